@@ -1,5 +1,10 @@
+/** A whole number with commas. The first `toLocaleString` in a process blocks it for some 40 ms. */
+export function grouped(count: number): string {
+  return String(count).replace(/^-?\d+/, (whole) => whole.replaceAll(/\B(?=(\d{3})+$)/g, ','));
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** The text on one line of at most `limit` characters. */

@@ -1,16 +1,6 @@
-import { Readable } from 'node:stream';
-import { type IncomingMessage, net, type Session } from 'electron';
-
-const NO_BODY = [204, 205, 304];
-
-function responseOf(incoming: IncomingMessage, body: Readable): Response {
-  const status = incoming.statusCode;
-  // `Headers` throws on a value that is not Latin-1.
-  const headers = Object.entries(incoming.headers)
-    .map(([name, value]): [string, string] => [name, String(value)])
-    .filter(([, value]) => /^[ -~]*$/.test(value));
-  return new Response(NO_BODY.includes(status) ? null : (Readable.toWeb(body) as ReadableStream), { status, headers });
-}
+import type { Readable } from 'node:stream';
+import { net, type Session } from 'electron';
+import { responseOf } from '../common/http-fetch';
 
 /** `net.fetch` can neither answer a proxy's request for a password nor hand back a redirect. `proxy` has the password. */
 export async function fetchThroughProxy(request: Request, session: Session, proxy: URL | null): Promise<Response> {
@@ -44,7 +34,7 @@ export async function fetchThroughProxy(request: Request, session: Session, prox
       body = incoming as unknown as Readable;
       body.on('error', fail).on('close', () => outgoing.abort());
       try {
-        resolve(responseOf(incoming, body));
+        resolve(responseOf(incoming.statusCode, incoming.headers, body));
       } catch (error) {
         fail(error as Error);
       }

@@ -1,5 +1,6 @@
 import { getCACertificates, setDefaultCACertificates } from 'node:tls';
 import { type Session, session } from 'electron';
+import { httpFetch } from '../common/http-fetch';
 import { fetchThroughProxy } from './proxied-fetch';
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -56,6 +57,6 @@ export function createSystemFetch(): typeof fetch {
       trustsSystem = true;
       setDefaultCACertificates([...getCACertificates('default'), ...getCACertificates('system')]);
     }
-    return fetch(input, init);
+    return httpFetch(input, init);
   };
 }

@@ -1,6 +1,7 @@
 import type { Message } from '../../src-shared/messages';
 import { cutMiddle } from '../../src-shared/text';
 import { FEWEST_CHARS_PER_TOKEN, USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
+import { jsonSize } from '../common/json-size';
 import type { Setup } from './run';
 
 const MAX_REPLY_TOKENS = 16_000;
@@ -17,7 +18,7 @@ export function roomFor(setup: Pick<Setup, 'system' | 'tools'>, contextWindow: n
 }
 
 function fixedSize({ system, tools }: Pick<Setup, 'system' | 'tools'>): number {
-  return Buffer.byteLength(system) + Buffer.byteLength(JSON.stringify(tools));
+  return Buffer.byteLength(system) + jsonSize(tools);
 }
 
 export function estimateTokens(setup: Setup, messages: readonly Message[]): number {

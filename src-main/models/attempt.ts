@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Api, AssistantMessage, ProviderStreams, SimpleStreamOptions } from '@earendil-works/pi-ai';
 import { normalizeContext } from '@earendil-works/pi-ai/utils/transcript';
 import { NO_USAGE, type Reply } from '../../src-shared/messages';
@@ -21,8 +21,16 @@ const OWN_SERVER_SILENCE_SECONDS = 295;
 const LONGEST_REPLY = 64_000;
 const SHORTEST_REPLY = 1024;
 
-/** A vendor's client is loaded at its first request, which keeps it out of start-up. */
+const clients = new Map<Api, Client>();
+
+/** A vendor's client is loaded at its first need, which keeps it out of start-up. */
 export async function loadClient(api: Api): Promise<Client> {
+  const client = clients.get(api) ?? (await importClient(api));
+  clients.set(api, client);
+  return client;
+}
+
+async function importClient(api: Api): Promise<Client> {
   if (api === 'anthropic-messages') return (await import('@earendil-works/pi-ai/api/anthropic-messages')) as Client;
   if (api === 'openai-responses') return (await import('@earendil-works/pi-ai/api/openai-responses')) as Client;
   if (api === 'google-generative-ai') return (await import('@earendil-works/pi-ai/api/google-generative-ai')) as Client;
@@ -52,7 +60,7 @@ function optionsOf({ model, info, maxTokens }: Target, request: StepRequest, inp
     maxTokens: Math.min(model.maxTokens, LONGEST_REPLY, room),
     cacheRetention: 'short',
     // Siblings share a system prompt, and so are routed to one cache.
-    sessionId: createHash('sha256').update(request.system).digest('hex').slice(0, 32),
+    sessionId: hash('sha256', request.system).slice(0, 32),
     disableContinuation: true,
     ...(maxTokens === null && { samplingParams: { max_tokens: undefined, max_completion_tokens: undefined } }),
     ...(model.api === 'openai-completions' && { onProviderStreamEvent: callDeltaRepairer() }),

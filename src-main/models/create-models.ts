@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { BUILT_IN, type ModelInfo } from '../../src-shared/models';
 import { ProblemError, problemOf } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings';
+import { httpFetch } from '../common/http-fetch';
 import { BuiltIn } from './built-in/built-in';
 import { HUB } from './built-in/hub';
 import { knownIds, type Target, targetOf, tierOf } from './catalogue';
@@ -50,7 +51,7 @@ function isBuiltIn(ref: string): boolean {
 
 export function createModels(options: ModelsOptions): Models {
   const { home, settings, keys, env = process.env, retryUnitMs = 1000 } = options;
-  const send = options.fetch ?? fetch;
+  const send = options.fetch ?? httpFetch;
   const builtIn = new BuiltIn({
     folder: join(home, 'models'),
     entry: options.modelProcess ?? join(import.meta.dirname, 'model-process.js'),

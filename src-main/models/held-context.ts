@@ -1,5 +1,5 @@
 import type { Problem } from '../../src-shared/problem';
-import { plural } from '../../src-shared/text';
+import { grouped, plural } from '../../src-shared/text';
 import type { Target } from './catalogue';
 
 const OLLAMA_DEFAULT = 4096;
@@ -12,7 +12,7 @@ export function heldContextWarning({ provider }: Target, sent: number, read: num
   if (!isAtLimit && !lostMessages) return null;
   return {
     message:
-      `${provider.name} read only ${plural(read, 'token')} of about ${sent.toLocaleString('en-US')}, so the model is missing part of the conversation. ` +
+      `${provider.name} read only ${plural(read, 'token')} of about ${grouped(sent)}, so the model is missing part of the conversation. ` +
       'Give the server a larger context: for Ollama, set OLLAMA_CONTEXT_LENGTH to 32768 or more and restart it.',
     fix: 'models',
   };

@@ -2,6 +2,7 @@ import type { AssistantMessage, ToolCall as NativeCall } from '@earendil-works/p
 import type { Reply, Usage } from '../../src-shared/messages';
 import { cutMiddle } from '../../src-shared/text';
 import { USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
+import { jsonSize } from '../common/json-size';
 import { newCallId } from './call-deltas';
 import type { Target } from './catalogue';
 import type { StepRequest } from './models';
@@ -17,7 +18,7 @@ function charsOf({ text, toolCalls }: Pick<Reply, 'text' | 'toolCalls'>): number
 export function estimateInput({ system, tools, history }: StepRequest): number {
   const chars = history.reduce(
     (sum, message) => sum + (message.role === 'assistant' ? charsOf(message.reply) : message.text.length),
-    system.length + JSON.stringify(tools).length,
+    system.length + jsonSize(tools),
   );
   return Math.ceil(chars / USUAL_CHARS_PER_TOKEN);
 }

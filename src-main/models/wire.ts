@@ -83,14 +83,21 @@ export class Wire implements Disposable {
     }
     // Reading the reply gets a turn of its own, since a first connection is slow to set up.
     await nextTurn();
-    const watched = new TransformStream<Uint8Array, Uint8Array>({
-      transform: (chunk, controller) => {
-        if (!this.signal.aborted) this.#watchdog.refresh();
-        controller.enqueue(chunk);
-      },
-    });
-    return new Response(response.body?.pipeThrough(watched), response);
+    return new Response(response.body && this.#watched(response.body), response);
   };
+
+  #watched(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+    const reader = body.getReader();
+    return new ReadableStream({
+      pull: async (controller) => {
+        const { done, value } = await reader.read();
+        if (done) return controller.close();
+        if (!this.signal.aborted) this.#watchdog.refresh();
+        controller.enqueue(value);
+      },
+      cancel: (reason) => reader.cancel(reason),
+    });
+  }
 
   [Symbol.dispose](): void {
     clearTimeout(this.#watchdog);

@@ -1,6 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { RunSpec } from '../../src-shared/runs';
 import { changesFiles } from '../../src-shared/toolsets';
 import { abortable } from '../common/abortable';
+import type { Tree } from '../worktrees/worktrees';
 import { judgeAttempts } from './attempts';
 import { requireDelegation } from './briefing';
 import { idsOf } from './delivery';
@@ -36,7 +38,7 @@ export async function delegate(
 
   if (asksForWeb(tasks, specs)) offerSearch(team);
   const writes = specs.some(({ tools, after }) => changesFiles(tools) && after.length === 0);
-  const snapshot = writes ? folderOf(team, parent.id).then((folder) => folder.snapshot()) : undefined;
+  const snapshot = writes ? snapshotFor(team, parent) : undefined;
   // Each run reports a failed snapshot as its own reason.
   const taken = Promise.allSettled([snapshot]);
   team.scheduler.submit(specs, { snapshot });
@@ -46,6 +48,14 @@ export async function delegate(
   }
   await abortable(taken, signal);
   return idsOf(specs);
+}
+
+/** The first run needs two turns of the event loop to send its request, which starting git would hold up. */
+async function snapshotFor(team: Team, parent: Parent): Promise<Tree> {
+  const folder = await folderOf(team, parent.id);
+  await nextTurn();
+  await nextTurn();
+  return folder.snapshot();
 }
 
 function withoutTerminal(spec: RunSpec): RunSpec {

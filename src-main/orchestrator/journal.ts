@@ -35,14 +35,12 @@ export class Journal {
   }
 
   append(body: EventBody): void {
-    if (this.fault) throw this.fault;
-    let event: LogEvent;
-    try {
-      event = this.#log.append(this.#conversationId, body);
-    } catch (error) {
-      throw this.fail(error);
-    }
-    this.#take(event);
+    this.#take(this.#written(() => this.#log.append(this.#conversationId, body)));
+  }
+
+  /** All or none, also across a crash. */
+  appendAll(bodies: readonly EventBody[]): void {
+    for (const event of this.#written(() => this.#log.appendAll(this.#conversationId, bodies))) this.#take(event);
   }
 
   /** Gives up writing, which ends the conversation's work as a crash would. Recovery picks it up from there. */
@@ -105,6 +103,15 @@ export class Journal {
           : null;
       },
     };
+  }
+
+  #written<Value>(write: () => Value): Value {
+    if (this.fault) throw this.fault;
+    try {
+      return write();
+    } catch (error) {
+      throw this.fail(error);
+    }
   }
 
   /** What an earlier turn was still owed stays: the results of its open calls, and the reports of its runs. */

@@ -1,5 +1,6 @@
 import type { Settings } from '../../src-shared/settings';
 import { createAgentLibrary } from '../agents/library';
+import { httpFetch } from '../common/http-fetch';
 import { createModels } from '../models/create-models';
 import type { SavedKeys } from '../models/models';
 import { Log } from '../storage/log';
@@ -24,14 +25,7 @@ export interface EngineOptions extends Pick<Services, 'home' | 'canAsk' | 'mainT
 /** The name under which the key for web search is saved. No provider's name can have a colon. */
 export const SEARCH_KEY = 'web:search';
 
-export function openEngine({
-  home,
-  keys,
-  fetch = globalThis.fetch,
-  builtInDir,
-  canAsk,
-  mainTools,
-}: EngineOptions): Engine {
+export function openEngine({ home, keys, fetch = httpFetch, builtInDir, canAsk, mainTools }: EngineOptions): Engine {
   const log = new Log(home);
   const settings = new SettingsFile(home);
   const current = (): Settings => settings.current();

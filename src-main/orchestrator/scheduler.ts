@@ -43,7 +43,7 @@ export class Scheduler {
   }
 
   submit(specs: readonly RunSpec[], launch: Launch = {}): void {
-    for (const spec of specs) this.#journal.append({ type: 'run_queued', runId: spec.id, spec });
+    this.#journal.appendAll(specs.map((spec) => ({ type: 'run_queued', runId: spec.id, spec })));
     for (const { id } of specs) this.#start(id, launch);
   }
 

@@ -94,6 +94,18 @@ export class Log implements Disposable {
     return { ...body, seq: this.#write(sql, [conversationId, at, JSON.stringify(body)]), at };
   }
 
+  /** All or none, and far quicker than one by one. */
+  appendAll(conversationId: string, bodies: readonly EventBody[]): LogEvent[] {
+    this.#write('BEGIN IMMEDIATE', []);
+    try {
+      const events = bodies.map((body) => this.append(conversationId, body));
+      this.#write('COMMIT', []);
+      return events;
+    } finally {
+      if (this.#database.isTransaction) this.#write('ROLLBACK', []);
+    }
+  }
+
   events(conversationId: string, after: number): LogEvent[] {
     const sql = 'SELECT seq, at, body FROM events WHERE conversation_id = ? AND seq > ? ORDER BY seq';
     return this.#sql(sql)

@@ -44,7 +44,7 @@ async function find(
 ): Promise<{ files: string[]; note: string }> {
   const { base, glob } = splitPattern(pattern);
   const place = await placeToRead(folder, base);
-  if (!(await statPlace(place))?.isDirectory()) return { files: [], note: '' };
+  if (!statPlace(place)?.isDirectory()) return { files: [], note: '' };
 
   // A glob overrides ripgrep's ignore rules, so what it matches is checked against a listing without one.
   const [matching, visible] = await Promise.all([list(place, [`--glob=${glob}`], signal), list(place, [], signal)]);

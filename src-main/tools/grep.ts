@@ -40,7 +40,7 @@ export const grepTool = defineTool({
 });
 
 async function search(place: Place, pattern: string, signal: AbortSignal): Promise<Match[]> {
-  const stats = await statPlace(place);
+  const stats = statPlace(place);
   if (!stats) throw missing(place);
   const options = [...FORMAT, `--max-count=${MAX_MATCHES + 1}`, `--regexp=${pattern}`];
   if (stats.isFile()) {

@@ -1,11 +1,11 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { chmod, lstat, readdir, readFile, rm } from 'node:fs/promises';
 import { codeOf } from '../../src-shared/problem';
 import { removeIfSmall } from '../storage/remove-small';
 
 export function randomName(): string {
-  return randomBytes(4).toString('hex');
+  return randomUUID().slice(0, 8);
 }
 
 export function writeWhole(path: string, data: string | Buffer): void {

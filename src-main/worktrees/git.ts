@@ -16,7 +16,9 @@ const GET_GIT = `Install git ${OLDEST.major}.${OLDEST.minor} or later from https
 const MISSING = `Git was not found, and subagents need it to change files. ${GET_GIT}`;
 const MAX_PROCESSES = Math.max(4, availableParallelism() * 2);
 /** Of git's variables, only these are inherited. The rest could point a command at another repository. */
-const INHERITED = /^GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
+const INHERITED = ['GIT_EXEC_PATH', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
+/** The variables by which git and its configuration are found. */
+const TELLING = ['PATH', 'HOME', 'XDG_CONFIG_HOME', ...INHERITED];
 const ALWAYS = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null', '-c', 'core.longpaths=true'];
 /** Tells whoever listens, as the benchmark does, of each command that is run. */
 const STARTS = channel('muster:git');
@@ -64,6 +66,18 @@ export async function requireGit(): Promise<void> {
 
 export async function currentBranch(dir: string): Promise<string | null> {
   return (await simpleGit(dir).raw('branch', '--show-current')).trim() || null;
+}
+
+let copied: { stamp: string; environment: NodeJS.ProcessEnv } | undefined;
+
+/** Reading the whole environment is slow, so the copy serves until something that matters to git has changed. */
+function inheritedEnvironment(): NodeJS.ProcessEnv {
+  const stamp = JSON.stringify(TELLING.map((name) => process.env[name]));
+  if (copied?.stamp !== stamp) {
+    const kept = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || INHERITED.includes(name));
+    copied = { stamp, environment: Object.fromEntries(kept) };
+  }
+  return copied.environment;
 }
 
 let running = 0;
@@ -117,12 +131,11 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   using _turn = await takeTurn();
   const { cwd, input, signal, read, exitCodes = [0] } = options;
   signal?.throwIfAborted();
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || INHERITED.test(name));
   const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
   const command = {
     program: 'git',
     args: [...ALWAYS, ...config, ...args],
-    inherited: Object.fromEntries(inherited),
+    inherited: inheritedEnvironment(),
     env: { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...options.env },
     cwd,
     input,

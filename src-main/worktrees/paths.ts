@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { lstatSync, realpathSync, type BigIntStats } from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
@@ -94,7 +94,7 @@ export function stampOf(stats: BigIntStats | undefined): string {
 
 /** A short name for a folder that is safe in any file name. */
 export function keyOf(dir: string): string {
-  return createHash('sha256').update(dir).digest('hex').slice(0, 16);
+  return hash('sha256', dir).slice(0, 16);
 }
 
 /** The gitignore pattern that matches exactly this path. */

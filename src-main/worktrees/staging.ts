@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
 import { open, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -19,7 +19,7 @@ export class ChangedMeanwhile extends Error {}
 
 /** An edit's new file waits here until it is applied. A file that an edit deletes is moved here. */
 function stagedPath(stage: string, { path }: Edit): string {
-  return join(stage, createHash('sha1').update(path).digest('hex'));
+  return join(stage, hash('sha1', path));
 }
 
 /** Each edit is one rename out of the stage or into it, so the stage itself records how far a landing got. */

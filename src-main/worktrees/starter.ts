@@ -1,5 +1,5 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { ownTurn } from './pacing';
 
@@ -11,8 +11,8 @@ export interface Command {
   program: string;
   args: readonly string[];
   cwd: string;
-  /** The variables that commands have in common. */
-  inherited: Record<string, string | undefined>;
+  /** The variables that commands have in common. Those that are given the same object share their shells. */
+  inherited: NodeJS.ProcessEnv;
   env: Record<string, string>;
   /** One character for each byte. */
   input?: string | undefined;
@@ -67,12 +67,12 @@ export function keepStarters(): Disposable {
 
 /** A shell that runs one command after another, and ends when it has been idle for a moment or the app has died. */
 class Starter {
-  readonly environment: string;
+  readonly environment: NodeJS.ProcessEnv;
   readonly #shell: ChildProcessWithoutNullStreams;
   #timer: NodeJS.Timeout | undefined;
   #onClose: (() => void) | undefined;
 
-  constructor(shell: ChildProcessWithoutNullStreams, environment: string) {
+  constructor(shell: ChildProcessWithoutNullStreams, environment: NodeJS.ProcessEnv) {
     this.environment = environment;
     this.#shell = shell;
     shell.stdin.on('error', () => {});
@@ -84,7 +84,7 @@ class Starter {
     const { signal } = command;
     idle.delete(this);
     clearTimeout(this.#timer);
-    const token = randomBytes(16).toString('hex');
+    const token = randomUUID();
     const answered = Promise.all([readUpTo(token, stdout), readUpTo(token, stderr)]);
     // The streams close only once the command is gone too.
     const closed = new Promise<null>((resolve) => (this.#onClose = () => resolve(null)));
@@ -125,13 +125,12 @@ export async function runThroughStarter(command: Command): Promise<Finished | nu
   const { args, cwd, env, inherited, input = '', signal } = command;
   const hasNul = [cwd, ...args, ...Object.values(env)].some((text) => text.includes('\0'));
   if (process.platform !== 'linux' || input.length > MAX_INPUT || hasNul) return null;
-  const environment = JSON.stringify(inherited);
-  const findIdle = (): Starter | undefined => idle.values().find((starter) => starter.environment === environment);
+  const findIdle = (): Starter | undefined => idle.values().find((starter) => starter.environment === inherited);
   if (!findIdle()) await ownTurn();
   signal?.throwIfAborted();
   const known = findIdle();
   if (known) return known.run(command);
   // In a process group of its own, one signal ends the shell and its command.
   const shell = spawn('/bin/sh', [], { cwd: '/', env: inherited, detached: true }).on('error', () => {});
-  return shell.pid === undefined ? null : new Starter(shell, environment).run(command);
+  return shell.pid === undefined ? null : new Starter(shell, inherited).run(command);
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -100,7 +100,7 @@ export class Store {
   /** Writes a small object without the cost of a process. */
   async writeObject(type: 'blob' | 'tree' | 'commit', content: Buffer): Promise<string> {
     const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
-    const id = createHash('sha1').update(object).digest('hex');
+    const id = hash('sha1', object);
     const dir = join(this.dir, 'objects', id.slice(0, 2));
     if (!existsSync(join(dir, id.slice(2)))) {
       mkdirSync(dir, { recursive: true });

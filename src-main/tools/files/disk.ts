@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { constants, existsSync, type Stats } from 'node:fs';
-import { type FileHandle, lstat, mkdir, open, realpath, rename, rm } from 'node:fs/promises';
+import { closeSync, constants, existsSync, lstatSync, openSync, realpathSync, type Stats } from 'node:fs';
+import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
 import type { Place } from './paths';
@@ -29,19 +29,23 @@ function explain(error: unknown, verb: string, place: Place): unknown {
  * Linux can address a folder through its descriptor, which closes that gap. Elsewhere it is checked once more.
  */
 async function inFolder<Value>(dir: string, act: (held: string) => Promise<Value>): Promise<Value> {
-  await using handle = namesDescriptors ? await open(dir, constants.O_RDONLY | constants.O_DIRECTORY) : null;
-  const held = handle ? `${DESCRIPTORS}/${handle.fd}` : dir;
-  if ((await realpath(held)) !== dir) throw new ProblemError(`${dir} moved while it was in use. Try again.`);
+  using opened = new DisposableStack();
+  const held = namesDescriptors
+    ? `${DESCRIPTORS}/${opened.adopt(openSync(dir, constants.O_RDONLY | constants.O_DIRECTORY), closeSync)}`
+    : dir;
+  if (realpathSync.native(held) !== dir) throw new ProblemError(`${dir} moved while it was in use. Try again.`);
   return await act(held);
 }
 
 /** Null when nothing is there. Throws for anything but a file or a folder, since reading a pipe would never end. */
-export async function statPlace(place: Place): Promise<Stats | null> {
-  const stats = await lstat(place.real).catch((error: unknown) => {
-    if (codeOf(error) === 'ENOENT') return null;
+export function statPlace(place: Place): Stats | null {
+  let stats: Stats | undefined;
+  try {
+    stats = lstatSync(place.real, { throwIfNoEntry: false });
+  } catch (error) {
     throw explain(error, 'open', place);
-  });
-  if (!stats || stats.isFile() || stats.isDirectory()) return stats;
+  }
+  if (!stats || stats.isFile() || stats.isDirectory()) return stats ?? null;
   throw new ProblemError(`${place.path} is a pipe, a socket or a device, not a regular file.`);
 }
 
@@ -51,7 +55,7 @@ export function missing(place: Place): ProblemError {
 
 /** Null when there is no such file. */
 export async function openFile(place: Place): Promise<FileHandle | null> {
-  const stats = await statPlace(place);
+  const stats = statPlace(place);
   if (!stats) return null;
   if (stats.isDirectory()) {
     throw new ProblemError(`${place.path} is a folder. List its files with glob and the pattern ${place.path}/**`);
@@ -73,15 +77,16 @@ async function makeFolders(dir: string): Promise<void> {
 /** Writes by rename, so that a reader never sees half a file and a hard link's other names keep their bytes. */
 export async function replaceFile(place: Place, bytes: Uint8Array): Promise<void> {
   try {
-    const old = await statPlace(place);
+    const old = statPlace(place);
     await makeFolders(dirname(place.real));
     await inFolder(dirname(place.real), async (held) => {
       const draft = join(held, `.muster-${randomBytes(6).toString('hex')}.tmp`);
       try {
         await writeDraft(draft, bytes, old);
         await rename(draft, join(held, basename(place.real)));
-      } finally {
+      } catch (error) {
         await rm(draft, { force: true });
+        throw error;
       }
     });
   } catch (error) {
@@ -92,10 +97,10 @@ export async function replaceFile(place: Place, bytes: Uint8Array): Promise<void
 async function writeDraft(path: string, bytes: Uint8Array, old: Stats | null): Promise<void> {
   await using file = await open(path, 'wx', old ? 0o600 : 0o666);
   await file.writeFile(bytes);
-  if (old) {
-    // Only root can give a file away, and some disks have no owners or modes at all.
-    await file.chown(old.uid, old.gid).catch(() => undefined);
-    await file.chmod(old.mode & 0o777).catch(() => undefined);
-  }
+  if (!old) return;
+  // Only root can give a file away, and some disks have no owners or modes at all.
+  await file.chown(old.uid, old.gid).catch(() => undefined);
+  await file.chmod(old.mode & 0o777).catch(() => undefined);
+  // A power cut must not leave an empty file in the old one's place.
   await file.datasync();
 }
