@@ -152,6 +152,6 @@ export type Push =
 /** What the preload puts on `window.muster`. */
 export interface Bridge {
   call<Name extends CommandName>(name: Name, request: Request<Name>): Promise<Result<Response<Name>>>;
-  /** Returns a function that ends the subscription. */
-  subscribe(listener: (push: Push) => void): () => void;
+  /** Each `Push` comes as JSON, since the bridge copies an object slowly. Returns a function that ends the subscription. */
+  subscribe(listener: (json: string) => void): () => void;
 }

@@ -39,6 +39,7 @@ export function conversationHandlers(
     const { delegation } = engine.services.settings.current();
     agentWatch?.[Symbol.dispose]();
     agentWatch = engine.services.agents.watch(project, () => send({ type: 'agents' }));
+    void choresDue.then(() => conversation.main.prepare());
     if (delegation.enabled && mode !== 'read-only') choresDue.then(() => warmUp(conversation)).catch(logFault);
   };
 

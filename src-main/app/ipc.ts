@@ -35,5 +35,5 @@ function isCommandName(name: unknown): name is CommandName {
 }
 
 export function push(window: BrowserWindow, message: Push): void {
-  if (!window.isDestroyed()) window.webContents.send(PUSH_CHANNEL, message);
+  if (!window.isDestroyed()) window.webContents.send(PUSH_CHANNEL, JSON.stringify(message));
 }

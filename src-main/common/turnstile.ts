@@ -17,3 +17,13 @@ export function turnstile(perTurn = 1): () => Promise<void> {
     return last;
   };
 }
+
+/** A turnstile that a caller who finds nobody ahead passes at once. */
+export function openTurnstile(): () => Promise<void> {
+  const wait = turnstile();
+  let ahead = 0;
+  return async () => {
+    const turn = wait().then(() => void ahead--);
+    if (ahead++ > 0) await turn;
+  };
+}

@@ -3,6 +3,7 @@ import { BUILT_IN, type ModelInfo } from '../../src-shared/models';
 import { ProblemError, problemOf } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings';
 import { httpFetch } from '../common/http-fetch';
+import { loadClient } from './attempt';
 import { BuiltIn } from './built-in/built-in';
 import { HUB } from './built-in/hub';
 import { knownIds, type Target, targetOf, tierOf } from './catalogue';
@@ -123,6 +124,9 @@ export function createModels(options: ModelsOptions): Models {
       const warning = unparsedCallWarning(request, result.reply);
       if (warning) request.onWarning(warning);
       return result;
+    },
+    async prepare(model) {
+      if (!isBuiltIn(model)) await loadClient(find(model).model.api);
     },
     describe: (model) => (isBuiltIn(model) ? builtIn.describe(model) : find(model).info),
     resolve: (wanted, inherited) =>

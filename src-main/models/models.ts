@@ -38,6 +38,8 @@ export interface StepResult {
 export interface Models {
   /** One model call, with its retries and its wait for the provider. Never rejects. */
   step(request: StepRequest): Promise<StepResult>;
+  /** Loads the client that this model's first request would wait for. It sends nothing. */
+  prepare(model: string): Promise<void>;
   /** Throws a `ProblemError` when the provider is unknown or has no key. An id that the catalogue lacks is allowed. */
   describe(model: string): ModelInfo;
   /** The first of these ids, tiers, aliases or `inherit` that can be used; failing that `inherited`, with a note. */

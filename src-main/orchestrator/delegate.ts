@@ -50,10 +50,9 @@ export async function delegate(
   return idsOf(specs);
 }
 
-/** The first run needs two turns of the event loop to send its request, which starting git would hold up. */
+/** Lets the first run send its request first, which starting git would hold up. */
 async function snapshotFor(team: Team, parent: Parent): Promise<Tree> {
   const folder = await folderOf(team, parent.id);
-  await nextTurn();
   await nextTurn();
   return folder.snapshot();
 }

@@ -26,6 +26,7 @@ export class MainAgent implements Parent {
   readonly #access: MainAccess;
   readonly #onEnded: () => void;
   readonly #ownTools: Tool[];
+  readonly #createAgent: Tool;
   #working: { controller: AbortController; done: Promise<void> } | null = null;
   #steps = { turnId: '', count: 0 };
 
@@ -34,6 +35,7 @@ export class MainAgent implements Parent {
     this.#access = new MainAccess(team);
     this.#onEnded = onEnded;
     this.#ownTools = [...delegationTools(team, this), ...team.services.mainTools(team)];
+    this.#createAgent = createAgentTool(team.services.agents);
   }
 
   get busy(): boolean {
@@ -49,6 +51,15 @@ export class MainAgent implements Parent {
       ? 'No model is chosen. Choose a model'
       : 'No model is set up. Add a key or a server';
     throw new ProblemError(`${cure} in Settings → Models, or set "model" in settings.json.`, 'models');
+  }
+
+  /** Loads what its first request would wait for. Whatever is wrong is reported by that request. */
+  async prepare(): Promise<void> {
+    try {
+      await this.#team.services.models.prepare(this.#setup().model);
+    } catch {
+      // No model is set up yet.
+    }
   }
 
   /** What it can hand down, which leaves out the writing tools of servers that the user has not allowed. */
@@ -133,7 +144,7 @@ export class MainAgent implements Parent {
     const delegating = services.settings.current().delegation.enabled;
     const own = delegating ? this.#ownTools : [];
     if (mode === 'read-only') return [...tools.filter(({ name }) => !changesFiles([name])), ...own];
-    return [...tools, ...own, ...(delegating ? [createAgentTool(services.agents)] : [])];
+    return [...tools, ...own, ...(delegating ? [this.#createAgent] : [])];
   }
 
   #setup(): Setup {

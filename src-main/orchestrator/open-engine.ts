@@ -43,6 +43,7 @@ export function openEngine({ home, keys, fetch = httpFetch, builtInDir, canAsk, 
   settings.onChange(() => mcp.refresh());
   const confined = builtInTools({ mayLeaveSandbox: false });
   const leaving = builtInTools({ mayLeaveSandbox: true });
+  const web = webTools(current, () => keys.get(SEARCH_KEY)?.key ?? null, fetch);
 
   return new Engine({
     home,
@@ -55,10 +56,7 @@ export function openEngine({ home, keys, fetch = httpFetch, builtInDir, canAsk, 
     fetch,
     terminals: createTerminals({ home, secretVariables: () => models.keyVariables() }),
     worktrees: createWorktrees({ home }),
-    tools: ({ mayLeaveSandbox }) => [
-      ...(mayLeaveSandbox ? leaving : confined),
-      ...webTools(current, () => keys.get(SEARCH_KEY)?.key ?? null, fetch),
-    ],
+    tools: ({ mayLeaveSandbox }) => [...(mayLeaveSandbox ? leaving : confined), ...web()],
     mainTools,
     canAsk,
   });

@@ -10,15 +10,17 @@ export class Slots {
     this.#cap = cap;
   }
 
-  /** `first` is for a run that has already begun, which should finish before new ones start. */
-  async take(signal: AbortSignal, first = false): Promise<void> {
+  /** Resolves to whether it had to wait. `first` is for a run that has begun, which should finish before new ones start. */
+  async take(signal: AbortSignal, first = false): Promise<boolean> {
     signal.throwIfAborted();
     const { promise, resolve } = Promise.withResolvers<void>();
     if (first) this.#waiting.unshift(resolve);
     else this.#waiting.push(resolve);
     this.admit();
+    const waits = this.#waiting.includes(resolve);
     try {
       await abortable(promise, signal);
+      return waits;
     } catch (error) {
       const place = this.#waiting.indexOf(resolve);
       if (place >= 0) this.#waiting.splice(place, 1);
@@ -48,16 +50,18 @@ export class Seat implements Disposable {
   readonly #signal: AbortSignal;
   #held = false;
   #waits = 0;
-  #returning: Promise<void> = Promise.resolve();
+  #returning: Promise<unknown> = Promise.resolve();
 
   constructor(slots: Slots, signal: AbortSignal) {
     this.#slots = slots;
     this.#signal = signal;
   }
 
-  async take(first = false): Promise<void> {
-    await this.#slots.take(this.#signal, first);
+  /** Resolves to whether it had to wait. */
+  async take(first = false): Promise<boolean> {
+    const waited = await this.#slots.take(this.#signal, first);
     this.#held = true;
+    return waited;
   }
 
   /** Several waits can overlap. The last to end takes the slot back. */

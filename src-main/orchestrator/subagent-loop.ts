@@ -3,7 +3,7 @@ import { ProblemError } from '../../src-shared/problem';
 import type { Run } from '../../src-shared/runs';
 import { projectSettings } from '../../src-shared/settings';
 import { changesFiles, grants } from '../../src-shared/toolsets';
-import { turnstile } from '../common/turnstile';
+import { openTurnstile } from '../common/turnstile';
 import { reportRoom } from '../loop/context';
 import { runLoop } from '../loop/loop';
 import { Ending, type Setup } from '../loop/run';
@@ -23,7 +23,7 @@ import type { Parent, Team } from './team';
 import type { Workspace } from './workspace';
 
 const SCHEMA_CORRECTIONS = 2;
-const turnToAsk = turnstile();
+const turnToAsk = openTurnstile();
 
 /** Runs the loop for a subagent, within its limits, and returns its summary. */
 export async function converse(

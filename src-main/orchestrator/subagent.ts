@@ -35,9 +35,9 @@ export async function runSubagent(
       await abortable(scheduler.settled(before.after), signal);
       requireDependencies(journal, before);
     }
-    await seat.take();
     // The first of a batch gets its request out before the others are made ready.
     await turnToBegin();
+    if (await seat.take()) await turnToBegin();
     const { backend, network } = subagentBackend(team);
     const isolation = before.tools.includes('terminal') ? await services.terminals.isolation(backend, network) : null;
     signal.throwIfAborted();

@@ -13,7 +13,7 @@ function browser(web: object = { allowPrivate: true }) {
       () => settingsSchema.parse({ web }),
       () => null,
       fetch,
-    ),
+    )(),
   );
   return { ...bench, get: (url: string) => bench.call('web_fetch', { url }) };
 }

@@ -15,7 +15,7 @@ const toolsFor = (web: object, key: string | null = null) =>
     () => settingsSchema.parse({ web }),
     () => key,
     fetch,
-  );
+  )();
 const search = (web: object, key: string | null = null) =>
   workbench({}, toolsFor(web, key)).text('web_search', { query: 'a&b=c é' });
 const RESULTS = { results: [{ title: 'Bees', url: 'https://example.com/bees', content: 'Warm & dry' }] };

@@ -1,4 +1,4 @@
-import type { Bridge, CommandName, Request, Response, Result } from '../../src-shared/ipc';
+import type { Bridge, CommandName, Push, Request, Response, Result } from '../../src-shared/ipc';
 import { showProblem } from './toast-store';
 
 declare global {
@@ -9,6 +9,18 @@ declare global {
 
 export function call<Name extends CommandName>(name: Name, request: Request<Name>): Promise<Result<Response<Name>>> {
   return window.muster.call(name, request);
+}
+
+const listeners = new Set<(push: Push) => void>();
+window.muster.subscribe((json) => {
+  const push = JSON.parse(json) as Push;
+  for (const listener of listeners) listener(push);
+});
+
+/** Returns a function that ends the subscription. */
+export function subscribe(listener: (push: Push) => void): () => void {
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
 }
 
 /** For a command whose failure has no place of its own on screen: it shows as a toast. */

@@ -1,16 +1,17 @@
 import type { Push } from '../../src-shared/ipc';
 import { loadDrafts } from '../composer/drafts';
-import { receiveFrame } from '../conversation/conversation-store';
+import { receiveFrame, whenLoaded } from '../conversation/conversation-store';
 import { useSettings } from '../settings/settings-store';
 import { runAction } from './actions';
 import { useApp } from './app-store';
-import { call } from './bridge';
+import { call, subscribe } from './bridge';
+import { loadAhead } from './load-ahead';
 import { openConversation, openLatest } from './navigation';
 import { showProblem } from './toast-store';
 
 /** Fills the stores from the main process, and keeps them up to date. */
 export async function connect(): Promise<void> {
-  window.muster.subscribe(receive);
+  subscribe(receive);
   void loadDrafts();
   const state = await call('app.state', {});
   if (!state.ok) return useApp.setState({ failure: state.problem });
@@ -22,6 +23,8 @@ export async function connect(): Promise<void> {
   requestAnimationFrame(() => setTimeout(() => void call('app.drawn', {})));
   if (openId) openConversation(openId);
   else await openLatest();
+  await whenLoaded();
+  await loadAhead();
 }
 
 function receive(push: Push): void {

@@ -1,9 +1,10 @@
 import { useEffect, useState } from 'react';
 import type { Push } from '../../src-shared/ipc';
+import { subscribe } from './bridge';
 
 /** Counts the pushes of one type. As a request's `version`, it has the request made again at each. */
 export function usePushes(type: Push['type']): number {
   const [count, setCount] = useState(0);
-  useEffect(() => window.muster.subscribe((push) => push.type === type && setCount((old) => old + 1)), [type]);
+  useEffect(() => subscribe((push) => push.type === type && setCount((old) => old + 1)), [type]);
   return count;
 }
