@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as delay } from 'node:timers/promises';
 import { addUsage, type Reply } from '../../src-shared/messages';
 import { attempt, loadClient } from './attempt';
 import type { Target } from './catalogue';
@@ -38,8 +38,8 @@ export async function callWithRetries(
 ): Promise<Outcome> {
   const { signal } = request;
   const client = await loadClient(target.model.api);
-  // Loading the client and sending a long history should not add up to one pause of the window.
-  if (request.urgent) await nextTurn();
+  // Reading a long history and sending it should not add up to one pause of the window.
+  if (request.urgent) await delay(0);
   const failures: Failure[] = [];
   let reply = emptyReply(request.model);
 

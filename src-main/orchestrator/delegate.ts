@@ -21,6 +21,8 @@ export async function delegate(
   signal: AbortSignal,
 ): Promise<string[]> {
   if (parent.id === null) await awaitServers(team, signal);
+  // Reading the call and queuing a hundred runs should not add up to one pause of the window.
+  await nextTurn();
   requireDelegation(team);
   const count = tasks.reduce(
     (sum, { forEach, attempts = 1 }) => sum + (forEach?.length || attempts + Number(attempts > 1)),

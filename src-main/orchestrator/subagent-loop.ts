@@ -3,7 +3,7 @@ import { ProblemError } from '../../src-shared/problem';
 import type { Run } from '../../src-shared/runs';
 import { projectSettings } from '../../src-shared/settings';
 import { changesFiles, grants } from '../../src-shared/toolsets';
-import { openTurnstile } from '../common/turnstile';
+import { openTurnstile, turnstile } from '../common/turnstile';
 import { reportRoom } from '../loop/context';
 import { runLoop } from '../loop/loop';
 import { Ending, type Setup } from '../loop/run';
@@ -24,6 +24,7 @@ import type { Workspace } from './workspace';
 
 const SCHEMA_CORRECTIONS = 2;
 const turnToAsk = openTurnstile();
+const turnToGiveUp = turnstile(5);
 
 /** Runs the loop for a subagent, within its limits, and returns its summary. */
 export async function converse(
@@ -105,7 +106,7 @@ function paced(models: Models): Models {
     async step(request) {
       await turnToAsk();
       const result = await models.step(request);
-      if (request.signal.aborted) await turnToAsk();
+      if (request.signal.aborted) await turnToGiveUp();
       return result;
     },
   };

@@ -18,7 +18,8 @@ export async function folderOf(team: Team, parentId: string | null): Promise<Fol
   return workspace ? workspace.folder() : team.project();
 }
 
-const turnToClose = turnstile();
+const turnToClose = turnstile(5);
+const turnToRecord = turnstile(5);
 const earlyTakes = new WeakMap<Project, Promise<void>>();
 
 /** The one owner of a run's worktree and terminal. Both are made on first use. */
@@ -164,6 +165,8 @@ export async function saveChanges(team: Team, runId: string, worktree: Worktree,
     if (isGivenUp(run) && tree === run.change?.result) return;
     const trees = { base: start.base, result: tree };
     const files = tree === start.base ? [] : await project.files(trees);
+    // Many runs' files are listed by one process, and come back together.
+    await turnToRecord();
     if (files.length === 0 && run.landing.state === 'landed') return;
     journal.append({ type: 'run_captured', runId, change: { ...trees, files, ignored, builtOn: start.builtOn } });
   } catch (error) {

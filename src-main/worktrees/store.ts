@@ -28,6 +28,8 @@ const CONFIG = `[core]
 
 /** Up to this size, compressing is quicker than handing it to another thread. */
 const SMALL_BYTES = 32 * 1024;
+/** For a small object, setting up zlib's usual tables costs more than compressing does. */
+const LEAN = { level: 1, memLevel: 2, windowBits: 11, chunkSize: 1024 };
 
 /** A folder, and the index in which the store tracks it. */
 export interface Tracked {
@@ -104,7 +106,7 @@ export class Store {
     const dir = join(this.dir, 'objects', id.slice(0, 2));
     if (!existsSync(join(dir, id.slice(2)))) {
       mkdirSync(dir, { recursive: true });
-      const packed = object.length > SMALL_BYTES ? await promisify(deflate)(object) : deflateSync(object);
+      const packed = object.length > SMALL_BYTES ? await promisify(deflate)(object) : deflateSync(object, LEAN);
       writeWhole(join(dir, id.slice(2)), packed);
     }
     return id;
