@@ -23,7 +23,7 @@ export function openTurnstile(): () => Promise<void> {
   const wait = turnstile();
   let ahead = 0;
   return async () => {
-    const turn = wait().then(() => void ahead--);
+    const turn = wait().then(() => ahead--);
     if (ahead++ > 0) await turn;
   };
 }
