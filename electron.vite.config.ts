@@ -2,24 +2,15 @@ import tailwindcss from '@tailwindcss/vite';
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
 
-/** What start-up and the first request need. Loaded from their hundreds of files, these would hold up the window. */
-const BUNDLED = [
-  '@earendil-works/pi-ai',
-  'ajv',
-  'electron-store',
-  'gray-matter',
-  'ipaddr.js',
-  'proxy-from-env',
-  'shell-env',
-  'simple-git',
-  'yaml',
-  'zod',
-];
+/** The licences of the libraries that are bundled, whose own folders are not shipped. */
+const license = { fileName: 'LICENSES.md' };
 
+// `devDependencies` are bundled. Whatever start-up or a first request needs belongs there: loaded from its hundreds of
+// files, it would hold up the window.
 export default defineConfig({
   main: {
     build: {
-      externalizeDeps: { exclude: BUNDLED },
+      license,
       rolldownOptions: {
         input: {
           index: 'src-main/app/index.ts',
@@ -44,6 +35,7 @@ export default defineConfig({
     root: 'src-renderer',
     plugins: [react(), tailwindcss()],
     build: {
+      license,
       minify: true,
       reportCompressedSize: false,
       // The page validates nothing, so the schemas beside the shared helpers can go, and zod with them.
