@@ -70,11 +70,9 @@ await main(async () => {
     );
   }
   const stages = only ? [only] : DEFAULT_STAGES;
-  await setUpPackages();
-  if (only !== 'check') {
-    const display = stages.includes('e2e') ? virtualDisplay().packages : [];
-    await setUpElectron([...TEST_TOOLS, ...display], { required: true });
-  }
+  const tools = only === 'check' ? [] : [...TEST_TOOLS, ...(stages.includes('e2e') ? virtualDisplay().packages : [])];
+  await setUpPackages(tools);
+  if (only !== 'check') await setUpElectron(tools, { required: true });
 
   const scratch = mkdtempSync(join(tmpdir(), 'muster-reports-'));
   try {

@@ -15,9 +15,11 @@ export interface ConversationInfo {
   updatedAt: number;
 }
 
+/** `waiting`: an approval is open. `review`: idle, with work that has not landed. */
+export const STATUSES = ['idle', 'busy', 'waiting', 'review'] as const;
+
 export interface ConversationEntry extends ConversationInfo {
-  /** `waiting`: an approval is open. `review`: idle, with work that has not landed. */
-  status: 'idle' | 'busy' | 'waiting' | 'review';
+  status: (typeof STATUSES)[number];
 }
 
 export function isBusy({ status }: ConversationEntry): boolean {

@@ -1,4 +1,4 @@
-/** A whole number with commas. The first `toLocaleString` in a process blocks it for some 40 ms. */
+/** A number with commas between its thousands. The first `toLocaleString` in a process blocks it for some 40 ms. */
 export function grouped(count: number): string {
   return String(count).replace(/^-?\d+/, (whole) => whole.replaceAll(/\B(?=(\d{3})+$)/g, ','));
 }

@@ -1,5 +1,8 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
 import { FORM } from '../form.js';
-import { say, ScriptError } from '../process.js';
+import { IS_ROOT_USER, ROOT, say, ScriptError } from '../process.js';
 import { build, isBuildCurrent } from './build.js';
 import { electronPath, installElectron } from './electron.js';
 import { buildInstalledApp, isInstalledAppCurrent } from './installed.js';
@@ -7,12 +10,25 @@ import { exclusively } from './lock.js';
 import { arePackagesCurrent, installPackages } from './packages.js';
 import { installSystemPackages, missingPackages } from './system-packages.js';
 
+const AHEAD = join(ROOT, 'scripts', 'set-up', 'ahead.js');
+
 async function ensure(isDone, work) {
   if (!isDone()) await exclusively(() => isDone() || work());
 }
 
-export function setUpPackages() {
-  return ensure(arePackagesCurrent, installPackages);
+/** Root gets the Debian packages in `tools` meanwhile. If that fails, `setUpElectron` tries again and says why. */
+export function setUpPackages(tools = []) {
+  return ensure(arePackagesCurrent, async () => {
+    const ahead =
+      IS_ROOT_USER &&
+      tools.length > 0 &&
+      once(spawn(process.execPath, [AHEAD, ...tools], { stdio: 'ignore' }), 'close');
+    try {
+      installPackages();
+    } finally {
+      await ahead;
+    }
+  });
 }
 
 /** `tools` are Debian packages. Unless they are `required`, a lack of them is reported and set-up goes on. */

@@ -89,6 +89,14 @@ describe.runIf(process.platform === 'linux')('system packages', () => {
     });
   });
 
+  test.each([
+    ['libnss3.so', true],
+    ['libgtk-3.so.0 libnss3.so', false],
+  ])('before Electron is there, with %s known to the loader, its libraries being missed is %s', (known, missed) => {
+    writeFileSync(join(debian(), 'ldconfig'), `#!/bin/sh\necho ${known}\n`, { mode: 0o755 });
+    expect(missingPackages(null, []).libraries.includes('libgtk-3-0')).toBe(missed);
+  });
+
   test("are installed for root, under this release's names", () => {
     const bin = debian();
     installSystemPackages(['libasound2', 'libnss3', 'xvfb'], true);

@@ -10,11 +10,18 @@ const PROBES = {
   'busybox-static': () => hasCommand('busybox') && !capture('sh', ['-c', 'ldd "$(command -v busybox)"']).ok,
 };
 
+/** Before Electron is there to ask, the two largest of its libraries stand for all. */
+function lacksLibraries(electron) {
+  if (electron) return capture('ldd', [electron]).stdout.includes('not found');
+  const { ok, stdout } = capture('ldconfig', ['-p']);
+  return ok && !(stdout.includes('libgtk-3.so') && stdout.includes('libnss3.so'));
+}
+
 /** Debian's names for what Linux lacks: Electron's libraries, and those of `tools` that are not installed. */
 export function missingPackages(electron, tools) {
   if (process.platform !== 'linux') return { libraries: [], tools: [] };
   return {
-    libraries: capture('ldd', [electron]).stdout.includes('not found') ? LIBRARY_PACKAGES : [],
+    libraries: lacksLibraries(electron) ? LIBRARY_PACKAGES : [],
     tools: tools.filter((name) => !(PROBES[name]?.() ?? hasCommand(name))),
   };
 }

@@ -3,6 +3,7 @@ import { Agent as SecureAgent, request as secureRequest } from 'node:https';
 import { Readable } from 'node:stream';
 
 const NO_BODY = [204, 205, 304];
+const CLOSED = 'the connection was closed';
 const CONNECT_MS = 10_000;
 /** Servers commonly close an idle connection after five seconds, and a request sent just then would be lost. */
 const POOL = { keepAlive: true, timeout: 4000 };
@@ -42,13 +43,22 @@ export const httpFetch: typeof fetch = async (input, init = {}) => {
   const headers = Object.fromEntries(init.headers instanceof Headers ? init.headers : new Headers(init.headers));
 
   return new Promise((resolve, reject) => {
-    const outgoing = send(url, { method, headers, agent });
+    const outgoing = send(url, { method, headers: { ...headers, 'accept-encoding': 'identity' }, agent });
+    let isAnswered = false;
     const abort = (): void => void outgoing.destroy(signal?.reason as Error);
     signal?.addEventListener('abort', abort);
     limitConnecting(outgoing, opened);
-    outgoing.on('close', () => signal?.removeEventListener('abort', abort));
+    outgoing.on('close', () => {
+      signal?.removeEventListener('abort', abort);
+      if (!isAnswered) reject(new Error(CLOSED));
+    });
     outgoing.on('error', reject);
     outgoing.on('response', (incoming) => {
+      isAnswered = true;
+      // Node's word for it is "aborted", which would read as the user's doing.
+      incoming.on('error', (error) => {
+        if (error.message === 'aborted') error.message = CLOSED;
+      });
       try {
         resolve(responseOf(incoming.statusCode, incoming.headers, incoming));
       } catch (error) {

@@ -1,6 +1,7 @@
 import type { EventOf } from '../../src-shared/events';
 import type { Message } from '../../src-shared/messages';
 import { cutMiddle } from '../../src-shared/text';
+import { outputPath } from '../tools/saved-output';
 
 /** More than this is left for `read_file` to page through. */
 const INLINE = 20_000;
@@ -19,11 +20,11 @@ export function messageFor(
       images.push({ mimeType, data: content });
       parts.push(`<attached-image ${about} />`);
     } else {
-      const shown = cutMiddle(content, INLINE, `read_file "output:${id}" has it all`).replaceAll(
+      const shown = cutMiddle(content, INLINE, `read_file "${outputPath(id)}" has it all`).replaceAll(
         '</attached-file',
         '<\\/attached-file',
       );
-      parts.push(`<attached-file ${about} readAs="output:${id}">\n${shown}\n</attached-file>`);
+      parts.push(`<attached-file ${about} readAs="${outputPath(id)}">\n${shown}\n</attached-file>`);
     }
   }
   return { role: 'user', text: parts.join('\n\n'), ...(images.length ? { images } : {}) };

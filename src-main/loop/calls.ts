@@ -1,6 +1,7 @@
 import type { ToolCall } from '../../src-shared/messages';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { cutMiddle, oneLine } from '../../src-shared/text';
+import { outputPath } from '../tools/saved-output';
 import type { ToolResult } from '../tools/tool';
 import { openCalls } from './history';
 import type { LoopOptions, Transcript } from './run';
@@ -35,7 +36,7 @@ async function runCall(options: LoopOptions, call: ToolCall, limit: number): Pro
   const { detail, delivers, isError = false } = result;
   // Reports come sized for their reader.
   const outputId = result.text.length > limit && !delivers ? transcript.saveOutput(result.text) : undefined;
-  const text = outputId ? cutMiddle(result.text, limit, `read_file "output:${outputId}" has it all`) : result.text;
+  const text = outputId ? cutMiddle(result.text, limit, `read_file "${outputPath(outputId)}" has it all`) : result.text;
   transcript.append({ type: 'tool_ended', ...about, text: text || '(no output)', isError, detail, outputId, delivers });
   transcript.clear();
   return result;

@@ -1,12 +1,12 @@
 import type { Message, Reply } from '../../src-shared/messages';
-import type { LocalServer, ModelInfo, ProviderInfo } from '../../src-shared/models';
+import type { KeyPlace, LocalServer, ModelInfo, ProviderInfo } from '../../src-shared/models';
 import type { Problem } from '../../src-shared/problem';
 import type { Thinking } from '../../src-shared/settings';
 import type { BuiltIn } from './built-in/built-in';
 
 /** The keys that the user has saved. Environment variables are read after these. */
 export interface SavedKeys {
-  get(provider: string): { key: string; source: 'keychain' | 'unprotected' | 'memory' } | null;
+  get(provider: string): { key: string; source: KeyPlace } | null;
 }
 
 export interface StepRequest {

@@ -1,4 +1,5 @@
 import type { EventOf } from '../../src-shared/events';
+import { PHASES } from '../../src-shared/phases';
 import type { Run } from '../../src-shared/runs';
 import type { Journal } from './journal';
 
@@ -15,10 +16,18 @@ export function rolesOf(journal: Journal, deliberationId: string): Run[] {
   return journal.runsWhere(({ role }) => role?.deliberationId === deliberationId);
 }
 
-/** The parts that did not complete. Where a part has been run again, the latest run counts. */
+export function councilHasSat(journal: Journal, deliberationId: string): boolean {
+  return rolesOf(journal, deliberationId).some(({ role }) => role?.phase === PHASES.council);
+}
+
+/**
+ * The parts that the answer lacks. Where a part has been run again, the latest run counts. A council that sat in place
+ * of a chosen one lacks nothing by that.
+ */
 export function missingRoles(journal: Journal, deliberationId: string): EventOf<'deliberation_ended'>['missing'] {
   const latest = new Map(rolesOf(journal, deliberationId).map((run) => [JSON.stringify(run.role), run]));
+  const sat = councilHasSat(journal, deliberationId);
   return [...latest.values()]
-    .filter(({ state }) => state !== 'completed')
+    .filter(({ state, role }) => state !== 'completed' && !(sat && role?.phase === PHASES.choice))
     .map(({ id, agent, state, reason }) => ({ role: agent.name, runId: id, reason: reason ?? state }));
 }

@@ -4,6 +4,7 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import type { Run } from '../../src-shared/runs';
 import type { Transcript } from '../loop/run';
 import type { Log } from '../storage/log';
+import { outputPath } from '../tools/saved-output';
 import { ATTACHED } from './attachments';
 import { LiveText } from './live-text';
 import { Spending } from './spending';
@@ -97,7 +98,7 @@ export class Journal {
       saveOutput: (text) => this.#log.saveOutput(this.#conversationId, runId, text),
       savedOutput: (id) => {
         const output = this.#log.output(this.#conversationId, id);
-        const mayReadAttached = runId === null || (this.run(runId).sealedFiles?.includes(`output:${id}`) ?? true);
+        const mayReadAttached = runId === null || (this.run(runId).sealedFiles?.includes(outputPath(id)) ?? true);
         return output && (output.runId === runId || (output.runId === ATTACHED && mayReadAttached))
           ? output.text
           : null;

@@ -1,6 +1,6 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 import { z } from 'zod';
-import type { ConversationEntry, SearchHit } from '../../src-shared/conversations';
+import { type ConversationEntry, type SearchHit, STATUSES } from '../../src-shared/conversations';
 import { type EventBody, eventBodySchema, type LogEvent } from '../../src-shared/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { modeSchema } from '../../src-shared/settings';
@@ -15,7 +15,7 @@ const conversationRow = z.object({
   scratch: z.number().transform(Boolean),
   mode: modeSchema,
   model: z.string().nullable(),
-  status: z.enum(['idle', 'busy', 'waiting', 'review']),
+  status: z.enum(STATUSES),
   pinned: z.number().transform(Boolean),
   updatedAt: z.number(),
 });

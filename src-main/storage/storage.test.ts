@@ -163,3 +163,14 @@ test('a file that Windows PowerShell saved as UTF-16 is read', () => {
   writeFileSync(join(home, 'settings.json'), '\ufeff{"projects": {"C:\\\\Zoë": {}}}', 'utf16le');
   expect(Object.keys(new SettingsFile(home).require().projects)).toEqual(['C:\\Zoë']);
 });
+
+test('events that are appended together are stored all or not at all', () => {
+  using log = new Log(newHome());
+  log.addConversation(entry);
+  const started = { type: 'main_started' };
+  expect(() => log.appendAll('c', [started, { type: 'main_started', unwritable: 1n }])).toThrow('BigInt');
+  expect(() => log.appendAll('gone', [started])).toThrow('could not be saved');
+  expect(log.events('c', 0)).toEqual([]);
+  expect(log.appendAll('c', [started, started])).toEqual(log.events('c', 0));
+  expect(log.events('c', 0)).toHaveLength(2);
+});

@@ -2,6 +2,7 @@ import type { LogEvent } from '../../src-shared/events';
 import { withoutReplaced } from '../../src-shared/replaced-turns';
 import { cutMiddle } from '../../src-shared/text';
 import type { Journal } from '../orchestrator/journal';
+import { outputPath } from '../tools/saved-output';
 
 const BRIEF = 6000;
 const ONE_MESSAGE = 1500;
@@ -20,7 +21,7 @@ export function briefOf(journal: Journal): string {
   const files = events.flatMap((event) => (event.type === 'message' ? (event.attachments ?? []) : []));
   const attached = files
     .filter(({ mimeType }) => !mimeType.startsWith('image/'))
-    .map(({ id, name }) => `The user attached ${name}: read_file "output:${id}".`);
+    .map(({ id, name }) => `The user attached ${name}: read_file "${outputPath(id)}".`);
   const parts = [...lines, ...attached];
   return parts.length ? `## The conversation so far\n\n${parts.join('\n\n')}` : '';
 }

@@ -3,11 +3,11 @@ import { FEWEST_MEMBERS, MOST_MEMBERS } from '../../src-shared/limits';
 import { PHASES, SPECIALISTS } from '../../src-shared/phases';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome, oneLine } from '../../src-shared/text';
-import { rolesOf } from '../orchestrator/deliberations';
+import { councilHasSat, rolesOf } from '../orchestrator/deliberations';
 import { planRuns } from '../orchestrator/plan';
 import { requireRoom } from '../orchestrator/refusals';
 import type { Team } from '../orchestrator/team';
-import { councilHasSat, type Deliberation, goalOf, play } from './deliberation';
+import { type Deliberation, goalOf, play } from './deliberation';
 import choose from './prompts/choose.md?raw';
 import perspective from './prompts/perspective.md?raw';
 
@@ -48,7 +48,9 @@ export async function council(deliberation: Deliberation, named: readonly string
 export function standInNote(deliberation: Deliberation): string | null {
   const roles = rolesOf(deliberation.team.journal, deliberation.id);
   const chooser = roles.findLast(({ role }) => role?.phase === PHASES.choice);
-  return chooser && chooser.state !== 'completed' && councilHasSat(deliberation) ? STOOD_IN : null;
+  return chooser && chooser.state !== 'completed' && councilHasSat(deliberation.team.journal, deliberation.id)
+    ? STOOD_IN
+    : null;
 }
 
 /** The main agent's own model chooses, in a run of its own so that the choice has a card, a budget and a Stop. */

@@ -3,14 +3,14 @@ import { PHASES } from '../../src-shared/phases';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { isActive } from '../../src-shared/runs';
 import { requireDelegation, resumeRun } from '../orchestrator/briefing';
-import { openDeliberations, rolesOf } from '../orchestrator/deliberations';
+import { councilHasSat, missingRoles, openDeliberations, rolesOf } from '../orchestrator/deliberations';
 import type { Team } from '../orchestrator/team';
 import { newId } from '../storage/ids';
 import { briefOf } from './brief';
 import { collaborate } from './collaborate';
 import { council, standInNote } from './council';
 import { debate } from './debate';
-import { councilHasSat, type Deliberation, missingParts, play, recordOf } from './deliberation';
+import { type Deliberation, play, recordOf } from './deliberation';
 import collaborateAnswer from './prompts/collaborate-answer.md?raw';
 import councilAnswer from './prompts/council-answer.md?raw';
 import debateAnswer from './prompts/debate-answer.md?raw';
@@ -52,7 +52,8 @@ export function retryRole(team: Team, runId: string): void {
     role.deliberationId,
     { strategy: started.strategy, question: started.question },
     async (deliberation) => {
-      if (role.phase === PHASES.choice && !councilHasSat(deliberation)) return council(deliberation, null);
+      if (role.phase === PHASES.choice && !councilHasSat(team.journal, deliberation.id))
+        return council(deliberation, null);
       if (role.phase !== PHASES.choice && role.phase !== PHASES.answer) {
         // The user may have resumed it from its card, which does not have the answer written again.
         const run = journal.run(runId);
@@ -99,7 +100,7 @@ function conduct(
       type: 'deliberation_ended',
       deliberationId: id,
       answer: answer ?? recordOf(deliberation),
-      missing: missingParts(deliberation),
+      missing: missingRoles(team.journal, deliberation.id),
       note,
     };
     journal.append(ended);

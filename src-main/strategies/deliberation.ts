@@ -1,4 +1,4 @@
-import type { EventOf, Strategy } from '../../src-shared/events';
+import type { Strategy } from '../../src-shared/events';
 import { PHASES } from '../../src-shared/phases';
 import type { Run } from '../../src-shared/runs';
 import { cutMiddle } from '../../src-shared/text';
@@ -69,22 +69,8 @@ function titleOf({ role, state }: Run): string {
   return `${role?.name}: ${role?.phase}${role?.round ? ` ${role.round}` : ''}${state === 'completed' ? '' : ' (unfinished)'}`;
 }
 
-export function councilHasSat({ team, id }: Deliberation): boolean {
-  return rolesOf(team.journal, id).some(({ role }) => role?.phase === PHASES.council);
-}
-
-/** The parts that the answer lacks. A council that sat in place of a chosen one lacks nothing by that. */
-export function missingParts(deliberation: Deliberation): EventOf<'deliberation_ended'>['missing'] {
-  const { journal } = deliberation.team;
-  const sat = councilHasSat(deliberation);
-  return missingRoles(journal, deliberation.id).filter(
-    ({ runId }) => !sat || journal.run(runId).role?.phase !== PHASES.choice,
-  );
-}
-
-function gapsOf(deliberation: Deliberation): string {
-  const { team } = deliberation;
-  const gaps = missingParts(deliberation)
+function gapsOf({ team, id }: Deliberation): string {
+  const gaps = missingRoles(team.journal, id)
     .filter(({ runId }) => team.journal.run(runId).role?.phase !== PHASES.answer)
     .map(({ role, reason }) => `- ${role}: ${reason}`);
   return gaps.length ? `## Missing parts\n\n${gaps.join('\n')}` : '';

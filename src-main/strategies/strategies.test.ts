@@ -185,9 +185,13 @@ test('a council that could not be chosen is stood in for, which is whole and doe
   await h.act(() => retryRole(h.conversation, h.ended().missing[0].runId));
   expect(h.ended()).toMatchObject({ missing: [], note });
 
-  // The end that recovery logs after a crash names every part that did not complete.
+  // Recovery logs this after a crash.
   const { deliberationId } = h.ended();
-  const missing = missingRoles(h.journal, deliberationId);
+  expect(missingRoles(h.journal, deliberationId)).toEqual([]);
+
+  // A stored conversation may name the chooser all the same.
+  const missing = [{ role: 'main agent', runId: h.all()[0].id, reason: 'down' }];
+  expect(h.all()[0]).toMatchObject({ state: 'failed', role: { phase: 'Choosing' } });
   await h.act(() => h.journal.append({ type: 'deliberation_ended', deliberationId, answer: '', missing, note: null }));
   await h.act(() => retryRole(h.conversation, missing[0].runId));
   expect(h.ended()).toMatchObject({ answer: 'said by coordinator answer', missing: [], note });

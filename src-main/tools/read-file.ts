@@ -5,9 +5,9 @@ import { missing, openFile } from './files/disk';
 import { readPage } from './files/page';
 import { type Place, placeToRead } from './files/paths';
 import { MAX_WHOLE_BYTES, readWhole, unicodeEncoding } from './files/text-file';
+import { outputIdOf } from './saved-output';
 import { defineTool } from './tool';
 
-const SAVED_OUTPUT = 'output:';
 const ROOM_FOR_NOTES = 160;
 const NOT_UNICODE = '[Not UTF-8: each byte is shown as a Latin-1 character.]\n';
 
@@ -23,8 +23,9 @@ export const readFileTool = defineTool({
   }),
   async run({ path, offset, limit = Infinity, column = 1 }, context) {
     const request = { offset: offset || 1, limit, column, room: Math.max(2, context.resultLimit - ROOM_FOR_NOTES) };
-    if (path.startsWith(SAVED_OUTPUT)) {
-      const output = context.savedOutput(path.slice(SAVED_OUTPUT.length));
+    const outputId = outputIdOf(path);
+    if (outputId !== null) {
+      const output = context.savedOutput(outputId);
       if (output === null) throw new ProblemError(`There is no ${path}. Use the id that the cut result gave.`);
       return { text: await readPage([output], request) };
     }

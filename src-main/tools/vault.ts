@@ -1,6 +1,8 @@
+import type { KeyPlace } from '../../src-shared/models';
+
 /** Where the secrets that the user enters are kept. In the app it is the keychain. */
 export interface Vault {
-  get(name: string): { key: string; source: 'keychain' | 'unprotected' | 'memory' } | null;
+  get(name: string): { key: string; source: KeyPlace } | null;
   save(name: string, key: string, unprotected: boolean): Promise<void>;
   remove(name: string): Promise<void>;
 }

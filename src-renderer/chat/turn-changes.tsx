@@ -1,5 +1,5 @@
 import { FileCheck2, Undo2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { plural } from '../../src-shared/text';
 import { here } from '../app/app-store';
@@ -9,14 +9,15 @@ import { FileRow } from '../files/file-row';
 import { Button } from '../ui/button';
 import { Confirm } from '../ui/modal';
 import { Output } from '../ui/output';
-import { filesOfTurn } from './turn-files';
+import { changesOfTurn, filesOf } from './turn-files';
 
 /** How many files show at first, and how many more at each click. */
 const FIRST = 5;
 const MORE = 50;
 
 export function TurnChanges({ turnId, replaced }: { turnId: string; replaced: boolean }): ReactNode {
-  const deleted = useTranscript(useShallow((transcript) => filesOfTurn(transcript, turnId)));
+  const changes = useTranscript(useShallow((transcript) => changesOfTurn(transcript, turnId)));
+  const deleted = useMemo(() => filesOf(changes), [changes]);
   const files = [...deleted.keys()];
   const [asking, setAsking] = useState(false);
   const [limit, setLimit] = useState(replaced ? 0 : FIRST);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { EventBody } from '../../src-shared/events';
 import { began, captured, completed, landingBecame, queued, transcriptOf } from '../testing/events';
-import { changedTurns, filesOfTurn } from './turn-files';
+import { changedTurns, changesOfTurn, filesOf } from './turn-files';
 
 const change = { base: 'a', result: 'b' };
 const edited = (paths: string[], deleted?: string[], turnId = 'turn'): EventBody => ({
@@ -12,7 +12,7 @@ const edited = (paths: string[], deleted?: string[], turnId = 'turn'): EventBody
   deleted,
 });
 const lands = (id: string, ...paths: string[]) => [captured(id, ...paths), landingBecame(id, 'landed')];
-const filesAfter = (...events: EventBody[]) => filesOfTurn(transcriptOf(...events), 'turn');
+const filesAfter = (...events: EventBody[]) => filesOf(changesOfTurn(transcriptOf(...events), 'turn'));
 
 test("a turn's files are the main agent's edits and what landed in the project", () => {
   const transcript = transcriptOf(
@@ -31,7 +31,7 @@ test("a turn's files are the main agent's edits and what landed in the project",
     ...lands('late', 'd'),
   );
   expect(changedTurns(transcript)).toEqual(['turn']);
-  expect([...filesOfTurn(transcript, 'turn').keys()]).toEqual(['a', 'b', 'd', 'e']);
+  expect([...filesOf(changesOfTurn(transcript, 'turn')).keys()]).toEqual(['a', 'b', 'd', 'e']);
 });
 
 test('every landing of a run counts until it is undone, and a follow-up only once it has landed', () => {

@@ -43,6 +43,16 @@ test('absolute paths and links that stay inside work, and a link stays a link', 
   expect(String(bytes('a.txt'))).toBe('two');
 });
 
+test('a folder that has itself been swapped for a link leads nowhere', async () => {
+  const { dir, project, call } = workbench({ 'a.txt': 'mine' });
+  put(project, { 'a.txt': 'user' });
+  renameSync(dir, `${dir}-moved`);
+  symlinkSync(project, dir);
+  await expect(call('read_file', { path: 'a.txt' })).rejects.toThrow('outside your folder');
+  await expect(call('write_file', { path: 'a.txt', content: 'mine' })).rejects.toThrow('outside your folder');
+  expect(readFileSync(join(project, 'a.txt'), 'utf8')).toBe('user');
+});
+
 test('a loop of links is an error', async () => {
   const { dir, call } = workbench();
   symlinkSync('loop', join(dir, 'loop'));

@@ -1,0 +1,9 @@
+// Installs the system packages that are named, and Electron's libraries. It runs beside `npm ci`, which leaves a core idle.
+import { main } from '../process.js';
+import { installSystemPackages, missingPackages } from './system-packages.js';
+
+await main(() => {
+  const { libraries, tools } = missingPackages(null, process.argv.slice(2));
+  if (libraries.length + tools.length > 0) installSystemPackages([...libraries, ...tools]);
+  return 0;
+});
