@@ -63,6 +63,6 @@ export function loggedEvents(app: App): Promise<LogEvent[]> {
     if (!state.ok) throw new Error(state.problem.message);
     const events = await muster.call('conversation.open', { conversationId: state.value.conversations[0].id });
     if (!events.ok) throw new Error(events.problem.message);
-    return events.value;
+    return JSON.parse(events.value);
   });
 }

@@ -70,8 +70,8 @@ export const commands = {
       pinned: z.boolean().optional(),
     }),
   ),
-  /** Returns every event so far. From then on `frame` carries this conversation's new ones, and no other's. */
-  'conversation.open': command<LogEvent[]>()(inConversation),
+  /** Returns every event so far, as JSON. From then on `frame` carries this conversation's new ones, and no other's. */
+  'conversation.open': command<string>()(inConversation),
   /** The subagents whose live output is on screen. The main agent's is always sent. */
   'conversation.watch': command()(inConversation.extend({ runIds: z.array(id) })),
   /** Fails, with nothing logged, when the message cannot be taken. `agents` are the members of a council. */

@@ -57,7 +57,7 @@ export function conversationHandlers(
       feed?.[Symbol.dispose]();
       feed = new Feed(conversation, send);
       opened(conversation);
-      return feed.past();
+      return JSON.stringify(feed.past());
     },
     'conversation.watch'(request) {
       if (feed?.conversation === of(request)) feed.watch(request.runIds);

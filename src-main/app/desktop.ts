@@ -17,6 +17,7 @@ import { fileHandlers } from './file-handlers';
 import { showIcon } from './icon';
 import { integrationHandlers } from './integration-handlers';
 import { type Handlers, push } from './ipc';
+import { loadingFirst } from './load-first';
 import { installMenu } from './menu';
 import { modelHandlers } from './model-handlers';
 import { settingsHandlers } from './settings-handlers';
@@ -89,7 +90,7 @@ export async function startDesktop(home: string, window: BrowserWindow): Promise
       .catch(logFault)
       .then(() => app.exit(0));
   });
-  return { handlers, stage };
+  return { handlers: loadingFirst(engine, handlers), stage };
 }
 
 function watchOutside(engine: Engine): Disposable {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { ConversationEntry } from '../../src-shared/conversations';
+import type { LogEvent } from '../../src-shared/events';
 import { ProblemError } from '../../src-shared/problem';
 import { isUnlanded } from '../../src-shared/runs';
 import { Ending } from '../loop/run';
@@ -43,11 +44,16 @@ export class Conversation implements Team {
   #held: { lock: Disposable; ready: Promise<void>; released: PromiseWithResolvers<void> } | null = null;
   #stopping: Promise<void> | null = null;
 
-  constructor(services: Services, entry: ConversationEntry, onChange: (fault?: ProblemError) => void) {
+  constructor(
+    services: Services,
+    entry: ConversationEntry,
+    past: readonly LogEvent[],
+    onChange: (fault?: ProblemError) => void,
+  ) {
     this.services = services;
     this.#entry = entry;
     this.#onChange = onChange;
-    this.journal = new Journal(services.log, entry.id, (fault) => {
+    this.journal = new Journal(services.log, entry.id, past, (fault) => {
       onChange(fault);
       queueMicrotask(() => void this.stop(new Ending('aborted', fault.message)));
     });

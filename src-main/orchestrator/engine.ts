@@ -1,7 +1,9 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
+import type { LogEvent } from '../../src-shared/events';
 import { type Problem, ProblemError, problemOf } from '../../src-shared/problem';
 import { isActive } from '../../src-shared/runs';
 import type { Ending } from '../loop/run';
@@ -13,6 +15,8 @@ import { logFault } from './log-fault';
 import { heldWorktree, recordRecovered } from './recovery';
 import { INTERRUPTED, STOPPED_BY_USER } from './scheduler';
 import type { Services } from './team';
+
+const EVENTS_IN_A_PAGE = 500;
 
 /** All conversations of one process. The window and the command line each drive one of these. */
 export class Engine implements AsyncDisposable {
@@ -69,14 +73,18 @@ export class Engine implements AsyncDisposable {
   }
 
   conversation(id: string): Conversation {
-    if (this.#closed) throw new ProblemError('Muster is closing.');
-    const known = this.#open.get(id);
-    if (known) return known;
-    const entry = this.services.log.conversation(id);
-    if (!entry) throw new ProblemError('That conversation no longer exists.');
-    const conversation = new Conversation(this.services, entry, (fault) => this.#changed(fault && problemOf(fault)));
-    this.#open.set(id, conversation);
-    return conversation;
+    return this.#opened(id, []);
+  }
+
+  /** Reads a conversation a page at a time, so that `conversation` need not read a long one all at once. */
+  async load(id: string): Promise<void> {
+    const past: LogEvent[] = [];
+    while (!this.#open.has(id)) {
+      const page = this.services.log.events(id, past.at(-1)?.seq ?? 0, EVENTS_IN_A_PAGE);
+      past.push(...page);
+      if (page.length < EVENTS_IN_A_PAGE) this.#opened(id, past);
+      if (past.length >= EVENTS_IN_A_PAGE) await nextTurn();
+    }
   }
 
   /** Loads them, so narrow the test where it can be. */
@@ -151,6 +159,19 @@ export class Engine implements AsyncDisposable {
     await using _mcp = this.services.mcp;
     await using _worktrees = this.services.worktrees;
     await this.services.terminals[Symbol.asyncDispose]();
+  }
+
+  #opened(id: string, past: readonly LogEvent[]): Conversation {
+    if (this.#closed) throw new ProblemError('Muster is closing.');
+    const known = this.#open.get(id);
+    if (known) return known;
+    const entry = this.services.log.conversation(id);
+    if (!entry) throw new ProblemError('That conversation no longer exists.');
+    const conversation = new Conversation(this.services, entry, past, (fault) =>
+      this.#changed(fault && problemOf(fault)),
+    );
+    this.#open.set(id, conversation);
+    return conversation;
   }
 
   async #recover(): Promise<void> {

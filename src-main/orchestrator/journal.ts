@@ -23,10 +23,12 @@ export class Journal {
   readonly #listeners = new Set<(event: LogEvent) => void>();
   readonly #onFault: (fault: ProblemError) => void;
 
-  constructor(log: Log, conversationId: string, onFault: (fault: ProblemError) => void) {
+  /** `past` is as much of the start of its log as has been read already. */
+  constructor(log: Log, conversationId: string, past: readonly LogEvent[], onFault: (fault: ProblemError) => void) {
     this.#onFault = onFault;
     this.#log = log;
     this.#conversationId = conversationId;
+    for (const event of past) this.#take(event);
     this.catchUp();
   }
 

@@ -106,10 +106,11 @@ export class Log implements Disposable {
     }
   }
 
-  events(conversationId: string, after: number): LogEvent[] {
-    const sql = 'SELECT seq, at, body FROM events WHERE conversation_id = ? AND seq > ? ORDER BY seq';
+  /** With no limit, all of them. */
+  events(conversationId: string, after: number, limit = -1): LogEvent[] {
+    const sql = 'SELECT seq, at, body FROM events WHERE conversation_id = ? AND seq > ? ORDER BY seq LIMIT ?';
     return this.#sql(sql)
-      .all(conversationId, after)
+      .all(conversationId, after, limit)
       .map(({ seq, at, body }) => ({ ...readEvent(Number(seq), String(body)), seq: Number(seq), at: Number(at) }));
   }
 

@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import type { LogEvent } from '../../src-shared/events';
 import type { Push } from '../../src-shared/ipc';
 import type { Problem } from '../../src-shared/problem';
 import { call } from '../app/bridge';
@@ -48,7 +49,7 @@ async function load(id: string): Promise<void> {
   if (feed !== own) return;
   if (!opened.ok) return useConversation.setState({ problem: opened.problem });
 
-  useConversation.setState({ transcript: foldTranscript(EMPTY_TRANSCRIPT, opened.value) });
+  useConversation.setState({ transcript: foldTranscript(EMPTY_TRANSCRIPT, JSON.parse(opened.value) as LogEvent[]) });
   own.take = ({ events, deltas }) => {
     const before = useConversation.getState().transcript;
     const transcript = foldTranscript(before, events);
