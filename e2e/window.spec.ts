@@ -196,6 +196,28 @@ test('a reply is shown as Markdown, and nothing in it is fetched or run', async 
     .poll(() => app.electron.evaluate(() => Reflect.get(globalThis, 'opened')))
     .toBe('https://example.com/docs');
   expect(fetched).toEqual([]);
+
+  // The page's origin holds its own files, and no way leads out of their folder.
+  const paths = [
+    'index.html',
+    '../main/index.js',
+    '%2e%2e/main/index.js',
+    '..%2fmain%2findex.js',
+    '..\\main\\index.js',
+  ];
+  const served = await app.electron.evaluate(
+    ({ net }, asked) =>
+      Promise.all(
+        asked.map((path) =>
+          net.fetch(`muster://app/${path}`).then(
+            ({ ok }) => ok,
+            () => false,
+          ),
+        ),
+      ),
+    paths,
+  );
+  expect(served).toEqual([true, false, false, false, false]);
 });
 
 test('a failure leads to Settings and can be retried', async ({ launch }) => {

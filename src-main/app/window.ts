@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { BrowserWindow, nativeTheme, protocol, screen, session } from 'electron';
 import { BUILD_DIR } from './build-dir';
@@ -11,15 +10,6 @@ export const ORIGIN = `${SCHEME}://app`;
 
 /** A response takes a few turns of the event loop to reach the page. */
 const HANDOVER_MS = 10;
-
-const TYPES: Record<string, string> = {
-  '.html': 'text/html',
-  '.js': 'text/javascript',
-  '.css': 'text/css',
-  '.svg': 'image/svg+xml',
-  '.png': 'image/png',
-  '.woff2': 'font/woff2',
-};
 
 /** Electron takes this only before it is ready. */
 export function registerScheme(): void {
@@ -90,12 +80,12 @@ function confineSession(onScript: () => void): void {
     decide(permission === 'clipboard-sanitized-write'),
   );
   if (process.platform !== 'darwin') defaultSession.setSpellCheckerLanguages([]);
-  protocol.handle(SCHEME, async ({ url }) => {
+  // Its successor, `protocol.handle`, loads Node's `fetch` and streams each file through this process, which makes
+  // a launch a sixth slower.
+  protocol.registerFileProtocol(SCHEME, ({ url }, respond) => {
     // The URL parser has already resolved `..`, and nothing is decoded after it.
     const path = join(BUILD_DIR, 'renderer', new URL(url).pathname);
-    const body = await readFile(path).catch(() => null);
-    const headers = { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' };
     if (extname(path) === '.js') setTimeout(onScript, HANDOVER_MS);
-    return new Response(body, { status: body ? 200 : 404, headers });
+    respond({ path });
   });
 }

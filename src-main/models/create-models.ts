@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BUILT_IN, type ModelInfo } from '../../src-shared/models';
 import { ProblemError, problemOf } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings';
@@ -126,7 +127,11 @@ export function createModels(options: ModelsOptions): Models {
       return result;
     },
     async prepare(model) {
-      if (!isBuiltIn(model)) await loadClient(find(model).model.api);
+      if (isBuiltIn(model)) return;
+      await loadClient(find(model).model.api);
+      await nextTurn();
+      // Node loads the classes of `fetch` at their first use, which takes as long as the client does.
+      await new Response('').text();
     },
     describe: (model) => (isBuiltIn(model) ? builtIn.describe(model) : find(model).info),
     resolve: (wanted, inherited) =>
