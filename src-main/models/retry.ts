@@ -38,7 +38,7 @@ export async function callWithRetries(
 ): Promise<Outcome> {
   const { signal } = request;
   const client = await loadClient(target.model.api);
-  // Reading a long history and sending it should not add up to one pause of the window.
+  // Reading a long history and writing it out should not add up to one pause of the window.
   if (request.urgent) await delay(0);
   const failures: Failure[] = [];
   let reply = emptyReply(request.model);

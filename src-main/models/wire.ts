@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { codeOf, messageOf } from '../../src-shared/problem';
 import { rootCause } from '../common/root-cause';
 import { turnstile } from '../common/turnstile';
@@ -9,6 +9,7 @@ const KEY_HEADERS = ['x-api-key', 'x-goog-api-key'];
 export const STAND_IN_KEY = 'sk-none';
 /** Made once: with its stack, an error for each request would cost more than reading a short reply. */
 const OVER = new DOMException('The request is over.', 'AbortError');
+const LONG_BODY = 100_000;
 const OPENAI_HEADERS = ['openai-organization', 'openai-project'];
 
 /** The vendors' clients add credentials that they find in the environment, so every request gets ours and no other. */
@@ -68,6 +69,8 @@ export class Wire implements Disposable {
   };
 
   readonly fetch: typeof fetch = async (url, init) => {
+    // Writing out a long history and sending it should not add up to one pause of the window.
+    if (typeof init?.body === 'string' && init.body.length > LONG_BODY) await delay(0);
     const headers = withKey(this.provider, init?.headers);
     // A redirect would carry the key to a host that the user never named.
     const response = await this.provider
@@ -95,7 +98,8 @@ export class Wire implements Disposable {
         if (!this.signal.aborted) this.#watchdog.refresh();
         controller.enqueue(value);
       },
-      cancel: (reason) => reader.cancel(reason),
+      // After a hang-up there is nothing left to cancel.
+      cancel: (reason) => (this.signal.aborted ? undefined : reader.cancel(reason)),
     });
   }
 

@@ -4,6 +4,7 @@ import { type ConversationEntry, type SearchHit, STATUSES } from '../../src-shar
 import { type EventBody, eventBodySchema, type LogEvent } from '../../src-shared/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { modeSchema } from '../../src-shared/settings';
+import { Checkpoints } from './checkpoints';
 import { openDatabase } from './database';
 import { newId } from './ids';
 import { excerptOf, searchQuery, wordsOf } from './search';
@@ -34,10 +35,12 @@ const CONVERSATIONS = 'SELECT *, updated_at AS updatedAt FROM conversations';
 /** Conversations, their events and their long outputs. Several processes can have it open at once. */
 export class Log implements Disposable {
   readonly #database: DatabaseSync;
+  readonly #checkpoints: Checkpoints;
   readonly #statements = new Map<string, StatementSync>();
 
   constructor(home: string) {
     this.#database = openDatabase(home);
+    this.#checkpoints = new Checkpoints(this.#database);
   }
 
   /** The latest first. */
@@ -141,10 +144,12 @@ export class Log implements Disposable {
   }
 
   [Symbol.dispose](): void {
+    this.#checkpoints[Symbol.dispose]();
     this.#database.close();
   }
 
   #write(sql: string, values: SQLInputValue[]): number {
+    this.#checkpoints.noteWrite();
     try {
       return Number(this.#sql(sql).run(...values).lastInsertRowid);
     } catch (error) {

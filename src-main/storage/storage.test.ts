@@ -174,3 +174,16 @@ test('events that are appended together are stored all or not at all', () => {
   expect(log.appendAll('c', [started, started])).toEqual(log.events('c', 0));
   expect(log.events('c', 0)).toHaveLength(2);
 });
+
+test('a burst of writes waits in the write-ahead log, and reaches the database in the lull after it', async () => {
+  const home = newHome();
+  using log = new Log(home);
+  log.addConversation(entry);
+  const size = () => statSync(join(home, 'muster.db')).size;
+  const before = size();
+  const problem = { message: 'x'.repeat(20_000) };
+  for (let left = 300; left > 0; left--) log.append('c', { type: 'warning', runId: null, problem });
+  expect(size()).toBe(before);
+  await expect.poll(size, { timeout: 30_000 }).toBeGreaterThan(300 * 20_000);
+  expect(log.events('c', 0)).toHaveLength(300);
+});

@@ -2,12 +2,11 @@ import { hash } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { deflate, deflateSync } from 'node:zlib';
 import { waitForLock } from '../storage/file-lock';
 import { randomName, removeAll, writeWhole } from './files';
 import { git, NO_USER_CONFIG, requireGit, type GitOptions, type GitResult } from './git';
 import type { Home } from './home';
+import { looseForm } from './loose-object';
 import type { Tree } from './worktrees';
 
 /** These outrank the project's own attributes, so that what goes in and comes out is the bytes on disk. */
@@ -25,11 +24,6 @@ const CONFIG = `[core]
 [merge]
 	directoryRenames = false
 `;
-
-/** Up to this size, compressing is quicker than handing it to another thread. */
-const SMALL_BYTES = 32 * 1024;
-/** For a small object, setting up zlib's usual tables costs more than compressing does. */
-const LEAN = { level: 1, memLevel: 2, windowBits: 11, chunkSize: 1024 };
 
 /** A folder, and the index in which the store tracks it. */
 export interface Tracked {
@@ -106,8 +100,7 @@ export class Store {
     const dir = join(this.dir, 'objects', id.slice(0, 2));
     if (!existsSync(join(dir, id.slice(2)))) {
       mkdirSync(dir, { recursive: true });
-      const packed = object.length > SMALL_BYTES ? await promisify(deflate)(object) : deflateSync(object, LEAN);
-      writeWhole(join(dir, id.slice(2)), packed);
+      writeWhole(join(dir, id.slice(2)), await looseForm(object));
     }
     return id;
   }

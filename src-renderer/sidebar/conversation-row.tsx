@@ -8,7 +8,7 @@ import type { MenuRequest } from './row-menu';
 
 const STATUSES = {
   idle: null,
-  busy: { icon: LoaderCircle, word: 'Working', style: 'text-accent *:motion-safe:animate-spin' },
+  busy: { icon: LoaderCircle, word: 'Working', style: 'text-accent' },
   waiting: { icon: Hand, word: 'Waiting', style: 'text-warn' },
   review: { icon: FileDiff, word: 'Review', style: 'text-accent' },
 };
@@ -21,6 +21,8 @@ interface Props {
 
 export const ConversationRow = memo(function ConversationRow({ entry, open, onMenu }: Props): ReactNode {
   const status = STATUSES[entry.status];
+  // The open conversation has a spinner of its own, and two far apart have all between them drawn again at each step.
+  const spins = entry.status === 'busy' && !open;
   const begun = entry.title !== '';
   const id = `conversation-${entry.id}`;
 
@@ -48,7 +50,7 @@ export const ConversationRow = memo(function ConversationRow({ entry, open, onMe
         <span className="flex-1 truncate">{entry.title || 'Untitled'}</span>
         {status && (
           <span className={`flex items-center gap-1 text-xs font-normal ${status.style}`}>
-            <status.icon className="size-3" />
+            <status.icon className={`size-3 ${spins ? 'motion-safe:animate-spin' : ''}`} />
             {status.word}
           </span>
         )}
