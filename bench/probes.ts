@@ -9,7 +9,10 @@ export interface Activity {
 
 /** Watches the main process from within, until the returned function is called. */
 export async function watchMain(app: App): Promise<() => Promise<Activity>> {
-  const watcher = await app.electron.evaluateHandle(() => {
+  const watcher = await app.electron.evaluateHandle(async () => {
+    // The debugger can run this in the middle of Node's own timer code, where setting or clearing a timer corrupts its
+    // queue. So the timer is set after a trip to the disk, and clears itself.
+    await process.getBuiltinModule('node:fs/promises').access('/');
     const channel = process.getBuiltinModule('node:diagnostics_channel').channel('muster:git');
     const git: string[] = [];
     const note = (command: unknown): void => void git.push(String(command));
@@ -20,11 +23,12 @@ export async function watchMain(app: App): Promise<() => Promise<Activity>> {
       longestBlockMs = Math.max(longestBlockMs, performance.now() - last);
       last = performance.now();
     };
-    const timer = setInterval(tick, 5);
+    let isStopped = false;
+    const timer = setInterval(() => (isStopped ? clearInterval(timer) : tick()), 5);
     return {
       stop() {
         tick();
-        clearInterval(timer);
+        isStopped = true;
         channel.unsubscribe(note);
         return { git, longestBlockMs };
       },

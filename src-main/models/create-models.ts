@@ -1,10 +1,8 @@
 import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { BUILT_IN, type ModelInfo } from '../../src-shared/models';
 import { ProblemError, problemOf } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings';
 import { httpFetch } from '../common/http-fetch';
-import { loadClient } from './attempt';
 import { BuiltIn } from './built-in/built-in';
 import { HUB } from './built-in/hub';
 import { knownIds, type Target, targetOf, tierOf } from './catalogue';
@@ -25,6 +23,7 @@ import {
   splitRef,
 } from './providers';
 import { estimateInput } from './read-reply';
+import { rehearse } from './rehearse';
 import { resolveModel } from './resolve-model';
 import { callWithRetries } from './retry';
 import { Throttle } from './throttle';
@@ -65,6 +64,7 @@ export function createModels(options: ModelsOptions): Models {
   /** The models that servers have spoken of, with the size of the context where they gave it. */
   const reported = new Map<string, number | undefined>();
   const warned = new Set<string>();
+  const rehearsed = new Set<string>();
   let tickets = 0;
 
   const all = (): Provider[] => listProviders(settings(), keys, env, send);
@@ -126,12 +126,11 @@ export function createModels(options: ModelsOptions): Models {
       if (warning) request.onWarning(warning);
       return result;
     },
-    async prepare(model) {
-      if (isBuiltIn(model)) return;
-      await loadClient(find(model).model.api);
-      await nextTurn();
-      // Node loads the classes of `fetch` at their first use, which takes as long as the client does.
-      await new Response('').text();
+    async prepare(setup) {
+      if (isBuiltIn(setup.model) || rehearsed.has(setup.model)) return;
+      const target = find(setup.model);
+      rehearsed.add(setup.model);
+      await rehearse(target, setup);
     },
     describe: (model) => (isBuiltIn(model) ? builtIn.describe(model) : find(model).info),
     resolve: (wanted, inherited) =>

@@ -9,13 +9,16 @@ export interface SavedKeys {
   get(provider: string): { key: string; source: KeyPlace } | null;
 }
 
-export interface StepRequest {
+export interface StepSetup {
   /** PROVIDER/ID. */
   model: string;
   thinking: Thinking;
   system: string;
-  history: readonly Message[];
   tools: readonly { name: string; description: string; parameters: Record<string, unknown> }[];
+}
+
+export interface StepRequest extends StepSetup {
+  history: readonly Message[];
   signal: AbortSignal;
   /** The main agent's requests go ahead of those that subagents have queued. */
   urgent: boolean;
@@ -38,8 +41,8 @@ export interface StepResult {
 export interface Models {
   /** One model call, with its retries and its wait for the provider. Never rejects. */
   step(request: StepRequest): Promise<StepResult>;
-  /** Loads the client that this model's first request would wait for. It sends nothing. */
-  prepare(model: string): Promise<void>;
+  /** Loads the code that this model's first request would wait for. It sends nothing. */
+  prepare(setup: StepSetup): Promise<void>;
   /** Throws a `ProblemError` when the provider is unknown or has no key. An id that the catalogue lacks is allowed. */
   describe(model: string): ModelInfo;
   /** The first of these ids, tiers, aliases or `inherit` that can be used; failing that `inherited`, with a note. */

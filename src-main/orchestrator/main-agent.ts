@@ -56,7 +56,7 @@ export class MainAgent implements Parent {
   /** Loads what its first request would wait for. Whatever is wrong is reported by that request. */
   async prepare(): Promise<void> {
     try {
-      await this.#team.services.models.prepare(this.#setup().model);
+      await this.#team.services.models.prepare(this.#setup());
     } catch {
       // No model is set up yet.
     }
