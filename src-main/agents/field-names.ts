@@ -1,4 +1,3 @@
-import { foldName } from '../common/fold-name';
 import { nearMiss } from './near-miss';
 
 /** Each field that Muster reads, with its names in other products. */
@@ -22,12 +21,17 @@ const FIELDS = [
 
 export type Field = (typeof FIELDS)[number][0];
 
-const BY_NAME = new Map(FIELDS.flatMap((names) => names.map((name): [string, Field] => [foldName(name), names[0]])));
+/** Letter case, spaces and punctuation make no difference to a name. */
+export function fold(name: string): string {
+  return name.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, '');
+}
+
+const BY_NAME = new Map(FIELDS.flatMap((names) => names.map((name): [string, Field] => [fold(name), names[0]])));
 const RESTRICTING: readonly Field[] = ['tools', 'disallowedTools', 'permission', 'permissionMode', 'readonly'];
 const RESTRICTIONS = [...BY_NAME.keys()].filter(isRestriction);
 
 export function fieldNamed(key: string): Field | undefined {
-  return BY_NAME.get(foldName(key));
+  return BY_NAME.get(fold(key));
 }
 
 /** Whether this names a field that takes tools away, and so must never be passed over as prose. */
@@ -37,10 +41,10 @@ export function isRestriction(key: string): boolean {
 
 /** Also true of a restriction's name that has run into what follows it. */
 export function beginsAsRestriction(word: string): boolean {
-  return RESTRICTIONS.some((name) => foldName(word).startsWith(name));
+  return RESTRICTIONS.some((name) => fold(word).startsWith(name));
 }
 
 /** The restricting field that an unknown key seems to be a slip for. */
 export function misspeltRestriction(key: string): Field | undefined {
-  return BY_NAME.get(nearMiss(foldName(key), RESTRICTIONS) ?? '');
+  return BY_NAME.get(nearMiss(fold(key), RESTRICTIONS) ?? '');
 }

@@ -2,10 +2,9 @@ import type { Agent, AgentCheck } from '../../src-shared/agents';
 import { messageOf } from '../../src-shared/problem';
 import { secondsSchema, type Thinking } from '../../src-shared/settings';
 import { oneLine } from '../../src-shared/text';
-import { foldName } from '../common/fold-name';
 import { MAX_FILE_BYTES, normalize, tooLarge } from './decode';
 import { DefinitionError, type Warn } from './fault';
-import { type Field, fieldNamed, misspeltRestriction } from './field-names';
+import { type Field, fieldNamed, fold, misspeltRestriction } from './field-names';
 import { splitFrontMatter } from './front-matter';
 import { type Entry, readHeader } from './header';
 import { nameOf } from './names';
@@ -117,7 +116,7 @@ function thinkingOf(entry: Entry | undefined, warn: Warn): Thinking | null {
 function timeoutOf(entry: Entry | undefined): number | null {
   const text = textOf(entry);
   if (!entry || text === null) return null;
-  const unit = foldName(entry.key).replace('timeout', '');
+  const unit = fold(entry.key).replace('timeout', '');
   const seconds = unit === 'ms' ? Number(text) / 1000 : Number(text) * (unit === 'mins' ? 60 : 1);
   if (!secondsSchema.safeParse(seconds).success) throw wrong(entry, 'a number above 0, and less than 23 days');
   return seconds;

@@ -1,5 +1,5 @@
-import { foldName } from '../common/fold-name';
 import { DefinitionError } from './fault';
+import { fold } from './field-names';
 import type { FrontMatter } from './front-matter';
 import { nearMiss } from './near-miss';
 import { splitToolNames, toolsNamed } from './tool-names';
@@ -15,7 +15,7 @@ export function refuseStrayTools({ header, firstLine }: FrontMatter, denyLine: n
     if (/^\S/.test(line)) inBlockText = /^[\w-]+: +[|>]/.test(line);
     if (inBlockText || line.trimStart().startsWith('#') || firstLine + index === denyLine) continue;
     const colon = line.lastIndexOf(':');
-    const key = foldName((lines[index - 1] ?? '') + line.slice(0, colon)).slice(-6);
+    const key = fold((lines[index - 1] ?? '') + line.slice(0, colon)).slice(-6);
     const value = line.slice(colon + 1).trim() || (lines[index + 1] ?? '');
     const isProse = colon < 0 || /["'.]$/.test(value);
     const names = isProse ? [] : splitToolNames(value);

@@ -1,5 +1,5 @@
 import { isKnownToolName, TOOLSETS } from '../../src-shared/toolsets';
-import { foldName } from '../common/fold-name';
+import { fold } from './field-names';
 import { nearMiss } from './near-miss';
 
 /** Muster's toolsets and tools, with their names in Claude Code, Sero, OpenCode, Gemini CLI, Cursor and Copilot. */
@@ -24,7 +24,7 @@ const BY_OTHER_NAME = new Map(
   Object.entries(OTHER_NAMES).flatMap(([own, others]) => {
     const names = others.split(' ').filter(Boolean);
     if (own !== 'write' && !own.includes(' ')) names.push(own);
-    return names.map((name) => [foldName(name), own.split(' ')] as const);
+    return names.map((name) => [fold(name), own.split(' ')] as const);
   }),
 );
 const MEMBERS = new Map<string, readonly string[]>(Object.entries(TOOLSETS));
@@ -35,7 +35,7 @@ export function toolsNamed(name: string): string[] {
   const mcp = mcpName(name);
   if (mcp) return [mcp];
   if (/[*(]/.test(name)) return [];
-  const own = isKnownToolName(name) ? [name] : (BY_OTHER_NAME.get(foldName(name.replace(COPILOT_GROUP, ''))) ?? []);
+  const own = isKnownToolName(name) ? [name] : (BY_OTHER_NAME.get(fold(name.replace(COPILOT_GROUP, ''))) ?? []);
   return own.flatMap((each) => MEMBERS.get(each) ?? [each]);
 }
 
@@ -48,7 +48,7 @@ function mcpName(name: string): string | null {
 
 /** The tools that an unknown name seems to be a slip for. */
 export function toolsNearlyNamed(name: string): string[] {
-  return toolsNamed(nearMiss(foldName(name), BY_OTHER_NAME.keys()) ?? '');
+  return toolsNamed(nearMiss(fold(name), BY_OTHER_NAME.keys()) ?? '');
 }
 
 /** Splits `Read, Bash(git diff:*)` at the commas and spaces that are not in brackets. */

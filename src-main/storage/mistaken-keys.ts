@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { foldName } from '../common/fold-name';
 import { isObject } from './json-file';
 
 /**
@@ -24,7 +23,7 @@ export function mistakenKeys(schema: z.core.$ZodType, value: unknown, at = ''): 
 /** A single word, such as `models`, could belong to any section, so only a longer name counts outside its own. */
 function standsFor(key: string, path: readonly string[]): boolean {
   const last = path.at(-1) ?? '';
-  return foldName(key) === foldName(path.join('')) || (/[A-Z]/.test(last) && foldName(key) === foldName(last));
+  return fold(key) === fold(path.join('')) || (/[A-Z]/.test(last) && fold(key) === fold(last));
 }
 
 /** The nearest come first. */
@@ -44,4 +43,9 @@ function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
   const isWrapped =
     schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault || schema instanceof z.ZodOptional;
   return isWrapped ? unwrap(schema.unwrap()) : schema;
+}
+
+/** Other punctuation counts: a key such as `//mode` has been set aside on purpose. */
+function fold(name: string): string {
+  return name.toLowerCase().replaceAll(/[\s._-]/g, '');
 }

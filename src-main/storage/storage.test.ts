@@ -187,3 +187,9 @@ test('a burst of writes waits in the write-ahead log, and reaches the database i
   await expect.poll(size, { timeout: 30_000 }).toBeGreaterThan(300 * 20_000);
   expect(log.events('c', 0)).toHaveLength(300);
 });
+
+test.each(['//mode', '#mode', '$mode'])('the key %s is set aside, and is no slip for mode', (key) => {
+  const home = newHome();
+  writeFileSync(join(home, 'settings.json'), JSON.stringify({ [key]: 'hands-off' }));
+  expect(new SettingsFile(home).state()).toMatchObject({ problem: null, settings: { mode: 'work-along' } });
+});
