@@ -31,7 +31,7 @@ function limitConnecting(outgoing: ClientRequest, opened: string): void {
 
 /**
  * A `fetch` that sends a model's request, which is a POST of text that follows no redirect, over `node:http`. Node's own
- * `fetch` takes about twice the processor time for each, and gives up on a server that is silent for five minutes.
+ * `fetch` takes more processor time for each, and gives up on a server that is silent for five minutes.
  */
 export const httpFetch: typeof fetch = async (input, init = {}) => {
   const { method, redirect, body, signal } = init;
@@ -44,17 +44,16 @@ export const httpFetch: typeof fetch = async (input, init = {}) => {
 
   return new Promise((resolve, reject) => {
     const outgoing = send(url, { method, headers: { ...headers, 'accept-encoding': 'identity' }, agent });
-    let isAnswered = false;
     const abort = (): void => void outgoing.destroy(signal?.reason as Error);
     signal?.addEventListener('abort', abort);
     limitConnecting(outgoing, opened);
     outgoing.on('close', () => {
       signal?.removeEventListener('abort', abort);
-      if (!isAnswered) reject(new Error(CLOSED));
+      // This counts only where there was neither a response nor an error, as after an upgrade.
+      reject(new Error(CLOSED));
     });
     outgoing.on('error', reject);
     outgoing.on('response', (incoming) => {
-      isAnswered = true;
       // Node's word for it is "aborted", which would read as the user's doing.
       incoming.on('error', (error) => {
         if (error.message === 'aborted') error.message = CLOSED;

@@ -1,7 +1,6 @@
 import type { Delta, EventBody, LogEvent } from '../../src-shared/events';
 import type { Reply } from '../../src-shared/messages';
-import type { Thinking } from '../../src-shared/settings';
-import type { Models, StepRequest } from '../models/models';
+import type { Models, StepRequest, StepSetup } from '../models/models';
 import type { Tool, ToolContext } from '../tools/tool';
 
 /** One run's part of the log. The log is also its inbox: to tell a run something, append a message. */
@@ -17,10 +16,7 @@ export interface Transcript {
   savedOutput(id: string): string | null;
 }
 
-export interface Setup {
-  model: string;
-  thinking: Thinking;
-  system: string;
+export interface Setup extends StepSetup {
   tools: readonly Tool[];
 }
 

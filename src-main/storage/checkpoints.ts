@@ -3,7 +3,7 @@ import type { DatabaseSync } from 'node:sqlite';
 
 const LULL_MS = 1000;
 const WRITES_WORTH_IT = 200;
-/** About 40 MB, which a fan-out of a hundred stays under. */
+/** About 40 MB, for work that has no lull. */
 const PAGES_AT_MOST = 10_000;
 
 /**
