@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { attachmentSchema } from './attachments';
 import { replySchema, usageSchema } from './messages';
 import { FIXES } from './problem';
 import { capturedSchema, changeSchema, endStateSchema, isolationSchema, landingSchema, runSpecSchema } from './runs';
@@ -8,7 +9,14 @@ export type Strategy = z.infer<typeof strategySchema>;
 
 /** What the app recorded about a tool call, beside the text that the model gets. */
 const toolDetailSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('command'), command: z.string(), exitCode: z.number().nullable() }),
+  z.object({
+    kind: z.literal('command'),
+    command: z.string(),
+    exitCode: z.number().nullable(),
+    failedInPipe: z.number().optional(),
+    /** Set when the command goes on as this background job. */
+    job: z.number().optional(),
+  }),
   z.object({ kind: z.literal('write'), path: z.string() }),
   z.object({ kind: z.literal('fetch'), url: z.string() }),
 ]);
@@ -28,16 +36,6 @@ export type Approval = z.infer<typeof approvalSchema>;
 
 export const answerSchema = z.enum(['once', 'conversation', 'project', 'no']);
 export type Answer = z.infer<typeof answerSchema>;
-
-const attachmentSchema = z.object({
-  id: z.string(),
-  name: z.string(),
-  mimeType: z.string(),
-  size: z.number(),
-  /** Where its copy is, in a scratch folder. */
-  path: z.string().optional(),
-});
-export type Attachment = z.infer<typeof attachmentSchema>;
 
 /** A file on its way to becoming an attachment. `data` is base64. */
 export const uploadSchema = z.object({ name: z.string().min(1).max(500), data: z.string() });
@@ -105,6 +103,13 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     /** Set when `text` was cut: the id of the whole output. */
     outputId: z.string().optional(),
     delivers,
+  }),
+  /** A background job ended by itself. */
+  event('job_ended', {
+    runId: anyRun,
+    job: z.number(),
+    exitCode: z.number().nullable(),
+    failedInPipe: z.number().optional(),
   }),
   /** From here on the model reads `summary` in place of the run's events up to `upTo`. */
   event('compacted', {

@@ -84,6 +84,8 @@ function changeOf(run: Run, event: LogEvent, runs: ReadonlyMap<string, Run>): Pa
         evidence: withDetail(run.evidence, event.detail),
         transcriptChars: run.transcriptChars + event.text.length,
       };
+    case 'job_ended':
+      return { evidence: withJobEnded(run.evidence, event) };
     case 'warning':
       return run.notes.includes(event.problem.message) ? null : { notes: [...run.notes, event.problem.message] };
     case 'run_captured':
@@ -116,8 +118,10 @@ function landedAfter(run: Run, { seq, landing }: EventOf<'landing_changed'>, run
 
 function withDetail(evidence: Evidence, detail: ToolDetail | undefined): Evidence {
   switch (detail?.kind) {
-    case 'command':
-      return { ...evidence, commands: [...evidence.commands, { command: detail.command, exitCode: detail.exitCode }] };
+    case 'command': {
+      const { kind: _kind, ...command } = detail;
+      return { ...evidence, commands: [...evidence.commands, command] };
+    }
     case 'write':
       return { ...evidence, written: [...new Set([...evidence.written, detail.path])] };
     case 'fetch':
@@ -125,4 +129,11 @@ function withDetail(evidence: Evidence, detail: ToolDetail | undefined): Evidenc
     case undefined:
       return evidence;
   }
+}
+
+/** A resumed run numbers its jobs from 1 again, so the latest command with the number is the job. */
+function withJobEnded(evidence: Evidence, { job, exitCode, failedInPipe }: EventOf<'job_ended'>): Evidence {
+  const at = evidence.commands.findLastIndex((command) => command.job === job);
+  const commands = evidence.commands.map((each, index) => (index === at ? { ...each, exitCode, failedInPipe } : each));
+  return { ...evidence, commands };
 }

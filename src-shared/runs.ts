@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { agentSchema } from './agents';
+import { attachmentSchema } from './attachments';
 import type { Usage } from './messages';
 
 export const endStateSchema = z.enum(['completed', 'failed', 'aborted', 'timed_out']);
@@ -32,6 +33,12 @@ export const capturedSchema = changeSchema.extend({
   files: z.array(fileChangeSchema),
   /** Output that the project's ignore rules left out. */
   ignored: z.array(z.string()),
+  /** Ignored files of the user's, such as `.env`, that the run changed or wrote its own of. They never land. */
+  notLanded: z.array(z.string()).optional(),
+  /** A tree of the small ignored files that the run generated, which it gets back when it is resumed. */
+  generated: z.string().optional(),
+  /** The rest of what it generated or installed, which a resumed run lacks. */
+  unsaved: z.array(z.string()).optional(),
   /** Runs whose work was in `base` before it had landed. */
   builtOn: z.array(z.string()),
 });
@@ -82,6 +89,8 @@ export const runSpecSchema = z.object({
   depth: z.number(),
   goal: z.string(),
   context: z.string(),
+  /** Files that come with its task, such as images. */
+  attachments: z.array(attachmentSchema).optional(),
   agent: agentSchema,
   model: z.string(),
   tools: z.array(z.string()),
@@ -100,8 +109,11 @@ export type RunSpec = z.infer<typeof runSpecSchema>;
 /** What the app saw a run do, whatever its summary says. */
 export interface Evidence {
   toolCalls: number;
-  /** The exit code is null for a command that timed out or was stopped. */
-  commands: { command: string; exitCode: number | null }[];
+  /**
+   * The exit code is null for a command that timed out, was stopped or goes on as a job. `failedInPipe` is the exit code
+   * of a program that failed before the end of a pipe, which the command's own exit code does not show.
+   */
+  commands: { command: string; exitCode: number | null; failedInPipe?: number; job?: number }[];
   fetched: string[];
   /** Paths that its file tools wrote, known before its changes are captured. */
   written: string[];

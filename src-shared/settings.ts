@@ -68,6 +68,17 @@ const projectSchema = z.object({
   containerPerSubagent: z.boolean().default(false),
   /** Extra arguments for `docker run` or `podman run`. */
   containerArgs: z.array(z.string()).default([]),
+  /** What the user lets this project's confined terminals have. A path is absolute, or starts with `~`. */
+  sandbox: z
+    .object({
+      /** Naming a hidden credential, such as `~/.npmrc`, shows it. */
+      readable: z.array(z.string()).default([]),
+      /** Writes here reach the user's own files. */
+      writable: z.array(z.string()).default([]),
+      /** Environment variables that are passed on although they look like credentials. */
+      variables: z.array(z.string()).default([]),
+    })
+    .prefault({}),
   /** Whether subagents get a terminal in the modes that ask first. Null until the user has answered. */
   subagentTerminal: z.boolean().nullable().default(null),
   /** What the main agent may do here without asking: command prefixes, and `write` for file changes. */

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
-import type { Attachment, Upload } from '../../src-shared/events';
+import type { Attachment } from '../../src-shared/attachments';
+import type { Upload } from '../../src-shared/events';
 import { imageType, isPdf, isText, tooLarge, unreadable } from '../../src-shared/file-kinds';
 import { MAX_ATTACHMENT_BYTES, MAX_IMAGE_BYTES } from '../../src-shared/limits';
 import { messageOf, ProblemError } from '../../src-shared/problem';

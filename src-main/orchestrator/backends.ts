@@ -60,11 +60,12 @@ export async function runProjectCommand(
   { terminal }: Pick<Desk, 'terminal'>,
   command: string,
   signal: AbortSignal,
-): Promise<{ ok: boolean; output: string }> {
+): Promise<{ ok: boolean; exitCode: number | null; output: string; sandboxCauses: string[] }> {
   const result = await terminal.run(command, { signal, timeoutSeconds: PROJECT_COMMAND_SECONDS });
   signal.throwIfAborted();
   const ending = result.timedOut ? `[timed out after ${PROJECT_COMMAND_SECONDS} s]` : `[exit code ${result.exitCode}]`;
-  return { ok: result.exitCode === 0, output: `${result.output.trimEnd()}\n${ending}`.trim() };
+  const { exitCode } = result;
+  return { ok: exitCode === 0, exitCode, output: `${result.output.trimEnd()}\n${ending}`.trim(), sandboxCauses: [] };
 }
 
 /** Runs the set-up command in the lasting shell, so that what it exports carries over. Where it went to does not. */

@@ -1,4 +1,5 @@
-import type { Attachment, Strategy, Upload } from '../../src-shared/events';
+import type { Attachment } from '../../src-shared/attachments';
+import type { Strategy, Upload } from '../../src-shared/events';
 import { MAX_MESSAGE_CHARS } from '../../src-shared/limits';
 import { ProblemError } from '../../src-shared/problem';
 import { withoutReplaced } from '../../src-shared/replaced-turns';

@@ -8,6 +8,7 @@ import delegating from './prompts/delegating.md?raw';
 import main from './prompts/main.md?raw';
 import subagent from './prompts/subagent.md?raw';
 import worktree from './prompts/worktree.md?raw';
+import { outputInstruction } from './structured-output';
 import type { Team } from './team';
 
 const MODES: Record<Mode, string> = {
@@ -63,8 +64,7 @@ export function subagentPrompt(team: Team, run: RunSpec): string {
     subagent,
     changesFiles(run.tools) && worktree,
     run.tools.includes('subagent') && delegation(team),
-    run.outputSchema &&
-      `Your last message must be JSON and nothing else, and satisfy this JSON Schema:\n${JSON.stringify(run.outputSchema)}`,
+    run.outputSchema && outputInstruction(run.outputSchema),
     surroundings(),
     !run.sealedFiles && projectInstructions(team.info().project),
     sharesContext(run) && run.context && `# Context\n\n${run.context}`,

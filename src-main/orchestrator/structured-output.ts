@@ -5,6 +5,10 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 /** A fan-out's runs share one schema object, so it is compiled once. */
 const compiled = new WeakMap<object, ValidateFunction>();
 
+export function outputInstruction(schema: Record<string, unknown>): string {
+  return `Your last message must be JSON and nothing else, and satisfy this JSON Schema:\n${JSON.stringify(schema)}`;
+}
+
 /** Throws when it is no JSON Schema. */
 export function compileSchema(schema: Record<string, unknown>): ValidateFunction {
   const known = compiled.get(schema);

@@ -3,30 +3,20 @@ import type { Change, Verification } from '../../src-shared/runs';
 import { cutMiddle } from '../../src-shared/text';
 import { regenerateCommand } from '../worktrees/lock-files';
 import type { Tree } from '../worktrees/worktrees';
-import { type Desk, openDesk, runProjectCommand, setUp, setupCommandOf } from './backends';
+import { type Desk, openDesk, runProjectCommand, setupCommandOf } from './backends';
+import { tryInFreshCopy } from './fresh-copy';
 import type { Team } from './team';
 
 const OUTPUT_KEPT = 12_000;
 
 /** Runs the verify command on the result, confined like a subagent. On a failure it runs it on the base too, to see who is to blame. */
 export async function verify(team: Team, command: string, change: Change, signal: AbortSignal): Promise<Verification> {
-  const after = await runOn(team, change.result, command, signal);
+  const commands = { setup: setupCommandOf(team), command };
+  const after = await tryInFreshCopy(team, change, commands, signal);
   const output = cutMiddle(after.output, OUTPUT_KEPT);
-  if (after.ok) return { command, outcome: 'passed', output };
-  const before = await runOn(team, change.base, command, signal);
-  return { command, outcome: before.ok ? 'failed' : 'already_failing', output };
-}
-
-async function runOn(
-  team: Team,
-  tree: Tree,
-  command: string,
-  signal: AbortSignal,
-): ReturnType<typeof runProjectCommand> {
-  await using desk = await openDesk(team, tree, signal);
-  const setup = setupCommandOf(team);
-  const prepared = setup ? await setUp(desk, setup, signal) : null;
-  return prepared?.ok === false ? prepared : await runProjectCommand(desk, command, signal);
+  if (after.outcome === 'passed') return { command, outcome: 'passed', output };
+  const before = await tryInFreshCopy(team, { base: change.base, result: change.base }, commands, signal);
+  return { command, outcome: before.outcome === 'passed' ? 'failed' : 'already_failing', output };
 }
 
 /** Has the package manager rebuild lock files from the merged manifests. Null when it cannot. */

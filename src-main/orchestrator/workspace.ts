@@ -5,7 +5,7 @@ import { cutMiddle } from '../../src-shared/text';
 import { turnstile } from '../common/turnstile';
 import { hiddenPaths } from '../terminals/hidden-paths';
 import type { Terminal } from '../terminals/terminal';
-import type { RunFolder } from '../tools/tool';
+import type { RunFolder } from '../tools/run-folder';
 import type { Folder, Project, Worktree } from '../worktrees/worktrees';
 import { type Desk, openDesk, setUp, setupCommandOf } from './backends';
 import type { Team } from './team';

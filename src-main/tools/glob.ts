@@ -4,7 +4,8 @@ import { plural } from '../../src-shared/text';
 import { statPlace } from './files/disk';
 import { type Place, placeToRead, visibleIn } from './files/paths';
 import { foundPath, patternSchema, ripgrep } from './files/ripgrep';
-import { defineTool, type RunFolder } from './tool';
+import type { RunFolder } from './run-folder';
+import { defineTool } from './tool';
 
 const MAX_FILES = 2000;
 

@@ -79,6 +79,7 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
       return atSite((site) => withFiles(site, () => site.take(located(site.place, include)), signal));
     },
     land: (change, options) => atSite((site) => land(site, [change], options)),
+    landTogether: (changes, options) => atSite((site) => land(site, changes, options)),
     undo: (changes, options) => atSite((site) => land(site, reversed(changes), options)),
     git: (args, signal) => atSite(({ place }) => viewGit({ store, place, original: place.root }, args, signal)),
     checkout: (tree, { link, signal }) =>

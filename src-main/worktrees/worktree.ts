@@ -126,6 +126,7 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
     readable: lease.readable,
     snapshot: (options) => whileOpen(() => snapshot(options?.include, options?.signal)),
     land: (change, options) => whileOpen(() => receive([change], options)),
+    landTogether: (changes, options) => whileOpen(() => receive(changes, options)),
     undo: (changes, options) => whileOpen(() => receive(reversed(changes), options)),
     git: (args, signal) =>
       whileOpen(() => viewGit({ store, place, original: origin.place.root, differences }, args, signal)),

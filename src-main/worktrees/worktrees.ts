@@ -11,6 +11,8 @@ export interface Folder {
   snapshot(options?: { include?: readonly string[]; signal?: AbortSignal }): Promise<Tree>;
   /** Merges a change in, whole or not at all, one at a time across processes. An abort before the apply throws. */
   land(change: Change, options: LandOptions): Promise<LandOutcome>;
+  /** Merges several changes in, in order, as one landing with one check. */
+  landTogether(changes: readonly Change[], options: LandOptions): Promise<LandOutcome>;
   /** Reverses changes, given oldest first, as one landing. All other edits survive. */
   undo(changes: readonly Change[], options: Pick<LandOptions, 'id' | 'signal'>): Promise<LandOutcome>;
   /** Runs a read-only git command as the user would see it, without trusting any config of a subagent's. */

@@ -1,4 +1,5 @@
-import type { Answer, Approval, Attachment, EventOf, LogEvent, Strategy } from '../../src-shared/events';
+import type { Attachment } from '../../src-shared/attachments';
+import type { Answer, Approval, EventOf, LogEvent, Strategy } from '../../src-shared/events';
 import type { Reply } from '../../src-shared/messages';
 import type { Problem } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Attachment } from '../../src-shared/events';
+import type { Attachment } from '../../src-shared/attachments';
 import { here } from '../app/app-store';
 import { useRequest } from '../app/use-request';
 import { FileChip } from '../files/file-chip';

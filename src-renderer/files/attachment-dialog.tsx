@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Attachment } from '../../src-shared/events';
+import type { Attachment } from '../../src-shared/attachments';
 import { ProblemNotice } from '../app/problem-notice';
 import { useRequest } from '../app/use-request';
 import { Modal } from '../ui/modal';

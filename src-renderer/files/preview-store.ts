@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Attachment } from '../../src-shared/events';
+import type { Attachment } from '../../src-shared/attachments';
 import { here } from '../app/app-store';
 import type { Place } from './places';
 

@@ -63,6 +63,8 @@ export function describeEvent(event: LogEvent): LogLine {
       const label = `${event.isError ? 'Error from' : 'Result of'} ${event.name}${code}`;
       return { ...line(label, event.text), outputId: event.outputId, failed: event.isError };
     }
+    case 'job_ended':
+      return line(`Job ${event.job} ended`, event.exitCode === null ? '' : `Exit code: ${event.exitCode}`);
     case 'compacted':
       return line('Summed up', event.summary);
     case 'warning':

@@ -3,7 +3,7 @@ import { join, parse, relative, resolve, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
 import { contains } from '../../common/within';
-import type { RunFolder } from '../tool';
+import type { RunFolder } from '../run-folder';
 
 export interface Place {
   /** Relative to the run's folder, with forward slashes and no links. The folder itself is `.`. */

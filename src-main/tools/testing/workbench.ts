@@ -5,7 +5,8 @@ import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Approval } from '../../../src-shared/events';
 import { builtInTools } from '../built-in';
-import type { RunFolder, Tool, ToolContext } from '../tool';
+import type { RunFolder } from '../run-folder';
+import type { Tool, ToolContext } from '../tool';
 
 export function put(dir: string, files: Record<string, string | Uint8Array>) {
   for (const [path, content] of Object.entries(files)) {

@@ -1,0 +1,11 @@
+import { z } from 'zod';
+
+export const attachmentSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  mimeType: z.string(),
+  size: z.number(),
+  /** Where its copy is, in a scratch folder. */
+  path: z.string().optional(),
+});
+export type Attachment = z.infer<typeof attachmentSchema>;
