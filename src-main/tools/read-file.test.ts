@@ -5,9 +5,9 @@ import { workbench } from './testing/workbench';
 
 test('reads a range of lines, and says how to go on', async () => {
   const { text } = workbench({ 'a.txt': 'one\ntwo\nthree\n', empty: '' });
-  expect(await text('read_file', { path: 'a.txt' })).toBe('one\ntwo\nthree\n');
+  expect(await text('read_file', { path: 'a.txt' })).toBe('1\tone\n2\ttwo\n3\tthree\n');
   expect(await text('read_file', { path: 'a.txt', offset: 2, limit: 1 })).toBe(
-    'two\n[Lines 2 to 2. There is more: read on with offset=3.]',
+    '2\ttwo\n[Lines 2 to 2. There is more: read on with offset=3.]',
   );
   expect(await text('read_file', { path: 'empty' })).toBe('[Empty]');
   await expect(text('read_file', { path: 'a.txt', offset: 4 })).rejects.toThrow('the text has 3 lines');
@@ -17,15 +17,19 @@ test('reads a range of lines, and says how to go on', async () => {
 test('following the hints gives back any text exactly, however it arrives', async () => {
   const chunks = fc.array(fc.string({ unit: fc.constantFrom('a', 'b', '\n', '\r\n', '😀'), maxLength: 30 }));
   await fc.assert(
-    fc.asyncProperty(chunks, fc.integer({ min: 2, max: 12 }), async (parts, room) => {
+    fc.asyncProperty(chunks, fc.integer({ min: 6, max: 16 }), fc.boolean(), async (parts, room, numbered) => {
       fc.pre(parts.join('') !== '');
       let [offset, column, whole] = [1, 1, ''];
       for (;;) {
-        const page = await readPage(parts, { offset, column, room, limit: Infinity });
+        const page = await readPage(parts, { offset, column, room, limit: Infinity, numbered });
         const hint = /(?:\n\[Line |\[Lines ).*offset=(\d+)(?:, column=(\d+))?\.\]$/.exec(page);
         const piece = page.slice(0, hint?.index);
         expect(piece.length <= room && piece.isWellFormed()).toBe(true);
-        whole += piece;
+        for (const [index, line] of piece.split(/(?<=\n)/).entries()) {
+          const label = numbered ? `${offset + index}\t` : '';
+          expect(line.slice(0, label.length)).toBe(label);
+          whole += line.slice(label.length);
+        }
         if (!hint) break;
         [offset, column] = [Number(hint[1]), Number(hint[2] ?? 1)];
       }
@@ -48,7 +52,7 @@ test('a saved output is paged within the result limit, and needs no folder', asy
 
 test('a huge file can be read to its end, but not changed', async () => {
   const { text } = workbench({ log: `${`${'é'.repeat(512)}\n`.repeat(17_000)}last` });
-  expect(await text('read_file', { path: 'log', offset: 17_000 })).toBe(`${'é'.repeat(512)}\nlast`);
+  expect(await text('read_file', { path: 'log', offset: 17_000 })).toBe(`17000\t${'é'.repeat(512)}\n17001\tlast`);
   await expect(text('edit_file', { path: 'log', oldText: 'last', newText: '' })).rejects.toThrow('over 16 MB');
 });
 
@@ -58,8 +62,8 @@ test('reads UTF-16, marks other encodings, and names what it cannot read', async
     old: Buffer.from('café', 'latin1'),
     'art/a.png': Buffer.from([0x89, 0x50, 0, 1]),
   });
-  expect(await text('read_file', { path: 'wide' })).toBe('café');
-  expect(await text('read_file', { path: 'old' })).toMatch(/^\[Not UTF-8.*\ncafé$/);
+  expect(await text('read_file', { path: 'wide' })).toBe('1\tcafé');
+  expect(await text('read_file', { path: 'old' })).toMatch(/^\[Not UTF-8.*\n1\tcafé$/);
   await expect(text('read_file', { path: 'art/a.png' })).rejects.toThrow('binary');
   await expect(text('read_file', { path: 'art' })).rejects.toThrow('is a folder');
   await expect(text('read_file', { path: 'gone' })).rejects.toThrow('does not exist');

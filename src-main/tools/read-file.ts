@@ -13,7 +13,7 @@ const NOT_UNICODE = '[Not UTF-8: each byte is shown as a Latin-1 character.]\n';
 
 export const readFileTool = defineTool({
   name: 'read_file',
-  description: 'Read a text file, or a cut result as output:ID. A long one comes in pages.',
+  description: 'Read a text file with line numbers, or a cut result as output:ID. A long one comes in pages.',
   concurrent: true,
   schema: z.object({
     path: z.string().min(1),
@@ -22,12 +22,12 @@ export const readFileTool = defineTool({
     column: z.int().min(1).optional().describe('Only to go on in a cut line'),
   }),
   async run({ path, offset, limit = Infinity, column = 1 }, context) {
-    const request = { offset: offset || 1, limit, column, room: Math.max(2, context.resultLimit - ROOM_FOR_NOTES) };
+    const request = { offset: offset || 1, limit, column, room: context.resultLimit - ROOM_FOR_NOTES, numbered: true };
     const outputId = outputIdOf(path);
     if (outputId !== null) {
       const output = context.savedOutput(outputId);
       if (output === null) throw new ProblemError(`There is no ${path}. Use the id that the cut result gave.`);
-      return { text: await readPage([output], request) };
+      return { text: await readPage([output], { ...request, numbered: false }) };
     }
 
     const place = await placeToRead(await context.folder(), path);

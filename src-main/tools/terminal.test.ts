@@ -42,9 +42,9 @@ test('leaving the sandbox is asked for each time, and only where it is on offer'
   const args = { command: 'echo a', outsideSandbox: true };
   const [main, subagent] = [shell(true), shell(false)];
   await main.run(args);
-  await subagent.run(args);
+  await expect(subagent.run(args)).rejects.toThrow('no parameter "outsideSandbox"');
   expect(main.approvals).toEqual([{ kind: 'leave-sandbox', subject: 'echo a', scope: null }]);
-  expect([main.opened, subagent.opened]).toEqual([[true], [false]]);
+  expect([main.opened, subagent.opened]).toEqual([[true], []]);
 });
 
 test('a refused command opens no terminal', async () => {

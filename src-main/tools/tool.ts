@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Approval, ToolDetail } from '../../src-shared/events';
 import { describeIssues, ProblemError } from '../../src-shared/problem';
+import { listSome, oneLine } from '../../src-shared/text';
 import type { Terminal } from '../terminals/terminal';
 import type { Jobs } from './jobs';
 import type { RunFolder } from './run-folder';
@@ -52,26 +53,38 @@ interface ToolDefinition<Schema extends z.ZodType> {
 
 export function defineTool<Schema extends z.ZodType>(definition: ToolDefinition<Schema>): Tool {
   const { name, description, schema, concurrent = false } = definition;
-  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: 'input', override: dropIntegerBounds });
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: 'input', override: dropObviousBounds });
   return {
     name,
     description,
     parameters,
     concurrent,
     async call(args, context) {
-      const parsed = schema.safeParse(withoutNulls(args));
-      if (parsed.success) return definition.run(parsed.data, context);
+      const given = withoutNulls(args);
+      const parsed = schema.safeParse(given);
+      const unknown = describeUnknown(given, Object.keys(parameters.properties ?? {}));
+      if (parsed.success && !unknown) return definition.run(parsed.data, context);
+      const faults = [parsed.error && describeIssues(parsed.error), unknown].filter(Boolean).join('; ');
       throw new ProblemError(
-        `Wrong arguments for ${name}: ${describeIssues(parsed.error)}. Correct them and call it again.`,
+        `Wrong arguments for ${name}: ${faults}. Nothing was done. Correct them and call it again.`,
       );
     },
   };
 }
 
-/** zod spells out the largest safe integer, which every request would pay for. */
-function dropIntegerBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+/** Dropping a parameter would change what the call means, as when a command runs in another folder than was asked. */
+function describeUnknown(args: unknown, known: readonly string[]): string | null {
+  const keys = typeof args === 'object' && args !== null ? Object.keys(args) : [];
+  const unknown = keys.filter((key) => !known.includes(key)).map((key) => JSON.stringify(oneLine(key, 60)));
+  if (unknown.length === 0) return null;
+  return `it has no parameter ${listSome(unknown)}. Its parameters are: ${known.join(', ') || 'none'}`;
+}
+
+/** zod spells out the largest safe integer and that a text is not empty, which every request would pay for. */
+function dropObviousBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+  if (jsonSchema.minLength === 1) delete jsonSchema.minLength;
 }
 
 /** Many models send null for an optional parameter that they mean to leave out. */

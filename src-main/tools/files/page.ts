@@ -8,30 +8,39 @@ export interface PageRequest {
   limit: number;
   /** The most characters of text. */
   room: number;
+  /** Whether each line begins with its number and a tab. */
+  numbered: boolean;
 }
 
 type Chunks = AsyncIterable<string> | Iterable<string>;
 
 /** One page of a text of any size, which ends by saying how to get the next. */
-export async function readPage(chunks: Chunks, { offset, column, limit, room }: PageRequest): Promise<string> {
+export async function readPage(chunks: Chunks, request: PageRequest): Promise<string> {
+  const { offset, column, limit, room, numbered } = request;
   const ahead = await textFrom(chunks, offset, column, room + 1);
   if (ahead === '') return '[Empty]';
+  const label = (line: number): string => (numbered ? `${line}\t` : '');
 
+  let page = '';
   let end = 0;
   let lines = 0;
   while (lines < limit && end < ahead.length) {
     const next = ahead.indexOf('\n', end) + 1 || ahead.length;
-    if (next > room) break;
+    const line = label(offset + lines) + ahead.slice(end, next);
+    if (page.length + line.length > room) break;
+    page += line;
     end = next;
     lines++;
   }
-  if (end === ahead.length) return ahead;
+  if (end === ahead.length) return page;
   if (lines > 0) {
     const next = offset + lines;
-    return `${ahead.slice(0, end)}[Lines ${offset} to ${next - 1}. There is more: read on with offset=${next}.]`;
+    return `${page}[Lines ${offset} to ${next - 1}. There is more: read on with offset=${next}.]`;
   }
-  const cut = /[\uD800-\uDBFF]/.test(ahead.charAt(room - 1)) ? room - 1 : room;
-  return `${ahead.slice(0, cut)}\n[Line ${offset} goes on: read on with offset=${offset}, column=${column + cut}.]`;
+  const left = room - label(offset).length;
+  const cut = /[\uD800-\uDBFF]/.test(ahead.charAt(left - 1)) ? left - 1 : left;
+  const hint = `[Line ${offset} goes on: read on with offset=${offset}, column=${column + cut}.]`;
+  return `${label(offset)}${ahead.slice(0, cut)}\n${hint}`;
 }
 
 /** At least `length` characters from that position, or all that is left. */

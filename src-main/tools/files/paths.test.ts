@@ -37,7 +37,7 @@ test('absolute paths and links that stay inside work, and a link stays a link', 
   const { dir, root, call, text, bytes } = workbench({ 'a.txt': 'one', '..b': 'dots' });
   symlinkSync('a.txt', join(dir, 'link'));
   symlinkSync(dir, join(root, 'alias'));
-  expect(await text('read_file', { path: join(root, 'alias/..b') })).toBe('dots');
+  expect(await text('read_file', { path: join(root, 'alias/..b') })).toBe('1\tdots');
   const { detail } = await call('write_file', { path: join(dir, 'link'), content: 'two' });
   expect(detail).toEqual({ kind: 'write', path: 'a.txt' });
   expect(String(bytes('a.txt'))).toBe('two');
@@ -87,8 +87,8 @@ test.each(['mounted', 'linked'])('a %s borrowed folder is read from its source a
   else mkdirSync(target);
   folder.borrowed = [{ source, target }];
 
-  expect(await text('read_file', { path: 'node_modules/dep/a.js' })).toBe('dep');
-  expect(await text('read_file', { path: 'node_modules/ui/a.js' })).toBe('mine');
+  expect(await text('read_file', { path: 'node_modules/dep/a.js' })).toBe('1\tdep');
+  expect(await text('read_file', { path: 'node_modules/ui/a.js' })).toBe('1\tmine');
   expect(await text('grep', { pattern: 'dep', path: 'node_modules' })).toBe('node_modules/dep/a.js:1:dep');
   expect(await text('glob', { pattern: 'node_modules/dep/*.js' })).toBe('node_modules/dep/a.js');
   await expect(call('write_file', { path: 'node_modules/dep/a.js', content: 'x' })).rejects.toThrow('borrowed');
@@ -97,7 +97,7 @@ test.each(['mounted', 'linked'])('a %s borrowed folder is read from its source a
 test('a sealed run reaches only its files, with every tool', async () => {
   const { folder, call, text } = workbench({ 'in/mail.txt': 'word', 'in/secret.txt': 'word' });
   folder.only = ['in/mail.txt'];
-  expect(await text('read_file', { path: './in/mail.txt' })).toBe('word');
+  expect(await text('read_file', { path: './in/mail.txt' })).toBe('1\tword');
   expect(await text('grep', { pattern: 'word' })).toBe('in/mail.txt:1:word');
   expect(await text('glob', { pattern: '*.txt' })).toBe('in/mail.txt');
   for (const [name, args] of [
