@@ -40,8 +40,24 @@ test.each([
   [{ pattern: 'needle', path: 'dist' }, 'dist/d.ts:1:needle'],
   [{ pattern: 'needle', path: 'blob.bin' }, 'blob.bin: a binary file that matches'],
   [{ pattern: '$(echo hay)' }, 'No matches.'],
+  [{ pattern: '(?i)needle', glob: '*.ts' }, 'a.ts:2:needle\nsrc/b.ts:1:Needle --files'],
+  [{ pattern: '(?i)needle', glob: '!*.ts' }, '.github/ci.yml:1:needle'],
+  [{ pattern: '(?i)needle', glob: 'src/**' }, 'src/b.ts:1:Needle --files'],
+  [{ pattern: '(?i)needle', glob: './*.{ts,js}' }, 'a.ts:2:needle'],
+  [{ pattern: '(?i)needle', path: 'src', glob: 'src/*.ts' }, 'src/b.ts:1:Needle --files'],
+  [{ pattern: 'needle', glob: '**' }, '.github/ci.yml:1:needle\na.ts:2:needle'],
+  [{ pattern: 'needle', path: 'dist', glob: '*.ts' }, 'dist/d.ts:1:needle'],
+  [{ pattern: 'needle', path: 'a.ts', glob: '*.ts' }, 'a.ts:2:needle'],
+  [{ pattern: 'needle', path: 'a.ts', glob: '*.js' }, 'No matches.'],
 ])('grep %o, with no git', async (args, expected) => {
   expect(await workbench(FILES).text('grep', args)).toBe(expected);
+});
+
+test('context lines are marked, joined where they touch, and parted where they do not', async () => {
+  const { text } = workbench({ a: 'hit\n2\nhit\n4\n5\n\nhit\n', b: '1:x\r\nhit\r\n' });
+  expect((await text('grep', { pattern: 'hit', context: 1 })).split('\n').join(' ')).toBe(
+    'a:1:hit a-2-2 a:3:hit a-4-4 -- a-6- a:7:hit -- b-1-1:x b:2:hit',
+  );
 });
 
 test('a bad pattern is named as such', async () => {
