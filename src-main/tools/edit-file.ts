@@ -1,34 +1,77 @@
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
+import { previewOfEdits } from '../../src-shared/edits';
+import { ProblemError } from '../../src-shared/problem';
 import { missing, replaceFile } from './files/disk';
 import { type Place, placeToWrite } from './files/paths';
-import { replaceText } from './files/replace-text';
+import { type Edit, type Replaced, replaceText } from './files/replace-text';
 import { encodeLike, readToChange } from './files/text-file';
-import { defineTool } from './tool';
+import { defineTool, withoutNulls } from './tool';
+
+const MAX_EDITS = 100;
+
+const editSchema = z.strictObject({
+  oldText: z.string().min(1),
+  newText: z.string(),
+  replaceAll: z.boolean().optional(),
+});
+const schema = z.object({
+  path: z.string().min(1),
+  ...editSchema.partial().shape,
+  edits: z.array(z.preprocess(withoutNulls, editSchema)).max(MAX_EDITS).optional(),
+});
 
 export const editFileTool = defineTool({
   name: 'edit_file',
-  description: 'Replace oldText with newText in a file. oldText must match exactly, and only once.',
-  schema: z.object({ path: z.string().min(1), oldText: z.string().min(1), newText: z.string() }),
-  async run({ path: given, oldText, newText }, context) {
-    const place = await placeToWrite(await context.folder(), given);
+  description: 'Replace oldText, which must match once unless replaceAll. Or give edits: made in order, all or none.',
+  schema,
+  async run(args, context) {
+    const edits = editsOf(args);
+    const place = await placeToWrite(await context.folder(), args.path);
     const { path } = place;
-    await edited(place, oldText, newText);
+    await edited(place, edits);
 
-    const preview = { before: oldText, after: newText };
-    await context.approve({ kind: 'change', subject: path, preview, scope: 'write' });
+    await context.approve({ kind: 'change', subject: path, preview: previewOfEdits(edits), scope: 'write' });
     return context.change([path], async () => {
       // The user may have saved the file while the approval waited.
-      const { bytes, line } = await edited(place, oldText, newText);
+      const { bytes, made } = await edited(place, edits);
       context.signal.throwIfAborted();
       await replaceFile(place, bytes);
-      return { text: `Edited ${path} at line ${line}.`, detail: { kind: 'write', path } };
+      return { text: describe(path, made), detail: { kind: 'write', path } };
     });
   },
 });
 
-async function edited(place: Place, oldText: string, newText: string): Promise<{ bytes: Buffer; line: number }> {
+function editsOf({ oldText, newText, replaceAll, edits = [] }: z.infer<typeof schema>): Edit[] {
+  if (edits.length === 0 && oldText !== undefined && newText !== undefined) return [{ oldText, newText, replaceAll }];
+  if (edits.length > 0 && oldText === undefined && !newText) return edits.map((edit) => ({ replaceAll, ...edit }));
+  throw new ProblemError('Wrong arguments for edit_file: give either oldText and newText, or edits. Nothing was done.');
+}
+
+type Made = Omit<Replaced, 'text'>;
+
+async function edited(place: Place, edits: readonly Edit[]): Promise<{ bytes: Buffer; made: Made[] }> {
   const file = await readToChange(place);
   if (!file) throw missing(place);
-  const { text, line } = replaceText(place.path, file.text, oldText, newText);
-  return { bytes: encodeLike(place, file, text), line };
+  let { text } = file;
+  const made: Made[] = [];
+  for (const [index, edit] of edits.entries()) {
+    // Yield between the edits, so that many of them in a large file do not hold up the window.
+    if (index > 0) await setImmediate();
+    try {
+      const { text: changed, ...facts } = replaceText(place.path, text, edit);
+      text = changed;
+      made.push(facts);
+    } catch (error) {
+      if (edits.length === 1 || !(error instanceof ProblemError)) throw error;
+      throw new ProblemError(`Edit ${index + 1} of ${edits.length} failed, so none was made. ${error.message}`);
+    }
+  }
+  return { bytes: encodeLike(place, file, text), made };
+}
+
+function describe(path: string, made: readonly Made[]): string {
+  const places = made.map(({ where, count }) => (count > 1 ? `${count} places from ${where}` : where));
+  const notes = made.flatMap(({ difference }) => (difference ? `It matched although ${difference}.` : []));
+  return [`Edited ${path} at ${places.join(', ')}.`, ...notes].join(' ');
 }

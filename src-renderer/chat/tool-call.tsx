@@ -1,5 +1,6 @@
 import { CircleX, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { previewOfEdits } from '../../src-shared/edits';
 import { useLiveText } from '../conversation/live-store';
 import { ToolOutput } from '../log/tool-output';
 import { Fold } from '../ui/fold';
@@ -52,7 +53,11 @@ export function ToolCall({ seq, tool }: { seq: number; tool: ToolItem }): ReactN
 
 function Arguments({ tool: { name, args } }: { tool: ToolItem }): ReactNode {
   const text = (value: unknown): string => (typeof value === 'string' ? value : '');
-  if (name === 'edit_file') return <ChangePreview before={text(args.oldText)} after={text(args.newText)} />;
+  if (name === 'edit_file') {
+    const listed: unknown[] = Array.isArray(args.edits) ? args.edits : [];
+    const edits = listed.map((edit) => ({ replaceAll: args.replaceAll, ...(typeof edit === 'object' ? edit : {}) }));
+    return <ChangePreview {...previewOfEdits(edits.length > 0 ? edits : [args])} />;
+  }
   if (name === 'write_file') return <ChangePreview before="" after={text(args.content)} />;
   return (
     <Output label="Arguments">{name === 'terminal' ? `$ ${text(args.command)}` : JSON.stringify(args, null, 2)}</Output>

@@ -1,65 +1,98 @@
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
+import { explainMiss, firstDifference, foldLookAlikes, lineOf } from './near-miss';
 import { withLineEnds } from './text-file';
 
 const MATCHES_NAMED = 8;
+const MAX_REPLACEMENTS = 10_000;
 
-/** Replaces the one occurrence of `oldText`, whichever line ends either has. `line` is where it began. */
-export function replaceText(
-  path: string,
-  text: string,
-  oldText: string,
-  newText: string,
-): { text: string; line: number } {
+export interface Edit {
+  oldText: string;
+  newText: string;
+  replaceAll?: boolean | undefined;
+}
+
+export interface Replaced {
+  text: string;
+  count: number;
+  /** Where the first match began, such as "line 3". */
+  where: string;
+  /** Set when oldText matched only with look-alike characters taken as equal: it names the first of them. */
+  difference: string | null;
+}
+
+/** Replaces the one occurrence of `oldText`, or all of them, whichever line ends either has. */
+export function replaceText(path: string, text: string, { oldText, newText, replaceAll = false }: Edit): Replaced {
   const plain = withLineEnds(text, '\n');
   const before = withLineEnds(oldText, '\n');
   const after = withLineEnds(newText, '\n');
   if (before === after) throw new ProblemError('oldText and newText are the same, so there is nothing to change.');
-  const at = findOnce(path, plain, before);
+  const isExact = plain.includes(before);
+  const found = isExact
+    ? find(plain, before, replaceAll)
+    : find(foldLookAlikes(plain), foldLookAlikes(before), replaceAll);
+  const [first] = found;
+  if (first === undefined) {
+    const hints = explainMiss(plain, before);
+    throw new ProblemError(
+      [`oldText is not in ${path}.`, ...hints, 'Read the file and copy the text exactly.'].join(' '),
+    );
+  }
+  if (found.length > 1 && !replaceAll) {
+    const lines = listSome([...new Set(found.map((at) => String(lineOf(plain, at))))]);
+    throw new ProblemError(
+      `oldText is in ${path} more than once (line ${lines}). Add the text around it, so that it matches once, or set replaceAll.`,
+    );
+  }
+  if (found.length > MAX_REPLACEMENTS) {
+    throw new ProblemError(`oldText is in ${path} over ${MAX_REPLACEMENTS} times. Use the terminal for that many.`);
+  }
+  return {
+    text: splice(text, found, before, after),
+    count: found.length,
+    where: `line ${lineOf(plain, first)}`,
+    difference: isExact ? null : firstDifference(plain, first, before),
+  };
+}
 
-  // What both texts share is left alone, so that a file with mixed line ends keeps them.
+/** Matches that overlap make a single edit ambiguous, so only a search for all of them steps over each match. */
+function find(text: string, wanted: string, all: boolean): number[] {
+  const [step, most] = all ? [wanted.length, MAX_REPLACEMENTS + 1] : [1, MATCHES_NAMED];
+  const found: number[] = [];
+  for (let at = text.indexOf(wanted); at >= 0 && found.length < most; at = text.indexOf(wanted, at + step)) {
+    found.push(at);
+  }
+  return found;
+}
+
+/** What both texts share is left alone, so that the file keeps its own line ends and look-alike characters there. */
+function splice(text: string, found: readonly number[], before: string, after: string): string {
   const shortest = Math.min(before.length, after.length);
   let head = 0;
   while (head < shortest && before[head] === after[head]) head++;
   let tail = 0;
   while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const middle = after.slice(head, after.length - tail);
 
-  const start = indexWithLineEnds(text, at + head);
-  const end = indexWithLineEnds(text, at + before.length - tail);
-  const inserted = withLineEnds(after.slice(head, after.length - tail), lineEndNear(text, start));
-  return { text: text.slice(0, start) + inserted + text.slice(end), line: lineOf(plain, at) };
-}
-
-function findOnce(path: string, text: string, wanted: string): number {
-  const found: number[] = [];
-  for (let at = text.indexOf(wanted); at >= 0 && found.length < MATCHES_NAMED; at = text.indexOf(wanted, at + 1)) {
-    found.push(at);
+  const indexOf = indexWithLineEnds(text);
+  let result = '';
+  let copied = 0;
+  for (const at of found) {
+    const start = indexOf(at + head);
+    result += text.slice(copied, start) + withLineEnds(middle, lineEndNear(text, start));
+    copied = indexOf(at + before.length - tail);
   }
-  const [first] = found;
-  if (first === undefined) {
-    const hint = squeeze(text).includes(squeeze(wanted)) ? ' It is there with other spacing or indentation.' : '';
-    throw new ProblemError(`oldText is not in ${path}.${hint} Read the file and copy the text exactly.`);
-  }
-  if (found.length === 1) return first;
-  const lines = listSome([...new Set(found.map((at) => String(lineOf(text, at))))]);
-  throw new ProblemError(
-    `oldText is in ${path} more than once (line ${lines}). Add the text around it, so that it matches once.`,
-  );
+  return result + text.slice(copied);
 }
 
-function squeeze(text: string): string {
-  return text.replaceAll(/\s+/g, '');
-}
-
-function lineOf(text: string, index: number): number {
-  return text.slice(0, index).split('\n').length;
-}
-
-/** Turns an index into the text with LF line ends into one into the text as it is. */
-function indexWithLineEnds(text: string, plainIndex: number): number {
-  let index = plainIndex;
-  for (let at = text.indexOf('\r\n'); at >= 0 && at < index; at = text.indexOf('\r\n', at + 2)) index++;
-  return index;
+/** Turns rising indexes into the text with LF line ends into indexes into the text as it is. */
+function indexWithLineEnds(text: string): (plainIndex: number) => number {
+  let passed = 0;
+  let next = text.indexOf('\r\n');
+  return (plainIndex) => {
+    for (; next >= 0 && next < plainIndex + passed; next = text.indexOf('\r\n', next + 2)) passed++;
+    return plainIndex + passed;
+  };
 }
 
 function lineEndNear(text: string, index: number): string {
