@@ -5,8 +5,19 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 /** A fan-out's runs share one schema object, so it is compiled once. */
 const compiled = new WeakMap<object, ValidateFunction>();
 
+/** No line of JSON can begin like this, so a refusal is never mistaken for an answer, whatever the schema. */
+const DECLINED = /^[ *_`]*DECLINED[*_`]*:[*_`]*/m;
+
+export const HOW_TO_DECLINE =
+  'If you cannot give a true answer, never invent one: write DECLINED: and the reason, in place of the JSON.';
+
 export function outputInstruction(schema: Record<string, unknown>): string {
-  return `Your last message must be JSON and nothing else, and satisfy this JSON Schema:\n${JSON.stringify(schema)}`;
+  return `Your last message must be JSON and nothing else, and satisfy this JSON Schema:\n${JSON.stringify(schema)}\n${HOW_TO_DECLINE}`;
+}
+
+/** The run's own words on why it gives no answer, or null if it did not decline. */
+export function reasonForDeclining(answer: string): string | null {
+  return DECLINED.test(answer) ? answer.replace(DECLINED, '').trim() || 'It gave no reason.' : null;
 }
 
 /** Throws when it is no JSON Schema. */
@@ -26,6 +37,7 @@ export function compileSchema(schema: Record<string, unknown>): ValidateFunction
 
 /** The answer as plain JSON with nothing around it, or what is wrong with it. */
 export function checkOutput(schema: Record<string, unknown>, answer: string): { json: string } | { fault: string } {
+  if (DECLINED.test(answer)) return { fault: 'it declines' };
   let value: unknown;
   try {
     value = parseAnswer(answer);

@@ -2,6 +2,7 @@ import type { Reply } from '../../src-shared/messages';
 import { ProblemError } from '../../src-shared/problem';
 import type { Run } from '../../src-shared/runs';
 import { projectSettings } from '../../src-shared/settings';
+import { oneLine } from '../../src-shared/text';
 import { changesFiles, grants } from '../../src-shared/toolsets';
 import { openTurnstile, turnstile } from '../common/turnstile';
 import { reportRoom } from '../loop/context';
@@ -18,7 +19,7 @@ import { Limits } from './limits';
 import { subagentPrompt } from './prompts';
 import { endIfInsisting, holdToDepth } from './refusals';
 import type { Seat } from './slots';
-import { checkOutput } from './structured-output';
+import { checkOutput, HOW_TO_DECLINE, reasonForDeclining } from './structured-output';
 import type { Parent, Team } from './team';
 import type { Workspace } from './workspace';
 
@@ -134,15 +135,25 @@ function summaryChecker(team: Team, run: Run): (reply: Reply) => void {
     team.journal.append({ type: 'message', runId: run.id, origin: 'app', text });
   };
   return ({ text }) => {
+    const declined = run.outputSchema && reasonForDeclining(text);
+    if (declined) throw declining(team, run, declined);
     const checked = run.outputSchema && checkOutput(run.outputSchema, text);
     if (checked && 'fault' in checked) {
       ask(
         SCHEMA_CORRECTIONS,
-        `Your answer does not satisfy the output schema: ${checked.fault}. Answer again, with the JSON alone.`,
+        `Your answer does not satisfy the output schema: ${checked.fault}. Answer again, with the JSON alone. ${HOW_TO_DECLINE}`,
         `Its output did not satisfy the schema after ${SCHEMA_CORRECTIONS} corrections.`,
       );
     } else if (!text.trim()) {
       ask(1, 'Your reply was empty. Write your summary now.', 'It gave an empty summary, also when asked again.');
     }
   };
+}
+
+/** A sealed run's words may repeat the untrusted text that it read, so they go to the user and never to its parent. */
+function declining({ journal }: Team, run: Run, words: string): Ending {
+  const reason = `It declined: ${oneLine(words, 1000)}`;
+  if (!run.sealedFiles) return new Ending('failed', reason);
+  journal.warn(run.id, reason);
+  return new Ending('failed', 'It declined to answer. It is sealed, so only the user is shown why.');
 }
