@@ -172,3 +172,18 @@ test("the build carries a working client for each vendor's format", async ({ pre
     expect([kind, code, out]).toEqual([kind, 0, 'Found it.\n']);
   }
 });
+
+test('run names the cause when verify could not judge the work, in plain text and in JSON', async ({ prepare }) => {
+  const app = await prepare(writer, { mode: 'hands-off', landing: { verifyCommand: 'tesst' } });
+  const { err } = await muster(app, 'run', 'go');
+  expect(err).toMatch(/Held, not landed\. .*tesst.*not found[^]*To verify again: muster land \w+/);
+  const { lines } = await muster(app, 'run', '--json', 'go');
+  expect(lines().at(-1).runs).toMatchObject([
+    {
+      landing: 'verify_failed',
+      note: expect.stringContaining('tesst'),
+      verify: { outcome: 'could_not_run', cause: 'not_found' },
+    },
+  ]);
+  expect(app.read('src/a.ts')).toBeNull();
+});

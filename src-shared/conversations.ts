@@ -42,3 +42,31 @@ export interface ProjectStatus {
   /** Ignored files such as `.env` that worktrees lack until `.worktreeinclude` lists them. */
   includeOffers: string[];
 }
+
+/** Commands that suit the project's files. They are put together from Muster's own words, never from the files' text. */
+export interface Proposal {
+  /** The file that it goes by, such as `Cargo.toml`. */
+  source: string;
+  verify: string | null;
+  /** Installs the dependencies. Null where the build tool fetches them itself. */
+  setup: string | null;
+  /** Whether the user's checkout has no installed dependencies to lend, so that `verify` needs `setup`. */
+  needsSetup: boolean;
+}
+
+/** How the project's set-up and verify commands did in a fresh workspace. */
+export interface ProjectCheck {
+  ok: boolean;
+  summary: string;
+  output: string;
+  /** What differs from the user's checkout, each with its cure. */
+  differences: Difference[];
+}
+
+export interface Difference {
+  message: string;
+  /** Ignored files that including would give the workspace. */
+  include?: string[];
+  /** A set-up command that would cure it. */
+  setup?: string;
+}

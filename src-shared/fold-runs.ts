@@ -1,6 +1,6 @@
 import type { EventOf, LogEvent, ToolDetail } from './events';
 import { addUsage, NO_USAGE } from './messages';
-import { type Evidence, type Landed, landsInProject, type Run, type RunSpec } from './runs';
+import { type Evidence, isUnverified, type Landed, landsInProject, type Run, type RunSpec } from './runs';
 import { oneLine } from './text';
 
 /**
@@ -54,6 +54,7 @@ function changeOf(run: Run, event: LogEvent, runs: ReadonlyMap<string, Run>): Pa
       return {
         state: 'queued',
         reason: null,
+        activity: null,
         cleared: false,
         delivered: run.delivered && (!event.report || run.role !== null),
       };
@@ -113,7 +114,7 @@ function landedAfter(run: Run, { seq, landing }: EventOf<'landing_changed'>, run
   if (landing.state !== 'landed' || !landing.applied) return run.landed;
   const files = run.change?.files ?? [];
   const inProject = landing.inProject ?? landsInProject(run, runs);
-  return [...run.landed, { seq, change: landing.applied, files, inProject }];
+  return [...run.landed, { seq, change: landing.applied, files, inProject, unverified: isUnverified(landing) }];
 }
 
 function withDetail(evidence: Evidence, detail: ToolDetail | undefined): Evidence {

@@ -3,7 +3,7 @@ import type { ActionId } from './actions';
 import { agentCommands } from './agent-commands';
 import { archiveCommands } from './archive-commands';
 import { type Command, command, id, inConversation, none, ofRun, text } from './command';
-import type { ConversationEntry, ConversationInfo, ProjectStatus } from './conversations';
+import type { ConversationEntry, ConversationInfo, ProjectCheck, ProjectStatus, Proposal } from './conversations';
 import { answerSchema, type Delta, type LogEvent, strategySchema, uploadSchema } from './events';
 import { fileCommands } from './file-commands';
 import { integrationCommands } from './integration-commands';
@@ -52,6 +52,8 @@ export const commands = {
 
   /** Sets the value at a path of keys. Leaving `value` out removes the key. */
   'settings.set': command()(z.object({ path: z.array(z.string()).min(1), value: z.json().optional() })),
+  /** The package registries' credential files that exist in the user's home, as paths that start with `~`. */
+  'settings.credentialFiles': command<string[]>()(none),
   /** What would confine a subagent's terminal in this project, or on this machine. */
   'isolation.probe': command<Isolation>()(z.object({ project: z.string().nullable() })),
   'disk.usage': command<{ bytes: number; unlanded: number }>()(none),
@@ -96,6 +98,11 @@ export const commands = {
   /** The model that would answer the next message. */
   'chat.model': command<ModelInfo>()(inConversation),
   'project.status': command<ProjectStatus>()(inConversation),
+  /** Null when the project's files suggest no commands. It runs nothing. */
+  'project.proposal': command<Proposal | null>()(inConversation),
+  /** Runs the saved set-up and verify commands in a fresh workspace. Null when it was stopped. */
+  'project.check': command<ProjectCheck | null>()(inConversation),
+  'project.stopCheck': command()(inConversation),
   /** Adds the paths to the project's `.worktreeinclude`. */
   'project.include': command()(inConversation.extend({ paths: z.array(z.string()).min(1) })),
 
@@ -113,11 +120,13 @@ export const commands = {
   /**
    * Lands runs in the order of their dependencies. Landing one attempt undoes or discards its rivals.
    * `anyway` skips the verify command and any hold. `side` settles conflicts for the user's lines or the subagent's.
+   * `together` verifies them as one, and lands all or none.
    */
   'landing.land': command()(
     inConversation.extend({
       runIds: z.array(id).min(1),
       anyway: z.boolean().optional(),
+      together: z.boolean().optional(),
       side: z.enum(['user', 'subagent']).optional(),
     }),
   ),

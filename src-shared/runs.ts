@@ -46,9 +46,18 @@ export type Captured = z.infer<typeof capturedSchema>;
 
 export const verificationSchema = z.object({
   command: z.string(),
-  /** `already_failing`: it fails without this change too. */
-  outcome: z.enum(['passed', 'failed', 'already_failing']),
+  /** Only `failed` is the change's fault. `already_failing` means that it fails without the change too. */
+  outcome: z.enum(['passed', 'failed', 'already_failing', 'could_not_run']),
+  /** Why it could not run. */
+  cause: z.enum(['not_found', 'set_up_failed', 'needs_set_up', 'timed_out', 'sandbox', 'stale', 'error']).optional(),
+  /** Sentences on why it did not pass, and on what the user can do. */
+  reason: z.string().optional(),
+  /** A set-up command that would install what the change depends on. */
+  proposedSetup: z.string().optional(),
   output: z.string(),
+  /** The tree and the set-up command that it ran with, which tell whether the result still holds. */
+  tree: z.string().optional(),
+  setup: z.string().nullable().optional(),
 });
 export type Verification = z.infer<typeof verificationSchema>;
 
@@ -63,6 +72,12 @@ export const landingSchema = z.object({
   /** The work that it built on was discarded or undone. */
   held: z.boolean().optional(),
   verification: verificationSchema.optional(),
+  /** It landed although the project's verify command did not pass it. Read it through `isUnverified`. */
+  unverified: z.boolean().optional(),
+  /** The other runs whose work was verified with it, and the output if that did not pass. */
+  together: z.object({ runIds: z.array(z.string()), output: z.string().optional() }).optional(),
+  /** Its share of a landing of several runs. This is logged before any file is written, for recovery to read. */
+  share: z.object({ applied: changeSchema, verification: verificationSchema.optional() }).optional(),
   /** The folder just before and just after it landed, which Undo reverses. */
   applied: changeSchema.optional(),
   /** Whether it landed in the project, and not in its parent's worktree. Where absent, the parent's state tells. */
@@ -127,6 +142,7 @@ export interface Landed {
   files: FileChange[];
   /** False where it went into its parent's worktree, from which it reaches the project as the parent's work. */
   inProject: boolean;
+  unverified?: boolean;
 }
 
 /** A subagent, as folded from its events. */
@@ -161,6 +177,32 @@ export interface Run extends RunSpec {
   delivered: boolean;
   /** Hidden from the panel by "Clear finished". */
   cleared: boolean;
+}
+
+const VERIFYING = 'verifying: ';
+
+/** A run's `activity` while this verify command runs on its work. */
+export function verifyingActivity(command: string): string {
+  return VERIFYING + command;
+}
+
+export function isVerifying({ activity }: Run): boolean {
+  return activity?.startsWith(VERIFYING) ?? false;
+}
+
+/** Older logs have no `unverified`, and show it only by a landing whose verification did not pass. */
+export function isUnverified({ state, unverified, verification }: Landing): boolean {
+  return state === 'landed' && (unverified ?? (verification !== undefined && verification.outcome !== 'passed'));
+}
+
+/** Whether it is held because verify could not tell good work from bad, which is no fault of its author's. */
+export function isUnjudged({ state, verification }: Landing): boolean {
+  return state === 'verify_failed' && verification !== undefined && verification.outcome !== 'failed';
+}
+
+/** Whether it is finished work that verify holds, and that other work could make pass. Attempts exclude each other. */
+export function mayPassWithOthers({ state, group, landing, rank }: Run): boolean {
+  return state === 'completed' && landing.state === 'verify_failed' && (group?.kind !== 'attempts' || rank === 1);
 }
 
 export function isActive(run: Run): boolean {

@@ -59,9 +59,24 @@ const delegationSchema = z.object({
 });
 export type DelegationSettings = z.infer<typeof delegationSchema>;
 
+const whenAlreadyFailingSchema = z.enum(['hold', 'land']);
+type WhenAlreadyFailing = z.infer<typeof whenAlreadyFailingSchema>;
+
+export const sandboxPathSchema = z
+  .string()
+  .regex(/^(~$|~[\\/]|\/|[A-Za-z]:[\\/]|\\\\)/, 'a path must be absolute, or start with ~/');
+export const variableNameSchema = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, 'a name has only letters, digits and underscores, and does not start with a digit');
+
 const projectSchema = z.object({
-  /** Absent: the global value holds. Null: this project has no verify command. */
-  landing: z.object({ verifyCommand: z.string().nullable().optional() }).prefault({}),
+  /** Where a key is absent, the general value holds. A null command means that this project has none. */
+  landing: z
+    .object({
+      verifyCommand: z.string().nullable().optional(),
+      whenAlreadyFailing: whenAlreadyFailingSchema.optional(),
+    })
+    .prefault({}),
   setupCommand: optionalText,
   backend: z.enum(['local', 'docker', 'podman']).default('local'),
   image: z.string().min(1).default('node:22'),
@@ -72,11 +87,11 @@ const projectSchema = z.object({
   sandbox: z
     .object({
       /** Naming a hidden credential, such as `~/.npmrc`, shows it. */
-      readable: z.array(z.string()).default([]),
+      readable: z.array(sandboxPathSchema).default([]),
       /** Writes here reach the user's own files. */
-      writable: z.array(z.string()).default([]),
+      writable: z.array(sandboxPathSchema).default([]),
       /** Environment variables that are passed on although they look like credentials. */
-      variables: z.array(z.string()).default([]),
+      variables: z.array(variableNameSchema).default([]),
     })
     .prefault({}),
   /** Whether subagents get a terminal in the modes that ask first. Null until the user has answered. */
@@ -108,7 +123,9 @@ export const settingsSchema = z.object({
   mode: modeSchema.default('work-along'),
   theme: z.enum(['system', 'light', 'dark']).default('system'),
   delegation: delegationSchema.prefault({}),
-  landing: z.object({ verifyCommand: optionalText }).prefault({}),
+  landing: z
+    .object({ verifyCommand: optionalText, whenAlreadyFailing: whenAlreadyFailingSchema.default('hold') })
+    .prefault({}),
   sandbox: z.object({ network: z.boolean().default(true) }).prefault({}),
   web: z
     .object({
@@ -145,4 +162,8 @@ export function projectSettings(settings: Settings, project: string): ProjectSet
 export function verifyCommandOf(settings: Settings, project: string): string | null {
   const own = projectSettings(settings, project).landing.verifyCommand;
   return (own === undefined ? settings.landing.verifyCommand : own)?.trim() || null;
+}
+
+export function whenAlreadyFailingOf(settings: Settings, project: string): WhenAlreadyFailing {
+  return projectSettings(settings, project).landing.whenAlreadyFailing ?? settings.landing.whenAlreadyFailing;
 }

@@ -3,11 +3,14 @@ import type { ProjectStatus } from '../../src-shared/conversations';
 import type { Push } from '../../src-shared/ipc';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { isActive } from '../../src-shared/runs';
+import { Ending } from '../loop/run';
 import { warmUp } from '../orchestrator/backends';
 import { resumeRun, sendToRun } from '../orchestrator/briefing';
 import type { Conversation } from '../orchestrator/conversation';
 import type { Engine } from '../orchestrator/engine';
 import { logFault } from '../orchestrator/log-fault';
+import { checkProject } from '../orchestrator/project-check';
+import { propose } from '../orchestrator/proposals/propose';
 import { STOPPED_BY_USER } from '../orchestrator/scheduler';
 import { undoTurn } from '../orchestrator/undo';
 import { addPoint, retryRole } from '../strategies/deliberate';
@@ -25,6 +28,8 @@ export function conversationHandlers(
 ): HandlersFor<Prefix> {
   let feed: Feed | undefined;
   let agentWatch: Disposable | undefined;
+  /** The checks of a project that are under way, by conversation. */
+  const checks = new Map<string, AbortController>();
   const of = ({ conversationId }: { conversationId: string }): Conversation => engine.conversation(conversationId);
   /** Makes a handler that holds the conversation while it runs. */
   const command =
@@ -80,6 +85,23 @@ export function conversationHandlers(
       return output.text;
     },
     'project.status': (request) => projectStatus(of(request)),
+    'project.proposal': (request) => propose(of(request).info().project),
+    async 'project.check'(request) {
+      const { conversationId } = request;
+      // A page that was reloaded has forgotten its check, and could not stop it.
+      checks.get(conversationId)?.abort(STOPPED_BY_USER);
+      const check = new AbortController();
+      checks.set(conversationId, check);
+      try {
+        return await of(request).command((stop) => checkProject(of(request), AbortSignal.any([stop, check.signal])));
+      } catch (error) {
+        if (error instanceof Ending) return null;
+        throw error;
+      } finally {
+        if (checks.get(conversationId) === check) checks.delete(conversationId);
+      }
+    },
+    'project.stopCheck': ({ conversationId }) => checks.get(conversationId)?.abort(STOPPED_BY_USER),
     'project.include': (request) => of(request).project().include(request.paths),
 
     'deliberation.addPoint': command((team, { deliberationId, text }) => addPoint(team, deliberationId, text)),
@@ -91,8 +113,8 @@ export function conversationHandlers(
       const { change } = of(request).journal.run(request.runId);
       return change ? of(request).project().diff(change, request.path) : '';
     },
-    'landing.land': command(({ landings }, { runIds, anyway, side }, signal) =>
-      landings.land(runIds, { anyway, side, signal }),
+    'landing.land': command(({ landings }, { runIds, anyway, side, together }, signal) =>
+      landings.land(runIds, { anyway, side, together, signal }),
     ),
     'landing.discard': command(({ landings }, { runId }) => landings.discard(runId)),
     'landing.undo': command(({ landings }, { runId }, signal) => landings.undo(runId, signal)),

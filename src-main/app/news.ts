@@ -14,6 +14,8 @@ export function followNews(conversation: Conversation, tell: (line: string) => v
     if (!answered || isBusy(conversation.info())) return;
     answered = false;
     const unlanded = journal.runsWhere(isUnlanded).length;
+    const held = journal.runsWhere(({ landing }) => landing.state === 'verify_failed').length;
+    if (held > 0) return tell(`Held by verify: the work of ${plural(held, 'subagent')}`);
     if (unlanded > 0) return tell(`Ready for review: the work of ${plural(unlanded, 'subagent')}`);
     const last = journal.eventsOf(null).findLast((event) => event.type === 'reply');
     const answer = oneLine(last?.reply.text ?? '', LONGEST);

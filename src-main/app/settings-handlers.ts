@@ -2,6 +2,7 @@ import { backendOf } from '../orchestrator/backends';
 import { diskUsage, freeDisk } from '../orchestrator/disk';
 import type { Engine } from '../orchestrator/engine';
 import type { HandlersFor } from './ipc';
+import { registryCredentialFiles } from './registry-credentials';
 
 type Prefix = 'settings' | 'isolation' | 'disk';
 
@@ -9,6 +10,7 @@ export function settingsHandlers(engine: Engine): HandlersFor<Prefix> {
   const { settings, terminals } = engine.services;
   return {
     'settings.set': ({ path, value }) => settings.set(path, value),
+    'settings.credentialFiles': () => registryCredentialFiles(),
     'isolation.probe'({ project }) {
       const current = settings.current();
       return terminals.isolation(backendOf(current, project ?? '', 'subagent', true), current.sandbox.network);

@@ -6,6 +6,7 @@ import type { Engine } from '../orchestrator/engine';
 import { requireFolder } from '../orchestrator/folders';
 import { describeLanding } from '../orchestrator/reports';
 import { type Console, EXIT, printable } from './console';
+import { verifyFields } from './verify-results';
 
 /** `muster landings`: every run of the folder that changed files, the latest conversation first. */
 export function listLandings(engine: Engine, { cwd, json }: { cwd: string; json: boolean }, console: Console): number {
@@ -23,9 +24,11 @@ export function listLandings(engine: Engine, { cwd, json }: { cwd: string; json:
       landing: landing.state,
       conflicts: landing.conflicts ?? [],
       note: landing.note ?? null,
+      ...verifyFields(landing),
     }));
   const lines = landings.map(
-    ({ id, landing, goal, files }) => `${id}  ${landing.padEnd(13)}  ${oneLine(goal, 50)}  (${listSome(files, 3)})`,
+    ({ id, landing, goal, files, unverified }) =>
+      `${id}  ${landing.padEnd(13)}  ${oneLine(goal, 50)}  (${listSome(files, 3)})${unverified ? '  unverified' : ''}`,
   );
   console.out(
     `${json ? JSON.stringify({ landings }) : printable(lines.join('\n')) || `No subagent has changed files in ${project}.`}\n`,

@@ -1,13 +1,14 @@
 import { isBusy } from '../../src-shared/conversations';
 import { type LogEvent, publicEvent } from '../../src-shared/events';
-import type { Run } from '../../src-shared/runs';
-import { oneLine } from '../../src-shared/text';
+import { isUnverified, type Run } from '../../src-shared/runs';
+import { listSome, oneLine } from '../../src-shared/text';
 import type { Conversation } from '../orchestrator/conversation';
 import type { Engine } from '../orchestrator/engine';
 import { requireFolder } from '../orchestrator/folders';
 import { startTurn } from '../strategies/turn';
 import type { RunCommand } from './arguments';
 import { type Console, EXIT, printable } from './console';
+import { describeHeld, verifyFields } from './verify-results';
 
 /** `muster run`: one turn, with all its subagents. */
 export async function run(engine: Engine, command: RunCommand, console: Console): Promise<number> {
@@ -41,6 +42,7 @@ export async function run(engine: Engine, command: RunCommand, console: Console)
     if (answer) console.out(`${printable(answer)}\n`);
     for (const { id, landing } of runs)
       if (landing.state === 'pending') console.err(`Waiting for review: muster land ${id}\n`);
+    for (const text of describeHeld(runs)) console.err(`${printable(text)}\n`);
   }
   if (journal.fault) console.err(`muster: ${journal.fault.message}\n`);
   if (console.signal.aborted) return EXIT.interrupted;
@@ -89,6 +91,9 @@ function summaryOf({ id, parentId, agent, goal, state, reason, summary, change, 
     summary,
     files,
     landing: landing.state,
+    note: landing.note,
+    ...verifyFields(landing),
+    notLanded: change?.notLanded?.length ? change.notLanded : undefined,
     usage: { inputTokens, outputTokens, costUsd },
   };
 }
@@ -105,8 +110,16 @@ function progressOf({ journal }: Conversation, event: LogEvent, json: boolean): 
     }
     case 'run_ended':
       return `${label(event.runId)} ${event.state}${event.reason ? `: ${event.reason}` : ''}`;
-    case 'landing_changed':
-      return `${label(event.runId)} ${event.landing.state}${event.landing.note ? `: ${event.landing.note}` : ''}`;
+    case 'landing_changed': {
+      const { state, note, share, verification } = event.landing;
+      if (share) return undefined;
+      const passed = verification?.outcome === 'passed' ? ', verify passed' : '';
+      return `${label(event.runId)} ${state}${isUnverified(event.landing) ? ', unverified' : passed}${note ? `: ${note}` : ''}`;
+    }
+    case 'run_captured':
+      return event.change.notLanded?.length
+        ? `${label(event.runId)} changed ${listSome(event.change.notLanded)}, which git ignores. That does not land.`
+        : undefined;
     case 'warning':
       return event.problem.message;
     case 'deliberation_ended':

@@ -1,14 +1,13 @@
 import { z } from 'zod';
-import { isGivenUp, isUnlanded, type Run } from '../../src-shared/runs';
-import { verifyCommandOf } from '../../src-shared/settings';
+import { isGivenUp, isUnjudged, isUnlanded, type Run } from '../../src-shared/runs';
 import { cutMiddle } from '../../src-shared/text';
 import { idsOf } from './delivery';
 import { findAgent } from './find-agent';
+import { commandsOf, landingAfter, verifyRuns } from './gate';
 import { landsByItself } from './landing-policy';
 import { specOf } from './plan';
 import { formatReports } from './reports';
 import type { Parent, Team } from './team';
-import { verify } from './verify';
 
 const verdictSchema = z.object({ ranking: z.array(z.string()) });
 
@@ -21,11 +20,11 @@ export function judgeAttempts(team: Team, parent: Parent, ids: readonly string[]
 async function judge(team: Team, parent: Parent, ids: readonly string[], signal: AbortSignal): Promise<void> {
   const { journal, scheduler, landings } = team;
   await scheduler.ended(ids);
-  const candidates: Run[] = [];
   for (const id of ids) {
     signal.throwIfAborted();
-    if (await qualifies(team, journal.run(id), signal)) candidates.push(journal.run(id));
+    await verifyAttempt(team, journal.run(id), signal);
   }
+  const candidates = candidatesAmong(ids.map((id) => journal.run(id)));
   const [first] = candidates;
   if (!first?.group) return;
 
@@ -44,19 +43,29 @@ async function judge(team: Team, parent: Parent, ids: readonly string[], signal:
   }
 }
 
-async function qualifies(team: Team, run: Run, signal: AbortSignal): Promise<boolean> {
-  const command = verifyCommandOf(team.services.settings.current(), team.info().project);
-  if (run.state !== 'completed' || isGivenUp(run)) return false;
-  if (!command || !run.change || !isUnlanded(run)) return true;
-  const show = (activity: string | null): void =>
-    team.journal.append({ type: 'run_activity', runId: run.id, activity });
-  show(`verifying: ${command}`);
-  const verification = await verify(team, command, run.change, signal).finally(() => show(null));
-  const failed = verification.outcome === 'failed';
-  const landing = { state: failed ? 'verify_failed' : 'pending', verification } as const;
-  if (team.journal.run(run.id).landing === run.landing)
-    team.journal.append({ type: 'landing_changed', runId: run.id, landing });
-  return !failed;
+async function verifyAttempt(team: Team, run: Run, signal: AbortSignal): Promise<void> {
+  const { journal } = team;
+  const commands = commandsOf(team);
+  if (!commands || run.state !== 'completed' || !run.change || !isUnlanded(run)) return;
+  const verification = await verifyRuns(team, [run], commands, run.change, signal).finally(() =>
+    journal.append({ type: 'run_activity', runId: run.id, activity: null }),
+  );
+  if (journal.run(run.id).landing === run.landing)
+    journal.append({ type: 'landing_changed', runId: run.id, landing: landingAfter(team, verification) });
+}
+
+/** Attempts that verify could not judge compete only if none passed. They are ranked, and the gate still holds the best. */
+function candidatesAmong(attempts: readonly Run[]): Run[] {
+  const standing = attempts.filter(
+    (run) =>
+      run.state === 'completed' &&
+      !isGivenUp(run) &&
+      (run.landing.state !== 'verify_failed' || isUnjudged(run.landing)),
+  );
+  const anyPassed = standing.some(({ landing }) => landing.verification?.outcome === 'passed');
+  return anyPassed
+    ? standing.filter(({ landing }) => (landing.verification?.outcome ?? 'passed') === 'passed')
+    : standing;
 }
 
 /** With no verdict nothing is chosen, and the user picks. */

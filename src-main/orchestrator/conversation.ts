@@ -6,6 +6,7 @@ import { isUnlanded } from '../../src-shared/runs';
 import { Ending } from '../loop/run';
 import { tryLock } from '../storage/file-lock';
 import type { Project } from '../worktrees/worktrees';
+import { AfterRuns } from './after-runs';
 import { Approvals } from './approvals';
 import { readyReports } from './delivery';
 import { Journal } from './journal';
@@ -13,7 +14,7 @@ import { Landings } from './landings';
 import { logFault } from './log-fault';
 import { MainAgent } from './main-agent';
 import { closeInterrupted } from './recovery';
-import { Scheduler } from './scheduler';
+import { type Launch, type Outcome, Scheduler } from './scheduler';
 import { runSubagent } from './subagent';
 import type { Services, Team } from './team';
 import type { Workspace } from './workspace';
@@ -37,6 +38,7 @@ export class Conversation implements Team {
   readonly approvals = new Approvals(this);
   readonly workspaces = new Map<string, Workspace>();
   readonly main: MainAgent;
+  readonly #afterRuns = new AfterRuns(this);
   readonly #onChange: () => void;
   /** Commands under way, such as a landing that the user asked for. */
   readonly #commands = new Map<AbortController, Promise<unknown>>();
@@ -59,7 +61,7 @@ export class Conversation implements Team {
     });
     this.scheduler = new Scheduler(
       this.journal,
-      (runId, launch, controller) => runSubagent(this, runId, launch, controller),
+      (runId, launch, controller) => this.#execute(runId, launch, controller),
       (runIds) => this.#afterSettled(runIds),
     );
     this.main = new MainAgent(this, () => this.#updateStatus());
@@ -123,6 +125,14 @@ export class Conversation implements Team {
   /** Resolves when the main agent and all subagents have ended. */
   async idle(): Promise<void> {
     while (this.#held) await this.#held.released.promise;
+  }
+
+  async #execute(runId: string, launch: Launch, controller: AbortController): Promise<Outcome> {
+    const outcome = await runSubagent(this, runId, launch, controller);
+    // A worker that was cut short may be going down with its parent, in whose folder nothing more should land.
+    const withParent = controller.signal.aborted && this.journal.run(runId).parentId !== null;
+    if (!this.#stopping && !withParent) this.#afterRuns.follow(runId);
+    return outcome;
   }
 
   async #stopEverything(ending: Ending): Promise<void> {

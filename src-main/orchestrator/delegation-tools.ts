@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ProblemError } from '../../src-shared/problem';
-import { isActive, type Run } from '../../src-shared/runs';
+import { isActive, isUnjudged, type Run } from '../../src-shared/runs';
 import { listSome, plural } from '../../src-shared/text';
 import { changesFiles } from '../../src-shared/toolsets';
 import { Ending } from '../loop/run';
@@ -10,7 +10,7 @@ import { delegate } from './delegate';
 import { awaitedBatches, idsOf, waitUnlessAddressed } from './delivery';
 import { nameOf } from './dependencies';
 import { requireRoom } from './refusals';
-import { describeLanding, formatList, formatReports } from './reports';
+import { describeLanding, formatList, formatReports, verifyOutputOf } from './reports';
 import { tasksSchema } from './tasks';
 import type { Parent, Team } from './team';
 
@@ -24,6 +24,7 @@ const subagentSchema = z.object({
 const controlSchema = z.object({
   action: z.enum(['list', 'wait', 'read', 'diff', 'land', 'steer', 'resume', 'stop']),
   runId: z.string().optional(),
+  runIds: z.array(z.string()).optional().describe('For land: runs that pass verify only together'),
   message: z.string().optional().describe('For steer and resume'),
 });
 type Control = z.infer<typeof controlSchema>;
@@ -77,20 +78,24 @@ async function collect(team: Team, parent: Parent, ids: readonly string[], signa
 async function control(
   team: Team,
   parent: Parent,
-  { action, runId, message }: Control,
+  { action, runId, runIds = [], message }: Control,
   context: ToolContext,
 ): Promise<ToolResult> {
-  const { journal, scheduler, landings } = team;
+  const { journal, scheduler } = team;
+  if (runIds.length > 0 && action !== 'land')
+    throw new ProblemError(`runIds is only for land. ${action} takes one runId.`);
   const own = journal.runsWhere((run) => journal.descendsFrom(run, parent.id));
   if (action === 'list') return { text: formatList(own) || 'You have started no subagents.' };
   if (action === 'wait' && !runId)
     return collect(team, parent, idsOf(awaitedBatches(team, parent.id).flat()), context.signal);
 
-  const run = own.find(({ id }) => id === runId) ?? own.findLast(({ taskId, group }) => taskId === runId && !group);
-  if (!run) {
+  const find = (name: string | undefined): Run => {
+    const found = own.find(({ id }) => id === name) ?? own.findLast(({ taskId, group }) => taskId === name && !group);
+    if (found) return found;
     const known = listSome(idsOf(own).reverse(), 20) || 'none';
     throw new ProblemError(`${action} needs the runId of one of your subagents. Yours are: ${known}.`);
-  }
+  };
+  const run = find(runId || runIds[0]);
   switch (action) {
     case 'wait':
       return collect(team, parent, [run.id], context.signal);
@@ -99,15 +104,7 @@ async function control(
     case 'diff':
       return { text: run.change?.files.length ? await team.project().diff(run.change) : 'It has no saved changes.' };
     case 'land':
-      if (!changesFiles(parent.toolNames()))
-        throw new ProblemError('Refused: you cannot change files, so you cannot land.');
-      if (parent.id !== null && run.parentId !== parent.id)
-        throw new ProblemError('You can land only the work of your own children.');
-      await context.approve({ kind: 'change', subject: `Land run ${nameOf(run)}`, scope: null });
-      await landings.land([run.id], { signal: context.signal });
-      // A conflict goes back to the run, which needs a slot to resolve it.
-      await parent.idle(waitUnlessAddressed(team, parent.id, scheduler.settled([run.id]), context.signal));
-      return { text: `Landing: ${describeLanding(journal.run(run.id).landing)}` };
+      return land(team, parent, [...new Set([run, ...runIds.map(find)])], context);
     case 'steer':
       if (!message) throw new ProblemError('steer needs a message.');
       if (!isActive(run)) throw new ProblemError(`Run ${run.id} has ended. Use resume to give it more to do.`);
@@ -125,6 +122,31 @@ async function control(
       await scheduler.stop(run.id, new Ending('aborted', 'Stopped by its parent.'));
       return { text: `Run ${run.id} is ${journal.run(run.id).state}.` };
   }
+}
+
+async function land(team: Team, parent: Parent, runs: readonly Run[], context: ToolContext): Promise<ToolResult> {
+  const { journal, scheduler, landings } = team;
+  if (!changesFiles(parent.toolNames()))
+    throw new ProblemError('Refused: you cannot change files, so you cannot land.');
+  if (parent.id !== null && runs.some(({ parentId }) => parentId !== parent.id))
+    throw new ProblemError('You can land only the work of your own children.');
+  const ids = idsOf(runs);
+  const names = runs.map(nameOf).join(', ');
+  const together = runs.length > 1;
+  await context.approve({
+    kind: 'change',
+    subject: together ? `Land runs ${names} together` : `Land run ${names}`,
+    scope: null,
+  });
+  await landings.land(ids, { signal: context.signal, together });
+  // A conflict goes back to the run, which needs a slot to resolve it.
+  await parent.idle(waitUnlessAddressed(team, parent.id, scheduler.settled(ids), context.signal));
+  const lines = ids.flatMap((id) => {
+    const { landing } = journal.run(id);
+    const line = `Landing${together ? ` of ${id}` : ''}: ${describeLanding(landing)}`;
+    return [line, ...(isUnjudged(landing) ? verifyOutputOf(landing) : [])];
+  });
+  return { text: lines.join('\n') };
 }
 
 function summaryOf(run: Run): string {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 
-const partsSchema = z.tuple([z.enum(['land', 'undo', 'turn']), z.string(), z.string()]);
+/** `unverified` is a landing that verify did not pass. `together` names its runs joined by `+`. */
+const partsSchema = z.tuple([z.enum(['land', 'unverified', 'together', 'undo', 'turn']), z.string(), z.string()]);
 type Parts = z.infer<typeof partsSchema>;
 
 /** Names a landing in the store's journal, so that after a crash its outcome can still reach the right conversation. */

@@ -101,11 +101,12 @@ test('an author who mends a failed check lands, and what the check wrote does no
   expect(h.mainText()).toContain('verify command passed');
 });
 
-test('a check that already failed is reported as such, and does not go back to the author', async () => {
+test('a check that already failed holds the work, and does not go back to the author', async () => {
   const h = await harness({ main: main('a'), a: [writes('a', 'a'), 'ok'] });
   h.setProject('landing', { verifyCommand: 'false' });
   await h.turn();
-  expect(h.run('a').landing).toMatchObject({ state: 'landed', verification: { outcome: 'already_failing' } });
+  expect(h.run('a').landing).toMatchObject({ state: 'verify_failed', verification: { outcome: 'already_failing' } });
+  expect(h.read('a')).toBeNull();
   expect(h.requestsOf('a')).toHaveLength(2);
 });
 

@@ -1,9 +1,11 @@
 import type { Start } from '../../src-shared/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { isActive, isGivenUp, isUnlanded, type Landing, type Run } from '../../src-shared/runs';
+import { isActive, isGivenUp, isUnlanded, type Landing, mayPassWithOthers, type Run } from '../../src-shared/runs';
 import { listSome } from '../../src-shared/text';
 import { nameOf } from './dependencies';
+import { isOutdated, type Return } from './gate';
 import { attemptLanding, type LandRequest } from './landing-attempt';
+import { landTogether, requireTogether } from './landing-together';
 import { describeLanding } from './reports';
 import type { Team } from './team';
 import { undoRun } from './undo';
@@ -13,6 +15,8 @@ export class Landings {
   readonly #team: Team;
   /** By run id. */
   readonly #underWay = new Map<string, Promise<unknown>>();
+  /** The runs that are mending work which the user has not yet said Land to. */
+  readonly #unreviewed = new Set<string>();
 
   constructor(team: Team) {
     this.#team = team;
@@ -20,9 +24,10 @@ export class Landings {
 
   /** For a live run that has finished its work. Returns the state to work on again, if the landing sent it back. */
   async landOwn(runId: string, signal: AbortSignal): Promise<Start | undefined> {
-    if (!isUnlanded(this.#team.journal.run(runId))) return undefined;
+    if (!isUnlanded(this.#team.journal.run(runId)) || this.#unreviewed.has(runId)) return undefined;
     try {
-      return await this.#land(runId, { signal }, true);
+      const back = await this.#land(runId, { signal });
+      return back && this.#logReturn(runId, back);
     } catch (error) {
       signal.throwIfAborted();
       this.record(runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
@@ -30,17 +35,51 @@ export class Landings {
     }
   }
 
-  /** For ended runs. One that cannot land does not keep the others back. */
+  /** For ended runs. One that cannot land does not keep the others back, and those that verify holds are tried together. */
   async land(runIds: readonly string[], request: LandRequest): Promise<void> {
-    const runs = runIds.map((id) => this.#team.journal.run(id));
+    const { journal } = this.#team;
+    const listed = [...new Set(runIds)].map((id) => journal.run(id));
+    if (request.together && listed.length > 1) return this.#landTogether(listed, request.signal);
+    const runs = listed.filter((run) => isBestOf(listed, run));
     const errors: unknown[] = [];
-    for (const { id } of runs.filter((run) => isBestOf(runs, run))) {
+    const returns = new Map<string, Return | undefined>();
+    const landOne = async (id: string): Promise<void> => {
       request.signal.throwIfAborted();
+      try {
+        const back = await this.#landEnded(id, request);
+        // The author of a failure is not asked to mend it while the rest of the list may yet do so.
+        if (back?.cause === 'conflict') this.#sendBack(id, back);
+        else returns.set(id, back);
+      } catch (error) {
+        errors.push(error);
+      }
+    };
+    // Held work comes last, since the rest may be what it lacks.
+    for (const { id } of runs.toSorted((a, b) => Number(mayPassWithOthers(a)) - Number(mayPassWithOthers(b)))) {
       // It may have followed an earlier one of the list that it built on.
-      if (runIds.length > 1 && !isUnlanded(this.#team.journal.run(id))) continue;
-      await this.#landEnded(id, request).catch((error: unknown) => errors.push(error));
+      if (listed.length === 1 || isUnlanded(journal.run(id))) await landOne(id);
+    }
+    const ids = runs.map(({ id }) => id);
+    if (ids.length > 1)
+      await this.#retryHeld(ids, landOne, request.signal).catch((error: unknown) => errors.push(error));
+    for (const [id, back] of request.signal.aborted ? [] : returns) {
+      const run = journal.run(id);
+      if (back && !isActive(run) && run.landing.state === 'verify_failed' && !this.#underWay.has(id))
+        this.#sendBack(id, back);
     }
     if (errors.length) throw errors[0];
+  }
+
+  /** Gives the held work among these ended runs another chance, now that the others have landed or are held too. */
+  async retryHeld(runIds: readonly string[], signal: AbortSignal): Promise<void> {
+    await this.#retryHeld(runIds, (id) => this.land([id], { signal }), signal);
+  }
+
+  /** Has an author mend work that still waits for review. What it does then waits for review too. */
+  sendBackUnreviewed(runId: string, back: Return): void {
+    if (!this.#sendBack(runId, back)) return;
+    this.#unreviewed.add(runId);
+    void this.#team.scheduler.ended([runId]).then(() => this.#unreviewed.delete(runId));
   }
 
   discard(runId: string): void {
@@ -93,8 +132,66 @@ export class Landings {
     for (const above of this.#builtOn(runId)) this.record(above.id, this.#hold(above, false) ?? above.landing);
   }
 
-  async #landEnded(runId: string, request: LandRequest): Promise<void> {
-    const { journal, scheduler, services } = this.#team;
+  async #retryHeld(
+    runIds: readonly string[],
+    landOne: (id: string) => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { journal } = this.#team;
+    const current = (): Run[] => runIds.map((id) => journal.run(id));
+    // Each is tried alone once more at most, so that a long list costs a bounded number of verify runs.
+    for (const id of runIds) {
+      signal.throwIfAborted();
+      if (this.#isHeld(journal.run(id)) && isOutdated(journal, id, runIds)) await landOne(id);
+    }
+    const held = current().filter((run) => this.#isHeld(run) && run.landing.verification?.outcome !== 'could_not_run');
+    const isAmongHeld = (id: string): boolean => held.some((run) => run.id === id);
+    const above = current().filter(
+      (run) => !isActive(run) && run.landing.approved && run.change?.builtOn.some(isAmongHeld),
+    );
+    const ids = new Set([...held, ...above].map(({ id }) => id));
+    const runs = [...held, ...above].filter(({ change }) =>
+      change?.builtOn.every((id) => ids.has(id) || journal.run(id).landing.state === 'landed'),
+    );
+    const triedBefore = runs.every(({ landing }) => landing.together?.runIds.length === runs.length - 1);
+    if (runs.length > 1 && !triedBefore) await this.#landTogether(runs, signal);
+  }
+
+  #isHeld(run: Run): boolean {
+    return mayPassWithOthers(run) && !this.#underWay.has(run.id);
+  }
+
+  async #landTogether(runs: readonly Run[], signal: AbortSignal): Promise<void> {
+    const { journal } = this.#team;
+    for (const run of runs) this.requireIdle(run);
+    requireTogether(this.#team, runs);
+    const ids = runs.map(({ id }) => id);
+    const work = landTogether(this.#team, runs, signal);
+    await Promise.all(ids.map((id) => this.#track(id, work)));
+    for (const run of ids.map((id) => journal.run(id))) {
+      if (run.landing.state !== 'landed') continue;
+      this.setAside(journal.runsWhere((other) => other.id !== run.id && areRivals(run, other)).map(({ id }) => id));
+      await this.#landFollowers(run.id, signal);
+    }
+  }
+
+  /** Resumes an ended run to mend its landing. Returns whether it could. */
+  #sendBack(runId: string, back: Return): boolean {
+    const { scheduler, services } = this.#team;
+    if (!services.settings.current().delegation.enabled) return false;
+    scheduler.resume(runId, { rework: this.#logReturn(runId, back) });
+    return true;
+  }
+
+  #logReturn(runId: string, { cause, message, start }: Return): Start {
+    const { journal } = this.#team;
+    journal.append({ type: 'landing_returned', runId, cause });
+    journal.append({ type: 'message', runId, origin: 'app', text: message });
+    return start;
+  }
+
+  async #landEnded(runId: string, request: LandRequest): Promise<Return | undefined> {
+    const { journal } = this.#team;
     const run = journal.run(runId);
     this.requireIdle(run);
     if (run.landing.state === 'landed') throw new ProblemError(`Run ${runId} has already landed.`);
@@ -104,13 +201,12 @@ export class Landings {
     const rivals = journal.runsWhere((other) => other.id !== runId && areRivals(run, other));
     for (const rival of rivals) this.requireIdle(rival);
     for (const { id, landing } of rivals) if (landing.state === 'landed') await this.undo(id, request.signal);
-    const mayReturn = services.settings.current().delegation.enabled && !request.side;
-    const rework = await this.#land(runId, request, mayReturn);
+    const back = await this.#land(runId, request);
     this.setAside(rivals.map(({ id }) => id));
-    if (rework) scheduler.resume(runId, { rework });
+    return request.side ? undefined : back;
   }
 
-  async #land(runId: string, request: LandRequest, mayReturn: boolean): Promise<Start | undefined> {
+  async #land(runId: string, request: LandRequest): Promise<Return | undefined> {
     const { journal } = this.#team;
     const run = journal.run(runId);
     const hold = request.anyway ? null : this.#hold(run, true);
@@ -127,10 +223,7 @@ export class Landings {
     this.record(runId, attempt.landing);
     await attempt.acknowledge?.();
     if (attempt.landing.state === 'landed') await this.#landFollowers(runId, request.signal);
-    if (!attempt.back || !mayReturn || request.signal.aborted) return undefined;
-    journal.append({ type: 'landing_returned', runId, cause: attempt.back.cause });
-    journal.append({ type: 'message', runId, origin: 'app', text: attempt.back.message });
-    return attempt.back.start;
+    return request.signal.aborted ? undefined : attempt.back;
   }
 
   async #landFollowers(runId: string, signal: AbortSignal): Promise<void> {
@@ -138,7 +231,7 @@ export class Landings {
       const run = this.#team.journal.run(id);
       if (signal.aborted || !isUnlanded(run) || this.#underWay.has(id)) continue;
       if (run.landing.approved && (run.parentId === null || this.#team.workspaces.has(run.parentId))) {
-        await this.#landEnded(id, { signal }).catch((error: unknown) =>
+        await this.land([id], { signal }).catch((error: unknown) =>
           this.record(id, { state: 'pending', note: `It could not land: ${messageOf(error)}` }),
         );
       } else if (run.landing.held) this.record(id, this.#hold(run, false) ?? { state: 'pending' });

@@ -5,6 +5,7 @@ import { lastText } from '../loop/history';
 import { missingRoles, openDeliberations } from './deliberations';
 import type { Journal } from './journal';
 import type { readLandingId } from './landing-ids';
+import { recordShares } from './landing-together';
 import { INTERRUPTED } from './scheduler';
 import type { Team } from './team';
 import { recordTurnUndone } from './undo';
@@ -63,7 +64,11 @@ export function recordRecovered(
   applied: Change,
 ): void {
   if (action === 'turn') return recordTurnUndone(team, id);
+  if (action === 'together') return recordShares(team, id.split('+'));
   const standing = team.journal.runs.get(id)?.landed.at(-1)?.change;
-  if (action === 'undo' && standing) team.landings.record(id, { state: 'undone' });
-  if (action === 'land' && standing?.result !== applied.result) team.landings.record(id, { state: 'landed', applied });
+  if (action === 'undo') {
+    if (standing) team.landings.record(id, { state: 'undone' });
+  } else if (standing?.result !== applied.result) {
+    team.landings.record(id, { state: 'landed', applied, unverified: action === 'unverified' || undefined });
+  }
 }

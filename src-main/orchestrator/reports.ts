@@ -1,10 +1,14 @@
-import type { Landing, Run } from '../../src-shared/runs';
+import { endingOf } from '../../src-shared/command-ending';
+import { isUnjudged, isUnverified, type Landing, type Run, type Verification } from '../../src-shared/runs';
 import { cutMiddle, listSome, oneLine, plural } from '../../src-shared/text';
 
 /** Below this a report says nothing, and a table of states serves better. */
 const SHORTEST_REPORT = 300;
 const LONGEST_SUMMARY = 16_000;
 const COMMANDS_SHOWN = 8;
+/** Only a command that carries a file's text, as a here-document does, is this long. */
+const LONGEST_COMMAND = 2000;
+const OUTPUT_SHOWN = 600;
 
 /** Reports for a parent, within `limit` characters. Short ones leave their unused share to long ones. */
 export function formatReports(runs: readonly Run[], limit: number): string {
@@ -40,6 +44,12 @@ function factsOf(run: Run): string[] {
   // A sealed run's calls and notes can quote what it read.
   if (run.sealedFiles) return [...facts, `Evidence: ${plural(run.evidence.toolCalls, 'tool call')}`];
   if (run.landing.state !== 'none') facts.push(`Landing: ${describeLanding(run.landing)}`);
+  if (isUnjudged(run.landing)) facts.push(...verifyOutputOf(run.landing));
+  if (run.change?.notLanded?.length) {
+    facts.push(
+      `Not landed: its changes to ${listSome(run.change.notLanded)}. Git ignores them, and the user's own are kept.`,
+    );
+  }
   return [
     ...facts,
     `Evidence: ${evidenceOf(run).join('; ')}`,
@@ -47,13 +57,19 @@ function factsOf(run: Run): string[] {
   ];
 }
 
-function evidenceOf({ evidence, change, landing }: Run): string[] {
+/** The end of the output names the cause, which the parent needs in order to tell the user. */
+export function verifyOutputOf({ verification }: Landing): string[] {
+  const end = verification?.output.slice(-OUTPUT_SHOWN).toWellFormed().trim();
+  return end ? [`Verify's output ends: ${oneLine(end, OUTPUT_SHOWN)}`] : [];
+}
+
+function evidenceOf(run: Run): string[] {
+  const { evidence, change, landing } = run;
   const files = (change?.files ?? []).map(({ path, additions, deletions }) => `${path} (+${additions} -${deletions})`);
   const commands = evidence.commands
     .slice(-COMMANDS_SHOWN)
     .map(
-      ({ command, exitCode }) =>
-        `\`${oneLine(command, 80)}\` ${exitCode === null ? 'did not end' : `exit ${exitCode}`}`,
+      (ran) => `\`${oneLine(cutMiddle(ran.command, LONGEST_COMMAND), LONGEST_COMMAND)}\` ${endingOf(ran, run).words}`,
     );
   const earlier = evidence.commands.length - commands.length;
   const { verification } = landing;
@@ -67,7 +83,12 @@ function evidenceOf({ evidence, change, landing }: Run): string[] {
   ].filter((part) => typeof part === 'string');
 }
 
-const VERIFIED = { passed: 'passed', failed: 'failed', already_failing: 'was already failing before this change' };
+const VERIFIED: Record<Verification['outcome'], string> = {
+  passed: 'passed',
+  failed: 'failed',
+  already_failing: 'was already failing before this change',
+  could_not_run: 'could not run',
+};
 
 const LANDINGS: Record<Landing['state'], string> = {
   none: 'none',
@@ -79,21 +100,26 @@ const LANDINGS: Record<Landing['state'], string> = {
   undone: 'undone',
 };
 
-export function describeLanding({ state, conflicts, note }: Landing): string {
-  return [LANDINGS[state] + (conflicts?.length ? ` in ${listSome(conflicts)}` : ''), note].filter(Boolean).join('. ');
+export function describeLanding(landing: Landing): string {
+  const { state, conflicts, note } = landing;
+  const head = isUnverified(landing) ? 'landed, unverified' : LANDINGS[state];
+  const blame = isUnjudged(landing) && "Verify found no fault of its author's";
+  return [head + (conflicts?.length ? ` in ${listSome(conflicts)}` : ''), blame, note].filter(Boolean).join('. ');
 }
 
 /** One line for each run. */
 export function formatList(runs: readonly Run[]): string {
   const line = (run: Run): string =>
-    `${run.id} ${run.state}${run.landing.state === 'none' ? '' : `, ${run.landing.state}`}: ${oneLine(run.item ?? run.goal, 60)}`;
+    `${run.id} ${run.state}${run.landing.state === 'none' ? '' : `, ${run.landing.state}`}${isUnverified(run.landing) ? ', unverified' : ''}: ${oneLine(run.item ?? run.goal, 60)}`;
   return runs.map(line).join('\n');
 }
 
 /** For more runs than there is room to report on. Those that went wrong come first. */
 function formatRoll(runs: readonly Run[], limit: number): string {
   const wrong = runs.filter(({ state }) => state !== 'completed');
-  const head = `${plural(runs.length, 'run')} ended, ${runs.length - wrong.length} of them completed. Their reports are too many for your context: subagent_control read gives any one.\n`;
-  const list = formatList([...wrong, ...runs.filter(({ state }) => state === 'completed')]);
+  const held = runs.filter(({ state, landing }) => state === 'completed' && landing.state === 'verify_failed');
+  const cause = held.find(({ landing }) => isUnjudged(landing))?.landing.note;
+  const head = `${plural(runs.length, 'run')} ended, ${runs.length - wrong.length} of them completed. Their reports are too many for your context: subagent_control read gives any one.\n${cause ? `Work is held. ${cause}\n` : ''}`;
+  const list = formatList([...new Set([...wrong, ...held, ...runs])]);
   return head + cutMiddle(list, Math.max(0, limit - head.length), 'subagent_control list has them all');
 }

@@ -1,22 +1,72 @@
 import { posix } from 'node:path';
+import { messageOf } from '../../src-shared/problem';
 import type { Change, Verification } from '../../src-shared/runs';
-import { cutMiddle } from '../../src-shared/text';
+import { cutMiddle, listSome, oneLine } from '../../src-shared/text';
 import { regenerateCommand } from '../worktrees/lock-files';
 import type { Tree } from '../worktrees/worktrees';
-import { type Desk, openDesk, runProjectCommand, setupCommandOf } from './backends';
-import { tryInFreshCopy } from './fresh-copy';
+import { type Desk, openDesk, runProjectCommand } from './backends';
+import { type ProjectCommands, type Trial, tryInFreshCopy } from './fresh-copy';
+import { propose } from './proposals/propose';
 import type { Team } from './team';
+import { CHECK_PROJECT, lacksDependencies, obstacleIn, OUTPUT_KEPT, quoted } from './trial-causes';
 
-const OUTPUT_KEPT = 12_000;
+type Verdict = Pick<Verification, 'outcome' | 'cause' | 'reason' | 'proposedSetup'>;
 
-/** Runs the verify command on the result, confined like a subagent. On a failure it runs it on the base too, to see who is to blame. */
-export async function verify(team: Team, command: string, change: Change, signal: AbortSignal): Promise<Verification> {
-  const commands = { setup: setupCommandOf(team), command };
-  const after = await tryInFreshCopy(team, change, commands, signal);
-  const output = cutMiddle(after.output, OUTPUT_KEPT);
-  if (after.outcome === 'passed') return { command, outcome: 'passed', output };
+/** Runs the verify command on the change's result, confined like a subagent. Only a Stop makes it throw. */
+export async function verify(
+  team: Team,
+  commands: ProjectCommands,
+  change: Change,
+  signal: AbortSignal,
+): Promise<Verification> {
+  const ran = { ...commands, tree: change.result };
+  try {
+    const trial = await tryInFreshCopy(team, change, commands, signal);
+    const verdict = await verdictOn(team, commands, change, trial, signal);
+    return { ...ran, ...verdict, output: cutMiddle(trial.output, OUTPUT_KEPT) };
+  } catch (error) {
+    signal.throwIfAborted();
+    const reason = `The verify command could not be started: ${oneLine(messageOf(error), 600)}`;
+    return { ...ran, outcome: 'could_not_run', cause: 'error', reason, output: '' };
+  }
+}
+
+/** A failure is the change's fault only if the same commands pass without it, so a failure is tried on the base too. */
+async function verdictOn(
+  team: Team,
+  commands: ProjectCommands,
+  change: Change,
+  after: Trial,
+  signal: AbortSignal,
+): Promise<Verdict> {
+  if (after.outcome === 'passed') return { outcome: 'passed' };
+  const obstacle = obstacleIn(after, commands);
+  // A change can itself delete the program or provoke the sandbox, which only the base can show.
+  if (obstacle && obstacle.cause !== 'not_found' && obstacle.cause !== 'sandbox')
+    return { outcome: 'could_not_run', ...obstacle };
+
   const before = await tryInFreshCopy(team, { base: change.base, result: change.base }, commands, signal);
-  return { command, outcome: before.outcome === 'passed' ? 'failed' : 'already_failing', output };
+  const name = quoted(commands.command);
+  if (before.outcome !== 'passed' && before.outcome !== 'stale') {
+    const either = obstacle ?? obstacleIn(before, commands);
+    if (either) return { outcome: 'could_not_run', ...either };
+    const lacking = after.missing.length
+      ? ` Its workspace lacks ${listSome(after.missing, 4)}, which git ignores.`
+      : '';
+    const reason = `The verify command, ${name}, fails without this change too, so it cannot judge it.${lacking} ${CHECK_PROJECT}`;
+    return { outcome: 'already_failing', reason };
+  }
+
+  const paths = (await team.project().files(change)).flatMap(({ path, status }) =>
+    status === 'deleted' ? [] : [path],
+  );
+  const manifests = lacksDependencies(after, commands, paths);
+  if (manifests.length === 0)
+    return { outcome: 'failed', reason: `The verify command, ${name}, passes without this change and fails with it.` };
+  if (obstacle?.cause === 'sandbox') return { outcome: 'could_not_run', ...obstacle };
+  const proposedSetup = (await propose(team.info().project, { added: manifests }))?.setup ?? undefined;
+  const reason = `This change alters the dependencies in ${listSome(manifests, 4)}, and verify ran without installing them. The project needs a set-up command${proposedSetup ? `, such as \`${proposedSetup}\`` : ' that does'}. Add it in Settings → Project.`;
+  return { outcome: 'could_not_run', cause: 'needs_set_up', reason, proposedSetup };
 }
 
 /** Has the package manager rebuild lock files from the merged manifests. Null when it cannot. */

@@ -25,6 +25,11 @@ export interface Site {
   readonly take: (include: readonly GitPath[]) => Promise<Tree>;
 }
 
+/** What a landing's `check` is given. `steps` leads from `base` to `result`, with one step for each change. */
+export interface MergedInSteps extends Change {
+  steps: Change[];
+}
+
 /** Runs a job on a folder's files while no landing is half made. */
 export function withFiles<T>({ store, place, locks }: Site, job: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   return locks.files.run(async () => {
@@ -93,9 +98,9 @@ async function landInTurn(
   const { store, place } = site;
   const last = leftBehind.get(site);
   leftBehind.delete(site);
-  const { id, signal } = options;
+  const { signal } = options;
   const write = (change: Change): Promise<Applied> =>
-    withFiles(site, () => apply(store, place, change, id, signal), signal);
+    withFiles(site, () => apply(store, place, change, options.id, signal), signal);
   const landed = async (applied: Change, acknowledge: () => Promise<void>): Promise<LandOutcome> => {
     const paths = (await editsOf(store, applied)).map(({ path }) => shown(place, path));
     return { kind: 'landed', applied, paths, acknowledge };
@@ -130,14 +135,17 @@ async function landInTurn(
   let base = await snapshot();
   for (let attempt = 1; ; attempt++) {
     let tree = base;
+    const steps: Change[] = [];
     for (const change of changes) {
       const merged = await mergeIn(site, tree, change, options);
+      steps.push({ base: tree, result: merged.tree });
       tree = merged.tree;
       if (merged.conflicts.length > 0)
         return conflict(site, merged.conflicts, whyConflict(merged.conflicts), { base, result: tree });
     }
     signal.throwIfAborted();
-    const result = options.check ? await options.check({ base, result: tree }) : tree;
+    const checked: MergedInSteps = { base, result: tree, steps };
+    const result = options.check ? await options.check(checked) : tree;
     signal.throwIfAborted();
     if (result === null) return { kind: 'refused', merged: { base, result: tree } };
 

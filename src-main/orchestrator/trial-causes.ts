@@ -1,0 +1,81 @@
+import { posix } from 'node:path';
+import type { Verification } from '../../src-shared/runs';
+import { listSome, oneLine } from '../../src-shared/text';
+import type { ProjectCommands, Trial } from './fresh-copy';
+
+export const OUTPUT_KEPT = 12_000;
+export const CHECK_PROJECT = '“Check this project”, in Settings → Project, shows what differs from your checkout.';
+
+/** A POSIX shell exits with these when it cannot run or find a program, and the Windows command shell with the last. */
+const NOT_FOUND_CODES = new Set([126, 127, 9009]);
+/** What shells and build tools say to a mistyped script or target, for which they have no exit code of its own. */
+const NOT_FOUND = [
+  /^(\S*\/)?(ba|da|z)?sh: .*((command )?not found|cannot open .*No such file.*)\s*$/m,
+  /is not recognized as (the|a) name of a cmdlet/,
+  /^(npm (error|ERR!) Missing script|error (Command ".*"|: Script) not found|error: Script not found)/m,
+  /ERR_PNPM_(NO_SCRIPT|RECURSIVE_EXEC_FIRST_FAIL)|^Usage Error: Couldn't find a script|^Unknown command: ".*"\s+(Did you mean|To see a list)/m,
+  /^g?make: \*\*\* (No rule to make target [^,]*Stop\.|No targets specified)/m,
+  /^(error: no such (sub)?command|go \S+: unknown command|error: Failed to spawn)/m,
+  /^\S*python[\d.]*(\.exe)?: (No module named|can't open file)|^ERROR: file or directory not found/m,
+  /^\[.*ERROR.*\] Unknown lifecycle phase|^Task '.*' not found in root project/m,
+  /^Could not find '.*'\s*$|Cannot find module '.*'[^]*requireStack: \[\]/m,
+];
+
+/** Go, Cargo, Maven and Gradle fetch what they need as they build, so their files are not here. */
+const DEPENDENCY_LIST =
+  /^(requirements.*\.txt|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb?|(yarn|uv|poetry|Pipfile|Gemfile|composer)\.lock)$/;
+const MANIFEST = /^(package\.json|pyproject\.toml|setup\.(py|cfg)|Pipfile|Gemfile|composer\.json)$/;
+const MISSING_MODULE =
+  /ModuleNotFoundError|ImportError|Cannot find (module|package)|(Failed to|Could not|Can't) resolve|LoadError|Could not find gem|not found/;
+const INSTALLS = /\b(install|npm ci|uv (run|sync)|tox|nox|hatch)\b/;
+
+export interface Obstacle {
+  cause: NonNullable<Verification['cause']>;
+  reason: string;
+}
+
+export function quoted(command: string): string {
+  return `\`${oneLine(command, 200)}\``;
+}
+
+/** What kept the verify command from giving a verdict, with the cure. Null when it ran, and passed or failed. */
+export function obstacleIn(trial: Trial, { command, setup }: ProjectCommands): Obstacle | null {
+  const { outcome, exitCode, output, stale, sandboxCauses } = trial;
+  const name = `The verify command, ${quoted(command)},`;
+  const obstacle = (cause: Obstacle['cause'], text: string): Obstacle => ({
+    cause,
+    reason: [text, ...sandboxCauses].join(' '),
+  });
+  if (outcome === 'passed') return null;
+  if (outcome === 'stale') {
+    const text = `${name} passes only with build output from your checkout (${listSome(stale, 4)}), which it does not build again. Add the build to the verify command, in Settings → Project.`;
+    return { cause: 'stale', reason: text };
+  }
+  if (outcome === 'set_up_failed') {
+    const how = exitCode === null ? 'timed out' : `failed with exit code ${exitCode}`;
+    const text = `The set-up command, ${quoted(setup ?? '')}, ${how}, so the verify command did not run. Mend what its output names, or change it in Settings → Project.`;
+    return obstacle('set_up_failed', text);
+  }
+  if (exitCode === null) {
+    const text = `${name} timed out. It must end by itself, so it cannot watch files or wait for input. Change it in Settings → Project.`;
+    return obstacle('timed_out', text);
+  }
+  if (NOT_FOUND_CODES.has(exitCode) || NOT_FOUND.some((pattern) => pattern.test(output))) {
+    const text = `${name} could not run: a program, script or target that it names was not found. Correct it in Settings → Project, or install what it needs.`;
+    return obstacle('not_found', text);
+  }
+  return sandboxCauses.length > 0 ? obstacle('sandbox', `${name} failed, and the sandbox may be why.`) : null;
+}
+
+/** Of the paths that a change wrote, those that declare dependencies which the failed trial could not have had. */
+export function lacksDependencies(
+  trial: Trial,
+  { command, setup }: ProjectCommands,
+  paths: readonly string[],
+): string[] {
+  if (setup !== null || INSTALLS.test(command)) return [];
+  const named = (pattern: RegExp): string[] => paths.filter((path) => pattern.test(posix.basename(path)));
+  // A manifest also holds scripts and settings, so a change to it alone is no sign of a new dependency.
+  const lists = named(DEPENDENCY_LIST);
+  return lists.length > 0 || MISSING_MODULE.test(trial.output) ? [...named(MANIFEST), ...lists] : [];
+}
