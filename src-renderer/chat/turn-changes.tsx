@@ -27,6 +27,9 @@ export function TurnChanges({ turnId, replaced }: { turnId: string; replaced: bo
       <div className="flex items-center gap-1.5 py-0.5 pr-1 pl-3 text-muted">
         <FileCheck2 />
         {replaced ? 'A replaced turn' : 'This turn'} changed {plural(files.length, 'file')}
+        {changes.some((change) => 'unverified' in change && change.unverified) && (
+          <span className="truncate text-warn">· includes unverified work</span>
+        )}
         <Button variant="quiet" icon={Undo2} className="ml-auto" onClick={() => setAsking(true)}>
           Undo turn
         </Button>

@@ -10,6 +10,7 @@ import { SettingsFileProblem } from '../settings/settings-file-problem';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { loadConversation, useConversation } from './conversation-store';
+import { ProposalNotice } from './proposal-notice';
 
 const useDismissed = create(persist<Record<string, true>>(() => ({}), { name: 'dismissed-notices' }));
 
@@ -27,6 +28,7 @@ export function Notices({ entry, file, project, onProjectChange }: Props): React
   const offers = project?.includeOffers ?? [];
   const offerKey = JSON.stringify([entry.project, offers]);
   const problemKey = JSON.stringify([entry.id, project?.problem]);
+  const proposalKey = JSON.stringify([entry.project, 'proposal']);
   const missing = `The folder ${entry.project} is gone. If it has moved, locate it to go on.`;
 
   async function include(): Promise<void> {
@@ -43,6 +45,13 @@ export function Notices({ entry, file, project, onProjectChange }: Props): React
         <Notice tone="warn" onDismiss={() => useDismissed.setState({ [problemKey]: true })}>
           {project.problem}
         </Notice>
+      )}
+      {project?.exists && !file.problem && !dismissed[proposalKey] && (
+        <ProposalNotice
+          entry={entry}
+          settings={file.settings}
+          onDismiss={() => useDismissed.setState({ [proposalKey]: true })}
+        />
       )}
       {offers.length > 0 && !dismissed[offerKey] && (
         <Notice

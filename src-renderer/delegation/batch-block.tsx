@@ -1,10 +1,13 @@
 import { ChevronRight, Grid3x3, Network, Trophy } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Run } from '../../src-shared/runs';
+import { isVerifying, type Run } from '../../src-shared/runs';
 import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { showCard, showRuns } from '../panel/panel-store';
+import { HeldNotices } from '../review/held-notices';
+import { LandingBadge } from '../review/landing-badge';
+import { hasUnverified } from '../review/landing-view';
 import { ProgressBar } from './progress-bar';
 import { describeCounts, runLabel, statusLine } from './run-facts';
 import { StateIcon, StateWord } from './run-state';
@@ -59,18 +62,22 @@ export function BatchBlock({ batchId }: { batchId: string }): ReactNode {
           </button>
         )}
       </div>
+      <HeldNotices runs={runs} />
     </div>
   );
 }
 
 const RunRow = memo(function RunRow({ run }: { run: Run }) {
+  // “Completed” in green would hide that verify has not passed its work.
+  const needsCare =
+    run.state === 'completed' && (run.landing.state === 'verify_failed' || hasUnverified(run) || isVerifying(run));
   return (
     <button type="button" title={run.goal} className={ROW} onClick={() => showCard(run.id)}>
       <StateIcon state={run.state} />
       <span className="truncate @max-xl:flex-1 @xl:max-w-[55%] @xl:shrink-0">{runLabel(run)}</span>
       <span className="flex-1 truncate text-muted @max-xl:hidden">{statusLine(run)}</span>
       <span className="text-xs whitespace-nowrap">
-        <StateWord state={run.state} />
+        {needsCare ? <LandingBadge run={run} /> : <StateWord state={run.state} />}
       </span>
       <ChevronRight className="text-muted" />
     </button>

@@ -1,24 +1,22 @@
 import { EyeOff, FilePen, Globe, type LucideIcon, ShieldCheck, SquareTerminal } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../src-shared/runs';
+import { endingOf } from '../../src-shared/command-ending';
+import type { Run, Verification } from '../../src-shared/runs';
 import { plural } from '../../src-shared/text';
 
 const MOST_LINES = 12;
-const VERIFY_WORDS = { passed: 'verify passed', failed: 'verify failed', already_failing: 'was failing already' };
+const VERIFY_WORDS: Record<Verification['outcome'], string> = {
+  passed: 'verify passed',
+  failed: 'verify failed',
+  already_failing: 'was failing already',
+  could_not_run: 'could not run',
+};
 
 interface Line {
   icon: LucideIcon;
   text: string;
   outcome: string;
   bad?: boolean;
-}
-
-function commandLine({ command, exitCode }: Run['evidence']['commands'][number]): Line {
-  const line = { icon: SquareTerminal, text: command };
-  if (exitCode !== null) return { ...line, outcome: `exit ${exitCode}`, bad: exitCode !== 0 };
-  // This is how the start of a background job is recorded. Its exit code gets a line of its own.
-  if (command.endsWith(' &')) return { ...line, outcome: 'started' };
-  return { ...line, outcome: 'did not finish', bad: true };
 }
 
 export function Evidence({ run }: { run: Run }): ReactNode {
@@ -28,13 +26,17 @@ export function Evidence({ run }: { run: Run }): ReactNode {
   const lists: Line[][] = [
     files.map(({ path, status }) => ({ icon: FilePen, text: path, outcome: status })),
     (run.change?.ignored ?? []).map((text) => ({ icon: EyeOff, text, outcome: 'ignored, not kept' })),
-    commands.map(commandLine),
+    (run.change?.notLanded ?? []).map((text) => ({ icon: EyeOff, text, outcome: 'ignored, not landed' })),
+    commands.map((ran) => {
+      const { words, failed } = endingOf(ran, run);
+      return { icon: SquareTerminal, text: ran.command, outcome: words, bad: failed };
+    }),
     fetched.map((text) => ({ icon: Globe, text, outcome: 'fetched' })),
     (verification ? [verification] : []).map(({ command, outcome }) => ({
       icon: ShieldCheck,
       text: command,
       outcome: VERIFY_WORDS[outcome],
-      bad: outcome === 'failed',
+      bad: outcome !== 'passed',
     })),
   ];
   const hidden = lists.reduce((sum, list) => sum + Math.max(0, list.length - MOST_LINES), 0);
@@ -48,12 +50,10 @@ export function Evidence({ run }: { run: Run }): ReactNode {
         {lists
           .flatMap((list) => list.slice(-MOST_LINES))
           .map(({ icon: Icon, text, outcome, bad }, index) => (
-            <li key={index} className="mt-1 flex items-center gap-1.5">
-              <Icon className="size-3 text-muted" />
-              <span title={text} className="flex-1 truncate font-mono">
-                {text}
-              </span>
-              <span className={bad ? 'text-bad' : 'text-muted'}>{outcome}</span>
+            <li key={index} className="mt-1 flex items-start gap-1.5">
+              <Icon className="mt-0.5 size-3 text-muted" />
+              <span className="min-w-0 flex-1 font-mono wrap-anywhere whitespace-pre-wrap">{text}</span>
+              <span className={`max-w-[40%] text-right ${bad ? 'text-bad' : 'text-muted'}`}>{outcome}</span>
             </li>
           ))}
       </ul>

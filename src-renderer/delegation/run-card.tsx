@@ -6,7 +6,8 @@ import { toggleCard, usePanel } from '../panel/panel-store';
 import { useSought } from '../panel/use-sought';
 import { LandingActions } from '../review/landing-actions';
 import { LandingBadge, LineCounts } from '../review/landing-badge';
-import { hasChanges } from '../review/landing-view';
+import { describeNotLanded, hasChanges } from '../review/landing-view';
+import { CodeSpans } from '../ui/code-spans';
 import { AttemptFacts } from './attempt-facts';
 import { RunActions } from './run-actions';
 import { ResumeButton, StopButton } from './run-buttons';
@@ -18,6 +19,7 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
   const expanded = usePanel((state) => state.expanded.has(run.id));
   const card = useSought('Subagents', run.id);
   const status = statusLine(run);
+  const aside = run.landing.state === 'verify_failed' ? run.landing.note : describeNotLanded(run);
   const files = run.change?.files ?? [];
 
   return (
@@ -65,6 +67,11 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
           <RunDetails run={run} />
           <RunActions run={run} />
         </div>
+      )}
+      {!expanded && aside && !isActive(run) && (
+        <p className="line-clamp-2 -mt-1 mb-2 pr-3 pl-9 text-xs wrap-anywhere text-warn">
+          <CodeSpans text={aside} />
+        </p>
       )}
       {hasChanges(run) && !isActive(run) && (
         <div className="flex min-h-10 flex-wrap items-center gap-x-2.5 gap-y-1.5 border-t py-1.5 pr-2 pl-3">

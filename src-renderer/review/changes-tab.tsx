@@ -12,7 +12,8 @@ import { EmptyState } from '../ui/empty-state';
 import { Notice } from '../ui/notice';
 import { VirtualList } from '../ui/virtual-list';
 import { ChangeCard } from './change-card';
-import { readyToLand, runsWithChanges } from './landing-view';
+import { LandTogetherButton } from './land-together-button';
+import { heldByVerify, readyToLand, runsWithChanges } from './landing-view';
 import { findOverlaps } from './overlaps';
 
 const MOST_OVERLAPS = 3;
@@ -25,10 +26,17 @@ export function ChangesTab(): ReactNode {
   const sought = usePanel((state) => state.sought);
   const runs = useMemo(() => runsWithChanges([...all.values()]), [all]);
   const ready = readyToLand(runs).map(idOf);
+  const held = heldByVerify(runs);
 
   return (
     <>
       <Overlaps runs={all} />
+      {held.length > 1 && (
+        <div className="flex items-center justify-between gap-2 border-b py-1.5 pr-2 pl-3 text-xs text-muted">
+          {held.length} held changes may pass only together.
+          <LandTogetherButton runs={held} />
+        </div>
+      )}
       {runs.length ? (
         <>
           <VirtualList
@@ -48,8 +56,8 @@ export function ChangesTab(): ReactNode {
             </span>
             <Button
               variant="primary"
-              disabled={!ready.length}
-              onClick={() => act('landing.land', { ...here(), runIds: ready })}
+              disabled={!ready.length && held.length < 2}
+              onClick={() => act('landing.land', { ...here(), runIds: [...ready, ...held.map(idOf)] })}
             >
               Land all
             </Button>

@@ -1,5 +1,5 @@
 import type { MouseEvent, ReactNode } from 'react';
-import { isUnlanded, type Run } from '../../src-shared/runs';
+import { isUnlanded, isVerifying, type Run } from '../../src-shared/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { showChanges } from '../panel/panel-store';
@@ -14,7 +14,7 @@ interface Props {
 }
 
 export function LandingActions({ run, brief = false, children }: Props): ReactNode {
-  const needsDiff = ['conflict', 'verify_failed', 'held'].includes(standingOf(run));
+  const needsDiff = ['conflict', 'verify_failed', 'unjudged', 'held'].includes(standingOf(run));
   function perform(action: LandingAction, { currentTarget }: MouseEvent): Promise<unknown> {
     // The button is about to go, and the keyboard would lose its place with it.
     currentTarget.closest<HTMLElement>('[tabindex="-1"]')?.focus({ preventScroll: true });
@@ -35,7 +35,7 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
           <Button
             key={action.label}
             variant={action.primary ? 'primary' : 'plain'}
-            disabled={run.activity !== null}
+            disabled={run.activity !== null && !(isVerifying(run) && action.command === 'landing.discard')}
             onClick={(event) => perform(action, event)}
           >
             {action.label}

@@ -7,15 +7,19 @@ import {
   type LucideIcon,
   Minus,
   Pause,
+  ShieldAlert,
+  ShieldQuestionMark,
   ShieldX,
   Trash2,
   Undo2,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type FileChange, isActive, type Run } from '../../src-shared/runs';
-import { type Standing, standingOf } from './landing-view';
+import { type FileChange, isActive, isVerifying, type Run } from '../../src-shared/runs';
+import { hasUnverified, type Standing, standingOf } from './landing-view';
 
-const LOOKS: Record<Standing, [icon: LucideIcon, word: string, color: string]> = {
+type Look = [icon: LucideIcon, word: string, color: string];
+
+const LOOKS: Record<Standing, Look> = {
   pending: [Eye, 'Pending review', 'text-accent'],
   approved: [Clock, 'Waiting to land', 'text-muted'],
   held: [Pause, 'Held', 'text-warn'],
@@ -23,6 +27,7 @@ const LOOKS: Record<Standing, [icon: LucideIcon, word: string, color: string]> =
   in_parent: [Check, "Landed in its parent's worktree", 'text-good'],
   conflict: [GitMergeConflict, 'Conflict', 'text-bad'],
   verify_failed: [ShieldX, 'Verify failed', 'text-bad'],
+  unjudged: [ShieldQuestionMark, 'Held, not verified', 'text-warn'],
   ruled_out: [ShieldX, 'Failed to verify, discarded', 'text-muted'],
   discarded: [Trash2, 'Discarded', 'text-muted'],
   undone: [Undo2, 'Undone', 'text-muted'],
@@ -30,11 +35,19 @@ const LOOKS: Record<Standing, [icon: LucideIcon, word: string, color: string]> =
   unchanged: [Minus, 'No changes', 'text-muted'],
 };
 
-const LANDING = [LoaderCircle, 'Landing…', 'text-accent *:motion-safe:animate-spin'] as const;
+const BUSY = 'text-accent *:motion-safe:animate-spin';
+
+function lookOf(run: Run): Look {
+  // A run that has ended can be busy only with its landing.
+  if (run.activity && !isActive(run)) return [LoaderCircle, isVerifying(run) ? 'Verifying…' : 'Landing…', BUSY];
+  const standing = standingOf(run);
+  const look = LOOKS[standing];
+  const isLanded = standing === 'landed' || standing === 'in_parent';
+  return isLanded && hasUnverified(run) ? [ShieldAlert, `${look[1]}, unverified`, 'text-warn'] : look;
+}
 
 export function LandingBadge({ run }: { run: Run }): ReactNode {
-  // A run that has ended can be busy only with its landing.
-  const [Icon, word, color] = run.activity && !isActive(run) ? LANDING : LOOKS[standingOf(run)];
+  const [Icon, word, color] = lookOf(run);
   return (
     <span className={`flex shrink-0 items-center gap-1 text-xs font-medium ${color}`}>
       <Icon />

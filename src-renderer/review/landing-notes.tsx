@@ -1,40 +1,60 @@
 import type { ReactNode } from 'react';
-import { isUnlanded, type Run } from '../../src-shared/runs';
+import { isUnjudged, isUnlanded, isUnverified, type Run, type Verification } from '../../src-shared/runs';
 import { listSome } from '../../src-shared/text';
+import { CodeSpans } from '../ui/code-spans';
 import { Fold } from '../ui/fold';
 import { Notice } from '../ui/notice';
 import { Output } from '../ui/output';
-import { standingOf } from './landing-view';
+import { CureButton } from './cure-button';
+import { describeNotLanded, standingOf } from './landing-view';
 
 /** Why a run's work has not landed, or what to do now that it has. */
 export function LandingNotes({ run }: { run: Run }): ReactNode {
-  const { state, conflicts = [], note, held, verification } = run.landing;
+  const { landing } = run;
+  const { state, conflicts = [], note, held, verification, together } = landing;
   const lines = [
     state === 'conflict' &&
       `It conflicts with changes to ${listSome(conflicts) || 'the folder'}. Your files are as they were.`,
     standingOf(run) !== 'ruled_out' &&
       (note ?? (held && isUnlanded(run) && 'The work that it built on was discarded or undone.')),
+    describeNotLanded(run),
   ].filter(Boolean);
+  const warns = state === 'conflict' || state === 'verify_failed' || held || isUnverified(landing);
 
   return (
     <>
-      {lines.length > 0 && <Notice tone={state === 'conflict' || held ? 'warn' : 'info'}>{lines.join('\n')}</Notice>}
-      {verification && verification.outcome !== 'passed' && (
-        <Fold
-          id={`verify-${run.id}`}
-          startsOpen={state === 'verify_failed'}
-          summary={
-            <span className="truncate">
-              {verification.outcome === 'failed' ? 'Output of' : 'It failed before this change too:'}{' '}
-              <code className="text-xs">{verification.command}</code>
-            </span>
-          }
+      {lines.length > 0 && (
+        <Notice
+          tone={warns ? 'warn' : 'info'}
+          actions={isUnjudged(landing) && <CureButton verification={verification} runIds={[run.id]} />}
         >
+          <CodeSpans text={lines.join('\n')} />
+        </Notice>
+      )}
+      {verification?.output && verification.outcome !== 'passed' && (
+        <Fold id={`verify-${run.id}`} startsOpen={state === 'verify_failed'} summary={titleOf(verification, !note)}>
           <Output label="Output of the verify command" follow>
             {verification.output}
           </Output>
         </Fold>
       )}
+      {together?.output && together.output !== verification?.output && (
+        <Fold id={`together-${run.id}`} summary="Output with the other changes">
+          <Output label="Output with the other changes" follow>
+            {together.output}
+          </Output>
+        </Fold>
+      )}
     </>
+  );
+}
+
+/** Older logs have no note, so the title is all that says that the command failed without the change too. */
+function titleOf({ outcome, cause, command, setup }: Verification, isAlone: boolean): ReactNode {
+  return (
+    <span className="truncate">
+      {outcome === 'already_failing' && isAlone ? 'It failed before this change too:' : 'Output of'}{' '}
+      <code className="text-xs">{cause === 'set_up_failed' ? setup : command}</code>
+    </span>
   );
 }

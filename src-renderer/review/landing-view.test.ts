@@ -29,7 +29,7 @@ test('clearing a card hides no work that can be landed or undone', () => {
 test.each<[Landing, string[]]>([
   [{ state: 'pending' }, ['Land', 'Discard']],
   [{ state: 'pending', held: true }, ['Land anyway', 'Discard']],
-  [{ state: 'verify_failed' }, ['Land anyway', 'Discard']],
+  [{ state: 'verify_failed' }, ['Verify and land', 'Land anyway', 'Discard']],
   [{ state: 'conflict' }, ['Retry landing', 'Keep my lines', "Take the subagent's", 'Discard']],
 ])('%j offers %j, and nothing while the run is live', (landing, labels) => {
   expect(landingActions(finished('a', ['x'], landing)).map(({ label }) => label)).toEqual(labels);

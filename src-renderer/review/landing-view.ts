@@ -1,10 +1,20 @@
 import type { Request } from '../../src-shared/ipc';
-import { isActive, isUnlanded, landedInProject, type Landing, type Run } from '../../src-shared/runs';
+import {
+  isActive,
+  isUnjudged,
+  isUnlanded,
+  landedInProject,
+  type Landing,
+  mayPassWithOthers,
+  type Run,
+} from '../../src-shared/runs';
+import { listSome } from '../../src-shared/text';
 
 export type Standing =
   | Exclude<Landing['state'], 'none'>
   | 'in_parent'
   | 'held'
+  | 'unjudged'
   | 'ruled_out'
   | 'approved'
   | 'working'
@@ -19,7 +29,9 @@ export function standingOf(run: Run): Standing {
     if (!last) return state === 'none' ? 'unchanged' : state;
     return last.inProject ? 'landed' : 'in_parent';
   }
-  if (state === 'discarded' && verification?.outcome === 'failed') return 'ruled_out';
+  const failed = verification?.outcome === 'failed' || verification?.outcome === 'already_failing';
+  if (state === 'discarded' && failed) return 'ruled_out';
+  if (isUnjudged(run.landing)) return 'unjudged';
   if (state === 'pending' && held) return 'held';
   return state === 'pending' && approved ? 'approved' : state;
 }
@@ -49,8 +61,10 @@ function actionsOnLatest(run: Run): LandingAction[] {
     case 'approved':
       return [DISCARD];
     case 'held':
-    case 'verify_failed':
       return [LAND_ANYWAY, DISCARD];
+    case 'unjudged':
+    case 'verify_failed':
+      return [{ label: 'Verify and land', command: 'landing.land' }, LAND_ANYWAY, DISCARD];
     case 'ruled_out':
       // A plain Land would undo the chosen attempt, only for this one to fail again.
       return [LAND_ANYWAY];
@@ -70,6 +84,16 @@ function actionsOnLatest(run: Run): LandingAction[] {
     case 'unchanged':
       return [];
   }
+}
+
+/** Whether work of the run's is in a folder without having passed the verify command. */
+export function hasUnverified(run: Run): boolean {
+  return run.landed.some(({ unverified }) => unverified);
+}
+
+export function describeNotLanded({ change }: Run): string | undefined {
+  if (!change?.notLanded?.length) return undefined;
+  return `Not landed: its changes to ${listSome(change.notLanded)}, which git ignores. Yours are as they were.`;
 }
 
 export function hasChanges(run: Run): boolean {
@@ -96,4 +120,9 @@ export function readyToLand(runs: readonly Run[]): Run[] {
       standingOf(run) === 'pending' &&
       (run.group?.kind !== 'attempts' || run.rank === 1),
   );
+}
+
+/** The work that verify holds, which may pass once other work has landed, or together. */
+export function heldByVerify(runs: readonly Run[]): Run[] {
+  return runs.filter((run) => run.parentId === null && mayPassWithOthers(run));
 }

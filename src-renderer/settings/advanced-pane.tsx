@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Settings } from '../../src-shared/settings';
-import { SwitchField } from './choice-fields';
+import { SelectField, SwitchField } from './choice-fields';
+import { WHEN_ALREADY_FAILING } from './choice-names';
 import { DebateSection } from './debate-section';
 import { DelegationSection } from './delegation-section';
 import { IsolationInForce } from './isolation-in-force';
@@ -11,6 +12,15 @@ export function AdvancedPane({ settings }: { settings: Settings }): ReactNode {
   return (
     <>
       <DelegationSection delegation={settings.delegation} />
+      <Section title="Landing" about="For projects that make no choice of their own.">
+        <SelectField
+          label="When verify already fails"
+          help="If it fails without the change too. A command that could not run always holds the work."
+          path={['landing', 'whenAlreadyFailing']}
+          value={settings.landing.whenAlreadyFailing}
+          options={Object.entries(WHEN_ALREADY_FAILING)}
+        />
+      </Section>
       <DebateSection debate={settings.debate} />
       <Section title="Sandbox" about="It keeps the writes of subagents apart. It is no prison for hostile code.">
         <IsolationInForce project={null} version={settings.sandbox} />

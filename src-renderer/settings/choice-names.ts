@@ -10,3 +10,5 @@ export const KEY_PLACES: Record<KeyPlace, string> = {
   unprotected: 'Key stored unprotected',
   memory: 'Key kept until Muster quits',
 };
+
+export const WHEN_ALREADY_FAILING = { hold: 'Hold the work', land: 'Land it, unverified' };

@@ -5,10 +5,11 @@ import { openEntry, useApp } from '../app/app-store';
 import { describeScope } from '../chat/approval-words';
 import { Button } from '../ui/button';
 import { EmptyState } from '../ui/empty-state';
-import { folderName } from '../ui/format';
 import { SelectField, SwitchField } from './choice-fields';
+import { CommandsSection } from './commands-section';
 import { IsolationInForce } from './isolation-in-force';
 import { ActionRow, Section } from './layout';
+import { SandboxSection } from './sandbox-section';
 import { saveSetting } from './settings-store';
 import { TextField } from './typed-fields';
 
@@ -33,22 +34,7 @@ export function ProjectPane({ settings }: { settings: Settings }): ReactNode {
 
   return (
     <>
-      <Section title={entry.scratch ? 'Scratch folder' : folderName(entry.project)} about={entry.project}>
-        <TextField
-          label="Verify command"
-          help="Runs on the merged result before work lands, such as npm test. A failure goes back to its author."
-          path={at('landing', 'verifyCommand')}
-          value={own.landing.verifyCommand ?? null}
-          placeholder={(own.landing.verifyCommand === undefined && settings.landing.verifyCommand) || 'None'}
-        />
-        <TextField
-          label="Set-up command"
-          help="Runs in each new worktree, for what the project must generate before it builds."
-          path={at('setupCommand')}
-          value={own.setupCommand}
-          placeholder="None"
-        />
-      </Section>
+      <CommandsSection entry={entry} settings={settings} />
       <Section title="Terminals">
         <SelectField
           label="Subagent terminal"
@@ -83,6 +69,7 @@ export function ProjectPane({ settings }: { settings: Settings }): ReactNode {
         )}
         <IsolationInForce project={entry.project} version={[own, settings.sandbox]} />
       </Section>
+      <SandboxSection project={entry.project} allowed={own.sandbox} />
       <Section title="Always allowed" about="What the main agent may do in this project without asking.">
         {own.allowed.map((scope) => (
           <ActionRow key={scope} label={describeScope(scope)} help="">

@@ -1,0 +1,35 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expectAccessible } from './accessible.ts';
+import { expect, test } from './app.ts';
+
+let home: string;
+test.beforeAll(() => void (home = mkdtempSync(join(tmpdir(), 'muster-user-'))));
+test.afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
+
+test("a project's sandbox takes paths, variables and offered credential files, and refuses bad ones", async ({
+  launch,
+}) => {
+  writeFileSync(join(home, '.npmrc'), '');
+  const app = await launch({ env: { HOME: home, USERPROFILE: home } });
+  const sandbox = (await app.settings('Project')).getByRole('region', { name: 'Sandbox', exact: true });
+  const add = async (name: string, text: string) => {
+    await sandbox.getByRole('textbox', { name }).fill(text);
+    await app.page.keyboard.press('Enter');
+  };
+
+  await expect(sandbox.getByRole('button', { name: /^Allow/ })).toHaveCount(1);
+  await app.button('Allow ~/.npmrc').click();
+  await add('Writable paths', 'out');
+  await expect(sandbox.getByRole('alert')).toContainText('must be absolute');
+  await add('Writable paths', '~/out');
+  await add('Variables', 'NPM_TOKEN=1');
+  await expect(sandbox.getByRole('alert')).toContainText('only letters, digits and underscores');
+  await expectAccessible(app);
+  await add('Variables', 'NPM_TOKEN');
+  await app.button('Remove ~/out').click();
+  await expect
+    .poll(() => app.savedSettings().projects)
+    .toEqual({ [app.project]: { sandbox: { readable: ['~/.npmrc'], writable: [], variables: ['NPM_TOKEN'] } } });
+});

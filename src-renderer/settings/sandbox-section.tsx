@@ -1,0 +1,48 @@
+import type { ReactNode } from 'react';
+import { type ProjectSettings, sandboxPathSchema, variableNameSchema } from '../../src-shared/settings';
+import { useRequest } from '../app/use-request';
+import { Section } from './layout';
+import { ListField } from './list-field';
+
+export function SandboxSection({
+  project,
+  allowed,
+}: {
+  project: string;
+  allowed: ProjectSettings['sandbox'];
+}): ReactNode {
+  const credentials = useRequest('settings.credentialFiles', {});
+  const at = (key: string): string[] => ['projects', project, 'sandbox', key];
+  return (
+    <Section
+      title="Sandbox"
+      about="What this project's confined commands may have. A model can see whatever they can read."
+    >
+      <ListField
+        label="Readable paths"
+        help="Naming a hidden credential file shows it, as a private registry needs."
+        path={at('readable')}
+        values={allowed.readable}
+        schema={sandboxPathSchema}
+        placeholder="~/path"
+        offers={credentials.value}
+      />
+      <ListField
+        label="Writable paths"
+        help="Writes here reach your own files, and Undo does not take them back."
+        path={at('writable')}
+        values={allowed.writable}
+        schema={sandboxPathSchema}
+        placeholder="~/path"
+      />
+      <ListField
+        label="Variables"
+        help="Names that are passed on although they look like credentials."
+        path={at('variables')}
+        values={allowed.variables}
+        schema={variableNameSchema}
+        placeholder="NPM_TOKEN"
+      />
+    </Section>
+  );
+}
