@@ -53,7 +53,7 @@ async function verdictOn(
     const lacking = after.missing.length
       ? ` Its workspace lacks ${listSome(after.missing, 4)}, which git ignores.`
       : '';
-    const reason = `The verify command, ${name}, fails without this change too, so it cannot judge it.${lacking} ${CHECK_PROJECT}`;
+    const reason = `The verify command, ${name}, fails without the change too, so it cannot tell good work from bad.${lacking} ${CHECK_PROJECT}`;
     return { outcome: 'already_failing', reason };
   }
 
@@ -62,10 +62,10 @@ async function verdictOn(
   );
   const manifests = lacksDependencies(after, commands, paths);
   if (manifests.length === 0)
-    return { outcome: 'failed', reason: `The verify command, ${name}, passes without this change and fails with it.` };
+    return { outcome: 'failed', reason: `The verify command, ${name}, passes without the change and fails with it.` };
   if (obstacle?.cause === 'sandbox') return { outcome: 'could_not_run', ...obstacle };
   const proposedSetup = (await propose(team.info().project, { added: manifests }))?.setup ?? undefined;
-  const reason = `This change alters the dependencies in ${listSome(manifests, 4)}, and verify ran without installing them. The project needs a set-up command${proposedSetup ? `, such as \`${proposedSetup}\`` : ' that does'}. Add it in Settings → Project.`;
+  const reason = `The change alters the dependencies in ${listSome(manifests, 4)}, and verify ran without installing them. The project needs a set-up command${proposedSetup ? `, such as \`${proposedSetup}\`` : ' that does'}. Add it in Settings → Project.`;
   return { outcome: 'could_not_run', cause: 'needs_set_up', reason, proposedSetup };
 }
 

@@ -1,4 +1,4 @@
-import { FileCheck2, Undo2 } from 'lucide-react';
+import { FileCheck2, ShieldAlert, Undo2 } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { plural } from '../../src-shared/text';
@@ -27,13 +27,16 @@ export function TurnChanges({ turnId, replaced }: { turnId: string; replaced: bo
       <div className="flex items-center gap-1.5 py-0.5 pr-1 pl-3 text-muted">
         <FileCheck2 />
         {replaced ? 'A replaced turn' : 'This turn'} changed {plural(files.length, 'file')}
-        {changes.some((change) => 'unverified' in change && change.unverified) && (
-          <span className="truncate text-warn">· includes unverified work</span>
-        )}
         <Button variant="quiet" icon={Undo2} className="ml-auto" onClick={() => setAsking(true)}>
           Undo turn
         </Button>
       </div>
+      {changes.some((change) => 'unverified' in change && change.unverified) && (
+        <p className="flex items-center gap-1.5 px-3 py-1.5 text-xs text-warn">
+          <ShieldAlert />
+          Includes work that landed unverified
+        </p>
+      )}
       {shown.length > 0 && (
         <ul aria-label="Files of this turn" className="py-0.5">
           {shown.map((path) => (

@@ -69,7 +69,7 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
         </div>
       )}
       {!expanded && aside && !isActive(run) && (
-        <p className="line-clamp-2 -mt-1 mb-2 pr-3 pl-9 text-xs wrap-anywhere text-warn">
+        <p className="line-clamp-2 -mt-1 mb-2 pr-3 pl-8.5 text-xs wrap-anywhere text-warn">
           <CodeSpans text={aside} />
         </p>
       )}

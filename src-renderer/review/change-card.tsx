@@ -45,25 +45,26 @@ export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
             {run.landing.verification?.outcome === 'passed' && <span>Verify passed</span>}
           </p>
         </div>
-        <LandingNotes run={run} />
-        <LandingActions run={run}>
-          {run.group?.kind === 'attempts' && <CompareButton run={run} />}
-          {awaitsReview(run) && (
-            <Button variant="quiet" aria-pressed={asking} onClick={() => setBox(asking ? 'closed' : 'opened')}>
-              Ask for changes
-            </Button>
+        <LandingNotes run={run}>
+          <LandingActions run={run}>
+            {run.group?.kind === 'attempts' && <CompareButton run={run} />}
+            {awaitsReview(run) && (
+              <Button variant="quiet" aria-pressed={asking} onClick={() => setBox(asking ? 'closed' : 'opened')}>
+                Ask for changes
+              </Button>
+            )}
+          </LandingActions>
+          {asking && (
+            <MessageRun
+              id={boxId}
+              runId={run.id}
+              label="Send back"
+              placeholder="What should it change?"
+              autoFocus={box === 'opened'}
+              onSent={() => setBox('closed')}
+            />
           )}
-        </LandingActions>
-        {asking && (
-          <MessageRun
-            id={boxId}
-            runId={run.id}
-            label="Send back"
-            placeholder="What should it change?"
-            autoFocus={box === 'opened'}
-            onSent={() => setBox('closed')}
-          />
-        )}
+        </LandingNotes>
       </div>
       <FileList run={run} place="changes" unfold={isUnlanded(run)} />
     </section>

@@ -52,7 +52,8 @@ export function ChangesTab(): ReactNode {
           <div className="flex h-11 shrink-0 items-center justify-between border-t pr-2 pl-3">
             <span className="text-xs text-muted">
               {unlanded ? `${plural(unlanded, 'change')} to review` : 'Nothing waits for review'}
-              {unlanded > ready.length && `, ${ready.length || 'none'} ready to land`}
+              {unlanded > ready.length &&
+                (held.length ? `, ${held.length} held by verify` : `, ${ready.length || 'none'} ready to land`)}
             </span>
             <Button
               variant="primary"

@@ -8,8 +8,8 @@ import { Output } from '../ui/output';
 import { CureButton } from './cure-button';
 import { describeNotLanded, standingOf } from './landing-view';
 
-/** Why a run's work has not landed, or what to do now that it has. */
-export function LandingNotes({ run }: { run: Run }): ReactNode {
+/** Why a run's work has not landed, or what to do now that it has. The children go above verify's long output. */
+export function LandingNotes({ run, children }: { run: Run; children?: ReactNode }): ReactNode {
   const { landing } = run;
   const { state, conflicts = [], note, held, verification, together } = landing;
   const lines = [
@@ -31,6 +31,7 @@ export function LandingNotes({ run }: { run: Run }): ReactNode {
           <CodeSpans text={lines.join('\n')} />
         </Notice>
       )}
+      {children}
       {verification?.output && verification.outcome !== 'passed' && (
         <Fold id={`verify-${run.id}`} startsOpen={state === 'verify_failed'} summary={titleOf(verification, !note)}>
           <Output label="Output of the verify command" follow>

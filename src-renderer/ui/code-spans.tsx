@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 export function CodeSpans({ text }: { text: string }): ReactNode {
   return text.split(/`([^`]+)`/).map((part, index) =>
     index % 2 ? (
-      <code key={index} className="rounded bg-hover px-1 py-px text-[0.92em]">
+      <code key={index} className="inline-block rounded bg-hover px-1 text-[0.92em] leading-snug">
         {part}
       </code>
     ) : (

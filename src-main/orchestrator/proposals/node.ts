@@ -36,7 +36,10 @@ export async function proposeForNode(folder: ProjectFolder): Promise<Proposal | 
     // This is the placeholder that `npm init` writes.
     return typeof text === 'string' && !text.includes('no test specified') ? text : '';
   };
-  const own = (name: string): string | undefined => (script(name) ? `${manager} run ${name}` : undefined);
+  // `bun test` is Bun's own test runner, and not the script.
+  const run = (name: string): string =>
+    name === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${name}`;
+  const own = (name: string): string | undefined => (script(name) ? run(name) : undefined);
   const inAll = (name: string): string | undefined => (isWorkspace ? inEveryPackage(folder, manager, name) : undefined);
 
   const test = own('test') ?? inAll('test');
