@@ -129,6 +129,7 @@ test("a project's own commands and files reach its worktrees, and work is asked 
   });
 
   await test.step('two changes that pass alone fail together', async () => {
+    await expect(a).toContainText(/Pending review.*Verify passed/);
     await app.button('Land', a).click();
     await expect(a).toContainText(/Landed.*Verify passed/);
     expect([app.read('a.flag'), app.read('.env')]).toEqual(['PORT=1 hello\n', 'PORT=1\n']);

@@ -133,6 +133,13 @@ test('work that passes only with what was built on it lands with that', async ()
   expect([h.states(), h.read('a'), h.read('b')]).toEqual([['landed', 'landed'], 'a', 'b']);
 });
 
+test('one bad sibling does not keep back two that pass together', async () => {
+  const h = await project(['a', 'bad', 'b'], `test ! -e bad && ${NEITHER_OR_BOTH}`);
+  await h.turn();
+  expect(h.states()).toEqual(['landed', 'verify_failed', 'landed']);
+  expect(h.read('bad')).toBeNull();
+});
+
 test('siblings that fail together too stay held, and are tried together once', async () => {
   const h = await project(['a', 'b'], 'ls; false');
   await h.turn();

@@ -4,7 +4,6 @@ import { verifyCommandOf, whenAlreadyFailingOf } from '../../src-shared/settings
 import { installHint } from '../worktrees/lock-files';
 import { setupCommandOf } from './backends';
 import type { ProjectCommands } from './fresh-copy';
-import type { Journal } from './journal';
 import type { Team } from './team';
 import { quoted } from './trial-causes';
 import { verify } from './verify';
@@ -89,10 +88,4 @@ export function returnForFix(run: Run, verification: Verification | undefined, m
   const start = { base: merged.base, tree: merged.result, builtOn: [], conflicts: [] };
   const message = `The verify command, ${verification.command}, passes without your changes and fails with them. Your folder now holds them merged with all that has landed meanwhile. Fix the cause, then say that you are done. Its output:\n${verification.output}`;
   return { cause: 'verify', start, message };
-}
-
-/** Whether one of the other runs has landed since this one was held. */
-export function isOutdated(journal: Journal, runId: string, others: readonly string[]): boolean {
-  const heldAt = journal.eventsOf(runId).findLast(({ type }) => type === 'landing_changed')?.seq ?? Infinity;
-  return others.some((id) => journal.run(id).landed.some(({ seq }) => seq > heldAt));
 }

@@ -3,7 +3,8 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import { isActive, isGivenUp, isUnlanded, type Landing, mayPassWithOthers, type Run } from '../../src-shared/runs';
 import { listSome } from '../../src-shared/text';
 import { nameOf } from './dependencies';
-import { isOutdated, type Return } from './gate';
+import type { Return } from './gate';
+import { groupsToTry, isOutdated } from './held-work';
 import { attemptLanding, type LandRequest } from './landing-attempt';
 import { landTogether, requireTogether } from './landing-together';
 import { describeLanding } from './reports';
@@ -138,23 +139,18 @@ export class Landings {
     signal: AbortSignal,
   ): Promise<void> {
     const { journal } = this.#team;
-    const current = (): Run[] => runIds.map((id) => journal.run(id));
     // Each is tried alone once more at most, so that a long list costs a bounded number of verify runs.
     for (const id of runIds) {
       signal.throwIfAborted();
       if (this.#isHeld(journal.run(id)) && isOutdated(journal, id, runIds)) await landOne(id);
     }
-    const held = current().filter((run) => this.#isHeld(run) && run.landing.verification?.outcome !== 'could_not_run');
-    const isAmongHeld = (id: string): boolean => held.some((run) => run.id === id);
-    const above = current().filter(
-      (run) => !isActive(run) && run.landing.approved && run.change?.builtOn.some(isAmongHeld),
-    );
-    const ids = new Set([...held, ...above].map(({ id }) => id));
-    const runs = [...held, ...above].filter(({ change }) =>
-      change?.builtOn.every((id) => ids.has(id) || journal.run(id).landing.state === 'landed'),
-    );
-    const triedBefore = runs.every(({ landing }) => landing.together?.runIds.length === runs.length - 1);
-    if (runs.length > 1 && !triedBefore) await this.#landTogether(runs, signal);
+    const idle = runIds.map((id) => journal.run(id)).filter((run) => !isActive(run) && !this.#underWay.has(run.id));
+    for (const group of groupsToTry(journal, idle)) {
+      signal.throwIfAborted();
+      // An earlier group may have landed, or the user may have acted meanwhile.
+      const runs = group.map((id) => journal.run(id));
+      if (runs.every((run) => isUnlanded(run) && !isActive(run))) await this.#landTogether(runs, signal);
+    }
   }
 
   #isHeld(run: Run): boolean {

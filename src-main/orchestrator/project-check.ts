@@ -26,7 +26,7 @@ export async function checkProject(team: Team, signal: AbortSignal): Promise<Pro
     const failed = `${quoted(command)} fails in a fresh workspace, with exit code ${trial.exitCode}. ${
       differences.length > 0
         ? 'If it passes in your checkout, look at what differs.'
-        : 'Nothing is known to differ from your checkout, so it probably fails there too. Until it passes, work is held, unless you choose to land it unverified.'
+        : 'Run it in your checkout. If it fails there too, mend that, since work is held until it passes. If it passes, allow the paths or variables that its output names, under Sandbox in Settings → Project.'
     }`;
     return { ok: false, summary: obstacle?.reason ?? failed, output, differences };
   } catch (error) {

@@ -1,6 +1,6 @@
 import { ChevronDown } from 'lucide-react';
 import { memo } from 'react';
-import { isActive, type Run } from '../../src-shared/runs';
+import { awaitsReview, isActive, type Run } from '../../src-shared/runs';
 import { oneLine } from '../../src-shared/text';
 import { toggleCard, usePanel } from '../panel/panel-store';
 import { useSought } from '../panel/use-sought';
@@ -77,6 +77,9 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
         <div className="flex min-h-10 flex-wrap items-center gap-x-2.5 gap-y-1.5 border-t py-1.5 pr-2 pl-3">
           <LandingBadge run={run} />
           <LineCounts files={files} />
+          {awaitsReview(run) && run.landing.verification?.outcome === 'passed' && (
+            <span className="text-xs text-muted">Verify passed</span>
+          )}
           <div className="ml-auto">
             <LandingActions run={run} brief />
           </div>
