@@ -21,7 +21,8 @@ const NOT_FOUND = [
   /^Could not find '.*'\s*$|Cannot find module '.*'[^]*requireStack: \[\]/m,
 ];
 
-/** Go, Cargo, Maven and Gradle fetch what they need as they build, so their files are not here. */
+/** Go, Cargo, Maven and Gradle fetch what they need as they build, so they need no set-up command. */
+const FETCHED_BY_BUILD = /^(go\.(mod|sum)|Cargo\.(toml|lock)|pom\.xml|build\.gradle(\.kts)?|libs\.versions\.toml)$/;
 const DEPENDENCY_LIST =
   /^(requirements.*\.txt|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb?|(yarn|uv|poetry|Pipfile|Gemfile|composer)\.lock)$/;
 const MANIFEST = /^(package\.json|pyproject\.toml|setup\.(py|cfg)|Pipfile|Gemfile|composer\.json)$/;
@@ -65,6 +66,10 @@ export function obstacleIn(trial: Trial, { command, setup }: ProjectCommands): O
     return obstacle('not_found', text);
   }
   return sandboxCauses.length > 0 ? obstacle('sandbox', `${name} failed, and the sandbox may be why.`) : null;
+}
+
+export function declaresDependencies(path: string): boolean {
+  return [FETCHED_BY_BUILD, DEPENDENCY_LIST, MANIFEST].some((pattern) => pattern.test(posix.basename(path)));
 }
 
 /** Of the paths that a change wrote, those that declare dependencies which the failed trial could not have had. */

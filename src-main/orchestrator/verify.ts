@@ -8,7 +8,14 @@ import { type Desk, openDesk, runProjectCommand } from './backends';
 import { type ProjectCommands, type Trial, tryInFreshCopy } from './fresh-copy';
 import { propose } from './proposals/propose';
 import type { Team } from './team';
-import { CHECK_PROJECT, lacksDependencies, obstacleIn, OUTPUT_KEPT, quoted } from './trial-causes';
+import {
+  CHECK_PROJECT,
+  declaresDependencies,
+  lacksDependencies,
+  obstacleIn,
+  OUTPUT_KEPT,
+  quoted,
+} from './trial-causes';
 
 type Verdict = Pick<Verification, 'outcome' | 'cause' | 'reason' | 'proposedSetup'>;
 
@@ -60,10 +67,12 @@ async function verdictOn(
   const paths = (await team.project().files(change)).flatMap(({ path, status }) =>
     status === 'deleted' ? [] : [path],
   );
+  // A broken test can print what the sandbox takes for its own doing, so that excuses only a change that fetches more.
+  if (obstacle?.cause === 'sandbox' && paths.some(declaresDependencies))
+    return { outcome: 'could_not_run', ...obstacle };
   const manifests = lacksDependencies(after, commands, paths);
   if (manifests.length === 0)
     return { outcome: 'failed', reason: `The verify command, ${name}, passes without the change and fails with it.` };
-  if (obstacle?.cause === 'sandbox') return { outcome: 'could_not_run', ...obstacle };
   const proposedSetup = (await propose(team.info().project, { added: manifests }))?.setup ?? undefined;
   const reason = `The change alters the dependencies in ${listSome(manifests, 4)}, and verify ran without installing them. The project needs a set-up command${proposedSetup ? `, such as \`${proposedSetup}\`` : ' that does'}. Add it in Settings → Project.`;
   return { outcome: 'could_not_run', cause: 'needs_set_up', reason, proposedSetup };
