@@ -42,7 +42,10 @@ async function differencesIn(team: Team, trial: Trial, { setup }: ProjectCommand
     propose(team.info().project),
     team.services.terminals.isolation(backend, network),
   ]);
-  const differences: Difference[] = trial.sandboxCauses.map((message) => ({ message }));
+  // The sandbox names missing files too, and they get an entry below, with an offer to include them.
+  const differences: Difference[] = trial.sandboxCauses
+    .filter((message) => !trial.missing.some((path) => message.includes(path)))
+    .map((message) => ({ message }));
   const include = [...new Set([...trial.missing, ...offers])];
   if (include.length > 0) {
     const message = `The workspace lacks ${listSome(include)}, which git ignores. A file listed in .worktreeinclude is copied into each workspace, and never lands.`;
