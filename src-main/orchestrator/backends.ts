@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import { projectSettings, type Settings } from '../../src-shared/settings';
 import type { Backend, Terminal } from '../terminals/terminal';
-import type { Tree, Worktree } from '../worktrees/worktrees';
+import type { CheckoutOptions, Tree, Worktree } from '../worktrees/worktrees';
 import type { Team } from './team';
 
 const PROJECT_COMMAND_SECONDS = 900;
+/** A clean build of several modules may stop at each mounted folder in turn. */
+const MOST_RETRIES = 5;
 
 /** Where a project's terminals run. `sandbox` is for this machine; a container is its own boundary. */
 export function backendOf(settings: Settings, project: string, user: 'subagent' | 'main', sandbox: boolean): Backend {
@@ -31,23 +33,29 @@ export function warmUp(team: Team): void {
 export interface Desk extends AsyncDisposable {
   worktree: Worktree;
   terminal: Terminal;
-  /** Another terminal, in a sub-folder. The caller disposes of it. */
+  /** Another terminal with the same private files and network, in a sub-folder. The caller disposes of it. */
   terminalIn(path: string): Terminal;
 }
 
-export async function openDesk(team: Team, tree: Tree, signal: AbortSignal): Promise<Desk> {
-  const { terminals } = team.services;
+export async function openDesk(
+  team: Team,
+  tree: Tree,
+  signal: AbortSignal,
+  options: Pick<CheckoutOptions, 'generated' | 'judging'> = {},
+): Promise<Desk> {
+  const { terminals, settings } = team.services;
   const { backend, network } = subagentBackend(team);
-  const link = !(await terminals.mountsBorrowed(backend));
-  const worktree = await team.project().checkout(tree, { link, signal });
+  const { mountsBorrowed } = await terminals.abilities(backend, network);
+  const worktree = await team.project().checkout(tree, { ...options, link: !mountsBorrowed, signal });
   const { dir, root, original, borrowed, readable } = worktree;
-  const terminalIn = (path: string): Terminal =>
-    terminals.open({ backend, network, cwd: join(dir, path), root, original, borrowed, readable });
-  const terminal = terminalIn('.');
+  // A trial names what is missing by itself, with an offer to include it.
+  const missing = options.judging ? [] : worktree.missing;
+  const allowed = projectSettings(settings.current(), team.info().project).sandbox;
+  const terminal = terminals.open({ backend, network, cwd: dir, root, original, borrowed, readable, allowed, missing });
   return {
     worktree,
     terminal,
-    terminalIn,
+    terminalIn: (path) => terminal.another(join(dir, path)),
     async [Symbol.asyncDispose]() {
       await using _worktree = worktree;
       await terminal[Symbol.asyncDispose]();
@@ -55,25 +63,49 @@ export async function openDesk(team: Team, tree: Tree, signal: AbortSignal): Pro
   };
 }
 
-/** Runs a command of the user's, such as the verify command. */
+export interface ProjectCommandResult {
+  ok: boolean;
+  exitCode: number | null;
+  output: string;
+  sandboxCauses: string[];
+}
+
+/** Runs a command of the user's, such as the verify command. A failure inside a pipe, as before `| tee`, fails it. */
 export async function runProjectCommand(
   { terminal }: Pick<Desk, 'terminal'>,
   command: string,
   signal: AbortSignal,
-): Promise<{ ok: boolean; exitCode: number | null; output: string; sandboxCauses: string[] }> {
-  const result = await terminal.run(command, { signal, timeoutSeconds: PROJECT_COMMAND_SECONDS });
+): Promise<ProjectCommandResult> {
+  const start = await terminal.startFolder();
+  const options = { signal, timeoutSeconds: PROJECT_COMMAND_SECONDS };
+  let result = await terminal.run(command, options);
+  for (
+    let retries = 0;
+    retries < MOST_RETRIES && result.mayRetry && (result.exitCode || result.failedInPipe);
+    retries++
+  ) {
+    await terminal.run(changeFolder(start), options);
+    result = await terminal.run(command, options);
+  }
   signal.throwIfAborted();
-  const ending = result.timedOut ? `[timed out after ${PROJECT_COMMAND_SECONDS} s]` : `[exit code ${result.exitCode}]`;
-  const { exitCode } = result;
-  return { ok: exitCode === 0, exitCode, output: `${result.output.trimEnd()}\n${ending}`.trim(), sandboxCauses: [] };
+  const { timedOut, failedInPipe, causes = [] } = result;
+  const exitCode = result.exitCode === 0 ? (failedInPipe ?? 0) : result.exitCode;
+  const inPipe = exitCode === result.exitCode ? '' : ', inside a pipe';
+  const ending = timedOut ? `[timed out after ${PROJECT_COMMAND_SECONDS} s]` : `[exit code ${exitCode}${inPipe}]`;
+  const sandboxCauses = exitCode === 0 ? [] : causes;
+  const output = [result.output.trimEnd(), ...sandboxCauses, ending].join('\n').trim();
+  return { ok: exitCode === 0, exitCode, output, sandboxCauses };
 }
 
 /** Runs the set-up command in the lasting shell, so that what it exports carries over. Where it went to does not. */
-export async function setUp(desk: Desk, command: string, signal: AbortSignal): ReturnType<typeof runProjectCommand> {
+export async function setUp(desk: Desk, command: string, signal: AbortSignal): Promise<ProjectCommandResult> {
   const result = await runProjectCommand(desk, command, signal);
-  const quoted = desk.worktree.dir.replaceAll("'", process.platform === 'win32' ? "''" : "'\\''");
-  await runProjectCommand(desk, `cd '${quoted}'`, signal);
+  await runProjectCommand(desk, changeFolder(await desk.terminal.startFolder()), signal);
   return result;
+}
+
+function changeFolder(path: string): string {
+  return `cd '${path.replaceAll("'", process.platform === 'win32' ? "''" : "'\\''")}'`;
 }
 
 export function setupCommandOf(team: Team): string | null {

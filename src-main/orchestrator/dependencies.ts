@@ -66,7 +66,13 @@ export function startOf(team: Team, run: Run, launch: Launch): Promise<Start> | 
 async function freshStart(team: Team, run: Run, below: readonly Run[], launch: Launch): Promise<Start> {
   // The batch's snapshot is from before its dependencies landed.
   const shared = run.after.length === 0 ? launch.snapshot : undefined;
-  const include = [run, ...dependenciesOf(team.journal, run)].flatMap(({ evidence }) => evidence.written);
+  // Ignored files that were part of the work are taken in. One of the user's that a run wrote over, such as a secret, is not.
+  const include = [run, ...dependenciesOf(team.journal, run)].flatMap(({ id, evidence }) => {
+    const captured = team.journal
+      .eventsOf(id)
+      .flatMap((event) => (event.type === 'run_captured' ? event.change.files : []));
+    return [...new Set(evidence.written).intersection(new Set(captured.map(({ path }) => path)))];
+  });
   let tree = await (shared ?? (await folderOf(team, run.parentId)).snapshot({ include }));
   for (const other of below) {
     if (!other.change) continue;

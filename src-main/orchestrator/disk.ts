@@ -3,6 +3,8 @@ import { isBusy } from '../../src-shared/conversations';
 import type { LogEvent } from '../../src-shared/events';
 import { ProblemError } from '../../src-shared/problem';
 import { isActive, isUnlanded } from '../../src-shared/runs';
+import { cachesFolder } from '../terminals/caches';
+import { removeAll, sizeOf } from '../worktrees/files';
 import type { Tree } from '../worktrees/worktrees';
 import type { Engine } from './engine';
 import type { Team } from './team';
@@ -11,10 +13,11 @@ export async function diskUsage(engine: Engine): Promise<{ bytes: number; unland
   const waiting = engine
     .conversationsWhere(({ status }) => status !== 'idle')
     .flatMap(({ journal }) => journal.runsWhere(isUnlanded));
-  return { bytes: await engine.services.worktrees.diskUsage(), unlanded: waiting.length };
+  const { home, worktrees } = engine.services;
+  return { bytes: (await worktrees.diskUsage()) + (await sizeOf(cachesFolder(home))).bytes, unlanded: waiting.length };
 }
 
-/** Frees the pool and all snapshots that nothing refers to. What Undo and unlanded work need stays. */
+/** Frees the pool, the sandbox's own caches and all snapshots that nothing refers to. What Undo and unlanded work need stays. */
 export async function freeDisk(engine: Engine, dropUnlanded: boolean): Promise<void> {
   engine.refresh();
   if (engine.services.log.conversations().some(isBusy)) {
@@ -29,10 +32,12 @@ export async function freeDisk(engine: Engine, dropUnlanded: boolean): Promise<v
     for (const { change, landing } of journal.runs.values()) {
       // Discarded work can still be picked, so it goes only when the user has agreed to lose what has not landed.
       if (change && !(dropUnlanded && landing.state === 'discarded')) keep.add(change.base).add(change.result);
+      if (change?.generated && !dropUnlanded) keep.add(change.generated);
     }
     for (const tree of journal.events.flatMap(neededTrees)) keep.add(tree);
   }
   await engine.services.worktrees.free(keep);
+  await removeAll(cachesFolder(engine.services.home));
 }
 
 /** What deleting a conversation would lose, beside its log. */

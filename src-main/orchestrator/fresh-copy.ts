@@ -1,4 +1,5 @@
 import type { Change } from '../../src-shared/runs';
+import type { Doubt } from '../worktrees/worktrees';
 import { openDesk, runProjectCommand, setUp } from './backends';
 import type { Team } from './team';
 
@@ -23,17 +24,36 @@ export interface Trial {
   sandboxCauses: string[];
 }
 
-/** Runs the commands on the change's result, confined like a subagent. To try a tree as it is, give it as both sides. */
+/**
+ * Runs the commands on the change's result, confined like a subagent. To try a tree as it is, give it as both sides.
+ * A pass that may be owed to the user's older build output counts only if it can be had again without that output.
+ */
 export async function tryInFreshCopy(
   team: Team,
   change: Change,
-  { setup, command }: ProjectCommands,
+  commands: ProjectCommands,
   signal: AbortSignal,
 ): Promise<Trial> {
-  await using desk = await openDesk(team, change.result, signal);
-  const found = { stale: [], missing: [] };
+  const first = await tryOnce(team, change, commands, [], signal);
+  if (first.doubts.length === 0) return first.trial;
+  const without = first.doubts.map(({ path }) => path);
+  const { trial } = await tryOnce(team, change, commands, without, signal);
+  const stale = first.doubts.filter(({ isUnbuilt }) => isUnbuilt).map(({ path }) => path);
+  return trial.outcome !== 'passed' && stale.length > 0 ? { ...trial, outcome: 'stale', stale } : trial;
+}
+
+async function tryOnce(
+  team: Team,
+  change: Change,
+  { setup, command }: ProjectCommands,
+  without: readonly string[],
+  signal: AbortSignal,
+): Promise<{ trial: Trial; doubts: Doubt[] }> {
+  await using desk = await openDesk(team, change.result, signal, { judging: { without } });
   const prepared = setup ? await setUp(desk, setup, signal) : null;
-  if (prepared?.ok === false) return { ...prepared, ...found, outcome: 'set_up_failed' };
-  const result = await runProjectCommand(desk, command, signal);
-  return { ...result, ...found, outcome: result.ok ? 'passed' : 'failed' };
+  const isPrepared = prepared?.ok ?? true;
+  const { ok, ...result } = prepared && !isPrepared ? prepared : await runProjectCommand(desk, command, signal);
+  const outcome = ok ? 'passed' : isPrepared ? 'failed' : 'set_up_failed';
+  const doubts = ok && without.length === 0 ? await desk.worktree.doubtfulOutput(change) : [];
+  return { trial: { ...result, outcome, stale: [], missing: [...desk.worktree.missing] }, doubts };
 }

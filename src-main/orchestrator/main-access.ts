@@ -1,5 +1,6 @@
 import { messageOf } from '../../src-shared/problem';
 import { landedInProject } from '../../src-shared/runs';
+import { projectSettings } from '../../src-shared/settings';
 import type { LoopOptions } from '../loop/run';
 import type { Terminal, TerminalSpec } from '../terminals/terminal';
 import { Jobs } from '../tools/jobs';
@@ -13,9 +14,7 @@ export class MainAccess {
   readonly #team: Team;
   /** By spec, so that a change of mode or backend never reuses a shell that is confined differently. */
   readonly #terminals = new Map<string, Terminal>();
-  readonly #jobs = new Jobs(async ({ outsideSandbox }) =>
-    this.#team.services.terminals.open(this.#spec(outsideSandbox)),
-  );
+  readonly #jobs = new Jobs(({ outsideSandbox }) => Promise.resolve(this.#terminal(outsideSandbox).another()));
   #warned = false;
 
   constructor(team: Team) {
@@ -63,6 +62,7 @@ export class MainAccess {
       original: null,
       borrowed: [],
       readable: [],
+      allowed: projectSettings(settings, project).sandbox,
     };
   }
 

@@ -1,7 +1,7 @@
 import type { Start } from '../../src-shared/events';
 import { messageOf } from '../../src-shared/problem';
 import { isGivenUp } from '../../src-shared/runs';
-import { cutMiddle } from '../../src-shared/text';
+import { cutMiddle, listSome } from '../../src-shared/text';
 import { turnstile } from '../common/turnstile';
 import { hiddenPaths } from '../terminals/hidden-paths';
 import type { Terminal } from '../terminals/terminal';
@@ -63,10 +63,12 @@ export class Workspace {
 
   async forTools(): Promise<RunFolder> {
     const folder = await this.folder();
+    const desk = await this.#reading();
     return {
       dir: folder.dir,
       project: this.#team.info().project,
-      borrowed: this.#opened?.desk.worktree.borrowed ?? [],
+      seenAt: await desk?.terminal.startFolder(),
+      borrowed: desk?.worktree.borrowed.map((each) => ({ ...each, view: () => desk.terminal.view(each.target) })) ?? [],
       hidden: this.#start ? [] : hiddenPaths(this.#team.services.home, process.env),
       only: this.#team.journal.run(this.#runId).sealedFiles,
       git: (args, signal) => folder.git(args, signal),
@@ -74,12 +76,14 @@ export class Workspace {
   }
 
   async terminal(): Promise<Terminal> {
-    return (await this.#desk()).terminal;
+    const { worktree, terminal } = await this.#desk();
+    await worktree.keepNewer();
+    return terminal;
   }
 
   /** A shell beside the lasting one. The caller disposes of it. */
   async anotherTerminal(): Promise<Terminal> {
-    return (await this.#desk()).terminalIn('.');
+    return (await this.terminal()).another();
   }
 
   /** Ends the run's processes, saves its changes and gives the folder back. */
@@ -94,6 +98,13 @@ export class Workspace {
     await saveChanges(this.#team, this.#runId, desk.worktree, this.#opened.start);
   }
 
+  /** The worktree in which its file tools work: its own, a parent's, or none when they read the project. */
+  async #reading(): Promise<Desk | undefined> {
+    if (this.#start) return this.#desk();
+    const parent = this.#team.workspaces.get(this.#parentId() ?? '');
+    return parent ? parent.#reading() : undefined;
+  }
+
   #parentId(): string | null {
     return this.#team.journal.run(this.#runId).parentId;
   }
@@ -105,7 +116,8 @@ export class Workspace {
   async #open(): Promise<Desk> {
     const start = await this.#start;
     if (!start) throw new Error('This run has no worktree.');
-    const desk = await openDesk(this.#team, start.tree, this.#signal);
+    const { change } = this.#team.journal.run(this.#runId);
+    const desk = await openDesk(this.#team, start.tree, this.#signal, { generated: change?.generated });
     this.#hasFolder.resolve();
     try {
       const ready = await this.#setUp(desk, start);
@@ -116,11 +128,28 @@ export class Workspace {
         start: ready,
       });
       this.#opened = { desk, start: ready };
+      this.#tellWhatIsMissing(desk.worktree);
       return desk;
     } catch (error) {
       await desk[Symbol.asyncDispose]();
       throw error;
     }
+  }
+
+  #tellWhatIsMissing({ missing }: Worktree): void {
+    const { journal } = this.#team;
+    const { change, sealedFiles } = journal.run(this.#runId);
+    const unsaved = change?.unsaved ?? [];
+    const isFirst = journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken').length === 1;
+    const lines = [
+      isFirst &&
+        missing.length > 0 &&
+        `Your copy lacks these ignored files of the user's, which look like secrets or are very large: ${listSome(missing, 12)}. If you need one, say so in your summary.`,
+      unsaved.length > 0 &&
+        `Your copy has been made afresh. What you had built or installed in ${listSome(unsaved, 12)} is gone, so do that again if you need it.`,
+    ].filter((line) => line !== false);
+    if (lines.length > 0 && !sealedFiles)
+      journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text: lines.join('\n') });
   }
 
   /** What the set-up command writes is not the run's work, so it joins the base. */
@@ -152,7 +181,7 @@ export async function saveChanges(team: Team, runId: string, worktree: Worktree,
   const run = journal.run(runId);
   const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
   try {
-    const { tree, ignored } = await worktree.capture([run, ...family].flatMap(({ evidence }) => evidence.written));
+    const { tree, ...beside } = await worktree.capture([run, ...family].flatMap(({ evidence }) => evidence.written));
     if (start.conflicts.length) {
       // The change from before the conflict stands until all of it is resolved, so markers can never land.
       const left = await project.unresolved({ base: start.base, result: start.tree }, tree, start.conflicts);
@@ -167,8 +196,12 @@ export async function saveChanges(team: Team, runId: string, worktree: Worktree,
     const files = tree === start.base ? [] : await project.files(trees);
     // Many runs' files are listed by one process, and come back together.
     await turnToRecord();
-    if (files.length === 0 && run.landing.state === 'landed') return;
-    journal.append({ type: 'run_captured', runId, change: { ...trees, files, ignored, builtOn: start.builtOn } });
+    if (files.length === 0 && run.landing.state === 'landed') {
+      if (beside.notLanded)
+        journal.warn(runId, `Its changes to ${listSome(beside.notLanded)}, which git ignores, do not land.`);
+      return;
+    }
+    journal.append({ type: 'run_captured', runId, change: { ...trees, ...beside, files, builtOn: start.builtOn } });
   } catch (error) {
     if (DISK_FULL.test(messageOf(error))) journal.fail(error);
     const warning = `Its changes could not be captured (${messageOf(error)}). Its worktree is kept at ${worktree.dir}.`;

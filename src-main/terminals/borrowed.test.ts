@@ -1,49 +1,65 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import * as bubblewrap from './bubblewrap';
-import { OVERLAY_METHODS, type OverlayMethod } from './overlays';
-import { fixture, outputOf, run, SANDBOXED, writeFiles } from './testing/fixture';
-
-const hasOverlayFlag = spawnSync('bwrap', ['--help']).stdout?.includes('--overlay');
-const hasPython = spawnSync('python3', ['-c', 'import venv']).status === 0;
-
-function useMethod(method: OverlayMethod | null) {
-  const spy = vi.spyOn(bubblewrap, 'probeOverlays').mockResolvedValue(method);
-  onTestFinished(() => spy.mockRestore());
-}
+import { describe, expect, test } from 'vitest';
+import { fixture, outputOf, run, SANDBOXED, useSupport, writeFiles } from './testing/fixture';
 
 function borrow(original: string, root: string, ...names: string[]) {
   return names.map((name) => ({ source: join(original, name), target: join(root, name) }));
 }
 
 describe.runIf(process.platform === 'linux')('borrowed folders in the sandbox', () => {
-  test.for(OVERLAY_METHODS)("take writes that never reach the user's copy (%s)", async (method, { skip }) => {
-    skip(method !== 'unshare' && !hasOverlayFlag, 'This bubblewrap has no overlays of its own.');
+  test.each(['disk', 'memory'])("take writes that never reach the user's copy (%s)", async (overlays) => {
     const { open, root, original, terminals } = fixture(SANDBOXED);
-    useMethod(method);
+    useSupport({ overlays });
     const odd = 'a,b:c d/node_modules';
     writeFiles(original, { 'node_modules/kept': 'kept\n', 'node_modules/old/file': '', [`${odd}/dep`]: 'dep\n' });
-    expect(await terminals.mountsBorrowed(SANDBOXED)).toBe(true);
+    expect((await terminals.abilities(SANDBOXED, false)).mountsBorrowed).toBe(true);
     const borrowed = borrow(original, root, 'node_modules', odd, 'gone');
     const terminal = open({ borrowed });
     const change = 'echo more >>node_modules/kept && rm -r node_modules/old && touch node_modules/new';
     expect(await outputOf(terminal, `${change} && ls -1 node_modules && cat '${odd}/dep' && id -u; exit`)).toBe(
       `kept\nnew\ndep\n${process.getuid!()}\n`,
     );
-    expect(await outputOf(terminal, 'cat node_modules/kept')).toBe(method === 'memory' ? 'kept\n' : 'kept\nmore\n');
-    expect(await outputOf(open({ borrowed }), 'cat node_modules/kept')).toBe('kept\n');
+    expect(await outputOf(terminal, 'cat node_modules/kept')).toBe('kept\nmore\n');
+    const other = join(root, '..', 'two');
+    writeFiles(other, { file: '' });
+    const neighbour = open({ root: other, borrowed: borrow(original, other, 'node_modules') });
+    expect(await outputOf(neighbour, 'cat node_modules/kept')).toBe('kept\n');
     expect(readdirSync(join(original, 'node_modules')).sort()).toEqual(['kept', 'old']);
     expect(readFileSync(join(original, 'node_modules/kept'), 'utf8')).toBe('kept\n');
   });
 
+  test.each(['disk', 'memory'])('lack what is withheld (%s)', async (overlays) => {
+    const { open, root, original } = fixture(SANDBOXED);
+    useSupport({ overlays });
+    writeFiles(original, { 'data/rows': '', 'data/deep/.env': 'made-up', 'data/secrets/key': 'made-up' });
+    const borrowed = [{ ...borrow(original, root, 'data')[0], withheld: ['deep/.env', 'secrets'] }];
+    expect(await outputOf(open({ borrowed }), 'find data | sort')).toBe('data\ndata/deep\ndata/rows\n');
+  });
+
+  test('can be deleted at the second try, in every shell', async () => {
+    const { open, root, original } = fixture(SANDBOXED);
+    writeFiles(original, { 'target/debug/old': '', 'other/kept': '' });
+    const terminal = open({ borrowed: borrow(original, root, 'target', 'other') });
+    await using job = terminal.another();
+    expect(await outputOf(job, 'ls target')).toBe('debug\n');
+    expect(await run(terminal, 'false')).toEqual({ exitCode: 1, timedOut: false, output: '', notes: [] });
+    const clean = 'rm -rf target && mkdir target && touch target/new';
+    const notes = [expect.stringMatching(/mounted target from.*run it again/)];
+    expect(await run(terminal, clean)).toMatchObject({ exitCode: 1, mayRetry: true, notes });
+    expect(await run(terminal, clean)).toMatchObject({ exitCode: 0, notes: [] });
+    await run(terminal, 'exit');
+    for (const shell of [job, terminal]) expect(await outputOf(shell, 'ls target; ls other')).toBe('new\nkept\n');
+    expect(existsSync(join(original, 'target/debug/old'))).toBe(true);
+  });
+
   test('are read-only through links where nothing can mount them', async () => {
     const { open, root, original, terminals } = fixture(SANDBOXED);
-    useMethod(null);
+    useSupport({ overlays: null });
     writeFiles(original, { 'node_modules/dep': 'dep\n' });
     symlinkSync(join(original, 'node_modules'), join(root, 'node_modules'));
-    expect(await terminals.mountsBorrowed(SANDBOXED)).toBe(false);
+    expect((await terminals.abilities(SANDBOXED, false)).mountsBorrowed).toBe(false);
     const terminal = open({ borrowed: borrow(original, root, 'node_modules') });
     expect(await outputOf(terminal, 'cat node_modules/dep')).toBe('dep\n');
     expect(await run(terminal, 'touch node_modules/dep')).toMatchObject({ exitCode: 1 });
@@ -58,7 +74,7 @@ describe.runIf(process.platform === 'linux')('borrowed folders in the sandbox', 
     expect(readdirSync(user)).toEqual([]);
   });
 
-  test.runIf(hasPython)("run an editable install against the worktree's code", async () => {
+  test("run an editable install against the worktree's code", async () => {
     const { open, root, original } = fixture(SANDBOXED, { realUser: true });
     writeFiles(original, { 'src/shop.py': 'PRICE = "old"\n' });
     writeFiles(root, { 'src/shop.py': 'PRICE = "old"\n' });

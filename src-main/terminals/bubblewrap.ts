@@ -1,85 +1,162 @@
 import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { sandboxFileSystem } from './bubblewrap-mounts';
-import { privateCaches } from './caches';
+import { lastingCaches } from './caches';
 import { confinedEnvironment, UNATTENDED } from './environment';
-import { driverArguments, signalProcess, type Launcher } from './launcher';
+import {
+  driverArguments,
+  signalProcess,
+  type Launch,
+  type Launcher,
+  type LaunchRequest,
+  type Setting,
+} from './launcher';
 import { posixShell } from './local';
-import { OVERLAY_METHODS, prepareOverlays, type OverlayMethod } from './overlays';
-import { removeFolder, type TerminalFolder } from './private-folders';
+import { isWithin, realPath } from './paths';
 import { MARK_VARIABLE, sweep, sweepOnDeath } from './process-marks';
 import { runProgram } from './program';
-import { gitGuardsVersion, projectMounts } from './project-mounts';
+import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount } from './project-mounts';
+import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
+import type { BorrowedView, TerminalSpec } from './terminal';
+import { toolchainSettings } from './toolchains';
 
 /** The shell is process 1, so the kernel kills all the rest when it dies, and only then does bubblewrap exit. */
 const CONFINE = ['--unshare-pid', '--as-pid-1', '--die-with-parent', '--unshare-ipc', '--cap-drop', 'ALL'];
 const BARE = [...CONFINE, '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
 
-/** Null if bubblewrap works here, or else its complaint. */
-export async function probeBubblewrap(bwrap: string): Promise<string | null> {
-  const { ok, text } = await runProgram({ file: bwrap, args: [...BARE, '/bin/sh', '-c', ':'] });
+/** Null if bubblewrap works here, after the command `entrance`, or else its complaint. */
+export async function probeBubblewrap(bwrap: string, entrance: readonly string[] = []): Promise<string | null> {
+  const [file, ...args] = [...entrance, bwrap, ...(entrance.length ? asUser() : []), ...BARE, '/bin/sh', '-c', ':'];
+  const { ok, text } = await runProgram({ file, args });
   return ok ? null : text;
 }
 
-/** The first method with which a write to a borrowed folder works here. It uses up `folder`. */
-export async function probeOverlays(bwrap: string, folder: TerminalFolder): Promise<OverlayMethod | null> {
-  try {
-    for (const method of OVERLAY_METHODS) {
-      const borrowed = [{ source: folder.control, target: folder.tmp, mirrored: null }];
-      const { wrapper, flags, placements } = prepareOverlays(method, borrowed, folder.path);
-      const write = ['/bin/sh', '-c', ': >"$0/probe"', folder.tmp];
-      const [file = '', ...args] = [
-        ...wrapper,
-        bwrap,
-        ...flags,
-        ...BARE,
-        ...placements.flatMap((p) => p.args),
-        ...write,
-      ];
-      if ((await runProgram({ file, args })).ok) return method;
-    }
-    return null;
-  } finally {
-    await removeFolder(folder.path);
-  }
+/** Inside the keeper's namespaces the user is root, so a shell gets another, in which they are themselves again. */
+function asUser(): string[] {
+  return ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
 }
 
-export function bubblewrapLauncher(bwrap: string, overlay: OverlayMethod | null, musterHome: string): Launcher {
-  return {
-    confined: true,
-    launch(request) {
-      const { spec, folder, environment } = request;
-      const { mounts, borrowed } = projectMounts(spec, overlay !== null);
-      const overlays = prepareOverlays(overlay, borrowed, folder.path);
-      const files = sandboxFileSystem(request, musterHome, mounts, overlays.placements);
-      const guards = gitGuardsVersion(spec);
-      const info = join(folder.path, 'sandbox.json');
-      const flags = [...overlays.flags, ...CONFINE, ...(spec.network ? [] : ['--unshare-net']), '--info-fd', '3'];
-      const sandbox = [...overlays.wrapper, bwrap, ...flags, ...files.args, posixShell(), ...driverArguments(request)];
-      // --die-with-parent holds only once bubblewrap has started. Killed before that, it leaves its child waiting for ever.
-      const watched = sweepOnDeath();
-      return {
-        // node-pty passes on no descriptor but the terminal's, so a shell opens the one for bubblewrap's report.
-        file: '/bin/sh',
-        args: ['-c', 'exec "$@" 3>"$0"', info, ...sandbox],
-        env: {
-          ...confinedEnvironment(environment),
-          ...privateCaches(folder, environment),
-          ...UNATTENDED,
-          [MARK_VARIABLE]: request.mark,
-          PATH: files.path,
-          TMPDIR: '/tmp',
-        },
-        async kill(pid) {
-          const first = firstProcess(info);
-          signalProcess(pid && (first ?? pid), 'SIGKILL');
-          if (!first) await sweep(request.mark);
-          watched[Symbol.dispose]();
-        },
-        outdated: () => (gitGuardsVersion(spec) === guards ? null : "The project's git settings had changed"),
-      };
-    },
-  };
+/** Confines the shells of one run. With no `support`, each shell stands alone, and has no overlays. */
+export class BubblewrapLauncher implements Launcher {
+  readonly confined = true;
+  readonly mountsBorrowed: boolean;
+  readonly #bwrap: string;
+  readonly #support: NamespaceSupport | null;
+  readonly #musterHome: string;
+  #changing: Promise<unknown> = Promise.resolve();
+  #namespaces: RunNamespaces | null = null;
+
+  constructor(bwrap: string, support: NamespaceSupport | null, musterHome: string) {
+    this.#bwrap = bwrap;
+    this.#support = support;
+    this.#musterHome = musterHome;
+    this.mountsBorrowed = Boolean(support?.overlays);
+  }
+
+  async launch(request: LaunchRequest): Promise<Launch> {
+    const { spec, folder, environment } = request;
+    const namespaces = await this.#join(request);
+    const covered = namespaces?.covered() ?? [];
+    const home = realPath(homedir()) ?? homedir();
+    const hasCaches = covered.some(({ target }) => isWithin(target, home) || isWithin(home, target));
+    const caches = hasCaches || isWithin(spec.root, home) ? null : lastingCaches(this.#musterHome, request);
+    const files = sandboxFileSystem(request, this.#musterHome, {
+      covered,
+      project: [...projectMounts(spec, this.mountsBorrowed), ...this.#borrowedMounts(spec)],
+      cache: caches?.folder ?? null,
+      resolverFile: namespaces?.resolverFile ?? null,
+    });
+    const guards = gitGuardsVersion(spec);
+    const ownNetwork = namespaces?.ownNetwork ?? false;
+    const info = join(folder.path, `sandbox-${request.mark}.json`);
+    const start = namespaces
+      ? [...namespaces.keeper.entrance({ network: ownNetwork }), this.#bwrap, ...asUser()]
+      : [this.#bwrap, ...(spec.network ? [] : ['--unshare-net'])];
+    const shell = [posixShell(), ...driverArguments(request, (path) => this.#seen(spec, path))];
+    // --die-with-parent holds only once bubblewrap has started. Killed before that, it leaves its child waiting for ever.
+    const watched = sweepOnDeath();
+    return {
+      // node-pty passes on no descriptor but the terminal's, so a shell opens the one for bubblewrap's report.
+      file: '/bin/sh',
+      args: ['-c', 'exec "$@" 3>"$0"', info, ...start, ...CONFINE, '--info-fd', '3', ...files.args, ...shell],
+      env: {
+        ...confinedEnvironment(environment, spec.allowed),
+        ...toolchainSettings(environment),
+        ...caches?.variables,
+        ...(spec.network && !ownNetwork ? request.port : {}),
+        ...UNATTENDED,
+        [MARK_VARIABLE]: request.mark,
+        PATH: files.path,
+        TMPDIR: '/tmp',
+      },
+      async kill(pid) {
+        const first = firstProcess(info);
+        signalProcess(pid && (first ?? pid), 'SIGKILL');
+        if (!first) await sweep(request.mark);
+        watched[Symbol.dispose]();
+      },
+      outdated() {
+        if (namespaces && (!namespaces.isAlive || namespaces.ownNetwork !== ownNetwork))
+          return "The sandbox's network or mounts had ended";
+        return gitGuardsVersion(spec) === guards ? null : "The project's git settings had changed";
+      },
+    };
+  }
+
+  async view(setting: Setting, target: string): Promise<BorrowedView | null> {
+    const keeper = (await this.#join(setting))?.keeper;
+    const place = keeper?.placeOf(target);
+    return keeper && place ? { path: keeper.reach(place), takesWrites: this.#support?.overlays === 'disk' } : null;
+  }
+
+  /** The main agent's shell lasts for hours, while the user installs packages and edits sibling folders. */
+  async refresh({ spec }: Setting): Promise<void> {
+    if (spec.original === null) await this.#namespaces?.keeper.refresh();
+  }
+
+  reachNewPorts(): Promise<number[]> {
+    return this.#inTurn(async () => (await this.#namespaces?.reachNewPorts()) ?? []);
+  }
+
+  news(): string[] {
+    return this.#namespaces?.news() ?? [];
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#changing;
+    await this.#namespaces?.[Symbol.asyncDispose]();
+  }
+
+  #seen(spec: TerminalSpec, path: string): string {
+    return isWithin(spec.root, path) ? seenAt(spec, this.mountsBorrowed, path) : path;
+  }
+
+  /** A folder whose overlay could not be mounted is still there to be read, unless it holds something to withhold. */
+  #borrowedMounts(spec: TerminalSpec): Mount[] {
+    return (this.mountsBorrowed ? mountable(spec) : []).flatMap(({ source, target, withheld }): Mount[] => {
+      const overlay = this.#namespaces?.keeper.placeOf(target);
+      if (overlay) return [{ access: 'write', source: overlay, target: this.#seen(spec, target) }];
+      return withheld?.length ? [] : [{ access: 'read', source, target: this.#seen(spec, target) }];
+    });
+  }
+
+  /** Starts the run's namespaces, or starts them again if they have died. */
+  #join(setting: Setting): Promise<RunNamespaces | null> {
+    return this.#inTurn(async () => {
+      if (!this.#support || this.#namespaces?.isAlive) return this.#namespaces;
+      await this.#namespaces?.[Symbol.asyncDispose]();
+      this.#namespaces = null;
+      return (this.#namespaces = await RunNamespaces.start(this.#support, setting, this.#musterHome));
+    });
+  }
+
+  /** A run's shells start and end at their own times, and only one at a time may change its namespaces. */
+  #inTurn<Value>(change: () => Promise<Value>): Promise<Value> {
+    const changed = this.#changing.then(change);
+    this.#changing = changed.catch(() => undefined);
+    return changed;
+  }
 }
 
 function firstProcess(info: string): number | null {

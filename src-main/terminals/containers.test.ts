@@ -48,7 +48,7 @@ describe.runIf(process.platform === 'linux')('containers', () => {
     writeFiles(root, { code: 'new\n' });
     writeFiles(home, { 'settings.json': '{}', 'worktrees/other/file': '' });
     expect(await terminals.isolation(backend, false)).toMatchObject({ kind: 'container' });
-    expect(await terminals.mountsBorrowed(backend)).toBe(true);
+    expect((await terminals.abilities(backend, false)).mountsBorrowed).toBe(true);
     const terminal = open({
       borrowed: [{ source: join(original, 'node_modules'), target: join(root, 'node_modules') }],
     });
@@ -56,16 +56,27 @@ describe.runIf(process.platform === 'linux')('containers', () => {
     expect(await outputOf(terminal, `echo more >>node_modules/dep; cat node_modules/dep "${original}/code"`)).toBe(
       'dep\nmore\nnew\n',
     );
-    expect(await run(terminal, `touch "${original}/escape"`)).toMatchObject({
-      exitCode: 1,
-      notes: [expect.stringContaining(root)],
-    });
+    expect(await run(terminal, `touch "${original}/made"`)).toMatchObject({ exitCode: 0 });
+    expect(readdirSync(root)).toContain('made');
+    await using second = terminal.another();
+    expect(await outputOf(second, 'hostname; cat node_modules/dep')).toBe(`${id}dep\nmore\n`);
+    await second[Symbol.asyncDispose]();
     expect(await outputOf(terminal, `ls ${home} ..`)).not.toMatch(/settings|other/);
     expect(exists(id)).toBe(true);
     await terminal[Symbol.asyncDispose]();
     expect(exists(id)).toBe(false);
     expect(readFileSync(join(original, 'node_modules/dep'), 'utf8')).toBe('dep\n');
     expect(readdirSync(original).sort()).toEqual(['code', 'node_modules']);
+  });
+
+  test('one gets the paths and variables that the user has allowed', async () => {
+    const { open, base } = inPodman(null);
+    writeFiles(base, { 'data/in': 'data\n', 'out/old': '' });
+    for (const name of ['SHOP_TOKEN', 'OTHER_TOKEN']) vi.stubEnv(name, 'made-up');
+    const allowed = { readable: [join(base, 'data')], writable: [join(base, 'out')], variables: ['SHOP_TOKEN'] };
+    const command = `cat ${base}/data/in >${base}/out/new; echo "$SHOP_TOKEN,$OTHER_TOKEN"`;
+    expect(await outputOf(open({ allowed }), command)).toBe('made-up,\n');
+    expect(readFileSync(join(base, 'out/new'), 'utf8')).toBe('data\n');
   });
 
   test('a missing image, bad arguments and a missing engine are each named, with the cure', async () => {

@@ -1,14 +1,16 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Isolation } from '../../src-shared/runs';
+import { allowedMounts } from './allowed';
 import { insidePath, startContainer, type Container, type Volume } from './container';
 import { claimLabel, ENGINE_NAMES, findEngine, type ContainerBackend, type Engine } from './container-engine';
-import { UNATTENDED } from './environment';
+import { type Environment, UNATTENDED } from './environment';
 import { driverArguments, type Launch, type Launcher, type LaunchRequest } from './launcher';
 import { isWithin, realPaths } from './paths';
 import { MARK_VARIABLE, sweepArguments } from './process-marks';
 import { runProgram } from './program';
-import { gitMounts, inPlace, projectMounts } from './project-mounts';
+import { gitMounts, inPlace, mountable, projectMounts, seenAt } from './project-mounts';
+import type { Abilities, Borrowed, TerminalSpec } from './terminal';
 
 const BEST_SHELL = 'if command -v bash >/dev/null; then exec bash "$@"; else exec sh "$@"; fi';
 
@@ -30,8 +32,9 @@ export function containerIsolation({ kind, image, shareKey }: ContainerBackend, 
 }
 
 /** Only Podman has overlays, and a container takes no new mounts once it runs. */
-export function containerMountsBorrowed({ kind, shareKey }: ContainerBackend): boolean {
-  return kind === 'podman' && shareKey === null && process.platform === 'linux';
+export function containerAbilities({ kind, shareKey }: ContainerBackend): Abilities {
+  const mountsBorrowed = kind === 'podman' && shareKey === null && process.platform === 'linux';
+  return { mountsBorrowed, coversHome: false, ownPorts: shareKey === null };
 }
 
 /** Knows the engines, and owns the shared containers, which last until it is disposed of. */
@@ -55,15 +58,29 @@ export class Containers implements AsyncDisposable {
 
   async launcher(backend: ContainerBackend): Promise<Launcher> {
     const engine = await this.engine(backend);
-    let own: Container | undefined;
+    const { mountsBorrowed } = containerAbilities(backend);
+    let own: Promise<Container | undefined> = Promise.resolve(undefined);
     return {
       confined: backend.shareKey === null,
+      mountsBorrowed,
       launch: async (request) => {
-        if (backend.shareKey !== null) return enter(engine, await this.#join(engine, backend, request), request);
-        if (!own?.running) own = await start(engine, backend, request, ownVolumes(backend, request));
-        return enter(engine, own, request);
+        if (backend.shareKey !== null) {
+          return enter(engine, await this.#join(engine, backend, request), request, request.port);
+        }
+        // Two shells of one run may start together, and must get the same container.
+        const joined = own.then((last) =>
+          last?.running ? last : start(engine, backend, request, ownVolumes(backend, request, this.#home)),
+        );
+        own = joined.catch(() => undefined);
+        const cwd = seenAt(request.spec, mountsBorrowed, request.spec.cwd);
+        return enter(engine, await joined, { ...request, spec: { ...request.spec, cwd } }, {});
       },
-      [Symbol.asyncDispose]: async () => own?.[Symbol.asyncDispose](),
+      // The engine keeps an overlay's writes to itself, so this process sees only the user's files.
+      view({ spec }, target) {
+        const path = overlaid(spec).find((each) => each.target === target)?.source;
+        return Promise.resolve(path ? { path, takesWrites: false } : null);
+      },
+      [Symbol.asyncDispose]: async () => (await own)?.[Symbol.asyncDispose](),
     };
   }
 
@@ -75,10 +92,18 @@ export class Containers implements AsyncDisposable {
   /** A terminal gets a second container under the same key only if the first lacks one of its folders. */
   async #join(engine: Engine, backend: ContainerBackend, request: LaunchRequest): Promise<Container> {
     const { root, original, readable, network } = request.spec;
-    const key = JSON.stringify([backend.kind, backend.image, backend.args, backend.shareKey, network]);
+    const key = JSON.stringify([
+      backend.kind,
+      backend.image,
+      backend.args,
+      backend.shareKey,
+      network,
+      request.spec.allowed,
+    ]);
     const needed = [
       inPlace('write', root),
       ...realPaths([original ?? root, ...readable]).map((path) => inPlace('read', path)),
+      ...allowedMounts(request.spec, this.#home, request.environment),
     ];
     let shared = [...this.#shared].find(
       (other) => other.key === key && needed.every((need) => covers(other.volumes, need)),
@@ -114,14 +139,25 @@ function covers(volumes: readonly Volume[], { access, target }: Volume): boolean
   return volumes.some((volume) => isWithin(volume.target, target) && (access === 'read' || volume.access === 'write'));
 }
 
-function ownVolumes(backend: ContainerBackend, { spec, folder }: LaunchRequest): Volume[] {
-  const { mounts, borrowed } = projectMounts(spec, containerMountsBorrowed(backend));
-  const overlays = borrowed.flatMap(({ source, target, mirrored }): Volume[] => [
+/** An engine's overlay cannot leave a file out, so a folder that holds a secret stays out whole. */
+function overlaid(spec: TerminalSpec): Borrowed[] {
+  return mountable(spec).filter(({ withheld }) => !withheld?.length);
+}
+
+function ownVolumes(backend: ContainerBackend, { spec, folder, environment }: LaunchRequest, home: string): Volume[] {
+  const { mountsBorrowed } = containerAbilities(backend);
+  const overlays = (mountsBorrowed ? overlaid(spec) : []).map(({ source, target: place }): Volume => {
+    const target = seenAt(spec, true, place);
     // The syntax for an overlay has no way to escape these.
-    { access: /[:,]/.test(source + target) ? 'read' : 'overlay', source, target },
-    ...(mirrored ? [{ access: 'read' as const, source, target: mirrored }] : []),
-  ]);
-  return [...mounts, ...overlays, inPlace('read', folder.control), inPlace('write', folder.writable)];
+    return { access: /[:,]/.test(source + target) ? 'read' : 'overlay', source, target };
+  });
+  return [
+    ...allowedMounts(spec, home, environment),
+    ...projectMounts(spec, mountsBorrowed),
+    ...overlays,
+    inPlace('read', folder.control),
+    inPlace('write', folder.writable),
+  ];
 }
 
 function start(
@@ -135,17 +171,22 @@ function start(
   return startContainer({ engine, backend, label, network: spec.network, volumes, environment });
 }
 
-/** The shell gets the image's environment, and none of this machine's. */
-function enter({ file, userArgs }: Engine, container: Container, request: LaunchRequest): Launch {
-  const { folder, mark, environment: env } = request;
+/** The shell gets the image's environment, and of this machine's only what the user has allowed. */
+function enter({ file, userArgs }: Engine, container: Container, request: LaunchRequest, port: Environment): Launch {
+  const { spec, folder, mark, environment: env } = request;
   const variables = {
+    ...port,
     ...UNATTENDED,
     [MARK_VARIABLE]: mark,
     TMPDIR: insidePath(folder.tmp),
     // The image has no home for a user that it does not know.
     ...(userArgs.length ? { HOME: insidePath(folder.writable) } : {}),
   };
-  const flags = Object.entries(variables).flatMap(([name, value]) => ['--env', `${name}=${value}`]);
+  // Given a name alone, the engine takes the value from its own environment, which keeps it off the command line.
+  const allowed = (spec.allowed?.variables ?? []).filter((name) => Object.hasOwn(env, name));
+  const flags = [...allowed, ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)].flatMap(
+    (entry) => ['--env', entry],
+  );
   return {
     file,
     args: [

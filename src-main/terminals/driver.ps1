@@ -27,6 +27,8 @@ while ($__token = [Console]::ReadLine()) {
   }
   $__code = if ($__succeeded) { 0 } elseif ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }
   $ErrorActionPreference = 'Continue'
-  @{ Folder = $PWD.Path; Variables = [Environment]::GetEnvironmentVariables() } | Export-Clixml -LiteralPath $__state
+  if (Test-Path -LiteralPath $__command) {
+    @{ Folder = $PWD.Path; Variables = [Environment]::GetEnvironmentVariables() } | Export-Clixml -LiteralPath $__state
+  }
   [Console]::Write("<${__token}:end:${__code}>")
 }

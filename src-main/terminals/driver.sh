@@ -1,6 +1,7 @@
 # One lasting shell. Arguments: the command file, the state file, the folder to start in, and the process mark.
 # Each line that it reads is a fresh token, which asks it to run the command file and to answer with that token.
-__command=$1 __state=$2 __token=
+# A second word on the line asks it to watch for programs that fail before the end of a pipe.
+__command=$1 __state=$2 __token= __watch= __failed=0
 
 # Linux ignores this limit, yet every descendant inherits it, whatever it does to its session or environment.
 { ulimit -S -x "$4" || ulimit -S -w "$4"; } 2>/dev/null
@@ -13,21 +14,38 @@ set --
 # Each command gets its streams afresh, so no redirection lasts, and no trace shows what happens in between.
 exec 8>&1 2>/dev/null
 
+# Its arguments are the exit codes of the last pipe, and then $_, which it thereby keeps. Code 141 means that the reader
+# had all that it wanted, as with `| head`.
+__note_pipe() {
+  while [ $# -gt 2 ]; do
+    case $1 in 0 | 141) ;; *) __failed=$1 ;; esac
+    shift
+  done
+}
+
 __answer() {
   set +euvx
-  {
-    export -p
-    if [ -n "$BASH_VERSION" ]; then declare -f; fi
-    command printf '%s\n' 'cd -- "$PWD"'
-  } >|"$__state"
-  command printf '<%s:%s:%s>' "$__token" "$1" "$2" >/dev/tty
+  if [ -n "$__watch" ]; then trap - DEBUG RETURN; set +T; fi
+  # The app removes the command file of a shell that it has left to one long command.
+  if [ -f "$__command" ]; then
+    {
+      export -p
+      if [ -n "$BASH_VERSION" ]; then declare -f; fi
+      command printf '%s\n' 'cd -- "$PWD"'
+    } >|"$__state"
+  fi
+  command printf '<%s:%s:%s:%s>' "$__token" "$1" "$2" "$__failed" >/dev/tty
 }
 
 # Output that is still in the terminal when its last process ends can be lost, so the shell waits to be ended.
 trap '{ __answer exit "$?"; command read -r __token </dev/tty; } 2>/dev/null' EXIT
 
 command printf '<shell:ready:0>'
-while IFS= command read -r __token; do
+while IFS=' ' command read -r __token __watch; do
+  __failed=0
+  if [ -z "$BASH_VERSION" ]; then __watch=; fi
+  # Unlike pipefail, these traps change nothing about how the command runs.
+  if [ -n "$__watch" ]; then set -T; trap '{ __note_pipe "${PIPESTATUS[@]}" "$_"; } 2>/dev/null' DEBUG RETURN; fi
   command printf '<%s:start:0>' "$__token"
   # This loop takes a stray `break` or `continue`. Without `command`, a syntax error ends any shell but bash.
   for __once in 1; do

@@ -1,4 +1,7 @@
+import type { TerminalSpec } from './terminal';
+
 export type Environment = Record<string, string>;
+type Allowed = TerminalSpec['allowed'];
 
 const PROVIDERS =
   'ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI|CEREBRAS|COHERE|TOGETHER|' +
@@ -12,8 +15,11 @@ const NEVER_PASSED = new RegExp(
 /** Set when the app is started from a git hook or alias. They would point a worktree's git at the user's repository. */
 const GIT_LOCATIONS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;
 
+/** Programs run the words together, as in PGPASSWORD, or shorten them, as in MYSQL_PWD, REDISCLI_AUTH and GH_PAT. */
 const CREDENTIALS =
-  /(^|_)(TOKEN|AUTHTOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|(API|ACCESS|PRIVATE)_KEY)(_|$)|__AUTH$/i;
+  /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|(API|ACCESS|PRIVATE)_KEY)(_|$)|_(PWD|PASS|PW|PAT|JWT|AUTH|AUTH_CONFIG|KEY)$|^(SSHPASS|PGPASS|BUNDLE_(?!BUILD__|GEM__|MIRROR__|LOCAL__).*__.*)$/i;
+/** A connection string that holds its password, such as `Server=db;Password=…`. */
+const HOLDS_PASSWORD = /(^|[;&?\s])(password|pwd)=[^;&\s]/i;
 
 const DOORS =
   /^(SSH_(AUTH_SOCK|AGENT_PID|ASKPASS)|GIT_ASKPASS|GPG_AGENT_INFO|GNOME_KEYRING_.*|DBUS_.*|(DOCKER|CONTAINER)_HOST|KUBECONFIG|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|VSCODE_.*|OP_SESSION_.*|BW_SESSION)$/;
@@ -21,7 +27,6 @@ const DOORS =
 /** Nobody is there to page, edit or answer. */
 export const UNATTENDED: Environment = {
   TERM: 'dumb',
-  NO_COLOR: '1',
   PAGER: 'cat',
   GIT_PAGER: 'cat',
   GH_PAGER: 'cat',
@@ -37,18 +42,28 @@ export const UNATTENDED: Environment = {
   npm_config_progress: 'false',
 };
 
-/** This process's environment, less the keys of providers. */
-export function hostEnvironment(secrets: readonly string[]): Environment {
+/** The environment less the keys of providers, unless the user has allowed one by its name. */
+export function hostEnvironment(secrets: readonly string[], all = process.env, allowed?: Allowed): Environment {
   const named = new Set(secrets.map((name) => name.toUpperCase()));
-  return omit(
-    process.env,
-    (name) => named.has(name.toUpperCase()) || NEVER_PASSED.test(name) || GIT_LOCATIONS.test(name),
-  );
+  const isKey = (name: string): boolean => named.has(name.toUpperCase()) || NEVER_PASSED.test(name);
+  return omit(all, (name) => (isKey(name) && !allowed?.variables.includes(name)) || GIT_LOCATIONS.test(name));
 }
 
-/** Also drops what looks like a credential, and the addresses of agents, buses and engines. */
-export function confinedEnvironment(environment: Environment): Environment {
-  return omit(environment, (name) => CREDENTIALS.test(name) || DOORS.test(name));
+/** Also drops what looks like a credential, and the addresses of agents, buses and engines, unless they are allowed. */
+export function confinedEnvironment(environment: Environment, allowed?: Allowed): Environment {
+  const entries = Object.entries(environment).flatMap(([name, value]): [string, string][] => {
+    // Without its password, a proxy would leave the run with no network at all.
+    if (allowed?.variables.includes(name) || /_proxy$/i.test(name)) return [[name, value]];
+    if (CREDENTIALS.test(name) || DOORS.test(name) || HOLDS_PASSWORD.test(value)) return [];
+    // The address itself stays, or a package manager would turn from a private registry to the public one.
+    return [[name, withoutUrlPasswords(value)]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Takes the password out of each address in the text. Over HTTP the user's name goes too, since it is often a token. */
+export function withoutUrlPasswords(text: string): string {
+  return text.replaceAll(/(https?:\/\/)[^\s/"'<>]+@/gi, '$1').replaceAll(/(:\/\/[^\s/:@"'<>]*):[^\s/"'<>]+@/g, '$1@');
 }
 
 function omit(environment: NodeJS.ProcessEnv, unwanted: (name: string) => boolean): Environment {

@@ -12,8 +12,8 @@ const IN_HOME = [
   '.aws .azure .kube .oci .boto .s3cfg .vault-token .terraformrc .terraform.d/credentials.tfrc.json .fly/config.yml',
   '.pulumi/credentials.json',
   // Package registries
-  '.npmrc .yarnrc.yml .pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml',
-  '.gradle/gradle.properties .composer/auth.json',
+  '.pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings-security.xml .composer/auth.json',
+  '.local/share/uv/credentials .ivy2/.credentials .sbt/.credentials',
   // Model providers and other agents
   '.app .claude .claude.json .codex .gemini .pi .local/share/opencode .huggingface .cache/huggingface/token',
   '.cache/huggingface/stored_tokens',
@@ -27,7 +27,7 @@ const IN_HOME = [
 
 const IN_CONFIG = (
   'gcloud gh hub glab-cli git/credentials op doctl rclone sops containers anthropic github-copilot opencode fish ' +
-  'pypoetry/auth.toml google-chrome chromium BraveSoftware microsoft-edge'
+  'pypoetry/auth.toml composer/auth.json pnpm/auth.ini google-chrome chromium BraveSoftware microsoft-edge'
 ).split(' ');
 
 const IN_LIBRARY = [
@@ -43,7 +43,7 @@ const IN_LIBRARY = [
 const NAMED_BY = (
   'SSH_AUTH_SOCK GNUPGHOME XAUTHORITY DOCKER_CONFIG KUBECONFIG NETRC AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE ' +
   'AWS_WEB_IDENTITY_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG AZURE_CONFIG_DIR GH_CONFIG_DIR ' +
-  'CLAUDE_CONFIG_DIR CODEX_HOME'
+  'CLAUDE_CONFIG_DIR CODEX_HOME PGPASSFILE'
 ).split(' ');
 
 const SYSTEM_SOCKETS = ['/var/snap/lxd/common/lxd', '/var/lib/lxd', '/var/lib/incus', '/mnt/wsl', '/mnt/wslg'];
@@ -58,6 +58,7 @@ export function hiddenPaths(musterHome: string, environment: Partial<Environment
     ...IN_HOME.map((name) => join(home, name)),
     ...[...configs].flatMap((config) => IN_CONFIG.map((name) => join(config, name))),
     ...(process.platform === 'darwin' ? IN_LIBRARY.map((name) => join(home, 'Library', name)) : SYSTEM_SOCKETS),
+    ...['credentials', 'credentials.toml'].map((name) => join(environment.CARGO_HOME ?? join(home, '.cargo'), name)),
     ...NAMED_BY.flatMap((name) => environment[name]?.split(':') ?? []),
     ...addresses.flatMap((address) => /^unix:(?:\/\/|path=)([^,;]+)/.exec(address ?? '')?.[1] ?? []),
   ];

@@ -1,45 +1,46 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { ProblemError } from '../../src-shared/problem';
-import driver from './driver.sh?raw';
-import type { Environment } from './environment';
-import type { Launcher } from './launcher';
+import { listSome } from '../../src-shared/text';
+import { sandboxCauses } from './causes';
+import type { Launcher, LaunchRequest, Setting } from './launcher';
 import { Output } from './output';
-import { realPath } from './paths';
-import type { TerminalFolder } from './private-folders';
 import { newMark } from './process-marks';
-import { Shell, turnToStart } from './shell';
-import type { CommandOptions, CommandResult, Terminal, TerminalSpec } from './terminal';
+import { type Answer, Shell, turnToStart } from './shell';
+import type { BorrowedView, CommandOptions, CommandResult, Terminal } from './terminal';
+import type { TerminalGroup } from './terminal-group';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const REFUSED =
-  process.platform === 'darwin' ? /read-only file system|operation not permitted/i : /read-only file system/i;
+const NOT_CONNECTED = /ECONNREFUSED|connection refused|(could|can)(n't| ?not) connect|failed to connect/i;
 const WHAT_IS_LEFT =
-  'all that it had started, background jobs included. ' +
+  'all that it had put in the background with &. ' +
   'The next command gets a new one, with the folder and exported variables of the last command that finished.';
 
-export interface TerminalHost {
-  /** Takes nothing that needs disposing of: a stop does not wait for it. */
-  launcher(): Promise<Launcher>;
-  newFolder(): Promise<TerminalFolder>;
-  environment(): Environment;
-  /** The folder is the host's to remove. */
-  onClosed(folder: TerminalFolder | undefined): void;
+/** A command that a shell has been given. */
+interface Running {
+  command: string;
+  launcher: Launcher;
+  setting: Setting;
+  commandFile: string;
 }
 
 /** Outlives its shells: ending the whole shell is the one sure way to end a command, so the next one starts another. */
 export class LastingTerminal implements Terminal {
-  readonly #spec: TerminalSpec;
-  readonly #host: TerminalHost;
+  readonly #group: TerminalGroup;
+  readonly #membership: AsyncDisposable;
+  readonly #cwd: string | undefined;
   readonly #closing = new AbortController();
-  #launcher: Launcher | undefined;
-  #folder: TerminalFolder | undefined;
+  /** The commands that timed out and go on, each in the shell that it took along. */
+  readonly #goingOn = new Set<Promise<unknown>>();
+  #files: LaunchRequest['files'] | undefined;
   #shell: Shell | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #closed: Promise<void> | undefined;
 
-  constructor(spec: TerminalSpec, host: TerminalHost) {
-    this.#spec = spec;
-    this.#host = host;
+  constructor(group: TerminalGroup, cwd?: string) {
+    this.#group = group;
+    this.#membership = group.join();
+    this.#cwd = cwd;
+    group.host.terminals.add(this);
   }
 
   run(command: string, options: CommandOptions): Promise<CommandResult> {
@@ -48,63 +49,126 @@ export class LastingTerminal implements Terminal {
     return result;
   }
 
+  another(cwd?: string): Terminal {
+    return new LastingTerminal(this.#group, cwd);
+  }
+
+  startFolder(): Promise<string> {
+    return this.#group.startFolder(this.#cwd);
+  }
+
+  view(target: string): Promise<BorrowedView | null> {
+    return this.#group.view(target);
+  }
+
   [Symbol.asyncDispose](): Promise<void> {
     return (this.#closed ??= this.#close());
   }
 
-  async #run(command: string, { signal, timeoutSeconds, onOutput }: CommandOptions): Promise<CommandResult> {
+  async #run(command: string, options: CommandOptions): Promise<CommandResult> {
     if (command.includes('\0')) throw new ProblemError('A command cannot hold a NUL character. Write it as an escape.');
-    const stop = AbortSignal.any([signal, this.#closing.signal]);
+    const { timeoutSeconds, afterTimeout } = options;
+    using stop = new Interruption(options.signal, this.#closing.signal);
     const result: CommandResult = { exitCode: null, timedOut: false, output: '', notes: [] };
     if (stop.aborted) return result;
-    const interrupted = Promise.withResolvers<undefined>();
-    using cleanup = new DisposableStack();
-    const interrupt = (): void => interrupted.resolve(undefined);
-    stop.addEventListener('abort', interrupt);
-    cleanup.defer(() => stop.removeEventListener('abort', interrupt));
 
-    const launcher = (this.#launcher ??= await Promise.race([this.#host.launcher(), interrupted.promise]));
+    const launcher = await Promise.race([this.#group.launcher(), stop.promise]);
     if (!launcher) return result;
     const unfit = this.#shell?.unfit();
     if (unfit) {
       await this.#endShell();
-      result.notes.push(`${unfit}, so this command ran in a new shell, and earlier background jobs are gone.`);
+      result.notes.push(`${unfit}, so this command ran in a new shell, and what it had started with & is gone.`);
     }
     if (!this.#shell) await turnToStart();
     if (stop.aborted) return result;
-    const folder = (this.#folder ??= await this.#host.newFolder());
-    const shell = (this.#shell ??= await this.#startShell(launcher, folder));
+    const setting = await this.#group.setting(this.#cwd);
+    const files = (this.#files ??= this.#group.newFiles(setting.folder));
+    await launcher.refresh?.(setting);
+    const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...setting, files, mark: newMark() })));
     if (stop.aborted) return result;
 
-    writeFileSync(folder.command, `${command}\n`);
-    const output = new Output(onOutput);
-    cleanup.use(setTimeout(interrupt, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS)));
-    const answer = await Promise.race([shell.run(output), interrupted.promise]);
-    result.exitCode = answer?.code ?? null;
+    writeFileSync(files.command, `${command}\n`);
+    const running = { command, launcher, setting, commandFile: files.command };
+    let output = new Output(options.onOutput);
+    using _timer = setTimeout(stop.interrupt, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
+    const answering = shell.run((text) => output.write(text), { watchPipes: command.includes('|') });
+    const answer = await Promise.race([answering, stop.promise]);
     result.timedOut = !answer && !stop.aborted;
+    if (result.timedOut && afterTimeout) {
+      const soFar = output;
+      output = new Output(afterTimeout.onOutput);
+      result.rest = this.#goOn(running, shell, answering, output, afterTimeout.signal);
+      return { ...result, output: shownOutput(running, soFar) };
+    }
     if (answer?.kind !== 'end') {
       await this.#endShell();
       result.notes.push(
         `${answer ? 'The command exited the shell, which ended' : 'The shell was ended with'} ${WHAT_IS_LEFT}`,
       );
     }
-    // The shell's own errors name the file that it is reading.
-    result.output = output.end().replaceAll(`${folder.driver}: `, '').replaceAll(folder.command, 'shell');
-    if (launcher.confined && REFUSED.test(result.output)) result.notes.push(refusalNote(this.#spec));
+    return this.#conclude(running, { ...result, output: shownOutput(running, output) }, answer);
+  }
+
+  /** Leaves the shell to its command. With its command file gone, that shell saves no state over the next one's. */
+  #goOn(
+    running: Running,
+    shell: Shell,
+    answering: Promise<Answer>,
+    output: Output,
+    signal: AbortSignal,
+  ): Promise<CommandResult> {
+    rmSync(running.commandFile);
+    this.#shell = undefined;
+    this.#files &&= { ...this.#files, command: this.#group.newFiles(running.setting.folder).command };
+    const finish = async (): Promise<CommandResult> => {
+      using stop = new Interruption(signal, this.#closing.signal);
+      const answer = await Promise.race([answering, stop.promise]);
+      await shell[Symbol.asyncDispose]();
+      const result = { exitCode: null, timedOut: false, output: shownOutput(running, output), notes: [] };
+      return await this.#conclude(running, result, answer);
+    };
+    const rest = finish().finally(() => this.#goingOn.delete(rest));
+    this.#goingOn.add(rest);
+    return rest;
+  }
+
+  /** Adds how the command ended, and what the sandbox had to do with that. */
+  async #conclude(running: Running, result: CommandResult, answer: Answer | undefined): Promise<CommandResult> {
+    const { command, launcher, setting } = running;
+    result.exitCode = answer?.code ?? null;
+    if (answer?.failedInPipe) result.failedInPipe = answer.failedInPipe;
+    if (!launcher.confined || (!answer && !result.timedOut)) return result;
+
+    const hasFailed = result.exitCode !== 0 || result.failedInPipe !== undefined;
+    const mended = await this.#mend(launcher, result.output, hasFailed);
+    if (mended) {
+      result.mayRetry = true;
+      result.notes.push(`${mended}, so if the command failed for that, run it again.`);
+    } else {
+      const { musterHome } = this.#group.host;
+      const { mountsBorrowed } = launcher;
+      const causes = sandboxCauses({
+        ...setting,
+        musterHome,
+        mountsBorrowed,
+        command,
+        output: result.output,
+        hasFailed,
+      });
+      if (causes.length > 0) result.causes = causes;
+    }
+    result.notes.push(...(result.causes ?? []), ...(launcher.news?.() ?? []));
     return result;
   }
 
-  async #startShell(launcher: Launcher, folder: TerminalFolder): Promise<Shell> {
-    const { root, cwd, original } = this.#spec;
-    const spec = { ...this.#spec, root: existing(root), original: original && (realPath(original) ?? original) };
-    // A command may have removed the folder that the first shell started in.
-    spec.cwd = realPath(cwd) ?? spec.root;
-    spec.borrowed = spec.borrowed.map(({ source, target }) => ({
-      source,
-      target: target.replace(root, () => spec.root),
-    }));
-    writeFileSync(folder.driver, driver);
-    return Shell.start(await launcher.launch({ spec, folder, environment: this.#host.environment(), mark: newMark() }));
+  /** Clears away what of the sandbox's own may have been in a command's way, and says what that was. */
+  async #mend(launcher: Launcher, output: string, hasFailed: boolean): Promise<string | null> {
+    const removed = hasFailed || /busy/i.test(output) ? await this.#group.removeEmptied() : [];
+    if (removed.length > 0)
+      return `The sandbox had mounted ${listSome(removed)} from the user's folder, and a mount cannot be deleted. It is gone now`;
+    const ports = hasFailed && NOT_CONNECTED.test(output) ? ((await launcher.reachNewPorts?.()) ?? []) : [];
+    if (ports.length === 0) return null;
+    return `The user has opened port ${listSome(ports.map(String))} since this terminal started. It can be reached now`;
   }
 
   async #endShell(): Promise<void> {
@@ -116,21 +180,36 @@ export class LastingTerminal implements Terminal {
   async #close(): Promise<void> {
     this.#closing.abort('closed');
     await this.#queue;
+    await Promise.allSettled(this.#goingOn);
     await this.#endShell();
-    await this.#launcher?.[Symbol.asyncDispose]?.();
-    this.#host.onClosed(this.#folder);
+    await this.#membership[Symbol.asyncDispose]();
+    this.#group.host.terminals.delete(this);
   }
 }
 
-function existing(folder: string): string {
-  const real = realPath(folder);
-  if (!real) throw new ProblemError(`The folder ${folder} is gone. Restore it, or open its new place.`, 'folder');
-  return real;
+/** A promise that resolves when one of the signals aborts, or when `interrupt` is called. */
+class Interruption implements Disposable {
+  readonly #signal: AbortSignal;
+  readonly #interrupted = Promise.withResolvers<undefined>();
+  readonly promise = this.#interrupted.promise;
+  readonly interrupt = (): void => this.#interrupted.resolve(undefined);
+
+  constructor(...signals: AbortSignal[]) {
+    this.#signal = AbortSignal.any(signals);
+    if (this.aborted) this.interrupt();
+    this.#signal.addEventListener('abort', this.interrupt);
+  }
+
+  get aborted(): boolean {
+    return this.#signal.aborted;
+  }
+
+  [Symbol.dispose](): void {
+    this.#signal.removeEventListener('abort', this.interrupt);
+  }
 }
 
-function refusalNote({ root, original }: TerminalSpec): string {
-  const rule = `A write was refused: this terminal can write only in ${root} and in $TMPDIR.`;
-  return original
-    ? `${rule} To change ${original}/PATH, write to ${root}/PATH.`
-    : `${rule} The project's git hooks and git config are read-only too.`;
+/** The shell's own errors name the file that it is reading. */
+function shownOutput({ setting, commandFile }: Running, output: Output): string {
+  return output.end().replaceAll(`${setting.folder.driver}: `, '').replaceAll(commandFile, 'shell');
 }

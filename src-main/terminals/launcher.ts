@@ -1,13 +1,21 @@
 import type { Environment } from './environment';
 import type { TerminalFolder } from './private-folders';
 import type { Program } from './program';
-import type { TerminalSpec } from './terminal';
+import type { BorrowedView, TerminalSpec } from './terminal';
 
-export interface LaunchRequest {
+/** What all the shells of one run have in common. */
+export interface Setting {
   /** With no links in `root`, `cwd` or `original`. */
   spec: TerminalSpec;
   folder: TerminalFolder;
   environment: Environment;
+  /** Holds `PORT` for a worktree's terminal. A launcher passes it on where ports are shared. */
+  port: Environment;
+}
+
+export interface LaunchRequest extends Setting {
+  /** The file that the shell runs each time, and the file in which it saves its folder and variables. */
+  files: { command: string; state: string };
   mark: string;
 }
 
@@ -19,16 +27,27 @@ export interface Launch extends Program {
   outdated?(): string | null;
 }
 
-/** A backend, as one terminal sees it. It launches again after each timeout, stop or `exit`. */
+/** A backend, as the shells of one run see it. It launches again after each timeout, stop or `exit`. */
 export interface Launcher extends Partial<AsyncDisposable> {
-  /** Whether writes outside `root` are refused. */
+  /** Whether writes outside `root` are kept from the user's files. */
   confined: boolean;
+  mountsBorrowed: boolean;
   launch(request: LaunchRequest): Launch | Promise<Launch>;
+  view?(setting: Setting, target: string): Promise<BorrowedView | null>;
+  /** Called before each command that a shell which is already running gets. */
+  refresh?(setting: Setting): Promise<void>;
+  /** Makes the user's newly started servers reachable, and returns their ports. */
+  reachNewPorts?(): Promise<number[]>;
+  /** What the model has not yet been told about its confinement. */
+  news?(): string[];
 }
 
 /** The driver script and its arguments. */
-export function driverArguments({ spec, folder, mark }: LaunchRequest, translate = (path: string) => path): string[] {
-  return [...[folder.driver, folder.command, folder.state, spec.cwd].map(translate), mark];
+export function driverArguments(
+  { spec, folder, files, mark }: LaunchRequest,
+  translate = (path: string) => path,
+): string[] {
+  return [...[folder.driver, files.command, files.state, spec.cwd].map(translate), mark];
 }
 
 export function signalProcess(pid: number | null, signal: NodeJS.Signals): void {

@@ -9,6 +9,7 @@ import { runProgram } from './program';
 
 export const unconfinedLauncher: Launcher = {
   confined: false,
+  mountsBorrowed: false,
   launch: (request) => (process.platform === 'win32' ? launchPowerShell(request) : launchPosix(request)),
 };
 
@@ -23,7 +24,7 @@ export function launchPosix(request: LaunchRequest, wrapper: readonly string[] =
   return {
     file,
     args,
-    env: { ...request.environment, ...UNATTENDED, [MARK_VARIABLE]: request.mark },
+    env: { ...request.environment, ...request.port, ...UNATTENDED, [MARK_VARIABLE]: request.mark },
     async kill() {
       await sweep(request.mark);
       watched[Symbol.dispose]();
@@ -31,15 +32,15 @@ export function launchPosix(request: LaunchRequest, wrapper: readonly string[] =
   };
 }
 
-function launchPowerShell({ spec, folder, environment }: LaunchRequest): Launch {
+function launchPowerShell({ spec, folder, files, environment, port }: LaunchRequest): Launch {
   const system = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32');
   const driver = join(folder.control, 'driver.ps1');
   writeFileSync(driver, powershellDriver);
   const flags = ['-NoLogo', '-NoProfile', '-NonInteractive', '-ExecutionPolicy', 'Bypass'];
   return {
     file: findProgram('pwsh') ?? join(system, 'WindowsPowerShell', 'v1.0', 'powershell.exe'),
-    args: [...flags, '-File', driver, folder.command, folder.state, spec.cwd],
-    env: { ...environment, ...UNATTENDED },
+    args: [...flags, '-File', driver, files.command, files.state, spec.cwd],
+    env: { ...environment, ...port, ...UNATTENDED },
     async kill(pid) {
       if (pid) await runProgram({ file: join(system, 'taskkill.exe'), args: ['/pid', String(pid), '/t', '/f'] });
     },

@@ -5,7 +5,16 @@ import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from './process-marks';
 
 const DEADLINE_MS = 5000;
 
+/** What the login shell sets for itself, and not for the programs that it starts. */
+const OF_THE_SHELL = /^(_|PWD|OLDPWD|SHLVL|PS\d|DISABLE_AUTO_UPDATE|ZSH_TMUX_\w+)$/;
+
 let loading: Promise<void> | null = null;
+let exported: NodeJS.ProcessEnv = {};
+
+/** What a terminal of the user's would have: this process's variables, and those that their login shell exports. */
+export function userEnvironment(): NodeJS.ProcessEnv {
+  return { ...exported, ...process.env };
+}
 
 /** Adds the login shell's PATH to this process's, which is bare after a launch from the desktop. Never rejects. */
 export function loadLoginEnvironment(after: Promise<void> = Promise.resolve()): Promise<void> {
@@ -32,6 +41,9 @@ async function load(): Promise<void> {
     const login = await Promise.race([reading, deadline.promise]);
     if (login === null) return sweep(mark);
     if (login?.PATH) {
+      exported = Object.fromEntries(
+        Object.entries(login).filter(([name]) => name !== MARK_VARIABLE && !OF_THE_SHELL.test(name)),
+      );
       const folders = [process.env.PATH ?? '', login.PATH].flatMap((path) => path.split(delimiter));
       process.env.PATH = [...new Set(folders)].filter(Boolean).join(delimiter);
       return;

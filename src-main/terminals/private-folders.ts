@@ -8,7 +8,7 @@ import { removeIfSmall } from '../storage/remove-small';
 import { runProgram } from './program';
 import type { Backend } from './terminal';
 
-/** The files of one terminal. */
+/** The files of one run's terminals. */
 export interface TerminalFolder {
   path: string;
   /** The folder of its process. */
@@ -16,12 +16,9 @@ export interface TerminalFolder {
   /** Holds what the app writes. A confined shell can only read it, so it can plant no link there. */
   control: string;
   driver: string;
-  command: string;
-  /** Holds what the shell writes: `tmp`, `cache` and `state`. The app reads none of it. */
+  /** Holds what the shells write: `tmp`, and the state of each. The app reads none of it. */
   writable: string;
   tmp: string;
-  cache: string;
-  state: string;
 }
 
 /** The folder of all the terminals of one process, which holds its lock for as long as it lives. */
@@ -101,15 +98,5 @@ function createTerminalFolder(owner: string, path: string): TerminalFolder {
   const writable = join(path, 'own');
   const tmp = join(writable, 'tmp');
   for (const folder of [control, tmp]) mkdirSync(folder, { recursive: true });
-  return {
-    path,
-    owner,
-    control,
-    driver: join(control, 'driver.sh'),
-    command: join(control, 'command'),
-    writable,
-    tmp,
-    cache: join(writable, 'cache'),
-    state: join(writable, 'state'),
-  };
+  return { path, owner, control, driver: join(control, 'driver.sh'), writable, tmp };
 }

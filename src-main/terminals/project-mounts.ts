@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { isFolder, isWithin, makeFolderWithin, realPath, realPaths } from './paths';
-import type { TerminalSpec } from './terminal';
+import type { Borrowed, TerminalSpec } from './terminal';
 
 export interface Mount {
   access: 'read' | 'write';
@@ -10,46 +10,75 @@ export interface Mount {
   target: string;
 }
 
-export interface Borrowed {
-  source: string;
-  target: string;
-  /** Where the same folder is in the worktree's mirror, if there is one. */
-  mirrored: string | null;
-}
-
 export function inPlace(access: Mount['access'], path: string): Mount {
   return { access, source: path, target: path };
 }
 
+/** Whether the user's folder can be covered. It cannot where it holds the worktree itself, or the user's home. */
+function canCover({ root, original }: TerminalSpec): boolean {
+  const needed = [root, realPath(homedir()) ?? root];
+  return original !== null && isFolder(original) && !needed.some((path) => isWithin(original, path));
+}
+
 /**
- * What a confined terminal sees of its project. A worktree is mirrored, read-only, over the user's folder: editable
- * installs and generated scripts hold that folder's absolute path, and must find the worktree's code there.
+ * Where a confined shell sees a path of its worktree. If borrowed folders can be mounted, the worktree takes the place of
+ * the user's folder, so that `../sibling`, editable installs and caches that hold paths all work as they do for the user.
  */
-export function projectMounts(spec: TerminalSpec, overlays: boolean): { mounts: Mount[]; borrowed: Borrowed[] } {
+export function seenAt(spec: TerminalSpec, mountsBorrowed: boolean, path: string): string {
+  return spec.original !== null && mountsBorrowed && canCover(spec)
+    ? join(spec.original, relative(spec.root, path))
+    : path;
+}
+
+/** The borrowed folders that are still there, and whose place in the worktree no link has taken. */
+export function mountable({ root, borrowed }: TerminalSpec): Borrowed[] {
+  return borrowed.filter(({ source, target }) => isFolder(source) && makeFolderWithin(root, target));
+}
+
+/** What a confined terminal sees of its project, but for the borrowed folders. */
+export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Mount[] {
   const { root, original } = spec;
   const readable = realPaths(spec.readable).filter((path) => !isWithin(root, path));
   const mounts = [inPlace('write', root), ...readable.map((path) => inPlace('read', path))];
   if (original === null) {
     // Only what exists can be mounted.
     for (const repository of repositoriesIn(join(root, '.git'))) makeFolderWithin(root, join(repository, 'hooks'));
-    return { mounts: [...mounts, ...gitMounts(root)], borrowed: [] };
+    return [...outerRepository(root).map((path) => inPlace('read', path)), ...mounts, ...gitMounts(root)];
+  }
+  if (!isFolder(original)) return mounts;
+
+  if (mountsBorrowed) {
+    const place = seenAt(spec, true, root);
+    const lent = spec.readable.flatMap((target): Mount[] => {
+      const source = realPath(target);
+      return source && !isWithin(place, target) ? [{ access: 'read', source, target }] : [];
+    });
+    const beside = place === original ? [] : [inPlace('read', original)];
+    return [...beside, { access: 'write', source: root, target: place }, ...lent];
   }
 
-  const wanted = spec.borrowed.filter(({ source }) => isFolder(source));
-  const mounted = overlays ? wanted.filter(({ target }) => makeFolderWithin(root, target)) : [];
-  const mirror =
-    // A link into the user's folder would lead back to itself.
-    mounted.length === wanted.length &&
-    isFolder(original) &&
-    ![root, realPath(homedir()) ?? root].some((path) => isWithin(original, path)) &&
+  // Scripts that hold the path of the user's folder must find the worktree's code there, and links their own targets.
+  const isMirrored =
+    spec.borrowed.length === 0 &&
+    canCover(spec) &&
     readable.every((path) => !isWithin(original, path) || makeFolderWithin(root, join(root, relative(original, path))));
-  if (isFolder(original)) mounts.unshift({ access: 'read', source: mirror ? root : original, target: original });
-  const borrowed = mounted.map(({ source, target }) => ({
-    source,
-    target,
-    mirrored: mirror ? join(original, relative(root, target)) : null,
-  }));
-  return { mounts, borrowed };
+  return [{ access: 'read', source: isMirrored ? root : original, target: original }, ...mounts];
+}
+
+/**
+ * The git folders of a project that keeps them outside itself, as a sub-folder, a submodule or a linked worktree does.
+ * They must refuse writes, or a commit would go to an overlay and seem to have worked.
+ */
+function outerRepository(root: string): string[] {
+  let top = root;
+  while (!existsSync(join(top, '.git')) && dirname(top) !== top) top = dirname(top);
+  const named = (folder: string, file: string): string => {
+    const path = join(folder, file);
+    if (!existsSync(path) || isFolder(path)) return path;
+    return resolve(folder, readFileSync(path, 'utf8').replace('gitdir:', '').trim());
+  };
+  const own = named(top, '.git');
+  return realPaths([own, named(own, 'commondir')]).filter((path) => !isWithin(root, path));
 }
 
 /** Hooks and config run code outside the sandbox, the next time that the user runs git. */

@@ -35,7 +35,9 @@ function project(files: Record<string, string>) {
     const worktrees = createWorktrees({ home });
     const opened = worktrees.project(dir);
     const base = await opened.snapshot();
-    const worktree = await opened.checkout(base, { link: !(await terminals.mountsBorrowed(SANDBOXED)) });
+    const worktree = await opened.checkout(base, {
+      link: !(await terminals.abilities(SANDBOXED, false)).mountsBorrowed,
+    });
     const { root, borrowed, readable } = worktree;
     const terminal = terminals.open({
       backend: SANDBOXED,

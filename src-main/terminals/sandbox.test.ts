@@ -23,7 +23,7 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     expect(await terminals.isolation(SANDBOXED, false)).toMatchObject({ kind: 'sandbox', network: false });
     expect((await terminals.isolation(SANDBOXED, true)).detail).toContain('reaches services on this machine');
     expect(await terminals.isolation(PLAIN, false)).toMatchObject({ kind: 'none', network: true });
-    expect(await terminals.mountsBorrowed(PLAIN)).toBe(false);
+    expect((await terminals.abilities(PLAIN, false)).mountsBorrowed).toBe(false);
   });
 
   test.each([
@@ -44,32 +44,43 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     expect(await outputOf(open(), 'echo works')).toBe('works\n');
   });
 
-  test('refuses a write by absolute path, by ../ or by a link, and names the right path', async () => {
-    const { open, root, original, user, home } = fixture(SANDBOXED);
+  test("lets no write by absolute path, by ../ or by a link reach the user's files", async () => {
+    const { open, root, original, user, home, base } = fixture(SANDBOXED);
     symlinkSync(original, join(root, 'link'));
     const terminal = open();
-    for (const folder of [original, '..', 'link', user, home]) {
-      const result = await run(terminal, `echo x >"${folder}/escape"`);
-      expect(result, folder).toMatchObject({ exitCode: 1, notes: [expect.stringContaining(`write to ${root}/PATH`)] });
+    for (const [index, folder] of [original, 'link'].entries())
+      expect(await run(terminal, `echo x >"${folder}/own-${index}"`), folder).toMatchObject({ exitCode: 0, notes: [] });
+    for (const folder of [base, user]) {
+      const notes = [expect.stringMatching(`You changed ${folder}/escape.*keeps that private`)];
+      expect(await run(terminal, `echo x >"${folder}/escape"`), folder).toMatchObject({ notes });
+    }
+    for (const folder of [home, root, '/usr']) {
+      const notes = [expect.stringMatching(/sandbox refused a write.*add a writable path/)];
+      expect(await run(terminal, `mkdir -p "${folder}/escape"`), folder).toMatchObject({ exitCode: 1, notes });
     }
     expect([...readdirSync(original), ...readdirSync(user)]).toEqual([]);
+    expect(existsSync(join(base, 'escape'))).toBe(false);
     expect(await run(terminal, 'echo x >inside; grep CapEff /proc/self/status')).toMatchObject({
       output: 'CapEff:\t0000000000000000\n',
       notes: [],
     });
-    expect(readdirSync(root).sort()).toEqual(['inside', 'link']);
+    expect(readdirSync(root).sort()).toEqual(['inside', 'link', 'own-0', 'own-1']);
   });
 
-  test('gives each terminal a temporary folder and caches of its own, which outlast a restart', async () => {
-    const { open, base } = fixture(SANDBOXED);
-    const files = `${base}/private "$npm_config_cache/a" "$CARGO_HOME/a"`;
+  test("gives each run a temporary folder and a copy of the user's caches, which all its shells share", async () => {
+    const { open, user } = fixture(SANDBOXED);
+    writeFiles(user, { '.cargo/registry/old': 'old\n' });
+    const files = '/tmp/muster-private-file ~/.npm/a ~/.cargo/registry/a';
     const terminal = open();
-    expect(await run(terminal, `mkdir -p "$npm_config_cache" "$CARGO_HOME"; touch ${files}; exit`)).toMatchObject({
-      exitCode: 0,
-    });
-    expect(await run(terminal, `cat ${files}`)).toMatchObject({ exitCode: 0 });
-    expect(await outputOf(open(), `ls ${files} 2>/dev/null`)).toBe('');
-    expect(existsSync(join(base, 'private'))).toBe(false);
+    const writes = `mkdir ~/.npm; touch ${files}; echo more >>~/.cargo/registry/old`;
+    expect(await run(terminal, writes)).toMatchObject({ exitCode: 0, notes: [] });
+    await run(terminal, 'exit');
+    await using job = terminal.another();
+    for (const shell of [terminal, job])
+      expect(await outputOf(shell, `cat ${files} ~/.cargo/registry/old`)).toBe('old\nmore\n');
+    expect(await outputOf(open(), `ls ${files} 2>/dev/null; cat ~/.cargo/registry/old`)).toBe('old\n');
+    expect(readdirSync(user, { recursive: true })).toEqual(['.cargo', '.cargo/registry', '.cargo/registry/old']);
+    expect(existsSync('/tmp/muster-private-file')).toBe(false);
   });
 
   test("hides credentials, Muster's home and other worktrees, but not toolchains", async () => {
@@ -98,7 +109,7 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     expect(await outputOf(open({ backend: PLAIN }), count)).toBe(`${secrets.length + 6}\n`);
     const terminal = open();
     expect(await outputOf(terminal, count)).toBe('0\n');
-    expect(await outputOf(terminal, 'one; two; cat "$npm_config_userconfig"')).toBe('one\ntwo\nsave-exact=true\n');
+    expect(await outputOf(terminal, 'one; two; cat ~/.npmrc')).toBe('one\ntwo\nsave-exact=true\n');
   });
 
   test('cannot reach an agent, a session bus or a container engine, even with the network on', async () => {

@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
-import { privateCaches } from './caches';
+import { allowedMounts } from './allowed';
+import { lastingCaches } from './caches';
 import { confinedEnvironment } from './environment';
 import { hiddenPaths } from './hidden-paths';
 import type { Launcher } from './launcher';
@@ -7,7 +8,8 @@ import { launchPosix } from './local';
 import { isWithin, realPaths } from './paths';
 import { removeFolder, type TerminalFolder } from './private-folders';
 import { runProgram } from './program';
-import { gitMounts } from './project-mounts';
+import { gitMounts, inPlace, type Mount } from './project-mounts';
+import { filesWithSecrets, saveCopy } from './redacted-files';
 import type { TerminalSpec } from './terminal';
 
 const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
@@ -15,7 +17,7 @@ const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
 /** Null if `sandbox-exec` takes our profile, or else its complaint. It uses up `folder`. */
 export async function probeSeatbelt(folder: TerminalFolder): Promise<string | null> {
   const spec = { root: folder.tmp, original: null, readable: [], network: true };
-  const args = [...seatbeltArguments(spec, folder, [folder.owner]), '/usr/bin/true'];
+  const args = [...seatbeltArguments(spec, folder, [folder.owner], []), '/usr/bin/true'];
   const { ok, text } = await runProgram({ file: SANDBOX_EXEC, args });
   await removeFolder(folder.path);
   return ok ? null : text;
@@ -24,14 +26,27 @@ export async function probeSeatbelt(folder: TerminalFolder): Promise<string | nu
 export function seatbeltLauncher(musterHome: string): Launcher {
   return {
     confined: true,
+    mountsBorrowed: false,
     launch(request) {
-      const { folder, environment } = request;
+      const { spec, folder, environment } = request;
+      const caches = lastingCaches(musterHome, request);
+      const opened = [inPlace('write', caches.folder), ...allowedMounts(spec, musterHome, environment)];
+      const isClosed = (path: string): boolean => !opened.some(({ target }) => target === path);
+      const redacted = filesWithSecrets(environment).filter(({ path }) => isClosed(path));
+      // Nothing can be put in a file's place here, so the tools that can be pointed at a copy are.
+      const copyOf = (end: string): string | undefined =>
+        redacted.filter(({ path }) => path.endsWith(end)).map(({ text }) => saveCopy(folder.control, text))[0];
+      const [npmrc, maven, git] = ['npmrc', 'settings.xml', '.gitconfig'].map(copyOf);
       const confined = {
-        ...confinedEnvironment(environment),
-        ...privateCaches(folder, environment),
+        ...confinedEnvironment(environment, spec.allowed),
+        ...caches.variables,
+        ...(npmrc && { npm_config_userconfig: npmrc }),
+        ...(maven && { MAVEN_ARGS: `${environment.MAVEN_ARGS ?? ''} --settings ${maven}`.trim() }),
+        ...(git && { GIT_CONFIG_GLOBAL: git }),
         TMPDIR: folder.tmp,
       };
-      const wrapper = [SANDBOX_EXEC, ...seatbeltArguments(request.spec, folder, hiddenPaths(musterHome, environment))];
+      const hidden = [...hiddenPaths(musterHome, environment).filter(isClosed), ...redacted.map(({ path }) => path)];
+      const wrapper = [SANDBOX_EXEC, ...seatbeltArguments(spec, folder, hidden, opened)];
       return launchPosix({ ...request, environment: confined }, wrapper);
     },
   };
@@ -42,6 +57,7 @@ function seatbeltArguments(
   spec: Pick<TerminalSpec, 'root' | 'original' | 'readable' | 'network'>,
   folder: TerminalFolder,
   hidden: readonly string[],
+  opened: readonly Mount[],
 ): string[] {
   const parameters: string[] = [];
   const filter = (kind: string, path: string): string => `(${kind} (param "P${parameters.push(path) - 1}"))`;
@@ -49,10 +65,15 @@ function seatbeltArguments(
   const rule = (action: string, kind: string, paths: readonly string[]): string =>
     paths.length ? `(${action} ${paths.map((path) => filter(kind, path)).join(' ')})` : '';
 
-  const writable = [spec.root, folder.writable];
+  const writable = [
+    spec.root,
+    folder.writable,
+    ...opened.filter(({ access }) => access === 'write').map(({ target }) => target),
+  ];
   const readable = [
     ...writable,
     folder.control,
+    ...opened.map(({ target }) => target),
     ...realPaths([...spec.readable, ...(spec.original ? [spec.original] : [])]),
   ];
   const exposed = hidden.filter((path) => readable.some((parent) => isWithin(parent, path)));
@@ -76,6 +97,8 @@ function seatbeltArguments(
       .map((path) =>
         rule(path === folder.control ? 'allow file-read*' : 'allow file-read* file-write*', 'subpath', [path]),
       ),
+    // A writable path that holds the user's folder does not open that to a worktree's terminal.
+    rule('deny file-write*', 'subpath', spec.original && !isWithin(spec.original, spec.root) ? [spec.original] : []),
     rule('allow file-read-metadata', 'literal', [...new Set(readable.flatMap(ancestors))]),
     rule('deny file-write*', 'subpath', [...gitPaths('read'), ...unborn]),
     rule('deny file-write-unlink', 'literal', gitPaths('write')),
@@ -84,7 +107,7 @@ function seatbeltArguments(
       ? '(allow network-bind network-inbound (local ip "*:*")) (allow network-outbound (remote ip "*:*"))'
       : '',
     spec.network ? '(allow network-outbound (literal "/private/var/run/mDNSResponder"))' : '',
-    rule('allow network*', 'subpath', writable),
+    rule('allow network*', 'subpath', [...writable, ...opened.map(({ target }) => target)]),
     '(deny appleevent-send lsopen)',
     '(deny signal)',
     '(allow signal (target same-sandbox))',

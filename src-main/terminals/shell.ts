@@ -14,6 +14,8 @@ const LONGEST_ANSWER = 64;
 export interface Answer {
   kind: string;
   code: number;
+  /** The exit code of a program that failed before the end of a pipe, or 0. */
+  failedInPipe?: number;
 }
 
 interface Listener {
@@ -38,6 +40,8 @@ export class Shell implements AsyncDisposable {
   #exited = false;
   #listener: Listener | null = null;
   #held = '';
+  /** The number in its first answer. */
+  greeting = 0;
 
   static async start(launch: Launch): Promise<Shell> {
     const output = new Output();
@@ -49,6 +53,7 @@ export class Shell implements AsyncDisposable {
       const [{ kind, code }] = await Promise.all([first.promise, shell.#open()]);
       shell.#listener = null;
       if (kind !== 'ready') throw new Error(`it exited with code ${code}`);
+      shell.greeting = code;
       return shell;
     } catch (error) {
       await shell[Symbol.asyncDispose]();
@@ -66,14 +71,14 @@ export class Shell implements AsyncDisposable {
   }
 
   /** Runs the command file. The token is new each time, so nothing that was printed or saved before can answer. */
-  run(output: Output): Promise<Answer> {
+  run(onText: (text: string) => void, { watchPipes = false } = {}): Promise<Answer> {
     const token = randomBytes(12).toString('hex');
     let started = false;
     return new Promise((resolve) => {
       this.#held = '';
       this.#listener = {
         token,
-        onText: (text) => started && output.write(text),
+        onText: (text) => started && onText(text),
         onAnswer: (answer) => {
           started = true;
           if (answer.kind === 'start') return;
@@ -81,7 +86,7 @@ export class Shell implements AsyncDisposable {
           resolve(answer);
         },
       };
-      this.#pty?.write(process.platform === 'win32' ? `${token}\r` : `${token}\n`);
+      this.#pty?.write(process.platform === 'win32' ? `${token}\r` : `${token}${watchPipes ? ' pipes' : ''}\n`);
     });
   }
 
@@ -112,7 +117,7 @@ export class Shell implements AsyncDisposable {
     while (this.#listener) {
       const listener = this.#listener;
       const opening = `<${listener.token}:`;
-      const match = text.includes(opening) ? new RegExp(`${opening}(\\w+):(-?\\d+)>`).exec(text) : null;
+      const match = text.includes(opening) ? new RegExp(`${opening}(\\w+):(-?\\d+)(?::(\\d+))?>`).exec(text) : null;
       if (!match) {
         const last = text.slice(-LONGEST_ANSWER).match(/<[^<]*$/)?.[0] ?? '';
         if (opening.startsWith(last) || last.startsWith(opening)) this.#held = last;
@@ -120,7 +125,7 @@ export class Shell implements AsyncDisposable {
         return;
       }
       listener.onText(text.slice(0, match.index));
-      listener.onAnswer({ kind: match[1] ?? '', code: Number(match[2]) });
+      listener.onAnswer({ kind: match[1] ?? '', code: Number(match[2]), failedInPipe: Number(match[3] ?? 0) });
       text = text.slice(match.index + match[0].length);
     }
   }

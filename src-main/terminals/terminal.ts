@@ -1,4 +1,5 @@
 import type { Isolation } from '../../src-shared/runs';
+import type { ProjectSettings } from '../../src-shared/settings';
 
 export type Backend =
   /** On this machine. With `sandbox`, confined wherever the system allows. */
@@ -6,49 +7,95 @@ export type Backend =
   /** Terminals with the same `shareKey` use one container. Null gives this terminal a container of its own. */
   | { kind: 'docker' | 'podman'; image: string; args: readonly string[]; shareKey: string | null };
 
+/** An ignored folder of the user's that appears at `target`, and takes no writes back to `source`. */
+export interface Borrowed {
+  source: string;
+  target: string;
+  /** Paths inside it that must not appear. */
+  withheld?: readonly string[];
+}
+
 export interface TerminalSpec {
   backend: Backend;
   network: boolean;
   /** Where the shell starts: `root`, or a folder in it. */
   cwd: string;
-  /** The one folder that it may write to: a worktree, or the main agent's project. */
+  /** The one folder in which its writes last: a worktree, or the main agent's project. */
   root: string;
   /** For a worktree, the user's folder that it is a copy of. Null when `root` is the user's own. */
   original: string | null;
-  /** Ignored dependency folders of the user's that appear at `target`, and take no writes back to `source`. */
-  borrowed: readonly { source: string; target: string }[];
-  /** Folders that must be readable although they may be hidden, such as the objects that a worktree's git borrows. */
+  borrowed: readonly Borrowed[];
+  /**
+   * Folders that must be readable although they may be hidden, such as the objects that a worktree's git borrows.
+   * Where the worktree takes the place of the user's folder, a link among them is mounted at the link's own path.
+   */
   readable: readonly string[];
+  /** What the user lets this project's confined terminals have. */
+  allowed?: ProjectSettings['sandbox'];
+  /** Ignored files of the user's that the worktree lacks, so that a failure can be put down to them. */
+  missing?: readonly string[];
 }
 
 export interface CommandResult {
   /** Null when it timed out or was stopped. */
   exitCode: number | null;
+  /** The exit code of a program that failed before the end of a pipe. Only bash tells of it. */
+  failedInPipe?: number;
   timedOut: boolean;
   /** Plain text with LF line ends. Past some megabytes it keeps its start and its end, and marks the cut. */
   output: string;
-  /** What the model should know beside the output: the shell was restarted, or a write was refused and where to write. */
+  /** What the model should know beside the output, such as that the shell was restarted. It includes `causes`. */
   notes: string[];
+  /** Why the sandbox may have made it fail, each with its cure. */
+  causes?: string[];
+  /** Something of the sandbox's own was in its way and has been cleared, so the same command may work a second time. */
+  mayRetry?: boolean;
+  /** Set when it timed out and goes on, as `afterTimeout` asked. It resolves when the command has ended. */
+  rest?: Promise<CommandResult>;
 }
 
 export interface CommandOptions {
   signal: AbortSignal;
   timeoutSeconds: number;
   onOutput?: (text: string) => void;
+  /** Lets a command that times out keep its shell and go on under these, while the next command gets a new shell. */
+  afterTimeout?: Pick<CommandOptions, 'signal' | 'onOutput'>;
+}
+
+/** How this process reaches the files of a borrowed folder, as the terminal's shells see them. */
+export interface BorrowedView {
+  path: string;
+  /** Whether a file that is written there ends up in the worktree. */
+  takesWrites: boolean;
 }
 
 /** One lasting shell, started by the first command. */
 export interface Terminal extends AsyncDisposable {
   /** Runs one command at a time. After a timeout or an abort it resolves, once the command's processes are gone. */
   run(command: string, options: CommandOptions): Promise<CommandResult>;
+  /** A second shell that shares this one's temporary folder, private writes and network. The caller disposes of it. */
+  another(cwd?: string): Terminal;
+  /** The path at which its shells see the spec's `cwd`. */
+  startFolder(): Promise<string>;
+  /** Null when the folder is not mounted, or no longer. */
+  view(target: string): Promise<BorrowedView | null>;
+}
+
+/** What a backend can do on this machine. */
+export interface Abilities {
+  /** Whether it mounts `borrowed` folders. If not, the worktree must link them. */
+  mountsBorrowed: boolean;
+  /** Whether the user's home is there, and takes writes that stay private. */
+  coversHome: boolean;
+  /** Whether each worktree's terminal has ports of its own. If not, it gets a free one in `PORT`. */
+  ownPorts: boolean;
 }
 
 /** Disposing of a terminal, or of all of them, resolves when every process that they started is gone. */
 export interface Terminals extends AsyncDisposable {
   /** What would be in force. Throws when a container engine was chosen and cannot be used. */
   isolation(backend: Backend, network: boolean): Promise<Isolation>;
-  /** Whether the backend mounts `borrowed` folders. If not, the worktree must link them. */
-  mountsBorrowed(backend: Backend): Promise<boolean>;
+  abilities(backend: Backend, network: boolean): Promise<Abilities>;
   open(spec: TerminalSpec): Terminal;
   /** Removes the containers and temporary folders of processes that have died. */
   recover(): Promise<void>;

@@ -11,8 +11,8 @@ describe.skipIf(process.platform === 'win32').each([
   ['in the sandbox', SANDBOXED],
 ])('a terminal %s', (_, backend) => {
   test('keeps its folder, variables and functions, and gives exit codes', async () => {
-    const { open, root } = fixture(backend);
-    const terminal = open();
+    const terminal = fixture(backend).open();
+    const root = await terminal.startFolder();
     await run(terminal, 'mkdir sub; cd sub; export A=1; declare B=2; greet() { echo "hi $1"; }');
     expect(await run(terminal, 'pwd; greet $A$B >&2; printf "é✓"; (exit 7)')).toEqual({
       exitCode: 7,
@@ -33,8 +33,8 @@ describe.skipIf(process.platform === 'win32').each([
   });
 
   test('returns from whatever would wait, leave or break a shell, and runs the next command', async () => {
-    const { open, root } = fixture(backend);
-    const terminal = open();
+    const terminal = fixture(backend).open();
+    const root = await terminal.startFolder();
     await run(
       terminal,
       'mkdir sub; cd sub; export KEPT=yes; git init -q; git config user.name a; git config user.email a@b',
@@ -57,6 +57,8 @@ describe.skipIf(process.platform === 'win32').each([
       ['trap "echo bye" EXIT; exit 6', 6],
       ['IFS=0123456789; set -x', 0],
       ['printf() { :; }; read() { :; }; stty raw </dev/tty', 0],
+      ['set -eu; false | true', 0],
+      ['true | exit 4', 4],
       ['', 0],
     ];
     for (const [command, exitCode] of cases) {
@@ -69,13 +71,67 @@ describe.skipIf(process.platform === 'win32').each([
   });
 
   test('after a timeout gives the output so far, and a new shell in the same folder', async () => {
-    const { open, root } = fixture(backend);
-    const terminal = open();
+    const terminal = fixture(backend).open();
+    const root = await terminal.startFolder();
     await run(terminal, `mkdir "it's"; cd "it's"; export KEPT='a "b"'`);
     const result = await run(terminal, 'echo listening; while :; do sleep 9; done', { timeoutSeconds: 1 });
     expect(result).toMatchObject({ exitCode: null, timedOut: true, notes: [expect.stringContaining('was ended')] });
     expect(result.output).toBe('listening\n');
     expect(await outputOf(terminal, 'echo "$PWD $KEPT"')).toBe(`${root}/it's a "b"\n`);
+  });
+
+  test('tells of a program that failed inside a pipe, and changes nothing about how the command runs', async () => {
+    const terminal = fixture(backend).open();
+    const cases: [string, number | undefined, string][] = [
+      ['sh -c "exit 3" | tail', 3, ''],
+      ['sh -c "exit 3" | tail; echo after', 3, 'after\n'],
+      ['check() { false | cat; }; check && echo went on', 1, 'went on\n'],
+      ['yes | head -n 1', undefined, 'y\n'],
+      ['false || true', undefined, ''],
+      ['echo a b | cat; : last; echo "$_ $?"', undefined, 'a b\nlast 0\n'],
+      ['(exit 2) | true; echo "${PIPESTATUS[@]}"', 2, '2 0\n'],
+      ['true | true', undefined, ''],
+      ['trap -p DEBUG', undefined, ''],
+    ];
+    for (const [command, failedInPipe, output] of cases) {
+      const result = await run(terminal, command);
+      expect([result.exitCode, result.failedInPipe, result.output], command).toEqual([0, failedInPipe, output]);
+    }
+  });
+
+  test('lets a command that times out go on in its shell, while the next gets a new one', async () => {
+    const { open, root } = fixture(backend);
+    const terminal = open();
+    await run(terminal, 'export WHO=first');
+    let later = '';
+    const afterTimeout = { signal: new AbortController().signal, onOutput: (text) => (later += text) };
+    const waits = 'export WHO=job; until [ -e go ]; do sleep 0.05; done; echo late; (exit 3)';
+    const { timedOut, rest } = await run(terminal, waits, { timeoutSeconds: 0.05, afterTimeout });
+    expect(timedOut).toBe(true);
+    expect(await outputOf(terminal, 'echo $WHO; export WHO=second')).toBe('first\n');
+    writeFiles(root, { go: '' });
+    expect(await rest).toMatchObject({ exitCode: 3, output: 'late\n' });
+    expect(later).toBe('late\n');
+    await run(terminal, 'sleep 99', { timeoutSeconds: 0.05 });
+    expect(await outputOf(terminal, 'echo $WHO')).toBe('second\n');
+  });
+
+  test.runIf(linux)('ends a command that went on after its timeout, when it is disposed of', async () => {
+    const terminal = fixture(backend).open();
+    const stubborn = stubbornProcesses();
+    const afterTimeout = { signal: new AbortController().signal };
+    const { rest } = await run(terminal, `${stubborn.command}\nsleep 99`, { timeoutSeconds: 0.05, afterTimeout });
+    await stubborn.started();
+    await terminal[Symbol.asyncDispose]();
+    expect(stubborn.find()).toEqual([]);
+    expect(await rest).toMatchObject({ exitCode: null });
+  });
+
+  test("leaves colour to the project's own programs, and gives npm no setting that it does not know", async () => {
+    vi.stubEnv('NO_COLOR', undefined);
+    for (const name of Object.keys(process.env)) if (/^npm_/i.test(name)) vi.stubEnv(name, undefined);
+    const terminal = fixture(backend).open();
+    expect(await outputOf(terminal, 'echo "${NO_COLOR-unset}"; npm config get fund')).toBe('unset\ntrue\n');
   });
 
   test('is not ended by output that looks like its own answers', async () => {

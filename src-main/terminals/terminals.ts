@@ -1,13 +1,14 @@
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { removeContainersOf, usedContainers } from './container-engine';
-import { containerIsolation, containerMountsBorrowed, Containers } from './containers';
+import { containerAbilities, containerIsolation, Containers } from './containers';
 import { hostEnvironment } from './environment';
 import { LastingTerminal } from './lasting-terminal';
 import type { Launcher } from './launcher';
-import { loginEnvironmentLoaded } from './login-environment';
+import { loginEnvironmentLoaded, userEnvironment } from './login-environment';
 import { createOwnerFolder, removeDeadOwners, type OwnerFolder, type TerminalFolder } from './private-folders';
 import { noSandbox, probeSandbox, type Sandbox } from './sandbox';
-import type { Backend, Terminal, Terminals } from './terminal';
+import type { Backend, Terminals } from './terminal';
+import { TerminalGroup } from './terminal-group';
 
 interface TerminalsOptions {
   home: string;
@@ -18,7 +19,7 @@ interface TerminalsOptions {
 const SANDBOX_OFF = noSandbox('It is not used for this terminal.');
 
 export function createTerminals({ home, secretVariables }: TerminalsOptions): Terminals {
-  const open = new Set<Terminal>();
+  const open = new Set<AsyncDisposable>();
   const containers = new Containers(home);
   let owner: Promise<OwnerFolder> | undefined;
   let probed: Promise<Sandbox> | undefined;
@@ -47,7 +48,7 @@ export function createTerminals({ home, secretVariables }: TerminalsOptions): Te
 
   async function launcherOf(backend: Backend): Promise<Launcher> {
     await loginEnvironmentLoaded();
-    return backend.kind === 'local' ? (await sandboxOf(backend)).launcher : containers.launcher(backend);
+    return backend.kind === 'local' ? (await sandboxOf(backend)).launcher() : containers.launcher(backend);
   }
 
   async function close(): Promise<void> {
@@ -63,21 +64,19 @@ export function createTerminals({ home, secretVariables }: TerminalsOptions): Te
       await containers.engine(backend);
       return containerIsolation(backend, network);
     },
-    async mountsBorrowed(backend) {
-      return backend.kind === 'local' ? (await sandboxOf(backend)).mountsBorrowed : containerMountsBorrowed(backend);
+    async abilities(backend, network) {
+      return backend.kind === 'local' ? (await sandboxOf(backend)).abilities(network) : containerAbilities(backend);
     },
     open(spec) {
-      const terminal: Terminal = new LastingTerminal(spec, {
+      const group = new TerminalGroup(spec, {
+        musterHome: home,
         launcher: () => launcherOf(spec.backend),
         newFolder: () => newFolder(spec.backend.kind),
-        environment: () => hostEnvironment(secretVariables()),
-        onClosed(folder) {
-          open.delete(terminal);
-          if (folder) void owner?.then((own) => own.discard(folder));
-        },
+        environment: () => hostEnvironment(secretVariables(), userEnvironment(), spec.allowed),
+        discard: (folder) => void owner?.then((own) => own.discard(folder)),
+        terminals: open,
       });
-      open.add(terminal);
-      return terminal;
+      return new LastingTerminal(group);
     },
     recover: () =>
       removeDeadOwners(home, async (folder) => {

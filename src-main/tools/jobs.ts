@@ -1,10 +1,15 @@
+import type { EventOf } from '../../src-shared/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import type { CommandResult, Terminal } from '../terminals/terminal';
+import { oneLine } from '../../src-shared/text';
+import type { CommandOptions, CommandResult, Terminal } from '../terminals/terminal';
 
 const MAX_JOBS = 8;
 const UNREAD_KEPT = 200_000;
+const SHOWN_WITH_NEWS = 1500;
 /** As good as no limit: a job ends with its run. */
 const JOB_SECONDS = 2_000_000;
+
+type Ended = Pick<CommandResult, 'exitCode' | 'failedInPipe' | 'notes' | 'causes'>;
 
 interface Job {
   command: string;
@@ -12,44 +17,89 @@ interface Job {
   controller: AbortController;
   done: Promise<void>;
   unread: string;
-  result: Pick<CommandResult, 'exitCode' | 'notes'> | null;
+  result: Ended | null;
+  /** Whether the model knows that it has ended. */
+  isTold: boolean;
+}
+
+/** A command that may become a job. */
+export interface Prospect {
+  options: Required<Pick<CommandOptions, 'signal' | 'onOutput'>>;
+  /** Makes it a job, and returns its number. */
+  adopt(running: Promise<Ended>): number;
+}
+
+interface JobsOptions {
+  open(options: { outsideSandbox: boolean }): Promise<Terminal>;
+  /** Called when a job ends without having been stopped. */
+  onEnded(ending: Pick<EventOf<'job_ended'>, 'job' | 'exitCode' | 'failedInPipe'>): void;
 }
 
 /** A run's background commands. Each has a shell of its own, so a timeout in the lasting shell does not end it. */
 export class Jobs implements AsyncDisposable {
-  readonly #open: (options: { outsideSandbox: boolean }) => Promise<Terminal>;
+  readonly #open: JobsOptions['open'];
+  readonly #onEnded: JobsOptions['onEnded'];
   readonly #jobs = new Map<number, Job>();
   #lastId = 0;
 
-  constructor(open: (options: { outsideSandbox: boolean }) => Promise<Terminal>) {
+  constructor(open: JobsOptions['open'], onEnded: JobsOptions['onEnded'] = () => {}) {
     this.#open = open;
+    this.#onEnded = onEnded;
   }
 
   async start(command: string, outsideSandbox: boolean): Promise<number> {
+    const prospect = this.prepare(command);
+    const opened = await this.#open({ outsideSandbox });
+    const run = async (): Promise<CommandResult> => {
+      await using terminal = opened;
+      return await terminal.run(command, { ...prospect.options, timeoutSeconds: JOB_SECONDS });
+    };
+    return prospect.adopt(run());
+  }
+
+  /** Throws when there are too many jobs already. */
+  prepare(command: string): Prospect {
     const running = [...this.#jobs].filter(([, job]) => !job.result).map(([id]) => id);
     if (running.length >= MAX_JOBS)
       throw new ProblemError(`${MAX_JOBS} jobs are running already: ${running.join(', ')}. Stop one first.`);
-    const terminal = await this.#open({ outsideSandbox });
+    const controller = new AbortController();
+    const startedAt = performance.now();
     const job: Job = {
       command,
-      startedAt: performance.now(),
-      controller: new AbortController(),
+      startedAt,
+      controller,
       done: Promise.resolve(),
       unread: '',
       result: null,
+      isTold: false,
     };
-    job.done = runJob(job, terminal)
-      .catch((error: unknown) => ({ exitCode: null, notes: [messageOf(error)] }))
-      .then((result) => void (job.result = result));
-    this.#jobs.set(++this.#lastId, job);
-    return this.#lastId;
+    const onOutput = (text: string): void => {
+      job.unread += text;
+      if (job.unread.length > UNREAD_KEPT * 2)
+        job.unread = `[… earlier output cut …]\n${job.unread.slice(-UNREAD_KEPT)}`;
+    };
+    return {
+      options: { signal: controller.signal, onOutput },
+      adopt: (ending) => {
+        const id = ++this.#lastId;
+        this.#jobs.set(id, job);
+        job.done = ending
+          .catch((error: unknown): Ended => ({ exitCode: null, notes: [messageOf(error)] }))
+          .then((result) => {
+            job.result = result;
+            job.isTold = controller.signal.aborted;
+            if (!job.isTold) this.#onEnded({ job: id, exitCode: result.exitCode, failedInPipe: result.failedInPipe });
+          });
+        return id;
+      },
+    };
   }
 
   /** Waits for the job to end, or for `until`, and gives the output since the last read. An ended job is then forgotten. */
   async read(
     id: number,
     options: { stop: boolean; until: AbortSignal },
-  ): Promise<Pick<Job, 'command' | 'startedAt' | 'unread' | 'result'>> {
+  ): Promise<Pick<Job, 'startedAt' | 'unread' | 'result'>> {
     const { stop, until } = options;
     const job = this.#jobs.get(id);
     if (!job)
@@ -60,10 +110,26 @@ export class Jobs implements AsyncDisposable {
     } else if (!until.aborted) {
       await Promise.race([job.done, new Promise((resolve) => until.addEventListener('abort', resolve))]);
     }
-    const { command, startedAt, unread, result } = job;
+    const { startedAt, unread, result } = job;
     job.unread = '';
     if (result) this.#jobs.delete(id);
-    return { command, startedAt, unread, result };
+    return { startedAt, unread, result };
+  }
+
+  /** Tells, once, of each job that has ended by itself. A model that is not told takes a dead server for its own. */
+  news(): string[] {
+    return [...this.#jobs].flatMap(([id, job]) => {
+      if (!job.result || job.isTold) return [];
+      job.isTold = true;
+      const { exitCode, failedInPipe, notes, causes = [] } = job.result;
+      const name = `Job ${id} (${oneLine(job.command, 100)})`;
+      if (exitCode === 0 && !failedInPipe) return [`${name} has ended with exit code 0.`];
+      const how = exitCode === null ? notes.join(' ') : `Exit code ${exitCode || failedInPipe}.`;
+      const output = job.unread.slice(-SHOWN_WITH_NEWS).toWellFormed().trim();
+      return [
+        [`${name} has died. ${how}${output && ' Its last output:'}`, output, ...causes].filter(Boolean).join('\n'),
+      ];
+    });
   }
 
   /** It can be used again afterwards. */
@@ -72,13 +138,4 @@ export class Jobs implements AsyncDisposable {
     for (const { controller } of jobs) controller.abort();
     await Promise.all(jobs.map(({ done }) => done));
   }
-}
-
-async function runJob(job: Job, opened: Terminal): Promise<CommandResult> {
-  await using terminal = opened;
-  const onOutput = (text: string): void => {
-    job.unread += text;
-    if (job.unread.length > UNREAD_KEPT * 2) job.unread = `[… earlier output cut …]\n${job.unread.slice(-UNREAD_KEPT)}`;
-  };
-  return await terminal.run(job.command, { signal: job.controller.signal, timeoutSeconds: JOB_SECONDS, onOutput });
 }

@@ -1,11 +1,23 @@
+import type { BorrowedView } from '../terminals/terminal';
+
+/** An ignored folder of the user's that is mounted at `target` for the run's terminal. */
+export interface BorrowedFolder {
+  target: string;
+  /** A dependency folder is never written by a file tool, since nothing in it can land. */
+  isDependency: boolean;
+  /** Null when a command has deleted the mount, and the folder is an ordinary one. */
+  view(): Promise<BorrowedView | null>;
+}
+
 /** Where a run's file tools work. */
 export interface RunFolder {
   /** The real path of the folder. Nothing outside it can be read or written. */
   dir: string;
   /** The user's project, so that an absolute path into it can be answered with the right relative one. */
   project: string;
-  /** Ignored dependency folders that `dir` only borrows: read from `source`, and never written. */
-  borrowed: readonly { source: string; target: string }[];
+  /** The path at which the run's terminal shows `dir`. A path that starts with it means the same file in `dir`. */
+  seenAt?: string;
+  borrowed: readonly BorrowedFolder[];
   /** Credentials and Muster's own data. They matter when they lie inside `dir`, as in the user's home folder. */
   hidden: readonly string[];
   /** For a sealed run, the only files that it can read, relative to `dir`. */

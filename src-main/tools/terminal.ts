@@ -16,6 +16,7 @@ const confinedSchema = z.object({
   job: z.int().optional().describe("In place of command: read that job's new output"),
   stop: z.boolean().optional().describe('With job: end it'),
   timeoutSeconds: secondsSchema.optional().describe(`Default ${DEFAULT_TIMEOUT_SECONDS}`),
+  keepRunning: z.boolean().optional().describe('If it outlives the timeout, it goes on as a job and is not ended'),
 });
 const leavingSchema = confinedSchema.extend({
   outsideSandbox: z.boolean().optional().describe('Asks the user. Only for a command that the sandbox has refused'),
@@ -41,18 +42,24 @@ async function runCommand(args: z.infer<typeof leavingSchema>, context: ToolCont
   );
   if (args.background) {
     const id = await context.jobs.start(command, outsideSandbox);
-    const text = `Started as job ${id}, in a new shell in your folder. Read it with {"job": ${id}}.`;
-    return { text, detail: { kind: 'command', command: `${command} &`, exitCode: null } };
+    const text = `Started as job ${id}, in a new shell in your folder. Read it with {"job": ${id}}. You will be told if it ends.`;
+    return { text, detail: { kind: 'command', command, exitCode: null, job: id } };
   }
+  const prospect = args.keepRunning ? context.jobs.prepare(command) : null;
   const terminal = await context.terminal({ outsideSandbox });
-  const result = await context.change(null, () =>
-    terminal.run(command, { signal: context.signal, timeoutSeconds, onOutput: (text) => context.showOutput(text) }),
-  );
-  const { output, notes, exitCode } = result;
+  const onOutput = (text: string): void => context.showOutput(text);
+  const options = { signal: context.signal, timeoutSeconds, onOutput, afterTimeout: prospect?.options };
+  const result = await context.change(null, () => terminal.run(command, options));
+  const { output, notes, exitCode, failedInPipe, rest } = result;
+  if (prospect && rest) {
+    const id = prospect.adopt(rest);
+    const text = `Still running after ${plural(timeoutSeconds, 'second')}, so it goes on as job ${id}. Read it with {"job": ${id}}. Your next command gets a new shell.`;
+    return { text: `${output.trimEnd()}\n${text}`.trim(), detail: { kind: 'command', command, exitCode, job: id } };
+  }
   return {
     text: [output.trimEnd(), ...notes, ending(result, timeoutSeconds)].filter(Boolean).join('\n'),
     isError: exitCode !== 0,
-    detail: { kind: 'command', command, exitCode },
+    detail: { kind: 'command', command, exitCode, ...(failedInPipe && { failedInPipe }) },
   };
 }
 
@@ -61,7 +68,7 @@ async function readJob(args: z.infer<typeof leavingSchema>, { jobs, signal }: To
   if (job === undefined)
     throw new ProblemError('Wrong arguments for terminal: command is missing. Correct them and call it again.');
   const until = AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000))]);
-  const { command, startedAt, unread, result } = await jobs.read(job, { stop, until });
+  const { startedAt, unread, result } = await jobs.read(job, { stop, until });
   const output = unread.trimEnd() || '(no new output)';
   if (!result) {
     // The time makes each result differ, so that waiting on a quiet job is not stopped as a repeated call.
@@ -70,21 +77,20 @@ async function readJob(args: z.infer<typeof leavingSchema>, { jobs, signal }: To
       text: `${output}\nJob ${job} is still running after ${seconds} seconds. Raise timeoutSeconds to wait for it.`,
     };
   }
-  const { exitCode, notes } = result;
+  const { exitCode, notes, causes = [] } = result;
+  const why = exitCode === null && !stop ? notes : causes;
   return {
-    text: [
-      output,
-      ...(exitCode === null && !stop ? notes : []),
-      ending({ exitCode, timedOut: false }, timeoutSeconds),
-    ].join('\n'),
+    text: [output, ...why, ending({ ...result, timedOut: false }, timeoutSeconds)].join('\n'),
     isError: exitCode !== 0 && !stop,
-    detail: exitCode === null ? undefined : { kind: 'command', command, exitCode },
   };
 }
 
-function ending({ exitCode, timedOut }: Pick<CommandResult, 'exitCode' | 'timedOut'>, timeoutSeconds: number): string {
+function ending(result: Pick<CommandResult, 'exitCode' | 'failedInPipe' | 'timedOut'>, timeoutSeconds: number): string {
+  const { exitCode, failedInPipe, timedOut } = result;
   if (timedOut) {
-    return `Timed out after ${plural(timeoutSeconds, 'second')}. Raise timeoutSeconds, or run it in the background.`;
+    return `Timed out after ${plural(timeoutSeconds, 'second')}. Raise timeoutSeconds, or set keepRunning or background.`;
   }
-  return exitCode === null ? 'Stopped before it ended.' : `Exit code: ${exitCode}`;
+  if (exitCode === null) return 'Stopped before it ended.';
+  const inPipe = exitCode === 0 && failedInPipe ? `, but a program earlier in a pipe exited with ${failedInPipe}` : '';
+  return `Exit code: ${exitCode}${inPipe}`;
 }

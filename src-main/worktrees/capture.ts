@@ -11,12 +11,19 @@ import type { Tree } from './worktrees';
 
 const PLACEHOLDER = '.muster-placeholder';
 
+/** The user's own ignored files, whether the worktree has them or not. They are never taken in. */
+export interface UsersFiles {
+  /** The files and folders in which they lie. */
+  tops: ReadonlySet<GitPath>;
+  has(path: GitPath): boolean;
+}
+
 /** Git lists a nested repository as one entry, but walks into any folder that has a file in the index. */
-async function scanThroughRepositories(store: Store, slot: Slot, provided: ReadonlySet<GitPath>): Promise<Scan> {
+async function scanThroughRepositories(store: Store, slot: Slot, users: UsersFiles): Promise<Scan> {
   const entered = new Set<GitPath>();
   for (;;) {
     const found = await scan(store, slot, slot.excludes);
-    found.untracked = found.untracked.filter((path) => !isUnder(path, provided));
+    found.untracked = found.untracked.filter((path) => !users.has(path));
     const probe = prober(slot.root);
     const nested = [
       ...found.untracked.filter((path) => path.endsWith('/')),
@@ -51,27 +58,31 @@ export interface Captured {
   /** The tree and its new files, where the change was small enough to leave the index as it is. */
   small?: { tree: Tree; added: GitPath[] };
   ignored: GitPath[];
+  /** What was to be included, and is the user's. */
+  refused: GitPath[];
 }
 
 /**
  * Brings a worktree's index up to date, unless `indexedTree` says what it holds and the change is small.
  * What is in the index stays there even if it is ignored, so a file that was checked out or once included is never
- * taken for deleted. `provided` paths are the user's, and are never taken in.
+ * taken for deleted.
  */
 export async function captureFiles(
   store: Store,
   slot: Slot,
-  provided: ReadonlySet<GitPath>,
+  users: UsersFiles,
   include: readonly GitPath[],
   indexedTree?: Tree,
 ): Promise<Captured> {
-  let found = await scanThroughRepositories(store, slot, provided);
-  const included = include.filter((path) => !found.indexed.has(path) && !isUnder(path, provided));
+  let found = await scanThroughRepositories(store, slot, users);
+  const unindexed = include.filter((path) => !found.indexed.has(path));
+  const included = unindexed.filter((path) => !users.has(path));
+  const refused = unindexed.filter((path) => users.has(path));
   const probe = prober(slot.root);
   const isLocked = (path: GitPath): boolean => (probe(path)?.isFile() ?? false) && !isReadable(onDisk(slot.root, path));
   if (found.wasDenied || [...found.changed, ...found.untracked.slice(0, 5000), ...included].some(isLocked)) {
     await openUp(slot.root);
-    found = await scanThroughRepositories(store, slot, provided);
+    found = await scanThroughRepositories(store, slot, users);
   }
   const { indexed, changed, untracked } = found;
   if (untracked.length > LIMITS.files) {
@@ -85,12 +96,12 @@ export async function captureFiles(
   const stale = new Set(drop);
   const refresh = [...changed.filter((path) => !stale.has(path)), ...untracked, ...included];
   const taken = included.filter((path) => isContent(probe(path)));
-  const ignored = await without(slot.root, found.ignored, new Set([...provided, ...taken]));
+  const ignored = await without(slot.root, found.ignored, new Set([...users.tops, ...taken]));
   // An ignored file must go into the index, which alone would tell of it after a crash.
   const isPlain = drop.length === 0 && new Set(taken).isSubsetOf(new Set(untracked));
   const tree =
     indexedTree && isPlain && (await withSmallChange(store, slot.root, indexedTree, [...changed, ...untracked]));
-  if (tree) return { wasUpdated: false, small: { tree, added: untracked }, ignored };
+  if (tree) return { wasUpdated: false, small: { tree, added: untracked }, ignored, refused };
   const wasUpdated = await updateIndex(store, slot, { refresh, drop, indexed, isTracked: (path) => indexed.has(path) });
-  return { wasUpdated, ignored };
+  return { wasUpdated, ignored, refused };
 }

@@ -1,103 +1,122 @@
-import { existsSync } from 'node:fs';
-import { appendFile } from 'node:fs/promises';
+import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { z } from 'zod';
 import { within } from '../common/within';
-import { readIfThere, sizeOf } from './files';
+import { writeWhole, type Size } from './files';
 import { fields } from './git';
-import { exactPattern, isUnder, located, shown, toBytes, toText, type Place } from './paths';
+import { isCompiled, kindOfFolder, type IgnoredKind } from './ignored-kinds';
+import { includedAmong } from './includes';
+import { isReadable } from './indexing';
+import { isUnder, onDisk, parentsOf, toText, type Place } from './paths';
 import { projectIndex } from './project-snapshot';
+import { isEnvFile, isSecretFolder, looksSecret } from './secrets';
+import { STAGE_PREFIX } from './staging';
 import type { Store } from './store';
+import { walk } from './walk';
 
-const INCLUDE_FILE = '.worktreeinclude';
-const SETTINGS_FILE =
-  /^(\.env(\..+)?|\.envrc|\.dev\.vars|.+\.local\.(json|ya?ml|toml)|local\.properties|local_settings\.py)$/;
-/** Build output past this size is mounted where that is possible, since copying it would slow every checkout. */
-const LARGE_BUILD = { files: 2000, bytes: 64 * 1024 ** 2 };
-const ENTRY_POINTS = ['main', 'module', 'types', 'typings', 'exports', 'bin'];
-const PATHS_PER_COMMAND = 200;
+/** Past these sizes a folder is mounted where that is possible, since copying it would slow every checkout. */
+const COPIED = { each: { files: 2000, bytes: 64 * 1024 ** 2 }, all: { files: 5000, bytes: 128 * 1024 ** 2 } };
+/** The id of a process of the user's would make a server in a worktree refuse to start. */
+const OF_A_PROCESS = /\.(pid|sock)$/;
 
-/** The ignored files that a worktree needs beside its tree, by their paths from the root. */
+/** An ignored file or folder of the user's. */
+export interface Extra extends Size {
+  /** From the root. */
+  path: string;
+  kind: IgnoredKind;
+  isFolder: boolean;
+  /** Whether it is too large to copy for each run. Its size is then only a lower bound. */
+  isLarge: boolean;
+}
+
+/** What the user's folder has beside its snapshot, by paths from the root. */
 export interface Extras {
-  dependencies: string[];
-  builds: { path: string; isLarge: boolean }[];
+  lent: Extra[];
+  /** The files that `.worktreeinclude` lists, which a worktree gets whatever they look like. */
   included: string[];
+  /** Files and folders that look like secrets and are not included. Some lie inside what is lent. */
+  secrets: string[];
 }
 
-/** What the latest snapshot does not cover. A folder with nothing covered in it is one entry, and is not walked. */
-async function uncovered(store: Store, place: Place): Promise<string[]> {
-  const { stdout } = await store.git(['ls-files', '-z', '--others', '--directory'], { on: projectIndex(store, place) });
+/** The ignored paths that the latest snapshot does not cover. A folder with nothing covered in it is one entry. */
+async function ignoredPaths(store: Store, place: Place, excludes: Promise<Buffer>): Promise<string[]> {
+  const list = async (...options: string[]): Promise<string[]> => {
+    const { stdout } = await store.git(['ls-files', '-z', '--others', ...options], { on: projectIndex(store, place) });
+    return [...fields(stdout)].map((path) => path.replace(/\/$/, ''));
+  };
+  const uncovered = await list('--directory');
+  if (uncovered.length === 0) return [];
+  // A file that has been made or landed since the snapshot is not covered either, and belongs to no older tree.
+  const rules = join(store.dir, 'excludes');
+  writeWhole(rules, await excludes);
+  const newer = await list(`--exclude-from=${rules}`, '--exclude-per-directory=.gitignore');
+  const unwanted = new Set(newer.flatMap((path) => [...parentsOf(path), path]));
   const hidden = store.home.pathsIn(place.root);
-  return [...fields(stdout)].filter((path) => !isUnder(path, hidden)).map((path) => toText(path).replace(/\/$/, ''));
+  return uncovered
+    .filter((path) => !unwanted.has(path) && !isUnder(path, hidden) && isReadable(onDisk(place.root, path)))
+    .map(toText)
+    .filter((path) => !OF_A_PROCESS.test(path) && !posix.basename(path).startsWith(STAGE_PREFIX));
 }
 
-function isDependencyFolder(root: string, path: string): boolean {
-  const name = posix.basename(path);
-  if (name === 'node_modules' || name === '.venv') return existsSync(join(root, path, '/'));
-  return /env/.test(name) && existsSync(join(root, path, 'pyvenv.cfg'));
+function exceeds({ files, bytes }: Size, limit: Size): boolean {
+  return files > limit.files || bytes > limit.bytes;
 }
 
-/** Whether this is a folder that other packages of the workspace import its package from. */
-async function isBuildOutput(root: string, path: string): Promise<boolean> {
-  const { dir, base } = posix.parse(path);
-  const manifest = dir && existsSync(join(root, path, '/')) ? await readIfThere(join(root, dir, 'package.json')) : null;
-  if (!manifest || base === 'dist') return manifest !== null;
-  try {
-    const declared = z.record(z.string(), z.unknown()).parse(JSON.parse(manifest.toString()));
-    const named = JSON.stringify(ENTRY_POINTS.map((key) => declared[key]));
-    return named.includes(`"${base}/`) || named.includes(`"./${base}/`);
-  } catch {
-    return false;
+/** Measures an ignored path, and finds the secrets in it. It stops once it knows that the path is large. */
+async function survey(root: string, path: string): Promise<{ extra: Extra; secrets: string[] }> {
+  const own = lstatSync(join(root, path), { throwIfNoEntry: false });
+  const folderKind = existsSync(join(root, path, '/')) ? await kindOfFolder(root, path) : null;
+  // A link is copied as a link, but for one that stands for a dependency folder.
+  const isFolder = folderKind === 'dependency' || (own?.isDirectory() ?? false);
+  const fileKind = own?.isFile() && isCompiled(posix.basename(path), own.mode) ? 'output' : 'other';
+  const kind = isFolder && folderKind ? folderKind : fileKind;
+  const extra: Extra = { path, kind, isFolder, isLarge: kind === 'dependency', files: 0, bytes: 0 };
+  const secrets: string[] = [];
+  if (kind === 'dependency') return { extra, secrets };
+
+  for await (const found of walk(root, path, (folder) => !secrets.includes(folder.path))) {
+    const { name, stats } = found;
+    // Builds and other people's packages are full of test keys, and of names such as `credentials`.
+    const isSecret = stats.isDirectory()
+      ? kind === 'other' && isSecretFolder(name)
+      : kind === 'other'
+        ? await looksSecret(join(root, found.path), name, stats.isFile() ? stats.size : Infinity)
+        : isEnvFile(name);
+    if (isSecret) secrets.push(found.path);
+    extra.files++;
+    extra.bytes += stats.isFile() ? stats.size : 0;
+    extra.isLarge = exceeds(extra, COPIED.each);
+    if (extra.files > COPIED.each.files) break;
   }
+  return { extra, secrets };
 }
 
-async function includedAmong(store: Store, place: Place, candidates: readonly string[]): Promise<string[]> {
-  if (![place.root, place.dir].some((dir) => existsSync(join(dir, INCLUDE_FILE)))) return [];
-  const hidden = store.home.pathsIn(place.root);
-  const included = [];
-  for (let start = 0; start < candidates.length; start += PATHS_PER_COMMAND) {
-    const paths = candidates.slice(start, start + PATHS_PER_COMMAND);
-    const { stdout } = await store.git(
-      ['ls-files', '-z', '--others', '--ignored', `--exclude-per-directory=${INCLUDE_FILE}`, '--', ...paths],
-      { on: projectIndex(store, place), env: { GIT_LITERAL_PATHSPECS: '1' } },
-    );
-    included.push([...fields(stdout)].filter((path) => !path.endsWith('/') && !isUnder(path, hidden)).map(toText));
-  }
-  return included.flat();
-}
-
-export async function findExtras(store: Store, place: Place): Promise<Extras> {
+export async function findExtras(store: Store, place: Place, excludes: Promise<Buffer>): Promise<Extras> {
   const { root } = place;
-  const extras: Extras = { dependencies: [], builds: [], included: [] };
-  const rest = [];
-  const isLarge = ({ files, bytes }: typeof LARGE_BUILD): boolean =>
-    files > LARGE_BUILD.files || bytes > LARGE_BUILD.bytes;
-  for (const path of await uncovered(store, place)) {
-    const isLendable = within(join(root, path), store.home.dir) === null;
-    if (isLendable && isDependencyFolder(root, path)) extras.dependencies.push(path);
-    else if (isLendable && (await isBuildOutput(root, path))) {
-      extras.builds.push({ path, isLarge: isLarge(await sizeOf(join(root, path), isLarge)) });
-    } else rest.push(path);
-  }
-  return { ...extras, included: await includedAmong(store, place, rest) };
-}
-
-export async function includeOffers(store: Store, place: Place): Promise<string[]> {
-  const candidates = (await uncovered(store, place)).filter(
-    (path) => SETTINGS_FILE.test(posix.basename(path)) && !existsSync(join(place.root, path, '/')),
+  const paths = await ignoredPaths(store, place, excludes);
+  const surveys = [];
+  for (const path of paths)
+    if (within(join(root, path), store.home.dir) === null) surveys.push(await survey(root, path));
+  const dependencies = new Set(
+    surveys.filter(({ extra }) => extra.kind === 'dependency').map(({ extra }) => extra.path),
   );
-  const included = new Set(await includedAmong(store, place, candidates));
-  return candidates
-    .filter((path) => !included.has(path))
-    .map((path) => shown(place, toBytes(path)))
-    .filter((path) => !path.startsWith('../'));
-}
+  const included = await includedAmong(
+    store,
+    place,
+    paths.filter((path) => !dependencies.has(path)),
+  );
+  const isIncluded = new Set(included.flatMap((path) => [...parentsOf(path), path]));
+  const found = new Set(surveys.flatMap(({ secrets }) => secrets));
+  const lent = surveys.map(({ extra }) => extra).filter(({ path }) => !found.has(path));
 
-export async function addIncludes(dir: string, paths: readonly string[]): Promise<void> {
-  const file = join(dir, INCLUDE_FILE);
-  const text = (await readIfThere(file))?.toString() ?? '';
-  const known = new Set(text.split(/\r?\n/));
-  const inside = paths.flatMap((path) => located({ root: dir, dir, prefix: '' }, [path]).slice(0, 1));
-  const lines = [...new Set(inside.map((path) => exactPattern(toText(path))))].filter((line) => !known.has(line));
-  if (lines.length > 0) await appendFile(file, `${/[^\n]$/.test(text) ? '\n' : ''}${lines.join('\n')}\n`);
+  // Generated source files are small and needed, so the largest folders are the ones that give way.
+  const total = { files: 0, bytes: 0 };
+  for (const extra of lent.filter(({ isLarge }) => !isLarge).sort((a, b) => a.files - b.files || a.bytes - b.bytes)) {
+    total.files += extra.files;
+    total.bytes += extra.bytes;
+    extra.isLarge = exceeds(total, COPIED.all);
+  }
+  // Once the user has included something from a folder of secrets, that is copied by itself, and the rest is not offered.
+  const isSettled = (path: string): boolean =>
+    included.includes(path) || (isIncluded.has(path) && paths.includes(path));
+  return { lent, included, secrets: [...found].filter((path) => !isSettled(path)) };
 }

@@ -1,18 +1,21 @@
 import { existsSync } from 'node:fs';
 import { abortable } from '../common/abortable';
-import { addIncludes, findExtras, includeOffers } from './extras';
+import { findExtras } from './extras';
+import type { Sighting } from './file-times';
+import { furnish, type Surroundings } from './furnish';
 import { currentBranch, gone } from './git';
 import { viewGit } from './git-view';
+import { addIncludes } from './includes';
 import { land, reversed, withFiles, type Site } from './landing';
 import { merge, unresolved } from './merge';
-import { located, shown } from './paths';
+import { located, shown, toBytes } from './paths';
 import { findRoot, isRepository, isTooBroad, placeOf } from './place';
 import type { Pool } from './pool';
 import { projectIndex, projectSnapshotter, recordFiles } from './project-snapshot';
 import { readRepository } from './repository';
 import type { Store } from './store';
 import { filesOf, patchOf } from './trees';
-import { furnish, openWorktree, type Origin, type Surroundings } from './worktree';
+import { openWorktree, type Origin } from './worktree';
 import type { Project, Tree } from './worktrees';
 
 /** Checkouts share one look at the user's refs and ignored files for this long, or until the next snapshot. */
@@ -21,11 +24,18 @@ const SURROUNDINGS_MS = 5000;
 export function openProject(store: Store, pool: Pool, dir: string): Project {
   let opening: Promise<Site> | undefined;
   let nextSnapshot: Promise<Tree> | undefined;
+  let sighting: Sighting | undefined;
   let seen: { at: number; surroundings: Promise<Surroundings> } | undefined;
 
   const open = async (): Promise<Site> => {
     const place = await placeOf(store, dir);
-    return { store, place, locks: store.home.locksOf(place.root), take: projectSnapshotter(store, place) };
+    const takeSnapshot = projectSnapshotter(store, place);
+    const take: Site['take'] = async (include) => {
+      const at = Date.now();
+      sighting = { tree: await takeSnapshot(include), at };
+      return sighting.tree;
+    };
+    return { store, place, locks: store.home.locksOf(place.root), take };
   };
   const atSite = <T>(job: (site: Site) => Promise<T>): Promise<T> =>
     store.use(async () => {
@@ -57,7 +67,9 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     if (!existsSync(dir)) throw gone(dir);
     // What is ignored is told by what the project's index lacks.
     if (!existsSync(projectIndex(store, place).index)) await snapshot();
-    const [repository, extras] = await Promise.all([readRepository(place.root), findExtras(store, place)]);
+    const reading = readRepository(place.root);
+    const excludes = reading.then((repository) => repository.excludes);
+    const [repository, extras] = await Promise.all([reading, findExtras(store, place, excludes), excludes]);
     return { repository, extras };
   };
   const surroundingsOf = (site: Site): Promise<Surroundings> => {
@@ -70,7 +82,8 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     }
     return seen.surroundings;
   };
-  const originOf = ({ place }: Site): Origin => ({ store, pool, place, snapshot });
+  const latest = async (): Promise<Sighting> => sighting ?? { at: Date.now(), tree: await snapshot() };
+  const originOf = ({ place }: Site): Origin => ({ store, pool, place, snapshot, latest });
 
   return {
     dir,
@@ -82,12 +95,13 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     landTogether: (changes, options) => atSite((site) => land(site, changes, options)),
     undo: (changes, options) => atSite((site) => land(site, reversed(changes), options)),
     git: (args, signal) => atSite(({ place }) => viewGit({ store, place, original: place.root }, args, signal)),
-    checkout: (tree, { link, signal }) =>
+    checkout: (tree, options) =>
       atSite(async (site) => {
+        const { signal } = options;
         const surroundings = await abortable(surroundingsOf(site), signal);
         const slot = await pool.take(store.pin(tree), signal);
         try {
-          const lease = await furnish(originOf(site), slot, surroundings, link);
+          const lease = await furnish(originOf(site), slot, tree, surroundings, options);
           signal?.throwIfAborted();
           return openWorktree(originOf(site), slot, lease, tree);
         } catch (error) {
@@ -122,10 +136,11 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
         .then((root) => (isRepository(root) ? currentBranch(root) : null))
         .catch(() => null),
     includeOffers: () =>
-      atSite(async ({ place }) => {
+      atSite(async (site) => {
         if (isTooBroad(dir)) return [];
         await snapshot();
-        return includeOffers(store, place);
+        const { secrets } = (await surroundingsOf(site)).extras;
+        return secrets.map((path) => shown(site.place, toBytes(path))).filter((path) => !path.startsWith('../'));
       }).catch(() => []),
     async include(paths) {
       await addIncludes(dir, paths);

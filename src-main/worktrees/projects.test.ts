@@ -54,15 +54,14 @@ test('staged, unstaged, untracked and tracked-but-ignored files are all seen, on
   const project = open();
   expect(git(dir, 'status', '-sb')).toContain('ahead 1');
   await expectSameStatus(project);
-  const { 'ignored.log': _, ...expected } = contents(dir);
-  await expectRoundTrip(project, expected);
+  await expectRoundTrip(project);
   expect(await project.branch()).toBe('main');
 });
 
 test('a plain folder gains no .git, and its dependencies are not copied', async () => {
   const { dir, open } = world();
   write(dir, { 'a.txt': 'a', '.gitignore': 'tmp\n', tmp: 't', 'node_modules/x/index.js': 'x' });
-  await expectRoundTrip(open(), { 'a.txt': 'a', '.gitignore': 'tmp\n' });
+  await expectRoundTrip(open(), { 'a.txt': 'a', '.gitignore': 'tmp\n', tmp: 't' });
   expect(fs.existsSync(join(dir, '.git'))).toBe(false);
   expect(await open().branch()).toBeNull();
 });
@@ -146,10 +145,10 @@ test("submodules, nested repositories, filters and line ends keep the user's byt
   guard(repository(join(dir, 'nested'), { 'n.md': 'n' }));
   write(repository(join(dir, 'nested', 'unborn'), {}), { 'u.md': 'u' });
   write(dir, { 'broken/.git': 'gitdir: ../nowhere', 'broken/b.md': 'b', 'vendor/lib/new.md': 'new' });
-  const expected = contents(dir);
   write(dir, { 'vendor/lib/junk': 'j' });
+  const expected = contents(dir);
   const project = open();
-  await expectRoundTrip(project, expected);
+  await expectRoundTrip(project);
   const edits = {
     'crlf.txt': 'a\r\nB\r\n',
     's.rot': 'public',
@@ -229,9 +228,9 @@ test('global and local excludes hold in snapshots and captures, and `include` ta
   const result = await project.snapshot({ include: ['a.local', 'missing', '../outside', '.git/HEAD'] });
   expect((await project.files({ base, result })).map(({ path }) => path)).toEqual(['a.local']);
   await using worktree = await checkout(project);
-  expect(contents(worktree.dir)).toEqual({ 'a.txt': 'a' });
+  expect(await worktree.snapshot()).toBe(base);
   write(worktree.dir, { 'b.global': 'g', 'b.local': 'l' });
-  expect(await worktree.capture([])).toEqual({ tree: base, ignored: ['b.global', 'b.local'] });
+  expect(await worktree.capture([])).toMatchObject({ tree: base, ignored: ['b.global', 'b.local'] });
 });
 
 test.skipIf(isWindows)('odd names and links survive, and pipes are passed over', async () => {

@@ -19,7 +19,7 @@ function workspace() {
     'node_modules/.pnpm/dep@1/node_modules/dep/index.js': "module.exports = 'dep';",
     'packages/built/lib/index.js': "module.exports = 'built';",
     'packages/core/dist/index.js': 'dist',
-    'packages/core/coverage/report': 'not needed',
+    'packages/core/coverage/report': 'report',
     'packages/app/node_modules/.vite/cache': 'cache',
     '.venv/pyvenv.cfg': 'home = /usr/bin',
     '.venv/bin/tool': `#!${dir}/.venv/bin/python\n`,
@@ -38,16 +38,26 @@ test.skipIf(isWindows)('dependency folders get empty mount points, and build out
   await using worktree = await checkout(project);
   const folders = ['.venv', 'node_modules', 'packages/app/node_modules'];
   expect(worktree.borrowed).toEqual(
-    folders.map((path) => ({ source: join(dir, path), target: join(worktree.root, path) })),
+    folders.map((path) => ({
+      source: join(dir, path),
+      target: join(worktree.root, path),
+      withheld: [],
+      isDependency: true,
+    })),
   );
   for (const { target } of worktree.borrowed) expect(fs.readdirSync(target)).toEqual([]);
-  expect(worktree.readable).toEqual([join(dir, '.git', 'objects')]);
+  expect(worktree.readable.map((path) => fs.realpathSync(path))).toEqual([join(dir, '.git', 'objects')]);
   expect(['core/dist/index.js', 'core/coverage/report'].map((path) => read(worktree.dir, `packages/${path}`))).toEqual([
     'dist',
-    null,
+    'report',
   ]);
   write(worktree.dir, { 'packages/core/dist/index.js': 'rebuilt', 'node_modules/x': 'x' });
-  expect(await worktree.capture(['node_modules/x'])).toEqual({ tree: await project.snapshot(), ignored: [] });
+  expect(await worktree.capture(['node_modules/x'])).toEqual({
+    tree: await project.snapshot(),
+    ignored: ['packages/core/dist/index.js'],
+    notLanded: ['node_modules/x'],
+    unsaved: ['node_modules/', 'packages/core/dist/'],
+  });
   expect(read(dir, 'packages/core/dist/index.js')).toBe('dist');
 });
 
@@ -92,10 +102,14 @@ test('files in .worktreeinclude are offered, copied in, and never captured', asy
     'KEY=1',
     null,
     'k',
-    null,
+    'o',
   ]);
   write(worktree.dir, { '.env': 'KEY=changed', 'config/made': 'm' });
-  expect(await worktree.capture(['.env'])).toEqual({ tree: await project.snapshot(), ignored: ['config/made'] });
+  expect(await worktree.capture(['.env'])).toMatchObject({
+    tree: await project.snapshot(),
+    ignored: ['config/made'],
+    notLanded: ['.env'],
+  });
   write(worktree.dir, { '.gitignore': null });
   const change = { base: await project.snapshot(), result: (await worktree.capture([])).tree };
   expect((await project.files(change)).map(({ path }) => path)).toEqual(['.gitignore', 'config/made']);

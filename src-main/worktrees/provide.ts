@@ -1,56 +1,93 @@
 import { constants } from 'node:fs';
 import { cp, mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
-import type { Extras } from './extras';
+import type { Extra, Extras } from './extras';
 import { linkDependencies } from './links';
-import { parentsOf, prober, realPath, statOf, toBytes } from './paths';
+import { isUnder, parentsOf, prober, realPath, statOf, toBytes } from './paths';
 import type { Lease } from './slot';
+
+/** Each mount slows the start of a shell. */
+const MOST_MOUNTED = 100;
+
+export interface Provision {
+  /** Links the dependency folders, for a backend that mounts nothing. */
+  link: boolean;
+  /** Ignored paths to leave out, from the root. */
+  without: readonly string[];
+}
 
 /** The user goes on working, so a file that was just listed may be gone. */
 function unlessVanished(error: unknown): void {
   if (!['ENOENT', 'EACCES'].includes(codeOf(error) ?? '')) throw error;
 }
 
-async function copy(source: string, target: string): Promise<void> {
+/** What is at the target already stays, since it is the tree's or the run's own. */
+async function copy(source: string, target: string, withheld: ReadonlySet<string>): Promise<void> {
   await mkdir(dirname(target), { recursive: true });
-  const filter = (path: string): boolean => {
-    const stats = statOf(path);
-    return stats !== undefined && (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink());
+  const filter = (from: string, to: string): boolean => {
+    const [stats, there] = [statOf(from), statOf(to)];
+    if (!stats || withheld.has(from)) return false;
+    if (stats.isDirectory()) return there?.isDirectory() ?? true;
+    // A `.git` file would lead git from the copy to the user's own repository.
+    return !there && basename(from) !== '.git' && (stats.isFile() || stats.isSymbolicLink());
   };
-  const options = { recursive: true, force: false, verbatimSymlinks: true, preserveTimestamps: true, filter };
+  const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter };
   await cp(source, target, { ...options, mode: constants.COPYFILE_FICLONE }).catch(unlessVanished);
 }
 
-/** Gives a fresh checkout the ignored files that it needs. It never replaces a file of the tree, nor follows its links. */
+/** Gives a fresh checkout the user's ignored files. It never replaces a file of the tree, nor follows its links. */
 export async function provide(
   original: string,
   root: string,
   extras: Extras,
-  link: boolean,
+  { link, without }: Provision,
 ): Promise<Omit<Lease, 'id' | 'isKept'>> {
   const probe = prober(root);
-  const hasHome = (path: string): boolean =>
-    !path.includes('/') || (probe(toBytes(dirname(path)))?.isDirectory() ?? false);
-  const isVacant = (path: string): boolean => hasHome(path) && !probe(toBytes(path));
-  const builds = extras.builds.filter(({ path }) => isVacant(path));
-  // A mount cannot be deleted, and a build often starts by deleting its output. So output is copied while that is cheap.
-  const mountedBuilds = builds.filter(({ isLarge }) => isLarge && !link).map(({ path }) => path);
-  const lent = [...extras.dependencies.filter(isVacant), ...mountedBuilds];
+  const hasPlace = ({ path, kind, isFolder }: Extra): boolean => {
+    const there = probe(toBytes(path));
+    if (there) return isFolder && kind !== 'dependency' && there.isDirectory();
+    return !path.includes('/') || (probe(toBytes(dirname(path)))?.isDirectory() ?? false);
+  };
+  const wanted = extras.lent.filter((extra) => hasPlace(extra) && !without.includes(extra.path));
+  const dependencies = wanted.filter(({ kind }) => kind === 'dependency');
+  // A mount cannot be deleted at the first try, and a build often starts by deleting its output. So a copy is better
+  // while it is cheap.
+  const large = wanted.filter(({ kind, isLarge }) => isLarge && kind !== 'dependency');
+  const mounted = link ? [] : large.filter(({ isFolder }) => isFolder).slice(0, MOST_MOUNTED);
+  const copied = wanted.filter((extra) => !extra.isLarge || (extra.kind === 'package' && !mounted.includes(extra)));
+  const withheld = new Set(extras.secrets.map((path) => join(original, path)));
+  const inMounted = new Set(mounted.map(({ path }) => path));
   const included = extras.included.filter(
-    (path) => !probe(toBytes(path)) && parentsOf(toBytes(path)).every((parent) => probe(parent)?.isDirectory() ?? true),
+    (path) =>
+      !isUnder(path, inMounted) && parentsOf(toBytes(path)).every((parent) => probe(parent)?.isDirectory() ?? true),
   );
-  const copiedBuilds = builds.map(({ path }) => path).filter((path) => !mountedBuilds.includes(path));
 
-  for (const path of copiedBuilds) await copy(join(original, path), join(root, path));
   // An included file is often a link to a shared one, which would lead nowhere from here, or take writes.
-  for (const path of included) await copy(realPath(join(original, path)), join(root, path));
-  for (const path of lent)
-    await (link ? linkDependencies(original, root, path, lent).catch(unlessVanished) : mkdir(join(root, path)));
-  const borrowed = lent.map((path) => ({ source: realPath(join(original, path)), target: join(root, path) }));
+  for (const path of included) await copy(realPath(join(original, path)), join(root, path), new Set());
+  for (const { path } of copied) await copy(join(original, path), join(root, path), withheld);
+  const linked = link ? dependencies.map(({ path }) => path) : [];
+  for (const path of linked) await linkDependencies(original, root, path, linked).catch(unlessVanished);
+  const borrowed = (link ? [] : [...dependencies, ...mounted]).map(({ path, kind }) => ({
+    source: realPath(join(original, path)),
+    target: join(root, path),
+    withheld: extras.secrets
+      .filter((secret) => secret.startsWith(`${path}/`))
+      .map((secret) => secret.slice(path.length + 1)),
+    isDependency: kind === 'dependency',
+  }));
+  for (const { target } of borrowed) await mkdir(target, { recursive: true });
+
+  const isIncluded = new Set(extras.included.flatMap((path) => [...parentsOf(path), path]));
+  const leftOut = large.filter(
+    (extra) =>
+      extra.kind !== 'cache' && !mounted.includes(extra) && !copied.includes(extra) && !isIncluded.has(extra.path),
+  );
   return {
-    provided: [...lent, ...copiedBuilds, ...included].map(toBytes),
-    borrowed: link ? [] : borrowed,
-    readable: link ? borrowed.map(({ source }) => source) : [],
+    provided: [...dependencies.map(({ path }) => path), ...extras.included].map(toBytes),
+    lent: [...dependencies, ...mounted, ...copied].map(({ path, kind }) => ({ path, kind })),
+    missing: [...extras.secrets, ...leftOut.map(({ path }) => path)],
+    borrowed,
+    readable: linked.map((path) => realPath(join(original, path))),
   };
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { tryLock } from '../storage/file-lock';
 import { removeAll, writeWhole } from './files';
+import { IGNORED_KINDS } from './ignored-kinds';
 import { dropEntry } from './journal';
 import { statOf } from './paths';
 import type { Store } from './store';
@@ -11,9 +12,20 @@ import type { Tree } from './worktrees';
 
 const leaseSchema = z.object({
   id: z.string(),
-  /** Paths that came from the user's folder and not from the tree. */
+  /** The user's dependency folders and included files, of which nothing is ever captured. */
   provided: z.array(z.string()),
-  borrowed: z.array(z.object({ source: z.string(), target: z.string() })),
+  /** The user's ignored files and folders that it has, from the root. */
+  lent: z.array(z.object({ path: z.string(), kind: z.enum(IGNORED_KINDS) })).default([]),
+  /** Those that it lacks, because they look like secrets or are too large. */
+  missing: z.array(z.string()).default([]),
+  borrowed: z.array(
+    z.object({
+      source: z.string(),
+      target: z.string(),
+      withheld: z.array(z.string()).default([]),
+      isDependency: z.boolean().default(true),
+    }),
+  ),
   readable: z.array(z.string()),
   /** Its capture failed, so the folder is the only copy of the work. */
   isKept: z.boolean(),
@@ -29,6 +41,9 @@ export class Slot {
   readonly root: string;
   readonly index: string;
   readonly excludes: string;
+  /** Files whose times say when the folder was handed to its run, and when its files last got their times. */
+  readonly stamp: string;
+  readonly alignedStamp: string;
   readonly #store: Store;
   readonly #state: string;
   readonly #clean: CleanFolders = new Map();
@@ -43,6 +58,8 @@ export class Slot {
     this.#state = join(store.dir, 'slots', name);
     this.index = join(this.#state, 'index');
     this.excludes = join(this.#state, 'excludes');
+    this.stamp = join(this.#state, 'stamp');
+    this.alignedStamp = join(this.#state, 'aligned');
   }
 
   tryLock(): boolean {

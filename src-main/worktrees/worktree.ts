@@ -1,23 +1,22 @@
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
 import type { Change } from '../../src-shared/runs';
 import { settle } from './apply';
-import { captureFiles } from './capture';
-import type { Extras } from './extras';
-import { randomName } from './files';
+import { saveByProducts } from './by-products';
+import { captureFiles, type Captured, type UsersFiles } from './capture';
+import { alignTimes, changedSince, type Sighting } from './file-times';
 import { viewGit } from './git-view';
 import { land, reversed, withFiles, type Site } from './landing';
 import { Mutex } from './pacing';
-import { located, parentsOf, prober, shown, toBytes, type GitPath, type Place } from './paths';
+import { isUnder, located, onDisk, shown, statOf, toBytes, type GitPath, type Place } from './paths';
 import type { Pool } from './pool';
-import { provide } from './provide';
-import { writeRepository, type RepositoryCopy } from './repository';
 import type { Lease, Slot } from './slot';
+import { doubtfulOutput, isBuilt } from './stale-output';
 import { keepStarters } from './starter';
 import type { Store } from './store';
 import { editsOf } from './trees';
-import type { LandOptions, LandOutcome, Tree, Worktree } from './worktrees';
+import type { Capture, LandOptions, LandOutcome, Tree, Worktree } from './worktrees';
 
 /** The project that a worktree is a copy of. */
 export interface Origin {
@@ -25,45 +24,16 @@ export interface Origin {
   pool: Pool;
   place: Place;
   snapshot: () => Promise<Tree>;
-}
-
-/** All that a checkout takes from the user's folder, beside its tree. */
-export interface Surroundings {
-  repository: RepositoryCopy;
-  extras: Extras;
-}
-
-/** Gives a folder that holds a tree its `.git` and its ignored files, and leases it. */
-export async function furnish(
-  { place }: Origin,
-  slot: Slot,
-  { repository, extras }: Surroundings,
-  link: boolean,
-): Promise<Lease> {
-  const probe = prober(slot.root);
-  if (!parentsOf(toBytes(`${place.prefix}/`)).every((folder) => probe(folder)?.isDirectory() ?? true)) {
-    throw new ProblemError(`This work replaces the project's own folder, ${place.prefix}, so nothing can build on it.`);
-  }
-  mkdirSync(join(slot.root, place.prefix), { recursive: true });
-  // A plain folder's worktree gets a repository too, or git would look for one above it.
-  await writeRepository(join(slot.root, '.git'), repository, { filters: true });
-  writeFileSync(slot.excludes, repository.excludes);
-  const given = await provide(place.root, slot.root, extras, link);
-  const lease = {
-    ...given,
-    id: `${slot.name}-${randomName()}`,
-    readable: [...repository.objects, ...given.readable],
-    isKept: false,
-  };
-  slot.mark(lease);
-  return lease;
+  /** The last snapshot that this process took. */
+  latest: () => Promise<Sighting>;
 }
 
 /** `checkedOut` is the tree in the slot's index, when that is known. */
 export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOut?: Tree): Worktree {
   const { store, pool } = origin;
   const place = { root: slot.root, prefix: origin.place.prefix, dir: join(slot.root, origin.place.prefix) };
-  const provided = new Set(lease.provided);
+  const original = origin.place.root;
+  const users = usersFiles(original, lease);
   let known = checkedOut;
   let isKept = lease.isKept;
   let isDisposed = false;
@@ -76,21 +46,21 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
   const read = async (
     include: readonly GitPath[],
     maySkipIndex = false,
-  ): Promise<{ tree: Tree; ignored: GitPath[] }> => {
+  ): Promise<{ tree: Tree } & Pick<Captured, 'ignored' | 'refused'>> => {
     const before = known;
     known = undefined;
     rmSync(`${slot.index}.lock`, { force: true });
     const wanted = [...include, ...unindexed];
-    const { wasUpdated, small, ignored } = await captureFiles(
+    const { wasUpdated, small, ignored, refused } = await captureFiles(
       store,
       slot,
-      provided,
+      users,
       wanted,
       maySkipIndex ? before : undefined,
     );
     unindexed.push(...(small?.added ?? []));
     known = before && !wasUpdated ? before : await store.writeTree(slot);
-    return { tree: small?.tree ?? known, ignored };
+    return { tree: small?.tree ?? known, ignored, refused };
   };
   // One process holds a worktree, so its locks need no files.
   const locks = { queue: new Mutex(), files: new Mutex() };
@@ -117,31 +87,61 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
   const differences = async (): Promise<GitPath[]> =>
     (await editsOf(store, { base: await origin.snapshot(), result: await snapshot() })).map(({ path }) => path);
 
+  const capture = async (include: readonly GitPath[]): Promise<Capture> => {
+    const { tree, ignored, refused } = await read(include, true);
+    const captured = new Set(include).difference(new Set(refused));
+    const { inLent, overwritten, generated, unsaved } = await saveByProducts(store, place, slot, lease, {
+      ignored,
+      captured,
+    });
+    const notLanded = new Set([...refused, ...overwritten]);
+    const named = (paths: Iterable<GitPath>): string[] =>
+      [...paths].map((path) => shown(place, path).replace(/\/?$/, path.endsWith('/') ? '/' : ''));
+    return {
+      tree,
+      ignored: named([...ignored, ...inLent.filter((path) => !notLanded.has(path))]),
+      ...(notLanded.size > 0 && { notLanded: named(notLanded) }),
+      ...(generated && { generated }),
+      ...(unsaved.length > 0 && { unsaved: named(unsaved) }),
+    };
+  };
+  const built = new Set(lease.lent.filter(isBuilt).map(({ path }) => join(slot.root, path)));
+  const keepNewer = async (): Promise<void> => {
+    const mounts = lease.borrowed.filter(({ target }) => built.has(target));
+    const changes = mounts.map(({ source }) => changedSince(source, slot.alignedStamp, { foldersOnly: true }));
+    if (!(await Promise.all(changes)).includes(true)) return;
+    writeFileSync(slot.alignedStamp, '.');
+    await origin.snapshot();
+    const latest = await origin.latest();
+    await withFiles(site, async () =>
+      alignTimes(store, { on: slot, tree: await site.take([]), original, latest, everyFile: false }),
+    );
+  };
+
   return {
     id: lease.id,
     dir: place.dir,
     root: place.root,
-    original: origin.place.root,
+    original,
+    missing: lease.missing.map((path) => shown(place, toBytes(path))),
     borrowed: lease.borrowed,
     readable: lease.readable,
     snapshot: (options) => whileOpen(() => snapshot(options?.include, options?.signal)),
     land: (change, options) => whileOpen(() => receive([change], options)),
     landTogether: (changes, options) => whileOpen(() => receive(changes, options)),
     undo: (changes, options) => whileOpen(() => receive(reversed(changes), options)),
-    git: (args, signal) =>
-      whileOpen(() => viewGit({ store, place, original: origin.place.root, differences }, args, signal)),
+    git: (args, signal) => whileOpen(() => viewGit({ store, place, original, differences }, args, signal)),
     async capture(written) {
       isKept = true;
       const include = located(place, [...written, ...arrived]);
       // Unlike a landing, this needs only the root: the run may have deleted its own sub-folder.
-      const settled = (): ReturnType<typeof read> => settle(store.home, place.root).then(() => read(include, true));
-      const { tree, ignored } = await whileOpen(() => locks.files.run(settled));
+      const settled = (): Promise<Capture> => settle(store.home, place.root).then(() => capture(include));
+      const captured = await whileOpen(() => locks.files.run(settled));
       isKept = false;
-      return {
-        tree,
-        ignored: ignored.map((path) => shown(place, path).replace(/\/?$/, path.endsWith('/') ? '/' : '')),
-      };
+      return captured;
     },
+    keepNewer: () => whileOpen(keepNewer),
+    doubtfulOutput: (change) => whileOpen(() => doubtfulOutput({ store, slot, lease, original }, change)),
     leave: () => void (isLeft = true),
     async [Symbol.asyncDispose]() {
       if (isDisposed) return;
@@ -156,5 +156,15 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
         pool.release(slot);
       }
     },
+  };
+}
+
+/** In a folder such as `out`, a file that the user has is theirs, and a new one can be the run's work. */
+function usersFiles(original: string, { provided, lent, missing }: Lease): UsersFiles {
+  const whole = new Set(provided);
+  const tops = new Set([...provided, ...[...lent.map(({ path }) => path), ...missing].map(toBytes)]);
+  return {
+    tops,
+    has: (path) => isUnder(path, whole) || (isUnder(path, tops) && statOf(onDisk(original, path)) !== undefined),
   };
 }

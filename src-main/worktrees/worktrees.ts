@@ -1,4 +1,4 @@
-import type { Change, FileChange } from '../../src-shared/runs';
+import type { Captured, Change, FileChange } from '../../src-shared/runs';
 
 /** The id of a tree in a project's store. Every tree that these calls return is pinned until `free` lets it go. */
 export type Tree = string;
@@ -41,26 +41,53 @@ export type LandOutcome =
   | { kind: 'conflict'; paths: string[]; detail: string; rework: Change | null }
   | { kind: 'refused'; merged: Change };
 
+export interface Capture extends Pick<Captured, 'ignored' | 'notLanded' | 'generated' | 'unsaved'> {
+  tree: Tree;
+}
+
+export interface Doubt {
+  /** From the worktree's root. */
+  path: string;
+  /** Whether it is made from a changed file, and was not made again. */
+  isUnbuilt: boolean;
+}
+
+export interface CheckoutOptions {
+  /** Links the dependency folders, for a backend that does not mount them. */
+  link: boolean;
+  signal?: AbortSignal;
+  /** What an earlier capture saved of the run's ignored files. */
+  generated?: Tree;
+  /** For a checkout that judges a change: every file's time is checked, and these doubted paths are left out. */
+  judging?: { without: readonly string[] };
+}
+
 export interface Worktree extends Folder, AsyncDisposable {
   readonly id: string;
   /** The top of the checkout, which holds its `.git`. */
   readonly root: string;
   /** The user's folder that `root` is a copy of. */
   readonly original: string;
-  /** Absolute paths of the ignored dependency folders to mount. Empty when they are linked. */
-  readonly borrowed: readonly { source: string; target: string }[];
+  /** The user's ignored folders that are to be mounted, by absolute paths. Empty where nothing can be. */
+  readonly borrowed: readonly { source: string; target: string; withheld: string[]; isDependency: boolean }[];
   /** Folders outside it that its git and its links read. */
   readonly readable: readonly string[];
+  /** The user's ignored files that it lacks, because they look like secrets or are too large. */
+  readonly missing: readonly string[];
   /** Its files now, less the ignored ones that `written` does not name. After a failure, disposing keeps the folder. */
-  capture(written: readonly string[]): Promise<{ tree: Tree; ignored: string[] }>;
+  capture(written: readonly string[]): Promise<Capture>;
+  /** If the user has built since the checkout, makes the files that differ from theirs newer than that build. */
+  keepNewer(): Promise<void>;
+  /** After a command has passed here on a change: the borrowed output that may be the reason. */
+  doubtfulOutput(change: Change): Promise<Doubt[]>;
   /** Has disposing leave it as a crash would, for `reclaim`. */
   leave(): void;
 }
 
 /** A project and its private store. */
 export interface Project extends Folder {
-  /** Takes a folder from the pool. `link` links the dependency folders, for a backend that does not mount them. */
-  checkout(tree: Tree, options: { link: boolean; signal?: AbortSignal }): Promise<Worktree>;
+  /** Takes a folder from the pool, and gives it the tree and the user's ignored files. */
+  checkout(tree: Tree, options: CheckoutOptions): Promise<Worktree>;
   /** Whether `checkout` would find a folder ready. */
   hasWarmWorktree(): boolean;
   /** Snapshots, and fills the pool to `count` in the background. Never rejects. */
@@ -76,7 +103,7 @@ export interface Project extends Folder {
   /** Of the paths that `rework` marked as in conflict, those that `tree` has not resolved. */
   unresolved(rework: Change, tree: Tree, paths: readonly string[]): Promise<string[]>;
   branch(): Promise<string | null>;
-  /** Ignored files such as `.env` that `.worktreeinclude` does not list. */
+  /** Ignored files that look like secrets, such as `.env`, and that `.worktreeinclude` does not list. */
   includeOffers(): Promise<string[]>;
   include(paths: readonly string[]): Promise<void>;
 }

@@ -2,7 +2,9 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeF
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
+import * as namespaceProbe from '../namespace-probe';
 import { removeFolder } from '../private-folders';
+import type { NamespaceSupport } from '../run-namespaces';
 import type { Backend, CommandOptions, Terminal, TerminalSpec } from '../terminal';
 import { createTerminals } from '../terminals';
 
@@ -35,6 +37,17 @@ export function fixture(backend: Backend, { realUser = false } = {}) {
   const open = (changes: Partial<TerminalSpec> = {}) =>
     terminals.open({ ...spec, cwd: changes.root ?? root, ...changes });
   return { base, home, user, original, root, terminals, spec, open };
+}
+
+/** Has this machine seem to lack something. Null stands for one on which shells cannot share namespaces at all. */
+export function useSupport(changes: Partial<NamespaceSupport> | null) {
+  const probe = namespaceProbe.probeNamespaces;
+  const spy = vi.spyOn(namespaceProbe, 'probeNamespaces').mockImplementation(async (...args) => {
+    const { support, whyShared } = await probe(...args);
+    const lacksPasta = changes === null || changes.pasta === null;
+    return { support: changes && { ...support!, ...changes }, whyShared: lacksPasta ? 'It lacks pasta.' : whyShared };
+  });
+  onTestFinished(() => spy.mockRestore());
 }
 
 export function run(terminal: Terminal, command: string, options: Partial<CommandOptions> = {}) {

@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, constants, existsSync, lstatSync, openSync, realpathSync, type Stats } from 'node:fs';
+import { closeSync, constants, existsSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
 import type { Place } from './paths';
 
 const DESCRIPTORS = '/proc/self/fd';
+/** A borrowed folder is reached through the process that has mounted it, and a descriptor names it without this part. */
+const ANOTHER_NAMESPACE = /^\/proc\/\d+\/root(?=\/)/;
 const namesDescriptors = process.platform === 'linux' && existsSync(DESCRIPTORS);
 
 const CAUSES: Record<string, string> = {
@@ -33,7 +35,9 @@ async function inFolder<Value>(dir: string, act: (held: string) => Promise<Value
   const held = namesDescriptors
     ? `${DESCRIPTORS}/${opened.adopt(openSync(dir, constants.O_RDONLY | constants.O_DIRECTORY), closeSync)}`
     : dir;
-  if (realpathSync.native(held) !== dir) throw new ProblemError(`${dir} moved while it was in use. Try again.`);
+  const found = namesDescriptors ? readlinkSync(held) : realpathSync.native(held);
+  if (found !== dir.replace(ANOTHER_NAMESPACE, ''))
+    throw new ProblemError(`${dir} moved while it was in use. Try again.`);
   return await act(held);
 }
 

@@ -78,20 +78,29 @@ test('a folder that becomes a link after the check is not written through', asyn
   expect(readdirSync(project)).toEqual([]);
 });
 
-test.each(['mounted', 'linked'])('a %s borrowed folder is read from its source and never written', async (how) => {
+test('a borrowed dependency folder is read as the terminal sees it, and never written', async () => {
   const { dir, project, folder, call, text } = workbench({ '.gitignore': 'node_modules', 'packages/ui/a.js': 'mine' });
   put(project, { 'node_modules/dep/a.js': 'dep', 'packages/ui/a.js': 'user' });
   const [source, target] = [join(project, 'node_modules'), join(dir, 'node_modules')];
   symlinkSync('../packages/ui', join(source, 'ui'));
-  if (how === 'linked') symlinkSync(source, target);
-  else mkdirSync(target);
-  folder.borrowed = [{ source, target }];
+  mkdirSync(target);
+  folder.borrowed = [{ target, isDependency: true, view: async () => ({ path: source, takesWrites: true }) }];
 
   expect(await text('read_file', { path: 'node_modules/dep/a.js' })).toBe('1\tdep');
   expect(await text('read_file', { path: 'node_modules/ui/a.js' })).toBe('1\tmine');
   expect(await text('grep', { pattern: 'dep', path: 'node_modules' })).toBe('node_modules/dep/a.js:1:dep');
   expect(await text('glob', { pattern: 'node_modules/dep/*.js' })).toBe('node_modules/dep/a.js');
   await expect(call('write_file', { path: 'node_modules/dep/a.js', content: 'x' })).rejects.toThrow('borrowed');
+});
+
+test("where the terminal shows the copy at the project's path, that path and links to it mean the copy", async () => {
+  const { dir, project, folder, text } = workbench({ 'a.txt': 'mine' });
+  put(project, { 'a.txt': 'user' });
+  symlinkSync(join(project, 'a.txt'), join(dir, 'link'));
+  folder.seenAt = project;
+  for (const path of [join(project, 'a.txt'), 'link']) expect(await text('read_file', { path })).toBe('1\tmine');
+  expect(await text('write_file', { path: join(project, 'b.txt'), content: 'b' })).toContain('Created b.txt');
+  expect(readdirSync(project)).toEqual(['a.txt']);
 });
 
 test('a sealed run reaches only its files, with every tool', async () => {

@@ -1,5 +1,5 @@
 import { lstat, readlink, realpath } from 'node:fs/promises';
-import { join, parse, relative, resolve, sep } from 'node:path';
+import { isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
 import { contains } from '../../common/within';
@@ -8,7 +8,7 @@ import type { RunFolder } from '../run-folder';
 export interface Place {
   /** Relative to the run's folder, with forward slashes and no links. The folder itself is `.`. */
   path: string;
-  /** Where the bytes are, which for a borrowed folder is the user's copy. */
+  /** Where the bytes are, which for a borrowed folder is where the run's terminal keeps it. */
   real: string;
 }
 
@@ -32,7 +32,8 @@ export async function placeToWrite(folder: RunFolder, path: string): Promise<Pla
   const named = absolute(folder, path);
   const found = await followLinks(folder, named);
   const lender = lenderOf(folder, found);
-  if (lender) {
+  const view = await lender?.view();
+  if (lender && view && (lender.isDependency || !view.takesWrites)) {
     throw new ProblemError(
       `${path} is in ${shortPath(folder, lender.target)}, which is borrowed from the user's project and cannot be changed. Change the project's own files instead.`,
     );
@@ -43,7 +44,7 @@ export async function placeToWrite(folder: RunFolder, path: string): Promise<Pla
     throw new ProblemError(`${path} is in a .git folder, which only git may change. Write to another path.`);
   }
   if (/[/\\]$/.test(path)) throw new ProblemError(`${path} names a folder. Add a file name.`);
-  return { path: shortPath(folder, found), real: found };
+  return { path: shortPath(folder, found), real: await onDisk(folder, found) };
 }
 
 /** Tells, for a path as the model would give it, whether it may be shown. */
@@ -73,10 +74,15 @@ function isGitFolder(name: string): boolean {
 function absolute(folder: RunFolder, path: string): string {
   if (path.includes('\0')) throw new ProblemError('A path cannot hold a NUL character.');
   if (/^~([/\\]|$)/.test(path)) throw new ProblemError(`${path} is outside your folder. ${advice(folder)}`);
-  const named = resolve(folder.dir, path);
+  const named = inOwnCopy(folder, resolve(folder.dir, path));
   // On Windows, merely looking at a path on another server signs in to that server.
   if (named.startsWith('\\\\') && !contains(folder.dir, named)) throw outside(folder, path, named, named);
   return named;
+}
+
+/** The terminal may show the run's copy at the path of the user's project, and so may the paths that programs print. */
+function inOwnCopy({ dir, seenAt = dir }: RunFolder, path: string): string {
+  return contains(seenAt, path) && !contains(dir, path) ? join(dir, relative(seenAt, path)) : path;
 }
 
 /** Like `realpath`, but the end need not exist, and a link in a borrowed folder is read as if it were in the run's. */
@@ -96,7 +102,8 @@ async function followLinks(folder: RunFolder, path: string): Promise<string> {
       continue;
     }
     if (++links > MAX_LINKS) throw new ProblemError(`${shortPath(folder, path)} is a loop of links. Use another path.`);
-    const target = await readlink(real);
+    const written = await readlink(real);
+    const target = isAbsolute(written) ? inOwnCopy(folder, written) : written;
     const { root } = parse(target);
     if (root) current = resolve(current, root);
     ahead.unshift(...target.slice(root.length).split(sep));
@@ -110,8 +117,8 @@ function lenderOf(folder: RunFolder, path: string): RunFolder['borrowed'][number
 
 async function onDisk(folder: RunFolder, path: string): Promise<string> {
   const lender = lenderOf(folder, path);
-  if (!lender) return path;
-  return join(await realpath(lender.source).catch(() => lender.source), relative(lender.target, path));
+  const view = await lender?.view();
+  return lender && view ? join(view.path, relative(lender.target, path)) : path;
 }
 
 function shortPath(folder: RunFolder, path: string): string {
@@ -119,7 +126,7 @@ function shortPath(folder: RunFolder, path: string): string {
 }
 
 function advice(folder: RunFolder): string {
-  return `Use a path relative to ${folder.dir}.`;
+  return `Use a path relative to ${folder.seenAt ?? folder.dir}.`;
 }
 
 function outside(folder: RunFolder, path: string, named: string, found: string): ProblemError {

@@ -19,6 +19,7 @@ const seen: string[][] = [];
 const outcomes = [];
 for (const name of ['unreadable', 'read-only/new', 'locked/new']) {
   await using worktree = await project.checkout(base, { link: false });
+  fs.rmSync(join(worktree.dir, 'read-only'), { recursive: true, force: true });
   seen.push(fs.readdirSync(worktree.dir));
   for (const folder of ['read-only', 'locked']) fs.mkdirSync(join(worktree.dir, folder));
   for (const path of ['a.txt', name]) fs.writeFileSync(join(worktree.dir, path), name);

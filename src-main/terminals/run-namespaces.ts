@@ -1,0 +1,165 @@
+import { createHash } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { messageOf } from '../../src-shared/problem';
+import { coveredFolders } from './covered-folders';
+import { Keeper, type Overlay } from './keeper';
+import type { Setting } from './launcher';
+import { connectNetwork, listeningPorts, type Connection } from './pasta';
+import { findSystemProgram, makeFolderWithin } from './paths';
+import { runProgram } from './program';
+import { mountable } from './project-mounts';
+import type { Borrowed } from './terminal';
+
+/** What this machine lets a run have beside its sandbox. */
+export interface NamespaceSupport {
+  bwrap: string;
+  /** Where the writes to an overlay can be kept. Null where an ordinary user can mount none. */
+  overlays: 'disk' | 'memory' | null;
+  /** Null when a run cannot have a network of its own that reaches outside. */
+  pasta: string | null;
+}
+
+/** Toolchains write to folders with these names as a matter of course, and to those that start with a dot. */
+const CACHE_NAME = /^(\.(?!git$).*|go|__pycache__|node_modules|target|build)$/;
+
+/** The overlays and the network that all the shells of one run share. */
+export class RunNamespaces implements AsyncDisposable {
+  readonly keeper: Keeper;
+  /** Whether the shells use the keeper's network, and not this machine's. */
+  ownNetwork: boolean;
+  readonly #connect: () => Promise<Connection | null>;
+  #connection: Connection | null = null;
+  /** The user's ports for which it has been connected afresh. */
+  readonly #tried = new Set<number>();
+  readonly #covered: readonly Overlay[];
+  readonly #untold: string[] = [];
+  readonly #told = new Set<string>();
+
+  static async start(support: NamespaceSupport, setting: Setting, musterHome: string): Promise<RunNamespaces> {
+    const { spec, folder, environment } = setting;
+    const inMemory = support.overlays === 'memory';
+    const covered = (support.overlays ? coveredFolders(spec, musterHome, environment) : []).map((lower) => {
+      const upper = join(folder.path, 'upper', createHash('sha256').update(lower).digest('hex').slice(0, 16));
+      mkdirSync(upper, { recursive: true, mode: 0o700 });
+      return { lower, upper, inMemory };
+    });
+    const overlays = [...covered];
+    // A borrowed folder's writes go to its place in the worktree, where a capture finds them.
+    for (const each of support.overlays ? mountable(spec) : [])
+      if (await withhold(each)) overlays.push({ lower: each.source, upper: each.target, inMemory });
+
+    // The main agent's servers are for the user to open, so it stays on this machine's network.
+    const pasta = spec.network && spec.original !== null ? support.pasta : null;
+    const ownNetwork = pasta !== null || !spec.network;
+    const keeper = await Keeper.start({ bwrap: support.bwrap, folder: folder.path, overlays, ownNetwork });
+    const connect = async (): Promise<Connection | null> =>
+      pasta ? connectNetwork(pasta, keeper.pid, folder.path) : null;
+    const namespaces = new RunNamespaces(keeper, covered, ownNetwork, connect);
+    await namespaces.#reconnect();
+    return namespaces;
+  }
+
+  private constructor(
+    keeper: Keeper,
+    covered: readonly Overlay[],
+    ownNetwork: boolean,
+    connect: () => Promise<Connection | null>,
+  ) {
+    this.keeper = keeper;
+    this.ownNetwork = ownNetwork;
+    this.#covered = covered;
+    this.#connect = connect;
+  }
+
+  get isAlive(): boolean {
+    return this.keeper.isAlive && (this.#connection?.isAlive ?? true);
+  }
+
+  get resolverFile(): string | null {
+    return this.#connection?.resolverFile ?? null;
+  }
+
+  /**
+   * Makes reachable the servers that the user has started since the run's network was, and returns their ports. Debian
+   * 12's pasta looks for them only as it starts, so it is started again, which drops the run's open connections.
+   */
+  async reachNewPorts(): Promise<number[]> {
+    if (!this.#connection) return [];
+    const [theirs, own] = await Promise.all([listeningPorts(process.pid), listeningPorts(this.keeper.pid)]);
+    const ports = [...theirs.difference(own).difference(this.#tried)];
+    for (const port of ports) this.#tried.add(port);
+    if (ports.length > 0) await this.#reconnect();
+    return ports;
+  }
+
+  /** The user's folders that have an overlay, each with the place of that overlay. */
+  covered(): { source: string; target: string }[] {
+    return this.#covered.flatMap(({ lower, upper }) => {
+      const source = this.keeper.placeOf(upper);
+      return source ? [{ source, target: lower }] : [];
+    });
+  }
+
+  /** A write outside the project seems to work, so the model is told, once for each place, that it will not last. */
+  news(): string[] {
+    const written = this.#covered.flatMap(({ lower, upper }) => writtenIn(upper, lower));
+    const fresh = written.filter((path) => !this.#told.has(path));
+    for (const path of fresh) this.#told.add(path);
+    const notes = this.#untold.splice(0);
+    if (fresh.length === 0) return notes;
+    return [
+      ...notes,
+      `You changed ${fresh.slice(0, 5).join(', ')}, outside the project. The sandbox keeps that private: the user's own files are unchanged, and your change ends with this terminal. The user can allow real writes there in Settings → Project → Sandbox.`,
+    ];
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.all([this.#connection?.[Symbol.asyncDispose](), this.keeper[Symbol.asyncDispose]()]);
+  }
+
+  async #reconnect(): Promise<void> {
+    const old = this.#connection;
+    this.#connection = null;
+    await old?.[Symbol.asyncDispose]();
+    try {
+      this.#connection = await this.#connect();
+    } catch (error) {
+      this.ownNetwork = false;
+      this.#untold.push(
+        `This terminal could not get a network of its own (pasta: ${messageOf(error)}). It shares ports with other runs and the user, so serve only on $PORT.`,
+      );
+    }
+  }
+}
+
+/** An overlay takes the device 0:0 in its upper folder to mean that the path is not there. False if that failed. */
+async function withhold({ target, withheld = [] }: Borrowed): Promise<boolean> {
+  for (const path of withheld.map((name) => join(target, name))) {
+    if (!makeFolderWithin(target, dirname(path))) return false;
+    if (lstatSync(path, { throwIfNoEntry: false })) continue;
+    const { ok } = await runProgram({ file: findSystemProgram('mknod') ?? 'mknod', args: [path, 'c', '0', '0'] });
+    if (!ok) return false;
+  }
+  return true;
+}
+
+/** Of each folder that is no cache, the first file that was written or deleted, by its path in the user's folder. */
+function writtenIn(upper: string, lower: string): string[] {
+  if (!existsSync(upper)) return [];
+  try {
+    return readdirSync(upper, { withFileTypes: true }).flatMap((entry) => {
+      const path = join(lower, entry.name);
+      if (entry.isDirectory())
+        return CACHE_NAME.test(entry.name) ? [] : writtenIn(join(upper, entry.name), path).slice(0, 1);
+      // Programs keep their histories in the home's hidden files, and only git's settings there are worth a word.
+      return lower === homedir() && entry.name.startsWith('.') && !/rc$|config$|profile$/.test(entry.name)
+        ? []
+        : [path];
+    });
+  } catch {
+    // A command has just removed the folder, or locked it.
+    return [];
+  }
+}

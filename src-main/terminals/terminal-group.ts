@@ -1,0 +1,142 @@
+import { opendirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { ProblemError } from '../../src-shared/problem';
+import driver from './driver.sh?raw';
+import type { Environment } from './environment';
+import type { Launcher, LaunchRequest, Setting } from './launcher';
+import { makeFolderWithin, realPath } from './paths';
+import { reservePort } from './ports';
+import { removeFolder, type TerminalFolder } from './private-folders';
+import { seenAt } from './project-mounts';
+import type { BorrowedView, TerminalSpec } from './terminal';
+
+export interface TerminalHost {
+  musterHome: string;
+  /** Takes nothing that needs disposing of: a stop does not wait for it. */
+  launcher(): Promise<Launcher>;
+  newFolder(): Promise<TerminalFolder>;
+  environment(): Environment;
+  /** The folder is the host's to remove. */
+  discard(folder: TerminalFolder): void;
+  /** The open terminals, which the host ends when it closes. */
+  terminals: Set<AsyncDisposable>;
+}
+
+interface Shared {
+  folder: TerminalFolder;
+  port: Awaited<ReturnType<typeof reservePort>>;
+}
+
+/** What the terminals of one run share: a launcher, a folder and a port. These end when the last terminal has left. */
+export class TerminalGroup {
+  readonly host: TerminalHost;
+  #spec: TerminalSpec;
+  #launcher: Launcher | undefined;
+  #shared: Promise<Shared> | undefined;
+  #members = 0;
+  #shells = 0;
+
+  constructor(spec: TerminalSpec, host: TerminalHost) {
+    this.#spec = spec;
+    this.host = host;
+  }
+
+  /** Keeps the group open until the result is disposed of. */
+  join(): AsyncDisposable {
+    this.#members++;
+    const membership = new AsyncDisposableStack();
+    membership.defer(async () => {
+      if (--this.#members === 0) await this.#close();
+    });
+    return membership;
+  }
+
+  async launcher(): Promise<Launcher> {
+    const made = this.#launcher ?? (await this.host.launcher());
+    return (this.#launcher ??= made);
+  }
+
+  /** The spec as it stands, with no links in its folders. */
+  spec(cwd = this.#spec.cwd): TerminalSpec {
+    const { root, original, borrowed } = this.#spec;
+    const real = realPath(root);
+    if (!real) throw new ProblemError(`The folder ${root} is gone. Restore it, or open its new place.`, 'folder');
+    return {
+      ...this.#spec,
+      root: real,
+      original: original && (realPath(original) ?? original),
+      // A command may have removed the folder that the first shell started in.
+      cwd: realPath(cwd) ?? real,
+      borrowed: borrowed.map((each) => ({ ...each, target: each.target.replace(root, () => real) })),
+    };
+  }
+
+  async setting(cwd?: string): Promise<Setting> {
+    // A failure, such as a full disk, is not remembered.
+    this.#shared ??= this.#share().catch((error: unknown) => {
+      this.#shared = undefined;
+      throw error;
+    });
+    const { folder, port } = await this.#shared;
+    const environment = this.host.environment();
+    return { spec: this.spec(cwd), folder, environment, port: port ? { PORT: String(port.port) } : {} };
+  }
+
+  /** Names the files for another shell. */
+  newFiles({ control, writable }: TerminalFolder): LaunchRequest['files'] {
+    const number = ++this.#shells;
+    return { command: join(control, `command-${number}`), state: join(writable, `state-${number}`) };
+  }
+
+  async startFolder(cwd?: string): Promise<string> {
+    const { mountsBorrowed } = await this.launcher();
+    const spec = this.spec(cwd);
+    return seenAt(spec, mountsBorrowed, spec.cwd);
+  }
+
+  async view(target: string): Promise<BorrowedView | null> {
+    await using _membership = this.join();
+    const launcher = await this.launcher();
+    if (!launcher.view || !this.#spec.borrowed.some((each) => each.target === target)) return null;
+    return await launcher.view(await this.setting(), target);
+  }
+
+  /**
+   * A mount cannot be deleted from inside, so `mvn clean` and `rm -rf target` fail at their last step. From outside it
+   * can, which unmounts it in every shell. This does so for each borrowed folder that a command has emptied.
+   */
+  async removeEmptied(): Promise<string[]> {
+    const removed = [];
+    for (const borrowed of this.#spec.borrowed) {
+      const { source, target } = borrowed;
+      const view = await this.view(target);
+      if (!view || view.path === source || !isEmpty(view.path) || readdirSync(source).length === 0) continue;
+      if (!makeFolderWithin(this.#spec.root, target)) continue;
+      this.#spec = { ...this.#spec, borrowed: this.#spec.borrowed.filter((other) => other !== borrowed) };
+      await removeFolder(target);
+      removed.push(relative(this.#spec.root, target));
+    }
+    return removed;
+  }
+
+  async #share(): Promise<Shared> {
+    const folder = await this.host.newFolder();
+    writeFileSync(folder.driver, driver);
+    return { folder, port: this.#spec.original === null ? null : await reservePort() };
+  }
+
+  /** A terminal that joins later starts afresh. */
+  async #close(): Promise<void> {
+    const [launcher, sharing] = [this.#launcher, this.#shared];
+    this.#launcher = this.#shared = undefined;
+    await launcher?.[Symbol.asyncDispose]?.();
+    const shared = await sharing?.catch(() => undefined);
+    shared?.port?.[Symbol.dispose]();
+    if (shared) this.host.discard(shared.folder);
+  }
+}
+
+function isEmpty(path: string): boolean {
+  using folder = opendirSync(path);
+  return folder.readSync() === null;
+}

@@ -1,0 +1,35 @@
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import type { Environment } from './environment';
+import { findProgram, realPath, searchPath } from './paths';
+
+/*
+ * An overlay on the user's home serves nearly every toolchain as it is. These are the exceptions.
+ */
+
+/**
+ * Where build tools find the daemons that the user has running. Such a daemon is outside the sandbox, and would build the
+ * user's own folder, so a sandbox gets empty folders here and starts its own.
+ */
+export function daemonRegistries(environment: Environment): string[] {
+  const home = homedir();
+  const data = environment.XDG_DATA_HOME ?? join(home, '.local', 'share');
+  const registries = [
+    join(environment.GRADLE_USER_HOME ?? join(home, '.gradle'), 'daemon'),
+    join(home, '.m2', 'mvnd'),
+    join(home, '.kotlin', 'daemon'),
+    join(data, 'kotlin', 'daemon'),
+  ];
+  return registries.flatMap((path) => {
+    const parent = realPath(dirname(path));
+    return parent ? [realPath(path) ?? path.replace(dirname(path), () => parent)] : [];
+  });
+}
+
+/** The variables that make toolchains behave in a sandbox as they do outside. */
+export function toolchainSettings(environment: Environment): Environment {
+  // sccache hands each compilation to a server on a known port, which may be the user's.
+  const sccache = findProgram('sccache', searchPath(environment.PATH)) ? { SCCACHE_SERVER_UDS: '/tmp/sccache' } : null;
+  // Git stops looking for its repository at the edge of a mount, and the sandbox has many that the user does not.
+  return { GIT_DISCOVERY_ACROSS_FILESYSTEM: '1', ...sccache };
+}

@@ -1,0 +1,36 @@
+import { posix } from 'node:path';
+import { readIfThere } from './files';
+
+const ENV_FILE = /^(\.env(\..+)?|.+\.env|\.envrc|\.dev\.vars)$/i;
+const TEMPLATE = /\.(example|sample|template|dist|defaults?)$/i;
+const KNOWN_FILE =
+  /^(.+\.local\.(json|ya?ml|toml)|local\.properties|local_settings\.py|wp-config\.php|\.(npmrc|netrc|pypirc|pgpass|htpasswd|git-credentials)|auth\.json|kubeconfig.*|id_(rsa|dsa|ecdsa|ed25519)|.+\.(key|p8|p12|pfx|jks|keystore|ppk|kdbx|kubeconfig|tfvars(\.json)?|tfstate(\..+)?))$/i;
+const TELLING_NAME =
+  /(^|[._-])(secrets?|credentials?|passwords?|tokens?|api[._-]?keys?|service[._-]?account(key)?)([._-]|$)/i;
+const SECRET_FOLDER = /^(\.?secrets?|\.?credentials|\.(ssh|aws|gnupg|kube|azure|auth))$/i;
+const SETTINGS_KIND = /^(\.(json|ya?ml|toml|ini|txt|properties|conf|cfg|config|xml|plist|pem)|)$/i;
+
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY/;
+const SECRET_KEY = String.raw`(password|passwd|secret|token|(api|access|secret|private)[_-]?key)["']?\s*(:|=>?)\s*`;
+const SECRET_SETTING = new RegExp(String.raw`${SECRET_KEY}["']?[^\s"'$<{[,]{6,}|://[^\s/:@]+:[^\s/@$]+@`, 'i');
+/** Generated code is full of names such as `token`, so in code only a quoted value with a digit in it counts. */
+const SECRET_CONSTANT = new RegExp(String.raw`${SECRET_KEY}["'](?=[^"']*\d)[^\s"']{8,}["']`, 'i');
+const MOST_BYTES_READ = 64 * 1024;
+
+export function isEnvFile(name: string): boolean {
+  return ENV_FILE.test(name) && !TEMPLATE.test(name);
+}
+
+export function isSecretFolder(name: string): boolean {
+  return SECRET_FOLDER.test(name);
+}
+
+/** Whether an ignored file looks like a secret, by its name or, if it is small, by what it holds. */
+export async function looksSecret(path: string, name: string, size: number): Promise<boolean> {
+  if (TEMPLATE.test(name)) return false;
+  const isSettings = SETTINGS_KIND.test(posix.extname(name));
+  if (ENV_FILE.test(name) || KNOWN_FILE.test(name) || /^secrets?\.\w+$/i.test(name)) return true;
+  if (isSettings && TELLING_NAME.test(name)) return true;
+  const text = size <= MOST_BYTES_READ ? ((await readIfThere(path))?.toString('latin1') ?? '') : '';
+  return !text.includes('\0') && (PRIVATE_KEY.test(text) || (isSettings ? SECRET_SETTING : SECRET_CONSTANT).test(text));
+}
