@@ -23,6 +23,11 @@ files:
   # The source of llama.cpp, which the app never compiles, and its builds for CUDA and for other systems.
   - '!**/node_modules/node-llama-cpp/llama/gitRelease.bundle'
   - '!**/node_modules/@node-llama-cpp/!(${os}-${arch}|${os}-${arch}-vulkan|${os}-${arch}-metal)/**'
+  # officeparser's builds for browsers, and what it needs only for OCR and PDFs. unpdf takes its character maps and fonts
+  # from pdfjs-dist.
+  - '!**/node_modules/officeparser/dist/officeparser.browser.*'
+  - '!**/node_modules/{tesseract.js,tesseract.js-core,@napi-rs/canvas,@napi-rs/canvas-*}{,/**}'
+  - '!**/node_modules/pdfjs-dist/{build,legacy,web,types,image_decoders,wasm}{,/**}'
 
 asar:
   smartUnpack: false

@@ -16,6 +16,10 @@ export default defineConfig({
           index: 'src-main/app/index.ts',
           'model-process': 'src-main/models/built-in/worker/main.ts',
           'pty-host': 'src-main/terminals/pty-host.ts',
+          'parser-host': 'src-main/tools/parsing/parser-host.ts',
+          'pdf-worker': 'src-main/tools/documents/pdf-worker.ts',
+          'office-worker': 'src-main/tools/documents/office-worker.ts',
+          'notebook-worker': 'src-main/tools/documents/notebook-worker.ts',
         },
         // The one `eval` is gray-matter's engine for JavaScript, which Muster replaces.
         checks: { eval: false },

@@ -9,3 +9,7 @@ export const attachmentSchema = z.object({
   path: z.string().optional(),
 });
 export type Attachment = z.infer<typeof attachmentSchema>;
+
+export function isImage({ mimeType }: Attachment): boolean {
+  return mimeType.startsWith('image/');
+}

@@ -102,6 +102,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     detail: toolDetailSchema.optional(),
     /** Set when `text` was cut: the id of the whole output. */
     outputId: z.string().optional(),
+    /** The images in the result. */
+    attachments: z.array(attachmentSchema).optional(),
     delivers,
   }),
   /** A background job ended by itself. */

@@ -22,6 +22,35 @@ export function isText(bytes: Uint8Array): boolean {
   return /^(\xff\xfe|\xfe\xff)/.test(startOf(bytes)) || !bytes.includes(0);
 }
 
+export type DocumentKind = 'pdf' | 'ipynb' | 'docx' | 'xlsx' | 'pptx' | 'odt' | 'ods' | 'odp';
+
+/** The formats from before 2007 are here so that the reader can say what is wrong with them. */
+const OFFICE_KINDS: [RegExp, DocumentKind][] = [
+  [/\.do[ct][xm]?$/i, 'docx'],
+  [/\.xl[st][xm]?$/i, 'xlsx'],
+  [/\.p(pt|ps|ot)[xm]?$/i, 'pptx'],
+  [/\.odt$/i, 'odt'],
+  [/\.ods$/i, 'ods'],
+  [/\.odp$/i, 'odp'],
+];
+
+/** How much of a file's start tells its kind. */
+export const START_BYTES = 1024;
+
+export function isNotebook(path: string): boolean {
+  return /\.ipynb$/i.test(path);
+}
+
+/** Text under a document's name, such as a Git LFS pointer or a sign-in page, is no document. */
+export function documentKind(name: string, bytes: Uint8Array): DocumentKind | undefined {
+  const start = bytes.subarray(0, START_BYTES);
+  if (isPdf(start)) return 'pdf';
+  if (isNotebook(name)) return 'ipynb';
+  // A PDF may have other bytes before its header.
+  if (/\.pdf$/i.test(name) && (!isText(start) || String.fromCharCode(...start).includes('%PDF-'))) return 'pdf';
+  return isText(start) ? undefined : OFFICE_KINDS.find(([pattern]) => pattern.test(name))?.[1];
+}
+
 export function isMarkdown(path: string): boolean {
   return /\.(md|markdown)$/i.test(path);
 }
@@ -31,5 +60,5 @@ export function tooLarge(name: string, limit: number): string {
 }
 
 export function unreadable(name: string): string {
-  return `${name} is not text, a PDF, or a PNG, JPEG, GIF or WebP image. Put it in the project and name its path.`;
+  return `${name} is not text, a PDF, an Office file, or a PNG, JPEG, GIF or WebP image. Put it in the project and name its path.`;
 }

@@ -3,6 +3,7 @@
 export const MAX_MESSAGE_CHARS = 1_000_000;
 export const MAX_ATTACHMENTS = 20;
 export const MAX_ATTACHMENT_BYTES = 20 * 2 ** 20;
+export const MAX_DOCUMENT_BYTES = 50 * 2 ** 20;
 /** The least that a provider allows, less what base64 adds. */
 export const MAX_IMAGE_BYTES = 3.75 * 2 ** 20;
 /** Of a council. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { plural } from './text';
 
 export const usageSchema = z.object({
   /** All that the model read, cached or not. */
@@ -60,4 +61,19 @@ export interface Image {
 export type Message =
   | { role: 'user'; text: string; images?: Image[] }
   | { role: 'assistant'; reply: Reply }
-  | { role: 'tool'; callId: string; name: string; text: string; isError: boolean };
+  | { role: 'tool'; callId: string; name: string; text: string; isError: boolean; images?: Image[] };
+
+/** About what providers count for an image, once they have scaled it down. */
+export const IMAGE_TOKENS = 1500;
+
+export function imagesOf(message: Message): Image[] {
+  return message.role === 'assistant' ? [] : (message.images ?? []);
+}
+
+/** Puts a note in place of the images that must go. `why` ends its sentence. */
+export function withoutImages(message: Message, mustGo: (image: Image) => boolean, why: string): Message {
+  const images = imagesOf(message).filter((image) => !mustGo(image));
+  const gone = imagesOf(message).length - images.length;
+  if (gone === 0 || message.role === 'assistant') return message;
+  return { ...message, images, text: `${message.text}\n\n[${plural(gone, 'image')} attached, ${why}.]`.trim() };
+}

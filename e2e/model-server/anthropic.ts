@@ -1,5 +1,6 @@
+import { anyImages, readImage } from './images.ts';
 import type { Format, Json, SeenMessage } from './types.ts';
-import { bearer, demand, halves, pieces, sign, textOf } from './wire.ts';
+import { bearer, demand, halves, partsOf, pieces, sign, textOf } from './wire.ts';
 
 const STOP_REASONS: Record<string, string> = { stop: 'end_turn', length: 'max_tokens', tool_calls: 'tool_use' };
 const ERROR_TYPES: Record<number, string> = {
@@ -10,6 +11,9 @@ const ERROR_TYPES: Record<number, string> = {
   429: 'rate_limit_error',
   529: 'overloaded_error',
 };
+
+const imagesIn = (content: Json) =>
+  anyImages(partsOf(content, 'image').map(({ source }) => readImage(source.media_type, source.data)));
 
 function readMessage({ role, content }: Json, model: string): SeenMessage[] {
   const blocks: Json[] = typeof content === 'string' ? [{ type: 'text', text: content }] : content;
@@ -24,11 +28,18 @@ function readMessage({ role, content }: Json, model: string): SeenMessage[] {
     for (const { id } of calls) demand(/^[\w-]+$/.test(id), `tool_use.id "${id}" should match ^[a-zA-Z0-9_-]+$.`);
     return [{ role, text: textOf(blocks), ...(calls.length > 0 && { calls }) }];
   }
-  return blocks.map((block) => {
-    if (block.type !== 'tool_result') return { role, text: block.text };
-    demand(!block.is_error || textOf(block.content), 'A tool_result cannot be empty if `is_error` is true.');
-    return { role: 'tool', text: textOf(block.content), callId: block.tool_use_id };
-  });
+  const lastText = ofType('text').at(-1);
+  return blocks
+    .filter(({ type }) => type !== 'image')
+    .map((block) => {
+      if (block.type !== 'tool_result') return { role, text: block.text, ...(block === lastText && imagesIn(blocks)) };
+      demand(!block.is_error || textOf(block.content), 'A tool_result cannot be empty if `is_error` is true.');
+      demand(
+        !block.is_error || !imagesIn(block.content).images,
+        'All content must be type `text` if `is_error` is true.',
+      );
+      return { role: 'tool', text: textOf(block.content), callId: block.tool_use_id, ...imagesIn(block.content) };
+    });
 }
 
 const error = (status: number, message: string) => ({

@@ -1,12 +1,15 @@
+import { anyImages, readImageUrl } from './images.ts';
 import type { Format, Json, SeenMessage } from './types.ts';
-import { bearer, halves, pieces, textOf } from './wire.ts';
+import { bearer, demand, halves, partsOf, pieces, textOf } from './wire.ts';
 
 const isSystem = ({ role }: Json) => role === 'system' || role === 'developer';
 
 function readMessage({ role, content, tool_calls, tool_call_id }: Json): SeenMessage {
   const text = textOf(content);
+  const images = partsOf(content, 'image_url').map(({ image_url }) => readImageUrl(image_url.url));
+  demand(role === 'user' || images.length === 0, "Image URLs are only allowed for messages with role 'user'.");
   if (role === 'tool') return { role, text, callId: tool_call_id };
-  if (!tool_calls) return { role, text };
+  if (!tool_calls) return { role, text, ...anyImages(images) };
   const calls = tool_calls.map(({ id, function: call }: Json) => ({
     id,
     name: call.name,

@@ -1,3 +1,4 @@
+import { anyImages, readImage } from './images.ts';
 import type { Format, Json, SeenMessage } from './types.ts';
 import { demand, pieces, sign, textOf } from './wire.ts';
 
@@ -6,6 +7,9 @@ const STATUSES: Record<number, string> = { 400: 'INVALID_ARGUMENT', 404: 'NOT_FO
 /** What Google documents for calls that another model made. */
 const UNSIGNED = 'skip_thought_signature_validator';
 
+const imagesIn = (parts: Json[] = []) =>
+  anyImages(parts.flatMap(({ inlineData }) => (inlineData ? readImage(inlineData.mimeType, inlineData.data) : [])));
+
 function readMessages(contents: Json[], model: string): SeenMessage[] {
   const messages: SeenMessage[] = [];
   // Ids are optional here: without them, results answer calls in order.
@@ -13,11 +17,18 @@ function readMessages(contents: Json[], model: string): SeenMessage[] {
   for (const [turn, { role, parts }] of contents.entries()) {
     demand(parts?.length, 'contents.parts must not be empty.');
     if (role !== 'model') {
-      for (const { text, functionResponse: result } of parts) {
-        if (!result) messages.push({ role: 'user', text });
+      const said = parts.filter((part: Json) => !part.inlineData);
+      for (const [index, { text, functionResponse: result }] of said.entries()) {
+        if (!result) messages.push({ role: 'user', text, ...(index === said.length - 1 && imagesIn(parts)) });
         else {
+          demand(!result.parts || !/^gemini-[12]/.test(model), 'Multimodal function responses are not supported.');
           const callId = result.id ?? waiting.shift();
-          messages.push({ role: 'tool', text: result.response.output ?? result.response.error, callId });
+          messages.push({
+            role: 'tool',
+            text: result.response.output ?? result.response.error,
+            callId,
+            ...imagesIn(result.parts),
+          });
         }
       }
       continue;

@@ -3,11 +3,12 @@ import type { ServerResponse } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Format, FullAnswer, Json, ModelRequest, Reply } from './types.ts';
 
+const IMAGE_TOKENS = 1500;
 const tokensIn = (texts: string[]) => Math.ceil(texts.join('').length / 4);
 
-export function inputTokens({ system, messages, body }: ModelRequest): number {
+export function inputTokens({ system, messages, images, body }: ModelRequest): number {
   const texts = messages.map(({ text, calls = [] }) => text + calls.map(({ args }) => JSON.stringify(args)).join(''));
-  return tokensIn([system, ...texts, body.tools ? JSON.stringify(body.tools) : '']);
+  return tokensIn([system, ...texts, body.tools ? JSON.stringify(body.tools) : '']) + images.length * IMAGE_TOKENS;
 }
 
 export function sendJson(response: ServerResponse, status: number, body: unknown, headers = {}): void {

@@ -1,6 +1,10 @@
 import { chat } from './chat.ts';
+import { anyImages, readImageUrl } from './images.ts';
 import type { Format, Json, SeenMessage } from './types.ts';
-import { demand, halves, pieces, sign, textOf } from './wire.ts';
+import { demand, halves, partsOf, pieces, sign, textOf } from './wire.ts';
+
+const imagesIn = (content: Json) =>
+  anyImages(partsOf(content, 'input_image').map(({ image_url }) => readImageUrl(image_url)));
 
 /** OpenAI's Responses API, where one assistant message is a run of items. */
 export const responses: Format = {
@@ -22,9 +26,10 @@ export const responses: Format = {
       } else if (item.type === 'function_call') {
         (assistant().calls ??= []).push({ id: item.call_id, name: item.name, args: JSON.parse(item.arguments) });
       } else if (item.type === 'function_call_output') {
-        messages.push({ role: 'tool', text: textOf(item.output), callId: item.call_id });
+        messages.push({ role: 'tool', text: textOf(item.output), callId: item.call_id, ...imagesIn(item.output) });
       } else if (item.role === 'assistant') assistant().text += textOf(item.content);
-      else if (item.role === 'user') messages.push({ role: 'user', text: textOf(item.content) });
+      else if (item.role === 'user')
+        messages.push({ role: 'user', text: textOf(item.content), ...imagesIn(item.content) });
       else if (item.role) system.push(textOf(item.content));
     }
     return { system: system.join('\n'), tools: (body.tools ?? []).map((tool: Json) => tool.name), messages };

@@ -68,6 +68,7 @@ function readRequest(format: Format, path: string, bytes: Buffer): Omit<ModelReq
     last: messages[messages.length - 1],
     step: messages.filter(({ role }) => role === 'assistant').length,
     results: recent.filter(({ role }) => role === 'tool').map(({ text }) => text),
+    images: messages.flatMap(({ images = [] }) => images),
     body,
     bytes: bytes.length,
   };

@@ -6,6 +6,8 @@ export type Json = any;
 export interface SeenMessage {
   role: 'user' | 'assistant' | 'tool';
   text: string;
+  /** As base64. Absent when there are none. */
+  images?: string[];
   calls?: { id: string; name: string; args: Json }[];
   /** For a result: the tool that gave it, and the call that it answers. */
   name?: string;
@@ -26,6 +28,8 @@ export interface ModelRequest {
   step: number;
   /** The tool results since the last assistant message. */
   results: string[];
+  /** All in the history, in order, as base64. */
+  images: string[];
   body: Json;
   bytes: number;
   headers: IncomingHttpHeaders;

@@ -22,6 +22,10 @@ export function textOf(content: Json): string {
   return typeof content === 'string' ? content : (content ?? []).map((part: Json) => part.text ?? '').join('');
 }
 
+export function partsOf(content: Json, type: string): Json[] {
+  return Array.isArray(content) ? content.filter((part) => part.type === type) : [];
+}
+
 export function bearer(headers: IncomingHttpHeaders): string | undefined {
   return headers.authorization?.replace(/^Bearer /, '');
 }

@@ -3,6 +3,7 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import { cutMiddle, oneLine } from '../../src-shared/text';
 import { outputPath } from '../tools/saved-output';
 import type { ToolResult } from '../tools/tool';
+import { saveImage } from './attached';
 import { openCalls } from './history';
 import type { LoopOptions, Transcript } from './run';
 
@@ -37,7 +38,9 @@ async function runCall(options: LoopOptions, call: ToolCall, limit: number): Pro
   // Reports come sized for their reader.
   const outputId = result.text.length > limit && !delivers ? transcript.saveOutput(result.text) : undefined;
   const text = outputId ? cutMiddle(result.text, limit, `read_file "${outputPath(outputId)}" has it all`) : result.text;
-  transcript.append({ type: 'tool_ended', ...about, text: text || '(no output)', isError, detail, outputId, delivers });
+  const attachments = result.images?.map((image) => saveImage(transcript, image));
+  const outcome = { text: text || '(no output)', isError, detail, outputId, attachments, delivers };
+  transcript.append({ type: 'tool_ended', ...about, ...outcome });
   transcript.clear();
   return result;
 }
@@ -62,6 +65,7 @@ async function invoke(options: LoopOptions, call: ToolCall, resultLimit: number)
     resultLimit,
     showOutput: (text) => transcript.show('terminal', text),
     savedOutput: (id) => transcript.savedOutput(id),
+    savedImage: (id) => transcript.savedImage(id),
   });
 }
 

@@ -1,11 +1,13 @@
-import type { Message } from '../../src-shared/messages';
+import { IMAGE_TOKENS, imagesOf, type Message, withoutImages } from '../../src-shared/messages';
 import { cutMiddle } from '../../src-shared/text';
 import { FEWEST_CHARS_PER_TOKEN, USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
 import { jsonSize } from '../common/json-size';
 import type { Setup } from './run';
 
 const MAX_REPLY_TOKENS = 16_000;
-const IMAGE_TOKENS = 1500;
+const IMAGE_SIZE = IMAGE_TOKENS * FEWEST_CHARS_PER_TOKEN;
+/** The share of the room that images keep in a history that does not fit. */
+const IMAGE_SHARE = 0.6;
 const MESSAGE_OVERHEAD = 40;
 const SHORTEST_CUT = 200;
 const LEAST_ROOM = 2000;
@@ -22,7 +24,9 @@ function fixedSize({ system, tools }: Pick<Setup, 'system' | 'tools'>): number {
 }
 
 export function estimateTokens(setup: Setup, messages: readonly Message[]): number {
-  return Math.ceil((fixedSize(setup) + sizeOf(messages)) / USUAL_CHARS_PER_TOKEN);
+  const images = messages.flatMap(imagesOf).length;
+  const text = fixedSize(setup) + sizeOf(messages) - images * IMAGE_SIZE;
+  return Math.ceil(text / USUAL_CHARS_PER_TOKEN) + images * IMAGE_TOKENS;
 }
 
 export function textOf(message: Message): string {
@@ -32,17 +36,23 @@ export function textOf(message: Message): string {
 }
 
 export function sizeOf(messages: readonly Message[]): number {
-  return messages.reduce((sum, message) => {
-    const images = message.role === 'user' ? (message.images?.length ?? 0) : 0;
-    return sum + Buffer.byteLength(textOf(message)) + MESSAGE_OVERHEAD + images * IMAGE_TOKENS * FEWEST_CHARS_PER_TOKEN;
-  }, 0);
+  return messages.reduce(
+    (sum, message) =>
+      sum + Buffer.byteLength(textOf(message)) + MESSAGE_OVERHEAD + imagesOf(message).length * IMAGE_SIZE,
+    0,
+  );
 }
 
-/** Cuts the longest texts, for this request only, until the history fits. */
+/** Leaves out the oldest images and cuts the longest texts, for this request only, until the history fits. */
 export function fit(messages: readonly Message[], room: number): readonly Message[] {
-  let fitted = messages;
+  if (sizeOf(messages) <= room) return messages;
+  const kept = new Set(messages.flatMap(imagesOf).slice(-Math.max(1, Math.floor((room * IMAGE_SHARE) / IMAGE_SIZE))));
+  const lighter = messages.map((message) =>
+    withoutImages(message, (image) => !kept.has(image), 'for which the context has no room'),
+  );
+  let fitted = lighter;
   for (let limit = room; sizeOf(fitted) > room && limit >= SHORTEST_CUT; limit = Math.floor(limit * 0.7)) {
-    fitted = messages.map((message) => cut(message, limit));
+    fitted = lighter.map((message) => cut(message, limit));
   }
   return fitted;
 }

@@ -1,6 +1,6 @@
 import type { EventOf, LogEvent } from '../../src-shared/events';
 import type { Message, ToolCall } from '../../src-shared/messages';
-import { messageFor } from './attached';
+import { imagesToShow, withAttachments } from './attached';
 import type { Transcript } from './run';
 
 export interface Entry {
@@ -14,13 +14,14 @@ export interface Entry {
  */
 export function historyOf(transcript: Transcript): Entry[] {
   const events = transcript.events();
+  const shown = imagesToShow(events);
   const entries: Entry[] = [];
   let waiting: Entry[] = [];
   let compaction: EventOf<'compacted'> | undefined;
 
   for (const [index, event] of events.entries()) {
     if (event.type === 'message')
-      waiting.push({ seq: event.seq, message: messageFor(event, (id) => transcript.savedOutput(id)) });
+      waiting.push({ seq: event.seq, message: { role: 'user', ...withAttachments(event, transcript, shown) } });
     if (event.type === 'compacted') compaction = event;
     if (event.type !== 'reply' || !counts(event)) continue;
     entries.push(...waiting.filter(({ seq }) => seq <= event.saw));
@@ -30,8 +31,11 @@ export function historyOf(transcript: Transcript): Entry[] {
     for (const call of event.reply.toolCalls) {
       const result = results.get(call.id);
       if (!result) continue;
-      const { seq, callId, name, text, isError } = result;
-      entries.push({ seq, message: { role: 'tool', callId, name, text, isError } });
+      const { seq, callId, name, isError } = result;
+      entries.push({
+        seq,
+        message: { role: 'tool', callId, name, isError, ...withAttachments(result, transcript, shown) },
+      });
     }
   }
   entries.push(...waiting);

@@ -14,6 +14,7 @@ export interface Transcript {
   clear(): void;
   saveOutput(text: string): string;
   savedOutput(id: string): string | null;
+  savedImage: ToolContext['savedImage'];
 }
 
 export interface Setup extends StepSetup {

@@ -9,7 +9,7 @@ import type { Target } from './catalogue';
 import { type Failure, failureOf } from './failure';
 import type { StepRequest } from './models';
 import { estimateInput, readReply } from './read-reply';
-import { emptyMessage, replay } from './replay';
+import { emptyMessage, replay, withImagesLast } from './replay';
 import { STAND_IN_KEY, Wire } from './wire';
 
 export type Client = Pick<ProviderStreams, 'streamSimple'>;
@@ -80,7 +80,8 @@ export async function attempt(
   using wire = new Wire(provider, provider.settings.silenceSeconds ?? usualSilence, request.signal);
   let message: AssistantMessage;
   try {
-    const messages = replay(request.history, request.model);
+    const history = provider.kind === 'google' ? withImagesLast(request.history) : request.history;
+    const messages = replay(history, request.model);
     const context = normalizeContext({ systemPrompt: request.system, messages, tools: [...request.tools] });
     const options = { ...optionsOf(target, request, input), fetch: wire.fetch, signal: wire.signal };
     const stream = client.streamSimple(model, context, options);

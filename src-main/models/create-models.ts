@@ -9,7 +9,7 @@ import { knownIds, type Target, targetOf, tierOf } from './catalogue';
 import { detectServers } from './detect';
 import { emptyReply } from './empty-reply';
 import { heldContextWarning } from './held-context';
-import { withUsableImages } from './images';
+import { createImageGuard, withUsableImages } from './images';
 import { listModels } from './list-models';
 import type { Models, SavedKeys, StepRequest, StepResult } from './models';
 import {
@@ -22,7 +22,7 @@ import {
   requireKey,
   splitRef,
 } from './providers';
-import { estimateInput } from './read-reply';
+import { estimateText } from './read-reply';
 import { rehearse } from './rehearse';
 import { resolveModel } from './resolve-model';
 import { callWithRetries } from './retry';
@@ -60,6 +60,7 @@ export function createModels(options: ModelsOptions): Models {
     fetch: send,
     settings: () => settings().builtin,
   });
+  const guardImages = createImageGuard();
   const throttles = new Map<string, Throttle>();
   /** The models that servers have spoken of, with the size of the context where they gave it. */
   const reported = new Map<string, number | undefined>();
@@ -102,12 +103,13 @@ export function createModels(options: ModelsOptions): Models {
     const throttle = throttles.get(target.provider.id) ?? new Throttle(retryUnitMs);
     throttles.set(target.provider.id, throttle);
     const queue = { throttle, ticket: tickets++, unitMs: retryUnitMs };
-    const { reply, failure } = await callWithRetries(target, request, queue);
+    const { reply, failure } = await guardImages(request, (usable) => callWithRetries(target, usable, queue));
     if (failure?.contextWindow) reported.set(request.model, failure.contextWindow);
 
     // A warning on one subagent's card is easy to miss, so the main agent gets its own.
     const audience = `${request.urgent} ${request.model}`;
-    const warning = heldContextWarning(target, estimateInput(request), reply.usage.inputTokens);
+    // Servers count an image very differently, so only the text can show that part of a request was dropped.
+    const warning = heldContextWarning(target, estimateText(request), reply.usage.inputTokens);
     if (warning && !warned.has(audience)) {
       warned.add(audience);
       request.onWarning(warning);

@@ -14,6 +14,8 @@ export interface Failure {
   retryAfterMs: number | null;
   /** The size of the context, when a refusal names it. */
   contextWindow?: number;
+  /** The reason, when the provider refused the request and spoke of an image. */
+  imageFault?: string;
 }
 
 const LONGEST_WAIT_MS = 300_000;
@@ -132,5 +134,6 @@ export function failureOf(wire: Wire, error: string, modelId?: string): Failure 
   if (status >= 500 || status === 408 || status === 409) {
     return fail('passing', `${name} failed with HTTP ${status}${said}`, `Try again, ${orAnother}`);
   }
-  return fail('final', `${name} refused the request with HTTP ${status}${said}`, `Correct that, ${orAnother}`);
+  const refusal = fail('final', `${name} refused the request with HTTP ${status}${said}`, `Correct that, ${orAnother}`);
+  return /image/i.test(text) ? { ...refusal, imageFault: refusal.reason } : refusal;
 }

@@ -1,16 +1,11 @@
-import type { Message } from '../../src-shared/messages';
+import { hash } from 'node:crypto';
+import { type Image, imagesOf, type Message, withoutImages } from '../../src-shared/messages';
 import type { ModelInfo } from '../../src-shared/models';
-import { plural } from '../../src-shared/text';
+import type { Failure } from './failure';
 import type { StepRequest } from './models';
 
 function hasImages(message: Message): boolean {
-  return message.role === 'user' && Boolean(message.images?.length);
-}
-
-function withNote(message: Message): Message {
-  if (message.role !== 'user' || !message.images?.length) return message;
-  const note = `[${plural(message.images.length, 'image')} attached, which you cannot see.]`;
-  return { role: 'user', text: `${message.text}\n\n${note}`.trim() };
+  return imagesOf(message).length > 0;
 }
 
 /** For a model that takes no images, a note stands in for them. The user is told at the step that first meets them. */
@@ -26,5 +21,48 @@ export function withUsableImages(request: StepRequest, model: ModelInfo): StepRe
       fix: 'models',
     });
   }
-  return { ...request, history: history.map(withNote) };
+  return { ...request, history: history.map((message) => withoutImages(message, () => true, 'which you cannot see')) };
+}
+
+type Send = <Result extends { failure: Pick<Failure, 'imageFault'> | null }>(
+  request: StepRequest,
+  send: (request: StepRequest) => Promise<Result>,
+) => Promise<Result>;
+
+/**
+ * An image stays in the history, so one that a provider refuses would fail every later request too. The request is sent
+ * again without the newest images, then without any, and those that had to go stay out.
+ */
+export function createImageGuard(): Send {
+  const refusedBy = new Map<string, Set<string>>();
+  const keyOf = ({ data }: Image): string => hash('sha1', data);
+  const without = (request: StepRequest, keys: ReadonlySet<string>): StepRequest => ({
+    ...request,
+    history: request.history.map((message) =>
+      withoutImages(message, (image) => keys.has(keyOf(image)), 'which the provider refused, so you cannot see'),
+    ),
+  });
+
+  return async (given, send) => {
+    const refused = refusedBy.get(given.model);
+    const request = refused ? without(given, refused) : given;
+    const first = await send(request);
+    if (!first.failure?.imageFault) return first;
+
+    const { history } = request;
+    const newest = history.slice(history.findLastIndex(({ role }) => role === 'assistant') + 1).flatMap(imagesOf);
+    const all = history.flatMap(imagesOf);
+    for (const suspects of newest.length < all.length ? [newest, all] : [all]) {
+      if (suspects.length === 0) continue;
+      const keys = new Set(suspects.map(keyOf));
+      const result = await send(without(request, keys));
+      if (result.failure?.imageFault) continue;
+      refusedBy.set(given.model, keys.union(refusedBy.get(given.model) ?? new Set()));
+      request.onWarning({
+        message: `${first.failure.imageFault}. It was sent again with a note in place of the images.`,
+      });
+      return result;
+    }
+    return first;
+  };
 }

@@ -1,5 +1,5 @@
 import type { AssistantMessage, ToolCall as NativeCall } from '@earendil-works/pi-ai';
-import type { Reply, Usage } from '../../src-shared/messages';
+import { IMAGE_TOKENS, imagesOf, type Reply, type Usage } from '../../src-shared/messages';
 import { cutMiddle } from '../../src-shared/text';
 import { USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
 import { jsonSize } from '../common/json-size';
@@ -15,7 +15,11 @@ function charsOf({ text, toolCalls }: Pick<Reply, 'text' | 'toolCalls'>): number
   return toolCalls.reduce((sum, { args }) => sum + JSON.stringify(args).length, text.length);
 }
 
-export function estimateInput({ system, tools, history }: StepRequest): number {
+export function estimateInput(request: StepRequest): number {
+  return estimateText(request) + request.history.flatMap(imagesOf).length * IMAGE_TOKENS;
+}
+
+export function estimateText({ system, tools, history }: StepRequest): number {
   const chars = history.reduce(
     (sum, message) => sum + (message.role === 'assistant' ? charsOf(message.reply) : message.text.length),
     system.length + jsonSize(tools),

@@ -1,5 +1,5 @@
 import type { AssistantMessage, JsonObject, Message as NativeMessage } from '@earendil-works/pi-ai';
-import type { Message, Reply } from '../../src-shared/messages';
+import { type Image, imagesOf, type Message, type Reply } from '../../src-shared/messages';
 
 type Content = AssistantMessage['content'];
 
@@ -52,6 +52,25 @@ function portableName(name: string): string {
   return name.replaceAll(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
 }
 
+function imageBlock(image: Image): Image & { type: 'image' } {
+  return { type: 'image', ...image };
+}
+
+/**
+ * Moves the images of a step's results to the last of them. For Gemini 2 the library sends each result's images as a turn
+ * of their own, and Google refuses a step whose results are not all in one turn.
+ */
+export function withImagesLast(history: readonly Message[]): Message[] {
+  let carried: Image[] = [];
+  return history.map((message, index) => {
+    if (message.role !== 'tool') return message;
+    const images = [...carried, ...imagesOf(message)];
+    const isLast = history[index + 1]?.role !== 'tool';
+    carried = isLast ? [] : images;
+    return { ...message, images: isLast ? images : [] };
+  });
+}
+
 /** The history as `model` will accept it, whoever wrote its replies and however they ended. */
 export function replay(history: readonly Message[], model: string): NativeMessage[] {
   const used = new Set<string>();
@@ -59,7 +78,7 @@ export function replay(history: readonly Message[], model: string): NativeMessag
   return history.map((message, position): NativeMessage => {
     if (message.role === 'user') {
       const text = message.text.trim() ? message.text : '(no text)';
-      const images = (message.images ?? []).map((image) => ({ type: 'image' as const, ...image }));
+      const images = imagesOf(message).map(imageBlock);
       return { role: 'user', content: images.length > 0 ? [...images, { type: 'text', text }] : text, timestamp: 0 };
     }
     if (message.role === 'tool') {
@@ -67,8 +86,12 @@ export function replay(history: readonly Message[], model: string): NativeMessag
         role: 'toolResult',
         toolCallId: renamed.get(message.callId) ?? message.callId,
         toolName: portableName(message.name),
-        content: [{ type: 'text', text: message.text.trim() ? message.text : '(no output)' }],
-        isError: message.isError,
+        content: [
+          { type: 'text', text: message.text.trim() ? message.text : '(no output)' },
+          ...imagesOf(message).map(imageBlock),
+        ],
+        // Anthropic refuses an image in a result that is marked as an error.
+        isError: message.isError && imagesOf(message).length === 0,
         timestamp: 0,
       };
     }

@@ -17,7 +17,7 @@ const MAX_ATTEMPTS: Record<Failure['kind'], number> = {
 
 export interface Outcome {
   reply: Reply;
-  failure: Pick<Failure, 'kind' | 'problem' | 'contextWindow'> | null;
+  failure: Pick<Failure, 'kind' | 'problem' | 'contextWindow' | 'imageFault'> | null;
 }
 
 /** A failed attempt is paid for, but its input is not added: that figure also says how full the context is. */

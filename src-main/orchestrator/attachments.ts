@@ -3,9 +3,10 @@ import { writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import type { Attachment } from '../../src-shared/attachments';
 import type { Upload } from '../../src-shared/events';
-import { imageType, isPdf, isText, tooLarge, unreadable } from '../../src-shared/file-kinds';
+import { documentKind, imageType, isText, tooLarge, unreadable } from '../../src-shared/file-kinds';
 import { MAX_ATTACHMENT_BYTES, MAX_IMAGE_BYTES } from '../../src-shared/limits';
-import { messageOf, ProblemError } from '../../src-shared/problem';
+import { ProblemError } from '../../src-shared/problem';
+import { readDocument } from '../tools/documents/read-document';
 import type { Team } from './team';
 
 interface Read {
@@ -20,10 +21,14 @@ interface Read {
  * Keeps what the user attached, or throws for the first file that cannot be taken. In a scratch folder a copy of each
  * goes there too, for commands and subagents. The user's own project is never written to.
  */
-export async function saveAttachments(team: Team, uploads: readonly Upload[]): Promise<Attachment[]> {
+export async function saveAttachments(
+  team: Team,
+  uploads: readonly Upload[],
+  signal: AbortSignal,
+): Promise<Attachment[]> {
   const { id, project, scratch } = team.info();
   const files: Read[] = [];
-  for (const upload of uploads) files.push(await read(upload, scratch));
+  for (const upload of uploads) files.push(await read(upload, scratch, signal));
   const saved: Attachment[] = [];
   for (const { name, bytes, mimeType, content } of files) {
     const path = scratch ? freeName(project, name) : undefined;
@@ -36,13 +41,21 @@ export async function saveAttachments(team: Team, uploads: readonly Upload[]): P
 /** Stands where a saved output has the id of its run. */
 export const ATTACHED = 'attached';
 
-async function read({ name, data }: Upload, scratch: boolean): Promise<Read> {
+async function read({ name, data }: Upload, scratch: boolean, signal: AbortSignal): Promise<Read> {
   const bytes = Buffer.from(data, 'base64');
   const image = imageType(bytes);
   const limit = image ? MAX_IMAGE_BYTES : MAX_ATTACHMENT_BYTES;
   if (bytes.length > limit) throw new ProblemError(tooLarge(name, limit));
   if (image) return { name, bytes, mimeType: image, content: bytes.toString('base64') };
-  if (isPdf(bytes)) return { name, bytes, mimeType: 'application/pdf', content: await pdfText(name, bytes) };
+  const kind = documentKind(name, bytes);
+  if (kind) {
+    const content = await readDocument({ name, kind, bytes }, signal).catch((error: unknown) => {
+      // In a scratch folder a command may still open an Office file that the reader cannot.
+      if (scratch && kind !== 'pdf' && error instanceof ProblemError) return `(${error.message})`;
+      throw error;
+    });
+    if (content !== null) return { name, bytes, mimeType: kind === 'pdf' ? 'application/pdf' : 'text/plain', content };
+  }
   const text = decodeText(bytes);
   if (text !== null) return { name, bytes, mimeType: 'text/plain', content: text };
   if (scratch) return { name, bytes, mimeType: 'application/octet-stream', content: '(It is not text.)' };
@@ -60,17 +73,6 @@ export function decodeText(bytes: Buffer, cut = false): string | null {
   } catch {
     // What spreadsheets and older editors save on Windows.
     return new TextDecoder('windows-1252').decode(bytes);
-  }
-}
-
-async function pdfText(name: string, bytes: Buffer): Promise<string> {
-  try {
-    const { extractText, getDocumentProxy } = await import('unpdf');
-    const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
-    const { text } = await extractText(pdf).finally(() => pdf.loadingTask.destroy());
-    return text.join('\n\n').trim() || '(This PDF holds no text. It may be a scan.)';
-  } catch (error) {
-    throw new ProblemError(`${name} cannot be read as a PDF (${messageOf(error)}). Remove it, or attach a sound copy.`);
   }
 }
 

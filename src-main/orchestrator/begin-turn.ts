@@ -21,7 +21,11 @@ export interface UserMessage {
 }
 
 /** Checks that a message can be answered, and returns the step that logs it as the start of a turn. */
-export async function prepareTurn(conversation: Conversation, message: UserMessage): Promise<() => void> {
+export async function prepareTurn(
+  conversation: Conversation,
+  message: UserMessage,
+  signal: AbortSignal,
+): Promise<() => void> {
   const { journal, services, main } = conversation;
   const { text, strategy, agents, uploads = [], replaces } = message;
   if (text.length > MAX_MESSAGE_CHARS) {
@@ -33,7 +37,7 @@ export async function prepareTurn(conversation: Conversation, message: UserMessa
   // Before any file is saved, so that a refusal leaves no copy behind.
   const carried = replaces === undefined ? [] : replacedTurn(conversation, replaces).attachments;
   if (!text && carried.length + uploads.length === 0) throw new ProblemError('Write something first.');
-  const added = await saveAttachments(conversation, uploads);
+  const added = await saveAttachments(conversation, uploads, signal);
 
   return () => {
     const replaced = replaces === undefined ? null : replacedTurn(conversation, replaces);

@@ -14,11 +14,14 @@ function hasTask(journal: Journal, runId: string): boolean {
 /** Gives a run that starts for the first time its task and the reports of its dependencies. */
 export function brief(journal: Journal, run: Run, reportLimit: number): void {
   const earlier = dependenciesOf(journal, run);
-  const parts = hasTask(journal, run.id) ? [] : [taskMessage(run)];
+  const isNew = !hasTask(journal, run.id);
+  const parts = isNew ? [taskMessage(run)] : [];
   if (earlier.length) {
     parts.push(`You build on these runs. Their changes are in your folder.\n${formatReports(earlier, reportLimit)}`);
   }
-  if (parts.length) journal.append({ type: 'message', runId: run.id, origin: 'parent', text: parts.join('\n\n') });
+  if (parts.length === 0) return;
+  const attachments = isNew ? run.attachments : undefined;
+  journal.append({ type: 'message', runId: run.id, origin: 'parent', text: parts.join('\n\n'), attachments });
 }
 
 /** Steers a live run, which reads the message before its next step, or resumes an ended one with it. */
@@ -29,7 +32,8 @@ export function sendToRun(team: Team, runId: string, origin: 'user' | 'parent', 
   if (origin === 'parent' && isReworking(journal, runId)) {
     throw new ProblemError(`Run ${runId} is mending its landing. Resume it with your message when it has ended.`);
   }
-  if (!hasTask(journal, runId)) journal.append({ type: 'message', runId, origin: 'parent', text: taskMessage(run) });
+  if (!hasTask(journal, runId))
+    journal.append({ type: 'message', runId, origin: 'parent', text: taskMessage(run), attachments: run.attachments });
   journal.append({ type: 'message', runId, origin, text });
   if (!isActive(run)) resume(team, run);
 }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Attachment } from '../../src-shared/attachments';
 import type { RunSpec } from '../../src-shared/runs';
 import { changesFiles } from '../../src-shared/toolsets';
 import { abortable } from '../common/abortable';
@@ -9,6 +10,7 @@ import { idsOf } from './delivery';
 import { asksForWeb, awaitServers, offerSearch } from './integrations';
 import { planRuns } from './plan';
 import { requireRoom } from './refusals';
+import { saveTaskImages } from './task-images';
 import type { Task } from './tasks';
 import type { Parent, Team } from './team';
 import { folderOf } from './workspace';
@@ -29,7 +31,13 @@ export async function delegate(
     0,
   );
   requireRoom(team, parent.id, count);
-  let specs = planRuns(team, parent, tasks);
+  let images: Map<string, Attachment> | undefined;
+  if (tasks.some((task) => task.images?.length)) {
+    images = await saveTaskImages(team, parent, tasks, signal);
+    // Another call may have taken the room while the images were read.
+    requireRoom(team, parent.id, count);
+  }
+  let specs = planRuns(team, parent, tasks, images).map((spec) => withNoteIfBlind(team, spec));
 
   // A subagent has a terminal to pass on only if the question was answered for it.
   if (parent.id === null && specs.some(({ tools }) => tools.includes('terminal'))) {
@@ -64,4 +72,9 @@ function withoutTerminal(spec: RunSpec): RunSpec {
   const note =
     'It has no terminal, because the user has not allowed subagents one in this project (Settings → Project).';
   return { ...spec, tools: spec.tools.filter((tool) => tool !== 'terminal'), notes: [...spec.notes, note] };
+}
+
+function withNoteIfBlind(team: Team, spec: RunSpec): RunSpec {
+  if (!spec.attachments || team.services.models.describe(spec.model).images) return spec;
+  return { ...spec, notes: [...spec.notes, `It could not see its images, because ${spec.model} takes none.`] };
 }

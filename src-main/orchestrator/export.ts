@@ -10,7 +10,9 @@ export function exportJson(team: Team): string {
   const { id, title, project } = team.info();
   const ids = journal.events.flatMap((event) => {
     if (event.type === 'message') return event.attachments?.map((attachment) => attachment.id) ?? [];
-    return event.type === 'tool_ended' ? (event.outputId ?? []) : [];
+    if (event.type === 'run_queued') return event.spec.attachments?.map((attachment) => attachment.id) ?? [];
+    if (event.type !== 'tool_ended') return [];
+    return [event.outputId ?? [], event.attachments?.map((attachment) => attachment.id) ?? []].flat();
   });
   const outputs = Object.fromEntries(ids.map((outputId) => [outputId, services.log.output(id, outputId)?.text]));
   const whole = {

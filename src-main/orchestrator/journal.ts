@@ -1,3 +1,4 @@
+import { type Attachment, isImage } from '../../src-shared/attachments';
 import type { Delta, EventBody, EventOf, LogEvent } from '../../src-shared/events';
 import { foldRuns } from '../../src-shared/fold-runs';
 import { messageOf, ProblemError } from '../../src-shared/problem';
@@ -20,6 +21,7 @@ export class Journal {
   readonly #log: Log;
   readonly #conversationId: string;
   readonly #byRun = new Map<string | null, LogEvent[]>();
+  readonly #images = new Map<string, Attachment>();
   readonly #listeners = new Set<(event: LogEvent) => void>();
   readonly #onFault: (fault: ProblemError) => void;
 
@@ -98,14 +100,31 @@ export class Journal {
       show: (kind: Delta['kind'], text) => this.live.add(runId, kind, text),
       clear: () => this.live.clear(runId),
       saveOutput: (text) => this.#log.saveOutput(this.#conversationId, runId, text),
-      savedOutput: (id) => {
-        const output = this.#log.output(this.#conversationId, id);
-        const mayReadAttached = runId === null || (this.run(runId).sealedFiles?.includes(outputPath(id)) ?? true);
-        return output && (output.runId === runId || (output.runId === ATTACHED && mayReadAttached))
-          ? output.text
-          : null;
+      savedOutput: (id) => this.#savedOutput(runId, id),
+      savedImage: (id) => {
+        const image = this.#images.get(id);
+        const data = image && this.#savedOutput(runId, id);
+        return image && data ? { name: image.name, mimeType: image.mimeType, data } : null;
       },
     };
+  }
+
+  /** The image with this id, if the run may see it. */
+  imageFor(runId: string | null, id: string): Attachment | null {
+    const image = this.#images.get(id);
+    return image && this.#savedOutput(runId, id) !== null ? image : null;
+  }
+
+  /** A run reads its own outputs, what came with its task, and what the user attached unless it is sealed off from that. */
+  #savedOutput(runId: string | null, id: string): string | null {
+    const output = this.#log.output(this.#conversationId, id);
+    if (!output) return null;
+    const run = runId === null ? null : this.run(runId);
+    const mayRead =
+      output.runId === runId ||
+      run?.attachments?.some((attachment) => attachment.id === id) ||
+      (output.runId === ATTACHED && (run?.sealedFiles?.includes(outputPath(id)) ?? true));
+    return mayRead ? output.text : null;
   }
 
   #written<Value>(write: () => Value): Value {
@@ -140,6 +159,8 @@ export class Journal {
       own.push(event);
       this.#byRun.set(event.runId, own);
     }
+    const attachments = ('attachments' in event && event.attachments) || [];
+    for (const image of attachments.filter(isImage)) this.#images.set(image.id, image);
     foldRuns(this.runs, event);
     this.spending.fold(event);
     for (const listener of this.#listeners) listener(event);

@@ -1,4 +1,5 @@
 import type { Agent } from '../../src-shared/agents';
+import type { Attachment } from '../../src-shared/attachments';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import type { RunSpec } from '../../src-shared/runs';
 import { listSome, oneLine } from '../../src-shared/text';
@@ -6,6 +7,7 @@ import { grants } from '../../src-shared/toolsets';
 import { newId } from '../storage/ids';
 import { narrowTools } from './rights';
 import { compileSchema } from './structured-output';
+import { imagePathsOf } from './task-images';
 import type { Task } from './tasks';
 import type { Parent, Team } from './team';
 
@@ -23,8 +25,13 @@ const WORKER: Agent = {
   color: null,
 };
 
-/** Turns tasks into runs, and starts nothing. It throws what the model must correct. */
-export function planRuns(team: Team, parent: Parent, tasks: readonly Task[]): RunSpec[] {
+/** Turns tasks into runs, and starts nothing. It throws what the model must correct. `images` is by path. */
+export function planRuns(
+  team: Team,
+  parent: Parent,
+  tasks: readonly Task[],
+  images: ReadonlyMap<string, Attachment> = new Map(),
+): RunSpec[] {
   const batchId = newId();
   const agents = tasks.some(({ agent }) => agent) ? team.services.agents.list(team.info().project).agents : [];
   // A model that is told of one fault at a time tends to bring back the last while it mends the next.
@@ -50,7 +57,10 @@ export function planRuns(team: Team, parent: Parent, tasks: readonly Task[]): Ru
   refuseCycles(tasks);
   const specs = tasks.flatMap((task, index) => {
     const after = inTask(index, () => (task.after ?? []).flatMap((id) => findRuns(team, parent, planned.flat(), id)));
-    return (planned[index] ?? []).map((spec) => ({ ...spec, after: [...new Set(after)] }));
+    return (planned[index] ?? []).map((spec) => {
+      const attachments = [...new Set(imagePathsOf(task, spec.item))].flatMap((path) => images.get(path) ?? []);
+      return { ...spec, after: [...new Set(after)], ...(attachments.length > 0 && { attachments }) };
+    });
   });
   refuseFaults(faults);
   return specs;

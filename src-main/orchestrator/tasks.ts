@@ -9,6 +9,7 @@ const text = z.string().trim().min(1);
 const taskSchema = z.strictObject({
   goal: text.describe('What to do, and what to report'),
   context: z.string().optional().describe('All that it needs to know'),
+  images: z.array(text).optional().describe('Images to show it: paths or output:IDs. {item} is replaced'),
   agent: z.string().optional().describe('A named agent. Leave out for a general worker'),
   systemPrompt: z.string().optional().describe('A one-off specialist, in place of agent'),
   tools: z.array(text).optional().describe('Narrow to these tools or toolsets: read, write, terminal, web, delegation'),

@@ -1,3 +1,4 @@
+import { type Attachment, isImage } from '../../src-shared/attachments';
 import type { LogEvent } from '../../src-shared/events';
 import { withoutReplaced } from '../../src-shared/replaced-turns';
 import { cutMiddle } from '../../src-shared/text';
@@ -18,12 +19,24 @@ export function briefOf(journal: Journal): string {
     if ((size += line.length) > BRIEF) break;
     if (line) lines.unshift(line);
   }
-  const files = events.flatMap((event) => (event.type === 'message' ? (event.attachments ?? []) : []));
-  const attached = files
-    .filter(({ mimeType }) => !mimeType.startsWith('image/'))
+  const attached = events
+    .flatMap(attachedByUser)
     .map(({ id, name }) => `The user attached ${name}: read_file "${outputPath(id)}".`);
   const parts = [...lines, ...attached];
   return parts.length ? `## The conversation so far\n\n${parts.join('\n\n')}` : '';
+}
+
+/** The images that the user has attached since the last of these events' turns began. */
+export function imagesOfTurn(events: readonly LogEvent[]): Attachment[] {
+  const turnStart = events.findLastIndex(({ type }) => type === 'turn_started');
+  return events
+    .slice(turnStart + 1)
+    .flatMap(attachedByUser)
+    .filter(isImage);
+}
+
+function attachedByUser(event: LogEvent): Attachment[] {
+  return event.type === 'message' && event.origin === 'user' ? (event.attachments ?? []) : [];
 }
 
 function lineOf(event: LogEvent): string {

@@ -6,7 +6,7 @@ import { requireDelegation, resumeRun } from '../orchestrator/briefing';
 import { councilHasSat, missingRoles, openDeliberations, rolesOf } from '../orchestrator/deliberations';
 import type { Team } from '../orchestrator/team';
 import { newId } from '../storage/ids';
-import { briefOf } from './brief';
+import { briefOf, imagesOfTurn } from './brief';
 import { collaborate } from './collaborate';
 import { council, standInNote } from './council';
 import { debate } from './debate';
@@ -85,8 +85,13 @@ function conduct(
   const { journal } = team;
   const brief = briefOf(journal);
   journal.append({ type: 'deliberation_started', deliberationId: id, ...about });
+  // A retry can come turns later, so the images are those of the turn in which it first started.
+  const start = journal.events.findIndex(
+    (event) => event.type === 'deliberation_started' && event.deliberationId === id,
+  );
+  const images = imagesOfTurn(journal.events.slice(0, start));
   return team.scheduler.plan(null, [], async (signal) => {
-    const deliberation = { team, id, ...about, brief, signal };
+    const deliberation = { team, id, ...about, brief, images, signal };
     let note: string | null = null;
     let answer: string | null = null;
     try {

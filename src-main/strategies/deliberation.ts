@@ -1,3 +1,4 @@
+import type { Attachment } from '../../src-shared/attachments';
 import type { Strategy } from '../../src-shared/events';
 import { PHASES } from '../../src-shared/phases';
 import type { Run } from '../../src-shared/runs';
@@ -15,6 +16,8 @@ export interface Deliberation {
   question: string;
   /** Of the conversation so far. */
   brief: string;
+  /** Those that came with the user's message. Every role is shown them. */
+  images: Attachment[];
   signal: AbortSignal;
 }
 
@@ -26,7 +29,7 @@ interface Part {
 
 /** Has these agents play a part side by side, each with all that has been said before it, and returns their ended runs. */
 export async function play(deliberation: Deliberation, names: readonly string[], part: Part): Promise<Run[]> {
-  const { team, id, question, brief, strategy, signal } = deliberation;
+  const { team, id, question, brief, images, strategy, signal } = deliberation;
   const { phase, round = 0, instruction } = part;
   signal.throwIfAborted();
   requireRoom(team, null, names.length);
@@ -38,6 +41,7 @@ export async function play(deliberation: Deliberation, names: readonly string[],
   const specs = names.map((name) => ({
     ...specOf(team, team.main, task, findAgent(team, name, ['read', 'web']), roleModels[name]),
     batchId: id,
+    ...(images.length > 0 && { attachments: images }),
     role: { deliberationId: id, name, phase, round },
   }));
   team.scheduler.submit(specs);

@@ -4,7 +4,8 @@ import { prepareTurn, type UserMessage } from '../orchestrator/begin-turn';
 import { requireDelegation } from '../orchestrator/briefing';
 import type { Conversation } from '../orchestrator/conversation';
 import { delegate } from '../orchestrator/delegate';
-import { briefOf } from './brief';
+import { outputPath } from '../tools/saved-output';
+import { briefOf, imagesOfTurn } from './brief';
 import { checkMembers } from './council';
 import { deliberate } from './deliberate';
 
@@ -14,7 +15,7 @@ export function startTurn(conversation: Conversation, given: UserMessage): Promi
     const turn = withSlashCommand(given);
     const answer =
       turn.strategy === 'chat' ? chat(conversation, turn.text) : byStrategy(conversation, turn.strategy, turn);
-    const begin = await prepareTurn(conversation, turn);
+    const begin = await prepareTurn(conversation, turn, signal);
     signal.throwIfAborted();
     begin();
     answer();
@@ -54,7 +55,8 @@ function chat(conversation: Conversation, text: string): () => void {
 
   return () => {
     tellMain(conversation, `that message has gone straight to ${agent.name}, whose report you will get`);
-    const task = { goal, agent: agent.name, context: briefOf(journal) };
+    const images = imagesOfTurn(journal.events).map(({ id }) => outputPath(id));
+    const task = { goal, agent: agent.name, context: briefOf(journal), images };
     void scheduler.plan(null, [], async (signal) => {
       await delegate(conversation, main, [task], signal).catch((error: unknown) => {
         const notice = `From the app: ${agent.name} did not take that message after all. ${messageOf(error)}`;

@@ -1,7 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { previewOfEdits } from '../../src-shared/edits';
+import { isNotebook } from '../../src-shared/file-kinds';
 import { ProblemError } from '../../src-shared/problem';
+import { editNotebook } from './documents/edit-notebook';
 import { missing, replaceFile } from './files/disk';
 import { type Place, placeToWrite } from './files/paths';
 import { type Edit, type Replaced, replaceText } from './files/replace-text';
@@ -53,13 +55,14 @@ type Made = Omit<Replaced, 'text'>;
 async function edited(place: Place, edits: readonly Edit[]): Promise<{ bytes: Buffer; made: Made[] }> {
   const file = await readToChange(place);
   if (!file) throw missing(place);
+  const replace = isNotebook(place.path) ? editNotebook : replaceText;
   let { text } = file;
   const made: Made[] = [];
   for (const [index, edit] of edits.entries()) {
     // Yield between the edits, so that many of them in a large file do not hold up the window.
     if (index > 0) await setImmediate();
     try {
-      const { text: changed, ...facts } = replaceText(place.path, text, edit);
+      const { text: changed, ...facts } = replace(place.path, text, edit);
       text = changed;
       made.push(facts);
     } catch (error) {

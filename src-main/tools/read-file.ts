@@ -1,19 +1,24 @@
 import type { FileHandle } from 'node:fs/promises';
 import { z } from 'zod';
+import { documentKind, imageType, START_BYTES } from '../../src-shared/file-kinds';
 import { ProblemError } from '../../src-shared/problem';
+import { HOW_TO_EDIT } from './documents/edit-notebook';
+import { readDocument, requireDocumentSize } from './documents/read-document';
 import { missing, openFile } from './files/disk';
+import { imageOf, type NamedImage, requireImageSize } from './files/image';
 import { readPage } from './files/page';
 import { type Place, placeToRead } from './files/paths';
-import { MAX_WHOLE_BYTES, readWhole, unicodeEncoding } from './files/text-file';
+import { decodeWhole, MAX_WHOLE_BYTES, unicodeEncoding } from './files/text-file';
 import { outputIdOf } from './saved-output';
-import { defineTool } from './tool';
+import { defineTool, type ToolResult } from './tool';
 
-const ROOM_FOR_NOTES = 160;
+const ROOM_FOR_HINT = 160;
 const NOT_UNICODE = '[Not UTF-8: each byte is shown as a Latin-1 character.]\n';
+const NOT_A_NOTEBOOK = '[Not a valid notebook of format 4, so it is shown as plain text.]\n';
 
 export const readFileTool = defineTool({
   name: 'read_file',
-  description: 'Read a text file with line numbers, or a cut result as output:ID. A long one comes in pages.',
+  description: 'Read text, a PDF, Office file, notebook or image, or a cut result as output:ID. Lines are numbered.',
   concurrent: true,
   schema: z.object({
     path: z.string().min(1),
@@ -22,24 +27,46 @@ export const readFileTool = defineTool({
     column: z.int().min(1).optional().describe('Only to go on in a cut line'),
   }),
   async run({ path, offset, limit = Infinity, column = 1 }, context) {
-    const request = { offset: offset || 1, limit, column, room: context.resultLimit - ROOM_FOR_NOTES, numbered: true };
     const outputId = outputIdOf(path);
+    const page = async (chunks: AsyncIterable<string> | string[], note = ''): Promise<ToolResult> => {
+      const room = context.resultLimit - ROOM_FOR_HINT - note.length;
+      const request = { offset: offset || 1, limit, column, room, numbered: outputId === null };
+      return { text: note + (await readPage(chunks, request)) };
+    };
     if (outputId !== null) {
+      const image = context.savedImage(outputId);
+      if (image) return showing(image);
       const output = context.savedOutput(outputId);
       if (output === null) throw new ProblemError(`There is no ${path}. Use the id that the cut result gave.`);
-      return { text: await readPage([output], { ...request, numbered: false }) };
+      return page([output]);
     }
 
     const place = await placeToRead(await context.folder(), path);
+    const name = place.path;
     await using file = await openFile(place);
     if (!file) throw missing(place);
-    if ((await file.stat()).size > MAX_WHOLE_BYTES) {
-      return { text: await readPage(streamText(place, file, context.signal), request) };
+    const { size } = await file.stat();
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(START_BYTES), { position: 0 });
+    const start = buffer.subarray(0, bytesRead);
+    if (imageType(start)) {
+      requireImageSize(name, size);
+      return showing(imageOf(name, await file.readFile()));
     }
-    const { text, encoding } = await readWhole(place, file);
-    return { text: (encoding === 'latin1' ? NOT_UNICODE : '') + (await readPage([text], request)) };
+    const kind = documentKind(name, start);
+    if (kind) requireDocumentSize(name, size);
+    else if (size > MAX_WHOLE_BYTES) return await page(streamText(place, file, context.signal));
+
+    const bytes = await file.readFile();
+    const document = kind ? await readDocument({ name, kind, bytes }, context.signal) : null;
+    if (document !== null) return await page([document], kind === 'ipynb' ? `${HOW_TO_EDIT}\n` : '');
+    const { text, encoding } = decodeWhole(place, bytes);
+    return await page([text], kind ? NOT_A_NOTEBOOK : encoding === 'latin1' ? NOT_UNICODE : '');
   },
 });
+
+function showing(image: NamedImage): ToolResult {
+  return { text: `${image.name} is an image (${image.mimeType}).`, images: [image] };
+}
 
 async function* streamText(place: Place, file: FileHandle, signal: AbortSignal): AsyncGenerator<string> {
   const buffer = Buffer.alloc(2 ** 20);

@@ -3,6 +3,7 @@ import type { Approval, ToolDetail } from '../../src-shared/events';
 import { describeIssues, ProblemError } from '../../src-shared/problem';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Terminal } from '../terminals/terminal';
+import type { NamedImage } from './files/image';
 import type { Jobs } from './jobs';
 import type { RunFolder } from './run-folder';
 
@@ -22,10 +23,13 @@ export interface ToolContext {
   showOutput(text: string): void;
   /** The whole of one of this run's outputs that was cut, or null. */
   savedOutput(id: string): string | null;
+  /** An image that was attached for this run or came in one of its results, or null. */
+  savedImage(id: string): NamedImage | null;
 }
 
 export interface ToolResult {
   text: string;
+  images?: NamedImage[];
   isError?: boolean;
   detail?: ToolDetail;
   /** The runs whose reports are in `text`. */

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { isNotebook } from '../../src-shared/file-kinds';
 import { ProblemError } from '../../src-shared/problem';
 import { plural } from '../../src-shared/text';
+import { requireStillNotebook } from './documents/edit-notebook';
 import { replaceFile } from './files/disk';
 import { placeToWrite } from './files/paths';
 import { encodeLike, NEW_FILE, readToChange, soleLineEnd, withLineEnds } from './files/text-file';
@@ -17,6 +19,7 @@ export const writeFileTool = defineTool({
     const like = old ?? NEW_FILE;
     const lineEnd = soleLineEnd(like.text);
     const text = lineEnd ? withLineEnds(content, lineEnd) : content;
+    if (isNotebook(path)) requireStillNotebook(path, like.text, text);
     const bytes = encodeLike(place, like, text);
 
     const preview = { before: like.text, after: text };

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Attachment } from '../../src-shared/attachments';
+import { type Attachment, isImage } from '../../src-shared/attachments';
 import { here } from '../app/app-store';
 import { useRequest } from '../app/use-request';
 import { FileChip } from '../files/file-chip';
@@ -12,22 +12,28 @@ export function SentAttachments({ attachments }: { attachments: readonly Attachm
     <ul aria-label="Attachments" className="flex max-w-[85%] flex-wrap items-end justify-end gap-1.5">
       {attachments.map((attachment) => (
         <li key={attachment.id} className="flex max-w-52">
-          <button
-            type="button"
-            onClick={() => showPreview({ attachment })}
-            className="min-w-0 overflow-hidden rounded-lg border bg-sunken hover:border-edge focus-visible:outline-offset-1"
-          >
-            {attachment.mimeType.startsWith('image/') ? (
-              <Thumbnail attachment={attachment} />
-            ) : (
-              <span className="block pr-2">
-                <FileChip name={attachment.name} detail={formatBytes(attachment.size)} />
-              </span>
-            )}
-          </button>
+          <AttachmentButton attachment={attachment} />
         </li>
       ))}
     </ul>
+  );
+}
+
+export function AttachmentButton({ attachment }: { attachment: Attachment }): ReactNode {
+  return (
+    <button
+      type="button"
+      onClick={() => showPreview({ attachment })}
+      className="min-w-0 overflow-hidden rounded-lg border bg-sunken hover:border-edge focus-visible:outline-offset-1"
+    >
+      {isImage(attachment) ? (
+        <Thumbnail attachment={attachment} />
+      ) : (
+        <span className="block pr-2">
+          <FileChip name={attachment.name} detail={formatBytes(attachment.size)} />
+        </span>
+      )}
+    </button>
   );
 }
 

@@ -2,6 +2,7 @@ import { CircleX, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { previewOfEdits } from '../../src-shared/edits';
 import { useLiveText } from '../conversation/live-store';
+import { AttachedImages } from '../log/attached-images';
 import { ToolOutput } from '../log/tool-output';
 import { Fold } from '../ui/fold';
 import { Output } from '../ui/output';
@@ -44,6 +45,7 @@ export function ToolCall({ seq, tool }: { seq: number; tool: ToolItem }): ReactN
         <div className="flex flex-col gap-1.5 pb-2 pl-5">
           <Arguments tool={tool} />
           {result && <ToolOutput text={result.text} outputId={result.outputId} />}
+          <AttachedImages attachments={result?.attachments} />
         </div>
       </Fold>
       {!result && name === 'terminal' && <LiveTerminal />}

@@ -1,5 +1,5 @@
 import type { Upload } from '../../src-shared/events';
-import { imageType, isPdf, isText, tooLarge, unreadable } from '../../src-shared/file-kinds';
+import { documentKind, imageType, isText, tooLarge, unreadable } from '../../src-shared/file-kinds';
 import { MAX_ATTACHMENT_BYTES, MAX_IMAGE_BYTES } from '../../src-shared/limits';
 import { ProblemError } from '../../src-shared/problem';
 
@@ -34,7 +34,7 @@ export async function readAttachment(file: File, scratch: boolean): Promise<Draf
 
   const { blob, scaled } = picture ? await fitImage(file, name, type) : { blob: file, scaled: false };
   const bytes = await read(blob);
-  if (!picture && !scratch && !isPdf(bytes) && !isText(bytes)) throw new ProblemError(unreadable(name));
+  if (!picture && !scratch && !documentKind(name, bytes) && !isText(bytes)) throw new ProblemError(unreadable(name));
   const data = bytes.toBase64();
   return { id: crypto.randomUUID(), name, data, size: bytes.length, imageType: imageType(bytes), scaled };
 }

@@ -1,3 +1,4 @@
+import type { Attachment } from '../../src-shared/attachments';
 import type { LogEvent } from '../../src-shared/events';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 import { EVERYONE, MAIN_AGENT } from '../panel/panel-store';
@@ -15,6 +16,7 @@ export interface LogLine {
   /** The whole of what the title only begins. */
   body?: string;
   outputId?: string;
+  attachments?: Attachment[];
   failed?: boolean;
 }
 
@@ -43,8 +45,17 @@ export function describeEvent(event: LogEvent): LogLine {
       return { title: 'Started' };
     case 'main_ended':
       return { ...line(`Ended, ${event.outcome}`, event.problem?.message ?? ''), failed: event.outcome === 'failed' };
-    case 'message':
-      return line(SENDERS[event.origin], event.text);
+    case 'message': {
+      const { origin, text, attachments = [] } = event;
+      const names =
+        attachments.length > 0
+          ? `Attached: ${listSome(
+              attachments.map(({ name }) => name),
+              20,
+            )}`
+          : null;
+      return { ...line(SENDERS[origin], paragraphs(text, names)), attachments };
+    }
     case 'reply': {
       const { text, thinking, toolCalls, model, usage } = event.reply;
       const calls = toolCalls.map(({ name, args }) => `${name} ${JSON.stringify(args, null, 2)}`);
@@ -61,7 +72,12 @@ export function describeEvent(event: LogEvent): LogLine {
     case 'tool_ended': {
       const code = event.detail?.kind === 'command' ? `, exit ${event.detail.exitCode ?? 'none'}` : '';
       const label = `${event.isError ? 'Error from' : 'Result of'} ${event.name}${code}`;
-      return { ...line(label, event.text), outputId: event.outputId, failed: event.isError };
+      return {
+        ...line(label, event.text),
+        outputId: event.outputId,
+        attachments: event.attachments,
+        failed: event.isError,
+      };
     }
     case 'job_ended':
       return line(`Job ${event.job} ended`, event.exitCode === null ? '' : `Exit code: ${event.exitCode}`);

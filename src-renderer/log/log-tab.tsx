@@ -12,6 +12,7 @@ import { EmptyState } from '../ui/empty-state';
 import { Fold } from '../ui/fold';
 import { useThrottled } from '../ui/use-throttled';
 import { VirtualList } from '../ui/virtual-list';
+import { AttachedImages } from './attached-images';
 import { describeEvent, filterLog, runOf } from './describe-event';
 import { ToolOutput } from './tool-output';
 
@@ -81,7 +82,7 @@ const Filter = memo(function Filter({ filter }: { filter: string }) {
 });
 
 const Row = memo(function Row({ event, who }: { event: LogEvent; who: string | null }) {
-  const { title, body, outputId, failed } = describeEvent(event);
+  const { title, body, outputId, attachments, failed } = describeEvent(event);
   const summary = (
     <>
       <time className="shrink-0 text-xs text-muted tabular-nums">{clock.format(event.at)}</time>
@@ -96,8 +97,9 @@ const Row = memo(function Row({ event, who }: { event: LogEvent; who: string | n
   if (!body) return <p className="flex h-7 items-center gap-1.5 before:w-3.5 before:shrink-0">{summary}</p>;
   return (
     <Fold id={`log-${event.seq}`} summary={summary}>
-      <div className="pb-2">
+      <div className="flex flex-col gap-1.5 pb-2">
         <ToolOutput text={body} outputId={outputId} />
+        <AttachedImages attachments={attachments} />
       </div>
     </Fold>
   );

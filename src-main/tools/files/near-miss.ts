@@ -28,14 +28,14 @@ export function lineOf(text: string, index: number): number {
 }
 
 /** Names the first character in which the text from `at` differs from `wanted`. */
-export function firstDifference(text: string, at: number, wanted: string): string {
+export function firstDifference(text: string, at: number, wanted: string, { byLine = true } = {}): string {
   let length = 0;
   for (const character of wanted) {
     if (!text.startsWith(character, at + length)) break;
     length += character.length;
   }
-  const line = lineOf(text, at + length);
-  return `line ${line} has ${nameAt(text, at + length)} where oldText has ${nameAt(wanted, length)}`;
+  const holder = byLine ? `line ${lineOf(text, at + length)}` : 'the file';
+  return `${holder} has ${nameAt(text, at + length)} where oldText has ${nameAt(wanted, length)}`;
 }
 
 function nameAt(text: string, index: number): string {
@@ -49,7 +49,7 @@ function nameAt(text: string, index: number): string {
 }
 
 /** Sentences on why `wanted` is not in the text, as far as that can be told. */
-export function explainMiss(text: string, wanted: string): string[] {
+export function explainMiss(text: string, wanted: string, { byLine = true } = {}): string[] {
   const bare = wanted.replaceAll(LINE_NUMBER, '');
   if (bare !== wanted && (!text.match(LINE_NUMBER) || text.includes(bare))) {
     return ["It holds read_file's line numbers, which are not part of the file: leave out each number and its tab."];
@@ -58,7 +58,10 @@ export function explainMiss(text: string, wanted: string): string[] {
   const length = longestStart(text, wanted);
   if (length < TELLING_LENGTH && !skeleton(text).includes(skeleton(wanted))) return hints;
   if (length === 0) return [...hints, `It begins with ${nameAt(wanted, 0)}, which the file does not have.`];
-  return [...hints, `At the nearest match, ${firstDifference(text, text.indexOf(wanted.slice(0, length)), wanted)}.`];
+  return [
+    ...hints,
+    `At the nearest match, ${firstDifference(text, text.indexOf(wanted.slice(0, length)), wanted, { byLine })}.`,
+  ];
 }
 
 function squeeze(text: string): string {

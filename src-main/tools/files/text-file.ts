@@ -1,5 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import type { FileHandle } from 'node:fs/promises';
 import { ProblemError } from '../../../src-shared/problem';
 import { openFile } from './disk';
 import type { Place } from './paths';
@@ -30,11 +29,12 @@ export function unicodeEncoding(place: Place, start: Buffer): Exclude<Encoding, 
 }
 
 function binary(place: Place): ProblemError {
-  return new ProblemError(`${place.path} is a binary file, and the file tools handle only text.`);
+  return new ProblemError(
+    `${place.path} is a binary file. The file tools change only text, and also read PDFs, Office files, and PNG, JPEG, GIF and WebP images.`,
+  );
 }
 
-export async function readWhole(place: Place, file: FileHandle): Promise<TextFile> {
-  const bytes = await file.readFile();
+export function decodeWhole(place: Place, bytes: Buffer): TextFile {
   const encoding = unicodeEncoding(place, bytes);
   if (encoding === 'utf-8' && !isUtf8(bytes)) return { text: bytes.toString('latin1'), encoding: 'latin1', bom: false };
   if (encoding !== 'utf-8' && bytes.length % 2) throw binary(place);
@@ -49,7 +49,7 @@ export async function readToChange(place: Place): Promise<TextFile | null> {
   if ((await file.stat()).size > MAX_WHOLE_BYTES) {
     throw new ProblemError(`${place.path} is over ${MAX_MEGABYTES} MB, too large to change here. Use the terminal.`);
   }
-  return await readWhole(place, file);
+  return decodeWhole(place, await file.readFile());
 }
 
 function withoutBom(text: string): string {

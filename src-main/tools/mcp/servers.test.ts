@@ -14,7 +14,10 @@ test('calls the reference server over every transport at once, and asks only for
   const messages = ['local', 'remote', 'old'].flatMap((name) => [1, 2, 3].map((n) => [name, `${name} ${n}`]));
   const echoes = await Promise.all(messages.map(([name, message]) => b.text(`${name}__echo`, { message })));
   expect(echoes).toEqual(messages.map(([, message]) => `Echo: ${message}`));
-  expect(await b.text('remote__get-tiny-image')).toContain('[image/png content, which cannot be shown]');
+  expect(await b.call('remote__get-tiny-image')).toMatchObject({
+    text: expect.stringContaining('[Image 1]'),
+    images: [{ name: 'Image 1', mimeType: 'image/png', data: expect.stringMatching(/^iVBOR/) }],
+  });
   expect(await b.call('local__get-sum', { a: 'one' })).toMatchObject({ isError: true });
   expect(b.approvals).toEqual([]);
 

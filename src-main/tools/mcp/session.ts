@@ -14,7 +14,7 @@ import { abortable } from '../../common/abortable';
 import type { ToolResult } from '../tool';
 import { describeFailure, httpStatusOf } from './failure';
 import type { Launch } from './launch';
-import { textOfResult } from './results';
+import { contentOfResult } from './results';
 import { secretHider } from './secrets';
 import { ServerProcess } from './server-process';
 
@@ -95,7 +95,8 @@ export class Session implements AsyncDisposable {
     this.#calls.add(calling);
     try {
       const result = await calling.finally(() => this.#calls.delete(calling));
-      return { text: this.#hide(textOfResult(result)), isError: result.isError === true };
+      const { text, images } = contentOfResult(result);
+      return { text: this.#hide(text), isError: result.isError === true, ...(images.length > 0 && { images }) };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof ProtocolError) return { text: this.#hide(error.message), isError: true };

@@ -51,6 +51,7 @@ export function workbench(
     },
     showOutput: () => undefined,
     savedOutput: () => null,
+    savedImage: () => null,
   };
   const call = (name: string, args: unknown) => tools.find((tool) => tool.name === name)!.call(args, context);
   const text = async (name: string, args: unknown) => (await call(name, args)).text;

@@ -5,10 +5,12 @@ import { isIP, type LookupFunction } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
+import { MAX_DOCUMENT_BYTES } from '../../../src-shared/limits';
 import { ProblemError } from '../../../src-shared/problem';
 import type { Settings } from '../../../src-shared/settings';
 import { allowsPrivate, isPublicAddress } from './addresses';
-import { readBounded } from './limits';
+import { documentKindOf } from './document-kind';
+import { MAX_BYTES, readBounded } from './limits';
 import { proxyFor, tunnel } from './proxy';
 
 const MAX_REDIRECTS = 10;
@@ -51,10 +53,14 @@ export async function download(
         continue;
       }
       if (statusCode >= 300) throw new ProblemError(`${url.href} answered HTTP ${statusCode}. Try another source.`);
-      const body = await readBounded(inflated(response));
+      const contentType = headers['content-type'] ?? '';
+      // Part of a page is worth having, but part of a document cannot be read at all.
+      const body = await readBounded(inflated(response), (bytes) =>
+        documentKindOf({ url, contentType, bytes }) ? MAX_DOCUMENT_BYTES : MAX_BYTES,
+      );
       // A body of no stated length just ends when it is aborted.
       signal.throwIfAborted();
-      return { url, contentType: headers['content-type'] ?? '', ...body };
+      return { url, contentType, ...body };
     } finally {
       response.destroy();
     }

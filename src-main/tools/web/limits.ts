@@ -1,9 +1,10 @@
+import { START_BYTES } from '../../../src-shared/file-kinds';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 import { plural } from '../../../src-shared/text';
 import { rootCause } from '../../common/root-cause';
 
 export const MAX_MEGABYTES = 5;
-const MAX_BYTES = MAX_MEGABYTES * 2 ** 20;
+export const MAX_BYTES = MAX_MEGABYTES * 2 ** 20;
 
 export const CAUSES: Record<string, string> = {
   ENOTFOUND: 'there is no such host',
@@ -12,16 +13,22 @@ export const CAUSES: Record<string, string> = {
   ECONNRESET: 'it dropped the connection',
 };
 
-/** Stops reading at the size limit. */
-export async function readBounded(body: AsyncIterable<Uint8Array>): Promise<{ bytes: Buffer; isCut: boolean }> {
+/** Stops reading at the size limit, which `limitFor` can choose by how the body begins. */
+export async function readBounded(
+  body: AsyncIterable<Uint8Array>,
+  limitFor: (start: Buffer) => number = () => MAX_BYTES,
+): Promise<{ bytes: Buffer; isCut: boolean }> {
   const chunks: Uint8Array[] = [];
   let size = 0;
+  let limit: number | undefined;
   for await (const chunk of body) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > MAX_BYTES) break;
+    if (size <= MAX_BYTES) continue;
+    limit ??= limitFor(Buffer.concat(chunks, START_BYTES));
+    if (size > limit) return { bytes: Buffer.concat(chunks, limit), isCut: true };
   }
-  return { bytes: Buffer.concat(chunks, Math.min(size, MAX_BYTES)), isCut: size > MAX_BYTES };
+  return { bytes: Buffer.concat(chunks), isCut: false };
 }
 
 /** Runs a request within a time limit, and puts its failures in plain words. */

@@ -1,0 +1,21 @@
+import { type DocumentKind, documentKind } from '../../../src-shared/file-kinds';
+
+const EXTENSIONS: [RegExp, string][] = [
+  [/application\/pdf/i, 'pdf'],
+  [/wordprocessingml|ms-?word/i, 'docx'],
+  [/spreadsheetml|ms-excel/i, 'xlsx'],
+  [/presentationml|ms-powerpoint/i, 'pptx'],
+  [/opendocument\.text/i, 'odt'],
+  [/opendocument\.spreadsheet/i, 'ods'],
+  [/opendocument\.presentation/i, 'odp'],
+  [/ipynb/i, 'ipynb'],
+];
+
+/** A download's declared type stands for a file's extension, and its address does where the type says nothing. */
+export function documentKindOf(download: { url: URL; contentType: string; bytes: Buffer }): DocumentKind | undefined {
+  const { url, contentType, bytes } = download;
+  const declared = EXTENSIONS.find(([pattern]) => pattern.test(contentType))?.[1];
+  // A site's viewer for a file has the file's name in its address.
+  const name = /html/i.test(contentType) ? '' : url.pathname;
+  return documentKind(declared ? `.${declared}` : name, bytes);
+}
