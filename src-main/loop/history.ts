@@ -8,38 +8,41 @@ export interface Entry {
   message: Message;
 }
 
-/**
- * A run's events as the history that a model accepts. A message is logged when it is sent, which may be in the
- * middle of a reply or a tool call, so it is placed before the first reply that saw it.
- */
+type Said = EventOf<'message' | 'reply' | 'tool_ended'>;
+
+/** A run's events as the history that a model accepts. */
 export function historyOf(transcript: Transcript): Entry[] {
   const events = transcript.events();
-  const shown = imagesToShow(events);
-  const entries: Entry[] = [];
-  let waiting: Entry[] = [];
-  let compaction: EventOf<'compacted'> | undefined;
-
-  for (const [index, event] of events.entries()) {
-    if (event.type === 'message')
-      waiting.push({ seq: event.seq, message: { role: 'user', ...withAttachments(event, transcript, shown) } });
-    if (event.type === 'compacted') compaction = event;
-    if (event.type !== 'reply' || !counts(event)) continue;
-    entries.push(...waiting.filter(({ seq }) => seq <= event.saw));
-    waiting = waiting.filter(({ seq }) => seq > event.saw);
-    entries.push({ seq: event.seq, message: { role: 'assistant', reply: event.reply } });
-    const results = resultsAfter(events, index);
-    for (const call of event.reply.toolCalls) {
-      const result = results.get(call.id);
-      if (!result) continue;
-      const { seq, callId, name, isError } = result;
-      entries.push({
-        seq,
-        message: { role: 'tool', callId, name, isError, ...withAttachments(result, transcript, shown) },
-      });
-    }
-  }
-  entries.push(...waiting);
+  const said = inReadingOrder(events);
+  const shown = imagesToShow(said);
+  const entries = said.map((event): Entry => {
+    const { seq } = event;
+    if (event.type === 'reply') return { seq, message: { role: 'assistant', reply: event.reply } };
+    const content = withAttachments(event, transcript, shown);
+    if (event.type === 'message') return { seq, message: { role: 'user', ...content } };
+    const { callId, name, isError } = event;
+    return { seq, message: { role: 'tool', callId, name, isError, ...content } };
+  });
+  const compaction = events.findLast((event) => event.type === 'compacted');
   return compaction ? compacted(entries, compaction) : entries;
+}
+
+/**
+ * A message is logged when it is sent, which may be in the middle of a reply or a tool call, so it is placed before the
+ * first reply that saw it. Results are put in the order of their calls.
+ */
+function inReadingOrder(events: readonly LogEvent[]): Said[] {
+  const said: Said[] = [];
+  let waiting: Said[] = [];
+  for (const [index, event] of events.entries()) {
+    if (event.type === 'message') waiting.push(event);
+    if (event.type !== 'reply' || !counts(event)) continue;
+    const results = resultsAfter(events, index);
+    said.push(...waiting.filter(({ seq }) => seq <= event.saw), event);
+    said.push(...event.reply.toolCalls.flatMap(({ id }) => results.get(id) ?? []));
+    waiting = waiting.filter(({ seq }) => seq > event.saw);
+  }
+  return [...said, ...waiting];
 }
 
 function counts({ reply }: EventOf<'reply'>): boolean {
