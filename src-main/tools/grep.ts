@@ -11,7 +11,7 @@ const FORMAT = ['--line-number', '--with-filename', '--crlf', '--max-columns=400
 const schema = z.object({
   pattern: patternSchema,
   path: z.string().optional().describe('A file or folder'),
-  glob: patternSchema.optional().describe('Only these files, such as *.ts'),
+  glob: patternSchema.optional().describe('Such as *.ts'),
   context: z.int().min(0).optional().describe('Lines around each match'),
 });
 type Query = z.infer<typeof schema>;
@@ -25,7 +25,7 @@ interface Line {
 
 export const grepTool = defineTool({
   name: 'grep',
-  description: 'Search files with a regular expression; (?i) ignores case. Gives path:line:text. Skips ignored files.',
+  description: 'Search files by regular expression; (?i) ignores case. Skips ignored files.',
   concurrent: true,
   schema,
   async run(query, context) {

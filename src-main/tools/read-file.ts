@@ -18,12 +18,12 @@ const NOT_A_NOTEBOOK = '[Not a valid notebook of format 4, so it is shown as pla
 
 export const readFileTool = defineTool({
   name: 'read_file',
-  description: 'Read text, a PDF, Office file, notebook or image, or a cut result as output:ID. Lines are numbered.',
+  description: 'Read text, a PDF, Office file, notebook, image or output:ID. Lines are numbered.',
   concurrent: true,
   schema: z.object({
     path: z.string().min(1),
     offset: z.int().min(0).optional().describe('First line, from 1'),
-    limit: z.int().min(1).optional().describe('Number of lines'),
+    limit: z.int().min(1).optional().describe('Lines'),
     column: z.int().min(1).optional().describe('Only to go on in a cut line'),
   }),
   async run({ path, offset, limit = Infinity, column = 1 }, context) {
