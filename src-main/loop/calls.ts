@@ -39,7 +39,8 @@ async function runCall(options: LoopOptions, call: ToolCall, limit: number): Pro
   const outputId = result.text.length > limit && !delivers ? transcript.saveOutput(result.text) : undefined;
   const text = outputId ? cutMiddle(result.text, limit, `read_file "${outputPath(outputId)}" has it all`) : result.text;
   const attachments = result.images?.map((image) => saveImage(transcript, image));
-  const outcome = { text: text || '(no output)', isError, detail, outputId, attachments, delivers };
+  const told = [text || '(no output)', ...options.access.jobs.news()].join('\n\n');
+  const outcome = { text: told, isError, detail, outputId, attachments, delivers };
   transcript.append({ type: 'tool_ended', ...about, ...outcome });
   transcript.clear();
   return result;

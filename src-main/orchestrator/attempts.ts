@@ -93,7 +93,9 @@ async function rank(team: Team, parent: Parent, first: Run, candidates: readonly
   };
   const spec = specOf(team, parent, task, findAgent(team, 'judge', ['read']));
   const group = first.group && { ...first.group, kind: 'judge' as const };
-  team.scheduler.submit([{ ...spec, batchId: first.batchId, turnId: first.turnId, group }]);
+  team.scheduler.submit([
+    { ...spec, batchId: first.batchId, turnId: first.turnId, attachments: first.attachments, group },
+  ]);
   await team.scheduler.ended([spec.id]);
   const { state, summary } = team.journal.run(spec.id);
   return state === 'completed' ? verdictSchema.parse(JSON.parse(summary)).ranking : [];

@@ -1,7 +1,7 @@
 import { ProblemError } from '../../src-shared/problem';
 import { isUnlanded, type Run, type Verification } from '../../src-shared/runs';
 import { listSome, plural } from '../../src-shared/text';
-import type { MergedInSteps } from '../worktrees/landing';
+import type { MergedInSteps } from '../worktrees/worktrees';
 import { nameOf } from './dependencies';
 import { commandsOf, heldLanding, landedNote, mayLand, verifyRuns } from './gate';
 import { regenerator } from './landing-attempt';

@@ -14,6 +14,7 @@ import { MainAccess } from './main-access';
 import { mainPrompt } from './prompts';
 import { endIfInsisting } from './refusals';
 import type { Parent, Team } from './team';
+import { mainWhereabouts } from './whereabouts';
 
 /** For one message of the user's. It ends a model that never stops calling tools. */
 const MAX_STEPS = 200;
@@ -28,6 +29,7 @@ export class MainAgent implements Parent {
   readonly #ownTools: Tool[];
   readonly #createAgent: Tool;
   #working: { controller: AbortController; done: Promise<void> } | null = null;
+  #whereabouts = '';
   #steps = { turnId: '', count: 0 };
 
   constructor(team: Team, onEnded: () => void) {
@@ -98,6 +100,7 @@ export class MainAgent implements Parent {
     try {
       await awaitServers(this.#team, signal);
       do {
+        this.#whereabouts = await mainWhereabouts(this.#team);
         await runLoop({
           transcript: journal.transcript(null),
           models: services.models,
@@ -150,7 +153,7 @@ export class MainAgent implements Parent {
   #setup(): Setup {
     const tools = this.#tools();
     const names = tools.map(({ name }) => name);
-    const system = mainPrompt(this.#team, names) + serversNote(this.#team, names);
+    const system = mainPrompt(this.#team, names, this.#whereabouts) + serversNote(this.#team, names);
     return { model: this.model(), thinking: this.#team.services.settings.current().thinking, system, tools };
   }
 }

@@ -41,7 +41,7 @@ function surroundings(): string {
   return `The system is ${SYSTEMS[process.platform] ?? process.platform}. Today is ${new Date().toDateString()}.`;
 }
 
-export function mainPrompt(team: Team, tools: readonly string[]): string {
+export function mainPrompt(team: Team, tools: readonly string[], whereabouts: string): string {
   const { project, scratch, mode } = team.info();
   return joined([
     main,
@@ -53,12 +53,13 @@ export function mainPrompt(team: Team, tools: readonly string[]): string {
       !tools.includes('web_search') &&
       'Web search is not set up, so only known addresses can be fetched. Tell the user that before you delegate research on the web.',
     surroundings(),
+    whereabouts,
     projectInstructions(project),
   ]);
 }
 
 /** It holds nothing that differs between siblings, so that the provider's cache serves all but the first of them. */
-export function subagentPrompt(team: Team, run: RunSpec): string {
+export function subagentPrompt(team: Team, run: RunSpec, whereabouts: string): string {
   return joined([
     run.agent.prompt,
     subagent,
@@ -66,6 +67,7 @@ export function subagentPrompt(team: Team, run: RunSpec): string {
     run.tools.includes('subagent') && delegation(team),
     run.outputSchema && outputInstruction(run.outputSchema),
     surroundings(),
+    whereabouts,
     !run.sealedFiles && projectInstructions(team.info().project),
     sharesContext(run) && run.context && `# Context\n\n${run.context}`,
   ]);

@@ -21,6 +21,7 @@ import { endIfInsisting, holdToDepth } from './refusals';
 import type { Seat } from './slots';
 import { checkOutput, HOW_TO_DECLINE, reasonForDeclining } from './structured-output';
 import type { Parent, Team } from './team';
+import { subagentWhereabouts } from './whereabouts';
 import type { Workspace } from './workspace';
 
 const SCHEMA_CORRECTIONS = 2;
@@ -39,7 +40,10 @@ export async function converse(
   const { signal } = controller;
   const { contextWindow } = services.models.describe(run.model);
   using limits = new Limits(team, run.id, controller);
-  await using jobs = new Jobs(() => workspace.anotherTerminal());
+  await using jobs = new Jobs(
+    () => workspace.anotherTerminal(),
+    (ending) => journal.append({ type: 'job_ended', runId: run.id, ...ending }),
+  );
   const self: Parent = {
     id: run.id,
     depth: run.depth,
@@ -53,7 +57,7 @@ export async function converse(
     ...services.tools({ mayLeaveSandbox: false }),
     ...(delegates ? delegationTools(team, self) : []),
   ].filter(({ name }) => run.tools.includes(name));
-  const system = subagentPrompt(team, run);
+  const system = subagentPrompt(team, run, await subagentWhereabouts(team, run));
   const setup = (): Setup => ({
     model: run.model,
     thinking: run.agent.thinking ?? services.settings.current().thinking,

@@ -165,7 +165,7 @@ export class LastingTerminal implements Terminal {
   async #mend(launcher: Launcher, output: string, hasFailed: boolean): Promise<string | null> {
     const removed = hasFailed || /busy/i.test(output) ? await this.#group.removeEmptied() : [];
     if (removed.length > 0)
-      return `The sandbox had mounted ${listSome(removed)} from the user's folder, and a mount cannot be deleted. It is gone now`;
+      return `The sandbox had mounted ${listSome(removed)} from the user's folder, and a mount cannot be deleted. It is a plain folder now`;
     const ports = hasFailed && NOT_CONNECTED.test(output) ? ((await launcher.reachNewPorts?.()) ?? []) : [];
     if (ports.length === 0) return null;
     return `The user has opened port ${listSome(ports.map(String))} since this terminal started. It can be reached now`;

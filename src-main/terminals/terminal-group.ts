@@ -103,7 +103,7 @@ export class TerminalGroup {
 
   /**
    * A mount cannot be deleted from inside, so `mvn clean` and `rm -rf target` fail at their last step. From outside it
-   * can, which unmounts it in every shell. This does so for each borrowed folder that a command has emptied.
+   * can, which unmounts it in every shell. This puts a plain folder in the place of each one that a command has emptied.
    */
   async removeEmptied(): Promise<string[]> {
     const removed = [];
@@ -114,6 +114,7 @@ export class TerminalGroup {
       if (!makeFolderWithin(this.#spec.root, target)) continue;
       this.#spec = { ...this.#spec, borrowed: this.#spec.borrowed.filter((other) => other !== borrowed) };
       await removeFolder(target);
+      makeFolderWithin(this.#spec.root, target);
       removed.push(relative(this.#spec.root, target));
     }
     return removed;

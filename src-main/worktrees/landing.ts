@@ -25,11 +25,6 @@ export interface Site {
   readonly take: (include: readonly GitPath[]) => Promise<Tree>;
 }
 
-/** What a landing's `check` is given. `steps` leads from `base` to `result`, with one step for each change. */
-export interface MergedInSteps extends Change {
-  steps: Change[];
-}
-
 /** Runs a job on a folder's files while no landing is half made. */
 export function withFiles<T>({ store, place, locks }: Site, job: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   return locks.files.run(async () => {
@@ -144,8 +139,7 @@ async function landInTurn(
         return conflict(site, merged.conflicts, whyConflict(merged.conflicts), { base, result: tree });
     }
     signal.throwIfAborted();
-    const checked: MergedInSteps = { base, result: tree, steps };
-    const result = options.check ? await options.check(checked) : tree;
+    const result = options.check ? await options.check({ base, result: tree, steps }) : tree;
     signal.throwIfAborted();
     if (result === null) return { kind: 'refused', merged: { base, result: tree } };
 

@@ -19,14 +19,19 @@ export interface Folder {
   git(args: readonly string[], signal: AbortSignal): Promise<string>;
 }
 
+/** What a landing's `check` is given. `steps` leads from `base` to `result`, with one step for each change. */
+export interface MergedInSteps extends Change {
+  steps: Change[];
+}
+
 export interface LandOptions {
-  /** Names the landing in the journal. */
+  /** Names the landing in the journal. It is read after the check, so it can say how that went. */
   id: string;
   signal: AbortSignal;
   /** Settles conflicts for the folder's lines or the change's. */
   side?: 'ours' | 'theirs';
   /** Runs in the queue on a clean merge, with the folder before and after. It returns the tree to apply, or null to refuse. */
-  check?(merged: Change): Promise<Tree | null>;
+  check?(merged: MergedInSteps): Promise<Tree | null>;
   /** Rebuilds lock files that both sides changed, in a merged tree that holds the folder's version of them. */
   regenerate?(tree: Tree, lockFiles: readonly string[]): Promise<Tree | null>;
 }

@@ -1,5 +1,6 @@
 import type { Attachment } from '../../src-shared/attachments';
 import type { LogEvent } from '../../src-shared/events';
+import { isUnverified } from '../../src-shared/runs';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 import { EVERYONE, MAIN_AGENT } from '../panel/panel-store';
 
@@ -117,7 +118,9 @@ export function describeEvent(event: LogEvent): LogLine {
     case 'landing_changed': {
       const { state, note, conflicts, verification } = event.landing;
       return {
-        title: `Landing: ${state.replace('_', ' ')}`,
+        title: event.landing.share
+          ? 'About to land together'
+          : `Landing: ${state.replace('_', ' ')}${isUnverified(event.landing) ? ', unverified' : ''}`,
         body: paragraphs(note, conflicts?.join('\n'), verification?.output),
       };
     }
