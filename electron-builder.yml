@@ -62,7 +62,7 @@ linux:
     - from: build/launchers/muster
       to: bin/muster
 deb:
-  recommends: [git, bubblewrap]
+  recommends: [git, bubblewrap, passt]
   fpm:
     - build/launchers/muster-deb=/usr/bin/muster
 

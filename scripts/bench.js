@@ -6,7 +6,7 @@ import { setUpApp } from './set-up/set-up.js';
 
 await main(async () => {
   const display = virtualDisplay();
-  await setUpApp(['git', 'bubblewrap', ...display.packages]);
+  await setUpApp(['git', 'bubblewrap', 'passt', ...display.packages]);
   const node = [electronPath(), '--experimental-transform-types', '--disable-warning=ExperimentalWarning'];
   const [command, ...args] = [...display.command, ...node, join(ROOT, 'bench', 'main.ts'), ...process.argv.slice(2)];
   // Left to itself, git would go on packing a large project in the background while the clock runs.

@@ -13,7 +13,7 @@ const NO_DISPLAY = `There is no display to open a window on: neither DISPLAY nor
 `;
 
 /** Subagents need git for their worktrees, and bubblewrap for their sandbox. The window opens without either. */
-export const WINDOW_TOOLS = ['git', 'bubblewrap'];
+export const WINDOW_TOOLS = ['git', 'bubblewrap', 'passt'];
 
 export function resolveFolder(folder, base = process.cwd()) {
   const path = resolve(base, folder);

@@ -76,6 +76,7 @@ describe.runIf(process.platform === 'linux')('system packages', () => {
       'apt-cache': '#!/bin/sh\n[ "$2" = libasound2t64 ]\n',
       ldd: '#!/bin/sh\necho "libnss3.so => not found"\n',
       bwrap: '',
+      pasta: '',
     });
     vi.stubEnv('PATH', bin);
     return bin;
@@ -83,7 +84,7 @@ describe.runIf(process.platform === 'linux')('system packages', () => {
 
   test('are found missing by library and by command', () => {
     debian();
-    expect(missingPackages('electron', ['bubblewrap', 'xvfb', 'podman'])).toEqual({
+    expect(missingPackages('electron', ['bubblewrap', 'passt', 'xvfb', 'podman'])).toEqual({
       libraries: expect.arrayContaining(['libnss3']),
       tools: ['xvfb', 'podman'],
     });

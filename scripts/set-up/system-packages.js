@@ -5,7 +5,13 @@ const LIBRARY_PACKAGES = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'lib
 /** How to tell that a package is there, when it is not by a command of the same name. */
 const PROBES = {
   bubblewrap: () => hasCommand('bwrap'),
+  passt: () => hasCommand('pasta'),
   xvfb: () => hasCommand('xvfb-run'),
+  'golang-go': () => hasCommand('go'),
+  maven: () => hasCommand('mvn'),
+  'default-jdk-headless': () => hasCommand('javac'),
+  'python3-venv': () => capture('python3', ['-c', 'import ensurepip']).ok,
+  'libc6-dev': () => capture('cc', ['-E', '-include', 'stdio.h', '-x', 'c', '/dev/null']).ok,
   // The plain busybox package has the same command, linked against libraries that a container lacks.
   'busybox-static': () => hasCommand('busybox') && !capture('sh', ['-c', 'ldd "$(command -v busybox)"']).ok,
 };
