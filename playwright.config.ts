@@ -1,8 +1,12 @@
 import { defineConfig } from '@playwright/test';
 
 export default defineConfig({
-  testDir: 'e2e',
   testMatch: '**/*.spec.ts',
+  projects: [
+    { name: 'e2e', testDir: 'e2e' },
+    // The first test of a file may have to install a toolchain, and to download and build a project's dependencies.
+    { name: 'real', testDir: 'real', timeout: 600_000 },
+  ],
   // Each test runs a whole Electron app with its terminals, so two fill a small machine.
   workers: 2,
   timeout: 180_000,

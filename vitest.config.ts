@@ -8,6 +8,8 @@ const OWN_PROCESS = [
   'src-main/models/throttle.test.ts',
   'src-main/tools/web/proxy.test.ts',
 ];
+/** These need heavy real parts, so `npm run test:real` runs them and `npm test` does not. */
+const REAL = ['src-main/terminals/{containers,killed-owner}.test.ts'];
 
 export default defineConfig({
   test: {
@@ -15,9 +17,10 @@ export default defineConfig({
     hookTimeout: 120_000,
     maxWorkers: 3,
     projects: [
-      { extends: true, test: { name: 'own', include: OWN_PROCESS } },
+      { extends: true, test: { name: 'own', include: OWN_PROCESS, exclude: REAL } },
       // Starting a process and loading the engine for each file would add a quarter to the time.
-      { extends: true, test: { name: 'shared', include: ALL, exclude: OWN_PROCESS, isolate: false } },
+      { extends: true, test: { name: 'shared', include: ALL, exclude: [...OWN_PROCESS, ...REAL], isolate: false } },
+      { extends: true, test: { name: 'real', include: REAL } },
     ],
   },
 });

@@ -8,7 +8,9 @@ import { setUpElectron, setUpPackages } from './set-up/set-up.js';
 import { countPlaywright, countVitest, summary, tally } from './tally.js';
 
 const TYPED_FOLDERS = ['src-main', 'src-preload', 'src-shared', 'src-renderer'];
-const TEST_TOOLS = ['git', 'bubblewrap', 'podman', 'runc', 'busybox-static', 'python3'];
+const TEST_TOOLS = ['git', 'bubblewrap', 'passt', 'python3'];
+/** A test of a real project installs its own toolchain, so that running one does not fetch them all. */
+const REAL_TOOLS = ['podman', 'runc', 'busybox-static'];
 
 function run(name, [command, ...args], { env, report, count } = {}) {
   console.log(`\n── ${name}`);
@@ -34,7 +36,20 @@ function playwright(name, args, scratch, wrapper = []) {
   return run(name, command, { env: { PLAYWRIGHT_JSON_OUTPUT_FILE: report }, report, count: countPlaywright });
 }
 
-/** The install tests download for minutes, so they run only when asked for. */
+function vitest(name, args, scratch) {
+  const report = join(scratch, 'vitest.json');
+  const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${report}`];
+  const command = [electronPath(), binOf('vitest'), 'run', ...reporters, ...args];
+  return run(name, command, { env: { ELECTRON_RUN_AS_NODE: '1' }, report, count: countVitest });
+}
+
+function onBuiltApp(name, args, scratch) {
+  const built = process.env.MUSTER_BUILD ? [] : [run('build', [...tool('electron-vite'), 'build'])];
+  if (built[0]?.failed) return built;
+  return [...built, playwright(name, args, scratch, virtualDisplay().command)];
+}
+
+/** The real tests and the install tests download for minutes, so they run only when asked for. */
 const DEFAULT_STAGES = ['check', 'unit', 'e2e'];
 
 const STAGES = {
@@ -45,17 +60,20 @@ const STAGES = {
     run('unused code', tool('knip')),
   ],
 
-  unit(args, scratch) {
-    const report = join(scratch, 'unit.json');
-    const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${report}`];
-    const command = [electronPath(), binOf('vitest'), 'run', ...reporters, ...args];
-    return [run('unit tests', command, { env: { ELECTRON_RUN_AS_NODE: '1' }, report, count: countVitest })];
-  },
+  unit: (args, scratch) => [vitest('unit tests', ['--project=own', '--project=shared', ...args], scratch)],
 
-  e2e(args, scratch) {
-    const built = process.env.MUSTER_BUILD ? [] : [run('build', [...tool('electron-vite'), 'build'])];
-    if (built[0]?.failed) return built;
-    return [...built, playwright('end-to-end tests', args, scratch, virtualDisplay().command)];
+  e2e: (args, scratch) => onBuiltApp('end-to-end tests', ['--project=e2e', ...args], scratch),
+
+  real(args, scratch) {
+    // A filter may match tests of one runner only, and the two have different names for the same option.
+    const forVitest = args.map((arg) => arg.replace(/^(-g|--grep)(?==|$)/, '--testNamePattern'));
+    const results = [
+      vitest('real unit tests', ['--project=real', '--passWithNoTests', ...forVitest], scratch),
+      ...onBuiltApp('real end-to-end tests', ['--project=real', '--pass-with-no-tests', ...args], scratch),
+    ];
+    const ran = results.some(({ name, passed, failed }) => failed > 0 || (name !== 'build' && passed > 0));
+    if (!ran) throw new ScriptError(`No test that runs on this system matches: ${args.join(' ')}`, 2);
+    return results;
   },
 
   install: (args, scratch) => [playwright('install tests', ['--config=scripts/testing/install', ...args], scratch)],
@@ -65,12 +83,13 @@ await main(async () => {
   const [only, ...args] = process.argv.slice(2);
   if (only !== undefined && !Object.hasOwn(STAGES, only)) {
     throw new ScriptError(
-      'Usage: npm test [-- check | unit [VITEST ARGUMENTS] | e2e [PLAYWRIGHT ARGUMENTS] | install]',
+      'Usage: npm test [-- check | unit [VITEST ARGUMENTS] | e2e [PLAYWRIGHT ARGUMENTS] | real [PATH]... [--grep TITLE] | install]',
       2,
     );
   }
   const stages = only ? [only] : DEFAULT_STAGES;
-  const tools = only === 'check' ? [] : [...TEST_TOOLS, ...(stages.includes('e2e') ? virtualDisplay().packages : [])];
+  const display = stages.includes('e2e') || only === 'real' ? virtualDisplay().packages : [];
+  const tools = only === 'check' ? [] : [...TEST_TOOLS, ...display, ...(only === 'real' ? REAL_TOOLS : [])];
   await setUpPackages(tools);
   if (only !== 'check') await setUpElectron(tools, { required: true });
 

@@ -33,10 +33,13 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install -y bubblewrap busybox-static podman runc xauth xvfb libgtk-3-0t64 libnss3 libasound2t64 libgbm1 libxss1 libxtst6
+          sudo apt-get install -y bubblewrap passt busybox-static podman runc xauth xvfb libgtk-3-0t64 libnss3 libasound2t64 libgbm1 libxss1 libxtst6
+          sudo apt-get install -y default-jdk-headless golang-go maven python3-venv
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm ci
       - run: npm test
+      - run: npm run test:real
+        if: ${{ !cancelled() }}
       - run: npm run test:install
         if: ${{ !cancelled() }}
       - run: npm run package

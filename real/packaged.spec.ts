@@ -6,12 +6,12 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chromium, test as base } from '@playwright/test';
+import { App, expect } from '../e2e/app.ts';
+import { type Script, startModelServer } from '../e2e/model-server/server.ts';
 import { readFuses } from '../scripts/package/fuses.js';
 import { packagedApp } from '../scripts/package/layout.js';
 import { delegation, FILES, lastLine, start } from '../scripts/testing/shipped.ts';
 import { writeTinyModel } from '../src-main/models/built-in/testing/tiny-model.ts';
-import { App, expect } from './app.ts';
-import { type Script, startModelServer } from './model-server/server.ts';
 
 const NO_DISPLAY = { DISPLAY: '', WAYLAND_DISPLAY: '' };
 

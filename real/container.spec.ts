@@ -1,8 +1,8 @@
+import { expectAccessible } from '../e2e/accessible.ts';
+import { expect, test } from '../e2e/app.ts';
+import { delegate, gitBytes, openCard, play, shell, turn } from '../e2e/play.ts';
+import { stubborn } from '../e2e/stubborn.ts';
 import { busyboxImage, podman, PODMAN_TEST_ARGS } from '../src-main/terminals/testing/podman.ts';
-import { expectAccessible } from './accessible.ts';
-import { expect, test } from './app.ts';
-import { delegate, gitBytes, openCard, play, shell, turn } from './play.ts';
-import { stubborn } from './stubborn.ts';
 
 test.skip(process.platform !== 'linux', 'The image is made from the BusyBox of a Linux machine.');
 
