@@ -6,9 +6,11 @@ import type { App } from './app.ts';
 const BIN = resolve(import.meta.dirname, '../bin/muster.js');
 const WITHHELD = /(_API_KEY|_TOKEN|DISPLAY|^ELECTRON_RUN_AS_NODE|^FORCE_COLOR)$/i;
 
+type Place = Pick<App, 'home' | 'project'> & { env?: NodeJS.ProcessEnv };
+
 /** Starts `muster` in the app's project and home, with no display. */
-export function muster({ home, project }: Pick<App, 'home' | 'project'>, ...args: string[]) {
-  const inherited = Object.entries(process.env).filter(([name]) => !WITHHELD.test(name));
+export function muster({ home, project, env }: Place, ...args: string[]) {
+  const inherited = Object.entries({ ...process.env, ...env }).filter(([name]) => !WITHHELD.test(name));
   const child = spawn(process.execPath, [BIN, ...args], {
     cwd: project,
     env: { ...Object.fromEntries(inherited), MUSTER_HOME: home },

@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { CACHE } from '../../scripts/form.js';
+import { capture, demand, hasCommand } from '../../scripts/process.js';
+import { exclusively } from '../../scripts/set-up/lock.js';
+import { installSystemPackages, missingPackages } from '../../scripts/set-up/system-packages.js';
+
+/** Installs those of these Debian packages whose programs the machine lacks. Anyone but root is given the command. */
+export async function fromDebian(...names: string[]): Promise<void> {
+  const missing = (): string[] => missingPackages(null, names).tools;
+  if (missing().length > 0) await exclusively(() => missing().length > 0 && installSystemPackages(missing()));
+}
+
+/** Installs a package that Debian has only in too old a version, and returns the folder that holds its `program`. */
+export async function fromCondaForge(name: string, program: string): Promise<string> {
+  const prefix = join(CACHE, 'toolchains', name);
+  await exclusively(() => {
+    if (existsSync(join(prefix, 'bin', program))) return;
+    if (!hasCommand('micromamba'))
+      throw new Error(`Install a recent ${name}, or micromamba so that it can be fetched.`);
+    const args = ['create', '--yes', '--prefix', prefix, '--override-channels', '-c', 'conda-forge', name];
+    demand('micromamba', args, `micromamba could not install ${name}. Correct the error below.`);
+  });
+  return join(prefix, 'bin');
+}
+
+/** What a program prints in the real home, where a version manager can still find it. It is empty on a failure. */
+export function ask(command: string, ...args: string[]): string {
+  const { ok, stdout } = capture(command, args);
+  return ok ? stdout.trim() : '';
+}
+
+export function firstOnPath(folder: string): NodeJS.ProcessEnv {
+  return { PATH: [folder, process.env.PATH].join(delimiter) };
+}
