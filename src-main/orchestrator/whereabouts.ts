@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Run } from '../../src-shared/runs';
 import { verifyCommandOf } from '../../src-shared/settings';
 import { oneLine, plural } from '../../src-shared/text';
@@ -22,6 +24,13 @@ function onBranch(branch: string | null): Line {
   return branch !== null && `The git branch is ${JSON.stringify(oneLine(branch, 100))}.`;
 }
 
+/** The user activates it by habit, and a model that does not know of it concludes that pytest is not installed. */
+function pythonEnvironment(project: string): Line {
+  const name = ['.venv', 'venv', 'env'].find((folder) => existsSync(join(project, folder, 'pyvenv.cfg')));
+  if (!name || process.env.VIRTUAL_ENV === join(project, name)) return null;
+  return `The project's Python environment is ${name}, and is not activated.`;
+}
+
 /** Tells a subagent what it would otherwise find out by failing. It holds nothing that differs between siblings. */
 export async function subagentWhereabouts(team: Team, run: Run): Promise<string> {
   const limit = `You have ${plural(run.timeoutSeconds, 'second')} and ${plural(run.maxSteps, 'step')} in all.`;
@@ -32,7 +41,8 @@ export async function subagentWhereabouts(team: Team, run: Run): Promise<string>
   const verify = verifyCommandOf(team.services.settings.current(), team.info().project);
   const setup = setupCommandOf(team);
   const copy = [
-    verify && `Your work must pass \`${verify}\` before it lands.`,
+    verify &&
+      `Your work must pass \`${verify}\` before it lands. The app runs that in a fresh copy, without what you install or generate.`,
     setup && `\`${setup}\` has been run in your copy.`,
     "Your copy has the user's uncommitted changes, and their ignored files but for secrets. Changes to those ignored files never land.",
   ];
@@ -49,6 +59,8 @@ async function terminalLines(team: Team, { isolation }: Run): Promise<Line[]> {
   const { coversHome, ownPorts } = await team.services.terminals.abilities(backend, network);
   const isOnline = isolation?.network ?? network;
   return [
+    'Your git has no remotes, so it cannot fetch or push.',
+    pythonEnvironment(team.info().project),
     coversHome && `Your terminal shows your copy at the project's own path. ${PRIVATE_HOME}`,
     isOnline
       ? `The network is on${backend.kind === 'local' ? ", and the user's services on localhost can be reached" : ''}.`
@@ -75,6 +87,7 @@ export async function mainWhereabouts(team: Team): Promise<string> {
     verify
       ? `Subagents' work must pass \`${verify}\` before it lands. Your own changes are not checked, so run it yourself.`
       : !scratch && "The project has no verify command, so nothing checks subagents' work but their own tests.",
+    pythonEnvironment(project),
     abilities?.coversHome ? PRIVATE_HOME : null,
     !network && `Sandboxed terminals have no network, only the packages that the user has already downloaded.`,
     `A subagent has at most ${plural(settings.delegation.timeoutSeconds, 'second')}.`,

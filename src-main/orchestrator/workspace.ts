@@ -138,15 +138,18 @@ export class Workspace {
 
   #tellWhatIsMissing({ missing }: Worktree): void {
     const { journal } = this.#team;
-    const { change, sealedFiles } = journal.run(this.#runId);
+    const { change, evidence, sealedFiles } = journal.run(this.#runId);
     const unsaved = change?.unsaved ?? [];
     const isFirst = journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken').length === 1;
     const lines = [
       isFirst &&
         missing.length > 0 &&
         `Your copy lacks these ignored files of the user's, which look like secrets or are very large: ${listSome(missing, 12)}. If you need one, say so in your summary.`,
+      !isFirst &&
+        evidence.commands.length > 0 &&
+        'Your shell is new, and your jobs and all that you wrote outside the project are gone.',
       unsaved.length > 0 &&
-        `Your copy has been made afresh. What you had built or installed in ${listSome(unsaved, 12)} is gone, so do that again if you need it.`,
+        `What you had built or installed in ${listSome(unsaved, 12)} is gone, so do that again if you need it.`,
     ].filter((line) => line !== false);
     if (lines.length > 0 && !sealedFiles)
       journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text: lines.join('\n') });

@@ -168,7 +168,7 @@ export class LastingTerminal implements Terminal {
       return `The sandbox had mounted ${listSome(removed)} from the user's folder, and a mount cannot be deleted. It is a plain folder now`;
     const ports = hasFailed && NOT_CONNECTED.test(output) ? ((await launcher.reachNewPorts?.()) ?? []) : [];
     if (ports.length === 0) return null;
-    return `The user has opened port ${listSome(ports.map(String))} since this terminal started. It can be reached now`;
+    return `The sandbox did not reach the user's server on port ${listSome(ports.map(String))}, and now does`;
   }
 
   async #endShell(): Promise<void> {

@@ -36,7 +36,7 @@ export interface Launcher extends Partial<AsyncDisposable> {
   view?(setting: Setting, target: string): Promise<BorrowedView | null>;
   /** Called before each command that a shell which is already running gets. */
   refresh?(setting: Setting): Promise<void>;
-  /** Makes the user's newly started servers reachable, and returns their ports. */
+  /** Makes reachable the user's servers that are not, such as one started just now, and returns their ports. */
   reachNewPorts?(): Promise<number[]>;
   /** What the model has not yet been told about its confinement. */
   news?(): string[];

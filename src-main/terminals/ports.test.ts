@@ -5,14 +5,14 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { reservePort } from './ports';
 import { fixture, outputOf, PLAIN, processes, run, SANDBOXED, useSupport, writeFiles } from './testing/fixture';
 
-const ask = (port: number | string) =>
-  `node -e 'net.connect(${port}, "127.0.0.1").on("error", (error) => { console.log(error.code); process.exit(1) }).pipe(process.stdout)'`;
+const ask = (port: number | string, host = '127.0.0.1') =>
+  `node -e 'net.connect(${port}, "${host}").on("error", (error) => { console.log(error.code); process.exit(1) }).pipe(process.stdout)'`;
 
 /** Starts a server in a second shell of the terminal, and resolves when it listens or has failed. */
-async function serve(terminal, port: number | string, who: string) {
+async function serve(terminal, port: number | string, who: string, host = '127.0.0.1') {
   const job = terminal.another();
   const said = Promise.withResolvers<unknown>();
-  const server = `net.createServer((socket) => socket.end("${who}")).listen(${port}, "127.0.0.1", () => console.log("listening"))`;
+  const server = `net.createServer((socket) => socket.end("${who}")).listen(${port}, "${host}", () => console.log("listening"))`;
   void run(job, `node -e '${server}'`, { onOutput: (text) => text.startsWith('listening') && said.resolve(null) }).then(
     said.resolve,
   );
@@ -37,20 +37,23 @@ describe.runIf(process.platform === 'linux')('ports', () => {
     expect(await outputOf(first, 'echo "${PORT-unset}"')).toBe('unset\n');
   });
 
-  test("a run reaches the user's server, also one that starts later, and is told that its port is taken", async () => {
-    const terminal = fixture(SANDBOXED).open({ network: true });
-    await run(terminal, 'true');
-    const port = await freePort();
-    const server = createServer((socket) => socket.end('user')).listen(port, '127.0.0.1');
-    onTestFinished(() => void server.close());
-    await once(server, 'listening');
-    // Newer releases of pasta find the port by themselves, within a second.
-    const first = await run(terminal, ask(port));
-    expect((first.mayRetry ? await run(terminal, ask(port)) : first).output).toBe('user');
-    expect(await serve(terminal, port, 'run')).toMatchObject({
-      causes: [expect.stringContaining('taken outside the sandbox')],
-    });
-  });
+  test.each(['127.0.0.1', '::1'])(
+    "a run reaches the user's server on %s, also one that starts later, and cannot take its port",
+    async (host) => {
+      const terminal = fixture(SANDBOXED).open({ network: true });
+      await run(terminal, 'true');
+      const port = await freePort();
+      const server = createServer((socket) => socket.end('user')).listen(port, host);
+      onTestFinished(() => void server.close());
+      await once(server, 'listening');
+      // Newer releases of pasta find the port by themselves, within a second.
+      const first = await run(terminal, ask(port, host));
+      expect((first.mayRetry ? await run(terminal, ask(port, host)) : first).output).toBe('user');
+      expect(await serve(terminal, port, 'run', host)).toMatchObject({
+        causes: [expect.stringContaining('taken outside the sandbox')],
+      });
+    },
+  );
 
   test("the main agent's server is on this machine's network, where the user can open it", async () => {
     const { open, original } = fixture(SANDBOXED);

@@ -6,7 +6,7 @@ import { messageOf } from '../../src-shared/problem';
 import { coveredFolders } from './covered-folders';
 import { Keeper, type Overlay } from './keeper';
 import type { Setting } from './launcher';
-import { connectNetwork, listeningPorts, type Connection } from './pasta';
+import { connectNetwork, unreachedPorts, type Connection } from './pasta';
 import { findSystemProgram, makeFolderWithin } from './paths';
 import { runProgram } from './program';
 import { mountable } from './project-mounts';
@@ -21,6 +21,8 @@ export interface NamespaceSupport {
   pasta: string | null;
 }
 
+type Connect = (options: { needsIpv6: boolean }) => Promise<Connection | null>;
+
 /** Toolchains write to folders with these names as a matter of course, and to those that start with a dot. */
 const CACHE_NAME = /^(\.(?!git$).*|go|__pycache__|node_modules|target|build)$/;
 
@@ -29,7 +31,7 @@ export class RunNamespaces implements AsyncDisposable {
   readonly keeper: Keeper;
   /** Whether the shells use the keeper's network, and not this machine's. */
   ownNetwork: boolean;
-  readonly #connect: () => Promise<Connection | null>;
+  readonly #connect: Connect;
   #connection: Connection | null = null;
   /** The user's ports for which it has been connected afresh. */
   readonly #tried = new Set<number>();
@@ -54,19 +56,14 @@ export class RunNamespaces implements AsyncDisposable {
     const pasta = spec.network && spec.original !== null ? support.pasta : null;
     const ownNetwork = pasta !== null || !spec.network;
     const keeper = await Keeper.start({ bwrap: support.bwrap, folder: folder.path, overlays, ownNetwork });
-    const connect = async (): Promise<Connection | null> =>
-      pasta ? connectNetwork(pasta, keeper.pid, folder.path) : null;
+    const connect: Connect = async (options) =>
+      pasta ? connectNetwork(pasta, keeper.pid, folder.path, options) : null;
     const namespaces = new RunNamespaces(keeper, covered, ownNetwork, connect);
-    await namespaces.#reconnect();
+    await namespaces.#reconnect({ needsIpv6: false });
     return namespaces;
   }
 
-  private constructor(
-    keeper: Keeper,
-    covered: readonly Overlay[],
-    ownNetwork: boolean,
-    connect: () => Promise<Connection | null>,
-  ) {
+  private constructor(keeper: Keeper, covered: readonly Overlay[], ownNetwork: boolean, connect: Connect) {
     this.keeper = keeper;
     this.ownNetwork = ownNetwork;
     this.#covered = covered;
@@ -82,16 +79,17 @@ export class RunNamespaces implements AsyncDisposable {
   }
 
   /**
-   * Makes reachable the servers that the user has started since the run's network was, and returns their ports. Debian
-   * 12's pasta looks for them only as it starts, so it is started again, which drops the run's open connections.
+   * Makes reachable the user's servers that are not, and returns their ports. Debian 12's pasta looks for servers only as
+   * it starts, so it is started again, which drops the run's open connections.
    */
   async reachNewPorts(): Promise<number[]> {
-    if (!this.#connection) return [];
-    const [theirs, own] = await Promise.all([listeningPorts(process.pid), listeningPorts(this.keeper.pid)]);
-    const ports = [...theirs.difference(own).difference(this.#tried)];
+    const unreached = this.#connection ? await unreachedPorts(this.keeper.pid) : [];
+    const ports = unreached.filter((port) => !this.#tried.has(port));
+    if (ports.length === 0) return [];
     for (const port of ports) this.#tried.add(port);
-    if (ports.length > 0) await this.#reconnect();
-    return ports;
+    await this.#reconnect({ needsIpv6: true });
+    const still = this.ownNetwork ? await unreachedPorts(this.keeper.pid) : [];
+    return ports.filter((port) => !still.includes(port));
   }
 
   /** The user's folders that have an overlay, each with the place of that overlay. */
@@ -119,12 +117,12 @@ export class RunNamespaces implements AsyncDisposable {
     await Promise.all([this.#connection?.[Symbol.asyncDispose](), this.keeper[Symbol.asyncDispose]()]);
   }
 
-  async #reconnect(): Promise<void> {
+  async #reconnect(options: Parameters<Connect>[0]): Promise<void> {
     const old = this.#connection;
     this.#connection = null;
     await old?.[Symbol.asyncDispose]();
     try {
-      this.#connection = await this.#connect();
+      this.#connection = await this.#connect(options);
     } catch (error) {
       this.ownNetwork = false;
       this.#untold.push(
