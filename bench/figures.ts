@@ -30,7 +30,8 @@ export function isMissed({ value, target }: Figure): boolean {
 export function lineOf(figure: Figure): string {
   const { name, value, unit, target, samples = [] } = figure;
   const digits = (number: number): string => number.toFixed(DIGITS[unit]);
-  const verdict = target === undefined ? '' : `${isMissed(figure) ? 'MISSES' : 'meets'} ${target} ${unit}`;
+  const verdict =
+    target === undefined ? '' : `${isMissed(figure) ? 'MISSES' : 'meets'} ${Number(target.toFixed(2))} ${unit}`;
   const spread = samples.length > 1 ? `(${samples.map(digits).join(', ')})` : '';
   return `  ${name.padEnd(54)}${digits(value).padStart(8)} ${unit.padEnd(4)} ${verdict.padEnd(16)}${spread}`.trimEnd();
 }

@@ -1,6 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, release, totalmem, type } from 'node:os';
 import { parseArgs } from 'node:util';
+import { cargo } from '../real/projects/cargo.ts';
+import { go } from '../real/projects/go.ts';
+import { maven } from '../real/projects/maven.ts';
+import type { Recipe } from '../real/projects/recipe.ts';
+import { editAndTest } from './builds.ts';
 import { type Figure, isMissed, lineOf } from './figures.ts';
 import { moreFiles, moreMessages, moreSubagents } from './growth.ts';
 import { largeProject, wideFanOut } from './speed.ts';
@@ -12,9 +17,18 @@ interface Part {
   measure(repeats: number): Promise<Figure[]>;
 }
 
+function buildOf(recipe: Recipe): Part {
+  return {
+    title: `Edit one file and run the tests: ${recipe.name}`,
+    measure: (repeats) => editAndTest(recipe, repeats),
+  };
+}
+
+const BUILDS: Record<string, Part> = { go: buildOf(go), cargo: buildOf(cargo), maven: buildOf(maven) };
 const USUAL: Record<string, Part> = {
   wide: { title: '100 subagents at once, 50 files', measure: wideFanOut },
   large: { title: '20 subagents at the default cap, 10,000 files', measure: largeProject },
+  ...BUILDS,
 };
 const GROWTH: Record<string, Part> = {
   subagents: { title: 'More subagents, 100 at once', measure: moreSubagents },
@@ -30,13 +44,14 @@ const PARTS = { ...USUAL, ...WINDOW, ...GROWTH };
 
 function refuse(message: string): never {
   console.error(
-    `${message}\nUsage: npm run bench -- [--window] [--growth] [--runs N] [${Object.keys(PARTS).join(' | ')}]...`,
+    `${message}\nUsage: npm run bench -- [--builds] [--window] [--growth] [--runs N] [${Object.keys(PARTS).join(' | ')}]...`,
   );
   process.exit(2);
 }
 
 function readArguments(): { names: string[]; repeats: number } {
   const options = {
+    builds: { type: 'boolean' },
     window: { type: 'boolean' },
     growth: { type: 'boolean' },
     runs: { type: 'string', default: '3' },
@@ -46,7 +61,8 @@ function readArguments(): { names: string[]; repeats: number } {
     const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));
     if (unknown) refuse(`There is no part named ${unknown}.`);
     if (!/^[1-9]\d*$/.test(values.runs)) refuse('--runs takes a whole number from 1 up.');
-    const names = [...positionals, ...Object.keys({ ...(values.window && WINDOW), ...(values.growth && GROWTH) })];
+    const groups = { ...(values.builds && BUILDS), ...(values.window && WINDOW), ...(values.growth && GROWTH) };
+    const names = [...positionals, ...Object.keys(groups)];
     return { names: names.length > 0 ? names : Object.keys(USUAL), repeats: Number(values.runs) };
   } catch (error) {
     refuse((error as Error).message);

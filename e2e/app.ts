@@ -25,7 +25,10 @@ interface LaunchOptions {
   files?: Record<string, string>;
   /** False starts the app with no folder on its command line. */
   openProject?: boolean;
-  env?: Record<string, string>;
+  /** A variable set to undefined is left out. */
+  env?: NodeJS.ProcessEnv;
+  /** A home and a git project that the caller has made and will remove, in place of new ones. */
+  existing?: { home: string; project: string };
 }
 
 function writeFile(path: string, content: string): void {
@@ -50,15 +53,17 @@ export class App {
     readonly server: ModelServer,
     private readonly options: LaunchOptions,
   ) {
-    this.home = join(this.folder, 'home');
-    this.project = join(this.folder, 'shop');
-    const { files = { 'README.md': '# Shop\n' }, settings } = options;
+    const { files = { 'README.md': '# Shop\n' }, settings, existing } = options;
+    this.home = existing?.home ?? join(this.folder, 'home');
+    this.project = existing?.project ?? join(this.folder, 'shop');
 
-    mkdirSync(this.project);
-    for (const [path, content] of Object.entries(files)) this.write(path, content);
-    this.git('init', '--initial-branch=main');
-    this.git('add', '--all');
-    this.git('commit', '--quiet', '--allow-empty', '--message=Start');
+    if (!existing) {
+      mkdirSync(this.project);
+      for (const [path, content] of Object.entries(files)) this.write(path, content);
+      this.git('init', '--initial-branch=main');
+      this.git('add', '--all');
+      this.git('commit', '--quiet', '--allow-empty', '--message=Start');
+    }
 
     const all = {
       providers: { local: { kind: 'openai-compatible', baseUrl: server.url } },
