@@ -3,12 +3,12 @@ import { delimiter } from 'node:path';
 import { allowedMounts } from './allowed';
 import { hiddenPaths } from './hidden-paths';
 import type { Setting } from './launcher';
+import { relayedResolverSettings, RESOLVER_FILE } from './pasta';
 import { isFolder, isWithin, realPath, realPaths, searchPath } from './paths';
 import { inPlace, type Mount } from './project-mounts';
 import { filesWithSecrets, saveCopy } from './redacted-files';
 import { daemonRegistries } from './toolchains';
 
-const RESOLVER_FILE = '/etc/resolv.conf';
 /** Needed for names and for programs, on systems that keep them beside the sockets. */
 const KEPT = [RESOLVER_FILE, '/run/current-system', '/run/opengl-driver'];
 
@@ -28,14 +28,15 @@ export interface Contents {
   project: readonly Mount[];
   /** The cache that stands in for the user's, where there is no overlay. */
   cache: string | null;
-  resolverFile: string | null;
+  /** Whether it reaches the network through pasta. */
+  isRelayed: boolean;
 }
 
 /** The whole file system of a sandbox as bubblewrap's arguments, and the PATH that works in it. */
 export function sandboxFileSystem(
   { spec, folder, environment }: Setting,
   musterHome: string,
-  { covered, project, cache, resolverFile }: Contents,
+  { covered, project, cache, isRelayed }: Contents,
 ): { args: string[]; path: string } {
   const temporary = realPaths(['/tmp', '/var/tmp']);
   const runtime = realPaths(['/run', '/var/run', tmpdir(), environment.XDG_RUNTIME_DIR ?? '/run']).filter(
@@ -50,10 +51,12 @@ export function sandboxFileSystem(
   const toolchains = realPaths([homedir(), ...programs.filter(isReplaced)]).filter(
     (path) => isReplaced(path) && !isProject(path) && !isCovered(path),
   );
+  const resolver = isRelayed ? relayedResolverSettings() : null;
   const kept = KEPT.flatMap((path): Mount[] => {
     const source = realPath(path);
     const target = isReplaced(path) ? path : source;
-    if (path === RESOLVER_FILE && resolverFile && target) return [{ access: 'read', source: resolverFile, target }];
+    if (path === RESOLVER_FILE && resolver && target)
+      return [{ access: 'read', source: saveCopy(folder.control, resolver), target }];
     return source && target && target !== RESOLVER_FILE ? [{ access: 'read', source, target }] : [];
   });
 

@@ -13,6 +13,7 @@ import {
   type Setting,
 } from './launcher';
 import { posixShell } from './local';
+import { isPlainlyOffline } from './offline-commands';
 import { isWithin, realPath } from './paths';
 import { MARK_VARIABLE, sweep, sweepOnDeath } from './process-marks';
 import { runProgram } from './program';
@@ -57,6 +58,7 @@ export class BubblewrapLauncher implements Launcher {
   async launch(request: LaunchRequest): Promise<Launch> {
     const { spec, folder, environment } = request;
     const namespaces = await this.#join(request);
+    const ownNetwork = namespaces?.ownNetwork ?? false;
     const covered = namespaces?.covered() ?? [];
     const home = realPath(homedir()) ?? homedir();
     const hasCaches = covered.some(({ target }) => isWithin(target, home) || isWithin(home, target));
@@ -65,10 +67,9 @@ export class BubblewrapLauncher implements Launcher {
       covered,
       project: [...projectMounts(spec, this.mountsBorrowed), ...this.#borrowedMounts(spec)],
       cache: caches?.folder ?? null,
-      resolverFile: namespaces?.resolverFile ?? null,
+      isRelayed: ownNetwork && spec.network,
     });
     const guards = gitGuardsVersion(spec);
-    const ownNetwork = namespaces?.ownNetwork ?? false;
     const info = join(folder.path, `sandbox-${request.mark}.json`);
     const start = namespaces
       ? [...namespaces.keeper.entrance({ network: ownNetwork }), this.#bwrap, ...asUser()]
@@ -110,9 +111,11 @@ export class BubblewrapLauncher implements Launcher {
     return keeper && place ? { path: keeper.reach(place), takesWrites: this.#support?.overlays === 'disk' } : null;
   }
 
-  /** The main agent's shell lasts for hours, while the user installs packages and edits sibling folders. */
-  async refresh({ spec }: Setting): Promise<void> {
-    if (spec.original === null) await this.#namespaces?.keeper.refresh();
+  async prepare(setting: Setting, command: string): Promise<void> {
+    const namespaces = await this.#join(setting);
+    // The main agent's shell lasts for hours, while the user installs packages and edits sibling folders.
+    if (setting.spec.original === null) await namespaces?.keeper.refresh();
+    if (!isPlainlyOffline(command)) await this.#inTurn(async () => namespaces?.connect());
   }
 
   reachNewPorts(): Promise<number[]> {

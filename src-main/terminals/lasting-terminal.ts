@@ -74,16 +74,17 @@ export class LastingTerminal implements Terminal {
 
     const launcher = await Promise.race([this.#group.launcher(), stop.promise]);
     if (!launcher) return result;
+    if (!this.#shell) await turnToStart();
+    if (stop.aborted) return result;
+    const setting = await this.#group.setting(this.#cwd);
+    await launcher.prepare?.(setting, command);
     const unfit = this.#shell?.unfit();
     if (unfit) {
       await this.#endShell();
       result.notes.push(`${unfit}, so this command ran in a new shell, and what it had started with & is gone.`);
     }
-    if (!this.#shell) await turnToStart();
     if (stop.aborted) return result;
-    const setting = await this.#group.setting(this.#cwd);
     const files = (this.#files ??= this.#group.newFiles(setting.folder));
-    await launcher.refresh?.(setting);
     const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...setting, files, mark: newMark() })));
     if (stop.aborted) return result;
 

@@ -34,8 +34,8 @@ export interface Launcher extends Partial<AsyncDisposable> {
   mountsBorrowed: boolean;
   launch(request: LaunchRequest): Launch | Promise<Launch>;
   view?(setting: Setting, target: string): Promise<BorrowedView | null>;
-  /** Called before each command that a shell which is already running gets. */
-  refresh?(setting: Setting): Promise<void>;
+  /** Called before each command, and before the shell for it is looked at or launched. */
+  prepare?(setting: Setting, command: string): Promise<void>;
   /** Makes reachable the user's servers that are not, such as one started just now, and returns their ports. */
   reachNewPorts?(): Promise<number[]>;
   /** What the model has not yet been told about its confinement. */

@@ -7,7 +7,7 @@ import { MARK_VARIABLE, newMark } from './process-marks';
 import { startPty } from './pty';
 
 const START_DEADLINE_MS = 30_000;
-const RESOLVER_FILE = '/etc/resolv.conf';
+export const RESOLVER_FILE = '/etc/resolv.conf';
 /** From a range that is kept for documentation, so it is nobody's. pasta answers it with this machine's resolver. */
 const RELAYED_RESOLVER = '198.51.100.53';
 const LOOPBACK_RESOLVER = /^nameserver\s+127\.\S+/m;
@@ -26,8 +26,6 @@ interface Listener {
 /** A running `pasta`, which connects a run's own network to this machine's. */
 export interface Connection extends AsyncDisposable {
   readonly isAlive: boolean;
-  /** A file to put in place of `resolv.conf`, where that names a resolver on loopback, as systemd's is. */
-  readonly resolverFile: string | null;
 }
 
 /** Connects the network namespace of a process. Throws with pasta's own complaint. */
@@ -38,13 +36,12 @@ export async function connectNetwork(
   { needsIpv6 = false } = {},
 ): Promise<Connection> {
   const own = mkdtempSync(join(folder, 'network-'));
-  const resolverFile = relayResolver(own);
   const pidFile = join(own, 'pid');
   writeFileSync(pidFile, '');
   const args = [
     ['--foreground', '--quiet', '--pid', pidFile, '--config-net', '--no-map-gw', ...FORWARDING],
     needsIpv6 ? await ipv6Arguments() : [],
-    resolverFile ? ['--dns-forward', RELAYED_RESOLVER] : [],
+    relayedResolverSettings() ? ['--dns-forward', RELAYED_RESOLVER] : [],
     // Started by root, it would become nobody, who cannot enter the namespace.
     process.getuid?.() === 0 ? ['--runas', '0'] : [],
     String(pid),
@@ -74,7 +71,6 @@ export async function connectNetwork(
     get isAlive() {
       return isAlive;
     },
-    resolverFile,
     async [Symbol.asyncDispose]() {
       if (isAlive) signalProcess(pty.pid, 'SIGKILL');
       await exit.promise;
@@ -115,10 +111,10 @@ async function ipv6Arguments(): Promise<string[]> {
   return device && !hasRoute ? ['--interface', device, '--address', 'fe80::2', '--gateway', 'fe80::1'] : [];
 }
 
-function relayResolver(folder: string): string | null {
-  const settings = existsSync(RESOLVER_FILE) ? readFileSync(RESOLVER_FILE, 'utf8') : '';
-  if (!LOOPBACK_RESOLVER.test(settings)) return null;
-  const file = join(folder, 'resolv.conf');
-  writeFileSync(file, settings.replace(LOOPBACK_RESOLVER, `nameserver ${RELAYED_RESOLVER}`));
-  return file;
+/** What to put in place of `resolv.conf`, where that names a resolver on loopback, as systemd's is. Null otherwise. */
+export function relayedResolverSettings(): string | null {
+  const settings = existsSync(RESOLVER_FILE) ? readFileSync(RESOLVER_FILE, 'latin1') : '';
+  return LOOPBACK_RESOLVER.test(settings)
+    ? settings.replace(LOOPBACK_RESOLVER, `nameserver ${RELAYED_RESOLVER}`)
+    : null;
 }

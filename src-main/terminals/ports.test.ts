@@ -41,7 +41,7 @@ describe.runIf(process.platform === 'linux')('ports', () => {
     "a run reaches the user's server on %s, also one that starts later, and cannot take its port",
     async (host) => {
       const terminal = fixture(SANDBOXED).open({ network: true });
-      await run(terminal, 'true');
+      await run(terminal, 'node -e 0');
       const port = await freePort();
       const server = createServer((socket) => socket.end('user')).listen(port, host);
       onTestFinished(() => void server.close());
@@ -80,21 +80,28 @@ describe.runIf(process.platform === 'linux')('ports', () => {
     writeFiles(base, { pasta: '#!/bin/sh\necho "No external routable interface"; exit 1' }, 0o755);
     useSupport({ pasta: join(base, 'pasta') });
     const terminal = open({ network: true });
-    const { output, notes } = await run(terminal, 'echo "$PORT"');
+    const { output, notes } = await run(terminal, 'printenv PORT');
     expect(notes).toEqual([expect.stringMatching(/No external routable interface.*shares ports/)]);
     await serve(terminal, 'process.env.PORT', 'run');
     expect(await outputOf(open({ backend: PLAIN }), ask(output.trim()))).toBe('run');
   });
 
-  test('a network that has died is made again, and none outlives its terminal', async () => {
+  test('a network is connected when first needed, again if that ends, and no longer than its terminal lasts', async () => {
     const { open, home } = fixture(SANDBOXED);
-    const helpers = () => processes().filter(({ command }) => command.includes(home));
+    const helpers = (word = '') =>
+      processes().filter(({ command }) => command.includes(home) && command.includes(word));
     const terminal = open({ network: true });
     await run(terminal, 'echo kept >~/.cache-file');
-    const pasta = helpers().find(({ command }) => command.includes('--config-net'))!;
-    process.kill(pasta.pid, 'SIGKILL');
-    const notes = await vi.waitUntil(async () => (await run(terminal, 'true')).notes[0], { timeout: 30_000 });
-    expect(notes).toContain('new shell');
+    expect(helpers('--config-net')).toEqual([]);
+    await run(terminal, 'node -e 0');
+    const [pasta] = helpers('--config-net');
+    process.kill(pasta!.pid, 'SIGKILL');
+    const isReplaced = () => helpers('--config-net').some(({ pid }) => pid !== pasta!.pid);
+    await vi.waitUntil(() => run(terminal, 'node -e 0').then(isReplaced), { timeout: 30_000 });
+
+    for (const { pid } of helpers('keeper')) process.kill(pid, 'SIGKILL');
+    const note = await vi.waitUntil(async () => (await run(terminal, 'true')).notes[0], { timeout: 30_000 });
+    expect(note).toContain('new shell');
     expect(await outputOf(terminal, 'cat ~/.cache-file')).toBe('kept\n');
     await terminal[Symbol.asyncDispose]();
     expect(helpers()).toEqual([]);

@@ -58,9 +58,7 @@ export class RunNamespaces implements AsyncDisposable {
     const keeper = await Keeper.start({ bwrap: support.bwrap, folder: folder.path, overlays, ownNetwork });
     const connect: Connect = async (options) =>
       pasta ? connectNetwork(pasta, keeper.pid, folder.path, options) : null;
-    const namespaces = new RunNamespaces(keeper, covered, ownNetwork, connect);
-    await namespaces.#reconnect({ needsIpv6: false });
-    return namespaces;
+    return new RunNamespaces(keeper, covered, ownNetwork, connect);
   }
 
   private constructor(keeper: Keeper, covered: readonly Overlay[], ownNetwork: boolean, connect: Connect) {
@@ -71,11 +69,12 @@ export class RunNamespaces implements AsyncDisposable {
   }
 
   get isAlive(): boolean {
-    return this.keeper.isAlive && (this.#connection?.isAlive ?? true);
+    return this.keeper.isAlive;
   }
 
-  get resolverFile(): string | null {
-    return this.#connection?.resolverFile ?? null;
+  /** Connects the run's network to this machine's, if it is to be and is not, or no longer. */
+  async connect(): Promise<void> {
+    if (this.ownNetwork && !this.#connection?.isAlive) await this.#reconnect({ needsIpv6: false });
   }
 
   /**
