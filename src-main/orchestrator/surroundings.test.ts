@@ -86,6 +86,20 @@ describe.runIf(process.platform === 'linux')("a subagent in the user's surroundi
     expect(resultsOf(h)[4]).toBe('stub\nExit code: 0');
   });
 
+  test("does not get the user's secrets by reading their own folder either, until they are included", async () => {
+    const reads = ['.env', 'secrets/a', 'fixture.key'].map((path) => ({ name: 'read_file', args: { path } }));
+    const main = [delegates([{ goal: 'a', tools: ['read'] }]), 'done'];
+    const files = { '.gitignore': '.env\nsecrets/\n', 'fixture.key': 'tracked' };
+    const h = await harness({ main: (request) => main[request.step % 2], a: [{ calls: reads }, 'ok'] }, { files });
+    h.write({ '.env': 'A=1', 'secrets/a': 'B=2' });
+    await h.turn();
+    const refused = expect.stringMatching(/looks like a secret.*worktreeinclude/);
+    expect(h.requestsOf('a').at(-1).results).toEqual([refused, refused, '1\ttracked']);
+    await h.conversation.project().include(['.env']);
+    await h.turn();
+    expect(h.requestsOf('a').at(-1).results).toEqual(['1\tA=1', refused, '1\ttracked']);
+  });
+
   test('has a set-up command that can copy a file from the project, once the user has included it', async () => {
     const h = await one([runs('cat .env.test'), 'ok'], { files: { '.gitignore': '.env*\n' } });
     h.write({ '.env': 'A=1\n' });

@@ -3,7 +3,7 @@ import { messageOf } from '../../src-shared/problem';
 import { isGivenUp } from '../../src-shared/runs';
 import { cutMiddle, listSome } from '../../src-shared/text';
 import { turnstile } from '../common/turnstile';
-import { hiddenPaths } from '../terminals/hidden-paths';
+import { credentialPaths } from '../terminals/hidden-paths';
 import type { Terminal } from '../terminals/terminal';
 import type { RunFolder } from '../tools/run-folder';
 import type { Folder, Project, Worktree } from '../worktrees/worktrees';
@@ -69,7 +69,8 @@ export class Workspace {
       project: this.#team.info().project,
       seenAt: await desk?.terminal.startFolder(),
       borrowed: desk?.worktree.borrowed.map((each) => ({ ...each, view: () => desk.terminal.view(each.target) })) ?? [],
-      hidden: this.#start ? [] : hiddenPaths(this.#team.services.home, process.env),
+      hidden: desk ? [] : credentialPaths(this.#team.services.home),
+      isWithheld: desk ? undefined : (path) => this.#team.project().withholds(path),
       only: this.#team.journal.run(this.#runId).sealedFiles,
       git: (args, signal) => folder.git(args, signal),
     };

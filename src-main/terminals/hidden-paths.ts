@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Environment } from './environment';
 import { realPaths } from './paths';
+import { filesWithSecrets } from './redacted-files';
 
 /** In the user's home folder. The rest of it stays readable, because toolchains live there. */
 const IN_HOME = [
@@ -64,4 +65,9 @@ export function hiddenPaths(musterHome: string, environment: Partial<Environment
   ];
   // People set such a variable to /dev/null to turn the file off.
   return realPaths(paths.filter((path) => isAbsolute(path))).filter((path) => !path.startsWith('/dev/null'));
+}
+
+/** For file tools, which cannot show a settings file without its passwords, and so hide it whole. */
+export function credentialPaths(musterHome: string): string[] {
+  return [...hiddenPaths(musterHome, process.env), ...filesWithSecrets(process.env).map(({ path }) => path)];
 }

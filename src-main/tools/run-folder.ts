@@ -20,6 +20,8 @@ export interface RunFolder {
   borrowed: readonly BorrowedFolder[];
   /** Credentials and Muster's own data. They matter when they lie inside `dir`, as in the user's home folder. */
   hidden: readonly string[];
+  /** For a subagent that reads the user's own folder: whether a path is a secret that a worktree would not be given. */
+  isWithheld?(path: string): Promise<boolean>;
   /** For a sealed run, the only files that it can read, relative to `dir`. */
   only: readonly string[] | null;
   /** Runs a read-only git command there, without trusting any config that a subagent could have written. */

@@ -8,11 +8,12 @@ import { viewGit } from './git-view';
 import { addIncludes } from './includes';
 import { land, reversed, withFiles, type Site } from './landing';
 import { merge, unresolved } from './merge';
-import { located, shown, toBytes } from './paths';
+import { isUnder, located, shown, toBytes } from './paths';
 import { findRoot, isRepository, isTooBroad, placeOf } from './place';
 import type { Pool } from './pool';
 import { projectIndex, projectSnapshotter, recordFiles } from './project-snapshot';
 import { readRepository } from './repository';
+import { mayBeSecret } from './secrets';
 import type { Store } from './store';
 import { filesOf, patchOf } from './trees';
 import { openWorktree, type Origin } from './worktree';
@@ -84,6 +85,13 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
   };
   const latest = async (): Promise<Sighting> => sighting ?? { at: Date.now(), tree: await snapshot() };
   const originOf = ({ place }: Site): Origin => ({ store, pool, place, snapshot, latest });
+  const includeOffers = (): Promise<string[]> =>
+    atSite(async (site) => {
+      if (isTooBroad(dir)) return [];
+      await snapshot();
+      const { secrets } = (await surroundingsOf(site)).extras;
+      return secrets.map((path) => shown(site.place, toBytes(path))).filter((path) => !path.startsWith('../'));
+    }).catch(() => []);
 
   return {
     dir,
@@ -135,13 +143,12 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
       findRoot(store.home, dir)
         .then((root) => (isRepository(root) ? currentBranch(root) : null))
         .catch(() => null),
-    includeOffers: () =>
-      atSite(async (site) => {
-        if (isTooBroad(dir)) return [];
-        await snapshot();
-        const { secrets } = (await surroundingsOf(site)).extras;
-        return secrets.map((path) => shown(site.place, toBytes(path))).filter((path) => !path.startsWith('../'));
-      }).catch(() => []),
+    includeOffers,
+    async withholds(path) {
+      // Most files are cleared by a glance, and only the rest wait for a snapshot.
+      if (!(await mayBeSecret(dir, path))) return false;
+      return isUnder(path, new Set(await includeOffers()));
+    },
     async include(paths) {
       await addIncludes(dir, paths);
       seen = undefined;

@@ -1,5 +1,6 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { readIfThere } from './files';
+import { statOf } from './paths';
 
 const ENV_FILE = /^(\.env(\..+)?|.+\.env|\.envrc|\.dev\.vars)$/i;
 const TEMPLATE = /\.(example|sample|template|dist|defaults?)$/i;
@@ -33,4 +34,11 @@ export async function looksSecret(path: string, name: string, size: number): Pro
   if (isSettings && TELLING_NAME.test(name)) return true;
   const text = size <= MOST_BYTES_READ ? ((await readIfThere(path))?.toString('latin1') ?? '') : '';
   return !text.includes('\0') && (PRIVATE_KEY.test(text) || (isSettings ? SECRET_SETTING : SECRET_CONSTANT).test(text));
+}
+
+/** Whether a path would look like a secret, or lie in a folder of them, if git ignored it. */
+export async function mayBeSecret(dir: string, path: string): Promise<boolean> {
+  if (path.split('/').some(isSecretFolder)) return true;
+  const stats = statOf(join(dir, path));
+  return stats?.isFile() === true && looksSecret(join(dir, path), posix.basename(path), Number(stats.size));
 }

@@ -110,6 +110,8 @@ export interface Project extends Folder {
   branch(): Promise<string | null>;
   /** Ignored files that look like secrets, such as `.env`, and that `.worktreeinclude` does not list. */
   includeOffers(): Promise<string[]>;
+  /** Whether a path is one of those, or lies in one. */
+  withholds(path: string): Promise<boolean>;
   include(paths: readonly string[]): Promise<void>;
 }
 

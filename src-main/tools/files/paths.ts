@@ -24,6 +24,11 @@ export async function placeToRead(folder: RunFolder, path: string): Promise<Plac
   }
   if (!contains(folder.dir, found) && !lenderOf(folder, found)) throw outside(folder, path, named, found);
   refuseIfHidden(folder, path, found);
+  if (!folder.only && (await folder.isWithheld?.(shortPath(folder, found)))) {
+    throw new ProblemError(
+      `${path} is ignored by git and looks like a secret, so subagents do not get it. The user can list it in .worktreeinclude.`,
+    );
+  }
   return { path: shortPath(folder, found), real: await onDisk(folder, found) };
 }
 
