@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -12,6 +12,7 @@ import { readFuses } from '../scripts/package/fuses.js';
 import { packagedApp } from '../scripts/package/layout.js';
 import { delegation, FILES, lastLine, start } from '../scripts/testing/shipped.ts';
 import { writeTinyModel } from '../src-main/models/built-in/testing/tiny-model.ts';
+import { docx, pdf } from '../src-main/tools/testing/documents.ts';
 
 const NO_DISPLAY = { DISPLAY: '', WAYLAND_DISPLAY: '' };
 
@@ -117,6 +118,23 @@ test('the packaged command line has the agents and the built-in model', async ({
   const { agents } = JSON.parse((await muster('agents', '--json')).out);
   expect(agents).toHaveLength(readdirSync(join(import.meta.dirname, '../agents')).length);
   expect(await muster('run', '--model', 'builtin/tiny', 'Hello')).toMatchObject({ code: 0, out: 'Good morning\n' });
+});
+
+test('the packaged command line reads documents', async ({ packaged, prepare }) => {
+  const notebook = JSON.stringify({ cells: [{ cell_type: 'code', source: 'plums = 3' }] });
+  const files = {
+    'a.pdf': pdf(['請求書']),
+    'b.docx': docx('Pears'),
+    'c.ipynb': notebook,
+    'd.docx': docx().subarray(0, 99),
+  };
+  const calls = Object.keys(files).map((path) => ({ name: 'read_file', args: { path } }));
+  const app = await prepare(({ step, results }) => (step ? results.join('\n') : { calls }));
+  for (const [path, bytes] of Object.entries(files)) writeFileSync(join(app.project, path), bytes);
+  expect(await start(app, packaged.command, ['run', 'Read them'], NO_DISPLAY)).toMatchObject({
+    code: 0,
+    out: expect.stringMatching(/請求書[^]*Pears[^]*\tplums = 3[^]*d\.docx cannot be read: it is damaged/),
+  });
 });
 
 test('Ctrl+C on the packaged command line acts as Stop', async ({ packaged, prepare }) => {

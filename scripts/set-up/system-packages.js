@@ -5,6 +5,7 @@ const LIBRARY_PACKAGES = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'lib
 /** How to tell that a package is there, when it is not by a command of the same name. */
 const PROBES = {
   bubblewrap: () => hasCommand('bwrap'),
+  iproute2: () => hasCommand('ip'),
   passt: () => hasCommand('pasta'),
   xvfb: () => hasCommand('xvfb-run'),
   'golang-go': () => hasCommand('go'),

@@ -1,28 +1,17 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'vite';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { TerminalSpec } from './terminal';
+import { bundle } from './testing/bundle';
 import { fixture, PLAIN, SANDBOXED, stubbornProcesses } from './testing/fixture';
 import { busyboxImage, podman, PODMAN_TEST_ARGS } from './testing/podman';
 
 describe.runIf(process.platform === 'linux')('when the app is killed', () => {
   let built: string;
 
-  beforeAll(async () => {
-    built = mkdtempSync(join(tmpdir(), 'muster-owner-'));
-    symlinkSync(join(import.meta.dirname, '../../node_modules'), join(built, 'node_modules'));
-    const input = ['testing/owner.ts', 'pty-host.ts'].map((file) => join(import.meta.dirname, file));
-    const output = { entryFileNames: '[name].mjs', chunkFileNames: '[name].mjs' };
-    await build({
-      configFile: false,
-      logLevel: 'silent',
-      build: { ssr: true, outDir: built, emptyOutDir: false, rolldownOptions: { input, output } },
-    });
-  });
+  beforeAll(async () => void (built = await bundle('owner')));
   afterAll(() => rmSync(built, { recursive: true }));
 
   async function startOwner(home: string, spec: TerminalSpec) {
