@@ -24,9 +24,9 @@ const HOLDS_PASSWORD = /(^|[;&?\s])(password|pwd)=[^;&\s]/i;
 const DOORS =
   /^(SSH_(AUTH_SOCK|AGENT_PID|ASKPASS)|GIT_ASKPASS|GPG_AGENT_INFO|GNOME_KEYRING_.*|DBUS_.*|(DOCKER|CONTAINER)_HOST|KUBECONFIG|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|VSCODE_.*|OP_SESSION_.*|BW_SESSION)$/;
 
-/** Nobody is there to page, edit or answer. */
+/** Nobody is there to page, edit or answer. The terminal is an ordinary one, since tests behave differently in a dumb one. */
 export const UNATTENDED: Environment = {
-  TERM: 'dumb',
+  TERM: 'xterm-256color',
   PAGER: 'cat',
   GIT_PAGER: 'cat',
   GH_PAGER: 'cat',
@@ -39,6 +39,7 @@ export const UNATTENDED: Environment = {
   GIT_TERMINAL_PROMPT: '0',
   GCM_INTERACTIVE: 'never',
   DEBIAN_FRONTEND: 'noninteractive',
+  SYSTEMD_PAGER: 'cat',
   npm_config_progress: 'false',
 };
 

@@ -14,6 +14,39 @@ test('output is the same plain text, with progress in its last state, wherever i
   fc.assert(property, { seed: 1 });
 });
 
+test.each([
+  [
+    'a status below the log',
+    'one\r\n0%\r\nidle\r\n\x1b[2A\x1b[0Ktwo\r\n\x1b[0K50%\r\nidle\r\n\x1b[2A\x1b[J',
+    'one\ntwo\n',
+  ],
+  [
+    'a line above that is updated again and again',
+    `log\r\n0/9\r\nend\r\n${'\x1b[2A7\x1b[1D\x1b[2B'.repeat(3)}`,
+    'log\n7/9\nend\n',
+  ],
+  [
+    'a word changed in the middle of a line',
+    'build: running ok\r\n\x1b[1A\x1b[7Cpassed!\x1b[14D\x1b[1B',
+    'build: passed! ok\n',
+  ],
+  ['lines erased one by one', 'kept\r\na\r\nb\r\n\x1b[K\x1b[1A\x1b[K\x1b[1A\x1b[2Kdone\r\n', 'kept\ndone\n'],
+  ['a spinner that clears itself', '\x1b[1G\x1b[0K|\x1b[1G\x1b[0K/\x1b[1G\x1b[0K', ''],
+  ['a line that took two rows', `kept\r\n${'x'.repeat(300)}\r\n\x1b[2A\x1b[Jdone`, 'kept\ndone'],
+  ['a cleared screen', 'first run\r\n\x1b[H\x1b[2J\x1b[3Jsecond run', 'first run\nsecond run'],
+])('a redrawn display loses no line of the log: %s', (_, raw, text) => {
+  const output = new Output();
+  output.write(raw);
+  expect(output.end()).toBe(text);
+});
+
+test('one endless line is kept whole', () => {
+  const output = new Output();
+  output.write('first\r\n');
+  for (let count = 0; count < 100; count++) output.write('y'.repeat(4000));
+  expect(output.end()).toBe(`first\n${'y'.repeat(400_000)}`);
+});
+
 test('an escape that never ends hides nothing', () => {
   const output = new Output();
   output.write('\x1b]open');

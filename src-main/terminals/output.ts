@@ -1,25 +1,21 @@
 import { plural } from '../../src-shared/text';
+import { Screen } from './screen';
 
 const KEPT_AT_EACH_END = 4_000_000;
 const LIVE_PER_SECOND = 200_000;
 const LONGEST_ESCAPE = 4096;
-const REDRAWABLE = 16_000;
-const MOST_LINES_UP = 100;
 
 /* oxlint-disable no-control-regex -- these are what the patterns are for */
-const CONTROLS =
-  /\x1b(?:\[([0-?]*)[ -/]*([@-~])|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])|[\0-\x08\x0b\x0c\x0e-\x1f\x7f]/g;
+const CONTROLS = /\x1b(?:\[([0-?]*)[ -/]*([@-~])|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])|[\0-\x08\x0b-\x1f\x7f]/g;
 const UNFINISHED = /\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b\n]*\x1b?|[ -/]*)$/;
 /* oxlint-enable no-control-regex */
-
-/** Free to stand for "cursor up", since CONTROLS takes it out of the text. */
-const UP = '\v';
 
 /** Turns what a terminal prints into plain text of bounded size. Of a progress display only the last state stays. */
 export class Output {
   #unfinished = '';
-  #recent = '';
-  #returned = false;
+  readonly #screen = new Screen();
+  /** Whether the cursor has gone back, so that the live view, which only grows, needs a new line. */
+  #isRedrawing = false;
   #head = '';
   #tail = '';
   #older = '';
@@ -40,36 +36,36 @@ export class Output {
 
   end(): string {
     this.#draw(this.#unfinished);
-    this.#settle(this.#recent.length);
+    this.#settle(this.#screen.text());
     const tail = (this.#older + this.#tail).slice(-KEPT_AT_EACH_END);
     const cut = this.#length - this.#head.length - tail.length;
     return `${this.#head}${cut ? `\n[… ${plural(cut, 'character')} cut …]\n` : ''}${tail}`.toWellFormed();
   }
 
   #draw(raw: string): void {
+    const text = raw.replaceAll('\r\n', '\n');
     let live = '';
-    const text = raw.replaceAll(CONTROLS, cursorMove).replaceAll('\r\n', '\n');
-    for (const part of text.split(/([\r\v])/).filter(Boolean)) {
-      if (part === '\r') this.#returned = true;
-      else if (part === UP) this.#recent = withoutLastLine(withoutLastLine(this.#recent).slice(0, -1));
-      else {
-        if (this.#returned && !part.startsWith('\n')) {
-          const kept = withoutLastLine(this.#recent);
-          if (kept.length < this.#recent.length) live += '\n';
-          this.#recent = kept;
-        }
-        this.#returned = false;
-        this.#recent += part;
-        live += part;
-      }
+    let at = 0;
+    const print = (end: number): void => {
+      const part = text.slice(at, end);
+      if (!part) return;
+      live += this.#isRedrawing && !part.startsWith('\n') ? `\n${part}` : part;
+      this.#isRedrawing = false;
+      this.#screen.write(part);
+    };
+    for (const { 0: control, 1: number, 2: action, index } of text.matchAll(CONTROLS)) {
+      print(index);
+      at = index + control.length;
+      if (control === '\r' || action === 'G') this.#isRedrawing ||= !this.#screen.isLineEmpty;
+      if (control === '\r') this.#screen.carriageReturn();
+      else if (action) this.#screen.control(action, Number(number));
     }
-    if (this.#recent.length > 2 * REDRAWABLE) this.#settle(this.#recent.length - REDRAWABLE);
+    print(text.length);
+    this.#settle(this.#screen.takeSettled());
     if (live) this.#show(live);
   }
 
-  #settle(count: number): void {
-    const text = this.#recent.slice(0, count);
-    this.#recent = this.#recent.slice(count);
+  #settle(text: string): void {
     this.#length += text.length;
     const room = KEPT_AT_EACH_END - this.#head.length;
     this.#head += text.slice(0, room);
@@ -84,13 +80,4 @@ export class Output {
     this.#liveLength += text.length;
     this.#onText?.(this.#liveLength > LIVE_PER_SECOND ? `${text}\n[… too fast to show …]\n` : text);
   }
-}
-
-function cursorMove(_control: string, count: string | undefined, action: string | undefined): string {
-  if (action === 'A' || action === 'F') return UP.repeat(Math.min(Number(count) || 1, MOST_LINES_UP));
-  return action === 'G' && Number(count) <= 1 ? '\r' : '';
-}
-
-function withoutLastLine(text: string): string {
-  return text.slice(0, text.lastIndexOf('\n') + 1);
 }

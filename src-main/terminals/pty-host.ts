@@ -28,7 +28,7 @@ function send(message: FromHost, onSent: () => void = () => {}): boolean {
 }
 
 function start(id: number, { file, args, env }: Program, cwd: string): void {
-  const pty = spawn(file, [...args], { name: 'dumb', cols: 200, rows: 50, cwd, env });
+  const pty = spawn(file, [...args], { name: env?.TERM, cols: 200, rows: 50, cwd, env });
   ptys.set(id, pty);
   send({ id, type: 'started', pid: pty.pid });
   pty.onData((text) => {

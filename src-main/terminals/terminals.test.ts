@@ -131,7 +131,9 @@ describe.skipIf(process.platform === 'win32').each([
     vi.stubEnv('NO_COLOR', undefined);
     for (const name of Object.keys(process.env)) if (/^npm_/i.test(name)) vi.stubEnv(name, undefined);
     const terminal = fixture(backend).open();
-    expect(await outputOf(terminal, 'echo "${NO_COLOR-unset}"; npm config get fund')).toBe('unset\ntrue\n');
+    expect(await outputOf(terminal, 'echo "${NO_COLOR-unset} $TERM"; npm config get fund')).toBe(
+      'unset xterm-256color\ntrue\n',
+    );
   });
 
   test('is not ended by output that looks like its own answers', async () => {
