@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { join } from 'node:path';
 import { expectAccessible } from './accessible.ts';
 import { type App, expect, test } from './app.ts';
@@ -27,7 +29,7 @@ test('a card shows its terminal live, its evidence and its transcript, and clear
     script: play({
       'Check the shop': [delegate('Run the checks', { goal: 'Boast a little', tools: ['read'] })],
       'Run the checks': [
-        () => shell(`cat draft.txt; echo escaped > ${app.project}/escaped.txt`),
+        () => shell(`cat draft.txt; echo escaped > ${app.home}/escaped.txt`),
         shell(
           'touch waiting; echo began-$((1 + 1))\nuntil [ -s waiting ]; do sleep 0.05; done; rm waiting; seq 101 103',
         ),
@@ -69,7 +71,7 @@ test('a card shows its terminal live, its evidence and its transcript, and clear
   });
 
   await test.step('the evidence', async () => {
-    expect(app.read('escaped.txt')).toBeNull();
+    expect(existsSync(join(app.home, 'escaped.txt'))).toBe(false);
     await expect(card).toContainText('2 tool calls · 0 files changed · 2 commands');
     await expect(card.getByRole('listitem')).toHaveText([/^cat draft.txt.*exit [12]$/, /^touch waiting.*exit 0$/s]);
     await expect(card).toContainText(/Model\s*local\/scripted\s*Tokens.* in · \d+ out\s*Cost\s*Unknown/);

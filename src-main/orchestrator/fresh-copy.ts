@@ -36,7 +36,7 @@ export async function tryInFreshCopy(
 ): Promise<Trial> {
   const first = await tryOnce(team, change, commands, [], signal);
   if (first.doubts.length === 0) return first.trial;
-  const without = first.doubts.map(({ path }) => path);
+  const without = first.doubts.flatMap((doubt) => doubt.without);
   const { trial } = await tryOnce(team, change, commands, without, signal);
   const stale = first.doubts.filter(({ isUnbuilt }) => isUnbuilt).map(({ path }) => path);
   return trial.outcome !== 'passed' && stale.length > 0 ? { ...trial, outcome: 'stale', stale } : trial;

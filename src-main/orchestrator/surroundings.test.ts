@@ -100,6 +100,17 @@ describe.runIf(process.platform === 'linux')("a subagent in the user's surroundi
     expect(h.requestsOf('a').at(-1).results).toEqual(['1\tA=1', refused, '1\ttracked']);
   });
 
+  test('is not credited with what the set-up command wrote', async () => {
+    const h = await one([writes('a.txt', 'a'), runs('touch own.gen'), 'ok'], {
+      files: { '.gitignore': '.env\n*.gen\n' },
+    });
+    h.write({ '.env': 'REAL=1' });
+    h.setProject('setupCommand', 'mkdir -p node_modules/z; touch .env set-up.gen node_modules/z/i.js');
+    await h.turn();
+    const { ignored, notLanded, unsaved } = h.run('a').change;
+    expect([ignored, notLanded, unsaved]).toEqual([['own.gen'], undefined, undefined]);
+  });
+
   test('has a set-up command that can copy a file from the project, once the user has included it', async () => {
     const h = await one([runs('cat .env.test'), 'ok'], { files: { '.gitignore': '.env*\n' } });
     h.write({ '.env': 'A=1\n' });

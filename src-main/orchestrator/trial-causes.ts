@@ -72,13 +72,13 @@ export function declaresDependencies(path: string): boolean {
   return [FETCHED_BY_BUILD, DEPENDENCY_LIST, MANIFEST].some((pattern) => pattern.test(posix.basename(path)));
 }
 
+export function installsDependencies({ command, setup }: ProjectCommands): boolean {
+  return setup !== null || INSTALLS.test(command);
+}
+
 /** Of the paths that a change wrote, those that declare dependencies which the failed trial could not have had. */
-export function lacksDependencies(
-  trial: Trial,
-  { command, setup }: ProjectCommands,
-  paths: readonly string[],
-): string[] {
-  if (setup !== null || INSTALLS.test(command)) return [];
+export function lacksDependencies(trial: Trial, commands: ProjectCommands, paths: readonly string[]): string[] {
+  if (installsDependencies(commands)) return [];
   const named = (pattern: RegExp): string[] => paths.filter((path) => pattern.test(posix.basename(path)));
   // A manifest also holds scripts and settings, so a change to it alone is no sign of a new dependency.
   const lists = named(DEPENDENCY_LIST);

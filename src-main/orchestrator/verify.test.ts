@@ -33,3 +33,34 @@ test("a pass that is owed to the user's build output holds the work, until the c
   await h.land(['a']);
   expect(h.read('lib/index.js')).toBe('new');
 });
+
+const manifest = (version: string, dependencies: object) => JSON.stringify({ version, dependencies }, null, 2);
+
+test.each([
+  ['removes a package', 'package.json', manifest('1.0.0', { a: '^1.0.0' }), 'needs_set_up'],
+  ['raises a version', 'package.json', manifest('1.0.0', { a: '^2.0.0', b: '1.0.0' }), 'needs_set_up'],
+  [
+    'adds a package and raises its own version',
+    'package.json',
+    manifest('2.0.0', { a: '^1.0.0', b: '1.0.0', c: '1' }),
+    undefined,
+  ],
+  ['pins another release', 'requirements.txt', 'six==1.17.0\n', 'needs_set_up'],
+  ['adds a comment', 'requirements.txt', 'six==1.16.0  # for the old client\n', undefined],
+  ['drops a requirement', 'pyproject.toml', 'version = "1"\ndependencies = ["six>=1"]\n', 'needs_set_up'],
+  ['makes a release', 'pyproject.toml', 'version = "2"\ndependencies = ["six>=1", "idna>=3"]\n', undefined],
+])("a pass on the user's old install, after a change that %s in %s", async (_, path, text, cause) => {
+  const files = {
+    'package.json': manifest('1.0.0', { a: '^1.0.0', b: '1.0.0' }),
+    'requirements.txt': 'six==1.16.0\n',
+    'pyproject.toml': 'version = "1"\ndependencies = ["six>=1", "idna>=3"]\n',
+  };
+  const h = await harness(
+    { main: [delegates([{ goal: 'a' }]), 'done'], a: [writes(path, text), 'ok'] },
+    { files, settings: { landing: { verifyCommand: 'true' } } },
+  );
+  h.write({ 'node_modules/b/index.js': '', '.venv/pyvenv.cfg': '' });
+  await h.turn();
+  const { state, verification } = h.run('a').landing;
+  expect([state, verification.cause]).toEqual([cause ? 'verify_failed' : 'landed', cause]);
+});

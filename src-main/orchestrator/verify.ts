@@ -6,11 +6,13 @@ import { regenerateCommand } from '../worktrees/lock-files';
 import type { Tree } from '../worktrees/worktrees';
 import { type Desk, openDesk, runProjectCommand } from './backends';
 import { type ProjectCommands, type Trial, tryInFreshCopy } from './fresh-copy';
+import { outdatedManifests } from './installed-dependencies';
 import { propose } from './proposals/propose';
 import type { Team } from './team';
 import {
   CHECK_PROJECT,
   declaresDependencies,
+  installsDependencies,
   lacksDependencies,
   obstacleIn,
   OUTPUT_KEPT,
@@ -46,7 +48,10 @@ async function verdictOn(
   after: Trial,
   signal: AbortSignal,
 ): Promise<Verdict> {
-  if (after.outcome === 'passed') return { outcome: 'passed' };
+  if (after.outcome === 'passed') {
+    const outdated = installsDependencies(commands) ? [] : await outdatedManifests(team, change);
+    return outdated.length > 0 ? needsSetUp(team, outdated) : { outcome: 'passed' };
+  }
   const obstacle = obstacleIn(after, commands);
   // A change can itself delete the program or provoke the sandbox, which only the base can show.
   if (obstacle && obstacle.cause !== 'not_found' && obstacle.cause !== 'sandbox')
@@ -73,6 +78,10 @@ async function verdictOn(
   const manifests = lacksDependencies(after, commands, paths);
   if (manifests.length === 0)
     return { outcome: 'failed', reason: `The verify command, ${name}, passes without the change and fails with it.` };
+  return needsSetUp(team, manifests);
+}
+
+async function needsSetUp(team: Team, manifests: string[]): Promise<Verdict> {
   const proposedSetup = (await propose(team.info().project, { added: manifests }))?.setup ?? undefined;
   const reason = `The change alters the dependencies in ${listSome(manifests, 4)}, and verify ran without installing them. The project needs a set-up command${proposedSetup ? `, such as \`${proposedSetup}\`` : ' that does'}. Add it in Settings → Project.`;
   return { outcome: 'could_not_run', cause: 'needs_set_up', reason, proposedSetup };

@@ -11,6 +11,8 @@ type Line = string | false | null;
 
 const PRIVATE_HOME =
   "The user's toolchains, caches and sibling folders are there. What you write outside the project stays private and is dropped, and their credentials are hidden.";
+const MAIN_HOME =
+  "Outside the project your terminal can only read. The user's toolchain caches take writes, which stay private, so a global install does not last. Their credentials are hidden.";
 const NO_NETWORK = 'The network is off: only packages that the user has already downloaded are there.';
 
 /** The runs of one batch share one look at the branch, which keeps their prompts alike and spares a process for each. */
@@ -44,6 +46,8 @@ export async function subagentWhereabouts(team: Team, run: Run): Promise<string>
     verify &&
       `Your work must pass \`${verify}\` before it lands. The app runs that in a fresh copy, without what you install or generate.`,
     setup && `\`${setup}\` has been run in your copy.`,
+    run.parentId !== null &&
+      "Your copy has your parent's changes, but nothing that it installed, or generated in ignored files.",
     "Your copy has the user's uncommitted changes, and their ignored files but for secrets. Changes to those ignored files never land.",
   ];
   return listed([
@@ -60,6 +64,8 @@ async function terminalLines(team: Team, { isolation }: Run): Promise<Line[]> {
   const isOnline = isolation?.network ?? network;
   return [
     'Your git has no remotes, so it cannot fetch or push.',
+    existsSync(join(team.info().project, '.gitmodules')) &&
+      'Submodules are there as plain folders, and need no update.',
     pythonEnvironment(team.info().project),
     coversHome && `Your terminal shows your copy at the project's own path. ${PRIVATE_HOME}`,
     isOnline
@@ -88,7 +94,7 @@ export async function mainWhereabouts(team: Team): Promise<string> {
       ? `Subagents' work must pass \`${verify}\` before it lands. Your own changes are not checked, so run it yourself.`
       : !scratch && "The project has no verify command, so nothing checks subagents' work but their own tests.",
     pythonEnvironment(project),
-    abilities?.coversHome ? PRIVATE_HOME : null,
+    abilities?.coversHome ? MAIN_HOME : null,
     !network && `Sandboxed terminals have no network, only the packages that the user has already downloaded.`,
     `A subagent has at most ${plural(settings.delegation.timeoutSeconds, 'second')}.`,
   ]);

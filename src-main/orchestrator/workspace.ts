@@ -172,7 +172,7 @@ export class Workspace {
       const text = `The project's set-up command, ${command}, failed in your folder:\n${cutMiddle(output, 4000)}`;
       journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
     }
-    const { tree } = await desk.worktree.capture([]);
+    const tree = await desk.worktree.begin();
     const base = await this.#team.project().merge(start.base, { base: start.tree, result: tree });
     return base.conflicts.length ? start : { ...start, base: base.tree };
   }

@@ -74,6 +74,14 @@ describe.runIf(process.platform === 'linux')('borrowed folders in the sandbox', 
     expect(readdirSync(user)).toEqual([]);
   });
 
+  test('do not bring back a folder that a command has moved', async () => {
+    const { open, root, original } = fixture(SANDBOXED);
+    writeFiles(original, { 'app/node_modules/dep': '' });
+    const terminal = open({ borrowed: borrow(original, root, 'app/node_modules') });
+    await run(terminal, 'mv app moved; exit');
+    expect(await outputOf(terminal, 'ls')).toBe('moved\n');
+  });
+
   test("run an editable install against the worktree's code", async () => {
     const { open, root, original } = fixture(SANDBOXED, { realUser: true });
     writeFiles(original, { 'src/shop.py': 'PRICE = "old"\n' });

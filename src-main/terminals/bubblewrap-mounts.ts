@@ -24,7 +24,7 @@ interface Layer {
 
 export interface Contents {
   /** The overlays that go over the user's folders. */
-  covered: readonly Pick<Mount, 'source' | 'target'>[];
+  covered: readonly Mount[];
   project: readonly Mount[];
   /** The cache that stands in for the user's, where there is no overlay. */
   cache: string | null;
@@ -80,11 +80,9 @@ export function sandboxFileSystem(
     ...runtime.map(emptyFolder),
     ...temporary.map((target) => bind({ access: 'write', source: folder.tmp, target })),
     ...[...toolchains.map((path) => inPlace('read', path)), ...kept].map(bind),
-    ...covered
-      .filter(({ target }) => !isTheirs(target))
-      .map((overlay) => ({ ...bind({ ...overlay, access: 'write' }), showsHost: true })),
+    ...covered.filter(({ target }) => !isTheirs(target)).map((overlay) => ({ ...bind(overlay), showsHost: true })),
     ...daemonRegistries(environment)
-      .filter(isCovered)
+      .filter((path) => covered.some(({ access, target }) => access === 'write' && isWithin(target, path)))
       .map((target) => ({ target, args: ['--tmpfs', target] })),
     ...[...opened, ...project, ...own, ...(cache ? [inPlace('write', cache)] : [])].map(bind),
   ];

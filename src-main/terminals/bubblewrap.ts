@@ -59,7 +59,7 @@ export class BubblewrapLauncher implements Launcher {
     const { spec, folder, environment } = request;
     const namespaces = await this.#join(request);
     const ownNetwork = namespaces?.ownNetwork ?? false;
-    const covered = namespaces?.covered() ?? [];
+    const covered = namespaces?.covered(request) ?? [];
     const home = realPath(homedir()) ?? homedir();
     const hasCaches = covered.some(({ target }) => isWithin(target, home) || isWithin(home, target));
     const caches = hasCaches || isWithin(spec.root, home) ? null : lastingCaches(this.#musterHome, request);

@@ -55,7 +55,8 @@ function refusedWrite({ spec, output, mountsBorrowed }: Attempt): string | false
   const place = seenAt(spec, mountsBorrowed, root);
   const rule = `The sandbox refused a write: this terminal can change only ${place} and $TMPDIR.`;
   const cure = `The user can add a writable path in ${SETTINGS}.`;
-  if (original === null) return `${rule} The project's git hooks and git config are read-only too. ${cure}`;
+  if (original === null)
+    return `${rule} The project's git hooks and git config are read-only too. Run the command with outsideSandbox, which asks the user. ${cure}`;
   return place === original ? `${rule} ${cure}` : `${rule} To change ${original}/PATH, write to ${root}/PATH. ${cure}`;
 }
 

@@ -1,15 +1,16 @@
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, linkSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { messageOf } from '../../src-shared/problem';
-import { coveredFolders } from './covered-folders';
+import { listSome } from '../../src-shared/text';
+import { coveredFolders, toolchainCaches } from './covered-folders';
 import { Keeper, type Overlay } from './keeper';
 import type { Setting } from './launcher';
 import { connectNetwork, unreachedPorts, type Connection } from './pasta';
-import { findSystemProgram, makeFolderWithin } from './paths';
+import { findSystemProgram, isWithin, makeFolderWithin } from './paths';
 import { runProgram } from './program';
-import { mountable } from './project-mounts';
+import { mountable, type Mount } from './project-mounts';
 import type { Borrowed } from './terminal';
 
 /** What this machine lets a run have beside its sandbox. */
@@ -91,24 +92,35 @@ export class RunNamespaces implements AsyncDisposable {
     return ports.filter((port) => !still.includes(port));
   }
 
-  /** The user's folders that have an overlay, each with the place of that overlay. */
-  covered(): { source: string; target: string }[] {
-    return this.#covered.flatMap(({ lower, upper }) => {
-      const source = this.keeper.placeOf(upper);
-      return source ? [{ source, target: lower }] : [];
+  /**
+   * The mounts that put the overlays over the user's folders. The main agent's take writes only in caches: it deletes from
+   * the user's real project, so a file that it moved to a private folder would be lost.
+   */
+  covered({ spec, environment }: Setting): Mount[] {
+    const caches = spec.original === null ? toolchainCaches(environment) : null;
+    return this.#covered.flatMap(({ lower, upper }): Mount[] => {
+      const place = this.keeper.placeOf(upper);
+      if (!place) return [];
+      if (!caches || caches.some((cache) => isWithin(cache, lower)))
+        return [{ access: 'write', source: place, target: lower }];
+      const inside = caches
+        .filter((cache) => isWithin(lower, cache) && !isWithin(spec.root, cache))
+        .map((target): Mount => ({ access: 'write', source: join(place, relative(lower, target)), target }))
+        .filter(({ source }) => makeFolderWithin(this.keeper.reach(place), this.keeper.reach(source)));
+      return [{ access: 'read', source: place, target: lower }, ...inside];
     });
   }
 
-  /** A write outside the project seems to work, so the model is told, once for each place, that it will not last. */
+  /** A write outside the project seems to work, so the model is told, once for each folder, that it will not last. */
   news(): string[] {
     const written = this.#covered.flatMap(({ lower, upper }) => writtenIn(upper, lower));
-    const fresh = written.filter((path) => !this.#told.has(path));
-    for (const path of fresh) this.#told.add(path);
+    const fresh = written.filter((path) => !this.#told.has(dirname(path)));
+    for (const path of fresh) this.#told.add(dirname(path));
     const notes = this.#untold.splice(0);
     if (fresh.length === 0) return notes;
     return [
       ...notes,
-      `You changed ${fresh.slice(0, 5).join(', ')}, outside the project. The sandbox keeps that private: the user's own files are unchanged, and your change ends with this terminal. The user can allow real writes there in Settings → Project → Sandbox.`,
+      `You changed ${listSome(fresh, 5)}, outside the project. The sandbox keeps that private: the user does not get it, and it ends with this terminal. The user can allow real writes there in Settings → Project → Sandbox.`,
     ];
   }
 
@@ -133,24 +145,27 @@ export class RunNamespaces implements AsyncDisposable {
 
 /** An overlay takes the device 0:0 in its upper folder to mean that the path is not there. False if that failed. */
 async function withhold({ target, withheld = [] }: Borrowed): Promise<boolean> {
+  let first: string | undefined;
   for (const path of withheld.map((name) => join(target, name))) {
     if (!makeFolderWithin(target, dirname(path))) return false;
     if (lstatSync(path, { throwIfNoEntry: false })) continue;
-    const { ok } = await runProgram({ file: findSystemProgram('mknod') ?? 'mknod', args: [path, 'c', '0', '0'] });
-    if (!ok) return false;
+    // Node cannot make a device, but can link to one, which spares a process for each of many.
+    if (first) linkSync(first, path);
+    else if ((await runProgram({ file: findSystemProgram('mknod') ?? 'mknod', args: [path, 'c', '0', '0'] })).ok)
+      first = path;
+    else return false;
   }
   return true;
 }
 
-/** Of each folder that is no cache, the first file that was written or deleted, by its path in the user's folder. */
+/** The files that were written or deleted outside caches, by their paths in the user's folder. */
 function writtenIn(upper: string, lower: string): string[] {
   if (!existsSync(upper)) return [];
   try {
     return readdirSync(upper, { withFileTypes: true }).flatMap((entry) => {
       const path = join(lower, entry.name);
-      if (entry.isDirectory())
-        return CACHE_NAME.test(entry.name) ? [] : writtenIn(join(upper, entry.name), path).slice(0, 1);
-      // Programs keep their histories in the home's hidden files, and only git's settings there are worth a word.
+      if (entry.isDirectory()) return CACHE_NAME.test(entry.name) ? [] : writtenIn(join(upper, entry.name), path);
+      // Programs keep their histories in the home's hidden files, and only settings there are worth a word.
       return lower === homedir() && entry.name.startsWith('.') && !/rc$|config$|profile$/.test(entry.name)
         ? []
         : [path];

@@ -56,6 +56,31 @@ describe.runIf(process.platform === 'linux')("the user's surroundings in the san
     expect(existsSync(join(user, '.cargo/mine'))).toBe(false);
   });
 
+  test("the main agent cannot move the user's files to where they would be dropped", async () => {
+    const { open, user, original, base } = fixture(SANDBOXED);
+    writeFiles(original, { 'dev.db': 'only copy' });
+    const places = [base, user, ...['Documents', '.local/share/Trash', '.config/app'].map((name) => join(user, name))];
+    for (const place of places) mkdirSync(place, { recursive: true });
+    const terminal = open({ root: original, original: null });
+    for (const place of places) {
+      const { exitCode, causes } = await run(terminal, `mv dev.db ${place}`);
+      expect([exitCode, causes], place).toEqual([1, [expect.stringContaining('outsideSandbox')]]);
+    }
+    expect(readFileSync(join(original, 'dev.db'), 'utf8')).toBe('only copy');
+    expect(await run(terminal, 'mkdir -p ~/.npm/_cacache ~/go/pkg')).toMatchObject({ exitCode: 0, notes: [] });
+    expect(existsSync(join(user, '.npm'))).toBe(false);
+  });
+
+  test('a subagent is told of each folder in which its writes stay private, once', async () => {
+    const { open, base } = fixture(SANDBOXED);
+    writeFiles(base, { 'code/a/old': '', 'code/b/old': '' });
+    const terminal = open();
+    const noted = async (path: string) => (await run(terminal, `touch ../code/${path}`)).notes;
+    expect(await noted('a/one')).toEqual([expect.stringContaining('code/a/one')]);
+    expect(await noted('a/two')).toEqual([]);
+    expect(await noted('b/one')).toEqual([expect.stringContaining('code/b/one')]);
+  });
+
   test.each(['a sub-folder', 'a linked worktree'])(
     'a commit from %s is refused, and not made in private',
     async (kind) => {

@@ -1,4 +1,4 @@
-import { opendirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, opendirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
 import driver from './driver.sh?raw';
@@ -79,6 +79,9 @@ export class TerminalGroup {
     });
     const { folder, port } = await this.#shared;
     const environment = this.host.environment();
+    // A command may have moved the folder that held a mount, and a new shell must not bring that folder back.
+    if (this.#shells > 0)
+      this.#spec = { ...this.#spec, borrowed: this.#spec.borrowed.filter(({ target }) => existsSync(target)) };
     return { spec: this.spec(cwd), folder, environment, port: port ? { PORT: String(port.port) } : {} };
   }
 

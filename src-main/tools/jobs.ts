@@ -123,8 +123,9 @@ export class Jobs implements AsyncDisposable {
       job.isTold = true;
       const { exitCode, failedInPipe, notes, causes = [] } = job.result;
       const name = `Job ${id} (${oneLine(job.command, 100)})`;
-      if (exitCode === 0 && !failedInPipe) return [`${name} has ended with exit code 0.`];
-      const how = exitCode === null ? notes.join(' ') : `Exit code ${exitCode || failedInPipe}.`;
+      const inPipe = failedInPipe ? `, but a program earlier in a pipe exited with ${failedInPipe}` : '';
+      if (exitCode === 0) return [`${name} has ended with exit code 0${inPipe}.`];
+      const how = exitCode === null ? notes.join(' ') : `Exit code ${exitCode}.`;
       const output = job.unread.slice(-SHOWN_WITH_NEWS).toWellFormed().trim();
       return [
         [`${name} has died. ${how}${output && ' Its last output:'}`, output, ...causes].filter(Boolean).join('\n'),

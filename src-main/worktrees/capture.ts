@@ -60,6 +60,7 @@ export interface Captured {
   ignored: GitPath[];
   /** What was to be included, and is the user's. */
   refused: GitPath[];
+  isCaptured: (path: GitPath) => boolean;
 }
 
 /**
@@ -95,13 +96,15 @@ export async function captureFiles(
   const drop = await renamedInCase(slot.root, indexed, untracked);
   const stale = new Set(drop);
   const refresh = [...changed.filter((path) => !stale.has(path)), ...untracked, ...included];
+  const fresh = new Set(refresh);
+  const isCaptured = (path: GitPath): boolean => indexed.has(path) || fresh.has(path);
   const taken = included.filter((path) => isContent(probe(path)));
   const ignored = await without(slot.root, found.ignored, new Set([...users.tops, ...taken]));
   // An ignored file must go into the index, which alone would tell of it after a crash.
   const isPlain = drop.length === 0 && new Set(taken).isSubsetOf(new Set(untracked));
   const tree =
     indexedTree && isPlain && (await withSmallChange(store, slot.root, indexedTree, [...changed, ...untracked]));
-  if (tree) return { wasUpdated: false, small: { tree, added: untracked }, ignored, refused };
+  if (tree) return { wasUpdated: false, small: { tree, added: untracked }, ignored, refused, isCaptured };
   const wasUpdated = await updateIndex(store, slot, { refresh, drop, indexed, isTracked: (path) => indexed.has(path) });
-  return { wasUpdated, ignored, refused };
+  return { wasUpdated, ignored, refused, isCaptured };
 }

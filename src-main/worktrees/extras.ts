@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import { within } from '../common/within';
 import { writeWhole, type Size } from './files';
 import { fields } from './git';
-import { isCompiled, kindOfFolder, type IgnoredKind } from './ignored-kinds';
+import { isBuilt, isCompiled, kindOfFolder, type IgnoredKind } from './ignored-kinds';
 import { includedAmong } from './includes';
 import { isReadable } from './indexing';
 import { isUnder, onDisk, parentsOf, toText, type Place } from './paths';
@@ -61,52 +61,61 @@ function exceeds({ files, bytes }: Size, limit: Size): boolean {
   return files > limit.files || bytes > limit.bytes;
 }
 
-/** Measures an ignored path, and finds the secrets in it. It stops once it knows that the path is large. */
-async function survey(root: string, path: string): Promise<{ extra: Extra; secrets: string[] }> {
+/** An ignored path, not yet measured. */
+async function classify(root: string, path: string): Promise<Extra> {
   const own = lstatSync(join(root, path), { throwIfNoEntry: false });
   const folderKind = existsSync(join(root, path, '/')) ? await kindOfFolder(root, path) : null;
   // A link is copied as a link, but for one that stands for a dependency folder.
   const isFolder = folderKind === 'dependency' || (own?.isDirectory() ?? false);
   const fileKind = own?.isFile() && isCompiled(posix.basename(path), own.mode) ? 'output' : 'other';
   const kind = isFolder && folderKind ? folderKind : fileKind;
-  const extra: Extra = { path, kind, isFolder, isLarge: kind === 'dependency', files: 0, bytes: 0 };
-  const secrets: string[] = [];
-  if (kind === 'dependency') return { extra, secrets };
+  return { path, kind, isFolder, isLarge: kind === 'dependency', files: 0, bytes: 0 };
+}
 
-  for await (const found of walk(root, path, (folder) => !secrets.includes(folder.path))) {
+/** Measures an ignored path, and returns the secrets in it. It stops once it knows that the path is large. */
+async function survey(root: string, extra: Extra, knownSecrets: ReadonlySet<string>): Promise<string[]> {
+  const secrets: string[] = [];
+  for await (const found of walk(root, extra.path, (folder) => !secrets.includes(folder.path))) {
     const { name, stats } = found;
-    // Builds and other people's packages are full of test keys, and of names such as `credentials`.
+    // Builds and other people's packages are full of test keys, and of names such as `credentials`. There only what
+    // the user put in counts, and a build's copy of one of their secrets.
+    const isUsers = extra.kind === 'other' || isEnvFile(name) || found.path.endsWith('.git/config');
     const isSecret = stats.isDirectory()
-      ? kind === 'other' && isSecretFolder(name)
-      : kind === 'other'
-        ? await looksSecret(join(root, found.path), name, stats.isFile() ? stats.size : Infinity)
-        : isEnvFile(name);
+      ? extra.kind === 'other' && isSecretFolder(name)
+      : (isUsers || (isBuilt(extra) && knownSecrets.has(name))) &&
+        (await looksSecret(join(root, found.path), name, stats.isFile() ? stats.size : Infinity));
     if (isSecret) secrets.push(found.path);
     extra.files++;
     extra.bytes += stats.isFile() ? stats.size : 0;
     extra.isLarge = exceeds(extra, COPIED.each);
     if (extra.files > COPIED.each.files) break;
   }
-  return { extra, secrets };
+  return secrets;
 }
 
 export async function findExtras(store: Store, place: Place, excludes: Promise<Buffer>): Promise<Extras> {
   const { root } = place;
   const paths = await ignoredPaths(store, place, excludes);
-  const surveys = [];
-  for (const path of paths)
-    if (within(join(root, path), store.home.dir) === null) surveys.push(await survey(root, path));
-  const dependencies = new Set(
-    surveys.filter(({ extra }) => extra.kind === 'dependency').map(({ extra }) => extra.path),
+  const all = await Promise.all(
+    paths.filter((path) => within(join(root, path), store.home.dir) === null).map((path) => classify(root, path)),
   );
+  const dependencies = new Set(all.filter(({ kind }) => kind === 'dependency').map(({ path }) => path));
+  const found = new Set<string>();
+  const names = new Set<string>();
+  // Builds come last, when the names of the secrets that they may have copied are known.
+  for (const extra of all.toSorted((a, b) => Number(isBuilt(a)) - Number(isBuilt(b)))) {
+    for (const path of dependencies.has(extra.path) ? [] : await survey(root, extra, names)) {
+      found.add(path);
+      names.add(posix.basename(path));
+    }
+  }
   const included = await includedAmong(
     store,
     place,
     paths.filter((path) => !dependencies.has(path)),
   );
   const isIncluded = new Set(included.flatMap((path) => [...parentsOf(path), path]));
-  const found = new Set(surveys.flatMap(({ secrets }) => secrets));
-  const lent = surveys.map(({ extra }) => extra).filter(({ path }) => !found.has(path));
+  const lent = all.filter(({ path }) => !found.has(path));
 
   // Generated source files are small and needed, so the largest folders are the ones that give way.
   const total = { files: 0, bytes: 0 };

@@ -5,11 +5,11 @@ import { restoreByProducts } from './by-products';
 import type { Extras } from './extras';
 import { alignTimes } from './file-times';
 import { randomName } from './files';
+import { isBuilt } from './ignored-kinds';
 import { parentsOf, prober, statOf, toBytes } from './paths';
 import { provide } from './provide';
 import { writeRepository, type RepositoryCopy } from './repository';
 import type { Lease, Slot } from './slot';
-import { isBuilt } from './stale-output';
 import type { Store } from './store';
 import type { Origin } from './worktree';
 import type { CheckoutOptions, Tree } from './worktrees';
@@ -37,7 +37,7 @@ export async function furnish(
   // A plain folder's worktree gets a repository too, or git would look for one above it.
   await writeRepository(join(slot.root, '.git'), copy, { filters: true });
   writeFileSync(slot.excludes, repository.excludes);
-  const markRestored = generated ? await restoreByProducts(store, slot, generated) : null;
+  const restored = generated ? await restoreByProducts(store, slot, generated) : [];
   const given = await provide(place.root, slot.root, extras, { link, without: judging?.without ?? [] });
 
   // The times come after the copies, so that no copied output can be newer than a file that differs.
@@ -45,9 +45,9 @@ export async function furnish(
   const everyFile = judging !== undefined || given.lent.some((lent) => isBuilt(lent) || lent.kind === 'cache');
   await alignTimes(store, { on: slot, tree, original: place.root, latest: await latest(), everyFile });
   writeFileSync(slot.stamp, '.');
-  markRestored?.();
   const lease = {
     ...given,
+    restored,
     id: `${slot.name}-${randomName()}`,
     readable: [...copy.objects, ...given.readable],
     isKept: false,

@@ -31,6 +31,12 @@ test('generated files and build output are there, and what looks like a secret i
     'src/_local.py': 'API_KEY = "sk-made-up-1"',
     'target/.env.production': 'A=1',
     'terraform.tfstate': '{}',
+    '.env~': 'A=1',
+    '.env-prod': 'A=1',
+    'env.sh': 'export GITHUB_TOKEN=made-up',
+    'config.py': 'DB_PASSWORD = "correcthorse"',
+    'src/_dev.properties': 'db.password=hunter22',
+    'target/classes/_dev.properties': 'db.password=hunter22',
   };
   const tracked = contents(dir);
   write(dir, { ...wanted, ...secrets, 'secrets/a': 's', 'server.pid': '1' });
@@ -71,14 +77,20 @@ test('a large folder is mounted without its secrets, or named as missing where n
 });
 
 test("a stub of the user's ignored file is named and left behind, and the rest lands, a new ignored file too", async () => {
-  const { project, dir } = opened({ '.gitignore': '.env*\nout/\nversion.py\n' });
-  write(dir, { '.env': 'REAL=1', '.env.local': 'REAL=1', 'version.py': 'user', 'out/old.md': 'user' });
+  const { project, dir } = opened({ '.gitignore': '.env*\nout/\nversion.py\n*.tmp\n' });
+  write(dir, {
+    '.env': 'REAL=1',
+    '.env.local': 'REAL=1',
+    'version.py': 'user',
+    'out/old.md': 'user',
+    'notes.tmp': 'user',
+  });
   const [before, base] = [contents(dir), await project.snapshot()];
   await using worktree = await checkout(project);
   const written = { '.env': 'stub', 'version.py': 'stub', 'out/old.md': 'run', 'out/new.md': 'run', 'a.txt': 'run' };
-  write(worktree.dir, { ...written, '.env.local': 'by a command', 'out/by-a-command.md': 'run' });
+  write(worktree.dir, { ...written, 'notes.tmp': null, '.env.local': 'by a command', 'out/by-a-command.md': 'run' });
   const { tree, notLanded, ignored } = await worktree.capture(Object.keys(written));
-  expect(notLanded?.toSorted()).toEqual(['.env', '.env.local', 'out/old.md', 'version.py']);
+  expect(notLanded?.toSorted()).toEqual(['.env', '.env.local', 'notes.tmp', 'out/old.md', 'version.py']);
   expect(ignored).toEqual(['out/by-a-command.md']);
   await land(project, { base, result: tree });
   expect(contents(dir)).toEqual({ ...before, 'out/new.md': 'run', 'a.txt': 'run' });

@@ -19,8 +19,16 @@ const GENERATED = /^_*(gen|generated)_*$/;
 const CACHE =
   /^(__pycache__|\.?(\w+[-_])?cache|\.(vite|vite-temp|vitest|tmp|turbo|gradle|hypothesis)|\.coverage|.+\.egg-info)$/;
 const VENDORED = /^(vendor|third_party|deps|Pods|bower_components|\.(tox|nox|yarn|pnpm-store|pixi|terraform))$/;
-const COMPILED_FILE = /\.(o|obj|a|so|dylib|dll|exe|pyd|node|class|jar|wasm)$/;
+const COMPILED_FILE = /\.(o|obj|a|so|dylib|dll|exe|pyd|node|class|jar|wasm|rlib|rmeta)$/;
 const ENTRY_POINTS = ['main', 'module', 'types', 'typings', 'exports', 'bin'];
+
+export function isBuilt({ kind }: { kind: IgnoredKind }): boolean {
+  return kind === 'output' || kind === 'package';
+}
+
+export function isOutputName(name: string): boolean {
+  return OUTPUT.test(name);
+}
 
 export function isCache(name: string): boolean {
   return CACHE.test(name);

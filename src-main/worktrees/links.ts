@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { lstat, mkdir, readdir, readFile, readlink, stat, symlink, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, readdir, readFile, readlink, stat, symlink, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { within } from '../common/within';
 
@@ -35,11 +35,12 @@ export async function linkDependencies(
     await link(isHere ? join(root, way) : destination, target, existsSync(destination + sep));
   };
   const copy = async (source: string, target: string): Promise<void> => {
-    const { size, mode } = await stat(source);
+    const { size, mode, atime, mtime } = await stat(source);
     if (size > MAX_COPIED_BYTES) return link(source, target, false);
     const content = await readFile(source);
     const isRewritten = !content.includes(0) && content.includes(original);
     await writeFile(target, isRewritten ? content.toString().replaceAll(ownPath, () => root) : content, { mode });
+    await utimes(target, atime, mtime);
   };
   const mirror = async (from: string, to: string): Promise<void> => {
     await mkdir(to);

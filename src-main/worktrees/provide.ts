@@ -42,21 +42,22 @@ export async function provide(
   root: string,
   extras: Extras,
   { link, without }: Provision,
-): Promise<Omit<Lease, 'id' | 'isKept'>> {
+): Promise<Omit<Lease, 'id' | 'isKept' | 'restored'>> {
   const probe = prober(root);
   const hasPlace = ({ path, kind, isFolder }: Extra): boolean => {
     const there = probe(toBytes(path));
     if (there) return isFolder && kind !== 'dependency' && there.isDirectory();
     return !path.includes('/') || (probe(toBytes(dirname(path)))?.isDirectory() ?? false);
   };
-  const wanted = extras.lent.filter((extra) => hasPlace(extra) && !without.includes(extra.path));
+  const unwanted = new Set([...extras.secrets, ...without]);
+  const wanted = extras.lent.filter((extra) => hasPlace(extra) && !unwanted.has(extra.path));
   const dependencies = wanted.filter(({ kind }) => kind === 'dependency');
   // A mount cannot be deleted at the first try, and a build often starts by deleting its output. So a copy is better
   // while it is cheap.
   const large = wanted.filter(({ kind, isLarge }) => isLarge && kind !== 'dependency');
   const mounted = link ? [] : large.filter(({ isFolder }) => isFolder).slice(0, MOST_MOUNTED);
   const copied = wanted.filter((extra) => !extra.isLarge || (extra.kind === 'package' && !mounted.includes(extra)));
-  const withheld = new Set(extras.secrets.map((path) => join(original, path)));
+  const withheld = new Set([...unwanted].map((path) => join(original, path)));
   const inMounted = new Set(mounted.map(({ path }) => path));
   const included = extras.included.filter(
     (path) =>
@@ -71,9 +72,7 @@ export async function provide(
   const borrowed = (link ? [] : [...dependencies, ...mounted]).map(({ path, kind }) => ({
     source: realPath(join(original, path)),
     target: join(root, path),
-    withheld: extras.secrets
-      .filter((secret) => secret.startsWith(`${path}/`))
-      .map((secret) => secret.slice(path.length + 1)),
+    withheld: [...unwanted].filter((each) => each.startsWith(`${path}/`)).map((each) => each.slice(path.length + 1)),
     isDependency: kind === 'dependency',
   }));
   for (const { target } of borrowed) await mkdir(target, { recursive: true });

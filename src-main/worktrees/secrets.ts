@@ -2,20 +2,27 @@ import { join, posix } from 'node:path';
 import { readIfThere } from './files';
 import { statOf } from './paths';
 
-const ENV_FILE = /^(\.env(\..+)?|.+\.env|\.envrc|\.dev\.vars)$/i;
-const TEMPLATE = /\.(example|sample|template|dist|defaults?)$/i;
+const ENV_FILE = /^(\.env([._~-].*)?|.+\.env|\.envrc|\.dev\.vars)$/i;
+const TEMPLATE = /[._-](example|sample|template|dist|defaults?)$/i;
 const KNOWN_FILE =
   /^(.+\.local\.(json|ya?ml|toml)|local\.properties|local_settings\.py|wp-config\.php|\.(npmrc|netrc|pypirc|pgpass|htpasswd|git-credentials)|auth\.json|kubeconfig.*|id_(rsa|dsa|ecdsa|ed25519)|.+\.(key|p8|p12|pfx|jks|keystore|ppk|kdbx|kubeconfig|tfvars(\.json)?|tfstate(\..+)?))$/i;
 const TELLING_NAME =
   /(^|[._-])(secrets?|credentials?|passwords?|tokens?|api[._-]?keys?|service[._-]?account(key)?)([._-]|$)/i;
 const SECRET_FOLDER = /^(\.?secrets?|\.?credentials|\.(ssh|aws|gnupg|kube|azure|auth))$/i;
-const SETTINGS_KIND = /^(\.(json|ya?ml|toml|ini|txt|properties|conf|cfg|config|xml|plist|pem)|)$/i;
+const SETTINGS_KIND =
+  /^(\.(json|ya?ml|toml|ini|txt|properties|conf|cfg|config|xml|plist|pem|sh|bash|zsh|fish|ps1|bat|cmd)|)$/i;
 
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY/;
 const SECRET_KEY = String.raw`(password|passwd|secret|token|(api|access|secret|private)[_-]?key)["']?\s*(:|=>?)\s*`;
-const SECRET_SETTING = new RegExp(String.raw`${SECRET_KEY}["']?[^\s"'$<{[,]{6,}|://[^\s/:@]+:[^\s/@$]+@`, 'i');
+const SECRET_SETTING = new RegExp(String.raw`${SECRET_KEY}["']?[^\s"'$<{[,]{6,}`, 'i');
 /** Generated code is full of names such as `token`, so in code only a quoted value with a digit in it counts. */
 const SECRET_CONSTANT = new RegExp(String.raw`${SECRET_KEY}["'](?=[^"']*\d)[^\s"']{8,}["']`, 'i');
+/** These count in any text: a key, an address with a password, a quoted password, and a variable such as STRIPE_KEY. */
+const PLAIN_SECRETS = [
+  /-----BEGIN [A-Z ]*PRIVATE KEY/,
+  /:\/\/[^\s/:@'"]+:[^\s/@$'"{]+@/,
+  /passw(or)?d["']?\s*(:|=>?)\s*["'](?![\w-]*password)[^\s"']{6,}["']/i,
+  /^(export )?[A-Z_]+_KEY=\S{8,}/m,
+];
 const MOST_BYTES_READ = 64 * 1024;
 
 export function isEnvFile(name: string): boolean {
@@ -33,7 +40,8 @@ export async function looksSecret(path: string, name: string, size: number): Pro
   if (ENV_FILE.test(name) || KNOWN_FILE.test(name) || /^secrets?\.\w+$/i.test(name)) return true;
   if (isSettings && TELLING_NAME.test(name)) return true;
   const text = size <= MOST_BYTES_READ ? ((await readIfThere(path))?.toString('latin1') ?? '') : '';
-  return !text.includes('\0') && (PRIVATE_KEY.test(text) || (isSettings ? SECRET_SETTING : SECRET_CONSTANT).test(text));
+  const patterns = [...PLAIN_SECRETS, isSettings ? SECRET_SETTING : SECRET_CONSTANT];
+  return !text.includes('\0') && patterns.some((pattern) => pattern.test(text));
 }
 
 /** Whether a path would look like a secret, or lie in a folder of them, if git ignored it. */

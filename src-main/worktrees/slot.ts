@@ -18,6 +18,8 @@ const leaseSchema = z.object({
   lent: z.array(z.object({ path: z.string(), kind: z.enum(IGNORED_KINDS) })).default([]),
   /** Those that it lacks, because they look like secrets or are too large. */
   missing: z.array(z.string()).default([]),
+  /** The ignored files that its run had generated before it was resumed. */
+  restored: z.array(z.string()).default([]),
   borrowed: z.array(
     z.object({
       source: z.string(),

@@ -65,6 +65,43 @@ test.each([
   ['output beside which only a log was written', CMAKE, { 'x.c': '2' }, { 'build/Testing/log': '2' }, { build: true }],
   ['a file beside its source', [{ 'x.ts': '' }, { 'x.js': '1' }], { 'x.ts': '2' }, {}, { 'x.js': true }],
   ['code that was generated from a changed definition', PROTO, { 'api.proto': '2' }, {}, { gen: true }],
+  [
+    'a bundle beside which only a log was written',
+    BUNDLE,
+    { 'src/x.ts': '2' },
+    { 'dist/test.log': '2' },
+    { dist: true },
+  ],
+  ['a source in src/scripts', BUNDLE, { 'src/scripts/y.js': '2' }, {}, { dist: true }],
+  ["a script of the project's own", BUNDLE, { 'scripts/y.js': '2' }, {}, {}],
+  [
+    'a copy of a deleted resource',
+    [{ 'src/a.json': '' }, { 'dist/a.json': '1' }],
+    { 'src/a.json': null },
+    { 'dist/i.js': '2' },
+    { dist: false },
+  ],
+  [
+    'output in a folder that is itself tracked',
+    [{ 'src/x.ts': '', 'out/.gitkeep': '' }, { 'out/x.js': '1' }],
+    { 'src/x.ts': '2' },
+    {},
+    { out: true },
+  ],
+  [
+    'objects that a changed header did not rebuild',
+    [{ 'inc/c.h': '', 'src/m.c': '' }, { 'src/m.o': '1' }],
+    { 'inc/c.h': '2' },
+    {},
+    { 'src/m.o': true },
+  ],
+  [
+    'code that was generated from changed data',
+    [{ 'api.json': '' }, { 'api_gen.py': '1' }],
+    { 'api.json': '2' },
+    {},
+    { 'api_gen.py': true },
+  ],
   ['generated code, when other code changed', PROTO, { 'api.go': '2' }, {}, {}],
   ['data that is named like a source', [{ 'x.py': '' }, { 'data/x.json': '1' }], { 'x.py': '2' }, {}, {}],
 ])('doubt after a pass: %s', async (_, [sources, output], edits, rebuilt, doubted) => {
@@ -75,6 +112,24 @@ test.each([
   write(worktree.dir, rebuilt);
   const doubts = await worktree.doubtfulOutput(change);
   expect(Object.fromEntries(doubts.map(({ path, isUnbuilt }) => [path, isUnbuilt]))).toEqual(doubted);
+});
+
+test.each([
+  [
+    "a build's configuration stays",
+    { 'x.c': '' },
+    { 'build/CMakeCache.txt': '1', 'build/x.c.o': '1' },
+    ['build/CMakeCache.txt'],
+  ],
+  ["TypeScript's record goes too", { 'x.ts': '' }, { 'dist/x.js': '1', 'tsconfig.tsbuildinfo': '1' }, []],
+])('in a checkout without the doubted output, %s', async (_, sources, output, left) => {
+  const { project } = await built(sources, output);
+  const change = await work(project, { [Object.keys(sources)[0]]: '2' });
+  await using first = await project.checkout(change.result, { link: false, judging: { without: [] } });
+  contents(first.dir);
+  const without = (await first.doubtfulOutput(change)).flatMap((doubt) => doubt.without);
+  await using second = await project.checkout(change.result, { link: false, judging: { without } });
+  expect(Object.keys(contents(second.dir)).filter((path) => path in output)).toEqual(left);
 });
 
 test('output that the user has included is not doubted', async () => {
@@ -98,7 +153,7 @@ test.runIf(process.platform === 'linux')(
     const checkedOut = Date.now();
     await vi.waitUntil(() => Date.now() > checkedOut + 25, { interval: 5 });
     write(dir, { 'target/later': 'user' });
-    expect(await worktree.doubtfulOutput(change)).toEqual([{ path: 'target', isUnbuilt: false }]);
+    expect(await worktree.doubtfulOutput(change)).toEqual([{ path: 'target', isUnbuilt: false, without: ['target'] }]);
     await worktree.keepNewer();
     expect(timeOf(worktree.dir, 'a.rs')).toBeGreaterThan(timeOf(dir, 'target/later'));
     expect(timeOf(worktree.dir, 'b.rs')).toBe(LONG_AGO.getTime());

@@ -7,12 +7,13 @@ import { saveByProducts } from './by-products';
 import { captureFiles, type Captured, type UsersFiles } from './capture';
 import { alignTimes, changedSince, type Sighting } from './file-times';
 import { viewGit } from './git-view';
+import { isBuilt } from './ignored-kinds';
 import { land, reversed, withFiles, type Site } from './landing';
 import { Mutex } from './pacing';
 import { isUnder, located, onDisk, shown, statOf, toBytes, type GitPath, type Place } from './paths';
 import type { Pool } from './pool';
 import type { Lease, Slot } from './slot';
-import { doubtfulOutput, isBuilt } from './stale-output';
+import { doubtfulOutput } from './stale-output';
 import { keepStarters } from './starter';
 import type { Store } from './store';
 import { editsOf } from './trees';
@@ -46,12 +47,12 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
   const read = async (
     include: readonly GitPath[],
     maySkipIndex = false,
-  ): Promise<{ tree: Tree } & Pick<Captured, 'ignored' | 'refused'>> => {
+  ): Promise<{ tree: Tree } & Pick<Captured, 'ignored' | 'refused' | 'isCaptured'>> => {
     const before = known;
     known = undefined;
     rmSync(`${slot.index}.lock`, { force: true });
     const wanted = [...include, ...unindexed];
-    const { wasUpdated, small, ignored, refused } = await captureFiles(
+    const { wasUpdated, small, ...found } = await captureFiles(
       store,
       slot,
       users,
@@ -60,7 +61,7 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
     );
     unindexed.push(...(small?.added ?? []));
     known = before && !wasUpdated ? before : await store.writeTree(slot);
-    return { tree: small?.tree ?? known, ignored, refused };
+    return { tree: small?.tree ?? known, ...found };
   };
   // One process holds a worktree, so its locks need no files.
   const locks = { queue: new Mutex(), files: new Mutex() };
@@ -87,19 +88,23 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
   const differences = async (): Promise<GitPath[]> =>
     (await editsOf(store, { base: await origin.snapshot(), result: await snapshot() })).map(({ path }) => path);
 
+  let given = new Set<GitPath>();
+  const begin = async (): Promise<Tree> => {
+    const { tree, ignored } = await read([], true);
+    given = new Set(ignored);
+    writeFileSync(slot.stamp, '.');
+    return tree;
+  };
   const capture = async (include: readonly GitPath[]): Promise<Capture> => {
-    const { tree, ignored, refused } = await read(include, true);
-    const captured = new Set(include).difference(new Set(refused));
-    const { inLent, overwritten, generated, unsaved } = await saveByProducts(store, place, slot, lease, {
-      ignored,
-      captured,
-    });
+    const { tree, refused, ...found } = await read(include, true);
+    const byProducts = await saveByProducts(store, place, slot, lease, { ...found, given });
+    const { overwritten, generated, unsaved } = byProducts;
     const notLanded = new Set([...refused, ...overwritten]);
     const named = (paths: Iterable<GitPath>): string[] =>
       [...paths].map((path) => shown(place, path).replace(/\/?$/, path.endsWith('/') ? '/' : ''));
     return {
       tree,
-      ignored: named([...ignored, ...inLent.filter((path) => !notLanded.has(path))]),
+      ignored: named(byProducts.named.filter((path) => !notLanded.has(path))),
       ...(notLanded.size > 0 && { notLanded: named(notLanded) }),
       ...(generated && { generated }),
       ...(unsaved.length > 0 && { unsaved: named(unsaved) }),
@@ -140,6 +145,7 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
       isKept = false;
       return captured;
     },
+    begin: () => whileOpen(() => locks.files.run(begin)),
     keepNewer: () => whileOpen(keepNewer),
     doubtfulOutput: (change) => whileOpen(() => doubtfulOutput({ store, slot, lease, original }, change)),
     leave: () => void (isLeft = true),

@@ -55,6 +55,8 @@ export interface Doubt {
   path: string;
   /** Whether it is made from a changed file, and was not made again. */
   isUnbuilt: boolean;
+  /** What a checkout must leave out to be free of it. */
+  without: string[];
 }
 
 export interface CheckoutOptions {
@@ -81,6 +83,8 @@ export interface Worktree extends Folder, AsyncDisposable {
   readonly missing: readonly string[];
   /** Its files now, less the ignored ones that `written` does not name. After a failure, disposing keeps the folder. */
   capture(written: readonly string[]): Promise<Capture>;
+  /** Says that its run begins now, so that nothing written before is taken for the run's. Returns its files. */
+  begin(): Promise<Tree>;
   /** If the user has built since the checkout, makes the files that differ from theirs newer than that build. */
   keepNewer(): Promise<void>;
   /** After a command has passed here on a change: the borrowed output that may be the reason. */
