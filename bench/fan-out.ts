@@ -31,10 +31,10 @@ export function delegation(items: string[]): Answer {
 }
 
 /** A subagent writes a file, runs a command and sums up, each in a step of its own. */
-export function subagentStep({ first, step }: ModelRequest): Answer {
+export function subagentStep({ first, step }: ModelRequest, command = 'echo ok'): Answer {
   const item = first.slice(GOAL.length);
   if (step === 0) return { calls: [{ name: 'write_file', args: noteOf(item) }] };
-  return step === 1 ? { calls: [{ name: 'terminal', args: { command: 'echo ok' } }] } : `Wrote note ${item}.`;
+  return step === 1 ? { calls: [{ name: 'terminal', args: { command } }] } : `Wrote note ${item}.`;
 }
 
 /** Throws unless every subagent was sandboxed, ran its command, completed, landed and was reported. */
@@ -55,7 +55,7 @@ async function checkWork(app: App, items: string[]): Promise<void> {
     assert.equal(length, items.length, `${length} of ${items.length} subagents ${name}.`);
 }
 
-export async function timeFanOut(app: App, count: number): Promise<FanOut> {
+export async function timeFanOut(app: App, count: number, command?: string): Promise<FanOut> {
   const items = itemsUpTo(count);
   const reported = Promise.withResolvers<number>();
   let start = 0;
@@ -64,7 +64,7 @@ export async function timeFanOut(app: App, count: number): Promise<FanOut> {
   app.server.script = async (request) => {
     if (isSubagent(request)) {
       first ??= { at: performance.now(), bytes: request.bytes };
-      return subagentStep(request);
+      return subagentStep(request, command);
     }
     if (request.last.role === 'tool') {
       reported.resolve(performance.now());

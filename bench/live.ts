@@ -13,12 +13,12 @@ export interface Live {
 }
 
 /** Holds every subagent at its last step, with its shell open and a file written. Then it weighs the app, and stops them. */
-export async function weighAndStop(app: App, count: number): Promise<Live> {
+export async function weighAndStop(app: App, count: number, command?: string): Promise<Live> {
   const summaries = gate();
   let held = 0;
   app.server.script = (request) => {
     if (!isSubagent(request)) return delegation(itemsUpTo(count));
-    if (request.step < 2) return subagentStep(request);
+    if (request.step < 2) return subagentStep(request, command);
     held++;
     return { text: 'Nearly done.', hold: summaries.promise };
   };
@@ -26,7 +26,8 @@ export async function weighAndStop(app: App, count: number): Promise<Live> {
     const before = memoryMiB(app);
     await app.send(`Write ${count} notes.`);
     await expect.poll(() => held, { timeout: PATIENCE_MS }).toBe(count);
-    assert.equal(liveSandboxes(app), count);
+    // Each run has one for its shell, and one that holds its mounts and network.
+    assert.equal(liveSandboxes(app), 2 * count);
     const mibEach = (memoryMiB(app) - before) / count;
 
     const stop = app.button('Stop');

@@ -8,7 +8,7 @@ import type { Recipe } from '../real/projects/recipe.ts';
 import { editAndTest } from './builds.ts';
 import { type Figure, isMissed, lineOf } from './figures.ts';
 import { moreFiles, moreMessages, moreSubagents } from './growth.ts';
-import { largeProject, wideFanOut } from './speed.ts';
+import { connectedFanOut, largeProject, wideFanOut } from './speed.ts';
 import { launching } from './window-launch.ts';
 import { fluidWindow, longConversation } from './window.ts';
 
@@ -27,6 +27,7 @@ function buildOf(recipe: Recipe): Part {
 const BUILDS: Record<string, Part> = { go: buildOf(go), cargo: buildOf(cargo), maven: buildOf(maven) };
 const USUAL: Record<string, Part> = {
   wide: { title: '100 subagents at once, 50 files', measure: wideFanOut },
+  connected: { title: '100 subagents at once, each with its network connected', measure: connectedFanOut },
   large: { title: '20 subagents at the default cap, 10,000 files', measure: largeProject },
   ...BUILDS,
 };

@@ -109,3 +109,25 @@ export async function wideFanOut(repeats: number): Promise<Figure[]> {
     ...costs(runs, count),
   ];
 }
+
+/** The same fan-out with a command that may need a network, so that each run starts its `pasta`. */
+export async function connectedFanOut(repeats: number): Promise<Figure[]> {
+  const [count, command] = [100, "sh -c 'echo ok'"];
+  await using app = await prepareApp(SMALL_PROJECT, { maxConcurrent: count });
+  await timeCold(app, count, count);
+  const seconds = [];
+  const lives = [];
+  for (let left = repeats; left > 0; left--) {
+    await restartWarm(app, count);
+    seconds.push((await timeFanOut(app, count, command)).seconds);
+    await restartWarm(app, count);
+    lives.push(await weighAndStop(app, count, command));
+  }
+  const memory = lives.map(({ mibEach }) => mibEach);
+  const stops = lives.map(({ stopSeconds }) => stopSeconds);
+  return [
+    medianOf('Warm', seconds, 's'),
+    medianOf('Added memory for each live subagent, with its shell', memory, 'MiB'),
+    medianOf('Stop, with all work saved', stops, 's'),
+  ];
+}

@@ -182,8 +182,7 @@ export class LastingTerminal implements Terminal {
     this.#closing.abort('closed');
     await this.#queue;
     await Promise.allSettled(this.#goingOn);
-    await this.#endShell();
-    await this.#membership[Symbol.asyncDispose]();
+    await Promise.all([this.#endShell(), this.#membership[Symbol.asyncDispose]()]);
     this.#group.host.terminals.delete(this);
   }
 }
