@@ -190,6 +190,14 @@ export function isVerifying({ activity }: Run): boolean {
   return activity?.startsWith(VERIFYING) ?? false;
 }
 
+/** Whether a result came from these commands. Older logs do not name the set-up command. */
+export function ranWith(
+  { command, setup }: Verification,
+  commands: { command: string; setup: string | null } | null,
+): boolean {
+  return command === commands?.command && (setup === undefined || setup === commands.setup);
+}
+
 /** Older logs have no `unverified`, and show it only by a landing whose verification did not pass. */
 export function isUnverified({ state, unverified, verification }: Landing): boolean {
   return state === 'landed' && (unverified ?? (verification !== undefined && verification.outcome !== 'passed'));

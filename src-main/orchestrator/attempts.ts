@@ -38,7 +38,7 @@ async function judge(team: Team, parent: Parent, ids: readonly string[], signal:
   journal.append({ type: 'attempts_ranked', groupId: first.group.id, ranking: standing });
   landings.setAside(ids.filter((id) => id !== best));
   if (landsByItself(team, first) && journal.run(best).landing.state === 'pending') {
-    await landings.land([best], { signal });
+    await landings.land([best], { signal, unasked: true });
     await scheduler.ended([best]);
   }
 }

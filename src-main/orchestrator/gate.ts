@@ -1,5 +1,12 @@
 import type { Start } from '../../src-shared/events';
-import { type Change, type Landing, type Run, type Verification, verifyingActivity } from '../../src-shared/runs';
+import {
+  type Change,
+  type Landing,
+  ranWith,
+  type Run,
+  type Verification,
+  verifyingActivity,
+} from '../../src-shared/runs';
 import { verifyCommandOf, whenAlreadyFailingOf } from '../../src-shared/settings';
 import { installHint } from '../worktrees/lock-files';
 import { setupCommandOf } from './backends';
@@ -21,6 +28,11 @@ export interface Return {
 export function commandsOf(team: Team): ProjectCommands | null {
   const command = verifyCommandOf(team.services.settings.current(), team.info().project);
   return command ? { command, setup: setupCommandOf(team) } : null;
+}
+
+/** Whether the result came from the commands that the project has now. */
+export function isCurrent(team: Team, verification: Verification): boolean {
+  return ranWith(verification, commandsOf(team));
 }
 
 /** The one rule for what verify lets through. */

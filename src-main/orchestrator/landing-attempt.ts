@@ -1,8 +1,10 @@
-import type { Captured, Landing, Run, Verification } from '../../src-shared/runs';
+import type { Captured, Landing, Run } from '../../src-shared/runs';
 import { projectSettings } from '../../src-shared/settings';
 import { listSome } from '../../src-shared/text';
+import { KeptChangingError } from '../worktrees/kept-changing';
 import type { LandOptions } from '../worktrees/worktrees';
-import { commandsOf, heldLanding, landedNote, mayLand, type Return, returnForFix, verifyRuns } from './gate';
+import { commandsOf, heldLanding, landedNote, type Return, returnForFix } from './gate';
+import { type Checked, checkMerge } from './gate-check';
 import { landingId } from './landing-ids';
 import type { Team } from './team';
 import { regenerateLockFiles } from './verify';
@@ -17,6 +19,8 @@ export interface LandRequest {
   side?: 'user' | 'subagent';
   /** Verifies the runs' work as one, and lands all of it or none. */
   together?: boolean;
+  /** Nobody said Land, so it lands only for as long as the mode lands work by itself. */
+  unasked?: boolean;
 }
 
 export interface Attempted {
@@ -30,12 +34,12 @@ export interface Attempted {
 export async function attemptLanding(team: Team, run: Run, change: Captured, request: LandRequest): Promise<Attempted> {
   const { signal, anyway, side } = request;
   const commands = commandsOf(team);
-  const seen: { verification?: Verification } = {};
+  let seen: Checked = { mayWrite: false };
 
   const inProject = run.parentId === null || !team.workspaces.has(run.parentId);
   const folder = await folderOf(team, run.parentId);
   const isUnverified = (): boolean => commands !== null && seen.verification?.outcome !== 'passed';
-  const outcome = await folder.land(change, {
+  const options: LandOptions = {
     // The store reads this as it begins to write, which is after the check, so a crash cannot hide a failed one.
     get id() {
       return landingId(isUnverified() ? 'unverified' : 'land', team.info().id, run.id);
@@ -46,12 +50,14 @@ export async function attemptLanding(team: Team, run: Run, change: Captured, req
     check:
       commands && !anyway
         ? async (merged) => {
-            seen.verification = await verifyRuns(team, [run], commands, merged, signal);
-            return mayLand(team, seen.verification) ? merged.result : null;
+            seen = await checkMerge(team, [run], merged, request);
+            return seen.mayWrite ? merged.result : null;
           }
         : undefined,
-  });
-  const { verification } = seen;
+  };
+  const outcome = await folder.land(change, options).catch(keptChanging);
+  if (outcome instanceof KeptChangingError) return { landing: { state: 'pending', note: outcome.message } };
+  const { verification, waits } = seen;
 
   switch (outcome.kind) {
     case 'landed': {
@@ -76,8 +82,15 @@ export async function attemptLanding(team: Team, run: Run, change: Captured, req
       return { landing, back: { cause: 'conflict', start, message: message.trim() } };
     }
     case 'refused':
+      if (waits) return { landing: { state: 'pending', verification, note: waits } };
       return { landing: heldLanding(verification), back: returnForFix(run, verification, outcome.merged) };
   }
+}
+
+/** Catches the one error of a landing that leaves the work pending, and is no failure. */
+export function keptChanging(error: unknown): KeptChangingError {
+  if (error instanceof KeptChangingError) return error;
+  throw error;
 }
 
 /** A package manager runs what the manifests say, so it needs the same leave as a terminal. */

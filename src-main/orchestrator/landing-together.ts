@@ -1,10 +1,12 @@
 import { ProblemError } from '../../src-shared/problem';
-import { isUnlanded, type Run, type Verification } from '../../src-shared/runs';
+import { isUnlanded, type Landing, type Run, type Verification } from '../../src-shared/runs';
 import { listSome, plural } from '../../src-shared/text';
+import { KeptChangingError } from '../worktrees/kept-changing';
 import type { MergedInSteps } from '../worktrees/worktrees';
 import { nameOf } from './dependencies';
-import { commandsOf, heldLanding, landedNote, mayLand, verifyRuns } from './gate';
-import { regenerator } from './landing-attempt';
+import { commandsOf, heldLanding, isCurrent, landedNote } from './gate';
+import { type Checked, checkMerge } from './gate-check';
+import { keptChanging, type LandRequest, regenerator } from './landing-attempt';
 import { landingId } from './landing-ids';
 import type { Team } from './team';
 import { folderOf } from './workspace';
@@ -40,20 +42,21 @@ export function requireTogether(team: Team, runs: readonly Run[]): void {
 }
 
 /** Verifies the runs' work as one, lands all of it or none, and records that. Each run gets a share that it can undo. */
-export async function landTogether(team: Team, listed: readonly Run[], signal: AbortSignal): Promise<void> {
+export async function landTogether(team: Team, listed: readonly Run[], request: LandRequest): Promise<void> {
+  const { signal } = request;
   const { journal, landings } = team;
   // A run's `builtOn` holds all that is below it, so the shorter lists come first.
   const runs = listed.toSorted((a, b) => (a.change?.builtOn.length ?? 0) - (b.change?.builtOn.length ?? 0));
   const ids = runs.map(({ id }) => id);
   const commands = commandsOf(team);
-  const seen: { verification?: Verification } = {};
+  let seen: Checked = { mayWrite: false };
   const show = (activity: string | null): void =>
     journal.appendAll(ids.map((runId) => ({ type: 'run_activity', runId, activity })));
 
   async function check(merged: MergedInSteps): Promise<string | null> {
-    const verification = commands ? await verifyRuns(team, runs, commands, merged, signal) : undefined;
-    seen.verification = verification;
-    if (verification && !mayLand(team, verification)) return null;
+    seen = commands ? await checkMerge(team, runs, merged, request) : { mayWrite: true };
+    const { mayWrite, verification } = seen;
+    if (!mayWrite) return null;
     journal.appendAll(
       runs.map(({ id, landing }, index) => {
         const share = { applied: merged.steps[index] ?? merged, verification };
@@ -70,25 +73,41 @@ export async function landTogether(team: Team, listed: readonly Run[], signal: A
   const changes = runs.flatMap(({ change }) => change ?? []);
   const outcome = await folderOf(team, destination)
     .then((folder) => folder.landTogether(changes, { ...options, regenerate: regenerator(team, runs, signal) }))
+    .catch(keptChanging)
     .catch((error: unknown) => {
       show(null);
       throw error;
     });
+  const leavePending = (note: string): void => {
+    for (const id of ids) landings.record(id, { state: 'pending', note });
+  };
+  if (outcome instanceof KeptChangingError) return leavePending(outcome.message);
+  if (outcome.kind === 'refused' && seen.waits) return leavePending(seen.waits);
   if (outcome.kind === 'landed') {
     recordShares(team, ids, destination === null);
     return outcome.acknowledge();
   }
 
-  const { verification } = seen;
+  const verification = outcome.kind === 'refused' ? seen.verification : undefined;
   const result = outcome.kind === 'conflict' ? `conflicts in ${listSome(outcome.paths)}` : 'does not pass verify';
   const tried = `Together with ${plural(runs.length - 1, 'other change')}, it ${result}.`;
   for (const { id, landing } of runs) {
     const together = { runIds: ids.filter((other) => other !== id), output: verification?.output };
-    // A joint failure shows no one run to be at fault, so each keeps its own verdict unless verify could not run at all.
-    const own = verification?.outcome === 'could_not_run' ? heldLanding(verification) : landing;
+    const own = afterJointFailure(team, landing, verification);
     const note = [own.state === 'verify_failed' && own.verification?.reason, tried].filter(Boolean).join(' ');
     landings.record(id, { ...own, share: undefined, together, note });
   }
+}
+
+/** A joint failure shows no one run to be at fault, so each keeps its own verdict for as long as that still holds. */
+function afterJointFailure(team: Team, own: Landing, joint: Verification | undefined): Landing {
+  if (joint?.outcome === 'could_not_run') return heldLanding(joint);
+  const { verification } = own;
+  if (!verification) return own;
+  const isDisproved = joint !== undefined && verification.outcome === 'could_not_run';
+  if (isCurrent(team, verification) && !isDisproved) return own;
+  if (!joint) return { state: 'pending' };
+  return heldLanding(joint.outcome === 'already_failing' ? joint : undefined);
 }
 
 /** Records each run's share of a joint landing that is whole on disk. After a crash it completes what was left undone. */

@@ -3,9 +3,11 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import { isActive, isGivenUp, isUnlanded, type Landing, mayPassWithOthers, type Run } from '../../src-shared/runs';
 import { listSome } from '../../src-shared/text';
 import { nameOf } from './dependencies';
-import type { Return } from './gate';
+import { landingAfter, mayLand, type Return } from './gate';
 import { groupsToTry, isOutdated } from './held-work';
 import { attemptLanding, type LandRequest } from './landing-attempt';
+import { landsByItself } from './landing-policy';
+import { putBack, verifyInPlaceOf } from './landing-swap';
 import { landTogether, requireTogether } from './landing-together';
 import { describeLanding } from './reports';
 import type { Team } from './team';
@@ -16,8 +18,8 @@ export class Landings {
   readonly #team: Team;
   /** By run id. */
   readonly #underWay = new Map<string, Promise<unknown>>();
-  /** The runs that are mending work which the user has not yet said Land to. */
-  readonly #unreviewed = new Set<string>();
+  /** The runs that are resolving a conflict in work that the user has said Land to. */
+  readonly #asked = new Set<string>();
 
   constructor(team: Team) {
     this.#team = team;
@@ -25,9 +27,11 @@ export class Landings {
 
   /** For a live run that has finished its work. Returns the state to work on again, if the landing sent it back. */
   async landOwn(runId: string, signal: AbortSignal): Promise<Start | undefined> {
-    if (!isUnlanded(this.#team.journal.run(runId)) || this.#unreviewed.has(runId)) return undefined;
+    if (!isUnlanded(this.#team.journal.run(runId))) return undefined;
     try {
-      const back = await this.#land(runId, { signal });
+      const back = await this.#land(runId, { signal, unasked: !this.#asked.has(runId) });
+      // A fix can change anything, the tests included, so the Land that was given does not cover it.
+      if (back?.cause === 'verify') this.#asked.delete(runId);
       return back && this.#logReturn(runId, back);
     } catch (error) {
       signal.throwIfAborted();
@@ -40,7 +44,7 @@ export class Landings {
   async land(runIds: readonly string[], request: LandRequest): Promise<void> {
     const { journal } = this.#team;
     const listed = [...new Set(runIds)].map((id) => journal.run(id));
-    if (request.together && listed.length > 1) return this.#landTogether(listed, request.signal);
+    if (request.together && listed.length > 1) return this.#landTogether(listed, request);
     const runs = listed.filter((run) => isBestOf(listed, run));
     const errors: unknown[] = [];
     const returns = new Map<string, Return | undefined>();
@@ -49,7 +53,7 @@ export class Landings {
       try {
         const back = await this.#landEnded(id, request);
         // The author of a failure is not asked to mend it while the rest of the list may yet do so.
-        if (back?.cause === 'conflict') this.#sendBack(id, back);
+        if (back?.cause === 'conflict') this.#sendBackConflict(id, back, request);
         else returns.set(id, back);
       } catch (error) {
         errors.push(error);
@@ -61,26 +65,27 @@ export class Landings {
       if (listed.length === 1 || isUnlanded(journal.run(id))) await landOne(id);
     }
     const ids = runs.map(({ id }) => id);
-    if (ids.length > 1)
-      await this.#retryHeld(ids, landOne, request.signal).catch((error: unknown) => errors.push(error));
+    if (ids.length > 1) await this.#retryHeld(ids, landOne, request).catch((error: unknown) => errors.push(error));
     for (const [id, back] of request.signal.aborted ? [] : returns) {
       const run = journal.run(id);
       if (back && !isActive(run) && run.landing.state === 'verify_failed' && !this.#underWay.has(id))
-        this.#sendBack(id, back);
+        this.sendBack(id, back);
     }
     if (errors.length) throw errors[0];
   }
 
   /** Gives the held work among these ended runs another chance, now that the others have landed or are held too. */
   async retryHeld(runIds: readonly string[], signal: AbortSignal): Promise<void> {
-    await this.#retryHeld(runIds, (id) => this.land([id], { signal }), signal);
+    const request = { signal, unasked: true };
+    await this.#retryHeld(runIds, (id) => this.land([id], request), request);
   }
 
-  /** Has an author mend work that still waits for review. What it does then waits for review too. */
-  sendBackUnreviewed(runId: string, back: Return): void {
-    if (!this.#sendBack(runId, back)) return;
-    this.#unreviewed.add(runId);
-    void this.#team.scheduler.ended([runId]).then(() => this.#unreviewed.delete(runId));
+  /** Resumes an ended run to mend its landing. Its new work waits for review, unless the mode lands work by itself. */
+  sendBack(runId: string, back: Return): boolean {
+    const { scheduler, services } = this.#team;
+    if (!services.settings.current().delegation.enabled) return false;
+    scheduler.resume(runId, { rework: this.#logReturn(runId, back) });
+    return true;
   }
 
   discard(runId: string): void {
@@ -126,7 +131,7 @@ export class Landings {
     journal.append({ type: 'landing_changed', runId, landing });
     if (run.delivered && landing.state !== run.landing.state) {
       const files = listSome(run.change?.files.map(({ path }) => path) ?? []);
-      const text = `From the app: the work of run ${nameOf(run)} on ${files} is now ${describeLanding(landing)}`;
+      const text = `From the app: the work of run ${nameOf(run)} on ${files} is now ${describeLanding(landing)}${this.#leftWithout(run, landing)}`;
       journal.append({ type: 'message', runId: run.parentId, origin: 'notice', text });
     }
     if (landing.state !== 'discarded' && landing.state !== 'undone') return;
@@ -136,7 +141,7 @@ export class Landings {
   async #retryHeld(
     runIds: readonly string[],
     landOne: (id: string) => Promise<void>,
-    signal: AbortSignal,
+    { signal, unasked }: LandRequest,
   ): Promise<void> {
     const { journal } = this.#team;
     // Each is tried alone once more at most, so that a long list costs a bounded number of verify runs.
@@ -149,34 +154,38 @@ export class Landings {
       signal.throwIfAborted();
       // An earlier group may have landed, or the user may have acted meanwhile.
       const runs = group.map((id) => journal.run(id));
-      if (runs.every((run) => isUnlanded(run) && !isActive(run))) await this.#landTogether(runs, signal);
+      if (runs.every((run) => isUnlanded(run) && !isActive(run))) await this.#landTogether(runs, { signal, unasked });
     }
+  }
+
+  #isWanted(run: Run, { unasked }: LandRequest): boolean {
+    return !unasked || landsByItself(this.#team, run);
   }
 
   #isHeld(run: Run): boolean {
     return mayPassWithOthers(run) && !this.#underWay.has(run.id);
   }
 
-  async #landTogether(runs: readonly Run[], signal: AbortSignal): Promise<void> {
+  async #landTogether(runs: readonly Run[], request: LandRequest): Promise<void> {
     const { journal } = this.#team;
+    if (!runs.every((run) => this.#isWanted(run, request))) return;
     for (const run of runs) this.requireIdle(run);
     requireTogether(this.#team, runs);
     const ids = runs.map(({ id }) => id);
-    const work = landTogether(this.#team, runs, signal);
+    const work = landTogether(this.#team, runs, request);
     await Promise.all(ids.map((id) => this.#track(id, work)));
     for (const run of ids.map((id) => journal.run(id))) {
       if (run.landing.state !== 'landed') continue;
       this.setAside(journal.runsWhere((other) => other.id !== run.id && areRivals(run, other)).map(({ id }) => id));
-      await this.#landFollowers(run.id, signal);
+      await this.#landFollowers(run.id, request);
     }
   }
 
-  /** Resumes an ended run to mend its landing. Returns whether it could. */
-  #sendBack(runId: string, back: Return): boolean {
-    const { scheduler, services } = this.#team;
-    if (!services.settings.current().delegation.enabled) return false;
-    scheduler.resume(runId, { rework: this.#logReturn(runId, back) });
-    return true;
+  /** A Land that met a conflict still stands once the author has resolved it. */
+  #sendBackConflict(runId: string, back: Return, { unasked }: LandRequest): void {
+    if (!this.sendBack(runId, back) || unasked) return;
+    this.#asked.add(runId);
+    void this.#team.scheduler.ended([runId]).then(() => this.#asked.delete(runId));
   }
 
   #logReturn(runId: string, { cause, message, start }: Return): Start {
@@ -196,15 +205,40 @@ export class Landings {
 
     const rivals = journal.runsWhere((other) => other.id !== runId && areRivals(run, other));
     for (const rival of rivals) this.requireIdle(rival);
-    for (const { id, landing } of rivals) if (landing.state === 'landed') await this.undo(id, request.signal);
+    const chosen = rivals.find(({ landing }) => landing.state === 'landed');
+    if (chosen) {
+      // It does not go back to its author, whose new work would land on top of the attempt that stays.
+      await this.#landInPlaceOf(run, chosen, request);
+      if (journal.run(runId).landing.state === 'landed') this.setAside(rivals.map(({ id }) => id));
+      return undefined;
+    }
     const back = await this.#land(runId, request);
     this.setAside(rivals.map(({ id }) => id));
     return request.side ? undefined : back;
   }
 
+  /** Swaps one attempt for another. Unless the new one lands, the folder keeps the one that it had. */
+  async #landInPlaceOf(run: Run, chosen: Run, request: LandRequest): Promise<void> {
+    const team = this.#team;
+    const { signal, anyway } = request;
+    const verification = anyway ? undefined : await this.#track(run.id, verifyInPlaceOf(team, run, chosen, signal));
+    if (verification) this.record(run.id, landingAfter(team, verification));
+    if (verification && !mayLand(team, verification)) return;
+    await this.undo(chosen.id, signal);
+    try {
+      await this.#land(run.id, request);
+    } finally {
+      if (team.journal.run(run.id).landing.state !== 'landed') {
+        await this.#track(chosen.id, putBack(team, chosen));
+        await this.#landFollowers(chosen.id, request);
+      }
+    }
+  }
+
   async #land(runId: string, request: LandRequest): Promise<Return | undefined> {
     const { journal } = this.#team;
     const run = journal.run(runId);
+    if (!this.#isWanted(run, request)) return undefined;
     const hold = request.anyway ? null : this.#hold(run, true);
     if (hold) this.record(runId, hold);
     if (hold || !run.change) return undefined;
@@ -218,20 +252,27 @@ export class Landings {
     );
     this.record(runId, attempt.landing);
     await attempt.acknowledge?.();
-    if (attempt.landing.state === 'landed') await this.#landFollowers(runId, request.signal);
+    if (attempt.landing.state === 'landed') await this.#landFollowers(runId, request);
     return request.signal.aborted ? undefined : attempt.back;
   }
 
-  async #landFollowers(runId: string, signal: AbortSignal): Promise<void> {
+  async #landFollowers(runId: string, { signal, unasked }: LandRequest): Promise<void> {
     for (const { id } of this.#builtOn(runId)) {
       const run = this.#team.journal.run(id);
       if (signal.aborted || !isUnlanded(run) || this.#underWay.has(id)) continue;
       if (run.landing.approved && (run.parentId === null || this.#team.workspaces.has(run.parentId))) {
-        await this.land([id], { signal }).catch((error: unknown) =>
+        await this.land([id], { signal, unasked }).catch((error: unknown) =>
           this.record(id, { state: 'pending', note: `It could not land: ${messageOf(error)}` }),
         );
       } else if (run.landing.held) this.record(id, this.#hold(run, false) ?? { state: 'pending' });
     }
+  }
+
+  /** Names the landed work that was verified only with this run's, when that is being undone. */
+  #leftWithout({ landing }: Run, next: Landing): string {
+    if (next.state !== 'undone' || landing.state !== 'landed' || !landing.verification) return '';
+    const others = (landing.together?.runIds ?? []).filter((id) => this.#team.journal.run(id).landed.length > 0);
+    return others.length > 0 ? `. The work of ${listSome(others)} was verified only together with it.` : '';
   }
 
   #builtOn(runId: string): Run[] {

@@ -44,7 +44,7 @@ export async function verifyAhead(team: Team, run: Run, stop: AbortSignal): Prom
     record(landingAfter(team, verification));
     // A return starts from the merged state, in which the unlanded work below would pass for part of the project.
     const back = below.length === 0 && returnForFix(run, verification, merged);
-    if (back) landings.sendBackUnreviewed(run.id, back);
+    if (back) landings.sendBack(run.id, back);
   } catch (error) {
     if (overtaken.signal.aborted) return;
     if (stop.aborted) journal.append({ type: 'run_activity', runId: run.id, activity: null });

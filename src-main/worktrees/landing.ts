@@ -5,6 +5,7 @@ import { apply, settle, type Applied } from './apply';
 import type { Edit } from './differences';
 import { gone } from './git';
 import type { FolderLocks } from './home';
+import { KeptChangingError } from './kept-changing';
 import { regenerateCommand } from './lock-files';
 import { merge, type Merged } from './merge';
 import { onDisk, prober, shown, type GitPath, type Place } from './paths';
@@ -142,6 +143,13 @@ async function landInTurn(
     const result = options.check ? await options.check({ base, result: tree, steps }) : tree;
     signal.throwIfAborted();
     if (result === null) return { kind: 'refused', merged: { base, result: tree } };
+    // A check speaks only for the folder that it saw, so an edit to any file meanwhile calls for another.
+    const now = options.check ? await snapshot() : base;
+    if (now !== base) {
+      if (attempt === ATTEMPTS) throw new KeptChangingError();
+      base = now;
+      continue;
+    }
 
     const outcome = await write({ base, result });
     if (outcome.kind === 'applied') {
@@ -168,7 +176,7 @@ async function landInTurn(
   }
 }
 
-/** Lands changes, in order, as one landing. */
+/** Lands changes, in order, as one landing. Throws `KeptChangingError` if the folder outruns every check. */
 export function land(site: Site, changes: readonly Change[], options: LandOptions): Promise<LandOutcome> {
   const queuedAt = performance.now();
   return site.locks.queue.run(() => landInTurn(site, changes, options, queuedAt), options.signal);
