@@ -1,6 +1,6 @@
 import type { EventOf, LogEvent, ToolDetail } from './events';
 import { addUsage, NO_USAGE } from './messages';
-import { type Evidence, isUnverified, type Landed, landsInProject, type Run, type RunSpec } from './runs';
+import { type Evidence, isUnlanded, isUnverified, type Landed, landsInProject, type Run, type RunSpec } from './runs';
 import { oneLine } from './text';
 
 /**
@@ -19,7 +19,18 @@ export function foldRuns(runs: Map<string, Run>, event: LogEvent): void {
   else if (event.type === 'attempts_ranked') event.ranking.forEach((id, i) => update(id, () => ({ rank: i + 1 })));
   else if ('runId' in event && event.runId !== null) update(event.runId, (run) => changeOf(run, event, runs));
 
+  if (event.type === 'run_captured' || event.type === 'landing_changed') tellAncestors(runs, event.runId);
   if ('delivers' in event) for (const id of event.delivers ?? []) update(id, () => ({ delivered: true }));
+}
+
+function tellAncestors(runs: Map<string, Run>, id: string): void {
+  const run = runs.get(id);
+  if (!run) return;
+  const own = isUnlanded(run) ? [{ id, goal: run.goal, landing: run.landing }] : [];
+  for (let above = runs.get(run.parentId ?? ''); above; above = runs.get(above.parentId ?? '')) {
+    const others = above.unlandedBelow?.filter((other) => other.id !== id) ?? [];
+    runs.set(above.id, { ...above, unlandedBelow: [...others, ...own] });
+  }
 }
 
 function newRun(spec: RunSpec, queuedAt: number): Run {

@@ -54,6 +54,10 @@ export const commands = {
   'settings.set': command()(z.object({ path: z.array(z.string()).min(1), value: z.json().optional() })),
   /** The package registries' credential files that exist in the user's home, as paths that start with `~`. */
   'settings.credentialFiles': command<string[]>()(none),
+  /** For each of these sandbox paths that has no effect in the project, the reason. */
+  'settings.ineffectivePaths': command<Record<string, string>>()(
+    z.object({ project: z.string(), paths: z.array(z.string()) }),
+  ),
   /** What would confine a subagent's terminal in this project, or on this machine. */
   'isolation.probe': command<Isolation>()(z.object({ project: z.string().nullable() })),
   'disk.usage': command<{ bytes: number; unlanded: number }>()(none),

@@ -48,12 +48,16 @@ export const verificationSchema = z.object({
   command: z.string(),
   /** Only `failed` is the change's fault. `already_failing` means that it fails without the change too. */
   outcome: z.enum(['passed', 'failed', 'already_failing', 'could_not_run']),
-  /** Why it could not run. */
-  cause: z.enum(['not_found', 'set_up_failed', 'needs_set_up', 'timed_out', 'sandbox', 'stale', 'error']).optional(),
+  /** Why it could not run. With `failed`, it tells a broken set-up or a hang from failing tests. */
+  cause: z
+    .enum(['not_found', 'set_up_failed', 'needs_set_up', 'timed_out', 'sandbox', 'stale', 'withheld', 'error'])
+    .optional(),
   /** Sentences on why it did not pass, and on what the user can do. */
   reason: z.string().optional(),
   /** A set-up command that would install what the change depends on. */
   proposedSetup: z.string().optional(),
+  /** The user's ignored files that it failed for want of. */
+  withheld: z.array(z.string()).optional(),
   output: z.string(),
   /** The tree and the set-up command that it ran with, which tell whether the result still holds. */
   tree: z.string().optional(),
@@ -169,6 +173,8 @@ export interface Run extends RunSpec {
   landing: Landing;
   /** Oldest first. A run that was given more to do after it landed can have several. */
   landed: Landed[];
+  /** The runs below it, at any depth, whose work waits to land and so is no part of its own. */
+  unlandedBelow?: Pick<Run, 'id' | 'goal' | 'landing'>[];
   /** How often a landing has gone back to it. */
   returned: { conflict: number; verify: number };
   /** Its place among attempts: 1 is the best. Null when it was not ranked. */

@@ -1,16 +1,24 @@
 import { backendOf } from '../orchestrator/backends';
 import { diskUsage, freeDisk } from '../orchestrator/disk';
 import type { Engine } from '../orchestrator/engine';
+import { whyNoEffect } from '../terminals/allowed';
 import type { HandlersFor } from './ipc';
 import { registryCredentialFiles } from './registry-credentials';
 
 type Prefix = 'settings' | 'isolation' | 'disk';
 
 export function settingsHandlers(engine: Engine): HandlersFor<Prefix> {
-  const { settings, terminals } = engine.services;
+  const { home, settings, terminals } = engine.services;
   return {
     'settings.set': ({ path, value }) => settings.set(path, value),
     'settings.credentialFiles': () => registryCredentialFiles(),
+    'settings.ineffectivePaths': ({ project, paths }) =>
+      Object.fromEntries(
+        paths.flatMap((path) => {
+          const reason = whyNoEffect(path, { musterHome: home, project });
+          return reason ? [[path, reason]] : [];
+        }),
+      ),
     'isolation.probe'({ project }) {
       const current = settings.current();
       return terminals.isolation(backendOf(current, project ?? '', 'subagent', true), current.sandbox.network);

@@ -3,7 +3,11 @@ import { delegates, goalOf, harness, isMain, writes } from './testing/harness';
 
 const NEITHER_OR_BOTH = 'if [ -e a ]; then test -e b; else test ! -e b; fi';
 
-async function project(names, verifyCommand, { mode = 'run-it-yourself', script = {}, files = { "readme.md": "" } as Record<string, string> } = {}) {
+async function project(
+  names,
+  verifyCommand,
+  { mode = 'run-it-yourself', script = {}, files = { 'readme.md': '' } as Record<string, string> } = {},
+) {
   const main = [delegates(names.map((goal) => ({ goal }))), 'done'];
   const h = await harness(
     { main, '*': [(request) => writes(goalOf(request), goalOf(request)), 'ok'], ...script },

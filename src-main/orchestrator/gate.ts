@@ -62,7 +62,8 @@ export async function verifyRuns(
   if (known && mayLand(team, known)) return known;
   const activity = verifyingActivity(commands.command);
   for (const { id } of runs) journal.append({ type: 'run_activity', runId: id, activity });
-  return verify(team, commands, { base, result }, signal);
+  const inParent = runs.some(({ parentId }) => parentId !== null && team.workspaces.has(parentId));
+  return verify(team, commands, { base, result }, { signal, inParent });
 }
 
 export function heldLanding(verification: Verification | undefined): Landing {
@@ -98,6 +99,10 @@ function failsAnyway({ command }: Verification): string {
 export function returnForFix(run: Run, verification: Verification | undefined, merged: Change): Return | undefined {
   if (verification?.outcome !== 'failed' || run.returned.verify >= VERIFY_RETURNS) return undefined;
   const start = { base: merged.base, tree: merged.result, builtOn: [], conflicts: [] };
-  const message = `The verify command, ${verification.command}, passes without your changes and fails with them. Your folder now holds them merged with all that has landed meanwhile. Fix the cause, then say that you are done. Its output:\n${verification.output}`;
+  const { command, setup, cause } = verification;
+  const which = cause === 'set_up_failed' ? `The set-up command, ${setup},` : `The verify command, ${command},`;
+  const how =
+    cause === 'timed_out' ? 'ends without your changes and times out' : 'passes without your changes and fails';
+  const message = `${which} ${how} with them. Your folder now holds them merged with all that has landed meanwhile. Fix the cause, then say that you are done. Its output:\n${verification.output}`;
   return { cause: 'verify', start, message };
 }

@@ -8,6 +8,7 @@ const LONGEST_SUMMARY = 16_000;
 const COMMANDS_SHOWN = 8;
 /** Only a command that carries a file's text, as a here-document does, is this long. */
 const LONGEST_COMMAND = 2000;
+const DESCENDANTS_SHOWN = 5;
 const OUTPUT_SHOWN = 600;
 
 /** Reports for a parent, within `limit` characters. Short ones leave their unused share to long ones. */
@@ -52,9 +53,20 @@ function factsOf(run: Run): string[] {
   }
   return [
     ...facts,
+    ...unlandedBelowOf(run),
     `Evidence: ${evidenceOf(run).join('; ')}`,
     ...run.notes.map((note) => `Note: ${oneLine(note, 500)}`),
   ];
+}
+
+function unlandedBelowOf({ unlandedBelow = [] }: Run): string[] {
+  const rest = unlandedBelow.slice(DESCENDANTS_SHOWN).map(({ id }) => id);
+  const lines = unlandedBelow
+    .slice(0, DESCENDANTS_SHOWN)
+    .map(({ id, goal, landing }) => `${id} (${oneLine(goal, 60)}) is ${oneLine(describeLanding(landing), 600)}`);
+  return [...lines, ...(rest.length > 0 ? [listSome(rest)] : [])].map(
+    (line) => `Not landed, from a run below it: ${line}`,
+  );
 }
 
 /** The end of the output names the cause, which the parent needs in order to tell the user. */
@@ -110,7 +122,7 @@ export function describeLanding(landing: Landing): string {
 /** One line for each run. */
 export function formatList(runs: readonly Run[]): string {
   const line = (run: Run): string =>
-    `${run.id} ${run.state}${run.landing.state === 'none' ? '' : `, ${run.landing.state}`}${isUnverified(run.landing) ? ', unverified' : ''}: ${oneLine(run.item ?? run.goal, 60)}`;
+    `${run.id} ${run.state}${run.landing.state === 'none' ? '' : `, ${run.landing.state}`}${isUnverified(run.landing) ? ', unverified' : ''}${run.unlandedBelow?.length ? `, ${run.unlandedBelow.length} below it not landed` : ''}: ${oneLine(run.item ?? run.goal, 60)}`;
   return runs.map(line).join('\n');
 }
 

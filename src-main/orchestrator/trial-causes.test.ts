@@ -24,6 +24,12 @@ test.each<[string, Partial<Trial>, string]>([
   ['sandbox', { sandboxCauses: ['Allow ~/.npmrc.'] }, 'Allow ~/.npmrc.'],
   ['not_found', { exitCode: 2, output: "make: *** No rule to make target 'tesst'.  Stop." }, 'not found'],
   ['not_found', { output: '/usr/bin/python3: No module named pytest' }, 'not found'],
+  [
+    'not_found',
+    { exitCode: 2, output: 'make: pytst: No such file\nmake: *** [Makefile:2: test] Error 127' },
+    'not found',
+  ],
+  ['not_found', { output: 'sh: 1: vitst: not found\n ELIFECYCLE  Test failed.\n[exit code 1]' }, 'not found'],
 ])('the cause is %s for %j', (cause, fields, words) => {
   expect(obstacleIn(failed(fields), commands)).toEqual({ cause, reason: expect.stringContaining(words) });
 });
@@ -32,6 +38,9 @@ test.each([
   'FAILED tests/test_a.py::test_user - KeyError: user not found',
   '--- FAIL: TestRoot\n    Error: unknown command "x" for "root"',
   "make: *** No rule to make target 'a.h', needed by 'a.o'.  Stop.",
+  'sh: 1: optional-tool: not found\n1 of 9 tests failed\n[exit code 1]',
+  'sh: 1: optional-tool: not found\n[exit code 1]',
+  '/usr/bin/python3: No module named black\n1 failed\nmake: *** [Makefile:2: test] Error 1',
 ])('tests that ran and failed are no obstacle: %s', (output) => {
   expect(obstacleIn(failed({ output }), commands)).toBeNull();
 });
@@ -41,6 +50,8 @@ test('a changed manifest excuses a failure only if a dependency is missing and n
   const paths = ['pyproject.toml', 'a.py'];
   expect(lacksDependencies(missing, commands, paths)).toEqual(['pyproject.toml']);
   expect(lacksDependencies(failed({ output: 'AssertionError' }), commands, paths)).toEqual([]);
+  for (const output of ['Error: user not found', "Cannot find module './typo'"])
+    expect(lacksDependencies(failed({ output }), commands, paths)).toEqual([]);
   expect(lacksDependencies(missing, commands, ['a.py'])).toEqual([]);
   expect(lacksDependencies(missing, { setup: null, command: 'uv run pytest' }, paths)).toEqual([]);
   expect(lacksDependencies(missing, { ...commands, setup: 'pip install -e .' }, paths)).toEqual([]);

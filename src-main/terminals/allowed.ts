@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from './environment';
 import { isWithin, realPath, realPaths } from './paths';
 import { inPlace, type Mount } from './project-mounts';
@@ -10,15 +10,25 @@ export function allowedMounts(spec: TerminalSpec, musterHome: string, environmen
   const { readable = [], writable = [], variables = [] } = spec.allowed ?? {};
   // A variable such as SSH_AUTH_SOCK is of no use without the file that it names.
   const named = variables.flatMap((name) => environment[name]?.replace(/^unix:(\/\/|path=)/, '').split(/[:,]/) ?? []);
-  // No setting opens Muster's own keys, or the user's folder to a worktree's terminal.
-  const closed = [realPath(musterHome) ?? musterHome, spec.original ?? spec.root];
+  const closed = { musterHome, project: spec.original ?? spec.root };
   const resolved = (paths: readonly string[]): string[] =>
-    realPaths(paths.map(expandHome).filter((path) => isAbsolute(path))).filter(
-      (path) => path !== '/' && !closed.some((folder) => isWithin(folder, path)),
-    );
+    realPaths(paths.filter((path) => whyNoEffect(path, closed) === null).map(expandHome));
   const written = resolved(writable);
   const read = resolved([...readable, ...named]).filter((path) => !written.some((folder) => isWithin(folder, path)));
   return [...read.map((path) => inPlace('read', path)), ...written.map((path) => inPlace('write', path))];
+}
+
+/** Why allowing this path opens nothing, or null if it does. No setting opens Muster's keys or the user's own folder. */
+export function whyNoEffect(entry: string, closed: { musterHome: string; project: string }): string | null {
+  const expanded = expandHome(entry);
+  const path = isAbsolute(expanded) ? realPath(expanded) : null;
+  if (path === null) return 'Nothing is there.';
+  const isIn = (folder: string): boolean => isWithin(realPath(folder) ?? folder, path);
+  if (path === dirname(path)) return 'The whole disk cannot be opened. Name a folder.';
+  if (isIn(closed.musterHome)) return "Muster's own folder holds its keys, and stays closed.";
+  if (isIn(closed.project))
+    return "Subagents work in a copy of the project's own folder. List an ignored file in .worktreeinclude.";
+  return null;
 }
 
 function expandHome(path: string): string {

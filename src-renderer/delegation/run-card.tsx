@@ -7,6 +7,7 @@ import { useSought } from '../panel/use-sought';
 import { LandingActions } from '../review/landing-actions';
 import { LandingBadge, LineCounts } from '../review/landing-badge';
 import { describeNotLanded, hasChanges } from '../review/landing-view';
+import { PassNote } from '../review/pass-note';
 import { CodeSpans } from '../ui/code-spans';
 import { AttemptFacts } from './attempt-facts';
 import { RunActions } from './run-actions';
@@ -77,9 +78,7 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
         <div className="flex min-h-10 flex-wrap items-center gap-x-2.5 gap-y-1.5 border-t py-1.5 pr-2 pl-3">
           <LandingBadge run={run} />
           <LineCounts files={files} />
-          {awaitsReview(run) && run.landing.verification?.outcome === 'passed' && (
-            <span className="text-xs text-muted">Verify passed</span>
-          )}
+          {awaitsReview(run) && <PassNote run={run} />}
           <div className="ml-auto">
             <LandingActions run={run} brief />
           </div>

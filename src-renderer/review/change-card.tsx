@@ -13,6 +13,7 @@ import { FileList } from './file-list';
 import { LandingActions } from './landing-actions';
 import { LandingBadge, LineCounts } from './landing-badge';
 import { LandingNotes } from './landing-notes';
+import { PassNote } from './pass-note';
 
 export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
   const boxId = `changes:${run.id}`;
@@ -42,7 +43,7 @@ export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
             <AttemptFacts run={run} />
             {run.state !== 'completed' && <StateWord state={run.state} />}
             {forParent && <span>Lands in its parent's worktree</span>}
-            {run.landing.verification?.outcome === 'passed' && <span>Verify passed</span>}
+            <PassNote run={run} />
           </p>
         </div>
         <LandingNotes run={run}>

@@ -13,7 +13,7 @@ import { Notice } from '../ui/notice';
 import { VirtualList } from '../ui/virtual-list';
 import { ChangeCard } from './change-card';
 import { LandTogetherButton } from './land-together-button';
-import { heldByVerify, readyToLand, runsWithChanges } from './landing-view';
+import { describeHeld, heldByVerify, readyToLand, runsWithChanges } from './landing-view';
 import { findOverlaps } from './overlaps';
 
 const MOST_OVERLAPS = 3;
@@ -33,7 +33,7 @@ export function ChangesTab(): ReactNode {
       <Overlaps runs={all} />
       {held.length > 1 && (
         <div className="flex items-center justify-between gap-2 border-b py-1.5 pr-2 pl-3 text-xs text-muted">
-          {held.length} held changes may pass only together.
+          {describeHeld(held)}
           <LandTogetherButton runs={held} />
         </div>
       )}

@@ -14,6 +14,14 @@ export function CureButton({
   runIds: string[];
 }): ReactNode {
   const project = useApp(openEntry)?.project;
+  const withheld = verification?.withheld;
+  if (withheld) {
+    const include = async (): Promise<void> => {
+      const saved = await act('project.include', { ...here(), paths: withheld });
+      if (saved.ok) await act('landing.land', { ...here(), runIds });
+    };
+    return <Button onClick={include}>Include it, verify and land</Button>;
+  }
   const setup = verification?.proposedSetup;
   if (!setup || !project) return <Button onClick={() => openSettings('Project')}>Open Settings</Button>;
 

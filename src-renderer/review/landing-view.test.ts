@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { EventBody } from '../../src-shared/events';
 import type { Landing } from '../../src-shared/runs';
 import { began, captured, completed, finished, landingBecame, queued, run, transcriptOf } from '../testing/events';
-import { landingActions, readyToLand, runsWithChanges, standingOf } from './landing-view';
+import { describeHeld, landingActions, readyToLand, runsWithChanges, standingOf } from './landing-view';
 
 const group = { id: 'g', kind: 'attempts' as const, label: '' };
 
@@ -34,6 +34,25 @@ test.each<[Landing, string[]]>([
 ])('%j offers %j, and nothing while the run is live', (landing, labels) => {
   expect(landingActions(finished('a', ['x'], landing)).map(({ label }) => label)).toEqual(labels);
   expect(landingActions(finished('a', ['x'], landing, { state: 'running' }))).toEqual([]);
+});
+
+test.each([
+  ['already_failing', 'discarded', 'Land this one'],
+  ['could_not_run', 'discarded', 'Land this one'],
+  ['failed', 'ruled_out', 'Land anyway'],
+] as const)('an attempt that lost after %s is %s, and offers %s', (outcome, standing, action) => {
+  const verification = { command: 'make', outcome, output: '' };
+  const lost = finished('a', ['x'], { state: 'discarded', verification }, { group });
+  expect([standingOf(lost), landingActions(lost).map(({ label }) => label)]).toEqual([standing, [action]]);
+});
+
+test('held changes are not said to pass together where verify could not run', () => {
+  const held = (outcome) =>
+    ['a', 'b'].map((id) =>
+      finished(id, [id], { state: 'verify_failed', verification: { command: 'x', outcome, output: '' } }),
+    );
+  expect(describeHeld(held('failed'))).toContain('together');
+  expect(describeHeld(held('could_not_run'))).toBe('Verify holds 2 changes.');
 });
 
 /** What the window makes of run "a" after these events. */

@@ -29,8 +29,7 @@ export function standingOf(run: Run): Standing {
     if (!last) return state === 'none' ? 'unchanged' : state;
     return last.inProject ? 'landed' : 'in_parent';
   }
-  const failed = verification?.outcome === 'failed' || verification?.outcome === 'already_failing';
-  if (state === 'discarded' && failed) return 'ruled_out';
+  if (state === 'discarded' && verification?.outcome === 'failed') return 'ruled_out';
   if (isUnjudged(run.landing)) return 'unjudged';
   if (state === 'pending' && held) return 'held';
   return state === 'pending' && approved ? 'approved' : state;
@@ -66,7 +65,7 @@ function actionsOnLatest(run: Run): LandingAction[] {
     case 'verify_failed':
       return [{ label: 'Verify and land', command: 'landing.land' }, LAND_ANYWAY, DISCARD];
     case 'ruled_out':
-      // A plain Land would undo the chosen attempt, only for this one to fail again.
+      // A plain Land would only fail again.
       return [LAND_ANYWAY];
     case 'conflict':
       return [
@@ -120,6 +119,12 @@ export function readyToLand(runs: readonly Run[]): Run[] {
       standingOf(run) === 'pending' &&
       (run.group?.kind !== 'attempts' || run.rank === 1),
   );
+}
+
+/** Says what joint landing can do for held work. Company is no cure where verify could not run. */
+export function describeHeld(held: readonly Run[]): string {
+  const wasJudged = held.every(({ landing }) => landing.verification?.outcome !== 'could_not_run');
+  return wasJudged ? `${held.length} held changes may pass only together.` : `Verify holds ${held.length} changes.`;
 }
 
 /** The work that verify holds, which may pass once other work has landed, or together. */

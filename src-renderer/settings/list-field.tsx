@@ -1,4 +1,4 @@
-import { Plus, X } from 'lucide-react';
+import { Plus, TriangleAlert, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { z } from 'zod';
 import { call } from '../app/bridge';
@@ -14,10 +14,20 @@ interface Props extends Labelled {
   placeholder: string;
   /** Entries that one click adds. */
   offers?: readonly string[];
+  /** By entry, why it has no effect. */
+  ineffective?: Record<string, string>;
 }
 
 /** A setting that is a list of short texts. An entry that is refused stays in the box, beside the reason. */
-export function ListField({ path, values, schema, placeholder, offers = [], ...labels }: Props): ReactNode {
+export function ListField({
+  path,
+  values,
+  schema,
+  placeholder,
+  offers = [],
+  ineffective,
+  ...labels
+}: Props): ReactNode {
   const [draft, setDraft] = useState('');
   const [error, setError] = useState<string>();
   const open = offers.filter((offer) => !values.includes(offer));
@@ -75,6 +85,16 @@ export function ListField({ path, values, schema, placeholder, offers = [], ...l
           ))}
         </ul>
       )}
+      {values
+        .filter((value) => ineffective?.[value])
+        .map((value) => (
+          <p key={value} className="mt-1.5 flex gap-1.5 text-xs text-warn">
+            <TriangleAlert className="shrink-0" />
+            <span className="min-w-0 wrap-anywhere">
+              <code>{value}</code> has no effect. {ineffective?.[value]}
+            </span>
+          </p>
+        ))}
       {open.length > 0 && (
         <div className="mt-2 flex flex-wrap items-center gap-1.5 text-xs text-muted">
           Hidden now:

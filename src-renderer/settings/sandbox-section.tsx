@@ -12,6 +12,8 @@ export function SandboxSection({
   allowed: ProjectSettings['sandbox'];
 }): ReactNode {
   const credentials = useRequest('settings.credentialFiles', {});
+  const paths = [...allowed.readable, ...allowed.writable];
+  const ineffective = useRequest('settings.ineffectivePaths', { project, paths }).value;
   const at = (key: string): string[] => ['projects', project, 'sandbox', key];
   return (
     <Section
@@ -23,6 +25,7 @@ export function SandboxSection({
         help="Naming a hidden credential file shows it, as a private registry needs."
         path={at('readable')}
         values={allowed.readable}
+        ineffective={ineffective}
         schema={sandboxPathSchema}
         placeholder="~/path"
         offers={credentials.value}
@@ -32,6 +35,7 @@ export function SandboxSection({
         help="Writes here reach your own files, and Undo does not take them back."
         path={at('writable')}
         values={allowed.writable}
+        ineffective={ineffective}
         schema={sandboxPathSchema}
         placeholder="~/path"
       />

@@ -1,0 +1,16 @@
+import type { ReactNode } from 'react';
+import type { Run } from '../../src-shared/runs';
+import { projectSettings, verifyCommandOf } from '../../src-shared/settings';
+import { openEntry, useApp } from '../app/app-store';
+import { useTranscript } from '../conversation/conversation-store';
+import { useSettings } from '../settings/settings-store';
+import { describePass } from './verdict';
+
+export function PassNote({ run }: { run: Run }): ReactNode {
+  const project = useApp((state) => openEntry(state)?.project) ?? '';
+  const settings = useSettings(({ file }) => file?.settings);
+  const command = settings && verifyCommandOf(settings, project);
+  const commands = command ? { command, setup: projectSettings(settings, project).setupCommand?.trim() || null } : null;
+  const words = useTranscript(({ runs }) => describePass(run, { commands, runs }));
+  return words && <span className="text-xs text-muted">{words}</span>;
+}

@@ -1,0 +1,19 @@
+import { ranWith, type Run } from '../../src-shared/runs';
+import { hasUnverified } from './landing-view';
+
+interface Now {
+  commands: Parameters<typeof ranWith>[1];
+  runs: ReadonlyMap<string, Run>;
+}
+
+/** What a card may still say of a pass. It says nothing of work that has not passed. */
+export function describePass(run: Run, { commands, runs }: Now): string | undefined {
+  const { state, verification, together } = run.landing;
+  if (verification?.outcome !== 'passed') return undefined;
+  if (state !== 'landed') {
+    if (!ranWith(verification, commands)) return 'Not verified with the current commands';
+  } else if (together?.runIds.some((id) => runs.get(id)?.landed.length === 0)) {
+    return 'Verified only with a change that was undone';
+  }
+  return hasUnverified(run) ? 'Its latest work passed verify, and its earlier work is unverified' : 'Verify passed';
+}
