@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fixture, outputOf, run, SANDBOXED, useSupport, writeFiles } from './testing/fixture';
@@ -72,6 +72,16 @@ describe.runIf(process.platform === 'linux')('borrowed folders in the sandbox', 
     expect(await run(terminal, `mv app moved && ln -s ${user} app; exit`)).toMatchObject({ exitCode: 0 });
     expect(await outputOf(terminal, 'echo works')).toBe('works\n');
     expect(readdirSync(user)).toEqual([]);
+  });
+
+  test('that the user deletes meanwhile do not break the terminal', async () => {
+    const { open, root, original } = fixture(SANDBOXED);
+    writeFiles(original, { 'target/old': '' });
+    const terminal = open({ borrowed: borrow(original, root, 'target') });
+    await run(terminal, 'true');
+    rmSync(join(original, 'target'), { recursive: true });
+    expect(await run(terminal, 'cat target/old')).toMatchObject({ exitCode: 1, notes: [] });
+    expect(await outputOf(terminal, 'mkdir -p target; echo new >target/new; cat target/new')).toBe('new\n');
   });
 
   test('do not bring back a folder that a command has moved', async () => {

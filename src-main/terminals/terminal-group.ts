@@ -1,4 +1,4 @@
-import { existsSync, opendirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, opendirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
 import driver from './driver.sh?raw';
@@ -113,7 +113,7 @@ export class TerminalGroup {
     for (const borrowed of this.#spec.borrowed) {
       const { source, target } = borrowed;
       const view = await this.view(target);
-      if (!view || view.path === source || !isEmpty(view.path) || readdirSync(source).length === 0) continue;
+      if (!view || !isEmpty(view.path) || isEmpty(source)) continue;
       if (!makeFolderWithin(this.#spec.root, target)) continue;
       this.#spec = { ...this.#spec, borrowed: this.#spec.borrowed.filter((other) => other !== borrowed) };
       await removeFolder(target);
@@ -140,7 +140,12 @@ export class TerminalGroup {
   }
 }
 
+/** The user may delete their folder at any time, and it then holds nothing. */
 function isEmpty(path: string): boolean {
-  using folder = opendirSync(path);
-  return folder.readSync() === null;
+  try {
+    using folder = opendirSync(path);
+    return folder.readSync() === null;
+  } catch {
+    return true;
+  }
 }
