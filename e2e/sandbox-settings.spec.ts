@@ -33,3 +33,13 @@ test("a project's sandbox takes paths, variables and offered credential files, a
     .poll(() => app.savedSettings().projects)
     .toEqual({ [app.project]: { sandbox: { readable: ['~/.npmrc'], writable: [], variables: ['NPM_TOKEN'] } } });
 });
+
+test('a path that has no effect is marked, with the reason', async ({ launch }) => {
+  const app = await launch({});
+  const paths = (await app.settings('Project')).getByRole('group', { name: 'Writable paths' });
+  await paths.getByRole('textbox').fill(app.project);
+  await paths.getByRole('textbox').press('Enter');
+  await expect(paths).toContainText(/has no effect.*project's own folder/);
+  await paths.getByRole('button', { name: `Remove ${app.project}` }).click();
+  await expect(paths).not.toContainText('has no effect');
+});
