@@ -1,5 +1,3 @@
-import { existsSync } from 'node:fs';
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { join } from 'node:path';
 import { expectAccessible } from './accessible.ts';
