@@ -1,9 +1,9 @@
 import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { extractText } from 'unpdf';
 import { expectAccessible } from './accessible.ts';
 import { type App, expect, test } from './app.ts';
 import { type Answer, gate, type ModelRequest } from './model-server/server.ts';
+import { pdfText } from './pdf-text.ts';
 
 const withModels =
   (models: object) =>
@@ -367,7 +367,7 @@ test("a turn's files can be previewed, saved and opened, but never run or reache
     expect(readFileSync(saved, 'utf8')).toBe(chart);
     await app.button('Save as PDF', row('out/report.md')).click();
     await expect(row('out/report.md')).toContainText('Saved as');
-    const { text } = await extractText(new Uint8Array(readFileSync(saved)), { mergePages: true });
+    const text = pdfText(await electron.evaluate(() => process.execPath), readFileSync(saved));
     expect(text).toMatch(/Findings\s+All well, see the page\.\s+Sales chart[^]*<script>/);
     expect(text).not.toContain('ran42');
   });
