@@ -18,13 +18,16 @@ async function textOf({ bytes, kind, maxUnpackedBytes }: DocumentJob): Promise<s
   });
   const gaps = document.warnings.filter(({ code }) => GAPS.test(code)).map(({ message }) => `[Incomplete: ${message}]`);
   const { headers = [], footers = [] } = document.auxiliary ?? {};
+  for (const nodes of [document.content, headers, footers]) markFormatting(nodes);
+  markStyledLists(document.content);
   const margins = [...new Set([...headers, ...footers].map(plainText))].filter(Boolean);
   const body = await markdownOf(document);
   return [...gaps, body, ...margins.map((text) => `[Header or footer] ${text}`)].filter(Boolean).join('\n\n');
 }
 
 function plainText(node: OfficeContentNode): string {
-  return node.text?.trim() || (node.children ?? []).map(plainText).filter(Boolean).join(' ');
+  const parts = (node.children ?? []).map((child) => (child.type === 'text' ? child.text : ` ${plainText(child)} `));
+  return (parts.join('').trim() || (node.text ?? '').trim()).replaceAll(/ +/g, ' ');
 }
 
 /** Puts comments and formulas into the text beside what they belong to, because the library's Markdown has neither. */
@@ -52,6 +55,8 @@ function titled(node: OfficeContentNode): OfficeContentNode[] {
 
 async function markdownOf(document: OfficeParserAST): Promise<string> {
   for (const node of document.content) annotate(node);
+  for (const node of document.content) if (node.type === 'sheet') labelSheet(node);
+  for (const node of document.content) keepBackslashes(node);
   document.content = document.content.flatMap(titled);
   // The properties would come first as front matter, and are mostly the saving program's own labels.
   document.metadata = {};
@@ -62,7 +67,107 @@ async function markdownOf(document: OfficeParserAST): Promise<string> {
     maxInlineImageBytes: 0,
     mdConfig: { fallbackToHtml: false },
   });
-  return value.replaceAll(/^---\n\n/gm, '').trim();
+  return unescaped(value.replaceAll(/^---\n\n/gm, '')).trim();
+}
+
+/** The library leaves equations and code unescaped, so `unescaped` would otherwise take backslashes out of them. */
+function keepBackslashes(node: OfficeContentNode): void {
+  if (node.type === 'code') node.text = node.text?.replaceAll('\\', '\\\\');
+  else for (const inner of [...(node.children ?? []), ...(node.notes ?? [])]) keepBackslashes(inner);
+}
+
+/** A model quotes this text and nothing renders it. Only a bar stays escaped, because it would end a table's cell. */
+function unescaped(markdown: string): string {
+  return markdown.replaceAll(/\\[!-/:-@[-`{}~]|&lt;|&amp;/g, (escape) =>
+    escape === '&lt;' ? '<' : escape === '&amp;' ? '&' : escape.slice(1),
+  );
+}
+
+const MARKS = [
+  ['superscript', '<sup>', '</sup>'],
+  ['subscript', '<sub>', '</sub>'],
+  ['strikethrough', '~~', '~~'],
+] as const;
+
+/** Writes into the text the formatting that changes its meaning. Neighbouring runs share one pair of marks. */
+function markFormatting(nodes: OfficeContentNode[]): void {
+  for (const [format, open, close] of MARKS) {
+    const marked = nodes.map(({ type, text, formatting }) => type === 'text' && !!text && !!formatting?.[format]);
+    for (const [at, node] of nodes.entries()) {
+      if (marked[at]) node.text = `${marked[at - 1] ? '' : open}${node.text}${marked[at + 1] ? '' : close}`;
+    }
+  }
+  for (const { children = [], notes = [], comments = [] } of nodes) {
+    for (const inner of [children, notes, comments]) markFormatting(inner);
+  }
+}
+
+/**
+ * The library sees a list only where a paragraph has numbering of its own, and gives no more than the name of a style.
+ * So the paragraphs of Word's list styles are counted here, through the whole document as Word counts them.
+ */
+function markStyledLists(nodes: OfficeContentNode[], counts = new Map<string, number>()): void {
+  for (const node of nodes) {
+    if (node.type === 'list' && node.metadata?.style) counts.set(node.metadata.style, node.metadata.itemIndex + 1);
+    const style = (node.type === 'paragraph' && node.metadata?.style) || '';
+    if (/^List(Number|Bullet)\d?$/.test(style)) {
+      const count = (counts.get(style) ?? 0) + 1;
+      counts.set(style, count);
+      const text = style.startsWith('ListNumber') ? `${count}. ` : '- ';
+      node.children = [{ type: 'text', text }, ...(node.children ?? [])];
+    }
+    markStyledLists(node.children ?? [], counts);
+  }
+}
+
+/** Gives a sheet its row numbers and column letters. Empty rows and columns stay out, so a far cell costs little. */
+function labelSheet(sheet: OfficeContentNode): void {
+  const parts = sheet.children ?? [];
+  const rows = parts.map(filledCells).filter((cells) => cells.length > 0);
+  if (rows.length === 0) return;
+  const columns = [...new Set(rows.flat().map(({ metadata }) => metadata.col))].toSorted((a, b) => a - b);
+  const places = new Map(columns.map((column, at) => [column, at + 1]));
+  const head = ['Row', ...columns.map(columnName)].map((text, col) => label(text, 0, col));
+  const body = rows.map((cells, at) => [
+    label(String((cells[0]?.metadata.row ?? 0) + 1), at + 1, 0),
+    ...cells.map((cell) => moved(cell, at + 1, places.get(cell.metadata.col) ?? 0)),
+  ]);
+  sheet.children = [
+    ...[head, ...body].map((children) => ({ type: 'row' as const, children })),
+    ...parts.filter(({ type }) => type !== 'row'),
+  ];
+}
+
+type CellNode = Extract<OfficeContentNode, { type: 'cell' }>;
+type Cell = CellNode & Required<Pick<CellNode, 'metadata'>>;
+
+function filledCells(row: OfficeContentNode): Cell[] {
+  return (row.children ?? []).filter(
+    (node): node is Cell => node.type === 'cell' && !!node.metadata && hasContent(node),
+  );
+}
+
+function hasContent({ type, text, children = [] }: OfficeContentNode): boolean {
+  return !!text || type === 'image' || type === 'chart' || children.some(hasContent);
+}
+
+function label(text: string, row: number, col: number): OfficeContentNode {
+  return { type: 'cell', text, children: [{ type: 'text', text }], metadata: { row, col } };
+}
+
+/** A span would cover the wrong cells once empty ones are left out, so a merged cell names its range instead. */
+function moved(cell: Cell, row: number, col: number): OfficeContentNode {
+  const { rowSpan = 1, colSpan = 1, ...from } = cell.metadata;
+  const children = [...(cell.children ?? [])];
+  if (rowSpan > 1 || colSpan > 1) {
+    const range = `${columnName(from.col)}${from.row + 1}:${columnName(from.col + colSpan - 1)}${from.row + rowSpan}`;
+    children.push({ type: 'text', text: ` (merged ${range})` });
+  }
+  return { ...cell, children, metadata: { ...from, row, col } };
+}
+
+function columnName(index: number): string {
+  return (index < 26 ? '' : columnName(Math.floor(index / 26) - 1)) + String.fromCodePoint(65 + (index % 26));
 }
 
 // An error ends the worker, and reaches its owner.

@@ -28,7 +28,10 @@ export function annotatedDocx(text: string, comment: string, footer: string): Bu
 }
 
 export function docx(...paragraphs: string[]): Buffer {
-  const body = paragraphs.map((text) => `<w:p><w:r><w:t>${text}</w:t></w:r></w:p>`).join('');
+  return docxOfXml(paragraphs.map((text) => `<w:p><w:r><w:t>${text}</w:t></w:r></w:p>`).join(''));
+}
+
+export function docxOfXml(body: string): Buffer {
   return zip({
     '_rels/.rels': relations('officeDocument', ['word/document.xml']),
     'word/document.xml': `<w:document xmlns:w="${OFFICE}/wordprocessingml/2006/main"><w:body>${body}</w:body></w:document>`,
