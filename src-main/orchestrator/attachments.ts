@@ -3,10 +3,12 @@ import { writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import type { Attachment } from '../../src-shared/attachments';
 import type { Upload } from '../../src-shared/events';
-import { documentKind, imageType, isText, tooLarge, unreadable } from '../../src-shared/file-kinds';
+import { isText, tooLarge, unreadable } from '../../src-shared/file-kinds';
 import { MAX_ATTACHMENT_BYTES, MAX_IMAGE_BYTES } from '../../src-shared/limits';
 import { ProblemError } from '../../src-shared/problem';
 import { readDocument } from '../tools/documents/read-document';
+import { imageOf } from '../tools/files/image';
+import { documentKindOfFile, isImageFile } from '../tools/files/kind';
 import type { Team } from './team';
 
 interface Read {
@@ -43,15 +45,18 @@ export const ATTACHED = 'attached';
 
 async function read({ name, data }: Upload, scratch: boolean, signal: AbortSignal): Promise<Read> {
   const bytes = Buffer.from(data, 'base64');
-  const image = imageType(bytes);
+  const image = isImageFile(name, bytes);
   const limit = image ? MAX_IMAGE_BYTES : MAX_ATTACHMENT_BYTES;
   if (bytes.length > limit) throw new ProblemError(tooLarge(name, limit));
-  if (image) return { name, bytes, mimeType: image, content: bytes.toString('base64') };
-  const kind = documentKind(name, bytes);
+  if (image) {
+    const { mimeType, data: content } = imageOf(name, bytes);
+    return { name, bytes, mimeType, content };
+  }
+  const kind = documentKindOfFile(name, bytes);
   if (kind) {
     const content = await readDocument({ name, kind, bytes }, signal).catch((error: unknown) => {
       // In a scratch folder a command may still open an Office file that the reader cannot.
-      if (scratch && kind !== 'pdf' && error instanceof ProblemError) return `(${error.message})`;
+      if (scratch && kind !== 'pdf' && bytes.length > 0 && error instanceof ProblemError) return `(${error.message})`;
       throw error;
     });
     if (content !== null) return { name, bytes, mimeType: kind === 'pdf' ? 'application/pdf' : 'text/plain', content };

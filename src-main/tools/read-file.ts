@@ -1,11 +1,12 @@
 import type { FileHandle } from 'node:fs/promises';
 import { z } from 'zod';
-import { documentKind, imageType, START_BYTES } from '../../src-shared/file-kinds';
+import { START_BYTES } from '../../src-shared/file-kinds';
 import { ProblemError } from '../../src-shared/problem';
 import { HOW_TO_EDIT } from './documents/edit-notebook';
 import { readDocument, requireDocumentSize } from './documents/read-document';
 import { missing, openFile } from './files/disk';
 import { imageOf, type NamedImage, requireImageSize } from './files/image';
+import { documentKindOfFile, isImageFile } from './files/kind';
 import { readPage } from './files/page';
 import { type Place, placeToRead } from './files/paths';
 import { decodeWhole, MAX_WHOLE_BYTES, unicodeEncoding } from './files/text-file';
@@ -48,11 +49,11 @@ export const readFileTool = defineTool({
     const { size } = await file.stat();
     const { buffer, bytesRead } = await file.read(Buffer.alloc(START_BYTES), { position: 0 });
     const start = buffer.subarray(0, bytesRead);
-    if (imageType(start)) {
+    if (isImageFile(name, start)) {
       requireImageSize(name, size);
       return showing(imageOf(name, await file.readFile()));
     }
-    const kind = documentKind(name, start);
+    const kind = documentKindOfFile(name, start);
     if (kind) requireDocumentSize(name, size);
     else if (size > MAX_WHOLE_BYTES) return await page(streamText(place, file, context.signal));
 

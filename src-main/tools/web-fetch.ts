@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { imageType } from '../../src-shared/file-kinds';
 import { ProblemError } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings';
 import { oneLine } from '../../src-shared/text';
 import { readDocument, requireDocumentSize } from './documents/read-document';
 import { imageOf } from './files/image';
+import { isImageFile } from './files/kind';
 import { defineTool, type Tool } from './tool';
 import { documentKindOf } from './web/document-kind';
 import { type Download, download, webUrl } from './web/download';
@@ -30,7 +30,8 @@ export function createWebFetchTool(settings: () => Settings): Tool {
       const page = await reaching(start.host, { signal, seconds }, (limited) => download(start, allowPrivate, limited));
       const url = page.url.href;
       const detail = { kind: 'fetch', url } as const;
-      if (imageType(page.bytes)) return { text: `Source: ${url}`, images: [imageOf(url, page.bytes)], detail };
+      if (isImageFile(page.url.pathname, page.bytes))
+        return { text: `Source: ${url}`, images: [imageOf(url, page.bytes)], detail };
       const parts = [
         `Source: ${url}`,
         (await documentText(page, signal)) ?? ((await readable(page, signal)) || NO_TEXT),

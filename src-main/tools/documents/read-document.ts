@@ -42,6 +42,7 @@ export async function readDocument(
   signal: AbortSignal,
 ): Promise<string | null> {
   requireDocumentSize(name, bytes.length);
+  if (bytes.length === 0 && kind !== 'ipynb') throw new ProblemError(`${name} cannot be read: it is empty (0 bytes).`);
   const key = kind + Buffer.from(await crypto.subtle.digest('SHA-256', bytes as Buffer<ArrayBuffer>)).toString('hex');
   const known = recent.get(key);
   if (known !== undefined) return known;

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { ProblemError } from '../../../src-shared/problem';
 import { openFile } from './disk';
+import { documentKindOfFile } from './kind';
 import type { Place } from './paths';
 
 const MAX_MEGABYTES = 16;
@@ -49,7 +50,10 @@ export async function readToChange(place: Place): Promise<TextFile | null> {
   if ((await file.stat()).size > MAX_WHOLE_BYTES) {
     throw new ProblemError(`${place.path} is over ${MAX_MEGABYTES} MB, too large to change here. Use the terminal.`);
   }
-  return decodeWhole(place, await file.readFile());
+  const bytes = await file.readFile();
+  // An uncompressed PDF can pass for text, but a change to it breaks the offsets that it holds.
+  if (bytes.length > 0 && documentKindOfFile(place.path, bytes) === 'pdf') throw binary(place);
+  return decodeWhole(place, bytes);
 }
 
 function withoutBom(text: string): string {

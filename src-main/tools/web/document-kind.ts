@@ -1,4 +1,5 @@
-import { type DocumentKind, documentKind } from '../../../src-shared/file-kinds';
+import type { DocumentKind } from '../../../src-shared/file-kinds';
+import { documentKindOfFile } from '../files/kind';
 
 const EXTENSIONS: [RegExp, string][] = [
   [/application\/pdf/i, 'pdf'],
@@ -17,5 +18,5 @@ export function documentKindOf(download: { url: URL; contentType: string; bytes:
   const declared = EXTENSIONS.find(([pattern]) => pattern.test(contentType))?.[1];
   // A site's viewer for a file has the file's name in its address.
   const name = /html/i.test(contentType) ? '' : url.pathname;
-  return documentKind(declared ? `.${declared}` : name, bytes);
+  return documentKindOfFile(declared ? `.${declared}` : name, bytes);
 }
