@@ -55,8 +55,10 @@ function titled(node: OfficeContentNode): OfficeContentNode[] {
 
 async function markdownOf(document: OfficeParserAST): Promise<string> {
   for (const node of document.content) annotate(node);
-  for (const node of document.content) if (node.type === 'sheet') labelSheet(node);
-  for (const node of document.content) keepBackslashes(node);
+  for (const node of document.content) {
+    if (node.type === 'sheet') labelSheet(node);
+    else keepBackslashes(node);
+  }
   document.content = document.content.flatMap(titled);
   // The properties would come first as front matter, and are mostly the saving program's own labels.
   document.metadata = {};
@@ -92,13 +94,14 @@ const MARKS = [
 /** Writes into the text the formatting that changes its meaning. Neighbouring runs share one pair of marks. */
 function markFormatting(nodes: OfficeContentNode[]): void {
   for (const [format, open, close] of MARKS) {
+    if (!nodes.some(({ formatting }) => formatting?.[format])) continue;
     const marked = nodes.map(({ type, text, formatting }) => type === 'text' && !!text && !!formatting?.[format]);
     for (const [at, node] of nodes.entries()) {
       if (marked[at]) node.text = `${marked[at - 1] ? '' : open}${node.text}${marked[at + 1] ? '' : close}`;
     }
   }
-  for (const { children = [], notes = [], comments = [] } of nodes) {
-    for (const inner of [children, notes, comments]) markFormatting(inner);
+  for (const { children, notes, comments } of nodes) {
+    for (const inner of [children, notes, comments]) if (inner) markFormatting(inner);
   }
 }
 
@@ -157,13 +160,14 @@ function label(text: string, row: number, col: number): OfficeContentNode {
 
 /** A span would cover the wrong cells once empty ones are left out, so a merged cell names its range instead. */
 function moved(cell: Cell, row: number, col: number): OfficeContentNode {
-  const { rowSpan = 1, colSpan = 1, ...from } = cell.metadata;
-  const children = [...(cell.children ?? [])];
+  const from = cell.metadata;
+  const { rowSpan = 1, colSpan = 1 } = from;
   if (rowSpan > 1 || colSpan > 1) {
     const range = `${columnName(from.col)}${from.row + 1}:${columnName(from.col + colSpan - 1)}${from.row + rowSpan}`;
-    children.push({ type: 'text', text: ` (merged ${range})` });
+    (cell.children ??= []).push({ type: 'text', text: ` (merged ${range})` });
   }
-  return { ...cell, children, metadata: { ...from, row, col } };
+  cell.metadata = { row, col };
+  return cell;
 }
 
 function columnName(index: number): string {
