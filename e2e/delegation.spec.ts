@@ -96,7 +96,9 @@ test('a card shows its terminal live, its evidence and its transcript, and clear
     await app.panel('Subagents');
     await card.getByRole('textbox', { name: 'Follow up' }).fill('Build in the background');
     await page.keyboard.press('Enter');
-    await expect(card).toContainText(/Done: Build in the background.*&started.*exit 0.*The network is off/s);
+    await expect(card).toContainText(
+      /Done: Build in the background.*background job ended, exit 0.*The network is off/s,
+    );
     await app.button('Open terminal', card).click();
     await expect(page.locator('.xterm-rows')).toContainText(/# read background job 1\s*built-3\s*Exit code: 0/);
     await page.keyboard.press('Escape');

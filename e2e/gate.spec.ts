@@ -57,3 +57,16 @@ test('a project proposes its verify command, and the check names what the worksp
   await app.button('Stop the check').click();
   await expect(check).toContainText('The check was stopped');
 });
+
+test('work whose tests need a withheld secret is held, and lands once the user includes it', async ({ launch }) => {
+  const app = await launch({
+    script: play({ 'Use the key': [delegate('Read it')], 'Read it': [write('check.sh', 'cat .env\n')] }),
+    files: { 'check.sh': 'true\n', '.gitignore': '.env\n' },
+    settings: { mode: 'run-it-yourself', landing: { verifyCommand: 'sh check.sh' } },
+  });
+  app.write('.env', 'A=1\n');
+  await turn(app, 'Use the key');
+  await app.button('Include it, verify and land', app.chat).click();
+  await expect.poll(() => app.read('check.sh')).toBe('cat .env\n');
+  expect(app.read('.worktreeinclude')).toBe('/.env\n');
+});

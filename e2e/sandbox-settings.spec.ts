@@ -11,7 +11,7 @@ test.afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 5 }
 test("a project's sandbox takes paths, variables and offered credential files, and refuses bad ones", async ({
   launch,
 }) => {
-  writeFileSync(join(home, '.npmrc'), '');
+  writeFileSync(join(home, '.npmrc'), '//registry.invalid/:_authToken=made-up\n');
   const app = await launch({ env: { HOME: home, USERPROFILE: home } });
   const sandbox = (await app.settings('Project')).getByRole('region', { name: 'Sandbox', exact: true });
   const add = async (name: string, text: string) => {

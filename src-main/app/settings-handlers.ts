@@ -2,8 +2,9 @@ import { backendOf } from '../orchestrator/backends';
 import { diskUsage, freeDisk } from '../orchestrator/disk';
 import type { Engine } from '../orchestrator/engine';
 import { whyNoEffect } from '../terminals/allowed';
+import { shortPath, signInFiles } from '../terminals/hidden-paths';
+import { isFolder } from '../terminals/paths';
 import type { HandlersFor } from './ipc';
-import { registryCredentialFiles } from './registry-credentials';
 
 type Prefix = 'settings' | 'isolation' | 'disk';
 
@@ -11,7 +12,11 @@ export function settingsHandlers(engine: Engine): HandlersFor<Prefix> {
   const { home, settings, terminals } = engine.services;
   return {
     'settings.set': ({ path, value }) => settings.set(path, value),
-    'settings.credentialFiles': () => registryCredentialFiles(),
+    // A whole folder of keys, such as `.ssh`, is not offered with one click.
+    'settings.credentialFiles': () =>
+      signInFiles(home, process.env)
+        .filter((path) => !isFolder(path))
+        .map(shortPath),
     'settings.ineffectivePaths': ({ project, paths }) =>
       Object.fromEntries(
         paths.flatMap((path) => {

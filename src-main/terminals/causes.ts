@@ -1,13 +1,11 @@
-import { homedir } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { listSome } from '../../src-shared/text';
 import { allowedMounts } from './allowed';
 import { confinedEnvironment } from './environment';
-import { hiddenPaths } from './hidden-paths';
+import { hiddenPaths, shortPath, signInFiles } from './hidden-paths';
 import type { Setting } from './launcher';
 import { isWithin } from './paths';
 import { seenAt } from './project-mounts';
-import { filesWithSecrets } from './redacted-files';
 
 /** A command that a confined shell has run. */
 export interface Attempt extends Setting {
@@ -32,8 +30,6 @@ const NOT_SIGNED_IN =
 const PORT_TAKEN = /EADDRINUSE|address already in use/i;
 const NO_ENGINE = /docker\.sock|podman\.sock|connect to the Docker daemon|valid Docker environment/i;
 const NOT_FOUND = /no such file|ENOENT|not found|does not exist|cannot (find|open)|No module named|missing/i;
-/** Of all that is hidden, these are what a registry, a forge or a cloud asks for. */
-const SIGNS_IN = /ssh|netrc|credentials|pypirc|auth\.|pgpass|my\.cnf|[\\/](gh|\.aws|gcloud|\.azure|\.kube|\.docker)$/;
 
 /** Why the sandbox may have made a command fail, each with what the user can allow. It goes by what programs print. */
 export function sandboxCauses(attempt: Attempt): string[] {
@@ -88,12 +84,10 @@ function credentials({ spec, environment, musterHome, command, output }: Attempt
   const isRefused = NOT_SIGNED_IN.test(output);
   const text = `${command}\n${output}`;
   const allowed = allowedMounts(spec, musterHome, environment).map(({ target }) => target);
-  const redacted = filesWithSecrets(environment).map(({ path }) => path);
-  const files = [...redacted, ...hiddenPaths(musterHome, environment)]
+  const signIns = signInFiles(musterHome, environment);
+  const files = [...new Set([...signIns, ...hiddenPaths(musterHome, environment)])]
     .filter((path) => !allowed.includes(path) && !isWithin(path, musterHome))
-    .filter(
-      (path) => (isRefused && (redacted.includes(path) || SIGNS_IN.test(path))) || isNamed(text, path, shortPath(path)),
-    )
+    .filter((path) => (isRefused && signIns.includes(path)) || isNamed(text, path, shortPath(path)))
     .map(shortPath);
   const kept = spec.backend.kind === 'local' ? confinedEnvironment(environment, spec.allowed) : environment;
   const dropped = Object.keys(environment).filter((name) => kept[name] !== environment[name]);
@@ -138,8 +132,4 @@ function missing({ spec, command, output }: Attempt): string | false {
 /** Whether the text holds one of the names whole, and not as a part of a longer one. */
 function isNamed(text: string, ...names: string[]): boolean {
   return names.some((name) => new RegExp(`(?<![\\w.])${RegExp.escape(name)}(?![\\w-]|\\.\\w)`).test(text));
-}
-
-function shortPath(path: string): string {
-  return isWithin(homedir(), path) ? join('~', path.slice(homedir().length)) : path;
 }

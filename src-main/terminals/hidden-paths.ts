@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute, join, sep } from 'node:path';
 import type { Environment } from './environment';
-import { realPaths } from './paths';
+import { isWithin, realPaths } from './paths';
 import { filesWithSecrets } from './redacted-files';
 
 /** In the user's home folder. The rest of it stays readable, because toolchains live there. */
@@ -47,6 +47,9 @@ const NAMED_BY = (
   'CLAUDE_CONFIG_DIR CODEX_HOME PGPASSFILE'
 ).split(' ');
 
+/** What a registry, a forge, a database or a cloud asks for. */
+const SIGNS_IN = /ssh|netrc|credentials|pypirc|auth\.|pgpass|my\.cnf|[\\/](gh|\.aws|gcloud|\.azure|\.kube|\.docker)$/;
+
 const SYSTEM_SOCKETS = ['/var/snap/lxd/common/lxd', '/var/lib/lxd', '/var/lib/incus', '/mnt/wsl', '/mnt/wslg'];
 
 /** The credentials and sockets that exist now, and Muster's home, as paths with no links in them. */
@@ -70,4 +73,15 @@ export function hiddenPaths(musterHome: string, environment: Partial<Environment
 /** For file tools, which cannot show a settings file without its passwords, and so hide it whole. */
 export function credentialPaths(musterHome: string): string[] {
   return [...hiddenPaths(musterHome, process.env), ...filesWithSecrets(process.env).map(({ path }) => path)];
+}
+
+/** Of the files that a sandbox hides or shows without their passwords, those that sign in to a service. */
+export function signInFiles(musterHome: string, environment: Partial<Environment>): string[] {
+  const hidden = hiddenPaths(musterHome, environment).filter((path) => SIGNS_IN.test(path));
+  return [...filesWithSecrets(environment).map(({ path }) => path), ...hidden];
+}
+
+/** A path as the user would type it in Settings. */
+export function shortPath(path: string): string {
+  return isWithin(homedir(), path) ? `~${path.slice(homedir().length).replaceAll(sep, '/')}` : path;
 }

@@ -59,8 +59,8 @@ export function Notices({ entry, file, project, onProjectChange }: Props): React
           actions={<Button onClick={include}>Add to .worktreeinclude</Button>}
           onDismiss={() => useDismissed.setState({ [offerKey]: true })}
         >
-          Subagents do not get {listSome(offers, 4)}, which git ignores. A file listed in .worktreeinclude is copied
-          into each worktree, and never lands.
+          Subagents do not get ignored files that look like secrets: {listSome(offers, 4)}. A file listed in
+          .worktreeinclude is copied into each worktree, and never lands.
         </Notice>
       )}
     </>
