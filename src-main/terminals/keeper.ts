@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, statSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import keeperScript from './keeper.sh?raw';
 import { signalProcess } from './launcher';
@@ -39,7 +39,7 @@ export class Keeper implements AsyncDisposable {
     // A link may lead to a folder that holds it, and would send a program that follows links round in circles.
     using links = new DisposableStack();
     for (const index of overlays.keys())
-      for (const end of ['lower', 'upper']) links.defer(() => rmSync(join(mounts, `${index}.${end}`)));
+      for (const end of ['lower', 'upper']) links.defer(() => unlinkSync(join(mounts, `${index}.${end}`)));
     const namespaces = ['--unshare-user', '--uid', '0', '--gid', '0', ...(ownNetwork ? ['--unshare-net'] : [])];
     const script = ['/bin/sh', '-c', keeperScript, 'keeper', mounts, findSystemProgram('mount') ?? 'mount'];
     const mark = newMark();

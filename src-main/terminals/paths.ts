@@ -1,4 +1,4 @@
-import { accessSync, constants, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, relative, sep } from 'node:path';
 
 /** Whether `path` is `folder` or lies in it, for resolved paths. A sandbox's mounts are many, so it compares only text. */
@@ -56,6 +56,7 @@ export function findSystemProgram(name: string): string | null {
 }
 
 function canRun(path: string): boolean {
+  if (!existsSync(path)) return false;
   try {
     accessSync(path, constants.X_OK);
     return !isFolder(path);
