@@ -13,10 +13,10 @@ for (const network of [true, false]) {
 
 test("the sandboxed main agent's build leaves the user's next build fresh", async ({ user }) => {
   await user.run('cargo build');
-  const { results } = await runMuster(user, { main: [shell('touch ~/private && cargo build')] });
+  const { results } = await runMuster(user, { main: [shell('touch ~/.cargo/private && cargo build')] });
   expect(results()[0]).toMatch(SUCCEEDED);
   expect(results()[0]).not.toContain('Compiling');
-  const next = await user.run('test ! -e ~/private && cargo build --verbose');
+  const next = await user.run('test ! -e ~/.cargo/private && cargo build --verbose');
   expect(next).toContain('Fresh shop');
   expect(next).not.toContain('Compiling');
 });
