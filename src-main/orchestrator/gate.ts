@@ -56,9 +56,7 @@ export async function verifyRuns(
   const known = runs
     .flatMap(({ id }) => journal.eventsOf(id))
     .flatMap((event) => (event.type === 'landing_changed' ? (event.landing.verification ?? []) : []))
-    .findLast(
-      ({ tree, command, setup }) => tree === result && command === commands.command && setup === commands.setup,
-    );
+    .findLast((earlier) => earlier.tree === result && ranWith(earlier, commands));
   if (known && mayLand(team, known)) return known;
   const activity = verifyingActivity(commands.command);
   for (const { id } of runs) journal.append({ type: 'run_activity', runId: id, activity });

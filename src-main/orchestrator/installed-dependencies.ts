@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Change } from '../../src-shared/runs';
+import { VENV_FOLDERS } from './proposals/python';
 import type { Team } from './team';
 
 /** The languages whose packages are installed in the project, each with how its manifests write one requirement. */
@@ -13,11 +14,11 @@ const LANGUAGES = [
   },
   {
     manifest: /^pyproject\.toml$/,
-    installs: ['.venv', 'venv', 'env'],
+    installs: VENV_FOLDERS,
     requirement:
       /"[a-z][\w.[\],-]*\s*[<>=~!]=?\s*\d[^"]*"|^(?!version|python|requires|target|min)[\w-]+\s*=\s*"[~^>=]+\d[^"]*"/gi,
   },
-  { manifest: /^requirements.*\.txt$/, installs: ['.venv', 'venv', 'env'], requirement: /^[a-z][^\s#]*/gi },
+  { manifest: /^requirements.*\.txt$/, installs: VENV_FOLDERS, requirement: /^[a-z][^\s#]*/gi },
 ];
 
 /**

@@ -5,6 +5,7 @@ import { verifyCommandOf } from '../../src-shared/settings';
 import { oneLine, plural } from '../../src-shared/text';
 import { changesFiles } from '../../src-shared/toolsets';
 import { backendOf, setupCommandOf, subagentBackend } from './backends';
+import { VENV_FOLDERS } from './proposals/python';
 import type { Team } from './team';
 
 type Line = string | false | null;
@@ -28,7 +29,7 @@ function onBranch(branch: string | null): Line {
 
 /** The user activates it by habit, and a model that does not know of it concludes that pytest is not installed. */
 function pythonEnvironment(project: string): Line {
-  const name = ['.venv', 'venv', 'env'].find((folder) => existsSync(join(project, folder, 'pyvenv.cfg')));
+  const name = VENV_FOLDERS.find((folder) => existsSync(join(project, folder, 'pyvenv.cfg')));
   if (!name || process.env.VIRTUAL_ENV === join(project, name)) return null;
   return `The project's Python environment is ${name}, and is not activated.`;
 }

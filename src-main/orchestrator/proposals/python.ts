@@ -1,6 +1,9 @@
 import type { Proposal } from '../../../src-shared/conversations';
 import type { ProjectFolder } from './project-folder';
 
+/** Where people keep a project's virtual environment. */
+export const VENV_FOLDERS = ['.venv', 'venv', 'env'];
+
 const REQUIREMENTS = [
   'requirements.txt',
   'requirements-dev.txt',
@@ -63,7 +66,7 @@ export async function proposeForPython(folder: ProjectFolder): Promise<Proposal 
 }
 
 async function findEnvironment(folder: ProjectFolder): Promise<string | undefined> {
-  for (const name of ['.venv', 'venv', 'env']) if (await folder.read(`${name}/pyvenv.cfg`)) return name;
+  for (const name of VENV_FOLDERS) if (await folder.read(`${name}/pyvenv.cfg`)) return name;
   return undefined;
 }
 
