@@ -50,6 +50,8 @@ const startSchema = z.object({
   builtOn: z.array(z.string()),
   /** The files of `tree` that are in conflict. */
   conflicts: z.array(z.string()),
+  /** The branch that the project was on when `base` was taken. */
+  branch: z.string().optional(),
 });
 export type Start = z.infer<typeof startSchema>;
 

@@ -41,6 +41,10 @@ export const capturedSchema = changeSchema.extend({
   unsaved: z.array(z.string()).optional(),
   /** Runs whose work was in `base` before it had landed. */
   builtOn: z.array(z.string()),
+  /** The files in which it takes back work that the user has not committed. */
+  takesBack: z.array(z.string()).optional(),
+  /** The branch that the project was on when `base` was taken. */
+  branch: z.string().optional(),
 });
 export type Captured = z.infer<typeof capturedSchema>;
 

@@ -50,8 +50,7 @@ async function verifyAttempt(team: Team, run: Run, signal: AbortSignal): Promise
   const verification = await verifyRuns(team, [run], commands, run.change, signal).finally(() =>
     journal.append({ type: 'run_activity', runId: run.id, activity: null }),
   );
-  if (journal.run(run.id).landing === run.landing)
-    journal.append({ type: 'landing_changed', runId: run.id, landing: landingAfter(team, verification) });
+  if (journal.run(run.id).landing === run.landing) team.landings.record(run.id, landingAfter(team, verification));
 }
 
 /** Attempts that verify could not judge compete only if none passed. They are ranked, and the gate still holds the best. */

@@ -56,8 +56,8 @@ export function startOf(team: Team, run: Run, launch: Launch): Promise<Start> | 
     .findLast(({ type }) => type === 'rework_saved' || type === 'run_captured');
   if (saved?.type === 'rework_saved' && run.landing.state === 'conflict') return Promise.resolve(saved.start);
   if (run.change?.files.length && run.landing.state !== 'landed') {
-    const { base, result, builtOn } = run.change;
-    return Promise.resolve({ base, tree: result, builtOn, conflicts: [] });
+    const { base, result, builtOn, branch } = run.change;
+    return Promise.resolve({ base, tree: result, builtOn, conflicts: [], branch });
   }
   const below = unlandedBelow(team.journal, run);
   return changesFiles(run.tools) || below.length ? freshStart(team, run, below, launch) : null;

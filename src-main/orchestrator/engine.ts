@@ -12,7 +12,8 @@ import { Conversation, ConversationBusy, lockConversation } from './conversation
 import { requireFolder } from './folders';
 import { readLandingId } from './landing-ids';
 import { logFault } from './log-fault';
-import { heldWorktree, recordRecovered } from './recovery';
+import { recordRecovered } from './receipts';
+import { heldWorktree } from './recovery';
 import { INTERRUPTED, STOPPED_BY_USER } from './scheduler';
 import type { Services } from './team';
 

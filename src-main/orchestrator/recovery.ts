@@ -1,14 +1,11 @@
 import type { EventOf } from '../../src-shared/events';
-import { isActive, type Change, type Run } from '../../src-shared/runs';
+import { isActive, type Run } from '../../src-shared/runs';
 import { closeOpenCalls } from '../loop/calls';
 import { lastText } from '../loop/history';
 import { missingRoles, openDeliberations } from './deliberations';
 import type { Journal } from './journal';
-import type { readLandingId } from './landing-ids';
-import { recordShares } from './landing-together';
 import { INTERRUPTED } from './scheduler';
 import type { Team } from './team';
-import { recordTurnUndone } from './undo';
 import { saveChanges } from './workspace';
 
 /**
@@ -55,20 +52,4 @@ async function closeRun(team: Team, run: Run): Promise<void> {
   }
   const summary = run.sealedFiles ? '' : lastText(journal.eventsOf(run.id));
   journal.append({ type: 'run_ended', runId: run.id, state: 'aborted', reason: INTERRUPTED.message, summary });
-}
-
-/** Records a landing that was whole on disk when its process died, unless that was logged in time. */
-export function recordRecovered(
-  team: Team,
-  [action, , id]: NonNullable<ReturnType<typeof readLandingId>>,
-  applied: Change,
-): void {
-  if (action === 'turn') return recordTurnUndone(team, id);
-  if (action === 'together') return recordShares(team, id.split('+'));
-  const standing = team.journal.runs.get(id)?.landed.at(-1)?.change;
-  if (action === 'undo') {
-    if (standing) team.landings.record(id, { state: 'undone' });
-  } else if (standing?.result !== applied.result) {
-    team.landings.record(id, { state: 'landed', applied, unverified: action === 'unverified' || undefined });
-  }
 }

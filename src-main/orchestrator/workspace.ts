@@ -205,7 +205,8 @@ export async function saveChanges(team: Team, runId: string, worktree: Worktree,
         journal.warn(runId, `Its changes to ${listSome(beside.notLanded)}, which git ignores, do not land.`);
       return;
     }
-    journal.append({ type: 'run_captured', runId, change: { ...trees, ...beside, files, builtOn: start.builtOn } });
+    const { builtOn, branch } = start;
+    journal.append({ type: 'run_captured', runId, change: { ...trees, ...beside, files, builtOn, branch } });
   } catch (error) {
     if (DISK_FULL.test(messageOf(error))) journal.fail(error);
     const warning = `Its changes could not be captured (${messageOf(error)}). Its worktree is kept at ${worktree.dir}.`;

@@ -7,11 +7,12 @@ import { gone } from './git';
 import type { FolderLocks } from './home';
 import { KeptChangingError } from './kept-changing';
 import { regenerateCommand } from './lock-files';
-import { merge, type Merged } from './merge';
+import { merge } from './merge';
+import { mergeIn } from './merge-in';
 import { onDisk, prober, shown, type GitPath, type Place } from './paths';
 import type { Store } from './store';
 import { holds } from './targets';
-import { editsOf, graft } from './trees';
+import { editsOf } from './trees';
 import type { LandOptions, LandOutcome, Tree } from './worktrees';
 
 /** How often to merge again when the user changes a file between the merge and the write. */
@@ -38,33 +39,6 @@ export function withFiles<T>({ store, place, locks }: Site, job: () => Promise<T
 function conflict({ place }: Site, paths: readonly GitPath[], why: string, rework: Change | null): LandOutcome {
   const names = paths.map((path) => shown(place, path));
   return { kind: 'conflict', paths: names, detail: `${listSome(names)}: ${why}`, rework };
-}
-
-/** Lock files that both sides changed are rebuilt from the folder's version: one merged by line can be wrong unnoticed. */
-async function mergeIn({ store, place }: Site, onto: Tree, change: Change, options: LandOptions): Promise<Merged> {
-  const { side } = options;
-  const isLockFile = ({ path, to }: Edit): boolean => to !== null && regenerateCommand(path) !== null;
-  const theirs = options.regenerate ? (await editsOf(store, change)).filter(isLockFile) : [];
-  const ours = theirs.length > 0 ? (await editsOf(store, { base: change.base, result: onto })).filter(isLockFile) : [];
-  const lockFiles = theirs
-    .filter((edit) => ours.some(({ path, to }) => path === edit.path && to?.id !== edit.to?.id))
-    .map(({ path }) => path);
-  const result = await graft(store, change.result, change.base, lockFiles);
-  const merged = await merge(store, onto, { base: change.base, result }, side);
-  if (lockFiles.length === 0) return merged;
-  const names = lockFiles.map((path) => shown(place, path));
-  const rebuilt = merged.conflicts.length === 0 && (await options.regenerate?.(merged.tree, names));
-  // Whatever else the package manager wrote is no part of the change.
-  const donor = rebuilt || (side && (side === 'ours' ? onto : change.result));
-  if (donor) return { tree: await graft(store, merged.tree, donor, lockFiles), conflicts: [] };
-  return { tree: merged.tree, conflicts: [...merged.conflicts, ...lockFiles] };
-}
-
-function whyConflict(paths: readonly GitPath[]): string {
-  const commands = new Set(paths.flatMap((path) => regenerateCommand(path) ?? []));
-  const advice =
-    commands.size > 0 ? ` Rebuild a lock file with \`${[...commands].join('` or `')}\`, never by hand.` : '';
-  return `changed both in the folder and by this work.${advice}`;
 }
 
 /** Of the files in the way, those that already are what the landing would write. */
@@ -136,8 +110,8 @@ async function landInTurn(
       const merged = await mergeIn(site, tree, change, options);
       steps.push({ base: tree, result: merged.tree });
       tree = merged.tree;
-      if (merged.conflicts.length > 0)
-        return conflict(site, merged.conflicts, whyConflict(merged.conflicts), { base, result: tree });
+      const paths = merged.conflicts.map((path) => shown(place, path));
+      if (paths.length > 0) return { kind: 'conflict', paths, detail: merged.detail, rework: { base, result: tree } };
     }
     signal.throwIfAborted();
     const result = options.check ? await options.check({ base, result: tree, steps }) : tree;
