@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, renameSync, writeFileSync } from 'node:fs';
-import { chmod, lstat, readdir, readFile, rm } from 'node:fs/promises';
+import { chmod, lstat, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
 import { removeIfSmall } from '../storage/remove-small';
 
@@ -12,6 +13,23 @@ export function writeWhole(path: string, data: string | Buffer): void {
   const draft = `${path}.${randomName()}.tmp`;
   writeFileSync(draft, data);
   renameSync(draft, path);
+}
+
+/** Waits until a file's bytes, or a folder's list of names, are on the disk. */
+export async function syncToDisk(path: string, kind: 'file' | 'folder'): Promise<void> {
+  const isWindows = process.platform === 'win32';
+  // Windows cannot sync a folder, and syncs a file only through a handle that may write.
+  if (isWindows && kind === 'folder') return;
+  await using handle = await open(path, isWindows ? 'r+' : 'r');
+  await handle.sync();
+}
+
+/** Like `writeWhole`, but a loss of power leaves the old content or the new, and the new once this has resolved. */
+export async function writeWholeSynced(path: string, data: string | Buffer): Promise<void> {
+  const draft = `${path}.${randomName()}.tmp`;
+  await writeFile(draft, data, { flush: true });
+  await rename(draft, path);
+  await syncToDisk(dirname(path), 'folder');
 }
 
 export function namesIn(dir: string): string[] {
