@@ -1,8 +1,8 @@
 import type { Captured, Landing, Run } from '../../src-shared/runs';
 import { projectSettings } from '../../src-shared/settings';
-import { listSome } from '../../src-shared/text';
 import { KeptChangingError } from '../worktrees/kept-changing';
 import type { LandOptions } from '../worktrees/worktrees';
+import { conflictMessage } from './conflict-message';
 import { commandsOf, heldLanding, landedNote, type Return, returnForFix } from './gate';
 import { type Checked, checkMerge } from './gate-check';
 import { landingId } from './landing-ids';
@@ -78,8 +78,7 @@ export async function attemptLanding(team: Team, run: Run, change: Captured, req
       const landing = { state: 'conflict', conflicts: paths, note: rework ? undefined : detail } as const;
       if (!rework || run.returned.conflict >= CONFLICT_RETURNS) return { landing };
       const start = { base: rework.base, tree: rework.result, builtOn: [], conflicts: paths };
-      const message = `Your changes conflict with others made meanwhile, in ${listSome(paths, 50)}. Your folder now holds the merged state, with conflict markers where both sides changed the same lines. Edit each of those files so that it keeps the intent of both sides and has no markers left, then say that you are done.\n${detail}`;
-      return { landing, back: { cause: 'conflict', start, message: message.trim() } };
+      return { landing, back: { cause: 'conflict', start, message: conflictMessage(outcome) } };
     }
     case 'refused':
       if (waits) return { landing: { state: 'pending', verification, note: waits } };

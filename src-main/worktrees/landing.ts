@@ -111,7 +111,14 @@ async function landInTurn(
       steps.push({ base: tree, result: merged.tree });
       tree = merged.tree;
       const paths = merged.conflicts.map((path) => shown(place, path));
-      if (paths.length > 0) return { kind: 'conflict', paths, detail: merged.detail, rework: { base, result: tree } };
+      if (paths.length > 0)
+        return {
+          kind: 'conflict',
+          paths,
+          detail: merged.detail,
+          advice: merged.advice,
+          rework: { base, result: tree },
+        };
     }
     signal.throwIfAborted();
     const result = options.check ? await options.check({ base, result: tree, steps }) : tree;

@@ -20,10 +20,11 @@ export async function mergeIn(
   onto: Tree,
   change: Change,
   options: MergeOptions,
-): Promise<Merged & { detail: string }> {
+): Promise<Merged & { detail: string; advice: string }> {
   const merged = await mergeWithLockFiles(at, onto, change, options);
   const names = merged.conflicts.map((path) => shown(at.place, path));
-  return { ...merged, detail: `${listSome(names)}: ${whyConflict(merged.conflicts)}` };
+  const advice = 'Where both sides changed the same lines, the file has conflict markers. Leave none.';
+  return { ...merged, advice, detail: `${listSome(names)}: ${whyConflict(merged.conflicts)}` };
 }
 
 /** Lock files that both sides changed are rebuilt from the folder's version: one merged by line can be wrong unnoticed. */

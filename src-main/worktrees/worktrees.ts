@@ -42,8 +42,11 @@ export type LandOutcome =
    * exactly what was written. Their other files are the folder's only if a `check` or a merge called for a snapshot.
    */
   | { kind: 'landed'; applied: Change; paths: string[]; acknowledge(): Promise<void> }
-  /** `rework` is the folder now, and the merge with markers. It is null when an author could not help. */
-  | { kind: 'conflict'; paths: string[]; detail: string; rework: Change | null }
+  /**
+   * `rework` is the folder now, and the merge with markers. It is null when an author could not help.
+   * `detail` has a line for each conflict. `advice` tells the author what `rework` holds, and how to settle it.
+   */
+  | { kind: 'conflict'; paths: string[]; detail: string; advice?: string; rework: Change | null }
   | { kind: 'refused'; merged: Change };
 
 export interface Capture extends Pick<Captured, 'ignored' | 'notLanded' | 'generated' | 'unsaved'> {

@@ -1,0 +1,13 @@
+import { listSome } from '../../src-shared/text';
+
+/** What an author is told when its work comes back with a conflict. Its folder then holds the merged state. */
+export function conflictMessage(conflict: { paths: readonly string[]; detail: string; advice?: string }): string {
+  return [
+    `Your changes conflict with others made meanwhile, in ${listSome(conflict.paths, 50)}. Below, "this work" is yours, and "the folder" is where it is to land.`,
+    conflict.detail,
+    'Your own folder now holds the merged state. Settle each conflict so that the intent of both sides is kept, then say that you are done.',
+    conflict.advice,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
