@@ -52,6 +52,10 @@ const startSchema = z.object({
   conflicts: z.array(z.string()),
   /** The branch that the project was on when `base` was taken. */
   branch: z.string().optional(),
+  /** The commit that the project was on, which tells what in `base` was uncommitted. */
+  head: z.string().optional(),
+  /** `base` without what the set-up command wrote. */
+  beforeSetUp: z.string().optional(),
 });
 export type Start = z.infer<typeof startSchema>;
 

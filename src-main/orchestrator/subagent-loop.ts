@@ -54,7 +54,7 @@ export async function converse(
   };
   const delegates = run.tools.some((name) => name.startsWith('subagent'));
   const granted = [
-    ...services.tools({ mayLeaveSandbox: false }),
+    ...workspace.watching(services.tools({ mayLeaveSandbox: false })),
     ...(delegates ? delegationTools(team, self) : []),
   ].filter(({ name }) => run.tools.includes(name));
   const system = subagentPrompt(team, run, await subagentWhereabouts(team, run));

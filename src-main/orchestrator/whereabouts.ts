@@ -65,6 +65,7 @@ async function terminalLines(team: Team, { isolation }: Run): Promise<Line[]> {
   const isOnline = isolation?.network ?? network;
   return [
     'Your git has no remotes, so it cannot fetch or push.',
+    "Your change is your files as you leave them. git stash, restore, reset, clean and switch also remove the user's uncommitted work, so put it back before you finish.",
     existsSync(join(team.info().project, '.gitmodules')) &&
       'Submodules are there as plain folders, and need no update.',
     pythonEnvironment(team.info().project),

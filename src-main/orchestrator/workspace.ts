@@ -6,9 +6,11 @@ import { turnstile } from '../common/turnstile';
 import { credentialPaths } from '../terminals/hidden-paths';
 import type { Terminal } from '../terminals/terminal';
 import type { RunFolder } from '../tools/run-folder';
+import type { Tool } from '../tools/tool';
 import type { Folder, Project, Worktree } from '../worktrees/worktrees';
 import { type Desk, openDesk, setUp, setupCommandOf } from './backends';
 import type { Team } from './team';
+import { type Held, takesBackOf, warningOfTakingBack } from './users-work';
 
 const DISK_FULL = /ENOSPC|EDQUOT|no space left|not enough space|out of diskspace|quota exceeded/i;
 
@@ -87,6 +89,13 @@ export class Workspace {
     return (await this.terminal()).another();
   }
 
+  /** The tools, with a terminal that warns when a command takes back the user's uncommitted work. */
+  watching(tools: readonly Tool[]): Tool[] {
+    const held = (): Held | undefined =>
+      this.#opened && { worktree: this.#opened.desk.worktree, start: this.#opened.start };
+    return tools.map(warningOfTakingBack(this.#team.journal, this.#runId, held));
+  }
+
   /** Ends the run's processes, saves its changes and gives the folder back. */
   async close(): Promise<void> {
     this.#closed = true;
@@ -121,7 +130,13 @@ export class Workspace {
     const desk = await openDesk(this.#team, start.tree, this.#signal, { generated: change?.generated });
     this.#hasFolder.resolve();
     try {
-      const ready = await this.#setUp(desk, start);
+      // A run that goes on from the same base is measured against the same commit, whatever the user has committed since.
+      const earlier = this.#team.journal
+        .eventsOf(this.#runId)
+        .flatMap((event) => (event.type === 'worktree_taken' && event.start.base === start.base ? event.start : []))
+        .at(-1);
+      const head = earlier?.head ?? desk.worktree.head;
+      const ready = await this.#setUp(desk, { ...start, head, beforeSetUp: earlier?.beforeSetUp });
       this.#team.journal.append({
         type: 'worktree_taken',
         runId: this.#runId,
@@ -174,7 +189,7 @@ export class Workspace {
     }
     const tree = await desk.worktree.begin();
     const base = await this.#team.project().merge(start.base, { base: start.tree, result: tree });
-    return base.conflicts.length ? start : { ...start, base: base.tree };
+    return base.conflicts.length ? start : { ...start, base: base.tree, beforeSetUp: start.beforeSetUp ?? start.base };
   }
 }
 
@@ -198,6 +213,7 @@ export async function saveChanges(team: Team, runId: string, worktree: Worktree,
     if (isGivenUp(run) && tree === run.change?.result) return;
     const trees = { base: start.base, result: tree };
     const files = tree === start.base ? [] : await project.files(trees);
+    const takesBack = await takesBackOf(journal, runId, { worktree, start }, { tree, files });
     // Many runs' files are listed by one process, and come back together.
     await turnToRecord();
     if (files.length === 0 && run.landing.state === 'landed') {
@@ -206,7 +222,7 @@ export async function saveChanges(team: Team, runId: string, worktree: Worktree,
       return;
     }
     const { builtOn, branch } = start;
-    journal.append({ type: 'run_captured', runId, change: { ...trees, ...beside, files, builtOn, branch } });
+    journal.append({ type: 'run_captured', runId, change: { ...trees, ...beside, files, builtOn, takesBack, branch } });
   } catch (error) {
     if (DISK_FULL.test(messageOf(error))) journal.fail(error);
     const warning = `Its changes could not be captured (${messageOf(error)}). Its worktree is kept at ${worktree.dir}.`;

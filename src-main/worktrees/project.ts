@@ -111,7 +111,7 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
         try {
           const lease = await furnish(originOf(site), slot, tree, surroundings, options);
           signal?.throwIfAborted();
-          return openWorktree(originOf(site), slot, lease, tree);
+          return openWorktree(originOf(site), slot, lease, tree, surroundings.repository.head);
         } catch (error) {
           pool.giveBack(slot);
           throw error;

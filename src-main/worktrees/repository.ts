@@ -42,6 +42,8 @@ export interface RepositoryCopy {
   /** The object folders that it borrows. None for a plain folder. */
   objects: string[];
   objectFormat: string;
+  /** The commit that is checked out, if there is one. */
+  head: string | undefined;
   indexTime: Date | undefined;
 }
 
@@ -115,6 +117,13 @@ async function readState(root: string): Promise<Pick<RepositoryCopy, 'files' | '
   return { files, objects: await objectFolders(join(common, 'objects')), indexTime };
 }
 
+function commitOf(files: RepositoryCopy['files']): string | undefined {
+  const head = files.get('HEAD')?.toString('latin1').trim();
+  if (!head?.startsWith('ref: ')) return head;
+  const refs = files.get('packed-refs')?.toString('latin1').split('\n');
+  return refs?.find((line) => line.endsWith(head.slice('ref:'.length)))?.split(' ')[0];
+}
+
 export async function readRepository(root: string): Promise<RepositoryCopy> {
   const [settings, state] = await Promise.all([readSettings(root), readState(root)]);
   const setting = (name: string): string | undefined => settings.findLast(([key]) => key === name)?.[1];
@@ -125,7 +134,13 @@ export async function readRepository(root: string): Promise<RepositoryCopy> {
   const copied = configText(settings.filter(([key]) => COPIED_KEYS.test(key)));
   state.files.set('info/exclude', excludes).set('config', Buffer.concat([Buffer.from(DEFAULTS), copied]));
   const filters = configText(settings.filter(([key]) => FILTER_KEYS.test(key)));
-  return { ...state, excludes, filters, objectFormat: setting('extensions.objectformat') ?? 'sha1' };
+  return {
+    ...state,
+    excludes,
+    filters,
+    head: commitOf(state.files),
+    objectFormat: setting('extensions.objectformat') ?? 'sha1',
+  };
 }
 
 export async function writeRepository(

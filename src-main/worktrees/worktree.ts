@@ -7,6 +7,7 @@ import { saveByProducts } from './by-products';
 import { captureFiles, type Captured, type UsersFiles } from './capture';
 import { alignTimes, changedSince, type Sighting } from './file-times';
 import { viewGit } from './git-view';
+import { glance, offerCopies } from './glance';
 import { isBuilt } from './ignored-kinds';
 import { land, reversed, withFiles, type Site } from './landing';
 import { Mutex } from './pacing';
@@ -16,6 +17,7 @@ import type { Lease, Slot } from './slot';
 import { doubtfulOutput } from './stale-output';
 import { keepStarters } from './starter';
 import type { Store } from './store';
+import { takenBack } from './taken-back';
 import { editsOf } from './trees';
 import type { Capture, LandOptions, LandOutcome, Tree, Worktree } from './worktrees';
 
@@ -29,8 +31,8 @@ export interface Origin {
   latest: () => Promise<Sighting>;
 }
 
-/** `checkedOut` is the tree in the slot's index, when that is known. */
-export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOut?: Tree): Worktree {
+/** `checkedOut` is the tree in the slot's index and `head` is the user's commit, when those are known. */
+export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOut?: Tree, head?: string): Worktree {
   const { store, pool } = origin;
   const place = { root: slot.root, prefix: origin.place.prefix, dir: join(slot.root, origin.place.prefix) };
   const original = origin.place.root;
@@ -145,6 +147,13 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
       isKept = false;
       return captured;
     },
+    head,
+    takenBack: (question) =>
+      whileOpen(async () =>
+        (await takenBack({ ...question, store, place, original })).map((path) => shown(place, path)),
+      ),
+    glance: () => whileOpen(() => locks.files.run(() => glance(store, slot, known))),
+    offerCopies: (tree, paths) => whileOpen(() => offerCopies(store, place, tree, paths)),
     begin: () => whileOpen(() => locks.files.run(begin)),
     keepNewer: () => whileOpen(keepNewer),
     doubtfulOutput: (change) => whileOpen(() => doubtfulOutput({ store, slot, lease, original }, change)),

@@ -72,6 +72,17 @@ export interface CheckoutOptions {
   judging?: { without: readonly string[] };
 }
 
+/** What it takes to tell whether a change reverses work that the user has not committed. */
+export interface Question {
+  change: Change;
+  /** The commit that the user was on when its base was taken. */
+  head: string | undefined;
+  /** What agents have put in its base, oldest first. `paths` spares reading a change that is about other files. */
+  byAgents: readonly (Change & { paths?: readonly string[] })[];
+  /** Whether its author ran a git command that puts files back, so that new lines may never have met the user's. */
+  mayBeReset: boolean;
+}
+
 export interface Worktree extends Folder, AsyncDisposable {
   readonly id: string;
   /** The top of the checkout, which holds its `.git`. */
@@ -86,6 +97,14 @@ export interface Worktree extends Folder, AsyncDisposable {
   readonly missing: readonly string[];
   /** Its files now, less the ignored ones that `written` does not name. After a failure, disposing keeps the folder. */
   capture(written: readonly string[]): Promise<Capture>;
+  /** The commit that the user was on at the checkout. A worktree that was reclaimed does not know it. */
+  readonly head: string | undefined;
+  /** The files in which a change that was made here takes back the user's uncommitted work. */
+  takenBack(question: Question): Promise<string[]>;
+  /** Roughly its files now, without capturing them. */
+  glance(): Promise<Tree>;
+  /** Gives its run copies of these files of a tree, in a folder that is never captured, and names those that the tree lacks. */
+  offerCopies(tree: Tree, paths: readonly string[]): Promise<{ folder: string | null; absent: string[] }>;
   /** Says that its run begins now, so that nothing written before is taken for the run's. Returns its files. */
   begin(): Promise<Tree>;
   /** If the user has built since the checkout, makes the files that differ from theirs newer than that build. */

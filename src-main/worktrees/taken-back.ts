@@ -1,0 +1,207 @@
+import { hash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { committedFiles, convertedFiles, repositoryFinder, stagedFiles } from './committed';
+import { differenceOf, type Edit, type Version } from './differences';
+import { fields, git, gone } from './git';
+import { gitDirOf, inspectRepository, untouchedFiles, type RunGit } from './inspect-repository';
+import { isSameText, reversesAnEdit, splitLines, withoutEdit, type Lines } from './line-edits';
+import { ownTurn } from './pacing';
+import { onDisk, shown, statOf, toText, type GitPath, type Place } from './paths';
+import { isRepository } from './place';
+import type { Store } from './store';
+import { editsOf } from './trees';
+import type { Question } from './worktrees';
+
+const REMEMBERED_TEXTS = 256;
+const SMALL_BYTES = 256 * 1024;
+
+export interface Subject extends Question {
+  store: Store;
+  /** The worktree, and the user's folder that it is a copy of. */
+  place: Place;
+  original: string;
+}
+
+/** An edit to a file that is not as it was committed. */
+interface Suspect extends Edit {
+  isBinary: boolean;
+  /** The path within its own repository. */
+  name: GitPath;
+  committed: Version | null;
+}
+
+/** The paths at which a change reverses work that the user has not committed. */
+export async function takenBack(subject: Subject): Promise<GitPath[]> {
+  const { store, original, change, head, mayBeReset } = subject;
+  const { edits, counts } = await differenceOf(store, change);
+  if (edits.length === 0) return [];
+  if (!existsSync(original)) throw gone(original);
+  const repositoryOf = repositoryFinder(original);
+  const all = edits.map((edit, at) => ({ ...edit, isBinary: counts[at]?.[0] === '-' }));
+  const found: Suspect[] = [];
+  for (const [top, group] of Map.groupBy(all, ({ path }) => repositoryOf(path))) {
+    const dir = join(original, toText(top));
+    const hasGit = isRepository(dir);
+    // In a plain folder every file is uncommitted, so deleting one is ordinary work, unless `git clean` did it.
+    if (!hasGit && !mayBeReset) continue;
+    const files = hasGit ? await committedFiles(dir, top ? undefined : head) : new Map<GitPath, Version>();
+    const suspects = group.flatMap((edit) => {
+      const name = edit.path.slice(top.length);
+      const committed = files.get(name) ?? null;
+      return isClean(original, edit, committed) ? [] : [{ ...edit, name, committed }];
+    });
+    if (suspects.length > 0) found.push(...(await judge(subject, { dir, hasGit, isTop: top === '' }, suspects)));
+  }
+  const moved = found.some(({ to }) => !to) ? await movedFiles(subject, found) : new Set();
+  return found.map(({ path }) => path).filter((path) => !moved.has(path));
+}
+
+function blobId(content: string): string {
+  return hash('sha1', Buffer.from(`blob ${content.length}\0${content}`, 'latin1'));
+}
+
+/** Whether the change started from the committed file. Most do, and this tells without starting a process. */
+function isClean(original: string, { path, from, to }: Edit, committed: Version | null): boolean {
+  if (!from || !committed) return from === committed;
+  if (from.mode !== committed.mode && to?.mode === committed.mode) return false;
+  if (from.id === committed.id) return true;
+  const stats = statOf(onDisk(original, path));
+  if (!stats?.isFile() || stats.size > SMALL_BYTES || (stats.mode & 0o400n) === 0n) return false;
+  const content = readFileSync(onDisk(original, path), 'latin1');
+  return blobId(content) === from.id && blobId(content.replaceAll('\r\n', '\n')) === committed.id;
+}
+
+/** By id. Siblings that edit one file share the reading of it. */
+const texts = new Map<string, Promise<Lines>>();
+
+/** The lines of each blob, by its id. Those that are not remembered are read in one process. */
+async function readTexts(run: RunGit, versions: readonly (Version | null)[]): Promise<Map<string, Lines>> {
+  const ids = [...new Set(versions.flatMap((version) => version?.id ?? []))];
+  if (texts.size > REMEMBERED_TEXTS) texts.clear();
+  const wanted = ids.filter((id) => !texts.has(id));
+  const read = async (): Promise<string[]> => {
+    const { stdout } = await run(['cat-file', '--batch'], { input: wanted.map((id) => `${id}\n`).join('') });
+    let at = 0;
+    return wanted.map(() => {
+      const start = stdout.indexOf('\n', at) + 1;
+      const size = Number(stdout.slice(at, start).split(' ')[2]);
+      if (Number.isNaN(size)) throw new Error(`git cannot read a file: ${stdout.slice(at, start).trim()}`);
+      at = start + size + 1;
+      return stdout.slice(start, start + size);
+    });
+  };
+  const reading = wanted.length > 0 ? read() : Promise.resolve([]);
+  reading.catch(() => texts.clear());
+  for (const [index, id] of wanted.entries())
+    texts.set(
+      id,
+      reading.then((contents) => splitLines(contents[index] ?? '')),
+    );
+  return new Map(await Promise.all(ids.map(async (id) => [id, (await texts.get(id)) ?? []] as const)));
+}
+
+/** What agents have done to each of these files, the latest first. */
+async function agentsEdits({ store, place, byAgents }: Subject, paths: readonly GitPath[]): Promise<Edit[]> {
+  const names = new Set(paths.map((path) => shown(place, path)));
+  const changes = byAgents.filter((change) => change.paths?.some((path) => names.has(path)) ?? true);
+  // A change whose trees were dropped cannot be told from the user's work, and so counts as theirs.
+  const edits = await Promise.allSettled(changes.toReversed().map((change) => editsOf(store, change)));
+  const wanted = new Set(paths);
+  return edits
+    .flatMap((each) => (each.status === 'fulfilled' ? each.value : []))
+    .filter(({ path }) => wanted.has(path));
+}
+
+function isSame(a: Version | null, b: Version | null): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
+async function judge(
+  subject: Subject,
+  { dir, hasGit, isTop }: { dir: string; hasGit: boolean; isTop: boolean },
+  suspects: readonly Suspect[],
+): Promise<Suspect[]> {
+  const { store, place, mayBeReset } = subject;
+  const paths = suspects.map(({ path }) => path);
+  const history = Map.groupBy(await agentsEdits(subject, paths), ({ path }) => path);
+  const index = hasGit ? await stagedFiles(dir) : new Map<GitPath, Version>();
+  const found: Suspect[] = [];
+  const unclear: (Suspect & { users: Version; mixed: Edit[]; saved: Version[] })[] = [];
+
+  for (const suspect of suspects) {
+    const { path, name, from, to, committed } = suspect;
+    // Going back through the agents' edits leaves the user's version. Those that the user has built on are `mixed`.
+    let users = from;
+    const mixed: Edit[] = [];
+    for (const edit of history.get(path) ?? []) {
+      if (mixed.length === 0 && isSame(users, edit.to)) users = edit.from;
+      else if (users && edit.to && edit.from && !isSame(users, edit.from)) mixed.push(edit);
+    }
+    // `git restore` goes back to what is staged, and `git stash` to what is committed.
+    const saved = [committed, index.get(name)].filter((version) => !!version);
+    if (isSame(users, committed)) continue;
+    if (!users) {
+      if (!from) found.push(suspect);
+    } else if (!from) continue;
+    else if (!to && !committed) found.push(suspect);
+    else if (to && saved.some(({ mode }) => mode === to.mode && mode !== users.mode && mode !== from.mode))
+      found.push(suspect);
+    else if (mixed.length === 0 && saved.some(({ id }) => id === to?.id && id !== users.id && id !== from.id))
+      found.push(suspect);
+    else if (saved.some(({ id }) => id !== users.id)) unclear.push({ ...suspect, users, mixed, saved });
+  }
+  if (unclear.length === 0) return found;
+
+  const hasAttributes = index.keys().some((path) => path.endsWith('.gitattributes'));
+  const names = unclear.map(({ name }) => name);
+  const converted = hasAttributes ? await convertedFiles(dir, names) : new Set();
+  const { opaque = [], text = [] } = Object.groupBy(unclear, ({ name, isBinary }) =>
+    isBinary || converted.has(name) ? 'opaque' : 'text',
+  );
+  // Filters are programs, and are never run here. Each index knows which files are still as git wrote them.
+  const untouched = (root: string, gitDir: string): Promise<Map<GitPath, string>> =>
+    inspectRepository(store, { root, gitDir }, untouchedFiles);
+  const runsGit = join(place.root, '.git');
+  const mayAskRun = isTop && mayBeReset && opaque.length > 0 && statOf(runsGit)?.isDirectory();
+  const ofRun = mayAskRun ? await untouched(place.root, runsGit) : null;
+  const doubted = opaque.filter(({ name, to, saved }) => !to || saved.some(({ id }) => id === ofRun?.get(name)));
+  const ofUser = doubted.length > 0 ? await untouched(dir, gitDirOf(dir)) : null;
+  for (const suspect of doubted) {
+    const { name, to, committed } = suspect;
+    if (ofUser?.get(name) !== (to ? ofRun?.get(name) : committed?.id)) found.push(suspect);
+  }
+
+  const ofGit = await readTexts(
+    (args, options) => git(args, { cwd: dir, ...options }),
+    text.flatMap(({ saved }) => saved),
+  );
+  const ofStore = await readTexts(
+    (args, options) => store.git(args, options),
+    text.flatMap(({ users, from, to, mixed }) => [users, from, to, ...mixed.flatMap((edit) => [edit.from, edit.to])]),
+  );
+  const linesOf = (version: Version | null): Lines =>
+    (version && (ofStore.get(version.id) ?? ofGit.get(version.id))) ?? [];
+  for (const suspect of text) {
+    await ownTurn();
+    const { from, to, committed, mixed, saved } = suspect;
+    const users = mixed.reduce(
+      (lines, edit) => withoutEdit(lines, { before: linesOf(edit.from), after: linesOf(edit.to) }),
+      linesOf(suspect.users),
+    );
+    const versions = { users, before: linesOf(from), after: linesOf(to) };
+    const isTaken = to
+      ? saved.some((version) => reversesAnEdit({ ...versions, saved: linesOf(version) }, mayBeReset))
+      : !isSameText(users, linesOf(committed));
+    if (isTaken) found.push(suspect);
+  }
+  return found;
+}
+
+/** The files that the change moved. A move that takes back a move of the user's does not count. */
+async function movedFiles({ store, change }: Subject, found: readonly Suspect[]): Promise<Set<GitPath>> {
+  const args = ['diff-tree', '-r', '-z', '--find-renames', '--diff-filter=R', '--name-status'];
+  const triples = [...fields((await store.git([...args, change.base, change.result])).stdout)];
+  const returning = new Set(found.map(({ path }) => path));
+  return new Set(triples.filter((_, at) => at % 3 === 1 && !returning.has(triples[at + 1] ?? '')));
+}
