@@ -7,6 +7,7 @@ import type { ConversationEntry, ConversationInfo, ProjectCheck, ProjectStatus, 
 import { answerSchema, type Delta, type LogEvent, strategySchema, uploadSchema } from './events';
 import { fileCommands } from './file-commands';
 import { integrationCommands } from './integration-commands';
+import { type BackgroundJob, jobCommands } from './jobs';
 import { MAX_ATTACHMENTS } from './limits';
 import { modelCommands } from './model-commands';
 import type { ModelInfo } from './models';
@@ -37,6 +38,7 @@ export const commands = {
   ...archiveCommands,
   ...fileCommands,
   ...integrationCommands,
+  ...jobCommands,
   ...modelCommands,
 
   'app.state': command<AppState>()(none),
@@ -149,7 +151,7 @@ export type Result<Value> = { ok: true; value: Value } | { ok: false; problem: P
 export type Push =
   /** At most one for each frame. Apply the events, then the deltas. */
   | { type: 'frame'; conversationId: string; events: LogEvent[]; deltas: Delta[] }
-  | { type: 'conversations'; conversations: ConversationEntry[] }
+  | { type: 'conversations'; conversations: ConversationEntry[]; jobs: BackgroundJob[] }
   | ({ type: 'settings' } & SettingsState)
   /** A fault that no command was waiting to hear of. */
   | { type: 'problem'; problem: Problem }

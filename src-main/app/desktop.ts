@@ -17,6 +17,7 @@ import { fileHandlers } from './file-handlers';
 import { showIcon } from './icon';
 import { integrationHandlers } from './integration-handlers';
 import { type Handlers, push } from './ipc';
+import { jobHandlers } from './job-handlers';
 import { loadingFirst } from './load-first';
 import { installMenu } from './menu';
 import { modelHandlers } from './model-handlers';
@@ -54,6 +55,7 @@ export async function startDesktop(home: string, window: BrowserWindow): Promise
     ...agentHandlers(engine),
     ...fileHandlers(engine, window),
     ...chatHandlers(engine),
+    ...jobHandlers(engine),
     ...conversationHandlers(engine, send, choresDue),
   };
   const runAction = (action: ActionId): void => {
@@ -66,7 +68,12 @@ export async function startDesktop(home: string, window: BrowserWindow): Promise
 
   const owned = new DisposableStack();
   engine.onChange(
-    owned.use(onceAFrame(() => owned.disposed || send({ type: 'conversations', conversations: log.conversations() }))),
+    owned.use(
+      onceAFrame(
+        () =>
+          owned.disposed || send({ type: 'conversations', conversations: log.conversations(), jobs: engine.jobs() }),
+      ),
+    ),
   );
   engine.onChange((problem) => problem && stage.tell(problem));
   settings.onChange(() => {

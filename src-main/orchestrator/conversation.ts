@@ -64,7 +64,7 @@ export class Conversation implements Team {
       (runId, launch, controller) => this.#execute(runId, launch, controller),
       (runIds) => this.#afterSettled(runIds),
     );
-    this.main = new MainAgent(this, () => this.#updateStatus());
+    this.main = new MainAgent(this, () => this.#updateStatus(), this.#onChange);
     this.journal.listen(({ type }) => {
       if (type === 'approval_asked' || type === 'approval_answered') this.#updateStatus();
     });

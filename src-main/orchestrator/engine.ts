@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import type { LogEvent } from '../../src-shared/events';
+import type { BackgroundJob } from '../../src-shared/jobs';
 import { type Problem, ProblemError, problemOf } from '../../src-shared/problem';
 import { isActive } from '../../src-shared/runs';
 import type { Ending } from '../loop/run';
@@ -124,6 +125,13 @@ export class Engine implements AsyncDisposable {
     const scratch = join(home, 'scratch', id);
     if (!log.conversations().some(({ project }) => project === scratch))
       await rm(scratch, { recursive: true, force: true });
+  }
+
+  /** What the main agents of all conversations have running in the background. */
+  jobs(): BackgroundJob[] {
+    return [...this.#open].flatMap(([conversationId, { main }]) =>
+      main.background.list().map((job) => ({ ...job, conversationId })),
+    );
   }
 
   /** Takes in what other processes have logged. */

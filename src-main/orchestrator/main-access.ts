@@ -3,10 +3,10 @@ import { landedInProject } from '../../src-shared/runs';
 import { projectSettings } from '../../src-shared/settings';
 import type { LoopOptions } from '../loop/run';
 import type { Terminal, TerminalSpec } from '../terminals/terminal';
-import { Jobs } from '../tools/jobs';
 import type { Tree } from '../worktrees/worktrees';
 import { backendOf } from './backends';
 import { requireFolder } from './folders';
+import { MainJobs } from './main-jobs';
 import type { Team } from './team';
 
 /** How the main agent's tools reach the project: its lasting shells, and a record of each change for Undo. */
@@ -14,11 +14,15 @@ export class MainAccess {
   readonly #team: Team;
   /** By spec, so that a change of mode or backend never reuses a shell that is confined differently. */
   readonly #terminals = new Map<string, Terminal>();
-  readonly #jobs = new Jobs(({ outsideSandbox }) => Promise.resolve(this.#terminal(outsideSandbox).another()));
+  readonly background: MainJobs;
   #warned = false;
 
-  constructor(team: Team) {
+  constructor(team: Team, onJobsChanged = (): void => {}) {
     this.#team = team;
+    this.background = new MainJobs(
+      async ({ outsideSandbox }) => this.#terminal(outsideSandbox).another(),
+      onJobsChanged,
+    );
   }
 
   during(signal: AbortSignal): LoopOptions['access'] {
@@ -35,8 +39,8 @@ export class MainAccess {
           git: (args, gitSignal) => team.project().git(args, gitSignal),
         };
       },
-      terminal: async ({ outsideSandbox }) => this.#terminal(outsideSandbox),
-      jobs: this.#jobs,
+      terminal: async ({ outsideSandbox }) => this.background.watched(this.#terminal(outsideSandbox)),
+      jobs: this.background.jobs,
       approve: (request) => team.approvals.require(request, signal),
       change: (paths, act) => this.#recorded(paths, act, signal),
     };
@@ -46,7 +50,7 @@ export class MainAccess {
   async close(): Promise<void> {
     const terminals = [...this.#terminals.values()];
     this.#terminals.clear();
-    await Promise.all([this.#jobs, ...terminals].map(async (owned) => owned[Symbol.asyncDispose]()));
+    await Promise.all([this.background, ...terminals].map(async (owned) => owned[Symbol.asyncDispose]()));
   }
 
   #spec(outside: boolean): TerminalSpec {

@@ -11,8 +11,10 @@ import { deliverReports, readyReports } from './delivery';
 import { awaitServers, offerSearch, serversNote, triedWeb } from './integrations';
 import { logFault } from './log-fault';
 import { MainAccess } from './main-access';
+import type { MainJobs } from './main-jobs';
 import { mainPrompt } from './prompts';
 import { endIfInsisting } from './refusals';
+import { STOPPED_BY_USER } from './scheduler';
 import type { Parent, Team } from './team';
 import { mainWhereabouts } from './whereabouts';
 
@@ -32,9 +34,9 @@ export class MainAgent implements Parent {
   #whereabouts = '';
   #steps = { turnId: '', count: 0 };
 
-  constructor(team: Team, onEnded: () => void) {
+  constructor(team: Team, onEnded: () => void, onJobsChanged: () => void) {
     this.#team = team;
-    this.#access = new MainAccess(team);
+    this.#access = new MainAccess(team, onJobsChanged);
     this.#onEnded = onEnded;
     this.#ownTools = [...delegationTools(team, this), ...team.services.mainTools(team)];
     this.#createAgent = createAgentTool(team.services.agents);
@@ -42,6 +44,10 @@ export class MainAgent implements Parent {
 
   get busy(): boolean {
     return this.#working !== null;
+  }
+
+  get background(): MainJobs {
+    return this.#access.background;
   }
 
   /** Throws when there is none that can be used. */
@@ -92,6 +98,7 @@ export class MainAgent implements Parent {
   async stop(ending: Ending): Promise<void> {
     this.#working?.controller.abort(ending);
     await this.#working?.done;
+    if (ending === STOPPED_BY_USER) this.background.noteStopped(this.background.list());
     await this.#access.close();
   }
 
@@ -134,6 +141,8 @@ export class MainAgent implements Parent {
     }
     if (triedWeb(this.#team.journal)) offerSearch(this.#team);
     endIfInsisting(this.#team.journal, null);
+    for (const text of this.background.takeNews(this.#team.journal.eventsOf(null)))
+      this.#team.journal.append({ type: 'message', runId: null, origin: 'notice', text });
     deliverReports(this.#team, this);
   }
 

@@ -15,7 +15,7 @@ import {
 import { posixShell } from './local';
 import { isPlainlyOffline } from './offline-commands';
 import { isWithin, realPath } from './paths';
-import { MARK_VARIABLE, sweep, sweepOnDeath } from './process-marks';
+import { MARK_VARIABLE, markedProcesses, sweep, sweepOnDeath } from './process-marks';
 import { runProgram } from './program';
 import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount } from './project-mounts';
 import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
@@ -91,6 +91,7 @@ export class BubblewrapLauncher implements Launcher {
         PATH: files.path,
         TMPDIR: '/tmp',
       },
+      processes: () => markedProcesses(request.mark),
       async kill(pid) {
         const first = firstProcess(info);
         signalProcess(pid && (first ?? pid), 'SIGKILL');

@@ -7,7 +7,7 @@ import { claimLabel, ENGINE_NAMES, findEngine, type ContainerBackend, type Engin
 import { type Environment, UNATTENDED } from './environment';
 import { driverArguments, type Launch, type Launcher, type LaunchRequest } from './launcher';
 import { isWithin, realPaths } from './paths';
-import { MARK_VARIABLE, sweepArguments } from './process-marks';
+import { MARK_VARIABLE, markedProcesses, sweepArguments } from './process-marks';
 import { runProgram } from './program';
 import { gitMounts, inPlace, mountable, projectMounts, seenAt } from './project-mounts';
 import type { Abilities, Borrowed, TerminalSpec } from './terminal';
@@ -201,6 +201,7 @@ function enter({ file, userArgs }: Engine, container: Container, request: Launch
       ...driverArguments(request, insidePath),
     ],
     env,
+    processes: () => markedProcesses(mark, { file, args: ['exec', container.name, 'sh'], env }),
     async kill() {
       const { ok } = await runProgram({ file, args: ['exec', container.name, 'sh', ...sweepArguments([mark])], env });
       if (ok) return;

@@ -49,6 +49,15 @@ export class LastingTerminal implements Terminal {
     return result;
   }
 
+  async leftRunning(): Promise<string[]> {
+    return (await this.#shell?.leftRunning()) ?? [];
+  }
+
+  async endShell(): Promise<void> {
+    // The shell stays in place, so that the next command finds it ended and says so.
+    await this.#shell?.[Symbol.asyncDispose]();
+  }
+
   another(cwd?: string): Terminal {
     return new LastingTerminal(this.#group, cwd);
   }
@@ -86,6 +95,7 @@ export class LastingTerminal implements Terminal {
     if (stop.aborted) return result;
     const files = (this.#files ??= this.#group.newFiles(setting.folder));
     const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...setting, files, mark: newMark() })));
+    if (options.watchProcesses) await shell.watchProcesses();
     if (stop.aborted) return result;
 
     writeFileSync(files.command, `${command}\n`);

@@ -23,6 +23,8 @@ export interface LaunchRequest extends Setting {
 export interface Launch extends Program {
   /** Kills all that the shell started. `pid` is the launched program's, or null when that has exited. */
   kill(pid: number | null): Promise<void>;
+  /** The parent of each of the shell's processes, its own among them. Missing where they cannot be listed. */
+  processes?(): Promise<Map<string, string>>;
   /** What has changed on this machine, if the shell is no longer confined as it was. */
   outdated?(): string | null;
 }

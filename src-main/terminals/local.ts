@@ -4,7 +4,7 @@ import powershellDriver from './driver.ps1?raw';
 import { UNATTENDED } from './environment';
 import { driverArguments, type Launch, type Launcher, type LaunchRequest } from './launcher';
 import { findProgram, findSystemProgram } from './paths';
-import { MARK_VARIABLE, sweep, sweepOnDeath } from './process-marks';
+import { MARK_VARIABLE, markedProcesses, sweep, sweepOnDeath } from './process-marks';
 import { runProgram } from './program';
 
 export const unconfinedLauncher: Launcher = {
@@ -25,6 +25,7 @@ export function launchPosix(request: LaunchRequest, wrapper: readonly string[] =
     file,
     args,
     env: { ...request.environment, ...request.port, ...UNATTENDED, [MARK_VARIABLE]: request.mark },
+    processes: () => markedProcesses(request.mark),
     async kill() {
       await sweep(request.mark);
       watched[Symbol.dispose]();

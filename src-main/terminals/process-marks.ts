@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import type { Environment } from './environment';
-import { runProgram } from './program';
+import { type Program, runProgram } from './program';
 import sweepScript from './sweep.sh?raw';
 
 /** Holds the mark by which sweep.sh knows the processes of one shell. */
@@ -22,6 +22,16 @@ export function newMark(): string {
 /** The arguments with which `sh` kills the processes that have one of these marks. */
 export function sweepArguments(marks: readonly string[]): string[] {
   return ['-c', sweepScript, 'sweep', `(${marks.join('|')})`];
+}
+
+/** The parent of each process with this mark, by id. `sh` starts a shell where they are, if that is not on this machine. */
+export async function markedProcesses(
+  mark: string,
+  sh: Program = { file: '/bin/sh', args: [], env: sweepEnvironment() },
+): Promise<Map<string, string>> {
+  const { ok, text } = await runProgram({ ...sh, args: [...sh.args, ...sweepArguments([mark]), 'list'] });
+  const lines = ok ? [...text.matchAll(/^(\d+) +(\d+)/gm)] : [];
+  return new Map(lines.map(([, pid = '', parent = '']) => [pid, parent]));
 }
 
 /** A sweep reads every process, so those that are asked for while one runs share the next. */

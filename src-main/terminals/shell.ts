@@ -38,8 +38,11 @@ export class Shell implements AsyncDisposable {
   readonly #exit = Promise.withResolvers<void>();
   #pty: Pty | undefined;
   #exited = false;
+  #ending: Promise<void> | undefined;
   #listener: Listener | null = null;
   #held = '';
+  /** The processes that make up the shell and its sandbox. Null unless `watchProcesses` was called. */
+  #own: Set<string> | null = null;
   /** The number in its first answer. */
   greeting = 0;
 
@@ -67,11 +70,24 @@ export class Shell implements AsyncDisposable {
 
   /** Why it must not run another command, if there is a reason. */
   unfit(): string | null {
-    return this.#exited ? 'The shell had ended' : (this.#launch.outdated?.() ?? null);
+    return this.#exited || this.#ending ? 'The shell had ended' : (this.#launch.outdated?.() ?? null);
+  }
+
+  /** Call it before the first command, so that `leftRunning` can tell the shell's own processes from the rest. */
+  async watchProcesses(): Promise<void> {
+    this.#own ??= new Set((await this.#launch.processes?.())?.keys());
+  }
+
+  async leftRunning(): Promise<string[]> {
+    const own = this.#own;
+    const parents = own?.size ? await this.#launch.processes?.() : undefined;
+    const isLeft = (pid: string): boolean => parents?.has(pid) === true && !own?.has(pid);
+    return [...(parents ?? [])].filter(([pid, parent]) => isLeft(pid) && !isLeft(parent)).map(([pid]) => pid);
   }
 
   /** Runs the command file. The token is new each time, so nothing that was printed or saved before can answer. */
   run(onText: (text: string) => void, { watchPipes = false } = {}): Promise<Answer> {
+    if (this.#exited) return Promise.resolve({ kind: 'exit', code: 1 });
     const token = randomBytes(12).toString('hex');
     let started = false;
     return new Promise((resolve) => {
@@ -90,7 +106,11 @@ export class Shell implements AsyncDisposable {
     });
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
+  [Symbol.asyncDispose](): Promise<void> {
+    return (this.#ending ??= this.#end());
+  }
+
+  async #end(): Promise<void> {
     const pty = this.#pty;
     await this.#launch.kill(pty && !this.#exited ? pty.pid : null);
     if (!pty) return;

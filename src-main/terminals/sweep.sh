@@ -1,4 +1,5 @@
 # Kills every process whose mark begins with the pattern $1, and returns when they are gone. It also runs in bare containers.
+# With a second argument it only prints a line for each, with its id and its parent's.
 
 marked() {
   if [ -r /proc/self/stat ]; then
@@ -25,6 +26,16 @@ marked() {
 }
 
 exec 2>/dev/null
+if [ -n "$2" ]; then
+  for pid in $(marked "$1"); do
+    if [ -r /proc/self/stat ]; then
+      read -r stat <"/proc/$pid/stat" && set -- ${stat##*) } && echo "$pid $2"
+    else
+      echo "$pid $(ps -o ppid= -p "$pid")"
+    fi
+  done
+  exit 0
+fi
 rounds=0
 while [ $((rounds += 1)) -le 200 ]; do
   killed=

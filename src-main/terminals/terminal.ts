@@ -60,6 +60,8 @@ export interface CommandOptions {
   onOutput?: (text: string) => void;
   /** Lets a command that times out keep its shell and go on under these, while the next command gets a new shell. */
   afterTimeout?: Pick<CommandOptions, 'signal' | 'onOutput'>;
+  /** Makes `leftRunning` work, at the cost of one more process for each new shell. */
+  watchProcesses?: boolean;
 }
 
 /** How this process reaches the files of a borrowed folder, as the terminal's shells see them. */
@@ -73,6 +75,10 @@ export interface BorrowedView {
 export interface Terminal extends AsyncDisposable {
   /** Runs one command at a time. After a timeout or an abort it resolves, once the command's processes are gone. */
   run(command: string, options: CommandOptions): Promise<CommandResult>;
+  /** The ids of the processes that its commands started and that still run, without their children. None on Windows. */
+  leftRunning(): Promise<string[]>;
+  /** Ends the shell and all that it started. The next command gets a new one, with the same folder and variables. */
+  endShell(): Promise<void>;
   /** A second shell that shares this one's temporary folder, private writes and network. The caller disposes of it. */
   another(cwd?: string): Terminal;
   /** The path at which its shells see the spec's `cwd`. */

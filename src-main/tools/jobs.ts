@@ -13,6 +13,7 @@ type Ended = Pick<CommandResult, 'exitCode' | 'failedInPipe' | 'notes' | 'causes
 
 interface Job {
   command: string;
+  /** In milliseconds since 1970. */
   startedAt: number;
   controller: AbortController;
   done: Promise<void>;
@@ -39,12 +40,28 @@ interface JobsOptions {
 export class Jobs implements AsyncDisposable {
   readonly #open: JobsOptions['open'];
   readonly #onEnded: JobsOptions['onEnded'];
+  readonly #onChange: () => void;
   readonly #jobs = new Map<number, Job>();
   #lastId = 0;
 
-  constructor(open: JobsOptions['open'], onEnded: JobsOptions['onEnded'] = () => {}) {
+  /** `onChange` is called whenever a job starts or ends. */
+  constructor(open: JobsOptions['open'], onEnded: JobsOptions['onEnded'] = () => {}, onChange = (): void => {}) {
+    this.#onChange = onChange;
     this.#open = open;
     this.#onEnded = onEnded;
+  }
+
+  running(): { id: number; command: string; startedAt: number }[] {
+    return [...this.#jobs].flatMap(([id, { command, startedAt, result }]) =>
+      result ? [] : { id, command, startedAt },
+    );
+  }
+
+  /** Resolves when its processes are gone. Its output can still be read. */
+  async stop(id: number): Promise<void> {
+    const job = this.#jobs.get(id);
+    job?.controller.abort();
+    await job?.done;
   }
 
   async start(command: string, outsideSandbox: boolean): Promise<number> {
@@ -59,11 +76,11 @@ export class Jobs implements AsyncDisposable {
 
   /** Throws when there are too many jobs already. */
   prepare(command: string): Prospect {
-    const running = [...this.#jobs].filter(([, job]) => !job.result).map(([id]) => id);
+    const running = this.running().map(({ id }) => id);
     if (running.length >= MAX_JOBS)
       throw new ProblemError(`${MAX_JOBS} jobs are running already: ${running.join(', ')}. Stop one first.`);
     const controller = new AbortController();
-    const startedAt = performance.now();
+    const startedAt = Date.now();
     const job: Job = {
       command,
       startedAt,
@@ -89,7 +106,9 @@ export class Jobs implements AsyncDisposable {
             job.result = result;
             job.isTold = controller.signal.aborted;
             if (!job.isTold) this.#onEnded({ job: id, exitCode: result.exitCode, failedInPipe: result.failedInPipe });
+            this.#onChange();
           });
+        this.#onChange();
         return id;
       },
     };
@@ -105,8 +124,7 @@ export class Jobs implements AsyncDisposable {
     if (!job)
       throw new ProblemError(`There is no job ${id}. Your jobs are: ${[...this.#jobs.keys()].join(', ') || 'none'}.`);
     if (stop) {
-      job.controller.abort();
-      await job.done;
+      await this.stop(id);
     } else if (!until.aborted) {
       await Promise.race([job.done, new Promise((resolve) => until.addEventListener('abort', resolve))]);
     }

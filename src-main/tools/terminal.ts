@@ -72,7 +72,7 @@ async function readJob(args: z.infer<typeof leavingSchema>, { jobs, signal }: To
   const output = unread.trimEnd() || '(no new output)';
   if (!result) {
     // The time makes each result differ, so that waiting on a quiet job is not stopped as a repeated call.
-    const seconds = ((performance.now() - startedAt) / 1000).toFixed(1);
+    const seconds = ((Date.now() - startedAt) / 1000).toFixed(1);
     return {
       text: `${output}\nJob ${job} is still running after ${seconds} seconds. Raise timeoutSeconds to wait for it.`,
     };

@@ -13,7 +13,7 @@ export interface ToolContext {
   /** The most characters that a result can hold before it is cut. */
   resultLimit: number;
   folder(): Promise<RunFolder>;
-  terminal(options: { outsideSandbox: boolean }): Promise<Terminal>;
+  terminal(options: { outsideSandbox: boolean }): Promise<Pick<Terminal, 'run'>>;
   jobs: Jobs;
   /** Returns when the mode or the user allows it, and throws the reason otherwise. */
   approve(request: Omit<Approval, 'id'>): Promise<void>;

@@ -7,7 +7,7 @@ import { ROOMY, showTab, togglePanel, usePanel } from '../panel/panel-store';
 import { closeSettings, openSettings } from '../settings/settings-store';
 import { groupByProject } from '../sidebar/projects';
 import { SEARCH_BOX_ID } from '../sidebar/search-box';
-import { openEntry, useApp } from './app-store';
+import { openEntry, hasJobs, useApp } from './app-store';
 import { act } from './bridge';
 import { openConversation, startChatBesideOpen, startChatInFolder, uncover } from './navigation';
 import { closeOverlay, showOverlay, useOverlay } from './overlay-store';
@@ -58,7 +58,9 @@ function isOnConversation(id: ActionId): id is ConversationAction {
 
 export function isAvailable(id: ActionId, entry: ConversationEntry | undefined): boolean {
   if (!isOnConversation(id)) return true;
-  return entry !== undefined && (id === 'stop' ? isBusy(entry) : entry.title !== '');
+  return (
+    entry !== undefined && (id === 'stop' ? isBusy(entry) || hasJobs(useApp.getState(), entry.id) : entry.title !== '')
+  );
 }
 
 export function runAction(id: ActionId): void {

@@ -1,9 +1,11 @@
 import { create } from 'zustand';
 import type { ConversationEntry } from '../../src-shared/conversations';
+import type { BackgroundJob } from '../../src-shared/jobs';
 import type { Problem } from '../../src-shared/problem';
 
 interface AppStore {
   conversations: ConversationEntry[];
+  jobs: BackgroundJob[];
   openId: string | null;
   keychain: boolean;
   banner: string | null;
@@ -13,6 +15,7 @@ interface AppStore {
 
 export const useApp = create<AppStore>(() => ({
   conversations: [],
+  jobs: [],
   openId: null,
   keychain: true,
   banner: null,
@@ -21,6 +24,10 @@ export const useApp = create<AppStore>(() => ({
 
 export function openEntry({ conversations, openId }: AppStore): ConversationEntry | undefined {
   return conversations.find(({ id }) => id === openId);
+}
+
+export function hasJobs({ jobs }: AppStore, conversationId: string): boolean {
+  return jobs.some((job) => job.conversationId === conversationId);
 }
 
 /** The part of a request that names the conversation on screen. */

@@ -21,6 +21,7 @@ export async function connect(): Promise<void> {
   useSettings.setState({ file: { settings, path, problem } });
 
   requestAnimationFrame(() => setTimeout(() => void call('app.drawn', {})));
+  void call('job.list', {}).then((jobs) => jobs.ok && useApp.setState({ jobs: jobs.value }));
   if (openId) openConversation(openId);
   else await openLatest();
   await whenLoaded();
@@ -32,7 +33,7 @@ function receive(push: Push): void {
     case 'frame':
       return receiveFrame(push);
     case 'conversations':
-      return useApp.setState({ conversations: push.conversations });
+      return useApp.setState({ conversations: push.conversations, jobs: push.jobs });
     case 'settings':
       return useSettings.setState({ file: push });
     case 'open':

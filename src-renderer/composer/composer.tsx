@@ -2,6 +2,7 @@ import { ArrowUp, Paperclip, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import type { Problem } from '../../src-shared/problem';
+import { useApp } from '../app/app-store';
 import { act, call } from '../app/bridge';
 import { ProblemNotice } from '../app/problem-notice';
 import { useTranscript } from '../conversation/conversation-store';
@@ -15,6 +16,7 @@ import { focusMessageBox } from './message-box';
 import { MessageInput } from './message-input';
 import { ModePicker } from './mode-picker';
 import { ModelPicker } from './model-picker';
+import { RunningJobs } from './running-jobs';
 import { readSlashCommand, STRATEGIES } from './strategies';
 import { StrategyPicker } from './strategy-picker';
 import { useAgents } from './use-agents';
@@ -34,6 +36,7 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
   const command = readSlashCommand(text);
   const strategy = command?.strategy ?? draft.strategy;
   const working = useTranscript(({ busy, active }) => busy || active > 0) || isBusy(entry);
+  const jobs = useApp((app) => app.jobs).filter((job) => job.conversationId === conversationId);
   const delegating = useSettings(({ file }) => file?.settings.delegation.enabled ?? true);
   const agents = useAgents(entry.project);
   const model = entry.model ?? defaultModel;
@@ -76,6 +79,7 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
           <ProblemNotice problem={refusal.problem} onDismiss={() => setRefusal(null)} />
         </div>
       )}
+      {jobs.length > 0 && <RunningJobs jobs={jobs} />}
       <form
         onSubmit={(event) => {
           event.preventDefault();
@@ -114,7 +118,7 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
             onPick={(ref) => void act('conversation.update', { conversationId, model: ref })}
           />
           <div className="ml-auto flex gap-1.5 pl-1">
-            {working && (
+            {(working || jobs.length > 0) && (
               <Button
                 icon={Square}
                 className="[&>.lucide-square]:size-2.5 [&>.lucide-square]:fill-current"

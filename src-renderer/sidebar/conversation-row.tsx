@@ -1,7 +1,8 @@
-import { Ellipsis, FileDiff, Hand, LoaderCircle } from 'lucide-react';
+import { Ellipsis, FileDiff, Hand, LoaderCircle, SquareTerminal } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { ON_CONVERSATION } from '../app/actions';
+import { hasJobs, useApp } from '../app/app-store';
 import { openConversation } from '../app/navigation';
 import { IconButton } from '../ui/button';
 import type { MenuRequest } from './row-menu';
@@ -13,6 +14,8 @@ const STATUSES = {
   review: { icon: FileDiff, word: 'Review', style: 'text-accent' },
 };
 
+const HAS_JOB = { icon: SquareTerminal, word: 'Job running', style: 'text-accent' };
+
 interface Props {
   entry: ConversationEntry;
   open: boolean;
@@ -20,7 +23,8 @@ interface Props {
 }
 
 export const ConversationRow = memo(function ConversationRow({ entry, open, onMenu }: Props): ReactNode {
-  const status = STATUSES[entry.status];
+  const hasJob = useApp((app) => hasJobs(app, entry.id));
+  const status = STATUSES[entry.status] ?? (hasJob ? HAS_JOB : null);
   // The open conversation has a spinner of its own, and two far apart have all between them drawn again at each step.
   const spins = entry.status === 'busy' && !open;
   const begun = entry.title !== '';
@@ -48,6 +52,9 @@ export const ConversationRow = memo(function ConversationRow({ entry, open, onMe
         className="flex h-full min-w-0 flex-1 items-center gap-2 rounded-md px-2.5 text-left"
       >
         <span className="flex-1 truncate">{entry.title || 'Untitled'}</span>
+        {hasJob && status !== HAS_JOB && (
+          <SquareTerminal role="img" aria-label={HAS_JOB.word} className="size-3 text-accent" />
+        )}
         {status && (
           <span className={`flex items-center gap-1 text-xs font-normal ${status.style}`}>
             <status.icon className={`size-3 ${spins ? 'motion-safe:animate-spin' : ''}`} />

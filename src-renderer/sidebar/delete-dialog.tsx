@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import { listSome, plural } from '../../src-shared/text';
-import { useApp } from '../app/app-store';
+import { hasJobs, useApp } from '../app/app-store';
 import { act } from '../app/bridge';
 import { openLatest } from '../app/navigation';
 import { closeOverlay } from '../app/overlay-store';
@@ -18,6 +18,7 @@ async function remove(id: string): Promise<void> {
 
 export function DeleteDialog({ entry }: { entry: ConversationEntry }): ReactNode {
   const now = useApp(({ conversations }) => conversations.find(({ id }) => id === entry.id)) ?? entry;
+  const hasJob = useApp((app) => hasJobs(app, entry.id));
   const { value: losses, problem } = useRequest('archive.losses', { conversationId: entry.id });
   // Nobody should be able to confirm before the warnings are there.
   if (!losses && !problem) return null;
@@ -33,7 +34,7 @@ export function DeleteDialog({ entry }: { entry: ConversationEntry }): ReactNode
         “{entry.title}” and its subagents' transcripts will be gone for good.
         {!entry.scratch &&
           ` The files in ${placeOf(entry)} stay as they are, and its landings can no longer be undone.`}
-        {isBusy(now) && ' The work under way will be stopped.'}
+        {(isBusy(now) || hasJob) && ' The work under way will be stopped.'}
       </p>
       {problem && <Notice tone="bad">{problem.message}</Notice>}
       {losses && losses.scratchFiles.length > 0 && (
