@@ -135,14 +135,26 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   event('run_queued', { runId: subagent, spec: runSpecSchema }),
   /** `report` is false when it resumes only to get its work landed, which its parent hears of as a notice. */
   event('run_resumed', { runId: subagent, report: z.boolean() }),
-  event('run_started', { runId: subagent, isolation: isolationSchema.nullable() }),
+  /** `model` is set when it goes on with another model than it had. */
+  event('run_started', { runId: subagent, isolation: isolationSchema.nullable(), model: z.string().optional() }),
+  /** They do no more work, and end once their files are saved. `target` is the run that was stopped by itself. */
+  event('runs_stopped', { runIds: z.array(z.string()), target: z.string().optional() }),
   event('run_activity', { runId: subagent, activity: z.string().nullable() }),
   /** The worktree that it holds, so that its files can be saved after a crash. */
   event('worktree_taken', { runId: subagent, worktreeId: z.string(), start: startSchema }),
   /** A conflict that is partly resolved. It can be resumed, and never landed. */
   event('rework_saved', { runId: subagent, start: startSchema }),
   event('run_captured', { runId: subagent, change: capturedSchema }),
-  event('run_ended', { runId: subagent, state: endStateSchema, reason: z.string().nullable(), summary: z.string() }),
+  event('run_ended', {
+    runId: subagent,
+    state: endStateSchema,
+    reason: z.string().nullable(),
+    summary: z.string(),
+    /** How much of its time limit it has used. */
+    clockMs: z.number().optional(),
+    /** After a crash, when it was last seen at work. */
+    lastSeenAt: z.number().optional(),
+  }),
   event('landing_changed', { runId: subagent, landing: landingSchema }),
   event('landing_returned', { runId: subagent, cause: z.enum(['conflict', 'verify']) }),
   /** Run ids, best first. */

@@ -16,6 +16,8 @@ export function foldRuns(runs: Map<string, Run>, event: LogEvent): void {
 
   if (event.type === 'run_queued') runs.set(event.runId, newRun(event.spec, event.at));
   else if (event.type === 'runs_cleared') for (const id of event.runIds) update(id, () => ({ cleared: true }));
+  else if (event.type === 'runs_stopped')
+    for (const id of event.runIds) update(id, () => ({ stopped: id === event.target ? 'alone' : 'together' }));
   else if (event.type === 'attempts_ranked') event.ranking.forEach((id, i) => update(id, () => ({ rank: i + 1 })));
   else if ('runId' in event && event.runId !== null) update(event.runId, (run) => changeOf(run, event, runs));
 
@@ -66,11 +68,17 @@ function changeOf(run: Run, event: LogEvent, runs: ReadonlyMap<string, Run>): Pa
         state: 'queued',
         reason: null,
         activity: null,
+        stopped: undefined,
         cleared: false,
         delivered: run.delivered && (!event.report || run.role !== null),
       };
     case 'run_started':
-      return { state: 'running', isolation: event.isolation, spans: [...run.spans, { start: event.at, end: null }] };
+      return {
+        state: 'running',
+        model: event.model ?? run.model,
+        isolation: event.isolation,
+        spans: [...run.spans, { start: event.at, end: null }],
+      };
     case 'run_activity':
       return { activity: event.activity };
     case 'retrying':
@@ -113,7 +121,7 @@ function changeOf(run: Run, event: LogEvent, runs: ReadonlyMap<string, Run>): Pa
         summary: event.summary,
         activity: null,
         retry: null,
-        spans: run.spans.map(({ start, end }) => ({ start, end: end ?? event.at })),
+        spans: run.spans.map(({ start, end }) => ({ start, end: end ?? event.lastSeenAt ?? event.at })),
       };
     default:
       return null;

@@ -116,6 +116,8 @@ export const runSpecSchema = z.object({
   attachments: z.array(attachmentSchema).optional(),
   agent: agentSchema,
   model: z.string(),
+  /** The model or tier that its task or its role named, if any. Older logs lack it. */
+  askedModel: z.string().nullable().optional(),
   tools: z.array(z.string()),
   /** Run ids. */
   after: z.array(z.string()),
@@ -158,6 +160,8 @@ export interface Run extends RunSpec {
   state: RunState;
   /** Set for every ended state but `completed`. */
   reason: string | null;
+  /** Whether it was told to stop, by itself or together with others. While it is active, it is saving its work. */
+  stopped?: 'alone' | 'together';
   summary: string;
   queuedAt: number;
   /** One for each time that it ran. The last has no end while it runs. */

@@ -8,7 +8,6 @@ import { IS_ROOT_USER, ROOT, say, ScriptError } from '../process.js';
 import { electronPath } from '../set-up/electron.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
-const STOP_DEADLINE_MS = 20_000;
 const DRAIN_MS = 1000;
 const INTERRUPTED = 130;
 
@@ -43,8 +42,11 @@ function relayErrors(child) {
   });
 }
 
-/** Runs the app, and resolves with its exit code. `stop` is called with the process at the first signal. */
-export function launch({ args, env, stop }) {
+/**
+ * Runs the app, and resolves with its exit code. `stop` is called with the process at the first signal, after which the
+ * app has `stopDeadlineMs` to end. `attach` is given the process and a way to stop it.
+ */
+export function launch({ args, env, stop, stopDeadlineMs = 20_000, attach }) {
   const electron = electronPath();
   if (!electron) throw new ScriptError('Electron is not installed. Unset MUSTER_BUILD, and it will be.');
   const isWindows = process.platform === 'win32';
@@ -61,10 +63,11 @@ export function launch({ args, env, stop }) {
   let deadline;
   const interrupt = () => {
     if (deadline) return;
-    deadline = setTimeout(() => child.kill('SIGKILL'), STOP_DEADLINE_MS).unref();
+    deadline = setTimeout(() => child.kill('SIGKILL'), stopDeadlineMs).unref();
     stop(child);
   };
   for (const signal of SIGNALS) process.on(signal, interrupt);
+  attach?.(child, interrupt);
   // A reader that has gone away, as in `2>&1 | head`, is no reason to crash.
   for (const stream of [process.stdout, process.stderr, child.stdin]) stream.on('error', () => {});
 
@@ -73,7 +76,8 @@ export function launch({ args, env, stop }) {
     // Something that the app started may hold the pipes open.
     child.once('exit', () => setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), DRAIN_MS).unref());
     child.once('close', (code, signal) => {
-      for (const name of SIGNALS) process.off(name, interrupt);
+      // After one Ctrl+C, a further one must not cut off the last of the output.
+      if (!deadline) for (const name of SIGNALS) process.off(name, interrupt);
       if (signal && !deadline) say(`The app was ended by ${signal}.`);
       done(code ?? (deadline ? INTERRUPTED : 128 + constants.signals[signal]));
     });

@@ -5,7 +5,7 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import { isActive } from '../../src-shared/runs';
 import { Ending } from '../loop/run';
 import { warmUp } from '../orchestrator/backends';
-import { resumeRun, sendToRun } from '../orchestrator/briefing';
+import { resumeBatch, sendToRun } from '../orchestrator/briefing';
 import type { Conversation } from '../orchestrator/conversation';
 import type { Engine } from '../orchestrator/engine';
 import { logFault } from '../orchestrator/log-fault';
@@ -108,7 +108,7 @@ export function conversationHandlers(
     'deliberation.retry': command((team, { runId }) => retryRole(team, runId)),
     'run.stop': command(({ scheduler }, { runId }) => scheduler.stop(runId, STOPPED_BY_USER)),
     'run.message': command((team, { runId, text }) => sendToRun(team, runId, 'user', text)),
-    'run.resume': command((team, { runIds }) => runIds.forEach((id) => resumeRun(team, id))),
+    'run.resume': command((team, { runIds }) => resumeBatch(team, runIds)),
     'run.diff'(request) {
       const { change } = of(request).journal.run(request.runId);
       return change ? of(request).project().diff(change, request.path) : '';

@@ -5,6 +5,8 @@ export interface Console {
   out(text: string): void;
   err(text: string): void;
   signal: AbortSignal;
+  /** Aborts when a Stop has taken so long that the command must say what it has, because the process is about to end. */
+  overdue: AbortSignal;
 }
 
 /** Text from a model or a file must not be able to drive the user's terminal. */

@@ -1,7 +1,8 @@
 import { isBusy } from '../../src-shared/conversations';
 import { type LogEvent, publicEvent } from '../../src-shared/events';
-import { isUnverified, type Run } from '../../src-shared/runs';
+import { isActive, isUnverified, type Run } from '../../src-shared/runs';
 import { listSome, oneLine } from '../../src-shared/text';
+import { abortable } from '../common/abortable';
 import type { Conversation } from '../orchestrator/conversation';
 import type { Engine } from '../orchestrator/engine';
 import { requireFolder } from '../orchestrator/folders';
@@ -9,6 +10,8 @@ import { startTurn } from '../strategies/turn';
 import type { RunCommand } from './arguments';
 import { type Console, EXIT, printable } from './console';
 import { describeHeld, verifyFields } from './verify-results';
+
+const STILL_SAVING = 'Stopped before all files were saved. They are kept, and Muster saves them when it next starts.';
 
 /** `muster run`: one turn, with all its subagents. */
 export async function run(engine: Engine, command: RunCommand, console: Console): Promise<number> {
@@ -22,19 +25,24 @@ export async function run(engine: Engine, command: RunCommand, console: Console)
     if (line) console.err(`${printable(line)}\n`);
   });
 
-  if (!console.signal.aborted) {
+  const turn = async (): Promise<void> => {
+    if (console.signal.aborted) return;
     await startTurn(conversation, { text: command.words.join(' ').trim(), strategy: command.strategy }).catch(
       (error: unknown) => {
         if (!console.signal.aborted) throw error;
       },
     );
-  }
-  await conversation.idle();
+    await conversation.idle();
+  };
+  await abortable(turn(), console.overdue).catch((error: unknown) => {
+    if (!console.overdue.aborted) throw error;
+    console.err(`muster: ${STILL_SAVING}\n`);
+  });
 
   const ids = new Set(
     events.flatMap((event) => (event.type === 'run_queued' || event.type === 'run_resumed' ? [event.runId] : [])),
   );
-  const runs = [...ids].map((id) => journal.run(id));
+  const runs = [...ids].map((id) => asStopped(journal.run(id)));
   const { answer, failed } = outcomeOf(events);
   const degraded = events.some((event) => event.type === 'deliberation_ended' && event.missing.length > 0);
   if (command.json) console.out(`${JSON.stringify({ type: 'result', answer, degraded, runs: runs.map(summaryOf) })}\n`);
@@ -47,6 +55,11 @@ export async function run(engine: Engine, command: RunCommand, console: Console)
   if (journal.fault) console.err(`muster: ${journal.fault.message}\n`);
   if (console.signal.aborted) return EXIT.interrupted;
   return failed || journal.fault ? EXIT.failed : EXIT.ok;
+}
+
+/** A run that is still saving its files when the result is due does no more work, and recovery will end it so. */
+function asStopped(run: Run): Run {
+  return isActive(run) ? { ...run, state: 'aborted', reason: STILL_SAVING } : run;
 }
 
 function conversationFor(engine: Engine, command: RunCommand): Conversation {

@@ -1,6 +1,7 @@
 import type { ToolCall } from '../../src-shared/messages';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { cutMiddle, oneLine } from '../../src-shared/text';
+import { untilAwake } from '../common/suspension';
 import { outputPath } from '../tools/saved-output';
 import type { ToolResult } from '../tools/tool';
 import { saveImage } from './attached';
@@ -9,6 +10,8 @@ import type { LoopOptions, Transcript } from './run';
 
 const MAX_RESULT = 30_000;
 const MIN_RESULT = 500;
+export const INTERRUPTED_CALL =
+  'Interrupted: Muster closed before this call had a result. It may have had some or all of its effect, and it was not run again. Check before you repeat it.';
 
 /** Runs a step's calls in order, and neighbours that allow it side by side. Every call gets a result, whatever happens. */
 export async function runCalls(options: LoopOptions, calls: readonly ToolCall[], room: number): Promise<ToolResult[]> {
@@ -48,6 +51,7 @@ async function runCall(options: LoopOptions, call: ToolCall, limit: number): Pro
 
 async function invoke(options: LoopOptions, call: ToolCall, resultLimit: number): Promise<ToolResult> {
   const { transcript, signal, access } = options;
+  await untilAwake(signal);
   signal.throwIfAborted();
   const { tools } = options.setup();
   const tool = tools.find(({ name }) => name === call.name);
@@ -86,7 +90,7 @@ export function closeOpenCalls(transcript: Transcript): void {
       runId: transcript.runId,
       callId: id,
       name,
-      text: 'Interrupted: Muster closed before this call had a result. It may have had some or all of its effect, and it was not run again. Check before you repeat it.',
+      text: INTERRUPTED_CALL,
       isError: true,
       detail: typeof command === 'string' ? { kind: 'command', command, exitCode: null } : undefined,
     });

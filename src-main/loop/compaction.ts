@@ -28,12 +28,14 @@ export async function compact(options: LoopOptions, entries: readonly Entry[], r
     signal,
     urgent: transcript.runId === null,
     onQueued: options.onQueued,
+    beforeRequest: options.beforeRequest,
+    onCharge: (usage) => chargeUnused(transcript, usage),
     onDelta() {},
     onRetry: (retry) => transcript.append({ type: 'retrying', runId: transcript.runId, ...retry }),
     onWarning() {},
   });
   if (signal.aborted || reply.stop === 'error' || !reply.text.trim()) {
-    chargeUnused(transcript, reply);
+    chargeUnused(transcript, reply.usage);
     signal.throwIfAborted();
     // Without a summary the request is still cut to fit, and the next step tries again.
     return;

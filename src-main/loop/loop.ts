@@ -71,6 +71,8 @@ async function step(options: LoopOptions, found: { room: number }): Promise<{ re
       signal,
       urgent: runId === null,
       onQueued: options.onQueued,
+      beforeRequest: options.beforeRequest,
+      onCharge: (usage) => chargeUnused(transcript, usage),
       onDelta: (kind, text) => transcript.show(kind, text),
       onRetry(retry) {
         transcript.append({ type: 'retrying', runId, ...retry });
@@ -82,7 +84,7 @@ async function step(options: LoopOptions, found: { room: number }): Promise<{ re
     if (!cutShort || reply.text || reply.thinking || reply.usage.outputTokens > 0) {
       transcript.append({ type: 'reply', runId, reply, saw, contextWindow });
     } else {
-      chargeUnused(transcript, reply);
+      chargeUnused(transcript, reply.usage);
     }
     transcript.clear();
     if (cutShort) signal.throwIfAborted();

@@ -29,6 +29,7 @@ export interface LoopOptions {
   setup(): Setup;
   access: Pick<ToolContext, 'folder' | 'terminal' | 'jobs' | 'approve' | 'change'>;
   onQueued?: StepRequest['onQueued'];
+  beforeRequest?: StepRequest['beforeRequest'];
   /** Throws to end the run. It may append messages. */
   beforeStep(): void;
   /** The model has answered. The run goes on if this appends a message. */

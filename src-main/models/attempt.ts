@@ -98,9 +98,15 @@ export async function attempt(
   const failed = stopReason === 'error' || stopReason === 'aborted';
   const stop = request.signal.aborted ? 'aborted' : failed ? 'error' : stopReason === 'length' ? 'length' : 'end';
   const reply = readReply(message, stop, target, input);
-  const wasBilled = wire.head?.ok && (stop !== 'error' || message.content.length > 0);
-  return {
-    reply: wasBilled ? reply : { ...reply, usage: NO_USAGE },
-    failure: stop === 'error' ? failureOf(wire, errorMessage, model.id) : null,
-  };
+  const failure = stop === 'error' ? failureOf(wire, errorMessage, model.id) : null;
+  return { reply: wasBilled(wire, message, failure) ? reply : { ...reply, usage: NO_USAGE }, failure };
+}
+
+/** A provider charges for a request that it has begun on, however that ends, and not for one that it turned down. */
+function wasBilled(wire: Wire, { content, usage }: AssistantMessage, failure: Failure | null): boolean {
+  // Some servers send no headers until they have read the whole prompt.
+  if (!wire.head) return wire.sent && (wire.silent || !failure);
+  if (!wire.head.ok) return false;
+  const wasCut = !failure || failure.kind === 'passing' || failure.kind === 'unresponsive';
+  return wasCut || content.length > 0 || usage.input > 0;
 }

@@ -56,6 +56,11 @@ function retryAfterOf({ head, errorBody }: Wire): number | null {
   return Number.isNaN(wait) ? null : Math.max(0, wait);
 }
 
+/** How the failure begins when a provider lacks the model. */
+export function noSuchModel(providerName: string, modelId: string): string {
+  return `${providerName} has no model "${modelId}"`;
+}
+
 /** Names the cause and the cure of a request that failed. `error` is what the client made of it. */
 export function failureOf(wire: Wire, error: string, modelId?: string): Failure {
   const { provider, head } = wire;
@@ -122,7 +127,7 @@ export function failureOf(wire: Wire, error: string, modelId?: string): Failure 
     return { ...failure, contextWindow: Number(CONTEXT_SIZE.exec(text)?.[1]) || undefined };
   }
   if (modelId && !head.ok && (NO_MODEL.test(text) || (status === 404 && /model/i.test(said)))) {
-    return fail('final', `${name} has no model "${modelId}"${said}`, 'Choose another in Settings → Models.');
+    return fail('final', noSuchModel(name, modelId) + said, 'Choose another in Settings → Models.');
   }
   const isPage = head.ok && head.headers.get('content-type')?.includes('html');
   if (isPage || status === 404 || status === 405 || (status >= 300 && status < 400)) {

@@ -1,4 +1,4 @@
-import type { Message, Reply } from '../../src-shared/messages';
+import type { Message, Reply, Usage } from '../../src-shared/messages';
 import type { KeyPlace, LocalServer, ModelInfo, ProviderInfo } from '../../src-shared/models';
 import type { Problem } from '../../src-shared/problem';
 import type { Thinking } from '../../src-shared/settings';
@@ -25,6 +25,10 @@ export interface StepRequest extends StepSetup {
   onDelta(kind: 'text' | 'thinking', text: string): void;
   /** The attempt failed and its deltas are void. The next starts at `until`, or later. */
   onRetry(retry: { attempt: number; reason: string; until: number }): void;
+  /** Called just before each attempt leaves. To keep it back, abort the signal. */
+  beforeRequest?: () => void;
+  /** What a failed attempt cost, before it is tried again. The reply holds only the cost of the last. */
+  onCharge?: (usage: Usage) => void;
   /** The request waits its turn with the provider until this settles. */
   onQueued?: (admitted: Promise<unknown>) => void;
   onWarning(problem: Problem): void;

@@ -58,7 +58,7 @@ test('learns the size of a context from a refusal', async () => {
   expect(models.describe('local/scripted').contextWindow).toBe(500);
 });
 
-test('a retry that succeeds gives only its own text, and the cost of both', async () => {
+test('a retry that succeeds gives only its own text, and the cost of each attempt once', async () => {
   const local = { models: { scripted: { inputPrice: 0, outputPrice: 1_000_000 } } };
   const answers: Answer[] = [
     { status: 500 },
@@ -66,10 +66,12 @@ test('a retry that succeeds gives only its own text, and the cost of both', asyn
     { text: 'Whole', usage: { input: 50, output: 3 } },
   ];
   const { seen, step } = await setUp(() => answers.shift()!, { local });
-  expect(await step()).toMatchObject({
+  const charged: unknown[] = [];
+  expect(await step({ onCharge: ({ costUsd }) => charged.push(costUsd) })).toMatchObject({
     problem: null,
-    reply: { text: 'Whole', usage: { inputTokens: 50, outputTokens: 13, costUsd: 13 } },
+    reply: { text: 'Whole', usage: { inputTokens: 50, outputTokens: 3, costUsd: 3 } },
   });
+  expect(charged).toEqual([null, 10]);
   expect(seen.retries[0].reason).toBe('local failed with HTTP 500 (HTTP 500)');
 });
 

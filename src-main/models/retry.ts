@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { addUsage, type Reply } from '../../src-shared/messages';
+import { NO_USAGE, type Reply } from '../../src-shared/messages';
+import { untilAwake } from '../common/suspension';
 import { attempt, loadClient } from './attempt';
 import type { Target } from './catalogue';
 import { emptyReply } from './empty-reply';
@@ -20,14 +21,10 @@ export interface Outcome {
   failure: Pick<Failure, 'kind' | 'problem' | 'contextWindow' | 'imageFault'> | null;
 }
 
-/** A failed attempt is paid for, but its input is not added: that figure also says how full the context is. */
+/** An attempt that was cut before any text keeps what an earlier one had written. */
 function following(earlier: Reply, later: Reply): Reply {
-  const usage = {
-    ...addUsage(earlier.usage, later.usage),
-    inputTokens: later.usage.inputTokens || earlier.usage.inputTokens,
-  };
   const isCut = later.stop === 'error' || later.stop === 'aborted';
-  return { ...later, usage, text: isCut && !later.text ? earlier.text : later.text };
+  return { ...later, text: isCut && !later.text ? earlier.text : later.text };
 }
 
 /** Tries a request until it is answered, aborted or out of attempts. It keeps its place in the queue throughout. */
@@ -50,6 +47,8 @@ export async function callWithRetries(
       const entering = throttle.enter(request.urgent, ticket, signal);
       request.onQueued?.(entering);
       using slot = await entering;
+      await untilAwake(signal);
+      request.beforeRequest?.();
       if (signal.aborted) return { reply: { ...reply, stop: 'aborted' }, failure: null };
       if (!slot) return { reply, failure: failures.at(-1) ?? refusedToAll(target) };
       const result = await attempt(client, target, request);
@@ -67,6 +66,8 @@ export async function callWithRetries(
           : Date.now() + jitter(unitMs * 2 ** (count - 2));
       if (until === null || count >= MAX_ATTEMPTS[failure.kind]) return { reply, failure };
     }
+    request.onCharge?.(reply.usage);
+    reply = { ...reply, usage: NO_USAGE };
     request.onRetry({ attempt: failures.length, reason: failure.reason, until });
     // An abort ends the wait early, and is seen at the top of the loop.
     if (failure.kind !== 'throttled') await delay(Math.max(0, until - Date.now()), null, { signal }).catch(() => null);

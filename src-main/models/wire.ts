@@ -37,6 +37,8 @@ const turnToHangUp = turnstile(10);
 export class Wire implements Disposable {
   /** The status and headers, once they have come. */
   head: Pick<Response, 'status' | 'ok' | 'headers'> | null = null;
+  /** Whether the request was handed to the network. */
+  sent = false;
   errorBody = '';
   /** Why the server could not be reached. */
   unreachable: string | null = null;
@@ -72,6 +74,7 @@ export class Wire implements Disposable {
     // Writing out a long history and sending it should not add up to one pause of the window.
     if (typeof init?.body === 'string' && init.body.length > LONG_BODY) await delay(0);
     const headers = withKey(this.provider, init?.headers);
+    this.sent = !this.signal.aborted;
     // A redirect would carry the key to a host that the user never named.
     const response = await this.provider
       .fetch(url, { ...init, headers, signal: this.signal, redirect: 'manual' })

@@ -1,10 +1,13 @@
 import { ProblemError } from '../../src-shared/problem';
 import { isActive, type Run } from '../../src-shared/runs';
-import { judgeAttempts } from './attempts';
+import { isOpenContest, resumeJudging } from './attempts';
+import { idsOf } from './delivery';
 import { dependenciesOf } from './dependencies';
 import type { Journal } from './journal';
 import { taskMessage } from './prompts';
-import { formatReports } from './reports';
+import { formatList, formatReports } from './reports';
+import { restart } from './restart';
+import { followsParent, interruptedWith, planResume, type ResumePlan, withUnjudged } from './resume-plan';
 import type { Team } from './team';
 
 function hasTask(journal: Journal, runId: string): boolean {
@@ -35,33 +38,47 @@ export function sendToRun(team: Team, runId: string, origin: 'user' | 'parent', 
   if (!hasTask(journal, runId))
     journal.append({ type: 'message', runId, origin: 'parent', text: taskMessage(run), attachments: run.attachments });
   journal.append({ type: 'message', runId, origin, text });
-  if (!isActive(run)) resume(team, run);
-}
-
-export function resumeRun(team: Team, runId: string): void {
-  const run = team.journal.run(runId);
   if (isActive(run)) return;
-  requireResumable(team, run);
-  if (run.steps > 0) {
-    const text = `You have been resumed.${run.reason ? ` You had ended for this reason: ${run.reason}` : ''} Your files are as you left them, and your shell is new. Go on with your task.`;
-    team.journal.append({ type: 'message', runId, origin: 'app', text });
-  }
-  resume(team, run);
+  const plan = planResume(team, run.state === 'completed' ? [] : [run]);
+  if (isOpenContest(team, run)) resumeJudging(team, run);
+  team.scheduler.resume(runId);
+  carryOut(team, { ...plan, runs: plan.runs.filter(({ id }) => id !== runId) });
 }
 
-/** A Stop or a crash also ends the judging of attempts, so that starts again with them. */
-function resume(team: Team, { id, group, parentId }: Run): void {
-  const { journal, scheduler } = team;
-  const rivals =
-    group?.kind === 'attempts'
-      ? journal.runsWhere((run) => run.group?.kind === 'attempts' && run.group.id === group.id)
-      : [];
-  const ids = rivals.map((run) => run.id);
-  const undecided =
-    rivals.length > 0 && rivals.every(({ rank, landing }) => rank === null && landing.state !== 'landed');
-  const needsJudge = undecided && parentId === null && scheduler.isSettled(ids);
-  scheduler.resume(id);
-  if (needsJudge) judgeAttempts(team, team.main, ids);
+/** Resumes one run, with the runs that it waits for and those that wait for it. Returns all whose reports will follow. */
+export function resumeRun(team: Team, runId: string, requireRoom?: (runs: number) => void): string[] {
+  const plan = planResume(team, [team.journal.run(runId)]);
+  requireRoom?.(plan.runs.length + plan.contests.length);
+  carryOut(team, plan);
+  return [...new Set([runId, ...idsOf(plan.runs)])];
+}
+
+/** The user's Resume. After a quit or a crash it takes up the whole batch. */
+export function resumeBatch(team: Team, runIds: readonly string[]): void {
+  const named = runIds.map((id) => team.journal.run(id));
+  const others = new Set(named.flatMap((run) => interruptedWith(team.journal, run)));
+  carryOut(team, planResume(team, named, [...others]));
+}
+
+/** Takes up the children that went down with a run, now that it is at work again. */
+export function resumeChildren(team: Team, runId: string): void {
+  const { journal } = team;
+  const children = journal.runsWhere(({ parentId, delivered }) => parentId === runId && !delivered);
+  if (children.length === 0 || isReworking(journal, runId)) return;
+  // A child with an activity is being landed by the user.
+  const plan = planResume(team, [], withUnjudged(children, (run) => followsParent(run) && run.activity === null));
+  if (plan.runs.length + plan.contests.length === 0) return;
+  carryOut(team, plan);
+  const text = `From the app: your unfinished subagents have been resumed with you, so do not start them again. Their reports will come by themselves.\n${formatList(plan.runs.map(({ id }) => journal.run(id)))}`;
+  journal.append({ type: 'message', runId, origin: 'notice', text });
+}
+
+/** All are queued in one turn of the event loop, so each dependent finds the runs that it must wait for. */
+function carryOut(team: Team, { runs, contests }: ResumePlan): void {
+  requireDelegation(team);
+  for (const run of runs) team.landings.requireIdle(run);
+  for (const run of contests) resumeJudging(team, run);
+  for (const run of runs) restart(team, run);
 }
 
 /** What it does then lands with no further review, so only the user may add to it. */

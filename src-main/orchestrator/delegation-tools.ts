@@ -114,10 +114,11 @@ async function control(
       if (isActive(run)) throw new ProblemError(`Run ${run.id} has not ended. Use steer to send it a message.`);
       if (run.parentId !== parent.id)
         throw new ProblemError(`Run ${run.id} is not your child. Resume its parent, ${run.parentId}.`);
-      requireRoom(team, parent.id, 1);
-      if (message) sendToRun(team, run.id, 'parent', message);
-      else resumeRun(team, run.id);
-      return collect(team, parent, [run.id], context.signal);
+      if (message) {
+        requireRoom(team, parent.id, 1);
+        sendToRun(team, run.id, 'parent', message);
+      }
+      return collect(team, parent, message ? [run.id] : resumeRun(team, run.id, (runs) => requireRoom(team, parent.id, runs)), context.signal);
     case 'stop':
       await scheduler.stop(run.id, new Ending('aborted', 'Stopped by its parent.'));
       return { text: `Run ${run.id} is ${journal.run(run.id).state}.` };

@@ -1,9 +1,9 @@
-import { tokensOf } from '../../src-shared/messages';
 import type { Run } from '../../src-shared/runs';
 import type { DelegationSettings } from '../../src-shared/settings';
 import { plural } from '../../src-shared/text';
+import { awakeNow, awakeTimeout } from '../common/suspension';
 import { Ending } from '../loop/run';
-import type { Spent } from './spending';
+import type { Spent, Used } from './spending';
 import type { Team } from './team';
 
 /** The share of a limit at which a run is told to sum up. */
@@ -39,25 +39,28 @@ export function turnLimitReached(spent: Spent, settings: DelegationSettings, mor
   );
 }
 
-/** A run's limits for one stretch of work. A resumed run starts afresh on its own limits, but not on the turn's. */
+/**
+ * Holds a run to its limits for one stretch of work. A stretch that follows a conflict, a failed verify or a late
+ * message goes on from what the run has used already.
+ */
 export class Limits implements Disposable {
   readonly #team: Team;
-  readonly #before: Run;
+  readonly #run: Run;
   readonly #controller: AbortController;
-  #spentMs = 0;
-  #clock: { since: number; timer: NodeJS.Timeout } | null = null;
+  readonly #used: Used;
+  #clock: { since: number; timer: Disposable } | null = null;
   #pauses = 0;
   #over = false;
-  #warned = false;
 
   constructor(team: Team, runId: string, controller: AbortController) {
     this.#team = team;
-    this.#before = team.journal.run(runId);
+    this.#run = team.journal.run(runId);
     this.#controller = controller;
+    this.#used = team.journal.spending.usedBy(runId);
     this.#startClock();
 
     const { budgetUsd, runBudgetUsd } = team.services.settings.current().delegation;
-    const { model } = this.#before;
+    const { model } = this.#run;
     if ((budgetUsd ?? runBudgetUsd) !== null && team.services.models.describe(model).price === null) {
       team.journal.warn(
         runId,
@@ -69,20 +72,26 @@ export class Limits implements Disposable {
   /** Throws at a limit, and near one tells the run once to sum up. */
   check(): void {
     const { journal } = this.#team;
-    const run = journal.run(this.#before.id);
-    const steps = run.steps - this.#before.steps;
+    const run = this.#run;
+    const { steps } = this.#used;
     const stepGauge = gauge(steps, run.maxSteps, (limit) => `its step limit of ${plural(limit, 'step')} (maxSteps)`);
-    const budgets = this.#budgets(run);
+    const budgets = this.#budgets();
     const reached = [...stepGauge, ...budgets].find(({ used, limit }) => used >= limit);
     if (reached) throw new Ending('failed', `It reached ${reached.name()}.`);
 
     const time = gauge(this.#elapsedMs() / 1000, run.timeoutSeconds, () => this.#timeLimit());
     const near = [...stepGauge, ...budgets, ...time].find(({ used, limit }) => used >= limit * NEAR);
     const limit = near ?? (steps > 0 && steps === run.maxSteps - 1 ? stepGauge[0] : undefined);
-    if (!limit || this.#warned) return;
-    this.#warned = true;
+    if (!limit || this.#used.warned) return;
+    this.#used.warned = true;
     const text = `This run is close to ${limit.name()}. Start nothing new, and sum up now: what is done, what is not, and what you found.`;
     journal.append({ type: 'message', runId: run.id, origin: 'app', text });
+  }
+
+  /** Ends the run if a budget is spent. Other runs spend too, so call it just before a request leaves. */
+  holdToBudgets(): void {
+    const reached = this.#budgets().find(({ used, limit }) => used >= limit);
+    if (reached) this.#controller.abort(new Ending('failed', `It reached ${reached.name()}.`));
   }
 
   async pauseFor<Value>(waiting: Promise<Value>): Promise<Value> {
@@ -100,11 +109,10 @@ export class Limits implements Disposable {
     this.#stopClock();
   }
 
-  #budgets({ id, usage }: Run): Gauge[] {
+  #budgets(): Gauge[] {
     const { spending } = this.#team.journal;
     const settings = this.#team.services.settings.current().delegation;
-    const tokens = tokensOf(usage) - tokensOf(this.#before.usage);
-    const usd = (usage.costUsd ?? 0) - (this.#before.usage.costUsd ?? 0);
+    const { tokens, usd } = this.#used;
     return [
       ...gauge(
         tokens,
@@ -112,27 +120,27 @@ export class Limits implements Disposable {
         (limit) => `its budget of ${plural(limit, 'token')} (runBudgetTokens)`,
       ),
       ...gauge(usd, settings.runBudgetUsd, (limit) => `its budget of $${limit} (runBudgetUsd)`),
-      ...turnGauges(spending.of(spending.payer(id)), settings),
+      ...turnGauges(spending.of(spending.payer(this.#run.id)), settings),
     ];
   }
 
   #timeLimit(): string {
-    return `its time limit of ${plural(this.#before.timeoutSeconds, 'second')} (timeoutSeconds)`;
+    return `its time limit of ${plural(this.#run.timeoutSeconds, 'second')} (timeoutSeconds)`;
   }
 
   #elapsedMs(): number {
-    return this.#spentMs + (this.#clock ? performance.now() - this.#clock.since : 0);
+    return this.#used.clockMs + (this.#clock ? awakeNow() - this.#clock.since : 0);
   }
 
   #startClock(): void {
     const expire = (): void => this.#controller.abort(new Ending('timed_out', `It reached ${this.#timeLimit()}.`));
-    const timer = setTimeout(expire, Math.max(0, this.#before.timeoutSeconds * 1000 - this.#spentMs));
-    this.#clock = { since: performance.now(), timer };
+    const timer = awakeTimeout(expire, this.#run.timeoutSeconds * 1000 - this.#used.clockMs);
+    this.#clock = { since: awakeNow(), timer };
   }
 
   #stopClock(): void {
-    this.#spentMs = this.#elapsedMs();
-    clearTimeout(this.#clock?.timer);
+    this.#used.clockMs = Math.round(this.#elapsedMs());
+    this.#clock?.timer[Symbol.dispose]();
     this.#clock = null;
   }
 }

@@ -128,6 +128,7 @@ export function specOf(team: Team, parent: Parent, task: Task, agent: Agent, rol
       color,
     },
     model,
+    askedModel: roleModel || task.model || null,
     tools,
     after: [],
     maxSteps: Math.min(delegation.maxSteps, maxSteps ?? Infinity, task.maxSteps ?? Infinity),

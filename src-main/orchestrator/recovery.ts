@@ -4,6 +4,7 @@ import { closeOpenCalls } from '../loop/calls';
 import { lastText } from '../loop/history';
 import { missingRoles, openDeliberations } from './deliberations';
 import type { Journal } from './journal';
+import { lastSignOfLife } from './last-sign';
 import { INTERRUPTED } from './scheduler';
 import type { Team } from './team';
 import { saveChanges } from './workspace';
@@ -51,5 +52,12 @@ async function closeRun(team: Team, run: Run): Promise<void> {
     if (worktree) await saveChanges(team, run.id, worktree, held.start);
   }
   const summary = run.sealedFiles ? '' : lastText(journal.eventsOf(run.id));
-  journal.append({ type: 'run_ended', runId: run.id, state: 'aborted', reason: INTERRUPTED.message, summary });
+  journal.append({
+    type: 'run_ended',
+    runId: run.id,
+    state: 'aborted',
+    reason: INTERRUPTED.message,
+    summary,
+    lastSeenAt: lastSignOfLife(journal, run.id),
+  });
 }

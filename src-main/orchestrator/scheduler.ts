@@ -1,5 +1,6 @@
 import type { Start } from '../../src-shared/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
+import { INTERRUPTED_REASON } from '../../src-shared/resuming';
 import { isActive, type Run, type RunSpec } from '../../src-shared/runs';
 import { Ending } from '../loop/run';
 import type { Tree } from '../worktrees/worktrees';
@@ -84,10 +85,15 @@ export class Scheduler {
     return !runIds.some((id) => this.#runs.has(id)) && this.#jobsFor(runIds).length === 0;
   }
 
+  /** Whether a plan holds back any of these runs. */
+  isHeld(runIds: readonly string[]): boolean {
+    return this.#jobsFor(runIds).some((job) => this.#plans.has(job));
+  }
+
   /** Resolves when the run's processes are gone and its work is saved. */
   async stop(runId: string, ending: Ending): Promise<void> {
     const job = this.#runs.get(runId);
-    if (job) this.#abort(runId, job, ending);
+    if (job) this.#logStop(this.#abort(runId, job, ending), runId);
     await job?.done;
   }
 
@@ -97,16 +103,34 @@ export class Scheduler {
       const jobs = [...this.#plans.keys(), ...this.#runs.values()].filter(
         (job) => parentId === undefined || job.parentId === parentId,
       );
+      const runs = [...this.#runs].filter(([, job]) => jobs.includes(job));
+      const stopped = runs.flatMap(([id, job]) => this.#abort(id, job, ending));
       for (const { controller } of jobs) controller.abort(ending);
+      this.#logStop(stopped);
       return jobs;
     });
   }
 
-  /** The whole subtree hears at once, so that none of it sends another request while its parent winds down. */
-  #abort(runId: string, job: Job, ending: Ending): void {
+  /**
+   * The whole subtree hears at once, so that none of it sends another request while its parent winds down. Returns the
+   * runs that had not heard before.
+   */
+  #abort(runId: string, job: Job, ending: Ending): string[] {
+    const stopped = job.controller.signal.aborted ? [] : [runId];
     job.controller.abort(ending);
     for (const plan of this.#plans.keys()) if (plan.parentId === runId) plan.controller.abort(ending);
-    for (const [id, child] of this.#runs) if (child.parentId === runId) this.#abort(id, child, ending);
+    for (const [id, child] of this.#runs) if (child.parentId === runId) stopped.push(...this.#abort(id, child, ending));
+    return stopped;
+  }
+
+  /** A Stop goes ahead even if it cannot be logged. */
+  #logStop(runIds: string[], target?: string): void {
+    if (runIds.length === 0 || this.#journal.fault) return;
+    try {
+      this.#journal.append({ type: 'runs_stopped', runIds, target });
+    } catch (error) {
+      logFault(error);
+    }
   }
 
   #jobsFor(runIds: readonly string[]): Job[] {
@@ -124,7 +148,12 @@ export class Scheduler {
       .then((outcome) => {
         this.#runs.delete(runId);
         try {
-          this.#journal.append({ type: 'run_ended', runId, ...outcome });
+          this.#journal.append({
+            type: 'run_ended',
+            runId,
+            ...outcome,
+            clockMs: this.#journal.spending.usedBy(runId).clockMs,
+          });
         } finally {
           this.#onSettled([runId]);
         }
@@ -140,4 +169,4 @@ async function drain(jobs: () => Job[]): Promise<void> {
 }
 
 export const STOPPED_BY_USER = new Ending('aborted', 'Stopped by the user.');
-export const INTERRUPTED = new Ending('aborted', 'Interrupted: Muster closed while it was under way.');
+export const INTERRUPTED = new Ending('aborted', INTERRUPTED_REASON);

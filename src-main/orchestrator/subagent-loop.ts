@@ -11,7 +11,7 @@ import { Ending, type Setup } from '../loop/run';
 import type { Models } from '../models/models';
 import { Jobs } from '../tools/jobs';
 import type { Tool } from '../tools/tool';
-import { brief } from './briefing';
+import { brief, resumeChildren } from './briefing';
 import { delegationTools } from './delegation-tools';
 import { awaitedBatches, deliverReports, idsOf, waitUnlessAddressed } from './delivery';
 import { awaitServers, offerSearch, subagentServerTools, usesServers } from './integrations';
@@ -69,6 +69,7 @@ export async function converse(
   if (usesServers(run)) await awaitServers(team, signal);
   if (run.role?.name === 'researcher') offerSearch(team);
   if (run.steps === 0) brief(journal, run, self.reportLimit());
+  else if (delegates && !signal.aborted) resumeChildren(team, run.id);
   const answer = await runLoop({
     transcript: journal.transcript(run.id),
     models: paced(services.models),
@@ -87,6 +88,7 @@ export async function converse(
       },
     },
     onQueued: (admitted) => void limits.pauseFor(admitted),
+    beforeRequest: () => limits.holdToBudgets(),
     beforeStep() {
       limits.check();
       if (!delegates) return holdToDepth(journal, run, services.settings.current().delegation.maxDepth);

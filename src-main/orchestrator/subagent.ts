@@ -6,6 +6,7 @@ import { turnstile } from '../common/turnstile';
 import { hasUnread, lastText } from '../loop/history';
 import { Ending } from '../loop/run';
 import { subagentBackend } from './backends';
+import { modelToStartOn } from './current-model';
 import { requireDependencies, startOf } from './dependencies';
 import { landsByItself } from './landing-policy';
 import type { Launch, Outcome } from './scheduler';
@@ -29,6 +30,8 @@ export async function runSubagent(
   const before = journal.run(runId);
   const since = journal.eventsOf(runId).length;
   using seat = new Seat(services.slots, signal);
+  let summary = '';
+  let next: Launch | null = launch;
 
   try {
     if (before.spans.length === 0 && before.after.length > 0) {
@@ -41,10 +44,9 @@ export async function runSubagent(
     const { backend, network } = subagentBackend(team);
     const isolation = before.tools.includes('terminal') ? await services.terminals.isolation(backend, network) : null;
     signal.throwIfAborted();
-    journal.append({ type: 'run_started', runId, isolation });
+    const model = modelToStartOn(team, before);
+    journal.append({ type: 'run_started', runId, isolation, ...(model !== before.model && { model }) });
 
-    let summary = '';
-    let next: Launch | null = launch;
     while (next) {
       const answer = await work(team, journal.run(runId), next, seat, controller);
       // What it says about a conflict or a failed check is no summary of its task.
@@ -59,7 +61,7 @@ export async function runSubagent(
     }
     return { state: 'completed', reason: null, summary };
   } catch (error) {
-    const partial = launch.rework ? '' : lastText(journal.eventsOf(runId).slice(since));
+    const partial = next?.rework ? summary : lastText(journal.eventsOf(runId).slice(since));
     return failure(team, before, signal.aborted ? signal.reason : error, partial || before.summary);
   }
 }

@@ -1,6 +1,7 @@
 import { PHASES, SPECIALISTS } from '../../src-shared/phases';
 import type { Run } from '../../src-shared/runs';
 import { plural } from '../../src-shared/text';
+import { awakeTimeout } from '../common/suspension';
 import { Ending } from '../loop/run';
 import { rolesOf } from '../orchestrator/deliberations';
 import { type Deliberation, play } from './deliberation';
@@ -16,7 +17,7 @@ export async function debate(deliberation: Deliberation): Promise<string | null>
   const { maxRounds, timeLimitSeconds } = team.services.settings.current().debate;
   const timeUp = new Ending('timed_out', `The debate reached its time limit of ${plural(timeLimitSeconds, 'second')}.`);
   const clock = new AbortController();
-  const timer = setTimeout(() => {
+  using _timer = awakeTimeout(() => {
     clock.abort(timeUp);
     for (const run of rolesOf(team.journal, id)) void team.scheduler.stop(run.id, timeUp);
   }, timeLimitSeconds * 1000);
@@ -25,8 +26,6 @@ export async function debate(deliberation: Deliberation): Promise<string | null>
   } catch (error) {
     if (error === timeUp) return timeUp.message;
     throw error;
-  } finally {
-    clearTimeout(timer);
   }
 }
 

@@ -92,6 +92,7 @@ export class BubblewrapLauncher implements Launcher {
         TMPDIR: '/tmp',
       },
       processes: () => markedProcesses(request.mark),
+      pause: (signal) => sweep(request.mark, signal),
       async kill(pid) {
         const first = firstProcess(info);
         signalProcess(pid && (first ?? pid), 'SIGKILL');

@@ -202,6 +202,8 @@ function enter({ file, userArgs }: Engine, container: Container, request: Launch
     ],
     env,
     processes: () => markedProcesses(mark, { file, args: ['exec', container.name, 'sh'], env }),
+    pause: (signal) =>
+      runProgram({ file, args: ['exec', container.name, 'sh', ...sweepArguments([mark], signal)], env }),
     async kill() {
       const { ok } = await runProgram({ file, args: ['exec', container.name, 'sh', ...sweepArguments([mark])], env });
       if (ok) return;

@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome } from '../../src-shared/text';
+import { awakeTimeout, untilAwake } from '../common/suspension';
 import { sandboxCauses } from './causes';
 import type { Launcher, LaunchRequest, Setting } from './launcher';
 import { Output } from './output';
@@ -96,12 +97,13 @@ export class LastingTerminal implements Terminal {
     const files = (this.#files ??= this.#group.newFiles(setting.folder));
     const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...setting, files, mark: newMark() })));
     if (options.watchProcesses) await shell.watchProcesses();
+    await untilAwake(options.signal);
     if (stop.aborted) return result;
 
     writeFileSync(files.command, `${command}\n`);
     const running = { command, launcher, setting, commandFile: files.command };
     let output = new Output(options.onOutput);
-    using _timer = setTimeout(stop.interrupt, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
+    using _timer = awakeTimeout(stop.interrupt, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
     const answering = shell.run((text) => output.write(text), { watchPipes: command.includes('|') });
     const answer = await Promise.race([answering, stop.promise]);
     result.timedOut = !answer && !stop.aborted;

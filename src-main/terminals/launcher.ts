@@ -1,5 +1,6 @@
 import type { Environment } from './environment';
 import type { TerminalFolder } from './private-folders';
+import type { Pausing } from './process-marks';
 import type { Program } from './program';
 import type { BorrowedView, TerminalSpec } from './terminal';
 
@@ -25,6 +26,8 @@ export interface Launch extends Program {
   kill(pid: number | null): Promise<void>;
   /** The parent of each of the shell's processes, its own among them. Missing where they cannot be listed. */
   processes?(): Promise<Map<string, string>>;
+  /** Freezes the shell and all that it has started, or lets them go on. Windows has no way to. */
+  pause?(signal: Pausing): Promise<unknown>;
   /** What has changed on this machine, if the shell is no longer confined as it was. */
   outdated?(): string | null;
 }

@@ -26,6 +26,7 @@ export function launchPosix(request: LaunchRequest, wrapper: readonly string[] =
     args,
     env: { ...request.environment, ...request.port, ...UNATTENDED, [MARK_VARIABLE]: request.mark },
     processes: () => markedProcesses(request.mark),
+    pause: (signal) => sweep(request.mark, signal),
     async kill() {
       await sweep(request.mark);
       watched[Symbol.dispose]();

@@ -7,11 +7,14 @@ import sweepScript from './sweep.sh?raw';
 /** Holds the mark by which sweep.sh knows the processes of one shell. */
 export const MARK_VARIABLE = 'AGENT_PROCESS_MARK';
 
+/** The signals that freeze a process and let it go on. */
+export type Pausing = 'STOP' | 'CONT';
+
 const prefix = String(randomInt(1e9, 1e10));
 let issued = 0;
 let watchdog: ChildProcess | null = null;
 let watched = 0;
-const unswept: string[] = [];
+let waiting: { marks: string[]; signal: Pausing | undefined } | null = null;
 let sweeping: Promise<unknown> = Promise.resolve();
 
 /** Digits only, since it is also set as a resource limit. All the marks of this process begin alike. */
@@ -19,9 +22,9 @@ export function newMark(): string {
   return prefix + String(issued++ % 1e7).padStart(7, '0');
 }
 
-/** The arguments with which `sh` kills the processes that have one of these marks. */
-export function sweepArguments(marks: readonly string[]): string[] {
-  return ['-c', sweepScript, 'sweep', `(${marks.join('|')})`];
+/** The arguments with which `sh` kills the processes that have one of these marks, or sends them another signal. */
+export function sweepArguments(marks: readonly string[], signal?: Pausing): string[] {
+  return ['-c', sweepScript, 'sweep', `(${marks.join('|')})`, ...(signal ? [signal] : [])];
 }
 
 /** The parent of each process with this mark, by id. `sh` starts a shell where they are, if that is not on this machine. */
@@ -34,13 +37,17 @@ export async function markedProcesses(
   return new Map(lines.map(([, pid = '', parent = '']) => [pid, parent]));
 }
 
-/** A sweep reads every process, so those that are asked for while one runs share the next. */
-export async function sweep(mark: string): Promise<void> {
-  if (unswept.push(mark) === 1) {
-    sweeping = sweeping.then(() =>
-      runProgram({ file: '/bin/sh', args: sweepArguments(unswept.splice(0)), env: sweepEnvironment() }),
-    );
+/** A sweep reads every process, so those of one kind that are asked for while one runs share the next. */
+export async function sweep(mark: string, signal?: Pausing): Promise<void> {
+  if (!waiting || waiting.signal !== signal) {
+    const next = { marks: [], signal };
+    waiting = next;
+    sweeping = sweeping.then(() => {
+      if (waiting === next) waiting = null;
+      return runProgram({ file: '/bin/sh', args: sweepArguments(next.marks, signal), env: sweepEnvironment() });
+    });
   }
+  waiting.marks.push(mark);
   await sweeping;
 }
 

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
+import { awakeTimeout, watchSuspension } from '../common/suspension';
 import { turnstile } from '../common/turnstile';
 import { signalProcess, type Launch } from './launcher';
 import { Output } from './output';
@@ -43,6 +44,8 @@ export class Shell implements AsyncDisposable {
   #held = '';
   /** The processes that make up the shell and its sandbox. Null unless `watchProcesses` was called. */
   #own: Set<string> | null = null;
+  #suspension: Disposable | undefined;
+  #pausing: Promise<unknown> = Promise.resolve();
   /** The number in its first answer. */
   greeting = 0;
 
@@ -51,12 +54,15 @@ export class Shell implements AsyncDisposable {
     const shell = new Shell(launch);
     try {
       const first = Promise.withResolvers<Answer>();
-      using _timer = setTimeout(first.reject, START_DEADLINE_MS, new Error('it did not answer'));
+      using _timer = awakeTimeout(() => first.reject(new Error('it did not answer')), START_DEADLINE_MS);
       shell.#listener = { token: 'shell', onText: (text) => output.write(text), onAnswer: first.resolve };
       const [{ kind, code }] = await Promise.all([first.promise, shell.#open()]);
       shell.#listener = null;
       if (kind !== 'ready') throw new Error(`it exited with code ${code}`);
       shell.greeting = code;
+      shell.#suspension = watchSuspension((suspended) => {
+        shell.#pausing = shell.#pausing.then(() => launch.pause?.(suspended ? 'STOP' : 'CONT'));
+      });
       return shell;
     } catch (error) {
       await shell[Symbol.asyncDispose]();
@@ -112,6 +118,7 @@ export class Shell implements AsyncDisposable {
 
   async #end(): Promise<void> {
     const pty = this.#pty;
+    this.#suspension?.[Symbol.dispose]();
     await this.#launch.kill(pty && !this.#exited ? pty.pid : null);
     if (!pty) return;
     if (process.platform === 'win32') pty.close();

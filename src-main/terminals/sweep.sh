@@ -1,5 +1,6 @@
 # Kills every process whose mark begins with the pattern $1, and returns when they are gone. It also runs in bare containers.
-# With a second argument it only prints a line for each, with its id and its parent's.
+# With list as $2, it only prints a line for each, with its id and its parent's.
+# With STOP or CONT as $2, it sends them that signal instead.
 
 marked() {
   if [ -r /proc/self/stat ]; then
@@ -26,7 +27,7 @@ marked() {
 }
 
 exec 2>/dev/null
-if [ -n "$2" ]; then
+if [ "$2" = list ]; then
   for pid in $(marked "$1"); do
     if [ -r /proc/self/stat ]; then
       read -r stat <"/proc/$pid/stat" && set -- ${stat##*) } && echo "$pid $2"
@@ -37,6 +38,16 @@ if [ -n "$2" ]; then
   exit 0
 fi
 rounds=0
+if [ -n "$2" ]; then
+  # A process may start another before the signal reaches it, so this goes on until it finds no new one.
+  before=
+  while now=$(marked "$1" | sort -u) && [ "$now" != "$before" ] && [ $((rounds += 1)) -le 5 ]; do
+    kill -s "$2" $now
+    before=$now
+    [ "$2" = STOP ] || break
+  done
+  exit 0
+fi
 while [ $((rounds += 1)) -le 200 ]; do
   killed=
   for pid in $(marked "$1"); do kill -9 "$pid" && killed=1; done

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Change } from '../../src-shared/runs';
 import { listSome } from '../../src-shared/text';
+import { untilAwake } from '../common/suspension';
 import { apply, settle, type Applied } from './apply';
 import type { Edit } from './differences';
 import { gone } from './git';
@@ -69,8 +70,10 @@ async function landInTurn(
   const last = leftBehind.get(site);
   leftBehind.delete(site);
   const { signal } = options;
-  const write = (change: Change): Promise<Applied> =>
-    withFiles(site, () => apply(store, place, change, options.id, signal), signal);
+  const write = async (change: Change): Promise<Applied> => {
+    await untilAwake(signal);
+    return withFiles(site, () => apply(store, place, change, options.id, signal), signal);
+  };
   const landed = async (applied: Change, acknowledge: () => Promise<void>): Promise<LandOutcome> => {
     const paths = (await editsOf(store, applied)).map(({ path }) => shown(place, path));
     return { kind: 'landed', applied, paths, acknowledge };

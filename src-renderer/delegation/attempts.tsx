@@ -2,6 +2,7 @@ import { Trophy } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CompareButton } from '../review/compare';
 import { GroupBox, type GroupProps } from './group-box';
+import { ResumeJudgingButton } from './run-buttons';
 import { byRank } from './run-tree';
 
 export function Attempts({ card, ...group }: GroupProps): ReactNode {
@@ -13,6 +14,7 @@ export function Attempts({ card, ...group }: GroupProps): ReactNode {
       kind={`Best of ${group.runs.length}`}
       action={first && <CompareButton run={first} />}
     >
+      <ResumeJudgingButton attempts={group.runs} />
       {byRank(group.runs).map(card)}
     </GroupBox>
   );

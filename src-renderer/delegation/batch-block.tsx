@@ -9,7 +9,8 @@ import { HeldNotices } from '../review/held-notices';
 import { LandingBadge } from '../review/landing-badge';
 import { hasUnverified } from '../review/landing-view';
 import { ProgressBar } from './progress-bar';
-import { describeCounts, runLabel, statusLine } from './run-facts';
+import { ResumeAllButton } from './run-buttons';
+import { describeCounts, isSaving, runLabel, statusLine } from './run-facts';
 import { StateIcon, StateWord } from './run-state';
 import { groupSiblings } from './run-tree';
 
@@ -34,6 +35,7 @@ export function BatchBlock({ batchId }: { batchId: string }): ReactNode {
           <Network className="text-muted" />
           <span className="shrink-0 font-medium">{title}</span>
           <span className="ml-auto truncate text-xs text-muted tabular-nums">{describeCounts(runs)}</span>
+<ResumeAllButton runs={runs} />
         </p>
         {siblings.slice(0, MOST_ROWS).map((sibling) => {
           if (sibling.kind === 'run') return <RunRow key={sibling.id} run={sibling.run} />;
@@ -77,7 +79,7 @@ const RunRow = memo(function RunRow({ run }: { run: Run }) {
       <span className="truncate @max-xl:flex-1 @xl:max-w-[55%] @xl:shrink-0">{runLabel(run)}</span>
       <span className="flex-1 truncate text-muted @max-xl:hidden">{statusLine(run)}</span>
       <span className="text-xs whitespace-nowrap">
-        {needsCare ? <LandingBadge run={run} /> : <StateWord state={run.state} />}
+        {needsCare ? <LandingBadge run={run} /> : <StateWord state={run.state} saving={isSaving(run)} />}
       </span>
       <ChevronRight className="text-muted" />
     </button>

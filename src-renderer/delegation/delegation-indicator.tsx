@@ -1,15 +1,17 @@
 import { FileDiff, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { awaitsReview } from '../../src-shared/runs';
+import { awaitsReview, isActive } from '../../src-shared/runs';
 import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { showChanges, showTab } from '../panel/panel-store';
+import { isSaving } from './run-facts';
 
 const PILL =
   'flex h-7 items-center gap-1.5 rounded-full bg-accent-wash px-3 text-xs font-medium text-accent tabular-nums hover:ring-1';
 
 export function DelegationIndicator(): ReactNode {
   const active = useTranscript((transcript) => transcript.active);
+  const saving = useTranscript(({ runs }) => runs.values().filter(isActive).every(isSaving));
   const unlanded = useTranscript((transcript) => transcript.unlanded);
   const firstToReview = useTranscript(({ runs }) => runs.values().find(awaitsReview)?.id);
   return (
@@ -17,7 +19,7 @@ export function DelegationIndicator(): ReactNode {
       {active > 0 && (
         <button type="button" className={PILL} onClick={() => showTab('Subagents')}>
           <LoaderCircle className="motion-safe:animate-spin" />
-          {plural(active, 'subagent')} active
+          {saving ? 'Stopped. Saving the work…' : `${plural(active, 'subagent')} active`}
         </button>
       )}
       {firstToReview && (

@@ -1,12 +1,13 @@
 import { Grid3x3, RotateCw } from 'lucide-react';
 import { type KeyboardEvent, memo, type MouseEvent, type ReactNode } from 'react';
+import { hasFailed } from '../../src-shared/resuming';
 import type { RunState } from '../../src-shared/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { showCard, usePanel } from '../panel/panel-store';
 import { Button } from '../ui/button';
 import { GroupBox, type GroupProps } from './group-box';
-import { canResume, runLabel, STATE_WORDS } from './run-facts';
+import { runLabel, STATE_WORDS } from './run-facts';
 import { STATE_LOOKS, StateIcon } from './run-state';
 
 export function FanOut({ card, ...group }: GroupProps): ReactNode {
@@ -14,7 +15,7 @@ export function FanOut({ card, ...group }: GroupProps): ReactNode {
   const expanded = usePanel((state) => state.expanded);
   const opened = runs.filter(({ id }) => expanded.has(id));
   const tabStop = opened[0] ?? runs[0];
-  const failed = runs.filter(canResume).map(({ id }) => id);
+  const failed = runs.filter(hasFailed).map(({ id }) => id);
   const retry = failed.length > 0 && (
     <Button icon={RotateCw} onClick={() => act('run.resume', { ...here(), runIds: failed })}>
       Retry failed

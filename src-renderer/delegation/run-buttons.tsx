@@ -1,6 +1,7 @@
 import { Play, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../src-shared/runs';
+import { isCandidate, isUndecided, wasCutShort, wasInterrupted } from '../../src-shared/resuming';
+import { isActive, type Run } from '../../src-shared/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { Button, IconButton } from '../ui/button';
@@ -20,6 +21,29 @@ export function ResumeButton({ run }: { run: Run }): ReactNode {
   return (
     <Button icon={Play} onClick={() => act('run.resume', { ...here(), runIds: [run.id] })}>
       Resume
+    </Button>
+  );
+}
+
+/** Takes up all of a batch that a Stop, a quit or a crash cut short. */
+export function ResumeAllButton({ runs }: { runs: readonly Run[] }): ReactNode {
+  const runIds = runs.filter((run) => wasCutShort(run) && (run.stopped === 'together' || wasInterrupted(run))).map(({ id }) => id);
+  if (runIds.length < 2 || runs.some(isActive)) return null;
+  return (
+    <Button variant="quiet" icon={Play} className="-mr-2" onClick={() => act('run.resume', { ...here(), runIds })}>
+      Resume all
+    </Button>
+  );
+}
+
+/** Verifying that was cut short leaves no run to resume, so the attempts have a button of their own. */
+export function ResumeJudgingButton({ attempts }: { attempts: readonly Run[] }): ReactNode {
+  const busy = useConversationBusy();
+  const candidate = attempts.find(isCandidate);
+  if (busy || !candidate || !isUndecided(attempts)) return null;
+  return (
+    <Button icon={Play} className="self-start" onClick={() => act('run.resume', { ...here(), runIds: [candidate.id] })}>
+      Resume judging
     </Button>
   );
 }

@@ -13,7 +13,7 @@ import { AttemptFacts } from './attempt-facts';
 import { RunActions } from './run-actions';
 import { ResumeButton, StopButton } from './run-buttons';
 import { RunDetails } from './run-details';
-import { canResume, statusLine } from './run-facts';
+import { canResume, isSaving, statusLine } from './run-facts';
 import { Duration, StateIcon, StateWord } from './run-state';
 
 export const RunCard = memo(function RunCard({ run }: { run: Run }) {
@@ -45,7 +45,7 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
               {run.goal}
             </span>
             <span className="mt-0.5 flex gap-1.5 text-xs text-muted *:not-first:before:mr-1.5 *:not-first:before:text-muted *:not-first:before:content-['·'_/_'']">
-              <StateWord state={run.state} />
+              <StateWord state={run.state} saving={isSaving(run)} />
               <span className="truncate">{run.agent.name}</span>
               <Duration run={run} />
               <AttemptFacts run={run} />
@@ -59,7 +59,7 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
           <ChevronDown className={`mt-0.75 text-muted transition-transform ${expanded ? 'rotate-180' : ''}`} />
         </button>
         <div className="py-1.5 pr-2 empty:hidden">
-          {isActive(run) && <StopButton run={run} />}
+          {isActive(run) && !isSaving(run) && <StopButton run={run} />}
           {canResume(run) && <ResumeButton run={run} />}
         </div>
       </div>

@@ -13,7 +13,7 @@ import { Output } from '../ui/output';
 import { Evidence } from './evidence';
 import { LatestCalls } from './latest-calls';
 import { RetryLine } from './retry-line';
-import { runLabel } from './run-facts';
+import { isSaving, runLabel, statusLine } from './run-facts';
 
 /** The live box shows the end of the output, and laying out more than this with every frame would be felt. */
 const LIVE_TAIL = 4000;
@@ -23,7 +23,8 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
     <>
       {run.reason && <Notice tone={run.state === 'aborted' ? 'info' : 'warn'}>{run.reason}</Notice>}
       {run.retry && <RetryLine retry={run.retry} />}
-      {run.state === 'running' && <LiveOutput run={run} />}
+      {isSaving(run) && <Notice tone="info">{statusLine(run)}</Notice>}
+      {run.state === 'running' && !isSaving(run) && <LiveOutput run={run} />}
       {run.state === 'running' && run.evidence.toolCalls > 0 && (
         <Part title="Latest tool calls">
           <LatestCalls runId={run.id} />

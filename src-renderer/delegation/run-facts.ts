@@ -1,4 +1,4 @@
-import type { Run, RunState } from '../../src-shared/runs';
+import { isActive, type Run, type RunState } from '../../src-shared/runs';
 import { oneLine } from '../../src-shared/text';
 
 export const STATE_WORDS: Record<RunState, string> = {
@@ -34,8 +34,14 @@ export function workedFor(run: Run, now: number): number {
   return run.spans.reduce((sum, { start, end }) => sum + Math.max(0, (end ?? now) - start), 0);
 }
 
+/** Whether it has been stopped, and ends as soon as its files are saved. */
+export function isSaving(run: Run): boolean {
+  return run.stopped !== undefined && isActive(run);
+}
+
 /** One line on what it is doing, or on how it ended. */
 export function statusLine(run: Run): string {
+  if (isSaving(run)) return 'Stopped. Saving its work…';
   if (run.retry) return `Retrying: ${run.retry.reason}`;
   if (run.state === 'running') return run.activity ?? 'Thinking…';
   return oneLine(
@@ -56,9 +62,9 @@ export function countByState(runs: readonly Run[]): { state: RunState; count: nu
 }
 
 export function describeCounts(runs: readonly Run[]): string {
-  return countByState(runs)
-    .map(({ state, count }) => `${count} ${STATE_WORDS[state].toLowerCase()}`)
-    .join(' · ');
+  const saving = runs.filter(isSaving).length;
+  const others = countByState(runs.filter((run) => !isSaving(run))).map(({ state, count }) => `${count} ${STATE_WORDS[state].toLowerCase()}`);
+  return [...(saving > 0 ? [`${saving} saving`] : []), ...others].join(' · ');
 }
 
 /** An estimate of what the subagents read and wrote that the main agent never had to hold. */

@@ -27,8 +27,8 @@ export function StateIcon({ state, still = false }: { state: RunState; still?: b
   return <Icon className={`${text} ${state === 'running' && !still ? 'motion-safe:animate-spin' : ''}`} />;
 }
 
-export function StateWord({ state }: { state: RunState }): ReactNode {
-  return <span className={`shrink-0 ${STATE_LOOKS[state].text}`}>{STATE_WORDS[state]}</span>;
+export function StateWord({ state, saving = false }: { state: RunState; saving?: boolean }): ReactNode {
+  return <span className={`shrink-0 ${STATE_LOOKS[state].text}`}>{saving ? 'Saving' : STATE_WORDS[state]}</span>;
 }
 
 export function Duration({ run }: { run: Run }): ReactNode {

@@ -128,6 +128,8 @@ export function describeEvent(event: LogEvent): LogLine {
       return { title: `Sent back to its author: ${event.cause}` };
     case 'attempts_ranked':
       return { title: 'Attempts ranked', body: event.ranking.join('\n') };
+    case 'runs_stopped':
+      return { title: `Stopped ${plural(event.runIds.length, 'subagent')}` };
     case 'runs_cleared':
       return { title: `Cleared ${plural(event.runIds.length, 'card')}` };
     case 'project_edited':

@@ -3,6 +3,7 @@ import { totalmem } from 'node:os';
 import { BUILT_IN, type BuiltInStatus, type ModelInfo } from '../../../src-shared/models';
 import { ProblemError } from '../../../src-shared/problem';
 import type { Settings } from '../../../src-shared/settings';
+import { untilAwake } from '../../common/suspension';
 import { emptyReply } from '../empty-reply';
 import type { StepRequest, StepResult } from '../models';
 import { splitRef } from '../providers';
@@ -43,6 +44,8 @@ export class BuiltIn implements AsyncDisposable {
       if (unavailable) throw new ProblemError(unavailable, 'models');
       await requireGguf(path);
     }
+    await untilAwake(request.signal);
+    request.beforeRequest?.();
     if (!request.signal.aborted) return this.#processFor(path).step(request);
     return { reply: { ...emptyReply(request.model), stop: 'aborted' }, problem: null, overflow: false };
   }

@@ -105,8 +105,11 @@ export class ModelProcess implements Disposable {
     if (!step) return;
     step.admit();
     if (message.type === 'ended') step.end(message.outcome);
-    else if (message.type === 'started') step.input = message.input;
-    else {
+    else if (message.type === 'started') {
+      step.input = message.input;
+      // Others may have spent its budget while it waited in this process's queue.
+      step.request.beforeRequest?.();
+    } else {
       step.written[message.kind] += message.text;
       step.request.onDelta(message.kind, message.text);
     }

@@ -1,0 +1,29 @@
+import { isGivenUp, isUnjudged, type Run } from './runs';
+
+export const INTERRUPTED_REASON = 'Interrupted: Muster closed while it was under way.';
+
+/** Whether a quit or a crash ended it, and nobody had stopped it before that. */
+export function wasInterrupted({ state, reason, stopped }: Run): boolean {
+  return state === 'aborted' && reason === INTERRUPTED_REASON && stopped !== 'alone';
+}
+
+/** Whether it ended for no reason of its own: with everything else, with its parent, or for want of a dependency. */
+export function wasCutShort(run: Run): boolean {
+  return run.state === 'aborted' && run.stopped !== 'alone' && !isGivenUp(run);
+}
+
+/** Whether Retry failed takes it up. That leaves alone whatever was stopped. */
+export function hasFailed(run: Run): boolean {
+  return run.state === 'failed' || run.state === 'timed_out' || wasInterrupted(run);
+}
+
+/** Whether an attempt can be chosen. */
+export function isCandidate(run: Run): boolean {
+  const { state, landing } = run;
+  return state === 'completed' && !isGivenUp(run) && (landing.state !== 'verify_failed' || isUnjudged(landing));
+}
+
+/** Whether neither a judge nor the user has chosen among these attempts. */
+export function isUndecided(attempts: readonly Run[]): boolean {
+  return attempts.every(({ rank, landing }) => rank === null && landing.state !== 'landed');
+}
