@@ -184,7 +184,9 @@ async function submitJudge(team: Team, judging: Judging, first: Run, candidates:
   const { batchId, attachments } = first;
   // A Stop may have come while the diffs were read.
   signal.throwIfAborted();
-  team.scheduler.submit([{ ...spec, id: judgeId, batchId, turnId: latestPayer(team.journal, candidates), attachments, group }]);
+  team.scheduler.submit([
+    { ...spec, id: judgeId, batchId, turnId: latestPayer(team.journal, candidates), attachments, group },
+  ]);
 }
 
 /** The judge spends from the turn in which an attempt was last started or resumed. */

@@ -66,7 +66,11 @@ export function resumeChildren(team: Team, runId: string): void {
   const children = journal.runsWhere(({ parentId, delivered }) => parentId === runId && !delivered);
   if (children.length === 0 || isReworking(journal, runId)) return;
   // A child with an activity is being landed by the user.
-  const plan = planResume(team, [], withUnjudged(children, (run) => followsParent(run) && run.activity === null));
+  const plan = planResume(
+    team,
+    [],
+    withUnjudged(children, (run) => followsParent(run) && run.activity === null),
+  );
   if (plan.runs.length + plan.contests.length === 0) return;
   carryOut(team, plan);
   const text = `From the app: your unfinished subagents have been resumed with you, so do not start them again. Their reports will come by themselves.\n${formatList(plan.runs.map(({ id }) => journal.run(id)))}`;

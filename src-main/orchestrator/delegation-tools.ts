@@ -118,7 +118,12 @@ async function control(
         requireRoom(team, parent.id, 1);
         sendToRun(team, run.id, 'parent', message);
       }
-      return collect(team, parent, message ? [run.id] : resumeRun(team, run.id, (runs) => requireRoom(team, parent.id, runs)), context.signal);
+      return collect(
+        team,
+        parent,
+        message ? [run.id] : resumeRun(team, run.id, (runs) => requireRoom(team, parent.id, runs)),
+        context.signal,
+      );
     case 'stop':
       await scheduler.stop(run.id, new Ending('aborted', 'Stopped by its parent.'));
       return { text: `Run ${run.id} is ${journal.run(run.id).state}.` };

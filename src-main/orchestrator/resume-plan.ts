@@ -68,7 +68,7 @@ export function planResume(team: Team, named: readonly Run[], offered: readonly 
     attempts.filter(({ state }) => state !== 'completed').forEach(take);
   };
   const isComing = (run: Run): boolean =>
-    runs.has(run.id) || contests.has(run.group?.id ?? '') && isCandidate(run) || !team.scheduler.isSettled([run.id]);
+    runs.has(run.id) || (contests.has(run.group?.id ?? '') && isCandidate(run)) || !team.scheduler.isSettled([run.id]);
   const canStart = (run: Run): boolean =>
     waitsFor(journal, run).every((dependency) => {
       if (dependency.group?.kind !== 'attempts') return dependency.state === 'completed' || isComing(dependency);
@@ -81,7 +81,7 @@ export function planResume(team: Team, named: readonly Run[], offered: readonly 
   const waiting = journal.runsWhere((run) => wasCutShort(run) && waitsFor(journal, run).length > 0);
   const isFreed = (run: Run): boolean =>
     run.after.some((id) => runs.has(id) || contests.has(journal.run(id).group?.id ?? ''));
-  for (let known = -1; known !== runs.size + contests.size; ) {
+  for (let known = -1; known !== runs.size + contests.size;) {
     known = runs.size + contests.size;
     for (const run of [...offered, ...waiting.filter(isFreed)]) {
       if (run.state !== 'completed' && canStart(run)) take(run);

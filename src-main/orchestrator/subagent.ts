@@ -79,7 +79,10 @@ async function work(team: Team, run: Run, launch: Launch, seat: Seat, controller
     return answer;
   } finally {
     if (run.tools.includes('subagent')) {
+      // Its own processes do not wait for its children to save their work. Closing reports a failure to end them.
+      const ending = Promise.allSettled([workspace.endProcesses()]);
       await team.scheduler.stopAll(new Ending('aborted', 'Its parent ended.'), run.id);
+      await ending;
       await team.landings.idle(run.id);
     }
     team.workspaces.delete(run.id);

@@ -96,6 +96,11 @@ export class Workspace {
     return tools.map(warningOfTakingBack(this.#team.journal, this.#runId, held));
   }
 
+  /** Ends the run's processes ahead of `close`. */
+  async endProcesses(): Promise<void> {
+    await this.#opened?.desk.terminal[Symbol.asyncDispose]();
+  }
+
   /** Ends the run's processes, saves its changes and gives the folder back. */
   async close(): Promise<void> {
     this.#closed = true;

@@ -35,7 +35,7 @@ export function BatchBlock({ batchId }: { batchId: string }): ReactNode {
           <Network className="text-muted" />
           <span className="shrink-0 font-medium">{title}</span>
           <span className="ml-auto truncate text-xs text-muted tabular-nums">{describeCounts(runs)}</span>
-<ResumeAllButton runs={runs} />
+          <ResumeAllButton runs={runs} />
         </p>
         {siblings.slice(0, MOST_ROWS).map((sibling) => {
           if (sibling.kind === 'run') return <RunRow key={sibling.id} run={sibling.run} />;

@@ -1,8 +1,9 @@
 import { Play, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { isBusy } from '../../src-shared/conversations';
 import { isCandidate, isUndecided, wasCutShort, wasInterrupted } from '../../src-shared/resuming';
 import { isActive, type Run } from '../../src-shared/runs';
-import { here } from '../app/app-store';
+import { here, useApp } from '../app/app-store';
 import { act } from '../app/bridge';
 import { Button, IconButton } from '../ui/button';
 
@@ -27,7 +28,9 @@ export function ResumeButton({ run }: { run: Run }): ReactNode {
 
 /** Takes up all of a batch that a Stop, a quit or a crash cut short. */
 export function ResumeAllButton({ runs }: { runs: readonly Run[] }): ReactNode {
-  const runIds = runs.filter((run) => wasCutShort(run) && (run.stopped === 'together' || wasInterrupted(run))).map(({ id }) => id);
+  const runIds = runs
+    .filter((run) => wasCutShort(run) && (run.stopped === 'together' || wasInterrupted(run)))
+    .map(({ id }) => id);
   if (runIds.length < 2 || runs.some(isActive)) return null;
   return (
     <Button variant="quiet" icon={Play} className="-mr-2" onClick={() => act('run.resume', { ...here(), runIds })}>
@@ -38,7 +41,7 @@ export function ResumeAllButton({ runs }: { runs: readonly Run[] }): ReactNode {
 
 /** Verifying that was cut short leaves no run to resume, so the attempts have a button of their own. */
 export function ResumeJudgingButton({ attempts }: { attempts: readonly Run[] }): ReactNode {
-  const busy = useConversationBusy();
+  const busy = useApp((state) => state.conversations.some((entry) => entry.id === state.openId && isBusy(entry)));
   const candidate = attempts.find(isCandidate);
   if (busy || !candidate || !isUndecided(attempts)) return null;
   return (

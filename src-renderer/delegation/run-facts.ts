@@ -63,7 +63,9 @@ export function countByState(runs: readonly Run[]): { state: RunState; count: nu
 
 export function describeCounts(runs: readonly Run[]): string {
   const saving = runs.filter(isSaving).length;
-  const others = countByState(runs.filter((run) => !isSaving(run))).map(({ state, count }) => `${count} ${STATE_WORDS[state].toLowerCase()}`);
+  const others = countByState(runs.filter((run) => !isSaving(run))).map(
+    ({ state, count }) => `${count} ${STATE_WORDS[state].toLowerCase()}`,
+  );
   return [...(saving > 0 ? [`${saving} saving`] : []), ...others].join(' · ');
 }
 
