@@ -97,8 +97,11 @@ export class MainAgent implements Parent {
 
   async stop(ending: Ending): Promise<void> {
     this.#working?.controller.abort(ending);
-    await this.#working?.done;
-    if (ending === STOPPED_BY_USER) this.background.noteStopped(this.background.list());
+    const jobs = this.background.list();
+    // Its processes end at once, and do not wait while a command's changes are recorded.
+    await Promise.all([this.#working?.done, this.#access.close()]);
+    if (ending === STOPPED_BY_USER) this.background.noteStopped(jobs);
+    // A call that was under way may have opened another shell.
     await this.#access.close();
   }
 

@@ -161,7 +161,7 @@ test.each([
   ['the best is about to land', (h) => h.journal.all('attempts_ranked').length > 0],
 ])('judging goes on after a Stop while %s', async (_name, isDue) => {
   const h = await contest();
-  h.setProject('verify', 'true');
+  h.set('landing.verifyCommand', 'true');
   await h.send();
   await h.until(() => isDue(h));
   await h.conversation.stop(STOPPED_BY_USER);
