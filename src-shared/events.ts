@@ -128,8 +128,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     /** About how much of the context is in use afterwards. */
     tokens: z.number().optional(),
   }),
-  /** For the user only. */
-  event('warning', { runId: anyRun, problem: problemSchema }),
+  /** For the user only. One with `unreadable` stands in for an event that cannot be read, and lists the trees that it names. */
+  event('warning', { runId: anyRun, problem: problemSchema, unreadable: z.array(z.string()).optional() }),
   event('approval_asked', { approval: approvalSchema }),
   event('approval_answered', { approvalId: z.string(), answer: answerSchema }),
   event('run_queued', { runId: subagent, spec: runSpecSchema }),
@@ -142,8 +142,17 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   event('run_activity', { runId: subagent, activity: z.string().nullable() }),
   /** The worktree that it holds, so that its files can be saved after a crash. */
   event('worktree_taken', { runId: subagent, worktreeId: z.string(), start: startSchema }),
-  /** A conflict that is partly resolved. It can be resumed, and never landed. */
+  /** The merged state that a landing sent back, with what has been resolved in it. It can be resumed, and never landed. */
   event('rework_saved', { runId: subagent, start: startSchema }),
+  /** What a run has left beside its change. Its notes replace those of the one before. */
+  event('leftovers', {
+    runId: subagent,
+    /** The files of its own `.git`, with its stash and its branches, and the user's commit that it began from. */
+    repository: z.object({ tree: z.string(), head: z.string().optional() }).optional(),
+    /** A worktree that is kept because it could not be captured, or that no longer is. */
+    worktree: z.object({ id: z.string(), state: z.enum(['unsaved', 'too_large', 'released']) }).optional(),
+    notes: z.array(z.string()),
+  }),
   event('run_captured', { runId: subagent, change: capturedSchema }),
   event('run_ended', {
     runId: subagent,

@@ -108,6 +108,10 @@ function changeOf(run: Run, event: LogEvent, runs: ReadonlyMap<string, Run>): Pa
       return { evidence: withJobEnded(run.evidence, event) };
     case 'warning':
       return run.notes.includes(event.problem.message) ? null : { notes: [...run.notes, event.problem.message] };
+    case 'leftovers': {
+      const lasting = run.notes.filter((note) => !run.leftoverNotes?.includes(note));
+      return { notes: [...lasting, ...event.notes], leftoverNotes: event.notes };
+    }
     case 'run_captured':
       return { change: event.change, landing: { state: event.change.files.length ? 'pending' : 'none' } };
     case 'landing_changed':

@@ -183,6 +183,8 @@ export interface Run extends RunSpec {
   landed: Landed[];
   /** The runs below it, at any depth, whose work waits to land and so is no part of its own. */
   unlandedBelow?: Pick<Run, 'id' | 'goal' | 'landing'>[];
+  /** Those of its notes that hold only until its work is next saved. */
+  leftoverNotes?: string[];
   /** How often a landing has gone back to it. */
   returned: { conflict: number; verify: number };
   /** Its place among attempts: 1 is the best. Null when it was not ranked. */

@@ -41,12 +41,12 @@ export async function openDesk(
   team: Team,
   tree: Tree,
   signal: AbortSignal,
-  options: Pick<CheckoutOptions, 'generated' | 'judging'> = {},
+  { kept, ...options }: Pick<CheckoutOptions, 'generated' | 'history' | 'judging'> & { kept?: Worktree } = {},
 ): Promise<Desk> {
   const { terminals, settings } = team.services;
   const { backend, network } = subagentBackend(team);
   const { mountsBorrowed } = await terminals.abilities(backend, network);
-  const worktree = await team.project().checkout(tree, { ...options, link: !mountsBorrowed, signal });
+  const worktree = kept ?? (await team.project().checkout(tree, { ...options, link: !mountsBorrowed, signal }));
   const { dir, root, original, borrowed, readable } = worktree;
   // A trial names what is missing by itself, with an offer to include it.
   const missing = options.judging ? [] : worktree.missing;

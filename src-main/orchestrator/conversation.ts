@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import type { LogEvent } from '../../src-shared/events';
 import { ProblemError } from '../../src-shared/problem';
-import { isUnlanded } from '../../src-shared/runs';
+import { isActive, isUnlanded, type Run } from '../../src-shared/runs';
 import { Ending } from '../loop/run';
 import { tryLock } from '../storage/file-lock';
 import type { Project } from '../worktrees/worktrees';
@@ -10,6 +10,7 @@ import { AfterRuns } from './after-runs';
 import { Approvals } from './approvals';
 import { readyReports } from './delivery';
 import { Journal } from './journal';
+import { keptWorktree } from './kept-work';
 import { Landings } from './landings';
 import { logFault } from './log-fault';
 import { MainAgent } from './main-agent';
@@ -180,8 +181,11 @@ export class Conversation implements Team {
     if (this.#commands.size > 0 || this.main.busy || this.scheduler.busy || this.#stopping) {
       return this.#setStatus(this.approvals.waiting ? 'waiting' : 'busy');
     }
-    // After a fault it stays busy with its lock free, which is what calls for recovery.
-    if (!this.journal.fault) this.#setStatus(this.journal.runsWhere(isUnlanded).length > 0 ? 'review' : 'idle');
+    // After a fault, or with runs that could not be closed, it stays busy with its lock free, which calls for recovery.
+    const { journal } = this;
+    const waits = (run: Run): boolean => isUnlanded(run) || keptWorktree(journal, run.id) !== undefined;
+    if (!journal.fault && journal.runsWhere(isActive).length === 0)
+      this.#setStatus([...journal.runs.values()].some(waits) ? 'review' : 'idle');
     this.#held = null;
     lock[Symbol.dispose]();
     released.resolve();

@@ -4,6 +4,7 @@ import { listSome, oneLine } from '../../src-shared/text';
 import { changesFiles } from '../../src-shared/toolsets';
 import { Ending } from '../loop/run';
 import type { Journal } from './journal';
+import { reworkOf } from './rework';
 import type { Launch } from './scheduler';
 import type { Team } from './team';
 import { folderOf } from './workspace';
@@ -50,11 +51,8 @@ function unlandedBelow(journal: Journal, run: Run): Run[] {
 
 /** What the run's worktree is made from, or null when it can read its parent's folder as it is. */
 export function startOf(team: Team, run: Run, launch: Launch): Promise<Start> | null {
-  if (launch.rework) return Promise.resolve(launch.rework);
-  const saved = team.journal
-    .eventsOf(run.id)
-    .findLast(({ type }) => type === 'rework_saved' || type === 'run_captured');
-  if (saved?.type === 'rework_saved' && run.landing.state === 'conflict') return Promise.resolve(saved.start);
+  const rework = reworkOf(team.journal, run.id) ?? launch.rework;
+  if (rework) return Promise.resolve(rework);
   if (run.change?.files.length && run.landing.state !== 'landed') {
     const { base, result, builtOn, branch } = run.change;
     return Promise.resolve({ base, tree: result, builtOn, conflicts: [], branch });

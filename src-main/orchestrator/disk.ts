@@ -7,6 +7,7 @@ import { cachesFolder } from '../terminals/caches';
 import { removeAll, sizeOf } from '../worktrees/files';
 import type { Tree } from '../worktrees/worktrees';
 import type { Engine } from './engine';
+import { dropKept, keptWorktree, leftoverTrees } from './kept-work';
 import type { Team } from './team';
 
 export async function diskUsage(engine: Engine): Promise<{ bytes: number; unlanded: number }> {
@@ -29,6 +30,9 @@ export async function freeDisk(engine: Engine, dropUnlanded: boolean): Promise<v
     if (dropUnlanded && conversation.info().status === 'review') {
       await conversation.command(() => journal.runsWhere(isUnlanded).forEach(({ id }) => landings.discard(id)));
     }
+    const kept = dropUnlanded ? journal.runsWhere(({ id }) => keptWorktree(journal, id) !== undefined) : [];
+    if (kept.length > 0) await conversation.command(() => kept.forEach(({ id }) => dropKept(journal, id)));
+    for (const tree of leftoverTrees(journal, dropUnlanded)) keep.add(tree);
     for (const { change, landing } of journal.runs.values()) {
       // Discarded work can still be picked, so it goes only when the user has agreed to lose what has not landed.
       if (change && !(dropUnlanded && landing.state === 'discarded')) keep.add(change.base).add(change.result);
@@ -44,7 +48,11 @@ export async function freeDisk(engine: Engine, dropUnlanded: boolean): Promise<v
 export async function lossesOf(team: Team): Promise<{ scratchFiles: string[]; unlanded: number }> {
   const { project, scratch } = team.info();
   const scratchFiles = scratch ? await readdir(project).catch(() => []) : [];
-  return { scratchFiles, unlanded: team.journal.runsWhere((run) => isUnlanded(run) || isActive(run)).length };
+  return {
+    scratchFiles,
+    unlanded: team.journal.runsWhere((run) => isUnlanded(run) || isActive(run) || !!keptWorktree(team.journal, run.id))
+      .length,
+  };
 }
 
 function neededTrees(event: LogEvent): Tree[] {

@@ -5,16 +5,17 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import type { LogEvent } from '../../src-shared/events';
 import type { BackgroundJob } from '../../src-shared/jobs';
-import { type Problem, ProblemError, problemOf } from '../../src-shared/problem';
-import { isActive } from '../../src-shared/runs';
+import { messageOf, type Problem, ProblemError, problemOf } from '../../src-shared/problem';
+import { oneLine } from '../../src-shared/text';
 import type { Ending } from '../loop/run';
 import { newId } from '../storage/ids';
 import { Conversation, ConversationBusy, lockConversation } from './conversation';
 import { requireFolder } from './folders';
+import { isUnreadable, markUnsaved, unsavedConversations } from './kept-work';
 import { readLandingId } from './landing-ids';
 import { logFault } from './log-fault';
 import { recordRecovered } from './receipts';
-import { heldWorktree } from './recovery';
+import { neededWorktrees } from './recovery';
 import { INTERRUPTED, STOPPED_BY_USER } from './scheduler';
 import type { Services } from './team';
 
@@ -25,6 +26,8 @@ export class Engine implements AsyncDisposable {
   readonly services: Services;
   readonly #open = new Map<string, Conversation>();
   readonly #listeners = new Set<(fault?: Problem) => void>();
+  /** Recovery is tried again and again, and says each thing once. */
+  readonly #told = new Set<string>();
   #recovering: Promise<void> = Promise.resolve();
   #closed = false;
 
@@ -107,6 +110,8 @@ export class Engine implements AsyncDisposable {
       throw new ProblemError(`This conversation works in ${from}. Start a new chat for another folder.`);
 
     const { worktrees, settings } = this.services;
+    // A worktree stays with the old place, so what is not saved from it yet must be saved first.
+    await this.recover();
     await worktrees.moved(from, project);
     const { projects } = settings.current();
     if (projects[from] && !projects[project]) settings.set(['projects', project], projects[from]);
@@ -119,7 +124,15 @@ export class Engine implements AsyncDisposable {
     const { home, log } = this.services;
     const conversation = this.conversation(id);
     await conversation.stop(STOPPED_BY_USER);
-    await conversation.command(() => log.deleteConversation(id));
+    await conversation
+      .command(() => log.deleteConversation(id))
+      .catch((error: unknown) => {
+        // A conversation whose runs cannot be closed can still be deleted, unless another process is at work in it.
+        using lock = lockConversation(home, id);
+        if (!lock) throw error;
+        log.deleteConversation(id);
+      });
+    markUnsaved(home, id, false);
     this.#open.delete(id);
     this.#changed();
     const scratch = join(home, 'scratch', id);
@@ -184,24 +197,57 @@ export class Engine implements AsyncDisposable {
   }
 
   async #recover(): Promise<void> {
-    const { worktrees, terminals, log } = this.services;
+    const { home, worktrees, terminals, log } = this.services;
     await terminals.recover().catch(logFault);
-    for (const landed of await worktrees.recover()) {
-      const parts = readLandingId(landed.id);
-      const conversation = parts && log.conversation(parts[1]) && this.conversation(parts[1]);
-      if (!conversation || (await ifFree(conversation, () => recordRecovered(conversation, parts, landed.applied))))
-        await landed.acknowledge();
-    }
-    const keep = new Set<string>();
-    for (const conversation of this.conversationsWhere(isBusy)) {
-      // Taking the lock is what closes the interrupted runs.
-      await ifFree(conversation, () => {});
-      for (const { id } of conversation.journal.runsWhere(isActive)) {
-        const held = heldWorktree(conversation.journal, id);
-        if (held) keep.add(held.worktreeId);
+    for (const landed of await worktrees.recover().catch((error: unknown) => (logFault(error), []))) {
+      try {
+        const parts = readLandingId(landed.id);
+        const conversation = parts && log.conversation(parts[1]) && this.conversation(parts[1]);
+        if (!conversation || (await ifFree(conversation, () => recordRecovered(conversation, parts, landed.applied))))
+          await landed.acknowledge();
+      } catch (error) {
+        logFault(error);
       }
     }
-    await worktrees.sweep(keep);
+    const unsaved = new Set(unsavedConversations(home));
+    const keep: string[] = [];
+    for (const entry of log.conversations()) {
+      if (unsaved.delete(entry.id) || isBusy(entry)) keep.push(...(await this.#recoverOne(entry)));
+    }
+    for (const deleted of unsaved) markUnsaved(home, deleted, false);
+    await worktrees.sweep(new Set(keep));
+  }
+
+  /** Returns the worktrees that it still needs. Whatever is wrong with it affects no other conversation. */
+  async #recoverOne({ id, title, project }: ConversationEntry): Promise<string[]> {
+    const { home, worktrees } = this.services;
+    try {
+      const conversation = this.conversation(id);
+      if (conversation.journal.events.some(isUnreadable)) {
+        markUnsaved(home, id, true);
+        if (isBusy(conversation.info())) this.#notRecovered(title, 'some of its events cannot be read.');
+      }
+      // Taking the lock is what closes the interrupted runs.
+      await ifFree(
+        conversation,
+        () => {},
+        (error) => this.#notRecovered(title, error),
+      );
+      return neededWorktrees(conversation);
+    } catch (error) {
+      if (!this.#closed) this.#notRecovered(title, error);
+      return worktrees.project(project).leased();
+    }
+  }
+
+  #notRecovered(title: string, error: unknown): void {
+    const message = `The conversation "${oneLine(title, 60)}" could not be fully recovered: ${messageOf(error)} Its work is kept, and Muster tries again when it next starts.`;
+    if (error instanceof Error) logFault(error);
+    if (this.#told.has(message)) return;
+    this.#told.add(message);
+    // The command line has no window in which to show it.
+    if (this.#listeners.size === 0) console.error(message);
+    this.#changed({ message });
   }
 
   #changed(fault?: Problem): void {
@@ -209,13 +255,13 @@ export class Engine implements AsyncDisposable {
   }
 }
 
-async function ifFree(conversation: Conversation, act: () => void): Promise<boolean> {
+async function ifFree(conversation: Conversation, act: () => void, onFault = logFault): Promise<boolean> {
   if (conversation.held) return false;
   try {
     await conversation.command(act);
     return true;
   } catch (error) {
-    if (!(error instanceof ConversationBusy)) logFault(error);
+    if (!(error instanceof ConversationBusy)) onFault(error);
     return false;
   }
 }

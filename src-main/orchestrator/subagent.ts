@@ -9,6 +9,7 @@ import { subagentBackend } from './backends';
 import { modelToStartOn } from './current-model';
 import { requireDependencies, startOf } from './dependencies';
 import { landsByItself } from './landing-policy';
+import { saveRework } from './rework';
 import type { Launch, Outcome } from './scheduler';
 import { Seat } from './slots';
 import { checkOutput } from './structured-output';
@@ -34,6 +35,7 @@ export async function runSubagent(
   let next: Launch | null = launch;
 
   try {
+    saveRework(journal, runId, launch.rework);
     if (before.spans.length === 0 && before.after.length > 0) {
       await abortable(scheduler.settled(before.after), signal);
       requireDependencies(journal, before);
@@ -56,6 +58,7 @@ export async function runSubagent(
         (before.group?.kind !== 'attempts' && !isGivenUp(before) && landsByItself(team, before));
       signal.throwIfAborted();
       const rework: Start | undefined = lands ? await landings.landOwn(runId, signal) : undefined;
+      saveRework(journal, runId, rework);
       // A message may have come while it was landing.
       next = rework ? { rework } : hasUnread(journal.eventsOf(runId)) ? {} : null;
     }

@@ -1,18 +1,18 @@
 import type { Start } from '../../src-shared/events';
-import { messageOf } from '../../src-shared/problem';
-import { isGivenUp } from '../../src-shared/runs';
 import { cutMiddle, listSome } from '../../src-shared/text';
 import { turnstile } from '../common/turnstile';
+import { Ending } from '../loop/run';
 import { credentialPaths } from '../terminals/hidden-paths';
 import type { Terminal } from '../terminals/terminal';
 import type { RunFolder } from '../tools/run-folder';
 import type { Tool } from '../tools/tool';
 import type { Folder, Project, Worktree } from '../worktrees/worktrees';
 import { type Desk, openDesk, setUp, setupCommandOf } from './backends';
+import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept } from './kept-work';
+import { reworkOf } from './rework';
+import { saveChanges } from './save-changes';
 import type { Team } from './team';
-import { type Held, takesBackOf, warningOfTakingBack } from './users-work';
-
-const DISK_FULL = /ENOSPC|EDQUOT|no space left|not enough space|out of diskspace|quota exceeded/i;
+import { type Held, warningOfTakingBack } from './users-work';
 
 /** The folder that a parent works in, which its children read and land in. Once a parent has ended, that is the project. */
 export async function folderOf(team: Team, parentId: string | null): Promise<Folder> {
@@ -21,7 +21,6 @@ export async function folderOf(team: Team, parentId: string | null): Promise<Fol
 }
 
 const turnToClose = turnstile(5);
-const turnToRecord = turnstile(5);
 const earlyTakes = new WeakMap<Project, Promise<void>>();
 
 /** The one owner of a run's worktree and terminal. Both are made on first use. */
@@ -46,6 +45,8 @@ export class Workspace {
   /** Takes a worktree ahead of need, if the pool has one ready. */
   async prepare(): Promise<void> {
     if (!(await this.#start)) return;
+    // Its files must be captured at its end, even if it calls no tool.
+    if (!this.#closed && keptWorktree(this.#team.journal, this.#runId)) await this.#desk();
     const project = this.#team.project();
     // One at a time, or a wide fan-out would all count on the same few folders.
     const taken = (earlyTakes.get(project) ?? Promise.resolve()).then(async () => {
@@ -101,7 +102,7 @@ export class Workspace {
     await this.#opened?.desk.terminal[Symbol.asyncDispose]();
   }
 
-  /** Ends the run's processes, saves its changes and gives the folder back. */
+  /** Ends the run's processes, saves its changes and gives the folder back. It throws if they cannot all be saved. */
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.allSettled([this.#opening]);
@@ -110,7 +111,8 @@ export class Workspace {
     await turnToClose();
     await using desk = this.#opened.desk;
     await desk.terminal[Symbol.asyncDispose]();
-    await saveChanges(this.#team, this.#runId, desk.worktree, this.#opened.start);
+    const failure = await saveChanges(this.#team, this.#runId, { worktree: desk.worktree, start: this.#opened.start });
+    if (failure) throw new Ending('failed', failure);
   }
 
   /** The worktree in which its file tools work: its own, a parent's, or none when they read the project. */
@@ -129,19 +131,29 @@ export class Workspace {
   }
 
   async #open(): Promise<Desk> {
-    const start = await this.#start;
-    if (!start) throw new Error('This run has no worktree.');
-    const { change } = this.#team.journal.run(this.#runId);
-    const desk = await openDesk(this.#team, start.tree, this.#signal, { generated: change?.generated });
+    const given = await this.#start;
+    if (!given) throw new Error('This run has no worktree.');
+    const { journal } = this.#team;
+    const kept = await this.#reclaim();
+    const start = kept?.start ?? given;
+    const events = journal.eventsOf(this.#runId);
+    // A run that goes on from the same base is measured against the same commit, whatever the user has committed since.
+    const earlier = events
+      .flatMap((event) => (event.type === 'worktree_taken' && event.start.base === start.base ? event.start : []))
+      .at(-1);
+    const repository = savedRepository(journal, this.#runId);
+    const desk = await openDesk(this.#team, start.tree, this.#signal, {
+      kept: kept?.worktree,
+      generated: journal.run(this.#runId).change?.generated,
+      history: repository && { ...repository, isSameWork: earlier !== undefined && start.tree !== start.base },
+    }).catch(async (error: unknown) => {
+      await kept?.worktree[Symbol.asyncDispose]();
+      throw error;
+    });
     this.#hasFolder.resolve();
     try {
-      // A run that goes on from the same base is measured against the same commit, whatever the user has committed since.
-      const earlier = this.#team.journal
-        .eventsOf(this.#runId)
-        .flatMap((event) => (event.type === 'worktree_taken' && event.start.base === start.base ? event.start : []))
-        .at(-1);
-      const head = earlier?.head ?? desk.worktree.head;
-      const ready = await this.#setUp(desk, { ...start, head, beforeSetUp: earlier?.beforeSetUp });
+      const head = earlier?.head ?? desk.worktree.head ?? start.head;
+      const ready = await this.#setUp(desk, { ...start, head, beforeSetUp: earlier?.beforeSetUp }, kept !== null);
       this.#team.journal.append({
         type: 'worktree_taken',
         runId: this.#runId,
@@ -149,7 +161,7 @@ export class Workspace {
         start: ready,
       });
       this.#opened = { desk, start: ready };
-      this.#tellWhatIsMissing(desk.worktree);
+      this.#tellWhatIsMissing(desk.worktree, kept !== null);
       return desk;
     } catch (error) {
       await desk[Symbol.asyncDispose]();
@@ -157,10 +169,26 @@ export class Workspace {
     }
   }
 
-  #tellWhatIsMissing({ missing }: Worktree): void {
+  /** The worktree that was kept because its files could not be saved, unless a landing has sent other files back. */
+  async #reclaim(): Promise<Held | null> {
+    const { journal } = this.#team;
+    const kept = keptWorktree(journal, this.#runId);
+    if (!kept || reworkOf(journal, this.#runId, kept.taken.seq)) return null;
+    const worktree = await this.#team.project().reclaim(kept.taken.worktreeId);
+    worktree?.keep();
+    if (worktree) return { worktree, start: startOfKept(journal, kept) };
+    dropKept(journal, this.#runId);
+    journal.warn(this.#runId, KEPT_IS_GONE);
+    const text =
+      'The folder in which you last worked is gone. You have your files as they were last saved, so check them.';
+    journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
+    return null;
+  }
+
+  #tellWhatIsMissing({ missing }: Worktree, isKept: boolean): void {
     const { journal } = this.#team;
     const { change, evidence, sealedFiles } = journal.run(this.#runId);
-    const unsaved = change?.unsaved ?? [];
+    const unsaved = isKept ? [] : (change?.unsaved ?? []);
     const isFirst = journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken').length === 1;
     const lines = [
       isFirst &&
@@ -177,7 +205,7 @@ export class Workspace {
   }
 
   /** What the set-up command writes is not the run's work, so it joins the base. */
-  async #setUp(desk: Desk, start: Start): Promise<Start> {
+  async #setUp(desk: Desk, start: Start, isKept: boolean): Promise<Start> {
     const { journal } = this.#team;
     const command = setupCommandOf(this.#team);
     if (!command) return start;
@@ -192,51 +220,10 @@ export class Workspace {
       const text = `The project's set-up command, ${command}, failed in your folder:\n${cutMiddle(output, 4000)}`;
       journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
     }
+    // A kept worktree holds work that is in no tree, and that must not join the base.
+    if (isKept) return start;
     const tree = await desk.worktree.begin();
     const base = await this.#team.project().merge(start.base, { base: start.tree, result: tree });
     return base.conflicts.length ? start : { ...start, base: base.tree, beforeSetUp: start.beforeSetUp ?? start.base };
-  }
-}
-
-/** Records a worktree's files as the run's change. When that fails, the worktree is kept and the run's notes say where. */
-export async function saveChanges(team: Team, runId: string, worktree: Worktree, start: Start): Promise<void> {
-  const { journal } = team;
-  const project = team.project();
-  const run = journal.run(runId);
-  const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
-  try {
-    const { tree, ...beside } = await worktree.capture([run, ...family].flatMap(({ evidence }) => evidence.written));
-    if (start.conflicts.length) {
-      // The change from before the conflict stands until all of it is resolved, so markers can never land.
-      const left = await project.unresolved({ base: start.base, result: start.tree }, tree, start.conflicts);
-      if (left.length) {
-        if (tree !== start.tree)
-          journal.append({ type: 'rework_saved', runId, start: { ...start, tree, conflicts: left } });
-        return;
-      }
-    }
-    if (isGivenUp(run) && tree === run.change?.result) return;
-    const trees = { base: start.base, result: tree };
-    const files = tree === start.base ? [] : await project.files(trees);
-    const takesBack = await takesBackOf(journal, runId, { worktree, start }, { tree, files });
-    // Many runs' files are listed by one process, and come back together.
-    await turnToRecord();
-    if (files.length === 0 && run.landing.state === 'landed') {
-      if (beside.notLanded)
-        journal.warn(runId, `Its changes to ${listSome(beside.notLanded)}, which git ignores, do not land.`);
-      return;
-    }
-    const { builtOn, branch } = start;
-    journal.append({ type: 'run_captured', runId, change: { ...trees, ...beside, files, builtOn, takesBack, branch } });
-  } catch (error) {
-    if (DISK_FULL.test(messageOf(error))) journal.fail(error);
-    const warning = `Its changes could not be captured (${messageOf(error)}). Its worktree is kept at ${worktree.dir}.`;
-    try {
-      journal.warn(runId, warning);
-    } catch (unlogged) {
-      // Recovery captures it when the log can be written again.
-      worktree.leave();
-      throw unlogged;
-    }
   }
 }

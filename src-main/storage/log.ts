@@ -14,9 +14,10 @@ const conversationRow = z.object({
   title: z.string(),
   project: z.string(),
   scratch: z.number().transform(Boolean),
-  mode: modeSchema,
+  // A value from a newer release must not hide every conversation. As `busy`, recovery gives it a true status.
+  mode: modeSchema.catch('read-only'),
   model: z.string().nullable(),
-  status: z.enum(STATUSES),
+  status: z.enum(STATUSES).catch('busy'),
   pinned: z.number().transform(Boolean),
   updatedAt: z.number(),
 });
@@ -119,7 +120,7 @@ export class Log implements Disposable {
 
   /** No index serves it, so it may read the whole log. The command line uses it, where a run's id is all that is given. */
   conversationOfRun(runId: string): string | null {
-    const sql = "SELECT conversation_id FROM events WHERE body ->> 'runId' = ? LIMIT 1";
+    const sql = "SELECT conversation_id FROM events WHERE iif(json_valid(body), body ->> 'runId', NULL) = ? LIMIT 1";
     const row = this.#sql(sql).get(runId);
     return row ? String(row['conversation_id']) : null;
   }
@@ -166,12 +167,13 @@ export class Log implements Disposable {
   }
 }
 
+/** An event that cannot be read is left as it is in the database, and a warning stands in for it. */
 function readEvent(seq: number, body: string): EventBody {
   try {
     return eventBodySchema.parse(JSON.parse(body));
-  } catch {
-    throw new ProblemError(
-      `Event ${seq} of this conversation is damaged or from a newer Muster. Nothing has been changed; update Muster, or restore muster.db from a backup.`,
-    );
+  } catch (error) {
+    const cause = error instanceof SyntaxError ? 'is damaged' : 'is damaged or from a newer Muster';
+    const message = `Event ${seq} of this conversation ${cause}, so it is left out. The rest is shown, and its work is kept. Update Muster or restore muster.db from a backup to see it all, or delete the conversation.`;
+    return { type: 'warning', runId: null, problem: { message }, unreadable: body.match(/\b[0-9a-f]{40}\b/g) ?? [] };
   }
 }

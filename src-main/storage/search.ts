@@ -20,7 +20,8 @@ export function searchQuery(words: readonly string[]): { sql: string; values: st
     ...short.map(() => 'instr(lower(search.text), lower(?))'),
   ];
   return {
-    sql: `SELECT conversation_id AS conversationId, max(seq) AS seq, body ->> 'runId' AS runId, search.text AS text
+    sql: `SELECT conversation_id AS conversationId, max(seq) AS seq, iif(json_valid(body), body ->> 'runId', NULL) AS runId,
+             search.text AS text
           FROM search JOIN events ON seq = search.rowid WHERE ${tests.join(' AND ')} GROUP BY conversation_id`,
     values: [...(phrases.length ? [phrases.join(' ')] : []), ...short],
   };

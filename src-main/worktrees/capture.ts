@@ -1,11 +1,11 @@
 import { readdir } from 'node:fs/promises';
 import { openUp } from './files';
+import { beyondLimits } from './fitting';
+import { byOwnRules, ignoredWork, type Checkout } from './ignored-work';
 import { isReadable, renamedInCase, scan, updateIndex, type Scan } from './indexing';
 import { LIMITS, tooLarge } from './limits';
 import { isContent, isUnder, onDisk, parentsOf, prober, type GitPath } from './paths';
-import type { Slot } from './slot';
 import { withSmallChange } from './small-change';
-import type { Store } from './store';
 import { indexInfo } from './trees';
 import type { Tree } from './worktrees';
 
@@ -19,10 +19,11 @@ export interface UsersFiles {
 }
 
 /** Git lists a nested repository as one entry, but walks into any folder that has a file in the index. */
-async function scanThroughRepositories(store: Store, slot: Slot, users: UsersFiles): Promise<Scan> {
+async function scanThroughRepositories(checkout: Checkout, users: UsersFiles): Promise<Scan> {
+  const { store, slot } = checkout;
   const entered = new Set<GitPath>();
   for (;;) {
-    const found = await scan(store, slot, slot.excludes);
+    const found = await byOwnRules(checkout, await scan(store, slot, slot.excludes));
     found.untracked = found.untracked.filter((path) => !users.has(path));
     const probe = prober(slot.root);
     const nested = [
@@ -60,6 +61,8 @@ export interface Captured {
   ignored: GitPath[];
   /** What was to be included, and is the user's. */
   refused: GitPath[];
+  /** The files and folders that are too large to take in. */
+  leftOut: GitPath[];
   isCaptured: (path: GitPath) => boolean;
 }
 
@@ -69,42 +72,54 @@ export interface Captured {
  * taken for deleted.
  */
 export async function captureFiles(
-  store: Store,
-  slot: Slot,
+  checkout: Checkout,
   users: UsersFiles,
   include: readonly GitPath[],
-  indexedTree?: Tree,
+  { indexedTree, mayLeaveOut }: { indexedTree: Tree | undefined; mayLeaveOut: boolean },
 ): Promise<Captured> {
-  let found = await scanThroughRepositories(store, slot, users);
-  const unindexed = include.filter((path) => !found.indexed.has(path));
-  const included = unindexed.filter((path) => !users.has(path));
-  const refused = unindexed.filter((path) => users.has(path));
+  const { store, slot } = checkout;
+  let found = await scanThroughRepositories(checkout, users);
   const probe = prober(slot.root);
-  const isLocked = (path: GitPath): boolean => (probe(path)?.isFile() ?? false) && !isReadable(onDisk(slot.root, path));
-  if (found.wasDenied || [...found.changed, ...found.untracked.slice(0, 5000), ...included].some(isLocked)) {
+  const isLocked = (path: GitPath): boolean => !isReadable(onDisk(slot.root, path)) && (probe(path)?.isFile() ?? false);
+  const named = include.filter((path) => !found.indexed.has(path) && !users.has(path));
+  if (found.wasDenied || [...found.changed, ...found.untracked.slice(0, 5000), ...named].some(isLocked)) {
     await openUp(slot.root);
-    found = await scanThroughRepositories(store, slot, users);
+    found = await scanThroughRepositories(checkout, users);
   }
   const { indexed, changed, untracked } = found;
-  if (untracked.length > LIMITS.files) {
-    throw await tooLarge(
-      slot.root,
-      'files',
-      untracked.map((path) => [path, 1]),
-    );
-  }
+  const own = await without(slot.root, found.ignored, users.tops);
+  const unindexed = [...new Set([...include, ...(await ignoredWork(checkout, found, own))])].filter(
+    (path) => !indexed.has(path),
+  );
+  const included = unindexed.filter((path) => !users.has(path));
+  const refused = include.filter((path) => !indexed.has(path) && users.has(path));
   const drop = await renamedInCase(slot.root, indexed, untracked);
   const stale = new Set(drop);
-  const refresh = [...changed.filter((path) => !stale.has(path)), ...untracked, ...included];
-  const fresh = new Set(refresh);
-  const isCaptured = (path: GitPath): boolean => indexed.has(path) || fresh.has(path);
+  const refresh = new Set([...changed.filter((path) => !stale.has(path)), ...untracked, ...included]);
+  const isCaptured = (path: GitPath): boolean => indexed.has(path) || refresh.has(path);
   const taken = included.filter((path) => isContent(probe(path)));
-  const ignored = await without(slot.root, found.ignored, new Set([...users.tops, ...taken]));
+  const ignored = await without(slot.root, own, new Set(taken));
+  const result = { ignored, refused, isCaptured };
   // An ignored file must go into the index, which alone would tell of it after a crash.
   const isPlain = drop.length === 0 && new Set(taken).isSubsetOf(new Set(untracked));
   const tree =
     indexedTree && isPlain && (await withSmallChange(store, slot.root, indexedTree, [...changed, ...untracked]));
-  if (tree) return { wasUpdated: false, small: { tree, added: untracked }, ignored, refused, isCaptured };
-  const wasUpdated = await updateIndex(store, slot, { refresh, drop, indexed, isTracked: (path) => indexed.has(path) });
-  return { wasUpdated, ignored, refused, isCaptured };
+  if (tree) return { ...result, wasUpdated: false, small: { tree, added: untracked }, leftOut: [] };
+
+  const update = (paths: ReadonlySet<GitPath>): Promise<boolean> =>
+    updateIndex(store, slot, { refresh: paths, drop, indexed, isTracked: (path) => indexed.has(path) });
+  try {
+    if (untracked.length > LIMITS.files) {
+      throw await tooLarge(
+        slot.root,
+        'files',
+        untracked.map((path) => [path, 1]),
+      );
+    }
+    return { ...result, wasUpdated: await update(refresh), leftOut: [] };
+  } catch (error) {
+    const beyond = mayLeaveOut ? await beyondLimits(slot.root, found, [...refresh]) : null;
+    if (!beyond?.names.length) throw error;
+    return { ...result, wasUpdated: await update(refresh.difference(beyond.files)), leftOut: beyond.names };
+  }
 }

@@ -9,6 +9,7 @@ import { isBuilt } from './ignored-kinds';
 import { parentsOf, prober, statOf, toBytes } from './paths';
 import { provide } from './provide';
 import { writeRepository, type RepositoryCopy } from './repository';
+import { restoreRepository } from './run-repository';
 import type { Lease, Slot } from './slot';
 import type { Store } from './store';
 import type { Origin } from './worktree';
@@ -26,7 +27,7 @@ export async function furnish(
   slot: Slot,
   tree: Tree,
   { repository, extras }: Surroundings,
-  { link, generated, judging }: CheckoutOptions,
+  { link, generated, history, judging }: CheckoutOptions,
 ): Promise<Lease> {
   const probe = prober(slot.root);
   if (!parentsOf(toBytes(`${place.prefix}/`)).every((folder) => probe(folder)?.isDirectory() ?? true)) {
@@ -36,6 +37,7 @@ export async function furnish(
   const copy = link ? repository : withObjectsAside(store, repository);
   // A plain folder's worktree gets a repository too, or git would look for one above it.
   await writeRepository(join(slot.root, '.git'), copy, { filters: true });
+  if (history) await restoreRepository(store, slot.root, copy, history);
   writeFileSync(slot.excludes, repository.excludes);
   const restored = generated ? await restoreByProducts(store, slot, generated) : [];
   const given = await provide(place.root, slot.root, extras, { link, without: judging?.without ?? [] });

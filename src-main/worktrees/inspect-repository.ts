@@ -20,7 +20,7 @@ export function gitDirOf(root: string): string {
 }
 
 /** The text of a plain file. Links, pipes and folders read as empty. */
-function plainText(path: string): string {
+export function plainText(path: string): string {
   return statOf(path)?.isFile() ? readFileSync(path, 'utf8') : '';
 }
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { codeOf, ProblemError } from '../../src-shared/problem';
+import { codeOf, messageOf, ProblemError } from '../../src-shared/problem';
 import { changeSchema } from '../../src-shared/runs';
 import { namesIn, writeWhole } from './files';
 import type { Home } from './home';
@@ -46,8 +46,14 @@ function entries(home: Home, extension: string): { file: string; entry: Entry }[
     .sort()
     .flatMap((name) => {
       const file = join(home.journal, name);
-      const entry = read(file);
-      return entry ? [{ file, entry }] : [];
+      try {
+        const entry = read(file);
+        return entry ? [{ file, entry }] : [];
+      } catch (error) {
+        // One that cannot be read must not hold up the others. If it is open, its own folder refuses to be used.
+        console.error(messageOf(error));
+        return [];
+      }
     });
 }
 

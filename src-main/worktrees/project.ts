@@ -130,6 +130,7 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
         if (slot) pool.giveBack(slot);
         return null;
       }),
+    leased: () => pool.leased().flatMap((slot) => slot.lease()?.id ?? []),
     merge: (onto, change) =>
       atSite(async ({ place }) => {
         const { tree, conflicts } = await merge(store, onto, change);

@@ -158,7 +158,7 @@ test('a worktree whose capture failed is kept, through a sweep and a clean-up', 
   const worktree = await checkout(project);
   write(worktree.dir, { 'a.txt': 'precious', huge: '' });
   fs.truncateSync(join(worktree.dir, 'huge'), 1.5 * 1024 ** 3);
-  await expect(worktree.capture([])).rejects.toThrow(/too large/);
+  expect((await worktree.capture([])).leftOut).toEqual(['huge']);
   await worktree[Symbol.asyncDispose]();
   await manager.sweep(new Set());
   await manager.free(new Set());

@@ -13,6 +13,7 @@ import { land, reversed, withFiles, type Site } from './landing';
 import { Mutex } from './pacing';
 import { isUnder, located, onDisk, shown, statOf, toBytes, type GitPath, type Place } from './paths';
 import type { Pool } from './pool';
+import { describeRepository, hasHistory, saveRepository } from './run-repository';
 import type { Lease, Slot } from './slot';
 import { doubtfulOutput } from './stale-output';
 import { keepStarters } from './starter';
@@ -48,19 +49,16 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
 
   const read = async (
     include: readonly GitPath[],
-    maySkipIndex = false,
-  ): Promise<{ tree: Tree } & Pick<Captured, 'ignored' | 'refused' | 'isCaptured'>> => {
+    { maySkipIndex = false, mayLeaveOut = false } = {},
+  ): Promise<{ tree: Tree } & Pick<Captured, 'ignored' | 'refused' | 'leftOut' | 'isCaptured'>> => {
     const before = known;
     known = undefined;
     rmSync(`${slot.index}.lock`, { force: true });
     const wanted = [...include, ...unindexed];
-    const { wasUpdated, small, ...found } = await captureFiles(
-      store,
-      slot,
-      users,
-      wanted,
-      maySkipIndex ? before : undefined,
-    );
+    const { wasUpdated, small, ...found } = await captureFiles({ store, slot, original }, users, wanted, {
+      indexedTree: maySkipIndex ? before : undefined,
+      mayLeaveOut,
+    });
     unindexed.push(...(small?.added ?? []));
     known = before && !wasUpdated ? before : await store.writeTree(slot);
     return { tree: small?.tree ?? known, ...found };
@@ -92,13 +90,15 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
 
   let given = new Set<GitPath>();
   const begin = async (): Promise<Tree> => {
-    const { tree, ignored } = await read([], true);
+    const { tree, ignored } = await read([], { maySkipIndex: true });
     given = new Set(ignored);
     writeFileSync(slot.stamp, '.');
     return tree;
   };
   const capture = async (include: readonly GitPath[]): Promise<Capture> => {
-    const { tree, refused, ...found } = await read(include, true);
+    const { tree, refused, leftOut, ...found } = await read(include, { maySkipIndex: true, mayLeaveOut: true });
+    const history = hasHistory(place.root) && (await saveRepository(store, place.root));
+    if (history && !history.tree) leftOut.push('.git/');
     const byProducts = await saveByProducts(store, place, slot, lease, { ...found, given });
     const { overwritten, generated, unsaved } = byProducts;
     const notLanded = new Set([...refused, ...overwritten]);
@@ -106,6 +106,8 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
       [...paths].map((path) => shown(place, path).replace(/\/?$/, path.endsWith('/') ? '/' : ''));
     return {
       tree,
+      ...(leftOut.length > 0 && { leftOut: named(leftOut) }),
+      ...(history && { repository: history.tree, notes: await describeRepository(store, place.root) }),
       ignored: named(byProducts.named.filter((path) => !notLanded.has(path))),
       ...(notLanded.size > 0 && { notLanded: named(notLanded) }),
       ...(generated && { generated }),
@@ -144,9 +146,12 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
       // Unlike a landing, this needs only the root: the run may have deleted its own sub-folder.
       const settled = (): Promise<Capture> => settle(store.home, place.root).then(() => capture(include));
       const captured = await whileOpen(() => locks.files.run(settled));
-      isKept = false;
+      isKept = captured.leftOut !== undefined;
+      // The mark comes before the log says that it is kept, so that no crash can come between them.
+      if (isKept) slot.mark({ ...lease, isKept });
       return captured;
     },
+    keep: () => void (isKept = true),
     head,
     takenBack: (question) =>
       whileOpen(async () =>

@@ -51,6 +51,21 @@ export type LandOutcome =
 
 export interface Capture extends Pick<Captured, 'ignored' | 'notLanded' | 'generated' | 'unsaved'> {
   tree: Tree;
+  /** The files and folders that are too large to be in `tree`. With any, disposing keeps the folder. */
+  leftOut?: string[];
+  /** The files of its `.git`, if its run has stashed, committed or switched branches. */
+  repository?: Tree;
+  /** Sentences on the work that is only in that repository. */
+  notes?: string[];
+}
+
+/** A run's own `.git`, as a capture saved it. */
+export interface SavedRepository {
+  tree: Tree;
+  /** The commit of the user's that it began from. */
+  head?: string | undefined;
+  /** Whether the checkout goes on from the same base, and not from a newer snapshot. */
+  isSameWork: boolean;
 }
 
 export interface Doubt {
@@ -68,6 +83,7 @@ export interface CheckoutOptions {
   signal?: AbortSignal;
   /** What an earlier capture saved of the run's ignored files. */
   generated?: Tree;
+  history?: SavedRepository;
   /** For a checkout that judges a change: every file's time is checked, and these doubted paths are left out. */
   judging?: { without: readonly string[] };
 }
@@ -111,6 +127,8 @@ export interface Worktree extends Folder, AsyncDisposable {
   keepNewer(): Promise<void>;
   /** After a command has passed here on a change: the borrowed output that may be the reason. */
   doubtfulOutput(change: Change): Promise<Doubt[]>;
+  /** Has disposing keep the folder, as it does after a capture that failed. */
+  keep(): void;
   /** Has disposing leave it as a crash would, for `reclaim`. */
   leave(): void;
 }
@@ -125,6 +143,8 @@ export interface Project extends Folder {
   warm(count: number): Promise<void>;
   /** Takes over a worktree that a dead process held. Null when it is gone. */
   reclaim(worktreeId: string): Promise<Worktree | null>;
+  /** The ids of the worktrees that runs hold, or held when their process died. It needs no git. */
+  leased(): string[];
   /** Applies a change to a tree, touching no folder. */
   merge(onto: Tree, change: Change): Promise<{ tree: Tree; conflicts: string[] }>;
   /** Records just these files as they are now, ignored or not. Two such trees make a change that `undo` can reverse. */

@@ -103,7 +103,9 @@ export function describeEvent(event: LogEvent): LogLine {
     case 'worktree_taken':
       return { title: 'Took a worktree' };
     case 'rework_saved':
-      return { title: 'Saved a conflict that is partly resolved' };
+      return { title: 'Saved the merged state that it works on' };
+    case 'leftovers':
+      return line('Kept beside its change', event.notes.join('\n'));
     case 'run_captured': {
       const { files } = event.change;
       return {

@@ -1,0 +1,118 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { listSome, plural } from '../../src-shared/text';
+import { namesIn } from './files';
+import { fields, joinFields, linesOf } from './git';
+import { inspectRepository, plainText } from './inspect-repository';
+import { LIMITS } from './limits';
+import { statOf, toBytes } from './paths';
+import { recordFiles } from './project-snapshot';
+import type { RepositoryCopy } from './repository';
+import type { Store } from './store';
+import { walk } from './walk';
+import type { SavedRepository, Tree } from './worktrees';
+
+/** What holds a run's work in its `.git`. Its configuration and hooks are not among these. */
+const SAVED = /^([A-Z_]+|index|sharedindex\.\w+|packed-refs|refs|logs|objects|lfs|rebase-(merge|apply)|sequencer)$/;
+const MAKES_COMMIT = /^\w+ (\w+) [^\t]*\t(commit|merge|cherry-pick|rebase|revert|am)\b/;
+const UNFINISHED = {
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+};
+
+/** A fresh copy has no log and no loose ref, so this tells without a process whether git has stashed, committed or switched. */
+export function hasHistory(root: string): boolean {
+  const gitDir = join(root, '.git');
+  const hasFiles = (name: string): boolean =>
+    (statOf(join(gitDir, name))?.isDirectory() ?? false) && namesIn(join(gitDir, name)).length > 0;
+  return (statOf(gitDir)?.isDirectory() ?? false) && ['logs', 'refs'].some(hasFiles);
+}
+
+/** Saves a worktree's `.git` as plain files, so that git never runs against it. There is no tree if it is too large. */
+export async function saveRepository(store: Store, root: string): Promise<{ tree?: Tree }> {
+  const gitDir = join(root, '.git');
+  const paths = [];
+  let bytes = 0;
+  for (const top of namesIn(gitDir).filter((name) => SAVED.test(name))) {
+    for await (const { path, stats } of walk(gitDir, top, (folder) => folder.path !== 'objects/info')) {
+      if (!stats.isFile() || path.endsWith('.lock')) continue;
+      paths.push(toBytes(path));
+      bytes += stats.size;
+    }
+  }
+  if (bytes > LIMITS.untrackedBytes) return {};
+  return { tree: await recordFiles(store, { root: gitDir, dir: gitDir, prefix: '' }, paths) };
+}
+
+/**
+ * Lays a saved repository over a fresh one. If the user has committed since and the run starts from their new files,
+ * it gets back its stash and its branches, and takes their HEAD and index.
+ */
+export async function restoreRepository(
+  store: Store,
+  root: string,
+  fresh: RepositoryCopy,
+  { tree, head, isSameWork }: SavedRepository,
+): Promise<void> {
+  await using folder = await store.temporaryFolder();
+  const on = { root: join(root, '.git'), index: join(folder.path, 'index') };
+  // The user may have dropped it to free its space, and the run then goes on without it.
+  if ((await store.git(['read-tree', tree], { on, exitCodes: [0, 128] })).exitCode !== 0) return;
+  let paths = [...fields((await store.git(['ls-files', '-z'], { on })).stdout)];
+  if (!isSameWork && head !== fresh.head) {
+    const refOf = (line: string): string => line.slice(line.indexOf(' ') + 1);
+    const users = new Set(fresh.files.get('packed-refs')?.toString('latin1').split('\n').map(refOf));
+    const packed = paths.includes('packed-refs')
+      ? (await store.git(['cat-file', 'blob', `${tree}:packed-refs`])).stdout
+      : '';
+    const own = packed.match(/^\w+ refs\/.*$/gm) ?? [];
+    const lines = own.filter((line) => !users.has(refOf(line))).map((line) => `${line}\n`);
+    appendFileSync(join(on.root, 'packed-refs'), lines.join(''), 'latin1');
+    paths = paths.filter((path) => /^(objects|lfs|refs|logs)\//.test(path) && !users.has(path));
+  }
+  await store.git(['checkout-index', '--force', '-z', '--stdin'], { on, input: joinFields(paths) });
+}
+
+/** Sentences on the work that a worktree's repository holds and its files do not. */
+export async function describeRepository(store: Store, root: string): Promise<string[]> {
+  const gitDir = join(root, '.git');
+  const logOf = (name: string): string[] => plainText(join(gitDir, name)).split('\n').filter(Boolean);
+  const current = plainText(join(gitDir, 'HEAD')).trim();
+  const committedOn = new Set<string>();
+  for await (const { path } of walk(gitDir, 'logs/refs/heads')) {
+    const ref = path.slice('logs/'.length);
+    if (current !== `ref: ${ref}` && logOf(path).some((line) => MAKES_COMMIT.test(line))) committedOn.add(ref);
+  }
+  const moves = logOf('logs/HEAD');
+  const made = new Set(moves.map((line) => MAKES_COMMIT.exec(line)?.[1]));
+  const detached = moves.flatMap((line) => {
+    const id = /\tcheckout: moving from ([0-9a-f]{40,64}) to /.exec(line)?.[1];
+    return id && made.has(id) ? [id] : [];
+  });
+
+  const stashes = logOf('logs/refs/stash').length;
+  const places = stashes > 0 ? [stashes === 1 ? 'in a git stash' : `in ${stashes} git stashes`] : [];
+  if (committedOn.size > 0 || detached.length > 0) {
+    await inspectRepository(store, { root, gitDir }, async (run) => {
+      const anyway = { exitCodes: [0, 128, 129] };
+      const unmerged = await run(['for-each-ref', '--format=%(refname)', '--no-merged=HEAD', 'refs/heads'], anyway);
+      // Where HEAD cannot be read, nothing is known to be merged.
+      const refs = unmerged.exitCode === 0 ? linesOf(unmerged).filter((ref) => committedOn.has(ref)) : [...committedOn];
+      const names = refs.map((ref) => ref.slice('refs/heads/'.length));
+      if (names.length > 0) places.push(`on the git ${names.length > 1 ? 'branches' : 'branch'} ${listSome(names)}`);
+      const loose = detached.length > 0 ? linesOf(await run(['rev-list', ...detached, '--not', '--all'], anyway)) : [];
+      if (loose.length > 0)
+        places.push(`in ${plural(loose.length, 'commit')} on no branch (${loose[0]?.slice(0, 10)})`);
+    });
+  }
+  const unfinished = Object.entries(UNFINISHED).find(([name]) => statOf(join(gitDir, name)))?.[1];
+  return [
+    places.length > 0 &&
+      `It left work ${places.join(' and ')}, which is no part of its change. It gets that back when it is resumed or sent a message.`,
+    unfinished !== undefined &&
+      `It ended in the middle of a git ${unfinished}, so its change may be incomplete or hold conflict markers. Resume it to finish.`,
+  ].filter((note) => note !== false);
+}
