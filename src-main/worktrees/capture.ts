@@ -1,4 +1,5 @@
 import { readdir } from 'node:fs/promises';
+import { isDraft } from '../common/drafts';
 import { openUp } from './files';
 import { beyondLimits } from './fitting';
 import { byOwnRules, ignoredWork, type Checkout } from './ignored-work';
@@ -24,7 +25,7 @@ async function scanThroughRepositories(checkout: Checkout, users: UsersFiles): P
   const entered = new Set<GitPath>();
   for (;;) {
     const found = await byOwnRules(checkout, await scan(store, slot, slot.excludes));
-    found.untracked = found.untracked.filter((path) => !users.has(path));
+    found.untracked = found.untracked.filter((path) => !users.has(path) && !isDraft(path));
     const probe = prober(slot.root);
     const nested = [
       ...found.untracked.filter((path) => path.endsWith('/')),

@@ -1,8 +1,8 @@
-import { randomBytes } from 'node:crypto';
 import { closeSync, constants, existsSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
+import { draftName } from '../../common/drafts';
 import type { Place } from './paths';
 
 const DESCRIPTORS = '/proc/self/fd';
@@ -84,7 +84,7 @@ export async function replaceFile(place: Place, bytes: Uint8Array): Promise<void
     const old = statPlace(place);
     await makeFolders(dirname(place.real));
     await inFolder(dirname(place.real), async (held) => {
-      const draft = join(held, `.muster-${randomBytes(6).toString('hex')}.tmp`);
+      const draft = join(held, draftName());
       try {
         await writeDraft(draft, bytes, old);
         await rename(draft, join(held, basename(place.real)));
