@@ -33,8 +33,11 @@ test('a conflict goes back to its author, then stays for the user to settle, and
     await answered(app, 'Change the price');
   });
 
-  await test.step('the author resolves the conflict', async () => {
+  await test.step('the author resolves the conflict, and that waits for review', async () => {
     await app.button('Land all').click();
+    await expect(change(app, 'Lower it')).toContainText(/Pending review.*went back to its author to settle a conflict/);
+    expect(app.read('price.txt')).toBe(ten('high'));
+    await app.button('Land', change(app, 'Lower it')).click();
     await expect(change(app, 'Lower it')).toContainText('Landed');
     expect(app.read('price.txt')).toBe(ten('fair'));
   });

@@ -118,7 +118,10 @@ test('a newcomer connects a key, has three subagents work at once, chats meanwhi
   await test.step('undo the turn', async () => {
     await app.button('Undo turn').click();
     const dialog = page.getByRole('dialog', { name: 'Undo this turn?' });
-    await expect(dialog.getByRole('group', { name: 'Files' })).toHaveText('src/cart.ts\nsrc/orders.ts');
+    await expect(dialog.getByRole('group', { name: 'Files' }).getByRole('listitem')).toContainText([
+      'src/cart.ts',
+      'src/orders.ts',
+    ]);
     await app.button('Undo turn', dialog).click();
     await expect.poll(() => app.git('status', '--short')).toBe('');
   });

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { attachmentSchema } from './attachments';
 import { replySchema, usageSchema } from './messages';
 import { FIXES } from './problem';
+import { entrySchema } from './record';
 import { capturedSchema, changeSchema, endStateSchema, isolationSchema, landingSchema, runSpecSchema } from './runs';
 
 export const strategySchema = z.enum(['chat', 'collaborate', 'debate', 'council']);
@@ -164,12 +165,15 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     /** After a crash, when it was last seen at work. */
     lastSeenAt: z.number().optional(),
   }),
-  event('landing_changed', { runId: subagent, landing: landingSchema }),
+  /** `change` takes the place of the run's own, when an undo makes one change of work that landed in parts. */
+  event('landing_changed', { runId: subagent, landing: landingSchema, change: capturedSchema.optional() }),
+  /** One write to a folder, which is whole. All that says what a folder holds is read from these. */
+  event('applied', { entries: z.array(entrySchema) }),
   event('landing_returned', { runId: subagent, cause: z.enum(['conflict', 'verify']) }),
   /** Run ids, best first. */
   event('attempts_ranked', { groupId: z.string(), ranking: z.array(z.string()) }),
   event('runs_cleared', { runIds: z.array(z.string()) }),
-  /** One tool call of the main agent changed the project. */
+  /** One tool call of the main agent changed the project. It follows that call's entry. */
   event('project_edited', {
     turnId: z.string(),
     change: changeSchema,
@@ -177,6 +181,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     /** Those of `paths` that it removed. */
     deleted: z.array(z.string()).optional(),
   }),
+  /** Nothing of the turn is left in the project. */
   event('turn_undone', { turnId: z.string() }),
   /** It comes again, with the same id, when a role is retried. */
   event('deliberation_started', { deliberationId: z.string(), strategy: strategySchema, question: z.string() }),

@@ -1,28 +1,37 @@
 import type { EventOf, LogEvent, ToolDetail } from './events';
+import { foldRecord } from './fold-record';
+import { landingAsLogged, landingOfCapture } from './landing-states';
 import { addUsage, NO_USAGE } from './messages';
-import { type Evidence, isUnlanded, isUnverified, type Landed, landsInProject, type Run, type RunSpec } from './runs';
+import { landingsOf, type Ledger } from './record';
+import { type Evidence, isUnlanded, type Run, type RunSpec } from './runs';
 import { oneLine } from './text';
 
 /**
- * Applies one event to the subagents of a conversation. The engine, the window and the command line all fold with this.
- * A run that changes is replaced and never mutated, so the window can compare runs by identity.
+ * Applies one event to the subagents of a conversation, and returns its record after that event. The engine, the window
+ * and the command line all fold with this. A run that changes is replaced and never mutated, so the window can compare runs by identity.
  */
-export function foldRuns(runs: Map<string, Run>, event: LogEvent): void {
+export function foldRuns(runs: Map<string, Run>, before: Ledger, event: LogEvent): Ledger {
   const update = (id: string, change: (run: Run) => Partial<Run> | null): void => {
     const run = runs.get(id);
     const changed = run && change(run);
     if (changed) runs.set(id, { ...run, ...changed });
   };
 
+  const record = foldRecord(before, event, runs);
+  const touched = record === before ? [] : record.filter((entry, at) => entry !== before[at]);
+  for (const id of new Set(touched.flatMap(({ runId }) => runId ?? [])))
+    update(id, () => ({ landed: landingsOf(record, id) }));
+
   if (event.type === 'run_queued') runs.set(event.runId, newRun(event.spec, event.at));
   else if (event.type === 'runs_cleared') for (const id of event.runIds) update(id, () => ({ cleared: true }));
   else if (event.type === 'runs_stopped')
     for (const id of event.runIds) update(id, () => ({ stopped: id === event.target ? 'alone' : 'together' }));
   else if (event.type === 'attempts_ranked') event.ranking.forEach((id, i) => update(id, () => ({ rank: i + 1 })));
-  else if ('runId' in event && event.runId !== null) update(event.runId, (run) => changeOf(run, event, runs));
+  else if ('runId' in event && event.runId !== null) update(event.runId, (run) => changeOf(run, event));
 
   if (event.type === 'run_captured' || event.type === 'landing_changed') tellAncestors(runs, event.runId);
   if ('delivers' in event) for (const id of event.delivers ?? []) update(id, () => ({ delivered: true }));
+  return record;
 }
 
 function tellAncestors(runs: Map<string, Run>, id: string): void {
@@ -61,7 +70,7 @@ function newRun(spec: RunSpec, queuedAt: number): Run {
   };
 }
 
-function changeOf(run: Run, event: LogEvent, runs: ReadonlyMap<string, Run>): Partial<Run> | null {
+function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
   switch (event.type) {
     case 'run_resumed':
       return {
@@ -113,16 +122,25 @@ function changeOf(run: Run, event: LogEvent, runs: ReadonlyMap<string, Run>): Pa
       return { notes: [...lasting, ...event.notes], leftoverNotes: event.notes };
     }
     case 'run_captured':
-      return { change: event.change, landing: { state: event.change.files.length ? 'pending' : 'none' } };
+      return { change: event.change, landing: landingOfCapture(run, event.change), beforeUndo: undefined };
     case 'landing_changed':
-      return { landing: event.landing, landed: landedAfter(run, event, runs), activity: null };
+      return {
+        landing: landingAsLogged(run, event.landing),
+        change: event.change ?? run.change,
+        beforeUndo: beforeUndoAfter(run, event),
+        activity: null,
+      };
     case 'landing_returned':
-      return { returned: { ...run.returned, [event.cause]: run.returned[event.cause] + 1 } };
+      return {
+        returned: { ...run.returned, [event.cause]: run.returned[event.cause] + 1 },
+        returnedFor: event.cause,
+      };
     case 'run_ended':
       return {
         state: event.state,
         reason: event.reason,
         summary: event.summary,
+        returnedFor: undefined,
         activity: null,
         retry: null,
         spans: run.spans.map(({ start, end }) => ({ start, end: end ?? event.lastSeenAt ?? event.at })),
@@ -132,12 +150,12 @@ function changeOf(run: Run, event: LogEvent, runs: ReadonlyMap<string, Run>): Pa
   }
 }
 
-function landedAfter(run: Run, { seq, landing }: EventOf<'landing_changed'>, runs: ReadonlyMap<string, Run>): Landed[] {
-  if (landing.state === 'undone') return [];
-  if (landing.state !== 'landed' || !landing.applied) return run.landed;
-  const files = run.change?.files ?? [];
-  const inProject = landing.inProject ?? landsInProject(run, runs);
-  return [...run.landed, { seq, change: landing.applied, files, inProject, unverified: isUnverified(landing) }];
+function beforeUndoAfter(
+  { change, landing, landed, beforeUndo }: Run,
+  event: EventOf<'landing_changed'>,
+): Run['beforeUndo'] {
+  if (landed.length > 0) return undefined;
+  return event.landing.state === 'undone' && landing.state !== 'undone' ? { change, landing } : beforeUndo;
 }
 
 function withDetail(evidence: Evidence, detail: ToolDetail | undefined): Evidence {

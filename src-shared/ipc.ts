@@ -12,6 +12,7 @@ import { MAX_ATTACHMENTS } from './limits';
 import { modelCommands } from './model-commands';
 import type { ModelInfo } from './models';
 import type { Problem } from './problem';
+import { choicesSchema, type FilePreview } from './record';
 import type { Isolation } from './runs';
 import { modelRefSchema, modeSchema, type Settings } from './settings';
 
@@ -32,6 +33,10 @@ export interface AppState extends SettingsState {
   /** Text that the window must always show, such as the mark of the scripted demo. */
   banner: string | null;
 }
+
+/** What to do with each file of an undo or a redo. A file that is not named is undone only if it is surely the agents'. */
+const choices = choicesSchema.optional();
+const ofTurn = inConversation.extend({ turnId: id });
 
 export const commands = {
   ...agentCommands,
@@ -121,10 +126,10 @@ export const commands = {
   'run.message': command()(ofRun.extend({ text })),
   /** Resumes ended runs with no further instruction: Resume, and "Retry failed". */
   'run.resume': command()(inConversation.extend({ runIds: z.array(id).min(1) })),
-  /** The run's changes to one file, as a unified diff in git's format. */
-  'run.diff': command<string>()(ofRun.extend({ path: z.string() })),
+  /** The run's changes to one file, or what one of its landings wrote there, as a unified diff in git's format. */
+  'run.diff': command<string>()(ofRun.extend({ path: z.string(), entryId: id.optional() })),
   /**
-   * Lands runs in the order of their dependencies. Landing one attempt undoes or discards its rivals.
+   * Lands runs in the order of their dependencies. An attempt takes the place of a rival that has landed, in one step.
    * `anyway` skips the verify command and any hold. `side` settles conflicts for the user's lines or the subagent's.
    * `together` verifies them as one, and lands all or none.
    */
@@ -137,9 +142,17 @@ export const commands = {
     }),
   ),
   'landing.discard': command()(ofRun),
-  'landing.undo': command()(ofRun),
-  /** Reverses the turn's landings and the main agent's own edits, all or none. */
-  'turn.undo': command()(inConversation.extend({ turnId: id })),
+  'landing.undo': command()(ofRun.extend({ choices })),
+  'landing.redo': command()(ofRun.extend({ choices })),
+  /** Stops the turn's work, then reverses its landings and the main agent's own edits, all or none. */
+  'turn.undo': command()(ofTurn.extend({ choices })),
+  'turn.redo': command()(ofTurn.extend({ choices })),
+  /** What an undo, or with `redo` a redo, would do to each file now. It changes nothing. */
+  'undo.preview': command<FilePreview[]>()(z.union([ofRun, ofTurn]).and(z.object({ redo: z.boolean().optional() }))),
+  /** What it would do to one file, as a unified diff. Where later edits overlap, that is what `restore` would do. */
+  'undo.diff': command<string>()(
+    z.union([ofRun, ofTurn]).and(z.object({ redo: z.boolean().optional(), path: z.string() })),
+  ),
 };
 
 export type CommandName = keyof typeof commands;

@@ -1,7 +1,11 @@
 import { z } from 'zod';
 import { agentSchema } from './agents';
 import { attachmentSchema } from './attachments';
+import { changeSchema, type FileChange, fileChangeSchema } from './changes';
 import type { Usage } from './messages';
+import type { Recorded } from './record';
+
+export { type Change, changeSchema, type FileChange } from './changes';
 
 export const endStateSchema = z.enum(['completed', 'failed', 'aborted', 'timed_out']);
 export type RunState = 'queued' | 'running' | z.infer<typeof endStateSchema>;
@@ -14,20 +18,6 @@ export const isolationSchema = z.object({
   detail: z.string(),
 });
 export type Isolation = z.infer<typeof isolationSchema>;
-
-const fileChangeSchema = z.object({
-  /** Relative to the project, with forward slashes. */
-  path: z.string(),
-  status: z.enum(['added', 'modified', 'deleted']),
-  additions: z.number(),
-  deletions: z.number(),
-  binary: z.boolean(),
-});
-export type FileChange = z.infer<typeof fileChangeSchema>;
-
-/** Work, as two trees in the project's store. */
-export const changeSchema = z.object({ base: z.string(), result: z.string() });
-export type Change = z.infer<typeof changeSchema>;
 
 export const capturedSchema = changeSchema.extend({
   files: z.array(fileChangeSchema),
@@ -84,9 +74,11 @@ export const landingSchema = z.object({
   unverified: z.boolean().optional(),
   /** The other runs whose work was verified with it, and the output if that did not pass. */
   together: z.object({ runIds: z.array(z.string()), output: z.string().optional() }).optional(),
-  /** Its share of a landing of several runs. This is logged before any file is written, for recovery to read. */
-  share: z.object({ applied: changeSchema, verification: verificationSchema.optional() }).optional(),
-  /** The folder just before and just after it landed, which Undo reverses. */
+  /** Why it lands only when the user lands this one run, in any mode. */
+  warning: z.string().optional(),
+  /** Its earlier work stands, and its latest was discarded. */
+  followUpDiscarded: z.boolean().optional(),
+  /** The folder just before and just after it landed. */
   applied: changeSchema.optional(),
   /** Whether it landed in the project, and not in its parent's worktree. Where absent, the parent's state tells. */
   inProject: z.boolean().optional(),
@@ -144,17 +136,6 @@ export interface Evidence {
   written: string[];
 }
 
-/** A landing that has not been undone. */
-export interface Landed {
-  seq: number;
-  /** What Undo reverses. */
-  change: Change;
-  files: FileChange[];
-  /** False where it went into its parent's worktree, from which it reaches the project as the parent's work. */
-  inProject: boolean;
-  unverified?: boolean;
-}
-
 /** A subagent, as folded from its events. */
 export interface Run extends RunSpec {
   state: RunState;
@@ -179,8 +160,12 @@ export interface Run extends RunSpec {
   change: Captured | null;
   /** Of `change`, which is only its latest work. */
   landing: Landing;
-  /** Oldest first. A run that was given more to do after it landed can have several. */
-  landed: Landed[];
+  /** Its entries in the record that stand, oldest first. A run that was given more to do can have several. */
+  landed: Recorded[];
+  /** What Redo goes back to, from when all of its work is undone until it has other work. */
+  beforeUndo?: Pick<Run, 'change' | 'landing'>;
+  /** Set while it works on a landing that went back to it. */
+  returnedFor?: 'conflict' | 'verify';
   /** The runs below it, at any depth, whose work waits to land and so is no part of its own. */
   unlandedBelow?: Pick<Run, 'id' | 'goal' | 'landing'>[];
   /** Those of its notes that hold only until its work is next saved. */
@@ -219,6 +204,11 @@ export function isUnverified({ state, unverified, verification }: Landing): bool
   return state === 'landed' && (unverified ?? (verification !== undefined && verification.outcome !== 'passed'));
 }
 
+/** All that there is to say about a landing, beside its state. */
+export function noteOf({ warning, note }: Landing): string | undefined {
+  return [warning, note].filter(Boolean).join(' ') || undefined;
+}
+
 /** Whether it is held because verify could not tell good work from bad, which is no fault of its author's. */
 export function isUnjudged({ state, verification }: Landing): boolean {
   return state === 'verify_failed' && verification !== undefined && verification.outcome !== 'failed';
@@ -248,7 +238,13 @@ export function landsInProject({ parentId }: Run, runs: ReadonlyMap<string, Run>
   return parentId === null || runs.get(parentId)?.state !== 'running';
 }
 
-export function landedInProject(run: Run): Landed[] {
+/** What the folder has of a run that has landed, and otherwise its latest work. A file that landed twice is listed twice. */
+export function filesOfRun({ landing, landed, change }: Run): (FileChange & { entryId?: string })[] {
+  if (landing.state !== 'landed') return change?.files ?? [];
+  return landed.flatMap(({ id, files }) => files.map((file) => ({ ...file, entryId: id })));
+}
+
+export function landedInProject(run: Run): Recorded[] {
   return run.landed.filter(({ inProject }) => inProject);
 }
 

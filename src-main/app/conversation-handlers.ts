@@ -11,14 +11,15 @@ import type { Engine } from '../orchestrator/engine';
 import { logFault } from '../orchestrator/log-fault';
 import { checkProject } from '../orchestrator/project-check';
 import { propose } from '../orchestrator/proposals/propose';
+import { diffOfRun } from '../orchestrator/run-diff';
 import { STOPPED_BY_USER } from '../orchestrator/scheduler';
-import { undoTurn } from '../orchestrator/undo';
+import { diffOfUndo, previewUndo, undo, undoTurn } from '../orchestrator/undo';
 import { addPoint, retryRole } from '../strategies/deliberate';
 import { startTurn } from '../strategies/turn';
 import { Feed } from './feed';
 import type { HandlersFor } from './ipc';
 
-type Prefix = 'conversation' | 'project' | 'run' | 'landing' | 'turn' | 'deliberation';
+type Prefix = 'conversation' | 'project' | 'run' | 'landing' | 'turn' | 'undo' | 'deliberation';
 
 /** Nothing is warmed up before `choresDue`. */
 export function conversationHandlers(
@@ -109,16 +110,17 @@ export function conversationHandlers(
     'run.stop': command(({ scheduler }, { runId }) => scheduler.stop(runId, STOPPED_BY_USER)),
     'run.message': command((team, { runId, text }) => sendToRun(team, runId, 'user', text)),
     'run.resume': command((team, { runIds }) => resumeBatch(team, runIds)),
-    'run.diff'(request) {
-      const { change } = of(request).journal.run(request.runId);
-      return change ? of(request).project().diff(change, request.path) : '';
-    },
+    'run.diff': (request) => diffOfRun(of(request), of(request).journal.run(request.runId), request),
     'landing.land': command(({ landings }, { runIds, anyway, side, together }, signal) =>
       landings.land(runIds, { anyway, side, together, signal }),
     ),
     'landing.discard': command(({ landings }, { runId }) => landings.discard(runId)),
-    'landing.undo': command(({ landings }, { runId }, signal) => landings.undo(runId, signal)),
-    'turn.undo': command((team, { turnId }, signal) => undoTurn(team, turnId, signal)),
+    'landing.undo': command((team, request, signal) => undo(team, request, signal)),
+    'landing.redo': command((team, request, signal) => undo(team, { ...request, redo: true }, signal)),
+    'turn.undo': (request) => undoTurn(of(request), request),
+    'turn.redo': command((team, request, signal) => undo(team, { ...request, redo: true }, signal)),
+    'undo.preview': (request) => previewUndo(of(request), request),
+    'undo.diff': (request) => diffOfUndo(of(request), request, request.path),
   };
 }
 

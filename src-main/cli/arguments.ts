@@ -10,8 +10,9 @@ export const USAGE = `Usage:
   muster run [--cwd DIR] [--mode MODE] [--strategy NAME] [--model PROVIDER/ID] [--continue] [--json] PROMPT
   muster agents [--cwd DIR] [--json]
   muster landings [--cwd DIR] [--json]
-  muster land RUN_ID [--cwd DIR]
+  muster land RUN_ID [--cwd DIR] [--side user|subagent] [--anyway]
   muster undo RUN_ID [--cwd DIR]
+  muster redo RUN_ID [--cwd DIR]
 
 MODE is one of ${modeSchema.options.join(', ')}.
 NAME is one of ${strategySchema.options.join(', ')}.
@@ -38,7 +39,14 @@ const commandSchema = z.discriminatedUnion('name', [
     continue: z.boolean().default(false),
   }),
   z.strictObject({ name: z.enum(['agents', 'landings']), words: nothing, cwd, json }),
-  z.strictObject({ name: z.enum(['land', 'undo']), words: runId, cwd }),
+  z.strictObject({
+    name: z.literal('land'),
+    words: runId,
+    cwd,
+    side: z.enum(['user', 'subagent']).optional(),
+    anyway: z.boolean().optional(),
+  }),
+  z.strictObject({ name: z.enum(['undo', 'redo']), words: runId, cwd }),
 ]);
 export type Command = z.infer<typeof commandSchema> | { name: 'help' } | { name: 'version' };
 export type RunCommand = Extract<Command, { name: 'run' }>;
@@ -71,6 +79,8 @@ function readFlags(args: readonly string[]): ReturnType<typeof parseArgs> {
         mode: text,
         strategy: text,
         model: text,
+        side: text,
+        anyway: flag,
         continue: flag,
         json: flag,
         help: { ...flag, short: 'h' },

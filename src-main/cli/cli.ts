@@ -37,6 +37,7 @@ export async function runCli(options: CliOptions): Promise<number> {
         return listLandings(engine, command, console);
       case 'land':
       case 'undo':
+      case 'redo':
         return await landOrUndo(engine, { ...command, name: command.name }, console);
     }
   } catch (error) {

@@ -1,12 +1,23 @@
 import { existsSync } from 'node:fs';
 import { messageOf, ProblemError } from '../../src-shared/problem';
+import { pathsOf } from '../../src-shared/record';
+import { filesOfRun, type Landing, noteOf } from '../../src-shared/runs';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Conversation } from '../orchestrator/conversation';
 import type { Engine } from '../orchestrator/engine';
 import { requireFolder } from '../orchestrator/folders';
 import { describeLanding } from '../orchestrator/reports';
+import { undo } from '../orchestrator/undo';
 import { type Console, EXIT, printable } from './console';
 import { verifyFields } from './verify-results';
+
+interface LandingCommand {
+  name: 'land' | 'undo' | 'redo';
+  cwd: string;
+  words: [string];
+  side?: 'user' | 'subagent';
+  anyway?: boolean;
+}
 
 /** `muster landings`: every run of the folder that changed files, the latest conversation first. */
 export function listLandings(engine: Engine, { cwd, json }: { cwd: string; json: boolean }, console: Console): number {
@@ -14,16 +25,17 @@ export function listLandings(engine: Engine, { cwd, json }: { cwd: string; json:
   const landings = engine
     .conversationsWhere((entry) => entry.project === project)
     .flatMap(({ journal }) => journal.runsWhere(({ landing }) => landing.state !== 'none'))
-    .map(({ id, parentId, agent, goal, state, change, landing }) => ({
+    .map((run) => ({ ...run, files: pathsOf(filesOfRun(run)) }))
+    .map(({ id, parentId, agent, goal, state, files, landing }) => ({
       id,
       parentId,
       agent: agent.name,
       goal,
       state,
-      files: change?.files.map(({ path }) => path) ?? [],
+      files,
       landing: landing.state,
       conflicts: landing.conflicts ?? [],
-      note: landing.note ?? null,
+      note: noteOf(landing) ?? null,
       ...verifyFields(landing),
     }));
   const lines = landings.map(
@@ -36,10 +48,10 @@ export function listLandings(engine: Engine, { cwd, json }: { cwd: string; json:
   return EXIT.ok;
 }
 
-/** `muster land` and `muster undo`. A conflict goes back to its author, as it does in the window. */
+/** `muster land`, `muster undo` and `muster redo`. A conflict goes back to its author, as it does in the window. */
 export async function landOrUndo(
   engine: Engine,
-  { name, cwd, words: [runId] }: { name: 'land' | 'undo'; cwd: string; words: [string] },
+  { name, cwd, words: [runId], side, anyway }: LandingCommand,
   console: Console,
 ): Promise<number> {
   const conversation = await conversationOf(engine, requireFolder(cwd), runId);
@@ -47,7 +59,9 @@ export async function landOrUndo(
   if (console.signal.aborted) return EXIT.interrupted;
   try {
     await conversation.command((signal) =>
-      name === 'land' ? landings.land([runId], { signal }) : landings.undo(runId, signal),
+      name === 'land'
+        ? landings.land([runId], { signal, side, anyway })
+        : undo(conversation, { runId, redo: name === 'redo' }, signal),
     );
   } catch (error) {
     console.err(`muster: ${printable(messageOf(error))}\n`);
@@ -58,7 +72,16 @@ export async function landOrUndo(
   console.out(printable(`${runId} ${describeLanding(landing)}\n`));
   if (landing.state === 'verify_failed') console.err(printable(`${landing.verification?.output}\n`));
   if (console.signal.aborted) return EXIT.interrupted;
-  return landing.state === (name === 'land' ? 'landed' : 'undone') ? EXIT.ok : EXIT.failed;
+  if (name !== 'land' || landing.state === 'landed') return EXIT.ok;
+  console.err(`${nextStep(runId, landing)}\n`);
+  return EXIT.failed;
+}
+
+function nextStep(runId: string, { state, held, approved }: Landing): string {
+  const land = `muster land ${runId}`;
+  if (state === 'conflict') return `To settle it for one side: ${land} --side user, or --side subagent`;
+  if (state === 'verify_failed' || held) return `To land it all the same: ${land} --anyway`;
+  return approved ? 'Land the run that it built on, and this one follows.' : `To land it as it is now: ${land}`;
 }
 
 async function conversationOf(engine: Engine, project: string, runId: string): Promise<Conversation> {

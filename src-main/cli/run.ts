@@ -1,6 +1,7 @@
 import { isBusy } from '../../src-shared/conversations';
 import { type LogEvent, publicEvent } from '../../src-shared/events';
-import { isActive, isUnverified, type Run } from '../../src-shared/runs';
+import { pathsOf } from '../../src-shared/record';
+import { filesOfRun, isActive, isUnverified, noteOf, type Run } from '../../src-shared/runs';
 import { listSome, oneLine } from '../../src-shared/text';
 import { abortable } from '../common/abortable';
 import type { Conversation } from '../orchestrator/conversation';
@@ -49,7 +50,10 @@ export async function run(engine: Engine, command: RunCommand, console: Console)
   else {
     if (answer) console.out(`${printable(answer)}\n`);
     for (const { id, landing } of runs)
-      if (landing.state === 'pending') console.err(`Waiting for review: muster land ${id}\n`);
+      if (landing.state === 'pending')
+        console.err(
+          printable(`${landing.warning ? `${landing.warning}\n` : ''}Waiting for review: muster land ${id}\n`),
+        );
     for (const text of describeHeld(runs)) console.err(`${printable(text)}\n`);
   }
   if (journal.fault) console.err(`muster: ${journal.fault.message}\n`);
@@ -91,8 +95,9 @@ function outcomeOf(events: readonly LogEvent[]): { answer: string; failed: boole
   return { answer: [deliberated, answer].filter(Boolean).join('\n\n'), failed };
 }
 
-function summaryOf({ id, parentId, agent, goal, state, reason, summary, change, landing, usage }: Run): object {
-  const files = change?.files.map(({ path }) => path) ?? [];
+function summaryOf(run: Run): object {
+  const { id, parentId, agent, goal, state, reason, summary, change, landing, usage } = run;
+  const files = pathsOf(filesOfRun(run));
   const { inputTokens, outputTokens, costUsd } = usage;
   return {
     id,
@@ -104,7 +109,7 @@ function summaryOf({ id, parentId, agent, goal, state, reason, summary, change, 
     summary,
     files,
     landing: landing.state,
-    note: landing.note,
+    note: noteOf(landing),
     ...verifyFields(landing),
     notLanded: change?.notLanded?.length ? change.notLanded : undefined,
     usage: { inputTokens, outputTokens, costUsd },
@@ -124,8 +129,8 @@ function progressOf({ journal }: Conversation, event: LogEvent, json: boolean): 
     case 'run_ended':
       return `${label(event.runId)} ${event.state}${event.reason ? `: ${event.reason}` : ''}`;
     case 'landing_changed': {
-      const { state, note, share, verification } = event.landing;
-      if (share) return undefined;
+      const { state, verification } = event.landing;
+      const note = noteOf(event.landing);
       const passed = verification?.outcome === 'passed' ? ', verify passed' : '';
       return `${label(event.runId)} ${state}${isUnverified(event.landing) ? ', unverified' : passed}${note ? `: ${note}` : ''}`;
     }

@@ -46,6 +46,7 @@ export class Conversation implements Team {
   #entry: ConversationEntry;
   #held: { lock: Disposable; ready: Promise<void>; released: PromiseWithResolvers<void> } | null = null;
   #stopping: Promise<void> | null = null;
+  #quiet = 0;
 
   constructor(
     services: Services,
@@ -123,6 +124,16 @@ export class Conversation implements Team {
     }));
   }
 
+  /** Does work during which the reports of runs that end do not wake the main agent. They reach it with the next message. */
+  async quietly(work: () => Promise<void>): Promise<void> {
+    this.#quiet++;
+    try {
+      await work();
+    } finally {
+      this.#quiet--;
+    }
+  }
+
   /** Resolves when the main agent and all subagents have ended. */
   async idle(): Promise<void> {
     while (this.#held) await this.#held.released.promise;
@@ -167,7 +178,7 @@ export class Conversation implements Team {
   }
 
   #afterSettled(runIds: readonly string[]): void {
-    const mayWake = !this.#stopping && !this.main.busy && !this.journal.fault;
+    const mayWake = !this.#stopping && this.#quiet === 0 && !this.main.busy && !this.journal.fault;
     try {
       if (mayWake && readyReports(this, null).some(({ id }) => runIds.includes(id))) this.main.wake();
     } finally {

@@ -51,7 +51,7 @@ export async function delegate(
   const snapshot = writes ? snapshotFor(team, parent) : undefined;
   // Each run reports a failed snapshot as its own reason.
   const taken = Promise.allSettled([snapshot]);
-  team.scheduler.submit(specs, { snapshot });
+  team.scheduler.submit(specs, { snapshot, branch: snapshot && team.project().head() });
   const attempts = specs.filter(({ group }) => group?.kind === 'attempts');
   for (const rivals of Map.groupBy(attempts, ({ group }) => group?.id).values()) {
     judgeAttempts(team, parent, idsOf(rivals));

@@ -11,6 +11,7 @@ import { awaitedBatches, idsOf, waitUnlessAddressed } from './delivery';
 import { nameOf } from './dependencies';
 import { requireRoom } from './refusals';
 import { describeLanding, formatList, formatReports, verifyOutputOf } from './reports';
+import { diffOfRun } from './run-diff';
 import { tasksSchema } from './tasks';
 import type { Parent, Team } from './team';
 
@@ -102,7 +103,7 @@ async function control(
     case 'read':
       return { text: isActive(run) ? `Run ${run.id} is ${run.state}, and has no summary yet.` : summaryOf(run) };
     case 'diff':
-      return { text: run.change?.files.length ? await team.project().diff(run.change) : 'It has no saved changes.' };
+      return { text: (await diffOfRun(team, run)) || 'It has no saved changes.' };
     case 'land':
       return land(team, parent, [...new Set([run, ...runIds.map(find)])], context);
     case 'steer':
@@ -144,7 +145,7 @@ async function land(team: Team, parent: Parent, runs: readonly Run[], context: T
     subject: together ? `Land runs ${names} together` : `Land run ${names}`,
     scope: null,
   });
-  await landings.land(ids, { signal: context.signal, together });
+  await landings.land(ids, { signal: context.signal, together, turnId: journal.spending.payer(parent.id) });
   // A conflict goes back to the run, which needs a slot to resolve it.
   await parent.idle(waitUnlessAddressed(team, parent.id, scheduler.settled(ids), context.signal));
   const lines = ids.flatMap((id) => {

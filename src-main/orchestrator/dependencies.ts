@@ -71,6 +71,7 @@ async function freshStart(team: Team, run: Run, below: readonly Run[], launch: L
       .flatMap((event) => (event.type === 'run_captured' ? event.change.files : []));
     return [...new Set(evidence.written).intersection(new Set(captured.map(({ path }) => path)))];
   });
+  const branch = await (shared && launch.branch ? launch.branch : team.project().head());
   let tree = await (shared ?? (await folderOf(team, run.parentId)).snapshot({ include }));
   for (const other of below) {
     if (!other.change) continue;
@@ -81,5 +82,5 @@ async function freshStart(team: Team, run: Run, below: readonly Run[], launch: L
     }
     tree = merged.tree;
   }
-  return { base: tree, tree, builtOn: below.map(({ id }) => id), conflicts: [] };
+  return { base: tree, tree, builtOn: below.map(({ id }) => id), conflicts: [], branch };
 }

@@ -1,5 +1,5 @@
 import { type LogEvent, publicEvent } from '../../src-shared/events';
-import type { Run } from '../../src-shared/runs';
+import { filesOfRun, type Run } from '../../src-shared/runs';
 import { oneLine } from '../../src-shared/text';
 import { describeLanding } from './reports';
 import type { Team } from './team';
@@ -44,7 +44,7 @@ function headOf(run: Run): string[] {
     `Run ${run.id}${run.parentId ? `, a child of ${run.parentId}` : ''}, on ${run.model}`,
     `State: ${run.state}${run.reason ? `. ${oneLine(run.reason, 1000)}` : ''}`,
     `Landing: ${describeLanding(run.landing)}`,
-    ...(run.change?.files ?? []).map(({ path, status }) => `${status}: ${path}`),
+    ...filesOfRun(run).map(({ path, status }) => `${status}: ${path}`),
   ];
   return [`## Subagent ${run.agent.name}: ${oneLine(run.goal, 80)}`, facts.map((fact) => `- ${fact}`).join('\n')];
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { delegates, goalOf, harness, isMain, writes } from './testing/harness';
+import { undo } from './undo';
 
 const NEITHER_OR_BOTH = 'if [ -e a ]; then test -e b; else test ! -e b; fi';
 
@@ -90,7 +91,7 @@ test.each([
   await h.act((signal) => h.conversation.landings.land([of('second').id], { signal }));
   expect([h.read('first'), of('second').landing.state]).toEqual(['theirs', state]);
   expect(of('first').landing).toMatchObject({ state: 'landed', verification: { outcome: 'passed' } });
-  await h.act((signal) => h.conversation.landings.undo(of('first').id, signal));
+  await h.act((signal) => undo(h.conversation, { runId: of('first').id }, signal));
   expect(h.read('first')).toBeNull();
 });
 

@@ -2,6 +2,7 @@ import { type Attachment, isImage } from '../../src-shared/attachments';
 import type { Delta, EventBody, EventOf, LogEvent } from '../../src-shared/events';
 import { foldRuns } from '../../src-shared/fold-runs';
 import { messageOf, ProblemError } from '../../src-shared/problem';
+import type { Ledger } from '../../src-shared/record';
 import type { Run } from '../../src-shared/runs';
 import type { Transcript } from '../loop/run';
 import type { Log } from '../storage/log';
@@ -14,6 +15,7 @@ import { Spending } from './spending';
 export class Journal {
   readonly events: LogEvent[] = [];
   readonly runs = new Map<string, Run>();
+  record: Ledger = [];
   readonly spending = new Spending();
   readonly live = new LiveText();
   /** Once a write has failed, none is tried until this is cleared: a log with a gap would be worse than one that stops. */
@@ -161,7 +163,7 @@ export class Journal {
     }
     const attachments = ('attachments' in event && event.attachments) || [];
     for (const image of attachments.filter(isImage)) this.#images.set(image.id, image);
-    foldRuns(this.runs, event);
+    this.record = foldRuns(this.runs, this.record, event);
     this.spending.fold(event);
     for (const listener of this.#listeners) listener(event);
   }

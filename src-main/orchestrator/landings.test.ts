@@ -5,7 +5,6 @@ import { lines, read } from '../worktrees/testing/world';
 import { sendToRun } from './briefing';
 import { diskUsage, freeDisk } from './disk';
 import { call, delegates, drive, harness, runs, writes } from './testing/harness';
-import { undoTurn } from './undo';
 
 const main = (...names) => [delegates(names.map((goal) => ({ goal }))), 'done'];
 const files = { 'f.txt': lines() };
@@ -44,7 +43,7 @@ test('work in a scratch folder lands without review', async () => {
   expect(read(scratch.conversation.info().project, 'note.md')).toBe('hi');
 });
 
-test('a conflict goes back to its author, who resolves it in the merged state and lands', async () => {
+test('a conflict goes back to its author, who resolves it in the merged state, and that waits for review', async () => {
   const h = await reviewed({
     main: main('a'),
     a: [edits({ 5: 'agent' }), 'my summary', runs('cat f.txt'), edits({ 5: 'both' }), 'resolved'],
@@ -53,6 +52,9 @@ test('a conflict goes back to its author, who resolves it in the merged state an
   await h.land(['a']);
   expect(h.requestsOf('a')[2].last.text).toContain('conflict with others made meanwhile, in f.txt');
   expect(h.requestsOf('a')[3].results[0]).toMatch(/<<<<<<<[^]*user[^]*agent[^]*>>>>>>>/);
+  expect(h.read('f.txt')).toBe(lines({ 5: 'user' }));
+  expect(h.run('a').landing).toMatchObject({ state: 'pending', note: expect.stringMatching(/conflict.*resolved$/) });
+  await h.land(['a']);
   expect(h.read('f.txt')).toBe(lines({ 5: 'both' }));
   expect(h.run('a')).toMatchObject({ state: 'completed', summary: 'my summary', landing: { state: 'landed' } });
   expect(h.requestsOf('main')).toHaveLength(2);
@@ -200,7 +202,7 @@ test("undoing a turn reverses landings and the main agent's edits, and keeps the
   h.write({ 'f.txt': h.read('f.txt').replace('line 9', 'after') });
   expect(h.read('f.txt')).toBe(lines({ 1: 'main', 3: 'agent', 6: 'during', 9: 'after' }));
 
-  const undo = () => h.act((signal) => undoTurn(h.conversation, h.run('a').turnId, signal));
+  const undo = () => h.undoTurn({ turnId: h.run('a').turnId });
   await undo();
   expect(h.contents()).toEqual({ 'f.txt': lines({ 6: 'during', 9: 'after' }), old: 'old', mine: 'mine' });
   expect(h.run('a').landing.state).toBe('undone');

@@ -1,41 +1,53 @@
 import type { Start } from '../../src-shared/events';
+import { takesBackWarning } from '../../src-shared/landing-states';
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { isActive, isGivenUp, isUnlanded, type Landing, mayPassWithOthers, type Run } from '../../src-shared/runs';
-import { listSome } from '../../src-shared/text';
-import { nameOf } from './dependencies';
-import { landingAfter, mayLand, type Return } from './gate';
+import { isActive, isUnlanded, type Landing, mayPassWithOthers, type Run } from '../../src-shared/runs';
+import { oneLine } from '../../src-shared/text';
+import type { Return } from './gate';
 import { groupsToTry, isOutdated } from './held-work';
-import { attemptLanding, type LandRequest } from './landing-attempt';
+import { afterTrying, type LandRequest, tryLanding } from './landing-attempt';
+import { builtOn, discarding, holdOf, logMoves, move } from './landing-log';
 import { landsByItself } from './landing-policy';
-import { putBack, verifyInPlaceOf } from './landing-swap';
+import { rivalsOf, settingAside } from './landing-receipt';
 import { landTogether, requireTogether } from './landing-together';
-import { describeLanding } from './reports';
 import type { Team } from './team';
-import { undoRun } from './undo';
+
+const RETURNED = {
+  conflict: 'It went back to its author to settle a conflict',
+  verify: 'It went back to its author because verify failed',
+};
 
 /** Decides what lands when, and records it. The queue itself, and all that touches files, is the worktree manager's. */
 export class Landings {
   readonly #team: Team;
   /** By run id. */
   readonly #underWay = new Map<string, Promise<unknown>>();
-  /** The runs that are resolving a conflict in work that the user has said Land to. */
-  readonly #asked = new Set<string>();
 
   constructor(team: Team) {
     this.#team = team;
   }
 
-  /** For a live run that has finished its work. Returns the state to work on again, if the landing sent it back. */
-  async landOwn(runId: string, signal: AbortSignal): Promise<Start | undefined> {
-    if (!isUnlanded(this.#team.journal.run(runId))) return undefined;
+  /**
+   * For a live run that has finished its work, with these last words. Returns the state to work on again, if the landing
+   * sent it back. A Land never covers what an author has done since, so that waits wherever work waits for review.
+   */
+  async landOwn(runId: string, answer: string, signal: AbortSignal): Promise<Start | undefined> {
+    const run = this.#team.journal.run(runId);
+    if (!isUnlanded(run)) return undefined;
+    if (run.returnedFor && run.landing.state === 'pending' && !landsByItself(this.#team, run)) {
+      const note = `${RETURNED[run.returnedFor]}, and has changed, so it waits for review. The author says: ${oneLine(answer, 400)}`;
+      this.record(runId, { state: 'pending', note });
+      return undefined;
+    }
     try {
-      const back = await this.#land(runId, { signal, unasked: !this.#asked.has(runId) });
-      // A fix can change anything, the tests included, so the Land that was given does not cover it.
-      if (back?.cause === 'verify') this.#asked.delete(runId);
+      // A conflict that is still unsettled leaves the work as it was when it was asked to land.
+      const isAsBefore = run.returnedFor === 'conflict' && run.landing.state === 'conflict';
+      const back = await this.#land(runId, { signal, unasked: !isAsBefore || landsByItself(this.#team, run) });
       return back && this.#logReturn(runId, back);
     } catch (error) {
       signal.throwIfAborted();
-      this.record(runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
+      if (isUnlanded(this.#team.journal.run(runId)))
+        this.record(runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
       return undefined;
     }
   }
@@ -46,14 +58,17 @@ export class Landings {
     const listed = [...new Set(runIds)].map((id) => journal.run(id));
     if (request.together && listed.length > 1) return this.#landTogether(listed, request);
     const runs = listed.filter((run) => isBestOf(listed, run));
+    // Only the user can accept a warning, and only for the one run that they have before them.
+    const isTheirs = listed.length === 1 && !request.unasked && request.turnId === undefined;
+    const accepted = isTheirs ? listed[0]?.landing.warning : undefined;
     const errors: unknown[] = [];
     const returns = new Map<string, Return | undefined>();
     const landOne = async (id: string): Promise<void> => {
       request.signal.throwIfAborted();
       try {
-        const back = await this.#landEnded(id, request);
+        const back = await this.#landEnded(id, { ...request, accepted });
         // The author of a failure is not asked to mend it while the rest of the list may yet do so.
-        if (back?.cause === 'conflict') this.#sendBackConflict(id, back, request);
+        if (back?.cause === 'conflict') this.sendBack(id, back);
         else returns.set(id, back);
       } catch (error) {
         errors.push(error);
@@ -93,24 +108,21 @@ export class Landings {
     this.requireIdle(run);
     if (!isUnlanded(run))
       throw new ProblemError(`Run ${runId} has no work to discard: its landing is ${run.landing.state}.`);
-    this.record(runId, { state: 'discarded' });
+    logMoves(this.#team.journal, [discarding(this.#team.journal, run)]);
   }
 
   /** Attempts that lost keep their changes, so that the user can still pick one. */
   setAside(runIds: readonly string[]): void {
-    for (const run of runIds.map((id) => this.#team.journal.run(id))) {
-      if (!isUnlanded(run) || isActive(run)) continue;
-      this.record(run.id, {
-        state: 'discarded',
-        note: 'Another attempt was chosen.',
-        verification: run.landing.verification,
-      });
-    }
+    const { journal } = this.#team;
+    const idle = runIds.filter((id) => !this.#underWay.has(id)).map((id) => journal.run(id));
+    const moves = settingAside(journal, idle);
+    if (moves.length > 0) logMoves(journal, moves);
   }
 
-  async undo(runId: string, signal: AbortSignal): Promise<void> {
-    this.requireIdle(this.#team.journal.run(runId));
-    await this.#track(runId, undoRun(this.#team, runId, signal));
+  /** Does something to the landings of ended runs, while nothing else may. */
+  alone<Value>(runIds: readonly string[], work: () => Promise<Value>): Promise<Value> {
+    for (const id of runIds) this.requireIdle(this.#team.journal.run(id));
+    return this.#track(runIds, work());
   }
 
   requireIdle(run: Run): void {
@@ -124,18 +136,13 @@ export class Landings {
     await Promise.allSettled(inFolder.map(([, work]) => work));
   }
 
-  /** Logs a run's new landing, tells a parent that already has its report, and holds what built on it if it is gone. */
+  /** Logs why a run's work has not landed. All other changes of state come with a write to the folder, or a discard. */
   record(runId: string, landing: Landing): void {
     const { journal } = this.#team;
     const run = journal.run(runId);
-    journal.append({ type: 'landing_changed', runId, landing });
-    if (run.delivered && landing.state !== run.landing.state) {
-      const files = listSome(run.change?.files.map(({ path }) => path) ?? []);
-      const text = `From the app: the work of run ${nameOf(run)} on ${files} is now ${describeLanding(landing)}${this.#leftWithout(run, landing)}`;
-      journal.append({ type: 'message', runId: run.parentId, origin: 'notice', text });
-    }
-    if (landing.state !== 'discarded' && landing.state !== 'undone') return;
-    for (const above of this.#builtOn(runId)) this.record(above.id, this.#hold(above, false) ?? above.landing);
+    const transition = landing.state === 'conflict' ? 'collide' : landing.state === 'verify_failed' ? 'fail' : 'wait';
+    const warning = landing.warning ?? (run.change ? takesBackWarning(run.change) : undefined);
+    logMoves(journal, [move(transition, run, warning ? { ...landing, warning } : landing)]);
   }
 
   async #retryHeld(
@@ -169,23 +176,12 @@ export class Landings {
   async #landTogether(runs: readonly Run[], request: LandRequest): Promise<void> {
     const { journal } = this.#team;
     if (!runs.every((run) => this.#isWanted(run, request))) return;
-    for (const run of runs) this.requireIdle(run);
-    requireTogether(this.#team, runs);
     const ids = runs.map(({ id }) => id);
-    const work = landTogether(this.#team, runs, request);
-    await Promise.all(ids.map((id) => this.#track(id, work)));
-    for (const run of ids.map((id) => journal.run(id))) {
-      if (run.landing.state !== 'landed') continue;
-      this.setAside(journal.runsWhere((other) => other.id !== run.id && areRivals(run, other)).map(({ id }) => id));
-      await this.#landFollowers(run.id, request);
-    }
-  }
-
-  /** A Land that met a conflict still stands once the author has resolved it. */
-  #sendBackConflict(runId: string, back: Return, { unasked }: LandRequest): void {
-    if (!this.sendBack(runId, back) || unasked) return;
-    this.#asked.add(runId);
-    void this.#team.scheduler.ended([runId]).then(() => this.#asked.delete(runId));
+    await this.alone(ids, () => {
+      requireTogether(this.#team, runs);
+      return landTogether(this.#team, runs, request);
+    });
+    for (const id of ids) if (journal.run(id).landing.state === 'landed') await this.#landFollowers(id, request);
   }
 
   #logReturn(runId: string, { cause, message, start }: Return): Start {
@@ -199,121 +195,75 @@ export class Landings {
     const { journal } = this.#team;
     const run = journal.run(runId);
     this.requireIdle(run);
-    if (run.landing.state === 'landed') throw new ProblemError(`Run ${runId} has already landed.`);
+    if (run.landing.state === 'landed' && !run.landing.followUpDiscarded)
+      throw new ProblemError(`Run ${runId} has already landed.`);
     if (!run.change?.files.length)
       throw new ProblemError(`Run ${runId} changed no files, so there is nothing to land.`);
-
-    const rivals = journal.runsWhere((other) => other.id !== runId && areRivals(run, other));
+    const rivals = rivalsOf(journal, run);
     for (const rival of rivals) this.requireIdle(rival);
-    const chosen = rivals.find(({ landing }) => landing.state === 'landed');
-    if (chosen) {
-      // It does not go back to its author, whose new work would land on top of the attempt that stays.
-      await this.#landInPlaceOf(run, chosen, request);
-      if (journal.run(runId).landing.state === 'landed') this.setAside(rivals.map(({ id }) => id));
-      return undefined;
-    }
+    if (run.landing.followUpDiscarded) logMoves(journal, [move('takeUpFollowUp', run, { state: 'pending' })]);
     const back = await this.#land(runId, request);
-    this.setAside(rivals.map(({ id }) => id));
     return request.side ? undefined : back;
-  }
-
-  /** Swaps one attempt for another. Unless the new one lands, the folder keeps the one that it had. */
-  async #landInPlaceOf(run: Run, chosen: Run, request: LandRequest): Promise<void> {
-    const team = this.#team;
-    const { signal, anyway } = request;
-    const verification = anyway ? undefined : await this.#track(run.id, verifyInPlaceOf(team, run, chosen, signal));
-    if (verification) this.record(run.id, landingAfter(team, verification));
-    if (verification && !mayLand(team, verification)) return;
-    await this.undo(chosen.id, signal);
-    try {
-      await this.#land(run.id, request);
-    } finally {
-      if (team.journal.run(run.id).landing.state !== 'landed') {
-        await this.#track(chosen.id, putBack(team, chosen));
-        await this.#landFollowers(chosen.id, request);
-      }
-    }
   }
 
   async #land(runId: string, request: LandRequest): Promise<Return | undefined> {
     const { journal } = this.#team;
     const run = journal.run(runId);
-    if (!this.#isWanted(run, request)) return undefined;
-    const hold = request.anyway ? null : this.#hold(run, true);
+    const rivals = rivalsOf(journal, run);
+    const replaces = rivals.some(({ landed }) => landed.length > 0);
+    if (!this.#isWanted(run, request) || (replaces && request.unasked)) return undefined;
+    const hold = request.anyway ? null : holdOf(journal, run, true);
     if (hold) this.record(runId, hold);
     if (hold || !run.change) return undefined;
 
     journal.append({ type: 'run_activity', runId, activity: 'landing' });
-    const attempt = await this.#track(runId, attemptLanding(this.#team, run, run.change, request)).catch(
-      (error: unknown) => {
-        journal.append({ type: 'run_activity', runId, activity: null });
-        throw error;
-      },
-    );
-    this.record(runId, attempt.landing);
-    await attempt.acknowledge?.();
-    if (attempt.landing.state === 'landed') await this.#landFollowers(runId, request);
-    return request.signal.aborted ? undefined : attempt.back;
+    const ids = [runId, ...rivals.map(({ id }) => id)];
+    const tried = await this.#track(ids, tryLanding(this.#team, [run], request)).catch((error: unknown) => {
+      journal.append({ type: 'run_activity', runId, activity: null });
+      throw error;
+    });
+    const left = afterTrying(run, tried);
+    if (!left) return void (await this.#landFollowers(runId, request));
+    this.record(runId, { warning: request.accepted, ...left.landing });
+    // The author would start from a folder without the attempt that has landed, and so would undo that unseen.
+    if (!left.back || replaces || request.signal.aborted) return undefined;
+    return { ...left.back, start: { ...left.back.start, branch: await this.#team.project().head() } };
   }
 
-  async #landFollowers(runId: string, { signal, unasked }: LandRequest): Promise<void> {
-    for (const { id } of this.#builtOn(runId)) {
-      const run = this.#team.journal.run(id);
-      if (signal.aborted || !isUnlanded(run) || this.#underWay.has(id)) continue;
-      if (run.landing.approved && (run.parentId === null || this.#team.workspaces.has(run.parentId))) {
-        await this.land([id], { signal, unasked }).catch((error: unknown) =>
-          this.record(id, { state: 'pending', note: `It could not land: ${messageOf(error)}` }),
-        );
-      } else if (run.landing.held) this.record(id, this.#hold(run, false) ?? { state: 'pending' });
+  async #landFollowers(runId: string, { signal, unasked, turnId }: LandRequest): Promise<void> {
+    const { journal, workspaces } = this.#team;
+    for (const { id } of builtOn(journal, runId)) {
+      const run = journal.run(id);
+      if (signal.aborted || !isUnlanded(run) || isActive(run) || this.#underWay.has(id)) continue;
+      if (run.landing.approved && (run.parentId === null || workspaces.has(run.parentId))) {
+        await this.#landFollower(id, { signal, unasked, turnId });
+      } else if (run.landing.held) this.record(id, holdOf(journal, run, false) ?? { state: 'pending' });
     }
   }
 
-  /** Names the landed work that was verified only with this run's, when that is being undone. */
-  #leftWithout({ landing }: Run, next: Landing): string {
-    if (next.state !== 'undone' || landing.state !== 'landed' || !landing.verification) return '';
-    const others = (landing.together?.runIds ?? []).filter((id) => this.#team.journal.run(id).landed.length > 0);
-    return others.length > 0 ? `. The work of ${listSome(others)} was verified only together with it.` : '';
+  async #landFollower(runId: string, request: LandRequest): Promise<void> {
+    try {
+      const back = await this.#landEnded(runId, request);
+      if (back) this.sendBack(runId, back);
+    } catch (error) {
+      if (isUnlanded(this.#team.journal.run(runId)))
+        this.record(runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
+    }
   }
 
-  #builtOn(runId: string): Run[] {
-    return this.#team.journal.runsWhere(
-      (run) => !isActive(run) && isUnlanded(run) && !!run.change?.builtOn.includes(runId),
-    );
-  }
-
-  /** Why the run cannot land yet, as its landing. Null when all that it built on has landed. */
-  #hold(run: Run, approved: boolean): Landing | null {
-    const below = (run.change?.builtOn ?? []).map((id) => this.#team.journal.run(id));
-    const gone = below.find(isGivenUp);
-    if (gone)
-      return {
-        state: 'pending',
-        held: true,
-        note: `Held: it built on run ${nameOf(gone)}, which was ${gone.landing.state}.`,
-      };
-    const waiting = below.find(isUnlanded);
-    return waiting
-      ? { state: 'pending', approved, note: `It lands after run ${nameOf(waiting)}, which it built on.` }
-      : null;
-  }
-
-  async #track<Value>(runId: string, work: Promise<Value>): Promise<Value> {
-    this.#underWay.set(runId, work);
+  async #track<Value>(runIds: readonly string[], work: Promise<Value>): Promise<Value> {
+    for (const id of runIds) this.#underWay.set(id, work);
     try {
       return await work;
     } finally {
-      this.#underWay.delete(runId);
+      for (const id of runIds) if (this.#underWay.get(id) === work) this.#underWay.delete(id);
     }
   }
-}
-
-function areRivals(a: Run, b: Run): boolean {
-  return a.group?.kind === 'attempts' && b.group?.kind === 'attempts' && a.group.id === b.group.id;
 }
 
 /** Of several attempts in one list, only the best lands. */
 function isBestOf(runs: readonly Run[], run: Run): boolean {
-  const rivals = runs.filter((other) => areRivals(run, other));
-  const [best = run] = rivals.toSorted((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE));
-  return best === run;
+  if (run.group?.kind !== 'attempts') return true;
+  const attempts = runs.filter(({ group }) => group?.kind === 'attempts' && group.id === run.group?.id);
+  return attempts.toSorted((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE))[0] === run;
 }

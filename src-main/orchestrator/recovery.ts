@@ -4,7 +4,6 @@ import { closeOpenCalls } from '../loop/calls';
 import { lastText } from '../loop/history';
 import { missingRoles, openDeliberations } from './deliberations';
 import type { Journal } from './journal';
-import { lastSignOfLife } from './last-sign';
 import {
   dropKept,
   isMarkedUnsaved,
@@ -14,6 +13,7 @@ import {
   markUnsaved,
   startOfKept,
 } from './kept-work';
+import { lastSignOfLife } from './last-sign';
 import { keepUnsaved, saveChanges } from './save-changes';
 import { INTERRUPTED } from './scheduler';
 import type { Team } from './team';

@@ -1,5 +1,5 @@
 import { endingOf } from '../../src-shared/command-ending';
-import { isUnjudged, isUnverified, type Landing, type Run, type Verification } from '../../src-shared/runs';
+import { filesOfRun, isUnjudged, isUnverified, type Landing, type Run, type Verification } from '../../src-shared/runs';
 import { cutMiddle, listSome, oneLine, plural } from '../../src-shared/text';
 
 /** Below this a report says nothing, and a table of states serves better. */
@@ -77,7 +77,7 @@ export function verifyOutputOf({ verification }: Landing): string[] {
 
 function evidenceOf(run: Run): string[] {
   const { evidence, change, landing } = run;
-  const files = (change?.files ?? []).map(({ path, additions, deletions }) => `${path} (+${additions} -${deletions})`);
+  const files = filesOfRun(run).map(({ path, additions, deletions }) => `${path} (+${additions} -${deletions})`);
   const commands = evidence.commands
     .slice(-COMMANDS_SHOWN)
     .map(
@@ -113,10 +113,11 @@ const LANDINGS: Record<Landing['state'], string> = {
 };
 
 export function describeLanding(landing: Landing): string {
-  const { state, conflicts, note } = landing;
+  const { state, conflicts, note, warning } = landing;
   const head = isUnverified(landing) ? 'landed, unverified' : LANDINGS[state];
   const blame = isUnjudged(landing) && "Verify found no fault of its author's";
-  return [head + (conflicts?.length ? ` in ${listSome(conflicts)}` : ''), blame, note].filter(Boolean).join('. ');
+  const why = [warning && `${warning} Only the user can land it.`, note].filter(Boolean).join(' ');
+  return [head + (conflicts?.length ? ` in ${listSome(conflicts)}` : ''), blame, why].filter(Boolean).join('. ');
 }
 
 /** One line for each run. */

@@ -11,7 +11,9 @@ import { logFault } from './log-fault';
 export interface Launch {
   /** The snapshot that its batch shares. */
   snapshot?: Promise<Tree>;
-  /** The merged state that a landing sent back. Its work lands again with no further review. */
+  /** The branch that the project was on then. */
+  branch?: Promise<string | undefined>;
+  /** The merged state that a landing sent back. */
   rework?: Start;
 }
 
@@ -105,6 +107,18 @@ export class Scheduler {
       );
       const runs = [...this.#runs].filter(([, job]) => jobs.includes(job));
       const stopped = runs.flatMap(([id, job]) => this.#abort(id, job, ending));
+      for (const { controller } of jobs) controller.abort(ending);
+      this.#logStop(stopped);
+      return jobs;
+    });
+  }
+
+  /** Stops these runs, all below them, and the plans that hold any of them. It asks again after each has ended. */
+  async stopSome(runIds: () => readonly string[], ending: Ending): Promise<void> {
+    await drain(() => {
+      const ids = runIds();
+      const stopped = [...this.#runs].flatMap(([id, job]) => (ids.includes(id) ? this.#abort(id, job, ending) : []));
+      const jobs = this.#jobsFor(ids);
       for (const { controller } of jobs) controller.abort(ending);
       this.#logStop(stopped);
       return jobs;

@@ -57,7 +57,7 @@ export async function runSubagent(
         next.rework !== undefined ||
         (before.group?.kind !== 'attempts' && !isGivenUp(before) && landsByItself(team, before));
       signal.throwIfAborted();
-      const rework: Start | undefined = lands ? await landings.landOwn(runId, signal) : undefined;
+      const rework: Start | undefined = lands ? await landings.landOwn(runId, answer, signal) : undefined;
       saveRework(journal, runId, rework);
       // A message may have come while it was landing.
       next = rework ? { rework } : hasUnread(journal.eventsOf(runId)) ? {} : null;

@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { foldRuns } from '../../src-shared/fold-runs';
 import { sendToRun } from './briefing';
 import { delegates, harness, runs, writes } from './testing/harness';
-import { undoTurn } from './undo';
 
 /** A worker whose first work has reached the project with its parent's, and whose follow-up waits for the user. */
 async function followedUp(...laterSteps: object[]) {
@@ -25,7 +24,7 @@ test("a worker's Undo takes back what it landed in the project, and leaves what 
   expect(h.contents()).toEqual({ kept: 'kept', first: '1', second: '2' });
   await h.undo('c');
   expect(h.contents()).toEqual({ kept: 'kept', first: '1' });
-  await h.act((signal) => undoTurn(h.conversation, h.run('p').turnId, signal));
+  await h.undoTurn({ turnId: h.run('p').turnId });
   expect(h.contents()).toEqual({ kept: 'kept' });
 });
 
@@ -34,7 +33,9 @@ test('a landing says where it went, which holds also while its parent still read
   await h.land(['c']);
   const parentEnd = h.journal.all('run_ended').find(({ runId }) => runId === h.run('p').id);
   const folded = new Map();
-  for (const event of h.journal.events) if (event !== parentEnd) foldRuns(folded, event);
+  h.journal.events
+    .filter((event) => event !== parentEnd)
+    .reduce((record, event) => foldRuns(folded, record, event), []);
   expect(folded.get(h.run('p').id).state).toBe('running');
   expect(folded.get(h.run('c').id).landed).toMatchObject([{ inProject: false }, { inProject: true }]);
 });
@@ -66,7 +67,7 @@ test('work that landed in parts is undone whole, and lands again whole', async (
 
   await followUp();
   await h.land(['a']);
-  await h.act((signal) => undoTurn(h.conversation, h.run('a').turnId, signal));
+  await h.undoTurn({ turnId: h.run('a').turnId });
   expect(h.contents()).toEqual({ kept: 'kept' });
   await h.land(['a']);
   expect(h.contents()).toEqual({ kept: 'kept', first: '3', second: '2' });

@@ -3,6 +3,7 @@ import { type Change, isUnlanded, isVerifying, type Landing, type Run } from '..
 import { projectSettings } from '../../src-shared/settings';
 import { listSome } from '../../src-shared/text';
 import { commandsOf, landingAfter, returnForFix, verifyRuns } from './gate';
+import { warningOf } from './landing-warnings';
 import type { Team } from './team';
 
 /** Verify runs a subagent's code, so where the user has refused subagents a terminal it waits until they say Land. */
@@ -34,6 +35,9 @@ export async function verifyAhead(team: Team, run: Run, stop: AbortSignal): Prom
   };
   const below = (run.change?.builtOn ?? []).map((id) => journal.run(id)).filter(isUnlanded);
   try {
+    // A failure on another branch is not the author's to mend.
+    const head = await team.project().head();
+    if (head !== (run.change?.branch ?? head)) return record({ state: 'pending', warning: await warningOf(team, run) });
     const merged = await mergeIntoProject(team, [...below, run], signal);
     if ('conflicts' in merged) {
       const note = `It overlaps other edits in ${listSome(merged.conflicts)}, so it is verified when you land it.`;
@@ -41,10 +45,15 @@ export async function verifyAhead(team: Team, run: Run, stop: AbortSignal): Prom
     }
     signal.throwIfAborted();
     const verification = await verifyRuns(team, [run], commands, merged, signal);
-    record(landingAfter(team, verification));
+    const after = landingAfter(team, verification);
+    // What its author said about a return is still to be read.
+    record({
+      ...after,
+      note: [after.state === 'pending' && run.landing.note, after.note].filter(Boolean).join(' ') || undefined,
+    });
     // A return starts from the merged state, in which the unlanded work below would pass for part of the project.
     const back = below.length === 0 && returnForFix(run, verification, merged);
-    if (back) landings.sendBack(run.id, back);
+    if (back) landings.sendBack(run.id, { ...back, start: { ...back.start, branch: head } });
   } catch (error) {
     if (overtaken.signal.aborted) return;
     if (stop.aborted) journal.append({ type: 'run_activity', runId: run.id, activity: null });

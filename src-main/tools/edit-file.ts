@@ -34,7 +34,7 @@ export const editFileTool = defineTool({
     await edited(place, edits);
 
     await context.approve({ kind: 'change', subject: path, preview: previewOfEdits(edits), scope: 'write' });
-    return context.change([path], async () => {
+    return context.change({ paths: [path] }, async () => {
       // The user may have saved the file while the approval waited.
       const { bytes, made } = await edited(place, edits);
       context.signal.throwIfAborted();

@@ -25,7 +25,7 @@ test('asks, runs as an undoable change, streams, and gives the exit code', async
   });
   expect(shown).toContain('hello');
   expect(approvals).toEqual([{ kind: 'command', subject: 'echo hello', scope: 'echo' }]);
-  expect(changes).toEqual([null]);
+  expect(changes).toEqual(['echo hello']);
   expect(await run({ command: '(exit 3)' })).toMatchObject({ isError: true, detail: { exitCode: 3 } });
 });
 

@@ -49,7 +49,7 @@ async function runCommand(args: z.infer<typeof leavingSchema>, context: ToolCont
   const terminal = await context.terminal({ outsideSandbox });
   const onOutput = (text: string): void => context.showOutput(text);
   const options = { signal: context.signal, timeoutSeconds, onOutput, afterTimeout: prospect?.options };
-  const result = await context.change(null, () => terminal.run(command, options));
+  const result = await context.change({ command }, () => terminal.run(command, options));
   const { output, notes, exitCode, failedInPipe, rest } = result;
   if (prospect && rest) {
     const id = prospect.adopt(rest);

@@ -7,6 +7,9 @@ import type { NamedImage } from './files/image';
 import type { Jobs } from './jobs';
 import type { RunFolder } from './run-folder';
 
+/** What is about to change files: a write to these paths, or a command, which may change any. */
+export type Intent = { paths: readonly string[] } | { command: string };
+
 /** What a tool can reach of the run that calls it. Folders and terminals are made on first use. */
 export interface ToolContext {
   signal: AbortSignal;
@@ -17,8 +20,8 @@ export interface ToolContext {
   jobs: Jobs;
   /** Returns when the mode or the user allows it, and throws the reason otherwise. */
   approve(request: Omit<Approval, 'id'>): Promise<void>;
-  /** Runs a change to these paths (or to any, for null), so that it can be undone. */
-  change<Value>(paths: readonly string[] | null, act: () => Promise<Value>): Promise<Value>;
+  /** Runs a change, so that it can be undone. */
+  change<Value>(intent: Intent, act: () => Promise<Value>): Promise<Value>;
   /** Shows a command's output as it comes. */
   showOutput(text: string): void;
   /** The whole of one of this run's outputs that was cut, or null. */

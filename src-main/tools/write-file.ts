@@ -24,7 +24,7 @@ export const writeFileTool = defineTool({
 
     const preview = { before: like.text, after: text };
     await context.approve({ kind: 'change', subject: path, preview, scope: 'write' });
-    await context.change([path], async () => {
+    await context.change({ paths: [path] }, async () => {
       if ((await readToChange(place))?.text !== old?.text) {
         throw new ProblemError(`${path} changed while this write waited, so nothing was written. Read it again.`);
       }

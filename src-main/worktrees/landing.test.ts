@@ -13,6 +13,7 @@ import {
   read,
   signal,
   tryLand,
+  tryUndo,
   undo,
   work,
   write,
@@ -266,7 +267,7 @@ test('recorded edits are undone, ignored files too, unless the user has changed 
   write(dir, { 'a.txt': lines({ 1: 'agent' }), '.env': 'new', 'new/c.txt': 'c' });
   const change = { base, result: await project.record(paths) };
   write(dir, { 'a.txt': lines({ 1: 'user' }) });
-  expect(await project.undo([change], { id: 'undo', signal })).toMatchObject({ kind: 'conflict', paths: ['a.txt'] });
+  expect(await tryUndo(project, change)).toMatchObject({ kind: 'overlap', paths: ['a.txt'] });
   write(dir, { 'a.txt': lines({ 1: 'agent', 9: 'user' }) });
   await undo(project, change);
   expect(contents(dir)).toEqual({ '.gitignore': '.env\n', '.env': 'old', 'a.txt': lines({ 9: 'user' }), 'b.txt': 'b' });

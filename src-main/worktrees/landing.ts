@@ -11,10 +11,11 @@ import { regenerateCommand } from './lock-files';
 import { merge } from './merge';
 import { mergeIn } from './merge-in';
 import { onDisk, prober, shown, type GitPath, type Place } from './paths';
+import { reverse } from './reversal';
 import type { Store } from './store';
 import { holds } from './targets';
 import { editsOf } from './trees';
-import type { LandOptions, LandOutcome, Tree } from './worktrees';
+import type { LandOptions, LandOutcome, MergedInSteps, Step, Tree } from './worktrees';
 
 /** How often to merge again when the user changes a file between the merge and the write. */
 const ATTEMPTS = 4;
@@ -60,9 +61,43 @@ function mayShare(edits: readonly Edit[], options: LandOptions): boolean {
   );
 }
 
+/** Takes the steps on a tree, one after another, unless one of them cannot be taken. */
+async function mergeSteps(
+  site: Site,
+  base: Tree,
+  given: readonly Step[],
+  options: LandOptions,
+): Promise<Change[] | LandOutcome> {
+  const named = (paths: readonly GitPath[]): string[] => paths.map((path) => shown(site.place, path));
+  const steps: Change[] = [];
+  let tree = base;
+  for (const step of given) {
+    const before = tree;
+    if ('base' in step) {
+      const { conflicts, detail, advice, tree: result } = await mergeIn(site, tree, step, options);
+      if (conflicts.length > 0)
+        return { kind: 'conflict', paths: named(conflicts), detail, advice, rework: { base, result } };
+      tree = result;
+    } else {
+      const { conflicts, tree: result } = await reverse(site, tree, step);
+      if (conflicts.length > 0) return { kind: 'overlap', paths: named(conflicts) };
+      tree = result;
+    }
+    steps.push({ base: before, result: tree });
+  }
+  return steps;
+}
+
+async function writeSteps(site: Site, merged: MergedInSteps, { id, signal }: LandOptions): Promise<Applied> {
+  const change = { base: merged.base, result: merged.result };
+  await untilAwake(signal);
+  const name = typeof id === 'string' ? id : await id(merged);
+  return withFiles(site, () => apply(site.store, site.place, change, name, signal), signal);
+}
+
 async function landInTurn(
   site: Site,
-  changes: readonly Change[],
+  given: readonly Step[],
   options: LandOptions,
   queuedAt: number,
 ): Promise<LandOutcome> {
@@ -70,27 +105,28 @@ async function landInTurn(
   const last = leftBehind.get(site);
   leftBehind.delete(site);
   const { signal } = options;
-  const write = async (change: Change): Promise<Applied> => {
-    await untilAwake(signal);
-    return withFiles(site, () => apply(store, place, change, options.id, signal), signal);
-  };
+  const write = (change: Change, steps = [change]): Promise<Applied> => writeSteps(site, { ...change, steps }, options);
   const landed = async (applied: Change, acknowledge: () => Promise<void>): Promise<LandOutcome> => {
     const paths = (await editsOf(store, applied)).map(({ path }) => shown(place, path));
     return { kind: 'landed', applied, paths, acknowledge };
   };
 
   // While nobody else has touched its files, a change needs no merge, and so no snapshot.
-  const [only] = changes;
-  if (only && changes.length === 1 && !options.check) {
+  const [first] = given;
+  const only = first && given.length === 1 && 'base' in first ? { base: first.base, result: first.result } : null;
+  if (only && !options.check) {
     const outcome = await write(only);
     if (outcome.kind === 'applied')
       return landed({ base: store.pin(only.base), result: store.pin(only.result) }, outcome.acknowledge);
   }
 
   // An ignored file is covered only if a change started from it. Any other is never read, let alone replaced.
+  const changes = given.flatMap((step) =>
+    'base' in step ? [step] : step.reverses.map(({ change }) => ({ base: change.result, result: change.base })),
+  );
   const edits = (await Promise.all(changes.map((change) => editsOf(store, change)))).flat();
   let include = edits.filter(({ from }) => from).map(({ path }) => path);
-  if (only && changes.length === 1 && last && last.seenAt > queuedAt && mayShare(edits, options)) {
+  if (only && last && last.seenAt > queuedAt && mayShare(edits, options)) {
     const { tree, conflicts } = await merge(store, last.tree, only);
     const applied = { base: last.tree, result: tree };
     const outcome = conflicts.length === 0 ? await write(applied) : null;
@@ -107,22 +143,9 @@ async function landInTurn(
   };
   let base = await snapshot();
   for (let attempt = 1; ; attempt++) {
-    let tree = base;
-    const steps: Change[] = [];
-    for (const change of changes) {
-      const merged = await mergeIn(site, tree, change, options);
-      steps.push({ base: tree, result: merged.tree });
-      tree = merged.tree;
-      const paths = merged.conflicts.map((path) => shown(place, path));
-      if (paths.length > 0)
-        return {
-          kind: 'conflict',
-          paths,
-          detail: merged.detail,
-          advice: merged.advice,
-          rework: { base, result: tree },
-        };
-    }
+    const steps = await mergeSteps(site, base, given, options);
+    if ('kind' in steps) return steps;
+    const tree = steps.at(-1)?.result ?? base;
     signal.throwIfAborted();
     const result = options.check ? await options.check({ base, result: tree, steps }) : tree;
     signal.throwIfAborted();
@@ -135,7 +158,7 @@ async function landInTurn(
       continue;
     }
 
-    const outcome = await write({ base, result });
+    const outcome = await write({ base, result }, steps);
     if (outcome.kind === 'applied') {
       leftBehind.set(site, { tree: result, seenAt });
       return landed({ base, result }, outcome.acknowledge);
@@ -160,13 +183,8 @@ async function landInTurn(
   }
 }
 
-/** Lands changes, in order, as one landing. Throws `KeptChangingError` if the folder outruns every check. */
-export function land(site: Site, changes: readonly Change[], options: LandOptions): Promise<LandOutcome> {
+/** Takes the steps, in order, as one landing. Throws `KeptChangingError` if the folder outruns every check. */
+export function land(site: Site, steps: readonly Step[], options: LandOptions): Promise<LandOutcome> {
   const queuedAt = performance.now();
-  return site.locks.queue.run(() => landInTurn(site, changes, options, queuedAt), options.signal);
-}
-
-/** What takes back these changes, which are given oldest first. */
-export function reversed(changes: readonly Change[]): Change[] {
-  return changes.map(({ base, result }) => ({ base: result, result: base })).reverse();
+  return site.locks.queue.run(() => landInTurn(site, steps, options, queuedAt), options.signal);
 }

@@ -1,18 +1,21 @@
 import { existsSync } from 'node:fs';
 import { abortable } from '../common/abortable';
+import { beforeCommand } from './command-change';
 import { findExtras } from './extras';
 import type { Sighting } from './file-times';
 import { furnish, type Surroundings } from './furnish';
-import { currentBranch, gone } from './git';
+import { gone } from './git';
 import { viewGit } from './git-view';
+import { DETACHED, headOf } from './head';
 import { addIncludes } from './includes';
-import { land, reversed, withFiles, type Site } from './landing';
+import { land, withFiles, type Site } from './landing';
 import { merge, unresolved } from './merge';
 import { isUnder, located, shown, toBytes } from './paths';
-import { findRoot, isRepository, isTooBroad, placeOf } from './place';
+import { findRoot, isTooBroad, placeOf } from './place';
 import type { Pool } from './pool';
 import { projectIndex, projectSnapshotter, recordFiles } from './project-snapshot';
 import { readRepository } from './repository';
+import { rehearse } from './reversal';
 import { mayBeSecret } from './secrets';
 import type { Store } from './store';
 import { filesOf, patchOf } from './trees';
@@ -85,6 +88,10 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
   };
   const latest = async (): Promise<Sighting> => sighting ?? { at: Date.now(), tree: await snapshot() };
   const originOf = ({ place }: Site): Origin => ({ store, pool, place, snapshot, latest });
+  let finding: Promise<string> | undefined;
+  // A repository that git cannot read has no branch to show or to compare. Its snapshot says what is wrong.
+  const head = (): Promise<string | undefined> =>
+    (finding ??= findRoot(store.home, dir)).then(headOf).catch(() => (finding = undefined));
   const includeOffers = (): Promise<string[]> =>
     atSite(async (site) => {
       if (isTooBroad(dir)) return [];
@@ -101,7 +108,11 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     },
     land: (change, options) => atSite((site) => land(site, [change], options)),
     landTogether: (changes, options) => atSite((site) => land(site, changes, options)),
-    undo: (changes, options) => atSite((site) => land(site, reversed(changes), options)),
+    rehearse: (onto, reversal) => atSite((site) => rehearse(site, onto, reversal)),
+    async beforeCommand(named, signal) {
+      const after = await atSite((site) => beforeCommand(site, named, signal));
+      return () => atSite(after);
+    },
     git: (args, signal) => atSite(({ place }) => viewGit({ store, place, original: place.root }, args, signal)),
     checkout: (tree, options) =>
       atSite(async (site) => {
@@ -140,10 +151,8 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     files: (change) => atSite(({ place }) => filesOf(store, place, change)),
     diff: (change, path) => atSite(({ place }) => patchOf(store, place, change, path)),
     unresolved: (rework, tree, paths) => atSite(({ place }) => unresolved(store, place, rework, tree, paths)),
-    branch: () =>
-      findRoot(store.home, dir)
-        .then((root) => (isRepository(root) ? currentBranch(root) : null))
-        .catch(() => null),
+    branch: () => head().then((name) => (name === undefined || name === DETACHED ? null : name)),
+    head,
     includeOffers,
     async withholds(path) {
       // Most files are cleared by a glance, and only the rest wait for a snapshot.

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Change } from '../../src-shared/runs';
-import { contents, opened, signal, work, write } from './testing/world';
+import { contents, opened, signal, work, write, tryUndo } from './testing/world';
 
 /** A file is a row of cells, far enough apart to merge. So the right outcome of each step can be worked out cell by cell. */
 type Cells = Record<string, string>;
@@ -60,13 +60,12 @@ test("whatever the order of edits, landings, aborts and undos, no edit of the us
         };
         const options = { id: 'run', signal: stop.signal, ...(pick % 2 === 0 && { check }) };
         const expected = kind === 'undo' ? merged(item.to, cells, item.from) : merged(item.from, cells, item.to);
-        const landing =
-          kind === 'undo' ? project.undo([item.change], { id: 'undo', signal }) : project.land(item.change, options);
+        const landing = kind === 'undo' ? tryUndo(project, item.change) : project.land(item.change, options);
         if (kind === 'abort' && !options.check) stop.abort();
         const outcome = await landing.catch((error) => {
           expect(error).toBe(stop.signal.reason);
         });
-        if (outcome) expect(outcome.kind).toBe(expected ? 'landed' : 'conflict');
+        if (outcome) expect(outcome.kind).toBe(expected ? 'landed' : kind === 'undo' ? 'overlap' : 'conflict');
         seen.add(`${kind} ${outcome ? outcome.kind : 'stopped'}`);
         if (outcome && outcome.kind === 'landed') {
           await outcome.acknowledge();

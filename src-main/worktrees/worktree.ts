@@ -1,7 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
-import type { Change } from '../../src-shared/runs';
 import { settle } from './apply';
 import { saveByProducts } from './by-products';
 import { captureFiles, type Captured, type UsersFiles } from './capture';
@@ -9,7 +8,7 @@ import { alignTimes, changedSince, type Sighting } from './file-times';
 import { viewGit } from './git-view';
 import { glance, offerCopies } from './glance';
 import { isBuilt } from './ignored-kinds';
-import { land, reversed, withFiles, type Site } from './landing';
+import { land, withFiles, type Site } from './landing';
 import { Mutex } from './pacing';
 import { isUnder, located, onDisk, shown, statOf, toBytes, type GitPath, type Place } from './paths';
 import type { Pool } from './pool';
@@ -20,7 +19,7 @@ import { keepStarters } from './starter';
 import type { Store } from './store';
 import { takenBack } from './taken-back';
 import { editsOf } from './trees';
-import type { Capture, LandOptions, LandOutcome, Tree, Worktree } from './worktrees';
+import type { Capture, LandOptions, LandOutcome, Step, Tree, Worktree } from './worktrees';
 
 /** The project that a worktree is a copy of. */
 export interface Origin {
@@ -77,7 +76,7 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
     withFiles(site, () => site.take(located(place, include)), signal);
   /** Ignored files that landed here are part of this run's work, so its next capture must take them in. */
   const arrived: string[] = [];
-  const receive = async (changes: readonly Change[], options: LandOptions): Promise<LandOutcome> => {
+  const receive = async (changes: readonly Step[], options: LandOptions): Promise<LandOutcome> => {
     const outcome = await land(site, changes, options);
     if (outcome.kind !== 'landed') return outcome;
     for (const path of outcome.paths) arrived.push(path);
@@ -138,7 +137,6 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
     snapshot: (options) => whileOpen(() => snapshot(options?.include, options?.signal)),
     land: (change, options) => whileOpen(() => receive([change], options)),
     landTogether: (changes, options) => whileOpen(() => receive(changes, options)),
-    undo: (changes, options) => whileOpen(() => receive(reversed(changes), options)),
     git: (args, signal) => whileOpen(() => viewGit({ store, place, original, differences }, args, signal)),
     async capture(written) {
       isKept = true;

@@ -1,3 +1,4 @@
+import type { FilePreview } from '../../src-shared/record';
 import type { Captured, Change, FileChange } from '../../src-shared/runs';
 
 /** The id of a tree in a project's store. Every tree that these calls return is pinned until `free` lets it go. */
@@ -11,13 +12,21 @@ export interface Folder {
   snapshot(options?: { include?: readonly string[]; signal?: AbortSignal }): Promise<Tree>;
   /** Merges a change in, whole or not at all, one at a time across processes. An abort before the apply throws. */
   land(change: Change, options: LandOptions): Promise<LandOutcome>;
-  /** Merges several changes in, in order, as one landing with one check. */
-  landTogether(changes: readonly Change[], options: LandOptions): Promise<LandOutcome>;
-  /** Reverses changes, given oldest first, as one landing. All other edits survive. */
-  undo(changes: readonly Change[], options: Pick<LandOptions, 'id' | 'signal'>): Promise<LandOutcome>;
+  /** Takes several steps, in order, as one landing with one check. */
+  landTogether(steps: readonly Step[], options: LandOptions): Promise<LandOutcome>;
   /** Runs a read-only git command as the user would see it, without trusting any config of a subagent's. */
   git(args: readonly string[], signal: AbortSignal): Promise<string>;
 }
+
+/** Takes back what was written earlier, file by file. All other edits survive. */
+export interface Reversal {
+  /** The latest first. Only a change between whole snapshots can be followed into a file that has been renamed since. */
+  reverses: { change: Change; paths: readonly string[]; followsRenames: boolean }[];
+  /** The files to put back whole, where later edits overlap. */
+  restore: readonly string[];
+}
+
+export type Step = Change | Reversal;
 
 /** What a landing's `check` is given. `steps` leads from `base` to `result`, with one step for each change. */
 export interface MergedInSteps extends Change {
@@ -25,8 +34,8 @@ export interface MergedInSteps extends Change {
 }
 
 export interface LandOptions {
-  /** Names the landing in the journal. It is read after the check, so it can say how that went. */
-  id: string;
+  /** What the journal keeps for `recover` to report. A function is asked just before each write, and may throw to prevent it. */
+  id: string | ((merged: MergedInSteps) => Promise<string>);
   signal: AbortSignal;
   /** Settles conflicts for the folder's lines or the change's. */
   side?: 'ours' | 'theirs';
@@ -47,6 +56,8 @@ export type LandOutcome =
    * `detail` has a line for each conflict. `advice` tells the author what `rework` holds, and how to settle it.
    */
   | { kind: 'conflict'; paths: string[]; detail: string; advice?: string; rework: Change | null }
+  /** A reversal would lose later edits to these files. */
+  | { kind: 'overlap'; paths: string[] }
   | { kind: 'refused'; merged: Change };
 
 export interface Capture extends Pick<Captured, 'ignored' | 'notLanded' | 'generated' | 'unsaved'> {
@@ -66,6 +77,14 @@ export interface SavedRepository {
   head?: string | undefined;
   /** Whether the checkout goes on from the same base, and not from a newer snapshot. */
   isSameWork: boolean;
+}
+
+/** What changed in a project while a command ran. */
+export interface CommandChange extends Change {
+  /** Files that are new to the snapshot, and older than the command. They were moved, or had been ignored. */
+  older: string[];
+  /** Documents that it wrote where git ignores them. */
+  reports: string[];
 }
 
 export interface Doubt {
@@ -147,13 +166,19 @@ export interface Project extends Folder {
   leased(): string[];
   /** Applies a change to a tree, touching no folder. */
   merge(onto: Tree, change: Change): Promise<{ tree: Tree; conflicts: string[] }>;
-  /** Records just these files as they are now, ignored or not. Two such trees make a change that `undo` can reverse. */
+  /** Tries a reversal on a tree, touching no folder. Files that later edits overlap are put back whole in the result. */
+  rehearse(onto: Tree, reversal: Reversal): Promise<{ tree: Tree; files: FilePreview[] }>;
+  /** Snapshots the project before a command that may write to `named`. What it returns tells what has changed since. */
+  beforeCommand(named: readonly string[], signal: AbortSignal): Promise<() => Promise<CommandChange>>;
+  /** Records just these files as they are now, ignored or not. Two such trees make a change that can be reversed. */
   record(paths: readonly string[]): Promise<Tree>;
   files(change: Change): Promise<FileChange[]>;
   diff(change: Change, path?: string): Promise<string>;
   /** Of the paths that `rework` marked as in conflict, those that `tree` has not resolved. */
   unresolved(rework: Change, tree: Tree, paths: readonly string[]): Promise<string[]>;
   branch(): Promise<string | null>;
+  /** The branch, or `HEAD` where none is checked out. Undefined for a plain folder. */
+  head(): Promise<string | undefined>;
   /** Ignored files that look like secrets, such as `.env`, and that `.worktreeinclude` does not list. */
   includeOffers(): Promise<string[]>;
   /** Whether a path is one of those, or lies in one. */

@@ -1,7 +1,11 @@
 import { create } from 'zustand';
 import type { ConversationEntry } from '../../src-shared/conversations';
+import type { Undoing } from '../../src-shared/record';
 
-type Overlay = { kind: 'palette' } | { kind: 'rename' | 'delete'; entry: ConversationEntry };
+type Overlay =
+  | { kind: 'palette' }
+  | { kind: 'rename' | 'delete'; entry: ConversationEntry }
+  | { kind: 'undo'; conversationId: string; undoing: Undoing };
 
 export const useOverlay = create<{ overlay: Overlay | null }>(() => ({ overlay: null }));
 

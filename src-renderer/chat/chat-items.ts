@@ -38,7 +38,7 @@ type Body =
   | { kind: 'batch'; batchId: string }
   | { kind: 'answer'; approval: Approval; answer: Answer }
   | { kind: 'warning' | 'failure'; problem: Problem }
-  | { kind: 'stopped' | 'undone' };
+  | { kind: 'stopped' | 'undone' | 'redone' };
 
 /** `seq` is that of the event that made the item. */
 export type ChatItem = Body & { seq: number };
@@ -108,6 +108,9 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
         add({ kind: 'failure', problem: event.problem ?? { message: 'The reply failed.' } });
       else if (event.problem) add({ kind: 'failure', problem: event.problem });
       else if (event.outcome === 'stopped') add({ kind: 'stopped' });
+      return;
+    case 'applied':
+      if (event.entries.some(({ kind, runId }) => kind === 'redo' && runId === null)) add({ kind: 'redone' });
       return;
     case 'turn_undone':
       return add({ kind: 'undone' });

@@ -1,4 +1,4 @@
-import { Ban, Check, CircleStop, type LucideIcon, Undo2 } from 'lucide-react';
+import { Ban, Check, CircleStop, type LucideIcon, Redo2, Undo2 } from 'lucide-react';
 import { memo, type ReactNode, useMemo } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import type { Problem } from '../../src-shared/problem';
@@ -80,6 +80,8 @@ const Row = memo(function Row({ row }: { row: ChatRow }): ReactNode {
       return <Failure seq={row.seq} problem={row.problem} />;
     case 'stopped':
       return <Line icon={CircleStop} text="Stopped" />;
+    case 'redone':
+      return <Line icon={Redo2} text="A turn's changes were redone" />;
     case 'undone':
       return <Line icon={Undo2} text="A turn's changes were undone" />;
   }

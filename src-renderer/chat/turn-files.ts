@@ -1,29 +1,32 @@
-import { type Landed, landedInProject } from '../../src-shared/runs';
+import { type Recorded, redoable, workOfTurn } from '../../src-shared/record';
 import type { Transcript } from '../conversation/transcript';
 
-type Work = Pick<Transcript, 'edits' | 'runs'>;
-type Change = Work['edits'][number] | Landed;
+type Work = Pick<Transcript, 'record'>;
 
-/** The turns that have something in the project to undo. */
-export function changedTurns({ edits, runs }: Work): string[] {
-  const landed = [...runs.values()].filter((run) => landedInProject(run).length > 0);
-  return [...new Set([...edits.filter(({ paths }) => paths.length > 0), ...landed].map(({ turnId }) => turnId))];
+/** The turns that have files in the project, or an undo to redo. */
+export function changedTurns({ record }: Work): string[] {
+  const hasFiles = ({ files, reports = [] }: Recorded): boolean => files.length + reports.length > 0;
+  return [...new Set(record.map(({ turnId }) => turnId))].filter(
+    (turnId) => workOfTurn(record, turnId).some(hasFiles) || redoable(record, { turnId }),
+  );
 }
 
 /** A turn's edits and landings in the project. Each stays the same object, however else its run changes. */
-export function changesOfTurn({ edits, runs }: Work, turnId: string): Change[] {
-  const isOwn = (work: { turnId: string }): boolean => work.turnId === turnId;
-  return [...edits.filter(isOwn), ...[...runs.values()].filter(isOwn).flatMap(landedInProject)];
+export function changesOfTurn({ record }: Work, turnId: string): Recorded[] {
+  return workOfTurn(record, turnId);
 }
 
 /** The files that undoing these would put back, in order of path, each with whether it was left deleted. */
-export function filesOf(changes: readonly Change[]): Map<string, boolean> {
-  const files = changes
-    .toSorted((a, b) => a.seq - b.seq)
-    .flatMap((change): [string, boolean][] => {
-      if ('files' in change) return change.files.map(({ path, status }) => [path, status === 'deleted']);
-      const gone = new Set(change.deleted);
-      return change.paths.map((path) => [path, gone.has(path)]);
-    });
+export function filesOf(changes: readonly Recorded[]): Map<string, boolean> {
+  const files = changes.flatMap((change) =>
+    change.files.map(({ path, status }) => [path, status === 'deleted'] as const),
+  );
   return new Map([...new Map(files)].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** The reports that a turn's commands wrote where git ignores them. Undo leaves those, so they are listed even after it. */
+export function reportsOfTurn({ record }: Work, turnId: string): string[] {
+  const own = record.filter((entry) => entry.turnId === turnId);
+  const changed = new Set(own.flatMap(({ written }) => written.map(({ path }) => path)));
+  return [...new Set(own.flatMap(({ reports = [] }) => reports))].filter((path) => !changed.has(path));
 }

@@ -17,7 +17,7 @@ export function foldTranscript(previous: Transcript, incoming: readonly LogEvent
   const items = [...previous.items];
   const next = { ...previous, events };
   for (const event of fresh) {
-    foldRuns(runs, event);
+    next.record = foldRuns(runs, next.record, event);
     foldChat(items, event, events);
     Object.assign(next, changeOf(next, event));
     next.context = foldContext(next.context, event, events);
@@ -54,10 +54,6 @@ function changeOf(transcript: Transcript, event: LogEvent): Partial<Transcript> 
       return { approvals: [...transcript.approvals, event.approval] };
     case 'approval_answered':
       return { approvals: transcript.approvals.filter(({ id }) => id !== event.approvalId) };
-    case 'project_edited':
-      return { edits: [...transcript.edits, event] };
-    case 'turn_undone':
-      return { edits: transcript.edits.filter(({ turnId }) => turnId !== event.turnId) };
     default:
       return null;
   }

@@ -1,5 +1,6 @@
-import type { Approval, EventOf, LogEvent } from '../../src-shared/events';
+import type { Approval, LogEvent } from '../../src-shared/events';
 import type { Usage } from '../../src-shared/messages';
+import type { Ledger } from '../../src-shared/record';
 import type { Run } from '../../src-shared/runs';
 import type { ChatItem } from '../chat/chat-items';
 import type { ContextUse } from '../chat/context-use';
@@ -17,8 +18,7 @@ export interface Transcript {
   /** Of the main agent and all subagents. */
   usage: Usage;
   context: ContextUse | null;
-  /** What the main agent changed itself, until its turn is undone. */
-  edits: readonly EventOf<'project_edited'>[];
+  record: Ledger;
   /** How many subagents are queued or running. */
   active: number;
   /** How many have ended with work that has not landed. */
@@ -34,7 +34,7 @@ export const EMPTY_TRANSCRIPT: Transcript = {
   approvals: [],
   usage: { inputTokens: 0, outputTokens: 0, costUsd: null },
   context: null,
-  edits: [],
+  record: [],
   active: 0,
   unlanded: 0,
 };

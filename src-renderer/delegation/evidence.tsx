@@ -1,7 +1,7 @@
 import { EyeOff, FilePen, Globe, type LucideIcon, ShieldCheck, SquareTerminal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { endingOf } from '../../src-shared/command-ending';
-import type { Run, Verification } from '../../src-shared/runs';
+import { filesOfRun, type Run, type Verification } from '../../src-shared/runs';
 import { plural } from '../../src-shared/text';
 
 const MOST_LINES = 12;
@@ -22,7 +22,7 @@ interface Line {
 export function Evidence({ run }: { run: Run }): ReactNode {
   const { toolCalls, commands, fetched, written } = run.evidence;
   const { verification } = run.landing;
-  const files = run.change?.files ?? written.map((path) => ({ path, status: 'written' }));
+  const files = run.change ? filesOfRun(run) : written.map((path) => ({ path, status: 'written' }));
   const lists: Line[][] = [
     files.map(({ path, status }) => ({ icon: FilePen, text: path, outcome: status })),
     (run.change?.ignored ?? []).map((text) => ({ icon: EyeOff, text, outcome: 'ignored, not kept' })),

@@ -1,12 +1,12 @@
 import { ChevronDown } from 'lucide-react';
 import { memo } from 'react';
-import { awaitsReview, isActive, type Run } from '../../src-shared/runs';
+import { awaitsReview, filesOfRun, isActive, type Run } from '../../src-shared/runs';
 import { oneLine } from '../../src-shared/text';
 import { toggleCard, usePanel } from '../panel/panel-store';
 import { useSought } from '../panel/use-sought';
 import { LandingActions } from '../review/landing-actions';
 import { LandingBadge, LineCounts } from '../review/landing-badge';
-import { describeNotLanded, hasChanges } from '../review/landing-view';
+import { asideOf, hasChanges } from '../review/landing-view';
 import { PassNote } from '../review/pass-note';
 import { CodeSpans } from '../ui/code-spans';
 import { AttemptFacts } from './attempt-facts';
@@ -20,8 +20,8 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
   const expanded = usePanel((state) => state.expanded.has(run.id));
   const card = useSought('Subagents', run.id);
   const status = statusLine(run);
-  const aside = run.landing.state === 'verify_failed' ? run.landing.note : describeNotLanded(run);
-  const files = run.change?.files ?? [];
+  const aside = asideOf(run);
+  const files = filesOfRun(run);
 
   return (
     <article

@@ -1,5 +1,6 @@
 import { isActive, type Run, type RunState } from '../../src-shared/runs';
 import { oneLine } from '../../src-shared/text';
+import { RETURNED } from '../review/landing-view';
 
 export const STATE_WORDS: Record<RunState, string> = {
   running: 'Running',
@@ -43,7 +44,9 @@ export function isSaving(run: Run): boolean {
 export function statusLine(run: Run): string {
   if (isSaving(run)) return 'Stopped. Saving its work…';
   if (run.retry) return `Retrying: ${run.retry.reason}`;
-  if (run.state === 'running') return run.activity ?? 'Thinking…';
+  const returned = run.returnedFor && RETURNED[run.returnedFor];
+  if (run.state === 'running') return [returned, run.activity ?? 'Thinking…'].filter(Boolean).join(': ');
+  if (returned) return returned;
   return oneLine(
     run.activity ?? run.reason ?? (run.state === 'completed' && !run.outputSchema ? firstLine(run.summary) : ''),
     160,

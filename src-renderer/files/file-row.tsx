@@ -4,7 +4,14 @@ import { Button } from '../ui/button';
 import { FileActions, type Outcome, OutcomeNotice } from './file-actions';
 import { showPreview } from './preview-store';
 
-export function FileRow({ path, deleted }: { path: string; deleted: boolean }): ReactNode {
+interface Props {
+  path: string;
+  deleted: boolean;
+  /** Git ignores it, and Undo leaves it. */
+  ignored: boolean;
+}
+
+export function FileRow({ path, deleted, ignored }: Props): ReactNode {
   const [outcome, setOutcome] = useState<Outcome | null>(null);
   const cut = path.lastIndexOf('/') + 1;
   return (
@@ -15,6 +22,7 @@ export function FileRow({ path, deleted }: { path: string; deleted: boolean }): 
             {path.slice(cut)}
           </span>
           <span className="truncate text-xs text-muted">{path.slice(0, cut)}</span>
+          {ignored && <span className="shrink-0 text-xs text-muted">ignored by git</span>}
         </span>
         {deleted ? (
           <span className="pr-2 text-xs text-muted">deleted</span>

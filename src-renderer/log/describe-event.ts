@@ -118,12 +118,10 @@ export function describeEvent(event: LogEvent): LogLine {
       return { ...line(`Ended, ${event.state.replace('_', ' ')}`, body), failed: event.state === 'failed' };
     }
     case 'landing_changed': {
-      const { state, note, conflicts, verification } = event.landing;
+      const { state, warning, note, conflicts, verification } = event.landing;
       return {
-        title: event.landing.share
-          ? 'About to land together'
-          : `Landing: ${state.replace('_', ' ')}${isUnverified(event.landing) ? ', unverified' : ''}`,
-        body: paragraphs(note, conflicts?.join('\n'), verification?.output),
+        title: `Landing: ${state.replace('_', ' ')}${isUnverified(event.landing) ? ', unverified' : ''}`,
+        body: paragraphs(warning, note, conflicts?.join('\n'), verification?.output),
       };
     }
     case 'landing_returned':
@@ -134,6 +132,11 @@ export function describeEvent(event: LogEvent): LogLine {
       return { title: `Stopped ${plural(event.runIds.length, 'subagent')}` };
     case 'runs_cleared':
       return { title: `Cleared ${plural(event.runIds.length, 'card')}` };
+    case 'applied':
+      return {
+        title: `Recorded: ${[...new Set(event.entries.map(({ kind }) => kind))].join(' and ')}`,
+        body: event.entries.flatMap(({ files }) => files.map(({ status, path }) => `${status} ${path}`)).join('\n'),
+      };
     case 'project_edited':
       return line('Changed', event.paths.join('\n'));
     case 'turn_undone':

@@ -1,5 +1,5 @@
 import { memo, useState } from 'react';
-import { awaitsReview, isUnlanded, landsInProject, type Run } from '../../src-shared/runs';
+import { awaitsReview, filesOfRun, isUnlanded, landsInProject, type Run } from '../../src-shared/runs';
 import { oneLine } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { AttemptFacts } from '../delegation/attempt-facts';
@@ -38,7 +38,7 @@ export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
           </p>
           <p className="mt-1 flex flex-wrap items-center gap-x-2.5 text-xs text-muted">
             <LandingBadge run={run} />
-            <LineCounts files={run.change?.files ?? []} />
+            <LineCounts files={filesOfRun(run)} />
             <span>{run.agent.name}</span>
             <AttemptFacts run={run} />
             {run.state !== 'completed' && <StateWord state={run.state} />}

@@ -25,7 +25,7 @@ export function ChangesTab(): ReactNode {
   const unlanded = useTranscript((transcript) => transcript.unlanded);
   const sought = usePanel((state) => state.sought);
   const runs = useMemo(() => runsWithChanges([...all.values()]), [all]);
-  const ready = readyToLand(runs).map(idOf);
+  const ready = readyToLand(runs, all).map(idOf);
   const held = heldByVerify(runs);
 
   return (

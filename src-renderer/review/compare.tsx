@@ -1,7 +1,7 @@
 import { Columns2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Run } from '../../src-shared/runs';
+import { filesOfRun, type Run } from '../../src-shared/runs';
 import { oneLine } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { attemptName, statusLine } from '../delegation/run-facts';
@@ -49,7 +49,7 @@ function Columns({ groupId }: { groupId: string | undefined }): ReactNode {
                 <span className="text-sm font-medium text-ink">{name}</span>
                 {run.rank === null ? 'Not ranked' : `Rank ${run.rank}`}
                 {run.state !== 'completed' && <StateWord state={run.state} />}
-                <LineCounts files={run.change?.files ?? []} />
+                <LineCounts files={filesOfRun(run)} />
                 <span className="w-full pt-1">
                   <LandingBadge run={run} />
                 </span>

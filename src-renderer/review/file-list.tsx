@@ -1,12 +1,11 @@
-import { lazy, type ReactNode, Suspense, useState } from 'react';
-import type { Run } from '../../src-shared/runs';
+import { type ReactNode, useState } from 'react';
+import { filesOfRun, type Run } from '../../src-shared/runs';
 import { here } from '../app/app-store';
 import { useRequest } from '../app/use-request';
 import { Button } from '../ui/button';
 import { Fold } from '../ui/fold';
+import { FileDiff, NO_BINARY_DIFF, Remark } from './file-diff';
 import { LineCounts } from './landing-badge';
-
-const Patch = lazy(async () => ({ default: (await import('./patch')).Patch }));
 
 const PAGE = 50;
 /** Only the first few small diffs open by themselves, since each costs a git process and a highlighting. */
@@ -20,13 +19,13 @@ interface Props {
 }
 
 export function FileList({ run, place, unfold }: Props): ReactNode {
-  const files = run.change?.files ?? [];
+  const files = filesOfRun(run);
   const [shown, setShown] = useState(PAGE);
   return (
     <div className="divide-y border-t">
       {files.slice(0, shown).map((file, index) => (
         <Fold
-          key={file.path}
+          key={`${file.entryId} ${file.path}`}
           id={`${place}-${run.id}-${file.path}`}
           startsOpen={unfold && index < UNFOLDED.files && file.additions + file.deletions <= UNFOLDED.lines}
           className="h-8 px-3"
@@ -40,7 +39,7 @@ export function FileList({ run, place, unfold }: Props): ReactNode {
             </>
           }
         >
-          {file.binary ? <Remark>A binary file has no diff to show.</Remark> : <FileDiff run={run} path={file.path} />}
+          {file.binary ? <Remark>{NO_BINARY_DIFF}</Remark> : <Diff run={run} path={file.path} entryId={file.entryId} />}
         </Fold>
       ))}
       {files.length > shown && (
@@ -54,18 +53,7 @@ export function FileList({ run, place, unfold }: Props): ReactNode {
   );
 }
 
-function FileDiff({ run, path }: { run: Run; path: string }): ReactNode {
-  const { value, problem } = useRequest('run.diff', { ...here(), runId: run.id, path }, run.change?.result);
-  const waiting = <Remark>{problem?.message ?? 'Loading the diff…'}</Remark>;
-  if (value === undefined) return waiting;
-  if (!/^@@ /m.test(value)) return <Remark>No line changed: the file is empty, or only its permissions differ.</Remark>;
-  return (
-    <Suspense fallback={waiting}>
-      <Patch patch={value} />
-    </Suspense>
-  );
-}
-
-function Remark({ children }: { children: string }): ReactNode {
-  return <p className="px-3 pb-2 pl-8 text-xs text-muted">{children}</p>;
+function Diff({ run, path, entryId }: { run: Run; path: string; entryId?: string }): ReactNode {
+  const request = { ...here(), runId: run.id, path, entryId };
+  return <FileDiff answer={useRequest('run.diff', request, run.change?.result)} />;
 }

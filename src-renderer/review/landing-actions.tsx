@@ -1,10 +1,13 @@
 import type { MouseEvent, ReactNode } from 'react';
+import { redoable } from '../../src-shared/record';
 import { isUnlanded, isVerifying, type Run } from '../../src-shared/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
+import { useTranscript } from '../conversation/conversation-store';
 import { showChanges } from '../panel/panel-store';
 import { Button } from '../ui/button';
 import { type LandingAction, landingActions, standingOf } from './landing-view';
+import { undoOrAsk } from './undo-commands';
 
 interface Props {
   run: Run;
@@ -14,10 +17,13 @@ interface Props {
 }
 
 export function LandingActions({ run, brief = false, children }: Props): ReactNode {
-  const needsDiff = ['conflict', 'verify_failed', 'unjudged', 'held'].includes(standingOf(run));
+  const mayRedo = useTranscript(({ record }) => redoable(record, { runId: run.id }) !== undefined);
+  const needsDiff = ['conflict', 'verify_failed', 'unjudged', 'held', 'warned'].includes(standingOf(run));
   function perform(action: LandingAction, { currentTarget }: MouseEvent): Promise<unknown> {
     // The button is about to go, and the keyboard would lose its place with it.
     currentTarget.closest<HTMLElement>('[tabindex="-1"]')?.focus({ preventScroll: true });
+    if (action.command === 'landing.undo' || action.command === 'landing.redo')
+      return undoOrAsk({ runId: run.id, redo: action.command === 'landing.redo' });
     return action.command === 'landing.land'
       ? act(action.command, { ...here(), runIds: [run.id], ...action.options })
       : act(action.command, { ...here(), runId: run.id });
@@ -31,7 +37,7 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
         </Button>
       )}
       {!(brief && needsDiff) &&
-        landingActions(run).map((action) => (
+        landingActions(run, mayRedo).map((action) => (
           <Button
             key={action.label}
             variant={action.primary ? 'primary' : 'plain'}

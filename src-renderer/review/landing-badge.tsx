@@ -11,11 +11,12 @@ import {
   ShieldQuestionMark,
   ShieldX,
   Trash2,
+  TriangleAlert,
   Undo2,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type FileChange, isActive, isVerifying, type Run } from '../../src-shared/runs';
-import { hasUnverified, type Standing, standingOf } from './landing-view';
+import { hasUnverified, RETURNED, type Standing, standingOf } from './landing-view';
 
 type Look = [icon: LucideIcon, word: string, color: string];
 
@@ -23,6 +24,8 @@ const LOOKS: Record<Standing, Look> = {
   pending: [Eye, 'Pending review', 'text-accent'],
   approved: [Clock, 'Waiting to land', 'text-muted'],
   held: [Pause, 'Held', 'text-warn'],
+  warned: [TriangleAlert, 'Waits for you', 'text-warn'],
+  empty: [Minus, 'Nothing landed', 'text-muted'],
   landed: [Check, 'Landed', 'text-good'],
   in_parent: [Check, "Landed in its parent's worktree", 'text-good'],
   conflict: [GitMergeConflict, 'Conflict', 'text-bad'],
@@ -40,8 +43,10 @@ const BUSY = 'text-accent *:motion-safe:animate-spin';
 function lookOf(run: Run): Look {
   // A run that has ended can be busy only with its landing.
   if (run.activity && !isActive(run)) return [LoaderCircle, isVerifying(run) ? 'Verifying…' : 'Landing…', BUSY];
+  if (run.returnedFor) return [LoaderCircle, RETURNED[run.returnedFor], BUSY];
   const standing = standingOf(run);
-  const look = LOOKS[standing];
+  const isPartial = run.landed.some(({ files, written }) => files.length < written.length);
+  const look: Look = standing === 'landed' && isPartial ? [Undo2, 'Partly undone', 'text-muted'] : LOOKS[standing];
   const isLanded = standing === 'landed' || standing === 'in_parent';
   return isLanded && hasUnverified(run) ? [ShieldAlert, `${look[1]}, unverified`, 'text-warn'] : look;
 }

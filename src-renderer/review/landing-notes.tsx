@@ -11,15 +11,16 @@ import { describeNotLanded, standingOf } from './landing-view';
 /** Why a run's work has not landed, or what to do now that it has. The children go above verify's long output. */
 export function LandingNotes({ run, children }: { run: Run; children?: ReactNode }): ReactNode {
   const { landing } = run;
-  const { state, conflicts = [], note, held, verification, together } = landing;
+  const { state, conflicts = [], note, held, warning, verification, together } = landing;
   const lines = [
+    warning,
     state === 'conflict' &&
       `It conflicts with changes to ${listSome(conflicts) || 'the folder'}. Your files are as they were.`,
     standingOf(run) !== 'ruled_out' &&
       (note ?? (held && isUnlanded(run) && 'The work that it built on was discarded or undone.')),
     describeNotLanded(run),
   ].filter(Boolean);
-  const warns = state === 'conflict' || state === 'verify_failed' || held || isUnverified(landing);
+  const warns = state === 'conflict' || state === 'verify_failed' || held || warning || isUnverified(landing);
 
   return (
     <>

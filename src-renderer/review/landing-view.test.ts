@@ -1,7 +1,17 @@
 import { expect, test } from 'vitest';
 import type { EventBody } from '../../src-shared/events';
 import type { Landing } from '../../src-shared/runs';
-import { began, captured, completed, finished, landingBecame, queued, run, transcriptOf } from '../testing/events';
+import {
+  began,
+  byId,
+  captured,
+  completed,
+  finished,
+  landingBecame,
+  queued,
+  run,
+  transcriptOf,
+} from '../testing/events';
 import { describeHeld, landingActions, readyToLand, runsWithChanges, standingOf } from './landing-view';
 
 const group = { id: 'g', kind: 'attempts' as const, label: '' };
@@ -15,9 +25,12 @@ test('"Land all" leaves out whatever needs a decision of its own', () => {
     finished('conflict', ['a'], { state: 'conflict' }),
     finished('half-done', ['a'], undefined, { state: 'aborted' }),
     finished('resumed', ['a'], undefined, { state: 'running' }),
-    finished('nested', ['a'], undefined, { parentId: 'ready' }),
+    finished('orphan', ['a'], undefined, { parentId: 'ready' }),
+    run('parent', { state: 'running' }),
+    finished('nested', ['a'], undefined, { parentId: 'parent' }),
+    finished('warned', ['a'], { state: 'pending', warning: 'The branch has changed.' }),
   ];
-  expect(readyToLand(runs).map(({ id }) => id)).toEqual(['ready', 'best']);
+  expect(readyToLand(runs, byId(...runs)).map(({ id }) => id)).toEqual(['ready', 'best', 'orphan']);
 });
 
 test('clearing a card hides no work that can be landed or undone', () => {
@@ -81,7 +94,7 @@ test('landed work keeps its Undo, whatever becomes of a follow-up', () => {
   expect(viewOf(...landed).actions).toEqual(['Undo']);
   expect(viewOf(...landed, began('a')).actions).toEqual([]);
   expect(viewOf(...followed).actions).toEqual(['Land', 'Discard', 'Undo earlier work']);
-  expect(viewOf(...followed, landingBecame('a', 'discarded')).actions).toEqual(['Land after all', 'Undo earlier work']);
+  expect(viewOf(...followed, landingBecame('a', 'discarded')).actions).toEqual(['Land the follow-up', 'Undo']);
   expect(viewOf(...followed, captured('a'))).toEqual({ standing: 'landed', actions: ['Undo'], listed: true });
   expect(viewOf(...followed, landingBecame('a', 'undone')).actions).toEqual(['Land after all']);
 });

@@ -5,6 +5,7 @@ import {
   isUnlanded,
   landedInProject,
   type Landing,
+  landsInProject,
   mayPassWithOthers,
   type Run,
 } from '../../src-shared/runs';
@@ -13,6 +14,8 @@ import { listSome } from '../../src-shared/text';
 export type Standing =
   | Exclude<Landing['state'], 'none'>
   | 'in_parent'
+  | 'empty'
+  | 'warned'
   | 'held'
   | 'unjudged'
   | 'ruled_out'
@@ -20,33 +23,44 @@ export type Standing =
   | 'working'
   | 'unchanged';
 
+/** Why a run is at work again. */
+export const RETURNED = { conflict: 'Sent back to settle a conflict', verify: 'Sent back because verify failed' };
+
 /** Where a run's work stands, in finer steps than its landing's state. */
 export function standingOf(run: Run): Standing {
-  const { state, held, approved, verification } = run.landing;
+  const { state, held, approved, warning, verification } = run.landing;
   if (isActive(run)) return 'working';
   if (state === 'none' || state === 'landed') {
     const last = run.landed.at(-1);
     if (!last) return state === 'none' ? 'unchanged' : state;
+    if (run.landed.every(({ files }) => files.length === 0)) return 'empty';
     return last.inProject ? 'landed' : 'in_parent';
   }
   if (state === 'discarded' && verification?.outcome === 'failed') return 'ruled_out';
   if (isUnjudged(run.landing)) return 'unjudged';
   if (state === 'pending' && held) return 'held';
-  return state === 'pending' && approved ? 'approved' : state;
+  if (state === 'pending' && approved) return 'approved';
+  return state === 'pending' && warning ? 'warned' : state;
 }
 
 export type LandingAction = { label: string; primary?: boolean } & (
   | { command: 'landing.land'; options?: Pick<Request<'landing.land'>, 'anyway' | 'side'> }
-  | { command: 'landing.discard' | 'landing.undo' }
+  | { command: 'landing.discard' | 'landing.undo' | 'landing.redo' }
 );
 
 const DISCARD: LandingAction = { label: 'Discard', command: 'landing.discard' };
 const LAND_ANYWAY: LandingAction = { label: 'Land anyway', command: 'landing.land', options: { anyway: true } };
 
-export function landingActions(run: Run): LandingAction[] {
+export function landingActions(run: Run, mayRedo: boolean): LandingAction[] {
+  if (isActive(run)) return [];
   const actions = actionsOnLatest(run);
-  if (isActive(run) || landedInProject(run).length === 0) return actions;
-  return [...actions, { label: standingOf(run) === 'landed' ? 'Undo' : 'Undo earlier work', command: 'landing.undo' }];
+  // An attempt comes back by being picked, which also takes out the one that has its place.
+  if (mayRedo && (run.group?.kind !== 'attempts' || run.landed.length > 0))
+    actions.unshift({ label: 'Redo', command: 'landing.redo' });
+  if (run.landing.followUpDiscarded) actions.push({ label: 'Land the follow-up', command: 'landing.land' });
+  if (landedInProject(run).length > 0)
+    actions.push({ label: isUnlanded(run) ? 'Undo earlier work' : 'Undo', command: 'landing.undo' });
+  return actions;
 }
 
 function actionsOnLatest(run: Run): LandingAction[] {
@@ -57,6 +71,8 @@ function actionsOnLatest(run: Run): LandingAction[] {
         { label: attempt ? 'Land this one' : 'Land', command: 'landing.land', primary: !attempt || run.rank === 1 },
         DISCARD,
       ];
+    case 'warned':
+      return [{ label: 'Land all the same', command: 'landing.land' }, DISCARD];
     case 'approved':
       return [DISCARD];
     case 'held':
@@ -79,6 +95,7 @@ function actionsOnLatest(run: Run): LandingAction[] {
       return [{ label: attempt ? 'Land this one' : 'Land after all', command: 'landing.land' }];
     case 'landed':
     case 'in_parent':
+    case 'empty':
     case 'working':
     case 'unchanged':
       return [];
@@ -93,6 +110,14 @@ export function hasUnverified(run: Run): boolean {
 export function describeNotLanded({ change }: Run): string | undefined {
   if (!change?.notLanded?.length) return undefined;
   return `Not landed: its changes to ${listSome(change.notLanded)}, which git ignores. Yours are as they were.`;
+}
+
+/** What a closed card says about the run's work, when that calls for attention. */
+export function asideOf(run: Run): string | undefined {
+  const { state, note, warning } = run.landing;
+  const isTelling =
+    state === 'verify_failed' || (state === 'pending' && run.returned.conflict + run.returned.verify > 0);
+  return warning ?? (isTelling ? note : undefined) ?? describeNotLanded(run);
 }
 
 export function hasChanges(run: Run): boolean {
@@ -111,10 +136,10 @@ export function runsWithChanges(runs: readonly Run[]): Run[] {
 }
 
 /** What "Land all" lands: finished work that waits only for a yes, and of rival attempts only the best. */
-export function readyToLand(runs: readonly Run[]): Run[] {
+export function readyToLand(runs: readonly Run[], all: ReadonlyMap<string, Run>): Run[] {
   return runs.filter(
     (run) =>
-      run.parentId === null &&
+      landsInProject(run, all) &&
       run.state === 'completed' &&
       standingOf(run) === 'pending' &&
       (run.group?.kind !== 'attempts' || run.rank === 1),
@@ -129,5 +154,5 @@ export function describeHeld(held: readonly Run[]): string {
 
 /** The work that verify holds, which may pass once other work has landed, or together. */
 export function heldByVerify(runs: readonly Run[]): Run[] {
-  return runs.filter((run) => run.parentId === null && mayPassWithOthers(run));
+  return runs.filter((run) => run.parentId === null && mayPassWithOthers(run) && !run.landing.warning);
 }

@@ -76,7 +76,7 @@ export function queued(id: string, spec: Partial<RunSpec> = {}): EventBody {
 
 export function run(id: string, facts: Partial<Run> = {}): Run {
   const runs = new Map<string, Run>();
-  foldRuns(runs, logged([queued(id)])[0]!);
+  foldRuns(runs, [], logged([queued(id)])[0]!);
   return { ...runs.get(id)!, ...facts };
 }
 

@@ -7,6 +7,7 @@ import { startTurn } from '../../strategies/turn';
 import { contents, type Files, read, repository, world, write } from '../../worktrees/testing/world';
 import type { Conversation } from '../conversation';
 import { openEngine } from '../open-engine';
+import { undo, undoTurn } from '../undo';
 
 export const never = new Promise<void>(() => {});
 
@@ -164,7 +165,14 @@ export function drive(conversation: Conversation) {
           { signal, ...rest },
         ),
       ),
-    undo: (goal: string) => act((signal) => landings.undo(run(goal).id, signal)),
+    undo: (goal: string, rest = {}) => act((signal) => undo(conversation, { runId: run(goal).id, ...rest }, signal)),
+    /** The latest turn, unless `rest` names another. */
+    async undoTurn(rest = {}) {
+      await undoTurn(conversation, { turnId: journal.spending.turnId, ...rest });
+      await conversation.idle();
+    },
+    redoTurn: (rest = {}) =>
+      act((signal) => undo(conversation, { turnId: journal.spending.turnId, redo: true, ...rest }, signal)),
     discard: (goal: string) => act(() => landings.discard(run(goal).id)),
   };
 }

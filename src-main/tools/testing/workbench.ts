@@ -45,8 +45,8 @@ export function workbench(
     folder: async () => folder,
     terminal: () => Promise.reject(new Error('This test has no terminal.')),
     approve: async (request) => void approvals.push(request),
-    change: (paths, act) => {
-      changes.push(paths);
+    change: (intent, act) => {
+      changes.push('paths' in intent ? intent.paths : intent.command);
       return act();
     },
     showOutput: () => undefined,

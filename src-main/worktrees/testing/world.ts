@@ -176,8 +176,16 @@ export async function land(folder: Folder, change: Change, options: Partial<Land
   return acknowledged(await tryLand(folder, change, options));
 }
 
-export async function undo(folder: Folder, ...changes: Change[]) {
-  return acknowledged(await folder.undo(changes, { id: 'undo', signal }));
+/** The changes are given oldest first. */
+export async function tryUndo(folder: Project, ...changes: Change[]) {
+  const reverses = [];
+  for (const change of changes.toReversed())
+    reverses.push({ change, paths: (await folder.files(change)).map(({ path }) => path), followsRenames: true });
+  return folder.landTogether([{ reverses, restore: [] }], { id: 'undo', signal });
+}
+
+export async function undo(folder: Project, ...changes: Change[]) {
+  return acknowledged(await tryUndo(folder, ...changes));
 }
 
 export async function conflictOf(folder: Folder, change: Change, options: Partial<LandOptions> = {}) {

@@ -1,0 +1,83 @@
+import { type Entry, pathsOf } from '../../src-shared/record';
+import { type Change, isActive, isUnlanded, type Landing, type Run, type Verification } from '../../src-shared/runs';
+import { listSome, plural } from '../../src-shared/text';
+import { newId } from '../storage/ids';
+import { landedNote } from './gate';
+import type { Journal } from './journal';
+import { discarding, move, type Move } from './landing-log';
+import type { Receipt } from './receipts';
+import type { Team } from './team';
+
+/** How a run's work came to land. */
+export interface Passage {
+  inProject: boolean;
+  /** `skipped` where the project has a verify command, and the user has overruled it. */
+  verification: Verification | 'skipped' | undefined;
+  side?: 'user' | 'subagent';
+  /** The other runs whose work lands in the same write. */
+  together: string[];
+  /** The turn in which an agent asked for it. Otherwise it belongs to the turn in which the work was done. */
+  turnId?: string;
+}
+
+/** The other attempts at a run's task. */
+export function rivalsOf(journal: Journal, { id, group }: Run): Run[] {
+  if (group?.kind !== 'attempts') return [];
+  return journal.runsWhere(
+    (other) => other.id !== id && other.group?.kind === 'attempts' && other.group.id === group.id,
+  );
+}
+
+/** Attempts that lost keep their changes, so that the user can still pick one. */
+export function settingAside(journal: Journal, runs: readonly Run[]): Move[] {
+  return runs
+    .filter((run) => isUnlanded(run) && !isActive(run) && run.landed.length === 0)
+    .map((run) =>
+      discarding(journal, run, { note: 'Another attempt was chosen.', verification: run.landing.verification }),
+    );
+}
+
+/** What is logged when a run's work is written as `change`. */
+export async function receiptOfLanding(team: Team, run: Run, change: Change, passage: Passage): Promise<Receipt> {
+  const { journal } = team;
+  const { inProject, verification, together } = passage;
+  const files = await team.project().files(change);
+  const paths = pathsOf(files);
+  const unverified =
+    (verification !== undefined && (verification === 'skipped' || verification.outcome !== 'passed')) || undefined;
+  const overruled = run.landing.verification?.outcome === 'passed' ? undefined : run.landing.verification;
+  const note = [
+    together.length > 0 && `It landed together with ${plural(together.length, 'other change')}.`,
+    describeSide(run, passage, paths),
+    landedNote(verification, inProject ? paths : []),
+  ];
+  const landing: Landing = {
+    state: 'landed',
+    applied: change,
+    inProject,
+    verification: verification === 'skipped' ? overruled : verification,
+    unverified,
+    together: together.length > 0 ? { runIds: together } : undefined,
+    note: note.filter(Boolean).join(' ') || undefined,
+  };
+  const turnId = passage.turnId ?? journal.spending.payer(run.id);
+  const entry: Entry = { id: newId(), kind: 'landing', turnId, runId: run.id, change, files, inProject, unverified };
+  const moves = [move('land', run, landing, { paths }), ...settingAside(journal, rivalsOf(journal, run))];
+  return { entries: [entry], moves, events: [] };
+}
+
+function describeSide({ landing }: Run, { side }: Passage, written: readonly string[]): string | undefined {
+  const where = landing.conflicts?.length ? ` in ${listSome(landing.conflicts)}` : '';
+  if (side === 'subagent') return `Where it conflicted${where}, its lines replaced the folder's.`;
+  const kept = side && `Where it conflicted${where}, the folder's lines were kept, and its own did not land.`;
+  if (written.length > 0) return kept;
+  return kept ? `${kept} Nothing was written.` : 'Nothing was written, because the folder already had all of it.';
+}
+
+export function joinReceipts(receipts: readonly Receipt[]): Receipt {
+  return {
+    entries: receipts.flatMap(({ entries }) => entries),
+    moves: receipts.flatMap(({ moves }) => moves),
+    events: receipts.flatMap(({ events }) => events),
+  };
+}

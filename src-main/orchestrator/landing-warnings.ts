@@ -1,0 +1,27 @@
+import { takesBackWarning } from '../../src-shared/landing-states';
+import type { Run } from '../../src-shared/runs';
+import { oneLine } from '../../src-shared/text';
+import { DETACHED } from '../worktrees/head';
+import type { Team } from './team';
+
+/** The parent whose worktree a run's work lands in now, or null for the project. */
+export function destinationOf(team: Team, { parentId }: Run): string | null {
+  return parentId !== null && team.workspaces.has(parentId) ? parentId : null;
+}
+
+/** Why only the user may land this work now. In a parent's worktree it does no harm, and is judged with the parent's. */
+export async function warningOf(team: Team, run: Run): Promise<string | undefined> {
+  const { change } = run;
+  if (!change || destinationOf(team, run) !== null) return undefined;
+  const head = change.branch === undefined ? undefined : await team.project().head();
+  const moved =
+    head !== undefined &&
+    change.branch !== undefined &&
+    head !== change.branch &&
+    `The branch has changed: it was made on ${named(change.branch)}, and the project is now on ${named(head)}.`;
+  return [takesBackWarning(change), moved].filter(Boolean).join(' ') || undefined;
+}
+
+function named(branch: string): string {
+  return branch === DETACHED ? 'no branch' : `\`${oneLine(branch, 100)}\``;
+}

@@ -1,0 +1,98 @@
+import type { EventBody } from '../../src-shared/events';
+import { type Entry, landingsOf, type Ledger, pathsOf, withEntry, workOfTurn } from '../../src-shared/record';
+import type { Captured, Change, Run } from '../../src-shared/runs';
+import { listSome } from '../../src-shared/text';
+import { newId } from '../storage/ids';
+import { nameOf } from './dependencies';
+import { listenersOf, move, type Move } from './landing-log';
+import type { Receipt } from './receipts';
+import type { Team } from './team';
+import { type Plan, runsIn } from './undo-plan';
+
+const PATHS_NAMED = 20;
+
+/** What is logged when an undo or a redo is written as `change`. */
+export async function receiptOfUndo(team: Team, plan: Plan, change: Change): Promise<Receipt> {
+  const { journal } = team;
+  const { turnId, runId, parts, undoId } = plan;
+  const files = await team.project().files(change);
+  const kind = undoId ? 'redo' : 'undo';
+  const entry: Entry = {
+    id: newId(),
+    kind,
+    turnId,
+    runId,
+    change,
+    files,
+    inProject: plan.destination === null,
+    parts,
+    undoId,
+  };
+  const after = withEntry(journal.record, entry, Infinity);
+  const pathsFrom = (owner: string | null): string[] => {
+    const own = new Set(after.filter((each) => each.runId === owner).map(({ id }) => id));
+    return [...new Set(parts.flatMap(({ id, paths }) => (own.has(id) ? paths : [])))];
+  };
+  const done = undoId ? 'redone' : 'undone';
+  const moves: Move[] = [];
+  const events: EventBody[] = [];
+
+  for (const run of runsIn(team, parts).map((id) => journal.run(id))) {
+    const paths = pathsFrom(run.id);
+    const moved = undoId ? afterRedo(run, paths) : await afterUndo(team, run, after, paths);
+    if (moved) moves.push(moved);
+    if (moved && moved.landing.state !== run.landing.state && ['landed', 'undone'].includes(moved.landing.state))
+      continue;
+    const standing = listSome(pathsOf(landingsOf(after, run.id).flatMap((each) => each.files)), PATHS_NAMED);
+    const text = `From the app: the user has ${done} the work of run ${nameOf(run)} on ${listSome(paths, PATHS_NAMED)}. The folder now has its work on ${standing || 'no file'}.`;
+    events.push(...listenersOf(journal, run).map((id) => notice(id, text)));
+  }
+  const edited = pathsFrom(null);
+  if (edited.length > 0)
+    events.push(notice(null, `From the app: the user has ${done} your edits to ${listSome(edited, PATHS_NAMED)}.`));
+  if (kind === 'undo' && runId === null && workOfTurn(after, turnId).every((each) => each.files.length === 0))
+    events.push({ type: 'turn_undone', turnId });
+  return { entries: [entry], moves, events };
+}
+
+function notice(runId: string | null, text: string): EventBody {
+  return { type: 'message', runId, origin: 'notice', text };
+}
+
+/** A run is undone when none of its landings is left. Until then its state is as it was. */
+async function afterUndo(team: Team, run: Run, after: Ledger, paths: string[]): Promise<Move | null> {
+  if (landingsOf(after, run.id).length > 0) return null;
+  return move('undo', run, { state: 'undone' }, { change: await wholeWork(team, run), paths });
+}
+
+function afterRedo(run: Run, paths: string[]): Move | null {
+  const { beforeUndo, landed } = run;
+  if (landed.length > 0 || !beforeUndo) return null;
+  return move(
+    'redo',
+    run,
+    { ...beforeUndo.landing, applied: undefined },
+    { change: beforeUndo.change ?? undefined, paths },
+  );
+}
+
+/**
+ * A follow-up's change is measured from the run's earlier landings. Once those are undone this makes one change of them
+ * all, so that landing or resuming the run again starts from the whole of its work.
+ */
+async function wholeWork(team: Team, { id, change, landing }: Run): Promise<Captured | undefined> {
+  const { journal } = team;
+  const capturedAt = journal.eventsOf(id).findLast(({ type }) => type === 'run_captured')?.seq ?? 0;
+  const earlier = journal.record.filter(
+    (entry) => entry.kind === 'landing' && entry.runId === id && !entry.isReplaced && entry.seq < capturedAt,
+  );
+  if (!change || earlier.length === 0) return undefined;
+  let { base } = change;
+  for (const { change: applied } of earlier.toReversed()) {
+    const merged = await team.project().merge(base, { base: applied.result, result: applied.base });
+    if (merged.conflicts.length > 0) return undefined;
+    base = merged.tree;
+  }
+  const whole = { base, result: landing.followUpDiscarded ? change.base : change.result };
+  return { ...change, ...whole, files: await team.project().files(whole) };
+}

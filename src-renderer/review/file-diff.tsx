@@ -1,0 +1,28 @@
+import { lazy, type ReactNode, Suspense } from 'react';
+import type { Problem } from '../../src-shared/problem';
+
+const Patch = lazy(async () => ({ default: (await import('./patch')).Patch }));
+
+export const NO_BINARY_DIFF = 'A binary file has no diff to show.';
+
+/** One file's diff, as the main process answers for it. */
+export function FileDiff({
+  answer,
+}: {
+  answer: { value: string | undefined; problem: Problem | undefined };
+}): ReactNode {
+  const { value, problem } = answer;
+  const waiting = <Remark>{problem?.message ?? 'Loading the diff…'}</Remark>;
+  if (value === undefined) return waiting;
+  if (/^Binary files /m.test(value)) return <Remark>{NO_BINARY_DIFF}</Remark>;
+  if (!/^@@ /m.test(value)) return <Remark>No line changed: the file is empty, or only its permissions differ.</Remark>;
+  return (
+    <Suspense fallback={waiting}>
+      <Patch patch={value} />
+    </Suspense>
+  );
+}
+
+export function Remark({ children }: { children: string }): ReactNode {
+  return <p className="px-3 pb-2 pl-8 text-xs text-muted">{children}</p>;
+}

@@ -1,0 +1,32 @@
+import type { Result } from '../../src-shared/ipc';
+import type { Choices, FilePreview, Undoing } from '../../src-shared/record';
+import { here } from '../app/app-store';
+import { act, call } from '../app/bridge';
+import { showOverlay } from '../app/overlay-store';
+import { showProblem } from '../app/toast-store';
+
+/** Whether the user has to decide about this file, because it may hold work of theirs. */
+export function needsChoice({ outcome, during }: FilePreview): boolean {
+  return outcome === 'overlap' || (during !== undefined && outcome !== 'same' && outcome !== 'gone');
+}
+
+export function sendUndo(conversationId: string, undoing: Undoing, choices?: Choices): Promise<Result<unknown>> {
+  const request = { conversationId, choices };
+  return 'runId' in undoing
+    ? call(undoing.redo ? 'landing.redo' : 'landing.undo', { ...request, runId: undoing.runId })
+    : call(undoing.redo ? 'turn.redo' : 'turn.undo', { ...request, turnId: undoing.turnId });
+}
+
+export function askToUndo(undoing: Undoing): void {
+  showOverlay({ kind: 'undo', undoing, ...here() });
+}
+
+/** Does it at once, unless there is something to choose. */
+export async function undoOrAsk(undoing: Undoing): Promise<void> {
+  const { conversationId } = here();
+  const preview = await act('undo.preview', { conversationId, ...undoing });
+  if (!preview.ok) return;
+  if (preview.value.some(needsChoice)) return showOverlay({ kind: 'undo', undoing, conversationId });
+  const result = await sendUndo(conversationId, undoing);
+  if (!result.ok) showProblem(result.problem);
+}

@@ -1,0 +1,15 @@
+import { z } from 'zod';
+
+export const fileChangeSchema = z.object({
+  /** Relative to the project, with forward slashes. */
+  path: z.string(),
+  status: z.enum(['added', 'modified', 'deleted']),
+  additions: z.number(),
+  deletions: z.number(),
+  binary: z.boolean(),
+});
+export type FileChange = z.infer<typeof fileChangeSchema>;
+
+/** Work, as two trees in the project's store. */
+export const changeSchema = z.object({ base: z.string(), result: z.string() });
+export type Change = z.infer<typeof changeSchema>;
