@@ -223,7 +223,10 @@ export class Landings {
       throw error;
     });
     const left = afterTrying(run, tried);
-    if (!left) return void (await this.#landFollowers(runId, request));
+    if (!left) {
+      await this.#landFollowers(runId, request);
+      return undefined;
+    }
     this.record(runId, { warning: request.accepted, ...left.landing });
     // The author would start from a folder without the attempt that has landed, and so would undo that unseen.
     if (!left.back || replaces || request.signal.aborted) return undefined;

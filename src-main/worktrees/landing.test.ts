@@ -11,7 +11,6 @@ import {
   lines,
   opened,
   read,
-  signal,
   tryLand,
   tryUndo,
   undo,
