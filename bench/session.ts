@@ -30,6 +30,9 @@ export async function prepareApp(files: number, delegation: object = {}): Promis
 
 /** Waits for this many idle worktrees, and for the app to have nothing left to do. */
 export async function untilWarm(app: App, folders: number): Promise<void> {
+  // Worktrees are made once the user begins a message.
+  const box = app.page.getByRole('textbox', { name: 'Message', exact: true });
+  for (const text of ['.', '']) await box.fill(text);
   const stores = join(app.home, 'stores');
   const idle = (): number => (existsSync(stores) ? globSync('*/slots/*/idle', { cwd: stores }).length : 0);
   await expect.poll(idle, { timeout: PATIENCE_MS, intervals: [200] }).toBeGreaterThanOrEqual(folders);

@@ -109,6 +109,8 @@ export const commands = {
   /** The model that would answer the next message. */
   'chat.model': command<ModelInfo>()(inConversation),
   'project.status': command<ProjectStatus>()(inConversation),
+  /** Says that the user has begun a message, so that worktrees are made ready in the background. */
+  'project.warm': command()(inConversation),
   /** Null when the project's files suggest no commands. It runs nothing. */
   'project.proposal': command<Proposal | null>()(inConversation),
   /** Runs the saved set-up and verify commands in a fresh workspace. Null when it was stopped. */

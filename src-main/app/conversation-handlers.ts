@@ -41,12 +41,11 @@ export function conversationHandlers(
       await of(request).command((signal) => act(of(request), request, signal));
     };
   const opened = (conversation: Conversation): void => {
-    const { project, mode } = conversation.info();
-    const { delegation } = engine.services.settings.current();
+    const { project } = conversation.info();
     agentWatch?.[Symbol.dispose]();
     agentWatch = engine.services.agents.watch(project, () => send({ type: 'agents' }));
     void choresDue.then(() => conversation.main.prepare());
-    if (delegation.enabled && mode !== 'read-only') choresDue.then(() => warmUp(conversation)).catch(logFault);
+    choresDue.then(() => warmUp(conversation, 'opened')).catch(logFault);
   };
 
   return {
@@ -86,6 +85,7 @@ export function conversationHandlers(
       return output.text;
     },
     'project.status': (request) => projectStatus(of(request)),
+    'project.warm': (request) => void choresDue.then(() => warmUp(of(request), 'typing')).catch(logFault),
     'project.proposal': (request) => propose(of(request).info().project),
     async 'project.check'(request) {
       const { conversationId } = request;
@@ -130,7 +130,7 @@ async function projectStatus(conversation: Conversation): Promise<ProjectStatus>
   const project = conversation.project();
   const [branch, problem, includeOffers] = await Promise.all([
     project.branch().catch(() => null),
-    project.snapshot().then(() => null, messageOf),
+    project.requireFits().then(() => null, messageOf),
     project.includeOffers().catch(() => []),
   ]);
   return { exists: true, branch, problem, includeOffers };

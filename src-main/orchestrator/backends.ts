@@ -22,11 +22,14 @@ export function subagentBackend(team: Team): { backend: Backend; network: boolea
 }
 
 /** Does in the background what the first fan-out would otherwise wait for. Whatever fails is reported then. */
-export function warmUp(team: Team): void {
+export function warmUp(team: Team, moment: 'opened' | 'typing'): void {
   const { settings, terminals } = team.services;
+  const { delegation } = settings.current();
+  if (!delegation.enabled || team.info().mode === 'read-only') return;
   const { backend, network } = subagentBackend(team);
   if (backend.kind === 'local') void terminals.isolation(backend, network).catch(() => {});
-  void team.project().warm(settings.current().delegation.maxConcurrent);
+  // Opening a folder makes no copy of it. It only brings up to date the copies that earlier work has left.
+  if (moment === 'typing' || team.project().hasWarmWorktree()) void team.project().warm(delegation.maxConcurrent);
 }
 
 /** A worktree with its confined terminal. Disposing of it ends the processes before the folder is reused. */

@@ -11,6 +11,7 @@ import type { Ending } from '../loop/run';
 import { newId } from '../storage/ids';
 import { Conversation, ConversationBusy, lockConversation } from './conversation';
 import { requireFolder } from './folders';
+import { Housekeeping } from './housekeeping';
 import { isUnreadable, markUnsaved, unsavedConversations } from './kept-work';
 import { logFault } from './log-fault';
 import { readLandingId, recordRecovered } from './receipts';
@@ -23,6 +24,7 @@ const EVENTS_IN_A_PAGE = 500;
 /** All conversations of one process. The window and the command line each drive one of these. */
 export class Engine implements AsyncDisposable {
   readonly services: Services;
+  readonly housekeeping: Housekeeping;
   readonly #open = new Map<string, Conversation>();
   readonly #listeners = new Set<(fault?: Problem) => void>();
   /** Recovery is tried again and again, and says each thing once. */
@@ -32,6 +34,7 @@ export class Engine implements AsyncDisposable {
 
   constructor(services: Services) {
     this.services = services;
+    this.housekeeping = new Housekeeping(services);
   }
 
   /** Calls back when the list of conversations, or an entry of it, has changed, or when one could not be saved. */
@@ -120,6 +123,7 @@ export class Engine implements AsyncDisposable {
 
   /** A scratch folder goes with its conversation. Any other project is left as it is. */
   async delete(id: string): Promise<void> {
+    this.housekeeping.noteDeletion(id);
     const { home, log } = this.services;
     const conversation = this.conversation(id);
     await conversation.stop(STOPPED_BY_USER);
@@ -137,6 +141,7 @@ export class Engine implements AsyncDisposable {
     const scratch = join(home, 'scratch', id);
     if (!log.conversations().some(({ project }) => project === scratch))
       await rm(scratch, { recursive: true, force: true });
+    void this.housekeeping.round();
   }
 
   /** What the main agents of all conversations have running in the background. */
@@ -179,6 +184,7 @@ export class Engine implements AsyncDisposable {
     using _log = this.services.log;
     await using _mcp = this.services.mcp;
     await using _worktrees = this.services.worktrees;
+    await using _housekeeping = this.housekeeping;
     await this.services.terminals[Symbol.asyncDispose]();
   }
 

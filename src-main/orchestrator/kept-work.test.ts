@@ -162,7 +162,7 @@ test('unreadable events and journals affect only their own conversation, which k
   ]);
   expect(engine.services.log.conversationOfRun(other.run('a').id)).toBe(other.conversation.info().id);
   await engine.delete(h.conversation.info().id);
-  await engine.recover();
+  await Promise.all([engine.recover(), engine.housekeeping.round()]);
   expect(existsSync(join(folder, 'work'))).toBe(false);
 });
 

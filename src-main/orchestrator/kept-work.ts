@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EventBody, EventOf, LogEvent, Start } from '../../src-shared/events';
 import { namesIn } from '../worktrees/files';
-import type { Tree } from '../worktrees/worktrees';
 import type { Journal } from './journal';
 import type { Team } from './team';
 
@@ -71,18 +70,6 @@ export function leftoversEvent(journal: Journal, runId: string, leftovers: Lefto
 export function dropKept(journal: Journal, runId: string): void {
   const id = keptWorktree(journal, runId)?.taken.worktreeId;
   if (id) journal.append({ type: 'leftovers', runId, worktree: { id, state: 'released' }, notes: [] });
-}
-
-/** The trees that a conversation needs beside its changes: saved repositories, and what kept worktrees began from. */
-export function leftoverTrees(journal: Journal, dropUnlanded: boolean): Tree[] {
-  const unreadable = journal.all('warning').flatMap((warning) => warning.unreadable ?? []);
-  const ofRuns = [...journal.runs.keys()].flatMap((id) => {
-    const kept = keptWorktree(journal, id);
-    const starts = kept ? [kept.taken.start, startOfKept(journal, kept)] : [];
-    const repository = dropUnlanded ? undefined : savedRepository(journal, id);
-    return [...starts.flatMap(({ base, tree }) => [base, tree]), ...(repository ? [repository.tree] : [])];
-  });
-  return [...unreadable, ...ofRuns];
 }
 
 /** The run's own `.git`, as it was last saved. */

@@ -85,7 +85,7 @@ async function saveUnsaved(team: Team): Promise<void> {
 async function save(team: Team, { runId, worktreeId }: EventOf<'worktree_taken'>, start: Start): Promise<void> {
   const { journal } = team;
   try {
-    await using worktree = await team.project().reclaim(worktreeId);
+    await using worktree = await team.project().reclaim(worktreeId, start.tree);
     if (worktree) {
       await saveChanges(team, runId, { worktree, start });
       return;

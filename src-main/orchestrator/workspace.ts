@@ -174,7 +174,7 @@ export class Workspace {
     const { journal } = this.#team;
     const kept = keptWorktree(journal, this.#runId);
     if (!kept || reworkOf(journal, this.#runId, kept.taken.seq)) return null;
-    const worktree = await this.#team.project().reclaim(kept.taken.worktreeId);
+    const worktree = await this.#team.project().reclaim(kept.taken.worktreeId, kept.taken.start.tree);
     worktree?.keep();
     if (worktree) return { worktree, start: startOfKept(journal, kept) };
     dropKept(journal, this.#runId);

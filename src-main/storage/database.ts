@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { messageOf, ProblemError } from '../../src-shared/problem';
+import { ProblemError } from '../../src-shared/problem';
+import { cannotOpen, requireSound } from './soundness';
 
 /** Entry N takes the schema from version N to N + 1. A released entry is never edited: add another. */
 const MIGRATIONS = [
@@ -48,6 +49,7 @@ export function openDatabase(home: string): DatabaseSync {
   const path = join(home, 'muster.db');
   let database: DatabaseSync | undefined;
   try {
+    requireSound(path);
     database = new DatabaseSync(path, { timeout: 10_000 });
     if (versionOf(database) > MIGRATIONS.length) {
       throw new ProblemError(
@@ -56,15 +58,14 @@ export function openDatabase(home: string): DatabaseSync {
     }
     // Reading the schema finds a damaged file before the first write would.
     database.prepare('SELECT count(*) FROM sqlite_schema').get();
-    database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+    if (versionOf(database) === 0) database.exec('PRAGMA auto_vacuum = INCREMENTAL');
+    database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
     if (versionOf(database) < MIGRATIONS.length) migrate(database);
     return database;
   } catch (error) {
     database?.close();
     if (error instanceof ProblemError) throw error;
-    throw new ProblemError(
-      `${path} cannot be opened (${messageOf(error)}), and has been left as it is. Restore it from a backup, or move it away to start afresh.`,
-    );
+    throw cannotOpen(path, error);
   }
 }
 

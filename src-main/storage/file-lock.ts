@@ -1,8 +1,9 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, truncateSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../src-shared/problem';
+import { isDamage } from './soundness';
 
 const POLL_MS = 20;
 
@@ -18,7 +19,10 @@ export function tryLock(path: string): Disposable | null {
   } catch (error) {
     database.close();
     if (/database is locked/.test(messageOf(error))) return null;
-    throw error;
+    if (!isDamage(error)) throw error;
+    // Nobody can hold a lock on a file that is no database.
+    truncateSync(path);
+    return tryLock(path);
   }
   return {
     [Symbol.dispose]() {

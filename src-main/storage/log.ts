@@ -1,4 +1,4 @@
-import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
+import type { DatabaseSync, SQLInputValue, SQLOutputValue, StatementSync } from 'node:sqlite';
 import { z } from 'zod';
 import { type ConversationEntry, type SearchHit, STATUSES } from '../../src-shared/conversations';
 import { type EventBody, eventBodySchema, type LogEvent } from '../../src-shared/events';
@@ -7,7 +7,9 @@ import { modeSchema } from '../../src-shared/settings';
 import { Checkpoints } from './checkpoints';
 import { openDatabase } from './database';
 import { newId } from './ids';
+import { scrub } from './scrub';
 import { excerptOf, searchQuery, wordsOf } from './search';
+import { closeUntouched, isDamage, noteDamaged, noteSound } from './soundness';
 
 const conversationRow = z.object({
   id: z.string(),
@@ -31,17 +33,37 @@ const COLUMNS = [
   ...(['title', 'project', 'scratch', 'mode', 'model', 'status', 'pinned'] as const).map((key) => [key, key] as const),
   ['updatedAt', 'updated_at'] as const,
 ];
+const rawEventRow = z.object({
+  seq: z.number(),
+  body: z.string(),
+  runId: z.coerce.string(),
+  isWhole: z.number().transform(Boolean),
+});
 const CONVERSATIONS = 'SELECT *, updated_at AS updatedAt FROM conversations';
+
+interface Query {
+  all(...values: SQLInputValue[]): Record<string, SQLOutputValue>[];
+  get(...values: SQLInputValue[]): Record<string, SQLOutputValue> | undefined;
+}
 
 /** Conversations, their events and their long outputs. Several processes can have it open at once. */
 export class Log implements Disposable {
   readonly #database: DatabaseSync;
   readonly #checkpoints: Checkpoints;
   readonly #statements = new Map<string, StatementSync>();
+  readonly #path: string;
+  /** Once SQLite has met a damaged page, nothing more is written. */
+  #damage: ProblemError | undefined;
 
   constructor(home: string) {
     this.#database = openDatabase(home);
-    this.#checkpoints = new Checkpoints(this.#database);
+    this.#path = String(this.#database.location());
+    noteSound(this.#path);
+    this.#checkpoints = new Checkpoints(this.#database, () => {
+      if (this.#damage) return;
+      this.#database.exec('PRAGMA wal_checkpoint(PASSIVE)');
+      noteSound(this.#path);
+    });
   }
 
   /** The latest first. */
@@ -74,6 +96,21 @@ export class Log implements Disposable {
 
   deleteConversation(id: string): void {
     this.#write('DELETE FROM conversations WHERE id = ?', [id]);
+  }
+
+  /** Removes from the file what deleted conversations have left in it. False if some of that must wait. */
+  async scrub(mayBlock: boolean): Promise<boolean> {
+    if (this.#damage) return false;
+    const isDone = await scrub(this.#database, mayBlock).catch((error: unknown) => {
+      throw this.#named(error);
+    });
+    noteSound(this.#path);
+    return isDone;
+  }
+
+  /** Waits until all that has been logged is on the disk. */
+  sync(): Promise<void> {
+    return this.#checkpoints.sync();
   }
 
   /** The latest conversation first. */
@@ -118,6 +155,18 @@ export class Log implements Disposable {
       .map(({ seq, at, body }) => ({ ...readEvent(Number(seq), String(body)), seq: Number(seq), at: Number(at) }));
   }
 
+  /** Events as they are stored, whether or not this release can read them. */
+  rawEvents(conversationId: string, after: number, limit: number): z.infer<typeof rawEventRow>[] {
+    const sql = `SELECT seq, body, json_valid(body) AS isWhole, iif(json_valid(body), body ->> 'runId', NULL) AS runId
+                 FROM events
+                 WHERE conversation_id = ? AND seq > ? ORDER BY seq LIMIT ?`;
+    return z.array(rawEventRow).parse(this.#sql(sql).all(conversationId, after, limit));
+  }
+
+  hasEvents(conversationId: string): boolean {
+    return this.#sql('SELECT 1 FROM events WHERE conversation_id = ? LIMIT 1').get(conversationId) !== undefined;
+  }
+
   /** No index serves it, so it may read the whole log. The command line uses it, where a run's id is all that is given. */
   conversationOfRun(runId: string): string | null {
     const sql = "SELECT conversation_id FROM events WHERE iif(json_valid(body), body ->> 'runId', NULL) = ? LIMIT 1";
@@ -146,21 +195,48 @@ export class Log implements Disposable {
 
   [Symbol.dispose](): void {
     this.#checkpoints[Symbol.dispose]();
+    if (this.#damage) return closeUntouched(this.#database, this.#path);
     this.#database.close();
+    noteSound(this.#path);
   }
 
   #write(sql: string, values: SQLInputValue[]): number {
+    if (this.#damage && sql !== 'ROLLBACK') throw this.#damage;
     this.#checkpoints.noteWrite();
     try {
-      return Number(this.#sql(sql).run(...values).lastInsertRowid);
+      return Number(this.#prepared(sql).run(...values).lastInsertRowid);
     } catch (error) {
+      if (isDamage(error)) throw this.#named(error);
       throw new ProblemError(
         `The conversation could not be saved (${messageOf(error)}). Check that the disk has room.`,
       );
     }
   }
 
-  #sql(text: string): StatementSync {
+  /** Turns SQLite's word of a damaged page into a problem that names the file, and leaves other errors as they are. */
+  #named(error: unknown): unknown {
+    if (!isDamage(error)) return error;
+    noteDamaged(this.#path);
+    return (this.#damage ??= new ProblemError(
+      `${this.#path} is damaged (${messageOf(error)}), so nothing more is written to it. Quit Muster, then restore it from a backup, or move it away to start afresh.`,
+    ));
+  }
+
+  #sql(text: string): Query {
+    const read = <Rows>(ask: (statement: StatementSync) => Rows): Rows => {
+      try {
+        return ask(this.#prepared(text));
+      } catch (error) {
+        throw this.#named(error);
+      }
+    };
+    return {
+      all: (...values) => read((statement) => statement.all(...values)),
+      get: (...values) => read((statement) => statement.get(...values)),
+    };
+  }
+
+  #prepared(text: string): StatementSync {
     const statement = this.#statements.get(text) ?? this.#database.prepare(text);
     this.#statements.set(text, statement);
     return statement;

@@ -134,6 +134,8 @@ export async function apply(
   writeEntry(home, entry);
   try {
     const marked = await fillStage(store, stageOf(entry), targets);
+    // Once a file is replaced, the store has the only copy of what it held.
+    await Promise.all([store.sync(), home.syncLog()]);
     signal.throwIfAborted();
     if (marked.length > 0) return await abandon(home, entry).then(() => ({ kind: 'marked', paths: marked }));
     writeEntry(home, { ...entry, state: 'swapping' });

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { inflateSync } from 'node:zlib';
-import { ProblemError } from '../../src-shared/problem';
+import { codeOf, ProblemError } from '../../src-shared/problem';
 import { statOf } from './paths';
-import type { Store } from './store';
+import { LostObjects, type Store } from './store';
 
 /** Up to this much is read without starting a process. */
 const SMALL = { count: 32, packedBytes: 64 * 1024 };
@@ -15,12 +15,18 @@ export type Parts = AsyncIterable<Buffer> | Buffer[];
 function readLoose(store: Store, id: string): Buffer | null {
   const file = join(store.dir, 'objects', id.slice(0, 2), id.slice(2));
   if ((statOf(file)?.size ?? Infinity) > SMALL.packedBytes) return null;
-  const object = inflateSync(readFileSync(file));
-  return object.subarray(object.indexOf(0) + 1);
+  try {
+    const object = inflateSync(readFileSync(file));
+    return object.subarray(object.indexOf(0) + 1);
+  } catch (error) {
+    // It has just been packed, or it is damaged. Asking git deals with both.
+    if (/^(ENOENT|Z_)/.test(codeOf(error) ?? '')) return null;
+    throw error;
+  }
 }
 
-/** Splits the output of `cat-file --batch` into blobs, without holding a whole one in memory. */
-function blobReader(output: Readable): () => AsyncGenerator<Buffer> {
+/** Splits the output of `cat-file --batch` into blobs, without holding a whole one in memory. Null is a lost one. */
+function blobReader(output: Readable): () => Promise<Parts | null> {
   const chunks: AsyncIterator<Buffer, undefined> = output[Symbol.asyncIterator]();
   let rest: Buffer = Buffer.alloc(0);
   const fill = async (): Promise<void> => {
@@ -33,18 +39,20 @@ function blobReader(output: Readable): () => AsyncGenerator<Buffer> {
     rest = rest.subarray(count);
     return taken;
   };
-  return async function* () {
-    while (!rest.includes('\n')) await fill();
-    const header = take(rest.indexOf('\n') + 1).toString();
-    let left = Number(header.split(' ')[2]);
-    if (Number.isNaN(left)) throw new ProblemError(`The store has lost a file of this change: ${header.trim()}`);
-    for (;;) {
+  async function* partsOf(size: number): AsyncGenerator<Buffer> {
+    for (let left = size; ;) {
       if (rest.length === 0) await fill();
       if (left === 0) return void take(1);
       const part = take(left);
       left -= part.length;
       yield part;
     }
+  }
+  return async () => {
+    while (!rest.includes('\n')) await fill();
+    const header = take(rest.indexOf('\n') + 1).toString();
+    const size = Number(header.split(' ')[2]);
+    return Number.isNaN(size) ? null : partsOf(size);
   };
 }
 
@@ -60,12 +68,25 @@ export async function streamBlobs<T extends { id: string }>(
     if (content) await take(item, [content]);
     else packed.push(item);
   }
-  if (packed.length === 0) return;
-  const read = async (output: Readable): Promise<void> => {
-    const nextBlob = blobReader(output);
-    for (const item of packed) await take(item, nextBlob());
+  /** Returns those that are lost. */
+  const stream = async (items: readonly T[]): Promise<T[]> => {
+    const lost: T[] = [];
+    const read = async (output: Readable): Promise<void> => {
+      const nextBlob = blobReader(output);
+      for (const item of items) {
+        const parts = await nextBlob();
+        if (parts) await take(item, parts);
+        else lost.push(item);
+      }
+    };
+    if (items.length > 0)
+      await store.git(['cat-file', '--batch'], { input: items.map(({ id }) => `${id}\n`).join(''), read });
+    return lost;
   };
-  await store.git(['cat-file', '--batch'], { input: packed.map(({ id }) => `${id}\n`).join(''), read });
+  const lost = await stream(packed);
+  if (lost.length > 0) await store.mend({ ids: lost.map(({ id }) => id), folders: [] });
+  const [gone] = await stream(lost);
+  if (gone) throw new LostObjects(store, `the file ${gone.id} is missing`);
 }
 
 export async function readObject(store: Store, type: 'blob' | 'tree', id: string): Promise<Buffer> {

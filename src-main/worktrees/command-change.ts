@@ -32,6 +32,8 @@ export async function beforeCommand(
   };
   const include = keepable(located(site.place, named));
   const before = await withFiles(site, () => site.take(include), signal);
+  // The command may destroy the only other copy of a file.
+  await site.store.sync();
   return async () => {
     const [after, ignored] = await withFiles(
       site,

@@ -100,10 +100,11 @@ test('changes that are listed together share a process, and one that is lost fai
     async () =>
       (listed = await Promise.allSettled([changes[0]!, lost, changes[1]!].map((each) => project.files(each)))),
   );
-  expect(commands).toEqual(['diff-tree']);
+  // The lost one is asked for alone, before and after an attempt to restore it.
+  expect(commands.filter((name) => name === 'diff-tree')).toHaveLength(3);
   expect(listed).toMatchObject([
     { value: [{ path: odd, status: 'added', additions: 2 }] },
-    { reason: { message: expect.stringContaining('has lost') } },
+    { reason: { message: expect.stringContaining('is lost') } },
     {
       value: [
         { path: 'a.txt', status: 'deleted', deletions: 1 },

@@ -1,9 +1,8 @@
-import { ProblemError } from '../../src-shared/problem';
 import type { Change } from '../../src-shared/runs';
 import { fields } from './git';
 import { forEachPaced } from './pacing';
 import type { GitPath } from './paths';
-import type { Store } from './store';
+import { LostObjects, type Store } from './store';
 
 const REMEMBERED = 256;
 /** Git heads the answer for each pair of trees with the pair itself, even when they do not differ. */
@@ -65,10 +64,27 @@ class Differences {
 
   async of({ base, result }: Change): Promise<Difference> {
     const line = `${base} ${result}\n`;
-    const difference = this.#known.get(line) ?? (await this.#ask(line)).get(line);
-    if (!difference) throw new ProblemError(`The store has lost the files of this change (${line.trim()}).`);
+    const difference = this.#known.get(line) ?? (await this.#shared(line)) ?? (await this.#alone(line));
     if (this.#known.size >= REMEMBERED) this.#known.clear();
     this.#known.set(line, difference);
+    return difference;
+  }
+
+  /** Nothing when a tree is lost, or when an object that any of the changes in its process needs is. */
+  async #shared(line: string): Promise<Difference | undefined> {
+    try {
+      return (await this.#ask(line)).get(line);
+    } catch (error) {
+      if (error instanceof LostObjects) return undefined;
+      throw error;
+    }
+  }
+
+  async #alone(line: string): Promise<Difference> {
+    const ask = async (): Promise<Difference | undefined> => (await compare(this.#store, [line])).get(line);
+    const mend = (): Promise<unknown> => this.#store.mend({ ids: line.trim().split(' '), folders: [] });
+    const difference = (await ask()) ?? (await mend().then(ask));
+    if (!difference) throw new LostObjects(this.#store, `one of the trees ${line.trim()} is missing`);
     return difference;
   }
 

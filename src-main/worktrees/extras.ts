@@ -10,7 +10,7 @@ import { isUnder, onDisk, parentsOf, toText, type Place } from './paths';
 import { projectIndex } from './project-snapshot';
 import { isEnvFile, isSecretFolder, looksSecret } from './secrets';
 import { STAGE_PREFIX } from './staging';
-import type { Store } from './store';
+import type { Store, Tracked } from './store';
 import { walk } from './walk';
 
 /** Past these sizes a folder is mounted where that is possible, since copying it would slow every checkout. */
@@ -38,9 +38,9 @@ export interface Extras {
 }
 
 /** The ignored paths that the latest snapshot does not cover. A folder with nothing covered in it is one entry. */
-async function ignoredPaths(store: Store, place: Place, excludes: Promise<Buffer>): Promise<string[]> {
+async function ignoredPaths(store: Store, place: Place, excludes: Promise<Buffer>, on: Tracked): Promise<string[]> {
   const list = async (...options: string[]): Promise<string[]> => {
-    const { stdout } = await store.git(['ls-files', '-z', '--others', ...options], { on: projectIndex(store, place) });
+    const { stdout } = await store.git(['ls-files', '-z', '--others', ...options], { on });
     return [...fields(stdout)].map((path) => path.replace(/\/$/, ''));
   };
   const uncovered = await list('--directory');
@@ -93,9 +93,15 @@ async function survey(root: string, extra: Extra, knownSecrets: ReadonlySet<stri
   return secrets;
 }
 
-export async function findExtras(store: Store, place: Place, excludes: Promise<Buffer>): Promise<Extras> {
+/** `on` lists the files that are not ignored. */
+export async function findExtras(
+  store: Store,
+  place: Place,
+  excludes: Promise<Buffer>,
+  on = projectIndex(store, place),
+): Promise<Extras> {
   const { root } = place;
-  const paths = await ignoredPaths(store, place, excludes);
+  const paths = await ignoredPaths(store, place, excludes, on);
   const all = await Promise.all(
     paths.filter((path) => within(join(root, path), store.home.dir) === null).map((path) => classify(root, path)),
   );
@@ -112,6 +118,7 @@ export async function findExtras(store: Store, place: Place, excludes: Promise<B
   const included = await includedAmong(
     store,
     place,
+    on,
     paths.filter((path) => !dependencies.has(path)),
   );
   const isIncluded = new Set(included.flatMap((path) => [...parentsOf(path), path]));

@@ -22,11 +22,14 @@ export class Home implements Disposable {
   readonly journal: string;
   /** Ends the work that nobody needs finished when the app quits: warming, and a project's snapshot. */
   readonly closing = new AbortController();
+  /** Waits until the events that have been logged are on the disk. */
+  readonly syncLog: () => Promise<void>;
   readonly #locks: string;
   readonly #folders = new Map<string, FolderLocks>();
   #presence: { id: string; lock: Disposable | null } | undefined;
 
-  constructor(dir: string) {
+  constructor(dir: string, syncLog = (): Promise<void> => Promise.resolve()) {
+    this.syncLog = syncLog;
     this.dir = realPath(dir);
     this.stores = join(this.dir, 'stores');
     this.worktrees = join(this.dir, 'worktrees');
@@ -78,6 +81,8 @@ export class Home implements Disposable {
 
   [Symbol.dispose](): void {
     if (!this.#presence) return;
+    // A mark that stays tells the next process that this one did not end in good order.
+    for (const key of this.storeKeys()) rmSync(join(this.stores, key, 'users', this.#presence.id), { force: true });
     this.#presence.lock?.[Symbol.dispose]();
     rmSync(this.lockFile(`process-${this.#presence.id}`), { force: true });
   }

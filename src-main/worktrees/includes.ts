@@ -4,14 +4,18 @@ import { join } from 'node:path';
 import { readIfThere } from './files';
 import { fields } from './git';
 import { exactPattern, isUnder, located, toText, type Place } from './paths';
-import { projectIndex } from './project-snapshot';
-import type { Store } from './store';
+import type { Store, Tracked } from './store';
 
 const INCLUDE_FILE = '.worktreeinclude';
 const PATHS_PER_COMMAND = 200;
 
 /** The files at or below these ignored paths that a `.worktreeinclude` lists. */
-export async function includedAmong(store: Store, place: Place, candidates: readonly string[]): Promise<string[]> {
+export async function includedAmong(
+  store: Store,
+  place: Place,
+  on: Tracked,
+  candidates: readonly string[],
+): Promise<string[]> {
   if (![place.root, place.dir].some((dir) => existsSync(join(dir, INCLUDE_FILE)))) return [];
   const hidden = store.home.pathsIn(place.root);
   const included = [];
@@ -19,7 +23,7 @@ export async function includedAmong(store: Store, place: Place, candidates: read
     const paths = candidates.slice(start, start + PATHS_PER_COMMAND);
     const { stdout } = await store.git(
       ['ls-files', '-z', '--others', '--ignored', `--exclude-per-directory=${INCLUDE_FILE}`, '--', ...paths],
-      { on: projectIndex(store, place), env: { GIT_LITERAL_PATHSPECS: '1' } },
+      { on, env: { GIT_LITERAL_PATHSPECS: '1' } },
     );
     included.push([...fields(stdout)].filter((path) => !path.endsWith('/') && !isUnder(path, hidden)).map(toText));
   }

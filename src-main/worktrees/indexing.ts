@@ -1,16 +1,22 @@
 import { accessSync, constants, readdirSync } from 'node:fs';
-import { ProblemError } from '../../src-shared/problem';
-import { fields, joinFields } from './git';
+import { copyFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf, ProblemError } from '../../src-shared/problem';
+import { fields, joinFields, linesOf } from './git';
 import { LIMITS, tooLarge } from './limits';
+import { hasSoundChecksum } from './object-files';
 import { forEachPaced } from './pacing';
-import { isContent, onDisk, parentsOf, prober, type GitPath } from './paths';
+import { isContent, onDisk, parentsOf, prober, stampOf, statOf, type GitPath } from './paths';
 import type { Store, Tracked } from './store';
 
 /** From this many files on, one pack is quicker to write and to check out than an object file each. */
 export const PACK_FROM = 500;
 /** Git's search for duplicates within a pack that it is writing takes quadratic time. */
 const BATCH = 10_000;
-const ATTEMPTS = 3;
+/** A file that was written this recently may be written again while git reads it. */
+const UNSTEADY_MS = 10_000;
+/** How many copies of such files are on the disk at once. */
+const COPIES = 200;
 
 export interface Scan {
   indexed: Set<GitPath>;
@@ -20,6 +26,17 @@ export interface Scan {
   untracked: GitPath[];
   ignored: GitPath[];
   wasDenied: boolean;
+}
+
+const soundStamps = new Map<string, string>();
+
+/** Removes the project's index if it is damaged, which git would not always notice. The next snapshot makes it anew. */
+export async function dropIfDamaged({ index }: Tracked): Promise<void> {
+  const stats = statOf(index);
+  const stamp = stampOf(stats);
+  if (!stats || soundStamps.get(index) === stamp) return;
+  if (await hasSoundChecksum(index)) soundStamps.set(index, stamp);
+  else if (stampOf(statOf(index)) === stamp) await rm(index, { force: true });
 }
 
 /** Compares a folder with its index in one process. With a file of ignore rules, it also finds what is new. */
@@ -88,47 +105,89 @@ interface Update {
   signal?: AbortSignal;
 }
 
-async function planUpdate(store: Store, on: Tracked, update: Update): Promise<() => Promise<boolean>> {
-  const probe = prober(on.root);
+interface Plan {
+  /** The files to take in, in order. */
+  paths: GitPath[];
+  drop: GitPath[];
+}
+
+/** Throws if there is too much to take in. It reads no file. */
+export async function planUpdate(root: string, update: Update): Promise<Plan> {
+  const probe = prober(root);
   const sizes = new Map<GitPath, number>();
   const drop = [...(update.drop ?? [])];
   let bytes = 0;
   let untrackedBytes = 0;
   await forEachPaced(update.refresh, (path) => {
     const stats = probe(path);
-    if (isContent(stats) && (stats.isSymbolicLink() || isReadable(onDisk(on.root, path)))) {
+    if (isContent(stats) && (stats.isSymbolicLink() || isReadable(onDisk(root, path)))) {
       sizes.set(path, Number(stats.size));
       bytes += Number(stats.size);
       if (!update.isTracked?.(path)) untrackedBytes += Number(stats.size);
     } else if (update.indexed?.has(path)) drop.push(path);
   });
-  if (bytes > LIMITS.bytes || untrackedBytes > LIMITS.untrackedBytes) throw await tooLarge(on.root, 'bytes', sizes);
-  return async () => {
-    if (drop.length > 0)
-      await store.git(['update-index', '--force-remove', '-z', '--stdin'], { on, input: joinFields(drop) });
-    const paths = [...sizes.keys()].sort();
-    for (let start = 0; start < paths.length; start += BATCH) {
-      await store.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
-        on,
-        signal: update.signal,
-        input: joinFields(paths.slice(start, start + BATCH)),
-        config: paths.length >= PACK_FROM ? { 'core.bigFileThreshold': '1' } : {},
-      });
+  if (bytes > LIMITS.bytes || untrackedBytes > LIMITS.untrackedBytes) throw await tooLarge(root, 'bytes', sizes);
+  return { paths: [...sizes.keys()].sort(), drop };
+}
+
+/** Takes files in by way of copies, which hold still while git reads them. */
+async function addCopies(store: Store, on: Tracked, paths: readonly GitPath[], signal?: AbortSignal): Promise<void> {
+  await using folder = await store.temporaryFolder();
+  const copies: { path: GitPath; mode: string; name: string }[] = [];
+  const gone: string[] = [];
+  for (const path of paths) {
+    const name = String(copies.length);
+    try {
+      await copyFile(onDisk(on.root, path), join(folder.path, name), constants.COPYFILE_FICLONE);
+      const isExecutable = (Number(statOf(join(folder.path, name))?.mode) & 0o100) !== 0;
+      copies.push({ path, name, mode: isExecutable ? '100755' : '100644' });
+    } catch (error) {
+      if (codeOf(error) !== 'ENOENT') throw error;
+      gone.push(`0 ${'0'.repeat(40)}\t${path}`);
     }
-    return drop.length + paths.length > 0;
-  };
+  }
+  const there = { root: folder.path, index: on.index };
+  const names = copies.map(({ name }) => name);
+  const ids = linesOf(await store.git(['hash-object', '-w', '--no-filters', '--', ...names], { on: there, signal }));
+  const entries = copies.map(({ path, mode }, position) => `${mode} ${ids[position]}\t${path}`);
+  await store.git(['update-index', '-z', '--index-info'], { on, input: joinFields([...entries, ...gone]) });
 }
 
 /** Brings paths of an index up to date, and says whether there was anything to do. */
 export async function updateIndex(store: Store, on: Tracked, update: Update): Promise<boolean> {
   const refresh = new Set(update.refresh);
-  for (let attempt = 1; ; attempt++) {
-    const write = await planUpdate(store, on, { ...update, refresh });
+  const { signal } = update;
+  /** The files that were written since `copiedSince` are read through copies. */
+  const attempt = async (copiedSince?: number): Promise<boolean> => {
+    const { paths, drop } = await planUpdate(on.root, { ...update, refresh });
+    if (drop.length > 0)
+      await store.git(['update-index', '--force-remove', '-z', '--stdin'], { on, input: joinFields(drop) });
+    const direct: GitPath[] = [];
+    const copied: GitPath[] = [];
+    await forEachPaced(paths, (path) => {
+      const stats = copiedSince === undefined ? undefined : statOf(onDisk(on.root, path));
+      (stats?.isFile() && stats.ctimeMs >= (copiedSince ?? 0) ? copied : direct).push(path);
+    });
+    for (let start = 0; start < direct.length; start += BATCH) {
+      await store.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+        on,
+        signal,
+        input: joinFields(direct.slice(start, start + BATCH)),
+        config: direct.length >= PACK_FROM ? { 'core.bigFileThreshold': '1' } : {},
+      });
+    }
+    for (let start = 0; start < copied.length; start += COPIES)
+      await addCopies(store, on, copied.slice(start, start + COPIES), signal);
+    return drop.length + paths.length > 0;
+  };
+  // Git gives up on a file that changes while it reads, as a database does. One that is written through a memory map
+  // may not show it in its times, so the last attempt copies every file.
+  for (const copiedSince of [undefined, Date.now() - UNSTEADY_MS]) {
     try {
-      return await write();
+      return await attempt(copiedSince);
     } catch (error) {
-      // Git gives up on a file that shrinks or is replaced while it reads, and the user may be saving right now.
-      if (attempt === ATTEMPTS || !(error instanceof ProblemError)) throw error;
+      if (!(error instanceof ProblemError) || error.fix) throw error;
     }
   }
+  return attempt(0);
 }

@@ -77,12 +77,12 @@ export function dropEntry(home: Home, root: string): void {
 export function closeEntry(home: Home, root: string): () => Promise<void> {
   const file = join(home.journal, `${Date.now()}-${randomUUID()}.landed`);
   renameSync(openFile(home, root), file);
-  return () => rm(file, { force: true });
+  return () => home.syncLog().then(() => rm(file, { force: true }));
 }
 
 export function landedEntries(home: Home): (Entry & { acknowledge: () => Promise<void> })[] {
   return entries(home, '.landed').map(({ file, entry }) => ({
     ...entry,
-    acknowledge: () => rm(file, { force: true }),
+    acknowledge: () => home.syncLog().then(() => rm(file, { force: true })),
   }));
 }

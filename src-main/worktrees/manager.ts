@@ -1,24 +1,33 @@
+import { join } from 'node:path';
 import { settle } from './apply';
-import { sizeOf } from './files';
+import { TRASH_PREFIX } from './collect';
+import { namesIn, removeAll, sizeOf } from './files';
 import { Home } from './home';
 import { landedEntries, openEntries } from './journal';
 import { keyOf, realPath } from './paths';
 import { Pool } from './pool';
 import { openProject } from './project';
 import { Store } from './store';
-import { carryOver, collect } from './upkeep';
-import type { Project, Worktrees } from './worktrees';
+import { carryOver, upkeepOf } from './upkeep';
+import type { Project, StoreUpkeep, Worktrees } from './worktrees';
 
-export function createWorktrees(options: { home: string }): Worktrees {
-  const home = new Home(options.home);
-  const stores = new Map<string, { store: Store; pool: Pool }>();
+interface Parts {
+  store: Store;
+  pool: Pool;
+  upkeep: StoreUpkeep;
+}
+
+export function createWorktrees(options: { home: string; syncLog?: () => Promise<void> }): Worktrees {
+  const home = new Home(options.home, options.syncLog);
+  const stores = new Map<string, Parts>();
   const projects = new Map<string, Project>();
 
-  const storeAt = (key: string): { store: Store; pool: Pool } => {
+  const storeAt = (key: string): Parts => {
     const known = stores.get(key);
     if (known) return known;
     const store = new Store(home, key);
-    const made = { store, pool: new Pool(store) };
+    const pool = new Pool(store);
+    const made = { store, pool, upkeep: upkeepOf(store, pool) };
     stores.set(key, made);
     return made;
   };
@@ -51,11 +60,10 @@ export function createWorktrees(options: { home: string }): Worktrees {
     async diskUsage() {
       return (await sizeOf(home.stores)).bytes + (await sizeOf(home.worktrees)).bytes;
     },
-    async free(keep) {
-      for (const { store, pool } of home.storeKeys().map(storeAt)) {
-        await pool.drain();
-        await collect(store, pool, keep);
-      }
+    stores: () => home.storeKeys().map((key) => storeAt(key).upkeep),
+    async emptyTrash() {
+      for (const name of namesIn(home.stores))
+        if (name.startsWith(TRASH_PREFIX)) await removeAll(join(home.stores, name));
     },
     async [Symbol.asyncDispose]() {
       home.closing.abort();

@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
 import { within } from '../common/within';
-import { writeWhole } from './files';
+import { readIfThere, writeWholeSynced } from './files';
 import { git, gone } from './git';
 import type { Home } from './home';
+import { hasSoundChecksum } from './object-files';
 import { realPath, statOf, type Place } from './paths';
 import type { Store } from './store';
 
@@ -34,16 +35,40 @@ export async function findRoot(home: Home, dir: string): Promise<string> {
   return exitCode === 0 ? dir : top;
 }
 
-function prefixFile(store: Store): string {
-  return join(store.dir, 'prefix');
+/** Earlier releases read only the plain file, in which a top folder's prefix looks like one that was lost. */
+function prefixFiles(store: Store): { plain: string; marked: string } {
+  return { plain: join(store.dir, 'prefix'), marked: join(store.dir, 'place') };
 }
 
-export function recordedPrefix(store: Store): string | null {
-  return existsSync(prefixFile(store)) ? readFileSync(prefixFile(store), 'utf8') : null;
+/** The folder's place in its repository as it is now. */
+async function presentPrefix(store: Store, dir: string): Promise<string> {
+  return within(await findRoot(store.home, dir), dir) ?? '';
 }
 
-export function recordPrefix(store: Store, prefix: string): void {
-  writeWhole(prefixFile(store), prefix);
+/** Null for a store that has none yet. One that a loss of power has spoiled is worked out again. */
+export async function recordedPrefix(store: Store, dir: string): Promise<string | null> {
+  const files = prefixFiles(store);
+  const [plain, marked] = await Promise.all(
+    [files.plain, files.marked].map(async (file) => (await readIfThere(file))?.toString()),
+  );
+  if (plain === undefined && marked === undefined) return null;
+  const fits = (prefix: string): boolean => prefix === '' || dir.replaceAll(sep, '/').endsWith(`/${prefix}`);
+  if (marked?.startsWith('/') && fits(marked.slice(1))) return marked.slice(1);
+  if (plain && fits(plain)) return plain;
+  const now = await presentPrefix(store, dir);
+  const index = join(store.dir, 'index');
+  if (now === '' || !(await hasSoundChecksum(index))) return now;
+  // The repository around the folder may be newer than the store. The paths of the last snapshot tell.
+  const listing = { on: { root: store.dir, index }, env: { GIT_LITERAL_PATHSPECS: '1' } };
+  return (await store.git(['ls-files', '--', `${now}/`], listing)).stdout ? now : '';
+}
+
+export async function recordPrefix(store: Store, prefix: string): Promise<void> {
+  const { plain, marked } = prefixFiles(store);
+  const record = async (file: string, text: string): Promise<void> => {
+    if ((await readIfThere(file))?.toString() !== text) await writeWholeSynced(file, text);
+  };
+  await Promise.all([record(marked, `/${prefix}`), record(plain, prefix)]);
 }
 
 export function placeAt(dir: string, prefix: string): Place {
@@ -52,11 +77,9 @@ export function placeAt(dir: string, prefix: string): Place {
 
 /** Decided once for each store: the paths in all its trees start from the same root, whatever `git init` does later. */
 export async function placeOf(store: Store, dir: string): Promise<Place> {
-  let prefix = recordedPrefix(store);
-  if (prefix === null) {
-    if (!existsSync(dir)) throw gone(dir);
-    prefix = within(await findRoot(store.home, dir), dir) ?? '';
-    recordPrefix(store, prefix);
-  }
+  const recorded = await recordedPrefix(store, dir);
+  if (recorded === null && !existsSync(dir)) throw gone(dir);
+  const prefix = recorded ?? (await presentPrefix(store, dir));
+  await recordPrefix(store, prefix);
   return placeAt(dir, prefix);
 }

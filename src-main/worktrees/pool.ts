@@ -5,7 +5,7 @@ import { namesIn, randomName } from './files';
 import { LIMITS, poolRoom } from './limits';
 import { ownTurn } from './pacing';
 import { Slot } from './slot';
-import type { Store } from './store';
+import { LostObjects, type Store } from './store';
 import { checkoutBytes } from './trees';
 import type { Tree } from './worktrees';
 
@@ -66,14 +66,14 @@ export class Pool implements AsyncDisposable {
     } catch (error) {
       if (signal?.aborted) this.giveBack(slot);
       else await this.#destroy(slot);
-      if (!used || signal?.aborted) throw error;
+      if (!used || signal?.aborted || error instanceof LostObjects) throw error;
       return this.take(tree, signal);
     }
   }
 
   /** Locks the folder that was leased under this id, unless a live process has it. */
   reclaim(id: string): Slot | null {
-    const isIt = (slot: Slot): boolean => slot.lease()?.id === id;
+    const isIt = (slot: Slot): boolean => slot.mayBe(id);
     return this.others().find((slot) => isIt(slot) && this.#hold(slot, isIt)) ?? null;
   }
 
@@ -88,8 +88,9 @@ export class Pool implements AsyncDisposable {
       const limit = await this.#limit();
       const isWanted = this.#known.size < limit || this.#idle().length < limit;
       const next = this.#dirty.shift();
-      next?.mark('dirty');
-      if (next) await (isWanted ? this.#prepare(next, () => next.wipe()) : this.#destroy(next));
+      if (!next) return;
+      if (isWanted) await this.#prepare(next, () => this.#endLease(next).then(() => next.wipe()));
+      else await this.#destroy(next);
     });
   }
 
@@ -123,32 +124,40 @@ export class Pool implements AsyncDisposable {
     await this.#refresh(behind, tree);
   }
 
-  /** Takes back what dead processes left, and deletes the folders that have long been idle. */
+  /** Takes back what dead processes left. */
   async sweep(keep: ReadonlySet<string>): Promise<void> {
-    const isStale = (slot: Slot): boolean =>
-      Date.now() - (slot.idleSince()?.getTime() ?? Date.now()) > LIMITS.poolDays * DAY_MS;
     const isLeft = (slot: Slot): boolean => {
       const lease = slot.lease();
       return lease ? !lease.isKept && !keep.has(lease.id) : !slot.idleSince();
     };
-    for (const slot of this.others()) {
-      if (isLeft(slot) && this.#hold(slot, isLeft)) this.giveBack(slot);
-      else if (isStale(slot) && this.#hold(slot, isStale)) await this.#destroy(slot);
-    }
+    for (const slot of this.others()) if (isLeft(slot) && this.#hold(slot, isLeft)) this.giveBack(slot);
+    await this.expire();
     await this.#background;
+  }
+
+  /** Deletes the folders that have long been idle. */
+  expire(): Promise<void> {
+    return this.remove((slot) => Date.now() - (slot.idleSince()?.getTime() ?? Date.now()) > LIMITS.poolDays * DAY_MS);
+  }
+
+  /** Deletes those folders that no live process holds, and that pass the test. */
+  async remove(isUnwanted: (slot: Slot) => boolean): Promise<void> {
+    for (const slot of this.others()) if (isUnwanted(slot) && this.#hold(slot, isUnwanted)) await this.#destroy(slot);
   }
 
   /** Deletes every folder that no run has. */
   async drain(): Promise<void> {
     await Promise.all(this.#dirty.splice(0).map((slot) => this.#destroy(slot)));
     await this.#background;
-    for (const slot of this.others()) if (this.#hold(slot, () => !slot.lease())) await this.#destroy(slot);
+    await this.remove((slot) => !slot.lease());
+    this.#sample = undefined;
   }
 
   /** Wipes that have not begun are left to whoever takes the folder next, so that quitting is quick. */
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#background;
-    for (const slot of this.#dirty.splice(0)) slot.mark('dirty');
+    // A folder that keeps its lease is taken back by the next sweep.
+    await Promise.allSettled(this.#dirty.splice(0).map((slot) => this.#endLease(slot)));
     for (const slot of this.#held.values()) this.release(slot);
   }
 
@@ -192,11 +201,16 @@ export class Pool implements AsyncDisposable {
     if (idle) return idle;
     const isUnleased = (slot: Slot): boolean => !slot.lease();
     const dirty = this.#dirty.shift() ?? others.find((slot) => isUnleased(slot) && this.#hold(slot, isUnleased));
-    dirty?.mark('dirty');
-    if (dirty) return this.#attempt(dirty, () => dirty.wipe());
+    if (dirty) return this.#attempt(dirty, () => this.#endLease(dirty).then(() => dirty.wipe()));
     if (!this.#preparing || this.#preparing.isClaimed) return null;
     this.#preparing.isClaimed = true;
     return this.#preparing.ready;
+  }
+
+  /** Until the objects of a run's work and the events that name them are on the disk, its folder is the only copy. */
+  async #endLease(slot: Slot): Promise<void> {
+    if (slot.lease()) await Promise.all([this.#store.sync(), this.#store.home.syncLog()]);
+    slot.mark('dirty');
   }
 
   /** A folder that cannot be made ready is not worth saving. */
@@ -221,9 +235,9 @@ export class Pool implements AsyncDisposable {
   }
 
   async #destroy(slot: Slot): Promise<void> {
-    // What cannot be deleted now stays marked as dirty, and the next sweep tries again.
-    await slot.destroy().catch(() => {});
-    this.#held.delete(slot.name);
+    // The next sweep tries again with what cannot be deleted now.
+    await Promise.allSettled([this.#endLease(slot).then(() => slot.destroy())]);
+    this.release(slot);
   }
 
   /** How many idle folders fit in the disk limit. */

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
 import { gone } from './git';
-import { PACK_FROM, scan, updateIndex } from './indexing';
+import { dropIfDamaged, PACK_FROM, scan, updateIndex } from './indexing';
 import { tooWide } from './limits';
 import { listProject } from './listing';
 import { forEachPaced } from './pacing';
@@ -15,7 +15,7 @@ export function projectIndex(store: Store, { root }: Place): Tracked {
   return { root, index: join(store.dir, 'index') };
 }
 
-async function requireCopyable(store: Store, { root, dir }: Place): Promise<void> {
+export async function requireCopyable(store: Store, { root, dir }: Place): Promise<void> {
   if (!existsSync(dir)) throw gone(dir);
   if (isTooBroad(root))
     throw await tooWide(root, `${root} is, or holds, a whole home folder or drive, which is never copied.`);
@@ -39,6 +39,7 @@ export function projectSnapshotter(store: Store, place: Place): (include: readon
     await requireCopyable(store, place);
     // With the lock held, this can only be what a killed process left.
     rmSync(`${on.index}.lock`, { force: true });
+    await dropIfDamaged(on);
     const known = last?.stamp === stampOf(statOf(on.index)) ? last.tree : undefined;
     last = undefined;
     const scanning = scan(store, on);

@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { abortable } from '../common/abortable';
+import { batched } from '../common/batched';
 import { beforeCommand } from './command-change';
 import { findExtras } from './extras';
 import type { Sighting } from './file-times';
@@ -8,16 +9,22 @@ import { gone } from './git';
 import { viewGit } from './git-view';
 import { DETACHED, headOf } from './head';
 import { addIncludes } from './includes';
+import { dropIfDamaged } from './indexing';
 import { land, withFiles, type Site } from './landing';
 import { merge, unresolved } from './merge';
+import { noteFirstSize } from './packing';
 import { isUnder, located, shown, toBytes } from './paths';
 import { findRoot, isTooBroad, placeOf } from './place';
 import type { Pool } from './pool';
 import { projectIndex, projectSnapshotter, recordFiles } from './project-snapshot';
+import { repairLease } from './reclaim';
 import { readRepository } from './repository';
+import { restoreObjects } from './restore-objects';
 import { rehearse } from './reversal';
 import { mayBeSecret } from './secrets';
-import type { Store } from './store';
+import { Store } from './store';
+import { lossNote } from './store-checks';
+import { findSecrets, requireFits } from './survey';
 import { filesOf, patchOf } from './trees';
 import { openWorktree, type Origin } from './worktree';
 import type { Project, Tree } from './worktrees';
@@ -26,6 +33,7 @@ import type { Project, Tree } from './worktrees';
 const SURROUNDINGS_MS = 5000;
 
 export function openProject(store: Store, pool: Pool, dir: string): Project {
+  let { collections } = store;
   let opening: Promise<Site> | undefined;
   let nextSnapshot: Promise<Tree> | undefined;
   let sighting: Sighting | undefined;
@@ -33,16 +41,28 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
 
   const open = async (): Promise<Site> => {
     const place = await placeOf(store, dir);
+    // A store with no `restore` of its own does the work, so that mending never waits for itself.
+    store.restore = (wanted) => restoreObjects(new Store(store.home, store.key), place.root, wanted);
+    if (existsSync(lossNote(store.dir)) && existsSync(dir)) {
+      // If the folder cannot be read now, whatever needs a lost object tries again, and says why.
+      const [mending] = await Promise.allSettled([store.mend({ ids: [], folders: [] })]);
+      if (mending.status === 'fulfilled') rmSync(lossNote(store.dir), { force: true });
+    }
     const takeSnapshot = projectSnapshotter(store, place);
     const take: Site['take'] = async (include) => {
       const at = Date.now();
       sighting = { tree: await takeSnapshot(include), at };
-      return sighting.tree;
+      const { tree } = sighting;
+      await noteFirstSize(store);
+      return tree;
     };
     return { store, place, locks: store.home.locksOf(place.root), take };
   };
   const atSite = <T>(job: (site: Site) => Promise<T>): Promise<T> =>
     store.use(async () => {
+      // The trees that were remembered from before a collection may be gone.
+      if (collections !== store.collections) opening = sighting = seen = undefined;
+      ({ collections } = store);
       opening ??= open().catch((error: unknown) => {
         opening = undefined;
         throw error;
@@ -70,6 +90,7 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
   const look = async ({ place }: Site): Promise<Surroundings> => {
     if (!existsSync(dir)) throw gone(dir);
     // What is ignored is told by what the project's index lacks.
+    await dropIfDamaged(projectIndex(store, place));
     if (!existsSync(projectIndex(store, place).index)) await snapshot();
     const reading = readRepository(place.root);
     const excludes = reading.then((repository) => repository.excludes);
@@ -92,13 +113,13 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
   // A repository that git cannot read has no branch to show or to compare. Its snapshot says what is wrong.
   const head = (): Promise<string | undefined> =>
     (finding ??= findRoot(store.home, dir)).then(headOf).catch(() => (finding = undefined));
-  const includeOffers = (): Promise<string[]> =>
-    atSite(async (site) => {
+  const includeOffers = batched(() =>
+    atSite(async ({ place }) => {
       if (isTooBroad(dir)) return [];
-      await snapshot();
-      const { secrets } = (await surroundingsOf(site)).extras;
-      return secrets.map((path) => shown(site.place, toBytes(path))).filter((path) => !path.startsWith('../'));
-    }).catch(() => []);
+      const secrets = await findSecrets(store, place);
+      return secrets.map((path) => shown(place, toBytes(path))).filter((path) => !path.startsWith('../'));
+    }).catch((): string[] => []),
+  );
 
   return {
     dir,
@@ -128,16 +149,29 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
           throw error;
         }
       }),
+    requireFits: () => atSite(({ place }) => requireFits(store, place)),
     hasWarmWorktree: () => pool.hasWarm(),
     // Whatever is wrong is reported to the first caller that needs the project.
     async warm(count) {
       if (!isTooBroad(dir)) await atSite(async () => pool.warm(await snapshot(), count)).catch(() => {});
     },
-    reclaim: (id) =>
+    reclaim: (id, tree) =>
       atSite(async (site) => {
         const slot = pool.reclaim(id);
         const lease = slot?.lease();
-        if (slot && lease && existsSync(slot.root)) return openWorktree(originOf(site), slot, lease);
+        if (slot && lease && existsSync(slot.root)) {
+          try {
+            const repaired = await repairLease(store, slot, lease, {
+              id,
+              tree,
+              surroundings: () => surroundingsOf(site),
+            });
+            return openWorktree(originOf(site), slot, repaired);
+          } catch (error) {
+            pool.release(slot);
+            throw error;
+          }
+        }
         if (slot) pool.giveBack(slot);
         return null;
       }),
@@ -147,7 +181,13 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
         const { tree, conflicts } = await merge(store, onto, change);
         return { tree, conflicts: conflicts.map((path) => shown(place, path)) };
       }),
-    record: (paths) => atSite(({ place }) => recordFiles(store, place, located(place, paths))),
+    record: (paths) =>
+      atSite(async ({ place }) => {
+        const tree = await recordFiles(store, place, located(place, paths));
+        // The files are about to be written over.
+        await store.sync();
+        return tree;
+      }),
     files: (change) => atSite(({ place }) => filesOf(store, place, change)),
     diff: (change, path) => atSite(({ place }) => patchOf(store, place, change, path)),
     unresolved: (rework, tree, paths) => atSite(({ place }) => unresolved(store, place, rework, tree, paths)),
@@ -155,7 +195,7 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     head,
     includeOffers,
     async withholds(path) {
-      // Most files are cleared by a glance, and only the rest wait for a snapshot.
+      // Most files are cleared by a glance, and only the rest wait for the folder to be listed.
       if (!(await mayBeSecret(dir, path))) return false;
       return isUnder(path, new Set(await includeOffers()));
     },

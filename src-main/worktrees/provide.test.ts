@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { free } from './testing/free';
 import { checkout, contents, isWindows, opened, read, write } from './testing/world';
 
 /** A workspace laid out as pnpm does it, and a virtual environment with an editable install. */
@@ -79,7 +80,7 @@ test.skipIf(isWindows)("linked dependencies lead to the worktree's own code, and
   expect(read(worktree.dir, 'packages/app/node_modules/.vite/cache')).toBeNull();
   await worktree[Symbol.asyncDispose]();
   await manager.sweep(new Set());
-  await manager.free(new Set());
+  await free(manager);
   expect(contents(dir)).toEqual(before);
 });
 

@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { codeOf } from '../../src-shared/problem';
 import { tryLock } from '../storage/file-lock';
 import { removeAll, writeWhole } from './files';
 import { IGNORED_KINDS } from './ignored-kinds';
 import { dropEntry } from './journal';
+import { hasSoundChecksum } from './object-files';
 import { statOf } from './paths';
 import type { Store } from './store';
 import { wipe, type CleanFolders } from './wipe';
@@ -31,6 +33,10 @@ const leaseSchema = z.object({
   readable: z.array(z.string()),
   /** Its capture failed, so the folder is the only copy of the work. */
   isKept: z.boolean(),
+  /** The tree that was checked out, from which a damaged index is made again. */
+  tree: z.string().optional(),
+  /** Stands in for a lease that cannot be read. The folder may hold a run's only copy of its work. */
+  isUnreadable: z.boolean().optional(),
 });
 export type Lease = z.infer<typeof leaseSchema>;
 
@@ -81,23 +87,45 @@ export class Slot {
 
   lease(): Lease | null {
     const file = join(this.#state, 'lease');
-    return existsSync(file) ? leaseSchema.parse(JSON.parse(readFileSync(file, 'utf8'))) : null;
+    try {
+      return existsSync(file) ? leaseSchema.parse(JSON.parse(readFileSync(file, 'utf8'))) : null;
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT') return null;
+      if (!(error instanceof SyntaxError || error instanceof z.ZodError)) throw error;
+      const blank = { id: this.name, provided: [], borrowed: [], readable: [] };
+      return leaseSchema.parse({ ...blank, isKept: true, isUnreadable: true });
+    }
+  }
+
+  /** Whether it may be leased under this id, which begins with its name. */
+  mayBe(id: string): boolean {
+    if (!id.startsWith(`${this.name}-`)) return false;
+    const lease = this.lease();
+    return lease?.id === id || lease?.isUnreadable === true;
   }
 
   mark(state: Lease | 'idle' | 'dirty'): void {
     if (state === 'idle') return writeFileSync(join(this.#state, 'idle'), '');
-    if (state !== 'dirty') return writeWhole(join(this.#state, 'lease'), JSON.stringify(state));
+    if (state !== 'dirty')
+      return writeWhole(join(this.#state, 'lease'), JSON.stringify({ tree: this.filledWith, ...state }));
     for (const name of ['idle', 'lease']) rmSync(join(this.#state, name), { force: true });
   }
 
   /** Writes only the files that differ from the tree, which also restores those that the last run changed. */
   async fill(tree: Tree, signal?: AbortSignal): Promise<void> {
+    if (existsSync(this.root)) await this.#requireSoundIndex();
     mkdirSync(this.root, { recursive: true });
     await this.#store.git(['read-tree', '--reset', '-u', tree], { on: this, signal });
     this.filledWith = tree;
   }
 
+  /** Git does not notice every kind of damage. An index that this process has written needs no check. */
+  async #requireSoundIndex(): Promise<void> {
+    if (!this.filledWith && !(await hasSoundChecksum(this.index))) throw new Error(`${this.index} is damaged.`);
+  }
+
   async wipe(): Promise<void> {
+    await this.#requireSoundIndex();
     dropEntry(this.#store.home, this.root);
     rmSync(`${this.index}.lock`, { force: true });
     // Each lease begins by writing the file of excludes, so without one no run has been here.

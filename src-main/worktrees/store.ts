@@ -1,29 +1,38 @@
 import { hash } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { messageOf, ProblemError } from '../../src-shared/problem';
+import { batched } from '../common/batched';
 import { waitForLock } from '../storage/file-lock';
-import { randomName, removeAll, writeWhole } from './files';
+import { namesIn, randomName, removeAll, writeWhole } from './files';
 import { git, NO_USER_CONFIG, requireGit, type GitOptions, type GitResult } from './git';
 import type { Home } from './home';
 import { looseForm } from './loose-object';
+import { objectSyncer } from './object-sync';
+import { statOf } from './paths';
+import { lossNote, prepareStore, removeDamagedObjects, wasCutOff } from './store-checks';
 import type { Tree } from './worktrees';
 
-/** These outrank the project's own attributes, so that what goes in and comes out is the bytes on disk. */
-const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding !diff !merge !conflict-marker-size\n';
-const CONFIG = `[core]
-	compression = 1
-	ignoreCase = false
-	quotePath = false
-[checkout]
-	workers = 0
-[gc]
-	auto = 0
-[index]
-	version = 2
-[merge]
-	directoryRenames = false
-`;
+/** How git's commands tell of an object that they cannot find or read. */
+const LOST_OBJECT =
+  /corrupt|inflate|is empty|packfile|missing|(bad|invalid) (tree|object|file)|not a (valid|tree)|(unable to|failed to|could not|cannot) (read|unpack|parse)|can merge/i;
+const OBJECT_ID = /\b[0-9a-f]{40}\b/g;
+
+/** Objects that some work needs are gone for good. */
+export class LostObjects extends ProblemError {
+  constructor(store: Store, cause: string) {
+    super(
+      `Muster's copy of some files of this work is lost, and the project no longer has them. Other work is not affected. Discard this work and ask for it again, or restore ${store.dir} from a backup. (${cause})`,
+    );
+  }
+}
+
+/** Objects to write again: those that these ids lead to, and those in these folders' indexes. */
+export interface Wanted {
+  ids: readonly string[];
+  folders: readonly Tracked[];
+}
 
 /** A folder, and the index in which the store tracks it. */
 export interface Tracked {
@@ -33,13 +42,22 @@ export interface Tracked {
 
 type StoreOptions = Omit<GitOptions, 'cwd'> & { on?: Tracked };
 
-/** A project's private bare repository. It owns every object that it needs, and only `collect` deletes any. */
+/** A project's private bare repository. It owns every object that it needs, and only its upkeep deletes any. */
 export class Store {
   readonly home: Home;
   readonly key: string;
   readonly dir: string;
-  /** The trees that this process has handed out. */
+  /** The trees that this process has handed out, and that no log may name yet. */
   readonly pinned = new Set<Tree>();
+  /** Waits until every object written so far is on the disk. Callers share the work. */
+  readonly sync: () => Promise<void>;
+  /** Writes lost objects again, and returns those that it cannot. The project sets it, since only it has their content. */
+  restore: ((wanted: Wanted) => Promise<string[]>) | undefined;
+  /** Counts the times that objects were deleted. A tree that was remembered before then may be gone. */
+  collections = 0;
+  /** Counts the jobs that have begun. */
+  uses = 0;
+  readonly #wanted: Wanted[] = [];
   #opened: Promise<void> | undefined;
   readonly #jobs = new Set<Promise<unknown>>();
   #alone: Promise<unknown> = Promise.resolve();
@@ -48,10 +66,12 @@ export class Store {
     this.home = home;
     this.key = key;
     this.dir = join(home.stores, key);
+    this.sync = objectSyncer(this.dir);
   }
 
   /** Runs a job during which no object is deleted. */
   use<T>(job: () => Promise<T>): Promise<T> {
+    this.uses++;
     const work = this.#ready()
       .then(job)
       .finally(() => this.#jobs.delete(work));
@@ -64,18 +84,75 @@ export class Store {
     await Promise.allSettled([...this.#jobs, this.#alone]);
   }
 
-  /** Runs a job only if this process is not using the store, and keeps every process from starting to. */
-  async whenIdle(job: () => Promise<void>): Promise<void> {
-    if (this.#jobs.size > 0) return;
-    const done = this.#alone.then(async () => {
-      using _gate = await this.#gate();
-      await job();
-    });
-    this.#alone = done.catch(() => {});
-    await done;
+  get isInUse(): boolean {
+    return this.#jobs.size > 0;
   }
 
-  git(args: readonly string[], { on, env, ...options }: StoreOptions = {}): Promise<GitResult> {
+  /** Whether another live process has it open, and so may hold trees that no log names yet. */
+  isOpenElsewhere(): boolean {
+    return namesIn(join(this.dir, 'users')).some((id) => this.home.isOtherLiveProcess(id));
+  }
+
+  /** Changes whenever this process uses the store, and whenever any process opens or closes it. */
+  activity(): string {
+    return `${this.uses} ${statOf(join(this.dir, 'users'))?.mtimeNs}`;
+  }
+
+  /**
+   * Runs a job that deletes objects, while no process can start to use the store. It does so only if none has since
+   * `activity` was read, and says whether it did.
+   */
+  async whileUnused(activity: string, job: () => Promise<void>): Promise<boolean> {
+    if (this.isInUse) return false;
+    const done = this.#alone.then(async () => {
+      using _gate = await this.#gate();
+      if (this.activity() !== activity || this.isOpenElsewhere()) return false;
+      this.collections++;
+      await job();
+      if (!existsSync(this.dir)) this.#opened = undefined;
+      return true;
+    });
+    this.#alone = Promise.allSettled([done]);
+    return done;
+  }
+
+  /** A command that fails for a lost object is run again, once that has been restored. */
+  async git(args: readonly string[], options: StoreOptions = {}): Promise<GitResult> {
+    const [first] = await Promise.allSettled([this.#run(args, options)]);
+    const isFailure = first.status === 'rejected';
+    const complaint = isFailure ? messageOf(first.reason) : first.value.exitCode === 0 ? '' : first.value.stderr;
+    if (this.restore && !options.signal?.aborted && LOST_OBJECT.test(complaint)) {
+      const ids = [...args, options.input ?? '', complaint].join(' ').match(OBJECT_ID) ?? [];
+      const lost = await this.mend({ ids, folders: options.on && args[0] === 'write-tree' ? [options.on] : [] });
+      // Output that was handed over as it came cannot be handed over again.
+      if (!options.read) {
+        return this.#run(args, options).catch((error: unknown) => {
+          throw lost.length > 0 && LOST_OBJECT.test(messageOf(error)) ? new LostObjects(this, messageOf(error)) : error;
+        });
+      }
+    }
+    if (isFailure) throw first.reason;
+    return first.value;
+  }
+
+  /** Clears away damaged objects, and writes again what is wanted. Returns the ids that are still lost. */
+  mend(wanted: Wanted): Promise<string[]> {
+    this.#wanted.push(wanted);
+    return this.#mendWanted();
+  }
+
+  /** A fan-out's runs all meet the same damage, and share its mending. */
+  readonly #mendWanted = batched(async () => {
+    const all = this.#wanted.splice(0);
+    {
+      using _gate = await this.#gate();
+      await removeDamagedObjects(this.dir, true);
+    }
+    const ids = all.flatMap((each) => each.ids);
+    return (await this.restore?.({ ids, folders: all.flatMap(({ folders }) => folders) })) ?? ids;
+  });
+
+  #run(args: readonly string[], { on, env, ...options }: StoreOptions): Promise<GitResult> {
     const place = on && { GIT_WORK_TREE: on.root, GIT_INDEX_FILE: on.index };
     return git(args, {
       ...options,
@@ -128,17 +205,19 @@ export class Store {
   async #open(): Promise<void> {
     const user = this.home.enter();
     using _gate = await this.#gate();
-    const attributes = join(this.dir, 'info', 'attributes');
-    // The attributes come last, so a store whose making was cut short is made again.
-    if (!existsSync(attributes)) {
-      for (const name of ['info', 'users', 'private']) await mkdir(join(this.dir, name), { recursive: true });
-      for (const name of ['config', 'config.lock', 'HEAD.lock']) await rm(join(this.dir, name), { force: true });
-      await this.git(['init', '--quiet', '--bare', '--template=', '--object-format=sha1'], {
-        env: { GIT_DEFAULT_REF_FORMAT: 'files' },
-      });
-      await writeFile(join(this.dir, 'config'), CONFIG, { flag: 'a' });
-      writeWhole(attributes, ATTRIBUTES);
+    const users = join(this.dir, 'users');
+    // Settling a landing opens the store a second time, perhaps while the first is in use.
+    if (existsSync(join(users, user))) return;
+    await prepareStore(this.dir);
+    if (wasCutOff(this.home, this.dir)) {
+      writeFileSync(lossNote(this.dir), '');
+      // An idle folder's files may not have reached the disk. Without its mark and its index, it is made anew.
+      for (const slot of namesIn(join(this.dir, 'slots')).map((name) => join(this.dir, 'slots', name))) {
+        if (existsSync(join(slot, 'lease'))) continue;
+        for (const name of ['idle', 'index']) rmSync(join(slot, name), { force: true });
+      }
     }
-    await writeFile(join(this.dir, 'users', user), '');
+    await removeDamagedObjects(this.dir, false);
+    writeFileSync(join(users, user), '');
   }
 }

@@ -1,43 +1,50 @@
 import { existsSync } from 'node:fs';
-import { copyFile, link, mkdir, readdir, rm } from 'node:fs/promises';
+import { copyFile, link, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, ProblemError } from '../../src-shared/problem';
 import { within } from '../common/within';
-import { namesIn, removeAll, writeWhole } from './files';
-import { linesOf } from './git';
-import { dropEntry, landedEntries, openEntries, openEntry, writeEntry } from './journal';
+import { collect } from './collect';
+import { dropEntry, openEntry, writeEntry } from './journal';
+import { hasGrown, packAll, waitForPackLock } from './packing';
+import { statOf } from './paths';
 import { placeAt, recordedPrefix, recordPrefix } from './place';
 import type { Pool } from './pool';
+import type { Slot } from './slot';
 import type { Store } from './store';
-import type { Tree } from './worktrees';
+import type { StoreUpkeep } from './worktrees';
 
-/** Deletes the objects that nothing needs. A store that another process has open is left alone: its trees are in use. */
-export function collect(store: Store, pool: Pool, keep: ReadonlySet<Tree>): Promise<void> {
-  const { home } = store;
-  return store.whenIdle(async () => {
-    const users = join(store.dir, 'users');
-    if (!existsSync(join(store.dir, 'info', 'attributes')) || namesIn(users).some((id) => home.isOtherLiveProcess(id)))
-      return;
-    const open = openEntries(home).filter((entry) => entry.store === store.key);
-    if (open.length > 0) return;
-    const roots = new Set([...keep, ...store.pinned]);
-    for (const { applied } of landedEntries(home)) roots.add(applied.base).add(applied.result);
-    for (const slot of pool.leased().filter(({ root }) => existsSync(root))) {
-      await rm(`${slot.index}.lock`, { force: true });
-      roots.add(await store.writeTree(slot));
-    }
-    const input = [...roots].map((tree) => `${tree}\n`).join('');
-    const found = linesOf(await store.git(['cat-file', '--batch-check=%(objectname)'], { input }));
-    const refs = found.filter((line) => !line.includes(' ')).map((tree) => `${tree} refs/kept/${tree}\n`);
-    writeWhole(join(store.dir, 'packed-refs'), refs.join(''));
-    // A killed merge leaves its two refs behind.
-    for (const name of namesIn(join(store.dir, 'refs'))) await removeAll(join(store.dir, 'refs', name));
-    await removeAll(join(store.dir, 'tmp'));
-    // The index holds on to the latest snapshot, which is worth its space only while the project is open.
-    if (store.pinned.size === 0) await rm(join(store.dir, 'index'), { force: true });
-    await store.git(['repack', '-a', '-d', '-q', '-n', '--window=0', '--no-write-bitmap-index']);
-    await store.git(['prune', '--expire=now']);
-  });
+export function upkeepOf(store: Store, pool: Pool): StoreUpkeep {
+  let measuredAt = 0;
+  return {
+    key: store.key,
+    lastOpenedAt: () => Number((statOf(join(store.dir, 'users')) ?? statOf(store.dir))?.mtimeMs ?? Date.now()),
+    async hasGrown() {
+      // Only use makes a store grow, and the process that uses it looks after it.
+      const { uses } = store;
+      if (uses === measuredAt || !existsSync(store.dir)) return false;
+      if (await hasGrown(store)) return true;
+      if (!store.isInUse) measuredAt = uses;
+      return false;
+    },
+    pack: (signal) => packAll(store, signal),
+    unpin: () => store.pinned.clear(),
+    collect: (collection) => collect(store, pool, collection),
+    expireWorktrees: () => pool.expire(),
+    async removeUnclaimed(read, unnamed) {
+      // Only a lease that was there before the logs were read can be judged by them.
+      const leases = new Set(pool.others().flatMap((slot) => slot.lease()?.id ?? []));
+      const claims = leases.size > 0 && (await read());
+      if (!claims) return;
+      const isUnclaimed = (slot: Slot): boolean => {
+        const lease = slot.lease();
+        if (!lease || !leases.has(lease.id)) return false;
+        if (!lease.isUnreadable) return (claims.get(lease.id) ?? unnamed) === 'released';
+        const about = [...claims].flatMap(([id, claim]) => (slot.mayBe(id) ? claim : []));
+        return (about.length > 0 ? about : [unnamed]).every((claim) => claim === 'captured' || claim === 'released');
+      };
+      await pool.remove(isUnclaimed);
+    },
+  };
 }
 
 /** Objects never change, so two stores can share their files. */
@@ -56,10 +63,10 @@ async function shareFiles(from: string, to: string): Promise<void> {
 /** Gives the store of a project's new place all that the store of its old place has. */
 export async function carryOver(from: { store: Store; dir: string }, to: { store: Store; dir: string }): Promise<void> {
   const { home } = to.store;
-  const prefix = recordedPrefix(from.store);
+  const prefix = await recordedPrefix(from.store, from.dir);
   if (prefix === null || from.store === to.store) return;
   const place = placeAt(to.dir, prefix);
-  if (within(place.root, to.dir) !== prefix || (recordedPrefix(to.store) ?? prefix) !== prefix) {
+  if (within(place.root, to.dir) !== prefix || ((await recordedPrefix(to.store, to.dir)) ?? prefix) !== prefix) {
     throw new ProblemError(
       `${to.dir} does not have the place in its repository that ${from.dir} had, so earlier work would land in the ` +
         'wrong folders. Move it back to land that work, or start a new conversation here.',
@@ -68,8 +75,9 @@ export async function carryOver(from: { store: Store; dir: string }, to: { store
   }
   await from.store.use(() =>
     to.store.use(async () => {
+      using _lock = await waitForPackLock(from.store);
       for (const name of ['objects', 'private']) await shareFiles(join(from.store.dir, name), join(to.store.dir, name));
-      recordPrefix(to.store, prefix);
+      await recordPrefix(to.store, prefix);
       for (const tree of from.store.pinned) to.store.pin(tree);
     }),
   );

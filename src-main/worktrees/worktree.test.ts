@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { free } from './testing/free';
 import {
   checkout,
   commit,
@@ -146,7 +147,7 @@ test("a dead process's worktree can be reclaimed with its work, and a live one's
   expect(await next.project(dir).reclaim(kept.id)).toBeNull();
   await manager[Symbol.asyncDispose]();
   await next.sweep(new Set([kept.id]));
-  await next.free(new Set());
+  await free(next);
   expect(await next.project(dir).reclaim(dropped.id)).toBeNull();
   await using reclaimed = (await next.project(dir).reclaim(kept.id))!;
   await land(next.project(dir), { base, result: (await reclaimed.capture([])).tree });
@@ -161,7 +162,7 @@ test('a worktree whose capture failed is kept, through a sweep and a clean-up', 
   expect((await worktree.capture([])).leftOut).toEqual(['huge']);
   await worktree[Symbol.asyncDispose]();
   await manager.sweep(new Set());
-  await manager.free(new Set());
+  await free(manager);
   expect(read(worktree.dir, 'a.txt')).toBe('precious');
   expect((await project.reclaim(worktree.id))?.root).toBe(worktree.root);
 });
@@ -170,13 +171,13 @@ test('freeing space deletes idle folders and unwanted trees, but none that is ke
   const { project, manager, start, dir } = opened({ 'a.txt': 'a' });
   const [wanted, unwanted] = [await work(project, { 'a.txt': 'wanted' }), await work(project, { 'a.txt': 'unwanted' })];
   const next = start();
-  await next.free(new Set());
-  await manager.free(new Set());
+  await free(next);
+  await free(manager);
   expect(await project.diff(unwanted)).toContain('+unwanted');
   await project.warm(2);
   await manager[Symbol.asyncDispose]();
   const before = await next.diskUsage();
-  await next.free(new Set([wanted.base, wanted.result]));
+  await free(next, [wanted.base, wanted.result]);
   expect(await next.diskUsage()).toBeLessThan(before);
   expect(next.project(dir).hasWarmWorktree()).toBe(false);
   await expect(next.project(dir).diff(unwanted)).rejects.toThrow(/git diff-tree failed/);
@@ -191,7 +192,7 @@ test('an aborted checkout leaves no folder taken', async () => {
     'stop',
   );
   await expect(project.checkout('1'.repeat(40), { link: false })).rejects.toThrow(/read-tree failed/);
-  await manager.free(new Set());
+  await free(manager);
   expect(contents(join(home, 'worktrees'))).toEqual({});
 });
 

@@ -1,7 +1,7 @@
 import type { FilePreview } from '../../src-shared/record';
 import type { Captured, Change, FileChange } from '../../src-shared/runs';
 
-/** The id of a tree in a project's store. Every tree that these calls return is pinned until `free` lets it go. */
+/** The id of a tree in a project's store. Every tree that these calls return is pinned until `unpin` lets it go. */
 export type Tree = string;
 
 /** A folder that can be snapshotted and landed in: the project, or a worktree. Paths are relative to `dir`. */
@@ -156,12 +156,14 @@ export interface Worktree extends Folder, AsyncDisposable {
 export interface Project extends Folder {
   /** Takes a folder from the pool, and gives it the tree and the user's ignored files. */
   checkout(tree: Tree, options: CheckoutOptions): Promise<Worktree>;
+  /** Throws what `snapshot` would about git, the folder or its size, and copies nothing. */
+  requireFits(): Promise<void>;
   /** Whether `checkout` would find a folder ready. */
   hasWarmWorktree(): boolean;
   /** Snapshots, and fills the pool to `count` in the background. Never rejects. */
   warm(count: number): Promise<void>;
-  /** Takes over a worktree that a dead process held. Null when it is gone. */
-  reclaim(worktreeId: string): Promise<Worktree | null>;
+  /** Takes over a worktree that a dead process held. Null when it is gone. `tree` is what its run began with. */
+  reclaim(worktreeId: string, tree?: Tree): Promise<Worktree | null>;
   /** The ids of the worktrees that runs hold, or held when their process died. It needs no git. */
   leased(): string[];
   /** Applies a change to a tree, touching no folder. */
@@ -196,6 +198,36 @@ export interface Worktrees extends AsyncDisposable {
   /** Returns to the pool the worktrees of dead processes, but for those in `keep`. */
   sweep(keep: ReadonlySet<string>): Promise<void>;
   diskUsage(): Promise<number>;
-  /** Deletes the idle worktrees, and every tree that is not in `keep` or in use by a live process. */
-  free(keep: ReadonlySet<Tree>): Promise<void>;
+  stores(): StoreUpkeep[];
+  /** Finishes deleting the stores that a killed process had begun to. */
+  emptyTrash(): Promise<void>;
+}
+
+/** What a log last says of a worktree: that a run took it, was captured from it, needs it kept, or has given it up. */
+export type Claim = 'unsaved' | 'captured' | 'kept' | 'released';
+
+export interface Collection {
+  /** The ids to keep, among which may be any that name nothing. Null calls the collection off. */
+  needed(this: void): Promise<ReadonlySet<string> | null>;
+  /** Also deletes what only saves time: the idle worktrees and the latest snapshot. */
+  isThorough: boolean;
+  signal: AbortSignal;
+}
+
+/** What keeps one project's store and worktrees from growing. */
+export interface StoreUpkeep {
+  readonly key: string;
+  lastOpenedAt(): number;
+  /** Whether this process has made it grow enough to be worth packing. */
+  hasGrown(): Promise<boolean>;
+  /** Makes it smaller without deleting any tree, so it may be in use. */
+  pack(signal: AbortSignal): Promise<void>;
+  /** Lets go of the trees that this process has handed out. */
+  unpin(): void;
+  /** Deletes every tree that is neither needed nor pinned. False if it must wait, because the store is in use. */
+  collect(collection: Collection): Promise<boolean>;
+  /** Deletes the worktrees that have long been idle. */
+  expireWorktrees(): Promise<void>;
+  /** Deletes the leased worktrees that no run needs. `read` gives the claims by id, and `unnamed` stands for a missing one. */
+  removeUnclaimed(read: () => Promise<ReadonlyMap<string, Claim> | undefined>, unnamed: Claim): Promise<void>;
 }

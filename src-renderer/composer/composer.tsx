@@ -1,5 +1,5 @@
 import { ArrowUp, Paperclip, Square } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import type { Problem } from '../../src-shared/problem';
 import { useApp } from '../app/app-store';
@@ -66,6 +66,11 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
     restoreDraft(conversationId, text, draft);
     setRefusal({ problem: sent.problem, circumstances });
   }
+
+  const isTyping = text !== '';
+  useEffect(() => {
+    if (isTyping) void call('project.warm', { conversationId });
+  }, [isTyping, conversationId]);
 
   function stop(): Promise<unknown> {
     focusMessageBox();

@@ -18,7 +18,10 @@ export function StorageSection(): ReactNode {
       <Section title="Storage">
         <ActionRow
           label={usage ? `${formatBytes(usage.bytes)} used` : problem ? 'Not measured' : 'Measuring…'}
-          help={problem?.message ?? 'Snapshots and spare worktrees. Freeing them keeps all work that has not landed.'}
+          help={
+            problem?.message ??
+            'Snapshots and spare worktrees. What nothing needs is freed by itself, and work that has not landed is kept.'
+          }
         >
           <Button onClick={() => free(false)}>Free space</Button>
         </ActionRow>

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { createWorktrees } from '../manager';
+import { free } from './free';
 
 const { home, dir } = JSON.parse(process.argv[2]!);
 // Root can read and write anything.
@@ -28,6 +29,6 @@ for (const name of ['unreadable', 'read-only/new', 'locked/new']) {
   outcomes.push([await landing.then(({ kind }) => kind, String), fs.readFileSync(join(dir, 'a.txt'), 'utf8')]);
   fs.chmodSync(join(worktree.dir, 'locked'), 0o500);
 }
-await manager.free(new Set());
+await free(manager);
 for (const name of ['unreadable', 'closed']) fs.chmodSync(join(dir, name), 0o700);
 console.log(JSON.stringify({ seen, outcomes, isWarm: project.hasWarmWorktree() }));

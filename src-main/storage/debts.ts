@@ -1,0 +1,37 @@
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** What a deleted conversation has left: text in the database, or files in the store with this key. */
+export interface Debt {
+  conversationId: string;
+  /** `TEXT`, or a store's key. */
+  place: string;
+}
+
+export const TEXT = 'text';
+
+/** What deleting conversations has yet to free. Each is an empty file, so that any process can do it, at any launch. */
+export class Debts {
+  readonly #folder: string;
+
+  constructor(home: string) {
+    this.#folder = join(home, 'deleted');
+  }
+
+  add({ conversationId, place }: Debt): void {
+    mkdirSync(this.#folder, { recursive: true });
+    writeFileSync(join(this.#folder, `${conversationId}.${place}`), '');
+  }
+
+  all(): Debt[] {
+    mkdirSync(this.#folder, { recursive: true });
+    return readdirSync(this.#folder).flatMap((name) => {
+      const [, conversationId, place] = /^([\w-]+)\.(text|[0-9a-f]{16})$/.exec(name) ?? [];
+      return conversationId && place ? { conversationId, place } : [];
+    });
+  }
+
+  settle({ conversationId, place }: Debt): void {
+    rmSync(join(this.#folder, `${conversationId}.${place}`), { force: true });
+  }
+}
