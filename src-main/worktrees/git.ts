@@ -20,6 +20,11 @@ const INHERITED = ['GIT_EXEC_PATH', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'G
 /** The variables by which git and its configuration are found. */
 const TELLING = ['PATH', 'HOME', 'XDG_CONFIG_HOME', ...INHERITED];
 const ALWAYS = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null', '-c', 'core.longpaths=true'];
+/**
+ * Git sets up zlib anew for each file, and glibc gives that memory back to the system every time. With room to spare on
+ * the heap, taking in many small files costs a third as much. Other C libraries ignore this.
+ */
+const KEEP_HEAP = { MALLOC_TOP_PAD_: String(4 * 1024 ** 2) };
 /** Tells whoever listens, as the benchmark does, of each command that is run. */
 const STARTS = channel('muster:git');
 
@@ -136,7 +141,7 @@ export async function git(args: readonly string[], options: GitOptions): Promise
     program: 'git',
     args: [...ALWAYS, ...config, ...args],
     inherited: inheritedEnvironment(),
-    env: { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...options.env },
+    env: { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...KEEP_HEAP, ...options.env },
     cwd,
     input,
     signal,
