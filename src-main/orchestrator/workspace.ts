@@ -44,6 +44,7 @@ export class Workspace {
 
   /** Takes a worktree ahead of need, if the pool has one ready. */
   async prepare(): Promise<void> {
+    if (this.#start) this.#tellWhatIsGone();
     if (!(await this.#start)) return;
     // Its files must be captured at its end, even if it calls no tool.
     if (!this.#closed && keptWorktree(this.#team.journal, this.#runId)) await this.#desk();
@@ -161,7 +162,7 @@ export class Workspace {
         start: ready,
       });
       this.#opened = { desk, start: ready };
-      this.#tellWhatIsMissing(desk.worktree, kept !== null);
+      this.#tellWhatIsMissing(desk.worktree);
       return desk;
     } catch (error) {
       await desk[Symbol.asyncDispose]();
@@ -179,29 +180,39 @@ export class Workspace {
     if (worktree) return { worktree, start: startOfKept(journal, kept) };
     dropKept(journal, this.#runId);
     journal.warn(this.#runId, KEPT_IS_GONE);
-    const text =
-      'The folder in which you last worked is gone. You have your files as they were last saved, so check them.';
-    journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
+    this.#tell(
+      'The folder in which you last worked is gone. You have your files as they were last saved, so check them.',
+    );
     return null;
   }
 
-  #tellWhatIsMissing({ missing }: Worktree, isKept: boolean): void {
+  /** A run that has worked before hears of this ahead of its first step, so that it does not count on what is gone. */
+  #tellWhatIsGone(): void {
     const { journal } = this.#team;
-    const { change, evidence, sealedFiles } = journal.run(this.#runId);
-    const unsaved = isKept ? [] : (change?.unsaved ?? []);
-    const isFirst = journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken').length === 1;
-    const lines = [
-      isFirst &&
-        missing.length > 0 &&
-        `Your copy lacks these ignored files of the user's, which look like secrets or are very large: ${listSome(missing, 12)}. If you need one, say so in your summary.`,
-      !isFirst &&
-        evidence.commands.length > 0 &&
+    const { change, evidence } = journal.run(this.#runId);
+    const unsaved = keptWorktree(journal, this.#runId) ? [] : (change?.unsaved ?? []);
+    this.#tell(
+      evidence.commands.length > 0 &&
         'Your shell is new, and your jobs and all that you wrote outside the project are gone.',
       unsaved.length > 0 &&
         `What you had built or installed in ${listSome(unsaved, 12)} is gone, so do that again if you need it.`,
-    ].filter((line) => line !== false);
-    if (lines.length > 0 && !sealedFiles)
-      journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text: lines.join('\n') });
+    );
+  }
+
+  #tellWhatIsMissing({ missing }: Worktree): void {
+    const taken = this.#team.journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken');
+    this.#tell(
+      taken.length === 1 &&
+        missing.length > 0 &&
+        `Your copy lacks these ignored files of the user's, which look like secrets or are very large: ${listSome(missing, 12)}. If you need one, say so in your summary.`,
+    );
+  }
+
+  #tell(...lines: (string | false)[]): void {
+    const { journal } = this.#team;
+    const text = lines.filter((line) => line !== false).join('\n');
+    if (text && !journal.run(this.#runId).sealedFiles)
+      journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
   }
 
   /** What the set-up command writes is not the run's work, so it joins the base. */

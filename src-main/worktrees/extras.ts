@@ -1,12 +1,13 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { within } from '../common/within';
+import { repositoryFinder } from './committed';
 import { writeWhole, type Size } from './files';
-import { fields } from './git';
+import { fields, git, joinFields } from './git';
 import { isBuilt, isCompiled, kindOfFolder, type IgnoredKind } from './ignored-kinds';
 import { includedAmong } from './includes';
 import { isReadable } from './indexing';
-import { isUnder, onDisk, parentsOf, toText, type Place } from './paths';
+import { isUnder, onDisk, parentsOf, toText, type GitPath, type Place } from './paths';
 import { projectIndex } from './project-snapshot';
 import { isEnvFile, isSecretFolder, looksSecret } from './secrets';
 import { STAGE_PREFIX } from './staging';
@@ -37,6 +38,22 @@ export interface Extras {
   secrets: string[];
 }
 
+/** Of these paths, those that a submodule or a nested repository ignores by rules that the outer one does not read. */
+async function ignoredWhereNested(root: string, paths: readonly GitPath[]): Promise<Set<GitPath>> {
+  const ignored = new Set<GitPath>();
+  for (const [top, group] of Map.groupBy(paths, repositoryFinder(root))) {
+    if (!top) continue;
+    const { stdout } = await git(['check-ignore', '-z', '--stdin'], {
+      cwd: join(root, toText(top)),
+      input: joinFields(group.map((path) => `./${path.slice(top.length)}`)),
+      // A nested repository may be broken, and then has no rules of its own.
+      exitCodes: [0, 1, 128],
+    });
+    for (const path of fields(stdout)) ignored.add(top + path.slice('./'.length));
+  }
+  return ignored;
+}
+
 /** The ignored paths that the latest snapshot does not cover. A folder with nothing covered in it is one entry. */
 async function ignoredPaths(store: Store, place: Place, excludes: Promise<Buffer>, on: Tracked): Promise<string[]> {
   const list = async (...options: string[]): Promise<string[]> => {
@@ -49,7 +66,8 @@ async function ignoredPaths(store: Store, place: Place, excludes: Promise<Buffer
   const rules = join(store.dir, 'excludes');
   writeWhole(rules, await excludes);
   const newer = await list(`--exclude-from=${rules}`, '--exclude-per-directory=.gitignore');
-  const unwanted = new Set(newer.flatMap((path) => [...parentsOf(path), path]));
+  const nested = await ignoredWhereNested(place.root, newer);
+  const unwanted = new Set(newer.filter((path) => !nested.has(path)).flatMap((path) => [...parentsOf(path), path]));
   const hidden = store.home.pathsIn(place.root);
   return uncovered
     .filter((path) => !unwanted.has(path) && !isUnder(path, hidden) && isReadable(onDisk(place.root, path)))

@@ -55,9 +55,10 @@ test("a new file in a nested repository goes by that repository's rules alone", 
   const { dir, open } = world();
   repository(dir, { '.gitignore': '*.dat\nlib/\n' });
   repository(join(dir, 'inner'), { '.gitignore': '*.o\n', 'a.dat': 'a' });
-  write(dir, { 'inner/.git/info/exclude': 'scratch\n' });
+  write(dir, { 'inner/.git/info/exclude': 'scratch\nlocal\n', 'inner/local': 'mine' });
   const project = open();
   const change = await work(project, (worktree) => {
+    expect(contents(worktree.dir)).toHaveProperty(['inner/local'], 'mine');
     const names = ['b.dat', 'inner/b.dat', 'inner/lib/c', 'inner/c.o', 'inner/scratch'];
     write(worktree.dir, Object.fromEntries(names.map((name) => [name, name])));
   });

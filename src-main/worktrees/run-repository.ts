@@ -108,10 +108,17 @@ export async function describeRepository(store: Store, root: string): Promise<st
         places.push(`in ${plural(loose.length, 'commit')} on no branch (${loose[0]?.slice(0, 10)})`);
     });
   }
+  const first = moves.map((line) => /\tcheckout: moving from (\S+) to /.exec(line)?.[1]).find(Boolean);
+  const branch = /^ref: refs\/heads\/(.+)/.exec(current)?.[1];
+  const isUsers = plainText(join(gitDir, 'packed-refs')).includes(` refs/heads/${branch}\n`);
   const unfinished = Object.entries(UNFINISHED).find(([name]) => statOf(join(gitDir, name)))?.[1];
   return [
     places.length > 0 &&
       `It left work ${places.join(' and ')}, which is no part of its change. It gets that back when it is resumed or sent a message.`,
+    isUsers &&
+      first !== undefined &&
+      first !== branch &&
+      `It switched from ${first} to the git branch ${branch}, so its change includes the differences between them.`,
     unfinished !== undefined &&
       `It ended in the middle of a git ${unfinished}, so its change may be incomplete or hold conflict markers. Resume it to finish.`,
   ].filter((note) => note !== false);
