@@ -9,7 +9,10 @@ const OWN_PROCESS = [
   'src-main/tools/web/proxy.test.ts',
 ];
 /** These need heavy real parts, so `npm run test:real` runs them and `npm test` does not. */
-const REAL = ['src-main/terminals/{containers,desktop-network,killed-owner}.test.ts'];
+const REAL = [
+  'src-main/orchestrator/interrupted-work.test.ts',
+  'src-main/terminals/{containers,desktop-network,killed-owner}.test.ts',
+];
 
 export default defineConfig({
   test: {

@@ -37,18 +37,17 @@ function inheritedBy(journal: Journal, run: Run, { base, builtOn, beforeSetUp }:
 
 function questionAbout(journal: Journal, runId: string, start: Start, isResetting = false): Omit<Question, 'change'> {
   const run = journal.run(runId);
-  const applied = journal.events.flatMap((event) => {
-    if (event.type === 'project_edited') return { ...event.change, paths: event.paths };
-    const isInProject = event.type === 'landing_changed' && event.landing.inProject !== false;
-    return (isInProject && event.landing.state === 'landed' && event.landing.applied) || [];
-  });
   const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
   const commands = [run, ...family].flatMap(({ evidence }) => evidence.commands);
-  return {
-    head: start.head,
-    byAgents: [...applied, ...inheritedBy(journal, run, start)],
-    mayBeReset: isResetting || commands.some(({ command }) => RESETS.test(command)),
-  };
+  const mayBeReset = isResetting || commands.some(({ command }) => RESETS.test(command));
+  const applied = journal.record
+    .filter(({ kind, inProject }) => inProject && (kind === 'landing' || kind === 'edit'))
+    .map(({ change, files, unproven }) => {
+      // What changed during a command of the main agent's may be the user's, so git must not sweep it away unseen.
+      const doubted = new Set(mayBeReset ? unproven : []);
+      return { ...change, paths: files.map(({ path }) => path).filter((path) => !doubted.has(path)) };
+    });
+  return { head: start.head, byAgents: [...applied, ...inheritedBy(journal, run, start)], mayBeReset };
 }
 
 /** The files in which a run's change takes back the user's uncommitted work. If that cannot be told, those in which it may. */

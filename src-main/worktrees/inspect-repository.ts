@@ -10,7 +10,7 @@ import { walk } from './walk';
 const PATIENCE_MS = 30_000;
 const FAR_FUTURE = new Date('2037-01-01');
 
-export type RunGit = (args: readonly string[], options?: Partial<GitOptions>) => Promise<GitResult>;
+type RunGit = (args: readonly string[], options?: Partial<GitOptions>) => Promise<GitResult>;
 
 /** The folder that holds a checkout's HEAD and index. A submodule's is elsewhere. */
 export function gitDirOf(root: string): string {

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { streamBlobs } from './blobs';
 import { committedFiles, convertedFiles, repositoryFinder, stagedFiles } from './committed';
 import { differenceOf, type Edit, type Version } from './differences';
 import { fields, git, gone } from './git';
-import { gitDirOf, inspectRepository, untouchedFiles, type RunGit } from './inspect-repository';
+import { gitDirOf, inspectRepository, untouchedFiles } from './inspect-repository';
 import { isSameText, reversesAnEdit, splitLines, withoutEdit, type Lines } from './line-edits';
 import { ownTurn } from './pacing';
 import { onDisk, shown, statOf, toText, type GitPath, type Place } from './paths';
@@ -75,42 +76,66 @@ function isClean(original: string, { path, from, to }: Edit, committed: Version 
 /** By id. Siblings that edit one file share the reading of it. */
 const texts = new Map<string, Promise<Lines>>();
 
-/** The lines of each blob, by its id. Those that are not remembered are read in one process. */
-async function readTexts(run: RunGit, versions: readonly (Version | null)[]): Promise<Map<string, Lines>> {
+type Contents = Map<string, string>;
+
+async function readFromGit(dir: string, ids: readonly string[]): Promise<Contents> {
+  const { stdout } = await git(['cat-file', '--batch'], { cwd: dir, input: ids.map((id) => `${id}\n`).join('') });
+  const contents: Contents = new Map();
+  for (let at = 0; at < stdout.length;) {
+    const start = stdout.indexOf('\n', at) + 1;
+    const [id = '', , size] = stdout.slice(at, start).split(' ');
+    if (size === undefined) throw new Error(`git cannot read the file ${id} in ${dir}.`);
+    contents.set(id, stdout.slice(start, start + Number(size)));
+    at = start + Number(size) + 1;
+  }
+  return contents;
+}
+
+async function readFromStore(store: Store, ids: readonly string[]): Promise<Contents> {
+  const contents: Contents = new Map();
+  await streamBlobs(
+    store,
+    ids.map((id) => ({ id })),
+    async ({ id }, parts) => {
+      contents.set(id, Buffer.concat(await Array.fromAsync(parts)).toString('latin1'));
+    },
+  );
+  return contents;
+}
+
+/** The lines of each blob, by its id. Those that are not remembered are read together. */
+async function readTexts(
+  read: (ids: readonly string[]) => Promise<Contents>,
+  versions: readonly (Version | null)[],
+): Promise<Map<string, Lines>> {
   const ids = [...new Set(versions.flatMap((version) => version?.id ?? []))];
   if (texts.size > REMEMBERED_TEXTS) texts.clear();
   const wanted = ids.filter((id) => !texts.has(id));
-  const read = async (): Promise<string[]> => {
-    const { stdout } = await run(['cat-file', '--batch'], { input: wanted.map((id) => `${id}\n`).join('') });
-    let at = 0;
-    return wanted.map(() => {
-      const start = stdout.indexOf('\n', at) + 1;
-      const size = Number(stdout.slice(at, start).split(' ')[2]);
-      if (Number.isNaN(size)) throw new Error(`git cannot read a file: ${stdout.slice(at, start).trim()}`);
-      at = start + size + 1;
-      return stdout.slice(start, start + size);
-    });
-  };
-  const reading = wanted.length > 0 ? read() : Promise.resolve([]);
-  reading.catch(() => texts.clear());
-  for (const [index, id] of wanted.entries())
-    texts.set(
-      id,
-      reading.then((contents) => splitLines(contents[index] ?? '')),
-    );
+  if (wanted.length > 0) {
+    const reading = read(wanted);
+    reading.catch(() => texts.clear());
+    for (const id of wanted)
+      texts.set(
+        id,
+        reading.then((contents) => splitLines(contents.get(id) ?? '')),
+      );
+  }
   return new Map(await Promise.all(ids.map(async (id) => [id, (await texts.get(id)) ?? []] as const)));
 }
 
 /** What agents have done to each of these files, the latest first. */
 async function agentsEdits({ store, place, byAgents }: Subject, paths: readonly GitPath[]): Promise<Edit[]> {
   const names = new Set(paths.map((path) => shown(place, path)));
-  const changes = byAgents.filter((change) => change.paths?.some((path) => names.has(path)) ?? true);
-  // A change whose trees were dropped cannot be told from the user's work, and so counts as theirs.
-  const edits = await Promise.allSettled(changes.toReversed().map((change) => editsOf(store, change)));
   const wanted = new Set(paths);
-  return edits
-    .flatMap((each) => (each.status === 'fulfilled' ? each.value : []))
-    .filter(({ path }) => wanted.has(path));
+  const edits = await Promise.allSettled(
+    byAgents.toReversed().map(async (change) => {
+      const own = change.paths && new Set(change.paths.filter((path) => names.has(path)));
+      const all = own?.size === 0 ? [] : await editsOf(store, change);
+      return all.filter(({ path }) => wanted.has(path) && (own?.has(shown(place, path)) ?? true));
+    }),
+  );
+  // A change whose trees were dropped cannot be told from the user's work, and so counts as theirs.
+  return edits.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
 }
 
 function isSame(a: Version | null, b: Version | null): boolean {
@@ -173,11 +198,11 @@ async function judge(
   }
 
   const ofGit = await readTexts(
-    (args, options) => git(args, { cwd: dir, ...options }),
+    (ids) => readFromGit(dir, ids),
     text.flatMap(({ saved }) => saved),
   );
   const ofStore = await readTexts(
-    (args, options) => store.git(args, options),
+    (ids) => readFromStore(store, ids),
     text.flatMap(({ users, from, to, mixed }) => [users, from, to, ...mixed.flatMap((edit) => [edit.from, edit.to])]),
   );
   const linesOf = (version: Version | null): Lines =>

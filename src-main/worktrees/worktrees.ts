@@ -112,7 +112,7 @@ export interface Question {
   change: Change;
   /** The commit that the user was on when its base was taken. */
   head: string | undefined;
-  /** What agents have put in its base, oldest first. `paths` spares reading a change that is about other files. */
+  /** What agents have put in its base, oldest first. With `paths`, only those files of a change count. */
   byAgents: readonly (Change & { paths?: readonly string[] })[];
   /** Whether its author ran a git command that puts files back, so that new lines may never have met the user's. */
   mayBeReset: boolean;
