@@ -7,6 +7,7 @@ export function CopyButton({ text, label }: { text: string; label: string }): Re
   const [copied, setCopied] = useState(false);
   return (
     <IconButton
+      data-repeatable
       icon={copied ? Check : Copy}
       label={copied ? 'Copied' : label}
       onClick={async () => setCopied((await act('app.copy', { text })).ok)}

@@ -4,5 +4,6 @@ import type { KeyboardEvent } from 'react';
 export function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
   if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
   event.preventDefault();
-  event.currentTarget.form?.requestSubmit();
+  // A held Enter that has just taken a suggestion must not send the message too.
+  if (!event.repeat) event.currentTarget.form?.requestSubmit();
 }

@@ -1,0 +1,153 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Locator } from '@playwright/test';
+import { type App, expect, test } from './app.ts';
+import { answered, change, delegate, endless, inBackground, play, requestsOf, shell, turn, write } from './play.ts';
+
+const KEYS = {
+  Enter: { key: 'Enter', text: '\r', windowsVirtualKeyCode: 13 },
+  Space: { key: ' ', text: ' ', windowsVirtualKeyCode: 32 },
+};
+
+/** Collects the words of each button that takes a click, as the page's own handlers get it. */
+async function watchButtons({ page }: App): Promise<() => Promise<string[]>> {
+  const taken = await page.evaluateHandle(() => {
+    const names: string[] = [];
+    document.addEventListener(
+      'click',
+      ({ target }) => {
+        const button = (target as Element).closest('button');
+        if (button) names.push(button.ariaLabel ?? button.textContent);
+      },
+      true,
+    );
+    return names;
+  });
+  return () => taken.evaluate((names) => names.splice(0));
+}
+
+/**
+ * Clicks twice on one spot, or presses a key twice. The events carry their own times, `gap` apart, so a slow machine
+ * cannot turn them into two single clicks. The second is sent when `changed` has happened, and `gap` has really passed.
+ */
+async function doubler(app: App) {
+  const input = await app.page.context().newCDPSession(app.page);
+  const taken = await watchButtons(app);
+  const twice = async (target: Locator, changed: () => Promise<unknown>, { gap = 100, second = 1 } = {}) => {
+    await expect(target).toBeEnabled();
+    await target.hover();
+    const box = (await target.boundingBox())!;
+    const spot = { x: box.x + box.width / 2, y: box.y + box.height / 2, button: 'left' as const };
+    const start = Date.now();
+    const click = async (after: number, clickCount: number) => {
+      for (const type of ['mousePressed', 'mouseReleased'] as const)
+        await input.send('Input.dispatchMouseEvent', { ...spot, type, clickCount, timestamp: (start + after) / 1000 });
+    };
+    await taken();
+    await click(0, 1);
+    await Promise.all([changed(), delay(gap)]);
+    await click(gap, second);
+    return taken();
+  };
+  const pressTwice = async (code: keyof typeof KEYS, changed: () => Promise<unknown>) => {
+    const start = Date.now();
+    const press = async (after: number) => {
+      for (const type of ['keyDown', 'keyUp'] as const)
+        await input.send('Input.dispatchKeyEvent', { ...KEYS[code], code, type, timestamp: (start + after) / 1000 });
+    };
+    await taken();
+    await press(0);
+    await Promise.all([changed(), delay(100)]);
+    await press(100);
+    return taken();
+  };
+  return { twice, pressTwice };
+}
+
+const shows = (locator: Locator) => () => expect(locator).toBeVisible();
+const goes = (locator: Locator) => () => expect(locator).toBeHidden();
+
+test('a double click is one action, whatever takes the place of the button', async ({ launch }) => {
+  const app = await launch({
+    settings: { delegation: { toolsets: ['read', 'write'] } },
+    script: play({
+      'Write a note': [delegate('Note it')],
+      'Note it': [write('note.txt', 'Noted\n')],
+      'Run two': [{ calls: [...shell('touch one').calls, ...shell('mkdir two').calls] }],
+      'Start one': [inBackground('Stream on')],
+      'Stream on': [endless('So far'), endless('Further')],
+      'Talk on': [endless('And so')],
+    }),
+  });
+  const { page } = app;
+  const { twice, pressTwice } = await doubler(app);
+
+  await test.step('Discard and Land after all', async () => {
+    await turn(app, 'Write a note');
+    await app.panel('Changes');
+    const button = (name: string) => app.button(name, change(app, 'Note it'));
+    expect(await twice(button('Discard'), shows(button('Land after all')))).toEqual(['Discard']);
+    expect(app.read('note.txt')).toBeNull();
+    expect(await twice(button('Land after all'), shows(button('Undo')), { gap: 350 })).toEqual(['Land after all']);
+    expect(app.read('note.txt')).toBe('Noted\n');
+  });
+
+  await test.step('a dialog that opens or closes under the pointer', async () => {
+    const dialog = page.getByRole('dialog');
+    expect(await twice(app.button('Undo turn'), shows(dialog), { second: 2 })).toEqual(['Undo turn']);
+    await expect(dialog).toBeVisible();
+    expect(await twice(app.button('Cancel', dialog), goes(dialog))).toEqual(['Cancel']);
+  });
+
+  await test.step('Always, with another command to come', async () => {
+    await app.send('Run two');
+    const next = page.getByRole('region', { name: 'Approval' }).getByText('mkdir two');
+    expect(await twice(app.button('Always in this project'), shows(next))).toEqual(['Always in this project']);
+    await app.button('No').click();
+    await answered(app, 'Run two');
+    expect(JSON.stringify(app.savedSettings())).not.toContain('mkdir');
+  });
+
+  await test.step("a card's Stop and Resume", async () => {
+    await app.send('Start one');
+    await app.panel('Subagents');
+    const [stop, resume] = ['Stop subagent', 'Resume'].map((name) => app.button(name, app.card('Stream on')));
+    await expect.poll(() => requestsOf(app, 'Stream on').length).toBe(1);
+    expect(await twice(stop, shows(resume))).toEqual(['Stop subagent']);
+    expect(await twice(resume, shows(stop))).toEqual(['Resume']);
+    expect(await twice(app.button('Stop'), shows(resume))).toEqual(['Stop']);
+  });
+
+  await test.step('Send', async () => {
+    await app.composer.fill('Talk on');
+    expect(await twice(app.button('Send'), shows(app.button('Stop')))).toEqual(['Send']);
+    await expect(app.chat).toContainText('And so');
+  });
+
+  await test.step('a held or doubled key does not reach what gets the focus next', async () => {
+    const { keyboard } = page;
+    await app.composer.fill('A draft');
+    await app.button('Stop').focus();
+    await keyboard.down('Enter');
+    await expect(app.button('Stop')).toBeHidden();
+    await keyboard.down('Enter');
+    await keyboard.up('Enter');
+    await expect(app.composer).toBeFocused();
+
+    for (const key of ['Space', 'Enter'] as const) {
+      await app.button('Undo turn').focus();
+      expect(await pressTwice(key, () => expect(app.button('Cancel')).toBeFocused())).toEqual(['Undo turn']);
+      await keyboard.press('Escape');
+      await expect(app.button('Undo turn')).toBeFocused();
+    }
+    await app.button('Side panel').focus();
+    expect(await pressTwice('Enter', async () => {})).toEqual(['Side panel', 'Side panel']);
+    await expect(app.composer).toHaveValue('A draft');
+  });
+
+  await test.step('a toggle takes both clicks, and text is still selected', async () => {
+    const header = app.card('Stream on').locator('[aria-expanded]');
+    expect(await twice(header, () => expect(header).toHaveAttribute('aria-expanded', 'true'))).toHaveLength(2);
+    await app.chat.getByText('Talk on').dblclick({ position: { x: 8, y: 8 } });
+    expect(await page.evaluate(() => String(getSelection()).trim())).toBe('Talk');
+  });
+});
