@@ -68,11 +68,15 @@ const goes = (locator: Locator) => () => expect(locator).toBeHidden();
 
 test('a double click is one action, whatever takes the place of the button', async ({ launch }) => {
   const app = await launch({
-    settings: { delegation: { toolsets: ['read', 'write'] } },
+    settings: ({ project }) => ({
+      delegation: { toolsets: ['read', 'write'] },
+      projects: { [project]: { sandbox: { variables: ['ONE', 'TWO'] } } },
+    }),
     script: play({
-      'Write a note': [delegate('Note it')],
+      'Write a note': [delegate('Note it', 'List it')],
       'Note it': [write('note.txt', 'Noted\n')],
-      'Run two': [{ calls: [...shell('touch one').calls, ...shell('mkdir two').calls] }],
+      'List it': [write('list.txt', 'Listed\n')],
+      'Run some': [{ calls: ['touch one', 'mkdir two', 'rmdir two', 'rm one'].flatMap((line) => shell(line).calls) }],
       'Start one': [inBackground('Stream on')],
       'Stream on': [endless('So far'), endless('Further')],
       'Talk on': [endless('And so')],
@@ -81,14 +85,34 @@ test('a double click is one action, whatever takes the place of the button', asy
   const { page } = app;
   const { twice, pressTwice } = await doubler(app);
 
-  await test.step('Discard and Land after all', async () => {
+  await test.step('Land', async () => {
     await turn(app, 'Write a note');
     await app.panel('Changes');
     const button = (name: string) => app.button(name, change(app, 'Note it'));
-    expect(await twice(button('Discard'), shows(button('Land after all')))).toEqual(['Discard']);
-    expect(app.read('note.txt')).toBeNull();
-    expect(await twice(button('Land after all'), shows(button('Undo')), { gap: 350 })).toEqual(['Land after all']);
+    expect(await twice(button('Land'), shows(button('Undo')), { gap: 350 })).toEqual(['Land']);
     expect(app.read('note.txt')).toBe('Noted\n');
+  });
+
+  await test.step('Discard, Land after all and Undo', async () => {
+    await app.panel('Subagents');
+    const button = (name: string) => app.button(name, app.card('List it'));
+    expect(await twice(button('Discard'), shows(button('Land after all')), { second: 2 })).toEqual(['Discard']);
+    expect(await twice(button('Land after all'), shows(button('Undo')))).toEqual(['Land after all']);
+    expect(app.read('list.txt')).toBe('Listed\n');
+    expect(await twice(button('Undo'), goes(button('Undo')))).toEqual(['Undo']);
+    expect(app.read('list.txt')).toBeNull();
+  });
+
+  await test.step('rows that move up', async () => {
+    await app.settings('Project');
+    expect(await twice(app.button('Remove ONE'), goes(app.button('Remove ONE')))).toEqual(['Remove ONE']);
+    expect(await twice(app.button('Close'), goes(page.getByRole('dialog')))).toEqual(['Close']);
+  });
+
+  await test.step('Edit and Cancel', async () => {
+    await app.chat.getByText('Write a note', { exact: true }).hover();
+    expect(await twice(app.button('Edit and resend'), shows(app.button('Resend')))).toEqual(['Edit and resend']);
+    expect(await twice(app.button('Cancel'), goes(app.button('Resend')))).toEqual(['Cancel']);
   });
 
   await test.step('a dialog that opens or closes under the pointer', async () => {
@@ -98,18 +122,19 @@ test('a double click is one action, whatever takes the place of the button', asy
     expect(await twice(app.button('Cancel', dialog), goes(dialog))).toEqual(['Cancel']);
   });
 
-  await test.step('Always, with another command to come', async () => {
-    await app.send('Run two');
-    const next = page.getByRole('region', { name: 'Approval' }).getByText('mkdir two');
-    expect(await twice(app.button('Always in this project'), shows(next))).toEqual(['Always in this project']);
+  await test.step('each answer to an approval, with another command to come', async () => {
+    await app.send('Run some');
+    const asks = (command: string) => shows(page.getByRole('region', { name: 'Approval' }).getByText(command));
+    expect(await twice(app.button('Always in this project'), asks('mkdir two'))).toEqual(['Always in this project']);
+    expect(await twice(app.button('Allow once'), asks('rmdir two'))).toEqual(['Allow once']);
+    expect(await twice(app.button('No'), asks('rm one'))).toEqual(['No']);
     await app.button('No').click();
-    await answered(app, 'Run two');
+    await answered(app, 'Run some');
     expect(JSON.stringify(app.savedSettings())).not.toContain('mkdir');
   });
 
   await test.step("a card's Stop and Resume", async () => {
     await app.send('Start one');
-    await app.panel('Subagents');
     const [stop, resume] = ['Stop subagent', 'Resume'].map((name) => app.button(name, app.card('Stream on')));
     await expect.poll(() => requestsOf(app, 'Stream on').length).toBe(1);
     expect(await twice(stop, shows(resume))).toEqual(['Stop subagent']);
@@ -133,11 +158,12 @@ test('a double click is one action, whatever takes the place of the button', asy
     await keyboard.up('Enter');
     await expect(app.composer).toBeFocused();
 
+    const retry = app.button('Retry this turn').first();
     for (const key of ['Space', 'Enter'] as const) {
-      await app.button('Undo turn').focus();
-      expect(await pressTwice(key, () => expect(app.button('Cancel')).toBeFocused())).toEqual(['Undo turn']);
+      await retry.focus();
+      expect(await pressTwice(key, () => expect(app.button('Cancel')).toBeFocused())).toEqual(['Retry this turn']);
       await keyboard.press('Escape');
-      await expect(app.button('Undo turn')).toBeFocused();
+      await expect(retry).toBeFocused();
     }
     await app.button('Side panel').focus();
     expect(await pressTwice('Enter', async () => {})).toEqual(['Side panel', 'Side panel']);

@@ -71,10 +71,19 @@ test('Collaborate and Council: live columns, one answer, and what is missing can
     );
     await expectAccessible(app);
     answers.clear();
-    answers.set('coordinator answer', 'Cache it.');
+    const written = gate();
+    answers.set('coordinator answer', { text: 'Cache it.', hold: written.promise });
     await app.button('Retry analyst').click();
+    await expect(group(block, 'Earlier answer')).toContainText('The coordinator answer is ready.');
+    await expect(block).toContainText('Cache it.');
+    written.open();
     await expect(group(block, 'Outcome')).toHaveText('AnswerCache it.');
     await expect(block).toHaveCount(1);
+
+    await app.page.getByRole('searchbox').fill('Cache it.');
+    await app.page.getByRole('group', { name: 'Search results' }).getByRole('button').click();
+    await expect(app.chat.locator('[aria-current=true]')).toContainText('Cache it.');
+    await app.page.getByRole('searchbox').clear();
   });
 
   await test.step('a whole council', async () => {

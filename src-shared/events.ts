@@ -184,7 +184,13 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   /** Nothing of the turn is left in the project. */
   event('turn_undone', { turnId: z.string() }),
   /** It comes again, with the same id, when a role is retried. */
-  event('deliberation_started', { deliberationId: z.string(), strategy: strategySchema, question: z.string() }),
+  event('deliberation_started', {
+    deliberationId: z.string(),
+    strategy: strategySchema,
+    question: z.string(),
+    /** The members of a council, where they were named. */
+    agents: z.array(z.string()).optional(),
+  }),
   /** The user's own point, for a debate's next round. */
   event('point_added', { deliberationId: z.string(), text: z.string() }),
   /** `missing` makes the answer partial. `note` says why it ended early. */
@@ -192,6 +198,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     deliberationId: z.string(),
     answer: z.string(),
     missing: z.array(z.object({ role: z.string(), runId: z.string(), reason: z.string() })),
+    /** Also set when no role is missing, but a phase never began. */
+    partial: z.boolean().optional(),
     note: z.string().nullable(),
   }),
 ]);

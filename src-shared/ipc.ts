@@ -120,8 +120,10 @@ export const commands = {
   'project.include': command()(inConversation.extend({ paths: z.array(z.string()).min(1) })),
 
   'deliberation.addPoint': command()(inConversation.extend({ deliberationId: id, text })),
-  /** Resumes a role that is missing from an answer, and then has the answer written again. */
+  /** Resumes a role that is missing from an answer, runs the phases that were missed, and has the answer written again. */
   'deliberation.retry': command()(ofRun),
+  /** The same for a deliberation that ended between two phases, where no role is missing. */
+  'deliberation.resume': command()(inConversation.extend({ deliberationId: id })),
 
   'run.stop': command()(ofRun),
   /** Steers a live run, or resumes an ended one with its history and files. "Ask for changes" is this too. */

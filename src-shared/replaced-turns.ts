@@ -1,3 +1,4 @@
+import { ofDeliberationBefore } from './deliberations';
 import type { LogEvent } from './events';
 
 /** The conversation as it now stands: without the turns that "Edit and resend" or "Retry" replaced. The log keeps them. */
@@ -6,7 +7,9 @@ export function withoutReplaced(events: readonly LogEvent[]): LogEvent[] {
   for (const event of events) {
     if (event.type === 'turn_started' && event.replaces) {
       const from = standing.findLastIndex((old) => old.type === 'turn_started' && old.turnId === event.replaces);
-      if (from >= 0) standing.length = from;
+      const start = standing[from];
+      // A strategy's Retry belongs to the turn that asked the question, however much later it came.
+      if (start) standing.push(...standing.splice(from).filter(ofDeliberationBefore(events, start.seq)));
     }
     standing.push(event);
   }

@@ -14,7 +14,7 @@ import { propose } from '../orchestrator/proposals/propose';
 import { diffOfRun } from '../orchestrator/run-diff';
 import { STOPPED_BY_USER } from '../orchestrator/scheduler';
 import { diffOfUndo, previewUndo, undo, undoTurn } from '../orchestrator/undo';
-import { addPoint, retryRole } from '../strategies/deliberate';
+import { addPoint, resumeDeliberation, retryRole } from '../strategies/deliberate';
 import { startTurn } from '../strategies/turn';
 import { Feed } from './feed';
 import type { HandlersFor } from './ipc';
@@ -107,6 +107,7 @@ export function conversationHandlers(
 
     'deliberation.addPoint': command((team, { deliberationId, text }) => addPoint(team, deliberationId, text)),
     'deliberation.retry': command((team, { runId }) => retryRole(team, runId)),
+    'deliberation.resume': command((team, { deliberationId }) => resumeDeliberation(team, deliberationId)),
     'run.stop': command(({ scheduler }, { runId }) => scheduler.stop(runId, STOPPED_BY_USER)),
     'run.message': command((team, { runId, text }) => sendToRun(team, runId, 'user', text)),
     'run.resume': command((team, { runIds }) => resumeBatch(team, runIds)),

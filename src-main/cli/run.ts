@@ -1,4 +1,5 @@
 import { isBusy } from '../../src-shared/conversations';
+import { isPartial } from '../../src-shared/deliberations';
 import { type LogEvent, publicEvent } from '../../src-shared/events';
 import { pathsOf } from '../../src-shared/record';
 import { filesOfRun, isActive, isUnverified, noteOf, type Run } from '../../src-shared/runs';
@@ -45,7 +46,7 @@ export async function run(engine: Engine, command: RunCommand, console: Console)
   );
   const runs = [...ids].map((id) => asStopped(journal.run(id)));
   const { answer, failed } = outcomeOf(events);
-  const degraded = events.some((event) => event.type === 'deliberation_ended' && event.missing.length > 0);
+  const degraded = events.some((event) => event.type === 'deliberation_ended' && isPartial(event));
   if (command.json) console.out(`${JSON.stringify({ type: 'result', answer, degraded, runs: runs.map(summaryOf) })}\n`);
   else {
     if (answer) console.out(`${printable(answer)}\n`);

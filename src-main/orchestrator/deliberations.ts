@@ -1,6 +1,7 @@
 import type { EventOf } from '../../src-shared/events';
 import { PHASES } from '../../src-shared/phases';
 import type { Run } from '../../src-shared/runs';
+import { cutMiddle } from '../../src-shared/text';
 import type { Journal } from './journal';
 
 export function openDeliberations(journal: Journal): EventOf<'deliberation_started'>[] {
@@ -30,4 +31,22 @@ export function missingRoles(journal: Journal, deliberationId: string): EventOf<
   return [...latest.values()]
     .filter(({ state, role }) => state !== 'completed' && !(sat && role?.phase === PHASES.choice))
     .map(({ id, agent, state, reason }) => ({ role: agent.name, runId: id, reason: reason ?? state }));
+}
+
+/** What the roles and the user have said, in order. Each part gets an equal share of the room. */
+export function recordOf(journal: Journal, id: string, room: number): string {
+  const said = rolesOf(journal, id)
+    .filter(({ role, summary }) => summary && role?.phase !== PHASES.answer && role?.phase !== PHASES.choice)
+    .map((run) => ({ at: run.queuedAt, title: titleOf(run), text: run.summary }));
+  const points = journal
+    .all('point_added')
+    .filter(({ deliberationId }) => deliberationId === id)
+    .map(({ at, text }) => ({ at, title: 'A point from the user', text }));
+  const parts = [...said, ...points].toSorted((a, b) => a.at - b.at);
+  const share = Math.floor(room / parts.length);
+  return parts.map(({ title, text }) => `## ${title}\n\n${cutMiddle(text, share)}`).join('\n\n');
+}
+
+function titleOf({ role, state }: Run): string {
+  return `${role?.name}: ${role?.phase}${role?.round ? ` ${role.round}` : ''}${state === 'completed' ? '' : ' (unfinished)'}`;
 }

@@ -1,3 +1,4 @@
+import { withLatestAnswers } from '../../src-shared/deliberations';
 import { type LogEvent, publicEvent } from '../../src-shared/events';
 import { filesOfRun, type Run } from '../../src-shared/runs';
 import { oneLine } from '../../src-shared/text';
@@ -31,7 +32,9 @@ export function exportJson(team: Team): string {
 export function exportMarkdown(team: Team): string {
   const { journal } = team;
   const { title, project } = team.info();
-  const chat = journal.events.filter((event) => !('runId' in event) || event.runId === null);
+  const chat = withLatestAnswers(journal.events, journal.events).filter(
+    (event) => !('runId' in event) || event.runId === null,
+  );
   const subagents = [...journal.runs.values()].flatMap((run) => [
     ...headOf(run),
     ...journal.eventsOf(run.id).flatMap(blocksOf),

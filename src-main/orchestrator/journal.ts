@@ -1,4 +1,5 @@
 import { type Attachment, isImage } from '../../src-shared/attachments';
+import { ofDeliberationBefore, withLatestAnswers } from '../../src-shared/deliberations';
 import type { Delta, EventBody, EventOf, LogEvent } from '../../src-shared/events';
 import { foldRuns } from '../../src-shared/fold-runs';
 import { messageOf, ProblemError } from '../../src-shared/problem';
@@ -138,15 +139,16 @@ export class Journal {
     }
   }
 
-  /** What an earlier turn was still owed stays: the results of its open calls, and the reports of its runs. */
+  /** What an earlier turn was still owed stays: the results of its open calls, its runs' reports, and a retried answer. */
   #mainEventsBefore(turnId: string): LogEvent[] {
     const starts = new Map(this.all('turn_started').map((start) => [start.turnId, start.seq]));
     const from = starts.get(turnId) ?? Infinity;
     const events = this.eventsOf(null);
     const firstReply = events.find(({ type, seq }) => type === 'reply' && seq > from)?.seq ?? Infinity;
     const isEarlier = (runId: string): boolean => (starts.get(this.run(runId).turnId) ?? Infinity) < from;
+    const isRetriedAnswer = ofDeliberationBefore(this.events, from);
     return events.filter((event) => {
-      if (event.seq < from) return true;
+      if (event.seq < from || isRetriedAnswer(event)) return true;
       return event.type === 'tool_ended'
         ? event.seq < firstReply
         : event.type === 'message' && event.delivers?.some(isEarlier);
@@ -161,6 +163,8 @@ export class Journal {
       own.push(event);
       this.#byRun.set(event.runId, own);
     }
+    if (this.events.at(-2)?.type === 'deliberation_ended')
+      this.#byRun.set(null, withLatestAnswers(this.eventsOf(null), this.events));
     const attachments = ('attachments' in event && event.attachments) || [];
     for (const image of attachments.filter(isImage)) this.#images.set(image.id, image);
     this.record = foldRuns(this.runs, this.record, event);

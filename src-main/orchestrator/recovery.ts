@@ -2,7 +2,8 @@ import type { EventOf, Start } from '../../src-shared/events';
 import { isActive, type Run } from '../../src-shared/runs';
 import { closeOpenCalls } from '../loop/calls';
 import { lastText } from '../loop/history';
-import { missingRoles, openDeliberations } from './deliberations';
+import { endDeliberation } from './deliberation-ending';
+import { openDeliberations } from './deliberations';
 import type { Journal } from './journal';
 import {
   dropKept,
@@ -35,8 +36,7 @@ export async function closeInterrupted(team: Team): Promise<void> {
     journal.append({ type: 'run_activity', runId: id, activity: null });
   }
   for (const { deliberationId } of openDeliberations(journal)) {
-    const missing = missingRoles(journal, deliberationId);
-    journal.append({ type: 'deliberation_ended', deliberationId, answer: '', missing, note: INTERRUPTED.message });
+    endDeliberation(journal, deliberationId, { answer: null, note: INTERRUPTED.message });
   }
   if (
     journal.events.findLast(({ type }) => type === 'main_started' || type === 'main_ended')?.type === 'main_started'

@@ -1,20 +1,24 @@
 import { type Attachment, isImage } from '../../src-shared/attachments';
+import { isPartial } from '../../src-shared/deliberations';
 import type { LogEvent } from '../../src-shared/events';
 import { withoutReplaced } from '../../src-shared/replaced-turns';
 import { cutMiddle } from '../../src-shared/text';
-import type { Journal } from '../orchestrator/journal';
 import { outputPath } from '../tools/saved-output';
 
 const BRIEF = 6000;
 const ONE_MESSAGE = 1500;
 
 /** The latest of what the user and the main agent said to each other, before the present message. It holds no tool output. */
-export function briefOf(journal: Journal): string {
-  const events = withoutReplaced(journal.events);
+export function briefOf(log: readonly LogEvent[]): string {
+  const events = withoutReplaced(log);
   const turnStart = events.findLastIndex(({ type }) => type === 'turn_started');
+  const answers = new Map(
+    events.flatMap((event) => (event.type === 'deliberation_ended' ? [[event.deliberationId, event] as const] : [])),
+  );
   const lines: string[] = [];
   let size = 0;
   for (const event of events.slice(0, turnStart).reverse()) {
+    if (event.type === 'deliberation_ended' && answers.get(event.deliberationId) !== event) continue;
     const line = cutMiddle(lineOf(event), ONE_MESSAGE);
     if ((size += line.length) > BRIEF) break;
     if (line) lines.unshift(line);
@@ -42,5 +46,6 @@ function attachedByUser(event: LogEvent): Attachment[] {
 function lineOf(event: LogEvent): string {
   if (event.type === 'message' && event.runId === null && event.origin === 'user') return `User: ${event.text}`;
   if (event.type === 'reply' && event.runId === null && event.reply.text) return `Assistant: ${event.reply.text}`;
-  return event.type === 'deliberation_ended' && event.answer ? `Assistant: ${event.answer}` : '';
+  if (event.type !== 'deliberation_ended' || !event.answer) return '';
+  return `Assistant${isPartial(event) ? ' (a partial answer)' : ''}: ${event.answer}`;
 }

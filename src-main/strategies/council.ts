@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { FEWEST_MEMBERS, MOST_MEMBERS } from '../../src-shared/limits';
 import { PHASES, SPECIALISTS } from '../../src-shared/phases';
 import { ProblemError } from '../../src-shared/problem';
+import type { Run } from '../../src-shared/runs';
 import { listSome, oneLine } from '../../src-shared/text';
-import { councilHasSat, rolesOf } from '../orchestrator/deliberations';
+import { rolesOf } from '../orchestrator/deliberations';
 import { planRuns } from '../orchestrator/plan';
 import { requireRoom } from '../orchestrator/refusals';
 import type { Team } from '../orchestrator/team';
@@ -39,18 +40,22 @@ export function checkMembers(team: Team, names: readonly string[]): string[] {
 }
 
 export async function council(deliberation: Deliberation, named: readonly string[] | null): Promise<string | null> {
-  const members = named ?? (await chooseMembers(deliberation));
-  await play(deliberation, members ?? SPECIALISTS, { phase: PHASES.council, instruction: perspective });
+  const { team, id } = deliberation;
+  const roles = rolesOf(team.journal, id);
+  const seated = roles.flatMap(({ role }) => (role?.phase === PHASES.council ? role.name : []));
+  const chooser = roles.findLast(({ role }) => role?.phase === PHASES.choice);
+  const part = { phase: PHASES.council, instruction: perspective };
+  if (seated.length > 0) {
+    await play(deliberation, [...new Set(seated)], part);
+    return chooser && chooser.state !== 'completed' ? STOOD_IN : null;
+  }
+  const members = named ?? choiceOf(chooser) ?? (await chooseMembers(deliberation));
+  await play(deliberation, members ?? SPECIALISTS, part);
   return members ? null : STOOD_IN;
 }
 
-/** Says so if the choice failed, and the usual specialists sat in place of a chosen council. */
-export function standInNote(deliberation: Deliberation): string | null {
-  const roles = rolesOf(deliberation.team.journal, deliberation.id);
-  const chooser = roles.findLast(({ role }) => role?.phase === PHASES.choice);
-  return chooser && chooser.state !== 'completed' && councilHasSat(deliberation.team.journal, deliberation.id)
-    ? STOOD_IN
-    : null;
+function choiceOf(chooser: Run | undefined): string[] | null {
+  return chooser?.state === 'completed' ? choiceSchema.parse(JSON.parse(chooser.summary)).agents : null;
 }
 
 /** The main agent's own model chooses, in a run of its own so that the choice has a card, a budget and a Stop. */
@@ -85,6 +90,5 @@ async function chooseMembers({ team, id, question, brief, signal }: Deliberation
   }));
   team.scheduler.submit(specs);
   await team.scheduler.ended(specs.map((spec) => spec.id));
-  const chooser = specs.map((spec) => team.journal.run(spec.id)).find(({ state }) => state === 'completed');
-  return chooser ? choiceSchema.parse(JSON.parse(chooser.summary)).agents : null;
+  return choiceOf(specs.map((spec) => team.journal.run(spec.id))[0]);
 }

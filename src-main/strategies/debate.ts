@@ -30,23 +30,34 @@ export async function debate(deliberation: Deliberation): Promise<string | null>
 }
 
 async function exchange(deliberation: Deliberation, maxRounds: number): Promise<string | null> {
-  const points = (): number =>
-    deliberation.team.journal.all('point_added').filter((point) => point.deliberationId === deliberation.id).length;
+  const { team, id } = deliberation;
+  // A Retry goes at least as far as the debate has been before.
+  const reached = Math.max(0, ...rolesOf(team.journal, id).map(({ role }) => role?.round ?? 0));
   await play(deliberation, ['coordinator'], { phase: PHASES.split, instruction: split });
   let speakers = completed(await play(deliberation, SPECIALISTS, { phase: PHASES.analysis, instruction: perspective }));
 
-  for (let round = 1; round <= maxRounds; round++) {
+  for (let round = 1; round <= Math.max(maxRounds, reached); round++) {
     if (speakers.length < 2) return 'The debate ended early: too few specialists were left to challenge each other.';
-    const pointsTaken = points();
     const names = speakers.flatMap(({ role }) => role?.name ?? []);
     speakers = completed(
       await play(deliberation, names, { phase: PHASES.round, round, instruction: roundInstruction }),
     );
     const settled =
-      speakers.length > 0 && speakers.every(({ summary }) => CONTENT.test(summary)) && points() === pointsTaken;
-    if (settled && round < maxRounds) return `The debate ended after round ${round}: nobody had a new objection.`;
+      speakers.length > 0 &&
+      speakers.every(({ summary }) => CONTENT.test(summary)) &&
+      !hasNewPoint(deliberation, round);
+    if (settled && round >= reached && round < maxRounds)
+      return `The debate ended after round ${round}: nobody had a new objection.`;
   }
   return null;
+}
+
+/** Whether the user has made a point since this round began. */
+function hasNewPoint({ team: { journal }, id }: Deliberation, round: number): boolean {
+  const began = journal
+    .all('run_queued')
+    .find(({ spec: { role } }) => role?.deliberationId === id && role.round === round);
+  return journal.all('point_added').some(({ deliberationId, seq }) => deliberationId === id && seq > (began?.seq ?? 0));
 }
 
 function completed(runs: readonly Run[]): Run[] {

@@ -2,8 +2,8 @@ import type { Attachment } from '../../src-shared/attachments';
 import type { Strategy } from '../../src-shared/events';
 import { PHASES } from '../../src-shared/phases';
 import type { Run } from '../../src-shared/runs';
-import { cutMiddle } from '../../src-shared/text';
-import { missingRoles, rolesOf } from '../orchestrator/deliberations';
+import { resumeRun } from '../orchestrator/briefing';
+import { missingRoles, recordOf, rolesOf } from '../orchestrator/deliberations';
 import { findAgent } from '../orchestrator/find-agent';
 import { specOf } from '../orchestrator/plan';
 import { requireRoom } from '../orchestrator/refusals';
@@ -18,6 +18,8 @@ export interface Deliberation {
   brief: string;
   /** Those that came with the user's message. Every role is shown them. */
   images: Attachment[];
+  /** The unfinished runs that a Retry takes up again. */
+  retried: ReadonlySet<string>;
   signal: AbortSignal;
 }
 
@@ -27,50 +29,48 @@ interface Part {
   instruction: string;
 }
 
-/** Has these agents play a part side by side, each with all that has been said before it, and returns their ended runs. */
+/**
+ * Has these agents play a part side by side, each with all that has been said before it, and returns their ended runs.
+ * Whoever has played it before does not play it again, so a Retry can go through a strategy from its start.
+ */
 export async function play(deliberation: Deliberation, names: readonly string[], part: Part): Promise<Run[]> {
-  const { team, id, question, brief, images, strategy, signal } = deliberation;
+  const { team, id, question, brief, images, strategy, retried, signal } = deliberation;
   const { phase, round = 0, instruction } = part;
   signal.throwIfAborted();
-  requireRoom(team, null, names.length);
+  // Each answer is written anew, from all that has been said by then.
+  const played = phase === PHASES.answer ? [] : rolesOf(team.journal, id);
+  const runOf = (runs: readonly Run[], name: string): Run[] =>
+    runs.filter(({ role }) => role?.name === name && role.phase === phase && role.round === round).slice(-1);
+  const earlier = names.flatMap((name) => runOf(played, name));
+  const newcomers = names.filter((name) => runOf(played, name).length === 0);
+  // The user may have resumed one from its card, which does not have the answer written again.
+  const unfinished = earlier.filter((run) => retried.has(run.id) && run.state !== 'completed');
+  if (newcomers.length + unfinished.length > 0) requireRoom(team, null, newcomers.length + unfinished.length);
   const roleModels = strategy === 'debate' ? team.services.settings.current().debate.models : {};
   const task = {
     goal: goalOf(instruction, question),
-    context: [brief, recordOf(deliberation), gapsOf(deliberation)].filter(Boolean).join('\n\n'),
+    context: [brief, recordOf(team.journal, id, roomOf(team)), gapsOf(deliberation)].filter(Boolean).join('\n\n'),
   };
-  const specs = names.map((name) => ({
+  const specs = newcomers.map((name) => ({
     ...specOf(team, team.main, task, findAgent(team, name, ['read', 'web']), roleModels[name]),
     batchId: id,
     ...(images.length > 0 && { attachments: images }),
     role: { deliberationId: id, name, phase, round },
   }));
-  team.scheduler.submit(specs);
-  await team.scheduler.ended(specs.map((spec) => spec.id));
+  for (const run of unfinished) resumeRun(team, run.id);
+  if (specs.length > 0) team.scheduler.submit(specs);
+  await team.scheduler.ended([...earlier, ...specs].map((run) => run.id));
   signal.throwIfAborted();
-  return specs.map((spec) => team.journal.run(spec.id));
+  return names.flatMap((name) => runOf(rolesOf(team.journal, id), name));
 }
 
 export function goalOf(instruction: string, question: string): string {
   return `${instruction.trim()}\n\nThe question:\n${question}`;
 }
 
-/** What the roles and the user have said, in order. Each part gets an equal share of the room. */
-export function recordOf({ team, id }: Pick<Deliberation, 'team' | 'id'>): string {
-  const { journal } = team;
-  const said = rolesOf(journal, id)
-    .filter(({ role, summary }) => summary && role?.phase !== PHASES.answer && role?.phase !== PHASES.choice)
-    .map((run) => ({ at: run.queuedAt, title: titleOf(run), text: run.summary }));
-  const points = journal
-    .all('point_added')
-    .filter(({ deliberationId }) => deliberationId === id)
-    .map(({ at, text }) => ({ at, title: 'A point from the user', text }));
-  const parts = [...said, ...points].toSorted((a, b) => a.at - b.at);
-  const share = Math.floor((team.main.reportLimit() * 1.5) / parts.length);
-  return parts.map(({ title, text }) => `## ${title}\n\n${cutMiddle(text, share)}`).join('\n\n');
-}
-
-function titleOf({ role, state }: Run): string {
-  return `${role?.name}: ${role?.phase}${role?.round ? ` ${role.round}` : ''}${state === 'completed' ? '' : ' (unfinished)'}`;
+/** How much of what was said fits in a task, or in the main agent's history. */
+export function roomOf(team: Team): number {
+  return team.main.reportLimit() * 1.5;
 }
 
 function gapsOf({ team, id }: Deliberation): string {

@@ -1,46 +1,13 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gate } from '../../e2e/model-server/server';
 import { resumeRun } from '../orchestrator/briefing';
 import { missingRoles } from '../orchestrator/deliberations';
 import { STOPPED_BY_USER } from '../orchestrator/scheduler';
-import { call, harness, isMain, never } from '../orchestrator/testing/harness';
+import { call, harness, never } from '../orchestrator/testing/harness';
 import { addPoint, retryRole } from './deliberate';
-
-const PHASES = {
-  Research: 'research',
-  Answer: 'view',
-  Split: 'split',
-  Take: 'round',
-  Choose: 'choose',
-  Write: 'answer',
-};
-const ROLES = ['researcher', 'analyst', 'visionary', 'coordinator', 'reviewer'];
-
-/** Each role's file is replaced by one that names it, which also shows that roles come from the library. */
-async function deliberating(answers = {}, settings = {}) {
-  const partOf = (request) =>
-    isMain(request)
-      ? 'main'
-      : `${/^I am (\w+)/.exec(request.system)?.[1] ?? 'main'} ${PHASES[request.first.split(' ')[0]]}`;
-  const h = await harness(
-    (request) => {
-      const answer = answers[partOf(request)] ?? `said by ${partOf(request)}`;
-      return typeof answer === 'function' ? answer(request) : answer;
-    },
-    { settings },
-  );
-  for (const name of ROLES)
-    writeFileSync(join(h.home, 'agent/agents', `${name}.md`), `---\ndescription: A role.\n---\nI am ${name}`);
-  return {
-    ...h,
-    parts: () => h.server.requests.map(partOf),
-    part: (name) => h.server.requests.findLast((request) => partOf(request) === name),
-    reached: (name) => h.server.waitFor((request) => partOf(request) === name),
-    ended: () => h.journal.all('deliberation_ended').at(-1),
-  };
-}
+import { deliberating, ROLES } from './testing/deliberating';
 
 test('collaborate: research, two views side by side, and an answer that joins the conversation', async () => {
   const h = await deliberating({ 'analyst view': async () => (await h.reached('visionary view'), 'careful view') });

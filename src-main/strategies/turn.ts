@@ -56,7 +56,7 @@ function chat(conversation: Conversation, text: string): () => void {
   return () => {
     tellMain(conversation, `that message has gone straight to ${agent.name}, whose report you will get`);
     const images = imagesOfTurn(journal.events).map(({ id }) => outputPath(id));
-    const task = { goal, agent: agent.name, context: briefOf(journal), images };
+    const task = { goal, agent: agent.name, context: briefOf(journal.events), images };
     void scheduler.plan(null, [], async (signal) => {
       await delegate(conversation, main, [task], signal).catch((error: unknown) => {
         const notice = `From the app: ${agent.name} did not take that message after all. ${messageOf(error)}`;

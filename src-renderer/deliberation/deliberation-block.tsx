@@ -1,6 +1,7 @@
 import { Maximize2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
+import { isPartial } from '../../src-shared/deliberations';
 import { PHASES } from '../../src-shared/phases';
 import { oneLine } from '../../src-shared/text';
 import { STRATEGIES } from '../composer/strategies';
@@ -10,7 +11,7 @@ import { Modal } from '../ui/modal';
 import { useFollowEnd } from '../ui/use-follow-end';
 import { AddPoint } from './add-point';
 import type { DeliberationItem } from './fold-deliberation';
-import { Outcome } from './outcome';
+import { EarlierAnswer, Outcome } from './outcome';
 import { PhaseBar } from './phase-bar';
 import { PhaseColumns } from './phase-columns';
 import { currentPhase, phasesOf } from './phases';
@@ -25,7 +26,7 @@ export function DeliberationBlock({ item }: { item: DeliberationItem }): ReactNo
 
   const { name, icon: Icon } = STRATEGIES[item.strategy];
   const phases = phasesOf(item, runs);
-  const { answer } = item;
+  const answer = item.ended && item.answer;
   const said = phases
     .map((phase) => (phase.title === PHASES.answer && answer !== null ? { ...phase, runs: [] } : phase))
     .filter((phase) => phase.runs.length + phase.points.length > 0);
@@ -34,6 +35,7 @@ export function DeliberationBlock({ item }: { item: DeliberationItem }): ReactNo
   const title = `${name}: ${oneLine(item.question, 120)}`;
   const addPoint = item.strategy === 'debate' && <AddPoint item={item} phases={phases} />;
   const outcome = item.ended && <Outcome ended={item.ended} answer={answer} runs={runs} />;
+  const earlier = !item.ended && item.answer !== null && <EarlierAnswer text={item.answer} />;
 
   return (
     <div className="py-2">
@@ -58,6 +60,7 @@ export function DeliberationBlock({ item }: { item: DeliberationItem }): ReactNo
         ))}
         {addPoint}
         {answer !== null && outcome}
+        {earlier}
       </div>
       {large && (
         <Modal title={title} onClose={() => setLarge(false)} className="h-screen w-400">
@@ -65,7 +68,7 @@ export function DeliberationBlock({ item }: { item: DeliberationItem }): ReactNo
             {said.map((phase) => (
               <PhaseColumns key={phase.title} phase={phase} titled large />
             ))}
-            <div className="mx-auto max-w-3xl">{outcome}</div>
+            <div className="mx-auto max-w-3xl">{outcome ?? earlier}</div>
           </AllPhases>
           <div className="border-t empty:hidden">{addPoint}</div>
         </Modal>
@@ -88,5 +91,5 @@ function AllPhases({ follow, children }: { follow: boolean; children: ReactNode 
 function statusOf({ ended, answer }: DeliberationItem): string {
   if (!ended) return 'Under way';
   if (answer === null) return 'No answer';
-  return ended.missing.length ? 'Partial' : 'Answered';
+  return isPartial(ended) ? 'Partial' : 'Answered';
 }

@@ -1,3 +1,4 @@
+import { writtenAnswer } from '../../src-shared/deliberations';
 import type { EventOf, LogEvent, Strategy } from '../../src-shared/events';
 
 export interface DeliberationItem {
@@ -11,7 +12,7 @@ export interface DeliberationItem {
   points: EventOf<'point_added'>[];
   /** Null while it is under way. */
   ended: EventOf<'deliberation_ended'> | null;
-  /** The coordinator's answer. Null where there is none, and `ended` holds only what the specialists said. */
+  /** The coordinator's answer. Null where there is none, and `ended` holds only what the specialists said. It stays during a retry. */
   answer: string | null;
 }
 
@@ -33,7 +34,7 @@ export function foldDeliberation(
     if (event.type === 'point_added') items[index] = { ...known, points: [...known.points, event] };
     else if (event.type === 'deliberation_ended')
       items[index] = { ...known, ended: event, answer: writtenAnswer(event, earlier) };
-    else items[index] = { ...known, startedAt: event.at, ended: null, answer: null };
+    else items[index] = { ...known, startedAt: event.at, ended: null };
   } else if (event.type === 'deliberation_started') {
     const { seq, at, deliberationId: id, strategy, question } = event;
     // The note which tells the main agent that a strategy is answering says no more than the block does.
@@ -51,13 +52,6 @@ export function foldDeliberation(
     });
   }
   return true;
-}
-
-/** It is settled when the deliberation ends, since a follow-up to the coordinator changes that run's state and summary. */
-function writtenAnswer({ answer }: EventOf<'deliberation_ended'>, earlier: readonly LogEvent[]): string | null {
-  const isIt = (event: LogEvent): boolean =>
-    event.type === 'run_ended' && event.state === 'completed' && event.summary === answer;
-  return answer && earlier.findLast(isIt) ? answer : null;
 }
 
 function isDeliberation(item: { kind: string }): item is DeliberationItem {

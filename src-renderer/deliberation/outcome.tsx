@@ -1,5 +1,6 @@
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { isPartial } from '../../src-shared/deliberations';
 import type { EventOf } from '../../src-shared/events';
 import type { Run } from '../../src-shared/runs';
 import { here } from '../app/app-store';
@@ -16,7 +17,7 @@ interface Props {
 }
 
 export function Outcome({ ended, answer, runs }: Props): ReactNode {
-  const { missing, note } = ended;
+  const { deliberationId, missing, note } = ended;
   const phaseOf = (runId: string): string => {
     const role = runs.find(({ id }) => id === runId)?.role;
     return role ? ` (${role.phase}${role.round ? ` ${role.round}` : ''})` : '';
@@ -27,12 +28,18 @@ export function Outcome({ ended, answer, runs }: Props): ReactNode {
       {missing.filter((other) => other.role === role).length > 1 && phaseOf(runId)}
     </Button>
   ));
+  // It ended between two phases, as at a limit, so there is no role to name.
+  const resume = isPartial(ended) && missing.length === 0 && (
+    <Button icon={RefreshCw} onClick={() => act('deliberation.resume', { ...here(), deliberationId })}>
+      Retry
+    </Button>
+  );
 
   return (
     <div role="group" aria-label="Outcome" className="flex flex-col gap-2 px-4 pt-2 pb-3">
       <div className="-mr-3 flex min-h-7 items-center justify-between">
         <h3 className="caption">
-          {answer === null ? 'No answer was written' : missing.length ? 'Partial answer' : 'Answer'}
+          {answer === null ? 'No answer was written' : isPartial(ended) ? 'Partial answer' : 'Answer'}
         </h3>
         {ended.answer && (
           <CopyButton text={ended.answer} label={answer === null ? 'Copy what was said' : 'Copy the answer'} />
@@ -48,12 +55,26 @@ export function Outcome({ ended, answer, runs }: Props): ReactNode {
           ))}
         </Notice>
       )}
-      {note && !missing.some(({ reason }) => reason === note) && <Notice tone="info">{note}</Notice>}
+      {note && !missing.some(({ reason }) => reason === note) && (
+        <Notice tone={resume ? 'warn' : 'info'} actions={resume}>
+          {note}
+        </Notice>
+      )}
       {answer !== null && (
         <div className="text-base">
           <Markdown text={answer} />
         </div>
       )}
+    </div>
+  );
+}
+
+/** During a retry this is still the answer that the main agent has. */
+export function EarlierAnswer({ text }: { text: string }): ReactNode {
+  return (
+    <div role="group" aria-label="Earlier answer" className="flex flex-col gap-2 px-4 py-3 text-base">
+      <h3 className="caption">Partial answer, until the retry brings a new one</h3>
+      <Markdown text={text} />
     </div>
   );
 }

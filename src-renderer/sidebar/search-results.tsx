@@ -19,7 +19,13 @@ async function openHit({ conversationId, seq, runId }: SearchHit): Promise<void>
   openConversation(conversationId);
   await whenLoaded();
   if (seq === null || useApp.getState().openId !== conversationId) return;
-  if (useConversation.getState().transcript.items.some((item) => item.seq === seq)) return revealRow('Chat', seq);
+  const { items, events } = useConversation.getState().transcript;
+  const found = events.find((event) => event.seq === seq);
+  // A strategy's answer is a subagent's reply, and the chat shows it for as long as it stands.
+  const isAnswer = (answer: string | null): boolean =>
+    runId !== null && found?.type === 'reply' && found.reply.text.trim() === answer?.trim();
+  const row = items.find((item) => item.seq === seq || (item.kind === 'deliberation' && isAnswer(item.answer)));
+  if (row) return revealRow('Chat', row.seq);
   showTranscript(runId ?? MAIN_AGENT);
   openFold(`log-${seq}`);
   revealRow('Transcript', seq);
