@@ -158,7 +158,7 @@ test('a double click is one action, whatever takes the place of the button', asy
     await keyboard.up('Enter');
     await expect(app.composer).toBeFocused();
 
-    const retry = app.button('Retry this turn').first();
+    const retry = app.button('Retry this turn').nth(-2);
     for (const key of ['Space', 'Enter'] as const) {
       await retry.focus();
       expect(await pressTwice(key, () => expect(app.button('Cancel')).toBeFocused())).toEqual(['Retry this turn']);
