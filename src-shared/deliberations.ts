@@ -19,7 +19,7 @@ export function writtenAnswer({ answer }: Pick<Ended, 'answer'>, earlier: readon
 }
 
 /** The notices that hold the main agent's copies of answers: the id of the deliberation, by the notice's `seq`. */
-export function answerNotices(log: readonly LogEvent[]): Map<number, string> {
+function answerNotices(log: readonly LogEvent[]): Map<number, string> {
   const notices = new Map<number, string>();
   for (const [index, event] of log.entries()) {
     const previous = log[index - 1];

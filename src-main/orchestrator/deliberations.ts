@@ -17,7 +17,7 @@ export function rolesOf(journal: Journal, deliberationId: string): Run[] {
   return journal.runsWhere(({ role }) => role?.deliberationId === deliberationId);
 }
 
-export function councilHasSat(journal: Journal, deliberationId: string): boolean {
+function councilHasSat(journal: Journal, deliberationId: string): boolean {
   return rolesOf(journal, deliberationId).some(({ role }) => role?.phase === PHASES.council);
 }
 
