@@ -11,7 +11,13 @@ test('after a crash one Resume takes up the batch, on the model that is set now'
   const app = await launch({
     settings: { mode: 'run-it-yourself' },
     script: play({
-      'Do all': [delegate({ goal: 'Lay the base', id: 'base', tools }, { goal: 'Build on it', after: ['base'], tools }, { goal: 'Work beside it', tools })],
+      'Do all': [
+        delegate(
+          { goal: 'Lay the base', id: 'base', tools },
+          { goal: 'Build on it', after: ['base'], tools },
+          { goal: 'Work beside it', tools },
+        ),
+      ],
       'Lay the base': [write('base.txt', 'Base\n'), finish],
       'Build on it': [write('top.txt', 'Top\n')],
       'Work beside it': [finish],
@@ -29,7 +35,9 @@ test('after a crash one Resume takes up the batch, on the model that is set now'
   await app.button('Resume', app.card('Work beside it')).click();
   await answered(app, 'Do all');
   expect([app.read('base.txt'), app.read('top.txt')]).toEqual(['Base\n', 'Top\n']);
-  expect(requestsOf(app, 'Build on it').map((request) => [request.model, heard(request).includes('Ready.')])).toEqual(Array(2).fill(['newer', true]));
+  expect(requestsOf(app, 'Build on it').map((request) => [request.model, heard(request).includes('Ready.')])).toEqual(
+    Array(2).fill(['newer', true]),
+  );
   await expect(await openCard(app, 'Lay the base')).toContainText('resumed on local/newer in place of local/scripted');
 });
 

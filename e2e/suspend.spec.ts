@@ -24,7 +24,13 @@ test("Ctrl+Z freezes a run's commands, fg lets them go on, and Ctrl+C twice stil
   const seconds = `600.${process.pid}`;
   const script = play({ 'Do it': [delegate('Wait')], Wait: [shell(`echo a > a.txt; sleep ${seconds}`)] });
   const app = new App(await startModelServer(script), {});
-  const env = { ...process.env, MUSTER_HOME: app.home, HISTFILE: '', NODE: process.execPath, BIN: resolve(import.meta.dirname, '../bin/muster.js') };
+  const env = {
+    ...process.env,
+    MUSTER_HOME: app.home,
+    HISTFILE: '',
+    NODE: process.execPath,
+    BIN: resolve(import.meta.dirname, '../bin/muster.js'),
+  };
   const terminal = spawn('bash', ['--norc', '-i'], { cwd: app.project, env });
   let screen = '';
   terminal.onData((text) => (screen += text));

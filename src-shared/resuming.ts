@@ -27,3 +27,13 @@ export function isCandidate(run: Run): boolean {
 export function isUndecided(attempts: readonly Run[]): boolean {
   return attempts.every(({ rank, landing }) => rank === null && landing.state !== 'landed');
 }
+
+/** The runs that pass the test, and the finished attempts whose judging has no unfinished judge to be resumed through. */
+export function withUnjudged(batch: readonly Run[], test: (run: Run) => boolean): Run[] {
+  const withJudge = new Set(
+    batch.flatMap(({ group, state }) => (group?.kind === 'judge' && state !== 'completed' ? group.id : [])),
+  );
+  return batch.filter(
+    (run) => test(run) || (run.group?.kind === 'attempts' && isCandidate(run) && !withJudge.has(run.group.id)),
+  );
+}

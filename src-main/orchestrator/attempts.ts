@@ -32,10 +32,15 @@ export function isOpenContest(team: Team, run: Run): boolean {
   return attempts.length > 0 && (isUndecided(attempts) || bestToLand(team, attempts) !== undefined);
 }
 
-/** The attempt that the judge chose, if a Stop or a crash came before it could land. */
+/** The attempt that the judge chose, if a Stop or a crash came before it could land. What the user has dealt with is theirs. */
 function bestToLand(team: Team, attempts: readonly Run[]): Run | undefined {
-  if (attempts.some(({ landed }) => landed.length > 0)) return undefined;
-  return attempts.find((run) => run.rank === 1 && run.landing.state === 'pending' && landsByItself(team, run));
+  const best = attempts.find(({ rank }) => rank === 1);
+  if (!best || !landsByItself(team, best) || attempts.some(({ landed }) => landed.length > 0)) return undefined;
+  const wasSettled = team.journal
+    .eventsOf(best.id)
+    .some((event) => event.type === 'landing_changed' && ['landed', 'discarded'].includes(event.landing.state));
+  const isDue = best.state === 'completed' ? best.landing.state === 'pending' : isUnlanded(best);
+  return isDue && !wasSettled ? best : undefined;
 }
 
 /** Goes on with the judging that a Stop, a failure or a crash ended, unless that is under way. */
@@ -84,7 +89,7 @@ async function judge(team: Team, judging: Judging): Promise<void> {
   signal.throwIfAborted();
   if (!best) return;
   landings.setAside(ids.filter((id) => id !== best));
-  if (bestToLand(team, attempts())) {
+  if (bestToLand(team, attempts())?.state === 'completed') {
     await landings.land([best], { signal, unasked: true });
     await scheduler.ended([best]);
   }

@@ -1,4 +1,5 @@
 import { ProblemError } from '../../src-shared/problem';
+import { withUnjudged } from '../../src-shared/resuming';
 import { isActive, type Run } from '../../src-shared/runs';
 import { isOpenContest, resumeJudging } from './attempts';
 import { idsOf } from './delivery';
@@ -7,7 +8,7 @@ import type { Journal } from './journal';
 import { taskMessage } from './prompts';
 import { formatList, formatReports } from './reports';
 import { restart } from './restart';
-import { followsParent, interruptedWith, planResume, type ResumePlan, withUnjudged } from './resume-plan';
+import { followsParent, interruptedWith, planResume, type ResumePlan } from './resume-plan';
 import type { Team } from './team';
 
 function hasTask(journal: Journal, runId: string): boolean {

@@ -67,7 +67,7 @@ test("a run's clock goes on from where it was when a later process sends its wor
   const { id, timeoutSeconds } = h.run('a');
   const [ended] = h.journal.all('run_ended');
   expect(ended.clockMs).toBeGreaterThan(0);
-  const almostAll = timeoutSeconds * 1000 - 1;
+  const allOfIt = timeoutSeconds * 1000;
   await h.act(() =>
     h.journal.append({
       type: 'run_ended',
@@ -75,14 +75,14 @@ test("a run's clock goes on from where it was when a later process sends its wor
       state: 'completed',
       reason: null,
       summary: 'ok',
-      clockMs: almostAll,
+      clockMs: allOfIt,
     }),
   );
   await h.engine.close();
   h.write({ f: lines({ 5: 'user' }) });
   const later = drive(h.start().conversation(h.conversation.info().id));
   await later.land(['a']);
-  expect(later.run('a').state).toBe('timed_out');
+  expect([later.run('a').state, h.requestsOf('a').length]).toEqual(['timed_out', 2]);
 });
 
 test("a judge's place under the run limit is kept for it", async () => {

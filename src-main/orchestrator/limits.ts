@@ -78,6 +78,7 @@ export class Limits implements Disposable {
     const budgets = this.#budgets();
     const reached = [...stepGauge, ...budgets].find(({ used, limit }) => used >= limit);
     if (reached) throw new Ending('failed', `It reached ${reached.name()}.`);
+    if (this.#elapsedMs() >= run.timeoutSeconds * 1000) throw this.#timedOut();
 
     const time = gauge(this.#elapsedMs() / 1000, run.timeoutSeconds, () => this.#timeLimit());
     const near = [...stepGauge, ...budgets, ...time].find(({ used, limit }) => used >= limit * NEAR);
@@ -128,12 +129,16 @@ export class Limits implements Disposable {
     return `its time limit of ${plural(this.#run.timeoutSeconds, 'second')} (timeoutSeconds)`;
   }
 
+  #timedOut(): Ending {
+    return new Ending('timed_out', `It reached ${this.#timeLimit()}.`);
+  }
+
   #elapsedMs(): number {
     return this.#used.clockMs + (this.#clock ? awakeNow() - this.#clock.since : 0);
   }
 
   #startClock(): void {
-    const expire = (): void => this.#controller.abort(new Ending('timed_out', `It reached ${this.#timeLimit()}.`));
+    const expire = (): void => this.#controller.abort(this.#timedOut());
     const timer = awakeTimeout(expire, this.#run.timeoutSeconds * 1000 - this.#used.clockMs);
     this.#clock = { since: awakeNow(), timer };
   }

@@ -1,4 +1,4 @@
-import { isCandidate, wasCutShort, wasInterrupted } from '../../src-shared/resuming';
+import { isCandidate, wasCutShort, wasInterrupted, withUnjudged } from '../../src-shared/resuming';
 import { isActive, type Run } from '../../src-shared/runs';
 import { attemptsOf, isOpenContest } from './attempts';
 import { dependenciesOf } from './dependencies';
@@ -26,14 +26,6 @@ export function interruptedWith(journal: Journal, run: Run): Run[] {
   return withUnjudged(batch, (other) => wasInterrupted(other) && wasCutShort(other));
 }
 
-/** The runs that pass the test, and the finished attempts that have no judge, since their verifying was cut short too. */
-export function withUnjudged(batch: readonly Run[], test: (run: Run) => boolean): Run[] {
-  const withJudge = new Set(batch.flatMap(({ group }) => (group?.kind === 'judge' ? group.id : [])));
-  return batch.filter(
-    (run) => test(run) || (run.group?.kind === 'attempts' && isCandidate(run) && !withJudge.has(run.group.id)),
-  );
-}
-
 /**
  * The `named` runs go on, with whatever they still depend on. The `offered` ones, and those that ended only for want
  * of a run that goes on, come along if all that they depend on can be had.
@@ -47,7 +39,9 @@ export function planResume(team: Team, named: readonly Run[], offered: readonly 
     if (!run.group || !isOpenContest(team, run)) return false;
     if (contests.has(run.group.id)) return true;
     contests.set(run.group.id, run);
-    attemptsOf(journal, run).filter(wasCutShort).forEach(take);
+    const attempts = attemptsOf(journal, run);
+    const best = attempts.find(({ rank }) => rank === 1);
+    (best ? [best] : attempts).filter(wasCutShort).forEach(take);
     return true;
   };
   const take = (run: Run): void => {

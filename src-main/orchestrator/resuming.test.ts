@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { hasFailed } from '../../src-shared/resuming';
-import { resumeBatch } from './briefing';
+import { resumeBatch, sendToRun } from './briefing';
 import { STOPPED_BY_USER } from './scheduler';
 import { call, delegates, drive, goalOf, harness, isMain, never, writes } from './testing/harness';
 
@@ -168,4 +168,15 @@ test.each([
   expect(h.read('pick')).toBeNull();
   await resume(h, h.all()[0]);
   await expectJudged(h, h);
+});
+
+test('a chosen attempt that the user has undone waits for review when it does more', async () => {
+  const h = await contest();
+  await h.turn();
+  const { id } = h.all()[1];
+  await h.undo('try');
+  const steps = [writes('more', 'more'), 'ok'];
+  h.server.script = (request) => (isMain(request) ? 'done' : steps.shift());
+  await h.act(() => sendToRun(h.conversation, id, 'user', 'add more'));
+  expect([h.journal.run(id).landing.state, h.read('pick')]).toEqual(['pending', null]);
 });

@@ -1,7 +1,7 @@
 import { Play, Square } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isBusy } from '../../src-shared/conversations';
-import { isCandidate, isUndecided, wasCutShort, wasInterrupted } from '../../src-shared/resuming';
+import { isCandidate, isUndecided, wasCutShort, wasInterrupted, withUnjudged } from '../../src-shared/resuming';
 import { isActive, type Run } from '../../src-shared/runs';
 import { here, useApp } from '../app/app-store';
 import { act } from '../app/bridge';
@@ -28,10 +28,12 @@ export function ResumeButton({ run }: { run: Run }): ReactNode {
 
 /** Takes up all of a batch that a Stop, a quit or a crash cut short. */
 export function ResumeAllButton({ runs }: { runs: readonly Run[] }): ReactNode {
-  const runIds = runs
-    .filter((run) => wasCutShort(run) && (run.stopped === 'together' || wasInterrupted(run)))
+  const isCut = (run: Run): boolean => wasCutShort(run) && (run.stopped === 'together' || wasInterrupted(run));
+  if (runs.some(isActive) || !runs.some(isCut)) return null;
+  const runIds = withUnjudged(runs, isCut)
+    .filter((run) => isCut(run) || isUndecided(runs.filter(({ group }) => group?.id === run.group?.id)))
     .map(({ id }) => id);
-  if (runIds.length < 2 || runs.some(isActive)) return null;
+  if (runIds.length < 2) return null;
   return (
     <Button variant="quiet" icon={Play} className="-mr-2" onClick={() => act('run.resume', { ...here(), runIds })}>
       Resume all
