@@ -12,6 +12,7 @@ const OWN_PROCESS = [
 const REAL = [
   'src-main/orchestrator/interrupted-work.test.ts',
   'src-main/terminals/{containers,desktop-network,killed-owner}.test.ts',
+  'src-main/worktrees/{exfat,power-cut}.test.ts',
 ];
 
 export default defineConfig({

@@ -5,6 +5,8 @@ const LIBRARY_PACKAGES = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'lib
 /** How to tell that a package is there, when it is not by a command of the same name. */
 const PROBES = {
   bubblewrap: () => hasCommand('bwrap'),
+  'exfat-fuse': () => hasCommand('mount.exfat-fuse'),
+  exfatprogs: () => hasCommand('mkfs.exfat'),
   iproute2: () => hasCommand('ip'),
   passt: () => hasCommand('pasta'),
   xvfb: () => hasCommand('xvfb-run'),

@@ -75,7 +75,7 @@ async function freshStart(team: Team, run: Run, below: readonly Run[], launch: L
   let tree = await (shared ?? (await folderOf(team, run.parentId)).snapshot({ include }));
   for (const other of below) {
     if (!other.change) continue;
-    const merged = await team.project().merge(tree, other.change);
+    const merged = await team.project().merge(tree, other.change, { asLanding: true });
     if (merged.conflicts.length) {
       const reason = `It cannot build on run ${nameOf(other)}, whose changes conflict in ${listSome(merged.conflicts)}. Land that run, then resume this one.`;
       throw new Ending('failed', reason);

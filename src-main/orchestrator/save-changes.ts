@@ -76,17 +76,24 @@ async function changeEvents(
   team: Team,
   runId: string,
   held: Held,
-  { tree, ...beside }: Omit<Capture, 'repository' | 'notes' | 'leftOut'>,
+  { tree: captured, ...beside }: Omit<Capture, 'repository' | 'notes' | 'leftOut'>,
 ): Promise<EventBody[]> {
   const { journal } = team;
   const project = team.project();
   const { start } = held;
   const run = journal.run(runId);
+  let tree = captured;
   if (start.conflicts.length) {
     // The change from before the conflict stands until all of it is resolved, so markers can never land.
-    const left = await project.unresolved({ base: start.base, result: start.tree }, tree, start.conflicts);
+    const left = await project.unresolved(
+      { base: start.base, result: start.tree },
+      tree,
+      start.conflicts,
+      held.hasFinished,
+    );
     if (left.length)
       return tree === start.tree ? [] : [{ type: 'rework_saved', runId, start: { ...start, tree, conflicts: left } }];
+    tree = await project.withoutSpares({ base: start.base, result: tree });
   }
   if (isGivenUp(run) && tree === run.change?.result) return [];
   const trees = { base: start.base, result: tree };

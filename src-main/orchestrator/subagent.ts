@@ -78,7 +78,7 @@ async function work(team: Team, run: Run, launch: Launch, seat: Seat, controller
   team.workspaces.set(run.id, workspace);
   try {
     const answer = await converse(team, run, workspace, seat, controller);
-    if (start) await abortable(start, controller.signal);
+    if (start && (await abortable(start, controller.signal)).conflicts.length > 0) await workspace.acceptMerge();
     return answer;
   } finally {
     if (run.tools.includes('subagent')) {

@@ -14,6 +14,8 @@ const DELETES = /\b(rm|unlink|del|Remove-Item)\s|\s-delete\b/;
 export interface Held {
   worktree: Worktree;
   start: Start;
+  /** Whether a run that was settling a conflict ended its turn by itself. */
+  hasFinished?: boolean;
 }
 
 /** What is in a run's base and is not the user's: its ancestors' work, and that of the runs that it built on. */

@@ -76,7 +76,7 @@ async function mergeIntoProject(
   let result = await project.snapshot({ include, signal });
   let base = result;
   for (const change of changes) {
-    const { tree, conflicts } = await project.merge(result, change);
+    const { tree, conflicts } = await project.merge(result, change, { asLanding: true });
     if (conflicts.length > 0) return { conflicts };
     [base, result] = [result, tree];
   }

@@ -34,6 +34,7 @@ export class Workspace {
   #opened: { desk: Desk; start: Start } | undefined;
   readonly #hasFolder = Promise.withResolvers<void>();
   #closed = false;
+  #hasFinished = false;
 
   constructor(team: Team, runId: string, start: Promise<Start> | null, signal: AbortSignal) {
     this.#team = team;
@@ -98,6 +99,12 @@ export class Workspace {
     return tools.map(warningOfTakingBack(this.#team.journal, this.#runId, held));
   }
 
+  /** Says that its author has finished with a conflict, and so accepts what it left, even if it called no tool. */
+  async acceptMerge(): Promise<void> {
+    await this.#desk();
+    this.#hasFinished = true;
+  }
+
   /** Ends the run's processes ahead of `close`. */
   async endProcesses(): Promise<void> {
     await this.#opened?.desk.terminal[Symbol.asyncDispose]();
@@ -112,7 +119,11 @@ export class Workspace {
     await turnToClose();
     await using desk = this.#opened.desk;
     await desk.terminal[Symbol.asyncDispose]();
-    const failure = await saveChanges(this.#team, this.#runId, { worktree: desk.worktree, start: this.#opened.start });
+    const failure = await saveChanges(this.#team, this.#runId, {
+      worktree: desk.worktree,
+      start: this.#opened.start,
+      hasFinished: this.#hasFinished,
+    });
     if (failure) throw new Ending('failed', failure);
   }
 

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, ProblemError } from '../../src-shared/problem';
@@ -6,14 +6,19 @@ import type { Change } from '../../src-shared/runs';
 import { readObject } from './blobs';
 import type { Edit } from './differences';
 import { randomName, removeAll } from './files';
+import { noteFolders, tidyFolders } from './folders';
 import type { Home } from './home';
-import { closeEntry, dropEntry, openEntry, writeEntry, type Entry } from './journal';
+import { closeEntry, commitEntry, dropEntry, openEntry, writeEntry, type Entry } from './journal';
+import { recaseFolders } from './letter-case';
 import { mergeLines } from './merge';
-import { onDisk, prober, type GitPath, type Place } from './paths';
-import { ChangedMeanwhile, fillStage, prune, STAGE_PREFIX, swap, wasSwapped } from './staging';
+import { notesOf } from './notes';
+import { onDisk, parentsOf, prober, type GitPath, type Place } from './paths';
+import { planPermissions } from './permissions';
+import { ChangedMeanwhile, entryCopyIn, fillStage, STAGE_PREFIX, swap, syncFolders, wasSwapped } from './staging';
 import { Store } from './store';
-import { holds, inspect } from './targets';
-import { editsOf, LINK } from './trees';
+import { holds, inspect, type Target } from './targets';
+import { mendEntry } from './torn-entry';
+import { editsOf, EXECUTABLE, LINK } from './trees';
 
 export type Applied =
   | { kind: 'applied'; acknowledge: () => Promise<void> }
@@ -29,10 +34,32 @@ async function abandon(home: Home, entry: Entry): Promise<void> {
   dropEntry(home, entry.place.root);
 }
 
+/** Puts all that the swap depends on onto the disk, and returns the files that hold an unresolved conflict. */
+async function prepare(
+  store: Store,
+  entry: Entry,
+  targets: readonly Target[],
+  options: { change?: Change; isUndo: boolean },
+): Promise<GitPath[]> {
+  const { root } = entry.place;
+  const notes = notesOf(store, entry.place);
+  await noteFolders(notes, root, targets);
+  const permissions = await planPermissions({ store, notes, root }, targets, options);
+  await notes.save();
+  return fillStage(store, stageOf(entry), targets, permissions);
+}
+
+/** Brings the folders in line with a change whose files are in place, and waits until all of it is on the disk. */
+async function settleFolders(store: Store, { place }: Entry, change: Change): Promise<void> {
+  const edits = await editsOf(store, change);
+  await tidyFolders(notesOf(store, place), place, edits);
+  await recaseFolders(store, place.root, change);
+  const folders = new Set(['', ...edits.flatMap(({ path }) => parentsOf(path))]);
+  await syncFolders([...folders].map((folder) => onDisk(place.root, folder)));
+}
+
 async function finish(store: Store, entry: Entry): Promise<() => Promise<void>> {
-  writeEntry(store.home, { ...entry, state: 'whole' });
-  const deleted = (await editsOf(store, entry.applied)).filter(({ to }) => !to).map(({ path }) => path);
-  await prune(entry.place, deleted);
+  await commitEntry(store.home, { ...entry, state: 'whole' });
   await removeAll(stageOf(entry));
   return closeEntry(store.home, entry.place.root);
 }
@@ -53,6 +80,9 @@ async function reversal(store: Store, root: string, { path, from, to }: Edit): P
   const plain = { path, from: to, to: from };
   const stats = prober(root)(path);
   const file = onDisk(root, path);
+  // On a drive that keeps no permissions, every file reads as executable.
+  const asExecutable = to && { ...to, mode: EXECUTABLE };
+  if (!from && stats?.isFile() && (await holds(file, stats, asExecutable))) return { ...plain, from: asExecutable };
   if (!from || !to || from.mode === LINK || !stats?.isFile() || (await holds(file, stats, to))) return plain;
   const now = await readFile(file);
   const merged = await mergeLines(
@@ -74,14 +104,20 @@ async function revert(store: Store, entry: Entry): Promise<void> {
   const { root } = entry.place;
   const back = entry.back ?? [];
   if (!entry.back) for (const edit of await madeEdits(store, entry)) back.push(await reversal(store, root, edit));
-  writeEntry(store.home, { ...entry, state: 'reverting', back });
+  const reverting: Entry = { ...entry, state: 'reverting', back };
+  await commitEntry(store.home, reverting);
   await removeAll(stageOf(entry));
   const { targets } = await inspect(root, back, new Set());
-  await fillStage(store, stageOf(entry), targets);
-  await swap(root, stageOf(entry), targets);
-  const added = (await editsOf(store, entry.applied)).filter(({ from }) => !from).map(({ path }) => path);
-  await prune(entry.place, added);
+  await prepare(store, entry, targets, { isUndo: true });
+  writeFileSync(entryCopyIn(stageOf(entry)), JSON.stringify(reverting));
+  await swap(notesOf(store, entry.place), root, stageOf(entry), targets);
+  await settleFolders(store, entry, { base: entry.applied.result, result: entry.applied.base });
   await abandon(store.home, entry);
+}
+
+async function carryOut(store: Store, entry: Entry, targets: readonly Target[]): Promise<void> {
+  await swap(notesOf(store, entry.place), entry.place.root, stageOf(entry), targets);
+  await settleFolders(store, entry, entry.applied);
 }
 
 /** Makes the rest of a landing's edits, unless one of their files has changed since. */
@@ -89,10 +125,9 @@ async function rollForward(store: Store, entry: Entry): Promise<boolean> {
   const { root } = entry.place;
   const made = new Set((await madeEdits(store, entry)).map(({ path }) => path));
   const rest = (await editsOf(store, entry.applied)).filter(({ path }) => !made.has(path));
-  if (rest.length === 0) return true;
   const { targets, blocked } = await inspect(root, rest, new Set());
-  if (blocked.length > 0 || !existsSync(stageOf(entry))) return false;
-  return swap(root, stageOf(entry), targets).then(
+  if (blocked.length > 0 || (rest.length > 0 && !existsSync(stageOf(entry)))) return false;
+  return carryOut(store, entry, targets).then(
     () => true,
     () => false,
   );
@@ -100,7 +135,7 @@ async function rollForward(store: Store, entry: Entry): Promise<boolean> {
 
 /** Makes whole or absent the landing that was cut short in a folder, if any. The caller holds its `files` lock. */
 export async function settle(home: Home, root: string): Promise<void> {
-  const entry = openEntry(home, root);
+  const entry = openEntry(home, root) ?? (await mendEntry(home, root));
   // A folder that is away, on a drive that is unplugged, is settled when it is back.
   if (!entry || !existsSync(entry.place.dir)) return;
   const store = new Store(home, entry.store);
@@ -119,6 +154,7 @@ export async function apply(
   applied: Change,
   id: string,
   signal: AbortSignal,
+  isUndo = false,
 ): Promise<Applied> {
   const { home } = store;
   const edits = await editsOf(store, applied);
@@ -133,18 +169,20 @@ export async function apply(
     );
   writeEntry(home, entry);
   try {
-    const marked = await fillStage(store, stageOf(entry), targets);
+    const marked = await prepare(store, entry, targets, { change: applied, isUndo });
     // Once a file is replaced, the store has the only copy of what it held.
     await Promise.all([store.sync(), home.syncLog()]);
     signal.throwIfAborted();
     if (marked.length > 0) return await abandon(home, entry).then(() => ({ kind: 'marked', paths: marked }));
-    writeEntry(home, { ...entry, state: 'swapping' });
+    const swapping: Entry = { ...entry, state: 'swapping' };
+    await commitEntry(home, swapping);
+    writeFileSync(entryCopyIn(stageOf(entry)), JSON.stringify(swapping));
   } catch (error) {
     await abandon(home, entry);
     throw signal.aborted ? error : failure(error);
   }
   try {
-    await swap(place.root, stageOf(entry), targets);
+    await carryOut(store, entry, targets);
   } catch (error) {
     await revert(store, entry);
     if (error instanceof ChangedMeanwhile)

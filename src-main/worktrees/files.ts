@@ -16,7 +16,7 @@ export function writeWhole(path: string, data: string | Buffer): void {
 }
 
 /** Waits until a file's bytes, or a folder's list of names, are on the disk. */
-export async function syncToDisk(path: string, kind: 'file' | 'folder'): Promise<void> {
+export async function syncToDisk(path: string | Buffer, kind: 'file' | 'folder'): Promise<void> {
   const isWindows = process.platform === 'win32';
   // Windows cannot sync a folder, and syncs a file only through a handle that may write.
   if (isWindows && kind === 'folder') return;

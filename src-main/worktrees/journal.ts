@@ -3,10 +3,11 @@ import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { codeOf, messageOf, ProblemError } from '../../src-shared/problem';
+import { codeOf, messageOf } from '../../src-shared/problem';
 import { changeSchema } from '../../src-shared/runs';
-import { namesIn, writeWhole } from './files';
+import { namesIn, writeWhole, writeWholeSynced } from './files';
 import type { Home } from './home';
+import { parseJson } from './json';
 import { keyOf } from './paths';
 
 const versionSchema = z.object({ mode: z.string(), id: z.string() }).nullable();
@@ -27,16 +28,17 @@ const entrySchema = z.object({
 export type Entry = z.infer<typeof entrySchema>;
 
 /** A folder has at most one landing under way, since it is written under the folder's `files` lock. */
-function openFile(home: Home, root: string): string {
+export function openFile(home: Home, root: string): string {
   return join(home.journal, `${keyOf(root)}.open`);
 }
 
-function read(file: string): Entry | null {
+/** Null if the file is gone, and also if it is empty or torn, so that it never stands in the way of other projects. */
+export function readEntry(file: string): Entry | null {
   try {
-    return entrySchema.parse(JSON.parse(readFileSync(file, 'utf8')));
+    return entrySchema.safeParse(parseJson(readFileSync(file, 'utf8'))).data ?? null;
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return null;
-    throw new ProblemError(`The landing journal ${file} cannot be read. Check the project's files, then delete it.`);
+    throw error;
   }
 }
 
@@ -47,7 +49,7 @@ function entries(home: Home, extension: string): { file: string; entry: Entry }[
     .flatMap((name) => {
       const file = join(home.journal, name);
       try {
-        const entry = read(file);
+        const entry = readEntry(file);
         return entry ? [{ file, entry }] : [];
       } catch (error) {
         // One that cannot be read must not hold up the others. If it is open, its own folder refuses to be used.
@@ -57,12 +59,18 @@ function entries(home: Home, extension: string): { file: string; entry: Entry }[
     });
 }
 
+/** For an entry that nothing depends on yet. A loss of power may leave it empty. */
 export function writeEntry(home: Home, entry: Entry): void {
   writeWhole(openFile(home, entry.place.root), JSON.stringify(entry));
 }
 
+/** Resolves once the entry is on the disk. */
+export function commitEntry(home: Home, entry: Entry): Promise<void> {
+  return writeWholeSynced(openFile(home, entry.place.root), JSON.stringify(entry));
+}
+
 export function openEntry(home: Home, root: string): Entry | null {
-  return existsSync(openFile(home, root)) ? read(openFile(home, root)) : null;
+  return existsSync(openFile(home, root)) ? readEntry(openFile(home, root)) : null;
 }
 
 export function openEntries(home: Home): Entry[] {
@@ -81,6 +89,7 @@ export function closeEntry(home: Home, root: string): () => Promise<void> {
 }
 
 export function landedEntries(home: Home): (Entry & { acknowledge: () => Promise<void> })[] {
+  // A torn entry stood for a landing that is whole. Its work reads as waiting, and landing it again changes nothing.
   return entries(home, '.landed').map(({ file, entry }) => ({
     ...entry,
     acknowledge: () => home.syncLog().then(() => rm(file, { force: true })),

@@ -4,6 +4,7 @@ import { listSome } from '../../src-shared/text';
 import { untilAwake } from '../common/suspension';
 import { apply, settle, type Applied } from './apply';
 import type { Edit } from './differences';
+import { maySplitFolder } from './folder-moves';
 import { gone } from './git';
 import type { FolderLocks } from './home';
 import { KeptChangingError } from './kept-changing';
@@ -88,11 +89,16 @@ async function mergeSteps(
   return steps;
 }
 
-async function writeSteps(site: Site, merged: MergedInSteps, { id, signal }: LandOptions): Promise<Applied> {
+async function writeSteps(
+  site: Site,
+  merged: MergedInSteps,
+  { id, signal }: LandOptions,
+  isUndo: boolean,
+): Promise<Applied> {
   const change = { base: merged.base, result: merged.result };
   await untilAwake(signal);
   const name = typeof id === 'string' ? id : await id(merged);
-  return withFiles(site, () => apply(site.store, site.place, change, name, signal), signal);
+  return withFiles(site, () => apply(site.store, site.place, change, name, signal, isUndo), signal);
 }
 
 async function landInTurn(
@@ -105,7 +111,9 @@ async function landInTurn(
   const last = leftBehind.get(site);
   leftBehind.delete(site);
   const { signal } = options;
-  const write = (change: Change, steps = [change]): Promise<Applied> => writeSteps(site, { ...change, steps }, options);
+  const isUndo = given.every((step) => 'reverses' in step);
+  const write = (change: Change, steps = [change]): Promise<Applied> =>
+    writeSteps(site, { ...change, steps }, options, isUndo);
   const landed = async (applied: Change, acknowledge: () => Promise<void>): Promise<LandOutcome> => {
     const paths = (await editsOf(store, applied)).map(({ path }) => shown(place, path));
     return { kind: 'landed', applied, paths, acknowledge };
@@ -114,7 +122,7 @@ async function landInTurn(
   // While nobody else has touched its files, a change needs no merge, and so no snapshot.
   const [first] = given;
   const only = first && given.length === 1 && 'base' in first ? { base: first.base, result: first.result } : null;
-  if (only && !options.check) {
+  if (only && !options.check && !(await maySplitFolder(store, place, only))) {
     const outcome = await write(only);
     if (outcome.kind === 'applied')
       return landed({ base: store.pin(only.base), result: store.pin(only.result) }, outcome.acknowledge);
@@ -174,7 +182,7 @@ async function landInTurn(
       return conflict(
         site,
         paths,
-        'something that is ignored or unreadable is in the way. Move it, and land again.',
+        'something that is ignored or unreadable, or whose name differs only in letter case, is in the way. Move it, and land again.',
         null,
       );
     }

@@ -24,7 +24,10 @@ test('when two runs each add a dependency, the manifest is merged and the lock f
     async regenerate(tree, lockFiles) {
       await using worktree = await project.checkout(tree, { link: false });
       expect(lockFiles).toEqual(['package-lock.json']);
-      expect(contents(worktree.dir)).toEqual({ 'package.json': merged, 'package-lock.json': lines({ 1: 'c' }) });
+      expect(contents(worktree.dir)).toEqual({
+        'package.json': merged,
+        'package-lock.json': lines({ 1: 'c', 9: 'b' }),
+      });
       return (await work(project, { 'package-lock.json': 'regenerated', 'stray.txt': 'x' }, tree)).result;
     },
   });
@@ -40,7 +43,7 @@ test('a lock file that cannot be regenerated is a conflict, even if its lines wo
   expect(paths).toEqual(['package-lock.json']);
   expect(detail).toContain(regenerateCommand('package-lock.json'));
   await land(project, second, { regenerate: async () => null, side: 'theirs' });
-  expect(read(dir, 'package-lock.json')).toBe(lines({ 9: 'b' }));
+  expect(read(dir, 'package-lock.json')).toBe(lines({ 1: 'c', 9: 'b' }));
 });
 
 test('only lock files have a command, and only manifests and lock files a hint', () => {

@@ -2,27 +2,28 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { Change } from '../../src-shared/runs';
 import { readObject } from './blobs';
+import { classify, pathsOf, SET_ASIDE, type Conflict, type MergeMessage, type Side, type Stages } from './conflicts';
 import type { Edit, Version } from './differences';
 import { randomName } from './files';
+import { followFolders } from './folder-moves';
 import { fields } from './git';
 import { mergePackageJson } from './package-json';
-import { isUnder, located, toText, type GitPath, type Place } from './paths';
+import { isUnder, type GitPath } from './paths';
 import type { Store } from './store';
+import { entryAt, renamesOf } from './tree-lookup';
 import { editsOf, graft, LINK, withEdits } from './trees';
 import type { LandOptions, Tree } from './worktrees';
-
-type Side = LandOptions['side'];
-/** The base's, the folder's and the change's version of a path, where they have one. */
-type Stages = (Version | undefined)[];
-
-/** The labels tell our markers from any that a project's own files hold. */
-export const MARKER = /(<{7}|>{7}) muster-(folder|change)-[0-9a-f]{8}/;
-/** Where a file and a folder want one name, git moves the file to a name that ends in its side's label. */
-export const SET_ASIDE = /~muster-(folder|change)-[0-9a-f]{8}$/;
 
 export interface Merged {
   tree: Tree;
   conflicts: GitPath[];
+  /** What kind each conflict is. */
+  kinds: Conflict[];
+}
+
+export interface MergeOptions extends Pick<LandOptions, 'side'> {
+  /** Leaves each new file where it was added, even in a folder that the other side renamed. */
+  keepsPaths?: boolean;
 }
 
 function commit(store: Store, tree: Tree, message: string, parent?: string): Promise<string> {
@@ -36,7 +37,7 @@ async function mergeTree(
   store: Store,
   onto: Tree,
   change: Change,
-): Promise<{ tree: Tree; stages: Map<GitPath, Stages> }> {
+): Promise<{ tree: Tree; stages: Map<GitPath, Stages>; messages: MergeMessage[] }> {
   const base = await commit(store, change.base, 'base');
   const suffix = randomName();
   const [ours, theirs] = [`muster-folder-${suffix}`, `muster-change-${suffix}`];
@@ -44,20 +45,27 @@ async function mergeTree(
   try {
     await writeFile(ref(ours), await commit(store, onto, 'folder', base));
     await writeFile(ref(theirs), await commit(store, change.result, 'change', base));
-    const { stdout } = await store.git(['merge-tree', '--write-tree', '-z', '--no-messages', ours, theirs], {
+    const { stdout } = await store.git(['merge-tree', '--write-tree', '-z', '--messages', ours, theirs], {
       exitCodes: [0, 1],
     });
-    const [tree, ...entries] = fields(stdout);
+    const output = fields(stdout);
+    const tree = output.next().value;
     if (!tree) throw new Error(`git could not merge ${change.result}: its store has lost it.`);
     const stages = new Map<GitPath, Stages>();
-    for (const entry of entries.filter(Boolean)) {
+    for (let entry; (entry = output.next().value);) {
       const [mode = '', id = '', stage] = entry.slice(0, entry.indexOf('\t')).split(' ');
       const path = entry.slice(entry.indexOf('\t') + 1);
       const versions = stages.get(path) ?? [];
       versions[Number(stage) - 1] = { mode, id };
       stages.set(path, versions);
     }
-    return { tree: store.pin(tree), stages };
+    // After an empty field, each message is a count, that many paths, a type and a sentence.
+    const messages: MergeMessage[] = [];
+    for (let count; (count = output.next().value); output.next()) {
+      const paths = Array.from({ length: Number(count) }, () => output.next().value ?? '');
+      messages.push({ paths, type: output.next().value ?? '' });
+    }
+    return { tree: store.pin(tree), stages, messages };
   } finally {
     await Promise.all([ours, theirs].map((name) => rm(ref(name), { force: true })));
   }
@@ -85,67 +93,74 @@ export async function mergeLines(
   return exitCode === 0 ? Buffer.from(stdout, 'latin1') : null;
 }
 
-async function settleText(
+/** The version that settles a file which both sides changed, if there is one. A side takes a link or a binary file whole. */
+async function settleFile(
   store: Store,
   path: GitPath,
   [base, ours, theirs]: Stages,
-  side: Side,
+  side?: Side,
 ): Promise<Version | null> {
   const isManifest = posix.basename(path) === 'package.json';
-  if (!ours || !theirs || ours.mode === LINK || theirs.mode === LINK || !(side || isManifest)) return null;
+  if (!base || !ours || !theirs || SET_ASIDE.test(path) || !(side || isManifest)) return null;
+  const whole = side ? { ours, theirs }[side] : null;
+  if (ours.mode === LINK || theirs.mode === LINK) return whole;
   const [before, mine, other] = await Promise.all([
-    base ? readObject(store, 'blob', base.id) : Buffer.alloc(0),
+    readObject(store, 'blob', base.id),
     readObject(store, 'blob', ours.id),
     readObject(store, 'blob', theirs.id),
   ]);
   const byKey = isManifest ? mergePackageJson(before.toString(), mine.toString(), other.toString()) : null;
   const content = byKey ? Buffer.from(byKey) : side && (await mergeLines(store, before, mine, other, side));
-  if (!content) return null;
-  return { mode: ours.mode === base?.mode ? theirs.mode : ours.mode, id: await store.writeObject('blob', content) };
+  const id = content ? await store.writeObject('blob', content) : whole?.id;
+  return id ? { mode: ours.mode === base.mode ? theirs.mode : ours.mode, id } : null;
 }
 
-/** Applies a change to a tree. Without `side`, what conflicts is left in the tree with markers. */
-export async function merge(store: Store, onto: Tree, change: Change, side?: Side): Promise<Merged> {
-  if (onto === change.base) return { tree: change.result, conflicts: [] };
-  if (change.base === change.result || onto === change.result) return { tree: onto, conflicts: [] };
-  const { tree, stages } = await mergeTree(store, onto, change);
+async function mergeOnce(store: Store, onto: Tree, change: Change, side?: Side): Promise<Omit<Merged, 'conflicts'>> {
+  const { tree, stages, messages } = await mergeTree(store, onto, change);
   const settled: Omit<Edit, 'from'>[] = [];
-  const open: GitPath[] = [];
+  const renamed = new Set(messages.filter(({ type }) => type.includes('rename')).flatMap(({ paths }) => paths));
   for (const [path, versions] of stages) {
-    const to = await settleText(store, path, versions, side);
-    if (to) settled.push({ path, to });
-    else open.push(path);
+    if (renamed.has(path)) continue;
+    const to = await settleFile(store, path, versions, side);
+    if (!to) continue;
+    settled.push({ path, to });
+    stages.delete(path);
   }
-  const merged = await withEdits(store, tree, settled);
-  const conflicts = [...new Set(open.map((path) => path.replace(SET_ASIDE, '')))];
-  if (!side) return { tree: merged, conflicts };
-  return {
-    tree: await graft(store, merged, side === 'ours' ? onto : change.result, [...open, ...conflicts]),
-    conflicts: [],
-  };
+  return { tree: await withEdits(store, tree, settled), kinds: classify(stages, messages) };
 }
 
-/** A conflict stands while its file is as the author got it, or still has a marker or a copy that was set aside. */
-export async function unresolved(
-  store: Store,
-  place: Place,
-  rework: Change,
-  tree: Tree,
-  paths: readonly string[],
-): Promise<string[]> {
-  const edits = await editsOf(store, { base: rework.result, result: tree });
-  const landing = await editsOf(store, { base: rework.base, result: tree });
-  const open = [];
-  for (const path of paths) {
-    const names = new Set(located(place, [path]).slice(0, 1).map(toText));
-    const isAbout = (edit: Edit): boolean => isUnder(toText(edit.path).replace(SET_ASIDE, ''), names);
-    let isOpen = !edits.some(isAbout);
-    for (const edit of landing.filter(isAbout)) {
-      if (isOpen || !edit.to) continue;
-      isOpen =
-        SET_ASIDE.test(edit.path) || MARKER.test((await readObject(store, 'blob', edit.to.id)).toString('latin1'));
-    }
-    if (isOpen) open.push(path);
+/** The losing side's tree without what it did at these paths. A file that it renamed to there keeps its edits, under its old name. */
+async function withdraw(store: Store, losing: Change, kinds: readonly Conflict[]): Promise<Tree> {
+  const paths = pathsOf(kinds);
+  const contested = new Set(paths);
+  const renames = await renamesOf(store, losing);
+  const back: Omit<Edit, 'from'>[] = [];
+  for (const { path, to } of await editsOf(store, losing)) {
+    const oldName = isUnder(path, contested) ? renames.get(path) : undefined;
+    if (oldName && !(await entryAt(store, losing.result, oldName))) back.push({ path: oldName, to });
   }
-  return open;
+  const deleted = kinds.flatMap((conflict) => (conflict.kind === 'renamed-deleted' ? conflict.from : []));
+  return withEdits(store, await graft(store, losing.result, losing.base, [...paths, ...deleted]), back);
+}
+
+/**
+ * Applies a change to a tree. Without `side`, what conflicts is left in the tree, with markers where it can have them.
+ * With one, the other side gives up what conflicts and the merge is made again, so nothing of the winner's is lost.
+ */
+export async function merge(store: Store, onto: Tree, change: Change, options: MergeOptions = {}): Promise<Merged> {
+  const { base, result } = change;
+  if (onto === base) return { tree: result, conflicts: [], kinds: [] };
+  if (base === result || onto === result) return { tree: onto, conflicts: [], kinds: [] };
+  const { conflicts: moved, ...trees } = options.keepsPaths
+    ? { ours: onto, theirs: result, conflicts: [] }
+    : await followFolders(store, onto, change, options.side);
+  const loser = options.side === 'ours' ? 'theirs' : 'ours';
+  for (const tried = new Set<Tree>(); ;) {
+    const merged = await mergeOnce(store, trees.ours, { base, result: trees.theirs }, options.side);
+    const kinds = [...merged.kinds, ...moved];
+    if (!options.side || kinds.length === 0 || tried.has(trees[loser]))
+      return { tree: merged.tree, conflicts: pathsOf(kinds), kinds };
+    tried.add(trees[loser]);
+    trees[loser] = await withdraw(store, { base, result: trees[loser] }, kinds);
+  }
 }

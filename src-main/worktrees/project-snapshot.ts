@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
 import { gone } from './git';
 import { dropIfDamaged, PACK_FROM, scan, updateIndex } from './indexing';
+import { respell } from './letter-case';
 import { tooWide } from './limits';
 import { listProject } from './listing';
+import { notePaths, noteTaker } from './note-taking';
 import { forEachPaced } from './pacing';
 import { isUnder, stampOf, statOf, type GitPath, type Place } from './paths';
 import { isTooBroad } from './place';
@@ -35,7 +37,9 @@ export function projectSnapshotter(store: Store, place: Place): (include: readon
   const on = projectIndex(store, place);
   const hidden = store.home.pathsIn(place.root);
   let last: { tree: Tree; stamp: string } | undefined;
+  const takeNotes = noteTaker(store, place, on.index);
   return async (include) => {
+    const begunAt = Date.now();
     await requireCopyable(store, place);
     // With the lock held, this can only be what a killed process left.
     rmSync(`${on.index}.lock`, { force: true });
@@ -47,6 +51,7 @@ export function projectSnapshotter(store: Store, place: Place): (include: readon
       () => scanning,
     );
     for (const path of include) if (!listing.has(path) && !isUnder(path, hidden)) listing.set(path, false);
+    await respell(place.root, listing);
 
     const refresh = changed.filter((path) => listing.has(path));
     const drop: GitPath[] = [];
@@ -62,15 +67,17 @@ export function projectSnapshotter(store: Store, place: Place): (include: readon
     });
     const tree = known && !wasUpdated ? known : await store.writeTree(on);
     if (wasUpdated && refresh.length >= PACK_FROM) await packTrees(store, on);
+    await takeNotes(begunAt);
     last = { tree, stamp: stampOf(statOf(on.index)) };
     return tree;
   };
 }
 
 /** A tree of only these files. */
-export async function recordFiles(store: Store, { root }: Place, paths: readonly GitPath[]): Promise<Tree> {
+export async function recordFiles(store: Store, place: Place, paths: readonly GitPath[]): Promise<Tree> {
   await using folder = await store.temporaryFolder();
-  const on = { root, index: join(folder.path, 'index') };
+  const on = { root: place.root, index: join(folder.path, 'index') };
   await updateIndex(store, on, { refresh: paths });
+  await notePaths(store, place, on.index, paths);
   return await store.writeTree(on);
 }

@@ -11,7 +11,7 @@ import { DETACHED, headOf } from './head';
 import { addIncludes } from './includes';
 import { dropIfDamaged } from './indexing';
 import { land, withFiles, type Site } from './landing';
-import { merge, unresolved } from './merge';
+import { merge } from './merge';
 import { noteFirstSize } from './packing';
 import { isUnder, located, shown, toBytes } from './paths';
 import { findRoot, isTooBroad, placeOf } from './place';
@@ -19,6 +19,7 @@ import type { Pool } from './pool';
 import { projectIndex, projectSnapshotter, recordFiles } from './project-snapshot';
 import { repairLease } from './reclaim';
 import { readRepository } from './repository';
+import { unresolved, withoutSpares } from './resolution';
 import { restoreObjects } from './restore-objects';
 import { rehearse } from './reversal';
 import { mayBeSecret } from './secrets';
@@ -176,9 +177,9 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
         return null;
       }),
     leased: () => pool.leased().flatMap((slot) => slot.lease()?.id ?? []),
-    merge: (onto, change) =>
+    merge: (onto, change, options) =>
       atSite(async ({ place }) => {
-        const { tree, conflicts } = await merge(store, onto, change);
+        const { tree, conflicts } = await merge(store, onto, change, { keepsPaths: !options?.asLanding });
         return { tree, conflicts: conflicts.map((path) => shown(place, path)) };
       }),
     record: (paths) =>
@@ -190,7 +191,9 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
       }),
     files: (change) => atSite(({ place }) => filesOf(store, place, change)),
     diff: (change, path) => atSite(({ place }) => patchOf(store, place, change, path)),
-    unresolved: (rework, tree, paths) => atSite(({ place }) => unresolved(store, place, rework, tree, paths)),
+    unresolved: (rework, tree, paths, hasFinished = false) =>
+      atSite(({ place }) => unresolved(store, place, rework, tree, paths, hasFinished)),
+    withoutSpares: (resolved) => atSite(() => withoutSpares(store, resolved)),
     branch: () => head().then((name) => (name === undefined || name === DETACHED ? null : name)),
     head,
     includeOffers,

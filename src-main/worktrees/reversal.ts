@@ -1,6 +1,7 @@
 import type { FilePreview } from '../../src-shared/record';
 import { readObject } from './blobs';
 import type { Edit, Version } from './differences';
+import { returningPlaces } from './folder-moves';
 import { fields } from './git';
 import { mergeLines } from './merge';
 import { forEachPaced } from './pacing';
@@ -47,6 +48,8 @@ function isSame(a: Version | null | undefined, b: Version | null | undefined): b
 /** The version that a file has once an edit is taken out of it. Undefined when later edits overlap that one. */
 async function without(store: Store, { from, to }: Edit, now: Version | null): Promise<Version | null | undefined> {
   if (isSame(now, to) || isSame(now, from)) return from;
+  // On a drive that keeps no permissions, a file that was added reads as executable afterwards.
+  if (!from && now?.id === to?.id) return null;
   if (!now || !from || !to || [now, from, to].some(({ mode }) => mode === LINK)) return undefined;
   const mode = now.mode === to.mode ? from.mode : now.mode;
   if (now.id === to.id) return { mode, id: from.id };
@@ -68,10 +71,11 @@ async function takeOut(
   for (const { change, paths, followsRenames } of reversal.reverses) {
     const wanted = new Set(paths);
     let renamed: Map<GitPath, GitPath> | undefined;
+    const places = followsRenames ? await returningPlaces(store, change, onto, files.keys()) : undefined;
     for (const edit of await editsOf(store, change)) {
       const { path, from, to } = edit;
       if (!wanted.has(shown(place, path))) continue;
-      const trace = traces.get(path) ?? { at: path, isGone: false, overlaps: false };
+      const trace = traces.get(path) ?? { at: places?.get(path) ?? path, isGone: false, overlaps: false };
       traces.set(path, trace);
       if (to && followsRenames && !files.has(trace.at))
         trace.at = (renamed ??= await renames(store, change.result, onto)).get(path) ?? trace.at;

@@ -42,7 +42,7 @@ function formatTree(entries: Entries): Buffer {
 }
 
 /** Siblings start from one tree, so they share the reading of it. */
-function entriesOf(store: Store, tree: Tree): Promise<Entries> {
+export function entriesOf(store: Store, tree: Tree): Promise<Entries> {
   const known = remembered.get(store) ?? new Map<Tree, Promise<Entries>>();
   remembered.set(store, known);
   if (known.size >= REMEMBERED) known.clear();

@@ -3,7 +3,8 @@ import { createReadStream, type BigIntStats } from 'node:fs';
 import { readdir, readlink } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { Edit, Version } from './differences';
-import { isContent, isUnder, onDisk, parentsOf, prober, stampOf, type GitPath } from './paths';
+import { folded, speller } from './letter-case';
+import { isContent, isUnder, onDisk, parentsOf, prober, type GitPath } from './paths';
 import { EXECUTABLE, LINK } from './trees';
 
 /** An edit that was checked against the disk, with the file that it replaces as it was then. */
@@ -47,13 +48,14 @@ export async function inspect(
 ): Promise<{ targets: Target[]; blocked: Edit[] }> {
   const probe = prober(root);
   const removed = new Set(edits.filter(({ to }) => !to).map(({ path }) => path));
-  const removedByCase = new Map([...removed].map((path) => [path.toLowerCase(), path]));
+  const removedByCase = new Set([...removed].map(folded));
+  const spell = speller(root);
+  // Where letter case is ignored, a rename in case alone finds its own old file in the way.
+  const isLeaving = (path: GitPath): boolean =>
+    removed.has(path) || (removedByCase.has(folded(path)) && removed.has(spell(path) ?? path));
   const isFree = async (path: GitPath, stats: BigIntStats | undefined): Promise<boolean> => {
-    if (!stats) return parentsOf(path).every((parent) => removed.has(parent) || (probe(parent)?.isDirectory() ?? true));
-    if (stats.isDirectory()) return isEmptiedBy(root, path, removed);
-    // Where letter case is ignored, a rename in case alone finds its own old file in the way.
-    const twin = removedByCase.get(path.toLowerCase());
-    return twin !== undefined && stampOf(probe(twin)) === stampOf(stats);
+    if (!stats) return parentsOf(path).every((parent) => (probe(parent)?.isDirectory() ?? true) || isLeaving(parent));
+    return stats.isDirectory() ? isEmptiedBy(root, spell(path) ?? path, removed) : isLeaving(path);
   };
   const targets: Target[] = [];
   const blocked: Edit[] = [];

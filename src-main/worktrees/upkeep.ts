@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { codeOf, ProblemError } from '../../src-shared/problem';
 import { within } from '../common/within';
 import { collect } from './collect';
-import { dropEntry, openEntry, writeEntry } from './journal';
+import { commitEntry, dropEntry, openEntry } from './journal';
 import { hasGrown, packAll, waitForPackLock } from './packing';
 import { statOf } from './paths';
 import { placeAt, recordedPrefix, recordPrefix } from './place';
@@ -84,6 +84,6 @@ export async function carryOver(from: { store: Store; dir: string }, to: { store
   const oldRoot = placeAt(from.dir, prefix).root;
   const entry = openEntry(home, oldRoot);
   if (!entry || existsSync(oldRoot)) return;
-  writeEntry(home, { ...entry, place, store: to.store.key });
+  await commitEntry(home, { ...entry, place, store: to.store.key });
   dropEntry(home, oldRoot);
 }

@@ -41,7 +41,7 @@ export interface LandOptions {
   side?: 'ours' | 'theirs';
   /** Runs in the queue on a clean merge, with the folder before and after. It returns the tree to apply, or null to refuse. */
   check?(merged: MergedInSteps): Promise<Tree | null>;
-  /** Rebuilds lock files that both sides changed, in a merged tree that holds the folder's version of them. */
+  /** Rebuilds lock files that both sides changed, in a merged tree that has their lines from both. */
   regenerate?(tree: Tree, lockFiles: readonly string[]): Promise<Tree | null>;
 }
 
@@ -166,8 +166,8 @@ export interface Project extends Folder {
   reclaim(worktreeId: string, tree?: Tree): Promise<Worktree | null>;
   /** The ids of the worktrees that runs hold, or held when their process died. It needs no git. */
   leased(): string[];
-  /** Applies a change to a tree, touching no folder. */
-  merge(onto: Tree, change: Change): Promise<{ tree: Tree; conflicts: string[] }>;
+  /** Applies a change to a tree, touching no folder. Only `asLanding` is a new file in a renamed folder a conflict. */
+  merge(onto: Tree, change: Change, options?: { asLanding: boolean }): Promise<{ tree: Tree; conflicts: string[] }>;
   /** Tries a reversal on a tree, touching no folder. Files that later edits overlap are put back whole in the result. */
   rehearse(onto: Tree, reversal: Reversal): Promise<{ tree: Tree; files: FilePreview[] }>;
   /** Snapshots the project before a command that may write to `named`. What it returns tells what has changed since. */
@@ -176,8 +176,10 @@ export interface Project extends Folder {
   record(paths: readonly string[]): Promise<Tree>;
   files(change: Change): Promise<FileChange[]>;
   diff(change: Change, path?: string): Promise<string>;
-  /** Of the paths that `rework` marked as in conflict, those that `tree` has not resolved. */
-  unresolved(rework: Change, tree: Tree, paths: readonly string[]): Promise<string[]>;
+  /** Of the paths that `rework` marked as in conflict, those that `tree` has not resolved. An author who `hasFinished` accepts what has no markers. */
+  unresolved(rework: Change, tree: Tree, paths: readonly string[], hasFinished?: boolean): Promise<string[]>;
+  /** The result, less the spare copies that its author was given to settle a conflict with. */
+  withoutSpares(resolved: Change): Promise<Tree>;
   branch(): Promise<string | null>;
   /** The branch, or `HEAD` where none is checked out. Undefined for a plain folder. */
   head(): Promise<string | undefined>;

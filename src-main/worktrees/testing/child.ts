@@ -16,16 +16,16 @@ export interface Job {
 const job: Job = JSON.parse(process.argv[2]!);
 
 // Every step of a landing that outlasts the process is a rename: of the journal, or of a file.
-const { renameSync } = fs;
 let renames = 0;
-fs.renameSync = (from, to) => {
-  if (!String(to).includes('objects') && ++renames === job.atRename) {
-    if (job.instead === 'fail') throw new Error('ENOSPC: no space left on device');
-    if (job.instead) fs.writeFileSync(...job.instead.write);
-    else process.kill(process.pid, 'SIGKILL');
-  }
-  renameSync(from, to);
-};
+function beforeRename(to: fs.PathLike) {
+  if (String(to).includes('objects') || ++renames !== job.atRename) return;
+  if (job.instead === 'fail') throw new Error('ENOSPC: no space left on device');
+  if (job.instead) fs.writeFileSync(...job.instead.write);
+  else process.kill(process.pid, 'SIGKILL');
+}
+const [renameSync, rename] = [fs.renameSync, fs.promises.rename];
+fs.renameSync = (from, to) => (beforeRename(to), renameSync(from, to));
+fs.promises.rename = async (from, to) => (beforeRename(to), rename(from, to));
 syncBuiltinESMExports();
 
 await using manager = createWorktrees({ home: job.home });
