@@ -93,14 +93,16 @@ test('a double click is one action, whatever takes the place of the button', asy
     expect(app.read('note.txt')).toBe('Noted\n');
   });
 
-  await test.step('Discard, Land after all and Undo', async () => {
+  await test.step('Discard, Land after all, Undo and Redo', async () => {
     await app.panel('Subagents');
     const button = (name: string) => app.button(name, app.card('List it'));
     expect(await twice(button('Discard'), shows(button('Land after all')), { second: 2 })).toEqual(['Discard']);
     expect(await twice(button('Land after all'), shows(button('Undo')))).toEqual(['Land after all']);
     expect(app.read('list.txt')).toBe('Listed\n');
-    expect(await twice(button('Undo'), goes(button('Undo')))).toEqual(['Undo']);
+    expect(await twice(button('Undo'), shows(button('Redo')))).toEqual(['Undo']);
     expect(app.read('list.txt')).toBeNull();
+    expect(await twice(button('Redo'), shows(button('Undo')))).toEqual(['Redo']);
+    expect(app.read('list.txt')).toBe('Listed\n');
   });
 
   await test.step('rows that move up', async () => {
@@ -119,7 +121,10 @@ test('a double click is one action, whatever takes the place of the button', asy
     const dialog = page.getByRole('dialog');
     expect(await twice(app.button('Undo turn'), shows(dialog), { second: 2 })).toEqual(['Undo turn']);
     await expect(dialog).toBeVisible();
-    expect(await twice(app.button('Cancel', dialog), goes(dialog))).toEqual(['Cancel']);
+    expect(await twice(app.button('Undo turn', dialog), goes(dialog))).toEqual(['Undo turn']);
+    expect(await twice(app.button('Redo turn'), shows(app.button('Undo turn')))).toEqual(['Redo turn']);
+    await expect(dialog).toBeHidden();
+    expect(app.read('note.txt')).toBe('Noted\n');
   });
 
   await test.step('each answer to an approval, with another command to come', async () => {

@@ -1,5 +1,6 @@
 import { expectAccessible } from './accessible.ts';
 import { expect, test } from './app.ts';
+import { muster } from './command-line.ts';
 import { call, heard, play, shell } from './play.ts';
 import { stubborn } from './stubborn.ts';
 
@@ -42,4 +43,7 @@ test("the main agent's jobs show, and can be stopped, for as long as they run", 
   await app.send('Next');
   await expect(app.chat).toContainText('Done: Next');
   expect(heard(app.server.requests.at(-1)!)).toMatch(/user stopped your job 1[^]*user stopped all that was left/);
+
+  expect(await muster(app, 'run', 'Serve')).toMatchObject({ code: 0, out: 'Done: Serve\n' });
+  expect([server.alive(), left.alive()]).toEqual([0, 0]);
 });

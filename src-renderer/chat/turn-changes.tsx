@@ -60,7 +60,7 @@ export function TurnChanges({ turnId, replaced }: { turnId: string; replaced: bo
       )}
       {!replaced && files.length > limit && (
         <div className="p-0.5">
-          <Button variant="quiet" onClick={() => setLimit(limit + MORE)}>
+          <Button variant="quiet" data-repeatable onClick={() => setLimit(limit + MORE)}>
             Show {Math.min(MORE, files.length - limit)} more
           </Button>
         </div>
