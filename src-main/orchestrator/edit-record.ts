@@ -105,14 +105,13 @@ async function withoutWrites(project: Project, { base, result }: Change, entries
 
 /** Watches files until the function that it returns is called. That gives those that were written at different times. */
 function watchWrites(dir: string, paths: readonly string[]): () => Set<string> {
-  const stamp = (path: string): string => stampOf(statOf(join(dir, path)));
-  const files = paths.map((path) => ({ path, stamp: stamp(path), first: Infinity, last: 0 }));
+  const files = paths.map((path) => ({ path, stamp: stampOf(statOf(join(dir, path))), first: Infinity, last: 0 }));
   const look = (): void => {
     for (const file of files) {
-      const now = stamp(file.path);
-      if (now === file.stamp) continue;
-      const at = performance.now();
-      Object.assign(file, { stamp: now, first: Math.min(file.first, at), last: at });
+      const stats = statOf(join(dir, file.path));
+      if (stampOf(stats) === file.stamp) continue;
+      const at = Number(stats?.ctimeMs ?? Date.now());
+      Object.assign(file, { stamp: stampOf(stats), first: Math.min(file.first, at), last: at });
     }
   };
   const timer = setInterval(look, LOOK_EVERY_MS);

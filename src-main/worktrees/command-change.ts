@@ -53,7 +53,8 @@ async function reallyChanged(
   const probe = prober(place.root);
   const edits = await editsOf(store, { base: before, result: after });
   const left = edits.filter(({ path, to }) => !to && isContent(probe(path))).map(({ path }) => path);
-  const moved = new Set(edits.flatMap(({ from }) => from?.id ?? []));
+  const stillThere = new Set(left);
+  const moved = new Set(edits.flatMap(({ path, from }) => (from && !stillThere.has(path) ? [from.id] : [])));
   const entered: GitPath[] = [];
   const older: string[] = [];
   for (const { path, from, to } of edits) {
