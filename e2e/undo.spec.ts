@@ -34,11 +34,9 @@ test("Undo asks about each file that may be the user's, Redo reverses it, and ri
     await app.button('Diff of price.txt', dialog).click();
     await expect(dialog.getByRole('group', { name: 'Edited since' })).toContainText('high, and mine');
     await expectAccessible(app);
-    await page.screenshot({ path: '/tmp/shot-1.png' });
     await app.button('Undo turn', dialog).click();
     await expect(app.chat).toContainText('This turn was partly undone, and still changes 2 files');
     expect(files()).toEqual([null, 'tidy\n', 'high, and mine\n']);
-    await page.screenshot({ path: '/tmp/shot-2.png' });
   });
 
   await test.step('the rest goes when it is ticked, and each undo is redone', async () => {
@@ -60,6 +58,5 @@ test("Undo asks about each file that may be the user's, Redo reverses it, and ri
     await expect(change(app, 'Stash it')).toContainText(/Waits for you.*takes back work in .*price.txt/);
     await expect(app.button('Land all')).toBeDisabled();
     expect(app.read('price.txt')).toBe('high, and mine\n');
-    await page.screenshot({ path: '/tmp/shot-3.png' });
   });
 });
