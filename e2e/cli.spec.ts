@@ -89,6 +89,24 @@ test('in Work Along the work waits, is listed, and lands on request, also after 
   });
 });
 
+test('land takes a side, goes past a change of branch when told to, and redo reverses undo', async ({ prepare }) => {
+  const app = await prepare(writer);
+  const [{ id }] = (await muster(app, 'run', '--json', 'do it')).lines().at(-1).runs;
+  app.git('switch', '-c', 'other');
+  app.write('src/a.ts', 'mine\n');
+  expect(await muster(app, 'land', id, '--side', 'subagent')).toMatchObject({
+    code: 1,
+    out: expect.stringContaining('The branch has changed'),
+  });
+  expect(app.read('src/a.ts')).toBe('mine\n');
+  expect((await muster(app, 'land', id, '--side', 'subagent', '--anyway')).code).toBe(0);
+  expect(app.read('src/a.ts')).toBe('a\n');
+  await muster(app, 'undo', id);
+  expect(app.read('src/a.ts')).toBe('mine\n');
+  expect((await muster(app, 'redo', id)).code).toBe(0);
+  expect(app.read('src/a.ts')).toBe('a\n');
+});
+
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {
   test(`${signal} acts as Stop, and the result is still printed`, async ({ prepare }) => {
     test.skip(process.platform === 'win32', 'Windows has no such signals');

@@ -1,5 +1,13 @@
-export function countVitest({ numPassedTests, numFailedTests, numPendingTests, numTodoTests }) {
-  return { passed: numPassedTests, failed: numFailedTests, skipped: numPendingTests + numTodoTests };
+/** A long run's own account of a failure scrolls away, so each is kept in short for the summary. */
+export function countVitest({ numPassedTests, numFailedTests, numPendingTests, numTodoTests, testResults }) {
+  const details = testResults
+    .flatMap(({ assertionResults }) => assertionResults)
+    .filter(({ status }) => status === 'failed')
+    .map(
+      ({ fullName, failureMessages }) =>
+        `${fullName}\n${(failureMessages[0] ?? '').split('\n', 4).join('\n').slice(0, 800)}`,
+    );
+  return { passed: numPassedTests, failed: numFailedTests, skipped: numPendingTests + numTodoTests, details };
 }
 
 /** A test that passed only on a retry has failed. */
@@ -9,14 +17,15 @@ export function countPlaywright({ stats }) {
 
 /** A check counts as one test. So does a runner that fails outside any test, as when a file does not load. */
 export function tally(succeeded, counts) {
-  const { passed, failed, skipped } = counts ?? { passed: succeeded ? 1 : 0, failed: 0, skipped: 0 };
-  return { passed, failed: succeeded ? failed : Math.max(1, failed), skipped };
+  const { passed, failed, skipped, details = [] } = counts ?? { passed: succeeded ? 1 : 0, failed: 0, skipped: 0 };
+  return { passed, failed: succeeded ? failed : Math.max(1, failed), skipped, details };
 }
 
 export function summary(results) {
   const total = (field) => results.reduce((sum, result) => sum + result[field], 0);
   const failures = results.filter(({ failed }) => failed > 0).map(({ name }) => name);
   return [
+    ...results.flatMap(({ details }) => details).slice(0, 10),
     ...(failures.length > 0 ? [`Failed: ${failures.join(', ')}`] : []),
     ...(total('skipped') > 0 ? [`Skipped: ${total('skipped')}`] : []),
     `${total('passed')} passed, ${total('failed')} failed`,

@@ -105,3 +105,13 @@ test("what agents made is not the user's work, and the user's lines beside it st
   const takesBack = (goal) => h.run(goal).change.takesBack;
   expect(['first', 'second', 'child', 'third'].map(takesBack)).toEqual([undefined, undefined, undefined, ['a']]);
 });
+
+test('work that has landed is not swept away by the git commands of a later run', async () => {
+  const h = await harness({
+    main: [delegates([{ goal: 'first' }]), delegates([{ goal: 'second' }]), 'done'],
+    first: [writes('made', 'made'), 'done'],
+    second: [runs('git stash -u'), 'done'],
+  });
+  await h.turn();
+  expect([h.read('made'), h.run('second').change.takesBack]).toEqual(['made', ['made']]);
+});

@@ -1,5 +1,6 @@
 import type { Start } from '../../src-shared/events';
 import { messageOf } from '../../src-shared/problem';
+import { pathsOf } from '../../src-shared/record';
 import type { FileChange, Run } from '../../src-shared/runs';
 import { listSome } from '../../src-shared/text';
 import type { Tool } from '../tools/tool';
@@ -42,13 +43,13 @@ function questionAbout(journal: Journal, runId: string, start: Start, isResettin
   const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
   const commands = [run, ...family].flatMap(({ evidence }) => evidence.commands);
   const mayBeReset = isResetting || commands.some(({ command }) => RESETS.test(command));
-  const applied = journal.record
+  // Editing what agents have put in the project is ordinary work. Git sweeping it away is as much a loss as with the user's own.
+  const applied = (mayBeReset ? [] : journal.record)
     .filter(({ kind, inProject }) => inProject && (kind === 'landing' || kind === 'edit'))
-    .map(({ change, files, unproven }) => {
-      // What changed during a command of the main agent's may be the user's, so git must not sweep it away unseen.
-      const doubted = new Set(mayBeReset ? unproven : []);
-      return { ...change, paths: files.map(({ path }) => path).filter((path) => !doubted.has(path)) };
-    });
+    .map(({ change, files, unproven }) => ({
+      ...change,
+      paths: [...new Set(pathsOf(files)).difference(new Set(unproven))],
+    }));
   return { head: start.head, byAgents: [...applied, ...inheritedBy(journal, run, start)], mayBeReset };
 }
 

@@ -10,7 +10,7 @@ const PAGE = 100;
 const OUTCOMES: Record<FilePreview['outcome'], string> = {
   changes: '',
   overlap: '',
-  removes: 'is deleted',
+  removes: 'would be deleted',
   same: 'nothing to do',
   gone: 'gone since, and stays so',
 };
