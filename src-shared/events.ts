@@ -129,8 +129,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     /** About how much of the context is in use afterwards. */
     tokens: z.number().optional(),
   }),
-  /** For the user only. One with `unreadable` stands in for an event that cannot be read, and lists the trees that it names. */
-  event('warning', { runId: anyRun, problem: problemSchema, unreadable: z.array(z.string()).optional() }),
+  /** For the user only. One with `unreadable` stands in for an event that cannot be read. */
+  event('warning', { runId: anyRun, problem: problemSchema, unreadable: z.boolean().optional() }),
   event('approval_asked', { approval: approvalSchema }),
   event('approval_answered', { approvalId: z.string(), answer: answerSchema }),
   event('run_queued', { runId: subagent, spec: runSpecSchema }),

@@ -81,7 +81,7 @@ export function savedRepository(journal: Journal, runId: string): Leftovers['rep
 }
 
 export function isUnreadable(event: LogEvent): boolean {
-  return event.type === 'warning' && event.unreadable !== undefined;
+  return event.type === 'warning' && event.unreadable === true;
 }
 
 /**

@@ -250,6 +250,6 @@ function readEvent(seq: number, body: string): EventBody {
   } catch (error) {
     const cause = error instanceof SyntaxError ? 'is damaged' : 'is damaged or from a newer Muster';
     const message = `Event ${seq} of this conversation ${cause}, so it is left out. The rest is shown, and its work is kept. Update Muster or restore muster.db from a backup to see it all, or delete the conversation.`;
-    return { type: 'warning', runId: null, problem: { message }, unreadable: body.match(/\b[0-9a-f]{40}\b/g) ?? [] };
+    return { type: 'warning', runId: null, problem: { message }, unreadable: true };
   }
 }
