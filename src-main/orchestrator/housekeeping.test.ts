@@ -115,6 +115,23 @@ test('versions of a growing file are stored as their differences while work goes
   for (const result of trees.slice(1)) expect(await project.files({ base: trees[0], result })).toHaveLength(1);
 });
 
+test('idle worktrees go after two weeks, and a store that has no conversation after a month', async () => {
+  const h = await twoConversations();
+  await h.conversation.project().warm(1);
+  await h.engine.close();
+  const launchAfter = async (days: number) => {
+    const then = new Date(Date.now() - days * 24 * 3600 * 1000);
+    for (const path of h.left('stores/*/{users,slots/*/idle}')) fs.utimesSync(join(h.home, path), then, then);
+    await h.start().housekeeping.round();
+    return [h.left('worktrees/*/*').length, h.left('stores/*/objects').length];
+  };
+  expect([await launchAfter(13), await launchAfter(15), await launchAfter(31)]).toEqual([
+    [1, 1],
+    [0, 1],
+    [0, 0],
+  ]);
+});
+
 test('a tree is kept whichever text field of whichever event names it', async () => {
   const h = await harness({});
   const ids: string[] = [];

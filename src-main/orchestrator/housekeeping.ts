@@ -49,6 +49,7 @@ export class Housekeeping implements AsyncDisposable {
   noteDeletion(id: string): void {
     const entry = this.#services.log.conversation(id);
     if (!entry) return;
+    this.#failedAt.clear();
     for (const place of [TEXT, ...storeKeysOf(entry)]) this.#debts.add({ conversationId: id, place });
   }
 
@@ -70,6 +71,7 @@ export class Housekeeping implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.#isQuitting = true;
+    this.#failedAt.delete(TEXT);
     using _deadline = setTimeout(() => this.#cutShort.abort(), AT_QUIT_MS);
     await this.round();
   }
@@ -112,7 +114,9 @@ export class Housekeeping implements AsyncDisposable {
       const scratch = join(home, 'scratch', conversationId);
       if (!projects.has(scratch)) await removeAll(scratch);
     }
-    return log.scrub(this.#isQuitting && !log.conversations().some(isBusy));
+    const isDone = await log.scrub(this.#isQuitting && !log.conversations().some(isBusy));
+    if (!isDone) this.#failedAt.set(TEXT, Date.now());
+    return isDone;
   }
 
   async #removeFiles(key: string, store: StoreUpkeep | undefined): Promise<boolean> {

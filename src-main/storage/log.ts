@@ -9,7 +9,7 @@ import { openDatabase } from './database';
 import { newId } from './ids';
 import { scrub } from './scrub';
 import { excerptOf, searchQuery, wordsOf } from './search';
-import { closeUntouched, isDamage, noteDamaged, noteSound } from './soundness';
+import { closeUntouched, isDamage, keepingNote, noteDamaged, noteSound } from './soundness';
 
 const conversationRow = z.object({
   id: z.string(),
@@ -61,8 +61,8 @@ export class Log implements Disposable {
     noteSound(this.#path);
     this.#checkpoints = new Checkpoints(this.#database, () => {
       if (this.#damage) return;
+      using _note = keepingNote(this.#path);
       this.#database.exec('PRAGMA wal_checkpoint(PASSIVE)');
-      noteSound(this.#path);
     });
   }
 
@@ -101,11 +101,10 @@ export class Log implements Disposable {
   /** Removes from the file what deleted conversations have left in it. False if some of that must wait. */
   async scrub(mayBlock: boolean): Promise<boolean> {
     if (this.#damage) return false;
-    const isDone = await scrub(this.#database, mayBlock).catch((error: unknown) => {
+    using _note = keepingNote(this.#path);
+    return await scrub(this.#database, mayBlock).catch((error: unknown) => {
       throw this.#named(error);
     });
-    noteSound(this.#path);
-    return isDone;
   }
 
   /** Waits until all that has been logged is on the disk. */
@@ -196,8 +195,8 @@ export class Log implements Disposable {
   [Symbol.dispose](): void {
     this.#checkpoints[Symbol.dispose]();
     if (this.#damage) return closeUntouched(this.#database, this.#path);
+    using _note = keepingNote(this.#path);
     this.#database.close();
-    noteSound(this.#path);
   }
 
   #write(sql: string, values: SQLInputValue[]): number {

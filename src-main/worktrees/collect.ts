@@ -1,7 +1,6 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { namesIn, randomName, removeAll } from './files';
-import { landedEntries, openEntries } from './journal';
+import { namesIn, randomName, readIfThere, removeAll } from './files';
 import { hasSoundChecksum } from './object-files';
 import { contentsOf, replaceWith, tryPackLock, writePack } from './packing';
 import type { Pool } from './pool';
@@ -12,10 +11,19 @@ import type { Collection } from './worktrees';
 
 export const TRASH_PREFIX = 'trash-';
 
-/** The ids that the landing journal names, in whatever field. Null while a landing in this store is under way. */
-function idsInJournal({ home, key }: Store): string[] | null {
-  if (openEntries(home).some((entry) => entry.store === key)) return null;
-  return JSON.stringify(landedEntries(home).filter((entry) => entry.store === key)).match(/\b[0-9a-f]{40}\b/g) ?? [];
+/**
+ * The ids that the landing journal names for this store, or null while a landing in it is under way. It reads the
+ * entries as text, so that one which is torn, or from a later release, still counts.
+ */
+async function idsInJournal({ home, key }: Store): Promise<string[] | null> {
+  const ids: string[] = [];
+  for (const name of namesIn(home.journal)) {
+    const text = (await readIfThere(join(home.journal, name)))?.toString() ?? '';
+    if (!text.includes(key)) continue;
+    if (name.endsWith('.open')) return null;
+    ids.push(...(text.match(/\b[0-9a-f]{40}\b/g) ?? []));
+  }
+  return ids;
 }
 
 /** Takes the whole store out of use in one step, so that no process can find half of it. */
@@ -38,7 +46,7 @@ export async function collect(store: Store, pool: Pool, { needed, isThorough, si
   using lock = tryPackLock(store);
   const activity = store.activity();
   if (!lock || store.isInUse || store.isOpenElsewhere()) return false;
-  const [named, journaled] = [await needed(), idsInJournal(store)];
+  const [named, journaled] = [await needed(), await idsInJournal(store)];
   if (!named || !journaled) return false;
   if (isThorough) await pool.drain();
   const leased = pool.leased();

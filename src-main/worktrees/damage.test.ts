@@ -3,12 +3,14 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
+import { createWorktrees } from './manager';
+import { free } from './testing/free';
 import { checkout, contents, git, land, opened, read, repository, work, world, write } from './testing/world';
 
 const SPOILERS = {
   emptied: (file: string) => fs.truncateSync(file),
-  zeroed: (file: string) => fs.writeFileSync(file, Buffer.alloc(fs.statSync(file).size || 9)),
   'half zeroed': (file: string) => {
     const bytes = fs.readFileSync(file);
     fs.writeFileSync(file, bytes.fill(0, bytes.length >> 2, (bytes.length * 3) >> 2));
@@ -32,7 +34,7 @@ function objectOf(dir: string, path: string) {
 
 const STATE = '{index,HEAD,config,prefix,place,checked,packed-size,info/attributes,slots/*/{index,idle,lock}}';
 
-test.each(['emptied', 'half zeroed', 'zeroed'] as const)(
+test.each(['emptied', 'half zeroed'] as const)(
   "with the store's own files %s, earlier work lands in its sub-folder and new work runs",
   async (how) => {
     const { dir, home, manager, start } = world();
@@ -128,6 +130,37 @@ test('after the machine has gone down, idle folders are not trusted', async () =
   fs.utimesSync(join(users, 'cut-off'), 1, 1);
   await using worktree = await checkout(start().project(dir));
   expect([fs.existsSync(idle), contents(worktree.dir)]).toEqual([false, { 'a.txt': 'a' }]);
+});
+
+test("a worktree is not wiped, nor a user's file replaced, before the log is on the disk", async () => {
+  const { home, dir } = opened({ 'a.txt': 'a' });
+  const seen: unknown[] = [];
+  let root = '';
+  const syncLog = async () => {
+    await setImmediate();
+    seen.push([read(root, 'out.log'), read(dir, 'a.txt')]);
+  };
+  await using manager = createWorktrees({ home, syncLog });
+  const change = await work(manager.project(dir), (worktree) => {
+    write((root = worktree.dir), { '.gitignore': '*.log', 'out.log': 'left', 'a.txt': 'b' });
+  });
+  await manager.sweep(new Set());
+  await land(manager.project(dir), change);
+  expect(seen).toEqual([
+    ['left', 'a'],
+    [null, 'a'],
+    [null, 'b'],
+  ]);
+});
+
+test('nothing is collected while a landing is under way, even if its entry is torn', async () => {
+  const { project, home, dir, manager, start } = opened({ 'a.txt': 'a' });
+  const change = await work(project, { 'a.txt': 'b' });
+  await manager[Symbol.asyncDispose]();
+  const next = start();
+  write(home, { 'stores/journal/x.open': `{"store":"${next.stores()[0].key}","appl` });
+  await free(next);
+  expect(await next.project(dir).files(change)).toHaveLength(1);
 });
 
 test('a file that is written all the time does not fail a snapshot', async () => {

@@ -21,7 +21,10 @@ export async function syncToDisk(path: string | Buffer, kind: 'file' | 'folder')
   // Windows cannot sync a folder, and syncs a file only through a handle that may write.
   if (isWindows && kind === 'folder') return;
   await using handle = await open(path, isWindows ? 'r+' : 'r');
-  await handle.sync();
+  await handle.sync().catch((error: unknown) => {
+    // Some network file systems cannot sync a folder either.
+    if (kind === 'file' || !['EINVAL', 'ENOTSUP'].includes(codeOf(error) ?? '')) throw error;
+  });
 }
 
 /** Like `writeWhole`, but a loss of power leaves the old content or the new, and the new once this has resolved. */

@@ -13,7 +13,9 @@ async function syncAll(paths: readonly string[], kind: 'file' | 'folder'): Promi
   const sync = (path: string): Promise<void> =>
     syncToDisk(path, kind).catch((error: unknown) => {
       // The object has just moved into a pack, which git has synced.
-      if (codeOf(error) !== 'ENOENT') throw error;
+      if (codeOf(error) === 'ENOENT') return;
+      // On Windows git's read-only files cannot be synced from here, so the store has git sync them.
+      if (process.platform !== 'win32' || codeOf(error) !== 'EPERM') throw error;
     });
   for (let start = 0; start < paths.length; start += AT_ONCE)
     await Promise.all(paths.slice(start, start + AT_ONCE).map(sync));

@@ -17,6 +17,7 @@ import type { Tree } from './worktrees';
 /** How git's commands tell of an object that they cannot find or read. */
 const LOST_OBJECT =
   /corrupt|inflate|is empty|packfile|missing|(bad|invalid) (tree|object|file)|not a (valid|tree)|(unable to|failed to|could not|cannot) (read|unpack|parse)|can merge/i;
+const SYNCED_BY_GIT: Record<string, string> = process.platform === 'win32' ? { 'core.fsync': 'loose-object' } : {};
 const OBJECT_ID = /\b[0-9a-f]{40}\b/g;
 
 /** Objects that some work needs are gone for good. */
@@ -156,6 +157,7 @@ export class Store {
     const place = on && { GIT_WORK_TREE: on.root, GIT_INDEX_FILE: on.index };
     return git(args, {
       ...options,
+      config: { ...SYNCED_BY_GIT, ...options.config },
       cwd: on?.root ?? this.dir,
       env: { ...NO_USER_CONFIG, GIT_DIR: this.dir, ...place, ...env },
     });
