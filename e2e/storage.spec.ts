@@ -1,4 +1,4 @@
-import { globSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from './app.ts';
 import { muster } from './command-line.ts';
@@ -10,14 +10,15 @@ test('a folder is copied only once a message is begun, and a damaged database is
     settings: { delegation: { maxConcurrent: 1 } },
     files: { '.gitignore': '.env\n', '.env': 'KEY=1' },
   });
-  const found = (pattern: string) => globSync(pattern, { cwd: app.home });
+  const found = (pattern: RegExp) =>
+    readdirSync(join(app.home, 'stores'), { recursive: true, encoding: 'utf8' }).filter((path) => pattern.test(path));
   await expect(app.button('Add to .worktreeinclude')).toBeVisible();
   await app.quit();
-  expect(found('{stores/*/objects/*/*,worktrees/*}')).toEqual([]);
+  expect(found(/[0-9a-f]{38}|slots/)).toEqual([]);
 
   await app.start();
   await app.composer.fill('Hello');
-  await expect.poll(() => found('stores/*/slots/*/idle')).toHaveLength(1);
+  await expect.poll(() => found(/idle$/)).toHaveLength(1);
   await app.quit();
 
   const path = join(app.home, 'muster.db');
