@@ -131,7 +131,10 @@ export function afterTrying(run: Run, { outcome, verification }: Tried): { landi
       const landing = { state: 'conflict', conflicts: paths, note: detail } as const;
       if (!rework || run.returned.conflict >= CONFLICT_RETURNS) return { landing };
       const start = { base: rework.base, tree: rework.result, builtOn: [], conflicts: paths };
-      return { landing, back: { cause: 'conflict', start, message: conflictMessage(outcome) } };
+      return {
+        landing,
+        back: { cause: 'conflict', start, message: conflictMessage(outcome, run.returned.conflict > 0) },
+      };
     }
     case 'refused':
       return { landing: heldLanding(verification), back: returnForFix(run, verification, outcome.merged) };

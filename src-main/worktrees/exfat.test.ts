@@ -1,31 +1,13 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, type TestContext } from 'vitest';
+import { expect, test, type TestContext } from 'vitest';
+import { blankDrive } from './testing/drive';
 import { conflictOf, contents, land, lines, repository, undo, work, world, write } from './testing/world';
 
 /** A repository on a real exFAT drive, which ignores letter case and keeps no permissions. */
-function onExfat({ skip }: TestContext, files: Record<string, string>) {
-  const top = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'muster-exfat-')));
-  const [image, drive] = [join(top, 'image'), join(top, 'drive')];
-  const undoSteps: string[][] = [];
-  onTestFinished(() => {
-    for (const [program, ...args] of undoSteps) spawnSync(program!, args);
-    fs.rmSync(top, { recursive: true });
-  });
-  const run = (program: string, ...args: string[]) => {
-    const { status, stdout, stderr, error } = spawnSync(program, args, { encoding: 'utf8' });
-    if (status !== 0) skip(`Mounting exFAT needs root, FUSE and a loop device. ${program}: ${error ?? stderr}`);
-    return stdout.trim();
-  };
-  fs.mkdirSync(drive);
-  run('truncate', '--size=32M', image);
-  run('mkfs.exfat', image);
-  const device = run('losetup', '--find', '--show', image);
-  undoSteps.unshift(['losetup', '--detach', device]);
-  run('mount.exfat-fuse', device, drive);
-  undoSteps.unshift(['umount', '--lazy', drive]);
+function onExfat(context: TestContext, files: Record<string, string>) {
+  const { drive, mount } = blankDrive(context, 'mkfs.exfat');
+  mount('mount.exfat-fuse');
   const dir = repository(join(drive, 'project'), files);
   return { dir, project: world().manager.project(dir) };
 }

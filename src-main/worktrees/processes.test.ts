@@ -1,35 +1,10 @@
-import { execFile } from 'node:child_process';
 import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { build } from 'vite';
-import { beforeAll, expect, test } from 'vitest';
-import type { Job } from './testing/child';
+import { expect, test } from 'vitest';
+import { childRunner } from './testing/child-runner';
 import { contents, isWindows, land, lines, opened, read, undo, work, world, write } from './testing/world';
 
-let bundle: string;
-beforeAll(async () => {
-  bundle = fs.mkdtempSync(join(tmpdir(), 'muster-child-'));
-  const input = ['child', 'unprivileged'].map((name) => join(import.meta.dirname, 'testing', `${name}.ts`));
-  await build({
-    configFile: false,
-    logLevel: 'error',
-    ssr: { noExternal: true },
-    build: { ssr: true, outDir: bundle, rolldownOptions: { input } },
-  });
-  write(bundle, { 'package.json': '{"type":"module"}' });
-  return () => fs.rmSync(bundle, { recursive: true });
-});
-
-/** What the child printed, or "killed". */
-function run(job: Job, script = 'child') {
-  return new Promise<string>((resolve, reject) => {
-    execFile(process.execPath, [join(bundle, `${script}.js`), JSON.stringify(job)], (error, stdout) => {
-      if (error && error.signal !== 'SIGKILL') reject(error);
-      else resolve(error ? 'killed' : stdout.trim());
-    });
-  });
-}
+const run = childRunner();
 
 const BEFORE = { 'a.txt': lines(), 'old/gone': 'gone', 'z.txt': lines() };
 const AFTER = { 'a.txt': lines({ 9: 'agent' }), 'new/added': 'added', 'z.txt': lines({ 9: 'agent' }) };
