@@ -41,7 +41,11 @@ export function noteSound(path: string): void {
 /** Around a write of Muster's to the file. If something else has written to it before, the next launch is left to check it. */
 export function keepingNote(path: string): Disposable {
   const isAsLeft = existsSync(path) && notedStamp(path) === stampOf(path);
-  return { [Symbol.dispose]: () => void (isAsLeft && existsSync(noteFile(path)) && noteSound(path)) };
+  return {
+    [Symbol.dispose]() {
+      if (isAsLeft && existsSync(noteFile(path))) noteSound(path);
+    },
+  };
 }
 
 export function noteDamaged(path: string): void {

@@ -71,9 +71,20 @@ export async function collect(store: Store, pool: Pool, { needed, isThorough, si
   for (const on of indexes) {
     if (await hasSoundChecksum(on.index)) for (const id of (await indexedIds(store, on)).values()) roots.add(id);
   }
-  const lines = await reachableFrom(store, await presentAmong(store, roots));
-  const kept = lines.filter((line) => !line.startsWith('?'));
-  const pack = await writePack(store, kept, signal);
+  const packRoots = async (): Promise<string> => {
+    const lines = await reachableFrom(store, await presentAmong(store, roots));
+    return writePack(
+      store,
+      lines.filter((line) => !line.startsWith('?')),
+      signal,
+    );
+  };
+  // A damaged pack would fail every attempt, and so keep the store from ever shrinking.
+  const pack = await packRoots().catch(async () => {
+    signal.throwIfAborted();
+    await store.mend({ ids: [], folders: [] });
+    return packRoots();
+  });
 
   return await store.whileUnused(activity, async () => {
     // A damaged pack is kept for its owner to salvage, but it may hold a deleted conversation's files.

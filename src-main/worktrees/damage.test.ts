@@ -91,6 +91,18 @@ test("a lost object comes back from the project's history, and one that cannot h
   expect(contents(dir)).toEqual({ 'a.txt': 'one\n2\n3\n4\nfive\n' });
 });
 
+test('a store with a damaged pack is still collected, and keeps the work that lay beyond the damage', async () => {
+  const { project, home, dir, manager, start } = opened({ 'noise.txt': randomBytes(8000).toString('hex') });
+  const change = await work(project, { b: 'only here' });
+  await manager.stores()[0].pack(new AbortController().signal);
+  await manager[Symbol.asyncDispose]();
+  spoil(home, 'objects/pack/*.pack', 'half zeroed');
+  const next = start();
+  await free(next, [change.base, change.result]);
+  await land(next.project(dir), change);
+  expect(read(dir, 'b')).toBe('only here');
+});
+
 test('an emptied object does not stand in for the same content when a run writes it again', async () => {
   const { project, home, dir, manager, start, top } = opened({ 'a.txt': 'a' });
   await work(project, { b: 'twice' });
