@@ -59,3 +59,15 @@ test.skipIf(isWindows).for(STEPS.slice(1, -1))('a journal that is torn before st
   await project.snapshot();
   expect(contents(dir)).toEqual(step > 2 ? AFTER : BEFORE);
 });
+
+test.skipIf(isWindows)('a landing that fails half-way leaves folders and permissions as they were', async () => {
+  const { project, home, dir } = opened(BEFORE);
+  const change = await work(project, { ...AFTER, old: null, place: 'a file' });
+  for (const name of ['new', 'place/inner']) fs.mkdirSync(join(dir, name), { recursive: true, mode: 0o750 });
+  fs.chmodSync(join(dir, 'old/gone'), 0o600);
+  const modes = () =>
+    ['new', 'place', 'place/inner', 'old', 'old/gone'].map((name) => fs.statSync(join(dir, name)).mode);
+  const before = modes();
+  expect(await run({ home, dir, changes: [change], atRename: 7, instead: 'fail' })).toMatch(/Nothing landed/);
+  expect([contents(dir), modes()]).toEqual([BEFORE, before]);
+});
