@@ -51,7 +51,8 @@ test('this version has left a home for later ones to open', async () => {
   expect(readdirSync(FIXTURES)).toContain(`home-${version}.tar.gz`);
 });
 
-test.each(readdirSync(FIXTURES))('%s opens whole, and its work can still land and be undone', async (archive) => {
+/** Puts an archive's home and project in place of the harness's own, and launches. */
+async function launchOn(archive) {
   const h = await harness(() => 'Still here.');
   await h.engine.close();
   h.machine.asUser(() => {
@@ -59,8 +60,15 @@ test.each(readdirSync(FIXTURES))('%s opens whole, and its work can still land an
     tar(h.machine.top, '-xzf', join(FIXTURES, archive));
   });
   const engine = h.start();
-  const { log, settings, agents } = engine.services;
   await engine.recover();
+  return { h, engine };
+}
+
+const RELEASED = readdirSync(FIXTURES).filter((name) => /^home-[\d.]+\.tar\.gz$/.test(name));
+
+test.each(RELEASED)('%s opens whole, and its work can still land and be undone', async (archive) => {
+  const { h, engine } = await launchOn(archive);
+  const { log, settings, agents } = engine.services;
 
   expect(settings.require()).toMatchObject({ mode: 'work-along', delegation: { maxConcurrent: 3 } });
   expect(agents.find(null, 'helper')).toMatchObject({
@@ -86,4 +94,60 @@ test.each(readdirSync(FIXTURES))('%s opens whole, and its work can still land an
   await old.turn('A new question.');
   expect(h.mainText()).toMatch(/attached words[^]*The first answer[^]*A considered view[^]*A new question/);
   expect(reportCount(h.mainText(), old.run('pending').id)).toBe(1);
+});
+
+// This home was made by commit 21f7dfd, through its own test harness, in Work Along. In the first turn five subagents
+// each changed one file. The user landed two, saved b.txt so that a third conflicted, and discarded a follow-up.
+// In the second turn the main agent edited main.txt, ran `echo report > report.txt && rm old.txt`, and had a subagent
+// edit main.txt too, which the user landed. Last, the store was made to land d.txt with nothing logged or acknowledged,
+// as a crash at that moment leaves it.
+test('every kind of landing that version 0.1.0 left can still be landed, undone and redone', async () => {
+  const { h, engine } = await launchOn('home-0.1.0-landings.tar.gz');
+  const old = drive(engine.conversation(engine.services.log.conversations()[0].id));
+  await engine.relocate(old.conversation, h.dir);
+  await engine.recover();
+  const states = () => Object.fromEntries(old.all().map(({ goal, landing }) => [goal, landing.state]));
+  const opened = {
+    'a.txt': lines({ 1: 'landed' }),
+    'b.txt': lines({ 1: 'mine' }),
+    'c.txt': lines({ 1: 'first' }),
+    'd.txt': lines({ 1: 'unacknowledged' }),
+    'main.txt': lines({ 1: 'by the main agent', 9: 'by its subagent' }),
+    'report.txt': 'report\n',
+  };
+  expect(h.contents()).toEqual(opened);
+  expect(states()).toEqual({
+    landed: 'landed',
+    pending: 'pending',
+    conflicting: 'conflict',
+    'followed up': 'landed',
+    unacknowledged: 'landed',
+    'of the second turn': 'landed',
+  });
+  expect(readdirSync(join(h.home, 'stores/journal'))).toEqual([]);
+
+  await old.undoTurn();
+  expect(h.contents()).toEqual({ ...opened, 'main.txt': lines(), 'report.txt': undefined, 'old.txt': 'old\n' });
+  await old.redoTurn();
+  expect(h.contents()).toEqual(opened);
+
+  await old.land(['pending']);
+  await old.land(['conflicting'], { side: 'user' });
+  const all = { ...opened, 'new.txt': 'waiting\n', 'b.txt': lines({ 1: 'mine', 9: 'theirs too' }) };
+  expect(h.contents()).toEqual(all);
+  for (const [goal, path, before] of [
+    ['landed', 'a.txt', lines()],
+    ['conflicting', 'b.txt', opened['b.txt']],
+    ['followed up', 'c.txt', lines()],
+    ['unacknowledged', 'd.txt', lines()],
+    ['pending', 'new.txt', undefined],
+  ]) {
+    await old.undo(goal);
+    expect([states()[goal], h.contents()]).toEqual(['undone', { ...all, [path]: before }]);
+    await old.undo(goal, { redo: true });
+    expect([states()[goal], h.contents()]).toEqual(['landed', all]);
+  }
+
+  await old.land(['followed up']);
+  expect(h.read('c.txt')).toBe(lines({ 1: 'first', 9: 'second' }));
 });
