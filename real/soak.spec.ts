@@ -10,5 +10,5 @@ test('a short soak with kills, a stop and a full disk loses nothing and leaves n
     ),
   );
   expect(error, output).toBeNull();
-  expect(output).toMatch(/full disk: 1.*kill -9: 3.*stop: 1/);
+  expect(output).toMatch(/full disk: [1-9].*kill -9: [1-9].*stop: [1-9]/);
 });

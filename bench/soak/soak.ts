@@ -1,153 +1,102 @@
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
+import { execFileSync } from 'node:child_process';
+import { globSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { type Answer, type ModelRequest, startModelServer } from '../../e2e/model-server/server.ts';
-import { audit, descriptorsOf, type Findings, lasting, processesIn } from './audit.ts';
-import { chance, SHARED, subagentModel } from './model.ts';
+import { checkAll, KINDS } from '../../e2e/folder-model/checks.ts';
+import { runSequence, type Sequence, shrink, STEPS } from '../../e2e/folder-model/sequence.ts';
+import type { Step } from '../../e2e/folder-model/user-steps.ts';
+import { failRequests, fillDisk, misbehave } from './hardships.ts';
+import { descriptorsOf, LEFTOVERS, processesWith, requireGone } from './leftovers.ts';
 
 const { values } = parseArgs({
-  options: { disk: { type: 'string' }, seed: { type: 'string', default: '1' }, short: { type: 'boolean' } },
+  options: {
+    disk: { type: 'string' },
+    seed: { type: 'string', default: '1' },
+    short: { type: 'boolean' },
+    /** Runs the one sequence of `--seed`, and shrinks it if it fails. */
+    only: { type: 'boolean' },
+  },
 });
-const seed = Number(values.seed);
-const disk = values.disk!;
-const [home, project] = [join(disk, 'home'), join(disk, 'project')];
-const ROOT = resolve(import.meta.dirname, '../..');
-const ENTRY = process.env.MUSTER_BUILD ? resolve(ROOT, process.env.MUSTER_BUILD, 'main/index.js') : ROOT;
-const DISK_MB = 512;
-const ROUND_DEADLINE_MS = 240_000;
+const firstSeed = Number(values.seed);
+if (!Number.isInteger(firstSeed)) throw new Error(`--seed takes a whole number, not "${values.seed}".`);
 
-type Mishap = 'kill -9' | 'stop' | 'full disk';
-/** The long form is 2,000 runs or more. A round is one process and one turn. */
-const PLAN = values.short
-  ? { wave: 6, calmWaves: 2, calm: 1, mishaps: { 'kill -9': 3, stop: 1, 'full disk': 1 } }
-  : { wave: 20, calmWaves: 5, calm: 7, mishaps: { 'kill -9': 50, stop: 10, 'full disk': 5 } };
+/** Sequences are added until each of these has happened so often. */
+const GOALS = values.short
+  ? { runs: 100, 'kill -9': 5, stop: 1, 'full disk': 1 }
+  : { runs: 10_000, 'kill -9': 500, stop: 50, 'full disk': 20 };
+const MOST_FAILURES = values.short ? 1 : 25;
+const LANES = 2;
+const DISK_MB = 256;
 
-const found: Findings = {
-  'lost edits': [],
-  'partial landings': [],
-  'leftover processes': [],
-  'leftover descriptors': [],
-  'leftover worktrees': [],
-  'lost reports': [],
-  'doubled reports': [],
-  'runs that never ended': [],
-};
-const faults: Record<string, number> = {};
-const userLines: string[] = [];
-const subagent = subagentModel(seed, faults);
-const server = await startModelServer(() => 'Idle.');
-let goals = 0;
-
-execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${DISK_MB}m`, 'tmpfs', disk]);
-mkdirSync(home);
-execFileSync('git', ['init', '-q', project]);
-writeFileSync(join(project, SHARED), 'start\n');
-const providers = { local: { kind: 'openai-compatible', baseUrl: server.url } };
-writeFileSync(
-  join(home, 'settings.json'),
-  JSON.stringify({ providers, model: 'local/scripted', mode: 'hands-off', delegation: { maxConcurrent: 8 } }),
-);
-
-function fillDisk(): void {
-  try {
-    for (const piece = Buffer.alloc(2 ** 22); ;) appendFileSync(join(disk, 'ballast'), piece);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ENOSPC') throw error;
-  }
-}
-
-/** One `muster run`. A mishap strikes some way into its first wave of subagents. */
-async function round(name: string, waves: number, mishap: Mishap | null, continues: boolean): Promise<void> {
-  const child = spawn(process.execPath, [ENTRY, '--no-sandbox', '--ozone-platform=headless', '--disable-gpu'], {
-    env: {
-      ...process.env,
-      ELECTRON_RUN_AS_NODE: undefined,
-      MUSTER_HOME: home,
-      MUSTER_CLI: JSON.stringify(['run', '--cwd', project, ...(continues ? ['--continue'] : []), name]),
-    },
-    stdio: ['pipe', 'ignore', 'pipe'],
-  });
-  let printed = '';
-  child.stderr.on('data', (text) => (printed = (printed + text).slice(-3000)));
-  const strike = { 'kill -9': () => child.kill('SIGKILL'), stop: () => child.stdin.end(), 'full disk': fillDisk };
-  const strikeAt = 1 + Math.floor(chance(seed, `${name}:at`) * PLAN.wave * 1.8);
-  const state = { requests: 0, waves: 0, isFull: false, baseline: Infinity, struck: Promise.resolve() };
-
-  async function main(): Promise<Answer> {
-    await state.struck;
-    // The first wave opens what stays open. From then on the count must not grow.
-    const open = () => descriptorsOf(child.pid!);
-    if (!mishap && state.waves === 1) state.baseline = open().length;
-    if (!mishap && state.waves > 1)
-      found['leftover descriptors'].push(...(await lasting(() => open().slice(state.baseline))));
-    if (!mishap)
-      found['leftover descriptors'].push(...(await lasting(() => open().filter((target) => /ptmx|pts/.test(target)))));
-    if (state.waves++ >= waves) return 'Done.';
-    return {
-      calls: [
-        { name: 'subagent', args: { tasks: Array.from({ length: PLAN.wave }, () => ({ goal: `r${goals++}` })) } },
-      ],
-    };
-  }
-
-  server.script = (request: ModelRequest) => {
-    if (request.tools.length === 0) return 'Earlier waves.';
-    if (request.tools.includes('subagent')) return main();
-    const key = `${name}:${++state.requests}`;
-    if (!state.isFull && chance(seed, `${key}:user`) < 0.1) {
-      appendFileSync(join(project, SHARED), `user ${key}\n`);
-      userLines.push(`user ${key}`);
-    }
-    if (mishap && state.requests === strikeAt) {
-      state.isFull = mishap === 'full disk';
-      faults[mishap] = (faults[mishap] ?? 0) + 1;
-      state.struck = delay(chance(seed, `${key}:delay`) * 120).then(() => void strike[mishap]());
-    }
-    return subagent(request);
-  };
-
-  const deadline = setTimeout(
-    () => (found['runs that never ended'].push(`${name} hung: ${printed}`), child.kill('SIGKILL')),
-    ROUND_DEADLINE_MS,
-  );
-  const [code] = await once(child, 'exit');
-  clearTimeout(deadline);
-  await state.struck;
-  server.requests.length = 0;
-  rmSync(join(disk, 'ballast'), { force: true });
-  found['leftover processes'].push(...(await lasting(() => processesIn(disk))));
-  if (!mishap && code !== 0)
-    throw new Error(`${name} ended with ${code}, and nothing had been done to it:\n${printed}`);
-}
-
-const rounds = [...Object.entries(PLAN.mishaps), [null, PLAN.calm] as const]
-  .flatMap(([mishap, count]) =>
-    Array.from({ length: count }, (_, index) => ({
-      mishap: mishap as Mishap | null,
-      order: chance(seed, `${mishap}${index}`),
-    })),
-  )
-  .toSorted((a, b) => a.order - b.order);
-const ROUNDS_PER_CONVERSATION = 8;
+const tally: Record<string, number> = {};
+const failures = new Map<string, number[]>([...KINDS, ...LEFTOVERS].map((kind) => [kind, []]));
 const began = performance.now();
-for (const [index, { mishap }] of rounds.entries()) {
-  await round(`round ${index}`, mishap ? 1 : PLAN.calmWaves, mishap, index % ROUNDS_PER_CONVERSATION !== 0);
-  // Reports that a mishap kept back arrive with the next message.
-  if ((index + 1) % ROUNDS_PER_CONVERSATION === 0 || index === rounds.length - 1)
-    await round('anything else?', 0, null, true);
-  process.stderr.write(`round ${index + 1} of ${rounds.length}: ${mishap ?? 'calm'}\n`);
-}
-await server.close();
+const seconds = () => Math.round((performance.now() - began) / 1000);
+const failed = () => [...failures.values()].flat().length;
+let nextSeed = firstSeed;
 
-const runs = audit(home, project, userLines, found);
-const thrown = Object.entries(faults).map(([fault, count]) => `${fault}: ${count}`);
+/** The first batch opens what stays open. The second must not add to it. */
+const lookForLeaks: Step = async (world, dice) => {
+  const open = () => descriptorsOf(world.client.pid);
+  await STEPS.fanOut(world, dice);
+  checkAll(world);
+  const baseline = open().length;
+  await STEPS.fanOut(world, dice);
+  await requireGone('leftover descriptors', () => open().slice(baseline));
+};
+
+function sequenceOf(seed: number, disk: string): Sequence {
+  const mark = `8${process.pid}.${seed}1`;
+  return {
+    built: import.meta.dirname,
+    seed,
+    disk,
+    steps: 50,
+    width: 24,
+    killShare: 0.2,
+    weights: { fanOut: 3, mishap: 5 },
+    begin: (world) => failRequests(world, seed),
+    dress: (world, command) => misbehave(world, command, mark),
+    fillDisk: () => fillDisk(disk),
+    afterStop: () => requireGone('leftover processes', () => processesWith(`sleep ${mark}`)),
+    afterExit: () => requireGone('leftover processes', () => processesWith(`sleep ${mark}`, disk)),
+    last: lookForLeaks,
+    afterQuit: ({ home }) => requireGone('leftover worktrees', () => globSync('stores/*/slots/*/lease', { cwd: home })),
+  };
+}
+
+/** Each lane has a disk of its own, so that filling it does not disturb the other. */
+async function lane(number: number): Promise<void> {
+  const disk = join(values.disk!, `lane-${number}`);
+  mkdirSync(disk);
+  execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${DISK_MB}m`, 'tmpfs', disk]);
+  do {
+    const sequence = sequenceOf(nextSeed++, disk);
+    const { tally: own, failure } = await runSequence(sequence);
+    for (const [what, count] of Object.entries(own)) tally[what] = (tally[what] ?? 0) + count;
+    if (failure) failures.get(failure.kind)!.push(sequence.seed);
+    if (failure) console.log(`\n${failure.report}\n`);
+    if (failure && values.only) console.log(`Shrinking it…\n\n${await shrink(sequence, failure)}\n`);
+    console.log(
+      `${seconds()} s, seed ${sequence.seed}: ${tally.runs} runs, ${tally['kill -9'] ?? 0} kills, ${failed()} findings`,
+    );
+  } while (
+    !values.only &&
+    failed() < MOST_FAILURES &&
+    Object.entries(GOALS).some(([what, goal]) => (tally[what] ?? 0) < goal)
+  );
+}
+
+await Promise.all(Array.from({ length: values.only ? 1 : LANES }, (_, number) => lane(number)));
+
+console.log(`\nSeeds ${firstSeed} to ${nextSeed - 1}, in ${seconds()} s`);
 console.log(
-  `Seed ${seed}: ${runs} runs and ${userLines.length} edits by the user, in ${Math.round((performance.now() - began) / 1000)} s`,
+  `${Object.entries(tally)
+    .map(([what, count]) => `${what}: ${count}`)
+    .toSorted()
+    .join(', ')}\n`,
 );
-console.log(`${thrown.toSorted().join(', ')}\n`);
-const all = Object.entries({ ...found, 'requests that the model refused': server.rejected });
-for (const [kind, cases] of all) console.log([`${kind}: ${cases.length}`, ...cases.slice(0, 5)].join('\n  '));
-process.exitCode = all.some(([, cases]) => cases.length > 0) ? 1 : 0;
+for (const [kind, seeds] of failures)
+  console.log(`${kind}: ${seeds.length}${seeds.length ? ` (seeds ${seeds.join(', ')})` : ''}`);
+// A step that never ended may still be waiting.
+process.exit(failed() > 0 ? 1 : 0);

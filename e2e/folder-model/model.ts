@@ -1,0 +1,178 @@
+import {
+  between,
+  type Change,
+  type File,
+  merge,
+  type Merged,
+  newFile,
+  reversed,
+  type Side,
+  type Tree,
+} from './files.ts';
+
+/** Something that an agent wrote in the folder. */
+export interface Entry {
+  turn: Turn;
+  /** Absent for an edit of the main agent's. */
+  work?: Work;
+  change: Change;
+  stands: boolean;
+}
+
+export interface Turn {
+  name: string;
+  id: string;
+  /** Files that the user saved during a command of the main agent's. The app cannot know whose they are. */
+  doubtful: string[];
+}
+
+/** A subagent's work. */
+export interface Work {
+  name: string;
+  /** The turn in which it last started. */
+  turn: Turn;
+  state: 'pending' | 'conflict' | 'landed' | 'discarded' | 'undone';
+  /** Its latest work, which is all that Land would write. */
+  change: Change;
+  branch: string;
+  /** Whether it takes back uncommitted work: surely the user's, or perhaps. */
+  takesBack: 'yes' | 'perhaps' | 'no';
+  /** The attempts at its task, itself among them. */
+  attempts?: Work[];
+  /** Set while it is cut short: the works that one Resume takes up, itself among them. */
+  stoppedWith?: Work[];
+  /** Whether it has had a follow-up. */
+  isContinued?: boolean;
+}
+
+/** An undo that can be redone. */
+export interface Undo {
+  target: Work | Turn;
+  entries: Entry[];
+  /** How its runs stood before. */
+  states: Map<Work, Work['state']>;
+  change: Change;
+}
+
+/** What a command must do to the folder. If `conflicts` has any, it must do nothing, unless a side was taken. */
+export interface Outcome extends Merged {
+  commit(): void;
+}
+
+/** The lines of `.gitignore` that come and go, each with the file of the user's that it hides. */
+export const RULES = ['.env', 'notes.txt'];
+
+/** Each folder has a file that stays, so that git never takes the folder itself for renamed. */
+function firstFiles(): Tree {
+  const files = new Map<string, File>();
+  const add = (id: string, path: string, rest: Partial<File> = {}) =>
+    files.set(id, { ...newFile(id, path, 'user'), ...rest });
+  for (let index = 0; index < 6; index++)
+    add(`f${index}`, `${index % 2 ? 'docs' : 'src'}/f${index}.txt`, { ownerOnly: index % 3 === 1 });
+  add('src', 'src/index.txt');
+  add('docs', 'docs/index.txt');
+  add('copy', 'docs/copy-of-f0.txt', { family: 'f0' });
+  add('vendored', 'vendor/library.txt');
+  add('vendored-log', 'vendor/tracked.log');
+  add('env', '.env', { ownerOnly: true });
+  add('notes', 'notes.txt');
+  add('rules', '.gitignore', { lines: ['.env', '# notes.txt', '*.log', '# the end'] });
+  return files;
+}
+
+/** The changes that take these entries out, in order. */
+export function undoing(entries: readonly Entry[]): Change[] {
+  return entries.map(({ change }) => reversed(change)).toReversed();
+}
+
+/** What the folder must hold, and who put it there. It uses none of the app's code. */
+export class Model {
+  folder: Tree = firstFiles();
+  /** The last commit. */
+  head: Tree = new Map([...this.folder].filter(([id]) => id !== 'env' && id !== 'notes'));
+  stash?: { id: string; file: File };
+  branch = 'main';
+  landsByItself = false;
+  /** The folders that the user made, which stay even when they are empty. */
+  readonly folders = ['empty'];
+  readonly turns: Turn[] = [];
+  readonly works: Work[] = [];
+  readonly entries: Entry[] = [];
+  undos: Undo[] = [];
+  #names = 0;
+
+  name(prefix: string): string {
+    return `${prefix}${++this.#names}`;
+  }
+
+  standing(target: Work | Turn): Entry[] {
+    return this.entries.filter(({ stands, work, turn }) => stands && (work === target || turn === target));
+  }
+
+  edit(turn: Turn, change: Change): void {
+    this.folder = merge(this.folder, [change]).tree;
+    this.entries.push({ turn, change, stands: true });
+  }
+
+  /** Landing an attempt takes its rivals out in the same step. */
+  land(work: Work, side?: Side): Outcome {
+    const rivals = work.attempts?.filter((other) => other !== work) ?? [];
+    const replaced = rivals.flatMap((rival) => this.standing(rival));
+    const cleared = this.#write(undoing(replaced));
+    const { tree, conflicts } = merge(cleared.tree, [work.change], side);
+    for (const id of cleared.conflicts.keys()) conflicts.set(id, 'place');
+    const commit = () => {
+      for (const rival of rivals)
+        if (rival.state !== 'undone') rival.state = this.standing(rival).length ? 'undone' : 'discarded';
+      for (const entry of replaced) entry.stands = false;
+      this.entries.push({ turn: work.turn, work, change: between(cleared.tree, tree), stands: true });
+      for (const each of [work, ...rivals]) this.forgetUndos(each);
+      work.state = 'landed';
+      this.folder = tree;
+    };
+    return { tree, conflicts, commit };
+  }
+
+  discard(work: Work): void {
+    work.state = this.standing(work).length ? 'landed' : 'discarded';
+  }
+
+  /** `left` are the ids of files that it does not touch. */
+  undo(target: Work | Turn, left: readonly string[] = []): Outcome {
+    const entries = this.standing(target);
+    const { tree, conflicts } = this.#write(undoing(entries), left);
+    const commit = () => {
+      this.undos = this.undos.filter((undo) => undo.target !== target);
+      const states = new Map(entries.flatMap(({ work }) => (work ? [[work, work.state] as const] : [])));
+      for (const entry of entries) entry.stands = false;
+      for (const work of states.keys()) {
+        this.forgetUndos(work);
+        if (this.standing(work).length === 0) work.state = 'undone';
+      }
+      this.undos.push({ target, entries, states, change: between(this.folder, tree) });
+      this.folder = tree;
+    };
+    return { tree, conflicts, commit };
+  }
+
+  redo(undo: Undo, left: readonly string[] = []): Outcome {
+    const { tree, conflicts } = this.#write([reversed(undo.change)], left);
+    const commit = () => {
+      for (const [work, state] of undo.states) if (this.standing(work).length === 0) work.state = state;
+      for (const entry of undo.entries) entry.stands = true;
+      this.undos = this.undos.filter((other) => other !== undo);
+      this.folder = tree;
+    };
+    return { tree, conflicts, commit };
+  }
+
+  /** Once a run's work has moved on, an earlier undo of it is no longer the one that Redo reverses. */
+  forgetUndos(work: Work): void {
+    this.undos = this.undos.filter(({ entries }) => entries.every((entry) => entry.work !== work));
+  }
+
+  #write(changes: readonly Change[], left: readonly string[] = []): Merged {
+    const kept = changes.map((change) => new Map([...change].filter(([id]) => !left.includes(id))));
+    return merge(this.folder, kept, 'user', true);
+  }
+}
