@@ -200,7 +200,11 @@ export const AGENT_STEPS = {
   /** The user asks a run for more, on top of work that has landed or that waits. */
   async followUp(world, dice) {
     const { model, client } = world;
-    const work = dice.pick(model.works.filter(({ state }) => state === 'landed' || state === 'pending').slice(-4));
+    const work = dice.pick(
+      model.works
+        .filter(({ state, hasMarkers }) => state === 'landed' || (state === 'pending' && !hasMarkers))
+        .slice(-4),
+    );
     if (!work) return false;
     const isFresh = work.state === 'landed';
     // Work that waits is in a copy from before, of which the model keeps only the files that the run changed.
@@ -292,9 +296,10 @@ export const AGENT_STEPS = {
     world.say(
       `${how}: ${how === 'kill in a landing' ? `at moment ${moments}` : `${pause} ms after request ${requests}`}`,
     );
-    const [due, done] = [gate(), new Set<Work>()];
+    const [begun, due, done] = [gate(), gate(), new Set<Work>()];
     let seen = 0;
     const counted = (move: Move) => (request: ModelRequest) => {
+      begun.open();
       if (++seen === requests) due.open();
       return typeof move === 'function' ? move(request) : move;
     };
@@ -309,6 +314,7 @@ export const AGENT_STEPS = {
     }
     await send(world, turn, [delegation(jobs)]);
     if (how === 'kill in a landing') {
+      await begun.promise;
       await client.call('dieAt', { moments });
       await failsWith(Died, client.call('idle'));
     } else await due.promise.then(() => delay(pause));

@@ -84,6 +84,8 @@ export function merge(start: Tree, changes: readonly Change[], side: Side = 'use
         lines: now.lines.map((line, at) => choose(from.lines[at], line, to.lines[at], 'line')),
       };
     } else if (isSame(now, from) || isSame(now, to)) file = isSame(now, to) ? now : to;
+    // Undo removes a file that was added even if it has become executable, as every file does on some drives.
+    else if (restores && from && now && !to && isSame({ ...now, executable: from.executable }, from)) file = undefined;
     else file = choose(from, now, to, from?.path === (now ?? to)?.path ? 'deletion' : 'place');
     const ifNew = restores ? to?.ownerOnly : (removesPrivate || from) && 'perhaps';
     if (file) tree.set(id, { ...file, ownerOnly: now?.ownerOnly ?? (ifNew || false) });

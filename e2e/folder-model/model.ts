@@ -41,6 +41,8 @@ export interface Work {
   attempts?: Work[];
   /** Set while it is cut short: the works that one Resume takes up, itself among them. */
   stoppedWith?: Work[];
+  /** Whether its own copy holds a conflict that it has not settled. */
+  hasMarkers?: boolean;
   /** Whether it has had a follow-up. */
   isContinued?: boolean;
 }
@@ -127,7 +129,7 @@ export class Model {
       for (const entry of replaced) entry.stands = false;
       this.entries.push({ turn: work.turn, work, change: between(cleared.tree, tree), stands: true });
       for (const each of [work, ...rivals]) this.forgetUndos(each);
-      work.state = 'landed';
+      Object.assign(work, { state: 'landed', hasMarkers: false });
       this.folder = tree;
     };
     return { tree, conflicts, commit };

@@ -29,7 +29,7 @@ export function answerConflicts(world: World, dice: Dice): Set<Work> {
     const { tree, conflicts } = merge(model.folder, [work.change], 'subagent');
     const ours = merge(model.folder, [work.change], 'user').tree;
     world.count('conflicts');
-    work.stoppedWith = undefined;
+    Object.assign(work, { stoppedWith: undefined, hasMarkers: true });
     if (!isWilling || conflicts.size === 0 || conflicts.values().some((kind) => kind !== 'line')) return GIVES_UP;
     const result = new Map(tree);
     for (const id of conflicts.keys()) {
@@ -42,7 +42,7 @@ export function answerConflicts(world: World, dice: Dice): Set<Work> {
     world.say(`${name} settles its conflict`);
     const change = between(model.folder, result);
     const takesBack = work.takesBack !== 'no' || mayTakeBack(model.head, change) ? 'perhaps' : 'no';
-    Object.assign(work, { change, branch: model.branch, takesBack, state: 'pending' });
+    Object.assign(work, { change, branch: model.branch, takesBack, state: 'pending', hasMarkers: false });
     model.forgetUndos(work);
     settled.add(work);
     return terminal([...conflicts.keys()].map((id) => writeCommand(result.get(id)!)).join(' && '));
@@ -135,7 +135,9 @@ async function reverse(world: World, dice: Dice, target: Work | Turn, undo?: Und
     model.folder,
     undo ? [reversed(undo.change)] : undoing(model.standing(target)),
   );
-  if (tangled.length > 0) return false;
+  // A file that both the user and a landing may have changed is the user's to choose, and no choice is made here.
+  const written = pathsOf(...model.standing(target).map(({ change }) => change));
+  if (tangled.length > 0 || ('id' in target && target.doubtful.some((path) => written.includes(path)))) return false;
   const outcome = leaving(moved);
   world.say(`${target.name}${outcome.conflicts.size ? ', which later edits overlap' : ''}`);
   if (outcome.conflicts.size > 0) {

@@ -18,9 +18,9 @@ export const USER_STEPS = {
       ? editLine(editor, dice.pick(['env', 'notes']), dice.below(LINES))
       : someEdit(editor, { line: 8, add: 1, rename: 2, remove: 1, chmod: 1, ignore: 1 });
     world.say(words);
-    // A folder in which the user saves a file is theirs from then on.
-    for (const { to } of change.values())
-      if (to?.path.startsWith('new-')) world.model.folders.push(to.path.split('/')[0]);
+    // A folder that the user makes for a new file is theirs.
+    for (const { from, to } of change.values())
+      if (!from && to?.path.startsWith('new-')) world.model.folders.push(to.path.split('/')[0]);
     world.save(change);
   },
 
