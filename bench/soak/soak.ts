@@ -22,10 +22,10 @@ if (!Number.isInteger(firstSeed)) throw new Error(`--seed takes a whole number, 
 
 /** Sequences are added until each of these has happened so often. */
 const GOALS = values.short
-  ? { runs: 100, 'kill -9': 5, stop: 1, 'full disk': 1 }
+  ? { runs: 80, 'kill -9': 3, stop: 1, 'full disk': 1 }
   : { runs: 10_000, 'kill -9': 500, stop: 50, 'full disk': 20 };
 const MOST_FAILURES = values.short ? 1 : 25;
-const LANES = 2;
+const LANES = values.short ? 2 : 3;
 const DISK_MB = 256;
 
 const tally: Record<string, number> = {};
@@ -51,13 +51,13 @@ function sequenceOf(seed: number, disk: string): Sequence {
     built: import.meta.dirname,
     seed,
     disk,
-    steps: 50,
-    width: 24,
+    steps: values.short ? 30 : 50,
+    width: values.short ? 12 : 24,
     killShare: 0.2,
     weights: { fanOut: 3, mishap: 5 },
     begin: (world) => failRequests(world, seed),
     dress: (world, command) => misbehave(world, command, mark),
-    fillDisk: () => fillDisk(disk),
+    fullDisk: { weight: values.short ? 6 : 1, fill: () => fillDisk(disk) },
     afterStop: () => requireGone('leftover processes', () => processesWith(`sleep ${mark}`)),
     afterExit: () => requireGone('leftover processes', () => processesWith(`sleep ${mark}`, disk)),
     last: lookForLeaks,
@@ -65,7 +65,7 @@ function sequenceOf(seed: number, disk: string): Sequence {
   };
 }
 
-/** Each lane has a disk of its own, so that filling it does not disturb the other. */
+/** Each lane has a disk of its own, so that filling it does not disturb the others. */
 async function lane(number: number): Promise<void> {
   const disk = join(values.disk!, `lane-${number}`);
   mkdirSync(disk);

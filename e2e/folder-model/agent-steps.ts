@@ -287,7 +287,7 @@ export const AGENT_STEPS = {
     const { client, agents, extras } = world;
     const turn = newTurn(world);
     const jobs = someJobs(world, dice, turn, extras.width ? AT_ONCE : 3, { add: 1 }, 0.7);
-    const how = dice.weighted({ kill: 6, 'kill in a landing': 6, stop: 2, 'full disk': extras.fillDisk ? 1 : 0 });
+    const how = dice.weighted({ kill: 6, 'kill in a landing': 6, stop: 2, 'full disk': extras.fullDisk?.weight ?? 0 });
     const [requests, pause, moments] = [
       1 + dice.below(jobs.length * 2),
       dice.below(120),
@@ -319,7 +319,7 @@ export const AGENT_STEPS = {
       await failsWith(Died, client.call('idle'));
     } else await due.promise.then(() => delay(pause));
     if (how === 'full disk') {
-      const empty = extras.fillDisk!();
+      const empty = extras.fullDisk!.fill();
       world.count(how);
       await client.call('idle').finally(empty);
       await client.quit();

@@ -18,8 +18,8 @@ export interface Extras {
   killShare?: number;
   /** Wraps a subagent's command in other things for it to do. */
   dress?(world: World, command: string): string;
-  /** Fills the disk, and returns what empties it. */
-  fillDisk?(): () => void;
+  /** `fill` returns what empties the disk again. `weight` sets how often it is the mishap. */
+  fullDisk?: { weight: number; fill(): () => void };
   afterStop?(): Promise<void>;
   /** Runs whenever the engine's process has ended. */
   afterExit?(): Promise<void>;
