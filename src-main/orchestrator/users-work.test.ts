@@ -29,6 +29,10 @@ test('reversing uncommitted work is told from editing or moving it', async () =>
     [(at) => (git(at, 'stash', '-u'), git(at, 'stash', 'pop'), write(at, { clean: null })), []],
     [{ edited: lines({ 2: 'mine', 5: 'run' }) }, ['edited']],
     [{ edited: null }, ['edited']],
+    [(at) => (git(at, 'stash', '--', 'edited'), git(at, 'mv', 'edited', 'moved')), ['edited']],
+    [(at) => (git(at, 'restore', 'staged'), git(at, 'mv', 'staged', 'moved')), ['staged']],
+    [{ edited: null, moved: lines({ 2: 'mine' }) }, ['edited']],
+    [(at) => (git(at, 'stash'), git(at, 'stash', 'pop'), git(at, 'mv', 'edited', 'moved')), []],
     [{ edited: lines({ 2: 'better', 8: 'line 8\nreworded' }), staged: lines({ 5: 'run' }), notes: 'new\n' }, []],
     [{ edited: null, 'src/edited': mine, notes: null, 'docs/notes': lines({ 1: 'moved' }) }, []],
   ];
@@ -46,6 +50,12 @@ test('line ends and filters neither hide uncommitted work nor pass for it', asyn
   write(dir, { 'a.txt': crlf(lines({ 2: 'mine' })), 'a.rot': lines({ 2: 'mine' }) });
   const project = open();
   expect(await takenBack(project, (at) => git(at, 'checkout', '--', '.'))).toEqual(['a.rot', 'a.txt']);
+  const resetAndMove = (at) => (
+    git(at, 'checkout', '--', '.'),
+    git(at, 'mv', 'a.rot', 'c.rot'),
+    git(at, 'mv', 'a.txt', 'c.txt')
+  );
+  expect(await takenBack(project, resetAndMove)).toEqual(['a.rot', 'a.txt']);
   expect(await takenBack(project, { 'b.txt': null, 'b.rot': null, 'a.rot': lines({ 2: 'mine', 4: 'run' }) })).toEqual(
     [],
   );
@@ -114,4 +124,47 @@ test('work that has landed is not swept away by the git commands of a later run'
   });
   await h.turn();
   expect([h.read('made'), h.run('second').change.takesBack]).toEqual(['made', ['made']]);
+});
+
+test("a conflict that is settled by dropping the user's line waits, and one that combines it lands", async () => {
+  const [mine, own] = [lines({ 2: 'line 2 by me' }), lines({ 2: 'line 2 by it' })];
+  const edits = (path, settled) => [
+    writes(path, own),
+    () => (h.write({ [path]: mine }), 'done'),
+    runs(`printf '${settled}' > ${path}`),
+    'done',
+  ];
+  const h = await harness(
+    {
+      main: [delegates([{ goal: 'drops' }, { goal: 'untracked' }, { goal: 'combines' }]), 'done'],
+      drops: edits('a', own),
+      untracked: edits('b', own),
+      combines: edits('c', lines({ 2: 'line 2 by me and it' })),
+    },
+    { files: { a: lines(), c: lines() } },
+  );
+  h.write({ b: lines() });
+  await h.turn();
+  expect(['drops', 'untracked'].map((goal) => h.run(goal).change.takesBack)).toEqual([['a'], ['b']]);
+  expect(['a', 'b', 'c'].map(h.read)).toEqual([mine, mine, lines({ 2: 'line 2 by me and it' })]);
+});
+
+test("a conflict between agents lands however it is settled, beside the user's own line", async () => {
+  const edits = (word) => {
+    const write = runs(`printf '${lines({ 2: word, 9: 'mine' })}' > a`);
+    return [write, 'done', write, 'done'];
+  };
+  const h = await harness(
+    { main: [delegates([{ goal: 'x' }, { goal: 'y' }]), 'done'], x: edits('x'), y: edits('y') },
+    { files: { a: lines() } },
+  );
+  h.write({ a: lines({ 9: 'mine' }) });
+  await h.turn();
+  expect(h.all().map(({ landing }) => landing.state)).toEqual(['landed', 'landed']);
+  expect(
+    h
+      .all()
+      .map(({ returned }) => returned.conflict)
+      .sort(),
+  ).toEqual([0, 1]);
 });

@@ -1,7 +1,7 @@
 import type { Start } from '../../src-shared/events';
 import { messageOf } from '../../src-shared/problem';
 import { pathsOf } from '../../src-shared/record';
-import type { FileChange, Run } from '../../src-shared/runs';
+import type { Change, FileChange, Run } from '../../src-shared/runs';
 import { listSome } from '../../src-shared/text';
 import type { Tool } from '../tools/tool';
 import type { Question, Tree, Worktree } from '../worktrees/worktrees';
@@ -38,19 +38,42 @@ function inheritedBy(journal: Journal, run: Run, { base, builtOn, beforeSetUp }:
   return [...above, { base: given, result: base }];
 }
 
+/** The changes of a run that were sent back to it with a conflict, since its work last landed. */
+function conflictedChanges(journal: Journal, runId: string): Change[] {
+  const conflicted = new Set<Change>();
+  let latest: Change | undefined;
+  for (const event of journal.eventsOf(runId)) {
+    if (event.type === 'run_captured') latest = event.change;
+    else if (event.type === 'worktree_taken' && event.start.conflicts.length > 0 && latest) conflicted.add(latest);
+    else if (event.type === 'landing_changed' && event.landing.state === 'landed') {
+      conflicted.clear();
+      latest = undefined;
+    }
+  }
+  return [...conflicted];
+}
+
 function questionAbout(journal: Journal, runId: string, start: Start, isResetting = false): Omit<Question, 'change'> {
   const run = journal.run(runId);
   const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
   const commands = [run, ...family].flatMap(({ evidence }) => evidence.commands);
   const mayBeReset = isResetting || commands.some(({ command }) => RESETS.test(command));
-  // Editing what agents have put in the project is ordinary work. Git sweeping it away is as much a loss as with the user's own.
-  const applied = (mayBeReset ? [] : journal.record)
+  const applied = journal.record
     .filter(({ kind, inProject }) => inProject && (kind === 'landing' || kind === 'edit'))
     .map(({ change, files, unproven }) => ({
       ...change,
       paths: [...new Set(pathsOf(files)).difference(new Set(unproven))],
     }));
-  return { head: start.head, byAgents: [...applied, ...inheritedBy(journal, run, start)], mayBeReset };
+  const inherited = inheritedBy(journal, run, start);
+  const byAgents = [...applied, ...inherited];
+  const changes = conflictedChanges(journal, runId);
+  return {
+    head: start.head,
+    // Editing what agents have put in the project is ordinary work. Git sweeping it away is as much a loss as with the user's own.
+    byAgents: mayBeReset ? inherited : byAgents,
+    mayBeReset,
+    settles: changes.length > 0 ? { changes, byAgents } : undefined,
+  };
 }
 
 /** The files in which a run's change takes back the user's uncommitted work. If that cannot be told, those in which it may. */
@@ -66,7 +89,8 @@ export async function takesBackOf(
     .takenBack({ ...question, change: { base: start.base, result: tree } })
     .catch((error: unknown) => {
       journal.warn(runId, `Whether it takes back uncommitted work could not be checked: ${messageOf(error)}`);
-      return files.filter(({ status }) => question.mayBeReset || status === 'deleted').map(({ path }) => path);
+      const isAllInDoubt = question.mayBeReset || question.settles !== undefined;
+      return files.filter(({ status }) => isAllInDoubt || status === 'deleted').map(({ path }) => path);
     });
   return paths.length > 0 ? paths : undefined;
 }
@@ -84,7 +108,9 @@ export function warningOfTakingBack(
     if (!now || !(isResetting || DELETES.test(command))) return null;
     const { worktree, start } = now;
     const change = { base: start.base, result: await worktree.glance() };
-    const paths = await worktree.takenBack({ ...questionAbout(journal, runId, start, isResetting), change });
+    // Conflicts may still be open, so how they were settled is judged only at the end.
+    const question = { ...questionAbout(journal, runId, start, isResetting), settles: undefined };
+    const paths = await worktree.takenBack({ ...question, change });
     const fresh = paths.filter((path) => !told.has(path));
     told = new Set(paths);
     if (fresh.length === 0) return null;

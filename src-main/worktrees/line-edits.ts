@@ -1,38 +1,19 @@
-import { diffArrays } from 'diff';
+import { findHunks, type Hunk, type Lines } from './hunks';
 
 /** Comparing blocks the process, so two texts that take longer than this count as wholly rewritten. */
 const DIFF_MS = 100;
-
-export type Lines = readonly string[];
-
-/** The lines from `start` up to `end` of the older text give way to `added`, which begin at `at` in the newer. */
-interface Hunk {
-  start: number;
-  end: number;
-  at: number;
-  added: string[];
-}
 
 /** Line ends are left out, since a repository may hold other ones than its folder does. */
 export function splitLines(text: string): string[] {
   return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
 }
 
-function hunksOf(older: Lines, newer: Lines): Hunk[] {
-  const parts = diffArrays([...older], [...newer], { timeout: DIFF_MS });
-  if (!parts) return [{ start: 0, end: older.length, at: 0, added: [...newer] }];
-  const hunks: Hunk[] = [];
-  let [start, at] = [0, 0];
-  let open: Hunk | undefined;
-  for (const { added, removed, value } of parts) {
-    if (!added && !removed) open = undefined;
-    else if (!open) hunks.push((open = { start, end: start, at, added: [] }));
-    if (!added) start += value.length;
-    if (!removed) at += value.length;
-    if (open) open.end = start;
-    if (open && added) open.added = open.added.concat(value);
-  }
-  return hunks;
+export function hunksOf(older: Lines, newer: Lines): Hunk[] {
+  return findHunks(older, newer, { timeout: DIFF_MS }) ?? [{ start: 0, end: older.length, at: 0, added: [...newer] }];
+}
+
+export function wordsOf(line: string): string[] {
+  return line.match(/[\w\u0080-\u00ff]+|\S/g) ?? [];
 }
 
 export function isSameText(a: Lines, b: Lines): boolean {
@@ -40,12 +21,12 @@ export function isSameText(a: Lines, b: Lines): boolean {
 }
 
 /** Whether at least half of the longer list is in the other. */
-function areAlike(a: Lines, b: Lines): boolean {
+export function areAlike(a: Lines, b: Lines): boolean {
   const known = new Set(a);
   return b.filter((item) => known.has(item)).length * 2 >= Math.max(a.length, b.length);
 }
 
-function overlap(a: Pick<Hunk, 'start' | 'end'>, b: Pick<Hunk, 'start' | 'end'>): boolean {
+export function overlap(a: Pick<Hunk, 'start' | 'end'>, b: Pick<Hunk, 'start' | 'end'>): boolean {
   return (a.start < b.end && b.start < a.end) || (a.start === b.start && a.end === b.end);
 }
 
@@ -78,7 +59,6 @@ export interface Versions {
 export function reversesAnEdit({ saved, users, before, after }: Versions, mayBeReset: boolean): boolean {
   const edits = hunksOf(saved, users);
   if (edits.length === 0) return false;
-  const wordsOf = (line: string): string[] => line.match(/[\w\u0080-\u00ff]+|\S/g) ?? [];
   const standing = (text: Lines): boolean[] => {
     const hunks = hunksOf(saved, text);
     const lost = hunksOf(users, text);

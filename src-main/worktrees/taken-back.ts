@@ -1,12 +1,16 @@
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Change } from '../../src-shared/runs';
 import { streamBlobs } from './blobs';
 import { committedFiles, convertedFiles, repositoryFinder, stagedFiles } from './committed';
 import { differenceOf, type Edit, type Version } from './differences';
-import { fields, git, gone } from './git';
+import { dropsUsersSide } from './dropped-side';
+import { git, gone } from './git';
+import type { Lines } from './hunks';
 import { gitDirOf, inspectRepository, untouchedFiles } from './inspect-repository';
-import { isSameText, reversesAnEdit, splitLines, withoutEdit, type Lines } from './line-edits';
+import { isSameText, reversesAnEdit, splitLines, withoutEdit } from './line-edits';
+import { movesOf } from './moves';
 import { ownTurn } from './pacing';
 import { onDisk, shown, statOf, toText, type GitPath, type Place } from './paths';
 import { isRepository } from './place';
@@ -30,32 +34,61 @@ interface Suspect extends Edit {
   /** The path within its own repository. */
   name: GitPath;
   committed: Version | null;
+  /** Whether `to` is the file at the path that the change moved it to. */
+  isMoved?: boolean;
+}
+
+/** A repository in the user's folder, or the folder itself if it is a plain one. */
+interface Checkout {
+  dir: string;
+  hasGit: boolean;
+  isTop: boolean;
 }
 
 /** The paths at which a change reverses work that the user has not committed. */
 export async function takenBack(subject: Subject): Promise<GitPath[]> {
-  const { store, original, change, head, mayBeReset } = subject;
+  const { store, original, change, head, mayBeReset, settles } = subject;
   const { edits, counts } = await differenceOf(store, change);
   if (edits.length === 0) return [];
   if (!existsSync(original)) throw gone(original);
   const repositoryOf = repositoryFinder(original);
   const all = edits.map((edit, at) => ({ ...edit, isBinary: counts[at]?.[0] === '-' }));
-  const found: Suspect[] = [];
+  const groups: { checkout: Checkout; suspects: Suspect[]; found: Suspect[] }[] = [];
   for (const [top, group] of Map.groupBy(all, ({ path }) => repositoryOf(path))) {
     const dir = join(original, toText(top));
     const hasGit = isRepository(dir);
     // In a plain folder every file is uncommitted, so deleting one is ordinary work, unless `git clean` did it.
-    if (!hasGit && !mayBeReset) continue;
+    const isJudged = hasGit || mayBeReset;
+    if (!isJudged && !settles) continue;
     const files = hasGit ? await committedFiles(dir, top ? undefined : head) : new Map<GitPath, Version>();
     const suspects = group.flatMap((edit) => {
       const name = edit.path.slice(top.length);
       const committed = files.get(name) ?? null;
       return isClean(original, edit, committed) ? [] : [{ ...edit, name, committed }];
     });
-    if (suspects.length > 0) found.push(...(await judge(subject, { dir, hasGit, isTop: top === '' }, suspects)));
+    if (suspects.length === 0) continue;
+    const checkout = { dir, hasGit, isTop: top === '' };
+    groups.push({ checkout, suspects, found: isJudged ? await judge(subject, checkout, suspects) : [] });
   }
-  const moved = found.some(({ to }) => !to) ? await movedFiles(subject, found) : new Set();
-  return found.map(({ path }) => path).filter((path) => !moved.has(path));
+
+  const found = groups.flatMap((group) => group.found);
+  const moves = settles || found.some(({ to }) => !to) ? await movesOf(store, change) : new Map<GitPath, GitPath>();
+  const results = new Map(edits.map(({ path, to }) => [path, to]));
+  const followed = (suspect: Suspect): Suspect => {
+    const to = results.get(moves.get(suspect.path) ?? '');
+    return to ? { ...suspect, to, isMoved: true } : suspect;
+  };
+  const paths = new Set(found.map(({ path }) => path));
+  // A move that takes back a move of the user's is no excuse.
+  const moved = new Set([...moves].flatMap(([from, to]) => (paths.has(to) ? [] : from)));
+  for (const group of groups) {
+    // A file that was moved is not deleted, but what arrived must still hold the user's work.
+    const arrived = group.found.filter(({ path }) => moved.has(path)).map(followed);
+    for (const { path } of arrived) paths.delete(path);
+    if (arrived.length > 0) for (const { path } of await judge(subject, group.checkout, arrived)) paths.add(path);
+    for (const path of await droppedInConflicts(subject, group.checkout, group.suspects.map(followed))) paths.add(path);
+  }
+  return [...paths];
 }
 
 function blobId(content: string): string {
@@ -144,7 +177,7 @@ function isSame(a: Version | null, b: Version | null): boolean {
 
 async function judge(
   subject: Subject,
-  { dir, hasGit, isTop }: { dir: string; hasGit: boolean; isTop: boolean },
+  { dir, hasGit, isTop }: Checkout,
   suspects: readonly Suspect[],
 ): Promise<Suspect[]> {
   const { store, place, mayBeReset } = subject;
@@ -170,6 +203,8 @@ async function judge(
       if (!from) found.push(suspect);
     } else if (!from) continue;
     else if (!to && !committed) found.push(suspect);
+    // The user may have moved it here and edited it, so after a reset only the same file is known to hold their work.
+    else if (suspect.isMoved && !committed && mayBeReset && to?.id !== from.id) found.push(suspect);
     else if (to && saved.some(({ mode }) => mode === to.mode && mode !== users.mode && mode !== from.mode))
       found.push(suspect);
     else if (mixed.length === 0 && saved.some(({ id }) => id === to?.id && id !== users.id && id !== from.id))
@@ -190,11 +225,13 @@ async function judge(
   const runsGit = join(place.root, '.git');
   const mayAskRun = isTop && mayBeReset && opaque.length > 0 && statOf(runsGit)?.isDirectory();
   const ofRun = mayAskRun ? await untouched(place.root, runsGit) : null;
-  const doubted = opaque.filter(({ name, to, saved }) => !to || saved.some(({ id }) => id === ofRun?.get(name)));
+  // No index tells what a file held before it was moved, so after a reset one that differs counts as deleted.
+  const isGone = ({ from, to, isMoved }: Suspect): boolean => !to || (!!isMoved && mayBeReset && to.id !== from?.id);
+  const doubted = opaque.filter((each) => isGone(each) || each.saved.some(({ id }) => id === ofRun?.get(each.name)));
   const ofUser = doubted.length > 0 ? await untouched(dir, gitDirOf(dir)) : null;
   for (const suspect of doubted) {
-    const { name, to, committed } = suspect;
-    if (ofUser?.get(name) !== (to ? ofRun?.get(name) : committed?.id)) found.push(suspect);
+    const { name, committed } = suspect;
+    if (ofUser?.get(name) !== (isGone(suspect) ? committed?.id : ofRun?.get(name))) found.push(suspect);
   }
 
   const ofGit = await readTexts(
@@ -223,10 +260,54 @@ async function judge(
   return found;
 }
 
-/** The files that the change moved. A move that takes back a move of the user's does not count. */
-async function movedFiles({ store, change }: Subject, found: readonly Suspect[]): Promise<Set<GitPath>> {
-  const args = ['diff-tree', '-r', '-z', '--find-renames', '--diff-filter=R', '--name-status'];
-  const triples = [...fields((await store.git([...args, change.base, change.result])).stdout)];
-  const returning = new Set(found.map(({ path }) => path));
-  return new Set(triples.filter((_, at) => at % 3 === 1 && !returning.has(triples[at + 1] ?? '')));
+/** What an author's earlier change did to each file, by the path that the folder now has it at. */
+async function authorsEdits(store: Store, earlier: Change, folder: string): Promise<Map<GitPath, Edit>> {
+  const edits = new Map((await editsOf(store, earlier)).map((edit) => [edit.path, edit]));
+  const byAuthor = await movesOf(store, earlier);
+  const inFolder = await movesOf(store, { base: earlier.base, result: folder });
+  return new Map(
+    edits.values().map((edit) => {
+      const to = edit.to ?? edits.get(byAuthor.get(edit.path) ?? '')?.to ?? null;
+      return [inFolder.get(edit.path) ?? edit.path, { ...edit, to }];
+    }),
+  );
+}
+
+/** The files in which the author, settling a conflict, left out what the user had done since it began. */
+async function droppedInConflicts(
+  subject: Subject,
+  { dir }: Checkout,
+  suspects: readonly Suspect[],
+): Promise<GitPath[]> {
+  const { store, change, settles } = subject;
+  if (!settles) return [];
+  const dropped: GitPath[] = [];
+  for (const earlier of settles.changes) {
+    const own = await authorsEdits(store, earlier, change.base);
+    for (const { path, from, to, committed, isBinary } of suspects) {
+      const authors = own.get(path);
+      if (!authors || from?.id === authors.from?.id || from?.id === to?.id || (!from && committed)) continue;
+      const byAgents = await agentsEdits({ ...subject, byAgents: settles.byAgents }, [path, authors.path]);
+      if (isBinary) {
+        if (!byAgents.some((edit) => edit.to?.id === from?.id)) dropped.push(path);
+        continue;
+      }
+      const versions = [{ from, to }, authors, ...byAgents].flatMap((edit) => [edit.from, edit.to]);
+      const ofStore = await readTexts((ids) => readFromStore(store, ids), versions);
+      const ofGit = await readTexts((ids) => readFromGit(dir, ids), [committed]);
+      const linesOf = (version: Version | null): Lines =>
+        (version && (ofStore.get(version.id) ?? ofGit.get(version.id))) ?? [];
+      const others = [...byAgents, ...(committed ? [{ from: authors.from, to: committed }] : [])];
+      await ownTurn();
+      const isDropped = dropsUsersSide({
+        base: linesOf(authors.from),
+        authors: linesOf(authors.to),
+        folders: linesOf(from),
+        settled: linesOf(to),
+        others: others.map((edit) => ({ before: linesOf(edit.from), after: linesOf(edit.to) })),
+      });
+      if (isDropped) dropped.push(path);
+    }
+  }
+  return dropped;
 }

@@ -1,51 +1,27 @@
-import { diffArrays } from 'diff';
+import { findHunks, type Hunk } from './hunks';
 
 /** Comparing files that differ in more lines than this would hold up the window. */
 const MOST_EDITS = 1000;
 
-/** Lines `start` to `end` of the base become `lines`. */
-interface Hunk {
-  start: number;
-  end: number;
-  lines: string[];
-}
-
 function linesOf(content: Buffer): string[] {
   return content.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
-}
-
-function hunksOf(base: string[], changed: Buffer): Hunk[] | null {
-  const parts = diffArrays(base, linesOf(changed), { maxEditLength: MOST_EDITS });
-  if (!parts) return null;
-  const hunks: Hunk[] = [];
-  let at = 0;
-  for (const { added, removed, value } of parts) {
-    const start = at;
-    if (!added) at += value.length;
-    if (!added && !removed) continue;
-    const last = hunks.at(-1);
-    const lines = added ? value : [];
-    if (last?.end === start) Object.assign(last, { end: at, lines: [...last.lines, ...lines] });
-    else hunks.push({ start, end: at, lines });
-  }
-  return hunks;
 }
 
 /** Merges edits that lie on neighbouring lines, which git takes for a conflict. Null when they share a line. */
 export function mergeTouching(base: Buffer, ours: Buffer, theirs: Buffer): Buffer | null {
   if ([base, ours, theirs].some((content) => content.includes(0))) return null;
   const lines = linesOf(base);
-  const [mine, other] = [hunksOf(lines, ours), hunksOf(lines, theirs)];
+  const [mine, other] = [ours, theirs].map((side) => findHunks(lines, linesOf(side), { maxEditLength: MOST_EDITS }));
   if (!mine || !other) return null;
   const merged: string[][] = [];
   let last: Hunk | undefined;
   for (const hunk of [...mine, ...other].sort((a, b) => a.start - b.start || a.end - b.end)) {
     if (last && hunk.start === last.start && hunk.end === last.end) {
-      if (hunk.lines.join('') === last.lines.join('')) continue;
+      if (hunk.added.join('') === last.added.join('')) continue;
       return null;
     }
     if (last && hunk.start < last.end) return null;
-    merged.push(lines.slice(last?.end ?? 0, hunk.start), hunk.lines);
+    merged.push(lines.slice(last?.end ?? 0, hunk.start), hunk.added);
     last = hunk;
   }
   const all = [...merged, lines.slice(last?.end ?? 0)].flat();

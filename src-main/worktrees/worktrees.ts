@@ -116,6 +116,8 @@ export interface Question {
   byAgents: readonly (Change & { paths?: readonly string[] })[];
   /** Whether its author ran a git command that puts files back, so that new lines may never have met the user's. */
   mayBeReset: boolean;
+  /** Its author's earlier changes that met a conflict, and what agents have put in its base, reset or not. */
+  settles?: { changes: readonly Change[]; byAgents: Question['byAgents'] };
 }
 
 export interface Worktree extends Folder, AsyncDisposable {
