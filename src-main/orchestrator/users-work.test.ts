@@ -165,6 +165,6 @@ test("a conflict between agents lands however it is settled, beside the user's o
     h
       .all()
       .map(({ returned }) => returned.conflict)
-      .sort(),
+      .sort((a, b) => a - b),
   ).toEqual([0, 1]);
 });
