@@ -1,4 +1,5 @@
 import type { FilePreview } from '../../src-shared/record';
+import type { Change } from '../../src-shared/runs';
 import { readObject } from './blobs';
 import type { Edit, Version } from './differences';
 import { returningPlaces } from './folder-moves';
@@ -60,6 +61,27 @@ async function without(store: Store, { from, to }: Edit, now: Version | null): P
   return merged ? { mode, id: await store.writeObject('blob', merged) } : undefined;
 }
 
+/** By old path, the modes of the files that a change renamed, where those have changed since. They keep that mode. */
+async function laterModes(
+  store: Store,
+  change: Change,
+  edits: readonly Edit[],
+  files: Files,
+): Promise<Map<GitPath, string>> {
+  const modes = new Map<GitPath, string>();
+  for (const { path, from, to } of edits) {
+    const mode = files.get(path)?.mode;
+    if (!from && to && mode && mode !== to.mode && ![mode, to.mode].includes(LINK)) modes.set(path, mode);
+  }
+  const moves = modes.size > 0 ? [...(await renames(store, change.base, change.result))] : [];
+  return new Map(
+    moves.flatMap(([before, after]) => {
+      const mode = modes.get(after);
+      return mode ? [[before, mode] as const] : [];
+    }),
+  );
+}
+
 /** Takes the edits out of `files`. Where later edits overlap, the file is put back whole, and its trace says so. */
 async function takeOut(
   { store, place }: At,
@@ -72,7 +94,9 @@ async function takeOut(
     const wanted = new Set(paths);
     let renamed: Map<GitPath, GitPath> | undefined;
     const places = followsRenames ? await returningPlaces(store, change, onto, files.keys()) : undefined;
-    for (const edit of await editsOf(store, change)) {
+    const edits = await editsOf(store, change);
+    const modes = await laterModes(store, change, edits, files);
+    for (const edit of edits) {
       const { path, from, to } = edit;
       if (!wanted.has(shown(place, path))) continue;
       const trace = traces.get(path) ?? { at: places?.get(path) ?? path, isGone: false, overlaps: false };
@@ -86,7 +110,7 @@ async function takeOut(
       // A file that the user has given a name of their own is no longer only the agent's to remove.
       if (version === undefined || (!from && now && trace.at !== path)) trace.overlaps = true;
       const left = version ?? from;
-      if (left) files.set(trace.at, left);
+      if (left) files.set(trace.at, { ...left, mode: modes.get(path) ?? left.mode });
       else files.delete(trace.at);
     }
   }
