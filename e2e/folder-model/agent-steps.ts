@@ -193,6 +193,7 @@ export const AGENT_STEPS = {
     );
     await send(world, turn, [{ calls: [{ name: 'subagent', args: { tasks: [{ goal: turn.name, attempts: 2 }] } }] }]);
     await world.client.idle();
+    works[0].isChosen = true;
     works[1].state = 'discarded';
     finish(world, works[0]);
   },
@@ -229,7 +230,7 @@ export const AGENT_STEPS = {
     answerConflicts(world, dice);
     await client.call('run.message', { runId: world.runOf(work).id, text: 'One more thing.' });
     await client.idle();
-    if (!work.attempts) finish(world, work);
+    if (!work.attempts || work.isChosen) finish(world, work);
   },
 
   /** Runs that have done their edits are stopped, killed, or have their turn undone. Nothing may land afterwards. */

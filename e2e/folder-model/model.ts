@@ -41,6 +41,8 @@ export interface Work {
   attempts?: Work[];
   /** Set while it is cut short: the works that one Resume takes up, itself among them. */
   stoppedWith?: Work[];
+  /** Whether it is the judge's choice, and no attempt has been landed or discarded since. */
+  isChosen?: boolean;
   /** Whether its own copy holds a conflict that it has not settled. */
   hasMarkers?: boolean;
   /** Whether it has had a follow-up. */
@@ -128,7 +130,10 @@ export class Model {
         if (rival.state !== 'undone') rival.state = this.standing(rival).length ? 'undone' : 'discarded';
       for (const entry of replaced) entry.stands = false;
       this.entries.push({ turn: work.turn, work, change: between(cleared.tree, tree), stands: true });
-      for (const each of [work, ...rivals]) this.forgetUndos(each);
+      for (const each of [work, ...rivals]) {
+        this.forgetUndos(each);
+        each.isChosen = false;
+      }
       Object.assign(work, { state: 'landed', hasMarkers: false });
       this.folder = tree;
     };
@@ -136,6 +141,7 @@ export class Model {
   }
 
   discard(work: Work): void {
+    work.isChosen = false;
     work.state = this.standing(work).length ? 'landed' : 'discarded';
   }
 
