@@ -105,6 +105,8 @@ test('land takes a side, goes past a change of branch when told to, and redo rev
   expect(app.read('src/a.ts')).toBe('mine\n');
   expect((await muster(app, 'redo', id)).code).toBe(0);
   expect(app.read('src/a.ts')).toBe('a\n');
+  app.write('src/a.ts', 'mine\n');
+  expect(await muster(app, 'undo', id, '--anyway')).toMatchObject({ code: 0, out: `${id} undone\n` });
 });
 
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {

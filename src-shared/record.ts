@@ -29,6 +29,8 @@ export const entrySchema = z.object({
   parts: z.array(partSchema).optional(),
   /** The undo that a redo reverses. */
   undoId: z.string().optional(),
+  /** For an undo: the branch that the project was on. */
+  branch: z.string().optional(),
 });
 export type Entry = z.infer<typeof entrySchema>;
 
@@ -119,15 +121,20 @@ export function redoable(record: Ledger, target: Target): Recorded | undefined {
     .findLast(({ notRedone }) => notRedone.length > 0);
 }
 
-/** `restore` puts the whole file back, over the later edits that overlap. */
+/** `restore` puts the whole file back, over later edits. `undo` takes a file off the record even if it has nothing to undo. */
 export const choicesSchema = z.record(z.string(), z.enum(['undo', 'keep', 'restore']));
 export type Choices = z.infer<typeof choicesSchema>;
 
 /** What an undo or a redo would do to one file. */
 export interface FilePreview {
   path: string;
-  /** `same` is already as it would be left. `gone` was deleted or moved since. Later edits `overlap` it. */
-  outcome: 'changes' | 'removes' | 'same' | 'gone' | 'overlap';
+  /**
+   * The changes to a file that is the `same` cancel out. One that is `absent` lacks them now, as when they are stashed.
+   * One that is `gone` has been deleted or moved. Later edits may `overlap` them.
+   */
+  outcome: 'changes' | 'removes' | 'same' | 'absent' | 'gone' | 'overlap';
   /** The command during which it changed, where that may have been someone else's doing. */
   during?: string;
+  /** For a redo: the branch on which it was undone, if the project is on another now. */
+  branch?: string;
 }

@@ -241,7 +241,10 @@ export function landsInProject({ parentId }: Run, runs: ReadonlyMap<string, Run>
 /** What the folder has of a run that has landed, and otherwise its latest work. A file that landed twice is listed twice. */
 export function filesOfRun({ landing, landed, change }: Run): (FileChange & { entryId?: string })[] {
   if (landing.state !== 'landed') return change?.files ?? [];
-  return landed.flatMap(({ id, files }) => files.map((file) => ({ ...file, entryId: id })));
+  const inProject = landed.filter((entry) => entry.inProject);
+  return (inProject.length > 0 ? inProject : landed).flatMap(({ id, files }) =>
+    files.map((file) => ({ ...file, entryId: id })),
+  );
 }
 
 export function landedInProject(run: Run): Recorded[] {

@@ -73,7 +73,7 @@ function checkMainAgent(world: World): void {
       const files = /[:;] changed ([^;\n]*)/.exec(report)?.[1].replaceAll(/ \(\+\d+ -\d+\)/g, '');
       said.set(id, { state: /^Landing: (\w+)/m.exec(report)?.[1], files });
     }
-    for (const [, id, files, state] of text.matchAll(/the work of run (\w+) \(\w+\) on (.*?) is now (\w+)/g))
+    for (const [, id, files, state] of text.matchAll(/the work of run (\w+) \(\w+\)(?: on (.*?))? is now (\w+)/g))
       said.set(id, { state, files });
   }
   const deliveries = Map.groupBy(

@@ -2,6 +2,7 @@ import {
   between,
   type Change,
   type File,
+  isSame,
   merge,
   type Merged,
   newFile,
@@ -56,6 +57,7 @@ export interface Undo {
   /** How its runs stood before. */
   states: Map<Work, Work['state']>;
   change: Change;
+  branch: string;
 }
 
 /** What a command must do to the folder. If `conflicts` has any, it must do nothing, unless a side was taken. */
@@ -147,9 +149,11 @@ export class Model {
 
   /** `left` are the ids of files that it does not touch. */
   undo(target: Work | Turn, left: readonly string[] = []): Outcome {
-    const entries = this.standing(target);
-    const { tree, conflicts } = this.#write(undoing(entries), left);
+    const all = this.standing(target);
+    const { tree, conflicts } = this.#write(undoing(all), left);
     const commit = () => {
+      const entries = this.#without(all, [...left, ...this.absent(all)]);
+      if (!entries.some(({ change }) => change.size > 0)) return;
       this.undos = this.undos.filter((undo) => undo.target !== target);
       const states = new Map(entries.flatMap(({ work }) => (work ? [[work, work.state] as const] : [])));
       for (const entry of entries) entry.stands = false;
@@ -157,7 +161,7 @@ export class Model {
         this.forgetUndos(work);
         if (this.standing(work).length === 0) work.state = 'undone';
       }
-      this.undos.push({ target, entries, states, change: between(this.folder, tree) });
+      this.undos.push({ target, entries, states, change: between(this.folder, tree), branch: this.branch });
       this.folder = tree;
     };
     return { tree, conflicts, commit };
@@ -166,12 +170,39 @@ export class Model {
   redo(undo: Undo, left: readonly string[] = []): Outcome {
     const { tree, conflicts } = this.#write([reversed(undo.change)], left);
     const commit = () => {
-      for (const [work, state] of undo.states) if (this.standing(work).length === 0) work.state = state;
-      for (const entry of undo.entries) entry.stands = true;
+      const entries = this.#without(undo.entries, left);
+      for (const [work, state] of undo.states)
+        if (this.standing(work).length === 0 && entries.some((entry) => entry.work === work)) work.state = state;
+      for (const entry of entries) entry.stands = true;
       this.undos = this.undos.filter((other) => other !== undo);
       this.folder = tree;
     };
     return { tree, conflicts, commit };
+  }
+
+  /** The ids of the files in which an undo of these entries finds nothing to take out, as while they are stashed. */
+  absent(entries: readonly Entry[]): string[] {
+    let tree = this.folder;
+    const missed: string[] = [];
+    for (const change of undoing(entries)) {
+      const next = merge(tree, [change]).tree;
+      missed.push(...change.keys().filter((id) => isSame(tree.get(id), next.get(id))));
+      tree = next;
+    }
+    return missed.filter((id) => isSame(this.folder.get(id), tree.get(id)));
+  }
+
+  /** Splits these files off into entries of their own, which stay as they are. Returns what is left of the entries. */
+  #without(entries: readonly Entry[], ids: readonly string[]): Entry[] {
+    return entries.filter((entry) => {
+      const [kept, taken] = [true, false].map(
+        (side) => new Map([...entry.change].filter(([id]) => ids.includes(id) === side)),
+      );
+      if (kept.size === 0 || taken.size === 0) return kept.size === 0;
+      this.entries.splice(this.entries.indexOf(entry), 0, { ...entry, change: kept });
+      entry.change = taken;
+      return true;
+    });
   }
 
   /** Once a run's work has moved on, an earlier undo of it is no longer the one that Redo reverses. */

@@ -92,6 +92,11 @@ async function land(world: World, dice: Dice, work: Work | undefined, side?: Sid
   const outcome = model.land(work, side);
   const rivals = work.attempts?.filter((other) => other !== work).flatMap((rival) => model.standing(rival)) ?? [];
   if (Object.values(disturbed(model.folder, undoing(rivals))).flat().length > 0) return false;
+  if (model.absent(rivals).length > 0) return false;
+  // A side is taken only for conflicts that the card shows.
+  const isShown = (id: string) =>
+    landing.conflicts?.includes((model.folder.get(id) ?? work.change.get(id)?.from)?.path);
+  if (side && !outcome.conflicts.keys().every(isShown)) return false;
   world.say(`${work.name}${side ? `, for the ${side}'s side` : ''}`);
   // Work that is in doubt lands only once its card has said why. A warning that is out of date may hold it once more.
   const { warning = '' } = landing;
@@ -140,7 +145,7 @@ async function reverse(world: World, dice: Dice, target: Work | Turn, undo?: Und
   if (tangled.length > 0 || ('id' in target && target.doubtful.some((path) => written.includes(path)))) return false;
   const outcome = leaving(moved);
   world.say(`${target.name}${outcome.conflicts.size ? ', which later edits overlap' : ''}`);
-  if (outcome.conflicts.size > 0) {
+  if (outcome.conflicts.size > 0 || (undo && undo.branch !== model.branch)) {
     await inVain(world, name, request);
     return;
   }

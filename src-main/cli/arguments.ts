@@ -11,8 +11,8 @@ export const USAGE = `Usage:
   muster agents [--cwd DIR] [--json]
   muster landings [--cwd DIR] [--json]
   muster land RUN_ID [--cwd DIR] [--side user|subagent] [--anyway]
-  muster undo RUN_ID [--cwd DIR]
-  muster redo RUN_ID [--cwd DIR]
+  muster undo RUN_ID [--cwd DIR] [--anyway]
+  muster redo RUN_ID [--cwd DIR] [--anyway]
 
 MODE is one of ${modeSchema.options.join(', ')}.
 NAME is one of ${strategySchema.options.join(', ')}.
@@ -46,7 +46,7 @@ const commandSchema = z.discriminatedUnion('name', [
     side: z.enum(['user', 'subagent']).optional(),
     anyway: z.boolean().optional(),
   }),
-  z.strictObject({ name: z.enum(['undo', 'redo']), words: runId, cwd }),
+  z.strictObject({ name: z.enum(['undo', 'redo']), words: runId, cwd, anyway: z.boolean().optional() }),
 ]);
 export type Command = z.infer<typeof commandSchema> | { name: 'help' } | { name: 'version' };
 export type RunCommand = Extract<Command, { name: 'run' }>;

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { pathsOf } from '../../src-shared/record';
+import { pathsOf, type Undoing } from '../../src-shared/record';
 import { filesOfRun, type Landing, noteOf } from '../../src-shared/runs';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Conversation } from '../orchestrator/conversation';
 import type { Engine } from '../orchestrator/engine';
 import { requireFolder } from '../orchestrator/folders';
 import { describeLanding } from '../orchestrator/reports';
-import { undo } from '../orchestrator/undo';
+import { previewUndo, undo } from '../orchestrator/undo';
 import { type Console, EXIT, printable } from './console';
 import { verifyFields } from './verify-results';
 
@@ -60,8 +60,8 @@ export async function landOrUndo(
   try {
     await conversation.command((signal) =>
       name === 'land'
-        ? landings.land([runId], { signal, side, anyway })
-        : undo(conversation, { runId, redo: name === 'redo' }, signal),
+        ? landings.land([runId], { signal, side, anyway, ignoresWarnings: anyway })
+        : undoRun(conversation, { runId, redo: name === 'redo' }, anyway, signal),
     );
   } catch (error) {
     console.err(`muster: ${printable(messageOf(error))}\n`);
@@ -72,9 +72,23 @@ export async function landOrUndo(
   console.out(printable(`${runId} ${describeLanding(landing)}\n`));
   if (landing.state === 'verify_failed') console.err(printable(`${landing.verification?.output}\n`));
   if (console.signal.aborted) return EXIT.interrupted;
+  const left = name === 'undo' && landing.state === 'landed' ? pathsOf(filesOfRun(journal.run(runId))) : [];
+  if (left.length > 0) console.err(printable(`Not undone, because its changes are not there now: ${listSome(left)}\n`));
   if (name !== 'land' || landing.state === 'landed') return EXIT.ok;
   console.err(`${nextStep(runId, landing)}\n`);
   return EXIT.failed;
+}
+
+/** With `anyway` every file is chosen, as by a tick in the window. Later edits that overlap still refuse it. */
+async function undoRun(
+  conversation: Conversation,
+  undoing: Undoing,
+  anyway: boolean | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const files = anyway ? await previewUndo(conversation, undoing) : null;
+  const choices = files ? Object.fromEntries(files.map(({ path }) => [path, 'undo'] as const)) : undefined;
+  await undo(conversation, { ...undoing, choices }, signal);
 }
 
 function nextStep(runId: string, { state, held, approved }: Landing): string {

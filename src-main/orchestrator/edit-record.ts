@@ -4,11 +4,16 @@ import { type Entry, pathsOf } from '../../src-shared/record';
 import type { Change } from '../../src-shared/runs';
 import { newId } from '../storage/ids';
 import type { Intent } from '../tools/tool';
+import { isCache } from '../worktrees/ignored-kinds';
+import { ALWAYS_IGNORED } from '../worktrees/listing';
 import { stampOf, statOf } from '../worktrees/paths';
+import { walk } from '../worktrees/walk';
 import type { Project } from '../worktrees/worktrees';
 import type { Journal } from './journal';
-import { namedWrites, unaccounted } from './named-writes';
+import { type NamedWrite, namedWrites, unaccounted } from './named-writes';
 
+/** Each file counts four times: at both of its places, for a move to a new name and for one into a folder. */
+const MOST_MOVED = 8000;
 const LOOK_EVERY_MS = 40;
 /** Writes to one file that are further apart than this may come from two hands. */
 const ONE_WRITE_MS = 150;
@@ -34,7 +39,7 @@ export class EditRecord {
   ): Promise<Value> {
     const { turnId } = this.#journal.spending;
     const beginning =
-      'command' in intent ? this.#beforeCommand(project, intent.command, signal) : beforeWrite(project, intent.paths);
+      'command' in intent ? this.#beforeCommand(project, intent, signal) : beforeWrite(project, intent.paths);
     const finish = await beginning.catch((error: unknown) => {
       signal.throwIfAborted();
       return this.#cannotUndo(error);
@@ -48,10 +53,15 @@ export class EditRecord {
     }
   }
 
-  async #beforeCommand(project: Project, command: string, signal: AbortSignal): Promise<Finish> {
-    const writes = namedWrites(command, project.dir);
-    const named = [...new Set(writes.map(({ path }) => path))];
-    const after = await project.beforeCommand(named, signal);
+  async #beforeCommand(
+    project: Project,
+    intent: Extract<Intent, { command: string }>,
+    signal: AbortSignal,
+  ): Promise<Finish> {
+    const { command } = intent;
+    const possible = namedWrites(command, project.dir);
+    const named = [...new Set(possible.map(({ path }) => path))];
+    const after = await project.beforeCommand([...named, ...(await inMovedFolders(project.dir, possible))], signal);
     const known = this.#journal.record.length;
     const writtenTwice = watchWrites(project.dir, named);
     return async () => {
@@ -61,7 +71,9 @@ export class EditRecord {
       const files = await project.files(change);
       const unproven = unaccounted(
         files,
-        writes.filter(({ path }) => !twice.has(path)),
+        namedWrites(command, project.dir, intent.hasSucceeded()).filter(
+          ({ path, isSure }) => isSure && !twice.has(path),
+        ),
         older,
       );
       return { change, files, command, unproven, reports };
@@ -91,6 +103,23 @@ async function beforeWrite(project: Project, paths: readonly string[]): Promise<
     const change = { base, result: await project.record(paths) };
     return { change, files: await project.files(change) };
   };
+}
+
+/** The files of folders that a command moves, at both places, so that Undo takes the ignored ones back with the rest. */
+async function inMovedFolders(dir: string, writes: readonly NamedWrite[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const { path: to, from } of writes) {
+    if (from === undefined || !writes.some(({ path, how }) => how === 'remove' && path === from)) continue;
+    for await (const { path, stats } of walk(
+      dir,
+      from,
+      ({ name }) => !isCache(name) && !ALWAYS_IGNORED.includes(name),
+    )) {
+      if (paths.length > MOST_MOVED) return [];
+      if (!stats.isDirectory()) paths.push(path, to + path.slice(from.length));
+    }
+  }
+  return paths;
 }
 
 /** What was landed, undone or redone while a command ran is not the command's doing. */

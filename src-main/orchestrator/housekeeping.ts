@@ -11,6 +11,7 @@ import type { StoreUpkeep } from '../worktrees/worktrees';
 import { lockConversation } from './conversation';
 import { type Needs, needsOf } from './needs';
 import type { Services } from './team';
+import { replacedFolder } from './undo-receipt';
 
 const ROUND_MS = 5000;
 const LONG_ROUND_MS = 60 * 60 * 1000;
@@ -111,6 +112,7 @@ export class Housekeeping implements AsyncDisposable {
     const projects = new Set(log.conversations().map(({ project }) => project));
     for (const { conversationId } of debts) {
       await rm(join(home, 'locks', `conversation-${conversationId}`), { force: true });
+      await removeAll(replacedFolder(home, conversationId));
       const scratch = join(home, 'scratch', conversationId);
       if (!projects.has(scratch)) await removeAll(scratch);
     }

@@ -1,9 +1,9 @@
 import { ProblemError } from '../../src-shared/problem';
-import type { Change, Landing, Run } from '../../src-shared/runs';
+import type { Landing, Run } from '../../src-shared/runs';
 import { projectSettings } from '../../src-shared/settings';
 import { listSome } from '../../src-shared/text';
 import { KeptChangingError } from '../worktrees/kept-changing';
-import type { LandOptions, LandOutcome, MergedInSteps } from '../worktrees/worktrees';
+import type { LandOptions, LandOutcome, MergedInSteps, Taken } from '../worktrees/worktrees';
 import { conflictMessage } from './conflict-message';
 import { nameOf } from './dependencies';
 import { commandsOf, heldLanding, type Return, returnForFix } from './gate';
@@ -21,7 +21,7 @@ const CONFLICT_RETURNS = 2;
 
 export interface LandRequest {
   signal: AbortSignal;
-  /** Skips the verify command, any hold and any warning. */
+  /** Skips the verify command and any hold. */
   anyway?: boolean;
   side?: 'user' | 'subagent';
   /** Verifies the runs' work as one, and lands all of it or none. */
@@ -32,6 +32,8 @@ export interface LandRequest {
   turnId?: string;
   /** The warning that the user had before them when they said Land to this one run. */
   accepted?: string;
+  /** Lands past a warning that has not been shown yet. */
+  ignoresWarnings?: boolean;
 }
 
 /** Work that cannot be written now, and that is no failure. */
@@ -70,7 +72,7 @@ export async function tryLanding(team: Team, runs: readonly Run[], request: Land
 
   const requireNoWarning = async (): Promise<void> => {
     const warnings = new Map<string, string>();
-    for (const run of anyway ? [] : runs) {
+    for (const run of request.ignoresWarnings ? [] : runs) {
       const warning = await warningOf(team, run);
       if (warning && warning !== request.accepted) warnings.set(run.id, warning);
     }
@@ -83,8 +85,13 @@ export async function tryLanding(team: Team, runs: readonly Run[], request: Land
   const receiptOf = async ({ steps, ...whole }: MergedInSteps): Promise<Receipt> => {
     // The user may have switched branches while it waited or was verified.
     await requireNoWarning();
-    const step = (index: number): Change => steps[index] ?? whole;
+    const step = (index: number): Taken => steps[index] ?? whole;
     const verification: Passage['verification'] = commands ? (seen.verification ?? 'skipped') : undefined;
+    const absent = steps.flatMap(({ files = [] }) =>
+      files.filter(({ outcome }) => outcome === 'absent' || outcome === 'gone'),
+    );
+    if (absent.length > 0)
+      throw cannotReplace(rivals, `${listSome(absent.map(({ path }) => path))} lacks the changes of`);
     const undone = undoing.map((plan, index) => receiptOfUndo(team, plan, step(index)));
     const landed = runs.map((run, index) => {
       const together = runs.filter((other) => other !== run).map(({ id }) => id);
@@ -100,15 +107,13 @@ export async function tryLanding(team: Team, runs: readonly Run[], request: Land
     const options: Omit<LandOptions, 'id'> = {
       signal,
       side: side && (side === 'user' ? 'ours' : 'theirs'),
+      // A side is chosen for the conflicts that were shown, and one that has arisen since is shown first.
+      settles: runs[0]?.landing.conflicts,
       regenerate: regenerator(team, runs, signal),
       check: commands && !anyway ? check : undefined,
     };
     const outcome = await writeRecorded(team, await folderOf(team, destination), steps, options, receiptOf);
-    if (outcome.kind === 'overlap') {
-      throw new ProblemError(
-        `Nothing was changed, because later edits to ${listSome(outcome.paths)} overlap the attempt that has landed. Undo ${listSome(rivals.map(nameOf))} first, where you can choose for each file.`,
-      );
-    }
+    if (outcome.kind === 'overlap') throw cannotReplace(rivals, `later edits to ${listSome(outcome.paths)} overlap`);
     const { waits, verification } = seen;
     return { outcome: outcome.kind === 'refused' && waits ? { kind: 'waits', note: waits } : outcome, verification };
   } catch (error) {
@@ -117,6 +122,12 @@ export async function tryLanding(team: Team, runs: readonly Run[], request: Land
     if (error instanceof KeptChangingError) return { outcome: { kind: 'waits', note: error.message } };
     throw error;
   }
+}
+
+function cannotReplace(rivals: readonly Run[], cause: string): ProblemError {
+  return new ProblemError(
+    `Nothing was changed, because ${cause} the attempt that has landed. Undo ${listSome(rivals.map(nameOf))} first, where you can choose for each file.`,
+  );
 }
 
 /** The landing of a run whose work was tried alone and not written, and what to send back to its author. */

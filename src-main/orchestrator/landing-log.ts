@@ -98,8 +98,8 @@ function eventsOf(journal: Journal, { runId, landing, change, paths }: Move): Ev
   const isNews =
     [run.landing, told].some(({ state }) => state !== landing.state) || landing.warning !== run.landing.warning;
   if (!isNews) return [changed];
-  const files = listSome(paths ?? pathsOf(filesOfRun(run))) || 'no file';
-  const text = `From the app: the work of run ${nameOf(run)} on ${files} is now ${describeLanding(landing)}${leftWithout(journal, run, landing)}`;
+  const files = listSome(paths ?? pathsOf(filesOfRun(run)));
+  const text = `From the app: the work of run ${nameOf(run)}${files && ` on ${files}`} is now ${describeLanding(landing)}${leftWithout(journal, run, landing)}`;
   return [
     changed,
     ...listenersOf(journal, run).map((id) => ({ type: 'message', runId: id, origin: 'notice', text }) as const),

@@ -1,7 +1,8 @@
 import { type Entry, pathsOf } from '../../src-shared/record';
-import { type Change, isActive, isUnlanded, type Landing, type Run, type Verification } from '../../src-shared/runs';
+import { isActive, isUnlanded, type Landing, type Run, type Verification } from '../../src-shared/runs';
 import { listSome, plural } from '../../src-shared/text';
 import { newId } from '../storage/ids';
+import type { Taken } from '../worktrees/worktrees';
 import { landedNote } from './gate';
 import type { Journal } from './journal';
 import { discarding, move, type Move } from './landing-log';
@@ -37,8 +38,9 @@ export function settingAside(journal: Journal, runs: readonly Run[]): Move[] {
     );
 }
 
-/** What is logged when a run's work is written as `change`. */
-export async function receiptOfLanding(team: Team, run: Run, change: Change, passage: Passage): Promise<Receipt> {
+/** What is logged when a run's work is written. */
+export async function receiptOfLanding(team: Team, run: Run, step: Taken, passage: Passage): Promise<Receipt> {
+  const change = { base: step.base, result: step.result };
   const { journal } = team;
   const { inProject, verification, together } = passage;
   const files = await team.project().files(change);
@@ -48,7 +50,7 @@ export async function receiptOfLanding(team: Team, run: Run, change: Change, pas
   const overruled = run.landing.verification?.outcome === 'passed' ? undefined : run.landing.verification;
   const note = [
     together.length > 0 && `It landed together with ${plural(together.length, 'other change')}.`,
-    describeSide(run, passage, paths),
+    describeSide(passage, step, paths),
     landedNote(verification, inProject ? paths : []),
   ];
   const landing: Landing = {
@@ -66,10 +68,10 @@ export async function receiptOfLanding(team: Team, run: Run, change: Change, pas
   return { entries: [entry], moves, events: [] };
 }
 
-function describeSide({ landing }: Run, { side }: Passage, written: readonly string[]): string | undefined {
-  const where = landing.conflicts?.length ? ` in ${listSome(landing.conflicts)}` : '';
-  if (side === 'subagent') return `Where it conflicted${where}, its lines replaced the folder's.`;
-  const kept = side && `Where it conflicted${where}, the folder's lines were kept, and its own did not land.`;
+function describeSide({ side }: Passage, { settled = [] }: Taken, written: readonly string[]): string | undefined {
+  const where = `Where it conflicted, in ${listSome(settled)}`;
+  if (settled.length > 0 && side === 'subagent') return `${where}, its lines replaced the folder's.`;
+  const kept = settled.length > 0 ? `${where}, the folder's lines were kept, and its own did not land.` : undefined;
   if (written.length > 0) return kept;
   return kept ? `${kept} Nothing was written.` : 'Nothing was written, because the folder already had all of it.';
 }

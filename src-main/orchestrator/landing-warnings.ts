@@ -18,10 +18,10 @@ export async function warningOf(team: Team, run: Run): Promise<string | undefine
     head !== undefined &&
     change.branch !== undefined &&
     head !== change.branch &&
-    `The branch has changed: it was made on ${named(change.branch)}, and the project is now on ${named(head)}.`;
+    `The branch has changed: it was made on ${nameOfBranch(change.branch)}, and the project is now on ${nameOfBranch(head)}.`;
   return [takesBackWarning(change), moved].filter(Boolean).join(' ') || undefined;
 }
 
-function named(branch: string): string {
+export function nameOfBranch(branch: string): string {
   return branch === DETACHED ? 'no branch' : `\`${oneLine(branch, 100)}\``;
 }

@@ -3,10 +3,10 @@ import { namedWrites, unaccounted } from './named-writes';
 
 const STATUS = { '+': 'added', '-': 'deleted', '~': 'modified' };
 /** Each change is a sign and a path. The result is the paths that stay in doubt. */
-const inDoubt = (command: string, changes: string[], older: string[] = []) =>
+const inDoubt = (command: string, changes: string[], older: string[] = [], hasSucceeded = true) =>
   unaccounted(
     changes.map((change) => ({ path: change.slice(1), status: STATUS[change[0]] })),
-    namedWrites(command, '/home/project'),
+    namedWrites(command, '/home/project', hasSucceeded).filter(({ isSure }) => isSure),
     older,
   );
 
@@ -17,6 +17,8 @@ test.each([
   ["cat > a.sh <<'END'\nrm b\nEND\nchmod +x a.sh", ['+a.sh']],
   ['cd src && sed -i.bak s/a/b/ a.ts; touch ../b', ['~src/a.ts', '+b']],
   ['rm -rf build/ *.log', ['-build/x/y.js', '-a.log']],
+  ['mkdir -p a && echo x > a/b\nnpm test', ['+a/b']],
+  ['npm test &&\n  echo x > a', ['+a']],
   ['git mv src lib', ['-src/a.ts', '+lib/a.ts']],
   ['mv a.ts docs/', ['-a.ts', '+docs/a.ts']],
   ['cp a.ts /home/project/b.ts', ['+b.ts']],
@@ -28,6 +30,9 @@ test.each([
   ['pytest tests/test_a.py', '~tests/test_a.py'],
   ['npm run format', '~a.ts'],
   ['sed -n 1p a.ts', '~a.ts'],
+  ['npm test || echo x > a.ts', '~a.ts'],
+  ['npm test && echo x > a.ts; ls', '~a.ts'],
+  ['if npm test; then rm a.ts; fi', '-a.ts'],
   ['cat < a.ts', '~a.ts'],
   ['echo "x > a.ts" # > a.ts', '~a.ts'],
   ["cat > b <<'END'\nrm a.ts\nEND", '-a.ts'],
@@ -45,4 +50,8 @@ test.each([
 test('a file that was there before the command is accounted for only by a move', () => {
   expect(inDoubt('echo x >> .env', ['+.env'], ['.env'])).toEqual(['.env']);
   expect(inDoubt('mv a b; echo x >> b', ['-a', '+b'], ['b'])).toEqual([]);
+});
+
+test('a command that failed or was cut short accounts only for what came before anything could fail', () => {
+  expect(inDoubt('echo x > a; npm test > b && sed -i s/x/y/ c', ['~a', '~b', '~c'], [], false)).toEqual(['c']);
 });

@@ -176,3 +176,22 @@ test('a pick that was written and not logged is logged whole at the next start, 
   expect([h.contents(), h.states(after)]).toEqual([{ f: lines({ 5: 'two' }) }, ['undone', 'landed']]);
   expect(after.journal.record.map(({ kind }) => kind)).toEqual(['landing', 'undo', 'landing']);
 });
+
+test('a side is taken only for the conflicts that were shown, and Land anyway stops at a warning that was not', async () => {
+  const h = await harness(
+    { main: main(), a: [writes('f', 'agent'), writes('g', 'agent'), 'ok'] },
+    { files: { f: 'old', g: 'old' }, settings: reviewing },
+  );
+  await h.turn();
+  h.set('delegation.enabled', false);
+  h.write({ f: 'mine' });
+  await h.land(['a']);
+  h.write({ g: 'mine' });
+  await h.land(['a'], { side: 'subagent' });
+  expect([h.contents(), h.run('a').landing.conflicts]).toEqual([{ f: 'mine', g: 'mine' }, ['f', 'g']]);
+  git(h, 'switch', '-c', 'other');
+  await h.land(['a'], { side: 'subagent', anyway: true });
+  expect(h.read('f')).toBe('mine');
+  await h.land(['a'], { side: 'subagent', anyway: true });
+  expect([h.read('f'), h.run('a').landing.note]).toEqual(['agent', expect.stringContaining('in f, g')]);
+});

@@ -1,4 +1,5 @@
-import { renameSync, rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lines } from '../worktrees/testing/world';
@@ -96,6 +97,9 @@ test('an undo passes an edit to the next line and a rename, and goes over an edi
   await h.undo('a', { choices: { same: 'restore' } });
   expect([h.read('same'), h.run('a').landing.state]).toEqual([files.same, 'undone']);
 
+  const copies = /kept in (.*)\.$/.exec(h.journal.all('warning').at(-1).problem.message)[1];
+  expect(readFileSync(join(copies, 'same'), 'utf8')).toBe(before.same);
+
   await h.undo('a', { redo: true });
   await h.undo('a', { redo: true });
   expect([h.contents(), h.run('a').landing.state]).toEqual([before, 'landed']);
@@ -123,4 +127,62 @@ test('reports that a command writes in an ignored folder are listed, and outlast
   ]);
   await h.undoTurn();
   expect([h.read('done'), h.read('out/index.html')]).toEqual([null, 'new\n']);
+});
+
+test('a file that is stashed stays to be undone, and a redo follows a rename and asks on another branch', async () => {
+  const h = await harness(
+    {
+      main: [delegates([{ goal: 'a', tools: ['write'] }]), 'done'],
+      a: [writes('f', lines({ 1: 'a' })), writes('new', 'new'), 'ok'],
+    },
+    { files: { f: lines() } },
+  );
+  const git = (...args) =>
+    h.machine.asUser(() =>
+      execFileSync('git', ['-c', 'user.name=U', '-c', 'user.email=u@localhost', ...args], { cwd: h.dir }),
+    );
+  await h.turn();
+  git('stash');
+  await h.undo('a');
+  expect(h.run('a')).toMatchObject({ landing: { state: 'landed' }, landed: [{ files: [{ path: 'f' }] }] });
+  git('stash', 'pop');
+  await h.undo('a');
+  expect([h.contents(), h.run('a').landing.state]).toEqual([{ f: lines() }, 'undone']);
+
+  git('mv', 'f', 'g');
+  git('switch', '-qc', 'other');
+  await expect(h.undo('a', { redo: true })).rejects.toThrow('undone on `main`');
+  await h.undo('a', { redo: true, choices: { f: 'undo' } });
+  expect(h.contents()).toEqual({ g: lines({ 1: 'a' }) });
+});
+
+test('Redo turn leaves out the lines of a run that has been landed and undone since', async () => {
+  const h = await harness(
+    {
+      main: [delegates(['a', 'b'].map((goal) => ({ goal, tools: ['write'] }))), 'done'],
+      a: [writes('f', lines({ 1: 'a' })), 'ok'],
+      b: [writes('f', lines({ 9: 'b' })), 'ok'],
+    },
+    { files: { f: lines() } },
+  );
+  await h.turn();
+  await h.undoTurn();
+  await h.land(['a']);
+  await h.undo('a');
+  await h.redoTurn();
+  expect([h.read('f'), h.run('a').landing.state, h.run('b').landing.state]).toEqual([
+    lines({ 9: 'b' }),
+    'undone',
+    'landed',
+  ]);
+});
+
+test("Undo turn ends the turn's jobs, and moves a folder back with its ignored files", async () => {
+  const files = { '.gitignore': '.env\n', 'app/index.js': 'code' };
+  const h = await harness({ main: [runs('mv app web'), runs('sleep 600', { background: true }), 'done'] }, { files });
+  h.write({ 'app/.env': 'mine' });
+  await h.turn();
+  expect(h.conversation.main.background.list()).toHaveLength(1);
+  await h.undoTurn();
+  expect([h.contents(), h.conversation.main.background.list()]).toEqual([{ ...files, 'app/.env': 'mine' }, []]);
 });

@@ -31,6 +31,10 @@ export interface Plan {
   undoId?: string;
   /** By path, the command during which a file changed, where that may have been someone else's doing. */
   doubts: Map<string, string>;
+  /** The files that the user has chosen by name. */
+  named: Set<string>;
+  /** For a redo: the branch on which it was undone. */
+  branch?: string;
 }
 
 /** With `all`, the plan covers every file, as a preview does. */
@@ -64,7 +68,13 @@ export function planUndo(team: Team, target: Target, wish: Wish = {}): Plan {
     const paths = chosen.get(id);
     return paths ? [{ change, paths, followsRenames: kind === 'landing' }] : [];
   });
-  return { ...placeOf(team, target, entries.at(-1)), parts, reversal: { reverses, restore: toRestore(wish) }, doubts };
+  return {
+    ...placeOf(team, target, entries.at(-1)),
+    parts,
+    reversal: { reverses, restore: toRestore(wish) },
+    doubts,
+    named: namedIn(wish),
+  };
 }
 
 export function planRedo(team: Team, target: Target, wish: Wish = {}): Plan {
@@ -78,9 +88,44 @@ export function planRedo(team: Team, target: Target, wish: Wish = {}): Plan {
   }
   // The undo may have followed a file to a new name, so it is the files that were not chosen that are left out.
   const left = pathsIn(undo.parts ?? []).difference(pathsIn(parts));
-  const paths = pathsOf(undo.written).filter((path) => !left.has(path) && choiceFor(wish, path) !== 'keep');
-  const reversal = { reverses: [{ change: undo.change, paths, followsRenames: false }], restore: toRestore(wish) };
-  return { ...placeOf(team, target, undo), parts, reversal, undoId: undo.id, doubts: new Map() };
+  // In a file that it shares with work that is not to come back, each part is brought back by itself.
+  const own = new Set(parts.map(({ id }) => id));
+  const shared = pathsIn(undo.parts?.filter(({ id }) => !own.has(id)) ?? []).intersection(pathsIn(parts));
+  const paths = pathsOf(undo.written).filter(
+    (path) => !left.has(path) && !shared.has(path) && choiceFor(wish, path) !== 'keep',
+  );
+  const singly = parts.flatMap((part) =>
+    journal.record
+      .filter(({ id }) => id === part.id)
+      .map(({ change }) => ({
+        change: { base: change.result, result: change.base },
+        paths: part.paths.filter((path) => shared.has(path)),
+        followsRenames: false,
+      })),
+  );
+  const reverses = [{ change: undo.change, paths, followsRenames: true }, ...(shared.size > 0 ? singly : [])];
+  const reversal = { reverses, restore: toRestore(wish) };
+  const { id: undoId, branch } = undo;
+  return { ...placeOf(team, target, undo), parts, reversal, undoId, branch, doubts: new Map(), named: namedIn(wish) };
+}
+
+function namedIn(wish: Wish): Set<string> {
+  return new Set(wish === 'all' ? [] : Object.keys(wish).filter((path) => wish[path] !== 'keep'));
+}
+
+/**
+ * The parts that a plan has really dealt with. A file that had nothing to undo stays on the record, since a stash or
+ * another branch may bring it back, unless the user has chosen it by name. A redo that finds its lines there is done.
+ */
+export function partsDone({ parts, named, undoId }: Plan, files: readonly FilePreview[]): Part[] {
+  const missed = files.filter(({ outcome }) => outcome === 'gone' || (outcome === 'absent' && !undoId));
+  const left = new Set(missed.map(({ path }) => path)).difference(named);
+  return narrowed(parts, Object.fromEntries([...left].map((path) => [path, 'keep'])), new Map());
+}
+
+/** The branch on which a redo's work was undone, if the project is on another now. */
+export async function otherBranchOf(team: Team, { branch }: Plan): Promise<string | undefined> {
+  return branch === ((await team.project().head()) ?? branch) ? undefined : branch;
 }
 
 function pathsIn(parts: readonly Part[]): Set<string> {
@@ -133,17 +178,23 @@ function asOfVersion1(team: Team, { seq, files }: Recorded): Pick<Recorded, 'com
   const call = team.journal.all('tool_started').findLast((event) => event.runId === null && event.seq < seq);
   if (call?.name !== 'terminal') return {};
   // Its record does not tell a new file from a changed one, so either may be what a write names.
-  return { command: call.subject, unproven: unaccounted(files, namedWrites(call.subject, team.info().project), []) };
+  return {
+    command: call.subject,
+    unproven: unaccounted(
+      files,
+      namedWrites(call.subject, team.info().project).filter(({ isSure }) => isSure),
+      [],
+    ),
+  };
 }
 
 /** What a plan would do to the folder as it is now. */
-export async function rehearse(
-  team: Team,
-  { destination, reversal, doubts }: Plan,
-): Promise<{ base: Tree; result: Tree; files: FilePreview[] }> {
+export async function rehearse(team: Team, plan: Plan): Promise<{ base: Tree; result: Tree; files: FilePreview[] }> {
+  const { destination, reversal, doubts } = plan;
+  const branch = await otherBranchOf(team, plan);
   const include = reversal.reverses.flatMap(({ paths }) => paths);
   const base = await (await folderOf(team, destination)).snapshot({ include });
   const { tree, files } = await team.project().rehearse(base, reversal);
   const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-  return { base, result: tree, files: sorted.map((file) => ({ ...file, during: doubts.get(file.path) })) };
+  return { base, result: tree, files: sorted.map((file) => ({ ...file, during: doubts.get(file.path), branch })) };
 }

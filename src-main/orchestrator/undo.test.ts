@@ -23,7 +23,7 @@ test("a worker's Undo takes back what it landed in the project, and leaves what 
   await h.land(['c']);
   expect(h.contents()).toEqual({ kept: 'kept', first: '1', second: '2' });
   await h.undo('c');
-  expect(h.contents()).toEqual({ kept: 'kept', first: '1' });
+  expect([h.contents(), h.run('c').landing.state]).toEqual([{ kept: 'kept', first: '1' }, 'undone']);
   await h.undoTurn({ turnId: h.run('p').turnId });
   expect(h.contents()).toEqual({ kept: 'kept' });
 });

@@ -1,11 +1,13 @@
 import { ProblemError } from '../../src-shared/problem';
 import { type Choices, type FilePreview, type Undoing, workOfTurn } from '../../src-shared/record';
 import { listSome } from '../../src-shared/text';
+import type { MergedInSteps } from '../worktrees/worktrees';
 import type { Conversation } from './conversation';
-import { writeRecorded } from './receipts';
+import { nameOfBranch } from './landing-warnings';
+import { type Receipt, writeRecorded } from './receipts';
 import { STOPPED_BY_USER } from './scheduler';
 import type { Team } from './team';
-import { type Plan, planRedo, planUndo, rehearse, runsIn } from './undo-plan';
+import { otherBranchOf, type Plan, planRedo, planUndo, rehearse, runsIn } from './undo-plan';
 import { receiptOfUndo } from './undo-receipt';
 import { folderOf } from './workspace';
 
@@ -21,15 +23,24 @@ export async function undo(team: Team, request: UndoRequest, signal: AbortSignal
   const plan = planFor(team, request);
   const nothing = `Nothing was ${request.redo ? 'redone' : 'undone'}`;
   if (plan.parts.length === 0) throw new ProblemError(`${nothing}, because ${whyNothingIsChosen(plan, request)}`);
-  const hasFiles = plan.reversal.reverses.some(({ paths }) => paths.length > 0);
+  const receiptOf = async ({ steps: [step], ...whole }: MergedInSteps): Promise<Receipt> => {
+    const branch = request.choices ? undefined : await otherBranchOf(team, plan);
+    if (branch !== undefined) {
+      throw new ProblemError(
+        `${nothing}, because the branch has changed: it was undone on ${nameOfBranch(branch)}. Switch back, tick the files in the window, or add --anyway.`,
+      );
+    }
+    const receipt = await receiptOfUndo(team, plan, step ?? whole);
+    const done = receipt.entries.flatMap(({ parts = [] }) => parts);
+    if (done.some(({ paths }) => paths.length > 0) || plan.parts.every(({ paths }) => paths.length === 0))
+      return receipt;
+    throw new ProblemError(
+      `${nothing}, because the files are already as that would leave them, or are gone. If you have stashed them or switched branches, try again when they are back. To count them as done, tick them in the window, or add --anyway.`,
+    );
+  };
 
   const outcome = await team.landings.alone(runsIn(team, plan.parts), async () =>
-    writeRecorded(team, await folderOf(team, plan.destination), [plan.reversal], { signal }, ({ base, result }) => {
-      if (base !== result || !hasFiles) return receiptOfUndo(team, plan, { base, result });
-      throw new ProblemError(
-        `${nothing}, because the files are already as that would leave them, or are gone. If you have stashed them or switched branches, you can try again when they are back.`,
-      );
-    }),
+    writeRecorded(team, await folderOf(team, plan.destination), [plan.reversal], { signal }, receiptOf),
   );
   if (outcome.kind === 'conflict') throw new ProblemError(`${nothing}. ${outcome.detail}`);
   if (outcome.kind === 'overlap') {
@@ -59,10 +70,18 @@ export async function undoTurn(
   await conversation.command((signal) =>
     conversation.quietly(async () => {
       if (isLatest && conversation.main.busy) await conversation.main.stop(STOPPED_BY_USER);
-      await scheduler.stopSome(ownRuns, STOPPED_BY_USER);
+      await Promise.all([scheduler.stopSome(ownRuns, STOPPED_BY_USER), stopJobs(conversation, turnId)]);
       await undo(conversation, request, signal);
     }),
   );
+}
+
+async function stopJobs({ journal, main }: Conversation, turnId: string): Promise<void> {
+  const turns = journal.all('turn_started');
+  const own = main.background
+    .list()
+    .filter(({ startedAt }) => turns.findLast(({ at }) => at <= startedAt)?.turnId === turnId);
+  await Promise.all(own.map(({ id }) => main.background.stop(id)));
 }
 
 export async function previewUndo(team: Team, request: UndoRequest): Promise<FilePreview[]> {

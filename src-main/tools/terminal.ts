@@ -49,7 +49,9 @@ async function runCommand(args: z.infer<typeof leavingSchema>, context: ToolCont
   const terminal = await context.terminal({ outsideSandbox });
   const onOutput = (text: string): void => context.showOutput(text);
   const options = { signal: context.signal, timeoutSeconds, onOutput, afterTimeout: prospect?.options };
-  const result = await context.change({ command }, () => terminal.run(command, options));
+  let ran: CommandResult | undefined;
+  const intent = { command, hasSucceeded: () => ran?.exitCode === 0 };
+  const result = await context.change(intent, async () => (ran = await terminal.run(command, options)));
   const { output, notes, exitCode, failedInPipe, rest } = result;
   if (prospect && rest) {
     const id = prospect.adopt(rest);

@@ -8,7 +8,7 @@ import type { Jobs } from './jobs';
 import type { RunFolder } from './run-folder';
 
 /** What is about to change files: a write to these paths, or a command, which may change any. */
-export type Intent = { paths: readonly string[] } | { command: string };
+export type Intent = { paths: readonly string[] } | { command: string; hasSucceeded(): boolean };
 
 /** What a tool can reach of the run that calls it. Folders and terminals are made on first use. */
 export interface ToolContext {

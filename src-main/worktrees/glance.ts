@@ -1,11 +1,11 @@
-import { copyFileSync, mkdirSync, renameSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, renameSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { randomName } from './files';
-import { fields, joinFields } from './git';
 import { scan, updateIndex } from './indexing';
 import { located, onDisk, shown, statOf, type Place } from './paths';
 import type { Slot } from './slot';
 import type { Store } from './store';
+import { copyOut } from './trees';
 import type { Tree } from './worktrees';
 
 /** New files matter to a glance only as the places that others may have moved to. */
@@ -36,16 +36,12 @@ export async function offerCopies(
   paths: readonly string[],
 ): Promise<{ folder: string | null; absent: string[] }> {
   await using temporary = await store.temporaryFolder();
-  const on = { root: join(temporary.path, 'files'), index: join(temporary.path, 'index') };
-  mkdirSync(on.root);
-  await store.git(['read-tree', tree], { on });
-  const held = new Set(fields((await store.git(['ls-files', '-z'], { on })).stdout));
+  const copies = join(temporary.path, 'files');
   const wanted = paths.flatMap((path) => located(place, [path]).slice(0, 1));
-  const present = wanted.filter((path) => held.has(path));
-  const absent = wanted.filter((path) => !held.has(path)).map((path) => shown(place, path));
-  await store.git(['checkout-index', '-z', '--stdin'], { on, input: joinFields(present) });
+  const present = await copyOut(store, tree, wanted, copies);
+  const absent = [...new Set(wanted).difference(new Set(present))].map((path) => shown(place, path));
   if (present.length === 0 || !statOf(join(place.root, '.git'))?.isDirectory()) return { folder: null, absent };
   const folder = `.git/uncommitted-${randomName()}`;
-  renameSync(on.root, join(place.root, folder));
+  renameSync(copies, join(place.root, folder));
   return { folder: [shown(place, folder), place.prefix].filter(Boolean).join('/'), absent };
 }

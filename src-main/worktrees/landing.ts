@@ -16,7 +16,7 @@ import { reverse } from './reversal';
 import type { Store } from './store';
 import { holds } from './targets';
 import { editsOf } from './trees';
-import type { LandOptions, LandOutcome, MergedInSteps, Step, Tree } from './worktrees';
+import type { LandOptions, LandOutcome, MergedInSteps, Step, Taken, Tree } from './worktrees';
 
 /** How often to merge again when the user changes a file between the merge and the write. */
 const ATTEMPTS = 4;
@@ -68,23 +68,25 @@ async function mergeSteps(
   base: Tree,
   given: readonly Step[],
   options: LandOptions,
-): Promise<Change[] | LandOutcome> {
+): Promise<Taken[] | LandOutcome> {
   const named = (paths: readonly GitPath[]): string[] => paths.map((path) => shown(site.place, path));
-  const steps: Change[] = [];
-  let tree = base;
+  const { side, settles } = options;
+  const steps: Taken[] = [];
   for (const step of given) {
-    const before = tree;
-    if ('base' in step) {
-      const { conflicts, detail, advice, tree: result } = await mergeIn(site, tree, step, options);
-      if (conflicts.length > 0)
-        return { kind: 'conflict', paths: named(conflicts), detail, advice, rework: { base, result } };
-      tree = result;
-    } else {
-      const { conflicts, tree: result } = await reverse(site, tree, step);
+    const onto = steps.at(-1)?.result ?? base;
+    if ('reverses' in step) {
+      const { conflicts, files, tree } = await reverse(site, onto, step);
       if (conflicts.length > 0) return { kind: 'overlap', paths: named(conflicts) };
-      tree = result;
+      steps.push({ base: onto, result: tree, files });
+      continue;
     }
-    steps.push({ base: before, result: tree });
+    const plain = await mergeIn(site, onto, step, { ...options, side: undefined });
+    const settled = named(plain.conflicts);
+    const maySettle = side && settled.length > 0 && settled.every((path) => settles?.includes(path) ?? true);
+    const { conflicts, detail, advice, tree } = maySettle ? await mergeIn(site, onto, step, options) : plain;
+    if (conflicts.length > 0)
+      return { kind: 'conflict', paths: named(conflicts), detail, advice, rework: { base, result: tree } };
+    steps.push({ base: onto, result: tree, settled });
   }
   return steps;
 }
@@ -112,7 +114,7 @@ async function landInTurn(
   leftBehind.delete(site);
   const { signal } = options;
   const isUndo = given.every((step) => 'reverses' in step);
-  const write = (change: Change, steps = [change]): Promise<Applied> =>
+  const write = (change: Change, steps: Taken[] = [change]): Promise<Applied> =>
     writeSteps(site, { ...change, steps }, options, isUndo);
   const landed = async (applied: Change, acknowledge: () => Promise<void>): Promise<LandOutcome> => {
     const paths = (await editsOf(store, applied)).map(({ path }) => shown(place, path));

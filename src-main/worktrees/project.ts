@@ -21,12 +21,12 @@ import { repairLease } from './reclaim';
 import { readRepository } from './repository';
 import { unresolved, withoutSpares } from './resolution';
 import { restoreObjects } from './restore-objects';
-import { rehearse } from './reversal';
+import { reverse } from './reversal';
 import { mayBeSecret } from './secrets';
 import { Store } from './store';
 import { lossNote } from './store-checks';
 import { findSecrets, requireFits } from './survey';
-import { filesOf, patchOf } from './trees';
+import { copyOut, filesOf, patchOf } from './trees';
 import { openWorktree, type Origin } from './worktree';
 import type { Project, Tree } from './worktrees';
 
@@ -130,7 +130,8 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     },
     land: (change, options) => atSite((site) => land(site, [change], options)),
     landTogether: (changes, options) => atSite((site) => land(site, changes, options)),
-    rehearse: (onto, reversal) => atSite((site) => rehearse(site, onto, reversal)),
+    rehearse: (onto, reversal) => atSite((site) => reverse(site, onto, reversal)),
+    copyOut: (tree, paths, folder) => atSite(({ place }) => copyOut(store, tree, located(place, paths), folder)),
     async beforeCommand(named, signal) {
       const after = await atSite((site) => beforeCommand(site, named, signal));
       return () => atSite(after);

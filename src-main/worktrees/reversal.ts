@@ -22,6 +22,8 @@ type Files = Map<GitPath, Version>;
 interface Trace {
   at: GitPath;
   isGone: boolean;
+  /** Whether an edit was not there to take out. */
+  isAbsent: boolean;
   overlaps: boolean;
 }
 
@@ -99,7 +101,12 @@ async function takeOut(
     for (const edit of edits) {
       const { path, from, to } = edit;
       if (!wanted.has(shown(place, path))) continue;
-      const trace = traces.get(path) ?? { at: places?.get(path) ?? path, isGone: false, overlaps: false };
+      const trace = traces.get(path) ?? {
+        at: places?.get(path) ?? path,
+        isGone: false,
+        isAbsent: false,
+        overlaps: false,
+      };
       traces.set(path, trace);
       if (to && followsRenames && !files.has(trace.at))
         trace.at = (renamed ??= await renames(store, change.result, onto)).get(path) ?? trace.at;
@@ -110,6 +117,7 @@ async function takeOut(
       // A file that the user has given a name of their own is no longer only the agent's to remove.
       if (version === undefined || (!from && now && trace.at !== path)) trace.overlaps = true;
       const left = version ?? from;
+      trace.isAbsent ||= isSame(left, now);
       if (left) files.set(trace.at, { ...left, mode: modes.get(path) ?? left.mode });
       else files.delete(trace.at);
     }
@@ -143,7 +151,7 @@ async function attempt(
   const files = [...traces].map(([key, trace]) => {
     const isBlocked = blocked.has(trace.at);
     const [was, is] = [before.get(trace.at), after.get(trace.at)];
-    const untouched = trace.isGone ? 'gone' : 'same';
+    const untouched = trace.isGone ? 'gone' : trace.isAbsent ? 'absent' : 'same';
     const touched = trace.overlaps || isBlocked ? 'overlap' : is ? 'changes' : 'removes';
     return { key, isBlocked, path: shown(at.place, key), outcome: isSame(was, is) ? untouched : touched } as const;
   });
@@ -152,17 +160,20 @@ async function attempt(
   return { tree: await withEdits(at.store, onto, ordered), files };
 }
 
-/** Reverses earlier changes in a tree. `conflicts` are the files in which that would lose later edits. */
-export async function reverse(at: At, onto: Tree, reversal: Reversal): Promise<{ tree: Tree; conflicts: GitPath[] }> {
+/** Reverses earlier changes in a tree. `conflicts` are the files in which that loses later edits without leave. */
+export async function reverse(
+  at: At,
+  onto: Tree,
+  reversal: Reversal,
+): Promise<{ tree: Tree; conflicts: GitPath[]; files: FilePreview[] }> {
   const { tree, files } = await attempt(at, onto, reversal);
   const restore = new Set(reversal.restore);
   const refused = files.filter(
     ({ path, outcome, isBlocked }) => isBlocked || (outcome === 'overlap' && !restore.has(path)),
   );
-  return { tree, conflicts: refused.map(({ key }) => key) };
-}
-
-export async function rehearse(at: At, onto: Tree, reversal: Reversal): Promise<{ tree: Tree; files: FilePreview[] }> {
-  const { tree, files } = await attempt(at, onto, reversal);
-  return { tree, files: files.map(({ path, outcome }) => ({ path, outcome })) };
+  return {
+    tree,
+    conflicts: refused.map(({ key }) => key),
+    files: files.map(({ path, outcome }) => ({ path, outcome })),
+  };
 }

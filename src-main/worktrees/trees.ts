@@ -1,3 +1,4 @@
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Change, FileChange } from '../../src-shared/runs';
 import { differenceOf, type Edit } from './differences';
@@ -68,4 +69,16 @@ export async function checkoutBytes(store: Store, tree: Tree): Promise<number> {
   const { stdout } = await store.git(['ls-tree', '-r', '-z', '--format=%(objectsize)', tree]);
   await forEachPaced(fields(stdout), (size) => (bytes += Math.ceil(Number(size) / block) * block));
   return bytes;
+}
+
+/** Writes a tree's version of these files below a new folder. Returns those that the tree has. */
+export async function copyOut(store: Store, tree: Tree, paths: readonly GitPath[], root: string): Promise<GitPath[]> {
+  await using temporary = await store.temporaryFolder();
+  const on = { root, index: join(temporary.path, 'index') };
+  await mkdir(root, { recursive: true });
+  await store.git(['read-tree', tree], { on });
+  const held = new Set(fields((await store.git(['ls-files', '-z'], { on })).stdout));
+  const present = paths.filter((path) => held.has(path));
+  await store.git(['checkout-index', '--force', '-z', '--stdin'], { on, input: joinFields(present) });
+  return present;
 }

@@ -30,7 +30,15 @@ export type Step = Change | Reversal;
 
 /** What a landing's `check` is given. `steps` leads from `base` to `result`, with one step for each change. */
 export interface MergedInSteps extends Change {
-  steps: Change[];
+  steps: Taken[];
+}
+
+/** One step, as it was taken. */
+export interface Taken extends Change {
+  /** For a reversal: what became of each file. */
+  files?: FilePreview[];
+  /** For a change that was merged for one side: the files in which that settled a conflict. */
+  settled?: string[];
 }
 
 export interface LandOptions {
@@ -39,6 +47,8 @@ export interface LandOptions {
   signal: AbortSignal;
   /** Settles conflicts for the folder's lines or the change's. */
   side?: 'ours' | 'theirs';
+  /** The only files in which `side` may settle a conflict. */
+  settles?: readonly string[];
   /** Runs in the queue on a clean merge, with the folder before and after. It returns the tree to apply, or null to refuse. */
   check?(merged: MergedInSteps): Promise<Tree | null>;
   /** Rebuilds lock files that both sides changed, in a merged tree that has their lines from both. */
@@ -172,6 +182,8 @@ export interface Project extends Folder {
   merge(onto: Tree, change: Change, options?: { asLanding: boolean }): Promise<{ tree: Tree; conflicts: string[] }>;
   /** Tries a reversal on a tree, touching no folder. Files that later edits overlap are put back whole in the result. */
   rehearse(onto: Tree, reversal: Reversal): Promise<{ tree: Tree; files: FilePreview[] }>;
+  /** Writes a tree's version of these files below a folder outside the project. */
+  copyOut(tree: Tree, paths: readonly string[], folder: string): Promise<unknown>;
   /** Snapshots the project before a command that may write to `named`. What it returns tells what has changed since. */
   beforeCommand(named: readonly string[], signal: AbortSignal): Promise<() => Promise<CommandChange>>;
   /** Records just these files as they are now, ignored or not. Two such trees make a change that can be reversed. */

@@ -5,9 +5,15 @@ import { act, call } from '../app/bridge';
 import { showOverlay } from '../app/overlay-store';
 import { showProblem } from '../app/toast-store';
 
-/** Whether the user has to decide about this file, because it may hold work of theirs. */
-export function needsChoice({ outcome, during }: FilePreview): boolean {
-  return outcome === 'overlap' || (during !== undefined && outcome !== 'same' && outcome !== 'gone');
+/** Why the user has to decide about a file, if they do. */
+export function doubtAbout(
+  { outcome, during, branch }: FilePreview,
+  { redo }: Undoing,
+): 'overlap' | 'missing' | 'command' | 'branch' | null {
+  if (outcome === 'overlap') return 'overlap';
+  if (outcome === 'gone' || (outcome === 'absent' && !redo)) return 'missing';
+  if (branch !== undefined) return 'branch';
+  return during !== undefined && outcome !== 'same' ? 'command' : null;
 }
 
 export function sendUndo(conversationId: string, undoing: Undoing, choices?: Choices): Promise<Result<unknown>> {
@@ -26,7 +32,8 @@ export async function undoOrAsk(undoing: Undoing): Promise<void> {
   const { conversationId } = here();
   const preview = await act('undo.preview', { conversationId, ...undoing });
   if (!preview.ok) return;
-  if (preview.value.some(needsChoice)) return showOverlay({ kind: 'undo', undoing, conversationId });
+  if (preview.value.some((file) => doubtAbout(file, undoing)))
+    return showOverlay({ kind: 'undo', undoing, conversationId });
   const result = await sendUndo(conversationId, undoing);
   if (!result.ok) showProblem(result.problem);
 }

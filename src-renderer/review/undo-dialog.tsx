@@ -7,7 +7,7 @@ import { useTranscript } from '../conversation/conversation-store';
 import { Button } from '../ui/button';
 import { Modal } from '../ui/modal';
 import { Notice } from '../ui/notice';
-import { needsChoice, sendUndo } from './undo-commands';
+import { doubtAbout, sendUndo } from './undo-commands';
 import { UndoFiles } from './undo-files';
 
 function choiceOf(file: FilePreview, isChosen: boolean): Choices[string] {
@@ -26,12 +26,15 @@ export function UndoDialog({ conversationId, undoing }: { conversationId: string
   const verb = undoing.redo ? 'Redo' : 'Undo';
   const isTurn = 'turnId' in undoing;
   // A tick is for what the row said then, so it lapses when a file comes to need a choice.
-  const keyOf = (file: FilePreview): string => `${file.outcome} ${needsChoice(file)} ${file.path}`;
-  const isChosen = (file: FilePreview): boolean => ticks.get(keyOf(file)) ?? !needsChoice(file);
+  const keyOf = (file: FilePreview): string => `${doubtAbout(file, undoing)} ${file.path}`;
+  const isChosen = (file: FilePreview): boolean => ticks.get(keyOf(file)) ?? !doubtAbout(file, undoing);
   const choose = (some: readonly FilePreview[], chosen: boolean): void =>
     setTicks(new Map([...ticks, ...some.map((file) => [keyOf(file), chosen] as const)]));
-  const group = (label: string, remark: string, test: (file: FilePreview) => boolean): ReactNode => (
-    <UndoFiles {...{ label, remark, request, isChosen, choose }} files={files?.filter(test) ?? []} />
+  const group = (label: string, remark: string, doubt: ReturnType<typeof doubtAbout>): ReactNode => (
+    <UndoFiles
+      {...{ label, remark, request, isChosen, choose }}
+      files={files?.filter((file) => doubtAbout(file, undoing) === doubt) ?? []}
+    />
   );
 
   async function confirm(): Promise<void> {
@@ -55,15 +58,25 @@ export function UndoDialog({ conversationId, undoing }: { conversationId: string
         {!files && !problem && <p className="text-muted">Looking at the files…</p>}
         {group(
           'Edited since',
-          'Later edits overlap the same lines. A tick puts the whole file back, without those edits.',
-          ({ outcome }) => outcome === 'overlap',
+          'Later edits overlap the same lines. A tick puts the whole file back, and keeps a copy of yours.',
+          'overlap',
         )}
         {group(
           'Changed during a command',
           'Muster cannot tell whether the command changed these, or you did while it ran.',
-          (file) => needsChoice(file) && file.outcome !== 'overlap',
+          'command',
         )}
-        {group('Files', 'Other edits to these files stay.', (file) => !needsChoice(file))}
+        {group(
+          'The branch has changed',
+          `These were undone on ${files?.[0]?.branch}. A tick brings them to the branch that you are on.`,
+          'branch',
+        )}
+        {group(
+          'Not there now',
+          `Deleted, stashed or on another branch, perhaps. A tick writes nothing, and counts them as ${undoing.redo ? 'redone' : 'undone'}.`,
+          'missing',
+        )}
+        {group('Files', 'Other edits to these files stay.', null)}
       </div>
       <div className="flex justify-end gap-2 px-5 py-4">
         <Button large autoFocus onClick={closeOverlay}>

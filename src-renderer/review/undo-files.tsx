@@ -12,7 +12,8 @@ const OUTCOMES: Record<FilePreview['outcome'], string> = {
   overlap: '',
   removes: 'would be deleted',
   same: 'nothing to do',
-  gone: 'gone since, and stays so',
+  absent: 'nothing to do',
+  gone: 'deleted or moved',
 };
 
 type Request = Undoing & { conversationId: string };
@@ -87,7 +88,7 @@ function Row({ file, request, chosen, onChoose }: RowProps): ReactNode {
         <span title={during} className="ml-auto max-w-[35%] truncate font-mono text-muted">
           {during && oneLine(during, 80)}
         </span>
-        {outcome !== 'same' && outcome !== 'gone' && (
+        {['changes', 'removes', 'overlap'].includes(outcome) && (
           <Button variant="quiet" aria-label={`Diff of ${path}`} aria-expanded={open} onClick={() => setOpen(!open)}>
             Diff
           </Button>
