@@ -17,13 +17,15 @@ function cameAbout({ folder, model }: World, { tree }: Outcome): boolean {
 }
 
 /**
- * From now on an author may settle a conflict in lines, by writing a new line in place of both. Otherwise it gives up.
+ * From now on an author may settle a conflict in lines, by writing one line in place of both, with or without the folder's
+ * words. Otherwise it gives up.
  * The set that this returns collects the works that were settled.
  */
 export function answerConflicts(world: World, dice: Dice): Set<Work> {
   const { model } = world;
   const settled = new Set<Work>();
   const isWilling = dice.chance(0.5);
+  const keepsTheirs = dice.chance(0.5);
   world.agents.onConflict = (name) => {
     const work = model.works.find((each) => each.name === name)!;
     const { tree, conflicts } = merge(model.folder, [work.change], 'subagent');
@@ -35,13 +37,15 @@ export function answerConflicts(world: World, dice: Dice): Set<Work> {
     for (const id of conflicts.keys()) {
       const file = tree.get(id)!;
       const lines = file.lines.map((line, at) =>
-        line === ours.get(id)!.lines[at] ? line : `# ${name} settled ${model.name('w')}`,
+        line === ours.get(id)!.lines[at]
+          ? line
+          : `${keepsTheirs ? ours.get(id)!.lines[at] : '#'} ${name} settled ${model.name('w')}`,
       );
       result.set(id, { ...file, lines });
     }
     world.say(`${name} settles its conflict`);
     const change = between(model.folder, result);
-    const takesBack = work.takesBack !== 'no' || mayTakeBack(model.head, change) ? 'perhaps' : 'no';
+    const takesBack = work.takesBack !== 'no' || !keepsTheirs || mayTakeBack(model.head, change) ? 'perhaps' : 'no';
     Object.assign(work, { change, branch: model.branch, takesBack, state: 'pending', hasMarkers: false });
     model.forgetUndos(work);
     settled.add(work);
