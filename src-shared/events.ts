@@ -152,6 +152,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     repository: z.object({ tree: z.string(), head: z.string().optional() }).optional(),
     /** A worktree that is kept because it could not be captured, or that no longer is. */
     worktree: z.object({ id: z.string(), state: z.enum(['unsaved', 'too_large', 'released']) }).optional(),
+    /** The user has dropped its change and its `.git`, to free their space. */
+    isDropped: z.boolean().optional(),
     notes: z.array(z.string()),
   }),
   event('run_captured', { runId: subagent, change: capturedSchema }),

@@ -119,7 +119,8 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
       return run.notes.includes(event.problem.message) ? null : { notes: [...run.notes, event.problem.message] };
     case 'leftovers': {
       const lasting = run.notes.filter((note) => !run.leftoverNotes?.includes(note));
-      return { notes: [...lasting, ...event.notes], leftoverNotes: event.notes };
+      const change = event.isDropped && run.change ? { ...run.change, files: [], generated: undefined } : run.change;
+      return { notes: [...lasting, ...event.notes], leftoverNotes: event.notes, change };
     }
     case 'run_captured':
       return { change: event.change, landing: landingOfCapture(run, event.change), beforeUndo: undefined };

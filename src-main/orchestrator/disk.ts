@@ -1,19 +1,34 @@
 import { readdir } from 'node:fs/promises';
 import { isBusy } from '../../src-shared/conversations';
 import { ProblemError } from '../../src-shared/problem';
-import { isActive, isUnlanded } from '../../src-shared/runs';
+import { isActive, isUnlanded, type Run } from '../../src-shared/runs';
 import { cachesFolder } from '../terminals/caches';
 import { removeAll, sizeOf } from '../worktrees/files';
 import type { Engine } from './engine';
-import { dropKept, keptWorktree, unsavedConversations } from './kept-work';
+import type { Journal } from './journal';
+import { dropKept, hasLeftWork, keptWorktree, noteDropped, unsavedConversations } from './kept-work';
 import type { Team } from './team';
 
+/** Undo and Redo need the trees of a run that has ever landed. */
+function hasLanded(journal: Journal, id: string): boolean {
+  return (
+    journal.record.some(({ runId }) => runId === id) ||
+    journal.eventsOf(id).some((event) => event.type === 'landing_changed' && event.landing.state === 'landed')
+  );
+}
+
+function isWaiting(journal: Journal, run: Run): boolean {
+  return isUnlanded(run) || keptWorktree(journal, run.id) !== undefined;
+}
+
 export async function diskUsage(engine: Engine): Promise<{ bytes: number; unlanded: number }> {
-  const { home, worktrees } = engine.services;
-  const unsaved = new Set(unsavedConversations(home));
+  const { home, log, worktrees } = engine.services;
+  const holding = new Set(unsavedConversations(home)).union(log.conversationsWithRepositories());
   const waiting = engine
-    .conversationsWhere(({ id, status }) => status !== 'idle' || unsaved.has(id))
-    .flatMap(({ journal }) => journal.runsWhere((run) => isUnlanded(run) || !!keptWorktree(journal, run.id)));
+    .conversationsWhere(({ id, status }) => status !== 'idle' || holding.has(id))
+    .flatMap(({ journal }) =>
+      journal.runsWhere((run) => isWaiting(journal, run) || (hasLeftWork(run) && !hasLanded(journal, run.id))),
+    );
   return { bytes: (await worktrees.diskUsage()) + (await sizeOf(cachesFolder(home))).bytes, unlanded: waiting.length };
 }
 
@@ -27,13 +42,11 @@ async function dropWork(engine: Engine): Promise<Set<string>> {
     }
     const kept = journal.runsWhere(({ id }) => keptWorktree(journal, id) !== undefined);
     if (kept.length > 0) await conversation.command(() => kept.forEach(({ id }) => dropKept(journal, id)));
-    // Undo and Redo need the trees of a run that has ever landed.
-    const hasLanded = (id: string): boolean =>
-      journal.record.some(({ runId }) => runId === id) ||
-      journal.eventsOf(id).some((event) => event.type === 'landing_changed' && event.landing.state === 'landed');
-    for (const { id, landing } of journal.runs.values()) {
-      if ((landing.state === 'discarded' || landing.state === 'none') && !hasLanded(id)) dropped.add(id);
-    }
+    const unneeded = journal.runsWhere(
+      ({ id, landing }) => (landing.state === 'discarded' || landing.state === 'none') && !hasLanded(journal, id),
+    );
+    if (unneeded.length > 0) await conversation.command(() => unneeded.forEach((run) => noteDropped(journal, run)));
+    for (const { id } of unneeded) dropped.add(id);
   }
   return dropped;
 }
@@ -54,7 +67,6 @@ export async function lossesOf(team: Team): Promise<{ scratchFiles: string[]; un
   const scratchFiles = scratch ? await readdir(project).catch(() => []) : [];
   return {
     scratchFiles,
-    unlanded: team.journal.runsWhere((run) => isUnlanded(run) || isActive(run) || !!keptWorktree(team.journal, run.id))
-      .length,
+    unlanded: team.journal.runsWhere((run) => isWaiting(team.journal, run) || isActive(run) || hasLeftWork(run)).length,
   };
 }

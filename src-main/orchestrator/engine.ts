@@ -9,6 +9,7 @@ import { messageOf, type Problem, ProblemError, problemOf } from '../../src-shar
 import { oneLine } from '../../src-shared/text';
 import type { Ending } from '../loop/run';
 import { newId } from '../storage/ids';
+import { realPath } from '../worktrees/paths';
 import { Conversation, ConversationBusy, lockConversation } from './conversation';
 import { requireFolder } from './folders';
 import { Housekeeping } from './housekeeping';
@@ -16,6 +17,7 @@ import { isUnreadable, markUnsaved, unsavedConversations } from './kept-work';
 import { logFault } from './log-fault';
 import { readLandingId, recordRecovered } from './receipts';
 import { neededWorktrees } from './recovery';
+import { moveProject } from './relocate';
 import { INTERRUPTED, STOPPED_BY_USER } from './scheduler';
 import type { Services } from './team';
 
@@ -108,17 +110,12 @@ export class Engine implements AsyncDisposable {
     const from = conversation.info().project;
     if (project === from) return;
     if (conversation.journal.events.length === 0) return conversation.update({ project, scratch: false });
-    if (existsSync(from))
+    const isLinked = realPath(from) === project;
+    if (existsSync(from) && !isLinked)
       throw new ProblemError(`This conversation works in ${from}. Start a new chat for another folder.`);
-
-    const { worktrees, settings } = this.services;
-    // A worktree stays with the old place, so what is not saved from it yet must be saved first.
+    // Recovery closes the runs that a crash left open, and follows a link by itself.
     await this.recover();
-    await worktrees.moved(from, project);
-    const { projects } = settings.current();
-    if (projects[from] && !projects[project]) settings.set(['projects', project], projects[from]);
-    for (const moved of this.conversationsWhere((entry) => entry.project === from))
-      moved.update({ project, scratch: false });
+    if (conversation.info().project === from) await moveProject(this, from, project, { isLinked });
   }
 
   /** A scratch folder goes with its conversation. Any other project is left as it is. */
@@ -204,7 +201,9 @@ export class Engine implements AsyncDisposable {
   async #recover(): Promise<void> {
     const { home, worktrees, terminals, log } = this.services;
     await terminals.recover().catch(logFault);
-    for (const landed of await worktrees.recover().catch((error: unknown) => (logFault(error), []))) {
+    const unacknowledged = await worktrees.recover().catch((error: unknown) => (logFault(error), []));
+    await this.#followLinks();
+    for (const landed of unacknowledged) {
       try {
         const parts = readLandingId(landed.id);
         const conversation = parts && log.conversation(parts[1]) && this.conversation(parts[1]);
@@ -221,6 +220,14 @@ export class Engine implements AsyncDisposable {
     }
     for (const deleted of unsaved) markUnsaved(home, deleted, false);
     await worktrees.sweep(new Set(keep));
+  }
+
+  /** A project that was moved, with a link left in its place, has another store. Its work must be there before it is needed. */
+  async #followLinks(): Promise<void> {
+    for (const from of new Set(this.services.log.conversations().map(({ project }) => project))) {
+      const to = realPath(from);
+      if (to !== from && existsSync(to)) await moveProject(this, from, to, { isLinked: true }).catch(logFault);
+    }
   }
 
   /** Returns the worktrees that it still needs. Whatever is wrong with it affects no other conversation. */

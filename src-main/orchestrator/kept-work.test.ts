@@ -2,9 +2,9 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test, vi } from 'vitest';
-import { commit, isWindows, lines, write } from '../worktrees/testing/world';
+import { commit, git, isWindows, lines, write } from '../worktrees/testing/world';
 import { resumeRun, sendToRun } from './briefing';
-import { freeDisk } from './disk';
+import { diskUsage, freeDisk, lossesOf } from './disk';
 import { heldWorktree } from './recovery';
 import { STOPPED_BY_USER } from './scheduler';
 import { call, delegates, drive, harness, never, runs, textOf, writes } from './testing/harness';
@@ -194,5 +194,45 @@ test.each(['stop', 'crash'])(
     }
     await now.conversation.idle();
     expect(h.contents()).toEqual({ a: lines({ 1: 'user and run' }), b: lines({ 1: 'user and run' }) });
+  },
+);
+
+const onSideBranch = runs(
+  'git switch -qc feat && echo side > s && git add s && git commit -qm side && git switch -q main',
+);
+
+test.skipIf(isWindows)('a side branch gets another name when the user makes one of the same', async () => {
+  const h = await harness({ main: one, a: [onSideBranch, 'done', runs('git show feat-subagent:s'), 'done'] });
+  await h.turn();
+  h.machine.asUser(() => (git(h.dir, 'switch', '-qc', 'feat'), commit(h.dir, { mine: 'mine\n' })));
+  await h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'Go on.'));
+  expect(lastResult(h)).toMatch(/^side$/m);
+  expect(textOf(h.requestsOf('a').at(-1))).toContain('are on the branch feat-subagent');
+  expect(h.run('a').notes).toEqual([expect.stringContaining('on the git branch feat-subagent')]);
+});
+
+test.skipIf(isWindows)(
+  'work on a side branch counts as unlanded, and a run whose work is dropped starts afresh',
+  async () => {
+    const h = await harness(
+      {
+        main: [delegates([{ goal: 'a' }, { goal: 'b' }]), 'done'],
+        a: [onSideBranch, 'done'],
+        b: [writes('first', '1'), 'done', writes('second', '2'), 'done'],
+      },
+      { settings: { mode: 'work-along' } },
+    );
+    h.setProject('subagentTerminal', true);
+    await h.turn();
+    h.machine.asUser(() => write(h.dir, { mine: 'mine' }));
+    await h.discard('b');
+    expect([(await diskUsage(h.engine)).unlanded, (await lossesOf(h.conversation)).unlanded]).toEqual([1, 1]);
+    await freeDisk(h.engine, true);
+    expect((await diskUsage(h.engine)).unlanded).toBe(0);
+    for (const { notes } of h.all()) expect(notes).toEqual([expect.stringContaining('was dropped')]);
+    await expect(h.land(['b'])).rejects.toThrow('nothing to land');
+    await h.act(() => sendToRun(h.conversation, h.run('b').id, 'user', 'Again.'));
+    expect(textOf(h.requestsOf('b').at(-1))).toContain('The user dropped your earlier work');
+    expect(h.run('b')).toMatchObject({ notes: [], change: { files: [{ path: 'second' }] } });
   },
 );

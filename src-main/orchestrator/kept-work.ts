@@ -1,7 +1,9 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EventBody, EventOf, LogEvent, Start } from '../../src-shared/events';
+import type { Run } from '../../src-shared/runs';
 import { namesIn } from '../worktrees/files';
+import { LEFT_WORK } from '../worktrees/run-repository';
 import type { Journal } from './journal';
 import type { Team } from './team';
 
@@ -72,12 +74,32 @@ export function dropKept(journal: Journal, runId: string): void {
   if (id) journal.append({ type: 'leftovers', runId, worktree: { id, state: 'released' }, notes: [] });
 }
 
-/** The run's own `.git`, as it was last saved. */
+/** The run's own `.git`, as it was last saved, unless the user has dropped it since. */
 export function savedRepository(journal: Journal, runId: string): Leftovers['repository'] {
   return journal
     .eventsOf(runId)
-    .flatMap((event) => (event.type === 'leftovers' && event.repository) || [])
-    .at(-1);
+    .filter((event) => event.type === 'leftovers')
+    .findLast(({ repository, isDropped }) => repository ?? isDropped)?.repository;
+}
+
+/** Whether it has work in a stash or on a side branch, which is in no change. */
+export function hasLeftWork({ leftoverNotes = [] }: Run): boolean {
+  return leftoverNotes.some((note) => note.startsWith(LEFT_WORK));
+}
+
+/** Logs that a run's change and its `.git` are given up, so that nothing promises them or tries to use them. */
+export function noteDropped(journal: Journal, run: Run): void {
+  if (!run.change?.files.length && !savedRepository(journal, run.id)) return;
+  const notes = [
+    "Its work was dropped to free space. If it is sent a message, it starts again from the project's files.",
+  ];
+  journal.append({ type: 'leftovers', runId: run.id, isDropped: true, notes });
+}
+
+/** Whether the user has dropped its work since it last had a worktree. */
+export function wasJustDropped(journal: Journal, runId: string): boolean {
+  const last = journal.eventsOf(runId).findLast(({ type }) => type === 'leftovers' || type === 'worktree_taken');
+  return last?.type === 'leftovers' && last.isDropped === true;
 }
 
 export function isUnreadable(event: LogEvent): boolean {

@@ -8,7 +8,7 @@ import type { RunFolder } from '../tools/run-folder';
 import type { Tool } from '../tools/tool';
 import type { Folder, Project, Worktree } from '../worktrees/worktrees';
 import { type Desk, openDesk, setUp, setupCommandOf } from './backends';
-import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept } from './kept-work';
+import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept, wasJustDropped } from './kept-work';
 import { reworkOf } from './rework';
 import { saveChanges } from './save-changes';
 import type { Team } from './team';
@@ -157,7 +157,11 @@ export class Workspace {
     const desk = await openDesk(this.#team, start.tree, this.#signal, {
       kept: kept?.worktree,
       generated: journal.run(this.#runId).change?.generated,
-      history: repository && { ...repository, isSameWork: earlier !== undefined && start.tree !== start.base },
+      history: repository && {
+        ...repository,
+        isSameWork: earlier !== undefined && start.tree !== start.base,
+        tell: (notice) => this.#tell(notice),
+      },
     }).catch(async (error: unknown) => {
       await kept?.worktree[Symbol.asyncDispose]();
       throw error;
@@ -203,6 +207,8 @@ export class Workspace {
     const { change, evidence } = journal.run(this.#runId);
     const unsaved = keptWorktree(journal, this.#runId) ? [] : (change?.unsaved ?? []);
     this.#tell(
+      wasJustDropped(journal, this.#runId) &&
+        "The user dropped your earlier work, with any stashes and branches. You have the project's files as they are now.",
       evidence.commands.length > 0 &&
         'Your shell is new, and your jobs and all that you wrote outside the project are gone.',
       unsaved.length > 0 &&

@@ -173,6 +173,16 @@ export class Log implements Disposable {
     return row ? String(row['conversation_id']) : null;
   }
 
+  /** The conversations in which a run has ever had its own `.git` saved. */
+  conversationsWithRepositories(): Set<string> {
+    const sql = `SELECT DISTINCT conversation_id FROM events WHERE instr(body, '"repository":{"tree":')`;
+    return new Set(
+      this.#sql(sql)
+        .all()
+        .map((row) => String(row['conversation_id'])),
+    );
+  }
+
   saveOutput(conversationId: string, runId: string | null, text: string): string {
     const id = newId();
     this.#write('INSERT INTO outputs VALUES (?, ?, ?, ?)', [id, conversationId, runId, text]);

@@ -43,7 +43,8 @@ export function createWorktrees(options: { home: string; syncLog?: () => Promise
       projects.set(dir, project);
       return project;
     },
-    moved: (from, to) => carryOver(find(from), find(to)),
+    // The old place may have become a link to the new one, so it is taken as it was recorded.
+    moved: (from, to, traces) => carryOver({ dir: from, ...storeAt(keyOf(from)) }, find(to), traces),
     async recover() {
       // Under the lock, an entry that is still open has lost its process. A folder that cannot be settled now says
       // why at its next snapshot or landing, and must not keep the app from starting.

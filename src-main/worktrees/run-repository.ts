@@ -1,11 +1,11 @@
-import { appendFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { listSome, plural } from '../../src-shared/text';
 import { namesIn } from './files';
 import { fields, joinFields, linesOf } from './git';
 import { inspectRepository, plainText } from './inspect-repository';
 import { LIMITS } from './limits';
-import { statOf, toBytes } from './paths';
+import { statOf, toBytes, toText } from './paths';
 import { recordFiles } from './project-snapshot';
 import type { RepositoryCopy } from './repository';
 import type { Store } from './store';
@@ -15,6 +15,9 @@ import type { SavedRepository, Tree } from './worktrees';
 /** What holds a run's work in its `.git`. Its configuration and hooks are not among these. */
 const SAVED = /^([A-Z_]+|index|sharedindex\.\w+|packed-refs|refs|logs|objects|lfs|rebase-(merge|apply)|sequencer)$/;
 const MAKES_COMMIT = /^\w+ (\w+) [^\t]*\t(commit|merge|cherry-pick|rebase|revert|am)\b/;
+/** Marks the place in a saved log of HEAD from which the run worked on a newer commit of the user's. */
+const NEW_START = "\tmuster: moved to the user's HEAD";
+export const LEFT_WORK = 'It left work ';
 const UNFINISHED = {
   'rebase-merge': 'rebase',
   'rebase-apply': 'rebase',
@@ -55,14 +58,15 @@ export async function restoreRepository(
   store: Store,
   root: string,
   fresh: RepositoryCopy,
-  { tree, head, isSameWork }: SavedRepository,
+  { tree, head, isSameWork, tell }: SavedRepository,
 ): Promise<void> {
   await using folder = await store.temporaryFolder();
   const on = { root: join(root, '.git'), index: join(folder.path, 'index') };
-  // The user may have dropped it to free its space, and the run then goes on without it.
-  if ((await store.git(['read-tree', tree], { on, exitCodes: [0, 128] })).exitCode !== 0) return;
+  if ((await store.git(['read-tree', tree], { on, exitCodes: [0, 128] })).exitCode !== 0)
+    return tell?.('The stashes, branches and commits that you had made are gone.');
   let paths = [...fields((await store.git(['ls-files', '-z'], { on })).stdout)];
-  if (!isSameWork && head !== fresh.head) {
+  const isOnNewHead = !isSameWork && head !== fresh.head;
+  if (isOnNewHead) {
     const refOf = (line: string): string => line.slice(line.indexOf(' ') + 1);
     const users = new Set(fresh.files.get('packed-refs')?.toString('latin1').split('\n').map(refOf));
     const packed = paths.includes('packed-refs')
@@ -71,9 +75,48 @@ export async function restoreRepository(
     const own = packed.match(/^\w+ refs\/.*$/gm) ?? [];
     const lines = own.filter((line) => !users.has(refOf(line))).map((line) => `${line}\n`);
     appendFileSync(join(on.root, 'packed-refs'), lines.join(''), 'latin1');
-    paths = paths.filter((path) => /^(objects|lfs|refs|logs)\//.test(path) && !users.has(path));
+    const clashing = paths.filter((path) => path.startsWith('refs/heads/') && users.has(path));
+    const taken = new Set([...users, ...paths]);
+    for (const notice of await renameBranches(store, on.root, tree, clashing, taken)) tell?.(notice);
+    paths = paths.filter((path) => /^(objects|lfs|refs|logs)\//.test(path) && !users.has(path.replace(/^logs\//, '')));
   }
   await store.git(['checkout-index', '--force', '-z', '--stdin'], { on, input: joinFields(paths) });
+  if (isOnNewHead && fresh.head && paths.includes('logs/HEAD')) {
+    const who = `Muster <muster@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
+    appendFileSync(join(on.root, 'logs/HEAD'), `${fresh.head} ${fresh.head} ${who}${NEW_START}\n`);
+  }
+}
+
+/** Gives another name to each side branch that the run committed on and that the user also has, and says so. */
+async function renameBranches(
+  store: Store,
+  gitDir: string,
+  tree: Tree,
+  refs: readonly string[],
+  taken: ReadonlySet<string>,
+): Promise<string[]> {
+  const saved = async (path: string): Promise<string> =>
+    (await store.git(['cat-file', 'blob', `${tree}:${toText(path)}`], { exitCodes: [0, 128] })).stdout;
+  const notices = [];
+  for (const ref of refs) {
+    const log = taken.has(`logs/${ref}`) ? await saved(`logs/${ref}`) : '';
+    // What it committed on the branch that it ended on was in its change.
+    if (!log.split('\n').some((line) => MAKES_COMMIT.test(line)) || (await saved('HEAD')).trim() === `ref: ${ref}`)
+      continue;
+    let renamed = `${ref}-subagent`;
+    for (let count = 2; taken.has(renamed); count++) renamed = `${ref}-subagent-${count}`;
+    for (const [path, text] of [
+      [renamed, await saved(ref)],
+      [`logs/${renamed}`, log],
+    ] as const) {
+      const file = join(gitDir, toText(path));
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, text, 'latin1');
+    }
+    const [old, now] = [ref, renamed].map((name) => toText(name.slice('refs/heads/'.length)));
+    notices.push(`The git branch ${old} is now the user's. Your commits on it are on the branch ${now}.`);
+  }
+  return notices;
 }
 
 /** Sentences on the work that a worktree's repository holds and its files do not. */
@@ -108,13 +151,14 @@ export async function describeRepository(store: Store, root: string): Promise<st
         places.push(`in ${plural(loose.length, 'commit')} on no branch (${loose[0]?.slice(0, 10)})`);
     });
   }
-  const first = moves.map((line) => /\tcheckout: moving from (\S+) to /.exec(line)?.[1]).find(Boolean);
+  const latest = moves.slice(moves.findLastIndex((line) => line.endsWith(NEW_START)) + 1);
+  const first = latest.map((line) => /\tcheckout: moving from (\S+) to /.exec(line)?.[1]).find(Boolean);
   const branch = /^ref: refs\/heads\/(.+)/.exec(current)?.[1];
   const isUsers = plainText(join(gitDir, 'packed-refs')).includes(` refs/heads/${branch}\n`);
   const unfinished = Object.entries(UNFINISHED).find(([name]) => statOf(join(gitDir, name)))?.[1];
   return [
     places.length > 0 &&
-      `It left work ${places.join(' and ')}, which is no part of its change. It gets that back when it is resumed or sent a message.`,
+      `${LEFT_WORK}${places.join(' and ')}, which is no part of its change. It gets that back when it is resumed or sent a message.`,
     isUsers &&
       first !== undefined &&
       first !== branch &&

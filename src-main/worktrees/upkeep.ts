@@ -5,13 +5,15 @@ import { codeOf, ProblemError } from '../../src-shared/problem';
 import { within } from '../common/within';
 import { collect } from './collect';
 import { commitEntry, dropEntry, openEntry } from './journal';
+import { moveLeasedSlots } from './move-slots';
 import { hasGrown, packAll, waitForPackLock } from './packing';
 import { statOf } from './paths';
 import { placeAt, recordedPrefix, recordPrefix } from './place';
 import type { Pool } from './pool';
+import { isSameProject } from './same-project';
 import type { Slot } from './slot';
 import type { Store } from './store';
-import type { StoreUpkeep } from './worktrees';
+import type { StoreUpkeep, Traces } from './worktrees';
 
 export function upkeepOf(store: Store, pool: Pool): StoreUpkeep {
   let measuredAt = 0;
@@ -61,7 +63,11 @@ async function shareFiles(from: string, to: string): Promise<void> {
 }
 
 /** Gives the store of a project's new place all that the store of its old place has. */
-export async function carryOver(from: { store: Store; dir: string }, to: { store: Store; dir: string }): Promise<void> {
+export async function carryOver(
+  from: { store: Store; dir: string },
+  to: { store: Store; dir: string },
+  traces?: Traces,
+): Promise<void> {
   const { home } = to.store;
   const prefix = await recordedPrefix(from.store, from.dir);
   if (prefix === null || from.store === to.store) return;
@@ -73,15 +79,23 @@ export async function carryOver(from: { store: Store; dir: string }, to: { store
       'folder',
     );
   }
+  if (traces && !(await from.store.use(() => isSameProject(from.store, place.root, traces)))) {
+    throw new ProblemError(
+      `${to.dir} does not look like the project that was at ${from.dir}: it has neither its commits nor its files. ` +
+        'Nothing was changed. Bring that folder back, or use the place that it has moved to.',
+      'folder',
+    );
+  }
+  const oldRoot = placeAt(from.dir, prefix).root;
   await from.store.use(() =>
     to.store.use(async () => {
       using _lock = await waitForPackLock(from.store);
       for (const name of ['objects', 'private']) await shareFiles(join(from.store.dir, name), join(to.store.dir, name));
       await recordPrefix(to.store, prefix);
       for (const tree of from.store.pinned) to.store.pin(tree);
+      await moveLeasedSlots({ store: from.store, root: oldRoot }, { store: to.store, root: place.root });
     }),
   );
-  const oldRoot = placeAt(from.dir, prefix).root;
   const entry = openEntry(home, oldRoot);
   if (!entry || existsSync(oldRoot)) return;
   await commitEntry(home, { ...entry, place, store: to.store.key });

@@ -80,6 +80,12 @@ export interface Capture extends Pick<Captured, 'ignored' | 'notLanded' | 'gener
   notes?: string[];
 }
 
+/** What a project is known by: commits that it was on, and snapshots of it. */
+export interface Traces {
+  commits: readonly string[];
+  trees: readonly Tree[];
+}
+
 /** A run's own `.git`, as a capture saved it. */
 export interface SavedRepository {
   tree: Tree;
@@ -87,6 +93,8 @@ export interface SavedRepository {
   head?: string | undefined;
   /** Whether the checkout goes on from the same base, and not from a newer snapshot. */
   isSameWork: boolean;
+  /** Hears what the run should know of how it was restored. */
+  tell?: (notice: string) => void;
 }
 
 /** What changed in a project while a command ran. */
@@ -207,8 +215,8 @@ export interface Project extends Folder {
 export interface Worktrees extends AsyncDisposable {
   /** Cheap: nothing runs until the project is used. The same folder gives the same object. */
   project(dir: string): Project;
-  /** Makes the trees that were recorded for a project available at its new place. */
-  moved(from: string, to: string): Promise<void>;
+  /** Takes a project's trees and leased worktrees to its new place. It refuses a folder that does not fit the traces. */
+  moved(from: string, to: string, traces?: Traces): Promise<void>;
   /** Makes each landing that a crash cut short whole or absent, and lists the whole ones that were not acknowledged. */
   recover(): Promise<{ id: string; applied: Change; acknowledge(): Promise<void> }[]>;
   /** Returns to the pool the worktrees of dead processes, but for those in `keep`. */
