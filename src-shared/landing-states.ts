@@ -37,8 +37,9 @@ export function landingOfCapture({ landed }: Run, change: Captured): Landing {
   return warning ? { state: 'pending', warning } : { state: 'pending' };
 }
 
-export function takesBackWarning({ takesBack = [] }: Captured): string | undefined {
+export function takesBackWarning({ takesBack = [], isUnchecked }: Captured): string | undefined {
   if (takesBack.length === 0) return undefined;
+  if (isUnchecked) return 'It could not be checked against your uncommitted work, so it waits for you.';
   return `It takes back work in ${listSome(takesBack)} that has not been committed, so it waits for you.`;
 }
 

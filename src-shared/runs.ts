@@ -33,6 +33,8 @@ export const capturedSchema = changeSchema.extend({
   builtOn: z.array(z.string()),
   /** The files in which it takes back work that the user has not committed. */
   takesBack: z.array(z.string()).optional(),
+  /** That could not be checked, so `takesBack` names the files in which it may. */
+  isUnchecked: z.boolean().optional(),
   /** The branch that the project was on when `base` was taken. */
   branch: z.string().optional(),
 });

@@ -5,6 +5,7 @@ import { isOpenContest, resumeJudging } from './attempts';
 import { idsOf } from './delivery';
 import { dependenciesOf } from './dependencies';
 import type { Journal } from './journal';
+import { requireBudget } from './limits';
 import { taskMessage } from './prompts';
 import { formatList, formatReports } from './reports';
 import { restart } from './restart';
@@ -56,6 +57,7 @@ export function resumeRun(team: Team, runId: string, requireRoom?: (runs: number
 
 /** The user's Resume. After a quit or a crash it takes up the whole batch. */
 export function resumeBatch(team: Team, runIds: readonly string[]): void {
+  requireBudget(team);
   const named = runIds.map((id) => team.journal.run(id));
   const others = new Set(named.flatMap((run) => interruptedWith(team.journal, run)));
   carryOut(team, planResume(team, named, [...others]));

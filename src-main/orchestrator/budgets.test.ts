@@ -15,6 +15,7 @@ test('a request that is cut is charged by estimate, once, and is not tried again
   await h.turn();
   const { reason, usage: used, turnId } = h.run('a');
   expect([h.requestsOf('a').length, reason]).toEqual([1, expect.stringContaining('budgetTokens')]);
+  expect(() => resumeBatch(h.conversation, [h.run('a').id])).toThrow(/budgetTokens.+Raise it/);
   expect(used).toMatchObject({ outputTokens: 1000, inputTokens: h.journal.all('charged')[0].usage.inputTokens });
   expect(used.inputTokens).toBeGreaterThan(0);
   expect(h.journal.spending.of(turnId).tokens).toBe(used.inputTokens + 1000);

@@ -7,6 +7,7 @@ import type { LogEvent } from '../../src-shared/events';
 import type { BackgroundJob } from '../../src-shared/jobs';
 import { messageOf, type Problem, ProblemError, problemOf } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
+import { contains } from '../common/within';
 import type { Ending } from '../loop/run';
 import { newId } from '../storage/ids';
 import { realPath } from '../worktrees/paths';
@@ -136,7 +137,7 @@ export class Engine implements AsyncDisposable {
     this.#open.delete(id);
     this.#changed();
     const scratch = join(home, 'scratch', id);
-    if (!log.conversations().some(({ project }) => project === scratch))
+    if (!log.conversations().some(({ project }) => contains(scratch, project)))
       await rm(scratch, { recursive: true, force: true });
     void this.housekeeping.round();
   }

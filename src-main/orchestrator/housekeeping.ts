@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import { messageOf } from '../../src-shared/problem';
+import { contains } from '../common/within';
 import { type Debt, Debts, TEXT } from '../storage/debts';
 import { cachesFolder } from '../terminals/caches';
 import { removeAll } from '../worktrees/files';
@@ -114,7 +115,7 @@ export class Housekeeping implements AsyncDisposable {
       await rm(join(home, 'locks', `conversation-${conversationId}`), { force: true });
       await removeAll(replacedFolder(home, conversationId));
       const scratch = join(home, 'scratch', conversationId);
-      if (!projects.has(scratch)) await removeAll(scratch);
+      if (!projects.values().some((project) => contains(scratch, project))) await removeAll(scratch);
     }
     const isDone = await log.scrub(this.#isQuitting && !log.conversations().some(isBusy));
     if (!isDone) this.#failedAt.set(TEXT, Date.now());

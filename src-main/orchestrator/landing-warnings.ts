@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { takesBackWarning } from '../../src-shared/landing-states';
 import type { Run } from '../../src-shared/runs';
 import { oneLine } from '../../src-shared/text';
@@ -19,7 +20,17 @@ export async function warningOf(team: Team, run: Run): Promise<string | undefine
     change.branch !== undefined &&
     head !== change.branch &&
     `The branch has changed: it was made on ${nameOfBranch(change.branch)}, and the project is now on ${nameOfBranch(head)}.`;
-  return [takesBackWarning(change), moved].filter(Boolean).join(' ') || undefined;
+  // The mount point of a drive that is not attached is an empty folder. A folder that is gone has its own error.
+  const { project } = team.info();
+  const away =
+    change.branch !== undefined &&
+    head === undefined &&
+    existsSync(project) &&
+    `It was made in a git repository, and none can be read at ${project} now.`;
+  const submodules =
+    change.files.some(({ path }) => /(^|\/)\.gitmodules$/.test(path)) &&
+    'It changes `.gitmodules`. Landing writes only plain files, so you would have to add, move or remove the submodule with git.';
+  return [takesBackWarning(change), moved, away, submodules].filter(Boolean).join(' ') || undefined;
 }
 
 export function nameOfBranch(branch: string): string {

@@ -1,3 +1,4 @@
+import { ProblemError } from '../../src-shared/problem';
 import type { Run } from '../../src-shared/runs';
 import type { DelegationSettings } from '../../src-shared/settings';
 import { plural } from '../../src-shared/text';
@@ -37,6 +38,17 @@ export function turnLimitReached(spent: Spent, settings: DelegationSettings, mor
       .find(({ used, limit }) => used >= limit)
       ?.name() ?? null
   );
+}
+
+/** Refuses the user's Resume or Retry when the turn that would pay for it has spent its budget. */
+export function requireBudget({ journal: { spending }, services }: Team): void {
+  const gauges = turnGauges(spending.of(spending.turnId), services.settings.current().delegation);
+  const spent = gauges.find(({ used, limit }) => used >= limit);
+  if (spent)
+    throw new ProblemError(
+      `Nothing was started, because ${spent.name()} is spent. Raise it, or send a new message and then try again.`,
+      'delegation',
+    );
 }
 
 /**

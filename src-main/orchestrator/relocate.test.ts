@@ -1,4 +1,4 @@
-import { globSync, renameSync, symlinkSync } from 'node:fs';
+import { existsSync, globSync, mkdirSync, renameSync, rmdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { contents, isWindows, read, repository } from '../worktrees/testing/world';
@@ -17,7 +17,10 @@ async function withPendingWork() {
 
 test.skipIf(isWindows)('a kept worktree moves with its project, and outlasts the freeing of space', async () => {
   const huge = 'dd if=/dev/null of=out.bin bs=1048576 seek=1100';
-  const h = await harness({ main, a: [runs(huge), 'done', runs('rm out.bin && git log --format=tformat:seen > log'), 'done'] });
+  const h = await harness({
+    main,
+    a: [runs(huge), 'done', runs('rm out.bin && git log --format=tformat:seen > log'), 'done'],
+  });
   await h.turn();
   const moved = `${h.dir}-moved`;
   h.machine.asUser(() => renameSync(h.dir, moved));
@@ -54,4 +57,24 @@ test('another project is not taken for one that is away', async () => {
   h.machine.asUser(() => renameSync(`${h.dir}-away`, h.dir));
   await h.land(['a']);
   expect([h.read('a'), contents(other)]).toEqual(['a', { 'readme.md': 'other\n' }]);
+});
+
+test('work waits while an empty folder stands where its repository was', async () => {
+  const h = await withPendingWork();
+  h.machine.asUser(() => (renameSync(h.dir, `${h.dir}-away`), mkdirSync(h.dir)));
+  await h.land(['a']);
+  expect(h.run('a').landing).toMatchObject({ state: 'pending', warning: expect.stringContaining('none can be read') });
+  h.machine.asUser(() => (rmdirSync(h.dir), renameSync(`${h.dir}-away`, h.dir)));
+  await h.land(['a']);
+  expect(h.read('a')).toBe('a');
+});
+
+test('a scratch folder stays while another conversation works in a part of it', async () => {
+  const h = await harness({});
+  const { id, project } = h.engine.create(null).info();
+  mkdirSync(join(project, 'part'));
+  h.engine.create(join(project, 'part'));
+  await h.engine.delete(id);
+  await h.engine.housekeeping.round();
+  expect(existsSync(join(project, 'part'))).toBe(true);
 });

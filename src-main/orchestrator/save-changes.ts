@@ -102,7 +102,7 @@ async function changeEvents(
     const message = `Its changes to ${listSome(beside.notLanded ?? [])}, which git ignores, do not land.`;
     return beside.notLanded ? [{ type: 'warning', runId, problem: { message } }] : [];
   }
-  const takesBack = await takesBackOf(journal, runId, held, { tree, files });
+  const verdict = await takesBackOf(journal, runId, held, { tree, files });
   const { builtOn, branch } = start;
-  return [{ type: 'run_captured', runId, change: { ...trees, ...beside, files, builtOn, takesBack, branch } }];
+  return [{ type: 'run_captured', runId, change: { ...trees, ...beside, files, builtOn, ...verdict, branch } }];
 }

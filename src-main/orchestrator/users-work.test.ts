@@ -1,7 +1,8 @@
+import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commit, git, lines, opened, repository, world, write } from '../worktrees/testing/world';
-import { delegates, harness, isMain, runs, writes } from './testing/harness';
+import { delegates, harness, isMain, runs, textOf, writes } from './testing/harness';
 
 /** What a change takes back, where `edit` is given the worktree's folder. */
 async function takenBack(project, edit, rest = {}) {
@@ -167,4 +168,22 @@ test("a conflict between agents lands however it is settled, beside the user's o
       .map(({ returned }) => returned.conflict)
       .sort((a, b) => a - b),
   ).toEqual([0, 1]);
+});
+
+test('work that could not be checked is not said to take anything back', async () => {
+  const leave = () => (h.machine.asUser(() => renameSync(h.dir, `${h.dir}-away`)), 'done');
+  const h = await harness({ main: [delegates([{ goal: 'a' }]), 'done'], a: [runs('git stash; echo w > w'), leave] });
+  await h.turn();
+  h.machine.asUser(() => renameSync(`${h.dir}-away`, h.dir));
+  expect(h.run('a').landing.warning).toMatch(/^It could not be checked/);
+});
+
+test('a change to the list of submodules waits, and the run is told what they are in its copy', async () => {
+  const h = await harness(
+    { main: [delegates([{ goal: 'a' }]), 'done'], a: [runs('rm .gitmodules'), 'done'] },
+    { files: { '.gitmodules': '[submodule "lib"]\n\tpath = lib\n' } },
+  );
+  await h.turn();
+  expect(h.run('a').landing).toMatchObject({ state: 'pending', warning: expect.stringContaining('submodule') });
+  expect(textOf(h.requestsOf('a').at(-1))).toContain('submodules are plain folders');
 });

@@ -1,7 +1,7 @@
 import type { Start } from '../../src-shared/events';
 import { messageOf } from '../../src-shared/problem';
 import { pathsOf } from '../../src-shared/record';
-import type { Change, FileChange, Run } from '../../src-shared/runs';
+import type { Captured, Change, FileChange, Run } from '../../src-shared/runs';
 import { listSome } from '../../src-shared/text';
 import type { Tool } from '../tools/tool';
 import type { Question, Tree, Worktree } from '../worktrees/worktrees';
@@ -82,17 +82,19 @@ export async function takesBackOf(
   runId: string,
   { worktree, start }: Held,
   { tree, files }: { tree: Tree; files: readonly FileChange[] },
-): Promise<string[] | undefined> {
-  if (files.length === 0) return undefined;
+): Promise<Pick<Captured, 'takesBack' | 'isUnchecked'>> {
+  if (files.length === 0) return { takesBack: undefined };
+  let isUnchecked: true | undefined;
   const question = questionAbout(journal, runId, start);
   const paths = await worktree
     .takenBack({ ...question, change: { base: start.base, result: tree } })
     .catch((error: unknown) => {
       journal.warn(runId, `Whether it takes back uncommitted work could not be checked: ${messageOf(error)}`);
+      isUnchecked = true;
       const isAllInDoubt = question.mayBeReset || question.settles !== undefined;
       return files.filter(({ status }) => isAllInDoubt || status === 'deleted').map(({ path }) => path);
     });
-  return paths.length > 0 ? paths : undefined;
+  return paths.length > 0 ? { takesBack: paths, isUnchecked } : { takesBack: undefined };
 }
 
 /** Has the terminal tell a run when a command has taken the user's uncommitted work out of its copy. */

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Start } from '../../src-shared/events';
 import { cutMiddle, listSome } from '../../src-shared/text';
 import { turnstile } from '../common/turnstile';
@@ -216,12 +218,15 @@ export class Workspace {
     );
   }
 
-  #tellWhatIsMissing({ missing }: Worktree): void {
+  #tellWhatIsMissing({ missing, root }: Worktree): void {
     const taken = this.#team.journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken');
     this.#tell(
       taken.length === 1 &&
         missing.length > 0 &&
         `Your copy lacks these ignored files of the user's, which look like secrets or are very large: ${listSome(missing, 12)}. If you need one, say so in your summary.`,
+      taken.length === 1 &&
+        existsSync(join(root, '.gitmodules')) &&
+        'In your copy, submodules are plain folders. Your edits to their files land, but git does not show them, and git commands there act on the outer repository. Do not add, move or remove a submodule.',
     );
   }
 

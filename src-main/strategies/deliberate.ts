@@ -6,6 +6,7 @@ import { isActive } from '../../src-shared/runs';
 import { requireDelegation } from '../orchestrator/briefing';
 import { endDeliberation, standingAnswer } from '../orchestrator/deliberation-ending';
 import { openDeliberations, recordOf, rolesOf } from '../orchestrator/deliberations';
+import { requireBudget } from '../orchestrator/limits';
 import type { Team } from '../orchestrator/team';
 import { newId } from '../storage/ids';
 import { briefOf, imagesOfTurn } from './brief';
@@ -44,6 +45,7 @@ export function resumeDeliberation(team: Team, id: string, runId?: string): void
   if (!started || started.strategy === 'chat' || !ended || !isPartial(ended))
     throw new ProblemError('This conversation has no such partial answer, so there is nothing to retry.');
   requireDelegation(team);
+  requireBudget(team);
   // What ended the whole deliberation, such as Stop, cut off all its roles at once, and they go on together.
   const retried = ended.missing.filter((part) => part.runId === runId || ended.note?.startsWith(part.reason));
   const { strategy, question, agents } = started;

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { messageOf, ProblemError } from '../../src-shared/problem';
+import { dirname, join } from 'node:path';
+import { codeOf, messageOf, ProblemError } from '../../src-shared/problem';
 import type { Change } from '../../src-shared/runs';
 import { readObject } from './blobs';
 import type { Edit } from './differences';
@@ -165,7 +165,7 @@ export async function apply(
   const entry: Entry = { id, owner: home.enter(), store: store.key, place, stage, applied, state: 'staging' };
   const failure = (error: unknown): ProblemError =>
     new ProblemError(
-      `Nothing landed, because ${place.dir} could not be written: ${messageOf(error)}. Fix that and land again.`,
+      `Nothing landed, because ${place.dir} could not be written: ${whyUnwritable(error)}. Fix that and land again.`,
     );
   writeEntry(home, entry);
   try {
@@ -190,4 +190,14 @@ export async function apply(
     throw failure(error);
   }
   return { kind: 'applied', acknowledge: await finish(store, entry) };
+}
+
+/** The system's own words name a staged file, which means nothing to the user, so a refusal names their folder instead. */
+function whyUnwritable(error: unknown): string {
+  const paths =
+    error instanceof Error && codeOf(error) === 'EACCES'
+      ? ['dest', 'path'].map((key): unknown => Reflect.get(error, key))
+      : [];
+  const own = paths.find((path) => typeof path === 'string' && !path.includes(STAGE_PREFIX));
+  return typeof own === 'string' ? `you have no permission to write in ${dirname(own)} (EACCES)` : messageOf(error);
 }

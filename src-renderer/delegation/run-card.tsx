@@ -20,7 +20,7 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
   const expanded = usePanel((state) => state.expanded.has(run.id));
   const card = useSought('Subagents', run.id);
   const status = statusLine(run);
-  const aside = asideOf(run);
+  const aside = asideOf(run) || run.leftoverNotes?.join(' ');
   const files = filesOfRun(run);
 
   return (
