@@ -185,7 +185,7 @@ export class Model {
     let tree = this.folder;
     const missed: string[] = [];
     for (const change of undoing(entries)) {
-      const next = merge(tree, [change]).tree;
+      const next = merge(tree, [change], 'user', true).tree;
       missed.push(...change.keys().filter((id) => isSame(tree.get(id), next.get(id))));
       tree = next;
     }

@@ -39,7 +39,7 @@ export async function subagentWhereabouts(team: Team, run: Run): Promise<string>
   const limit = `You have ${plural(run.timeoutSeconds, 'second')} and ${plural(run.maxSteps, 'step')} in all.`;
   if (run.sealedFiles) return listed([limit]);
   const known = branches.get(team);
-  const branch = known?.batchId === run.batchId ? known.branch : team.project().branch();
+  const branch = known?.batchId === run.batchId && run.spans.length <= 1 ? known.branch : team.project().branch();
   branches.set(team, { batchId: run.batchId, branch });
   const verify = verifyCommandOf(team.services.settings.current(), team.info().project);
   const setup = setupCommandOf(team);
