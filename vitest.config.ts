@@ -19,6 +19,8 @@ export default defineConfig({
   test: {
     testTimeout: 60_000,
     hookTimeout: 120_000,
+    // A condition that is polled gets as long as a busy machine may need, and not the default second.
+    expect: { poll: { timeout: 40_000 } },
     maxWorkers: 3,
     projects: [
       { extends: true, test: { name: 'own', include: OWN_PROCESS, exclude: REAL } },

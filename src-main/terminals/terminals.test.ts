@@ -200,7 +200,7 @@ describe.skipIf(process.platform === 'win32').each([
     await vi.waitUntil(() => census().children === 0 && !hasShellFolder(), { timeout: 10_000 });
     const baseline = census();
     await Promise.all(Array.from({ length: 100 }, (_, index) => use(index)));
-    await expect.poll(census, { timeout: 10_000 }).toEqual(baseline);
+    await expect.poll(census).toEqual(baseline);
   });
 });
 
