@@ -4,15 +4,16 @@ const ALL = ['src-*/**/*.test.ts', 'e2e/{folder-model,model-server}/*.test.ts', 
 /** These count or change what belongs to the whole process: children, descriptors, the clock or a module. */
 const OWN_PROCESS = [
   'src-main/terminals/*.test.ts',
-  'src-main/worktrees/{cost,processes,starter,worktree}.test.ts',
+  'src-main/worktrees/{cost,starter,worktree}.test.ts',
   'src-main/models/throttle.test.ts',
   'src-main/tools/web/proxy.test.ts',
 ];
 /** These need heavy real parts, so `npm run test:real` runs them and `npm test` does not. */
 const REAL = [
+  'src-main/models/built-in/built-in.test.ts',
   'src-main/orchestrator/interrupted-work.test.ts',
   'src-main/terminals/{containers,desktop-network,killed-owner}.test.ts',
-  'src-main/worktrees/{exfat,power-cut}.test.ts',
+  'src-main/worktrees/{exfat,power-cut,processes}.test.ts',
 ];
 
 export default defineConfig({

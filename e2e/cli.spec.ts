@@ -92,7 +92,7 @@ test('in Work Along the work waits, is listed, and lands on request, also after 
 test('land takes a side, goes past a change of branch when told to, and redo reverses undo', async ({ prepare }) => {
   const app = await prepare(writer);
   const [{ id }] = (await muster(app, 'run', '--json', 'do it')).lines().at(-1).runs;
-  app.git('switch', '-c', 'other');
+  app.git('switch', '-qc', 'other');
   app.write('src/a.ts', 'mine\n');
   expect(await muster(app, 'land', id, '--side', 'subagent')).toMatchObject({
     code: 1,

@@ -5,6 +5,7 @@ import { isActive, isUnlanded, type Landing, mayPassWithOthers, type Run } from 
 import { oneLine } from '../../src-shared/text';
 import type { Return } from './gate';
 import { groupsToTry, isOutdated } from './held-work';
+import { wasJustDropped } from './kept-work';
 import { afterTrying, type LandRequest, tryLanding } from './landing-attempt';
 import { builtOn, discarding, holdOf, logMoves, move } from './landing-log';
 import { landsByItself } from './landing-policy';
@@ -198,7 +199,9 @@ export class Landings {
     if (run.landing.state === 'landed' && !run.landing.followUpDiscarded)
       throw new ProblemError(`Run ${runId} has already landed.`);
     if (!run.change?.files.length)
-      throw new ProblemError(`Run ${runId} changed no files, so there is nothing to land.`);
+      throw new ProblemError(
+        `Run ${runId} ${wasJustDropped(journal, runId) ? 'had its work dropped to free space' : 'changed no files'}, so there is nothing to land.`,
+      );
     const rivals = rivalsOf(journal, run);
     for (const rival of rivals) this.requireIdle(rival);
     if (run.landing.followUpDiscarded) logMoves(journal, [move('takeUpFollowUp', run, { state: 'pending' })]);

@@ -52,7 +52,8 @@ const DISCARD: LandingAction = { label: 'Discard', command: 'landing.discard' };
 const LAND_ANYWAY: LandingAction = { label: 'Land anyway', command: 'landing.land', options: { anyway: true } };
 
 export function landingActions(run: Run, mayRedo: boolean): LandingAction[] {
-  if (isActive(run)) return [];
+  // Work that was dropped to free space has no files left to land.
+  if (isActive(run) || (run.landed.length === 0 && !run.change?.files.length)) return [];
   const actions = actionsOnLatest(run);
   // An attempt comes back by being picked, which also takes out the one that has its place.
   if (mayRedo && (run.group?.kind !== 'attempts' || run.landed.length > 0))
@@ -121,7 +122,7 @@ export function asideOf(run: Run): string | undefined {
 }
 
 export function hasChanges(run: Run): boolean {
-  return !!run.change?.files.length || run.landed.length > 0;
+  return !!run.change?.files.length || run.landed.length > 0 || run.landing.state === 'discarded';
 }
 
 /** A worker's change that went into its parent's worktree, or lost to one that did, is reviewed as the parent's. */
