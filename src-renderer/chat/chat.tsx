@@ -1,6 +1,5 @@
 import { Ban, Check, CircleStop, type LucideIcon, Redo2, Undo2 } from 'lucide-react';
 import { memo, type ReactNode, useMemo } from 'react';
-import { useShallow } from 'zustand/react/shallow';
 import type { Problem } from '../../src-shared/problem';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
@@ -23,7 +22,8 @@ import { UserMessage } from './user-message';
 
 export function Chat(): ReactNode {
   const items = useTranscript((transcript) => transcript.items);
-  const changed = useTranscript(useShallow(changedTurns));
+  const record = useTranscript((transcript) => transcript.record);
+  const changed = useMemo(() => changedTurns({ record }), [record]);
   const replyAfter = useLive((live) => live.replyAfter);
   const rows = useMemo(() => chatRows(items, changed, replyAfter), [items, changed, replyAfter]);
   if (!items.length) return null;
