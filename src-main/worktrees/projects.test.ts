@@ -188,11 +188,13 @@ test.skipIf(isWindows)(
 test('the user can commit again and again while subagents run', async () => {
   const { project, dir, asUser } = opened({ 'a.txt': 'a' });
   const base = await project.snapshot();
-  const runs = Promise.all(
-    ['one', 'two'].map(async (name) =>
-      land(project, await work(project, { [name]: name }, base), { check: async ({ result }) => result }),
-    ),
-  );
+  // A check counts only if the folder stood still for it, so this one lasts until the user has finished.
+  const finished = Promise.withResolvers();
+  const check = ({ result }) => finished.promise.then(() => result);
+  const runs = Promise.all([
+    work(project, { one: 'one' }, base).then((change) => land(project, change)),
+    work(project, { two: 'two' }, base).then((change) => land(project, change, { check })),
+  ]);
   const commits = 8;
   for (let count = 1; count <= commits; count++) {
     // The commit blocks this process, but not the git that the snapshot has started.
@@ -201,6 +203,7 @@ test('the user can commit again and again while subagents run', async () => {
     asUser(() => commit(dir, { 'a.txt': `${count}` }));
     await snapshot;
   }
+  finished.resolve();
   await runs;
   expect(contents(dir)).toEqual({ 'a.txt': `${commits}`, one: 'one', two: 'two' });
   expect(git(dir, 'log', '--all', '--name-only')).not.toContain('muster');
