@@ -84,6 +84,36 @@ test.skipIf(isWindows)("a follow-up finds its stash, on the user's new commit", 
   expect([h.read('later'), h.run('a').notes]).toEqual(['later\n', []]);
 });
 
+test.skipIf(isWindows)("a stash and a side branch outlast the pruning of the user's commit", async () => {
+  const before = [
+    'git switch -qc side && echo side > f && git commit -qam side && git switch -q main',
+    "echo stashed > g && printf 'a\\0b' > binary && git stash -uq && echo now > now",
+  ];
+  const after = 'git log --all --format=%s && git apply .git/left-work/* && rm -r .git/left-work';
+  const h = await harness(
+    { main: one, a: [runs(before.join(' && ')), afterAPause('Not yet.'), runs(after), 'done'] },
+    { files: { f: 'old\n', g: 'old\n' } },
+  );
+  await h.send();
+  await h.requested('a', 1);
+  await h.conversation.stop(STOPPED_BY_USER);
+  h.machine.asUser(() => {
+    git(h.dir, 'commit', '--amend', '-m', 'Reworded');
+    git(h.dir, 'reflog', 'expire', '--expire=now', '--all');
+    git(h.dir, 'gc', '--prune=now');
+  });
+
+  await resume(h);
+  expect(h.contents()).toEqual({ f: 'old\n', g: 'old\n', now: 'now\n' });
+  expect(h.run('a').notes).toEqual([expect.stringContaining('It left work in .git/left-work')]);
+  expect(JSON.stringify(h.journal.eventsOf(h.run('a').id))).toContain('side commits are patches in .git/left-work/');
+
+  await h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'And the rest.'));
+  expect(lastResult(h)).toContain('Reworded');
+  expect(h.contents()).toEqual({ f: 'side\n', g: 'stashed\n', binary: 'a\0b', now: 'now\n' });
+  expect(h.run('a').notes).toEqual([]);
+});
+
 test.skipIf(isWindows)(
   'a file that is too large fails the run, the rest can land, and Resume has the worktree',
   async () => {

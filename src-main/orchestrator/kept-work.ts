@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { EventBody, EventOf, LogEvent, Start } from '../../src-shared/events';
 import type { Run } from '../../src-shared/runs';
 import { namesIn } from '../worktrees/files';
-import { LEFT_WORK } from '../worktrees/run-repository';
+import { LEFT_WORK } from '../worktrees/left-work';
 import type { Journal } from './journal';
 import type { Team } from './team';
 

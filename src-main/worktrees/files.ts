@@ -4,6 +4,7 @@ import { chmod, lstat, open, readdir, readFile, rename, rm, writeFile } from 'no
 import { dirname } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
 import { removeIfSmall } from '../storage/remove-small';
+import { statOf } from './paths';
 
 export function randomName(): string {
   return randomUUID().slice(0, 8);
@@ -97,4 +98,9 @@ export async function sizeOf(top: string, isEnough: (size: Size) => boolean = ()
   };
   while (waiting.length > 0 && !isEnough(size)) await Promise.allSettled(waiting.splice(-64).map(visit));
   return size;
+}
+
+/** Whether this is a folder, and not a link to one, with anything in it. */
+export function holdsFiles(path: string): boolean {
+  return (statOf(path)?.isDirectory() ?? false) && namesIn(path).length > 0;
 }

@@ -39,7 +39,9 @@ export async function inspectRepository<T>(
   const format = /objectformat\W+sha256/i.test(plainText(join(gitDir, 'config'))) ? 'sha256' : 'sha1';
   writeFileSync(join(own, 'config'), `[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = ${format}\n`);
   writeFileSync(join(own, 'objects/info/alternates'), `${join(gitDir, 'objects')}\n`);
-  for (const top of namesIn(gitDir).filter((name) => /^(HEAD|index|sharedindex\.\w+|packed-refs|refs)$/.test(name))) {
+  for (const top of namesIn(gitDir).filter((name) =>
+    /^(HEAD|index|sharedindex\.\w+|packed-refs|refs|shallow)$/.test(name),
+  )) {
     for await (const { path, stats } of walk(gitDir, top)) {
       if (!stats.isFile()) continue;
       mkdirSync(dirname(join(own, path)), { recursive: true });
