@@ -1,70 +1,18 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import type { Locator } from '@playwright/test';
-import { type App, expect, test } from './app.ts';
-import { answered, change, delegate, endless, inBackground, play, requestsOf, shell, turn, write } from './play.ts';
-
-const KEYS = {
-  Enter: { key: 'Enter', text: '\r', windowsVirtualKeyCode: 13 },
-  Space: { key: ' ', text: ' ', windowsVirtualKeyCode: 32 },
-};
-
-/** Collects the words of each button that takes a click, as the page's own handlers get it. */
-async function watchButtons({ page }: App): Promise<() => Promise<string[]>> {
-  const taken = await page.evaluateHandle(() => {
-    const names: string[] = [];
-    document.addEventListener(
-      'click',
-      ({ target }) => {
-        const button = (target as Element).closest('button');
-        if (button) names.push(button.ariaLabel ?? button.textContent);
-      },
-      true,
-    );
-    return names;
-  });
-  return () => taken.evaluate((names) => names.splice(0));
-}
-
-/**
- * Clicks twice on one spot, or presses a key twice. The events carry their own times, `gap` apart, so a slow machine
- * cannot turn them into two single clicks. The second is sent when `changed` has happened, and `gap` has really passed.
- */
-async function doubler(app: App) {
-  const input = await app.page.context().newCDPSession(app.page);
-  const taken = await watchButtons(app);
-  const twice = async (target: Locator, changed: () => Promise<unknown>, { gap = 100, second = 1 } = {}) => {
-    await expect(target).toBeEnabled();
-    await target.hover();
-    const box = (await target.boundingBox())!;
-    const spot = { x: box.x + box.width / 2, y: box.y + box.height / 2, button: 'left' as const };
-    const start = Date.now();
-    const click = async (after: number, clickCount: number) => {
-      for (const type of ['mousePressed', 'mouseReleased'] as const)
-        await input.send('Input.dispatchMouseEvent', { ...spot, type, clickCount, timestamp: (start + after) / 1000 });
-    };
-    await taken();
-    await click(0, 1);
-    await Promise.all([changed(), delay(gap)]);
-    await click(gap, second);
-    return taken();
-  };
-  const pressTwice = async (code: keyof typeof KEYS, changed: () => Promise<unknown>) => {
-    const start = Date.now();
-    const press = async (after: number) => {
-      for (const type of ['keyDown', 'keyUp'] as const)
-        await input.send('Input.dispatchKeyEvent', { ...KEYS[code], code, type, timestamp: (start + after) / 1000 });
-    };
-    await taken();
-    await press(0);
-    await Promise.all([changed(), delay(100)]);
-    await press(100);
-    return taken();
-  };
-  return { twice, pressTwice };
-}
-
-const shows = (locator: Locator) => () => expect(locator).toBeVisible();
-const goes = (locator: Locator) => () => expect(locator).toBeHidden();
+import { expect, test } from './app.ts';
+import { doubleClick, doubler, goes, shows } from './double-press.ts';
+import {
+  answered,
+  change,
+  delegate,
+  endless,
+  inBackground,
+  openCard,
+  play,
+  requestsOf,
+  shell,
+  turn,
+  write,
+} from './play.ts';
 
 test('a double click is one action, whatever takes the place of the button', async ({ launch }) => {
   const app = await launch({
@@ -181,4 +129,39 @@ test('a double click is one action, whatever takes the place of the button', asy
     await app.chat.getByText('Talk on').dblclick({ position: { x: 8, y: 8 } });
     expect(await page.evaluate(() => String(getSelection()).trim())).toBe('Talk');
   });
+});
+
+test('a double click on work that waits is one action', async ({ launch }) => {
+  test.skip(process.platform === 'win32', 'The verify command is for a POSIX shell.');
+  const app = await launch({
+    settings: { delegation: { toolsets: ['read', 'write'] }, landing: { verifyCommand: 'grep Yes ready' } },
+    files: { 'note.txt': 'Old\n', ready: 'Yes' },
+    script: play({
+      'Tidy up': [delegate('Reset it')],
+      'Reset it': [write('note.txt', 'Old\n')],
+      'Add a list': [write('list.txt', 'Listed\n')],
+    }),
+  });
+  app.write('note.txt', 'Mine\n');
+  await turn(app, 'Tidy up');
+  await app.panel('Changes');
+  const button = (name: string) => app.button(name, change(app, 'Reset it'));
+
+  app.write('ready', 'No');
+  await doubleClick(app, button('Land all the same'), shows(button('Verify and land')));
+  expect(app.read('note.txt')).toBe('Mine\n');
+  app.write('ready', 'Yes');
+  await doubleClick(app, button('Verify and land'), shows(button('Undo')));
+  expect(app.read('note.txt')).toBe('Old\n');
+
+  const card = await openCard(app, 'Reset it');
+  await card.getByRole('textbox', { name: 'Follow up' }).fill('Add a list');
+  await app.page.keyboard.press('Enter');
+  await app.panel('Changes');
+  await expect(change(app, 'Reset it')).toContainText(/Pending review.*Verify passed/);
+  await expect(app.button('Stop')).toBeHidden();
+  await doubleClick(app, button('Discard'), shows(button('Land the follow-up')));
+  expect(app.read('list.txt')).toBeNull();
+  await doubleClick(app, button('Land the follow-up'), goes(button('Land the follow-up')));
+  await expect.poll(() => app.read('list.txt')).toBe('Listed\n');
 });

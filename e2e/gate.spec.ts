@@ -1,5 +1,6 @@
 import { expectAccessible } from './accessible.ts';
 import { expect, test } from './app.ts';
+import { doubleClick, goes } from './double-press.ts';
 import { change, delegate, play, turn, write } from './play.ts';
 
 test.skip(process.platform === 'win32', 'The commands are for a POSIX shell.');
@@ -26,7 +27,7 @@ test('a mistyped verify command holds the work, the chat says why, and held work
   await app.page.keyboard.press('Escape');
   await app.button('Review', held).click();
   await expect(change(app, 'Add a')).toContainText('Held, not verified');
-  await app.button('Land together').click();
+  await doubleClick(app, app.button('Land together'), goes(app.button('Land together')));
   await expect(change(app, 'Add b')).toContainText(/Landed.*Verify passed/);
   await expect(held).toBeHidden();
   await app.button('Undo', change(app, 'Add a')).click();
@@ -66,7 +67,8 @@ test('work whose tests need a withheld secret is held, and lands once the user i
   });
   app.write('.env', 'A=1\n');
   await turn(app, 'Use the key');
-  await app.button('Include it, verify and land', app.chat).click();
+  const include = app.button('Include it, verify and land', app.chat);
+  await doubleClick(app, include, goes(include));
   await expect.poll(() => app.read('check.sh')).toBe('cat .env\n');
   expect(app.read('.worktreeinclude')).toBe('/.env\n');
 });

@@ -1,6 +1,7 @@
 import { expectAccessible } from './accessible.ts';
 import { expect, test } from './app.ts';
 import { muster } from './command-line.ts';
+import { doubleClick } from './double-press.ts';
 import { call, heard, play, shell } from './play.ts';
 import { stubborn } from './stubborn.ts';
 
@@ -28,7 +29,7 @@ test("the main agent's jobs show, and can be stopped, for as long as they run", 
 
   app.write('go', '');
   await expect(jobs).toHaveCount(2);
-  await app.button('Stop job', jobs.first()).click();
+  await doubleClick(app, app.button('Stop job', jobs.first()), () => expect(jobs).toHaveCount(1));
   await expect(jobs).toHaveText([/^Left running/]);
   expect([server.alive(), left.alive()]).toEqual([0, 3]);
 

@@ -1,5 +1,6 @@
 import { expectAccessible } from './accessible.ts';
 import { expect, test } from './app.ts';
+import { doubleClick, goes } from './double-press.ts';
 import { gate } from './model-server/server.ts';
 import {
   answered,
@@ -160,7 +161,7 @@ test('a chain builds on work under review, depth 2 shows as a tree, and a card s
     await expect(card).toContainText('Pending review');
     await expect(app.button('Stop')).toBeHidden();
     await expect(app.chat.getByRole('list', { name: 'Files of this turn' }).last()).toContainText('greeting.txt');
-    await app.button('Undo earlier work', card).click();
+    await doubleClick(app, app.button('Undo earlier work', card), goes(app.button('Undo earlier work', card)));
     await expect(card).toContainText('Undone');
     expect([app.read('greeting.txt'), app.read('farewell.txt')]).toEqual([null, null]);
   });
@@ -196,7 +197,7 @@ test('a fan-out of a hundred is one grid, and Retry failed runs only those that 
   await expectAccessible(app);
   const asked = requestsOf(app, 'Translate page').length;
   broken.clear();
-  await app.button('Retry failed').click();
+  await doubleClick(app, app.button('Retry failed'), goes(app.button('Retry failed')));
   await expect(fanOut).toContainText('100 completed');
   expect(requestsOf(app, 'Translate page')).toHaveLength(asked + 3 * 2);
   expect(items.map((item) => app.read(`fr/${item}.txt`))).toEqual(items);
@@ -238,7 +239,8 @@ test('of three attempts one fails to verify and the best lands, and the user com
     await expect(attempts.nth(index).getByText(slogan, { exact: true }).last()).toBeVisible();
   }
   await expectAccessible(app);
-  await app.button('Land this one', attempts.nth(1)).click();
+  const pick = app.button('Land this one', attempts.nth(1));
+  await doubleClick(app, pick, goes(pick));
   await expect(attempts).toContainText([/Undone/, /Landed/, /Land anyway/]);
   expect(app.read('slogan.txt')).toBe('Plain\n');
 

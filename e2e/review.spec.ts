@@ -1,5 +1,6 @@
 import { expectAccessible } from './accessible.ts';
 import { expect, test } from './app.ts';
+import { doubleClick, goes, shows } from './double-press.ts';
 import { gate } from './model-server/server.ts';
 import { answered, change, delegate, gitBytes, heard, latestOf, play, requestsOf, shell, turn, write } from './play.ts';
 
@@ -34,7 +35,7 @@ test('a conflict goes back to its author, then stays for the user to settle, and
   });
 
   await test.step('the author resolves the conflict, and that waits for review', async () => {
-    await app.button('Land all').click();
+    await doubleClick(app, app.button('Land all'), shows(app.button('Undo', change(app, 'Raise it'))));
     await expect(change(app, 'Lower it')).toContainText(/Pending review.*went back to its author to settle a conflict/);
     expect(app.read('price.txt')).toBe(ten('high'));
     await app.button('Land', change(app, 'Lower it')).click();
@@ -68,7 +69,7 @@ test('a conflict goes back to its author, then stays for the user to settle, and
   });
 
   await test.step('either side can be taken', async () => {
-    await app.button('Keep my lines', tax).click();
+    await doubleClick(app, app.button('Keep my lines', tax), shows(app.button('Undo', tax)));
     await expect(tax).toContainText('Landed');
     expect(app.read('tax.txt')).toBe(ten('mine', 'their end'));
     await app.button('Undo', tax).click();
@@ -76,7 +77,7 @@ test('a conflict goes back to its author, then stays for the user to settle, and
     expect(app.read('tax.txt')).toBe(ten('mine'));
 
     await app.button('Land after all', tax).click();
-    await app.button("Take the subagent's", tax).click();
+    await doubleClick(app, app.button("Take the subagent's", tax), shows(app.button('Undo', tax)));
     await expect(tax).toContainText('Landed');
     expect(app.read('tax.txt')).toBe(ten('theirs', 'their end'));
     expect(requestsOf(app, 'Set the tax')).toHaveLength(4);
@@ -155,7 +156,7 @@ test("a project's own commands and files reach its worktrees, and work is asked 
     await app.button('Free space').click();
     await expect(used).not.toHaveText(full);
     await page.keyboard.press('Escape');
-    await app.button('Land anyway', b).click();
+    await doubleClick(app, app.button('Land anyway', b), shows(app.button('Undo', b)));
     await expect(b).toContainText('Landed');
     expect(app.read('b.flag')).toBe('B\n');
   });
@@ -163,9 +164,9 @@ test("a project's own commands and files reach its worktrees, and work is asked 
   await test.step('dropping it asks first', async () => {
     await turn(app, 'Add a spare');
     await app.settings('Advanced');
-    await app.button('Drop it…').click();
+    await doubleClick(app, app.button('Drop it…'), shows(app.button('Drop the work')));
     await expect(app.button('Cancel')).toBeFocused();
-    await app.button('Drop the work').click();
+    await doubleClick(app, app.button('Drop the work'), goes(app.button('Drop the work')));
     await expect(app.button('Drop the work')).toBeHidden();
     await expect(app.button('Drop it…')).toBeHidden();
     await page.keyboard.press('Escape');

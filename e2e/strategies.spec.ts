@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
 import { expectAccessible } from './accessible.ts';
 import { type App, expect, test } from './app.ts';
+import { doubleClick, goes } from './double-press.ts';
 import { type Answer, gate, type ModelRequest } from './model-server/server.ts';
 
 /** By the first word of a role's instruction. */
@@ -73,7 +74,7 @@ test('Collaborate and Council: live columns, one answer, and what is missing can
     answers.clear();
     const written = gate();
     answers.set('coordinator answer', { text: 'Cache it.', hold: written.promise });
-    await app.button('Retry analyst').click();
+    await doubleClick(app, app.button('Retry analyst'), goes(app.button('Retry analyst')));
     await expect(group(block, 'Earlier answer')).toContainText('The coordinator answer is ready.');
     await expect(block).toContainText('Cache it.');
     written.open();

@@ -27,6 +27,7 @@ export function ChangesTab(): ReactNode {
   const runs = useMemo(() => runsWithChanges([...all.values()]), [all]);
   const ready = readyToLand(runs, all).map(idOf);
   const held = heldByVerify(runs);
+  const runIds = [...ready, ...held.map(idOf)];
 
   return (
     <>
@@ -58,7 +59,8 @@ export function ChangesTab(): ReactNode {
             <Button
               variant="primary"
               disabled={!ready.length && held.length < 2}
-              onClick={() => act('landing.land', { ...here(), runIds: [...ready, ...held.map(idOf)] })}
+              data-acts-on={runIds.join()}
+              onClick={() => act('landing.land', { ...here(), runIds })}
             >
               Land all
             </Button>

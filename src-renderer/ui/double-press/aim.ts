@@ -13,11 +13,14 @@ export interface Aim {
   meaning: string;
 }
 
-/** React reuses a button's node, so its meaning is taken from its words and from the names of the groups around it. */
+/**
+ * React reuses a button's node, so its meaning is taken from its words and from the names of the groups around it. A
+ * button whose words do not show what it acts on says so in `data-acts-on`.
+ */
 export function aimAt(target: EventTarget | null | undefined): Aim {
   const control = target instanceof Element ? target.closest(CONTROL) : null;
   if (!control || control.matches(REPEATABLE)) return { control, meaning: '' };
-  const words = [control.textContent];
+  const words = [control.textContent, control.getAttribute('data-acts-on')];
   for (let each: Element | null = control; each; each = each.parentElement) words.push(each.ariaLabel ?? '');
   return { control, meaning: words.join('\n') };
 }
