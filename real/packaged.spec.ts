@@ -145,6 +145,7 @@ test('Ctrl+C on the packaged command line acts as Stop', async ({ packaged, prep
   await app.server.waitFor(({ first, step }) => first === 'Look' && step === 1);
   process.kill(-running.child.pid!, 'SIGINT');
   const { code, out, err } = await running;
-  expect({ code, err, made: app.read('made.txt') }).toEqual({ code: 130, err: '', made: null });
+  expect({ code, made: app.read('made.txt') }).toEqual({ code: 130, made: null });
+  expect(err).toBe('Stopped. Saving the work so far…\n');
   expect(lastLine(out).runs).toMatchObject([{ state: 'aborted', landing: 'pending', files: ['made.txt'] }]);
 });
