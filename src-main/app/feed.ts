@@ -37,7 +37,7 @@ export class Feed implements Disposable {
     this.#readLive = journal.live.reader();
     this.#owned.use(
       journal.listen((event) => {
-        const canWait = 'runId' in event && !this.#watched.has(event.runId) && conversation.scheduler.busy;
+        const canWait = !runsOf(event).some((runId) => this.#watched.has(runId)) && conversation.scheduler.busy;
         return canWait ? this.#scheduleLater() : this.#schedule();
       }),
     );
@@ -71,4 +71,10 @@ export class Feed implements Disposable {
     if (events.length || deltas.length)
       this.#send({ type: 'frame', conversationId: this.conversation.info().id, events, deltas });
   }
+}
+
+/** Whom an event is about. Null stands for the main agent and the conversation as a whole. */
+function runsOf(event: LogEvent): (string | null)[] {
+  if (event.type === 'applied') return event.entries.map(({ runId }) => runId);
+  return ['runId' in event ? event.runId : null];
 }
