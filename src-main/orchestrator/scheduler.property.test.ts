@@ -134,6 +134,6 @@ test(
       { seed: Number(process.env.SEED ?? 7), numRuns: Number(process.env.RUNS ?? 25), endOnFailure: true },
     );
     await h.engine.close();
-    await expect.poll(timers, { timeout: 10_000 }).toBeLessThanOrEqual(baseline);
+    await expect.poll(timers).toBeLessThanOrEqual(baseline);
   },
 );

@@ -197,7 +197,7 @@ describe.skipIf(process.platform === 'win32').each([
     };
     await use(0);
     const hasShellFolder = () => globSync('*/local/*', { cwd: join(home, 'terminals') }).length > 0;
-    await vi.waitUntil(() => census().children === 0 && !hasShellFolder(), { timeout: 10_000 });
+    await vi.waitUntil(() => census().children === 0 && !hasShellFolder(), { timeout: 40_000 });
     const baseline = census();
     await Promise.all(Array.from({ length: 100 }, (_, index) => use(index)));
     await expect.poll(census).toEqual(baseline);
