@@ -91,6 +91,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     runId: anyRun,
     origin: z.enum(['user', 'parent', 'reports', 'app', 'notice']),
     text: z.string(),
+    /** For a `/command`, the prompt that the model reads in place of `text`. */
+    expansion: z.string().optional(),
     attachments: z.array(attachmentSchema).optional(),
     delivers,
   }),

@@ -23,6 +23,8 @@ const modelFactsSchema = z.object({
   images: z.boolean().optional(),
   inputPrice: z.number().nonnegative().optional(),
   outputPrice: z.number().nonnegative().optional(),
+  cacheReadPrice: z.number().nonnegative().optional(),
+  cacheWritePrice: z.number().nonnegative().optional(),
 });
 
 export const providerSchema = z
@@ -33,6 +35,10 @@ export const providerSchema = z
     apiKeyEnv: z.string().optional(),
     /** How long a reply may stay silent before the request is tried again. */
     silenceSeconds: secondsSchema.optional(),
+    /** Sent with each of this provider's requests, and with no other's. */
+    headers: z.record(z.string(), z.string()).optional(),
+    /** The most requests that it is sent at once. */
+    maxConcurrent: count.optional(),
     models: z.record(z.string(), modelFactsSchema).optional(),
   })
   .refine(({ kind, baseUrl }) => kind !== 'openai-compatible' || baseUrl !== undefined, {
@@ -98,6 +104,8 @@ const projectSchema = z.object({
   subagentTerminal: z.boolean().nullable().default(null),
   /** What the main agent may do here without asking: command prefixes, and `write` for file changes. */
   allowed: z.array(z.string()).default([]),
+  /** The user's answer for each server of the project's own files, with a digest of the entry that they were shown. */
+  mcpApprovals: z.record(z.string(), z.looseObject({ digest: z.string(), approved: z.boolean() })).default({}),
 });
 export type ProjectSettings = z.infer<typeof projectSchema>;
 
@@ -122,6 +130,10 @@ export const settingsSchema = z.object({
   tiers: z.object({ low: optionalText, med: optionalText, high: optionalText }).prefault({}),
   mode: modeSchema.default('work-along'),
   theme: z.enum(['system', 'light', 'dark']).default('system'),
+  /** Whether agents, skills, commands and instructions are read from other products' folders in the user's home. */
+  otherProducts: z.object({ homeFolders: z.boolean().default(true) }).prefault({}),
+  /** A history is compacted at this size, or sooner where the model's context is smaller. */
+  context: z.object({ compactAtTokens: count.min(8000).default(160_000) }).prefault({}),
   delegation: delegationSchema.prefault({}),
   landing: z
     .object({ verifyCommand: optionalText, whenAlreadyFailing: whenAlreadyFailingSchema.default('hold') })

@@ -45,7 +45,13 @@ export interface AgentLibrary {
   reset(path: string): void;
 }
 
-export function createAgentLibrary({ home, builtInDir }: { home: string; builtInDir: string }): AgentLibrary {
+interface LibraryOptions {
+  home: string;
+  builtInDir: string;
+  userHome?: () => string | null;
+}
+
+export function createAgentLibrary({ home, builtInDir }: LibraryOptions): AgentLibrary {
   const dir = resolve(home, join('agent', 'agents'));
   const load = createLoader();
   let shipped: BuiltIn[] | undefined;

@@ -18,7 +18,8 @@ export function historyOf(transcript: Transcript): Entry[] {
   const entries = said.map((event): Entry => {
     const { seq } = event;
     if (event.type === 'reply') return { seq, message: { role: 'assistant', reply: event.reply } };
-    const content = withAttachments(event, transcript, shown);
+    const text = (event.type === 'message' && event.expansion) || event.text;
+    const content = withAttachments({ ...event, text }, transcript, shown);
     if (event.type === 'message') return { seq, message: { role: 'user', ...content } };
     const { callId, name, isError } = event;
     return { seq, message: { role: 'tool', callId, name, isError, ...content } };

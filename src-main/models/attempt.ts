@@ -1,18 +1,17 @@
-import { hash } from 'node:crypto';
-import type { Api, AssistantMessage, ProviderStreams, SimpleStreamOptions } from '@earendil-works/pi-ai';
+import type { AssistantMessage, SimpleStreamOptions } from '@earendil-works/pi-ai';
 import { normalizeContext } from '@earendil-works/pi-ai/utils/transcript';
 import { NO_USAGE, type Reply } from '../../src-shared/messages';
 import { messageOf } from '../../src-shared/problem';
 import { FEWEST_CHARS_PER_TOKEN, USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
+import { cacheOptions } from './cache';
 import { callDeltaRepairer } from './call-deltas';
 import type { Target } from './catalogue';
+import type { Client } from './clients';
 import { type Failure, failureOf } from './failure';
 import type { StepRequest } from './models';
 import { estimateInput, readReply } from './read-reply';
 import { emptyMessage, replay, withImagesLast } from './replay';
 import { STAND_IN_KEY, Wire } from './wire';
-
-export type Client = Pick<ProviderStreams, 'streamSimple'>;
 
 const SILENCE_SECONDS = 180;
 /** A server of one's own is silent while it reads the prompt, which takes minutes on a processor. */
@@ -20,24 +19,6 @@ const OWN_SERVER_SILENCE_SECONDS = 295;
 /** Providers hold a request's whole allowance against the rate limit or the credit. */
 const LONGEST_REPLY = 64_000;
 const SHORTEST_REPLY = 1024;
-
-const clients = new Map<Api, Client>();
-
-/** A vendor's client is loaded at its first need, which keeps it out of start-up. */
-export async function loadClient(api: Api): Promise<Client> {
-  const client = clients.get(api) ?? (await importClient(api));
-  clients.set(api, client);
-  return client;
-}
-
-async function importClient(api: Api): Promise<Client> {
-  if (api === 'anthropic-messages') return (await import('@earendil-works/pi-ai/api/anthropic-messages')) as Client;
-  if (api === 'openai-responses') return (await import('@earendil-works/pi-ai/api/openai-responses')) as Client;
-  if (api === 'google-generative-ai') return (await import('@earendil-works/pi-ai/api/google-generative-ai')) as Client;
-  if (api === 'mistral-conversations')
-    return (await import('@earendil-works/pi-ai/api/mistral-conversations')) as Client;
-  return (await import('@earendil-works/pi-ai/api/openai-completions')) as Client;
-}
 
 /** From version 3, Gemini refuses a call with no signature. Google documents this one for calls made elsewhere. */
 function signForeignCalls(payload: unknown): void {
@@ -58,9 +39,7 @@ function optionsOf({ model, info, maxTokens }: Target, request: StepRequest, inp
     identity: { userAgent: { custom: 'Muster' } },
     reasoning: request.thinking === 'off' || !model.reasoning ? undefined : request.thinking,
     maxTokens: Math.min(model.maxTokens, LONGEST_REPLY, room),
-    cacheRetention: 'short',
-    // Siblings share a system prompt, and so are routed to one cache.
-    sessionId: hash('sha256', request.system).slice(0, 32),
+    ...cacheOptions(request),
     disableContinuation: true,
     ...(maxTokens === null && { samplingParams: { max_tokens: undefined, max_completion_tokens: undefined } }),
     ...(model.api === 'openai-completions' && { onProviderStreamEvent: callDeltaRepairer() }),

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { attempt, loadClient } from './attempt';
+import { attempt } from './attempt';
 import type { Target } from './catalogue';
+import { loadClient } from './clients';
 import type { StepSetup } from './models';
 
 const nowhere: typeof fetch = async () =>

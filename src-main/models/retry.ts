@@ -1,8 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { NO_USAGE, type Reply } from '../../src-shared/messages';
 import { untilAwake } from '../common/suspension';
-import { attempt, loadClient } from './attempt';
+import { attempt } from './attempt';
 import type { Target } from './catalogue';
+import { loadClient } from './clients';
 import { emptyReply } from './empty-reply';
 import type { Failure } from './failure';
 import type { StepRequest } from './models';

@@ -1,6 +1,7 @@
 import { ProblemError } from '../../src-shared/problem';
-import { attempt, loadClient } from './attempt';
+import { attempt } from './attempt';
 import { targetOf } from './catalogue';
+import { loadClient } from './clients';
 import type { Provider } from './providers';
 
 const FEW_TOKENS = 16;

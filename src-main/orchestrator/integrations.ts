@@ -34,6 +34,11 @@ function gapOf({ key, state, problem, tools }: McpServerInfo): string | null {
     : `The MCP server "${key}" is still starting. The agents go on without its tools until it is ready.`;
 }
 
+/** What the main agent can call, or with `subagent` what it can hand down. */
+export function mainServerTools(team: Team, caller: 'main' | 'subagent'): Tool[] {
+  return team.services.mcp.tools(team.info().mode === 'read-only' ? 'reader' : caller);
+}
+
 /** Read at every step and every call, so that a right that the user takes away is gone at once. */
 export function subagentServerTools(team: Team, run: Run): Tool[] {
   const { mcp, settings } = team.services;

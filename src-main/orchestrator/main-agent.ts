@@ -8,7 +8,7 @@ import { createAgentTool } from '../tools/create-agent';
 import type { Tool } from '../tools/tool';
 import { delegationTools } from './delegation-tools';
 import { deliverReports, readyReports } from './delivery';
-import { awaitServers, offerSearch, serversNote, triedWeb } from './integrations';
+import { awaitServers, mainServerTools, offerSearch, serversNote, triedWeb } from './integrations';
 import { logFault } from './log-fault';
 import { MainAccess } from './main-access';
 import type { MainJobs } from './main-jobs';
@@ -154,7 +154,7 @@ export class MainAgent implements Parent {
     const { mode } = this.#team.info();
     const tools = [
       ...services.tools({ mayLeaveSandbox: mode === 'run-it-yourself' }),
-      ...services.mcp.tools(mode === 'read-only' ? 'reader' : caller),
+      ...mainServerTools(this.#team, caller),
     ];
     const delegating = services.settings.current().delegation.enabled;
     const own = delegating ? this.#ownTools : [];

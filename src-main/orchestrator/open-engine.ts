@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import type { Settings } from '../../src-shared/settings';
 import { createAgentLibrary } from '../agents/library';
 import { httpFetch } from '../common/http-fetch';
@@ -20,17 +21,21 @@ export interface EngineOptions extends Pick<Services, 'home' | 'canAsk' | 'mainT
   fetch?: typeof fetch;
   /** The folder of the shipped agent definitions. */
   builtInDir: string;
+  /** The user's home folder. */
+  userDir?: string;
 }
 
 /** The name under which the key for web search is saved. No provider's name can have a colon. */
 export const SEARCH_KEY = 'web:search';
 
-export function openEngine({ home, keys, fetch = httpFetch, builtInDir, canAsk, mainTools }: EngineOptions): Engine {
+export function openEngine(options: EngineOptions): Engine {
+  const { home, keys, fetch = httpFetch, builtInDir, userDir = homedir(), canAsk, mainTools } = options;
   const log = new Log(home);
   const settings = new SettingsFile(home);
   const current = (): Settings => settings.current();
   const models = createModels({ home, fetch, settings: current, keys });
-  const agents = createAgentLibrary({ home, builtInDir });
+  const userHome = (): string | null => (current().otherProducts.homeFolders ? userDir : null);
+  const agents = createAgentLibrary({ home, builtInDir, userHome });
   agents.installBuiltIns();
   const slots = new Slots(() => current().delegation.maxConcurrent);
   settings.onChange(() => slots.admit());
@@ -47,6 +52,7 @@ export function openEngine({ home, keys, fetch = httpFetch, builtInDir, canAsk, 
 
   return new Engine({
     home,
+    userHome,
     log,
     settings,
     models,

@@ -17,6 +17,8 @@ import type { Workspace } from './workspace';
 /** What all the conversations of a process share. */
 export interface Services {
   home: string;
+  /** The user's home folder, in which other products keep their files. Null while the user has those switched off. */
+  userHome(): string | null;
   log: Log;
   settings: SettingsFile;
   models: Models;

@@ -63,6 +63,7 @@ export async function harness(script: Script | Record<string, Steps>, options: O
   const settings = { providers: { local }, model: 'local/scripted', mode: 'run-it-yourself', ...options.settings };
   writeFileSync(join(home, 'settings.json'), JSON.stringify(settings));
 
+  const userDir = join(home, '..', 'user-home');
   const open = new AsyncDisposableStack();
   const start = () => {
     const builtInDir = join(import.meta.dirname, '../../../agents');
@@ -71,6 +72,7 @@ export async function harness(script: Script | Record<string, Steps>, options: O
       keys: { get: () => null },
       fetch,
       builtInDir,
+      userDir,
       canAsk,
       mainTools: strategyTools,
     });
@@ -90,6 +92,7 @@ export async function harness(script: Script | Record<string, Steps>, options: O
     ...drive(engine.create(dir)),
     machine,
     home,
+    userDir,
     dir,
     server,
     engine,

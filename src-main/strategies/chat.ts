@@ -1,0 +1,30 @@
+import { messageOf, ProblemError } from '../../src-shared/problem';
+import { requireDelegation } from '../orchestrator/briefing';
+import type { Conversation } from '../orchestrator/conversation';
+import { delegate } from '../orchestrator/delegate';
+import { outputPath } from '../tools/saved-output';
+import { briefOf, imagesOfTurn } from './brief';
+import { tellMain } from './tell-main';
+
+/** A message that begins with `@name` goes to that agent. Any other word after an `@` is ordinary text. */
+export function chat(conversation: Conversation, text: string): () => void {
+  const { journal, scheduler, main, services } = conversation;
+  const [, name = '', goal = ''] = /^@([^\s,:]+)[\s,:]*(.*)$/s.exec(text) ?? [];
+  const agent = name ? services.agents.find(conversation.info().project, name) : null;
+  if (!agent) return () => main.wake();
+  requireDelegation(conversation);
+  if (!goal) throw new ProblemError(`Write what ${agent.name} should do after its name.`);
+
+  return () => {
+    tellMain(conversation, `that message has gone straight to ${agent.name}, whose report you will get`);
+    const images = imagesOfTurn(journal.events).map(({ id }) => outputPath(id));
+    const task = { goal, agent: agent.name, context: briefOf(journal.events), images };
+    void scheduler.plan(null, [], async (signal) => {
+      await delegate(conversation, main, [task], signal).catch((error: unknown) => {
+        const notice = `From the app: ${agent.name} did not take that message after all. ${messageOf(error)}`;
+        journal.append({ type: 'message', runId: null, origin: 'notice', text: notice });
+        throw error;
+      });
+    });
+  };
+}

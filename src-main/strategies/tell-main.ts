@@ -1,0 +1,10 @@
+import type { Conversation } from '../orchestrator/conversation';
+
+export function tellMain({ journal }: Conversation, what: string): void {
+  journal.append({
+    type: 'message',
+    runId: null,
+    origin: 'notice',
+    text: `From the app: ${what}, so do not act on it yourself.`,
+  });
+}
