@@ -12,6 +12,8 @@ export const agentSchema = z.object({
   tools: z.array(z.string()).nullable(),
   /** Denied whatever is inherited. */
   disallowedTools: z.array(z.string()),
+  /** Skills whose text it starts with. Absent when it names none, as in the runs that earlier releases stored. */
+  skills: z.array(z.string()).optional(),
   timeoutSeconds: z.number().nullable(),
   maxSteps: z.number().nullable(),
   color: z.string().nullable(),

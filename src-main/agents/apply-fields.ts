@@ -32,7 +32,7 @@ export function applyFields(raw: string, fields: AgentFields, path = ''): string
 type Change = [keyof Agent, Field, unknown];
 
 function headerValues(fields: AgentFields): Change[] {
-  const { models = [], disallowedTools = [] } = fields;
+  const { models = [], disallowedTools = [], skills = [] } = fields;
   return [
     ['name', 'name', fields.name || null],
     ['description', 'description', fields.description || null],
@@ -40,6 +40,7 @@ function headerValues(fields: AgentFields): Change[] {
     ['thinking', 'thinking', fields.thinking],
     ['tools', 'tools', fields.tools],
     ['disallowedTools', 'disallowedTools', disallowedTools.length > 0 ? disallowedTools : null],
+    ['skills', 'skills', skills.length > 0 ? skills : null],
     ['timeoutSeconds', 'timeoutSeconds', fields.timeoutSeconds],
     ['maxSteps', 'maxSteps', fields.maxSteps],
     ['color', 'color', fields.color],

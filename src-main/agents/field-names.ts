@@ -12,6 +12,7 @@ const FIELDS = [
   ['permission', 'permissions'],
   ['permissionMode'],
   ['readonly'],
+  ['skills'],
   ['timeoutSeconds', 'timeoutMs', 'timeoutMins'],
   ['maxSteps', 'maxTurns', 'steps'],
   ['color', 'colour'],

@@ -67,6 +67,8 @@ test.each([
   ['model: [opus, MEDIUM, inherit, low]', { models: ['opus', 'med'] }],
   ['model: {prefer: HIGH, fallbacks: [a/b]}', { models: ['high', 'a/b'] }],
   ['timeout_mins: 2\nmax_turns: 7', { timeoutSeconds: 120, maxSteps: 7 }],
+  ['skills: pdf, api-style', { skills: ['pdf', 'api-style'], warnings: [] }],
+  ['skills:\n  - pdf\n  - pdf', { skills: ['pdf'] }],
   ['timeoutMs: 1500\nsteps: 3', { timeoutSeconds: 1.5, maxSteps: 3 }],
   ['disallowedTools: Write', { name: 'Helper', tools: null, disallowedTools: ['write_file'] }],
   ['name: Plan Checker', { name: 'Plan-Checker', warnings: [expect.stringContaining('@Plan-Checker')] }],

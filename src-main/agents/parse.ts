@@ -57,6 +57,7 @@ function parseAgent(raw: string, path: string, warn: Warn): Agent {
     models: modelsOf(fields.get('model')),
     thinking: thinkingOf(fields.get('thinking'), warn),
     ...readTools(fields, warn),
+    ...skillsOf(fields.get('skills')),
     timeoutSeconds: timeoutOf(fields.get('timeoutSeconds')),
     maxSteps: stepsOf(fields.get('maxSteps')),
     color: colorOf(fields.get('color'), warn),
@@ -103,6 +104,12 @@ function modelsOf(entry: Entry | undefined): string[] {
     .map((model) => model.replace(/^medium$/i, 'med'))
     .filter(Boolean);
   return models.includes('inherit') ? models.slice(0, models.indexOf('inherit')) : models;
+}
+
+function skillsOf(entry: Entry | undefined): Pick<Agent, 'skills'> {
+  const names = entry ? textsOf(entry).flatMap((text) => text.split(',')) : [];
+  const skills = [...new Set(names.map(unquote).filter(Boolean))];
+  return skills.length > 0 ? { skills } : {};
 }
 
 function thinkingOf(entry: Entry | undefined, warn: Warn): Thinking | null {

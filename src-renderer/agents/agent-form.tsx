@@ -56,6 +56,13 @@ export function AgentForm({ agent, inForce, onChange }: Props): ReactNode {
         />
       </Field>
       <ToolsField tools={agent.tools} inForce={inForce} onChange={(tools) => onChange({ tools })} />
+      <ListField
+        label="Skills that it starts with"
+        placeholder="None"
+        offers={[]}
+        items={agent.skills ?? []}
+        onChange={(skills) => onChange({ skills })}
+      />
       <div className="grid grid-cols-2 gap-3">
         <ListField
           label="Models, best first"

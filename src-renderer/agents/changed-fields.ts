@@ -13,5 +13,6 @@ export function changedFields(agent: Agent | null, fields: AgentFields): AgentFi
 
 /** Switching a tool off and on again can reorder the list, and name a toolset in place of its tools. */
 function comparable(fields: AgentFields): Record<string, unknown> {
-  return { ...fields, tools: fields.tools && [...new Set(expandTools(fields.tools))].toSorted() };
+  const tools = fields.tools && [...new Set(expandTools(fields.tools))].toSorted();
+  return { ...fields, tools, skills: fields.skills ?? [] };
 }
