@@ -14,6 +14,9 @@ const ENTRY = process.env.MUSTER_BUILD ? resolve(ROOT, process.env.MUSTER_BUILD,
 /** No real key may reach a test, and Electron must start as Electron. */
 const WITHHELD = /(_API_KEY|_TOKEN|^ELECTRON_RUN_AS_NODE|^ELECTRON_RENDERER_URL)$/i;
 
+// Whatever a test starts inherits this, so that it finds none of the agents, skills and instructions of whoever runs it.
+process.env.MUSTER_USER_HOME = join(ROOT, 'e2e', 'no-such-home');
+
 type Settings = Record<string, unknown>;
 
 interface LaunchOptions {
@@ -23,6 +26,8 @@ interface LaunchOptions {
   settings?: Settings | ((given: { server: ModelServer; project: string }) => Settings);
   /** The project's files, by path. They are committed. */
   files?: Record<string, string>;
+  /** The files of the user's home folder, by path, such as `.claude/CLAUDE.md`. */
+  userFiles?: Record<string, string>;
   /** False starts the app with no folder on its command line. */
   openProject?: boolean;
   /** A variable set to undefined is left out. */
@@ -43,6 +48,8 @@ export class App {
   page!: Page;
   readonly home: string;
   readonly project: string;
+  /** Where the app looks for other products' folders. */
+  readonly userHome: string;
   readonly pageErrors: string[] = [];
   private readonly folder = realpathSync(mkdtempSync(join(tmpdir(), 'muster-e2e-')));
   private running = false;
@@ -53,9 +60,11 @@ export class App {
     readonly server: ModelServer,
     private readonly options: LaunchOptions,
   ) {
-    const { files = { 'README.md': '# Shop\n' }, settings, existing } = options;
+    const { files = { 'README.md': '# Shop\n' }, userFiles = {}, settings, existing } = options;
     this.home = existing?.home ?? join(this.folder, 'home');
     this.project = existing?.project ?? join(this.folder, 'shop');
+    this.userHome = options.env?.HOME ?? join(this.folder, 'user');
+    for (const [path, content] of Object.entries(userFiles)) writeFile(join(this.userHome, path), content);
 
     if (!existing) {
       mkdirSync(this.project);
@@ -86,6 +95,7 @@ export class App {
       env: {
         ...(Object.fromEntries(inherited) as Record<string, string>),
         MUSTER_HOME: this.home,
+        MUSTER_USER_HOME: this.userHome,
         // No test looks at the model servers of whoever runs it.
         MUSTER_LOCAL_SERVERS: '',
         ...this.options.env,

@@ -15,7 +15,8 @@ try {
   createSample(project);
   mkdirSync(home, { mode: 0o700 });
   writeFileSync(join(home, 'settings.json'), JSON.stringify(demoSettings(server.url, project)));
-  console.log(JSON.stringify({ project, prompt: DEMO_PROMPT, env: { MUSTER_HOME: home, MUSTER_BANNER: DEMO_BANNER } }));
+  const env = { MUSTER_HOME: home, MUSTER_USER_HOME: folder, MUSTER_BANNER: DEMO_BANNER };
+  console.log(JSON.stringify({ project, prompt: DEMO_PROMPT, env }));
   await text(process.stdin);
 } finally {
   await server.close();

@@ -28,7 +28,7 @@ export function start(app: App, command: string, args: string[], env: object = {
   const quote = (word: string) => (isBatch ? `"${word}"` : word);
   const child = spawn(quote(command), args.map(quote), {
     cwd: app.project,
-    env: { ...Object.fromEntries(inherited), MUSTER_HOME: app.home, ...env },
+    env: { ...Object.fromEntries(inherited), MUSTER_HOME: app.home, MUSTER_USER_HOME: app.userHome, ...env },
     shell: isBatch,
     detached: process.platform !== 'win32',
   });

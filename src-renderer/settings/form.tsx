@@ -1,7 +1,8 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import type { Result } from '../../src-shared/ipc';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
+import { useEscape } from '../ui/use-escape';
 import { UnprotectedChoice } from './unprotected-choice';
 
 interface FormProps<Value> {
@@ -17,25 +18,39 @@ interface FormProps<Value> {
   children: ReactNode;
 }
 
-/** Keeps what was typed when saving fails, and says why. */
+/** Keeps what was typed when saving fails, and says why. Escape leaves the form, and not the dialog around it. */
 export function Form<Value>(props: FormProps<Value>): ReactNode {
   const { label, action, secret, what = 'secrets', submit, onDone, onCancel, children } = props;
   const [unprotected, setUnprotected] = useState(false);
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string>();
+  const edited = useRef(false);
+  const form = useEscape<HTMLFormElement>((element) => {
+    if (onCancel) {
+      onCancel();
+      return true;
+    }
+    // A form that is always shown has nothing to cancel, so it gives up the focus and keeps what was typed.
+    if (!edited.current || !element.contains(document.activeElement)) return false;
+    element.closest<HTMLElement>('[role=dialog]')?.focus();
+    return true;
+  });
 
   async function send(): Promise<void> {
     setBusy(true);
     setProblem(undefined);
     const result = await submit(unprotected);
     setBusy(false);
+    edited.current = !result.ok;
     if (result.ok) onDone(result.value);
     else setProblem(result.problem.message);
   }
 
   return (
     <form
+      ref={form}
       aria-label={label}
+      onInput={() => (edited.current = true)}
       className="flex flex-col gap-3"
       onSubmit={(event) => {
         event.preventDefault();

@@ -1,8 +1,9 @@
 import { X } from 'lucide-react';
 import { Dialog } from 'radix-ui';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { Button, IconButton } from './button';
 import { keepTyping } from './keep-typing';
+import { offerEscape } from './use-escape';
 
 interface ModalProps {
   title: string;
@@ -13,12 +14,19 @@ interface ModalProps {
 
 export function Modal({ title, onClose, children, className }: ModalProps): ReactNode {
   const [opener] = useState(document.activeElement);
+  const content = useRef<HTMLDivElement>(null);
   return (
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Portal>
         <Dialog.Overlay className="fixed inset-0 z-50 bg-scrim" />
         <Dialog.Content
+          ref={content}
           aria-describedby={undefined}
+          onEscapeKeyDown={(event) => {
+            // An input method uses the key to drop a half-typed word, and a held key must not close one thing after another.
+            if (event.isComposing || event.repeat || (content.current && offerEscape(content.current)))
+              event.preventDefault();
+          }}
           onCloseAutoFocus={(event) => {
             keepTyping(event);
             if (!event.defaultPrevented && opener instanceof HTMLElement) opener.focus();
