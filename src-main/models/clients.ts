@@ -1,6 +1,14 @@
-import type { Api, ProviderStreams } from '@earendil-works/pi-ai';
+import type { Api, Model, ProviderStreams, SimpleStreamOptions } from '@earendil-works/pi-ai';
 
 export type Client = Pick<ProviderStreams, 'streamSimple'>;
+
+export type ReplyStream = ReturnType<Client['streamSimple']>;
+
+export interface ModelCall {
+  model: Model<Api>;
+  context: Parameters<Client['streamSimple']>[1];
+  options: SimpleStreamOptions;
+}
 
 const clients = new Map<Api, Client>();
 
