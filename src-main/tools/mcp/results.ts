@@ -1,14 +1,42 @@
+import { isUtf8 } from 'node:buffer';
+import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult } from '@modelcontextprotocol/client';
+import { imageType } from '../../../src-shared/file-kinds';
 import { messageOf } from '../../../src-shared/problem';
+import { plural } from '../../../src-shared/text';
 import { imageOf, type NamedImage } from '../files/image';
 
 type Block = CallToolResult['content'][number];
 
-/** A result as text and images. What is neither is named, so that the model knows that something is missing. */
-export function contentOfResult({ content, structuredContent }: CallToolResult): {
+export interface Content {
   text: string;
   images: NamedImage[];
-} {
+}
+
+export function contentOfResult({ content, structuredContent }: CallToolResult): Content {
+  if (structuredContent === undefined || content.some((block) => repeats(block, structuredContent)))
+    return contentOf(content);
+  return contentOf([...content, { type: 'text', text: JSON.stringify(structuredContent) }]);
+}
+
+/** Most servers send their structured result as text too, and Python's wrap a plain value in `result`. */
+function repeats(block: Block, structured: unknown): boolean {
+  if (block.type !== 'text') return false;
+  return [block.text, jsonIn(block.text)].some(
+    (said) => isDeepStrictEqual(said, structured) || isDeepStrictEqual({ result: said }, structured),
+  );
+}
+
+function jsonIn(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Blocks as text and images. What is neither is named, so that the model knows that something is missing. */
+export function contentOf(blocks: readonly Block[]): Content {
   const images: NamedImage[] = [];
   const take = (name: string, data: string): string => {
     try {
@@ -19,9 +47,7 @@ export function contentOfResult({ content, structuredContent }: CallToolResult):
     }
   };
   let count = 0;
-  const parts = content.map((block) => textOfBlock(block, (data) => take(`Image ${++count}`, data)));
-  const hasText = content.some(({ type }) => type === 'text');
-  if (structuredContent !== undefined && !hasText) parts.push(JSON.stringify(structuredContent));
+  const parts = blocks.map((block) => textOfBlock(block, (data) => take(`Image ${++count}`, data)));
   return { text: parts.join('\n\n'), images };
 }
 
@@ -38,8 +64,11 @@ function textOfBlock(block: Block, takeImage: (data: string) => string): string 
     case 'resource': {
       const { resource } = block;
       if ('text' in resource) return `${resource.uri}\n${resource.text}`;
-      const isImage = resource.mimeType?.startsWith('image/');
-      return `${resource.uri}\n${isImage ? takeImage(resource.blob) : '[binary content, which cannot be shown]'}`;
+      const bytes = Buffer.from(resource.blob, 'base64');
+      if (imageType(bytes)) return `${resource.uri}\n${takeImage(resource.blob)}`;
+      // Servers also send plain text as a blob.
+      if (isUtf8(bytes) && !bytes.includes(0)) return `${resource.uri}\n${bytes.toString()}`;
+      return `${resource.uri}\n[${resource.mimeType ?? 'binary'} content of ${plural(bytes.length, 'byte')}, which cannot be shown]`;
     }
   }
 }

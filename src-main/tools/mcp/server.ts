@@ -4,7 +4,9 @@ import { loginEnvironmentLoaded } from '../../terminals/login-environment';
 import type { ToolResult } from '../tool';
 import type { Launch } from './launch';
 import { type Offer, offersOf } from './offers';
-import type { Session } from './session';
+import { contentOfPrompt, type PromptOffer, promptsOf } from './prompts';
+import type { Content } from './results';
+import type { Listing, Session } from './session';
 
 /** A turn waits this long for a first start, in which `npx` may be downloading, and less for a server that has failed. */
 const FIRST_WAIT_MS = 20_000;
@@ -28,6 +30,7 @@ export class Server implements AsyncDisposable {
   problem: string | null = null;
   /** They outlast a connection, because a call is what starts the server again. */
   offers: Offer[] = [];
+  prompts: PromptOffer[] = [];
   readonly #options: ServerOptions;
   readonly #closing = new AbortController();
   readonly #sessions = new Set<Session>();
@@ -80,6 +83,11 @@ export class Server implements AsyncDisposable {
     }
   }
 
+  async prompt(name: string, args: Record<string, string>, signal: AbortSignal): Promise<Content> {
+    const session = await abortable(this.#session(), signal);
+    return contentOfPrompt(await session.prompt(name, args, signal));
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     this.#closing.abort();
     await Promise.allSettled([this.#current, ...[...this.#sessions].map((each) => each[Symbol.asyncDispose]())]);
@@ -106,8 +114,8 @@ export class Server implements AsyncDisposable {
         seconds: this.#options.seconds,
         fetch: this.#options.fetch,
         negotiate: this.#negotiate,
-        onTools: (tools) => {
-          this.offers = offersOf(this.#options.name, tools);
+        onListed: (changed) => {
+          this.#take(changed);
           this.#options.onChange();
         },
         onLost: (reason) => {
@@ -117,14 +125,14 @@ export class Server implements AsyncDisposable {
       });
       opening = session;
       this.#sessions.add(session);
-      const tools = await session.open(signal);
-      if (!tools) {
+      const listing = await session.open(signal);
+      if (!listing) {
         this.#negotiate = true;
         await session.retire();
         this.#sessions.delete(session);
         return this.#connect();
       }
-      this.offers = offersOf(this.#options.name, tools);
+      this.#take(listing);
       this.#become('connected', null);
       return session;
     } catch (error) {
@@ -134,6 +142,11 @@ export class Server implements AsyncDisposable {
       this.#become('failed', messageOf(error));
       throw error;
     }
+  }
+
+  #take({ tools, prompts }: Partial<Listing>): void {
+    if (tools) this.offers = offersOf(this.#options.name, tools);
+    if (prompts) this.prompts = promptsOf(this.#options.name, prompts);
   }
 
   #retire(session: Session): void {

@@ -5,6 +5,7 @@ import { hostEnvironment } from '../../terminals/environment';
 import type { Tool } from '../tool';
 import { type Entry, readEntries, type Reading } from './entries';
 import { launchOf } from './launch';
+import type { PromptOffer } from './prompts';
 import { readSecrets, secretsName } from './secrets';
 import { Server } from './server';
 import { toolOf } from './tool-of';
@@ -101,6 +102,10 @@ export class McpServers implements AsyncDisposable {
         .filter(({ readOnly }) => readOnly || mayWrite)
         .map((offer) => toolOf(server, offer, { asks: caller === 'main' }));
     });
+  }
+
+  prompts(): { server: Server; prompt: PromptOffer }[] {
+    return [...this.#running.values()].flatMap(({ server }) => server.prompts.map((prompt) => ({ server, prompt })));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

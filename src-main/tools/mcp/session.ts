@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Client,
+  type GetPromptResult,
+  type Prompt as ListedPrompt,
   ProtocolError,
   ProtocolErrorCode,
   SSEClientTransport,
@@ -22,13 +24,21 @@ const FAREWELL_MS = 1000;
 /** A short limit for calls must not fail a slow start. */
 const MIN_START_SECONDS = 60;
 
+/** All that a server says it has. */
+export interface Listing {
+  tools: ListedTool[];
+  prompts: ListedPrompt[];
+  hasResources: boolean;
+  instructions: string;
+}
+
 interface SessionOptions {
   launch: Launch;
   seconds: number;
   fetch: typeof fetch;
   /** Asking a program for its protocol version starts it twice, so that is only for one that has refused the old. */
   negotiate: boolean;
-  onTools(tools: ListedTool[]): void;
+  onListed(changed: Partial<Listing>): void;
   /** It takes no more calls. Called once, and not when it is disposed of. */
   onLost(reason: string): void;
 }
@@ -60,25 +70,28 @@ export class Session implements AsyncDisposable {
       { name: 'muster', version },
       {
         versionNegotiation: { mode: options.negotiate || ('url' in launch && !launch.sse) ? 'auto' : 'legacy' },
-        listChanged: { tools: { onChanged: (_error, tools) => tools && !this.#lost && options.onTools(tools) } },
+        listChanged: {
+          tools: { onChanged: (_error, tools) => tools && !this.#lost && options.onListed({ tools }) },
+          prompts: { onChanged: (_error, prompts) => prompts && !this.#lost && options.onListed({ prompts }) },
+        },
       },
     );
   }
 
-  /** Connects, and returns the server's tools, or null when it needs a session that negotiates. */
-  async open(signal: AbortSignal): Promise<ListedTool[] | null> {
+  /** Connects, and returns what the server has, or null when it needs a session that negotiates. */
+  async open(signal: AbortSignal): Promise<Listing | null> {
     const seconds = Math.max(MIN_START_SECONDS, this.#options.seconds);
     const limits = { signal, timeout: seconds * 1000 };
     // Not every step of every transport heeds the limits.
     const over = AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(limits.timeout))]);
     try {
-      const listing = this.#client
-        .connect(this.#transport, limits)
-        .then(() => this.#client.listTools(undefined, limits));
-      const { tools } = await abortable(listing, over);
+      const listing = await abortable(
+        this.#client.connect(this.#transport, limits).then(() => this.#list(limits)),
+        over,
+      );
       this.#client.onclose = () => this.#lose(this.#describe(null));
       this.#client.onerror = () => void this.#checkAlive();
-      return tools;
+      return listing;
     } catch (error) {
       const tooOld = error instanceof ProtocolError && error.code === ProtocolErrorCode.UnsupportedProtocolVersion;
       if (tooOld && !this.#options.negotiate) return null;
@@ -107,6 +120,10 @@ export class Session implements AsyncDisposable {
     }
   }
 
+  async prompt(name: string, args: Record<string, string>, signal: AbortSignal): Promise<GetPromptResult> {
+    return this.#client.getPrompt({ name, arguments: args }, { signal, timeout: this.#options.seconds * 1000 });
+  }
+
   get busy(): boolean {
     return this.#calls.size > 0;
   }
@@ -121,6 +138,15 @@ export class Session implements AsyncDisposable {
   [Symbol.asyncDispose](): Promise<void> {
     this.#lost = true;
     return (this.#closing ??= this.#close());
+  }
+
+  async #list(limits: { signal: AbortSignal; timeout: number }): Promise<Listing> {
+    const has = this.#client.getServerCapabilities() ?? {};
+    const tools = has.tools ? (await this.#client.listTools(undefined, limits)).tools : [];
+    // Many servers declare prompts and then refuse to list them, which must not cost their tools.
+    const listed = has.prompts && (await this.#client.listPrompts(undefined, limits).catch(() => undefined));
+    const instructions = this.#hide(this.#client.getInstructions() ?? '').trim();
+    return { tools, prompts: listed?.prompts ?? [], hasResources: has.resources !== undefined, instructions };
   }
 
   async #close(): Promise<void> {
