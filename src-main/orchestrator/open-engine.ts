@@ -1,7 +1,7 @@
-import { homedir } from 'node:os';
 import type { Settings } from '../../src-shared/settings';
 import { createAgentLibrary } from '../agents/library';
 import { httpFetch } from '../common/http-fetch';
+import { defaultUserHome } from '../common/product-folders';
 import { createModels } from '../models/create-models';
 import type { SavedKeys } from '../models/models';
 import { Log } from '../storage/log';
@@ -29,7 +29,7 @@ export interface EngineOptions extends Pick<Services, 'home' | 'canAsk' | 'mainT
 export const SEARCH_KEY = 'web:search';
 
 export function openEngine(options: EngineOptions): Engine {
-  const { home, keys, fetch = httpFetch, builtInDir, userDir = homedir(), canAsk, mainTools } = options;
+  const { home, keys, fetch = httpFetch, builtInDir, userDir = defaultUserHome(), canAsk, mainTools } = options;
   const log = new Log(home);
   const settings = new SettingsFile(home);
   const current = (): Settings => settings.current();
