@@ -5,6 +5,8 @@ export const usageSchema = z.object({
   /** All that the model read, cached or not. */
   inputTokens: z.number(),
   outputTokens: z.number(),
+  /** The part of the input that the provider read from its cache, where there was any. */
+  cachedTokens: z.number().optional(),
   /** Null when the model's price is unknown. */
   costUsd: z.number().nullable(),
 });
@@ -20,7 +22,9 @@ export function tokensOf(usage: Usage): number {
 export function addUsage(a: Usage, b: Usage): Usage {
   if (tokensOf(a) === 0 && a.costUsd === null) return b;
   if (tokensOf(b) === 0 && b.costUsd === null) return a;
+  const cachedTokens = (a.cachedTokens ?? 0) + (b.cachedTokens ?? 0);
   return {
+    ...(cachedTokens > 0 && { cachedTokens }),
     inputTokens: a.inputTokens + b.inputTokens,
     outputTokens: a.outputTokens + b.outputTokens,
     costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + b.costUsd,

@@ -22,6 +22,10 @@ export interface StepRequest extends StepSetup {
   signal: AbortSignal;
   /** The main agent's requests go ahead of those that subagents have queued. */
   urgent: boolean;
+  /** No later request begins in the same way, so writing it to the provider's cache would be money lost. */
+  isOneOff?: boolean;
+  /** The provider has read the prompt, and the reply is arriving. It may be called more than once. */
+  onBegun?: () => void;
   onDelta(kind: 'text' | 'thinking', text: string): void;
   /** The attempt failed and its deltas are void. The next starts at `until`, or later. */
   onRetry(retry: { attempt: number; reason: string; until: number }): void;

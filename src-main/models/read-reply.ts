@@ -3,6 +3,7 @@ import { IMAGE_TOKENS, imagesOf, type Reply, type Usage } from '../../src-shared
 import { cutMiddle } from '../../src-shared/text';
 import { USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
 import { jsonSize } from '../common/json-size';
+import { parseJson } from './as-meant/arguments';
 import { newCallId } from './call-deltas';
 import type { Target } from './catalogue';
 import type { StepRequest } from './models';
@@ -38,9 +39,18 @@ function usageOf(
   const inputTokens = read || estimate.inputTokens;
   const outputTokens = whole && usage.output > 0 ? usage.output : Math.max(usage.output, estimate.outputTokens);
   const { price } = info;
-  if (!price) return { inputTokens, outputTokens, costUsd: usage.cost.totalFromProvider ? usage.cost.total : null };
+  const tokens = { inputTokens, outputTokens, ...(usage.cacheRead > 0 && { cachedTokens: usage.cacheRead }) };
+  if (!price) return { ...tokens, costUsd: usage.cost.totalFromProvider ? usage.cost.total : null };
   const uncounted = (inputTokens - read) * price.input + (outputTokens - usage.output) * price.output;
-  return { inputTokens, outputTokens, costUsd: usage.cost.total + uncounted / 1_000_000 };
+  return { ...tokens, costUsd: usage.cost.total + uncounted / 1_000_000 };
+}
+
+/** The library refuses arguments that were encoded twice. They are unwrapped later, with the rest of what a model meant. */
+function acceptQuoted(call: NativeCall): void {
+  const quoted = parseJson(call.argumentsError?.split('Received arguments:\n')[1] ?? '');
+  if (typeof quoted !== 'string' || !quoted.trimStart().startsWith('{') || parseJson(quoted) === undefined) return;
+  call.arguments = { arguments: quoted };
+  delete call.argumentsError;
 }
 
 function argsErrorOf(call: NativeCall, wasCut: boolean): string | undefined {
@@ -64,6 +74,7 @@ export function readReply(message: AssistantMessage, stop: Reply['stop'], target
   if (!whole) return { ...reply, toolCalls: [] };
 
   const toolCalls = calls.map((call, index) => {
+    acceptQuoted(call);
     const argsError = argsErrorOf(call, stop === 'length' && index === calls.length - 1);
     // These change the library's own message too, so that it replays as what the loop was given.
     if (argsError) call.arguments = {};

@@ -28,10 +28,9 @@ export function textOf(content: Content): string {
 function nativeOf(reply: Reply, model: string): AssistantMessage | null {
   const native = reply.native as AssistantMessage | undefined;
   if (reply.model !== model || !Array.isArray(native?.content)) return null;
-  const calls = native.content.flatMap((block) => (block.type === 'toolCall' ? [[block.id, block.arguments]] : []));
+  const calls = native.content.flatMap((block) => (block.type === 'toolCall' ? [block.id] : []));
   const isUnchanged =
-    textOf(native.content) === reply.text &&
-    JSON.stringify(calls) === JSON.stringify(reply.toolCalls.map(({ id, args }) => [id, args]));
+    textOf(native.content) === reply.text && calls.join() === reply.toolCalls.map(({ id }) => id).join();
   return isUnchanged && (reply.text.trim() || calls.length > 0) ? native : null;
 }
 
@@ -97,13 +96,16 @@ export function replay(history: readonly Message[], model: string): NativeMessag
     }
     const native = nativeOf(message.reply, model);
     const source = native ?? rebuild(message.reply);
+    const calls = message.reply.toolCalls.values();
     const content = source.content.map((block, index) => {
       if (block.type !== 'toolCall') return block;
       const canKeep = !used.has(block.id) && (native !== null || PORTABLE_ID.test(block.id));
       const id = canKeep ? block.id : `replayed_${position}_${index}`;
       used.add(id);
       renamed.set(block.id, id);
-      return { ...block, id, name: portableName(block.name) };
+      // A call goes back as it was taken, which may be tidier than it was sent.
+      const taken = calls.next().value;
+      return { ...block, id, name: portableName(taken?.name ?? block.name), arguments: taken?.args as JsonObject };
     });
     return { ...source, content };
   });

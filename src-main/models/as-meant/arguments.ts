@@ -1,0 +1,119 @@
+import type { StepRequest } from '../models';
+
+/** The part of a JSON Schema that says what a value should look like. */
+interface Shape {
+  type?: string | string[];
+  enum?: unknown[];
+  anyOf?: Shape[];
+  properties?: Record<string, Shape>;
+  required?: string[];
+  items?: Shape;
+  minimum?: number;
+  exclusiveMinimum?: number;
+  minLength?: number;
+  minItems?: number;
+}
+type Fields = Record<string, unknown>;
+
+/** What models have learnt to call Muster's parameters from other products' tools, in the form of `plainName`. */
+const OTHER_NAMES = new Map([
+  ['filepath', 'path'],
+  ['file', 'path'],
+  ['cmd', 'command'],
+  ['oldstring', 'oldtext'],
+  ['oldstr', 'oldtext'],
+  ['newstring', 'newtext'],
+  ['newstr', 'newtext'],
+  ['runinbackground', 'background'],
+]);
+
+export function plainName(name: string): string {
+  return name.toLowerCase().replaceAll(/[\s_-]/g, '');
+}
+
+/** Undefined for a text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A call's arguments in the shape that its tool declares. What has no plain meaning is left for the tool to refuse. */
+export function argumentsAsMeant(args: Fields, { name, parameters }: StepRequest['tools'][number]): Fields {
+  const shape = parameters as Shape;
+  const [only, ...others] = Object.keys(args);
+  const isWrapped = (only === 'arguments' || only === 'parameters') && !others.length && !shape.properties?.[only];
+  const inner = isWrapped && (typeof args[only] === 'string' ? parseJson(args[only]) : args[only]);
+  return fieldsAsMeant(isFields(inner) ? inner : args, shape, !name.startsWith('mcp__'));
+}
+
+function fieldsAsMeant(given: Fields, { properties, required = [] }: Shape, isOwn: boolean): Fields {
+  if (!properties) return given;
+  const shapes = new Map(Object.entries(properties));
+  const nameFor = (key: string): string => {
+    if (!isOwn || shapes.has(key)) return key;
+    const plain = OTHER_NAMES.get(plainName(key)) ?? plainName(key);
+    const name = shapes.keys().find((each) => plainName(each) === plain);
+    return name !== undefined && !Object.hasOwn(given, name) ? name : key;
+  };
+  const fields = Object.entries(given).flatMap(([key, sent]): [string, unknown][] => {
+    const name = nameFor(key);
+    const shape = shapes.get(name) ?? {};
+    const value = valueAsMeant(sent, shape, isOwn);
+    return !required.includes(name) && standsForNothing(value, shape, isOwn) ? [] : [[name, value]];
+  });
+  return Object.fromEntries(fields);
+}
+
+function typesOf({ type = [], anyOf = [] }: Shape): string[] {
+  return [type, ...anyOf.map(typesOf)].flat();
+}
+
+/**
+ * Some models fill every field, with an empty value where they mean none. Muster's own tools mark the few empty values
+ * that mean something with a minimum size of 0. For an MCP tool any may, so only those that its schema forbids go.
+ */
+function standsForNothing(value: unknown, shape: Shape, isOwn: boolean): boolean {
+  const types = typesOf(shape);
+  if (value === null) return isOwn || (types.length > 0 && !types.includes('null'));
+  if (value === 0) return (shape.minimum ?? 0) > 0 || (shape.exclusiveMinimum ?? -1) >= 0;
+  if (isFields(value)) return isOwn && Object.keys(value).length === 0;
+  if (Array.isArray(value)) return value.length === 0 && (shape.minItems ?? Number(isOwn)) > 0;
+  if (value !== '') return false;
+  const isText = (types.length === 0 || types.includes('string')) && (shape.enum?.includes('') ?? true);
+  return !isText || (shape.minLength ?? Number(isOwn)) > 0;
+}
+
+function valueAsMeant(sent: unknown, shape: Shape, isOwn: boolean): unknown {
+  const types = typesOf(shape);
+  const value = types.length === 0 || sent === null || sent === '' ? sent : ofType(sent, types, shape);
+  const branch = (type: string): Shape => shape.anyOf?.find((each) => typesOf(each).includes(type)) ?? shape;
+  if (Array.isArray(value)) return value.map((item) => valueAsMeant(item, branch('array').items ?? {}, isOwn));
+  if (isFields(value)) return fieldsAsMeant(value, branch('object'), isOwn);
+  if (typeof value !== 'string' || !shape.enum || shape.enum.includes(value)) return value;
+  return shape.enum.find((each) => typeof each === 'string' && plainName(each) === plainName(value)) ?? value;
+}
+
+function hasType(value: unknown, types: readonly string[]): boolean {
+  if (typeof value === 'number' && types.includes('integer')) return true;
+  return types.includes(value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
+}
+
+function ofType(value: unknown, types: readonly string[], { required = [] }: Shape): unknown {
+  if (hasType(value, types)) return value;
+  if (typeof value === 'number' && types.includes('string')) return String(value);
+  const parsed = typeof value === 'string' ? parseJson(value.replace(/^(True|False)$/, plainName)) : undefined;
+  if (parsed === null || hasType(parsed, types)) return parsed;
+  // A text that begins like a list is a broken list, and never its only item.
+  if (typeof value === 'string' && parsed === undefined && /^\s*(\[\s*["'{]|\{\s*["'])/.test(value)) return value;
+  if (types.includes('array')) return [isFields(parsed) ? parsed : value];
+  const [field, ...others] = required;
+  const isItsOneField = typeof value === 'string' && types.includes('object') && field && others.length === 0;
+  return isItsOneField ? { [field]: value } : value;
+}

@@ -1,0 +1,57 @@
+import type { AssistantMessage, JsonObject } from '@earendil-works/pi-ai';
+import type { Reply, ToolCall } from '../../../src-shared/messages';
+import type { StepRequest, StepResult } from '../models';
+import { argumentsAsMeant, plainName } from './arguments';
+import { splitThinking, thinkingRouter } from './thinking';
+import { takeWrittenCalls } from './written-calls';
+
+/** Every model's reply passes through here before anything checks it, so the rest of Muster sees only well-formed replies. */
+export async function takeAsMeant(
+  request: StepRequest,
+  step: (request: StepRequest) => Promise<StepResult>,
+): Promise<StepResult> {
+  const newRouter = (): StepRequest['onDelta'] => thinkingRouter((kind, text) => request.onDelta(kind, text));
+  let route = newRouter();
+  const result = await step({
+    ...request,
+    onDelta: (kind, text) => route(kind, text),
+    onRetry(retry) {
+      route = newRouter();
+      request.onRetry(retry);
+    },
+  });
+  return { ...result, reply: replyAsMeant(result.reply, request) };
+}
+
+function replyAsMeant(reply: Reply, request: StepRequest): Reply {
+  const split = splitThinking(reply.text);
+  const mayHoldCalls = reply.toolCalls.length === 0 && (reply.stop === 'end' || reply.stop === 'length');
+  const { text, calls } = (mayHoldCalls && takeWrittenCalls(split.text, request)) || { text: split.text, calls: [] };
+  return {
+    ...reply,
+    text,
+    thinking: [reply.thinking, split.thinking].filter(Boolean).join('\n\n'),
+    toolCalls: [...reply.toolCalls, ...calls].map((call) => callAsMeant(call, request.tools)),
+    ...(reply.native !== undefined && text !== reply.text && { native: rewritten(reply.native, text, calls) }),
+  };
+}
+
+/** Some models put a namespace before a tool's name, or a token of their template after it. */
+function callAsMeant(call: ToolCall, tools: StepRequest['tools']): ToolCall {
+  const bare = plainName(call.name.replace(/^(functions?|tools?|default_api)[.:]|<\|.*|:\d+$/gs, ''));
+  const alike = tools.filter(({ name }) => plainName(name) === bare);
+  const tool = tools.find(({ name }) => name === call.name) ?? (alike.length === 1 ? alike[0] : undefined);
+  return tool ? { ...call, name: tool.name, args: argumentsAsMeant(call.args, tool) } : call;
+}
+
+/** The library's own message keeps its signatures, and replays as a model should have written it. */
+function rewritten(native: unknown, text: string, calls: readonly ToolCall[]): AssistantMessage {
+  const message = native as AssistantMessage;
+  const content: AssistantMessage['content'] = [
+    ...message.content.filter(({ type }) => type === 'thinking'),
+    ...(text ? [{ type: 'text', text } as const] : []),
+    ...message.content.filter(({ type }) => type === 'toolCall'),
+    ...calls.map(({ id, name, args }) => ({ type: 'toolCall', id, name, arguments: args as JsonObject }) as const),
+  ];
+  return { ...message, content };
+}

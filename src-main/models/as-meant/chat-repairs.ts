@@ -1,0 +1,54 @@
+import type { AssistantMessage, Message, SimpleStreamOptions, ToolCall } from '@earendil-works/pi-ai';
+import { callDeltaRepairer } from '../call-deltas';
+import type { Target } from '../catalogue';
+
+/** Google's documented stand-in for the signature of a call that was made elsewhere. */
+const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
+
+type SignedCall = ToolCall & { extraContent?: unknown };
+interface WireCall {
+  extra_content?: unknown;
+}
+
+interface ChatRepairs {
+  onProviderStreamEvent: NonNullable<SimpleStreamOptions['onProviderStreamEvent']>;
+  onPayload(payload: unknown): void;
+  /** Keeps the reply's signatures with its calls. */
+  finish(message: AssistantMessage): void;
+}
+
+/**
+ * What one request to an OpenAI-style address needs beside the library. Gemini signs a call there in `extra_content`, and
+ * refuses the next request unless that comes back.
+ */
+export function chatRepairs({ model }: Target, history: readonly Message[]): ChatRepairs {
+  const repair = callDeltaRepairer();
+  const signatures = new Map<number, unknown>();
+  const callsOf = ({ content }: AssistantMessage): SignedCall[] => content.filter((block) => block.type === 'toolCall');
+  const past = history.flatMap((message) => (message.role === 'assistant' ? callsOf(message) : []));
+  const demandsOne =
+    past.some((call) => call.extraContent) ||
+    (new URL(model.baseUrl).hostname.endsWith('.googleapis.com') && /gemini-(?![12])/.test(model.id));
+  return {
+    onProviderStreamEvent(chunk) {
+      repair(chunk);
+      const { choices } = (chunk ?? {}) as {
+        choices?: { delta?: { tool_calls?: (WireCall & { index: number })[] } }[];
+      };
+      for (const { index, extra_content } of choices?.[0]?.delta?.tool_calls ?? [])
+        if (extra_content) signatures.set(index, extra_content);
+    },
+    onPayload(payload) {
+      if (!demandsOne) return;
+      const { messages } = payload as { messages: { tool_calls?: WireCall[] }[] };
+      const signed = past.values();
+      for (const { tool_calls = [] } of messages)
+        for (const [index, call] of tool_calls.entries())
+          call.extra_content = signed.next().value?.extraContent ?? (index === 0 ? UNSIGNED : undefined);
+    },
+    finish(message) {
+      for (const [index, call] of callsOf(message).entries())
+        if (signatures.has(index)) call.extraContent = signatures.get(index);
+    },
+  };
+}
