@@ -9,6 +9,7 @@ import type { Target } from './catalogue';
 import type { Client } from './clients';
 import { type Failure, failureOf } from './failure';
 import type { StepRequest } from './models';
+import { openStream } from './open-stream';
 import { estimateInput, readReply } from './read-reply';
 import { emptyMessage, replay, withImagesLast } from './replay';
 import { STAND_IN_KEY, Wire } from './wire';
@@ -43,7 +44,7 @@ function optionsOf({ model, info, maxTokens }: Target, request: StepRequest, inp
     disableContinuation: true,
     ...(maxTokens === null && { samplingParams: { max_tokens: undefined, max_completion_tokens: undefined } }),
     ...(model.api === 'openai-completions' && { onProviderStreamEvent: callDeltaRepairer() }),
-    ...(model.api === 'google-generative-ai' && !/^gemini-[12]/.test(model.id) && { onPayload: signForeignCalls }),
+    ...(model.api.startsWith('google-') && !/^gemini-[12]/.test(model.id) && { onPayload: signForeignCalls }),
   };
 }
 
@@ -59,11 +60,11 @@ export async function attempt(
   using wire = new Wire(provider, provider.settings.silenceSeconds ?? usualSilence, request.signal);
   let message: AssistantMessage;
   try {
-    const history = provider.kind === 'google' ? withImagesLast(request.history) : request.history;
+    const history =
+      provider.kind === 'google' || model.api === 'google-vertex' ? withImagesLast(request.history) : request.history;
     const messages = replay(history, request.model);
     const context = normalizeContext({ systemPrompt: request.system, messages, tools: [...request.tools] });
-    const options = { ...optionsOf(target, request, input), fetch: wire.fetch, signal: wire.signal };
-    const stream = client.streamSimple(model, context, options);
+    const stream = await openStream(client, wire, { model, context, options: optionsOf(target, request, input) });
     for await (const event of stream) {
       if (event.type === 'text_delta') request.onDelta('text', event.delta);
       else if (event.type === 'thinking_delta') request.onDelta('thinking', event.delta);

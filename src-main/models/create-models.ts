@@ -26,8 +26,8 @@ import { estimateText } from './read-reply';
 import { rehearse } from './rehearse';
 import { resolveModel } from './resolve-model';
 import { callWithRetries } from './retry';
+import { testProvider } from './test-provider';
 import { Throttle } from './throttle';
-import { tryKey } from './try-key';
 import { unparsedCallWarning } from './unparsed-call';
 
 interface ModelsOptions {
@@ -44,13 +44,14 @@ interface ModelsOptions {
 }
 
 const LIST_SECONDS = 3;
-const TEST_SECONDS = 15;
 
 function isBuiltIn(ref: string): boolean {
   return splitRef(ref).providerId === BUILT_IN;
 }
 
-export function createModels(options: ModelsOptions): Models {
+export function createModels(
+  options: ModelsOptions,
+): Models & { learn(model: string, signal: AbortSignal): Promise<void> } {
   const { home, settings, keys, env = process.env, retryUnitMs = 1000 } = options;
   const send = options.fetch ?? httpFetch;
   const builtIn = new BuiltIn({
@@ -134,6 +135,11 @@ export function createModels(options: ModelsOptions): Models {
       rehearsed.add(setup.model);
       await rehearse(target, setup);
     },
+    async learn(model) {
+      const provider = ready().find(({ id }) => id === splitRef(model).providerId);
+      if (provider && !provider.official && !reported.has(model)) await ask(provider, LIST_SECONDS).catch(() => []);
+      if (!reported.has(model)) reported.set(model, undefined);
+    },
     describe: (model) => (isBuiltIn(model) ? builtIn.describe(model) : find(model).info),
     resolve: (wanted, inherited) =>
       resolveModel(wanted, inherited, {
@@ -145,18 +151,7 @@ export function createModels(options: ModelsOptions): Models {
     providers: () => all().map(infoOf),
     list: async () => [...builtIn.list(), ...(await Promise.all(ready().map(modelsOf))).flat()],
 
-    async test(id, key) {
-      const saved = findProvider(all(), id);
-      const given = key?.trim();
-      const provider: Provider = given ? { ...saved, key: given, keySource: 'memory', ready: true } : saved;
-      requireKey(provider);
-      if (provider.service && !provider.service.listsModels) {
-        await tryKey(provider);
-        return { suggested: null };
-      }
-      const first = (await ask(provider, TEST_SECONDS)).find((model) => !/embed/i.test(model));
-      return { suggested: tierOf(provider, 'med') ?? (first ? `${id}/${first}` : null) };
-    },
+    test: async (id, key) => testProvider(findProvider(all(), id), settings().model, key),
 
     fallback() {
       const suggestions = ready().flatMap(

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Problem } from '../../src-shared/problem';
 import { oneLine, plural } from '../../src-shared/text';
 import type { Provider } from './providers';
+import { signInAdvice } from './sign-in-advice';
 import type { Wire } from './wire';
 
 export interface Failure {
@@ -24,7 +25,7 @@ const NO_CREDIT = /insufficient[ _](quota|credits|balance|funds)|credit balance|
 /** Google words its ordinary rate limit in the same way, and tells it apart only by this status. */
 const QUOTA_SPENT = /^(?!.*RESOURCE_EXHAUSTED).*exceeded your current quota/is;
 const NO_MODEL = /model_not_found|not a valid model|(unknown|invalid) model|model\b.{0,120}(not found|not exist)/i;
-const RATE_LIMIT = /rate.?limit|too many requests|RESOURCE_EXHAUSTED/i;
+const RATE_LIMIT = /rate.?limit|throttling|too many requests|RESOURCE_EXHAUSTED/i;
 const DECLINED = /content.filter|refus(al|ed to)|SAFETY|PROHIBITED_CONTENT|RECITATION|BLOCKLIST/;
 const UNTRUSTED = /CERT|UNABLE_TO_VERIFY/;
 const CONTEXT_SIZE = /(?:maximum context length is |tokens > |tokens allowed \(|"n_ctx": ?)(\d+)/;
@@ -80,6 +81,8 @@ export function failureOf(wire: Wire, error: string, modelId?: string): Failure 
   const checkAddress = 'Check its address in Settings → Models; it usually ends in /v1.';
   const orAnother = 'or choose another model in Settings → Models.';
 
+  const advice = signInAdvice(wire, text, modelId);
+  if (advice) return fail('final', advice.reason + said, advice.cure);
   if (wire.silent) {
     return fail(
       'unresponsive',
