@@ -113,6 +113,8 @@ export const runSpecSchema = z.object({
   /** The model or tier that its task or its role named, if any. Older logs lack it. */
   askedModel: z.string().nullable().optional(),
   tools: z.array(z.string()),
+  /** The skills whose text it starts with. */
+  skills: z.array(z.string()).optional(),
   /** Run ids. */
   after: z.array(z.string()),
   maxSteps: z.number(),

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { projectSettings, type Settings } from '../../src-shared/settings';
 import type { Backend, Terminal } from '../terminals/terminal';
 import type { CheckoutOptions, Tree, Worktree } from '../worktrees/worktrees';
+import { skillFoldersOutside } from './skills';
 import type { Team } from './team';
 
 const PROJECT_COMMAND_SECONDS = 900;
@@ -50,7 +51,8 @@ export async function openDesk(
   const { backend, network } = subagentBackend(team);
   const { mountsBorrowed } = await terminals.abilities(backend, network);
   const worktree = kept ?? (await team.project().checkout(tree, { ...options, link: !mountsBorrowed, signal }));
-  const { dir, root, original, borrowed, readable } = worktree;
+  const { dir, root, original, borrowed } = worktree;
+  const readable = [...worktree.readable, ...skillFoldersOutside(team, original)];
   // A trial names what is missing by itself, with an offer to include it.
   const missing = options.judging ? [] : worktree.missing;
   const allowed = projectSettings(settings.current(), team.info().project).sandbox;

@@ -5,6 +5,7 @@ import { backendOf } from './backends';
 import { EditRecord } from './edit-record';
 import { requireFolder } from './folders';
 import { MainJobs } from './main-jobs';
+import { skillFolders, skillFoldersOutside } from './skills';
 import type { Team } from './team';
 
 /** How the main agent's tools reach the project: its lasting shells, and a record of each change for Undo. */
@@ -34,6 +35,7 @@ export class MainAccess {
           project: dir,
           borrowed: [],
           hidden: [team.services.home],
+          skills: skillFolders(team),
           only: null,
           git: (args, gitSignal) => team.project().git(args, gitSignal),
         };
@@ -64,7 +66,7 @@ export class MainAccess {
       root: project,
       original: null,
       borrowed: [],
-      readable: [],
+      readable: skillFoldersOutside(this.#team, project),
       allowed: projectSettings(settings, project).sandbox,
     };
   }

@@ -6,6 +6,7 @@ import { listSome, oneLine } from '../../src-shared/text';
 import { grants } from '../../src-shared/toolsets';
 import { newId } from '../storage/ids';
 import { narrowTools } from './rights';
+import { skillsForRun } from './skills';
 import { compileSchema } from './structured-output';
 import { imagePathsOf } from './task-images';
 import type { Task } from './tasks';
@@ -98,7 +99,12 @@ export function specOf(team: Team, parent: Parent, task: Task, agent: Agent, rol
   if (task.files?.length && !task.sealed) throw new Error('files is only for a sealed task. Name the files in context');
 
   const tools = narrowTools({ depth: parent.depth, tools: parent.toolNames() }, delegation, agent, task);
-  const denied = (task.tools ?? []).filter((name) => !tools.some((tool) => grants([name], tool)));
+  const denied = (task.tools ?? []).filter((name) => name !== 'skill' && !tools.some((tool) => grants([name], tool)));
+  const { skills, notes } = skillsForRun(team, {
+    ofAgent: agent.skills,
+    ofTask: (task as { skills?: string[] }).skills,
+    sealed: task.sealed,
+  });
   const pinned = delegation.model === 'inherit' ? undefined : delegation.model;
   const chosen = roleModel || pinned || task.model;
   const { model, note } = models.resolve(chosen ? [chosen] : agent.models, parent.model());
@@ -130,6 +136,7 @@ export function specOf(team: Team, parent: Parent, task: Task, agent: Agent, rol
     model,
     askedModel: roleModel || task.model || null,
     tools,
+    ...(skills.length > 0 && { skills }),
     after: [],
     maxSteps: Math.min(delegation.maxSteps, maxSteps ?? Infinity, task.maxSteps ?? Infinity),
     timeoutSeconds: Math.min(delegation.timeoutSeconds, timeoutSeconds ?? Infinity, task.timeoutSeconds ?? Infinity),
@@ -137,6 +144,7 @@ export function specOf(team: Team, parent: Parent, task: Task, agent: Agent, rol
     sealedFiles: task.sealed ? (task.files ?? []) : null,
     notes: [
       ...(note ? [note] : []),
+      ...notes,
       ...(denied.length
         ? [`It was not given ${denied.join(', ')}: its parent, its agent or the settings do not allow it.`]
         : []),

@@ -11,7 +11,7 @@ export function narrowTools(
   agent: Agent,
   task: Task,
 ): string[] {
-  const unknown = task.tools?.find((name) => !isKnownToolName(name));
+  const unknown = task.tools?.find((name) => !isKnownToolName(name) && name !== 'skill');
   if (unknown !== undefined) {
     const known = [...Object.keys(TOOLSETS), ...parent.tools.filter(isKnownToolName)];
     throw new ProblemError(

@@ -13,6 +13,7 @@ import { type Desk, openDesk, setUp, setupCommandOf } from './backends';
 import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept, wasJustDropped } from './kept-work';
 import { reworkOf } from './rework';
 import { saveChanges } from './save-changes';
+import { skillFolders } from './skills';
 import type { Team } from './team';
 import { type Held, warningOfTakingBack } from './users-work';
 
@@ -71,6 +72,7 @@ export class Workspace {
   async forTools(): Promise<RunFolder> {
     const folder = await this.folder();
     const desk = await this.#reading();
+    const only = this.#team.journal.run(this.#runId).sealedFiles;
     return {
       dir: folder.dir,
       project: this.#team.info().project,
@@ -78,7 +80,8 @@ export class Workspace {
       borrowed: desk?.worktree.borrowed.map((each) => ({ ...each, view: () => desk.terminal.view(each.target) })) ?? [],
       hidden: desk ? [] : credentialPaths(this.#team.services.home),
       isWithheld: desk ? undefined : (path) => this.#team.project().withholds(path),
-      only: this.#team.journal.run(this.#runId).sealedFiles,
+      skills: only ? [] : skillFolders(this.#team),
+      only,
       git: (args, signal) => folder.git(args, signal),
     };
   }

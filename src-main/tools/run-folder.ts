@@ -11,7 +11,7 @@ export interface BorrowedFolder {
 
 /** Where a run's file tools work. */
 export interface RunFolder {
-  /** The real path of the folder. Nothing outside it can be read or written. */
+  /** The real path of the folder. Nothing outside it can be written, and only `skills` can be read. */
   dir: string;
   /** The user's project, so that an absolute path into it can be answered with the right relative one. */
   project: string;
@@ -20,6 +20,8 @@ export interface RunFolder {
   borrowed: readonly BorrowedFolder[];
   /** Credentials and Muster's own data. They matter when they lie inside `dir`, as in the user's home folder. */
   hidden: readonly string[];
+  /** The real paths of the folders that hold skills' files. */
+  skills?: readonly string[];
   /** For a subagent that reads the user's own folder: whether a path is a secret that a worktree would not be given. */
   isWithheld?(path: string): Promise<boolean>;
   /** For a sealed run, the only files that it can read, relative to `dir`. */

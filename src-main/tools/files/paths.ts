@@ -1,4 +1,5 @@
 import { lstat, readlink, realpath } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
@@ -6,7 +7,7 @@ import { contains } from '../../common/within';
 import type { RunFolder } from '../run-folder';
 
 export interface Place {
-  /** Relative to the run's folder, with forward slashes and no links. The folder itself is `.`. */
+  /** Relative to the run's folder, with forward slashes and no links. The folder itself is `.`. A skill's file elsewhere has its full path. */
   path: string;
   /** Where the bytes are, which for a borrowed folder is where the run's terminal keeps it. */
   real: string;
@@ -17,13 +18,17 @@ const MAX_LINKS = 40;
 const GIT_FOLDER = /^(\.git[. ]*|git~1)(:.*)?$/i;
 
 export async function placeToRead(folder: RunFolder, path: string): Promise<Place> {
-  const named = absolute(folder, path);
+  const named = absolute(folder, skillPath(folder, path));
   const found = await followLinks(folder, named);
   if (folder.only && !folder.only.some((file) => [named, found].includes(resolve(folder.dir, file)))) {
     throw sealed(folder.only);
   }
-  if (!contains(folder.dir, found) && !lenderOf(folder, found)) throw outside(folder, path, named, found);
+  const isOwn = contains(folder.dir, found) || lenderOf(folder, found) !== undefined;
+  // What a worktree lacks of the user's project, such as its secrets, is not to be had by way of a skill's folder.
+  if (!isOwn && (!inSkills(folder, found) || contains(folder.project, found)))
+    throw outside(folder, path, named, found);
   refuseIfHidden(folder, path, found);
+  if (!isOwn) return { path: found.split(sep).join('/'), real: found };
   if (!folder.only && (await folder.isWithheld?.(shortPath(folder, found)))) {
     throw new ProblemError(
       `${path} is ignored by git and looks like a secret, so subagents do not get it. The user can list it in .worktreeinclude.`,
@@ -44,7 +49,7 @@ export async function placeToWrite(folder: RunFolder, path: string): Promise<Pla
     );
   }
   if (!contains(folder.dir, found)) throw outside(folder, path, named, found);
-  refuseIfHidden(folder, path, found);
+  refuseIfHidden({ ...folder, skills: [] }, path, found);
   if ([named, found].some((each) => shortPath(folder, each).split('/').some(isGitFolder))) {
     throw new ProblemError(`${path} is in a .git folder, which only git may change. Write to another path.`);
   }
@@ -54,8 +59,26 @@ export async function placeToWrite(folder: RunFolder, path: string): Promise<Pla
 
 /** Tells, for a path as the model would give it, whether it may be shown. */
 export function visibleIn(folder: RunFolder): (path: string) => boolean {
-  const inside = folder.hidden.filter((secret) => secret !== folder.dir && contains(folder.dir, secret));
-  return (path) => !inside.some((secret) => contains(secret, resolve(folder.dir, path)));
+  const open = [folder.dir, ...(folder.skills ?? [])];
+  const inside = folder.hidden.filter((secret) => open.some((dir) => contains(dir, secret)));
+  return (path) => {
+    const full = resolve(folder.dir, path);
+    // A hidden folder such as ~/.claude may hold the skills, or the run's own folder.
+    const isOpenedIn = (secret: string): boolean =>
+      open.some((dir) => contains(secret, dir) && contains(dir, full) && (dir !== secret || dir === folder.dir));
+    return inside.every((secret) => !contains(secret, full) || isOpenedIn(secret));
+  };
+}
+
+function inSkills({ skills = [] }: RunFolder, path: string): boolean {
+  return skills.some((dir) => contains(dir, path));
+}
+
+/** Skills name their files from `~`, and a project's skill is named by its path in the user's folder. */
+function skillPath(folder: RunFolder, path: string): string {
+  const full = /^~[/\\]/.test(path) ? join(homedir(), path.slice(1)) : path;
+  if (!isAbsolute(full) || !inSkills(folder, full)) return path;
+  return contains(folder.project, full) ? join(folder.dir, relative(folder.project, full)) : full;
 }
 
 function refuseIfHidden(folder: RunFolder, path: string, found: string): void {
@@ -81,7 +104,8 @@ function absolute(folder: RunFolder, path: string): string {
   if (/^~([/\\]|$)/.test(path)) throw new ProblemError(`${path} is outside your folder. ${advice(folder)}`);
   const named = inOwnCopy(folder, resolve(folder.dir, path));
   // On Windows, merely looking at a path on another server signs in to that server.
-  if (named.startsWith('\\\\') && !contains(folder.dir, named)) throw outside(folder, path, named, named);
+  if (named.startsWith('\\\\') && !contains(folder.dir, named) && !inSkills(folder, named))
+    throw outside(folder, path, named, named);
   return named;
 }
 

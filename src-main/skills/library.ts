@@ -1,0 +1,128 @@
+import { BUILT_IN_COMMANDS, type SkillEntry, type SkillListing } from '../../src-shared/skills';
+import { readDefinition } from '../agents/files';
+import { stampOf, unreadable } from '../agents/find';
+import { nameKey } from '../agents/names';
+import { contains } from '../common/within';
+import { findFiles, type Found, type Homes, type Readable } from './find';
+import { type Definition, parseDefinition } from './parse';
+
+/** The coarsest clock of a common file system, FAT's. A file that is younger could change and keep its stamp. */
+const CLOCK_TICK_MS = 2000;
+
+/** A skill or a command that loads. */
+export interface Skill extends SkillEntry, Pick<Definition, 'argumentNames' | 'fork' | 'body'> {
+  dir: string;
+  /** A skill's folder name or a command's file name, which also reaches it if nothing else has that name. */
+  alias: string;
+}
+
+export type Broken = SkillListing['errors'][number];
+
+export interface Library {
+  /** Those that win a name come first. A file that has lost its name to another of its kind is left out. */
+  files: (Skill | Broken)[];
+  /** The real paths of the folders that hold the skills' files. */
+  folders: string[];
+}
+
+const parsed = new Map<string, { stamp: string | null; bytes: Buffer; definition: Definition }>();
+
+export function loads(file: Skill | Broken): file is Skill {
+  return 'body' in file;
+}
+
+/** What is on the disk now. It parses only the files that have changed. */
+export function readLibrary(homes: Homes, project: string | null): Library {
+  const files: Library['files'] = [];
+  const folders = new Set<string>();
+  const winners = new Map<string, Skill>();
+  for (const found of findFiles(homes, project)) {
+    const file = load(found);
+    if (loads(file)) {
+      const key = `${file.kind} ${nameKey(file.name)}`;
+      const winner = winners.get(key);
+      winner?.warnings.push(`It takes the place of ${file.path}, which has the same name.`);
+      if (winner) continue;
+      winners.set(key, file);
+      if (file.kind === 'skill' && 'root' in found) folders.add(contains(found.root, file.dir) ? found.root : file.dir);
+    }
+    files.push(file);
+  }
+  qualifyTakenNames(files);
+  return { files, folders: [...folders] };
+}
+
+function load(found: Found): Skill | Broken {
+  const { kind, path, source, inHome } = found;
+  const file = { kind, path, source, inHome, name: typeable(found.name) };
+  if ('fault' in found) return { ...file, message: found.fault };
+  try {
+    const { forUser, warnings, ...definition } = definitionOf(found);
+    const name = typeable(definition.name ?? '') || file.name;
+    const alias = file.name.replace(/.*:/, '');
+    return {
+      ...file,
+      ...definition,
+      name,
+      alias,
+      dir: found.dir,
+      slash: forUser ? name : null,
+      warnings: [...warnings],
+    };
+  } catch (error) {
+    return { ...file, message: unreadable(error) };
+  }
+}
+
+function definitionOf({ kind, path, stats }: Found & Readable): Definition {
+  const cached = parsed.get(path);
+  const stamp = stampOf(stats);
+  if (cached?.stamp === stamp) return cached.definition;
+  const bytes = readDefinition(path);
+  const definition = cached?.bytes.equals(bytes) ? cached.definition : parseDefinition(bytes, kind);
+  parsed.set(path, { stamp: Date.now() - stats.ctimeMs > CLOCK_TICK_MS ? stamp : null, bytes, definition });
+  return definition;
+}
+
+/** A space would end the name after a slash, and a further slash would make it a path. */
+function typeable(name: string): string {
+  return name
+    .normalize()
+    .replaceAll(/\p{Cf}/gu, '')
+    .trim()
+    .replaceAll(/[\s/]+/g, '-');
+}
+
+/** Whatever has lost its plain name stays within reach as `/skill:name` or `/command:name`. */
+function qualifyTakenNames(files: Library['files']): void {
+  const owners = new Map(BUILT_IN_COMMANDS.map((name) => [name, 'a built-in command']));
+  for (const file of files) {
+    if (loads(file) && file.slash === null) continue;
+    const owner = owners.get(nameKey(file.name));
+    if (!owner) owners.set(nameKey(file.name), loads(file) ? file.path : `${file.path}, which does not load`);
+    else if (loads(file)) {
+      file.slash = `${file.kind}:${file.name}`;
+      file.warnings.push(`Run it as /${file.slash}, because /${file.name} is ${owner}.`);
+    }
+  }
+}
+
+/** The skill that an agent, a task or the model means. Claude Code's agents name a plugin's skill as `plugin:skill`. */
+export function findSkill({ files }: Library, written: string): Skill | undefined {
+  const skills = files.filter(loads).filter(({ kind }) => kind === 'skill');
+  const key = nameKey(written).replace(/^\//, '');
+  return (
+    skills.find(({ name }) => nameKey(name) === key) ??
+    skills.find(({ name, alias }) => [name, alias].map(nameKey).includes(key.replace(/.*:/, '')))
+  );
+}
+
+export function listingOf({ files }: Library): SkillListing {
+  const entries = files
+    .filter(loads)
+    .map(({ argumentNames: _names, fork: _fork, body: _body, dir: _dir, alias: _alias, ...entry }) => entry);
+  return {
+    entries: entries.sort((a, b) => (nameKey(a.name) < nameKey(b.name) ? -1 : 1)),
+    errors: files.flatMap((file) => (loads(file) ? [] : [file])),
+  };
+}
