@@ -1,6 +1,10 @@
 import { z } from 'zod';
 import { thinkingSchema } from './settings';
 
+/** In a pattern, `*` is any characters, slashes too, and `?` is one. The last rule that matches a path decides. */
+const pathRuleSchema = z.object({ action: z.enum(['read', 'edit']), pattern: z.string(), allow: z.boolean() });
+export type PathRule = z.infer<typeof pathRuleSchema>;
+
 export const agentSchema = z.object({
   name: z.string(),
   description: z.string(),
@@ -12,6 +16,10 @@ export const agentSchema = z.object({
   tools: z.array(z.string()).nullable(),
   /** Denied whatever is inherited. */
   disallowedTools: z.array(z.string()),
+  /** Which files its file tools may read or change. */
+  pathRules: z.array(pathRuleSchema).optional(),
+  /** Set when it is for the user to choose, and is not offered to the main agent. */
+  manualOnly: z.boolean().optional(),
   /** Skills whose text it starts with. Absent when it names none, as in the runs that earlier releases stored. */
   skills: z.array(z.string()).optional(),
   timeoutSeconds: z.number().nullable(),

@@ -48,6 +48,9 @@ export interface AgentLibrary {
 interface LibraryOptions {
   home: string;
   builtInDir: string;
+  /** The user's home folder, which is never read as a project's. */
+  userDir?: string;
+  /** The same, or null while other products' folders in it are not to be read. */
   userHome?: () => string | null;
 }
 
