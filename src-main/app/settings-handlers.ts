@@ -1,6 +1,10 @@
+import { appendFileSync } from 'node:fs';
+import { shell } from 'electron';
 import { backendOf } from '../orchestrator/backends';
 import { diskUsage, freeDisk } from '../orchestrator/disk';
 import type { Engine } from '../orchestrator/engine';
+import { listInstructions } from '../orchestrator/instructions/listing';
+import { ownFile } from '../orchestrator/instructions/places';
 import { whyNoEffect } from '../terminals/allowed';
 import { shortPath, signInFiles } from '../terminals/hidden-paths';
 import { isFolder } from '../terminals/paths';
@@ -10,7 +14,15 @@ type Prefix = 'settings' | 'isolation' | 'disk';
 
 export function settingsHandlers(engine: Engine): HandlersFor<Prefix> {
   const { home, settings, terminals } = engine.services;
+  const instructions = {
+    'settings.instructions': ({ project }: { project: string | null }) => listInstructions(engine.services, project),
+    'settings.revealInstructions'() {
+      appendFileSync(ownFile(home), '');
+      shell.showItemInFolder(ownFile(home));
+    },
+  };
   return {
+    ...instructions,
     'settings.set': ({ path, value }) => settings.set(path, value),
     // A whole folder of keys, such as `.ssh`, is not offered with one click.
     'settings.credentialFiles': () =>

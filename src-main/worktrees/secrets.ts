@@ -36,10 +36,16 @@ export function isSecretFolder(name: string): boolean {
 /** Whether an ignored file looks like a secret, by its name or, if it is small, by what it holds. */
 export async function looksSecret(path: string, name: string, size: number): Promise<boolean> {
   if (TEMPLATE.test(name)) return false;
+  if (holdsSecret(name, '')) return true;
+  return size <= MOST_BYTES_READ && holdsSecret(name, (await readIfThere(path))?.toString('latin1') ?? '');
+}
+
+/** The same for a file whose text is at hand. */
+export function holdsSecret(name: string, text: string): boolean {
+  if (TEMPLATE.test(name)) return false;
   const isSettings = SETTINGS_KIND.test(posix.extname(name));
   if (ENV_FILE.test(name) || KNOWN_FILE.test(name) || /^secrets?\.\w+$/i.test(name)) return true;
   if (isSettings && TELLING_NAME.test(name)) return true;
-  const text = size <= MOST_BYTES_READ ? ((await readIfThere(path))?.toString('latin1') ?? '') : '';
   const patterns = [...PLAIN_SECRETS, isSettings ? SECRET_SETTING : SECRET_CONSTANT];
   return !text.includes('\0') && patterns.some((pattern) => pattern.test(text));
 }

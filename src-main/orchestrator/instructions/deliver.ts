@@ -1,0 +1,129 @@
+import type { LogEvent } from '../../../src-shared/events';
+import { within } from '../../common/within';
+import type { Journal } from '../journal';
+import type { Team } from '../team';
+import { type Composed, compose, indexOf } from './compose';
+import { Instructions, isAlways, MAX_CHARS } from './instructions';
+import type { InstructionFile } from './read';
+import { touchedBy } from './touched';
+
+const LEAD =
+  'These instructions hold for the files that you are working on, and win over more general ones. Check any change that you have already made there against them.';
+const MAX_WARNINGS = 3;
+const MORE = 'More instruction files have faults. Settings → Instructions lists them.';
+
+interface Reading {
+  key: string;
+  instructions: Instructions;
+  reported: Set<string>;
+}
+
+const readings = new WeakMap<Journal, Reading>();
+/** How many of a run's events have been searched for paths. Edit and Retry make a new list, which starts again. */
+const searched = new WeakMap<readonly LogEvent[], number>();
+
+/** The files are read once for each turn, so that all its steps and subagents share one prompt and one look at the disk. */
+function readingOf(team: Team): Reading {
+  const { journal, services } = team;
+  const { project } = team.info();
+  const key = JSON.stringify([journal.spending.turnId, project, services.userHome()]);
+  let reading = readings.get(journal);
+  if (reading?.key !== key) {
+    const reported = reading?.reported ?? new Set(journal.all('warning').map(({ problem }) => problem.message));
+    reading = { key, instructions: new Instructions(services, project), reported };
+    readings.set(journal, reading);
+  }
+  return reading;
+}
+
+/** A character for each token is about a quarter of the context. */
+function limitFor(team: Team, model: string): number {
+  return Math.min(MAX_CHARS, team.services.models.describe(model).contextWindow);
+}
+
+/** The part of a system prompt with the instructions that hold everywhere. It is empty when there are none. */
+export function instructionsPrompt(team: Team, model: string): string {
+  return readingOf(team).instructions.standing(limitFor(team, model)).prompt;
+}
+
+/**
+ * Gives an agent the instructions for the folders and files that it has come to, and gives them again after a
+ * compaction. They go in a message, because a change to the system prompt would cost the whole cache.
+ */
+export function tellInstructions(team: Team, runId: string | null, model: string): void {
+  const { journal } = team;
+  if (runId !== null && journal.run(runId).sealedFiles) return;
+  const { instructions, reported } = readingOf(team);
+  const { project } = team.info();
+  const limit = limitFor(team, model);
+  const standing = instructions.standing(limit);
+  const events = journal.eventsOf(runId);
+  const fresh = events.slice(searched.get(events));
+  searched.set(events, events.length);
+  // The latest come first, because they matter most when there is no room for all.
+  const touching = (fresh.some(({ type }) => type === 'compacted') ? events : fresh).toReversed();
+  const paths = new Set(touching.flatMap((event) => touchedBy(event, project)));
+  const folders = new Set([...paths].flatMap((path) => instructions.foldersTo(path)));
+  const rules = new Set([...paths].flatMap((path) => instructions.rulesFor(path)));
+
+  const block = (scope: string, files: readonly InstructionFile[], index: readonly InstructionFile[]): Block => {
+    const composed = compose(files, Math.floor(limit / 2), new Map(standing.sent));
+    const body = [...composed.map(({ text }) => text), indexOf(index, composed)].filter(Boolean).join('\n\n');
+    return { composed, text: body && `<instructions for=${JSON.stringify(scope)}>\n${body}\n</instructions>` };
+  };
+  const blocks = [
+    ...[...folders].map((folder) => {
+      const files = instructions.filesOf(folder);
+      return block(`${within(project, folder)}/`, files.filter(isAlways), files);
+    }),
+    ...[...rules].map((rule) => block(rule.when.kind === 'matching' ? rule.when.patterns.join(', ') : '', [rule], [])),
+  ];
+  const text = noticeOf(blocks, events, limit);
+  if (text) journal.append({ type: 'message', runId, origin: 'notice', text });
+
+  const files = [
+    ...instructions.personal,
+    ...[...instructions.top, ...folders].flatMap((folder) => instructions.filesOf(folder)),
+  ];
+  const faults = [
+    ...files.flatMap(({ name, faults: own }) => own.map((fault) => `${name}: ${fault}`)),
+    ...[standing, ...blocks]
+      .flatMap(({ composed }) => composed)
+      .flatMap(({ file, fault }) => (fault ? `${file.name}: ${fault}` : [])),
+  ];
+  report(journal, faults, reported);
+}
+
+interface Block {
+  composed: Composed[];
+  text: string;
+}
+
+/** Holds the blocks that the run's history lacks. One that has no room is named by its files, for the agent to read. */
+function noticeOf(blocks: readonly Block[], events: readonly LogEvent[], limit: number): string | null {
+  if (!blocks.some(({ text }) => text)) return null;
+  const upTo = events.findLast((event) => event.type === 'compacted')?.upTo ?? 0;
+  const told = events.flatMap((event) =>
+    event.type === 'message' && event.origin === 'notice' && event.seq > upTo && event.text.startsWith(LEAD)
+      ? event.text
+      : [],
+  );
+  let room = limit;
+  const texts = blocks.flatMap(({ text, composed }) => {
+    const pointer = `Also read ${composed.map(({ file }) => file.name).join(', ')}.`;
+    if (!text || told.some((notice) => notice.includes(text) || notice.includes(pointer))) return [];
+    if (text.length > room) return pointer;
+    room -= text.length;
+    return text;
+  });
+  return texts.length > 0 ? [LEAD, ...texts].join('\n\n') : null;
+}
+
+/** Each fault is shown once in a conversation, and a long list is left to Settings. */
+function report(journal: Journal, faults: readonly string[], reported: Set<string>): void {
+  const shown = faults.length > MAX_WARNINGS ? [...faults.slice(0, MAX_WARNINGS), MORE] : faults;
+  for (const message of shown.filter((each) => !reported.has(each))) {
+    reported.add(message);
+    journal.warn(null, message);
+  }
+}
