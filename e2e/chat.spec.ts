@@ -71,7 +71,7 @@ test('the composer completes strategies, agents and paths, and sends by the stra
   await test.step('complete', async () => {
     const { composer, page } = app;
     await composer.fill('/');
-    await expect(options()).toHaveText([/^\/collaborate/, /^\/debate/, /^\/council/]);
+    await expect(options()).toHaveText([/^\/collaborate/, /^\/debate/, /^\/council/, /^\/compact/]);
     await composer.press('ArrowDown');
     await expect(page.locator(`#${await composer.getAttribute('aria-activedescendant')}`)).toContainText('/debate');
     await composer.press('Enter');

@@ -15,6 +15,7 @@ import type { Problem } from './problem';
 import { choicesSchema, type FilePreview } from './record';
 import type { Isolation } from './runs';
 import { modelRefSchema, modeSchema, type Settings } from './settings';
+import { skillCommands } from './skills';
 
 export interface SettingsState {
   /** The last values that could be read. */
@@ -45,6 +46,7 @@ export const commands = {
   ...integrationCommands,
   ...jobCommands,
   ...modelCommands,
+  ...skillCommands,
 
   'app.state': command<AppState>()(none),
   /** The page has drawn its first frame, so the engine can load without holding that up. */

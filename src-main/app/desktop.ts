@@ -22,6 +22,7 @@ import { loadingFirst } from './load-first';
 import { installMenu } from './menu';
 import { modelHandlers } from './model-handlers';
 import { settingsHandlers } from './settings-handlers';
+import { skillHandlers } from './skill-handlers';
 import { Stage } from './stage';
 import { startEngine } from './start-engine';
 import { bringForward } from './window';
@@ -53,6 +54,7 @@ export async function startDesktop(home: string, window: BrowserWindow): Promise
     ...archiveHandlers(engine, window),
     ...modelHandlers(engine, keychain),
     ...agentHandlers(engine),
+    ...skillHandlers(engine),
     ...fileHandlers(engine, window),
     ...chatHandlers(engine),
     ...jobHandlers(engine),

@@ -12,6 +12,10 @@ import { requireFolder } from './folders';
 
 export interface UserMessage {
   text: string;
+  /** For a `/command`, what the model reads in place of `text`. */
+  expansion?: string;
+  /** The images that come with the expansion. */
+  promptImages?: readonly Upload[];
   strategy: Strategy;
   /** The members of a council. */
   agents?: readonly string[];
@@ -27,8 +31,8 @@ export async function prepareTurn(
   signal: AbortSignal,
 ): Promise<() => void> {
   const { journal, services, main } = conversation;
-  const { text, strategy, agents, uploads = [], replaces } = message;
-  if (text.length > MAX_MESSAGE_CHARS) {
+  const { text, expansion, promptImages = [], strategy, agents, uploads = [], replaces } = message;
+  if (Math.max(text.length, expansion?.length ?? 0) > MAX_MESSAGE_CHARS) {
     throw new ProblemError(`The message is over ${plural(MAX_MESSAGE_CHARS, 'character')}. Attach it as a file.`);
   }
   services.settings.require();
@@ -37,11 +41,13 @@ export async function prepareTurn(
   // Before any file is saved, so that a refusal leaves no copy behind.
   const carried = replaces === undefined ? [] : replacedTurn(conversation, replaces).attachments;
   if (!text && carried.length + uploads.length === 0) throw new ProblemError('Write something first.');
-  const added = await saveAttachments(conversation, uploads, signal);
+  const added = await saveAttachments(conversation, [...uploads, ...promptImages], signal);
 
   return () => {
     const replaced = replaces === undefined ? null : replacedTurn(conversation, replaces);
-    const attachments = [...carried, ...added];
+    // A prompt that is sent again brings its images afresh.
+    const kept = carried.filter(({ name }) => !promptImages.some((image) => image.name === name));
+    const attachments = [...kept, ...added];
     const title = conversation.info().title || titleOf(text || (attachments[0]?.name ?? ''));
     conversation.update({ title, updatedAt: Date.now() });
     // Reports that a Stop or a crash kept back belong before the new message.
@@ -57,6 +63,7 @@ export async function prepareTurn(
       runId: null,
       origin: 'user',
       text,
+      ...(expansion ? { expansion } : {}),
       ...(attachments.length ? { attachments } : {}),
     });
     conversation.approvals.passOver();

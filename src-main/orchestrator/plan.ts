@@ -1,4 +1,4 @@
-import type { Agent } from '../../src-shared/agents';
+import { type Agent, agentSchema } from '../../src-shared/agents';
 import type { Attachment } from '../../src-shared/attachments';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import type { RunSpec } from '../../src-shared/runs';
@@ -108,7 +108,7 @@ export function specOf(team: Team, parent: Parent, task: Task, agent: Agent, rol
   const pinned = delegation.model === 'inherit' ? undefined : delegation.model;
   const chosen = roleModel || pinned || task.model;
   const { model, note } = models.resolve(chosen ? [chosen] : agent.models, parent.model());
-  const { name, description, prompt, thinking, disallowedTools, timeoutSeconds, maxSteps, color } = agent;
+  const { timeoutSeconds, maxSteps } = agent;
   return {
     id: newId(),
     parentId: parent.id,
@@ -121,18 +121,8 @@ export function specOf(team: Team, parent: Parent, task: Task, agent: Agent, rol
     depth: parent.depth + 1,
     goal: task.goal,
     context: task.context ?? '',
-    agent: {
-      name,
-      description,
-      prompt,
-      models: agent.models,
-      thinking,
-      tools: agent.tools,
-      disallowedTools,
-      timeoutSeconds,
-      maxSteps,
-      color,
-    },
+    // Parsing leaves out what only the library knows, such as its path and warnings.
+    agent: agentSchema.parse(agent),
     model,
     askedModel: roleModel || task.model || null,
     tools,

@@ -46,6 +46,11 @@ export class Workspace {
     this.#signal = signal;
   }
 
+  /** Where its worktree is, once it has one. */
+  get dir(): string | undefined {
+    return this.#opened?.desk.worktree.dir;
+  }
+
   /** Takes a worktree ahead of need, if the pool has one ready. */
   async prepare(): Promise<void> {
     if (this.#start) this.#tellWhatIsGone();

@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, sep } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
 import type { SkillFile } from '../../src-shared/skills';
 import { unreadable } from '../agents/find';
+import { foldersUpToRoot } from '../agents/project-folders';
 import { productFolders } from '../common/product-folders';
 import { contains } from '../common/within';
 
@@ -59,13 +60,6 @@ export function findFiles({ home, userHome }: Homes, project: string | null): Fo
     ...placesIn(join(folder, '.claude'), 'claude', bound),
   ]);
   return [...places.flatMap((place) => walk(place, seen)), ...own];
-}
-
-function foldersUpToRoot(project: string): string[] {
-  const folders = [project];
-  for (let folder = project; !existsSync(join(folder, '.git')); folders.push((folder = dirname(folder))))
-    if (folder === dirname(folder)) return [project];
-  return folders;
 }
 
 function placesIn(folder: string, source: Place['source'], bound: string | null): Place[] {

@@ -44,7 +44,8 @@ function attachedByUser(event: LogEvent): Attachment[] {
 }
 
 function lineOf(event: LogEvent): string {
-  if (event.type === 'message' && event.runId === null && event.origin === 'user') return `User: ${event.text}`;
+  if (event.type === 'message' && event.runId === null && event.origin === 'user')
+    return `User: ${event.expansion ?? event.text}`;
   if (event.type === 'reply' && event.runId === null && event.reply.text) return `Assistant: ${event.reply.text}`;
   if (event.type !== 'deliberation_ended' || !event.answer) return '';
   return `Assistant${isPartial(event) ? ' (a partial answer)' : ''}: ${event.answer}`;

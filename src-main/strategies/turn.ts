@@ -3,6 +3,7 @@ import { ProblemError } from '../../src-shared/problem';
 import { prepareTurn, type UserMessage } from '../orchestrator/begin-turn';
 import { requireDelegation } from '../orchestrator/briefing';
 import type { Conversation } from '../orchestrator/conversation';
+import { expandCommand, warnOfBrokenFiles } from '../orchestrator/slash-commands';
 import { chat } from './chat';
 import { checkMembers } from './council';
 import { deliberate } from './deliberate';
@@ -11,17 +12,21 @@ import { tellMain } from './tell-main';
 /** Takes a message of the user's and sets its answer going. If it throws, no message was logged. */
 export function startTurn(conversation: Conversation, given: UserMessage): Promise<void> {
   return conversation.command(async (signal) => {
-    const turn = withSlashCommand(given);
+    const turn = withStrategyCommand(given);
+    const { warning, ...expanded } = await expandCommand(conversation, turn.text, signal);
+    const text = expanded.expansion ?? turn.text;
     const answer =
-      turn.strategy === 'chat' ? chat(conversation, turn.text) : byStrategy(conversation, turn.strategy, turn);
-    const begin = await prepareTurn(conversation, turn, signal);
+      turn.strategy === 'chat' ? chat(conversation, text) : byStrategy(conversation, turn.strategy, { ...turn, text });
+    const begin = await prepareTurn(conversation, { ...turn, ...expanded }, signal);
     signal.throwIfAborted();
     begin();
+    if (warning) conversation.journal.warn(null, warning);
+    warnOfBrokenFiles(conversation);
     answer();
   });
 }
 
-function withSlashCommand(turn: UserMessage): UserMessage {
+function withStrategyCommand(turn: UserMessage): UserMessage {
   const [, word = '', text = ''] = /^\/(\w+)(?:\s+|$)(.*)$/s.exec(turn.text) ?? [];
   const strategy = strategySchema.safeParse(word.toLowerCase()).data;
   if (!strategy) return turn;

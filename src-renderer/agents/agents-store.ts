@@ -1,7 +1,20 @@
 import { create } from 'zustand';
 
-/** `selected` is a file's path, or `NEW_AGENT`. It outlasts the screen, so that the user comes back to the same place. */
-export const useAgents = create<{ open: boolean; selected: string | null }>(() => ({ open: false, selected: null }));
+/** What the screen lists, a tab for each. */
+export type Kind = 'agent' | 'skill' | 'command';
+
+interface Screen {
+  open: boolean;
+  kind: Kind;
+  /** A file's path, or `NEW_AGENT`. It outlasts the screen, so that the user comes back to the same place. */
+  selected: Record<Kind, string | null>;
+}
+
+export const useAgents = create<Screen>(() => ({
+  open: false,
+  kind: 'agent',
+  selected: { agent: null, skill: null, command: null },
+}));
 
 /** Stands for the path of an agent that has no file yet. */
 export const NEW_AGENT = '';
@@ -14,6 +27,10 @@ export function closeAgents(): void {
   useAgents.setState({ open: false });
 }
 
-export function selectAgent(selected: string | null): void {
-  useAgents.setState({ selected });
+export function selectFile(kind: Kind, path: string | null): void {
+  useAgents.setState(({ selected }) => ({ selected: { ...selected, [kind]: path } }));
+}
+
+export function selectAgent(path: string | null): void {
+  selectFile('agent', path);
 }

@@ -1,5 +1,6 @@
-import { AtSign, File, Folder, type LucideIcon } from 'lucide-react';
+import { AtSign, File, Folder, type LucideIcon, Shrink, SquareSlash } from 'lucide-react';
 import { bestMatches, candidate } from '../../src-shared/best-matches';
+import type { SlashCommand } from '../../src-shared/skills';
 import { STRATEGIES, STRATEGY_IDS } from './strategies';
 
 /** The word being completed. `start` is at its mark, and `end` is past all of it, wherever the caret is. */
@@ -21,6 +22,12 @@ export interface Suggestion {
 }
 
 const LONGEST_WORD = 500;
+const MOST_COMMANDS = 100;
+const COMPACT: SlashCommand = {
+  name: 'compact',
+  description: 'Summarise the conversation so far, to free its context.',
+  argumentHint: '[what to keep]',
+};
 
 export function triggerAt(text: string, caret: number): Trigger | null {
   const from = Math.max(0, caret - LONGEST_WORD);
@@ -41,6 +48,28 @@ export function strategySuggestions(query: string): Suggestion[] {
     detail: STRATEGIES[id].help,
     insert: `/${id} `,
   }));
+}
+
+/** Names that begin with the query come first, and a whole name before all. */
+export function commandSuggestions(commands: readonly SlashCommand[], query: string): Suggestion[] {
+  const wanted = query.toLowerCase();
+  const place = (name: string): number => (name.toLowerCase() === wanted ? -1 : name.toLowerCase().indexOf(wanted));
+  return [COMPACT, ...commands.toSorted((a, b) => a.name.localeCompare(b.name))]
+    .filter(({ name }) => name.toLowerCase().includes(wanted))
+    .sort((a, b) => place(a.name) - place(b.name))
+    .slice(0, MOST_COMMANDS)
+    .map((command) => ({
+      icon: command === COMPACT ? Shrink : SquareSlash,
+      name: `/${command.name}`,
+      detail: command.description,
+      insert: `/${command.name} `,
+    }));
+}
+
+/** What a command takes, for as long as nothing has been typed after it. */
+export function usageOf(commands: readonly SlashCommand[], text: string): string | null {
+  const command = [COMPACT, ...commands].find(({ name }) => text.trimStart() === `/${name} `);
+  return command?.argumentHint ? `/${command.name} ${command.argumentHint}` : null;
 }
 
 export function agentSuggestions(

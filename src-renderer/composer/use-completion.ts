@@ -1,7 +1,16 @@
 import { type KeyboardEvent, type RefObject, useEffect, useState } from 'react';
 import type { AgentEntry } from '../../src-shared/agents';
 import { call } from '../app/bridge';
-import { agentSuggestions, pathSuggestions, strategySuggestions, type Suggestion, triggerAt } from './completion';
+import {
+  agentSuggestions,
+  commandSuggestions,
+  pathSuggestions,
+  strategySuggestions,
+  type Suggestion,
+  triggerAt,
+  usageOf,
+} from './completion';
+import { useCommands } from './use-commands';
 
 interface Options {
   box: RefObject<HTMLTextAreaElement | null>;
@@ -17,7 +26,7 @@ interface Options {
 export interface Completion {
   suggestions: Suggestion[];
   active: number;
-  /** Why strategies or agents are not on offer. */
+  /** Why strategies or agents are not on offer, or what a command takes. */
   note: string | null;
   accept: (suggestion: Suggestion) => void;
   /** Returns whether it took the key. */
@@ -27,7 +36,9 @@ export interface Completion {
 export function useCompletion({ box, conversationId, text, caret, agents, delegating }: Options): Completion {
   const [dismissed, setDismissed] = useState<string | null>(null);
   const [moved, setMoved] = useState({ text, by: 0 });
-  const trigger = caret === null || dismissed === text ? null : triggerAt(text, caret);
+  const quiet = caret === null || dismissed === text;
+  const trigger = quiet ? null : triggerAt(text, caret);
+  const commands = useCommands(conversationId, text.trimStart().startsWith('/'));
   const paths = usePaths(conversationId, trigger?.mark === '@' ? trigger.query : null);
 
   const query = trigger?.query ?? '';
@@ -39,11 +50,14 @@ export function useCompletion({ box, conversationId, text, caret, agents, delega
   const suggestions = [
     ...(delegating ? delegated : []),
     ...(trigger?.mark === '@' ? pathSuggestions(paths, query) : []),
+    ...(trigger?.mark === '/' ? commandSuggestions(commands, query) : []),
   ];
   const note =
     !delegating && delegated.length
       ? `Delegation is off, so ${trigger?.mark === '/' ? 'strategies' : 'agents'} cannot be used. Turn it on in Settings → Advanced.`
-      : null;
+      : quiet
+        ? null
+        : usageOf(commands, text);
   const active = moved.text === text && moved.by < suggestions.length ? moved.by : 0;
 
   function accept({ insert }: Suggestion): void {
@@ -55,14 +69,19 @@ export function useCompletion({ box, conversationId, text, caret, agents, delega
     document.execCommand('insertText', false, insert);
   }
 
+  /** A strategy needs a question, and a command with a hint wants its arguments. */
+  function isWholeCommand(): boolean {
+    return trigger?.mark === '/' && commands.some(({ name, argumentHint }) => name === query && !argumentHint);
+  }
+
   function actionFor(key: string): (() => void) | null {
     const chosen = suggestions[active];
     const move = (by: number) => () => setMoved({ text, by: (active + by + suggestions.length) % suggestions.length });
     if (key === 'Escape' && (chosen ?? note)) return () => setDismissed(text);
     if (!chosen) return null;
     if (key === 'ArrowDown' || key === 'ArrowUp') return move(key === 'ArrowDown' ? 1 : -1);
-    // Enter still sends after a path that is whole, or a word that only happens to share letters with one.
-    const whole = !trigger?.leading && chosen.insert === `@${query} `;
+    // Enter still sends after a path or a command that is whole, or a word that only happens to share letters with one.
+    const whole = trigger?.leading ? isWholeCommand() : chosen.insert === `@${query} `;
     const meant = active > 0 || (!whole && chosen.insert.toLowerCase().includes(query.toLowerCase()));
     return key === 'Tab' || (key === 'Enter' && meant) ? () => accept(chosen) : null;
   }

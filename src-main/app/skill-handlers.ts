@@ -1,0 +1,27 @@
+import { shell } from 'electron';
+import { ProblemError } from '../../src-shared/problem';
+import type { Engine } from '../orchestrator/engine';
+import { slashCommands } from '../orchestrator/slash-commands';
+import { type Library, listingOf, loads, readLibrary } from '../skills/library';
+import type { HandlersFor } from './ipc';
+
+export function skillHandlers(engine: Engine): HandlersFor<'skills'> {
+  const { services } = engine;
+  const library = (project: string | null): Library =>
+    readLibrary({ home: services.home, userHome: services.userHome() }, project);
+  const listed = ({ project, path }: { project: string | null; path: string }): Library['files'][number] => {
+    const file = library(project).files.find((each) => each.path === path);
+    if (file) return file;
+    throw new ProblemError(`${path} is not among the skills and commands. Choose one from the list.`);
+  };
+
+  return {
+    'skills.list': ({ project }) => listingOf(library(project)),
+    'skills.read'(request) {
+      const file = listed(request);
+      return loads(file) ? file.body : null;
+    },
+    'skills.reveal': (request) => shell.showItemInFolder(listed(request).path),
+    'skills.commands': ({ conversationId }) => slashCommands(engine.conversation(conversationId)),
+  };
+}

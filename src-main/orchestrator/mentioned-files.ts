@@ -1,0 +1,47 @@
+import { credentialPaths } from '../terminals/hidden-paths';
+import { openFile } from '../tools/files/disk';
+import { placeToRead } from '../tools/files/paths';
+import { decodeWhole } from '../tools/files/text-file';
+import type { RunFolder } from '../tools/run-folder';
+import { skillFolders } from './skills';
+import type { Team } from './team';
+
+const MENTION = /(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*[^\s".,:;!?)]))/g;
+const MOST_MENTIONS = 50;
+const MOST_BYTES = 48 * 1024;
+
+/**
+ * The text of the files that a command names as `@path`, as far as they fit. Nobody is asked first, so only files that a
+ * subagent could read are included. Any other mention stays a word, which the model can follow with its tools.
+ */
+export async function mentionedFiles(team: Team, prompt: string): Promise<string[]> {
+  const paths = [...new Set([...prompt.matchAll(MENTION)].map(([, quoted, bare]) => quoted ?? bare ?? ''))];
+  if (paths.length === 0) return [];
+  const { project } = team.info();
+  const folder: RunFolder = {
+    dir: project,
+    project,
+    borrowed: [],
+    hidden: credentialPaths(team.services.home),
+    skills: skillFolders(team),
+    isWithheld: (path) => team.project().withholds(path),
+    only: null,
+    git: (args, signal) => team.project().git(args, signal),
+  };
+  const files: string[] = [];
+  let room = MOST_BYTES;
+  for (const path of paths.slice(0, MOST_MENTIONS)) {
+    const text = await textAt(folder, path, room).catch(() => null);
+    if (text === null) continue;
+    room -= Buffer.byteLength(text);
+    files.push(`<file path=${JSON.stringify(path)}>\n${text.trimEnd()}\n</file>`);
+  }
+  return files;
+}
+
+async function textAt(folder: RunFolder, path: string, room: number): Promise<string | null> {
+  const place = await placeToRead(folder, path);
+  await using file = await openFile(place);
+  if (!file || (await file.stat()).size > room) return null;
+  return decodeWhole(place, await file.readFile()).text;
+}
