@@ -6,6 +6,7 @@ import { type Command, command, id, inConversation, none, ofRun, text } from './
 import type { ConversationEntry, ConversationInfo, ProjectCheck, ProjectStatus, Proposal } from './conversations';
 import { answerSchema, type Delta, type LogEvent, strategySchema, uploadSchema } from './events';
 import { fileCommands } from './file-commands';
+import { instructionCommands } from './instructions';
 import { integrationCommands } from './integration-commands';
 import { type BackgroundJob, jobCommands } from './jobs';
 import { MAX_ATTACHMENTS } from './limits';
@@ -43,6 +44,7 @@ export const commands = {
   ...agentCommands,
   ...archiveCommands,
   ...fileCommands,
+  ...instructionCommands,
   ...integrationCommands,
   ...jobCommands,
   ...modelCommands,
