@@ -83,8 +83,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     /** The members of a council, where the user chose them. */
     agents: z.array(z.string()).optional(),
   }),
-  /** The main agent sets to work, for a message of the user's or for reports. */
-  event('main_started', {}),
+  /** The main agent sets to work, for a message of the user's, for reports, or on `/compact`. */
+  event('main_started', { compacting: z.boolean().optional() }),
   event('main_ended', { outcome: z.enum(['answered', 'failed', 'stopped']), problem: problemSchema.optional() }),
   /** Text for a model to read. A `notice` waits for the next step; any other origin calls for one. */
   event('message', {
@@ -122,11 +122,13 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     exitCode: z.number().nullable(),
     failedInPipe: z.number().optional(),
   }),
-  /** From here on the model reads `summary` in place of the run's events up to `upTo`. */
+  /** From here on the model reads `summary` in place of the run's events up to `upTo`. With `shed` nothing is summarised. */
   event('compacted', {
     runId: anyRun,
     summary: z.string(),
     upTo: z.number(),
+    /** The events whose images the model is no longer shown, nor their text where `outputId` says where that is kept. */
+    shed: z.array(z.object({ seq: z.number(), outputId: z.string().optional() })).optional(),
     usage: usageSchema,
     /** About how much of the context is in use afterwards. */
     tokens: z.number().optional(),

@@ -3,7 +3,7 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import { cutMiddle, oneLine } from '../../src-shared/text';
 import { untilAwake } from '../common/suspension';
 import { outputPath } from '../tools/saved-output';
-import type { ToolResult } from '../tools/tool';
+import type { Tool, ToolResult } from '../tools/tool';
 import { saveImage } from './attached';
 import { openCalls } from './history';
 import type { LoopOptions, Transcript } from './run';
@@ -16,7 +16,7 @@ export const INTERRUPTED_CALL =
 /** Runs a step's calls in order, and neighbours that allow it side by side. Every call gets a result, whatever happens. */
 export async function runCalls(options: LoopOptions, calls: readonly ToolCall[], room: number): Promise<ToolResult[]> {
   const limit = Math.max(MIN_RESULT, Math.min(MAX_RESULT, Math.floor(room / 2 / calls.length)));
-  const { tools } = options.setup();
+  const tools = callable(options);
   const results: Promise<ToolResult>[] = [];
   for (const call of calls) {
     const alone = !tools.find(({ name }) => name === call.name)?.concurrent;
@@ -26,6 +26,11 @@ export async function runCalls(options: LoopOptions, calls: readonly ToolCall[],
   }
   await Promise.allSettled(results);
   return Promise.all(results);
+}
+
+function callable(options: LoopOptions): Tool[] {
+  const { tools, unlisted = [] } = options.setup();
+  return [...tools, ...unlisted];
 }
 
 async function runCall(options: LoopOptions, call: ToolCall, limit: number): Promise<ToolResult> {
@@ -53,9 +58,9 @@ async function invoke(options: LoopOptions, call: ToolCall, resultLimit: number)
   const { transcript, signal, access } = options;
   await untilAwake(signal);
   signal.throwIfAborted();
-  const { tools } = options.setup();
-  const tool = tools.find(({ name }) => name === call.name);
+  const tool = callable(options).find(({ name }) => name === call.name);
   if (!tool) {
+    const { tools } = options.setup();
     const offered = tools.map(({ name }) => name).join(', ') || 'none';
     throw new ProblemError(`Refused: ${oneLine(call.name, 80)} is not one of your tools. Your tools are: ${offered}.`);
   }

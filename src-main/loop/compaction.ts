@@ -1,50 +1,123 @@
+import type { EventOf, LogEvent } from '../../src-shared/events';
+import { type Message, NO_USAGE, tokensOf } from '../../src-shared/messages';
+import { type Problem, ProblemError } from '../../src-shared/problem';
 import { cutMiddle } from '../../src-shared/text';
-import { chargeUnused } from './charge';
-import system from './compaction-prompt.md?raw';
-import { estimateTokens, fit, sizeOf, textOf } from './context';
-import type { Entry } from './history';
-import type { LoopOptions } from './run';
+import { USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
+import { estimateTokens, fit, fixedSize, roomFor, sizeOf } from './context';
+import { currentRequests, type Entry, historyOf } from './history';
+import { contextOf } from './model-size';
+import type { Asker } from './run';
+import { losesText, sheddable, sizeSaved } from './shed';
+import { summarise } from './summarise';
 
-/** Shares of the room. */
-const KEPT_AS_IS = 0.4;
+/** Shares of the size at which a history is compacted. */
+const KEPT_AS_IS = 0.35;
+const ENOUGH_AFTER_SHEDDING = 0.6;
 const WORTH_SUMMARISING = 0.3;
 const SUMMARY = 0.2;
+/** A summary that failed costs as much as one that did not, so the next try waits for the history to grow by this. */
+const GROWTH_BEFORE_RETRY = 1.25;
+/** A server's count outside this range of bytes for a token is not believed. */
+const BYTES_PER_TOKEN = { least: 1.5, most: 6 };
 
-/** Has the model summarise the older part of a history that is too long. The log keeps all of it. */
-export async function compact(options: LoopOptions, entries: readonly Entry[], room: number): Promise<void> {
-  const { transcript, models, signal } = options;
-  const older = entries.slice(1, startOfKept(entries, room * KEPT_AS_IS));
-  const last = older.at(-1);
-  const messages = older.map(({ message }) => message);
-  if (!last || sizeOf(messages) < room * WORTH_SUMMARISING) return;
+const messagesOf = (entries: readonly Entry[]): Message[] => entries.map(({ message }) => message);
 
-  const record = fit(messages, room).map((message) => `[${message.role}]\n${textOf(message)}`);
-  const { reply } = await models.step({
-    model: options.setup().model,
-    thinking: 'off',
-    system,
-    history: [{ role: 'user', text: cutMiddle(record.join('\n\n'), room) }],
-    tools: [],
-    signal,
-    urgent: transcript.runId === null,
-    onQueued: options.onQueued,
-    beforeRequest: options.beforeRequest,
-    onCharge: (usage) => chargeUnused(transcript, usage),
-    onDelta() {},
-    onRetry: (retry) => transcript.append({ type: 'retrying', runId: transcript.runId, ...retry }),
-    onWarning() {},
-  });
-  if (signal.aborted || reply.stop === 'error' || !reply.text.trim()) {
-    chargeUnused(transcript, reply.usage);
-    signal.throwIfAborted();
-    // Without a summary the request is still cut to fit, and the next step tries again.
-    return;
+/** Keeps one run's history below its size: first by shedding old output and images, then by a summary. The log keeps all. */
+export class Compactor {
+  readonly #asker: Asker;
+  #retryAbove = 0;
+
+  constructor(asker: Asker) {
+    this.#asker = asker;
   }
-  const summary = cutMiddle(reply.text, Math.floor(room * SUMMARY));
-  const kept = entries.toSpliced(1, older.length).map(({ message }) => message);
-  const tokens = estimateTokens(options.setup(), fit([...kept, { role: 'user', text: summary }], room));
-  const { runId } = transcript;
-  transcript.append({ type: 'compacted', runId, summary, upTo: last.seq, usage: reply.usage, tokens });
+
+  /** `room` is the most that the model can be sent. */
+  async compactIfDue(entries: readonly Entry[], room: number): Promise<void> {
+    const { transcript } = this.#asker;
+    const size = sizeOf(messagesOf(entries));
+    if (size <= Math.min(room, (this.#asker.compactAt() * BYTES_PER_TOKEN.least) / 2)) return;
+    const limit = Math.min(room, this.#statedLimit(entries));
+    if (size <= limit) return;
+
+    const requests = currentRequests(transcript);
+    const older = entries.slice(0, startOfKept(entries, limit * KEPT_AS_IS));
+    const loose = older.filter(({ seq }) => !requests.has(seq));
+    const spare = sheddable(loose);
+    const needsSummary =
+      size - sizeSaved(spare) > limit * ENOUGH_AFTER_SHEDDING &&
+      sizeOf(messagesOf(loose)) - sizeSaved(spare) >= limit * WORTH_SUMMARISING;
+    if (needsSummary && size > this.#retryAbove) {
+      const problem = await this.#sumUp(older, entries, { room, limit, focus: '' });
+      this.#retryAbove = problem ? size * GROWTH_BEFORE_RETRY : 0;
+      if (!problem) return;
+      const message = `Earlier messages could not be summed up, so the longest are cut short where they do not fit. ${problem.message}`;
+      transcript.append({ type: 'warning', runId: transcript.runId, problem: { ...problem, message } });
+    }
+    // Each change to the history costs the provider's cache of it, so a small gain is worth that only when nothing fits.
+    if (spare.length === 0 || (size <= room && sizeSaved(spare) < limit * SUMMARY)) return;
+    this.#shed(spare, entries);
+  }
+
+  /** For `/compact`: summarises the whole history. Throws when it cannot. */
+  async compactAll(focus: string): Promise<void> {
+    const entries = historyOf(this.#asker.transcript);
+    const setup = this.#asker.setup();
+    const room = roomFor(setup, await contextOf(this.#asker, setup.model));
+    const limit = Math.min(room, this.#statedLimit(entries));
+    const problem = await this.#sumUp(entries, entries, { room, limit, focus });
+    if (problem) throw new ProblemError(`The conversation was not compacted. ${problem.message}`, problem.fix);
+  }
+
+  /** The stated size in bytes of history, at the rate at which the provider counted the last request. */
+  #statedLimit(entries: readonly Entry[]): number {
+    const { transcript, compactAt } = this.#asker;
+    const fixed = fixedSize(this.#asker.setup());
+    const last = transcript.events().findLast(isReplyOrCompaction);
+    const counted = last?.type === 'reply' ? tokensOf(last.reply.usage) : 0;
+    const sent = fixed + sizeOf(messagesOf(entries.filter(({ seq }) => seq <= (last?.seq ?? 0))));
+    const rate = sent / counted;
+    const isBelieved = rate >= BYTES_PER_TOKEN.least && rate <= BYTES_PER_TOKEN.most;
+    const whole = compactAt() * (isBelieved ? rate : USUAL_CHARS_PER_TOKEN);
+    // Long instructions must not leave the history so little that every step compacts it.
+    return Math.max(whole - fixed, whole / 2);
+  }
+
+  async #sumUp(
+    older: readonly Entry[],
+    entries: readonly Entry[],
+    { room, limit, focus }: { room: number; limit: number; focus: string },
+  ): Promise<Problem | null> {
+    const { transcript } = this.#asker;
+    const answer = await summarise(this.#asker, messagesOf(older), { room, focus });
+    if ('problem' in answer) return answer.problem;
+    const summary = cutMiddle(answer.summary, Math.floor(limit * SUMMARY));
+    const requests = currentRequests(transcript);
+    const kept = entries.filter(({ seq }, index) => index >= older.length || requests.has(seq));
+    const tokens = estimateTokens(
+      this.#asker.setup(),
+      fit([...messagesOf(kept), { role: 'user', text: summary }], room),
+    );
+    const upTo = older.at(-1)?.seq ?? 0;
+    transcript.append({ type: 'compacted', runId: transcript.runId, summary, upTo, usage: answer.usage, tokens });
+    return null;
+  }
+
+  #shed(spare: readonly Entry[], entries: readonly Entry[]): void {
+    const { transcript } = this.#asker;
+    const shed = spare.map((entry) => {
+      const { seq, event } = entry;
+      return event?.type === 'tool_ended' && losesText(entry)
+        ? { seq, outputId: transcript.saveOutput(event.text) }
+        : { seq };
+    });
+    const tokens = estimateTokens(this.#asker.setup(), messagesOf(entries.filter((entry) => !spare.includes(entry))));
+    const upTo = spare.at(-1)?.seq ?? 0;
+    transcript.append({ type: 'compacted', runId: transcript.runId, summary: '', upTo, shed, usage: NO_USAGE, tokens });
+  }
+}
+
+function isReplyOrCompaction(event: LogEvent): event is EventOf<'reply' | 'compacted'> {
+  return event.type === 'reply' || event.type === 'compacted';
 }
 
 /** Keeps the latest message or step at least, and never parts a tool result from its call. */

@@ -8,6 +8,7 @@ const MAX_REPLY_TOKENS = 16_000;
 const IMAGE_SIZE = IMAGE_TOKENS * FEWEST_CHARS_PER_TOKEN;
 /** The share of the room that images keep in a history that does not fit. */
 const IMAGE_SHARE = 0.6;
+const SPARED_SHARE = 0.8;
 const MESSAGE_OVERHEAD = 40;
 const SHORTEST_CUT = 200;
 const LEAST_ROOM = 2000;
@@ -19,7 +20,7 @@ export function roomFor(setup: Pick<Setup, 'system' | 'tools'>, contextWindow: n
   return Math.max(LEAST_ROOM, Math.floor(input * FEWEST_CHARS_PER_TOKEN) - fixedSize(setup));
 }
 
-function fixedSize({ system, tools }: Pick<Setup, 'system' | 'tools'>): number {
+export function fixedSize({ system, tools }: Pick<Setup, 'system' | 'tools'>): number {
   return Buffer.byteLength(system) + jsonSize(tools);
 }
 
@@ -43,16 +44,20 @@ export function sizeOf(messages: readonly Message[]): number {
   );
 }
 
-/** Leaves out the oldest images and cuts the longest texts, for this request only, until the history fits. */
-export function fit(messages: readonly Message[], room: number): readonly Message[] {
+/**
+ * Leaves out the oldest images and cuts the longest texts, for this request only, until the history fits. The messages at
+ * the `spared` positions are cut only if they alone take most of the room.
+ */
+export function fit(messages: readonly Message[], room: number, spared: readonly number[] = []): readonly Message[] {
   if (sizeOf(messages) <= room) return messages;
   const kept = new Set(messages.flatMap(imagesOf).slice(-Math.max(1, Math.floor((room * IMAGE_SHARE) / IMAGE_SIZE))));
   const lighter = messages.map((message) =>
     withoutImages(message, (image) => !kept.has(image), 'for which the context has no room'),
   );
+  const canSpare = sizeOf(lighter.filter((_message, index) => spared.includes(index))) <= room * SPARED_SHARE;
   let fitted = lighter;
   for (let limit = room; sizeOf(fitted) > room && limit >= SHORTEST_CUT; limit = Math.floor(limit * 0.7)) {
-    fitted = lighter.map((message) => cut(message, limit));
+    fitted = lighter.map((message, index) => (canSpare && spared.includes(index) ? message : cut(message, limit)));
   }
   return fitted;
 }

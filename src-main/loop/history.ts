@@ -1,31 +1,79 @@
 import type { EventOf, LogEvent } from '../../src-shared/events';
 import type { Message, ToolCall } from '../../src-shared/messages';
+import { outputPath } from '../tools/saved-output';
 import { imagesToShow, withAttachments } from './attached';
 import type { Transcript } from './run';
+
+export type Said = EventOf<'message' | 'reply' | 'tool_ended'>;
 
 export interface Entry {
   seq: number;
   message: Message;
+  /** Absent for a summary, and for what has been shed. */
+  event?: Said;
 }
 
-type Said = EventOf<'message' | 'reply' | 'tool_ended'>;
+const SUMMARY =
+  '[From the app: earlier messages and steps, also those that followed any request above, no longer fit. This is a summary of them.]';
 
 /** A run's events as the history that a model accepts. */
 export function historyOf(transcript: Transcript): Entry[] {
   const events = transcript.events();
+  const compactions = events.filter((event) => event.type === 'compacted');
+  const shed = new Map(compactions.flatMap((event) => event.shed ?? []).map(({ seq, outputId }) => [seq, outputId]));
+  const summary = compactions.findLast((event) => !event.shed);
   const said = inReadingOrder(events);
-  const shown = imagesToShow(said);
-  const entries = said.map((event): Entry => {
+  const end = summary ? said.findIndex(({ seq }) => seq === summary.upTo) + 1 : 0;
+  const requests = summary ? requestsAt(said, summary, transcript.runId) : [];
+  const [before, after] = [said.slice(0, end).filter((event) => requests.includes(event)), said.slice(end)];
+  const shown = imagesToShow([...before, ...after].filter(({ seq }) => !shed.has(seq)));
+
+  const entryOf = (event: Said): Entry => {
     const { seq } = event;
-    if (event.type === 'reply') return { seq, message: { role: 'assistant', reply: event.reply } };
-    const text = (event.type === 'message' && event.expansion) || event.text;
-    const content = withAttachments({ ...event, text }, transcript, shown);
-    if (event.type === 'message') return { seq, message: { role: 'user', ...content } };
-    const { callId, name, isError } = event;
-    return { seq, message: { role: 'tool', callId, name, isError, ...content } };
-  });
-  const compaction = events.findLast((event) => event.type === 'compacted');
-  return compaction ? compacted(entries, compaction) : entries;
+    if (event.type === 'reply') return { seq, event, message: { role: 'assistant', reply: event.reply } };
+    const outputId = shed.get(seq);
+    const text = outputId ? shedNote(outputId) : (event.type === 'message' && event.expansion) || event.text;
+    const content = withAttachments({ text, attachments: event.attachments }, transcript, shown);
+    const message: Message =
+      event.type === 'message'
+        ? { role: 'user', ...content }
+        : { role: 'tool', callId: event.callId, name: event.name, isError: event.isError, ...content };
+    return { seq, message, ...(!shed.has(seq) && { event }) };
+  };
+  // The summary takes `upTo`, so that a later one can end on it.
+  const summed: Entry[] = summary
+    ? [{ seq: summary.upTo, message: { role: 'user', text: `${SUMMARY}\n${summary.summary}` } }]
+    : [];
+  return [...before.map(entryOf), ...summed, ...after.map(entryOf)];
+}
+
+export function shedNote(outputId: string): string {
+  return `[Left out to make room. read_file "${outputPath(outputId)}" has it.]`;
+}
+
+/** The messages that say what the run is to do now, which stay in their authors' own words. */
+export function currentRequests(transcript: Transcript): Set<number> {
+  return new Set(requestsIn(inReadingOrder(transcript.events()), transcript.runId).map(({ seq }) => seq));
+}
+
+/** A subagent's task, the latest request, and those just before it that have had no answer. */
+function requestsIn(said: readonly Said[], runId: string | null): Said[] {
+  const isRequest = (event: Said): boolean =>
+    event.type === 'message' && (event.origin === 'user' || event.origin === 'parent');
+  const upToLatest = said.slice(0, said.findLastIndex(isRequest) + 1);
+  const open = upToLatest.slice(upToLatest.findLastIndex(isAnswer) + 1).filter(isRequest);
+  return runId === null ? open : [...said.slice(0, 1), ...open];
+}
+
+/** The requests that were current when a summary was made. One that covers the whole of an answered chat leaves none. */
+function requestsAt(said: readonly Said[], summary: EventOf<'compacted'>, runId: string | null): Said[] {
+  const earlier = said.filter(({ seq }) => seq < summary.seq);
+  const last = earlier.at(-1);
+  return runId === null && last?.seq === summary.upTo && isAnswer(last) ? [] : requestsIn(earlier, runId);
+}
+
+function isAnswer(event: Said): boolean {
+  return event.type === 'reply' && event.reply.stop === 'end' && event.reply.toolCalls.length === 0;
 }
 
 /**
@@ -58,13 +106,6 @@ function resultsAfter(events: readonly LogEvent[], replyIndex: number): Map<stri
     if (event?.type === 'tool_ended') results.set(event.callId, event);
   }
   return results;
-}
-
-/** The first message stays, because it holds the task. The summary takes `upTo`, so that a later one can end on it. */
-function compacted(entries: Entry[], { summary, upTo }: EventOf<'compacted'>): Entry[] {
-  const text = `[The conversation from here to the next message was too long to keep. This is a summary of it.]\n${summary}`;
-  const rest = entries.slice(entries.findIndex((entry) => entry.seq === upTo) + 1);
-  return [...entries.slice(0, 1), { seq: upTo, message: { role: 'user', text } }, ...rest];
 }
 
 /** Whether a message calls for a step that has not been taken. */

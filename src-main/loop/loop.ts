@@ -1,10 +1,11 @@
-import type { Reply } from '../../src-shared/messages';
+import type { Message, Reply } from '../../src-shared/messages';
 import { ProblemError } from '../../src-shared/problem';
 import { closeOpenCalls, runCalls } from './calls';
 import { chargeUnused } from './charge';
-import { compact } from './compaction';
+import { Compactor } from './compaction';
 import { fit, roomFor, sizeOf } from './context';
-import { hasUnread, historyOf } from './history';
+import { currentRequests, type Entry, hasUnread, historyOf } from './history';
+import { contextOf } from './model-size';
 import { Ending, type LoopOptions, type Transcript } from './run';
 
 const WARN_AT_REPEAT = 3;
@@ -19,12 +20,13 @@ export async function runLoop(options: LoopOptions): Promise<string> {
   const { transcript, signal } = options;
   const watchRepeats = repeatWatcher(transcript);
   const found = { room: Infinity };
+  const compactor = new Compactor(options);
   closeOpenCalls(transcript);
 
   for (;;) {
     signal.throwIfAborted();
     options.beforeStep();
-    const { reply, room } = await step(options, found);
+    const { reply, room } = await step(options, compactor, found);
     if (reply.toolCalls.length > 0) {
       const results = await runCalls(options, reply.toolCalls, room);
       signal.throwIfAborted();
@@ -42,27 +44,34 @@ export async function runLoop(options: LoopOptions): Promise<string> {
 }
 
 /** `found.room` shrinks when the provider turns out to hold less than its model is said to. */
-async function step(options: LoopOptions, found: { room: number }): Promise<{ reply: Reply; room: number }> {
+async function step(
+  options: LoopOptions,
+  compactor: Compactor,
+  found: { room: number },
+): Promise<{ reply: Reply; room: number }> {
   const { transcript, models, signal } = options;
   const { runId } = transcript;
 
   for (let overflows = 0; ; overflows++) {
-    const setup = options.setup();
-    const { contextWindow } = models.describe(setup.model);
+    let setup = options.setup();
+    const assumed = models.describe(setup.model).contextWindow;
+    const contextWindow = await contextOf(options, setup.model);
+    // How much of the lists of agents, skills and tools is sent depends on the context.
+    if (contextWindow !== assumed) setup = options.setup();
     const room = Math.min(found.room, roomFor(setup, contextWindow));
+    options.beforeHistory();
     let entries = historyOf(transcript);
     if (entries.at(-1)?.message.role === 'assistant') {
       transcript.append({ type: 'message', runId, origin: 'app', text: 'Go on from where you were.' });
       entries = historyOf(transcript);
     }
-    if (sizeOf(entries.map(({ message }) => message)) > room) {
-      await compact(options, entries, room);
+    const known = transcript.events().length;
+    await compactor.compactIfDue(entries, room);
+    if (transcript.events().length !== known) {
+      options.beforeHistory();
       entries = historyOf(transcript);
     }
-    const history = fit(
-      entries.map(({ message }) => message),
-      room,
-    );
+    const history = fitted(transcript, entries, room);
     const saw = transcript.events().at(-1)?.seq ?? 0;
 
     const { reply, problem, overflow } = await models.step({
@@ -90,8 +99,20 @@ async function step(options: LoopOptions, found: { room: number }): Promise<{ re
     if (cutShort) signal.throwIfAborted();
     if (!problem) return { reply, room };
     if (!overflow || overflows === MAX_OVERFLOWS) throw new ProblemError(problem.message, problem.fix);
-    found.room = Math.floor(sizeOf(history) / 2);
+    const hasNamedItsSize = models.describe(setup.model).contextWindow < contextWindow;
+    if (!hasNamedItsSize) found.room = Math.floor(sizeOf(history) / 2);
   }
+}
+
+function fitted(transcript: Transcript, entries: readonly Entry[], room: number): readonly Message[] {
+  const messages = entries.map(({ message }) => message);
+  if (sizeOf(messages) <= room) return messages;
+  const requests = currentRequests(transcript);
+  return fit(
+    messages,
+    room,
+    entries.flatMap(({ seq }, index) => (requests.has(seq) ? [index] : [])),
+  );
 }
 
 /** Only the same calls with the same results count: watching something change is no loop. */

@@ -19,19 +19,29 @@ export interface Transcript {
 
 export interface Setup extends StepSetup {
   tools: readonly Tool[];
+  /** Tools that it may call, but that are too many to send. */
+  unlisted?: readonly Tool[];
 }
 
-export interface LoopOptions {
+/** What it takes to ask a run's model. */
+export interface Asker {
   transcript: Transcript;
   models: Models;
   signal: AbortSignal;
   /** Read at every step and every tool call, so that a change of mode or model holds at once. */
   setup(): Setup;
-  access: Pick<ToolContext, 'folder' | 'terminal' | 'jobs' | 'approve' | 'change'>;
+  /** The tokens at which the history is compacted, however large the model's context. */
+  compactAt: () => number;
   onQueued?: StepRequest['onQueued'];
   beforeRequest?: StepRequest['beforeRequest'];
+}
+
+export interface LoopOptions extends Asker {
+  access: Pick<ToolContext, 'folder' | 'terminal' | 'jobs' | 'approve' | 'change'>;
   /** Throws to end the run. It may append messages. */
   beforeStep(): void;
+  /** Called before each request and after a compaction, to append what the history must hold. */
+  beforeHistory(): void;
   /** The model has answered. The run goes on if this appends a message. */
   beforeEnd(reply: Reply): Promise<void>;
 }

@@ -51,6 +51,8 @@ export interface Models {
   step(request: StepRequest): Promise<StepResult>;
   /** Loads the code that this model's first request would wait for. It sends nothing. */
   prepare(setup: StepSetup): Promise<void>;
+  /** Asks a server of the user's own what this model can hold, unless it has been asked lately. An abort ends the wait. */
+  learn(model: string, signal: AbortSignal): Promise<void>;
   /** Throws a `ProblemError` when the provider is unknown or has no key. An id that the catalogue lacks is allowed. */
   describe(model: string): ModelInfo;
   /** The first of these ids, tiers, aliases or `inherit` that can be used; failing that `inherited`, with a note. */

@@ -1,25 +1,38 @@
-import { ProblemError, problemOf } from '../../src-shared/problem';
+import { messageOf, ProblemError, problemOf } from '../../src-shared/problem';
 import { changesFiles } from '../../src-shared/toolsets';
+import { Compactor } from '../loop/compaction';
 import { reportRoom } from '../loop/context';
-import { hasUnread } from '../loop/history';
+import { hasUnread, historyOf } from '../loop/history';
 import { runLoop } from '../loop/loop';
-import type { Ending, Setup } from '../loop/run';
+import type { Asker, Ending, Setup } from '../loop/run';
 import { createAgentTool } from '../tools/create-agent';
 import type { Tool } from '../tools/tool';
 import { delegationTools } from './delegation-tools';
 import { deliverReports, readyReports } from './delivery';
-import { awaitServers, mainServerTools, offerSearch, serversNote, triedWeb } from './integrations';
+import { tellInstructions } from './instructions/deliver';
+import { awaitServers, mainServerTools, offerSearch, triedWeb } from './integrations';
+import { choicesOf, withListings } from './listings';
 import { logFault } from './log-fault';
 import { MainAccess } from './main-access';
 import type { MainJobs } from './main-jobs';
 import { mainPrompt } from './prompts';
 import { endIfInsisting } from './refusals';
 import { STOPPED_BY_USER } from './scheduler';
+import { skillTools } from './skills';
 import type { Parent, Team } from './team';
 import { mainWhereabouts } from './whereabouts';
 
 /** For one message of the user's. It ends a model that never stops calling tools. */
 const MAX_STEPS = 200;
+
+/** Tells whether a message or a report has come since now. What a Stop left unanswered before that does not count. */
+function watchInbox(team: Team): () => boolean {
+  const known = team.journal.events.at(-1)?.seq ?? 0;
+  const heldBack = readyReports(team, null).length;
+  return () =>
+    hasUnread(team.journal.eventsOf(null).filter(({ seq }) => seq > known)) ||
+    readyReports(team, null).length > heldBack;
+}
 
 /** The agent that the user talks to. It works when there is something to read, and is idle otherwise. */
 export class MainAgent implements Parent {
@@ -86,13 +99,18 @@ export class MainAgent implements Parent {
 
   /** Does nothing if it is at work: it reads what is new before its next step. */
   wake(): void {
-    if (this.#working) return;
-    const controller = new AbortController();
-    this.#team.journal.append({ type: 'main_started' });
-    const done = Promise.resolve()
-      .then(() => this.#work(controller.signal))
-      .catch(logFault);
-    this.#working = { controller, done };
+    if (!this.#working) this.#start(null);
+  }
+
+  /** `/compact`. `focus` is what the user wants the summary to keep. Throws when there is nothing that it can do now. */
+  compact(focus: string): void {
+    const { journal } = this.#team;
+    if (this.#working)
+      throw new ProblemError('The main agent is at work. Wait for it, or stop it, before you compact.');
+    if (!historyOf(journal.transcript(null)).some(({ message }) => message.role === 'assistant'))
+      throw new ProblemError('There is nothing to compact yet.');
+    this.model();
+    this.#start(focus);
   }
 
   async stop(ending: Ending): Promise<void> {
@@ -105,25 +123,31 @@ export class MainAgent implements Parent {
     await this.#access.close();
   }
 
-  async #work(signal: AbortSignal): Promise<void> {
-    const { journal, services } = this.#team;
+  /** With a `focus`, which may be empty, it compacts first. */
+  #start(focus: string | null): void {
+    const controller = new AbortController();
+    this.#team.journal.append({ type: 'main_started', ...(focus !== null && { compacting: true }) });
+    const isAddressed = watchInbox(this.#team);
+    const done = Promise.resolve()
+      .then(() => this.#work(controller.signal, focus, isAddressed))
+      .catch(logFault);
+    this.#working = { controller, done };
+  }
+
+  async #work(signal: AbortSignal, focus: string | null, isAddressed: () => boolean): Promise<void> {
+    const { journal } = this.#team;
     try {
-      await awaitServers(this.#team, signal);
-      do {
-        this.#whereabouts = await mainWhereabouts(this.#team);
-        await runLoop({
-          transcript: journal.transcript(null),
-          models: services.models,
-          signal,
-          setup: () => this.#setup(),
-          access: this.#access.during(signal),
-          beforeStep: () => this.#beforeStep(),
-          beforeEnd: async ({ text }) => {
-            if (!text.trim()) journal.warn(null, 'The model gave an empty reply.');
-            deliverReports(this.#team, this);
-          },
+      if (focus !== null) {
+        await new Compactor(this.#asker(signal)).compactAll(focus).catch((error: unknown) => {
+          if (signal.aborted || !isAddressed()) throw error;
+          journal.warn(null, messageOf(error));
         });
-      } while (hasUnread(journal.eventsOf(null)) || readyReports(this.#team, null).length > 0);
+        if (!isAddressed()) return journal.append({ type: 'main_ended', outcome: 'answered' });
+        journal.append({ type: 'main_started' });
+      }
+      await awaitServers(this.#team, signal);
+      do await this.#answer(signal);
+      while (hasUnread(journal.eventsOf(null)) || readyReports(this.#team, null).length > 0);
       journal.append({ type: 'main_ended', outcome: 'answered' });
     } catch (error) {
       if (signal.aborted) journal.append({ type: 'main_ended', outcome: 'stopped' });
@@ -132,6 +156,31 @@ export class MainAgent implements Parent {
       this.#working = null;
       this.#onEnded();
     }
+  }
+
+  async #answer(signal: AbortSignal): Promise<void> {
+    this.#whereabouts = await mainWhereabouts(this.#team);
+    await runLoop({
+      ...this.#asker(signal),
+      access: this.#access.during(signal),
+      beforeHistory: () => tellInstructions(this.#team, null, this.model()),
+      beforeStep: () => this.#beforeStep(),
+      beforeEnd: async ({ text }) => {
+        if (!text.trim()) this.#team.journal.warn(null, 'The model gave an empty reply.');
+        deliverReports(this.#team, this);
+      },
+    });
+  }
+
+  #asker(signal: AbortSignal): Asker {
+    const { journal, services } = this.#team;
+    return {
+      transcript: journal.transcript(null),
+      models: services.models,
+      signal,
+      setup: () => this.#setup(),
+      compactAt: () => services.settings.current().context.compactAtTokens,
+    };
   }
 
   #beforeStep(): void {
@@ -154,6 +203,7 @@ export class MainAgent implements Parent {
     const { mode } = this.#team.info();
     const tools = [
       ...services.tools({ mayLeaveSandbox: mode === 'run-it-yourself' }),
+      ...skillTools(this.#team, null),
       ...mainServerTools(this.#team, caller),
     ];
     const delegating = services.settings.current().delegation.enabled;
@@ -165,7 +215,8 @@ export class MainAgent implements Parent {
   #setup(): Setup {
     const tools = this.#tools();
     const names = tools.map(({ name }) => name);
-    const system = mainPrompt(this.#team, names, this.#whereabouts) + serversNote(this.#team, names);
-    return { model: this.model(), thinking: this.#team.services.settings.current().thinking, system, tools };
+    const system = mainPrompt(this.#team, names, this.#whereabouts);
+    const setup = { model: this.model(), thinking: this.#team.services.settings.current().thinking, system, tools };
+    return withListings(this.#team, null, setup, choicesOf(this.#team, null, names));
   }
 }

@@ -1,13 +1,12 @@
-import type { AgentEntry } from '../../src-shared/agents';
 import type { RunSpec } from '../../src-shared/runs';
 import type { Mode } from '../../src-shared/settings';
-import { oneLine } from '../../src-shared/text';
 import { changesFiles } from '../../src-shared/toolsets';
-import { projectInstructions } from './project-instructions';
+import { instructionsPrompt } from './instructions/deliver';
 import delegating from './prompts/delegating.md?raw';
 import main from './prompts/main.md?raw';
 import subagent from './prompts/subagent.md?raw';
 import worktree from './prompts/worktree.md?raw';
+import { namedSkillsPrompt } from './skills';
 import { outputInstruction } from './structured-output';
 import type { Team } from './team';
 
@@ -31,12 +30,6 @@ function joined(parts: readonly (string | false | null)[]): string {
   return parts.flatMap((part) => (part ? [part.trim()] : [])).join('\n\n');
 }
 
-function delegation(team: Team): string {
-  const line = ({ name, description }: AgentEntry): string => `- ${name}: ${oneLine(description, 200)}`;
-  const { agents } = team.services.agents.list(team.info().project);
-  return joined([delegating, agents.length > 0 && `Agents that a task can name:\n${agents.map(line).join('\n')}`]);
-}
-
 function surroundings(): string {
   return `The system is ${SYSTEMS[process.platform] ?? process.platform}. Today is ${new Date().toDateString()}.`;
 }
@@ -45,7 +38,7 @@ export function mainPrompt(team: Team, tools: readonly string[], whereabouts: st
   const { project, scratch, mode } = team.info();
   return joined([
     main,
-    tools.includes('subagent') ? delegation(team) : 'Delegation is off in the settings, so do all work yourself.',
+    tools.includes('subagent') ? delegating : 'Delegation is off in the settings, so do all work yourself.',
     '# This conversation',
     scratch ? 'The user chose no project, so you work in a scratch folder.' : `The project folder is ${project}.`,
     `The mode is ${MODES[mode]}`,
@@ -54,7 +47,7 @@ export function mainPrompt(team: Team, tools: readonly string[], whereabouts: st
       'Web search is not set up, so only known addresses can be fetched. Tell the user that before you delegate research on the web.',
     surroundings(),
     whereabouts,
-    projectInstructions(project),
+    instructionsPrompt(team, team.main.model()),
   ]);
 }
 
@@ -64,11 +57,12 @@ export function subagentPrompt(team: Team, run: RunSpec, whereabouts: string): s
     run.agent.prompt,
     subagent,
     changesFiles(run.tools) && worktree,
-    run.tools.includes('subagent') && delegation(team),
+    run.tools.includes('subagent') && delegating,
     run.outputSchema && outputInstruction(run.outputSchema),
     surroundings(),
     whereabouts,
-    !run.sealedFiles && projectInstructions(team.info().project),
+    !run.sealedFiles && instructionsPrompt(team, run.model),
+    namedSkillsPrompt(team, run),
     sharesContext(run) && run.context && `# Context\n\n${run.context}`,
   ]);
 }

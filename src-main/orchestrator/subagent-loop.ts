@@ -14,10 +14,14 @@ import type { Tool } from '../tools/tool';
 import { brief, resumeChildren } from './briefing';
 import { delegationTools } from './delegation-tools';
 import { awaitedBatches, deliverReports, idsOf, waitUnlessAddressed } from './delivery';
+import { tellInstructions } from './instructions/deliver';
 import { awaitServers, offerSearch, subagentServerTools, usesServers } from './integrations';
 import { Limits } from './limits';
+import { choicesOf, withListings } from './listings';
+import { withPathRules } from './path-rules';
 import { subagentPrompt } from './prompts';
 import { endIfInsisting, holdToDepth } from './refusals';
+import { skillTools } from './skills';
 import type { Seat } from './slots';
 import { checkOutput, HOW_TO_DECLINE, reasonForDeclining } from './structured-output';
 import type { Parent, Team } from './team';
@@ -38,7 +42,6 @@ export async function converse(
 ): Promise<string> {
   const { journal, services, scheduler } = team;
   const { signal } = controller;
-  const { contextWindow } = services.models.describe(run.model);
   using limits = new Limits(team, run.id, controller);
   await using jobs = new Jobs(
     () => workspace.anotherTerminal(),
@@ -48,22 +51,26 @@ export async function converse(
     id: run.id,
     depth: run.depth,
     model: () => run.model,
-    toolNames: () => setup().tools.map(({ name }) => name),
-    reportLimit: () => reportRoom(setup(), contextWindow),
+    toolNames: () => allowed().map(({ name }) => name),
+    reportLimit: () => reportRoom(setup(), services.models.describe(run.model).contextWindow),
     idle: (waiting) => limits.pauseFor(seat.leaveFor(waiting)),
   };
   const delegates = run.tools.some((name) => name.startsWith('subagent'));
   const granted = [
-    ...workspace.watching(services.tools({ mayLeaveSandbox: false })),
+    ...withPathRules(journal, run, workspace.watching(services.tools({ mayLeaveSandbox: false }))),
     ...(delegates ? delegationTools(team, self) : []),
   ].filter(({ name }) => run.tools.includes(name));
   const system = subagentPrompt(team, run, await subagentWhereabouts(team, run));
-  const setup = (): Setup => ({
-    model: run.model,
-    thinking: run.agent.thinking ?? services.settings.current().thinking,
-    system,
-    tools: stillAllowed(team, run, [...granted, ...subagentServerTools(team, run)]),
-  });
+  const choices = choicesOf(team, run, run.tools);
+  const skills = skillTools(team, run);
+  const allowed = (): Tool[] => [
+    ...skills,
+    ...stillAllowed(team, run, [...granted, ...subagentServerTools(team, run)]),
+  ];
+  const setup = (): Setup => {
+    const thinking = run.agent.thinking ?? services.settings.current().thinking;
+    return withListings(team, run.id, { model: run.model, thinking, system, tools: allowed() }, choices);
+  };
   const checkSummary = summaryChecker(team, run);
 
   if (usesServers(run)) await awaitServers(team, signal);
@@ -75,6 +82,7 @@ export async function converse(
     models: paced(services.models),
     signal,
     setup,
+    compactAt: () => services.settings.current().context.compactAtTokens,
     access: {
       folder: () => workspace.forTools(),
       terminal: () => workspace.terminal(),
@@ -89,6 +97,7 @@ export async function converse(
     },
     onQueued: (admitted) => void limits.pauseFor(admitted),
     beforeRequest: () => limits.holdToBudgets(),
+    beforeHistory: () => tellInstructions(team, run.id, run.model),
     beforeStep() {
       limits.check();
       if (!delegates) return holdToDepth(journal, run, services.settings.current().delegation.maxDepth);

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { secondsSchema } from '../../src-shared/settings';
-import { withoutNulls } from '../tools/tool';
 
 const MAX_ATTEMPTS = 10;
 const text = z.string().trim().min(1);
@@ -13,12 +12,14 @@ const taskSchema = z.strictObject({
   agent: z.string().optional().describe('A named agent. Leave out for a general worker'),
   systemPrompt: z.string().optional().describe('A one-off specialist, in place of agent'),
   tools: z.array(text).optional().describe('Narrow to these tools or toolsets: read, write, terminal, web, delegation'),
+  skills: z.array(text).optional().describe('Skills that it starts with'),
   model: z.string().optional().describe('PROVIDER/ID, or a tier: low, med, high'),
   maxSteps: z.int().positive().optional().describe('Only if the user asks for a lower limit'),
   timeoutSeconds: secondsSchema.optional().describe('Only if the user asks for a lower limit'),
   id: z.string().optional().describe('A name for other tasks to use in after'),
   after: z.array(text).optional().describe('Task or run ids to wait for. It gets their summaries and file changes'),
-  forEach: z.array(z.string()).optional().describe('One run for each item, with {item} in the goal replaced'),
+  // An empty list is kept, since a goal with {item} and no items must be refused.
+  forEach: z.array(z.string()).min(0).optional().describe('One run for each item, with {item} in the goal replaced'),
   outputSchema: z.looseObject({}).optional().describe('A JSON Schema that the summary must satisfy'),
   sealed: z.boolean().optional().describe('For untrusted input: it can only read files, and needs outputSchema'),
   files: z.array(text).optional().describe('What a sealed run may read. {item} is replaced'),
@@ -26,15 +27,4 @@ const taskSchema = z.strictObject({
 });
 export type Task = z.infer<typeof taskSchema>;
 
-export const tasksSchema = z.preprocess(tidyTasks, z.array(taskSchema).min(1));
-
-/** Takes what models plainly mean: one task with no list around it, the list as a JSON string, null for "not set". */
-function tidyTasks(value: unknown): unknown {
-  let tasks = value;
-  try {
-    if (typeof value === 'string') tasks = JSON.parse(value);
-  } catch {
-    return value;
-  }
-  return typeof tasks === 'object' && tasks !== null ? [tasks].flat().map(withoutNulls) : tasks;
-}
+export const tasksSchema = z.array(taskSchema).min(1);

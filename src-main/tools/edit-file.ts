@@ -8,19 +8,20 @@ import { missing, replaceFile } from './files/disk';
 import { type Place, placeToWrite } from './files/paths';
 import { type Edit, type Replaced, replaceText } from './files/replace-text';
 import { encodeLike, readToChange } from './files/text-file';
-import { defineTool, withoutNulls } from './tool';
+import { defineTool } from './tool';
 
 const MAX_EDITS = 100;
 
 const editSchema = z.strictObject({
   oldText: z.string().min(1),
-  newText: z.string(),
+  // The minimum says that an empty text is meant, and is no field that the model merely filled in.
+  newText: z.string().min(0),
   replaceAll: z.boolean().optional(),
 });
 const schema = z.object({
   path: z.string().min(1),
   ...editSchema.partial().shape,
-  edits: z.array(z.preprocess(withoutNulls, editSchema)).max(MAX_EDITS).optional(),
+  edits: z.array(editSchema).max(MAX_EDITS).optional(),
 });
 
 export const editFileTool = defineTool({

@@ -13,7 +13,7 @@ const JOB_WAIT_SECONDS = 2;
 const confinedSchema = z.object({
   command: z.string().trim().min(1).optional(),
   background: z.boolean().optional().describe('For a server or a long build: returns a job number at once'),
-  job: z.int().optional().describe("In place of command: read that job's new output"),
+  job: z.int().min(1).optional().describe("In place of command: read that job's new output"),
   stop: z.boolean().optional().describe('With job: end it'),
   timeoutSeconds: secondsSchema.optional().describe(`Default ${DEFAULT_TIMEOUT_SECONDS}`),
   keepRunning: z.boolean().optional().describe('If it outlives the timeout, it goes on as a job and is not ended'),

@@ -67,9 +67,8 @@ export function defineTool<Schema extends z.ZodType>(definition: ToolDefinition<
     parameters,
     concurrent,
     async call(args, context) {
-      const given = withoutNulls(args);
-      const parsed = schema.safeParse(given);
-      const unknown = describeUnknown(given, Object.keys(parameters.properties ?? {}));
+      const parsed = schema.safeParse(args);
+      const unknown = describeUnknown(args, Object.keys(parameters.properties ?? {}));
       if (parsed.success && !unknown) return definition.run(parsed.data, context);
       const faults = [parsed.error && describeIssues(parsed.error), unknown].filter(Boolean).join('; ');
       throw new ProblemError(
@@ -92,10 +91,4 @@ function dropObviousBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseS
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
   if (jsonSchema.minLength === 1) delete jsonSchema.minLength;
-}
-
-/** Many models send null for an optional parameter that they mean to leave out. */
-export function withoutNulls(args: unknown): unknown {
-  if (typeof args !== 'object' || args === null || Array.isArray(args)) return args;
-  return Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
 }

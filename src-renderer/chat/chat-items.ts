@@ -29,7 +29,7 @@ export interface UserItem {
 
 type Body =
   | UserItem
-  | { kind: 'compacted'; summary: string }
+  | { kind: 'compacted'; summary: string; shed: number }
   | { kind: 'reply'; reply: Reply }
   | ToolItem
   | DeliberationItem
@@ -100,11 +100,14 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
       return;
     }
     case 'compacted':
-      return add({ kind: 'compacted', summary: event.summary });
+      return add({ kind: 'compacted', summary: event.summary, shed: event.shed?.length ?? 0 });
     case 'warning':
       return add({ kind: 'warning', problem: event.problem });
     case 'main_ended':
-      if (event.outcome === 'failed')
+      // Retry would answer the last message again, and not compact.
+      if (event.problem && earlier.findLast((old) => old.type === 'main_started')?.compacting)
+        add({ kind: 'warning', problem: event.problem });
+      else if (event.outcome === 'failed')
         add({ kind: 'failure', problem: event.problem ?? { message: 'The reply failed.' } });
       else if (event.problem) add({ kind: 'failure', problem: event.problem });
       else if (event.outcome === 'stopped') add({ kind: 'stopped' });

@@ -47,7 +47,7 @@ const Row = memo(function Row({ row }: { row: ChatRow }): ReactNode {
     case 'user':
       return <UserMessage seq={row.seq} message={row} />;
     case 'compacted':
-      return <CompactionMark seq={row.seq} summary={row.summary} />;
+      return <CompactionMark seq={row.seq} summary={row.summary} shed={row.shed} />;
     case 'reply':
       return <LoggedReply seq={row.seq} reply={row.reply} />;
     case 'live':

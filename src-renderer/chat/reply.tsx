@@ -54,6 +54,7 @@ function Body(props: { id: string; text: string; thinking: string; streaming: bo
 export function Progress(): ReactNode {
   const retry = useTranscript((transcript) => transcript.retry);
   const waiting = useTranscript(({ busy, approvals, active }) => busy && !approvals.length && !active);
+  const compacting = useTranscript((transcript) => transcript.compacting);
   const replying = useLive((live) => live.replyAfter !== null);
   if (replying) return null;
   if (retry) return <RetryLine retry={retry} />;
@@ -61,7 +62,7 @@ export function Progress(): ReactNode {
   return (
     <p role="status" className="flex h-7 items-center gap-1.5 text-muted">
       <LoaderCircle className="motion-safe:animate-spin" />
-      Working…
+      {compacting ? 'Summing up…' : 'Working…'}
     </p>
   );
 }

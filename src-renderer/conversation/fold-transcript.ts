@@ -38,7 +38,7 @@ export function foldTranscript(previous: Transcript, incoming: readonly LogEvent
 function changeOf(transcript: Transcript, event: LogEvent): Partial<Transcript> | null {
   switch (event.type) {
     case 'main_started':
-      return { busy: true };
+      return { busy: true, compacting: event.compacting ?? false };
     case 'main_ended':
       return { busy: false, retry: null };
     case 'retrying':

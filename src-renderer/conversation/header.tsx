@@ -32,11 +32,17 @@ export function Header({ entry, branch }: { entry: ConversationEntry; branch: st
 }
 
 function Spend(): ReactNode {
-  const { inputTokens, outputTokens, costUsd } = useTranscript(({ usage }) => usage);
+  const { inputTokens, outputTokens, cachedTokens, costUsd } = useTranscript(({ usage }) => usage);
   if (inputTokens + outputTokens === 0) return null;
+  const saved = cachedTokens ? `. ${formatCount(cachedTokens)} of those read came from the provider's cache` : '';
   return (
-    <span title={`${formatCount(inputTokens)} tokens read and ${formatCount(outputTokens)} written, by all agents`}>
-      <span className="@max-xl:hidden">{formatCount(inputTokens + outputTokens)} tokens · </span>
+    <span
+      title={`${formatCount(inputTokens)} tokens read and ${formatCount(outputTokens)} written, by all agents${saved}`}
+    >
+      <span className="@max-xl:hidden">
+        {formatCount(inputTokens + outputTokens)} tokens{cachedTokens ? `, ${formatCount(cachedTokens)} cached` : ''}{' '}
+        ·{' '}
+      </span>
       {formatCost(costUsd)}
     </span>
   );
@@ -47,15 +53,18 @@ function ContextMeter({ entry }: { entry: ConversationEntry }): ReactNode {
   const usual = useSettings(({ file }) => file?.settings.model);
   const next = useRequest('chat.model', { conversationId: entry.id }, [entry.model ?? usual, context?.model]).value;
   // What counts is the context of the model that will answer next.
-  const size = next && next.ref !== context?.model ? next.contextWindow : context?.window;
-  if (!context || !size) return null;
+  const holds = next && next.ref !== context?.model ? next.contextWindow : context?.window;
+  const compactAt = useSettings(({ file }) => file?.settings.context.compactAtTokens) ?? Infinity;
+  if (!context || !holds) return null;
+  const size = Math.min(holds, compactAt);
+  const most = `${formatCount(size)} tokens${size < holds ? ', at which it is compacted' : ''}`;
   const percent = Math.min(100, Math.ceil((context.tokens / size) * 100));
   return (
     <span
       role="meter"
       aria-label="Context used"
       aria-valuenow={percent}
-      title={`The main agent holds ${formatCount(context.tokens)} of ${formatCount(size)} tokens${percent > 85 ? '. Older messages will soon be summed up to make room' : ''}`}
+      title={`The main agent holds ${formatCount(context.tokens)} of ${most}. ${percent > 85 ? 'Older messages will soon be summed up to make room' : '/compact sums up older messages now'}`}
       className="flex items-center gap-1.5"
     >
       <svg aria-hidden viewBox="0 0 16 16" className="size-3.5 -rotate-90 fill-none stroke-[2.5]">

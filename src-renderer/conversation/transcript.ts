@@ -12,6 +12,8 @@ export interface Transcript {
   items: readonly ChatItem[];
   /** Whether the main agent is at work. */
   busy: boolean;
+  /** The main agent's latest work is a `/compact`. */
+  compacting: boolean;
   retry: Run['retry'];
   /** Those that wait for an answer. */
   approvals: readonly Approval[];
@@ -30,6 +32,7 @@ export const EMPTY_TRANSCRIPT: Transcript = {
   runs: new Map(),
   items: [],
   busy: false,
+  compacting: false,
   retry: null,
   approvals: [],
   usage: { inputTokens: 0, outputTokens: 0, costUsd: null },

@@ -73,13 +73,14 @@ function LiveOutput({ run }: { run: Run }): ReactNode {
 
 function Facts({ run }: { run: Run }): ReactNode {
   const after = useTranscript(useShallow(({ runs }) => run.after.flatMap((id) => runs.get(id) ?? []).map(runLabel)));
-  const { inputTokens, outputTokens, costUsd } = run.usage;
+  const { inputTokens, outputTokens, cachedTokens, costUsd } = run.usage;
+  const cached = cachedTokens ? ` (${formatCount(cachedTokens)} cached)` : '';
   const spent = tokensOf(run.usage) > 0;
   const facts = {
     Run: run.id,
     After: listSome(after),
     Model: run.model,
-    Tokens: spent && `${formatCount(inputTokens)} in · ${formatCount(outputTokens)} out`,
+    Tokens: spent && `${formatCount(inputTokens)} in${cached} · ${formatCount(outputTokens)} out`,
     Cost: spent && (costUsd === null ? 'Unknown' : formatCost(costUsd)),
     Tools: run.tools.join(', ') || 'None',
     Sealed: run.sealedFiles && `Reads only ${listSome(run.sealedFiles) || 'its task'}`,

@@ -60,7 +60,8 @@ export function describeEvent(event: LogEvent): LogLine {
     case 'reply': {
       const { text, thinking, toolCalls, model, usage } = event.reply;
       const calls = toolCalls.map(({ name, args }) => `${name} ${JSON.stringify(args, null, 2)}`);
-      const spent = `${model}: ${usage.inputTokens} tokens in, ${usage.outputTokens} out`;
+      const cached = usage.cachedTokens ? ` (${usage.cachedTokens} cached)` : '';
+      const spent = `${model}: ${usage.inputTokens} tokens in${cached}, ${usage.outputTokens} out`;
       const gist = text.trim() || listSome(toolCalls.map(({ name }) => name));
       return line('Reply', gist, paragraphs(thinking && `Reasoning: ${thinking}`, text, ...calls, spent));
     }
@@ -83,7 +84,9 @@ export function describeEvent(event: LogEvent): LogLine {
     case 'job_ended':
       return line(`Job ${event.job} ended`, event.exitCode === null ? '' : `Exit code: ${event.exitCode}`);
     case 'compacted':
-      return line('Summed up', event.summary);
+      return event.shed
+        ? line('Set aside', plural(event.shed.length, 'older result'))
+        : line('Summed up', event.summary);
     case 'warning':
       return line('Warning', event.problem.message);
     case 'approval_asked':

@@ -19,6 +19,7 @@ type Fields = Record<string, unknown>;
 const OTHER_NAMES = new Map([
   ['filepath', 'path'],
   ['file', 'path'],
+  ['skill', 'name'],
   ['cmd', 'command'],
   ['oldstring', 'oldtext'],
   ['oldstr', 'oldtext'],

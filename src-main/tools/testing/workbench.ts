@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Approval } from '../../../src-shared/events';
+import { argumentsAsMeant } from '../../models/as-meant/arguments';
 import { builtInTools } from '../built-in';
 import type { RunFolder } from '../run-folder';
 import type { Tool, ToolContext } from '../tool';
@@ -53,7 +54,10 @@ export function workbench(
     savedOutput: () => null,
     savedImage: () => null,
   };
-  const call = (name: string, args: unknown) => tools.find((tool) => tool.name === name)!.call(args, context);
+  const call = (name: string, args: unknown) => {
+    const tool = tools.find((each) => each.name === name)!;
+    return tool.call(argumentsAsMeant(args, tool), context);
+  };
   const text = async (name: string, args: unknown) => (await call(name, args)).text;
   const bytes = (path: string) => readFileSync(join(dir, path));
   return { root, dir, project, folder, context, approvals, changes, stop, git, call, text, bytes };
