@@ -1,8 +1,7 @@
 import type { AssistantMessage, SimpleStreamOptions } from '@earendil-works/pi-ai';
 import { normalizeContext } from '@earendil-works/pi-ai/utils/transcript';
-import { NO_USAGE, type Reply } from '../../src-shared/messages';
+import { imagesOf, NO_USAGE, type Reply } from '../../src-shared/messages';
 import { messageOf } from '../../src-shared/problem';
-import { FEWEST_CHARS_PER_TOKEN, USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
 import { cacheOptions } from './cache';
 import { callDeltaRepairer } from './call-deltas';
 import type { Target } from './catalogue';
@@ -12,6 +11,8 @@ import type { StepRequest } from './models';
 import { openStream } from './open-stream';
 import { estimateInput, readReply } from './read-reply';
 import { emptyMessage, replay, withImagesLast } from './replay';
+import { atMost, type Sent } from './stated-limits';
+import { thinkingOptions } from './thinking';
 import { STAND_IN_KEY, Wire } from './wire';
 
 const SILENCE_SECONDS = 180;
@@ -30,16 +31,33 @@ function signForeignCalls(payload: unknown): void {
   }
 }
 
-function optionsOf({ model, info, maxTokens }: Target, request: StepRequest, input: number): SimpleStreamOptions {
+function allowanceOf({ model, info }: Target, input: number): number {
   // A history is fitted by the same measure, so the reply gets the room that was left for it.
-  const mostInput = (input * USUAL_CHARS_PER_TOKEN) / FEWEST_CHARS_PER_TOKEN;
-  const room = Math.max(SHORTEST_REPLY, Math.floor(info.contextWindow - mostInput));
+  const room = Math.max(SHORTEST_REPLY, Math.floor(info.contextWindow - atMost(input)));
+  return Math.min(model.maxTokens, LONGEST_REPLY, room);
+}
+
+function sentOf(target: Target, request: StepRequest, input: number): Sent {
+  const { history, tools, thinking } = request;
+  const unseen = history.slice(history.findLastIndex(({ role }) => role === 'assistant') + 1);
+  return {
+    input,
+    fresh: estimateInput({ ...request, system: '', tools: [], history: unseen }),
+    allowance: target.maxTokens === null ? null : allowanceOf(target, input),
+    images: history.flatMap(imagesOf).length,
+    hasTools: tools.length > 0,
+    barelyThinks: thinking === 'off' && !target.limits.mustThink,
+  };
+}
+
+function optionsOf(target: Target, request: StepRequest, input: number): SimpleStreamOptions {
+  const { model, maxTokens } = target;
   return {
     apiKey: STAND_IN_KEY,
     maxRetries: 0,
     identity: { userAgent: { custom: 'Muster' } },
-    reasoning: request.thinking === 'off' || !model.reasoning ? undefined : request.thinking,
-    maxTokens: Math.min(model.maxTokens, LONGEST_REPLY, room),
+    ...thinkingOptions(target, request.thinking),
+    maxTokens: allowanceOf(target, input),
     ...cacheOptions(request),
     disableContinuation: true,
     ...(maxTokens === null && { samplingParams: { max_tokens: undefined, max_completion_tokens: undefined } }),
@@ -48,11 +66,12 @@ function optionsOf({ model, info, maxTokens }: Target, request: StepRequest, inp
   };
 }
 
-/** One request, with no retry. */
+/** One request, with no retry. `onBegin` is called when the reply starts to arrive. */
 export async function attempt(
   client: Client,
   target: Target,
   request: StepRequest,
+  onBegin?: () => void,
 ): Promise<{ reply: Reply; failure: Failure | null }> {
   const { provider, model } = target;
   const input = estimateInput(request);
@@ -66,7 +85,8 @@ export async function attempt(
     const context = normalizeContext({ systemPrompt: request.system, messages, tools: [...request.tools] });
     const stream = await openStream(client, wire, { model, context, options: optionsOf(target, request, input) });
     for await (const event of stream) {
-      if (event.type === 'text_delta') request.onDelta('text', event.delta);
+      if (event.type === 'start') onBegin?.();
+      else if (event.type === 'text_delta') request.onDelta('text', event.delta);
       else if (event.type === 'thinking_delta') request.onDelta('thinking', event.delta);
     }
     message = await stream.result();
@@ -78,7 +98,10 @@ export async function attempt(
   const failed = stopReason === 'error' || stopReason === 'aborted';
   const stop = request.signal.aborted ? 'aborted' : failed ? 'error' : stopReason === 'length' ? 'length' : 'end';
   const reply = readReply(message, stop, target, input);
-  const failure = stop === 'error' ? failureOf(wire, errorMessage, model.id) : null;
+  const failure =
+    stop === 'error'
+      ? failureOf(wire, errorMessage, model.id, { sent: sentOf(target, request, input), message })
+      : null;
   return { reply: wasBilled(wire, message, failure) ? reply : { ...reply, usage: NO_USAGE }, failure };
 }
 

@@ -1,5 +1,6 @@
 import type { Api, Model } from '@earendil-works/pi-ai';
 import type { ModelInfo } from '../../src-shared/models';
+import type { ModelLimits } from './model-limits';
 import type { Provider } from './providers';
 import type { Tier } from './services';
 
@@ -10,6 +11,7 @@ export interface Target {
   model: Model<Api>;
   /** Null leaves the length of a reply to the server. */
   maxTokens: number | null;
+  limits: ModelLimits;
 }
 
 /** Each step states its prompt and tools in full, so the vendors' ways to amend them midway stay off. */
@@ -43,8 +45,13 @@ function costOf(provider: Provider, id: string, listed: Model<Api> | undefined):
   return listed && (listed.cost.output > 0 || id.endsWith(':free')) ? listed.cost : null;
 }
 
-/** The settings come first, then what the server has said of its context, then the catalogue. */
-export function targetOf(provider: Provider, id: string, reportedContext?: number): Target {
+function leastOf(...sizes: (number | null | undefined)[]): number | null {
+  const known = sizes.filter((size) => typeof size === 'number');
+  return known.length > 0 ? Math.min(...known) : null;
+}
+
+/** The settings come first, then the server's list, then the catalogue. None can exceed what the server enforces. */
+export function targetOf(provider: Provider, id: string, limits: ModelLimits = {}): Target {
   const { kind, service } = provider;
   const models = service?.models ?? {};
   const listed = Object.hasOwn(models, id) ? models[id] : undefined;
@@ -53,13 +60,16 @@ export function targetOf(provider: Provider, id: string, reportedContext?: numbe
   // A service may have an address for each of its APIs.
   const baseUrl = (provider.settings.baseUrl === undefined && listed?.baseUrl) || provider.baseUrl;
   const cost = costOf(provider, id, listed);
-  const maxTokens = facts?.maxTokens ?? listed?.maxTokens ?? (api === 'openai-completions' ? null : ASSUMED_REPLY);
+  const usualReply = facts?.maxTokens ?? listed?.maxTokens ?? (api === 'openai-completions' ? null : ASSUMED_REPLY);
+  const maxTokens = leastOf(usualReply, limits.replyTokens, limits.requestTokens);
+  const usualContext =
+    facts?.contextWindow ?? limits.contextWindow ?? limits.listedContext ?? listed?.contextWindow ?? ASSUMED_CONTEXT;
   const info: ModelInfo = {
     ref: `${provider.id}/${id}`,
     name: listed?.name ?? id,
-    contextWindow: facts?.contextWindow ?? reportedContext ?? listed?.contextWindow ?? ASSUMED_CONTEXT,
+    contextWindow: leastOf(usualContext, limits.contextWindow, limits.requestTokens) ?? usualContext,
     reasoning: facts?.reasoning ?? listed?.reasoning ?? false,
-    images: facts?.images ?? listed?.input.includes('image') ?? false,
+    images: facts?.images ?? limits.images ?? listed?.input.includes('image') ?? false,
     price: cost && { input: cost.input, output: cost.output },
   };
   const model: Model<Api> = {
@@ -78,5 +88,5 @@ export function targetOf(provider: Provider, id: string, reportedContext?: numbe
     contextWindow: 0,
     maxTokens: maxTokens ?? ASSUMED_REPLY,
   };
-  return { provider, info, model, maxTokens };
+  return { provider, info, model, maxTokens, limits };
 }

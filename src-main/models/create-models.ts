@@ -8,9 +8,9 @@ import { HUB } from './built-in/hub';
 import { knownIds, type Target, targetOf, tierOf } from './catalogue';
 import { detectServers } from './detect';
 import { emptyReply } from './empty-reply';
-import { heldContextWarning } from './held-context';
 import { createImageGuard, withUsableImages } from './images';
 import { listModels } from './list-models';
+import { LimitStore } from './model-limits';
 import type { Models, SavedKeys, StepRequest, StepResult } from './models';
 import {
   type Environment,
@@ -22,13 +22,13 @@ import {
   requireKey,
   splitRef,
 } from './providers';
-import { estimateText } from './read-reply';
 import { rehearse } from './rehearse';
 import { resolveModel } from './resolve-model';
 import { callWithRetries } from './retry';
 import { testProvider } from './test-provider';
 import { Throttle } from './throttle';
 import { unparsedCallWarning } from './unparsed-call';
+import { sendWithinLimits } from './within-limits';
 
 interface ModelsOptions {
   home: string;
@@ -65,7 +65,7 @@ export function createModels(
   const throttles = new Map<string, Throttle>();
   /** The models that servers have spoken of, with the size of the context where they gave it. */
   const reported = new Map<string, number | undefined>();
-  const warned = new Set<string>();
+  const store = new LimitStore();
   const rehearsed = new Set<string>();
   let tickets = 0;
 
@@ -73,12 +73,19 @@ export function createModels(
   const builtInRefs = (): string[] => builtIn.list().map(({ ref }) => ref);
   const ready = (): Provider[] => all().filter((provider) => provider.ready);
 
+  function targetWithLimits(provider: Provider, id: string, replyRoom?: number): Target {
+    const limits = store.of(provider, id);
+    limits.listedContext ??= reported.get(`${provider.id}/${id}`);
+    if (replyRoom) limits.replyTokens = Math.min(replyRoom, limits.replyTokens ?? Infinity);
+    return targetOf(provider, id, limits);
+  }
+
   function find(ref: string): Target {
     const { providerId, id } = splitRef(ref);
     if (!id) throw new ProblemError(`"${ref}" is not a model. Name one as PROVIDER/ID.`, 'models');
     const provider = findProvider(all(), providerId);
     requireKey(provider);
-    return targetOf(provider, id, reported.get(ref));
+    return targetWithLimits(provider, id);
   }
 
   async function ask(provider: Provider, seconds: number): Promise<string[]> {
@@ -92,30 +99,23 @@ export function createModels(
 
   async function modelsOf(provider: Provider): Promise<ModelInfo[]> {
     const served = provider.official ? [] : await ask(provider, LIST_SECONDS).catch(() => []);
-    return [...new Set([...knownIds(provider), ...served])].map(
-      (id) => targetOf(provider, id, reported.get(`${provider.id}/${id}`)).info,
-    );
+    return [...new Set([...knownIds(provider), ...served])].map((id) => targetWithLimits(provider, id).info);
   }
 
   async function step(given: StepRequest): Promise<StepResult> {
     if (isBuiltIn(given.model)) return builtIn.step(withUsableImages(given, builtIn.describe(given.model)));
-    const target = find(given.model);
-    const request = withUsableImages(given, target.info);
-    const throttle = throttles.get(target.provider.id) ?? new Throttle(retryUnitMs);
-    throttles.set(target.provider.id, throttle);
+    const { provider, model } = find(given.model);
+    const throttle = throttles.get(provider.id) ?? new Throttle(retryUnitMs);
+    throttles.set(provider.id, throttle);
     const queue = { throttle, ticket: tickets++, unitMs: retryUnitMs };
-    const { reply, failure } = await guardImages(request, (usable) => callWithRetries(target, usable, queue));
-    if (failure?.contextWindow) reported.set(request.model, failure.contextWindow);
-
-    // A warning on one subagent's card is easy to miss, so the main agent gets its own.
-    const audience = `${request.urgent} ${request.model}`;
-    // Servers count an image very differently, so only the text can show that part of a request was dropped.
-    const warning = heldContextWarning(target, estimateText(request), reply.usage.inputTokens);
-    if (warning && !warned.has(audience)) {
-      warned.add(audience);
-      request.onWarning(warning);
-    }
-    return { reply, problem: failure?.problem ?? null, overflow: failure?.kind === 'overflow' };
+    return sendWithinLimits(
+      {
+        store,
+        target: (replyRoom) => targetWithLimits(provider, model.id, replyRoom),
+        send: (target, request) => guardImages(request, (usable) => callWithRetries(target, usable, queue)),
+      },
+      given,
+    );
   }
 
   return {
@@ -135,10 +135,10 @@ export function createModels(
       rehearsed.add(setup.model);
       await rehearse(target, setup);
     },
-    async learn(model) {
-      const provider = ready().find(({ id }) => id === splitRef(model).providerId);
-      if (provider && !provider.official && !reported.has(model)) await ask(provider, LIST_SECONDS).catch(() => []);
-      if (!reported.has(model)) reported.set(model, undefined);
+    async learn(model, signal) {
+      const { providerId, id } = splitRef(model);
+      const provider = ready().find((each) => each.id === providerId);
+      if (provider && id) await store.ask(provider, id, signal);
     },
     describe: (model) => (isBuiltIn(model) ? builtIn.describe(model) : find(model).info),
     resolve: (wanted, inherited) =>

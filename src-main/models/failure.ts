@@ -1,20 +1,29 @@
+import type { AssistantMessage } from '@earendil-works/pi-ai';
 import { getOverflowPatterns } from '@earendil-works/pi-ai/utils/overflow';
-import { z } from 'zod';
 import type { Problem } from '../../src-shared/problem';
-import { oneLine, plural } from '../../src-shared/text';
-import type { Provider } from './providers';
+import { plural } from '../../src-shared/text';
+import type { ModelLimits } from './model-limits';
+import { quote, retryAfterOf } from './provider-words';
 import { signInAdvice } from './sign-in-advice';
+import { contextSizeIn, type Sent, statedLimit } from './stated-limits';
 import type { Wire } from './wire';
 
 export interface Failure {
-  /** A `throttled` request waits with all the provider's others; a `passing` fault is tried again on its own. */
-  kind: 'final' | 'overflow' | 'throttled' | 'passing' | 'unresponsive';
+  /**
+   * A `throttled` or `overloaded` request waits with all of its model's others, and a `passing` fault is tried again on
+   * its own. A `crowded` one shared its context with too many others. An `adjustable` one must change to be taken.
+   */
+  kind: 'final' | 'overflow' | 'adjustable' | 'throttled' | 'overloaded' | 'crowded' | 'passing' | 'unresponsive';
   /** A few words, for a retry. */
   reason: string;
   problem: Problem;
   retryAfterMs: number | null;
-  /** The size of the context, when a refusal names it. */
-  contextWindow?: number;
+  /** The limits that a refusal names. */
+  lesson?: ModelLimits;
+  /** The allowance with which this request would be taken. */
+  replyRoom?: number;
+  /** What the user should know if the work goes on within those limits. */
+  warning?: Problem;
   /** The reason, when the provider refused the request and spoke of an image. */
   imageFault?: string;
 }
@@ -26,44 +35,32 @@ const NO_CREDIT = /insufficient[ _](quota|credits|balance|funds)|credit balance|
 const QUOTA_SPENT = /^(?!.*RESOURCE_EXHAUSTED).*exceeded your current quota/is;
 const NO_MODEL = /model_not_found|not a valid model|(unknown|invalid) model|model\b.{0,120}(not found|not exist)/i;
 const RATE_LIMIT = /rate.?limit|throttling|too many requests|RESOURCE_EXHAUSTED/i;
-const DECLINED = /content.filter|refus(al|ed to)|SAFETY|PROHIBITED_CONTENT|RECITATION|BLOCKLIST/;
+const DECLINED =
+  /content.filter|refus(al|ed to)|SAFETY|PROHIBITED_CONTENT|RECITATION|BLOCKLIST|SPII|invalid_prompt|(cyber|bio)_policy|[Pp]rompt (was )?blocked|blocked the prompt|guardrail_intervened|\bsensitive\b/;
 const UNTRUSTED = /CERT|UNABLE_TO_VERIFY/;
-const CONTEXT_SIZE = /(?:maximum context length is |tokens > |tokens allowed \(|"n_ctx": ?)(\d+)/;
-
-const bodySchema = z.union([
-  z.object({ error: z.object({ message: z.string() }) }).transform(({ error }) => error.message),
-  z.object({ error: z.string() }).transform(({ error }) => error),
-  z.object({ message: z.string() }).transform(({ message }) => message),
-]);
-
-/** The server's own words, short, and without the key, which some servers repeat. */
-function quote(body: string, { key }: Provider): string {
-  let text = body;
-  try {
-    text = bodySchema.parse(JSON.parse(body));
-  } catch {
-    if (body.trimStart().startsWith('<')) return '';
-  }
-  const said = oneLine(key ? text.replaceAll(key, '[key]') : text, 300).replace(/\.$/, '');
-  return said && ` (${said})`;
-}
-
-function retryAfterOf({ head, errorBody }: Wire): number | null {
-  const exact = Number(head?.headers.get('retry-after-ms'));
-  if (exact > 0) return exact;
-  const value = head?.headers.get('retry-after') ?? /"retryDelay": ?"([\d.]+)s"/.exec(errorBody)?.[1];
-  if (!value) return null;
-  const wait = Number.isNaN(Number(value)) ? Date.parse(value) - Date.now() : Number(value) * 1000;
-  return Number.isNaN(wait) ? null : Math.max(0, wait);
-}
+const NO_QUOTA = /\blimit:? 0(?![\d.])|"quotaValue": ?"0"|of 0 (input tokens|output tokens|requests) per/i;
+const DAILY = /per.?day|daily (limit|quota)/i;
+const IN_FLIGHT = /in_flight_budget_exhausted|current in-flight requests/;
+const OVERLOADED = /overloaded|high demand|over capacity|server busy|loading model/i;
+const CROWDED = /context size has been exceeded|failed to find (free space in the KV cache|a memory slot)/i;
+const NO_IMAGES = /image input is not supported|support image input|missing data required for image input/i;
+const TOO_LONG = [...getOverflowPatterns(), /context length of only|exceed context limit/];
 
 /** How the failure begins when a provider lacks the model. */
 export function noSuchModel(providerName: string, modelId: string): string {
   return `${providerName} has no model "${modelId}"`;
 }
 
-/** Names the cause and the cure of a request that failed. `error` is what the client made of it. */
-export function failureOf(wire: Wire, error: string, modelId?: string): Failure {
+/**
+ * Names the cause and the cure of a request that failed. `error` is what the client made of it. A request for a reply
+ * also gives what it `sent`, and the `message` as far as it came.
+ */
+export function failureOf(
+  wire: Wire,
+  error: string,
+  modelId?: string,
+  call?: { sent: Sent; message: AssistantMessage },
+): Failure {
   const { provider, head } = wire;
   const { name } = provider;
   const url = new URL(provider.baseUrl);
@@ -71,7 +68,7 @@ export function failureOf(wire: Wire, error: string, modelId?: string): Failure 
   const status = head?.status ?? 0;
   const text = head && !head.ok ? wire.errorBody : error;
   const said = quote(text, provider);
-  const retryAfterMs = retryAfterOf(wire);
+  const retryAfterMs = retryAfterOf(wire, text);
   const fail = (kind: Failure['kind'], reason: string, cure: string): Failure => ({
     kind,
     reason,
@@ -81,6 +78,7 @@ export function failureOf(wire: Wire, error: string, modelId?: string): Failure 
   const checkAddress = 'Check its address in Settings → Models; it usually ends in /v1.';
   const orAnother = 'or choose another model in Settings → Models.';
 
+  const declined = (): Failure => fail('final', `${name} declined to answer${said}`, `Rephrase, ${orAnother}`);
   const advice = signInAdvice(wire, text, modelId);
   if (advice) return fail('final', advice.reason + said, advice.cure);
   if (wire.silent) {
@@ -110,24 +108,81 @@ export function failureOf(wire: Wire, error: string, modelId?: string): Failure 
     const reason = provider.key === null ? `${name} needs an API key` : `${name} rejected the API key${source}`;
     return fail('final', reason, 'Enter a valid one in Settings → Models.');
   }
+  // A refusal's explanation is in the model's own words, which could match any of the patterns below.
+  if (call?.message.rawStopReason === 'refusal') return declined();
+  if (IN_FLIGHT.test(text)) {
+    return fail(
+      'throttled',
+      `${name} has too little credit for so many requests at once${said}`,
+      `Add credit, ${orAnother}`,
+    );
+  }
+  if (NO_QUOTA.test(text) || (status === 429 && head.headers.get('x-ratelimit-limit-req-minute') === '0')) {
+    return fail(
+      'final',
+      `Your ${name} plan has no quota for ${modelId ?? 'this'}${said}`,
+      `Change the plan, ${orAnother}`,
+    );
+  }
+  // Google's daily quota asks for a wait of seconds, which changes nothing. Groq's frees tokens all through the day.
+  const passesSoon = retryAfterMs !== null && retryAfterMs <= LONGEST_WAIT_MS && /try again in/i.test(text);
+  if ((status === 429 || head.ok) && DAILY.test(text) && !passesSoon) {
+    return fail(
+      'final',
+      `The daily limit of your ${name} plan is used up${said}`,
+      `Try again when it resets, change the plan, ${orAnother}`,
+    );
+  }
+  const limit = call && statedLimit(text, call.sent);
+  if (limit) {
+    const { kind, cause, cure, lesson, replyRoom, effect } = limit;
+    const failure = { ...fail(kind, `${name} ${cause}${said}`, cure), lesson, replyRoom };
+    return effect
+      ? { ...failure, warning: { message: `${name} ${cause}. ${effect} ${cure}`, fix: 'models' } }
+      : failure;
+  }
   if (status === 402 || NO_CREDIT.test(text) || QUOTA_SPENT.test(text)) {
-    return fail('final', `Your ${name} account has no credit left${said}`, `Add credit, ${orAnother}`);
+    const left = /can only afford [1-9]|Prompt tokens limit/.test(text) ? 'too little credit' : 'no credit';
+    return fail('final', `Your ${name} account has ${left} left${said}`, `Add credit, ${orAnother}`);
   }
   if (status === 403) return fail('final', `${name} denied access${said}`, `Check what the key may use, ${orAnother}`);
   if (retryAfterMs !== null && retryAfterMs > LONGEST_WAIT_MS) {
     const wait = plural(Math.ceil(retryAfterMs / 60_000), 'minute');
     return fail('final', `${name} takes no more requests for ${wait}${said}`, `Try again then, ${orAnother}`);
   }
+  if (CROWDED.test(text)) {
+    const cure = "Give the server a larger context, or lower the provider's maxConcurrent in Settings → Models.";
+    return fail('crowded', `${name} ran out of context${said}`, cure);
+  }
+  const isUnanswered = status === 503 || (head.ok && call?.message.content.length === 0);
+  if (status === 529 || (isUnanswered && OVERLOADED.test(text))) {
+    return fail('overloaded', `${name} is overloaded${said}`, `Try again later, ${orAnother}`);
+  }
   if (status === 429 || (status >= 500 && retryAfterMs !== null) || (head.ok && RATE_LIMIT.test(text))) {
     return fail('throttled', `${name} is limiting the rate of requests${said}`, `Try again later, ${orAnother}`);
   }
-  if (status === 413 || getOverflowPatterns().some((pattern) => pattern.test(text))) {
+  if (status === 413 || TOO_LONG.some((pattern) => pattern.test(text))) {
     const failure = fail(
       'overflow',
       `The conversation is too long for ${modelId}${said}`,
       `Start a new one, ${orAnother}`,
     );
-    return { ...failure, contextWindow: Number(CONTEXT_SIZE.exec(text)?.[1]) || undefined };
+    const contextWindow = contextSizeIn(text);
+    return contextWindow ? { ...failure, lesson: { contextWindow } } : failure;
+  }
+  if (NO_IMAGES.test(text)) {
+    const failure = fail(
+      'final',
+      `${name} takes no images for ${modelId}${said}`,
+      'Choose another model in Settings → Models.',
+    );
+    return { ...failure, imageFault: failure.reason };
+  }
+  if (/No (endpoints|allowed providers)/i.test(said)) {
+    const cure = /data policy|guardrail/i.test(text)
+      ? `Allow more providers at https://openrouter.ai/settings/privacy, ${orAnother}`
+      : 'Choose another model in Settings → Models.';
+    return fail('final', `${name} has no provider that may serve this request for ${modelId}${said}`, cure);
   }
   if (modelId && !head.ok && (NO_MODEL.test(text) || (status === 404 && /model/i.test(said)))) {
     return fail('final', noSuchModel(name, modelId) + said, 'Choose another in Settings → Models.');
@@ -136,8 +191,7 @@ export function failureOf(wire: Wire, error: string, modelId?: string): Failure 
   if (isPage || status === 404 || status === 405 || (status >= 300 && status < 400)) {
     return fail('final', `${name} has no model API at ${address} (HTTP ${status})`, checkAddress);
   }
-  if (head.ok && DECLINED.test(text))
-    return fail('final', `${name} declined to answer${said}`, `Rephrase, ${orAnother}`);
+  if (head.ok && DECLINED.test(text)) return declined();
   if (head.ok) return fail('passing', `The reply from ${name} broke off${said}`, `Try again, ${orAnother}`);
   if (status >= 500 || status === 408 || status === 409) {
     return fail('passing', `${name} failed with HTTP ${status}${said}`, `Try again, ${orAnother}`);

@@ -24,6 +24,16 @@ export function withUsableImages(request: StepRequest, model: ModelInfo): StepRe
   return { ...request, history: history.map((message) => withoutImages(message, () => true, 'which you cannot see')) };
 }
 
+/** Keeps to the number of images that a model takes in one request. */
+export function withNewestImages(request: StepRequest, most: number | undefined): StepRequest {
+  if (most === undefined) return request;
+  let surplus = request.history.flatMap(imagesOf).length - most;
+  const history = request.history.map((message) =>
+    withoutImages(message, () => surplus-- > 0, 'left out because the provider takes only the newest'),
+  );
+  return { ...request, history };
+}
+
 type Send = <Result extends { failure: Pick<Failure, 'imageFault'> | null }>(
   request: StepRequest,
   send: (request: StepRequest) => Promise<Result>,

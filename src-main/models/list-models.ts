@@ -6,15 +6,26 @@ import { Wire } from './wire';
 
 const size = z.int().positive().optional().catch(undefined);
 const entrySchema = z
-  .object({ id: z.string(), context_length: size, max_model_len: size, meta: z.object({ n_ctx: size }).nullish() })
+  .object({
+    id: z.string(),
+    context_length: size,
+    context_window: size,
+    max_model_len: size,
+    meta: z.object({ n_ctx: size }).nullish(),
+  })
   .transform((entry) => ({
     id: entry.id,
-    contextWindow: entry.max_model_len ?? entry.meta?.n_ctx ?? entry.context_length,
+    contextWindow: entry.max_model_len ?? entry.meta?.n_ctx ?? entry.context_length ?? entry.context_window,
+    isVllm: entry.max_model_len !== undefined,
   }));
 const googleEntrySchema = z
   .object({ name: z.string(), inputTokenLimit: size })
-  .transform(({ name, inputTokenLimit }) => ({ id: name.replace(/^models\//, ''), contextWindow: inputTokenLimit }));
-const listingSchema = z.union([
+  .transform(({ name, inputTokenLimit }) => ({
+    id: name.replace(/^models\//, ''),
+    contextWindow: inputTokenLimit,
+    isVllm: false,
+  }));
+export const listingSchema = z.union([
   z.object({ data: z.array(entrySchema).nullable() }).transform(({ data }) => data ?? []),
   z.object({ models: z.array(googleEntrySchema) }).transform(({ models }) => models),
   z.array(entrySchema),

@@ -1,0 +1,87 @@
+import { abortable } from '../common/abortable';
+import type { Provider } from './providers';
+import { askServer, type ServerLimits } from './server-limits';
+
+/** What a provider has said of one model, when it was asked or in a refusal. */
+export interface ModelLimits extends ServerLimits {
+  /** The most that the user's plan lets one request take, its reply included. */
+  requestTokens?: number;
+  replyTokens?: number;
+  mostImages?: number;
+  /** It refused to think less than at the level `low`. */
+  mustThink?: true;
+}
+
+interface Entry {
+  asked: ServerLimits;
+  askedAt: number;
+  asking: Promise<void> | null;
+  learnt: ModelLimits;
+  learntAt: number;
+  /** The most tokens that the server has counted in one request. */
+  mostRead: number;
+}
+
+/** A server may be restarted with another context. */
+const ASK_AGAIN_MS = 60_000;
+/** Credit is added and plans are raised, and to find a limit again costs only a refusal. */
+const FORGET_AFTER_MS = 600_000;
+
+/** Keeps each model's limits for as long as they can be trusted. */
+export class LimitStore {
+  readonly #entries = new Map<string, Entry>();
+
+  of(provider: Provider, id: string): ModelLimits {
+    const entry = this.#entry(provider, id);
+    if (Date.now() > entry.learntAt + FORGET_AFTER_MS) entry.learnt = {};
+    return { ...entry.asked, ...entry.learnt };
+  }
+
+  /** Asks a server of the user's own, unless it was asked lately. A fan-out's requests share one question. */
+  async ask(provider: Provider, id: string, signal: AbortSignal, { afresh = false } = {}): Promise<void> {
+    if (provider.kind !== 'openai-compatible' || signal.aborted) return;
+    const entry = this.#entry(provider, id);
+    if (!afresh && Date.now() < entry.askedAt + ASK_AGAIN_MS) return;
+    entry.asking ??= askServer(provider, id).then((asked) => {
+      entry.asking = null;
+      entry.asked = asked ?? entry.asked;
+      // A server that is down is asked again at once, and one that has nothing to say only after a failure.
+      if (asked) entry.askedAt = asked.server ? Date.now() : Infinity;
+      if (asked?.contextWindow) delete entry.learnt.contextWindow;
+    });
+    await abortable(entry.asking, signal).catch(() => null);
+  }
+
+  learn(provider: Provider, id: string, lesson: ModelLimits): void {
+    const entry = this.#entry(provider, id);
+    Object.assign(entry.learnt, lesson);
+    entry.learntAt = Date.now();
+  }
+
+  /** Records what the server counted, and returns the most that it ever has. */
+  read(provider: Provider, id: string, tokens: number): number {
+    const entry = this.#entry(provider, id);
+    return (entry.mostRead = Math.max(entry.mostRead, tokens));
+  }
+
+  /** After a failure the user is likely to apply its cure, which the next request should find in force. */
+  doubt(provider: Provider, id: string): void {
+    const entry = this.#entry(provider, id);
+    entry.askedAt = 0;
+    entry.learnt = {};
+  }
+
+  #entry({ id: providerId, baseUrl }: Provider, id: string): Entry {
+    const key = `${providerId} ${baseUrl} ${id}`;
+    const entry = this.#entries.get(key) ?? {
+      asked: {},
+      askedAt: 0,
+      asking: null,
+      learnt: {},
+      learntAt: 0,
+      mostRead: 0,
+    };
+    this.#entries.set(key, entry);
+    return entry;
+  }
+}
