@@ -40,7 +40,8 @@ function frame(event: Json): string {
 
 export async function respond(response: ServerResponse, format: Format, request: ModelRequest, answer: FullAnswer) {
   const { status = 200, error, headers, raw } = answer;
-  if (status !== 200) return sendJson(response, status, format.error(status, error ?? `HTTP ${status}`), headers);
+  if (status !== 200)
+    return sendJson(response, status, answer.body ?? format.error(status, error ?? `HTTP ${status}`), headers);
 
   const send = async (events: unknown[]) => {
     for (const event of events) {

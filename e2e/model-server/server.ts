@@ -27,6 +27,8 @@ export interface ModelServer extends AsyncDisposable {
   /** The origin with `/v1`. */
   url: string;
   script: Script;
+  /** Answers for a server's own paths, such as Ollama's `/api/ps`. */
+  paths: Record<string, () => unknown>;
   /** Those that reached the script, in order. */
   requests: ModelRequest[];
   /** Why each of the others got a 400. An error thrown by the script is here too. */
@@ -85,6 +87,7 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     const refuse = (status: number, message: string) => sendJson(response, status, format.error(status, message));
     const given = format.key(incoming.headers);
     if (key !== undefined && given !== key) return refuse(401, `Incorrect API key provided: ${String(given)}.`);
+    if (Object.hasOwn(server.paths, path)) return sendJson(response, 200, await server.paths[path]());
     if (path.endsWith('/models')) return sendJson(response, 200, format.models(models));
     if (path.endsWith('/key')) return sendJson(response, 200, { data: { limit: null } });
     if (!format.path.test(path)) return refuse(404, `Unknown path: ${path}`);
@@ -127,6 +130,7 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     origin,
     url: `${origin}/v1`,
     script,
+    paths: {},
     requests: [],
     rejected: [],
     open: 0,

@@ -53,6 +53,8 @@ export interface FullAnswer {
   status?: number;
   /** Without a `status`, an error event that follows the text under HTTP 200. */
   error?: string;
+  /** With a `status`, the whole body, for a provider's own kind of refusal. */
+  body?: unknown;
   headers?: Record<string, string>;
   /** Drops the connection after the text, or half-way through the first call's arguments. */
   cut?: true;

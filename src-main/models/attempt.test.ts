@@ -148,15 +148,3 @@ test.each([
   const warning = { message: expect.stringContaining('OLLAMA_CONTEXT_LENGTH'), fix: 'models' };
   expect(seen.warnings).toEqual(Array.from({ length: count }, () => warning));
 });
-
-test.each([
-  ['<tool_call>\n{"name": "glob", "arguments": {}}\n</tool_call>', 1],
-  ['{"name": "glob", "arguments": {}}', 1],
-  ['{"name": "Ada", "age": 36}', 0],
-  ['A call looks like {"name": "glob", "arguments": {}}.', 0],
-])('the reply %j runs nothing, and earns %i warning', async (text, count) => {
-  const { seen, step } = await setUp(() => text);
-  expect((await step({})).reply).toMatchObject({ text, toolCalls: [] });
-  const warning = { message: expect.stringContaining('call to glob as text'), fix: 'models' };
-  expect(seen.warnings).toEqual(Array.from({ length: count }, () => warning));
-});

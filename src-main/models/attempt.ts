@@ -2,8 +2,8 @@ import type { AssistantMessage, SimpleStreamOptions } from '@earendil-works/pi-a
 import { normalizeContext } from '@earendil-works/pi-ai/utils/transcript';
 import { imagesOf, NO_USAGE, type Reply } from '../../src-shared/messages';
 import { messageOf } from '../../src-shared/problem';
+import { chatRepairs } from './as-meant/chat-repairs';
 import { cacheOptions } from './cache';
-import { callDeltaRepairer } from './call-deltas';
 import type { Target } from './catalogue';
 import type { Client } from './clients';
 import { type Failure, failureOf } from './failure';
@@ -58,20 +58,19 @@ function optionsOf(target: Target, request: StepRequest, input: number): SimpleS
     identity: { userAgent: { custom: 'Muster' } },
     ...thinkingOptions(target, request.thinking),
     maxTokens: allowanceOf(target, input),
-    ...cacheOptions(request),
+    ...cacheOptions(request, target),
     disableContinuation: true,
     ...(maxTokens === null && { samplingParams: { max_tokens: undefined, max_completion_tokens: undefined } }),
-    ...(model.api === 'openai-completions' && { onProviderStreamEvent: callDeltaRepairer() }),
     ...(model.api.startsWith('google-') && !/^gemini-[12]/.test(model.id) && { onPayload: signForeignCalls }),
   };
 }
 
-/** One request, with no retry. `onBegin` is called when the reply starts to arrive. */
+/** One request, with no retry. `onAccepted` is called when the headers of a reply have come. */
 export async function attempt(
   client: Client,
   target: Target,
   request: StepRequest,
-  onBegin?: () => void,
+  onAccepted?: () => void,
 ): Promise<{ reply: Reply; failure: Failure | null }> {
   const { provider, model } = target;
   const input = estimateInput(request);
@@ -83,13 +82,23 @@ export async function attempt(
       provider.kind === 'google' || model.api === 'google-vertex' ? withImagesLast(request.history) : request.history;
     const messages = replay(history, request.model);
     const context = normalizeContext({ systemPrompt: request.system, messages, tools: [...request.tools] });
-    const stream = await openStream(client, wire, { model, context, options: optionsOf(target, request, input) });
+    const repairs = model.api === 'openai-completions' ? chatRepairs(target, messages) : null;
+    const options = {
+      ...optionsOf(target, request, input),
+      ...(repairs && {
+        onProviderStreamEvent: repairs.onProviderStreamEvent,
+        onPayload: (payload: unknown) => repairs.onPayload(payload),
+      }),
+    };
+    const stream = await openStream(client, wire, { model, context, options });
     for await (const event of stream) {
-      if (event.type === 'start') onBegin?.();
-      else if (event.type === 'text_delta') request.onDelta('text', event.delta);
+      if (event.type === 'start') onAccepted?.();
+      else if (event.type !== 'error') request.onBegun?.();
+      if (event.type === 'text_delta') request.onDelta('text', event.delta);
       else if (event.type === 'thinking_delta') request.onDelta('thinking', event.delta);
     }
     message = await stream.result();
+    repairs?.finish(message);
   } catch (error) {
     message = { ...emptyMessage(), stopReason: 'error', errorMessage: messageOf(error) };
   }

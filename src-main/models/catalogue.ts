@@ -1,6 +1,7 @@
 import type { Api, Model } from '@earendil-works/pi-ai';
 import type { ModelInfo } from '../../src-shared/models';
 import type { ModelLimits } from './model-limits';
+import { costOf } from './prices';
 import type { Provider } from './providers';
 import type { Tier } from './services';
 
@@ -36,13 +37,6 @@ export function knownIds({ service, official, settings }: Provider): string[] {
 export function tierOf({ id, service, official }: Provider, tier: Tier): string | null {
   const model = official && service?.tiers?.[tier];
   return model ? `${id}/${model}` : null;
-}
-
-function costOf(provider: Provider, id: string, listed: Model<Api> | undefined): Model<Api>['cost'] | null {
-  const { inputPrice: input, outputPrice: output } = provider.settings.models?.[id] ?? {};
-  if (input !== undefined && output !== undefined) return { input, output, cacheRead: input, cacheWrite: input };
-  // The catalogue writes zero for a price that it does not know, such as a router's.
-  return listed && (listed.cost.output > 0 || id.endsWith(':free')) ? listed.cost : null;
 }
 
 function leastOf(...sizes: (number | null | undefined)[]): number | null {

@@ -3,6 +3,7 @@ import { BUILT_IN, type ModelInfo } from '../../src-shared/models';
 import { ProblemError, problemOf } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings';
 import { httpFetch } from '../common/http-fetch';
+import { takeAsMeant } from './as-meant/as-meant';
 import { BuiltIn } from './built-in/built-in';
 import { HUB } from './built-in/hub';
 import { knownIds, type Target, targetOf, tierOf } from './catalogue';
@@ -25,9 +26,9 @@ import {
 import { rehearse } from './rehearse';
 import { resolveModel } from './resolve-model';
 import { callWithRetries } from './retry';
+import { createCacheSharing } from './shared-cache';
 import { testProvider } from './test-provider';
 import { Throttle } from './throttle';
-import { unparsedCallWarning } from './unparsed-call';
 import { sendWithinLimits } from './within-limits';
 
 interface ModelsOptions {
@@ -62,6 +63,7 @@ export function createModels(
     settings: () => settings().builtin,
   });
   const guardImages = createImageGuard();
+  const shareCache = createCacheSharing(retryUnitMs);
   const throttles = new Map<string, Throttle>();
   /** The models that servers have spoken of, with the size of the context where they gave it. */
   const reported = new Map<string, number | undefined>();
@@ -112,23 +114,24 @@ export function createModels(
       {
         store,
         target: (replyRoom) => targetWithLimits(provider, model.id, replyRoom),
-        send: (target, request) => guardImages(request, (usable) => callWithRetries(target, usable, queue)),
+        send: (target, request) =>
+          shareCache(target, request, (shared) =>
+            guardImages(shared, (usable) => callWithRetries(target, usable, queue)),
+          ),
       },
       given,
     );
   }
 
   return {
-    async step(request) {
-      const result = await step(request).catch((error: unknown) => ({
-        reply: emptyReply(request.model),
-        problem: problemOf(error),
-        overflow: false,
-      }));
-      const warning = unparsedCallWarning(request, result.reply);
-      if (warning) request.onWarning(warning);
-      return result;
-    },
+    step: (request) =>
+      takeAsMeant(request, (given) =>
+        step(given).catch((error: unknown) => ({
+          reply: emptyReply(request.model),
+          problem: problemOf(error),
+          overflow: false,
+        })),
+      ),
     async prepare(setup) {
       if (isBuiltIn(setup.model) || rehearsed.has(setup.model)) return;
       const target = find(setup.model);

@@ -30,7 +30,7 @@ function messageIn(body: string): string {
   }
   // OpenRouter says only "Provider returned error", and keeps that provider's own answer here.
   const { raw, provider_name: routedTo } = error.metadata;
-  const cause = raw && messageIn(typeof raw === 'string' ? raw : JSON.stringify(raw));
+  const cause = raw ? messageIn(typeof raw === 'string' ? raw : JSON.stringify(raw)) : '';
   if (cause) return `${routedTo ?? error.message}: ${cause}`;
   const quota = GOOGLE_QUOTA.exec(error.message)?.[1];
   return quota ? `Quota exceeded for ${quota}` : error.message;

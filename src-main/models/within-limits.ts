@@ -96,7 +96,7 @@ async function unlessCut(sender: Sender, target: Target, request: StepRequest, r
   store.learn(provider, model.id, { contextWindow });
   request.onCharge?.(reply.usage);
   const result = tooLong(sender.target(), request, reason, emptyReply(request.model));
-  if (result.overflow) {
+  if (result.overflow && (dropsSilently(current) || current.limits.contextWindow !== contextWindow)) {
     const message = `${reason}, so its reply was set aside and the conversation is shortened to fit. ${contextCure(current)}`;
     request.onWarning({ message, fix: 'models' });
   }
