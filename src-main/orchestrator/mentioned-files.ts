@@ -1,9 +1,10 @@
+import { isAbsolute } from 'node:path';
 import { credentialPaths } from '../terminals/hidden-paths';
 import { openFile } from '../tools/files/disk';
 import { placeToRead } from '../tools/files/paths';
 import { decodeWhole } from '../tools/files/text-file';
 import type { RunFolder } from '../tools/run-folder';
-import { skillFolders } from './skills';
+import { isSkillSecret, skillFolders } from './skills';
 import type { Team } from './team';
 
 const MENTION = /(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*[^\s".,:;!?)]))/g;
@@ -24,7 +25,7 @@ export async function mentionedFiles(team: Team, prompt: string): Promise<string
     borrowed: [],
     hidden: credentialPaths(team.services.home),
     skills: skillFolders(team),
-    isWithheld: (path) => team.project().withholds(path),
+    isWithheld: async (path) => (isAbsolute(path) ? isSkillSecret(path) : team.project().withholds(path)),
     only: null,
     git: (args, signal) => team.project().git(args, signal),
   };

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { z } from 'zod';
 import { ProblemError } from '../../src-shared/problem';
 import type { RunSpec } from '../../src-shared/runs';
@@ -7,6 +8,7 @@ import { contains } from '../common/within';
 import { findSkill, type Library, loads, readLibrary, type Skill } from '../skills/library';
 import { render, type Variables } from '../skills/render';
 import { defineTool, type Tool } from '../tools/tool';
+import { isEnvFile } from '../worktrees/secrets';
 import type { Journal } from './journal';
 import type { Team } from './team';
 
@@ -119,7 +121,12 @@ export function skillFolders(team: Team): string[] {
   return libraryOf(team).folders;
 }
 
-/** Those of them that a terminal in `root` does not have anyway. */
+/** A skill's scripts may keep their keys beside them. */
+export function isSkillSecret(path: string): boolean {
+  return isEnvFile(basename(path));
+}
+
+/** The skills' folders that a terminal in `root` does not have anyway. */
 export function skillFoldersOutside(team: Team, root: string): string[] {
   return skillFolders(team).filter((folder) => !contains(root, folder));
 }

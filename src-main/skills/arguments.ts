@@ -5,6 +5,8 @@ const FENCED = /^[ \t]*(`{3,}|~{3,}).*?^[ \t]*\1/gms;
 const POSITION = String.raw`\d(?!\w|[.,]\d)`;
 const FIRST_POSITION = new RegExp(String.raw`(?<!\\)\$(?=[01])${POSITION}`);
 const PRICE = /(?<!\\)\$\d(\d|[.,]\d|[kKM]\b)/;
+/** A longer text that declares no arguments is a manual, in which `$0` is a price or part of a pattern. */
+const LONGEST_UNDECLARED = 4000;
 const FROM_ZERO = new RegExp(String.raw`(?<!\\)\$((?=0)${POSITION}|ARGUMENTS\[)`);
 /** A quote counts only around a whole word, so that an apostrophe is an ordinary letter. */
 const WORD = /"([^"]*)"(?!\S)|'([^']*)'(?!\S)|“([^”]*)”(?!\S)|\S+/g;
@@ -48,7 +50,7 @@ function isPosition(body: string, at: number): boolean {
  */
 function firstPosition({ body, argumentHint }: Template): number | null {
   const prose = body.replaceAll(FENCED, '');
-  if (!argumentHint && PRICE.test(prose)) return null;
+  if (!argumentHint && (prose.length > LONGEST_UNDECLARED || PRICE.test(prose))) return null;
   const searched = FIRST_POSITION.test(prose) || !argumentHint || body.includes('$ARGUMENTS') ? prose : body;
   if (!FIRST_POSITION.test(searched)) return null;
   return FROM_ZERO.test(searched) ? 0 : 1;

@@ -22,7 +22,7 @@ export interface RunFolder {
   hidden: readonly string[];
   /** The real paths of the folders that hold skills' files. */
   skills?: readonly string[];
-  /** For a subagent that reads the user's own folder: whether a path is a secret that a worktree would not be given. */
+  /** For a subagent: whether a path of the user's is a secret that a worktree would not be given. */
   isWithheld?(path: string): Promise<boolean>;
   /** For a sealed run, the only files that it can read, relative to `dir`. */
   only: readonly string[] | null;

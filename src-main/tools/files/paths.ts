@@ -28,13 +28,13 @@ export async function placeToRead(folder: RunFolder, path: string): Promise<Plac
   if (!isOwn && (!inSkills(folder, found) || contains(folder.project, found)))
     throw outside(folder, path, named, found);
   refuseIfHidden(folder, path, found);
-  if (!isOwn) return { path: found.split(sep).join('/'), real: found };
-  if (!folder.only && (await folder.isWithheld?.(shortPath(folder, found)))) {
+  const shown = isOwn ? shortPath(folder, found) : found.split(sep).join('/');
+  if (!folder.only && (await folder.isWithheld?.(shown))) {
     throw new ProblemError(
       `${path} is ignored by git and looks like a secret, so subagents do not get it. The user can list it in .worktreeinclude.`,
     );
   }
-  return { path: shortPath(folder, found), real: await onDisk(folder, found) };
+  return { path: shown, real: await onDisk(folder, found) };
 }
 
 export async function placeToWrite(folder: RunFolder, path: string): Promise<Place> {
