@@ -102,7 +102,7 @@ export function specOf(team: Team, parent: Parent, task: Task, agent: Agent, rol
   const denied = (task.tools ?? []).filter((name) => name !== 'skill' && !tools.some((tool) => grants([name], tool)));
   const { skills, notes } = skillsForRun(team, {
     ofAgent: agent.skills,
-    ofTask: (task as { skills?: string[] }).skills,
+    ofTask: task.skills,
     sealed: task.sealed,
   });
   const pinned = delegation.model === 'inherit' ? undefined : delegation.model;

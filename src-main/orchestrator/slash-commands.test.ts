@@ -57,6 +57,7 @@ test('a command that is broken, mistyped, ambiguous or not for the user is refus
   await expect(h.send('/reveiw 42')).rejects.toThrow('Did you mean /review?');
   await expect(h.send('/clean')).rejects.toThrow('could be /build:clean, /git:clean');
   await expect(h.send('/lore')).rejects.toThrow('user-invocable: false');
+  await expect(h.send('/compact', { uploads: [{ name: 'a.txt', data: '' }] })).rejects.toThrow('no attachments');
   expect([userMessages(h), h.server.requests]).toEqual([[], []]);
 });
 

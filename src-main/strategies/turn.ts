@@ -12,6 +12,9 @@ import { tellMain } from './tell-main';
 /** Takes a message of the user's and sets its answer going. If it throws, no message was logged. */
 export function startTurn(conversation: Conversation, given: UserMessage): Promise<void> {
   return conversation.command(async (signal) => {
+    const keep = /^\/compact(?:\s+|$)(.*)$/is.exec(given.text)?.[1];
+    if (keep !== undefined) return compact(conversation, given, keep);
+
     const turn = withStrategyCommand(given);
     const { warning, ...expanded } = await expandCommand(conversation, turn.text, signal);
     const text = expanded.expansion ?? turn.text;
@@ -24,6 +27,13 @@ export function startTurn(conversation: Conversation, given: UserMessage): Promi
     warnOfBrokenFiles(conversation);
     answer();
   });
+}
+
+/** It starts no turn, so there is nothing for files to go with and nothing to put in an earlier message's place. */
+function compact({ main }: Conversation, { uploads = [], replaces }: UserMessage, keep: string): void {
+  if (uploads.length > 0) throw new ProblemError('/compact takes no attachments. Remove them, and send it again.');
+  if (replaces !== undefined) throw new ProblemError('/compact cannot replace a message. Send it as a new one.');
+  return main.compact(keep);
 }
 
 function withStrategyCommand(turn: UserMessage): UserMessage {
