@@ -50,9 +50,7 @@ function isBuiltIn(ref: string): boolean {
   return splitRef(ref).providerId === BUILT_IN;
 }
 
-export function createModels(
-  options: ModelsOptions,
-): Models & { learn(model: string, signal: AbortSignal): Promise<void> } {
+export function createModels(options: ModelsOptions): Models {
   const { home, settings, keys, env = process.env, retryUnitMs = 1000 } = options;
   const send = options.fetch ?? httpFetch;
   const builtIn = new BuiltIn({

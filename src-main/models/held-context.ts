@@ -78,7 +78,9 @@ export function heldContext(target: Target, request: StepRequest, read: number, 
   if (dropsSilently(target) && contextWindow) {
     return seemsCut(target, request, read) && Math.max(sent * 2, read * 1.05) > contextWindow ? contextWindow : null;
   }
-  if (mostRead >= sent) return null;
+  // A server that drops messages keeps the system prompt and the tools, which are the first that a cache holds.
+  const skippedPrompt = mostRead > read && read * 1.5 < estimateText({ ...request, history: [] });
+  if (skippedPrompt || mostRead >= sent) return null;
   const likelyContext = roundedUp(Math.max(mostRead, SMALLEST_CONTEXT));
   return likelyContext < sent ? likelyContext : mostRead;
 }
