@@ -58,7 +58,7 @@ test('the Agents screen lists skills and commands, with their source and faults'
   await expect(screen.getByText('Whole again.')).toBeVisible();
 
   await row('Claude Code, in your home', 'release-notes').click();
-  await expect(screen.getByRole('note')).toContainText('allowed-tools has no effect');
+  await expect(screen.getByRole('note')).toContainText('"allowed-tools" has no effect');
   await expectAccessible(app);
 
   await screen.getByRole('tab', { name: 'Commands' }).click();

@@ -91,6 +91,9 @@ function walk({ root, bound, ...about }: Place, seen: Set<string>): Found[] {
       if (stats.isDirectory()) {
         const names = depth > MAX_DEPTH ? [] : namesIn(path, about.kind, depth);
         queue.push(...names.map((name) => ({ path: join(path, name), depth: depth + 1 })));
+      } else if (bound && !MARKDOWN.test(real)) {
+        // A link to the project's own `.env` would put its first line in every prompt.
+        found.push({ ...file(path), fault: 'This link leads to a file that is not Markdown. Copy the text in.' });
       } else if (about.kind === 'skill' && depth === 1) {
         found.push({ ...file(path), fault: 'A skill is a folder. Move this into a folder of its own, as SKILL.md.' });
       } else {

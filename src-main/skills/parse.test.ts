@@ -36,7 +36,7 @@ test('a command needs no front matter, and may hold YAML examples', () => {
 test('only a field that would have done something is a warning', () => {
   expect(withField('license: MIT\nmetadata:\n  version: 1\nmodel: inherit').warnings).toEqual([]);
   expect(withField('allowed-tools: Bash(git add:*), Read').warnings).toEqual([
-    'allowed-tools has no effect: the mode decides what needs your approval.',
+    'The field "allowed-tools" has no effect: the mode decides what needs your approval.',
   ]);
 });
 

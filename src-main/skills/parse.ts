@@ -71,7 +71,7 @@ export function parseDefinition(bytes: Buffer, kind: 'skill' | 'command'): Defin
       ...(body ? [] : ['There is no text below the front matter, so its description is used.']),
       ...(forModel && !described ? ['There is no description, so the model chooses it by its first line.'] : []),
       ...Object.entries(IGNORED).flatMap(([name, why]) =>
-        field(name) && field(name)?.value !== 'inherit' ? [`${name} has no effect: ${why}.`] : [],
+        field(name) && field(name)?.value !== 'inherit' ? [`The field "${name}" has no effect: ${why}.`] : [],
       ),
       ...(SHELL_LINE.test(body) ? ['Its !`commands` do not run by themselves. The model is asked to run them.'] : []),
     ],

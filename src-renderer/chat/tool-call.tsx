@@ -19,6 +19,7 @@ const VERBS = new Map([
   ['terminal', 'Run'],
   ['web_fetch', 'Fetch'],
   ['web_search', 'Search the web'],
+  ['skill', 'Use the skill'],
   ['subagent', 'Delegate'],
   ['subagent_control', 'Manage subagents'],
 ]);
