@@ -165,7 +165,7 @@ export class App {
   }
 
   /** Opens Settings at a tab, and returns the tab's content. Escape closes it. */
-  async settings(tab: 'General' | 'Models' | 'Project' | 'Advanced'): Promise<Locator> {
+  async settings(tab: 'General' | 'Models' | 'Instructions' | 'Project' | 'Advanced'): Promise<Locator> {
     await this.button('Settings').click();
     await this.page.getByRole('tab', { name: tab }).click();
     return this.page.getByRole('tabpanel', { name: tab });

@@ -143,6 +143,20 @@ test('the answer of a strategy that was asked for in words is printed', async ({
   expect((await muster(app, 'run', 'ask the team')).out).toBe('The verdict.\n\nNothing to add.\n');
 });
 
+test('a long prompt is taken whole, and piped input is added to it or stands in for it', async ({ prepare }) => {
+  const app = await prepare(() => 'Read.');
+  const sent = async (input: string | Buffer | null, ...words: string[]) => {
+    expect(await muster({ ...app, input }, 'run', ...words)).toMatchObject({ code: 0, out: 'Read.\n' });
+    return app.server.requests.at(-1)?.first;
+  };
+  // Windows allows a command line 32,767 characters.
+  const long = 'a "b" é\n'.repeat(process.platform === 'win32' ? 2000 : 12_000).trim();
+  expect(await sent(' M a.ts\r\n\u001b[31mred\u001b[0m\n', long)).toBe(`${long}\n\n M a.ts\nred`);
+  expect(await sent(Buffer.from('\uFEFFGrüße\r\n', 'utf16le'))).toBe('Grüße');
+  expect(await sent(null, 'Nobody writes')).toBe('Nobody writes');
+  expect(await muster(app, 'run')).toMatchObject({ code: 2, err: expect.stringContaining('needs a PROMPT') });
+});
+
 test('a failure is 1, and bad usage or settings 2, each with its cause', async ({ prepare }) => {
   const app = await prepare(() => ({ status: 401, error: 'bad key' }));
   const failed = await muster(app, 'run', '--json', 'hi');

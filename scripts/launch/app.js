@@ -30,6 +30,15 @@ function entryPoint() {
   return [entry];
 }
 
+function start(...how) {
+  try {
+    return spawn(...how);
+  } catch (error) {
+    if (error.code !== 'E2BIG') throw error;
+    throw new ScriptError('The prompt is too long for a command line. Pipe it in: muster run < prompt.txt', 2);
+  }
+}
+
 function relayErrors(child) {
   createInterface({ input: child.stderr }).on('line', (line) => {
     if (!NOISE.some((pattern) => pattern.test(line))) process.stderr.write(`${line}\n`);
@@ -50,7 +59,7 @@ export function launch({ args, env, stop, stopDeadlineMs = 20_000, attach }) {
   const electron = electronPath();
   if (!electron) throw new ScriptError('Electron is not installed. Unset MUSTER_BUILD, and it will be.');
   const isWindows = process.platform === 'win32';
-  const child = spawn(electron, [...entryPoint(), ...(IS_ROOT_USER ? ['--no-sandbox'] : []), ...args], {
+  const child = start(electron, [...entryPoint(), ...(IS_ROOT_USER ? ['--no-sandbox'] : []), ...args], {
     env: { ...process.env, ELECTRON_RUN_AS_NODE: undefined, MUSTER_CLI: undefined, ...env },
     // Out of the terminal's process group, Ctrl+C reaches only this process, and Chromium cannot cut a Stop short.
     detached: true,

@@ -1,18 +1,16 @@
-import { Socket } from 'node:net';
-import { createInterface } from 'node:readline';
 import { app } from 'electron';
-import { z } from 'zod';
 import { version } from '../../package.json';
 import { runCli } from '../cli/cli';
 import { EXIT } from '../cli/console';
 import { setSuspended, watchSuspension } from '../common/suspension';
+import { listenToLauncher, takeArguments } from './launcher';
 import { startEngine } from './start-engine';
 
 /** How long a Stop may take to save the work. The launcher waits longer than this before it kills us. */
 const STOP_PATIENCE_MS = 120_000;
 
 /** The command line is an Electron process with no window, because only Electron can open the saved keys. */
-export async function startCommandLine(home: string, encodedArguments: string): Promise<void> {
+export async function startCommandLine(home: string): Promise<void> {
   app.dock?.hide();
   const stop = new AbortController();
   const overdue = new AbortController();
@@ -24,12 +22,7 @@ export async function startCommandLine(home: string, encodedArguments: string): 
       setImmediate(() => void exit(EXIT.interrupted));
     }, STOP_PATIENCE_MS);
   });
-  // The launcher closes our input on SIGINT or SIGTERM, and the system does if the launcher is killed.
-  // It is read as a socket, because on Windows Electron's `process.stdin` has always ended.
-  createInterface({ input: new Socket({ fd: 0, writable: false }) })
-    .on('line', (line) => setSuspended(line === 'suspend' && !stop.signal.aborted))
-    .on('close', () => stop.abort())
-    .on('error', () => stop.abort());
+  const input = listenToLauncher(stop);
   // While we are suspended, the terminal belongs to the user's shell.
   watchSuspension((suspended) => {
     for (const stream of [process.stdout, process.stderr]) stream[suspended ? 'cork' : 'uncork']();
@@ -44,7 +37,8 @@ export async function startCommandLine(home: string, encodedArguments: string): 
   });
 
   const code = await runCli({
-    args: z.array(z.string()).parse(JSON.parse(encodedArguments)),
+    args: takeArguments(),
+    input,
     version,
     console: {
       out: (text) => process.stdout.write(text),

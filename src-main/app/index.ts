@@ -6,11 +6,11 @@ import { prepareHome } from '../storage/home';
 import { launchWindow } from './launch';
 
 /** Set by `bin/muster.js`. The arguments travel in a variable, so that Chromium never takes one for a switch of its own. */
-const cliArguments = process.env['MUSTER_CLI'];
+const opensWindow = process.env['MUSTER_CLI'] === undefined;
 
 function fail(error: unknown): void {
   process.stderr.write(`muster: ${messageOf(error)}\n`);
-  if (cliArguments === undefined) dialog.showErrorBox('Muster cannot start', messageOf(error));
+  if (opensWindow) dialog.showErrorBox('Muster cannot start', messageOf(error));
   app.exit(2);
 }
 
@@ -20,8 +20,8 @@ try {
   app.setName('Muster');
   app.setPath('userData', join(home, 'profile'));
   enableCompileCache(join(home, 'profile', 'compiled'));
-  if (cliArguments === undefined) launchWindow(home).catch(fail);
-  else import('./command-line').then(({ startCommandLine }) => startCommandLine(home, cliArguments)).catch(fail);
+  if (opensWindow) launchWindow(home).catch(fail);
+  else import('./command-line').then(({ startCommandLine }) => startCommandLine(home)).catch(fail);
 } catch (error) {
   fail(error);
 }

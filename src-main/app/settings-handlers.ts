@@ -14,15 +14,12 @@ type Prefix = 'settings' | 'isolation' | 'disk';
 
 export function settingsHandlers(engine: Engine): HandlersFor<Prefix> {
   const { home, settings, terminals } = engine.services;
-  const instructions = {
-    'settings.instructions': ({ project }: { project: string | null }) => listInstructions(engine.services, project),
+  return {
+    'settings.instructions': ({ project }) => listInstructions(engine.services, project),
     'settings.revealInstructions'() {
       appendFileSync(ownFile(home), '');
       shell.showItemInFolder(ownFile(home));
     },
-  };
-  return {
-    ...instructions,
     'settings.set': ({ path, value }) => settings.set(path, value),
     // A whole folder of keys, such as `.ssh`, is not offered with one click.
     'settings.credentialFiles': () =>

@@ -14,6 +14,7 @@ export const USAGE = `Usage:
   muster undo RUN_ID [--cwd DIR] [--anyway]
   muster redo RUN_ID [--cwd DIR] [--anyway]
 
+Piped input is added to the PROMPT, or stands in for it. End the command with - to wait for input that is slow to begin.
 MODE is one of ${modeSchema.options.join(', ')}.
 NAME is one of ${strategySchema.options.join(', ')}.
 Exit codes: 0 answered, 1 failed, 2 bad usage or settings, 130 interrupted.
@@ -30,7 +31,7 @@ const nothing = z.tuple([], 'takes no arguments');
 const commandSchema = z.discriminatedUnion('name', [
   z.strictObject({
     name: z.literal('run'),
-    words: z.array(z.string()).refine((words) => words.join('').trim() !== '', 'needs a PROMPT'),
+    words: z.array(z.string()),
     cwd,
     json,
     mode: modeSchema.optional(),
@@ -51,11 +52,13 @@ const commandSchema = z.discriminatedUnion('name', [
 export type Command = z.infer<typeof commandSchema> | { name: 'help' } | { name: 'version' };
 export type RunCommand = Extract<Command, { name: 'run' }>;
 
-export function parseCommand(args: readonly string[]): Command {
+/** `hasInput` says that standard input may hold the prompt. */
+export function parseCommand(args: readonly string[], hasInput = false): Command {
   const { values, positionals } = readFlags(args);
   if (values['help']) return { name: 'help' };
   if (values['version']) return { name: 'version' };
   const [name, ...words] = positionals;
+  if (name === 'run' && !hasInput && !words.join('').trim()) throw new ProblemError(`run needs a PROMPT\n\n${USAGE}`);
   const parsed = commandSchema.safeParse({ name, words, ...values });
   if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.map((issue) => {

@@ -6,10 +6,12 @@ import { listAgents } from './agents';
 import { parseCommand, USAGE } from './arguments';
 import { type Console, EXIT, printable } from './console';
 import { landOrUndo, listLandings } from './landings';
+import type { PipedInput } from './piped-input';
 import { run } from './run';
 
 interface CliOptions {
   args: readonly string[];
+  input?: PipedInput;
   version: string;
   console: Console;
   openEngine(): Promise<Engine>;
@@ -17,9 +19,9 @@ interface CliOptions {
 
 /** Carries out one command, and returns its exit code. */
 export async function runCli(options: CliOptions): Promise<number> {
-  const { args, version, console } = options;
+  const { args, input, version, console } = options;
   try {
-    const command = parseCommand(args);
+    const command = parseCommand(args, input !== undefined);
     if (command.name === 'help' || command.name === 'version') {
       console.out(command.name === 'help' ? USAGE : `${version}\n`);
       return EXIT.ok;
@@ -30,7 +32,7 @@ export async function runCli(options: CliOptions): Promise<number> {
     console.signal.addEventListener('abort', () => void engine.stop(STOPPED_BY_USER));
     switch (command.name) {
       case 'run':
-        return await run(engine, command, console);
+        return await run(engine, command, console, input);
       case 'agents':
         return listAgents(engine, command, console);
       case 'landings':

@@ -11,12 +11,17 @@ import { requireFolder } from '../orchestrator/folders';
 import { startTurn } from '../strategies/turn';
 import type { RunCommand } from './arguments';
 import { type Console, EXIT, printable } from './console';
+import { type PipedInput, promptOf } from './piped-input';
 import { describeHeld, verifyFields } from './verify-results';
 
 const STILL_SAVING = 'Stopped before all files were saved. They are kept, and Muster saves them when it next starts.';
 
 /** `muster run`: one turn, with all its subagents. */
-export async function run(engine: Engine, command: RunCommand, console: Console): Promise<number> {
+export async function run(engine: Engine, command: RunCommand, console: Console, input?: PipedInput): Promise<number> {
+  const text = await promptOf(command.words, input, console).catch((error: unknown) => {
+    if (!console.signal.aborted) throw error;
+    return '';
+  });
   const conversation = conversationFor(engine, command);
   const { journal } = conversation;
   const events: LogEvent[] = [];
@@ -29,11 +34,9 @@ export async function run(engine: Engine, command: RunCommand, console: Console)
 
   const turn = async (): Promise<void> => {
     if (console.signal.aborted) return;
-    await startTurn(conversation, { text: command.words.join(' ').trim(), strategy: command.strategy }).catch(
-      (error: unknown) => {
-        if (!console.signal.aborted) throw error;
-      },
-    );
+    await startTurn(conversation, { text, strategy: command.strategy }).catch((error: unknown) => {
+      if (!console.signal.aborted) throw error;
+    });
     await conversation.idle();
   };
   await abortable(turn(), console.overdue).catch((error: unknown) => {
@@ -99,7 +102,7 @@ function outcomeOf(events: readonly LogEvent[]): { answer: string; failed: boole
 function summaryOf(run: Run): object {
   const { id, parentId, agent, goal, state, reason, summary, change, landing, usage } = run;
   const files = pathsOf(filesOfRun(run));
-  const { inputTokens, outputTokens, costUsd } = usage;
+  const { inputTokens, outputTokens, cachedTokens, costUsd } = usage;
   return {
     id,
     parentId,
@@ -113,7 +116,7 @@ function summaryOf(run: Run): object {
     note: noteOf(landing),
     ...verifyFields(landing),
     notLanded: change?.notLanded?.length ? change.notLanded : undefined,
-    usage: { inputTokens, outputTokens, costUsd },
+    usage: { inputTokens, outputTokens, cachedTokens, costUsd },
   };
 }
 
@@ -139,6 +142,8 @@ function progressOf({ journal }: Conversation, event: LogEvent, json: boolean): 
       return event.change.notLanded?.length
         ? `${label(event.runId)} changed ${listSome(event.change.notLanded)}, which git ignores. That does not land.`
         : undefined;
+    case 'compacted':
+      return event.runId === null && !event.shed ? 'Earlier messages were summed up.' : undefined;
     case 'warning':
       return event.problem.message;
     case 'deliberation_ended':

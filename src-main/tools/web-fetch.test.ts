@@ -83,6 +83,8 @@ test('an allowed host cannot redirect to one that is not', async () => {
 
 test.each([
   [404, {}, 'answered HTTP 404'],
+  [403, {}, 'turns programs away'],
+  [429, { 'retry-after': '3600' }, 'too many requests'],
   [200, { 'content-type': 'application/pdf' }, 'is application/pdf, not text'],
   [302, { location: '/' }, 'redirects more than 10 times'],
   [302, { location: 'data:text/plain,hello' }, 'is not a web address'],
@@ -90,6 +92,19 @@ test.each([
 ])('names the fault for HTTP %i with %o', async (status, headers, message) => {
   const site = await serve((response) => response.writeHead(status, headers).end('body'));
   await expect(browser().get(site.url)).rejects.toThrow(message);
+});
+
+test.each([
+  ['is busy', (response) => response.writeHead(503).end()],
+  ['drops the connection', (response) => response.socket.destroy()],
+])('tries again after a pause when a site %s', async (_name, fail) => {
+  let upAt: number;
+  const site = await serve((response) => {
+    upAt ??= performance.now() + 500;
+    return performance.now() < upAt ? fail(response) : response.end('Back.');
+  });
+  expect((await browser().get(site.url)).text).toContain('Back.');
+  expect(site.requests).toHaveLength(2);
 });
 
 test('the size limit counts the unpacked bytes', async () => {

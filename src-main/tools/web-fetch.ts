@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ProblemError } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings';
 import { oneLine } from '../../src-shared/text';
+import { retrying } from '../common/retrying';
 import { readDocument, requireDocumentSize } from './documents/read-document';
 import { imageOf } from './files/image';
 import { isImageFile } from './files/kind';
@@ -11,6 +12,7 @@ import { type Download, download, webUrl } from './web/download';
 import { MAX_MEGABYTES, reaching } from './web/limits';
 import { createMarkdownConverter } from './web/markdown';
 
+const PATIENCE = { pausesMs: [1000, 3000], longestMs: 15_000 };
 const TEXT_TYPE = /^(text\/|$)|json|xml|javascript|yaml|toml|octet-stream/;
 const NO_TEXT = '[The page has no readable text. It may need JavaScript, or a login.]';
 
@@ -27,7 +29,10 @@ export function createWebFetchTool(settings: () => Settings): Tool {
     async run(args, { signal }) {
       const { allowPrivate, timeoutSeconds: seconds } = settings().web;
       const start = webUrl(args.url);
-      const page = await reaching(start.host, { signal, seconds }, (limited) => download(start, allowPrivate, limited));
+      const page = await retrying(
+        () => reaching(start.host, { signal, seconds }, (limited) => download(start, allowPrivate, limited)),
+        { ...PATIENCE, signal },
+      );
       const url = page.url.href;
       const detail = { kind: 'fetch', url } as const;
       if (isImageFile(page.url.pathname, page.bytes))

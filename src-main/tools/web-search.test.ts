@@ -77,3 +77,103 @@ test.each([
   await expect(search({ search: service, searchUrl: site.url }, 'key')).rejects.toThrow(cure);
   expect(site.requests).toHaveLength(1);
 });
+
+const braveError = (status: number, code: string, detail: string) => ({
+  type: 'ErrorResponse',
+  error: { id: 'e1', status, code, detail, meta: { plan: 'Free', rate_limit: 1, quota_limit: 2000 } },
+  time: 1,
+});
+const BRAVE_RESULTS = JSON.stringify({ type: 'search', web: RESULTS });
+
+test("a fan-out keeps to Brave's one search a second, and its time in the queue is not held against it", async () => {
+  let last = -Infinity;
+  const site = await serve((response) => {
+    response.setHeader('x-ratelimit-policy', '1;w=1, 2000;w=2592000');
+    if (performance.now() - last < 1000) {
+      return response
+        .writeHead(429)
+        .end(JSON.stringify(braveError(429, 'RATE_LIMITED', 'Request rate limit exceeded for plan')));
+    }
+    last = performance.now();
+    return response.end(BRAVE_RESULTS);
+  });
+  const web = { search: 'brave', searchUrl: site.url, timeoutSeconds: 4 };
+  expect(await Promise.all(Array.from({ length: 6 }, () => search(web, 'key')))).toEqual(Array(6).fill(LISTED));
+  // Searches that all left at once would be refused five times in the first second alone.
+  expect(site.requests.length).toBeLessThan(10);
+});
+
+test('a plan that allows more searches gets them', async () => {
+  const site = await serve((response) =>
+    response.writeHead(200, { 'x-ratelimit-policy': '1000;w=1, 0;w=2592000' }).end(BRAVE_RESULTS),
+  );
+  // At one a second, these would outlast the test.
+  const all = await Promise.all(
+    Array.from({ length: 150 }, () => search({ search: 'brave', searchUrl: site.url }, 'key')),
+  );
+  expect(new Set(all)).toEqual(new Set([LISTED]));
+});
+
+test('a quota that is used up fails the whole queue with one request, and a later search tries afresh', async () => {
+  const body = JSON.stringify(braveError(429, 'QUOTA_LIMITED', 'Request quota limit exceeded for plan'));
+  const site = await serve((response) =>
+    site.requests.length === 1 ? response.writeHead(429).end(body) : response.end(BRAVE_RESULTS),
+  );
+  const web = { search: 'brave', searchUrl: site.url };
+  const outcomes = await Promise.all(Array.from({ length: 20 }, () => search(web, 'key').catch(String)));
+  for (const outcome of outcomes) expect(outcome).toMatch(/quota limit exceeded for plan.*will not help/);
+  expect(site.requests).toHaveLength(1);
+  expect(await search(web, 'key')).toBe(LISTED);
+});
+
+test.each([
+  [
+    'tavily',
+    432,
+    { detail: { error: "This request exceeds your plan's set usage limit." } },
+    /432: This request exceeds your plan's set usage limit\. The plan's searches are used up/,
+  ],
+  ['tavily', 433, { detail: { error: 'This request exceeds the pay-as-you-go limit.' } }, /pay-as-you-go.*used up/],
+  [
+    'tavily',
+    401,
+    { detail: { error: 'Unauthorized: tvly-1 is invalid.' } },
+    /Unauthorized: … is invalid\. Check the search key/,
+  ],
+  [
+    'brave',
+    422,
+    braveError(422, 'SUBSCRIPTION_TOKEN_INVALID', 'The provided subscription token is invalid.'),
+    /token is invalid\. Check the search key/,
+  ],
+  ['brave', 422, braveError(422, 'VALIDATION', 'Unable to validate request parameter(s)'), /shorter or simpler query/],
+  ['searxng', 429, 'Too Many Requests', /server\.limiter/],
+  [
+    'searxng',
+    200,
+    {
+      results: [],
+      unresponsive_engines: [
+        ['duckduckgo', 'CAPTCHA'],
+        ['brave', 'Suspended: too many requests'],
+      ],
+    },
+    /duckduckgo \(CAPTCHA\), brave \(Suspended: too many requests\)/,
+  ],
+])('gives the true cause at once when %s answers %i (%#)', async (service, status, body, cause) => {
+  const site = await serve((response) =>
+    response.writeHead(status).end(typeof body === 'string' ? body : JSON.stringify(body)),
+  );
+  await expect(
+    search({ search: service, searchUrl: site.url }, service === 'tavily' ? 'tvly-1' : 'BSA1'),
+  ).rejects.toThrow(cause);
+  expect(site.requests).toHaveLength(1);
+});
+
+test.each([
+  [{ results: [], unresponsive_engines: [] }, 'No results. Try other words.'],
+  [{ ...RESULTS, unresponsive_engines: [['brave', 'timeout']] }, LISTED],
+])('a SearXNG that is not blocked is believed (%#)', async (body, answer) => {
+  const site = await serve((response) => response.end(JSON.stringify(body)));
+  expect(await search({ searchUrl: site.url })).toBe(answer);
+});

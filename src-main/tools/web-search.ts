@@ -1,14 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { ProblemError } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
+import { PassingProblem, retryAfterMs, retrying } from '../common/retrying';
 import { defineTool, type Tool } from './tool';
-import { reaching, readBounded } from './web/limits';
+import { type Limits, reaching, readBounded } from './web/limits';
+import { queueOf } from './web/search-queue';
+import { CHECK_ADDRESS, refusalOf } from './web/search-refusal';
 import { RESULT_COUNT, type SearchService } from './web/search-services';
 
-const MAX_RETRIES = 3;
-const MAX_WAIT_SECONDS = 5;
-const CHECK_ADDRESS = 'Check its address in Settings → Integrations (web.searchUrl in settings.json).';
+const PAUSES_MS = [1000, 2000, 4000];
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', '#39': "'", '#x27': "'", nbsp: ' ' };
 
 export function createWebSearchTool(
@@ -33,38 +33,47 @@ export function createWebSearchTool(
 export async function search(
   service: SearchService,
   query: string,
-  limits: { signal: AbortSignal; seconds: number },
+  limits: Limits,
   send: typeof fetch,
 ): Promise<string> {
-  const body = await reaching(service.name, limits, (limited) => ask(service, query, limited, send));
+  const patience = { pausesMs: PAUSES_MS, longestMs: service.longestWaitMs, signal: limits.signal };
+  const body = await retrying(() => ask(service, query, limits, send), patience);
   const results = service.answer.safeParse(body);
-  if (!results.success) throw new ProblemError(`${service.name} did not answer with search results. ${CHECK_ADDRESS}`);
+  if (!results.success) {
+    throw new ProblemError(
+      `${service.name} did not answer with search results. A sign-in or a check for robots may be in the way. ${CHECK_ADDRESS}`,
+    );
+  }
+  const cause = results.data.length === 0 && service.whyEmpty?.(body);
+  if (cause) throw new ProblemError(cause);
   const lines = results.data.slice(0, RESULT_COUNT).map(({ title, url, description, content }, index) => {
     return `${index + 1}. ${plain(title, 200)}\n${oneLine(url, 2000)}\n${plain(description ?? content, 500)}`.trim();
   });
   return lines.join('\n\n') || 'No results. Try other words.';
 }
 
-async function ask(service: SearchService, query: string, signal: AbortSignal, send: typeof fetch): Promise<unknown> {
+/** One try. Its time in the queue does not count against its time limit. */
+async function ask(service: SearchService, query: string, limits: Limits, send: typeof fetch): Promise<unknown> {
   const { url, init } = service.request(query);
-  for (let retries = 0; ; retries++) {
+  const queue = queueOf(service);
+  await queue.turn(limits.signal);
+  return reaching(service.name, limits, async (signal) => {
     // Following a redirect would hand the key to whoever it names.
     const response = await send(url, { ...init, signal, redirect: 'manual' });
-    if (response.ok) return parseJson(response.body ? (await readBounded(response.body)).bytes.toString() : '');
-    await response.body?.cancel();
-    const wait = Number(response.headers.get('retry-after') ?? 1);
-    if (response.status !== 429 || retries === MAX_RETRIES || !(wait <= MAX_WAIT_SECONDS)) {
-      throw new ProblemError(`${service.name} answered HTTP ${response.status}. ${cure(service, response.status)}`);
-    }
-    // Subagents search at the same moment, and must not all come back at the same moment.
-    await sleep(wait * 1000 * (1 + Math.random() * (retries + 1)), undefined, { signal });
-  }
-}
+    queue.learn(response.headers);
+    const body = parseJson(response.body ? (await readBounded(response.body)).bytes.toString() : '');
+    if (response.ok) return body;
 
-function cure(service: SearchService, status: number): string {
-  if ([401, 403, 422].includes(status)) return service.whenRefused;
-  if (status < 400 || status === 404) return CHECK_ADDRESS;
-  return status === 429 ? 'Its rate limit or quota is used up. Try again later.' : 'Try again later.';
+    const { kind, message } = refusalOf(service, response, body);
+    const waitMs = retryAfterMs(response.headers.get('retry-after'));
+    if (kind === 'passing' && waitMs <= service.longestWaitMs) {
+      if (response.status === 429) queue.slowDown(waitMs);
+      throw new PassingProblem(message, waitMs);
+    }
+    const problem = new ProblemError(message);
+    if (kind !== 'search') queue.refuse(problem);
+    throw problem;
+  });
 }
 
 function parseJson(text: string): unknown {

@@ -17,8 +17,9 @@ const TABS: Record<SettingsTab, string> = {
   General: 'theme default mode thinking',
   Models: 'providers keys',
   Integrations: 'mcp servers web search',
+  Instructions: 'agents.md claude.md rules imports other products home folders',
   Project: 'verify command container sandbox',
-  Advanced: 'delegation concurrent depth budget storage disk',
+  Advanced: 'delegation concurrent depth budget context compact storage disk',
 };
 
 export function listCommands(

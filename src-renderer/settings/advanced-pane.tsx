@@ -7,12 +7,30 @@ import { DelegationSection } from './delegation-section';
 import { IsolationInForce } from './isolation-in-force';
 import { Section } from './layout';
 import { StorageSection } from './storage-section';
+import { NumberField, TextField } from './typed-fields';
 
 export function AdvancedPane({ settings }: { settings: Settings }): ReactNode {
   return (
     <>
       <DelegationSection delegation={settings.delegation} />
+      <Section title="Context">
+        <NumberField
+          label="Compact at tokens"
+          help="A longer history is shortened, and sooner if the model holds less. A lower number makes each request cheaper."
+          path={['context', 'compactAtTokens']}
+          value={settings.context.compactAtTokens}
+          least={8000}
+        />
+      </Section>
       <Section title="Landing" about="For projects that make no choice of their own.">
+        <TextField
+          label="Default verify command"
+          help="Work lands by itself only if it passes."
+          path={['landing', 'verifyCommand']}
+          value={settings.landing.verifyCommand}
+          placeholder="None"
+          takesNone
+        />
         <SelectField
           label="When verify already fails"
           help="If it fails without the change too. A command that could not run always holds the work."

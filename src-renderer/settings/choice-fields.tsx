@@ -62,6 +62,12 @@ export function SelectField({
   );
 }
 
+export const TIER_OPTIONS: readonly Option[] = [
+  ['low', 'Low tier'],
+  ['med', 'Medium tier'],
+  ['high', 'High tier'],
+];
+
 export function modelOptions(models: readonly ModelInfo[] = []): Option[] {
   return models.map(({ ref }) => [ref, ref]);
 }

@@ -11,6 +11,7 @@ import { Section } from './layout';
 import { ProjectCheckRow } from './project-check';
 import { saveSetting } from './settings-store';
 import { TextField } from './typed-fields';
+import { useSetting } from './use-setting';
 
 /** A project's verify and set-up commands, with those that its files suggest, and the check that tries them. */
 export function CommandsSection({ entry, settings }: { entry: ConversationEntry; settings: Settings }): ReactNode {
@@ -19,6 +20,7 @@ export function CommandsSection({ entry, settings }: { entry: ConversationEntry;
   const proposal = useRequest('project.proposal', { conversationId: entry.id }, project).value;
   const verifyPath = ['projects', project, 'landing', 'verifyCommand'];
   const setupPath = ['projects', project, 'setupCommand'];
+  const [verify, setVerify] = useSetting(verifyPath, own.landing.verifyCommand);
   const general = WHEN_ALREADY_FAILING[settings.landing.whenAlreadyFailing];
 
   return (
@@ -30,7 +32,18 @@ export function CommandsSection({ entry, settings }: { entry: ConversationEntry;
           path={verifyPath}
           value={own.landing.verifyCommand ?? null}
           placeholder={(own.landing.verifyCommand === undefined && settings.landing.verifyCommand) || 'None'}
+          takesNone
         />
+        {settings.landing.verifyCommand && (
+          <label className="mt-2 flex w-fit items-center gap-2 text-xs">
+            <input
+              type="checkbox"
+              checked={verify === null}
+              onChange={({ target }) => setVerify(target.checked ? null : undefined)}
+            />
+            No verify command in this project
+          </label>
+        )}
         {proposal?.verify && !own.landing.verifyCommand && proposal.verify !== verifyCommandOf(settings, project) && (
           <Suggestion lead={`Going by ${proposal.source}:`} command={proposal.verify} path={verifyPath} />
         )}
@@ -42,6 +55,7 @@ export function CommandsSection({ entry, settings }: { entry: ConversationEntry;
           path={setupPath}
           value={own.setupCommand}
           placeholder="None"
+          takesNone
         />
         {proposal?.setup && !own.setupCommand && (
           <Suggestion

@@ -2,8 +2,9 @@ import type { ReactNode } from 'react';
 import { SPECIALISTS } from '../../src-shared/phases';
 import type { Settings } from '../../src-shared/settings';
 import { useRequest } from '../app/use-request';
-import { modelOptions, SelectField } from './choice-fields';
+import { modelOptions, SelectField, TIER_OPTIONS } from './choice-fields';
 import { Section } from './layout';
+import { SECONDS } from './read-number';
 import { NumberField } from './typed-fields';
 
 export function DebateSection({ debate }: { debate: Settings['debate'] }): ReactNode {
@@ -21,7 +22,7 @@ export function DebateSection({ debate }: { debate: Settings['debate'] }): React
         help="Holds in the middle of a round too. The answer is then written from what was said."
         path={['debate', 'timeLimitSeconds']}
         value={debate.timeLimitSeconds}
-        decimal
+        {...SECONDS}
       />
       {['coordinator', ...SPECIALISTS].map((role) => (
         <SelectField
@@ -30,7 +31,7 @@ export function DebateSection({ debate }: { debate: Settings['debate'] }): React
           help={SPECIALISTS.includes(role) ? 'Analyses, then argues.' : 'Splits the question, and answers it.'}
           path={['debate', 'models', role]}
           value={debate.models[role]}
-          options={[[undefined, 'As for any subagent'], ...offered]}
+          options={[[undefined, 'As for any subagent'], ...TIER_OPTIONS, ...offered]}
         />
       ))}
     </Section>

@@ -1,14 +1,15 @@
 import type { ReactNode } from 'react';
 import type { DelegationSettings } from '../../src-shared/settings';
 import { useRequest } from '../app/use-request';
-import { modelOptions, SelectField, SwitchField } from './choice-fields';
+import { modelOptions, SelectField, SwitchField, TIER_OPTIONS } from './choice-fields';
 import { Section } from './layout';
+import { SECONDS } from './read-number';
 import { ToolsetsField } from './toolsets-field';
 import { NumberField } from './typed-fields';
 
 const LIMITS = [
   { key: 'maxSteps', label: 'Steps per subagent', help: 'Model calls. Near any limit, it is told to sum up.' },
-  { key: 'timeoutSeconds', label: 'Seconds per subagent', help: 'Time in the queue does not count.', decimal: true },
+  { key: 'timeoutSeconds', label: 'Seconds per subagent', help: 'Time in the queue does not count.', ...SECONDS },
   { key: 'runBudgetTokens', label: 'Tokens per subagent', help: 'Read and written.', optional: true },
   {
     key: 'runBudgetUsd',
@@ -58,10 +59,10 @@ export function DelegationSection({ delegation }: { delegation: DelegationSettin
       />
       <SelectField
         label="Subagent model"
-        help="A pinned model wins over what a task or an agent asks for."
+        help="A pinned model or tier wins over what a task or an agent asks for."
         path={['delegation', 'model']}
         value={delegation.model}
-        options={[['inherit', 'Inherit'], ...modelOptions(models.value)]}
+        options={[['inherit', 'Inherit'], ...TIER_OPTIONS, ...modelOptions(models.value)]}
       />
       <ToolsetsField value={delegation.toolsets} />
       {LIMITS.map(({ key, ...field }) => (

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { z } from 'zod';
 import { call } from '../app/bridge';
 import { Button, IconButton } from '../ui/button';
+import { useEscape } from '../ui/use-escape';
 import { type Labelled, Row } from './layout';
 import { saveSetting } from './settings-store';
 
@@ -31,6 +32,11 @@ export function ListField({
   const [draft, setDraft] = useState('');
   const [error, setError] = useState<string>();
   const open = offers.filter((offer) => !values.includes(offer));
+  const box = useEscape<HTMLInputElement>(() => {
+    if (!draft.trim() || error !== undefined) return false;
+    setError(`“${draft.trim()}” is not added yet. Press Enter to add it.`);
+    return true;
+  });
 
   async function add(): Promise<void> {
     const entry = draft.trim();
@@ -49,6 +55,7 @@ export function ListField({
           <div className="flex w-56 shrink-0 gap-1.5">
             <input
               {...control}
+              ref={box}
               aria-invalid={error !== undefined}
               placeholder={placeholder}
               spellCheck={false}

@@ -1,4 +1,4 @@
-import { Cpu, FolderCog, type LucideIcon, Plug, Settings2, Wrench } from 'lucide-react';
+import { Cpu, FolderCog, type LucideIcon, Plug, ScrollText, Settings2, Wrench } from 'lucide-react';
 import { Tabs } from 'radix-ui';
 import type { ReactNode } from 'react';
 import type { SettingsState } from '../../src-shared/ipc';
@@ -7,6 +7,7 @@ import { IntegrationsPane } from '../integrations/integrations-pane';
 import { Modal } from '../ui/modal';
 import { AdvancedPane } from './advanced-pane';
 import { GeneralPane } from './general-pane';
+import { InstructionsPane } from './instructions-pane';
 import { ModelsPane } from './models-pane';
 import { ProjectPane } from './project-pane';
 import { SettingsFileProblem } from './settings-file-problem';
@@ -16,6 +17,7 @@ const PANES: { name: SettingsTab; icon: LucideIcon; Pane: (props: { settings: Se
   { name: 'General', icon: Settings2, Pane: GeneralPane },
   { name: 'Models', icon: Cpu, Pane: ModelsPane },
   { name: 'Integrations', icon: Plug, Pane: IntegrationsPane },
+  { name: 'Instructions', icon: ScrollText, Pane: InstructionsPane },
   { name: 'Project', icon: FolderCog, Pane: ProjectPane },
   { name: 'Advanced', icon: Wrench, Pane: AdvancedPane },
 ];

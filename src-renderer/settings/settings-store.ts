@@ -2,7 +2,7 @@ import { create } from 'zustand';
 import type { Request, SettingsState } from '../../src-shared/ipc';
 import { act } from '../app/bridge';
 
-export type SettingsTab = 'General' | 'Models' | 'Integrations' | 'Project' | 'Advanced';
+export type SettingsTab = 'General' | 'Models' | 'Integrations' | 'Instructions' | 'Project' | 'Advanced';
 
 /** `tab` is null while the dialog is closed. */
 export const useSettings = create<{ file: SettingsState | null; tab: SettingsTab | null }>(() => ({

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { settingsSchema } from '../../../src-shared/settings';
 import { createModels } from '../create-models';
 import { serve } from '../testing/serve';
+import { download, partsOf, sizeOf } from './download';
 import { recommend } from './offers';
 import { type HubScript, scriptedHub } from './testing/hub';
 
@@ -73,12 +74,43 @@ test.each<[string, HubScript]>([
   ['does not match its checksum', { lfs: { size: 1000 } }],
   ['lists no Q4_K_M file with a checksum', { lfs: { oid: '../escape' } }],
   ['of disk space', { lfs: { size: 2 ** 52 } }],
-  ['goes on where it stopped', { breaks: Array.from({ length: 3 }, () => ({ after: 0, end: 'drop' })) }],
+  ['HTTP 403', { refusals: [403] }],
 ])('a failed download says "%s", and leaves no model', async (words, script) => {
   const { builtIn } = await setUp(script);
   expect(await builtIn.download(ID)).toBeNull();
   expect(builtIn.status()).toMatchObject({ models: [], problem: { message: expect.stringContaining(words) } });
   expect(builtIn.status().offers[0].partialBytes).toBe(0);
+});
+
+async function downloadWith(script: HubScript, pausesMs: number[], stop = new AbortController()) {
+  const { hub, folder } = await setUp(script);
+  const path = join(folder, 'tiny.gguf');
+  const options = { repository: 'a/b', path, fetch, signal: stop.signal, pausesMs, onProgress() {} };
+  return { hub, path, done: download({ ...options, hub: await serve(hub.handle) }) };
+}
+const DROP = { after: 0, end: 'drop' } as const;
+
+test('a download outlasts a busy hub and dropped connections, and each new byte renews its tries', async () => {
+  const breaks = [DROP, { after: 100_000, end: 'hold' }, DROP, DROP, DROP] as const;
+  const { hub, path, done } = await downloadWith({ refusals: [503, 429], breaks: [...breaks] }, [1, 1, 1]);
+  await expect.poll(() => partsOf(path).map(sizeOf), { timeout: 30_000 }).toEqual([100_000]);
+  hub.drop();
+  expect(await done).toBe(true);
+  expect(readFileSync(path).equals(FILE)).toBe(true);
+});
+
+test('a download gives up after its last pause, and says that it can go on', async () => {
+  const { hub, done } = await downloadWith({ breaks: [DROP, DROP, DROP] }, [1, 1]);
+  await expect(done).rejects.toThrow('goes on where it stopped');
+  expect(hub.starts).toHaveLength(3);
+});
+
+test('a download pauses before it tries again, and can be cancelled meanwhile', async () => {
+  const stop = new AbortController();
+  const { hub, path, done } = await downloadWith({ breaks: [DROP] }, [600_000], stop);
+  await expect.poll(() => partsOf(path), { timeout: 30_000 }).toHaveLength(1);
+  stop.abort();
+  expect([await done, hub.starts]).toEqual([false, [0]]);
 });
 
 test('the recommended model is the largest that the memory holds', () => {

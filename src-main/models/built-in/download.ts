@@ -4,14 +4,19 @@ import { mkdir, open, rename, rm, statfs } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { DownloadProgress } from '../../../src-shared/models';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
+import { isPassingStatus, PassingProblem, retryAfterMs, retrying } from '../../common/retrying';
 import { causeOf } from '../wire';
 import { findOnHub, type RemoteFile } from './hub';
 
 /** A download must not leave the disk too full for the log and the worktrees. */
 const SPARE_BYTES = 500e6;
 const SILENCE_MS = 60_000;
-/** In a row, with no new byte. */
-const MOST_BREAKS = 3;
+/** Between tries that bring no new byte. Together they outlast a change of network or a router's restart. */
+const PAUSES_MS = [1000, 2000, 4000, 8000, 15_000, 30_000];
+/** Someone who is offline when they start should hear of it soon. */
+const PAUSES_AT_START = 2;
+/** The hub counts requests over five minutes. */
+const LONGEST_WAIT_MS = 300_000;
 
 interface Options {
   hub: string;
@@ -20,6 +25,7 @@ interface Options {
   path: string;
   fetch: typeof fetch;
   signal: AbortSignal;
+  pausesMs?: readonly number[];
   onProgress: (progress: Omit<DownloadProgress, 'id'>) => void;
 }
 
@@ -39,9 +45,16 @@ async function get({ hub, fetch }: Options, url: string, init: RequestInit): Pro
   const response = await fetch(url, init);
   if (response.ok) return response;
   await response.body?.cancel();
-  throw new ProblemError(
-    `${new URL(hub).host} answered with HTTP ${response.status}. Try again later, or download a GGUF model yourself and choose the file.`,
-  );
+  const message = `${new URL(hub).host} answered with HTTP ${response.status}. Try again later, or download a GGUF model yourself and choose the file.`;
+  if (!isPassingStatus(response.status)) throw new ProblemError(message);
+  throw new PassingProblem(message, retryAfterMs(response.headers.get('retry-after')));
+}
+
+function failureOf({ hub }: Options, error: unknown): ProblemError {
+  if (error instanceof ProblemError) return error;
+  const isFull = codeOf(error) === 'ENOSPC';
+  const message = `The download from ${new URL(hub).host} failed (${causeOf(error)}). ${isFull ? 'Free some disk space' : 'Check your connection'}, then try again: it goes on where it stopped.`;
+  return isFull ? new ProblemError(message) : new PassingProblem(message);
 }
 
 async function requireSpace(folder: string, bytes: number): Promise<void> {
@@ -86,22 +99,31 @@ async function verify(file: RemoteFile, part: string, { signal, onProgress }: Op
 }
 
 async function transfer(options: Options): Promise<void> {
-  const { hub, repository, path, signal } = options;
-  const deadline = AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]);
-  const file = await findOnHub(hub, repository, (url) => get(options, url, { signal: deadline }));
+  const { hub, repository, path, signal, pausesMs = PAUSES_MS } = options;
+  const patience = { pausesMs, longestMs: LONGEST_WAIT_MS, signal };
+  const ask = (url: string): Promise<Response> =>
+    get(options, url, { signal: AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]) }).catch(
+      (error: unknown) => {
+        throw failureOf(options, error);
+      },
+    );
+  const file = await retrying(() => findOnHub(hub, repository, ask), {
+    ...patience,
+    pausesMs: pausesMs.slice(0, PAUSES_AT_START),
+  });
   const part = `${path}.${file.sha256}.part`;
   await mkdir(dirname(path), { recursive: true });
   for (const stale of partsOf(path)) if (stale !== part) await rm(stale);
   await requireSpace(dirname(path), file.bytes - sizeOf(part));
 
-  let most = sizeOf(part);
-  for (let breaks = 0; sizeOf(part) < file.bytes; most = Math.max(most, sizeOf(part))) {
-    try {
-      await fetchRest(file, part, options);
-    } catch (error) {
-      breaks = sizeOf(part) > most ? 0 : breaks + 1;
-      if (signal.aborted || error instanceof ProblemError || breaks >= MOST_BREAKS) throw error;
-    }
+  while (sizeOf(part) < file.bytes) {
+    const most = sizeOf(part);
+    // A try that got further starts the count of tries again.
+    const advance = (): Promise<void> =>
+      fetchRest(file, part, options).catch((error: unknown) => {
+        if (signal.aborted || sizeOf(part) <= most) throw failureOf(options, error);
+      });
+    await retrying(advance, patience);
   }
   await verify(file, part, options);
   await rename(part, path);
@@ -114,10 +136,6 @@ export async function download(options: Options): Promise<boolean> {
     return true;
   } catch (error) {
     if (options.signal.aborted) return false;
-    if (error instanceof ProblemError) throw error;
-    const cure = codeOf(error) === 'ENOSPC' ? 'Free some disk space' : 'Check your connection';
-    throw new ProblemError(
-      `The download from ${new URL(options.hub).host} failed (${causeOf(error)}). ${cure}, then try again: it goes on where it stopped.`,
-    );
+    throw failureOf(options, error);
   }
 }

@@ -1,4 +1,4 @@
-import type { LogEvent } from '../../../src-shared/events';
+import type { EventOf, LogEvent } from '../../../src-shared/events';
 import { within } from '../../common/within';
 import type { Journal } from '../journal';
 import type { Team } from '../team';
@@ -61,8 +61,9 @@ export function tellInstructions(team: Team, runId: string | null, model: string
   const fresh = events.slice(searched.get(events));
   searched.set(events, events.length);
   // The latest come first, because they matter most when there is no room for all.
-  const touching = (fresh.some(({ type }) => type === 'compacted') ? events : fresh).toReversed();
-  const paths = new Set(touching.flatMap((event) => touchedBy(event, project)));
+  const touching = (fresh.some(isSummary) ? events : fresh).toReversed();
+  const copy = team.workspaces.get(runId ?? '')?.dir;
+  const paths = new Set(touching.flatMap((event) => touchedBy(event, project, copy)));
   const folders = new Set([...paths].flatMap((path) => instructions.foldersTo(path)));
   const rules = new Set([...paths].flatMap((path) => instructions.rulesFor(path)));
 
@@ -99,10 +100,15 @@ interface Block {
   text: string;
 }
 
+/** A compaction that only sheds tool output leaves the messages in place. */
+function isSummary(event: LogEvent): event is EventOf<'compacted'> {
+  return event.type === 'compacted' && !event.shed;
+}
+
 /** Holds the blocks that the run's history lacks. One that has no room is named by its files, for the agent to read. */
 function noticeOf(blocks: readonly Block[], events: readonly LogEvent[], limit: number): string | null {
   if (!blocks.some(({ text }) => text)) return null;
-  const upTo = events.findLast((event) => event.type === 'compacted')?.upTo ?? 0;
+  const upTo = events.findLast(isSummary)?.upTo ?? 0;
   const told = events.flatMap((event) =>
     event.type === 'message' && event.origin === 'notice' && event.seq > upTo && event.text.startsWith(LEAD)
       ? event.text

@@ -25,9 +25,16 @@ export function touchedBy(event: LogEvent, project: string, copy = project): str
   }
   if (event.type !== 'reply') return [];
   return event.reply.toolCalls.flatMap(({ name, args: { path, command } }) => {
-    if (name === 'terminal') return typeof command === 'string' ? existing(wordsOf(command)) : [];
+    if (name === 'terminal') return typeof command === 'string' ? existing(pathsIn(command)) : [];
     return typeof path === 'string' ? place(path) : [];
   });
+}
+
+/** Any word may be a path, from where the command starts or from the folder that it changes to. */
+function pathsIn(command: string): string[] {
+  const words = wordsOf(command);
+  const folder = words.includes('cd') && words[words.indexOf('cd') + 1];
+  return folder ? words.flatMap((word) => [word, join(folder, word)]) : words;
 }
 
 /** Quoted text counts both whole, for a path with spaces, and word by word. */

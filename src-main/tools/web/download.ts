@@ -8,6 +8,7 @@ import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
 import { MAX_DOCUMENT_BYTES } from '../../../src-shared/limits';
 import { ProblemError } from '../../../src-shared/problem';
 import type { Settings } from '../../../src-shared/settings';
+import { isPassingStatus, PassingProblem, retryAfterMs } from '../../common/retrying';
 import { allowsPrivate, isPublicAddress } from './addresses';
 import { documentKindOf } from './document-kind';
 import { MAX_BYTES, readBounded } from './limits';
@@ -15,6 +16,11 @@ import { proxyFor, tunnel } from './proxy';
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const MEANINGS: Record<number, string> = {
+  401: ': it needs a sign-in',
+  403: ': it turns programs away, or needs a sign-in',
+  429: ': it has had too many requests from here',
+};
 const HEADERS = {
   accept: 'text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5',
   'accept-encoding': 'gzip, br',
@@ -52,7 +58,7 @@ export async function download(
         url = webUrl(Buffer.from(headers.location, 'latin1').toString(), url);
         continue;
       }
-      if (statusCode >= 300) throw new ProblemError(`${url.href} answered HTTP ${statusCode}. Try another source.`);
+      if (statusCode >= 300) throw failureOf(url, response);
       const contentType = headers['content-type'] ?? '';
       // Part of a page is worth having, but part of a document cannot be read at all.
       const body = await readBounded(inflated(response), (bytes) =>
@@ -66,6 +72,13 @@ export async function download(
     }
   }
   throw new ProblemError(`${start.href} redirects more than ${MAX_REDIRECTS} times. Try another source.`);
+}
+
+function failureOf(url: URL, { statusCode = 0, headers }: IncomingMessage): ProblemError {
+  const message = `${url.href} answered HTTP ${statusCode}${MEANINGS[statusCode] ?? ''}. Try another source.`;
+  return isPassingStatus(statusCode)
+    ? new PassingProblem(message, retryAfterMs(headers['retry-after']))
+    : new ProblemError(message);
 }
 
 async function request(url: URL, mayBePrivate: boolean, signal: AbortSignal): Promise<IncomingMessage> {

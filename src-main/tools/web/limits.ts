@@ -1,6 +1,7 @@
 import { START_BYTES } from '../../../src-shared/file-kinds';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 import { plural } from '../../../src-shared/text';
+import { PassingProblem } from '../../common/retrying';
 import { rootCause } from '../../common/root-cause';
 
 export const MAX_MEGABYTES = 5;
@@ -12,6 +13,14 @@ export const CAUSES: Record<string, string> = {
   ECONNREFUSED: 'it refused the connection',
   ECONNRESET: 'it dropped the connection',
 };
+
+const PASSING =
+  /ECONNRESET|EAI_AGAIN|UND_ERR_SOCKET|ERR_(CONNECTION_RESET|CONNECTION_CLOSED|EMPTY_RESPONSE|NETWORK_CHANGED)/;
+
+export interface Limits {
+  signal: AbortSignal;
+  seconds: number;
+}
 
 /** Stops reading at the size limit, which `limitFor` can choose by how the body begins. */
 export async function readBounded(
@@ -34,7 +43,7 @@ export async function readBounded(
 /** Runs a request within a time limit, and puts its failures in plain words. */
 export async function reaching<Value>(
   host: string,
-  { signal, seconds }: { signal: AbortSignal; seconds: number },
+  { signal, seconds }: Limits,
   act: (signal: AbortSignal) => Promise<Value>,
 ): Promise<Value> {
   const deadline = AbortSignal.timeout(Math.ceil(seconds * 1000));
@@ -47,6 +56,8 @@ export async function reaching<Value>(
     const why = deadline.aborted
       ? `it took over ${plural(seconds, 'second')}`
       : (CAUSES[codeOf(cause) ?? ''] ?? messageOf(cause));
-    throw new ProblemError(`Cannot read from ${host}: ${why}. Check the address, or try another source.`);
+    const message = `Cannot read from ${host}: ${why}. Check the address, or try another source.`;
+    const mayPass = !deadline.aborted && PASSING.test(`${codeOf(cause)} ${messageOf(cause)}`);
+    throw mayPass ? new PassingProblem(message) : new ProblemError(message);
   }
 }

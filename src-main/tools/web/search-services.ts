@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Settings } from '../../../src-shared/settings';
+import { listSome, oneLine } from '../../../src-shared/text';
 
 export const RESULT_COUNT = 8;
 
@@ -18,12 +19,28 @@ const braveSchema = z
   .refine(({ type, web }) => web !== undefined || type === 'search')
   .transform(({ web }) => web ?? []);
 
+/** SearXNG answers with no results when the engines behind it turn it away, and lists those with their causes. */
+const blockedSchema = z.object({
+  unresponsive_engines: z.array(z.tuple([z.string(), z.string()], z.unknown())).min(1),
+});
+
 export interface SearchService {
   name: string;
+  /** Tells apart those whose limits are counted apart. */
+  account: string;
+  key?: string;
+  /** The time between two searches, until the service says otherwise. */
+  spacingMs: number;
+  /** The longest wait for a rate limit that is usual for it. */
+  longestWaitMs: number;
   request(query: string): { url: URL; init: RequestInit };
   answer: z.ZodType<z.infer<typeof resultsSchema>>;
   /** What to do when it answers 401, 403 or 422. */
   whenRefused: string;
+  /** What to do when it answers 429 and names no wait, where trying again would not help. */
+  whenLimited?: string;
+  /** Why an answer has no results, where that is not the query's doing. */
+  whyEmpty?(body: unknown): string | undefined;
 }
 
 /** The service that the settings choose, or null when it is not set up. */
@@ -64,6 +81,10 @@ function forHeader(key: string): string {
 function brave(key: string, base: string | null): SearchService {
   return {
     name: 'Brave Search',
+    account: `${base} ${key}`,
+    key,
+    spacingMs: 1000,
+    longestWaitMs: 30_000,
     request: (q) => ({
       url: endpoint(base ?? 'https://api.search.brave.com', '/res/v1/web/search', { q, count: String(RESULT_COUNT) }),
       init: { headers: { accept: 'application/json', 'x-subscription-token': forHeader(key) } },
@@ -76,6 +97,10 @@ function brave(key: string, base: string | null): SearchService {
 function tavily(key: string, base: string | null): SearchService {
   return {
     name: 'Tavily',
+    account: `${base} ${key}`,
+    key,
+    spacingMs: 0,
+    longestWaitMs: 60_000,
     request: (query) => ({
       url: endpoint(base ?? 'https://api.tavily.com', '/search'),
       init: {
@@ -92,8 +117,22 @@ function tavily(key: string, base: string | null): SearchService {
 function searxng(base: string): SearchService {
   return {
     name: 'SearXNG',
+    account: base,
+    spacingMs: 0,
+    longestWaitMs: 30_000,
     request: (q) => ({ url: endpoint(base, '/search', { q, format: 'json' }), init: {} }),
     answer: listedSchema,
     whenRefused: "Add json to search.formats in that server's settings.yml.",
+    whenLimited:
+      'Its rate limiter turns programs away. Set server.limiter to false in its settings.yml, or add this computer to pass_ip in its limiter.toml.',
+    whyEmpty(body) {
+      const engines = blockedSchema
+        .safeParse(body)
+        .data?.unresponsive_engines.map(([name, cause]) => oneLine(`${name} (${cause})`, 80));
+      return (
+        engines &&
+        `SearXNG found nothing, and these of its engines did not answer: ${listSome(engines)}. That does not show that nothing exists. Try again later, or have the user enable other engines on that server.`
+      );
+    },
   };
 }

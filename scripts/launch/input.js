@@ -1,0 +1,30 @@
+import { fstatSync } from 'node:fs';
+
+/** More than any prompt can hold, in any encoding. It keeps an endless stream from filling the memory. */
+const MAX_BYTES = 8 * 2 ** 20;
+
+/** What standard input is, or undefined for a terminal or a device, which holds no prompt. */
+export function inputKind() {
+  const stats = fstatSync(0);
+  if (stats.isCharacterDevice() || stats.isDirectory()) return undefined;
+  return stats.isSocket() ? 'socket' : 'pipe';
+}
+
+/** Tells the app when standard input begins, and sends it all when it ends. The app decides how long to wait. */
+export function passOnInput(child) {
+  const chunks = [];
+  let size = 0;
+  const tell = (line) => child.stdin.writable && child.stdin.write(`${line}\n`);
+  const finish = () => {
+    process.stdin.destroy();
+    tell(`input ${Buffer.concat(chunks.splice(0)).toString('base64')}`);
+  };
+  process.stdin.on('data', (chunk) => {
+    if (size === 0) tell('input-began');
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_BYTES) finish();
+  });
+  process.stdin.once('end', finish).on('error', finish);
+  child.once('exit', () => process.stdin.destroy());
+}

@@ -1,0 +1,38 @@
+import { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import { z } from 'zod';
+import type { PipedInput } from '../cli/piped-input';
+import { setSuspended } from '../common/suspension';
+
+/** Takes a variable out of the environment, so that no process of ours inherits a prompt. */
+function take(name: string): string | undefined {
+  const value = process.env[name];
+  delete process.env[name];
+  return value;
+}
+
+/** The launcher splits them over `MUSTER_CLI`, `MUSTER_CLI_1` and so on, because systems limit a variable's size. */
+export function takeArguments(): string[] {
+  const parts: string[] = [];
+  for (let part = take('MUSTER_CLI'); part !== undefined; part = take(`MUSTER_CLI_${parts.length}`)) parts.push(part);
+  return z.array(z.string()).parse(JSON.parse(parts.join('')));
+}
+
+/** Follows what the launcher writes to our input, and returns the user's own standard input, if that is piped. */
+export function listenToLauncher(stop: AbortController): PipedInput | undefined {
+  const began = Promise.withResolvers<void>();
+  const ended = Promise.withResolvers<Buffer>();
+  // The launcher closes our input on SIGINT or SIGTERM, and the system does if the launcher is killed.
+  // It is read as a socket, because on Windows Electron's `process.stdin` has always ended.
+  createInterface({ input: new Socket({ fd: 0, writable: false }) })
+    .on('line', (line) => {
+      const [word, data = ''] = line.split(' ');
+      if (word === 'input-began') began.resolve();
+      else if (word === 'input') ended.resolve(Buffer.from(data, 'base64'));
+      else setSuspended(word === 'suspend' && !stop.signal.aborted);
+    })
+    .on('close', () => stop.abort())
+    .on('error', () => stop.abort());
+  const kind = take('MUSTER_CLI_INPUT');
+  return kind === 'pipe' || kind === 'socket' ? { kind, began: began.promise, ended: ended.promise } : undefined;
+}

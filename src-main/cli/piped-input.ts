@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MAX_MESSAGE_CHARS } from '../../src-shared/limits';
+import { ProblemError } from '../../src-shared/problem';
+import { plural } from '../../src-shared/text';
+import { decode, normalize } from '../agents/decode';
+import { abortable } from '../common/abortable';
+import type { Console } from './console';
+
+const PATIENCE_MS = 5000;
+/** Node gives each child a socket for its input, and mostly never writes to it. Starting the app takes most of this time. */
+const SOCKET_PATIENCE_MS = 1000;
+const LEAST_WAIT_MS = 20;
+const HOW_TO_WAIT = 'End the command with - to wait for it, or add </dev/null to do without.';
+
+/** Standard input, where it is no terminal. */
+export interface PipedInput {
+  kind: 'pipe' | 'socket';
+  began: Promise<void>;
+  ended: Promise<Buffer>;
+}
+
+/** The words of `muster run`, then what is piped to it. A last word of `-` waits for that however long it takes. */
+export async function promptOf(
+  words: readonly string[],
+  input: PipedInput | undefined,
+  console: Console,
+): Promise<string> {
+  const insists = words.at(-1) === '-';
+  const typed = (insists ? words.slice(0, -1) : words).join(' ').trim();
+  const bytes = input && (await abortable(receive(input, { typed, insists }, console), console.signal));
+  const prompt = [typed, bytes && textOf(bytes)].filter(Boolean).join('\n\n');
+  if (!prompt) throw new ProblemError('run needs a PROMPT, as words or on standard input. See muster --help.');
+  if (prompt.length > MAX_MESSAGE_CHARS) {
+    throw new ProblemError(
+      `The prompt is over ${plural(MAX_MESSAGE_CHARS, 'character')}. Save it in the project, and name the file in the prompt.`,
+    );
+  }
+  return prompt;
+}
+
+/** Many scripts leave standard input open and never write to it, so silence is waited for only so long. */
+async function receive(
+  { kind, began, ended }: PipedInput,
+  { typed, insists }: { typed: string; insists: boolean },
+  console: Console,
+): Promise<Buffer | null> {
+  const within = (ms: number, ...events: Promise<unknown>[]): Promise<boolean> =>
+    Promise.race([Promise.race(events).then(() => true), sleep(ms, false, { ref: false })]);
+  if (!insists && (typed || kind === 'socket')) {
+    const isBrief = typed && kind === 'socket';
+    const patience = isBrief ? Math.max(LEAST_WAIT_MS, SOCKET_PATIENCE_MS - performance.now()) : PATIENCE_MS;
+    if (!(await within(patience, began, ended))) {
+      if (isBrief)
+        void began.then(() =>
+          console.err(`muster: Standard input came too late, and is not in the prompt. ${HOW_TO_WAIT}\n`),
+        );
+      else
+        console.err(
+          `muster: Nothing came on standard input in ${PATIENCE_MS / 1000} seconds, so it is not in the prompt. ${HOW_TO_WAIT}\n`,
+        );
+      return null;
+    }
+  }
+  if (!(await within(PATIENCE_MS, ended))) console.err('Waiting for the end of standard input…\n');
+  return ended;
+}
+
+function textOf(bytes: Buffer): string {
+  const text = normalize(decode(bytes).text);
+  if (text.includes('\0')) {
+    throw new ProblemError('Standard input is not text. Save it in the project, and name the file in the prompt.');
+  }
+  // The first line keeps its indent, which means something in a diff or a status.
+  return text.replace(/^\s*\n/, '').trimEnd();
+}

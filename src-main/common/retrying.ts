@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ProblemError } from '../../src-shared/problem';
+
+/** A failure that may be over by the next try. */
+export class PassingProblem extends ProblemError {
+  /** How long the server asked to be left alone. */
+  readonly waitMs: number;
+
+  constructor(message: string, waitMs = 0) {
+    super(message);
+    this.waitMs = waitMs;
+  }
+}
+
+export function isPassingStatus(status: number): boolean {
+  return [408, 429, 500, 502, 503, 504].includes(status);
+}
+
+/** A Retry-After header gives seconds or a date. */
+export function retryAfterMs(header: string | null | undefined): number {
+  const ms = /^[\d.]+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now();
+  return ms > 0 ? ms : 0;
+}
+
+interface Patience {
+  /** One pause before each further try. */
+  pausesMs: readonly number[];
+  /** A server that asks for a longer wait is not tried again. */
+  longestMs: number;
+  signal: AbortSignal;
+}
+
+/** Tries again after each `PassingProblem`, and throws the last one. */
+export async function retrying<Value>(attempt: () => Promise<Value>, patience: Patience): Promise<Value> {
+  const { pausesMs, longestMs, signal } = patience;
+  for (const pause of pausesMs) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof PassingProblem) || error.waitMs > longestMs) throw error;
+      await sleep(Math.max(pause, error.waitMs), undefined, { signal }).catch(() => signal.throwIfAborted());
+    }
+  }
+  return attempt();
+}
