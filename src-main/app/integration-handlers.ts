@@ -1,10 +1,16 @@
+import { shell } from 'electron';
 import type { SearchForm } from '../../src-shared/integration-commands';
 import type { Push } from '../../src-shared/ipc';
+import { serverName } from '../../src-shared/mcp';
 import { ProblemError } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings';
 import type { Engine } from '../orchestrator/engine';
+import { logFault } from '../orchestrator/log-fault';
 import { SEARCH_KEY } from '../orchestrator/open-engine';
+import { ServerChoices } from '../tools/mcp/choices';
+import { Dependents } from '../tools/mcp/dependents';
 import { ServerEditor } from '../tools/mcp/editor';
+import { SignIns } from '../tools/mcp/sign-ins';
 import { search } from '../tools/web-search';
 import { chooseService } from '../tools/web/search-services';
 import type { HandlersFor } from './ipc';
@@ -16,17 +22,35 @@ export function integrationHandlers(
   keychain: Keychain,
   send: (push: Push) => void,
 ): HandlersFor<'mcp' | 'search'> {
-  const { settings, mcp } = engine.services;
-  const editor = new ServerEditor(settings, keychain);
+  const { settings, mcp, agents, log, fetch } = engine.services;
+  const projects = (): string[] => [
+    ...new Set(log.conversations().flatMap(({ project, scratch }) => (scratch ? [] : [project]))),
+  ];
+  const dependents = new Dependents({ settings, agents, projects });
+  const editor = new ServerEditor(settings, keychain, dependents);
+  const choices = new ServerChoices(settings, mcp, dependents);
+  // The window also shows the page's address, for a computer on which no browser opens.
+  const openBrowser = (url: string): void => void shell.openExternal(url).catch(logFault);
+  const signIns = new SignIns({ servers: mcp, fetch, openBrowser });
   mcp.onChange(() => send({ type: 'integrations' }));
   mcp.start();
   return {
-    'mcp.list': () => mcp.list(),
+    'mcp.list'({ project }) {
+      if (project) mcp.open(project);
+      return mcp.list(project);
+    },
     'mcp.save': (form) => editor.save(form),
     'mcp.paste': ({ json, unprotected }) => editor.paste(json, unprotected),
-    'mcp.switch': ({ key, option, on }) => editor.switch(key, option, on),
-    'mcp.test': ({ key }) => mcp.restart(key),
+    'mcp.dependents': ({ key }) => dependents.of(serverName(key)),
     'mcp.remove': ({ key }) => editor.remove(key),
+    'mcp.test': (ref) => mcp.restart(ref),
+    'mcp.switch': ({ option, on, ...ref }) => choices.switch(ref, option, on),
+    'mcp.chooseTools': ({ tools, ...ref }) => choices.chooseTools(ref, tools),
+    'mcp.enterInputs': ({ inputs, unprotected, ...ref }) => choices.enterInputs(ref, inputs, unprotected),
+    'mcp.approve': ({ project, key, digest, approved }) => choices.approve(project, key, digest, approved),
+    'mcp.signIn': ({ unprotected, ...ref }) => signIns.signIn(ref, unprotected),
+    'mcp.cancelSignIn': (ref) => signIns.cancel(ref),
+    'mcp.signOut': (ref) => signIns.signOut(ref),
     ...searchHandlers(engine, keychain),
   };
 }

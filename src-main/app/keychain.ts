@@ -4,6 +4,7 @@ import { safeStorage } from 'electron';
 import { z } from 'zod';
 import { codeOf, messageOf, ProblemError } from '../../src-shared/problem';
 import type { SavedKeys } from '../models/models';
+import type { ServerVault } from '../tools/mcp/server-vault';
 
 const fileSchema = z.record(
   z.string(),
@@ -18,9 +19,10 @@ export function hasKeychain(): boolean {
 }
 
 /** Keys, encrypted by the system's keychain in `keys.json`. Each goes to its own service, and never to the window. */
-export class Keychain implements SavedKeys {
+export class Keychain implements SavedKeys, ServerVault {
   readonly #path: string;
   readonly #keys = new Map<string, Saved>();
+  readonly #locked = new Set<string>();
   #writing: Promise<unknown> = Promise.resolve();
 
   private constructor(home: string) {
@@ -30,12 +32,8 @@ export class Keychain implements SavedKeys {
   /** A key that cannot be read now, as with a locked keyring, counts as missing and stays in the file. */
   static async open(home: string): Promise<Keychain> {
     const keychain = new Keychain(home);
-    const unreadable = (error: unknown): void =>
-      console.error(`muster: a saved key cannot be read. ${messageOf(error)}`);
-    for (const [name, stored] of Object.entries((await keychain.#read().catch(unreadable)) ?? {})) {
-      const key = 'encrypted' in stored ? await decrypt(stored.encrypted).catch(unreadable) : stored.unprotected;
-      if (key) keychain.#keys.set(name, { key, source: 'encrypted' in stored ? 'keychain' : 'unprotected' });
-    }
+    for (const [name, stored] of Object.entries((await keychain.#read().catch(unreadable)) ?? {}))
+      await keychain.#take(name, stored);
     return keychain;
   }
 
@@ -43,16 +41,58 @@ export class Keychain implements SavedKeys {
     return this.#keys.get(name) ?? null;
   }
 
-  async save(name: string, key: string, unprotected: boolean): Promise<void> {
-    const source = unprotected ? 'unprotected' : hasKeychain() ? 'keychain' : 'memory';
-    if (source === 'keychain') await this.#write(name, { encrypted: await encrypt(key) });
-    else await this.#write(name, source === 'unprotected' ? { unprotected: key } : null);
-    this.#keys.set(name, { key, source });
+  canProtect(): boolean {
+    return hasKeychain();
   }
 
-  async remove(name: string): Promise<void> {
-    await this.#write(name, null);
-    this.#keys.delete(name);
+  isLocked(name: string): boolean {
+    return this.#locked.has(name);
+  }
+
+  async save(name: string, key: string, unprotected: boolean): Promise<void> {
+    const source = unprotected ? 'unprotected' : hasKeychain() ? 'keychain' : 'memory';
+    const stored =
+      source === 'keychain' ? { encrypted: await encrypt(key) } : unprotected ? { unprotected: key } : null;
+    await this.#inOrder(async () => {
+      // A key that lasts only until quitting does not cost the one that the keyring will open again.
+      if (stored || !this.#locked.has(name)) await this.#write(() => ({ [name]: stored }));
+      if (stored) this.#locked.delete(name);
+      this.#keys.set(name, { key, source });
+    });
+  }
+
+  remove(name: string): Promise<void> {
+    return this.#inOrder(async () => {
+      await this.#write(() => ({ [name]: null }));
+      this.#locked.delete(name);
+      this.#keys.delete(name);
+    });
+  }
+
+  move(from: string, to: string): Promise<void> {
+    return this.#inOrder(async () => {
+      await this.#write((all) => ({ [from]: null, [to]: all[from] ?? null }));
+      const saved = this.#keys.get(from);
+      this.#keys.delete(from);
+      if (saved) this.#keys.set(to, saved);
+      else this.#keys.delete(to);
+      if (this.#locked.delete(from)) this.#locked.add(to);
+    });
+  }
+
+  reload(name: string): Promise<void> {
+    return this.#inOrder(async () => {
+      if (this.#keys.get(name)?.source === 'memory' || this.#locked.has(name)) return;
+      const stored = (await this.#read())[name];
+      if (stored) await this.#take(name, stored);
+      else this.#keys.delete(name);
+    });
+  }
+
+  async #take(name: string, stored: Stored[string]): Promise<void> {
+    const key = 'encrypted' in stored ? await decrypt(stored.encrypted).catch(unreadable) : stored.unprotected;
+    if (key) this.#keys.set(name, { key, source: 'encrypted' in stored ? 'keychain' : 'unprotected' });
+    else if (key === undefined) this.#locked.add(name);
   }
 
   async #read(): Promise<Stored> {
@@ -65,18 +105,27 @@ export class Keychain implements SavedKeys {
     }
   }
 
-  #write(name: string, value: Stored[string] | null): Promise<void> {
-    const written = this.#writing.then(async () => {
-      const { [name]: old, ...others } = await this.#read();
-      if (!old && !value) return;
-      await writeFile(`${this.#path}.new`, JSON.stringify(value ? { ...others, [name]: value } : others), {
-        mode: 0o600,
-      });
-      await rename(`${this.#path}.new`, this.#path);
-    });
-    this.#writing = written.catch(() => {});
-    return written;
+  /** A null in the changes removes that name. */
+  async #write(changesTo: (all: Stored) => Record<string, Stored[string] | null>): Promise<void> {
+    const all = await this.#read();
+    const changes = changesTo(all);
+    if (Object.entries(changes).every(([name, value]) => !value && !all[name])) return;
+    const kept = Object.entries({ ...all, ...changes }).filter(([, value]) => value);
+    // The window and `muster run` can both renew a sign-in.
+    const draft = `${this.#path}.${process.pid}.new`;
+    await writeFile(draft, JSON.stringify(Object.fromEntries(kept)), { mode: 0o600 });
+    await rename(draft, this.#path);
   }
+
+  #inOrder(act: () => Promise<void>): Promise<void> {
+    const done = this.#writing.then(act);
+    this.#writing = done.catch(() => {});
+    return done;
+  }
+}
+
+function unreadable(error: unknown): undefined {
+  console.error(`muster: a saved key cannot be read. ${messageOf(error)}`);
 }
 
 /** Electron 45 deprecates the calls that are all that Electron 41 has. */

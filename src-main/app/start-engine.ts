@@ -14,6 +14,7 @@ export async function startEngine(home: string, canAsk: boolean): Promise<{ engi
     engine: openEngine({
       home,
       keys: keychain,
+      vault: keychain,
       fetch: createSystemFetch(),
       builtInDir,
       canAsk,

@@ -1,6 +1,7 @@
 import type { Agent } from '../../src-shared/agents';
 import { serverName } from '../../src-shared/mcp';
 import { ProblemError } from '../../src-shared/problem';
+import { projectSettings } from '../../src-shared/settings';
 import { grants, TOOLSETS, type Toolset } from '../../src-shared/toolsets';
 import type { Team } from './team';
 
@@ -16,10 +17,12 @@ export function findAgent(team: Team, name: string, toolsets: readonly Toolset[]
 
   // A part that may look things up outside the project may also read from MCP servers.
   const { mcp, settings } = team.services;
-  const servers =
-    agent.tools?.filter((tool) => /^mcp(:|__)/.test(tool)) ??
-    Object.keys(settings.current().mcpServers).map((key) => `mcp:${serverName(key)}`);
-  const reading = new Set(mcp.tools('reader').map((tool) => tool.name));
-  const writing = mcp.tools('subagent').flatMap((tool) => (reading.has(tool.name) ? [] : [tool.name]));
+  const { project } = team.info();
+  const { mcpServers } = settings.current();
+  const approvals = Object.entries(projectSettings(settings.current(), project).mcpApprovals);
+  const keys = [...Object.keys(mcpServers), ...approvals.flatMap(([key, { approved }]) => (approved ? [key] : []))];
+  const servers = agent.tools?.filter((tool) => /^mcp(:|__)/.test(tool)) ?? keys.map((key) => `mcp:${serverName(key)}`);
+  const reading = new Set(mcp.tools('reader', project).map((tool) => tool.name));
+  const writing = mcp.tools('subagent', project).flatMap((tool) => (reading.has(tool.name) ? [] : [tool.name]));
   return { ...agent, tools: [...tools, ...servers], disallowedTools: [...agent.disallowedTools, ...writing] };
 }

@@ -1,10 +1,11 @@
 import type { McpServerInfo } from '../../src-shared/mcp';
 import type { Run, RunSpec } from '../../src-shared/runs';
+import { listSome, oneLine } from '../../src-shared/text';
 import { grants } from '../../src-shared/toolsets';
 import type { Tool } from '../tools/tool';
 import type { Journal } from './journal';
-import serversPrompt from './prompts/servers.md?raw';
 import { narrowTools } from './rights';
+import { noteOn } from './servers-note';
 import type { Task } from './tasks';
 import type { Team } from './team';
 
@@ -12,13 +13,14 @@ import type { Team } from './team';
 const warned = new WeakMap<Journal, Set<string>>();
 
 /** Waits for the servers that are still connecting, and tells the user once of each that the agents must do without. */
-export async function awaitServers({ services, journal }: Team, signal: AbortSignal): Promise<void> {
-  await services.mcp.ready(signal);
+export async function awaitServers(team: Team, signal: AbortSignal): Promise<void> {
+  const { services, journal } = team;
+  const { project } = team.info();
+  await services.mcp.ready(signal, project);
   const said = warned.get(journal) ?? new Set();
   const gaps = new Set<string>();
-  for (const server of services.mcp.list()) {
-    const gap = gapOf(server);
-    if (!gap) continue;
+  const where = services.canAsk ? 'in Settings → Integrations' : "in Muster's window, under Settings → Integrations";
+  for (const gap of gapsOf(services.mcp.list(project), where)) {
     // A server's own output, which follows the first line, can differ at every try.
     const headline = gap.split('\n', 1).join();
     if (!said.has(headline)) journal.warn(null, gap, 'integrations');
@@ -27,36 +29,58 @@ export async function awaitServers({ services, journal }: Team, signal: AbortSig
   warned.set(journal, gaps);
 }
 
-function gapOf({ key, state, problem, tools }: McpServerInfo): string | null {
+function gapsOf(servers: readonly McpServerInfo[], where: string): string[] {
+  const gaps = servers.flatMap((server) => gapOf(server, where) ?? []);
+  const waiting = servers.filter(({ state }) => state === 'needs-approval');
+  if (waiting.length === 0) return gaps;
+  const names = listSome(
+    waiting.map(({ key, proposal }) => `"${oneLine(key, 60)}"${proposal?.changed ? ' (changed)' : ''}`),
+  );
+  const subject = waiting.length === 1 ? `server ${names} waits` : `servers ${names} wait`;
+  return [
+    ...gaps,
+    `This project's MCP ${subject} for your approval, and nothing starts without it. See what would run ${where}, with this project open.`,
+  ];
+}
+
+function gapOf({ key, name, state, problem, tools, inputs, proposal }: McpServerInfo, where: string): string | null {
+  const server = `The MCP server "${oneLine(key, 60)}"`;
+  if (state === 'needs-sign-in') return `${server} needs you to sign in, ${where}. The agents go on without it.`;
+  if (state === 'needs-input') {
+    const missing = inputs.filter(({ entered }) => !entered).map((input) => input.name);
+    return `${server} needs a value for ${listSome(missing)}. Enter it ${where}.`;
+  }
   if (state !== 'failed' && (state !== 'connecting' || tools.length > 0)) return null;
+  if (proposal && !name) return problem;
   return problem
-    ? `The MCP server "${key}" did not start, so its tools cannot be used. ${problem}`
-    : `The MCP server "${key}" is still starting. The agents go on without its tools until it is ready.`;
+    ? `${server} did not start, so its tools cannot be used. ${problem}`
+    : `${server} is still starting. The agents go on without its tools until it is ready.`;
 }
 
 /** What the main agent can call, or with `subagent` what it can hand down. */
 export function mainServerTools(team: Team, caller: 'main' | 'subagent'): Tool[] {
-  return team.services.mcp.tools(team.info().mode === 'read-only' ? 'reader' : caller);
+  const { mode, project } = team.info();
+  return team.services.mcp.tools(mode === 'read-only' ? 'reader' : caller, project);
 }
 
 /** Read at every step and every call, so that a right that the user takes away is gone at once. */
 export function subagentServerTools(team: Team, run: Run): Tool[] {
   const { mcp, settings } = team.services;
-  const tools = mcp.tools(run.role || team.info().mode === 'read-only' ? 'reader' : 'subagent');
+  const { mode, project } = team.info();
+  const tools = mcp.tools(run.role || mode === 'read-only' ? 'reader' : 'subagent', project);
   // A strategy queues its roles without waiting for servers, so theirs are narrowed now.
   const parent = { depth: 0, tools: tools.map(({ name }) => name) };
   const granted = run.role ? narrowTools(parent, settings.current().delegation, run.agent, { goal: '' }) : run.tools;
   return tools.filter(({ name }) => granted.includes(name));
 }
 
-/** Tells the main agent the toolsets' names, which its tools do not show. Empty when it has none to hand down. */
-export function serversNote({ services }: Team, tools: readonly string[]): string {
-  const toolsets = services.mcp
-    .list()
-    .map(({ name }) => `mcp:${name}`)
-    .filter((toolset) => tools.some((tool) => grants([toolset], tool)));
-  if (toolsets.length === 0 || !tools.includes('subagent')) return '';
-  return `\n\n${serversPrompt.trim().replace('{toolsets}', [...new Set(toolsets)].join(', '))}`;
+/** What an agent with these tools is told of their servers. Empty when there is nothing to tell. */
+export function serversNote(team: Team, tools: readonly string[]): string {
+  const running = team.services.mcp.running(team.info().project);
+  return noteOn(
+    running.map(({ name, server }) => ({ name, instructions: server.instructions })),
+    tools,
+  );
 }
 
 export function usesServers({ tools, role, agent }: Run): boolean {

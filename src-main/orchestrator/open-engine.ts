@@ -8,6 +8,7 @@ import { Log } from '../storage/log';
 import { SettingsFile } from '../storage/settings-file';
 import { createTerminals } from '../terminals/terminals';
 import { builtInTools } from '../tools/built-in';
+import { memoryVault, type ServerVault } from '../tools/mcp/server-vault';
 import { McpServers } from '../tools/mcp/servers';
 import { webTools } from '../tools/web';
 import { createWorktrees } from '../worktrees/manager';
@@ -17,6 +18,8 @@ import type { Services } from './team';
 
 export interface EngineOptions extends Pick<Services, 'home' | 'canAsk' | 'mainTools'> {
   keys: SavedKeys;
+  /** Where MCP servers' secrets and sign-ins are kept. Without one they last as long as the engine. */
+  vault?: ServerVault;
   /** How model requests, downloads, searches and MCP calls reach the network. */
   fetch?: typeof fetch;
   /** The folder of the shipped agent definitions. */
@@ -35,13 +38,13 @@ export function openEngine(options: EngineOptions): Engine {
   const current = (): Settings => settings.current();
   const models = createModels({ home, fetch, settings: current, keys });
   const userHome = (): string | null => (current().otherProducts.homeFolders ? userDir : null);
-  const agents = createAgentLibrary({ home, builtInDir, userHome });
+  const agents = createAgentLibrary({ home, builtInDir, userDir, userHome });
   agents.installBuiltIns();
   const slots = new Slots(() => current().delegation.maxConcurrent);
   settings.onChange(() => slots.admit());
   const mcp = new McpServers({
     settings: current,
-    savedKey: (name) => keys.get(name)?.key,
+    vault: options.vault ?? memoryVault(),
     secretVariables: () => models.keyVariables(),
     fetch,
   });

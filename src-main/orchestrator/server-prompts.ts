@@ -1,13 +1,17 @@
-import { messageOf, ProblemError } from '../../src-shared/problem';
+import { ProblemError } from '../../src-shared/problem';
+import { listSome, oneLine } from '../../src-shared/text';
 import { argumentsFor, type PromptOffer } from '../tools/mcp/prompts';
 import type { Content } from '../tools/mcp/results';
 import type { Team } from './team';
 
 type Asker = Pick<Team, 'services' | 'info'>;
 
-/** The prompts of the servers that have connected, as commands. It starts nothing and reads no file. */
-export function serverPrompts({ services }: Asker): PromptOffer[] {
-  return services.mcp.prompts().map(({ prompt }) => prompt);
+/** The prompts of the servers that have connected, as commands. The project's approved servers begin to connect. */
+export function serverPrompts(asker: Asker): PromptOffer[] {
+  const { mcp } = asker.services;
+  const { project } = asker.info();
+  mcp.open(project);
+  return mcp.running(project).flatMap(({ server }) => server.prompts);
 }
 
 /**
@@ -15,21 +19,24 @@ export function serverPrompts({ services }: Asker): PromptOffer[] {
  * once, for a name that does not begin with `mcp__`. Any other failure throws a message for the user.
  */
 export async function expandServerPrompt(
-  { services }: Asker,
+  asker: Asker,
   command: string,
   typed: string,
   signal: AbortSignal,
 ): Promise<Content | null> {
   if (!command.startsWith('mcp__')) return null;
-  await services.mcp.ready(signal);
-  const found = services.mcp.prompts().find(({ prompt }) => prompt.command === command);
-  if (!found) throw new ProblemError(`No MCP server that is connected has the prompt /${command}.`, 'integrations');
-  const { args, rest } = argumentsFor(found.prompt, typed);
-  try {
-    const { text, images } = await found.server.prompt(found.prompt.name, args, signal);
-    return { text: [text, rest].filter(Boolean).join('\n\n'), images };
-  } catch (error) {
-    signal.throwIfAborted();
-    throw new ProblemError(`The server did not give the prompt /${command}. ${messageOf(error)}`);
+  const { mcp } = asker.services;
+  const { project } = asker.info();
+  await mcp.ready(signal, project);
+  const server = mcp.running(project).find(({ name }) => command.startsWith(`mcp__${name}__`))?.server;
+  const prompt = server?.prompts.find((each) => each.command === command);
+  if (!server || !prompt) {
+    const others = listSome(server?.prompts.map((each) => `/${each.command}`) ?? []);
+    const cure = others ? `That server has ${others}.` : 'See its state in Settings → Integrations.';
+    throw new ProblemError(`No MCP server that is connected has the prompt /${command}. ${cure}`, 'integrations');
   }
+  const { args, rest } = argumentsFor(prompt, typed);
+  const { text, images = [], isError } = await server.prompt(prompt.name, args, signal);
+  if (isError) throw new ProblemError(`The server did not give the prompt /${command}: ${oneLine(text, 400)}`);
+  return { text: [text, rest].filter(Boolean).join('\n\n'), images };
 }

@@ -10,13 +10,24 @@ import { ServerRow } from './server-row';
 import { useServers } from './use-servers';
 
 export function IntegrationsPane({ settings }: { settings: Settings }): ReactNode {
-  const servers = useServers();
+  const all = useServers();
+  const servers = all?.filter(({ proposal }) => !proposal);
+  const ofProject = all?.filter(({ proposal }) => proposal) ?? [];
   const [adding, setAdding] = useState<'form' | 'paste' | null>(null);
   const close = (): void => setAdding(null);
 
   return (
     <>
-      <SearchSection web={settings.web} />
+      {ofProject.length > 0 && (
+        <Section
+          title="This project's MCP servers"
+          about="The project's files name them. Each starts only once you approve it, and only for this project."
+        >
+          {ofProject.map((server) => (
+            <ServerRow key={server.key} server={server} />
+          ))}
+        </Section>
+      )}
       <Section
         title="MCP servers"
         about="They run outside the sandbox. Subagents get only the tools that read, unless you allow more."
@@ -40,6 +51,7 @@ export function IntegrationsPane({ settings }: { settings: Settings }): ReactNod
           </div>
         )}
       </Section>
+      <SearchSection web={settings.web} />
     </>
   );
 }

@@ -11,7 +11,7 @@ export function PasteForm({ onClose }: { onClose: () => void }): ReactNode {
     <Form
       label="Paste JSON"
       action="Add"
-      secret={/"(env|environment|headers)"/.test(json)}
+      secret={/"(env|environment|headers|client_?secret)"/i.test(json)}
       submit={(unprotected) => call('mcp.paste', { json, unprotected })}
       onDone={onClose}
       onCancel={onClose}

@@ -1,10 +1,19 @@
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { joinCommandLine, type McpServerInfo, type McpTarget, splitCommandLine } from '../../src-shared/mcp';
+import {
+  joinCommandLine,
+  type McpServerInfo,
+  type McpTarget,
+  serverName,
+  splitCommandLine,
+} from '../../src-shared/mcp';
+import { useApp } from '../app/app-store';
 import { call } from '../app/bridge';
 import { Form } from '../settings/form';
 import { Button, IconButton } from '../ui/button';
 import { CODE_FIELD, Field } from '../ui/field';
+import { ClientFields, clientDraftOf, clientOf } from './client-fields';
+import { RenameNotice } from './dependents';
 
 interface SecretRow {
   id: string;
@@ -28,6 +37,9 @@ export function ServerForm({ server, onClose }: { server?: McpServerInfo; onClos
   const [rows, setRows] = useState<SecretRow[]>(
     (server?.secrets ?? []).map((each) => ({ id: each, name: each, value: '', saved: true })),
   );
+  const [client, setClient] = useState(clientDraftOf(server));
+  const hasKeychain = useApp((state) => state.keychain);
+  const staysUnprotected = server?.kept === 'unprotected' && !hasKeychain;
   const wasRemote = server?.target && 'url' in server.target && server.target.url === line;
   const remote = wasRemote || /^\s*https?:/i.test(line);
   const kind = remote ? 'Header' : 'Variable';
@@ -39,7 +51,7 @@ export function ServerForm({ server, onClose }: { server?: McpServerInfo; onClos
     <Form
       label={server ? `Edit ${server.key}` : 'Add server'}
       action="Save"
-      secret={rows.some(({ value }) => value)}
+      secret={!staysUnprotected && (rows.some(({ value }) => value) || client.secret !== '')}
       submit={(unprotected) =>
         call('mcp.save', {
           key: server?.key ?? null,
@@ -48,6 +60,7 @@ export function ServerForm({ server, onClose }: { server?: McpServerInfo; onClos
           secrets: rows
             .filter((row) => row.name || row.value)
             .map((row) => ({ name: row.name, value: row.saved && !row.value ? null : row.value })),
+          client: remote && client.edited ? clientOf(client) : undefined,
           unprotected,
         })
       }
@@ -69,6 +82,9 @@ export function ServerForm({ server, onClose }: { server?: McpServerInfo; onClos
           />
         </Field>
       </div>
+      {server?.name && name.trim() && serverName(name) !== server.name && (
+        <RenameNotice server={server} to={serverName(name)} />
+      )}
       {rows.map((row) => (
         <div key={row.id} className="flex items-end gap-3">
           <Field label={kind}>
@@ -108,8 +124,15 @@ export function ServerForm({ server, onClose }: { server?: McpServerInfo; onClos
         >
           Add {kind.toLowerCase()}
         </Button>
-        <p className="text-xs text-muted">Put tokens here. Their values stay out of settings.json.</p>
+        <p className="text-xs text-muted">
+          {staysUnprotected
+            ? 'Its values are stored unprotected, as you chose.'
+            : remote
+              ? 'Put a token here, or add none and sign in after saving.'
+              : 'Put tokens here. Their values stay out of settings.json.'}
+        </p>
       </div>
+      {remote && <ClientFields server={server} draft={client} onChange={setClient} />}
     </Form>
   );
 }

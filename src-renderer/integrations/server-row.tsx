@@ -1,26 +1,46 @@
-import { CircleAlert, CircleCheck, CircleMinus, CirclePause, LoaderCircle, type LucideIcon } from 'lucide-react';
+import {
+  CircleAlert,
+  CircleCheck,
+  CircleMinus,
+  CirclePause,
+  KeyRound,
+  LoaderCircle,
+  type LucideIcon,
+  ShieldQuestion,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { McpServerInfo } from '../../src-shared/mcp';
-import { oneLine, plural } from '../../src-shared/text';
 import { act } from '../app/bridge';
 import { Button } from '../ui/button';
 import { Fold } from '../ui/fold';
-import { Confirm } from '../ui/modal';
 import { Notice } from '../ui/notice';
+import { RemoveServer } from './dependents';
+import { InputsForm } from './inputs-form';
+import { Proposal, spelledOut } from './proposal';
 import { describeTarget, ServerForm } from './server-form';
+import { ServerTools } from './server-tools';
+import { SignIn } from './sign-in';
+import { useServerRef } from './use-servers';
 
-const STATES: Record<McpServerInfo['state'], { word: string; icon: LucideIcon; style: string }> = {
-  connected: { word: 'Connected', icon: CircleCheck, style: 'text-good' },
-  connecting: { word: 'Connecting', icon: LoaderCircle, style: 'text-muted motion-safe:*:animate-spin' },
-  stopped: { word: 'Restarts at the next call', icon: CirclePause, style: 'text-warn' },
-  failed: { word: 'Failed', icon: CircleAlert, style: 'text-bad' },
+const STATES: Record<McpServerInfo['state'], { word: string; icon: LucideIcon; style: string; runs?: true }> = {
+  connected: { word: 'Connected', icon: CircleCheck, style: 'text-good', runs: true },
+  connecting: { word: 'Connecting', icon: LoaderCircle, style: 'text-muted motion-safe:*:animate-spin', runs: true },
+  stopped: { word: 'Restarts at the next call', icon: CirclePause, style: 'text-warn', runs: true },
+  failed: { word: 'Failed', icon: CircleAlert, style: 'text-bad', runs: true },
+  'needs-sign-in': { word: 'Needs a sign-in', icon: KeyRound, style: 'text-warn', runs: true },
+  'needs-input': { word: 'Needs a value', icon: KeyRound, style: 'text-warn' },
+  'needs-approval': { word: 'Waits for approval', icon: ShieldQuestion, style: 'text-warn' },
+  'per-project': { word: 'Starts with each project', icon: CirclePause, style: 'text-muted' },
+  declined: { word: 'Declined', icon: CircleMinus, style: 'text-muted' },
   disabled: { word: 'Disabled', icon: CircleMinus, style: 'text-muted' },
+  hidden: { word: 'Your own of this name is used', icon: CircleMinus, style: 'text-muted' },
 };
 
 export function ServerRow({ server }: { server: McpServerInfo }): ReactNode {
-  const [doing, setDoing] = useState<'edit' | 'remove' | null>(null);
-  const { key, name, target, state, problem, tools } = server;
-  const { word, icon: Icon, style } = STATES[state];
+  const [doing, setDoing] = useState<'edit' | 'remove' | 'inputs' | null>(null);
+  const ref = useServerRef(server);
+  const { key, target, state, problem, proposal, signIn, inputs } = server;
+  const { word, icon: Icon, style, runs } = STATES[state];
   const disabled = state === 'disabled';
   const close = (): void => setDoing(null);
   if (doing === 'edit') return <ServerForm server={server} onClose={close} />;
@@ -28,72 +48,80 @@ export function ServerRow({ server }: { server: McpServerInfo }): ReactNode {
   return (
     <div role="group" aria-label={key}>
       <div className="flex items-center gap-1.5">
-        <p className="min-w-0 truncate font-medium">{key}</p>
+        <p className="min-w-0 truncate font-medium">{spelledOut(key)}</p>
         <p role="status" className={`mr-auto flex shrink-0 items-center gap-1 px-1.5 text-xs ${style}`}>
           <Icon />
-          {word}
+          {state === 'needs-approval' && proposal?.changed ? 'Changed, and waits for approval' : word}
         </p>
-        {target && !disabled && <Button onClick={() => act('mcp.test', { key })}>Test</Button>}
-        <Button onClick={() => setDoing('edit')}>Edit</Button>
-        {target && (
+        {target && runs && <Button onClick={() => act('mcp.test', ref)}>Test</Button>}
+        {runs && inputs.length > 0 && <Button onClick={() => setDoing('inputs')}>Values</Button>}
+        {!proposal && <Button onClick={() => setDoing('edit')}>Edit</Button>}
+        {!proposal && target && (
           <Button onClick={() => act('mcp.switch', { key, option: 'disabled', on: !disabled })}>
             {disabled ? 'Enable' : 'Disable'}
           </Button>
         )}
-        <Button onClick={() => setDoing('remove')}>Remove</Button>
+        {!proposal && <Button onClick={() => setDoing('remove')}>Remove</Button>}
+        {proposal && target && (runs || state === 'needs-input') && (
+          <Answer server={server} approved={false} label="Withdraw approval" />
+        )}
       </div>
-      <p title={describeTarget(target)} className="mt-1 truncate font-mono text-xs text-muted">
-        {describeTarget(target)}
-      </p>
-      {problem && state !== 'connecting' && (
+      {state === 'needs-approval' ? (
+        <Review server={server} />
+      ) : (
+        <p title={describeTarget(target)} className="mt-1 truncate font-mono text-xs text-muted">
+          {describeTarget(target)}
+        </p>
+      )}
+      {proposal && target && state !== 'needs-approval' && (
+        <Fold id={`mcp-proposal:${key}`} summary={state === 'declined' ? 'Review it again' : 'Its entry'}>
+          <Review server={server} />
+        </Fold>
+      )}
+      {problem && (state === 'failed' || state === 'stopped') && (
         <div className="mt-2">
           <Notice tone={state === 'failed' ? 'bad' : 'warn'}>{problem}</Notice>
         </div>
       )}
-      {state === 'connected' && tools.length === 0 && <p className="mt-1 text-xs text-muted">It offers no tools.</p>}
-      {tools.length > 0 && (
-        <Fold id={`mcp:${key}`} summary={`${plural(tools.length, 'tool')} in the toolset mcp:${name}`}>
-          <ul className="mb-2 ml-5 flex flex-col gap-1.5 text-xs">
-            {tools.map((tool) => (
-              <li key={tool.name}>
-                <span className="font-mono wrap-anywhere">{tool.name}</span>
-                <span className={`ml-2 ${tool.readOnly ? 'text-muted' : 'text-warn'}`}>
-                  {tool.readOnly ? 'reads' : 'writes'}
-                </span>
-                <p className="wrap-anywhere text-muted">{oneLine(tool.description, 180)}</p>
-              </li>
-            ))}
-          </ul>
-        </Fold>
+      {state === 'needs-input' ? (
+        <InputsForm server={server} />
+      ) : (
+        doing === 'inputs' && <InputsForm server={server} onClose={close} />
       )}
-      {(server.allowSubagentWrites || tools.some(({ readOnly }) => !readOnly)) && <AllowWrites server={server} />}
-      {doing === 'remove' && (
-        <Confirm title={`Remove ${key}?`} action="Remove" onConfirm={() => act('mcp.remove', { key })} onClose={close}>
-          <p>The server is stopped, and its saved variables and headers are deleted.</p>
-        </Confirm>
-      )}
+      {signIn && <SignIn server={server} signIn={signIn} />}
+      <ServerTools server={server} />
+      {doing === 'remove' && <RemoveServer server={server} onClose={close} />}
     </div>
   );
 }
 
-function AllowWrites({ server: { key, allowSubagentWrites } }: { server: McpServerInfo }): ReactNode {
-  // The list of servers comes a moment after the command has returned.
-  const [wanted, setWanted] = useState<boolean | null>(null);
-  if (wanted === allowSubagentWrites) setWanted(null);
-
-  async function change(on: boolean): Promise<void> {
-    setWanted(on);
-    if (!(await act('mcp.switch', { key, option: 'allowSubagentWrites', on })).ok) setWanted(null);
-  }
-
+/** Approve is only ever shown below all that it approves. */
+function Review({ server }: { server: McpServerInfo }): ReactNode {
+  const { proposal, state } = server;
+  if (!proposal) return null;
   return (
-    <label className="flex min-h-6 items-center gap-1.5 text-xs accent-accent-fill">
-      <input
-        type="checkbox"
-        checked={wanted ?? allowSubagentWrites}
-        onChange={({ target }) => void change(target.checked)}
-      />
-      Let subagents use its tools that write, without asking
-    </label>
+    <>
+      <Proposal server={server} proposal={proposal} />
+      {(state === 'needs-approval' || state === 'declined') && (
+        <div key={proposal.digest} className="mt-2 flex gap-1.5">
+          <Answer server={server} approved label="Approve" />
+          {state === 'needs-approval' && <Answer server={server} approved={false} label="Decline" />}
+        </div>
+      )}
+    </>
+  );
+}
+
+function Answer({ server, approved, label }: { server: McpServerInfo; approved: boolean; label: string }): ReactNode {
+  const { key, project } = useServerRef(server);
+  const digest = server.proposal?.digest;
+  if (!project || !digest) return null;
+  return (
+    <Button
+      variant={approved ? 'primary' : 'plain'}
+      onClick={() => act('mcp.approve', { key, project, digest, approved })}
+    >
+      {label}
+    </Button>
   );
 }

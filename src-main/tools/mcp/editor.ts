@@ -1,43 +1,60 @@
 import type { ServerForm } from '../../../src-shared/integration-commands';
 import { IN_KEYCHAIN, serverName } from '../../../src-shared/mcp';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
-import { grants } from '../../../src-shared/toolsets';
 import type { SettingsFile } from '../../storage/settings-file';
-import type { Vault } from '../vault';
-import { type Entry, readEntries, readEntry, writeEntry } from './entries';
+import type { Dependents } from './dependents';
+import {
+  CLIENT_SECRET,
+  type Entry,
+  otherKeys,
+  readEntries,
+  readEntry,
+  salvagedEntry,
+  secretsOf,
+  withSecrets,
+  writeEntry,
+} from './entries';
+import { grantOf } from './grant';
 import { pastedEntries } from './pasted';
-import { readSecrets, secretsName } from './secrets';
+import { isReference } from './placeholders';
+import { readSecrets, vaultNames } from './secrets';
+import type { ServerVault } from './server-vault';
 
-/** It only names a variable, so there is nothing in it to protect. */
-const REFERENCE = /^(Bearer )?\$\{(env:)?\w+\}$/;
-
-/** The changes that the window makes to `mcpServers`. Every value that passes through here ends in the keychain. */
+/** Adds, edits and removes the entries of `mcpServers`. A value that passes through here ends in the keychain. */
 export class ServerEditor {
   readonly #settings: SettingsFile;
-  readonly #vault: Vault;
+  readonly #vault: ServerVault;
+  readonly #dependents: Dependents;
 
-  constructor(settings: SettingsFile, vault: Vault) {
+  constructor(settings: SettingsFile, vault: ServerVault, dependents: Dependents) {
     this.#settings = settings;
     this.#vault = vault;
+    this.#dependents = dependents;
   }
 
-  async save({ key, name, target, secrets, unprotected }: ServerForm): Promise<void> {
+  async save(form: ServerForm): Promise<void> {
+    const { key, name, target, client } = form;
     if (name !== key) this.#requireFree(name, key);
-    const old = key === null ? null : this.#entry(key);
-    const saved = key === null ? {} : readSecrets(this.#vault.get(secretsName(key))?.key);
-    const values: Record<string, string> = {};
-    for (const secret of secrets) {
-      const written = old?.values[secret.name];
-      const value = secret.value ?? (written === IN_KEYCHAIN ? saved[secret.name] : written);
-      if (value === undefined) throw new ProblemError(`No value is saved for ${secret.name}. Enter it.`);
-      if (Object.hasOwn(values, secret.name)) throw new ProblemError(`${secret.name} is given twice. Remove one.`);
-      values[secret.name] = value;
-    }
-    const entry = readEntry(writeEntry({ ...(old ?? readEntry(target)), target, values }));
-    const wasUnprotected = key !== null && this.#vault.get(secretsName(key))?.source === 'unprotected';
-    const allKept = secrets.every(({ value }) => value === null);
-    await this.#write(name, entry, unprotected || (wasUnprotected && allKept));
-    if (key !== null && key !== name) await this.remove(key);
+    const raw = key === null ? {} : this.#settings.require().mcpServers[key];
+    const old = (key !== null && this.#entry(key)) || salvagedEntry(raw, target);
+    const oauth = client
+      ? { ...old.oauth, clientId: client.id || undefined, callbackPort: client.port ?? undefined }
+      : old.oauth;
+    const edited = withSecrets({ ...old, target, oauth }, this.#valuesOf(form, old));
+    const entry = await this.#putAway(key ?? name, readEntry(writeEntry(edited)), this.#keepingOf(form, old));
+
+    const [from, to] = [vaultNames(key ?? name, null), vaultNames(name, null)];
+    if (key !== null && key !== name)
+      for (const part of ['values', 'inputs', 'signIn'] as const) await this.#vault.move(from[part], to[part]);
+    const grant = grantOf({ vault: this.#vault, name: to.signIn });
+    if (grant && JSON.stringify(old.target) !== JSON.stringify(entry.target)) await this.#vault.remove(to.signIn);
+    // One write, so that a renamed server never runs under both names.
+    const others = Object.entries(this.#settings.require().mcpServers).filter(([each]) => each !== key || key === name);
+    this.#settings.set(['mcpServers'], {
+      ...Object.fromEntries(others),
+      [name]: { ...otherKeys(raw), ...writeEntry(entry) },
+    });
+    if (key !== null) this.#dependents.rename(serverName(key), serverName(name));
   }
 
   async paste(json: string, unprotected: boolean): Promise<void> {
@@ -50,25 +67,17 @@ export class ServerEditor {
         throw new ProblemError(`Nothing was added, because of "${reading.key}". ${messageOf(error)}`);
       }
     });
-    // Text from elsewhere cannot grant itself rights.
-    for (const { key, entry } of readings)
-      await this.#write(key, { ...entry, allowSubagentWrites: false }, unprotected);
+    for (const { key, entry } of readings) {
+      // Text from elsewhere cannot grant itself rights.
+      const written = await this.#putAway(key, { ...entry, allowSubagentWrites: false }, { unprotected, inFile: [] });
+      this.#settings.set(['mcpServers', key], writeEntry(written));
+    }
   }
 
-  switch(key: string, option: 'disabled' | 'allowSubagentWrites', on: boolean): void {
-    if (!this.#entry(key)) throw new ProblemError('That server is gone, or its entry cannot be read.');
-    if (option === 'disabled' && !on) this.#settings.set(['mcpServers', key, 'enabled'], undefined);
-    this.#settings.set(['mcpServers', key, option], on || undefined);
-  }
-
-  /** Also forgets each "always" for its tools, which another server of the same name must not inherit. */
   async remove(key: string): Promise<void> {
     this.#settings.set(['mcpServers', key], undefined);
-    for (const [project, { allowed }] of Object.entries(this.#settings.current().projects)) {
-      const kept = allowed.filter((scope) => !grants([`mcp:${serverName(key)}`], scope));
-      if (kept.length < allowed.length) this.#settings.set(['projects', project, 'allowed'], kept);
-    }
-    await this.#vault.remove(secretsName(key));
+    this.#dependents.forgetAllowed(serverName(key));
+    for (const name of Object.values(vaultNames(key, null))) await this.#vault.remove(name);
   }
 
   #entry(key: string): Entry | null {
@@ -83,12 +92,60 @@ export class ServerEditor {
     if (rival !== undefined) throw new ProblemError(`There is a server named "${rival}" already. Use another name.`);
   }
 
-  async #write(key: string, entry: Entry, unprotected: boolean): Promise<void> {
-    const secrets = Object.entries(entry.values).filter(([, value]) => value === IN_KEYCHAIN || !REFERENCE.test(value));
-    const known = secrets.filter(([, value]) => value !== IN_KEYCHAIN);
-    if (known.length === 0) await this.#vault.remove(secretsName(key));
-    else await this.#vault.save(secretsName(key), JSON.stringify(Object.fromEntries(known)), unprotected);
-    const values = { ...entry.values, ...Object.fromEntries(secrets.map(([name]) => [name, IN_KEYCHAIN])) };
-    this.#settings.set(['mcpServers', key], writeEntry({ ...entry, values }));
+  /** What the form gives for each secret, and what the entry says for those that it leaves alone. */
+  #valuesOf(form: ServerForm, old: Entry): Record<string, string> {
+    const values = new Map<string, string>();
+    for (const { name, value: typed } of secretsIn(form, old)) {
+      const value = typed ?? secretsOf(old)[name];
+      if (value === undefined) throw new ProblemError(`No value is saved for ${name}. Enter it.`);
+      if (values.has(name)) throw new ProblemError(`${name} is given twice. Remove one.`);
+      values.set(name, value);
+    }
+    return Object.fromEntries(values);
   }
+
+  /** With no keyring, a value that outlasts quitting must go on doing so, wherever it is. */
+  #keepingOf(form: ServerForm, old: Entry): Keeping {
+    const secrets = secretsIn(form, old);
+    const untouched = secrets.filter(({ value }) => value === null).map(({ name }) => name);
+    const wasUnprotected = this.#vault.get(vaultNames(form.key ?? form.name, null).values)?.source === 'unprotected';
+    const canProtect = this.#vault.canProtect();
+    const unprotected = form.unprotected || (wasUnprotected && (!canProtect || untouched.length === secrets.length));
+    return { unprotected, inFile: canProtect || unprotected ? [] : untouched };
+  }
+
+  /** Saves the entry's secrets, and returns it as the file is to hold it. */
+  async #putAway(key: string, entry: Entry, { unprotected, inFile }: Keeping): Promise<Entry> {
+    const name = vaultNames(key, null).values;
+    const saved = readSecrets(this.#vault.get(name)?.key);
+    const all = Object.entries(secretsOf(entry));
+    const kept = all.filter(([, value]) => value === IN_KEYCHAIN).map(([each]) => each);
+    const added = all.filter(([each, value]) => value !== IN_KEYCHAIN && !isReference(value) && !inFile.includes(each));
+    const lockedAway = this.#vault.isLocked(name) ? kept.filter((each) => saved[each] === undefined) : [];
+    if (lockedAway.length > 0 && added.length > 0) {
+      throw new ProblemError(
+        `Nothing was saved, because ${lockedAway.join(' and ')} would be lost: the keyring is locked or missing. Unlock it and start Muster again, or enter every value.`,
+      );
+    }
+    const values = [...Object.entries(saved).filter(([each]) => kept.includes(each)), ...added];
+    if (lockedAway.length > 0) return entry;
+    if (values.length === 0) await this.#vault.remove(name);
+    else await this.#vault.save(name, JSON.stringify(Object.fromEntries(values)), unprotected);
+    return withSecrets(entry, {
+      ...secretsOf(entry),
+      ...Object.fromEntries(added.map(([each]) => [each, IN_KEYCHAIN])),
+    });
+  }
+}
+
+interface Keeping {
+  unprotected: boolean;
+  /** The names whose values stay in settings.json, if that is where they are. */
+  inFile: string[];
+}
+
+function secretsIn({ secrets, client }: ServerForm, old: Entry): ServerForm['secrets'] {
+  const value = client?.secret ?? null;
+  const hasSecret = value === null ? CLIENT_SECRET in secretsOf(old) : value !== '';
+  return hasSecret && client?.id !== '' ? [...secrets, { name: CLIENT_SECRET, value }] : secrets;
 }

@@ -2,9 +2,30 @@ import { z } from 'zod';
 import { type McpTarget, serverName } from '../../../src-shared/mcp';
 import { describeIssues, messageOf, ProblemError } from '../../../src-shared/problem';
 import { secondsSchema } from '../../../src-shared/settings';
+import { isObject } from '../../storage/json-file';
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String);
 const values = z.record(z.string(), scalar);
+const names = z.union([z.array(z.string()), z.string().transform((name) => [name])], 'expected a list of names');
+const scopes = z.union([z.string(), z.array(z.string()).transform((each) => each.join(' '))]);
+const port = z.int().min(1).max(65_535);
+
+const oauthSchema = z.object({
+  enabled: z.boolean().optional(),
+  clientId: z.string().optional(),
+  CLIENT_ID: z.string().optional(),
+  clientSecret: z.string().optional(),
+  CLIENT_SECRET: z.string().optional(),
+  callbackPort: port.optional(),
+  redirectUri: z
+    .url({ protocol: /^http$/, hostname: /^(localhost|127\.0\.0\.1)$/, error: 'expected http://localhost:PORT/PATH' })
+    .optional(),
+  scope: scopes.optional(),
+  scopes: scopes.optional(),
+});
+
+/** The name under which a client's secret is kept with the headers. No header's name has a space. */
+export const CLIENT_SECRET = 'the client secret';
 
 /** With the other spellings that products use for the same things. */
 const rawSchema = z.object({
@@ -22,7 +43,28 @@ const rawSchema = z.object({
   enabled: z.boolean().optional(),
   allowSubagentWrites: z.boolean().default(false),
   timeoutSeconds: secondsSchema.optional(),
+  envFile: z.string().nullish(),
+  tools: names.nullish(),
+  includeTools: names.nullish(),
+  enabled_tools: names.nullish(),
+  excludeTools: names.nullish(),
+  disabledTools: names.nullish(),
+  disabled_tools: names.nullish(),
+  oauth: z.union([z.boolean(), oauthSchema]).nullish(),
+  // Products mean different things by this key, and only Cursor's meaning is taken.
+  auth: oauthSchema.optional().catch(undefined),
 });
+
+const TARGET_KEYS = new Set(['command', 'args', 'url', 'serverUrl', 'httpUrl', 'env', 'environment', 'headers']);
+
+/** For a service that does not register clients by itself. */
+export interface OAuthSettings {
+  clientId?: string | undefined;
+  clientSecret?: string | undefined;
+  callbackPort?: number | undefined;
+  redirectUri?: string | undefined;
+  scopes?: string | undefined;
+}
 
 export interface Entry {
   target: McpTarget;
@@ -34,6 +76,12 @@ export interface Entry {
   disabled: boolean;
   allowSubagentWrites: boolean;
   timeoutSeconds: number | undefined;
+  envFile: string | undefined;
+  /** The only tools that agents get. Null for all. */
+  tools: string[] | null;
+  excludeTools: string[];
+  /** False when it must not sign in through the browser. */
+  oauth: OAuthSettings | false;
 }
 
 export type Reading = { key: string; name: string } & ({ entry: Entry } | { entry: null; fault: string });
@@ -59,6 +107,7 @@ export function readEntry(raw: unknown): Entry {
   if (!parsed.success) throw new ProblemError(`Its entry cannot be read: ${describeIssues(parsed.error)}.`);
   const { data } = parsed;
   const target = targetOf(data);
+  const tools = data.tools ?? data.includeTools ?? data.enabled_tools;
   const entry: Entry = {
     target,
     values: ('url' in target ? data.headers : (data.env ?? data.environment)) ?? {},
@@ -67,6 +116,10 @@ export function readEntry(raw: unknown): Entry {
     disabled: data.disabled ?? data.enabled === false,
     allowSubagentWrites: data.allowSubagentWrites,
     timeoutSeconds: data.timeoutSeconds,
+    envFile: ('command' in target && data.envFile) || undefined,
+    tools: !tools || tools.includes('*') ? null : tools,
+    excludeTools: [data.excludeTools, data.disabledTools, data.disabled_tools].flatMap((list) => list ?? []),
+    oauth: 'url' in target ? oauthOf(data.oauth ?? data.auth ?? true) : {},
   };
   const [valid, kind] = 'url' in target ? [/^[\w!#$%&'*+.^`|~-]+$/, 'header'] : [/^[^\s=\0]+$/, 'variable'];
   // The name is not quoted, because the usual slip is to put the secret in it.
@@ -75,11 +128,23 @@ export function readEntry(raw: unknown): Entry {
   return entry;
 }
 
+function oauthOf(written: z.infer<typeof oauthSchema> | boolean): Entry['oauth'] {
+  if (typeof written === 'boolean') return written && {};
+  if (written.enabled === false) return false;
+  return {
+    clientId: written.clientId ?? written.CLIENT_ID,
+    clientSecret: written.clientSecret ?? written.CLIENT_SECRET,
+    callbackPort: written.callbackPort,
+    redirectUri: written.redirectUri,
+    scopes: written.scopes ?? written.scope,
+  };
+}
+
 function targetOf(data: z.infer<typeof rawSchema>): McpTarget {
   const url = (data.url ?? data.serverUrl ?? data.httpUrl)?.trim();
   const [command, ...args] = [data.command ?? [], data.args ?? []].flat();
   if (url && data.command) throw new ProblemError('It has both a "command" and a "url". Keep one.');
-  if (url && !/^(https?:\/\/.|\$\{)/i.test(url))
+  if (url && !/^(https?:\/\/.|[$%{])/i.test(url))
     throw new ProblemError('Its address must begin with https:// or http://.');
   if (url) return { url };
   if (!data.command || !command?.trim()) throw new ProblemError('It needs a "command" or a "url".');
@@ -88,15 +153,60 @@ function targetOf(data: z.infer<typeof rawSchema>): McpTarget {
 
 /** The entry in the usual format, with nothing that is at its default. */
 export function writeEntry(entry: Entry): Record<string, unknown> {
-  const { target, cwd, sse, disabled, allowSubagentWrites, timeoutSeconds } = entry;
+  const { target, cwd, sse, disabled, allowSubagentWrites, timeoutSeconds, envFile, tools, excludeTools, oauth } =
+    entry;
   const remote = 'url' in target;
   return {
     ...(remote && sse && { type: 'sse' }),
     ...target,
     ...(Object.keys(entry.values).length > 0 && { [remote ? 'headers' : 'env']: entry.values }),
     ...(!remote && cwd && { cwd }),
+    ...(!remote && envFile && { envFile }),
+    ...(remote && (!oauth || Object.values(oauth).some(Boolean)) && { oauth }),
+    ...(tools && { tools }),
+    ...(excludeTools.length > 0 && { excludeTools }),
     ...(timeoutSeconds && { timeoutSeconds }),
     ...(disabled && { disabled }),
     ...(allowSubagentWrites && { allowSubagentWrites }),
   };
+}
+
+/** The keys of an entry that mean nothing to Muster, which an edit leaves as they are. */
+export function otherKeys(raw: unknown): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(isObject(raw) ? raw : {}).filter(([key]) => !(key in rawSchema.shape)));
+}
+
+/** What can be read of an entry, also of a broken one, so that correcting it loses nothing else. */
+export function salvagedEntry(raw: unknown, target: McpTarget): Entry {
+  const written = isObject(raw) ? raw : {};
+  const sound = Object.entries(rawSchema.shape).flatMap(([key, schema]) =>
+    !TARGET_KEYS.has(key) && schema.safeParse(written[key]).success ? [[key, written[key]] as const] : [],
+  );
+  return { ...readEntry({ ...Object.fromEntries(sound), ...target }), values: writtenValues(raw) };
+}
+
+/** The variables or headers of an entry, also of a broken one. A name that is not valid may hold the secret itself. */
+export function writtenValues(raw: unknown): Record<string, string> {
+  const { env, environment, headers } = isObject(raw) ? raw : {};
+  const all = [headers, environment, env].flatMap((each) => (isObject(each) ? Object.entries(each) : []));
+  return Object.fromEntries(
+    all.flatMap(([name, written]) => {
+      const value = scalar.safeParse(written).data;
+      return value !== undefined && /^[^\s=:]+$/.test(name) ? [[name, value]] : [];
+    }),
+  );
+}
+
+/** All the values of an entry that can be secrets, by name. */
+export function secretsOf({ values: own, oauth }: Entry): Record<string, string> {
+  return oauth && oauth.clientSecret ? { ...own, [CLIENT_SECRET]: oauth.clientSecret } : own;
+}
+
+export function withSecrets(entry: Entry, secrets: Record<string, string>): Entry {
+  const { [CLIENT_SECRET]: clientSecret, ...own } = secrets;
+  return { ...entry, values: own, oauth: entry.oauth && { ...entry.oauth, clientSecret } };
+}
+
+export function isChosen({ tools, excludeTools }: Entry, tool: string): boolean {
+  return (tools?.includes(tool) ?? true) && !excludeTools.includes(tool);
 }

@@ -33,7 +33,9 @@ export function describeFailure(error: unknown, circumstances: Circumstances): s
 function causeOf(error: unknown, { launch, seconds, hide }: Circumstances): string {
   const status = httpStatusOf(error);
   if (status === 401 || status === 403)
-    return `It answered HTTP ${status}. Check its Authorization header: Muster does not sign in through a browser.`;
+    return 'url' in launch && launch.oauth
+      ? `It answered HTTP ${status}. Check that your account may use it, or give it a token in an Authorization header.`
+      : `It answered HTTP ${status}. Check its Authorization header, or remove that to sign in through the browser.`;
   if (status)
     return `It answered HTTP ${status}. ${status === 429 || status >= 500 ? 'Try again later.' : 'Check its address.'}`;
   const sdkCode = error instanceof SdkError ? error.code : null;

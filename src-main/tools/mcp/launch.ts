@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { parseEnv } from 'node:util';
 import { IN_KEYCHAIN, splitCommandLine } from '../../../src-shared/mcp';
 import { ProblemError } from '../../../src-shared/problem';
 import { confinedEnvironment, type Environment } from '../../terminals/environment';
-import type { Entry } from './entries';
+import { CLIENT_SECRET, type Entry, type OAuthSettings, secretsOf } from './entries';
+import { filled, type Needs, needsOf, type Sources, textOfFile } from './placeholders';
 
 /** A server is not sandboxed, and may need to open a browser or start a container. */
 const DESKTOP =
@@ -17,51 +19,93 @@ export interface CommandLaunch {
   env: Environment;
 }
 
-/** An entry with its secrets and variables filled in. */
-export type Launch = { values: Environment } & (CommandLaunch | { url: URL; sse: boolean });
+export interface RemoteLaunch {
+  url: URL;
+  sse: boolean;
+  headers: Environment;
+  /** Null when it does not sign in through the browser. */
+  oauth: OAuthSettings | null;
+}
 
-/** `host` is the environment less the keys of providers. */
-export function launchOf(entry: Entry, saved: Record<string, string>, host: Environment): Launch {
-  const fill = (text: string): string => withVariables(text, host);
-  const values: Environment = {};
-  for (const [name, written] of Object.entries(entry.values)) {
-    const value = written === IN_KEYCHAIN ? saved[name] : written;
+/** An entry with its secrets and placeholders filled in. `secrets` is all that was put in, which it must not repeat. */
+export type Launch = { secrets: Environment } & (CommandLaunch | RemoteLaunch);
+
+interface Surroundings extends Sources {
+  /** Its values in the keychain. */
+  saved: Record<string, string>;
+  /** Whether it comes from a project's file, and so runs in that folder. */
+  ofProject: boolean;
+}
+
+export function needsOfEntry(entry: Entry, saved: Record<string, string>): Needs {
+  const { target, cwd = '', envFile, oauth } = entry;
+  const needs = needsOf([
+    ...('url' in target ? [target.url] : [target.command, ...target.args, cwd, envFile ?? '']),
+    ...Object.entries(secretsOf(entry)).map(([name, value]) => (value === IN_KEYCHAIN ? (saved[name] ?? '') : value)),
+    (oauth && oauth.clientId) || '',
+  ]);
+  return envFile ? { ...needs, files: [...needs.files, envFile] } : needs;
+}
+
+export function launchOf(entry: Entry, surroundings: Surroundings): Launch {
+  const { saved, ofProject, folder, inputs } = surroundings;
+  // Other products start in the project, so that is what its files mean by PWD.
+  const host = ofProject ? { ...surroundings.host, PWD: folder } : surroundings.host;
+  const sources: Sources = { host, inputs, folder };
+  const fill = (text: string): string => filled(text, sources);
+  const { target, envFile } = entry;
+  const given: Environment = {};
+  if (envFile) Object.assign(given, parseEnv(textOfFile(envFile, sources)));
+  for (const [name, written] of Object.entries(secretsOf(entry))) {
+    const isSecret = written === IN_KEYCHAIN;
+    const value = isSecret ? saved[name] : written;
     if (value === undefined) throw new ProblemError(`The value of ${name} is not in the keychain. Enter it again.`);
-    values[name] = fill(value);
+    given[name] = filled(value, sources, { isSecret });
   }
-  const { target } = entry;
   // Node quotes a value that it rejects, so these are refused first.
   const forbidden = 'url' in target ? /[^\t -~]/ : /\0/;
-  const bad = Object.entries(values).find(([, value]) => forbidden.test(value.trim()));
+  const bad = Object.entries(given).find(([, value]) => forbidden.test(value.trim()));
   if (bad) throw new ProblemError(`The value of ${bad[0]} has a character that cannot be sent. Enter it again.`);
+  const { [CLIENT_SECRET]: clientSecret, ...values } = given;
+  const secrets = { ...takenFromOutside(entry, surroundings), ...given };
 
   if ('url' in target) {
     const url = URL.parse(fill(target.url));
     if (!url || !/^https?:$/.test(url.protocol)) throw new ProblemError('Its address is not valid. Correct it.');
     if (url.username || url.password)
       throw new ProblemError('Its address holds a user name or a password. Use an Authorization header.');
-    return { url, sse: entry.sse, values };
+    const clientId = entry.oauth && entry.oauth.clientId ? fill(entry.oauth.clientId) : undefined;
+    const oauth = signsIn(entry) ? { ...entry.oauth, clientId, clientSecret } : null;
+    return { url, sse: entry.sse, headers: values, oauth, secrets };
   }
 
-  // Not the project, where a cloned repository could decide what `npx` runs.
-  const cwd = resolve(homedir(), fill(entry.cwd ?? '.'));
+  // The user's own server does not start in the project, where a cloned repository could decide what `npx` runs.
+  const cwd = resolve(ofProject ? folder : homedir(), fill(entry.cwd ?? '.'));
   if (!existsSync(cwd)) throw new ProblemError(`Its folder ${cwd} does not exist. Correct "cwd".`);
-  const program = fill(target.command);
-  const wholeLine = target.args.length === 0 && !existsSync(resolve(cwd, program));
-  const [command = program, ...args] = wholeLine ? splitCommandLine(program) : [program, ...target.args.map(fill)];
+  const [command = '', ...args] = wordsOf(target, cwd, fill);
   const desktop = Object.fromEntries(Object.entries(host).filter(([name]) => DESKTOP.test(name)));
-  return { command, args, cwd, values, env: { ...confinedEnvironment(host), ...desktop, ...values } };
+  return { command, args, cwd, secrets, env: { ...confinedEnvironment(host), ...desktop, ...values } };
 }
 
-/** Fills in `${NAME}`, `${env:NAME}`, `${NAME:-default}` and a leading `~/`. */
-function withVariables(text: string, host: Environment): string {
-  return text
-    .replace(/^~(?=[\\/]|$)/, () => homedir())
-    .replaceAll(/\$\{(?:env:)?([a-z_]\w*|input:[\w-]+)(?::-([^}]*))?\}/gi, (all, name: string, fallback?: string) => {
-      const value = name === 'userHome' ? homedir() : (host[name] ?? fallback);
-      if (value !== undefined) return value;
-      throw new ProblemError(
-        `${all} is not set, or is a provider's key, which no server inherits. Enter the value itself.`,
-      );
-    });
+/** A command with no arguments may be a whole line. */
+function wordsOf(
+  { command, args }: { command: string; args: string[] },
+  cwd: string,
+  fill: (text: string) => string,
+): string[] {
+  if (args.length > 0 || existsSync(resolve(cwd, fill(command)))) return [command, ...args].map(fill);
+  const words = splitCommandLine(command);
+  // A line is split before it is filled in, so that a folder with a space in its name stays one word.
+  return words.length > 1 ? words.map(fill) : splitCommandLine(fill(command));
+}
+
+/** A header of the user's own is their way in, and a sign-in would replace it. */
+export function signsIn({ target, oauth, values }: Entry): boolean {
+  return 'url' in target && oauth !== false && !Object.keys(values).some((name) => /^authorization$/i.test(name));
+}
+
+/** A secret can also reach a server as an argument, or as part of a value. */
+function takenFromOutside(entry: Entry, { saved, host, inputs }: Surroundings): Environment {
+  const { variables } = needsOfEntry(entry, saved);
+  return { ...Object.fromEntries(Object.entries(host).filter(([name]) => variables.includes(name))), ...inputs };
 }

@@ -1,34 +1,36 @@
-import { z } from 'zod';
+import { parse, type ParseError } from 'jsonc-parser';
 import { ProblemError } from '../../../src-shared/problem';
+import { isObject, type Json } from '../../storage/json-file';
 
-const objectSchema = z.record(z.string(), z.unknown());
 const WRAPPERS = ['mcpServers', 'servers', 'mcp', 'context_servers'];
-const STRING = String.raw`("(?:[^"\\]|\\.)*")`;
-const COMMENTS = new RegExp(String.raw`${STRING}|//[^\n]*|/\*[^]*?\*/`, 'g');
-const LAST_COMMAS = new RegExp(String.raw`${STRING}|,(?=\s*([}\]]|$))`, 'g');
 
 /** The entries, by name, in a piece of another product's configuration. */
-export function pastedEntries(text: string): Record<string, unknown> {
-  const json = text.replaceAll(COMMENTS, '$1').replaceAll(LAST_COMMAS, '$1').trim();
-  const entries = unwrapped(parse(json.startsWith('"') ? `{${json}}` : json));
+export function pastedEntries(text: string): Json {
+  const { object = parseObject(`{${text}\n}`).object } = parseObject(text);
+  if (!object)
+    throw new ProblemError('That is not a JSON object. Paste the whole block, from its first { to its last }.');
+  const entries = entriesIn(object);
   if (['command', 'url'].some((field) => typeof entries[field] === 'string'))
     throw new ProblemError('That server has no name. Put one before it, as in "tracker": { … }.');
   if (Object.keys(entries).length === 0) throw new ProblemError('There is no server in that text.');
   return entries;
 }
 
-function parse(json: string): Record<string, unknown> {
-  try {
-    return objectSchema.parse(JSON.parse(json));
-  } catch {
-    // The parser's own message would quote the text, and perhaps a secret.
-    throw new ProblemError('That is not a JSON object. Paste the whole block, from its first { to its last }.');
-  }
+/** Reads JSON with comments and last commas. A fault is given only by its line, because the text may hold a secret. */
+export function parseObject(text: string): { object?: Json; faultyLine?: number } {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  if (errors.length === 0 && isObject(value)) return { object: value };
+  return { faultyLine: text.slice(0, errors[0]?.offset ?? 0).split('\n').length };
 }
 
-function unwrapped(object: Record<string, unknown>): Record<string, unknown> {
-  const inner = WRAPPERS.map((name) => objectSchema.safeParse(object[name]).data).find(
-    (found) => found && !('command' in found || 'url' in found),
+export function entriesIn(object: Json): Json {
+  const inner = WRAPPERS.map((name) => object[name]).find(
+    (found) => isObject(found) && !('command' in found || 'url' in found),
   );
-  return inner ? unwrapped(inner) : object;
+  if (isObject(inner)) return entriesIn(inner);
+  const { $schema: _schema, ...entries } = object;
+  // VS Code lists here the values that it asks for.
+  if (Array.isArray(entries.inputs)) delete entries.inputs;
+  return entries;
 }

@@ -4,9 +4,11 @@ const CREDENTIAL_NAME = /key|token|secret|pass|auth|credential|cookie|(^|_)pat$/
 /** A path, a mail address, or a web address with no password and no query. */
 const EVERYDAY_VALUE = /^([~/]|[a-z]:[\\/]|[\w.+-]+@[\w.-]+$|https?:\/\/[\w.:-]+\/?$)/i;
 
-/** The name under which a server's values are saved together. No provider's name can have a colon. */
-export function secretsName(key: string): string {
-  return `mcp:${key}`;
+/** The names under which the keychain holds what belongs to one server. No provider's name can have a colon. */
+export function vaultNames(key: string, project: string | null): Record<'values' | 'inputs' | 'signIn', string> {
+  // A project's server never gets what was saved for another of the same name.
+  const id = project === null ? `mcp:${key}` : `project-mcp:${JSON.stringify([project, key])}`;
+  return { values: id, inputs: `inputs:${id}`, signIn: `sign-in:${id}` };
 }
 
 export function readSecrets(saved: string | undefined): Record<string, string> {
@@ -21,10 +23,11 @@ export function readSecrets(saved: string | undefined): Record<string, string> {
  * Takes a server's secrets out of what it says, which goes to the log and to a model.
  * Values such as `true` or a folder stay, because answers would be useless without them.
  */
-export function secretHider(values: Record<string, string>): (text: string) => string {
+export function secretHider(values: Record<string, string>, tokens: Iterable<string> = []): (text: string) => string {
   const secrets = Object.entries(values)
     .filter(([name, value]) => CREDENTIAL_NAME.test(name) || (value.length >= 12 && !EVERYDAY_VALUE.test(value)))
     .map(([, value]) => value.trim().replace(/^(bearer|basic|token) +/i, ''))
+    .concat([...tokens])
     .filter((value) => value.length >= 6)
     .flatMap((value) => [value, JSON.stringify(value).slice(1, -1)])
     .toSorted((a, b) => b.length - a.length);

@@ -2,11 +2,12 @@ import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
 import { loginEnvironmentLoaded } from '../../terminals/login-environment';
 import type { ToolResult } from '../tool';
+import { type Account, type Challenge, SignInNeeded } from './grant';
 import type { Launch } from './launch';
+import type { Listing } from './listing';
 import { type Offer, offersOf } from './offers';
-import { contentOfPrompt, type PromptOffer, promptsOf } from './prompts';
-import type { Content } from './results';
-import type { Listing, Session } from './session';
+import { type PromptOffer, promptsOf } from './prompts';
+import type { Session } from './session';
 
 /** A turn waits this long for a first start, in which `npx` may be downloading, and less for a server that has failed. */
 const FIRST_WAIT_MS = 20_000;
@@ -15,6 +16,7 @@ const RETRY_AFTER_MS = 30_000;
 
 interface ServerOptions {
   name: string;
+  account: Account;
   seconds: number;
   fetch: typeof fetch;
   /** Throws when the entry cannot be filled in. */
@@ -26,11 +28,14 @@ interface ServerOptions {
 
 /** One configured server. It connects at once, and again whenever it is needed and has been lost. */
 export class Server implements AsyncDisposable {
-  state: 'connecting' | 'connected' | 'stopped' | 'failed' = 'connecting';
+  state: 'connecting' | 'connected' | 'stopped' | 'failed' | 'needs-sign-in' = 'connecting';
   problem: string | null = null;
   /** They outlast a connection, because a call is what starts the server again. */
   offers: Offer[] = [];
   prompts: PromptOffer[] = [];
+  instructions = '';
+  /** Set once it has asked for a sign-in, which some servers do only for some of their tools. */
+  challenge: Challenge | null = null;
   readonly #options: ServerOptions;
   readonly #closing = new AbortController();
   readonly #sessions = new Set<Session>();
@@ -48,7 +53,7 @@ export class Server implements AsyncDisposable {
 
   /** Resolves when a turn should wait for it no longer. */
   async ready(signal: AbortSignal): Promise<void> {
-    if (this.state === 'failed' && Date.now() - this.#failedAt > RETRY_AFTER_MS) void this.#session();
+    if (this.#hasFailed && Date.now() - this.#failedAt > RETRY_AFTER_MS) void this.#session();
     if (this.state !== 'connecting' || !this.#current) return;
     const patience = AbortSignal.timeout(Math.max(0, this.#waitUntil - Date.now()));
     await abortable(this.#current, AbortSignal.any([signal, patience])).catch(() => signal.throwIfAborted());
@@ -60,14 +65,46 @@ export class Server implements AsyncDisposable {
     await Promise.allSettled([this.#session()]);
   }
 
-  async call(offer: Offer, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult> {
-    const attempt = async (): Promise<ToolResult | null> => {
-      const session = await abortable(this.#session(), signal);
+  /** Ends its process or its connection until the next call. */
+  async rest(): Promise<void> {
+    const current = this.#current;
+    const session = await current?.catch(() => undefined);
+    if (!session || session.busy || this.#current !== current) return;
+    this.#retire(session);
+    this.#become('stopped', null);
+  }
+
+  call(offer: Offer, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult> {
+    const caution = offer.readOnly ? '' : ' This call may have had its effect, so check before you repeat it.';
+    return this.#ask(signal, caution, async (session) => {
       // What was allowed is the tool as it was listed, and a restart lists it anew.
-      if (this.offers.some(({ name, readOnly }) => name === offer.name && (readOnly || !offer.readOnly)))
-        return session.call(offer.name, args, signal);
+      const listed = this.offers.find(
+        ({ name, readOnly }) => name === offer.name && (readOnly || !offer.readOnly),
+      )?.listed;
+      if (listed) return session.call(listed, args, signal);
       return { text: `Refused: ${offer.fullName} is gone, or no longer only reads.`, isError: true };
-    };
+    });
+  }
+
+  prompt(name: string, args: Record<string, string>, signal: AbortSignal): Promise<ToolResult> {
+    return this.#ask(signal, '', (session) => session.prompt(name, args, signal));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled([this.#current, ...[...this.#sessions].map((each) => each[Symbol.asyncDispose]())]);
+  }
+
+  get #hasFailed(): boolean {
+    return this.state === 'failed' || this.state === 'needs-sign-in';
+  }
+
+  async #ask(
+    signal: AbortSignal,
+    caution: string,
+    send: (session: Session) => Promise<ToolResult | null>,
+  ): Promise<ToolResult> {
+    const attempt = async (): Promise<ToolResult | null> => send(await abortable(this.#session(), signal));
     try {
       const result = (await attempt()) ?? (await attempt());
       if (!result) throw new ProblemError('It keeps forgetting the connection.');
@@ -76,26 +113,17 @@ export class Server implements AsyncDisposable {
       signal.throwIfAborted();
       const { name } = this.#options;
       if (this.#closing.signal.aborted) throw new ProblemError(`The user changed or turned off the server ${name}.`);
-      const caution = offer.readOnly ? '' : ' This call may have had its effect, so check before you repeat it.';
       throw new ProblemError(
-        `The MCP server ${name} failed, and is started again at the next call.${caution} ${messageOf(error)}`,
+        error instanceof SignInNeeded
+          ? `The MCP server ${name} refused this, until the user signs in to it in Settings → Integrations. ${error.message}`
+          : `The MCP server ${name} failed, and is started again at the next call.${caution} ${messageOf(error)}`,
       );
     }
   }
 
-  async prompt(name: string, args: Record<string, string>, signal: AbortSignal): Promise<Content> {
-    const session = await abortable(this.#session(), signal);
-    return contentOfPrompt(await session.prompt(name, args, signal));
-  }
-
-  async [Symbol.asyncDispose](): Promise<void> {
-    this.#closing.abort();
-    await Promise.allSettled([this.#current, ...[...this.#sessions].map((each) => each[Symbol.asyncDispose]())]);
-  }
-
   #session(): Promise<Session> {
     if (this.#current) return this.#current;
-    this.#waitUntil = Date.now() + (this.state === 'failed' ? RETRY_WAIT_MS : FIRST_WAIT_MS);
+    this.#waitUntil = Date.now() + (this.#hasFailed ? RETRY_WAIT_MS : FIRST_WAIT_MS);
     const connecting = this.#connect();
     this.#current = connecting;
     this.#become('connecting', this.state === 'failed' ? this.problem : null);
@@ -111,6 +139,7 @@ export class Server implements AsyncDisposable {
       signal.throwIfAborted();
       const session: Session = new Session({
         launch: this.#options.launch(),
+        account: this.#options.account,
         seconds: this.#options.seconds,
         fetch: this.#options.fetch,
         negotiate: this.#negotiate,
@@ -118,9 +147,9 @@ export class Server implements AsyncDisposable {
           this.#take(changed);
           this.#options.onChange();
         },
-        onLost: (reason) => {
+        onLost: (fault) => {
           this.#retire(session);
-          this.#become('stopped', reason);
+          this.#fail('stopped', fault);
         },
       });
       opening = session;
@@ -138,15 +167,21 @@ export class Server implements AsyncDisposable {
     } catch (error) {
       if (opening) this.#retire(opening);
       this.#current = null;
-      this.#failedAt = Date.now();
-      this.#become('failed', messageOf(error));
+      this.#fail('failed', error);
       throw error;
     }
   }
 
-  #take({ tools, prompts }: Partial<Listing>): void {
+  #take({ tools, prompts, instructions }: Partial<Listing>): void {
     if (tools) this.offers = offersOf(this.#options.name, tools);
     if (prompts) this.prompts = promptsOf(this.#options.name, prompts);
+    this.instructions = instructions ?? this.instructions;
+  }
+
+  #fail(state: 'stopped' | 'failed', error: unknown): void {
+    this.#failedAt = Date.now();
+    if (error instanceof SignInNeeded) this.challenge = error.challenge;
+    this.#become(error instanceof SignInNeeded ? 'needs-sign-in' : state, messageOf(error));
   }
 
   #retire(session: Session): void {

@@ -182,8 +182,8 @@ test('a change of settings touches only its own server, and closing ends even st
   const children = [Number(await b.text('one__stubborn')), Number(await b.text('two__stubborn'))];
   const hung = b.call('two__hang').catch((error) => error.message);
   await two.hears('tools/call hang');
-  b.editor.switch('one', 'allowSubagentWrites', true);
-  b.editor.switch('two', 'disabled', true);
+  b.choices.switch({ key: 'one' }, 'allowSubagentWrites', true);
+  b.choices.switch({ key: 'two' }, 'disabled', true);
   expect(await hung).toContain('turned off the server two');
   await expect.poll(() => [...two.pids(), children[1]].filter(isAlive), PATIENT).toEqual([]);
   expect([...one.pids(), children[0]].map(isAlive)).toEqual([true, true]);

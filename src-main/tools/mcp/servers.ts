@@ -1,20 +1,28 @@
+import { homedir } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
+import type { ServerRef } from '../../../src-shared/integration-commands';
 import type { McpServerInfo } from '../../../src-shared/mcp';
 import { ProblemError } from '../../../src-shared/problem';
 import type { Settings } from '../../../src-shared/settings';
 import { hostEnvironment } from '../../terminals/environment';
 import type { Tool } from '../tool';
-import { type Entry, readEntries, type Reading } from './entries';
-import { launchOf } from './launch';
-import type { PromptOffer } from './prompts';
-import { readSecrets, secretsName } from './secrets';
+import { type Declared, ownServers, projectServers } from './declared';
+import { type Entry, isChosen } from './entries';
+import { type Launch, launchOf, needsOfEntry } from './launch';
+import { type ProjectFile, readProjectFiles } from './project-files';
+import { readSecrets } from './secrets';
 import { Server } from './server';
+import { infoOf, inputsOf } from './server-info';
+import type { ServerVault } from './server-vault';
 import { toolOf } from './tool-of';
 
 const DEFAULT_SECONDS = 60;
+/** Each chat with no folder is a project too, so the servers of all but the latest few rest until they are called. */
+const AWAKE_PROJECTS = 4;
 
 interface ServersOptions {
   settings(): Settings;
-  savedKey(name: string): string | undefined;
+  vault: ServerVault;
   /** Names the environment variables that hold providers' keys. */
   secretVariables(): string[];
   /** How servers that have an address are reached. */
@@ -24,18 +32,34 @@ interface ServersOptions {
 /** `main` asks before a tool that writes. `subagent` has those only from allowed servers, and `reader` has none. */
 type Caller = 'main' | 'subagent' | 'reader';
 
-/** The MCP servers of one process, which all its conversations share. None starts before `start` or `ready`. */
+/** A server as one project has it. `slot` names its process, which is that project's alone if it needs the folder. */
+interface Member {
+  declared: Declared;
+  slot: string;
+  project: string | null;
+}
+
+/**
+ * The MCP servers of one process: the user's own, which all conversations share, and those of each project that has been
+ * opened. None starts before `start` or `ready`. A null project means the user's own alone.
+ */
 export class McpServers implements AsyncDisposable {
+  readonly vault: ServerVault;
+  /** The page of each sign-in that waits for the browser, by the name of its tokens. */
+  readonly signInPages = new Map<string, string>();
   readonly #options: ServersOptions;
-  /** By key. `stamp` is all that a connection depends on. */
+  /** By slot. `stamp` is all that a connection depends on. */
   readonly #running = new Map<string, { stamp: string; server: Server }>();
   readonly #ending = new Map<string, Promise<unknown>>();
   readonly #listeners = new Set<() => void>();
-  #readings: Reading[] = [];
+  /** The project that was opened last comes last. */
+  readonly #files = new Map<string, ProjectFile[]>();
+  #members = new Map<string | null, Member[]>();
   #phase: 'idle' | 'started' | 'closed' = 'idle';
 
   constructor(options: ServersOptions) {
     this.#options = options;
+    this.vault = options.vault;
   }
 
   onChange(listener: () => void): void {
@@ -48,92 +72,161 @@ export class McpServers implements AsyncDisposable {
     this.refresh();
   }
 
+  /** Reads a project's files as they are now, and starts those of its servers that may run. */
+  open(project: string): void {
+    const files = readProjectFiles(project);
+    const isSame = this.#awake().includes(project) && isDeepStrictEqual(files, this.#files.get(project));
+    this.#files.delete(project);
+    this.#files.set(project, files);
+    if (!isSame) this.refresh();
+  }
+
   /** Follows the settings and the keychain. A server whose entry is the same is left alone. */
   refresh(): void {
     if (this.#phase !== 'started') return;
-    this.#readings = readEntries(this.#options.settings().mcpServers);
+    const settings = this.#options.settings();
+    const own = ownServers(settings);
+    const perProject = new Set(own.filter((declared) => this.#needsFolder(declared)));
+    const membersOf = (project: string | null, ofFiles: Declared[]): Member[] =>
+      [...own, ...ofFiles].map((declared) => {
+        const whose = declared.folder !== null || perProject.has(declared) ? project : null;
+        return { declared, project: whose, slot: JSON.stringify([declared.vault.values, whose]) };
+      });
+    this.#members = new Map([[null, membersOf(null, [])]]);
+    for (const [project, files] of this.#files)
+      this.#members.set(project, membersOf(project, projectServers(settings, project, files, own)));
+
     const wanted = new Set<string>();
-    for (const { key, name, entry } of this.#readings) {
-      if (!entry || entry.disabled) continue;
-      wanted.add(key);
-      this.#keepRunning(key, name, entry);
+    for (const member of [...this.#members.values()].flat()) {
+      const { declared, slot, project } = member;
+      if (wanted.has(slot) || !declared.entry || declared.held || (project === null && perProject.has(declared)))
+        continue;
+      if (inputsOf(declared, this.vault).some(({ entered }) => !entered)) continue;
+      wanted.add(slot);
+      this.#keepRunning(member, declared.entry);
     }
-    for (const key of this.#running.keys()) if (!wanted.has(key)) this.#end(key);
+    for (const slot of this.#running.keys()) if (!wanted.has(slot)) this.#end(slot);
     this.#changed();
   }
 
   /** Waits, for a bounded time, for the servers that are still connecting. */
-  async ready(signal: AbortSignal): Promise<void> {
+  async ready(signal: AbortSignal, project: string | null = null): Promise<void> {
+    if (project !== null) this.open(project);
     this.start();
-    await Promise.all([...this.#running.values()].map(({ server }) => server.ready(signal)));
+    await Promise.all(this.running(project).map(({ server }) => server.ready(signal)));
   }
 
-  async restart(key: string): Promise<void> {
-    const server = this.#running.get(key)?.server;
-    if (!server) throw new ProblemError('That server is off, or its entry cannot be read.');
+  /** `launch` throws when the entry cannot be filled in. */
+  find({ key, project = null, ofProject = false }: ServerRef): {
+    declared: Declared;
+    server: Server | undefined;
+    launch(): Launch;
+  } {
+    const member = this.#membersOf(project).find(
+      ({ declared }) => declared.key === key && (declared.folder !== null) === ofProject,
+    );
+    const entry = member?.declared.entry;
+    if (!member || !entry) throw new ProblemError('That server is gone, or its entry cannot be read.');
+    const server = this.#running.get(member.slot)?.server;
+    return { declared: member.declared, server, launch: () => this.#launch(member, entry) };
+  }
+
+  async restart(ref: ServerRef): Promise<void> {
+    const { server } = this.find(ref);
+    if (!server) throw new ProblemError('That server is off.');
     await server.restart();
   }
 
-  list(): McpServerInfo[] {
-    return this.#readings.map((reading) => {
-      const { key, name, entry } = reading;
-      const server = this.#running.get(key)?.server;
-      return {
-        key,
-        name,
-        target: entry?.target ?? null,
-        secrets: Object.keys(entry?.values ?? {}),
-        allowSubagentWrites: entry?.allowSubagentWrites ?? false,
-        state: entry ? (server?.state ?? 'disabled') : 'failed',
-        problem: reading.entry ? (server?.problem ?? null) : reading.fault,
-        tools: (server?.offers ?? []).map(({ name, description, readOnly }) => ({ name, description, readOnly })),
-      };
+  /** Starts a server anew for every project, and forgets all that it had listed, as after a change of account. */
+  replace({ vault }: Declared): void {
+    for (const { declared, slot } of [...this.#members.values()].flat())
+      if (declared.vault.values === vault.values) this.#end(slot);
+    this.refresh();
+  }
+
+  list(project: string | null = null): McpServerInfo[] {
+    return this.#membersOf(project).map(({ declared, slot }) =>
+      infoOf(
+        declared,
+        this.#running.get(slot)?.server,
+        this.vault,
+        this.signInPages.get(declared.vault.signIn) ?? null,
+      ),
+    );
+  }
+
+  running(project: string | null): { name: string; entry: Entry; server: Server }[] {
+    return this.#membersOf(project).flatMap(({ declared: { name, entry }, slot }) => {
+      const server = this.#running.get(slot)?.server;
+      return server && entry ? [{ name, entry, server }] : [];
     });
   }
 
-  tools(caller: Caller): Tool[] {
+  tools(caller: Caller, project: string | null = null): Tool[] {
     // Reading the settings is what notices an edit to the file.
     this.#options.settings();
-    return this.#readings.flatMap(({ key, entry }) => {
-      const server = this.#running.get(key)?.server;
-      if (!server) return [];
-      const mayWrite = caller === 'main' || (caller === 'subagent' && entry?.allowSubagentWrites);
+    return this.running(project).flatMap(({ entry, server }) => {
+      const mayWrite = caller === 'main' || (caller === 'subagent' && entry.allowSubagentWrites);
       return server.offers
-        .filter(({ readOnly }) => readOnly || mayWrite)
+        .filter(({ name, readOnly }) => (readOnly || mayWrite) && isChosen(entry, name))
         .map((offer) => toolOf(server, offer, { asks: caller === 'main' }));
     });
   }
 
-  prompts(): { server: Server; prompt: PromptOffer }[] {
-    return [...this.#running.values()].flatMap(({ server }) => server.prompts.map((prompt) => ({ server, prompt })));
-  }
-
   async [Symbol.asyncDispose](): Promise<void> {
     this.#phase = 'closed';
-    for (const key of this.#running.keys()) this.#end(key);
+    for (const slot of this.#running.keys()) this.#end(slot);
     await Promise.all(this.#ending.values());
   }
 
-  #keepRunning(key: string, name: string, entry: Entry): void {
-    const saved = this.#options.savedKey(secretsName(key));
-    const stamp = JSON.stringify([{ ...entry, allowSubagentWrites: null }, saved]);
-    if (this.#running.get(key)?.stamp === stamp) return;
-    this.#end(key);
-    const server = new Server({
-      name,
-      seconds: entry.timeoutSeconds ?? DEFAULT_SECONDS,
-      fetch: this.#options.fetch,
-      launch: () => launchOf(entry, readSecrets(saved), hostEnvironment(this.#options.secretVariables())),
-      after: this.#ending.get(key) ?? Promise.resolve(),
-      onChange: () => this.#changed(),
-    });
-    this.#running.set(key, { stamp, server });
+  #membersOf(project: string | null): Member[] {
+    return this.#members.get(project) ?? this.#members.get(null) ?? [];
   }
 
-  #end(key: string): void {
-    const server = this.#running.get(key)?.server;
-    this.#running.delete(key);
-    if (server) this.#ending.set(key, server[Symbol.asyncDispose]());
+  #awake(): string[] {
+    return [...this.#files.keys()].slice(-AWAKE_PROJECTS);
+  }
+
+  #needsFolder({ entry, vault }: Declared): boolean {
+    return entry !== null && needsOfEntry(entry, readSecrets(this.vault.get(vault.values)?.key)).folder;
+  }
+
+  #launch({ declared, project }: Member, entry: Entry): Launch {
+    return launchOf(entry, {
+      saved: readSecrets(this.vault.get(declared.vault.values)?.key),
+      inputs: readSecrets(this.vault.get(declared.vault.inputs)?.key),
+      host: hostEnvironment(this.#options.secretVariables()),
+      folder: declared.folder ?? project ?? homedir(),
+      ofProject: declared.folder !== null,
+    });
+  }
+
+  #keepRunning(member: Member, entry: Entry): void {
+    const { declared, slot, project } = member;
+    const secrets = [declared.vault.values, declared.vault.inputs].map((name) => this.vault.get(name)?.key);
+    const choices = { allowSubagentWrites: null, tools: null, excludeTools: null };
+    const stamp = JSON.stringify([{ ...entry, ...choices }, declared.folder, secrets]);
+    const isAwake = project === null || this.#awake().includes(project);
+    const running = this.#running.get(slot);
+    if (running?.stamp === stamp) return isAwake ? undefined : void running.server.rest();
+    this.#end(slot);
+    if (!isAwake) return;
+    const server = new Server({
+      name: declared.name,
+      account: { vault: this.vault, name: declared.vault.signIn },
+      seconds: entry.timeoutSeconds ?? DEFAULT_SECONDS,
+      fetch: this.#options.fetch,
+      launch: () => this.#launch(member, entry),
+      after: this.#ending.get(slot) ?? Promise.resolve(),
+      onChange: () => this.#changed(),
+    });
+    this.#running.set(slot, { stamp, server });
+  }
+
+  #end(slot: string): void {
+    const server = this.#running.get(slot)?.server;
+    this.#running.delete(slot);
+    if (server) this.#ending.set(slot, server[Symbol.asyncDispose]());
   }
 
   #changed(): void {

@@ -1,52 +1,50 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Client,
-  type GetPromptResult,
-  type Prompt as ListedPrompt,
+  InsufficientScopeError,
   ProtocolError,
   ProtocolErrorCode,
+  type RequestOptions,
   SSEClientTransport,
   StreamableHTTPClientTransport,
-  type Tool as ListedTool,
   type Transport,
 } from '@modelcontextprotocol/client';
 import { version } from '../../../package.json';
 import { ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
+import { rootCause } from '../../common/root-cause';
 import type { ToolResult } from '../tool';
 import { describeFailure, httpStatusOf } from './failure';
+import { type Account, SignInNeeded } from './grant';
 import type { Launch } from './launch';
+import { type ListedTool, type Listing, listingOf, toolsOf } from './listing';
+import { contentOfPrompt } from './prompts';
+import { listResources, readResource } from './resources';
 import { contentOfResult } from './results';
 import { secretHider } from './secrets';
 import { ServerProcess } from './server-process';
+import { Tokens } from './tokens';
 
 const FAREWELL_MS = 1000;
 /** A short limit for calls must not fail a slow start. */
 const MIN_START_SECONDS = 60;
 
-/** All that a server says it has. */
-export interface Listing {
-  tools: ListedTool[];
-  prompts: ListedPrompt[];
-  hasResources: boolean;
-  instructions: string;
-}
-
 interface SessionOptions {
   launch: Launch;
+  account: Account;
   seconds: number;
   fetch: typeof fetch;
   /** Asking a program for its protocol version starts it twice, so that is only for one that has refused the old. */
   negotiate: boolean;
   onListed(changed: Partial<Listing>): void;
   /** It takes no more calls. Called once, and not when it is disposed of. */
-  onLost(reason: string): void;
+  onLost(fault: ProblemError): void;
 }
 
 /** One connection to a server. The client library loads with this module, so import it only when it is needed. */
 export class Session implements AsyncDisposable {
   readonly #options: SessionOptions;
-  readonly #hide: (text: string) => string;
+  readonly #tokens: Tokens | undefined;
   readonly #process: ServerProcess | null = null;
   readonly #transport: Transport;
   readonly #client: Client;
@@ -58,10 +56,14 @@ export class Session implements AsyncDisposable {
   constructor(options: SessionOptions) {
     const { launch } = options;
     this.#options = options;
-    this.#hide = secretHider(launch.values);
     if ('url' in launch) {
       const Remote = launch.sse ? SSEClientTransport : StreamableHTTPClientTransport;
-      this.#transport = new Remote(launch.url, { fetch: options.fetch, requestInit: { headers: launch.values } });
+      if (launch.oauth) this.#tokens = new Tokens(options.account, launch.url, options.fetch);
+      this.#transport = new Remote(launch.url, {
+        authProvider: this.#tokens,
+        fetch: this.#tokens?.fetch ?? options.fetch,
+        requestInit: { headers: launch.headers },
+      });
     } else {
       this.#process = new ServerProcess(launch);
       this.#transport = this.#process.transport;
@@ -70,8 +72,10 @@ export class Session implements AsyncDisposable {
       { name: 'muster', version },
       {
         versionNegotiation: { mode: options.negotiate || ('url' in launch && !launch.sse) ? 'auto' : 'legacy' },
+        // Its notes would go to the output of `muster run`.
+        logger: {},
         listChanged: {
-          tools: { onChanged: (_error, tools) => tools && !this.#lost && options.onListed({ tools }) },
+          tools: { autoRefresh: false, onChanged: () => void this.#listToolsAgain() },
           prompts: { onChanged: (_error, prompts) => prompts && !this.#lost && options.onListed({ prompts }) },
         },
       },
@@ -86,42 +90,35 @@ export class Session implements AsyncDisposable {
     const over = AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(limits.timeout))]);
     try {
       const listing = await abortable(
-        this.#client.connect(this.#transport, limits).then(() => this.#list(limits)),
+        this.#client.connect(this.#transport, limits).then(() => listingOf(this.#client, limits)),
         over,
       );
-      this.#client.onclose = () => this.#lose(this.#describe(null));
+      this.#client.onclose = () => this.#lose(this.#faultOf(null));
       this.#client.onerror = () => void this.#checkAlive();
-      return listing;
+      return { ...listing, instructions: this.#hide(listing.instructions) };
     } catch (error) {
       const tooOld = error instanceof ProtocolError && error.code === ProtocolErrorCode.UnsupportedProtocolVersion;
       if (tooOld && !this.#options.negotiate) return null;
-      throw new ProblemError(this.#describe(error, seconds));
+      throw this.#faultOf(error, seconds);
     }
   }
 
-  /** Null when the server has forgotten this session, and so has not run the call. */
-  async call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult | null> {
-    const timeout = this.#options.seconds * 1000;
-    // A server reports progress only to a caller that listens for it.
-    const limits = { signal, timeout, resetTimeoutOnProgress: true, onprogress: () => undefined };
-    const calling = this.#client.callTool({ name, arguments: args }, limits);
-    this.#calls.add(calling);
-    try {
-      const result = await calling.finally(() => this.#calls.delete(calling));
-      const { text, images } = contentOfResult(result);
-      return { text: this.#hide(text), isError: result.isError === true, ...(images.length > 0 && { images }) };
-    } catch (error) {
-      signal.throwIfAborted();
-      if (error instanceof ProtocolError) return { text: this.#hide(error.message), isError: true };
-      const reason = this.#describe(error);
-      this.#lose(reason);
-      if (httpStatusOf(error) === 404 && this.#transport.sessionId) return null;
-      throw new ProblemError(reason);
-    }
+  call(tool: ListedTool, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult | null> {
+    return this.#request(signal, async (limits) => {
+      if (tool.resources === 'list') return listResources(this.#client, args.query, limits);
+      if (tool.resources === 'read') return readResource(this.#client, args.uri, limits);
+      // Without the output schema, a result that strays from it still reaches the model. The call has had its effect.
+      const { name, inputSchema } = tool;
+      const toolDefinition = { name, inputSchema: { ...inputSchema, type: 'object' as const } };
+      const result = await this.#client.callTool({ name, arguments: args }, { ...limits, toolDefinition });
+      return { ...contentOfResult(result), isError: result.isError === true };
+    });
   }
 
-  async prompt(name: string, args: Record<string, string>, signal: AbortSignal): Promise<GetPromptResult> {
-    return this.#client.getPrompt({ name, arguments: args }, { signal, timeout: this.#options.seconds * 1000 });
+  prompt(name: string, args: Record<string, string>, signal: AbortSignal): Promise<ToolResult | null> {
+    return this.#request(signal, async (limits) =>
+      contentOfPrompt(await this.#client.getPrompt({ name, arguments: args }, limits)),
+    );
   }
 
   get busy(): boolean {
@@ -140,13 +137,32 @@ export class Session implements AsyncDisposable {
     return (this.#closing ??= this.#close());
   }
 
-  async #list(limits: { signal: AbortSignal; timeout: number }): Promise<Listing> {
-    const has = this.#client.getServerCapabilities() ?? {};
-    const tools = has.tools ? (await this.#client.listTools(undefined, limits)).tools : [];
-    // Many servers declare prompts and then refuse to list them, which must not cost their tools.
-    const listed = has.prompts && (await this.#client.listPrompts(undefined, limits).catch(() => undefined));
-    const instructions = this.#hide(this.#client.getInstructions() ?? '').trim();
-    return { tools, prompts: listed?.prompts ?? [], hasResources: has.resources !== undefined, instructions };
+  /** Null when the server has forgotten this session, and so has not run the request. */
+  async #request(
+    signal: AbortSignal,
+    send: (limits: RequestOptions) => Promise<ToolResult>,
+  ): Promise<ToolResult | null> {
+    const timeout = this.#options.seconds * 1000;
+    // A server reports progress only to a caller that listens for it.
+    const calling = send({ signal, timeout, resetTimeoutOnProgress: true, onprogress: () => undefined });
+    this.#calls.add(calling);
+    try {
+      const { text, isError = false, images = [] } = await calling.finally(() => this.#calls.delete(calling));
+      return { text: this.#hide(text), isError, ...(images.length > 0 && { images }) };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof ProtocolError) return { text: this.#hide(error.message), isError: true };
+      const fault = this.#faultOf(error);
+      this.#lose(fault);
+      if (httpStatusOf(error) === 404 && this.#transport.sessionId) return null;
+      throw fault;
+    }
+  }
+
+  async #listToolsAgain(): Promise<void> {
+    // The old list stays, and the next call reports whatever is wrong.
+    const tools = await toolsOf(this.#client, { timeout: this.#options.seconds * 1000 }).catch(() => undefined);
+    if (tools && !this.#lost) this.#options.onListed({ tools });
   }
 
   async #close(): Promise<void> {
@@ -163,24 +179,35 @@ export class Session implements AsyncDisposable {
     if (this.#process || this.#checking || this.#lost || !this.busy) return;
     this.#checking = true;
     try {
-      await this.#client.listTools(undefined, { cacheMode: 'refresh', timeout: this.#options.seconds * 1000 });
+      await toolsOf(this.#client, { timeout: this.#options.seconds * 1000 });
     } catch (error) {
       if (error instanceof ProtocolError) return;
-      this.#lose(this.#describe(error));
+      this.#lose(this.#faultOf(error));
       await this[Symbol.asyncDispose]();
     } finally {
       this.#checking = false;
     }
   }
 
-  #lose(reason: string): void {
+  #lose(fault: ProblemError): void {
     if (this.#lost) return;
     this.#lost = true;
-    this.#options.onLost(reason);
+    this.#options.onLost(fault);
   }
 
-  #describe(error: unknown, seconds = this.#options.seconds): string {
+  #hide(text: string): string {
+    return secretHider(this.#options.launch.secrets, this.#tokens?.sent)(text);
+  }
+
+  #faultOf(error: unknown, seconds = this.#options.seconds): ProblemError {
+    const cause = rootCause(error);
+    if (cause instanceof SignInNeeded) return cause;
+    if (cause instanceof InsufficientScopeError && this.#tokens) {
+      const { requiredScope: scope, resourceMetadataUrl } = cause;
+      return new SignInNeeded('It asks for more permissions than your sign-in gave.', { scope, resourceMetadataUrl });
+    }
     const { launch } = this.#options;
-    return describeFailure(error, { launch, seconds, stderr: this.#process?.stderr ?? '', hide: this.#hide });
+    const stderr = this.#process?.stderr ?? '';
+    return new ProblemError(describeFailure(error, { launch, seconds, stderr, hide: (text) => this.#hide(text) }));
   }
 }

@@ -7,14 +7,15 @@ const argumentsSchema = z.record(z.string(), z.unknown()).catch({});
 
 /** The server checks the arguments: it alone knows what its schema means. */
 export function toolOf(server: Server, offer: Offer, { asks }: { asks: boolean }): Tool {
-  const { fullName, description, parameters, readOnly } = offer;
+  const { fullName, description, parameters, ownNames, readOnly } = offer;
   return {
     name: fullName,
     description,
     parameters,
     concurrent: readOnly,
     async call(given, context) {
-      const args = argumentsSchema.parse(given);
+      const named = Object.entries(argumentsSchema.parse(given));
+      const args = Object.fromEntries(named.map(([name, value]) => [ownNames.get(name) ?? name, value]));
       if (asks && !readOnly) {
         const shown = Object.keys(args).length > 0 ? `\n${JSON.stringify(args, null, 2)}` : '';
         await context.approve({ kind: 'mcp', subject: fullName + shown, scope: fullName });

@@ -1,0 +1,47 @@
+import type { Client, Prompt as ListedPrompt, RequestOptions } from '@modelcontextprotocol/client';
+import { z } from 'zod';
+import { resourceTools } from './resources';
+
+const MAX_PAGES = 100;
+
+const optionalText = z.string().optional().catch(undefined);
+const toolSchema = z.object({
+  name: z.string().min(1),
+  title: optionalText,
+  description: optionalText,
+  inputSchema: z.record(z.string(), z.unknown()).catch({}),
+  annotations: z.object({ readOnlyHint: z.unknown() }).partial().optional().catch(undefined),
+  execution: z.object({ taskSupport: optionalText }).optional().catch(undefined),
+});
+const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: optionalText });
+
+/** `resources` marks the two tools that Muster itself answers, from the server's resources. */
+export type ListedTool = z.infer<typeof toolSchema> & { resources?: 'list' | 'read' };
+
+/** All that a server says it has. */
+export interface Listing {
+  tools: ListedTool[];
+  prompts: ListedPrompt[];
+  instructions: string;
+}
+
+export async function listingOf(client: Client, limits: RequestOptions): Promise<Listing> {
+  const tools = await toolsOf(client, limits);
+  // Many servers declare prompts and then refuse to list them, which must not cost their tools.
+  const listed = await client.listPrompts(undefined, limits).catch(() => undefined);
+  return { tools, prompts: listed?.prompts ?? [], instructions: client.getInstructions()?.trim() ?? '' };
+}
+
+/** The library's own listing refuses all of a server's tools when one has a schema that is not to its liking. */
+export async function toolsOf(client: Client, limits: RequestOptions): Promise<ListedTool[]> {
+  const has = client.getServerCapabilities() ?? {};
+  const tools: ListedTool[] = [];
+  let cursor: string | undefined;
+  for (let pages = 0; has.tools && pages < MAX_PAGES; pages++) {
+    const page = await client.request({ method: 'tools/list', params: cursor ? { cursor } : {} }, pageSchema, limits);
+    tools.push(...page.tools.flatMap((tool) => toolSchema.safeParse(tool).data ?? []));
+    if (!page.nextCursor || page.nextCursor === cursor) break;
+    cursor = page.nextCursor;
+  }
+  return has.resources ? [...tools, ...resourceTools(tools)] : tools;
+}

@@ -1,0 +1,72 @@
+import type { ReactNode } from 'react';
+import type { ServerForm } from '../../src-shared/integration-commands';
+import type { McpServerInfo } from '../../src-shared/mcp';
+import { CODE_FIELD, Field } from '../ui/field';
+import { Fold } from '../ui/fold';
+
+interface ClientDraft {
+  id: string;
+  secret: string;
+  port: string;
+  edited: boolean;
+}
+
+export function clientDraftOf(server: McpServerInfo | undefined): ClientDraft {
+  const client = server?.signIn?.client;
+  return { id: client?.id ?? '', secret: '', port: String(client?.port ?? ''), edited: false };
+}
+
+export function clientOf({ id, secret, port }: ClientDraft): ServerForm['client'] {
+  return { id, secret: secret || null, port: port ? Number(port) : null };
+}
+
+interface Props {
+  server: McpServerInfo | undefined;
+  draft: ClientDraft;
+  onChange: (draft: ClientDraft) => void;
+}
+
+/** For a service that lets only clients which the user has registered there sign in. */
+export function ClientFields({ server, draft, onChange }: Props): ReactNode {
+  const saved = server?.signIn?.client;
+  const change = (changed: Partial<ClientDraft>): void => onChange({ ...draft, ...changed, edited: true });
+  return (
+    <Fold id={`mcp-client:${server?.key}`} summary="Your own sign-in client" startsOpen={Boolean(saved)}>
+      <div className="grid grid-cols-[2fr_2fr_1fr] gap-3">
+        <Field label="Client ID">
+          <input
+            required={draft.secret !== ''}
+            spellCheck={false}
+            value={draft.id}
+            onChange={({ target }) => change({ id: target.value })}
+            className={CODE_FIELD}
+          />
+        </Field>
+        <Field label="Client secret, if it has one">
+          <input
+            type="password"
+            autoComplete="off"
+            placeholder={saved?.hasSecret ? 'Unchanged' : ''}
+            value={draft.secret}
+            onChange={({ target }) => change({ secret: target.value })}
+            className="field"
+          />
+        </Field>
+        <Field label="Port">
+          <input
+            inputMode="numeric"
+            pattern="\d{1,5}"
+            title="A number from 1 to 65535"
+            value={draft.port}
+            onChange={({ target }) => change({ port: target.value.trim() })}
+            className={CODE_FIELD}
+          />
+        </Field>
+      </div>
+      <p className="mt-1.5 text-xs text-muted">
+        Few services need this. Register the client there, with the redirect address http://localhost:
+        {draft.port || 'PORT'}/callback.
+      </p>
+    </Fold>
+  );
+}

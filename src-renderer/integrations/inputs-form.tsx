@@ -1,0 +1,38 @@
+import { type ReactNode, useState } from 'react';
+import type { McpServerInfo } from '../../src-shared/mcp';
+import { call } from '../app/bridge';
+import { Form } from '../settings/form';
+import { Field } from '../ui/field';
+import { useServerRef } from './use-servers';
+
+/** Asks for each `${input:NAME}` of an entry. Without `onClose` the server cannot start until it is filled in. */
+export function InputsForm({ server, onClose }: { server: McpServerInfo; onClose?: () => void }): ReactNode {
+  const ref = useServerRef(server);
+  const [typed, setTyped] = useState<ReadonlyMap<string, string>>(new Map());
+  const inputs = Object.fromEntries(server.inputs.map(({ name }) => [name, typed.get(name) ?? '']));
+  return (
+    <div className="mt-2">
+      <Form
+        label={`Values for ${server.key}`}
+        action="Save"
+        secret
+        submit={(unprotected) => call('mcp.enterInputs', { ...ref, inputs, unprotected })}
+        onDone={() => onClose?.()}
+        onCancel={onClose}
+      >
+        {server.inputs.map(({ name, entered }) => (
+          <Field key={name} label={name}>
+            <input
+              type="password"
+              autoComplete="off"
+              placeholder={entered ? 'Unchanged' : ''}
+              value={inputs[name]}
+              onChange={({ target }) => setTyped(new Map(typed).set(name, target.value))}
+              className="field"
+            />
+          </Field>
+        ))}
+      </Form>
+    </div>
+  );
+}

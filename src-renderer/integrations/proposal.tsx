@@ -1,0 +1,51 @@
+import type { ReactNode } from 'react';
+import { joinCommandLine, type McpProposal, type McpServerInfo } from '../../src-shared/mcp';
+
+/** A project's text must not hide a part of itself behind line breaks, runs of spaces or marks that turn it round. */
+export function spelledOut(text: string): string {
+  return text
+    .replaceAll(/[\p{C}\p{Zl}\p{Zp}]|[^\S ]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`)
+    .replaceAll(/ {9,}/g, (spaces) => `[${spaces.length} spaces]`);
+}
+
+/** All that a project's server would run and be given, with nothing cut short. */
+export function Proposal({ server, proposal }: { server: McpServerInfo; proposal: McpProposal }): ReactNode {
+  const { target, inputs } = server;
+  if (!target) return null;
+  const remote = 'url' in target;
+  const line = remote
+    ? target.url
+    : target.args.length > 0
+      ? joinCommandLine([target.command, ...target.args])
+      : target.command;
+  const facts: [string, string[]][] = [
+    [remote ? 'Connects to' : 'Runs', [line]],
+    ['In the folder', proposal.folder === null ? [] : [proposal.folder]],
+    [remote ? 'Sends' : 'Sets', proposal.values.map(([name, value]) => `${name}${remote ? ': ' : '='}${value}`)],
+    ['Gets your variables', proposal.variables],
+    ['Gets the files', proposal.files],
+    ['Asks you for', inputs.map(({ name }) => name)],
+    ['Named in', [proposal.file]],
+  ];
+  return (
+    <div className="mt-2 rounded-lg bg-sunken px-3 py-2 text-xs">
+      <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-1">
+        {facts
+          .filter(([, lines]) => lines.length > 0)
+          .map(([label, lines]) => (
+            <div key={label} className="contents">
+              <dt className="text-muted">{label}</dt>
+              <dd className="min-w-0 font-mono wrap-anywhere whitespace-pre-wrap">
+                {lines.map(spelledOut).join('\n')}
+              </dd>
+            </div>
+          ))}
+      </dl>
+      <p className="mt-2 text-muted">
+        {remote
+          ? 'Agents can send it whatever they have read.'
+          : 'It runs as you, outside the sandbox, and also gets those of your variables that do not look like credentials. Approving trusts the code that it runs, also when that changes.'}
+      </p>
+    </div>
+  );
+}
