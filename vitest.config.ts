@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const ALL = ['src-*/**/*.test.ts', 'e2e/{folder-model,model-server}/*.test.ts', 'scripts/**/*.test.ts'];
+const ALL = ['src-*/**/*.test.ts', 'e2e/{folder-model,live,model-server}/*.test.ts', 'scripts/**/*.test.ts'];
 /** These count or change what belongs to the whole process: children, descriptors, timers, the clock or a module. */
 const OWN_PROCESS = [
   'src-main/terminals/*.test.ts',

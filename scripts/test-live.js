@@ -6,10 +6,13 @@ import { parseArgs } from 'node:util';
 import { binOf, main, readJson, ROOT, say, ScriptError } from './process.js';
 import { setUpApp } from './set-up/set-up.js';
 
-const USAGE = 'Usage: npm run test:live -- [--model PROVIDER/ID | --url URL --model ID | --gguf FILE] [--grep TEST]';
+const USAGE =
+  'Usage: npm run test:live -- [--model PROVIDER/ID | --url URL --model ID | --gguf FILE] [--grep TEST] [--tasks NAME,…]';
 
 function readArguments() {
-  const options = Object.fromEntries(['model', 'url', 'gguf', 'grep'].map((name) => [name, { type: 'string' }]));
+  const options = Object.fromEntries(
+    ['model', 'url', 'gguf', 'grep', 'tasks'].map((name) => [name, { type: 'string' }]),
+  );
   try {
     return parseArgs({ options }).values;
   } catch (error) {
@@ -42,10 +45,11 @@ await main(async () => {
   await setUpApp();
   say(`Testing with ${settings.model}.`);
   const playwright = [binOf('@playwright/test', 'playwright'), 'test', '--config', join('e2e', 'live')];
-  const { status } = spawnSync(process.execPath, [...playwright, ...(args.grep ? ['--grep', args.grep] : [])], {
+  const grep = args.grep ?? (args.tasks && 'task set');
+  const { status } = spawnSync(process.execPath, [...playwright, ...(grep ? ['--grep', grep] : [])], {
     cwd: ROOT,
     stdio: 'inherit',
-    env: { ...process.env, MUSTER_LIVE_SETTINGS: JSON.stringify(settings) },
+    env: { ...process.env, MUSTER_LIVE_SETTINGS: JSON.stringify(settings), MUSTER_LIVE_TASKS: args.tasks },
   });
   return status ?? 1;
 });

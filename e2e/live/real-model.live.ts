@@ -1,87 +1,50 @@
-import { spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { test as base, expect } from '@playwright/test';
+import { writeFileSync } from 'node:fs';
+import { expect, test } from '@playwright/test';
+import { ask, type Files } from './ask.ts';
+import { measure } from './measure.ts';
+import { report } from './score.ts';
+import { TASKS } from './tasks.ts';
 
-const MUSTER = resolve(import.meta.dirname, '../../bin/muster.js');
+const settings = JSON.parse(process.env.MUSTER_LIVE_SETTINGS ?? '{}');
+/** A small model on a processor reads a few dozen tokens a second. */
+const LIMIT_MS = 20 * 60_000;
 
-interface Turn {
-  answer: string;
-  runs: { state: string; summary: string }[];
-  /** The tools that the main agent called. */
-  calls: string[];
+/** One read-only turn, which must end well. `calls` are the tools that the main agent called. */
+async function chat(prompt: string, files: Files = {}) {
+  const turn = await ask({ prompt, files, settings, mode: 'read-only', limitMs: LIMIT_MS });
+  writeFileSync(test.info().outputPath('events.json'), JSON.stringify(turn.events));
+  expect(turn.code, turn.errors).toBe(0);
+  const replies = turn.events.filter((event) => event.type === 'reply');
+  for (const { runId, reply } of replies) {
+    const said = [reply.text, ...reply.toolCalls.map(({ name, args }) => `${name} ${JSON.stringify(args)}`)];
+    console.log(
+      `    ${runId ?? 'main'} (${reply.usage.inputTokens} tokens in): ${said.join(' ').trim().slice(0, 600)}`,
+    );
+  }
+  const own = replies.filter(({ runId }) => runId === null).flatMap(({ reply }) => reply.toolCalls);
+  return { ...turn, calls: own.map(({ name }) => name) };
 }
-
-/** Runs one read-only turn of `muster run`, in a home and a project of its own. */
-const test = base.extend<{ ask: (prompt: string, files?: Record<string, string>) => Promise<Turn> }>({
-  // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern
-  ask: async ({}, provide, info) => {
-    const folder = realpathSync(mkdtempSync(join(tmpdir(), 'muster-live-')));
-    const [home, project] = [join(folder, 'home'), join(folder, 'project')];
-    for (const path of [home, project]) mkdirSync(path);
-    writeFileSync(join(home, 'settings.json'), process.env.MUSTER_LIVE_SETTINGS ?? '{}');
-    let stop = async (): Promise<unknown> => null;
-
-    await provide(async (prompt, files = {}) => {
-      for (const [path, content] of Object.entries(files)) writeFileSync(join(project, path), content);
-      const child = spawn(
-        process.execPath,
-        [MUSTER, 'run', '--json', '--mode', 'read-only', '--cwd', project, prompt],
-        {
-          env: { ...process.env, MUSTER_HOME: home },
-          stdio: ['ignore', 'pipe', 'pipe'],
-        },
-      );
-      const closed = once(child, 'close');
-      stop = () => (child.kill(), closed);
-      const [output, errors, [code]] = await Promise.all([text(child.stdout), text(child.stderr), closed]);
-      writeFileSync(info.outputPath('events.jsonl'), output);
-      expect(code, errors).toBe(0);
-
-      const events = output
-        .trim()
-        .split('\n')
-        .map((line) => JSON.parse(line));
-      const replies = events.filter(({ type }) => type === 'reply');
-      for (const { runId, reply } of replies) {
-        const calls = reply.toolCalls.map(
-          ({ name, args }: { name: string; args: object }) => `${name} ${JSON.stringify(args)}`,
-        );
-        console.log(
-          `    ${runId ?? 'main'} (${reply.usage.inputTokens} tokens in): ${[reply.text, ...calls].join(' ').trim().slice(0, 600)}`,
-        );
-      }
-      const own = replies.filter(({ runId }) => runId === null).flatMap(({ reply }) => reply.toolCalls);
-      return { ...events.at(-1), calls: own.map(({ name }) => name) };
-    });
-    await stop();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-  },
-});
 
 /** No model can know it without reading the file. */
 const newCode = (): string => String(randomInt(10_000, 100_000));
 
-test('a chat', async ({ ask }) => {
-  expect((await ask('What is the capital of France?')).answer).toMatch(/Paris/i);
+test('a chat', async () => {
+  expect((await chat('What is the capital of France?')).answer).toMatch(/Paris/i);
 });
 
-test('a tool call', async ({ ask }) => {
+test('a tool call', async () => {
   const code = newCode();
-  const { answer, calls } = await ask('Read the file door.txt and tell me the code in it.', {
+  const { answer, calls } = await chat('Read the file door.txt and tell me the code in it.', {
     'door.txt': `The code is ${code}.\n`,
   });
   expect(calls).toContain('read_file');
   expect(answer).toContain(code);
 });
 
-test('a two-way delegation', async ({ ask }) => {
+test('a two-way delegation', async () => {
   const codes = [newCode(), newCode()];
-  const { answer, runs } = await ask(
+  const { answer, runs } = await chat(
     'Start two subagents: one reads north.txt and one reads south.txt. Each reports the code in its file. Then tell me both codes.',
     { 'north.txt': `The code is ${codes[0]}.\n`, 'south.txt': `The code is ${codes[1]}.\n` },
   );
@@ -90,4 +53,27 @@ test('a two-way delegation', async ({ ask }) => {
     expect(runs.map(({ summary }) => summary).join('\n')).toContain(code);
     expect(answer).toContain(code);
   }
+});
+
+// A wrong answer is a finding. The test fails only when a turn could not be measured, as with a key that is refused.
+test('the task set', async () => {
+  const names = process.env.MUSTER_LIVE_TASKS?.split(',').filter(Boolean) ?? [];
+  const known = TASKS.map(({ name }) => name);
+  expect(known, 'the names of the tasks').toEqual(expect.arrayContaining(names));
+  const tasks = TASKS.filter(({ name }) => names.length === 0 || names.includes(name));
+  const scores = [];
+  for (const task of tasks) {
+    for (const delegation of [true, false]) {
+      const { score, turn } = await measure(task, { settings, delegation, limitMs: LIMIT_MS });
+      const label = `${task.name}-${delegation ? 'on' : 'off'}`;
+      writeFileSync(test.info().outputPath(`${label}.json`), JSON.stringify(turn.events));
+      expect(score.mainTokens, `${label} got no reply from the model. ${turn.errors}`).toBeGreaterThan(0);
+      console.log(`    ${label}: ${score.fault ?? 'done'}`);
+      scores.push(score);
+    }
+  }
+  writeFileSync(test.info().outputPath('scores.json'), JSON.stringify({ model: settings.model, scores }, null, 2));
+  console.log(
+    `\n${settings.model}\n\n${report(scores)}\n\nThe scores and each turn's events are in ${test.info().outputDir}`,
+  );
 });

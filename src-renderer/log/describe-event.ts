@@ -55,7 +55,7 @@ export function describeEvent(event: LogEvent): LogLine {
               20,
             )}`
           : null;
-      return { ...line(SENDERS[origin], paragraphs(text, names)), attachments };
+      return { ...line(SENDERS[origin], paragraphs(text, event.expansion ?? null, names)), attachments };
     }
     case 'reply': {
       const { text, thinking, toolCalls, model, usage } = event.reply;
