@@ -22,9 +22,9 @@ function hasLongCache({ provider, model }: Target): boolean {
  */
 export function cacheOptions(
   request: StepRequest,
-  target?: Target,
+  target: Target,
 ): Pick<SimpleStreamOptions, 'cacheRetention' | 'sessionId'> {
   const mayWait = request.tools.some(({ name }) => name === 'subagent');
-  const cacheRetention = request.isOneOff ? 'none' : mayWait && target && hasLongCache(target) ? 'long' : 'short';
+  const cacheRetention = request.isOneOff ? 'none' : mayWait && hasLongCache(target) ? 'long' : 'short';
   return { cacheRetention, sessionId: hash('sha256', request.system).slice(0, 32) };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { serve } from '../models/testing/serve';
 import { EVERYTHING } from '../tools/mcp/testing/programs';
-import { serve } from '../tools/testing/web-server';
 import { call, delegates, harness } from './testing/harness';
 
 const many = (count, make) => Array.from({ length: count }, (_, n) => make(n));
@@ -24,7 +24,7 @@ async function crowdedServer() {
     inputSchema: { type: 'object', properties: { limit: { type: 'integer' } } },
     annotations: { readOnlyHint: true },
   }));
-  const { origin } = await serve(async (request, response) => {
+  const origin = await serve(async (request, response) => {
     if (request.method !== 'POST') return response.writeHead(405).end();
     const { id, method, params } = JSON.parse(Buffer.concat(await request.toArray()).toString());
     if (id === undefined) return response.writeHead(202).end();
@@ -43,7 +43,7 @@ async function crowdedServer() {
       .writeHead(200, { 'content-type': 'application/json' })
       .end(JSON.stringify({ jsonrpc: '2.0', id, ...body }));
   });
-  return { mcpServers: { big: { url: `${origin}/mcp` } } };
+  return { mcpServers: { big: { url: `${origin}/mcp` } }, web: { searchUrl: origin } };
 }
 
 const served = ({ tools }) => tools.filter((name) => name.startsWith('mcp__'));
@@ -64,7 +64,7 @@ test('with hundreds of agents, skills and tools the first request is under 16 KB
       ],
       a: [call('mcp__big__act_5', {}), ({ results }) => results[0]],
     },
-    { files, settings: { ...(await crowdedServer()), web: { searchUrl: 'http://127.0.0.1:9/' } } },
+    { files, settings: await crowdedServer() },
   );
   await h.turn();
   const [first, second, third] = h.requestsOf('main');

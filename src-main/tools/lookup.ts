@@ -12,6 +12,7 @@ export interface Findable {
 
 const NAME = 'lookup';
 const MOST_OF_A_KIND = 8;
+const FILLER = /^(an?|the|to|of|for|and|or|in|on|with|that|my|is|it)$/;
 const FOUND_TOOL = /^tool (mcp__[\w-]+):/gm;
 
 const schema = z.object({
@@ -60,7 +61,7 @@ function wordsOf(text: string): string[] {
       .replaceAll(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
       .toLowerCase()
       .match(/[\p{L}\p{N}+#]+/gu) ?? [];
-  return words.map((word) => word.replace(/(?<=.{3})(ing|ers?|ed|es?|s)$/, ''));
+  return words.filter((word) => !FILLER.test(word)).map((word) => word.replace(/(?<=.{3})(ing|ers?|ed|es?|s)$/, ''));
 }
 
 /** A word counts for more the rarer it is, and three times in a name. A whole name finds that entry alone. */

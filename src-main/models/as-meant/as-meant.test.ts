@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { answered, MODELS, setUp, user } from '../testing/harness';
+import { answered, setUp, user } from '../testing/harness';
 import { argumentsAsMeant } from './arguments';
 import { splitThinking, thinkingRouter } from './thinking';
 
@@ -128,15 +128,20 @@ test('arguments that were encoded twice are read', async () => {
   expect((await step({ tools })).reply.toolCalls).toEqual([{ id: expect.any(String), ...written }]);
 });
 
-test.each(MODELS)('%s gets its signatures back with a call that was tidied', async (model) => {
-  const sent = { file_path: 'a', content: '', mode: '7' };
-  const { server, step } = await setUp(() => ({ thinking: 'Hm.', calls: [{ name: 'write_file', args: sent }] }));
-  const { reply } = await step({ model, tools });
-  await step({ model, tools, history: [user('Go'), ...answered(reply)] });
-  expect(server.requests[1].messages[1].calls[0].args).toEqual({ path: 'a', content: '', mode: 7 });
-  const signature = /"(?:thinking|thought)Signature":"([\w=+/-]{20,})"/.exec(JSON.stringify(reply.native))?.[1];
-  expect(JSON.stringify(server.requests[1].body)).toContain(signature ?? 'write_file');
-});
+test.each(['anthropic/claude-sonnet-5-5', 'google/gemini-3.8-flash', 'openai/gpt-6.2-sol'])(
+  '%s gets its signatures back with a call that was tidied',
+  async (model) => {
+    const sent = { file_path: 'a', content: '', mode: '7' };
+    const { server, step } = await setUp(() => ({ thinking: 'Hm.', calls: [{ name: 'write_file', args: sent }] }));
+    const { reply } = await step({ model, tools });
+    await step({ model, tools, history: [user('Go'), ...answered(reply)] });
+    expect(server.requests[1].messages[1].calls[0].args).toEqual({ path: 'a', content: '', mode: 7 });
+    const signature = /"(?:signature|thoughtSignature|encrypted_content)":"([\w+/]{43}=)"/.exec(
+      JSON.stringify(server.requests[1].body),
+    )[1];
+    expect(JSON.stringify(reply.native)).toContain(signature);
+  },
+);
 
 test.each(['google', 'vertex'])(
   "Gemini's signature under %s goes back through an OpenAI-style address, also beside a tagged thought",
