@@ -9,7 +9,7 @@ test('the header shows what the cache served, and /compact empties the meter, or
   const app = await launch({
     script({ system }) {
       if (!system.startsWith('You summarise'))
-        return { text: 'Sawn.', usage: { input: 12_000, cached: 9000, output: 0 } };
+        return { text: 'Sawn.', usage: { input: 11_990, cached: 9000, output: 10 } };
       return isRefusing ? { status: 400, error: 'Not today' } : { text: 'The oak is sawn.', hold: summary.promise };
     },
     settings: { context: { compactAtTokens: 24_000 } },
@@ -28,5 +28,4 @@ test('the header shows what the cache served, and /compact empties the meter, or
   await app.chat.getByText('Earlier messages were summed up').click();
   await expect(app.chat).toContainText('The oak is sawn.');
   expect(Number(await meter.getAttribute('aria-valuenow'))).toBeLessThan(20);
-  await app.page.screenshot({ path: '/tmp/ctx.png' });
 });
