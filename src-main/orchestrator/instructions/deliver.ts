@@ -1,4 +1,5 @@
 import type { EventOf, LogEvent } from '../../../src-shared/events';
+import { USUAL_CHARS_PER_TOKEN } from '../../../src-shared/tokens';
 import { within } from '../../common/within';
 import type { Journal } from '../journal';
 import type { Team } from '../team';
@@ -9,6 +10,9 @@ import { touchedBy } from './touched';
 
 const LEAD =
   'These instructions hold for the files that you are working on, and win over more general ones. Check any change that you have already made there against them.';
+const PROMPT_SHARE = 1 / 4;
+const MESSAGE_SHARE = 1 / 8;
+const MAX_PATHS = 200;
 const MAX_WARNINGS = 3;
 const MORE = 'More instruction files have faults. Settings → Instructions lists them.';
 
@@ -36,14 +40,15 @@ function readingOf(team: Team): Reading {
   return reading;
 }
 
-/** A character for each token is about a quarter of the context. */
-function limitFor(team: Team, model: string): number {
-  return Math.min(MAX_CHARS, team.services.models.describe(model).contextWindow);
+/** The characters of instructions that fill about this share of a model's context. */
+function limitFor(team: Team, model: string, share: number): number {
+  const { contextWindow } = team.services.models.describe(model);
+  return Math.min(MAX_CHARS, Math.floor(contextWindow * share * USUAL_CHARS_PER_TOKEN));
 }
 
 /** The part of a system prompt with the instructions that hold everywhere. It is empty when there are none. */
 export function instructionsPrompt(team: Team, model: string): string {
-  return readingOf(team).instructions.standing(limitFor(team, model)).prompt;
+  return readingOf(team).instructions.standing(limitFor(team, model, PROMPT_SHARE)).prompt;
 }
 
 /**
@@ -55,20 +60,20 @@ export function tellInstructions(team: Team, runId: string | null, model: string
   if (runId !== null && journal.run(runId).sealedFiles) return;
   const { instructions, reported } = readingOf(team);
   const { project } = team.info();
-  const limit = limitFor(team, model);
-  const standing = instructions.standing(limit);
+  const limit = limitFor(team, model, MESSAGE_SHARE);
+  const standing = instructions.standing(limitFor(team, model, PROMPT_SHARE));
   const events = journal.eventsOf(runId);
   const fresh = events.slice(searched.get(events));
   searched.set(events, events.length);
   // The latest come first, because they matter most when there is no room for all.
   const touching = (fresh.some(isSummary) ? events : fresh).toReversed();
   const copy = team.workspaces.get(runId ?? '')?.dir;
-  const paths = new Set(touching.flatMap((event) => touchedBy(event, project, copy)));
-  const folders = new Set([...paths].flatMap((path) => instructions.foldersTo(path)));
-  const rules = new Set([...paths].flatMap((path) => instructions.rulesFor(path)));
+  const paths = [...new Set(touching.flatMap((event) => touchedBy(event, project, copy)))].slice(0, MAX_PATHS);
+  const folders = new Set(paths.flatMap((path) => instructions.foldersTo(path)));
+  const rules = new Set(paths.flatMap((path) => instructions.rulesFor(path)));
 
   const block = (scope: string, files: readonly InstructionFile[], index: readonly InstructionFile[]): Block => {
-    const composed = compose(files, Math.floor(limit / 2), new Map(standing.sent));
+    const composed = compose(files, limit, new Map(standing.sent));
     const body = [...composed.map(({ text }) => text), indexOf(index, composed)].filter(Boolean).join('\n\n');
     return { composed, text: body && `<instructions for=${JSON.stringify(scope)}>\n${body}\n</instructions>` };
   };
@@ -118,7 +123,7 @@ function noticeOf(blocks: readonly Block[], events: readonly LogEvent[], limit: 
   const texts = blocks.flatMap(({ text, composed }) => {
     const pointer = `Also read ${composed.map(({ file }) => file.name).join(', ')}.`;
     if (!text || told.some((notice) => notice.includes(text) || notice.includes(pointer))) return [];
-    if (text.length > room) return pointer;
+    if (text.length > room && room < limit) return pointer;
     room -= text.length;
     return text;
   });

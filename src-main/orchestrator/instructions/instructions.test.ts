@@ -201,6 +201,7 @@ test.each([
     { kind: 'described', description: 'For forms' },
   ],
   ['cursor', 'description:\nglobs: []', { kind: 'never' }],
+  ['copilot', 'applyTo: "**/{*a*,*b*,*c*,d.json}"', matching('**/{*a*,*b*,*c*,d.json}')],
   ['copilot', "applyTo: '**'", { kind: 'always' }],
   ['copilot', "applyTo: '**/*.py,docs/**'", matching('**/*.py', 'docs/**')],
   ['copilot', 'applyTo: "**"\nexcludeAgent: "coding-agent"', { kind: 'never' }],

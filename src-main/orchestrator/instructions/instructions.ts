@@ -27,6 +27,7 @@ export class Instructions {
   readonly #project: string;
   readonly #origin: Omit<Origin, 'bound'>;
   readonly #byFolder = new Map<string, InstructionFile[]>();
+  readonly #rulesByPath = new Map<string, InstructionFile[]>();
   readonly #standing = new Map<number, Standing>();
 
   /** A null project has only the personal files. */
@@ -85,10 +86,12 @@ export class Instructions {
   rulesFor(path: string): InstructionFile[] {
     const matching = (files: readonly InstructionFile[], folder: string): InstructionFile[] =>
       files.filter(({ when }) => when.kind === 'matching' && matches(when.patterns, within(folder, path) ?? ''));
-    return [
+    const rules = this.#rulesByPath.get(path) ?? [
       ...matching(this.personal, this.#project),
       ...[...this.top, ...this.foldersTo(path)].flatMap((folder) => matching(this.filesOf(folder), folder)),
     ];
+    this.#rulesByPath.set(path, rules);
+    return rules;
   }
 }
 

@@ -18,7 +18,7 @@ export async function listInstructions(services: Services, project: string | nul
   const standing = instructions.standing(MAX_CHARS);
   const entries = (files: readonly InstructionFile[], composed: readonly Composed[], folder = ''): InstructionEntry[] =>
     files.map((file) => {
-      const own = file.when.kind === 'matching' ? compose([file], MAX_CHARS / 2, new Map(standing.sent)) : composed;
+      const own = file.when.kind === 'matching' ? compose([file], MAX_CHARS, new Map(standing.sent)) : composed;
       const outcome = own.find((each) => each.file === file);
       return {
         name: file.name,
@@ -35,7 +35,7 @@ export async function listInstructions(services: Services, project: string | nul
       ? []
       : (await nestedFolders(project)).flatMap((folder) => {
           const files = instructions.filesOf(folder);
-          const composed = compose(files.filter(isAlways), MAX_CHARS / 2, new Map(standing.sent));
+          const composed = compose(files.filter(isAlways), MAX_CHARS, new Map(standing.sent));
           return entries(files, composed, ` in ${within(project, folder)}/`);
         });
   return { ownFile: ownFile(services.home), files: [...entries(top, standing.composed), ...nested] };

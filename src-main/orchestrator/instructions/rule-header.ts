@@ -13,15 +13,17 @@ export type When =
 
 export const ALWAYS: When = { kind: 'always' };
 const PATTERN_FIELDS = { claude: 'paths', cursor: 'globs', copilot: 'applyto' };
-const HEADER = /^\s*---+[ \t]*\n([^]*?)^[ \t]*---+[ \t]*$/my;
+const HEADER = /^\s*---+[ \t]*\n((?:[^]*?\n)??)[ \t]*---+[ \t]*(?=\n|$)/;
+const MAX_HEADER = 10_000;
 const MAX_ALTERNATIVES = 200;
 
 /** Reads a rule's front matter line by line, because Cursor writes values such as `*.ts`, which YAML refuses. */
 export function readRule(text: string, format: RuleFormat): { when: When; body: string } {
-  const [header = '', fields = ''] = new RegExp(HEADER).exec(text) ?? [];
+  const [header = '', fields = ''] = HEADER.exec(text) ?? [];
   if (!header && /^\s*---+[ \t]*\n[\w-]+:/.test(text)) {
     throw new ProblemError('The front matter is never closed. Put --- on a line after its last field.');
   }
+  if (fields.length > MAX_HEADER) throw new ProblemError('The front matter is over 10,000 characters. Shorten it.');
   const values = new Map(
     [...fields.matchAll(/^([\w-]+)[ \t]*:(.*(?:\n(?![\w-]+[ \t]*:).*)*)/gm)].map(([, key = '', value = '']) => [
       key.toLowerCase(),
@@ -51,7 +53,7 @@ function patternsIn(value: string): string[] {
   const list = value
     .replace(/^[|>][+-]?/, '')
     .replace(/^\[([^]*)\]$/, '$1')
-    .replaceAll(/^\s*- |["'“”‘’]/gm, '');
+    .replaceAll(/^[ \t]*- |["'“”‘’]/gm, '');
   const patterns = (list.match(/(?:\{[^}\n]*\}|[^,\n])+/g) ?? []).map((each) => each.trim());
   const costly = patterns.find(isCostly);
   if (costly) throw new ProblemError(`The pattern ${oneLine(costly, 60)} is too complex. Write it as several.`);
@@ -61,18 +63,25 @@ function patternsIn(value: string): string[] {
 /** Matching expands every choice in braces and backtracks over stars, so a cloned rule could otherwise freeze the app. */
 function isCostly(pattern: string): boolean {
   const choices = pattern.split('{').reduce((product, part) => product * part.split(',').length, 1);
-  return choices > MAX_ALTERNATIVES || /\{[^}]*\.\./.test(pattern) || /(\*+[^*/]+){5}|(\*\*.+){5}/.test(pattern);
+  return (
+    pattern.length > 500 ||
+    choices > MAX_ALTERNATIVES ||
+    /\{[^}]*\.\./.test(pattern) ||
+    /(\*[^*/,]+\**){5}|(\*\*.+){5}/.test(pattern)
+  );
 }
 
 /** A pattern with no slash matches at any depth, one that names a folder matches all in it, and `!` takes away. */
 export function matches(patterns: readonly string[], path: string): boolean {
   // A star does not match a name that begins with a dot, such as .github.
   const undotted = (text: string): string => text.replaceAll(/(?<=^|\/)\./g, '\u0001');
+  const plain = undotted(path);
   const test = (written: string): boolean => {
     const trimmed = written.replaceAll('\\', '/').replace(/\/$/, '');
     const pattern = trimmed.includes('/') ? trimmed.replace(/^\.?\//, '') : `**/${trimmed}`;
-    return [pattern, `${pattern}/**`].some(
-      (each) => posix.matchesGlob(path, each) || posix.matchesGlob(undotted(path), undotted(each)),
+    const forms = /\*[^/]*$/.test(pattern) ? [pattern] : [pattern, `${pattern}/**`];
+    return forms.some(
+      (form) => posix.matchesGlob(path, form) || (plain !== path && posix.matchesGlob(plain, undotted(form))),
     );
   };
   return patterns.findLast((each) => test(each.replace(/^!/, '')))?.startsWith('!') === false;
