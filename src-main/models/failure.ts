@@ -164,7 +164,7 @@ export function failureOf(
   if (status === 413 || TOO_LONG.some((pattern) => pattern.test(text))) {
     const failure = fail(
       'overflow',
-      `The conversation is too long for ${modelId}${said}`,
+      `The request is too long for ${modelId}${said}`,
       `Start a new one, ${orAnother}`,
     );
     const contextWindow = contextSizeIn(text);

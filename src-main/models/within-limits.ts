@@ -119,7 +119,8 @@ async function sendAdjusting(sender: Sender, given: StepRequest): Promise<StepRe
         return tooLong(target, request, `${holds(target)}, which the request does not fit`, emptyReply(given.model));
       }
     }
-    if (limits.server && isFirst && given.urgent && info.contextWindow - fixedTokens(request) < CRAMPED) {
+    const spare = limits.server && isFirst && given.urgent ? info.contextWindow - fixedTokens(request) : Infinity;
+    if (spare > LEAST_REPLY && spare < CRAMPED) {
       const message = `${holds(target)}, of which the instructions and tools take about ${grouped(fixedTokens(request))}, so it will keep little of the conversation. ${contextCure(target)}`;
       given.onWarning({ message, fix: 'models' });
     }
