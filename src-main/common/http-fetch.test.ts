@@ -31,6 +31,17 @@ test('it sends the text and the headers whole, and keeps the connection for the 
   expect(sockets).toHaveLength(1);
 });
 
+test('a request on a kept connection that the server has closed goes again on a new one', async () => {
+  const used = new Set();
+  const { post, sockets } = await serve(({ socket }, response) => {
+    if (used.has(socket)) return socket.destroy();
+    used.add(socket);
+    response.end('whole');
+  });
+  expect([await (await post()).text(), await (await post()).text()]).toEqual(['whole', 'whole']);
+  expect(sockets).toHaveLength(2);
+});
+
 test('it follows a redirect only when it is asked to', async () => {
   const { post } = await serve(({ url }, response) =>
     url === '/' ? response.writeHead(307, { location: '/there' }).end() : response.end('there'),

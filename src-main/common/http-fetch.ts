@@ -52,8 +52,15 @@ export const httpFetch: typeof fetch = async (input, init = {}) => {
       // This counts only where there was neither a response nor an error, as after an upgrade.
       reject(new Error(CLOSED));
     });
-    outgoing.on('error', reject);
+    let isAnswered = false;
+    outgoing.on('error', (error: NodeJS.ErrnoException) => {
+      // llama.cpp says that it keeps a connection, and closes it after a stream, just as the next request takes it.
+      const wasStale = outgoing.reusedSocket && !isAnswered && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
+      if (wasStale) resolve(httpFetch(input, init));
+      else reject(error);
+    });
     outgoing.on('response', (incoming) => {
+      isAnswered = true;
       // Node's word for it is "aborted", which would read as the user's doing.
       incoming.on('error', (error) => {
         if (error.message === 'aborted') error.message = CLOSED;

@@ -110,14 +110,15 @@ export function failureOf(
   }
   // A refusal's explanation is in the model's own words, which could match any of the patterns below.
   if (call?.message.rawStopReason === 'refusal') return declined();
-  if (IN_FLIGHT.test(text)) {
+  if (IN_FLIGHT.test(text) && (retryAfterMs ?? 0) <= LONGEST_WAIT_MS) {
     return fail(
       'throttled',
       `${name} has too little credit for so many requests at once${said}`,
       `Add credit, ${orAnother}`,
     );
   }
-  if (NO_QUOTA.test(text) || (status === 429 && head.headers.get('x-ratelimit-limit-req-minute') === '0')) {
+  const isLimit = status === 429 || status === 413 || (head.ok && RATE_LIMIT.test(text));
+  if (isLimit && (NO_QUOTA.test(text) || head.headers.get('x-ratelimit-limit-req-minute') === '0')) {
     return fail(
       'final',
       `Your ${name} plan has no quota for ${modelId ?? 'this'}${said}`,
@@ -126,7 +127,7 @@ export function failureOf(
   }
   // Google's daily quota asks for a wait of seconds, which changes nothing. Groq's frees tokens all through the day.
   const passesSoon = retryAfterMs !== null && retryAfterMs <= LONGEST_WAIT_MS && /try again in/i.test(text);
-  if ((status === 429 || head.ok) && DAILY.test(text) && !passesSoon) {
+  if (isLimit && DAILY.test(text) && !passesSoon) {
     return fail(
       'final',
       `The daily limit of your ${name} plan is used up${said}`,
@@ -162,11 +163,7 @@ export function failureOf(
     return fail('throttled', `${name} is limiting the rate of requests${said}`, `Try again later, ${orAnother}`);
   }
   if (status === 413 || TOO_LONG.some((pattern) => pattern.test(text))) {
-    const failure = fail(
-      'overflow',
-      `The request is too long for ${modelId}${said}`,
-      `Start a new one, ${orAnother}`,
-    );
+    const failure = fail('overflow', `The request is too long for ${modelId}${said}`, `Start a new one, ${orAnother}`);
     const contextWindow = contextSizeIn(text);
     return contextWindow ? { ...failure, lesson: { contextWindow } } : failure;
   }

@@ -1,5 +1,6 @@
 import { abortable } from '../common/abortable';
 import type { Provider } from './providers';
+import { ReadCounts } from './read-counts';
 import { askServer, type ServerLimits } from './server-limits';
 
 /** What a provider has said of one model, when it was asked or in a refusal. */
@@ -10,16 +11,18 @@ export interface ModelLimits extends ServerLimits {
   mostImages?: number;
   /** It refused to think less than at the level `low`. */
   mustThink?: true;
+  /** The tokens that the server last counted for each of ours. */
+  tokenRatio?: number;
 }
 
 interface Entry {
   asked: ServerLimits;
-  askedAt: number;
+  askAgainAt: number;
   asking: Promise<void> | null;
   learnt: ModelLimits;
   learntAt: number;
-  /** The most tokens that the server has counted in one request. */
-  mostRead: number;
+  counts: ReadCounts;
+  tokenRatio?: number;
 }
 
 /** A server may be restarted with another context. */
@@ -34,20 +37,21 @@ export class LimitStore {
   of(provider: Provider, id: string): ModelLimits {
     const entry = this.#entry(provider, id);
     if (Date.now() > entry.learntAt + FORGET_AFTER_MS) entry.learnt = {};
-    return { ...entry.asked, ...entry.learnt };
+    return { ...entry.asked, ...entry.learnt, tokenRatio: entry.tokenRatio };
   }
 
   /** Asks a server of the user's own, unless it was asked lately. A fan-out's requests share one question. */
   async ask(provider: Provider, id: string, signal: AbortSignal, { afresh = false } = {}): Promise<void> {
     if (provider.kind !== 'openai-compatible' || signal.aborted) return;
     const entry = this.#entry(provider, id);
-    if (!afresh && Date.now() < entry.askedAt + ASK_AGAIN_MS) return;
+    if (!afresh && Date.now() < entry.askAgainAt) return;
     entry.asking ??= askServer(provider, id).then((asked) => {
       entry.asking = null;
-      entry.asked = asked ?? entry.asked;
-      // A server that is down is asked again at once, and one that has nothing to say only after a failure.
-      if (asked) entry.askedAt = asked.server ? Date.now() : Infinity;
-      if (asked?.contextWindow) delete entry.learnt.contextWindow;
+      // A server that is down is asked again at once, and one that was too busy to answer keeps its sizes.
+      if (!asked) return;
+      if (asked.server || !entry.asked.server) entry.asked = asked;
+      entry.askAgainAt = Date.now() + (entry.asked.server ? ASK_AGAIN_MS : FORGET_AFTER_MS);
+      if (asked.contextWindow) delete entry.learnt.contextWindow;
     });
     await abortable(entry.asking, signal).catch(() => null);
   }
@@ -58,16 +62,18 @@ export class LimitStore {
     entry.learntAt = Date.now();
   }
 
-  /** Records what the server counted, and returns the most that it ever has. */
-  read(provider: Provider, id: string, tokens: number): number {
-    const entry = this.#entry(provider, id);
-    return (entry.mostRead = Math.max(entry.mostRead, tokens));
+  counts(provider: Provider, id: string): ReadCounts {
+    return this.#entry(provider, id).counts;
+  }
+
+  calibrate(provider: Provider, id: string, tokenRatio: number): void {
+    this.#entry(provider, id).tokenRatio = tokenRatio;
   }
 
   /** After a failure the user is likely to apply its cure, which the next request should find in force. */
   doubt(provider: Provider, id: string): void {
     const entry = this.#entry(provider, id);
-    entry.askedAt = 0;
+    entry.askAgainAt = 0;
     entry.learnt = {};
   }
 
@@ -75,11 +81,11 @@ export class LimitStore {
     const key = `${providerId} ${baseUrl} ${id}`;
     const entry = this.#entries.get(key) ?? {
       asked: {},
-      askedAt: 0,
+      askAgainAt: 0,
       asking: null,
       learnt: {},
       learntAt: 0,
-      mostRead: 0,
+      counts: new ReadCounts(),
     };
     this.#entries.set(key, entry);
     return entry;

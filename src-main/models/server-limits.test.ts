@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { inputTokens } from '../../e2e/model-server/respond';
 import { gate, type ModelServer } from '../../e2e/model-server/server';
 import { NO_USAGE, type Usage } from '../../src-shared/messages';
 import { answered, setUp, user } from './testing/harness';
@@ -163,4 +164,17 @@ test('a model that Ollama lists without tools is never sent them', async () => {
   await step();
   expect(server.requests.map(({ tools }) => tools)).toEqual([[]]);
   expect(seen.warnings).toEqual([{ message: expect.stringContaining('It can chat'), fix: 'models' }]);
+});
+
+test('a tokenizer that splits finely is measured, so that a later request is not sent to be cut', async () => {
+  const { server, models, step } = await setUp((request) => ({
+    text: 'Hi',
+    usage: { input: inputTokens(request) * 2, output: 1 },
+  }));
+  asOllama(server, 8192);
+  await models.learn(MODEL, never);
+  const task = user(tokens(2000));
+  const { reply } = await step({ history: [task] });
+  expect(await step({ history: [task, ...answered(reply), user(tokens(2500))] })).toMatchObject({ overflow: true });
+  expect(server.requests).toHaveLength(1);
 });

@@ -3,7 +3,16 @@ import type { Problem } from '../../src-shared/problem';
 import { grouped, plural } from '../../src-shared/text';
 import type { Target } from './catalogue';
 import { emptyReply } from './empty-reply';
-import { contextCure, countTokens, dropsSilently, heldContext, seemsCut } from './held-context';
+import {
+  contextCure,
+  countTokens,
+  dropsSilently,
+  heldContext,
+  likelyTokens,
+  mayDrop,
+  seemsCut,
+  tokenRatioOf,
+} from './held-context';
 import { withNewestImages, withUsableImages } from './images';
 import type { LimitStore } from './model-limits';
 import type { StepRequest, StepResult } from './models';
@@ -69,15 +78,21 @@ async function unlessCut(sender: Sender, target: Target, request: StepRequest, r
   const { store } = sender;
   const { provider, model } = target;
   const kept = { reply, problem: null, overflow: false };
+  if (reply.stop === 'aborted' || !mayDrop(target)) return kept;
   const read = reply.usage.inputTokens;
-  const mostRead = store.read(provider, model.id, read);
+  const counts = store.counts(provider, model.id).record(request, read);
   // LM Studio loads a model at its first request, and has no size to give before that.
-  if (dropsSilently(target) && (!target.limits.contextWindow || seemsCut(target, request, read))) {
+  const wasUnloaded = target.limits.server === 'lmstudio' && !target.limits.contextWindow;
+  if (wasUnloaded || (dropsSilently(target) && seemsCut(target, request, counts))) {
     await store.ask(provider, model.id, request.signal, { afresh: true });
   }
   const current = sender.target();
-  const contextWindow = seemsCut(current, request, read) && heldContext(current, request, read, mostRead);
-  if (!contextWindow) return kept;
+  const contextWindow = heldContext(current, request, counts);
+  if (!contextWindow) {
+    const ratio = dropsSilently(current) && tokenRatioOf(request, read);
+    if (ratio) store.calibrate(provider, model.id, ratio);
+    return kept;
+  }
 
   const sent = Math.max(estimateText(request), countTokens(request));
   const reason =
@@ -87,7 +102,7 @@ async function unlessCut(sender: Sender, target: Target, request: StepRequest, r
   const stated = provider.settings.models?.[model.id]?.contextWindow ?? 0;
   // Of a server that is not known to drop messages, the user's word counts for more than a guess.
   if (!dropsSilently(current) && stated > estimateText(request)) {
-    if (isFirstStep(request) || mostRead === read) {
+    if (isFirstStep(request) || counts.mostRead === read) {
       const message = `${reason}, so the model may be missing part of the conversation. ${contextCure(current)}`;
       request.onWarning({ message, fix: 'models' });
     }
@@ -114,10 +129,8 @@ async function sendAdjusting(sender: Sender, given: StepRequest): Promise<StepRe
     if (request.tools.length < given.tools.length && (isFirst || toolsRefused)) {
       given.onWarning(noToolsWarning(toolsRefused ?? `${provider.name} gives ${model.id} no tools`));
     }
-    if (dropsSilently(target) && limits.contextWindow) {
-      if (countTokens(request) + LEAST_REPLY > limits.contextWindow) {
-        return tooLong(target, request, `${holds(target)}, which the request does not fit`, emptyReply(given.model));
-      }
+    if (dropsSilently(target) && likelyTokens(target, request) + LEAST_REPLY > (limits.contextWindow ?? Infinity)) {
+      return tooLong(target, request, `${holds(target)}, which the request does not fit`, emptyReply(given.model));
     }
     const spare = limits.server && isFirst && given.urgent ? info.contextWindow - fixedTokens(request) : Infinity;
     if (spare > LEAST_REPLY && spare < CRAMPED) {
@@ -126,11 +139,7 @@ async function sendAdjusting(sender: Sender, given: StepRequest): Promise<StepRe
     }
 
     const { reply, failure } = await sender.send(target, request);
-    if (!failure) {
-      return reply.stop === 'aborted'
-        ? { reply, problem: null, overflow: false }
-        : unlessCut(sender, target, request, reply);
-    }
+    if (!failure) return unlessCut(sender, target, request, reply);
     const { kind, reason, problem, lesson = {}, warning } = failure;
     const known = sender.store.of(provider, model.id);
     const isNews = Object.keys(lesson).some((key) => !(key in known));
