@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bench } from './testing/bench';
 
@@ -65,4 +67,51 @@ test('removing a server forgets its secrets and each "always" for its tools', as
   await b.editor.remove('docs');
   expect([saved(b), b.keys.size]).toEqual([{}, 0]);
   expect(b.settings.current().projects['/p'].allowed).toEqual(['ls', 'mcp__docs2__save']);
+});
+
+test('correcting a broken entry keeps its values, its options and the keys of other products', async () => {
+  const b = bench({ docs: { command: 'npx', args: '-y docs', env: { TOKEN: 'by hand' }, tools: ['a'], note: 'mine' } });
+  b.mcp.start();
+  await b.editor.save(
+    form({
+      target: { command: 'no-such-program-here', args: [] },
+      secrets: b.info('docs').secrets.map((name) => ({ name, value: null })),
+    }),
+  );
+  expect(saved(b).docs).toMatchObject({ env: { TOKEN: '${keychain}' }, tools: ['a'], note: 'mine' });
+  expect(b.keys.get('mcp:docs')).toBe('{"TOKEN":"by hand"}');
+});
+
+test("a rename names what depends on the server, and carries along all that is the user's own", async () => {
+  const b = bench(
+    { docs: DOCS },
+    {
+      delegation: { toolsets: ['read', 'mcp:docs', 'mcp:docs2'] },
+      projects: { '/p': { allowed: ['mcp__docs__save', 'mcp__docs2__save'] } },
+    },
+  );
+  const agent = (name: string, lines: string) =>
+    `---\r\nname: ${name}\r\ndescription: d\r\n${lines}\r\n---\r\nRead the docs.\r\n`;
+  const theirs = agent('theirs', 'tools: mcp__docs__find');
+  b.put(
+    '../agent/agents/mine.md',
+    agent('mine', 'tools: [mcp:docs, mcp:docs-2] # Both.\r\ndisallowedTools: [mcp__docs__wipe]'),
+  );
+  b.put('../agent/agents/other.md', agent('other', 'tools: [mcp:docs2]'));
+  b.put('.claude/agents/theirs.md', theirs);
+  expect(b.dependents.of('docs')).toMatchObject({
+    agents: [
+      { name: 'mine', follows: true, denies: true },
+      { name: 'theirs', follows: false, denies: false },
+    ],
+    settings: ['Subagent toolsets', '"Always allow" for 1 tool in /p'],
+  });
+
+  await b.editor.save(form({ name: 'My wiki' }));
+  expect(b.settings.current().delegation.toolsets).toEqual(['read', 'mcp:My-wiki', 'mcp:docs2']);
+  expect(b.settings.current().projects['/p'].allowed).toEqual(['mcp__My-wiki__save', 'mcp__docs2__save']);
+  expect(readFileSync(join(b.root, 'agent/agents/mine.md'), 'utf8')).toBe(
+    agent('mine', 'tools: [mcp:My-wiki, mcp:docs-2] # Both.\r\ndisallowedTools: [mcp__My-wiki__wipe]'),
+  );
+  expect(readFileSync(join(b.project, '.claude/agents/theirs.md'), 'utf8')).toBe(theirs);
 });

@@ -94,9 +94,14 @@ function wordsOf(
   fill: (text: string) => string,
 ): string[] {
   if (args.length > 0 || existsSync(resolve(cwd, fill(command)))) return [command, ...args].map(fill);
-  const words = splitCommandLine(command);
   // A line is split before it is filled in, so that a folder with a space in its name stays one word.
-  return words.length > 1 ? words.map(fill) : splitCommandLine(fill(command));
+  const words = splitCommandLine(command.replaceAll(/\$\{[^}]*\}/g, (each) => each.replaceAll(' ', '\0')));
+  return words
+    .map((word) => word.replaceAll('\0', ' '))
+    .flatMap((word, index) =>
+      // A variable that stands for the program may hold its first arguments too.
+      index === 0 && /^\$\{.*\}$/.test(word) && !existsSync(fill(word)) ? splitCommandLine(fill(word)) : fill(word),
+    );
 }
 
 /** A header of the user's own is their way in, and a sign-in would replace it. */

@@ -54,6 +54,7 @@ export async function signIn(options: SignInOptions): Promise<void> {
     serverUrl: launch.url,
     resourceMetadataUrl: challenge.resourceMetadataUrl,
     scope: settings.scopes ?? (challenge.scope && computeScopeUnion(grantedScope, challenge.scope)),
+    skipIssuerMetadataValidation: true,
     fetchFn: (input: string | URL, init?: RequestInit) => options.fetch(input, { ...init, signal }),
   };
   let answer: ((text: string) => Promise<void>) | undefined;
@@ -100,7 +101,7 @@ function providerOf(
     sdkLogger: {},
     state: () => state,
     discoveryState: () => progress.discovery,
-    saveDiscoveryState: (discovery) => void (progress.discovery = discovery),
+    saveDiscoveryState: (discovery) => void (progress.discovery = checked(discovery)),
     saveResourceUrl: (resource) => void (progress.resource = resource),
     clientInformation: () => progress.client,
     saveClientInformation: (client) => void (progress.client = client),
@@ -110,6 +111,16 @@ function providerOf(
     tokens: () => undefined,
     saveTokens: (tokens) => void (progress.tokens = tokens),
   };
+}
+
+/** The library's check that a service is the one that was named, less its refusal of the common slip of a last slash. */
+function checked(discovery: OAuthDiscoveryState): OAuthDiscoveryState {
+  const named = discovery.authorizationServerUrl;
+  const issuer = discovery.authorizationServerMetadata?.issuer ?? named;
+  if (issuer.replace(/\/$/, '') === named.replace(/\/$/, '')) return discovery;
+  throw new ProblemError(
+    `The sign-in service at ${oneLine(named, 100)} claims to be ${oneLine(issuer, 100)}, so Muster does not use it.`,
+  );
 }
 
 function codeIn(query: URLSearchParams): string {
