@@ -12,6 +12,7 @@ const AUDITOR = [
   'name: auditor',
   'description: Checks the books.',
   'tools: Read, Grep',
+  'hooks: {}',
   'x-team: ledger',
   '---',
   'Count everything.',
@@ -61,7 +62,8 @@ test('an agent goes through the form and the raw text whole, and no edit is lost
 
   await test.step('the form changes only what was changed', async () => {
     await row('auditor').click();
-    await expect(screen).toContainText('Muster ignores the field "x-team"');
+    await expect(screen).toContainText('Muster ignores the field "hooks"');
+    await expect(screen).toContainText('Muster does not use x-team');
     await field('Description').fill('For a moment.');
     await expect(screen.getByRole('status')).toContainText('Unsaved changes');
     await field('Description').fill('Checks the books.');
@@ -81,12 +83,12 @@ test('an agent goes through the form and the raw text whole, and no edit is lost
   await test.step('the two views show one text', async () => {
     await screen.getByRole('checkbox', { name: 'glob' }).check();
     await app.button('Markdown').click();
-    await expect(raw).toContainText('tools: [read_file, grep, glob]');
+    await expect(raw).toContainText('tools: Read, Grep, Glob');
     await typeAtEnd(raw, 'Then sum up.');
     await app.button('Form').click();
     await expect(field('Prompt')).toHaveValue('Count everything.\nThen sum up.');
     await field('Prompt').press('ControlOrMeta+s');
-    await expect.poll(() => app.read(IMPORTED)).toMatch(/# Ask Finance[^]*glob[^]*x-team: ledger[^]*Then sum up\./);
+    await expect.poll(() => app.read(IMPORTED)).toMatch(/# Ask Finance[^]*Glob[^]*x-team: ledger[^]*Then sum up\./);
   });
 
   await test.step('an outside edit is followed, and offered beside an unsaved one', async () => {

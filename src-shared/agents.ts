@@ -28,11 +28,25 @@ export const agentSchema = z.object({
 });
 export type Agent = z.infer<typeof agentSchema>;
 
-export type AgentSource = 'user' | 'project' | 'claude' | 'opencode' | 'gemini' | 'cursor' | 'copilot';
+/** The other products whose agents load. */
+export const PRODUCTS = {
+  claude: 'Claude Code',
+  opencode: 'OpenCode',
+  gemini: 'Gemini CLI',
+  cursor: 'Cursor',
+  copilot: 'Copilot',
+  codex: 'Codex',
+  pi: 'pi',
+} as const;
+export type Product = keyof typeof PRODUCTS;
+
+export type AgentSource = 'user' | 'project' | Product;
 
 export interface AgentEntry extends Agent {
   path: string;
   source: AgentSource;
+  /** Whether it is from another product's folder in the user's home. */
+  inHome: boolean;
   /** Set for a file that was copied from the built-in definitions. */
   builtIn: 'unchanged' | 'changed' | null;
   warnings: string[];
@@ -40,10 +54,17 @@ export interface AgentEntry extends Agent {
   hides: string[];
 }
 
+interface AgentFault {
+  path: string;
+  message: string;
+  /** The name that the file gives itself, where one can be made out. */
+  name?: string;
+}
+
 export interface AgentListing {
   agents: AgentEntry[];
   /** Files that did not load. A message begins with the line, where there is one. */
-  errors: { path: string; message: string }[];
+  errors: AgentFault[];
 }
 
 /** What a form can set. A field that is left out stays as the file has it. */
@@ -51,7 +72,8 @@ export const agentFieldsSchema = agentSchema.partial();
 export type AgentFields = z.infer<typeof agentFieldsSchema>;
 
 export type AgentCheck =
-  | { ok: true; agent: Agent; warnings: string[] }
+  /** `notes` are what Muster passes over at no cost to the agent's work. */
+  | { ok: true; agent: Agent; warnings: string[]; notes: string[] }
   /** `message` begins with the line, where there is one. */
   | { ok: false; message: string; line: number | null };
 
@@ -65,6 +87,8 @@ export interface AgentFile extends AgentText {
   check: AgentCheck;
   /** As in `AgentEntry`, but also for a file that does not load. */
   builtIn: AgentEntry['builtIn'];
+  /** The other product that also reads the file. */
+  product: Product | null;
 }
 
 export interface AgentPreview {

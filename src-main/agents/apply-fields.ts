@@ -1,19 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Document, isMap, isScalar } from 'yaml';
-import type { Agent, AgentFields } from '../../src-shared/agents';
+import { type Document, isMap, isNode, isScalar } from 'yaml';
+import type { Agent, AgentFields, PathRule } from '../../src-shared/agents';
+import { ProblemError } from '../../src-shared/problem';
 import { normalize } from './decode';
 import { type Field, fieldNamed } from './field-names';
 import { type FrontMatter, joinFrontMatter, splitFrontMatter } from './front-matter';
 import { isJson, parseHeader, readHeader } from './header';
 import { checkAgent } from './parse';
+import { fieldWord, toolWords } from './product-words';
+import type { Dialect } from './reading';
 
 /** Puts a form's fields into a file's text, and keeps its other fields, its comments and its dialect. */
-export function applyFields(raw: string, fields: AgentFields, path = ''): string {
+export function applyFields(raw: string, fields: AgentFields, path = '', dialect: Dialect = 'muster'): string {
+  if (dialect === 'codex')
+    throw new ProblemError('The form cannot change a TOML file. Edit its text, or duplicate it.');
   const text = normalize(raw);
   const front = splitFrontMatter(text);
   // Throws for a header that is no set of fields, or that expands without bound.
   readHeader(front);
-  const current = checkAgent(text, path || 'unnamed file');
+  const current = checkAgent(text, path || 'unnamed file', dialect);
   const isNew = (key: keyof Agent): boolean =>
     fields[key] !== undefined && !(current.ok && isDeepStrictEqual(current.agent[key], fields[key]));
 
@@ -24,7 +29,7 @@ export function applyFields(raw: string, fields: AgentFields, path = ''): string
     const set = changes.filter(([, , value]) => value !== null).map(([, field, value]) => [field, value] as const);
     return joinFrontMatter(Object.fromEntries(set), body);
   }
-  const header = changes.length === 0 ? front.header : changeHeader(front, changes);
+  const header = changes.length === 0 ? front.header : changeHeader(front, changes, dialect);
   return [front.fences[0], header, front.fences[1], body].join('\n');
 }
 
@@ -40,6 +45,8 @@ function headerValues(fields: AgentFields): Change[] {
     ['thinking', 'thinking', fields.thinking],
     ['tools', 'tools', fields.tools],
     ['disallowedTools', 'disallowedTools', disallowedTools.length > 0 ? disallowedTools : null],
+    ['pathRules', 'permission', permissionOf(fields.pathRules ?? [])],
+    ['manualOnly', 'disableModelInvocation', fields.manualOnly || null],
     ['skills', 'skills', skills.length > 0 ? skills : null],
     ['timeoutSeconds', 'timeoutSeconds', fields.timeoutSeconds],
     ['maxSteps', 'maxSteps', fields.maxSteps],
@@ -47,15 +54,28 @@ function headerValues(fields: AgentFields): Change[] {
   ];
 }
 
-function changeHeader(front: FrontMatter, changes: readonly Change[]): string {
+function permissionOf(rules: readonly PathRule[]): Record<string, Record<string, string>> | null {
+  const permission: Record<string, Record<string, string>> = {};
+  for (const { action, pattern, allow } of rules)
+    permission[action] = { ...permission[action], [pattern]: allow ? 'allow' : 'deny' };
+  return rules.length > 0 ? permission : null;
+}
+
+function changeHeader(front: FrontMatter, changes: readonly Change[], dialect: Dialect): string {
   const document: Document = parseHeader(front, 'core').document;
-  for (const [, field, value] of changes) {
+  for (const [, field, given] of changes) {
     const keys = isMap(document.contents) ? document.contents.items.map(({ key }) => isScalar(key) && key.value) : [];
     const written = keys.find((key) => typeof key === 'string' && fieldNamed(key) === field);
     // Another product's name for the field is kept, but for a timeout's, which also gives its unit.
-    const key = field === 'timeoutSeconds' ? field : (written ?? field);
+    const key = field === 'timeoutSeconds' || !written ? fieldWord(field, dialect) : written;
+    const old = field === 'tools' ? document.get(key, true) : null;
+    let value = key === 'timeout_mins' && typeof given === 'number' ? given / 60 : given;
+    if (Array.isArray(given) && (field === 'tools' || (field === 'disallowedTools' && dialect === 'claude'))) {
+      value = toolWords(given, isNode(old) ? old.toJSON() : null, dialect);
+    }
     if (written && (value === null || written !== key)) document.delete(written);
-    if (value !== null) document.set(key, Array.isArray(value) ? document.createNode(value, { flow: true }) : value);
+    if (value === null) continue;
+    document.set(key, typeof value === 'object' ? document.createNode(value, { flow: Array.isArray(value) }) : value);
   }
   if (isJson(front)) return JSON.stringify(document.toJS(), null, 2);
   if (document.contents === null || (isMap(document.contents) && document.contents.items.length === 0)) return '';

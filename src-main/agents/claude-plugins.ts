@@ -11,6 +11,8 @@ const settingsSchema = z.object({ enabledPlugins: z.record(z.string(), z.unknown
 
 interface Plugins {
   folders: string[];
+  /** Each plugin's name, by its folder. */
+  names: Map<string, string>;
   faults: { path: string; message: string }[];
 }
 
@@ -29,17 +31,17 @@ export function claudePlugins(claudeDir: string, projectFolders: readonly string
   const installed = Object.entries(
     read(join(claudeDir, 'plugins/installed_plugins.json'), installedSchema)?.plugins ?? {},
   );
-  if (installed.length === 0) return { folders: [], faults };
+  if (installed.length === 0) return { folders: [], names: new Map(), faults };
 
   const switches = [
     ...projectFolders.flatMap((dir) => [join(dir, '.claude/settings.local.json'), join(dir, '.claude/settings.json')]),
     join(claudeDir, 'settings.json'),
   ].map((path) => read(path, settingsSchema)?.enabledPlugins ?? {});
   const [project] = projectFolders;
-  const folders = installed
+  const inForce = (faults.length > 0 ? [] : installed)
     .filter(([id]) => switches.find((enabled) => id in enabled)?.[id] !== false)
-    .flatMap(([, installs]) => installs)
-    .filter(({ projectPath }) => !projectPath || (project !== undefined && contains(projectPath, project)))
-    .map(({ installPath }) => installPath);
-  return { folders: faults.length > 0 ? [] : [...new Set(folders)], faults };
+    .flatMap(([id, installs]) => [installs].flat().map((install) => ({ ...install, name: id.replace(/@[^@]*$/, '') })))
+    .filter(({ projectPath }) => !projectPath || (project !== undefined && contains(projectPath, project)));
+  const names = new Map(inForce.map(({ installPath, name }) => [installPath, name]));
+  return { folders: [...names.keys()], names, faults };
 }

@@ -18,6 +18,7 @@ const FIELDS = [
   ['color', 'colour'],
   ['disable', 'disabled'],
   ['kind'],
+  ['disableModelInvocation'],
 ] as const;
 
 export type Field = (typeof FIELDS)[number][0];

@@ -1,15 +1,28 @@
 import { join, resolve } from 'node:path';
-import type { Agent, AgentCheck, AgentEntry, AgentFields, AgentListing, AgentText } from '../../src-shared/agents';
+import type {
+  Agent,
+  AgentCheck,
+  AgentEntry,
+  AgentFields,
+  AgentListing,
+  AgentText,
+  Product,
+} from '../../src-shared/agents';
 import { ProblemError } from '../../src-shared/problem';
+import { defaultUserHome } from '../common/product-folders';
 import { applyFields } from './apply-fields';
 import { type BuiltIn, builtInState, installBuiltIns, readBuiltIns } from './built-ins';
 import { createFile, nameForCopy, pathForNew, readText, saveText } from './editing';
 import { writeWhole } from './files';
 import { findDefinitions, stampOf } from './find';
+import { dialectOfPath, type Places } from './folders';
 import { buildListing } from './listing';
 import { createLoader } from './loader';
-import { nameFromPath, nameKey } from './names';
+import { claimedName, nameFromPath, nameKey } from './names';
+import { inOwnWords } from './own-text';
 import { checkAgent } from './parse';
+import type { Dialect } from './reading';
+import { dependentsOf, requireFreeName } from './renaming';
 
 const WATCH_INTERVAL_MS = 500;
 
@@ -27,16 +40,25 @@ export interface AgentLibrary {
   /** Whether this is one of the library's files, loading or not. */
   owns(project: string | null, path: string): boolean;
   read(path: string): AgentText;
-  /** `path` names an agent that does not name itself. */
+  /** The other product in whose folder a file is. */
+  productOf(path: string): Product | null;
+  /** `path` tells whose words the text is in, and names an agent that does not name itself. */
   check(text: string, path?: string): AgentCheck;
   /** Keeps the rest of the text, which is empty for a new agent. Throws when its front matter does not parse. */
   applyFields(text: string, fields: AgentFields, path?: string): string;
+  /** Throws when this text would rename the file's agent to the name of another. */
+  requireFreeName(project: string | null, path: string, text: string): void;
+  /** What else changes when this file's agent is renamed or deleted, as sentences. */
+  dependents(project: string | null, path: string): string[];
   /** Saves only over `version`, and returns whether it did. Null expects no file. */
   save(path: string, text: string, version: string | null): boolean;
   /** Where `create` would put it. Throws what `create` would. */
   pathForNew(project: string | null, text: string): string;
-  /** Adds a file to the user's folder, never over a file or a name that is in use, and returns its path. */
-  create(project: string | null, text: string): string;
+  /**
+   * Adds a file to the user's folder, never over a file or a name that is in use, and returns its path.
+   * `from` is the file that the text was written for, if there was one.
+   */
+  create(project: string | null, text: string, from?: string): string;
   /** `text` stands in for what the file holds. */
   duplicate(project: string | null, path: string, text?: string): string;
   /** Whether this version of a file is a built-in as shipped. Null for any other file. */
@@ -45,40 +67,56 @@ export interface AgentLibrary {
   reset(path: string): void;
 }
 
-interface LibraryOptions {
+interface LibraryOptions extends Partial<Pick<Places, 'userDir' | 'userHome'>> {
   home: string;
   builtInDir: string;
-  /** The user's home folder, which is never read as a project's. */
-  userDir?: string;
-  /** The same, or null while other products' folders in it are not to be read. */
-  userHome?: () => string | null;
 }
 
-export function createAgentLibrary({ home, builtInDir }: LibraryOptions): AgentLibrary {
+export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
+  const { home, builtInDir, userHome = () => null, userDir = userHome() ?? defaultUserHome() } = options;
   const dir = resolve(home, join('agent', 'agents'));
+  const places: Places = { dir, userDir, userHome };
   const load = createLoader();
   let shipped: BuiltIn[] | undefined;
   const builtIns = (): BuiltIn[] => (shipped ??= readBuiltIns(builtInDir, dir));
-  const list = (project: string | null): AgentListing => buildListing(findDefinitions(dir, project), load, builtIns());
-  const taken = (project: string | null): Set<string> => new Set(list(project).agents.map(({ name }) => nameKey(name)));
+  const list = (project: string | null): AgentListing =>
+    buildListing(findDefinitions(places, project), load, builtIns());
+  const taken = (project: string | null): Set<string> => keysOf(list(project));
+  const dialect = (path: string): Dialect => dialectOfPath(places, path);
+  const check = (text: string, path = ''): AgentCheck => checkAgent(text, path, dialect(path));
+  const nameIn = (text: string, path: string): string => {
+    const checked = check(text, path);
+    return checked.ok ? checked.agent.name : (claimedName(text) ?? nameFromPath(path));
+  };
 
   return {
-    installBuiltIns: () => installBuiltIns(builtIns(), dir, () => taken(null)),
+    installBuiltIns() {
+      const ownOnly = { ...places, userHome: () => null };
+      installBuiltIns(builtIns(), dir, () => keysOf(buildListing(findDefinitions(ownOnly, null), load, builtIns())));
+    },
     list,
     find: (project, name) => named(list(project).agents, name),
     builtIn: (name) => named(builtIns(), name)?.agent() ?? null,
-    watch: (project, onChange) => watch(dir, project, onChange),
-    owns: (project, path) => findDefinitions(dir, project).some((file) => file.path === path && 'stats' in file),
+    watch: (project, onChange) => watch(places, project, onChange),
+    owns: (project, path) => findDefinitions(places, project).some((file) => file.path === path && 'stats' in file),
     read: readText,
-    check: (text, path = '') => checkAgent(text, path),
-    applyFields,
+    productOf(path) {
+      const product = dialect(path);
+      return product === 'muster' ? null : product;
+    },
+    check,
+    applyFields: (text, fields, path = '') => applyFields(text, fields, path, dialect(path)),
+    requireFreeName(project, path, text) {
+      const name = nameIn(text, path);
+      if (nameKey(name) !== nameKey(nameIn(readText(path).text, path))) requireFreeName(list(project), path, name);
+    },
+    dependents: (project, path) => dependentsOf(list(project), path),
     save: saveText,
     pathForNew: (project, text) => pathForNew(dir, text, taken(project)),
-    create: (project, text) => createFile(dir, text, taken(project)),
+    create: (project, text, from = '') => createFile(dir, inOwnWords(text, from, dialect(from)), taken(project)),
     duplicate(project, path, text = readText(path).text) {
-      const check = checkAgent(text, path);
-      const name = nameForCopy(dir, check.ok ? check.agent.name : nameFromPath(path), taken(project));
-      return createFile(dir, applyFields(text, { name }), taken(project));
+      const name = nameForCopy(dir, nameIn(text, path), taken(project));
+      return createFile(dir, applyFields(inOwnWords(text, path, dialect(path)), { name }), taken(project));
     },
     builtInState: (path, version) => builtInState(builtIns(), path, version),
     reset(path) {
@@ -89,22 +127,30 @@ export function createAgentLibrary({ home, builtInDir }: LibraryOptions): AgentL
   };
 }
 
+function keysOf({ agents }: AgentListing): Set<string> {
+  return new Set(agents.map(({ name }) => nameKey(name)));
+}
+
 function named<Named extends { name: string }>(agents: readonly Named[], name: string): Named | null {
   return agents.find((agent) => nameKey(agent.name) === nameKey(name)) ?? null;
 }
 
 /** Polls, because the system's watchers miss folders that do not exist yet, the targets of links, and network disks. */
-function watch(dir: string, project: string | null, onChange: () => void): Disposable {
+function watch(places: Places, project: string | null, onChange: () => void): Disposable {
   const look = (): string =>
-    findDefinitions(dir, project)
+    findDefinitions(places, project)
       .map((file) => `${file.path} ${'stats' in file ? stampOf(file.stats) : file.fault}`)
       .join('\n');
   let last = look();
-  const timer = setInterval(() => {
+  const poll = (): void => {
+    const start = performance.now();
     const now = look();
+    // With hundreds of files it looks less often, so that the window stays responsive.
+    timer = setTimeout(poll, Math.max(WATCH_INTERVAL_MS, Math.min(5000, (performance.now() - start) * 50))).unref();
     if (now === last) return;
     last = now;
     onChange();
-  }, WATCH_INTERVAL_MS).unref();
-  return { [Symbol.dispose]: () => clearInterval(timer) };
+  };
+  let timer = setTimeout(poll, WATCH_INTERVAL_MS).unref();
+  return { [Symbol.dispose]: () => clearTimeout(timer) };
 }

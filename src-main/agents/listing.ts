@@ -1,4 +1,4 @@
-import type { AgentEntry, AgentListing } from '../../src-shared/agents';
+import type { Agent, AgentEntry, AgentListing } from '../../src-shared/agents';
 import { type BuiltIn, builtInState } from './built-ins';
 import type { Found } from './find';
 import type { createLoader, Loaded } from './loader';
@@ -11,41 +11,73 @@ export function buildListing(
 ): AgentListing {
   const agents = new Map<string, AgentEntry>();
   const errors: AgentListing['errors'] = [];
+  /** The files that do not load, by the key of the name that each would have. */
+  const broken = new Map<string, Found[]>();
   for (const file of files) {
-    const { path, source } = file;
-    const { check, version }: Loaded =
-      'fault' in file
-        ? { check: { ok: false, message: file.fault, line: null }, version: null }
-        : load(path, file.stats);
-    if (nameKey(nameFromPath(path)) === 'readme' && !(check.ok && check.agent.description)) continue;
+    const { path, source, inHome } = file;
+    const { check, version, claims }: Loaded =
+      'fault' in file ? { check: { ok: false, message: file.fault, line: null }, version: null } : load(file);
+    if (!check || (!(check.ok && check.agent.description) && nameKey(nameFromPath(path)) === 'readme')) continue;
     if (!check.ok) {
-      errors.push({ path, message: check.message });
+      errors.push({ path, message: check.message, ...(claims && { name: claims }) });
+      for (const key of new Set([nameFromPath(path), claims ?? nameFromPath(path)].map(nameKey))) {
+        broken.set(key, [...(broken.get(key) ?? []), file]);
+      }
       continue;
     }
 
-    const key = nameKey(check.agent.name);
+    const { name } = check.agent;
+    const key = nameKey(name);
     const winner = agents.get(key);
     if (winner) {
       winner.hides.push(path);
+      // Nothing about the user's own agent changes when another product has one of the same name.
+      if (inHome && !winner.inHome && winner.source === 'user') continue;
       winner.warnings.push(
-        winner.source === source
+        winner.source === source && winner.inHome === inHome
           ? `${path} has the same name, and is not used. Rename one of them.`
           : `It takes the place of ${path}, which has the same name.`,
       );
       continue;
     }
-    const passedOver = errors
-      .filter((error) => nameKey(nameFromPath(error.path)) === key)
-      .map((error) => `${error.path} does not load, so this one is used.`);
+    const passedOver = broken.get(key) ?? [];
+    const holder = inHome ? holderOf(key, passedOver, builtIns) : null;
+    if (holder) {
+      errors.push({
+        path,
+        name,
+        message: `It is not used, since ${holder} has the name ${name}. Rename it, or duplicate it.`,
+      });
+      continue;
+    }
     agents.set(key, {
-      // A copy, so that a run keeps what it started with and no caller can change the cache.
-      ...structuredClone(check.agent),
+      ...copyOf(check.agent),
       path,
       source,
-      builtIn: builtInState(builtIns, path, version),
+      inHome,
+      builtIn: source === 'user' ? builtInState(builtIns, path, version) : null,
       hides: [],
-      warnings: [...check.warnings, ...passedOver],
+      warnings: [...check.warnings, ...passedOver.map((other) => `${other.path} does not load, so this one is used.`)],
     });
   }
   return { agents: [...agents].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, agent]) => agent), errors };
+}
+
+/** A built-in and an agent of the user's keep their names from other products' home folders, even when they are not listed. */
+function holderOf(key: string, broken: readonly Found[], builtIns: readonly BuiltIn[]): string | null {
+  if (builtIns.some(({ name }) => nameKey(name) === key)) return 'a built-in agent';
+  return broken.find(({ source }) => source === 'user' || source === 'project')?.path ?? null;
+}
+
+/** A run keeps what it started with, and no caller can change the cache. Cloning every prompt would be slow. */
+function copyOf(agent: Agent): Agent {
+  const { models, tools, disallowedTools, skills, pathRules } = agent;
+  return {
+    ...agent,
+    models: [...models],
+    tools: tools && [...tools],
+    disallowedTools: [...disallowedTools],
+    ...(skills && { skills: [...skills] }),
+    ...(pathRules && { pathRules: structuredClone(pathRules) }),
+  };
 }

@@ -7,7 +7,14 @@ export const EXTENSION = /(\.agent)?\.(md|markdown|mdc)(\.txt)?$/i;
 const MAX_NAME_LENGTH = 64;
 
 export function nameFromPath(path: string): string {
-  return basename(path).replace(EXTENSION, '');
+  return basename(path)
+    .replace(EXTENSION, '')
+    .replace(/\.(toml|chatmode)$/i, '');
+}
+
+/** The name that a text gives itself, found without parsing, for a file that does not load. */
+export function claimedName(text: string): string | undefined {
+  return /^[ \t{]*"?name"?[ \t]*[:=][ \t]*["']?([^"'\n]{1,64})/im.exec(text)?.[1]?.trim();
 }
 
 /** Two names with the same key are the same agent. */

@@ -1,13 +1,17 @@
-import type { Agent, AgentCheck } from '../../src-shared/agents';
+import { type Agent, type AgentCheck, PRODUCTS } from '../../src-shared/agents';
 import { messageOf } from '../../src-shared/problem';
 import { secondsSchema, type Thinking } from '../../src-shared/settings';
 import { oneLine } from '../../src-shared/text';
+import { readCodex } from './codex';
 import { MAX_FILE_BYTES, normalize, tooLarge } from './decode';
+import { needsDescription } from './documents';
 import { DefinitionError, type Warn } from './fault';
 import { type Field, fieldNamed, fold, misspeltRestriction } from './field-names';
 import { splitFrontMatter } from './front-matter';
 import { type Entry, readHeader } from './header';
+import { reportIgnored } from './ignored-fields';
 import { nameOf } from './names';
+import { type Dialect, type Reading, remark } from './reading';
 import { refuseStrayTools } from './stray-tools';
 import { readTools } from './tool-rules';
 import { flagOf, isBlank, mapOf, textOf, textsOf, unquote, wrong } from './values';
@@ -17,61 +21,79 @@ const THINKING: [RegExp, Thinking][] = [
   [/^(off|none|false|no)$/i, 'off'],
   [/^(low|minimal)$/i, 'low'],
   [/^(med|medium|true|yes|on)$/i, 'medium'],
-  [/^(high|xhigh|max)$/i, 'high'],
+  [/^(high|xhigh|max|ultra)$/i, 'high'],
 ];
 
-/** Reads a definition in any dialect. `path` names an agent that does not name itself. Never throws. */
-export function checkAgent(text: string, path: string): AgentCheck {
-  const warnings = new Set<string>();
+/** Reads a definition. `path` names an agent that does not name itself. Never throws. */
+export function checkAgent(text: string, path: string, dialect: Dialect = 'muster'): AgentCheck {
+  const [warnings, notes] = [new Set<string>(), new Set<string>()];
+  const warn: Warn = (warning) => warnings.add(oneLine(warning, 240));
+  const note: Warn = (said) => notes.add(oneLine(said, 240));
   try {
-    const agent = parseAgent(text, path, (warning) => warnings.add(oneLine(warning, 240)));
-    return { ok: true, agent, warnings: [...warnings].slice(0, MAX_WARNINGS) };
+    const agent = parseAgent(text, path, { dialect, warn, note });
+    return {
+      ok: true,
+      agent,
+      warnings: [...warnings].slice(0, MAX_WARNINGS),
+      notes: [...notes].slice(0, MAX_WARNINGS),
+    };
   } catch (error) {
     return { ok: false, message: messageOf(error), line: error instanceof DefinitionError ? error.line : null };
   }
 }
 
-function parseAgent(raw: string, path: string, warn: Warn): Agent {
+function parseAgent(raw: string, path: string, reading: Reading): Agent {
+  const { dialect, warn } = reading;
   if (Buffer.byteLength(raw) > MAX_FILE_BYTES) throw tooLarge();
   const text = normalize(raw);
   if (!text.trim()) throw new DefinitionError(null, 'The file is empty. Write a prompt in it, or delete it.');
   if (text.includes('\0') || text.startsWith('{\\rtf')) {
-    throw new DefinitionError(null, 'The file is not plain text. Save it as Markdown in UTF-8.');
+    throw new DefinitionError(null, 'The file is not plain text. Save it as plain text in UTF-8.');
   }
-  const front = splitFrontMatter(text);
-  const fields = knownFields(readHeader(front), warn);
+  const front = dialect === 'codex' ? null : splitFrontMatter(text);
+  const { fields, others } = sortFields(front ? readHeader(front) : readCodex(text, reading));
   refuseIfUnusable(fields);
-  if (!fields.has('tools')) refuseStrayTools(front, fields.get('disallowedTools')?.line);
+  if (front && !fields.has('tools')) refuseStrayTools(front, fields.get('disallowedTools')?.line);
+  reportIgnored([...others.values()], reading);
 
-  const body = front.body.trim();
+  const body = front?.body.trim();
   if (body && fields.has('prompt')) warn('The prompt field is ignored: the text below the front matter is the prompt.');
   const prompt = body || (textOf(fields.get('prompt')) ?? '');
-  if (!prompt) warn('There is no prompt. Write one below the front matter.');
+  if (!prompt) warn(front ? 'There is no prompt. Write one below the front matter.' : 'There is no prompt.');
   const description = textOf(fields.get('description'));
+  if (!description && dialect !== 'muster' && needsDescription(dialect)) {
+    throw new DefinitionError(
+      null,
+      `There is no description, so ${PRODUCTS[dialect]} does not load it either. Add one.`,
+    );
+  }
   if (!description) warn('There is no description, which the main agent needs to choose this agent.');
 
   return {
-    name: nameOf(fields.get('name'), path, warn),
+    name: nameOf(fields.get('name'), path, (text) => remark(reading, text)),
     description: description ?? '',
     prompt,
-    models: modelsOf(fields.get('model')),
+    models: modelsOf(fields.get('model')).map((model) => (dialect === 'cursor' && model === 'fast' ? 'low' : model)),
     thinking: thinkingOf(fields.get('thinking'), warn),
-    ...readTools(fields, warn),
+    ...readTools(fields, others.get('agents'), reading),
+    ...(isManualOnly(fields, others) && { manualOnly: true }),
     ...skillsOf(fields.get('skills')),
     timeoutSeconds: timeoutOf(fields.get('timeoutSeconds')),
     maxSteps: stepsOf(fields.get('maxSteps')),
-    color: colorOf(fields.get('color'), warn),
+    color: colorOf(fields.get('color'), (text) => remark(reading, text)),
   };
 }
 
-function knownFields(entries: readonly Entry[], warn: Warn): Map<Field, Entry> {
+/** `others` are by their folded names. */
+function sortFields(entries: readonly Entry[]): { fields: Map<Field, Entry>; others: Map<string, Entry> } {
   const fields = new Map<Field, Entry>();
+  const others = new Map<string, Entry>();
   for (const entry of entries) {
     const field = fieldNamed(entry.key);
     if (!field) {
       const meant = misspeltRestriction(entry.key);
       if (meant) throw new DefinitionError(entry.line, `"${entry.key}" is not a field. Is it ${meant}?`);
-      warn(`Muster ignores the field "${entry.key}".`);
+      others.set(fold(entry.key), entry);
       continue;
     }
     const earlier = fields.get(field);
@@ -80,7 +102,13 @@ function knownFields(entries: readonly Entry[], warn: Warn): Map<Field, Entry> {
     }
     fields.set(field, entry);
   }
-  return fields;
+  return { fields, others };
+}
+
+/** Copilot has two ways to say this, of which `infer` is the older, and OpenCode has `mode`. */
+function isManualOnly(fields: Map<Field, Entry>, others: Map<string, Entry>): boolean {
+  if (fields.has('disableModelInvocation')) return flagOf(fields.get('disableModelInvocation'));
+  return others.get('infer')?.value === 'false' || others.get('mode')?.value === 'primary';
 }
 
 function refuseIfUnusable(fields: Map<Field, Entry>): void {
@@ -99,8 +127,12 @@ function modelsOf(entry: Entry | undefined): string[] {
   const values = preference ? [preference.get('prefer'), preference.get('fallbacks')] : [entry.value];
   const models = values
     .flatMap((value) => textsOf(entry, value ?? null))
-    .flatMap((text) => text.split(','))
-    .map((model) => unquote(model).replace(/^(low|med|high|inherit)$/i, (word) => word.toLowerCase()))
+    .flatMap((text) => text.split(/[,|](?![^[]*\])/))
+    .map((model) =>
+      unquote(model)
+        .replace(/^'(.*)'$/, '$1')
+        .replace(/^(low|med|high|inherit)$/i, (word) => word.toLowerCase()),
+    )
     .map((model) => model.replace(/^medium$/i, 'med'))
     .filter(Boolean);
   return models.includes('inherit') ? models.slice(0, models.indexOf('inherit')) : models;

@@ -18,7 +18,8 @@ export function agentHandlers(engine: Engine): HandlersFor<'agents'> {
   const read = ({ project, path }: FileRequest): AgentFile | null => {
     if (!agents.owns(project, path)) return null;
     const { text, version } = agents.read(path);
-    return { text, version, check: agents.check(text, path), builtIn: agents.builtInState(path, version) };
+    const builtIn = agents.builtInState(path, version);
+    return { text, version, check: agents.check(text, path), builtIn, product: agents.productOf(path) };
   };
   // Front matter that does not parse takes no fields, and must still be checked and saved as it is.
   const edited = ({ text, fields }: { text: string; fields: AgentFields }, path?: string): string =>
@@ -33,10 +34,13 @@ export function agentHandlers(engine: Engine): HandlersFor<'agents'> {
     },
     'agents.save'(request) {
       const { project, path, version } = request;
-      const saved = agents.owns(project, path) && agents.save(path, edited(request, path), version);
-      return { saved, file: read(request) };
+      if (!agents.owns(project, path)) return { saved: false, file: null };
+      const text = edited(request, path);
+      if (agents.read(path).version === version) agents.requireFreeName(project, path, text);
+      return { saved: agents.save(path, text, version), file: read(request) };
     },
-    'agents.create': (request) => agents.create(request.project, edited(request)),
+    'agents.create': (request) => agents.create(request.project, edited(request, request.from), request.from),
+    'agents.dependents': ({ project, path }) => agents.dependents(project, path),
     'agents.duplicate': (request) => agents.duplicate(request.project, owned(request), request.text),
     async 'agents.trash'(request) {
       await shell.trashItem(owned(request)).catch((error: unknown) => {

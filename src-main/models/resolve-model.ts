@@ -24,6 +24,7 @@ const ALIASES = new Map<string, Tier>([
   ['haiku', 'low'],
   ['sonnet', 'med'],
   ['opus', 'high'],
+  ['fable', 'high'],
 ]);
 
 function byId(name: string, inherited: string, { providers, listed, builtIn }: Choices): string | null {
@@ -38,12 +39,41 @@ function byId(name: string, inherited: string, { providers, listed, builtIn }: C
   return beside === inherited || offers.includes(beside) ? beside : (offers[0] ?? null);
 }
 
+/** What is left of a model's name without its vendor, date and punctuation. Products order the words differently. */
+function plainName(name: string): string {
+  const plain = name
+    .toLowerCase()
+    .replace(/\s*\(.*\)$/, '')
+    .replace(/^.*\/|^(\w+\.)?anthropic\./, '')
+    .replace(/-v\d:\d$/, '')
+    .replace(/[-@](\d{8}|\d{4}-\d\d-\d\d|preview)$/, '');
+  const words = plain.match(/[a-z]+/g) ?? [];
+  return [...words.toSorted(), ...(plain.match(/\d+/g) ?? [])].join(' ');
+}
+
+/** For a name as another product writes it, such as Copilot's `Claude Sonnet 4.6 (copilot)`. */
+function byLikeness(name: string, inherited: string, { providers }: Choices): string | null {
+  const wanted = plainName(name);
+  const { providerId, id } = splitRef(inherited);
+  const isBare = !name.includes('/');
+  if (isBare && plainName(id) === wanted) return inherited;
+  const beside = providers.filter((provider) => provider.id === providerId);
+  // A name with a provider that is not set up does not send the work to a third one.
+  const offers = [...beside, ...(isBare ? providers : [])].flatMap((provider) =>
+    knownIds(provider)
+      .filter((known) => plainName(known) === wanted)
+      .toSorted((a, b) => a.length - b.length)
+      .map((known) => `${provider.id}/${known}`),
+  );
+  return offers[0] ?? null;
+}
+
 /** A tier or an alias never moves the work to another provider unless the user's own `tiers` say so. */
 function byName(name: string, inherited: string, choices: Choices): string | null {
   const word = name.toLowerCase();
   if (word === 'inherit') return inherited;
   const tier = TIERS.get(word) ?? ALIASES.get(word);
-  if (!tier) return byId(name, inherited, choices);
+  if (!tier) return byId(name, inherited, choices) ?? byLikeness(name, inherited, choices);
 
   const provider = choices.providers.find(({ id }) => id === splitRef(inherited).providerId);
   const usual = provider ? tierOf(provider, tier) : null;
@@ -59,7 +89,8 @@ export function resolveModel(
   choices: Choices,
 ): ReturnType<Models['resolve']> {
   for (const name of wanted) {
-    const model = byName(name.trim(), inherited, choices);
+    // Claude Code and Cursor put a model's options in brackets, as in `sonnet[1m]`.
+    const model = byName(name.trim().replace(/\[.*\]$/, ''), inherited, choices);
     if (model) return { model, note: null };
   }
   const names = wanted.map((name) => `"${name}"`).join(' or ');

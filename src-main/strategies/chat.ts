@@ -1,4 +1,5 @@
 import { messageOf, ProblemError } from '../../src-shared/problem';
+import { readMention } from '../agents/mention';
 import { requireDelegation } from '../orchestrator/briefing';
 import type { Conversation } from '../orchestrator/conversation';
 import { delegate } from '../orchestrator/delegate';
@@ -6,12 +7,13 @@ import { outputPath } from '../tools/saved-output';
 import { briefOf, imagesOfTurn } from './brief';
 import { tellMain } from './tell-main';
 
-/** A message that begins with `@name` goes to that agent. Any other word after an `@` is ordinary text. */
+/** A message that begins with `@name` goes to that agent. One that begins with `@path` is ordinary text. */
 export function chat(conversation: Conversation, text: string): () => void {
   const { journal, scheduler, main, services } = conversation;
-  const [, name = '', goal = ''] = /^@([^\s,:]+)[\s,:]*(.*)$/s.exec(text) ?? [];
-  const agent = name ? services.agents.find(conversation.info().project, name) : null;
-  if (!agent) return () => main.wake();
+  const { project } = conversation.info();
+  const mention = readMention(text, project, () => services.agents.list(project));
+  if (!mention) return () => main.wake();
+  const { agent, goal } = mention;
   requireDelegation(conversation);
   if (!goal) throw new ProblemError(`Write what ${agent.name} should do after its name.`);
 

@@ -1,7 +1,7 @@
 import { AtSign, Copy, FolderOpen, RotateCcw, Trash } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { flushSync } from 'react-dom';
-import type { AgentFile } from '../../src-shared/agents';
+import { type AgentFile, PRODUCTS } from '../../src-shared/agents';
 import type { Problem } from '../../src-shared/problem';
 import { here } from '../app/app-store';
 import { call } from '../app/bridge';
@@ -12,6 +12,7 @@ import { Confirm } from '../ui/modal';
 import { setAgentDraft } from './agent-drafts';
 import type { AgentRow } from './agent-rows';
 import { closeAgents, selectAgent } from './agents-store';
+import { Dependents } from './dependents';
 
 interface Props {
   project: string | null;
@@ -69,7 +70,9 @@ export function AgentActions(props: Props): ReactNode {
         >
           <p className="wrap-anywhere">
             {path} goes to the system's trash.{unsaved && ' The changes that you have not saved will be lost.'}
+            {file?.product && ` ${PRODUCTS[file.product]} loses this agent too.`}
           </p>
+          <Dependents project={project} path={path} />
         </Confirm>
       )}
       {asking === 'reset' && (
@@ -92,5 +95,10 @@ function tryAgent(name: string): void {
   changeDraft(conversationId, { text: `@${name} ${typed.replace(/^@\S+ $/, '')}`, strategy: 'chat' });
   flushSync(closeAgents);
   // A dialog hands the focus back to its opener in a task of its own, which this one must follow.
-  setTimeout(focusMessageBox);
+  setTimeout(() => {
+    focusMessageBox();
+    // The box may remember a caret from before the name was put in.
+    const box = document.activeElement;
+    if (box instanceof HTMLTextAreaElement) box.setSelectionRange(box.value.length, box.value.length);
+  });
 }

@@ -7,6 +7,7 @@ import { AgentActions } from './agent-actions';
 import { AgentForm } from './agent-form';
 import type { AgentRow } from './agent-rows';
 import { NEW_AGENT } from './agents-store';
+import { Dependents } from './dependents';
 import { Findings, OutsideEdit } from './editor-notices';
 import { useEditing } from './use-editing';
 
@@ -30,11 +31,16 @@ export function AgentEditor({ project, row, inUse, changes, onChanged }: Props):
   const [discarding, setDiscarding] = useState(false);
   if (file === undefined) return null;
 
-  const agent = !wantsRaw && draft?.agent ? { ...draft.agent, ...draft.fields } : null;
+  const isToml = /\.toml$/i.test(path);
+  const agent = !wantsRaw && !isToml && draft?.agent ? { ...draft.agent, ...draft.fields } : null;
   const hasFields = Object.keys(draft?.fields ?? {}).length > 0;
   const overtaken = unsaved && file !== null && file.version !== draft?.version;
   const canSave = (unsaved || path === NEW_AGENT) && !overtaken;
   const fault = preview?.check.ok === false ? preview.check : null;
+
+  // A file can be sound and still not be used, which only the whole library knows.
+  const listed = row.failed && file?.check.ok ? [row.detail] : row.warnings;
+  const newName = unsaved && preview?.check.ok ? preview.check.agent.name : row.name;
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key !== 's' || event.altKey || !(event.ctrlKey || event.metaKey)) return;
@@ -78,6 +84,7 @@ export function AgentEditor({ project, row, inUse, changes, onChanged }: Props):
               <Suspense>
                 <RawEditor
                   text={draft.text}
+                  isToml={isToml}
                   faultLine={fault?.line ?? null}
                   onChange={(text) => {
                     setWantsRaw(true);
@@ -87,14 +94,22 @@ export function AgentEditor({ project, row, inUse, changes, onChanged }: Props):
               </Suspense>
             )}
           </div>
-          <Findings editing={editing} listed={unsaved ? [] : row.warnings} />
+          {inUse && newName.toLowerCase() !== row.name.toLowerCase() && (
+            <Dependents
+              project={project}
+              path={path}
+              lead={`When you save, ${row.name} loses its name.`}
+              className="shrink-0 border-t px-3 py-2"
+            />
+          )}
+          <Findings editing={editing} listed={unsaved ? [] : listed} />
           <div className="flex shrink-0 items-center gap-2 border-t px-3 py-2">
             <div role="group" aria-label="View" className="flex rounded-lg bg-hover p-0.5">
               <Button
                 variant="quiet"
                 className={VIEW}
                 aria-pressed={agent !== null}
-                disabled={!agent && fault !== null}
+                disabled={isToml || (!agent && fault !== null)}
                 onClick={() => agent ?? editing.settle().then((loads) => setWantsRaw(!loads))}
               >
                 Form
@@ -105,7 +120,7 @@ export function AgentEditor({ project, row, inUse, changes, onChanged }: Props):
                 aria-pressed={agent === null}
                 onClick={() => (hasFields ? editing.settle().then(() => setWantsRaw(true)) : setWantsRaw(true))}
               >
-                Markdown
+                {isToml ? 'TOML' : 'Markdown'}
               </Button>
             </div>
             <p role="status" className="flex-1 truncate text-right text-xs text-muted">

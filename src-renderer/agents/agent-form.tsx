@@ -2,6 +2,7 @@ import { type ReactNode, useId, useState } from 'react';
 import type { Agent, AgentFields } from '../../src-shared/agents';
 import { thinkingSchema } from '../../src-shared/settings';
 import { useRequest } from '../app/use-request';
+import { readNumber } from '../settings/read-number';
 import { CODE_FIELD, Field } from '../ui/field';
 import { ToolsField } from './tools-field';
 
@@ -95,6 +96,7 @@ export function AgentForm({ agent, inForce, onChange }: Props): ReactNode {
         <LimitField label="Most steps" value={agent.maxSteps} onChange={(maxSteps) => onChange({ maxSteps })} />
         <LimitField
           label="Most seconds"
+          decimal
           value={agent.timeoutSeconds}
           onChange={(timeoutSeconds) => onChange({ timeoutSeconds })}
         />
@@ -146,19 +148,42 @@ function itemsIn(text: string): string[] {
 
 function LimitField(props: {
   label: string;
+  decimal?: boolean;
   value: number | null;
   onChange: (value: number | null) => void;
 }): ReactNode {
+  const { label, decimal, value, onChange } = props;
+  // What is typed stays until the field is left, also while it is not yet a number.
+  const [typed, setTyped] = useState<string | null>(null);
+  const reading = typed === null ? null : readNumber(typed, { decimal, optional: true });
+  const error = reading && 'error' in reading ? reading.error : null;
   return (
-    <Field label={props.label}>
-      <input
-        type="number"
-        min={1}
-        className="field tabular-nums"
-        placeholder="As in Settings"
-        value={props.value ?? ''}
-        onChange={({ target }) => props.onChange(Number.isFinite(target.valueAsNumber) ? target.valueAsNumber : null)}
-      />
-    </Field>
+    <div>
+      <Field label={label}>
+        <input
+          inputMode={decimal ? 'decimal' : 'numeric'}
+          className="field tabular-nums"
+          placeholder="As in Settings"
+          aria-invalid={error !== null}
+          value={typed ?? value ?? ''}
+          onBlur={() => error ?? setTyped(null)}
+          onChange={({ target }) => {
+            setTyped(target.value);
+            const read = readNumber(target.value, { decimal, optional: true });
+            if ('value' in read) onChange(read.value);
+          }}
+        />
+      </Field>
+      {error && (
+        <p ref={reveal} role="alert" className="mt-1 text-xs text-bad">
+          {error}
+        </p>
+      )}
+    </div>
   );
+}
+
+/** These fields are the last of the form, so an error below one may be out of sight. */
+function reveal(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: 'nearest' });
 }

@@ -1,4 +1,4 @@
-import type { AgentEntry, AgentListing, AgentSource } from '../../src-shared/agents';
+import { type AgentEntry, type AgentListing, PRODUCTS } from '../../src-shared/agents';
 import { holdsEveryWord } from '../../src-shared/text';
 import { folderName } from '../ui/format';
 import { NEW_AGENT } from './agents-store';
@@ -17,16 +17,15 @@ export interface AgentGroup {
   rows: AgentRow[];
 }
 
-const SOURCES: Record<AgentSource | 'built-in', string> = {
-  project: 'This project',
-  claude: 'From Claude Code',
-  opencode: 'From OpenCode',
-  gemini: 'From Gemini CLI',
-  cursor: 'From Cursor',
-  copilot: 'From Copilot',
-  user: 'Yours',
-  'built-in': 'Built in',
-};
+const FROM = Object.values(PRODUCTS).map((product) => `From ${product}`);
+/** In the order in which they win a name. */
+const HEADINGS = ['This project', ...FROM, 'Yours', 'Built in', ...FROM.map((from) => `${from}, all projects`)];
+
+function headingOf({ source, inHome, builtIn }: AgentEntry): string {
+  if (source === 'project') return 'This project';
+  if (source === 'user') return builtIn ? 'Built in' : 'Yours';
+  return `From ${PRODUCTS[source]}${inHome ? ', all projects' : ''}`;
+}
 
 /** Every file of the library, and every draft that has lost its file, under the heading that says where it stands. */
 export function groupAgents({ agents, errors }: AgentListing, drafted: readonly string[]): AgentGroup[] {
@@ -38,10 +37,7 @@ export function groupAgents({ agents, errors }: AgentListing, drafted: readonly 
   return [
     { title: 'Not saved', rows: homeless.map((path) => fileRow(path, path || 'It has no file yet')) },
     { title: 'Did not load', rows: errors.map(({ path, message }) => ({ ...fileRow(path, message), failed: true })) },
-    ...Object.entries(SOURCES).map(([source, title]) => ({
-      title,
-      rows: agents.filter((agent) => (agent.builtIn ? 'built-in' : agent.source) === source).map(agentRow),
-    })),
+    ...HEADINGS.map((title) => ({ title, rows: agents.filter((agent) => headingOf(agent) === title).map(agentRow) })),
     { title: 'Not used', rows: hidden },
   ].filter(({ rows }) => rows.length > 0);
 }

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { PRODUCTS } from '../../src-shared/agents';
 import { ProblemNotice } from '../app/problem-notice';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
@@ -60,11 +61,14 @@ function Version({ label, lines, from }: { label: string; lines: string[]; from:
 
 /** What is wrong with the text as it stands. `listed` adds what only the whole library knows, such as a name clash. */
 export function Findings({ editing, listed }: { editing: Editing; listed: readonly string[] }): ReactNode {
-  const { preview, problem } = editing;
+  const { file, preview, problem } = editing;
   const check = preview?.check;
   const warnings = [...new Set([...(check?.ok ? check.warnings : []), ...listed])];
   const fault = check?.ok === false && check.message !== problem?.message ? check.message : null;
-  if (!problem && !fault && !warnings.length) return null;
+  const shared =
+    file?.product && `${PRODUCTS[file.product]} reads this file too. To change it for Muster alone, duplicate it.`;
+  const notes = [...(check?.ok ? check.notes : []), ...(shared ? [shared] : [])];
+  if (!problem && !fault && !warnings.length && !notes.length) return null;
   return (
     <div
       role="group"
@@ -75,6 +79,9 @@ export function Findings({ editing, listed }: { editing: Editing; listed: readon
       {problem && <ProblemNotice problem={problem} />}
       {fault && <Notice tone="bad">{fault}</Notice>}
       {warnings.length > 0 && <Notice tone="warn">{warnings.join('\n')}</Notice>}
+      {notes.length > 0 && (
+        <p className="px-2 text-xs wrap-anywhere whitespace-pre-line text-muted">{notes.join('\n')}</p>
+      )}
     </div>
   );
 }

@@ -14,9 +14,7 @@ const BASICS: Extension = [
   lineNumbers(),
   history(),
   keymap.of([...defaultKeymap, ...historyKeymap]),
-  yamlFrontmatter({ content: markdownLanguage }),
   EditorView.lineWrapping,
-  EditorView.contentAttributes.of({ 'aria-label': 'Markdown of the agent', tabindex: '0' }),
   syntaxHighlighting(
     HighlightStyle.define([
       { tag: [tags.propertyName, tags.link], color: 'var(--color-accent)' },
@@ -38,11 +36,12 @@ const BASICS: Extension = [
 
 interface Props {
   text: string;
+  isToml: boolean;
   faultLine: number | null;
   onChange: (text: string) => void;
 }
 
-export function RawEditor({ text, faultLine, onChange }: Props): ReactNode {
+export function RawEditor({ text, isToml, faultLine, onChange }: Props): ReactNode {
   const box = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const firstText = useEffectEvent(() => text);
@@ -52,11 +51,21 @@ export function RawEditor({ text, faultLine, onChange }: Props): ReactNode {
     const listener = EditorView.updateListener.of(({ docChanged, transactions, state }) => {
       if (docChanged && !transactions.some((each) => each.annotation(fromOutside))) report(state.doc.toString());
     });
-    const extensions = [BASICS, faultMark.of([]), listener];
+    const label = EditorView.contentAttributes.of({
+      'aria-label': `${isToml ? 'TOML' : 'Markdown'} of the agent`,
+      tabindex: '0',
+    });
+    const extensions = [
+      BASICS,
+      label,
+      isToml ? [] : yamlFrontmatter({ content: markdownLanguage }),
+      faultMark.of([]),
+      listener,
+    ];
     const editor = new EditorView({ parent: box.current ?? undefined, doc: firstText(), extensions });
     view.current = editor;
     return () => editor.destroy();
-  }, []);
+  }, [isToml]);
 
   useEffect(() => {
     const doc = view.current?.state.doc;

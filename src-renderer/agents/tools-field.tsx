@@ -58,6 +58,15 @@ export function ToolsField({ tools, inForce, onChange }: Props): ReactNode {
               </div>
             ))}
       </div>
+      {inForce?.pathRules && (
+        <p className="mt-1 text-xs wrap-anywhere text-muted">
+          By path, where the last match decides:{' '}
+          {inForce.pathRules
+            .map(({ action, pattern, allow }) => `${allow ? 'may' : 'may not'} ${action} ${pattern}`)
+            .join(', ')}
+          .
+        </p>
+      )}
       {withheld.length > 0 && (
         <p className="mt-1 text-xs text-warn">
           Another field of the file denies {withheld.join(', ')}. See its Markdown.

@@ -4,7 +4,6 @@ import type { Result } from '../../src-shared/ipc';
 import type { Problem } from '../../src-shared/problem';
 import { call } from '../app/bridge';
 import { useRequest } from '../app/use-request';
-import { folderName } from '../ui/format';
 import { type AgentDraft, BLANK_DRAFT, setAgentDraft, useAgentDrafts } from './agent-drafts';
 import { NEW_AGENT, selectAgent } from './agents-store';
 import { changedFields } from './changed-fields';
@@ -50,7 +49,7 @@ export function useEditing({ project, path, changes, onChanged }: Options): Edit
   const original = file ? draftOf(file) : path === NEW_AGENT ? BLANK_DRAFT : null;
   const draft = stored ?? original;
   const edit = { text: draft?.text ?? '', fields: draft?.fields ?? {} };
-  const toPreview = { ...edit, fileName: folderName(path) };
+  const toPreview = { ...edit, fileName: path };
   const preview = useRequest('agents.preview', toPreview);
   const latest = (): AgentDraft | undefined => useAgentDrafts.getState()[path];
 
@@ -71,7 +70,7 @@ export function useEditing({ project, path, changes, onChanged }: Options): Edit
   async function save(over?: string): Promise<void> {
     if (!draft) return;
     setRefusal(null);
-    if (!file) return moveTo(await call('agents.create', { project, ...edit }));
+    if (!file) return moveTo(await call('agents.create', { project, ...edit, from: path }));
     const result = await call('agents.save', { project, path, ...edit, version: over ?? draft.version });
     if (!result.ok) return setRefusal(result.problem);
     const { saved, file: now } = result.value;
