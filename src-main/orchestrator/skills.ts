@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { z } from 'zod';
 import { ProblemError } from '../../src-shared/problem';
 import type { RunSpec } from '../../src-shared/runs';
@@ -8,7 +8,7 @@ import { contains } from '../common/within';
 import { findSkill, type Library, loads, readLibrary, type Skill } from '../skills/library';
 import { render, type Variables } from '../skills/render';
 import { defineTool, type Tool } from '../tools/tool';
-import { isEnvFile } from '../worktrees/secrets';
+import { mayBeSecret } from '../worktrees/secrets';
 import type { Journal } from './journal';
 import type { Team } from './team';
 
@@ -121,9 +121,9 @@ export function skillFolders(team: Team): string[] {
   return libraryOf(team).folders;
 }
 
-/** A skill's scripts may keep their keys beside them. */
-export function isSkillSecret(path: string): boolean {
-  return isEnvFile(basename(path));
+/** A skill's scripts may keep their keys beside them. Its documents often show made-up ones. */
+export async function isSkillSecret(path: string): Promise<boolean> {
+  return !path.endsWith('.md') && mayBeSecret(dirname(path), basename(path));
 }
 
 /** The skills' folders that a terminal in `root` does not have anyway. */

@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { EVERYTHING } from '../tools/mcp/testing/programs';
 import { write } from '../worktrees/testing/world';
+import { skillFolders } from './skills';
 import { slashCommands } from './slash-commands';
 import { harness, isMain, textOf } from './testing/harness';
 
@@ -98,6 +100,19 @@ test("a command runs no shell, and includes only the project's own files", async
   expect(h.read('ran')).toBeNull();
   expect(h.mainText()).toMatch(/have not been run.*touch ran.*<file path="a.txt">\nIN-A\n<\/file>$/s);
   expect(h.mainText()).not.toMatch(/SECRET|OUTSIDE/);
+});
+
+test("a Claude Code plugin's skills and commands have its name before theirs", async () => {
+  const h = await start();
+  const installPath = join(h.userDir, '.claude/plugins/cache/market/woods/1.0.0');
+  write(installPath, { 'commands/plane.md': 'Run ${CLAUDE_PLUGIN_ROOT}/plane.sh', 'skills/elm/SKILL.md': 'ELM' });
+  const plugins = { 'woods@market': [{ installPath }] };
+  write(h.userDir, { '.claude/plugins/installed_plugins.json': JSON.stringify({ version: 2, plugins }) });
+  await h.turn('/woods:plane');
+  expect(h.mainText()).toContain(`Run ${installPath}/plane.sh`);
+  await h.turn('/elm');
+  expect(h.mainText()).toContain('<skill name="woods:elm">');
+  expect(skillFolders(h.conversation)).toContain(installPath);
 });
 
 test('the command line is told of the files that do not load', async () => {

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, realpathSync, type Stats, statSync } from 'nod
 import { basename, dirname, join, relative, sep } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
 import type { SkillFile } from '../../src-shared/skills';
+import { claudePlugins } from '../agents/claude-plugins';
 import { unreadable } from '../agents/find';
 import { foldersUpToRoot } from '../agents/project-folders';
 import { productFolders } from '../common/product-folders';
@@ -24,7 +25,12 @@ export interface Homes {
   userHome: string | null;
 }
 
-interface Place extends Omit<SkillFile, 'name' | 'path'> {
+interface Located extends SkillFile {
+  /** The plugin of Claude Code's that it came with, and that plugin's real folder. */
+  plugin?: { name: string; dir: string };
+}
+
+interface Place extends Omit<Located, 'name' | 'path'> {
   root: string;
   /** Links may not leave this, or a cloned repository could send any file of the user's to a model. */
   bound: string | null;
@@ -39,21 +45,23 @@ export interface Readable {
 }
 
 /** `name` comes from the path. */
-export type Found = SkillFile & (Readable | { fault: string });
+export type Found = Located & (Readable | { fault: string });
 
 /** Every skill and command that applies in a project, those that win a name first. */
 export function findFiles({ home, userHome }: Homes, project: string | null): Found[] {
   const seen = new Set<string>();
+  const folders = project && existsSync(project) ? foldersUpToRoot(project) : [];
   const own = [
     ...placesIn(join(home, 'agent'), 'muster', null),
     ...(userHome ? placesIn(join(userHome, '.agents'), 'agents', null) : []),
     ...(userHome ? placesIn(productFolders(userHome).claude, 'claude', null) : []),
+    ...(userHome ? pluginPlaces(productFolders(userHome).claude, folders) : []),
     // The user's are walked first, so that they stay the user's when the project is the home folder.
   ].flatMap((place) => walk(place, seen));
-  if (!project || !existsSync(project)) return own;
+  const top = folders.at(-1);
+  if (top === undefined) return own;
 
-  const folders = foldersUpToRoot(project);
-  const bound = realpathSync.native(folders.at(-1) ?? project);
+  const bound = realpathSync.native(top);
   const places = folders.flatMap((folder) => [
     ...placesIn(join(folder, '.app', 'agent'), 'muster', bound),
     ...placesIn(join(folder, '.agents'), 'agents', bound),
@@ -67,10 +75,20 @@ function placesIn(folder: string, source: Place['source'], bound: string | null)
   return kinds.map((kind) => ({ kind, source, inHome: bound === null, root: join(folder, `${kind}s`), bound }));
 }
 
+/** The list of agents reports what is wrong with the plugins' own files. */
+function pluginPlaces(claudeDir: string, projectFolders: readonly string[]): Place[] {
+  return [...claudePlugins(claudeDir, projectFolders).names]
+    .filter(([folder]) => existsSync(folder))
+    .flatMap(([folder, name]) => {
+      const plugin = { name, dir: realpathSync.native(folder) };
+      return placesIn(folder, 'claude', null).map((place) => ({ ...place, plugin }));
+    });
+}
+
 function walk({ root, bound, ...about }: Place, seen: Set<string>): Found[] {
   if (!existsSync(root)) return [];
   const found: Found[] = [];
-  const file = (path: string): SkillFile => ({ ...about, path, name: nameFromPath(about.kind, root, path) });
+  const file = (path: string): Located => ({ ...about, path, name: nameFromPath(about.kind, root, path) });
   const queue = [{ path: root, depth: 0 }];
   for (const [count, { path, depth }] of queue.entries()) {
     if (count > MAX_ENTRIES) {

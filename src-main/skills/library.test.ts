@@ -107,6 +107,18 @@ test("a project's links stay inside it, and the user's lead anywhere and count o
   expect(folders).toEqual([join('elsewhere/a')]);
 });
 
+test("a project's links open neither its secrets nor the rest of its repository", () => {
+  const { read } = disk(
+    { 'repo/SKILL.md': skill('Whole'), 'repo/.env': 'KEY=SECRET', 'repo/web/a.txt': '' },
+    { 'repo/.agents/skills/whole': 'repo', 'repo/.claude/skills/keys/SKILL.md': 'repo/.env' },
+  );
+  expect(read('repo/web')).toMatchObject({
+    entries: [{ name: 'whole' }],
+    errors: [{ name: 'keys', message: expect.stringContaining('not Markdown') }],
+    folders: [],
+  });
+});
+
 test('an edit is seen at once', () => {
   const { top, read } = disk({ 'repo/.claude/commands/a.md': 'One' });
   expect(read().entries[0].description).toBe('One');

@@ -12,6 +12,7 @@ const CLOCK_TICK_MS = 2000;
 /** A skill or a command that loads. */
 export interface Skill extends SkillEntry, Pick<Definition, 'argumentNames' | 'fork' | 'body'> {
   dir: string;
+  pluginDir: string | undefined;
   /** A skill's folder name or a command's file name, which also reaches it if nothing else has that name. */
   alias: string;
 }
@@ -44,7 +45,9 @@ export function readLibrary(homes: Homes, project: string | null): Library {
       winner?.warnings.push(`It takes the place of ${file.path}, which has the same name.`);
       if (winner) continue;
       winners.set(key, file);
-      if (file.kind === 'skill' && 'root' in found) folders.add(contains(found.root, file.dir) ? found.root : file.dir);
+      const folder = 'root' in found ? folderToOpen(found) : null;
+      // A link to the repository's root would open all of it to the agents of a sub-folder.
+      if (folder && (file.inHome || !project || !contains(folder, project))) folders.add(folder);
     }
     files.push(file);
   }
@@ -52,13 +55,21 @@ export function readLibrary(homes: Homes, project: string | null): Library {
   return { files, folders: [...folders] };
 }
 
+/** Skills may share files with their neighbours, and a plugin's commands use its scripts. */
+function folderToOpen({ kind, root, dir, plugin }: Found & Readable): string | null {
+  if (plugin && contains(plugin.dir, dir)) return plugin.dir;
+  if (kind === 'command') return null;
+  return contains(root, dir) ? root : dir;
+}
+
 function load(found: Found): Skill | Broken {
   const { kind, path, source, inHome } = found;
-  const file = { kind, path, source, inHome, name: typeable(found.name) };
+  const prefix = found.plugin ? `${found.plugin.name}:` : '';
+  const file = { kind, path, source, inHome, name: typeable(prefix + found.name) };
   if ('fault' in found) return { ...file, message: found.fault };
   try {
     const { forUser, warnings, ...definition } = definitionOf(found);
-    const name = typeable(definition.name ?? '') || file.name;
+    const name = definition.name ? typeable(prefix + definition.name) : file.name;
     const alias = file.name.replace(/.*:/, '');
     return {
       ...file,
@@ -66,6 +77,7 @@ function load(found: Found): Skill | Broken {
       name,
       alias,
       dir: found.dir,
+      pluginDir: found.plugin?.dir,
       slash: forUser ? name : null,
       warnings: [...warnings],
     };
@@ -107,7 +119,7 @@ function qualifyTakenNames(files: Library['files']): void {
   }
 }
 
-/** The skill that an agent, a task or the model means. Claude Code's agents name a plugin's skill as `plugin:skill`. */
+/** The skill that an agent, a task or the model means. A plugin's name before it may be there or not. */
 export function findSkill({ files }: Library, written: string): Skill | undefined {
   const skills = files.filter(loads).filter(({ kind }) => kind === 'skill');
   const key = nameKey(written).replace(/^\//, '');
@@ -120,7 +132,10 @@ export function findSkill({ files }: Library, written: string): Skill | undefine
 export function listingOf({ files }: Library): SkillListing {
   const entries = files
     .filter(loads)
-    .map(({ argumentNames: _names, fork: _fork, body: _body, dir: _dir, alias: _alias, ...entry }) => entry);
+    .map(
+      ({ argumentNames: _names, fork: _fork, body: _body, dir: _dir, pluginDir: _plugin, alias: _alias, ...entry }) =>
+        entry,
+    );
   return {
     entries: entries.sort((a, b) => (nameKey(a.name) < nameKey(b.name) ? -1 : 1)),
     errors: files.flatMap((file) => (loads(file) ? [] : [file])),

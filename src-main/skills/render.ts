@@ -15,7 +15,8 @@ export interface Variables {
 
 /** A skill or a command as the model reads it. `fill` puts the user's arguments in its text. */
 export function render(skill: Skill, variables: Variables, fill = (body: string): string => body): string {
-  const values: Record<string, string> = {
+  const values: Record<string, string | undefined> = {
+    PLUGIN_ROOT: skill.pluginDir,
     SKILL_DIR: skill.dir,
     PROJECT_DIR: variables.project,
     SESSION_ID: variables.conversationId,

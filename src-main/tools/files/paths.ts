@@ -31,7 +31,9 @@ export async function placeToRead(folder: RunFolder, path: string): Promise<Plac
   const shown = isOwn ? shortPath(folder, found) : found.split(sep).join('/');
   if (!folder.only && (await folder.isWithheld?.(shown))) {
     throw new ProblemError(
-      `${path} is ignored by git and looks like a secret, so subagents do not get it. The user can list it in .worktreeinclude.`,
+      isOwn
+        ? `${path} is ignored by git and looks like a secret, so subagents do not get it. The user can list it in .worktreeinclude.`
+        : `${path} looks like a secret, so subagents cannot read it.`,
     );
   }
   return { path: shown, real: await onDisk(folder, found) };
