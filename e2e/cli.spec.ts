@@ -146,7 +146,10 @@ test('the answer of a strategy that was asked for in words is printed', async ({
 test('a long prompt is taken whole, and piped input is added to it or stands in for it', async ({ prepare }) => {
   const app = await prepare(() => 'Read.');
   const sent = async (input: string | Buffer | null, ...words: string[]) => {
-    expect(await muster({ ...app, input }, 'run', ...words)).toMatchObject({ code: 0, out: 'Read.\n' });
+    expect(await muster({ home: app.home, project: app.project, input }, 'run', ...words)).toMatchObject({
+      code: 0,
+      out: 'Read.\n',
+    });
     return app.server.requests.at(-1)?.first;
   };
   // Windows allows a command line 32,767 characters.

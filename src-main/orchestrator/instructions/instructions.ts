@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { join, relative, sep } from 'node:path';
+import { foldersUpToRoot } from '../../agents/project-folders';
 import { defaultUserHome } from '../../common/product-folders';
 import { contains, within } from '../../common/within';
 import { isFolder } from '../../terminals/paths';
@@ -34,7 +34,7 @@ export class Instructions {
   constructor(services: Pick<Services, 'home' | 'userHome'>, project: string | null) {
     const userHome = services.userHome() ?? defaultUserHome();
     this.#project = project ?? '';
-    this.top = project === null ? [] : foldersUpToRepository(project);
+    this.top = project === null ? [] : foldersUpToRoot(project).toReversed();
     this.#origin = {
       musterHome: services.home,
       userHome,
@@ -113,13 +113,4 @@ function ifReadable(project: string | null): (file: InstructionFile) => Instruct
 function titled(title: string, composed: readonly Composed[], index: string): string {
   const texts = [...composed.map(({ text }) => text), index].filter(Boolean);
   return texts.length > 0 ? [title, ...texts].join('\n\n') : '';
-}
-
-function foldersUpToRepository(project: string): string[] {
-  const folders = [project];
-  for (let folder = project; !existsSync(join(folder, '.git')); folder = dirname(folder)) {
-    if (dirname(folder) === folder) return [project];
-    folders.unshift(dirname(folder));
-  }
-  return folders;
 }
