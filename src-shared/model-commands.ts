@@ -1,14 +1,20 @@
 import { z } from 'zod';
-import { command, id, none, text } from './command';
-import type { BuiltInStatus, LocalServer, ModelInfo, ProviderInfo } from './models';
+import { command, id, none } from './command';
+import type { BuiltInStatus, LocalServer, ModelInfo, ProviderInfo, ProviderTest, ProviderUses } from './models';
+import { providerFormSchema } from './provider-form';
 
 export const modelCommands = {
   'providers.list': command<ProviderInfo[]>()(none),
-  /** Tests the key first, and saves it only if it works. */
-  'providers.saveKey': command()(z.object({ provider: id, key: text, unprotected: z.boolean() })),
+  /** Tests the provider first, and saves it only if it works. */
+  'providers.save': command<ProviderTest>()(providerFormSchema),
+  'providers.uses': command<ProviderUses>()(z.object({ provider: id, renaming: z.boolean() })),
+  /** Takes its entry out of the settings, and its secrets out of the keychain. */
+  'providers.remove': command()(z.object({ provider: id })),
   'providers.removeKey': command()(z.object({ provider: id })),
-  /** Fails with the cause. On success it names the model to start with, where the provider has any. */
-  'providers.test': command<{ suggested: string | null }>()(z.object({ provider: id })),
+  /** Makes a real request, and fails with the cause. */
+  'providers.test': command<ProviderTest>()(z.object({ provider: id })),
+  /** Asks for a file of credentials. Null if none was chosen. */
+  'providers.chooseFile': command<string | null>()(none),
   /** The models of every provider that is ready. */
   'models.list': command<ModelInfo[]>()(none),
   /** Ollama, LM Studio and llama.cpp, where they are running. */

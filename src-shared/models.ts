@@ -29,6 +29,17 @@ export const SERVICE_IDS = [
 ] as const;
 export type ServiceId = (typeof SERVICE_IDS)[number];
 
+/** The services that need more than a key: an account's own address, region or project. */
+export const CLOUD_IDS = ['azure', 'amazon-bedrock', 'google-vertex'] as const;
+export type CloudId = (typeof CLOUD_IDS)[number];
+
+export const PROVIDER_KINDS = ['openai-compatible', ...SERVICE_IDS, ...CLOUD_IDS] as const;
+export type ProviderKind = (typeof PROVIDER_KINDS)[number];
+
+export function isCloud(kind: string): kind is CloudId {
+  return CLOUD_IDS.some((id) => id === kind);
+}
+
 /** The provider of the models that run inside Muster. */
 export const BUILT_IN = 'builtin';
 
@@ -50,6 +61,7 @@ export type KeyPlace = 'keychain' | 'unprotected' | 'memory';
 export interface ProviderInfo {
   id: string;
   name: string;
+  kind: ProviderKind;
   baseUrl: string;
   /** Whether it comes from `providers` in the settings, and so can be removed. */
   custom: boolean;
@@ -57,8 +69,26 @@ export interface ProviderInfo {
   key: KeyPlace | 'environment' | 'none';
   /** The environment variable that is read for its key. */
   keyVariable: string | null;
+  /** What a cloud is signed in to with while it has no key, such as "the AWS profile work". */
+  signIn: string | null;
   /** It has a key, or needs none. */
   ready: boolean;
+}
+
+export interface ProviderTest {
+  /** The model to start with, where the provider has any. */
+  suggested: string | null;
+  /** Set when the provider refused nothing, but gave no reply either. */
+  note?: string;
+}
+
+/** What names a provider's models, and so is affected when it is removed or renamed. */
+export interface ProviderUses {
+  /** Such as "Default model" and "Low tier". */
+  settings: string[];
+  agents: { name: string; path: string }[];
+  /** The titles of the conversations that have picked one of its models. */
+  conversations: string[];
 }
 
 /** A model server that is running on this computer, and that the settings do not have yet. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { BUILT_IN, SERVICE_IDS } from './models';
+import { BUILT_IN, PROVIDER_KINDS } from './models';
 import { isKnownToolName } from './toolsets';
 
 export const modeSchema = z.enum(['read-only', 'work-along', 'run-it-yourself', 'hands-off']);
@@ -29,7 +29,7 @@ const modelFactsSchema = z.object({
 
 export const providerSchema = z
   .object({
-    kind: z.enum(['openai-compatible', ...SERVICE_IDS]),
+    kind: z.enum(PROVIDER_KINDS),
     baseUrl: z.url({ protocol: /^https?$/ }).optional(),
     /** The environment variable that holds this provider's key. */
     apiKeyEnv: z.string().optional(),
@@ -40,6 +40,18 @@ export const providerSchema = z
     /** The most requests that it is sent at once. */
     maxConcurrent: count.optional(),
     models: z.record(z.string(), modelFactsSchema).optional(),
+    /** Azure: the name of each model's deployment, by the model's id. */
+    deployments: z.record(z.string(), z.string().min(1)).optional(),
+    /** Bedrock and Vertex AI: while its key is missing, it fails and does not turn to this computer's credentials. */
+    keyOnly: z.boolean().optional(),
+    /** Bedrock. The secret that goes with `accessKeyId` is in the keychain. */
+    region: z.string().optional(),
+    profile: z.string().optional(),
+    accessKeyId: z.string().optional(),
+    /** Vertex AI. */
+    project: z.string().optional(),
+    location: z.string().optional(),
+    credentialsFile: z.string().optional(),
   })
   .refine(({ kind, baseUrl }) => kind !== 'openai-compatible' || baseUrl !== undefined, {
     path: ['baseUrl'],

@@ -1,19 +1,27 @@
 import { dialog } from 'electron';
 import { BUILT_IN } from '../../src-shared/models';
 import type { Engine } from '../orchestrator/engine';
+import { ProviderEditor } from '../orchestrator/providers/editor';
+import { saveProvider, usesOf } from '../orchestrator/providers/uses';
 import type { HandlersFor } from './ipc';
 import type { Keychain } from './keychain';
 
+async function chooseFile(name: string, extension: string): Promise<string | undefined> {
+  const filters = [{ name, extensions: [extension] }];
+  return (await dialog.showOpenDialog({ properties: ['openFile'], filters })).filePaths[0];
+}
+
 export function modelHandlers(engine: Engine, keychain: Keychain): HandlersFor<'providers' | 'models' | 'builtin'> {
-  const { models, settings } = engine.services;
+  const { models, settings, fetch } = engine.services;
   const { builtIn } = models;
+  const editor = new ProviderEditor(settings, keychain, fetch);
   const otherFiles = (path?: string): string[] => settings.current().builtin.files.filter((file) => file !== path);
   return {
     'providers.list': () => models.providers(),
-    async 'providers.saveKey'({ provider, key, unprotected }) {
-      await models.test(provider, key);
-      await keychain.save(provider, key, unprotected);
-    },
+    'providers.save': (form) => saveProvider(engine, editor, form),
+    'providers.uses': ({ provider, renaming }) => usesOf(engine, provider, renaming),
+    'providers.remove': ({ provider }) => editor.remove(provider),
+    'providers.chooseFile': async () => (await chooseFile('JSON files', 'json')) ?? null,
     'providers.removeKey': ({ provider }) => keychain.remove(provider),
     'providers.test': ({ provider }) => models.test(provider),
     'models.list': () => models.list(),
@@ -23,8 +31,7 @@ export function modelHandlers(engine: Engine, keychain: Keychain): HandlersFor<'
     'builtin.download': ({ id }) => builtIn.download(id),
     'builtin.cancel': () => builtIn.cancelDownload(),
     async 'builtin.chooseFile'() {
-      const filters = [{ name: 'GGUF models', extensions: ['gguf'] }];
-      const [path] = (await dialog.showOpenDialog({ properties: ['openFile'], filters })).filePaths;
+      const path = await chooseFile('GGUF models', 'gguf');
       if (path === undefined) return null;
       const ref = await builtIn.nameFor(path);
       settings.set(['builtin', 'files'], [...otherFiles(path), path]);

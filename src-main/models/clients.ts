@@ -23,6 +23,11 @@ async function importClient(api: Api): Promise<Client> {
   if (api === 'anthropic-messages') return (await import('@earendil-works/pi-ai/api/anthropic-messages')) as Client;
   if (api === 'openai-responses') return (await import('@earendil-works/pi-ai/api/openai-responses')) as Client;
   if (api === 'google-generative-ai') return (await import('@earendil-works/pi-ai/api/google-generative-ai')) as Client;
+  if (api === 'azure-openai-responses')
+    return (await import('@earendil-works/pi-ai/api/azure-openai-responses')) as Client;
+  if (api === 'bedrock-converse-stream')
+    return (await import('@earendil-works/pi-ai/api/bedrock-converse-stream')) as Client;
+  if (api === 'google-vertex') return (await import('@earendil-works/pi-ai/api/google-vertex')) as Client;
   if (api === 'mistral-conversations')
     return (await import('@earendil-works/pi-ai/api/mistral-conversations')) as Client;
   return (await import('@earendil-works/pi-ai/api/openai-completions')) as Client;

@@ -1,24 +1,35 @@
-import { BUILT_IN, type ProviderInfo, SERVICE_IDS } from '../../src-shared/models';
+import { BUILT_IN, CLOUD_IDS, isCloud, type ProviderInfo, SERVICE_IDS } from '../../src-shared/models';
 import { ProblemError } from '../../src-shared/problem';
 import type { ProviderSettings, Settings } from '../../src-shared/settings';
+import type { Cloud } from './clouds/cloud';
+import { cloudOf, cloudVariables } from './clouds/clouds';
+import { headersOf, headerVariables, VENDOR_HEADER_VARIABLES } from './headers';
 import type { SavedKeys } from './models';
 import { type Service, SERVICES } from './services';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface Provider extends Omit<ProviderInfo, 'key'> {
-  kind: ProviderSettings['kind'];
   keySource: ProviderInfo['key'];
   key: string | null;
   /** It is the vendor's own service, so the catalogue lists its models. */
   official: boolean;
   service: Service | null;
+  cloud: Cloud | null;
+  /** Sent with each of its requests. */
+  headers: Record<string, string>;
+  /** The secret parts of those headers, which no message may repeat. */
+  secrets: string[];
+  /** Why it cannot be called with any key, and the cure. It follows the provider's name in a sentence. */
+  fault: string | null;
   settings: ProviderSettings;
   /** How its requests reach the network. */
   fetch: typeof fetch;
 }
 
-const HOSTED: Settings['providers'] = Object.fromEntries(SERVICE_IDS.map((kind) => [kind, { kind }]));
+const HOSTED: Settings['providers'] = Object.fromEntries(
+  [...SERVICE_IDS, ...CLOUD_IDS].map((kind) => [kind, { kind }]),
+);
 
 /** Muster does not read these, but they hold the same vendors' secrets. */
 const OTHER_SECRETS = ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_OAUTH_TOKEN', 'OPENAI_ADMIN_KEY'];
@@ -26,39 +37,57 @@ const OTHER_SECRETS = ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_OAUTH_TOKEN', 'OPENAI_
 export function listProviders(settings: Settings, keys: SavedKeys, env: Environment, send: typeof fetch): Provider[] {
   return Object.entries({ ...HOSTED, ...settings.providers }).map(([id, entry]) => {
     const { kind, apiKeyEnv } = entry;
-    const service = kind === 'openai-compatible' ? null : SERVICES[kind];
+    const custom = Object.hasOwn(settings.providers, id);
     // A vendor's usual variable must not follow its wire format to somebody else's server.
-    const official = service !== null && (id === kind || entry.baseUrl === undefined);
-    const variables = apiKeyEnv ? [apiKeyEnv] : official ? service.variables : [];
+    const isVendor = kind !== 'openai-compatible' && (id === kind || entry.baseUrl === undefined);
+    const source = { id, entry, custom, keys, env: isVendor ? env : {}, isVendor };
+    const cloud = isCloud(kind) ? cloudOf(kind, source) : null;
+    const service = isCloud(kind) ? (cloud?.service ?? null) : kind === 'openai-compatible' ? null : SERVICES[kind];
+    const variables = apiKeyEnv ? [apiKeyEnv] : isVendor && service ? service.variables : [];
     const variable = variables.find((name) => env[name]?.trim());
     const saved = keys.get(id);
     const key = (saved?.key ?? (variable && env[variable]))?.trim() || null;
+    const { headers, secrets, fault } = headersOf({ id, entry, isVendor }, keys, env);
     return {
       id,
       name: service && id === kind ? service.name : id,
       kind,
-      baseUrl: (entry.baseUrl ?? service?.baseUrl ?? '').replace(/\/+$/, ''),
-      custom: Object.hasOwn(settings.providers, id),
+      baseUrl: (cloud?.service.baseUrl ?? entry.baseUrl ?? service?.baseUrl ?? '').replace(/\/+$/, ''),
+      custom,
       key,
       keySource: key === null ? 'none' : (saved?.source ?? 'environment'),
       keyVariable: variable ?? variables[0] ?? null,
-      ready: key !== null || variables.length === 0,
-      official,
+      signIn: key === null ? (cloud?.signIn ?? null) : null,
+      // A cloud's general credentials are often there for other work, so they alone do not put its models on offer.
+      ready: cloud
+        ? !cloud.fault && (key !== null || (custom && cloud.signIn !== null))
+        : key !== null || !variables[0],
+      official: isVendor || cloud !== null,
       service,
+      cloud,
+      headers,
+      secrets,
+      fault: cloud?.fault ?? fault,
       settings: entry,
       fetch: send,
     };
   });
 }
 
-export function infoOf({ id, name, baseUrl, custom, keySource, keyVariable, ready }: Provider): ProviderInfo {
-  return { id, name, baseUrl, custom, key: keySource, keyVariable, ready };
+export function infoOf(provider: Provider): ProviderInfo {
+  const { id, name, kind, baseUrl, custom, keySource, keyVariable, signIn, ready } = provider;
+  return { id, name, kind, baseUrl, custom, key: keySource, keyVariable, signIn, ready };
 }
 
 export function keyVariablesOf(settings: Settings): string[] {
   const usual = Object.values(SERVICES).flatMap(({ variables }) => variables);
-  const named = Object.values(settings.providers).flatMap(({ apiKeyEnv }) => apiKeyEnv || []);
-  return [...new Set([...usual, ...OTHER_SECRETS, ...named])];
+  const entries = Object.values(settings.providers);
+  const named = entries.flatMap((entry) => [...(entry.apiKeyEnv ? [entry.apiKeyEnv] : []), ...headerVariables(entry)]);
+  const inUse = [
+    ...entries,
+    ...Object.values(HOSTED).filter(({ kind }) => settings.model?.startsWith(`${kind}/`) && !settings.providers[kind]),
+  ];
+  return [...new Set([...usual, ...OTHER_SECRETS, ...VENDOR_HEADER_VARIABLES, ...cloudVariables(inUse), ...named])];
 }
 
 export function splitRef(ref: string): { providerId: string; id: string } {
@@ -76,8 +105,11 @@ export function findProvider(providers: readonly Provider[], id: string): Provid
   );
 }
 
-export function requireKey({ name, ready, key, keyVariable }: Provider): void {
-  if (!ready) {
+export function requireKey({ name, ready, key, keyVariable, cloud, fault }: Provider): void {
+  if (fault) throw new ProblemError(`${name} ${fault}`, 'models');
+  if (cloud && key === null) {
+    if (cloud.signIn === null) throw new ProblemError(`${name} ${cloud.withoutSignIn}`, 'models');
+  } else if (!ready) {
     throw new ProblemError(`${name} has no API key. Add one in Settings → Models, or set ${keyVariable}.`, 'models');
   }
   if (key !== null && /[^ -~]/.test(key)) {

@@ -3,6 +3,7 @@ import { attempt } from './attempt';
 import type { Target } from './catalogue';
 import { loadClient } from './clients';
 import type { StepSetup } from './models';
+import { STAND_IN_KEY } from './wire';
 
 const nowhere: typeof fetch = async () =>
   new Response('data: {}\n\n', { headers: { 'content-type': 'text/event-stream' } });
@@ -20,7 +21,8 @@ export async function rehearse(target: Target, setup: StepSetup): Promise<void> 
   const ignore = (): void => {};
   await attempt(
     client,
-    { ...target, provider: { ...target.provider, fetch: nowhere } },
+    // With a key, a cloud asks nobody for credentials.
+    { ...target, provider: { ...target.provider, key: STAND_IN_KEY, fetch: nowhere } },
     {
       ...setup,
       history: [{ role: 'user', text: 'Hello' }],

@@ -37,8 +37,6 @@ export interface Service {
   api: Api;
   baseUrl: string;
   tiers?: Record<Tier, string>;
-  /** Its list of models is known to test a key. Any other service is asked for a reply of a few tokens. */
-  listsModels?: true;
 }
 
 function service(name: string, variable: string, models: Service['models']): Service {
@@ -59,23 +57,19 @@ export const SERVICES: Record<ServiceId, Service> = {
     ...service('Anthropic', 'ANTHROPIC_API_KEY', ANTHROPIC_MODELS),
     baseUrl: 'https://api.anthropic.com/v1',
     tiers: { low: 'claude-haiku-5-5', med: 'claude-sonnet-5-5', high: 'claude-opus-5-5' },
-    listsModels: true,
   },
   openai: {
     ...service('OpenAI', 'OPENAI_API_KEY', OPENAI_MODELS),
     tiers: { low: 'gpt-6-luna', med: 'gpt-6.2-sol', high: 'gpt-6.3-astra' },
-    listsModels: true,
   },
   google: {
     ...service('Google', 'GEMINI_API_KEY', GOOGLE_MODELS),
     variables: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
     tiers: { low: 'gemini-flash-lite-latest', med: 'gemini-flash-latest', high: 'gemini-pro-latest' },
-    listsModels: true,
   },
   openrouter: {
     ...service('OpenRouter', 'OPENROUTER_API_KEY', OPENROUTER_MODELS),
     tiers: { low: 'anthropic/claude-haiku-5.5', med: 'anthropic/claude-sonnet-5.5', high: 'anthropic/claude-opus-5.5' },
-    listsModels: true,
   },
   'ant-ling': service('Ant Ling', 'ANT_LING_API_KEY', ANT_LING_MODELS),
   baseten: service('Baseten', 'BASETEN_API_KEY', BASETEN_MODELS),

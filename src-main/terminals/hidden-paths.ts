@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, sep } from 'node:path';
 import type { Environment } from './environment';
 import { isWithin, realPaths } from './paths';
+import { providerFiles } from './provider-files';
 import { filesWithSecrets } from './redacted-files';
 
 /** In the user's home folder. The rest of it stays readable, because toolchains live there. */
@@ -59,6 +60,7 @@ export function hiddenPaths(musterHome: string, environment: Partial<Environment
   const addresses = [environment.DOCKER_HOST, environment.CONTAINER_HOST, environment.DBUS_SESSION_BUS_ADDRESS];
   const paths = [
     musterHome,
+    ...providerFiles(musterHome),
     ...IN_HOME.map((name) => join(home, name)),
     ...[...configs].flatMap((config) => IN_CONFIG.map((name) => join(config, name))),
     ...(process.platform === 'darwin' ? IN_LIBRARY.map((name) => join(home, 'Library', name)) : SYSTEM_SOCKETS),

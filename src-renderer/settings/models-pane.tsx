@@ -1,19 +1,15 @@
 import { type ReactNode, useState } from 'react';
-import type { Result } from '../../src-shared/ipc';
-import type { ProviderInfo } from '../../src-shared/models';
+import type { ProviderTest } from '../../src-shared/models';
 import type { Settings } from '../../src-shared/settings';
-import { act, call } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { BuiltInModels } from '../setup/built-in-models';
 import { ConnectProvider } from '../setup/connect-provider';
 import { LocalServers } from '../setup/local-servers';
-import { BUILT_IN_ABOUT, describeKey } from '../setup/provider-words';
-import { Button } from '../ui/button';
+import { ProviderRow } from '../setup/provider-row';
+import { BUILT_IN_ABOUT } from '../setup/provider-words';
 import { Notice } from '../ui/notice';
 import { modelOptions, SelectField } from './choice-fields';
 import { Section } from './layout';
-import { saveSetting } from './settings-store';
-import { TestedRow } from './tested-row';
 
 const TIERS = [
   ['low', 'Low tier', 'For quick, cheap tasks such as searching.'],
@@ -27,19 +23,32 @@ export function ModelsPane({ settings }: { settings: Settings }): ReactNode {
   const options = modelOptions(models.value);
   const inUse = providers.value?.filter(({ ready, custom }) => ready || custom) ?? [];
   const problem = providers.problem ?? models.problem;
+  const [note, setNote] = useState<string>();
+
+  function connected(result: ProviderTest): void {
+    setNote(result.note);
+    providers.reload();
+  }
 
   return (
     <>
       {problem && <Notice tone="bad">{problem.message}</Notice>}
       <Section title="Providers">
         {inUse.map((provider) => (
-          <Provider key={provider.id} provider={provider} onChange={providers.reload} />
+          <ProviderRow key={provider.id} provider={provider} onChange={providers.reload} />
         ))}
-        <LocalServers verb="Add" version={settings.providers} onConnected={providers.reload} />
+        <LocalServers verb="Add" version={settings.providers} onConnected={connected} />
+        {note && (
+          <div>
+            <Notice tone="warn" onDismiss={() => setNote(undefined)}>
+              Saved. {note}
+            </Notice>
+          </div>
+        )}
         {providers.value && (
           <div>
             <p className="mb-2 font-medium">Add a key or a server</p>
-            <ConnectProvider providers={providers.value} onConnected={providers.reload} />
+            <ConnectProvider providers={providers.value} onConnected={connected} />
           </div>
         )}
       </Section>
@@ -66,30 +75,5 @@ export function ModelsPane({ settings }: { settings: Settings }): ReactNode {
         ))}
       </Section>
     </>
-  );
-}
-
-function Provider({ provider, onChange }: { provider: ProviderInfo; onChange: () => void }): ReactNode {
-  const [tested, setTested] = useState<Result<unknown>>();
-  const request = { provider: provider.id };
-  const holdsKey = provider.key !== 'none' && provider.key !== 'environment';
-
-  async function removeKey(): Promise<void> {
-    await act('providers.removeKey', request);
-    setTested(undefined);
-    onChange();
-  }
-
-  return (
-    <TestedRow
-      label={provider.name}
-      help={`${provider.custom ? `${provider.baseUrl} · ` : ''}${describeKey(provider)}`}
-      test={() => call('providers.test', request)}
-      outcome={tested}
-      onOutcome={setTested}
-    >
-      {holdsKey && <Button onClick={removeKey}>Remove key</Button>}
-      {provider.custom && !holdsKey && <Button onClick={() => saveSetting(['providers', provider.id])}>Remove</Button>}
-    </TestedRow>
   );
 }

@@ -3,17 +3,19 @@ import type { Result } from '../../src-shared/ipc';
 import { Button } from '../ui/button';
 import { ActionRow, type Labelled } from './layout';
 
-interface Props extends Labelled {
-  test: () => Promise<Result<unknown>>;
+interface Props<Value> extends Labelled {
+  test: () => Promise<Result<Value>>;
   /** Of the latest test. Undefined before the first, and while one is under way. */
-  outcome: Result<unknown> | undefined;
-  onOutcome: (outcome: Result<unknown> | undefined) => void;
+  outcome: Result<Value> | undefined;
+  onOutcome: (outcome: Result<Value> | undefined) => void;
+  /** Shown in place of "It works", for a test that neither failed nor fully passed. */
+  note?: string;
   /** The buttons beside Test. */
   children: ReactNode;
 }
 
 /** A service with a Test button, and what the test found. */
-export function TestedRow({ label, help, test, outcome, onOutcome, children }: Props): ReactNode {
+export function TestedRow<Value>({ label, help, test, outcome, onOutcome, note, children }: Props<Value>): ReactNode {
   async function run(): Promise<void> {
     onOutcome(undefined);
     onOutcome(await test());
@@ -25,8 +27,11 @@ export function TestedRow({ label, help, test, outcome, onOutcome, children }: P
         <Button onClick={run}>Test</Button>
         {children}
       </ActionRow>
-      <p role="status" className={`mt-1 text-xs wrap-anywhere empty:hidden ${outcome?.ok ? 'text-good' : 'text-bad'}`}>
-        {outcome && (outcome.ok ? 'It works.' : outcome.problem.message)}
+      <p
+        role="status"
+        className={`mt-1 text-xs wrap-anywhere empty:hidden ${note ? 'text-warn' : outcome?.ok ? 'text-good' : 'text-bad'}`}
+      >
+        {outcome && (outcome.ok ? (note ?? 'It works.') : outcome.problem.message)}
       </p>
     </div>
   );

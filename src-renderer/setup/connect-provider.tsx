@@ -1,81 +1,50 @@
 import { type ReactNode, useState } from 'react';
-import type { ProviderInfo } from '../../src-shared/models';
-import { Form } from '../settings/form';
+import { isCloud, type ProviderInfo, type ProviderTest } from '../../src-shared/models';
 import { Field } from '../ui/field';
-import { connectProvider, freeServerName } from './connect';
+import { ProviderEditor } from './provider-editor';
 
 /** No provider's id is empty. */
 const NEW_SERVER = '';
 
 interface Props {
   providers: readonly ProviderInfo[];
-  onConnected: (suggested: string | null) => void;
+  onConnected: (result: ProviderTest) => void;
 }
 
 export function ConnectProvider({ providers, onConnected }: Props): ReactNode {
   const [chosen, setChosen] = useState(providers[0]?.id ?? NEW_SERVER);
-  const [baseUrl, setBaseUrl] = useState('');
-  const [key, setKey] = useState('');
-  const isServer = !providers.some(({ id }) => id === chosen);
-
-  function connect(unprotected: boolean): ReturnType<typeof connectProvider> {
-    const target = isServer
-      ? { provider: freeServerName(providers.map(({ id }) => id)), baseUrl: baseUrl.trim() }
-      : { provider: chosen };
-    return connectProvider({ ...target, key: key.trim(), unprotected });
-  }
+  const [saves, setSaves] = useState(0);
+  const provider = providers.find(({ id }) => id === chosen) ?? null;
+  const options = (clouds: boolean): ReactNode =>
+    providers
+      .filter(({ kind }) => isCloud(kind) === clouds)
+      .map(({ id, name }) => (
+        <option key={id} value={id}>
+          {name}
+        </option>
+      ));
 
   return (
-    <Form
-      label="Connection"
-      action="Test and save"
-      secret={!isServer || key !== ''}
-      what="the key"
-      submit={connect}
-      onDone={({ suggested }) => {
-        setKey('');
-        setBaseUrl('');
-        onConnected(suggested);
+    <ProviderEditor
+      key={saves}
+      provider={provider}
+      onSaved={(result) => {
+        setSaves(saves + 1);
+        onConnected(result);
       }}
-    >
-      <div className="flex gap-3">
+      choice={
         <Field label="Provider">
           <select
-            value={isServer ? NEW_SERVER : chosen}
+            value={provider?.id ?? NEW_SERVER}
             onChange={({ target }) => setChosen(target.value)}
             className="field"
           >
             <option value={NEW_SERVER}>OpenAI-compatible server</option>
-            {providers.map(({ id, name }) => (
-              <option key={id} value={id}>
-                {name}
-              </option>
-            ))}
+            <optgroup label="Clouds">{options(true)}</optgroup>
+            <optgroup label="Services">{options(false)}</optgroup>
           </select>
         </Field>
-        <Field label={isServer ? 'API key, if it needs one' : 'API key'}>
-          <input
-            type="password"
-            autoComplete="off"
-            required={!isServer}
-            value={key}
-            onChange={({ target }) => setKey(target.value)}
-            className="field"
-          />
-        </Field>
-      </div>
-      {isServer && (
-        <Field label="Server address">
-          <input
-            type="url"
-            required
-            placeholder="http://127.0.0.1:8080/v1"
-            value={baseUrl}
-            onChange={({ target }) => setBaseUrl(target.value)}
-            className="field"
-          />
-        </Field>
-      )}
-    </Form>
+      }
+    />
   );
 }

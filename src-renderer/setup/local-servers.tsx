@@ -1,17 +1,18 @@
 import { type ReactNode, useState } from 'react';
-import type { LocalServer } from '../../src-shared/models';
+import { formOf } from '../../src-shared/form-of-provider';
+import type { LocalServer, ProviderTest } from '../../src-shared/models';
 import { plural } from '../../src-shared/text';
+import { call } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { ActionRow } from '../settings/layout';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
-import { connectProvider } from './connect';
 
 interface Props {
   verb: 'Use' | 'Add';
   /** It looks again when this changes. */
   version?: unknown;
-  onConnected: (suggested: string | null) => void;
+  onConnected: (result: ProviderTest) => void;
 }
 
 /** A row for each model server that is running on this computer. */
@@ -20,9 +21,9 @@ export function LocalServers({ verb, version, onConnected }: Props): ReactNode {
   const [problem, setProblem] = useState<string>();
 
   async function connect({ id, baseUrl }: LocalServer): Promise<void> {
-    const result = await connectProvider({ provider: id, baseUrl, key: '', unprotected: false });
+    const result = await call('providers.save', { ...formOf(null), name: id, baseUrl });
     setProblem(result.ok ? undefined : result.problem.message);
-    if (result.ok) onConnected(result.value.suggested);
+    if (result.ok) onConnected(result.value);
   }
 
   return (

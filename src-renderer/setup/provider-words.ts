@@ -1,7 +1,8 @@
 import type { ProviderInfo } from '../../src-shared/models';
 import { KEY_PLACES } from '../settings/choice-names';
 
-export function describeKey({ key, keyVariable, ready }: ProviderInfo): string {
+export function describeKey({ key, keyVariable, signIn, ready }: ProviderInfo): string {
+  if (signIn) return `Signs in with ${signIn}`;
   if (key === 'none') return ready ? 'Needs no key' : 'No key yet';
   return key === 'environment' ? `Key found in ${keyVariable ?? 'the environment'}` : KEY_PLACES[key];
 }

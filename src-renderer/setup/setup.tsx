@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import type { ProviderTest } from '../../src-shared/models';
 import { call } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { ModelList } from '../composer/model-list';
@@ -17,7 +18,7 @@ const CARD = 'divide-y rounded-xl border bg-raised *:px-4 *:py-3';
 
 /** The first launch: connect a provider, then pick a model. It ends when the settings name one. */
 export function Setup(): ReactNode {
-  const [connected, setConnected] = useState(false);
+  const [connected, setConnected] = useState<ProviderTest | null>(null);
   const [model, setModel] = useState<string | null>(null);
 
   return (
@@ -28,17 +29,18 @@ export function Setup(): ReactNode {
           <h1 className="text-xl font-semibold tracking-tight">{connected ? 'Pick a model' : 'Welcome to Muster'}</h1>
           <p className="mt-1 text-muted">
             {connected
-              ? 'The connection works. You can change the model at any time, even in the middle of a chat.'
+              ? `${connected.note ? '' : 'The connection works. '}You can change the model at any time, even in the middle of a chat.`
               : 'Run a model on this computer, or connect a provider. A key is sent only to its provider.'}
           </p>
         </div>
         {connected ? (
           <>
+            {connected.note && <Notice tone="warn">{connected.note}</Notice>}
             <div className="overflow-hidden rounded-xl border bg-raised">
               <ModelList chosen={model} onPick={setModel} />
             </div>
             <div className="flex justify-between gap-2">
-              <Button large onClick={() => setConnected(false)}>
+              <Button large onClick={() => setConnected(null)}>
                 Back
               </Button>
               <Button large variant="primary" disabled={!model} onClick={() => saveSetting(['model'], model)}>
@@ -48,9 +50,9 @@ export function Setup(): ReactNode {
           </>
         ) : (
           <Providers
-            onConnected={(suggested) => {
-              setModel(suggested);
-              setConnected(true);
+            onConnected={(result) => {
+              setModel(result.suggested);
+              setConnected(result);
             }}
           />
         )}
@@ -59,14 +61,14 @@ export function Setup(): ReactNode {
   );
 }
 
-function Providers({ onConnected }: { onConnected: (suggested: string | null) => void }): ReactNode {
+function Providers({ onConnected }: { onConnected: (result: ProviderTest) => void }): ReactNode {
   const providers = useRequest('providers.list', {});
   const [refusal, setRefusal] = useState<string>();
   const problem = refusal ?? providers.problem?.message;
 
   async function test(provider: string): Promise<void> {
     const result = await call('providers.test', { provider });
-    if (result.ok) onConnected(result.value.suggested);
+    if (result.ok) onConnected(result.value);
     else setRefusal(result.problem.message);
   }
 

@@ -1,0 +1,28 @@
+import type { CloudId } from '../../../src-shared/models';
+import type { ProviderSettings } from '../../../src-shared/settings';
+import { AZURE_KEY, azureOf } from './azure';
+import { BEDROCK_KEY, bedrockOf } from './bedrock';
+import { type Cloud, type CloudSource, isKeyOnly } from './cloud';
+import { VERTEX_KEY, vertexOf } from './vertex';
+
+const READERS = { azure: azureOf, 'amazon-bedrock': bedrockOf, 'google-vertex': vertexOf };
+
+const AWS_SECRETS = [
+  'AWS_ACCESS_KEY_ID',
+  'AWS_SECRET_ACCESS_KEY',
+  'AWS_SESSION_TOKEN',
+  'AWS_CONTAINER_AUTHORIZATION_TOKEN',
+];
+
+/** Reads a cloud's set-up from the settings and the environment. It asks no server. */
+export function cloudOf(kind: CloudId, source: CloudSource): Cloud {
+  return READERS[kind](source);
+}
+
+/** The variables that hold the clouds' secrets. AWS's keys serve other work too, so they count only where Bedrock may use them. */
+export function cloudVariables(entries: readonly ProviderSettings[]): string[] {
+  const usesAws = entries.some(
+    (entry) => entry.kind === 'amazon-bedrock' && !entry.profile && !entry.accessKeyId && !isKeyOnly(entry),
+  );
+  return [AZURE_KEY, BEDROCK_KEY, VERTEX_KEY, ...(usesAws ? AWS_SECRETS : [])];
+}

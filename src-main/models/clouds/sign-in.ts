@@ -1,0 +1,21 @@
+import { codeOf, messageOf } from '../../../src-shared/problem';
+import { abortable } from '../../common/abortable';
+import { rootCause } from '../../common/root-cause';
+import type { Wire } from '../wire';
+
+const NETWORK_FAULT = /^(ECONN\w+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH)$|^net::ERR_/;
+
+/** Waits for a cloud's credentials, and records on the wire why there are none. */
+export async function signIn<Value>(wire: Wire, work: Promise<Value>, cure: string): Promise<Value> {
+  try {
+    return await abortable(work, wire.signal);
+  } catch (error) {
+    const { name, signIn: credentials } = wire.provider;
+    const root = rootCause(error);
+    const cause = codeOf(root) ?? messageOf(root);
+    // A lost connection passes, so it is tried again like any other.
+    if (NETWORK_FAULT.test(cause)) wire.unreachable = `${cause}, while signing in`;
+    else if (!wire.signal.aborted) wire.signInFault = { reason: `${name} could not sign in with ${credentials}`, cure };
+    throw error;
+  }
+}

@@ -1,0 +1,123 @@
+import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { IN_KEYCHAIN } from '../../../src-shared/mcp';
+import { isCloud, type ProviderTest } from '../../../src-shared/models';
+import type { ProviderForm } from '../../../src-shared/provider-form';
+import { type ProviderSettings, providerSchema } from '../../../src-shared/settings';
+import { awsSecretKey } from '../../models/clouds/bedrock';
+import { headerKey } from '../../models/headers';
+import type { SavedKeys } from '../../models/models';
+import { type Environment, findProvider, listProviders, type Provider } from '../../models/providers';
+import { testProvider } from '../../models/test-provider';
+import { isObject, type Json, readJsonObject } from '../../storage/json-file';
+import type { SettingsFile } from '../../storage/settings-file';
+import { entryOf } from './entry';
+import { nameOf } from './names';
+import { renamedRef, settingsNaming } from './references';
+
+export interface KeyStore extends SavedKeys {
+  save(name: string, key: string, unprotected: boolean): Promise<void>;
+  remove(name: string): Promise<void>;
+}
+
+/** One of a provider's secrets. */
+interface Secret {
+  /** Its name in the keychain, for a provider of this name. */
+  nameFor: (provider: string) => string;
+  /** Empty where the saved value stays. */
+  typed: string;
+}
+
+function secretsOf(form: ProviderForm): Secret[] {
+  return [
+    ...(form.signIn === 'key' ? [{ nameFor: (id: string) => id, typed: form.key }] : []),
+    ...(form.signIn === 'access-keys' ? [{ nameFor: awsSecretKey, typed: form.secretAccessKey }] : []),
+    ...form.headers
+      .filter(({ secret }) => secret)
+      .map(({ name, value }) => ({ nameFor: (id: string) => headerKey(id, name), typed: value })),
+  ];
+}
+
+function savedNames(id: string, { headers = {} }: ProviderSettings): string[] {
+  const secret = Object.entries(headers).filter(([, value]) => value.includes(IN_KEYCHAIN));
+  return [id, awsSecretKey(id), ...secret.map(([name]) => headerKey(id, name))];
+}
+
+/** Adds, changes, renames and removes providers, in the settings and the keychain. */
+export class ProviderEditor {
+  constructor(
+    private readonly settings: SettingsFile,
+    private readonly keys: KeyStore,
+    private readonly send: typeof fetch,
+    private readonly env: Environment = process.env,
+  ) {}
+
+  /** Tries the form's provider, and writes nothing unless it works. The settings that name its models follow a new name. */
+  async save(form: ProviderForm): Promise<ProviderTest & { id: string }> {
+    const providers = this.#providers();
+    const old = form.id === null ? null : findProvider(providers, form.id);
+    const entry = entryOf(form, old ? this.#written(old.id) : {});
+    const id = nameOf(form, providers);
+    const secrets = secretsOf(form).flatMap(({ nameFor, typed }) => {
+      const fresh = { key: typed, source: form.unprotected ? 'unprotected' : 'memory' } as const;
+      const value = typed ? fresh : old && this.keys.get(nameFor(old.id));
+      return value ? [{ name: nameFor(id), isNew: typed !== '' || id !== old?.id, ...value }] : [];
+    });
+
+    const settings = { ...this.settings.current(), providers: { [id]: providerSchema.parse(entry) } };
+    const keys: SavedKeys = { get: (wanted) => secrets.find(({ name }) => name === wanted) ?? null };
+    const draft = findProvider(listProviders(settings, keys, this.env, this.send), id);
+    const inUse = old && settings.model ? renamedRef(settings.model, old.id, id) : null;
+    const result = old && connectsAlike(old, draft) ? { suggested: null } : await testProvider(draft, inUse);
+
+    for (const { name, key, source, isNew } of secrets) {
+      if (isNew) await this.keys.save(name, key, source === 'unprotected');
+    }
+    // A service that needs only its key needs no entry, whereas a cloud's entry says that it is to be used.
+    const isBare = id === form.kind && !isCloud(id) && Object.keys(entry).length === 1;
+    if (!isBare || old?.custom) this.settings.set(['providers', id], isBare ? undefined : entry);
+    if (old && old.id !== id) this.#rename(old.id, id);
+
+    // Under a new name, a key that an earlier provider left there must not come into force.
+    const wanted = old?.id === id ? secretsOf(form).map(({ nameFor }) => nameFor(id)) : secrets.map(({ name }) => name);
+    const held = [...savedNames(id, draft.settings), ...(old ? savedNames(old.id, old.settings) : [])];
+    // A value that cannot be read now, as with a locked keyring, is left where it is.
+    for (const name of held) if (!wanted.includes(name) && this.keys.get(name)) await this.keys.remove(name);
+    return { ...result, id };
+  }
+
+  /** Whatever names its models is left as it is, and works again once a provider has that name. */
+  async remove(id: string): Promise<void> {
+    const { custom, settings } = findProvider(this.#providers(), id);
+    if (custom) this.settings.set(['providers', id], undefined);
+    for (const name of savedNames(id, settings)) await this.keys.remove(name);
+  }
+
+  #providers(): Provider[] {
+    return listProviders(this.settings.require(), this.keys, this.env, this.send);
+  }
+
+  /** The entry as the file has it, with any fields that this version does not know. */
+  #written(id: string): Json {
+    const { path } = this.settings.state();
+    const { providers } = existsSync(path) ? readJsonObject(path) : {};
+    const entry = isObject(providers) ? providers[id] : null;
+    return isObject(entry) ? entry : {};
+  }
+
+  #rename(from: string, to: string): void {
+    for (const { path, value } of settingsNaming(this.settings.current())) {
+      if (value.startsWith(`${from}/`)) this.settings.set(path, renamedRef(value, from, to));
+    }
+    this.settings.set(['providers', from], undefined);
+  }
+}
+
+/** A new name or a new limit needs no test, so it can be saved while the server is off. */
+function connectsAlike(old: Provider, draft: Provider): boolean {
+  const connection = ({ key, headers, baseUrl, cloud, settings }: Provider): unknown => [
+    { key, headers, baseUrl, cloud },
+    { ...settings, maxConcurrent: null },
+  ];
+  return old.ready && draft.ready && isDeepStrictEqual(connection(old), connection(draft));
+}

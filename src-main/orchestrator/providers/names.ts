@@ -1,0 +1,29 @@
+import { BUILT_IN } from '../../../src-shared/models';
+import { ProblemError } from '../../../src-shared/problem';
+import type { ProviderForm } from '../../../src-shared/provider-form';
+import type { Provider } from '../../models/providers';
+import { addressOf } from './entry';
+
+/** A server is called after its host, and its port where it has one, so that an error says which server is meant. */
+function nameFromAddress(form: ProviderForm, taken: readonly string[]): string {
+  const { hostname, port } = new URL(addressOf(form) ?? '');
+  const host = /^(127\.|\[::1\])/.test(hostname) ? 'localhost' : hostname.replace(/^(api|www)\./, '');
+  const usual = [host.replaceAll(/[^\w.-]/g, ''), port].filter(Boolean).join('-');
+  let name = usual;
+  for (let number = 2; taken.includes(name); number++) name = `${usual}-${number}`;
+  return name;
+}
+
+/** The name that the form's provider is to have. */
+export function nameOf(form: ProviderForm, providers: readonly Provider[]): string {
+  const taken = [BUILT_IN, ...providers.map(({ id }) => id)];
+  const name = form.name || (form.id ?? nameFromAddress(form, taken));
+  if (name === form.id) return name;
+  if (!/^[\w.-]+$/.test(name) || name === '__proto__') {
+    throw new ProblemError(`"${name}" cannot be a provider's name. Use only letters, digits, dots, - and _.`);
+  }
+  const holder = providers.find(({ id }) => id === name);
+  const isFree = holder?.kind === form.kind && !holder.custom && ['none', 'environment'].includes(holder.keySource);
+  if (taken.includes(name) && !isFree) throw new ProblemError(`The name "${name}" is taken. Choose another.`);
+  return name;
+}

@@ -1,0 +1,44 @@
+import { isBusy } from '../../../src-shared/conversations';
+import type { ProviderTest, ProviderUses } from '../../../src-shared/models';
+import { ProblemError } from '../../../src-shared/problem';
+import type { ProviderForm } from '../../../src-shared/provider-form';
+import type { Engine } from '../engine';
+import type { ProviderEditor } from './editor';
+import { renamedRef, settingsNaming } from './references';
+
+/** Each project's agents are read from the disk, so only the latest projects are. */
+const MOST_PROJECTS = 20;
+
+/** A model that is named by its id alone depends on the provider that offers it, but not on that provider's name. */
+export function usesOf({ services }: Engine, provider: string, renaming: boolean): ProviderUses {
+  const { settings, agents, log, models } = services;
+  const isItsRef = (name: string | null): boolean => name?.startsWith(`${provider}/`) ?? false;
+  const isIts = (name: string): boolean =>
+    isItsRef(name) || (!renaming && models.resolve([name], '').model === `${provider}/${name}`);
+  const conversations = log.conversations();
+  const projects = [...new Set(conversations.map(({ project }) => project))].slice(0, MOST_PROJECTS);
+  const naming = [null, ...projects]
+    .flatMap((project) => agents.list(project).agents)
+    .filter((agent) => agent.models.some(isIts));
+  return {
+    settings: settingsNaming(settings.current()).flatMap(({ label, value }) => (isIts(value) ? [label] : [])),
+    agents: [...new Map(naming.map(({ name, path }) => [path, { name, path }])).values()],
+    conversations: conversations.filter(({ model }) => isItsRef(model)).map(({ title }) => title || 'Untitled'),
+  };
+}
+
+/** Saves the form. The conversations that have picked one of the provider's models follow a new name. */
+export async function saveProvider(engine: Engine, editor: ProviderEditor, form: ProviderForm): Promise<ProviderTest> {
+  const { log } = engine.services;
+  const from = form.name && form.name !== form.id ? form.id : null;
+  if (from && log.conversations().some(isBusy)) {
+    throw new ProblemError('A chat is at work, and would lose its model. Rename the provider when it has finished.');
+  }
+  const { id: to, ...result } = await editor.save(form);
+  for (const { id, model } of from ? log.conversations() : []) {
+    if (!from || !model?.startsWith(`${from}/`)) continue;
+    await engine.load(id);
+    engine.conversation(id).update({ model: renamedRef(model, from, to) });
+  }
+  return result;
+}

@@ -1,0 +1,87 @@
+import type { ReactNode } from 'react';
+import type { ProviderInfo, ProviderUses } from '../../src-shared/models';
+import { act } from '../app/bridge';
+import { useRequest } from '../app/use-request';
+import { Confirm } from '../ui/modal';
+import { Notice } from '../ui/notice';
+
+function linesOf({ settings = [], agents = [], conversations = [] }: Partial<ProviderUses>): string[] {
+  return [
+    ...settings.map((label) => `Setting: ${label}`),
+    ...agents.map(({ name, path }) => `Agent: ${name} (${path})`),
+    ...conversations.map((title) => `Chat: ${title}`),
+  ];
+}
+
+function Uses({ heading, lines }: { heading: string; lines: string[] }): ReactNode {
+  if (lines.length === 0) return null;
+  return (
+    <div className="flex min-h-0 flex-col">
+      <p>{heading}</p>
+      <ul
+        tabIndex={0}
+        aria-label={heading}
+        className="mt-1 max-h-40 list-disc overflow-y-auto pl-5 text-xs wrap-anywhere"
+      >
+        {lines.map((line, index) => (
+          <li key={index}>{line}</li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+/** Shows while the form has a new name for the provider, before it is saved. */
+export function RenameNotice({ provider }: { provider: string }): ReactNode {
+  const { value } = useRequest('providers.uses', { provider, renaming: true });
+  if (!value || linesOf(value).length === 0) return null;
+  const { agents, ...following } = value;
+  return (
+    <Notice tone={agents.length > 0 ? 'warn' : 'info'}>
+      <div className="flex flex-col gap-2">
+        <Uses heading="These will follow the new name:" lines={linesOf(following)} />
+        <Uses
+          heading={`These files name ${provider}. Until you edit them, they run on their next model or their parent's:`}
+          lines={linesOf({ agents })}
+        />
+      </div>
+    </Notice>
+  );
+}
+
+interface RemoveProps {
+  provider: ProviderInfo;
+  /** Only its key is to go. */
+  keyOnly: boolean;
+  onRemoved: () => void;
+  onClose: () => void;
+}
+
+export function ConfirmRemoval({ provider, keyOnly, onRemoved, onClose }: RemoveProps): ReactNode {
+  const { value, problem } = useRequest('providers.uses', { provider: provider.id, renaming: false });
+  if (!value && !problem) return null;
+  const lines = linesOf(value ?? {});
+
+  async function remove(): Promise<void> {
+    await act(keyOnly ? 'providers.removeKey' : 'providers.remove', { provider: provider.id });
+    onRemoved();
+  }
+
+  return (
+    <Confirm
+      title={keyOnly ? `Remove the key for ${provider.name}?` : `Remove ${provider.name}?`}
+      action={keyOnly ? 'Remove the key' : 'Remove the provider'}
+      onConfirm={remove}
+      onClose={onClose}
+    >
+      {problem && <Notice tone="bad">{problem.message}</Notice>}
+      <Uses heading="These use its models:" lines={lines} />
+      <p className="text-muted">
+        {lines.length > 0
+          ? `They are kept as they are, and need another model until ${provider.name} is set up again.`
+          : value && 'No setting, agent or chat names its models.'}
+        {!keyOnly && ' Its saved keys and headers are deleted.'}
+      </p>
+    </Confirm>
+  );
+}

@@ -1,0 +1,41 @@
+import { IN_KEYCHAIN } from './mcp';
+import type { ProviderInfo } from './models';
+import type { ProviderForm } from './provider-form';
+import type { ProviderSettings } from './settings';
+
+type Known = Pick<ProviderInfo, 'id' | 'kind' | 'key' | 'signIn'>;
+
+function signInOf(provider: Known | null, entry: Partial<ProviderSettings>): ProviderForm['signIn'] {
+  if (provider?.key !== 'none' || provider.kind === 'azure') return 'key';
+  if (entry.accessKeyId) return 'access-keys';
+  if (entry.profile) return 'profile';
+  if (entry.credentialsFile) return 'file';
+  return provider.signIn ? 'computer' : 'key';
+}
+
+/** The form that would save a provider as it is. With none, it is the form for a new server. */
+export function formOf(provider: Known | null, entry: Partial<ProviderSettings> = {}): ProviderForm {
+  const deployments = new Map(Object.entries(entry.deployments ?? {}));
+  const ids = new Set([...Object.keys(entry.models ?? {}), ...deployments.keys()]);
+  return {
+    id: provider?.id ?? null,
+    name: provider?.id ?? '',
+    kind: provider?.kind ?? 'openai-compatible',
+    baseUrl: entry.baseUrl ?? '',
+    signIn: signInOf(provider, entry),
+    key: '',
+    region: entry.region ?? '',
+    profile: entry.profile ?? '',
+    accessKeyId: entry.accessKeyId ?? '',
+    secretAccessKey: '',
+    project: entry.project ?? '',
+    location: entry.location ?? '',
+    credentialsFile: entry.credentialsFile ?? '',
+    models: [...ids].map((id) => (deployments.has(id) ? `${id}=${deployments.get(id)}` : id)).join(', '),
+    headers: Object.entries(entry.headers ?? {}).map(([name, value]) =>
+      value.includes(IN_KEYCHAIN) ? { name, value: '', secret: true } : { name, value, secret: false },
+    ),
+    maxConcurrent: entry.maxConcurrent ?? null,
+    unprotected: false,
+  };
+}
