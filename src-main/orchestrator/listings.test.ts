@@ -126,3 +126,13 @@ test('short lists are sent whole, with nothing to look up', async () => {
   expect(tools).toContain('mcp__e__echo');
   expect(tools).not.toContain('lookup');
 });
+
+test('a council is chosen from those of hundreds of agents that bear on the question', async () => {
+  const agents = ['helper-137', 'analyst', 'reviewer'];
+  const h = await harness(({ system }) => (system.includes('JSON Schema') ? JSON.stringify({ agents }) : 'A view.'), {
+    files,
+  });
+  await h.turn('Why are our PostgreSQL queries slow?', { strategy: 'council' });
+  expect(h.server.requests[0].bytes).toBeLessThan(16_000);
+  expect(h.all().map(({ agent }) => agent.name)).toEqual(expect.arrayContaining(agents));
+});

@@ -11,7 +11,7 @@ import { delegationTools } from './delegation-tools';
 import { deliverReports, readyReports } from './delivery';
 import { tellInstructions } from './instructions/deliver';
 import { awaitServers, mainServerTools, offerSearch, triedWeb } from './integrations';
-import { choicesOf, withListings } from './listings';
+import { type Choices, choicesOf, withListings } from './listings';
 import { logFault } from './log-fault';
 import { MainAccess } from './main-access';
 import type { MainJobs } from './main-jobs';
@@ -45,6 +45,8 @@ export class MainAgent implements Parent {
   readonly #createAgent: Tool;
   #working: { controller: AbortController; done: Promise<void> } | null = null;
   #whereabouts = '';
+  /** Read from the disk once for each step. */
+  #choices: Choices | null = null;
   #steps = { turnId: '', count: 0 };
 
   constructor(team: Team, onEnded: () => void, onJobsChanged: () => void) {
@@ -184,6 +186,7 @@ export class MainAgent implements Parent {
   }
 
   #beforeStep(): void {
+    this.#choices = null;
     const { turnId } = this.#team.journal.spending;
     if (this.#steps.turnId !== turnId) this.#steps = { turnId, count: 0 };
     if (++this.#steps.count > MAX_STEPS) {
@@ -217,6 +220,6 @@ export class MainAgent implements Parent {
     const names = tools.map(({ name }) => name);
     const system = mainPrompt(this.#team, names, this.#whereabouts);
     const setup = { model: this.model(), thinking: this.#team.services.settings.current().thinking, system, tools };
-    return withListings(this.#team, null, setup, choicesOf(this.#team, null, names));
+    return withListings(this.#team, null, setup, (this.#choices ??= choicesOf(this.#team, null, names)));
   }
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { AgentEntry } from '../../src-shared/agents';
 import { FEWEST_MEMBERS, MOST_MEMBERS } from '../../src-shared/limits';
 import { PHASES, SPECIALISTS } from '../../src-shared/phases';
 import { ProblemError } from '../../src-shared/problem';
@@ -8,10 +9,12 @@ import { rolesOf } from '../orchestrator/deliberations';
 import { planRuns } from '../orchestrator/plan';
 import { requireRoom } from '../orchestrator/refusals';
 import type { Team } from '../orchestrator/team';
+import { search } from '../tools/lookup';
 import { type Deliberation, goalOf, play } from './deliberation';
 import choose from './prompts/choose.md?raw';
 import perspective from './prompts/perspective.md?raw';
 
+const MOST_CANDIDATES = 30;
 const STOOD_IN = `No council could be chosen, so it was ${SPECIALISTS.join(', ')}.`;
 
 const choiceSchema = z.object({ agents: z.array(z.string()) });
@@ -58,10 +61,18 @@ function choiceOf(chooser: Run | undefined): string[] | null {
   return chooser?.state === 'completed' ? choiceSchema.parse(JSON.parse(chooser.summary)).agents : null;
 }
 
+/** Of a large library, the built-in agents, those whose descriptions bear on the question, and then any others. */
+function candidates(agents: readonly AgentEntry[], question: string): AgentEntry[] {
+  const all = agents.filter(({ name, manualOnly }) => name !== 'coordinator' && !manualOnly);
+  if (all.length <= MOST_CANDIDATES) return all;
+  const ranked = [...all.filter(({ builtIn }) => builtIn), ...search(all, oneLine(question, 2000)), ...all];
+  return [...new Set(ranked)].slice(0, MOST_CANDIDATES);
+}
+
 /** The main agent's own model chooses, in a run of its own so that the choice has a card, a budget and a Stop. */
 async function chooseMembers({ team, id, question, brief, signal }: Deliberation): Promise<string[] | null> {
   const { agents } = team.services.agents.list(team.info().project);
-  const offered = agents.filter(({ name }) => name !== 'coordinator');
+  const offered = candidates(agents, question);
   if (offered.length < FEWEST_MEMBERS) return null;
   const names = {
     type: 'array',

@@ -65,7 +65,7 @@ function wordsOf(text: string): string[] {
 }
 
 /** A word counts for more the rarer it is, and three times in a name. A whole name finds that entry alone. */
-function search(all: readonly Findable[], query: string): Findable[] {
+export function search<Named extends Omit<Findable, 'kind'>>(all: readonly Named[], query: string): Named[] {
   const named = all.filter(({ name }) => name.toLowerCase() === query.toLowerCase());
   if (named.length > 0) return named;
   const entries = all.map((each) => ({ each, name: wordsOf(each.name), text: wordsOf(each.description), score: 0 }));
