@@ -13,6 +13,8 @@ export function hasCheaperCache({ provider, model }: Target): boolean {
 /** Claude keeps an entry for five minutes unless it is asked for an hour. Other models' services choose for themselves. */
 function hasLongCache({ provider, model }: Target): boolean {
   if (model.promptCache?.long !== undefined) return true;
+  // AWS lists the hour for these models only, and refuses it for others.
+  if (provider.kind === 'amazon-bedrock') return /claude-(haiku|sonnet|opus)-4-5/.test(model.id);
   return provider.kind === 'openrouter' && /^~?anthropic\//.test(model.id);
 }
 

@@ -1,5 +1,5 @@
 import type { Message, Reply, Usage } from '../../src-shared/messages';
-import type { KeyPlace, LocalServer, ModelInfo, ProviderInfo } from '../../src-shared/models';
+import type { KeyPlace, LocalServer, ModelInfo, ProviderInfo, ProviderTest } from '../../src-shared/models';
 import type { Problem } from '../../src-shared/problem';
 import type { Thinking } from '../../src-shared/settings';
 import type { BuiltIn } from './built-in/built-in';
@@ -60,8 +60,8 @@ export interface Models {
   providers(): ProviderInfo[];
   /** The built-in models, and those of every ready provider. Of a server that does not answer, only those already known. */
   list(): Promise<ModelInfo[]>;
-  /** Tries this key, or the one in force. Throws a `ProblemError` that names the cause. */
-  test(provider: string, key?: string): Promise<{ suggested: string | null }>;
+  /** Asks a model for a few tokens, with this key or the one in force. Throws a `ProblemError` that names the cause. */
+  test(provider: string, key?: string): Promise<ProviderTest>;
   /** For when the settings name none: the first that a ready provider suggests or is set up with, else a built-in one. */
   fallback(): string | null;
   /** The environment variables that may hold keys, which terminals must not see. */
