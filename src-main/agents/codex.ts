@@ -69,7 +69,9 @@ function parseToml(toml: string): Record<string, unknown> {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.split('\n', 1)[0]?.replace(/^Invalid TOML document: /, '') ?? '';
-    throw new DefinitionError(error.line, `The file is not valid TOML: ${oneLine(cause, 160)}.`);
+    const isPasted = /[\u00A0“”‘’]/.test(toml.split('\n')[error.line - 1] ?? '');
+    const hint = isPasted ? ' Retype its curly quotes and no-break spaces as plain ones.' : '';
+    throw new DefinitionError(error.line, `The file is not valid TOML: ${oneLine(cause, 160)}.${hint}`);
   }
 }
 

@@ -35,7 +35,7 @@ export function mayBeAgent(dialect: Dialect, name: string, nested: boolean): boo
  * the fields without parsing, so that an agent with a slip in it is still reported.
  */
 export function isMeantAsAgent(dialect: Dialect, path: string, text: string, nested: boolean): boolean {
-  if (dialect === 'muster') return true;
+  if (dialect === 'muster' || (!nested && !text.trim())) return true;
   if (dialect === 'codex') return /^[ \t"']*developer_instructions\b/m.test(text) || (!nested && !/^\s*\[/.test(text));
   if (dialect === 'copilot' && /\.(agent|chatmode)\.md$/i.test(path)) return true;
   const { fenced, top } = MARKDOWN_FIELDS.exec(text)?.groups ?? {};

@@ -166,6 +166,8 @@ test('what depends on an agent is named', () => {
     "It ranks the attempts at a task. Muster's own judge will do that instead.",
     'judge is named in the prompt of caller.',
   ]);
+  const command = { name: 'audit', prompt: 'Go.', agent: 'Lone' };
+  expect(library.dependents(project, join(dir, 'lone.md'), [command])).toEqual(['lone is named by /audit.']);
   put(project, { '.claude/agents/lone.md': AGENT });
   expect(library.dependents(project, join(project, '.claude/agents/lone.md'))).toEqual([
     expect.stringContaining(join(dir, 'lone.md')),

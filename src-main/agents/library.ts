@@ -22,7 +22,7 @@ import { claimedName, nameFromPath, nameKey } from './names';
 import { inOwnWords } from './own-text';
 import { checkAgent } from './parse';
 import type { Dialect } from './reading';
-import { dependentsOf, requireFreeName } from './renaming';
+import { type Caller, dependentsOf, requireFreeName } from './renaming';
 
 const WATCH_INTERVAL_MS = 500;
 
@@ -49,7 +49,7 @@ export interface AgentLibrary {
   /** Throws when this text would rename the file's agent to the name of another. */
   requireFreeName(project: string | null, path: string, text: string): void;
   /** What else changes when this file's agent is renamed or deleted, as sentences. */
-  dependents(project: string | null, path: string): string[];
+  dependents(project: string | null, path: string, commands?: readonly Caller[]): string[];
   /** Saves only over `version`, and returns whether it did. Null expects no file. */
   save(path: string, text: string, version: string | null): boolean;
   /** Where `create` would put it. Throws what `create` would. */
@@ -110,7 +110,7 @@ export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
       const name = nameIn(text, path);
       if (nameKey(name) !== nameKey(nameIn(readText(path).text, path))) requireFreeName(list(project), path, name);
     },
-    dependents: (project, path) => dependentsOf(list(project), path),
+    dependents: (project, path, commands = []) => dependentsOf(list(project), path, commands),
     save: saveText,
     pathForNew: (project, text) => pathForNew(dir, text, taken(project)),
     create: (project, text, from = '') => createFile(dir, inOwnWords(text, from, dialect(from)), taken(project)),

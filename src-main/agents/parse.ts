@@ -127,7 +127,7 @@ function modelsOf(entry: Entry | undefined): string[] {
   const values = preference ? [preference.get('prefer'), preference.get('fallbacks')] : [entry.value];
   const models = values
     .flatMap((value) => textsOf(entry, value ?? null))
-    .flatMap((text) => text.split(/[,|](?![^[]*\])/))
+    .flatMap((text) => text.split(/[,|](?![^[]{0,100}\])/))
     .map((model) =>
       unquote(model)
         .replace(/^'(.*)'$/, '$1')

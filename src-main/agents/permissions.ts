@@ -62,18 +62,22 @@ export function permissions(
       );
     }
     all.push([key, isByPath || allows === answers.length]);
-    if (isIncidental(key)) continue;
+    if (!restrictsAnything(key)) continue;
     if (isPartial && !isByPath) {
       reading.warn(`Muster cannot grant part of a tool, so the permission "${key}" counts as deny.`);
     } else if (answers.some(({ answer }) => answer === 'ask')) {
       reading.warn(`A subagent cannot ask, so "ask" counts as deny in the permission "${key}".`);
     }
   }
-  const restricts = all.some(([name, isOn]) => !isOn && !isIncidental(name));
+  const restricts = all.some(([name, isOn]) => !isOn && restrictsAnything(name));
   const { allow, deny } = restricts ? onAndOff(entry, all, reading, listed) : { allow: null, deny: [] };
   // Git's history holds the same files, and OpenCode has no such way round its rules for reading.
   const hidesFiles = deny.includes('read_file') || pathRules.some(({ action }) => action === 'read');
   return { allow, deny: hidesFiles ? [...deny, 'git_read'] : deny, pathRules };
+}
+
+function restrictsAnything(permission: string): boolean {
+  return permission === 'skill' || !isIncidental(permission);
 }
 
 /** The rules that can decide: the last one that matches anything, and those after it. */

@@ -85,6 +85,8 @@ test.each<[Dialect, string, object]>([
   ['copilot', 'disable-model-invocation: true', { manualOnly: true }],
   ['copilot', 'infer: false', { manualOnly: true }],
   ['opencode', 'mode: primary', { manualOnly: true }],
+  ['claude', 'disallowedTools: Skill', { disallowedTools: ['skill'] }],
+  ['opencode', 'permission: {skill: deny}', { disallowedTools: ['skill'] }],
   ['cursor', 'model: fast', { models: ['low'] }],
   ['cursor', 'model: big[effort=high,fast=true]', { models: ['big[effort=high,fast=true]'] }],
   ['gemini', 'kind: local', { disallowedTools: DELEGATION }],
@@ -160,6 +162,7 @@ describe("Codex's TOML", () => {
     [toml('sandbox-mode = "read-only"'), 'Line 7: "sandbox-mode" is not a field. Is it sandbox_mode?'],
     [toml('[mcp_servers.a]\nsandbox_mode = "read-only"'), 'Line 8: Move sandbox_mode above the first [table]'],
     [toml('model = gpt'), 'Line 7: The file is not valid TOML'],
+    [toml('model =\u00A0"a"'), 'no-break spaces'],
     ['name = "shed"', 'developer_instructions is missing'],
     ['developer_instructions = "Go."', 'There is no description'],
   ])('refuses %j', (text, message) => {

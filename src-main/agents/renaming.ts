@@ -1,4 +1,4 @@
-import type { AgentEntry, AgentListing } from '../../src-shared/agents';
+import type { AgentListing } from '../../src-shared/agents';
 import { SPECIALISTS } from '../../src-shared/phases';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome } from '../../src-shared/text';
@@ -18,24 +18,35 @@ export function requireFreeName({ agents }: AgentListing, path: string, name: st
     throw new ProblemError(`There is already an agent named ${other.name}, in ${other.path}. Choose another name.`);
 }
 
+/** A skill or a command. `agent` is the one that it is to run in. */
+export interface Caller {
+  name: string;
+  prompt: string;
+  agent: string | null;
+}
+
 /** What else changes when the agent at `path` loses its name, one sentence for each thing. */
-export function dependentsOf({ agents }: AgentListing, path: string): string[] {
+export function dependentsOf({ agents }: AgentListing, path: string, commands: readonly Caller[]): string[] {
   const agent = agents.find((each) => each.path === path);
   if (!agent) return [];
   const { name, hides } = agent;
   const role = ROLES.get(nameKey(name));
   const callers = agents.filter((other) => other !== agent && mentions(other, name)).map((other) => other.name);
+  const slashes = commands
+    .filter((command) => nameKey(command.agent ?? '') === nameKey(name) || mentions(command, name))
+    .map((command) => `/${command.name}`);
   const heir = hides.length > 0 && `${hides[0]} has the same name, and may take its place.`;
   return [
     role && `${role} ${heir ? 'Another' : "Muster's own"} ${nameKey(name)} will do that instead.`,
     heir,
     callers.length > 0 &&
       `${name} is named in the ${callers.length > 1 ? 'prompts' : 'prompt'} of ${listSome(callers)}.`,
+    slashes.length > 0 && `${name} is named by ${listSome(slashes)}.`,
   ].filter((sentence) => typeof sentence === 'string');
 }
 
 /** A name that is one plain word counts only where it is marked as a name, or "writer" would be found everywhere. */
-function mentions({ prompt }: AgentEntry, name: string): boolean {
+function mentions({ prompt }: { prompt: string }, name: string): boolean {
   const word = name.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&');
   const marked = `@${word}|[\`"']${word}[\`"']|${word} (sub)?agent`;
   return new RegExp(`(?<![\\w-])(${/[-_]/.test(name) ? word : marked})(?![\\w-])`, 'i').test(prompt);

@@ -90,6 +90,8 @@ export function denied(name: string, entry: Entry, reading: Reading): string[] {
       reading.warn(`Muster cannot deny part of a tool, so "${name}" denies all of ${tools.join(', ')}.`);
     return tools;
   }
+  // The tool for skills is in no toolset. It comes with `read_file`, unless it is denied.
+  if (/^skill$/i.test(whole)) return ['skill'];
   if (isIncidental(whole)) return [];
   const [meant] = toolsNearlyNamed(whole);
   if (meant) throw new DefinitionError(entry.line, `"${name}" is not a tool, so it denies nothing. Is it ${meant}?`);

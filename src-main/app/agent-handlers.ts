@@ -2,6 +2,7 @@ import { shell } from 'electron';
 import type { AgentFields, AgentFile } from '../../src-shared/agents';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import type { Engine } from '../orchestrator/engine';
+import { loads, readLibrary } from '../skills/library';
 import type { HandlersFor } from './ipc';
 
 interface FileRequest {
@@ -40,7 +41,13 @@ export function agentHandlers(engine: Engine): HandlersFor<'agents'> {
       return { saved: agents.save(path, text, version), file: read(request) };
     },
     'agents.create': (request) => agents.create(request.project, edited(request, request.from), request.from),
-    'agents.dependents': ({ project, path }) => agents.dependents(project, path),
+    'agents.dependents'({ project, path }) {
+      const { files } = readLibrary({ home: engine.services.home, userHome: engine.services.userHome() }, project);
+      const commands = files
+        .filter(loads)
+        .map(({ name, body, fork }) => ({ name, prompt: body, agent: fork?.agent ?? null }));
+      return agents.dependents(project, path, commands);
+    },
     'agents.duplicate': (request) => agents.duplicate(request.project, owned(request), request.text),
     async 'agents.trash'(request) {
       await shell.trashItem(owned(request)).catch((error: unknown) => {
