@@ -99,8 +99,8 @@ async function unlessCut(sender: Sender, target: Target, request: StepRequest, r
     sent > read
       ? `${provider.name} read only ${plural(read, 'token')} of about ${grouped(sent)}`
       : `${holds(current)}, and the request filled it`;
-  const stated = provider.settings.models?.[model.id]?.contextWindow ?? 0;
-  // Of a server that is not known to drop messages, the user's word counts for more than a guess.
+  const stated = provider.settings.models?.[model.id]?.contextWindow ?? current.limits.listedContext ?? 0;
+  // Of a server that is not known to drop messages, a size in the settings or in its list counts for more than a guess.
   if (!dropsSilently(current) && stated > estimateText(request)) {
     if (isFirstStep(request) || counts.mostRead === read) {
       const message = `${reason}, so the model may be missing part of the conversation. ${contextCure(current)}`;
