@@ -135,6 +135,7 @@ export function createModels(options: ModelsOptions): Models {
       const target = find(setup.model);
       rehearsed.add(setup.model);
       await rehearse(target, setup);
+      await store.askAhead(target.provider, target.model.id);
     },
     async learn(model, signal) {
       const { providerId, id } = splitRef(model);

@@ -47,13 +47,15 @@ export class LimitStore {
     if (!afresh && Date.now() < entry.askAgainAt) return;
     entry.asking ??= askServer(provider, id).then((asked) => {
       entry.asking = null;
-      // A server that is down is asked again at once, and one that was too busy to answer keeps its sizes.
-      if (!asked) return;
-      if (asked.server || !entry.asked.server) entry.asked = asked;
-      entry.askAgainAt = Date.now() + (entry.asked.server ? ASK_AGAIN_MS : FORGET_AFTER_MS);
-      if (asked.contextWindow) delete entry.learnt.contextWindow;
+      this.#keep(entry, asked);
     });
     await abortable(entry.asking, signal).catch(() => null);
+  }
+
+  /** Asks while the user is still typing. Opening a conversation should not fill the memory, so Ollama loads nothing. */
+  async askAhead(provider: Provider, id: string): Promise<void> {
+    if (provider.kind !== 'openai-compatible') return;
+    this.#keep(this.#entry(provider, id), await askServer(provider, id, { mayLoad: false }));
   }
 
   learn(provider: Provider, id: string, lesson: ModelLimits): void {
@@ -75,6 +77,14 @@ export class LimitStore {
     const entry = this.#entry(provider, id);
     entry.askAgainAt = 0;
     entry.learnt = {};
+  }
+
+  /** A server that is down is asked again at once, and one that was too busy to answer keeps its sizes. */
+  #keep(entry: Entry, asked: ServerLimits | null): void {
+    if (!asked) return;
+    if (asked.server || !entry.asked.server) entry.asked = asked;
+    entry.askAgainAt = Date.now() + (entry.asked.server ? ASK_AGAIN_MS : FORGET_AFTER_MS);
+    if (asked.contextWindow) delete entry.learnt.contextWindow;
   }
 
   #entry({ id: providerId, baseUrl }: Provider, id: string): Entry {

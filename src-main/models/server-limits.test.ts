@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { inputTokens } from '../../e2e/model-server/respond';
 import { gate, type ModelServer } from '../../e2e/model-server/server';
 import { NO_USAGE, type Usage } from '../../src-shared/messages';
-import { answered, setUp, user } from './testing/harness';
+import { answered, requestWith, setUp, user } from './testing/harness';
 import { asLlamaCpp, asLmStudio, asOllama, keptByOllama } from './testing/local-servers';
 
 const MODEL = 'local/scripted';
@@ -53,6 +53,18 @@ test.each([
   asOllama(server, 8192);
   await models.learn(MODEL, never);
   expect(models.describe(MODEL).contextWindow).toBe(used);
+});
+
+test('preparing a model asks for its size ahead, and has Ollama load nothing', async () => {
+  const { server, models } = await setUp(() => 'Hi');
+  asLlamaCpp(server, 12_000);
+  await models.prepare(requestWith({ model: 'local/other' }));
+  expect(models.describe('local/other').contextWindow).toBe(12_000);
+  const ollama = asOllama(server, 8192);
+  await models.prepare(requestWith({}));
+  expect(ollama.loads).toBe(0);
+  await models.learn(MODEL, never);
+  expect(models.describe(MODEL).contextWindow).toBe(8192);
 });
 
 test('a fan-out shares one question, and an abort ends the wait for it', async () => {

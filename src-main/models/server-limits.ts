@@ -92,9 +92,9 @@ async function ofLmStudio(ask: Ask, id: string): Promise<ServerLimits | null> {
 
 /**
  * Finds out which server this is, and what it holds. Only Ollama is sent anything but a GET, once it has answered as
- * Ollama does. Null when the server cannot be reached. Never rejects.
+ * Ollama does. Null when the server cannot be reached, or is an Ollama and `mayLoad` is off. Never rejects.
  */
-export async function askServer(provider: Provider, id: string): Promise<ServerLimits | null> {
+export async function askServer(provider: Provider, id: string, { mayLoad = true } = {}): Promise<ServerLimits | null> {
   const root = provider.baseUrl.replace(/\/v1$/, '');
   let isUp = false;
   const ask: Ask = async (path, schema, body) => {
@@ -123,6 +123,7 @@ export async function askServer(provider: Provider, id: string): Promise<ServerL
   const entry = listing?.find((model) => model.id === id);
   const listedContext = entry?.contextWindow;
   // Some servers built on llama.cpp imitate Ollama's paths too.
+  if (ollama && !mayLoad) return null;
   const known = llamaCpp ?? lmStudio ?? (ollama && (await ofOllama(ask, id)));
   if (known) return { listedContext, ...known };
   if (entry?.isVllm) return { server: 'vllm', contextWindow: listedContext };
