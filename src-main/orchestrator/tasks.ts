@@ -20,11 +20,20 @@ const taskSchema = z.strictObject({
   after: z.array(text).optional().describe('Task or run ids to wait for. It gets their summaries and file changes'),
   // An empty list is kept, since a goal with {item} and no items must be refused.
   forEach: z.array(z.string()).min(0).optional().describe('One run for each item, with {item} in the goal replaced'),
-  outputSchema: z.looseObject({}).optional().describe('A JSON Schema that the summary must satisfy'),
+  outputSchema: z
+    .looseObject({})
+    .optional()
+    .meta({ minProperties: 0, description: 'A JSON Schema that the summary must satisfy' }),
   sealed: z.boolean().optional().describe('For untrusted input: it can only read files, and needs outputSchema'),
   files: z.array(text).optional().describe('What a sealed run may read. {item} is replaced'),
   attempts: z.int().min(1).max(MAX_ATTEMPTS).optional().describe('Best of N: a judge picks one to land'),
 });
 export type Task = z.infer<typeof taskSchema>;
 
-export const tasksSchema = z.array(taskSchema).min(1);
+export const tasksSchema = z.array(taskSchema.overwrite(withoutEmptySchema)).min(1);
+
+/** An empty schema takes any JSON, which only a sealed task can mean. In another it is a field that was merely filled in. */
+function withoutEmptySchema(task: Task): Task {
+  const isEmpty = Object.keys(task.outputSchema ?? {}).length === 0;
+  return isEmpty && !task.sealed ? { ...task, outputSchema: undefined } : task;
+}

@@ -12,6 +12,7 @@ interface Shape {
   exclusiveMinimum?: number;
   minLength?: number;
   minItems?: number;
+  minProperties?: number;
 }
 type Fields = Record<string, unknown>;
 
@@ -84,7 +85,7 @@ function standsForNothing(value: unknown, shape: Shape, isOwn: boolean): boolean
   const types = typesOf(shape);
   if (value === null) return isOwn || (types.length > 0 && !types.includes('null'));
   if (value === 0) return (shape.minimum ?? 0) > 0 || (shape.exclusiveMinimum ?? -1) >= 0;
-  if (isFields(value)) return isOwn && Object.keys(value).length === 0;
+  if (isFields(value)) return Object.keys(value).length === 0 && (shape.minProperties ?? Number(isOwn)) > 0;
   if (Array.isArray(value)) return value.length === 0 && (shape.minItems ?? Number(isOwn)) > 0;
   if (value !== '') return false;
   const isText = (types.length === 0 || types.includes('string')) && (shape.enum?.includes('') ?? true);
