@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, request as forward } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expectAccessible } from './accessible.ts';
@@ -102,6 +102,15 @@ test('Bedrock, Azure and Vertex AI are set up from the window, and answer there 
   expect(await run(app, 'google-vertex/gemini-3.8-flash', { GOOGLE_CLOUD_PROJECT: 'other' })).toBe('From Vertex.\n');
   expect(await run(app, 'amazon-bedrock/eu.amazon.nova-pro-v1:0')).toBe('From Bedrock.\n');
 
+  // Only this proxy can reach a host under `.invalid`, and the signature must still hold behind it.
+  await using proxy = createServer((request, response) => {
+    const { method, headers, url = '' } = request;
+    const onward = forward(bedrock.origin + new URL(url).pathname, { method, headers }, (answer) => {
+      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers));
+    });
+    request.pipe(onward);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
   const config = join(app.home, '..', 'aws-config');
   writeFileSync(
     config,
@@ -109,9 +118,12 @@ test('Bedrock, Azure and Vertex AI are set up from the window, and answer there 
   );
   writeFileSync(join(app.home, 'settings.json'), '{}');
   const aws = {
+    AWS_REGION: '',
+    AWS_DEFAULT_REGION: '',
     AWS_CONFIG_FILE: config,
     AWS_SHARED_CREDENTIALS_FILE: config,
-    AWS_ENDPOINT_URL_BEDROCK_RUNTIME: bedrock.origin,
+    AWS_ENDPOINT_URL_BEDROCK_RUNTIME: 'http://bedrock.invalid',
+    http_proxy: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`,
   };
   expect(await run(app, 'amazon-bedrock/amazon.nova-pro-v1:0', { ...aws, AWS_PROFILE: 'work' })).toBe(
     'From Bedrock.\n',

@@ -12,6 +12,8 @@ const SILENCE_SECONDS = 30;
 const FEW_TOKENS = 16;
 /** Of each sort. A key may not reach every model, and a list may hold one that has been withdrawn. */
 const MOST_MODELS = 2;
+/** A provider checks the key before it fails in these ways, and a chat would wait or adapt. */
+const PAST_THE_KEY: Failure['kind'][] = ['throttled', 'overloaded', 'crowded', 'adjustable'];
 const NOT_FOR_CHAT = /embed|rerank|whisper|\btts\b/i;
 
 async function askBriefly(given: Provider, id: string): Promise<Failure | null> {
@@ -79,8 +81,8 @@ export async function testProvider(saved: Provider, inUse: string | null, key?: 
       return { suggested, ...(note && { note }) };
     }
     // A wrong key is refused at once, whereas a server may take minutes to load a model.
-    if (failure.kind === 'throttled' || (failure.kind === 'unresponsive' && listed)) {
-      return { suggested, note: `Nothing was refused, but no reply came. ${failure.problem.message}` };
+    if (PAST_THE_KEY.includes(failure.kind) || (failure.kind === 'unresponsive' && listed)) {
+      return { suggested, note: `The connection was accepted, but no reply came. ${failure.problem.message}` };
     }
     first ??= { id, message: failure.problem.message };
     if (failure.kind === 'unresponsive') break;

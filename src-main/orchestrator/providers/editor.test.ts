@@ -66,8 +66,8 @@ test("a server with no list of models is added by a model's id", async () => {
   expect(server.requests.map(({ model }) => model)).toEqual(['org/a=b:7b']);
 });
 
-test('a server that is busy, or that lacks the named model, is saved with a note', async () => {
-  await using server = await startModelServer(() => ({ status: 429 }));
+test.each([429, 529])('a server that answers %i, or lacks the named model, is saved with a note', async (status) => {
+  await using server = await startModelServer(() => ({ status, error: 'Server busy' }));
   const { save } = setUp();
   expect((await save(null, { baseUrl: server.url })).note).toContain('no reply came');
   server.script = ({ model }) => (model === 'typo' ? { status: 404, error: 'model not found' } : 'OK');
@@ -112,6 +112,7 @@ test('a new name takes the secrets and the settings along, also while the server
     { providers: { old: entry }, ...naming('old') },
     { old: KEY, 'header:old:x-gate': 'g' },
   );
+  await expect(save('old', {})).rejects.toThrow('Could not reach old');
   await save('old', { name: 'new' });
   expect(file()).toEqual({ providers: { new: entry }, ...naming('new') });
   expect(held).toEqual({ new: KEY, 'header:new:x-gate': 'g' });

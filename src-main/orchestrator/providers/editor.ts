@@ -68,7 +68,7 @@ export class ProviderEditor {
     const keys: SavedKeys = { get: (wanted) => secrets.find(({ name }) => name === wanted) ?? null };
     const draft = findProvider(listProviders(settings, keys, this.env, this.send), id);
     const inUse = old && settings.model ? renamedRef(settings.model, old.id, id) : null;
-    const result = old && connectsAlike(old, draft) ? { suggested: null } : await testProvider(draft, inUse);
+    const result = old && needsNoTest(old, draft) ? { suggested: null } : await testProvider(draft, inUse);
 
     for (const { name, key, source, isNew } of secrets) {
       if (isNew) await this.keys.save(name, key, source === 'unprotected');
@@ -114,10 +114,11 @@ export class ProviderEditor {
 }
 
 /** A new name or a new limit needs no test, so it can be saved while the server is off. */
-function connectsAlike(old: Provider, draft: Provider): boolean {
+function needsNoTest(old: Provider, draft: Provider): boolean {
   const connection = ({ key, headers, baseUrl, cloud, settings }: Provider): unknown => [
     { key, headers, baseUrl, cloud },
     { ...settings, maxConcurrent: null },
   ];
-  return old.ready && draft.ready && isDeepStrictEqual(connection(old), connection(draft));
+  const isChanged = old.id !== draft.id || old.settings.maxConcurrent !== draft.settings.maxConcurrent;
+  return isChanged && old.ready && draft.ready && isDeepStrictEqual(connection(old), connection(draft));
 }
