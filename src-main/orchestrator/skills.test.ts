@@ -129,6 +129,18 @@ test('a run starts with the skills that its agent and its task name', async () =
   expect(h.run('work').notes).toEqual([expect.stringMatching(/lacks a skill .*"teak"/)]);
 });
 
+test('a subagent may choose skills, unless its agent forbids that', async () => {
+  const files = { ...OAK, '.claude/agents/plain.md': '---\ndescription: Plain.\ndisallowedTools: Skill\n---\nWork.' };
+  const tasks = [{ goal: 'free' }, { goal: 'bound', agent: 'plain' }];
+  const h = await harness(
+    { main: [delegates(tasks), 'Done.'], '*': [call('skill', { name: 'oak' }), 'Done.'] },
+    { files },
+  );
+  await h.turn();
+  expect(resultsOf(h.requestsOf('free'))).toEqual([expect.stringContaining('TEXT-OF-oak')]);
+  expect(resultsOf(h.requestsOf('bound'))).toEqual([expect.stringContaining('not one of your tools')]);
+});
+
 test('a sealed run gains nothing from skills', async () => {
   const task = { goal: 'work', sealed: true, files: ['a.txt'], outputSchema: { type: 'object' }, skills: ['oak'] };
   const steps = [];

@@ -39,7 +39,8 @@ export function variablesOf(team: Team): Variables {
 
 /** A skill is a file, so a run that may read no files may choose none. */
 function mayChoose(run: RunSpec | null): boolean {
-  return run === null || (!run.sealedFiles && run.tools.includes('read_file'));
+  if (run === null) return true;
+  return !run.sealedFiles && run.tools.includes('read_file') && !run.agent.disallowedTools.includes('skill');
 }
 
 function forModel({ files }: Library): Skill[] {
