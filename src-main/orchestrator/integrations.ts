@@ -45,7 +45,7 @@ function gapsOf(servers: readonly McpServerInfo[], where: string): string[] {
 
 function gapOf({ key, name, state, problem, tools, inputs, proposal }: McpServerInfo, where: string): string | null {
   const server = `The MCP server "${oneLine(key, 60)}"`;
-  if (state === 'needs-sign-in') return `${server} needs you to sign in, ${where}. The agents go on without it.`;
+  if (state === 'needs-sign-in') return `${server} needs you to sign in, ${where}. ${problem}`;
   if (state === 'needs-input') {
     const missing = inputs.filter(({ entered }) => !entered).map((input) => input.name);
     return `${server} needs a value for ${listSome(missing)}. Enter it ${where}.`;

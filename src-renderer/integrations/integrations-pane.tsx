@@ -18,6 +18,7 @@ export function IntegrationsPane({ settings }: { settings: Settings }): ReactNod
 
   return (
     <>
+      <SearchSection web={settings.web} />
       {ofProject.length > 0 && (
         <Section
           title="This project's MCP servers"
@@ -51,7 +52,6 @@ export function IntegrationsPane({ settings }: { settings: Settings }): ReactNod
           </div>
         )}
       </Section>
-      <SearchSection web={settings.web} />
     </>
   );
 }

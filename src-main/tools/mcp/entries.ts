@@ -17,9 +17,11 @@ const oauthSchema = z.object({
   clientSecret: z.string().optional(),
   CLIENT_SECRET: z.string().optional(),
   callbackPort: port.optional(),
+  // An address that leads to another product is of no use here.
   redirectUri: z
-    .url({ protocol: /^http$/, hostname: /^(localhost|127\.0\.0\.1)$/, error: 'expected http://localhost:PORT/PATH' })
-    .optional(),
+    .url({ protocol: /^http$/, hostname: /^(localhost|127\.0\.0\.1)$/ })
+    .optional()
+    .catch(undefined),
   scope: scopes.optional(),
   scopes: scopes.optional(),
 });
@@ -44,7 +46,8 @@ const rawSchema = z.object({
   allowSubagentWrites: z.boolean().default(false),
   timeoutSeconds: secondsSchema.optional(),
   envFile: z.string().nullish(),
-  tools: names.nullish(),
+  // Codex keeps options for each tool under this key.
+  tools: z.union([names, z.object({}).transform(() => null)], 'expected a list of names').nullish(),
   includeTools: names.nullish(),
   enabled_tools: names.nullish(),
   excludeTools: names.nullish(),

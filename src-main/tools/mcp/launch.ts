@@ -40,7 +40,9 @@ interface Surroundings extends Sources {
 export function needsOfEntry(entry: Entry, saved: Record<string, string>): Needs {
   const { target, cwd = '', envFile, oauth } = entry;
   const needs = needsOf([
-    ...('url' in target ? [target.url] : [target.command, ...target.args, cwd, envFile ?? '']),
+    ...('url' in target
+      ? [target.url]
+      : [target.command, ...wordsOfLine(target.command), ...target.args, cwd, envFile ?? '']),
     ...Object.entries(secretsOf(entry)).map(([name, value]) => (value === IN_KEYCHAIN ? (saved[name] ?? '') : value)),
     (oauth && oauth.clientId) || '',
   ]);
@@ -82,7 +84,7 @@ export function launchOf(entry: Entry, surroundings: Surroundings): Launch {
   // The user's own server does not start in the project, where a cloned repository could decide what `npx` runs.
   const cwd = resolve(ofProject ? folder : homedir(), fill(entry.cwd ?? '.'));
   if (!existsSync(cwd)) throw new ProblemError(`Its folder ${cwd} does not exist. Correct "cwd".`);
-  const [command = '', ...args] = wordsOf(target, cwd, fill);
+  const [command = '', ...args] = wordsOf(target, cwd, (text) => filled(text, { ...sources, own: values }));
   const desktop = Object.fromEntries(Object.entries(host).filter(([name]) => DESKTOP.test(name)));
   return { command, args, cwd, secrets, env: { ...confinedEnvironment(host), ...desktop, ...values } };
 }
@@ -94,14 +96,16 @@ function wordsOf(
   fill: (text: string) => string,
 ): string[] {
   if (args.length > 0 || existsSync(resolve(cwd, fill(command)))) return [command, ...args].map(fill);
-  // A line is split before it is filled in, so that a folder with a space in its name stays one word.
-  const words = splitCommandLine(command.replaceAll(/\$\{[^}]*\}/g, (each) => each.replaceAll(' ', '\0')));
-  return words
-    .map((word) => word.replaceAll('\0', ' '))
-    .flatMap((word, index) =>
-      // A variable that stands for the program may hold its first arguments too.
-      index === 0 && /^\$\{.*\}$/.test(word) && !existsSync(fill(word)) ? splitCommandLine(fill(word)) : fill(word),
-    );
+  // A variable that stands for the program may hold its first arguments too.
+  return wordsOfLine(command).flatMap((word, index) =>
+    index === 0 && /^\$\{.*\}$/.test(word) && !existsSync(fill(word)) ? splitCommandLine(fill(word)) : fill(word),
+  );
+}
+
+/** A line is split before it is filled in, so that a folder with a space in its name stays one word. */
+function wordsOfLine(line: string): string[] {
+  const words = splitCommandLine(line.replaceAll(/\$\{[^}]*\}/g, (each) => each.replaceAll(' ', '\0')));
+  return words.map((word) => word.replaceAll('\0', ' '));
 }
 
 /** A header of the user's own is their way in, and a sign-in would replace it. */

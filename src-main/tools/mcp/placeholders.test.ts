@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join, sep } from 'node:path';
 import { expect, test } from 'vitest';
 import { readEntry } from './entries';
-import { launchOf } from './launch';
+import { launchOf, needsOfEntry } from './launch';
 import { filled, isReference } from './placeholders';
 
 const folder = join(sep, 'my shed');
@@ -51,4 +51,22 @@ test('only a value that holds nothing but a name stays out of the keychain', () 
   const names = ['${A}', 'Bearer {env:A}', '$A', '${input:key}', '${workspaceFolder}', '{file:~/key}'];
   const secrets = ['hunter', '${A:-hunter}', 'hunter${A}', '${hun-ter}', '$hunter'];
   expect([...names, ...secrets].filter(isReference)).toEqual(names);
+});
+
+test("an argument that names the entry's own variable is left for the program", () => {
+  const entry = readEntry({
+    command: 'npx',
+    args: ['Authorization:${AUTH}', '${TEAM}'],
+    env: { AUTH: 'a', TEAM: 'b' },
+  });
+  expect(launchOf(entry, { ...sources, saved: {}, ofProject: false }).args).toEqual(['Authorization:${AUTH}', 'bees']);
+});
+
+test('every variable that a whole line would be given is named', () => {
+  expect(needsOfEntry(readEntry({ command: 'run $ONE ${"TWO"}' }), {}).variables).toEqual(['ONE', 'TWO']);
+});
+
+test('keys that another product gives another meaning do not stop a server', () => {
+  const raw = { url: 'https://example.com', auth: 'oauth', tools: { a: {} }, oauth: { redirectUri: 'app://back' } };
+  expect(readEntry(raw)).toEqual(readEntry({ url: raw.url }));
 });

@@ -26,6 +26,8 @@ export interface Sources {
   inputs: Record<string, string>;
   /** The project's folder, or for an entry that serves all projects the home folder. */
   folder: string;
+  /** The entry's own variables. An argument that names one stays as written, for programs such as mcp-remote to fill in. */
+  own?: Environment;
 }
 
 /** What filling in some texts would take from outside them. */
@@ -102,6 +104,7 @@ function valueOf(written: string, sources: Sources): string {
       const value = variableIn(sources.host, found.name);
       if (value !== undefined) return value;
       if (found.fallback !== undefined) return filled(found.fallback, sources);
+      if (Object.hasOwn(sources.own ?? {}, found.name)) return written;
       throw new ProblemError(
         `${written} is not set, or is a provider's key, which no server inherits. Set it, or enter the value itself.`,
       );

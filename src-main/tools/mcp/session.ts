@@ -166,6 +166,7 @@ export class Session implements AsyncDisposable {
   }
 
   async #close(): Promise<void> {
+    await this.#tokens?.finish();
     if (this.#transport instanceof StreamableHTTPClientTransport) {
       const farewell = this.#transport.terminateSession().catch(() => undefined);
       await Promise.race([farewell, sleep(FAREWELL_MS, undefined, { ref: false })]);
@@ -201,12 +202,17 @@ export class Session implements AsyncDisposable {
 
   #faultOf(error: unknown, seconds = this.#options.seconds): ProblemError {
     const cause = rootCause(error);
-    if (cause instanceof SignInNeeded) return cause;
+    const { launch } = this.#options;
+    const orHeaders =
+      'url' in launch && Object.keys(launch.headers).length > 0 ? ' If it takes a key instead, check its headers.' : '';
+    if (cause instanceof SignInNeeded) return new SignInNeeded(cause.message + orHeaders, cause.challenge);
+    // Some servers ask for a sign-in with the status that means "forbidden".
+    if (this.#tokens?.sent.size === 0 && httpStatusOf(error) === 403)
+      return new SignInNeeded(`It answered HTTP 403.${orHeaders}`, {});
     if (cause instanceof InsufficientScopeError && this.#tokens) {
       const { requiredScope: scope, resourceMetadataUrl } = cause;
       return new SignInNeeded('It asks for more permissions than your sign-in gave.', { scope, resourceMetadataUrl });
     }
-    const { launch } = this.#options;
     const stderr = this.#process?.stderr ?? '';
     return new ProblemError(describeFailure(error, { launch, seconds, stderr, hide: (text) => this.#hide(text) }));
   }

@@ -7,6 +7,7 @@ import { SignIns } from './sign-ins';
 import { authorizingServer } from './testing/authorizing';
 import { bench } from './testing/bench';
 import { PATIENT } from './testing/programs';
+import { Tokens } from './tokens';
 
 const REF = { key: 'g' };
 const HELLO = 'Ada, with [hidden]';
@@ -240,4 +241,23 @@ test.each([
   b.browser.follows = false;
   await expect(b.signIn()).rejects.toThrow(message);
   expect(b.browser.opened).toEqual([]);
+});
+
+test('quitting waits for a renewal that is under way, and begins no other', async () => {
+  const service = await guarded();
+  const b = await connect({ url: service.url });
+  await b.signIn();
+  const tokens = new Tokens({ vault: b.mcp.vault, name: 'sign-in:mcp:g' }, new URL(service.url), fetch);
+  vi.setSystemTime(Date.now() + 3_600_000);
+  void tokens.token();
+  await tokens.finish();
+  expect(b.keys.get('sign-in:mcp:g')).toContain(service.given[3]);
+  vi.setSystemTime(Date.now() + 3_600_000);
+  expect(await tokens.token()).toBe(service.given[2]);
+});
+
+test.each([401, 403])('a server that answers %i to a key is not taken to want only a sign-in', async (status) => {
+  const site = await serve((response) => response.writeHead(status).end());
+  const b = await connect({ url: site.url, headers: { 'X-Key': 'hunter-two' } });
+  expect(b.info('g')).toMatchObject({ state: 'needs-sign-in', problem: expect.stringContaining('check its headers') });
 });

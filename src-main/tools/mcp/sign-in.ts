@@ -127,7 +127,9 @@ function codeIn(query: URLSearchParams): string {
   const code = query.get('code');
   if (code) return code;
   const why = oneLine(query.get('error_description') ?? query.get('error') ?? 'no code came back', 200);
-  throw new ProblemError(`The sign-in was ${query.get('error') === 'access_denied' ? 'denied' : 'refused'} (${why}).`);
+  throw new ProblemError(
+    `The sign-in was ${query.get('error') === 'access_denied' ? 'denied' : 'refused'} (${why}). Sign in again, or use a token.`,
+  );
 }
 
 function grantFrom({ discovery, client, resource, tokens, page }: Progress, url: URL): Grant {

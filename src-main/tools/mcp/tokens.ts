@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type AuthProvider,
   extractWWWAuthenticateParams,
@@ -10,6 +11,7 @@ import { rootCause } from '../../common/root-cause';
 import { type Account, expiryOf, type Grant, grantOf, SignInNeeded } from './grant';
 
 const TIMEOUT_MS = 30_000;
+const FINISH_MS = 5000;
 const FINAL_CODES = new Set([
   'invalid_grant',
   'invalid_client',
@@ -28,6 +30,8 @@ export class Tokens implements AuthProvider {
   readonly #account: Account;
   readonly #url: string;
   readonly #send: typeof fetch;
+  #renewing: Promise<unknown> | undefined;
+  #finished = false;
   readonly #refused = new WeakMap<Response, string | null>();
 
   constructor(account: Account, url: URL, send: typeof fetch) {
@@ -60,8 +64,14 @@ export class Tokens implements AuthProvider {
     if (before && isRefused(before)) await this.#renew(before);
     const after = this.#grant();
     if (after && !(isRefused(after) && !after.refreshToken)) return;
-    const message = refused || this.sent.size > 0 ? 'Its sign-in has ended.' : 'It asks you to sign in.';
+    const message = refused || this.sent.size > 0 ? 'Its sign-in has ended.' : 'It answered HTTP 401.';
     throw new SignInNeeded(message, extractWWWAuthenticateParams(response));
+  }
+
+  /** Begins no more renewals, and waits for the one under way: quitting before it is saved would lose the sign-in. */
+  async finish(): Promise<void> {
+    this.#finished = true;
+    await Promise.race([this.#renewing?.catch(() => undefined), sleep(FINISH_MS, undefined, { ref: false })]);
   }
 
   #grant(): Grant | null {
@@ -71,10 +81,11 @@ export class Tokens implements AuthProvider {
 
   #renew(grant: Grant): Promise<void> {
     const { refreshToken } = grant;
-    if (!refreshToken) return Promise.resolve();
+    if (!refreshToken || this.#finished) return Promise.resolve();
     const renewal =
       renewals.get(refreshToken) ?? this.#refresh(grant, refreshToken).finally(() => renewals.delete(refreshToken));
     renewals.set(refreshToken, renewal);
+    this.#renewing = renewal;
     return renewal;
   }
 
