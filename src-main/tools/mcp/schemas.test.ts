@@ -52,7 +52,8 @@ test('references are written out, and one within itself is left open', () => {
 });
 
 test('references that multiply give a small schema that keeps every parameter', () => {
-  const level = (n: number) => Object.fromEntries([...'abcdefgh'].map((name) => [name, { $ref: `#/$defs/${n + 1}` }]));
+  const level = (n: number) =>
+    Object.fromEntries('abcdefgh'.split('').map((name) => [name, { $ref: `#/$defs/${n + 1}` }]));
   const $defs = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [n, { properties: level(n) }]));
   const { schema } = parametersOf({ $ref: '#/$defs/0', $defs });
   expect(Object.keys(schema.properties)).toHaveLength(8);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { serve } from '../testing/web-server';
-import { memoryVault } from './server-vault';
+import { memoryVault, type ServerVault } from './server-vault';
 import { SignIns } from './sign-ins';
 import { authorizingServer } from './testing/authorizing';
 import { bench } from './testing/bench';
@@ -15,9 +15,9 @@ const HELLO = 'Ada, with [hidden]';
 afterEach(() => void vi.useRealTimers());
 
 /** The browser is a `fetch` that follows the service's redirect back to Muster. */
-async function connect(entry: object, vault = undefined) {
+async function connect(entry: object, vault?: ServerVault) {
   const b = bench({ g: entry }, {}, vault);
-  const browser = { follows: true, opened: [], shown: [] };
+  const browser = { follows: true, opened: [], shown: [] as Promise<string>[] };
   const openBrowser = (url: string) => {
     browser.opened.push(url);
     if (browser.follows) browser.shown.push(fetch(url).then((page) => page.text()));
@@ -110,7 +110,7 @@ test('a second process uses the sign-in, and neither spends a refresh token that
     return {
       ...memoryVault(own),
       save: async (name, key) => void (own.set(name, key), file.set(name, key)),
-      reload: async (name) => void (file.has(name) && own.set(name, file.get(name))),
+      reload: async () => file.forEach((key, name) => own.set(name, key)),
     };
   };
   const window = await connect({ url: service.url }, processVault());

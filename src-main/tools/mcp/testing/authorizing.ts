@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 
-// The reference server brings the older SDK, whose router does discovery, registration, PKCE and revocation.
-const require = createRequire(
+// The reference server brings Express and the older SDK, whose router does discovery, registration, PKCE and revocation.
+const fromReference = createRequire(
   createRequire(import.meta.url).resolve('@modelcontextprotocol/server-everything/package.json'),
 );
-const sdk = (path: string) => require(`@modelcontextprotocol/sdk/server/${path}.js`);
+const sdk = (path: string) => fromReference(`@modelcontextprotocol/sdk/server/${path}.js`);
 
 interface Options {
   /** Without registration it knows only this client. */
@@ -20,7 +20,7 @@ interface Options {
  * every sign-in, as at strict services. The user's answer on the consent page is `service.consents`.
  */
 export async function authorizingServer({ client, seconds = 3600, refreshes = true }: Options = {}) {
-  const express = require('express');
+  const express = fromReference('express');
   const { InvalidGrantError, InvalidTokenError, ServerError } = sdk('auth/errors');
   const [authority, resource] = [express(), express()];
   const sites = [authority, resource].map((app) => app.listen(0, '127.0.0.1'));
