@@ -14,6 +14,8 @@ function read(text: string) {
     '.github/agents/mode.agent.md': named('Plan Mode'),
     '.github/agents/bad.agent.md': definition('name: Old Hand\ntools: [x'),
     Makefile: '',
+    'se/a.md': '',
+    'ci/a.md': '',
     'my notes': '',
     'docs/a.md': '',
   });
@@ -44,6 +46,7 @@ test.each([
   '@Makefile explain',
   '@Makefile:12, why?',
   '@docs/ list',
+  '@ci list',
   '@docs. What is there?',
   '@"my notes" sum up',
   '@plan.md write it',

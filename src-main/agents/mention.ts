@@ -38,25 +38,22 @@ export function readMention(
     const isSure = !/\s/.test(typed) || (/\s\p{Lu}/u.test(typed) && typed.replaceAll(/\s+/g, '-') === agent?.name);
     return agent ? { agent, goal, isSure } : [];
   });
-  const sure = found.findLast(({ isSure }) => isSure);
-  if (sure) return sure;
-  const words = splits.filter(({ typed }, index) => index === 0 || !/\s/.test(typed));
-  if (words.some(({ typed }) => isInProject(project, typed))) return null;
-  const spaced = found.at(-1);
-  if (spaced) return spaced;
+  const named = found.findLast(({ isSure }) => isSure) ?? found.at(-1);
+  if (named) return named;
 
+  const words = splits.filter(({ typed }, index) => index === 0 || !/\s/.test(typed));
+  const isFile = words.some(({ typed }) => existsSync(join(project, typed.replace(/#L?\d.*/, ''))));
   for (const { typed, goal } of splits.toReversed()) {
     const isMeant = (name: string): boolean => spellingsOf(typed).includes(nameKey(name));
     const fault = errors.find(({ path, name = '' }) => isMeant(name) || isMeant(nameFromPath(path)));
-    const agent =
-      agents.find(({ name }) => isMeant(name)) ??
-      (fault ? null : agents.find(({ path }) => isMeant(nameFromPath(path))));
-    if (agent) return { agent, goal };
-    if (fault)
+    if (fault) {
       throw new ProblemError(`The agent ${typed} did not load, so nothing was sent. ${fault.path}: ${fault.message}`);
+    }
+    const agent = agents.find(({ name }) => isMeant(name)) ?? agents.find(({ path }) => isMeant(nameFromPath(path)));
+    if (agent && !isFile) return { agent, goal };
   }
   // A file need not exist yet, and `@scope/package` is no agent either.
-  if (words.some(({ typed }) => /[/\\]|\.\w+(#.*)?$|^[.~]/.test(typed))) return null;
+  if (isFile || words.some(({ typed }) => /[/\\]|\.\w+(#.*)?$|^[.~]/.test(typed))) return null;
   throw unknown(first.typed, agents);
 }
 
@@ -72,10 +69,6 @@ function splitsOf(text: string): Split[] {
     .map((end) => ({ typed: text.slice(1, end), goal: goalFrom(end) }));
 }
 
-function isInProject(project: string, word: string): boolean {
-  return existsSync(join(project, word.replace(/#.*/, '')));
-}
-
 /** Claude Code writes `@agent-NAME`, and `@agent-PLUGIN:NAME` for a plugin's agent. */
 function spellingsOf(typed: string): string[] {
   const key = nameKey(typed);
@@ -85,12 +78,10 @@ function spellingsOf(typed: string): string[] {
 function unknown(typed: string, agents: readonly AgentEntry[]): ProblemError {
   const key = fold(typed);
   const near = agents.filter(({ name }) => key && (fold(name).includes(key) || nearMiss(key, [fold(name)])));
+  const offers = near.map(({ name }) => `@${name}`);
   const advice =
-    near.length > 0
-      ? `Did you mean ${listSome(
-          near.map(({ name }) => `@${name}`),
-          3,
-        )}?`
+    offers.length > 0
+      ? `Did you mean ${listSome(offers, 3)}?`
       : 'Choose one from Agents, or leave out the @ to ask the main agent.';
   return new ProblemError(`There is no agent or file named ${typed}, so nothing was sent. ${advice}`);
 }

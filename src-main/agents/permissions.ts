@@ -48,6 +48,8 @@ export function permissions(
   const pathRules: PathRule[] = [];
   const entries = isBlank(entry.value) ? [] : (entriesOf(entry) ?? [{ ...entry, key: '*' }]);
   const edit = entries.find(({ key }) => key === 'edit');
+  // Outside OpenCode, "*" is the default wherever it stands.
+  if (reading.dialect !== 'opencode') entries.sort((a, b) => Number(b.key === '*') - Number(a.key === '*'));
   for (const each of entries) {
     const { key } = each;
     // OpenCode has no permission named `write`, but people repeat the rules of `edit` under it.

@@ -87,6 +87,7 @@ test.each<[Dialect, string, object]>([
   ['opencode', 'mode: primary', { manualOnly: true }],
   ['claude', 'disallowedTools: Skill', { disallowedTools: ['skill'] }],
   ['opencode', 'permission: {skill: deny}', { disallowedTools: ['skill'] }],
+  ['muster', 'permission: {edit: {"a/*": allow}, "*": deny}', { pathRules: [{ allow: false }, { allow: true }] }],
   ['cursor', 'model: fast', { models: ['low'] }],
   ['cursor', 'model: big[effort=high,fast=true]', { models: ['big[effort=high,fast=true]'] }],
   ['gemini', 'kind: local', { disallowedTools: DELEGATION }],
