@@ -155,7 +155,10 @@ test('a server is edited, renamed and removed, and what depends on it is named f
   await form.getByLabel('Name').fill('shed');
   await app.button('Add header', form).click();
   await form.getByRole('textbox', { name: 'Header' }).fill('x-gate-token');
+  await form.getByLabel('Value').fill('Bearer ${GATE}');
+  await expect(form.getByRole('checkbox', { name: 'Secret', exact: true })).not.toBeChecked();
   await form.getByLabel('Value').fill('open-sesame');
+  await form.getByRole('checkbox', { name: 'Secret', exact: true }).check();
   await form.getByLabel('Requests at once').fill('two');
   await expect(form.getByRole('listitem')).toHaveText([/Default model/, /Low tier/, /Plan the shed/, /sawyer/]);
   await app.button('Test and save', form).click();
@@ -179,6 +182,11 @@ test('a server is edited, renamed and removed, and what depends on it is named f
   expect(moved.requests.at(-1)?.headers['x-gate-token']).toBe('open-sesame');
 
   await app.settings('Models');
+  await app.button('Edit', row).click();
+  const again = pane.getByRole('form', { name: 'Edit shed' });
+  await again.getByLabel('Server address').fill('https://elsewhere.invalid/v1');
+  await expect(again.getByRole('checkbox', { name: 'to the new address' })).not.toBeChecked();
+  await app.button('Cancel', again).click();
   await app.button('Remove', row).click();
   const question = page.getByRole('dialog', { name: 'Remove shed?' });
   await expect(question.getByRole('listitem')).toHaveText([/Default model/, /Low tier/, /Plan the shed/]);

@@ -37,5 +37,23 @@ export function formOf(provider: Known | null, entry: Partial<ProviderSettings> 
     ),
     maxConcurrent: entry.maxConcurrent ?? null,
     unprotected: false,
+    secretsGoTo: null,
   };
+}
+
+function hostOf(address: string): string {
+  const host = URL.parse(address.includes('://') ? address : `http://${address}`)?.hostname ?? '';
+  return host === '127.0.0.1' || host === '[::1]' ? 'localhost' : host;
+}
+
+/** Whether the form would send another host a key or a secret header that the user cannot see in it. */
+export function movesSecrets(
+  form: ProviderForm,
+  provider: ProviderInfo,
+  entry: Partial<ProviderSettings> = {},
+): boolean {
+  const address = form.baseUrl.trim();
+  if (address === (entry.baseUrl ?? '') || ['', hostOf(address)].includes(hostOf(provider.baseUrl))) return false;
+  const keepsKey = form.signIn === 'key' && provider.key !== 'none' && !form.key.trim();
+  return keepsKey || form.headers.some(({ name, value, secret }) => secret && name && !value.trim());
 }

@@ -7,6 +7,8 @@ export const modelCommands = {
   'providers.list': command<ProviderInfo[]>()(none),
   /** Tests the provider first, and saves it only if it works. */
   'providers.save': command<ProviderTest>()(providerFormSchema),
+  /** Ends the test that `providers.save` is making of this provider, which is then not saved. */
+  'providers.cancel': command()(z.object({ provider: id })),
   'providers.uses': command<ProviderUses>()(z.object({ provider: id, renaming: z.boolean() })),
   /** Takes its entry out of the settings, and its secrets out of the keychain. */
   'providers.remove': command()(z.object({ provider: id })),

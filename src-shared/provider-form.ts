@@ -26,5 +26,7 @@ export const providerFormSchema = z.object({
   headers: z.array(z.object({ name: line, value: line, secret: z.boolean() })),
   maxConcurrent: z.int().positive().nullable(),
   unprotected: z.boolean(),
+  /** The new address that the user has let have the provider's secrets. */
+  secretsGoTo: line.nullable(),
 });
 export type ProviderForm = z.infer<typeof providerFormSchema>;

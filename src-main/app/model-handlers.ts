@@ -19,6 +19,7 @@ export function modelHandlers(engine: Engine, keychain: Keychain): HandlersFor<'
   return {
     'providers.list': () => models.providers(),
     'providers.save': (form) => saveProvider(engine, editor, form),
+    'providers.cancel': ({ provider }) => editor.cancel(provider),
     'providers.uses': ({ provider, renaming }) => usesOf(engine, provider, renaming),
     'providers.remove': ({ provider }) => editor.remove(provider),
     'providers.chooseFile': async () => (await chooseFile('JSON files', 'json')) ?? null,

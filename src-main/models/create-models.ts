@@ -14,6 +14,7 @@ import { listModels } from './list-models';
 import { LimitStore } from './model-limits';
 import type { Models, SavedKeys, StepRequest, StepResult } from './models';
 import {
+  accountOf,
   type Environment,
   findProvider,
   infoOf,
@@ -105,8 +106,8 @@ export function createModels(options: ModelsOptions): Models {
   async function step(given: StepRequest): Promise<StepResult> {
     if (isBuiltIn(given.model)) return builtIn.step(withUsableImages(given, builtIn.describe(given.model)));
     const { provider, model } = find(given.model);
-    const throttle = throttles.get(provider.id) ?? new Throttle(retryUnitMs);
-    throttles.set(provider.id, throttle);
+    const throttle = throttles.get(accountOf(provider)) ?? new Throttle(retryUnitMs);
+    throttles.set(accountOf(provider), throttle);
     const queue = { throttle, ticket: tickets++, unitMs: retryUnitMs };
     return sendWithinLimits(
       {
@@ -153,7 +154,7 @@ export function createModels(options: ModelsOptions): Models {
     providers: () => all().map(infoOf),
     list: async () => [...builtIn.list(), ...(await Promise.all(ready().map(modelsOf))).flat()],
 
-    test: async (id, key) => testProvider(findProvider(all(), id), settings().model, key),
+    test: async (id, key) => testProvider(findProvider(all(), id), settings().model, { key }),
 
     fallback() {
       const suggestions = ready().flatMap(

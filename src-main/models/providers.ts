@@ -79,6 +79,11 @@ export function infoOf(provider: Provider): ProviderInfo {
   return { id, name, kind, baseUrl, custom, key: keySource, keyVariable, signIn, ready };
 }
 
+/** Limits and cool-downs belong to an address and its credentials, so they end when the user changes either. */
+export function accountOf({ id, baseUrl, key, signIn, headers }: Provider): string {
+  return JSON.stringify([id, baseUrl, key, signIn, headers]);
+}
+
 export function keyVariablesOf(settings: Settings): string[] {
   const usual = Object.values(SERVICES).flatMap(({ variables }) => variables);
   const entries = Object.values(settings.providers);

@@ -16,7 +16,7 @@ const MOST_MODELS = 2;
 const PAST_THE_KEY: Failure['kind'][] = ['throttled', 'overloaded', 'crowded', 'adjustable'];
 const NOT_FOR_CHAT = /embed|rerank|whisper|\btts\b/i;
 
-async function askBriefly(given: Provider, id: string): Promise<Failure | null> {
+async function askBriefly(given: Provider, id: string, signal: AbortSignal): Promise<Failure | null> {
   const target = targetOf({ ...given, settings: { silenceSeconds: SILENCE_SECONDS, ...given.settings } }, id);
   const brief = { ...target, maxTokens: FEW_TOKENS, model: { ...target.model, maxTokens: FEW_TOKENS } };
   const { failure } = await attempt(await loadClient(target.model.api), brief, {
@@ -25,12 +25,13 @@ async function askBriefly(given: Provider, id: string): Promise<Failure | null> 
     system: 'Be brief.',
     history: [{ role: 'user', text: 'Say OK.' }],
     tools: [],
-    signal: new AbortController().signal,
+    signal,
     urgent: true,
     onDelta: () => {},
     onRetry: () => {},
     onWarning: () => {},
   });
+  signal.throwIfAborted();
   return failure;
 }
 
@@ -60,7 +61,11 @@ async function fromServer(provider: Provider, hasNamed: boolean): Promise<string
  * Asks a model for a few tokens, with `key` or with the provider's own, because many servers list their models to anyone.
  * `inUse` is the default model, which may be another provider's.
  */
-export async function testProvider(saved: Provider, inUse: string | null, key?: string): Promise<ProviderTest> {
+export async function testProvider(
+  saved: Provider,
+  inUse: string | null,
+  { key, signal = new AbortController().signal }: { key?: string; signal?: AbortSignal } = {},
+): Promise<ProviderTest> {
   const given = key?.trim();
   const provider: Provider = given ? { ...saved, key: given, keySource: 'memory', signIn: null, ready: true } : saved;
   requireKey(provider);
@@ -70,24 +75,34 @@ export async function testProvider(saved: Provider, inUse: string | null, key?: 
   const listed = provider.official ? null : await fromServer(provider, named.length > 0);
   const offered = provider.official ? fromCatalogue(provider) : (listed ?? []);
 
-  let first: { id: string; message: string } | undefined;
+  const refusals = new Map<string, string>();
   for (const id of new Set([...named, ...offered])) {
-    const failure = await askBriefly(provider, id);
+    const failure = await askBriefly(provider, id, signal);
     const ref = `${provider.id}/${id}`;
     // A catalogue's cheapest model is no model to start with.
-    const suggested = named.includes(id) || listed ? ref : tierOf(provider, 'med');
+    const med = provider.service?.tiers?.med ?? '';
+    const suggested = named.includes(id) || listed || refusals.has(med) ? ref : tierOf(provider, 'med');
     if (!failure) {
-      const note = first && named.includes(first.id) && `${id} answered, but ${first.id} did not. ${first.message}`;
+      const missed = [...named, med].find((each) => refusals.has(each));
+      const note = missed && `${id} answered, but ${missed} did not. ${refusals.get(missed)}`;
       return { suggested, ...(note && { note }) };
     }
     // A wrong key is refused at once, whereas a server may take minutes to load a model.
     if (PAST_THE_KEY.includes(failure.kind) || (failure.kind === 'unresponsive' && listed)) {
       return { suggested, note: `The connection was accepted, but no reply came. ${failure.problem.message}` };
     }
-    first ??= { id, message: failure.problem.message };
+    refusals.set(id, failure.problem.message);
     if (failure.kind === 'unresponsive') break;
   }
-  if (first) throw new ProblemError(first.message, 'models');
+  const [first] = refusals.values();
+  if (first) {
+    // A gateway's list may begin with models that the key cannot use.
+    const mayHaveOthers = listed && named.length === 0 && !first.includes('API key');
+    const hint = mayHaveOthers
+      ? ` Muster tried ${[...refusals.keys()].join(' and ')}. To try another, enter its id.`
+      : '';
+    throw new ProblemError(first + hint, 'models');
+  }
   return {
     suggested: null,
     note: `${provider.name} lists no model to try. Add one to the server, or enter a model's id.`,

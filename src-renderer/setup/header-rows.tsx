@@ -7,6 +7,8 @@ import { TextField } from './provider-fields';
 type Rows = ProviderForm['headers'];
 
 const SOUNDS_SECRET = /auth|key|token|secret|password|cookie/i;
+/** The keychain would hold such a value as it is, and the variable would never be read. */
+const NAMES_VARIABLE = /^\s*([a-z]+ )?\$\{(?!keychain\})(env:)?\w+\}\s*$/i;
 
 interface Props {
   rows: Rows;
@@ -19,7 +21,10 @@ export function HeaderRows({ rows, saved, onChange }: Props): ReactNode {
   return (
     <>
       {rows.map((row, index) => {
-        const change = (edits: Partial<Rows[number]>): void => onChange(rows.with(index, { ...row, ...edits }));
+        const change = (edits: Partial<Rows[number]>): void => {
+          const next = { ...row, ...edits };
+          onChange(rows.with(index, { ...next, secret: next.secret && !NAMES_VARIABLE.test(next.value) }));
+        };
         const isHeld = saved.some(({ name, secret }) => secret && name === row.name);
         return (
           <div key={index} role="group" aria-label={`Header ${index + 1}`} className="flex items-end gap-3">

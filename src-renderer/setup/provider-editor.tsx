@@ -1,6 +1,6 @@
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { formOf } from '../../src-shared/form-of-provider';
+import { formOf, movesSecrets } from '../../src-shared/form-of-provider';
 import type { Result } from '../../src-shared/ipc';
 import type { ProviderInfo, ProviderTest } from '../../src-shared/models';
 import type { ProviderForm } from '../../src-shared/provider-form';
@@ -95,6 +95,20 @@ export function ProviderEditor({ provider, choice, onSaved, onCancel }: Props): 
           </div>
           <HeaderRows rows={form.headers} saved={saved.headers} onChange={(headers) => change({ headers })} />
         </>
+      )}
+      {provider && movesSecrets(form, provider, entry) && (
+        <label className="flex items-start gap-2 text-xs text-muted">
+          <input
+            type="checkbox"
+            checked={form.secretsGoTo === form.baseUrl}
+            onChange={({ target }) => change({ secretsGoTo: target.checked ? form.baseUrl : null })}
+            className="mt-px accent-accent-fill"
+          />
+          <span className="wrap-anywhere">
+            <span className="block text-ink">Send its key and secret headers to the new address</span>
+            Until now they have gone only to {provider.baseUrl}.
+          </span>
+        </label>
       )}
       {isRenamed && <RenameNotice provider={provider.id} />}
     </Form>

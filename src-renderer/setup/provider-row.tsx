@@ -12,7 +12,12 @@ export function ProviderRow({ provider, onChange }: { provider: ProviderInfo; on
   const [tested, setTested] = useState<Result<ProviderTest>>();
   const [doing, setDoing] = useState<'edit' | 'remove' | 'remove-key'>();
   const holdsKey = provider.key !== 'none' && provider.key !== 'environment';
-  const close = (): void => setDoing(undefined);
+  const close = (): void => turnTo(undefined);
+
+  function turnTo(next: typeof doing): void {
+    if (doing === 'edit') void call('providers.cancel', { provider: provider.id });
+    setDoing(next);
+  }
 
   function changed(result?: ProviderTest): void {
     setTested(result?.note ? { ok: true, value: result } : undefined);
@@ -30,11 +35,11 @@ export function ProviderRow({ provider, onChange }: { provider: ProviderInfo; on
         onOutcome={setTested}
         note={tested?.ok ? tested.value.note : undefined}
       >
-        <Button aria-expanded={doing === 'edit'} onClick={() => setDoing(doing ? undefined : 'edit')}>
+        <Button aria-expanded={doing === 'edit'} onClick={() => turnTo(doing ? undefined : 'edit')}>
           Edit
         </Button>
-        {holdsKey && <Button onClick={() => setDoing('remove-key')}>Remove key</Button>}
-        {provider.custom && <Button onClick={() => setDoing('remove')}>Remove</Button>}
+        {holdsKey && <Button onClick={() => turnTo('remove-key')}>Remove key</Button>}
+        {provider.custom && <Button onClick={() => turnTo('remove')}>Remove</Button>}
       </TestedRow>
       {doing === 'edit' && <ProviderEditor provider={provider} onSaved={changed} onCancel={close} />}
       {doing && doing !== 'edit' && (

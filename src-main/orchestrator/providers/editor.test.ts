@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { startBedrock } from '../../../e2e/model-server/bedrock';
 import { startModelServer } from '../../../e2e/model-server/server';
 import { formOf } from '../../../src-shared/form-of-provider';
@@ -16,23 +16,34 @@ import { type KeyStore, ProviderEditor } from './editor';
 import { addressOf } from './entry';
 
 const kind = 'openai-compatible';
+const LOCKED = 'what a locked keyring holds';
 
-function setUp(written: object = {}, held: Record<string, string> = {}) {
+function setUp(written: object = {}, held: Record<string, string> = {}, env: Record<string, string> = {}) {
   const home = mkdtempSync(join(tmpdir(), 'muster-providers-'));
   onTestFinished(() => rmSync(home, { recursive: true }));
   writeFileSync(join(home, 'settings.json'), JSON.stringify(written));
   const settings = new SettingsFile(home);
   const keys: KeyStore = {
-    get: (name) => (held[name] ? { key: held[name], source: 'keychain' } : null),
+    get: (name) => (held[name] && held[name] !== LOCKED ? { key: held[name], source: 'keychain' } : null),
     save: async (name, key) => void (held[name] = key),
     remove: async (name) => void Reflect.deleteProperty(held, name),
+    async move(from, to) {
+      held[to] = held[from];
+      await keys.remove(from);
+    },
+    isLocked: (name) => held[name] === LOCKED,
   };
-  const editor = new ProviderEditor(settings, keys, httpFetch, {});
+  // Every host's name leads to loopback.
+  const send: typeof fetch = (url, init) => {
+    const { port, pathname } = new URL(url instanceof Request ? url.url : url);
+    return httpFetch(`http://127.0.0.1:${port || 1}${pathname}`, init);
+  };
+  const editor = new ProviderEditor(settings, keys, send, env);
   function save(id: string | null, edits: Partial<ProviderForm>) {
-    const provider = id === null ? null : findProvider(listProviders(settings.current(), keys, {}, httpFetch), id);
+    const provider = id === null ? null : findProvider(listProviders(settings.current(), keys, env, send), id);
     return editor.save({ ...formOf(provider && infoOf(provider), provider?.settings), ...edits });
   }
-  return { editor, save, held, file: () => JSON.parse(readFileSync(join(home, 'settings.json'), 'utf8')) };
+  return { editor, settings, save, held, file: () => JSON.parse(readFileSync(join(home, 'settings.json'), 'utf8')) };
 }
 
 /** A server that asks for its key, and whose list of models is a function of its own. */
@@ -123,6 +134,79 @@ test('a key that an earlier provider left under a name is not sent to a new one'
   const { save, held } = setUp({}, { mine: KEY });
   await save(null, { name: 'mine', baseUrl: server.url });
   expect([server.requests[0].headers.authorization, held]).toEqual([undefined, {}]);
+});
+
+test('a new name takes along a key that the keyring has locked, and not one that was left under that name', async () => {
+  const entry = { kind, baseUrl: 'http://127.0.0.1:1/v1' };
+  const { save, held } = setUp({ providers: { a: entry, b: entry } }, { a: LOCKED, d: LOCKED });
+  await save('a', { name: 'c' });
+  await save('b', { name: 'd' });
+  expect(held).toEqual({ c: LOCKED });
+});
+
+test('a save that fails half-way leaves the old secrets with the old address', async () => {
+  await using server = await startModelServer(() => 'OK');
+  const written = { providers: { mine: { kind, baseUrl: 'http://127.0.0.1:1/v1' } } };
+  const { save, settings, held, file } = setUp(written, { mine: 'old' });
+  vi.spyOn(settings, 'set').mockImplementation(() => {
+    throw new Error('read-only');
+  });
+  const edits = { baseUrl: server.url, key: 'new', headers: [{ name: 'x-gate', value: 'g', secret: true }] };
+  for (const name of ['mine', 'renamed']) {
+    await expect(save('mine', { ...edits, name })).rejects.toThrow('read-only');
+    expect([file(), held]).toEqual([written, { mine: 'old' }]);
+  }
+});
+
+test('a form that is cancelled during its test is not saved', async () => {
+  await using server = await startModelServer(() => ({ hold: new Promise(() => {}) }));
+  const written = { providers: { mine: { kind, baseUrl: 'http://127.0.0.1:1/v1' } } };
+  const { editor, save, held, file } = setUp(written, { mine: 'old' });
+  const saving = save('mine', { baseUrl: server.url, key: 'new' });
+  await server.waitFor(() => true);
+  editor.cancel('mine');
+  await expect(saving).rejects.toThrow('cancelled');
+  expect([file(), held]).toEqual([written, { mine: 'old' }]);
+});
+
+test.each<[string, object, Record<string, string>]>([
+  ['mine', { mine: { kind, baseUrl: 'https://first.invalid/v1' } }, { mine: KEY }],
+  [
+    'mine',
+    { mine: { kind, baseUrl: 'https://first.invalid/v1', headers: { 'x-gate': '${keychain}' } } },
+    { 'header:mine:x-gate': KEY },
+  ],
+  ['anthropic', {}, {}],
+])("%s's secrets go to another host only with leave: %j", async (id, providers, held) => {
+  await using server = await startModelServer(() => 'OK');
+  const { save } = setUp({ providers }, held, { ANTHROPIC_API_KEY: KEY });
+  const baseUrl = server.url;
+  await expect(save(id, { baseUrl })).rejects.toThrow('on another host');
+  await expect(save(id, { baseUrl, secretsGoTo: 'https://third.invalid' })).rejects.toThrow('on another host');
+  expect(server.requests).toEqual([]);
+  await save(id, { baseUrl, secretsGoTo: baseUrl });
+  expect(JSON.stringify(server.requests[0].headers)).toContain(KEY);
+});
+
+test("a gateway cannot gain the vendor's key by taking its name", async () => {
+  const providers = { gateway: { kind: 'anthropic', baseUrl: 'http://127.0.0.1:1' } };
+  const { save } = setUp({ providers }, {}, { ANTHROPIC_API_KEY: KEY });
+  await expect(save('gateway', { name: 'anthropic' })).rejects.toThrow('is taken');
+});
+
+test('clearing Secret does not erase the saved value', async () => {
+  const providers = { mine: { kind, baseUrl: 'http://127.0.0.1:1/v1', headers: { a: '${keychain}' } } };
+  const { save } = setUp({ providers }, { 'header:mine:a': 'kept' });
+  await expect(save('mine', { headers: [{ name: 'a', value: '', secret: false }] })).rejects.toThrow('tick Secret');
+});
+
+test('a model that the test found closed to the account is not the one to start with', async () => {
+  await using server = await startModelServer(({ model }) =>
+    model.includes('claude') ? { status: 402, error: 'Insufficient credits' } : 'OK',
+  );
+  const { suggested, note } = await setUp().save('openrouter', { baseUrl: server.url, key: KEY });
+  expect(suggested).toBe(`openrouter/${server.requests.at(-1)?.model}`);
+  expect(note).toContain('no credit');
 });
 
 test('removing a provider takes its secrets, and leaves what names it', async () => {

@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { movesSecrets } from '../../../src-shared/form-of-provider';
 import { IN_KEYCHAIN } from '../../../src-shared/mcp';
 import { isCloud, type ProviderTest } from '../../../src-shared/models';
+import { ProblemError } from '../../../src-shared/problem';
 import type { ProviderForm } from '../../../src-shared/provider-form';
 import { type ProviderSettings, providerSchema } from '../../../src-shared/settings';
 import { awsSecretKey } from '../../models/clouds/bedrock';
 import { headerKey } from '../../models/headers';
 import type { SavedKeys } from '../../models/models';
-import { type Environment, findProvider, listProviders, type Provider } from '../../models/providers';
+import { type Environment, findProvider, infoOf, listProviders, type Provider } from '../../models/providers';
 import { testProvider } from '../../models/test-provider';
 import { isObject, type Json, readJsonObject } from '../../storage/json-file';
 import type { SettingsFile } from '../../storage/settings-file';
@@ -18,6 +20,9 @@ import { renamedRef, settingsNaming } from './references';
 export interface KeyStore extends SavedKeys {
   save(name: string, key: string, unprotected: boolean): Promise<void>;
   remove(name: string): Promise<void>;
+  /** Also moves a value that cannot be read. */
+  move(from: string, to: string): Promise<void>;
+  isLocked(name: string): boolean;
 }
 
 /** One of a provider's secrets. */
@@ -25,6 +30,13 @@ interface Secret {
   /** Its name in the keychain, for a provider of this name. */
   nameFor: (provider: string) => string;
   /** Empty where the saved value stays. */
+  typed: string;
+}
+
+interface SecretChange {
+  name: string;
+  /** Null for a new provider. */
+  oldName: string | null;
   typed: string;
 }
 
@@ -45,6 +57,9 @@ function savedNames(id: string, { headers = {} }: ProviderSettings): string[] {
 
 /** Adds, changes, renames and removes providers, in the settings and the keychain. */
 export class ProviderEditor {
+  /** The latest test of each provider's form. */
+  readonly #tests = new Map<string, AbortController>();
+
   constructor(
     private readonly settings: SettingsFile,
     private readonly keys: KeyStore,
@@ -58,32 +73,52 @@ export class ProviderEditor {
     const old = form.id === null ? null : findProvider(providers, form.id);
     const entry = entryOf(form, old ? this.#written(old.id) : {});
     const id = nameOf(form, providers);
-    const secrets = secretsOf(form).flatMap(({ nameFor, typed }) => {
-      const fresh = { key: typed, source: form.unprotected ? 'unprotected' : 'memory' } as const;
-      const value = typed ? fresh : old && this.keys.get(nameFor(old.id));
-      return value ? [{ name: nameFor(id), isNew: typed !== '' || id !== old?.id, ...value }] : [];
-    });
+    if (old && movesSecrets(form, infoOf(old), old.settings) && form.secretsGoTo !== form.baseUrl) {
+      throw new ProblemError(
+        'The new address is on another host. Tick the box to send it the key and secret headers that this provider has, or enter new ones.',
+      );
+    }
+    const secrets = secretsOf(form).map(({ nameFor, typed }) => ({
+      name: nameFor(id),
+      oldName: old && nameFor(old.id),
+      typed,
+    }));
 
     const settings = { ...this.settings.current(), providers: { [id]: providerSchema.parse(entry) } };
-    const keys: SavedKeys = { get: (wanted) => secrets.find(({ name }) => name === wanted) ?? null };
+    const keys: SavedKeys = {
+      get: (wanted) => {
+        const { typed, oldName } = secrets.find(({ name }) => name === wanted) ?? {};
+        return typed ? { key: typed, source: 'memory' } : oldName ? this.keys.get(oldName) : null;
+      },
+    };
     const draft = findProvider(listProviders(settings, keys, this.env, this.send), id);
     const inUse = old && settings.model ? renamedRef(settings.model, old.id, id) : null;
-    const result = old && needsNoTest(old, draft) ? { suggested: null } : await testProvider(draft, inUse);
-
-    for (const { name, key, source, isNew } of secrets) {
-      if (isNew) await this.keys.save(name, key, source === 'unprotected');
-    }
-    // A service that needs only its key needs no entry, whereas a cloud's entry says that it is to be used.
-    const isBare = id === form.kind && !isCloud(id) && Object.keys(entry).length === 1;
-    if (!isBare || old?.custom) this.settings.set(['providers', id], isBare ? undefined : entry);
-    if (old && old.id !== id) this.#rename(old.id, id);
+    const test = new AbortController();
+    if (old) this.#tests.set(old.id, test);
+    const result =
+      old && needsNoTest(old, draft) ? { suggested: null } : await testProvider(draft, inUse, { signal: test.signal });
+    test.signal.throwIfAborted();
 
     // Under a new name, a key that an earlier provider left there must not come into force.
-    const wanted = old?.id === id ? secretsOf(form).map(({ nameFor }) => nameFor(id)) : secrets.map(({ name }) => name);
-    const held = [...savedNames(id, draft.settings), ...(old ? savedNames(old.id, old.settings) : [])];
-    // A value that cannot be read now, as with a locked keyring, is left where it is.
-    for (const name of held) if (!wanted.includes(name) && this.keys.get(name)) await this.keys.remove(name);
+    if (old?.id !== id) await this.#forget(savedNames(id, draft.settings));
+    await this.#withSecrets(secrets, form.unprotected, () => {
+      // A service that needs only its key needs no entry, whereas a cloud's entry says that it is to be used.
+      const isBare = id === form.kind && !isCloud(id) && Object.keys(entry).length === 1;
+      if (!isBare || old?.custom) this.settings.set(['providers', id], isBare ? undefined : entry);
+    });
+    if (old && old.id !== id) this.#rename(old.id, id);
+
+    const unwanted = (old ? savedNames(old.id, old.settings) : []).filter(
+      (held) => !secrets.some(({ name }) => name === held),
+    );
+    // A value that cannot be read now, as with a locked keyring, was not in the form, and is left where it is.
+    await this.#forget(unwanted.filter((name) => !this.keys.isLocked(name)));
     return { ...result, id };
+  }
+
+  /** Ends the test of a provider's form, which is then not saved. */
+  cancel(id: string): void {
+    this.#tests.get(id)?.abort(new ProblemError('It was cancelled, and nothing was saved.'));
   }
 
   /** Whatever names its models is left as it is, and works again once a provider has that name. */
@@ -91,6 +126,37 @@ export class ProviderEditor {
     const { custom, settings } = findProvider(this.#providers(), id);
     if (custom) this.settings.set(['providers', id], undefined);
     for (const name of savedNames(id, settings)) await this.keys.remove(name);
+  }
+
+  #holds(name: string): boolean {
+    return this.keys.get(name) !== null || this.keys.isLocked(name);
+  }
+
+  async #forget(names: string[]): Promise<void> {
+    for (const name of names) if (this.#holds(name)) await this.keys.remove(name);
+  }
+
+  /** Puts the keychain back if a step fails, since the new key would otherwise go to the old address. */
+  async #withSecrets(changes: SecretChange[], unprotected: boolean, writeSettings: () => void): Promise<void> {
+    const { keys } = this;
+    const undo: (() => Promise<void>)[] = [];
+    try {
+      for (const { name, oldName, typed } of changes) {
+        if (oldName && oldName !== name && this.#holds(oldName)) {
+          await keys.move(oldName, name);
+          undo.unshift(() => keys.move(name, oldName));
+        }
+        if (!typed) continue;
+        const before = keys.get(name);
+        await keys.save(name, typed, unprotected);
+        if (before) undo.unshift(() => keys.save(name, before.key, before.source === 'unprotected'));
+        else if (!keys.isLocked(name)) undo.unshift(() => keys.remove(name));
+      }
+      writeSettings();
+    } catch (error) {
+      for (const step of undo) await step();
+      throw error;
+    }
   }
 
   #providers(): Provider[] {

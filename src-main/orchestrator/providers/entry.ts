@@ -62,6 +62,9 @@ function headersOf({ headers: rows }: ProviderForm, old: Json): Json | undefined
       throw new ProblemError(`The header ${name} is there twice. Remove one.`);
     }
     seen.add(name.toLowerCase());
+    if (!secret && !value && String(written.get(name)).includes(IN_KEYCHAIN)) {
+      throw new ProblemError(`Enter a value for the header ${name}, or tick Secret to keep the saved one.`);
+    }
     if (!secret) return [name, value];
     return [name, value ? IN_KEYCHAIN : (written.get(name) ?? IN_KEYCHAIN)];
   });

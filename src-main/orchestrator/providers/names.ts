@@ -23,7 +23,9 @@ export function nameOf(form: ProviderForm, providers: readonly Provider[]): stri
     throw new ProblemError(`"${name}" cannot be a provider's name. Use only letters, digits, dots, - and _.`);
   }
   const holder = providers.find(({ id }) => id === name);
-  const isFree = holder?.kind === form.kind && !holder.custom && ['none', 'environment'].includes(holder.keySource);
+  // Under the vendor's name, another server would be sent the vendor's key from the environment.
+  const hasNoKey = holder?.keySource === 'none' || (holder?.keySource === 'environment' && !form.baseUrl);
+  const isFree = holder?.kind === form.kind && !holder.custom && hasNoKey;
   if (taken.includes(name) && !isFree) throw new ProblemError(`The name "${name}" is taken. Choose another.`);
   return name;
 }
