@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { type Answer, gate, type ModelRequest } from '../../e2e/model-server/server';
-import { setUp, user } from './testing/harness';
+import { type Answer, gate, type ModelRequest, startModelServer } from '../../e2e/model-server/server';
+import { modelsWith, requestWith, setUp, user } from './testing/harness';
 import { asLlamaCpp, asLmStudio, asOllama } from './testing/local-servers';
 import { llamaCpp, openRouter } from './testing/refusals';
 
@@ -133,4 +133,24 @@ test('an Ollama that serves several at once is sent several', async () => {
   asOllama(server, 32_768);
   await models.learn('local/scripted', never);
   await fanOut(step);
+});
+
+test('a message that meets a cool-down says so, and another key has none', async () => {
+  await using server = await startModelServer(({ headers }) =>
+    headers.authorization === 'Bearer free' ? { status: 429, headers: { 'retry-after': '200' } } : 'Hi',
+  );
+  const saved = { local: 'free' };
+  const models = modelsWith({ providers: { local: { kind: 'openai-compatible', baseUrl: server.url } } }, {}, saved);
+  const reasons: string[] = [];
+  function stopAtWait() {
+    const stop = new AbortController();
+    const onRetry = ({ reason }: { reason: string }): void => (reasons.push(reason), stop.abort());
+    return models.step(requestWith({ urgent: true, signal: stop.signal, onRetry }));
+  }
+  await stopAtWait();
+  await stopAtWait();
+  expect(reasons).toEqual([expect.stringContaining('limiting the rate'), 'local has asked for a pause']);
+  expect(server.requests).toHaveLength(1);
+  saved.local = 'paid';
+  expect((await stopAtWait()).reply.text).toBe('Hi');
 });

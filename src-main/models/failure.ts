@@ -5,7 +5,7 @@ import { plural } from '../../src-shared/text';
 import type { ModelLimits } from './model-limits';
 import { quote, retryAfterOf } from './provider-words';
 import { signInAdvice } from './sign-in-advice';
-import { contextSizeIn, type Sent, statedLimit } from './stated-limits';
+import { AZURE_TOKENS, contextSizeIn, RAISE_DEPLOYMENT, type Sent, statedLimit } from './stated-limits';
 import type { Wire } from './wire';
 
 export interface Failure {
@@ -67,7 +67,7 @@ export function failureOf(
   const address = url.origin + url.pathname;
   const status = head?.status ?? 0;
   const text = head && !head.ok ? wire.errorBody : error;
-  const said = quote(text, provider);
+  const said = quote(wire.withoutSecrets(text), provider);
   const retryAfterMs = retryAfterOf(wire, text);
   const fail = (kind: Failure['kind'], reason: string, cure: string): Failure => ({
     kind,
@@ -134,7 +134,7 @@ export function failureOf(
       `Try again when it resets, change the plan, ${orAnother}`,
     );
   }
-  const limit = call && statedLimit(text, call.sent);
+  const limit = call && statedLimit(text, call.sent, head.headers);
   if (limit) {
     const { kind, cause, cure, lesson, replyRoom, effect } = limit;
     const failure = { ...fail(kind, `${name} ${cause}${said}`, cure), lesson, replyRoom };
@@ -147,9 +147,14 @@ export function failureOf(
     return fail('final', `Your ${name} account has ${left} left${said}`, `Add credit, ${orAnother}`);
   }
   if (status === 403) return fail('final', `${name} denied access${said}`, `Check what the key may use, ${orAnother}`);
+  const ofAzure = AZURE_TOKENS.test(text) ? RAISE_DEPLOYMENT : null;
   if (retryAfterMs !== null && retryAfterMs > LONGEST_WAIT_MS) {
     const wait = plural(Math.ceil(retryAfterMs / 60_000), 'minute');
-    return fail('final', `${name} takes no more requests for ${wait}${said}`, `Try again then, ${orAnother}`);
+    return fail(
+      'final',
+      `${name} takes no more requests for ${wait}${said}`,
+      ofAzure ?? `Try again then, ${orAnother}`,
+    );
   }
   if (CROWDED.test(text)) {
     const cure = "Give the server a larger context, or lower the provider's maxConcurrent in Settings → Models.";
@@ -160,7 +165,11 @@ export function failureOf(
     return fail('overloaded', `${name} is overloaded${said}`, `Try again later, ${orAnother}`);
   }
   if (status === 429 || (status >= 500 && retryAfterMs !== null) || (head.ok && RATE_LIMIT.test(text))) {
-    return fail('throttled', `${name} is limiting the rate of requests${said}`, `Try again later, ${orAnother}`);
+    return fail(
+      'throttled',
+      `${name} is limiting the rate of requests${said}`,
+      ofAzure ?? `Try again later, ${orAnother}`,
+    );
   }
   if (status === 413 || TOO_LONG.some((pattern) => pattern.test(text))) {
     const failure = fail('overflow', `The request is too long for ${modelId}${said}`, `Start a new one, ${orAnother}`);

@@ -94,3 +94,16 @@ test("Anthropic's identity-linked key says which header it lacks, and works with
   await expect(tried({})).rejects.toThrow('Add the header anthropic-workspace-id');
   expect(await tried({ 'anthropic-workspace-id': 'wrkspc_1' })).toEqual({ suggested: 'anthropic/claude-sonnet-5-5' });
 });
+
+test('a secret header is also removed from an error inside a stream, and so is a key written as a header', async () => {
+  await using server = await startModelServer(({ headers }) => ({
+    error: `Bad: ${String(headers['x-secret'])}, ${headers.authorization}`,
+  }));
+  const headers = { 'x-secret': '${keychain}', Authorization: 'Bearer in-the-settings' };
+  const models = cloudModels({
+    providers: { gateway: { kind, baseUrl: server.url, headers } },
+    saved: { 'header:gateway:x-secret': 'from-the-keychain' },
+  });
+  const { problem } = await models.step(requestWith({ model: 'gateway/m' }));
+  expect(problem?.message).toContain('Bad: [secret], Bearer [secret]');
+});

@@ -78,6 +78,7 @@ export function headersOf({ id, entry, isVendor }: Owner, keys: SavedKeys, env: 
       return secret ?? '';
     });
     fault ??= faultOf(name, value);
+    if (HOLDS_KEY.test(name)) secrets.push(value);
     return [name, value];
   });
   return { headers: Object.fromEntries([...inherited, ...own]), secrets, fault };

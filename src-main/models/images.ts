@@ -55,18 +55,23 @@ export function createImageGuard(): Send {
 
   return async (given, send) => {
     const refused = refusedBy.get(given.model);
+    const newest = given.history
+      .slice(given.history.findLastIndex(({ role }) => role === 'assistant') + 1)
+      .flatMap(imagesOf);
+    // An image that is attached again gets another try, because the server may have been mended.
+    for (const image of newest) refused?.delete(keyOf(image));
     const request = refused ? without(given, refused) : given;
     const first = await send(request);
     if (!first.failure?.imageFault) return first;
 
-    const { history } = request;
-    const newest = history.slice(history.findLastIndex(({ role }) => role === 'assistant') + 1).flatMap(imagesOf);
-    const all = history.flatMap(imagesOf);
+    const all = request.history.flatMap(imagesOf);
     for (const suspects of newest.length < all.length ? [newest, all] : [all]) {
       if (suspects.length === 0) continue;
       const keys = new Set(suspects.map(keyOf));
       const result = await send(without(request, keys));
       if (result.failure?.imageFault) continue;
+      // Only an answer shows that these images were the cause.
+      if (result.failure || request.signal.aborted) return result;
       refusedBy.set(given.model, keys.union(refusedBy.get(given.model) ?? new Set()));
       request.onWarning({
         message: `${first.failure.imageFault}. It was sent again with a note in place of the images.`,

@@ -12,11 +12,13 @@ const entrySchema = z
     context_window: size,
     max_model_len: size,
     meta: z.object({ n_ctx: size }).nullish(),
+    owned_by: z.unknown().optional(),
   })
   .transform((entry) => ({
     id: entry.id,
     contextWindow: entry.max_model_len ?? entry.meta?.n_ctx ?? entry.context_length ?? entry.context_window,
     isVllm: entry.max_model_len !== undefined,
+    isLlamaCpp: entry.owned_by === 'llamacpp',
   }));
 const googleEntrySchema = z
   .object({ name: z.string(), inputTokenLimit: size })
@@ -24,6 +26,7 @@ const googleEntrySchema = z
     id: name.replace(/^models\//, ''),
     contextWindow: inputTokenLimit,
     isVllm: false,
+    isLlamaCpp: false,
   }));
 export const listingSchema = z.union([
   z.object({ data: z.array(entrySchema).nullable() }).transform(({ data }) => data ?? []),

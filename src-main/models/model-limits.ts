@@ -1,5 +1,5 @@
 import { abortable } from '../common/abortable';
-import type { Provider } from './providers';
+import { accountOf, type Provider } from './providers';
 import { ReadCounts } from './read-counts';
 import { askServer, type ServerLimits } from './server-limits';
 
@@ -87,8 +87,8 @@ export class LimitStore {
     if (asked.contextWindow) delete entry.learnt.contextWindow;
   }
 
-  #entry({ id: providerId, baseUrl }: Provider, id: string): Entry {
-    const key = `${providerId} ${baseUrl} ${id}`;
+  #entry(provider: Provider, id: string): Entry {
+    const key = `${accountOf(provider)} ${id}`;
     const entry = this.#entries.get(key) ?? {
       asked: {},
       askAgainAt: 0,

@@ -63,6 +63,11 @@ export async function callWithRetries(
   if (request.urgent) await delay(0);
   const failures: Failure[] = [];
   let reply = emptyReply(request.model);
+  // A message that is sent during a cool-down would otherwise seem to hang.
+  const coolUntil = throttle.coolUntil(target.model.id);
+  if (request.urgent && coolUntil > Date.now() + unitMs) {
+    request.onRetry({ attempt: 1, reason: `${target.provider.name} has asked for a pause`, until: coolUntil });
+  }
 
   for (;;) {
     let until: number | null;

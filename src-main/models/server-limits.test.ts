@@ -2,8 +2,9 @@ import { expect, test } from 'vitest';
 import { inputTokens } from '../../e2e/model-server/respond';
 import { gate, type ModelServer } from '../../e2e/model-server/server';
 import { NO_USAGE, type Usage } from '../../src-shared/messages';
-import { answered, requestWith, setUp, user } from './testing/harness';
+import { answered, modelsWith, requestWith, setUp, user } from './testing/harness';
 import { asLlamaCpp, asLmStudio, asOllama, keptByOllama } from './testing/local-servers';
+import { serve } from './testing/serve';
 
 const MODEL = 'local/scripted';
 const never = new AbortController().signal;
@@ -189,4 +190,22 @@ test('a tokenizer that splits finely is measured, so that a later request is not
   const { reply } = await step({ history: [task] });
   expect(await step({ history: [task, ...answered(reply), user(tokens(2500))] })).toMatchObject({ overflow: true });
   expect(server.requests).toHaveLength(1);
+});
+
+test("llama.cpp's router loads a model for a message, and not for an open conversation", async () => {
+  let isLoaded = false;
+  const origin = await serve((request, response) => {
+    const { pathname, searchParams } = new URL(request.url ?? '', 'http://127.0.0.1');
+    if (pathname === '/v1/models') return response.end('{"data":[{"id":"scripted","owned_by":"llamacpp"}]}');
+    if (pathname !== '/props') return response.writeHead(404).end();
+    isLoaded ||= searchParams.get('autoload') !== 'false';
+    return isLoaded
+      ? response.end('{"default_generation_settings":{"n_ctx":16384},"total_slots":4}')
+      : response.writeHead(400).end('{"error":{"code":400,"message":"model is not loaded"}}');
+  });
+  const models = modelsWith({ providers: { local: { kind: 'openai-compatible', baseUrl: `${origin}/v1` } } });
+  await models.prepare(requestWith({}));
+  expect(isLoaded).toBe(false);
+  await models.learn(MODEL, never);
+  expect(models.describe(MODEL).contextWindow).toBe(16_384);
 });

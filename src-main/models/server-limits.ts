@@ -16,7 +16,7 @@ export interface ServerLimits {
   tools?: boolean;
 }
 
-type Ask = <Value>(path: string, schema: z.ZodType<Value>, body?: object) => Promise<Value | null>;
+type Ask = <Value>(path: string, schema: z.ZodType<Value>, slow?: { body?: object }) => Promise<Value | null>;
 
 const ANSWER_SECONDS = 3;
 /** Ollama gives a model five minutes to load. */
@@ -51,14 +51,14 @@ const olderLmStudioModels = z.object({
 });
 
 async function ofOllama(ask: Ask, id: string): Promise<ServerLimits> {
-  const model = await ask('/api/show', ollamaModel, { model: id });
+  const model = await ask('/api/show', ollamaModel, { body: { model: id } });
   const { capabilities, parameters = '', model_info: facts, remote_host: isHosted } = model ?? {};
   const greatest = size.parse(Object.entries(facts ?? {}).find(([key]) => /^[^.]+\.context_length$/.test(key))?.[1]);
   const limits = { images: capabilities?.includes('vision'), tools: capabilities?.includes('tools') };
   if (isHosted) return { ...limits, listedContext: greatest };
 
   // Ollama chooses the context when it loads a model, which a request with no prompt makes it do.
-  await ask('/api/generate', z.unknown(), { model: id });
+  await ask('/api/generate', z.unknown(), { body: { model: id } });
   const names = [id.toLowerCase(), `${id.toLowerCase()}:latest`];
   const loaded = (await ask('/api/ps', ollamaLoaded))?.models.find(({ name }) => names.includes(name.toLowerCase()));
   const stated = Number(/^num_ctx\s+(\d+)/m.exec(parameters)?.[1]);
@@ -66,9 +66,10 @@ async function ofOllama(ask: Ask, id: string): Promise<ServerLimits> {
   return { ...limits, server: 'ollama', contextWindow, listedContext: greatest };
 }
 
-async function ofLlamaCpp(ask: Ask, id: string): Promise<ServerLimits | null> {
-  // A router of several models needs to be told which is meant.
-  const props = await ask(`/props?model=${encodeURIComponent(id)}`, llamaCppProps);
+async function ofLlamaCpp(ask: Ask, id: string, { load = false } = {}): Promise<ServerLimits | null> {
+  // A router of several models needs to be told which is meant, and loads that one unless it is told not to.
+  const path = `/props?model=${encodeURIComponent(id)}`;
+  const props = await (load ? ask(path, llamaCppProps, {}) : ask(`${path}&autoload=false`, llamaCppProps));
   if (!props) return null;
   const { default_generation_settings: settings, total_slots: slots, modalities } = props;
   return { server: 'llamacpp', contextWindow: settings.n_ctx, slots, images: modalities?.vision };
@@ -92,17 +93,17 @@ async function ofLmStudio(ask: Ask, id: string): Promise<ServerLimits | null> {
 
 /**
  * Finds out which server this is, and what it holds. Only Ollama is sent anything but a GET, once it has answered as
- * Ollama does. Null when the server cannot be reached, or is an Ollama and `mayLoad` is off. Never rejects.
+ * Ollama does. Null when the server cannot be reached, or must load the model and `mayLoad` is off. Never rejects.
  */
 export async function askServer(provider: Provider, id: string, { mayLoad = true } = {}): Promise<ServerLimits | null> {
   const root = provider.baseUrl.replace(/\/v1$/, '');
   let isUp = false;
-  const ask: Ask = async (path, schema, body) => {
-    using wire = new Wire(provider, body ? LOAD_SECONDS : ANSWER_SECONDS);
-    const init = body && {
+  const ask: Ask = async (path, schema, slow) => {
+    using wire = new Wire(provider, slow ? LOAD_SECONDS : ANSWER_SECONDS);
+    const init = slow?.body && {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
-      body: JSON.stringify(body),
+      body: JSON.stringify(slow.body),
     };
     // Most servers lack most of these paths, and a fault that matters is reported by the request itself.
     const answer: unknown = await wire
@@ -122,9 +123,11 @@ export async function askServer(provider: Provider, id: string, { mayLoad = true
   ]);
   const entry = listing?.find((model) => model.id === id);
   const listedContext = entry?.contextWindow;
+  const isUnloaded = entry?.isLlamaCpp && !llamaCpp;
+  if ((ollama || isUnloaded) && !mayLoad) return null;
+  const routed = isUnloaded ? await ofLlamaCpp(ask, id, { load: true }) : null;
   // Some servers built on llama.cpp imitate Ollama's paths too.
-  if (ollama && !mayLoad) return null;
-  const known = llamaCpp ?? lmStudio ?? (ollama && (await ofOllama(ask, id)));
+  const known = llamaCpp ?? routed ?? lmStudio ?? (ollama && (await ofOllama(ask, id)));
   if (known) return { listedContext, ...known };
   if (entry?.isVllm) return { server: 'vllm', contextWindow: listedContext };
   return isUp ? { listedContext } : null;

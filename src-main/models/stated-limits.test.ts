@@ -361,6 +361,15 @@ describe('images', () => {
       'messages.0.content.3.image.source.base64.data: At least one of the image dimensions exceed max allowed size for many-image requests: 2000 pixels',
     ],
     ['local/scripted', 3, 'Too many images provided.  This model supports up to 3 images'],
+    ['local/scripted', 20, 'too many images and documents: 21 + 0 > 20'],
+    ['local/scripted', 50, 'Exceeded maximum number of images (50) allowed in the request.'],
+    ['local/scripted', 50, 'request contains 52 images, exceeding the maximum of 50 allowed per request'],
+    [
+      'local/scripted',
+      10,
+      'Too many images in request: 11 images provided, but the model supports a maximum of 10 images.',
+    ],
+    ['local/scripted', 4, 'Image count 6 exceeds limit 4 per request.'],
   ])('%s is sent only the newest %i once it refuses more', async (model, most, error) => {
     const { server, seen, step } = await setUp(
       ({ images }) => (images.length > most ? { status: 400, error } : 'Seen.'),
@@ -389,5 +398,15 @@ describe('images', () => {
     expect((await step({ model, history: [showing(1)] })).reply.text).toBe('Hi');
     expect(server.requests).toHaveLength(2);
     expect(seen.warnings).toEqual([{ message: expect.stringContaining('image input') }]);
+  });
+
+  test('a refused image stays out of later steps, and is tried when it is attached again', async () => {
+    const refusal = llamaCpp(500, 'image input is not supported');
+    const { server, step } = await setUp(({ images }) => (images.length > 0 ? refusal : 'Hi'), { local });
+    const { reply } = await step({ history: [showing(1)] });
+    server.script = () => 'Mended';
+    await step({ history: [showing(1), ...answered(reply), user('And now?')] });
+    await step({ history: [showing(1)] });
+    expect(server.requests.map(({ images }) => images.length)).toEqual([1, 0, 0, 1]);
   });
 });

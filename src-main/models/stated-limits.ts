@@ -31,6 +31,7 @@ export interface StatedLimit {
 /** A reply with less room than this is of no use. */
 export const LEAST_REPLY = 256;
 const USEFUL_REPLY = 1024;
+const MODEST_REPLY = 4096;
 /** A provider's counts of one request differ a little between tries. */
 const MARGIN = 64;
 /** Anthropic holds each image to a smaller size once a request has more than this many. */
@@ -39,6 +40,8 @@ const MANY_IMAGES = 20;
 const OR_ANOTHER = 'or choose another model in Settings → Models.';
 const CHOOSE_ANOTHER = 'Choose another model in Settings → Models.';
 export const RAISE_PLAN = `Raise the plan's limit with the provider, ${OR_ANOTHER}`;
+export const RAISE_DEPLOYMENT = `Raise the deployment's tokens per minute in the Azure portal, ${OR_ANOTHER}`;
+export const AZURE_TOKENS = /exceeded (?:the )?token rate limit/;
 
 const CONTEXT_SIZES = [
   /(?:maximum context length (?:is|of) |tokens > |tokens allowed \(|"n_ctx": ?)(\d+)/,
@@ -54,8 +57,9 @@ const REPLY_SIZES = [
   /maximum tokens you requested exceeds the model limit of (\d+)/,
 ];
 const IMAGE_COUNTS = [
-  /(?:supports up to|at most) (\d+) image/i,
-  /images > (\d+)/,
+  /(?:supports up to|at most|a maximum of) (\d+) image/i,
+  /(?:images|images and documents: \d+ \+ \d+) > (\d+)/,
+  /(?:images, exceeding the maximum of|image count \d+ exceeds limit) (\d+)/i,
   /number of images (?:\(|exceeds the maximum allowed of )(\d+)/i,
 ];
 const NO_TOOLS =
@@ -126,6 +130,23 @@ function minute(text: string, sent: Sent): StatedLimit | null {
   return ofAnthropic && sent.fresh > ofAnthropic ? { ...within(ofAnthropic), kind: 'overflow' } : null;
 }
 
+/** Azure holds the whole allowance against a deployment's minute, and words its refusal like one that will pass. */
+function deployment(text: string, sent: Sent, headers: Headers): StatedLimit | null {
+  if (!AZURE_TOKENS.test(text)) return null;
+  const perMinute = Number(headers.get('x-ratelimit-limit-tokens'));
+  const neverFits = perMinute ? sent.input + (sent.allowance ?? 0) > perMinute : text.includes('after 86400 seconds');
+  // A quarter leaves room for the input, and for more than one step in a minute.
+  const replyTokens = perMinute ? Math.floor(perMinute / 4) : MODEST_REPLY;
+  if (!neverFits || sent.allowance === null || !lowers(sent, replyTokens, LEAST_REPLY)) return null;
+  return {
+    kind: 'adjustable',
+    cause: 'allows this deployment too few tokens a minute for a long reply',
+    cure: RAISE_DEPLOYMENT,
+    lesson: { replyTokens },
+    effect: `Replies are kept to ${plural(replyTokens, 'token')} or fewer.`,
+  };
+}
+
 /** The input would fit the context, but not with the allowance that was asked for. */
 function context(text: string, sent: Sent): StatedLimit | null {
   const contextWindow = contextSizeIn(text);
@@ -168,9 +189,9 @@ function thinking(text: string, sent: Sent): StatedLimit | null {
 }
 
 /** Reads from a refusal a limit that a changed request can keep to. */
-export function statedLimit(text: string, sent: Sent): StatedLimit | null {
-  for (const read of [credit, minute, context, reply, images, tools, thinking]) {
-    const limit = read(text, sent);
+export function statedLimit(text: string, sent: Sent, headers: Headers): StatedLimit | null {
+  for (const read of [credit, minute, deployment, context, reply, images, tools, thinking]) {
+    const limit = read(text, sent, headers);
     if (limit) return limit;
   }
   return null;

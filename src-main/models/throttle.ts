@@ -69,6 +69,10 @@ class Lane {
 
   constructor(private readonly unitMs: number) {}
 
+  get coolUntil(): number {
+    return this.#coolUntil;
+  }
+
   /** Infinity means that it waits for a request in flight, and not for the clock. */
   opensAt({ ofModel = Infinity, oneByOne }: Capacity, now: number): number {
     const { size } = this.flights;
@@ -158,6 +162,11 @@ export class Throttle {
       this.#waiting.sort((a, b) => Number(b.urgent) - Number(a.urgent) || a.ticket - b.ticket);
       this.#admit();
     });
+  }
+
+  /** When the model's latest cool-down ends. */
+  coolUntil(model: string): number {
+    return this.#lanes.get(model)?.coolUntil ?? 0;
   }
 
   #admit(): void {

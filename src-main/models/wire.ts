@@ -95,7 +95,7 @@ export class Wire implements Disposable {
       });
     this.head = response;
     if (!response.ok) {
-      this.errorBody = this.#withoutSecrets(await response.text());
+      this.errorBody = this.withoutSecrets(await response.text());
       throw new Error(`HTTP ${response.status}`);
     }
     // Reading the reply gets a turn of its own, since a first connection is slow to set up.
@@ -112,7 +112,7 @@ export class Wire implements Disposable {
   }
 
   /** Servers repeat what they were sent, as AWS does with the whole of a request whose signature is wrong. */
-  #withoutSecrets(text: string): string {
+  withoutSecrets(text: string): string {
     const secrets = [...this.provider.secrets, ...Object.values(this.signIn)];
     return secrets
       .map((secret) => secret.replace(/^(Bearer|Basic) /i, ''))

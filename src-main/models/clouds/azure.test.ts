@@ -87,3 +87,19 @@ test('a key with no endpoint offers nothing, and says what is missing', async ()
   expect(await models.list()).toEqual([]);
   expect(() => models.describe(model)).toThrow(/has no address.*AZURE_OPENAI_ENDPOINT/);
 });
+
+test.each([
+  [{ 'retry-after': '60', 'x-ratelimit-limit-tokens': '50000' }, 12_500],
+  [{ 'retry-after': '86400' }, 4096],
+])("an allowance above the deployment's minute is lowered, given %j", async (headers, lowered) => {
+  const error = `Requests to the Responses Operation under Azure OpenAI API have exceeded token rate limit of your current OpenAI S0 pricing tier. Please retry after ${headers['retry-after']} seconds.`;
+  await using server = await startModelServer(({ body }) =>
+    body.max_output_tokens > 50_000 ? { status: 429, error, headers } : 'Hi',
+  );
+  const models = cloudModels({ env: { AZURE_OPENAI_API_KEY: KEY, AZURE_OPENAI_ENDPOINT: server.origin } });
+  expect((await models.step(requestWith({ model }))).reply.text).toBe('Hi');
+  expect(server.requests.map(({ body }) => body.max_output_tokens)).toEqual([64_000, lowered]);
+
+  server.script = () => ({ status: 429, error, headers: { 'retry-after': '86400' } });
+  expect((await models.step(requestWith({ model }))).problem?.message).toContain("Raise the deployment's tokens");
+});
