@@ -2,15 +2,20 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { SignIns } from '../tools/mcp/sign-ins';
+import { authorizingServer } from '../tools/mcp/testing/authorizing';
 import { bench } from '../tools/mcp/testing/bench';
 import { Keychain } from './keychain';
 
 /** Tests run on Electron's Node, which has no `safeStorage`. This one has a keyring that can be taken away. */
-const keyring = vi.hoisted(() => ({ present: true }));
+const keyring = vi.hoisted(() => ({ present: true, refuses: false }));
 vi.mock('electron', () => ({
   safeStorage: {
     getSelectedStorageBackend: () => (keyring.present ? 'gnome_libsecret' : 'basic_text'),
-    encryptString: (text: string) => Buffer.from(text).reverse(),
+    encryptString(text: string) {
+      if (keyring.refuses) throw new Error('Locked.');
+      return Buffer.from(text).reverse();
+    },
     decryptString(bytes: Buffer) {
       if (!keyring.present) throw new Error('No keyring.');
       return bytes.reverse().toString();
@@ -30,7 +35,7 @@ function launcher() {
   const quiet = vi.spyOn(console, 'error').mockReturnValue();
   onTestFinished(() => (quiet.mockRestore(), rmSync(home, { recursive: true })));
   return (hasKeyring: boolean) => {
-    keyring.present = hasKeyring;
+    Object.assign(keyring, { present: hasKeyring, refuses: false });
     return Keychain.open(home);
   };
 }
@@ -70,4 +75,66 @@ test("one process takes in another's save and removal", async () => {
   await run.remove('a');
   await window.reload('a');
   expect(window.get('a')).toBeNull();
+});
+
+test("two processes that save at once keep each other's keys", async () => {
+  const launch = launcher();
+  const [window, run] = [await launch(true), await launch(true)];
+  await Promise.all([window.save('a', 'one', false), run.save('b', 'two', false)]);
+  const later = await launch(true);
+  expect([later.get('a')?.key, later.get('b')?.key]).toEqual(['one', 'two']);
+});
+
+const HELLO = 'Ada, with [hidden]';
+
+async function signedIn() {
+  const launch = launcher();
+  const service = await authorizingServer();
+  onTestFinished(service.close);
+  const open = async (hasKeyring = true) => {
+    const b = bench({ g: { url: service.url } }, {}, await launch(hasKeyring));
+    await b.ready();
+    return b;
+  };
+  const window = await open();
+  await new SignIns({ servers: window.mcp, fetch, openBrowser: (url) => void fetch(url) }).signIn({ key: 'g' }, false);
+  await window.ready();
+  return { service, window, open };
+}
+
+test('processes that find a token expired at the same moment spend its refresh token once', async () => {
+  const { service, window, open } = await signedIn();
+  const all = [window, await open(), await open()];
+  service.expire();
+  expect(await Promise.all(all.map((b) => b.text('g__whoami')))).toEqual([HELLO, HELLO, HELLO]);
+  expect(service.heard.slice(3)).toEqual(['refresh']);
+});
+
+test('a rename during a renewal takes the new tokens along', async () => {
+  const { service, window, open } = await signedIn();
+  const run = await open();
+  const update = run.mcp.vault.update.bind(run.mcp.vault);
+  let renaming: Promise<void> | undefined;
+  vi.spyOn(run.mcp.vault, 'update').mockImplementation((...given) => {
+    renaming = window.editor.save({ ...edit([]), key: 'g', target: { url: service.url } });
+    return update(...given);
+  });
+  service.expire();
+  await Promise.allSettled([run.call('g__whoami')]);
+  await renaming;
+  await window.ready();
+  expect([await window.text('wiki__whoami'), service.heard.slice(3)]).toEqual([HELLO, ['refresh']]);
+});
+
+test('renewed tokens that cannot be saved last until quitting', async () => {
+  const { service, window } = await signedIn();
+  keyring.refuses = true;
+  service.expire();
+  expect(await window.text('g__whoami')).toBe(HELLO);
+  expect(window.info('g').signIn.kept).toBe('memory');
+});
+
+onLinux('a sign-in that the missing keyring holds is not said to be absent', async () => {
+  const { open } = await signedIn();
+  expect((await open(false)).info('g').problem).toContain('the keyring is locked or out of reach');
 });

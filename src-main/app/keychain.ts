@@ -1,9 +1,11 @@
+import { createHash } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { safeStorage } from 'electron';
 import { z } from 'zod';
 import { codeOf, messageOf, ProblemError } from '../../src-shared/problem';
 import type { SavedKeys } from '../models/models';
+import { waitForLock } from '../storage/file-lock';
 import type { ServerVault } from '../tools/mcp/server-vault';
 
 const fileSchema = z.record(
@@ -21,12 +23,14 @@ export function hasKeychain(): boolean {
 /** Keys, encrypted by the system's keychain in `keys.json`. Each goes to its own service, and never to the window. */
 export class Keychain implements SavedKeys, ServerVault {
   readonly #path: string;
+  readonly #locks: string;
   readonly #keys = new Map<string, Saved>();
   readonly #locked = new Set<string>();
   #writing: Promise<unknown> = Promise.resolve();
 
   private constructor(home: string) {
     this.#path = join(home, 'keys.json');
+    this.#locks = join(home, 'key-locks');
   }
 
   /** A key that cannot be read now, as with a locked keyring, counts as missing and stays in the file. */
@@ -69,15 +73,33 @@ export class Keychain implements SavedKeys, ServerVault {
     });
   }
 
-  move(from: string, to: string): Promise<void> {
+  async update(name: string, key: string): Promise<void> {
+    const source = this.#keys.get(name)?.source ?? 'memory';
+    try {
+      if (source === 'memory') return await this.save(name, key, false);
+      // A process that could open the old key can protect the new one, whatever desktop it takes itself to be on.
+      const stored = source === 'keychain' ? { encrypted: await encrypt(key) } : { unprotected: key };
+      await this.#inOrder(async () => {
+        await this.#write(() => ({ [name]: stored }));
+        this.#keys.set(name, { key, source });
+      });
+    } catch (error) {
+      console.error(`muster: a renewed sign-in could not be saved, and lasts until you quit. ${messageOf(error)}`);
+      this.#keys.set(name, { key, source: 'memory' });
+    }
+  }
+
+  copy(from: string, to: string): Promise<void> {
     return this.#inOrder(async () => {
-      await this.#write((all) => ({ [from]: null, [to]: all[from] ?? null }));
+      await this.#write((all) => (all[from] ? { [to]: all[from] } : {}));
       const saved = this.#keys.get(from);
-      this.#keys.delete(from);
       if (saved) this.#keys.set(to, saved);
-      else this.#keys.delete(to);
-      if (this.#locked.delete(from)) this.#locked.add(to);
+      if (this.#locked.has(from)) this.#locked.add(to);
     });
+  }
+
+  claim(name: string): Promise<Disposable> {
+    return waitForLock(join(this.#locks, createHash('sha256').update(name).digest('hex').slice(0, 16)));
   }
 
   reload(name: string): Promise<void> {
@@ -107,12 +129,13 @@ export class Keychain implements SavedKeys, ServerVault {
 
   /** A null in the changes removes that name. */
   async #write(changesTo: (all: Stored) => Record<string, Stored[string] | null>): Promise<void> {
+    // The window and `muster run` both write the file, and neither may put back what the other has replaced.
+    using _lock = await waitForLock(join(this.#locks, 'file'));
     const all = await this.#read();
     const changes = changesTo(all);
     if (Object.entries(changes).every(([name, value]) => !value && !all[name])) return;
     const kept = Object.entries({ ...all, ...changes }).filter(([, value]) => value);
-    // The window and `muster run` can both renew a sign-in.
-    const draft = `${this.#path}.${process.pid}.new`;
+    const draft = `${this.#path}.new`;
     await writeFile(draft, JSON.stringify(Object.fromEntries(kept)), { mode: 0o600 });
     await rename(draft, this.#path);
   }

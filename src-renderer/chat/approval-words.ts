@@ -22,5 +22,7 @@ export function describeAnswer({ kind, subject }: Approval, answer: Answer): str
 
 /** What an "always" covers, in words. */
 export function describeScope(scope: string): string {
-  return scope === 'write' ? 'all file changes' : scope;
+  return scope === 'write'
+    ? 'all file changes'
+    : scope.replace(/^(mcp__[\w-]+)@\w+$/, "$1, until the project's entry changes");
 }

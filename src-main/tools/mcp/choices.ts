@@ -50,15 +50,18 @@ export class ServerChoices {
     this.#servers.refresh();
   }
 
-  approve(project: string, key: string, digest: string, approved: boolean): void {
+  async approve(project: string, key: string, digest: string, approved: boolean): Promise<void> {
     this.#servers.open(project);
-    const { proposal, name, held } = this.#servers.find({ key, project, ofProject: true }).declared;
+    const { proposal, held, vault, name } = this.#servers.find({ key, project, ofProject: true }).declared;
     if (proposal?.digest !== digest || held === 'hidden')
       throw new ProblemError('That entry has changed since it was shown. Read it again.');
     const earlier = projectSettings(this.#settings.require(), project).mcpApprovals[key];
-    // What was allowed for one program is not allowed for the next of that name.
-    if (earlier?.digest !== digest) this.#dependents.forgetAllowed(name, project);
     const kept = earlier?.digest === digest && earlier;
+    if (!kept) {
+      // What was entered or allowed for one program is not for the next of that name.
+      await this.#servers.vault.remove(vault.inputs);
+      this.#dependents.forgetAllowed(name, project);
+    }
     this.#settings.set(['projects', project, 'mcpApprovals', key], { ...kept, digest, approved });
   }
 

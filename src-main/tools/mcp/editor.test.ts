@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { bench } from './testing/bench';
 
 const saved = (b) => JSON.parse(b.file()).mcpServers;
@@ -114,4 +114,56 @@ test("a rename names what depends on the server, and carries along all that is t
     agent('mine', 'tools: [mcp:My-wiki, mcp:docs-2] # Both.\r\ndisallowedTools: [mcp__My-wiki__wipe]'),
   );
   expect(readFileSync(join(b.project, '.claude/agents/theirs.md'), 'utf8')).toBe(theirs);
+});
+
+const SITE = { url: 'http://127.0.0.1:1/mcp' };
+const UNTOUCHED = [{ name: 'Authorization', value: null }];
+
+test.each([
+  [{ ...SITE, headers: { Authorization: 'Bearer hunter-two' } }],
+  [{ ...DOCS, env: { Authorization: '${TRACKER}' } }],
+])('a saved value of %j goes to another site only if it is typed again', async (docs) => {
+  const b = bench({ docs });
+  const target = { url: 'http://127.0.0.1:2/mcp' };
+  await expect(b.editor.save(form({ target, secrets: UNTOUCHED }))).rejects.toThrow('would go to another site');
+  expect(saved(b)).toEqual({ docs });
+  await b.editor.save(form({ target, secrets: [{ name: 'Authorization', value: 'typed' }] }));
+  await b.editor.save(form({ target: { url: 'http://127.0.0.1:2/v2' }, secrets: UNTOUCHED }));
+  expect(b.keys.get('mcp:docs')).toBe('{"Authorization":"typed"}');
+});
+
+test('a save that fails half-way leaves the secrets as they were, and a second try keeps the order', async () => {
+  const b = bench({ docs: { ...SITE, headers: { Authorization: '${keychain}' } }, last: DOCS });
+  const secrets = { 'mcp:docs': '{"Authorization":"old"}', 'sign-in:mcp:docs': 'tokens' };
+  for (const [name, key] of Object.entries(secrets)) b.keys.set(name, key);
+  const full = vi.spyOn(b.settings, 'set').mockImplementation(() => {
+    throw new Error('The disk is full.');
+  });
+  const rename = form({ name: 'wiki', target: SITE, secrets: UNTOUCHED });
+  const move = form({ target: { url: 'http://127.0.0.1:2' }, secrets: [{ name: 'Authorization', value: 'new' }] });
+  for (const edit of [rename, move]) await expect(b.editor.save(edit)).rejects.toThrow('full');
+  expect(Object.fromEntries(b.keys)).toMatchObject(secrets);
+  full.mockRestore();
+  await b.editor.save(rename);
+  expect(Object.fromEntries(b.keys)).toEqual({ 'mcp:wiki': secrets['mcp:docs'], 'sign-in:mcp:wiki': 'tokens' });
+  expect(Object.keys(saved(b))).toEqual(['wiki', 'last']);
+});
+
+test('an "always" outlasts a new value, but not another command', async () => {
+  const b = bench({ docs: DOCS }, { projects: { '/p': { allowed: ['mcp__docs__save'] } } });
+  const allowed = () => b.settings.current().projects['/p'].allowed;
+  await b.editor.save(form({ secrets: [{ name: 'TOKEN', value: 'typed' }] }));
+  expect(allowed()).toEqual(['mcp__docs__save']);
+  await b.editor.save(form({ target: { command: 'npx', args: ['-y', 'other'] } }));
+  expect(allowed()).toEqual([]);
+});
+
+test('a typed password that looks like a variable goes in the keychain', async () => {
+  const b = bench();
+  const secrets = [
+    { name: 'PASS', value: '$ECRET_123' },
+    { name: 'WHERE', value: '$PATH' },
+  ];
+  await b.editor.save(form({ key: null, secrets }));
+  expect([saved(b).docs.env.WHERE, b.keys.get('mcp:docs')]).toEqual(['$PATH', '{"PASS":"$ECRET_123"}']);
 });

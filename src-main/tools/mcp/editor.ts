@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ServerForm } from '../../../src-shared/integration-commands';
-import { IN_KEYCHAIN, serverName } from '../../../src-shared/mcp';
+import { IN_KEYCHAIN, type McpTarget, serverName } from '../../../src-shared/mcp';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import type { SettingsFile } from '../../storage/settings-file';
+import { hostEnvironment } from '../../terminals/environment';
 import type { Dependents } from './dependents';
 import {
   CLIENT_SECRET,
@@ -14,9 +16,8 @@ import {
   withSecrets,
   writeEntry,
 } from './entries';
-import { grantOf } from './grant';
 import { pastedEntries } from './pasted';
-import { isReference } from './placeholders';
+import { isReference, onlyLooksLikeVariable } from './placeholders';
 import { readSecrets, vaultNames } from './secrets';
 import type { ServerVault } from './server-vault';
 
@@ -41,20 +42,39 @@ export class ServerEditor {
       ? { ...old.oauth, clientId: client.id || undefined, callbackPort: client.port ?? undefined }
       : old.oauth;
     const edited = withSecrets({ ...old, target, oauth }, this.#valuesOf(form, old));
-    const entry = await this.#putAway(key ?? name, readEntry(writeEntry(edited)), this.#keepingOf(form, old));
-
+    const entry = readEntry(writeEntry(edited));
+    requireSameReceiver(form, old);
+    const keeping = this.#keepingOf(form, old);
     const [from, to] = [vaultNames(key ?? name, null), vaultNames(name, null)];
-    if (key !== null && key !== name)
-      for (const part of ['values', 'inputs', 'signIn'] as const) await this.#vault.move(from[part], to[part]);
-    const grant = grantOf({ vault: this.#vault, name: to.signIn });
-    if (grant && JSON.stringify(old.target) !== JSON.stringify(entry.target)) await this.#vault.remove(to.signIn);
-    // One write, so that a renamed server never runs under both names.
-    const others = Object.entries(this.#settings.require().mcpServers).filter(([each]) => each !== key || key === name);
-    this.#settings.set(['mcpServers'], {
-      ...Object.fromEntries(others),
-      [name]: { ...otherKeys(raw), ...writeEntry(entry) },
-    });
-    if (key !== null) this.#dependents.rename(serverName(key), serverName(name));
+    const moved = key !== null && key !== name ? (['values', 'inputs', 'signIn'] as const) : [];
+
+    // A renewal under the old name would spend the tokens that are copied.
+    using _claim = await this.#vault.claim(from.signIn);
+    // The old name keeps its secrets until the file has the new one, so that a failure half-way loses nothing.
+    for (const part of moved) await this.#vault.copy(from[part], to[part]);
+    const before = this.#vault.get(to.values);
+    const written = { ...otherKeys(raw), ...writeEntry(await this.#putAway(name, entry, keeping)) };
+    try {
+      // One write, so that a renamed server never runs under both names.
+      const all = Object.entries({ ...this.#settings.require().mcpServers, [key ?? name]: written });
+      this.#settings.set(
+        ['mcpServers'],
+        Object.fromEntries(all.map(([each, its]) => [each === key ? name : each, its])),
+      );
+    } catch (error) {
+      // The entry still has its old address, which must not be sent the new one's token.
+      if (before) await this.#vault.save(to.values, before.key, before.source === 'unprotected');
+      throw error;
+    }
+    if (key === null) return;
+    const isAnother = !isDeepStrictEqual(old.target, entry.target);
+    try {
+      if (isAnother) this.#dependents.forgetAllowed(serverName(key));
+      this.#dependents.rename(serverName(key), serverName(name));
+    } finally {
+      for (const part of moved) await this.#vault.remove(from[part]);
+      if (isAnother) await this.#vault.remove(to.signIn);
+    }
   }
 
   async paste(json: string, unprotected: boolean): Promise<void> {
@@ -69,7 +89,11 @@ export class ServerEditor {
     });
     for (const { key, entry } of readings) {
       // Text from elsewhere cannot grant itself rights.
-      const written = await this.#putAway(key, { ...entry, allowSubagentWrites: false }, { unprotected, inFile: [] });
+      const written = await this.#putAway(
+        key,
+        { ...entry, allowSubagentWrites: false },
+        { unprotected, inFile: [], literal: [] },
+      );
       this.#settings.set(['mcpServers', key], writeEntry(written));
     }
   }
@@ -111,16 +135,21 @@ export class ServerEditor {
     const wasUnprotected = this.#vault.get(vaultNames(form.key ?? form.name, null).values)?.source === 'unprotected';
     const canProtect = this.#vault.canProtect();
     const unprotected = form.unprotected || (wasUnprotected && (!canProtect || untouched.length === secrets.length));
-    return { unprotected, inFile: canProtect || unprotected ? [] : untouched };
+    const host = hostEnvironment([]);
+    const literal = secrets.flatMap(({ name, value }) => (value && onlyLooksLikeVariable(value, host) ? [name] : []));
+    return { unprotected, inFile: canProtect || unprotected ? [] : untouched, literal };
   }
 
   /** Saves the entry's secrets, and returns it as the file is to hold it. */
-  async #putAway(key: string, entry: Entry, { unprotected, inFile }: Keeping): Promise<Entry> {
+  async #putAway(key: string, entry: Entry, { unprotected, inFile, literal }: Keeping): Promise<Entry> {
     const name = vaultNames(key, null).values;
     const saved = readSecrets(this.#vault.get(name)?.key);
     const all = Object.entries(secretsOf(entry));
     const kept = all.filter(([, value]) => value === IN_KEYCHAIN).map(([each]) => each);
-    const added = all.filter(([each, value]) => value !== IN_KEYCHAIN && !isReference(value) && !inFile.includes(each));
+    const added = all.filter(
+      ([each, value]) =>
+        value !== IN_KEYCHAIN && (literal.includes(each) || !isReference(value)) && !inFile.includes(each),
+    );
     const lockedAway = this.#vault.isLocked(name) ? kept.filter((each) => saved[each] === undefined) : [];
     if (lockedAway.length > 0 && added.length > 0) {
       throw new ProblemError(
@@ -142,6 +171,22 @@ interface Keeping {
   unprotected: boolean;
   /** The names whose values stay in settings.json, if that is where they are. */
   inFile: string[];
+  /** The names whose values are secrets, although they look like references. */
+  literal: string[];
+}
+
+/** The window never shows a saved value, so one that was given for one site goes to another only if it is typed again. */
+function requireSameReceiver(form: ServerForm, old: Entry): void {
+  const site = siteOf(form.target);
+  const untouched = secretsIn(form, old).flatMap(({ name, value }) => (value === null ? [name] : []));
+  if (site === null || site === siteOf(old.target) || untouched.length === 0) return;
+  throw new ProblemError(
+    `Nothing was saved, because ${untouched.join(' and ')} would go to another site, ${site}. Enter each again, or remove it.`,
+  );
+}
+
+function siteOf(target: McpTarget): string | null {
+  return 'url' in target ? (URL.parse(target.url)?.origin ?? target.url.trim()) : null;
 }
 
 function secretsIn({ secrets, client }: ServerForm, old: Entry): ServerForm['secrets'] {

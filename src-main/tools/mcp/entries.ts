@@ -8,11 +8,12 @@ const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected text').t
 const values = z.record(z.string(), scalar);
 const names = z.union([z.array(z.string()), z.string().transform((name) => [name])], 'expected a list of names');
 const scopes = z.union([z.string(), z.array(z.string()).transform((each) => each.join(' '))]);
-const port = z.int().min(1).max(65_535);
+const port = z.coerce.number().int().min(1).max(65_535);
 
 const oauthSchema = z.object({
   enabled: z.boolean().optional(),
   clientId: z.string().optional(),
+  client_id: z.string().optional(),
   CLIENT_ID: z.string().optional(),
   clientSecret: z.string().optional(),
   CLIENT_SECRET: z.string().optional(),
@@ -41,13 +42,20 @@ const rawSchema = z.object({
   serverUrl: z.string().optional(),
   httpUrl: z.string().optional(),
   headers: values.nullish(),
+  http_headers: values.nullish(),
+  // Codex has no placeholders, and names variables under keys of their own.
+  bearer_token_env_var: z.string().nullish(),
+  env_http_headers: values.nullish(),
+  env_vars: z.array(z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)])).nullish(),
   disabled: z.boolean().optional(),
   enabled: z.boolean().optional(),
   allowSubagentWrites: z.boolean().default(false),
   timeoutSeconds: secondsSchema.optional(),
   envFile: z.string().nullish(),
-  // Codex keeps options for each tool under this key.
-  tools: z.union([names, z.object({}).transform(() => null)], 'expected a list of names').nullish(),
+  // Codex keeps options for each tool under this key, and a bundle's manifest describes its tools there.
+  tools: z
+    .union([names, z.union([z.object({}), z.array(z.object({}))]).transform(() => null)], 'expected a list of names')
+    .nullish(),
   includeTools: names.nullish(),
   enabled_tools: names.nullish(),
   excludeTools: names.nullish(),
@@ -113,7 +121,7 @@ export function readEntry(raw: unknown): Entry {
   const tools = data.tools ?? data.includeTools ?? data.enabled_tools;
   const entry: Entry = {
     target,
-    values: ('url' in target ? data.headers : (data.env ?? data.environment)) ?? {},
+    values: 'url' in target ? headersOf(data) : variablesOf(data),
     cwd: data.cwd ?? undefined,
     sse: data.type === 'sse',
     disabled: data.disabled ?? data.enabled === false,
@@ -131,11 +139,27 @@ export function readEntry(raw: unknown): Entry {
   return entry;
 }
 
+function headersOf(data: z.infer<typeof rawSchema>): Entry['values'] {
+  const { headers, http_headers, env_http_headers, bearer_token_env_var: bearer } = data;
+  const named = Object.entries(env_http_headers ?? {}).map(([name, variable]) => [name, `\${${variable}:-}`] as const);
+  return (
+    headers ?? {
+      ...http_headers,
+      ...Object.fromEntries(named),
+      ...(bearer && { Authorization: `Bearer \${${bearer}}` }),
+    }
+  );
+}
+
+function variablesOf({ env, environment, env_vars }: z.infer<typeof rawSchema>): Entry['values'] {
+  return { ...Object.fromEntries((env_vars ?? []).map((name) => [name, `\${${name}:-}`])), ...(env ?? environment) };
+}
+
 function oauthOf(written: z.infer<typeof oauthSchema> | boolean): Entry['oauth'] {
   if (typeof written === 'boolean') return written && {};
   if (written.enabled === false) return false;
   return {
-    clientId: written.clientId ?? written.CLIENT_ID,
+    clientId: written.clientId ?? written.client_id ?? written.CLIENT_ID,
     clientSecret: written.clientSecret ?? written.CLIENT_SECRET,
     callbackPort: written.callbackPort,
     redirectUri: written.redirectUri,
@@ -190,8 +214,8 @@ export function salvagedEntry(raw: unknown, target: McpTarget): Entry {
 
 /** The variables or headers of an entry, also of a broken one. A name that is not valid may hold the secret itself. */
 export function writtenValues(raw: unknown): Record<string, string> {
-  const { env, environment, headers } = isObject(raw) ? raw : {};
-  const all = [headers, environment, env].flatMap((each) => (isObject(each) ? Object.entries(each) : []));
+  const { env, environment, headers, http_headers } = isObject(raw) ? raw : {};
+  const all = [http_headers, headers, environment, env].flatMap((each) => (isObject(each) ? Object.entries(each) : []));
   return Object.fromEntries(
     all.flatMap(([name, written]) => {
       const value = scalar.safeParse(written).data;

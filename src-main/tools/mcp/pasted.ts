@@ -2,7 +2,7 @@ import { parse, type ParseError } from 'jsonc-parser';
 import { ProblemError } from '../../../src-shared/problem';
 import { isObject, type Json } from '../../storage/json-file';
 
-const WRAPPERS = ['mcpServers', 'servers', 'mcp', 'context_servers'];
+const WRAPPERS = ['mcpServers', 'mcp_servers', 'servers', 'mcp', 'context_servers'];
 
 /** The entries, by name, in a piece of another product's configuration. */
 export function pastedEntries(text: string): Json {

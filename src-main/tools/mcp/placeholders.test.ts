@@ -26,6 +26,7 @@ test.each([
 test.each([
   ['{env:NONE}', '{env:NONE} is not set'],
   ['$NONE', '$NONE is not set'],
+  ['${env:api-key}', '${env:api-key} is not set'],
   ['${command:pickFolder}', 'Only VS Code can fill in ${command:pickFolder}'],
   ['{file:gone.txt}', 'gone.txt, which cannot be read: it does not exist'],
 ])('%s is never sent as written', (written, message) => {
@@ -69,4 +70,24 @@ test('every variable that a whole line would be given is named', () => {
 test('keys that another product gives another meaning do not stop a server', () => {
   const raw = { url: 'https://example.com', auth: 'oauth', tools: { a: {} }, oauth: { redirectUri: 'app://back' } };
   expect(readEntry(raw)).toEqual(readEntry({ url: raw.url }));
+});
+
+test('a bare variable that is not set is left on the command line, for a program that has it', () => {
+  const entry = readEntry({ command: 'npx', args: ['envmcp', '$DATABASE_URL', '$TEAM'], tools: [{ name: 'a' }] });
+  expect(launchOf(entry, { ...sources, saved: {}, ofProject: false }).args).toEqual([
+    'envmcp',
+    '$DATABASE_URL',
+    'bees',
+  ]);
+});
+
+test("Codex's keys for variables and headers are honoured", () => {
+  const launch = (raw: object) => launchOf(readEntry(raw), { ...sources, saved: {}, ofProject: false });
+  const remote = { http_headers: { A: 'a' }, env_http_headers: { B: 'TEAM' }, bearer_token_env_var: 'TEAM' };
+  expect(launch({ url: 'https://example.com', ...remote }).headers).toEqual({
+    A: 'a',
+    B: 'bees',
+    Authorization: 'Bearer bees',
+  });
+  expect(launch({ command: 'x', env_vars: ['TEAM', { name: 'NONE' }] }).secrets).toMatchObject({ TEAM: 'bees' });
 });

@@ -10,6 +10,8 @@ const BARE = /(?<=^|^Bearer )(?:\$[A-Z_][A-Z\d_]*|%[A-Z_][A-Z\d_]*%)(?=$|[\\/])/
 const ANY = new RegExp(`${BRACED.source}|${BARE.source}`, 'g');
 const ONLY_BRACED = new RegExp(BRACED, 'g');
 const VARIABLE = /^(?:\$\{(?:env:|localEnv:)?|\{env:|\$|%)([a-z_]\w*)(?::-(.*))?[}%]?$/is;
+/** Behind `env:` a name can hold more than a shell allows, as in `api-key` or `ProgramFiles(x86)`. */
+const ODD_VARIABLE = /^\$?\{env:([\w.()-]+)\}$/;
 const INPUT = /^\$\{(?:input:|user_config\.|\{\s*(?:secrets|inputs)\.)([\w.-]+)\s*\}+$/;
 const FOLDER = /^\$\{(?:workspaceFolder|workspaceRoot|cwd|CLAUDE_PROJECT_DIR)(?::[^}]*)?\}$/;
 
@@ -26,7 +28,10 @@ export interface Sources {
   inputs: Record<string, string>;
   /** The project's folder, or for an entry that serves all projects the home folder. */
   folder: string;
-  /** The entry's own variables. An argument that names one stays as written, for programs such as mcp-remote to fill in. */
+  /**
+   * The entry's own variables, given for its command line. There, one of these or a bare `$NAME` that is not set stays
+   * as written, for a shell or a program such as mcp-remote to fill in.
+   */
   own?: Environment;
 }
 
@@ -47,7 +52,7 @@ function read(written: string): Placeholder {
   const [, input] = INPUT.exec(written) ?? [];
   if (input) return { kind: 'input', name: input };
   // The closing brace goes first, or a default would take it in.
-  const [, name, fallback] = VARIABLE.exec(written.replace(/\}$/, '')) ?? [];
+  const [, name, fallback] = VARIABLE.exec(written.replace(/\}$/, '')) ?? ODD_VARIABLE.exec(written) ?? [];
   if (name) return { kind: 'variable', name, fallback };
   return /^\$\{(command|config):/.test(written) ? { kind: 'foreign' } : { kind: 'text', value: written };
 }
@@ -78,6 +83,11 @@ export function isReference(value: string): boolean {
   return found.kind !== 'text' && !(found.kind === 'variable' && found.fallback);
 }
 
+/** A password can look like `$NAME`, and is taken for one only if there is such a variable. */
+export function onlyLooksLikeVariable(value: string, host: Environment): boolean {
+  return BARE.test(value) && needsOf([value]).variables.every((name) => variableIn(host, name) === undefined);
+}
+
 /** Fills in the placeholders of every product that has them, and a leading `~/`. What is filled in is never read again. */
 export function filled(text: string, sources: Sources, { isSecret = false } = {}): string {
   const tilde = /^~(?=[\\/]|$)/.test(text);
@@ -104,7 +114,7 @@ function valueOf(written: string, sources: Sources): string {
       const value = variableIn(sources.host, found.name);
       if (value !== undefined) return value;
       if (found.fallback !== undefined) return filled(found.fallback, sources);
-      if (Object.hasOwn(sources.own ?? {}, found.name)) return written;
+      if (sources.own && (Object.hasOwn(sources.own, found.name) || BARE.test(written))) return written;
       throw new ProblemError(
         `${written} is not set, or is a provider's key, which no server inherits. Set it, or enter the value itself.`,
       );

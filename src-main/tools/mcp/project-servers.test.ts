@@ -8,7 +8,7 @@ afterEach(() => void vi.unstubAllEnvs());
 
 const SIGNAL = new AbortController().signal;
 const answer = async (b, key: string, approved = true) => {
-  b.choices.approve(b.project, key, b.info(key).proposal.digest, approved);
+  await b.choices.approve(b.project, key, b.info(key).proposal.digest, approved);
   await b.ready();
 };
 
@@ -39,7 +39,7 @@ test("a project's server starts only once approved, for that project alone, and 
   expect(b.info('m').state).toBe('connected');
   const shown = b.info('m').proposal.digest;
   b.put('.mcp.json', { mcpServers: { m: { ...server.entry, env: { A: '1', B: '3' } } } });
-  expect(() => b.choices.approve(b.project, 'm', shown, true)).toThrow('has changed since it was shown');
+  await expect(b.choices.approve(b.project, 'm', shown, true)).rejects.toThrow('has changed since it was shown');
   expect([b.info('m').state, b.info('m').proposal.changed, b.toolNames()]).toEqual(['needs-approval', true, []]);
   await expect.poll(() => server.pids().filter(isAlive), PATIENT).toEqual([]);
 
@@ -48,6 +48,25 @@ test("a project's server starts only once approved, for that project alone, and 
   expect(b.settings.current().projects[b.project].allowed).toEqual(['ls']);
   await answer(b, 'm', false);
   expect([b.info('m').state, b.toolNames()]).toEqual(['declined', []]);
+});
+
+test('a changed entry asks for its values again, and an "always" covers neither it nor your own of that name', async () => {
+  const b = bench();
+  const ref = { key: 'm', project: b.project, ofProject: true };
+  for (const server of [moody({ env: { KEY: '${input:key}' } }), moody({ env: { OTHER: '${input:key}' } })]) {
+    b.put('.mcp.json', { mcpServers: { m: server.entry } });
+    await b.ready();
+    await answer(b, 'm');
+    expect([b.info('m').state, server.heard()]).toEqual(['needs-input', '']);
+    await b.choices.enterInputs(ref, { key: 'hunter-two' }, false);
+    await answer(b, 'm', false);
+    await answer(b, 'm');
+    await b.call('m__save');
+  }
+  b.settings.set(['mcpServers', 'm'], moody().entry);
+  await b.ready();
+  await b.call('m__save');
+  expect(new Set(b.approvals.map(({ scope }) => scope)).size).toBe(3);
 });
 
 test('the proposal names all that a server would be given, and it then runs in the project with just that', async () => {
@@ -82,7 +101,7 @@ test("a project's server neither displaces one of the user's own nor gets its se
   const ofProject = () => b.mcp.list(b.project)[1];
   expect([ofProject().state, Number(await b.text('m__pid'))]).toEqual(['hidden', own.pids()[0]]);
   b.choices.switch({ key: 'm' }, 'disabled', true);
-  b.choices.approve(b.project, 'm', ofProject().proposal.digest, true);
+  await b.choices.approve(b.project, 'm', ofProject().proposal.digest, true);
   await b.ready();
   expect([ofProject().problem, theirs.heard()]).toEqual([expect.stringContaining('not in the keychain'), '']);
 });

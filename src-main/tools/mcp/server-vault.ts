@@ -8,8 +8,12 @@ export interface ServerVault extends Vault {
   isLocked(name: string): boolean;
   /** Takes in what another process has saved under this name. */
   reload(name: string): Promise<void>;
-  /** Gives a secret another name, as it is stored. */
-  move(from: string, to: string): Promise<void>;
+  /** Replaces a secret, and stores it as the old one was. If that fails it lasts until quitting, because the old one is spent. */
+  update(name: string, key: string): Promise<void>;
+  /** Gives a secret a second name, as it is stored. */
+  copy(from: string, to: string): Promise<void>;
+  /** Waits until no process has a claim on this name, and holds one until it is disposed of. */
+  claim(name: string): Promise<Disposable>;
 }
 
 /** Keeps secrets until the process ends, for an engine that is opened without a keychain. */
@@ -24,9 +28,11 @@ export function memoryVault(keys = new Map<string, string>()): ServerVault {
     canProtect: () => false,
     isLocked: () => false,
     reload: async () => {},
-    async move(from, to) {
+    update: async (name, key) => void keys.set(name, key),
+    async copy(from, to) {
       const key = keys.get(from);
-      if (key !== undefined && keys.delete(from)) keys.set(to, key);
+      if (key !== undefined) keys.set(to, key);
     },
+    claim: async () => new DisposableStack(),
   };
 }

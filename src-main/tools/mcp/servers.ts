@@ -155,21 +155,21 @@ export class McpServers implements AsyncDisposable {
     );
   }
 
-  running(project: string | null): { name: string; entry: Entry; server: Server }[] {
-    return this.#membersOf(project).flatMap(({ declared: { name, entry }, slot }) => {
+  running(project: string | null): { name: string; entry: Entry; server: Server; digest: string | undefined }[] {
+    return this.#membersOf(project).flatMap(({ declared: { name, entry, proposal }, slot }) => {
       const server = this.#running.get(slot)?.server;
-      return server && entry ? [{ name, entry, server }] : [];
+      return server && entry ? [{ name, entry, server, digest: proposal?.digest }] : [];
     });
   }
 
   tools(caller: Caller, project: string | null = null): Tool[] {
     // Reading the settings is what notices an edit to the file.
     this.#options.settings();
-    return this.running(project).flatMap(({ entry, server }) => {
+    return this.running(project).flatMap(({ entry, server, digest }) => {
       const mayWrite = caller === 'main' || (caller === 'subagent' && entry.allowSubagentWrites);
       return server.offers
         .filter(({ name, readOnly }) => (readOnly || mayWrite) && isChosen(entry, name))
-        .map((offer) => toolOf(server, offer, { asks: caller === 'main' }));
+        .map((offer) => toolOf(server, offer, { asks: caller === 'main', digest }));
     });
   }
 

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { serve } from '../testing/web-server';
-import { memoryVault, type ServerVault } from './server-vault';
 import { SignIns } from './sign-ins';
 import { authorizingServer } from './testing/authorizing';
 import { bench } from './testing/bench';
@@ -15,8 +14,8 @@ const HELLO = 'Ada, with [hidden]';
 afterEach(() => void vi.useRealTimers());
 
 /** The browser is a `fetch` that follows the service's redirect back to Muster. */
-async function connect(entry: object, vault?: ServerVault) {
-  const b = bench({ g: entry }, {}, vault);
+async function connect(entry: object) {
+  const b = bench({ g: entry });
   const browser = { follows: true, opened: [], shown: [] as Promise<string>[] };
   const openBrowser = (url: string) => {
     browser.opened.push(url);
@@ -100,25 +99,6 @@ test('an expired token with nothing to renew it asks for a sign-in', async () =>
   service.expire();
   await expect(b.call('g__whoami')).rejects.toThrow('until the user signs in');
   expect(b.info('g').state).toBe('needs-sign-in');
-});
-
-test('a second process uses the sign-in, and neither spends a refresh token that the other has', async () => {
-  const service = await guarded();
-  const file = new Map<string, string>();
-  const processVault = () => {
-    const own = new Map(file);
-    return {
-      ...memoryVault(own),
-      save: async (name, key) => void (own.set(name, key), file.set(name, key)),
-      reload: async () => file.forEach((key, name) => own.set(name, key)),
-    };
-  };
-  const window = await connect({ url: service.url }, processVault());
-  await window.signIn();
-  const run = await connect({ url: service.url }, processVault());
-  service.expire();
-  expect([await run.text('g__whoami'), await window.text('g__whoami')]).toEqual([HELLO, HELLO]);
-  expect(service.heard.slice(3)).toEqual(['refresh']);
 });
 
 test('a denial is reported in the window and in the browser, and saves nothing', async () => {

@@ -70,6 +70,8 @@ export class SignIns {
     const { servers, fetch } = this.#options;
     const { declared } = servers.find(ref);
     const account = { vault: servers.vault, name: declared.vault.signIn };
+    // A renewal that is under way would otherwise leave tokens that are never revoked.
+    using _claim = await account.vault.claim(account.name);
     await account.vault.reload(account.name);
     const grant = grantOf(account);
     await account.vault.remove(account.name);

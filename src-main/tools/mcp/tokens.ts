@@ -12,6 +12,8 @@ import { type Account, expiryOf, type Grant, grantOf, SignInNeeded } from './gra
 
 const TIMEOUT_MS = 30_000;
 const FINISH_MS = 5000;
+const LOCKED =
+  'A sign-in is saved, but the keyring is locked or out of reach, as under cron or SSH. Unlock it and start Muster again.';
 const FINAL_CODES = new Set([
   'invalid_grant',
   'invalid_client',
@@ -20,9 +22,6 @@ const FINAL_CODES = new Set([
   'access_denied',
 ]);
 
-/** By refresh token. Many services take each only once, and end the whole sign-in when it comes again. */
-const renewals = new Map<string, Promise<void>>();
-
 /** Sends a server's saved token, and renews it. It never opens a browser, which only the user's own click does. */
 export class Tokens implements AuthProvider {
   /** Every token that the server was sent, and so could repeat. */
@@ -30,7 +29,8 @@ export class Tokens implements AuthProvider {
   readonly #account: Account;
   readonly #url: string;
   readonly #send: typeof fetch;
-  #renewing: Promise<unknown> | undefined;
+  /** By refresh token. Many services take each only once, and end the whole sign-in when it comes again. */
+  readonly #renewals = new Map<string, Promise<void>>();
   #finished = false;
   readonly #refused = new WeakMap<Response, string | null>();
 
@@ -50,7 +50,7 @@ export class Tokens implements AuthProvider {
   async token(): Promise<string | undefined> {
     const grant = this.#grant();
     // The old token may still work. If it does not, the refusal leads to another try, whose fault is reported.
-    if (grant?.expiresAt && grant.expiresAt <= Date.now()) await this.#renew(grant).catch(() => undefined);
+    if (grant && hasExpired(grant)) await this.#renew(grant).catch(() => undefined);
     const token = this.#grant()?.accessToken;
     if (token) this.sent.add(token);
     return token;
@@ -64,14 +64,19 @@ export class Tokens implements AuthProvider {
     if (before && isRefused(before)) await this.#renew(before);
     const after = this.#grant();
     if (after && !(isRefused(after) && !after.refreshToken)) return;
-    const message = refused || this.sent.size > 0 ? 'Its sign-in has ended.' : 'It answered HTTP 401.';
+    const isLocked = this.#account.vault.isLocked(this.#account.name) && !after;
+    const message = isLocked
+      ? LOCKED
+      : refused || this.sent.size > 0
+        ? 'Its sign-in has ended.'
+        : 'It answered HTTP 401.';
     throw new SignInNeeded(message, extractWWWAuthenticateParams(response));
   }
 
   /** Begins no more renewals, and waits for the one under way: quitting before it is saved would lose the sign-in. */
   async finish(): Promise<void> {
     this.#finished = true;
-    await Promise.race([this.#renewing?.catch(() => undefined), sleep(FINISH_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.allSettled(this.#renewals.values()), sleep(FINISH_MS, undefined, { ref: false })]);
   }
 
   #grant(): Grant | null {
@@ -82,21 +87,25 @@ export class Tokens implements AuthProvider {
   #renew(grant: Grant): Promise<void> {
     const { refreshToken } = grant;
     if (!refreshToken || this.#finished) return Promise.resolve();
-    const renewal =
-      renewals.get(refreshToken) ?? this.#refresh(grant, refreshToken).finally(() => renewals.delete(refreshToken));
+    const renewals = this.#renewals;
+    const renewal = renewals.get(refreshToken) ?? this.#refresh(grant).finally(() => renewals.delete(refreshToken));
     renewals.set(refreshToken, renewal);
-    this.#renewing = renewal;
     return renewal;
   }
 
-  async #refresh(grant: Grant, refreshToken: string): Promise<void> {
+  async #refresh(stale: Grant): Promise<void> {
     const { vault, name } = this.#account;
-    // The window and `muster run` share a sign-in, and the user can sign out at any time.
+    // The window and `muster run` share a sign-in, so one renews it and the other then finds the new tokens.
+    using _claim = await vault.claim(name);
+    await vault.reload(name);
+    const grant = this.#grant();
+    if (!grant?.refreshToken || (grant.accessToken !== stale.accessToken && !hasExpired(grant))) return;
+    const { refreshToken } = grant;
+    // The user can sign in anew, or remove the server, at any time.
     const isCurrent = async (): Promise<boolean> => {
       await vault.reload(name);
       return this.#grant()?.accessToken === grant.accessToken;
     };
-    if (!(await isCurrent())) return;
     let renewed: Grant;
     try {
       const tokens = await refreshAuthorization(grant.authorizationServer, {
@@ -120,8 +129,12 @@ export class Tokens implements AuthProvider {
       const cause = oneLine(messageOf(rootCause(error)).replaceAll(refreshToken, '[hidden]'), 200);
       throw new ProblemError(`Its sign-in could not be renewed (${cause}). Try again later, or sign in again.`);
     }
-    if (await isCurrent()) await vault.save(name, JSON.stringify(renewed), vault.get(name)?.source === 'unprotected');
+    if (await isCurrent()) await vault.update(name, JSON.stringify(renewed));
   }
+}
+
+function hasExpired({ expiresAt = Infinity }: Grant): boolean {
+  return expiresAt <= Date.now();
 }
 
 /** Asks the service to end a sign-in. Muster has forgotten the tokens by then, so a failure changes nothing here. */

@@ -5,8 +5,14 @@ import type { Server } from './server';
 
 const argumentsSchema = z.record(z.string(), z.unknown()).catch({});
 
+interface ToolOptions {
+  asks: boolean;
+  /** That of a project's entry. An "always" holds for that entry alone, and not for another server of its name. */
+  digest: string | undefined;
+}
+
 /** The server checks the arguments: it alone knows what its schema means. */
-export function toolOf(server: Server, offer: Offer, { asks }: { asks: boolean }): Tool {
+export function toolOf(server: Server, offer: Offer, { asks, digest }: ToolOptions): Tool {
   const { fullName, description, parameters, ownNames, readOnly } = offer;
   return {
     name: fullName,
@@ -18,7 +24,8 @@ export function toolOf(server: Server, offer: Offer, { asks }: { asks: boolean }
       const args = Object.fromEntries(named.map(([name, value]) => [ownNames.get(name) ?? name, value]));
       if (asks && !readOnly) {
         const shown = Object.keys(args).length > 0 ? `\n${JSON.stringify(args, null, 2)}` : '';
-        await context.approve({ kind: 'mcp', subject: fullName + shown, scope: fullName });
+        const scope = digest ? `${fullName}@${digest.slice(0, 24)}` : fullName;
+        await context.approve({ kind: 'mcp', subject: fullName + shown, scope });
       }
       return server.call(offer, args, context.signal);
     },
