@@ -98,6 +98,11 @@ export class Keychain implements SavedKeys, ServerVault {
     });
   }
 
+  async move(from: string, to: string): Promise<void> {
+    await this.copy(from, to);
+    await this.remove(from);
+  }
+
   claim(name: string): Promise<Disposable> {
     return waitForLock(join(this.#locks, createHash('sha256').update(name).digest('hex').slice(0, 16)));
   }
