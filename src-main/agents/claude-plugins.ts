@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { contains } from '../common/within';
-import { decode, normalize } from './decode';
+import { readSmallText } from './files';
 
 const installSchema = z.object({ installPath: z.string(), projectPath: z.string().optional() });
 /** The first version of the file had one install for each plugin. */
@@ -22,7 +22,7 @@ export function claudePlugins(claudeDir: string, projectFolders: readonly string
   const read = <Value>(path: string, schema: z.ZodType<Value>): Value | undefined => {
     if (!existsSync(path)) return undefined;
     try {
-      return schema.parse(JSON.parse(normalize(decode(readFileSync(path)).text)));
+      return schema.parse(JSON.parse(readSmallText(path)));
     } catch {
       faults.push({ path, message: 'This is not JSON as Claude Code writes it, so no plugin is read. Mend the file.' });
       return undefined;

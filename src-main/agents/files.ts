@@ -11,7 +11,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { MAX_FILE_BYTES, tooLarge } from './decode';
+import { ProblemError } from '../../src-shared/problem';
+import { decode, MAX_FILE_BYTES, normalize, tooLarge } from './decode';
 import { DefinitionError } from './fault';
 
 export function versionOf(bytes: Uint8Array): string {
@@ -23,6 +24,14 @@ export function readDefinition(path: string): Buffer {
   if (!stats.isFile()) throw new DefinitionError(null, 'This is not a regular file. Remove it from the folder.');
   if (stats.size > MAX_FILE_BYTES) throw tooLarge();
   return readFileSync(path);
+}
+
+/** Reads a file in any encoding. A project can link a name to a pipe or a device, which never ends. */
+export function readSmallText(path: string): string {
+  const stats = statSync(path);
+  if (!stats.isFile()) throw new ProblemError('It is not a regular file.');
+  if (stats.size > 2 ** 20) throw new ProblemError('It is over 1 MB. Shorten it.');
+  return normalize(decode(readFileSync(path)).text);
 }
 
 /** Writes by rename. A link stays a link, for people who keep their agents with their dotfiles. */

@@ -173,3 +173,25 @@ test('what depends on an agent is named', () => {
     expect.stringContaining(join(dir, 'lone.md')),
   ]);
 });
+
+test("a project's link cannot make a prompt of one of its secrets", () => {
+  const { project, library } = newHome();
+  put(project, { '.env': 'KEY=SECRET', 'secrets/db.md': 'SECRET', 'docs/good.md': AGENT });
+  const dir = join(project, '.app/agent/agents');
+  mkdirSync(dir, { recursive: true });
+  for (const [name, target] of Object.entries({ a: '.env', b: 'secrets/db.md', c: 'docs/good.md' }))
+    symlinkSync(join(project, target), join(dir, `${name}.md`));
+  expect(library.list(project)).toMatchObject({
+    agents: [{ name: 'c' }],
+    errors: Array(2).fill({ message: expect.stringContaining('looks like a secret') }),
+  });
+});
+
+test("a project's settings for plugins are not read past a limit, since a link there may never end", () => {
+  const { root, project, library } = newHome();
+  put(root, {
+    '.claude/plugins/installed_plugins.json': JSON.stringify({ plugins: { 'a@b': { installPath: root } } }),
+  });
+  put(project, { '.claude/settings.json': `{}${' '.repeat(2 ** 20)}` });
+  expect(library.list(project).errors).toMatchObject([{ path: join(project, '.claude/settings.json') }]);
+});

@@ -3,8 +3,9 @@ import { isAbsolute, join, sep } from 'node:path';
 import type { AgentListing, AgentSource, Product } from '../../src-shared/agents';
 import { productFolders } from '../common/product-folders';
 import { contains } from '../common/within';
+import { realPath } from '../worktrees/paths';
 import { claudePlugins } from './claude-plugins';
-import { foldersUpToRoot, realPath } from './project-folders';
+import { foldersUpToRoot, isHome } from './project-folders';
 import type { Dialect } from './reading';
 
 const OWN_FOLDER = '.app/agent/agents';
@@ -44,7 +45,7 @@ export function agentFolders(
   project: string | null,
 ): { folders: AgentFolder[]; faults: AgentListing['errors'] } {
   const levels = project && existsSync(project) ? foldersUpToRoot(project, userDir) : [];
-  const isInHome = project !== null && realPath(project) === realPath(userDir);
+  const isInHome = project !== null && isHome(project, userDir);
   const bound = realPath(levels.at(-1) ?? userDir);
   const inProject = levels.flatMap((level) =>
     [['project', OWN_FOLDER] as const, ...(isInHome ? [] : PRODUCT_FOLDERS)].map(([source, name]) => ({

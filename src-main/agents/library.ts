@@ -13,8 +13,9 @@ import { defaultUserHome } from '../common/product-folders';
 import { applyFields } from './apply-fields';
 import { type BuiltIn, builtInState, installBuiltIns, readBuiltIns } from './built-ins';
 import { createFile, nameForCopy, pathForNew, readText, saveText } from './editing';
+import { loadInTurns, stampOf } from './file-cache';
 import { writeWhole } from './files';
-import { findDefinitions, stampOf } from './find';
+import { findDefinitions } from './find';
 import { dialectOfPath, type Places } from './folders';
 import { buildListing } from './listing';
 import { createLoader } from './loader';
@@ -32,6 +33,8 @@ export interface AgentLibrary {
   installBuiltIns(): void;
   /** What is on the disk now, by name. */
   list(project: string | null): AgentListing;
+  /** Parses the files a few at a time, so that the next `list` is quick. */
+  preload(project: string | null): Promise<void>;
   find(project: string | null, name: string): Agent | null;
   /** The shipped definition, whatever became of the user's copy. */
   builtIn(name: string): Agent | null;
@@ -95,6 +98,11 @@ export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
       installBuiltIns(builtIns(), dir, () => keysOf(buildListing(findDefinitions(ownOnly, null), load, builtIns())));
     },
     list,
+    preload: (project) =>
+      loadInTurns(
+        () => findDefinitions(places, project),
+        (file) => 'stats' in file && load(file),
+      ),
     find: (project, name) => named(list(project).agents, name),
     builtIn: (name) => named(builtIns(), name)?.agent() ?? null,
     watch: (project, onChange) => watch(places, project, onChange),

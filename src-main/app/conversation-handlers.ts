@@ -9,6 +9,7 @@ import { resumeBatch, sendToRun } from '../orchestrator/briefing';
 import type { Conversation } from '../orchestrator/conversation';
 import type { Engine } from '../orchestrator/engine';
 import { logFault } from '../orchestrator/log-fault';
+import { preload } from '../orchestrator/preload';
 import { checkProject } from '../orchestrator/project-check';
 import { propose } from '../orchestrator/proposals/propose';
 import { diffOfRun } from '../orchestrator/run-diff';
@@ -44,7 +45,10 @@ export function conversationHandlers(
     const { project } = conversation.info();
     agentWatch?.[Symbol.dispose]();
     agentWatch = engine.services.agents.watch(project, () => send({ type: 'agents' }));
-    void choresDue.then(() => conversation.main.prepare());
+    choresDue
+      .then(() => preload(engine.services, project))
+      .then(() => conversation.main.prepare())
+      .catch(logFault);
     choresDue.then(() => warmUp(conversation, 'opened')).catch(logFault);
   };
 

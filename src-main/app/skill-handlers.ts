@@ -1,6 +1,7 @@
 import { shell } from 'electron';
 import { ProblemError } from '../../src-shared/problem';
 import type { Engine } from '../orchestrator/engine';
+import { preload } from '../orchestrator/preload';
 import { slashCommands } from '../orchestrator/slash-commands';
 import { type Library, listingOf, loads, readLibrary } from '../skills/library';
 import type { HandlersFor } from './ipc';
@@ -16,12 +17,18 @@ export function skillHandlers(engine: Engine): HandlersFor<'skills'> {
   };
 
   return {
-    'skills.list': ({ project }) => listingOf(library(project)),
+    async 'skills.list'({ project }) {
+      await preload(services, project);
+      return listingOf(library(project));
+    },
     'skills.read'(request) {
       const file = listed(request);
       return loads(file) ? file.body : null;
     },
     'skills.reveal': (request) => shell.showItemInFolder(listed(request).path),
-    'skills.commands': ({ conversationId }) => slashCommands(engine.conversation(conversationId)),
+    async 'skills.commands'({ conversationId }) {
+      await preload(services, engine.conversation(conversationId).info().project);
+      return slashCommands(engine.conversation(conversationId));
+    },
   };
 }

@@ -1,10 +1,12 @@
 import { isAbsolute } from 'node:path';
+import type { Skill } from '../skills/library';
 import { credentialPaths } from '../terminals/hidden-paths';
 import { openFile } from '../tools/files/disk';
 import { placeToRead } from '../tools/files/paths';
 import { decodeWhole } from '../tools/files/text-file';
 import type { RunFolder } from '../tools/run-folder';
-import { isSkillSecret, skillFolders } from './skills';
+import { isSecretFile } from '../worktrees/secrets';
+import { skillFolders } from './skills';
 import type { Team } from './team';
 
 const MENTION = /(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*[^\s".,:;!?)]))/g;
@@ -12,10 +14,10 @@ const MOST_MENTIONS = 50;
 const MOST_BYTES = 48 * 1024;
 
 /**
- * The text of the files that a command names as `@path`, as far as they fit. Nobody is asked first, so only files that a
- * subagent could read are included. Any other mention stays a word, which the model can follow with its tools.
+ * The text of the files that a command names as `@path`, as far as they fit. Nobody is asked first, so no secret is
+ * included, and nothing of the home for a project's command. Any other mention stays a word, which the model can follow.
  */
-export async function mentionedFiles(team: Team, prompt: string): Promise<string[]> {
+export async function mentionedFiles(team: Team, { inHome, dir }: Skill, prompt: string): Promise<string[]> {
   const paths = [...new Set([...prompt.matchAll(MENTION)].map(([, quoted, bare]) => quoted ?? bare ?? ''))];
   if (paths.length === 0) return [];
   const { project } = team.info();
@@ -24,8 +26,7 @@ export async function mentionedFiles(team: Team, prompt: string): Promise<string
     project,
     borrowed: [],
     hidden: credentialPaths(team.services.home),
-    skills: skillFolders(team),
-    isWithheld: async (path) => (isAbsolute(path) ? isSkillSecret(path) : team.project().withholds(path)),
+    skills: inHome ? skillFolders(team) : [dir],
     only: null,
     git: (args, signal) => team.project().git(args, signal),
   };
@@ -44,5 +45,6 @@ async function textAt(folder: RunFolder, path: string, room: number): Promise<st
   const place = await placeToRead(folder, path);
   await using file = await openFile(place);
   if (!file || (await file.stat()).size > room) return null;
-  return decodeWhole(place, await file.readFile()).text;
+  const { text } = decodeWhole(place, await file.readFile());
+  return !isAbsolute(place.path) && isSecretFile(place.path, text) ? null : text;
 }

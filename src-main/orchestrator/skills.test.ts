@@ -100,7 +100,7 @@ test.each(['main', 'work'])(
       expect.stringContaining('GRAIN'),
       expect.stringMatching(/^GRAIN/),
       expect.stringContaining('outside your folder'),
-      expect.stringContaining(who === 'main' ? 'SECRET' : 'looks like a secret'),
+      expect.stringContaining('looks like a secret'),
     ]);
   },
 );
@@ -168,4 +168,27 @@ test('allowed-tools approves nothing and adds no tool', async () => {
   h.conversation.update({ mode: 'read-only' });
   await h.turn('/oak');
   expect(h.server.requests.findLast(isMain).tools).not.toContain('terminal');
+});
+
+test.each(['main', 'work'])("no file tool shows %s the secrets beside a skill of the user's", async (who) => {
+  const steps = [];
+  const h = await harness({ main: who === 'main' ? steps : [delegates([{ goal: 'work' }]), 'Done.'], work: steps });
+  const dir = join(h.userDir, '.claude/skills/oak');
+  const secrets = {
+    '.env': 'KEY=SECRET',
+    'db.json': '{"password": "SECRET-1"}',
+    '.secrets/a': 'SECRET',
+    '.git/config': 'SECRET',
+  };
+  write(dir, { 'SKILL.md': skill('oak'), 'notes.md': 'Keep it SECRET.', ...secrets });
+  steps.push(
+    call('grep', { pattern: 'SECRET', path: dir }),
+    ...Object.keys(secrets).map((name) => call('read_file', { path: join(dir, name) })),
+    'Done.',
+  );
+  await h.turn();
+  expect(resultsOf(h.requestsOf(who))).toEqual([
+    `${dir}/notes.md:1:Keep it SECRET.`,
+    ...Object.keys(secrets).map(() => expect.stringContaining('looks like a secret')),
+  ]);
 });

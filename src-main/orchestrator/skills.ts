@@ -1,4 +1,3 @@
-import { basename, dirname } from 'node:path';
 import { z } from 'zod';
 import { ProblemError } from '../../src-shared/problem';
 import type { RunSpec } from '../../src-shared/runs';
@@ -8,7 +7,6 @@ import { contains } from '../common/within';
 import { findSkill, type Library, loads, readLibrary, type Skill } from '../skills/library';
 import { render, type Variables } from '../skills/render';
 import { defineTool, type Tool } from '../tools/tool';
-import { mayBeSecret } from '../worktrees/secrets';
 import type { Journal } from './journal';
 import type { Team } from './team';
 
@@ -120,11 +118,6 @@ export function namedSkillsPrompt(team: Team, run: RunSpec): string | null {
 /** The folders that file tools may read for their skills' sake. */
 export function skillFolders(team: Team): string[] {
   return libraryOf(team).folders;
-}
-
-/** A skill's scripts may keep their keys beside them. Its documents often show made-up ones. */
-export async function isSkillSecret(path: string): Promise<boolean> {
-  return !path.endsWith('.md') && mayBeSecret(dirname(path), basename(path));
 }
 
 /** The skills' folders that a terminal in `root` does not have anyway. */

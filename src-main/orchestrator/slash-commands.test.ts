@@ -130,3 +130,32 @@ test("an MCP server's prompt is a command", async () => {
   expect(h.mainText()).toContain('Paris, Texas');
   expect(slashCommands(h.conversation).map(({ name }) => name)).toContain('mcp__docs__args-prompt');
 });
+
+test("a project's command includes no secret that git would keep, and no file of the user's skills", async () => {
+  const h = await start();
+  const diary = join(h.userDir, '.claude/skills/diary/days.md');
+  const text = `See @.env @.git/config @db.yml @${diary}`;
+  write(h.userDir, { '.claude/skills/diary/SKILL.md': text, '.claude/skills/diary/days.md': 'DAYS' });
+  h.write({ '.env': 'KEY=SECRET', 'db.yml': 'password: SECRET-1', '.claude/commands/go.md': text });
+  await h.turn('/go');
+  await h.turn('/diary');
+  const included = userMessages(h).map(({ expansion }) => expansion.match(/(?<=<file path=.*\n).*/g));
+  expect(included).toEqual([null, ['DAYS']]);
+});
+
+test('an agent is handed a command however its name is written, and never a mistyped one', async () => {
+  const h = await start();
+  h.write({ '.github/agents/cs.agent.md': '---\nname: C# Expert\n---\nHelp.' });
+  await h.turn('@C# Expert /review 1');
+  await h.turn('@"C# Expert": /review 2');
+  await h.turn('@scout what does /review do?');
+  const tasks = h.server.requests
+    .filter((request) => !isMain(request))
+    .map(({ first }) => first.split('\n', 3).join(' '));
+  expect(tasks).toEqual([
+    expect.stringContaining('REVIEW-PR 1'),
+    expect.stringContaining('REVIEW-PR 2'),
+    expect.stringMatching(/^what does \/review do/),
+  ]);
+  await expect(h.send('@scout /reveiw 3')).rejects.toThrow('Did you mean /review?');
+});

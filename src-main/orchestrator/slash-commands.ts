@@ -13,8 +13,8 @@ import { expandServerPrompt, serverPrompts } from './server-prompts';
 import { freshLibrary, variablesOf } from './skills';
 import type { Team } from './team';
 
-/** A further slash makes the word a path. An `@agent` may come first, and is then handed the command. */
-const COMMAND = /^(@\S+\s+)?\/([^\s/]+)(?:\s+|$)(.*)$/s;
+/** A further slash makes the word a path. */
+const COMMAND = /^\/([^\s/]+)(?:\s+|$)(.*)$/s;
 
 /** What comes of a message that begins with a slash. */
 export interface Expanded {
@@ -41,16 +41,24 @@ export function slashCommands(team: Team): SlashCommand[] {
   ];
 }
 
-/** Throws for a command that is broken or mistyped. Any other word after a slash may be a path or a route, and is text. */
-export async function expandCommand(team: Team, message: string, signal: AbortSignal): Promise<Expanded> {
-  const [, addressee = '', name = '', typed = ''] = COMMAND.exec(message) ?? [];
+/**
+ * Throws for a command that is broken or mistyped. Any other word after a slash may be a path or a route, and is text.
+ * `addressee` is the `@name` that the message begins with, if an agent is to be handed the command.
+ */
+export async function expandCommand(
+  team: Team,
+  message: string,
+  signal: AbortSignal,
+  addressee = '',
+): Promise<Expanded> {
+  const [, name = '', typed = ''] = COMMAND.exec(message.slice(addressee.length)) ?? [];
   if (!name) return {};
   const lead = `${addressee}The user ran ${oneLine(`/${name} ${typed}`, 200)}, which stands for:`;
   const library = freshLibrary(team);
   const skill = commandNamed(library, name);
   if (skill) {
     const text = render(skill, variablesOf(team), (body) => fillArguments({ ...skill, body }, typed));
-    const parts = [lead, text, ...(await mentionedFiles(team, text)), ...(addressee ? [] : forkNote(skill))];
+    const parts = [lead, text, ...(await mentionedFiles(team, skill, text)), ...(addressee ? [] : forkNote(skill))];
     return { expansion: parts.join('\n\n') };
   }
 
@@ -59,7 +67,7 @@ export async function expandCommand(team: Team, message: string, signal: AbortSi
     const promptImages = prompt.images.map((image) => ({ name: image.name, data: image.data }));
     return { expansion: `${lead}\n\n${prompt.text}`, promptImages };
   }
-  if (addressee || existsSync(`/${name}`)) return {};
+  if (existsSync(`/${name}`)) return {};
   refuseIfMistyped(library, name);
   return { warning: `There is no command or skill named /${oneLine(name, 80)}, so that was sent as ordinary text.` };
 }

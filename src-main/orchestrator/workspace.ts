@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import type { Start } from '../../src-shared/events';
 import { cutMiddle, listSome } from '../../src-shared/text';
 import { turnstile } from '../common/turnstile';
@@ -13,7 +13,7 @@ import { type Desk, openDesk, setUp, setupCommandOf } from './backends';
 import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept, wasJustDropped } from './kept-work';
 import { reworkOf } from './rework';
 import { saveChanges } from './save-changes';
-import { isSkillSecret, skillFolders } from './skills';
+import { skillFolders } from './skills';
 import type { Team } from './team';
 import { type Held, warningOfTakingBack } from './users-work';
 
@@ -84,8 +84,7 @@ export class Workspace {
       seenAt: await desk?.terminal.startFolder(),
       borrowed: desk?.worktree.borrowed.map((each) => ({ ...each, view: () => desk.terminal.view(each.target) })) ?? [],
       hidden: desk ? [] : credentialPaths(this.#team.services.home),
-      isWithheld: async (path) =>
-        isAbsolute(path) ? isSkillSecret(path) : !desk && this.#team.project().withholds(path),
+      isWithheld: async (path) => !desk && this.#team.project().withholds(path),
       skills: only ? [] : skillFolders(this.#team),
       only,
       git: (args, signal) => folder.git(args, signal),

@@ -1,9 +1,9 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { type Files, write } from '../worktrees/testing/world';
-import { listingOf, readLibrary } from './library';
+import { listingOf, preloadLibrary, readLibrary } from './library';
 
 const skill = (description: string, fields = '') => `---\ndescription: ${description}\n${fields}---\nDo it.\n`;
 
@@ -124,4 +124,58 @@ test('an edit is seen at once', () => {
   expect(read().entries[0].description).toBe('One');
   write(top, { 'repo/.claude/commands/a.md': 'Two' });
   expect(read().entries[0].description).toBe('Two');
+});
+
+test("the user's links open their skills, and not whatever lies around those", () => {
+  const { top, read } = disk(
+    {
+      'user/dotfiles/a/SKILL.md': skill('A'),
+      'user/Documents/SKILL.md': skill('B'),
+      'user/stow/c/SKILL.md': skill('C'),
+      'user/SKILL.md': skill('D'),
+    },
+    {
+      'user/.agents/skills': 'user/dotfiles',
+      'user/.claude/skills/b/SKILL.md': 'user/Documents/SKILL.md',
+      'user/.claude/skills/c/SKILL.md': 'user/stow/c/SKILL.md',
+      'user/.claude/skills/d': 'user',
+    },
+  );
+  vi.stubEnv('MUSTER_USER_HOME', join(top, 'user'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(read().folders).toEqual(['user/dotfiles/a', 'user/.claude/skills', 'user/stow/c'].map((path) => join(path)));
+});
+
+test('a command that has a link for a short name answers to both', () => {
+  const { read } = disk(
+    { 'user/.claude/commands/review.md': 'Review' },
+    {
+      'user/.claude/commands/r.md': 'user/.claude/commands/review.md',
+      'muster/agent/commands': 'user/.claude/commands',
+    },
+  );
+  expect(read().entries).toMatchObject([
+    { slash: 'r', warnings: [] },
+    { slash: 'review', warnings: [] },
+  ]);
+});
+
+test("with the home as the project, other products' folders there follow the switch", () => {
+  const { top, read } = disk({ 'user/.claude/commands/a.md': 'A', 'user/.agents/skills/b/SKILL.md': skill('B') });
+  vi.stubEnv('MUSTER_USER_HOME', join(top, 'user'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect([read('user').entries.length, read('user', null).entries.length]).toEqual([2, 0]);
+});
+
+test('other work goes on while hundreds of skills are parsed', async () => {
+  const names = Array.from({ length: 300 }, (_, n) => `repo/.agents/skills/s${n}/SKILL.md`);
+  const { top } = disk(Object.fromEntries(names.map((name) => [name, skill('S')])));
+  // Each look at the clock finds it a millisecond on, however fast the machine is.
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now++);
+  onTestFinished(() => clock.mockRestore());
+  const other = vi.fn();
+  setImmediate(other);
+  await preloadLibrary({ home: join(top, 'muster'), userHome: null }, join(top, 'repo'));
+  expect(other).toHaveBeenCalled();
 });

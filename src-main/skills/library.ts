@@ -1,13 +1,12 @@
+import { basename } from 'node:path';
 import { BUILT_IN_COMMANDS, type SkillEntry, type SkillListing } from '../../src-shared/skills';
-import { readDefinition } from '../agents/files';
-import { stampOf, unreadable } from '../agents/find';
+import { cachedParser, loadInTurns } from '../agents/file-cache';
 import { nameKey } from '../agents/names';
+import { holdsHome } from '../agents/project-folders';
+import { unreadable } from '../agents/walk';
 import { contains } from '../common/within';
 import { findFiles, type Found, type Homes, type Readable } from './find';
 import { type Definition, parseDefinition } from './parse';
-
-/** The coarsest clock of a common file system, FAT's. A file that is younger could change and keep its stamp. */
-const CLOCK_TICK_MS = 2000;
 
 /** A skill or a command that loads. */
 export interface Skill extends SkillEntry, Pick<Definition, 'argumentNames' | 'fork' | 'body'> {
@@ -26,10 +25,14 @@ export interface Library {
   folders: string[];
 }
 
-const parsed = new Map<string, { stamp: string | null; bytes: Buffer; definition: Definition }>();
+const definitionOf = cachedParser((bytes, { kind }: Found & Readable) => parseDefinition(bytes, kind));
 
 export function loads(file: Skill | Broken): file is Skill {
   return 'body' in file;
+}
+
+export function preloadLibrary(homes: Homes, project: string | null): Promise<void> {
+  return loadInTurns(() => findFiles(homes, project), load);
 }
 
 /** What is on the disk now. It parses only the files that have changed. */
@@ -52,14 +55,15 @@ export function readLibrary(homes: Homes, project: string | null): Library {
     files.push(file);
   }
   qualifyTakenNames(files);
-  return { files, folders: [...folders] };
+  return { files, folders: [...folders].filter((folder) => !holdsHome(folder)) };
 }
 
 /** Skills may share files with their neighbours, and a plugin's commands use its scripts. */
 function folderToOpen({ kind, root, dir, plugin }: Found & Readable): string | null {
   if (plugin && contains(plugin.dir, dir)) return plugin.dir;
   if (kind === 'command') return null;
-  return contains(root, dir) ? root : dir;
+  // The skills' folder can itself be a link to one that holds much else, such as all of the user's dotfiles.
+  return contains(root, dir) && /skill/i.test(basename(root)) ? root : dir;
 }
 
 function load(found: Found): Skill | Broken {
@@ -84,16 +88,6 @@ function load(found: Found): Skill | Broken {
   } catch (error) {
     return { ...file, message: unreadable(error) };
   }
-}
-
-function definitionOf({ kind, path, stats }: Found & Readable): Definition {
-  const cached = parsed.get(path);
-  const stamp = stampOf(stats);
-  if (cached?.stamp === stamp) return cached.definition;
-  const bytes = readDefinition(path);
-  const definition = cached?.bytes.equals(bytes) ? cached.definition : parseDefinition(bytes, kind);
-  parsed.set(path, { stamp: Date.now() - stats.ctimeMs > CLOCK_TICK_MS ? stamp : null, bytes, definition });
-  return definition;
 }
 
 /** A space would end the name after a slash, and a further slash would make it a path. */

@@ -7,6 +7,13 @@ import { outputPath } from '../tools/saved-output';
 import { briefOf, imagesOfTurn } from './brief';
 import { tellMain } from './tell-main';
 
+/** The start of a message that names an agent, as it was typed. It is empty when the message is for the main agent. */
+export function addresseeOf(conversation: Conversation, text: string): string {
+  const { project } = conversation.info();
+  const mention = readMention(text, project, () => conversation.services.agents.list(project));
+  return mention ? text.slice(0, text.length - mention.goal.length) : '';
+}
+
 /** A message that begins with `@name` goes to that agent. One that begins with `@path` is ordinary text. */
 export function chat(conversation: Conversation, text: string): () => void {
   const { journal, scheduler, main, services } = conversation;

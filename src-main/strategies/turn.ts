@@ -3,8 +3,9 @@ import { ProblemError } from '../../src-shared/problem';
 import { prepareTurn, type UserMessage } from '../orchestrator/begin-turn';
 import { requireDelegation } from '../orchestrator/briefing';
 import type { Conversation } from '../orchestrator/conversation';
+import { preload } from '../orchestrator/preload';
 import { expandCommand, warnOfBrokenFiles } from '../orchestrator/slash-commands';
-import { chat } from './chat';
+import { addresseeOf, chat } from './chat';
 import { checkMembers } from './council';
 import { deliberate } from './deliberate';
 import { tellMain } from './tell-main';
@@ -16,7 +17,9 @@ export function startTurn(conversation: Conversation, given: UserMessage): Promi
     if (keep !== undefined) return compact(conversation, given, keep);
 
     const turn = withStrategyCommand(given);
-    const { warning, ...expanded } = await expandCommand(conversation, turn.text, signal);
+    await preload(conversation.services, conversation.info().project);
+    const addressee = turn.strategy === 'chat' ? addresseeOf(conversation, turn.text) : '';
+    const { warning, ...expanded } = await expandCommand(conversation, turn.text, signal, addressee);
     const text = expanded.expansion ?? turn.text;
     const answer =
       turn.strategy === 'chat' ? chat(conversation, text) : byStrategy(conversation, turn.strategy, { ...turn, text });

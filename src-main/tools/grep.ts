@@ -1,7 +1,7 @@
 import { basename, dirname, posix } from 'node:path';
 import { z } from 'zod';
 import { missing, statPlace } from './files/disk';
-import { type Place, placeToRead, visibleIn } from './files/paths';
+import { isSkillSecret, type Place, placeToRead, visibleIn } from './files/paths';
 import { foundPath, patternSchema, ripgrep } from './files/ripgrep';
 import { defineTool } from './tool';
 
@@ -35,7 +35,10 @@ export const grepTool = defineTool({
     for (const path of paths)
       lines = lines.concat(await search(await placeToRead(folder, path), query, context.signal));
     const isVisible = visibleIn(folder);
-    lines = lines.filter(({ path }) => isVisible(path));
+    const shown = new Set<string>();
+    for (const path of new Set(lines.map((line) => line.path)))
+      if (isVisible(path) && !(await isSkillSecret(folder, path))) shown.add(path);
+    lines = lines.filter(({ path }) => shown.has(path));
     return { text: lines.length > 0 ? listing(lines, Boolean(query.context)) : 'No matches.' };
   },
 });

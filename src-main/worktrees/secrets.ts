@@ -23,6 +23,7 @@ const PLAIN_SECRETS = [
   /passw(or)?d["']?\s*(:|=>?)\s*["'](?![\w-]*password)[^\s"']{6,}["']/i,
   /^(export )?[A-Z_]+_KEY=\S{8,}/m,
 ];
+const DOCUMENT = /\.(md|mdc|mdx|markdown|rst)$/i;
 const MOST_BYTES_READ = 64 * 1024;
 
 export function isEnvFile(name: string): boolean {
@@ -48,6 +49,14 @@ export function holdsSecret(name: string, text: string): boolean {
   if (isSettings && TELLING_NAME.test(name)) return true;
   const patterns = [...PLAIN_SECRETS, isSettings ? SECRET_SETTING : SECRET_CONSTANT];
   return !text.includes('\0') && patterns.some((pattern) => pattern.test(text));
+}
+
+/** Whether a file is to be kept from a prompt. `path` has forward slashes, and starts at the folder that was opened. */
+export function isSecretFile(path: string, text: string): boolean {
+  const folders = path.split('/').slice(0, -1);
+  if (folders.some((name) => isSecretFolder(name) || name.toLowerCase() === '.git')) return true;
+  // Documents often show a made-up password, so only their names are judged.
+  return holdsSecret(posix.basename(path), DOCUMENT.test(path) ? '' : text);
 }
 
 /** Whether a path would look like a secret, or lie in a folder of them, if git ignored it. */

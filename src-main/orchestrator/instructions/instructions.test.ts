@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Instructions, MAX_CHARS } from './instructions';
 import { listInstructions } from './listing';
 import { matches, readRule } from './rule-header';
@@ -132,8 +132,8 @@ test.skipIf(process.platform === 'win32')(
       },
     );
     expect(prompt().match(/LEAK|GITCONFIG|PORT=3000|Never log keys/g)).toEqual(['PORT=3000', 'Never log keys']);
-    expect((await faults()).map((fault) => /outside|secret|not exist/.exec(fault)?.[0]).join()).toBe(
-      'outside,outside,outside,secret,secret,secret,secret,not exist,outside',
+    expect((await faults()).map((fault) => /outside|out of|secret|not exist/.exec(fault)?.[0]).join()).toBe(
+      'outside,outside,outside,secret,secret,secret,secret,not exist,out of',
     );
   },
 );
@@ -224,4 +224,12 @@ test.each([
   [['*.ts', '!*.test.ts'], 'a.test.ts', false],
 ])('%j matches %s: %s', (patterns, path, expected) => {
   expect(matches(patterns, path)).toBe(expected);
+});
+
+test("with the home as the project, Claude Code's files there follow the switch", () => {
+  const { services } = setUp({ 'AGENTS.md': 'OWN', '.claude/CLAUDE.md': 'THEIRS', '.claude/rules/a.md': 'THEIRS' });
+  vi.stubEnv('MUSTER_USER_HOME', services.userHome());
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { prompt } = new Instructions({ ...services, userHome: () => null }, services.userHome()).standing(MAX_CHARS);
+  expect(prompt.match(/OWN|THEIRS/g)).toEqual(['OWN']);
 });

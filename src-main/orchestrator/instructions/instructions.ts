@@ -3,7 +3,6 @@ import { foldersUpToRoot } from '../../agents/project-folders';
 import { defaultUserHome } from '../../common/product-folders';
 import { contains, within } from '../../common/within';
 import { isFolder } from '../../terminals/paths';
-import { isTooBroad } from '../../worktrees/place';
 import type { Services } from '../team';
 import { type Composed, compose, indexOf, type Sent } from './compose';
 import { filesOfFolder, NOT_THE_PROJECTS, personalFiles } from './places';
@@ -34,7 +33,7 @@ export class Instructions {
   constructor(services: Pick<Services, 'home' | 'userHome'>, project: string | null) {
     const userHome = services.userHome() ?? defaultUserHome();
     this.#project = project ?? '';
-    this.top = project === null ? [] : foldersUpToRoot(project).toReversed();
+    this.top = project === null ? [] : foldersUpToRoot(project, userHome).toReversed();
     this.#origin = {
       musterHome: services.home,
       userHome,
@@ -45,9 +44,7 @@ export class Instructions {
   }
 
   filesOf(folder: string): InstructionFile[] {
-    const [outermost = folder] = this.top;
-    // A repository of dotfiles must not open the whole home folder to a project that lies in it.
-    const bound = !isTooBroad(outermost) ? outermost : this.top.includes(folder) ? folder : this.#project;
+    const [bound = folder] = this.top;
     const files =
       this.#byFolder.get(folder) ?? filesOfFolder(folder, { ...this.#origin, bound }).map(ifReadable(this.#project));
     this.#byFolder.set(folder, files);

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isHome } from '../../agents/project-folders';
+import { walk } from '../../agents/walk';
 import { productFolders } from '../../common/product-folders';
 import { contains } from '../../common/within';
-import { causeOf, type InstructionFile, type Origin, OUTSIDE, readInstructions } from './read';
+import { type InstructionFile, type Origin, readInstructions } from './read';
 import type { RuleFormat } from './rule-header';
 
 const MAX_RULES = 500;
@@ -25,7 +26,7 @@ export function ownFile(musterHome: string): string {
 /** The instruction files of one folder of a project. */
 export function filesOfFolder(folder: string, origin: Origin): InstructionFile[] {
   const read = (name: string): InstructionFile | never[] => readInstructions(join(folder, name), origin) ?? [];
-  return [
+  const files = [
     ...firstOf(MAIN_FILES.flatMap(read)),
     ...OTHER_FILES.flatMap(read),
     ...(['claude', 'copilot', 'cursor'] as const).flatMap((format) =>
@@ -33,6 +34,8 @@ export function filesOfFolder(folder: string, origin: Origin): InstructionFile[]
     ),
     ...[LOCAL_FILE].flatMap(read),
   ];
+  if (files.length === 0 || !isHome(folder, origin.userHome)) return files;
+  return files.filter(({ path }) => !contains(join(folder, '.claude'), path));
 }
 
 /** Muster's own file, and those of other products unless `userHome` is null. */
@@ -70,32 +73,17 @@ function firstOf(files: readonly InstructionFile[]): InstructionFile[] {
 }
 
 function rulesIn(top: string, origin: Origin, format: RuleFormat): InstructionFile[] {
-  const files: InstructionFile[] = [];
-  const seen = new Set<string>();
-  const fault = (path: string, cause: string): void => {
+  const found = walk(top, {
+    bound: origin.bound,
+    seen: new Set(),
+    wants: (name) => name.endsWith(RULE_ENDINGS[format]),
+    follow: (entries) => entries.filter(({ name }) => !NOT_THE_PROJECTS.includes(name)),
+  });
+  const more = found.length > MAX_RULES ? [{ path: top, fault: `Only its first ${MAX_RULES} rules are read.` }] : [];
+  return [...found.slice(0, MAX_RULES), ...more].flatMap((file) => {
+    const { path } = file;
+    if (!('fault' in file)) return readInstructions(path, origin, format) ?? [];
     const when = { kind: 'never', reason: 'It cannot be used' } as const;
-    files.push({ path, name: origin.nameOf(path), text: '', when, imports: [], faults: [cause] });
-  };
-  const visit = (path: string): void => {
-    if (files.length > MAX_RULES) return;
-    if (path.endsWith(RULE_ENDINGS[format])) {
-      if (files.length === MAX_RULES) return fault(top, `Only its first ${MAX_RULES} rules are read.`);
-      const file = readInstructions(path, origin, format);
-      if (file) files.push(file);
-      return;
-    }
-    if (!existsSync(path)) return;
-    try {
-      const real = realpathSync.native(path);
-      if (seen.has(real) || !statSync(real).isDirectory()) return;
-      seen.add(real);
-      if (origin.bound !== null && !contains(origin.bound, real)) return fault(path, OUTSIDE);
-      for (const name of readdirSync(path).toSorted())
-        if (!name.startsWith('.') && !NOT_THE_PROJECTS.includes(name)) visit(join(path, name));
-    } catch (error) {
-      fault(path, causeOf(error));
-    }
-  };
-  visit(top);
-  return files;
+    return { path, name: origin.nameOf(path), text: '', when, imports: [], faults: [file.fault] };
+  });
 }

@@ -1,20 +1,19 @@
-import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { messageOf, ProblemError } from '../../../src-shared/problem';
-import { decode, normalize } from '../../agents/decode';
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, parse, resolve } from 'node:path';
+import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
+import { readSmallText } from '../../agents/files';
 import { contains, within } from '../../common/within';
 import { credentialPaths } from '../../terminals/hidden-paths';
-import { holdsSecret, isSecretFolder } from '../../worktrees/secrets';
+import { isSecretFile } from '../../worktrees/secrets';
 import { importsIn, withoutComments } from './markdown';
 import { ALWAYS, readRule, type RuleFormat, type When } from './rule-header';
 
-const MAX_BYTES = 2 ** 20;
 const MAX_DEPTH = 5;
 const MAX_IMPORTS = 50;
 const MAX_FAULTS = 10;
 /** Any other word after an `@` that names no file is taken for a person, a package or an annotation. */
 const MEANT_AS_IMPORT = /^(\.{1,2}|~)\/|\.(md|mdc|mdx|markdown|txt|rst)$/i;
-export const OUTSIDE = 'It leads outside the project. Only your personal instructions can do that.';
+const OUTSIDE = 'It leads outside the project. Only your personal instructions can do that.';
 
 /** Whose files are read, and how far their links and imports may reach. */
 export interface Origin {
@@ -100,10 +99,7 @@ function locate(written: string, folders: readonly string[], { bound, userHome }
 
 function readText(real: string, origin: Origin, mayBeSecret: boolean): string {
   if (origin.bound !== null && !contains(origin.bound, real)) throw new ProblemError(OUTSIDE);
-  const stats = statSync(real);
-  if (!stats.isFile()) throw new ProblemError('It is not a regular file.');
-  if (stats.size > MAX_BYTES) throw new ProblemError('It is over 1 MB. Shorten it.');
-  const text = normalize(decode(readFileSync(real)).text);
+  const text = readSmallText(real);
   if (mayBeSecret && isSecret(real, text, origin))
     throw new ProblemError('It looks like a secret, so it is not sent to a model.');
   if (text.includes('\0')) throw new ProblemError('It is not a text file.');
@@ -111,19 +107,13 @@ function readText(real: string, origin: Origin, mayBeSecret: boolean): string {
 }
 
 function isSecret(real: string, text: string, { bound, musterHome }: Origin): boolean {
-  const folders = (bound === null ? real : (within(bound, real) ?? '')).split(/[\\/]/).slice(0, -1);
-  if (folders.some((name) => isSecretFolder(name) || name.toLowerCase() === '.git')) return true;
-  // Documents often show a made-up password, so only their names are judged.
-  if (/\.(md|mdc|mdx|markdown|rst)$/i.test(real)) return holdsSecret(basename(real), '');
+  if (isSecretFile(within(bound ?? parse(real).root, real) ?? '', text)) return true;
+  if (/\.(md|mdc|mdx|markdown|rst)$/i.test(real)) return false;
   // A scratch project lies inside Muster's own folder, which is otherwise hidden.
   const hides = (path: string): boolean => contains(path, real) && !(bound !== null && contains(path, bound));
-  return holdsSecret(basename(real), text) || credentialPaths(musterHome).some(hides);
+  return credentialPaths(musterHome).some(hides);
 }
 
-function codeOf(error: unknown): unknown {
-  return error instanceof Error && 'code' in error ? error.code : undefined;
-}
-
-export function causeOf(error: unknown): string {
+function causeOf(error: unknown): string {
   return error instanceof ProblemError ? error.message : `It cannot be read (${messageOf(error)}).`;
 }

@@ -3,7 +3,8 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
-import { contains } from '../../common/within';
+import { contains, within } from '../../common/within';
+import { isSecretFile, mayBeSecret } from '../../worktrees/secrets';
 import type { RunFolder } from '../run-folder';
 
 export interface Place {
@@ -29,11 +30,12 @@ export async function placeToRead(folder: RunFolder, path: string): Promise<Plac
     throw outside(folder, path, named, found);
   refuseIfHidden(folder, path, found);
   const shown = isOwn ? shortPath(folder, found) : found.split(sep).join('/');
-  if (!folder.only && (await folder.isWithheld?.(shown))) {
+  if (await isSkillSecret(folder, shown)) {
+    throw new ProblemError(`${path} looks like a secret, so it is not shown. The skill's scripts can still use it.`);
+  }
+  if (isOwn && !folder.only && (await folder.isWithheld?.(shown))) {
     throw new ProblemError(
-      isOwn
-        ? `${path} is ignored by git and looks like a secret, so subagents do not get it. The user can list it in .worktreeinclude.`
-        : `${path} looks like a secret, so subagents cannot read it.`,
+      `${path} is ignored by git and looks like a secret, so subagents do not get it. The user can list it in .worktreeinclude.`,
     );
   }
   return { path: shown, real: await onDisk(folder, found) };
@@ -70,6 +72,15 @@ export function visibleIn(folder: RunFolder): (path: string) => boolean {
       open.some((dir) => contains(secret, dir) && contains(dir, full) && (dir !== secret || dir === folder.dir));
     return inside.every((secret) => !contains(secret, full) || isOpenedIn(secret));
   };
+}
+
+/** A skill outside the run's folder may keep its keys beside its scripts. `path` is as a `Place` has it. */
+export async function isSkillSecret({ skills = [] }: RunFolder, path: string): Promise<boolean> {
+  const dir = isAbsolute(path) && skills.find((each) => contains(each, path));
+  // A skill about secrets may well be called that.
+  if (!dir || path.endsWith('.md')) return false;
+  const way = within(dir, path) ?? '';
+  return isSecretFile(way, '') || mayBeSecret(dir, way);
 }
 
 function inSkills({ skills = [] }: RunFolder, path: string): boolean {
