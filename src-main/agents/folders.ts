@@ -3,9 +3,8 @@ import { isAbsolute, join, sep } from 'node:path';
 import type { AgentListing, AgentSource, Product } from '../../src-shared/agents';
 import { productFolders } from '../common/product-folders';
 import { contains } from '../common/within';
-import { realPath } from '../worktrees/paths';
 import { claudePlugins } from './claude-plugins';
-import { foldersUpToRoot, isHome } from './project-folders';
+import { foldersUpToRoot, isHome, realPath } from './project-folders';
 import type { Dialect } from './reading';
 
 const OWN_FOLDER = '.app/agent/agents';

@@ -1,9 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { defaultUserHome } from '../common/product-folders';
 import { contains } from '../common/within';
-import { realPath } from '../worktrees/paths';
-import { isTooBroad } from '../worktrees/place';
 
 /**
  * The project, then each parent up to the root of its repository. Outside a repository, only the project.
@@ -20,10 +18,15 @@ export function foldersUpToRoot(project: string, userDir = defaultUserHome()): s
 
 export function holdsHome(folder: string, userDir = defaultUserHome()): boolean {
   const real = realPath(folder);
-  return isTooBroad(real) || contains(real, realPath(userDir));
+  return dirname(real) === real || contains(real, realPath(userDir));
 }
 
 /** Other products' folders in the home are the user's, and follow the switch, also when the home is the project. */
 export function isHome(folder: string, userDir = defaultUserHome()): boolean {
   return realPath(folder) === realPath(userDir);
+}
+
+/** A path that does not exist stays as it is. */
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path;
 }

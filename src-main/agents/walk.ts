@@ -1,8 +1,8 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { sep } from 'node:path';
 import { codeOf, messageOf } from '../../src-shared/problem';
+import { isSecretFile } from '../common/secret-files';
 import { contains, within } from '../common/within';
-import { isSecretFile } from '../worktrees/secrets';
 
 const MAX_ENTRIES = 5000;
 /** Hidden files, and what editors and other systems leave beside a file. */

@@ -1,11 +1,11 @@
 import { isAbsolute } from 'node:path';
+import { isSecretFile } from '../common/secret-files';
 import type { Skill } from '../skills/library';
 import { credentialPaths } from '../terminals/hidden-paths';
 import { openFile } from '../tools/files/disk';
 import { placeToRead } from '../tools/files/paths';
 import { decodeWhole } from '../tools/files/text-file';
 import type { RunFolder } from '../tools/run-folder';
-import { isSecretFile } from '../worktrees/secrets';
 import { skillFolders } from './skills';
 import type { Team } from './team';
 

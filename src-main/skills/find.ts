@@ -2,10 +2,9 @@ import { existsSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { SkillFile } from '../../src-shared/skills';
 import { claudePlugins } from '../agents/claude-plugins';
-import { foldersUpToRoot, isHome } from '../agents/project-folders';
+import { foldersUpToRoot, isHome, realPath } from '../agents/project-folders';
 import { walk } from '../agents/walk';
 import { productFolders } from '../common/product-folders';
-import { realPath } from '../worktrees/paths';
 
 /** Deep enough for a whole collection that was cloned into the folder. */
 const MAX_DEPTH = 6;

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { isEnvFile, isSecretFolder } from '../common/secret-files';
 import { within } from '../common/within';
 import { repositoryFinder } from './committed';
 import { writeWhole, type Size } from './files';
@@ -9,7 +10,7 @@ import { includedAmong } from './includes';
 import { isReadable } from './indexing';
 import { isUnder, onDisk, parentsOf, toText, type GitPath, type Place } from './paths';
 import { projectIndex } from './project-snapshot';
-import { isEnvFile, isSecretFolder, looksSecret } from './secrets';
+import { looksSecret } from './secrets';
 import { STAGE_PREFIX } from './staging';
 import type { Store, Tracked } from './store';
 import { walk } from './walk';

@@ -2,9 +2,9 @@ import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 import { readSmallText } from '../../agents/files';
+import { isSecretFile } from '../../common/secret-files';
 import { contains, within } from '../../common/within';
 import { credentialPaths } from '../../terminals/hidden-paths';
-import { isSecretFile } from '../../worktrees/secrets';
 import { importsIn, withoutComments } from './markdown';
 import { ALWAYS, readRule, type RuleFormat, type When } from './rule-header';
 

@@ -3,8 +3,9 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
+import { isSecretFile } from '../../common/secret-files';
 import { contains, within } from '../../common/within';
-import { isSecretFile, mayBeSecret } from '../../worktrees/secrets';
+import { mayBeSecret } from '../../worktrees/secrets';
 import type { RunFolder } from '../run-folder';
 
 export interface Place {
