@@ -18,6 +18,8 @@ export const agentSchema = z.object({
   disallowedTools: z.array(z.string()),
   /** Which files its file tools may read or change. */
   pathRules: z.array(pathRuleSchema).optional(),
+  /** The only agents that it may start. Absent when it may start any. */
+  subagents: z.array(z.string()).optional(),
   /** Set when it is for the user to choose, and is not offered to the main agent. */
   manualOnly: z.boolean().optional(),
   /** Skills whose text it starts with. Absent when it names none, as in the runs that earlier releases stored. */

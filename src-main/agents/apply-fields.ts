@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Document, isMap, isNode, isScalar } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq } from 'yaml';
 import type { Agent, AgentFields, PathRule } from '../../src-shared/agents';
 import { ProblemError } from '../../src-shared/problem';
 import { normalize } from './decode';
@@ -29,7 +29,8 @@ export function applyFields(raw: string, fields: AgentFields, path = '', dialect
     const set = changes.filter(([, , value]) => value !== null).map(([, field, value]) => [field, value] as const);
     return joinFrontMatter(Object.fromEntries(set), body);
   }
-  const header = changes.length === 0 ? front.header : changeHeader(front, changes, dialect);
+  const header =
+    changes.length === 0 ? front.header : changeHeader(front, changes, dialect, current.ok ? current.agent : null);
   return [front.fences[0], header, front.fences[1], body].join('\n');
 }
 
@@ -46,6 +47,7 @@ function headerValues(fields: AgentFields): Change[] {
     ['tools', 'tools', fields.tools],
     ['disallowedTools', 'disallowedTools', disallowedTools.length > 0 ? disallowedTools : null],
     ['pathRules', 'permission', permissionOf(fields.pathRules ?? [])],
+    ['subagents', 'agents', fields.subagents ?? null],
     ['manualOnly', 'disableModelInvocation', fields.manualOnly || null],
     ['skills', 'skills', skills.length > 0 ? skills : null],
     ['timeoutSeconds', 'timeoutSeconds', fields.timeoutSeconds],
@@ -61,7 +63,7 @@ function permissionOf(rules: readonly PathRule[]): Record<string, Record<string,
   return rules.length > 0 ? permission : null;
 }
 
-function changeHeader(front: FrontMatter, changes: readonly Change[], dialect: Dialect): string {
+function changeHeader(front: FrontMatter, changes: readonly Change[], dialect: Dialect, before: Agent | null): string {
   const document: Document = parseHeader(front, 'core').document;
   for (const [, field, given] of changes) {
     const keys = isMap(document.contents) ? document.contents.items.map(({ key }) => isScalar(key) && key.value) : [];
@@ -71,10 +73,16 @@ function changeHeader(front: FrontMatter, changes: readonly Change[], dialect: D
     const old = field === 'tools' ? document.get(key, true) : null;
     let value = key === 'timeout_mins' && typeof given === 'number' ? given / 60 : given;
     if (Array.isArray(given) && (field === 'tools' || (field === 'disallowedTools' && dialect === 'claude'))) {
-      value = toolWords(given, isNode(old) ? old.toJSON() : null, dialect);
+      value = toolWords(given, isNode(old) ? old.toJSON() : null, dialect, before?.tools ?? null);
     }
     if (written && (value === null || written !== key)) document.delete(written);
     if (value === null) continue;
+    if (isSeq(old) && Array.isArray(value)) {
+      // The names that stay keep their quotes and comments.
+      const { items } = old;
+      old.items = value.map((name: unknown) => items.find((item) => isScalar(item) && item.value === name) ?? name);
+      continue;
+    }
     document.set(key, typeof value === 'object' ? document.createNode(value, { flow: Array.isArray(value) }) : value);
   }
   if (isJson(front)) return JSON.stringify(document.toJS(), null, 2);

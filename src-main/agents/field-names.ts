@@ -13,6 +13,7 @@ const FIELDS = [
   ['permissionMode'],
   ['readonly'],
   ['skills'],
+  ['agents'],
   ['timeoutSeconds', 'timeoutMs', 'timeoutMins'],
   ['maxSteps', 'maxTurns', 'steps'],
   ['color', 'colour'],

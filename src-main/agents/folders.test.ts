@@ -195,3 +195,11 @@ test("a project's settings for plugins are not read past a limit, since a link t
   put(project, { '.claude/settings.json': `{}${' '.repeat(2 ** 20)}` });
   expect(library.list(project).errors).toMatchObject([{ path: join(project, '.claude/settings.json') }]);
 });
+
+test('an agent that another lists among those it may start is named before a rename', () => {
+  const { project, library } = newHome();
+  put(project, { '.github/agents/boss.md': definition('agents: [QA]'), '.github/agents/qa.md': AGENT });
+  expect(library.dependents(project, join(project, '.github/agents/qa.md'))).toEqual([
+    'qa is among the agents that boss may start.',
+  ]);
+});

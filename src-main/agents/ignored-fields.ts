@@ -12,7 +12,7 @@ const HARMLESS = new Set(
   temperature topp version author tags category`.split(/\s+/),
 );
 /** These have an effect, but are too common as words to be fields that end a description or a header. */
-const READ_ELSEWHERE = new Set(['mode', 'infer', 'agents']);
+const READ_ELSEWHERE = new Set(['mode', 'infer']);
 
 export function reportIgnored(entries: readonly Entry[], { dialect, warn, note }: Reading): void {
   const quiet: string[] = [];

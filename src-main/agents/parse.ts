@@ -75,7 +75,7 @@ function parseAgent(raw: string, path: string, reading: Reading): Agent {
     prompt,
     models: modelsOf(fields.get('model')).map((model) => (dialect === 'cursor' && model === 'fast' ? 'low' : model)),
     thinking: thinkingOf(fields.get('thinking'), warn),
-    ...readTools(fields, others.get('agents'), reading),
+    ...readTools(fields, reading),
     ...(isManualOnly(fields, others) && { manualOnly: true }),
     ...skillsOf(fields.get('skills')),
     timeoutSeconds: timeoutOf(fields.get('timeoutSeconds')),

@@ -26,9 +26,15 @@ export function fieldWord(field: Field, dialect: Dialect): string {
 
 /**
  * A list of tools as the file's own product reads it, so that an edit in Muster does not break the agent there.
- * Of the names in `written`, those that Muster has no tool for stay. A tool that the product lacks keeps Muster's name.
+ * Of the names in `written`, only those go that give a tool which the agent `had` and is to lose, so one stays that
+ * Muster has no tool for, or that another field denies. A tool that the product lacks keeps Muster's name.
  */
-export function toolWords(tools: readonly string[], written: unknown, dialect: Dialect): unknown {
+export function toolWords(
+  tools: readonly string[],
+  written: unknown,
+  dialect: Dialect,
+  had: readonly string[] | null,
+): unknown {
   const words = TOOL_WORDS[dialect]?.split(/\s+/);
   if (!words) return tools;
   const wanted = new Set(tools.flatMap((name) => MEMBERS.get(name) ?? name));
@@ -38,7 +44,9 @@ export function toolWords(tools: readonly string[], written: unknown, dialect: D
     : typeof written === 'string'
       ? splitToolNames(written)
       : [];
-  const names = wanted.size > 0 ? before.filter((name) => !/^(\*|all|inherit|none)$/i.test(name) && fits(name)) : [];
+  const stays = (name: string): boolean =>
+    grantedBy(name, dialect).every((tool) => wanted.has(tool) || had?.includes(tool) === false);
+  const names = wanted.size > 0 ? before.filter((name) => !/^(\*|all|inherit|none)$/i.test(name) && stays(name)) : [];
   const isGranted = (tool: string): boolean => names.some((name) => grantedBy(name, dialect).includes(tool));
   for (const word of words) if (fits(word) && !grantedBy(word, dialect).every(isGranted)) names.push(word);
   names.push(...[...wanted].filter((tool) => !isGranted(tool)).map((tool) => serverWord(tool, dialect)));

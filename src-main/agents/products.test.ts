@@ -170,3 +170,14 @@ describe("Codex's TOML", () => {
     expect(() => load('codex', text)).toThrow(message);
   });
 });
+
+test("a change of tools keeps the list's comments, and a name that another field denies", () => {
+  const header = "tools:\n  # To look around\n  - 'search'\n  - agent # For later\nagents: []";
+  const text = applyFields(definition(header), { tools: [...READ, ...WEB] }, 'shed.md', 'copilot');
+  expect(text).toBe(definition(header.replace('\nagents', '\n  - web\nagents')));
+});
+
+test('a copy starts only the agents that the original lists', () => {
+  const copy = inOwnWords(definition('tools: [agent]\nagents: [a, b]'), 'shed.md', 'copilot');
+  expect(load('muster', copy)).toMatchObject({ subagents: ['a', 'b'], tools: DELEGATION.toSorted(), warnings: [] });
+});

@@ -32,6 +32,9 @@ export function dependentsOf({ agents }: AgentListing, path: string, commands: r
   const { name, hides } = agent;
   const role = ROLES.get(nameKey(name));
   const callers = agents.filter((other) => other !== agent && mentions(other, name)).map((other) => other.name);
+  const starters = agents
+    .filter(({ subagents = [] }) => subagents.map(nameKey).includes(nameKey(name)))
+    .map((other) => other.name);
   const slashes = commands
     .filter((command) => nameKey(command.agent ?? '') === nameKey(name) || mentions(command, name))
     .map((command) => `/${command.name}`);
@@ -41,6 +44,7 @@ export function dependentsOf({ agents }: AgentListing, path: string, commands: r
     heir,
     callers.length > 0 &&
       `${name} is named in the ${callers.length > 1 ? 'prompts' : 'prompt'} of ${listSome(callers)}.`,
+    starters.length > 0 && `${name} is among the agents that ${listSome(starters)} may start.`,
     slashes.length > 0 && `${name} is named by ${listSome(slashes)}.`,
   ].filter((sentence) => typeof sentence === 'string');
 }

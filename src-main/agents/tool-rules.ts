@@ -10,15 +10,11 @@ import { entriesOf, flagOf, textOf } from './values';
 /** In these of Claude Code's modes, a subagent works as it does in Muster. */
 const USUAL_MODES = /^(default|manual|acceptEdits|dontAsk|auto)$/i;
 
-/**
- * Every field can only narrow. A restriction that Muster cannot express takes the whole tool away.
- * `subagents` is Copilot's list of the agents that this one may start.
- */
+/** Every field can only narrow. A restriction that Muster cannot express takes the whole tool away. */
 export function readTools(
   fields: Map<Field, Entry>,
-  subagents: Entry | undefined,
   reading: Reading,
-): Pick<Agent, 'tools' | 'disallowedTools' | 'pathRules'> {
+): Pick<Agent, 'tools' | 'disallowedTools' | 'pathRules' | 'subagents'> {
   const { dialect, warn } = reading;
   const rules: Rule[] = [];
   const tools = fields.get('tools');
@@ -39,10 +35,12 @@ export function readTools(
   if (plans || flagOf(fields.get('readonly'))) {
     rules.push({ allow: WORKING_TOOLS, deny: [...TOOLSETS.write, ...TOOLSETS.terminal] });
   }
-  const starts = [subagents?.value ?? '*'].flat();
-  if (starts.length > 0 && !starts.includes('*')) warn('Muster cannot hold it to a list of agents, so it starts none.');
+  const starts = [fields.get('agents')?.value ?? '*']
+    .flat()
+    .flatMap((names) => (typeof names === 'string' ? names.split(',').map((name) => name.trim()) : []))
+    .filter(Boolean);
   // Gemini CLI's subagents never start others.
-  if (!starts.includes('*') || dialect === 'gemini') rules.push({ allow: null, deny: [...TOOLSETS.delegation] });
+  if (starts.length === 0 || dialect === 'gemini') rules.push({ allow: null, deny: [...TOOLSETS.delegation] });
 
   const denied = [...new Set(rules.flatMap(({ deny }) => deny))];
   const [first, ...others] = rules.flatMap(({ allow }) => (allow ? [allow] : []));
@@ -55,5 +53,6 @@ export function readTools(
     tools: kept ? [...new Set(kept)] : null,
     disallowedTools: denied,
     ...(pathRules.length > 0 && { pathRules }),
+    ...(starts.length > 0 && !starts.includes('*') && { subagents: starts }),
   };
 }

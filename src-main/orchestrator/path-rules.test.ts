@@ -49,3 +49,20 @@ test("an agent's path rules also hold for the subagents that it starts", async (
   expect(h.requestsOf('help')[1].last.text).toContain('The agent shed may not edit certs/a.pem');
   expect(h.read('certs/a.pem')).toBe('old');
 });
+
+test('an agent with a list of agents starts those, and no other', async () => {
+  const tries = [{ goal: 'any' }, { goal: 'other', agent: 'scout' }, { goal: 'help', agent: 'Test Runner' }];
+  const h = await harness(
+    { lead: [...tries.map((task) => delegates([task])), 'done'], '*': ['ok'] },
+    {
+      files: {
+        '.github/agents/boss.agent.md': definition("tools: [agent, read]\nagents: ['Test Runner']"),
+        '.github/agents/runner.agent.md': definition('name: Test Runner'),
+      },
+      settings: { delegation: { maxDepth: 2 } },
+    },
+  );
+  await h.turn('@boss lead');
+  expect(h.all().map(({ agent }) => agent.name)).toEqual(['boss', 'Test-Runner']);
+  expect(h.requestsOf('lead')[1].last.text).toContain('agent must be one of: Test-Runner');
+});

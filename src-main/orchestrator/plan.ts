@@ -4,6 +4,7 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import type { RunSpec } from '../../src-shared/runs';
 import { listSome, oneLine } from '../../src-shared/text';
 import { grants } from '../../src-shared/toolsets';
+import { nameKey } from '../agents/names';
 import { newId } from '../storage/ids';
 import { narrowTools } from './rights';
 import { skillsForRun } from './skills';
@@ -50,6 +51,7 @@ export function planRuns(
       if (task.id && tasks.findIndex(({ id }) => id === task.id) < index)
         throw new Error(`the id "${task.id}" is used twice`);
       if (task.agent && task.systemPrompt) throw new Error('give agent or systemPrompt, not both');
+      requireListed(team, parent, task);
     });
     const agent = inTask(index, () => agentOf(task, agents)) ?? WORKER;
     return inTask(index, () => expand({ ...specOf(team, parent, task, agent), batchId }, task)) ?? [];
@@ -78,9 +80,21 @@ function refuseFaults(faults: ReadonlyMap<string, number[]>): void {
   );
 }
 
+/** An agent's file can list the only agents that it starts. */
+function requireListed({ journal }: Team, parent: Parent, { agent = '' }: Task): void {
+  const listed = parent.id === null ? undefined : journal.run(parent.id).agent.subagents;
+  if (listed && !listed.some((name) => nameKey(name) === nameKey(agent)))
+    throw new Error(
+      `agent must be one of: ${listSome(
+        listed.map((name) => name.replaceAll(/\s+/g, '-')),
+        50,
+      )}`,
+    );
+}
+
 function agentOf({ agent, systemPrompt }: Task, agents: readonly Agent[]): Agent {
   if (!agent) return systemPrompt ? { ...WORKER, name: 'specialist', prompt: systemPrompt } : WORKER;
-  const found = [...agents, WORKER].find(({ name }) => name.toLowerCase() === agent.toLowerCase());
+  const found = [...agents, WORKER].find(({ name }) => nameKey(name) === nameKey(agent));
   if (found) return found;
   const names = listSome(
     agents.map(({ name }) => name),
