@@ -209,3 +209,14 @@ test("llama.cpp's router loads a model for a message, and not for an open conver
   await models.learn(MODEL, never);
   expect(models.describe(MODEL).contextWindow).toBe(16_384);
 });
+
+test('a path that streams without end does not hold up the first message', async () => {
+  const origin = await serve((request, response) => {
+    if (request.url === '/v1/models') return response.end('{"data":[{"id":"scripted","context_length":9000}]}');
+    const pings = setInterval(() => response.write(': ping\n\n'), 200);
+    return response.on('close', () => clearInterval(pings));
+  });
+  const models = modelsWith({ providers: { local: { kind: 'openai-compatible', baseUrl: `${origin}/v1` } } });
+  await models.learn(MODEL, never);
+  expect(models.describe(MODEL).contextWindow).toBe(9000);
+});

@@ -76,7 +76,10 @@ async function ofLlamaCpp(ask: Ask, id: string, { load = false } = {}): Promise<
 }
 
 async function ofLmStudio(ask: Ask, id: string): Promise<ServerLimits | null> {
-  const listing = await ask('/api/v1/models', lmStudioModels);
+  const [listing, older] = await Promise.all([
+    ask('/api/v1/models', lmStudioModels),
+    ask('/api/v0/models', olderLmStudioModels),
+  ]);
   if (listing) {
     const model = listing.models.find(
       ({ key, loaded_instances: loaded }) => key === id || loaded.some((each) => each.id === id),
@@ -85,7 +88,7 @@ async function ofLmStudio(ask: Ask, id: string): Promise<ServerLimits | null> {
     const images = model?.capabilities?.vision;
     return { server: 'lmstudio', contextWindow: config?.context_length, slots: config?.parallel, images };
   }
-  const model = (await ask('/api/v0/models', olderLmStudioModels))?.data.find((each) => each.id === id);
+  const model = older?.data.find((each) => each.id === id);
   return model
     ? { server: 'lmstudio', contextWindow: model.loaded_context_length, images: model.type === 'vlm' }
     : null;
@@ -99,7 +102,9 @@ export async function askServer(provider: Provider, id: string, { mayLoad = true
   const root = provider.baseUrl.replace(/\/v1$/, '');
   let isUp = false;
   const ask: Ask = async (path, schema, slow) => {
-    using wire = new Wire(provider, slow ? LOAD_SECONDS : ANSWER_SECONDS);
+    const seconds = slow ? LOAD_SECONDS : ANSWER_SECONDS;
+    // A path may lead to a stream that is never silent and never ends.
+    using wire = new Wire(provider, seconds, AbortSignal.timeout(seconds * 1000 + 500));
     const init = slow?.body && {
       method: 'POST',
       headers: { 'content-type': 'application/json' },

@@ -37,6 +37,8 @@ export interface Service {
   api: Api;
   baseUrl: string;
   tiers?: Record<Tier, string>;
+  /** Where there are no tiers, the models that a key is tested with before the cheapest. */
+  tryFirst?: string[];
 }
 
 function service(name: string, variable: string, models: Service['models']): Service {

@@ -41,7 +41,7 @@ function fromCatalogue(provider: Provider): string[] {
   const priceOf = (id: string): number => targetOf(provider, id).info.price?.output ?? Number.MAX_VALUE;
   const prices = new Map(knownIds(provider).map((id) => [id, priceOf(id)]));
   const cheapest = [...prices].toSorted(([, a], [, b]) => a - b).map(([id]) => id);
-  return [...(low && med ? [low, med] : []), ...cheapest.slice(0, MOST_MODELS)];
+  return [...(low && med ? [low, med] : (provider.service?.tryFirst ?? [])), ...cheapest.slice(0, MOST_MODELS)];
 }
 
 /** A server need not list its models if the user has named one. */
@@ -96,10 +96,10 @@ export async function testProvider(
   }
   const [first] = refusals.values();
   if (first) {
-    // A gateway's list may begin with models that the key cannot use.
-    const mayHaveOthers = listed && named.length === 0 && !first.includes('API key');
+    // The key may be good for other models, and the form has no list to choose one from.
+    const mayHaveOthers = named.length === 0 && /choose another/i.test(first);
     const hint = mayHaveOthers
-      ? ` Muster tried ${[...refusals.keys()].join(' and ')}. To try another, enter its id.`
+      ? ` Muster tried ${[...refusals.keys()].join(', ')}. To try another, enter it among the provider's model ids.`
       : '';
     throw new ProblemError(first + hint, 'models');
   }

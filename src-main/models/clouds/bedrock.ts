@@ -93,6 +93,11 @@ export function bedrockOf(source: CloudSource): Bedrock {
       // This is only shown. A profile's region is not known until a request is made.
       baseUrl: endpoint ?? `https://bedrock-runtime.${region ?? 'REGION'}.amazonaws.com`,
       ...offerOf(region),
+      // The cheapest models are in few regions, and many accounts may use only Claude.
+      tryFirst: [
+        `global.anthropic.${CLAUDE.low}`,
+        ...(region === null ? [`us.anthropic.${CLAUDE.low}`, `eu.anthropic.${CLAUDE.low}`] : []),
+      ],
     },
     region,
     endpoint,

@@ -237,6 +237,16 @@ test('Bedrock moves from a key to access keys, and only the secret in use is kep
   expect(held).toEqual({ [`aws-secret:${id}`]: 'secret' });
 });
 
+test('Bedrock with no tiers is tested with Claude, and a refusal says how to try another model', async () => {
+  await isolateClouds();
+  await using server = await startBedrock(() => ({ text: 'OK' }), { token: KEY });
+  await setUp().save('amazon-bedrock', { baseUrl: server.origin, region: 'ap-southeast-1', key: KEY });
+  expect(server.requests.map(({ model }) => model)).toEqual(['global.anthropic.claude-haiku-5-5']);
+
+  await using gateway = await startModelServer(() => ({ status: 403, error: 'Not for this team' }));
+  await expect(setUp().save(null, { baseUrl: gateway.url })).rejects.toThrow('Muster tried scripted. To try another');
+});
+
 const row = { name: 'x-a', value: '1', secret: false };
 
 test.each<[Partial<ProviderForm>, string]>([
