@@ -42,7 +42,10 @@ export function formOf(provider: Known | null, entry: Partial<ProviderSettings> 
 }
 
 function hostOf(address: string): string {
-  const host = URL.parse(address.includes('://') ? address : `http://${address}`)?.hostname ?? '';
+  const host = address
+    .toLowerCase()
+    .replace(/^https?:\/\//, '')
+    .replace(/(:\d+)?(\/.*)?$/, '');
   return host === '127.0.0.1' || host === '[::1]' ? 'localhost' : host;
 }
 
