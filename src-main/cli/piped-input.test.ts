@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { setImmediate } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { type PipedInput, promptOf } from './piped-input';
 
 function piped(kind: PipedInput['kind']) {
@@ -26,6 +27,20 @@ test("a program's input that comes after the run has begun is not dropped in sil
   expect(await input.prompt('Hello')).toBe('Hello');
   input.end('late');
   expect(await input.said).toContain('too late');
+});
+
+test('input that is there already is taken, however slowly the app starts', async () => {
+  const input = piped('socket');
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(60_000);
+  const { port1, port2 } = new MessageChannel();
+  onTestFinished(() => (clock.mockRestore(), port1.close()));
+  port1.addEventListener('message', ({ data }) => input.end(data));
+  // From here the event loop comes to its timers before it reads anything.
+  await setImmediate();
+  const prompt = input.prompt('Hello');
+  port2.postMessage('data');
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+  expect(await prompt).toBe('Hello\n\ndata');
 });
 
 test.concurrent.each([

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { MAX_MESSAGE_CHARS } from '../../src-shared/limits';
 import { ProblemError } from '../../src-shared/problem';
 import { plural } from '../../src-shared/text';
@@ -44,8 +44,12 @@ async function receive(
   { typed, insists }: { typed: string; insists: boolean },
   console: Console,
 ): Promise<Buffer | null> {
+  // On a busy computer the time can be up before anything was read, so the event loop reads once more.
   const within = (ms: number, ...events: Promise<unknown>[]): Promise<boolean> =>
-    Promise.race([Promise.race(events).then(() => true), sleep(ms, false, { ref: false })]);
+    Promise.race([
+      Promise.race(events).then(() => true),
+      sleep(ms, false, { ref: false }).then(() => setImmediate(false)),
+    ]);
   if (!insists && (typed || kind === 'socket')) {
     const isBrief = typed && kind === 'socket';
     const patience = isBrief ? Math.max(LEAST_WAIT_MS, SOCKET_PATIENCE_MS - performance.now()) : PATIENCE_MS;
