@@ -127,7 +127,7 @@ test('servers added in the pane serve subagents, keep their secrets, and end wit
   await app.button('Remove', row('by-hand')).click();
   await app.button('Remove', page.getByRole('dialog', { name: 'Remove by-hand?' })).click();
   await expect(page.getByRole('dialog', { name: 'Remove by-hand?' })).toBeHidden();
-  expect(Object.keys(app.savedSettings().mcpServers!)).toEqual(['tracker', 'wiki']);
+  expect(Object.keys(app.savedSettings().mcpServers!)).toEqual(['wiki', 'tracker']);
   await app.button('Close').click();
   await app.send('What now?');
   await expect(app.chat).toContainText('Docs are off.');
