@@ -4,6 +4,7 @@ import type { StepRequest } from '../models';
 interface Shape {
   type?: string | string[];
   enum?: unknown[];
+  nullable?: boolean;
   anyOf?: Shape[];
   properties?: Record<string, Shape>;
   required?: string[];
@@ -15,6 +16,7 @@ interface Shape {
   minProperties?: number;
 }
 type Fields = Record<string, unknown>;
+type Offered = StepRequest['tools'][number];
 
 /** What models have learnt to call Muster's parameters from other products' tools, in the form of `plainName`. */
 const OTHER_NAMES = new Map([
@@ -29,8 +31,15 @@ const OTHER_NAMES = new Map([
   ['runinbackground', 'background'],
 ]);
 
-export function plainName(name: string): string {
+function plainName(name: string): string {
   return name.toLowerCase().replaceAll(/[\s_-]/g, '');
+}
+
+/** Some models put a namespace before a tool's name, or a token of their template after it. */
+export function toolNamed(given: string, tools: readonly Offered[]): Offered | undefined {
+  const bare = plainName(given.replace(/^(functions?|tools?|default_api)[.:]|<\|.*|:\d+$/gs, ''));
+  const alike = tools.filter(({ name }) => plainName(name) === bare);
+  return tools.find(({ name }) => name === given) ?? (alike.length === 1 ? alike[0] : undefined);
 }
 
 /** Undefined for a text that is not JSON. */
@@ -47,7 +56,7 @@ function isFields(value: unknown): value is Fields {
 }
 
 /** A call's arguments in the shape that its tool declares. What has no plain meaning is left for the tool to refuse. */
-export function argumentsAsMeant(args: Fields, { name, parameters }: StepRequest['tools'][number]): Fields {
+export function argumentsAsMeant(args: Fields, { name, parameters }: Offered): Fields {
   const shape = parameters as Shape;
   const [only, ...others] = Object.keys(args);
   const isWrapped = (only === 'arguments' || only === 'parameters') && !others.length && !shape.properties?.[only];
@@ -73,8 +82,10 @@ function fieldsAsMeant(given: Fields, { properties, required = [] }: Shape, isOw
   return Object.fromEntries(fields);
 }
 
+/** None if they are not all known, as when one alternative is a reference. */
 function typesOf({ type = [], anyOf = [] }: Shape): string[] {
-  return [type, ...anyOf.map(typesOf)].flat();
+  const others = anyOf.map(typesOf);
+  return others.every(({ length }) => length > 0) ? [type, ...others].flat() : [type].flat();
 }
 
 /**
@@ -83,7 +94,7 @@ function typesOf({ type = [], anyOf = [] }: Shape): string[] {
  */
 function standsForNothing(value: unknown, shape: Shape, isOwn: boolean): boolean {
   const types = typesOf(shape);
-  if (value === null) return isOwn || (types.length > 0 && !types.includes('null'));
+  if (value === null) return isOwn || (types.length > 0 && !types.includes('null') && !shape.nullable);
   if (value === 0) return (shape.minimum ?? 0) > 0 || (shape.exclusiveMinimum ?? -1) >= 0;
   if (isFields(value)) return Object.keys(value).length === 0 && (shape.minProperties ?? Number(isOwn)) > 0;
   if (Array.isArray(value)) return value.length === 0 && (shape.minItems ?? Number(isOwn)) > 0;
@@ -95,7 +106,11 @@ function standsForNothing(value: unknown, shape: Shape, isOwn: boolean): boolean
 function valueAsMeant(sent: unknown, shape: Shape, isOwn: boolean): unknown {
   const types = typesOf(shape);
   const value = types.length === 0 || sent === null || sent === '' ? sent : ofType(sent, types, shape);
-  const branch = (type: string): Shape => shape.anyOf?.find((each) => typesOf(each).includes(type)) ?? shape;
+  // Where several alternatives have the value's type, there is no telling which was meant.
+  const branch = (type: string): Shape => {
+    const [only = shape, ...others] = shape.anyOf?.filter((each) => typesOf(each).includes(type)) ?? [];
+    return others.length === 0 && types.length > 0 ? only : shape;
+  };
   if (Array.isArray(value)) return value.map((item) => valueAsMeant(item, branch('array').items ?? {}, isOwn));
   if (isFields(value)) return fieldsAsMeant(value, branch('object'), isOwn);
   if (typeof value !== 'string' || !shape.enum || shape.enum.includes(value)) return value;
@@ -107,11 +122,17 @@ function hasType(value: unknown, types: readonly string[]): boolean {
   return types.includes(value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
 }
 
+/** A long id loses its last digits as a number, and would then name something else. */
+function isRounded(value: unknown): boolean {
+  return Number.isInteger(value) && !Number.isSafeInteger(value);
+}
+
 function ofType(value: unknown, types: readonly string[], { required = [] }: Shape): unknown {
   if (hasType(value, types)) return value;
+  if (isRounded(value)) return value;
   if (typeof value === 'number' && types.includes('string')) return String(value);
   const parsed = typeof value === 'string' ? parseJson(value.replace(/^(True|False)$/, plainName)) : undefined;
-  if (parsed === null || hasType(parsed, types)) return parsed;
+  if (parsed === null || (hasType(parsed, types) && !isRounded(parsed))) return parsed;
   // A text that begins like a list is a broken list, and never its only item.
   if (typeof value === 'string' && parsed === undefined && /^\s*(\[\s*["'{]|\{\s*["'])/.test(value)) return value;
   if (types.includes('array')) return [isFields(parsed) ? parsed : value];

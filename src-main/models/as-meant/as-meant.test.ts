@@ -25,6 +25,9 @@ test.each([
   ['\n<thought>Hm.</thought>All tidy.', 'Hm.', 'All tidy.'],
   ['[THINK]Hm.[/THINK]All tidy.', 'Hm.', 'All tidy.'],
   ['Hm.\n</think>\n\nAll tidy.', 'Hm.', 'All tidy.'],
+  ['Hm.</think>All tidy.', 'Hm.', 'All tidy.'],
+  ['<|channel>thought\nHm.<channel|>All tidy.', 'Hm.', 'All tidy.'],
+  ['The closing tag is </think>', '', 'The closing tag is </think>'],
   ['<think>Hm, and it was cut', 'Hm, and it was cut', ''],
   ['Strip <think> and </think>\nfrom it.', '', 'Strip <think> and </think>\nfrom it.'],
   ['It ends so:\n```\n</think>\n```', '', 'It ends so:\n```\n</think>\n```'],
@@ -69,7 +72,24 @@ test.each([
   ['Mistral', `[TOOL_CALLS]write_file[ARGS]${json}`],
   ['older Mistral', `[TOOL_CALLS] [{"name": "write_file", "arguments": ${json}}]`],
   ['Llama', `<|python_tag|>{"name": "write_file", "parameters": ${json}}`],
-  ["Llama's tags", `<function=write_file>${json}</function>`],
+  ["Llama's tags", `<function=write_file>${json}</function><|eom_id|>`],
+  [
+    'Kimi',
+    `<|tool_calls_section_begin|> <|tool_call_begin|> functions.write_file:0 <|tool_call_argument_begin|> ${json} <|tool_call_end|> <|tool_calls_section_end|>`,
+  ],
+  [
+    'DeepSeek V3',
+    `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>write_file\n\`\`\`json\n${json}\n\`\`\`<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+  ],
+  [
+    'DeepSeek V3.1',
+    `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>write_file<｜tool▁sep｜>${json}<｜tool▁call▁end｜><｜tool▁calls▁end｜><｜end▁of▁sentence｜>`,
+  ],
+  ['Gemma', '<|tool_call>call:write_file{content:<|"|>{"n": 1}\n  <b><|"|>,mode:7,path:<|"|>a.json<|"|>}<tool_call|>'],
+  [
+    'gpt-oss',
+    `<|start|>assistant<|channel|>commentary to=functions.write_file <|constrain|>json<|message|>${json}<|call|>`,
+  ],
 ])('a call in the text format of %s is a call, and replays as one', async (_name, markup) => {
   const { server, step } = await setUp(() => `<think>Hm.</think>Writing it.\n${markup}`);
   const { reply } = await step({ tools });
@@ -84,6 +104,10 @@ test.each([
   [GLOB, 1],
   [`${GLOB}\n${GLOB}`, 2],
   ['{"name": "glob", "arguments": {}}', 1],
+  ['{"name": "glob", "arguments": {}}\n{\n  "name": "glob",\n  "arguments": {}\n}', 2],
+  ['[TOOL_CALLS]glob[ARGS]{}[TOOL_CALLS]glob[ARGS]{}', 2],
+  ['Mistral writes [TOOL_CALLS]glob[ARGS]{} for that.', 0],
+  ['The tag <function=glob> opens it.', 0],
   ['{"name": "Ada", "age": 36}', 0],
   ['{"name": "glob"}', 0],
   ['{"name": "Ada", "arguments": {}}', 0],
@@ -98,9 +122,33 @@ test.each([
   expect(taken.text).toBe(count ? '' : reply);
 });
 
-test('a call that repeats what the model was shown is a quotation', async () => {
-  const { step } = await setUp(() => `The file ends with:\n${GLOB}`);
-  expect((await step({ tools, history: [user(`What is in this?\n${GLOB}`)] })).reply.toolCalls).toEqual([]);
+test.each([
+  ['as it is', GLOB],
+  ['with numbered lines', GLOB.replaceAll(/^/gm, '12\t')],
+  ['by a search', GLOB.replaceAll(/^/gm, 'notes.md:12:')],
+  ['in a diff with CRLF', GLOB.replaceAll(/^/gm, '+').replaceAll('\n', '\r\n')],
+])('a call that the model was shown %s is a quotation, also among others', async (_how, shown) => {
+  for (const reply of [
+    `The file ends with:\n${GLOB}`,
+    `One has\n${GLOB.replace('{}', '{"a": 1}')}\nThe other:\n${GLOB}`,
+  ]) {
+    const { step } = await setUp(() => reply);
+    expect((await step({ tools, history: [user(`What is in this?\n${shown}`)] })).reply.toolCalls).toEqual([]);
+  }
+});
+
+test.each([
+  [{ thinking: `Let me look.\n${GLOB}` }, 1],
+  [{ text: `<think>Let me look.\n${GLOB}\n</think>` }, 1],
+  [{ text: `<think>Let me look.\n${GLOB}` }, 1],
+  [{ thinking: `I could use\n${GLOB}`, text: 'No need.' }, 0],
+  [{ thinking: `I could use\n${GLOB}\nBut no.` }, 0],
+])('the reasoning of %j makes %i calls', async (answer, count) => {
+  const { server, step } = await setUp(() => answer);
+  const { reply } = await step({ tools });
+  expect(reply.toolCalls).toHaveLength(count);
+  await step({ tools, history: [user('Go'), ...answered(reply), user('Go on')] });
+  expect(server.requests[1].messages[1].calls ?? []).toHaveLength(count);
 });
 
 test.each([
@@ -108,11 +156,19 @@ test.each([
   '<tool_call>{"name": "write_file", "arguments": {"path": "a", "content": "half</tool_call>',
   '<function=write_file><parameter=path>a</parameter><parameter=content>half</function>',
   `${GLOB}\n<tool_call>{"name": "write_file", "argu`,
+  '<function=write_file>\n<parameter=content>\nx\n<parameter=mode>\n7\n</parameter>\n<parameter=path>a</parameter></function>',
+  '<|tool_calls_section_begin|><|tool_call_begin|>functions.write_file:0<|tool_call_argument_begin|>{"path": "a',
+  '<|tool_call>call:write_file{path:<|"|>a<|"|>,content:<|"|>half}',
 ])('the broken call %j is sent back, and nothing of it runs', async (reply) => {
   const { step } = await setUp(() => reply);
   expect((await step({ tools })).reply.toolCalls).toMatchObject([
     { args: {}, argsError: expect.stringContaining('written as text') },
   ]);
+});
+
+test('a model that repeats a call without end is asked again, and none of them runs', async () => {
+  const { step } = await setUp(() => GLOB.repeat(1001));
+  expect((await step({ tools })).reply.toolCalls).toMatchObject([{ argsError: expect.any(String) }]);
 });
 
 test.each(['functions.write_file', 'WriteFile', 'write_file<|channel|>commentary', 'functions.write_file:0'])(
@@ -222,4 +278,15 @@ test("an empty value that a server's schema allows is kept, since it may clear s
 test('another name for a parameter never takes the place of one that was given', () => {
   const sent = { path: 'a', file_path: 'b', content: 'x' };
   expect(argumentsAsMeant(sent, tools[1])).toEqual(sent);
+});
+
+test.each([
+  [{ type: 'integer' }, '1234567890123456789'],
+  [text, 2 ** 60],
+  [{ type: 'string', nullable: true }, null],
+  [{ anyOf: [{ $ref: '#/$defs/Filter' }, { type: 'array' }] }, { field: 'a' }],
+  [{ anyOf: [text, { type: 'number' }].map((to) => ({ type: 'object', properties: { to } })) }, { to: 5 }],
+])("a server's parameter of the shape %j gets %j unchanged", (field, value) => {
+  const parameters = { type: 'object', properties: { field } };
+  expect(argumentsAsMeant({ field: value }, { name: 'mcp__s__t', parameters })).toEqual({ field: value });
 });

@@ -1,7 +1,7 @@
 import type { AssistantMessage, JsonObject } from '@earendil-works/pi-ai';
 import type { Reply, ToolCall } from '../../../src-shared/messages';
 import type { StepRequest, StepResult } from '../models';
-import { argumentsAsMeant, plainName } from './arguments';
+import { argumentsAsMeant, toolNamed } from './arguments';
 import { splitThinking, thinkingRouter } from './thinking';
 import { takeWrittenCalls } from './written-calls';
 
@@ -26,21 +26,24 @@ export async function takeAsMeant(
 function replyAsMeant(reply: Reply, request: StepRequest): Reply {
   const split = splitThinking(reply.text);
   const mayHoldCalls = reply.toolCalls.length === 0 && (reply.stop === 'end' || reply.stop === 'length');
-  const { text, calls } = (mayHoldCalls && takeWrittenCalls(split.text, request)) || { text: split.text, calls: [] };
+  const thinking = [reply.thinking, split.thinking].filter(Boolean).join('\n\n');
+  const written = mayHoldCalls ? takeWrittenCalls(split.text, request) : null;
+  const text = written?.text ?? split.text;
+  // Qwen often makes its call before it has closed its reasoning, and then the reply is empty.
+  const endsInReasoning = mayHoldCalls && reply.stop === 'end' && !split.text.trim();
+  const calls = (endsInReasoning ? takeWrittenCalls(thinking, request) : written)?.calls ?? [];
+  const isChanged = text !== reply.text || calls.length > 0;
   return {
     ...reply,
     text,
-    thinking: [reply.thinking, split.thinking].filter(Boolean).join('\n\n'),
+    thinking,
     toolCalls: [...reply.toolCalls, ...calls].map((call) => callAsMeant(call, request.tools)),
-    ...(reply.native !== undefined && text !== reply.text && { native: rewritten(reply.native, text, calls) }),
+    ...(reply.native !== undefined && isChanged && { native: rewritten(reply.native, text, calls) }),
   };
 }
 
-/** Some models put a namespace before a tool's name, or a token of their template after it. */
 function callAsMeant(call: ToolCall, tools: StepRequest['tools']): ToolCall {
-  const bare = plainName(call.name.replace(/^(functions?|tools?|default_api)[.:]|<\|.*|:\d+$/gs, ''));
-  const alike = tools.filter(({ name }) => plainName(name) === bare);
-  const tool = tools.find(({ name }) => name === call.name) ?? (alike.length === 1 ? alike[0] : undefined);
+  const tool = toolNamed(call.name, tools);
   return tool ? { ...call, name: tool.name, args: argumentsAsMeant(call.args, tool) } : call;
 }
 

@@ -7,9 +7,10 @@ const TAGS = [
   ['<seed:think>', '</seed:think>'],
   ['[THINK]', '[/THINK]'],
   ['◁think▷', '◁/think▷'],
+  ['<|channel>thought', '<channel|>'],
 ] as const;
-/** Some chat templates write the opening tag themselves, so the reply has only the closing one, at the end of a line. */
-const CLOSED_ONLY = /<\/think>[ \t]*(?:\r?\n|$)/;
+/** Some chat templates write the opening tag themselves, so the reply has only the closing one, after a sentence or a line. */
+const CLOSED_ONLY = /(?<=^|[.!?。\n])<\/think>|(?<! )<\/think>(?=[ \t]*(?:\r?\n|$))|(?<=[.!?] )<\/think>/;
 
 /** Parts the reasoning that a server left at the start of a reply from the answer. A tag further on is ordinary text. */
 export function splitThinking(reply: string): { thinking: string; text: string } {
