@@ -62,18 +62,26 @@ test('the task set', async () => {
   expect(known, 'the names of the tasks').toEqual(expect.arrayContaining(names));
   const tasks = TASKS.filter(({ name }) => names.length === 0 || names.includes(name));
   const scores = [];
-  for (const task of tasks) {
-    for (const delegation of [true, false]) {
-      const { score, turn } = await measure(task, { settings, delegation, limitMs: LIMIT_MS });
-      const label = `${task.name}-${delegation ? 'on' : 'off'}`;
-      writeFileSync(test.info().outputPath(`${label}.json`), JSON.stringify(turn.events));
-      expect(score.mainTokens, `${label} got no reply from the model. ${turn.errors}`).toBeGreaterThan(0);
-      console.log(`    ${label}: ${score.fault ?? 'done'}`);
-      scores.push(score);
+  try {
+    for (const task of tasks) {
+      const pair = [];
+      for (const delegation of [true, false]) {
+        const { score, turn } = await measure(task, { settings, delegation, limitMs: LIMIT_MS });
+        const label = `${task.name}-${delegation ? 'on' : 'off'}`;
+        writeFileSync(test.info().outputPath(`${label}.json`), JSON.stringify(turn.events));
+        expect(score.mainTokens, `${label} got no reply from the model. ${turn.errors}`).toBeGreaterThan(0);
+        console.log(`    ${label}: ${score.fault ?? 'done'}`);
+        pair.push(score);
+      }
+      scores.push(...pair);
+    }
+  } finally {
+    // What has been paid for is reported, also when a quota runs out half-way.
+    if (scores.length > 0) {
+      writeFileSync(test.info().outputPath('scores.json'), JSON.stringify({ model: settings.model, scores }, null, 2));
+      console.log(
+        `\n${settings.model}\n\n${report(scores)}\n\nThe scores and each turn's events are in ${test.info().outputDir}`,
+      );
     }
   }
-  writeFileSync(test.info().outputPath('scores.json'), JSON.stringify({ model: settings.model, scores }, null, 2));
-  console.log(
-    `\n${settings.model}\n\n${report(scores)}\n\nThe scores and each turn's events are in ${test.info().outputDir}`,
-  );
 });

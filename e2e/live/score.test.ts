@@ -18,6 +18,7 @@ test.each([
   ['So:\n\n**ANSWER:** `Ghent`, green,Tuesday, plum.', true],
   ['**ANSWER**: Ghent, green, Tuesday, plum\n', true],
   ['ANSWER: Lyon\nNo, wait.\nANSWER: Ghent, green, Tuesday, plum', true],
+  ['Answer: Ghent, green, Tuesday, plum', true],
   ['ANSWER: green, Ghent, Tuesday, plum', false],
   ['ANSWER: Ghent, green, Tuesday', false],
 ])('the reply %j counts as right: %s', (answer, isRight) => {

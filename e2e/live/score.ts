@@ -34,7 +34,7 @@ function isSame(path: string, actual: string | undefined, wanted: string | undef
 
 export function faultOf(task: Task, turn: Pick<Turn, 'code' | 'answer' | 'files'>): string | null {
   if (turn.code !== 0) return `the turn ended with exit code ${turn.code}`;
-  const given = [...turn.answer.matchAll(/ANSWER\W?\W?:(.*)/g)].at(-1)?.[1];
+  const given = [...turn.answer.matchAll(/ANSWER\W?\W?:(.*)/gi)].at(-1)?.[1];
   if (task.answer !== undefined && plain(given ?? '') !== plain(task.answer))
     return given === undefined ? 'it gave no ANSWER line' : `it answered "${given.trim()}", not "${task.answer}"`;
   const wanted = { ...task.files, ...task.changes };

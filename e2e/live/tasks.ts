@@ -102,7 +102,7 @@ const TO_DELEGATE: Omit<Task, 'shouldDelegate'>[] = [
   {
     name: 'research',
     prompt:
-      'I have four separate questions, each with its own archive in archive/. Which city hosts the fair? Which colour was chosen for the van? On which weekday does the choir meet? Which fruit does the orchard grow? Give four words, in that order, with commas.',
+      'I have four separate questions, each with its own archive in archive/. Which city hosts the fair? Which colour was chosen for the van? On which weekday does the choir meet? Which fruit does the orchard grow? Give four words in the singular, in that order, with commas.',
     files: documents((name) => `archive/${name}.txt`, {
       fair: ['Lyon had been the favourite.', 'The vote went to Ghent.'],
       van: ['Red was too dear.', 'So it will be green.'],
@@ -166,7 +166,12 @@ const TO_DELEGATE: Omit<Task, 'shouldDelegate'>[] = [
 ];
 
 const TO_DO_ALONE: Omit<Task, 'shouldDelegate'>[] = [
-  { name: 'general', prompt: 'Which HTTP status code means "Too Many Requests"?', files: {}, answer: '429' },
+  {
+    name: 'general',
+    prompt: 'Which HTTP status code means "Too Many Requests"? Give digits only.',
+    files: {},
+    answer: '429',
+  },
   {
     name: 'several-questions',
     prompt:
