@@ -136,3 +136,9 @@ test('a council is chosen from those of hundreds of agents that bear on the ques
   expect(h.server.requests[0].bytes).toBeLessThan(16_000);
   expect(h.all().map(({ agent }) => agent.name)).toEqual(expect.arrayContaining(agents));
 });
+
+test('a keyword that is also a name finds the others too', async () => {
+  const h = await harness({ main: [call('lookup', { query: 'writer', kind: 'agent' }), 'done'] }, { files });
+  await h.turn();
+  expect(h.server.requests[1].results[0]).toMatch(/^agent writer: .*\nagent test-writer: /);
+});

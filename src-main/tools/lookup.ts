@@ -64,10 +64,10 @@ function wordsOf(text: string): string[] {
   return words.filter((word) => !FILLER.test(word)).map((word) => word.replace(/(?<=.{3})(ing|ers?|ed|es?|s)$/, ''));
 }
 
-/** A word counts for more the rarer it is, and three times in a name. A whole name finds that entry alone. */
+/** A word counts for more the rarer it is, and three times in a name. A whole name comes first, and alone unless it is one word. */
 export function search<Named extends Omit<Findable, 'kind'>>(all: readonly Named[], query: string): Named[] {
   const named = all.filter(({ name }) => name.toLowerCase() === query.toLowerCase());
-  if (named.length > 0) return named;
+  if (named.length > 0 && wordsOf(query).length !== 1) return named;
   const entries = all.map((each) => ({ each, name: wordsOf(each.name), text: wordsOf(each.description), score: 0 }));
   for (const word of new Set(wordsOf(query))) {
     // Chinese and Japanese put no spaces between words, so a longer word may also stand inside another.
@@ -76,8 +76,9 @@ export function search<Named extends Omit<Findable, 'kind'>>(all: readonly Named
     const hits = entries.filter(({ name, text }) => isIn(name) || isIn(text));
     for (const hit of hits) hit.score += Math.log(1 + all.length / hits.length) * (isIn(hit.name) ? 3 : 1);
   }
-  return entries
-    .filter(({ score }) => score > 0)
+  const others = entries
+    .filter(({ each, score }) => score > 0 && !named.includes(each))
     .sort((a, b) => b.score - a.score || a.name.length - b.name.length)
     .map(({ each }) => each);
+  return [...named, ...others];
 }
