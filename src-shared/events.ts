@@ -127,6 +127,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     runId: anyRun,
     summary: z.string(),
     upTo: z.number(),
+    /** A summary without this was written from the second message on. */
+    coversFirst: z.boolean().optional(),
     /** The events whose images the model is no longer shown, nor their text where `outputId` says where that is kept. */
     shed: z.array(z.object({ seq: z.number(), outputId: z.string().optional() })).optional(),
     usage: usageSchema,

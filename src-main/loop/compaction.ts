@@ -17,7 +17,7 @@ const WORTH_SUMMARISING = 0.3;
 const SUMMARY = 0.2;
 /** A summary that failed costs as much as one that did not, so the next try waits for the history to grow by this. */
 const GROWTH_BEFORE_RETRY = 1.25;
-/** A server's count outside this range of bytes for a token is not believed. */
+/** A server's count is believed within this range of bytes for a token. */
 const BYTES_PER_TOKEN = { least: 1.5, most: 6 };
 
 const messagesOf = (entries: readonly Entry[]): Message[] => entries.map(({ message }) => message);
@@ -42,7 +42,8 @@ export class Compactor {
     const requests = currentRequests(transcript);
     const older = entries.slice(0, startOfKept(entries, limit * KEPT_AS_IS));
     const loose = older.filter(({ seq }) => !requests.has(seq));
-    const spare = sheddable(loose);
+    const canReadAgain = this.#asker.setup().tools.some(({ name }) => name === 'read_file');
+    const spare = canReadAgain ? sheddable(loose) : [];
     const needsSummary =
       size - sizeSaved(spare) > limit * ENOUGH_AFTER_SHEDDING &&
       sizeOf(messagesOf(loose)) - sizeSaved(spare) >= limit * WORTH_SUMMARISING;
@@ -76,8 +77,9 @@ export class Compactor {
     const counted = last?.type === 'reply' ? tokensOf(last.reply.usage) : 0;
     const sent = fixed + sizeOf(messagesOf(entries.filter(({ seq }) => seq <= (last?.seq ?? 0))));
     const rate = sent / counted;
-    const isBelieved = rate >= BYTES_PER_TOKEN.least && rate <= BYTES_PER_TOKEN.most;
-    const whole = compactAt() * (isBelieved ? rate : USUAL_CHARS_PER_TOKEN);
+    // Reasoning that is sent back is counted but not measured, so a high count is true where a low one is not.
+    const whole =
+      compactAt() * (rate <= BYTES_PER_TOKEN.most ? Math.max(rate, BYTES_PER_TOKEN.least) : USUAL_CHARS_PER_TOKEN);
     // Long instructions must not leave the history so little that every step compacts it.
     return Math.max(whole - fixed, whole / 2);
   }
@@ -98,7 +100,15 @@ export class Compactor {
       fit([...messagesOf(kept), { role: 'user', text: summary }], room),
     );
     const upTo = older.at(-1)?.seq ?? 0;
-    transcript.append({ type: 'compacted', runId: transcript.runId, summary, upTo, usage: answer.usage, tokens });
+    transcript.append({
+      type: 'compacted',
+      runId: transcript.runId,
+      summary,
+      upTo,
+      coversFirst: true,
+      usage: answer.usage,
+      tokens,
+    });
     return null;
   }
 

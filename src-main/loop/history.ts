@@ -16,6 +16,9 @@ export interface Entry {
 const SUMMARY =
   '[From the app: earlier messages and steps, also those that followed any request above, no longer fit. This is a summary of them.]';
 
+/** Ends the notice that follows a request which a strategy or a named agent answers. */
+export const HANDED_OVER = 'so do not act on it yourself.';
+
 /** A run's events as the history that a model accepts. */
 export function historyOf(transcript: Transcript): Entry[] {
   const events = transcript.events();
@@ -25,6 +28,7 @@ export function historyOf(transcript: Transcript): Entry[] {
   const said = inReadingOrder(events);
   const end = summary ? said.findIndex(({ seq }) => seq === summary.upTo) + 1 : 0;
   const requests = summary ? requestsAt(said, summary, transcript.runId) : [];
+  if (!summary?.coversFirst) requests.push(...said.slice(0, 1));
   const [before, after] = [said.slice(0, end).filter((event) => requests.includes(event)), said.slice(end)];
   const shown = imagesToShow([...before, ...after].filter(({ seq }) => !shed.has(seq)));
 
@@ -56,20 +60,30 @@ export function currentRequests(transcript: Transcript): Set<number> {
   return new Set(requestsIn(inReadingOrder(transcript.events()), transcript.runId).map(({ seq }) => seq));
 }
 
-/** A subagent's task, the latest request, and those just before it that have had no answer. */
+/**
+ * A subagent's task, the latest request, and those just before it that have had no answer. One that went to another agent
+ * would read as still to do, so it stays only as the latest, and with the notice that says so.
+ */
 function requestsIn(said: readonly Said[], runId: string | null): Said[] {
   const isRequest = (event: Said): boolean =>
     event.type === 'message' && (event.origin === 'user' || event.origin === 'parent');
-  const upToLatest = said.slice(0, said.findLastIndex(isRequest) + 1);
-  const open = upToLatest.slice(upToLatest.findLastIndex(isAnswer) + 1).filter(isRequest);
-  return runId === null ? open : [...said.slice(0, 1), ...open];
+  const end = said.findLastIndex(isRequest) + 1;
+  const start = said.slice(0, end).findLastIndex(isAnswer) + 1;
+  const open = said.slice(start, end).filter((event, index, all) => isRequest(event) && !isHandOver(all[index + 1]));
+  return runId === null ? [...open, ...said.slice(end, end + 1).filter(isHandOver)] : [...said.slice(0, 1), ...open];
 }
 
 /** The requests that were current when a summary was made. One that covers the whole of an answered chat leaves none. */
 function requestsAt(said: readonly Said[], summary: EventOf<'compacted'>, runId: string | null): Said[] {
   const earlier = said.filter(({ seq }) => seq < summary.seq);
   const last = earlier.at(-1);
-  return runId === null && last?.seq === summary.upTo && isAnswer(last) ? [] : requestsIn(earlier, runId);
+  const requests = requestsIn(earlier, runId);
+  const coversAll = runId === null && last?.seq === summary.upTo;
+  return coversAll && (isAnswer(last) || requests.some(isHandOver)) ? [] : requests;
+}
+
+function isHandOver(event: Said | undefined): boolean {
+  return event?.type === 'message' && event.origin === 'notice' && event.text.endsWith(HANDED_OVER);
 }
 
 function isAnswer(event: Said): boolean {

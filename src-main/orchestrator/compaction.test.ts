@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { gate } from '../../e2e/model-server/server';
 import { STOPPED_BY_USER } from './scheduler';
-import { call, harness, textOf } from './testing/harness';
+import { call, delegates, harness, isMain, textOf } from './testing/harness';
 
 const isSummary = ({ system }) => system.startsWith('You summarise');
 const files = Object.fromEntries(
@@ -117,4 +117,48 @@ test('a /compact that is stopped changes nothing, and a later one does not take 
   h.server.script = () => 'notes';
   await h.turn('/compact');
   expect(h.server.requests.slice(3).map(isSummary)).toEqual([true]);
+});
+
+test('a summary from an earlier release, which left out the first request, still has that request before it', async () => {
+  const h = await harness((request) => (isSummary(request) ? 'new notes' : 'Sawn.'));
+  for (const text of ['Saw the oak', 'Sand it']) await h.turn(text);
+  const { seq: upTo, reply } = h.journal.all('reply')[0];
+  await h.act(() => h.journal.append({ type: 'compacted', runId: null, summary: 'notes', upTo, usage: reply.usage }));
+  await h.turn('Oil it');
+  expect(h.mainText()).toMatch(/^Saw the oak\n.*\nnotes\nSand it/);
+  for (const text of ['/compact', 'Wax it']) await h.turn(text);
+  expect(h.server.requests.find(isSummary).first).toContain('Saw the oak');
+  expect(h.mainText()).not.toContain('Saw the oak');
+});
+
+test('an agent that cannot read an output again gets a summary, and no note that says to', async () => {
+  let step = 0;
+  const h = await harness((request) => {
+    if (isSummary(request)) return 'notes';
+    if (isMain(request)) return request.step ? 'done' : delegates([{ goal: 'a', tools: ['grep'] }]);
+    return ++step <= 16 ? call('grep', { pattern: 'page' + ' ?'.repeat(step), path: 'f1' }) : 'done';
+  }, huge);
+  await h.turn();
+  expect(h.server.requests.some(isSummary)).toBe(true);
+  expect(h.server.requests.map(textOf).join()).not.toContain('Left out to make room');
+});
+
+test('a history that is counted at far more than its text, as with reasoning, is compacted all the same', async () => {
+  let step = 0;
+  const h = await harness((request) => {
+    if (isSummary(request)) return 'notes';
+    return ++step <= 4 ? { ...talks(step), usage: { input: request.bytes, output: 10 } } : 'done';
+  }, huge);
+  await h.turn();
+  expect(h.server.requests.some(isSummary)).toBe(true);
+});
+
+test('/compact sums up a conversation that only strategies have answered, and leaves no question standing', async () => {
+  const h = await harness((request) => (isSummary(request) ? 'notes' : 'A view.'));
+  await h.turn('Oak or ash?', { strategy: 'council', agents: ['analyst', 'reviewer', 'visionary'] });
+  await h.turn('/compact');
+  expect(h.server.requests.find(isSummary).first).toContain('A view.');
+  await expect(h.send('/compact')).rejects.toThrow('nothing to compact');
+  await h.turn('Now sand it');
+  expect(h.mainText()).not.toContain('Oak or ash?');
 });

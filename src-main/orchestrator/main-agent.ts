@@ -2,7 +2,7 @@ import { messageOf, ProblemError, problemOf } from '../../src-shared/problem';
 import { changesFiles } from '../../src-shared/toolsets';
 import { Compactor } from '../loop/compaction';
 import { reportRoom } from '../loop/context';
-import { hasUnread, historyOf } from '../loop/history';
+import { type Entry, hasUnread, historyOf } from '../loop/history';
 import { runLoop } from '../loop/loop';
 import type { Asker, Ending, Setup } from '../loop/run';
 import { createAgentTool } from '../tools/create-agent';
@@ -109,8 +109,10 @@ export class MainAgent implements Parent {
     const { journal } = this.#team;
     if (this.#working)
       throw new ProblemError('The main agent is at work. Wait for it, or stop it, before you compact.');
-    if (!historyOf(journal.transcript(null)).some(({ message }) => message.role === 'assistant'))
-      throw new ProblemError('There is nothing to compact yet.');
+    // A strategy's answer is in the history as a notice.
+    const isAnswer = ({ event }: Entry): boolean =>
+      event?.type === 'reply' || (event?.type === 'message' && event.origin === 'notice');
+    if (!historyOf(journal.transcript(null)).some(isAnswer)) throw new ProblemError('There is nothing to compact yet.');
     this.model();
     this.#start(focus);
   }

@@ -1,3 +1,4 @@
+import { HANDED_OVER } from '../loop/history';
 import type { Conversation } from '../orchestrator/conversation';
 
 export function tellMain({ journal }: Conversation, what: string): void {
@@ -5,6 +6,6 @@ export function tellMain({ journal }: Conversation, what: string): void {
     type: 'message',
     runId: null,
     origin: 'notice',
-    text: `From the app: ${what}, so do not act on it yourself.`,
+    text: `From the app: ${what}, ${HANDED_OVER}`,
   });
 }
