@@ -28,7 +28,7 @@ test.each([
   ['$NONE', '$NONE is not set'],
   ['${env:api-key}', '${env:api-key} is not set'],
   ['${command:pickFolder}', 'Only VS Code can fill in ${command:pickFolder}'],
-  ['{file:gone.txt}', 'gone.txt, which cannot be read: it does not exist'],
+  ['{file:gone.txt}', 'gone.txt, which cannot be read. It does not exist'],
 ])('%s is never sent as written', (written, message) => {
   expect(() => filled(written, sources)).toThrow(message);
 });

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
+import { readSmallText } from '../../agents/files';
 import type { Environment } from '../../terminals/environment';
-import { readSmallText } from './small-text';
 
 const BRACED = /\$\{\{[^{}]*\}\}|\$\{(?:\$\{[^{}]*\}|[^{}])*\}|\{(?:env|file):[^{}]+\}/;
 /** These count only at the start and in capitals, because passwords, addresses and scripts are full of such signs. */
@@ -133,7 +133,7 @@ export function textOfFile(written: string, sources: Sources): string {
   try {
     return readSmallText(path);
   } catch (error) {
-    const cause = codeOf(error) === 'ENOENT' ? 'it does not exist' : messageOf(error);
-    throw new ProblemError(`It needs ${path}, which cannot be read: ${cause}.`);
+    const cause = codeOf(error) === 'ENOENT' ? 'It does not exist.' : messageOf(error);
+    throw new ProblemError(`It needs ${path}, which cannot be read. ${cause}`);
   }
 }

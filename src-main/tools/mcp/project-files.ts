@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../../src-shared/problem';
+import { readSmallText } from '../../agents/files';
 import { foldersUpToRoot } from '../../agents/project-folders';
 import type { Json } from '../../storage/json-file';
 import { entriesIn, parseObject } from './pasted';
-import { readSmallText } from './small-text';
 
 const FILES = ['.mcp.json', join('.vscode', 'mcp.json'), join('.cursor', 'mcp.json')];
 
@@ -26,6 +26,6 @@ function contentOf(path: string): { entries: Json } | { fault: string } {
     if (object) return { entries: entriesIn(object) };
     return { fault: `${path} cannot be read: it is not a JSON object, from line ${faultyLine}. Correct it.` };
   } catch (error) {
-    return { fault: `${path} cannot be read: ${messageOf(error)}.` };
+    return { fault: `${path} cannot be read. ${messageOf(error)}` };
   }
 }

@@ -138,7 +138,7 @@ test("editors' files and the repository's root count, and a broken file or entry
     ['bad', `It needs a "command" or a "url". It is in ${join(b.project, '.mcp.json')}.`],
     ['off', 'disabled'],
     ['b', 'needs-approval'],
-    [join('..', '.cursor', 'mcp.json'), expect.stringContaining('it is not a file')],
+    [join('..', '.cursor', 'mcp.json'), expect.stringContaining('It is not a regular file')],
   ]);
   expect(b.mcp.list(web)[1]).toMatchObject({ target: { command: 'first' }, proposal: { folder: b.project } });
 });
