@@ -20,6 +20,7 @@ export async function prepareApp(files: number, delegation: object = {}): Promis
     files: sourceFiles(files),
     settings: ({ server }) => ({
       providers: { local: { kind: 'openai-compatible', baseUrl: server.url, models: { scripted: ROOMY } } },
+      context: { compactAtTokens: ROOMY.contextWindow },
       mode: 'run-it-yourself',
       delegation,
     }),
