@@ -142,3 +142,15 @@ test('a keyword that is also a name finds the others too', async () => {
   await h.turn();
   expect(h.server.requests[1].results[0]).toMatch(/^agent writer: .*\nagent test-writer: /);
 });
+
+test('an agent whose file lists the agents that it starts is shown only those', async () => {
+  const boss = '---\nname: boss\ndescription: Leads.\ntools: [agent]\nagents: [Scout]\n---\nLead.\n';
+  const h = await harness(
+    { main: [delegates([{ goal: 'a', agent: 'boss' }]), 'done'], a: ['ok'] },
+    { files: { '.github/agents/boss.agent.md': boss }, settings: { delegation: { maxDepth: 2 } } },
+  );
+  await h.turn();
+  const [{ system }] = h.requestsOf('a');
+  expect(system).toContain('- scout: ');
+  expect(system).not.toContain('- reviewer: ');
+});

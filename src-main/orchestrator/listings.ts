@@ -1,6 +1,7 @@
 import type { RunSpec } from '../../src-shared/runs';
 import { oneLine, plural } from '../../src-shared/text';
 import { USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
+import { nameKey } from '../agents/names';
 import { jsonSize } from '../common/json-size';
 import type { Setup } from '../loop/run';
 import { type Findable, lookupTool, toolsFound } from '../tools/lookup';
@@ -37,7 +38,7 @@ export function choicesOf(team: Team, run: RunSpec | null, tools: readonly strin
   const isOwn = ({ source }: (typeof agents)[number]): number => Number(source === 'user' || source === 'project');
   return {
     agents: agents
-      .filter(({ manualOnly }) => !manualOnly)
+      .filter(({ name, manualOnly }) => run?.agent.subagents?.map(nameKey).includes(nameKey(name)) ?? !manualOnly)
       .toSorted((a, b) => isOwn(b) - isOwn(a))
       .map(({ name, description }) => ({ name, description: oneLine(description, 200) })),
     skills: offeredSkills(team, run),

@@ -26,7 +26,7 @@ const schema = z.object({
 
 export const editFileTool = defineTool({
   name: 'edit_file',
-  description: 'Replace oldText, which must match once unless replaceAll. Or give edits: made in order, all or none.',
+  description: 'Replace oldText, which must match once unless replaceAll. Or give edits: in order, all or none.',
   schema,
   async run(args, context) {
     const edits = editsOf(args);

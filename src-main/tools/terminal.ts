@@ -16,7 +16,7 @@ const confinedSchema = z.object({
   job: z.int().min(1).optional().describe("In place of command: read that job's new output"),
   stop: z.boolean().optional().describe('With job: end it'),
   timeoutSeconds: secondsSchema.optional().describe(`Default ${DEFAULT_TIMEOUT_SECONDS}`),
-  keepRunning: z.boolean().optional().describe('If it outlives the timeout, it goes on as a job and is not ended'),
+  keepRunning: z.boolean().optional().describe('Past the timeout it goes on as a job'),
 });
 const leavingSchema = confinedSchema.extend({
   outsideSandbox: z.boolean().optional().describe('Asks the user. Only for a command that the sandbox has refused'),

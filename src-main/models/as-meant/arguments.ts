@@ -21,7 +21,6 @@ type Offered = StepRequest['tools'][number];
 /** What models have learnt to call Muster's parameters from other products' tools, in the form of `plainName`. */
 const OTHER_NAMES = new Map([
   ['filepath', 'path'],
-  ['file', 'path'],
   ['skill', 'name'],
   ['cmd', 'command'],
   ['oldstring', 'oldtext'],
