@@ -19,7 +19,7 @@ test('the header shows what the cache served, and /compact empties the meter, or
   await expect(app.page.getByText(/tokens, 9.* cached/)).toBeVisible();
   await expect(meter).toHaveAttribute('aria-valuenow', '50');
 
-  await app.send('/compact now');
+  await app.send('/compact');
   await expect(app.chat).toContainText(/The conversation was not compacted.*Not today/);
   isRefusing = false;
   await app.send('/compact keep the measurements');

@@ -71,6 +71,7 @@ export function createModels(options: ModelsOptions): Models {
   let tickets = 0;
 
   const all = (): Provider[] => listProviders(settings(), keys, env, send);
+  const named = (id: string): Provider | undefined => listProviders(settings(), keys, env, send, id)[0];
   const builtInRefs = (): string[] => builtIn.list().map(({ ref }) => ref);
   const ready = (): Provider[] => all().filter((provider) => provider.ready);
 
@@ -84,7 +85,7 @@ export function createModels(options: ModelsOptions): Models {
   function find(ref: string): Target {
     const { providerId, id } = splitRef(ref);
     if (!id) throw new ProblemError(`"${ref}" is not a model. Name one as PROVIDER/ID.`, 'models');
-    const provider = findProvider(all(), providerId);
+    const provider = named(providerId) ?? findProvider(all(), providerId);
     requireKey(provider);
     return targetWithLimits(provider, id);
   }
@@ -140,13 +141,13 @@ export function createModels(options: ModelsOptions): Models {
     },
     async learn(model, signal) {
       const { providerId, id } = splitRef(model);
-      const provider = ready().find((each) => each.id === providerId);
-      if (provider && id) await store.ask(provider, id, signal);
+      const provider = named(providerId);
+      if (provider?.ready && id) await store.ask(provider, id, signal);
     },
     describe: (model) => (isBuiltIn(model) ? builtIn.describe(model) : find(model).info),
     resolve: (wanted, inherited) =>
       resolveModel(wanted, inherited, {
-        providers: ready(),
+        providers: wanted.length > 0 ? ready() : [],
         tiers: settings().tiers,
         listed: reported,
         builtIn: builtInRefs(),

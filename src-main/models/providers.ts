@@ -34,8 +34,16 @@ const HOSTED: Settings['providers'] = Object.fromEntries(
 /** Muster does not read these, but they hold the same vendors' secrets. */
 const OTHER_SECRETS = ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_OAUTH_TOKEN', 'OPENAI_ADMIN_KEY'];
 
-export function listProviders(settings: Settings, keys: SavedKeys, env: Environment, send: typeof fetch): Provider[] {
-  return Object.entries({ ...HOSTED, ...settings.providers }).map(([id, entry]) => {
+/** With `only`, at most the provider of that id. Every step asks for its own, and making them all would cost more. */
+export function listProviders(
+  settings: Settings,
+  keys: SavedKeys,
+  env: Environment,
+  send: typeof fetch,
+  only?: string,
+): Provider[] {
+  const entries = Object.entries({ ...HOSTED, ...settings.providers }).filter(([id]) => (only ?? id) === id);
+  return entries.map(([id, entry]) => {
     const { kind, apiKeyEnv } = entry;
     const custom = Object.hasOwn(settings.providers, id);
     // A vendor's usual variable must not follow its wire format to somebody else's server.

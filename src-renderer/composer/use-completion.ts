@@ -69,9 +69,12 @@ export function useCompletion({ box, conversationId, text, caret, agents, delega
     document.execCommand('insertText', false, insert);
   }
 
-  /** A strategy needs a question, and a command with a hint wants its arguments. */
+  /** A strategy needs a question, and a command with a hint wants its arguments, but for `/compact`, which needs none. */
   function isWholeCommand(): boolean {
-    return trigger?.mark === '/' && commands.some(({ name, argumentHint }) => name === query && !argumentHint);
+    return (
+      trigger?.mark === '/' &&
+      commands.some(({ name, argumentHint }) => name === query && (!argumentHint || name === 'compact'))
+    );
   }
 
   function actionFor(key: string): (() => void) | null {
