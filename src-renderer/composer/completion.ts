@@ -66,6 +66,11 @@ export function commandSuggestions(commands: readonly SlashCommand[], query: str
     }));
 }
 
+/** A strategy needs a question, and a command with a hint wants its arguments. `/compact` needs none. */
+export function isWholeCommand(commands: readonly SlashCommand[], word: string): boolean {
+  return word === COMPACT.name || commands.some(({ name, argumentHint }) => name === word && !argumentHint);
+}
+
 /** What a command takes, for as long as nothing has been typed after it. */
 export function usageOf(commands: readonly SlashCommand[], text: string): string | null {
   const command = [COMPACT, ...commands].find(({ name }) => text.trimStart() === `/${name} `);

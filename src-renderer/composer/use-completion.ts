@@ -4,6 +4,7 @@ import { call } from '../app/bridge';
 import {
   agentSuggestions,
   commandSuggestions,
+  isWholeCommand,
   pathSuggestions,
   strategySuggestions,
   type Suggestion,
@@ -69,14 +70,6 @@ export function useCompletion({ box, conversationId, text, caret, agents, delega
     document.execCommand('insertText', false, insert);
   }
 
-  /** A strategy needs a question, and a command with a hint wants its arguments, but for `/compact`, which needs none. */
-  function isWholeCommand(): boolean {
-    return (
-      trigger?.mark === '/' &&
-      commands.some(({ name, argumentHint }) => name === query && (!argumentHint || name === 'compact'))
-    );
-  }
-
   function actionFor(key: string): (() => void) | null {
     const chosen = suggestions[active];
     const move = (by: number) => () => setMoved({ text, by: (active + by + suggestions.length) % suggestions.length });
@@ -84,7 +77,9 @@ export function useCompletion({ box, conversationId, text, caret, agents, delega
     if (!chosen) return null;
     if (key === 'ArrowDown' || key === 'ArrowUp') return move(key === 'ArrowDown' ? 1 : -1);
     // Enter still sends after a path or a command that is whole, or a word that only happens to share letters with one.
-    const whole = trigger?.leading ? isWholeCommand() : chosen.insert === `@${query} `;
+    const whole = trigger?.leading
+      ? trigger.mark === '/' && isWholeCommand(commands, query)
+      : chosen.insert === `@${query} `;
     const meant = active > 0 || (!whole && chosen.insert.toLowerCase().includes(query.toLowerCase()));
     return key === 'Tab' || (key === 'Enter' && meant) ? () => accept(chosen) : null;
   }
