@@ -1,7 +1,8 @@
 import { defineConfig } from '@playwright/test';
 
-/** These kill and restart the app, or start servers and a model of their own, so `npm run test:real` runs them. */
-const HEAVY = 'e2e/{integrations,jobs,models,own-set-up-*,recovery,resume,stop,storage,suspend}.spec.ts';
+/** These are slow, kill and restart the app, or start servers and a model of their own, so `npm run test:real` runs them. */
+const HEAVY =
+  'e2e/{agents,double-click,integrations,jobs,models,own-set-up-*,recovery,resume,stop,storage,suspend}.spec.ts';
 
 export default defineConfig({
   testMatch: '**/*.spec.ts',
