@@ -44,9 +44,9 @@ export class Compactor {
     const loose = older.filter(({ seq }) => !requests.has(seq));
     const canReadAgain = this.#asker.setup().tools.some(({ name }) => name === 'read_file');
     const spare = canReadAgain ? sheddable(loose) : [];
+    const saved = sizeSaved(spare);
     const needsSummary =
-      size - sizeSaved(spare) > limit * ENOUGH_AFTER_SHEDDING &&
-      sizeOf(messagesOf(loose)) - sizeSaved(spare) >= limit * WORTH_SUMMARISING;
+      size - saved > limit * ENOUGH_AFTER_SHEDDING && sizeOf(messagesOf(loose)) - saved >= limit * WORTH_SUMMARISING;
     if (needsSummary && size > this.#retryAbove) {
       const problem = await this.#sumUp(older, entries, { room, limit, focus: '' });
       this.#retryAbove = problem ? size * GROWTH_BEFORE_RETRY : 0;
@@ -55,7 +55,7 @@ export class Compactor {
       transcript.append({ type: 'warning', runId: transcript.runId, problem: { ...problem, message } });
     }
     // Each change to the history costs the provider's cache of it, so a small gain is worth that only when nothing fits.
-    if (spare.length === 0 || (size <= room && sizeSaved(spare) < limit * SUMMARY)) return;
+    if (spare.length === 0 || (size <= room && saved < limit * SUMMARY)) return;
     this.#shed(spare, entries);
   }
 

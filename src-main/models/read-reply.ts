@@ -3,7 +3,7 @@ import { IMAGE_TOKENS, imagesOf, type Reply, type Usage } from '../../src-shared
 import { cutMiddle } from '../../src-shared/text';
 import { USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
 import { jsonSize } from '../common/json-size';
-import { parseJson } from './as-meant/arguments';
+import { parseJson } from '../common/parse-json';
 import { newCallId } from './call-deltas';
 import type { Target } from './catalogue';
 import type { StepRequest } from './models';

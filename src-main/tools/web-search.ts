@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ProblemError } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
+import { parseJson } from '../common/parse-json';
 import { PassingProblem, retryAfterMs, retrying } from '../common/retrying';
 import { defineTool, type Tool } from './tool';
 import { type Limits, reaching, readBounded } from './web/limits';
@@ -74,14 +75,6 @@ async function ask(service: SearchService, query: string, limits: Limits, send: 
     if (kind !== 'search') queue.refuse(problem);
     throw problem;
   });
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
 }
 
 /** Snippets come with the matching words marked up. */

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { codeOf, messageOf } from '../../src-shared/problem';
 import { changeSchema } from '../../src-shared/runs';
+import { parseJson } from '../common/parse-json';
 import { namesIn, writeWhole, writeWholeSynced } from './files';
 import type { Home } from './home';
-import { parseJson } from './json';
 import { keyOf } from './paths';
 
 const versionSchema = z.object({ mode: z.string(), id: z.string() }).nullable();

@@ -1,8 +1,8 @@
 import type { Change } from '../../src-shared/runs';
+import { parseJson } from '../common/parse-json';
 import { readObject } from './blobs';
 import { pathsOf, type Conflict } from './conflicts';
 import type { Edit } from './differences';
-import { parseJson } from './json';
 import { regenerateCommand } from './lock-files';
 import { lostVersions } from './lock-versions';
 import { merge, type Merged } from './merge';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { parseJson } from './json';
+import { parseJson } from '../common/parse-json';
 
 /** The versions that a lock file holds of each package. */
 type Locked = Map<string, Set<string>>;

@@ -1,9 +1,9 @@
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { parseJson } from '../common/parse-json';
 import { within } from '../common/within';
 import { syncToDisk, writeWholeSynced } from './files';
-import { parseJson } from './json';
 import { statOf, type GitPath, type Place } from './paths';
 import type { Store } from './store';
 

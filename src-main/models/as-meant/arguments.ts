@@ -1,3 +1,4 @@
+import { parseJson } from '../../common/parse-json';
 import type { StepRequest } from '../models';
 
 /** The part of a JSON Schema that says what a value should look like. */
@@ -39,15 +40,6 @@ export function toolNamed(given: string, tools: readonly Offered[]): Offered | u
   const bare = plainName(given.replace(/^(functions?|tools?|default_api)[.:]|<\|.*|:\d+$/gs, ''));
   const alike = tools.filter(({ name }) => plainName(name) === bare);
   return tools.find(({ name }) => name === given) ?? (alike.length === 1 ? alike[0] : undefined);
-}
-
-/** Undefined for a text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function isFields(value: unknown): value is Fields {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ToolCall } from '../../../src-shared/messages';
-import { parseJson } from './arguments';
+import { parseJson } from '../../common/parse-json';
 
 export type Written = Pick<ToolCall, 'name' | 'args' | 'argsError'>;
 
