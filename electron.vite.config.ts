@@ -15,7 +15,7 @@ export default defineConfig({
         input: {
           index: 'src-main/app/index.ts',
           'model-process': 'src-main/models/built-in/worker/main.ts',
-          'pty-host': 'src-main/terminals/pty-host.ts',
+          'pty-host': 'src-main/terminals/shells/pty-host.ts',
           'parser-host': 'src-main/tools/parsing/parser-host.ts',
           'pdf-worker': 'src-main/tools/documents/pdf-worker.ts',
           'office-worker': 'src-main/tools/documents/office-worker.ts',

@@ -3,19 +3,19 @@ import { defineConfig } from 'vitest/config';
 const ALL = ['src-*/**/*.test.ts', 'e2e/{folder-model,live,model-server}/*.test.ts', 'scripts/**/*.test.ts'];
 /** These count or change what belongs to the whole process: children, descriptors, timers, the clock or a module. */
 const OWN_PROCESS = [
-  'src-main/terminals/*.test.ts',
+  'src-main/terminals/**/*.test.ts',
   'src-main/app/feed.test.ts',
-  'src-main/orchestrator/{scheduler.property,suspending}.test.ts',
-  'src-main/worktrees/{cost,damage,starter,worktree}.test.ts',
-  'src-main/models/{create-models,throttle}.test.ts',
+  'src-main/orchestrator/**/{scheduler.property,suspending}.test.ts',
+  'src-main/worktrees/**/{cost,damage,starter,worktree}.test.ts',
+  'src-main/models/**/{create-models,throttle}.test.ts',
   'src-main/tools/web/proxy.test.ts',
 ];
 /** These need heavy real parts, so `npm run test:real` runs them and `npm test` does not. */
 const REAL = [
   'src-main/models/built-in/built-in.test.ts',
-  'src-main/orchestrator/interrupted-work.test.ts',
-  'src-main/terminals/{containers,desktop-network,killed-owner}.test.ts',
-  'src-main/worktrees/{exfat,power-cut,processes}.test.ts',
+  'src-main/orchestrator/conversation/interrupted-work.test.ts',
+  'src-main/terminals/**/{containers,desktop-network,killed-owner}.test.ts',
+  'src-main/worktrees/**/{exfat,power-cut,processes}.test.ts',
 ];
 
 export default defineConfig({

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { App, expect } from '../e2e/app.ts';
 import { startModelServer } from '../e2e/model-server/server.ts';
-import type { LogEvent } from '../src-shared/events.ts';
 import type { Bridge } from '../src-shared/ipc.ts';
+import type { LogEvent } from '../src-shared/log/events.ts';
 import { cpuSeconds } from './probes.ts';
 import { sourceFiles } from './project.ts';
 

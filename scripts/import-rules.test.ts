@@ -36,6 +36,7 @@ const cases: Case[] = [
   ['src-preload', '../src-main/app/x', false],
   ['src-shared', 'zod', true],
   ['src-shared', './x', true],
+  ['src-shared/log', '../settings/x', true],
   ['src-shared', 'node:fs', false],
   ['src-shared', '../src-main/storage/x', false],
 ];

@@ -1,5 +1,5 @@
 import { contextBridge, ipcRenderer } from 'electron';
-import { COMMAND_CHANNEL, PUSH_CHANNEL } from '../src-shared/channels';
+import { COMMAND_CHANNEL, PUSH_CHANNEL } from '../src-shared/commands/channels';
 import type { Bridge } from '../src-shared/ipc';
 
 const bridge: Bridge = {

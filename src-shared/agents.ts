@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { thinkingSchema } from './settings';
+import { thinkingSchema } from './settings/settings';
 
 /** In a pattern, `*` is any characters, slashes too, and `?` is one. The last rule that matches a path decides. */
 const pathRuleSchema = z.object({ action: z.enum(['read', 'edit']), pattern: z.string(), allow: z.boolean() });

@@ -1,4 +1,4 @@
-import type { Mode } from './settings';
+import type { Mode } from './settings/settings';
 
 export interface ConversationInfo {
   id: string;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { command, none } from './command';
+import { command, none } from './commands/command';
 
 /** An instruction file, as Settings shows it. */
 export interface InstructionEntry {

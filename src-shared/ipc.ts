@@ -1,21 +1,21 @@
 import { z } from 'zod';
 import type { ActionId } from './actions';
-import { agentCommands } from './agent-commands';
-import { archiveCommands } from './archive-commands';
-import { type Command, command, id, inConversation, none, ofRun, text } from './command';
+import { agentCommands } from './commands/agents';
+import { archiveCommands } from './commands/archive';
+import { type Command, command, id, inConversation, none, ofRun, text } from './commands/command';
+import { fileCommands } from './commands/files';
+import { integrationCommands } from './commands/integrations';
+import { modelCommands } from './commands/models';
 import type { ConversationEntry, ConversationInfo, ProjectCheck, ProjectStatus, Proposal } from './conversations';
-import { answerSchema, type Delta, type LogEvent, strategySchema, uploadSchema } from './events';
-import { fileCommands } from './file-commands';
 import { instructionCommands } from './instructions';
-import { integrationCommands } from './integration-commands';
 import { type BackgroundJob, jobCommands } from './jobs';
-import { MAX_ATTACHMENTS } from './limits';
-import { modelCommands } from './model-commands';
-import type { ModelInfo } from './models';
+import { answerSchema, type Delta, type LogEvent, strategySchema, uploadSchema } from './log/events';
+import { choicesSchema, type FilePreview } from './log/record';
+import type { Isolation } from './log/runs';
+import { MAX_ATTACHMENTS } from './message-limits';
 import type { Problem } from './problem';
-import { choicesSchema, type FilePreview } from './record';
-import type { Isolation } from './runs';
-import { modelRefSchema, modeSchema, type Settings } from './settings';
+import type { ModelInfo } from './settings/models';
+import { modelRefSchema, modeSchema, type Settings } from './settings/settings';
 import { skillCommands } from './skills';
 
 export interface SettingsState {

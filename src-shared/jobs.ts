@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { command, id, inConversation } from './command';
+import { command, id, inConversation } from './commands/command';
 
 /** Something that the main agent has running in the background. It lasts no longer than the process that started it. */
 export interface BackgroundJob {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { command, inConversation } from './command';
+import { command, inConversation } from './commands/command';
 
 /** A skill's or a command's file, whether or not it loads. */
 export interface SkillFile {

@@ -14,7 +14,7 @@ export async function bundleEngine(...scripts) {
   symlinkSync(join(ROOT, 'node_modules'), join(built, 'node_modules'));
   cpSync(join(ROOT, 'agents'), join(built, 'agents'), { recursive: true });
   const { dependencies } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-  const input = ['e2e/folder-model/engine-process.ts', 'src-main/terminals/pty-host.ts', ...scripts];
+  const input = ['e2e/folder-model/engine-process.ts', 'src-main/terminals/shells/pty-host.ts', ...scripts];
   await build({
     configFile: false,
     root: ROOT,

@@ -1,6 +1,6 @@
 import { changesOfTurn, filesOf } from '../../src-renderer/chat/turn-files';
 import { standingOf } from '../../src-renderer/review/landing-view';
-import { filesOfRun } from '../../src-shared/runs';
+import { filesOfRun } from '../../src-shared/log/runs';
 import { pathsOf } from './files.ts';
 import type { Work } from './model.ts';
 import type { World } from './world.ts';

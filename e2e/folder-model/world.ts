@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Run } from '../../src-shared/runs';
+import type { Run } from '../../src-shared/log/runs';
 import { type ModelServer, startModelServer } from '../model-server/server.ts';
 import { Agents } from './agents.ts';
 import { Client } from './client.ts';

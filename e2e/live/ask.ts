@@ -13,7 +13,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import type { LogEvent } from '../../src-shared/events.ts';
+import type { LogEvent } from '../../src-shared/log/events.ts';
 
 const MUSTER = resolve(import.meta.dirname, '../../bin/muster.js');
 

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { changesFiles } from '../../src-shared/toolsets';
+import { changesFiles } from '../../src-shared/settings/toolsets';
 import { put } from '../tools/testing/workbench';
 import { definition, newHome, SHIPPED } from './testing/home';
 

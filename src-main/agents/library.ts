@@ -10,20 +10,20 @@ import type {
 } from '../../src-shared/agents';
 import { ProblemError } from '../../src-shared/problem';
 import { defaultUserHome } from '../common/product-folders';
-import { applyFields } from './apply-fields';
 import { type BuiltIn, builtInState, installBuiltIns, readBuiltIns } from './built-ins';
-import { createFile, nameForCopy, pathForNew, readText, saveText } from './editing';
+import { applyFields } from './editing/apply-fields';
+import { createFile, nameForCopy, pathForNew, readText, saveText } from './editing/editing';
+import { inOwnWords } from './editing/own-text';
+import { type Caller, dependentsOf, requireFreeName } from './editing/renaming';
 import { loadInTurns, stampOf } from './file-cache';
 import { writeWhole } from './files';
-import { findDefinitions } from './find';
-import { dialectOfPath, type Places } from './folders';
+import { findDefinitions } from './finding/find';
+import { dialectOfPath, type Places } from './finding/folders';
 import { buildListing } from './listing';
 import { createLoader } from './loader';
 import { claimedName, nameFromPath, nameKey } from './names';
-import { inOwnWords } from './own-text';
-import { checkAgent } from './parse';
-import type { Dialect } from './reading';
-import { type Caller, dependentsOf, requireFreeName } from './renaming';
+import { checkAgent } from './parsing/parse';
+import type { Dialect } from './parsing/reading';
 
 const WATCH_INTERVAL_MS = 500;
 

@@ -1,6 +1,6 @@
 import type { Agent, AgentEntry, AgentListing } from '../../src-shared/agents';
 import { type BuiltIn, builtInState } from './built-ins';
-import type { Found } from './find';
+import type { Found } from './finding/find';
 import type { createLoader, Loaded } from './loader';
 import { nameFromPath, nameKey } from './names';
 

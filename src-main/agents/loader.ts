@@ -1,15 +1,15 @@
 import type { Stats } from 'node:fs';
 import type { AgentCheck } from '../../src-shared/agents';
 import { decode, normalize } from './decode';
-import { isMeantAsAgent } from './documents';
 import { cachedParser } from './file-cache';
 import { versionOf } from './files';
-import type { Found } from './find';
-import { dialectOfSource } from './folders';
+import { isMeantAsAgent } from './finding/documents';
+import type { Found } from './finding/find';
+import { dialectOfSource } from './finding/folders';
+import { unreadable } from './finding/walk';
 import { claimedName } from './names';
-import { checkAgent } from './parse';
-import type { Dialect } from './reading';
-import { unreadable } from './walk';
+import { checkAgent } from './parsing/parse';
+import type { Dialect } from './parsing/reading';
 
 export interface Loaded {
   /** Null for a document that lies among another product's agents. */

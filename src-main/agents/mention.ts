@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { AgentEntry, AgentListing } from '../../src-shared/agents';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome } from '../../src-shared/text';
-import { fold } from './field-names';
 import { nameFromPath, nameKey } from './names';
-import { nearMiss } from './near-miss';
+import { fold } from './parsing/field-names';
+import { nearMiss } from './parsing/near-miss';
 
 /** Longer than any name or file name. */
 const LONGEST = 260;

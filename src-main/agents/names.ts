@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { DefinitionError, type Warn } from './fault';
-import type { Entry } from './header';
-import { textOf } from './values';
+import type { Entry } from './parsing/header';
+import { textOf } from './parsing/values';
 
 export const EXTENSION = /(\.agent)?\.(md|markdown|mdc)(\.txt)?$/i;
 const MAX_NAME_LENGTH = 64;

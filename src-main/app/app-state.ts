@@ -1,5 +1,5 @@
 import type { AppState, SettingsState } from '../../src-shared/ipc';
-import { requireFolder } from '../orchestrator/folders';
+import { requireFolder } from '../orchestrator/projects/require-folder';
 import { settingsPath } from '../storage/home';
 import { readJsonObject } from '../storage/json-file';
 import { Log } from '../storage/log';

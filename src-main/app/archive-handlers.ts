@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { type BrowserWindow, dialog } from 'electron';
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { lossesOf } from '../orchestrator/disk';
+import { exportJson, exportMarkdown } from '../orchestrator/conversation/export';
 import type { Engine } from '../orchestrator/engine';
-import { exportJson, exportMarkdown } from '../orchestrator/export';
+import { lossesOf } from '../orchestrator/projects/disk';
 import type { HandlersFor } from './ipc';
 
 const FORMATS = {

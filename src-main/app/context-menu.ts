@@ -7,7 +7,7 @@ import {
   shell,
 } from 'electron';
 import { commands } from '../../src-shared/ipc';
-import { logFault } from '../orchestrator/log-fault';
+import { logFault } from '../common/diagnostics';
 
 type Item = MenuItemConstructorOptions;
 

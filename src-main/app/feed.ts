@@ -1,6 +1,6 @@
-import { type Delta, type LogEvent, publicEvent } from '../../src-shared/events';
 import type { Push } from '../../src-shared/ipc';
-import type { Conversation } from '../orchestrator/conversation';
+import { type Delta, type LogEvent, publicEvent } from '../../src-shared/log/events';
+import type { Conversation } from '../orchestrator/conversation/conversation';
 
 const FRAME_MS = 16;
 /** Subagents' events can wait. Drawing takes longer the more runs there are, so they then wait longer too. */

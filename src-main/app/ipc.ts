@@ -1,5 +1,5 @@
 import type { BrowserWindow, IpcMainInvokeEvent } from 'electron';
-import { PUSH_CHANNEL } from '../../src-shared/channels';
+import { PUSH_CHANNEL } from '../../src-shared/commands/channels';
 import { type CommandName, commands, type Push, type Request, type Response, type Result } from '../../src-shared/ipc';
 import { describeIssues, ProblemError, problemOf } from '../../src-shared/problem';
 import { ORIGIN } from './window';

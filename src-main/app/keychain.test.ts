@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { SignIns } from '../tools/mcp/sign-ins';
+import { SignIns } from '../tools/mcp/sign-in/sign-ins';
 import { authorizingServer } from '../tools/mcp/testing/authorizing';
 import { bench } from '../tools/mcp/testing/bench';
 import { Keychain } from './keychain';

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { app, ipcMain, Menu } from 'electron';
-import { COMMAND_CHANNEL } from '../../src-shared/channels';
+import { COMMAND_CHANNEL } from '../../src-shared/commands/channels';
 import { bringForward, createWindow, registerScheme } from './window';
 
 /** Opens the window first, so that the page starts in its own process while this one loads the rest. */

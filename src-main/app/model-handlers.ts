@@ -1,5 +1,5 @@
 import { dialog } from 'electron';
-import { BUILT_IN } from '../../src-shared/models';
+import { BUILT_IN } from '../../src-shared/settings/models';
 import type { Engine } from '../orchestrator/engine';
 import { ProviderEditor } from '../orchestrator/providers/editor';
 import { saveProvider, usesOf } from '../orchestrator/providers/uses';

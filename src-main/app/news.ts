@@ -1,7 +1,7 @@
 import { isBusy } from '../../src-shared/conversations';
-import { isUnlanded } from '../../src-shared/runs';
+import { isUnlanded } from '../../src-shared/log/runs';
 import { oneLine, plural } from '../../src-shared/text';
-import type { Conversation } from '../orchestrator/conversation';
+import type { Conversation } from '../orchestrator/conversation/conversation';
 
 const LONGEST = 160;
 

@@ -1,5 +1,5 @@
 import { Notification } from 'electron';
-import type { Conversation } from '../orchestrator/conversation';
+import type { Conversation } from '../orchestrator/conversation/conversation';
 import { followNews } from './news';
 
 interface Audience {

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { bestMatches, type Candidate, candidate } from '../../src-shared/best-matches';
-import { requireFolder } from '../orchestrator/folders';
+import { requireFolder } from '../orchestrator/projects/require-folder';
 import { ripgrep } from '../tools/files/ripgrep';
 
 const FRESH_MS = 3000;

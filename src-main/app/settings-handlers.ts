@@ -1,13 +1,13 @@
 import { appendFileSync } from 'node:fs';
 import { shell } from 'electron';
-import { backendOf } from '../orchestrator/backends';
-import { diskUsage, freeDisk } from '../orchestrator/disk';
 import type { Engine } from '../orchestrator/engine';
-import { listInstructions } from '../orchestrator/instructions/listing';
-import { ownFile } from '../orchestrator/instructions/places';
-import { whyNoEffect } from '../terminals/allowed';
-import { shortPath, signInFiles } from '../terminals/hidden-paths';
+import { diskUsage, freeDisk } from '../orchestrator/projects/disk';
+import { listInstructions } from '../orchestrator/prompts/instructions/listing';
+import { ownFile } from '../orchestrator/prompts/instructions/places';
+import { backendOf } from '../orchestrator/runs/work/backends';
 import { isFolder } from '../terminals/paths';
+import { whyNoEffect } from '../terminals/sandboxes/allowed';
+import { shortPath, signInFiles } from '../terminals/sandboxes/hidden-paths';
 import type { HandlersFor } from './ipc';
 
 type Prefix = 'settings' | 'isolation' | 'disk';

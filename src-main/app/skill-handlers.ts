@@ -1,8 +1,8 @@
 import { shell } from 'electron';
 import { ProblemError } from '../../src-shared/problem';
+import { slashCommands } from '../orchestrator/conversation/slash-commands';
 import type { Engine } from '../orchestrator/engine';
 import { preload } from '../orchestrator/preload';
-import { slashCommands } from '../orchestrator/slash-commands';
 import { type Library, listingOf, loads, readLibrary } from '../skills/library';
 import type { HandlersFor } from './ipc';
 

@@ -1,6 +1,6 @@
 import { oneLine } from '../../src-shared/text';
 import type { Engine } from '../orchestrator/engine';
-import { requireFolder } from '../orchestrator/folders';
+import { requireFolder } from '../orchestrator/projects/require-folder';
 import { type Console, EXIT, printable } from './console';
 
 /** `muster agents`. A file that does not load is listed, and is no failure of the command. */

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { z } from 'zod';
-import { strategySchema } from '../../src-shared/events';
+import { strategySchema } from '../../src-shared/log/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { modelRefSchema, modeSchema } from '../../src-shared/settings';
+import { modelRefSchema, modeSchema } from '../../src-shared/settings/settings';
 
 export const USAGE = `Usage:
   muster [FOLDER]

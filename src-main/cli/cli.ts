@@ -1,7 +1,7 @@
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { ConversationBusy } from '../orchestrator/conversation';
+import { ConversationBusy } from '../orchestrator/conversation/conversation';
 import type { Engine } from '../orchestrator/engine';
-import { STOPPED_BY_USER } from '../orchestrator/scheduler';
+import { STOPPED_BY_USER } from '../orchestrator/runs/scheduler';
 import { listAgents } from './agents';
 import { parseCommand, USAGE } from './arguments';
 import { type Console, EXIT, printable } from './console';

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
+import { pathsOf, type Undoing } from '../../src-shared/log/record';
+import { filesOfRun, type Landing, noteOf } from '../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { pathsOf, type Undoing } from '../../src-shared/record';
-import { filesOfRun, type Landing, noteOf } from '../../src-shared/runs';
 import { listSome, oneLine } from '../../src-shared/text';
-import type { Conversation } from '../orchestrator/conversation';
+import type { Conversation } from '../orchestrator/conversation/conversation';
 import type { Engine } from '../orchestrator/engine';
-import { requireFolder } from '../orchestrator/folders';
-import { describeLanding } from '../orchestrator/reports';
-import { previewUndo, undo } from '../orchestrator/undo';
+import { previewUndo, undo } from '../orchestrator/landings/undo/undo';
+import { requireFolder } from '../orchestrator/projects/require-folder';
+import { describeLanding } from '../orchestrator/runs/reports';
 import { type Console, EXIT, printable } from './console';
 import { verifyFields } from './verify-results';
 

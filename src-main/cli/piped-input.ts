@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import { MAX_MESSAGE_CHARS } from '../../src-shared/limits';
+import { MAX_MESSAGE_CHARS } from '../../src-shared/message-limits';
 import { ProblemError } from '../../src-shared/problem';
 import { plural } from '../../src-shared/text';
 import { decode, normalize } from '../agents/decode';

@@ -1,4 +1,4 @@
-import { isUnverified, type Landing, type Run, type Verification } from '../../src-shared/runs';
+import { isUnverified, type Landing, type Run, type Verification } from '../../src-shared/log/runs';
 
 const LINES_SHOWN = 15;
 

@@ -1,6 +1,6 @@
 import { type Attachment, isImage } from '../../src-shared/attachments';
-import type { LogEvent } from '../../src-shared/events';
-import type { Image } from '../../src-shared/messages';
+import type { LogEvent } from '../../src-shared/log/events';
+import type { Image } from '../../src-shared/log/messages';
 import { cutMiddle } from '../../src-shared/text';
 import { outputPath } from '../tools/saved-output';
 import type { Transcript } from './run';

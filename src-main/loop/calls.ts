@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../src-shared/messages';
+import type { ToolCall } from '../../src-shared/log/messages';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { cutMiddle, oneLine } from '../../src-shared/text';
 import { untilAwake } from '../common/suspension';

@@ -1,4 +1,4 @@
-import { tokensOf, type Usage } from '../../src-shared/messages';
+import { tokensOf, type Usage } from '../../src-shared/log/messages';
 import type { Transcript } from './run';
 
 /** Logs what a model call cost when nothing of its reply is kept, so that budgets count it. */

@@ -1,5 +1,5 @@
-import type { EventOf, LogEvent } from '../../src-shared/events';
-import { type Message, NO_USAGE, tokensOf } from '../../src-shared/messages';
+import type { EventOf, LogEvent } from '../../src-shared/log/events';
+import { type Message, NO_USAGE, tokensOf } from '../../src-shared/log/messages';
 import { type Problem, ProblemError } from '../../src-shared/problem';
 import { cutMiddle } from '../../src-shared/text';
 import { USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';

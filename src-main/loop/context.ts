@@ -1,4 +1,4 @@
-import { IMAGE_TOKENS, imagesOf, type Message, withoutImages } from '../../src-shared/messages';
+import { IMAGE_TOKENS, imagesOf, type Message, withoutImages } from '../../src-shared/log/messages';
 import { cutMiddle } from '../../src-shared/text';
 import { FEWEST_CHARS_PER_TOKEN, USUAL_CHARS_PER_TOKEN } from '../../src-shared/tokens';
 import { jsonSize } from '../common/json-size';

@@ -1,5 +1,5 @@
-import type { EventOf, LogEvent } from '../../src-shared/events';
-import type { Message, ToolCall } from '../../src-shared/messages';
+import type { EventOf, LogEvent } from '../../src-shared/log/events';
+import type { Message, ToolCall } from '../../src-shared/log/messages';
 import { outputPath } from '../tools/saved-output';
 import { imagesToShow, withAttachments } from './attached';
 import type { Transcript } from './run';

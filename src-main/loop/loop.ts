@@ -1,4 +1,4 @@
-import type { Message, Reply } from '../../src-shared/messages';
+import type { Message, Reply } from '../../src-shared/log/messages';
 import { ProblemError } from '../../src-shared/problem';
 import { closeOpenCalls, runCalls } from './calls';
 import { chargeUnused } from './charge';

@@ -1,5 +1,5 @@
-import type { Delta, EventBody, LogEvent } from '../../src-shared/events';
-import type { Reply } from '../../src-shared/messages';
+import type { Delta, EventBody, LogEvent } from '../../src-shared/log/events';
+import type { Reply } from '../../src-shared/log/messages';
 import type { Models, StepRequest, StepSetup } from '../models/models';
 import type { Tool, ToolContext } from '../tools/tool';
 

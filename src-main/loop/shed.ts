@@ -1,4 +1,4 @@
-import { imagesOf, type Message } from '../../src-shared/messages';
+import { imagesOf, type Message } from '../../src-shared/log/messages';
 import { sizeOf } from './context';
 import { type Entry, shedNote } from './history';
 

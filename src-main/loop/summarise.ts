@@ -1,4 +1,4 @@
-import type { Message, Usage } from '../../src-shared/messages';
+import type { Message, Usage } from '../../src-shared/log/messages';
 import type { Problem } from '../../src-shared/problem';
 import { cutMiddle } from '../../src-shared/text';
 import { chargeUnused } from './charge';

@@ -1,18 +1,17 @@
 import { join } from 'node:path';
-import { BUILT_IN, type ModelInfo } from '../../src-shared/models';
 import { ProblemError, problemOf } from '../../src-shared/problem';
-import type { Settings } from '../../src-shared/settings';
+import { BUILT_IN, type ModelInfo } from '../../src-shared/settings/models';
+import type { Settings } from '../../src-shared/settings/settings';
 import { httpFetch } from '../common/http-fetch';
 import { takeAsMeant } from './as-meant/as-meant';
 import { BuiltIn } from './built-in/built-in';
 import { HUB } from './built-in/hub';
-import { knownIds, type Target, targetOf, tierOf } from './catalogue';
-import { detectServers } from './detect';
-import { emptyReply } from './empty-reply';
-import { createImageGuard, withUsableImages } from './images';
-import { listModels } from './list-models';
-import { LimitStore } from './model-limits';
+import { LimitStore } from './limits/model-limits';
+import { sendWithinLimits } from './limits/within-limits';
 import type { Models, SavedKeys, StepRequest, StepResult } from './models';
+import { knownIds, type Target, targetOf, tierOf } from './providers/catalogue';
+import { detectServers } from './providers/detect';
+import { listModels } from './providers/list-models';
 import {
   accountOf,
   type Environment,
@@ -23,14 +22,15 @@ import {
   type Provider,
   requireKey,
   splitRef,
-} from './providers';
-import { rehearse } from './rehearse';
-import { resolveModel } from './resolve-model';
-import { callWithRetries } from './retry';
-import { createCacheSharing } from './shared-cache';
-import { testProvider } from './test-provider';
-import { Throttle } from './throttle';
-import { sendWithinLimits } from './within-limits';
+} from './providers/providers';
+import { resolveModel } from './providers/resolve-model';
+import { testProvider } from './providers/test-provider';
+import { emptyReply } from './requests/empty-reply';
+import { createImageGuard, withUsableImages } from './requests/images';
+import { rehearse } from './requests/rehearse';
+import { callWithRetries } from './requests/retry';
+import { createCacheSharing } from './requests/shared-cache';
+import { Throttle } from './requests/throttle';
 
 interface ModelsOptions {
   home: string;

@@ -1,7 +1,7 @@
-import type { Message, Reply, Usage } from '../../src-shared/messages';
-import type { KeyPlace, LocalServer, ModelInfo, ProviderInfo, ProviderTest } from '../../src-shared/models';
+import type { Message, Reply, Usage } from '../../src-shared/log/messages';
 import type { Problem } from '../../src-shared/problem';
-import type { Thinking } from '../../src-shared/settings';
+import type { KeyPlace, LocalServer, ModelInfo, ProviderInfo, ProviderTest } from '../../src-shared/settings/models';
+import type { Thinking } from '../../src-shared/settings/settings';
 import type { BuiltIn } from './built-in/built-in';
 
 /** The keys that the user has saved. Environment variables are read after these. */

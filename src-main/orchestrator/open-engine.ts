@@ -1,4 +1,4 @@
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { createAgentLibrary } from '../agents/library';
 import { httpFetch } from '../common/http-fetch';
 import { defaultUserHome } from '../common/product-folders';
@@ -13,7 +13,7 @@ import { McpServers } from '../tools/mcp/servers';
 import { webTools } from '../tools/web';
 import { createWorktrees } from '../worktrees/manager';
 import { Engine } from './engine';
-import { Slots } from './slots';
+import { Slots } from './runs/permits';
 import type { Services } from './team';
 
 export interface EngineOptions extends Pick<Services, 'home' | 'canAsk' | 'mainTools'> {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { version } from '../../package.json';
 import { lines, read } from '../worktrees/testing/world';
-import { exportJson } from './export';
+import { exportJson } from './conversation/export';
 import { delegates, drive, harness, reportCount, runs, writes } from './testing/harness';
 
 // Each archive holds the home and the project that one release left. Never change or remove one.

@@ -7,12 +7,12 @@ import type { Terminals } from '../terminals/terminal';
 import type { McpServers } from '../tools/mcp/servers';
 import type { Tool } from '../tools/tool';
 import type { Project, Worktrees } from '../worktrees/worktrees';
-import type { Approvals } from './approvals';
-import type { Journal } from './journal';
-import type { Landings } from './landings';
-import type { Scheduler } from './scheduler';
-import type { Slots } from './slots';
-import type { Workspace } from './workspace';
+import type { Approvals } from './conversation/approvals';
+import type { Journal } from './conversation/journal';
+import type { Landings } from './landings/landings';
+import type { Slots } from './runs/permits';
+import type { Scheduler } from './runs/scheduler';
+import type { Workspace } from './runs/work/run-workspace';
 
 /** What all the conversations of a process share. */
 export interface Services {

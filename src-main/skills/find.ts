@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { SkillFile } from '../../src-shared/skills';
-import { claudePlugins } from '../agents/claude-plugins';
-import { foldersUpToRoot, isHome, realPath } from '../agents/project-folders';
-import { walk } from '../agents/walk';
+import { claudePlugins } from '../agents/finding/claude-plugins';
+import { foldersUpToRoot, isHome, realPath } from '../agents/finding/project-folders';
+import { walk } from '../agents/finding/walk';
 import { productFolders } from '../common/product-folders';
 
 /** Deep enough for a whole collection that was cloned into the folder. */

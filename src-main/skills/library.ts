@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { BUILT_IN_COMMANDS, type SkillEntry, type SkillListing } from '../../src-shared/skills';
 import { cachedParser, loadInTurns } from '../agents/file-cache';
+import { holdsHome } from '../agents/finding/project-folders';
+import { unreadable } from '../agents/finding/walk';
 import { nameKey } from '../agents/names';
-import { holdsHome } from '../agents/project-folders';
-import { unreadable } from '../agents/walk';
 import { contains } from '../common/within';
 import { findFiles, type Found, type Homes, type Readable } from './find';
 import { type Definition, parseDefinition } from './parse';

@@ -1,11 +1,11 @@
 import { oneLine } from '../../src-shared/text';
 import { decode, normalize } from '../agents/decode';
 import { DefinitionError } from '../agents/fault';
-import { fold } from '../agents/field-names';
-import { splitFrontMatter } from '../agents/front-matter';
-import { type Entry, readHeader } from '../agents/header';
-import { nearMiss } from '../agents/near-miss';
-import { flagOf, isBlank, textOf, textsOf } from '../agents/values';
+import { fold } from '../agents/parsing/field-names';
+import { splitFrontMatter } from '../agents/parsing/front-matter';
+import { type Entry, readHeader } from '../agents/parsing/header';
+import { nearMiss } from '../agents/parsing/near-miss';
+import { flagOf, isBlank, textOf, textsOf } from '../agents/parsing/values';
 
 const MAX_DESCRIPTION = 1536;
 const MAX_NAME = 128;

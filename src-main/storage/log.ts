@@ -1,9 +1,9 @@
 import type { DatabaseSync, SQLInputValue, SQLOutputValue, StatementSync } from 'node:sqlite';
 import { z } from 'zod';
 import { type ConversationEntry, type SearchHit, STATUSES } from '../../src-shared/conversations';
-import { type EventBody, eventBodySchema, type LogEvent } from '../../src-shared/events';
+import { type EventBody, eventBodySchema, type LogEvent } from '../../src-shared/log/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { modeSchema } from '../../src-shared/settings';
+import { modeSchema } from '../../src-shared/settings/settings';
 import { Checkpoints } from './checkpoints';
 import { openDatabase } from './database';
 import { newId } from './ids';

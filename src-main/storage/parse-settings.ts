@@ -1,5 +1,5 @@
 import { describeIssues } from '../../src-shared/problem';
-import { type Settings, settingsSchema } from '../../src-shared/settings';
+import { type Settings, settingsSchema } from '../../src-shared/settings/settings';
 import type { Json } from './json-file';
 import { mistakenKeys } from './mistaken-keys';
 

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import Store from 'electron-store';
 import type { SettingsState } from '../../src-shared/ipc';
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { type Settings, settingsSchema } from '../../src-shared/settings';
+import { type Settings, settingsSchema } from '../../src-shared/settings/settings';
 import { settingsPath } from './home';
 import { isObject, type Json, readJsonObject } from './json-file';
 import { parseSettings } from './parse-settings';

@@ -1,7 +1,7 @@
 import { type Attachment, isImage } from '../../src-shared/attachments';
-import { isPartial } from '../../src-shared/deliberations';
-import type { LogEvent } from '../../src-shared/events';
-import { withoutReplaced } from '../../src-shared/replaced-turns';
+import { isPartial } from '../../src-shared/log/deliberations';
+import type { LogEvent } from '../../src-shared/log/events';
+import { withoutReplaced } from '../../src-shared/log/replaced-turns';
 import { cutMiddle } from '../../src-shared/text';
 import { outputPath } from '../tools/saved-output';
 

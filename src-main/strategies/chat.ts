@@ -1,8 +1,8 @@
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { readMention } from '../agents/mention';
-import { requireDelegation } from '../orchestrator/briefing';
-import type { Conversation } from '../orchestrator/conversation';
-import { delegate } from '../orchestrator/delegate';
+import type { Conversation } from '../orchestrator/conversation/conversation';
+import { requireDelegation } from '../orchestrator/runs/briefing';
+import { delegate } from '../orchestrator/runs/delegation/delegate';
 import { outputPath } from '../tools/saved-output';
 import { briefOf, imagesOfTurn } from './brief';
 import { tellMain } from './tell-main';

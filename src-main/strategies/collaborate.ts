@@ -1,4 +1,4 @@
-import { PHASES } from '../../src-shared/phases';
+import { PHASES } from '../../src-shared/log/phases';
 import { type Deliberation, play } from './deliberation';
 import perspective from './prompts/perspective.md?raw';
 import research from './prompts/research.md?raw';

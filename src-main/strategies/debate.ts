@@ -1,9 +1,9 @@
-import { PHASES, SPECIALISTS } from '../../src-shared/phases';
-import type { Run } from '../../src-shared/runs';
+import { PHASES, SPECIALISTS } from '../../src-shared/log/phases';
+import type { Run } from '../../src-shared/log/runs';
 import { plural } from '../../src-shared/text';
 import { awakeTimeout } from '../common/suspension';
 import { Ending } from '../loop/run';
-import { rolesOf } from '../orchestrator/deliberations';
+import { rolesOf } from '../orchestrator/conversation/deliberations';
 import { type Deliberation, play } from './deliberation';
 import perspective from './prompts/perspective.md?raw';
 import roundInstruction from './prompts/round.md?raw';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { waitUnlessAddressed } from '../orchestrator/delivery';
+import { waitUnlessAddressed } from '../orchestrator/runs/delivery';
 import type { Team } from '../orchestrator/team';
 import { defineTool, type Tool } from '../tools/tool';
 import { checkMembers } from './council';

@@ -1,12 +1,12 @@
 import type { Attachment } from '../../src-shared/attachments';
-import type { Strategy } from '../../src-shared/events';
-import { PHASES } from '../../src-shared/phases';
-import type { Run } from '../../src-shared/runs';
-import { resumeRun } from '../orchestrator/briefing';
-import { missingRoles, recordOf, rolesOf } from '../orchestrator/deliberations';
-import { findAgent } from '../orchestrator/find-agent';
-import { specOf } from '../orchestrator/plan';
-import { requireRoom } from '../orchestrator/refusals';
+import type { Strategy } from '../../src-shared/log/events';
+import { PHASES } from '../../src-shared/log/phases';
+import type { Run } from '../../src-shared/log/runs';
+import { missingRoles, recordOf, rolesOf } from '../orchestrator/conversation/deliberations';
+import { resumeRun } from '../orchestrator/runs/briefing';
+import { findAgent } from '../orchestrator/runs/delegation/find-agent';
+import { specOf } from '../orchestrator/runs/delegation/plan';
+import { requireRoom } from '../orchestrator/runs/refusals';
 import type { Team } from '../orchestrator/team';
 
 export interface Deliberation {

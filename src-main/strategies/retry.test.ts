@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { isPartial } from '../../src-shared/deliberations';
-import { exportMarkdown } from '../orchestrator/export';
-import { STOPPED_BY_USER } from '../orchestrator/scheduler';
+import { isPartial } from '../../src-shared/log/deliberations';
+import { exportMarkdown } from '../orchestrator/conversation/export';
+import { STOPPED_BY_USER } from '../orchestrator/runs/scheduler';
 import { drive, never } from '../orchestrator/testing/harness';
 import { resumeDeliberation, retryRole } from './deliberate';
 import { deliberating } from './testing/deliberating';

@@ -1,5 +1,5 @@
 import { HANDED_OVER } from '../loop/history';
-import type { Conversation } from '../orchestrator/conversation';
+import type { Conversation } from '../orchestrator/conversation/conversation';
 
 export function tellMain({ journal }: Conversation, what: string): void {
   journal.append({

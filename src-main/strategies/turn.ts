@@ -1,10 +1,10 @@
-import { type Strategy, strategySchema } from '../../src-shared/events';
+import { type Strategy, strategySchema } from '../../src-shared/log/events';
 import { ProblemError } from '../../src-shared/problem';
-import { prepareTurn, type UserMessage } from '../orchestrator/begin-turn';
-import { requireDelegation } from '../orchestrator/briefing';
-import type { Conversation } from '../orchestrator/conversation';
+import { prepareTurn, type UserMessage } from '../orchestrator/conversation/begin-turn';
+import type { Conversation } from '../orchestrator/conversation/conversation';
+import { expandCommand, warnOfBrokenFiles } from '../orchestrator/conversation/slash-commands';
 import { preload } from '../orchestrator/preload';
-import { expandCommand, warnOfBrokenFiles } from '../orchestrator/slash-commands';
+import { requireDelegation } from '../orchestrator/runs/briefing';
 import { addresseeOf, chat } from './chat';
 import { checkMembers } from './council';
 import { deliberate } from './deliberate';

@@ -2,11 +2,11 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome } from '../../src-shared/text';
 import { awakeTimeout, untilAwake } from '../common/suspension';
-import { sandboxCauses } from './causes';
 import type { Launcher, LaunchRequest, Setting } from './launcher';
-import { Output } from './output';
-import { newMark } from './process-marks';
-import { type Answer, Shell, turnToStart } from './shell';
+import { sandboxCauses } from './sandboxes/causes';
+import { Output } from './shells/output';
+import { newMark } from './shells/process-marks';
+import { type Answer, Shell, turnToStart } from './shells/shell';
 import type { BorrowedView, CommandOptions, CommandResult, Terminal } from './terminal';
 import type { TerminalGroup } from './terminal-group';
 

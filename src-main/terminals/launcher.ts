@@ -1,7 +1,7 @@
 import type { Environment } from './environment';
 import type { TerminalFolder } from './private-folders';
-import type { Pausing } from './process-marks';
 import type { Program } from './program';
+import type { Pausing } from './shells/process-marks';
 import type { BorrowedView, TerminalSpec } from './terminal';
 
 /** What all the shells of one run have in common. */

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { delimiter } from 'node:path';
 import { isatty } from 'node:tty';
-import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from './process-marks';
+import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from './shells/process-marks';
 
 const DEADLINE_MS = 5000;
 

@@ -1,13 +1,13 @@
 import { existsSync, opendirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
-import driver from './driver.sh?raw';
 import type { Environment } from './environment';
 import type { Launcher, LaunchRequest, Setting } from './launcher';
 import { makeFolderWithin, realPath } from './paths';
 import { reservePort } from './ports';
 import { removeFolder, type TerminalFolder } from './private-folders';
-import { seenAt } from './project-mounts';
+import { seenAt } from './sandboxes/project-mounts';
+import driver from './shells/driver.sh?raw';
 import type { BorrowedView, TerminalSpec } from './terminal';
 
 export interface TerminalHost {

@@ -1,5 +1,5 @@
-import type { Isolation } from '../../src-shared/runs';
-import type { ProjectSettings } from '../../src-shared/settings';
+import type { Isolation } from '../../src-shared/log/runs';
+import type { ProjectSettings } from '../../src-shared/settings/settings';
 
 export type Backend =
   /** On this machine. With `sandbox`, confined wherever the system allows. */

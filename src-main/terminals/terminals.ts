@@ -1,12 +1,12 @@
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { removeContainersOf, usedContainers } from './container-engine';
-import { containerAbilities, containerIsolation, Containers } from './containers';
+import { removeContainersOf, usedContainers } from './containers/container-engine';
+import { containerAbilities, containerIsolation, Containers } from './containers/containers';
 import { hostEnvironment } from './environment';
 import { LastingTerminal } from './lasting-terminal';
 import type { Launcher } from './launcher';
 import { loginEnvironmentLoaded, userEnvironment } from './login-environment';
 import { createOwnerFolder, removeDeadOwners, type OwnerFolder, type TerminalFolder } from './private-folders';
-import { noSandbox, probeSandbox, type Sandbox } from './sandbox';
+import { noSandbox, probeSandbox, type Sandbox } from './sandboxes/sandbox';
 import type { Backend, Terminals } from './terminal';
 import { TerminalGroup } from './terminal-group';
 

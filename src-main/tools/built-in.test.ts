@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { TOOLSETS } from '../../src-shared/toolsets';
+import { TOOLSETS } from '../../src-shared/settings/toolsets';
 import { builtInTools } from './built-in';
 
 test('the tools are those of their toolsets, and add under 3 KB to a request', () => {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { secondsSchema, thinkingSchema } from '../../src-shared/settings';
+import { secondsSchema, thinkingSchema } from '../../src-shared/settings/settings';
 import type { AgentLibrary } from '../agents/library';
 import { defineTool, type Tool } from './tool';
 

@@ -1,4 +1,4 @@
-import type { EventOf } from '../../src-shared/events';
+import type { EventOf } from '../../src-shared/log/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
 import type { CommandOptions, CommandResult, Terminal } from '../terminals/terminal';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { LogEvent } from '../../src-shared/events';
+import type { LogEvent } from '../../src-shared/log/events';
 import { oneLine } from '../../src-shared/text';
 import { defineTool, type Tool } from './tool';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ProblemError } from '../../src-shared/problem';
-import { secondsSchema } from '../../src-shared/settings';
+import { secondsSchema } from '../../src-shared/settings/settings';
 import { plural } from '../../src-shared/text';
 import type { CommandResult } from '../terminals/terminal';
 import { commandPrefix } from './command-prefix';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Approval, ToolDetail } from '../../src-shared/events';
+import type { Approval, ToolDetail } from '../../src-shared/log/events';
 import { describeIssues, ProblemError } from '../../src-shared/problem';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Terminal } from '../terminals/terminal';

@@ -1,4 +1,4 @@
-import type { KeyPlace } from '../../src-shared/models';
+import type { KeyPlace } from '../../src-shared/settings/models';
 
 /** Where the secrets that the user enters are kept. In the app it is the keychain. */
 export interface Vault {

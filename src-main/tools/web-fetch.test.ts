@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { settingsSchema } from '../../src-shared/settings';
+import { settingsSchema } from '../../src-shared/settings/settings';
 import { serve } from './testing/web-server';
 import { workbench } from './testing/workbench';
 import { webTools } from './web';

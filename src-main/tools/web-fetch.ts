@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ProblemError } from '../../src-shared/problem';
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { oneLine } from '../../src-shared/text';
 import { retrying } from '../common/retrying';
 import { readDocument, requireDocumentSize } from './documents/read-document';
@@ -9,7 +9,7 @@ import { isImageFile } from './files/kind';
 import { defineTool, type Tool } from './tool';
 import { documentKindOf } from './web/document-kind';
 import { type Download, download, webUrl } from './web/download';
-import { MAX_MEGABYTES, reaching } from './web/limits';
+import { MAX_MEGABYTES, reaching } from './web/download-limits';
 import { createMarkdownConverter } from './web/markdown';
 
 const PATIENCE = { pausesMs: [1000, 3000], longestMs: 15_000 };

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { settingsSchema } from '../../src-shared/settings';
+import { settingsSchema } from '../../src-shared/settings/settings';
 import { serve } from './testing/web-server';
 import { workbench } from './testing/workbench';
 import { webTools } from './web';

@@ -4,7 +4,7 @@ import { oneLine } from '../../src-shared/text';
 import { parseJson } from '../common/parse-json';
 import { PassingProblem, retryAfterMs, retrying } from '../common/retrying';
 import { defineTool, type Tool } from './tool';
-import { type Limits, reaching, readBounded } from './web/limits';
+import { type Limits, reaching, readBounded } from './web/download-limits';
 import { queueOf } from './web/search-queue';
 import { CHECK_ADDRESS, refusalOf } from './web/search-refusal';
 import { RESULT_COUNT, type SearchService } from './web/search-services';

@@ -1,4 +1,4 @@
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import type { Tool } from './tool';
 import { createWebFetchTool } from './web-fetch';
 import { createWebSearchTool } from './web-search';

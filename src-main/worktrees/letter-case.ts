@@ -1,11 +1,11 @@
 import { renameSync } from 'node:fs';
-import type { Change } from '../../src-shared/runs';
-import { childrenOf } from './folders';
+import type { Change } from '../../src-shared/log/runs';
+import { childrenOf } from './apply/folders';
+import { folderAt } from './git/tree-lookup';
+import { editsOf } from './git/trees';
 import { forEachPaced } from './pacing';
 import { onDisk, parentsOf, statOf, toText, type GitPath } from './paths';
-import type { Store } from './store';
-import { folderAt } from './tree-lookup';
-import { editsOf } from './trees';
+import type { Store } from './store/store';
 
 /** The same for any two paths that name one file where letter case is ignored, as on macOS, Windows and exFAT. */
 export function folded(path: GitPath): string {

@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import { settle } from './apply';
-import { TRASH_PREFIX } from './collect';
+import { settle } from './apply/apply';
+import { landedEntries, openEntries } from './apply/pending-landing';
+import { Pool } from './checkouts/pool';
 import { namesIn, removeAll, sizeOf } from './files';
 import { Home } from './home';
-import { landedEntries, openEntries } from './journal';
 import { keyOf, realPath } from './paths';
-import { Pool } from './pool';
 import { openProject } from './project';
-import { Store } from './store';
-import { carryOver, upkeepOf } from './upkeep';
+import { TRASH_PREFIX } from './store/collect';
+import { Store } from './store/store';
+import { carryOver, upkeepOf } from './store/upkeep';
 import type { Project, StoreUpkeep, Worktrees } from './worktrees';
 
 interface Parts {

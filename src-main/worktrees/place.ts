@@ -3,11 +3,11 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve, sep } from 'node:path';
 import { within } from '../common/within';
 import { readIfThere, writeWholeSynced } from './files';
-import { git, gone } from './git';
+import { git, gone } from './git/git';
 import type { Home } from './home';
-import { hasSoundChecksum } from './object-files';
 import { realPath, statOf, type Place } from './paths';
-import type { Store } from './store';
+import { hasSoundChecksum } from './store/object-files';
+import type { Store } from './store/store';
 
 /** Whether the folder is the user's home or holds it, as a drive's top does. */
 export function isTooBroad(dir: string): boolean {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Change } from '../../src-shared/runs';
+import type { Change } from '../../src-shared/log/runs';
 import { contents, opened, tryUndo, work, write } from './testing/world';
 
 /** A file is a row of cells, far enough apart to merge. So the right outcome of each step can be worked out cell by cell. */

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { readObject } from './blobs';
-import { fields, git } from './git';
+import { readObject } from './git/blobs';
+import { fields, git } from './git/git';
 import { onDisk, statOf } from './paths';
 import { isRepository } from './place';
-import type { Store } from './store';
+import type { Store } from './store/store';
 import type { Traces, Tree } from './worktrees';
 
 const SMALL_BYTES = 256 * 1024;

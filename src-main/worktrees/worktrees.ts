@@ -1,5 +1,5 @@
-import type { FilePreview } from '../../src-shared/record';
-import type { Captured, Change, FileChange } from '../../src-shared/runs';
+import type { FilePreview } from '../../src-shared/log/record';
+import type { Captured, Change, FileChange } from '../../src-shared/log/runs';
 
 /** The id of a tree in a project's store. Every tree that these calls return is pinned until `unpin` lets it go. */
 export type Tree = string;

@@ -1,8 +1,8 @@
 import { type ReactNode, useId, useState } from 'react';
 import type { Agent, AgentFields } from '../../src-shared/agents';
-import { thinkingSchema } from '../../src-shared/settings';
+import { thinkingSchema } from '../../src-shared/settings/settings';
 import { useRequest } from '../app/use-request';
-import { readNumber } from '../settings/read-number';
+import { readNumber } from '../settings/fields/read-number';
 import { CODE_FIELD, Field } from '../ui/field';
 import { ToolsField } from './tools-field';
 

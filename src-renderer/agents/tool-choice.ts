@@ -1,4 +1,4 @@
-import { grants, TOOLSETS } from '../../src-shared/toolsets';
+import { grants, TOOLSETS } from '../../src-shared/settings/toolsets';
 
 const SETS: [string, readonly string[]][] = Object.entries(TOOLSETS);
 

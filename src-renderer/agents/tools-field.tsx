@@ -1,6 +1,6 @@
 import { type ReactNode, useId } from 'react';
 import type { Agent } from '../../src-shared/agents';
-import { TOOLSETS } from '../../src-shared/toolsets';
+import { TOOLSETS } from '../../src-shared/settings/toolsets';
 import { useServerToolsets } from '../integrations/use-servers';
 import { expandTools, toggleTool } from './tool-choice';
 

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import type { ConversationEntry } from '../../src-shared/conversations';
-import type { Undoing } from '../../src-shared/record';
+import type { Undoing } from '../../src-shared/log/record';
 
 type Overlay =
   | { kind: 'palette' }

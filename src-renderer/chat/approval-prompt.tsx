@@ -1,6 +1,6 @@
 import { Hand } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Answer } from '../../src-shared/events';
+import type { Answer } from '../../src-shared/log/events';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { focusMessageBox } from '../composer/message-box';

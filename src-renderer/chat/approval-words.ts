@@ -1,4 +1,4 @@
-import type { Answer, Approval } from '../../src-shared/events';
+import type { Answer, Approval } from '../../src-shared/log/events';
 import { oneLine } from '../../src-shared/text';
 
 export const QUESTIONS: Record<Approval['kind'], string> = {

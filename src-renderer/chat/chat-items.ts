@@ -1,6 +1,6 @@
 import type { Attachment } from '../../src-shared/attachments';
-import type { Answer, Approval, EventOf, LogEvent, Strategy } from '../../src-shared/events';
-import type { Reply } from '../../src-shared/messages';
+import type { Answer, Approval, EventOf, LogEvent, Strategy } from '../../src-shared/log/events';
+import type { Reply } from '../../src-shared/log/messages';
 import type { Problem } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
 import { type DeliberationItem, foldDeliberation } from '../deliberation/fold-deliberation';

@@ -1,6 +1,6 @@
-import type { LogEvent } from '../../src-shared/events';
-import { tokensOf } from '../../src-shared/messages';
-import { withoutReplaced } from '../../src-shared/replaced-turns';
+import type { LogEvent } from '../../src-shared/log/events';
+import { tokensOf } from '../../src-shared/log/messages';
+import { withoutReplaced } from '../../src-shared/log/replaced-turns';
 
 /** How much the main agent holds, and of which model's context. */
 export interface ContextUse {

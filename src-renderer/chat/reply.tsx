@@ -1,9 +1,9 @@
 import { LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Reply } from '../../src-shared/messages';
+import type { Reply } from '../../src-shared/log/messages';
 import { useTranscript } from '../conversation/conversation-store';
 import { useLive, useLiveText } from '../conversation/live-store';
-import { RetryLine } from '../delegation/retry-line';
+import { RetryLine } from '../delegation/card/retry-line';
 import { Markdown } from '../markdown/markdown';
 import { CopyButton } from '../ui/copy-button';
 import { Fold } from '../ui/fold';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { EventBody } from '../../src-shared/events';
-import { NO_USAGE } from '../../src-shared/messages';
+import type { EventBody } from '../../src-shared/log/events';
+import { NO_USAGE } from '../../src-shared/log/messages';
 import { queued, replied, said, transcriptOf } from '../testing/events';
 import { chatRows } from './chat-rows';
 

@@ -1,7 +1,7 @@
 import { FileCheck2, Redo2, ShieldAlert, Undo2 } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { redoable } from '../../src-shared/record';
+import { redoable } from '../../src-shared/log/record';
 import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { FileRow } from '../files/file-row';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { EventBody } from '../../src-shared/events';
+import type { EventBody } from '../../src-shared/log/events';
 import { began, captured, completed, landingBecame, queued, transcriptOf } from '../testing/events';
 import { changedTurns, changesOfTurn, filesOf } from './turn-files';
 

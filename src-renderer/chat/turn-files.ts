@@ -1,4 +1,4 @@
-import { type Recorded, redoable, workOfTurn } from '../../src-shared/record';
+import { type Recorded, redoable, workOfTurn } from '../../src-shared/log/record';
 import type { Transcript } from '../conversation/transcript';
 
 type Work = Pick<Transcript, 'record'>;

@@ -5,7 +5,7 @@ import { plural } from '../../src-shared/text';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { focusMessageBox } from '../composer/message-box';
-import { STRATEGIES } from '../composer/strategies';
+import { STRATEGIES } from '../composer/pickers/strategies';
 import { useTranscript } from '../conversation/conversation-store';
 import { Button, IconButton } from '../ui/button';
 import { CopyButton } from '../ui/copy-button';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { pathSuggestions, triggerAt } from './completion';
-import { readSlashCommand } from './strategies';
+import { readSlashCommand } from './pickers/strategies';
 
 const at = (marked: string) => triggerAt(marked.replace('|', ''), marked.indexOf('|'));
 

@@ -1,7 +1,7 @@
 import { AtSign, File, Folder, type LucideIcon, Shrink, SquareSlash } from 'lucide-react';
 import { bestMatches, candidate } from '../../src-shared/best-matches';
 import type { SlashCommand } from '../../src-shared/skills';
-import { STRATEGIES, STRATEGY_IDS } from './strategies';
+import { STRATEGIES, STRATEGY_IDS } from './pickers/strategies';
 
 /** The word being completed. `start` is at its mark, and `end` is past all of it, wherever the caret is. */
 export interface Trigger {

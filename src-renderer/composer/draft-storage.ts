@@ -1,5 +1,5 @@
 import { createStore, del, entries, set } from 'idb-keyval';
-import type { Strategy } from '../../src-shared/events';
+import type { Strategy } from '../../src-shared/log/events';
 import { messageOf } from '../../src-shared/problem';
 import { showProblem } from '../app/toast-store';
 import type { DraftFile } from './read-attachment';

@@ -1,6 +1,6 @@
-import type { Upload } from '../../src-shared/events';
 import { documentKind, imageType, isText, tooLarge, unreadable } from '../../src-shared/file-kinds';
-import { MAX_ATTACHMENT_BYTES, MAX_IMAGE_BYTES } from '../../src-shared/limits';
+import type { Upload } from '../../src-shared/log/events';
+import { MAX_ATTACHMENT_BYTES, MAX_IMAGE_BYTES } from '../../src-shared/message-limits';
 import { ProblemError } from '../../src-shared/problem';
 
 export interface DraftFile extends Upload {

@@ -1,6 +1,6 @@
 import { type ClipboardEvent, useEffect, useEffectEvent, useState } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
-import { MAX_ATTACHMENTS } from '../../src-shared/limits';
+import { MAX_ATTACHMENTS } from '../../src-shared/message-limits';
 import { messageOf } from '../../src-shared/problem';
 import { listSome } from '../../src-shared/text';
 import { changeDraft, draftOf } from './drafts';

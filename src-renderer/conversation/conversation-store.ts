@@ -1,6 +1,6 @@
 import { create } from 'zustand';
-import type { LogEvent } from '../../src-shared/events';
 import type { Push } from '../../src-shared/ipc';
+import type { LogEvent } from '../../src-shared/log/events';
 import type { Problem } from '../../src-shared/problem';
 import { call } from '../app/bridge';
 import { openPanelIfRoomy } from '../panel/panel-store';

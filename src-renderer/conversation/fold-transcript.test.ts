@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { EventBody } from '../../src-shared/events';
+import type { EventBody } from '../../src-shared/log/events';
 import { logged, queued, replied, said, transcriptOf } from '../testing/events';
 import { foldTranscript } from './fold-transcript';
 import { EMPTY_TRANSCRIPT } from './transcript';

@@ -1,7 +1,7 @@
-import type { LogEvent } from '../../src-shared/events';
-import { foldRuns } from '../../src-shared/fold-runs';
-import { addUsage } from '../../src-shared/messages';
-import { awaitsReview, isActive } from '../../src-shared/runs';
+import type { LogEvent } from '../../src-shared/log/events';
+import { foldRuns } from '../../src-shared/log/fold-runs';
+import { addUsage } from '../../src-shared/log/messages';
+import { awaitsReview, isActive } from '../../src-shared/log/runs';
 import { foldChat } from '../chat/chat-items';
 import { foldContext } from '../chat/context-use';
 import type { Transcript } from './transcript';

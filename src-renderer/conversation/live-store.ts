@@ -1,6 +1,6 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
-import type { Delta } from '../../src-shared/events';
+import type { Delta } from '../../src-shared/log/events';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { applyDeltas, liveKey, type LiveText, NO_LIVE_TEXT } from './live-text';

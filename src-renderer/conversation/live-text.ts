@@ -1,4 +1,4 @@
-import type { Delta } from '../../src-shared/events';
+import type { Delta } from '../../src-shared/log/events';
 
 export interface LiveText {
   texts: ReadonlyMap<string, string>;

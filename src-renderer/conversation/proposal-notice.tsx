@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { act } from '../app/bridge';
 import { useRequest } from '../app/use-request';
-import { startCheck } from '../settings/check-store';
+import { startCheck } from '../settings/project/check-store';
 import { openSettings } from '../settings/settings-store';
 import { Button } from '../ui/button';
 import { CodeSpans } from '../ui/code-spans';

@@ -1,7 +1,7 @@
-import type { Approval, LogEvent } from '../../src-shared/events';
-import type { Usage } from '../../src-shared/messages';
-import type { Ledger } from '../../src-shared/record';
-import type { Run } from '../../src-shared/runs';
+import type { Approval, LogEvent } from '../../src-shared/log/events';
+import type { Usage } from '../../src-shared/log/messages';
+import type { Ledger } from '../../src-shared/log/record';
+import type { Run } from '../../src-shared/log/runs';
 import type { ChatItem } from '../chat/chat-items';
 import type { ContextUse } from '../chat/context-use';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import type { Run } from '../../src-shared/runs';
+import type { Run } from '../../src-shared/log/runs';
 import { useTranscript } from '../conversation/conversation-store';
-import { attemptName } from './run-facts';
+import { attemptName } from './card/run-facts';
 
 /** Which attempt a run is, and how it fared against its rivals. Nothing for any other run. */
 export function AttemptFacts({ run }: { run: Run }): ReactNode {

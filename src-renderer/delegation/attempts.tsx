@@ -1,8 +1,8 @@
 import { Trophy } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { CompareButton } from '../review/compare';
+import { ResumeJudgingButton } from './card/run-buttons';
 import { GroupBox, type GroupProps } from './group-box';
-import { ResumeJudgingButton } from './run-buttons';
 import { byRank } from './run-tree';
 
 export function Attempts({ card, ...group }: GroupProps): ReactNode {

@@ -1,17 +1,17 @@
 import { ChevronRight, Grid3x3, Network, Trophy } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { isVerifying, type Run } from '../../src-shared/runs';
+import { isVerifying, type Run } from '../../src-shared/log/runs';
 import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { showCard, showRuns } from '../panel/panel-store';
 import { HeldNotices } from '../review/held-notices';
 import { LandingBadge } from '../review/landing-badge';
 import { hasUnverified } from '../review/landing-view';
+import { ResumeAllButton } from './card/run-buttons';
+import { describeCounts, isSaving, runLabel, statusLine } from './card/run-facts';
+import { StateIcon, StateWord } from './card/run-state';
 import { ProgressBar } from './progress-bar';
-import { ResumeAllButton } from './run-buttons';
-import { describeCounts, isSaving, runLabel, statusLine } from './run-facts';
-import { StateIcon, StateWord } from './run-state';
 import { groupSiblings } from './run-tree';
 
 const MOST_ROWS = 8;

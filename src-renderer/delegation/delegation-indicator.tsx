@@ -1,10 +1,10 @@
 import { FileDiff, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { awaitsReview, isActive } from '../../src-shared/runs';
+import { awaitsReview, isActive } from '../../src-shared/log/runs';
 import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { showChanges, showTab } from '../panel/panel-store';
-import { isSaving } from './run-facts';
+import { isSaving } from './card/run-facts';
 
 const PILL =
   'flex h-7 items-center gap-1.5 rounded-full bg-accent-wash px-3 text-xs font-medium text-accent tabular-nums hover:ring-1';

@@ -1,14 +1,14 @@
 import { Grid3x3, RotateCw } from 'lucide-react';
 import { type KeyboardEvent, memo, type MouseEvent, type ReactNode } from 'react';
-import { hasFailed } from '../../src-shared/resuming';
-import type { RunState } from '../../src-shared/runs';
+import { hasFailed } from '../../src-shared/log/resuming';
+import type { RunState } from '../../src-shared/log/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { showCard, usePanel } from '../panel/panel-store';
 import { Button } from '../ui/button';
+import { runLabel, STATE_WORDS } from './card/run-facts';
+import { STATE_LOOKS, StateIcon } from './card/run-state';
 import { GroupBox, type GroupProps } from './group-box';
-import { runLabel, STATE_WORDS } from './run-facts';
-import { STATE_LOOKS, StateIcon } from './run-state';
 
 export function FanOut({ card, ...group }: GroupProps): ReactNode {
   const { runs } = group;

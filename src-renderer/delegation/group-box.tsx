@@ -1,8 +1,8 @@
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../src-shared/runs';
+import type { Run } from '../../src-shared/log/runs';
 import { useSought } from '../panel/use-sought';
-import { describeCounts } from './run-facts';
+import { describeCounts } from './card/run-facts';
 
 export interface GroupProps {
   id: string;

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { isActive, type Run } from '../../src-shared/runs';
-import { countByState, describeCounts } from './run-facts';
-import { STATE_LOOKS } from './run-state';
+import { isActive, type Run } from '../../src-shared/log/runs';
+import { countByState, describeCounts } from './card/run-facts';
+import { STATE_LOOKS } from './card/run-state';
 
 /** The ended states, which are not listed, come first. */
 const ORDER = ['running', 'queued'];

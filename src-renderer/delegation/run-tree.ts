@@ -1,4 +1,4 @@
-import type { Run } from '../../src-shared/runs';
+import type { Run } from '../../src-shared/log/runs';
 
 export type Sibling =
   | { kind: 'run'; id: string; run: Run }

@@ -1,5 +1,5 @@
-import type { Run } from '../../src-shared/runs';
-import { labelAmong } from './run-facts';
+import type { Run } from '../../src-shared/log/runs';
+import { labelAmong } from './card/run-facts';
 
 /**
  * Labels for a narrow column, by run id. Tasks tend to begin alike ("Write tests for the…"), so the words that one

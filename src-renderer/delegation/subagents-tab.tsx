@@ -1,6 +1,6 @@
 import { Network } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import { isActive, type Run } from '../../src-shared/runs';
+import { isActive, type Run } from '../../src-shared/log/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { useTranscript } from '../conversation/conversation-store';
@@ -9,9 +9,9 @@ import { useSettings } from '../settings/settings-store';
 import { Button } from '../ui/button';
 import { EmptyState } from '../ui/empty-state';
 import { Attempts } from './attempts';
+import { RunCard } from './card/run-card';
+import { describeCounts } from './card/run-facts';
 import { FanOut } from './fan-out';
-import { RunCard } from './run-card';
-import { describeCounts } from './run-facts';
 import { groupSiblings, inTreeOrder, type Tree, treeOf } from './run-tree';
 import { Timeline } from './timeline';
 

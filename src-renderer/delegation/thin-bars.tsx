@@ -1,5 +1,5 @@
 import type { MouseEvent, ReactNode } from 'react';
-import { STATE_LOOKS } from './run-state';
+import { STATE_LOOKS } from './card/run-state';
 import type { Bar, Stretch } from './timeline-layout';
 
 const MOST_HEIGHT = 112;

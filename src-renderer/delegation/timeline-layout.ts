@@ -1,4 +1,4 @@
-import type { Run } from '../../src-shared/runs';
+import type { Run } from '../../src-shared/log/runs';
 
 /** Places are percentages of the timeline's width. */
 export interface Stretch {

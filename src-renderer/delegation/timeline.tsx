@@ -1,13 +1,13 @@
 import { type CSSProperties, memo, type ReactNode } from 'react';
-import { addUsage, NO_USAGE, tokensOf } from '../../src-shared/messages';
-import { isActive, type Run } from '../../src-shared/runs';
+import { addUsage, NO_USAGE, tokensOf } from '../../src-shared/log/messages';
+import { isActive, type Run } from '../../src-shared/log/runs';
 import { showCard } from '../panel/panel-store';
 import { Fold } from '../ui/fold';
 import { formatCost, formatCount, formatDuration } from '../ui/format';
 import { useNow } from '../ui/use-now';
 import { useThrottled } from '../ui/use-throttled';
-import { runLabel, STATE_WORDS, tokensKeptOut, workedFor } from './run-facts';
-import { STATE_LOOKS, StateIcon } from './run-state';
+import { runLabel, STATE_WORDS, tokensKeptOut, workedFor } from './card/run-facts';
+import { STATE_LOOKS, StateIcon } from './card/run-state';
 import { shortLabels } from './short-labels';
 import { ThinBars } from './thin-bars';
 import { type Bar, layOutTimeline, type Stretch } from './timeline-layout';

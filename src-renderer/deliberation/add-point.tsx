@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { PHASES } from '../../src-shared/phases';
+import { PHASES } from '../../src-shared/log/phases';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { restoreDraft } from '../composer/drafts';

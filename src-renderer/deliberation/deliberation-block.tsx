@@ -1,10 +1,10 @@
 import { Maximize2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { isPartial } from '../../src-shared/deliberations';
-import { PHASES } from '../../src-shared/phases';
+import { isPartial } from '../../src-shared/log/deliberations';
+import { PHASES } from '../../src-shared/log/phases';
 import { oneLine } from '../../src-shared/text';
-import { STRATEGIES } from '../composer/strategies';
+import { STRATEGIES } from '../composer/pickers/strategies';
 import { useTranscript } from '../conversation/conversation-store';
 import { IconButton } from '../ui/button';
 import { Modal } from '../ui/modal';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { EventBody } from '../../src-shared/events';
+import type { EventBody } from '../../src-shared/log/events';
 import { began, completed, queued, said, transcriptOf } from '../testing/events';
 import { currentPhase, phasesOf, stateOf } from './phases';
 

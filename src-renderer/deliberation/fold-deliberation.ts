@@ -1,5 +1,5 @@
-import { writtenAnswer } from '../../src-shared/deliberations';
-import type { EventOf, LogEvent, Strategy } from '../../src-shared/events';
+import { writtenAnswer } from '../../src-shared/log/deliberations';
+import type { EventOf, LogEvent, Strategy } from '../../src-shared/log/events';
 
 export interface DeliberationItem {
   kind: 'deliberation';

@@ -1,8 +1,8 @@
 import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { isPartial } from '../../src-shared/deliberations';
-import type { EventOf } from '../../src-shared/events';
-import type { Run } from '../../src-shared/runs';
+import { isPartial } from '../../src-shared/log/deliberations';
+import type { EventOf } from '../../src-shared/log/events';
+import type { Run } from '../../src-shared/log/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { Markdown } from '../markdown/markdown';

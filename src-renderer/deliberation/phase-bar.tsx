@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { STATE_WORDS } from '../delegation/run-facts';
-import { StateIcon } from '../delegation/run-state';
+import { STATE_WORDS } from '../delegation/card/run-facts';
+import { StateIcon } from '../delegation/card/run-state';
 import { type Phase, stateOf } from './phases';
 
 interface Props {

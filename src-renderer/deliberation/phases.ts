@@ -1,6 +1,6 @@
-import type { Strategy } from '../../src-shared/events';
-import { PHASES } from '../../src-shared/phases';
-import { isActive, type Run, type RunState } from '../../src-shared/runs';
+import type { Strategy } from '../../src-shared/log/events';
+import { PHASES } from '../../src-shared/log/phases';
+import { isActive, type Run, type RunState } from '../../src-shared/log/runs';
 import type { DeliberationItem } from './fold-deliberation';
 
 export interface Phase {

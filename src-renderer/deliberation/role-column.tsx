@@ -1,10 +1,10 @@
 import { memo, type ReactNode, type RefObject, useEffect, useState } from 'react';
-import { PHASES } from '../../src-shared/phases';
-import { isActive, type Run } from '../../src-shared/runs';
+import { PHASES } from '../../src-shared/log/phases';
+import { isActive, type Run } from '../../src-shared/log/runs';
 import { AgentDot } from '../agents/agent-dot';
 import { useLiveText, useWatch } from '../conversation/live-store';
-import { RetryLine } from '../delegation/retry-line';
-import { StateIcon, StateWord } from '../delegation/run-state';
+import { RetryLine } from '../delegation/card/retry-line';
+import { StateIcon, StateWord } from '../delegation/card/run-state';
 import { Markdown } from '../markdown/markdown';
 import { modelName } from '../ui/format';
 import { useFollowEnd } from '../ui/use-follow-end';

@@ -1,8 +1,8 @@
 import { Code, FileQuestion } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { FilePreview } from '../../src-shared/file-commands';
+import type { FilePreview } from '../../src-shared/commands/files';
 import { isMarkdown } from '../../src-shared/file-kinds';
-import { isUnlanded } from '../../src-shared/runs';
+import { isUnlanded } from '../../src-shared/log/runs';
 import { ProblemNotice } from '../app/problem-notice';
 import { useRequest } from '../app/use-request';
 import { useTranscript } from '../conversation/conversation-store';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ServerForm } from '../../src-shared/integration-commands';
-import type { McpServerInfo } from '../../src-shared/mcp';
+import type { ServerForm } from '../../src-shared/commands/integrations';
+import type { McpServerInfo } from '../../src-shared/settings/mcp';
 import { CODE_FIELD, Field } from '../ui/field';
 import { Fold } from '../ui/fold';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { McpDependents, McpServerInfo } from '../../src-shared/mcp';
+import type { McpDependents, McpServerInfo } from '../../src-shared/settings/mcp';
 import { act } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { Confirm } from '../ui/modal';

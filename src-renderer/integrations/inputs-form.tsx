@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { McpServerInfo } from '../../src-shared/mcp';
+import type { McpServerInfo } from '../../src-shared/settings/mcp';
 import { call } from '../app/bridge';
 import { Form } from '../settings/form';
 import { Field } from '../ui/field';

@@ -1,6 +1,6 @@
 import { ClipboardPaste, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { Section } from '../settings/layout';
 import { Button } from '../ui/button';
 import { PasteForm } from './paste-form';

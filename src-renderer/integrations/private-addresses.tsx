@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { Row } from '../settings/layout';
 import { useSetting } from '../settings/use-setting';
 import { Button, IconButton } from '../ui/button';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { joinCommandLine, type McpProposal, type McpServerInfo } from '../../src-shared/mcp';
+import { joinCommandLine, type McpProposal, type McpServerInfo } from '../../src-shared/settings/mcp';
 
 /** A project's text must not hide a part of itself behind line breaks, runs of spaces or marks that turn it round. */
 export function spelledOut(text: string): string {

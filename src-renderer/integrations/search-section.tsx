@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import type { SearchForm } from '../../src-shared/integration-commands';
+import type { SearchForm } from '../../src-shared/commands/integrations';
 import type { Result } from '../../src-shared/ipc';
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { act, call } from '../app/bridge';
 import { useRequest } from '../app/use-request';
-import { KEY_PLACES } from '../settings/choice-names';
+import { KEY_PLACES } from '../settings/fields/choice-names';
 import { Form } from '../settings/form';
 import { Section } from '../settings/layout';
 import { TestedRow } from '../settings/tested-row';

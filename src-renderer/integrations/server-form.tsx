@@ -6,7 +6,7 @@ import {
   type McpTarget,
   serverName,
   splitCommandLine,
-} from '../../src-shared/mcp';
+} from '../../src-shared/settings/mcp';
 import { useApp } from '../app/app-store';
 import { call } from '../app/bridge';
 import { Form } from '../settings/form';

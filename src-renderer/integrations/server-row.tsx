@@ -9,7 +9,7 @@ import {
   ShieldQuestion,
 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { McpServerInfo } from '../../src-shared/mcp';
+import type { McpServerInfo } from '../../src-shared/settings/mcp';
 import { act } from '../app/bridge';
 import { Button } from '../ui/button';
 import { Fold } from '../ui/fold';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { McpServerInfo } from '../../src-shared/mcp';
+import type { McpServerInfo } from '../../src-shared/settings/mcp';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 import { act } from '../app/bridge';
 import { Button } from '../ui/button';

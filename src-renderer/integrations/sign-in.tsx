@@ -1,9 +1,9 @@
 import { LogIn } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { McpServerInfo, McpSignIn } from '../../src-shared/mcp';
-import type { KeyPlace } from '../../src-shared/models';
+import type { McpServerInfo, McpSignIn } from '../../src-shared/settings/mcp';
+import type { KeyPlace } from '../../src-shared/settings/models';
 import { act, call } from '../app/bridge';
-import { UnprotectedChoice } from '../settings/unprotected-choice';
+import { UnprotectedChoice } from '../settings/project/unprotected-choice';
 import { Button } from '../ui/button';
 import { CopyButton } from '../ui/copy-button';
 import { Notice } from '../ui/notice';

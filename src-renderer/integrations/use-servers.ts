@@ -1,5 +1,5 @@
-import type { ServerRef } from '../../src-shared/integration-commands';
-import type { McpServerInfo } from '../../src-shared/mcp';
+import type { ServerRef } from '../../src-shared/commands/integrations';
+import type { McpServerInfo } from '../../src-shared/settings/mcp';
 import { openEntry, useApp } from '../app/app-store';
 import { usePushes } from '../app/use-pushes';
 import { useRequest } from '../app/use-request';

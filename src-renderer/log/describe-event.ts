@@ -1,6 +1,6 @@
 import type { Attachment } from '../../src-shared/attachments';
-import type { LogEvent } from '../../src-shared/events';
-import { isUnverified } from '../../src-shared/runs';
+import type { LogEvent } from '../../src-shared/log/events';
+import { isUnverified } from '../../src-shared/log/runs';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 import { EVERYONE, MAIN_AGENT } from '../panel/panel-store';
 

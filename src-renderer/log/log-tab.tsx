@@ -1,11 +1,11 @@
 import { ScrollText } from 'lucide-react';
 import { memo, type ReactNode, useMemo } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { LogEvent } from '../../src-shared/events';
-import type { Run } from '../../src-shared/runs';
+import type { LogEvent } from '../../src-shared/log/events';
+import type { Run } from '../../src-shared/log/runs';
 import { oneLine, plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
-import { labelAmong } from '../delegation/run-facts';
+import { labelAmong } from '../delegation/card/run-facts';
 import { shortLabels } from '../delegation/short-labels';
 import { EVERYONE, MAIN_AGENT, showTranscript, usePanel } from '../panel/panel-store';
 import { EmptyState } from '../ui/empty-state';

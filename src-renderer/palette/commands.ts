@@ -1,13 +1,13 @@
 import { ACTION_IDS, ACTIONS } from '../../src-shared/actions';
 import type { ConversationEntry } from '../../src-shared/conversations';
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { closeAgents } from '../agents/agents-store';
 import { isAvailable, runAction } from '../app/actions';
 import { act } from '../app/bridge';
 import { openConversation } from '../app/navigation';
 import { describeShortcut } from '../app/shortcuts';
-import { MODE_IDS, MODES } from '../composer/modes';
-import { THEMES } from '../settings/choice-names';
+import { MODE_IDS, MODES } from '../composer/pickers/modes';
+import { THEMES } from '../settings/fields/choice-names';
 import { openSettings, saveSetting, type SettingsTab } from '../settings/settings-store';
 import { placeOf } from '../sidebar/projects';
 import type { PaletteCommand } from './find-commands';

@@ -1,10 +1,10 @@
 import { memo, useState } from 'react';
-import { awaitsReview, filesOfRun, isUnlanded, landsInProject, type Run } from '../../src-shared/runs';
+import { awaitsReview, filesOfRun, isUnlanded, landsInProject, type Run } from '../../src-shared/log/runs';
 import { oneLine } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { AttemptFacts } from '../delegation/attempt-facts';
-import { MessageRun } from '../delegation/message-run';
-import { StateWord } from '../delegation/run-state';
+import { MessageRun } from '../delegation/card/message-run';
+import { StateWord } from '../delegation/card/run-state';
 import { useSought } from '../panel/use-sought';
 import { Button } from '../ui/button';
 import { useHasTyped } from '../ui/send-box';

@@ -1,6 +1,6 @@
 import { FileDiff } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
-import type { Run } from '../../src-shared/runs';
+import type { Run } from '../../src-shared/log/runs';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';

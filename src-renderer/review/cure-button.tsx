@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Verification } from '../../src-shared/runs';
+import type { Verification } from '../../src-shared/log/runs';
 import { here, openEntry, useApp } from '../app/app-store';
 import { act } from '../app/bridge';
 import { openSettings } from '../settings/settings-store';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { filesOfRun, type Run } from '../../src-shared/runs';
+import { filesOfRun, type Run } from '../../src-shared/log/runs';
 import { here } from '../app/app-store';
 import { useRequest } from '../app/use-request';
 import { Button } from '../ui/button';

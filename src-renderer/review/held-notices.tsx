@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { awaitsReview, isUnjudged, type Run } from '../../src-shared/runs';
+import { awaitsReview, isUnjudged, type Run } from '../../src-shared/log/runs';
 import { plural } from '../../src-shared/text';
 import { showChanges } from '../panel/panel-store';
 import { Button } from '../ui/button';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Run } from '../../src-shared/runs';
+import type { Run } from '../../src-shared/log/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { Button } from '../ui/button';

@@ -1,6 +1,6 @@
 import type { MouseEvent, ReactNode } from 'react';
-import { redoable } from '../../src-shared/record';
-import { isUnlanded, isVerifying, type Run } from '../../src-shared/runs';
+import { redoable } from '../../src-shared/log/record';
+import { isUnlanded, isVerifying, type Run } from '../../src-shared/log/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { useTranscript } from '../conversation/conversation-store';

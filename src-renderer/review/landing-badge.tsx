@@ -15,7 +15,7 @@ import {
   Undo2,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type FileChange, isActive, isVerifying, type Run } from '../../src-shared/runs';
+import { type FileChange, isActive, isVerifying, type Run } from '../../src-shared/log/runs';
 import { hasUnverified, RETURNED, type Standing, standingOf } from './landing-view';
 
 type Look = [icon: LucideIcon, word: string, color: string];

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { isUnjudged, isUnlanded, isUnverified, type Run, type Verification } from '../../src-shared/runs';
+import { isUnjudged, isUnlanded, isUnverified, type Run, type Verification } from '../../src-shared/log/runs';
 import { listSome } from '../../src-shared/text';
 import { CodeSpans } from '../ui/code-spans';
 import { Fold } from '../ui/fold';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { EventBody } from '../../src-shared/events';
-import type { Landing } from '../../src-shared/runs';
+import type { EventBody } from '../../src-shared/log/events';
+import type { Landing } from '../../src-shared/log/runs';
 import {
   began,
   byId,

@@ -8,7 +8,7 @@ import {
   landsInProject,
   mayPassWithOthers,
   type Run,
-} from '../../src-shared/runs';
+} from '../../src-shared/log/runs';
 import { listSome } from '../../src-shared/text';
 
 export type Standing =

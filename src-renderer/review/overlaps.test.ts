@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Run } from '../../src-shared/runs';
+import type { Run } from '../../src-shared/log/runs';
 import { byId, finished, run } from '../testing/events';
 import { findOverlaps } from './overlaps';
 

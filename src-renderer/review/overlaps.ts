@@ -1,4 +1,4 @@
-import { isActive, isUnlanded, type Run } from '../../src-shared/runs';
+import { isActive, isUnlanded, type Run } from '../../src-shared/log/runs';
 
 export interface Overlap {
   path: string;

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Run } from '../../src-shared/runs';
-import { projectSettings, verifyCommandOf } from '../../src-shared/settings';
+import type { Run } from '../../src-shared/log/runs';
+import { projectSettings, verifyCommandOf } from '../../src-shared/settings/settings';
 import { openEntry, useApp } from '../app/app-store';
 import { useTranscript } from '../conversation/conversation-store';
 import { useSettings } from '../settings/settings-store';

@@ -1,5 +1,5 @@
 import type { Result } from '../../src-shared/ipc';
-import type { Choices, FilePreview, Undoing } from '../../src-shared/record';
+import type { Choices, FilePreview, Undoing } from '../../src-shared/log/record';
 import { here } from '../app/app-store';
 import { act, call } from '../app/bridge';
 import { showOverlay } from '../app/overlay-store';

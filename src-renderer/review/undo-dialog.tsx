@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
+import type { Choices, FilePreview, Undoing } from '../../src-shared/log/record';
 import type { Problem } from '../../src-shared/problem';
-import type { Choices, FilePreview, Undoing } from '../../src-shared/record';
 import { closeOverlay } from '../app/overlay-store';
 import { useRequest } from '../app/use-request';
 import { useTranscript } from '../conversation/conversation-store';

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import type { FilePreview, Undoing } from '../../src-shared/record';
+import type { FilePreview, Undoing } from '../../src-shared/log/record';
 import { oneLine } from '../../src-shared/text';
 import { useRequest } from '../app/use-request';
 import { Button } from '../ui/button';

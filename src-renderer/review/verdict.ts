@@ -1,4 +1,4 @@
-import { ranWith, type Run } from '../../src-shared/runs';
+import { ranWith, type Run } from '../../src-shared/log/runs';
 import { hasUnverified } from './landing-view';
 
 interface Now {

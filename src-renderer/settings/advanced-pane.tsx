@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
-import type { Settings } from '../../src-shared/settings';
-import { SelectField, SwitchField } from './choice-fields';
-import { WHEN_ALREADY_FAILING } from './choice-names';
+import type { Settings } from '../../src-shared/settings/settings';
 import { DebateSection } from './debate-section';
 import { DelegationSection } from './delegation-section';
-import { IsolationInForce } from './isolation-in-force';
+import { SelectField, SwitchField } from './fields/choice-fields';
+import { WHEN_ALREADY_FAILING } from './fields/choice-names';
+import { NumberField, TextField } from './fields/typed-fields';
 import { Section } from './layout';
+import { IsolationInForce } from './project/isolation-in-force';
 import { StorageSection } from './storage-section';
-import { NumberField, TextField } from './typed-fields';
 
 export function AdvancedPane({ settings }: { settings: Settings }): ReactNode {
   return (

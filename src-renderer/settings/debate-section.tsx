@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import { SPECIALISTS } from '../../src-shared/phases';
-import type { Settings } from '../../src-shared/settings';
+import { SPECIALISTS } from '../../src-shared/log/phases';
+import type { Settings } from '../../src-shared/settings/settings';
 import { useRequest } from '../app/use-request';
-import { modelOptions, SelectField, TIER_OPTIONS } from './choice-fields';
+import { modelOptions, SelectField, TIER_OPTIONS } from './fields/choice-fields';
+import { SECONDS } from './fields/read-number';
+import { NumberField } from './fields/typed-fields';
 import { Section } from './layout';
-import { SECONDS } from './read-number';
-import { NumberField } from './typed-fields';
 
 export function DebateSection({ debate }: { debate: Settings['debate'] }): ReactNode {
   const offered = modelOptions(useRequest('models.list', {}).value);

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { DelegationSettings } from '../../src-shared/settings';
+import type { DelegationSettings } from '../../src-shared/settings/settings';
 import { useRequest } from '../app/use-request';
-import { modelOptions, SelectField, SwitchField, TIER_OPTIONS } from './choice-fields';
+import { modelOptions, SelectField, SwitchField, TIER_OPTIONS } from './fields/choice-fields';
+import { SECONDS } from './fields/read-number';
+import { ToolsetsField } from './fields/toolsets-field';
+import { NumberField } from './fields/typed-fields';
 import { Section } from './layout';
-import { SECONDS } from './read-number';
-import { ToolsetsField } from './toolsets-field';
-import { NumberField } from './typed-fields';
 
 const LIMITS = [
   { key: 'maxSteps', label: 'Steps per subagent', help: 'Model calls. Near any limit, it is told to sum up.' },

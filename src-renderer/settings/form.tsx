@@ -3,7 +3,7 @@ import type { Result } from '../../src-shared/ipc';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { useEscape } from '../ui/use-escape';
-import { UnprotectedChoice } from './unprotected-choice';
+import { UnprotectedChoice } from './project/unprotected-choice';
 
 interface FormProps<Value> {
   label: string;

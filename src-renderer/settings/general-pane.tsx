@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { act } from '../app/bridge';
-import { MODE_IDS, MODES } from '../composer/modes';
+import { MODE_IDS, MODES } from '../composer/pickers/modes';
 import { Button } from '../ui/button';
-import { SelectField } from './choice-fields';
-import { THEMES, THINKING_LEVELS } from './choice-names';
+import { SelectField } from './fields/choice-fields';
+import { THEMES, THINKING_LEVELS } from './fields/choice-names';
 import { ActionRow, Section } from './layout';
 import { useSettings } from './settings-store';
 

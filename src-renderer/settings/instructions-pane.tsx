@@ -1,14 +1,14 @@
 import { Check, Minus, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent } from 'react';
 import type { InstructionEntry } from '../../src-shared/instructions';
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { listSome } from '../../src-shared/text';
 import { openEntry, useApp } from '../app/app-store';
 import { act } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
-import { SwitchField } from './choice-fields';
+import { SwitchField } from './fields/choice-fields';
 import { ActionRow, Section } from './layout';
 
 export function InstructionsPane({ settings }: { settings: Settings }): ReactNode {

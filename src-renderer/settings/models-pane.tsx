@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import type { ProviderTest } from '../../src-shared/models';
-import type { Settings } from '../../src-shared/settings';
+import type { ProviderTest } from '../../src-shared/settings/models';
+import type { Settings } from '../../src-shared/settings/settings';
 import { useRequest } from '../app/use-request';
 import { BuiltInModels } from '../setup/built-in-models';
 import { ConnectProvider } from '../setup/connect-provider';
@@ -8,7 +8,7 @@ import { LocalServers } from '../setup/local-servers';
 import { ProviderRow } from '../setup/provider-row';
 import { BUILT_IN_ABOUT } from '../setup/provider-words';
 import { Notice } from '../ui/notice';
-import { modelOptions, SelectField } from './choice-fields';
+import { modelOptions, SelectField } from './fields/choice-fields';
 import { Section } from './layout';
 
 const TIERS = [

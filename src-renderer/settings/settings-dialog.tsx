@@ -2,14 +2,14 @@ import { Cpu, FolderCog, type LucideIcon, Plug, ScrollText, Settings2, Wrench } 
 import { Tabs } from 'radix-ui';
 import type { ReactNode } from 'react';
 import type { SettingsState } from '../../src-shared/ipc';
-import type { Settings } from '../../src-shared/settings';
+import type { Settings } from '../../src-shared/settings/settings';
 import { IntegrationsPane } from '../integrations/integrations-pane';
 import { Modal } from '../ui/modal';
 import { AdvancedPane } from './advanced-pane';
 import { GeneralPane } from './general-pane';
 import { InstructionsPane } from './instructions-pane';
 import { ModelsPane } from './models-pane';
-import { ProjectPane } from './project-pane';
+import { ProjectPane } from './project/project-pane';
 import { SettingsFileProblem } from './settings-file-problem';
 import { closeSettings, openSettings, type SettingsTab } from './settings-store';
 

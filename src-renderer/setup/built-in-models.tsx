@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import type { Result } from '../../src-shared/ipc';
-import type { BuiltInStatus } from '../../src-shared/models';
+import type { BuiltInStatus } from '../../src-shared/settings/models';
 import { call } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { ActionRow } from '../settings/layout';

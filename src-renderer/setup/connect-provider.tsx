@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { isCloud, type ProviderInfo, type ProviderTest } from '../../src-shared/models';
+import { isCloud, type ProviderInfo, type ProviderTest } from '../../src-shared/settings/models';
 import { Field } from '../ui/field';
 import { ProviderEditor } from './provider-editor';
 

@@ -1,6 +1,6 @@
 import { Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { ProviderForm } from '../../src-shared/provider-form';
+import type { ProviderForm } from '../../src-shared/settings/provider-form';
 import { Button, IconButton } from '../ui/button';
 import { TextField } from './provider-fields';
 

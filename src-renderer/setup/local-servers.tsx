@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import { formOf } from '../../src-shared/form-of-provider';
-import type { LocalServer, ProviderTest } from '../../src-shared/models';
+import { formOf } from '../../src-shared/settings/form-of-provider';
+import type { LocalServer, ProviderTest } from '../../src-shared/settings/models';
 import { plural } from '../../src-shared/text';
 import { call } from '../app/bridge';
 import { useRequest } from '../app/use-request';

@@ -1,6 +1,6 @@
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { DownloadProgress, ModelOffer } from '../../src-shared/models';
+import type { DownloadProgress, ModelOffer } from '../../src-shared/settings/models';
 import { act } from '../app/bridge';
 import { ActionRow } from '../settings/layout';
 import { Button } from '../ui/button';

@@ -1,12 +1,12 @@
 import { ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { formOf, movesSecrets } from '../../src-shared/form-of-provider';
 import type { Result } from '../../src-shared/ipc';
-import type { ProviderInfo, ProviderTest } from '../../src-shared/models';
-import type { ProviderForm } from '../../src-shared/provider-form';
+import { formOf, movesSecrets } from '../../src-shared/settings/form-of-provider';
+import type { ProviderInfo, ProviderTest } from '../../src-shared/settings/models';
+import type { ProviderForm } from '../../src-shared/settings/provider-form';
 import { call } from '../app/bridge';
+import { readNumber } from '../settings/fields/read-number';
 import { Form } from '../settings/form';
-import { readNumber } from '../settings/read-number';
 import { useSettings } from '../settings/settings-store';
 import { HeaderRows } from './header-rows';
 import { AddressField, MainFields, ModelsField, TextField } from './provider-fields';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { ProviderInfo } from '../../src-shared/models';
-import type { ProviderForm } from '../../src-shared/provider-form';
+import type { ProviderInfo } from '../../src-shared/settings/models';
+import type { ProviderForm } from '../../src-shared/settings/provider-form';
 import { call } from '../app/bridge';
 import { Button } from '../ui/button';
 import { Field } from '../ui/field';

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { Result } from '../../src-shared/ipc';
-import type { ProviderInfo, ProviderTest } from '../../src-shared/models';
+import type { ProviderInfo, ProviderTest } from '../../src-shared/settings/models';
 import { call } from '../app/bridge';
 import { TestedRow } from '../settings/tested-row';
 import { Button } from '../ui/button';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ProviderInfo, ProviderUses } from '../../src-shared/models';
+import type { ProviderInfo, ProviderUses } from '../../src-shared/settings/models';
 import { act } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { Confirm } from '../ui/modal';

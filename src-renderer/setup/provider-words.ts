@@ -1,5 +1,5 @@
-import type { ProviderInfo } from '../../src-shared/models';
-import { KEY_PLACES } from '../settings/choice-names';
+import type { ProviderInfo } from '../../src-shared/settings/models';
+import { KEY_PLACES } from '../settings/fields/choice-names';
 
 export function describeKey({ key, keyVariable, signIn, ready }: ProviderInfo): string {
   if (signIn) return `Signs in with ${signIn}`;

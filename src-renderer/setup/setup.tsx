@@ -1,8 +1,8 @@
 import { type ReactNode, useState } from 'react';
-import type { ProviderTest } from '../../src-shared/models';
+import type { ProviderTest } from '../../src-shared/settings/models';
 import { call } from '../app/bridge';
 import { useRequest } from '../app/use-request';
-import { ModelList } from '../composer/model-list';
+import { ModelList } from '../composer/pickers/model-list';
 import { ActionRow } from '../settings/layout';
 import { saveSetting } from '../settings/settings-store';
 import { Button } from '../ui/button';

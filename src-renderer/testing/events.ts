@@ -1,7 +1,7 @@
-import type { EventBody, LogEvent } from '../../src-shared/events';
-import { foldRuns } from '../../src-shared/fold-runs';
-import type { Reply } from '../../src-shared/messages';
-import type { Landing, Run, RunSpec } from '../../src-shared/runs';
+import type { EventBody, LogEvent } from '../../src-shared/log/events';
+import { foldRuns } from '../../src-shared/log/fold-runs';
+import type { Reply } from '../../src-shared/log/messages';
+import type { Landing, Run, RunSpec } from '../../src-shared/log/runs';
 import { foldTranscript } from '../conversation/fold-transcript';
 import { EMPTY_TRANSCRIPT } from '../conversation/transcript';
 

@@ -1,5 +1,5 @@
 import type { AssistantMessage, JsonObject } from '@earendil-works/pi-ai';
-import type { Reply, ToolCall } from '../../../src-shared/messages';
+import type { Reply, ToolCall } from '../../../src-shared/log/messages';
 import type { StepRequest, StepResult } from '../models';
 import { argumentsAsMeant, toolNamed } from './arguments';
 import { splitThinking, thinkingRouter } from './thinking';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ToolCall } from '../../../src-shared/messages';
+import type { ToolCall } from '../../../src-shared/log/messages';
 import { parseJson } from '../../common/parse-json';
 
 export type Written = Pick<ToolCall, 'name' | 'args' | 'argsError'>;

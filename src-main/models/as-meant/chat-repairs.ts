@@ -1,6 +1,6 @@
 import type { AssistantMessage, Message, SimpleStreamOptions, ToolCall } from '@earendil-works/pi-ai';
-import { callDeltaRepairer } from '../call-deltas';
-import type { Target } from '../catalogue';
+import type { Target } from '../providers/catalogue';
+import { callDeltaRepairer } from '../requests/call-deltas';
 
 /** Google's documented stand-in for the signature of a call that was made elsewhere. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };

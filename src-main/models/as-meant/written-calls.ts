@@ -1,6 +1,6 @@
-import type { Message, ToolCall } from '../../../src-shared/messages';
-import { newCallId } from '../call-deltas';
+import type { Message, ToolCall } from '../../../src-shared/log/messages';
 import type { StepRequest } from '../models';
+import { newCallId } from '../requests/call-deltas';
 import { toolNamed } from './arguments';
 import { CLOSING, isRunaway, jsonCalls, nameIn, NEXT_JSON, OPENING, readMarkup, type Written } from './call-formats';
 import { endsInCode } from './thinking';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { settingsSchema } from '../../../src-shared/settings';
+import { settingsSchema } from '../../../src-shared/settings/settings';
 import { createModels } from '../create-models';
 import type { StepRequest } from '../models';
 import { answered, requestWith, user } from '../testing/harness';

@@ -1,12 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { totalmem } from 'node:os';
-import { BUILT_IN, type BuiltInStatus, type ModelInfo } from '../../../src-shared/models';
 import { ProblemError } from '../../../src-shared/problem';
-import type { Settings } from '../../../src-shared/settings';
+import { BUILT_IN, type BuiltInStatus, type ModelInfo } from '../../../src-shared/settings/models';
+import type { Settings } from '../../../src-shared/settings/settings';
 import { untilAwake } from '../../common/suspension';
-import { emptyReply } from '../empty-reply';
 import type { StepRequest, StepResult } from '../models';
-import { splitRef } from '../providers';
+import { splitRef } from '../providers/providers';
+import { emptyReply } from '../requests/empty-reply';
 import { sizeOf } from './download';
 import { Downloads, type DownloadsOptions } from './downloads';
 import { idOf, type ModelFile, modelFiles, requireGguf, whyUnavailable } from './files';

@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { settingsSchema } from '../../../src-shared/settings';
+import { settingsSchema } from '../../../src-shared/settings/settings';
 import { createModels } from '../create-models';
 import { serve } from '../testing/serve';
 import { download, partsOf, sizeOf } from './download';

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { createReadStream, readdirSync, statSync } from 'node:fs';
 import { mkdir, open, rename, rm, statfs } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { DownloadProgress } from '../../../src-shared/models';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
+import type { DownloadProgress } from '../../../src-shared/settings/models';
 import { isPassingStatus, PassingProblem, retryAfterMs, retrying } from '../../common/retrying';
-import { causeOf } from '../wire';
+import { causeOf } from '../requests/wire';
 import { findOnHub, type RemoteFile } from './hub';
 
 /** A download must not leave the disk too full for the log and the worktrees. */

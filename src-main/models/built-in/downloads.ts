@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { DownloadProgress } from '../../../src-shared/models';
 import { type Problem, ProblemError, problemOf } from '../../../src-shared/problem';
+import type { DownloadProgress } from '../../../src-shared/settings/models';
 import { download, partsOf, sizeOf } from './download';
 import { OFFERS } from './offers';
 

@@ -2,8 +2,8 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { messageOf } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
 import { USUAL_CHARS_PER_TOKEN } from '../../../src-shared/tokens';
-import { emptyReply } from '../empty-reply';
 import type { StepRequest, StepResult } from '../models';
+import { emptyReply } from '../requests/empty-reply';
 import type { FromWorker, LoadOptions, Outcome, ToWorker } from './protocol';
 
 const IDLE_MS = 10 * 60_000;

@@ -1,4 +1,4 @@
-import type { ModelOffer } from '../../../src-shared/models';
+import type { ModelOffer } from '../../../src-shared/settings/models';
 
 const GB = 1e9;
 

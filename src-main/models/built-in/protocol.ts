@@ -1,5 +1,5 @@
-import type { Reply } from '../../../src-shared/messages';
-import type { Settings } from '../../../src-shared/settings';
+import type { Reply } from '../../../src-shared/log/messages';
+import type { Settings } from '../../../src-shared/settings/settings';
 import type { StepRequest } from '../models';
 
 /** The one argument of the model's process, as JSON. */

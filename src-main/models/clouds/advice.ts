@@ -1,5 +1,5 @@
-import type { Provider } from '../providers';
-import type { Advice } from '../wire';
+import type { Provider } from '../providers/providers';
+import type { Advice } from '../requests/wire';
 import type { Azure, Bedrock, Cloud, Vertex } from './cloud';
 
 /** A request that a cloud turned down. */

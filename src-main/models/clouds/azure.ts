@@ -1,6 +1,6 @@
 import { AZURE_MODELS } from '@earendil-works/pi-ai/providers/azure.models';
-import type { ModelCall } from '../clients';
-import type { Service } from '../services';
+import type { ModelCall } from '../providers/clients';
+import type { Service } from '../providers/services';
 import { type Azure, type CloudSource, firstOf, isHostLabel, lackOf } from './cloud';
 
 export const AZURE_KEY = 'AZURE_OPENAI_API_KEY';

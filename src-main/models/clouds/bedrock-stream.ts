@@ -3,8 +3,8 @@ import {
   ConverseStreamCommand,
   type ConverseStreamCommandOutput,
 } from '@aws-sdk/client-bedrock-runtime';
-import type { Client, ModelCall, ReplyStream } from '../clients';
-import { STAND_IN_KEY, type Wire } from '../wire';
+import type { Client, ModelCall, ReplyStream } from '../providers/clients';
+import { STAND_IN_KEY, type Wire } from '../requests/wire';
 import { awsCure } from './advice';
 import { awsKeys, forgetAwsKeys, regionOf } from './aws-credentials';
 import { awsHandler } from './aws-handler';

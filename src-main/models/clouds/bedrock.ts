@@ -1,5 +1,5 @@
 import { AMAZON_BEDROCK_MODELS } from '@earendil-works/pi-ai/providers/amazon-bedrock.models';
-import type { Service } from '../services';
+import type { Service } from '../providers/services';
 import { type AwsKeys, type Bedrock, type CloudSource, firstOf, isHostLabel, isKeyOnly, lackOf } from './cloud';
 
 export const BEDROCK_KEY = 'AWS_BEARER_TOKEN_BEDROCK';

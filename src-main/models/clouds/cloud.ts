@@ -1,6 +1,6 @@
-import type { ProviderSettings } from '../../../src-shared/settings';
+import type { ProviderSettings } from '../../../src-shared/settings/settings';
 import type { SavedKeys } from '../models';
-import type { Service } from '../services';
+import type { Service } from '../providers/services';
 
 /** What a cloud's set-up is read from. */
 export interface CloudSource {

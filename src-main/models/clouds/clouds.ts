@@ -1,5 +1,5 @@
-import type { CloudId } from '../../../src-shared/models';
-import type { ProviderSettings } from '../../../src-shared/settings';
+import type { CloudId } from '../../../src-shared/settings/models';
+import type { ProviderSettings } from '../../../src-shared/settings/settings';
 import { AZURE_KEY, azureOf } from './azure';
 import { BEDROCK_KEY, bedrockOf } from './bedrock';
 import { type Cloud, type CloudSource, isKeyOnly } from './cloud';

@@ -1,7 +1,7 @@
 import { codeOf, messageOf } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
 import { rootCause } from '../../common/root-cause';
-import type { Wire } from '../wire';
+import type { Wire } from '../requests/wire';
 
 const NETWORK_FAULT = /^(ECONN\w+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH)$|^net::ERR_/;
 

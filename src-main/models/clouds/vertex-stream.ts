@@ -1,5 +1,5 @@
-import type { Client, ModelCall, ReplyStream } from '../clients';
-import type { Wire } from '../wire';
+import type { Client, ModelCall, ReplyStream } from '../providers/clients';
+import type { Wire } from '../requests/wire';
 import { googleCure } from './advice';
 import type { Vertex } from './cloud';
 import { signIn } from './sign-in';

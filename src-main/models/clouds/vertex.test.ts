@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { startModelServer } from '../../../e2e/model-server/server';
-import { credentialPaths } from '../../terminals/hidden-paths';
+import { credentialPaths } from '../../terminals/sandboxes/hidden-paths';
 import { cloudModels, isolateClouds, stubEnvironment } from '../testing/clouds';
 import { answered, KEY, requestWith, user } from '../testing/harness';
 import { serve } from '../testing/serve';

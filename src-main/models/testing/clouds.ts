@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { settingsSchema } from '../../../src-shared/settings';
+import { settingsSchema } from '../../../src-shared/settings/settings';
 import { httpFetch } from '../../common/http-fetch';
 import { createModels } from '../create-models';
 import { serve } from './serve';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { type Script, type ServerOptions, startModelServer } from '../../../e2e/model-server/server';
-import type { Message, Reply } from '../../../src-shared/messages';
+import type { Message, Reply } from '../../../src-shared/log/messages';
 import type { Problem } from '../../../src-shared/problem';
-import { type ProviderSettings, settingsSchema } from '../../../src-shared/settings';
+import { type ProviderSettings, settingsSchema } from '../../../src-shared/settings/settings';
 import { createModels } from '../create-models';
 import type { StepRequest } from '../models';
 

@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
-import { IN_KEYCHAIN } from '../../../src-shared/mcp';
 import { ProblemError } from '../../../src-shared/problem';
-import type { ProviderForm } from '../../../src-shared/provider-form';
+import { IN_KEYCHAIN } from '../../../src-shared/settings/mcp';
+import type { ProviderForm } from '../../../src-shared/settings/provider-form';
 import { azureAddress } from '../../models/clouds/azure';
 import { isObject, type Json } from '../../storage/json-file';
 

@@ -1,7 +1,7 @@
-import { BUILT_IN } from '../../../src-shared/models';
 import { ProblemError } from '../../../src-shared/problem';
-import type { ProviderForm } from '../../../src-shared/provider-form';
-import type { Provider } from '../../models/providers';
+import { BUILT_IN } from '../../../src-shared/settings/models';
+import type { ProviderForm } from '../../../src-shared/settings/provider-form';
+import type { Provider } from '../../models/providers/providers';
 import { addressOf } from './entry';
 
 /** A server is called after its host, and its port where it has one, so that an error says which server is meant. */

@@ -1,4 +1,4 @@
-import type { Settings } from '../../../src-shared/settings';
+import type { Settings } from '../../../src-shared/settings/settings';
 
 interface Reference {
   /** As Settings shows it. */

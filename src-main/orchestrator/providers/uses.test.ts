@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { formOf } from '../../../src-shared/form-of-provider';
+import { formOf } from '../../../src-shared/settings/form-of-provider';
 import { harness, never } from '../testing/harness';
 import { ProviderEditor } from './editor';
 import { saveProvider, usesOf } from './uses';

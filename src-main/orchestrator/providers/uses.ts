@@ -1,7 +1,7 @@
 import { isBusy } from '../../../src-shared/conversations';
-import type { ProviderTest, ProviderUses } from '../../../src-shared/models';
 import { ProblemError } from '../../../src-shared/problem';
-import type { ProviderForm } from '../../../src-shared/provider-form';
+import type { ProviderTest, ProviderUses } from '../../../src-shared/settings/models';
+import type { ProviderForm } from '../../../src-shared/settings/provider-form';
 import type { Engine } from '../engine';
 import type { ProviderEditor } from './editor';
 import { renamedRef, settingsNaming } from './references';

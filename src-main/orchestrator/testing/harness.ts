@@ -5,9 +5,9 @@ import { type Answer, type ModelRequest, type Script, startModelServer } from '.
 import { strategyTools } from '../../strategies/deliberate-tool';
 import { startTurn } from '../../strategies/turn';
 import { contents, type Files, read, repository, world, write } from '../../worktrees/testing/world';
-import type { Conversation } from '../conversation';
+import type { Conversation } from '../conversation/conversation';
+import { undo, undoTurn } from '../landings/undo/undo';
 import { openEngine } from '../open-engine';
-import { undo, undoTurn } from '../undo';
 
 export const never = new Promise<void>(() => {});
 

@@ -7,7 +7,7 @@ import { build } from 'vite';
 export async function bundle(name: string) {
   const built = mkdtempSync(join(tmpdir(), 'muster-owner-'));
   symlinkSync(join(import.meta.dirname, '../../../node_modules'), join(built, 'node_modules'));
-  const input = [`${name}.ts`, '../pty-host.ts'].map((file) => join(import.meta.dirname, file));
+  const input = [`${name}.ts`, '../shells/pty-host.ts'].map((file) => join(import.meta.dirname, file));
   const output = { entryFileNames: '[name].mjs', chunkFileNames: '[name].mjs' };
   await build({
     configFile: false,

@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeF
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import * as namespaceProbe from '../namespace-probe';
 import { removeFolder } from '../private-folders';
-import type { NamespaceSupport } from '../run-namespaces';
+import * as namespaceProbe from '../sandboxes/namespace-probe';
+import type { NamespaceSupport } from '../sandboxes/run-namespaces';
 import type { Backend, CommandOptions, Terminal, TerminalSpec } from '../terminal';
 import { createTerminals } from '../terminals';
 

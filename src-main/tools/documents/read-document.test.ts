@@ -1,7 +1,7 @@
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { settingsSchema } from '../../../src-shared/settings';
+import { settingsSchema } from '../../../src-shared/settings/settings';
 import { annotatedDocx, docx, pdf, png, pptx, xlsx, zip } from '../testing/documents';
 import { serve } from '../testing/web-server';
 import { put, workbench } from '../testing/workbench';

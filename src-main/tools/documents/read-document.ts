@@ -1,7 +1,7 @@
 import { extname, join } from 'node:path';
 import { z } from 'zod';
 import type { DocumentKind } from '../../../src-shared/file-kinds';
-import { MAX_DOCUMENT_BYTES } from '../../../src-shared/limits';
+import { MAX_DOCUMENT_BYTES } from '../../../src-shared/message-limits';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { grouped, oneLine } from '../../../src-shared/text';
 import { createParser, type Parser, ParserLimitError } from '../parsing/parser';

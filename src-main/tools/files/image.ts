@@ -1,6 +1,6 @@
 import { imageType } from '../../../src-shared/file-kinds';
-import { MAX_IMAGE_BYTES } from '../../../src-shared/limits';
-import type { Image } from '../../../src-shared/messages';
+import type { Image } from '../../../src-shared/log/messages';
+import { MAX_IMAGE_BYTES } from '../../../src-shared/message-limits';
 import { ProblemError } from '../../../src-shared/problem';
 
 export interface NamedImage extends Image {

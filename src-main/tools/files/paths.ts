@@ -5,7 +5,7 @@ import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
 import { isSecretFile } from '../../common/secret-files';
 import { contains, within } from '../../common/within';
-import { mayBeSecret } from '../../worktrees/secrets';
+import { mayBeSecret } from '../../worktrees/snapshots/secrets';
 import type { RunFolder } from '../run-folder';
 
 export interface Place {

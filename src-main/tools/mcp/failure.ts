@@ -2,8 +2,8 @@ import { SdkError, SdkErrorCode, SdkHttpError, SseError, UnauthorizedError } fro
 import { codeOf, messageOf } from '../../../src-shared/problem';
 import { oneLine, plural } from '../../../src-shared/text';
 import { rootCause } from '../../common/root-cause';
-import { CAUSES } from '../web/limits';
-import type { Launch } from './launch';
+import { CAUSES } from '../web/download-limits';
+import type { Launch } from './config/launch';
 
 const STDERR_SHOWN = 600;
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { joinCommandLine, serverName, splitCommandLine } from '../../../src-shared/mcp';
-import { grants } from '../../../src-shared/toolsets';
+import { joinCommandLine, serverName, splitCommandLine } from '../../../src-shared/settings/mcp';
+import { grants } from '../../../src-shared/settings/toolsets';
 import { offersOf } from './offers';
 
 const SEEDED = { seed: 6, numRuns: 500 };

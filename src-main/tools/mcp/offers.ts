@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { McpToolInfo } from '../../../src-shared/mcp';
+import type { McpToolInfo } from '../../../src-shared/settings/mcp';
 import { cutMiddle } from '../../../src-shared/text';
 import type { ListedTool } from './listing';
 import { parametersOf } from './schemas';

@@ -1,11 +1,11 @@
-import type { McpServerInfo, McpSignIn } from '../../../src-shared/mcp';
-import type { Declared } from './declared';
-import { type Entry, isChosen } from './entries';
-import { grantOf } from './grant';
-import { needsOfEntry, signsIn } from './launch';
-import { readSecrets } from './secrets';
+import type { McpServerInfo, McpSignIn } from '../../../src-shared/settings/mcp';
+import type { Declared } from './config/declared';
+import { type Entry, isChosen } from './config/entries';
+import { needsOfEntry, signsIn } from './config/launch';
+import { readSecrets } from './config/secrets';
 import type { Server } from './server';
 import type { ServerVault } from './server-vault';
+import { grantOf } from './sign-in/grant';
 
 export function inputsOf({ entry, vault: names }: Declared, vault: ServerVault): McpServerInfo['inputs'] {
   if (!entry) return [];

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../../terminals/process-marks';
 import { runProgram } from '../../terminals/program';
-import type { CommandLaunch } from './launch';
+import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../../terminals/shells/process-marks';
+import type { CommandLaunch } from './config/launch';
 
 /** How long a server gets to end by itself once its input is closed. */
 const GRACE_MS = 1000;

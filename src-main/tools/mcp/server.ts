@@ -2,12 +2,12 @@ import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
 import { loginEnvironmentLoaded } from '../../terminals/login-environment';
 import type { ToolResult } from '../tool';
-import { type Account, type Challenge, SignInNeeded } from './grant';
-import type { Launch } from './launch';
+import type { Launch } from './config/launch';
 import type { Listing } from './listing';
 import { type Offer, offersOf } from './offers';
 import { type PromptOffer, promptsOf } from './prompts';
 import type { Session } from './session';
+import { type Account, type Challenge, SignInNeeded } from './sign-in/grant';
 
 /** A turn waits this long for a first start, in which `npx` may be downloading, and less for a server that has failed. */
 const FIRST_WAIT_MS = 20_000;

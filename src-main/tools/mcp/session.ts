@@ -14,16 +14,16 @@ import { ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
 import { rootCause } from '../../common/root-cause';
 import type { ToolResult } from '../tool';
+import type { Launch } from './config/launch';
+import { secretHider } from './config/secrets';
 import { describeFailure, httpStatusOf } from './failure';
-import { type Account, SignInNeeded } from './grant';
-import type { Launch } from './launch';
 import { type ListedTool, type Listing, listingOf, toolsOf } from './listing';
 import { contentOfPrompt } from './prompts';
 import { listResources, readResource } from './resources';
 import { contentOfResult } from './results';
-import { secretHider } from './secrets';
 import { ServerProcess } from './server-process';
-import { Tokens } from './tokens';
+import { type Account, SignInNeeded } from './sign-in/grant';
+import { Tokens } from './sign-in/tokens';
 
 const FAREWELL_MS = 1000;
 /** A short limit for calls must not fail a slow start. */

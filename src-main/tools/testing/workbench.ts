@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Approval } from '../../../src-shared/events';
+import type { Approval } from '../../../src-shared/log/events';
 import { argumentsAsMeant } from '../../models/as-meant/arguments';
 import { builtInTools } from '../built-in';
 import type { RunFolder } from '../run-folder';

@@ -5,13 +5,13 @@ import { isIP, type LookupFunction } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
 import { connect as connectTls } from 'node:tls';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
-import { MAX_DOCUMENT_BYTES } from '../../../src-shared/limits';
+import { MAX_DOCUMENT_BYTES } from '../../../src-shared/message-limits';
 import { ProblemError } from '../../../src-shared/problem';
-import type { Settings } from '../../../src-shared/settings';
+import type { Settings } from '../../../src-shared/settings/settings';
 import { isPassingStatus, PassingProblem, retryAfterMs } from '../../common/retrying';
 import { allowsPrivate, isPublicAddress } from './addresses';
 import { documentKindOf } from './document-kind';
-import { MAX_BYTES, readBounded } from './limits';
+import { MAX_BYTES, readBounded } from './download-limits';
 import { proxyFor, tunnel } from './proxy';
 
 const MAX_REDIRECTS = 10;

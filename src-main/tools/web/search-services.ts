@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Settings } from '../../../src-shared/settings';
+import type { Settings } from '../../../src-shared/settings/settings';
 import { listSome, oneLine } from '../../../src-shared/text';
 
 export const RESULT_COUNT = 8;

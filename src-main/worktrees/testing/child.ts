@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
-import type { Change } from '../../../src-shared/runs';
+import type { Change } from '../../../src-shared/log/runs';
 import { createWorktrees } from '../manager';
 
 export interface Job {

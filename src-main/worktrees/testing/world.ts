@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import type { Change } from '../../../src-shared/runs';
+import type { Change } from '../../../src-shared/log/runs';
 import { createWorktrees } from '../manager';
 import type { Folder, LandOptions, LandOutcome, Project, Worktree } from '../worktrees';
 

@@ -1,8 +1,8 @@
 import { type ChatWrapper, LlamaChat, type LlamaContext, type LlamaContextSequence } from 'node-llama-cpp';
 import { z } from 'zod';
-import type { Reply } from '../../../../src-shared/messages';
-import type { Thinking } from '../../../../src-shared/settings';
-import { newCallId } from '../../call-deltas';
+import type { Reply } from '../../../../src-shared/log/messages';
+import type { Thinking } from '../../../../src-shared/settings/settings';
+import { newCallId } from '../../requests/call-deltas';
 import type { Job, Outcome } from '../protocol';
 import { bareCall } from './bare-call';
 import { constrain } from './constrain';

@@ -4,9 +4,9 @@ import { onTestFinished } from 'vitest';
 import { createAgentLibrary } from '../../../agents/library';
 import { SettingsFile } from '../../../storage/settings-file';
 import { workbench } from '../../testing/workbench';
-import { ServerChoices } from '../choices';
-import { Dependents } from '../dependents';
-import { ServerEditor } from '../editor';
+import { ServerChoices } from '../config/choices';
+import { Dependents } from '../config/dependents';
+import { ServerEditor } from '../config/editor';
 import { memoryVault, type ServerVault } from '../server-vault';
 import { McpServers } from '../servers';
 

@@ -1,0 +1,32 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { defaultUserHome } from '../../common/product-folders';
+import { contains } from '../../common/within';
+
+/**
+ * The project, then each parent up to the root of its repository. Outside a repository, only the project.
+ * A repository that holds the home folder, as one of dotfiles does, is not the root of the projects in it.
+ */
+export function foldersUpToRoot(project: string, userDir = defaultUserHome()): string[] {
+  const folders: string[] = [];
+  for (let folder = resolve(project); ; folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, '.git'))) return holdsHome(folder, userDir) ? folders.slice(0, 1) : folders;
+    if (dirname(folder) === folder) return folders.slice(0, 1);
+  }
+}
+
+export function holdsHome(folder: string, userDir = defaultUserHome()): boolean {
+  const real = realPath(folder);
+  return dirname(real) === real || contains(real, realPath(userDir));
+}
+
+/** Other products' folders in the home are the user's, and follow the switch, also when the home is the project. */
+export function isHome(folder: string, userDir = defaultUserHome()): boolean {
+  return realPath(folder) === realPath(userDir);
+}
+
+/** A path that does not exist stays as it is. */
+export function realPath(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path;
+}

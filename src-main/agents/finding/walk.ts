@@ -1,0 +1,97 @@
+import { type Dirent, existsSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { sep } from 'node:path';
+import { codeOf, messageOf } from '../../../src-shared/problem';
+import { isSecretFile } from '../../common/secret-files';
+import { contains, within } from '../../common/within';
+
+const MAX_ENTRIES = 5000;
+/** Hidden files, and what editors and other systems leave beside a file. */
+const LITTER = /^([.#]|~\$|node_modules$|__MACOSX$)/;
+const PROSE = /\.(md|mdc|markdown|txt|toml)$/i;
+const LEADS_OUT = 'This link leads out of the project. Copy it in, or link it from a folder in your home.';
+const NOT_PROSE = 'This link leads to a file that is not Markdown, or looks like a secret. Copy the text in.';
+
+/** A folder's own entries have a `depth` of 1. */
+export interface Search {
+  /** The real path of the folder that links may not leave, or a clone could send any file of the user's to a model. */
+  bound: string | null;
+  /** The real paths that have been walked. One file is often linked into several products' folders. */
+  seen: Set<string>;
+  wants(name: string, depth: number): boolean;
+  /** Which of a folder's entries to go on with. */
+  follow(entries: Dirent[], depth: number): Dirent[];
+  /** Whether a file counts once for each name that it has. */
+  takesAliases?: boolean;
+}
+
+export type Walked = { path: string; depth: number } & ({ stats: Stats; real: string } | { fault: string });
+
+interface Step {
+  path: string;
+  name: string;
+  /** Null for a link. Any other entry's real path follows from its folder's, which saves a call for each file. */
+  known: string | null;
+  depth: number;
+}
+
+/** The agents, skills, commands or rules in a folder, the shallowest first. The folder need not exist. */
+export function walk(root: string, search: Search): Walked[] {
+  if (!existsSync(root)) return [];
+  const { bound, seen } = search;
+  const found: Walked[] = [];
+  const queue: Step[] = [{ path: root, name: '', known: null, depth: 0 }];
+  for (const [count, { path, name, known, depth }] of queue.entries()) {
+    if (count > MAX_ENTRIES) {
+      found.push({ path: root, depth: 0, fault: `Only the first ${MAX_ENTRIES} files here are read. Remove some.` });
+      break;
+    }
+    const isWanted = depth > 0 && search.wants(name, depth);
+    try {
+      const stats = statSync(path);
+      if (!stats.isDirectory() && !isWanted) continue;
+      const real = known ?? realpathSync.native(path);
+      const key = search.takesAliases && !stats.isDirectory() ? `${real}\0${name}` : real;
+      if (seen.has(key)) continue;
+      const fault = known === null && bound !== null ? faultOfLink(real, stats, bound) : null;
+      if (fault) {
+        found.push({ path, depth, fault });
+        continue;
+      }
+      seen.add(key);
+      if (!stats.isDirectory()) {
+        found.push({ path, depth, stats, real });
+        continue;
+      }
+      const entries = readdirSync(path, { withFileTypes: true }).filter((entry) => !LITTER.test(entry.name));
+      queue.push(
+        ...search
+          .follow(entries, depth)
+          .filter((entry) => !entry.isFile() || search.wants(entry.name, depth + 1))
+          .sort((a, b) => (a.name < b.name ? -1 : 1))
+          .slice(0, MAX_ENTRIES + 1)
+          .map((entry) => ({
+            path: path + sep + entry.name,
+            name: entry.name,
+            known: entry.isSymbolicLink() ? null : real + sep + entry.name,
+            depth: depth + 1,
+          })),
+      );
+    } catch (error) {
+      if (isWanted || depth === 1 || codeOf(error) !== 'ENOENT') found.push({ path, depth, fault: unreadable(error) });
+    }
+  }
+  return found;
+}
+
+/** A project's link to its own `.env` would put that in a prompt. */
+function faultOfLink(real: string, stats: Stats, bound: string): string | null {
+  if (!contains(bound, real)) return LEADS_OUT;
+  if (stats.isDirectory()) return null;
+  return PROSE.test(real) && !isSecretFile(within(bound, real) ?? '', '') ? null : NOT_PROSE;
+}
+
+export function unreadable(error: unknown): string {
+  const code = codeOf(error);
+  if (code === 'ENOENT' || code === 'ELOOP') return 'This link leads nowhere. Mend it, or delete it.';
+  return code ? `It cannot be read (${code}). Check its permissions.` : messageOf(error);
+}

@@ -1,0 +1,85 @@
+import matter from 'gray-matter';
+import { DefinitionError } from '../fault';
+import { fieldNamed, isRestriction } from './field-names';
+
+const MAX_HEADER_BYTES = 32 * 1024;
+const OPENING = /^(-{3,}(?!-)|`{3,}(?!`))\s*(\S*)$/;
+const PLAIN_KEY = /^(\w[\w -]{0,30}):/;
+/** Also as TOML, JSON or Markdown would have it. */
+const ANY_KEY = /^\W*(\w[\w -]{0,30})["'*]*\s*[:=]/;
+
+export interface FrontMatter {
+  /** The opening and closing lines, or null when the file is only a prompt. */
+  fences: [string, string] | null;
+  header: string;
+  /** The line of the file on which `header` begins. */
+  firstLine: number;
+  body: string;
+}
+
+/** Splits a text with LF line ends. It parses nothing, and so can run nothing. */
+export function splitFrontMatter(text: string): FrontMatter {
+  const lines = text.split('\n');
+  const start = lines.findIndex((line) => line.trim());
+  const opening = lines[start]?.trim() ?? '';
+  const [, fence, language = ''] = OPENING.exec(opening) ?? [];
+  if (!fence) return promptOnly(lines);
+  if (!/^(|json|ya?ml)$/i.test(language)) {
+    throw new DefinitionError(start + 1, `Front matter is YAML or JSON, never "${language}". Begin it with --- alone.`);
+  }
+
+  const indent = /^\s*/.exec(lines[start] ?? '')?.[0].length ?? 0;
+  const closing = fence.startsWith('-') ? /^(-{3,}|\.{3})$/ : /^`{3,}$/;
+  const end = lines.findIndex((line, at) => at > start && closing.test(line.trim()) && line.search(/\S/) <= indent);
+  if (end < 0) {
+    throw new DefinitionError(
+      start + 1,
+      `The front matter is never closed. Put ${fence} on a line after its last field.`,
+    );
+  }
+  const header = lines.slice(start + 1, end).join('\n');
+  if (Buffer.byteLength(header) > MAX_HEADER_BYTES) {
+    throw new DefinitionError(
+      start + 1,
+      `The front matter is over the limit of ${MAX_HEADER_BYTES / 1024} KB. Shorten it.`,
+    );
+  }
+  const next = lines.findIndex((line, at) => at > end && line.trim() && !closing.test(line.trim()));
+  const stray = restrictionFrom(lines, next);
+  if (stray !== null) {
+    throw new DefinitionError(stray + 1, `This field is below the front matter. Move it above line ${end + 1}.`);
+  }
+  return {
+    fences: [opening, lines[end]?.trim() ?? fence],
+    header,
+    firstLine: start + 2,
+    body: lines.slice(end + 1).join('\n'),
+  };
+}
+
+/** The first restriction among the fields that begin at this line, if any do. */
+function restrictionFrom(lines: readonly string[], start: number): number | null {
+  for (let at = start; ; at++) {
+    const key = PLAIN_KEY.exec(lines[at] ?? '')?.[1] ?? '';
+    if (isRestriction(key)) return at;
+    if (!fieldNamed(key)) return null;
+  }
+}
+
+/** Fields that were taken for the prompt would leave the agent with every tool. */
+function promptOnly(lines: readonly string[]): FrontMatter {
+  const stray = lines.findIndex((line) => {
+    const key = ANY_KEY.exec(line)?.[1] ?? '';
+    return isRestriction(key) || fieldNamed(key) === 'name' || fieldNamed(key) === 'description';
+  });
+  if (stray < 0) return { fences: null, header: '', firstLine: 1, body: lines.join('\n') };
+  throw new DefinitionError(
+    stray + 1,
+    'This field is not in front matter. Begin the file with a line of ---, then the fields, then --- again.',
+  );
+}
+
+/** A new file. The prompt goes in as an object, or gray-matter would parse front matter at its start. */
+export function joinFrontMatter(fields: Record<string, unknown>, prompt: string): string {
+  return matter.stringify({ content: prompt }, fields);
+}

@@ -1,0 +1,134 @@
+import { ProblemError } from '../../../src-shared/problem';
+import { BUILT_IN, CLOUD_IDS, isCloud, type ProviderInfo, SERVICE_IDS } from '../../../src-shared/settings/models';
+import type { ProviderSettings, Settings } from '../../../src-shared/settings/settings';
+import type { Cloud } from '../clouds/cloud';
+import { cloudOf, cloudVariables } from '../clouds/clouds';
+import type { SavedKeys } from '../models';
+import { headersOf, headerVariables, VENDOR_HEADER_VARIABLES } from './headers';
+import { type Service, SERVICES } from './services';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface Provider extends Omit<ProviderInfo, 'key'> {
+  keySource: ProviderInfo['key'];
+  key: string | null;
+  /** It is the vendor's own service, so the catalogue lists its models. */
+  official: boolean;
+  service: Service | null;
+  cloud: Cloud | null;
+  /** Sent with each of its requests. */
+  headers: Record<string, string>;
+  /** The secret parts of those headers, which no message may repeat. */
+  secrets: string[];
+  /** Why it cannot be called with any key, and the cure. It follows the provider's name in a sentence. */
+  fault: string | null;
+  settings: ProviderSettings;
+  /** How its requests reach the network. */
+  fetch: typeof fetch;
+}
+
+const HOSTED: Settings['providers'] = Object.fromEntries(
+  [...SERVICE_IDS, ...CLOUD_IDS].map((kind) => [kind, { kind }]),
+);
+
+/** Muster does not read these, but they hold the same vendors' secrets. */
+const OTHER_SECRETS = ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_OAUTH_TOKEN', 'OPENAI_ADMIN_KEY'];
+
+/** With `only`, at most the provider of that id. Every step asks for its own, and making them all would cost more. */
+export function listProviders(
+  settings: Settings,
+  keys: SavedKeys,
+  env: Environment,
+  send: typeof fetch,
+  only?: string,
+): Provider[] {
+  const entries = Object.entries({ ...HOSTED, ...settings.providers }).filter(([id]) => (only ?? id) === id);
+  return entries.map(([id, entry]) => {
+    const { kind, apiKeyEnv } = entry;
+    const custom = Object.hasOwn(settings.providers, id);
+    // A vendor's usual variable must not follow its wire format to somebody else's server.
+    const isVendor = kind !== 'openai-compatible' && (id === kind || entry.baseUrl === undefined);
+    const source = { id, entry, custom, keys, env: isVendor ? env : {}, isVendor };
+    const cloud = isCloud(kind) ? cloudOf(kind, source) : null;
+    const service = isCloud(kind) ? (cloud?.service ?? null) : kind === 'openai-compatible' ? null : SERVICES[kind];
+    const variables = apiKeyEnv ? [apiKeyEnv] : isVendor && service ? service.variables : [];
+    const variable = variables.find((name) => env[name]?.trim());
+    const saved = keys.get(id);
+    const key = (saved?.key ?? (variable && env[variable]))?.trim() || null;
+    const { headers, secrets, fault } = headersOf({ id, entry, isVendor }, keys, env);
+    return {
+      id,
+      name: service && id === kind ? service.name : id,
+      kind,
+      baseUrl: (cloud?.service.baseUrl ?? entry.baseUrl ?? service?.baseUrl ?? '').replace(/\/+$/, ''),
+      custom,
+      key,
+      keySource: key === null ? 'none' : (saved?.source ?? 'environment'),
+      keyVariable: variable ?? variables[0] ?? null,
+      signIn: key === null ? (cloud?.signIn ?? null) : null,
+      // A cloud's general credentials are often there for other work, so they alone do not put its models on offer.
+      ready: cloud
+        ? !cloud.fault && (key !== null || (custom && cloud.signIn !== null))
+        : key !== null || !variables[0],
+      official: isVendor || cloud !== null,
+      service,
+      cloud,
+      headers,
+      secrets,
+      fault: cloud?.fault ?? fault,
+      settings: entry,
+      fetch: send,
+    };
+  });
+}
+
+export function infoOf(provider: Provider): ProviderInfo {
+  const { id, name, kind, baseUrl, custom, keySource, keyVariable, signIn, ready } = provider;
+  return { id, name, kind, baseUrl, custom, key: keySource, keyVariable, signIn, ready };
+}
+
+/** Limits and cool-downs belong to an address and its credentials, so they end when the user changes either. */
+export function accountOf({ id, baseUrl, key, signIn, headers }: Provider): string {
+  return JSON.stringify([id, baseUrl, key, signIn, headers]);
+}
+
+export function keyVariablesOf(settings: Settings): string[] {
+  const usual = Object.values(SERVICES).flatMap(({ variables }) => variables);
+  const entries = Object.values(settings.providers);
+  const named = entries.flatMap((entry) => [...(entry.apiKeyEnv ? [entry.apiKeyEnv] : []), ...headerVariables(entry)]);
+  const inUse = [
+    ...entries,
+    ...Object.values(HOSTED).filter(({ kind }) => settings.model?.startsWith(`${kind}/`) && !settings.providers[kind]),
+  ];
+  return [...new Set([...usual, ...OTHER_SECRETS, ...VENDOR_HEADER_VARIABLES, ...cloudVariables(inUse), ...named])];
+}
+
+export function splitRef(ref: string): { providerId: string; id: string } {
+  const [providerId = '', ...rest] = ref.split('/');
+  return { providerId, id: rest.join('/') };
+}
+
+export function findProvider(providers: readonly Provider[], id: string): Provider {
+  const provider = providers.find((candidate) => candidate.id === id);
+  if (provider) return provider;
+  const known = [BUILT_IN, ...providers.map((candidate) => candidate.id)].join(', ');
+  throw new ProblemError(
+    `There is no provider "${id}". Use one of ${known}, or add it in Settings → Models.`,
+    'models',
+  );
+}
+
+export function requireKey({ name, ready, key, keyVariable, cloud, fault }: Provider): void {
+  if (fault) throw new ProblemError(`${name} ${fault}`, 'models');
+  if (cloud && key === null) {
+    if (cloud.signIn === null) throw new ProblemError(`${name} ${cloud.withoutSignIn}`, 'models');
+  } else if (!ready) {
+    throw new ProblemError(`${name} has no API key. Add one in Settings → Models, or set ${keyVariable}.`, 'models');
+  }
+  if (key !== null && /[^ -~]/.test(key)) {
+    throw new ProblemError(
+      `The API key for ${name} holds a line break or another stray character. Paste it again in Settings → Models.`,
+      'models',
+    );
+  }
+}

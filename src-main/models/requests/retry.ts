@@ -1,0 +1,112 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { NO_USAGE, type Reply } from '../../../src-shared/log/messages';
+import { untilAwake } from '../../common/suspension';
+import type { StepRequest } from '../models';
+import type { Target } from '../providers/catalogue';
+import { loadClient } from '../providers/clients';
+import { emptyReply } from './empty-reply';
+import type { Failure } from './failure';
+import { estimateInput } from './read-reply';
+import { attempt } from './send-once';
+import { type Capacity, jitter, type Slot, type Throttle } from './throttle';
+
+const MAX_ATTEMPTS: Record<Failure['kind'], number> = {
+  final: 1,
+  overflow: 1,
+  adjustable: 1,
+  unresponsive: 3,
+  passing: 5,
+  crowded: 5,
+  throttled: 12,
+  overloaded: 20,
+};
+/** With doubling waits, this many span about five minutes. An overload often outlasts the minute of a rate limit. */
+const OVERLOAD_PATIENCE = 13;
+
+export interface Outcome {
+  reply: Reply;
+  failure: Failure | null;
+}
+
+/** An attempt that was cut before any text keeps what an earlier one had written. */
+function following(earlier: Reply, later: Reply): Reply {
+  const isCut = later.stop === 'error' || later.stop === 'aborted';
+  return { ...later, text: isCut && !later.text ? earlier.text : later.text };
+}
+
+function capacityOf({ provider, model, limits }: Target): Capacity {
+  const ofProvider = provider.settings.maxConcurrent;
+  return { model: model.id, ofProvider, ofModel: limits.slots, oneByOne: limits.server === 'ollama' };
+}
+
+/** Lowers the number of requests at once where the others were the cause, and otherwise says what was. */
+function afterCrowding(failure: Failure, slot: Slot, { limits }: Target, request: StepRequest): Failure {
+  // A request that waits in Ollama's queue hears nothing until its turn.
+  const mayHaveQueued = failure.kind === 'unresponsive' && limits.server === 'ollama';
+  if (failure.kind !== 'crowded' && !mayHaveQueued) return failure;
+  if (slot.crowded()) return { ...failure, kind: 'crowded' };
+  if (mayHaveQueued) return failure;
+  // A short request that was alone met another program's.
+  const isShort = estimateInput(request) * 2 < (limits.contextWindow ?? 0);
+  return { ...failure, kind: isShort ? 'passing' : 'overflow' };
+}
+
+/** Tries a request until it is answered, aborted or out of attempts. It keeps its place in the queue throughout. */
+export async function callWithRetries(
+  target: Target,
+  request: StepRequest,
+  { throttle, ticket, unitMs }: { throttle: Throttle; ticket: number; unitMs: number },
+): Promise<Outcome> {
+  const { signal } = request;
+  const client = await loadClient(target.model.api);
+  // Reading a long history and writing it out should not add up to one pause of the window.
+  if (request.urgent) await delay(0);
+  const failures: Failure[] = [];
+  let reply = emptyReply(request.model);
+  // A message that is sent during a cool-down would otherwise seem to hang.
+  const coolUntil = throttle.coolUntil(target.model.id);
+  if (request.urgent && coolUntil > Date.now() + unitMs) {
+    request.onRetry({ attempt: 1, reason: `${target.provider.name} has asked for a pause`, until: coolUntil });
+  }
+
+  for (;;) {
+    let until: number | null;
+    let failure: Failure;
+    {
+      const entering = throttle.enter(request.urgent, ticket, signal, capacityOf(target));
+      request.onQueued?.(entering);
+      using slot = await entering;
+      await untilAwake(signal);
+      request.beforeRequest?.();
+      if (signal.aborted) return { reply: { ...reply, stop: 'aborted' }, failure: null };
+      if (!slot) return { reply, failure: failures.at(-1) ?? refusedToAll(target) };
+      // A server of one's own takes every request, and keeps those that it has no slot for in a queue.
+      if (!target.provider.service) request.onQueued?.(slot.started);
+      const result = await attempt(client, target, request, slot.begun);
+      reply = following(reply, result.reply);
+      if (!result.failure) {
+        slot.served();
+        return { reply, failure: null };
+      }
+      failure = afterCrowding(result.failure, slot, target, request);
+      failures.push(failure);
+      const count = failures.filter(({ kind }) => kind === failure.kind).length;
+      if (failure.kind === 'throttled') until = slot.refused(failure.retryAfterMs);
+      else if (failure.kind === 'overloaded') until = slot.refused(failure.retryAfterMs, OVERLOAD_PATIENCE);
+      else until = Date.now() + (failure.kind === 'crowded' ? 0 : jitter(unitMs * 2 ** (count - 2)));
+      if (until === null || count >= MAX_ATTEMPTS[failure.kind]) return { reply, failure };
+    }
+    request.onCharge?.(reply.usage);
+    reply = { ...reply, usage: NO_USAGE };
+    request.onRetry({ attempt: failures.length, reason: failure.reason, until });
+    // The others wait in the queue. An abort ends the wait early, and is seen at the top of the loop.
+    const waitsAlone = failure.kind === 'passing' || failure.kind === 'unresponsive';
+    if (waitsAlone) await delay(Math.max(0, until - Date.now()), null, { signal }).catch(() => null);
+  }
+}
+
+function refusedToAll({ provider }: Target): Failure {
+  const reason = `${provider.name} is limiting the rate of requests, and has served none for some time`;
+  const message = `${reason}. Try again later, or choose another model in Settings → Models.`;
+  return { kind: 'throttled', reason, problem: { message, fix: 'models' }, retryAfterMs: null };
+}

@@ -1,0 +1,142 @@
+import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import { codeOf, messageOf } from '../../../src-shared/problem';
+import { rootCause } from '../../common/root-cause';
+import { turnstile } from '../../common/turnstile';
+import { dropVendorHeaders } from '../providers/headers';
+import type { Provider } from '../providers/providers';
+
+const KEY_HEADERS = ['x-api-key', 'x-goog-api-key', 'api-key'];
+/** The model library is given this as its key, and so never holds the real one. */
+export const STAND_IN_KEY = 'sk-none';
+/** Made once: with its stack, an error for each request would cost more than reading a short reply. */
+const OVER = new DOMException('The request is over.', 'AbortError');
+/** Anything shorter would also match parts of ordinary words and numbers. */
+const SHORTEST_SECRET = 8;
+const LONG_BODY = 100_000;
+const OPENAI_HEADERS = ['openai-organization', 'openai-project'];
+
+/** The vendors' clients add credentials that they find in the environment, so every request gets ours and no other. */
+function withKey({ kind, key, official }: Provider, headers: Headers): void {
+  const asked = kind === 'openrouter' ? undefined : KEY_HEADERS.find((name) => headers.get(name) === STAND_IN_KEY);
+  const isOpenAi = official && kind === 'openai';
+  for (const name of ['authorization', ...KEY_HEADERS, ...(isOpenAi ? [] : OPENAI_HEADERS)]) headers.delete(name);
+  if (key === null) return;
+  if (asked) headers.set(asked, key);
+  else if (kind === 'anthropic') headers.set('x-api-key', key);
+  else if (kind === 'google') headers.set('x-goog-api-key', key);
+  else if (kind === 'azure') headers.set('api-key', key);
+  else headers.set('authorization', `Bearer ${key}`);
+}
+
+export interface Advice {
+  reason: string;
+  cure: string;
+}
+
+export function causeOf(error: unknown): string {
+  const cause = rootCause(error);
+  return codeOf(cause) ?? messageOf(cause);
+}
+
+const turnToHangUp = turnstile(10);
+
+/** One HTTP request to a provider. It records what happened, because the model library reports only a string. */
+export class Wire implements Disposable {
+  /** The status and headers, once they have come. */
+  head: Pick<Response, 'status' | 'ok' | 'headers'> | null = null;
+  /** Whether the request was handed to the network. */
+  sent = false;
+  errorBody = '';
+  /** Why the server could not be reached. */
+  unreachable: string | null = null;
+  silent = false;
+  /** A cloud's token or signature, which takes the place of a key. */
+  signIn: Record<string, string> = {};
+  /** Why no credentials could be had for a cloud. */
+  signInFault: Advice | null = null;
+
+  readonly #connection = new AbortController();
+  readonly #watchdog: NodeJS.Timeout;
+  readonly #stop: AbortSignal | undefined;
+  readonly signal = this.#connection.signal;
+
+  constructor(
+    readonly provider: Provider,
+    readonly silenceSeconds: number,
+    stop?: AbortSignal,
+  ) {
+    this.#stop = stop;
+    if (stop?.aborted) this.#onStop();
+    stop?.addEventListener('abort', this.#onStop);
+    this.#watchdog = setTimeout(() => {
+      this.silent = true;
+      this.#connection.abort();
+    }, silenceSeconds * 1000);
+  }
+
+  /** A request that may not have left yet ends at once. Hanging up on a hundred replies in one turn would hold up the window. */
+  readonly #onStop = (): void => {
+    const hangUp = (): void => this.#connection.abort(this.#stop?.reason);
+    if (this.head) void turnToHangUp().then(hangUp);
+    else hangUp();
+  };
+
+  readonly fetch: typeof fetch = async (url, init) => {
+    // Writing out a long history and sending it should not add up to one pause of the window.
+    if (typeof init?.body === 'string' && init.body.length > LONG_BODY) await delay(0);
+    const headers = this.#headers(init?.headers);
+    this.sent = !this.signal.aborted;
+    // A redirect would carry the key to a host that the user never named.
+    const response = await this.provider
+      .fetch(url, { ...init, headers, signal: this.signal, redirect: 'manual' })
+      .catch((error: unknown) => {
+        this.unreachable = causeOf(error);
+        throw error;
+      });
+    this.head = response;
+    if (!response.ok) {
+      this.errorBody = this.withoutSecrets(await response.text());
+      throw new Error(`HTTP ${response.status}`);
+    }
+    // Reading the reply gets a turn of its own, since a first connection is slow to set up.
+    await nextTurn();
+    return new Response(response.body && this.#watched(response.body), response);
+  };
+
+  #headers(given: RequestInit['headers']): Headers {
+    const headers = new Headers(given);
+    dropVendorHeaders(headers);
+    withKey(this.provider, headers);
+    for (const [name, value] of Object.entries({ ...this.signIn, ...this.provider.headers })) headers.set(name, value);
+    return headers;
+  }
+
+  /** Servers repeat what they were sent, as AWS does with the whole of a request whose signature is wrong. */
+  withoutSecrets(text: string): string {
+    const secrets = [...this.provider.secrets, ...Object.values(this.signIn)];
+    return secrets
+      .map((secret) => secret.replace(/^(Bearer|Basic) /i, ''))
+      .filter((secret) => secret.length >= SHORTEST_SECRET)
+      .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
+  }
+
+  #watched(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+    const reader = body.getReader();
+    return new ReadableStream({
+      pull: async (controller) => {
+        const { done, value } = await reader.read();
+        if (done) return controller.close();
+        if (!this.signal.aborted) this.#watchdog.refresh();
+        controller.enqueue(value);
+      },
+      // After a hang-up there is nothing left to cancel.
+      cancel: (reason) => (this.signal.aborted ? undefined : reader.cancel(reason)),
+    });
+  }
+
+  [Symbol.dispose](): void {
+    clearTimeout(this.#watchdog);
+    this.#stop?.removeEventListener('abort', this.#onStop);
+    this.#connection.abort(OVER);
+  }
+}

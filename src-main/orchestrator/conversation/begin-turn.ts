@@ -1,0 +1,95 @@
+import type { Attachment } from '../../../src-shared/attachments';
+import type { Strategy, Upload } from '../../../src-shared/log/events';
+import { withoutReplaced } from '../../../src-shared/log/replaced-turns';
+import { MAX_MESSAGE_CHARS } from '../../../src-shared/message-limits';
+import { ProblemError } from '../../../src-shared/problem';
+import { oneLine, plural } from '../../../src-shared/text';
+import { newId } from '../../storage/ids';
+import { requireFolder } from '../projects/require-folder';
+import { deliverReports } from '../runs/delivery';
+import { saveAttachments } from './attachments';
+import type { Conversation } from './conversation';
+
+export interface UserMessage {
+  text: string;
+  /** For a `/command`, what the model reads in place of `text`. */
+  expansion?: string;
+  /** The images that come with the expansion. */
+  promptImages?: readonly Upload[];
+  strategy: Strategy;
+  /** The members of a council. */
+  agents?: readonly string[];
+  uploads?: readonly Upload[];
+  /** The turn that it is sent in place of. */
+  replaces?: string;
+}
+
+/** Checks that a message can be answered, and returns the step that logs it as the start of a turn. */
+export async function prepareTurn(
+  conversation: Conversation,
+  message: UserMessage,
+  signal: AbortSignal,
+): Promise<() => void> {
+  const { journal, services, main } = conversation;
+  const { text, expansion, promptImages = [], strategy, agents, uploads = [], replaces } = message;
+  if (Math.max(text.length, expansion?.length ?? 0) > MAX_MESSAGE_CHARS) {
+    throw new ProblemError(`The message is over ${plural(MAX_MESSAGE_CHARS, 'character')}. Attach it as a file.`);
+  }
+  services.settings.require();
+  requireFolder(conversation.info().project);
+  main.model();
+  // Before any file is saved, so that a refusal leaves no copy behind.
+  const carried = replaces === undefined ? [] : replacedTurn(conversation, replaces).attachments;
+  if (!text && carried.length + uploads.length === 0) throw new ProblemError('Write something first.');
+  const added = await saveAttachments(conversation, [...uploads, ...promptImages], signal);
+
+  return () => {
+    const replaced = replaces === undefined ? null : replacedTurn(conversation, replaces);
+    // A prompt that is sent again brings its images afresh.
+    const kept = carried.filter(({ name }) => !promptImages.some((image) => image.name === name));
+    const attachments = [...kept, ...added];
+    const title = conversation.info().title || titleOf(text || (attachments[0]?.name ?? ''));
+    conversation.update({ title, updatedAt: Date.now() });
+    // Reports that a Stop or a crash kept back belong before the new message.
+    if (!main.busy) deliverReports(conversation, main);
+    journal.append({ type: 'turn_started', turnId: newId(), strategy, replaces, agents: agents && [...agents] });
+    if (replaced?.changedFiles) {
+      const notice =
+        'From the app: the user has rewound this conversation. Files were not rewound, and may hold changes that you do not recall.';
+      journal.append({ type: 'message', runId: null, origin: 'notice', text: notice });
+    }
+    journal.append({
+      type: 'message',
+      runId: null,
+      origin: 'user',
+      text,
+      ...(expansion ? { expansion } : {}),
+      ...(attachments.length ? { attachments } : {}),
+    });
+    conversation.approvals.passOver();
+  };
+}
+
+function replacedTurn(
+  { journal, main, scheduler }: Conversation,
+  turnId: string,
+): { attachments: Attachment[]; changedFiles: boolean } {
+  if (main.busy || scheduler.busy)
+    throw new ProblemError('Work is under way in this conversation. Stop it before you resend a message.');
+  const standing = withoutReplaced(journal.events);
+  const from = standing.findIndex((event) => event.type === 'turn_started' && event.turnId === turnId);
+  if (from < 0) throw new ProblemError('That message is no longer part of the conversation.');
+  const events = standing.slice(from);
+  const message = events.find((event) => event.type === 'message' && event.origin === 'user');
+  return {
+    attachments: (message?.type === 'message' && message.attachments) || [],
+    changedFiles: events.some(({ type }) => type === 'project_edited' || type === 'landing_changed'),
+  };
+}
+
+/** The first sentence, without Markdown's marks. No model is asked, so a title costs nothing and never waits. */
+function titleOf(text: string): string {
+  const line = /^.*[\p{L}\p{N}].*$/mu.exec(text.slice(0, 2000))?.[0] ?? text;
+  const [sentence = line] = line.replaceAll(/^[\s#>*-]+|[*`]/g, '').split(/(?<=.{20}[.?!])\s/);
+  return oneLine(sentence, 60) || 'Untitled';
+}

@@ -1,0 +1,92 @@
+import { withLatestAnswers } from '../../../src-shared/log/deliberations';
+import { type LogEvent, publicEvent } from '../../../src-shared/log/events';
+import { filesOfRun, type Run } from '../../../src-shared/log/runs';
+import { oneLine } from '../../../src-shared/text';
+import { describeLanding } from '../runs/reports';
+import type { Team } from '../team';
+
+/** The whole log, with the outputs that were cut and the attachments, so that it stands without the database. */
+export function exportJson(team: Team): string {
+  const { journal, services } = team;
+  const { id, title, project } = team.info();
+  const ids = journal.events.flatMap((event) => {
+    if (event.type === 'message') return event.attachments?.map((attachment) => attachment.id) ?? [];
+    if (event.type === 'run_queued') return event.spec.attachments?.map((attachment) => attachment.id) ?? [];
+    if (event.type !== 'tool_ended') return [];
+    return [event.outputId ?? [], event.attachments?.map((attachment) => attachment.id) ?? []].flat();
+  });
+  const outputs = Object.fromEntries(ids.map((outputId) => [outputId, services.log.output(id, outputId)?.text]));
+  const whole = {
+    format: 1,
+    id,
+    title,
+    project,
+    runs: [...journal.runs.values()],
+    events: journal.events.map(publicEvent),
+    outputs,
+  };
+  return `${JSON.stringify(whole, null, 2)}\n`;
+}
+
+/** The chat, and then each subagent's transcript. */
+export function exportMarkdown(team: Team): string {
+  const { journal } = team;
+  const { title, project } = team.info();
+  const chat = withLatestAnswers(journal.events, journal.events).filter(
+    (event) => !('runId' in event) || event.runId === null,
+  );
+  const subagents = [...journal.runs.values()].flatMap((run) => [
+    ...headOf(run),
+    ...journal.eventsOf(run.id).flatMap(blocksOf),
+  ]);
+  return `${[`# ${oneLine(title, 200)}`, `Project: ${project}`, ...chat.flatMap(blocksOf), ...subagents].join('\n\n')}\n`;
+}
+
+function headOf(run: Run): string[] {
+  const facts = [
+    `Run ${run.id}${run.parentId ? `, a child of ${run.parentId}` : ''}, on ${run.model}`,
+    `State: ${run.state}${run.reason ? `. ${oneLine(run.reason, 1000)}` : ''}`,
+    `Landing: ${describeLanding(run.landing)}`,
+    ...filesOfRun(run).map(({ path, status }) => `${status}: ${path}`),
+  ];
+  return [`## Subagent ${run.agent.name}: ${oneLine(run.goal, 80)}`, facts.map((fact) => `- ${fact}`).join('\n')];
+}
+
+const SPEAKERS = { user: 'User', parent: 'Parent', reports: 'Reports', app: 'Muster', notice: 'Muster' };
+
+function blocksOf(event: LogEvent): string[] {
+  switch (event.type) {
+    case 'turn_started':
+      return event.replaces ? ['*The next message replaced an earlier one, and what followed it.*'] : [];
+    case 'message': {
+      const attached = (event.attachments ?? []).map(({ name }) => `Attached: ${name}`);
+      return [
+        `### ${SPEAKERS[event.origin]}`,
+        event.origin === 'reports' ? fenced(event.text) : event.text,
+        ...attached,
+      ];
+    }
+    case 'reply': {
+      const calls = event.reply.toolCalls.map(
+        ({ name, args }) => `Calls ${name}:\n\n${fenced(JSON.stringify(args, null, 2))}`,
+      );
+      return ['### Agent', event.reply.text, ...calls].filter(Boolean);
+    }
+    case 'tool_ended':
+      return [`${event.isError ? 'Error from' : 'Result of'} ${event.name}:`, fenced(event.text)];
+    case 'point_added':
+      return ['### User, to the debate', event.text];
+    case 'warning':
+    case 'main_ended':
+      return event.problem ? [`> ${oneLine(event.problem.message, 2000)}`] : [];
+    default:
+      return [];
+  }
+}
+
+/** The fence is longer than any run of backticks inside it. */
+function fenced(text: string): string {
+  const longest = [...text.matchAll(/`+/g)].reduce((most, [ticks]) => Math.max(most, ticks.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}

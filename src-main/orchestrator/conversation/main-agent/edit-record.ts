@@ -1,0 +1,152 @@
+import { join } from 'node:path';
+import { type Entry, pathsOf } from '../../../../src-shared/log/record';
+import type { Change } from '../../../../src-shared/log/runs';
+import { messageOf } from '../../../../src-shared/problem';
+import { newId } from '../../../storage/ids';
+import type { Intent } from '../../../tools/tool';
+import { stampOf, statOf } from '../../../worktrees/paths';
+import { isCache } from '../../../worktrees/snapshots/ignored-kinds';
+import { ALWAYS_IGNORED } from '../../../worktrees/snapshots/listing';
+import { walk } from '../../../worktrees/walk';
+import type { Project } from '../../../worktrees/worktrees';
+import type { Journal } from '../journal';
+import { type NamedWrite, namedWrites, unaccounted } from './named-writes';
+
+/** Each file counts four times: at both of its places, for a move to a new name and for one into a folder. */
+const MOST_MOVED = 8000;
+const LOOK_EVERY_MS = 40;
+/** Writes to one file that are further apart than this may come from two hands. */
+const ONE_WRITE_MS = 150;
+
+type Edit = Pick<Entry, 'change' | 'files' | 'command' | 'unproven' | 'reports'>;
+/** Call it when the tool call has ended. */
+type Finish = () => Promise<Edit>;
+
+/** Enters the main agent's changes in the record, one for each tool call, so that edits between calls are never taken for its own. */
+export class EditRecord {
+  readonly #journal: Journal;
+  #warned = false;
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+  }
+
+  async around<Value>(
+    project: Project,
+    intent: Intent,
+    act: () => Promise<Value>,
+    signal: AbortSignal,
+  ): Promise<Value> {
+    const { turnId } = this.#journal.spending;
+    const beginning =
+      'command' in intent ? this.#beforeCommand(project, intent, signal) : beforeWrite(project, intent.paths);
+    const finish = await beginning.catch((error: unknown) => {
+      signal.throwIfAborted();
+      return this.#cannotUndo(error);
+    });
+    try {
+      return await act();
+    } finally {
+      await finish?.()
+        .then((edit) => this.#enter(turnId, edit))
+        .catch((error: unknown) => this.#cannotUndo(error));
+    }
+  }
+
+  async #beforeCommand(
+    project: Project,
+    intent: Extract<Intent, { command: string }>,
+    signal: AbortSignal,
+  ): Promise<Finish> {
+    const { command } = intent;
+    const possible = namedWrites(command, project.dir);
+    const named = [...new Set(possible.map(({ path }) => path))];
+    const after = await project.beforeCommand([...named, ...(await inMovedFolders(project.dir, possible))], signal);
+    const known = this.#journal.record.length;
+    const writtenTwice = watchWrites(project.dir, named);
+    return async () => {
+      const twice = writtenTwice();
+      const { older, reports, ...seen } = await after();
+      const change = await withoutWrites(project, seen, this.#journal.record.slice(known));
+      const files = await project.files(change);
+      const unproven = unaccounted(
+        files,
+        namedWrites(command, project.dir, intent.hasSucceeded()).filter(
+          ({ path, isSure }) => isSure && !twice.has(path),
+        ),
+        older,
+      );
+      return { change, files, command, unproven, reports };
+    };
+  }
+
+  #enter(turnId: string, edit: Edit): void {
+    const { change, files, reports = [] } = edit;
+    if (files.length + reports.length === 0) return;
+    const entry = { ...edit, id: newId(), kind: 'edit', turnId, runId: null, inProject: true } as const;
+    const deleted = pathsOf(files.filter(({ status }) => status === 'deleted'));
+    const announcement = { type: 'project_edited', turnId, change, paths: pathsOf(files), deleted } as const;
+    this.#journal.appendAll([{ type: 'applied', entries: [entry] }, ...(files.length > 0 ? [announcement] : [])]);
+  }
+
+  #cannotUndo(error: unknown): null {
+    if (!this.#warned)
+      this.#journal.warn(null, `Undo will not cover all of the main agent's changes here. ${messageOf(error)}`);
+    this.#warned = true;
+    return null;
+  }
+}
+
+async function beforeWrite(project: Project, paths: readonly string[]): Promise<Finish> {
+  const base = await project.record(paths);
+  return async () => {
+    const change = { base, result: await project.record(paths) };
+    return { change, files: await project.files(change) };
+  };
+}
+
+/** The files of folders that a command moves, at both places, so that Undo takes the ignored ones back with the rest. */
+async function inMovedFolders(dir: string, writes: readonly NamedWrite[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const { path: to, from } of writes) {
+    if (from === undefined || !writes.some(({ path, how }) => how === 'remove' && path === from)) continue;
+    for await (const { path, stats } of walk(
+      dir,
+      from,
+      ({ name }) => !isCache(name) && !ALWAYS_IGNORED.includes(name),
+    )) {
+      if (paths.length > MOST_MOVED) return [];
+      if (!stats.isDirectory()) paths.push(path, to + path.slice(from.length));
+    }
+  }
+  return paths;
+}
+
+/** What was landed, undone or redone while a command ran is not the command's doing. */
+async function withoutWrites(project: Project, { base, result }: Change, entries: readonly Entry[]): Promise<Change> {
+  let tree = base;
+  for (const { change } of entries.filter(({ inProject }) => inProject)) {
+    const merged = await project.merge(tree, change);
+    if (merged.conflicts.length === 0) tree = merged.tree;
+  }
+  return { base: tree, result };
+}
+
+/** Watches files until the function that it returns is called. That gives those that were written at different times. */
+function watchWrites(dir: string, paths: readonly string[]): () => Set<string> {
+  const files = paths.map((path) => ({ path, stamp: stampOf(statOf(join(dir, path))), first: Infinity, last: 0 }));
+  const look = (): void => {
+    for (const file of files) {
+      const stats = statOf(join(dir, file.path));
+      if (stampOf(stats) === file.stamp) continue;
+      const at = Number(stats?.ctimeMs ?? Date.now());
+      Object.assign(file, { stamp: stampOf(stats), first: Math.min(file.first, at), last: at });
+    }
+  };
+  const timer = setInterval(look, LOOK_EVERY_MS);
+  return () => {
+    clearInterval(timer);
+    look();
+    return new Set(files.filter(({ first, last }) => last - first > ONE_WRITE_MS).map(({ path }) => path));
+  };
+}

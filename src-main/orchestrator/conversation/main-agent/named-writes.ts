@@ -1,0 +1,133 @@
+import { posix } from 'node:path';
+import type { FileChange } from '../../../../src-shared/log/runs';
+
+/** A file that a command's own text says it writes. Paths are relative to the project. */
+export interface NamedWrite extends Write {
+  /** Whether it surely took place, which the command's exit code may have to tell. */
+  isSure: boolean;
+}
+
+interface Write {
+  path: string;
+  /** `remove` also covers all that lies below the path, and the files that it matches as a pattern. */
+  how: 'write' | 'alter' | 'remove';
+  /** For a move or a copy, whose files may lie below `path`: where they come from. */
+  from?: string;
+}
+
+const HERE_DOCUMENT = /<<-?\s*(['"]?)(\w+)\1(.*)\n[^]*?^\s*\2$/gm;
+const TOKEN = /&&|\|\||\d?>&\d?|&?>>?|[;&|()\n<]|#.*|(?:[^\s;&|()<>'"\\]|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*")+/g;
+const SEPARATOR = /^(&&|\|\||[;&|()\n])$/;
+/** From here on, a part of the command may be passed over although the whole succeeds. */
+const BRANCHING = /^(\|\||if|case|for|exit|return)$/;
+/** These end at once and hardly fail, so what follows one of them runs. */
+const PLAIN = /^(cat|cd|chmod|cp|echo|ln|mkdir|mv|printf|rm|sed|tee|touch|git (mv|rm))( |$)|^$/;
+const KEYWORD = /^(then|else|do|\{|!|\w+=.*)$/;
+
+/** Null for a word that the shell expands, whose value cannot be read off. */
+function literal(word: string): string | null {
+  if (/[$`]|^~/.test(word.replaceAll(/'[^']*'/g, ''))) return null;
+  return word.replaceAll(/'([^']*)'|"([^"]*)"|\\([^])/g, '$1$2$3');
+}
+
+/** The files that a command writes by a redirection, or names to a program whose job is to change them. */
+export function namedWrites(command: string, project: string, hasSucceeded = true): NamedWrite[] {
+  const root = project.replaceAll('\\', '/');
+  const writes: NamedWrite[] = [];
+  /** Whether all that came before was plain, a branch has been met, and a test with `&&` guards the rest of the line. */
+  const flow = { isPlain: true, hasBranched: false, isGuarded: false };
+  let guarded: NamedWrite[] = [];
+  const add = (write: Write): void => {
+    const named = { ...write, isSure: !flow.hasBranched && (flow.isPlain || hasSucceeded) };
+    writes.push(named);
+    if (flow.isGuarded) guarded.push(named);
+  };
+  let folder: string | null = '.';
+  let words: string[] = [];
+  const resolve = (word: string | undefined): string | null => {
+    const text = word === undefined ? null : literal(word);
+    if (text === null || (folder === null && !posix.isAbsolute(text))) return null;
+    const path = posix.isAbsolute(text) ? posix.relative(root, text) : posix.join(folder ?? '', text);
+    return path.replace(/\/$/, '') || '.';
+  };
+  const tokens = [...(command.replaceAll(HERE_DOCUMENT, '$3').match(TOKEN) ?? []), ';'];
+  for (let at = 0; at < tokens.length; at++) {
+    const token = tokens[at] ?? '';
+    if (words.length === 0 && !SEPARATOR.test(token) && !flow.isGuarded) {
+      // The exit code speaks only for the last line, so it cannot tell whether an earlier guard let its writes through.
+      for (const write of guarded) write.isSure = false;
+      guarded = [];
+    }
+    if (/^&?>>?$/.test(token)) {
+      const path = resolve(tokens[++at]);
+      if (path) add({ path, how: 'write' });
+    } else if (token === '<') at++;
+    else if (SEPARATOR.test(token)) {
+      if (words[0] === 'cd') folder = resolve(words[1]);
+      else for (const write of writesOfProgram(words, resolve)) add(write);
+      const isPlain = PLAIN.test(words.join(' '));
+      flow.isPlain &&= isPlain;
+      flow.hasBranched ||= [token, words[0] ?? ''].some((word) => BRANCHING.test(word));
+      if (token === '&&') flow.isGuarded ||= !isPlain;
+      else if (words.length > 0 && /[;\n]/.test(token)) flow.isGuarded = false;
+      words = [];
+    } else if (!/^#|>&/.test(token) && (words.length > 0 || !KEYWORD.test(token))) words.push(token);
+  }
+  return writes.filter(({ path }) => path !== '.' && !/^\.\.(\/|$)/.test(path));
+}
+
+function writesOfProgram(words: readonly string[], resolve: (word: string) => string | null): Write[] {
+  const [program, ...args] = words[0] === 'git' && /^(mv|rm)$/.test(words[1] ?? '') ? words.slice(1) : words;
+  const operands = args.filter((word) => !word.startsWith('-')).map(resolve);
+  const paths = operands.filter((path) => path !== null);
+  const each = (how: Write['how']): Write[] => paths.map((path) => ({ path, how }));
+  switch (program) {
+    case 'tee':
+    case 'touch':
+      return each('write');
+    case 'rm':
+      return each('remove');
+    case 'chmod':
+    case 'truncate':
+      return each('alter');
+    case 'sed':
+    case 'perl':
+      return args.some((word) => /^-[a-zE]*i|^--in-place/.test(word)) ? each('alter') : [];
+    case 'mv':
+    case 'cp':
+    case 'ln': {
+      const to = operands.at(-1);
+      if (!to) return [];
+      return paths
+        .slice(0, -1)
+        .flatMap((from): Write[] => [
+          { path: to, how: 'write', from },
+          { path: posix.join(to, posix.basename(from)), how: 'write', from },
+          ...(program === 'mv' ? [{ path: from, how: 'remove' } as const] : []),
+        ]);
+    }
+    default:
+      return [];
+  }
+}
+
+/** Of the files that changed during a command, those that its named writes do not account for. */
+export function unaccounted(
+  files: readonly FileChange[],
+  writes: readonly NamedWrite[],
+  older: readonly string[],
+): string[] {
+  const deleted = new Set(files.filter(({ status }) => status === 'deleted').map(({ path }) => path));
+  const wasThere = new Set(older);
+  const accountsFor = ({ path, status }: FileChange, write: NamedWrite): boolean => {
+    const isAt = path === write.path;
+    const isBelow = path.startsWith(`${write.path}/`);
+    if (status === 'deleted') return write.how === 'remove' && (isAt || isBelow || posix.matchesGlob(path, write.path));
+    const isMoved =
+      write.from !== undefined && (isAt || isBelow) && deleted.has(write.from + path.slice(write.path.length));
+    // Undo would delete a file that is new to the snapshot, so one that was there before must have a known origin.
+    if (isMoved || wasThere.has(path)) return isMoved;
+    return isAt && (write.how === 'write' || (write.how === 'alter' && status === 'modified'));
+  };
+  return files.filter((file) => !writes.some((write) => accountsFor(file, write))).map(({ path }) => path);
+}

@@ -1,0 +1,115 @@
+import type { EventOf, Start } from '../../../src-shared/log/events';
+import { isActive, type Run } from '../../../src-shared/log/runs';
+import { closeOpenCalls } from '../../loop/calls';
+import { lastText } from '../../loop/history';
+import { INTERRUPTED } from '../runs/scheduler';
+import {
+  dropKept,
+  isMarkedUnsaved,
+  isUnreadable,
+  KEPT_IS_GONE,
+  keptWorktree,
+  markUnsaved,
+  startOfKept,
+} from '../runs/work/kept-work';
+import { keepUnsaved, saveChanges } from '../runs/work/save-changes';
+import type { Team } from '../team';
+import { endDeliberation } from './deliberation-ending';
+import { openDeliberations } from './deliberations';
+import type { Journal } from './journal';
+import { lastSignOfLife } from './last-sign';
+
+/**
+ * Closes all that a dead process left open in a conversation. The caller holds the conversation's lock, which is
+ * how it knows that the process is dead. No request is sent and no command is run.
+ */
+export async function closeInterrupted(team: Team): Promise<void> {
+  const { journal } = team;
+  const answered = new Set(journal.all('approval_answered').map(({ approvalId }) => approvalId));
+  for (const { approval } of journal.all('approval_asked')) {
+    if (!answered.has(approval.id))
+      journal.append({ type: 'approval_answered', approvalId: approval.id, answer: 'no' });
+  }
+  if (isMarkedUnsaved(team)) await saveUnsaved(team);
+  for (const run of journal.runsWhere(isActive)) await closeRun(team, run);
+  for (const { id } of journal.runsWhere(({ activity }) => activity !== null)) {
+    journal.append({ type: 'run_activity', runId: id, activity: null });
+  }
+  for (const { deliberationId } of openDeliberations(journal)) {
+    endDeliberation(journal, deliberationId, { answer: null, note: INTERRUPTED.message });
+  }
+  if (
+    journal.events.findLast(({ type }) => type === 'main_started' || type === 'main_ended')?.type === 'main_started'
+  ) {
+    closeOpenCalls(journal.transcript(null));
+    journal.append({ type: 'main_ended', outcome: 'failed', problem: { message: INTERRUPTED.message } });
+  }
+}
+
+/** The worktree that a run still needs: one that is kept because it could not be saved, or else the one that it works in. */
+export function heldWorktree(journal: Journal, runId: string): EventOf<'worktree_taken'> | undefined {
+  return keptWorktree(journal, runId)?.taken ?? worktreeInUse(journal, runId);
+}
+
+/** The ids of the worktrees that must not be wiped. With an event unreadable, any in its project may be its own. */
+export function neededWorktrees(team: Team): string[] {
+  const { journal } = team;
+  const held = [...journal.runs.keys()].flatMap((id) => [heldWorktree(journal, id), worktreeInUse(journal, id)]);
+  const unknown = journal.events.some(isUnreadable) ? team.project().leased() : [];
+  return [...held.flatMap((taken) => taken?.worktreeId ?? []), ...unknown];
+}
+
+/** The worktree that a run works in, or did when it was interrupted, if its files have not been saved since. */
+function worktreeInUse(journal: Journal, runId: string): EventOf<'worktree_taken'> | undefined {
+  const marks = ['worktree_taken', 'run_captured', 'landing_changed', 'run_ended'];
+  const last = journal.eventsOf(runId).findLast(({ type }) => marks.includes(type));
+  return last?.type === 'worktree_taken' ? last : undefined;
+}
+
+/** Saves what an earlier recovery or capture could not. */
+async function saveUnsaved(team: Team): Promise<void> {
+  const { journal } = team;
+  const isUnsaved = ({ id }: Run): boolean => keptWorktree(journal, id)?.why === 'unsaved';
+  for (const { id } of journal.runsWhere((run) => !isActive(run) && isUnsaved(run))) {
+    const kept = keptWorktree(journal, id);
+    if (!kept) continue;
+    await save(team, kept.taken, startOfKept(journal, kept));
+    if (journal.run(id).state === 'failed' && !keptWorktree(journal, id))
+      journal.warn(id, 'Its work has since been saved.');
+  }
+  const isInDoubt = journal.runsWhere(isUnsaved).length > 0 || journal.events.some(isUnreadable);
+  if (!isInDoubt) markUnsaved(team.services.home, team.info().id, false);
+}
+
+/** Whatever fails here, the worktree stays until a later try has saved it. */
+async function save(team: Team, { runId, worktreeId }: EventOf<'worktree_taken'>, start: Start): Promise<void> {
+  const { journal } = team;
+  try {
+    await using worktree = await team.project().reclaim(worktreeId, start.tree);
+    if (worktree) {
+      await saveChanges(team, runId, { worktree, start });
+      return;
+    }
+  } catch (error) {
+    return keepUnsaved(team, runId, { id: worktreeId }, error);
+  }
+  if (keptWorktree(journal, runId)?.taken.worktreeId !== worktreeId) return;
+  dropKept(journal, runId);
+  journal.warn(runId, KEPT_IS_GONE);
+}
+
+async function closeRun(team: Team, run: Run): Promise<void> {
+  const { journal } = team;
+  closeOpenCalls(journal.transcript(run.id));
+  const held = worktreeInUse(journal, run.id);
+  if (held) await save(team, held, held.start);
+  const summary = run.sealedFiles ? '' : lastText(journal.eventsOf(run.id));
+  journal.append({
+    type: 'run_ended',
+    runId: run.id,
+    state: 'aborted',
+    reason: INTERRUPTED.message,
+    summary,
+    lastSeenAt: lastSignOfLife(journal, run.id),
+  });
+}

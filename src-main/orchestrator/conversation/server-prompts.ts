@@ -1,0 +1,42 @@
+import { ProblemError } from '../../../src-shared/problem';
+import { listSome, oneLine } from '../../../src-shared/text';
+import { argumentsFor, type PromptOffer } from '../../tools/mcp/prompts';
+import type { Content } from '../../tools/mcp/results';
+import type { Team } from '../team';
+
+type Asker = Pick<Team, 'services' | 'info'>;
+
+/** The prompts of the servers that have connected, as commands. The project's approved servers begin to connect. */
+export function serverPrompts(asker: Asker): PromptOffer[] {
+  const { mcp } = asker.services;
+  const { project } = asker.info();
+  mcp.open(project);
+  return mcp.running(project).flatMap(({ server }) => server.prompts);
+}
+
+/**
+ * What `/command typed` stands for. It waits for servers that are connecting, so it works in a first message. Null, at
+ * once, for a name that does not begin with `mcp__`. Any other failure throws a message for the user.
+ */
+export async function expandServerPrompt(
+  asker: Asker,
+  command: string,
+  typed: string,
+  signal: AbortSignal,
+): Promise<Content | null> {
+  if (!command.startsWith('mcp__')) return null;
+  const { mcp } = asker.services;
+  const { project } = asker.info();
+  await mcp.ready(signal, project);
+  const server = mcp.running(project).find(({ name }) => command.startsWith(`mcp__${name}__`))?.server;
+  const prompt = server?.prompts.find((each) => each.command === command);
+  if (!server || !prompt) {
+    const others = listSome(server?.prompts.map((each) => `/${each.command}`) ?? []);
+    const cure = others ? `That server has ${others}.` : 'See its state in Settings → Integrations.';
+    throw new ProblemError(`No MCP server that is connected has the prompt /${command}. ${cure}`, 'integrations');
+  }
+  const { args, rest } = argumentsFor(prompt, typed);
+  const { text, images = [], isError } = await server.prompt(prompt.name, args, signal);
+  if (isError) throw new ProblemError(`The server did not give the prompt /${command}: ${oneLine(text, 400)}`);
+  return { text: [text, rest].filter(Boolean).join('\n\n'), images };
+}

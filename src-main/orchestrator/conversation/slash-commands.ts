@@ -1,0 +1,117 @@
+import { existsSync } from 'node:fs';
+import type { Upload } from '../../../src-shared/log/events';
+import { ProblemError } from '../../../src-shared/problem';
+import { BUILT_IN_COMMANDS, type SlashCommand } from '../../../src-shared/skills';
+import { listSome, oneLine } from '../../../src-shared/text';
+import { nameKey } from '../../agents/names';
+import { nearMiss } from '../../agents/parsing/near-miss';
+import { fillArguments } from '../../skills/arguments';
+import { type Library, loads, type Skill } from '../../skills/library';
+import { render } from '../../skills/render';
+import { freshLibrary, variablesOf } from '../prompts/skills';
+import type { Team } from '../team';
+import { mentionedFiles } from './mentioned-files';
+import { expandServerPrompt, serverPrompts } from './server-prompts';
+
+/** A further slash makes the word a path. */
+const COMMAND = /^\/([^\s/]+)(?:\s+|$)(.*)$/s;
+
+/** What comes of a message that begins with a slash. */
+export interface Expanded {
+  /** What the model reads in place of the message. */
+  expansion?: string;
+  /** The images of an MCP server's prompt. */
+  promptImages?: Upload[];
+  /** What the user is told when the message is taken. */
+  warning?: string;
+}
+
+/** The skills, commands and servers' prompts that the user can run. */
+export function slashCommands(team: Team): SlashCommand[] {
+  const files = freshLibrary(team).files.filter(loads);
+  return [
+    ...files.flatMap(({ slash, description, argumentHint }) =>
+      slash ? [{ name: slash, description, argumentHint }] : [],
+    ),
+    ...serverPrompts(team).map(({ command, description, argumentHint }) => ({
+      name: command,
+      description,
+      argumentHint,
+    })),
+  ];
+}
+
+/**
+ * Throws for a command that is broken or mistyped. Any other word after a slash may be a path or a route, and is text.
+ * `addressee` is the `@name` that the message begins with, if an agent is to be handed the command.
+ */
+export async function expandCommand(
+  team: Team,
+  message: string,
+  signal: AbortSignal,
+  addressee = '',
+): Promise<Expanded> {
+  const [, name = '', typed = ''] = COMMAND.exec(message.slice(addressee.length)) ?? [];
+  if (!name) return {};
+  const lead = `${addressee}The user ran ${oneLine(`/${name} ${typed}`, 200)}, which stands for:`;
+  const library = freshLibrary(team);
+  const skill = commandNamed(library, name);
+  if (skill) {
+    const text = render(skill, variablesOf(team), (body) => fillArguments({ ...skill, body }, typed));
+    const parts = [lead, text, ...(await mentionedFiles(team, skill, text)), ...(addressee ? [] : forkNote(skill))];
+    return { expansion: parts.join('\n\n') };
+  }
+
+  const prompt = await expandServerPrompt(team, name, typed, signal);
+  if (prompt) {
+    const promptImages = prompt.images.map((image) => ({ name: image.name, data: image.data }));
+    return { expansion: `${lead}\n\n${prompt.text}`, promptImages };
+  }
+  if (existsSync(`/${name}`)) return {};
+  refuseIfMistyped(library, name);
+  return { warning: `There is no command or skill named /${oneLine(name, 80)}, so that was sent as ordinary text.` };
+}
+
+function commandNamed({ files }: Library, written: string): Skill | null {
+  const key = nameKey(written);
+  const runnable = files.filter((file) => !loads(file) || file.slash !== null);
+  const named = runnable.find(({ kind, name }) => [name, `${kind}:${name}`].map(nameKey).includes(key));
+  if (named && loads(named)) return named;
+  // Another file of the same name may do something else altogether, so it does not stand in.
+  if (named) throw new ProblemError(`/${written} was not run, because ${named.path} does not load. ${named.message}`);
+
+  const aliased = runnable.filter((file) => nameKey(loads(file) ? file.alias : file.name.replace(/.*:/, '')) === key);
+  const [only, ...others] = aliased;
+  if (others.length > 0) {
+    throw new ProblemError(
+      `/${written} could be ${listSome(aliased.map(({ name }) => `/${name}`))}. Write its whole name.`,
+    );
+  }
+  if (only) return loads(only) ? only : commandNamed({ files, folders: [] }, `${only.kind}:${only.name}`);
+  const hidden = files.find(({ name }) => nameKey(name) === key);
+  if (hidden) throw new ProblemError(`/${written} was not run, because ${hidden.path} says user-invocable: false.`);
+  return null;
+}
+
+function refuseIfMistyped({ files }: Library, written: string): void {
+  const names = [...BUILT_IN_COMMANDS, ...files.flatMap((file) => (loads(file) ? (file.slash ?? []) : file.name))];
+  const meant = nearMiss(nameKey(written), names.map(nameKey));
+  if (!meant) return;
+  throw new ProblemError(
+    `There is no command /${written}. Did you mean /${meant}? To send it as text, put it in quotes or after another word.`,
+  );
+}
+
+function forkNote({ fork }: Skill): string[] {
+  if (!fork) return [];
+  const agent = fork.agent ? `, with the agent ${fork.agent} if there is one` : '';
+  return [`Its author means this to be done by a subagent${agent}. If you can delegate, hand over all of the above.`];
+}
+
+/** The window lists the files that do not load. On the command line nothing else would tell of them. */
+export function warnOfBrokenFiles(team: Team): void {
+  if (team.services.canAsk) return;
+  for (const file of freshLibrary(team).files) {
+    if (!loads(file)) team.journal.warn(null, `The ${file.kind} ${file.path} does not load. ${file.message}`);
+  }
+}

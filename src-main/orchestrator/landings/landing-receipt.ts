@@ -1,0 +1,85 @@
+import { type Entry, pathsOf } from '../../../src-shared/log/record';
+import { isActive, isUnlanded, type Landing, type Run, type Verification } from '../../../src-shared/log/runs';
+import { listSome, plural } from '../../../src-shared/text';
+import { newId } from '../../storage/ids';
+import type { Taken } from '../../worktrees/worktrees';
+import type { Journal } from '../conversation/journal';
+import type { Team } from '../team';
+import type { Receipt } from './receipts';
+import { discarding, move, type Move } from './transitions';
+import { landedNote } from './verify/gate';
+
+/** How a run's work came to land. */
+export interface Passage {
+  inProject: boolean;
+  /** `skipped` where the project has a verify command, and the user has overruled it. */
+  verification: Verification | 'skipped' | undefined;
+  side?: 'user' | 'subagent';
+  /** The other runs whose work lands in the same write. */
+  together: string[];
+  /** The turn in which an agent asked for it. Otherwise it belongs to the turn in which the work was done. */
+  turnId?: string;
+}
+
+/** The other attempts at a run's task. */
+export function rivalsOf(journal: Journal, { id, group }: Run): Run[] {
+  if (group?.kind !== 'attempts') return [];
+  return journal.runsWhere(
+    (other) => other.id !== id && other.group?.kind === 'attempts' && other.group.id === group.id,
+  );
+}
+
+/** Attempts that lost keep their changes, so that the user can still pick one. */
+export function settingAside(journal: Journal, runs: readonly Run[]): Move[] {
+  return runs
+    .filter((run) => isUnlanded(run) && !isActive(run) && run.landed.length === 0)
+    .map((run) =>
+      discarding(journal, run, { note: 'Another attempt was chosen.', verification: run.landing.verification }),
+    );
+}
+
+/** What is logged when a run's work is written. */
+export async function receiptOfLanding(team: Team, run: Run, step: Taken, passage: Passage): Promise<Receipt> {
+  const change = { base: step.base, result: step.result };
+  const { journal } = team;
+  const { inProject, verification, together } = passage;
+  const files = await team.project().files(change);
+  const paths = pathsOf(files);
+  const unverified =
+    (verification !== undefined && (verification === 'skipped' || verification.outcome !== 'passed')) || undefined;
+  const overruled = run.landing.verification?.outcome === 'passed' ? undefined : run.landing.verification;
+  const note = [
+    together.length > 0 && `It landed together with ${plural(together.length, 'other change')}.`,
+    describeSide(passage, step, paths),
+    landedNote(verification, inProject ? paths : []),
+  ];
+  const landing: Landing = {
+    state: 'landed',
+    applied: change,
+    inProject,
+    verification: verification === 'skipped' ? overruled : verification,
+    unverified,
+    together: together.length > 0 ? { runIds: together } : undefined,
+    note: note.filter(Boolean).join(' ') || undefined,
+  };
+  const turnId = passage.turnId ?? journal.spending.payer(run.id);
+  const entry: Entry = { id: newId(), kind: 'landing', turnId, runId: run.id, change, files, inProject, unverified };
+  const moves = [move('land', run, landing, { paths }), ...settingAside(journal, rivalsOf(journal, run))];
+  return { entries: [entry], moves, events: [] };
+}
+
+function describeSide({ side }: Passage, { settled = [] }: Taken, written: readonly string[]): string | undefined {
+  const where = `Where it conflicted, in ${listSome(settled)}`;
+  if (settled.length > 0 && side === 'subagent') return `${where}, its lines replaced the folder's.`;
+  const kept = settled.length > 0 ? `${where}, the folder's lines were kept, and its own did not land.` : undefined;
+  if (written.length > 0) return kept;
+  return kept ? `${kept} Nothing was written.` : 'Nothing was written, because the folder already had all of it.';
+}
+
+export function joinReceipts(receipts: readonly Receipt[]): Receipt {
+  return {
+    entries: receipts.flatMap(({ entries }) => entries),
+    moves: receipts.flatMap(({ moves }) => moves),
+    events: receipts.flatMap(({ events }) => events),
+  };
+}

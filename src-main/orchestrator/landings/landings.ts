@@ -1,0 +1,275 @@
+import type { Start } from '../../../src-shared/log/events';
+import { takesBackWarning } from '../../../src-shared/log/landing-states';
+import { isActive, isUnlanded, type Landing, mayPassWithOthers, type Run } from '../../../src-shared/log/runs';
+import { messageOf, ProblemError } from '../../../src-shared/problem';
+import { oneLine } from '../../../src-shared/text';
+import { wasJustDropped } from '../runs/work/kept-work';
+import type { Team } from '../team';
+import { groupsToTry, isOutdated } from './held-work';
+import { landTogether, requireTogether } from './land-together';
+import { landsByItself } from './landing-policy';
+import { rivalsOf, settingAside } from './landing-receipt';
+import { builtOn, discarding, holdOf, logMoves, move } from './transitions';
+import { afterTrying, type LandRequest, tryLanding } from './try-landing';
+import type { Return } from './verify/gate';
+
+const RETURNED = {
+  conflict: 'It went back to its author to settle a conflict',
+  verify: 'It went back to its author because verify failed',
+};
+
+/** Decides what lands when, and records it. The queue itself, and all that touches files, is the worktree manager's. */
+export class Landings {
+  readonly #team: Team;
+  /** By run id. */
+  readonly #underWay = new Map<string, Promise<unknown>>();
+
+  constructor(team: Team) {
+    this.#team = team;
+  }
+
+  /**
+   * For a live run that has finished its work, with these last words. Returns the state to work on again, if the landing
+   * sent it back. A Land never covers what an author has done since, so that waits wherever work waits for review.
+   */
+  async landOwn(runId: string, answer: string, signal: AbortSignal): Promise<Start | undefined> {
+    const run = this.#team.journal.run(runId);
+    if (!isUnlanded(run)) return undefined;
+    if (run.returnedFor && run.landing.state === 'pending' && !landsByItself(this.#team, run)) {
+      const note = `${RETURNED[run.returnedFor]}, and has changed, so it waits for review. The author says: ${oneLine(answer, 400)}`;
+      this.record(runId, { state: 'pending', note });
+      return undefined;
+    }
+    try {
+      // A conflict that is still unsettled leaves the work as it was when it was asked to land.
+      const isAsBefore = run.returnedFor === 'conflict' && run.landing.state === 'conflict';
+      const back = await this.#land(runId, { signal, unasked: !isAsBefore || landsByItself(this.#team, run) });
+      return back && this.#logReturn(runId, back);
+    } catch (error) {
+      signal.throwIfAborted();
+      if (isUnlanded(this.#team.journal.run(runId)))
+        this.record(runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
+      return undefined;
+    }
+  }
+
+  /** For ended runs. One that cannot land does not keep the others back, and those that verify holds are tried together. */
+  async land(runIds: readonly string[], request: LandRequest): Promise<void> {
+    const { journal } = this.#team;
+    const listed = [...new Set(runIds)].map((id) => journal.run(id));
+    if (request.together && listed.length > 1) return this.#landTogether(listed, request);
+    const runs = listed.filter((run) => isBestOf(listed, run));
+    // Only the user can accept a warning, and only for the one run that they have before them.
+    const isTheirs = listed.length === 1 && !request.unasked && request.turnId === undefined;
+    const accepted = isTheirs ? listed[0]?.landing.warning : undefined;
+    const errors: unknown[] = [];
+    const returns = new Map<string, Return | undefined>();
+    const landOne = async (id: string): Promise<void> => {
+      request.signal.throwIfAborted();
+      try {
+        const back = await this.#landEnded(id, { ...request, accepted });
+        // The author of a failure is not asked to mend it while the rest of the list may yet do so.
+        if (back?.cause === 'conflict') this.sendBack(id, back);
+        else returns.set(id, back);
+      } catch (error) {
+        errors.push(error);
+      }
+    };
+    // Held work comes last, since the rest may be what it lacks.
+    for (const { id } of runs.toSorted((a, b) => Number(mayPassWithOthers(a)) - Number(mayPassWithOthers(b)))) {
+      // It may have followed an earlier one of the list that it built on.
+      if (listed.length === 1 || isUnlanded(journal.run(id))) await landOne(id);
+    }
+    const ids = runs.map(({ id }) => id);
+    if (ids.length > 1) await this.#retryHeld(ids, landOne, request).catch((error: unknown) => errors.push(error));
+    for (const [id, back] of request.signal.aborted ? [] : returns) {
+      const run = journal.run(id);
+      if (back && !isActive(run) && run.landing.state === 'verify_failed' && !this.#underWay.has(id))
+        this.sendBack(id, back);
+    }
+    if (errors.length) throw errors[0];
+  }
+
+  /** Gives the held work among these ended runs another chance, now that the others have landed or are held too. */
+  async retryHeld(runIds: readonly string[], signal: AbortSignal): Promise<void> {
+    const request = { signal, unasked: true };
+    await this.#retryHeld(runIds, (id) => this.land([id], request), request);
+  }
+
+  /** Resumes an ended run to mend its landing. Its new work waits for review, unless the mode lands work by itself. */
+  sendBack(runId: string, back: Return): boolean {
+    const { scheduler, services } = this.#team;
+    if (!services.settings.current().delegation.enabled) return false;
+    scheduler.resume(runId, { rework: this.#logReturn(runId, back) });
+    return true;
+  }
+
+  discard(runId: string): void {
+    const run = this.#team.journal.run(runId);
+    this.requireIdle(run);
+    if (!isUnlanded(run))
+      throw new ProblemError(`Run ${runId} has no work to discard: its landing is ${run.landing.state}.`);
+    logMoves(this.#team.journal, [discarding(this.#team.journal, run)]);
+  }
+
+  /** Attempts that lost keep their changes, so that the user can still pick one. */
+  setAside(runIds: readonly string[]): void {
+    const { journal } = this.#team;
+    const idle = runIds.filter((id) => !this.#underWay.has(id)).map((id) => journal.run(id));
+    const moves = settingAside(journal, idle);
+    if (moves.length > 0) logMoves(journal, moves);
+  }
+
+  /** Does something to the landings of ended runs, while nothing else may. */
+  alone<Value>(runIds: readonly string[], work: () => Promise<Value>): Promise<Value> {
+    for (const id of runIds) this.requireIdle(this.#team.journal.run(id));
+    return this.#track(runIds, work());
+  }
+
+  requireIdle(run: Run): void {
+    if (isActive(run)) throw new ProblemError(`Run ${run.id} is still ${run.state}. Wait for it, or stop it first.`);
+    if (this.#underWay.has(run.id)) throw new ProblemError(`Run ${run.id} is landing now. Wait for that to end.`);
+  }
+
+  /** Resolves when nothing is landing in this run's worktree. */
+  async idle(parentId: string): Promise<void> {
+    const inFolder = [...this.#underWay].filter(([id]) => this.#team.journal.run(id).parentId === parentId);
+    await Promise.allSettled(inFolder.map(([, work]) => work));
+  }
+
+  /** Logs why a run's work has not landed. All other changes of state come with a write to the folder, or a discard. */
+  record(runId: string, landing: Landing): void {
+    const { journal } = this.#team;
+    const run = journal.run(runId);
+    const transition = landing.state === 'conflict' ? 'collide' : landing.state === 'verify_failed' ? 'fail' : 'wait';
+    const warning = landing.warning ?? (run.change ? takesBackWarning(run.change) : undefined);
+    logMoves(journal, [move(transition, run, warning ? { ...landing, warning } : landing)]);
+  }
+
+  async #retryHeld(
+    runIds: readonly string[],
+    landOne: (id: string) => Promise<void>,
+    { signal, unasked }: LandRequest,
+  ): Promise<void> {
+    const { journal } = this.#team;
+    // Each is tried alone once more at most, so that a long list costs a bounded number of verify runs.
+    for (const id of runIds) {
+      signal.throwIfAborted();
+      if (this.#isHeld(journal.run(id)) && isOutdated(journal, id, runIds)) await landOne(id);
+    }
+    const idle = runIds.map((id) => journal.run(id)).filter((run) => !isActive(run) && !this.#underWay.has(run.id));
+    for (const group of groupsToTry(journal, idle)) {
+      signal.throwIfAborted();
+      // An earlier group may have landed, or the user may have acted meanwhile.
+      const runs = group.map((id) => journal.run(id));
+      if (runs.every((run) => isUnlanded(run) && !isActive(run))) await this.#landTogether(runs, { signal, unasked });
+    }
+  }
+
+  #isWanted(run: Run, { unasked }: LandRequest): boolean {
+    return !unasked || landsByItself(this.#team, run);
+  }
+
+  #isHeld(run: Run): boolean {
+    return mayPassWithOthers(run) && !this.#underWay.has(run.id);
+  }
+
+  async #landTogether(runs: readonly Run[], request: LandRequest): Promise<void> {
+    const { journal } = this.#team;
+    if (!runs.every((run) => this.#isWanted(run, request))) return;
+    const ids = runs.map(({ id }) => id);
+    await this.alone(ids, () => {
+      requireTogether(this.#team, runs);
+      return landTogether(this.#team, runs, request);
+    });
+    for (const id of ids) if (journal.run(id).landing.state === 'landed') await this.#landFollowers(id, request);
+  }
+
+  #logReturn(runId: string, { cause, message, start }: Return): Start {
+    const { journal } = this.#team;
+    journal.append({ type: 'landing_returned', runId, cause });
+    journal.append({ type: 'message', runId, origin: 'app', text: message });
+    return start;
+  }
+
+  async #landEnded(runId: string, request: LandRequest): Promise<Return | undefined> {
+    const { journal } = this.#team;
+    const run = journal.run(runId);
+    this.requireIdle(run);
+    if (run.landing.state === 'landed' && !run.landing.followUpDiscarded)
+      throw new ProblemError(`Run ${runId} has already landed.`);
+    if (!run.change?.files.length)
+      throw new ProblemError(
+        `Run ${runId} ${wasJustDropped(journal, runId) ? 'had its work dropped to free space' : 'changed no files'}, so there is nothing to land.`,
+      );
+    const rivals = rivalsOf(journal, run);
+    for (const rival of rivals) this.requireIdle(rival);
+    if (run.landing.followUpDiscarded) logMoves(journal, [move('takeUpFollowUp', run, { state: 'pending' })]);
+    const back = await this.#land(runId, request);
+    return request.side ? undefined : back;
+  }
+
+  async #land(runId: string, request: LandRequest): Promise<Return | undefined> {
+    const { journal } = this.#team;
+    const run = journal.run(runId);
+    const rivals = rivalsOf(journal, run);
+    const replaces = rivals.some(({ landed }) => landed.length > 0);
+    if (!this.#isWanted(run, request) || (replaces && request.unasked)) return undefined;
+    const hold = request.anyway ? null : holdOf(journal, run, true);
+    if (hold) this.record(runId, hold);
+    if (hold || !run.change) return undefined;
+
+    journal.append({ type: 'run_activity', runId, activity: 'landing' });
+    const ids = [runId, ...rivals.map(({ id }) => id)];
+    const tried = await this.#track(ids, tryLanding(this.#team, [run], request)).catch((error: unknown) => {
+      journal.append({ type: 'run_activity', runId, activity: null });
+      throw error;
+    });
+    const left = afterTrying(run, tried);
+    if (!left) {
+      await this.#landFollowers(runId, request);
+      return undefined;
+    }
+    this.record(runId, { warning: request.accepted, ...left.landing });
+    // The author would start from a folder without the attempt that has landed, and so would undo that unseen.
+    if (!left.back || replaces || request.signal.aborted) return undefined;
+    return { ...left.back, start: { ...left.back.start, branch: await this.#team.project().head() } };
+  }
+
+  async #landFollowers(runId: string, { signal, unasked, turnId }: LandRequest): Promise<void> {
+    const { journal, workspaces } = this.#team;
+    for (const { id } of builtOn(journal, runId)) {
+      const run = journal.run(id);
+      if (signal.aborted || !isUnlanded(run) || isActive(run) || this.#underWay.has(id)) continue;
+      if (run.landing.approved && (run.parentId === null || workspaces.has(run.parentId))) {
+        await this.#landFollower(id, { signal, unasked, turnId });
+      } else if (run.landing.held) this.record(id, holdOf(journal, run, false) ?? { state: 'pending' });
+    }
+  }
+
+  async #landFollower(runId: string, request: LandRequest): Promise<void> {
+    try {
+      const back = await this.#landEnded(runId, request);
+      if (back) this.sendBack(runId, back);
+    } catch (error) {
+      if (isUnlanded(this.#team.journal.run(runId)))
+        this.record(runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
+    }
+  }
+
+  async #track<Value>(runIds: readonly string[], work: Promise<Value>): Promise<Value> {
+    for (const id of runIds) this.#underWay.set(id, work);
+    try {
+      return await work;
+    } finally {
+      for (const id of runIds) if (this.#underWay.get(id) === work) this.#underWay.delete(id);
+    }
+  }
+}
+
+/** Of several attempts in one list, only the best lands. */
+function isBestOf(runs: readonly Run[], run: Run): boolean {
+  if (run.group?.kind !== 'attempts') return true;
+  const attempts = runs.filter(({ group }) => group?.kind === 'attempts' && group.id === run.group?.id);
+  return attempts.toSorted((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE))[0] === run;
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { eventBodySchema } from '../../../src-shared/log/events';
+import { entrySchema } from '../../../src-shared/log/record';
+import type { Change } from '../../../src-shared/log/runs';
+import type { Folder, LandOptions, LandOutcome, MergedInSteps, Step } from '../../worktrees/worktrees';
+import type { Journal } from '../conversation/journal';
+import type { Team } from '../team';
+import { logMoves, moveSchema } from './transitions';
+
+/** All that is to be logged once a write is whole. */
+const receiptSchema = z.object({
+  entries: z.array(entrySchema),
+  moves: z.array(moveSchema),
+  /** Notices and announcements, which follow the entries. */
+  events: z.array(eventBodySchema),
+});
+export type Receipt = z.infer<typeof receiptSchema>;
+
+/**
+ * The one way in which the orchestrator writes to a folder. The receipt goes into the store's journal before any file
+ * is touched, so that after a crash the log gets exactly what it would have got.
+ */
+export async function writeRecorded(
+  team: Team,
+  folder: Folder,
+  steps: readonly Step[],
+  options: Omit<LandOptions, 'id'>,
+  receiptOf: (merged: MergedInSteps) => Promise<Receipt>,
+): Promise<LandOutcome> {
+  let receipt: Receipt = { entries: [], moves: [], events: [] };
+  const id = async (merged: MergedInSteps): Promise<string> => {
+    receipt = await receiptOf(merged);
+    return `receipt-${team.info().id}-${JSON.stringify(receipt)}`;
+  };
+  const outcome = await folder.landTogether(steps, { ...options, id });
+  if (outcome.kind !== 'landed') return outcome;
+  logReceipt(team.journal, receipt);
+  await outcome.acknowledge();
+  return outcome;
+}
+
+function logReceipt(journal: Journal, { entries, moves, events }: Receipt): void {
+  if (journal.record.some(({ id }) => id === entries[0]?.id)) return;
+  logMoves(journal, moves, [{ type: 'applied', entries }, ...events]);
+}
+
+/** Version 1 kept no receipt, but only what was done and the id of the run or the turn. */
+const partsSchema = z.tuple([z.enum(['receipt', 'land', 'undo', 'turn']), z.string(), z.string()]);
+type Parts = z.infer<typeof partsSchema>;
+
+/** Takes apart what the store's journal kept of a write. The second part is the conversation's id. */
+export function readLandingId(id: string): Parts | undefined {
+  return partsSchema.safeParse(/^(\w+)-(\w+)-([^]*)$/.exec(id)?.slice(1)).data;
+}
+
+/** Logs a write that was whole on disk when its process died, unless that was logged in time. */
+export function recordRecovered({ journal }: Team, [action, , rest]: Parts, applied: Change): void {
+  if (action === 'receipt') return logReceipt(journal, receiptSchema.parse(JSON.parse(rest)));
+  if (action === 'turn') {
+    const runs = journal.runsWhere(
+      ({ turnId, landed }) => turnId === rest && landed.some(({ inProject }) => inProject),
+    );
+    logMoves(
+      journal,
+      runs.map(({ id }) => ({ runId: id, landing: { state: 'undone' } })),
+    );
+    return journal.append({ type: 'turn_undone', turnId: rest });
+  }
+  const standing = journal.runs.get(rest)?.landed.at(-1)?.change;
+  if (action === 'undo' && standing) logMoves(journal, [{ runId: rest, landing: { state: 'undone' } }]);
+  if (action === 'land' && standing?.result !== applied.result)
+    logMoves(journal, [{ runId: rest, landing: { state: 'landed', applied } }]);
+}

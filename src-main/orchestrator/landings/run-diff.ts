@@ -1,0 +1,17 @@
+import { pathsOf } from '../../../src-shared/log/record';
+import type { Run } from '../../../src-shared/log/runs';
+import type { Team } from '../team';
+
+/** What the folder has of a run that has landed, and otherwise its latest work, as a unified diff. */
+export async function diffOfRun(team: Team, run: Run, only: { path?: string; entryId?: string } = {}): Promise<string> {
+  const project = team.project();
+  if (run.landing.state !== 'landed') return run.change ? project.diff(run.change, only.path) : '';
+  const patches: string[] = [];
+  for (const { id, change, files, written } of run.landed) {
+    if (id !== (only.entryId ?? id)) continue;
+    const isWhole = only.path === undefined && files.length === written.length;
+    const paths = isWhole ? [undefined] : pathsOf(files).filter((path) => path === (only.path ?? path));
+    for (const path of paths) patches.push(await project.diff(change, path));
+  }
+  return patches.join('');
+}

@@ -1,0 +1,120 @@
+import { z } from 'zod';
+import type { EventBody } from '../../../src-shared/log/events';
+import { allows, type Transition } from '../../../src-shared/log/landing-states';
+import { pathsOf } from '../../../src-shared/log/record';
+import {
+  capturedSchema,
+  filesOfRun,
+  isActive,
+  isGivenUp,
+  isUnlanded,
+  type Landing,
+  landingSchema,
+  type Run,
+} from '../../../src-shared/log/runs';
+import { listSome } from '../../../src-shared/text';
+import type { Journal } from '../conversation/journal';
+import { nameOf } from '../runs/dependencies';
+import { describeLanding } from '../runs/reports';
+
+/** A run's new landing. `paths` are the files that its notice names, where those are not the run's own. */
+export const moveSchema = z.object({
+  runId: z.string(),
+  landing: landingSchema,
+  change: capturedSchema.optional(),
+  paths: z.array(z.string()).optional(),
+});
+export type Move = z.infer<typeof moveSchema>;
+
+/** Checks a change of state against the table. One that is not in it is a fault of ours. */
+export function move(
+  transition: Transition,
+  run: Run,
+  landing: Landing,
+  rest: Pick<Move, 'change' | 'paths'> = {},
+): Move {
+  if (!allows(transition, run.landing.state, landing.state))
+    throw new Error(`The landing of run ${run.id} cannot ${transition} from ${run.landing.state} to ${landing.state}.`);
+  return { runId: run.id, landing, ...rest };
+}
+
+/** Gives up a run's latest work. What it has landed before stays, and so does the word for that. */
+export function discarding(journal: Journal, run: Run, rest: Pick<Landing, 'note' | 'verification'> = {}): Move {
+  if (run.landed.length === 0) return move('discard', run, { state: 'discarded', ...rest });
+  const { verification, unverified, inProject } = lastLogged(journal, run.id, 'landed') ?? {};
+  const dropped = listSome(pathsOf(filesOfRun(run)));
+  const note = `Its follow-up in ${dropped} was discarded. Its earlier work stays.`;
+  const landing = { state: 'landed', verification, unverified, inProject, followUpDiscarded: true, note } as const;
+  return move('dropFollowUp', run, landing, { paths: pathsOf(run.landed.flatMap(({ files }) => files)) });
+}
+
+/** Logs the moves and `others` in one transaction, with a notice for each parent. What built on lost work is then held. */
+export function logMoves(journal: Journal, moves: readonly Move[], others: readonly EventBody[] = []): void {
+  journal.appendAll([...others, ...moves.flatMap((each) => eventsOf(journal, each))]);
+  for (const { runId } of moves) {
+    if (!isDropped(journal.run(runId))) continue;
+    const held = builtOn(journal, runId).map((above) =>
+      move('wait', above, holdOf(journal, above, false) ?? { state: 'pending' }),
+    );
+    if (held.length > 0) logMoves(journal, held);
+  }
+}
+
+/** The ended runs whose work waits to land, and was made on top of this run's. */
+export function builtOn(journal: Journal, runId: string): Run[] {
+  return journal.runsWhere((run) => !isActive(run) && isUnlanded(run) && !!run.change?.builtOn.includes(runId));
+}
+
+/** Why the run cannot land yet, as its landing. Null when all that it built on has landed. */
+export function holdOf(journal: Journal, run: Run, approved: boolean): Landing | null {
+  const below = (run.change?.builtOn ?? []).map((id) => journal.run(id));
+  const { warning } = run.landing;
+  const gone = below.find(isDropped);
+  if (gone) {
+    const how = gone.landing.followUpDiscarded ? 'whose follow-up was discarded' : `which was ${gone.landing.state}`;
+    return { state: 'pending', held: true, warning, note: `Held: it built on run ${nameOf(gone)}, ${how}.` };
+  }
+  const waiting = below.find(isUnlanded);
+  if (!waiting) return null;
+  return { state: 'pending', approved, warning, note: `It lands after run ${nameOf(waiting)}, which it built on.` };
+}
+
+function isDropped(run: Run): boolean {
+  return isGivenUp(run) || run.landing.followUpDiscarded === true;
+}
+
+function lastLogged(journal: Journal, runId: string, state?: Landing['state']): Landing | undefined {
+  return journal
+    .eventsOf(runId)
+    .flatMap((event) => (event.type === 'landing_changed' ? [event.landing] : []))
+    .findLast((landing) => state === undefined || landing.state === state);
+}
+
+function eventsOf(journal: Journal, { runId, landing, change, paths }: Move): EventBody[] {
+  const run = journal.run(runId);
+  const changed = { type: 'landing_changed', runId, landing, change } as const;
+  // A capture changes the state with no notice, so the last one that was logged may be all that the parent knows.
+  const told = lastLogged(journal, runId) ?? run.landing;
+  const isNews =
+    [run.landing, told].some(({ state }) => state !== landing.state) || landing.warning !== run.landing.warning;
+  if (!isNews) return [changed];
+  const files = listSome(paths ?? pathsOf(filesOfRun(run)));
+  const text = `From the app: the work of run ${nameOf(run)}${files && ` on ${files}`} is now ${describeLanding(landing)}${leftWithout(journal, run, landing)}`;
+  return [
+    changed,
+    ...listenersOf(journal, run).map((id) => ({ type: 'message', runId: id, origin: 'notice', text }) as const),
+  ];
+}
+
+/** A parent that has not had the report will read it there. Once a parent has ended, the work is the main agent's concern. */
+export function listenersOf(journal: Journal, { parentId, delivered }: Run): (string | null)[] {
+  const isOrphan = parentId !== null && !isActive(journal.run(parentId));
+  return [...(delivered ? [parentId] : []), ...(isOrphan ? [null] : [])];
+}
+
+/** Names the landed work that was verified only with this run's, when that is being undone. */
+function leftWithout(journal: Journal, { landing }: Run, next: Landing): string {
+  if (next.state !== 'undone' || landing.state !== 'landed' || !landing.verification) return '';
+  const others = (landing.together?.runIds ?? []).filter((id) => journal.run(id).landed.length > 0);
+  return others.length > 0 ? `. The work of ${listSome(others)} was verified only together with it.` : '';
+}

@@ -1,0 +1,169 @@
+import type { Landing, Run } from '../../../src-shared/log/runs';
+import { ProblemError } from '../../../src-shared/problem';
+import { projectSettings } from '../../../src-shared/settings/settings';
+import { listSome } from '../../../src-shared/text';
+import { KeptChangingError } from '../../worktrees/apply/kept-changing';
+import type { LandOptions, LandOutcome, MergedInSteps, Taken } from '../../worktrees/worktrees';
+import { nameOf } from '../runs/dependencies';
+import { folderOf } from '../runs/work/run-workspace';
+import type { Team } from '../team';
+import { conflictMessage } from './conflict-message';
+import { joinReceipts, type Passage, receiptOfLanding, rivalsOf } from './landing-receipt';
+import { destinationOf, warningOf } from './landing-warnings';
+import { type Receipt, writeRecorded } from './receipts';
+import { planUndo } from './undo/undo-plan';
+import { receiptOfUndo } from './undo/undo-receipt';
+import { commandsOf, heldLanding, type Return, returnForFix } from './verify/gate';
+import { type Checked, checkMerge } from './verify/gate-check';
+import { regenerateLockFiles } from './verify/verify';
+
+const CONFLICT_RETURNS = 2;
+
+export interface LandRequest {
+  signal: AbortSignal;
+  /** Skips the verify command and any hold. */
+  anyway?: boolean;
+  side?: 'user' | 'subagent';
+  /** Verifies the runs' work as one, and lands all of it or none. */
+  together?: boolean;
+  /** Nobody said Land, so it lands only for as long as the mode lands work by itself. */
+  unasked?: boolean;
+  /** Set when an agent asks for it: the turn that it is working on. */
+  turnId?: string;
+  /** The warning that the user had before them when they said Land to this one run. */
+  accepted?: string;
+  /** Lands past a warning that has not been shown yet. */
+  ignoresWarnings?: boolean;
+}
+
+/** Work that cannot be written now, and that is no failure. */
+export interface Waits {
+  kind: 'waits';
+  note?: string;
+  /** By run id. */
+  warnings?: Map<string, string>;
+}
+
+class Warned extends Error {
+  readonly warnings: Map<string, string>;
+
+  constructor(warnings: Map<string, string>) {
+    super([...warnings.values()].join(' '));
+    this.warnings = warnings;
+  }
+}
+
+export interface Tried extends Pick<Checked, 'verification'> {
+  outcome: Exclude<LandOutcome, { kind: 'overlap' }> | Waits;
+}
+
+/**
+ * Takes the runs' changes through their folder's queue as one write, and logs it if it is made. An attempt takes the
+ * place of a rival that has landed, in that same write.
+ */
+export async function tryLanding(team: Team, runs: readonly Run[], request: LandRequest): Promise<Tried> {
+  const { journal } = team;
+  const { signal, anyway, side, turnId } = request;
+  const commands = commandsOf(team);
+  const destination = runs[0] ? destinationOf(team, runs[0]) : null;
+  const rivals = runs.flatMap((run) => rivalsOf(journal, run)).filter(({ landed }) => landed.length > 0);
+  const undoing = rivals.map(({ id }) => planUndo(team, { runId: id }));
+  let seen: Checked = { mayWrite: false };
+
+  const requireNoWarning = async (): Promise<void> => {
+    const warnings = new Map<string, string>();
+    for (const run of request.ignoresWarnings ? [] : runs) {
+      const warning = await warningOf(team, run);
+      if (warning && warning !== request.accepted) warnings.set(run.id, warning);
+    }
+    if (warnings.size > 0) throw new Warned(warnings);
+  };
+  const check = async ({ result, steps }: MergedInSteps): Promise<string | null> => {
+    seen = await checkMerge(team, runs, { base: steps[undoing.length]?.base ?? result, result }, request);
+    return seen.mayWrite ? result : null;
+  };
+  const receiptOf = async ({ steps, ...whole }: MergedInSteps): Promise<Receipt> => {
+    // The user may have switched branches while it waited or was verified.
+    await requireNoWarning();
+    const step = (index: number): Taken => steps[index] ?? whole;
+    const verification: Passage['verification'] = commands ? (seen.verification ?? 'skipped') : undefined;
+    const absent = steps.flatMap(({ files = [] }) =>
+      files.filter(({ outcome }) => outcome === 'absent' || outcome === 'gone'),
+    );
+    if (absent.length > 0)
+      throw cannotReplace(rivals, `${listSome(absent.map(({ path }) => path))} lacks the changes of`);
+    const undone = undoing.map((plan, index) => receiptOfUndo(team, plan, step(index)));
+    const landed = runs.map((run, index) => {
+      const together = runs.filter((other) => other !== run).map(({ id }) => id);
+      const passage = { inProject: destination === null, verification, side, together, turnId };
+      return receiptOfLanding(team, journal.run(run.id), step(undoing.length + index), passage);
+    });
+    return joinReceipts(await Promise.all([...undone, ...landed]));
+  };
+
+  try {
+    await requireNoWarning();
+    const steps = [...undoing.map(({ reversal }) => reversal), ...runs.flatMap(({ change }) => change ?? [])];
+    const options: Omit<LandOptions, 'id'> = {
+      signal,
+      side: side && (side === 'user' ? 'ours' : 'theirs'),
+      // A side is chosen for the conflicts that were shown, and one that has arisen since is shown first.
+      settles: runs[0]?.landing.conflicts,
+      regenerate: regenerator(team, runs, signal),
+      check: commands && !anyway ? check : undefined,
+    };
+    const outcome = await writeRecorded(team, await folderOf(team, destination), steps, options, receiptOf);
+    if (outcome.kind === 'overlap') throw cannotReplace(rivals, `later edits to ${listSome(outcome.paths)} overlap`);
+    const { waits, verification } = seen;
+    return { outcome: outcome.kind === 'refused' && waits ? { kind: 'waits', note: waits } : outcome, verification };
+  } catch (error) {
+    if (error instanceof Warned)
+      return { outcome: { kind: 'waits', warnings: error.warnings }, verification: seen.verification };
+    if (error instanceof KeptChangingError) return { outcome: { kind: 'waits', note: error.message } };
+    throw error;
+  }
+}
+
+function cannotReplace(rivals: readonly Run[], cause: string): ProblemError {
+  return new ProblemError(
+    `Nothing was changed, because ${cause} the attempt that has landed. Undo ${listSome(rivals.map(nameOf))} first, where you can choose for each file.`,
+  );
+}
+
+/** The landing of a run whose work was tried alone and not written, and what to send back to its author. */
+export function afterTrying(run: Run, { outcome, verification }: Tried): { landing: Landing; back?: Return } | null {
+  switch (outcome.kind) {
+    case 'landed':
+      return null;
+    case 'waits':
+      return { landing: waiting(run, outcome, verification) };
+    case 'conflict': {
+      const { paths, rework, detail } = outcome;
+      const landing = { state: 'conflict', conflicts: paths, note: detail } as const;
+      if (!rework || run.returned.conflict >= CONFLICT_RETURNS) return { landing };
+      const start = { base: rework.base, tree: rework.result, builtOn: [], conflicts: paths };
+      return {
+        landing,
+        back: { cause: 'conflict', start, message: conflictMessage(outcome, run.returned.conflict > 0) },
+      };
+    }
+    case 'refused':
+      return { landing: heldLanding(verification), back: returnForFix(run, verification, outcome.merged) };
+  }
+}
+
+export function waiting({ id, landing }: Run, { note, warnings }: Waits, verification: Tried['verification']): Landing {
+  const passed = [verification, landing.verification].find((each) => each?.outcome === 'passed');
+  const alone = warnings && !warnings.has(id) ? 'It waits, because other work that was to land with it does.' : note;
+  return { state: 'pending', verification: verification ?? passed, note: alone, warning: warnings?.get(id) };
+}
+
+/** A package manager runs what the manifests say, so it needs the same leave as a terminal. */
+function regenerator(team: Team, runs: readonly Run[], signal: AbortSignal): LandOptions['regenerate'] {
+  const { project, mode } = team.info();
+  const mayRun =
+    runs.every(({ tools }) => tools.includes('terminal')) ||
+    mode === 'hands-off' ||
+    projectSettings(team.services.settings.current(), project).subagentTerminal;
+  return mayRun ? (tree, paths) => regenerateLockFiles(team, tree, paths, signal) : undefined;
+}

@@ -1,0 +1,200 @@
+import {
+  type Choices,
+  type FilePreview,
+  type Part,
+  pathsOf,
+  type Recorded,
+  redoable,
+  type Target,
+  workOfTurn,
+} from '../../../../src-shared/log/record';
+import { landedInProject } from '../../../../src-shared/log/runs';
+import { ProblemError } from '../../../../src-shared/problem';
+import type { Reversal, Tree } from '../../../worktrees/worktrees';
+import { namedWrites, unaccounted } from '../../conversation/main-agent/named-writes';
+import { nameOf } from '../../runs/dependencies';
+import { folderOf } from '../../runs/work/run-workspace';
+import type { Team } from '../../team';
+import { rivalsOf } from '../landing-receipt';
+
+/** An undo or a redo, before it has met the folder. */
+export interface Plan {
+  turnId: string;
+  /** Null when it is about a whole turn. */
+  runId: string | null;
+  /** The parent in whose worktree it is written, or null for the project. */
+  destination: string | null;
+  /** What it takes back of the landings and edits, or brings back. */
+  parts: Part[];
+  reversal: Reversal;
+  /** Set for a redo. */
+  undoId?: string;
+  /** By path, the command during which a file changed, where that may have been someone else's doing. */
+  doubts: Map<string, string>;
+  /** The files that the user has chosen by name. */
+  named: Set<string>;
+  /** For a redo: the branch on which it was undone. */
+  branch?: string;
+}
+
+/** With `all`, the plan covers every file, as a preview does. */
+type Wish = Choices | 'all';
+
+function choiceFor(wish: Wish, path: string): Choices[string] | undefined {
+  if (wish === 'all') return 'undo';
+  return Object.hasOwn(wish, path) ? wish[path] : undefined;
+}
+
+function narrowed(parts: readonly Part[], wish: Wish, doubts: Plan['doubts']): Part[] {
+  const isChosen = (path: string): boolean =>
+    (choiceFor(wish, path) ?? (doubts.has(path) ? 'keep' : 'undo')) !== 'keep';
+  return parts.flatMap(({ id, paths }) => {
+    const taken = paths.filter(isChosen);
+    return taken.length > 0 || paths.length === 0 ? [{ id, paths: taken }] : [];
+  });
+}
+
+function toRestore(wish: Wish): string[] {
+  return wish === 'all' ? [] : Object.keys(wish).filter((path) => wish[path] === 'restore');
+}
+
+export function planUndo(team: Team, target: Target, wish: Wish = {}): Plan {
+  const entries = 'runId' in target ? undoableOfRun(team, target.runId) : undoableOfTurn(team, target.turnId);
+  const doubts = new Map(entries.flatMap((entry) => doubtsOf(team, entry)));
+  const whole = entries.map(({ id, files }) => ({ id, paths: pathsOf(files) }));
+  const parts = narrowed(whole, wish, doubts);
+  const chosen = new Map(parts.map(({ id, paths }) => [id, paths]));
+  const reverses = entries.toReversed().flatMap(({ id, kind, change }) => {
+    const paths = chosen.get(id);
+    return paths ? [{ change, paths, followsRenames: kind === 'landing' }] : [];
+  });
+  return {
+    ...placeOf(team, target, entries.at(-1)),
+    parts,
+    reversal: { reverses, restore: toRestore(wish) },
+    doubts,
+    named: namedIn(wish),
+  };
+}
+
+export function planRedo(team: Team, target: Target, wish: Wish = {}): Plan {
+  const { journal } = team;
+  const undo = redoable(journal.record, target);
+  if (!undo) throw new ProblemError('There is no undo to redo here.');
+  const parts = narrowed(undo.notRedone, wish, new Map());
+  for (const run of runsIn(team, parts).map((id) => journal.run(id))) {
+    const chosen = rivalsOf(journal, run).find(({ landed }) => landed.length > 0);
+    if (chosen) throw new ProblemError(`Another attempt, run ${nameOf(chosen)}, has landed since. Undo that first.`);
+  }
+  // The undo may have followed a file to a new name, so it is the files that were not chosen that are left out.
+  const left = pathsIn(undo.parts ?? []).difference(pathsIn(parts));
+  // In a file that it shares with work that is not to come back, each part is brought back by itself.
+  const own = new Set(parts.map(({ id }) => id));
+  const shared = pathsIn(undo.parts?.filter(({ id }) => !own.has(id)) ?? []).intersection(pathsIn(parts));
+  const paths = pathsOf(undo.written).filter(
+    (path) => !left.has(path) && !shared.has(path) && choiceFor(wish, path) !== 'keep',
+  );
+  const singly = parts.flatMap((part) =>
+    journal.record
+      .filter(({ id }) => id === part.id)
+      .map(({ change }) => ({
+        change: { base: change.result, result: change.base },
+        paths: part.paths.filter((path) => shared.has(path)),
+        followsRenames: false,
+      })),
+  );
+  const reverses = [{ change: undo.change, paths, followsRenames: true }, ...(shared.size > 0 ? singly : [])];
+  const reversal = { reverses, restore: toRestore(wish) };
+  const { id: undoId, branch } = undo;
+  return { ...placeOf(team, target, undo), parts, reversal, undoId, branch, doubts: new Map(), named: namedIn(wish) };
+}
+
+function namedIn(wish: Wish): Set<string> {
+  return new Set(wish === 'all' ? [] : Object.keys(wish).filter((path) => wish[path] !== 'keep'));
+}
+
+/**
+ * The parts that a plan has really dealt with. A file that had nothing to undo stays on the record, since a stash or
+ * another branch may bring it back, unless the user has chosen it by name. A redo that finds its lines there is done.
+ */
+export function partsDone({ parts, named, undoId }: Plan, files: readonly FilePreview[]): Part[] {
+  const missed = files.filter(({ outcome }) => outcome === 'gone' || (outcome === 'absent' && !undoId));
+  const left = new Set(missed.map(({ path }) => path)).difference(named);
+  return narrowed(parts, Object.fromEntries([...left].map((path) => [path, 'keep'])), new Map());
+}
+
+/** The branch on which a redo's work was undone, if the project is on another now. */
+export async function otherBranchOf(team: Team, { branch }: Plan): Promise<string | undefined> {
+  return branch === ((await team.project().head()) ?? branch) ? undefined : branch;
+}
+
+function pathsIn(parts: readonly Part[]): Set<string> {
+  return new Set(parts.flatMap(({ paths }) => paths));
+}
+
+/** The runs whose landings are among these parts. */
+export function runsIn({ journal }: Team, parts: readonly Part[]): string[] {
+  const ids = new Set(parts.map(({ id }) => id));
+  return [...new Set(journal.record.flatMap(({ id, runId }) => (ids.has(id) && runId !== null ? [runId] : [])))];
+}
+
+function placeOf(
+  team: Team,
+  target: Target,
+  latest: Recorded | undefined,
+): Pick<Plan, 'turnId' | 'runId' | 'destination'> {
+  if (!('runId' in target)) return { turnId: target.turnId, runId: null, destination: null };
+  const { id, parentId, turnId } = team.journal.run(target.runId);
+  if (!latest?.inProject && !team.workspaces.has(parentId ?? ''))
+    throw new ProblemError(`Run ${id} landed in the worktree of run ${parentId}. Undo or discard that run instead.`);
+  return { turnId: latest?.turnId ?? turnId, runId: id, destination: latest?.inProject ? null : parentId };
+}
+
+function undoableOfRun({ journal }: Team, runId: string): Recorded[] {
+  const run = journal.run(runId);
+  if (run.landed.length === 0)
+    throw new ProblemError(`Run ${runId} has no landing to undo: its landing is ${run.landing.state}.`);
+  const inProject = landedInProject(run);
+  return inProject.length > 0 ? inProject : run.landed;
+}
+
+/** An edit that only wrote reports has nothing to take back. */
+function undoableOfTurn({ journal }: Team, turnId: string): Recorded[] {
+  const entries = workOfTurn(journal.record, turnId).filter(
+    ({ kind, files }) => kind === 'landing' || files.length > 0,
+  );
+  if (entries.length === 0) throw new ProblemError('This turn has no changes in the project to undo.');
+  return entries;
+}
+
+function doubtsOf(team: Team, entry: Recorded): [path: string, command: string][] {
+  const { command, unproven = [] } = entry.kind === 'edit' && entry.isInferred ? asOfVersion1(team, entry) : entry;
+  const standing = new Set(pathsOf(entry.files));
+  return unproven.filter((path) => standing.has(path)).map((path) => [path, command ?? '']);
+}
+
+/** Version 1 did not say which edits were commands, but the call that began last before one does. */
+function asOfVersion1(team: Team, { seq, files }: Recorded): Pick<Recorded, 'command' | 'unproven'> {
+  const call = team.journal.all('tool_started').findLast((event) => event.runId === null && event.seq < seq);
+  if (call?.name !== 'terminal') return {};
+  // Its record does not tell a new file from a changed one, so either may be what a write names.
+  return {
+    command: call.subject,
+    unproven: unaccounted(
+      files,
+      namedWrites(call.subject, team.info().project).filter(({ isSure }) => isSure),
+      [],
+    ),
+  };
+}
+
+/** What a plan would do to the folder as it is now. */
+export async function rehearse(team: Team, plan: Plan): Promise<{ base: Tree; result: Tree; files: FilePreview[] }> {
+  const { destination, reversal, doubts } = plan;
+  const branch = await otherBranchOf(team, plan);
+  const include = reversal.reverses.flatMap(({ paths }) => paths);
+  const base = await (await folderOf(team, destination)).snapshot({ include });
+  const { tree, files } = await team.project().rehearse(base, reversal);
+  const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  return { base, result: tree, files: sorted.map((file) => ({ ...file, during: doubts.get(file.path), branch })) };
+}

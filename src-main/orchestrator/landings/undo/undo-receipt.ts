@@ -1,0 +1,123 @@
+import { join } from 'node:path';
+import type { EventBody } from '../../../../src-shared/log/events';
+import {
+  type Entry,
+  landingsOf,
+  pathsOf,
+  type Recorded,
+  withEntry,
+  workOfTurn,
+} from '../../../../src-shared/log/record';
+import type { Captured, Run } from '../../../../src-shared/log/runs';
+import { listSome } from '../../../../src-shared/text';
+import { newId } from '../../../storage/ids';
+import type { Taken } from '../../../worktrees/worktrees';
+import { nameOf } from '../../runs/dependencies';
+import type { Team } from '../../team';
+import type { Receipt } from '../receipts';
+import { listenersOf, move, type Move } from '../transitions';
+import { partsDone, type Plan, runsIn } from './undo-plan';
+
+const PATHS_NAMED = 20;
+
+/** What is logged when an undo or a redo is written. */
+export async function receiptOfUndo(team: Team, plan: Plan, step: Taken): Promise<Receipt> {
+  const { journal } = team;
+  const { turnId, runId, undoId } = plan;
+  const change = { base: step.base, result: step.result };
+  const parts = partsDone(plan, step.files ?? []);
+  const [files, branch] = await Promise.all([team.project().files(change), team.project().head()]);
+  const kind = undoId ? 'redo' : 'undo';
+  const inProject = plan.destination === null;
+  const entry: Entry = { id: newId(), kind, turnId, runId, change, files, inProject, parts, undoId, branch };
+  const after = withEntry(journal.record, entry, Infinity);
+  const pathsFrom = (owner: string | null): string[] => {
+    const own = new Set(after.filter((each) => each.runId === owner).map(({ id }) => id));
+    return [...new Set(parts.flatMap(({ id, paths }) => (own.has(id) ? paths : [])))];
+  };
+  const done = undoId ? 'redone' : 'undone';
+  const moves: Move[] = [];
+  const events = await keepReplaced(team, entry, step);
+  // What came in with a parent is the parent's work, and says nothing about what this folder has of the run's own.
+  const standingOf = ({ id }: Run): Recorded[] => landingsOf(after, id).filter((each) => each.inProject === inProject);
+
+  for (const run of runsIn(team, parts).map((id) => journal.run(id))) {
+    const paths = pathsFrom(run.id);
+    const moved = undoId ? afterRedo(run, paths) : await afterUndo(team, run, standingOf(run), paths);
+    if (moved) moves.push(moved);
+    if (moved && moved.landing.state !== run.landing.state && ['landed', 'undone'].includes(moved.landing.state))
+      continue;
+    const standing = listSome(pathsOf(standingOf(run).flatMap((each) => each.files)), PATHS_NAMED);
+    const text = `From the app: the user has ${done} the work of run ${nameOf(run)} on ${listSome(paths, PATHS_NAMED)}. The folder now has its work on ${standing || 'no file'}.`;
+    events.push(...listenersOf(journal, run).map((id) => notice(id, text)));
+  }
+  const edited = pathsFrom(null);
+  if (edited.length > 0)
+    events.push(notice(null, `From the app: the user has ${done} your edits to ${listSome(edited, PATHS_NAMED)}.`));
+  if (kind === 'undo' && runId === null && workOfTurn(after, turnId).every((each) => each.files.length === 0))
+    events.push({ type: 'turn_undone', turnId });
+  return { entries: [entry], moves, events };
+}
+
+/** Where a conversation keeps the user's versions of files that an undo or a redo has replaced. */
+export function replacedFolder(home: string, conversationId: string): string {
+  return join(home, 'replaced', conversationId);
+}
+
+/** Later edits that the user lets go are copied first, since what they do next may leave no Redo to bring them back. */
+async function keepReplaced(team: Team, { id, kind }: Entry, { base, files = [] }: Taken): Promise<EventBody[]> {
+  const paths = files.filter(({ outcome }) => outcome === 'overlap').map(({ path }) => path);
+  if (paths.length === 0) return [];
+  const folder = join(replacedFolder(team.services.home, team.info().id), id);
+  await team.project().copyOut(base, paths, folder);
+  const message = `The ${kind} replaced later edits to ${listSome(paths)}. The files as they were are kept in ${folder}.`;
+  return [{ type: 'warning', runId: null, problem: { message } }];
+}
+
+function notice(runId: string | null, text: string): EventBody {
+  return { type: 'message', runId, origin: 'notice', text };
+}
+
+/** A run is undone when none of its landings is left. Until then its state is as it was. */
+async function afterUndo(team: Team, run: Run, standing: readonly Recorded[], paths: string[]): Promise<Move | null> {
+  if (standing.length > 0) return null;
+  return move('undo', run, { state: 'undone' }, { change: await wholeWork(team, run), paths });
+}
+
+function afterRedo(run: Run, paths: string[]): Move | null {
+  const { beforeUndo, landed } = run;
+  if (landed.length > 0 || !beforeUndo) return null;
+  return move(
+    'redo',
+    run,
+    { ...beforeUndo.landing, applied: undefined },
+    { change: beforeUndo.change ?? undefined, paths },
+  );
+}
+
+/**
+ * A follow-up's change is measured from the run's earlier landings. Once those are undone this makes one change of them
+ * all, so that landing or resuming the run again starts from the whole of its work.
+ */
+async function wholeWork(team: Team, { id, change, landing, landed }: Run): Promise<Captured | undefined> {
+  const { journal } = team;
+  const capturedAt = journal.eventsOf(id).findLast(({ type }) => type === 'run_captured')?.seq ?? 0;
+  const inProject = landed.some((entry) => entry.inProject);
+  const earlier = journal.record.filter(
+    (entry) =>
+      entry.kind === 'landing' &&
+      entry.runId === id &&
+      entry.inProject === inProject &&
+      !entry.isReplaced &&
+      entry.seq < capturedAt,
+  );
+  if (!change || earlier.length === 0) return undefined;
+  let { base } = change;
+  for (const { change: applied } of earlier.toReversed()) {
+    const merged = await team.project().merge(base, { base: applied.result, result: applied.base });
+    if (merged.conflicts.length > 0) return undefined;
+    base = merged.tree;
+  }
+  const whole = { base, result: landing.followUpDiscarded ? change.base : change.result };
+  return { ...change, ...whole, files: await team.project().files(whole) };
+}

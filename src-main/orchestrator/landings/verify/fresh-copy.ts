@@ -1,0 +1,59 @@
+import type { Change } from '../../../../src-shared/log/runs';
+import type { Doubt } from '../../../worktrees/worktrees';
+import { openDesk, runProjectCommand, setUp } from '../../runs/work/backends';
+import type { Team } from '../../team';
+
+export interface ProjectCommands {
+  setup: string | null;
+  command: string;
+}
+
+/** How the user's commands did in a fresh copy of the project. */
+export interface Trial {
+  /** `stale` means that the command passes only with borrowed build output, which it does not build again. */
+  outcome: 'passed' | 'failed' | 'set_up_failed' | 'stale';
+  /** The output of the command that decided, with what the sandbox has to say about it and how it ended. */
+  output: string;
+  /** Null when the command timed out. */
+  exitCode: number | null;
+  /** The borrowed output that made the outcome `stale`. */
+  stale: string[];
+  /** Ignored files of the user's that the copy lacked, because they look like secrets or are too large. */
+  missing: string[];
+  /** The sandbox's own sentences on why it may have caused the failure, each with its cure. */
+  sandboxCauses: string[];
+}
+
+/**
+ * Runs the commands on the change's result, confined like a subagent. To try a tree as it is, give it as both sides.
+ * A pass that may be owed to the user's older build output counts only if it can be had again without that output.
+ */
+export async function tryInFreshCopy(
+  team: Team,
+  change: Change,
+  commands: ProjectCommands,
+  signal: AbortSignal,
+): Promise<Trial> {
+  const first = await tryOnce(team, change, commands, [], signal);
+  if (first.doubts.length === 0) return first.trial;
+  const without = first.doubts.flatMap((doubt) => doubt.without);
+  const { trial } = await tryOnce(team, change, commands, without, signal);
+  const stale = first.doubts.filter(({ isUnbuilt }) => isUnbuilt).map(({ path }) => path);
+  return trial.outcome !== 'passed' && stale.length > 0 ? { ...trial, outcome: 'stale', stale } : trial;
+}
+
+async function tryOnce(
+  team: Team,
+  change: Change,
+  { setup, command }: ProjectCommands,
+  without: readonly string[],
+  signal: AbortSignal,
+): Promise<{ trial: Trial; doubts: Doubt[] }> {
+  await using desk = await openDesk(team, change.result, signal, { judging: { without } });
+  const prepared = setup ? await setUp(desk, setup, signal) : null;
+  const isPrepared = prepared?.ok ?? true;
+  const { ok, ...result } = prepared && !isPrepared ? prepared : await runProjectCommand(desk, command, signal);
+  const outcome = ok ? 'passed' : isPrepared ? 'failed' : 'set_up_failed';
+  const doubts = ok && without.length === 0 ? await desk.worktree.doubtfulOutput(change) : [];
+  return { trial: { ...result, outcome, stale: [], missing: [...desk.worktree.missing] }, doubts };
+}

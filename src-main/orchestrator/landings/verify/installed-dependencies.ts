@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type { Change } from '../../../../src-shared/log/runs';
+import { VENV_FOLDERS } from '../../projects/proposals/python';
+import type { Team } from '../../team';
+
+/** The languages whose packages are installed in the project, each with how its manifests write one requirement. */
+const LANGUAGES = [
+  {
+    manifest: /^package\.json$/,
+    installs: ['node_modules'],
+    requirement:
+      /"(?!version"|node"|npm"|pnpm"|yarn")[^"]+"\s*:\s*"([~^<>=]*\d|\*"|latest"|(workspace|npm|file|link|catalog|github):)[^"]*"?/g,
+  },
+  {
+    manifest: /^pyproject\.toml$/,
+    installs: VENV_FOLDERS,
+    requirement:
+      /"[a-z][\w.[\],-]*\s*[<>=~!]=?\s*\d[^"]*"|^(?!version|python|requires|target|min)[\w-]+\s*=\s*"[~^>=]+\d[^"]*"/gi,
+  },
+  { manifest: /^requirements.*\.txt$/, installs: VENV_FOLDERS, requirement: /^[a-z][^\s#]*/gi },
+];
+
+/**
+ * The manifests in which a change removes a dependency or alters its version, while the user's own install, which a
+ * workspace borrows, still has the old one. A pass with that install says nothing of the project as it will be.
+ */
+export async function outdatedManifests(team: Team, change: Change): Promise<string[]> {
+  const project = team.project();
+  const outdated = [];
+  for (const { path, status } of await project.files(change)) {
+    const language = LANGUAGES.find(({ manifest }) => manifest.test(posix.basename(path)));
+    const folders = ['.', posix.dirname(path)].map((folder) => join(project.dir, folder));
+    if (status !== 'modified' || !language) continue;
+    if (!folders.some((folder) => language.installs.some((name) => existsSync(join(folder, name))))) continue;
+    const lines = (await project.diff(change, path)).split('\n');
+    const declared = (sign: string): Set<string> =>
+      new Set(
+        lines.flatMap((line) => (line.startsWith(sign) ? (line.slice(1).match(language.requirement) ?? []) : [])),
+      );
+    if (!declared('-').isSubsetOf(declared('+'))) outdated.push(path);
+  }
+  return outdated;
+}

@@ -1,0 +1,68 @@
+import type { Difference, ProjectCheck } from '../../../../src-shared/conversations';
+import { messageOf } from '../../../../src-shared/problem';
+import { verifyCommandOf } from '../../../../src-shared/settings/settings';
+import { cutMiddle, listSome } from '../../../../src-shared/text';
+import { propose } from '../../projects/proposals/propose';
+import { setupCommandOf, subagentBackend } from '../../runs/work/backends';
+import type { Team } from '../../team';
+import { type ProjectCommands, type Trial, tryInFreshCopy } from './fresh-copy';
+import { obstacleIn, OUTPUT_KEPT, quoted } from './trial-causes';
+
+/** Runs the saved set-up and verify commands on the project as it is, in a fresh workspace. Only an abort makes it throw. */
+export async function checkProject(team: Team, signal: AbortSignal): Promise<ProjectCheck> {
+  const command = verifyCommandOf(team.services.settings.current(), team.info().project);
+  const failure = (summary: string): ProjectCheck => ({ ok: false, summary, output: '', differences: [] });
+  if (!command) return failure('This project has no verify command to check. Give it one in Settings → Project.');
+  const commands = { command, setup: setupCommandOf(team) };
+  try {
+    const tree = await team.project().snapshot({ signal });
+    const trial = await tryInFreshCopy(team, { base: tree, result: tree }, commands, signal);
+    const output = cutMiddle(trial.output, OUTPUT_KEPT);
+    if (trial.outcome === 'passed')
+      return { ok: true, summary: `${quoted(command)} passes in a fresh workspace.`, output, differences: [] };
+    // The sandbox's causes are listed among the differences.
+    const obstacle = obstacleIn({ ...trial, sandboxCauses: [] }, commands);
+    const differences = await differencesIn(team, trial, commands);
+    const failed = `${quoted(command)} fails in a fresh workspace, with exit code ${trial.exitCode}. ${
+      differences.length > 0
+        ? 'If it passes in your checkout, look at what differs.'
+        : 'Run it in your checkout. If it fails there too, mend that, since work is held until it passes. If it passes, allow the paths or variables that its output names, under Sandbox in Settings → Project.'
+    }`;
+    return { ok: false, summary: obstacle?.reason ?? failed, output, differences };
+  } catch (error) {
+    signal.throwIfAborted();
+    return failure(`The commands could not be started: ${messageOf(error)}`);
+  }
+}
+
+async function differencesIn(team: Team, trial: Trial, { setup }: ProjectCommands): Promise<Difference[]> {
+  const { backend, network } = subagentBackend(team);
+  const [offers, proposal, isolation] = await Promise.all([
+    team.project().includeOffers(),
+    propose(team.info().project),
+    team.services.terminals.isolation(backend, network),
+  ]);
+  // The sandbox names missing files too, and they get an entry below, with an offer to include them.
+  const differences: Difference[] = trial.sandboxCauses
+    .filter((message) => !trial.missing.some((path) => message.includes(path)))
+    .map((message) => ({ message }));
+  const include = [...new Set([...trial.missing, ...offers])];
+  if (include.length > 0) {
+    const message = `The workspace lacks ${listSome(include)}, which git ignores. A file listed in .worktreeinclude is copied into each workspace, and never lands.`;
+    differences.push({ message, include });
+  }
+  if (setup === null && proposal?.needsSetup && proposal.setup) {
+    const message = `The project's folder has no installed dependencies to lend. A set-up command can install them: \`${proposal.setup}\`.`;
+    differences.push({ message, setup: proposal.setup });
+  }
+  if (!isolation.network) {
+    const message =
+      'The workspace has no network. If the commands download anything, run them once in your checkout, or turn on “Network in the sandbox” in Settings → Advanced.';
+    differences.push({ message });
+  }
+  if (backend.kind !== 'local') {
+    const message = `The commands ran in a container of the image ${backend.image}, which has none of this computer's programs. Choose an image with the project's tools, or install them in the set-up command.`;
+    differences.push({ message });
+  }
+  return differences;
+}

@@ -1,0 +1,84 @@
+import { type Change, isUnlanded, isVerifying, type Landing, type Run } from '../../../../src-shared/log/runs';
+import { messageOf } from '../../../../src-shared/problem';
+import { projectSettings } from '../../../../src-shared/settings/settings';
+import { listSome } from '../../../../src-shared/text';
+import type { Team } from '../../team';
+import { warningOf } from '../landing-warnings';
+import { commandsOf, landingAfter, returnForFix, verifyRuns } from './gate';
+
+/** Verify runs a subagent's code, so where the user has refused subagents a terminal it waits until they say Land. */
+export function wantsVerifyAhead(team: Team, { state, landing }: Run): boolean {
+  const { project, mode } = team.info();
+  const { subagentTerminal } = projectSettings(team.services.settings.current(), project);
+  const isReady = state === 'completed' && landing.state === 'pending' && !landing.approved && !landing.held;
+  return isReady && mode !== 'read-only' && subagentTerminal !== false;
+}
+
+/** Verifies work that waits for review, merged with the project as it is now. It gives way to whatever the user does. */
+export async function verifyAhead(team: Team, run: Run, stop: AbortSignal): Promise<void> {
+  const { journal, landings } = team;
+  const commands = commandsOf(team);
+  const isUntouched = (): boolean => {
+    const now = journal.run(run.id);
+    return now.state === run.state && now.landing === run.landing && (now.activity === null || isVerifying(now));
+  };
+  if (!commands || !isUntouched() || journal.run(run.id).activity !== null) return;
+
+  const overtaken = new AbortController();
+  const signal = AbortSignal.any([stop, overtaken.signal]);
+  using _listening = journal.listen(() => {
+    if (!isUntouched()) overtaken.abort();
+  });
+  const record = (landing: Landing): void => {
+    signal.throwIfAborted();
+    landings.record(run.id, landing);
+  };
+  const below = (run.change?.builtOn ?? []).map((id) => journal.run(id)).filter(isUnlanded);
+  try {
+    // A failure on another branch is not the author's to mend.
+    const head = await team.project().head();
+    if (head !== (run.change?.branch ?? head)) return record({ state: 'pending', warning: await warningOf(team, run) });
+    const merged = await mergeIntoProject(team, [...below, run], signal);
+    if ('conflicts' in merged) {
+      const note = `It overlaps other edits in ${listSome(merged.conflicts)}, so it is verified when you land it.`;
+      return record({ state: 'pending', note });
+    }
+    signal.throwIfAborted();
+    const verification = await verifyRuns(team, [run], commands, merged, signal);
+    const after = landingAfter(team, verification);
+    // What its author said about a return is still to be read.
+    record({
+      ...after,
+      note: [after.state === 'pending' && run.landing.note, after.note].filter(Boolean).join(' ') || undefined,
+    });
+    // A return starts from the merged state, in which the unlanded work below would pass for part of the project.
+    const back = below.length === 0 && returnForFix(run, verification, merged);
+    if (back) landings.sendBack(run.id, { ...back, start: { ...back.start, branch: head } });
+  } catch (error) {
+    if (overtaken.signal.aborted) return;
+    if (stop.aborted) journal.append({ type: 'run_activity', runId: run.id, activity: null });
+    else record({ state: 'pending', note: `It has not been verified yet: ${messageOf(error)}` });
+  }
+}
+
+/** Merges the runs' changes in order, touching no folder, and returns the last one's step. */
+async function mergeIntoProject(
+  team: Team,
+  runs: readonly Run[],
+  signal: AbortSignal,
+): Promise<Change | { conflicts: string[] }> {
+  const project = team.project();
+  const changes = runs.flatMap(({ change }) => change ?? []);
+  // A landing's snapshot covers the ignored files that a change started from, and the trees must match to be reused.
+  const include = changes.flatMap(({ files }) =>
+    files.flatMap(({ path, status }) => (status === 'added' ? [] : [path])),
+  );
+  let result = await project.snapshot({ include, signal });
+  let base = result;
+  for (const change of changes) {
+    const { tree, conflicts } = await project.merge(result, change, { asLanding: true });
+    if (conflicts.length > 0) return { conflicts };
+    [base, result] = [result, tree];
+  }
+  return { base, result };
+}

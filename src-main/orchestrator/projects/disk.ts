@@ -1,0 +1,72 @@
+import { readdir } from 'node:fs/promises';
+import { isBusy } from '../../../src-shared/conversations';
+import { isActive, isUnlanded, type Run } from '../../../src-shared/log/runs';
+import { ProblemError } from '../../../src-shared/problem';
+import { cachesFolder } from '../../terminals/sandboxes/caches';
+import { removeAll, sizeOf } from '../../worktrees/files';
+import type { Journal } from '../conversation/journal';
+import type { Engine } from '../engine';
+import { dropKept, hasLeftWork, keptWorktree, noteDropped, unsavedConversations } from '../runs/work/kept-work';
+import type { Team } from '../team';
+
+/** Undo and Redo need the trees of a run that has ever landed. */
+function hasLanded(journal: Journal, id: string): boolean {
+  return (
+    journal.record.some(({ runId }) => runId === id) ||
+    journal.eventsOf(id).some((event) => event.type === 'landing_changed' && event.landing.state === 'landed')
+  );
+}
+
+function isWaiting(journal: Journal, run: Run): boolean {
+  return isUnlanded(run) || keptWorktree(journal, run.id) !== undefined;
+}
+
+export async function diskUsage(engine: Engine): Promise<{ bytes: number; unlanded: number }> {
+  const { home, log, worktrees } = engine.services;
+  const holding = new Set(unsavedConversations(home)).union(log.conversationsWithRepositories());
+  const waiting = engine
+    .conversationsWhere(({ id, status }) => status !== 'idle' || holding.has(id))
+    .flatMap(({ journal }) =>
+      journal.runsWhere((run) => isWaiting(journal, run) || (hasLeftWork(run) && !hasLanded(journal, run.id))),
+    );
+  return { bytes: (await worktrees.diskUsage()) + (await sizeOf(cachesFolder(home))).bytes, unlanded: waiting.length };
+}
+
+/** Discards all work that has not landed, and returns the runs of which nothing is needed any more. */
+async function dropWork(engine: Engine): Promise<Set<string>> {
+  const dropped = new Set<string>();
+  for (const conversation of engine.conversationsWhere(() => true)) {
+    const { journal, landings } = conversation;
+    if (conversation.info().status === 'review') {
+      await conversation.command(() => journal.runsWhere(isUnlanded).forEach(({ id }) => landings.discard(id)));
+    }
+    const kept = journal.runsWhere(({ id }) => keptWorktree(journal, id) !== undefined);
+    if (kept.length > 0) await conversation.command(() => kept.forEach(({ id }) => dropKept(journal, id)));
+    const unneeded = journal.runsWhere(
+      ({ id, landing }) => (landing.state === 'discarded' || landing.state === 'none') && !hasLanded(journal, id),
+    );
+    if (unneeded.length > 0) await conversation.command(() => unneeded.forEach((run) => noteDropped(journal, run)));
+    for (const { id } of unneeded) dropped.add(id);
+  }
+  return dropped;
+}
+
+/** Frees the pool, the sandbox's own caches and all snapshots that nothing refers to. What Undo and unlanded work need stays. */
+export async function freeDisk(engine: Engine, dropUnlanded: boolean): Promise<void> {
+  engine.refresh();
+  if (engine.services.log.conversations().some(isBusy)) {
+    throw new ProblemError('A conversation is at work. Free the space when it has ended.');
+  }
+  await engine.housekeeping.freeAll(dropUnlanded ? await dropWork(engine) : new Set());
+  await removeAll(cachesFolder(engine.services.home));
+}
+
+/** What deleting a conversation would lose, beside its log. */
+export async function lossesOf(team: Team): Promise<{ scratchFiles: string[]; unlanded: number }> {
+  const { project, scratch } = team.info();
+  const scratchFiles = scratch ? await readdir(project).catch(() => []) : [];
+  return {
+    scratchFiles,
+    unlanded: team.journal.runsWhere((run) => isWaiting(team.journal, run) || isActive(run) || hasLeftWork(run)).length,
+  };
+}

@@ -1,0 +1,208 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type ConversationEntry, isBusy } from '../../../src-shared/conversations';
+import { messageOf } from '../../../src-shared/problem';
+import { contains } from '../../common/within';
+import { type Debt, Debts, TEXT } from '../../storage/debts';
+import { cachesFolder } from '../../terminals/sandboxes/caches';
+import { removeAll } from '../../worktrees/files';
+import { Mutex } from '../../worktrees/pacing';
+import { keyOf, realPath } from '../../worktrees/paths';
+import type { StoreUpkeep } from '../../worktrees/worktrees';
+import { lockConversation } from '../conversation/conversation';
+import { replacedFolder } from '../landings/undo/undo-receipt';
+import type { Services } from '../team';
+import { type Needs, needsOf } from './needs';
+
+const ROUND_MS = 5000;
+const LONG_ROUND_MS = 60 * 60 * 1000;
+/** How long packing may hold up a quit. What is cut short is done at a later launch. */
+const AT_QUIT_MS = 8000;
+/** After a failure, such as a full disk, trying again at every round would only add to the trouble. */
+const AFTER_FAILURE_MS = 5 * 60 * 1000;
+const ORPHAN_MS = 30 * 24 * 60 * 60 * 1000;
+
+/** A folder that has become a link has the store of its target, and may still have its own. */
+function storeKeysOf({ project }: ConversationEntry): Set<string> {
+  return new Set([keyOf(project), keyOf(realPath(project))]);
+}
+
+/** Keeps the disk in use bounded, in the background: it frees what deleted conversations left, and packs stores that grow. */
+export class Housekeeping implements AsyncDisposable {
+  readonly #services: Pick<Services, 'home' | 'log' | 'worktrees'>;
+  readonly #debts: Debts;
+  readonly #rounds = new Mutex();
+  readonly #cutShort = new AbortController();
+  readonly #failedAt = new Map<string, number>();
+  /** Stores that were only packed, because they were in use. They may hold snapshots that nothing refers to. */
+  readonly #uncollected = new Set<string>();
+  #timer: NodeJS.Timeout | undefined;
+  #longRoundAt = Date.now();
+  #hasLookedForOrphans = false;
+  #isQuitting = false;
+
+  constructor(services: Pick<Services, 'home' | 'log' | 'worktrees'>) {
+    this.#services = services;
+    this.#debts = new Debts(services.home);
+    this.#schedule();
+  }
+
+  /** Called before a conversation's log is deleted, so that the rest of it goes even after a crash. */
+  noteDeletion(id: string): void {
+    const entry = this.#services.log.conversation(id);
+    if (!entry) return;
+    this.#failedAt.clear();
+    for (const place of [TEXT, ...storeKeysOf(entry)]) this.#debts.add({ conversationId: id, place });
+  }
+
+  /** Does whatever is due and can be done now. It never rejects. */
+  round(): Promise<void> {
+    return this.#rounds.run(async () => {
+      await this.#attempt('round', () => this.#round());
+      this.#schedule();
+    });
+  }
+
+  /** Frees all that no conversation needs, with the idle worktrees. Nothing is kept for the `dropped` runs. */
+  async freeAll(dropped: ReadonlySet<string>): Promise<void> {
+    await this.round();
+    await this.#rounds.run(async () => {
+      for (const store of this.#services.worktrees.stores()) await this.#free(store, dropped);
+    });
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#isQuitting = true;
+    this.#failedAt.delete(TEXT);
+    using _deadline = setTimeout(() => this.#cutShort.abort(), AT_QUIT_MS);
+    await this.round();
+  }
+
+  #schedule(): void {
+    clearTimeout(this.#timer);
+    if (!this.#isQuitting) this.#timer = setTimeout(() => void this.round(), ROUND_MS).unref();
+  }
+
+  async #round(): Promise<void> {
+    const { log, worktrees } = this.#services;
+    // A conversation that still exists is about to be deleted, or could not be.
+    const debts = this.#debts.all().filter(({ conversationId }) => !log.conversation(conversationId));
+    const owed = Map.groupBy(debts, ({ place }) => place);
+    const stores = new Map(worktrees.stores().map((store) => [store.key, store]));
+    for (const [place, due] of owed) {
+      await this.#attempt(place, async () => {
+        const isPaid = place === TEXT ? await this.#removeText(due) : await this.#removeFiles(place, stores.get(place));
+        if (isPaid) for (const debt of due) this.#debts.settle(debt);
+      });
+    }
+    const isLong = !this.#isQuitting && (!this.#hasLookedForOrphans || Date.now() - this.#longRoundAt > LONG_ROUND_MS);
+    for (const store of stores.values()) {
+      await this.#attempt(store.key, async () => {
+        await this.#bound(store);
+        if (isLong) await this.#expire(store);
+      });
+    }
+    if (!isLong) return;
+    this.#hasLookedForOrphans = true;
+    this.#longRoundAt = Date.now();
+    await worktrees.emptyTrash();
+  }
+
+  async #removeText(debts: readonly Debt[]): Promise<boolean> {
+    const { home, log } = this.#services;
+    const projects = new Set(log.conversations().map(({ project }) => project));
+    for (const { conversationId } of debts) {
+      await rm(join(home, 'locks', `conversation-${conversationId}`), { force: true });
+      await removeAll(replacedFolder(home, conversationId));
+      const scratch = join(home, 'scratch', conversationId);
+      if (!projects.values().some((project) => contains(scratch, project))) await removeAll(scratch);
+    }
+    const isDone = await log.scrub(this.#isQuitting && !log.conversations().some(isBusy));
+    if (!isDone) this.#failedAt.set(TEXT, Date.now());
+    return isDone;
+  }
+
+  async #removeFiles(key: string, store: StoreUpkeep | undefined): Promise<boolean> {
+    if (store && !(await this.#free(store))) return false;
+    if (this.#usersOf(key).length === 0) await removeAll(join(cachesFolder(this.#services.home), key));
+    return true;
+  }
+
+  async #free(store: StoreUpkeep, dropped?: ReadonlySet<string>): Promise<boolean> {
+    if (this.#isAtWork(store.key)) return false;
+    await store.removeUnclaimed(async () => (await this.#needs(store.key, dropped))?.worktrees, 'released');
+    return this.#collect(store, true, dropped);
+  }
+
+  async #bound(store: StoreUpkeep): Promise<void> {
+    const hasGrown = await store.hasGrown();
+    const isDue = hasGrown || (this.#uncollected.has(store.key) && !this.#isQuitting);
+    if (!isDue || (await this.#collect(store, false)) || !hasGrown) return;
+    await store.pack(this.#cutShort.signal);
+    this.#uncollected.add(store.key);
+  }
+
+  /** A store with no conversation is left a while, since the database that names it may yet be restored. */
+  async #expire(store: StoreUpkeep): Promise<void> {
+    await store.expireWorktrees();
+    if (!this.#isAtWork(store.key))
+      await store.removeUnclaimed(async () => (await this.#needs(store.key))?.worktrees, 'kept');
+    if (Date.now() - store.lastOpenedAt() > ORPHAN_MS && this.#usersOf(store.key).length === 0) await this.#free(store);
+  }
+
+  async #collect(store: StoreUpkeep, isThorough: boolean, dropped?: ReadonlySet<string>): Promise<boolean> {
+    const needed = async (): Promise<ReadonlySet<string> | null> => {
+      // Work that is under way holds trees that no event names yet. Once it has ended, the log names all that count.
+      if (this.#isAtWork(store.key)) return null;
+      store.unpin();
+      const needs = await this.#needs(store.key, dropped);
+      await this.#services.log.sync();
+      return needs?.objects ?? null;
+    };
+    const isDone = await store.collect({ needed, isThorough, signal: this.#cutShort.signal });
+    if (isDone) this.#uncollected.delete(store.key);
+    return isDone;
+  }
+
+  async #needs(key: string, dropped?: ReadonlySet<string>): Promise<Needs | null> {
+    const ids = this.#usersOf(key).map(({ id }) => id);
+    const needs = await needsOf(this.#services.log, ids, dropped);
+    if (!needs) this.#failedAt.set(`needs of ${key}`, Date.now());
+    return needs;
+  }
+
+  /** The conversations that have begun, and whose snapshots are in this store. */
+  #usersOf(key: string): ConversationEntry[] {
+    const { log } = this.#services;
+    const byProject = Map.groupBy(log.conversations(), ({ project }) => project);
+    return [...byProject.values()]
+      .flatMap((entries) => (entries[0] && storeKeysOf(entries[0]).has(key) ? entries : []))
+      .filter((entry) => isBusy(entry) || log.hasEvents(entry.id));
+  }
+
+  /** It also counts as at work for a while after its logs could not be read, so that they are not searched at every round. */
+  #isAtWork(key: string): boolean {
+    if (this.#hasJustFailed(`needs of ${key}`)) return true;
+    return this.#usersOf(key).some((entry) => {
+      if (!isBusy(entry)) return false;
+      using lock = lockConversation(this.#services.home, entry.id);
+      return lock === null;
+    });
+  }
+
+  #hasJustFailed(name: string): boolean {
+    return Date.now() - (this.#failedAt.get(name) ?? -Infinity) < AFTER_FAILURE_MS;
+  }
+
+  /** A job that fails loses nothing, and keeps no other from being done. */
+  async #attempt(name: string, job: () => Promise<void>): Promise<void> {
+    if (this.#hasJustFailed(name) || this.#cutShort.signal.aborted) return;
+    try {
+      await job();
+    } catch (error) {
+      this.#failedAt.set(name, Date.now());
+      if (!this.#cutShort.signal.aborted)
+        console.error(`muster: some space could not be freed yet: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+import { sep } from 'node:path';
+import { isBusy } from '../../../src-shared/conversations';
+import { ProblemError } from '../../../src-shared/problem';
+import { Debts } from '../../storage/debts';
+import { keyOf } from '../../worktrees/paths';
+import type { Traces } from '../../worktrees/worktrees';
+import { type Conversation, lockConversation } from '../conversation/conversation';
+import type { Engine } from '../engine';
+import { keptWorktree } from '../runs/work/kept-work';
+
+const MOST_TREES = 5;
+
+function tracesOf(conversations: readonly Conversation[]): Traces {
+  const starts = conversations
+    .flatMap(({ journal }) => journal.all('worktree_taken'))
+    .sort((a, b) => b.seq - a.seq)
+    .map(({ start }) => start);
+  return {
+    commits: [...new Set(starts.flatMap(({ head }) => head ?? []))],
+    trees: [...new Set(starts.map(({ base }) => base))].slice(0, MOST_TREES),
+  };
+}
+
+/** Takes all of a project's conversations to its new place, with their snapshots and worktrees, and its settings. */
+export async function moveProject(engine: Engine, from: string, to: string, { isLinked = false } = {}): Promise<void> {
+  const { home, worktrees, settings } = engine.services;
+  const conversations = engine.conversationsWhere(({ project }) => project === from);
+  for (const conversation of conversations.filter((each) => isBusy(each.info()))) {
+    using lock = lockConversation(home, conversation.info().id);
+    if (!lock) throw new ProblemError(`A conversation is still at work in ${from}. Stop it, then try again.`);
+  }
+  await worktrees.moved(from, to, tracesOf(conversations));
+  const { projects } = settings.current();
+  if (projects[from] && !projects[to]) settings.set(['projects', to], projects[from]);
+  for (const conversation of conversations) {
+    const { id, scratch } = conversation.info();
+    // The old store still has copies of its snapshots, which must go when it is deleted.
+    new Debts(home).add({ conversationId: id, place: keyOf(from) });
+    conversation.update({ project: to, scratch: scratch && isLinked });
+  }
+  for (const conversation of conversations) await renameKeptWorktrees(conversation, from, to);
+}
+
+/** A run's card says where its worktree is kept, and that is under the store's key. */
+async function renameKeptWorktrees(conversation: Conversation, from: string, to: string): Promise<void> {
+  const { journal } = conversation;
+  const [old, now] = [`${sep}${keyOf(from)}${sep}`, `${sep}${keyOf(to)}${sep}`];
+  for (const { id, leftoverNotes = [] } of journal.runsWhere((run) => keptWorktree(journal, run.id) !== undefined)) {
+    if (!leftoverNotes.some((note) => note.includes(old))) continue;
+    const notes = leftoverNotes.map((note) => note.replace(old, now));
+    await conversation.command(() => journal.append({ type: 'leftovers', runId: id, notes }));
+  }
+}

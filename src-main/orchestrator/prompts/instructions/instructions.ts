@@ -1,0 +1,113 @@
+import { join, relative, sep } from 'node:path';
+import { foldersUpToRoot } from '../../../agents/finding/project-folders';
+import { defaultUserHome } from '../../../common/product-folders';
+import { contains, within } from '../../../common/within';
+import { isFolder } from '../../../terminals/paths';
+import type { Services } from '../../team';
+import { type Composed, compose, indexOf, type Sent } from './compose';
+import { filesOfFolder, NOT_THE_PROJECTS, personalFiles } from './places';
+import type { InstructionFile, Origin } from './read';
+import { matches } from './rule-header';
+
+export const MAX_CHARS = 32_000;
+
+/** The instructions that hold everywhere in a project. */
+interface Standing {
+  prompt: string;
+  composed: Composed[];
+  sent: Sent;
+}
+
+/** The instruction files of a project and its user. Each is read once, when it is first needed. */
+export class Instructions {
+  readonly personal: InstructionFile[];
+  /** The project's folder and those above it in its repository, the outermost first. */
+  readonly top: string[];
+  readonly #project: string;
+  readonly #origin: Omit<Origin, 'bound'>;
+  readonly #byFolder = new Map<string, InstructionFile[]>();
+  readonly #rulesByPath = new Map<string, InstructionFile[]>();
+  readonly #standing = new Map<number, Standing>();
+
+  /** A null project has only the personal files. */
+  constructor(services: Pick<Services, 'home' | 'userHome'>, project: string | null) {
+    const userHome = services.userHome() ?? defaultUserHome();
+    this.#project = project ?? '';
+    this.top = project === null ? [] : foldersUpToRoot(project, userHome).toReversed();
+    this.#origin = {
+      musterHome: services.home,
+      userHome,
+      nameOf: (path) => relative(this.#project, path).split(sep).join('/'),
+    };
+    const nameOf = (path: string): string => (contains(userHome, path) ? `~/${within(userHome, path)}` : path);
+    this.personal = personalFiles(services.userHome(), { ...this.#origin, bound: null, nameOf }).map(ifReadable(null));
+  }
+
+  filesOf(folder: string): InstructionFile[] {
+    const [bound = folder] = this.top;
+    const files =
+      this.#byFolder.get(folder) ?? filesOfFolder(folder, { ...this.#origin, bound }).map(ifReadable(this.#project));
+    this.#byFolder.set(folder, files);
+    return files;
+  }
+
+  /** The project's files may take `limit` characters, and the personal ones half as many. */
+  standing(limit: number): Standing {
+    const known = this.#standing.get(limit);
+    if (known) return known;
+    const sent: Sent = new Map();
+    const files = this.top.flatMap((folder) => this.filesOf(folder));
+    const project = compose(files.filter(isAlways), limit, sent);
+    const personal = compose(this.personal.filter(isAlways), Math.floor(limit / 2), sent);
+    const prompt = [
+      titled("# The user's instructions for every project", personal, ''),
+      titled("# The project's instructions", project, indexOf(files, project)),
+    ];
+    const standing = { prompt: prompt.filter(Boolean).join('\n\n'), composed: [...personal, ...project], sent };
+    this.#standing.set(limit, standing);
+    return standing;
+  }
+
+  /** The folders below the project's own that lead to a path, as far as they exist and are the project's. */
+  foldersTo(path: string): string[] {
+    const folders: string[] = [];
+    for (const name of within(this.#project, path)?.split('/') ?? []) {
+      const folder = join(folders.at(-1) ?? this.#project, name);
+      if (!name || NOT_THE_PROJECTS.includes(name) || !(this.#byFolder.has(folder) || isFolder(folder))) break;
+      folders.push(folder);
+    }
+    return folders;
+  }
+
+  /** The rules whose patterns match a path. A folder's patterns start from that folder. */
+  rulesFor(path: string): InstructionFile[] {
+    const matching = (files: readonly InstructionFile[], folder: string): InstructionFile[] =>
+      files.filter(({ when }) => when.kind === 'matching' && matches(when.patterns, within(folder, path) ?? ''));
+    const rules = this.#rulesByPath.get(path) ?? [
+      ...matching(this.personal, this.#project),
+      ...[...this.top, ...this.foldersTo(path)].flatMap((folder) => matching(this.filesOf(folder), folder)),
+    ];
+    this.#rulesByPath.set(path, rules);
+    return rules;
+  }
+}
+
+export function isAlways({ when }: InstructionFile): boolean {
+  return when.kind === 'always';
+}
+
+/** A rule with only a description is for the agent to read, and its tools do not reach outside the project's folder. */
+function ifReadable(project: string | null): (file: InstructionFile) => InstructionFile {
+  return (file) =>
+    file.when.kind === 'described' && (project === null || !contains(project, file.path))
+      ? {
+          ...file,
+          when: { kind: 'never', reason: "It names no files, and agents cannot read it outside the project's folder" },
+        }
+      : file;
+}
+
+function titled(title: string, composed: readonly Composed[], index: string): string {
+  const texts = [...composed.map(({ text }) => text), index].filter(Boolean);
+  return texts.length > 0 ? [title, ...texts].join('\n\n') : '';
+}

@@ -1,0 +1,161 @@
+import { z } from 'zod';
+import { isActive, isUnjudged, type Run } from '../../../../src-shared/log/runs';
+import { ProblemError } from '../../../../src-shared/problem';
+import { changesFiles } from '../../../../src-shared/settings/toolsets';
+import { listSome, plural } from '../../../../src-shared/text';
+import { Ending } from '../../../loop/run';
+import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../../tools/tool';
+import { diffOfRun } from '../../landings/run-diff';
+import type { Parent, Team } from '../../team';
+import { resumeRun, sendToRun } from '../briefing';
+import { awaitedBatches, idsOf, waitUnlessAddressed } from '../delivery';
+import { nameOf } from '../dependencies';
+import { requireRoom } from '../refusals';
+import { describeLanding, formatList, formatReports, verifyOutputOf } from '../reports';
+import { delegate } from './delegate';
+import { tasksSchema } from './tasks';
+
+const LATER = 'Their reports will come by themselves, as one message. Do not poll for them.';
+
+const subagentSchema = z.object({
+  tasks: tasksSchema,
+  background: z.boolean().optional().describe('Return at once; the reports come later'),
+});
+
+const controlSchema = z.object({
+  action: z.enum(['list', 'wait', 'read', 'diff', 'land', 'steer', 'resume', 'stop']),
+  runId: z.string().optional(),
+  runIds: z.array(z.string()).optional().describe('For land: runs that pass verify only together'),
+  message: z.string().optional().describe('For steer and resume'),
+});
+type Control = z.infer<typeof controlSchema>;
+
+export function delegationTools(team: Team, parent: Parent): Tool[] {
+  return [
+    defineTool({
+      name: 'subagent',
+      description:
+        'Hand tasks to subagents that work in parallel, and get their reports. Most tasks need only a goal, so leave the other fields out: {"tasks":[{"goal":"…"},{"goal":"…"}]}',
+      schema: subagentSchema,
+      concurrent: true,
+      async run({ tasks, background }, { signal }) {
+        const ids = await delegate(team, parent, tasks, signal);
+        if (!background) return collect(team, parent, ids, signal);
+        return { text: `Started ${plural(ids.length, 'run')}. ${LATER}\n${list(team, ids)}` };
+      },
+    }),
+    defineTool({
+      name: 'subagent_control',
+      description:
+        'Manage your subagents. list them; wait for reports; read a full summary; diff or land its changes; steer a live run; resume an ended one; stop one.',
+      schema: controlSchema,
+      run: (args, context) => control(team, parent, args, context),
+    }),
+  ];
+}
+
+function list(team: Team, ids: readonly string[]): string {
+  return formatList(ids.map((id) => team.journal.run(id)));
+}
+
+async function collect(team: Team, parent: Parent, ids: readonly string[], signal: AbortSignal): Promise<ToolResult> {
+  const { journal, scheduler } = team;
+  await parent.idle(waitUnlessAddressed(team, parent.id, scheduler.settled(ids), signal));
+  if (!scheduler.isSettled(ids)) {
+    return { text: `A message has come for you, so answer that now. These runs go on. ${LATER}\n${list(team, ids)}` };
+  }
+  const wanted = new Set(ids);
+  const groups = new Set(ids.map((id) => journal.run(id).group?.id));
+  const runs = journal.runsWhere(
+    ({ id, group, delivered }) => !delivered && (wanted.has(id) || (group?.kind === 'judge' && groups.has(group.id))),
+  );
+  if (runs.length === 0) return { text: 'No report is outstanding. Use read to see a summary again.' };
+  return {
+    text: formatReports(runs, parent.reportLimit()),
+    delivers: idsOf(runs.filter(({ parentId }) => parentId === parent.id)),
+  };
+}
+
+async function control(
+  team: Team,
+  parent: Parent,
+  { action, runId, runIds = [], message }: Control,
+  context: ToolContext,
+): Promise<ToolResult> {
+  const { journal, scheduler } = team;
+  if (runIds.length > 0 && action !== 'land')
+    throw new ProblemError(`runIds is only for land. ${action} takes one runId.`);
+  const own = journal.runsWhere((run) => journal.descendsFrom(run, parent.id));
+  if (action === 'list') return { text: formatList(own) || 'You have started no subagents.' };
+  if (action === 'wait' && !runId)
+    return collect(team, parent, idsOf(awaitedBatches(team, parent.id).flat()), context.signal);
+
+  const find = (name: string | undefined): Run => {
+    const found = own.find(({ id }) => id === name) ?? own.findLast(({ taskId, group }) => taskId === name && !group);
+    if (found) return found;
+    const known = listSome(idsOf(own).reverse(), 20) || 'none';
+    throw new ProblemError(`${action} needs the runId of one of your subagents. Yours are: ${known}.`);
+  };
+  const run = find(runId || runIds[0]);
+  switch (action) {
+    case 'wait':
+      return collect(team, parent, [run.id], context.signal);
+    case 'read':
+      return { text: isActive(run) ? `Run ${run.id} is ${run.state}, and has no summary yet.` : summaryOf(run) };
+    case 'diff':
+      return { text: (await diffOfRun(team, run)) || 'It has no saved changes.' };
+    case 'land':
+      return land(team, parent, [...new Set([run, ...runIds.map(find)])], context);
+    case 'steer':
+      if (!message) throw new ProblemError('steer needs a message.');
+      if (!isActive(run)) throw new ProblemError(`Run ${run.id} has ended. Use resume to give it more to do.`);
+      sendToRun(team, run.id, 'parent', message);
+      return { text: `Run ${run.id} will read that before its next step.` };
+    case 'resume':
+      if (isActive(run)) throw new ProblemError(`Run ${run.id} has not ended. Use steer to send it a message.`);
+      if (run.parentId !== parent.id)
+        throw new ProblemError(`Run ${run.id} is not your child. Resume its parent, ${run.parentId}.`);
+      if (message) {
+        requireRoom(team, parent.id, 1);
+        sendToRun(team, run.id, 'parent', message);
+      }
+      return collect(
+        team,
+        parent,
+        message ? [run.id] : resumeRun(team, run.id, (runs) => requireRoom(team, parent.id, runs)),
+        context.signal,
+      );
+    case 'stop':
+      await scheduler.stop(run.id, new Ending('aborted', 'Stopped by its parent.'));
+      return { text: `Run ${run.id} is ${journal.run(run.id).state}.` };
+  }
+}
+
+async function land(team: Team, parent: Parent, runs: readonly Run[], context: ToolContext): Promise<ToolResult> {
+  const { journal, scheduler, landings } = team;
+  if (!changesFiles(parent.toolNames()))
+    throw new ProblemError('Refused: you cannot change files, so you cannot land.');
+  if (parent.id !== null && runs.some(({ parentId }) => parentId !== parent.id))
+    throw new ProblemError('You can land only the work of your own children.');
+  const ids = idsOf(runs);
+  const names = runs.map(nameOf).join(', ');
+  const together = runs.length > 1;
+  await context.approve({
+    kind: 'change',
+    subject: together ? `Land runs ${names} together` : `Land run ${names}`,
+    scope: null,
+  });
+  await landings.land(ids, { signal: context.signal, together, turnId: journal.spending.payer(parent.id) });
+  // A conflict goes back to the run, which needs a slot to resolve it.
+  await parent.idle(waitUnlessAddressed(team, parent.id, scheduler.settled(ids), context.signal));
+  const lines = ids.flatMap((id) => {
+    const { landing } = journal.run(id);
+    const line = `Landing${together ? ` of ${id}` : ''}: ${describeLanding(landing)}`;
+    return [line, ...(isUnjudged(landing) ? verifyOutputOf(landing) : [])];
+  });
+  return { text: lines.join('\n') };
+}
+
+function summaryOf(run: Run): string {
+  return run.summary || `Run ${run.id} is ${run.state}, and left no summary.`;
+}

@@ -1,0 +1,69 @@
+import type { Attachment } from '../../../../src-shared/attachments';
+import { MAX_ATTACHMENTS } from '../../../../src-shared/message-limits';
+import { ProblemError } from '../../../../src-shared/problem';
+import { saveImage } from '../../../loop/attached';
+import { missing, openFile } from '../../../tools/files/disk';
+import { imageOf, type NamedImage, requireImageSize } from '../../../tools/files/image';
+import { placeToRead } from '../../../tools/files/paths';
+import type { RunFolder } from '../../../tools/run-folder';
+import { outputIdOf } from '../../../tools/saved-output';
+import { MainAccess } from '../../conversation/main-agent/main-access';
+import type { Parent, Team } from '../../team';
+import type { Task } from './tasks';
+
+/** The paths of the images for one run of a task. */
+export function imagePathsOf({ images = [] }: Task, item: string | null): string[] {
+  return item === null ? images : images.map((path) => path.replaceAll('{item}', () => item));
+}
+
+/**
+ * The images that tasks name, by path. They are read with the parent's own rights and kept in the log, so that a run
+ * sees what its parent meant, whatever becomes of the file.
+ */
+export async function saveTaskImages(
+  team: Team,
+  parent: Parent,
+  tasks: readonly Task[],
+  signal: AbortSignal,
+): Promise<Map<string, Attachment>> {
+  const transcript = team.journal.transcript(parent.id);
+  const saved = new Map<string, Attachment>();
+  const attach = async (path: string): Promise<Attachment> => {
+    const id = outputIdOf(path);
+    if (id === null) return saveImage(transcript, await readImage(await folderOf(team, parent, signal), path));
+    const known = team.journal.imageFor(parent.id, id);
+    if (!known) throw new ProblemError(`${path} is not an image that you were shown.`);
+    // A scratch copy's path would mean nothing to a run that works elsewhere.
+    return { ...known, path: undefined };
+  };
+  try {
+    for (const task of tasks) {
+      if ((task.images?.length ?? 0) > MAX_ATTACHMENTS)
+        throw new ProblemError(`a task takes at most ${MAX_ATTACHMENTS}.`);
+      for (const path of (task.forEach?.length ? task.forEach : [null]).flatMap((item) => imagePathsOf(task, item))) {
+        signal.throwIfAborted();
+        if (!saved.has(path)) saved.set(path, await attach(path));
+      }
+    }
+  } catch (error) {
+    throw error instanceof ProblemError ? new ProblemError(`Nothing was started. In images, ${error.message}`) : error;
+  }
+  return saved;
+}
+
+async function folderOf(team: Team, parent: Parent, signal: AbortSignal): Promise<RunFolder> {
+  if (parent.id === null) return new MainAccess(team).during(signal).folder();
+  const workspace = team.workspaces.get(parent.id);
+  if (!workspace || !parent.toolNames().includes('read_file')) {
+    throw new ProblemError('you cannot name a file, because you cannot read files.');
+  }
+  return workspace.forTools();
+}
+
+async function readImage(folder: RunFolder, path: string): Promise<NamedImage> {
+  const place = await placeToRead(folder, path);
+  await using file = await openFile(place);
+  if (!file) throw missing(place);
+  requireImageSize(place.path, (await file.stat()).size);
+  return imageOf(place.path, await file.readFile());
+}

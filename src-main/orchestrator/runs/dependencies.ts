@@ -1,0 +1,86 @@
+import type { Start } from '../../../src-shared/log/events';
+import { isUnlanded, type Run } from '../../../src-shared/log/runs';
+import { changesFiles } from '../../../src-shared/settings/toolsets';
+import { listSome, oneLine } from '../../../src-shared/text';
+import { Ending } from '../../loop/run';
+import type { Journal } from '../conversation/journal';
+import type { Team } from '../team';
+import { reworkOf } from './rework';
+import type { Launch } from './scheduler';
+import { folderOf } from './work/run-workspace';
+
+/** How a run is named to a model or a user. */
+export function nameOf(run: Run): string {
+  return `${run.id} (${oneLine(run.taskId ?? run.goal, 50)})`;
+}
+
+/** The runs whose results this one takes. Of a task's attempts that is only the chosen one. */
+export function dependenciesOf(journal: Journal, run: Run): Run[] {
+  const named = run.after.map((id) => journal.run(id));
+  return named.filter((other) => other.group?.kind !== 'attempts' || chosenOf(named, other) === other);
+}
+
+function chosenOf(runs: readonly Run[], attempt: Run): Run | undefined {
+  const rivals = runs.filter(({ group }) => group?.id === attempt.group?.id);
+  if (rivals.length === 1) return attempt;
+  return rivals.find(({ landing }) => landing.state === 'landed') ?? rivals.find(({ rank }) => rank === 1);
+}
+
+/** Throws unless every dependency has completed. */
+export function requireDependencies(journal: Journal, run: Run): void {
+  const taken = dependenciesOf(journal, run);
+  const failed = taken.find(({ state }) => state !== 'completed');
+  if (failed) throw new Ending('aborted', `It depends on run ${nameOf(failed)}, which ended as ${failed.state}.`);
+  const unchosen = run.after
+    .map((id) => journal.run(id))
+    .find(({ group }) => group?.kind === 'attempts' && !taken.some((other) => other.group?.id === group.id));
+  if (unchosen) throw new Ending('aborted', `It depends on the attempts at ${nameOf(unchosen)}, and none was chosen.`);
+}
+
+/** The work below a run that its parent's folder does not have yet, in the order in which it must be applied. */
+function unlandedBelow(journal: Journal, run: Run): Run[] {
+  const seen = new Set<string>();
+  const visit = (above: Run): Run[] =>
+    dependenciesOf(journal, above).flatMap((below) => {
+      if (seen.has(below.id)) return [];
+      seen.add(below.id);
+      return [...visit(below), ...(isUnlanded(below) ? [below] : [])];
+    });
+  return visit(run);
+}
+
+/** What the run's worktree is made from, or null when it can read its parent's folder as it is. */
+export function startOf(team: Team, run: Run, launch: Launch): Promise<Start> | null {
+  const rework = reworkOf(team.journal, run.id) ?? launch.rework;
+  if (rework) return Promise.resolve(rework);
+  if (run.change?.files.length && run.landing.state !== 'landed') {
+    const { base, result, builtOn, branch } = run.change;
+    return Promise.resolve({ base, tree: result, builtOn, conflicts: [], branch });
+  }
+  const below = unlandedBelow(team.journal, run);
+  return changesFiles(run.tools) || below.length ? freshStart(team, run, below, launch) : null;
+}
+
+async function freshStart(team: Team, run: Run, below: readonly Run[], launch: Launch): Promise<Start> {
+  // The batch's snapshot is from before its dependencies landed.
+  const shared = run.after.length === 0 ? launch.snapshot : undefined;
+  // Ignored files that were part of the work are taken in. One of the user's that a run wrote over, such as a secret, is not.
+  const include = [run, ...dependenciesOf(team.journal, run)].flatMap(({ id, evidence }) => {
+    const captured = team.journal
+      .eventsOf(id)
+      .flatMap((event) => (event.type === 'run_captured' ? event.change.files : []));
+    return [...new Set(evidence.written).intersection(new Set(captured.map(({ path }) => path)))];
+  });
+  const branch = await (shared && launch.branch ? launch.branch : team.project().head());
+  let tree = await (shared ?? (await folderOf(team, run.parentId)).snapshot({ include }));
+  for (const other of below) {
+    if (!other.change) continue;
+    const merged = await team.project().merge(tree, other.change, { asLanding: true });
+    if (merged.conflicts.length) {
+      const reason = `It cannot build on run ${nameOf(other)}, whose changes conflict in ${listSome(merged.conflicts)}. Land that run, then resume this one.`;
+      throw new Ending('failed', reason);
+    }
+    tree = merged.tree;
+  }
+  return { base: tree, tree, builtOn: below.map(({ id }) => id), conflicts: [], branch };
+}

@@ -1,0 +1,65 @@
+import type { Run } from '../../../src-shared/log/runs';
+import { ProblemError } from '../../../src-shared/problem';
+import { Ending } from '../../loop/run';
+import type { Journal } from '../conversation/journal';
+import type { Team } from '../team';
+import { turnLimitReached } from './budgets';
+
+const REFUSAL = 'No more subagents were started';
+/** How often a model may be refused the same thing before it is ended. */
+const PATIENCE = 3;
+
+/** Throws when the turn's limits leave no room for this many more runs, and tells the user which limit it was. */
+export function requireRoom(team: Team, parentId: string | null, count: number): void {
+  const { journal, services } = team;
+  const { spending } = journal;
+  const limit = turnLimitReached(spending.of(spending.payer(parentId)), services.settings.current().delegation, count);
+  if (!limit) return;
+  const message = `${REFUSAL}: that would pass ${limit}.`;
+  const told = sinceAddressed(journal, null).some(
+    (event) => event.type === 'warning' && event.problem.message === message,
+  );
+  if (!told) journal.warn(null, message, 'delegation');
+  throw new ProblemError(`${message} Ask for fewer, or finish with what you have.`, 'delegation');
+}
+
+/** Ends a parent that goes on asking for runs that the turn's limits do not allow. */
+export function endIfInsisting(journal: Journal, parentId: string | null): void {
+  const refusals = delegationCalls(journal, parentId).filter((text) => text.startsWith(REFUSAL));
+  if (refusals.length < PATIENCE) return;
+  throw new Ending(
+    'failed',
+    `It kept asking for subagents past a limit. ${refusals[0]?.replace(/ Ask for fewer.*/, '')}`,
+  );
+}
+
+/** Tells a run at the depth limit why it cannot delegate, and ends one that keeps trying. */
+export function holdToDepth(journal: Journal, run: Run, maxDepth: number): void {
+  if (run.depth < maxDepth) return;
+  const limit = `the depth limit of ${maxDepth} (maxDepth)`;
+  if (delegationCalls(journal, run.id).length >= PATIENCE)
+    throw new Ending('failed', `It kept trying to delegate past ${limit}.`);
+  const last = journal.eventsOf(run.id).at(-1);
+  if (last?.type !== 'tool_ended' || last.name !== 'subagent') return;
+  journal.warn(run.id, `It tried to delegate, and was refused by ${limit}.`, 'delegation');
+  journal.append({
+    type: 'message',
+    runId: run.id,
+    origin: 'app',
+    text: `You are at ${limit}, so do the task yourself.`,
+  });
+}
+
+function delegationCalls(journal: Journal, runId: string | null): string[] {
+  return sinceAddressed(journal, runId).flatMap((event) =>
+    event.type === 'tool_ended' && event.name === 'subagent' ? [event.text] : [],
+  );
+}
+
+function sinceAddressed(journal: Journal, runId: string | null): ReturnType<Journal['eventsOf']> {
+  const events = journal.eventsOf(runId);
+  const last = events.findLastIndex(
+    (event) => event.type === 'run_resumed' || (event.type === 'message' && event.origin === 'user'),
+  );
+  return events.slice(last + 1);
+}

@@ -1,0 +1,186 @@
+import type { Start } from '../../../src-shared/log/events';
+import { INTERRUPTED_REASON } from '../../../src-shared/log/resuming';
+import { isActive, type Run, type RunSpec } from '../../../src-shared/log/runs';
+import { messageOf, ProblemError } from '../../../src-shared/problem';
+import { logFault } from '../../common/diagnostics';
+import { Ending } from '../../loop/run';
+import type { Tree } from '../../worktrees/worktrees';
+import type { Journal } from '../conversation/journal';
+
+/** How a run sets out. */
+export interface Launch {
+  /** The snapshot that its batch shares. */
+  snapshot?: Promise<Tree>;
+  /** The branch that the project was on then. */
+  branch?: Promise<string | undefined>;
+  /** The merged state that a landing sent back. */
+  rework?: Start;
+}
+
+export type Outcome = Pick<Run, 'reason' | 'summary'> & { state: Exclude<Run['state'], 'queued' | 'running'> };
+type Execute = (runId: string, launch: Launch, controller: AbortController) => Promise<Outcome>;
+
+interface Job {
+  parentId: string | null;
+  controller: AbortController;
+  done: Promise<void>;
+}
+
+/** Owns one conversation's live runs: each is started once, can be stopped, and ends in exactly one state. */
+export class Scheduler {
+  readonly #journal: Journal;
+  readonly #execute: Execute;
+  readonly #onSettled: (runIds: readonly string[]) => void;
+  readonly #runs = new Map<string, Job>();
+  /** Plans that go on over several runs, each with the runs that it holds back. */
+  readonly #plans = new Map<Job, readonly string[]>();
+
+  constructor(journal: Journal, execute: Execute, onSettled: (runIds: readonly string[]) => void) {
+    this.#journal = journal;
+    this.#execute = execute;
+    this.#onSettled = onSettled;
+  }
+
+  get busy(): boolean {
+    return this.#runs.size > 0 || this.#plans.size > 0;
+  }
+
+  submit(specs: readonly RunSpec[], launch: Launch = {}): void {
+    this.#journal.appendAll(specs.map((spec) => ({ type: 'run_queued', runId: spec.id, spec })));
+    for (const { id } of specs) this.#start(id, launch);
+  }
+
+  resume(runId: string, launch: Launch = {}): void {
+    if (isActive(this.#journal.run(runId))) throw new ProblemError(`Run ${runId} has not ended.`);
+    this.#journal.append({ type: 'run_resumed', runId, report: !launch.rework });
+    this.#start(runId, launch);
+  }
+
+  /** Carries out a plan, such as judging attempts. The runs in `holds` are not settled until it is over. */
+  plan(parentId: string | null, holds: readonly string[], work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    const controller = new AbortController();
+    const done = Promise.resolve()
+      .then(() => work(controller.signal))
+      .catch((error: unknown) => {
+        if (!controller.signal.aborted) this.#journal.warn(parentId, messageOf(error));
+      })
+      .finally(() => {
+        this.#plans.delete(job);
+        this.#onSettled(holds);
+      })
+      .catch(logFault);
+    const job: Job = { parentId, controller, done };
+    this.#plans.set(job, holds);
+    return done;
+  }
+
+  async ended(runIds: readonly string[]): Promise<void> {
+    await drain(() => runIds.flatMap((id) => this.#runs.get(id) ?? []));
+  }
+
+  /** Ended, and held back by no plan. */
+  async settled(runIds: readonly string[]): Promise<void> {
+    await drain(() => this.#jobsFor(runIds));
+  }
+
+  isSettled(runIds: readonly string[]): boolean {
+    return !runIds.some((id) => this.#runs.has(id)) && this.#jobsFor(runIds).length === 0;
+  }
+
+  /** Whether a plan holds back any of these runs. */
+  isHeld(runIds: readonly string[]): boolean {
+    return this.#jobsFor(runIds).some((job) => this.#plans.has(job));
+  }
+
+  /** Resolves when the run's processes are gone and its work is saved. */
+  async stop(runId: string, ending: Ending): Promise<void> {
+    const job = this.#runs.get(runId);
+    if (job) this.#logStop(this.#abort(runId, job, ending), runId);
+    await job?.done;
+  }
+
+  /** Stops a run's children, or with no run given, everything. */
+  async stopAll(ending: Ending, parentId?: string): Promise<void> {
+    await drain(() => {
+      const jobs = [...this.#plans.keys(), ...this.#runs.values()].filter(
+        (job) => parentId === undefined || job.parentId === parentId,
+      );
+      const runs = [...this.#runs].filter(([, job]) => jobs.includes(job));
+      const stopped = runs.flatMap(([id, job]) => this.#abort(id, job, ending));
+      for (const { controller } of jobs) controller.abort(ending);
+      this.#logStop(stopped);
+      return jobs;
+    });
+  }
+
+  /** Stops these runs, all below them, and the plans that hold any of them. It asks again after each has ended. */
+  async stopSome(runIds: () => readonly string[], ending: Ending): Promise<void> {
+    await drain(() => {
+      const ids = runIds();
+      const stopped = [...this.#runs].flatMap(([id, job]) => (ids.includes(id) ? this.#abort(id, job, ending) : []));
+      const jobs = this.#jobsFor(ids);
+      for (const { controller } of jobs) controller.abort(ending);
+      this.#logStop(stopped);
+      return jobs;
+    });
+  }
+
+  /**
+   * The whole subtree hears at once, so that none of it sends another request while its parent winds down. Returns the
+   * runs that had not heard before.
+   */
+  #abort(runId: string, job: Job, ending: Ending): string[] {
+    const stopped = job.controller.signal.aborted ? [] : [runId];
+    job.controller.abort(ending);
+    for (const plan of this.#plans.keys()) if (plan.parentId === runId) plan.controller.abort(ending);
+    for (const [id, child] of this.#runs) if (child.parentId === runId) stopped.push(...this.#abort(id, child, ending));
+    return stopped;
+  }
+
+  /** A Stop goes ahead even if it cannot be logged. */
+  #logStop(runIds: string[], target?: string): void {
+    if (runIds.length === 0 || this.#journal.fault) return;
+    try {
+      this.#journal.append({ type: 'runs_stopped', runIds, target });
+    } catch (error) {
+      logFault(error);
+    }
+  }
+
+  #jobsFor(runIds: readonly string[]): Job[] {
+    const wanted = new Set(runIds);
+    const plans = [...this.#plans].filter(([, holds]) => holds.some((id) => wanted.has(id))).map(([job]) => job);
+    return [...runIds.flatMap((id) => this.#runs.get(id) ?? []), ...plans];
+  }
+
+  #start(runId: string, launch: Launch): void {
+    const controller = new AbortController();
+    // Deferred, so that the whole batch is known before any of it looks for its dependencies.
+    const done = Promise.resolve()
+      .then(() => this.#execute(runId, launch, controller))
+      .catch((error: unknown): Outcome => ({ state: 'failed', reason: messageOf(error), summary: '' }))
+      .then((outcome) => {
+        this.#runs.delete(runId);
+        try {
+          this.#journal.append({
+            type: 'run_ended',
+            runId,
+            ...outcome,
+            clockMs: this.#journal.spending.usedBy(runId).clockMs,
+          });
+        } finally {
+          this.#onSettled([runId]);
+        }
+      })
+      .catch(logFault);
+    this.#runs.set(runId, { parentId: this.#journal.run(runId).parentId, controller, done });
+  }
+}
+
+/** Jobs can start while others are waited for, so it looks again until there is none. */
+async function drain(jobs: () => Job[]): Promise<void> {
+  for (let left = jobs(); left.length > 0; left = jobs()) await Promise.all(left.map(({ done }) => done));
+}
+
+export const STOPPED_BY_USER = new Ending('aborted', 'Stopped by the user.');
+export const INTERRUPTED = new Ending('aborted', INTERRUPTED_REASON);

@@ -1,0 +1,108 @@
+import type { EventBody } from '../../../../src-shared/log/events';
+import { isGivenUp } from '../../../../src-shared/log/runs';
+import { messageOf } from '../../../../src-shared/problem';
+import { listSome } from '../../../../src-shared/text';
+import { turnstile } from '../../../common/turnstile';
+import type { Capture } from '../../../worktrees/worktrees';
+import type { Team } from '../../team';
+import { keptWorktree, leftoversEvent, markUnsaved } from './kept-work';
+import { type Held, takesBackOf } from './users-work';
+
+const DISK_FULL = /ENOSPC|EDQUOT|no space left|not enough space|out of diskspace|quota exceeded/i;
+
+const turnToRecord = turnstile(5);
+
+/**
+ * Records a worktree's files as the run's change. If they cannot all be saved, the worktree is kept, the run's notes
+ * say why, and it returns the reason for which the run has failed.
+ */
+export async function saveChanges(team: Team, runId: string, held: Held): Promise<string | null> {
+  const { journal } = team;
+  const { worktree } = held;
+  const { id } = worktree;
+  const run = journal.run(runId);
+  const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
+  try {
+    const written = [run, ...family].flatMap(({ evidence }) => evidence.written);
+    const { repository, notes = [], leftOut = [], ...capture } = await worktree.capture(written);
+    const events = await changeEvents(team, runId, held, capture);
+    const tooLarge = leftOut.length > 0 ? `${listSome(leftOut)} ${leftOut.length > 1 ? 'are' : 'is'} too large` : null;
+    const wasKept = keptWorktree(journal, runId)?.taken.worktreeId === id;
+    const leftovers = leftoversEvent(journal, runId, {
+      repository: repository ? { tree: repository, head: held.start.head } : undefined,
+      worktree: tooLarge ? { id, state: 'too_large' } : wasKept ? { id, state: 'released' } : undefined,
+      notes: tooLarge
+        ? [...notes, `Its change is not whole, because ${tooLarge}. Its worktree is kept at ${worktree.dir}.`]
+        : notes,
+    });
+    const all = [...events, ...leftovers];
+    // Many runs' files are listed by one process, and come back together.
+    await turnToRecord();
+    if (all.length > 1) journal.appendAll(all);
+    else if (all[0]) journal.append(all[0]);
+    return (
+      tooLarge &&
+      `Its work could not all be saved: ${tooLarge} for a snapshot. Resume it to have that deleted or ignored, or land the rest as it is.`
+    );
+  } catch (error) {
+    worktree.keep();
+    if (DISK_FULL.test(messageOf(error))) journal.fail(error);
+    try {
+      keepUnsaved(team, runId, { id, dir: worktree.dir }, error);
+    } catch (unlogged) {
+      // Recovery captures it when the log can be written again.
+      worktree.leave();
+      throw unlogged;
+    }
+    return `Its work could not be saved: ${messageOf(error)} Nothing is lost. Put that right, then resume it.`;
+  }
+}
+
+/** Notes that a worktree holds work which is saved nowhere else, so that recovery spares it and tries again. */
+export function keepUnsaved(
+  team: Team,
+  runId: string,
+  { id, dir }: { id: string; dir?: string },
+  cause: unknown,
+): void {
+  const { journal, services } = team;
+  markUnsaved(services.home, team.info().id, true);
+  const note = `Its work is not saved yet: ${messageOf(cause)} Its worktree is kept${dir ? ` at ${dir}` : ''}, and Muster tries again each time it starts.`;
+  for (const event of leftoversEvent(journal, runId, { worktree: { id, state: 'unsaved' }, notes: [note] }))
+    journal.append(event);
+}
+
+async function changeEvents(
+  team: Team,
+  runId: string,
+  held: Held,
+  { tree: captured, ...beside }: Omit<Capture, 'repository' | 'notes' | 'leftOut'>,
+): Promise<EventBody[]> {
+  const { journal } = team;
+  const project = team.project();
+  const { start } = held;
+  const run = journal.run(runId);
+  let tree = captured;
+  if (start.conflicts.length) {
+    // The change from before the conflict stands until all of it is resolved, so markers can never land.
+    const left = await project.unresolved(
+      { base: start.base, result: start.tree },
+      tree,
+      start.conflicts,
+      held.hasFinished,
+    );
+    if (left.length)
+      return tree === start.tree ? [] : [{ type: 'rework_saved', runId, start: { ...start, tree, conflicts: left } }];
+    tree = await project.withoutSpares({ base: start.base, result: tree });
+  }
+  if (isGivenUp(run) && tree === run.change?.result) return [];
+  const trees = { base: start.base, result: tree };
+  const files = tree === start.base ? [] : await project.files(trees);
+  if (files.length === 0 && run.landing.state === 'landed') {
+    const message = `Its changes to ${listSome(beside.notLanded ?? [])}, which git ignores, do not land.`;
+    return beside.notLanded ? [{ type: 'warning', runId, problem: { message } }] : [];
+  }
+  const verdict = await takesBackOf(journal, runId, held, { tree, files });
+  const { builtOn, branch } = start;
+  return [{ type: 'run_captured', runId, change: { ...trees, ...beside, files, builtOn, ...verdict, branch } }];
+}

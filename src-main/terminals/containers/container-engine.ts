@@ -1,0 +1,80 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { ProblemError } from '../../../src-shared/problem';
+import { oneLine } from '../../../src-shared/text';
+import { findProgram } from '../paths';
+import { runProgram } from '../program';
+import type { Backend } from '../terminal';
+
+export type ContainerBackend = Exclude<Backend, { kind: 'local' }>;
+type EngineKind = ContainerBackend['kind'];
+
+export interface Engine {
+  kind: EngineKind;
+  file: string;
+  /** Arguments of `run` that make the files which a container writes belong to the user. */
+  userArgs: string[];
+}
+
+export const ENGINE_NAMES = { docker: 'Docker', podman: 'Podman' } as const;
+const REMOVAL_ROUNDS = 10;
+const OWNER_LABEL = 'muster.owner';
+
+/** Checks that the engine answers and has the image. Nothing is pulled: that can take minutes, and gigabytes. */
+export async function findEngine({ kind, image }: ContainerBackend): Promise<Engine> {
+  const name = ENGINE_NAMES[kind];
+  const otherwise = "or choose another backend in the project's settings.";
+  const file = findProgram(kind);
+  if (!file)
+    throw new ProblemError(`${name} is not installed, or not on the PATH. Install it, ${otherwise}`, 'project');
+  const [info, found] = await Promise.all([
+    runProgram({ file, args: kind === 'docker' ? ['info', '--format', '{{.SecurityOptions}}'] : ['version'] }),
+    runProgram({ file, args: ['image', 'inspect', '--format', '{{.Id}}', '--', image] }),
+  ]);
+  if (!info.ok) {
+    throw new ProblemError(`${name} does not answer (${oneLine(info.text, 300)}). Start it, ${otherwise}`, 'project');
+  }
+  if (!found.ok) {
+    const cure = `Run \`${kind} pull ${image}\`, or name another image in the project's settings.`;
+    throw new ProblemError(`${name} has no image named ${image}. ${cure}`, 'project');
+  }
+  const writesAsRoot = kind === 'docker' && process.platform === 'linux' && !info.text.includes('rootless');
+  return { kind, file, userArgs: writesAsRoot ? ['--user', `${process.getuid?.()}:${process.getgid?.()}`] : [] };
+}
+
+/** Notes in the owner's folder that it uses this engine, and gives the label by which recovery finds its containers. */
+export function claimLabel(ownerFolder: string, kind: EngineKind): string {
+  writeFileSync(join(ownerFolder, `uses-${kind}`), '');
+  return labelOf(ownerFolder);
+}
+
+/** False if an engine could not be asked, and so may still hold some. */
+export async function removeContainersOf(ownerFolder: string): Promise<boolean> {
+  let removed = true;
+  for (const kind of Object.keys(ENGINE_NAMES).filter((name) => existsSync(join(ownerFolder, `uses-${name}`)))) {
+    if (!(await removeContainers(findProgram(kind) ?? kind, `label=${labelOf(ownerFolder)}`))) removed = false;
+  }
+  return removed;
+}
+
+/** True once none is listed. A removal can return early, or fail, when the container is already removing itself. */
+export async function removeContainers(file: string, filter: string): Promise<boolean> {
+  for (let round = 0; round < REMOVAL_ROUNDS; round++) {
+    const { ok, text } = await runProgram({ file, args: ['ps', '-aq', '--filter', filter] });
+    if (ok && !text) return true;
+    // Listing fails too when a container vanishes meanwhile, but not time after time.
+    if (!ok && round >= 2) return false;
+    if (ok) await runProgram({ file, args: ['rm', '-f', ...text.split(/\s+/)] });
+    await delay(round * 50);
+  }
+  return false;
+}
+
+export function usedContainers(ownerFolder: string): boolean {
+  return Object.keys(ENGINE_NAMES).some((kind) => existsSync(join(ownerFolder, `uses-${kind}`)));
+}
+
+function labelOf(ownerFolder: string): string {
+  return `${OWNER_LABEL}=${basename(ownerFolder)}`;
+}

@@ -1,0 +1,100 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { ProblemError } from '../../../src-shared/problem';
+import { oneLine } from '../../../src-shared/text';
+import type { Environment } from '../environment';
+import { ENGINE_NAMES, removeContainers, type ContainerBackend, type Engine } from './container-engine';
+
+const DEADLINE_MS = 60_000;
+
+/** Process 1 waits for the end of its input, which comes when the app dies. It also reaps the orphans. */
+const KEEPER = 'echo ready; exec 3<&0; while :; do cat <&3 >/dev/null && exit; done';
+
+export interface Volume {
+  access: 'read' | 'write' | 'overlay';
+  source: string;
+  target: string;
+}
+
+export interface Container extends AsyncDisposable {
+  readonly name: string;
+  readonly running: boolean;
+}
+
+export interface ContainerPlan {
+  engine: Engine;
+  backend: ContainerBackend;
+  label: string;
+  network: boolean;
+  volumes: readonly Volume[];
+  environment: Environment;
+}
+
+/** A path is the same inside as outside, but for a Windows drive. */
+export function insidePath(path: string): string {
+  if (process.platform !== 'win32') return path;
+  return path.replace(/^([a-z]):/i, (_, drive: string) => `/mnt/${drive.toLowerCase()}`).replaceAll('\\', '/');
+}
+
+export async function startContainer(plan: ContainerPlan): Promise<Container> {
+  const { engine, backend, environment: env } = plan;
+  const name = `muster-${randomBytes(6).toString('hex')}`;
+  const args = [
+    ['run', '--rm', '--interactive', '--pull=never', '--name', name, '--label', plan.label, '--stop-timeout', '0'],
+    // The other way to satisfy SELinux is to relabel the user's files.
+    ['--security-opt', 'label=disable', ...engine.userArgs, ...backend.args],
+    plan.network || turnsNetworkOff(backend.args) ? [] : ['--network', 'none'],
+    plan.volumes.flatMap(volumeArguments),
+    ['--entrypoint', 'sh', '--', backend.image, '-c', KEEPER],
+  ].flat();
+  const client = spawn(engine.file, args, { env, detached: process.platform !== 'win32', windowsHide: true });
+  let running = true;
+  let complaint = '';
+  client.stderr.on('data', (chunk: Buffer) => (complaint = (complaint + chunk.toString()).slice(-2000)));
+  client.on('error', (error) => (complaint = error.message));
+  client.stdin.on('error', () => undefined);
+  const closed = new Promise<false>((resolve) => client.on('close', () => resolve((running = false))));
+  const container: Container = {
+    name,
+    get running() {
+      return running;
+    },
+    async [Symbol.asyncDispose]() {
+      client.stdin.end();
+      await removeContainers(engine.file, `name=${name}`);
+      client.kill('SIGKILL');
+      await closed;
+    },
+  };
+
+  const ready = Promise.withResolvers<boolean>();
+  using _timer = setTimeout(ready.resolve, DEADLINE_MS, false);
+  client.stdout.on('data', () => ready.resolve(true));
+  if (await Promise.race([ready.promise, closed])) return container;
+  await container[Symbol.asyncDispose]();
+  throw new ProblemError(
+    `${ENGINE_NAMES[engine.kind]} could not start ${backend.image}: ${oneLine(complaint, 500) || 'it did not answer'}. ` +
+      "Check the image, which needs `sh`, and the container arguments in the project's settings.",
+    'project',
+  );
+}
+
+/** The engines refuse to be told twice. */
+function turnsNetworkOff(args: readonly string[]): boolean {
+  return /(^| )--net(work)?[= ]none( |$)/.test(args.join(' '));
+}
+
+function volumeArguments({ access, source, target }: Volume): string[] {
+  if (access === 'overlay') return ['--volume', `${source}:${target}:O`];
+  // The value is a line of CSV, which unlike that of --volume can hold any path.
+  const fields = [
+    'type=bind',
+    `source=${source}`,
+    `target=${insidePath(target)}`,
+    ...(access === 'read' ? ['readonly'] : []),
+  ];
+  return [
+    '--mount',
+    fields.map((field) => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(','),
+  ];
+}

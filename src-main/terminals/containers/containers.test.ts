@@ -1,0 +1,104 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test, vi } from 'vitest';
+import type { Backend } from '../terminal';
+import { fixture, outputOf, run, stubbornProcesses, writeFiles } from '../testing/fixture';
+import { busyboxImage, podman, PODMAN_TEST_ARGS } from '../testing/podman';
+
+function inPodman(shareKey: string | null, changes = {}) {
+  const backend: Backend = { kind: 'podman', image: busyboxImage(), args: PODMAN_TEST_ARGS, shareKey, ...changes };
+  return { ...fixture(backend, { realUser: true }), backend };
+}
+
+const exists = (id: string) => podman('ps', '-aq', '--filter', `id=${id.trim()}`) !== '';
+
+describe.runIf(process.platform === 'linux')('containers', () => {
+  test('a shared one gives each terminal its folder and shell, and a stop ends only that shell', async () => {
+    const { open, home, root, original, terminals, backend } = inPodman('project');
+    vi.stubEnv('ORDINARY', 'of the host');
+    expect(await terminals.isolation(backend, false)).toMatchObject({ kind: 'shared-container' });
+    const main = open({ root: original, original: null });
+    const id = await outputOf(main, 'export WHO=main; hostname');
+    const later = join(home, 'worktrees', 'later');
+    mkdirSync(later);
+    const [first, second] = [open(), open({ root: later })];
+    expect(await outputOf(first, 'hostname; echo "$PWD$WHO$ORDINARY"')).toBe(`${id}${root}\n`);
+    expect(await outputOf(second, 'hostname; mkdir sub; cd sub; echo made >file')).toBe(id);
+    expect(readFileSync(join(later, 'sub/file'), 'utf8')).toBe('made\n');
+    expect(await run(second, 'if then')).toMatchObject({ exitCode: 2 });
+    expect(await run(second, 'read x')).toMatchObject({ exitCode: 1 });
+
+    const [stubborn, others] = [stubbornProcesses(), stubbornProcesses()];
+    await Promise.all([run(second, stubborn.command), run(first, others.command)]);
+    await Promise.all([stubborn.started(), others.started()]);
+    const stop = new AbortController();
+    await run(second, 'echo on; sleep 99', { signal: stop.signal, onOutput: () => stop.abort() });
+    expect(stubborn.find()).toEqual([]);
+    expect(others.find()).toHaveLength(3);
+    expect(await run(second, 'pwd; exit 3')).toMatchObject({ exitCode: 3, output: `${later}/sub\n` });
+
+    await terminals[Symbol.asyncDispose]();
+    expect(others.find()).toEqual([]);
+    expect(exists(id)).toBe(false);
+  });
+
+  test('one of its own confines a terminal, overlays its dependencies, and ends with it', async () => {
+    const { open, home, root, original, terminals, backend } = inPodman(null);
+    writeFiles(original, { code: 'old\n', 'node_modules/dep': 'dep\n' });
+    writeFiles(root, { code: 'new\n' });
+    writeFiles(home, { 'settings.json': '{}', 'worktrees/other/file': '' });
+    expect(await terminals.isolation(backend, false)).toMatchObject({ kind: 'container' });
+    expect((await terminals.abilities(backend, false)).mountsBorrowed).toBe(true);
+    const terminal = open({
+      borrowed: [{ source: join(original, 'node_modules'), target: join(root, 'node_modules') }],
+    });
+    const id = await outputOf(terminal, 'hostname');
+    expect(await outputOf(terminal, `echo more >>node_modules/dep; cat node_modules/dep "${original}/code"`)).toBe(
+      'dep\nmore\nnew\n',
+    );
+    expect(await run(terminal, `touch "${original}/made"`)).toMatchObject({ exitCode: 0 });
+    expect(readdirSync(root)).toContain('made');
+    await using second = terminal.another();
+    expect(await outputOf(second, 'hostname; cat node_modules/dep')).toBe(`${id}dep\nmore\n`);
+    await second[Symbol.asyncDispose]();
+    expect(await outputOf(terminal, `ls ${home} ..`)).not.toMatch(/settings|other/);
+    expect(exists(id)).toBe(true);
+    await terminal[Symbol.asyncDispose]();
+    expect(exists(id)).toBe(false);
+    expect(readFileSync(join(original, 'node_modules/dep'), 'utf8')).toBe('dep\n');
+    expect(readdirSync(original).sort()).toEqual(['code', 'node_modules']);
+  });
+
+  test('one gets the paths and variables that the user has allowed', async () => {
+    const { open, base } = inPodman(null);
+    writeFiles(base, { 'data/in': 'data\n', 'out/old': '' });
+    for (const name of ['SHOP_TOKEN', 'OTHER_TOKEN']) vi.stubEnv(name, 'made-up');
+    const allowed = { readable: [join(base, 'data')], writable: [join(base, 'out')], variables: ['SHOP_TOKEN'] };
+    const command = `cat ${base}/data/in >${base}/out/new; echo "$SHOP_TOKEN,$OTHER_TOKEN"`;
+    expect(await outputOf(open({ allowed }), command)).toBe('made-up,\n');
+    expect(readFileSync(join(base, 'out/new'), 'utf8')).toBe('data\n');
+  });
+
+  test('a missing image, bad arguments and a missing engine are each named, with the cure', async () => {
+    const { open, terminals, backend, base } = inPodman(null);
+    const absent = { ...backend, image: 'localhost/absent' };
+    await expect(terminals.isolation(absent, true)).rejects.toThrow('Run `podman pull localhost/absent`');
+    const misspelt = open({ backend: { ...backend, args: ['--no-such-flag'] } });
+    await expect(run(misspelt, 'true')).rejects.toThrow(/Podman could not start .*no-such-flag.*container arguments/);
+    vi.stubEnv('PATH', base);
+    await expect(run(open({ backend: { ...backend, kind: 'docker' } }), 'true')).rejects.toThrow(
+      'Docker is not installed',
+    );
+  });
+
+  test('recovery starts no engine where no container was used', async () => {
+    const { terminals, home, base } = inPodman(null);
+    const engine = `#!/bin/sh\n: >${base}/started\n`;
+    writeFiles(base, { 'bin/podman': engine, 'bin/docker': engine }, 0o755);
+    writeFiles(home, { 'terminals/dead/1/own/state': '' });
+    vi.stubEnv('PATH', join(base, 'bin'));
+    await terminals.recover();
+    expect(readdirSync(join(home, 'terminals'))).toEqual([]);
+    expect(existsSync(join(base, 'started'))).toBe(false);
+  });
+});

@@ -1,0 +1,214 @@
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Isolation } from '../../../src-shared/log/runs';
+import { type Environment, UNATTENDED } from '../environment';
+import { driverArguments, type Launch, type Launcher, type LaunchRequest } from '../launcher';
+import { isWithin, realPaths } from '../paths';
+import { runProgram } from '../program';
+import { allowedMounts } from '../sandboxes/allowed';
+import { gitMounts, inPlace, mountable, projectMounts, seenAt } from '../sandboxes/project-mounts';
+import { MARK_VARIABLE, markedProcesses, sweepArguments } from '../shells/process-marks';
+import type { Abilities, Borrowed, TerminalSpec } from '../terminal';
+import { insidePath, startContainer, type Container, type Volume } from './container';
+import { claimLabel, ENGINE_NAMES, findEngine, type ContainerBackend, type Engine } from './container-engine';
+
+const BEST_SHELL = 'if command -v bash >/dev/null; then exec bash "$@"; else exec sh "$@"; fi';
+
+interface Shared {
+  key: string;
+  volumes: readonly Volume[];
+  started: Promise<Container>;
+}
+
+export function containerIsolation({ kind, image, shareKey }: ContainerBackend, network: boolean): Isolation {
+  const container = `${ENGINE_NAMES[kind]} container (${image})`;
+  if (shareKey === null) {
+    return { kind: 'container', network, detail: `In its own ${container}: commands write only in their own folder.` };
+  }
+  const detail =
+    `In a shared ${container}: nothing keeps a command out of the project or another worktree. ` +
+    'One container for each subagent does.';
+  return { kind: 'shared-container', network, detail };
+}
+
+/** Only Podman has overlays, and a container takes no new mounts once it runs. */
+export function containerAbilities({ kind, shareKey }: ContainerBackend): Abilities {
+  const mountsBorrowed = kind === 'podman' && shareKey === null && process.platform === 'linux';
+  return { mountsBorrowed, coversHome: false, ownPorts: shareKey === null };
+}
+
+/** Knows the engines, and owns the shared containers, which last until it is disposed of. */
+export class Containers implements AsyncDisposable {
+  readonly #home: string;
+  readonly #engines = new Map<string, Promise<Engine>>();
+  readonly #shared = new Set<Shared>();
+
+  constructor(home: string) {
+    this.#home = home;
+  }
+
+  /** A failure is not remembered, since the user can cure it at any time. */
+  engine(backend: ContainerBackend): Promise<Engine> {
+    const key = `${backend.kind} ${backend.image}`;
+    const engine = this.#engines.get(key) ?? findEngine(backend);
+    this.#engines.set(key, engine);
+    engine.catch(() => this.#engines.delete(key));
+    return engine;
+  }
+
+  async launcher(backend: ContainerBackend): Promise<Launcher> {
+    const engine = await this.engine(backend);
+    const { mountsBorrowed } = containerAbilities(backend);
+    let own: Promise<Container | undefined> = Promise.resolve(undefined);
+    return {
+      confined: backend.shareKey === null,
+      mountsBorrowed,
+      launch: async (request) => {
+        if (backend.shareKey !== null) {
+          return enter(engine, await this.#join(engine, backend, request), request, request.port);
+        }
+        // Two shells of one run may start together, and must get the same container.
+        const joined = own.then((last) =>
+          last?.running ? last : start(engine, backend, request, ownVolumes(backend, request, this.#home)),
+        );
+        own = joined.catch(() => undefined);
+        const cwd = seenAt(request.spec, mountsBorrowed, request.spec.cwd);
+        return enter(engine, await joined, { ...request, spec: { ...request.spec, cwd } }, {});
+      },
+      // The engine keeps an overlay's writes to itself, so this process sees only the user's files.
+      view({ spec }, target) {
+        const path = overlaid(spec).find((each) => each.target === target)?.source;
+        return Promise.resolve(path ? { path, takesWrites: false } : null);
+      },
+      [Symbol.asyncDispose]: async () => (await own)?.[Symbol.asyncDispose](),
+    };
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.allSettled([...this.#shared].map(async ({ started }) => (await started)[Symbol.asyncDispose]()));
+    this.#shared.clear();
+  }
+
+  /** A terminal gets a second container under the same key only if the first lacks one of its folders. */
+  async #join(engine: Engine, backend: ContainerBackend, request: LaunchRequest): Promise<Container> {
+    const { root, original, readable, network } = request.spec;
+    const key = JSON.stringify([
+      backend.kind,
+      backend.image,
+      backend.args,
+      backend.shareKey,
+      network,
+      request.spec.allowed,
+    ]);
+    const needed = [
+      inPlace('write', root),
+      ...realPaths([original ?? root, ...readable]).map((path) => inPlace('read', path)),
+      ...allowedMounts(request.spec, this.#home, request.environment),
+    ];
+    let shared = [...this.#shared].find(
+      (other) => other.key === key && needed.every((need) => covers(other.volumes, need)),
+    );
+    if (!shared) {
+      const volumes = this.#sharedVolumes(request, needed);
+      shared = { key, volumes, started: start(engine, backend, request, volumes) };
+      this.#shared.add(shared);
+    }
+    const container = await shared.started.catch((error: unknown) => {
+      this.#shared.delete(shared);
+      throw error;
+    });
+    if (container.running) return container;
+    this.#shared.delete(shared);
+    return this.#join(engine, backend, request);
+  }
+
+  /** Whole parent folders, so that worktrees and terminals which are made later are there too. */
+  #sharedVolumes({ spec, folder }: LaunchRequest, needed: readonly Volume[]): Volume[] {
+    const worktrees = join(this.#home, 'worktrees');
+    mkdirSync(worktrees, { recursive: true });
+    const project = spec.original ?? spec.root;
+    const volumes: Volume[] = realPaths([worktrees, dirname(folder.path), project]).map((path) =>
+      inPlace('write', path),
+    );
+    for (const need of needed) if (!covers(volumes, need)) volumes.push(need);
+    return [...volumes, ...gitMounts(project)];
+  }
+}
+
+function covers(volumes: readonly Volume[], { access, target }: Volume): boolean {
+  return volumes.some((volume) => isWithin(volume.target, target) && (access === 'read' || volume.access === 'write'));
+}
+
+/** An engine's overlay cannot leave a file out, so a folder that holds a secret stays out whole. */
+function overlaid(spec: TerminalSpec): Borrowed[] {
+  return mountable(spec).filter(({ withheld }) => !withheld?.length);
+}
+
+function ownVolumes(backend: ContainerBackend, { spec, folder, environment }: LaunchRequest, home: string): Volume[] {
+  const { mountsBorrowed } = containerAbilities(backend);
+  const overlays = (mountsBorrowed ? overlaid(spec) : []).map(({ source, target: place }): Volume => {
+    const target = seenAt(spec, true, place);
+    // The syntax for an overlay has no way to escape these.
+    return { access: /[:,]/.test(source + target) ? 'read' : 'overlay', source, target };
+  });
+  return [
+    ...allowedMounts(spec, home, environment),
+    ...projectMounts(spec, mountsBorrowed),
+    ...overlays,
+    inPlace('read', folder.control),
+    inPlace('write', folder.writable),
+  ];
+}
+
+function start(
+  engine: Engine,
+  backend: ContainerBackend,
+  request: LaunchRequest,
+  volumes: readonly Volume[],
+): Promise<Container> {
+  const { spec, folder, environment } = request;
+  const label = claimLabel(folder.owner, engine.kind);
+  return startContainer({ engine, backend, label, network: spec.network, volumes, environment });
+}
+
+/** The shell gets the image's environment, and of this machine's only what the user has allowed. */
+function enter({ file, userArgs }: Engine, container: Container, request: LaunchRequest, port: Environment): Launch {
+  const { spec, folder, mark, environment: env } = request;
+  const variables = {
+    ...port,
+    ...UNATTENDED,
+    [MARK_VARIABLE]: mark,
+    TMPDIR: insidePath(folder.tmp),
+    // The image has no home for a user that it does not know.
+    ...(userArgs.length ? { HOME: insidePath(folder.writable) } : {}),
+  };
+  // Given a name alone, the engine takes the value from its own environment, which keeps it off the command line.
+  const allowed = (spec.allowed?.variables ?? []).filter((name) => Object.hasOwn(env, name));
+  const flags = [...allowed, ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)].flatMap(
+    (entry) => ['--env', entry],
+  );
+  return {
+    file,
+    args: [
+      'exec',
+      '-it',
+      ...flags,
+      container.name,
+      'sh',
+      '-c',
+      BEST_SHELL,
+      'sh',
+      ...driverArguments(request, insidePath),
+    ],
+    env,
+    processes: () => markedProcesses(mark, { file, args: ['exec', container.name, 'sh'], env }),
+    pause: (signal) =>
+      runProgram({ file, args: ['exec', container.name, 'sh', ...sweepArguments([mark], signal)], env }),
+    async kill() {
+      const { ok } = await runProgram({ file, args: ['exec', container.name, 'sh', ...sweepArguments([mark])], env });
+      if (ok) return;
+      // Stopped must mean stopped, even at the cost of the other shells in there.
+      await container[Symbol.asyncDispose]();
+    },
+  };
+}

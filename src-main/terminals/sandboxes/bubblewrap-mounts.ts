@@ -1,0 +1,127 @@
+import { homedir, tmpdir } from 'node:os';
+import { delimiter } from 'node:path';
+import type { Setting } from '../launcher';
+import { isFolder, isWithin, realPath, realPaths, searchPath } from '../paths';
+import { daemonRegistries } from '../toolchains';
+import { allowedMounts } from './allowed';
+import { hiddenPaths } from './hidden-paths';
+import { relayedResolverSettings, RESOLVER_FILE } from './pasta';
+import { inPlace, type Mount } from './project-mounts';
+import { filesWithSecrets, saveCopy } from './redacted-files';
+
+/** Needed for names and for programs, on systems that keep them beside the sockets. */
+const KEPT = [RESOLVER_FILE, '/run/current-system', '/run/opengl-driver'];
+
+/** Arguments of bubblewrap that put something at `target`. */
+interface Layer {
+  target: string;
+  args: string[];
+  /** Whether it shows this machine's own files at `target`. */
+  showsHost?: boolean;
+  /** An empty folder, which is made read-only once the mount points in it exist. */
+  empty?: boolean;
+}
+
+export interface Contents {
+  /** The overlays that go over the user's folders. */
+  covered: readonly Mount[];
+  project: readonly Mount[];
+  /** The cache that stands in for the user's, where there is no overlay. */
+  cache: string | null;
+  /** Whether it reaches the network through pasta. */
+  isRelayed: boolean;
+}
+
+/** The whole file system of a sandbox as bubblewrap's arguments, and the PATH that works in it. */
+export function sandboxFileSystem(
+  { spec, folder, environment }: Setting,
+  musterHome: string,
+  { covered, project, cache, isRelayed }: Contents,
+): { args: string[]; path: string } {
+  const temporary = realPaths(['/tmp', '/var/tmp']);
+  const runtime = realPaths(['/run', '/var/run', tmpdir(), environment.XDG_RUNTIME_DIR ?? '/run']).filter(
+    (path) => !temporary.some((parent) => isWithin(parent, path)),
+  );
+  const replaced = [...temporary, ...runtime];
+  const isReplaced = (path: string): boolean => replaced.some((parent) => parent !== path && isWithin(parent, path));
+  const isCovered = (path: string): boolean => covered.some(({ target }) => isWithin(target, path));
+  const isProject = (path: string): boolean => project.some(({ target }) => isWithin(target, path));
+  // Version managers such as fnm put links on the PATH that live among the sockets.
+  const programs = searchPath(environment.PATH).map((path) => (isReplaced(path) && realPath(path)) || path);
+  const toolchains = realPaths([homedir(), ...programs.filter(isReplaced)]).filter(
+    (path) => isReplaced(path) && !isProject(path) && !isCovered(path),
+  );
+  const resolver = isRelayed ? relayedResolverSettings() : null;
+  const kept = KEPT.flatMap((path): Mount[] => {
+    const source = realPath(path);
+    const target = isReplaced(path) ? path : source;
+    if (path === RESOLVER_FILE && resolver && target)
+      return [{ access: 'read', source: saveCopy(folder.control, resolver), target }];
+    return source && target && target !== RESOLVER_FILE ? [{ access: 'read', source, target }] : [];
+  });
+
+  const allowed = allowedMounts(spec, musterHome, environment);
+  // What the user has made writable is theirs all the way down, and what already takes private writes goes on doing so.
+  const isTheirs = (path: string): boolean =>
+    allowed.some(({ access, target }) => access === 'write' && isWithin(target, path));
+  const secrets = new Map<string, string | null>([
+    ...filesWithSecrets(environment).map(({ path, text }) => [path, text] as const),
+    ...hiddenPaths(musterHome, environment).map((path) => [path, null] as const),
+  ]);
+  const isSecret = (path: string): boolean => [...secrets.keys()].some((secret) => isWithin(secret, path));
+  const opened = allowed.filter(
+    ({ access, target }) => access === 'write' || !isCovered(target) || !isFolder(target) || isSecret(target),
+  );
+  const own = [inPlace('read', folder.control), inPlace('write', folder.writable)];
+  const layers: Layer[] = [
+    bind(inPlace('read', '/')),
+    { target: '/dev', args: ['--dev', '/dev'] },
+    { target: '/proc', args: ['--proc', '/proc'] },
+    ...runtime.map(emptyFolder),
+    ...temporary.map((target) => bind({ access: 'write', source: folder.tmp, target })),
+    ...[...toolchains.map((path) => inPlace('read', path)), ...kept].map(bind),
+    ...covered.filter(({ target }) => !isTheirs(target)).map((overlay) => ({ ...bind(overlay), showsHost: true })),
+    ...daemonRegistries(environment)
+      .filter((path) => covered.some(({ access, target }) => access === 'write' && isWithin(target, path)))
+      .map((target) => ({ target, args: ['--tmpfs', target] })),
+    ...[...opened, ...project, ...own, ...(cache ? [inPlace('write', cache)] : [])].map(bind),
+  ];
+  const home = realPath(musterHome);
+  for (const [path, text] of [...secrets].sort(([a], [b]) => a.length - b.length)) {
+    // Allowing a folder does not show the credentials inside it. Each is allowed by its own path.
+    if (allowed.some(({ target }) => target === path)) continue;
+    // Muster's home is covered wherever it is, so that a write beside the worktree fails rather than vanishes.
+    if (path !== home && !topLayerAt(layers, path)?.showsHost) continue;
+    if (isFolder(path)) layers.push(emptyFolder(path));
+    else layers.push(bind({ access: 'read', source: saveCopy(folder.control, text ?? blankFor(path)), target: path }));
+  }
+
+  const ordered = [...new Map(layers.map((layer) => [layer.target, layer])).values()].sort(outerFirst);
+  const sealed = ordered.filter(({ empty }) => empty).flatMap(({ target }) => ['--remount-ro', target]);
+  return { args: [...ordered.flatMap(({ args }) => args), ...sealed], path: programs.join(delimiter) };
+}
+
+/** The emptiest text that a program still takes for a file of this kind. */
+function blankFor(path: string): string {
+  if (path.endsWith('settings-security.xml')) return '<settingsSecurity/>';
+  return path.endsWith('.json') ? '{}' : '';
+}
+
+function bind({ access, source, target }: Mount): Layer {
+  return { target, args: [access === 'write' ? '--bind' : '--ro-bind', source, target], showsHost: source === target };
+}
+
+function emptyFolder(target: string): Layer {
+  return { target, args: ['--tmpfs', target], empty: true };
+}
+
+function outerFirst(a: Layer, b: Layer): number {
+  return a.target.length - b.target.length;
+}
+
+function topLayerAt(layers: readonly Layer[], path: string): Layer | undefined {
+  return layers
+    .filter(({ target }) => isWithin(target, path))
+    .sort(outerFirst)
+    .at(-1);
+}

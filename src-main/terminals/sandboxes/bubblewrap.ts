@@ -1,0 +1,173 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { confinedEnvironment, UNATTENDED } from '../environment';
+import {
+  driverArguments,
+  signalProcess,
+  type Launch,
+  type Launcher,
+  type LaunchRequest,
+  type Setting,
+} from '../launcher';
+import { isWithin, realPath } from '../paths';
+import { runProgram } from '../program';
+import { posixShell } from '../shells/local';
+import { MARK_VARIABLE, markedProcesses, sweep, sweepOnDeath } from '../shells/process-marks';
+import type { BorrowedView, TerminalSpec } from '../terminal';
+import { toolchainSettings } from '../toolchains';
+import { sandboxFileSystem } from './bubblewrap-mounts';
+import { lastingCaches } from './caches';
+import { isPlainlyOffline } from './offline-commands';
+import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount } from './project-mounts';
+import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
+
+/** The shell is process 1, so the kernel kills all the rest when it dies, and only then does bubblewrap exit. */
+const CONFINE = ['--unshare-pid', '--as-pid-1', '--die-with-parent', '--unshare-ipc', '--cap-drop', 'ALL'];
+const BARE = [...CONFINE, '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
+
+/** Null if bubblewrap works here, after the command `entrance`, or else its complaint. */
+export async function probeBubblewrap(bwrap: string, entrance: readonly string[] = []): Promise<string | null> {
+  const [file, ...args] = [...entrance, bwrap, ...(entrance.length ? asUser() : []), ...BARE, '/bin/sh', '-c', ':'];
+  const { ok, text } = await runProgram({ file, args });
+  return ok ? null : text;
+}
+
+/** Inside the keeper's namespaces the user is root, so a shell gets another, in which they are themselves again. */
+function asUser(): string[] {
+  return ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
+}
+
+/** Confines the shells of one run. With no `support`, each shell stands alone, and has no overlays. */
+export class BubblewrapLauncher implements Launcher {
+  readonly confined = true;
+  readonly mountsBorrowed: boolean;
+  readonly #bwrap: string;
+  readonly #support: NamespaceSupport | null;
+  readonly #musterHome: string;
+  #changing: Promise<unknown> = Promise.resolve();
+  #namespaces: RunNamespaces | null = null;
+
+  constructor(bwrap: string, support: NamespaceSupport | null, musterHome: string) {
+    this.#bwrap = bwrap;
+    this.#support = support;
+    this.#musterHome = musterHome;
+    this.mountsBorrowed = Boolean(support?.overlays);
+  }
+
+  async launch(request: LaunchRequest): Promise<Launch> {
+    const { spec, folder, environment } = request;
+    const namespaces = await this.#join(request);
+    const ownNetwork = namespaces?.ownNetwork ?? false;
+    const covered = namespaces?.covered(request) ?? [];
+    const home = realPath(homedir()) ?? homedir();
+    const hasCaches = covered.some(({ target }) => isWithin(target, home) || isWithin(home, target));
+    const caches = hasCaches || isWithin(spec.root, home) ? null : lastingCaches(this.#musterHome, request);
+    const files = sandboxFileSystem(request, this.#musterHome, {
+      covered,
+      project: [...projectMounts(spec, this.mountsBorrowed), ...this.#borrowedMounts(spec)],
+      cache: caches?.folder ?? null,
+      isRelayed: ownNetwork && spec.network,
+    });
+    const guards = gitGuardsVersion(spec);
+    const info = join(folder.path, `sandbox-${request.mark}.json`);
+    const start = namespaces
+      ? [...namespaces.keeper.entrance({ network: ownNetwork }), this.#bwrap, ...asUser()]
+      : [this.#bwrap, ...(spec.network ? [] : ['--unshare-net'])];
+    const shell = [posixShell(), ...driverArguments(request, (path) => this.#seen(spec, path))];
+    // --die-with-parent holds only once bubblewrap has started. Killed before that, it leaves its child waiting for ever.
+    const watched = sweepOnDeath();
+    return {
+      // node-pty passes on no descriptor but the terminal's, so a shell opens the one for bubblewrap's report.
+      file: '/bin/sh',
+      args: ['-c', 'exec "$@" 3>"$0"', info, ...start, ...CONFINE, '--info-fd', '3', ...files.args, ...shell],
+      env: {
+        ...confinedEnvironment(environment, spec.allowed),
+        ...toolchainSettings(environment),
+        ...caches?.variables,
+        ...(spec.network && !ownNetwork ? request.port : {}),
+        ...UNATTENDED,
+        [MARK_VARIABLE]: request.mark,
+        PATH: files.path,
+        TMPDIR: '/tmp',
+      },
+      processes: () => markedProcesses(request.mark),
+      pause: (signal) => sweep(request.mark, signal),
+      async kill(pid) {
+        const first = firstProcess(info);
+        signalProcess(pid && (first ?? pid), 'SIGKILL');
+        if (!first) await sweep(request.mark);
+        watched[Symbol.dispose]();
+      },
+      outdated() {
+        if (namespaces && (!namespaces.isAlive || namespaces.ownNetwork !== ownNetwork))
+          return "The sandbox's network or mounts had ended";
+        return gitGuardsVersion(spec) === guards ? null : "The project's git settings had changed";
+      },
+    };
+  }
+
+  async view(setting: Setting, target: string): Promise<BorrowedView | null> {
+    const keeper = (await this.#join(setting))?.keeper;
+    const place = keeper?.placeOf(target);
+    return keeper && place ? { path: keeper.reach(place), takesWrites: this.#support?.overlays === 'disk' } : null;
+  }
+
+  async prepare(setting: Setting, command: string): Promise<void> {
+    const namespaces = await this.#join(setting);
+    // The main agent's shell lasts for hours, while the user installs packages and edits sibling folders.
+    if (setting.spec.original === null) await namespaces?.keeper.refresh();
+    if (!isPlainlyOffline(command)) await this.#inTurn(async () => namespaces?.connect());
+  }
+
+  reachNewPorts(): Promise<number[]> {
+    return this.#inTurn(async () => (await this.#namespaces?.reachNewPorts()) ?? []);
+  }
+
+  news(): string[] {
+    return this.#namespaces?.news() ?? [];
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#changing;
+    await this.#namespaces?.[Symbol.asyncDispose]();
+  }
+
+  #seen(spec: TerminalSpec, path: string): string {
+    return isWithin(spec.root, path) ? seenAt(spec, this.mountsBorrowed, path) : path;
+  }
+
+  /** A folder whose overlay could not be mounted is still there to be read, unless it holds something to withhold. */
+  #borrowedMounts(spec: TerminalSpec): Mount[] {
+    return (this.mountsBorrowed ? mountable(spec) : []).flatMap(({ source, target, withheld }): Mount[] => {
+      const overlay = this.#namespaces?.keeper.placeOf(target);
+      if (overlay) return [{ access: 'write', source: overlay, target: this.#seen(spec, target) }];
+      return withheld?.length ? [] : [{ access: 'read', source, target: this.#seen(spec, target) }];
+    });
+  }
+
+  /** Starts the run's namespaces, or starts them again if they have died. */
+  #join(setting: Setting): Promise<RunNamespaces | null> {
+    return this.#inTurn(async () => {
+      if (!this.#support || this.#namespaces?.isAlive) return this.#namespaces;
+      await this.#namespaces?.[Symbol.asyncDispose]();
+      this.#namespaces = null;
+      return (this.#namespaces = await RunNamespaces.start(this.#support, setting, this.#musterHome));
+    });
+  }
+
+  /** A run's shells start and end at their own times, and only one at a time may change its namespaces. */
+  #inTurn<Value>(change: () => Promise<Value>): Promise<Value> {
+    const changed = this.#changing.then(change);
+    this.#changing = changed.catch(() => undefined);
+    return changed;
+  }
+}
+
+function firstProcess(info: string): number | null {
+  try {
+    return Number(/"child-pid": *(\d+)/.exec(readFileSync(info, 'utf8'))?.[1]) || null;
+  } catch {
+    return null;
+  }
+}

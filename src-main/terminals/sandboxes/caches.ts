@@ -1,0 +1,69 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import type { Environment } from '../environment';
+import type { Setting } from '../launcher';
+
+/** Each variable, and its place in the cache. The tools make these folders when they need them. */
+const CACHES = {
+  XDG_CACHE_HOME: '',
+  npm_config_cache: 'npm',
+  npm_package_config_node_gyp_devdir: 'node-gyp',
+  pnpm_config_store_dir: 'pnpm-store',
+  YARN_CACHE_FOLDER: 'yarn',
+  YARN_GLOBAL_FOLDER: 'yarn-global',
+  BUN_INSTALL_CACHE_DIR: 'bun',
+  DENO_DIR: 'deno',
+  PIP_CACHE_DIR: 'pip',
+  UV_CACHE_DIR: 'uv',
+  CARGO_HOME: 'cargo',
+  GOCACHE: 'go-build',
+  GOMODCACHE: 'go-mod',
+  GRADLE_USER_HOME: 'gradle',
+  NUGET_PACKAGES: 'nuget',
+  DOTNET_CLI_HOME: 'dotnet',
+  COMPOSER_CACHE_DIR: 'composer',
+};
+
+/** Programs that are installed in the user's cache, and are too large to fetch for each project. */
+const INSTALLED_IN_CACHE = ['ms-playwright', 'Cypress', 'pypoetry/virtualenvs'];
+
+/** The folder that holds each project's cache. */
+export function cachesFolder(musterHome: string): string {
+  return join(musterHome, 'caches');
+}
+
+/**
+ * For a sandbox that cannot lay an overlay on the user's caches, which take no writes. It points package managers at a
+ * cache that all the runs of one project share, and that lasts, so that only the first run starts with it empty.
+ */
+export function lastingCaches(
+  musterHome: string,
+  { spec, environment }: Setting,
+): { folder: string; variables: Environment } {
+  const key = createHash('sha256')
+    .update(spec.original ?? spec.root)
+    .digest('hex');
+  const path = join(cachesFolder(musterHome), key.slice(0, 16));
+  // Later the cache is the shells', and may hold links that lead anywhere.
+  if (mkdirSync(path, { recursive: true })) linkInstalled(path, environment);
+  const folder = realpathSync.native(path);
+  const caches = Object.entries(CACHES).map(([name, place]) => [name, join(folder, place)] as const);
+  const maven = `-Dmaven.repo.local=${join(folder, 'maven')}`;
+  const options = /\s/.test(maven) ? null : { MAVEN_OPTS: `${environment.MAVEN_OPTS ?? ''} ${maven}`.trim() };
+  return { folder, variables: { ...Object.fromEntries(caches), ...options } };
+}
+
+function linkInstalled(cache: string, environment: Environment): void {
+  const userCache = environment.XDG_CACHE_HOME ?? join(homedir(), '.cache');
+  const cargo = environment.CARGO_HOME ?? join(homedir(), '.cargo');
+  const links = [
+    ...INSTALLED_IN_CACHE.map((name) => ({ name, source: join(userCache, name) })),
+    ...['config.toml', 'credentials.toml'].map((name) => ({ name: `cargo/${name}`, source: join(cargo, name) })),
+  ];
+  for (const { name, source } of links.filter((link) => existsSync(link.source))) {
+    mkdirSync(dirname(join(cache, name)), { recursive: true });
+    symlinkSync(source, join(cache, name));
+  }
+}

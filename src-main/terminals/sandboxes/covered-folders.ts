@@ -1,0 +1,86 @@
+import { readdirSync, readFileSync, statSync, type Dirent } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import type { Environment } from '../environment';
+import { isFolder, isWithin, realPath, realPaths } from '../paths';
+import type { TerminalSpec } from '../terminal';
+
+/** Variables by which people move a toolchain's files out of their home, such as `GOMODCACHE` and `CARGO_HOME`. */
+const MOVES_A_CACHE = /CACHE|_HOME$|STORE_DIR$|TARGET_DIR$|_PACKAGES$|^(GOPATH|DENO_DIR)$/i;
+const COMMON_CACHES =
+  '.cache .npm .yarn .bun .cargo .m2 .gradle go .local/state .local/share/pnpm .local/share/uv .config/go'.split(' ');
+const OTHER_CACHES = (
+  '.rustup .nvm .pyenv .asdf .deno .node-gyp .pnpm-store .ivy2 .sbt .kotlin .konan .android .nuget .dotnet .gem .bundle ' +
+  '.composer .pub-cache .hex .mix .stack .cabal .ccache .conan2 .local/share/mise .local/share/virtualenvs ' +
+  '.local/share/kotlin .local/share/NuGet .local/share/gem'
+).split(' ');
+/** Merely looking at one of these can hang, or start a mount. */
+const SLOW_FILE_SYSTEM = /^(fuse|autofs|cifs|smb|9p)/;
+const MOST_FOLDERS = 200;
+
+/**
+ * The folders that a sandbox lays a private overlay on: the user's home, which holds the caches of every toolchain,
+ * the folder around the project, which holds its siblings, and the caches that have been moved elsewhere.
+ */
+export function coveredFolders(spec: TerminalSpec, musterHome: string, environment: Environment): string[] {
+  const home = homedir();
+  const linked = entriesIn(home)
+    .filter((entry) => entry.isSymbolicLink() && entry.name.startsWith('.'))
+    .map(({ name }) => join(home, name));
+  const moved = ownFolders([...namedCaches(environment), ...linked]);
+
+  // A sandbox replaces these with folders of its own.
+  const replaced = realPaths(['/', '/tmp', '/var/tmp', '/run', tmpdir()]);
+  const excluded = [spec.root, spec.original ?? spec.root, ...realPaths([musterHome])];
+  const isWanted = (path: string): boolean =>
+    isFolder(path) && !replaced.includes(path) && !excluded.some((folder) => isWithin(folder, path));
+  const mounts = mountPoints();
+  const split = (folder: string): string[] => {
+    if (!isWanted(folder)) return [];
+    // The kernel gives an ordinary user no overlay of a folder that has a mount below it.
+    if (![...mounts.keys()].some((point) => point !== folder && isWithin(folder, point))) return [folder];
+    return entriesIn(folder)
+      .filter((entry) => entry.isDirectory())
+      .map(({ name }) => join(folder, name))
+      .filter((path) => !SLOW_FILE_SYSTEM.test(mounts.get(path) ?? ''))
+      .flatMap(split);
+  };
+  const all = new Set([...realPaths([home]), ...moved, dirname(spec.original ?? spec.root)].flatMap(split));
+  const outermost = [...all].filter((path) => ![...all].some((other) => other !== path && isWithin(other, path)));
+  return outermost.slice(0, MOST_FOLDERS);
+}
+
+/** The folders in which toolchains keep what they can fetch or make again. The common ones need not exist yet. */
+export function toolchainCaches(environment: Environment): string[] {
+  const home = realPath(homedir()) ?? homedir();
+  const common = COMMON_CACHES.map((name) => realPath(join(home, name)) ?? join(home, name));
+  const others = ownFolders([...OTHER_CACHES.map((name) => join(home, name)), ...namedCaches(environment)]);
+  return [...new Set([...common, ...others])].filter((path) => !isWithin(path, home));
+}
+
+function namedCaches(environment: Environment): string[] {
+  return Object.entries(environment)
+    .filter(([name]) => MOVES_A_CACHE.test(name) && !/^XDG_(CONFIG|DATA)_HOME$/.test(name))
+    .flatMap(([, value]) => value.split(delimiter).filter((path) => isAbsolute(path)));
+}
+
+function ownFolders(paths: readonly string[]): string[] {
+  return realPaths(paths).filter((path) => isFolder(path) && statSync(path).uid === process.getuid?.());
+}
+
+function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // A folder that the user cannot list holds nothing of theirs.
+    return [];
+  }
+}
+
+/** Each mount point of this machine, with its type of file system. */
+function mountPoints(): Map<string, string> {
+  const unescape = (path: string): string =>
+    path.replaceAll(/\\([0-7]{3})/g, (_, code: string) => String.fromCodePoint(Number.parseInt(code, 8)));
+  const lines = readFileSync('/proc/self/mounts', 'utf8').trim().split('\n');
+  return new Map(lines.map((line) => line.split(' ')).map(([, point = '', type = '']) => [unescape(point), type]));
+}

@@ -1,0 +1,115 @@
+import { mkdirSync, mkdtempSync, statSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { signalProcess } from '../launcher';
+import { findSystemProgram } from '../paths';
+import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../shells/process-marks';
+import { Shell } from '../shells/shell';
+import keeperScript from './keeper.sh?raw';
+
+/** The user's folder `lower`, with all writes going to `upper`. */
+export interface Overlay {
+  lower: string;
+  upper: string;
+  /** For a disk that cannot hold an overlay's writes. They then go to memory, and `upper` is only read. */
+  inMemory: boolean;
+}
+
+export interface KeeperPlan {
+  bwrap: string;
+  /** Where it may make its files. It must be on the same disk as each `upper`. */
+  folder: string;
+  overlays: readonly Overlay[];
+  ownNetwork: boolean;
+}
+
+/**
+ * A process that holds a run's overlays and network in namespaces of its own. Each of the run's shells joins them before
+ * it is confined, so all see the same private files and ports, and these outlast any one shell.
+ */
+export class Keeper implements AsyncDisposable {
+  readonly pid: number;
+  readonly #shell: Shell;
+  readonly #mounted: ReadonlyMap<string, string>;
+  #refreshing: Promise<unknown> = Promise.resolve();
+
+  static async start({ bwrap, folder, overlays, ownNetwork }: KeeperPlan): Promise<Keeper> {
+    // The kernel wants fresh work folders for each mount.
+    const mounts = mkdtempSync(join(folder, 'mounts-'));
+    writeFileSync(join(mounts, 'table'), overlays.map((overlay, index) => tableLine(mounts, index, overlay)).join(''));
+    // A link may lead to a folder that holds it, and would send a program that follows links round in circles.
+    using links = new DisposableStack();
+    for (const index of overlays.keys())
+      for (const end of ['lower', 'upper']) links.defer(() => unlinkSync(join(mounts, `${index}.${end}`)));
+    const namespaces = ['--unshare-user', '--uid', '0', '--gid', '0', ...(ownNetwork ? ['--unshare-net'] : [])];
+    const script = ['/bin/sh', '-c', keeperScript, 'keeper', mounts, findSystemProgram('mount') ?? 'mount'];
+    const mark = newMark();
+    const watched = sweepOnDeath();
+    let pid: number | undefined;
+    const shell = await Shell.start({
+      file: bwrap,
+      args: [...namespaces, '--cap-add', 'ALL', '--die-with-parent', '--dev-bind', '/', '/', ...script],
+      env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ''}`, [MARK_VARIABLE]: mark },
+      async kill(launched) {
+        signalProcess(launched && (pid ?? launched), 'SIGKILL');
+        if (!pid) await sweep(mark);
+        watched[Symbol.dispose]();
+      },
+    });
+    pid = shell.greeting;
+    return new Keeper(shell, mounts, overlays);
+  }
+
+  private constructor(shell: Shell, mounts: string, overlays: readonly Overlay[]) {
+    this.#shell = shell;
+    this.pid = shell.greeting;
+    const deviceOf = (path: string): number | undefined => statSync(this.reach(path), { throwIfNoEntry: false })?.dev;
+    const places = overlays.map(({ upper }, index) => [upper, join(mounts, String(index))] as const);
+    this.#mounted = new Map(places.filter(([, place]) => deviceOf(place) !== deviceOf(mounts)));
+  }
+
+  get isAlive(): boolean {
+    return this.#shell.unfit() === null;
+  }
+
+  /** Where the overlay with this upper folder is, inside the namespace. Null if it could not be mounted. */
+  placeOf(upper: string): string | null {
+    return this.#mounted.get(upper) ?? null;
+  }
+
+  /** The path by which this process reaches a place inside the namespace. */
+  reach(place: string): string {
+    return `/proc/${this.pid}/root${place}`;
+  }
+
+  /** The command that runs another inside the namespaces. */
+  entrance({ network }: { network: boolean }): string[] {
+    const namespaces = ['--user', '--mount', ...(network ? ['--net'] : [])];
+    const nsenter = findSystemProgram('nsenter') ?? 'nsenter';
+    return [nsenter, '--target', String(this.pid), ...namespaces, '--preserve-credentials'];
+  }
+
+  /** Makes the overlays show what the user has changed beneath them since they were mounted. */
+  async refresh(): Promise<void> {
+    await (this.#refreshing = this.#refreshing.then(() => (this.isAlive ? this.#shell.run(() => {}) : null)));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#shell[Symbol.asyncDispose]();
+  }
+}
+
+/**
+ * The table holds only relative names of our own making, so no path of the user's needs escaping. `volatile` spares the
+ * flush of the whole disk that unmounting otherwise costs.
+ */
+function tableLine(mounts: string, index: number, { lower, upper, inMemory }: Overlay): string {
+  const name = String(index);
+  symlinkSync(lower, join(mounts, `${name}.lower`));
+  symlinkSync(upper, join(mounts, `${name}.upper`));
+  const made = inMemory ? ['memory', `skeleton/${name}.upper`, `skeleton/${name}.work`] : [`${name}.work`];
+  for (const path of [name, ...made]) mkdirSync(join(mounts, path), { recursive: true });
+  const folders = inMemory
+    ? `lowerdir=${name}.upper:${name}.lower,upperdir=memory/${name}.upper,workdir=memory/${name}.work`
+    : `lowerdir=${name}.lower,upperdir=${name}.upper,workdir=${name}.work`;
+  return `overlay ${name} overlay ${folders},userxattr,volatile 0 0\n`;
+}

@@ -1,0 +1,47 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../../src-shared/problem';
+import { findSystemProgram } from '../paths';
+import { removeFolder, type TerminalFolder } from '../private-folders';
+import { probeBubblewrap } from './bubblewrap';
+import { Keeper } from './keeper';
+import { connectNetwork } from './pasta';
+import type { NamespaceSupport } from './run-namespaces';
+
+export interface Probed {
+  /** Null where shells cannot share namespaces. */
+  support: NamespaceSupport | null;
+  /** Why runs share this machine's ports, with the cure. Null when they do not. */
+  whyShared: string | null;
+}
+
+/** Finds what a run can have here, by making each thing once. It uses up `folder`. */
+export async function probeNamespaces(bwrap: string, folder: TerminalFolder): Promise<Probed> {
+  const [disk = '', memory = ''] = ['disk', 'memory'].map((name) => join(folder.path, name));
+  try {
+    for (const path of [disk, memory]) mkdirSync(path);
+    const overlays = [disk, memory].map((upper) => ({ lower: folder.control, upper, inMemory: upper === memory }));
+    await using keeper = await Keeper.start({ bwrap, folder: folder.path, overlays, ownNetwork: true });
+    const pasta = findSystemProgram('pasta');
+    const [complaint, whyShared] = await Promise.all([
+      probeBubblewrap(bwrap, keeper.entrance({ network: true })),
+      pasta ? probePasta(pasta, keeper.pid, folder.path) : 'Install the passt package to give each run its own.',
+    ]);
+    if (complaint !== null) throw new Error(complaint);
+    const kept = keeper.placeOf(disk) ? 'disk' : keeper.placeOf(memory) ? 'memory' : null;
+    return { support: { bwrap, overlays: kept, pasta: whyShared ? null : pasta }, whyShared };
+  } catch (error) {
+    return { support: null, whyShared: `Shells cannot share a namespace here (${messageOf(error)}).` };
+  } finally {
+    await removeFolder(folder.path);
+  }
+}
+
+async function probePasta(pasta: string, pid: number, folder: string): Promise<string | null> {
+  try {
+    await using _connection = await connectNetwork(pasta, pid, folder);
+    return null;
+  } catch (error) {
+    return `pasta could not give each its own (${messageOf(error)}).`;
+  }
+}

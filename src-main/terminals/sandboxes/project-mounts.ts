@@ -1,0 +1,123 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, relative, resolve } from 'node:path';
+import { isFolder, isWithin, makeFolderWithin, realPath, realPaths } from '../paths';
+import type { Borrowed, TerminalSpec } from '../terminal';
+
+export interface Mount {
+  access: 'read' | 'write';
+  source: string;
+  target: string;
+}
+
+export function inPlace(access: Mount['access'], path: string): Mount {
+  return { access, source: path, target: path };
+}
+
+/** Whether the user's folder can be covered. It cannot where it holds the worktree itself, or the user's home. */
+function canCover({ root, original }: TerminalSpec): boolean {
+  const needed = [root, realPath(homedir()) ?? root];
+  return original !== null && isFolder(original) && !needed.some((path) => isWithin(original, path));
+}
+
+/**
+ * Where a confined shell sees a path of its worktree. If borrowed folders can be mounted, the worktree takes the place of
+ * the user's folder, so that `../sibling`, editable installs and caches that hold paths all work as they do for the user.
+ */
+export function seenAt(spec: TerminalSpec, mountsBorrowed: boolean, path: string): string {
+  return spec.original !== null && mountsBorrowed && canCover(spec)
+    ? join(spec.original, relative(spec.root, path))
+    : path;
+}
+
+/** The borrowed folders that are still there, and whose place in the worktree no link has taken. */
+export function mountable({ root, borrowed }: TerminalSpec): Borrowed[] {
+  return borrowed.filter(({ source, target }) => isFolder(source) && makeFolderWithin(root, target));
+}
+
+/** What a confined terminal sees of its project, but for the borrowed folders. */
+export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Mount[] {
+  const { root, original } = spec;
+  const readable = realPaths(spec.readable).filter((path) => !isWithin(root, path));
+  const mounts = [inPlace('write', root), ...readable.map((path) => inPlace('read', path))];
+  if (original === null) {
+    // Only what exists can be mounted.
+    for (const repository of repositoriesIn(join(root, '.git'))) makeFolderWithin(root, join(repository, 'hooks'));
+    return [...outerRepository(root).map((path) => inPlace('read', path)), ...mounts, ...gitMounts(root)];
+  }
+  if (!isFolder(original)) return mounts;
+
+  if (mountsBorrowed) {
+    const place = seenAt(spec, true, root);
+    const lent = spec.readable.flatMap((target): Mount[] => {
+      const source = realPath(target);
+      return source && !isWithin(place, target) ? [{ access: 'read', source, target }] : [];
+    });
+    const beside = place === original ? [] : [inPlace('read', original)];
+    return [...beside, { access: 'write', source: root, target: place }, ...lent];
+  }
+
+  // Scripts that hold the path of the user's folder must find the worktree's code there, and links their own targets.
+  const isMirrored =
+    spec.borrowed.length === 0 &&
+    canCover(spec) &&
+    readable.every((path) => !isWithin(original, path) || makeFolderWithin(root, join(root, relative(original, path))));
+  return [{ access: 'read', source: isMirrored ? root : original, target: original }, ...mounts];
+}
+
+/**
+ * The git folders of a project that keeps them outside itself, as a sub-folder, a submodule or a linked worktree does.
+ * They must refuse writes, or a commit would go to an overlay and seem to have worked.
+ */
+function outerRepository(root: string): string[] {
+  let top = root;
+  while (!existsSync(join(top, '.git')) && dirname(top) !== top) top = dirname(top);
+  const named = (folder: string, file: string): string => {
+    const path = join(folder, file);
+    if (!existsSync(path) || isFolder(path)) return path;
+    return resolve(folder, readFileSync(path, 'utf8').replace('gitdir:', '').trim());
+  };
+  const own = named(top, '.git');
+  return realPaths([own, named(own, 'commondir')]).filter((path) => !isWithin(root, path));
+}
+
+/** Hooks and config run code outside the sandbox, the next time that the user runs git. */
+export function gitMounts(root: string): Mount[] {
+  const git = join(root, '.git');
+  if (!existsSync(git)) return [];
+  const guarded = isFolder(git) ? [...guardedIn(git), ...hooksPathIn(root)] : [git];
+  const mounts = realPaths(guarded).map((path) => inPlace('read', path));
+  // A mount point cannot be renamed, and so cannot be swapped for a copy with other hooks.
+  if (isFolder(git)) mounts.unshift(inPlace('write', realPath(git) ?? git));
+  return mounts.filter(({ target }) => target !== root && isWithin(root, target));
+}
+
+/** Git replaces its config by renaming, which drops a mount on it. This changes then, and when a repository appears. */
+export function gitGuardsVersion({ root, original }: TerminalSpec): string {
+  const guards = original === null ? gitMounts(root) : [];
+  const versions = guards.map(({ target }) => {
+    const stats = statSync(target, { throwIfNoEntry: false });
+    return [target, stats?.ino, stats?.isFile() && stats.ctimeMs];
+  });
+  return JSON.stringify(versions);
+}
+
+function guardedIn(git: string): string[] {
+  return repositoriesIn(git).flatMap((folder) =>
+    ['hooks', 'config', 'config.worktree'].map((name) => join(folder, name)),
+  );
+}
+
+/** A repository and those of its submodules, whose names may hold slashes. */
+function repositoriesIn(folder: string): string[] {
+  if (!isFolder(folder)) return [];
+  if (existsSync(join(folder, 'HEAD'))) return [folder, ...repositoriesIn(join(folder, 'modules'))];
+  const folders = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  return folders.flatMap(({ name }) => repositoriesIn(join(folder, name)));
+}
+
+function hooksPathIn(root: string): string[] {
+  const config = join(root, '.git', 'config');
+  const path = existsSync(config) && /^\s*hooksPath\s*=\s*"?([^"\r\n]+)/im.exec(readFileSync(config, 'utf8'))?.[1];
+  return path ? [resolve(root, path.trim())] : [];
+}

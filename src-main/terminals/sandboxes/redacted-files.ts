@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { withoutUrlPasswords, type Environment } from '../environment';
+import { realPaths } from '../paths';
+
+/** Settings that a toolchain needs, such as a company's registry, in files that may also hold a password. */
+const IN_HOME = [
+  '.npmrc .yarnrc .yarnrc.yml .bunfig.toml .m2/settings.xml .gradle/gradle.properties .cargo/config.toml .cargo/config',
+  '.pip/pip.conf .bundle/config .nuget/NuGet/NuGet.Config .condarc .gitconfig',
+].flatMap((line) => line.split(' '));
+const IN_CONFIG = 'pip/pip.conf uv/uv.toml go/env pnpm/rc git/config'.split(' ');
+const MOVED = { CARGO_HOME: 'config.toml', GRADLE_USER_HOME: 'gradle.properties', npm_config_userconfig: '' };
+
+const SECRET_WORD = String.raw`(?:token|passw(?:or)?d|passphrase|secret|_auth|authident|(?:api|access|secret|signing|private)[-_.]?key|extraheader)`;
+/** A line that gives such a key a value, with the lines that continue it. */
+const SECRET_LINE = new RegExp(
+  String.raw`^[ \t]*(?:[^\s=]*${SECRET_WORD}|(?:\S*[:.])?key)"?(?:[ \t]*[=:][ \t]*|[ \t]+)\S(?:.*\\\r?\n)*.*\r?\n?`,
+  'gim',
+);
+const SECRET_IN_TABLE = new RegExp(String.raw`([{,][ \t]*\w*${SECRET_WORD}[ \t]*=[ \t]*)("[^"]*"|'[^']*')`, 'gi');
+/** Bundler names a registry's credentials after its host, as in BUNDLE_GEMS__EXAMPLE__COM. */
+const BUNDLER_HOST = /^BUNDLE_(?!BUILD__|GEM__|MIRROR__|LOCAL__)\w+__\w+:.*\r?\n?/gm;
+const SECRET_ELEMENT =
+  /<(httpHeaders|packageSourceCredentials|apikeys|[\w.-]*(?:token|secret|password|passphrase))>[\s\S]*?<\/\1>/gi;
+
+/** The text of a settings file, less what signs in. The file's syntax stays whole. */
+export function withoutSecrets(text: string): string {
+  const rest = /^\W*</.test(text)
+    ? text.replaceAll(SECRET_ELEMENT, '<$1></$1>')
+    : text.replaceAll(SECRET_LINE, '').replaceAll(SECRET_IN_TABLE, '$1""').replaceAll(BUNDLER_HOST, '');
+  return withoutUrlPasswords(rest);
+}
+
+/** The user's settings files that hold a secret now, each with its text less the secrets. */
+export function filesWithSecrets(environment: Partial<Environment>): { path: string; text: string }[] {
+  const home = homedir();
+  const config = environment.XDG_CONFIG_HOME ?? join(home, '.config');
+  const paths = [
+    ...IN_HOME.map((name) => join(home, name)),
+    ...IN_CONFIG.map((name) => join(config, name)),
+    ...Object.entries(MOVED).flatMap(([variable, name]) => {
+      const place = environment[variable];
+      return place ? [join(place, name)] : [];
+    }),
+  ];
+  return realPaths(paths).flatMap((path) => {
+    const whole = readSettings(path);
+    const text = withoutSecrets(whole);
+    return text === whole ? [] : [{ path, text }];
+  });
+}
+
+/** Writes the text in a terminal's own folder. A copy is never rewritten, because another shell may have it mounted. */
+export function saveCopy(folder: string, text: string): string {
+  const path = join(folder, `settings-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`);
+  if (!existsSync(path)) writeFileSync(path, text, 'latin1');
+  return path;
+}
+
+/** Latin-1 keeps every byte, whatever the file's encoding. */
+function readSettings(path: string): string {
+  try {
+    return readFileSync(path, 'latin1');
+  } catch {
+    // What this process cannot read, a sandbox cannot read either.
+    return '';
+  }
+}

@@ -1,0 +1,91 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import type { Environment } from '../environment';
+import { type Program, runProgram } from '../program';
+import sweepScript from './sweep.sh?raw';
+
+/** Holds the mark by which sweep.sh knows the processes of one shell. */
+export const MARK_VARIABLE = 'AGENT_PROCESS_MARK';
+
+/** The signals that freeze a process and let it go on. */
+export type Pausing = 'STOP' | 'CONT';
+
+/** Shells often come one after another, and forking this process for a new watchdog each time is slow. */
+const IDLE_MS = 500;
+
+const prefix = String(randomInt(1e9, 1e10));
+let issued = 0;
+let watchdog: ChildProcess | null = null;
+let watched = 0;
+let idle: NodeJS.Timeout | undefined;
+let waiting: { marks: string[]; signal: Pausing | undefined } | null = null;
+let sweeping: Promise<unknown> = Promise.resolve();
+
+/** Digits only, since it is also set as a resource limit. All the marks of this process begin alike. */
+export function newMark(): string {
+  return prefix + String(issued++ % 1e7).padStart(7, '0');
+}
+
+/** The arguments with which `sh` kills the processes that have one of these marks, or sends them another signal. */
+export function sweepArguments(marks: readonly string[], signal?: Pausing): string[] {
+  return ['-c', sweepScript, 'sweep', `(${marks.join('|')})`, ...(signal ? [signal] : [])];
+}
+
+/** The parent of each process with this mark, by id. `sh` starts a shell where they are, if that is not on this machine. */
+export async function markedProcesses(
+  mark: string,
+  sh: Program = { file: '/bin/sh', args: [], env: sweepEnvironment() },
+): Promise<Map<string, string>> {
+  const { ok, text } = await runProgram({ ...sh, args: [...sh.args, ...sweepArguments([mark]), 'list'] });
+  const lines = ok ? [...text.matchAll(/^(\d+) +(\d+)/gm)] : [];
+  return new Map(lines.map(([, pid = '', parent = '']) => [pid, parent]));
+}
+
+/** A sweep reads every process, so those of one kind that are asked for while one runs share the next. */
+export async function sweep(mark: string, signal?: Pausing): Promise<void> {
+  if (!waiting || waiting.signal !== signal) {
+    const next = { marks: [], signal };
+    waiting = next;
+    sweeping = sweeping.then(() => {
+      if (waiting === next) waiting = null;
+      return runProgram({ file: '/bin/sh', args: sweepArguments(next.marks, signal), env: sweepEnvironment() });
+    });
+  }
+  waiting.marks.push(mark);
+  await sweeping;
+}
+
+/** Until this is disposed of, the death of this process, even by SIGKILL, kills every process that it has marked. */
+export function sweepOnDeath(): Disposable {
+  clearTimeout(idle);
+  watchdog ??= startWatchdog();
+  watched++;
+  const stack = new DisposableStack();
+  stack.defer(() => {
+    if (--watched === 0) idle = setTimeout(endWatchdog, IDLE_MS).unref();
+  });
+  return stack;
+}
+
+function endWatchdog(): void {
+  watchdog?.kill('SIGKILL');
+  watchdog = null;
+}
+
+/** Nothing is ever written to its input, which the system closes when this process dies. */
+function startWatchdog(): ChildProcess {
+  const child = spawn('/bin/sh', ['-c', `read -r _\n${sweepScript}`, 'watchdog', prefix], {
+    cwd: '/',
+    detached: true,
+    env: sweepEnvironment(),
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const forget = (): void => {
+    if (watchdog === child) watchdog = null;
+  };
+  return child.on('error', forget).on('exit', forget);
+}
+
+function sweepEnvironment(): Environment {
+  return { PATH: `/usr/bin:/bin:${process.env.PATH ?? ''}`, LC_ALL: 'C' };
+}

@@ -1,0 +1,137 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { homedir } from 'node:os';
+import { extname, join, parse } from 'node:path';
+import { messageOf } from '../../../src-shared/problem';
+import type { Program } from '../program';
+import type { FromHost, FromPty, ToHost } from './pty-host';
+
+const ENTRY = join(import.meta.dirname, `pty-host${extname(import.meta.filename)}`);
+const IDLE_MS = 500;
+const KEPT_ERRORS = 1000;
+const KILLED = 128 + 9;
+
+export interface Pty {
+  pid: number;
+  write(text: string): void;
+  /** Frees the console on Windows. */
+  close(): void;
+}
+
+export interface PtyListener {
+  onOutput(text: string): void;
+  onExit(code: number): void;
+}
+
+let current: Host | undefined;
+
+/** The app's end of `pty-host.ts`. If that process dies, its shells have exited, and the next one starts another. */
+class Host {
+  /** Also resolves when it could not start. */
+  readonly ready: Promise<void>;
+  readonly #child: ChildProcess;
+  readonly #receivers = new Map<number, (message: FromPty) => void>();
+  #nextId = 0;
+  #errors = '';
+  #idle: NodeJS.Timeout | undefined;
+
+  constructor() {
+    const ready = Promise.withResolvers<void>();
+    this.ready = ready.promise;
+    this.#child = fork(ENTRY, {
+      cwd: rootFolder(),
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
+      execArgv: [],
+      // Ctrl+C on the command line is for the app, which ends the shells in order.
+      detached: process.platform !== 'win32',
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    });
+    const lost = (cause: string): void => {
+      this.#retire();
+      ready.resolve();
+      for (const receive of this.#receivers.values()) {
+        receive({ type: 'failed', message: `the process that holds the terminals ended (${cause}) ${this.#errors}` });
+        receive({ type: 'exit', code: KILLED });
+      }
+    };
+    this.#child.stderr?.on('data', (data) => (this.#errors = `${this.#errors}${data}`.slice(0, KEPT_ERRORS)));
+    this.#child.on('error', (error) => lost(messageOf(error)));
+    this.#child.on('close', (code, signal) => lost(signal ?? `exit code ${code}`));
+    this.#child.on('message', (message: FromHost) => {
+      if (message !== 'ready') return this.#receivers.get(message.id)?.(message);
+      ready.resolve();
+      this.#reckon();
+    });
+  }
+
+  start(program: Program, listener: PtyListener): Promise<Pty> {
+    const id = this.#nextId++;
+    const { file, args, env } = program;
+    let isStarted = false;
+    return new Promise((resolve, reject) => {
+      const forget = (): void => {
+        this.#receivers.delete(id);
+        this.#reckon();
+      };
+      this.#receivers.set(id, (message) => {
+        switch (message.type) {
+          case 'started':
+            isStarted = true;
+            return resolve({
+              pid: message.pid,
+              write: (text) => this.#send({ id, type: 'write', text }),
+              close: () => this.#send({ id, type: 'close' }),
+            });
+          case 'failed':
+            if (!isStarted) forget();
+            return reject(new Error(message.message));
+          case 'output':
+            return listener.onOutput(message.text);
+          case 'exit':
+            forget();
+            return listener.onExit(message.code);
+        }
+      });
+      this.#reckon();
+      this.#send({ id, type: 'start', program: { file, args, env }, cwd: rootFolder() });
+    });
+  }
+
+  /** A message that cannot be sent is answered by the process's end. */
+  #send(message: ToHost): void {
+    this.#child.send(message, () => {});
+  }
+
+  /** With no shell, it does not keep this process alive, and soon gives its memory back. */
+  #reckon(): void {
+    const isIdle = this.#receivers.size === 0;
+    const { channel, stderr } = this.#child;
+    for (const handle of [this.#child, channel, stderr as Socket | null]) handle?.[isIdle ? 'unref' : 'ref']();
+    clearTimeout(this.#idle);
+    if (isIdle) this.#idle = setTimeout(() => this.#retire(), IDLE_MS).unref();
+  }
+
+  #retire(): void {
+    if (current === this) current = undefined;
+    if (this.#child.connected) this.#child.disconnect();
+  }
+}
+
+/** A process holds on to the folder that it is in. */
+function rootFolder(): string {
+  return parse(homedir()).root;
+}
+
+/** Never rejects: a failure is reported by the start of a terminal. */
+export async function ptysReady(): Promise<void> {
+  try {
+    await (current ??= new Host()).ready;
+  } catch {
+    // The system refused to fork.
+  }
+}
+
+/** Starts a program on a pseudo-terminal. The listener may be called before this resolves. */
+export function startPty(program: Program, listener: PtyListener): Promise<Pty> {
+  return (current ??= new Host()).start(program, listener);
+}

@@ -1,0 +1,159 @@
+import { randomBytes } from 'node:crypto';
+import { messageOf, ProblemError } from '../../../src-shared/problem';
+import { oneLine } from '../../../src-shared/text';
+import { awakeTimeout, watchSuspension } from '../../common/suspension';
+import { turnstile } from '../../common/turnstile';
+import { signalProcess, type Launch } from '../launcher';
+import { Output } from './output';
+import { type Pty, ptysReady, startPty } from './pty';
+
+const START_DEADLINE_MS = 60_000;
+const KILL_DEADLINE_MS = 10_000;
+const LONGEST_ANSWER = 64;
+
+/** `exit` means that the shell will run nothing more. */
+export interface Answer {
+  kind: string;
+  code: number;
+  /** The exit code of a program that failed before the end of a pipe, or 0. */
+  failedInPipe?: number;
+}
+
+interface Listener {
+  token: string;
+  onText(text: string): void;
+  onAnswer(answer: Answer): void;
+}
+
+const ownTurn = turnstile();
+
+/** Preparing a shell blocks this process for some milliseconds, so each start gets its own turn of the event loop. */
+export async function turnToStart(): Promise<void> {
+  await ptysReady();
+  await ownTurn();
+}
+
+/** One process of the driver script on a pseudo-terminal. */
+export class Shell implements AsyncDisposable {
+  readonly #launch: Launch;
+  readonly #exit = Promise.withResolvers<void>();
+  #pty: Pty | undefined;
+  #exited = false;
+  #ending: Promise<void> | undefined;
+  #listener: Listener | null = null;
+  #held = '';
+  /** The processes that make up the shell and its sandbox. Null unless `watchProcesses` was called. */
+  #own: Set<string> | null = null;
+  #suspension: Disposable | undefined;
+  #pausing: Promise<unknown> = Promise.resolve();
+  /** The number in its first answer. */
+  greeting = 0;
+
+  static async start(launch: Launch): Promise<Shell> {
+    const output = new Output();
+    const shell = new Shell(launch);
+    try {
+      const first = Promise.withResolvers<Answer>();
+      using _timer = awakeTimeout(() => first.reject(new Error('it did not answer')), START_DEADLINE_MS);
+      shell.#listener = { token: 'shell', onText: (text) => output.write(text), onAnswer: first.resolve };
+      const [{ kind, code }] = await Promise.all([first.promise, shell.#open()]);
+      shell.#listener = null;
+      if (kind !== 'ready') throw new Error(`it exited with code ${code}`);
+      shell.greeting = code;
+      shell.#suspension = watchSuspension((suspended) => {
+        shell.#pausing = shell.#pausing.then(() => launch.pause?.(suspended ? 'STOP' : 'CONT'));
+      });
+      return shell;
+    } catch (error) {
+      await shell[Symbol.asyncDispose]();
+      throw new ProblemError(`The shell could not start: ${oneLine(output.end() || messageOf(error), 500)}`);
+    }
+  }
+
+  private constructor(launch: Launch) {
+    this.#launch = launch;
+  }
+
+  /** Why it must not run another command, if there is a reason. */
+  unfit(): string | null {
+    return this.#exited || this.#ending ? 'The shell had ended' : (this.#launch.outdated?.() ?? null);
+  }
+
+  /** Call it before the first command, so that `leftRunning` can tell the shell's own processes from the rest. */
+  async watchProcesses(): Promise<void> {
+    this.#own ??= new Set((await this.#launch.processes?.())?.keys());
+  }
+
+  async leftRunning(): Promise<string[]> {
+    const own = this.#own;
+    const parents = own?.size ? await this.#launch.processes?.() : undefined;
+    const isLeft = (pid: string): boolean => parents?.has(pid) === true && !own?.has(pid);
+    return [...(parents ?? [])].filter(([pid, parent]) => isLeft(pid) && !isLeft(parent)).map(([pid]) => pid);
+  }
+
+  /** Runs the command file. The token is new each time, so nothing that was printed or saved before can answer. */
+  run(onText: (text: string) => void, { watchPipes = false } = {}): Promise<Answer> {
+    if (this.#exited) return Promise.resolve({ kind: 'exit', code: 1 });
+    const token = randomBytes(12).toString('hex');
+    let started = false;
+    return new Promise((resolve) => {
+      this.#held = '';
+      this.#listener = {
+        token,
+        onText: (text) => started && onText(text),
+        onAnswer: (answer) => {
+          started = true;
+          if (answer.kind === 'start') return;
+          this.#listener = null;
+          resolve(answer);
+        },
+      };
+      this.#pty?.write(process.platform === 'win32' ? `${token}\r` : `${token}${watchPipes ? ' pipes' : ''}\n`);
+    });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return (this.#ending ??= this.#end());
+  }
+
+  async #end(): Promise<void> {
+    const pty = this.#pty;
+    this.#suspension?.[Symbol.dispose]();
+    await this.#launch.kill(pty && !this.#exited ? pty.pid : null);
+    if (!pty) return;
+    if (process.platform === 'win32') pty.close();
+    using _timer = setTimeout(signalProcess, KILL_DEADLINE_MS, pty.pid, 'SIGKILL');
+    await this.#exit.promise;
+  }
+
+  async #open(): Promise<void> {
+    this.#pty = await startPty(this.#launch, {
+      onOutput: (chunk) => this.#read(chunk),
+      onExit: (code) => {
+        this.#exited = true;
+        this.#listener?.onText(this.#held);
+        this.#listener?.onAnswer({ kind: 'exit', code });
+        this.#exit.resolve();
+      },
+    });
+  }
+
+  #read(chunk: string): void {
+    let text = this.#held + chunk;
+    this.#held = '';
+    while (this.#listener) {
+      const listener = this.#listener;
+      const opening = `<${listener.token}:`;
+      const match = text.includes(opening) ? new RegExp(`${opening}(\\w+):(-?\\d+)(?::(\\d+))?>`).exec(text) : null;
+      if (!match) {
+        const last = text.slice(-LONGEST_ANSWER).match(/<[^<]*$/)?.[0] ?? '';
+        if (opening.startsWith(last) || last.startsWith(opening)) this.#held = last;
+        listener.onText(text.slice(0, text.length - this.#held.length));
+        return;
+      }
+      listener.onText(text.slice(0, match.index));
+      listener.onAnswer({ kind: match[1] ?? '', code: Number(match[2]), failedInPipe: Number(match[3] ?? 0) });
+      text = text.slice(match.index + match[0].length);
+    }
+  }
+}

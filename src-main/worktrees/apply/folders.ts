@@ -1,0 +1,103 @@
+import { chmodSync, mkdirSync, readdirSync, rmdirSync, type BigIntStats, type Dirent } from 'node:fs';
+import { codeOf } from '../../../src-shared/problem';
+import type { Edit } from '../git/differences';
+import { forEachPaced } from '../pacing';
+import { onDisk, parentsOf, prober, toBytes, type GitPath, type Place } from '../paths';
+import type { Notes } from '../snapshots/notes';
+import { isUsual, unlessUnsupported } from './permissions';
+
+/** What a folder holds. Undefined if it cannot be read, or has just gone. */
+export function childrenOf(root: string, folder: GitPath): Dirent[] | undefined {
+  try {
+    return readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true });
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM'].includes(codeOf(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+export function noteFolder(notes: Notes, folder: GitPath, stats: BigIntStats, isEmpty: boolean): void {
+  const bits = Number(stats.mode) & 0o7777;
+  const hasBeenEmpty = isEmpty || notes.get(folder).isEmpty !== undefined;
+  notes.update(folder, { bits: isUsual(bits) ? undefined : bits, isEmpty: hasBeenEmpty ? isEmpty : undefined });
+}
+
+/** Notes how the folders above these paths are now. */
+export async function noteParents(notes: Notes, root: string, paths: readonly GitPath[]): Promise<void> {
+  const probe = prober(root);
+  const filled = new Set(paths.filter((path) => probe(path)).flatMap(parentsOf));
+  await forEachPaced(new Set(paths.flatMap(parentsOf)), (folder) => {
+    const stats = probe(folder);
+    if (stats?.isDirectory())
+      noteFolder(notes, folder, stats, !filled.has(folder) && childrenOf(root, folder)?.length === 0);
+    else notes.update(folder, { isEmpty: undefined });
+  });
+}
+
+/** Notes the folders that these edits may fill, empty or replace, before they are made. */
+export async function noteFolders(notes: Notes, root: string, edits: readonly Edit[]): Promise<void> {
+  const moving = edits.filter(({ from, to }) => !from || !to).map(({ path }) => path);
+  await noteParents(notes, root, moving);
+  const probe = prober(root);
+  const noteReplaced = (folder: GitPath, path: GitPath): void => {
+    const stats = probe(folder);
+    if (!stats?.isDirectory()) return;
+    const children = childrenOf(root, folder) ?? [];
+    noteFolder(notes, folder, stats, children.length === 0);
+    if (children.length === 0) notes.update(folder, { tie: { path, isWithFile: false } });
+    for (const child of children) if (child.isDirectory()) noteReplaced(`${folder}/${child.name}`, path);
+  };
+  await forEachPaced(moving, (path) => noteReplaced(path, path));
+}
+
+function setBits(path: Buffer, bits: number): void {
+  try {
+    chmodSync(path, bits);
+  } catch (error) {
+    unlessUnsupported(error);
+  }
+}
+
+/** Makes a folder with the permissions that it had. Its owner can always write to it, or no file could come back. */
+export function makeFolder(notes: Notes, root: string, folder: GitPath): void {
+  const { bits } = notes.get(folder);
+  mkdirSync(onDisk(root, folder), (bits ?? notes.ceiling) | 0o700);
+  if (bits !== undefined) setBits(onDisk(root, folder), bits | 0o700);
+}
+
+function removeIfEmpty(path: Buffer): void {
+  try {
+    rmdirSync(path);
+  } catch (error) {
+    // It holds something, or is not ours to remove. Either way it stays.
+    if (!codeOf(error)) throw error;
+  }
+}
+
+/**
+ * After edits are made, removes the folders that they have emptied, as git would, and brings back the empty ones that
+ * went when the opposite edits were made. A folder that has stood empty before stays, as does the project's own.
+ */
+export async function tidyFolders(notes: Notes, { root, prefix }: Place, edits: readonly Edit[]): Promise<void> {
+  const isThere = new Map(edits.flatMap(({ path, from, to }) => (from && to ? [] : [[path, to !== null] as const])));
+  if (isThere.size === 0) return;
+  const leaving = new Set<GitPath>();
+  for (const [folder, { tie }] of notes.all()) {
+    if (!tie || !isThere.has(tie.path)) continue;
+    if (isThere.get(tie.path) !== tie.isWithFile) leaving.add(folder);
+    else {
+      for (const step of [...parentsOf(folder), folder]) {
+        if (!prober(root)(step)) makeFolder(notes, root, step);
+        if (!prober(root)(step)?.isDirectory()) break;
+      }
+    }
+  }
+  const deleted = edits.filter(({ to }) => !to).map(({ path }) => path);
+  const emptied = [...deleted, ...leaving].flatMap(parentsOf);
+  const folders = new Set([...leaving, ...emptied.filter((folder) => notes.get(folder).isEmpty === undefined)]);
+  folders.delete(toBytes(prefix));
+  const probe = prober(root);
+  await forEachPaced([...folders].sort().reverse(), (folder) => {
+    if (probe(folder)?.isDirectory()) removeIfEmpty(onDisk(root, folder));
+  });
+}

@@ -1,0 +1,200 @@
+import { existsSync } from 'node:fs';
+import type { Change } from '../../../src-shared/log/runs';
+import { listSome } from '../../../src-shared/text';
+import { untilAwake } from '../../common/suspension';
+import type { Edit } from '../git/differences';
+import { gone } from '../git/git';
+import { editsOf } from '../git/trees';
+import type { FolderLocks } from '../home';
+import { maySplitFolder } from '../merging/folder-moves';
+import { regenerateCommand } from '../merging/lock-files';
+import { merge } from '../merging/merge';
+import { mergeIn } from '../merging/merge-in';
+import { reverse } from '../merging/reversal';
+import { onDisk, prober, shown, type GitPath, type Place } from '../paths';
+import type { Store } from '../store/store';
+import type { LandOptions, LandOutcome, MergedInSteps, Step, Taken, Tree } from '../worktrees';
+import { apply, settle, type Applied } from './apply';
+import { KeptChangingError } from './kept-changing';
+import { holds } from './targets';
+
+/** How often to merge again when the user changes a file between the merge and the write. */
+const ATTEMPTS = 4;
+
+/** A folder as a landing sees it. */
+export interface Site {
+  readonly store: Store;
+  readonly place: Place;
+  readonly locks: FolderLocks;
+  /** Called with the `files` lock held. */
+  readonly take: (include: readonly GitPath[]) => Promise<Tree>;
+}
+
+/** Runs a job on a folder's files while no landing is half made. */
+export function withFiles<T>({ store, place, locks }: Site, job: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+  return locks.files.run(async () => {
+    if (!existsSync(place.dir)) throw gone(place.dir);
+    await settle(store.home, place.root);
+    return job();
+  }, signal);
+}
+
+function conflict({ place }: Site, paths: readonly GitPath[], why: string, rework: Change | null): LandOutcome {
+  const names = paths.map((path) => shown(place, path));
+  return { kind: 'conflict', paths: names, detail: `${listSome(names)}: ${why}`, rework };
+}
+
+/** Of the files in the way, those that already are what the landing would write. */
+async function alreadyThere({ root }: Place, edits: readonly Edit[]): Promise<GitPath[]> {
+  const probe = prober(root);
+  const same = [];
+  for (const { path, to } of edits) if (to && (await holds(onDisk(root, path), probe(path), to))) same.push(path);
+  return same;
+}
+
+/** The folder as the last landing left it, and when the snapshot behind that began. It serves those queued before then. */
+const leftBehind = new WeakMap<Site, { tree: Tree; seenAt: number }>();
+
+/** A shared snapshot may lack ignored files and the latest edits. Writing notices that, but these cases would not. */
+function mayShare(edits: readonly Edit[], options: LandOptions): boolean {
+  return (
+    !options.check && !options.side && edits.every(({ path, to }) => to !== null && regenerateCommand(path) === null)
+  );
+}
+
+/** Takes the steps on a tree, one after another, unless one of them cannot be taken. */
+async function mergeSteps(
+  site: Site,
+  base: Tree,
+  given: readonly Step[],
+  options: LandOptions,
+): Promise<Taken[] | LandOutcome> {
+  const named = (paths: readonly GitPath[]): string[] => paths.map((path) => shown(site.place, path));
+  const { side, settles } = options;
+  const steps: Taken[] = [];
+  for (const step of given) {
+    const onto = steps.at(-1)?.result ?? base;
+    if ('reverses' in step) {
+      const { conflicts, files, tree } = await reverse(site, onto, step);
+      if (conflicts.length > 0) return { kind: 'overlap', paths: named(conflicts) };
+      steps.push({ base: onto, result: tree, files });
+      continue;
+    }
+    const plain = await mergeIn(site, onto, step, { ...options, side: undefined });
+    const settled = named(plain.conflicts);
+    const maySettle = side && settled.length > 0 && settled.every((path) => settles?.includes(path) ?? true);
+    const { conflicts, detail, advice, tree } = maySettle ? await mergeIn(site, onto, step, options) : plain;
+    if (conflicts.length > 0)
+      return { kind: 'conflict', paths: named(conflicts), detail, advice, rework: { base, result: tree } };
+    steps.push({ base: onto, result: tree, settled });
+  }
+  return steps;
+}
+
+async function writeSteps(
+  site: Site,
+  merged: MergedInSteps,
+  { id, signal }: LandOptions,
+  isUndo: boolean,
+): Promise<Applied> {
+  const change = { base: merged.base, result: merged.result };
+  await untilAwake(signal);
+  const name = typeof id === 'string' ? id : await id(merged);
+  return withFiles(site, () => apply(site.store, site.place, change, name, signal, isUndo), signal);
+}
+
+async function landInTurn(
+  site: Site,
+  given: readonly Step[],
+  options: LandOptions,
+  queuedAt: number,
+): Promise<LandOutcome> {
+  const { store, place } = site;
+  const last = leftBehind.get(site);
+  leftBehind.delete(site);
+  const { signal } = options;
+  const isUndo = given.every((step) => 'reverses' in step);
+  const write = (change: Change, steps: Taken[] = [change]): Promise<Applied> =>
+    writeSteps(site, { ...change, steps }, options, isUndo);
+  const landed = async (applied: Change, acknowledge: () => Promise<void>): Promise<LandOutcome> => {
+    const paths = (await editsOf(store, applied)).map(({ path }) => shown(place, path));
+    return { kind: 'landed', applied, paths, acknowledge };
+  };
+
+  // While nobody else has touched its files, a change needs no merge, and so no snapshot.
+  const [first] = given;
+  const only = first && given.length === 1 && 'base' in first ? { base: first.base, result: first.result } : null;
+  if (only && !options.check && !(await maySplitFolder(store, place, only))) {
+    const outcome = await write(only);
+    if (outcome.kind === 'applied')
+      return landed({ base: store.pin(only.base), result: store.pin(only.result) }, outcome.acknowledge);
+  }
+
+  // An ignored file is covered only if a change started from it. Any other is never read, let alone replaced.
+  const changes = given.flatMap((step) =>
+    'base' in step ? [step] : step.reverses.map(({ change }) => ({ base: change.result, result: change.base })),
+  );
+  const edits = (await Promise.all(changes.map((change) => editsOf(store, change)))).flat();
+  let include = edits.filter(({ from }) => from).map(({ path }) => path);
+  if (only && last && last.seenAt > queuedAt && mayShare(edits, options)) {
+    const { tree, conflicts } = await merge(store, last.tree, only);
+    const applied = { base: last.tree, result: tree };
+    const outcome = conflicts.length === 0 ? await write(applied) : null;
+    if (outcome?.kind === 'applied') {
+      leftBehind.set(site, { ...last, tree });
+      return landed(applied, outcome.acknowledge);
+    }
+  }
+
+  let seenAt = 0;
+  const snapshot = (): Promise<Tree> => {
+    seenAt = performance.now();
+    return withFiles(site, () => site.take(include), signal);
+  };
+  let base = await snapshot();
+  for (let attempt = 1; ; attempt++) {
+    const steps = await mergeSteps(site, base, given, options);
+    if ('kind' in steps) return steps;
+    const tree = steps.at(-1)?.result ?? base;
+    signal.throwIfAborted();
+    const result = options.check ? await options.check({ base, result: tree, steps }) : tree;
+    signal.throwIfAborted();
+    if (result === null) return { kind: 'refused', merged: { base, result: tree } };
+    // A check speaks only for the folder that it saw, so an edit to any file meanwhile calls for another.
+    const now = options.check ? await snapshot() : base;
+    if (now !== base) {
+      if (attempt === ATTEMPTS) throw new KeptChangingError();
+      base = now;
+      continue;
+    }
+
+    const outcome = await write({ base, result }, steps);
+    if (outcome.kind === 'applied') {
+      leftBehind.set(site, { tree: result, seenAt });
+      return landed({ base, result }, outcome.acknowledge);
+    }
+    if (outcome.kind === 'marked')
+      return conflict(site, outcome.paths, 'a conflict is still unresolved.', { base, result });
+    include = [...include, ...(await alreadyThere(place, outcome.edits))];
+    const [before, paths] = [base, outcome.edits.map(({ path }) => path)];
+    base = await snapshot();
+    const moved = new Set((await editsOf(store, { base: before, result: base })).map(({ path }) => path));
+    const isUncovered = outcome.edits.every(({ path, from }) => !from && !moved.has(path));
+    if (isUncovered && (moved.size === 0 || attempt > 1)) {
+      return conflict(
+        site,
+        paths,
+        'something that is ignored or unreadable, or whose name differs only in letter case, is in the way. Move it, and land again.',
+        null,
+      );
+    }
+    if (attempt === ATTEMPTS)
+      return conflict(site, paths, 'changed again each time this was about to land. Land it again.', null);
+  }
+}
+
+/** Takes the steps, in order, as one landing. Throws `KeptChangingError` if the folder outruns every check. */
+export function land(site: Site, steps: readonly Step[], options: LandOptions): Promise<LandOutcome> {
+  const queuedAt = performance.now();
+  return site.locks.queue.run(() => landInTurn(site, steps, options, queuedAt), options.signal);
+}

@@ -1,0 +1,130 @@
+import { hash } from 'node:crypto';
+import { mkdirSync, readdirSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
+import { open, symlink, type FileHandle } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf } from '../../../src-shared/problem';
+import { syncToDisk } from '../files';
+import { streamBlobs, type Parts } from '../git/blobs';
+import type { Edit } from '../git/differences';
+import { EXECUTABLE, LINK } from '../git/trees';
+import { speller } from '../letter-case';
+import { MARKER, SET_ASIDE } from '../merging/conflicts';
+import { forEachPaced } from '../pacing';
+import { onDisk, parentsOf, prober, stampOf, statOf, type GitPath } from '../paths';
+import type { Notes } from '../snapshots/notes';
+import type { Store } from '../store/store';
+import { makeFolder } from './folders';
+import { unlessUnsupported } from './permissions';
+import type { Target } from './targets';
+
+/** A landing's new files wait in such a folder inside the project, since a rename cannot cross file systems. */
+export const STAGE_PREFIX = '.muster-landing-';
+/** Syncs that are asked for together share the wait for the disk. */
+const SYNCS_AT_ONCE = 32;
+
+/** A file changed between its check and its turn to be replaced. The message is its path. */
+export class ChangedMeanwhile extends Error {}
+
+/** An edit's new file waits here until it is applied. A file that an edit deletes is moved here. */
+function stagedPath(stage: string, { path }: Edit): string {
+  return join(stage, hash('sha1', path));
+}
+
+/** Each edit is one rename out of the stage or into it, so the stage itself records how far a landing got. */
+export function wasSwapped(stage: string, edit: Edit): boolean {
+  return (statOf(stagedPath(stage, edit)) === undefined) === (edit.to !== null);
+}
+
+/** The stage's copy of its entry in the journal. It is there from the start, and empty until files may be swapped. */
+export function entryCopyIn(stage: string): string {
+  return join(stage, 'entry');
+}
+
+/** Waits until these folders' lists of names are on the disk. */
+export async function syncFolders(folders: readonly (string | Buffer)[]): Promise<void> {
+  const sync = (folder: string | Buffer): Promise<void> =>
+    syncToDisk(folder, 'folder').catch((error: unknown) => {
+      // A folder may have gone, or be closed to reading, and some drives cannot sync one at all.
+      if (!['ENOENT', 'ENOTDIR', 'EACCES'].includes(codeOf(error) ?? '')) unlessUnsupported(error);
+    });
+  for (let start = 0; start < folders.length; start += SYNCS_AT_ONCE)
+    await Promise.all(folders.slice(start, start + SYNCS_AT_ONCE).map(sync));
+}
+
+/** Writes one new file, and says whether it holds a conflict marker of ours. */
+async function fillFile(file: FileHandle, { stats }: Target, bits: number | undefined, parts: Parts): Promise<boolean> {
+  if (bits !== undefined) await file.chmod(bits).catch(unlessUnsupported);
+  // Only root may give a file away, and for others it is already theirs. So a refusal, of whatever kind, is no fault.
+  if (stats?.isFile()) await file.chown(Number(stats.uid), Number(stats.gid)).catch(() => {});
+  let tail = '';
+  let isMarked = false;
+  for await (const part of parts) {
+    await file.writeFile(part);
+    const text = tail + part.toString('latin1');
+    isMarked ||= MARKER.test(text);
+    tail = text.slice(-64);
+  }
+  return isMarked;
+}
+
+/** Writes every new file into the stage and on to the disk, and returns those that hold an unresolved conflict. */
+export async function fillStage(
+  store: Store,
+  stage: string,
+  targets: readonly Target[],
+  permissions: ReadonlyMap<GitPath, number>,
+): Promise<GitPath[]> {
+  // A file may be private only by the folder that it is bound for.
+  mkdirSync(stage, 0o700);
+  writeFileSync(join(stage, '.gitignore'), '*\n');
+  writeFileSync(entryCopyIn(stage), '');
+  const marked: GitPath[] = [];
+  const unsynced: FileHandle[] = [];
+  const syncFiles = (): Promise<unknown> =>
+    Promise.all(unsynced.splice(0).map((file) => file.sync().finally(() => file.close())));
+  const wanted = targets.flatMap((target) => (target.to ? [{ ...target.to, target }] : []));
+  try {
+    await streamBlobs(store, wanted, async ({ target, mode }, parts) => {
+      const path = stagedPath(stage, target);
+      if (SET_ASIDE.test(target.path)) marked.push(target.path);
+      if (mode === LINK) return symlink(Buffer.concat(await Array.fromAsync(parts)), path);
+      if (unsynced.length === SYNCS_AT_ONCE) await syncFiles();
+      const file = await open(path, 'wx', mode === EXECUTABLE ? 0o777 : 0o666);
+      unsynced.push(file);
+      if (await fillFile(file, target, permissions.get(target.path), parts)) marked.push(target.path);
+    });
+    await Promise.all([syncFiles(), syncFolders([stage, join(stage, '..')])]);
+  } finally {
+    await Promise.allSettled(unsynced.map((file) => file.close()));
+  }
+  return [...new Set(marked)];
+}
+
+function removeEmptyFolders(root: string, folder: GitPath): void {
+  for (const entry of readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true })) {
+    if (entry.isDirectory()) removeEmptyFolders(root, `${folder}/${entry.name}`);
+  }
+  rmdirSync(onDisk(root, folder));
+}
+
+/** Renames the staged files into place, deletions first. No await comes between a file's last check and its rename. */
+export async function swap(notes: Notes, root: string, stage: string, targets: readonly Target[]): Promise<void> {
+  await forEachPaced([...targets.filter(({ to }) => !to), ...targets.filter(({ to }) => to)], (target) => {
+    const path = onDisk(root, target.path);
+    const probe = prober(root);
+    const found = probe(target.path);
+    // A drive that ignores letter case may go on answering for a name whose twin has just been moved away.
+    const now = found && !target.from && speller(root)(target.path) === undefined ? undefined : found;
+    const parents = parentsOf(target.path);
+    if (!target.from && now?.isDirectory()) removeEmptyFolders(root, target.path);
+    else if (
+      stampOf(now) !== stampOf(target.stats) ||
+      !parents.every((parent) => probe(parent)?.isDirectory() ?? true)
+    ) {
+      throw new ChangedMeanwhile(target.path);
+    }
+    if (!target.to) return renameSync(path, stagedPath(stage, target));
+    for (const parent of parents) if (!probe(parent)) makeFolder(notes, root, parent);
+    renameSync(stagedPath(stage, target), path);
+  });
+}

@@ -1,0 +1,146 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { codeOf } from '../../../src-shared/problem';
+import { tryLock } from '../../storage/file-lock';
+import { dropEntry } from '../apply/pending-landing';
+import { removeAll, writeWhole } from '../files';
+import { statOf } from '../paths';
+import { IGNORED_KINDS } from '../snapshots/ignored-kinds';
+import { hasSoundChecksum } from '../store/object-files';
+import type { Store } from '../store/store';
+import type { Tree } from '../worktrees';
+import { wipe, type CleanFolders } from './wipe';
+
+const leaseSchema = z.object({
+  id: z.string(),
+  /** The user's dependency folders and included files, of which nothing is ever captured. */
+  provided: z.array(z.string()),
+  /** The user's ignored files and folders that it has, from the root. */
+  lent: z.array(z.object({ path: z.string(), kind: z.enum(IGNORED_KINDS) })).default([]),
+  /** Those that it lacks, because they look like secrets or are too large. */
+  missing: z.array(z.string()).default([]),
+  /** The ignored files that its run had generated before it was resumed. */
+  restored: z.array(z.string()).default([]),
+  borrowed: z.array(
+    z.object({
+      source: z.string(),
+      target: z.string(),
+      withheld: z.array(z.string()).default([]),
+      isDependency: z.boolean().default(true),
+    }),
+  ),
+  readable: z.array(z.string()),
+  /** Its capture failed, so the folder is the only copy of the work. */
+  isKept: z.boolean(),
+  /** The tree that was checked out, from which a damaged index is made again. */
+  tree: z.string().optional(),
+  /** Stands in for a lease that cannot be read. The folder may hold a run's only copy of its work. */
+  isUnreadable: z.boolean().optional(),
+});
+export type Lease = z.infer<typeof leaseSchema>;
+
+/**
+ * One folder of a pool. Its state is kept in the store, out of a subagent's reach: it is idle and clean, or leased to
+ * a run, or with neither mark, in need of a wipe. Only the holder of its lock changes it.
+ */
+export class Slot {
+  readonly name: string;
+  readonly root: string;
+  readonly index: string;
+  readonly excludes: string;
+  /** Files whose times say when the folder was handed to its run, and when its files last got their times. */
+  readonly stamp: string;
+  readonly alignedStamp: string;
+  readonly #store: Store;
+  readonly #state: string;
+  readonly #clean: CleanFolders = new Map();
+  #lock: Disposable | null = null;
+  /** The tree that this process last filled it with. */
+  filledWith: Tree | undefined;
+
+  constructor(store: Store, name: string) {
+    this.#store = store;
+    this.name = name;
+    this.root = join(store.home.worktrees, store.key, name);
+    this.#state = join(store.dir, 'slots', name);
+    this.index = join(this.#state, 'index');
+    this.excludes = join(this.#state, 'excludes');
+    this.stamp = join(this.#state, 'stamp');
+    this.alignedStamp = join(this.#state, 'aligned');
+  }
+
+  tryLock(): boolean {
+    this.#lock = tryLock(join(this.#state, 'lock'));
+    return this.#lock !== null;
+  }
+
+  unlock(): void {
+    this.#lock?.[Symbol.dispose]();
+    this.#lock = null;
+  }
+
+  /** When it became idle, or undefined. */
+  idleSince(): Date | undefined {
+    return statOf(join(this.#state, 'idle'))?.mtime;
+  }
+
+  lease(): Lease | null {
+    const file = join(this.#state, 'lease');
+    try {
+      return existsSync(file) ? leaseSchema.parse(JSON.parse(readFileSync(file, 'utf8'))) : null;
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT') return null;
+      if (!(error instanceof SyntaxError || error instanceof z.ZodError)) throw error;
+      const blank = { id: this.name, provided: [], borrowed: [], readable: [] };
+      return leaseSchema.parse({ ...blank, isKept: true, isUnreadable: true });
+    }
+  }
+
+  /** Whether it may be leased under this id, which begins with its name. */
+  mayBe(id: string): boolean {
+    if (!id.startsWith(`${this.name}-`)) return false;
+    const lease = this.lease();
+    return lease?.id === id || lease?.isUnreadable === true;
+  }
+
+  mark(state: Lease | 'idle' | 'dirty'): void {
+    if (state === 'idle') return writeFileSync(join(this.#state, 'idle'), '');
+    if (state !== 'dirty')
+      return writeWhole(join(this.#state, 'lease'), JSON.stringify({ tree: this.filledWith, ...state }));
+    for (const name of ['idle', 'lease']) rmSync(join(this.#state, name), { force: true });
+  }
+
+  /** Writes only the files that differ from the tree, which also restores those that the last run changed. */
+  async fill(tree: Tree, signal?: AbortSignal): Promise<void> {
+    if (existsSync(this.root)) await this.#requireSoundIndex();
+    mkdirSync(this.root, { recursive: true });
+    await this.#store.git(['read-tree', '--reset', '-u', tree], { on: this, signal });
+    this.filledWith = tree;
+  }
+
+  /** Git does not notice every kind of damage. An index that this process has written needs no check. */
+  async #requireSoundIndex(): Promise<void> {
+    if (!this.filledWith && !(await hasSoundChecksum(this.index))) throw new Error(`${this.index} is damaged.`);
+  }
+
+  async wipe(): Promise<void> {
+    await this.#requireSoundIndex();
+    dropEntry(this.#store.home, this.root);
+    rmSync(`${this.index}.lock`, { force: true });
+    // Each lease begins by writing the file of excludes, so without one no run has been here.
+    await wipe(this, statOf(this.excludes)?.mtime ?? new Date(), this.#clean);
+    rmSync(this.excludes, { force: true });
+  }
+
+  async destroy(): Promise<void> {
+    try {
+      this.mark('dirty');
+      dropEntry(this.#store.home, this.root);
+      await removeAll(this.root);
+    } finally {
+      this.unlock();
+    }
+    await removeAll(this.#state);
+  }
+}

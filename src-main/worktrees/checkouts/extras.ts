@@ -1,0 +1,157 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { isEnvFile, isSecretFolder } from '../../common/secret-files';
+import { within } from '../../common/within';
+import { STAGE_PREFIX } from '../apply/staging';
+import { writeWhole, type Size } from '../files';
+import { repositoryFinder } from '../git/committed';
+import { fields, git, joinFields } from '../git/git';
+import { isUnder, onDisk, parentsOf, toText, type GitPath, type Place } from '../paths';
+import { isBuilt, isCompiled, kindOfFolder, type IgnoredKind } from '../snapshots/ignored-kinds';
+import { includedAmong } from '../snapshots/includes';
+import { isReadable } from '../snapshots/indexing';
+import { projectIndex } from '../snapshots/project-snapshot';
+import { looksSecret } from '../snapshots/secrets';
+import type { Store, Tracked } from '../store/store';
+import { walk } from '../walk';
+
+/** Past these sizes a folder is mounted where that is possible, since copying it would slow every checkout. */
+const COPIED = { each: { files: 2000, bytes: 64 * 1024 ** 2 }, all: { files: 5000, bytes: 128 * 1024 ** 2 } };
+/** The id of a process of the user's would make a server in a worktree refuse to start. */
+const OF_A_PROCESS = /\.(pid|sock)$/;
+
+/** An ignored file or folder of the user's. */
+export interface Extra extends Size {
+  /** From the root. */
+  path: string;
+  kind: IgnoredKind;
+  isFolder: boolean;
+  /** Whether it is too large to copy for each run. Its size is then only a lower bound. */
+  isLarge: boolean;
+}
+
+/** What the user's folder has beside its snapshot, by paths from the root. */
+export interface Extras {
+  lent: Extra[];
+  /** The files that `.worktreeinclude` lists, which a worktree gets whatever they look like. */
+  included: string[];
+  /** Files and folders that look like secrets and are not included. Some lie inside what is lent. */
+  secrets: string[];
+}
+
+/** Of these paths, those that a submodule or a nested repository ignores by rules that the outer one does not read. */
+async function ignoredWhereNested(root: string, paths: readonly GitPath[]): Promise<Set<GitPath>> {
+  const ignored = new Set<GitPath>();
+  for (const [top, group] of Map.groupBy(paths, repositoryFinder(root))) {
+    if (!top) continue;
+    const { stdout } = await git(['check-ignore', '-z', '--stdin'], {
+      cwd: join(root, toText(top)),
+      input: joinFields(group.map((path) => `./${path.slice(top.length)}`)),
+      // A nested repository may be broken, and then has no rules of its own.
+      exitCodes: [0, 1, 128],
+    });
+    for (const path of fields(stdout)) ignored.add(top + path.slice('./'.length));
+  }
+  return ignored;
+}
+
+/** The ignored paths that the latest snapshot does not cover. A folder with nothing covered in it is one entry. */
+async function ignoredPaths(store: Store, place: Place, excludes: Promise<Buffer>, on: Tracked): Promise<string[]> {
+  const list = async (...options: string[]): Promise<string[]> => {
+    const { stdout } = await store.git(['ls-files', '-z', '--others', ...options], { on });
+    return [...fields(stdout)].map((path) => path.replace(/\/$/, ''));
+  };
+  const uncovered = await list('--directory');
+  if (uncovered.length === 0) return [];
+  // A file that has been made or landed since the snapshot is not covered either, and belongs to no older tree.
+  const rules = join(store.dir, 'excludes');
+  writeWhole(rules, await excludes);
+  const newer = await list(`--exclude-from=${rules}`, '--exclude-per-directory=.gitignore');
+  const nested = await ignoredWhereNested(place.root, newer);
+  const unwanted = new Set(newer.filter((path) => !nested.has(path)).flatMap((path) => [...parentsOf(path), path]));
+  const hidden = store.home.pathsIn(place.root);
+  return uncovered
+    .filter((path) => !unwanted.has(path) && !isUnder(path, hidden) && isReadable(onDisk(place.root, path)))
+    .map(toText)
+    .filter((path) => !OF_A_PROCESS.test(path) && !posix.basename(path).startsWith(STAGE_PREFIX));
+}
+
+function exceeds({ files, bytes }: Size, limit: Size): boolean {
+  return files > limit.files || bytes > limit.bytes;
+}
+
+/** An ignored path, not yet measured. */
+async function classify(root: string, path: string): Promise<Extra> {
+  const own = lstatSync(join(root, path), { throwIfNoEntry: false });
+  const folderKind = existsSync(join(root, path, '/')) ? await kindOfFolder(root, path) : null;
+  // A link is copied as a link, but for one that stands for a dependency folder.
+  const isFolder = folderKind === 'dependency' || (own?.isDirectory() ?? false);
+  const fileKind = own?.isFile() && isCompiled(posix.basename(path), own.mode) ? 'output' : 'other';
+  const kind = isFolder && folderKind ? folderKind : fileKind;
+  return { path, kind, isFolder, isLarge: kind === 'dependency', files: 0, bytes: 0 };
+}
+
+/** Measures an ignored path, and returns the secrets in it. It stops once it knows that the path is large. */
+async function survey(root: string, extra: Extra, knownSecrets: ReadonlySet<string>): Promise<string[]> {
+  const secrets: string[] = [];
+  for await (const found of walk(root, extra.path, (folder) => !secrets.includes(folder.path))) {
+    const { name, stats } = found;
+    // Builds and other people's packages are full of test keys, and of names such as `credentials`. There only what
+    // the user put in counts, and a build's copy of one of their secrets.
+    const isUsers = extra.kind === 'other' || isEnvFile(name) || found.path.endsWith('.git/config');
+    const isSecret = stats.isDirectory()
+      ? extra.kind === 'other' && isSecretFolder(name)
+      : (isUsers || (isBuilt(extra) && knownSecrets.has(name))) &&
+        (await looksSecret(join(root, found.path), name, stats.isFile() ? stats.size : Infinity));
+    if (isSecret) secrets.push(found.path);
+    extra.files++;
+    extra.bytes += stats.isFile() ? stats.size : 0;
+    extra.isLarge = exceeds(extra, COPIED.each);
+    if (extra.files > COPIED.each.files) break;
+  }
+  return secrets;
+}
+
+/** `on` lists the files that are not ignored. */
+export async function findExtras(
+  store: Store,
+  place: Place,
+  excludes: Promise<Buffer>,
+  on = projectIndex(store, place),
+): Promise<Extras> {
+  const { root } = place;
+  const paths = await ignoredPaths(store, place, excludes, on);
+  const all = await Promise.all(
+    paths.filter((path) => within(join(root, path), store.home.dir) === null).map((path) => classify(root, path)),
+  );
+  const dependencies = new Set(all.filter(({ kind }) => kind === 'dependency').map(({ path }) => path));
+  const found = new Set<string>();
+  const names = new Set<string>();
+  // Builds come last, when the names of the secrets that they may have copied are known.
+  for (const extra of all.toSorted((a, b) => Number(isBuilt(a)) - Number(isBuilt(b)))) {
+    for (const path of dependencies.has(extra.path) ? [] : await survey(root, extra, names)) {
+      found.add(path);
+      names.add(posix.basename(path));
+    }
+  }
+  const included = await includedAmong(
+    store,
+    place,
+    on,
+    paths.filter((path) => !dependencies.has(path)),
+  );
+  const isIncluded = new Set(included.flatMap((path) => [...parentsOf(path), path]));
+  const lent = all.filter(({ path }) => !found.has(path));
+
+  // Generated source files are small and needed, so the largest folders are the ones that give way.
+  const total = { files: 0, bytes: 0 };
+  for (const extra of lent.filter(({ isLarge }) => !isLarge).sort((a, b) => a.files - b.files || a.bytes - b.bytes)) {
+    total.files += extra.files;
+    total.bytes += extra.bytes;
+    extra.isLarge = exceeds(total, COPIED.all);
+  }
+  // Once the user has included something from a folder of secrets, that is copied by itself, and the rest is not offered.
+  const isSettled = (path: string): boolean =>
+    included.includes(path) || (isIncluded.has(path) && paths.includes(path));
+  return { lent, included, secrets: [...found].filter((path) => !isSettled(path)) };
+}

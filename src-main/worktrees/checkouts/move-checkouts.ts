@@ -1,0 +1,62 @@
+import { cpSync, existsSync, mkdirSync, readFileSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ProblemError } from '../../../src-shared/problem';
+import { within } from '../../common/within';
+import { namesIn, writeWhole } from '../files';
+import { realPath, statOf } from '../paths';
+import type { Store } from '../store/store';
+import { type Lease, Slot } from './checkout';
+
+/** A project's store, and the top of its repository. */
+interface End {
+  store: Store;
+  root: string;
+}
+
+/** Hands the worktrees that hold a run's work to the store of a project's new place. It can be repeated after a crash. */
+export async function moveLeasedSlots(from: End, to: End): Promise<void> {
+  for (const name of namesIn(join(from.store.dir, 'slots'))) {
+    const [source, target] = [new Slot(from.store, name), new Slot(to.store, name)];
+    const lease = source.lease();
+    // One that is locked has been given back by its run, and waits for its wipe.
+    if (!lease || !source.tryLock()) continue;
+    try {
+      if (!target.tryLock()) throw new ProblemError('Another Muster process is moving this project. Try again.');
+      moveSlot({ ...from, slot: source }, { ...to, slot: target }, lease);
+      await source.destroy();
+    } finally {
+      source.unlock();
+      target.unlock();
+    }
+  }
+}
+
+function moveSlot(from: End & { slot: Slot }, to: End & { slot: Slot }, lease: Lease): void {
+  const places = [
+    [from.slot.root, to.slot.root],
+    [from.store.dir, to.store.dir],
+    [from.root, to.root],
+  ] as const;
+  const moved = (path: string): string =>
+    places.flatMap(([old, now]) => {
+      const way = path ? within(old, path) : null;
+      return way === null ? [] : join(now, way);
+    })[0] ?? path;
+
+  for (const file of ['index', 'excludes', 'stamp', 'alignedStamp'] as const)
+    if (existsSync(from.slot[file])) cpSync(from.slot[file], to.slot[file], { preserveTimestamps: true });
+  // In a sandbox, git finds the user's objects through a link in the store.
+  for (const path of lease.readable) {
+    if (within(from.store.dir, path) && statOf(path)?.isSymbolicLink() && !statOf(moved(path)))
+      symlinkSync(moved(readlinkSync(path)), moved(path));
+  }
+  const borrowed = lease.borrowed.map((each) => ({ ...each, source: moved(each.source), target: moved(each.target) }));
+  to.slot.mark({ ...lease, borrowed, readable: lease.readable.map(moved) });
+  mkdirSync(dirname(to.slot.root), { recursive: true });
+  if (existsSync(from.slot.root)) renameSync(from.slot.root, to.slot.root);
+
+  // The run may have put a link on the way to this file, and nothing is written through one.
+  const alternates = join(to.slot.root, '.git', 'objects', 'info', 'alternates');
+  if (statOf(alternates)?.isFile() && realPath(alternates) === alternates)
+    writeWhole(alternates, readFileSync(alternates, 'utf8').split('\n').map(moved).join('\n'));
+}

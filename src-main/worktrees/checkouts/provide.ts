@@ -1,0 +1,92 @@
+import { constants } from 'node:fs';
+import { cp, mkdir } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { codeOf } from '../../../src-shared/problem';
+import { isUnder, parentsOf, prober, realPath, statOf, toBytes } from '../paths';
+import type { Lease } from './checkout';
+import type { Extra, Extras } from './extras';
+import { linkDependencies } from './links';
+
+/** Each mount slows the start of a shell. */
+const MOST_MOUNTED = 100;
+
+export interface Provision {
+  /** Links the dependency folders, for a backend that mounts nothing. */
+  link: boolean;
+  /** Ignored paths to leave out, from the root. */
+  without: readonly string[];
+}
+
+/** The user goes on working, so a file that was just listed may be gone. */
+function unlessVanished(error: unknown): void {
+  if (!['ENOENT', 'EACCES'].includes(codeOf(error) ?? '')) throw error;
+}
+
+/** What is at the target already stays, since it is the tree's or the run's own. */
+async function copy(source: string, target: string, withheld: ReadonlySet<string>): Promise<void> {
+  await mkdir(dirname(target), { recursive: true });
+  const filter = (from: string, to: string): boolean => {
+    const [stats, there] = [statOf(from), statOf(to)];
+    if (!stats || withheld.has(from)) return false;
+    if (stats.isDirectory()) return there?.isDirectory() ?? true;
+    // A `.git` file would lead git from the copy to the user's own repository.
+    return !there && basename(from) !== '.git' && (stats.isFile() || stats.isSymbolicLink());
+  };
+  const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter };
+  await cp(source, target, { ...options, mode: constants.COPYFILE_FICLONE }).catch(unlessVanished);
+}
+
+/** Gives a fresh checkout the user's ignored files. It never replaces a file of the tree, nor follows its links. */
+export async function provide(
+  original: string,
+  root: string,
+  extras: Extras,
+  { link, without }: Provision,
+): Promise<Omit<Lease, 'id' | 'isKept' | 'restored'>> {
+  const probe = prober(root);
+  const hasPlace = ({ path, kind, isFolder }: Extra): boolean => {
+    const there = probe(toBytes(path));
+    if (there) return isFolder && kind !== 'dependency' && there.isDirectory();
+    return !path.includes('/') || (probe(toBytes(dirname(path)))?.isDirectory() ?? false);
+  };
+  const unwanted = new Set([...extras.secrets, ...without]);
+  const wanted = extras.lent.filter((extra) => hasPlace(extra) && !unwanted.has(extra.path));
+  const dependencies = wanted.filter(({ kind }) => kind === 'dependency');
+  // A mount cannot be deleted at the first try, and a build often starts by deleting its output. So a copy is better
+  // while it is cheap.
+  const large = wanted.filter(({ kind, isLarge }) => isLarge && kind !== 'dependency');
+  const mounted = link ? [] : large.filter(({ isFolder }) => isFolder).slice(0, MOST_MOUNTED);
+  const copied = wanted.filter((extra) => !extra.isLarge || (extra.kind === 'package' && !mounted.includes(extra)));
+  const withheld = new Set([...unwanted].map((path) => join(original, path)));
+  const inMounted = new Set(mounted.map(({ path }) => path));
+  const included = extras.included.filter(
+    (path) =>
+      !isUnder(path, inMounted) && parentsOf(toBytes(path)).every((parent) => probe(parent)?.isDirectory() ?? true),
+  );
+
+  // An included file is often a link to a shared one, which would lead nowhere from here, or take writes.
+  for (const path of included) await copy(realPath(join(original, path)), join(root, path), new Set());
+  for (const { path } of copied) await copy(join(original, path), join(root, path), withheld);
+  const linked = link ? dependencies.map(({ path }) => path) : [];
+  for (const path of linked) await linkDependencies(original, root, path, linked).catch(unlessVanished);
+  const borrowed = (link ? [] : [...dependencies, ...mounted]).map(({ path, kind }) => ({
+    source: realPath(join(original, path)),
+    target: join(root, path),
+    withheld: [...unwanted].filter((each) => each.startsWith(`${path}/`)).map((each) => each.slice(path.length + 1)),
+    isDependency: kind === 'dependency',
+  }));
+  for (const { target } of borrowed) await mkdir(target, { recursive: true });
+
+  const isIncluded = new Set(extras.included.flatMap((path) => [...parentsOf(path), path]));
+  const leftOut = large.filter(
+    (extra) =>
+      extra.kind !== 'cache' && !mounted.includes(extra) && !copied.includes(extra) && !isIncluded.has(extra.path),
+  );
+  return {
+    provided: [...dependencies.map(({ path }) => path), ...extras.included].map(toBytes),
+    lent: [...dependencies, ...mounted, ...copied].map(({ path, kind }) => ({ path, kind })),
+    missing: [...extras.secrets, ...leftOut.map(({ path }) => path)],
+    borrowed,
+    readable: linked.map((path) => realPath(join(original, path))),
+  };
+}

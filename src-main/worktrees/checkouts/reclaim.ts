@@ -1,0 +1,43 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { ProblemError } from '../../../src-shared/problem';
+import { toBytes } from '../paths';
+import { hasSoundChecksum } from '../store/object-files';
+import type { Store } from '../store/store';
+import type { Tree } from '../worktrees';
+import type { Lease, Slot } from './checkout';
+import type { Surroundings } from './prepare';
+
+interface Known {
+  id: string;
+  /** What the log says that its run began with. */
+  tree: Tree | undefined;
+  surroundings: () => Promise<Surroundings>;
+}
+
+/** Makes again whatever a loss of power has spoiled of a leased folder's state. Its files are not touched. */
+export async function repairLease(store: Store, slot: Slot, found: Lease, known: Known): Promise<Lease> {
+  let lease = found;
+  if (lease.isUnreadable) {
+    const { lent, included, secrets } = (await known.surroundings()).extras;
+    const dependencies = lent.filter(({ kind }) => kind === 'dependency').map(({ path }) => path);
+    lease = {
+      ...found,
+      id: known.id,
+      isUnreadable: false,
+      provided: [...dependencies, ...included].map(toBytes),
+      lent: lent.map(({ path, kind }) => ({ path, kind })),
+      missing: secrets,
+    };
+    slot.mark(lease);
+  }
+  const rules = existsSync(slot.excludes) ? readFileSync(slot.excludes) : Buffer.alloc(0);
+  if (rules.length === 0 || rules.includes(0))
+    writeFileSync(slot.excludes, (await known.surroundings()).repository.excludes);
+  if (!(await hasSoundChecksum(slot.index))) {
+    const tree = lease.tree ?? known.tree;
+    if (!tree) throw new ProblemError(`${slot.index} is damaged. Copy what you need from ${slot.root}.`);
+    for (const file of [slot.index, `${slot.index}.lock`]) rmSync(file, { force: true });
+    await store.git(['read-tree', tree], { on: slot });
+  }
+  return lease;
+}

@@ -1,0 +1,189 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ProblemError } from '../../../src-shared/problem';
+import { settle } from '../apply/apply';
+import { land, withFiles, type Site } from '../apply/landing';
+import { viewGit } from '../git/git-view';
+import { describeRepository } from '../git/left-work';
+import { hasHistory, saveRepository } from '../git/run-repository';
+import { keepStarters } from '../git/starter';
+import { editsOf } from '../git/trees';
+import { takenBack } from '../merging/taken-back';
+import { Mutex } from '../pacing';
+import { isUnder, located, onDisk, shown, statOf, toBytes, type GitPath, type Place } from '../paths';
+import { saveByProducts } from '../snapshots/by-products';
+import { captureFiles, type Captured, type UsersFiles } from '../snapshots/capture';
+import { glance, offerCopies } from '../snapshots/glance';
+import { isBuilt } from '../snapshots/ignored-kinds';
+import type { Store } from '../store/store';
+import type { Capture, LandOptions, LandOutcome, Step, Tree, Worktree } from '../worktrees';
+import type { Lease, Slot } from './checkout';
+import { alignTimes, changedSince, type Sighting } from './file-times';
+import type { Pool } from './pool';
+import { doubtfulOutput } from './stale-output';
+
+/** The project that a worktree is a copy of. */
+export interface Origin {
+  store: Store;
+  pool: Pool;
+  place: Place;
+  snapshot: () => Promise<Tree>;
+  /** The last snapshot that this process took. */
+  latest: () => Promise<Sighting>;
+}
+
+/** `checkedOut` is the tree in the slot's index and `head` is the user's commit, when those are known. */
+export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOut?: Tree, head?: string): Worktree {
+  const { store, pool } = origin;
+  const place = { root: slot.root, prefix: origin.place.prefix, dir: join(slot.root, origin.place.prefix) };
+  const original = origin.place.root;
+  const users = usersFiles(original, lease);
+  let known = checkedOut;
+  let isKept = lease.isKept;
+  let isDisposed = false;
+  let isLeft = false;
+  const starters = keepStarters();
+
+  /** Captured without being indexed. They stay part of the work, even if the run then ignores them. */
+  const unindexed: GitPath[] = [];
+
+  const read = async (
+    include: readonly GitPath[],
+    { maySkipIndex = false, mayLeaveOut = false } = {},
+  ): Promise<{ tree: Tree } & Pick<Captured, 'ignored' | 'refused' | 'leftOut' | 'isCaptured'>> => {
+    const before = known;
+    known = undefined;
+    rmSync(`${slot.index}.lock`, { force: true });
+    const wanted = [...include, ...unindexed];
+    const { wasUpdated, small, ...found } = await captureFiles({ store, slot, original }, users, wanted, {
+      indexedTree: maySkipIndex ? before : undefined,
+      mayLeaveOut,
+    });
+    unindexed.push(...(small?.added ?? []));
+    known = before && !wasUpdated ? before : await store.writeTree(slot);
+    return { tree: small?.tree ?? known, ...found };
+  };
+  // One process holds a worktree, so its locks need no files.
+  const locks = { queue: new Mutex(), files: new Mutex() };
+  const site: Site = { store, place, locks, take: async (include) => (await read(include)).tree };
+  const running = new Set<Promise<unknown>>();
+  const whileOpen = <T>(job: () => Promise<T>): Promise<T> => {
+    if (isDisposed) return Promise.reject(new ProblemError('That worktree is closed: its run has ended.'));
+    const work = store.use(job).finally(() => running.delete(work));
+    running.add(work);
+    return work;
+  };
+  const snapshot = (include: readonly string[] = [], signal?: AbortSignal): Promise<Tree> =>
+    withFiles(site, () => site.take(located(place, include)), signal);
+  /** Ignored files that landed here are part of this run's work, so its next capture must take them in. */
+  const arrived: string[] = [];
+  const receive = async (changes: readonly Step[], options: LandOptions): Promise<LandOutcome> => {
+    const outcome = await land(site, changes, options);
+    if (outcome.kind !== 'landed') return outcome;
+    for (const path of outcome.paths) arrived.push(path);
+    // Indexing them now keeps them across a crash. If it fails, the landing stands all the same.
+    await snapshot(arrived).catch(() => {});
+    return outcome;
+  };
+  const differences = async (): Promise<GitPath[]> =>
+    (await editsOf(store, { base: await origin.snapshot(), result: await snapshot() })).map(({ path }) => path);
+
+  let given = new Set<GitPath>();
+  const begin = async (): Promise<Tree> => {
+    const { tree, ignored } = await read([], { maySkipIndex: true });
+    given = new Set(ignored);
+    writeFileSync(slot.stamp, '.');
+    return tree;
+  };
+  const capture = async (include: readonly GitPath[]): Promise<Capture> => {
+    const { tree, refused, leftOut, ...found } = await read(include, { maySkipIndex: true, mayLeaveOut: true });
+    const history = hasHistory(place.root) && (await saveRepository(store, place.root));
+    if (history && !history.tree) leftOut.push('.git/');
+    const byProducts = await saveByProducts(store, place, slot, lease, { ...found, given });
+    const { overwritten, generated, unsaved } = byProducts;
+    const notLanded = new Set([...refused, ...overwritten]);
+    const named = (paths: Iterable<GitPath>): string[] =>
+      [...paths].map((path) => shown(place, path).replace(/\/?$/, path.endsWith('/') ? '/' : ''));
+    return {
+      tree,
+      ...(leftOut.length > 0 && { leftOut: named(leftOut) }),
+      ...(history && { repository: history.tree, notes: await describeRepository(store, place.root) }),
+      ignored: named(byProducts.named.filter((path) => !notLanded.has(path))),
+      ...(notLanded.size > 0 && { notLanded: named(notLanded) }),
+      ...(generated && { generated }),
+      ...(unsaved.length > 0 && { unsaved: named(unsaved) }),
+    };
+  };
+  const built = new Set(lease.lent.filter(isBuilt).map(({ path }) => join(slot.root, path)));
+  const keepNewer = async (): Promise<void> => {
+    const mounts = lease.borrowed.filter(({ target }) => built.has(target));
+    const changes = mounts.map(({ source }) => changedSince(source, slot.alignedStamp, { foldersOnly: true }));
+    if (!(await Promise.all(changes)).includes(true)) return;
+    writeFileSync(slot.alignedStamp, '.');
+    await origin.snapshot();
+    const latest = await origin.latest();
+    await withFiles(site, async () =>
+      alignTimes(store, { on: slot, tree: await site.take([]), original, latest, everyFile: false }),
+    );
+  };
+
+  return {
+    id: lease.id,
+    dir: place.dir,
+    root: place.root,
+    original,
+    missing: lease.missing.map((path) => shown(place, toBytes(path))),
+    borrowed: lease.borrowed,
+    readable: lease.readable,
+    snapshot: (options) => whileOpen(() => snapshot(options?.include, options?.signal)),
+    land: (change, options) => whileOpen(() => receive([change], options)),
+    landTogether: (changes, options) => whileOpen(() => receive(changes, options)),
+    git: (args, signal) => whileOpen(() => viewGit({ store, place, original, differences }, args, signal)),
+    async capture(written) {
+      isKept = true;
+      const include = located(place, [...written, ...arrived]);
+      // Unlike a landing, this needs only the root: the run may have deleted its own sub-folder.
+      const settled = (): Promise<Capture> => settle(store.home, place.root).then(() => capture(include));
+      const captured = await whileOpen(() => locks.files.run(settled));
+      isKept = captured.leftOut !== undefined;
+      // The mark comes before the log says that it is kept, so that no crash can come between them.
+      if (isKept) slot.mark({ ...lease, isKept });
+      return captured;
+    },
+    keep: () => void (isKept = true),
+    head,
+    takenBack: (question) =>
+      whileOpen(async () =>
+        (await takenBack({ ...question, store, place, original })).map((path) => shown(place, path)),
+      ),
+    glance: () => whileOpen(() => locks.files.run(() => glance(store, slot, known))),
+    offerCopies: (tree, paths) => whileOpen(() => offerCopies(store, place, tree, paths)),
+    begin: () => whileOpen(() => locks.files.run(begin)),
+    keepNewer: () => whileOpen(keepNewer),
+    doubtfulOutput: (change) => whileOpen(() => doubtfulOutput({ store, slot, lease, original }, change)),
+    leave: () => void (isLeft = true),
+    async [Symbol.asyncDispose]() {
+      if (isDisposed) return;
+      isDisposed = true;
+      starters[Symbol.dispose]();
+      await Promise.allSettled(running);
+      if (isLeft) return pool.release(slot);
+      if (!isKept) return pool.giveBack(slot);
+      try {
+        slot.mark({ ...lease, isKept });
+      } finally {
+        pool.release(slot);
+      }
+    },
+  };
+}
+
+/** In a folder such as `out`, a file that the user has is theirs, and a new one can be the run's work. */
+function usersFiles(original: string, { provided, lent, missing }: Lease): UsersFiles {
+  const whole = new Set(provided);
+  const tops = new Set([...provided, ...[...lent.map(({ path }) => path), ...missing].map(toBytes)]);
+  return {
+    tops,
+    has: (path) => isUnder(path, whole) || (isUnder(path, tops) && statOf(onDisk(original, path)) !== undefined),
+  };
+}

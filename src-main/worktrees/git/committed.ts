@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { forEachPaced } from '../pacing';
+import { parentsOf, stampOf, statOf, toText, type GitPath } from '../paths';
+import { isRepository } from '../place';
+import type { Version } from './differences';
+import { fields, git, joinFields } from './git';
+import { gitDirOf } from './inspect-repository';
+
+const REMEMBERED = 8;
+
+type Versions = ReadonlyMap<GitPath, Version>;
+
+/** The runs of a batch ask the same questions of the user's repository, and share one process for each. */
+const answers = new Map<string, Promise<Versions>>();
+
+function listed(dir: string, args: readonly string[], stamp: string): Promise<Versions> {
+  const key = JSON.stringify([dir, args, stamp]);
+  const list = async (): Promise<Versions> => {
+    const versions = new Map<GitPath, Version>();
+    await forEachPaced(fields((await git(args, { cwd: dir })).stdout), (entry) => {
+      const tab = entry.indexOf('\t');
+      const [mode = '', ...rest] = entry.slice(0, tab).split(' ');
+      versions.set(entry.slice(tab + 1), { mode, id: rest.find(({ length }) => length >= 40) ?? '' });
+    });
+    return versions;
+  };
+  if (answers.size >= REMEMBERED && !answers.has(key)) answers.clear();
+  const answer = answers.get(key) ?? list();
+  answers.set(key, answer);
+  answer.catch(() => answers.delete(key));
+  return answer;
+}
+
+function indexStamp(dir: string): string {
+  return stampOf(statOf(join(gitDirOf(dir), 'index')));
+}
+
+/** The files of a commit of the user's. Without one, or if it is gone, those of their HEAD, if they have any. */
+export async function committedFiles(dir: string, commit: string | undefined): Promise<Versions> {
+  const filesOf = (name: string, stamp: string): Promise<Versions> => listed(dir, ['ls-tree', '-r', '-z', name], stamp);
+  const ofHead = async (): Promise<Versions> => {
+    const { exitCode } = await git(['rev-parse', '--quiet', '--verify', 'HEAD'], { cwd: dir, exitCodes: [0, 1, 128] });
+    return exitCode === 0 ? filesOf('HEAD', indexStamp(dir)) : new Map();
+  };
+  return commit ? filesOf(commit, '').catch(ofHead) : filesOf('HEAD', indexStamp(dir)).catch(ofHead);
+}
+
+export function stagedFiles(dir: string): Promise<Versions> {
+  return listed(dir, ['ls-files', '-z', '--stage'], indexStamp(dir));
+}
+
+/** Of these files, those that git stores in another form than the folder has them, line ends apart. */
+export async function convertedFiles(dir: string, paths: readonly GitPath[]): Promise<Set<GitPath>> {
+  const { stdout } = await git(['check-attr', '-z', '--stdin', 'filter', 'ident', 'working-tree-encoding'], {
+    cwd: dir,
+    input: joinFields(paths),
+  });
+  const triples = [...fields(stdout)];
+  return new Set(triples.filter((_, at) => at % 3 === 0 && !/^un(specified|set)$/.test(triples[at + 2] ?? '')));
+}
+
+/** Returns a function that gives the submodule or nested repository that a path lies in, with a closing slash, or ''. */
+export function repositoryFinder(root: string): (path: GitPath) => GitPath {
+  const known = new Map<GitPath, boolean>();
+  const isTop = (folder: GitPath): boolean => {
+    if (!known.has(folder)) known.set(folder, isRepository(join(root, toText(folder))));
+    return known.get(folder) ?? false;
+  };
+  return (path) => {
+    const top = parentsOf(path.replace(/\/$/, '')).findLast(isTop);
+    return top ? `${top}/` : '';
+  };
+}

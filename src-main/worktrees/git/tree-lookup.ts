@@ -1,0 +1,37 @@
+import type { Change } from '../../../src-shared/log/runs';
+import type { GitPath } from '../paths';
+import { entriesOf } from '../snapshots/small-change';
+import type { Store } from '../store/store';
+import type { Tree } from '../worktrees';
+import type { Version } from './differences';
+import { fields } from './git';
+
+export const FOLDER = '40000';
+
+/** What a tree has at a path. A file that stands where the path needs a folder is the answer too. */
+export async function entryAt(store: Store, tree: Tree, path: GitPath): Promise<Version | undefined> {
+  let entry: Version | undefined = { mode: FOLDER, id: tree };
+  for (const name of path.split('/')) {
+    if (entry?.mode !== FOLDER) break;
+    entry = (await entriesOf(store, entry.id)).get(name);
+  }
+  return entry;
+}
+
+/** The tree of a folder, if there is such a folder. */
+export async function folderAt(store: Store, tree: Tree, path: GitPath): Promise<Tree | undefined> {
+  const entry = await entryAt(store, tree, path);
+  return entry?.mode === FOLDER ? entry.id : undefined;
+}
+
+/** The old name of each file that a change renames, by its new name. The defaults are those of git's own merge. */
+export async function renamesOf(store: Store, change: Change, percentAlike = 50): Promise<Map<GitPath, GitPath>> {
+  const options = ['-r', '-z', '--name-status', '--diff-filter=R', `-M${percentAlike}%`, '-l7000'];
+  const output = fields((await store.git(['diff-tree', ...options, change.base, change.result])).stdout);
+  const renames = new Map<GitPath, GitPath>();
+  while (!output.next().done) {
+    const from = output.next().value ?? '';
+    renames.set(output.next().value ?? '', from);
+  }
+  return renames;
+}

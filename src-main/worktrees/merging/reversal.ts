@@ -1,0 +1,179 @@
+import type { FilePreview } from '../../../src-shared/log/record';
+import type { Change } from '../../../src-shared/log/runs';
+import { readObject } from '../git/blobs';
+import type { Edit, Version } from '../git/differences';
+import { fields } from '../git/git';
+import { editsOf, LINK, withEdits } from '../git/trees';
+import { forEachPaced } from '../pacing';
+import { parentsOf, shown, type GitPath, type Place } from '../paths';
+import type { Store } from '../store/store';
+import type { Reversal, Tree } from '../worktrees';
+import { returningPlaces } from './folder-moves';
+import { mergeLines } from './merge';
+import { mergeTouching } from './touching-edits';
+
+interface At {
+  store: Store;
+  place: Place;
+}
+type Files = Map<GitPath, Version>;
+
+/** What became of one of the reversal's files. `at` is where it is now, which differs if it has been renamed. */
+interface Trace {
+  at: GitPath;
+  isGone: boolean;
+  /** Whether an edit was not there to take out. */
+  isAbsent: boolean;
+  overlaps: boolean;
+}
+
+async function listFiles(store: Store, tree: Tree): Promise<Files> {
+  const files: Files = new Map();
+  await forEachPaced(fields((await store.git(['ls-tree', '-r', '-z', tree])).stdout), (line) => {
+    const tab = line.indexOf('\t');
+    const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
+    files.set(line.slice(tab + 1), { mode, id });
+  });
+  return files;
+}
+
+/** By old path. A file counts as renamed only if it is nearly the same, so that a merely similar one is never edited. */
+async function renames(store: Store, from: Tree, to: Tree): Promise<Map<GitPath, GitPath>> {
+  const { stdout } = await store.git(['diff-tree', '-r', '-z', '-M90%', '--diff-filter=R', '--name-status', from, to]);
+  const names = [...fields(stdout)];
+  return new Map(names.flatMap((_, at) => (at % 3 === 0 ? [[names[at + 1] ?? '', names[at + 2] ?? ''] as const] : [])));
+}
+
+function isSame(a: Version | null | undefined, b: Version | null | undefined): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
+/** The version that a file has once an edit is taken out of it. Undefined when later edits overlap that one. */
+async function without(store: Store, { from, to }: Edit, now: Version | null): Promise<Version | null | undefined> {
+  if (isSame(now, to) || isSame(now, from)) return from;
+  // On a drive that keeps no permissions, a file that was added reads as executable afterwards.
+  if (!from && now?.id === to?.id) return null;
+  if (!now || !from || !to || [now, from, to].some(({ mode }) => mode === LINK)) return undefined;
+  const mode = now.mode === to.mode ? from.mode : now.mode;
+  if (now.id === to.id) return { mode, id: from.id };
+  if (from.id === to.id) return { mode, id: now.id };
+  const read = ({ id }: Version): Promise<Buffer> => readObject(store, 'blob', id);
+  const contents = await Promise.all([read(to), read(now), read(from)]);
+  const merged = (await mergeLines(store, ...contents)) ?? mergeTouching(...contents);
+  return merged ? { mode, id: await store.writeObject('blob', merged) } : undefined;
+}
+
+/** By old path, the modes of the files that a change renamed, where those have changed since. They keep that mode. */
+async function laterModes(
+  store: Store,
+  change: Change,
+  edits: readonly Edit[],
+  files: Files,
+): Promise<Map<GitPath, string>> {
+  const modes = new Map<GitPath, string>();
+  for (const { path, from, to } of edits) {
+    const mode = files.get(path)?.mode;
+    if (!from && to && mode && mode !== to.mode && ![mode, to.mode].includes(LINK)) modes.set(path, mode);
+  }
+  const moves = modes.size > 0 ? [...(await renames(store, change.base, change.result))] : [];
+  return new Map(
+    moves.flatMap(([before, after]) => {
+      const mode = modes.get(after);
+      return mode ? [[before, mode] as const] : [];
+    }),
+  );
+}
+
+/** Takes the edits out of `files`. Where later edits overlap, the file is put back whole, and its trace says so. */
+async function takeOut(
+  { store, place }: At,
+  onto: Tree,
+  files: Files,
+  reversal: Reversal,
+): Promise<Map<GitPath, Trace>> {
+  const traces = new Map<GitPath, Trace>();
+  for (const { change, paths, followsRenames } of reversal.reverses) {
+    const wanted = new Set(paths);
+    let renamed: Map<GitPath, GitPath> | undefined;
+    const places = followsRenames ? await returningPlaces(store, change, onto, files.keys()) : undefined;
+    const edits = await editsOf(store, change);
+    const modes = await laterModes(store, change, edits, files);
+    for (const edit of edits) {
+      const { path, from, to } = edit;
+      if (!wanted.has(shown(place, path))) continue;
+      const trace = traces.get(path) ?? {
+        at: places?.get(path) ?? path,
+        isGone: false,
+        isAbsent: false,
+        overlaps: false,
+      };
+      traces.set(path, trace);
+      if (to && followsRenames && !files.has(trace.at))
+        trace.at = (renamed ??= await renames(store, change.result, onto)).get(path) ?? trace.at;
+      const now = files.get(trace.at) ?? null;
+      trace.isGone = !now && from !== null && to !== null;
+      if (trace.isGone) continue;
+      const version = await without(store, edit, now);
+      // A file that the user has given a name of their own is no longer only the agent's to remove.
+      if (version === undefined || (!from && now && trace.at !== path)) trace.overlaps = true;
+      const left = version ?? from;
+      trace.isAbsent ||= isSame(left, now);
+      if (left) files.set(trace.at, { ...left, mode: modes.get(path) ?? left.mode });
+      else files.delete(trace.at);
+    }
+  }
+  return traces;
+}
+
+/** Marks the files that would come back where there is now a folder, or below what is now a file. Those cannot be restored. */
+function blockedBy(files: Files, added: readonly GitPath[]): Set<GitPath> {
+  if (added.length === 0) return new Set();
+  const folders = new Set(files.keys().flatMap(parentsOf));
+  return new Set(added.filter((path) => folders.has(path) || parentsOf(path).some((parent) => files.has(parent))));
+}
+
+async function attempt(
+  at: At,
+  onto: Tree,
+  reversal: Reversal,
+): Promise<{ tree: Tree; files: (FilePreview & { key: GitPath; isBlocked: boolean })[] }> {
+  const before = await listFiles(at.store, onto);
+  const after = new Map(before);
+  const traces = await takeOut(at, onto, after, reversal);
+  const changed = [...traces.values()]
+    .map((trace) => trace.at)
+    .filter((path) => !isSame(before.get(path), after.get(path)));
+  const blocked = blockedBy(
+    after,
+    changed.filter((path) => !before.has(path)),
+  );
+  const edits = changed.filter((path) => !blocked.has(path)).map((path) => ({ path, to: after.get(path) ?? null }));
+  const files = [...traces].map(([key, trace]) => {
+    const isBlocked = blocked.has(trace.at);
+    const [was, is] = [before.get(trace.at), after.get(trace.at)];
+    const untouched = trace.isGone ? 'gone' : trace.isAbsent ? 'absent' : 'same';
+    const touched = trace.overlaps || isBlocked ? 'overlap' : is ? 'changes' : 'removes';
+    return { key, isBlocked, path: shown(at.place, key), outcome: isSame(was, is) ? untouched : touched } as const;
+  });
+  // Removals go first, so that a file can take the place of a folder.
+  const ordered = edits.toSorted((a, b) => Number(a.to !== null) - Number(b.to !== null));
+  return { tree: await withEdits(at.store, onto, ordered), files };
+}
+
+/** Reverses earlier changes in a tree. `conflicts` are the files in which that loses later edits without leave. */
+export async function reverse(
+  at: At,
+  onto: Tree,
+  reversal: Reversal,
+): Promise<{ tree: Tree; conflicts: GitPath[]; files: FilePreview[] }> {
+  const { tree, files } = await attempt(at, onto, reversal);
+  const restore = new Set(reversal.restore);
+  const refused = files.filter(
+    ({ path, outcome, isBlocked }) => isBlocked || (outcome === 'overlap' && !restore.has(path)),
+  );
+  return {
+    tree,
+    conflicts: refused.map(({ key }) => key),
+    files: files.map(({ path, outcome }) => ({ path, outcome })),
+  };
+}

@@ -1,0 +1,313 @@
+import { hash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Change } from '../../../src-shared/log/runs';
+import { streamBlobs } from '../git/blobs';
+import { committedFiles, convertedFiles, repositoryFinder, stagedFiles } from '../git/committed';
+import { differenceOf, type Edit, type Version } from '../git/differences';
+import { git, gone } from '../git/git';
+import { gitDirOf, inspectRepository, untouchedFiles } from '../git/inspect-repository';
+import { editsOf } from '../git/trees';
+import { ownTurn } from '../pacing';
+import { onDisk, shown, statOf, toText, type GitPath, type Place } from '../paths';
+import { isRepository } from '../place';
+import type { Store } from '../store/store';
+import type { Question } from '../worktrees';
+import { dropsUsersSide } from './dropped-side';
+import type { Lines } from './hunks';
+import { isSameText, reversesAnEdit, splitLines, withoutEdit } from './line-edits';
+import { movesOf } from './moves';
+
+const REMEMBERED_TEXTS = 256;
+const SMALL_BYTES = 256 * 1024;
+
+export interface Subject extends Question {
+  store: Store;
+  /** The worktree, and the user's folder that it is a copy of. */
+  place: Place;
+  original: string;
+}
+
+/** An edit to a file that is not as it was committed. */
+interface Suspect extends Edit {
+  isBinary: boolean;
+  /** The path within its own repository. */
+  name: GitPath;
+  committed: Version | null;
+  /** Whether `to` is the file at the path that the change moved it to. */
+  isMoved?: boolean;
+}
+
+/** A repository in the user's folder, or the folder itself if it is a plain one. */
+interface Checkout {
+  dir: string;
+  hasGit: boolean;
+  isTop: boolean;
+}
+
+/** The paths at which a change reverses work that the user has not committed. */
+export async function takenBack(subject: Subject): Promise<GitPath[]> {
+  const { store, original, change, head, mayBeReset, settles } = subject;
+  const { edits, counts } = await differenceOf(store, change);
+  if (edits.length === 0) return [];
+  if (!existsSync(original)) throw gone(original);
+  const repositoryOf = repositoryFinder(original);
+  const all = edits.map((edit, at) => ({ ...edit, isBinary: counts[at]?.[0] === '-' }));
+  const groups: { checkout: Checkout; suspects: Suspect[]; found: Suspect[] }[] = [];
+  for (const [top, group] of Map.groupBy(all, ({ path }) => repositoryOf(path))) {
+    const dir = join(original, toText(top));
+    const hasGit = isRepository(dir);
+    // In a plain folder every file is uncommitted, so deleting one is ordinary work, unless `git clean` did it.
+    const isJudged = hasGit || mayBeReset;
+    if (!isJudged && !settles) continue;
+    const files = hasGit ? await committedFiles(dir, top ? undefined : head) : new Map<GitPath, Version>();
+    const suspects = group.flatMap((edit) => {
+      const name = edit.path.slice(top.length);
+      const committed = files.get(name) ?? null;
+      return isClean(original, edit, committed) ? [] : [{ ...edit, name, committed }];
+    });
+    if (suspects.length === 0) continue;
+    const checkout = { dir, hasGit, isTop: top === '' };
+    groups.push({ checkout, suspects, found: isJudged ? await judge(subject, checkout, suspects) : [] });
+  }
+
+  const found = groups.flatMap((group) => group.found);
+  const moves = settles || found.some(({ to }) => !to) ? await movesOf(store, change) : new Map<GitPath, GitPath>();
+  const results = new Map(edits.map(({ path, to }) => [path, to]));
+  const followed = (suspect: Suspect): Suspect => {
+    const to = results.get(moves.get(suspect.path) ?? '');
+    return to ? { ...suspect, to, isMoved: true } : suspect;
+  };
+  const paths = new Set(found.map(({ path }) => path));
+  // A move that takes back a move of the user's is no excuse.
+  const moved = new Set([...moves].flatMap(([from, to]) => (paths.has(to) ? [] : from)));
+  for (const group of groups) {
+    // A file that was moved is not deleted, but what arrived must still hold the user's work.
+    const arrived = group.found.filter(({ path }) => moved.has(path)).map(followed);
+    for (const { path } of arrived) paths.delete(path);
+    if (arrived.length > 0) for (const { path } of await judge(subject, group.checkout, arrived)) paths.add(path);
+    for (const path of await droppedInConflicts(subject, group.checkout, group.suspects.map(followed))) paths.add(path);
+  }
+  return [...paths];
+}
+
+function blobId(content: string): string {
+  return hash('sha1', Buffer.from(`blob ${content.length}\0${content}`, 'latin1'));
+}
+
+/** Whether the change started from the committed file. Most do, and this tells without starting a process. */
+function isClean(original: string, { path, from, to }: Edit, committed: Version | null): boolean {
+  if (!from || !committed) return from === committed;
+  if (from.mode !== committed.mode && to?.mode === committed.mode) return false;
+  if (from.id === committed.id) return true;
+  const stats = statOf(onDisk(original, path));
+  if (!stats?.isFile() || stats.size > SMALL_BYTES || (stats.mode & 0o400n) === 0n) return false;
+  const content = readFileSync(onDisk(original, path), 'latin1');
+  return blobId(content) === from.id && blobId(content.replaceAll('\r\n', '\n')) === committed.id;
+}
+
+/** By id. Siblings that edit one file share the reading of it. */
+const texts = new Map<string, Promise<Lines>>();
+
+type Contents = Map<string, string>;
+
+async function readFromGit(dir: string, ids: readonly string[]): Promise<Contents> {
+  const { stdout } = await git(['cat-file', '--batch'], { cwd: dir, input: ids.map((id) => `${id}\n`).join('') });
+  const contents: Contents = new Map();
+  for (let at = 0; at < stdout.length;) {
+    const start = stdout.indexOf('\n', at) + 1;
+    const [id = '', , size] = stdout.slice(at, start).split(' ');
+    if (size === undefined) throw new Error(`git cannot read the file ${id} in ${dir}.`);
+    contents.set(id, stdout.slice(start, start + Number(size)));
+    at = start + Number(size) + 1;
+  }
+  return contents;
+}
+
+async function readFromStore(store: Store, ids: readonly string[]): Promise<Contents> {
+  const contents: Contents = new Map();
+  await streamBlobs(
+    store,
+    ids.map((id) => ({ id })),
+    async ({ id }, parts) => {
+      contents.set(id, Buffer.concat(await Array.fromAsync(parts)).toString('latin1'));
+    },
+  );
+  return contents;
+}
+
+/** The lines of each blob, by its id. Those that are not remembered are read together. */
+async function readTexts(
+  read: (ids: readonly string[]) => Promise<Contents>,
+  versions: readonly (Version | null)[],
+): Promise<Map<string, Lines>> {
+  const ids = [...new Set(versions.flatMap((version) => version?.id ?? []))];
+  if (texts.size > REMEMBERED_TEXTS) texts.clear();
+  const wanted = ids.filter((id) => !texts.has(id));
+  if (wanted.length > 0) {
+    const reading = read(wanted);
+    reading.catch(() => texts.clear());
+    for (const id of wanted)
+      texts.set(
+        id,
+        reading.then((contents) => splitLines(contents.get(id) ?? '')),
+      );
+  }
+  return new Map(await Promise.all(ids.map(async (id) => [id, (await texts.get(id)) ?? []] as const)));
+}
+
+/** What agents have done to each of these files, the latest first. */
+async function agentsEdits({ store, place, byAgents }: Subject, paths: readonly GitPath[]): Promise<Edit[]> {
+  const names = new Set(paths.map((path) => shown(place, path)));
+  const wanted = new Set(paths);
+  const edits = await Promise.allSettled(
+    byAgents.toReversed().map(async (change) => {
+      const own = change.paths && new Set(change.paths.filter((path) => names.has(path)));
+      const all = own?.size === 0 ? [] : await editsOf(store, change);
+      return all.filter(({ path }) => wanted.has(path) && (own?.has(shown(place, path)) ?? true));
+    }),
+  );
+  // A change whose trees were dropped cannot be told from the user's work, and so counts as theirs.
+  return edits.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
+}
+
+function isSame(a: Version | null, b: Version | null): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
+async function judge(
+  subject: Subject,
+  { dir, hasGit, isTop }: Checkout,
+  suspects: readonly Suspect[],
+): Promise<Suspect[]> {
+  const { store, place, mayBeReset } = subject;
+  const paths = suspects.map(({ path }) => path);
+  const history = Map.groupBy(await agentsEdits(subject, paths), ({ path }) => path);
+  const index = hasGit ? await stagedFiles(dir) : new Map<GitPath, Version>();
+  const found: Suspect[] = [];
+  const unclear: (Suspect & { users: Version; mixed: Edit[]; saved: Version[] })[] = [];
+
+  for (const suspect of suspects) {
+    const { path, name, from, to, committed } = suspect;
+    // Going back through the agents' edits leaves the user's version. Those that the user has built on are `mixed`.
+    let users = from;
+    const mixed: Edit[] = [];
+    for (const edit of history.get(path) ?? []) {
+      if (mixed.length === 0 && isSame(users, edit.to)) users = edit.from;
+      else if (users && edit.to && edit.from && !isSame(users, edit.from)) mixed.push(edit);
+    }
+    // `git restore` goes back to what is staged, and `git stash` to what is committed.
+    const saved = [committed, index.get(name)].filter((version) => !!version);
+    if (isSame(users, committed)) continue;
+    if (!users) {
+      if (!from) found.push(suspect);
+    } else if (!from) continue;
+    else if (!to && !committed) found.push(suspect);
+    // The user may have moved it here and edited it, so after a reset only the same file is known to hold their work.
+    else if (suspect.isMoved && !committed && mayBeReset && to?.id !== from.id) found.push(suspect);
+    else if (to && saved.some(({ mode }) => mode === to.mode && mode !== users.mode && mode !== from.mode))
+      found.push(suspect);
+    else if (mixed.length === 0 && saved.some(({ id }) => id === to?.id && id !== users.id && id !== from.id))
+      found.push(suspect);
+    else if (saved.some(({ id }) => id !== users.id)) unclear.push({ ...suspect, users, mixed, saved });
+  }
+  if (unclear.length === 0) return found;
+
+  const hasAttributes = index.keys().some((path) => path.endsWith('.gitattributes'));
+  const names = unclear.map(({ name }) => name);
+  const converted = hasAttributes ? await convertedFiles(dir, names) : new Set();
+  const { opaque = [], text = [] } = Object.groupBy(unclear, ({ name, isBinary }) =>
+    isBinary || converted.has(name) ? 'opaque' : 'text',
+  );
+  // Filters are programs, and are never run here. Each index knows which files are still as git wrote them.
+  const untouched = (root: string, gitDir: string): Promise<Map<GitPath, string>> =>
+    inspectRepository(store, { root, gitDir }, untouchedFiles);
+  const runsGit = join(place.root, '.git');
+  const mayAskRun = isTop && mayBeReset && opaque.length > 0 && statOf(runsGit)?.isDirectory();
+  const ofRun = mayAskRun ? await untouched(place.root, runsGit) : null;
+  // No index tells what a file held before it was moved, so after a reset one that differs counts as deleted.
+  const isGone = ({ from, to, isMoved }: Suspect): boolean => !to || (!!isMoved && mayBeReset && to.id !== from?.id);
+  const doubted = opaque.filter((each) => isGone(each) || each.saved.some(({ id }) => id === ofRun?.get(each.name)));
+  const ofUser = doubted.length > 0 ? await untouched(dir, gitDirOf(dir)) : null;
+  for (const suspect of doubted) {
+    const { name, committed } = suspect;
+    if (ofUser?.get(name) !== (isGone(suspect) ? committed?.id : ofRun?.get(name))) found.push(suspect);
+  }
+
+  const ofGit = await readTexts(
+    (ids) => readFromGit(dir, ids),
+    text.flatMap(({ saved }) => saved),
+  );
+  const ofStore = await readTexts(
+    (ids) => readFromStore(store, ids),
+    text.flatMap(({ users, from, to, mixed }) => [users, from, to, ...mixed.flatMap((edit) => [edit.from, edit.to])]),
+  );
+  const linesOf = (version: Version | null): Lines =>
+    (version && (ofStore.get(version.id) ?? ofGit.get(version.id))) ?? [];
+  for (const suspect of text) {
+    await ownTurn();
+    const { from, to, committed, mixed, saved } = suspect;
+    const users = mixed.reduce(
+      (lines, edit) => withoutEdit(lines, { before: linesOf(edit.from), after: linesOf(edit.to) }),
+      linesOf(suspect.users),
+    );
+    const versions = { users, before: linesOf(from), after: linesOf(to) };
+    const isTaken = to
+      ? saved.some((version) => reversesAnEdit({ ...versions, saved: linesOf(version) }, mayBeReset))
+      : !isSameText(users, linesOf(committed));
+    if (isTaken) found.push(suspect);
+  }
+  return found;
+}
+
+/** What an author's earlier change did to each file, by the path that the folder now has it at. */
+async function authorsEdits(store: Store, earlier: Change, folder: string): Promise<Map<GitPath, Edit>> {
+  const edits = new Map((await editsOf(store, earlier)).map((edit) => [edit.path, edit]));
+  const byAuthor = await movesOf(store, earlier);
+  const inFolder = await movesOf(store, { base: earlier.base, result: folder });
+  return new Map(
+    edits.values().map((edit) => {
+      const to = edit.to ?? edits.get(byAuthor.get(edit.path) ?? '')?.to ?? null;
+      return [inFolder.get(edit.path) ?? edit.path, { ...edit, to }];
+    }),
+  );
+}
+
+/** The files in which the author, settling a conflict, left out what the user had done since it began. */
+async function droppedInConflicts(
+  subject: Subject,
+  { dir }: Checkout,
+  suspects: readonly Suspect[],
+): Promise<GitPath[]> {
+  const { store, change, settles } = subject;
+  if (!settles) return [];
+  const dropped: GitPath[] = [];
+  for (const earlier of settles.changes) {
+    const own = await authorsEdits(store, earlier, change.base);
+    for (const { path, from, to, committed, isBinary } of suspects) {
+      const authors = own.get(path);
+      if (!authors || from?.id === authors.from?.id || from?.id === to?.id || (!from && committed)) continue;
+      const byAgents = await agentsEdits({ ...subject, byAgents: settles.byAgents }, [path, authors.path]);
+      if (isBinary) {
+        if (!byAgents.some((edit) => edit.to?.id === from?.id)) dropped.push(path);
+        continue;
+      }
+      const versions = [{ from, to }, authors, ...byAgents].flatMap((edit) => [edit.from, edit.to]);
+      const ofStore = await readTexts((ids) => readFromStore(store, ids), versions);
+      const ofGit = await readTexts((ids) => readFromGit(dir, ids), [committed]);
+      const linesOf = (version: Version | null): Lines =>
+        (version && (ofStore.get(version.id) ?? ofGit.get(version.id))) ?? [];
+      const others = [...byAgents, ...(committed ? [{ from: authors.from, to: committed }] : [])];
+      await ownTurn();
+      const isDropped = dropsUsersSide({
+        base: linesOf(authors.from),
+        authors: linesOf(authors.to),
+        folders: linesOf(from),
+        settled: linesOf(to),
+        others: others.map((edit) => ({ before: linesOf(edit.from), after: linesOf(edit.to) })),
+      });
+      if (isDropped) dropped.push(path);
+    }
+  }
+  return dropped;
+}

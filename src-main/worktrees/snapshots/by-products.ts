@@ -1,0 +1,99 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type { Lease, Slot } from '../checkouts/checkout';
+import { fields } from '../git/git';
+import { statOf, toBytes, toText, type GitPath, type Place } from '../paths';
+import type { Store } from '../store/store';
+import { walk, type Found } from '../walk';
+import type { Tree } from '../worktrees';
+import { isCache, kindOfFolder, type IgnoredKind } from './ignored-kinds';
+import { recordFiles } from './project-snapshot';
+
+/** What is kept of one ignored file or folder, and of all together, for when the run is resumed. */
+const KEPT = { files: 50, bytes: 1024 ** 2, allFiles: 200 };
+/** Where a run wrote more files than this in a folder of the user's, its report names the folder. */
+const NAMED_FILES = 5;
+
+/** The ignored files that a run has written. They are no part of its change. Paths are from the root. */
+export interface ByProducts {
+  /** What to name in its report, by file or by folder. */
+  named: GitPath[];
+  /** Files of the user's that it deleted, and secrets and included files that it changed or made its own of. */
+  overwritten: GitPath[];
+  generated: Tree | undefined;
+  unsaved: GitPath[];
+}
+
+export interface Scanned {
+  /** The ignored paths that did not come from the user. */
+  ignored: readonly GitPath[];
+  /** Those of them that were there when the run began, as the set-up command left them. */
+  given: ReadonlySet<GitPath>;
+  isCaptured(this: void, path: GitPath): boolean;
+}
+
+/** Saves the small by-products in the store, and names the rest. */
+export async function saveByProducts(
+  store: Store,
+  place: Place,
+  slot: Slot,
+  lease: Lease,
+  { ignored, given, isCaptured }: Scanned,
+): Promise<ByProducts> {
+  const { root } = place;
+  // A worktree from an earlier release has no stamp.
+  const since = lstatSync(existsSync(slot.stamp) ? slot.stamp : slot.excludes, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const restored = new Set(lease.restored);
+  /** The files at or below a path that the run wrote, outside caches. It stops at one more than can be kept. */
+  const writtenIn = async (top: string): Promise<Found[]> => {
+    const written = [];
+    for await (const file of walk(root, top, ({ name }) => !isCache(name))) {
+      const path = toBytes(file.path);
+      const isWritten = file.stats.isFile() && (file.stats.mtimeMs >= since || restored.has(path)) && !isCaptured(path);
+      if (isWritten && written.push(file) > KEPT.files) break;
+    }
+    return written;
+  };
+  const made = await Promise.all(
+    ignored.map(toText).map(async (entry): Promise<{ path: string; kind: IgnoredKind }> => {
+      const path = entry.replace(/\/$/, '');
+      return { path, kind: path === entry ? 'other' : await kindOfFolder(root, path) };
+    }),
+  );
+  const dependencies = new Set(lease.lent.filter(({ kind }) => kind === 'dependency').map(({ path }) => toBytes(path)));
+  const included = new Set(lease.provided.filter((path) => !dependencies.has(path)));
+  const stubs = lease.missing.map((path) => ({ path, kind: 'other' as const }));
+  const named = ignored.filter((path) => !given.has(path));
+  const found: ByProducts = { named, overwritten: [], generated: undefined, unsaved: [] };
+  const kept = new Set<GitPath>();
+
+  for (const entry of [...stubs, ...made, ...lease.lent].filter(({ path }) => !isCache(posix.basename(path)))) {
+    const files = await writtenIn(entry.path);
+    // An included file holds the user's secrets, which stay out of the store.
+    const paths = files.map(({ path }) => toBytes(path)).filter((path) => !included.has(path));
+    const isLent = lease.lent.includes(entry) && entry.kind !== 'dependency';
+    if (isLent && entry.kind === 'other' && !statOf(join(root, entry.path)))
+      found.overwritten.push(toBytes(entry.path));
+    if (paths.length === 0) continue;
+    const bytes = files.reduce((sum, { stats }) => sum + stats.size, 0);
+    const isSource = entry.kind === 'other' || entry.kind === 'generated';
+    const isSmall = files.length <= KEPT.files && bytes <= KEPT.bytes && kept.size + paths.length <= KEPT.allFiles;
+    const whole = toBytes(entry.path) + (files[0]?.path === entry.path ? '' : '/');
+    if (isSource && isSmall) for (const path of paths) kept.add(path);
+    else found.unsaved.push(whole);
+    if (isLent || given.has(whole)) found.named.push(...(files.length <= NAMED_FILES ? paths : [whole]));
+  }
+  for (const path of [...included].map(toText).concat(lease.missing))
+    if ((await writtenIn(path)).length > 0) found.overwritten.push(toBytes(path));
+  if (kept.size > 0) found.generated = await recordFiles(store, place, [...kept]);
+  return found;
+}
+
+/** Writes saved by-products into a fresh checkout, wherever the tree has no file, and returns their paths. */
+export async function restoreByProducts(store: Store, slot: Slot, generated: Tree): Promise<GitPath[]> {
+  await using folder = await store.temporaryFolder();
+  const on = { root: slot.root, index: join(folder.path, 'index') };
+  await store.git(['read-tree', generated], { on });
+  await store.git(['checkout-index', '--all', '--quiet'], { on, exitCodes: [0, 1, 128] });
+  return [...fields((await store.git(['ls-files', '-z'], { on })).stdout)];
+}

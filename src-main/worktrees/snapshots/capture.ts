@@ -1,0 +1,126 @@
+import { readdir } from 'node:fs/promises';
+import { isDraft } from '../../common/drafts';
+import { openUp } from '../files';
+import { indexInfo } from '../git/trees';
+import { isContent, isUnder, onDisk, parentsOf, prober, type GitPath } from '../paths';
+import type { Tree } from '../worktrees';
+import { beyondLimits } from './fitting';
+import { byOwnRules, ignoredWork, type Checkout } from './ignored-work';
+import { isReadable, renamedInCase, scan, updateIndex, type Scan } from './indexing';
+import { LIMITS, tooLarge } from './size-limits';
+import { withSmallChange } from './small-change';
+
+const PLACEHOLDER = '.muster-placeholder';
+
+/** The user's own ignored files, whether the worktree has them or not. They are never taken in. */
+export interface UsersFiles {
+  /** The files and folders in which they lie. */
+  tops: ReadonlySet<GitPath>;
+  has(path: GitPath): boolean;
+}
+
+/** Git lists a nested repository as one entry, but walks into any folder that has a file in the index. */
+async function scanThroughRepositories(checkout: Checkout, users: UsersFiles): Promise<Scan> {
+  const { store, slot } = checkout;
+  const entered = new Set<GitPath>();
+  for (;;) {
+    const found = await byOwnRules(checkout, await scan(store, slot, slot.excludes));
+    found.untracked = found.untracked.filter((path) => !users.has(path) && !isDraft(path));
+    const probe = prober(slot.root);
+    const nested = [
+      ...found.untracked.filter((path) => path.endsWith('/')),
+      ...found.changed.filter((path) => probe(path)?.isDirectory() && probe(`${path}/.git`)).map((path) => `${path}/`),
+    ].filter((folder) => !entered.has(folder));
+    if (nested.length === 0) return found;
+    for (const folder of nested) entered.add(folder);
+    const to = { mode: '100644', id: await store.writeObject('blob', Buffer.alloc(0)) };
+    const input = indexInfo(nested.map((folder) => ({ path: folder + PLACEHOLDER, to })));
+    await store.git(['update-index', '-z', '--index-info'], { on: slot, input });
+  }
+}
+
+/** The ignored paths less those that are accounted for, opening up any folder that holds both kinds. */
+async function without(root: string, ignored: readonly GitPath[], known: ReadonlySet<GitPath>): Promise<GitPath[]> {
+  const mixed = new Set([...known].flatMap(parentsOf));
+  const visit = async (entry: GitPath): Promise<GitPath[]> => {
+    const path = entry.replace(/\/$/, '');
+    if (isUnder(path, known)) return [];
+    if (path === entry || !mixed.has(path)) return [entry];
+    const children = await readdir(onDisk(root, path), { encoding: 'latin1', withFileTypes: true });
+    return (
+      await Promise.all(children.map((child) => visit(entry + child.name + (child.isDirectory() ? '/' : ''))))
+    ).flat();
+  };
+  return (await Promise.all(ignored.map(visit))).flat();
+}
+
+export interface Captured {
+  /** Whether the index has changed. */
+  wasUpdated: boolean;
+  /** The tree and its new files, where the change was small enough to leave the index as it is. */
+  small?: { tree: Tree; added: GitPath[] };
+  ignored: GitPath[];
+  /** What was to be included, and is the user's. */
+  refused: GitPath[];
+  /** The files and folders that are too large to take in. */
+  leftOut: GitPath[];
+  isCaptured: (path: GitPath) => boolean;
+}
+
+/**
+ * Brings a worktree's index up to date, unless `indexedTree` says what it holds and the change is small.
+ * What is in the index stays there even if it is ignored, so a file that was checked out or once included is never
+ * taken for deleted.
+ */
+export async function captureFiles(
+  checkout: Checkout,
+  users: UsersFiles,
+  include: readonly GitPath[],
+  { indexedTree, mayLeaveOut }: { indexedTree: Tree | undefined; mayLeaveOut: boolean },
+): Promise<Captured> {
+  const { store, slot } = checkout;
+  let found = await scanThroughRepositories(checkout, users);
+  const probe = prober(slot.root);
+  const isLocked = (path: GitPath): boolean => !isReadable(onDisk(slot.root, path)) && (probe(path)?.isFile() ?? false);
+  const named = include.filter((path) => !found.indexed.has(path) && !users.has(path));
+  if (found.wasDenied || [...found.changed, ...found.untracked.slice(0, 5000), ...named].some(isLocked)) {
+    await openUp(slot.root);
+    found = await scanThroughRepositories(checkout, users);
+  }
+  const { indexed, changed, untracked } = found;
+  const own = await without(slot.root, found.ignored, users.tops);
+  const unindexed = [...new Set([...include, ...(await ignoredWork(checkout, found, own))])].filter(
+    (path) => !indexed.has(path),
+  );
+  const included = unindexed.filter((path) => !users.has(path));
+  const refused = include.filter((path) => !indexed.has(path) && users.has(path));
+  const drop = await renamedInCase(slot.root, indexed, untracked);
+  const stale = new Set(drop);
+  const refresh = new Set([...changed.filter((path) => !stale.has(path)), ...untracked, ...included]);
+  const isCaptured = (path: GitPath): boolean => indexed.has(path) || refresh.has(path);
+  const taken = included.filter((path) => isContent(probe(path)));
+  const ignored = await without(slot.root, own, new Set(taken));
+  const result = { ignored, refused, isCaptured };
+  // An ignored file must go into the index, which alone would tell of it after a crash.
+  const isPlain = drop.length === 0 && new Set(taken).isSubsetOf(new Set(untracked));
+  const tree =
+    indexedTree && isPlain && (await withSmallChange(store, slot.root, indexedTree, [...changed, ...untracked]));
+  if (tree) return { ...result, wasUpdated: false, small: { tree, added: untracked }, leftOut: [] };
+
+  const update = (paths: ReadonlySet<GitPath>): Promise<boolean> =>
+    updateIndex(store, slot, { refresh: paths, drop, indexed, isTracked: (path) => indexed.has(path) });
+  try {
+    if (untracked.length > LIMITS.files) {
+      throw await tooLarge(
+        slot.root,
+        'files',
+        untracked.map((path) => [path, 1]),
+      );
+    }
+    return { ...result, wasUpdated: await update(refresh), leftOut: [] };
+  } catch (error) {
+    const beyond = mayLeaveOut ? await beyondLimits(slot.root, found, [...refresh]) : null;
+    if (!beyond?.names.length) throw error;
+    return { ...result, wasUpdated: await update(refresh.difference(beyond.files)), leftOut: beyond.names };
+  }
+}

@@ -1,0 +1,156 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import { holds } from '../apply/targets';
+import type { Slot } from '../checkouts/checkout';
+import { writeWhole } from '../files';
+import { repositoryFinder } from '../git/committed';
+import { fields, joinFields } from '../git/git';
+import { inspectRepository } from '../git/inspect-repository';
+import { readRepository } from '../git/repository';
+import { isUnder, onDisk, prober, statOf, toBytes, toText, type GitPath } from '../paths';
+import type { Store } from '../store/store';
+import { walk, type Found } from '../walk';
+import { isCache, isCompiled, kindOfFolder } from './ignored-kinds';
+import { scan, type Scan } from './indexing';
+
+/** How many ignored files are looked through for those that were moved there. */
+const SEARCHED = 50_000;
+const LOOKED_FOR = 100;
+const INDEX_VERSION_AT = 7;
+/** Past this, what a run's own new rule ignores is taken for output. */
+const NEWLY_IGNORED = { files: 50, bytes: 1024 ** 2 };
+
+export interface Checkout {
+  store: Store;
+  slot: Slot;
+  /** The user's folder that it is a copy of. */
+  original: string;
+}
+
+/** A worktree has submodules and nested repositories as plain folders. New files there go by those repositories' rules. */
+export async function byOwnRules({ store, slot, original }: Checkout, found: Scan): Promise<Scan> {
+  const repositoryOf = repositoryFinder(original);
+  const tops = new Set([...found.untracked, ...found.ignored].map(repositoryOf));
+  tops.delete('');
+  let { untracked, ignored } = found;
+  for (const top of tops) {
+    await using folder = await store.temporaryFolder();
+    const rules = join(folder.path, 'excludes');
+    writeWhole(rules, (await readRepository(join(original, toText(top)))).excludes);
+    const own = await scan(store, { root: join(slot.root, toText(top)), index: join(folder.path, 'index') }, rules);
+    const inTop = (paths: readonly GitPath[]): GitPath[] => paths.map((path) => top + path);
+    // Git does not look into a repository that the run made, so what is known of those stands.
+    const unseen = new Set(inTop(own.untracked).flatMap((path) => (path.endsWith('/') ? path.slice(0, -1) : [])));
+    const isOwn = (path: GitPath): boolean => repositoryOf(path) === top && !isUnder(path, unseen);
+    const replaced = (old: readonly GitPath[], fresh: readonly GitPath[]): GitPath[] => [
+      ...old.filter((path) => !isOwn(path)),
+      ...inTop(fresh).filter((path) => isOwn(path) && !found.indexed.has(path)),
+    ];
+    untracked = replaced(untracked, own.untracked);
+    ignored = replaced(ignored, own.ignored);
+  }
+  return { ...found, untracked, ignored };
+}
+
+async function* filesIn(root: string, entry: GitPath): AsyncGenerator<Found> {
+  const enters = ({ name }: Found): boolean => !isCache(name) && name !== 'node_modules' && name !== '.git';
+  for await (const file of walk(root, toText(entry).replace(/\/$/, ''), enters))
+    if (file.stats.isFile() || file.stats.isSymbolicLink()) yield file;
+}
+
+async function isSource(root: string, entry: GitPath): Promise<boolean> {
+  return !entry.endsWith('/') || ['other', 'generated'].includes(await kindOfFolder(root, toText(entry.slice(0, -1))));
+}
+
+/** Files that were deleted and turn up where a rule ignores them. Leaving those out would turn a move into a loss. */
+async function moved({ store, slot }: Checkout, { changed, ignored }: Scan): Promise<GitPath[]> {
+  const probe = prober(slot.root);
+  const deleted = new Set(changed.filter((path) => !probe(path)));
+  if (deleted.size === 0 || ignored.length === 0) return [];
+  const { stdout } = await store.git(['ls-files', '-z', '--stage', '--debug'], { on: slot });
+  const gone = [...stdout.matchAll(/(\d+) (\w+) \d\t([^\0]*)\0[^]*?size: (\d+).*\n/g)]
+    .filter(([, , , path = '']) => deleted.has(path))
+    .map(([, mode = '', id = '', path = '', size]) => ({ mode, id, name: posix.basename(path), size: Number(size) }));
+  const bySize = Map.groupBy(gone, ({ size }) => size);
+  const byName = Map.groupBy(gone, ({ name }) => name);
+  const since = lstatSync(slot.stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  let found: GitPath[] = [];
+  let searched = 0;
+  for (const entry of ignored) {
+    const isOutput = !(await isSource(slot.root, entry));
+    const [same, edited]: [GitPath[], GitPath[]] = [[], []];
+    for await (const { path: text, name, stats } of filesIn(slot.root, entry)) {
+      if (++searched > SEARCHED) break;
+      const path = toBytes(text);
+      const namesakes = byName.get(toBytes(name)) ?? [];
+      if (namesakes.length > 0) edited.push(path);
+      // A build copies files too, but a file that was moved keeps its time.
+      if (isOutput && stats.mtimeMs > since) continue;
+      let isMoved = false;
+      for (const version of new Set([...namesakes, ...(stats.size > 0 ? (bySize.get(stats.size) ?? []) : [])]))
+        isMoved ||= await holds(onDisk(slot.root, path), probe(path), version);
+      if (isMoved) same.push(path);
+    }
+    // A file that keeps its name may have been edited on the way.
+    found = found.concat(same, same.length > 0 || !entry.endsWith('/') ? edited : []);
+  }
+  return found;
+}
+
+/** What the run's own git tracks in spite of a rule, as after `git add -f`. */
+async function added({ store, slot }: Checkout, ignored: readonly GitPath[]): Promise<GitPath[]> {
+  const gitDir = join(slot.root, '.git');
+  const stats = statOf(gitDir)?.isDirectory() ? statOf(join(gitDir, 'index')) : undefined;
+  if (ignored.length === 0 || !stats?.isFile() || stats.mtimeNs < (statOf(slot.excludes)?.mtimeNs ?? 0n)) return [];
+  // Before version 4 an index spells out every path, so a look at its bytes spares most runs a process.
+  const index = await readFile(join(gitDir, 'index'));
+  const isSpelledOut = ignored.length <= LOOKED_FOR && index[INDEX_VERSION_AT] !== 4;
+  if (isSpelledOut && !ignored.some((path) => index.includes(path, 0, 'latin1'))) return [];
+  const tops = new Set(ignored.map((path) => path.replace(/\/$/, '')));
+  // An index that the run has broken tracks nothing.
+  const { stdout } = await inspectRepository(store, { root: slot.root, gitDir }, (run) =>
+    run(['ls-files', '-z'], { exitCodes: [0, 128] }),
+  );
+  return [...fields(stdout)].filter((path) => isUnder(path, tops));
+}
+
+/** New files that only a rule of the run's own ignores, but for what a build or a tool has left. */
+async function newlyIgnored(
+  { store, slot, original }: Checkout,
+  found: Scan,
+  ignored: readonly GitPath[],
+): Promise<GitPath[]> {
+  const isRules = (path: GitPath): boolean => path === '.gitignore' || path.endsWith('/.gitignore');
+  if (ignored.length === 0 || !(found.changed.some(isRules) || found.untracked.some(isRules))) return [];
+  const repositoryOf = repositoryFinder(original);
+  const candidates: GitPath[] = [];
+  for (const entry of existsSync(original) ? ignored : []) {
+    if (repositoryOf(entry) || !(await isSource(slot.root, entry))) continue;
+    const files: Found[] = [];
+    for await (const file of filesIn(slot.root, entry)) if (files.push(file) > NEWLY_IGNORED.files) break;
+    const bytes = files.reduce((sum, { stats }) => sum + stats.size, 0);
+    if (files.length > NEWLY_IGNORED.files || bytes > NEWLY_IGNORED.bytes) continue;
+    const isLeftByTool = ({ name, stats }: Found): boolean =>
+      isCache(name) || isCompiled(name, stats.mode) || /\.(log|pyc|tmp|pid|tsbuildinfo)$|^\.DS_Store$/.test(name);
+    candidates.push(...files.filter((file) => !isLeftByTool(file)).map(({ path }) => toBytes(path)));
+  }
+  if (candidates.length === 0) return [];
+  const { exitCode, stdout } = await store.git(['check-ignore', '--no-index', '-z', '--stdin'], {
+    on: { root: original, index: join(store.dir, 'no-index') },
+    config: { 'core.excludesFile': slot.excludes },
+    input: joinFields(candidates.map((path) => `./${path}`)),
+    exitCodes: [0, 1, 128],
+  });
+  const already = new Set(fields(stdout));
+  return exitCode === 128 ? [] : candidates.filter((path) => !already.has(`./${path}`));
+}
+
+/** The ignored files that are part of a run's work all the same. `own` is the ignored paths that are not the user's. */
+export async function ignoredWork(checkout: Checkout, found: Scan, own: readonly GitPath[]): Promise<GitPath[]> {
+  return [
+    ...(await moved(checkout, found)),
+    ...(await added(checkout, found.ignored)),
+    ...(await newlyIgnored(checkout, found, own)),
+  ];
+}

@@ -1,0 +1,193 @@
+import { accessSync, constants, readdirSync } from 'node:fs';
+import { copyFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf, ProblemError } from '../../../src-shared/problem';
+import { fields, joinFields, linesOf } from '../git/git';
+import { forEachPaced } from '../pacing';
+import { isContent, onDisk, parentsOf, prober, stampOf, statOf, type GitPath } from '../paths';
+import { hasSoundChecksum } from '../store/object-files';
+import type { Store, Tracked } from '../store/store';
+import { LIMITS, tooLarge } from './size-limits';
+
+/** From this many files on, one pack is quicker to write and to check out than an object file each. */
+export const PACK_FROM = 500;
+/** Git's search for duplicates within a pack that it is writing takes quadratic time. */
+const BATCH = 10_000;
+/** A file that was written this recently may be written again while git reads it. */
+const UNSTEADY_MS = 10_000;
+/** How many copies of such files are on the disk at once. */
+const COPIES = 200;
+
+export interface Scan {
+  indexed: Set<GitPath>;
+  /** In the index, and different or gone on disk. */
+  changed: GitPath[];
+  /** A nested repository is one entry that ends in a slash. */
+  untracked: GitPath[];
+  ignored: GitPath[];
+  wasDenied: boolean;
+}
+
+const soundStamps = new Map<string, string>();
+
+/** Removes the project's index if it is damaged, which git would not always notice. The next snapshot makes it anew. */
+export async function dropIfDamaged({ index }: Tracked): Promise<void> {
+  const stats = statOf(index);
+  const stamp = stampOf(stats);
+  if (!stats || soundStamps.get(index) === stamp) return;
+  if (await hasSoundChecksum(index)) soundStamps.set(index, stamp);
+  else if (stampOf(statOf(index)) === stamp) await rm(index, { force: true });
+}
+
+/** Compares a folder with its index in one process. With a file of ignore rules, it also finds what is new. */
+export async function scan(store: Store, on: Tracked, excludesFile?: string): Promise<Scan> {
+  const others = excludesFile ? ['--untracked-files=all', '--ignored=matching'] : ['--untracked-files=no'];
+  const { stdout, stderr } = await store.git(['status', '--porcelain', '-z', '--no-renames', ...others], {
+    on,
+    // Refreshing the project's index saves hashing the same files again. A worktree's is refreshed by its next checkout.
+    env: { GIT_OPTIONAL_LOCKS: excludesFile ? '0' : '1' },
+    config: excludesFile ? { 'core.excludesFile': excludesFile } : {},
+  });
+  const found: Scan = {
+    indexed: new Set(),
+    changed: [],
+    untracked: [],
+    ignored: [],
+    wasDenied: stderr.includes('denied'),
+  };
+  // The store's HEAD never has a commit, so every file in the index is listed, as added.
+  await forEachPaced(fields(stdout), (field) => {
+    const path = field.slice(3);
+    if (field.startsWith('?')) found.untracked.push(path);
+    else if (field.startsWith('!')) found.ignored.push(path);
+    else {
+      found.indexed.add(path);
+      if (field[1] !== ' ') found.changed.push(path);
+    }
+  });
+  return found;
+}
+
+export function isReadable(path: Buffer): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Where letter case is ignored, a file that was renamed only in case still answers to its old name. */
+export async function renamedInCase(
+  root: string,
+  indexed: Iterable<GitPath>,
+  added: readonly GitPath[],
+): Promise<GitPath[]> {
+  if (process.platform === 'linux' || added.length === 0) return [];
+  const folded = new Set(added.map((path) => path.toLowerCase()));
+  const isSpelledSo = (path: GitPath): boolean => {
+    const nameAt = path.lastIndexOf('/') + 1;
+    return readdirSync(onDisk(root, path.slice(0, nameAt)), 'latin1').includes(path.slice(nameAt));
+  };
+  const stale: GitPath[] = [];
+  await forEachPaced(indexed, (path) => {
+    if (folded.has(path.toLowerCase()) && ![...parentsOf(path), path].every(isSpelledSo)) stale.push(path);
+  });
+  return stale;
+}
+
+interface Update {
+  /** Taken in as they are on disk. One that is gone, unreadable or no file is dropped. */
+  refresh: Iterable<GitPath>;
+  drop?: readonly GitPath[];
+  indexed?: ReadonlySet<GitPath>;
+  isTracked?(path: GitPath): boolean;
+  signal?: AbortSignal;
+}
+
+interface Plan {
+  /** The files to take in, in order. */
+  paths: GitPath[];
+  drop: GitPath[];
+}
+
+/** Throws if there is too much to take in. It reads no file. */
+export async function planUpdate(root: string, update: Update): Promise<Plan> {
+  const probe = prober(root);
+  const sizes = new Map<GitPath, number>();
+  const drop = [...(update.drop ?? [])];
+  let bytes = 0;
+  let untrackedBytes = 0;
+  await forEachPaced(update.refresh, (path) => {
+    const stats = probe(path);
+    if (isContent(stats) && (stats.isSymbolicLink() || isReadable(onDisk(root, path)))) {
+      sizes.set(path, Number(stats.size));
+      bytes += Number(stats.size);
+      if (!update.isTracked?.(path)) untrackedBytes += Number(stats.size);
+    } else if (update.indexed?.has(path)) drop.push(path);
+  });
+  if (bytes > LIMITS.bytes || untrackedBytes > LIMITS.untrackedBytes) throw await tooLarge(root, 'bytes', sizes);
+  return { paths: [...sizes.keys()].sort(), drop };
+}
+
+/** Takes files in by way of copies, which hold still while git reads them. */
+async function addCopies(store: Store, on: Tracked, paths: readonly GitPath[], signal?: AbortSignal): Promise<void> {
+  await using folder = await store.temporaryFolder();
+  const copies: { path: GitPath; mode: string; name: string }[] = [];
+  const gone: string[] = [];
+  for (const path of paths) {
+    const name = String(copies.length);
+    try {
+      await copyFile(onDisk(on.root, path), join(folder.path, name), constants.COPYFILE_FICLONE);
+      const isExecutable = (Number(statOf(join(folder.path, name))?.mode) & 0o100) !== 0;
+      copies.push({ path, name, mode: isExecutable ? '100755' : '100644' });
+    } catch (error) {
+      if (codeOf(error) !== 'ENOENT') throw error;
+      gone.push(`0 ${'0'.repeat(40)}\t${path}`);
+    }
+  }
+  const there = { root: folder.path, index: on.index };
+  const names = copies.map(({ name }) => name);
+  const ids = linesOf(await store.git(['hash-object', '-w', '--no-filters', '--', ...names], { on: there, signal }));
+  const entries = copies.map(({ path, mode }, position) => `${mode} ${ids[position]}\t${path}`);
+  await store.git(['update-index', '-z', '--index-info'], { on, input: joinFields([...entries, ...gone]) });
+}
+
+/** Brings paths of an index up to date, and says whether there was anything to do. */
+export async function updateIndex(store: Store, on: Tracked, update: Update): Promise<boolean> {
+  const refresh = new Set(update.refresh);
+  const { signal } = update;
+  /** The files that were written since `copiedSince` are read through copies. */
+  const attempt = async (copiedSince?: number): Promise<boolean> => {
+    const { paths, drop } = await planUpdate(on.root, { ...update, refresh });
+    if (drop.length > 0)
+      await store.git(['update-index', '--force-remove', '-z', '--stdin'], { on, input: joinFields(drop) });
+    const direct: GitPath[] = [];
+    const copied: GitPath[] = [];
+    await forEachPaced(paths, (path) => {
+      const stats = copiedSince === undefined ? undefined : statOf(onDisk(on.root, path));
+      (stats?.isFile() && stats.ctimeMs >= (copiedSince ?? 0) ? copied : direct).push(path);
+    });
+    for (let start = 0; start < direct.length; start += BATCH) {
+      await store.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+        on,
+        signal,
+        input: joinFields(direct.slice(start, start + BATCH)),
+        config: direct.length >= PACK_FROM ? { 'core.bigFileThreshold': '1' } : {},
+      });
+    }
+    for (let start = 0; start < copied.length; start += COPIES)
+      await addCopies(store, on, copied.slice(start, start + COPIES), signal);
+    return drop.length + paths.length > 0;
+  };
+  // Git gives up on a file that changes while it reads, as a database does. One that is written through a memory map
+  // may not show it in its times, so the last attempt copies every file.
+  for (const copiedSince of [undefined, Date.now() - UNSTEADY_MS]) {
+    try {
+      return await attempt(copiedSince);
+    } catch (error) {
+      if (!(error instanceof ProblemError) || error.fix) throw error;
+    }
+  }
+  return attempt(0);
+}

@@ -1,0 +1,83 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { ProblemError } from '../../../src-shared/problem';
+import { gone } from '../git/git';
+import { respell } from '../letter-case';
+import { forEachPaced } from '../pacing';
+import { isUnder, stampOf, statOf, type GitPath, type Place } from '../paths';
+import { isTooBroad } from '../place';
+import type { Store, Tracked } from '../store/store';
+import type { Tree } from '../worktrees';
+import { dropIfDamaged, PACK_FROM, scan, updateIndex } from './indexing';
+import { listProject } from './listing';
+import { notePaths, noteTaker } from './note-taking';
+import { tooWide } from './size-limits';
+
+export function projectIndex(store: Store, { root }: Place): Tracked {
+  return { root, index: join(store.dir, 'index') };
+}
+
+export async function requireCopyable(store: Store, { root, dir }: Place): Promise<void> {
+  if (!existsSync(dir)) throw gone(dir);
+  if (isTooBroad(root))
+    throw await tooWide(root, `${root} is, or holds, a whole home folder or drive, which is never copied.`);
+  if (root === store.home.dir) throw new ProblemError(`${root} is Muster's own folder. Open another one.`, 'folder');
+}
+
+/** Every checkout reads the tree of every folder, which takes half as long from a pack as from a file each. */
+async function packTrees(store: Store, on: Tracked): Promise<void> {
+  const pack = join(store.dir, 'objects', 'pack', 'pack');
+  await store.git(['pack-objects', '-q', '--indexed-objects', '--incremental', '--non-empty', '--window=0', pack], {
+    on,
+  });
+}
+
+/** Returns the function that snapshots a project. Its caller holds the folder's `files` lock. */
+export function projectSnapshotter(store: Store, place: Place): (include: readonly GitPath[]) => Promise<Tree> {
+  const on = projectIndex(store, place);
+  const hidden = store.home.pathsIn(place.root);
+  let last: { tree: Tree; stamp: string } | undefined;
+  const takeNotes = noteTaker(store, place, on.index);
+  return async (include) => {
+    const begunAt = Date.now();
+    await requireCopyable(store, place);
+    // With the lock held, this can only be what a killed process left.
+    rmSync(`${on.index}.lock`, { force: true });
+    await dropIfDamaged(on);
+    const known = last?.stamp === stampOf(statOf(on.index)) ? last.tree : undefined;
+    last = undefined;
+    const scanning = scan(store, on);
+    const [listing, { indexed, changed }] = await Promise.all([listProject(store, place.root), scanning]).finally(
+      () => scanning,
+    );
+    for (const path of include) if (!listing.has(path) && !isUnder(path, hidden)) listing.set(path, false);
+    await respell(place.root, listing);
+
+    const refresh = changed.filter((path) => listing.has(path));
+    const drop: GitPath[] = [];
+    await forEachPaced(listing.keys(), (path) => indexed.has(path) || refresh.push(path));
+    await forEachPaced(indexed, (path) => listing.has(path) || drop.push(path));
+    const isTracked = (path: GitPath): boolean => listing.get(path) ?? false;
+    const wasUpdated = await updateIndex(store, on, {
+      refresh,
+      drop,
+      indexed,
+      isTracked,
+      signal: store.home.closing.signal,
+    });
+    const tree = known && !wasUpdated ? known : await store.writeTree(on);
+    if (wasUpdated && refresh.length >= PACK_FROM) await packTrees(store, on);
+    await takeNotes(begunAt);
+    last = { tree, stamp: stampOf(statOf(on.index)) };
+    return tree;
+  };
+}
+
+/** A tree of only these files. */
+export async function recordFiles(store: Store, place: Place, paths: readonly GitPath[]): Promise<Tree> {
+  await using folder = await store.temporaryFolder();
+  const on = { root: place.root, index: join(folder.path, 'index') };
+  await updateIndex(store, on, { refresh: paths });
+  await notePaths(store, place, on.index, paths);
+  return await store.writeTree(on);
+}

@@ -1,0 +1,38 @@
+import { join } from 'node:path';
+import { findExtras } from '../checkouts/extras';
+import { readRepository } from '../git/repository';
+import { indexInfo } from '../git/trees';
+import { forEachPaced } from '../pacing';
+import { isContent, prober, type Place } from '../paths';
+import { hasSoundChecksum } from '../store/object-files';
+import { indexedIds } from '../store/restore-objects';
+import type { Store } from '../store/store';
+import { planUpdate } from './indexing';
+import { listProject } from './listing';
+import { projectIndex, requireCopyable } from './project-snapshot';
+
+/** Stands for every file in an index that only lists names. */
+const EMPTY_FILE = { mode: '100644', id: 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391' };
+
+/** Throws what a snapshot would throw about the folder or its size, without copying any of it. */
+export async function requireFits(store: Store, place: Place): Promise<void> {
+  await requireCopyable(store, place);
+  const listing = await listProject(store, place.root);
+  const on = projectIndex(store, place);
+  const indexed = (await hasSoundChecksum(on.index)) ? await indexedIds(store, on) : new Map<string, string>();
+  const refresh = listing.keys().filter((path) => !indexed.has(path));
+  await planUpdate(place.root, { refresh, isTracked: (path) => listing.get(path) ?? false });
+}
+
+/** The project's ignored files that look like secrets, by paths from the root. It copies nothing. */
+export async function findSecrets(store: Store, place: Place): Promise<string[]> {
+  await requireCopyable(store, place);
+  const [listing, { excludes }] = await Promise.all([listProject(store, place.root), readRepository(place.root)]);
+  const probe = prober(place.root);
+  const files: { path: string; to: typeof EMPTY_FILE }[] = [];
+  await forEachPaced(listing.keys(), (path) => isContent(probe(path)) && files.push({ path, to: EMPTY_FILE }));
+  await using folder = await store.temporaryFolder();
+  const on = { root: place.root, index: join(folder.path, 'index') };
+  await store.git(['update-index', '-z', '--index-info'], { on, input: indexInfo(files) });
+  return (await findExtras(store, place, Promise.resolve(excludes), on)).secrets;
+}

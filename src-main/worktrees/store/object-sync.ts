@@ -1,0 +1,63 @@
+import { dirname } from 'node:path';
+import { codeOf } from '../../../src-shared/problem';
+import { batched } from '../../common/batched';
+import { syncToDisk } from '../files';
+import { forEachPaced } from '../pacing';
+import { statOf } from '../paths';
+import { looseFolders, loosePathsIn, packFiles, WRITE_BACK_MS } from './object-files';
+
+/** As many as keep the thread pool busy. The file system serves those that wait together with one write. */
+const AT_ONCE = 32;
+
+async function syncAll(paths: readonly string[], kind: 'file' | 'folder'): Promise<void> {
+  const sync = (path: string): Promise<void> =>
+    syncToDisk(path, kind).catch((error: unknown) => {
+      // The object has just moved into a pack, which git has synced.
+      if (codeOf(error) === 'ENOENT') return;
+      // On Windows git's read-only files cannot be synced from here, so the store has git sync them.
+      if (process.platform !== 'win32' || codeOf(error) !== 'EPERM') throw error;
+    });
+  for (let start = 0; start < paths.length; start += AT_ONCE)
+    await Promise.all(paths.slice(start, start + AT_ONCE).map(sync));
+}
+
+/** File systems keep time coarsely, so a folder that changed this recently could change again unnoticed. */
+const CLOCK_STEP_MS = 2000;
+/** The same, where times have fractions of a second. */
+const FINE_STEP_MS = 50;
+
+/** Returns the function that waits until every object written so far is on the disk. Callers share the work. */
+export function objectSyncer(storeDir: string): () => Promise<void> {
+  /** When each file that was synced had last changed. */
+  const synced = new Map<string, bigint>();
+  /** The time of each folder that was read so long after its last change that any other will alter that time. */
+  const settled = new Map<string, bigint>();
+  let lastRun = 0;
+  return batched(async () => {
+    const startedAt = Date.now();
+    const since = Math.max(lastRun - CLOCK_STEP_MS, startedAt - WRITE_BACK_MS);
+    const fresh = new Map<string, bigint>();
+    const look = (path: string): void => {
+      const stats = statOf(path);
+      if (stats && stats.ctimeMs >= since && synced.get(path) !== stats.ctimeNs) fresh.set(path, stats.ctimeNs);
+    };
+    const read = new Map<string, bigint>();
+    await forEachPaced(looseFolders(storeDir), (folder) => {
+      const stats = statOf(folder);
+      if (!stats || stats.mtimeMs < since || settled.get(folder) === stats.mtimeNs) return;
+      const step = stats.mtimeMs % 1000n === 0n ? CLOCK_STEP_MS : FINE_STEP_MS;
+      if (stats.mtimeMs < Date.now() - step) read.set(folder, stats.mtimeNs);
+      loosePathsIn(folder).forEach(look);
+    });
+    const loose = [...fresh.keys()];
+    // Git syncs a pack's bytes, but not its name.
+    for (const { path } of packFiles(storeDir)) look(path);
+    const folders = new Set([...fresh.keys()].flatMap((path) => [dirname(path), dirname(dirname(path))]));
+    await syncAll(loose, 'file');
+    await syncAll([...folders], 'folder');
+    for (const [path, changedAt] of synced) if (changedAt < since * 1e6) synced.delete(path);
+    for (const [path, changedAt] of fresh) synced.set(path, changedAt);
+    for (const [folder, changedAt] of read) settled.set(folder, changedAt);
+    lastRun = startedAt;
+  });
+}

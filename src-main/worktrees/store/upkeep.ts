@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { copyFile, link, mkdir, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf, ProblemError } from '../../../src-shared/problem';
+import { within } from '../../common/within';
+import { commitEntry, dropEntry, openEntry } from '../apply/pending-landing';
+import type { Slot } from '../checkouts/checkout';
+import { moveLeasedSlots } from '../checkouts/move-checkouts';
+import type { Pool } from '../checkouts/pool';
+import { statOf } from '../paths';
+import { placeAt, recordedPrefix, recordPrefix } from '../place';
+import { isSameProject } from '../same-project';
+import type { StoreUpkeep, Traces } from '../worktrees';
+import { collect } from './collect';
+import { hasGrown, packAll, waitForPackLock } from './packing';
+import type { Store } from './store';
+
+export function upkeepOf(store: Store, pool: Pool): StoreUpkeep {
+  let measuredAt = 0;
+  return {
+    key: store.key,
+    lastOpenedAt: () => Number((statOf(join(store.dir, 'users')) ?? statOf(store.dir))?.mtimeMs ?? Date.now()),
+    async hasGrown() {
+      // Only use makes a store grow, and the process that uses it looks after it.
+      const { uses } = store;
+      if (uses === measuredAt || !existsSync(store.dir)) return false;
+      if (await hasGrown(store)) return true;
+      if (!store.isInUse) measuredAt = uses;
+      return false;
+    },
+    pack: (signal) => packAll(store, signal),
+    unpin: () => store.pinned.clear(),
+    collect: (collection) => collect(store, pool, collection),
+    expireWorktrees: () => pool.expire(),
+    async removeUnclaimed(read, unnamed) {
+      // Only a lease that was there before the logs were read can be judged by them.
+      const leases = new Set(pool.others().flatMap((slot) => slot.lease()?.id ?? []));
+      const claims = leases.size > 0 && (await read());
+      if (!claims) return;
+      const isUnclaimed = (slot: Slot): boolean => {
+        const lease = slot.lease();
+        if (!lease || !leases.has(lease.id)) return false;
+        if (!lease.isUnreadable) return (claims.get(lease.id) ?? unnamed) === 'released';
+        const about = [...claims].flatMap(([id, claim]) => (slot.mayBe(id) ? claim : []));
+        return (about.length > 0 ? about : [unnamed]).every((claim) => claim === 'captured' || claim === 'released');
+      };
+      await pool.remove(isUnclaimed);
+    },
+  };
+}
+
+/** Objects never change, so two stores can share their files. */
+async function shareFiles(from: string, to: string): Promise<void> {
+  await mkdir(to, { recursive: true });
+  for (const entry of await readdir(from, { withFileTypes: true })) {
+    const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    if (entry.isDirectory()) await shareFiles(source, target);
+    else
+      await link(source, target).catch((error: unknown) =>
+        codeOf(error) === 'EEXIST' ? undefined : copyFile(source, target),
+      );
+  }
+}
+
+/** Gives the store of a project's new place all that the store of its old place has. */
+export async function carryOver(
+  from: { store: Store; dir: string },
+  to: { store: Store; dir: string },
+  traces?: Traces,
+): Promise<void> {
+  const { home } = to.store;
+  const prefix = await recordedPrefix(from.store, from.dir);
+  if (prefix === null || from.store === to.store) return;
+  const place = placeAt(to.dir, prefix);
+  if (within(place.root, to.dir) !== prefix || ((await recordedPrefix(to.store, to.dir)) ?? prefix) !== prefix) {
+    throw new ProblemError(
+      `${to.dir} does not have the place in its repository that ${from.dir} had, so earlier work would land in the ` +
+        'wrong folders. Move it back to land that work, or start a new conversation here.',
+      'folder',
+    );
+  }
+  if (traces && !(await from.store.use(() => isSameProject(from.store, place.root, traces)))) {
+    throw new ProblemError(
+      `${to.dir} does not look like the project that was at ${from.dir}: it has neither its commits nor its files. ` +
+        'Nothing was changed. Bring that folder back, or use the place that it has moved to.',
+      'folder',
+    );
+  }
+  const oldRoot = placeAt(from.dir, prefix).root;
+  await from.store.use(() =>
+    to.store.use(async () => {
+      using _lock = await waitForPackLock(from.store);
+      for (const name of ['objects', 'private']) await shareFiles(join(from.store.dir, name), join(to.store.dir, name));
+      await recordPrefix(to.store, prefix);
+      for (const tree of from.store.pinned) to.store.pin(tree);
+      await moveLeasedSlots({ store: from.store, root: oldRoot }, { store: to.store, root: place.root });
+    }),
+  );
+  const entry = openEntry(home, oldRoot);
+  if (!entry || existsSync(oldRoot)) return;
+  await commitEntry(home, { ...entry, place, store: to.store.key });
+  dropEntry(home, oldRoot);
+}

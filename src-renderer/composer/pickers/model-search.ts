@@ -1,0 +1,24 @@
+import type { ModelInfo, ProviderInfo } from '../../../src-shared/settings/models';
+import { holdsEveryWord } from '../../../src-shared/text';
+
+/** The models whose id or name has every word of the query, with the chosen one first. */
+export function searchModels(models: readonly ModelInfo[], query: string, chosen: string | null): ModelInfo[] {
+  return models
+    .filter(({ ref, name }) => holdsEveryWord(`${ref} ${name}`, query))
+    .toSorted((a, b) => Number(b.ref === chosen) - Number(a.ref === chosen));
+}
+
+/** The query as a model's id, for one that no list has: on the provider that it names, or else on each that is ready. */
+export function typedRefs(query: string, providers: readonly ProviderInfo[], found: readonly ModelInfo[]): string[] {
+  const typed = query.trim();
+  if (!/^\S*[^\s/]$/.test(typed) || found.some(({ ref }) => ref === typed)) return [];
+  const ready = providers.filter((provider) => provider.ready);
+  if (ready.some(({ id }) => typed.startsWith(`${id}/`))) return [typed];
+  return found.length > 0 ? [] : ready.map(({ id }) => `${id}/${typed}`);
+}
+
+export function describePrice({ price }: ModelInfo): string {
+  const dollars = (amount: number): string => `$${amount.toFixed(2).replace(/\.00$/, '')}`;
+  if (price?.input === 0 && price.output === 0) return 'free';
+  return price ? `${dollars(price.input)} / ${dollars(price.output)}` : 'price unknown';
+}

@@ -1,0 +1,54 @@
+import { Play, Square } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { isBusy } from '../../../src-shared/conversations';
+import { isCandidate, isUndecided, wasCutShort, wasInterrupted, withUnjudged } from '../../../src-shared/log/resuming';
+import { isActive, type Run } from '../../../src-shared/log/runs';
+import { here, useApp } from '../../app/app-store';
+import { act } from '../../app/bridge';
+import { Button, IconButton } from '../../ui/button';
+
+export function StopButton({ run }: { run: Run }): ReactNode {
+  return (
+    <IconButton
+      icon={Square}
+      label="Stop subagent"
+      className="[&>.lucide-square]:size-2.5 [&>.lucide-square]:fill-current"
+      onClick={() => act('run.stop', { ...here(), runId: run.id })}
+    />
+  );
+}
+
+export function ResumeButton({ run }: { run: Run }): ReactNode {
+  return (
+    <Button icon={Play} onClick={() => act('run.resume', { ...here(), runIds: [run.id] })}>
+      Resume
+    </Button>
+  );
+}
+
+/** Takes up all of a batch that a Stop, a quit or a crash cut short. */
+export function ResumeAllButton({ runs }: { runs: readonly Run[] }): ReactNode {
+  const isCut = (run: Run): boolean => wasCutShort(run) && (run.stopped === 'together' || wasInterrupted(run));
+  if (runs.some(isActive) || !runs.some(isCut)) return null;
+  const runIds = withUnjudged(runs, isCut)
+    .filter((run) => isCut(run) || isUndecided(runs.filter(({ group }) => group?.id === run.group?.id)))
+    .map(({ id }) => id);
+  if (runIds.length < 2) return null;
+  return (
+    <Button variant="quiet" icon={Play} className="-mr-2" onClick={() => act('run.resume', { ...here(), runIds })}>
+      Resume all
+    </Button>
+  );
+}
+
+/** Verifying that was cut short leaves no run to resume, so the attempts have a button of their own. */
+export function ResumeJudgingButton({ attempts }: { attempts: readonly Run[] }): ReactNode {
+  const busy = useApp((state) => state.conversations.some((entry) => entry.id === state.openId && isBusy(entry)));
+  const candidate = attempts.find(isCandidate);
+  if (busy || !candidate || !isUndecided(attempts)) return null;
+  return (
+    <Button icon={Play} className="self-start" onClick={() => act('run.resume', { ...here(), runIds: [candidate.id] })}>
+      Resume judging
+    </Button>
+  );
+}

@@ -1,0 +1,89 @@
+import { ChevronDown } from 'lucide-react';
+import { memo } from 'react';
+import { awaitsReview, filesOfRun, isActive, type Run } from '../../../src-shared/log/runs';
+import { oneLine } from '../../../src-shared/text';
+import { toggleCard, usePanel } from '../../panel/panel-store';
+import { useSought } from '../../panel/use-sought';
+import { LandingActions } from '../../review/landing-actions';
+import { LandingBadge, LineCounts } from '../../review/landing-badge';
+import { asideOf, hasChanges } from '../../review/landing-view';
+import { PassNote } from '../../review/pass-note';
+import { CodeSpans } from '../../ui/code-spans';
+import { AttemptFacts } from '../attempt-facts';
+import { RunActions } from './run-actions';
+import { ResumeButton, StopButton } from './run-buttons';
+import { RunDetails } from './run-details';
+import { canResume, isSaving, statusLine } from './run-facts';
+import { Duration, StateIcon, StateWord } from './run-state';
+
+export const RunCard = memo(function RunCard({ run }: { run: Run }) {
+  const expanded = usePanel((state) => state.expanded.has(run.id));
+  const card = useSought('Subagents', run.id);
+  const status = statusLine(run);
+  const aside = asideOf(run) || run.leftoverNotes?.join(' ');
+  const files = filesOfRun(run);
+
+  return (
+    <article
+      ref={card}
+      tabIndex={-1}
+      aria-label={oneLine(run.goal, 500)}
+      className="overflow-hidden rounded-xl border bg-raised [contain-intrinsic-size:auto_4rem] [content-visibility:auto]"
+    >
+      <div className="flex items-start">
+        <button
+          type="button"
+          aria-expanded={expanded}
+          onClick={() => toggleCard(run.id)}
+          className="flex min-w-0 flex-1 gap-2 rounded-xl px-3 py-2.5 text-left"
+        >
+          <span className="mt-0.75">
+            <StateIcon state={run.state} />
+          </span>
+          <span className="min-w-0 flex-1">
+            <span className={`font-medium wrap-anywhere ${expanded ? 'line-clamp-6' : 'line-clamp-1'}`}>
+              {run.goal}
+            </span>
+            <span className="mt-0.5 flex gap-1.5 text-xs text-muted *:not-first:before:mr-1.5 *:not-first:before:text-muted *:not-first:before:content-['·'_/_'']">
+              <StateWord state={run.state} saving={isSaving(run)} />
+              <span className="truncate">{run.agent.name}</span>
+              <Duration run={run} />
+              <AttemptFacts run={run} />
+              {run.isolation?.kind === 'none' && <span className="shrink-0 text-warn">No sandbox</span>}
+              {run.isolation?.kind === 'shared-container' && (
+                <span className="truncate text-warn">Shared container</span>
+              )}
+            </span>
+            {!expanded && status && <span className="mt-1 block truncate text-xs text-muted">{status}</span>}
+          </span>
+          <ChevronDown className={`mt-0.75 text-muted transition-transform ${expanded ? 'rotate-180' : ''}`} />
+        </button>
+        <div className="py-1.5 pr-2 empty:hidden">
+          {isActive(run) && !isSaving(run) && <StopButton run={run} />}
+          {canResume(run) && <ResumeButton run={run} />}
+        </div>
+      </div>
+      {expanded && (
+        <div className="flex flex-col gap-3 border-t p-3">
+          <RunDetails run={run} />
+          <RunActions run={run} />
+        </div>
+      )}
+      {!expanded && aside && !isActive(run) && (
+        <p className="line-clamp-2 -mt-1 mb-2 pr-3 pl-8.5 text-xs wrap-anywhere text-warn">
+          <CodeSpans text={aside} />
+        </p>
+      )}
+      {hasChanges(run) && !isActive(run) && (
+        <div className="flex min-h-10 flex-wrap items-center gap-x-2.5 gap-y-1.5 border-t py-1.5 pr-2 pl-3">
+          <LandingBadge run={run} />
+          <LineCounts files={files} />
+          {awaitsReview(run) && <PassNote run={run} />}
+          <div className="ml-auto">
+            <LandingActions run={run} brief />
+          </div>
+        </div>
+      )}
+    </article>
+  );
+});

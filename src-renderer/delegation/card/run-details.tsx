@@ -1,0 +1,102 @@
+import type { ReactNode } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import { tokensOf } from '../../../src-shared/log/messages';
+import { isActive, type Run } from '../../../src-shared/log/runs';
+import { listSome } from '../../../src-shared/text';
+import { useTranscript } from '../../conversation/conversation-store';
+import { useLiveText, useWatch } from '../../conversation/live-store';
+import { Markdown } from '../../markdown/markdown';
+import { LandingNotes } from '../../review/landing-notes';
+import { formatCost, formatCount } from '../../ui/format';
+import { Notice } from '../../ui/notice';
+import { Output } from '../../ui/output';
+import { Evidence } from './evidence';
+import { LatestCalls } from './latest-calls';
+import { RetryLine } from './retry-line';
+import { isSaving, runLabel, statusLine } from './run-facts';
+
+/** The live box shows the end of the output, and laying out more than this with every frame would be felt. */
+const LIVE_TAIL = 4000;
+
+export function RunDetails({ run }: { run: Run }): ReactNode {
+  return (
+    <>
+      {run.reason && <Notice tone={run.state === 'aborted' ? 'info' : 'warn'}>{run.reason}</Notice>}
+      {run.retry && <RetryLine retry={run.retry} />}
+      {isSaving(run) && <Notice tone="info">{statusLine(run)}</Notice>}
+      {run.state === 'running' && !isSaving(run) && <LiveOutput run={run} />}
+      {run.state === 'running' && run.evidence.toolCalls > 0 && (
+        <Part title="Latest tool calls">
+          <LatestCalls runId={run.id} />
+        </Part>
+      )}
+      {run.summary && !isActive(run) && (
+        <Part title={run.state === 'completed' ? 'Summary' : 'What it had so far'}>
+          {run.outputSchema ? <Output label="Summary">{run.summary}</Output> : <Markdown text={run.summary} />}
+        </Part>
+      )}
+      <LandingNotes run={run} />
+      {run.spans.length > 0 && (
+        <Part title="Evidence, recorded by Muster">
+          <Evidence run={run} />
+        </Part>
+      )}
+      {run.notes.length > 0 && <Notice tone="info">{run.notes.join('\n')}</Notice>}
+      <Facts run={run} />
+    </>
+  );
+}
+
+function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <div>
+      <p className="caption mb-1">{title}</p>
+      {children}
+    </div>
+  );
+}
+
+function LiveOutput({ run }: { run: Run }): ReactNode {
+  useWatch(run.id);
+  const terminal = useLiveText(run.id, 'terminal');
+  const text = useLiveText(run.id, 'text');
+  const thinking = useLiveText(run.id, 'thinking');
+  const output = run.activity
+    ? `› ${run.activity}\n${terminal.slice(-LIVE_TAIL)}`
+    : (text || thinking).slice(-LIVE_TAIL);
+  return (
+    <Output label="Live output" follow prose={!run.activity}>
+      {output || 'Waiting for the model…'}
+    </Output>
+  );
+}
+
+function Facts({ run }: { run: Run }): ReactNode {
+  const after = useTranscript(useShallow(({ runs }) => run.after.flatMap((id) => runs.get(id) ?? []).map(runLabel)));
+  const { inputTokens, outputTokens, cachedTokens, costUsd } = run.usage;
+  const cached = cachedTokens ? ` (${formatCount(cachedTokens)} cached)` : '';
+  const spent = tokensOf(run.usage) > 0;
+  const facts = {
+    Run: run.id,
+    After: listSome(after),
+    Model: run.model,
+    Tokens: spent && `${formatCount(inputTokens)} in${cached} · ${formatCount(outputTokens)} out`,
+    Cost: spent && (costUsd === null ? 'Unknown' : formatCost(costUsd)),
+    Tools: run.tools.join(', ') || 'None',
+    Sealed: run.sealedFiles && `Reads only ${listSome(run.sealedFiles) || 'its task'}`,
+    Isolation:
+      run.spans.length > 0 && (run.isolation?.detail ?? 'It has no terminal, and its file tools stay in its folder.'),
+  };
+  return (
+    <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-1 text-xs">
+      {Object.entries(facts)
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <div key={name} className="contents">
+            <dt className="text-muted">{name}</dt>
+            <dd className="wrap-anywhere">{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}

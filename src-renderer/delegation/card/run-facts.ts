@@ -1,0 +1,83 @@
+import { isActive, type Run, type RunState } from '../../../src-shared/log/runs';
+import { oneLine } from '../../../src-shared/text';
+import { RETURNED } from '../../review/landing-view';
+
+export const STATE_WORDS: Record<RunState, string> = {
+  running: 'Running',
+  queued: 'Queued',
+  completed: 'Completed',
+  failed: 'Failed',
+  timed_out: 'Timed out',
+  aborted: 'Aborted',
+};
+
+const CHARACTERS_PER_TOKEN = 4;
+
+/** A short name that tells a run from its siblings. */
+export function runLabel(run: Run): string {
+  return oneLine(run.item ?? run.taskId ?? run.goal, 120);
+}
+
+/** Rival attempts have one goal, so they go by the order in which they were queued. Null for any other run. */
+export function attemptName(run: Run, runs: Iterable<Run>): string | null {
+  if (run.group?.kind !== 'attempts') return null;
+  const rivals = [...runs].filter(({ group }) => group?.kind === 'attempts' && group.id === run.group?.id);
+  return `Attempt ${rivals.findIndex(({ id }) => id === run.id) + 1}`;
+}
+
+/** `runLabel`, with the number of an attempt. */
+export function labelAmong(run: Run, runs: Iterable<Run>): string {
+  return [attemptName(run, runs), runLabel(run)].filter(Boolean).join(': ');
+}
+
+/** In milliseconds, without its time in the queue. */
+export function workedFor(run: Run, now: number): number {
+  return run.spans.reduce((sum, { start, end }) => sum + Math.max(0, (end ?? now) - start), 0);
+}
+
+/** Whether it has been stopped, and ends as soon as its files are saved. */
+export function isSaving(run: Run): boolean {
+  return run.stopped !== undefined && isActive(run);
+}
+
+/** One line on what it is doing, or on how it ended. */
+export function statusLine(run: Run): string {
+  if (isSaving(run)) return 'Stopped. Saving its work…';
+  if (run.retry) return `Retrying: ${run.retry.reason}`;
+  const returned = run.returnedFor && RETURNED[run.returnedFor];
+  if (run.state === 'running') return [returned, run.activity ?? 'Thinking…'].filter(Boolean).join(': ');
+  if (returned) return returned;
+  return oneLine(
+    run.activity ?? run.reason ?? (run.state === 'completed' && !run.outputSchema ? firstLine(run.summary) : ''),
+    160,
+  );
+}
+
+function firstLine(markdown: string): string {
+  const lines = markdown.slice(0, 1000).split('\n');
+  return (lines.find((line) => /\p{L}/u.test(line) && !/^(#|```)/.test(line)) ?? markdown).replaceAll(/\*\*|`/g, '');
+}
+
+export function countByState(runs: readonly Run[]): { state: RunState; count: number }[] {
+  return (Object.keys(STATE_WORDS) as RunState[])
+    .map((state) => ({ state, count: runs.filter((run) => run.state === state).length }))
+    .filter(({ count }) => count > 0);
+}
+
+export function describeCounts(runs: readonly Run[]): string {
+  const saving = runs.filter(isSaving).length;
+  const others = countByState(runs.filter((run) => !isSaving(run))).map(
+    ({ state, count }) => `${count} ${STATE_WORDS[state].toLowerCase()}`,
+  );
+  return [...(saving > 0 ? [`${saving} saving`] : []), ...others].join(' · ');
+}
+
+/** An estimate of what the subagents read and wrote that the main agent never had to hold. */
+export function tokensKeptOut(runs: readonly Run[]): number {
+  const characters = runs.reduce((sum, run) => sum + Math.max(0, run.transcriptChars - run.summary.length), 0);
+  return Math.round(characters / CHARACTERS_PER_TOKEN);
+}
+
+export function canResume(run: Run): boolean {
+  return run.state === 'failed' || run.state === 'timed_out' || run.state === 'aborted';
+}

@@ -1,0 +1,129 @@
+import { type ComponentProps, type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import { act } from '../../app/bridge';
+import { showProblem } from '../../app/toast-store';
+import { useEscape } from '../../ui/use-escape';
+import { type Labelled, Row } from '../layout';
+import { type NumberRule, type Reading, readNumber } from './read-number';
+
+const PAUSE = 500;
+
+interface Props<Value> extends Labelled {
+  path: string[];
+  value: Value;
+  /** Also saves at a pause in typing. Not for a limit, where a half-typed number would end live runs. */
+  eager?: boolean;
+}
+
+/** The box is a text box, because Chromium's number box drops a comma as it is typed, and makes 50 of 0,50. */
+export function NumberField({
+  decimal,
+  optional,
+  least,
+  most,
+  ...field
+}: Props<number | null> & NumberRule): ReactNode {
+  const read = (text: string): Reading<number | null> => readNumber(text, { decimal, optional, least, most });
+  return (
+    <TypedField
+      {...field}
+      read={read}
+      step={(text, by) => {
+        const reading = read(text);
+        const next = 'value' in reading ? String(Number(((reading.value ?? 0) + by).toFixed(6))) : text;
+        return 'value' in read(next) ? next : text;
+      }}
+      input={{
+        role: 'spinbutton',
+        'aria-valuenow': field.value ?? undefined,
+        inputMode: decimal ? 'decimal' : 'numeric',
+        placeholder: optional ? 'No limit' : undefined,
+        className: 'field w-28 shrink-0 tabular-nums',
+      }}
+    />
+  );
+}
+
+interface TextProps extends Props<string | null> {
+  placeholder: string;
+  /** For a command: the word "none" means that there is none, as the empty box shows it. */
+  takesNone?: boolean;
+}
+
+/** An empty box removes the setting, so that its default holds. */
+export function TextField({ placeholder, takesNone, ...field }: TextProps): ReactNode {
+  return (
+    <TypedField
+      {...field}
+      read={(text) => ({ value: takesNone && /^\s*none\s*$/i.test(text) ? null : text.trim() || undefined })}
+      input={{ placeholder, spellCheck: false, className: 'field w-56 shrink-0 font-mono text-xs' }}
+    />
+  );
+}
+
+interface TypedProps extends Props<string | number | null> {
+  read: (text: string) => Reading<string | number | null | undefined>;
+  /** The text after an arrow key. */
+  step?: (text: string, by: number) => string;
+  input: ComponentProps<'input'>;
+}
+
+/** Saves on Enter, on leaving the box, and when the dialog closes. What cannot be saved is never dropped in silence. */
+function TypedField({ path, value, eager, read, step, input, ...labels }: TypedProps): ReactNode {
+  const [draft, setDraft] = useState<string | null>(null);
+  const [error, setError] = useState<string>();
+  const shown = draft ?? String(value ?? '');
+
+  function edit(text: string): void {
+    setDraft(text);
+    setError(undefined);
+  }
+
+  async function save(onRefusal: (reason: string) => void = setError): Promise<void> {
+    if (draft === null) return;
+    const reading = read(draft);
+    if ('error' in reading) return onRefusal(reading.error);
+    const saved = await act('settings.set', reading.value === undefined ? { path } : { path, value: reading.value });
+    if (saved.ok) setDraft((latest) => (latest === draft ? null : latest));
+    else setError('Not saved.');
+  }
+
+  const saveLater = useEffectEvent(() => void save());
+  const saveAtClose = useEffectEvent(
+    () => void save((reason) => showProblem({ message: `${labels.label}: ${reason}` })),
+  );
+  useEffect(() => () => saveAtClose(), []);
+  useEffect(() => {
+    if (!eager || !draft) return undefined;
+    const timer = setTimeout(() => saveLater(), PAUSE);
+    return () => clearTimeout(timer);
+  }, [eager, draft]);
+
+  // The first Escape on a bad value says why, and leaves the dialog open.
+  const box = useEscape<HTMLInputElement>(() => {
+    if (draft === null || error !== undefined || !('error' in read(draft))) return false;
+    void save();
+    return true;
+  });
+
+  return (
+    <Row {...labels} error={error}>
+      {(control) => (
+        <input
+          {...control}
+          {...input}
+          ref={box}
+          aria-invalid={error !== undefined}
+          value={shown}
+          onChange={({ target }) => edit(target.value)}
+          onBlur={() => void save()}
+          onKeyDown={(event) => {
+            if (event.key === 'Enter') void save();
+            if (!step || (event.key !== 'ArrowUp' && event.key !== 'ArrowDown')) return;
+            event.preventDefault();
+            edit(step(shown, event.key === 'ArrowUp' ? 1 : -1));
+          }}
+        />
+      )}
+    </Row>
+  );
+}

@@ -1,0 +1,19 @@
+import { create } from 'zustand';
+import type { ProjectCheck } from '../../../src-shared/conversations';
+import { here } from '../../app/app-store';
+import { call } from '../../app/bridge';
+
+export type CheckState = 'running' | 'stopped' | ProjectCheck;
+
+/** By conversation. It is kept outside the dialog, so that a long check goes on while Settings is closed. */
+export const useChecks = create<Record<string, CheckState | undefined>>(() => ({}));
+
+export async function startCheck(): Promise<void> {
+  const { conversationId } = here();
+  useChecks.setState({ [conversationId]: 'running' });
+  const result = await call('project.check', { conversationId });
+  const state: CheckState = result.ok
+    ? (result.value ?? 'stopped')
+    : { ok: false, summary: result.problem.message, output: '', differences: [] };
+  useChecks.setState({ [conversationId]: state });
+}

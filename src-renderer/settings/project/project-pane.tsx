@@ -1,0 +1,95 @@
+import { FolderCog } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { projectSettings, type Settings } from '../../../src-shared/settings/settings';
+import { openEntry, useApp } from '../../app/app-store';
+import { describeScope } from '../../chat/approval-words';
+import { Button } from '../../ui/button';
+import { EmptyState } from '../../ui/empty-state';
+import { SelectField, SwitchField } from '../fields/choice-fields';
+import { TextField } from '../fields/typed-fields';
+import { ActionRow, Section } from '../layout';
+import { saveSetting } from '../settings-store';
+import { CommandsSection } from './commands-section';
+import { IsolationInForce } from './isolation-in-force';
+import { SandboxSection } from './sandbox-section';
+
+const BACKENDS = Object.entries({ local: 'This computer', docker: 'Docker', podman: 'Podman' });
+const TERMINAL_ANSWERS = [
+  [null, 'Ask the first time'],
+  [true, 'Allowed'],
+  [false, 'Not allowed'],
+] as const;
+
+export function ProjectPane({ settings }: { settings: Settings }): ReactNode {
+  const entry = useApp(openEntry);
+  if (!entry) {
+    return (
+      <EmptyState icon={FolderCog} title="No project is open">
+        Open a folder, and its settings show here.
+      </EmptyState>
+    );
+  }
+  const own = projectSettings(settings, entry.project);
+  const at = (...keys: string[]): string[] => ['projects', entry.project, ...keys];
+
+  return (
+    <>
+      <CommandsSection entry={entry} settings={settings} />
+      <Section title="Terminals">
+        <SelectField
+          label="Subagent terminal"
+          help="In the modes that ask first. A terminal can reach the network."
+          path={at('subagentTerminal')}
+          value={own.subagentTerminal}
+          options={TERMINAL_ANSWERS}
+        />
+        <SelectField
+          label="Backend"
+          help="Where commands run."
+          path={at('backend')}
+          value={own.backend}
+          options={BACKENDS}
+        />
+        {own.backend !== 'local' && (
+          <>
+            <TextField
+              label="Image"
+              help="It needs a shell and the project's tools."
+              path={at('image')}
+              value={own.image}
+              placeholder="The default image"
+            />
+            <SwitchField
+              label="One container for each subagent"
+              help="In a shared container, a command can reach another subagent's files."
+              path={at('containerPerSubagent')}
+              value={own.containerPerSubagent}
+            />
+          </>
+        )}
+        <IsolationInForce project={entry.project} version={[own, settings.sandbox]} />
+      </Section>
+      <SandboxSection project={entry.project} allowed={own.sandbox} />
+      <Section title="Always allowed" about="What the main agent may do in this project without asking.">
+        {own.allowed.map((scope) => (
+          <ActionRow key={scope} label={describeScope(scope)} help="">
+            <Button
+              aria-label={`Remove ${describeScope(scope)}`}
+              onClick={() =>
+                saveSetting(
+                  at('allowed'),
+                  own.allowed.filter((other) => other !== scope),
+                )
+              }
+            >
+              Remove
+            </Button>
+          </ActionRow>
+        ))}
+        {!own.allowed.length && (
+          <p className="text-muted">Nothing yet. Answer an approval with “Always in this project” to add to it.</p>
+        )}
+      </Section>
+    </>
+  );
+}

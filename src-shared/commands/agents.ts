@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { type AgentFile, agentFieldsSchema, type AgentListing, type AgentPreview } from '../agents';
+import { command } from './command';
+
+const inProject = z.object({ project: z.string().nullable() });
+const ofFile = inProject.extend({ path: z.string() });
+/** A text, and what a form has changed in it. */
+const edit = { text: z.string(), fields: agentFieldsSchema };
+
+export const agentCommands = {
+  'agents.list': command<AgentListing>()(inProject),
+  /** Null when the path is not, or no longer, one of the library's files. */
+  'agents.read': command<AgentFile | null>()(ofFile),
+  /** What saving would write. It touches no file: `fileName` is the path that the text is for. */
+  'agents.preview': command<AgentPreview>()(z.object({ ...edit, fileName: z.string() })),
+  /** Saves only over `version`. Either way, `file` is what the disk holds afterwards. */
+  'agents.save': command<{ saved: boolean; file: AgentFile | null }>()(ofFile.extend({ ...edit, version: z.string() })),
+  /** Returns the new file's path. `from` is the file that the text was written for, if there was one. */
+  'agents.create': command<string>()(inProject.extend({ ...edit, from: z.string().optional() })),
+  /** What else changes when this file's agent is renamed or deleted, as sentences. */
+  'agents.dependents': command<string[]>()(ofFile),
+  /** Copies the file, or `text` in its place, under a free name. Returns the copy's path. */
+  'agents.duplicate': command<string>()(ofFile.extend({ text: z.string().optional() })),
+  'agents.trash': command()(ofFile),
+  'agents.reveal': command()(ofFile),
+  'agents.reset': command()(ofFile),
+};

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import type {
+  BuiltInStatus,
+  LocalServer,
+  ModelInfo,
+  ProviderInfo,
+  ProviderTest,
+  ProviderUses,
+} from '../settings/models';
+import { providerFormSchema } from '../settings/provider-form';
+import { command, id, none } from './command';
+
+export const modelCommands = {
+  'providers.list': command<ProviderInfo[]>()(none),
+  /** Tests the provider first, and saves it only if it works. */
+  'providers.save': command<ProviderTest>()(providerFormSchema),
+  /** Ends the test that `providers.save` is making of this provider, which is then not saved. */
+  'providers.cancel': command()(z.object({ provider: id })),
+  'providers.uses': command<ProviderUses>()(z.object({ provider: id, renaming: z.boolean() })),
+  /** Takes its entry out of the settings, and its secrets out of the keychain. */
+  'providers.remove': command()(z.object({ provider: id })),
+  'providers.removeKey': command()(z.object({ provider: id })),
+  /** Makes a real request, and fails with the cause. */
+  'providers.test': command<ProviderTest>()(z.object({ provider: id })),
+  /** Asks for a file of credentials. Null if none was chosen. */
+  'providers.chooseFile': command<string | null>()(none),
+  /** The models of every provider that is ready. */
+  'models.list': command<ModelInfo[]>()(none),
+  /** Ollama, LM Studio and llama.cpp, where they are running. */
+  'providers.detect': command<LocalServer[]>()(none),
+
+  'builtin.status': command<BuiltInStatus>()(none),
+  /** Ends with the download, and names the model. Null if it was cancelled or failed, which the status tells apart. */
+  'builtin.download': command<string | null>()(z.object({ id })),
+  'builtin.cancel': command()(none),
+  /** Asks for a GGUF file, and names its model. Null if none was chosen. */
+  'builtin.chooseFile': command<string | null>()(none),
+  /** Deletes a download. A file that the user chose is only forgotten. */
+  'builtin.remove': command()(z.object({ id })),
+};

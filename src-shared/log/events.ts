@@ -1,0 +1,231 @@
+import { z } from 'zod';
+import { attachmentSchema } from '../attachments';
+import { FIXES } from '../problem';
+import { replySchema, usageSchema } from './messages';
+import { entrySchema } from './record';
+import { capturedSchema, changeSchema, endStateSchema, isolationSchema, landingSchema, runSpecSchema } from './runs';
+
+export const strategySchema = z.enum(['chat', 'collaborate', 'debate', 'council']);
+export type Strategy = z.infer<typeof strategySchema>;
+
+/** What the app recorded about a tool call, beside the text that the model gets. */
+const toolDetailSchema = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('command'),
+    command: z.string(),
+    exitCode: z.number().nullable(),
+    failedInPipe: z.number().optional(),
+    /** Set when the command goes on as this background job. */
+    job: z.number().optional(),
+  }),
+  z.object({ kind: z.literal('write'), path: z.string() }),
+  z.object({ kind: z.literal('fetch'), url: z.string() }),
+]);
+export type ToolDetail = z.infer<typeof toolDetailSchema>;
+
+const approvalSchema = z.object({
+  id: z.string(),
+  kind: z.enum(['change', 'command', 'leave-sandbox', 'mcp', 'subagent-terminal']),
+  /** The path, command or tool in question. */
+  subject: z.string(),
+  /** For a change, the text that goes and the text that comes. */
+  preview: z.object({ before: z.string(), after: z.string() }).optional(),
+  /** What "always" would allow: a command prefix, a tool's name, or `write`. Null when only "once" is on offer. */
+  scope: z.string().nullable(),
+});
+export type Approval = z.infer<typeof approvalSchema>;
+
+export const answerSchema = z.enum(['once', 'conversation', 'project', 'no']);
+export type Answer = z.infer<typeof answerSchema>;
+
+/** A file on its way to becoming an attachment. `data` is base64. */
+export const uploadSchema = z.object({ name: z.string().min(1).max(500), data: z.string() });
+export type Upload = z.infer<typeof uploadSchema>;
+
+/** What a worktree is made from. */
+const startSchema = z.object({
+  /** What the run's change is measured against. */
+  base: z.string(),
+  /** What is checked out: `base`, plus the run's earlier work. */
+  tree: z.string(),
+  builtOn: z.array(z.string()),
+  /** The files of `tree` that are in conflict. */
+  conflicts: z.array(z.string()),
+  /** The branch that the project was on when `base` was taken. */
+  branch: z.string().optional(),
+  /** The commit that the project was on, which tells what in `base` was uncommitted. */
+  head: z.string().optional(),
+  /** `base` without what the set-up command wrote. */
+  beforeSetUp: z.string().optional(),
+});
+export type Start = z.infer<typeof startSchema>;
+
+const problemSchema = z.object({ message: z.string(), fix: z.enum(FIXES).optional() });
+/** Null stands for the main agent. */
+const anyRun = z.string().nullable();
+const subagent = z.string();
+/** The runs whose reports a message holds. One event is both the message and its receipt, so none arrives twice. */
+const delivers = z.array(z.string()).optional();
+
+function event<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
+  return z.object({ type: z.literal(type), ...shape });
+}
+
+export const eventBodySchema = z.discriminatedUnion('type', [
+  /** `replaces` takes that turn, and all after it, out of the main agent's history. */
+  event('turn_started', {
+    turnId: z.string(),
+    strategy: strategySchema,
+    replaces: z.string().optional(),
+    /** The members of a council, where the user chose them. */
+    agents: z.array(z.string()).optional(),
+  }),
+  /** The main agent sets to work, for a message of the user's, for reports, or on `/compact`. */
+  event('main_started', { compacting: z.boolean().optional() }),
+  event('main_ended', { outcome: z.enum(['answered', 'failed', 'stopped']), problem: problemSchema.optional() }),
+  /** Text for a model to read. A `notice` waits for the next step; any other origin calls for one. */
+  event('message', {
+    runId: anyRun,
+    origin: z.enum(['user', 'parent', 'reports', 'app', 'notice']),
+    text: z.string(),
+    /** For a `/command`, the prompt that the model reads in place of `text`. */
+    expansion: z.string().optional(),
+    attachments: z.array(attachmentSchema).optional(),
+    delivers,
+  }),
+  /** `saw` is the last event that the request held: messages after it came while the model was writing. */
+  event('reply', { runId: anyRun, reply: replySchema, saw: z.number(), contextWindow: z.number() }),
+  /** A model call that was paid for, and of whose reply nothing is kept. */
+  event('charged', { runId: anyRun, usage: usageSchema }),
+  event('retrying', { runId: anyRun, attempt: z.number(), reason: z.string(), until: z.number() }),
+  event('tool_started', { runId: anyRun, callId: z.string(), name: z.string(), subject: z.string() }),
+  event('tool_ended', {
+    runId: anyRun,
+    callId: z.string(),
+    name: z.string(),
+    text: z.string(),
+    isError: z.boolean(),
+    detail: toolDetailSchema.optional(),
+    /** Set when `text` was cut: the id of the whole output. */
+    outputId: z.string().optional(),
+    /** The images in the result. */
+    attachments: z.array(attachmentSchema).optional(),
+    delivers,
+  }),
+  /** A background job ended by itself. */
+  event('job_ended', {
+    runId: anyRun,
+    job: z.number(),
+    exitCode: z.number().nullable(),
+    failedInPipe: z.number().optional(),
+  }),
+  /** From here on the model reads `summary` in place of the run's events up to `upTo`. With `shed` nothing is summarised. */
+  event('compacted', {
+    runId: anyRun,
+    summary: z.string(),
+    upTo: z.number(),
+    /** A summary without this was written from the second message on. */
+    coversFirst: z.boolean().optional(),
+    /** The events whose images the model is no longer shown, nor their text where `outputId` says where that is kept. */
+    shed: z.array(z.object({ seq: z.number(), outputId: z.string().optional() })).optional(),
+    usage: usageSchema,
+    /** About how much of the context is in use afterwards. */
+    tokens: z.number().optional(),
+  }),
+  /** For the user only. One with `unreadable` stands in for an event that cannot be read. */
+  event('warning', { runId: anyRun, problem: problemSchema, unreadable: z.boolean().optional() }),
+  event('approval_asked', { approval: approvalSchema }),
+  event('approval_answered', { approvalId: z.string(), answer: answerSchema }),
+  event('run_queued', { runId: subagent, spec: runSpecSchema }),
+  /** `report` is false when it resumes only to get its work landed, which its parent hears of as a notice. */
+  event('run_resumed', { runId: subagent, report: z.boolean() }),
+  /** `model` is set when it goes on with another model than it had. */
+  event('run_started', { runId: subagent, isolation: isolationSchema.nullable(), model: z.string().optional() }),
+  /** They do no more work, and end once their files are saved. `target` is the run that was stopped by itself. */
+  event('runs_stopped', { runIds: z.array(z.string()), target: z.string().optional() }),
+  event('run_activity', { runId: subagent, activity: z.string().nullable() }),
+  /** The worktree that it holds, so that its files can be saved after a crash. */
+  event('worktree_taken', { runId: subagent, worktreeId: z.string(), start: startSchema }),
+  /** The merged state that a landing sent back, with what has been resolved in it. It can be resumed, and never landed. */
+  event('rework_saved', { runId: subagent, start: startSchema }),
+  /** What a run has left beside its change. Its notes replace those of the one before. */
+  event('leftovers', {
+    runId: subagent,
+    /** The files of its own `.git`, with its stash and its branches, and the user's commit that it began from. */
+    repository: z.object({ tree: z.string(), head: z.string().optional() }).optional(),
+    /** A worktree that is kept because it could not be captured, or that no longer is. */
+    worktree: z.object({ id: z.string(), state: z.enum(['unsaved', 'too_large', 'released']) }).optional(),
+    /** The user has dropped its change and its `.git`, to free their space. */
+    isDropped: z.boolean().optional(),
+    notes: z.array(z.string()),
+  }),
+  event('run_captured', { runId: subagent, change: capturedSchema }),
+  event('run_ended', {
+    runId: subagent,
+    state: endStateSchema,
+    reason: z.string().nullable(),
+    summary: z.string(),
+    /** How much of its time limit it has used. */
+    clockMs: z.number().optional(),
+    /** After a crash, when it was last seen at work. */
+    lastSeenAt: z.number().optional(),
+  }),
+  /** `change` takes the place of the run's own, when an undo makes one change of work that landed in parts. */
+  event('landing_changed', { runId: subagent, landing: landingSchema, change: capturedSchema.optional() }),
+  /** One write to a folder, which is whole. All that says what a folder holds is read from these. */
+  event('applied', { entries: z.array(entrySchema) }),
+  event('landing_returned', { runId: subagent, cause: z.enum(['conflict', 'verify']) }),
+  /** Run ids, best first. */
+  event('attempts_ranked', { groupId: z.string(), ranking: z.array(z.string()) }),
+  event('runs_cleared', { runIds: z.array(z.string()) }),
+  /** One tool call of the main agent changed the project. It follows that call's entry. */
+  event('project_edited', {
+    turnId: z.string(),
+    change: changeSchema,
+    paths: z.array(z.string()),
+    /** Those of `paths` that it removed. */
+    deleted: z.array(z.string()).optional(),
+  }),
+  /** Nothing of the turn is left in the project. */
+  event('turn_undone', { turnId: z.string() }),
+  /** It comes again, with the same id, when a role is retried. */
+  event('deliberation_started', {
+    deliberationId: z.string(),
+    strategy: strategySchema,
+    question: z.string(),
+    /** The members of a council, where they were named. */
+    agents: z.array(z.string()).optional(),
+  }),
+  /** The user's own point, for a debate's next round. */
+  event('point_added', { deliberationId: z.string(), text: z.string() }),
+  /** `missing` makes the answer partial. `note` says why it ended early. */
+  event('deliberation_ended', {
+    deliberationId: z.string(),
+    answer: z.string(),
+    missing: z.array(z.object({ role: z.string(), runId: z.string(), reason: z.string() })),
+    /** Also set when no role is missing, but a phase never began. */
+    partial: z.boolean().optional(),
+    note: z.string().nullable(),
+  }),
+]);
+
+export type EventBody = z.infer<typeof eventBodySchema>;
+/** `seq` rises through the whole log. `at` is in milliseconds since 1970. */
+export type LogEvent = EventBody & { seq: number; at: number };
+export type EventOf<Type extends EventBody['type']> = Extract<LogEvent, { type: Type }>;
+
+/** Text that is still arriving, and is not logged. The new value is `old.slice(0, offset) + text`. */
+export interface Delta {
+  runId: string | null;
+  kind: 'text' | 'thinking' | 'terminal';
+  offset: number;
+  text: string;
+}
+
+/** An event as the window and `--json` get it: without the model library's own copy of a reply. */
+export function publicEvent(event: LogEvent): LogEvent {
+  return event.type === 'reply' ? { ...event, reply: { ...event.reply, native: undefined } } : event;
+}
