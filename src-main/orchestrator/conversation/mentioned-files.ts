@@ -1,13 +1,9 @@
 import { isAbsolute } from 'node:path';
 import { isSecretFile } from '../../common/secret-files';
-import type { Skill } from '../../skills/library';
-import { credentialPaths } from '../../terminals/sandboxes/hidden-paths';
 import { openFile } from '../../tools/files/disk';
 import { placeToRead } from '../../tools/files/paths';
 import { decodeWhole } from '../../tools/files/text-file';
 import type { RunFolder } from '../../tools/run-folder';
-import { skillFolders } from '../prompts/skills';
-import type { Team } from '../team';
 
 const MENTION = /(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*[^\s".,:;!?)]))/g;
 const MOST_MENTIONS = 50;
@@ -15,21 +11,10 @@ const MOST_BYTES = 48 * 1024;
 
 /**
  * The text of the files that a command names as `@path`, as far as they fit. Nobody is asked first, so no secret is
- * included, and nothing of the home for a project's command. Any other mention stays a word, which the model can follow.
+ * included. Any other mention stays a word, which the model can follow.
  */
-export async function mentionedFiles(team: Team, { inHome, dir }: Skill, prompt: string): Promise<string[]> {
+export async function mentionedFiles(folder: RunFolder, prompt: string): Promise<string[]> {
   const paths = [...new Set([...prompt.matchAll(MENTION)].map(([, quoted, bare]) => quoted ?? bare ?? ''))];
-  if (paths.length === 0) return [];
-  const { project } = team.info();
-  const folder: RunFolder = {
-    dir: project,
-    project,
-    borrowed: [],
-    hidden: credentialPaths(team.services.home),
-    skills: inHome ? skillFolders(team) : [dir],
-    only: null,
-    git: (args, signal) => team.project().git(args, signal),
-  };
   const files: string[] = [];
   let room = MOST_BYTES;
   for (const path of paths.slice(0, MOST_MENTIONS)) {

@@ -8,7 +8,11 @@ import { nearMiss } from '../../agents/parsing/near-miss';
 import { fillArguments } from '../../skills/arguments';
 import { type Library, loads, type Skill } from '../../skills/library';
 import { render } from '../../skills/render';
+import { credentialPaths } from '../../terminals/sandboxes/hidden-paths';
+import { runFolder } from '../../tools/run-folder';
+import { projectFiles } from '../../workspaces/local';
 import { freshLibrary, variablesOf } from '../prompts/skills';
+import { skillFolders } from '../prompts/skills';
 import type { Team } from '../team';
 import { mentionedFiles } from './mentioned-files';
 import { expandServerPrompt, serverPrompts } from './server-prompts';
@@ -58,7 +62,12 @@ export async function expandCommand(
   const skill = commandNamed(library, name);
   if (skill) {
     const text = render(skill, variablesOf(team), (body) => fillArguments({ ...skill, body }, typed));
-    const parts = [lead, text, ...(await mentionedFiles(team, skill, text)), ...(addressee ? [] : forkNote(skill))];
+    // A project's command may not quote files of the user's home.
+    const folder = runFolder(projectFiles(team.project(), { hidden: credentialPaths(team.services.home) }), {
+      skills: skill.inHome ? skillFolders(team) : [skill.dir],
+      only: null,
+    });
+    const parts = [lead, text, ...(await mentionedFiles(folder, text)), ...(addressee ? [] : forkNote(skill))];
     return { expansion: parts.join('\n\n') };
   }
 

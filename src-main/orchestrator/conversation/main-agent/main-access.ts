@@ -1,6 +1,8 @@
 import { projectSettings } from '../../../../src-shared/settings/settings';
 import type { LoopOptions } from '../../../loop/run';
 import type { Terminal, TerminalSpec } from '../../../terminals/terminal';
+import { runFolder } from '../../../tools/run-folder';
+import { projectFiles } from '../../../workspaces/local';
 import { requireFolder } from '../../projects/require-folder';
 import { skillFolders, skillFoldersOutside } from '../../prompts/skills';
 import { backendOf } from '../../runs/work/backends';
@@ -29,16 +31,9 @@ export class MainAccess {
     const team = this.#team;
     return {
       async folder() {
-        const dir = requireFolder(team.info().project);
-        return {
-          dir,
-          project: dir,
-          borrowed: [],
-          hidden: [team.services.home],
-          skills: skillFolders(team),
-          only: null,
-          git: (args, gitSignal) => team.project().git(args, gitSignal),
-        };
+        requireFolder(team.info().project);
+        const files = projectFiles(team.project(), { hidden: [team.services.home] });
+        return runFolder(files, { skills: skillFolders(team), only: null });
       },
       terminal: async ({ outsideSandbox }) => this.background.watched(this.#terminal(outsideSandbox)),
       jobs: this.background.jobs,

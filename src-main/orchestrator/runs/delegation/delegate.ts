@@ -1,9 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Attachment } from '../../../../src-shared/attachments';
 import type { RunSpec } from '../../../../src-shared/log/runs';
+import { ProblemError } from '../../../../src-shared/problem';
 import { changesFiles } from '../../../../src-shared/settings/toolsets';
 import { abortable } from '../../../common/abortable';
+import type { RunFolder } from '../../../tools/run-folder';
 import type { Tree } from '../../../worktrees/worktrees';
+import { MainAccess } from '../../conversation/main-agent/main-access';
 import { asksForWeb, awaitServers, offerSearch } from '../../prompts/integrations';
 import type { Parent, Team } from '../../team';
 import { judgeAttempts } from '../attempts';
@@ -33,7 +36,12 @@ export async function delegate(
   requireRoom(team, parent.id, count);
   let images: Map<string, Attachment> | undefined;
   if (tasks.some((task) => task.images?.length)) {
-    images = await saveTaskImages(team, parent, tasks, signal);
+    images = await saveTaskImages(
+      team.journal,
+      { id: parent.id, folder: () => toolFolderOf(team, parent, signal) },
+      tasks,
+      signal,
+    );
     // Another call may have taken the room while the images were read.
     requireRoom(team, parent.id, count);
   }
@@ -77,4 +85,13 @@ function withoutTerminal(spec: RunSpec): RunSpec {
 function withNoteIfBlind(team: Team, spec: RunSpec): RunSpec {
   if (!spec.attachments || team.services.models.describe(spec.model).images) return spec;
   return { ...spec, notes: [...spec.notes, `It could not see its images, because ${spec.model} takes none.`] };
+}
+
+async function toolFolderOf(team: Team, parent: Parent, signal: AbortSignal): Promise<RunFolder> {
+  if (parent.id === null) return new MainAccess(team).during(signal).folder();
+  const workspace = team.workspaces.get(parent.id);
+  if (!workspace || !parent.toolNames().includes('read_file')) {
+    throw new ProblemError('you cannot name a file, because you cannot read files.');
+  }
+  return workspace.forTools();
 }

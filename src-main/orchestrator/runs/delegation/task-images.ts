@@ -7,8 +7,7 @@ import { imageOf, type NamedImage, requireImageSize } from '../../../tools/files
 import { placeToRead } from '../../../tools/files/paths';
 import type { RunFolder } from '../../../tools/run-folder';
 import { outputIdOf } from '../../../tools/saved-output';
-import { MainAccess } from '../../conversation/main-agent/main-access';
-import type { Parent, Team } from '../../team';
+import type { Journal } from '../../conversation/journal';
 import type { Task } from './tasks';
 
 /** The paths of the images for one run of a task. */
@@ -21,17 +20,17 @@ export function imagePathsOf({ images = [] }: Task, item: string | null): string
  * sees what its parent meant, whatever becomes of the file.
  */
 export async function saveTaskImages(
-  team: Team,
-  parent: Parent,
+  journal: Journal,
+  parent: { id: string | null; folder(): Promise<RunFolder> },
   tasks: readonly Task[],
   signal: AbortSignal,
 ): Promise<Map<string, Attachment>> {
-  const transcript = team.journal.transcript(parent.id);
+  const transcript = journal.transcript(parent.id);
   const saved = new Map<string, Attachment>();
   const attach = async (path: string): Promise<Attachment> => {
     const id = outputIdOf(path);
-    if (id === null) return saveImage(transcript, await readImage(await folderOf(team, parent, signal), path));
-    const known = team.journal.imageFor(parent.id, id);
+    if (id === null) return saveImage(transcript, await readImage(await parent.folder(), path));
+    const known = journal.imageFor(parent.id, id);
     if (!known) throw new ProblemError(`${path} is not an image that you were shown.`);
     // A scratch copy's path would mean nothing to a run that works elsewhere.
     return { ...known, path: undefined };
@@ -49,15 +48,6 @@ export async function saveTaskImages(
     throw error instanceof ProblemError ? new ProblemError(`Nothing was started. In images, ${error.message}`) : error;
   }
   return saved;
-}
-
-async function folderOf(team: Team, parent: Parent, signal: AbortSignal): Promise<RunFolder> {
-  if (parent.id === null) return new MainAccess(team).during(signal).folder();
-  const workspace = team.workspaces.get(parent.id);
-  if (!workspace || !parent.toolNames().includes('read_file')) {
-    throw new ProblemError('you cannot name a file, because you cannot read files.');
-  }
-  return workspace.forTools();
 }
 
 async function readImage(folder: RunFolder, path: string): Promise<NamedImage> {

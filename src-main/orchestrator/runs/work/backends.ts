@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { projectSettings, type Settings } from '../../../../src-shared/settings/settings';
 import type { Backend, Terminal } from '../../../terminals/terminal';
+import { localWorkspace } from '../../../workspaces/local';
+import type { Workspace } from '../../../workspaces/workspace';
 import type { CheckoutOptions, Tree, Worktree } from '../../../worktrees/worktrees';
 import { skillFoldersOutside } from '../../prompts/skills';
 import type { Team } from '../../team';
@@ -36,6 +38,7 @@ export function warmUp(team: Team, moment: 'opened' | 'typing'): void {
 /** A worktree with its confined terminal. Disposing of it ends the processes before the folder is reused. */
 export interface Desk extends AsyncDisposable {
   worktree: Worktree;
+  workspace: Workspace;
   terminal: Terminal;
   /** Another terminal with the same private files and network, in a sub-folder. The caller disposes of it. */
   terminalIn(path: string): Terminal;
@@ -51,19 +54,21 @@ export async function openDesk(
   const { backend, network } = subagentBackend(team);
   const { mountsBorrowed } = await terminals.abilities(backend, network);
   const worktree = kept ?? (await team.project().checkout(tree, { ...options, link: !mountsBorrowed, signal }));
-  const { dir, root, original, borrowed } = worktree;
-  const readable = [...worktree.readable, ...skillFoldersOutside(team, original)];
+  const readable = skillFoldersOutside(team, worktree.original);
   // A trial names what is missing by itself, with an offer to include it.
   const missing = options.judging ? [] : worktree.missing;
   const allowed = projectSettings(settings.current(), team.info().project).sandbox;
-  const terminal = terminals.open({ backend, network, cwd: dir, root, original, borrowed, readable, allowed, missing });
+  const { project } = team.info();
+  const workspace = localWorkspace(worktree, terminals, { project, backend, network, readable, allowed, missing });
+  const terminal = await workspace.terminal();
   return {
     worktree,
+    workspace,
     terminal,
-    terminalIn: (path) => terminal.another(join(dir, path)),
+    terminalIn: (path) => terminal.another(join(worktree.dir, path)),
     async [Symbol.asyncDispose]() {
       await using _worktree = worktree;
-      await terminal[Symbol.asyncDispose]();
+      await workspace[Symbol.asyncDispose]();
     },
   };
 }

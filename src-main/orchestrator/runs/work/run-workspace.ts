@@ -6,8 +6,9 @@ import { turnstile } from '../../../common/turnstile';
 import { Ending } from '../../../loop/run';
 import { credentialPaths } from '../../../terminals/sandboxes/hidden-paths';
 import type { Terminal } from '../../../terminals/terminal';
-import type { RunFolder } from '../../../tools/run-folder';
+import { type RunFolder, runFolder } from '../../../tools/run-folder';
 import type { Tool } from '../../../tools/tool';
+import { projectFiles } from '../../../workspaces/local';
 import type { Folder, Project, Worktree } from '../../../worktrees/worktrees';
 import { skillFolders } from '../../prompts/skills';
 import type { Team } from '../../team';
@@ -75,20 +76,15 @@ export class Workspace {
   }
 
   async forTools(): Promise<RunFolder> {
-    const folder = await this.folder();
     const desk = await this.#reading();
     const only = this.#team.journal.run(this.#runId).sealedFiles;
-    return {
-      dir: folder.dir,
-      project: this.#team.info().project,
-      seenAt: await desk?.terminal.startFolder(),
-      borrowed: desk?.worktree.borrowed.map((each) => ({ ...each, view: () => desk.terminal.view(each.target) })) ?? [],
-      hidden: desk ? [] : credentialPaths(this.#team.services.home),
-      isWithheld: async (path) => !desk && this.#team.project().withholds(path),
-      skills: only ? [] : skillFolders(this.#team),
-      only,
-      git: (args, signal) => folder.git(args, signal),
-    };
+    const files = desk
+      ? await desk.workspace.files()
+      : projectFiles(this.#team.project(), {
+          hidden: credentialPaths(this.#team.services.home),
+          withholdsSecrets: true,
+        });
+    return runFolder(files, { skills: only ? [] : skillFolders(this.#team), only });
   }
 
   async terminal(): Promise<Terminal> {

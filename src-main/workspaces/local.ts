@@ -1,0 +1,44 @@
+import type { TerminalSpec, Terminals } from '../terminals/terminal';
+import type { Project, Worktree } from '../worktrees/worktrees';
+import type { FileOperations, Workspace } from './workspace';
+
+export interface LocalOptions extends Pick<TerminalSpec, 'backend' | 'network' | 'allowed' | 'readable' | 'missing'> {
+  /** The user's folder that the conversation works in. */
+  project: string;
+}
+
+/** A worktree on this machine, with a confined terminal. The worktree stays the caller's to dispose of. */
+export function localWorkspace(worktree: Worktree, terminals: Terminals, options: LocalOptions): Workspace {
+  const { project, ...confinement } = options;
+  const { dir, root, original, borrowed } = worktree;
+  const readable = [...worktree.readable, ...options.readable];
+  const terminal = terminals.open({ ...confinement, cwd: dir, root, original, borrowed, readable });
+  return {
+    files: async () => ({
+      dir,
+      project,
+      seenAt: await terminal.startFolder(),
+      borrowed: borrowed.map((each) => ({ ...each, view: () => terminal.view(each.target) })),
+      hidden: [],
+      git: (args, signal) => worktree.git(args, signal),
+    }),
+    terminal: async () => terminal,
+    capture: (written) => worktree.capture(written),
+    [Symbol.asyncDispose]: async () => terminal[Symbol.asyncDispose](),
+  };
+}
+
+/** The user's own folder. With `withholdsSecrets`, it keeps back the ignored secrets that a worktree would lack. */
+export function projectFiles(
+  project: Project,
+  { hidden, withholdsSecrets = false }: { hidden: readonly string[]; withholdsSecrets?: boolean },
+): FileOperations {
+  return {
+    dir: project.dir,
+    project: project.dir,
+    borrowed: [],
+    hidden,
+    isWithheld: async (path) => withholdsSecrets && project.withholds(path),
+    git: (args, signal) => project.git(args, signal),
+  };
+}
