@@ -1,5 +1,5 @@
-import { expectAccessible } from '../e2e/accessible.ts';
 import { expect, test } from '../e2e/app.ts';
+import { expectAccessible } from '../e2e/helpers/accessible.ts';
 import { delegate, gitBytes, openCard, play, shell, turn } from '../e2e/play.ts';
 import { stubborn } from '../e2e/stubborn.ts';
 import { busyboxImage, podman, PODMAN_TEST_ARGS } from '../src-main/terminals/testing/podman.ts';

@@ -1,0 +1,54 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { spawn } from 'node-pty';
+import { App, expect, test } from '../app.ts';
+import { startModelServer } from '../model-server/server.ts';
+import { delegate, play, shell } from '../play.ts';
+
+test.skip(process.platform !== 'linux', 'A process is found in /proc.');
+
+/** The state letters of the processes with exactly this command line. */
+function statesOf(...words: string[]): string[] {
+  return readdirSync('/proc').flatMap((pid) => {
+    try {
+      const matches = /^\d+$/.test(pid) && readFileSync(`/proc/${pid}/cmdline`, 'utf8') === `${words.join('\0')}\0`;
+      return matches ? [readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1][0]] : [];
+    } catch (error) {
+      if (['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code!)) return [];
+      throw error;
+    }
+  });
+}
+
+test("Ctrl+Z freezes a run's commands, fg lets them go on, and Ctrl+C twice still gives the result", async () => {
+  const seconds = `600.${process.pid}`;
+  const script = play({ 'Do it': [delegate('Wait')], Wait: [shell(`echo a > a.txt; sleep ${seconds}`)] });
+  const app = new App(await startModelServer(script), {});
+  const env = {
+    ...process.env,
+    MUSTER_HOME: app.home,
+    HISTFILE: '',
+    NODE: process.execPath,
+    BIN: resolve(import.meta.dirname, '../../bin/muster.js'),
+  };
+  const terminal = spawn('bash', ['--norc', '-i'], { cwd: app.project, env });
+  let screen = '';
+  terminal.onData((text) => (screen += text));
+  try {
+    terminal.write(`"$NODE" "$BIN" run --mode hands-off --json 'Do it'\r`);
+    await expect.poll(() => statesOf('sleep', seconds)).toEqual(['S']);
+    terminal.write('\u001a');
+    await expect.poll(() => [screen.includes('Stopped'), statesOf('sleep', seconds)]).toEqual([true, ['T']]);
+    terminal.write('fg; echo "code $?"\r');
+    await expect.poll(() => statesOf('sleep', seconds)).toEqual(['S']);
+    terminal.write('\u0003');
+    await expect.poll(() => screen).toContain('Saving the work');
+    terminal.write('\u0003');
+    await expect.poll(() => screen).toMatch(/"type":"result".*"state":"aborted".*"files":\["a.txt"\]/);
+    await expect.poll(() => screen).toContain('code 130');
+    expect([statesOf('sleep', seconds), app.read('a.txt')]).toEqual([[], null]);
+  } finally {
+    terminal.kill();
+    await app.dispose();
+  }
+});
