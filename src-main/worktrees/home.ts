@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { realPath } from '../common/real-path';
 import { within } from '../common/within';
 import { tryLock } from '../storage/file-lock';
 import { namesIn } from './files';
 import { Mutex } from './pacing';
-import { keyOf, realPath, toBytes, type GitPath } from './paths';
+import { keyOf, toBytes, type GitPath } from './paths';
 
 export interface FolderLocks {
   /** Held for a whole landing, its check included. */

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
+import { realPath } from '../common/real-path';
 import { settle } from './apply/apply';
 import { landedEntries, openEntries } from './apply/pending-landing';
 import { Pool } from './checkouts/pool';
 import { namesIn, removeAll, sizeOf } from './files';
 import { Home } from './home';
-import { keyOf, realPath } from './paths';
+import { keyOf } from './paths';
 import { openProject } from './project';
 import { TRASH_PREFIX } from './store/collect';
 import { Store } from './store/store';

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
-import { lstatSync, realpathSync, type BigIntStats } from 'node:fs';
-import { basename, dirname, join, posix, resolve } from 'node:path';
+import { lstatSync, type BigIntStats } from 'node:fs';
+import { posix, resolve } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
+import { realPath } from '../common/real-path';
 import { within } from '../common/within';
 
 /** A path as git has it: from the top of the tree, one character for each byte, so that names that are not UTF-8 survive. */
@@ -26,16 +27,7 @@ export function onDisk(root: string, path: GitPath): Buffer {
   return Buffer.from(`${toBytes(root)}/${path}`, 'latin1');
 }
 
-/** Resolves links as far as the path exists. */
-export function realPath(path: string): string {
-  const absolute = resolve(path);
-  try {
-    return realpathSync.native(absolute);
-  } catch {
-    const parent = dirname(absolute);
-    return parent === absolute ? absolute : join(realPath(parent), basename(absolute));
-  }
-}
+export { realPath };
 
 /** A path as callers name it: relative to the folder that runs work in. */
 export function shown({ prefix }: Place, path: GitPath): string {

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve, sep } from 'node:path';
+import { realPath } from '../common/real-path';
 import { within } from '../common/within';
 import { readIfThere, writeWholeSynced } from './files';
 import { git, gone } from './git/git';
 import type { Home } from './home';
-import { realPath, statOf, type Place } from './paths';
+import { statOf, type Place } from './paths';
 import { hasSoundChecksum } from './store/object-files';
 import type { Store } from './store/store';
 

@@ -1,9 +1,10 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { realPath } from '../../common/real-path';
 import { within } from '../../common/within';
 import { namesIn, writeWhole } from '../files';
-import { realPath, statOf } from '../paths';
+import { statOf } from '../paths';
 import type { Store } from '../store/store';
 import { type Lease, Slot } from './checkout';
 
