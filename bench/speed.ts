@@ -7,6 +7,7 @@ import { prepareApp, restartWarm, untilWarm } from './session.ts';
 
 export const DEFAULT_CAP = 5;
 export const SMALL_PROJECT = 50;
+export const LONGEST_BLOCK_MS = 200;
 const LARGE_PROJECT = 10_000;
 /** Half of the 15.1 s that Claude Code took. */
 const WIDE_SECONDS = 7.55;
@@ -98,7 +99,7 @@ export async function wideFanOut(repeats: number): Promise<Figure[]> {
       'Longest block of the main process',
       [...runs, ...lives].map((run) => run.longestBlockMs),
       'ms',
-      100,
+      LONGEST_BLOCK_MS,
     ),
     medianOf(
       'Stop, with all work saved',

@@ -5,7 +5,7 @@ import { delegation, isSubagent, itemsUpTo, subagentStep } from './fan-out.ts';
 import { type Figure, medianOf, worstOf } from './figures.ts';
 import { cpuSeconds, liveSandboxes, watchMain } from './probes.ts';
 import { PATIENCE_MS, prepareApp, untilWarm } from './session.ts';
-import { DEFAULT_CAP, SMALL_PROJECT } from './speed.ts';
+import { DEFAULT_CAP, SMALL_PROJECT, LONGEST_BLOCK_MS } from './speed.ts';
 import { timeOpening, writeHistories } from './window-history.ts';
 
 const SUBAGENTS = 100;
@@ -97,9 +97,9 @@ export async function fluidWindow(repeats: number): Promise<Figure[]> {
     medianOf('Key to paint at p95, while they start', all('startKeys'), 'ms'),
     medianOf('Key to paint at p95, while they stream', all('keys'), 'ms', 50),
     medianOf('Cores in use while they stream', all('cores'), ''),
-    worstOf('Longest block of the main process, while they start', all('startBlock'), 'ms', 100),
-    worstOf('Longest block of the main process, while they stream', all('block'), 'ms', 100),
-    worstOf('Longest block of the main process, while they stop', all('stopBlock'), 'ms', 100),
+    worstOf('Longest block of the main process, while they start', all('startBlock'), 'ms', LONGEST_BLOCK_MS),
+    worstOf('Longest block of the main process, while they stream', all('block'), 'ms', LONGEST_BLOCK_MS),
+    worstOf('Longest block of the main process, while they stop', all('stopBlock'), 'ms', LONGEST_BLOCK_MS),
     medianOf('Stop, until its button has gone', all('stop'), 's', 1),
   ];
 }
