@@ -2,19 +2,26 @@ import type { z } from 'zod';
 
 export const FIXES = ['models', 'delegation', 'project', 'folder', 'integrations', 'search'] as const;
 
+/** The reasons for which work ends that the program acts on. It never tells them by their wording. */
+export const CODES = ['stopped', 'interrupted', 'debate_time', 'no_such_model'] as const;
+export type Code = (typeof CODES)[number];
+
 /** A fault as the user reads it: the message names the cause and the cure, and `fix` is where the window can lead. */
 export interface Problem {
   message: string;
   fix?: (typeof FIXES)[number] | undefined;
+  code?: Code | undefined;
 }
 
 /** An expected failure, whose message is fit to show to the user or to a model as it is. */
 export class ProblemError extends Error {
   readonly fix: Problem['fix'];
+  readonly code: Problem['code'];
 
-  constructor(message: string, fix?: Problem['fix']) {
+  constructor(message: string, fix?: Problem['fix'], code?: Code) {
     super(message);
     this.fix = fix;
+    this.code = code;
   }
 }
 

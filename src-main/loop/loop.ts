@@ -98,7 +98,7 @@ async function step(
     transcript.clear();
     if (cutShort) signal.throwIfAborted();
     if (!problem) return { reply, room };
-    if (!overflow || overflows === MAX_OVERFLOWS) throw new ProblemError(problem.message, problem.fix);
+    if (!overflow || overflows === MAX_OVERFLOWS) throw new ProblemError(problem.message, problem.fix, problem.code);
     const hasNamedItsSize = models.describe(setup.model).contextWindow < contextWindow;
     if (!hasNamedItsSize) found.room = Math.floor(sizeOf(history) / 2);
   }
