@@ -1,7 +1,7 @@
-import type { TerminalSpec } from './terminal';
+import type { ProjectSettings } from '../../src-shared/settings/settings';
 
 export type Environment = Record<string, string>;
-type Allowed = TerminalSpec['allowed'];
+type Allowed = ProjectSettings['sandbox'];
 
 const PROVIDERS =
   'ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|GEMINI|GOOGLE|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI|CEREBRAS|COHERE|TOGETHER|' +

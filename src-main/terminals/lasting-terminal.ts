@@ -3,11 +3,14 @@ import { ProblemError } from '../../src-shared/problem';
 import { listSome } from '../../src-shared/text';
 import { awakeTimeout, untilAwake } from '../common/suspension';
 import type { Launcher, LaunchRequest, Setting } from './launcher';
+import { startPiped } from './piped-process';
+import type { Program } from './program';
 import { sandboxCauses } from './sandboxes/causes';
+import { isPlainlyOffline } from './sandboxes/offline-commands';
 import { Output } from './shells/output';
 import { newMark } from './shells/process-marks';
 import { type Answer, Shell, turnToStart } from './shells/shell';
-import type { BorrowedView, CommandOptions, CommandResult, Terminal } from './terminal';
+import type { BorrowedView, CommandOptions, CommandResult, PipedProcess, Terminal } from './terminal';
 import type { TerminalGroup } from './terminal-group';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -32,6 +35,8 @@ export class LastingTerminal implements Terminal {
   readonly #closing = new AbortController();
   /** The commands that timed out and go on, each in the shell that it took along. */
   readonly #goingOn = new Set<Promise<unknown>>();
+  /** The programs that it has spawned and that have not ended, even those that are still starting. */
+  readonly #programs = new Set<Promise<PipedProcess>>();
   #files: LaunchRequest['files'] | undefined;
   #shell: Shell | undefined;
   #queue: Promise<unknown> = Promise.resolve();
@@ -63,6 +68,14 @@ export class LastingTerminal implements Terminal {
     return new LastingTerminal(this.#group, cwd);
   }
 
+  spawn(program: Program): Promise<PipedProcess> {
+    const started = this.#spawn(program);
+    this.#programs.add(started);
+    const forget = (): boolean => this.#programs.delete(started);
+    started.then(({ exited }) => exited).then(forget, forget);
+    return started;
+  }
+
   startFolder(): Promise<string> {
     return this.#group.startFolder(this.#cwd);
   }
@@ -73,6 +86,15 @@ export class LastingTerminal implements Terminal {
 
   [Symbol.asyncDispose](): Promise<void> {
     return (this.#closed ??= this.#close());
+  }
+
+  async #spawn(program: Program): Promise<PipedProcess> {
+    if (this.#closed) throw new ProblemError(`${program.file} was not started, because its terminal is closed.`);
+    const launcher = await this.#group.launcher();
+    const setting = await this.#group.setting(this.#cwd);
+    await launcher.prepare?.(setting, { needsNetwork: true });
+    const files = this.#group.newFiles(setting.folder);
+    return startPiped(await launcher.launch({ ...setting, files, mark: newMark(), program }), program.file);
   }
 
   async #run(command: string, options: CommandOptions): Promise<CommandResult> {
@@ -87,7 +109,7 @@ export class LastingTerminal implements Terminal {
     if (!this.#shell) await turnToStart();
     if (stop.aborted) return result;
     const setting = await this.#group.setting(this.#cwd);
-    await launcher.prepare?.(setting, command);
+    await launcher.prepare?.(setting, { needsNetwork: !isPlainlyOffline(command) });
     const unfit = this.#shell?.unfit();
     if (unfit) {
       await this.#endShell();
@@ -192,7 +214,8 @@ export class LastingTerminal implements Terminal {
 
   async #close(): Promise<void> {
     this.#closing.abort('closed');
-    await this.#queue;
+    const programs = [...this.#programs].map(async (started) => (await started)[Symbol.asyncDispose]());
+    await Promise.allSettled([this.#queue, ...programs]);
     await Promise.allSettled(this.#goingOn);
     await Promise.all([this.#endShell(), this.#membership[Symbol.asyncDispose]()]);
     this.#group.host.terminals.delete(this);

@@ -1,5 +1,7 @@
+import type { Readable, Writable } from 'node:stream';
 import type { Isolation } from '../../src-shared/log/runs';
 import type { ProjectSettings } from '../../src-shared/settings/settings';
+import type { Program } from './program';
 
 export type Backend =
   /** On this machine. With `sandbox`, confined wherever the system allows. */
@@ -71,6 +73,16 @@ export interface BorrowedView {
   takesWrites: boolean;
 }
 
+/** A running program. Disposing of it resolves when it is gone, with all that it started. */
+export interface PipedProcess extends AsyncDisposable {
+  stdin: Writable;
+  /** The caller reads both outputs, or the program blocks once a pipe is full. */
+  stdout: Readable;
+  stderr: Readable;
+  /** Resolves when the program and all that it started are gone. The code is null or over 128 if it was killed. */
+  exited: Promise<number | null>;
+}
+
 /** One lasting shell, started by the first command. */
 export interface Terminal extends AsyncDisposable {
   /** Runs one command at a time. After a timeout or an abort it resolves, once the command's processes are gone. */
@@ -81,6 +93,8 @@ export interface Terminal extends AsyncDisposable {
   endShell(): Promise<void>;
   /** A second shell that shares this one's temporary folder, private writes and network. The caller disposes of it. */
   another(cwd?: string): Terminal;
+  /** Starts a program as a second shell would, with `program.env` added to its variables. It ends with this terminal. */
+  spawn(program: Program): Promise<PipedProcess>;
   /** The path at which its shells see the spec's `cwd`. */
   startFolder(): Promise<string>;
   /** Null when the folder is not mounted, or no longer. */

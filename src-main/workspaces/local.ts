@@ -23,6 +23,7 @@ export function localWorkspace(worktree: Worktree, terminals: Terminals, options
       git: (args, signal) => worktree.git(args, signal),
     }),
     terminal: async () => terminal,
+    spawn: (program) => terminal.spawn(program),
     capture: (written) => worktree.capture(written),
     [Symbol.asyncDispose]: async () => terminal[Symbol.asyncDispose](),
   };

@@ -1,4 +1,5 @@
-import type { BorrowedView, Terminal } from '../terminals/terminal';
+import type { Program } from '../terminals/program';
+import type { BorrowedView, PipedProcess, Terminal } from '../terminals/terminal';
 import type { Capture } from '../worktrees/worktrees';
 
 /** Where a run's work is done: its files, and the programs that work on them. Disposing of it ends those programs. */
@@ -6,6 +7,8 @@ export interface Workspace extends AsyncDisposable {
   files(): Promise<FileOperations>;
   /** The lasting shell. Every call gives the same one. */
   terminal(): Promise<Terminal>;
+  /** Starts a program in the workspace's folder, confined like the terminal. `program.env` adds to its variables. */
+  spawn(program: Program): Promise<PipedProcess>;
   /** Saves its files as a tree of the project's store. Ignored files are left out, unless `written` names them. */
   capture(written: readonly string[]): Promise<Capture>;
 }

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Isolation } from '../../../src-shared/log/runs';
 import { type Environment, UNATTENDED } from '../environment';
-import { driverArguments, type Launch, type Launcher, type LaunchRequest } from '../launcher';
+import { driverArguments, type Launch, type Launcher, type LaunchRequest, packedVariables } from '../launcher';
 import { isWithin, realPaths } from '../paths';
 import { runProgram } from '../program';
 import { allowedMounts } from '../sandboxes/allowed';
@@ -174,6 +174,7 @@ function start(
 /** The shell gets the image's environment, and of this machine's only what the user has allowed. */
 function enter({ file, userArgs }: Engine, container: Container, request: LaunchRequest, port: Environment): Launch {
   const { spec, folder, mark, environment: env } = request;
+  const packed = packedVariables(request);
   const variables = {
     ...port,
     ...UNATTENDED,
@@ -184,14 +185,16 @@ function enter({ file, userArgs }: Engine, container: Container, request: Launch
   };
   // Given a name alone, the engine takes the value from its own environment, which keeps it off the command line.
   const allowed = (spec.allowed?.variables ?? []).filter((name) => Object.hasOwn(env, name));
-  const flags = [...allowed, ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)].flatMap(
-    (entry) => ['--env', entry],
-  );
+  const flags = [
+    ...allowed,
+    ...Object.keys(packed),
+    ...Object.entries(variables).map(([name, value]) => `${name}=${value}`),
+  ].flatMap((entry) => ['--env', entry]);
   return {
     file,
     args: [
       'exec',
-      '-it',
+      request.program ? '-i' : '-it',
       ...flags,
       container.name,
       'sh',
@@ -200,7 +203,7 @@ function enter({ file, userArgs }: Engine, container: Container, request: Launch
       'sh',
       ...driverArguments(request, insidePath),
     ],
-    env,
+    env: { ...env, ...packed },
     processes: () => markedProcesses(mark, { file, args: ['exec', container.name, 'sh'], env }),
     pause: (signal) =>
       runProgram({ file, args: ['exec', container.name, 'sh', ...sweepArguments([mark], signal)], env }),

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { confinedEnvironment, UNATTENDED } from '../environment';
 import {
   driverArguments,
+  packedVariables,
   signalProcess,
   type Launch,
   type Launcher,
@@ -18,7 +19,6 @@ import type { BorrowedView, TerminalSpec } from '../terminal';
 import { toolchainSettings } from '../toolchains';
 import { sandboxFileSystem } from './bubblewrap-mounts';
 import { lastingCaches } from './caches';
-import { isPlainlyOffline } from './offline-commands';
 import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount } from './project-mounts';
 import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
 
@@ -87,6 +87,7 @@ export class BubblewrapLauncher implements Launcher {
         ...caches?.variables,
         ...(spec.network && !ownNetwork ? request.port : {}),
         ...UNATTENDED,
+        ...packedVariables(request),
         [MARK_VARIABLE]: request.mark,
         PATH: files.path,
         TMPDIR: '/tmp',
@@ -113,11 +114,11 @@ export class BubblewrapLauncher implements Launcher {
     return keeper && place ? { path: keeper.reach(place), takesWrites: this.#support?.overlays === 'disk' } : null;
   }
 
-  async prepare(setting: Setting, command: string): Promise<void> {
+  async prepare(setting: Setting, { needsNetwork }: { needsNetwork: boolean }): Promise<void> {
     const namespaces = await this.#join(setting);
     // The main agent's shell lasts for hours, while the user installs packages and edits sibling folders.
     if (setting.spec.original === null) await namespaces?.keeper.refresh();
-    if (!isPlainlyOffline(command)) await this.#inTurn(async () => namespaces?.connect());
+    if (needsNetwork) await this.#inTurn(async () => namespaces?.connect());
   }
 
   reachNewPorts(): Promise<number[]> {

@@ -1,6 +1,7 @@
 # One lasting shell. Arguments: the command file, the state file, the folder to start in, and the process mark.
 # Each line that it reads is a fresh token, which asks it to run the command file and to answer with that token.
 # A second word on the line asks it to watch for programs that fail before the end of a pipe.
+# Further arguments are a program, which it runs once on its own streams, in place of all that.
 __command=$1 __state=$2 __token= __watch= __failed=0
 
 # Linux ignores this limit, yet every descendant inherits it, whatever it does to its session or environment.
@@ -9,7 +10,16 @@ __command=$1 __state=$2 __token= __watch= __failed=0
 cd -- "$3" || exit
 if [ -f "$__state" ]; then command . "$__state" 2>/dev/null; fi
 export AGENT_PROCESS_MARK="$4"
-set --
+shift 4
+
+if [ $# -gt 0 ]; then
+  eval "unset AGENT_VARIABLES; $AGENT_VARIABLES" || exit
+  command -v -- "$1" >/dev/null || { echo 'it was not found' >&2; exit 127; }
+  printf .
+  # In a sandbox this shell is process 1, and it stays to reap the program's orphans.
+  (exec "$@")
+  exit
+fi
 
 # Each command gets its streams afresh, so no redirection lasts, and no trace shows what happens in between.
 exec 8>&1 2>/dev/null

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UNATTENDED } from '../environment';
-import { driverArguments, type Launch, type Launcher, type LaunchRequest } from '../launcher';
+import { driverArguments, type Launch, type Launcher, type LaunchRequest, packedVariables } from '../launcher';
 import { findProgram, findSystemProgram } from '../paths';
 import { runProgram } from '../program';
 import powershellDriver from './driver.ps1?raw';
@@ -10,7 +10,7 @@ import { MARK_VARIABLE, markedProcesses, sweep, sweepOnDeath } from './process-m
 export const unconfinedLauncher: Launcher = {
   confined: false,
   mountsBorrowed: false,
-  launch: (request) => (process.platform === 'win32' ? launchPowerShell(request) : launchPosix(request)),
+  launch: (request) => (process.platform === 'win32' ? launchOnWindows(request) : launchPosix(request)),
 };
 
 export function posixShell(): string {
@@ -24,7 +24,13 @@ export function launchPosix(request: LaunchRequest, wrapper: readonly string[] =
   return {
     file,
     args,
-    env: { ...request.environment, ...request.port, ...UNATTENDED, [MARK_VARIABLE]: request.mark },
+    env: {
+      ...request.environment,
+      ...request.port,
+      ...UNATTENDED,
+      ...packedVariables(request),
+      [MARK_VARIABLE]: request.mark,
+    },
     processes: () => markedProcesses(request.mark),
     pause: (signal) => sweep(request.mark, signal),
     async kill() {
@@ -34,17 +40,20 @@ export function launchPosix(request: LaunchRequest, wrapper: readonly string[] =
   };
 }
 
-function launchPowerShell({ spec, folder, files, environment, port }: LaunchRequest): Launch {
+function launchOnWindows({ spec, folder, files, environment, port, program }: LaunchRequest): Launch {
   const system = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32');
+  const env = { ...environment, ...port, ...UNATTENDED, ...program?.env };
+  const kill = async (pid: number | null): Promise<void> => {
+    if (pid) await runProgram({ file: join(system, 'taskkill.exe'), args: ['/pid', String(pid), '/t', '/f'] });
+  };
+  if (program) return { ...program, env, cwd: spec.cwd, kill };
   const driver = join(folder.control, 'driver.ps1');
   writeFileSync(driver, powershellDriver);
   const flags = ['-NoLogo', '-NoProfile', '-NonInteractive', '-ExecutionPolicy', 'Bypass'];
   return {
     file: findProgram('pwsh') ?? join(system, 'WindowsPowerShell', 'v1.0', 'powershell.exe'),
     args: [...flags, '-File', driver, files.command, files.state, spec.cwd],
-    env: { ...environment, ...port, ...UNATTENDED },
-    async kill(pid) {
-      if (pid) await runProgram({ file: join(system, 'taskkill.exe'), args: ['/pid', String(pid), '/t', '/f'] });
-    },
+    env,
+    kill,
   };
 }

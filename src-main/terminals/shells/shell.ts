@@ -1,14 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
-import { awakeTimeout, watchSuspension } from '../../common/suspension';
+import { awakeTimeout } from '../../common/suspension';
 import { turnstile } from '../../common/turnstile';
-import { signalProcess, type Launch } from '../launcher';
+import { KILL_DEADLINE_MS, type Launch, pauseWhileSuspended, signalProcess, START_DEADLINE_MS } from '../launcher';
 import { Output } from './output';
 import { type Pty, ptysReady, startPty } from './pty';
 
-const START_DEADLINE_MS = 60_000;
-const KILL_DEADLINE_MS = 10_000;
 const LONGEST_ANSWER = 64;
 
 /** `exit` means that the shell will run nothing more. */
@@ -45,7 +43,6 @@ export class Shell implements AsyncDisposable {
   /** The processes that make up the shell and its sandbox. Null unless `watchProcesses` was called. */
   #own: Set<string> | null = null;
   #suspension: Disposable | undefined;
-  #pausing: Promise<unknown> = Promise.resolve();
   /** The number in its first answer. */
   greeting = 0;
 
@@ -60,9 +57,7 @@ export class Shell implements AsyncDisposable {
       shell.#listener = null;
       if (kind !== 'ready') throw new Error(`it exited with code ${code}`);
       shell.greeting = code;
-      shell.#suspension = watchSuspension((suspended) => {
-        shell.#pausing = shell.#pausing.then(() => launch.pause?.(suspended ? 'STOP' : 'CONT'));
-      });
+      shell.#suspension = pauseWhileSuspended(launch);
       return shell;
     } catch (error) {
       await shell[Symbol.asyncDispose]();

@@ -1,0 +1,51 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { PassThrough } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { messageOf, ProblemError } from '../../src-shared/problem';
+import { oneLine } from '../../src-shared/text';
+import { awakeTimeout } from '../common/suspension';
+import { KILL_DEADLINE_MS, type Launch, pauseWhileSuspended, START_DEADLINE_MS } from './launcher';
+import type { PipedProcess } from './terminal';
+
+/** Starts the launch of a program, and resolves once the program is confined. `name` is for the error if that fails. */
+export async function startPiped(launch: Launch, name: string): Promise<PipedProcess> {
+  const { file, args, env, cwd } = launch;
+  const isPosix = process.platform !== 'win32';
+  // A detached process cannot reach the terminal that Muster was started from.
+  const child = spawn(file, args, { env, cwd, detached: isPosix, windowsHide: true });
+  // Node drops what nobody is reading when a process exits, and these streams keep it.
+  const stdout = child.stdout.pipe(new PassThrough());
+  const stderr = child.stderr.pipe(new PassThrough());
+  // A write to a program that has ended fails, and `exited` reports that end.
+  child.stdin.on('error', () => {});
+
+  const pausing = pauseWhileSuspended(launch);
+  let pid = child.pid ?? null;
+  let killed: Promise<void> | undefined;
+  const kill = (): Promise<void> => (killed ??= launch.kill(pid));
+  const exited = new Promise<number | null>((resolve) => child.on('exit', resolve).on('error', () => resolve(null)))
+    .finally(() => (pid = null))
+    .finally(kill)
+    .finally(() => pausing[Symbol.dispose]());
+  const dispose = async (): Promise<void> => {
+    await kill();
+    using _timer = setTimeout(() => child.kill('SIGKILL'), KILL_DEADLINE_MS);
+    await exited;
+  };
+
+  try {
+    await once(child, 'spawn');
+    if (isPosix) {
+      // The driver script prints one byte before it runs the program. Until then, a kill could miss the program.
+      const late = new AbortController();
+      using _timer = awakeTimeout(() => late.abort(), START_DEADLINE_MS);
+      await once(stdout, 'readable', { signal: late.signal });
+      if (stdout.read(1) === null) throw new Error((await text(stderr)) || 'it exited at once');
+    }
+    return { stdin: child.stdin, stdout, stderr, exited, [Symbol.asyncDispose]: dispose };
+  } catch (error) {
+    await dispose();
+    throw new ProblemError(`${name} could not start: ${oneLine(messageOf(error), 500)}`);
+  }
+}
