@@ -4,11 +4,9 @@ import { ProblemError } from '../../../src-shared/problem';
 import { projectSettings } from '../../../src-shared/settings/settings';
 import { changesFiles, grants } from '../../../src-shared/settings/toolsets';
 import { oneLine } from '../../../src-shared/text';
-import { openTurnstile, turnstile } from '../../common/turnstile';
 import { reportRoom } from '../../loop/context';
 import { runLoop } from '../../loop/loop';
 import { Ending, type Setup } from '../../loop/run';
-import type { Models } from '../../models/models';
 import { Jobs } from '../../tools/jobs';
 import type { Tool } from '../../tools/tool';
 import { tellInstructions } from '../prompts/instructions/deliver';
@@ -29,8 +27,6 @@ import type { Parent, Team } from '../team';
 import { withPathRules } from './path-rules';
 
 const SCHEMA_CORRECTIONS = 2;
-const turnToAsk = openTurnstile();
-const turnToGiveUp = turnstile(5);
 
 /** Runs the loop for a subagent, within its limits, and returns its summary. */
 export async function converse(
@@ -79,7 +75,7 @@ export async function converse(
   else if (delegates && !signal.aborted) resumeChildren(team, run.id);
   const answer = await runLoop({
     transcript: journal.transcript(run.id),
-    models: paced(services.models),
+    models: services.models,
     signal,
     setup,
     compactAt: () => services.settings.current().context.compactAtTokens,
@@ -113,19 +109,6 @@ export async function converse(
   });
   const checked = run.outputSchema && checkOutput(run.outputSchema, answer);
   return checked && 'json' in checked ? checked.json : answer;
-}
-
-/** A hundred requests that are built, or stopped and logged, in one turn of the event loop would hold up the window. */
-function paced(models: Models): Models {
-  return {
-    ...models,
-    async step(request) {
-      await turnToAsk();
-      const result = await models.step(request);
-      if (request.signal.aborted) await turnToGiveUp();
-      return result;
-    },
-  };
 }
 
 /** A run's tools are fixed when it is queued, but the user can still take rights away. */

@@ -10,17 +10,15 @@ export class Slots {
     this.#cap = cap;
   }
 
-  /** Resolves to whether it had to wait. `first` is for a run that has begun, which should finish before new ones start. */
-  async take(signal: AbortSignal, first = false): Promise<boolean> {
+  /** `first` is for a run that has begun, which should finish before new ones start. */
+  async take(signal: AbortSignal, first = false): Promise<void> {
     signal.throwIfAborted();
     const { promise, resolve } = Promise.withResolvers<void>();
     if (first) this.#waiting.unshift(resolve);
     else this.#waiting.push(resolve);
     this.admit();
-    const waits = this.#waiting.includes(resolve);
     try {
       await abortable(promise, signal);
-      return waits;
     } catch (error) {
       const place = this.#waiting.indexOf(resolve);
       if (place >= 0) this.#waiting.splice(place, 1);
@@ -57,11 +55,9 @@ export class Seat implements Disposable {
     this.#signal = signal;
   }
 
-  /** Resolves to whether it had to wait. */
-  async take(first = false): Promise<boolean> {
-    const waited = await this.#slots.take(this.#signal, first);
+  async take(first = false): Promise<void> {
+    await this.#slots.take(this.#signal, first);
     this.#held = true;
-    return waited;
   }
 
   /** Several waits can overlap. The last to end takes the slot back. */

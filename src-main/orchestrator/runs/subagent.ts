@@ -2,7 +2,6 @@ import type { Start } from '../../../src-shared/log/events';
 import { isGivenUp, type Run } from '../../../src-shared/log/runs';
 import { messageOf } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
-import { turnstile } from '../../common/turnstile';
 import { hasUnread, lastText } from '../../loop/history';
 import { Ending } from '../../loop/run';
 import { landsByItself } from '../landings/landing-policy';
@@ -16,8 +15,6 @@ import type { Launch, Outcome } from './scheduler';
 import { checkOutput } from './structured-output';
 import { subagentBackend } from './work/backends';
 import { Workspace } from './work/run-workspace';
-
-const turnToBegin = turnstile();
 
 /** A subagent's life: wait for its dependencies and a slot, work, and land. It resolves when all that it held is released. */
 export async function runSubagent(
@@ -40,9 +37,7 @@ export async function runSubagent(
       await abortable(scheduler.settled(before.after), signal);
       requireDependencies(journal, before);
     }
-    // The first of a batch gets its request out before the others are made ready.
-    await turnToBegin();
-    if (await seat.take()) await turnToBegin();
+    await seat.take();
     const { backend, network } = subagentBackend(team);
     const isolation = before.tools.includes('terminal') ? await services.terminals.isolation(backend, network) : null;
     signal.throwIfAborted();

@@ -1,11 +1,9 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Attachment } from '../../../../src-shared/attachments';
 import type { RunSpec } from '../../../../src-shared/log/runs';
 import { ProblemError } from '../../../../src-shared/problem';
 import { changesFiles } from '../../../../src-shared/settings/toolsets';
 import { abortable } from '../../../common/abortable';
 import type { RunFolder } from '../../../tools/run-folder';
-import type { Tree } from '../../../worktrees/worktrees';
 import { MainAccess } from '../../conversation/main-agent/main-access';
 import { asksForWeb, awaitServers, offerSearch } from '../../prompts/integrations';
 import type { Parent, Team } from '../../team';
@@ -26,8 +24,6 @@ export async function delegate(
   signal: AbortSignal,
 ): Promise<string[]> {
   if (parent.id === null) await awaitServers(team, signal);
-  // Reading the call and queuing a hundred runs should not add up to one pause of the window.
-  await nextTurn();
   requireDelegation(team);
   const count = tasks.reduce(
     (sum, { forEach, attempts = 1 }) => sum + (forEach?.length || attempts + Number(attempts > 1)),
@@ -56,7 +52,7 @@ export async function delegate(
 
   if (asksForWeb(tasks, specs)) offerSearch(team);
   const writes = specs.some(({ tools, after }) => changesFiles(tools) && after.length === 0);
-  const snapshot = writes ? snapshotFor(team, parent) : undefined;
+  const snapshot = writes ? folderOf(team, parent.id).then((folder) => folder.snapshot()) : undefined;
   // Each run reports a failed snapshot as its own reason.
   const taken = Promise.allSettled([snapshot]);
   team.scheduler.submit(specs, { snapshot, branch: snapshot && team.project().head() });
@@ -66,13 +62,6 @@ export async function delegate(
   }
   await abortable(taken, signal);
   return idsOf(specs);
-}
-
-/** Lets the first run send its request first, which starting git would hold up. */
-async function snapshotFor(team: Team, parent: Parent): Promise<Tree> {
-  const folder = await folderOf(team, parent.id);
-  await nextTurn();
-  return folder.snapshot();
 }
 
 function withoutTerminal(spec: RunSpec): RunSpec {
