@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Start } from '../../../../src-shared/log/events';
 import { cutMiddle, listSome } from '../../../../src-shared/text';
-import { turnstile } from '../../../common/turnstile';
 import { Ending } from '../../../loop/run';
 import { credentialPaths } from '../../../terminals/sandboxes/hidden-paths';
 import type { Terminal } from '../../../terminals/terminal';
@@ -24,7 +23,6 @@ export async function folderOf(team: Team, parentId: string | null): Promise<Fol
   return workspace ? workspace.folder() : team.project();
 }
 
-const turnToClose = turnstile(5);
 const earlyTakes = new WeakMap<Project, Promise<void>>();
 
 /** The one owner of a run's worktree and terminal. Both are made on first use. */
@@ -121,8 +119,6 @@ export class Workspace {
     this.#closed = true;
     await Promise.allSettled([this.#opening]);
     if (!this.#opened) return;
-    // Stop closes every run at once, and ending a hundred shells in one turn would hold up the window.
-    await turnToClose();
     await using desk = this.#opened.desk;
     await desk.terminal[Symbol.asyncDispose]();
     const failure = await saveChanges(this.#team, this.#runId, {

@@ -2,15 +2,12 @@ import type { EventBody } from '../../../../src-shared/log/events';
 import { isGivenUp } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { listSome } from '../../../../src-shared/text';
-import { turnstile } from '../../../common/turnstile';
 import type { Capture } from '../../../worktrees/worktrees';
 import type { Team } from '../../team';
 import { keptWorktree, leftoversEvent, markUnsaved } from './kept-work';
 import { type Held, takesBackOf } from './users-work';
 
 const DISK_FULL = /ENOSPC|EDQUOT|no space left|not enough space|out of diskspace|quota exceeded/i;
-
-const turnToRecord = turnstile(5);
 
 /**
  * Records a worktree's files as the run's change. If they cannot all be saved, the worktree is kept, the run's notes
@@ -36,10 +33,7 @@ export async function saveChanges(team: Team, runId: string, held: Held): Promis
         : notes,
     });
     const all = [...events, ...leftovers];
-    // Many runs' files are listed by one process, and come back together.
-    await turnToRecord();
-    if (all.length > 1) journal.appendAll(all);
-    else if (all[0]) journal.append(all[0]);
+    if (all.length > 0) journal.appendAll(all);
     return (
       tooLarge &&
       `Its work could not all be saved: ${tooLarge} for a snapshot. Resume it to have that deleted or ignored, or land the rest as it is.`
