@@ -1,13 +1,14 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { type ConversationEntry, isBusy } from '../../../src-shared/conversations';
 import { messageOf } from '../../../src-shared/problem';
+import { realPath } from '../../common/real-path';
 import { contains } from '../../common/within';
 import { type Debt, Debts, TEXT } from '../../storage/debts';
 import { cachesFolder } from '../../terminals/sandboxes/caches';
 import { removeAll } from '../../worktrees/files';
-import { Mutex } from '../../worktrees/pacing';
-import { keyOf, realPath } from '../../worktrees/paths';
+import { keyOf } from '../../worktrees/paths';
 import type { StoreUpkeep } from '../../worktrees/worktrees';
 import { lockConversation } from '../conversation/conversation';
 import { replacedFolder } from '../landings/undo/undo-receipt';
@@ -31,7 +32,7 @@ function storeKeysOf({ project }: ConversationEntry): Set<string> {
 export class Housekeeping implements AsyncDisposable {
   readonly #services: Pick<Services, 'home' | 'log' | 'worktrees'>;
   readonly #debts: Debts;
-  readonly #rounds = new Mutex();
+  readonly #rounds = pLimit(1);
   readonly #cutShort = new AbortController();
   readonly #failedAt = new Map<string, number>();
   /** Stores that were only packed, because they were in use. They may hold snapshots that nothing refers to. */
@@ -57,7 +58,7 @@ export class Housekeeping implements AsyncDisposable {
 
   /** Does whatever is due and can be done now. It never rejects. */
   round(): Promise<void> {
-    return this.#rounds.run(async () => {
+    return this.#rounds(async () => {
       await this.#attempt('round', () => this.#round());
       this.#schedule();
     });
@@ -66,7 +67,7 @@ export class Housekeeping implements AsyncDisposable {
   /** Frees all that no conversation needs, with the idle worktrees. Nothing is kept for the `dropped` runs. */
   async freeAll(dropped: ReadonlySet<string>): Promise<void> {
     await this.round();
-    await this.#rounds.run(async () => {
+    await this.#rounds(async () => {
       for (const store of this.#services.worktrees.stores()) await this.#free(store, dropped);
     });
   }
