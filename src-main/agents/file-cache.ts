@@ -1,18 +1,14 @@
-import type { Stats } from 'node:fs';
+import type { BigIntStats } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { stampOf } from '../common/stamp';
 import { readDefinition } from './files';
 
 /** The coarsest clock of a common file system, FAT's. A file that is younger could change and keep its stamp. */
 const CLOCK_TICK_MS = 2000;
 const LONGEST_BLOCK_MS = 10;
 
-/** Changes whenever the file does, but for two writes within one tick of the disk's clock. */
-export function stampOf({ mtimeMs, ctimeMs, size, ino }: Stats): string {
-  return `${mtimeMs} ${ctimeMs} ${size} ${ino}`;
-}
-
 /** Reads and parses a file, and does neither for one that has not changed. */
-export function cachedParser<File extends { path: string; stats: Stats }, Parsed>(
+export function cachedParser<File extends { path: string; stats: BigIntStats }, Parsed>(
   parse: (bytes: Buffer, file: File) => Parsed,
 ): (file: File) => Parsed {
   const cache = new Map<string, { stamp: string | null; bytes: Buffer; parsed: Parsed }>();
@@ -21,7 +17,7 @@ export function cachedParser<File extends { path: string; stats: Stats }, Parsed
     const cached = cache.get(path);
     const stamp = stampOf(stats);
     if (cached?.stamp === stamp) return cached.parsed;
-    const isSettled = Date.now() - stats.ctimeMs > CLOCK_TICK_MS;
+    const isSettled = Date.now() - Number(stats.ctimeMs) > CLOCK_TICK_MS;
     const bytes = readDefinition(path);
     const parsed = cached?.bytes.equals(bytes) ? cached.parsed : parse(bytes, file);
     cache.set(path, { stamp: isSettled ? stamp : null, bytes, parsed });

@@ -10,12 +10,13 @@ import type {
 } from '../../src-shared/agents';
 import { ProblemError } from '../../src-shared/problem';
 import { defaultUserHome } from '../common/product-folders';
+import { stampOf } from '../common/stamp';
 import { type BuiltIn, builtInState, installBuiltIns, readBuiltIns } from './built-ins';
 import { applyFields } from './editing/apply-fields';
 import { createFile, nameForCopy, pathForNew, readText, saveText } from './editing/editing';
 import { inOwnWords } from './editing/own-text';
 import { type Caller, dependentsOf, requireFreeName } from './editing/renaming';
-import { loadInTurns, stampOf } from './file-cache';
+import { loadInTurns } from './file-cache';
 import { writeWhole } from './files';
 import { findDefinitions } from './finding/find';
 import { dialectOfPath, type Places } from './finding/folders';

@@ -1,4 +1,4 @@
-import type { Stats } from 'node:fs';
+import type { BigIntStats } from 'node:fs';
 import type { AgentCheck } from '../../src-shared/agents';
 import { decode, normalize } from './decode';
 import { cachedParser } from './file-cache';
@@ -25,7 +25,7 @@ export function checkBytes(bytes: Buffer, path: string, dialect: Dialect = 'must
   return check.ok ? { ...check, warnings: [...warnings, ...check.warnings] } : check;
 }
 
-function loadBytes(bytes: Buffer, { path, source, nested }: Found & { stats: Stats }): Loaded {
+function loadBytes(bytes: Buffer, { path, source, nested }: Found & { stats: BigIntStats }): Loaded {
   const version = versionOf(bytes);
   const dialect = dialectOfSource(source);
   const text = normalize(decode(bytes).text);
@@ -35,7 +35,7 @@ function loadBytes(bytes: Buffer, { path, source, nested }: Found & { stats: Sta
 }
 
 /** Loads a file, and does no work for one that has not changed. */
-export function createLoader(): (file: Found & { stats: Stats }) => Loaded {
+export function createLoader(): (file: Found & { stats: BigIntStats }) => Loaded {
   const load = cachedParser(loadBytes);
   return (file) => {
     try {

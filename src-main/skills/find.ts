@@ -1,4 +1,4 @@
-import { existsSync, realpathSync, type Stats } from 'node:fs';
+import { existsSync, realpathSync, type BigIntStats } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { SkillFile } from '../../src-shared/skills';
 import { claudePlugins } from '../agents/finding/claude-plugins';
@@ -33,7 +33,7 @@ interface Place extends Omit<Located, 'name' | 'path'> {
 }
 
 export interface Readable {
-  stats: Stats;
+  stats: BigIntStats;
   /** The real path of the folder that holds it. */
   dir: string;
   /** The real path of the skills' or commands' folder in which it was found. */

@@ -3,6 +3,7 @@ import Store from 'electron-store';
 import type { SettingsState } from '../../src-shared/ipc';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { type Settings, settingsSchema } from '../../src-shared/settings/settings';
+import { stampOf } from '../common/stamp';
 import { settingsPath } from './home';
 import { isObject, type Json, readJsonObject } from './json-file';
 import { parseSettings } from './parse-settings';
@@ -20,8 +21,7 @@ export class SettingsFile {
   }
 
   state(): SettingsState {
-    const stat = statSync(this.#state.path, { throwIfNoEntry: false });
-    const stamp = `${stat?.ino}:${stat?.size}:${stat?.ctimeMs}`;
+    const stamp = stampOf(statSync(this.#state.path, { bigint: true, throwIfNoEntry: false }));
     if (stamp !== this.#stamp) this.#load(stamp);
     return this.#state;
   }

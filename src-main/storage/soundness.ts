@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import { messageOf, ProblemError } from '../../src-shared/problem';
+import { stampOf } from '../common/stamp';
 
 /** SQLite's result codes for a malformed file, and for one that is no database. */
 const DAMAGE_CODES = [11, 26];
@@ -19,10 +20,8 @@ function noteFile(path: string): string {
   return `${path}-sound`;
 }
 
-/** Any write to the file changes this, and so does putting another file in its place. */
-function stampOf(path: string): string {
-  const { ino, size, mtimeNs, ctimeNs } = statSync(path, { bigint: true });
-  return `${ino} ${size} ${mtimeNs} ${ctimeNs}`;
+function presentStamp(path: string): string {
+  return stampOf(statSync(path, { bigint: true }));
 }
 
 function notedStamp(path: string): string {
@@ -32,7 +31,7 @@ function notedStamp(path: string): string {
 /** Notes that the database is as Muster left it, which spares the next launch from reading all of it. */
 export function noteSound(path: string): void {
   try {
-    writeFileSync(noteFile(path), stampOf(path));
+    writeFileSync(noteFile(path), presentStamp(path));
   } catch (error) {
     console.error(`The next launch will check all of ${path}: ${messageOf(error)}`);
   }
@@ -40,7 +39,7 @@ export function noteSound(path: string): void {
 
 /** Around a write of Muster's to the file. If something else has written to it before, the next launch is left to check it. */
 export function keepingNote(path: string): Disposable {
-  const isAsLeft = existsSync(path) && notedStamp(path) === stampOf(path);
+  const isAsLeft = existsSync(path) && notedStamp(path) === presentStamp(path);
   return {
     [Symbol.dispose]() {
       if (isAsLeft && existsSync(noteFile(path))) noteSound(path);
@@ -56,7 +55,7 @@ export function noteDamaged(path: string): void {
 export function requireSound(path: string): void {
   if (!existsSync(path)) return noteDamaged(path);
   const noted = notedStamp(path);
-  if (noted === stampOf(path)) return;
+  if (noted === presentStamp(path)) return;
   // SQLite would take an emptied file for a new database.
   if (noted && statSync(path).size === 0) throw new Error('it has been emptied');
   // A connection that may write would move the write-ahead log into the file as it closed.

@@ -1,4 +1,4 @@
-import type { Stats } from 'node:fs';
+import type { BigIntStats } from 'node:fs';
 import { hasSubFolders, isOtherKind, mayBeAgent } from './documents';
 import { type AgentFolder, agentFolders, dialectOfSource, type Places } from './folders';
 import { walk } from './walk';
@@ -7,7 +7,7 @@ export type Found = Pick<AgentFolder, 'source' | 'inHome'> & {
   path: string;
   /** Whether it is in a sub-folder. */
   nested: boolean;
-} & ({ stats: Stats } | { fault: string });
+} & ({ stats: BigIntStats } | { fault: string });
 
 /** Every file that may define an agent in a project, those that win a name first. */
 export function findDefinitions(places: Places, project: string | null): Found[] {

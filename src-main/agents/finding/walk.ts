@@ -1,4 +1,4 @@
-import { type Dirent, existsSync, readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync, realpathSync, type BigIntStats, statSync } from 'node:fs';
 import { sep } from 'node:path';
 import { codeOf, messageOf } from '../../../src-shared/problem';
 import { isSecretFile } from '../../common/secret-files';
@@ -24,7 +24,7 @@ export interface Search {
   takesAliases?: boolean;
 }
 
-export type Walked = { path: string; depth: number } & ({ stats: Stats; real: string } | { fault: string });
+export type Walked = { path: string; depth: number } & ({ stats: BigIntStats; real: string } | { fault: string });
 
 interface Step {
   path: string;
@@ -47,7 +47,7 @@ export function walk(root: string, search: Search): Walked[] {
     }
     const isWanted = depth > 0 && search.wants(name, depth);
     try {
-      const stats = statSync(path);
+      const stats = statSync(path, { bigint: true });
       if (!stats.isDirectory() && !isWanted) continue;
       const real = known ?? realpathSync.native(path);
       const key = search.takesAliases && !stats.isDirectory() ? `${real}\0${name}` : real;
@@ -84,7 +84,7 @@ export function walk(root: string, search: Search): Walked[] {
 }
 
 /** A project's link to its own `.env` would put that in a prompt. */
-function faultOfLink(real: string, stats: Stats, bound: string): string | null {
+function faultOfLink(real: string, stats: BigIntStats, bound: string): string | null {
   if (!contains(bound, real)) return LEADS_OUT;
   if (stats.isDirectory()) return null;
   return PROSE.test(real) && !isSecretFile(within(bound, real) ?? '', '') ? null : NOT_PROSE;
