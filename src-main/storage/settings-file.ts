@@ -20,9 +20,14 @@ export class SettingsFile {
     this.#state = { settings: settingsSchema.parse({}), path: settingsPath(home), problem: null };
   }
 
-  state(): SettingsState {
+  /** Reads the file again if it has changed, and then calls the listeners. */
+  refresh(): void {
     const stamp = stampOf(statSync(this.#state.path, { bigint: true, throwIfNoEntry: false }));
     if (stamp !== this.#stamp) this.#load(stamp);
+  }
+
+  state(): SettingsState {
+    this.refresh();
     return this.#state;
   }
 
@@ -40,6 +45,7 @@ export class SettingsFile {
 
   /** Sets the value at a path of keys, or removes it for `undefined`. */
   set(path: readonly string[], value: unknown): void {
+    this.refresh();
     this.require();
     const store = this.#open();
     const next = withValue(store.store, path, value);
@@ -50,7 +56,7 @@ export class SettingsFile {
     }
     store.store = next;
     this.#stamp = null;
-    this.state();
+    this.refresh();
   }
 
   onChange(listener: () => void): void {
