@@ -12,7 +12,8 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
-import { decode, MAX_FILE_BYTES, normalize, tooLarge } from './decode';
+import { decodeText } from '../common/decode-text';
+import { MAX_FILE_BYTES, normalize, tooLarge } from './decode';
 import { DefinitionError } from './fault';
 
 export function versionOf(bytes: Uint8Array): string {
@@ -31,7 +32,7 @@ export function readSmallText(path: string): string {
   const stats = statSync(path);
   if (!stats.isFile()) throw new ProblemError('It is not a regular file.');
   if (stats.size > 2 ** 20) throw new ProblemError('It is over 1 MB. Shorten it.');
-  return normalize(decode(readFileSync(path)).text);
+  return normalize(decodeText(readFileSync(path)));
 }
 
 /** Writes by rename. A link stays a link, for people who keep their agents with their dotfiles. */

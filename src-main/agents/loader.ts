@@ -1,5 +1,6 @@
 import type { BigIntStats } from 'node:fs';
 import type { AgentCheck } from '../../src-shared/agents';
+import { decodeText } from '../common/decode-text';
 import { decode, normalize } from './decode';
 import { cachedParser } from './file-cache';
 import { versionOf } from './files';
@@ -28,7 +29,7 @@ export function checkBytes(bytes: Buffer, path: string, dialect: Dialect = 'must
 function loadBytes(bytes: Buffer, { path, source, nested }: Found & { stats: BigIntStats }): Loaded {
   const version = versionOf(bytes);
   const dialect = dialectOfSource(source);
-  const text = normalize(decode(bytes).text);
+  const text = normalize(decodeText(bytes));
   if (!isMeantAsAgent(dialect, path, text, nested)) return { check: null, version };
   const check = checkBytes(bytes, path, dialect);
   return { check, version, claims: check.ok ? undefined : claimedName(text) };

@@ -164,6 +164,14 @@ test('a file that Windows PowerShell saved as UTF-16 is read', () => {
   expect(Object.keys(new SettingsFile(home).require().projects)).toEqual(['C:\\Zoë']);
 });
 
+test('a file that is not Unicode is reported, and never saved over with guessed letters', () => {
+  const home = newHome();
+  const bytes = Buffer.from('{"projects": {"/Zoë": {}}}', 'latin1');
+  writeFileSync(join(home, 'settings.json'), bytes);
+  expect(() => new SettingsFile(home).set(['theme'], 'dark')).toThrow('it must be saved as UTF-8');
+  expect(readFileSync(join(home, 'settings.json'))).toEqual(bytes);
+});
+
 test('events that are appended together are stored all or not at all', () => {
   using log = new Log(newHome());
   log.addConversation(entry);

@@ -2,7 +2,8 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AgentText } from '../../../src-shared/agents';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
-import { decode, MAX_FILE_BYTES, normalize, tooLarge } from '../decode';
+import { decodeText } from '../../common/decode-text';
+import { MAX_FILE_BYTES, normalize, tooLarge } from '../decode';
 import { makeFolder, readDefinition, versionOf, writeWhole } from '../files';
 import { nameKey } from '../names';
 import { checkAgent } from '../parsing/parse';
@@ -13,14 +14,14 @@ const NEW_NAME = /^(?!(con|prn|aux|nul|com\d|lpt\d|readme)$)[\p{L}\p{N}][\p{L}\p
 export function readText(path: string): AgentText {
   if (!existsSync(path)) throw new ProblemError(`${path} is gone. Choose another agent.`);
   const bytes = readDefinition(path);
-  return { text: normalize(decode(bytes).text), version: versionOf(bytes) };
+  return { text: normalize(decodeText(bytes)), version: versionOf(bytes) };
 }
 
 /** Saves in UTF-8, with the file's own line ends. A text that does not load is saved too, so that no work is lost. */
 export function saveText(path: string, text: string, version: string | null): boolean {
   const old = existsSync(path) ? readDefinition(path) : null;
   if ((old && versionOf(old)) !== version) return false;
-  const lineEnd = old && decode(old).text.includes('\r\n') ? '\r\n' : '\n';
+  const lineEnd = old && decodeText(old).includes('\r\n') ? '\r\n' : '\n';
   const bytes = Buffer.from(normalize(text).replaceAll('\n', lineEnd));
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge();
   writeWhole(path, bytes);
