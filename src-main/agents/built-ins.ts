@@ -2,7 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Agent, AgentEntry } from '../../src-shared/agents';
-import { makeFolder, readDefinition, versionOf, writeWhole } from './files';
+import { writeWhole } from '../common/write-whole';
+import { makeFolder, readDefinition, versionOf } from './files';
 import { checkBytes } from './loader';
 import { nameKey } from './names';
 
@@ -61,7 +62,7 @@ export function installBuiltIns(
     if (isWanted || copied === undefined || present === version) record[name] = version;
   }
   if (JSON.stringify(record) === JSON.stringify(before)) return;
-  writeWhole(recordPath, Buffer.from(`${JSON.stringify(record, null, 2)}\n`));
+  writeWhole(recordPath, `${JSON.stringify(record, null, 2)}\n`);
 }
 
 function presentVersion(path: string): string | null {

@@ -1,16 +1,5 @@
-import { createHash, randomBytes } from 'node:crypto';
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname, join } from 'node:path';
+import { createHash } from 'node:crypto';
+import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { ProblemError } from '../../src-shared/problem';
 import { decodeText } from '../common/decode-text';
 import { MAX_FILE_BYTES, normalize, tooLarge } from './decode';
@@ -33,21 +22,6 @@ export function readSmallText(path: string): string {
   if (!stats.isFile()) throw new ProblemError('It is not a regular file.');
   if (stats.size > 2 ** 20) throw new ProblemError('It is over 1 MB. Shorten it.');
   return normalize(decodeText(readFileSync(path)));
-}
-
-/** Writes by rename. A link stays a link, for people who keep their agents with their dotfiles. */
-export function writeWhole(path: string, bytes: Uint8Array): void {
-  const exists = existsSync(path);
-  const target = exists ? realpathSync(path) : path;
-  const draft = join(dirname(target), `.muster-${randomBytes(6).toString('hex')}.tmp`);
-  makeFolder(dirname(target));
-  try {
-    writeFileSync(draft, bytes, { flag: 'wx', flush: true });
-    if (exists) chmodSync(draft, statSync(target).mode & 0o777);
-    renameSync(draft, target);
-  } finally {
-    rmSync(draft, { force: true });
-  }
 }
 
 export function makeFolder(dir: string): void {

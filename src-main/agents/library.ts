@@ -11,13 +11,14 @@ import type {
 import { ProblemError } from '../../src-shared/problem';
 import { defaultUserHome } from '../common/product-folders';
 import { stampOf } from '../common/stamp';
+import { writeWhole } from '../common/write-whole';
 import { type BuiltIn, builtInState, installBuiltIns, readBuiltIns } from './built-ins';
 import { applyFields } from './editing/apply-fields';
 import { createFile, nameForCopy, pathForNew, readText, saveText } from './editing/editing';
 import { inOwnWords } from './editing/own-text';
 import { type Caller, dependentsOf, requireFreeName } from './editing/renaming';
 import { loadInTurns } from './file-cache';
-import { writeWhole } from './files';
+import { makeFolder } from './files';
 import { findDefinitions } from './finding/find';
 import { dialectOfPath, type Places } from './finding/folders';
 import { buildListing } from './listing';
@@ -131,6 +132,7 @@ export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
     reset(path) {
       const builtIn = builtIns().find((each) => each.path === path);
       if (!builtIn) throw new ProblemError(`${path} is not a built-in agent, so there is nothing to reset it to.`);
+      makeFolder(dir);
       writeWhole(path, builtIn.bytes);
     },
   };

@@ -1,10 +1,11 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { AgentText } from '../../../src-shared/agents';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
 import { decodeText } from '../../common/decode-text';
+import { writeWhole } from '../../common/write-whole';
 import { MAX_FILE_BYTES, normalize, tooLarge } from '../decode';
-import { makeFolder, readDefinition, versionOf, writeWhole } from '../files';
+import { makeFolder, readDefinition, versionOf } from '../files';
 import { nameKey } from '../names';
 import { checkAgent } from '../parsing/parse';
 
@@ -24,6 +25,7 @@ export function saveText(path: string, text: string, version: string | null): bo
   const lineEnd = old && decodeText(old).includes('\r\n') ? '\r\n' : '\n';
   const bytes = Buffer.from(normalize(text).replaceAll('\n', lineEnd));
   if (bytes.length > MAX_FILE_BYTES) throw tooLarge();
+  makeFolder(dirname(path));
   writeWhole(path, bytes);
   return true;
 }
