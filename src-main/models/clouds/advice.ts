@@ -62,18 +62,21 @@ function bedrockAdvice(cloud: Bedrock, { provider, status, text, modelId }: Refu
   if (/model identifier is invalid/.test(text)) {
     return {
       reason: `${name} has no model "${modelId}" in ${cloud.region ?? 'this region'}`,
+      blame: 'no-model',
       cure: `Choose another model, or another region ${IN_SETTINGS}.`,
     };
   }
   if (/use case details/.test(text)) {
     return {
       reason: `${name} has not opened ${modelId} to your account`,
+      blame: 'request',
       cure: "Fill in the form for the model in Bedrock's console, or choose another model.",
     };
   }
   if (status !== 403) return null;
   return {
     reason: `${name} denied access to ${modelId}`,
+    blame: 'request',
     cure: 'Have bedrock:InvokeModelWithResponseStream allowed for it, and the model enabled for the account, or choose another model.',
   };
 }
@@ -90,6 +93,7 @@ function vertexAdvice(cloud: Vertex, { provider, status, text, modelId }: Refusa
   if (status === 404 && /Publisher Model/i.test(text)) {
     return {
       reason: `${name} has no model "${modelId}" in the location ${cloud.location}`,
+      blame: 'no-model',
       cure: `Choose another Gemini model, or another location ${IN_SETTINGS}. New models are often only in "global".`,
     };
   }

@@ -34,6 +34,9 @@ export const listingSchema = z.union([
   z.array(entrySchema),
 ]);
 
+/** The server answered, but not with a list of models. */
+export class NoModelList extends ProblemError {}
+
 async function get(provider: Provider, path: string, seconds: number): Promise<unknown> {
   using wire = new Wire(provider, seconds);
   const isAnthropic = provider.kind === 'anthropic';
@@ -44,7 +47,8 @@ async function get(provider: Provider, path: string, seconds: number): Promise<u
     });
     return await response.json();
   } catch (error) {
-    throw new ProblemError(failureOf(wire, messageOf(error)).problem.message, 'models');
+    const { problem, blame } = failureOf(wire, messageOf(error));
+    throw new (blame === 'no-api' ? NoModelList : ProblemError)(problem.message, 'models');
   }
 }
 
@@ -54,7 +58,7 @@ export async function listModels(provider: Provider, seconds: number): Promise<z
   if (provider.kind === 'openrouter') await get(provider, '/key', seconds);
   const listing = listingSchema.safeParse(await get(provider, '/models', seconds));
   if (listing.success) return listing.data;
-  throw new ProblemError(
+  throw new NoModelList(
     `${provider.name} did not answer with a list of models. Check its address in Settings → Models.`,
     'models',
   );

@@ -4,7 +4,7 @@ import type { Failure } from '../requests/failure';
 import { attempt } from '../requests/send-once';
 import { knownIds, targetOf, tierOf } from './catalogue';
 import { loadClient } from './clients';
-import { listModels } from './list-models';
+import { listModels, NoModelList } from './list-models';
 import { type Provider, requireKey, splitRef } from './providers';
 
 const LIST_SECONDS = 15;
@@ -51,8 +51,7 @@ async function fromServer(provider: Provider, hasNamed: boolean): Promise<string
     return ids.filter((id) => !NOT_FOR_CHAT.test(id)).slice(0, MOST_MODELS);
   } catch (error) {
     if (hasNamed) return null;
-    const mayLackList = /no model API|list of models/.test(messageOf(error));
-    const hint = mayLackList ? " If the server has no list of models, enter a model's id." : '';
+    const hint = error instanceof NoModelList ? " If the server has no list of models, enter a model's id." : '';
     throw new ProblemError(messageOf(error) + hint, 'models');
   }
 }
@@ -75,7 +74,7 @@ export async function testProvider(
   const listed = provider.official ? null : await fromServer(provider, named.length > 0);
   const offered = provider.official ? fromCatalogue(provider) : (listed ?? []);
 
-  const refusals = new Map<string, string>();
+  const refusals = new Map<string, Failure>();
   for (const id of new Set([...named, ...offered])) {
     const failure = await askBriefly(provider, id, signal);
     const ref = `${provider.id}/${id}`;
@@ -84,24 +83,24 @@ export async function testProvider(
     const suggested = named.includes(id) || listed || refusals.has(med) ? ref : tierOf(provider, 'med');
     if (!failure) {
       const missed = [...named, med].find((each) => refusals.has(each));
-      const note = missed && `${id} answered, but ${missed} did not. ${refusals.get(missed)}`;
+      const note = missed && `${id} answered, but ${missed} did not. ${refusals.get(missed)?.problem.message}`;
       return { suggested, ...(note && { note }) };
     }
     // A wrong key is refused at once, whereas a server may take minutes to load a model.
     if (PAST_THE_KEY.includes(failure.kind) || (failure.kind === 'unresponsive' && listed)) {
       return { suggested, note: `The connection was accepted, but no reply came. ${failure.problem.message}` };
     }
-    refusals.set(id, failure.problem.message);
+    refusals.set(id, failure);
     if (failure.kind === 'unresponsive') break;
   }
   const [first] = refusals.values();
   if (first) {
     // The key may be good for other models, and the form has no list to choose one from.
-    const mayHaveOthers = named.length === 0 && /choose another/i.test(first);
+    const mayHaveOthers = named.length === 0 && (first.blame === 'no-model' || first.blame === 'request');
     const hint = mayHaveOthers
       ? ` Muster tried ${[...refusals.keys()].join(', ')}. To try another, enter it among the provider's model ids.`
       : '';
-    throw new ProblemError(first + hint, 'models');
+    throw new ProblemError(first.problem.message + hint, 'models');
   }
   return {
     suggested: null,

@@ -6,7 +6,7 @@ import type { ModelLimits } from '../limits/model-limits';
 import { AZURE_TOKENS, contextSizeIn, RAISE_DEPLOYMENT, type Sent, statedLimit } from '../limits/stated-limits';
 import { signInAdvice } from '../providers/sign-in-advice';
 import { quote, retryAfterOf } from './provider-words';
-import type { Wire } from './wire';
+import type { Blame, Wire } from './wire';
 
 export interface Failure {
   /**
@@ -17,6 +17,7 @@ export interface Failure {
   /** A few words, for a retry. */
   reason: string;
   problem: Problem;
+  blame: Blame;
   retryAfterMs: number | null;
   /** The limits that a refusal names. */
   lesson?: ModelLimits;
@@ -69,9 +70,10 @@ export function failureOf(
   const text = head && !head.ok ? wire.errorBody : error;
   const said = quote(wire.withoutSecrets(text), provider);
   const retryAfterMs = retryAfterOf(wire, text);
-  const fail = (kind: Failure['kind'], reason: string, cure: string): Failure => ({
+  const fail = (kind: Failure['kind'], reason: string, cure: string, blame: Blame = 'request'): Failure => ({
     kind,
     reason,
+    blame,
     problem: { message: `${reason}. ${cure}`, fix: 'models' },
     retryAfterMs,
   });
@@ -80,7 +82,7 @@ export function failureOf(
 
   const declined = (): Failure => fail('final', `${name} declined to answer${said}`, `Rephrase, ${orAnother}`);
   const advice = signInAdvice(wire, text, modelId);
-  if (advice) return fail('final', advice.reason + said, advice.cure);
+  if (advice) return fail('final', advice.reason + said, advice.cure, advice.blame ?? 'set-up');
   if (wire.silent) {
     return fail(
       'unresponsive',
@@ -91,22 +93,33 @@ export function failureOf(
   if (wire.unreachable !== null && UNTRUSTED.test(wire.unreachable)) {
     const cure =
       "If it is your own or your company's, add its authority to the system's certificates and restart Muster.";
-    return fail('final', `The certificate of ${name} at ${address} is not trusted (${wire.unreachable})`, cure);
+    return fail(
+      'final',
+      `The certificate of ${name} at ${address} is not trusted (${wire.unreachable})`,
+      cure,
+      'set-up',
+    );
   }
   if (status === 407 || /PROXY|TUNNEL/.test(wire.unreachable ?? '')) {
     const cure = "Check the system's proxy settings, or HTTPS_PROXY, which can hold a user name and a password.";
     const reason = `The proxy did not pass on the request to ${name} (${wire.unreachable ?? 'HTTP 407'})`;
-    return fail(status === 407 ? 'final' : 'unresponsive', reason, cure);
+    return fail(status === 407 ? 'final' : 'unresponsive', reason, cure, 'set-up');
   }
   if (wire.unreachable !== null) {
     const cure = 'Check your connection, that the server is running, and its address in Settings → Models.';
-    return fail('unresponsive', `Could not reach ${name} at ${address}${quote(wire.unreachable, provider)}`, cure);
+    return fail(
+      'unresponsive',
+      `Could not reach ${name} at ${address}${quote(wire.unreachable, provider)}`,
+      cure,
+      'set-up',
+    );
   }
-  if (!head) return fail('final', `The request to ${name} could not be made${said}`, 'Check Settings → Models.');
+  if (!head)
+    return fail('final', `The request to ${name} could not be made${said}`, 'Check Settings → Models.', 'set-up');
   if (status === 401 || BAD_KEY.test(text)) {
     const source = provider.keySource === 'environment' ? ` in ${provider.keyVariable}` : '';
     const reason = provider.key === null ? `${name} needs an API key` : `${name} rejected the API key${source}`;
-    return fail('final', reason, 'Enter a valid one in Settings → Models.');
+    return fail('final', reason, 'Enter a valid one in Settings → Models.', 'set-up');
   }
   // A refusal's explanation is in the model's own words, which could match any of the patterns below.
   if (call?.message.rawStopReason === 'refusal') return declined();
@@ -191,11 +204,11 @@ export function failureOf(
     return fail('final', `${name} has no provider that may serve this request for ${modelId}${said}`, cure);
   }
   if (modelId && !head.ok && (NO_MODEL.test(text) || (status === 404 && /model/i.test(said)))) {
-    return fail('final', noSuchModel(name, modelId) + said, 'Choose another in Settings → Models.');
+    return fail('final', noSuchModel(name, modelId) + said, 'Choose another in Settings → Models.', 'no-model');
   }
   const isPage = head.ok && head.headers.get('content-type')?.includes('html');
   if (isPage || status === 404 || status === 405 || (status >= 300 && status < 400)) {
-    return fail('final', `${name} has no model API at ${address} (HTTP ${status})`, checkAddress);
+    return fail('final', `${name} has no model API at ${address} (HTTP ${status})`, checkAddress, 'no-api');
   }
   if (head.ok && DECLINED.test(text)) return declined();
   if (head.ok) return fail('passing', `The reply from ${name} broke off${said}`, `Try again, ${orAnother}`);

@@ -38,6 +38,13 @@ describe.each(MODELS)('%s', (model) => {
     expect(server.requests).toHaveLength(1);
   });
 
+  test('says in a field that the provider lacks the model', async () => {
+    const lacking = await setUp(() => ({ status: 404, error: 'model: nope' }));
+    expect((await lacking.step({ model })).modelMissing).toBe(true);
+    const denying = await setUp(() => ({ status: 403 }));
+    expect((await denying.step({ model })).modelMissing).toBeUndefined();
+  });
+
   test('reports a request that is too long as an overflow', async () => {
     const { server, step } = await setUp(() => 'Hi', { contextWindow: 500 });
     expect(await step({ model, history: [user('x'.repeat(4000))] })).toMatchObject({ overflow: true });

@@ -108,5 +108,5 @@ export async function callWithRetries(
 function refusedToAll({ provider }: Target): Failure {
   const reason = `${provider.name} is limiting the rate of requests, and has served none for some time`;
   const message = `${reason}. Try again later, or choose another model in Settings → Models.`;
-  return { kind: 'throttled', reason, problem: { message, fix: 'models' }, retryAfterMs: null };
+  return { kind: 'throttled', reason, problem: { message, fix: 'models' }, blame: 'request', retryAfterMs: null };
 }

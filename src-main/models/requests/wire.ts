@@ -28,9 +28,17 @@ function withKey({ kind, key, official }: Provider, headers: Headers): void {
   else headers.set('authorization', `Bearer ${key}`);
 }
 
+/**
+ * What a failure is due to: the provider's `set-up`, which fails every model, an address with `no-api` behind it, a
+ * provider that has `no-model` of that id, or something about this `request` that another model might take.
+ */
+export type Blame = 'set-up' | 'no-api' | 'no-model' | 'request';
+
 export interface Advice {
   reason: string;
   cure: string;
+  /** The default is `set-up`. */
+  blame?: Blame;
 }
 
 export function causeOf(error: unknown): string {
