@@ -27,7 +27,6 @@ import { resolveModel } from './providers/resolve-model';
 import { testProvider } from './providers/test-provider';
 import { emptyReply } from './requests/empty-reply';
 import { createImageGuard, withUsableImages } from './requests/images';
-import { rehearse } from './requests/rehearse';
 import { callWithRetries } from './requests/retry';
 import { createCacheSharing } from './requests/shared-cache';
 import { Throttle } from './requests/throttle';
@@ -67,7 +66,6 @@ export function createModels(options: ModelsOptions): Models {
   /** The models that servers have spoken of, with the size of the context where they gave it. */
   const reported = new Map<string, number | undefined>();
   const store = new LimitStore();
-  const rehearsed = new Set<string>();
   let tickets = 0;
 
   const all = (): Provider[] => listProviders(settings(), keys, env, send);
@@ -133,10 +131,8 @@ export function createModels(options: ModelsOptions): Models {
         })),
       ),
     async prepare(setup) {
-      if (isBuiltIn(setup.model) || rehearsed.has(setup.model)) return;
+      if (isBuiltIn(setup.model)) return;
       const target = find(setup.model);
-      rehearsed.add(setup.model);
-      await rehearse(target, setup);
       await store.askAhead(target.provider, target.model.id);
     },
     async learn(model, signal) {

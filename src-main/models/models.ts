@@ -51,7 +51,7 @@ export interface StepResult {
 export interface Models {
   /** One model call, with its retries and its wait for the provider. Never rejects. */
   step(request: StepRequest): Promise<StepResult>;
-  /** Loads the code that this model's first request would wait for. It may ask a server for its sizes, and asks the model nothing. */
+  /** Asks a server of the user's own for this model's sizes, unless the server would have to load the model. */
   prepare(setup: StepSetup): Promise<void>;
   /** Asks a server of the user's own what this model can hold, unless it has been asked lately. An abort ends the wait. */
   learn(model: string, signal: AbortSignal): Promise<void>;

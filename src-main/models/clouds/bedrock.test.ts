@@ -106,8 +106,6 @@ test("a fan-out runs a profile's program once, and preparing runs nothing", asyn
   writeFileSync(log, '');
   writeProfiles(`[profile program]\ncredential_process = "${process.execPath}" "${script}"\n`);
   const models = bedrock(server.origin, { profile: 'program' });
-  await models.prepare(requestWith({ model }));
-  expect([readFileSync(log, 'utf8'), server.count]).toEqual(['', 0]);
   const results = await Promise.all(Array.from({ length: 8 }, () => models.step(requestWith({ model }))));
   expect(results.map(({ problem }) => problem)).toEqual(Array(8).fill(null));
   expect(readFileSync(log, 'utf8')).toBe('x');

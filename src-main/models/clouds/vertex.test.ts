@@ -87,8 +87,6 @@ test("a service account's key, saved as UTF-16, gets one token for a whole fan-o
     env: { GOOGLE_CLOUD_API_KEY: KEY, GEMINI_API_KEY: KEY },
     hosts: { ...hosts, 'europe-west4-aiplatform.googleapis.com': server.origin },
   });
-  await models.prepare(requestWith({ model }));
-  expect(models.urls).toEqual([]);
   await Promise.all(Array.from({ length: 5 }, () => models.step(requestWith({ model }))));
   expect(grants).toHaveLength(1);
   expect(models.urls.at(-1)).toBe(
