@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { codeOf, messageOf } from '../../../src-shared/problem';
 import { rootCause } from '../../common/root-cause';
-import { turnstile } from '../../common/turnstile';
 import { dropVendorHeaders } from '../providers/headers';
 import type { Provider } from '../providers/providers';
 
@@ -46,8 +45,6 @@ export function causeOf(error: unknown): string {
   return codeOf(cause) ?? messageOf(cause);
 }
 
-const turnToHangUp = turnstile(10);
-
 /** One HTTP request to a provider. It records what happened, because the model library reports only a string. */
 export class Wire implements Disposable {
   /** The status and headers, once they have come. */
@@ -82,12 +79,7 @@ export class Wire implements Disposable {
     }, silenceSeconds * 1000);
   }
 
-  /** A request that may not have left yet ends at once. Hanging up on a hundred replies in one turn would hold up the window. */
-  readonly #onStop = (): void => {
-    const hangUp = (): void => this.#connection.abort(this.#stop?.reason);
-    if (this.head) void turnToHangUp().then(hangUp);
-    else hangUp();
-  };
+  readonly #onStop = (): void => this.#connection.abort(this.#stop?.reason);
 
   readonly fetch: typeof fetch = async (url, init) => {
     // Writing out a long history and sending it should not add up to one pause of the window.
