@@ -59,8 +59,6 @@ export async function callWithRetries(
 ): Promise<Outcome> {
   const { signal } = request;
   const client = await loadClient(target.model.api);
-  // Reading a long history and writing it out should not add up to one pause of the window.
-  if (request.urgent) await delay(0);
   const failures: Failure[] = [];
   let reply = emptyReply(request.model);
   // A message that is sent during a cool-down would otherwise seem to hang.

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import { codeOf, messageOf } from '../../../src-shared/problem';
 import { rootCause } from '../../common/root-cause';
 import { dropVendorHeaders } from '../providers/headers';
@@ -11,7 +10,6 @@ export const STAND_IN_KEY = 'sk-none';
 const OVER = new DOMException('The request is over.', 'AbortError');
 /** Anything shorter would also match parts of ordinary words and numbers. */
 const SHORTEST_SECRET = 8;
-const LONG_BODY = 100_000;
 const OPENAI_HEADERS = ['openai-organization', 'openai-project'];
 
 /** The vendors' clients add credentials that they find in the environment, so every request gets ours and no other. */
@@ -82,8 +80,6 @@ export class Wire implements Disposable {
   readonly #onStop = (): void => this.#connection.abort(this.#stop?.reason);
 
   readonly fetch: typeof fetch = async (url, init) => {
-    // Writing out a long history and sending it should not add up to one pause of the window.
-    if (typeof init?.body === 'string' && init.body.length > LONG_BODY) await delay(0);
     const headers = this.#headers(init?.headers);
     this.sent = !this.signal.aborted;
     // A redirect would carry the key to a host that the user never named.
@@ -98,8 +94,6 @@ export class Wire implements Disposable {
       this.errorBody = this.withoutSecrets(await response.text());
       throw new Error(`HTTP ${response.status}`);
     }
-    // Reading the reply gets a turn of its own, since a first connection is slow to set up.
-    await nextTurn();
     return new Response(response.body && this.#watched(response.body), response);
   };
 
