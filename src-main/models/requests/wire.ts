@@ -6,8 +6,6 @@ import type { Provider } from '../providers/providers';
 const KEY_HEADERS = ['x-api-key', 'x-goog-api-key', 'api-key'];
 /** The model library is given this as its key, and so never holds the real one. */
 export const STAND_IN_KEY = 'sk-none';
-/** Made once: with its stack, an error for each request would cost more than reading a short reply. */
-const OVER = new DOMException('The request is over.', 'AbortError');
 /** Anything shorter would also match parts of ordinary words and numbers. */
 const SHORTEST_SECRET = 8;
 const OPENAI_HEADERS = ['openai-organization', 'openai-project'];
@@ -131,6 +129,6 @@ export class Wire implements Disposable {
   [Symbol.dispose](): void {
     clearTimeout(this.#watchdog);
     this.#stop?.removeEventListener('abort', this.#onStop);
-    this.#connection.abort(OVER);
+    this.#connection.abort();
   }
 }
