@@ -10,16 +10,8 @@ export interface ModelCall {
   options: SimpleStreamOptions;
 }
 
-const clients = new Map<Api, Client>();
-
 /** A vendor's client is loaded at its first need, which keeps it out of start-up. */
 export async function loadClient(api: Api): Promise<Client> {
-  const client = clients.get(api) ?? (await importClient(api));
-  clients.set(api, client);
-  return client;
-}
-
-async function importClient(api: Api): Promise<Client> {
   if (api === 'anthropic-messages') return (await import('@earendil-works/pi-ai/api/anthropic-messages')) as Client;
   if (api === 'openai-responses') return (await import('@earendil-works/pi-ai/api/openai-responses')) as Client;
   if (api === 'google-generative-ai') return (await import('@earendil-works/pi-ai/api/google-generative-ai')) as Client;
