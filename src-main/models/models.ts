@@ -44,8 +44,6 @@ export interface StepResult {
   problem: Problem | null;
   /** The request was too long for the model's context. */
   overflow: boolean;
-  /** The provider answered that it has no such model. */
-  modelMissing?: true;
 }
 
 export interface Models {

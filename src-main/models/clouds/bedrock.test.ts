@@ -95,7 +95,7 @@ test("the user's choice of credentials comes before whatever the environment hol
   expect(JSON.stringify(server.requests.map(({ headers }) => headers))).not.toContain('of-the-other-keys');
 });
 
-test("a fan-out runs a profile's program once, and preparing runs nothing", async () => {
+test("a fan-out runs a profile's program once", async () => {
   await using server = await startBedrock(hello, ACCOUNT);
   const [script, log] = [join(place.folder, 'keys.cjs'), join(place.folder, 'runs')];
   const keys = { Version: 1, AccessKeyId: 'AKIATWO', SecretAccessKey: 'secret-two' };

@@ -148,7 +148,7 @@ async function sendAdjusting(sender: Sender, given: StepRequest): Promise<StepRe
       kind === 'overflow' ? tooLong(sender.target(), request, reason, reply) : { reply, problem, overflow: false };
     const goesOn = kind === 'adjustable' && adjustments < MOST_ADJUSTMENTS;
     if (warning && isNews && (goesOn || result.overflow)) given.onWarning(warning);
-    if (!goesOn) return failure.blame === 'no-model' ? { ...result, modelMissing: true } : result;
+    if (!goesOn) return result;
 
     if (lesson.tools === false) toolsRefused = reason;
     replyRoom = failure.replyRoom ?? replyRoom;

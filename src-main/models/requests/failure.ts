@@ -74,7 +74,7 @@ export function failureOf(
     kind,
     reason,
     blame,
-    problem: { message: `${reason}. ${cure}`, fix: 'models' },
+    problem: { message: `${reason}. ${cure}`, fix: 'models', ...(blame === 'no-model' && { code: 'no_such_model' }) },
     retryAfterMs,
   });
   const checkAddress = 'Check its address in Settings → Models; it usually ends in /v1.';

@@ -40,9 +40,9 @@ describe.each(MODELS)('%s', (model) => {
 
   test('says in a field that the provider lacks the model', async () => {
     const lacking = await setUp(() => ({ status: 404, error: 'model: nope' }));
-    expect((await lacking.step({ model })).modelMissing).toBe(true);
+    expect((await lacking.step({ model })).problem.code).toBe('no_such_model');
     const denying = await setUp(() => ({ status: 403 }));
-    expect((await denying.step({ model })).modelMissing).toBeUndefined();
+    expect((await denying.step({ model })).problem.code).toBeUndefined();
   });
 
   test('reports a request that is too long as an overflow', async () => {
