@@ -5,6 +5,7 @@ const ALL = ['src-*/**/*.test.ts', 'e2e/{folder-model,live,model-server}/*.test.
 const OWN_PROCESS = [
   'src-main/terminals/**/*.test.ts',
   'src-main/app/feed.test.ts',
+  'src-main/workspaces/local.test.ts',
   'src-main/orchestrator/**/{scheduler.property,suspending}.test.ts',
   'src-main/worktrees/**/{cost,damage,starter,worktree}.test.ts',
   'src-main/models/**/{create-models,throttle}.test.ts',
@@ -15,6 +16,7 @@ const REAL = [
   'src-main/models/built-in/built-in.test.ts',
   'src-main/orchestrator/conversation/interrupted-work.test.ts',
   'src-main/terminals/**/{containers,desktop-network,killed-owner}.test.ts',
+  'src-main/workspaces/containers.test.ts',
   'src-main/worktrees/**/{exfat,power-cut,processes}.test.ts',
 ];
 
