@@ -1,13 +1,11 @@
-import { hash } from 'node:crypto';
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { batched } from '../../common/batched';
 import { waitForLock } from '../../storage/file-lock';
-import { namesIn, randomName, removeAll, writeWhole } from '../files';
+import { namesIn, randomName, removeAll } from '../files';
 import { git, NO_USER_CONFIG, requireGit, type GitOptions, type GitResult } from '../git/git';
-import { looseForm } from '../git/loose-object';
 import type { Home } from '../home';
 import { statOf } from '../paths';
 import type { Tree } from '../worktrees';
@@ -172,16 +170,9 @@ export class Store {
     return this.pin((await this.git(['write-tree'], { on })).stdout.trim());
   }
 
-  /** Writes a small object without the cost of a process. */
-  async writeObject(type: 'blob' | 'tree' | 'commit', content: Buffer): Promise<string> {
-    const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
-    const id = hash('sha1', object);
-    const dir = join(this.dir, 'objects', id.slice(0, 2));
-    if (!existsSync(join(dir, id.slice(2)))) {
-      mkdirSync(dir, { recursive: true });
-      writeWhole(join(dir, id.slice(2)), await looseForm(object));
-    }
-    return id;
+  async writeObject(type: 'blob' | 'commit' | 'tree', content: Buffer): Promise<string> {
+    const input = content.toString('latin1');
+    return (await this.git(['hash-object', '-w', '-t', type, '--stdin'], { input })).stdout.trim();
   }
 
   async temporaryFolder(): Promise<{ path: string } & AsyncDisposable> {
