@@ -44,24 +44,13 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
   let isLeft = false;
   const starters = keepStarters();
 
-  /** Captured without being indexed. They stay part of the work, even if the run then ignores them. */
-  const unindexed: GitPath[] = [];
-
-  const read = async (
-    include: readonly GitPath[],
-    { maySkipIndex = false, mayLeaveOut = false } = {},
-  ): Promise<{ tree: Tree } & Pick<Captured, 'ignored' | 'refused' | 'leftOut' | 'isCaptured'>> => {
+  const read = async (include: readonly GitPath[], mayLeaveOut = false): Promise<Captured & { tree: Tree }> => {
     const before = known;
     known = undefined;
     rmSync(`${slot.index}.lock`, { force: true });
-    const wanted = [...include, ...unindexed];
-    const { wasUpdated, small, ...found } = await captureFiles({ store, slot, original }, users, wanted, {
-      indexedTree: maySkipIndex ? before : undefined,
-      mayLeaveOut,
-    });
-    unindexed.push(...(small?.added ?? []));
-    known = before && !wasUpdated ? before : await store.writeTree(slot);
-    return { tree: small?.tree ?? known, ...found };
+    const found = await captureFiles({ store, slot, original }, users, include, { mayLeaveOut });
+    known = before && !found.wasUpdated ? before : await store.writeTree(slot);
+    return { ...found, tree: known };
   };
   // One process holds a worktree, so its locks need no files.
   const locks = { queue: new Mutex(), files: new Mutex() };
@@ -90,13 +79,13 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
 
   let given = new Set<GitPath>();
   const begin = async (): Promise<Tree> => {
-    const { tree, ignored } = await read([], { maySkipIndex: true });
+    const { tree, ignored } = await read([]);
     given = new Set(ignored);
     writeFileSync(slot.stamp, '.');
     return tree;
   };
   const capture = async (include: readonly GitPath[]): Promise<Capture> => {
-    const { tree, refused, leftOut, ...found } = await read(include, { maySkipIndex: true, mayLeaveOut: true });
+    const { tree, refused, leftOut, ...found } = await read(include, true);
     const history = hasHistory(place.root) && (await saveRepository(store, place.root));
     if (history && !history.tree) leftOut.push('.git/');
     const byProducts = await saveByProducts(store, place, slot, lease, { ...found, given });

@@ -1,34 +1,19 @@
 import { join } from 'node:path';
-import { forEachPaced } from '../pacing';
 import { parentsOf, stampOf, statOf, toText, type GitPath } from '../paths';
 import { isRepository } from '../place';
-import type { Version } from './differences';
+import { parseVersions, type Version } from './differences';
 import { fields, git, joinFields } from './git';
 import { gitDirOf } from './inspect-repository';
-
-const REMEMBERED = 8;
+import { remembered } from './remembered';
 
 type Versions = ReadonlyMap<GitPath, Version>;
 
 /** The runs of a batch ask the same questions of the user's repository, and share one process for each. */
-const answers = new Map<string, Promise<Versions>>();
+const knownVersions = remembered<Versions>(8);
 
 function listed(dir: string, args: readonly string[], stamp: string): Promise<Versions> {
   const key = JSON.stringify([dir, args, stamp]);
-  const list = async (): Promise<Versions> => {
-    const versions = new Map<GitPath, Version>();
-    await forEachPaced(fields((await git(args, { cwd: dir })).stdout), (entry) => {
-      const tab = entry.indexOf('\t');
-      const [mode = '', ...rest] = entry.slice(0, tab).split(' ');
-      versions.set(entry.slice(tab + 1), { mode, id: rest.find(({ length }) => length >= 40) ?? '' });
-    });
-    return versions;
-  };
-  if (answers.size >= REMEMBERED && !answers.has(key)) answers.clear();
-  const answer = answers.get(key) ?? list();
-  answers.set(key, answer);
-  answer.catch(() => answers.delete(key));
-  return answer;
+  return knownVersions(key, async () => parseVersions((await git(args, { cwd: dir })).stdout));
 }
 
 function indexStamp(dir: string): string {

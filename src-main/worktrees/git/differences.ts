@@ -13,6 +13,17 @@ export interface Version {
   id: string;
 }
 
+/** Reads the output of `ls-tree -z` or `ls-files -z --stage`. */
+export function parseVersions(output: string): Map<GitPath, Version> {
+  const versions = new Map<GitPath, Version>();
+  for (const entry of fields(output)) {
+    const tab = entry.indexOf('\t');
+    const [mode = '', ...rest] = entry.slice(0, tab).split(' ');
+    versions.set(entry.slice(tab + 1), { mode, id: rest.find(({ length }) => length >= 40) ?? '' });
+  }
+  return versions;
+}
+
 /** What happens to one path. Null is "no file here". */
 export interface Edit {
   path: GitPath;

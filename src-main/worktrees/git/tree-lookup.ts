@@ -1,12 +1,22 @@
 import type { Change } from '../../../src-shared/log/runs';
 import type { GitPath } from '../paths';
-import { entriesOf } from '../snapshots/small-change';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
-import type { Version } from './differences';
+import { parseVersions, type Version } from './differences';
 import { fields } from './git';
+import { remembered } from './remembered';
 
-export const FOLDER = '40000';
+export const FOLDER = '040000';
+
+/** Looking up the files of one change goes through the same folders again and again. */
+const knownEntries = remembered<ReadonlyMap<string, Version>>(256);
+
+/** The files and folders at the top of a tree, by name. */
+export function entriesOf(store: Store, tree: Tree): Promise<ReadonlyMap<string, Version>> {
+  return knownEntries(`${store.dir} ${tree}`, async () =>
+    parseVersions((await store.git(['ls-tree', '-z', tree])).stdout),
+  );
+}
 
 /** What a tree has at a path. A file that stands where the path needs a folder is the answer too. */
 export async function entryAt(store: Store, tree: Tree, path: GitPath): Promise<Version | undefined> {

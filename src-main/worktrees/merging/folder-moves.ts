@@ -1,10 +1,9 @@
 import { readdirSync } from 'node:fs';
 import type { Change } from '../../../src-shared/log/runs';
 import type { Edit } from '../git/differences';
-import { entryAt, FOLDER, folderAt, renamesOf } from '../git/tree-lookup';
+import { entriesOf, entryAt, FOLDER, folderAt, renamesOf } from '../git/tree-lookup';
 import { editsOf, withEdits } from '../git/trees';
 import { isContent, onDisk, parentsOf, prober, type GitPath, type Place } from '../paths';
-import { entriesOf } from '../snapshots/small-change';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import type { Conflict, Side } from './conflicts';

@@ -1,10 +1,9 @@
 import type { FilePreview } from '../../../src-shared/log/record';
 import type { Change } from '../../../src-shared/log/runs';
 import { readObject } from '../git/blobs';
-import type { Edit, Version } from '../git/differences';
+import { parseVersions, type Edit, type Version } from '../git/differences';
 import { fields } from '../git/git';
 import { editsOf, LINK, withEdits } from '../git/trees';
-import { forEachPaced } from '../pacing';
 import { parentsOf, shown, type GitPath, type Place } from '../paths';
 import type { Store } from '../store/store';
 import type { Reversal, Tree } from '../worktrees';
@@ -28,13 +27,7 @@ interface Trace {
 }
 
 async function listFiles(store: Store, tree: Tree): Promise<Files> {
-  const files: Files = new Map();
-  await forEachPaced(fields((await store.git(['ls-tree', '-r', '-z', tree])).stdout), (line) => {
-    const tab = line.indexOf('\t');
-    const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
-    files.set(line.slice(tab + 1), { mode, id });
-  });
-  return files;
+  return parseVersions((await store.git(['ls-tree', '-r', '-z', tree])).stdout);
 }
 
 /** By old path. A file counts as renamed only if it is nearly the same, so that a merely similar one is never edited. */

@@ -170,7 +170,7 @@ export class Store {
     return this.pin((await this.git(['write-tree'], { on })).stdout.trim());
   }
 
-  async writeObject(type: 'blob' | 'commit' | 'tree', content: Buffer): Promise<string> {
+  async writeObject(type: 'blob' | 'commit', content: Buffer): Promise<string> {
     const input = content.toString('latin1');
     return (await this.git(['hash-object', '-w', '-t', type, '--stdin'], { input })).stdout.trim();
   }
