@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { readObject } from './git/blobs';
+import { readBlob } from './git/blobs';
 import { fields, git } from './git/git';
 import { onDisk, statOf } from './paths';
 import { isRepository } from './place';
@@ -46,6 +46,6 @@ async function holdsMostOf(store: Store, root: string, tree: Tree, needsOneSame:
     return size > 0 && size <= SMALL_BYTES && stats?.isFile() && Number(stats.size) === size;
   });
   for (const { id, path } of alike.slice(0, MOST_COMPARED))
-    if (readFileSync(path).equals(await readObject(store, 'blob', id))) return true;
+    if (readFileSync(path).equals(await readBlob(store, id))) return true;
   return false;
 }

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 import { randomName, removeAll } from '../files';
-import { readObject } from '../git/blobs';
+import { readBlob } from '../git/blobs';
 import type { Edit } from '../git/differences';
 import { editsOf, EXECUTABLE, LINK } from '../git/trees';
 import type { Home } from '../home';
@@ -85,12 +85,7 @@ async function reversal(store: Store, root: string, { path, from, to }: Edit): P
   if (!from && stats?.isFile() && (await holds(file, stats, asExecutable))) return { ...plain, from: asExecutable };
   if (!from || !to || from.mode === LINK || !stats?.isFile() || (await holds(file, stats, to))) return plain;
   const now = await readFile(file);
-  const merged = await mergeLines(
-    store,
-    await readObject(store, 'blob', to.id),
-    now,
-    await readObject(store, 'blob', from.id),
-  );
+  const merged = await mergeLines(store, await readBlob(store, to.id), now, await readBlob(store, from.id));
   if (!merged) return plain;
   return {
     path,

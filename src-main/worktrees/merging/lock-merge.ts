@@ -1,6 +1,6 @@
 import type { Change } from '../../../src-shared/log/runs';
 import { parseJson } from '../../common/parse-json';
-import { readObject } from '../git/blobs';
+import { readBlob } from '../git/blobs';
 import type { Edit } from '../git/differences';
 import { entryAt, FOLDER } from '../git/tree-lookup';
 import { editsOf, graft } from '../git/trees';
@@ -26,7 +26,7 @@ async function changedByBoth(store: Store, onto: Tree, change: Change): Promise<
 
 async function textAt(store: Store, tree: Tree, path: GitPath): Promise<string> {
   const entry = await entryAt(store, tree, path);
-  return entry && entry.mode !== FOLDER ? (await readObject(store, 'blob', entry.id)).toString() : '';
+  return entry && entry.mode !== FOLDER ? (await readBlob(store, entry.id)).toString() : '';
 }
 
 /** For each lock file, the packages of which `result` lacks what one of the `wanted` trees changed. */

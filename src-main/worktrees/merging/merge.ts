@@ -2,7 +2,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
 import { randomName } from '../files';
-import { readObject } from '../git/blobs';
+import { readBlob } from '../git/blobs';
 import type { Edit, Version } from '../git/differences';
 import { fields } from '../git/git';
 import { entryAt, renamesOf } from '../git/tree-lookup';
@@ -105,9 +105,9 @@ async function settleFile(
   const whole = side ? { ours, theirs }[side] : null;
   if (ours.mode === LINK || theirs.mode === LINK) return whole;
   const [before, mine, other] = await Promise.all([
-    readObject(store, 'blob', base.id),
-    readObject(store, 'blob', ours.id),
-    readObject(store, 'blob', theirs.id),
+    readBlob(store, base.id),
+    readBlob(store, ours.id),
+    readBlob(store, theirs.id),
   ]);
   const byKey = isManifest ? mergePackageJson(before.toString(), mine.toString(), other.toString()) : null;
   const content = byKey ? Buffer.from(byKey) : side && (await mergeLines(store, before, mine, other, side));

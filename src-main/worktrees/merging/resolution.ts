@@ -1,5 +1,5 @@
 import type { Change } from '../../../src-shared/log/runs';
-import { readObject } from '../git/blobs';
+import { readBlob } from '../git/blobs';
 import type { Version } from '../git/differences';
 import { editsOf, withEdits } from '../git/trees';
 import { isUnder, located, shown, type Place } from '../paths';
@@ -8,7 +8,7 @@ import type { Tree } from '../worktrees';
 import { MARKER, SET_ASIDE, SPARE } from './conflicts';
 
 async function textOf(store: Store, version: Version | null): Promise<string> {
-  return version ? (await readObject(store, 'blob', version.id)).toString('latin1') : '';
+  return version ? (await readBlob(store, version.id)).toString('latin1') : '';
 }
 
 /** The line between two sides has no label, so it is known by there being more such lines than the file had of its own. */

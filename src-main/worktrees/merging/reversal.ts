@@ -1,6 +1,6 @@
 import type { FilePreview } from '../../../src-shared/log/record';
 import type { Change } from '../../../src-shared/log/runs';
-import { readObject } from '../git/blobs';
+import { readBlob } from '../git/blobs';
 import { parseVersions, type Edit, type Version } from '../git/differences';
 import { fields } from '../git/git';
 import { editsOf, LINK, withEdits } from '../git/trees';
@@ -50,7 +50,7 @@ async function without(store: Store, { from, to }: Edit, now: Version | null): P
   const mode = now.mode === to.mode ? from.mode : now.mode;
   if (now.id === to.id) return { mode, id: from.id };
   if (from.id === to.id) return { mode, id: now.id };
-  const read = ({ id }: Version): Promise<Buffer> => readObject(store, 'blob', id);
+  const read = ({ id }: Version): Promise<Buffer> => readBlob(store, id);
   const contents = await Promise.all([read(to), read(now), read(from)]);
   const merged = (await mergeLines(store, ...contents)) ?? mergeTouching(...contents);
   return merged ? { mode, id: await store.writeObject('blob', merged) } : undefined;
