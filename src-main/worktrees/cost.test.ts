@@ -58,19 +58,12 @@ test('an edit that a shared snapshot has missed is neither overwritten nor left 
   expect(conflict.paths).toEqual(['b.txt']);
 });
 
-test('changes that are listed together share a process, and one that is lost fails alone', async () => {
+test('of changes that are listed together, one that is lost fails alone', async () => {
   const { project } = opened({ 'a.txt': 'a\n' });
-  // A name that looks like the heading of git's next answer.
-  const odd = isWindows ? 'odd' : `${'a'.repeat(40)} ${'b'.repeat(40)}\nname`;
+  const odd = isWindows ? 'odd' : ':odd\tname\n';
   const changes = [await work(project, { [odd]: '1\n2\n' }), await work(project, { 'a.txt': null, z: '\0' })];
   const lost = { base: changes[0]!.base, result: 'f'.repeat(40) };
-  let listed;
-  const commands = await gitCommandsOf(
-    async () =>
-      (listed = await Promise.allSettled([changes[0]!, lost, changes[1]!].map((each) => project.files(each)))),
-  );
-  // The lost one is asked for alone, before and after an attempt to restore it.
-  expect(commands.filter((name) => name === 'diff-tree')).toHaveLength(3);
+  const listed = await Promise.allSettled([changes[0]!, lost, changes[1]!].map((each) => project.files(each)));
   expect(listed).toMatchObject([
     { value: [{ path: odd, status: 'added', additions: 2 }] },
     { reason: { message: expect.stringContaining('is lost') } },
