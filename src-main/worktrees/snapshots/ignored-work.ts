@@ -6,6 +6,7 @@ import type { Slot } from '../checkouts/checkout';
 import { writeWhole } from '../files';
 import { repositoryFinder } from '../git/committed';
 import { fields, joinFields } from '../git/git';
+import { indexEntries } from '../git/index-entries';
 import { inspectRepository } from '../git/inspect-repository';
 import { readRepository } from '../git/repository';
 import { isUnder, onDisk, prober, statOf, toBytes, toText, type GitPath } from '../paths';
@@ -68,10 +69,9 @@ async function moved({ store, slot }: Checkout, { changed, ignored }: Scan): Pro
   const probe = prober(slot.root);
   const deleted = new Set(changed.filter((path) => !probe(path)));
   if (deleted.size === 0 || ignored.length === 0) return [];
-  const { stdout } = await store.git(['ls-files', '-z', '--stage', '--debug'], { on: slot });
-  const gone = [...stdout.matchAll(/(\d+) (\w+) \d\t([^\0]*)\0[^]*?size: (\d+).*\n/g)]
-    .filter(([, , , path = '']) => deleted.has(path))
-    .map(([, mode = '', id = '', path = '', size]) => ({ mode, id, name: posix.basename(path), size: Number(size) }));
+  const gone = [...(await indexEntries(store, slot.index))]
+    .filter(([path]) => deleted.has(path))
+    .map(([path, entry]) => ({ ...entry, name: posix.basename(path) }));
   const bySize = Map.groupBy(gone, ({ size }) => size);
   const byName = Map.groupBy(gone, ({ name }) => name);
   const since = lstatSync(slot.stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0;

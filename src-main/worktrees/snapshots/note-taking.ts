@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { paced } from '../../common/pacing';
 import { childrenOf, noteFolder, noteParents } from '../apply/folders';
 import { fileBits, isUsual, noteFile, usualBits } from '../apply/permissions';
-import type { Version } from '../git/differences';
+import { indexEntries, type IndexEntry } from '../git/index-entries';
 import { forEachPaced } from '../pacing';
 import { onDisk, parentsOf, stampOf, statOf, type GitPath, type Place } from '../paths';
 import type { Store } from '../store/store';
@@ -13,44 +13,29 @@ const CLOCK_SLACK_MS = 3000;
 const MOST_SEARCHED = 2000;
 
 interface Index {
-  bytes: Buffer;
-  /** Where each file's entry starts. */
-  files: Map<GitPath, number>;
+  files: Map<GitPath, IndexEntry>;
   folders: Set<GitPath>;
 }
 
-/** Reads an index of version 2, which the store's configuration asks for. Asking git would cost every snapshot a process. */
-async function readIndex(file: string): Promise<Index> {
-  const bytes = statOf(file) ? readFileSync(file) : Buffer.alloc(12);
-  const index: Index = { bytes, files: new Map(), folders: new Set() };
-  let start = 12;
-  await forEachPaced(Array.from({ length: bytes.readUInt32BE(8) }), () => {
-    const end = bytes.indexOf(0, start + 62);
-    const path = bytes.toString('latin1', start + 62, end);
-    index.files.set(path, start);
+async function readIndex(store: Store, file: string): Promise<Index> {
+  const index: Index = { files: await indexEntries(store, file), folders: new Set() };
+  for (const path of index.files.keys()) {
     if (!index.folders.has(path.slice(0, path.lastIndexOf('/'))))
       for (const folder of parentsOf(path)) index.folders.add(folder);
-    start += (end - start + 8) & ~7;
-  });
+  }
   return index;
 }
 
-function versionIn({ bytes }: Index, start: number): Version {
-  return { mode: bytes.readUInt32BE(start + 24).toString(8), id: bytes.toString('hex', start + 40, start + 60) };
-}
-
-/** An entry starts with the time of its file's last change of any kind, so only files changed `since` are looked at. */
+/** Notes the permissions of the files that have changed in any way `since` that time. */
 async function lookAtFiles(notes: Notes, root: string, index: Index, since: number, before?: Index): Promise<void> {
-  await forEachPaced(index.files, ([path, start]) => {
-    if (index.bytes.readUInt32BE(start) * 1000 < since) return;
-    const bits = fileBits(statOf(onDisk(root, path)));
-    if (bits === undefined) return;
-    const now = { ...versionIn(index, start), bits };
+  for (const [path, entry] of index.files) {
+    if (entry.changedAt < since) continue;
+    const bits = fileBits(await paced(() => statOf(onDisk(root, path))));
+    if (bits === undefined) continue;
     // A file that has no note yet had the usual permissions when it was last seen.
-    const last = !isUsual(bits, now.mode) && !notes.get(path).history && before?.files.get(path);
-    const earlier = before && last ? [versionIn(before, last)] : [];
-    noteFile(notes, path, [...earlier.map((version) => ({ ...version, bits: usualBits(version.mode) })), now]);
-  });
+    const last = !isUsual(bits, entry.mode) && !notes.get(path).history && before?.files.get(path);
+    noteFile(notes, path, [...(last ? [{ ...last, bits: usualBits(last.mode) }] : []), { ...entry, bits }]);
+  }
 }
 
 /** Ties each empty folder that has gone to the nearest file that went at the same time, if any did. */
@@ -98,7 +83,7 @@ export function noteTaker(store: Store, place: Place, indexFile: string): (begun
   let last: { index: Index; stamp: string; begunAt: number } | undefined;
   return async (begunAt) => {
     const stamp = stampOf(statOf(indexFile));
-    const index = last?.stamp === stamp ? last.index : await readIndex(indexFile);
+    const index = last?.stamp === stamp ? last.index : await readIndex(store, indexFile);
     const since = last ? last.begunAt - CLOCK_SLACK_MS : 0;
     const notes = notesOf(store, place);
     await lookAtFiles(notes, place.root, index, since, last?.index);
@@ -116,7 +101,7 @@ export async function notePaths(
   paths: readonly GitPath[],
 ): Promise<void> {
   const notes = notesOf(store, place);
-  await lookAtFiles(notes, place.root, await readIndex(indexFile), 0);
+  await lookAtFiles(notes, place.root, await readIndex(store, indexFile), 0);
   await noteParents(notes, place.root, paths);
   await notes.save();
 }

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { findExtras } from '../checkouts/extras';
+import { indexEntries } from '../git/index-entries';
 import { readRepository } from '../git/repository';
 import { indexInfo } from '../git/trees';
 import { forEachPaced } from '../pacing';
 import { isContent, prober, type Place } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
-import { indexedIds } from '../store/restore-objects';
 import type { Store } from '../store/store';
 import { planUpdate } from './indexing';
 import { listProject } from './listing';
@@ -19,8 +19,8 @@ export async function requireFits(store: Store, place: Place): Promise<void> {
   await requireCopyable(store, place);
   const listing = await listProject(store, place.root);
   const on = projectIndex(store, place);
-  const indexed = (await hasSoundChecksum(on.index)) ? await indexedIds(store, on) : new Map<string, string>();
-  const refresh = listing.keys().filter((path) => !indexed.has(path));
+  const indexed = (await hasSoundChecksum(on.index)) ? await indexEntries(store, on.index) : undefined;
+  const refresh = listing.keys().filter((path) => !indexed?.has(path));
   await planUpdate(place.root, { refresh, isTracked: (path) => listing.get(path) ?? false });
 }
 

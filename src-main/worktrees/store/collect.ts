@@ -2,10 +2,11 @@ import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Pool } from '../checkouts/pool';
 import { namesIn, randomName, readIfThere, removeAll } from '../files';
+import { indexEntries } from '../git/index-entries';
 import type { Collection } from '../worktrees';
 import { hasSoundChecksum } from './object-files';
 import { contentsOf, replaceWith, tryPackLock, writePack } from './packing';
-import { indexedIds, presentAmong, reachableFrom } from './restore-objects';
+import { presentAmong, reachableFrom } from './restore-objects';
 import type { Store, Tracked } from './store';
 import { prepareStore, removeDamagedObjects } from './store-checks';
 
@@ -69,7 +70,8 @@ export async function collect(store: Store, pool: Pool, { needed, isThorough, si
   const projectIndex = { root: store.dir, index: join(store.dir, 'index') };
   const indexes: Tracked[] = isThorough ? leased : [...leased, projectIndex];
   for (const on of indexes) {
-    if (await hasSoundChecksum(on.index)) for (const id of (await indexedIds(store, on)).values()) roots.add(id);
+    if (await hasSoundChecksum(on.index))
+      for (const { id } of (await indexEntries(store, on.index)).values()) roots.add(id);
   }
   const packRoots = async (): Promise<string> => {
     const lines = await reachableFrom(store, await presentAmong(store, roots));

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { fields, linesOf } from '../git/git';
+import { linesOf } from '../git/git';
+import { indexEntries } from '../git/index-entries';
 import { readRepository } from '../git/repository';
 import { updateIndex } from '../snapshots/indexing';
 import { listProject } from '../snapshots/listing';
 import { packFolder } from './object-files';
-import type { Store, Tracked, Wanted } from './store';
+import type { Store, Wanted } from './store';
 
 type Environment = Record<string, string>;
 
@@ -21,12 +22,6 @@ export async function reachableFrom(store: Store, ids: readonly string[], env: E
   const input = ids.map((id) => `${id}\n`).join('');
   const { stdout } = await store.git(['rev-list', '--objects', '--missing=print', '--stdin'], { input, env });
   return stdout.split('\n').slice(0, -1);
-}
-
-/** The id of each file in an index, by its path. */
-export async function indexedIds(store: Store, on: Tracked): Promise<Map<string, string>> {
-  const { stdout } = await store.git(['ls-files', '-z', '--stage'], { on: { root: store.dir, index: on.index } });
-  return new Map([...fields(stdout)].map((entry) => [entry.slice(entry.indexOf('\t') + 1), entry.slice(7, 47)]));
 }
 
 /** Takes these files in through a new index, which writes whichever of them and of their folders the store lacks. */
@@ -45,15 +40,20 @@ export async function restoreObjects(store: Store, root: string, { ids, folders 
   if (existsSync(root)) await takeInAgain(store, root, (await listProject(store, root)).keys());
   const wanted = new Set(ids);
   for (const on of folders) {
-    const indexed = await indexedIds(store, on);
-    const present = new Set(await presentAmong(store, indexed.values()));
-    const lost = [...indexed].filter(([, id]) => !present.has(id));
+    const indexed = await indexEntries(store, on.index);
+    const present = new Set(
+      await presentAmong(
+        store,
+        indexed.values().map(({ id }) => id),
+      ),
+    );
+    const lost = [...indexed].filter(([, { id }]) => !present.has(id));
     await takeInAgain(
       store,
       on.root,
       lost.map(([path]) => path),
     );
-    for (const [, id] of lost) wanted.add(id);
+    for (const [, { id }] of lost) wanted.add(id);
   }
   if (wanted.size === 0) return [];
 

@@ -1,0 +1,22 @@
+import { paced } from '../../common/pacing';
+import type { GitPath } from '../paths';
+import type { Store } from '../store/store';
+import type { Version } from './differences';
+
+/** One entry as `ls-files -z --stage --debug` prints it. */
+const ENTRY = /(\d+) (\w+) \d\t([^\0]*)\0 *ctime: (\d+)[^]*?size: (\d+).*\n/g;
+
+export interface IndexEntry extends Version {
+  size: number;
+  /** When the file had last changed in any way as git saw it, in milliseconds since 1970, rounded down to a second. */
+  changedAt: number;
+}
+
+/** What one of the store's indexes holds, by path. An index that is not there is empty. */
+export async function indexEntries(store: Store, index: string): Promise<Map<GitPath, IndexEntry>> {
+  const { stdout } = await store.git(['ls-files', '-z', '--stage', '--debug'], { on: { root: store.dir, index } });
+  const entries = new Map<GitPath, IndexEntry>();
+  for (const [, mode = '', id = '', path = '', seconds, size] of stdout.matchAll(ENTRY))
+    await paced(() => entries.set(path, { mode, id, size: Number(size), changedAt: Number(seconds) * 1000 }));
+  return entries;
+}
