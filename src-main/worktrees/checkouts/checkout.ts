@@ -129,7 +129,7 @@ export class Slot {
     dropEntry(this.#store.home, this.root);
     rmSync(`${this.index}.lock`, { force: true });
     // Each lease begins by writing the file of excludes, so without one no run has been here.
-    await wipe(this, statOf(this.excludes)?.mtime ?? new Date(), this.#clean);
+    await wipe(this.#store, this, statOf(this.excludes)?.mtime ?? new Date(), this.#clean);
     rmSync(this.excludes, { force: true });
   }
 

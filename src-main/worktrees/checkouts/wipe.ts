@@ -1,28 +1,16 @@
 import { chmodSync, readdirSync, type BigIntStats } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { paced } from '../../common/pacing';
 import { removeAll } from '../files';
+import { indexEntries } from '../git/index-entries';
 import { forEachPaced } from '../pacing';
 import { onDisk, parentsOf, statOf, type GitPath } from '../paths';
-import type { Tracked } from '../store/store';
+import { type Store, type Tracked } from '../store/store';
 
-/** See gitformat-index(5). The store's indexes are all of version 2, with SHA-1 ids. */
-const INDEX = { signature: 'DIRC\0\0\0\u0002', countAt: 8, entriesAt: 12, pathAt: 62, alignment: 8 };
 /** File systems keep time coarsely, so a folder that changed this recently could change again unnoticed. */
 const CLOCK_STEP_MS = 2000;
 
 /** For each folder that held nothing stray, a stamp that any later change to its entries or permissions alters. */
 export type CleanFolders = Map<GitPath, string>;
-
-/** Each path in an index, with the second in which its file was last changed in any way. */
-function* indexEntries(index: Buffer): Generator<[GitPath, number]> {
-  const text = index.toString('latin1');
-  if (!text.startsWith(INDEX.signature)) throw new Error('The index is of another version.');
-  for (let left = index.readUInt32BE(INDEX.countAt), start = INDEX.entriesAt; left > 0; left--) {
-    const end = text.indexOf('\0', start + INDEX.pathAt);
-    yield [text.slice(start + INDEX.pathAt, end), index.readUInt32BE(start)];
-    start += Math.ceil((end + 1 - start) / INDEX.alignment) * INDEX.alignment;
-  }
-}
 
 function isWritable(stats: BigIntStats | undefined): boolean {
   const needed = stats?.isDirectory() && process.platform !== 'win32' ? 0o700n : 0o600n;
@@ -35,7 +23,7 @@ interface Expected {
 }
 
 /** What each folder should hold, by its path with a closing slash. The top is the empty path. */
-async function expectedIn({ root, index }: Tracked, usedSince: Date): Promise<Map<GitPath, Expected>> {
+async function expectedIn(store: Store, { root, index }: Tracked, usedSince: Date): Promise<Map<GitPath, Expected>> {
   const all = new Map<GitPath, Expected>();
   const folderAt = (path: GitPath): Expected => {
     const known = all.get(path);
@@ -46,12 +34,12 @@ async function expectedIn({ root, index }: Tracked, usedSince: Date): Promise<Ma
     if (path) folderAt(parent ? `${parent}/` : '').folders.push(path);
     return made;
   };
-  const since = usedSince.getTime() / 1000 - 1;
+  const since = usedSince.getTime() - 1000;
   folderAt('');
-  await forEachPaced(indexEntries(await readFile(index)), ([path, changedAt]) => {
+  for (const [path, { changedAt }] of await indexEntries(store, index)) {
     const folder = folderAt(path.slice(0, path.lastIndexOf('/') + 1));
-    if (changedAt < since || isWritable(statOf(onDisk(root, path)))) folder.files.push(path);
-  });
+    if (changedAt < since || isWritable(await paced(() => statOf(onDisk(root, path))))) folder.files.push(path);
+  }
   return all;
 }
 
@@ -61,10 +49,10 @@ async function expectedIn({ root, index }: Tracked, usedSince: Date): Promise<Ma
  * read-only and git then indexed, so the files indexed since `usedSince` are looked at here. Folders that `clean`
  * vouches for are not read again, and it is brought up to date.
  */
-export async function wipe(on: Tracked, usedSince: Date, clean: CleanFolders): Promise<void> {
+export async function wipe(store: Store, on: Tracked, usedSince: Date, clean: CleanFolders): Promise<void> {
   const { root } = on;
   if (!statOf(root)?.isDirectory()) throw new Error(`${root} is no longer a folder.`);
-  const expected = await expectedIn(on, usedSince);
+  const expected = await expectedIn(store, on, usedSince);
   const toVisit = [''];
   const strays: GitPath[] = [];
   await forEachPaced(toVisit, (folder) => {
