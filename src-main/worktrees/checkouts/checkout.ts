@@ -10,7 +10,7 @@ import { IGNORED_KINDS } from '../snapshots/ignored-kinds';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
-import { wipe, type CleanFolders } from './wipe';
+import { wipe } from './wipe';
 
 const leaseSchema = z.object({
   id: z.string(),
@@ -54,7 +54,6 @@ export class Slot {
   readonly alignedStamp: string;
   readonly #store: Store;
   readonly #state: string;
-  readonly #clean: CleanFolders = new Map();
   #lock: Disposable | null = null;
   /** The tree that this process last filled it with. */
   filledWith: Tree | undefined;
@@ -129,7 +128,7 @@ export class Slot {
     dropEntry(this.#store.home, this.root);
     rmSync(`${this.index}.lock`, { force: true });
     // Each lease begins by writing the file of excludes, so without one no run has been here.
-    await wipe(this.#store, this, statOf(this.excludes)?.mtime ?? new Date(), this.#clean);
+    await wipe(this.#store, this, statOf(this.excludes)?.mtime ?? new Date());
     rmSync(this.excludes, { force: true });
   }
 
