@@ -1,5 +1,4 @@
 import { existsSync, lstatSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { holds } from '../apply/targets';
 import type { Slot } from '../checkouts/checkout';
@@ -17,8 +16,6 @@ import { scan, type Scan } from './indexing';
 
 /** How many ignored files are looked through for those that were moved there. */
 const SEARCHED = 50_000;
-const LOOKED_FOR = 100;
-const INDEX_VERSION_AT = 7;
 /** Past this, what a run's own new rule ignores is taken for output. */
 const NEWLY_IGNORED = { files: 50, bytes: 1024 ** 2 };
 
@@ -103,10 +100,6 @@ async function added({ store, slot }: Checkout, ignored: readonly GitPath[]): Pr
   const gitDir = join(slot.root, '.git');
   const stats = statOf(gitDir)?.isDirectory() ? statOf(join(gitDir, 'index')) : undefined;
   if (ignored.length === 0 || !stats?.isFile() || stats.mtimeNs < (statOf(slot.excludes)?.mtimeNs ?? 0n)) return [];
-  // Before version 4 an index spells out every path, so a look at its bytes spares most runs a process.
-  const index = await readFile(join(gitDir, 'index'));
-  const isSpelledOut = ignored.length <= LOOKED_FOR && index[INDEX_VERSION_AT] !== 4;
-  if (isSpelledOut && !ignored.some((path) => index.includes(path, 0, 'latin1'))) return [];
   const tops = new Set(ignored.map((path) => path.replace(/\/$/, '')));
   // An index that the run has broken tracks nothing.
   const { stdout } = await inspectRepository(store, { root: slot.root, gitDir }, (run) =>
