@@ -6,7 +6,6 @@ import { land, withFiles, type Site } from '../apply/landing';
 import { viewGit } from '../git/git-view';
 import { describeRepository } from '../git/left-work';
 import { hasHistory, saveRepository } from '../git/run-repository';
-import { keepStarters } from '../git/starter';
 import { editsOf } from '../git/trees';
 import { takenBack } from '../merging/taken-back';
 import { Mutex } from '../pacing';
@@ -42,7 +41,6 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
   let isKept = lease.isKept;
   let isDisposed = false;
   let isLeft = false;
-  const starters = keepStarters();
 
   const read = async (include: readonly GitPath[], mayLeaveOut = false): Promise<Captured & { tree: Tree }> => {
     const before = known;
@@ -154,7 +152,6 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
     async [Symbol.asyncDispose]() {
       if (isDisposed) return;
       isDisposed = true;
-      starters[Symbol.dispose]();
       await Promise.allSettled(running);
       if (isLeft) return pool.release(slot);
       if (!isKept) return pool.giveBack(slot);

@@ -3,18 +3,17 @@ import { channel } from 'node:diagnostics_channel';
 import { existsSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { PassThrough, type Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
-import { simpleGit } from 'simple-git';
+import { buffer, text } from 'node:stream/consumers';
+import pLimit from 'p-limit';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
-import { ownTurn } from '../pacing';
+import { logSlow } from '../../common/diagnostics';
+import { paced } from '../../common/pacing';
 import { toText } from '../paths';
-import { runThroughStarter, type Command, type Finished } from './starter';
 
 const OLDEST = { major: 2, minor: 38 };
 const GET_GIT = `Install git ${OLDEST.major}.${OLDEST.minor} or later from https://git-scm.com/downloads, and try again.`;
 const MISSING = `Git was not found, and subagents need it to change files. ${GET_GIT}`;
-const MAX_PROCESSES = Math.max(4, availableParallelism() * 2);
 /** Of git's variables, only these are inherited. The rest could point a command at another repository. */
 const INHERITED = ['GIT_EXEC_PATH', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
 /** The variables by which git and its configuration are found. */
@@ -51,18 +50,28 @@ export interface GitResult {
   stderr: string;
 }
 
+/** Git ended with an exit code that its caller had not declared. */
+export class GitError extends ProblemError {
+  readonly stderr: string;
+
+  constructor([command]: readonly string[], exitCode: number | null, stderr: string) {
+    super(`git ${command} failed: ${oneLine(stderr, 600) || `exit code ${exitCode}`}`);
+    this.stderr = stderr;
+  }
+}
+
+const processes = pLimit(Math.max(4, availableParallelism() * 2));
 let checkedPath: string | null = null;
 
 /** Throws unless the git on today's PATH is new enough. */
 export async function requireGit(): Promise<void> {
   const path = process.env.PATH ?? '';
   if (checkedPath === path) return;
-  const { installed, major, minor } = await simpleGit(tmpdir())
-    .version()
-    .catch((error: unknown) => {
-      throw new ProblemError(`Git does not start: ${oneLine(messageOf(error), 200)} ${GET_GIT}`);
-    });
-  if (!installed) throw new ProblemError(MISSING);
+  const { stdout } = await git(['version'], { cwd: tmpdir() }).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    throw new ProblemError(`Git does not start: ${oneLine(error.stderr || error.message, 200)} ${GET_GIT}`);
+  });
+  const [major = 0, minor = 0] = /(\d+)\.(\d+)/.exec(stdout)?.slice(1).map(Number) ?? [];
   if (major < OLDEST.major || (major === OLDEST.major && minor < OLDEST.minor)) {
     throw new ProblemError(`Git ${major}.${minor} is too old to merge subagents' work. ${GET_GIT}`);
   }
@@ -70,7 +79,7 @@ export async function requireGit(): Promise<void> {
 }
 
 export async function currentBranch(dir: string): Promise<string | null> {
-  return (await simpleGit(dir).raw('branch', '--show-current')).trim() || null;
+  return linesOf(await git(['branch', '--show-current'], { cwd: dir }))[0] ?? null;
 }
 
 let copied: { stamp: string; environment: NodeJS.ProcessEnv } | undefined;
@@ -85,27 +94,14 @@ function inheritedEnvironment(): NodeJS.ProcessEnv {
   return copied.environment;
 }
 
-let running = 0;
-const waiting: (() => void)[] = [];
-
-async function takeTurn(): Promise<Disposable> {
-  if (running < MAX_PROCESSES) running++;
-  else await new Promise<void>((resolve) => waiting.push(resolve));
-  return {
-    [Symbol.dispose]() {
-      const next = waiting.shift();
-      if (next) next();
-      else running--;
-    },
-  };
-}
-
-async function runDirectly(command: Command, read: GitOptions['read']): Promise<Finished> {
-  const { program, args, cwd, signal } = command;
-  // Starting a process blocks for some milliseconds, so a hundred callers must not all do it in one turn.
-  await ownTurn();
+async function run(args: readonly string[], options: GitOptions): Promise<GitResult> {
+  const { cwd, input, signal, read, exitCodes = [0] } = options;
   signal?.throwIfAborted();
-  const child = spawn(program, args, { cwd, env: { ...command.inherited, ...command.env }, signal, windowsHide: true });
+  const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+  const env = { ...inheritedEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...KEEP_HEAP, ...options.env };
+  const startedAt = performance.now();
+  STARTS.publish(args[0]);
+  const child = spawn('git', [...ALWAYS, ...config, ...args], { cwd, env, signal, windowsHide: true });
   if (child.pid === undefined) {
     const error = await new Promise((resolve) => child.on('error', resolve));
     if (codeOf(error) !== 'ENOENT') throw new ProblemError(`Git could not be started: ${messageOf(error)}`);
@@ -113,47 +109,32 @@ async function runDirectly(command: Command, read: GitOptions['read']): Promise<
   }
   let failure: unknown;
   child.on('error', (error) => (failure ??= error));
-  const closed = new Promise<number | null>((resolve) => child.on('close', resolve));
   // Git may exit before it has read everything, and its exit code then says why.
-  child.stdin.on('error', () => {}).end(command.input, 'latin1');
+  child.stdin.on('error', () => {}).end(input, 'latin1');
   const [exitCode, stdout, stderr] = await Promise.all([
-    closed,
+    new Promise<number | null>((resolve) => child.on('close', resolve)),
     // Node discards the output of a child that exits before anything has begun to read it.
     (read ? read(child.stdout.pipe(new PassThrough())) : buffer(child.stdout)).catch((error: unknown) => {
       failure ??= error;
       child.stdout.destroy();
       child.kill();
     }),
-    buffer(child.stderr),
+    text(child.stderr),
   ]);
+  logSlow(`git ${args[0]}`, performance.now() - startedAt);
   signal?.throwIfAborted();
   if (failure) throw failure;
-  return { exitCode, stdout: stdout ?? Buffer.alloc(0), stderr };
+  if (exitCode === null || !exitCodes.includes(exitCode)) throw new GitError(args, exitCode, stderr);
+  return { exitCode, stdout: stdout?.toString('latin1') ?? '', stderr };
 }
 
-/** Runs git itself: simple-git decodes output as UTF-8, cannot stream it, and waits 50 ms after a silent command. */
-export async function git(args: readonly string[], options: GitOptions): Promise<GitResult> {
-  using _turn = await takeTurn();
-  const { cwd, input, signal, read, exitCodes = [0] } = options;
-  signal?.throwIfAborted();
-  const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
-  const command = {
-    program: 'git',
-    args: [...ALWAYS, ...config, ...args],
-    inherited: inheritedEnvironment(),
-    env: { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...KEEP_HEAP, ...options.env },
-    cwd,
-    input,
-    signal,
-  };
-  STARTS.publish(args[0]);
-  const finished = read ? null : await runThroughStarter(command);
-  const { exitCode, stdout, stderr } = finished ?? (await runDirectly(command, read));
-  signal?.throwIfAborted();
-  if (exitCode === null || !exitCodes.includes(exitCode)) {
-    throw new ProblemError(`git ${args[0]} failed: ${oneLine(stderr.toString(), 600) || `exit code ${exitCode}`}`);
-  }
-  return { exitCode, stdout: stdout.toString('latin1'), stderr: stderr.toString() };
+/**
+ * The one way in which git is started. It is not built on simple-git, which holds all of a command's output in memory,
+ * however large the files of a landing are, and waits 50 ms after each command that prints nothing.
+ */
+export function git(args: readonly string[], options: GitOptions): Promise<GitResult> {
+  // Starting a process blocks for some milliseconds, and a machine with many processors starts many at once.
+  return processes(() => paced(() => run(args, options)));
 }
 
 export function gone(dir: string): ProblemError {

@@ -5,7 +5,7 @@ import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { batched } from '../../common/batched';
 import { waitForLock } from '../../storage/file-lock';
 import { namesIn, randomName, removeAll } from '../files';
-import { git, NO_USER_CONFIG, requireGit, type GitOptions, type GitResult } from '../git/git';
+import { git, GitError, NO_USER_CONFIG, requireGit, type GitOptions, type GitResult } from '../git/git';
 import type { Home } from '../home';
 import { statOf } from '../paths';
 import type { Tree } from '../worktrees';
@@ -17,6 +17,10 @@ const LOST_OBJECT =
   /corrupt|inflate|is empty|packfile|missing|(bad|invalid) (tree|object|file)|not a (valid|tree)|(unable to|failed to|could not|cannot) (read|unpack|parse)|can merge/i;
 const SYNCED_BY_GIT: Record<string, string> = process.platform === 'win32' ? { 'core.fsync': 'loose-object' } : {};
 const OBJECT_ID = /\b[0-9a-f]{40}\b/g;
+
+function complaintOf(error: unknown): string {
+  return error instanceof GitError ? error.stderr : '';
+}
 
 /** Objects that some work needs are gone for good. */
 export class LostObjects extends ProblemError {
@@ -119,14 +123,16 @@ export class Store {
   async git(args: readonly string[], options: StoreOptions = {}): Promise<GitResult> {
     const [first] = await Promise.allSettled([this.#run(args, options)]);
     const isFailure = first.status === 'rejected';
-    const complaint = isFailure ? messageOf(first.reason) : first.value.exitCode === 0 ? '' : first.value.stderr;
+    const complaint = isFailure ? complaintOf(first.reason) : first.value.exitCode === 0 ? '' : first.value.stderr;
     if (this.restore && !options.signal?.aborted && LOST_OBJECT.test(complaint)) {
       const ids = [...args, options.input ?? '', complaint].join(' ').match(OBJECT_ID) ?? [];
       const lost = await this.mend({ ids, folders: options.on && args[0] === 'write-tree' ? [options.on] : [] });
       // Output that was handed over as it came cannot be handed over again.
       if (!options.read) {
         return this.#run(args, options).catch((error: unknown) => {
-          throw lost.length > 0 && LOST_OBJECT.test(messageOf(error)) ? new LostObjects(this, messageOf(error)) : error;
+          throw lost.length > 0 && LOST_OBJECT.test(complaintOf(error))
+            ? new LostObjects(this, messageOf(error))
+            : error;
         });
       }
     }
