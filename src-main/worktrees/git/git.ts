@@ -16,8 +16,6 @@ const GET_GIT = `Install git ${OLDEST.major}.${OLDEST.minor} or later from https
 const MISSING = `Git was not found, and subagents need it to change files. ${GET_GIT}`;
 /** Of git's variables, only these are inherited. The rest could point a command at another repository. */
 const INHERITED = ['GIT_EXEC_PATH', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
-/** The variables by which git and its configuration are found. */
-const TELLING = ['PATH', 'HOME', 'XDG_CONFIG_HOME', ...INHERITED];
 const ALWAYS = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null', '-c', 'core.longpaths=true'];
 /**
  * Git sets up zlib anew for each file, and glibc gives that memory back to the system every time. With room to spare on
@@ -82,16 +80,10 @@ export async function currentBranch(dir: string): Promise<string | null> {
   return linesOf(await git(['branch', '--show-current'], { cwd: dir }))[0] ?? null;
 }
 
-let copied: { stamp: string; environment: NodeJS.ProcessEnv } | undefined;
-
-/** Reading the whole environment is slow, so the copy serves until something that matters to git has changed. */
 function inheritedEnvironment(): NodeJS.ProcessEnv {
-  const stamp = JSON.stringify(TELLING.map((name) => process.env[name]));
-  if (copied?.stamp !== stamp) {
-    const kept = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || INHERITED.includes(name));
-    copied = { stamp, environment: Object.fromEntries(kept) };
-  }
-  return copied.environment;
+  return Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || INHERITED.includes(name)),
+  );
 }
 
 async function run(args: readonly string[], options: GitOptions): Promise<GitResult> {
