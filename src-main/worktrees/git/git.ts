@@ -17,11 +17,6 @@ const MISSING = `Git was not found, and subagents need it to change files. ${GET
 /** Of git's variables, only these are inherited. The rest could point a command at another repository. */
 const INHERITED = ['GIT_EXEC_PATH', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
 const ALWAYS = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null', '-c', 'core.longpaths=true'];
-/**
- * Git sets up zlib anew for each file, and glibc gives that memory back to the system every time. With room to spare on
- * the heap, taking in many small files costs a third as much. Other C libraries ignore this.
- */
-const KEEP_HEAP = { MALLOC_TOP_PAD_: String(4 * 1024 ** 2) };
 /** Tells whoever listens, as the benchmark does, of each command that is run. */
 const STARTS = channel('muster:git');
 
@@ -90,7 +85,7 @@ async function run(args: readonly string[], options: GitOptions): Promise<GitRes
   const { cwd, input, signal, read, exitCodes = [0] } = options;
   signal?.throwIfAborted();
   const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
-  const env = { ...inheritedEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...KEEP_HEAP, ...options.env };
+  const env = { ...inheritedEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...options.env };
   const startedAt = performance.now();
   STARTS.publish(args[0]);
   const child = spawn('git', [...ALWAYS, ...config, ...args], { cwd, env, signal, windowsHide: true });
