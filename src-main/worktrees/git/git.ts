@@ -71,10 +71,6 @@ export async function requireGit(): Promise<void> {
   checkedPath = path;
 }
 
-export async function currentBranch(dir: string): Promise<string | null> {
-  return linesOf(await git(['branch', '--show-current'], { cwd: dir }))[0] ?? null;
-}
-
 function inheritedEnvironment(): NodeJS.ProcessEnv {
   return Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || INHERITED.includes(name)),
