@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { waitUntil } from '../../common/wait-until';
 import { namesIn, randomName } from '../files';
 import { checkoutBytes } from '../git/trees';
@@ -10,9 +9,6 @@ import type { Tree } from '../worktrees';
 import { Slot } from './checkout';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-/** For a tree of this size or more, a second look at a folder that was just filled is worth the wait. */
-const REVISIT_BYTES = 4 * 1024 ** 2;
-const REVISIT_MS = 2100;
 const CALM_MS = 400;
 
 function isIdle(slot: Slot): boolean {
@@ -114,14 +110,9 @@ export class Pool implements AsyncDisposable {
       await this.#inBackground(async () => {
         if (isFull()) return;
         const slot = this.#create();
-        behind.push(slot);
         await this.#prepare(slot, () => slot.fill(tree, signal));
       });
     }
-    if (behind.length === 0 || (this.#bytes ?? 0) < REVISIT_BYTES) return;
-    // Git reads in full each file that is no older than the index, and a wipe each folder that has just changed.
-    await delay(REVISIT_MS, undefined, { signal });
-    await this.#refresh(behind, tree);
   }
 
   /** Takes back what dead processes left. */
