@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { waitUntil } from '../../common/wait-until';
 import { namesIn, randomName } from '../files';
 import { checkoutBytes } from '../git/trees';
 import { ownTurn } from '../pacing';
@@ -9,7 +8,6 @@ import type { Tree } from '../worktrees';
 import { Slot } from './checkout';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-const CALM_MS = 400;
 
 function isIdle(slot: Slot): boolean {
   return slot.idleSince() !== undefined;
@@ -29,7 +27,6 @@ export class Pool implements AsyncDisposable {
   #sample: Tree | undefined;
   #bytes: number | undefined;
   #room: number | undefined;
-  #returnedAt = 0;
 
   constructor(store: Store) {
     this.#store = store;
@@ -77,10 +74,7 @@ export class Pool implements AsyncDisposable {
   giveBack(slot: Slot): void {
     if (!this.#held.has(slot.name)) return;
     this.#dirty.push(slot);
-    this.#returnedAt = performance.now();
     void this.#inBackground(async () => {
-      // Folders come back in bursts, as at a Stop, and the runs that are still saving their work go first.
-      await waitUntil(() => this.#returnedAt + CALM_MS, this.#store.home.closing.signal);
       const limit = await this.#limit();
       const isWanted = this.#known.size < limit || this.#idle().length < limit;
       const next = this.#dirty.shift();
