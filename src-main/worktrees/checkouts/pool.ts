@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { paced } from '../../common/pacing';
 import { namesIn, randomName } from '../files';
 import { checkoutBytes } from '../git/trees';
-import { ownTurn } from '../pacing';
 import { LIMITS, poolRoom } from '../snapshots/size-limits';
 import { LostObjects, type Store } from '../store/store';
 import type { Tree } from '../worktrees';
@@ -50,8 +50,7 @@ export class Pool implements AsyncDisposable {
   /** A locked folder that holds the tree, and nothing else. */
   async take(tree: Tree, signal?: AbortSignal): Promise<Slot> {
     this.#sample = tree;
-    await ownTurn();
-    const used = await this.#takeUsed();
+    const used = await paced(() => this.#takeUsed());
     const slot = used ?? this.#create();
     try {
       await slot.fill(tree, signal);
