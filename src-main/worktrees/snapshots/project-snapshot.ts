@@ -8,7 +8,7 @@ import { isUnder, stampOf, statOf, type GitPath, type Place } from '../paths';
 import { isTooBroad } from '../place';
 import type { Store, Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
-import { dropIfDamaged, PACK_FROM, scan, updateIndex } from './indexing';
+import { dropIfDamaged, scan, updateIndex } from './indexing';
 import { listProject } from './listing';
 import { notePaths, noteTaker } from './note-taking';
 import { tooWide } from './size-limits';
@@ -22,14 +22,6 @@ export async function requireCopyable(store: Store, { root, dir }: Place): Promi
   if (isTooBroad(root))
     throw await tooWide(root, `${root} is, or holds, a whole home folder or drive, which is never copied.`);
   if (root === store.home.dir) throw new ProblemError(`${root} is Muster's own folder. Open another one.`, 'folder');
-}
-
-/** Every checkout reads the tree of every folder, which takes half as long from a pack as from a file each. */
-async function packTrees(store: Store, on: Tracked): Promise<void> {
-  const pack = join(store.dir, 'objects', 'pack', 'pack');
-  await store.git(['pack-objects', '-q', '--indexed-objects', '--incremental', '--non-empty', '--window=0', pack], {
-    on,
-  });
 }
 
 /** Returns the function that snapshots a project. Its caller holds the folder's `files` lock. */
@@ -66,7 +58,6 @@ export function projectSnapshotter(store: Store, place: Place): (include: readon
       signal: store.home.closing.signal,
     });
     const tree = known && !wasUpdated ? known : await store.writeTree(on);
-    if (wasUpdated && refresh.length >= PACK_FROM) await packTrees(store, on);
     await takeNotes(begunAt);
     last = { tree, stamp: stampOf(statOf(on.index)) };
     return tree;
