@@ -1,18 +1,5 @@
-import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { expect, test } from 'vitest';
 import { conflictOf, isWindows, land, lines, opened, read, undo, work, write } from './testing/world';
-
-async function gitCommandsOf(job: () => Promise<unknown>) {
-  const commands: unknown[] = [];
-  const note = (command: unknown) => void commands.push(command);
-  subscribe('muster:git', note);
-  try {
-    await job();
-  } finally {
-    unsubscribe('muster:git', note);
-  }
-  return commands;
-}
 
 test('a file that was captured stays in the work when the run later ignores it', async () => {
   const { project } = opened({ 'a.txt': 'a' });
@@ -24,22 +11,19 @@ test('a file that was captured stays in the work when the run later ignores it',
   expect((await project.files(change)).map(({ path }) => path)).toEqual(['.gitignore', 'made.txt']);
 });
 
-test('landings that wait together share one snapshot, and each can be undone alone', async () => {
+test('landings that wait together can each be undone alone', async () => {
   const { project, dir } = opened({ 'a.txt': lines() });
   const changes = [];
   for (const line of [3, 6, 9]) changes.push(await work(project, { 'a.txt': lines({ [line]: 'run' }) }));
   write(dir, { 'a.txt': lines({ 1: 'user' }) });
 
-  const landings = changes.map((change) => () => land(project, change));
-  let outcomes;
-  const commands = await gitCommandsOf(async () => (outcomes = await Promise.all(landings.map((start) => start()))));
-  expect(commands.filter((command) => command === 'status')).toHaveLength(1);
+  const outcomes = await Promise.all(changes.map((change) => land(project, change)));
   expect(read(dir, 'a.txt')).toBe(lines({ 1: 'user', 3: 'run', 6: 'run', 9: 'run' }));
-  await undo(project, outcomes![1].applied);
+  await undo(project, outcomes[1]!.applied);
   expect(read(dir, 'a.txt')).toBe(lines({ 1: 'user', 3: 'run', 9: 'run' }));
 });
 
-test('an edit that a shared snapshot has missed is neither overwritten nor left out of a conflict', async () => {
+test('an edit that is made while landings wait is neither overwritten nor left out of a conflict', async () => {
   const { project, dir } = opened({ 'a.txt': lines(), 'b.txt': lines() });
   const first = await work(project, { 'a.txt': lines({ 9: 'first' }) });
   const second = await work(project, { 'b.txt': lines({ 9: 'second' }) });

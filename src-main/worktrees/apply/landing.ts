@@ -7,8 +7,6 @@ import { gone } from '../git/git';
 import { editsOf } from '../git/trees';
 import type { FolderLocks } from '../home';
 import { maySplitFolder } from '../merging/folder-moves';
-import { regenerateCommand } from '../merging/lock-files';
-import { merge } from '../merging/merge';
 import { mergeIn } from '../merging/merge-in';
 import { reverse } from '../merging/reversal';
 import { onDisk, prober, shown, type GitPath, type Place } from '../paths';
@@ -52,16 +50,6 @@ async function alreadyThere({ root }: Place, edits: readonly Edit[]): Promise<Gi
   return same;
 }
 
-/** The folder as the last landing left it, and when the snapshot behind that began. It serves those queued before then. */
-const leftBehind = new WeakMap<Site, { tree: Tree; seenAt: number }>();
-
-/** A shared snapshot may lack ignored files and the latest edits. Writing notices that, but these cases would not. */
-function mayShare(edits: readonly Edit[], options: LandOptions): boolean {
-  return (
-    !options.check && !options.side && edits.every(({ path, to }) => to !== null && regenerateCommand(path) === null)
-  );
-}
-
 /** Takes the steps on a tree, one after another, unless one of them cannot be taken. */
 async function mergeSteps(
   site: Site,
@@ -103,15 +91,8 @@ async function writeSteps(
   return withFiles(site, () => apply(site.store, site.place, change, name, signal, isUndo), signal);
 }
 
-async function landInTurn(
-  site: Site,
-  given: readonly Step[],
-  options: LandOptions,
-  queuedAt: number,
-): Promise<LandOutcome> {
+async function landInTurn(site: Site, given: readonly Step[], options: LandOptions): Promise<LandOutcome> {
   const { store, place } = site;
-  const last = leftBehind.get(site);
-  leftBehind.delete(site);
   const { signal } = options;
   const isUndo = given.every((step) => 'reverses' in step);
   const write = (change: Change, steps: Taken[] = [change]): Promise<Applied> =>
@@ -136,21 +117,7 @@ async function landInTurn(
   );
   const edits = (await Promise.all(changes.map((change) => editsOf(store, change)))).flat();
   let include = edits.filter(({ from }) => from).map(({ path }) => path);
-  if (only && last && last.seenAt > queuedAt && mayShare(edits, options)) {
-    const { tree, conflicts } = await merge(store, last.tree, only);
-    const applied = { base: last.tree, result: tree };
-    const outcome = conflicts.length === 0 ? await write(applied) : null;
-    if (outcome?.kind === 'applied') {
-      leftBehind.set(site, { ...last, tree });
-      return landed(applied, outcome.acknowledge);
-    }
-  }
-
-  let seenAt = 0;
-  const snapshot = (): Promise<Tree> => {
-    seenAt = performance.now();
-    return withFiles(site, () => site.take(include), signal);
-  };
+  const snapshot = (): Promise<Tree> => withFiles(site, () => site.take(include), signal);
   let base = await snapshot();
   for (let attempt = 1; ; attempt++) {
     const steps = await mergeSteps(site, base, given, options);
@@ -169,10 +136,7 @@ async function landInTurn(
     }
 
     const outcome = await write({ base, result }, steps);
-    if (outcome.kind === 'applied') {
-      leftBehind.set(site, { tree: result, seenAt });
-      return landed({ base, result }, outcome.acknowledge);
-    }
+    if (outcome.kind === 'applied') return landed({ base, result }, outcome.acknowledge);
     if (outcome.kind === 'marked')
       return conflict(site, outcome.paths, 'a conflict is still unresolved.', { base, result });
     include = [...include, ...(await alreadyThere(place, outcome.edits))];
@@ -195,6 +159,5 @@ async function landInTurn(
 
 /** Takes the steps, in order, as one landing. Throws `KeptChangingError` if the folder outruns every check. */
 export function land(site: Site, steps: readonly Step[], options: LandOptions): Promise<LandOutcome> {
-  const queuedAt = performance.now();
-  return site.locks.queue.run(() => landInTurn(site, steps, options, queuedAt), options.signal);
+  return site.locks.queue.run(() => landInTurn(site, steps, options), options.signal);
 }
