@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { codeOf } from '../../../src-shared/problem';
 import { batched } from '../../common/batched';
+import { paced } from '../../common/pacing';
 import { syncToDisk } from '../files';
-import { forEachPaced } from '../pacing';
 import { statOf } from '../paths';
 import { looseFolders, loosePathsIn, packFiles, WRITE_BACK_MS } from './object-files';
 
@@ -23,15 +23,11 @@ async function syncAll(paths: readonly string[], kind: 'file' | 'folder'): Promi
 
 /** File systems keep time coarsely, so a folder that changed this recently could change again unnoticed. */
 const CLOCK_STEP_MS = 2000;
-/** The same, where times have fractions of a second. */
-const FINE_STEP_MS = 50;
 
 /** Returns the function that waits until every object written so far is on the disk. Callers share the work. */
 export function objectSyncer(storeDir: string): () => Promise<void> {
   /** When each file that was synced had last changed. */
   const synced = new Map<string, bigint>();
-  /** The time of each folder that was read so long after its last change that any other will alter that time. */
-  const settled = new Map<string, bigint>();
   let lastRun = 0;
   return batched(async () => {
     const startedAt = Date.now();
@@ -41,14 +37,8 @@ export function objectSyncer(storeDir: string): () => Promise<void> {
       const stats = statOf(path);
       if (stats && stats.ctimeMs >= since && synced.get(path) !== stats.ctimeNs) fresh.set(path, stats.ctimeNs);
     };
-    const read = new Map<string, bigint>();
-    await forEachPaced(looseFolders(storeDir), (folder) => {
-      const stats = statOf(folder);
-      if (!stats || stats.mtimeMs < since || settled.get(folder) === stats.mtimeNs) return;
-      const step = stats.mtimeMs % 1000n === 0n ? CLOCK_STEP_MS : FINE_STEP_MS;
-      if (stats.mtimeMs < Date.now() - step) read.set(folder, stats.mtimeNs);
-      loosePathsIn(folder).forEach(look);
-    });
+    for (const folder of looseFolders(storeDir))
+      if ((statOf(folder)?.mtimeMs ?? 0) >= since) await paced(() => loosePathsIn(folder).forEach(look));
     const loose = [...fresh.keys()];
     // Git syncs a pack's bytes, but not its name.
     for (const { path } of packFiles(storeDir)) look(path);
@@ -57,7 +47,6 @@ export function objectSyncer(storeDir: string): () => Promise<void> {
     await syncAll([...folders], 'folder');
     for (const [path, changedAt] of synced) if (changedAt < since * 1e6) synced.delete(path);
     for (const [path, changedAt] of fresh) synced.set(path, changedAt);
-    for (const [folder, changedAt] of read) settled.set(folder, changedAt);
     lastRun = startedAt;
   });
 }
