@@ -3,7 +3,6 @@ import { readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { chmod, lstat, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
-import { removeIfSmall } from '../storage/remove-small';
 import { statOf } from './paths';
 
 export function randomName(): string {
@@ -69,7 +68,6 @@ export async function openUp(path: Buffer | string): Promise<void> {
 
 /** Removes a folder of ours, even one that a tool made read-only. A link's target is left alone. */
 export async function removeAll(path: Buffer | string): Promise<void> {
-  if (removeIfSmall(path)) return;
   try {
     await rm(path, { recursive: true, force: true, maxRetries: 2 });
   } catch {

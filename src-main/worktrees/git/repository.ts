@@ -1,4 +1,4 @@
-import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, utimesSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -12,8 +12,6 @@ import { fields, git, linesOf } from './git';
 const COPIED_KEYS =
   /^(core\.(autocrlf|eol|filemode|ignorecase|symlinks|precomposeunicode|sparsecheckout(cone)?)|index\.sparse|extensions\.objectformat|user\.(name|email)|branch\..+\.(remote|merge)|remote\..+\.fetch)$/;
 const FILTER_KEYS = /^filter\..+\.(clean|smudge|process)$/;
-/** Up to this size, writing a file is quicker than handing it to another thread. */
-const SMALL_BYTES = 256 * 1024;
 const DEFAULTS = `[core]
 	repositoryFormatVersion = 1
 	hooksPath = .git/hooks
@@ -151,8 +149,7 @@ export async function writeRepository(
   for (const name of ['objects/info', 'refs', 'info']) mkdirSync(join(gitDir, name), { recursive: true });
   for (const [name, given] of copy.files) {
     const content = name === 'config' && filters ? Buffer.concat([given, copy.filters]) : given;
-    if (content.length > SMALL_BYTES) await writeFile(join(gitDir, name), content);
-    else writeFileSync(join(gitDir, name), content);
+    await writeFile(join(gitDir, name), content);
   }
   // Git trusts an entry only if it is older than the index, so a newer copy would hide a recent edit.
   if (copy.indexTime && copy.files.has('index')) utimesSync(join(gitDir, 'index'), copy.indexTime, copy.indexTime);
