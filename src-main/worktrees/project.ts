@@ -93,10 +93,8 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     // What is ignored is told by what the project's index lacks.
     await dropIfDamaged(projectIndex(store, place));
     if (!existsSync(projectIndex(store, place).index)) await snapshot();
-    const reading = readRepository(place.root);
-    const excludes = reading.then((repository) => repository.excludes);
-    const [repository, extras] = await Promise.all([reading, findExtras(store, place, excludes), excludes]);
-    return { repository, extras };
+    const repository = await readRepository(place.root);
+    return { repository, extras: await findExtras(store, place, repository.excludes) };
   };
   const surroundingsOf = (site: Site): Promise<Surroundings> => {
     if (!seen || performance.now() - seen.at > SURROUNDINGS_MS) {

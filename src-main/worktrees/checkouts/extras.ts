@@ -56,7 +56,7 @@ async function ignoredWhereNested(root: string, paths: readonly GitPath[]): Prom
 }
 
 /** The ignored paths that the latest snapshot does not cover. A folder with nothing covered in it is one entry. */
-async function ignoredPaths(store: Store, place: Place, excludes: Promise<Buffer>, on: Tracked): Promise<string[]> {
+async function ignoredPaths(store: Store, place: Place, excludes: Buffer, on: Tracked): Promise<string[]> {
   const list = async (...options: string[]): Promise<string[]> => {
     const { stdout } = await store.git(['ls-files', '-z', '--others', ...options], { on });
     return [...fields(stdout)].map((path) => path.replace(/\/$/, ''));
@@ -65,7 +65,7 @@ async function ignoredPaths(store: Store, place: Place, excludes: Promise<Buffer
   if (uncovered.length === 0) return [];
   // A file that has been made or landed since the snapshot is not covered either, and belongs to no older tree.
   const rules = join(store.dir, 'excludes');
-  writeWhole(rules, await excludes);
+  writeWhole(rules, excludes);
   const newer = await list(`--exclude-from=${rules}`, '--exclude-per-directory=.gitignore');
   const nested = await ignoredWhereNested(place.root, newer);
   const unwanted = new Set(newer.filter((path) => !nested.has(path)).flatMap((path) => [...parentsOf(path), path]));
@@ -116,7 +116,7 @@ async function survey(root: string, extra: Extra, knownSecrets: ReadonlySet<stri
 export async function findExtras(
   store: Store,
   place: Place,
-  excludes: Promise<Buffer>,
+  excludes: Buffer,
   on = projectIndex(store, place),
 ): Promise<Extras> {
   const { root } = place;

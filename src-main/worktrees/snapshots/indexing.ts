@@ -28,15 +28,11 @@ export interface Scan {
   wasDenied: boolean;
 }
 
-const soundStamps = new Map<string, string>();
-
 /** Removes the project's index if it is damaged, which git would not always notice. The next snapshot makes it anew. */
 export async function dropIfDamaged({ index }: Tracked): Promise<void> {
-  const stats = statOf(index);
-  const stamp = stampOf(stats);
-  if (!stats || soundStamps.get(index) === stamp) return;
-  if (await hasSoundChecksum(index)) soundStamps.set(index, stamp);
-  else if (stampOf(statOf(index)) === stamp) await rm(index, { force: true });
+  const stamp = stampOf(statOf(index));
+  // A snapshot may have replaced the index meanwhile.
+  if (stamp && !(await hasSoundChecksum(index)) && stampOf(statOf(index)) === stamp) await rm(index, { force: true });
 }
 
 /** Compares a folder with its index in one process. With a file of ignore rules, it also finds what is new. */

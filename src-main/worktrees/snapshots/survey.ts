@@ -34,5 +34,5 @@ export async function findSecrets(store: Store, place: Place): Promise<string[]>
   await using folder = await store.temporaryFolder();
   const on = { root: place.root, index: join(folder.path, 'index') };
   await store.git(['update-index', '-z', '--index-info'], { on, input: indexInfo(files) });
-  return (await findExtras(store, place, Promise.resolve(excludes), on)).secrets;
+  return (await findExtras(store, place, excludes, on)).secrets;
 }
