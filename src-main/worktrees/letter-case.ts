@@ -1,9 +1,9 @@
 import { renameSync } from 'node:fs';
 import type { Change } from '../../src-shared/log/runs';
+import { paced } from '../common/pacing';
 import { childrenOf } from './apply/folders';
 import { folderAt } from './git/tree-lookup';
 import { editsOf } from './git/trees';
-import { forEachPaced } from './pacing';
 import { onDisk, parentsOf, statOf, toText, type GitPath } from './paths';
 import type { Store } from './store/store';
 
@@ -49,13 +49,13 @@ function ignoresCase(root: string, paths: Iterable<GitPath>): boolean {
 export async function respell(root: string, listing: Map<GitPath, boolean>): Promise<void> {
   if (!ignoresCase(root, listing.keys())) return;
   const spell = speller(root);
-  await forEachPaced([...listing], ([path, isTracked]) => {
-    const real = spell(path) ?? path;
+  for (const [path, isTracked] of Array.from(listing)) {
+    const real = (await paced(() => spell(path))) ?? path;
     // On macOS git composes accents that the disk keeps apart, and its spelling of those stands.
-    if (real === path || toText(real).normalize() === toText(path).normalize()) return;
+    if (real === path || toText(real).normalize() === toText(path).normalize()) continue;
     listing.delete(path);
     listing.set(real, isTracked || (listing.get(real) ?? false));
-  });
+  }
 }
 
 /** Where letter case is ignored, the files of a folder that a change renames in case land in the old one, so it is renamed. */

@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync, rmdirSync, type BigIntStats, type Dirent } from 'node:fs';
 import { codeOf } from '../../../src-shared/problem';
+import { paced } from '../../common/pacing';
 import type { Edit } from '../git/differences';
-import { forEachPaced } from '../pacing';
 import { onDisk, parentsOf, prober, toBytes, type GitPath, type Place } from '../paths';
 import type { Notes } from '../snapshots/notes';
 import { isUsual, unlessUnsupported } from './permissions';
@@ -26,12 +26,12 @@ export function noteFolder(notes: Notes, folder: GitPath, stats: BigIntStats, is
 export async function noteParents(notes: Notes, root: string, paths: readonly GitPath[]): Promise<void> {
   const probe = prober(root);
   const filled = new Set(paths.filter((path) => probe(path)).flatMap(parentsOf));
-  await forEachPaced(new Set(paths.flatMap(parentsOf)), (folder) => {
-    const stats = probe(folder);
+  for (const folder of new Set(paths.flatMap(parentsOf))) {
+    const stats = await paced(() => probe(folder));
     if (stats?.isDirectory())
       noteFolder(notes, folder, stats, !filled.has(folder) && childrenOf(root, folder)?.length === 0);
     else notes.update(folder, { isEmpty: undefined });
-  });
+  }
 }
 
 /** Notes the folders that these edits may fill, empty or replace, before they are made. */
@@ -47,7 +47,7 @@ export async function noteFolders(notes: Notes, root: string, edits: readonly Ed
     if (children.length === 0) notes.update(folder, { tie: { path, isWithFile: false } });
     for (const child of children) if (child.isDirectory()) noteReplaced(`${folder}/${child.name}`, path);
   };
-  await forEachPaced(moving, (path) => noteReplaced(path, path));
+  for (const path of moving) await paced(() => noteReplaced(path, path));
 }
 
 function setBits(path: Buffer, bits: number): void {
@@ -97,7 +97,6 @@ export async function tidyFolders(notes: Notes, { root, prefix }: Place, edits: 
   const folders = new Set([...leaving, ...emptied.filter((folder) => notes.get(folder).isEmpty === undefined)]);
   folders.delete(toBytes(prefix));
   const probe = prober(root);
-  await forEachPaced([...folders].sort().reverse(), (folder) => {
-    if (probe(folder)?.isDirectory()) removeIfEmpty(onDisk(root, folder));
-  });
+  for (const folder of [...folders].sort().reverse())
+    if (probe(folder)?.isDirectory()) await paced(() => removeIfEmpty(onDisk(root, folder)));
 }

@@ -3,13 +3,13 @@ import { mkdirSync, readdirSync, renameSync, rmdirSync, writeFileSync } from 'no
 import { open, symlink, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf } from '../../../src-shared/problem';
+import { paced } from '../../common/pacing';
 import { syncToDisk } from '../files';
 import { streamBlobs, type Parts } from '../git/blobs';
 import type { Edit } from '../git/differences';
 import { EXECUTABLE, LINK } from '../git/trees';
 import { speller } from '../letter-case';
 import { MARKER, SET_ASIDE } from '../merging/conflicts';
-import { forEachPaced } from '../pacing';
 import { onDisk, parentsOf, prober, stampOf, statOf, type GitPath } from '../paths';
 import type { Notes } from '../snapshots/notes';
 import type { Store } from '../store/store';
@@ -109,7 +109,7 @@ function removeEmptyFolders(root: string, folder: GitPath): void {
 
 /** Renames the staged files into place, deletions first. No await comes between a file's last check and its rename. */
 export async function swap(notes: Notes, root: string, stage: string, targets: readonly Target[]): Promise<void> {
-  await forEachPaced([...targets.filter(({ to }) => !to), ...targets.filter(({ to }) => to)], (target) => {
+  const swapOne = (target: Target): void => {
     const path = onDisk(root, target.path);
     const probe = prober(root);
     const found = probe(target.path);
@@ -126,5 +126,7 @@ export async function swap(notes: Notes, root: string, stage: string, targets: r
     if (!target.to) return renameSync(path, stagedPath(stage, target));
     for (const parent of parents) if (!probe(parent)) makeFolder(notes, root, parent);
     renameSync(stagedPath(stage, target), path);
-  });
+  };
+  for (const target of [...targets.filter(({ to }) => !to), ...targets.filter(({ to }) => to)])
+    await paced(() => swapOne(target));
 }

@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { lstatSync, lutimesSync, type Stats } from 'node:fs';
 import { promisify } from 'node:util';
+import { paced } from '../../common/pacing';
 import { fields } from '../git/git';
 import { editsOf } from '../git/trees';
-import { forEachPaced } from '../pacing';
 import { onDisk, parentsOf, type GitPath } from '../paths';
 import type { Store, Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
@@ -36,13 +36,13 @@ export async function alignTimes(store: Store, { on, tree, original, latest, eve
   const differing = new Set(edits.flatMap(({ path }) => [...parentsOf(path), path]));
   const paths = new Set(differing);
   if (everyFile) {
-    await forEachPaced(fields((await store.git(['ls-files', '-z'], { on })).stdout), (path) => {
+    for (const path of fields((await store.git(['ls-files', '-z'], { on })).stdout)) {
       for (const each of [...parentsOf(path), path]) paths.add(each);
-    });
+    }
   }
   const now = Date.now();
   let retimed = 0;
-  await forEachPaced(paths, (path) => {
+  const align = (path: GitPath): void => {
     const own = isReached(on.root, path, differing) ? statAt(on.root, path) : undefined;
     const theirs = statAt(original, path);
     if (!own) return;
@@ -52,7 +52,8 @@ export async function alignTimes(store: Store, { on, tree, original, latest, eve
     if (Math.abs(own.mtimeMs - time) < 1) return;
     lutimesSync(onDisk(on.root, path), own.atimeMs / 1000, time / 1000);
     retimed++;
-  });
+  };
+  for (const path of paths) await paced(() => align(path));
   // Git would otherwise read each of these files again at every capture, and write it again at the next checkout.
   if (everyFile && retimed > 0) await store.git(['update-index', '-q', '--refresh'], { on, exitCodes: [0, 1] });
 }

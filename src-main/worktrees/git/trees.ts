@@ -1,7 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Change, FileChange } from '../../../src-shared/log/runs';
-import { forEachPaced } from '../pacing';
 import { isUnder, located, shown, toText, type GitPath, type Place } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
@@ -65,10 +64,8 @@ export async function graft(store: Store, tree: Tree, donor: Tree, paths: readon
 /** Roughly what a checkout of the tree takes on disk. */
 export async function checkoutBytes(store: Store, tree: Tree): Promise<number> {
   const block = 4096;
-  let bytes = 0;
   const { stdout } = await store.git(['ls-tree', '-r', '-z', '--format=%(objectsize)', tree]);
-  await forEachPaced(fields(stdout), (size) => (bytes += Math.ceil(Number(size) / block) * block));
-  return bytes;
+  return fields(stdout).reduce((bytes, size) => bytes + Math.ceil(Number(size) / block) * block, 0);
 }
 
 /** Writes a tree's version of these files below a new folder. Returns those that the tree has. */

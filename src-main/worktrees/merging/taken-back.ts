@@ -2,13 +2,13 @@ import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
+import { paced } from '../../common/pacing';
 import { streamBlobs } from '../git/blobs';
 import { committedFiles, convertedFiles, repositoryFinder, stagedFiles } from '../git/committed';
 import { differenceOf, type Edit, type Version } from '../git/differences';
 import { git, gone } from '../git/git';
 import { gitDirOf, inspectRepository, untouchedFiles } from '../git/inspect-repository';
 import { editsOf } from '../git/trees';
-import { ownTurn } from '../pacing';
 import { onDisk, shown, statOf, toText, type GitPath, type Place } from '../paths';
 import { isRepository } from '../place';
 import type { Store } from '../store/store';
@@ -245,7 +245,6 @@ async function judge(
   const linesOf = (version: Version | null): Lines =>
     (version && (ofStore.get(version.id) ?? ofGit.get(version.id))) ?? [];
   for (const suspect of text) {
-    await ownTurn();
     const { from, to, committed, mixed, saved } = suspect;
     const users = mixed.reduce(
       (lines, edit) => withoutEdit(lines, { before: linesOf(edit.from), after: linesOf(edit.to) }),
@@ -253,7 +252,7 @@ async function judge(
     );
     const versions = { users, before: linesOf(from), after: linesOf(to) };
     const isTaken = to
-      ? saved.some((version) => reversesAnEdit({ ...versions, saved: linesOf(version) }, mayBeReset))
+      ? await paced(() => saved.some((version) => reversesAnEdit({ ...versions, saved: linesOf(version) }, mayBeReset)))
       : !isSameText(users, linesOf(committed));
     if (isTaken) found.push(suspect);
   }
@@ -298,14 +297,15 @@ async function droppedInConflicts(
       const linesOf = (version: Version | null): Lines =>
         (version && (ofStore.get(version.id) ?? ofGit.get(version.id))) ?? [];
       const others = [...byAgents, ...(committed ? [{ from: authors.from, to: committed }] : [])];
-      await ownTurn();
-      const isDropped = dropsUsersSide({
-        base: linesOf(authors.from),
-        authors: linesOf(authors.to),
-        folders: linesOf(from),
-        settled: linesOf(to),
-        others: others.map((edit) => ({ before: linesOf(edit.from), after: linesOf(edit.to) })),
-      });
+      const isDropped = await paced(() =>
+        dropsUsersSide({
+          base: linesOf(authors.from),
+          authors: linesOf(authors.to),
+          folders: linesOf(from),
+          settled: linesOf(to),
+          others: others.map((edit) => ({ before: linesOf(edit.from), after: linesOf(edit.to) })),
+        }),
+      );
       if (isDropped) dropped.push(path);
     }
   }

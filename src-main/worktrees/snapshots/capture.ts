@@ -89,7 +89,7 @@ export async function captureFiles(
   );
   const included = unindexed.filter((path) => !users.has(path));
   const refused = include.filter((path) => !indexed.has(path) && users.has(path));
-  const drop = await renamedInCase(slot.root, indexed, untracked);
+  const drop = renamedInCase(slot.root, indexed, untracked);
   const stale = new Set(drop);
   const refresh = new Set([...changed.filter((path) => !stale.has(path)), ...untracked, ...included]);
   const isCaptured = (path: GitPath): boolean => indexed.has(path) || refresh.has(path);
@@ -101,7 +101,7 @@ export async function captureFiles(
     updateIndex(store, slot, { refresh: paths, drop, indexed, isTracked: (path) => indexed.has(path) });
   try {
     if (untracked.length > LIMITS.files) {
-      throw await tooLarge(
+      throw tooLarge(
         slot.root,
         'files',
         untracked.map((path) => [path, 1]),

@@ -1,4 +1,4 @@
-import { forEachPaced } from '../pacing';
+import { paced } from '../../common/pacing';
 import { parentsOf, prober, type GitPath } from '../paths';
 import type { Scan } from './indexing';
 import { LIMITS } from './size-limits';
@@ -30,12 +30,12 @@ export async function beyondLimits(
   const probe = prober(root);
   const sizes: { path: GitPath; size: number; isNew: boolean }[] = [];
   let [bytes, newBytes] = [0, 0];
-  await forEachPaced(new Set(paths).difference(files), (path) => {
-    const file = { path, size: Number(probe(path)?.size ?? 0), isNew: !indexed.has(path) };
+  for (const path of new Set(paths).difference(files)) {
+    const file = { path, size: Number((await paced(() => probe(path)))?.size ?? 0), isNew: !indexed.has(path) };
     sizes.push(file);
     bytes += file.size;
     newBytes += file.isNew ? file.size : 0;
-  });
+  }
   for (const { path, size, isNew } of sizes.sort((a, b) => b.size - a.size)) {
     if (bytes <= LIMITS.bytes && (!isNew || newBytes <= LIMITS.untrackedBytes)) continue;
     files.add(path);

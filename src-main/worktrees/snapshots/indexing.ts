@@ -2,8 +2,8 @@ import { accessSync, constants, readdirSync } from 'node:fs';
 import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
+import { paced } from '../../common/pacing';
 import { fields, joinFields, linesOf } from '../git/git';
-import { forEachPaced } from '../pacing';
 import { isContent, onDisk, parentsOf, prober, stampOf, statOf, type GitPath } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store, Tracked } from '../store/store';
@@ -52,7 +52,7 @@ export async function scan(store: Store, on: Tracked, excludesFile?: string): Pr
     wasDenied: stderr.includes('denied'),
   };
   // The store's HEAD never has a commit, so every file in the index is listed, as added.
-  await forEachPaced(fields(stdout), (field) => {
+  for (const field of fields(stdout)) {
     const path = field.slice(3);
     if (field.startsWith('?')) found.untracked.push(path);
     else if (field.startsWith('!')) found.ignored.push(path);
@@ -60,7 +60,7 @@ export async function scan(store: Store, on: Tracked, excludesFile?: string): Pr
       found.indexed.add(path);
       if (field[1] !== ' ') found.changed.push(path);
     }
-  });
+  }
   return found;
 }
 
@@ -74,22 +74,16 @@ export function isReadable(path: Buffer): boolean {
 }
 
 /** Where letter case is ignored, a file that was renamed only in case still answers to its old name. */
-export async function renamedInCase(
-  root: string,
-  indexed: Iterable<GitPath>,
-  added: readonly GitPath[],
-): Promise<GitPath[]> {
+export function renamedInCase(root: string, indexed: Iterable<GitPath>, added: readonly GitPath[]): GitPath[] {
   if (process.platform === 'linux' || added.length === 0) return [];
   const folded = new Set(added.map((path) => path.toLowerCase()));
   const isSpelledSo = (path: GitPath): boolean => {
     const nameAt = path.lastIndexOf('/') + 1;
     return readdirSync(onDisk(root, path.slice(0, nameAt)), 'latin1').includes(path.slice(nameAt));
   };
-  const stale: GitPath[] = [];
-  await forEachPaced(indexed, (path) => {
-    if (folded.has(path.toLowerCase()) && ![...parentsOf(path), path].every(isSpelledSo)) stale.push(path);
-  });
-  return stale;
+  return [...indexed].filter(
+    (path) => folded.has(path.toLowerCase()) && ![...parentsOf(path), path].every(isSpelledSo),
+  );
 }
 
 interface Update {
@@ -114,15 +108,15 @@ export async function planUpdate(root: string, update: Update): Promise<Plan> {
   const drop = [...(update.drop ?? [])];
   let bytes = 0;
   let untrackedBytes = 0;
-  await forEachPaced(update.refresh, (path) => {
-    const stats = probe(path);
+  for (const path of update.refresh) {
+    const stats = await paced(() => probe(path));
     if (isContent(stats) && (stats.isSymbolicLink() || isReadable(onDisk(root, path)))) {
       sizes.set(path, Number(stats.size));
       bytes += Number(stats.size);
       if (!update.isTracked?.(path)) untrackedBytes += Number(stats.size);
     } else if (update.indexed?.has(path)) drop.push(path);
-  });
-  if (bytes > LIMITS.bytes || untrackedBytes > LIMITS.untrackedBytes) throw await tooLarge(root, 'bytes', sizes);
+  }
+  if (bytes > LIMITS.bytes || untrackedBytes > LIMITS.untrackedBytes) throw tooLarge(root, 'bytes', sizes);
   return { paths: [...sizes.keys()].sort(), drop };
 }
 
@@ -160,10 +154,10 @@ export async function updateIndex(store: Store, on: Tracked, update: Update): Pr
       await store.git(['update-index', '--force-remove', '-z', '--stdin'], { on, input: joinFields(drop) });
     const direct: GitPath[] = [];
     const copied: GitPath[] = [];
-    await forEachPaced(paths, (path) => {
-      const stats = copiedSince === undefined ? undefined : statOf(onDisk(on.root, path));
+    for (const path of paths) {
+      const stats = copiedSince === undefined ? undefined : await paced(() => statOf(onDisk(on.root, path)));
       (stats?.isFile() && stats.ctimeMs >= (copiedSince ?? 0) ? copied : direct).push(path);
-    });
+    }
     for (let start = 0; start < direct.length; start += BATCH) {
       await store.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
         on,

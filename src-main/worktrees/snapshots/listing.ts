@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { paced } from '../../common/pacing';
 import { within } from '../../common/within';
 import { STAGE_PREFIX } from '../apply/staging';
 import { fields, git } from '../git/git';
-import { forEachPaced } from '../pacing';
 import { exactPattern, isUnder, prober, toText, type GitPath } from '../paths';
 import { isRepository } from '../place';
 import type { Store } from '../store/store';
@@ -35,7 +35,7 @@ export async function listProject(store: Store, root: string): Promise<Listing> 
   const signal = AbortSignal.timeout(LIMITS.listingSeconds * 1000);
   const visit = async (folder: GitPath): Promise<void> => {
     const nested = new Set<GitPath>();
-    await forEachPaced(fields(await askGit(store, join(root, toText(folder)), folder !== '', signal)), (field) => {
+    const add = (field: string): void => {
       const isTracked = !field.startsWith('?');
       const path = folder + field.slice(isTracked ? field.indexOf('\t') + 1 : 2);
       if (isUnder(path, hidden)) return;
@@ -43,7 +43,9 @@ export async function listProject(store: Store, root: string): Promise<Listing> 
       else if (isTracked && field.startsWith('160000', 2) && probe(path)?.isDirectory()) nested.add(`${path}/`);
       // What a sparse checkout leaves out must not count against the limit.
       else if (!field.startsWith('S') || probe(path)) listing.set(path, isTracked);
-    });
+    };
+    for (const field of fields(await askGit(store, join(root, toText(folder)), folder !== '', signal)))
+      await paced(() => add(field));
     await Promise.all([...nested].map(visit));
   };
   try {
@@ -53,7 +55,7 @@ export async function listProject(store: Store, root: string): Promise<Listing> 
     throw await tooWide(root, `Listing ${root} takes more than ${LIMITS.listingSeconds} seconds.`);
   }
   if (listing.size <= LIMITS.files) return listing;
-  throw await tooLarge(
+  throw tooLarge(
     root,
     'files',
     listing.keys().map((path) => [path, 1]),

@@ -2,7 +2,6 @@ import { paced } from '../../common/pacing';
 import { childrenOf, noteFolder, noteParents } from '../apply/folders';
 import { fileBits, isUsual, noteFile, usualBits } from '../apply/permissions';
 import { indexEntries, type IndexEntry } from '../git/index-entries';
-import { forEachPaced } from '../pacing';
 import { onDisk, parentsOf, stampOf, statOf, type GitPath, type Place } from '../paths';
 import type { Store } from '../store/store';
 import { notesOf, type Notes } from './notes';
@@ -58,8 +57,7 @@ async function lookAtFolders(notes: Notes, root: string, index: Index, since: nu
   const known = new Set(['', ...index.folders, ...(before?.folders ?? []), ...noted.map(([folder]) => folder)]);
   const most = known.size + MOST_SEARCHED;
   const gone: GitPath[] = [];
-  // The loop also visits what is added to the set on the way.
-  await forEachPaced(known, (folder) => {
+  const visit = (folder: GitPath): void => {
     const stats = statOf(onDisk(root, folder));
     if (!stats?.isDirectory()) {
       if (notes.get(folder).isEmpty !== undefined) gone.push(folder);
@@ -74,7 +72,9 @@ async function lookAtFolders(notes: Notes, root: string, index: Index, since: nu
       if (child.isDirectory() && child.name !== '.git' && child.name !== 'node_modules' && known.size < most)
         known.add((folder && `${folder}/`) + child.name);
     }
-  });
+  };
+  // The loop also visits what is added to the set on the way.
+  for (const folder of known) await paced(() => visit(folder));
   noteGone(notes, gone, index, before);
 }
 

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { gone } from '../git/git';
 import { respell } from '../letter-case';
-import { forEachPaced } from '../pacing';
 import { isUnder, stampOf, statOf, type GitPath, type Place } from '../paths';
 import { isTooBroad } from '../place';
 import type { Store, Tracked } from '../store/store';
@@ -45,10 +44,11 @@ export function projectSnapshotter(store: Store, place: Place): (include: readon
     for (const path of include) if (!listing.has(path) && !isUnder(path, hidden)) listing.set(path, false);
     await respell(place.root, listing);
 
-    const refresh = changed.filter((path) => listing.has(path));
-    const drop: GitPath[] = [];
-    await forEachPaced(listing.keys(), (path) => indexed.has(path) || refresh.push(path));
-    await forEachPaced(indexed, (path) => listing.has(path) || drop.push(path));
+    const refresh = [
+      ...changed.filter((path) => listing.has(path)),
+      ...listing.keys().filter((path) => !indexed.has(path)),
+    ];
+    const drop = [...indexed].filter((path) => !listing.has(path));
     const isTracked = (path: GitPath): boolean => listing.get(path) ?? false;
     const wasUpdated = await updateIndex(store, on, {
       refresh,

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { plural } from '../../../src-shared/text';
 import { namesIn, sizeOf, type Size } from '../files';
-import { forEachPaced } from '../pacing';
 import { toText, type GitPath } from '../paths';
 
 const GB = 1024 ** 3;
@@ -42,16 +41,12 @@ function refusal(cause: string, largest: readonly string[]): ProblemError {
 }
 
 /** The refusal for a list of files, each with its weight in `unit`. */
-export async function tooLarge(
-  root: string,
-  unit: keyof Size,
-  files: Iterable<[GitPath, number]>,
-): Promise<ProblemError> {
+export function tooLarge(root: string, unit: keyof Size, files: Iterable<[GitPath, number]>): ProblemError {
   const totals = new Map<string, number>();
-  await forEachPaced(files, ([path, weight]) => {
+  for (const [path, weight] of files) {
     const top = path.slice(0, path.indexOf('/') + 1) || path;
     totals.set(top, (totals.get(top) ?? 0) + weight);
-  });
+  }
   const largest = [...totals].sort((a, b) => b[1] - a[1]).slice(0, 3);
   const describe = (total: number): string => (unit === 'bytes' ? describeBytes(total) : plural(total, 'file'));
   return refusal(

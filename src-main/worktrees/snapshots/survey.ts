@@ -1,9 +1,9 @@
 import { join } from 'node:path';
+import { paced } from '../../common/pacing';
 import { findExtras } from '../checkouts/extras';
 import { indexEntries } from '../git/index-entries';
 import { readRepository } from '../git/repository';
 import { indexInfo } from '../git/trees';
-import { forEachPaced } from '../pacing';
 import { isContent, prober, type Place } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store } from '../store/store';
@@ -30,7 +30,8 @@ export async function findSecrets(store: Store, place: Place): Promise<string[]>
   const [listing, { excludes }] = await Promise.all([listProject(store, place.root), readRepository(place.root)]);
   const probe = prober(place.root);
   const files: { path: string; to: typeof EMPTY_FILE }[] = [];
-  await forEachPaced(listing.keys(), (path) => isContent(probe(path)) && files.push({ path, to: EMPTY_FILE }));
+  for (const path of listing.keys())
+    if (isContent(await paced(() => probe(path)))) files.push({ path, to: EMPTY_FILE });
   await using folder = await store.temporaryFolder();
   const on = { root: place.root, index: join(folder.path, 'index') };
   await store.git(['update-index', '-z', '--index-info'], { on, input: indexInfo(files) });

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createInflate } from 'node:zlib';
 import { codeOf } from '../../../src-shared/problem';
+import { paced } from '../../common/pacing';
 import { namesIn } from '../files';
-import { forEachPaced } from '../pacing';
 
 /** The system writes a file to the disk by itself well within this time. */
 export const WRITE_BACK_MS = 120_000;
@@ -33,7 +33,7 @@ export function loosePathsIn(folder: string): string[] {
 
 export async function looseFiles(storeDir: string): Promise<ObjectFile[]> {
   const files: ObjectFile[] = [];
-  await forEachPaced(looseFolders(storeDir), (folder) => files.push(...loosePathsIn(folder).flatMap(describe)));
+  for (const folder of looseFolders(storeDir)) await paced(() => files.push(...loosePathsIn(folder).flatMap(describe)));
   return files;
 }
 
