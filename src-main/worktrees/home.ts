@@ -5,14 +5,14 @@ import { realPath } from '../common/real-path';
 import { within } from '../common/within';
 import { tryLock } from '../storage/file-lock';
 import { namesIn } from './files';
-import { Mutex } from './pacing';
+import { FolderLock } from './folder-lock';
 import { keyOf, toBytes, type GitPath } from './paths';
 
 export interface FolderLocks {
   /** Held for a whole landing, its check included. */
-  readonly queue: Mutex;
+  readonly queue: FolderLock;
   /** Held while the files are read or written, so that no snapshot sees half a landing. */
-  readonly files: Mutex;
+  readonly files: FolderLock;
 }
 
 /** This layer's part of the app's home, and this process's standing in it. */
@@ -63,8 +63,8 @@ export class Home implements Disposable {
   locksOf(root: string): FolderLocks {
     const key = keyOf(root);
     const locks = this.#folders.get(key) ?? {
-      queue: new Mutex(this.lockFile(`queue-${key}`)),
-      files: new Mutex(this.lockFile(`files-${key}`)),
+      queue: new FolderLock(this.lockFile(`queue-${key}`)),
+      files: new FolderLock(this.lockFile(`files-${key}`)),
     };
     this.#folders.set(key, locks);
     return locks;

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { mkdirSync, readdirSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
 import { open, symlink, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { codeOf } from '../../../src-shared/problem';
 import { paced } from '../../common/pacing';
 import { syncToDisk } from '../files';
@@ -47,8 +48,7 @@ export async function syncFolders(folders: readonly (string | Buffer)[]): Promis
       // A folder may have gone, or be closed to reading, and some drives cannot sync one at all.
       if (!['ENOENT', 'ENOTDIR', 'EACCES'].includes(codeOf(error) ?? '')) unlessUnsupported(error);
     });
-  for (let start = 0; start < folders.length; start += SYNCS_AT_ONCE)
-    await Promise.all(folders.slice(start, start + SYNCS_AT_ONCE).map(sync));
+  await pLimit(SYNCS_AT_ONCE).map(folders, sync);
 }
 
 /** Writes one new file, and says whether it holds a conflict marker of ours. */

@@ -1,4 +1,6 @@
 import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { logSwallowed } from '../../common/diagnostics';
 import { paced } from '../../common/pacing';
 import { namesIn, randomName } from '../files';
 import { checkoutBytes } from '../git/trees';
@@ -23,7 +25,8 @@ export class Pool implements AsyncDisposable {
   readonly #dirty: Slot[] = [];
   /** The folder that is being wiped or filled, which a checkout would rather wait for than start a new one. */
   #preparing: { ready: Promise<Slot | null>; isClaimed: boolean } | undefined;
-  #background: Promise<void> = Promise.resolve();
+  /** Wipes and fills run one at a time, to leave the processors to the runs. */
+  readonly #background = pLimit(1);
   #sample: Tree | undefined;
   #bytes: number | undefined;
   #room: number | undefined;
@@ -116,7 +119,7 @@ export class Pool implements AsyncDisposable {
     };
     for (const slot of this.others()) if (isLeft(slot) && this.#hold(slot, isLeft)) this.giveBack(slot);
     await this.expire();
-    await this.#background;
+    await this.#backgroundDone();
   }
 
   /** Deletes the folders that have long been idle. */
@@ -132,14 +135,14 @@ export class Pool implements AsyncDisposable {
   /** Deletes every folder that no run has. */
   async drain(): Promise<void> {
     await Promise.all(this.#dirty.splice(0).map((slot) => this.#destroy(slot)));
-    await this.#background;
+    await this.#backgroundDone();
     await this.remove((slot) => !slot.lease());
     this.#sample = undefined;
   }
 
   /** Wipes that have not begun are left to whoever takes the folder next, so that quitting is quick. */
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.#background;
+    await this.#backgroundDone();
     // A folder that keeps its lease is taken back by the next sweep.
     await Promise.allSettled(this.#dirty.splice(0).map((slot) => this.#endLease(slot)));
     for (const slot of this.#held.values()) this.release(slot);
@@ -231,11 +234,14 @@ export class Pool implements AsyncDisposable {
     return Math.min(LIMITS.poolFolders, Math.floor(this.#room / Math.max(1, this.#bytes ?? 0)));
   }
 
-  /** One job at a time, to leave the processors to the runs. A job that fails only leaves the pool colder. */
+  /** A job that fails only leaves the pool colder. */
   #inBackground(job: () => Promise<void>): Promise<void> {
-    this.#background = this.#background
-      .then(() => (this.#store.home.closing.signal.aborted ? undefined : job()))
-      .catch(() => {});
-    return this.#background;
+    return this.#background(() => (this.#store.home.closing.signal.aborted ? undefined : job())).catch(
+      (error: unknown) => logSwallowed('preparing a checkout', error),
+    );
+  }
+
+  #backgroundDone(): Promise<void> {
+    return this.#background(() => {});
   }
 }

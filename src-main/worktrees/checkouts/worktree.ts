@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { settle } from '../apply/apply';
 import { land, withFiles, type Site } from '../apply/landing';
+import { FolderLock } from '../folder-lock';
 import { viewGit } from '../git/git-view';
 import { describeRepository } from '../git/left-work';
 import { hasHistory, saveRepository } from '../git/run-repository';
 import { editsOf } from '../git/trees';
 import { takenBack } from '../merging/taken-back';
-import { Mutex } from '../pacing';
 import { isUnder, located, onDisk, shown, statOf, toBytes, type GitPath, type Place } from '../paths';
 import { saveByProducts } from '../snapshots/by-products';
 import { captureFiles, type Captured, type UsersFiles } from '../snapshots/capture';
@@ -51,7 +51,7 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
     return { ...found, tree: known };
   };
   // One process holds a worktree, so its locks need no files.
-  const locks = { queue: new Mutex(), files: new Mutex() };
+  const locks = { queue: new FolderLock(), files: new FolderLock() };
   const site: Site = { store, place, locks, take: async (include) => (await read(include)).tree };
   const running = new Set<Promise<unknown>>();
   const whileOpen = <T>(job: () => Promise<T>): Promise<T> => {

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import pLimit from 'p-limit';
 import { codeOf } from '../../../src-shared/problem';
 import { batched } from '../../common/batched';
 import { paced } from '../../common/pacing';
@@ -17,8 +18,7 @@ async function syncAll(paths: readonly string[], kind: 'file' | 'folder'): Promi
       // On Windows git's read-only files cannot be synced from here, so the store has git sync them.
       if (process.platform !== 'win32' || codeOf(error) !== 'EPERM') throw error;
     });
-  for (let start = 0; start < paths.length; start += AT_ONCE)
-    await Promise.all(paths.slice(start, start + AT_ONCE).map(sync));
+  await pLimit(AT_ONCE).map(paths, sync);
 }
 
 /** File systems keep time coarsely, so a folder that changed this recently could change again unnoticed. */

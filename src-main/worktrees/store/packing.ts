@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import pLimit from 'p-limit';
 import { tryLock, waitForLock } from '../../storage/file-lock';
 import { namesIn, syncToDisk, writeWhole } from '../files';
 import { linesOf } from '../git/git';
@@ -73,8 +74,7 @@ export async function replaceWith(store: Store, pack: string, { loose, packs }: 
   // Without its index git no longer looks at a pack, so that goes first.
   for (const path of old) await rm(besidePack(path, 'idx'), { force: true });
   const files = [...old, ...old.map((path) => besidePack(path, 'rev')), ...loose.map(({ path }) => path), ...drafts];
-  for (let start = 0; start < files.length; start += AT_ONCE)
-    await Promise.all(files.slice(start, start + AT_ONCE).map((path) => rm(path, { force: true })));
+  await pLimit(AT_ONCE).map(files, (path) => rm(path, { force: true }));
   writeWhole(sizeNote(store), String(bytesOf(await contentsOf(store))));
 }
 

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { basename, join } from 'node:path';
+import pLimit from 'p-limit';
 import { namesIn, randomName, removeAll, writeWhole } from '../files';
 import { git, NO_USER_CONFIG } from '../git/git';
 import type { Home } from '../home';
@@ -112,8 +113,7 @@ export async function removeDamagedObjects(dir: string, everything: boolean): Pr
     writeFileSync(lossNote(dir), '');
     rmSync(path, { force: true });
   };
-  for (let start = 0; start < loose.length; start += AT_ONCE)
-    await Promise.all(loose.slice(start, start + AT_ONCE).map(check));
+  await pLimit(AT_ONCE).map(loose, check);
 
   for (const name of namesIn(packFolder(dir)).filter((each) => /^pack-.*\.pack$/.test(each))) {
     const pack = join(packFolder(dir), name);

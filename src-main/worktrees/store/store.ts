@@ -1,6 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { batched } from '../../common/batched';
 import { waitForLock } from '../../storage/file-lock';
@@ -63,7 +64,8 @@ export class Store {
   readonly #wanted: Wanted[] = [];
   #opened: Promise<void> | undefined;
   readonly #jobs = new Set<Promise<unknown>>();
-  #alone: Promise<unknown> = Promise.resolve();
+  /** The jobs that delete objects. Any other job waits for those that are queued here. */
+  readonly #deleting = pLimit(1);
 
   constructor(home: Home, key: string) {
     this.home = home;
@@ -84,7 +86,7 @@ export class Store {
 
   /** Resolves when the jobs that are under way have ended. */
   async quiet(): Promise<void> {
-    await Promise.allSettled([...this.#jobs, this.#alone]);
+    await Promise.allSettled([...this.#jobs, this.#deleting(() => {})]);
   }
 
   get isInUse(): boolean {
@@ -107,7 +109,7 @@ export class Store {
    */
   async whileUnused(activity: string, job: () => Promise<void>): Promise<boolean> {
     if (this.isInUse) return false;
-    const done = this.#alone.then(async () => {
+    return this.#deleting(async () => {
       using _gate = await this.#gate();
       if (this.activity() !== activity || this.isOpenElsewhere()) return false;
       this.collections++;
@@ -115,8 +117,6 @@ export class Store {
       if (!existsSync(this.dir)) this.#opened = undefined;
       return true;
     });
-    this.#alone = Promise.allSettled([done]);
-    return done;
   }
 
   /** A command that fails for a lost object is run again, once that has been restored. */
@@ -189,7 +189,7 @@ export class Store {
 
   async #ready(): Promise<void> {
     await requireGit();
-    await this.#alone;
+    await this.#deleting(() => {});
     this.#opened ??= this.#open().catch((error: unknown) => {
       this.#opened = undefined;
       throw error;
