@@ -78,6 +78,8 @@ export interface Capture extends Pick<Captured, 'ignored' | 'notLanded' | 'gener
   repository?: Tree;
   /** Sentences on the work that is only in that repository. */
   notes?: string[];
+  /** Whether any of that work is in a stash, on a side branch or in a patch, and so in no change. */
+  hasLeftWork?: true;
 }
 
 /** What a project is known by: commits that it was on, and snapshots of it. */

@@ -181,7 +181,7 @@ export async function apply(
   } catch (error) {
     await revert(store, entry);
     if (error instanceof ChangedMeanwhile)
-      return { kind: 'blocked', edits: edits.filter(({ path }) => path === error.message) };
+      return { kind: 'blocked', edits: edits.filter(({ path }) => path === error.path) };
     throw failure(error);
   }
   return { kind: 'applied', acknowledge: await finish(store, entry) };

@@ -11,7 +11,7 @@ import type { Edit } from '../git/differences';
 import { EXECUTABLE, LINK } from '../git/trees';
 import { speller } from '../letter-case';
 import { MARKER, SET_ASIDE } from '../merging/conflicts';
-import { onDisk, parentsOf, prober, stampOf, statOf, type GitPath } from '../paths';
+import { onDisk, parentsOf, prober, stampOf, statOf, toText, type GitPath } from '../paths';
 import type { Notes } from '../snapshots/notes';
 import type { Store } from '../store/store';
 import { makeFolder } from './folders';
@@ -23,8 +23,15 @@ export const STAGE_PREFIX = '.muster-landing-';
 /** Syncs that are asked for together share the wait for the disk. */
 const SYNCS_AT_ONCE = 32;
 
-/** A file changed between its check and its turn to be replaced. The message is its path. */
-export class ChangedMeanwhile extends Error {}
+/** A file changed after it was checked and before it was to be replaced. */
+export class ChangedMeanwhile extends Error {
+  readonly path: GitPath;
+
+  constructor(path: GitPath) {
+    super(`${toText(path)} changed while it was being replaced.`);
+    this.path = path;
+  }
+}
 
 /** An edit's new file waits here until it is applied. A file that an edit deletes is moved here. */
 function stagedPath(stage: string, { path }: Edit): string {

@@ -94,7 +94,7 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
     return {
       tree,
       ...(leftOut.length > 0 && { leftOut: named(leftOut) }),
-      ...(history && { repository: history.tree, notes: await describeRepository(store, place.root) }),
+      ...(history && { repository: history.tree, ...(await describeRepository(store, place.root)) }),
       ignored: named(byProducts.named.filter((path) => !notLanded.has(path))),
       ...(notLanded.size > 0 && { notLanded: named(notLanded) }),
       ...(generated && { generated }),

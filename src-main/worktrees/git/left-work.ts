@@ -4,12 +4,13 @@ import { holdsFiles } from '../files';
 import { statOf } from '../paths';
 import type { Store } from '../store/store';
 import { walk } from '../walk';
+import type { Capture } from '../worktrees';
 import { linesOf } from './git';
 import { inspectRepository, plainText } from './inspect-repository';
 
 export const LEFT_WORK = 'It left work ';
 export const MAKES_COMMIT = /^\w+ (\w+) [^\t]*\t(commit|merge|cherry-pick|rebase|revert|am)\b/;
-/** Marks the place in a saved log of HEAD from which the run worked on a newer commit of the user's. */
+/** Marks the line in a log of HEAD from which the run worked on a newer commit of the user's. Saved logs hold it, so it never changes. */
 export const NEW_START = "\tmuster: moved to the user's HEAD";
 /** The folder in a run's `.git` for the patches that stand in for commits which git can no longer read. */
 export const PATCHES = 'left-work';
@@ -81,8 +82,8 @@ export async function hasItsBase(store: Store, root: string, head: string): Prom
   });
 }
 
-/** Sentences on the work that a worktree's repository holds and its files do not. */
-export async function describeRepository(store: Store, root: string): Promise<string[]> {
+/** Tells of the work that a worktree's repository holds and its files do not. */
+export async function describeRepository(store: Store, root: string): Promise<Pick<Capture, 'notes' | 'hasLeftWork'>> {
   const gitDir = join(root, '.git');
   const { current, moves, stashes, committedOn, detached } = await readDoings(gitDir);
   const places =
@@ -105,7 +106,7 @@ export async function describeRepository(store: Store, root: string): Promise<st
   const branch = /^ref: refs\/heads\/(.+)/.exec(current)?.[1];
   const isUsers = plainText(join(gitDir, 'packed-refs')).includes(` refs/heads/${branch}\n`);
   const unfinished = Object.entries(UNFINISHED).find(([name]) => statOf(join(gitDir, name)))?.[1];
-  return [
+  const notes = [
     places.length > 0 &&
       `${LEFT_WORK}${places.join(' and ')}, which is no part of its change. It gets that back when it is resumed or sent a message.`,
     isUsers &&
@@ -115,4 +116,5 @@ export async function describeRepository(store: Store, root: string): Promise<st
     unfinished !== undefined &&
       `It ended in the middle of a git ${unfinished}, so its change may be incomplete or hold conflict markers. Resume it to finish.`,
   ].filter((note) => note !== false);
+  return { notes, ...(places.length > 0 && { hasLeftWork: true }) };
 }
