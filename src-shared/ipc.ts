@@ -51,8 +51,6 @@ export const commands = {
   ...skillCommands,
 
   'app.state': command<AppState>()(none),
-  /** The page has drawn its first frame, so the engine can load without holding that up. */
-  'app.drawn': command()(none),
   /** Names the conversation on screen: a reload comes back to it, and it needs no notification. */
   'app.showing': command()(inConversation),
   'app.chooseFolder': command<string | null>()(none),

@@ -28,7 +28,7 @@ const engine = openEngine({
   mainTools: strategyTools,
 });
 const handlers = {
-  ...conversationHandlers(engine, (push) => process.send!({ push }), Promise.resolve()),
+  ...conversationHandlers(engine, (push) => process.send!({ push })),
   recover: () => engine.recover(),
   dieAt: (request: { moments: number }) => void (momentsLeft = request.moments),
   /** Answers with the number of the last event, once nothing is at work. */

@@ -9,7 +9,6 @@ export function appHandlers(engine: Engine, window: BrowserWindow, stage: Stage)
   const { settings, log } = engine.services;
   return {
     'app.state': () => appState(settings.state(), log, stage.greet()),
-    'app.drawn': () => {},
     'app.showing': ({ conversationId }) => stage.showing(conversationId),
     async 'app.chooseFolder'() {
       const { filePaths } = await dialog.showOpenDialog(window, { properties: ['openDirectory', 'createDirectory'] });

@@ -22,12 +22,7 @@ import type { HandlersFor } from './ipc';
 
 type Prefix = 'conversation' | 'project' | 'run' | 'landing' | 'turn' | 'undo' | 'deliberation';
 
-/** Nothing is warmed up before `choresDue`. */
-export function conversationHandlers(
-  engine: Engine,
-  send: (push: Push) => void,
-  choresDue: Promise<void>,
-): HandlersFor<Prefix> {
+export function conversationHandlers(engine: Engine, send: (push: Push) => void): HandlersFor<Prefix> {
   let feed: Feed | undefined;
   let agentWatch: Disposable | undefined;
   /** The checks of a project that are under way, by conversation. */
@@ -45,11 +40,10 @@ export function conversationHandlers(
     const { project } = conversation.info();
     agentWatch?.[Symbol.dispose]();
     agentWatch = engine.services.agents.watch(project, () => send({ type: 'agents' }));
-    choresDue
-      .then(() => preload(engine.services, project))
+    preload(engine.services, project)
       .then(() => conversation.main.prepare())
       .catch(logFault);
-    choresDue.then(() => warmUp(conversation, 'opened')).catch(logFault);
+    warmUp(conversation, 'opened');
   };
 
   return {
@@ -89,7 +83,7 @@ export function conversationHandlers(
       return output.text;
     },
     'project.status': (request) => projectStatus(of(request)),
-    'project.warm': (request) => void choresDue.then(() => warmUp(of(request), 'typing')).catch(logFault),
+    'project.warm': (request) => warmUp(of(request), 'typing'),
     'project.proposal': (request) => propose(of(request).info().project),
     async 'project.check'(request) {
       const { conversationId } = request;

@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { app, type BrowserWindow, nativeTheme } from 'electron';
 import type { ActionId } from '../../src-shared/actions';
 import type { Push } from '../../src-shared/ipc';
@@ -16,7 +15,7 @@ import { onceAFrame } from './feed';
 import { fileHandlers } from './file-handlers';
 import { showIcon } from './icon';
 import { integrationHandlers } from './integration-handlers';
-import { type Handlers, push } from './ipc';
+import { type Answer, push, serve } from './ipc';
 import { jobHandlers } from './job-handlers';
 import { loadingFirst } from './load-first';
 import { installMenu } from './menu';
@@ -29,19 +28,16 @@ import { bringForward } from './window';
 
 /** How often to look for what editors and other Muster processes have changed. */
 const OUTSIDE_CHECK_MS = 1000;
-/** Starting processes and building the menu would hold up the page's first frame. The page has the shortcuts meanwhile. */
-const CHORES_AFTER_MS = 250;
 
 export interface Desktop {
-  handlers: Handlers;
+  answer: Answer;
   stage: Stage;
 }
 
 /** Starts the engine, and ties it to the window. */
 export async function startDesktop(home: string, window: BrowserWindow): Promise<Desktop> {
   const { engine, keychain } = await startEngine(home, true);
-  const choresDue = delay(CHORES_AFTER_MS);
-  const login = loadLoginEnvironment(choresDue);
+  const login = loadLoginEnvironment();
   const { settings, log, terminals } = engine.services;
   nativeTheme.themeSource = settings.current().theme;
 
@@ -58,13 +54,13 @@ export async function startDesktop(home: string, window: BrowserWindow): Promise
     ...fileHandlers(engine, window),
     ...chatHandlers(engine),
     ...jobHandlers(engine),
-    ...conversationHandlers(engine, send, choresDue),
+    ...conversationHandlers(engine, send),
   };
   const runAction = (action: ActionId): void => {
     bringForward(window);
     send({ type: 'action', action });
   };
-  void choresDue.then(() => installMenu(runAction));
+  installMenu(runAction);
   offerContextMenus(window);
   showIcon(window);
 
@@ -99,7 +95,7 @@ export async function startDesktop(home: string, window: BrowserWindow): Promise
       .catch(logFault)
       .then(() => app.exit(0));
   });
-  return { handlers: loadingFirst(engine, handlers), stage };
+  return { answer: serve(window, loadingFirst(engine, handlers)), stage };
 }
 
 function watchOutside(engine: Engine): Disposable {

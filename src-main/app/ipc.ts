@@ -12,7 +12,7 @@ export type HandlersFor<Prefix extends string> = Pick<Handlers, Extract<CommandN
 export type Answer = (event: IpcMainInvokeEvent, name: unknown, request: unknown) => Promise<Result<unknown>>;
 
 /** The one door from the page into this process. It checks the sender, the name and the request. */
-export function serve(window: BrowserWindow, handlerOf: (name: CommandName) => Promise<Handlers[CommandName]>): Answer {
+export function serve(window: BrowserWindow, handlers: Handlers): Answer {
   return async (event, name, request) => {
     try {
       if (event.senderFrame !== window.webContents.mainFrame || event.senderFrame.origin !== ORIGIN) {
@@ -22,7 +22,7 @@ export function serve(window: BrowserWindow, handlerOf: (name: CommandName) => P
       const parsed = commands[name].schema.safeParse(request);
       if (!parsed.success) throw new ProblemError(`That cannot be done: ${describeIssues(parsed.error)}.`);
       // The schema and the handler belong to the same name, which the types cannot follow through a union.
-      const handler = (await handlerOf(name)) as (request: unknown) => unknown;
+      const handler = handlers[name] as (request: unknown) => unknown;
       return { ok: true, value: await handler(parsed.data) };
     } catch (error) {
       return { ok: false, problem: problemOf(error) };

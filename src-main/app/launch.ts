@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { app, ipcMain, Menu } from 'electron';
+import { app, ipcMain } from 'electron';
 import { COMMAND_CHANNEL } from '../../src-shared/commands/channels';
 import { bringForward, createWindow, registerScheme } from './window';
 
@@ -10,16 +10,13 @@ export async function launchWindow(home: string): Promise<void> {
   registerScheme();
   // Windows shows no notification from an app without one. It is the packaged app's id.
   if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.muster.desktop' : process.execPath);
-  // Electron would build a menu of its own, only for ours to replace it.
-  Menu.setApplicationMenu(null);
 
-  const served = Promise.withResolvers<void>();
-  const opened = app.whenReady().then(() => createWindow(served.resolve));
-  const starting = opened.then(async (window) => {
-    await served.promise;
-    return (await import('./start-up')).startUp(home, window, folder);
+  const opened = app.whenReady().then(createWindow);
+  const started = opened.then(async (window) => {
+    const desktop = await (await import('./desktop')).startDesktop(home, window);
+    if (folder !== null) desktop.stage.openFolder(folder);
+    return desktop;
   });
-  const started = starting.then(({ desktop }) => desktop);
   const openFolder = (path: unknown): void => {
     void opened.then(bringForward);
     if (typeof path === 'string') void started.then(({ stage }) => stage.openFolder(path));
@@ -34,7 +31,7 @@ export async function launchWindow(home: string): Promise<void> {
   app.on('window-all-closed', () => app.quit());
 
   const window = await opened;
-  ipcMain.handle(COMMAND_CHANNEL, async (event, name, request) => (await starting).answer(event, name, request));
+  ipcMain.handle(COMMAND_CHANNEL, async (event, name, request) => (await started).answer(event, name, request));
   // A window that is closed before the engine is up fails the start, which is nothing to report.
   await started.catch((error: unknown) => {
     if (!window.isDestroyed()) throw error;

@@ -1,5 +1,6 @@
-import { extname, join } from 'node:path';
+import { join } from 'node:path';
 import { BrowserWindow, nativeTheme, protocol, screen, session } from 'electron';
+import { logFault } from '../common/diagnostics';
 import { BUILD_DIR } from './build-dir';
 import { fitBounds, LEAST_SIZE } from './window-bounds';
 import { keepWindowState, readWindowState } from './window-state';
@@ -8,9 +9,6 @@ import { keepWindowState, readWindowState } from './window-state';
 const SCHEME = 'muster';
 export const ORIGIN = `${SCHEME}://app`;
 
-/** A response takes a few turns of the event loop to reach the page. */
-const HANDOVER_MS = 10;
-
 /** Electron takes this only before it is ready. */
 export function registerScheme(): void {
   protocol.registerSchemesAsPrivileged([
@@ -18,9 +16,8 @@ export function registerScheme(): void {
   ]);
 }
 
-/** `onScript` is called once the page has its code, and can get on without this process. */
-export function createWindow(onScript: () => void): BrowserWindow {
-  confineSession(onScript);
+export function createWindow(): BrowserWindow {
+  confineSession();
   const { bounds, maximized, theme } = readWindowState();
   nativeTheme.themeSource = theme;
   const screens = screen.getAllDisplays().map(({ workArea }) => workArea);
@@ -49,7 +46,7 @@ export function createWindow(onScript: () => void): BrowserWindow {
   webContents.on('render-process-gone', (_event, { reason }) => {
     if (reason === 'crashed' || reason === 'oom') webContents.reload();
   });
-  void window.loadURL(`${ORIGIN}/index.html`).then(onScript, onScript);
+  void window.loadURL(`${ORIGIN}/index.html`).catch(logFault);
   if (maximized) window.maximize();
   keepWindowState(window);
   if (process.platform === 'darwin') hideOnClose(window);
@@ -74,7 +71,7 @@ function hideOnClose(window: BrowserWindow): void {
   });
 }
 
-function confineSession(onScript: () => void): void {
+function confineSession(): void {
   const { defaultSession } = session;
   defaultSession.setPermissionRequestHandler((_contents, permission, decide) =>
     decide(permission === 'clipboard-sanitized-write'),
@@ -85,7 +82,6 @@ function confineSession(onScript: () => void): void {
   protocol.registerFileProtocol(SCHEME, ({ url }, respond) => {
     // The URL parser has already resolved `..`, and nothing is decoded after it.
     const path = join(BUILD_DIR, 'renderer', new URL(url).pathname);
-    if (extname(path) === '.js') setTimeout(onScript, HANDOVER_MS);
     respond({ path });
   });
 }

@@ -20,7 +20,6 @@ export async function connect(): Promise<void> {
   useApp.setState({ conversations, keychain, banner });
   useSettings.setState({ file: { settings, path, problem } });
 
-  requestAnimationFrame(() => setTimeout(() => void call('app.drawn', {})));
   void call('job.list', {}).then((jobs) => jobs.ok && useApp.setState({ jobs: jobs.value }));
   if (openId) openConversation(openId);
   else await openLatest();
