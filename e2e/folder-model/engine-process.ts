@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
-import { conversationHandlers } from '../../src-main/app/conversation-handlers';
+import { conversationHandlers } from '../../src-main/commands/handlers/conversations';
 import { openEngine } from '../../src-main/orchestrator/open-engine';
 import { strategyTools } from '../../src-main/strategies/deliberate-tool';
 import { commands } from '../../src-shared/ipc';

@@ -1,6 +1,6 @@
 import { Notification } from 'electron';
+import { followNews } from '../commands/news';
 import type { Conversation } from '../orchestrator/conversation/conversation';
-import { followNews } from './news';
 
 interface Audience {
   isLookingAt(conversationId: string): boolean;

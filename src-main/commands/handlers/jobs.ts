@@ -1,5 +1,5 @@
-import type { Engine } from '../orchestrator/engine';
-import type { HandlersFor } from './ipc';
+import type { HandlersFor } from '../../app/ipc';
+import type { Engine } from '../../orchestrator/engine';
 
 export function jobHandlers(engine: Engine): HandlersFor<'job'> {
   return {

@@ -1,14 +1,14 @@
 import { copyFile, writeFile } from 'node:fs/promises';
 import { join, parse } from 'node:path';
 import { app, type BrowserWindow, dialog, shell } from 'electron';
-import { messageOf, ProblemError } from '../../src-shared/problem';
-import { listSome } from '../../src-shared/text';
-import type { Engine } from '../orchestrator/engine';
-import type { HandlersFor } from './ipc';
-import { PathIndex } from './path-index';
-import { printPdf } from './print-pdf';
-import { findFile, MissingFile, previewOf, type ProjectFile } from './project-files';
-import { reasonNotToOpen } from './safe-to-open';
+import { messageOf, ProblemError } from '../../../src-shared/problem';
+import { listSome } from '../../../src-shared/text';
+import type { HandlersFor } from '../../app/ipc';
+import { printPdf } from '../../app/print-pdf';
+import type { Engine } from '../../orchestrator/engine';
+import { PathIndex } from '../files/path-index';
+import { findFile, MissingFile, previewOf, type ProjectFile } from '../files/project-files';
+import { reasonNotToOpen } from '../files/safe-to-open';
 
 export function fileHandlers(engine: Engine, window: BrowserWindow): HandlersFor<'files'> {
   const index = new PathIndex();
@@ -45,7 +45,8 @@ export function fileHandlers(engine: Engine, window: BrowserWindow): HandlersFor
     async 'files.saveAs'(request) {
       const project = projectOf(request);
       const file = await findFile(project, request.path);
-      const html = request.format === 'pdf' ? await (await import('./report-html')).reportHtml(project, file) : null;
+      const html =
+        request.format === 'pdf' ? await (await import('../files/report-html')).reportHtml(project, file) : null;
       const { name, base } = parse(file.real);
       const { canceled, filePath } = await dialog.showSaveDialog(window, {
         defaultPath: join(app.getPath('downloads'), html === null ? base : `${name}.pdf`),

@@ -1,12 +1,12 @@
 import { open, realpath, stat } from 'node:fs/promises';
 import { relative, resolve, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import type { FilePreview } from '../../src-shared/commands/files';
-import { imageType, isPdf } from '../../src-shared/file-kinds';
-import { ProblemError } from '../../src-shared/problem';
-import { contains } from '../common/within';
-import { decodeText } from '../orchestrator/conversation/attachments';
-import { requireFolder } from '../orchestrator/projects/require-folder';
+import type { FilePreview } from '../../../src-shared/commands/files';
+import { imageType, isPdf } from '../../../src-shared/file-kinds';
+import { ProblemError } from '../../../src-shared/problem';
+import { contains } from '../../common/within';
+import { decodeText } from '../../orchestrator/conversation/attachments';
+import { requireFolder } from '../../orchestrator/projects/require-folder';
 
 const MAX_TEXT_BYTES = 2 * 2 ** 20;
 const MAX_IMAGE_BYTES = 20 * 2 ** 20;

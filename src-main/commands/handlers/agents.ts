@@ -1,9 +1,9 @@
 import { shell } from 'electron';
-import type { AgentFields, AgentFile } from '../../src-shared/agents';
-import { messageOf, ProblemError } from '../../src-shared/problem';
-import type { Engine } from '../orchestrator/engine';
-import { loads, readLibrary } from '../skills/library';
-import type { HandlersFor } from './ipc';
+import type { AgentFields, AgentFile } from '../../../src-shared/agents';
+import { messageOf, ProblemError } from '../../../src-shared/problem';
+import type { HandlersFor } from '../../app/ipc';
+import type { Engine } from '../../orchestrator/engine';
+import { loads, readLibrary } from '../../skills/library';
 
 interface FileRequest {
   project: string | null;

@@ -1,14 +1,14 @@
 import { appendFileSync } from 'node:fs';
 import { shell } from 'electron';
-import type { Engine } from '../orchestrator/engine';
-import { diskUsage, freeDisk } from '../orchestrator/projects/disk';
-import { listInstructions } from '../orchestrator/prompts/instructions/listing';
-import { ownFile } from '../orchestrator/prompts/instructions/places';
-import { backendOf } from '../orchestrator/runs/work/backends';
-import { isFolder } from '../terminals/paths';
-import { whyNoEffect } from '../terminals/sandboxes/allowed';
-import { shortPath, signInFiles } from '../terminals/sandboxes/hidden-paths';
-import type { HandlersFor } from './ipc';
+import type { HandlersFor } from '../../app/ipc';
+import type { Engine } from '../../orchestrator/engine';
+import { diskUsage, freeDisk } from '../../orchestrator/projects/disk';
+import { listInstructions } from '../../orchestrator/prompts/instructions/listing';
+import { ownFile } from '../../orchestrator/prompts/instructions/places';
+import { backendOf } from '../../orchestrator/runs/work/backends';
+import { isFolder } from '../../terminals/paths';
+import { whyNoEffect } from '../../terminals/sandboxes/allowed';
+import { shortPath, signInFiles } from '../../terminals/sandboxes/hidden-paths';
 
 type Prefix = 'settings' | 'isolation' | 'disk';
 

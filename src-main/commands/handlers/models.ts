@@ -1,10 +1,10 @@
 import { dialog } from 'electron';
-import { BUILT_IN } from '../../src-shared/settings/models';
-import type { Engine } from '../orchestrator/engine';
-import { ProviderEditor } from '../orchestrator/providers/editor';
-import { saveProvider, usesOf } from '../orchestrator/providers/uses';
-import type { HandlersFor } from './ipc';
-import type { Keychain } from './keychain';
+import { BUILT_IN } from '../../../src-shared/settings/models';
+import type { HandlersFor } from '../../app/ipc';
+import type { Keychain } from '../../app/keychain';
+import type { Engine } from '../../orchestrator/engine';
+import { ProviderEditor } from '../../orchestrator/providers/editor';
+import { saveProvider, usesOf } from '../../orchestrator/providers/uses';
 
 async function chooseFile(name: string, extension: string): Promise<string | undefined> {
   const filters = [{ name, extensions: [extension] }];

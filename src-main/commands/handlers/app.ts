@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { type BrowserWindow, clipboard, dialog, shell } from 'electron';
-import type { Engine } from '../orchestrator/engine';
-import { appState } from './app-state';
-import type { HandlersFor } from './ipc';
-import type { Stage } from './stage';
+import { appState } from '../../app/app-state';
+import type { HandlersFor } from '../../app/ipc';
+import type { Engine } from '../../orchestrator/engine';
+import type { Stage } from '../shown-conversation';
 
 export function appHandlers(engine: Engine, window: BrowserWindow, stage: Stage): HandlersFor<'app'> {
   const { settings, log } = engine.services;

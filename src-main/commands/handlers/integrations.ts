@@ -1,20 +1,20 @@
 import { shell } from 'electron';
-import type { SearchForm } from '../../src-shared/commands/integrations';
-import type { Push } from '../../src-shared/ipc';
-import { ProblemError } from '../../src-shared/problem';
-import { serverName } from '../../src-shared/settings/mcp';
-import type { Settings } from '../../src-shared/settings/settings';
-import { logFault } from '../common/diagnostics';
-import type { Engine } from '../orchestrator/engine';
-import { SEARCH_KEY } from '../orchestrator/open-engine';
-import { ServerChoices } from '../tools/mcp/config/choices';
-import { Dependents } from '../tools/mcp/config/dependents';
-import { ServerEditor } from '../tools/mcp/config/editor';
-import { SignIns } from '../tools/mcp/sign-in/sign-ins';
-import { search } from '../tools/web-search';
-import { chooseService } from '../tools/web/search-services';
-import type { HandlersFor } from './ipc';
-import type { Keychain } from './keychain';
+import type { SearchForm } from '../../../src-shared/commands/integrations';
+import type { Push } from '../../../src-shared/ipc';
+import { ProblemError } from '../../../src-shared/problem';
+import { serverName } from '../../../src-shared/settings/mcp';
+import type { Settings } from '../../../src-shared/settings/settings';
+import type { HandlersFor } from '../../app/ipc';
+import type { Keychain } from '../../app/keychain';
+import { logFault } from '../../common/diagnostics';
+import type { Engine } from '../../orchestrator/engine';
+import { SEARCH_KEY } from '../../orchestrator/open-engine';
+import { ServerChoices } from '../../tools/mcp/config/choices';
+import { Dependents } from '../../tools/mcp/config/dependents';
+import { ServerEditor } from '../../tools/mcp/config/editor';
+import { SignIns } from '../../tools/mcp/sign-in/sign-ins';
+import { search } from '../../tools/web-search';
+import { chooseService } from '../../tools/web/search-services';
 
 /** Also starts the servers, so that they are ready by the first message. */
 export function integrationHandlers(

@@ -1,10 +1,10 @@
 import { writeFile } from 'node:fs/promises';
 import { type BrowserWindow, dialog } from 'electron';
-import { messageOf, ProblemError } from '../../src-shared/problem';
-import { exportJson, exportMarkdown } from '../orchestrator/conversation/export';
-import type { Engine } from '../orchestrator/engine';
-import { lossesOf } from '../orchestrator/projects/disk';
-import type { HandlersFor } from './ipc';
+import { messageOf, ProblemError } from '../../../src-shared/problem';
+import type { HandlersFor } from '../../app/ipc';
+import { exportJson, exportMarkdown } from '../../orchestrator/conversation/export';
+import type { Engine } from '../../orchestrator/engine';
+import { lossesOf } from '../../orchestrator/projects/disk';
 
 const FORMATS = {
   markdown: { name: 'Markdown', extension: 'md', render: exportMarkdown },

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { Marked } from 'marked';
-import { isMarkdown } from '../../src-shared/file-kinds';
-import { ProblemError } from '../../src-shared/problem';
+import { isMarkdown } from '../../../src-shared/file-kinds';
+import { ProblemError } from '../../../src-shared/problem';
 import { findFile, previewOf, type ProjectFile } from './project-files';
 import styles from './report.css?raw';
 

@@ -1,5 +1,5 @@
+import type { Handlers } from '../app/ipc';
 import type { Engine } from '../orchestrator/engine';
-import type { Handlers } from './ipc';
 
 type Handler = (request: { conversationId?: string }) => unknown;
 

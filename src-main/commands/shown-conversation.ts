@@ -1,9 +1,9 @@
 import type { BrowserWindow } from 'electron';
 import { messageOf, type Problem } from '../../src-shared/problem';
+import { push } from '../app/ipc';
+import { Notifications } from '../app/notifications';
+import { bringForward } from '../app/window';
 import type { Engine } from '../orchestrator/engine';
-import { push } from './ipc';
-import { Notifications } from './notifications';
-import { bringForward } from './window';
 
 /** Which conversation the window shows. It is kept here, so that a page that loads again comes back to it. */
 export class Stage {

@@ -1,10 +1,10 @@
 import { shell } from 'electron';
-import { ProblemError } from '../../src-shared/problem';
-import { slashCommands } from '../orchestrator/conversation/slash-commands';
-import type { Engine } from '../orchestrator/engine';
-import { preload } from '../orchestrator/preload';
-import { type Library, listingOf, loads, readLibrary } from '../skills/library';
-import type { HandlersFor } from './ipc';
+import { ProblemError } from '../../../src-shared/problem';
+import type { HandlersFor } from '../../app/ipc';
+import { slashCommands } from '../../orchestrator/conversation/slash-commands';
+import type { Engine } from '../../orchestrator/engine';
+import { preload } from '../../orchestrator/preload';
+import { type Library, listingOf, loads, readLibrary } from '../../skills/library';
 
 export function skillHandlers(engine: Engine): HandlersFor<'skills'> {
   const { services } = engine;
