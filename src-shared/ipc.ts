@@ -11,7 +11,7 @@ import { instructionCommands } from './instructions';
 import { type BackgroundJob, jobCommands } from './jobs';
 import { answerSchema, type Delta, type LogEvent, strategySchema, uploadSchema } from './log/events';
 import { choicesSchema, type FilePreview } from './log/record';
-import type { Isolation } from './log/runs';
+import type { Isolation, Run } from './log/runs';
 import { MAX_ATTACHMENTS } from './message-limits';
 import type { Problem } from './problem';
 import type { ModelInfo } from './settings/models';
@@ -53,11 +53,18 @@ export const commands = {
   'app.state': command<AppState>()(none),
   /** Names the conversation on screen: a reload comes back to it, and it needs no notification. */
   'app.showing': command()(inConversation),
+  /** Has the window show the project's latest conversation, or a new one. */
+  'app.showProject': command()(z.object({ project: z.string() })),
   'app.chooseFolder': command<string | null>()(none),
   /** Only http, https and mailto. */
   'app.openLink': command()(z.object({ url: z.url({ protocol: /^(https?|mailto)$/ }) })),
   'app.copy': command()(z.object({ text: z.string() })),
   'app.revealSettings': command()(none),
+
+  /** Puts right what dead processes left. */
+  'engine.recover': command()(none),
+  /** Stops this process's work in every conversation. */
+  'engine.stop': command()(none),
 
   /** Sets the value at a path of keys. Leaving `value` out removes the key. */
   'settings.set': command()(z.object({ path: z.array(z.string()).min(1), value: z.json().optional() })),
@@ -73,8 +80,10 @@ export const commands = {
   /** Work that has not landed is kept, unless `dropUnlanded` discards it. */
   'disk.free': command()(z.object({ dropUnlanded: z.boolean() })),
 
-  /** A null project gets a scratch folder. */
-  'conversation.create': command<ConversationInfo>()(z.object({ project: z.string().nullable() })),
+  /** A null project gets a scratch folder. A blank conversation that is left over is used again, unless `fresh`. */
+  'conversation.create': command<ConversationInfo>()(
+    z.object({ project: z.string().nullable(), fresh: z.boolean().optional() }),
+  ),
   /** A new `project` is for a conversation that has not begun, or whose folder has moved. */
   'conversation.update': command()(
     inConversation.extend({
@@ -89,16 +98,24 @@ export const commands = {
   'conversation.open': command<string>()(inConversation),
   /** The subagents whose live output is on screen. The main agent's is always sent. */
   'conversation.watch': command()(inConversation.extend({ runIds: z.array(id) })),
+  /** For a client that draws nothing: each new event comes at once in a `frame` of its own, with no live text. */
+  'conversation.follow': command()(inConversation),
+  /** Waits until the main agent and all subagents have ended, and returns the `seq` of the last event. */
+  'conversation.idle': command<number>()(inConversation),
+  /** The runs as they stand. `fault` is set when work has stopped because the log could not be written. */
+  'conversation.summary': command<{ runs: Run[]; fault: Problem | null }>()(inConversation),
   /** Fails, with nothing logged, when the message cannot be taken. `agents` are the members of a council. */
   'conversation.send': command()(
     inConversation.extend({
       /** It may be empty when something is attached. */
-      text: z.string().trim(),
+      text: z.string(),
       strategy: strategySchema,
       agents: z.array(id).optional(),
       uploads: z.array(uploadSchema).max(MAX_ATTACHMENTS).optional(),
       /** The turn that this message is sent in place of. Its attachments carry over. */
       replaces: id.optional(),
+      /** Nobody can answer an approval in this turn, so whatever would need one is refused. */
+      unattended: z.boolean().optional(),
     }),
   ),
   /** Asks the model again after a failure, with the same messages. */
@@ -110,6 +127,8 @@ export const commands = {
   'conversation.output': command<string>()(inConversation.extend({ outputId: id })),
   /** The model that would answer the next message. */
   'chat.model': command<ModelInfo>()(inConversation),
+  /** The real path of a folder, by which conversations know their project. */
+  'project.resolve': command<string>()(z.object({ path: z.string() })),
   'project.status': command<ProjectStatus>()(inConversation),
   /** Says that the user has begun a message, so that worktrees are made ready in the background. */
   'project.warm': command()(inConversation),
@@ -127,6 +146,8 @@ export const commands = {
   /** The same for a deliberation that ended between two phases, where no role is missing. */
   'deliberation.resume': command()(inConversation.extend({ deliberationId: id })),
 
+  /** The id of the conversation that has this run, or null if none does. */
+  'run.conversation': command<string | null>()(z.object({ runId: z.string() })),
   'run.stop': command()(ofRun),
   /** Steers a live run, or resumes an ended one with its history and files. "Ask for changes" is this too. */
   'run.message': command()(ofRun.extend({ text })),
@@ -137,16 +158,21 @@ export const commands = {
   /**
    * Lands runs in the order of their dependencies. An attempt takes the place of a rival that has landed, in one step.
    * `anyway` skips the verify command and any hold. `side` settles conflicts for the user's lines or the subagent's.
-   * `together` verifies them as one, and lands all or none.
+   * `together` verifies them as one, and lands all or none. `ignoresWarnings` lands without stopping to show a warning.
    */
   'landing.land': command()(
     inConversation.extend({
       runIds: z.array(id).min(1),
       anyway: z.boolean().optional(),
+      ignoresWarnings: z.boolean().optional(),
+      /** As for `conversation.send`: a landing that goes back to its author sets agents to work. */
+      unattended: z.boolean().optional(),
       together: z.boolean().optional(),
       side: z.enum(['user', 'subagent']).optional(),
     }),
   ),
+  /** The state of a run's landing, in the words that the main agent is given. */
+  'landing.describe': command<string>()(ofRun),
   'landing.discard': command()(ofRun),
   'landing.undo': command()(ofRun.extend({ choices })),
   'landing.redo': command()(ofRun.extend({ choices })),
@@ -168,7 +194,7 @@ export type Response<Name extends CommandName> =
 export type Result<Value> = { ok: true; value: Value } | { ok: false; problem: Problem };
 
 export type Push =
-  /** At most one for each frame. Apply the events, then the deltas. */
+  /** After `conversation.open`, at most one for each frame. Apply the events, then the deltas. */
   | { type: 'frame'; conversationId: string; events: LogEvent[]; deltas: Delta[] }
   | { type: 'conversations'; conversations: ConversationEntry[]; jobs: BackgroundJob[] }
   | ({ type: 'settings' } & SettingsState)

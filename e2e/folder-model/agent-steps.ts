@@ -317,12 +317,12 @@ export const AGENT_STEPS = {
     if (how === 'kill in a landing') {
       await begun.promise;
       await client.call('dieAt', { moments });
-      await failsWith(Died, client.call('idle'));
+      await failsWith(Died, client.call('conversation.idle'));
     } else await due.promise.then(() => delay(pause));
     if (how === 'full disk') {
       const empty = extras.fullDisk!.fill();
       world.count(how);
-      await client.call('idle').finally(empty);
+      await client.call('conversation.idle').finally(empty);
       await client.quit();
       await client.launch(world.folder.dir);
     } else await (how === 'stop' ? stop(world) : world.crash());

@@ -57,7 +57,7 @@ export class Client {
       for (const { reject } of this.#calls.values()) reject(new Died(`The engine ended. ${this.#printed}`));
       this.#calls.clear();
     });
-    await this.call('recover');
+    await this.call('engine.recover');
     this.#conversationId ??= (await this.call('conversation.create', { project })).id;
     this.transcript = foldTranscript(EMPTY_TRANSCRIPT, JSON.parse(await this.call('conversation.open')));
   }
@@ -77,8 +77,8 @@ export class Client {
 
   /** Waits until nothing is at work, and every event has arrived. */
   async idle(): Promise<void> {
-    const last = await this.call('idle');
-    await this.until(() => (this.transcript.events.at(-1)?.seq ?? 0) >= (last ?? 0));
+    const last = await this.call('conversation.idle');
+    await this.until(() => (this.transcript.events.at(-1)?.seq ?? 0) >= last);
   }
 
   async kill(): Promise<void> {

@@ -1,11 +1,10 @@
-// The app's main process without its window: the engine behind the window's own command handlers.
+// The app's main process without its window: the engine behind its door.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
-import { conversationHandlers } from '../../src-main/commands/handlers/conversations';
+import { openDoor } from '../../src-main/commands/door';
 import { openEngine } from '../../src-main/orchestrator/open-engine';
 import { strategyTools } from '../../src-main/strategies/deliberate-tool';
-import { commands } from '../../src-shared/ipc';
 import { messageOf } from '../../src-shared/problem';
 
 // Every step of a landing that outlasts the process is a rename, so the moments around them are where a kill can hurt.
@@ -27,22 +26,16 @@ const engine = openEngine({
   canAsk: true,
   mainTools: strategyTools,
 });
-const handlers = {
-  ...conversationHandlers(engine, (push) => process.send!({ push })),
-  recover: () => engine.recover(),
-  dieAt: (request: { moments: number }) => void (momentsLeft = request.moments),
-  /** Answers with the number of the last event, once nothing is at work. */
-  async idle({ conversationId }: { conversationId: string }) {
-    const conversation = engine.conversation(conversationId);
-    await conversation.idle();
-    return conversation.journal.events.at(-1)?.seq;
-  },
-  quit: () => engine[Symbol.asyncDispose](),
+const door = openDoor(engine);
+door.subscribe((push) => process.send!({ push }));
+const ofThisProcess = {
+  dieAt: async (request: { moments: number }) => void (momentsLeft = request.moments),
+  quit: () => door[Symbol.asyncDispose](),
 };
 
 process.on('message', async ({ id, name, request }) => {
   try {
-    process.send!({ id, value: await handlers[name](commands[name]?.schema.parse(request) ?? request) });
+    process.send!({ id, value: await (ofThisProcess[name]?.(request) ?? door.call(name, request)) });
   } catch (error) {
     process.send!({ id, problem: messageOf(error) });
   }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { app, ipcMain } from 'electron';
-import { COMMAND_CHANNEL } from '../../src-shared/commands/channels';
+import { app } from 'electron';
+import { serveCommands } from './ipc';
 import { bringForward, createWindow, registerScheme } from './window';
 
 /** Opens the window first, so that the page starts in its own process while this one loads the rest. */
@@ -12,14 +12,10 @@ export async function launchWindow(home: string): Promise<void> {
   if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.muster.desktop' : process.execPath);
 
   const opened = app.whenReady().then(createWindow);
-  const started = opened.then(async (window) => {
-    const desktop = await (await import('./desktop')).startDesktop(home, window);
-    if (folder !== null) desktop.stage.openFolder(folder);
-    return desktop;
-  });
+  const started = opened.then(async (window) => (await import('./desktop')).startDesktop(home, window, folder));
   const openFolder = (path: unknown): void => {
     void opened.then(bringForward);
-    if (typeof path === 'string') void started.then(({ stage }) => stage.openFolder(path));
+    if (typeof path === 'string') void started.then((door) => door.call('app.showProject', { project: path }));
   };
   app.on('second-instance', (_event, _argv, _cwd, data) => openFolder((data as { folder?: unknown } | null)?.folder));
   // On macOS: a folder dropped on the Dock's icon, and a click on it.
@@ -31,7 +27,7 @@ export async function launchWindow(home: string): Promise<void> {
   app.on('window-all-closed', () => app.quit());
 
   const window = await opened;
-  ipcMain.handle(COMMAND_CHANNEL, async (event, name, request) => (await started).answer(event, name, request));
+  serveCommands(window, started);
   // A window that is closed before the engine is up fails the start, which is nothing to report.
   await started.catch((error: unknown) => {
     if (!window.isDestroyed()) throw error;

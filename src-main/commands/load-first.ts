@@ -1,5 +1,6 @@
-import type { Handlers } from '../app/ipc';
+import pLimit from 'p-limit';
 import type { Engine } from '../orchestrator/engine';
+import type { Handlers } from './handler';
 
 type Handler = (request: { conversationId?: string }) => unknown;
 
@@ -8,14 +9,13 @@ type Handler = (request: { conversationId?: string }) => unknown;
  * process. Commands still begin in the order in which they came.
  */
 export function loadingFirst(engine: Pick<Engine, 'load'>, handlers: Handlers): Handlers {
-  let ahead = Promise.resolve();
+  const inOrder = pLimit(1);
   const wrap =
     (handler: Handler): Handler =>
     async (request) => {
       const { conversationId } = request;
       // A conversation that cannot be read fails again in the command, which reports it.
-      ahead = ahead.then(() => (conversationId ? engine.load(conversationId) : undefined)).catch(() => {});
-      await ahead;
+      await inOrder(async () => conversationId && engine.load(conversationId).catch(() => {}));
       return handler(request);
     };
   const wrapped = Object.entries(handlers).map(([name, handler]) => [name, wrap(handler as Handler)]);

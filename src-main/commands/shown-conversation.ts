@@ -1,59 +1,66 @@
-import type { BrowserWindow } from 'electron';
 import { messageOf, type Problem } from '../../src-shared/problem';
-import { push } from '../app/ipc';
-import { Notifications } from '../app/notifications';
-import { bringForward } from '../app/window';
+import type { Conversation } from '../orchestrator/conversation/conversation';
 import type { Engine } from '../orchestrator/engine';
+import type { Send } from './handler';
+import type { Host } from './host';
+import { followNews } from './news';
 
-/** Which conversation the window shows. It is kept here, so that a page that loads again comes back to it. */
-export class Stage {
+/**
+ * Which conversation the window shows. It is kept here, so that a page that loads again comes back to it, and so that
+ * the user is notified only of what they are not looking at.
+ */
+export class ShownConversation {
   readonly #engine: Engine;
-  readonly #window: BrowserWindow;
-  readonly #notifications: Notifications;
-  #openId: string | null = null;
+  readonly #host: Pick<Host, 'isFocused' | 'notify'>;
+  readonly #send: Send;
+  readonly #followed = new WeakSet<Conversation>();
+  #id: string | null = null;
   /** Null once the page has loaded and can be told at once. */
   #untold: Problem[] | null = [];
 
-  constructor(engine: Engine, window: BrowserWindow) {
+  constructor(engine: Engine, host: Pick<Host, 'isFocused' | 'notify'>, send: Send) {
     this.#engine = engine;
-    this.#window = window;
-    this.#notifications = new Notifications({
-      isLookingAt: (id) => id === this.#openId && !window.isDestroyed() && window.isFocused(),
-      open: (id) => {
-        if (!window.isDestroyed() && engine.services.log.conversation(id)) this.#open(id);
-        bringForward(window);
-      },
+    this.#host = host;
+    this.#send = send;
+  }
+
+  /** Returns the conversation that the page should show first. */
+  pageLoaded(): string | null {
+    for (const problem of this.#untold ?? []) this.#send({ type: 'problem', problem });
+    this.#untold = null;
+    return this.#engine.services.log.conversation(this.#id ?? '')?.id ?? null;
+  }
+
+  /** Withdraws the conversation's notification, and reports on it from now on. */
+  showing(id: string): void {
+    this.#id = id;
+    const conversation = this.#engine.conversation(id);
+    this.#host.notify(id, null);
+    if (this.#followed.has(conversation)) return;
+    this.#followed.add(conversation);
+    followNews(conversation, (line) => {
+      if (id === this.#id && this.#host.isFocused()) return;
+      const onClick = (): void => void (this.#engine.services.log.conversation(id) && this.#show(id));
+      this.#host.notify(id, { title: conversation.info().title, line, onClick });
     });
   }
 
-  /** A page has loaded. Returns the conversation that it should show first. */
-  greet(): string | null {
-    for (const problem of this.#untold ?? []) push(this.#window, { type: 'problem', problem });
-    this.#untold = null;
-    return this.#engine.services.log.conversation(this.#openId ?? '')?.id ?? null;
-  }
-
-  showing(conversationId: string): void {
-    this.#openId = conversationId;
-    this.#notifications.seen(this.#engine.conversation(conversationId));
-  }
-
-  openFolder(folder: string): void {
+  showProject(project: string): void {
     try {
-      this.#open(this.#engine.latestIn(folder).info().id);
+      this.#show(this.#engine.latestIn(project).info().id);
     } catch (error) {
-      // With no `fix`: locating the folder would move the conversation that happens to be open.
+      // The problem gets no `fix`, because locating the folder would move the conversation that happens to be open.
       this.tell({ message: messageOf(error) });
     }
   }
 
   tell(problem: Problem): void {
     if (this.#untold) this.#untold.push(problem);
-    else push(this.#window, { type: 'problem', problem });
+    else this.#send({ type: 'problem', problem });
   }
 
-  #open(conversationId: string): void {
-    this.#openId = conversationId;
-    if (!this.#untold) push(this.#window, { type: 'open', conversationId });
+  #show(conversationId: string): void {
+    this.#id = conversationId;
+    if (!this.#untold) this.#send({ type: 'open', conversationId });
   }
 }

@@ -34,7 +34,7 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
 
   async function resend(words: string): Promise<void> {
     if (turnId === null) return;
-    const sent = await act('conversation.send', { ...here(), text: words, strategy, agents, replaces: turnId });
+    const sent = await act('conversation.send', { ...here(), text: words.trim(), strategy, agents, replaces: turnId });
     if (sent.ok) endEdit();
   }
 

@@ -57,7 +57,7 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
     focusMessageBox();
     const sent = await call('conversation.send', {
       conversationId,
-      text,
+      text: text.trim(),
       strategy,
       agents: strategy === 'council' && members.length ? members : undefined,
       uploads: files.map(({ name, data }) => ({ name, data })),

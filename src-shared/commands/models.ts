@@ -26,6 +26,8 @@ export const modelCommands = {
   'providers.chooseFile': command<string | null>()(none),
   /** The models of every provider that is ready. */
   'models.list': command<ModelInfo[]>()(none),
+  /** Fails, with the cure, when no provider offers the model. */
+  'models.describe': command<ModelInfo>()(z.object({ model: z.string() })),
   /** Ollama, LM Studio and llama.cpp, where they are running. */
   'providers.detect': command<LocalServer[]>()(none),
 

@@ -1,16 +1,16 @@
-import { shell } from 'electron';
 import type { AgentFields, AgentFile } from '../../../src-shared/agents';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
-import type { HandlersFor } from '../../app/ipc';
 import type { Engine } from '../../orchestrator/engine';
 import { loads, readLibrary } from '../../skills/library';
+import type { HandlersFor } from '../handler';
+import type { Host } from '../host';
 
 interface FileRequest {
   project: string | null;
   path: string;
 }
 
-export function agentHandlers(engine: Engine): HandlersFor<'agents'> {
+export function agentHandlers(engine: Engine, host: Host): HandlersFor<'agents'> {
   const { agents } = engine.services;
   const owned = ({ project, path }: FileRequest): string => {
     if (agents.owns(project, path)) return path;
@@ -27,10 +27,7 @@ export function agentHandlers(engine: Engine): HandlersFor<'agents'> {
     Object.keys(fields).length ? agents.applyFields(text, fields, path) : text;
 
   return {
-    async 'agents.list'({ project }) {
-      await agents.preload(project);
-      return agents.list(project);
-    },
+    'agents.list': ({ project }) => agents.list(project),
     'agents.read': read,
     'agents.preview'(request) {
       const text = edited(request, request.fileName);
@@ -53,13 +50,13 @@ export function agentHandlers(engine: Engine): HandlersFor<'agents'> {
     },
     'agents.duplicate': (request) => agents.duplicate(request.project, owned(request), request.text),
     async 'agents.trash'(request) {
-      await shell.trashItem(owned(request)).catch((error: unknown) => {
+      await host.trash(owned(request)).catch((error: unknown) => {
         throw new ProblemError(
           `No trash could take ${request.path} (${messageOf(error)}), so it is kept. To delete it for good, remove it from its folder.`,
         );
       });
     },
-    'agents.reveal': (request) => shell.showItemInFolder(owned(request)),
+    'agents.reveal': (request) => host.reveal(owned(request)),
     'agents.reset': (request) => agents.reset(owned(request)),
   };
 }

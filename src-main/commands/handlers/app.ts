@@ -1,25 +1,35 @@
 import { existsSync } from 'node:fs';
-import { type BrowserWindow, clipboard, dialog, shell } from 'electron';
-import { appState } from '../../app/app-state';
-import type { HandlersFor } from '../../app/ipc';
+import type { SettingsState } from '../../../src-shared/ipc';
 import type { Engine } from '../../orchestrator/engine';
-import type { Stage } from '../shown-conversation';
+import type { HandlersFor } from '../handler';
+import type { Host } from '../host';
+import type { ShownConversation } from '../shown-conversation';
 
-export function appHandlers(engine: Engine, window: BrowserWindow, stage: Stage): HandlersFor<'app'> {
+/** A settings file that was written by hand can hold secrets, so a client gets only the names of its MCP servers. */
+export function withoutSecrets(state: SettingsState): SettingsState {
+  const mcpServers = Object.fromEntries(Object.keys(state.settings.mcpServers).map((key) => [key, null]));
+  return { ...state, settings: { ...state.settings, mcpServers } };
+}
+
+export function appHandlers(engine: Engine, host: Host, shown: ShownConversation): HandlersFor<'app'> {
   const { settings, log } = engine.services;
   return {
-    'app.state': () => appState(settings.state(), log, stage.greet()),
-    'app.showing': ({ conversationId }) => stage.showing(conversationId),
-    async 'app.chooseFolder'() {
-      const { filePaths } = await dialog.showOpenDialog(window, { properties: ['openDirectory', 'createDirectory'] });
-      return filePaths[0] ?? null;
-    },
-    'app.openLink': ({ url }) => shell.openExternal(url),
-    'app.copy': ({ text }) => clipboard.writeText(text),
+    'app.state': () => ({
+      ...withoutSecrets(settings.state()),
+      conversations: log.conversations(),
+      openId: shown.pageLoaded(),
+      keychain: host.keychain.canProtect(),
+      banner: process.env['MUSTER_BANNER'] ?? null,
+    }),
+    'app.showing': ({ conversationId }) => shown.showing(conversationId),
+    'app.showProject': ({ project }) => shown.showProject(project),
+    'app.chooseFolder': () => host.chooseFolder(),
+    'app.openLink': ({ url }) => host.openLink(url),
+    'app.copy': ({ text }) => host.copy(text),
     'app.revealSettings'() {
       const { path } = settings.state();
       if (!existsSync(path)) settings.set(['mode'], settings.current().mode);
-      shell.showItemInFolder(path);
+      host.reveal(path);
     },
   };
 }

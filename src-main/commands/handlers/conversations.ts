@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import type { ProjectStatus } from '../../../src-shared/conversations';
-import type { Push } from '../../../src-shared/ipc';
+import { publicEvent } from '../../../src-shared/log/events';
 import { isActive } from '../../../src-shared/log/runs';
-import { messageOf, ProblemError } from '../../../src-shared/problem';
-import type { HandlersFor } from '../../app/ipc';
+import { messageOf, ProblemError, problemOf } from '../../../src-shared/problem';
 import { logFault } from '../../common/diagnostics';
 import { Ending } from '../../loop/run';
 import type { Conversation } from '../../orchestrator/conversation/conversation';
@@ -11,19 +10,22 @@ import type { Engine } from '../../orchestrator/engine';
 import { diffOfRun } from '../../orchestrator/landings/run-diff';
 import { diffOfUndo, previewUndo, undo, undoTurn } from '../../orchestrator/landings/undo/undo';
 import { checkProject } from '../../orchestrator/landings/verify/project-check';
-import { preload } from '../../orchestrator/preload';
 import { propose } from '../../orchestrator/projects/proposals/propose';
+import { requireFolder } from '../../orchestrator/projects/require-folder';
 import { resumeBatch, sendToRun } from '../../orchestrator/runs/briefing';
+import { describeLanding } from '../../orchestrator/runs/reports';
 import { STOPPED_BY_USER } from '../../orchestrator/runs/scheduler';
 import { warmUp } from '../../orchestrator/runs/work/backends';
 import { addPoint, resumeDeliberation, retryRole } from '../../strategies/deliberate';
 import { startTurn } from '../../strategies/turn';
 import { Feed } from '../feed';
+import type { HandlersFor, Send } from '../handler';
 
 type Prefix = 'conversation' | 'project' | 'run' | 'landing' | 'turn' | 'undo' | 'deliberation';
 
-export function conversationHandlers(engine: Engine, send: (push: Push) => void): HandlersFor<Prefix> {
+export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Prefix> {
   let feed: Feed | undefined;
+  let following: Disposable | undefined;
   let agentWatch: Disposable | undefined;
   /** The checks of a project that are under way, by conversation. */
   const checks = new Map<string, AbortController>();
@@ -40,14 +42,11 @@ export function conversationHandlers(engine: Engine, send: (push: Push) => void)
     const { project } = conversation.info();
     agentWatch?.[Symbol.dispose]();
     agentWatch = engine.services.agents.watch(project, () => send({ type: 'agents' }));
-    preload(engine.services, project)
-      .then(() => conversation.main.prepare())
-      .catch(logFault);
-    warmUp(conversation, 'opened');
+    warm(conversation, 'opened');
   };
 
   return {
-    'conversation.create': ({ project }) => engine.blank(project).info(),
+    'conversation.create': ({ project, fresh }) => (fresh ? engine.create(project) : engine.blank(project)).info(),
     async 'conversation.update'({ conversationId, project, ...changes }) {
       const conversation = engine.conversation(conversationId);
       if (project !== undefined) await engine.relocate(conversation, project);
@@ -64,6 +63,20 @@ export function conversationHandlers(engine: Engine, send: (push: Push) => void)
     },
     'conversation.watch'(request) {
       if (feed?.conversation === of(request)) feed.watch(request.runIds);
+    },
+    'conversation.follow'({ conversationId }) {
+      following?.[Symbol.dispose]();
+      following = engine
+        .conversation(conversationId)
+        .journal.listen((event) => send({ type: 'frame', conversationId, events: [publicEvent(event)], deltas: [] }));
+    },
+    async 'conversation.idle'(request) {
+      await of(request).idle();
+      return of(request).journal.events.at(-1)?.seq ?? 0;
+    },
+    'conversation.summary'(request) {
+      const { runs, fault } = of(request).journal;
+      return { runs: [...runs.values()], fault: fault && problemOf(fault) };
     },
     'conversation.send': (request) => startTurn(of(request), request),
     'conversation.retry': command(({ main }) => main.wake()),
@@ -82,8 +95,9 @@ export function conversationHandlers(engine: Engine, send: (push: Push) => void)
       if (!output) throw new ProblemError('That output is not in the log.');
       return output.text;
     },
+    'project.resolve': ({ path }) => requireFolder(path),
     'project.status': (request) => projectStatus(of(request)),
-    'project.warm': (request) => warmUp(of(request), 'typing'),
+    'project.warm': (request) => warm(of(request), 'typing'),
     'project.proposal': (request) => propose(of(request).info().project),
     async 'project.check'(request) {
       const { conversationId } = request;
@@ -106,13 +120,15 @@ export function conversationHandlers(engine: Engine, send: (push: Push) => void)
     'deliberation.addPoint': command((team, { deliberationId, text }) => addPoint(team, deliberationId, text)),
     'deliberation.retry': command((team, { runId }) => retryRole(team, runId)),
     'deliberation.resume': command((team, { deliberationId }) => resumeDeliberation(team, deliberationId)),
+    'run.conversation': ({ runId }) => engine.services.log.conversationOfRun(runId) ?? null,
     'run.stop': command(({ scheduler }, { runId }) => scheduler.stop(runId, STOPPED_BY_USER)),
     'run.message': command((team, { runId, text }) => sendToRun(team, runId, 'user', text)),
     'run.resume': command((team, { runIds }) => resumeBatch(team, runIds)),
     'run.diff': (request) => diffOfRun(of(request), of(request).journal.run(request.runId), request),
-    'landing.land': command(({ landings }, { runIds, anyway, side, together }, signal) =>
-      landings.land(runIds, { anyway, side, together, signal }),
+    'landing.land': command(({ landings }, { runIds, anyway, ignoresWarnings, side, together }, signal) =>
+      landings.land(runIds, { anyway, ignoresWarnings, side, together, signal }),
     ),
+    'landing.describe': (request) => describeLanding(of(request).journal.run(request.runId).landing),
     'landing.discard': command(({ landings }, { runId }) => landings.discard(runId)),
     'landing.undo': command((team, request, signal) => undo(team, request, signal)),
     'landing.redo': command((team, request, signal) => undo(team, { ...request, redo: true }, signal)),
@@ -121,6 +137,11 @@ export function conversationHandlers(engine: Engine, send: (push: Push) => void)
     'undo.preview': (request) => previewUndo(of(request), request),
     'undo.diff': (request) => diffOfUndo(of(request), request, request.path),
   };
+}
+
+/** A project that cannot be warmed up, as when its folder has gone, must still open. */
+function warm(conversation: Conversation, moment: 'opened' | 'typing'): void {
+  Promise.try(() => warmUp(conversation, moment)).catch(logFault);
 }
 
 async function projectStatus(conversation: Conversation): Promise<ProjectStatus> {

@@ -1,16 +1,15 @@
 import { copyFile, writeFile } from 'node:fs/promises';
-import { join, parse } from 'node:path';
-import { app, type BrowserWindow, dialog, shell } from 'electron';
+import { parse } from 'node:path';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
-import type { HandlersFor } from '../../app/ipc';
-import { printPdf } from '../../app/print-pdf';
 import type { Engine } from '../../orchestrator/engine';
 import { PathIndex } from '../files/path-index';
 import { findFile, MissingFile, previewOf, type ProjectFile } from '../files/project-files';
 import { reasonNotToOpen } from '../files/safe-to-open';
+import type { HandlersFor } from '../handler';
+import type { Host } from '../host';
 
-export function fileHandlers(engine: Engine, window: BrowserWindow): HandlersFor<'files'> {
+export function fileHandlers(engine: Engine, host: Host): HandlersFor<'files'> {
   const index = new PathIndex();
   const projectOf = (request: { conversationId: string }): string =>
     engine.conversation(request.conversationId).info().project;
@@ -34,29 +33,30 @@ export function fileHandlers(engine: Engine, window: BrowserWindow): HandlersFor
       const file = await findFile(projectOf(request), request.path);
       const reason = await reasonNotToOpen(file);
       if (reason) {
-        shell.showItemInFolder(file.real);
+        host.reveal(file.real);
         return `${file.path} was shown in its folder and not opened, because ${reason}.`;
       }
-      const failure = await shell.openPath(file.real);
-      if (failure) throw new ProblemError(`${file.path} could not be opened (${failure}). Use Reveal or Preview.`);
+      await host.openFile(file.real).catch((error: unknown) => {
+        throw new ProblemError(`${file.path} could not be opened (${messageOf(error)}). Use Reveal or Preview.`);
+      });
       return null;
     },
-    'files.reveal': async (request) => shell.showItemInFolder((await findFile(projectOf(request), request.path)).real),
+    'files.reveal': async (request) => host.reveal((await findFile(projectOf(request), request.path)).real),
     async 'files.saveAs'(request) {
       const project = projectOf(request);
       const file = await findFile(project, request.path);
       const html =
         request.format === 'pdf' ? await (await import('../files/report-html')).reportHtml(project, file) : null;
       const { name, base } = parse(file.real);
-      const { canceled, filePath } = await dialog.showSaveDialog(window, {
-        defaultPath: join(app.getPath('downloads'), html === null ? base : `${name}.pdf`),
-        filters: html === null ? [] : [{ name: 'PDF', extensions: ['pdf'] }],
-        properties: ['createDirectory', 'showOverwriteConfirmation'],
+      const filePath = await host.chooseSavePath({
+        name: html === null ? base : `${name}.pdf`,
+        kind: html === null ? null : { name: 'PDF', extension: 'pdf' },
+        inDownloads: true,
       });
-      if (canceled) return null;
+      if (filePath === null) return null;
       // The dialog may have been open for long, while agents went on changing the project.
       const { real } = await findFile(project, file.path);
-      const saving = html === null ? copyFile(real, filePath) : writeFile(filePath, await printPdf(html));
+      const saving = html === null ? copyFile(real, filePath) : writeFile(filePath, await host.printPdf(html));
       await saving.catch((error: unknown) => {
         throw new ProblemError(`${filePath} could not be saved (${messageOf(error)}). Choose another place.`);
       });

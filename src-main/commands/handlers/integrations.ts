@@ -1,11 +1,7 @@
-import { shell } from 'electron';
 import type { SearchForm } from '../../../src-shared/commands/integrations';
-import type { Push } from '../../../src-shared/ipc';
 import { ProblemError } from '../../../src-shared/problem';
 import { serverName } from '../../../src-shared/settings/mcp';
 import type { Settings } from '../../../src-shared/settings/settings';
-import type { HandlersFor } from '../../app/ipc';
-import type { Keychain } from '../../app/keychain';
 import { logFault } from '../../common/diagnostics';
 import type { Engine } from '../../orchestrator/engine';
 import { SEARCH_KEY } from '../../orchestrator/open-engine';
@@ -15,25 +11,20 @@ import { ServerEditor } from '../../tools/mcp/config/editor';
 import { SignIns } from '../../tools/mcp/sign-in/sign-ins';
 import { search } from '../../tools/web-search';
 import { chooseService } from '../../tools/web/search-services';
+import type { HandlersFor } from '../handler';
+import type { Host } from '../host';
 
-/** Also starts the servers, so that they are ready by the first message. */
-export function integrationHandlers(
-  engine: Engine,
-  keychain: Keychain,
-  send: (push: Push) => void,
-): HandlersFor<'mcp' | 'search'> {
+export function integrationHandlers(engine: Engine, host: Host): HandlersFor<'mcp' | 'search'> {
   const { settings, mcp, agents, log, fetch } = engine.services;
   const projects = (): string[] => [
     ...new Set(log.conversations().flatMap(({ project, scratch }) => (scratch ? [] : [project]))),
   ];
   const dependents = new Dependents({ settings, agents, projects });
-  const editor = new ServerEditor(settings, keychain, dependents);
+  const editor = new ServerEditor(settings, host.keychain, dependents);
   const choices = new ServerChoices(settings, mcp, dependents);
   // The window also shows the page's address, for a computer on which no browser opens.
-  const openBrowser = (url: string): void => void shell.openExternal(url).catch(logFault);
+  const openBrowser = (url: string): void => void host.openLink(url).catch(logFault);
   const signIns = new SignIns({ servers: mcp, fetch, openBrowser });
-  mcp.onChange(() => send({ type: 'integrations' }));
-  mcp.start();
   return {
     'mcp.list'({ project }) {
       if (project) mcp.open(project);
@@ -51,11 +42,11 @@ export function integrationHandlers(
     'mcp.signIn': ({ unprotected, ...ref }) => signIns.signIn(ref, unprotected),
     'mcp.cancelSignIn': (ref) => signIns.cancel(ref),
     'mcp.signOut': (ref) => signIns.signOut(ref),
-    ...searchHandlers(engine, keychain),
+    ...searchHandlers(engine, host),
   };
 }
 
-function searchHandlers(engine: Engine, keychain: Keychain): HandlersFor<'search'> {
+function searchHandlers(engine: Engine, { keychain }: Host): HandlersFor<'search'> {
   const { settings, fetch } = engine.services;
   const savedKey = (): string | null => keychain.get(SEARCH_KEY)?.key ?? null;
   return {

@@ -1,6 +1,4 @@
 import { appendFileSync } from 'node:fs';
-import { shell } from 'electron';
-import type { HandlersFor } from '../../app/ipc';
 import type { Engine } from '../../orchestrator/engine';
 import { diskUsage, freeDisk } from '../../orchestrator/projects/disk';
 import { listInstructions } from '../../orchestrator/prompts/instructions/listing';
@@ -9,16 +7,18 @@ import { backendOf } from '../../orchestrator/runs/work/backends';
 import { isFolder } from '../../terminals/paths';
 import { whyNoEffect } from '../../terminals/sandboxes/allowed';
 import { shortPath, signInFiles } from '../../terminals/sandboxes/hidden-paths';
+import type { HandlersFor } from '../handler';
+import type { Host } from '../host';
 
 type Prefix = 'settings' | 'isolation' | 'disk';
 
-export function settingsHandlers(engine: Engine): HandlersFor<Prefix> {
+export function settingsHandlers(engine: Engine, host: Host): HandlersFor<Prefix> {
   const { home, settings, terminals } = engine.services;
   return {
     'settings.instructions': ({ project }) => listInstructions(engine.services, project),
     'settings.revealInstructions'() {
       appendFileSync(ownFile(home), '');
-      shell.showItemInFolder(ownFile(home));
+      host.reveal(ownFile(home));
     },
     'settings.set': ({ path, value }) => settings.set(path, value),
     // A whole folder of keys, such as `.ssh`, is not offered with one click.

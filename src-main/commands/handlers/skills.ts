@@ -1,12 +1,11 @@
-import { shell } from 'electron';
 import { ProblemError } from '../../../src-shared/problem';
-import type { HandlersFor } from '../../app/ipc';
 import { slashCommands } from '../../orchestrator/conversation/slash-commands';
 import type { Engine } from '../../orchestrator/engine';
-import { preload } from '../../orchestrator/preload';
 import { type Library, listingOf, loads, readLibrary } from '../../skills/library';
+import type { HandlersFor } from '../handler';
+import type { Host } from '../host';
 
-export function skillHandlers(engine: Engine): HandlersFor<'skills'> {
+export function skillHandlers(engine: Engine, host: Host): HandlersFor<'skills'> {
   const { services } = engine;
   const library = (project: string | null): Library =>
     readLibrary({ home: services.home, userHome: services.userHome() }, project);
@@ -17,18 +16,12 @@ export function skillHandlers(engine: Engine): HandlersFor<'skills'> {
   };
 
   return {
-    async 'skills.list'({ project }) {
-      await preload(services, project);
-      return listingOf(library(project));
-    },
+    'skills.list': ({ project }) => listingOf(library(project)),
     'skills.read'(request) {
       const file = listed(request);
       return loads(file) ? file.body : null;
     },
-    'skills.reveal': (request) => shell.showItemInFolder(listed(request).path),
-    async 'skills.commands'({ conversationId }) {
-      await preload(services, engine.conversation(conversationId).info().project);
-      return slashCommands(engine.conversation(conversationId));
-    },
+    'skills.reveal': (request) => host.reveal(listed(request).path),
+    'skills.commands': ({ conversationId }) => slashCommands(engine.conversation(conversationId)),
   };
 }

@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import { app, type BrowserWindow, clipboard, dialog, type FileFilter, nativeTheme, shell } from 'electron';
+import type { FileKind, Host } from '../commands/host';
+import { notifier } from './notifications';
+import { printPdf } from './print-pdf';
+
+function filtersFor(kind: FileKind | null): FileFilter[] {
+  return kind ? [{ name: kind.name, extensions: [kind.extension] }] : [];
+}
+
+export function electronHost(window: BrowserWindow, keychain: Host['keychain']): Host {
+  return {
+    keychain,
+    async chooseFolder() {
+      const { filePaths } = await dialog.showOpenDialog(window, { properties: ['openDirectory', 'createDirectory'] });
+      return filePaths[0] ?? null;
+    },
+    async chooseFile(kind) {
+      const { filePaths } = await dialog.showOpenDialog({ properties: ['openFile'], filters: filtersFor(kind) });
+      return filePaths[0] ?? null;
+    },
+    async chooseSavePath({ name, kind, inDownloads }) {
+      const { canceled, filePath } = await dialog.showSaveDialog(window, {
+        defaultPath: inDownloads ? join(app.getPath('downloads'), name) : name,
+        filters: filtersFor(kind),
+        properties: ['createDirectory', 'showOverwriteConfirmation'],
+      });
+      return canceled ? null : filePath;
+    },
+    openLink: (url) => shell.openExternal(url),
+    async openFile(path) {
+      const failure = await shell.openPath(path);
+      if (failure) throw new Error(failure);
+    },
+    reveal: (path) => shell.showItemInFolder(path),
+    trash: (path) => shell.trashItem(path),
+    copy: (text) => clipboard.writeText(text),
+    printPdf,
+    setTheme: (theme) => void (nativeTheme.themeSource = theme),
+    isFocused: () => !window.isDestroyed() && window.isFocused(),
+    notify: notifier(window),
+  };
+}

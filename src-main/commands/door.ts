@@ -1,0 +1,66 @@
+import { type CommandName, commands, type Push, type Request, type Response } from '../../src-shared/ipc';
+import { describeIssues, ProblemError } from '../../src-shared/problem';
+import type { Engine } from '../orchestrator/engine';
+import { startBackgroundWork } from './background';
+import type { Handlers, Send } from './handler';
+import { agentHandlers } from './handlers/agents';
+import { appHandlers } from './handlers/app';
+import { archiveHandlers } from './handlers/archive';
+import { conversationHandlers } from './handlers/conversations';
+import { engineHandlers } from './handlers/engine';
+import { fileHandlers } from './handlers/files';
+import { integrationHandlers } from './handlers/integrations';
+import { modelHandlers } from './handlers/models';
+import { settingsHandlers } from './handlers/settings';
+import { skillHandlers } from './handlers/skills';
+import { type Host, NO_WINDOW } from './host';
+import { loadingFirst } from './load-first';
+import { ShownConversation } from './shown-conversation';
+
+/** The one way into an engine, for the window, the command line and the tests. Disposing of it closes the engine. */
+export interface Door extends AsyncDisposable {
+  /** Checks the name and the request against `src-shared/ipc.ts`, and rejects with whatever the command throws. */
+  call<Name extends CommandName>(name: Name, request: Request<Name>): Promise<Response<Name>>;
+  subscribe(listener: (push: Push) => void): Disposable;
+  /** Starts the work that only a lasting client wants, which `background.ts` lists. */
+  startBackgroundWork(): void;
+}
+
+export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
+  const listeners = new Set<Send>();
+  const send: Send = (push) => listeners.forEach((listener) => listener(push));
+  const shown = new ShownConversation(engine, host, send);
+  const handlers: Handlers = loadingFirst(engine, {
+    ...agentHandlers(engine, host),
+    ...appHandlers(engine, host, shown),
+    ...archiveHandlers(engine, host),
+    ...conversationHandlers(engine, send),
+    ...engineHandlers(engine),
+    ...fileHandlers(engine, host),
+    ...integrationHandlers(engine, host),
+    ...modelHandlers(engine, host),
+    ...settingsHandlers(engine, host),
+    ...skillHandlers(engine, host),
+  });
+  let background: Disposable | undefined;
+
+  return {
+    async call(name, request) {
+      if (!Object.hasOwn(commands, name)) throw new ProblemError(`There is no command ${JSON.stringify(name)}.`);
+      const parsed = commands[name].schema.safeParse(request);
+      if (!parsed.success) throw new ProblemError(`That cannot be done: ${describeIssues(parsed.error)}.`);
+      return handlers[name](parsed.data as typeof request);
+    },
+    subscribe(listener) {
+      listeners.add(listener);
+      return { [Symbol.dispose]: () => void listeners.delete(listener) };
+    },
+    startBackgroundWork() {
+      background ??= startBackgroundWork(engine, host, send, (problem) => shown.tell(problem));
+    },
+    async [Symbol.asyncDispose]() {
+      background?.[Symbol.dispose]();
+      await engine[Symbol.asyncDispose]();
+    },
+  };
+}
