@@ -146,8 +146,10 @@ export const commands = {
   /** The same for a deliberation that ended between two phases, where no role is missing. */
   'deliberation.resume': command()(inConversation.extend({ deliberationId: id })),
 
-  /** The id of the conversation that has this run, or null if none does. */
-  'run.conversation': command<string | null>()(z.object({ runId: z.string() })),
+  /** The conversation that has this run, or null if none does. */
+  'run.conversation': command<ConversationInfo | null>()(z.object({ runId: z.string() })),
+  /** `landingInWords` is what the main agent is told of the run's landing. */
+  'run.read': command<{ run: Run; landingInWords: string }>()(ofRun),
   'run.stop': command()(ofRun),
   /** Steers a live run, or resumes an ended one with its history and files. "Ask for changes" is this too. */
   'run.message': command()(ofRun.extend({ text })),
@@ -171,8 +173,6 @@ export const commands = {
       side: z.enum(['user', 'subagent']).optional(),
     }),
   ),
-  /** The state of a run's landing, in the words that the main agent is given. */
-  'landing.describe': command<string>()(ofRun),
   'landing.discard': command()(ofRun),
   'landing.undo': command()(ofRun.extend({ choices })),
   'landing.redo': command()(ofRun.extend({ choices })),

@@ -2,6 +2,7 @@ import { app } from 'electron';
 import { version } from '../../package.json';
 import { runCli } from '../cli/cli';
 import { EXIT } from '../cli/console';
+import { openDoor } from '../commands/door';
 import { setSuspended, watchSuspension } from '../common/suspension';
 import { listenToLauncher, takeArguments } from './launcher';
 import { startEngine } from './start-engine';
@@ -46,9 +47,9 @@ export async function startCommandLine(home: string): Promise<void> {
       signal: stop.signal,
       overdue: overdue.signal,
     },
-    async openEngine() {
+    async openDoor() {
       await app.whenReady();
-      return (await startEngine(home, false)).engine;
+      return openDoor((await startEngine(home, false)).engine);
     },
   });
   await exit(code);

@@ -1,11 +1,15 @@
 import { oneLine } from '../../src-shared/text';
-import type { Engine } from '../orchestrator/engine';
-import { requireFolder } from '../orchestrator/projects/require-folder';
+import type { Door } from '../commands/door';
 import { type Console, EXIT, printable } from './console';
 
 /** `muster agents`. A file that does not load is listed, and is no failure of the command. */
-export function listAgents(engine: Engine, { cwd, json }: { cwd: string; json: boolean }, console: Console): number {
-  const listing = engine.services.agents.list(requireFolder(cwd));
+export async function listAgents(
+  door: Door,
+  { cwd, json }: { cwd: string; json: boolean },
+  console: Console,
+): Promise<number> {
+  const project = await door.call('project.resolve', { path: cwd });
+  const listing = await door.call('agents.list', { project });
   const agents = listing.agents.map(({ name, description, models, tools, source, warnings, path }) => ({
     name,
     description,

@@ -1,7 +1,6 @@
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { ConversationBusy } from '../orchestrator/conversation/conversation';
-import type { Engine } from '../orchestrator/engine';
-import { STOPPED_BY_USER } from '../orchestrator/runs/scheduler';
+import { ConversationBusy, type Door } from '../commands/door';
+import { logFault } from '../common/diagnostics';
 import { listAgents } from './agents';
 import { parseCommand, USAGE } from './arguments';
 import { type Console, EXIT, printable } from './console';
@@ -14,7 +13,7 @@ interface CliOptions {
   input?: PipedInput;
   version: string;
   console: Console;
-  openEngine(): Promise<Engine>;
+  openDoor(): Promise<Door>;
 }
 
 /** Carries out one command, and returns its exit code. */
@@ -26,21 +25,22 @@ export async function runCli(options: CliOptions): Promise<number> {
       console.out(command.name === 'help' ? USAGE : `${version}\n`);
       return EXIT.ok;
     }
-    await using engine = await options.openEngine();
-    engine.services.settings.require();
-    if (command.name !== 'agents') await engine.recover();
-    console.signal.addEventListener('abort', () => void engine.stop(STOPPED_BY_USER));
+    await using door = await options.openDoor();
+    const { problem } = await door.call('app.state', {});
+    if (problem) throw new ProblemError(problem.message);
+    if (command.name !== 'agents') await door.call('engine.recover', {});
+    console.signal.addEventListener('abort', () => void door.call('engine.stop', {}).catch(logFault));
     switch (command.name) {
       case 'run':
-        return await run(engine, command, console, input);
+        return await run(door, command, console, input);
       case 'agents':
-        return listAgents(engine, command, console);
+        return await listAgents(door, command, console);
       case 'landings':
-        return listLandings(engine, command, console);
+        return await listLandings(door, command, console);
       case 'land':
       case 'undo':
       case 'redo':
-        return await landOrUndo(engine, { ...command, name: command.name }, console);
+        return await landOrUndo(door, { ...command, name: command.name }, console);
     }
   } catch (error) {
     console.err(`muster: ${printable(messageOf(error)).trimEnd()}\n`);

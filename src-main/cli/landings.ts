@@ -1,13 +1,10 @@
 import { existsSync } from 'node:fs';
-import { pathsOf, type Undoing } from '../../src-shared/log/record';
+import type { Request } from '../../src-shared/ipc';
+import { type Choices, pathsOf } from '../../src-shared/log/record';
 import { filesOfRun, type Landing, noteOf } from '../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { listSome, oneLine } from '../../src-shared/text';
-import type { Conversation } from '../orchestrator/conversation/conversation';
-import type { Engine } from '../orchestrator/engine';
-import { previewUndo, undo } from '../orchestrator/landings/undo/undo';
-import { requireFolder } from '../orchestrator/projects/require-folder';
-import { describeLanding } from '../orchestrator/runs/reports';
+import type { Door } from '../commands/door';
 import { type Console, EXIT, printable } from './console';
 import { verifyFields } from './verify-results';
 
@@ -20,11 +17,20 @@ interface LandingCommand {
 }
 
 /** `muster landings`: every run of the folder that changed files, the latest conversation first. */
-export function listLandings(engine: Engine, { cwd, json }: { cwd: string; json: boolean }, console: Console): number {
-  const project = requireFolder(cwd);
-  const landings = engine
-    .conversationsWhere((entry) => entry.project === project)
-    .flatMap(({ journal }) => journal.runsWhere(({ landing }) => landing.state !== 'none'))
+export async function listLandings(
+  door: Door,
+  { cwd, json }: { cwd: string; json: boolean },
+  console: Console,
+): Promise<number> {
+  const project = await door.call('project.resolve', { path: cwd });
+  const { conversations } = await door.call('app.state', {});
+  const summaries = await Promise.all(
+    conversations
+      .filter((entry) => entry.project === project)
+      .map(({ id }) => door.call('conversation.summary', { conversationId: id })),
+  );
+  const landings = summaries
+    .flatMap(({ runs }) => runs.filter(({ landing }) => landing.state !== 'none'))
     .map((run) => ({ ...run, files: pathsOf(filesOfRun(run)) }))
     .map(({ id, parentId, agent, goal, state, files, landing }) => ({
       id,
@@ -50,29 +56,32 @@ export function listLandings(engine: Engine, { cwd, json }: { cwd: string; json:
 
 /** `muster land`, `muster undo` and `muster redo`. A conflict goes back to its author, as it does in the window. */
 export async function landOrUndo(
-  engine: Engine,
+  door: Door,
   { name, cwd, words: [runId], side, anyway }: LandingCommand,
   console: Console,
 ): Promise<number> {
-  const conversation = await conversationOf(engine, requireFolder(cwd), runId);
-  const { landings, journal } = conversation;
+  const conversationId = await conversationOf(door, cwd, runId);
   if (console.signal.aborted) return EXIT.interrupted;
   try {
-    await conversation.command((signal) =>
-      name === 'land'
-        ? landings.land([runId], { signal, side, anyway, ignoresWarnings: anyway })
-        : undoRun(conversation, { runId, redo: name === 'redo' }, anyway, signal),
-    );
+    if (name === 'land') {
+      const options = { side, anyway, ignoresWarnings: anyway, unattended: true };
+      await door.call('landing.land', { conversationId, runIds: [runId], ...options });
+    } else {
+      const choices = anyway ? await everyFile(door, { conversationId, runId, redo: name === 'redo' }) : undefined;
+      if (console.signal.aborted) return EXIT.interrupted;
+      await door.call(`landing.${name}`, { conversationId, runId, choices });
+    }
   } catch (error) {
     console.err(`muster: ${printable(messageOf(error))}\n`);
     return console.signal.aborted ? EXIT.interrupted : EXIT.failed;
   }
-  await conversation.idle();
-  const { landing } = journal.run(runId);
-  console.out(printable(`${runId} ${describeLanding(landing)}\n`));
+  await door.call('conversation.idle', { conversationId });
+  const { run, landingInWords } = await door.call('run.read', { conversationId, runId });
+  const { landing } = run;
+  console.out(printable(`${runId} ${landingInWords}\n`));
   if (landing.state === 'verify_failed') console.err(printable(`${landing.verification?.output}\n`));
   if (console.signal.aborted) return EXIT.interrupted;
-  const left = name === 'undo' && landing.state === 'landed' ? pathsOf(filesOfRun(journal.run(runId))) : [];
+  const left = name === 'undo' && landing.state === 'landed' ? pathsOf(filesOfRun(run)) : [];
   if (left.length > 0) console.err(printable(`Not undone, because its changes are not there now: ${listSome(left)}\n`));
   if (name !== 'land' || landing.state === 'landed') return EXIT.ok;
   console.err(`${nextStep(runId, landing)}\n`);
@@ -80,15 +89,9 @@ export async function landOrUndo(
 }
 
 /** With `anyway` every file is chosen, as by a tick in the window. Later edits that overlap still refuse it. */
-async function undoRun(
-  conversation: Conversation,
-  undoing: Undoing,
-  anyway: boolean | undefined,
-  signal: AbortSignal,
-): Promise<void> {
-  const files = anyway ? await previewUndo(conversation, undoing) : null;
-  const choices = files ? Object.fromEntries(files.map(({ path }) => [path, 'undo'] as const)) : undefined;
-  await undo(conversation, { ...undoing, choices }, signal);
+async function everyFile(door: Door, request: Request<'undo.preview'>): Promise<Choices> {
+  const files = await door.call('undo.preview', request);
+  return Object.fromEntries(files.map(({ path }) => [path, 'undo']));
 }
 
 function nextStep(runId: string, { state, held, approved }: Landing): string {
@@ -98,14 +101,14 @@ function nextStep(runId: string, { state, held, approved }: Landing): string {
   return approved ? 'Land the run that it built on, and this one follows.' : `To land it as it is now: ${land}`;
 }
 
-async function conversationOf(engine: Engine, project: string, runId: string): Promise<Conversation> {
-  const id = engine.services.log.conversationOfRun(runId);
-  if (!id)
+/** The id of the run's conversation. If its project has moved, the conversation follows it to `cwd`. */
+async function conversationOf(door: Door, cwd: string, runId: string): Promise<string> {
+  const project = await door.call('project.resolve', { path: cwd });
+  const conversation = await door.call('run.conversation', { runId });
+  if (!conversation)
     throw new ProblemError(`There is no run with the id ${JSON.stringify(runId)}. "muster landings" lists them.`);
-  const conversation = engine.conversation(id);
-  const own = conversation.info().project;
-  if (own !== project && existsSync(own))
-    throw new ProblemError(`Run ${runId} belongs to ${own}. Run the command there, or pass --cwd.`);
-  await engine.relocate(conversation, project);
-  return conversation;
+  if (conversation.project !== project && existsSync(conversation.project))
+    throw new ProblemError(`Run ${runId} belongs to ${conversation.project}. Run the command there, or pass --cwd.`);
+  await door.call('conversation.update', { conversationId: conversation.id, project });
+  return conversation.id;
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { openDoor } from '../commands/door';
 import { delegates, harness, never } from '../orchestrator/testing/harness';
 import { parseCommand } from './arguments';
 import { run } from './run';
@@ -8,7 +9,7 @@ test('a Stop that takes too long still ends with a result, which says that the f
   const stop = new AbortController();
   const lines = [];
   const console = { out: (text) => lines.push(JSON.parse(text)), err() {}, signal: stop.signal, overdue: stop.signal };
-  const running = run(h.engine, parseCommand(['run', '--cwd', h.dir, '--json', 'go']), console);
+  const running = run(openDoor(h.engine), parseCommand(['run', '--cwd', h.dir, '--json', 'go']), console);
   await h.requested('a');
   stop.abort();
   expect([await running, lines.at(-1)]).toMatchObject([

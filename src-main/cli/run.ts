@@ -1,14 +1,11 @@
 import { isBusy } from '../../src-shared/conversations';
 import { isPartial } from '../../src-shared/log/deliberations';
-import { type LogEvent, publicEvent } from '../../src-shared/log/events';
+import type { LogEvent } from '../../src-shared/log/events';
 import { pathsOf } from '../../src-shared/log/record';
-import { filesOfRun, isActive, isUnverified, noteOf, type Run } from '../../src-shared/log/runs';
+import { filesOfRun, isActive, isUnverified, noteOf, type Run, type RunSpec } from '../../src-shared/log/runs';
 import { listSome, oneLine } from '../../src-shared/text';
+import type { Door } from '../commands/door';
 import { abortable } from '../common/abortable';
-import type { Conversation } from '../orchestrator/conversation/conversation';
-import type { Engine } from '../orchestrator/engine';
-import { requireFolder } from '../orchestrator/projects/require-folder';
-import { startTurn } from '../strategies/turn';
 import type { RunCommand } from './arguments';
 import { type Console, EXIT, printable } from './console';
 import { type PipedInput, promptOf } from './piped-input';
@@ -17,27 +14,33 @@ import { describeHeld, verifyFields } from './verify-results';
 const STILL_SAVING = 'Stopped before all files were saved. They are kept, and Muster saves them when it next starts.';
 
 /** `muster run`: one turn, with all its subagents. */
-export async function run(engine: Engine, command: RunCommand, console: Console, input?: PipedInput): Promise<number> {
+export async function run(door: Door, command: RunCommand, console: Console, input?: PipedInput): Promise<number> {
   const text = await promptOf(command.words, input, console).catch((error: unknown) => {
     if (!console.signal.aborted) throw error;
     return '';
   });
-  const conversation = conversationFor(engine, command);
-  const { journal } = conversation;
+  const conversationId = await conversationFor(door, command);
+  const earlier = await door.call('conversation.summary', { conversationId });
+  const specs = new Map<string, RunSpec>(earlier.runs.map((each) => [each.id, each]));
   const events: LogEvent[] = [];
-  using _listening = journal.listen((event) => {
-    events.push(event);
-    if (command.json) console.out(`${JSON.stringify(publicEvent(event))}\n`);
-    const line = progressOf(conversation, event, command.json);
-    if (line) console.err(`${printable(line)}\n`);
+  using _listening = door.subscribe((push) => {
+    for (const event of push.type === 'frame' ? push.events : []) {
+      events.push(event);
+      if (event.type === 'run_queued') specs.set(event.runId, event.spec);
+      if (command.json) console.out(`${JSON.stringify(event)}\n`);
+      const line = progressOf(specs, event, command.json);
+      if (line) console.err(`${printable(line)}\n`);
+    }
   });
+  await door.call('conversation.follow', { conversationId });
 
   const turn = async (): Promise<void> => {
     if (console.signal.aborted) return;
-    await startTurn(conversation, { text, strategy: command.strategy }).catch((error: unknown) => {
+    const message = { conversationId, text, strategy: command.strategy, unattended: true };
+    await door.call('conversation.send', message).catch((error: unknown) => {
       if (!console.signal.aborted) throw error;
     });
-    await conversation.idle();
+    await door.call('conversation.idle', { conversationId });
   };
   await abortable(turn(), console.overdue).catch((error: unknown) => {
     if (!console.overdue.aborted) throw error;
@@ -47,7 +50,9 @@ export async function run(engine: Engine, command: RunCommand, console: Console,
   const ids = new Set(
     events.flatMap((event) => (event.type === 'run_queued' || event.type === 'run_resumed' ? [event.runId] : [])),
   );
-  const runs = [...ids].map((id) => asStopped(journal.run(id)));
+  const { runs: all, fault } = await door.call('conversation.summary', { conversationId });
+  const byId = new Map(all.map((each) => [each.id, each]));
+  const runs = [...ids].flatMap((id) => byId.get(id) ?? []).map(asStopped);
   const { answer, failed } = outcomeOf(events);
   const degraded = events.some((event) => event.type === 'deliberation_ended' && isPartial(event));
   if (command.json) console.out(`${JSON.stringify({ type: 'result', answer, degraded, runs: runs.map(summaryOf) })}\n`);
@@ -60,9 +65,9 @@ export async function run(engine: Engine, command: RunCommand, console: Console,
         );
     for (const text of describeHeld(runs)) console.err(`${printable(text)}\n`);
   }
-  if (journal.fault) console.err(`muster: ${journal.fault.message}\n`);
+  if (fault) console.err(`muster: ${fault.message}\n`);
   if (console.signal.aborted) return EXIT.interrupted;
-  return failed || journal.fault ? EXIT.failed : EXIT.ok;
+  return failed || fault ? EXIT.failed : EXIT.ok;
 }
 
 /** A run that is still saving its files when the result is due does no more work, and recovery will end it so. */
@@ -70,20 +75,18 @@ function asStopped(run: Run): Run {
   return isActive(run) ? { ...run, state: 'aborted', reason: STILL_SAVING } : run;
 }
 
-function conversationFor(engine: Engine, command: RunCommand): Conversation {
-  const { log, settings, models } = engine.services;
-  const project = requireFolder(command.cwd);
-  if (command.model) models.describe(command.model);
-  const latest = command.continue
-    ? log.conversations().find((entry) => entry.project === project && entry.title)
-    : undefined;
-  const conversation = latest ? engine.conversation(latest.id) : engine.create(project);
+/** Returns the id of the conversation to work in, with its mode and model set. */
+async function conversationFor(door: Door, command: RunCommand): Promise<string> {
+  const { cwd, model } = command;
+  const project = await door.call('project.resolve', { path: cwd });
+  if (model) await door.call('models.describe', { model });
+  const { conversations, settings } = await door.call('app.state', {});
+  const latest = command.continue ? conversations.find((entry) => entry.project === project && entry.title) : undefined;
+  const { id } = latest ?? (await door.call('conversation.create', { project, fresh: true }));
   // Rights are never carried over from an earlier command: without the flag, the settings decide.
-  const mode = command.mode ?? (latest?.mode === 'read-only' ? latest.mode : settings.current().mode);
-  if (!isBusy(conversation.info())) {
-    conversation.update({ mode, model: command.model ?? conversation.info().model });
-  }
-  return conversation;
+  const mode = command.mode ?? (latest?.mode === 'read-only' ? latest.mode : settings.mode);
+  if (!latest || !isBusy(latest)) await door.call('conversation.update', { conversationId: id, mode, model });
+  return id;
 }
 
 function outcomeOf(events: readonly LogEvent[]): { answer: string; failed: boolean } {
@@ -121,14 +124,14 @@ function summaryOf(run: Run): object {
 }
 
 /** With `--json` the events are the progress, and only a failure is worth a line of its own. */
-function progressOf({ journal }: Conversation, event: LogEvent, json: boolean): string | undefined {
+function progressOf(specs: ReadonlyMap<string, RunSpec>, event: LogEvent, json: boolean): string | undefined {
   if (event.type === 'main_ended') return event.problem && `muster: ${event.problem.message}`;
   if (json) return undefined;
-  const label = (id: string): string => `${id} ${journal.run(id).agent.name}`;
+  const label = (id: string): string => `${id} ${specs.get(id)?.agent.name}`;
   switch (event.type) {
     case 'run_started': {
       const unconfined = event.isolation?.kind === 'none' ? `\n${event.isolation.detail}` : '';
-      return `${label(event.runId)} started: ${oneLine(journal.run(event.runId).goal, 70)}${unconfined}`;
+      return `${label(event.runId)} started: ${oneLine(specs.get(event.runId)?.goal ?? '', 70)}${unconfined}`;
     }
     case 'run_ended':
       return `${label(event.runId)} ${event.state}${event.reason ? `: ${event.reason}` : ''}`;

@@ -17,6 +17,8 @@ import { type Host, NO_WINDOW } from './host';
 import { loadingFirst } from './load-first';
 import { ShownConversation } from './shown-conversation';
 
+export { ConversationBusy } from '../orchestrator/conversation/conversation';
+
 /** The one way into an engine, for the window, the command line and the tests. Disposing of it closes the engine. */
 export interface Door extends AsyncDisposable {
   /** Checks the name and the request against `src-shared/ipc.ts`, and rejects with whatever the command throws. */

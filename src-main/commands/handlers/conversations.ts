@@ -120,7 +120,14 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     'deliberation.addPoint': command((team, { deliberationId, text }) => addPoint(team, deliberationId, text)),
     'deliberation.retry': command((team, { runId }) => retryRole(team, runId)),
     'deliberation.resume': command((team, { deliberationId }) => resumeDeliberation(team, deliberationId)),
-    'run.conversation': ({ runId }) => engine.services.log.conversationOfRun(runId) ?? null,
+    'run.conversation'({ runId }) {
+      const id = engine.services.log.conversationOfRun(runId);
+      return id ? engine.conversation(id).info() : null;
+    },
+    'run.read'(request) {
+      const run = of(request).journal.run(request.runId);
+      return { run, landingInWords: describeLanding(run.landing) };
+    },
     'run.stop': command(({ scheduler }, { runId }) => scheduler.stop(runId, STOPPED_BY_USER)),
     'run.message': command((team, { runId, text }) => sendToRun(team, runId, 'user', text)),
     'run.resume': command((team, { runIds }) => resumeBatch(team, runIds)),
@@ -128,7 +135,6 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     'landing.land': command(({ landings }, { runIds, anyway, ignoresWarnings, side, together }, signal) =>
       landings.land(runIds, { anyway, ignoresWarnings, side, together, signal }),
     ),
-    'landing.describe': (request) => describeLanding(of(request).journal.run(request.runId).landing),
     'landing.discard': command(({ landings }, { runId }) => landings.discard(runId)),
     'landing.undo': command((team, request, signal) => undo(team, request, signal)),
     'landing.redo': command((team, request, signal) => undo(team, { ...request, redo: true }, signal)),
