@@ -1,11 +1,11 @@
-import { editFileTool } from './edit-file';
-import { gitReadTool } from './git-read';
-import { globTool } from './glob';
-import { grepTool } from './grep';
-import { readFileTool } from './read-file';
+import { editFileTool } from './files/edit-file';
+import { gitReadTool } from './files/git-read';
+import { globTool } from './files/glob';
+import { grepTool } from './files/grep';
+import { readFileTool } from './files/read-file';
+import { writeFileTool } from './files/write-file';
 import { createTerminalTool } from './terminal';
 import type { Tool } from './tool';
-import { writeFileTool } from './write-file';
 
 /** The `read`, `write` and `terminal` toolsets. */
 export function builtInTools(options: { mayLeaveSandbox: boolean }): Tool[] {

@@ -3,8 +3,8 @@ import { ProblemError } from '../../src-shared/problem';
 import { secondsSchema } from '../../src-shared/settings/settings';
 import { plural } from '../../src-shared/text';
 import type { CommandResult } from '../terminals/terminal';
+import { refuseIfSealed } from '../workspaces/local/paths';
 import { commandPrefix } from './command-prefix';
-import { refuseIfSealed } from './files/paths';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool';
 
 const DEFAULT_TIMEOUT_SECONDS = 120;

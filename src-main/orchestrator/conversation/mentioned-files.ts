@@ -1,9 +1,9 @@
 import { isAbsolute } from 'node:path';
 import { isSecretFile } from '../../common/secret-files';
-import { openFile } from '../../tools/files/disk';
-import { placeToRead } from '../../tools/files/paths';
 import { decodeWhole } from '../../tools/files/text-file';
 import type { RunFolder } from '../../tools/run-folder';
+import { openFile } from '../../workspaces/local/disk';
+import { placeToRead } from '../../workspaces/local/paths';
 
 const MENTION = /(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*[^\s".,:;!?)]))/g;
 const MOST_MENTIONS = 50;

@@ -5,9 +5,9 @@ import type { PathRule } from '../../../src-shared/agents';
 import type { Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { foldersUpToRoot } from '../../agents/finding/project-folders';
-import { placeToRead, placeToWrite } from '../../tools/files/paths';
 import { outputIdOf } from '../../tools/saved-output';
 import type { Tool } from '../../tools/tool';
+import { placeToRead, placeToWrite } from '../../workspaces/local/paths';
 import type { Journal } from '../conversation/journal';
 
 const ACTIONS: Record<string, PathRule['action']> = { read_file: 'read', write_file: 'edit', edit_file: 'edit' };

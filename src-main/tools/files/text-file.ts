@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { ProblemError } from '../../../src-shared/problem';
-import { openFile } from './disk';
+import { openFile } from '../../workspaces/local/disk';
+import type { Place } from '../../workspaces/local/paths';
 import { documentKindOfFile } from './kind';
-import type { Place } from './paths';
 
 const MAX_MEGABYTES = 16;
 export const MAX_WHOLE_BYTES = MAX_MEGABYTES * 2 ** 20;

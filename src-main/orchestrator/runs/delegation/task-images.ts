@@ -2,11 +2,11 @@ import type { Attachment } from '../../../../src-shared/attachments';
 import { MAX_ATTACHMENTS } from '../../../../src-shared/message-limits';
 import { ProblemError } from '../../../../src-shared/problem';
 import { saveImage } from '../../../loop/attached';
-import { missing, openFile } from '../../../tools/files/disk';
 import { imageOf, type NamedImage, requireImageSize } from '../../../tools/files/image';
-import { placeToRead } from '../../../tools/files/paths';
 import type { RunFolder } from '../../../tools/run-folder';
 import { outputIdOf } from '../../../tools/saved-output';
+import { missing, openFile } from '../../../workspaces/local/disk';
+import { placeToRead } from '../../../workspaces/local/paths';
 import type { Journal } from '../../conversation/journal';
 import type { Task } from './tasks';
 

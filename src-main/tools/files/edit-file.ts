@@ -1,14 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
-import { previewOfEdits } from '../../src-shared/edits';
-import { isNotebook } from '../../src-shared/file-kinds';
-import { ProblemError } from '../../src-shared/problem';
-import { editNotebook } from './documents/edit-notebook';
-import { missing, replaceFile } from './files/disk';
-import { type Place, placeToWrite } from './files/paths';
-import { type Edit, type Replaced, replaceText } from './files/replace-text';
-import { encodeLike, readToChange } from './files/text-file';
-import { defineTool } from './tool';
+import { previewOfEdits } from '../../../src-shared/edits';
+import { isNotebook } from '../../../src-shared/file-kinds';
+import { ProblemError } from '../../../src-shared/problem';
+import { missing, replaceFile } from '../../workspaces/local/disk';
+import { type Place, placeToWrite } from '../../workspaces/local/paths';
+import { editNotebook } from '../documents/edit-notebook';
+import { defineTool } from '../tool';
+import { type Edit, type Replaced, replaceText } from './replace-text';
+import { encodeLike, readToChange } from './text-file';
 
 const MAX_EDITS = 100;
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { replaceText } from './files/replace-text';
-import { put, workbench } from './testing/workbench';
+import { put, workbench } from '../testing/workbench';
+import { replaceText } from './replace-text';
 
 const wide = (text: string) => Buffer.from(`\uFEFF${text}`, 'utf16le');
 const latin = (text: string) => Buffer.from(text, 'latin1');

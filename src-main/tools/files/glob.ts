@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { plural } from '../../src-shared/text';
-import { statPlace } from './files/disk';
-import { type Place, placeToRead, visibleIn } from './files/paths';
-import { foundPath, patternSchema, ripgrep } from './files/ripgrep';
-import type { RunFolder } from './run-folder';
-import { defineTool } from './tool';
+import { plural } from '../../../src-shared/text';
+import { statPlace } from '../../workspaces/local/disk';
+import { type Place, placeToRead, visibleIn } from '../../workspaces/local/paths';
+import { foundPath, patternSchema, ripgrep } from '../../workspaces/local/ripgrep';
+import type { RunFolder } from '../run-folder';
+import { defineTool } from '../tool';
 
 const MAX_FILES = 2000;
 

@@ -1,9 +1,9 @@
 import { basename, dirname, posix } from 'node:path';
 import { z } from 'zod';
-import { missing, statPlace } from './files/disk';
-import { isSkillSecret, type Place, placeToRead, visibleIn } from './files/paths';
-import { foundPath, patternSchema, ripgrep } from './files/ripgrep';
-import { defineTool } from './tool';
+import { missing, statPlace } from '../../workspaces/local/disk';
+import { isSkillSecret, type Place, placeToRead, visibleIn } from '../../workspaces/local/paths';
+import { foundPath, patternSchema, ripgrep } from '../../workspaces/local/ripgrep';
+import { defineTool } from '../tool';
 
 const MAX_LINES = 1000;
 const FORMAT = ['--line-number', '--with-filename', '--crlf', '--max-columns=400', '--max-columns-preview'];

@@ -1,7 +1,7 @@
 import { chmodSync, linkSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { put, workbench } from './testing/workbench';
+import { put, workbench } from '../testing/workbench';
 
 test('asks, then writes as an undoable change, making the folders', async () => {
   const { dir, call, bytes, approvals, changes } = workbench();

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { put, workbench } from './testing/workbench';
+import { put, workbench } from '../testing/workbench';
 
 const FILES = {
   '.gitignore': 'dist/*\n*.log\n',

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { put, workbench } from './testing/workbench';
+import { put, workbench } from '../testing/workbench';
 
 /** The run's folder is a sub-folder of the repository. */
 function repository() {

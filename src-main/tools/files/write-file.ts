@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { isNotebook } from '../../src-shared/file-kinds';
-import { ProblemError } from '../../src-shared/problem';
-import { plural } from '../../src-shared/text';
-import { requireStillNotebook } from './documents/edit-notebook';
-import { replaceFile } from './files/disk';
-import { placeToWrite } from './files/paths';
-import { encodeLike, NEW_FILE, readToChange, soleLineEnd, withLineEnds } from './files/text-file';
-import { defineTool } from './tool';
+import { isNotebook } from '../../../src-shared/file-kinds';
+import { ProblemError } from '../../../src-shared/problem';
+import { plural } from '../../../src-shared/text';
+import { replaceFile } from '../../workspaces/local/disk';
+import { placeToWrite } from '../../workspaces/local/paths';
+import { requireStillNotebook } from '../documents/edit-notebook';
+import { defineTool } from '../tool';
+import { encodeLike, NEW_FILE, readToChange, soleLineEnd, withLineEnds } from './text-file';
 
 export const writeFileTool = defineTool({
   name: 'write_file',

@@ -5,8 +5,8 @@ import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
 import { isSecretFile } from '../../common/secret-files';
 import { contains, within } from '../../common/within';
+import type { RunFolder } from '../../tools/run-folder';
 import { mayBeSecret } from '../../worktrees/snapshots/secrets';
-import type { RunFolder } from '../run-folder';
 
 export interface Place {
   /** Relative to the run's folder, with forward slashes and no links. The folder itself is `.`. A skill's file elsewhere has its full path. */

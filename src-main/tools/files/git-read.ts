@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { ProblemError } from '../../src-shared/problem';
-import { placeToRead, refuseIfSealed } from './files/paths';
-import type { RunFolder } from './run-folder';
-import { defineTool } from './tool';
+import { ProblemError } from '../../../src-shared/problem';
+import { placeToRead, refuseIfSealed } from '../../workspaces/local/paths';
+import type { RunFolder } from '../run-folder';
+import { defineTool } from '../tool';
 
 /** A revision or a range. It cannot begin as an option or an absolute path does. */
 const REF = /^[\p{L}\p{N}_@][\p{L}\p{N}_@./{}^~+#-]*$/u;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readPage } from './files/page';
-import { workbench } from './testing/workbench';
+import { workbench } from '../testing/workbench';
+import { readPage } from './page';
 
 test('reads a range of lines, and says how to go on', async () => {
   const { text } = workbench({ 'a.txt': 'one\ntwo\nthree\n', empty: '' });

@@ -1,0 +1,71 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { dirname, join, posix, sep } from 'node:path';
+import { z } from 'zod';
+import { ProblemError } from '../../../src-shared/problem';
+
+const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
+const TIMEOUT_SECONDS = 60;
+const ALWAYS = ['--no-config', '--hidden', '--null', '--no-messages', '--no-ignore-messages'];
+
+export const patternSchema = z
+  .string()
+  .min(1)
+  .refine((pattern) => !pattern.includes('\0'), 'cannot hold a NUL character');
+
+export interface Search {
+  output: string;
+  /** False when there was more output than could be kept. */
+  complete: boolean;
+}
+
+/** Runs ripgrep in `cwd`. It follows no link, and never enters a `.git`. */
+export async function ripgrep(
+  cwd: string,
+  options: readonly string[],
+  names: readonly string[],
+  signal: AbortSignal,
+): Promise<Search> {
+  const { rgPath } = await import('@vscode/ripgrep');
+  const program = rgPath.replace(/\.asar(?=[/\\])/, '.asar.unpacked');
+  // In a repository, the ignore files of the folders above it must not count, and this flag would let them.
+  const ignoreRules = inRepository(cwd) ? [] : ['--no-require-git'];
+  const args = [...ALWAYS, ...ignoreRules, ...options, '--glob=!.git', '--', ...names.map((name) => `./${name}`)];
+  signal.throwIfAborted();
+  const timeout = TIMEOUT_SECONDS * 1000;
+  const child = spawn(program, args, { cwd, timeout, windowsHide: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const stop = (): boolean => child.kill();
+  signal.addEventListener('abort', stop);
+
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let complaint = '';
+  child.stdout.on('data', (chunk: Buffer) => {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MAX_OUTPUT_BYTES) stop();
+  });
+  child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint += text));
+  await once(child, 'close').finally(() => signal.removeEventListener('abort', stop));
+
+  signal.throwIfAborted();
+  const complete = size <= MAX_OUTPUT_BYTES;
+  if (complete && child.killed) {
+    throw new ProblemError(`The search took over ${TIMEOUT_SECONDS} seconds. Search a smaller folder.`);
+  }
+  if (child.exitCode === 2 && complaint) {
+    const cause = complaint.replace(/^rg: /, '').split('\n\n')[0]?.trim();
+    throw new ProblemError(`The pattern is not valid: ${cause}\nCorrect it, or escape special characters with \\.`);
+  }
+  return { output: Buffer.concat(chunks).toString(), complete };
+}
+
+function inRepository(dir: string): boolean {
+  return existsSync(join(dir, '.git')) || (dirname(dir) !== dir && inRepository(dirname(dir)));
+}
+
+/** A path that ripgrep printed in the folder `base`, as the model would give it. */
+export function foundPath(base: string, printed: string): string {
+  return posix.join(base, printed.split(sep).join('/'));
+}
