@@ -26,7 +26,7 @@ export function createAgentTool(library: AgentLibrary): Tool {
       'For a specialist needed only once, give subagent a systemPrompt instead.',
     schema,
     async run({ systemPrompt, model, ...fields }, context) {
-      const { project } = await context.folder();
+      const { project } = (await context.folder()).files;
       const text = library.applyFields('', { ...fields, prompt: systemPrompt, models: model ? [model] : [] });
       const subject = library.pathForNew(project, text);
       await context.approve({ kind: 'change', subject, preview: { before: '', after: text }, scope: null });

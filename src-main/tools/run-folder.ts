@@ -1,16 +1,13 @@
-import type { FileOperations } from '../workspaces/workspace';
+import type { FileOperations, Reach } from '../workspaces/file-operations';
 
-/** What a run may read beyond its folder, or is held to within it. */
-export interface Reach {
-  /** The real paths of the folders that hold skills' files. */
-  skills?: readonly string[];
-  /** For a sealed run, the only files that it can read, relative to its folder. */
-  only: readonly string[] | null;
+export type { Reach };
+
+/** Where a run's file tools work, and how far they reach. */
+export interface RunFolder {
+  files: FileOperations;
+  reach: Reach;
 }
 
-/** Where a run's file tools work. */
-export type RunFolder = FileOperations & Reach;
-
 export function runFolder(files: FileOperations, reach: Reach): RunFolder {
-  return { ...files, ...reach };
+  return { files, reach };
 }

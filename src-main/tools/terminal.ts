@@ -3,7 +3,7 @@ import { ProblemError } from '../../src-shared/problem';
 import { secondsSchema } from '../../src-shared/settings/settings';
 import { plural } from '../../src-shared/text';
 import type { CommandResult } from '../terminals/terminal';
-import { refuseIfSealed } from '../workspaces/local/paths';
+import { refuseIfSealed } from '../workspaces/refusals';
 import { commandPrefix } from './command-prefix';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool';
 
@@ -33,7 +33,7 @@ export function createTerminalTool({ mayLeaveSandbox }: { mayLeaveSandbox: boole
 
 async function runCommand(args: z.infer<typeof leavingSchema>, context: ToolContext): Promise<ToolResult> {
   const { command, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, outsideSandbox = false } = args;
-  refuseIfSealed(await context.folder());
+  refuseIfSealed((await context.folder()).reach);
   if (command === undefined) return readJob(args, context);
   await context.approve(
     outsideSandbox

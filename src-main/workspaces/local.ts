@@ -1,6 +1,8 @@
 import type { TerminalSpec, Terminals } from '../terminals/terminal';
 import type { Project, Worktree } from '../worktrees/worktrees';
-import type { FileOperations, Workspace } from './workspace';
+import type { FileOperations } from './file-operations';
+import { localFiles } from './local/files';
+import type { Workspace } from './workspace';
 
 export interface LocalOptions extends Pick<TerminalSpec, 'backend' | 'network' | 'allowed' | 'readable' | 'missing'> {
   /** The user's folder that the conversation works in. */
@@ -14,14 +16,11 @@ export function localWorkspace(worktree: Worktree, terminals: Terminals, options
   const readable = [...worktree.readable, ...options.readable];
   const terminal = terminals.open({ ...confinement, cwd: dir, root, original, borrowed, readable });
   return {
-    files: async () => ({
-      dir,
-      project,
-      seenAt: await terminal.startFolder(),
-      borrowed: borrowed.map((each) => ({ ...each, view: () => terminal.view(each.target) })),
-      hidden: [],
-      git: (args, signal) => worktree.git(args, signal),
-    }),
+    async files() {
+      const viewed = borrowed.map((each) => ({ ...each, view: () => terminal.view(each.target) }));
+      const folder = { dir, project, seenAt: await terminal.startFolder(), borrowed: viewed, hidden: [] };
+      return localFiles(folder, (args, signal) => worktree.git(args, signal));
+    },
     terminal: async () => terminal,
     spawn: (program) => terminal.spawn(program),
     capture: (written) => worktree.capture(written),
@@ -34,12 +33,9 @@ export function projectFiles(
   project: Project,
   { hidden, withholdsSecrets = false }: { hidden: readonly string[]; withholdsSecrets?: boolean },
 ): FileOperations {
-  return {
-    dir: project.dir,
-    project: project.dir,
-    borrowed: [],
-    hidden,
-    isWithheld: async (path) => withholdsSecrets && project.withholds(path),
-    git: (args, signal) => project.git(args, signal),
-  };
+  const { dir } = project;
+  const isWithheld = async (path: string): Promise<boolean> => withholdsSecrets && project.withholds(path);
+  return localFiles({ dir, project: dir, borrowed: [], hidden, isWithheld }, (args, signal) =>
+    project.git(args, signal),
+  );
 }

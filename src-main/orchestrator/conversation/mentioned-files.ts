@@ -1,9 +1,10 @@
 import { isAbsolute } from 'node:path';
+import { ProblemError } from '../../../src-shared/problem';
+import { logSwallowed } from '../../common/diagnostics';
 import { isSecretFile } from '../../common/secret-files';
+import { readBytes } from '../../tools/files/read-bytes';
 import { decodeWhole } from '../../tools/files/text-file';
 import type { RunFolder } from '../../tools/run-folder';
-import { openFile } from '../../workspaces/local/disk';
-import { placeToRead } from '../../workspaces/local/paths';
 
 const MENTION = /(?<![^\s(])@(?:"([^"\n]+)"|([^\s"]*[^\s".,:;!?)]))/g;
 const MOST_MENTIONS = 50;
@@ -18,7 +19,7 @@ export async function mentionedFiles(folder: RunFolder, prompt: string): Promise
   const files: string[] = [];
   let room = MOST_BYTES;
   for (const path of paths.slice(0, MOST_MENTIONS)) {
-    const text = await textAt(folder, path, room).catch(() => null);
+    const text = await textAt(folder, path, room);
     if (text === null) continue;
     room -= Buffer.byteLength(text);
     files.push(`<file path=${JSON.stringify(path)}>\n${text.trimEnd()}\n</file>`);
@@ -26,10 +27,15 @@ export async function mentionedFiles(folder: RunFolder, prompt: string): Promise
   return files;
 }
 
-async function textAt(folder: RunFolder, path: string, room: number): Promise<string | null> {
-  const place = await placeToRead(folder, path);
-  await using file = await openFile(place);
-  if (!file || (await file.stat()).size > room) return null;
-  const { text } = decodeWhole(place, await file.readFile());
-  return !isAbsolute(place.path) && isSecretFile(place.path, text) ? null : text;
+async function textAt(folder: RunFolder, given: string, room: number): Promise<string | null> {
+  try {
+    const { path, size, bytes } = await readBytes(folder, given, MOST_BYTES);
+    if (size > room) return null;
+    const { text } = decodeWhole(path, bytes);
+    return !isAbsolute(path) && isSecretFile(path, text) ? null : text;
+  } catch (error) {
+    // A refusal is expected, since many a mention is no file.
+    if (!(error instanceof ProblemError)) logSwallowed('reading a mentioned file', error);
+    return null;
+  }
 }

@@ -7,7 +7,6 @@ import { ProblemError } from '../../../src-shared/problem';
 import { foldersUpToRoot } from '../../agents/finding/project-folders';
 import { outputIdOf } from '../../tools/saved-output';
 import type { Tool } from '../../tools/tool';
-import { placeToRead, placeToWrite } from '../../workspaces/local/paths';
 import type { Journal } from '../conversation/journal';
 
 const ACTIONS: Record<string, PathRule['action']> = { read_file: 'read', write_file: 'edit', edit_file: 'edit' };
@@ -27,15 +26,15 @@ export function withPathRules(journal: Journal, run: Run, tools: readonly Tool[]
         const path = argsSchema.safeParse(args).data?.path;
         if (!path) throw new ProblemError(`Wrong arguments for ${tool.name}: give a path. Nothing was done.`);
         if (action === 'read' && outputIdOf(path) !== null) return tool.call(args, context);
-        const folder = await context.folder();
-        // The place has its links followed, so a link cannot give a file another name.
-        const place = await (action === 'read' ? placeToRead : placeToWrite)(folder, path);
-        const names = namesOf(folder.project, place.path);
+        const { files, reach } = await context.folder();
+        // A resolved path has its links followed, so a link cannot give a file another name.
+        const resolved = await files.resolve({ path, purpose: action === 'read' ? 'read' : 'write', reach });
+        const names = namesOf(files.project, resolved);
         for (const { name, pathRules = [] } of ruled) {
           const rule = pathRules.findLast((each) => each.action === action && matches(each, names));
           if (rule?.allow !== false) continue;
           throw new ProblemError(
-            `The agent ${name} may not ${action} ${place.path}, by its rule for "${rule.pattern}". Leave the file alone, and say so in your summary.`,
+            `The agent ${name} may not ${action} ${resolved}, by its rule for "${rule.pattern}". Leave the file alone, and say so in your summary.`,
           );
         }
         return tool.call(args, context);

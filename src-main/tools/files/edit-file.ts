@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { previewOfEdits } from '../../../src-shared/edits';
 import { isNotebook } from '../../../src-shared/file-kinds';
 import { ProblemError } from '../../../src-shared/problem';
-import { missing, replaceFile } from '../../workspaces/local/disk';
-import { type Place, placeToWrite } from '../../workspaces/local/paths';
+import { missing } from '../../workspaces/refusals';
 import { editNotebook } from '../documents/edit-notebook';
+import type { RunFolder } from '../run-folder';
 import { defineTool } from '../tool';
 import { type Edit, type Replaced, replaceText } from './replace-text';
 import { encodeLike, readToChange } from './text-file';
@@ -30,16 +30,15 @@ export const editFileTool = defineTool({
   schema,
   async run(args, context) {
     const edits = editsOf(args);
-    const place = await placeToWrite(await context.folder(), args.path);
-    const { path } = place;
-    await edited(place, edits);
+    const folder = await context.folder();
+    const { path } = await edited(folder, args.path, edits);
 
     await context.approve({ kind: 'change', subject: path, preview: previewOfEdits(edits), scope: 'write' });
     return context.change({ paths: [path] }, async () => {
       // The user may have saved the file while the approval waited.
-      const { bytes, made } = await edited(place, edits);
+      const { bytes, made } = await edited(folder, args.path, edits);
       context.signal.throwIfAborted();
-      await replaceFile(place, bytes);
+      await folder.files.write({ path: args.path, approved: path, bytes, reach: folder.reach });
       return { text: describe(path, made), detail: { kind: 'write', path } };
     });
   },
@@ -53,17 +52,21 @@ function editsOf({ oldText, newText, replaceAll, edits = [] }: z.infer<typeof sc
 
 type Made = Omit<Replaced, 'text'>;
 
-async function edited(place: Place, edits: readonly Edit[]): Promise<{ bytes: Buffer; made: Made[] }> {
-  const file = await readToChange(place);
-  if (!file) throw missing(place);
-  const replace = isNotebook(place.path) ? editNotebook : replaceText;
+async function edited(
+  folder: RunFolder,
+  given: string,
+  edits: readonly Edit[],
+): Promise<{ path: string; bytes: Buffer; made: Made[] }> {
+  const { path, file } = await readToChange(folder, given);
+  if (!file) throw missing(path);
+  const replace = isNotebook(path) ? editNotebook : replaceText;
   let { text } = file;
   const made: Made[] = [];
   for (const [index, edit] of edits.entries()) {
     // Yield between the edits, so that many of them in a large file do not hold up the window.
     if (index > 0) await setImmediate();
     try {
-      const { text: changed, ...facts } = replace(place.path, text, edit);
+      const { text: changed, ...facts } = replace(path, text, edit);
       text = changed;
       made.push(facts);
     } catch (error) {
@@ -71,7 +74,7 @@ async function edited(place: Place, edits: readonly Edit[]): Promise<{ bytes: Bu
       throw new ProblemError(`Edit ${index + 1} of ${edits.length} failed, so none was made. ${error.message}`);
     }
   }
-  return { bytes: encodeLike(place, file, text), made };
+  return { path, bytes: encodeLike(path, file, text), made };
 }
 
 function describe(path: string, made: readonly Made[]): string {

@@ -10,7 +10,6 @@ function repository() {
   bench.git(['commit', '-m', 'Begin']);
   put(bench.dir, { 'app/a.txt': 'two\n', 'a.txt': 'above, changed\n' });
   bench.folder.dir = join(bench.dir, 'app');
-  bench.folder.git = async (args) => bench.git(args, bench.folder.dir);
   return (args: object) => bench.text('git_read', args);
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ProblemError } from '../../../src-shared/problem';
-import { placeToRead, refuseIfSealed } from '../../workspaces/local/paths';
+import { refuseIfSealed } from '../../workspaces/refusals';
 import type { RunFolder } from '../run-folder';
 import { defineTool } from '../tool';
 
@@ -21,8 +21,8 @@ export const gitReadTool = defineTool({
   schema,
   async run(request, context) {
     const folder = await context.folder();
-    refuseIfSealed(folder);
-    const output = await folder.git(await gitArguments(folder, request), context.signal);
+    refuseIfSealed(folder.reach);
+    const output = await folder.files.git(await gitArguments(folder, request), context.signal);
     return { text: output.trim() ? output : `git ${request.command} has nothing to show.` };
   },
 });
@@ -54,6 +54,6 @@ function checkedRef(ref: string): string {
   throw new ProblemError(`"${ref}" is not a ref. Give one such as HEAD~2, main or main..topic, and a file in path.`);
 }
 
-async function checkedPath(folder: RunFolder, path: string): Promise<string> {
-  return (await placeToRead({ ...folder, borrowed: [] }, path)).path;
+function checkedPath({ files, reach }: RunFolder, path: string): Promise<string> {
+  return files.resolve({ path, purpose: 'git', reach });
 }

@@ -74,8 +74,21 @@ test('a folder that becomes a link after the check is not written through', asyn
     renameSync(join(dir, 'src'), join(dir, 'old'));
     symlinkSync(project, join(dir, 'src'));
   };
-  await expect(call('write_file', { path: 'src/deep/b.ts', content: 'x' })).rejects.toThrow('moved');
+  await expect(call('write_file', { path: 'src/deep/b.ts', content: 'x' })).rejects.toThrow('outside your folder');
   expect(readdirSync(project)).toEqual([]);
+});
+
+test.each([
+  ['write_file', { path: 'src/a.ts', content: 'new' }],
+  ['edit_file', { path: 'src/a.ts', oldText: 'old', newText: 'new' }],
+])('%s changes no other file than the one that was approved', async (name, args) => {
+  const { dir, context, call, bytes } = workbench({ 'src/a.ts': 'old', 'other/a.ts': 'old' });
+  context.approve = async () => {
+    renameSync(join(dir, 'src'), join(dir, 'aside'));
+    symlinkSync('other', join(dir, 'src'));
+  };
+  await expect(call(name, args)).rejects.toThrow('src/a.ts moved');
+  expect(String(bytes('other/a.ts'))).toBe('old');
 });
 
 test('a borrowed dependency folder is read as the terminal sees it, and never written', async () => {
@@ -104,8 +117,8 @@ test("where the terminal shows the copy at the project's path, that path and lin
 });
 
 test('a sealed run reaches only its files, with every tool', async () => {
-  const { folder, call, text } = workbench({ 'in/mail.txt': 'word', 'in/secret.txt': 'word' });
-  folder.only = ['in/mail.txt'];
+  const { reach, call, text } = workbench({ 'in/mail.txt': 'word', 'in/secret.txt': 'word' });
+  reach.only = ['in/mail.txt'];
   expect(await text('read_file', { path: './in/mail.txt' })).toBe('1\tword');
   expect(await text('grep', { pattern: 'word' })).toBe('in/mail.txt:1:word');
   expect(await text('glob', { pattern: '*.txt' })).toBe('in/mail.txt');

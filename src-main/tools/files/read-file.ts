@@ -1,18 +1,19 @@
-import type { FileHandle } from 'node:fs/promises';
 import { z } from 'zod';
 import { START_BYTES } from '../../../src-shared/file-kinds';
 import { ProblemError } from '../../../src-shared/problem';
-import { missing, openFile } from '../../workspaces/local/disk';
-import { type Place, placeToRead } from '../../workspaces/local/paths';
 import { HOW_TO_EDIT } from '../documents/edit-notebook';
 import { readDocument, requireDocumentSize } from '../documents/read-document';
+import type { RunFolder } from '../run-folder';
 import { outputIdOf } from '../saved-output';
 import { defineTool, type ToolResult } from '../tool';
 import { imageOf, type NamedImage, requireImageSize } from './image';
 import { documentKindOfFile, isImageFile } from './kind';
 import { readPage } from './page';
+import { type FileBytes, readBytes } from './read-bytes';
 import { decodeWhole, MAX_WHOLE_BYTES, unicodeEncoding } from './text-file';
 
+/** Most files are smaller than this, and so take one read. */
+const PART_BYTES = 2 ** 20;
 const ROOM_FOR_HINT = 160;
 const NOT_UNICODE = '[Not UTF-8: each byte is shown as a Latin-1 character.]\n';
 const NOT_A_NOTEBOOK = '[Not a valid notebook of format 4, so it is shown as plain text.]\n';
@@ -42,25 +43,24 @@ export const readFileTool = defineTool({
       return page([output]);
     }
 
-    const place = await placeToRead(await context.folder(), path);
-    const name = place.path;
-    await using file = await openFile(place);
-    if (!file) throw missing(place);
-    const { size } = await file.stat();
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(START_BYTES), { position: 0 });
-    const start = buffer.subarray(0, bytesRead);
+    const folder = await context.folder();
+    const first = await readBytes(folder, path, PART_BYTES);
+    const { path: name, size } = first;
+    const start = first.bytes.subarray(0, START_BYTES);
+    const whole = async (): Promise<Buffer> =>
+      size <= PART_BYTES ? first.bytes : (await readBytes(folder, path, size)).bytes;
     if (isImageFile(name, start)) {
       requireImageSize(name, size);
-      return showing(imageOf(name, await file.readFile()));
+      return showing(imageOf(name, await whole()));
     }
     const kind = documentKindOfFile(name, start);
     if (kind) requireDocumentSize(name, size);
-    else if (size > MAX_WHOLE_BYTES) return await page(streamText(place, file, context.signal));
+    else if (size > MAX_WHOLE_BYTES) return await page(streamText(folder, path, first, context.signal));
 
-    const bytes = await file.readFile();
+    const bytes = await whole();
     const document = kind ? await readDocument({ name, kind, bytes }, context.signal) : null;
     if (document !== null) return await page([document], kind === 'ipynb' ? `${HOW_TO_EDIT}\n` : '');
-    const { text, encoding } = decodeWhole(place, bytes);
+    const { text, encoding } = decodeWhole(name, bytes);
     return await page([text], kind ? NOT_A_NOTEBOOK : encoding === 'latin1' ? NOT_UNICODE : '');
   },
 });
@@ -69,15 +69,18 @@ function showing(image: NamedImage): ToolResult {
   return { text: `${image.name} is an image (${image.mimeType}).`, images: [image] };
 }
 
-async function* streamText(place: Place, file: FileHandle, signal: AbortSignal): AsyncGenerator<string> {
-  const buffer = Buffer.alloc(2 ** 20);
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  for (;;) {
+async function* streamText(
+  folder: RunFolder,
+  path: string,
+  first: FileBytes,
+  signal: AbortSignal,
+): AsyncGenerator<string> {
+  const decoder = new TextDecoder(unicodeEncoding(first.path, first.bytes));
+  let { bytes } = first;
+  for (let offset = bytes.length; bytes.length > 0; offset += bytes.length) {
+    yield decoder.decode(bytes, { stream: true });
     signal.throwIfAborted();
-    const { bytesRead } = await file.read(buffer);
-    const bytes = buffer.subarray(0, bytesRead);
-    decoder ??= new TextDecoder(unicodeEncoding(place, bytes));
-    yield decoder.decode(bytes, { stream: bytesRead > 0 });
-    if (bytesRead === 0) return;
+    ({ bytes } = await readBytes(folder, path, PART_BYTES, offset));
   }
+  yield decoder.decode();
 }

@@ -1,7 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { ProblemError } from '../../../src-shared/problem';
-import { openFile } from '../../workspaces/local/disk';
-import type { Place } from '../../workspaces/local/paths';
+import type { RunFolder } from '../run-folder';
 import { documentKindOfFile } from './kind';
 
 const MAX_MEGABYTES = 16;
@@ -21,39 +20,55 @@ export const NEW_FILE: TextFile = { text: '', encoding: 'utf-8', bom: false };
 const BOM = '\uFEFF';
 
 /** Tells the encoding from the start of a file, and refuses one that is not text. */
-export function unicodeEncoding(place: Place, start: Buffer): Exclude<Encoding, 'latin1'> {
+export function unicodeEncoding(path: string, start: Buffer): Exclude<Encoding, 'latin1'> {
   const mark = start.toString('hex', 0, 4);
   if (mark.startsWith('fffe') && mark !== 'fffe0000') return 'utf-16le';
   if (mark.startsWith('feff')) return 'utf-16be';
-  if (start.subarray(0, 8192).includes(0)) throw binary(place);
+  if (start.subarray(0, 8192).includes(0)) throw binary(path);
   return 'utf-8';
 }
 
-function binary(place: Place): ProblemError {
+function binary(path: string): ProblemError {
   return new ProblemError(
-    `${place.path} is a binary file. The file tools change only text, and also read PDFs, Office files, and PNG, JPEG, GIF and WebP images.`,
+    `${path} is a binary file. The file tools change only text, and also read PDFs, Office files, and PNG, JPEG, GIF and WebP images.`,
   );
 }
 
-export function decodeWhole(place: Place, bytes: Buffer): TextFile {
-  const encoding = unicodeEncoding(place, bytes);
-  if (encoding === 'utf-8' && !isUtf8(bytes)) return { text: bytes.toString('latin1'), encoding: 'latin1', bom: false };
-  if (encoding !== 'utf-8' && bytes.length % 2) throw binary(place);
-  const text = (encoding === 'utf-16be' ? bytes.swap16() : bytes).toString(encoding === 'utf-8' ? 'utf8' : 'utf16le');
+/**
+ * Every byte must come back when the text is saved. `decodeText` cannot promise that, because it drops the byte order
+ * mark and replaces what is not valid, so Buffer decodes here.
+ */
+export function decodeWhole(path: string, bytes: Buffer): TextFile {
+  const unicode = unicodeEncoding(path, bytes);
+  if (unicode !== 'utf-8' && bytes.length % 2) throw binary(path);
+  const encoding = unicode === 'utf-8' && !isUtf8(bytes) ? 'latin1' : unicode;
+  const text = swapIfBigEndian(Buffer.from(bytes), encoding).toString(bufferEncoding(encoding));
   return { text: withoutBom(text), encoding, bom: text.startsWith(BOM) };
 }
 
-/** Null when there is no such file. */
-export async function readToChange(place: Place): Promise<TextFile | null> {
-  await using file = await openFile(place);
-  if (!file) return null;
-  if ((await file.stat()).size > MAX_WHOLE_BYTES) {
-    throw new ProblemError(`${place.path} is over ${MAX_MEGABYTES} MB, too large to change here. Use the terminal.`);
+/** Buffer knows only the little-endian order of UTF-16. */
+function bufferEncoding(encoding: Encoding): BufferEncoding {
+  return encoding === 'utf-16be' ? 'utf-16le' : encoding;
+}
+
+function swapIfBigEndian(bytes: Buffer, encoding: Encoding): Buffer {
+  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
+}
+
+/** Gives the resolved path of a file that the run may write, and the file, or null if there is none yet. */
+export async function readToChange(
+  { files, reach }: RunFolder,
+  given: string,
+): Promise<{ path: string; file: TextFile | null }> {
+  const { path, content } = await files.read({ path: given, purpose: 'write', reach, length: MAX_WHOLE_BYTES + 1 });
+  if (!content) return { path, file: null };
+  const bytes = Buffer.from(content.bytes);
+  if (bytes.length > MAX_WHOLE_BYTES) {
+    throw new ProblemError(`${path} is over ${MAX_MEGABYTES} MB, too large to change here. Use the terminal.`);
   }
-  const bytes = await file.readFile();
   // An uncompressed PDF can pass for text, but a change to it breaks the offsets that it holds.
-  if (bytes.length > 0 && documentKindOfFile(place.path, bytes) === 'pdf') throw binary(place);
-  return decodeWhole(place, bytes);
+  if (bytes.length > 0 && documentKindOfFile(path, bytes) === 'pdf') throw binary(path);
+  return { path, file: decodeWhole(path, bytes) };
 }
 
 function withoutBom(text: string): string {
@@ -61,17 +76,18 @@ function withoutBom(text: string): string {
 }
 
 /** The bytes of `text`, saved the way that `like` was. */
-export function encodeLike(place: Place, like: TextFile, text: string): Buffer {
-  const marked = like.bom ? BOM + withoutBom(text) : text;
-  if (like.encoding === 'utf-8') return Buffer.from(marked);
-  if (like.encoding === 'utf-16le') return Buffer.from(marked, 'utf16le');
-  if (like.encoding === 'utf-16be') return Buffer.from(marked, 'utf16le').swap16();
-  // The true encoding is unknown, so only ASCII and the bytes that the file already holds are sure to be right.
-  const stranger = [...new Set(text.match(/\P{ASCII}/gu))].find((character) => !like.text.includes(character));
-  if (stranger === undefined) return Buffer.from(text, 'latin1');
-  throw new ProblemError(
-    `${place.path} is not UTF-8, so "${stranger}" cannot be written to it safely. Use ASCII, or convert the file first.`,
-  );
+export function encodeLike(path: string, like: TextFile, text: string): Buffer {
+  const { encoding, bom } = like;
+  if (encoding === 'latin1') {
+    // The true encoding is unknown, so only ASCII and the bytes that the file already holds are sure to be right.
+    const stranger = [...new Set(text.match(/\P{ASCII}/gu))].find((character) => !like.text.includes(character));
+    if (stranger !== undefined) {
+      throw new ProblemError(
+        `${path} is not UTF-8, so "${stranger}" cannot be written to it safely. Use ASCII, or convert the file first.`,
+      );
+    }
+  }
+  return swapIfBigEndian(Buffer.from(bom ? BOM + withoutBom(text) : text, bufferEncoding(encoding)), encoding);
 }
 
 export function withLineEnds(text: string, lineEnd: string): string {

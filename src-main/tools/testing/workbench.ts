@@ -5,8 +5,11 @@ import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Approval } from '../../../src-shared/log/events';
 import { argumentsAsMeant } from '../../models/as-meant/arguments';
+import type { Reach } from '../../workspaces/file-operations';
+import { localFiles } from '../../workspaces/local/files';
+import type { LocalFolder } from '../../workspaces/local/paths';
 import { builtInTools } from '../built-in';
-import type { RunFolder } from '../run-folder';
+import { runFolder } from '../run-folder';
 import type { Tool, ToolContext } from '../tool';
 
 export function put(dir: string, files: Record<string, string | Uint8Array>) {
@@ -36,14 +39,19 @@ export function workbench(
       stdio: 'pipe',
       env: { PATH: process.env.PATH, HOME: root, GIT_CONFIG_NOSYSTEM: '1' },
     });
-  const folder: RunFolder = { dir, project, borrowed: [], hidden: [], only: null, git: async (args) => git(args) };
+  const folder: LocalFolder = { dir, project, borrowed: [], hidden: [] };
+  const reach: Reach = { only: null };
   const approvals: Omit<Approval, 'id'>[] = [];
   const changes: (readonly string[] | null)[] = [];
   const stop = new AbortController();
   const context: ToolContext = {
     signal: stop.signal,
     resultLimit: 30_000,
-    folder: async () => folder,
+    folder: async () =>
+      runFolder(
+        localFiles(folder, async (args) => git(args, folder.dir)),
+        reach,
+      ),
     terminal: () => Promise.reject(new Error('This test has no terminal.')),
     approve: async (request) => void approvals.push(request),
     change: (intent, act) => {
@@ -60,5 +68,5 @@ export function workbench(
   };
   const text = async (name: string, args: unknown) => (await call(name, args)).text;
   const bytes = (path: string) => readFileSync(join(dir, path));
-  return { root, dir, project, folder, context, approvals, changes, stop, git, call, text, bytes };
+  return { root, dir, project, folder, reach, context, approvals, changes, stop, git, call, text, bytes };
 }

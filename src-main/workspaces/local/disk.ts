@@ -1,9 +1,11 @@
 import { closeSync, constants, existsSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
-import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
+import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
 import { draftName } from '../../common/drafts';
-import type { Place } from './paths';
+import type { ReadResult } from '../file-operations';
+import type { Resolved } from './paths';
 
 const DESCRIPTORS = '/proc/self/fd';
 /** A borrowed folder is reached through the process that has mounted it, and a descriptor names it without this part. */
@@ -21,9 +23,9 @@ const CAUSES: Record<string, string> = {
   ELOOP: 'it has just become a link',
 };
 
-function explain(error: unknown, verb: string, place: Place): unknown {
+function explain(error: unknown, verb: string, file: Resolved): unknown {
   const cause = CAUSES[codeOf(error) ?? ''];
-  return cause ? new ProblemError(`Cannot ${verb} ${place.path}: ${cause}.`) : error;
+  return cause ? new ProblemError(`Cannot ${verb} ${file.path}: ${cause}.`) : error;
 }
 
 /**
@@ -36,40 +38,40 @@ async function inFolder<Value>(dir: string, act: (held: string) => Promise<Value
     ? `${DESCRIPTORS}/${opened.adopt(openSync(dir, constants.O_RDONLY | constants.O_DIRECTORY), closeSync)}`
     : dir;
   const found = namesDescriptors ? readlinkSync(held) : realpathSync.native(held);
-  if (found !== dir.replace(ANOTHER_NAMESPACE, ''))
-    throw new ProblemError(`${dir} moved while it was in use. Try again.`);
+  if (found !== dir.replace(ANOTHER_NAMESPACE, '')) throw moved(dir);
   return await act(held);
 }
 
 /** Null when nothing is there. Throws for anything but a file or a folder, since reading a pipe would never end. */
-export function statPlace(place: Place): Stats | null {
+export function statOf(file: Resolved): Stats | null {
   let stats: Stats | undefined;
   try {
-    stats = lstatSync(place.real, { throwIfNoEntry: false });
+    stats = lstatSync(file.real, { throwIfNoEntry: false });
   } catch (error) {
-    throw explain(error, 'open', place);
+    throw explain(error, 'open', file);
   }
   if (!stats || stats.isFile() || stats.isDirectory()) return stats ?? null;
-  throw new ProblemError(`${place.path} is a pipe, a socket or a device, not a regular file.`);
+  throw new ProblemError(`${file.path} is a pipe, a socket or a device, not a regular file.`);
 }
 
-export function missing(place: Place): ProblemError {
-  return new ProblemError(`${place.path} does not exist. Use glob to find the right path.`);
+export function moved(path: string): ProblemError {
+  return new ProblemError(`${path} moved while it was in use. Try again.`);
 }
 
-/** Null when there is no such file. */
-export async function openFile(place: Place): Promise<FileHandle | null> {
-  const stats = statPlace(place);
+export async function readPart(file: Resolved, offset: number, length: number): Promise<ReadResult['content']> {
+  const stats = statOf(file);
   if (!stats) return null;
   if (stats.isDirectory()) {
-    throw new ProblemError(`${place.path} is a folder. List its files with glob and the pattern ${place.path}/**`);
+    throw new ProblemError(`${file.path} is a folder. List its files with glob and the pattern ${file.path}/**`);
   }
   const flags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-  return inFolder(dirname(place.real), (held) => open(join(held, basename(place.real)), flags)).catch(
-    (error: unknown) => {
-      throw explain(error, 'read', place);
-    },
-  );
+  try {
+    await using handle = await inFolder(dirname(file.real), (held) => open(join(held, basename(file.real)), flags));
+    const { size } = await handle.stat();
+    return { size, bytes: await buffer(handle.createReadStream({ start: offset, end: offset + length - 1 })) };
+  } catch (error) {
+    throw explain(error, 'read', file);
+  }
 }
 
 async function makeFolders(dir: string): Promise<void> {
@@ -78,23 +80,26 @@ async function makeFolders(dir: string): Promise<void> {
   await inFolder(dirname(dir), (held) => mkdir(join(held, basename(dir)), { recursive: true }));
 }
 
-/** Writes by rename, so that a reader never sees half a file and a hard link's other names keep their bytes. */
-export async function replaceFile(place: Place, bytes: Uint8Array): Promise<void> {
+/**
+ * Writes by rename, so that a reader never sees half a file and a hard link's other names keep their bytes. `atomically`
+ * cannot do this job: it resolves the path again, and so would follow a link that a run had planted since the check.
+ */
+export async function replaceFile(file: Resolved, bytes: Uint8Array): Promise<void> {
   try {
-    const old = statPlace(place);
-    await makeFolders(dirname(place.real));
-    await inFolder(dirname(place.real), async (held) => {
+    const old = statOf(file);
+    await makeFolders(dirname(file.real));
+    await inFolder(dirname(file.real), async (held) => {
       const draft = join(held, draftName());
       try {
         await writeDraft(draft, bytes, old);
-        await rename(draft, join(held, basename(place.real)));
+        await rename(draft, join(held, basename(file.real)));
       } catch (error) {
         await rm(draft, { force: true });
         throw error;
       }
     });
   } catch (error) {
-    throw explain(error, 'write', place);
+    throw explain(error, 'write', file);
   }
 }
 

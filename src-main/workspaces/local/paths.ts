@@ -2,14 +2,41 @@ import { lstat, readlink, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
-import { listSome } from '../../../src-shared/text';
 import { isSecretFile } from '../../common/secret-files';
 import { contains, within } from '../../common/within';
-import type { RunFolder } from '../../tools/run-folder';
+import type { BorrowedView } from '../../terminals/terminal';
 import { mayBeSecret } from '../../worktrees/snapshots/secrets';
+import type { Reach } from '../file-operations';
+import { refuseIfSealed } from '../refusals';
 
-export interface Place {
-  /** Relative to the run's folder, with forward slashes and no links. The folder itself is `.`. A skill's file elsewhere has its full path. */
+/** An ignored folder of the user's that is mounted at `target` for the run's terminal. */
+interface BorrowedFolder {
+  target: string;
+  /** A dependency folder is never written by a file tool, since nothing in it can land. */
+  isDependency: boolean;
+  /** Null when a command has deleted the mount, and the folder is an ordinary one. */
+  view(): Promise<BorrowedView | null>;
+}
+
+export interface LocalFolder {
+  /** The real path of the folder. Nothing outside it can be written. */
+  dir: string;
+  /** The user's project, so that an absolute path into it can be answered with the right relative one. */
+  project: string;
+  /** The path at which the run's terminal shows `dir`. A path that starts with it means the same file in `dir`. */
+  seenAt?: string;
+  borrowed: readonly BorrowedFolder[];
+  /** Credentials and Muster's own data. They matter when they lie inside `dir`, as in the user's home folder. */
+  hidden: readonly string[];
+  /** For a subagent: whether a path of the user's is a secret that a worktree would not be given. */
+  isWithheld?(path: string): Promise<boolean>;
+}
+
+/** A folder as one run may use it. */
+export type Scope = LocalFolder & Reach;
+
+export interface Resolved {
+  /** The path as `FileOperations.resolve` gives it. */
   path: string;
   /** Where the bytes are, which for a borrowed folder is where the run's terminal keeps it. */
   real: string;
@@ -19,12 +46,10 @@ const MAX_LINKS = 40;
 /** Also the spellings that NTFS takes for `.git`. */
 const GIT_FOLDER = /^(\.git[. ]*|git~1)(:.*)?$/i;
 
-export async function placeToRead(folder: RunFolder, path: string): Promise<Place> {
+export async function resolveToRead(folder: Scope, path: string): Promise<Resolved> {
   const named = absolute(folder, skillPath(folder, path));
   const found = await followLinks(folder, named);
-  if (folder.only && !folder.only.some((file) => [named, found].includes(resolve(folder.dir, file)))) {
-    throw sealed(folder.only);
-  }
+  if (!folder.only?.some((file) => [named, found].includes(resolve(folder.dir, file)))) refuseIfSealed(folder);
   const isOwn = contains(folder.dir, found) || lenderOf(folder, found) !== undefined;
   // What a worktree lacks of the user's project, such as its secrets, is not to be had by way of a skill's folder.
   if (!isOwn && (!inSkills(folder, found) || contains(folder.project, found)))
@@ -42,7 +67,7 @@ export async function placeToRead(folder: RunFolder, path: string): Promise<Plac
   return { path: shown, real: await onDisk(folder, found) };
 }
 
-export async function placeToWrite(folder: RunFolder, path: string): Promise<Place> {
+export async function resolveToWrite(folder: Scope, path: string): Promise<Resolved> {
   refuseIfSealed(folder);
   const named = absolute(folder, path);
   const found = await followLinks(folder, named);
@@ -63,7 +88,7 @@ export async function placeToWrite(folder: RunFolder, path: string): Promise<Pla
 }
 
 /** Tells, for a path as the model would give it, whether it may be shown. */
-export function visibleIn(folder: RunFolder): (path: string) => boolean {
+export function visibleIn(folder: Scope): (path: string) => boolean {
   const open = [folder.dir, ...(folder.skills ?? [])];
   const inside = folder.hidden.filter((secret) => open.some((dir) => contains(dir, secret)));
   return (path) => {
@@ -75,8 +100,8 @@ export function visibleIn(folder: RunFolder): (path: string) => boolean {
   };
 }
 
-/** A skill outside the run's folder may keep its keys beside its scripts. `path` is as a `Place` has it. */
-export async function isSkillSecret({ skills = [] }: RunFolder, path: string): Promise<boolean> {
+/** A skill outside the run's folder may keep its keys beside its scripts. `path` is a resolved one. */
+export async function isSkillSecret({ skills = [] }: Scope, path: string): Promise<boolean> {
   const dir = isAbsolute(path) && skills.find((each) => contains(each, path));
   // A skill about secrets may well be called that.
   if (!dir || path.endsWith('.md')) return false;
@@ -84,28 +109,20 @@ export async function isSkillSecret({ skills = [] }: RunFolder, path: string): P
   return isSecretFile(way, '') || mayBeSecret(dir, way);
 }
 
-function inSkills({ skills = [] }: RunFolder, path: string): boolean {
+function inSkills({ skills = [] }: Scope, path: string): boolean {
   return skills.some((dir) => contains(dir, path));
 }
 
 /** Skills name their files from `~`, and a project's skill is named by its path in the user's folder. */
-function skillPath(folder: RunFolder, path: string): string {
+function skillPath(folder: Scope, path: string): string {
   const full = /^~[/\\]/.test(path) ? join(homedir(), path.slice(1)) : path;
   if (!isAbsolute(full) || !inSkills(folder, full)) return path;
   return contains(folder.project, full) ? join(folder.dir, relative(folder.project, full)) : full;
 }
 
-function refuseIfHidden(folder: RunFolder, path: string, found: string): void {
+function refuseIfHidden(folder: Scope, path: string, found: string): void {
   if (!visibleIn(folder)(found))
     throw new ProblemError(`${path} holds credentials or Muster's own data, and is hidden from you.`);
-}
-
-export function refuseIfSealed(folder: RunFolder): void {
-  if (folder.only) throw sealed(folder.only);
-}
-
-function sealed(only: readonly string[]): ProblemError {
-  return new ProblemError(`This run is sealed. It can only read these files: ${listSome(only, 20) || 'none'}.`);
 }
 
 function isGitFolder(name: string): boolean {
@@ -113,7 +130,7 @@ function isGitFolder(name: string): boolean {
   return GIT_FOLDER.test(name.replaceAll(/\p{Cf}/gu, ''));
 }
 
-function absolute(folder: RunFolder, path: string): string {
+function absolute(folder: Scope, path: string): string {
   if (path.includes('\0')) throw new ProblemError('A path cannot hold a NUL character.');
   if (/^~([/\\]|$)/.test(path)) throw new ProblemError(`${path} is outside your folder. ${advice(folder)}`);
   const named = inOwnCopy(folder, resolve(folder.dir, path));
@@ -124,12 +141,12 @@ function absolute(folder: RunFolder, path: string): string {
 }
 
 /** The terminal may show the run's copy at the path of the user's project, and so may the paths that programs print. */
-function inOwnCopy({ dir, seenAt = dir }: RunFolder, path: string): string {
+function inOwnCopy({ dir, seenAt = dir }: Scope, path: string): string {
   return contains(seenAt, path) && !contains(dir, path) ? join(dir, relative(seenAt, path)) : path;
 }
 
 /** Like `realpath`, but the end need not exist, and a link in a borrowed folder is read as if it were in the run's. */
-async function followLinks(folder: RunFolder, path: string): Promise<string> {
+async function followLinks(folder: Scope, path: string): Promise<string> {
   // One look clears the whole way to the run's folder.
   const isBelow = contains(folder.dir, path) && (await realpath(folder.dir).catch(() => null)) === folder.dir;
   let current = isBelow ? folder.dir : parse(path).root;
@@ -154,25 +171,25 @@ async function followLinks(folder: RunFolder, path: string): Promise<string> {
   return current;
 }
 
-function lenderOf(folder: RunFolder, path: string): RunFolder['borrowed'][number] | undefined {
+function lenderOf(folder: Scope, path: string): BorrowedFolder | undefined {
   return folder.borrowed.find(({ target }) => contains(target, path));
 }
 
-async function onDisk(folder: RunFolder, path: string): Promise<string> {
+async function onDisk(folder: Scope, path: string): Promise<string> {
   const lender = lenderOf(folder, path);
   const view = await lender?.view();
   return lender && view ? join(view.path, relative(lender.target, path)) : path;
 }
 
-function shortPath(folder: RunFolder, path: string): string {
+function shortPath(folder: Scope, path: string): string {
   return relative(folder.dir, path).split(sep).join('/') || '.';
 }
 
-function advice(folder: RunFolder): string {
+function advice(folder: Scope): string {
   return `Use a path relative to ${folder.seenAt ?? folder.dir}.`;
 }
 
-function outside(folder: RunFolder, path: string, named: string, found: string): ProblemError {
+function outside(folder: Scope, path: string, named: string, found: string): ProblemError {
   const isLink = contains(folder.dir, named);
   const fault = `${path} ${isLink ? 'leads through a link to' : 'is'} outside your folder.`;
   const original = (isLink ? [found] : [named, found]).find((each) => contains(folder.project, each));

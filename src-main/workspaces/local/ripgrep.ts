@@ -2,17 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { dirname, join, posix, sep } from 'node:path';
-import { z } from 'zod';
 import { ProblemError } from '../../../src-shared/problem';
 
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
 const TIMEOUT_SECONDS = 60;
 const ALWAYS = ['--no-config', '--hidden', '--null', '--no-messages', '--no-ignore-messages'];
-
-export const patternSchema = z
-  .string()
-  .min(1)
-  .refine((pattern) => !pattern.includes('\0'), 'cannot hold a NUL character');
 
 export interface Search {
   output: string;

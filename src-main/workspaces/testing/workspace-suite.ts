@@ -6,6 +6,7 @@ import { describe, expect, test, vi } from 'vitest';
 import type { Program } from '../../terminals/program';
 import { outputOf, run, stubbornProcesses } from '../../terminals/testing/fixture';
 import type { Workspace } from '../workspace';
+import { overWire } from './over-wire';
 
 export interface Subject {
   workspace: Workspace;
@@ -31,6 +32,83 @@ export async function runToEnd(workspace: Workspace, program: Program, input = '
 
 /** What every kind of workspace must do. It reaches a workspace's files only through the workspace. */
 export function workspaceSuite(open: OpenSubject, { confined }: { confined: boolean }) {
+  describe('the file operations', () => {
+    const reach = { only: null };
+    const { signal } = new AbortController();
+    async function openFiles(given: Record<string, string>) {
+      const subject = await open(given);
+      const { files } = overWire(await subject.workspace.files());
+      const shell = async (command: string) => outputOf(await subject.workspace.terminal(), command);
+      const read = (path: string, changes = {}) =>
+        files.read({ path, purpose: 'read', reach, length: 100, ...changes });
+      const write = (path: string, approved = path) =>
+        files.write({ path, approved, bytes: Buffer.from('new'), reach });
+      return { ...subject, files, shell, read, write };
+    }
+
+    test('read a part of a file by its resolved path, and tell of one that is missing', async () => {
+      const { read, shell } = await openFiles({ 'src/a': '0123456789' });
+      await shell('ln -s src link');
+      expect(await read('./link/a', { offset: 2, length: 3 })).toEqual({
+        path: 'src/a',
+        content: { size: 10, bytes: new TextEncoder().encode('234') },
+      });
+      expect(await read('link/b')).toEqual({ path: 'src/b', content: null });
+    });
+
+    test('write where the terminal reads, making folders and keeping the mode', async () => {
+      const { write, shell } = await openFiles({ tool: 'old' });
+      await shell('chmod 750 tool');
+      await write('tool');
+      await write('deep/er/a');
+      expect(await shell('stat -c %a tool; cat tool deep/er/a')).toBe('750\nnewnew');
+    });
+
+    test('list and search all but ignored files, up to a limit', async () => {
+      const { files, shell } = await openFiles({ '.gitignore': 'a.ts\n', 'b.ts': 'hit', 'c.ts': 'hit', 'd.ts': 'hit' });
+      await shell('echo hit >a.ts');
+      expect(await files.list({ pattern: '*.ts', limit: 2, reach }, signal)).toEqual({
+        paths: ['b.ts', 'c.ts'],
+        total: 3,
+        ignored: 'none',
+      });
+      expect(await files.search({ paths: ['.'], pattern: 'h.t', context: 0, limit: 1, reach }, signal)).toEqual([
+        { path: 'b.ts', number: 1, rest: ':1:hit' },
+      ]);
+    });
+
+    test("give git's view of the workspace", async () => {
+      const { files, write } = await openFiles({ a: 'old' });
+      await write('a');
+      expect(await files.git(['status', '--short'], signal)).toBe(' M a\n');
+    });
+
+    test('each refuse a way out, by a path or by a link', async () => {
+      const { files, read, write, shell, home } = await openFiles({});
+      await shell(`ln -s "${home}" link`);
+      for (const path of ['../a', join(home, 'a'), 'link/a']) {
+        for (const operation of [
+          () => files.resolve({ path, purpose: 'git', reach }),
+          () => read(path),
+          () => write(path),
+          () => files.list({ pattern: `${path}/*`, limit: 9, reach }, signal),
+          () => files.search({ paths: [path], pattern: 'a', context: 0, limit: 9, reach }, signal),
+        ])
+          await expect(operation(), path).rejects.toThrow('outside your folder');
+      }
+      expect(existsSync(join(home, 'a'))).toBe(false);
+    });
+
+    test("refuse .git, a pipe, a path that has moved, and what is not a sealed run's", async () => {
+      const { read, write, shell } = await openFiles({ a: '', b: '' });
+      await shell('mkfifo pipe');
+      await expect(write('.git/config')).rejects.toThrow('in a .git folder');
+      await expect(read('pipe')).rejects.toThrow('not a regular file');
+      await expect(write('a', 'b')).rejects.toThrow('b moved');
+      await expect(read('b', { reach: { only: ['a'] } })).rejects.toThrow('can only read these files: a');
+    });
+  });
+
   describe('a spawned program', () => {
     test('has three separate pipes, starts in the folder, and gives its exit code', async () => {
       const { workspace } = await open({ a: 'file\n' });

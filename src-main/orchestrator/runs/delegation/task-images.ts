@@ -1,12 +1,11 @@
 import type { Attachment } from '../../../../src-shared/attachments';
-import { MAX_ATTACHMENTS } from '../../../../src-shared/message-limits';
+import { MAX_ATTACHMENTS, MAX_IMAGE_BYTES } from '../../../../src-shared/message-limits';
 import { ProblemError } from '../../../../src-shared/problem';
 import { saveImage } from '../../../loop/attached';
 import { imageOf, type NamedImage, requireImageSize } from '../../../tools/files/image';
+import { readBytes } from '../../../tools/files/read-bytes';
 import type { RunFolder } from '../../../tools/run-folder';
 import { outputIdOf } from '../../../tools/saved-output';
-import { missing, openFile } from '../../../workspaces/local/disk';
-import { placeToRead } from '../../../workspaces/local/paths';
 import type { Journal } from '../../conversation/journal';
 import type { Task } from './tasks';
 
@@ -50,10 +49,8 @@ export async function saveTaskImages(
   return saved;
 }
 
-async function readImage(folder: RunFolder, path: string): Promise<NamedImage> {
-  const place = await placeToRead(folder, path);
-  await using file = await openFile(place);
-  if (!file) throw missing(place);
-  requireImageSize(place.path, (await file.stat()).size);
-  return imageOf(place.path, await file.readFile());
+async function readImage(folder: RunFolder, given: string): Promise<NamedImage> {
+  const { path, size, bytes } = await readBytes(folder, given, MAX_IMAGE_BYTES);
+  requireImageSize(path, size);
+  return imageOf(path, bytes);
 }
