@@ -1,10 +1,11 @@
+import { open } from 'node:fs/promises';
 import type { DatabaseSync, SQLInputValue, SQLOutputValue, StatementSync } from 'node:sqlite';
 import { z } from 'zod';
 import { type ConversationEntry, type SearchHit, STATUSES } from '../../src-shared/conversations';
 import { type EventBody, eventBodySchema, type LogEvent } from '../../src-shared/log/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { modeSchema } from '../../src-shared/settings/settings';
-import { Checkpoints } from './checkpoints';
+import { batched } from '../common/batched';
 import { openDatabase } from './database';
 import { newId } from './ids';
 import { scrub } from './scrub';
@@ -49,7 +50,6 @@ interface Query {
 /** Conversations, their events and their long outputs. Several processes can have it open at once. */
 export class Log implements Disposable {
   readonly #database: DatabaseSync;
-  readonly #checkpoints: Checkpoints;
   readonly #statements = new Map<string, StatementSync>();
   readonly #path: string;
   /** Once SQLite has met a damaged page, nothing more is written. */
@@ -59,11 +59,6 @@ export class Log implements Disposable {
     this.#database = openDatabase(home);
     this.#path = String(this.#database.location());
     noteSound(this.#path);
-    this.#checkpoints = new Checkpoints(this.#database, () => {
-      if (this.#damage) return;
-      using _note = keepingNote(this.#path);
-      this.#database.exec('PRAGMA wal_checkpoint(PASSIVE)');
-    });
   }
 
   /** The latest first. */
@@ -107,10 +102,13 @@ export class Log implements Disposable {
     });
   }
 
-  /** Waits until all that has been logged is on the disk. */
-  sync(): Promise<void> {
-    return this.#checkpoints.sync();
-  }
+  /** Waits until all that has been logged is on the disk. Callers that come together share the work. */
+  readonly sync = batched(async () => {
+    if (!this.#database.isOpen) return;
+    // SQLite holds no lock on its write-ahead log that closing this handle could drop.
+    await using file = await open(`${this.#path}-wal`, 'r+');
+    await file.datasync();
+  });
 
   /** The latest conversation first. */
   search(query: string): SearchHit[] {
@@ -134,7 +132,7 @@ export class Log implements Disposable {
     return { ...body, seq: this.#write(sql, [conversationId, at, JSON.stringify(body)]), at };
   }
 
-  /** All or none, and far quicker than one by one. */
+  /** Stores all of the events or none. */
   appendAll(conversationId: string, bodies: readonly EventBody[]): LogEvent[] {
     this.#write('BEGIN IMMEDIATE', []);
     try {
@@ -203,7 +201,6 @@ export class Log implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.#checkpoints[Symbol.dispose]();
     if (this.#damage) return closeUntouched(this.#database, this.#path);
     using _note = keepingNote(this.#path);
     this.#database.close();
@@ -211,7 +208,8 @@ export class Log implements Disposable {
 
   #write(sql: string, values: SQLInputValue[]): number {
     if (this.#damage && sql !== 'ROLLBACK') throw this.#damage;
-    this.#checkpoints.noteWrite();
+    // Any write may make SQLite move its write-ahead log into the file.
+    using _note = keepingNote(this.#path);
     try {
       return Number(this.#prepared(sql).run(...values).lastInsertRowid);
     } catch (error) {

@@ -21,7 +21,7 @@ function noteFile(path: string): string {
 }
 
 function presentStamp(path: string): string {
-  return stampOf(statSync(path, { bigint: true }));
+  return stampOf(statSync(path, { bigint: true, throwIfNoEntry: false }));
 }
 
 function notedStamp(path: string): string {
@@ -39,10 +39,10 @@ export function noteSound(path: string): void {
 
 /** Around a write of Muster's to the file. If something else has written to it before, the next launch is left to check it. */
 export function keepingNote(path: string): Disposable {
-  const isAsLeft = existsSync(path) && notedStamp(path) === presentStamp(path);
+  const before = presentStamp(path);
   return {
     [Symbol.dispose]() {
-      if (isAsLeft && existsSync(noteFile(path))) noteSound(path);
+      if (before && presentStamp(path) !== before && notedStamp(path) === before) noteSound(path);
     },
   };
 }

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, onTestFinished, test } from 'vitest';
+import { stampOf } from '../common/stamp';
 import { tryLock } from './file-lock';
 import { prepareHome } from './home';
 import { Log } from './log';
@@ -183,17 +184,17 @@ test('events that are appended together are stored all or not at all', () => {
   expect(log.events('c', 0)).toHaveLength(2);
 });
 
-test('a burst of writes waits in the write-ahead log, and reaches the database in the lull after it', async () => {
+test('a database that only Muster has written to, however much, is not read whole at the next launch', async () => {
   const home = newHome();
-  using log = new Log(home);
-  log.addConversation(entry);
-  const size = () => statSync(join(home, 'muster.db')).size;
-  const before = size();
-  const problem = { message: 'x'.repeat(20_000) };
-  for (let left = 300; left > 0; left--) log.append('c', { type: 'warning', runId: null, problem });
-  expect(size()).toBe(before);
-  await expect.poll(size, { timeout: 30_000 }).toBeGreaterThan(300 * 20_000);
-  expect(log.events('c', 0)).toHaveLength(300);
+  const path = join(home, 'muster.db');
+  {
+    using log = new Log(home);
+    log.addConversation(entry);
+    for (let left = 12; left > 0; left--) log.saveOutput('c', null, 'x'.repeat(1_000_000));
+    await log.sync();
+    expect(statSync(path).size).toBeGreaterThan(4_000_000);
+  }
+  expect(readFileSync(`${path}-sound`, 'utf8')).toBe(stampOf(statSync(path, { bigint: true })));
 });
 
 test.each(['//mode', '#mode', '$mode'])('the key %s is set aside, and is no slip for mode', (key) => {
