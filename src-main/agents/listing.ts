@@ -1,4 +1,4 @@
-import type { Agent, AgentEntry, AgentListing } from '../../src-shared/agents';
+import type { AgentEntry, AgentListing } from '../../src-shared/agents';
 import { type BuiltIn, builtInState } from './built-ins';
 import type { Found } from './finding/find';
 import type { createLoader, Loaded } from './loader';
@@ -51,7 +51,8 @@ export function buildListing(
       continue;
     }
     agents.set(key, {
-      ...copyOf(check.agent),
+      // A run keeps what it started with, and no caller can change the cache.
+      ...structuredClone(check.agent),
       path,
       source,
       inHome,
@@ -67,17 +68,4 @@ export function buildListing(
 function holderOf(key: string, broken: readonly Found[], builtIns: readonly BuiltIn[]): string | null {
   if (builtIns.some(({ name }) => nameKey(name) === key)) return 'a built-in agent';
   return broken.find(({ source }) => source === 'user' || source === 'project')?.path ?? null;
-}
-
-/** A run keeps what it started with, and no caller can change the cache. Cloning every prompt would be slow. */
-function copyOf(agent: Agent): Agent {
-  const { models, tools, disallowedTools, skills, pathRules } = agent;
-  return {
-    ...agent,
-    models: [...models],
-    tools: tools && [...tools],
-    disallowedTools: [...disallowedTools],
-    ...(skills && { skills: [...skills] }),
-    ...(pathRules && { pathRules: structuredClone(pathRules) }),
-  };
 }
