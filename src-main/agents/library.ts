@@ -153,15 +153,11 @@ function watch(places: Places, project: string | null, onChange: () => void): Di
       .map((file) => `${file.path} ${'stats' in file ? stampOf(file.stats) : file.fault}`)
       .join('\n');
   let last = look();
-  const poll = (): void => {
-    const start = performance.now();
+  const timer = setInterval(() => {
     const now = look();
-    // With hundreds of files it looks less often, so that the window stays responsive.
-    timer = setTimeout(poll, Math.max(WATCH_INTERVAL_MS, Math.min(5000, (performance.now() - start) * 50))).unref();
     if (now === last) return;
     last = now;
     onChange();
-  };
-  let timer = setTimeout(poll, WATCH_INTERVAL_MS).unref();
-  return { [Symbol.dispose]: () => clearTimeout(timer) };
+  }, WATCH_INTERVAL_MS).unref();
+  return { [Symbol.dispose]: () => clearInterval(timer) };
 }
