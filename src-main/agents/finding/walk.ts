@@ -29,8 +29,8 @@ export type Walked = { path: string; depth: number } & ({ stats: BigIntStats; re
 interface Step {
   path: string;
   name: string;
-  /** Null for a link. Any other entry's real path follows from its folder's, which saves a call for each file. */
-  known: string | null;
+  /** Whether it may lead elsewhere, as the root and a link may. */
+  mayBeLink: boolean;
   depth: number;
 }
 
@@ -39,8 +39,8 @@ export function walk(root: string, search: Search): Walked[] {
   if (!existsSync(root)) return [];
   const { bound, seen } = search;
   const found: Walked[] = [];
-  const queue: Step[] = [{ path: root, name: '', known: null, depth: 0 }];
-  for (const [count, { path, name, known, depth }] of queue.entries()) {
+  const queue: Step[] = [{ path: root, name: '', mayBeLink: true, depth: 0 }];
+  for (const [count, { path, name, mayBeLink, depth }] of queue.entries()) {
     if (count > MAX_ENTRIES) {
       found.push({ path: root, depth: 0, fault: `Only the first ${MAX_ENTRIES} files here are read. Remove some.` });
       break;
@@ -49,10 +49,10 @@ export function walk(root: string, search: Search): Walked[] {
     try {
       const stats = statSync(path, { bigint: true });
       if (!stats.isDirectory() && !isWanted) continue;
-      const real = known ?? realpathSync.native(path);
+      const real = realpathSync.native(path);
       const key = search.takesAliases && !stats.isDirectory() ? `${real}\0${name}` : real;
       if (seen.has(key)) continue;
-      const fault = known === null && bound !== null ? faultOfLink(real, stats, bound) : null;
+      const fault = mayBeLink && bound !== null ? faultOfLink(real, stats, bound) : null;
       if (fault) {
         found.push({ path, depth, fault });
         continue;
@@ -72,7 +72,7 @@ export function walk(root: string, search: Search): Walked[] {
           .map((entry) => ({
             path: path + sep + entry.name,
             name: entry.name,
-            known: entry.isSymbolicLink() ? null : real + sep + entry.name,
+            mayBeLink: entry.isSymbolicLink(),
             depth: depth + 1,
           })),
       );
