@@ -1,6 +1,6 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { app, type BrowserWindow, nativeTheme } from 'electron';
+import Store from 'electron-store';
+import { logSwallowed } from '../common/diagnostics';
 import type { Bounds } from './window-bounds';
 
 const SAVE_AFTER_MS = 500;
@@ -13,21 +13,22 @@ interface WindowState {
   theme: (typeof THEMES)[number];
 }
 
-function statePath(): string {
-  return join(app.getPath('userData'), 'window.json');
+/** Opens `window.json` in the profile's folder. */
+function openStore(): Store {
+  return new Store({ name: 'window', clearInvalidConfig: true, serialize: JSON.stringify });
 }
 
 /** A file that is missing or damaged gives the usual window. */
 export function readWindowState(): WindowState {
   try {
-    const saved = JSON.parse(readFileSync(statePath(), 'utf8')) as Record<string, unknown>;
-    const { x, y, width, height, maximized, theme } = saved;
+    const { x, y, width, height, maximized, theme } = openStore().store;
     return {
       bounds: [x, y, width, height].every(Number.isInteger) ? ({ x, y, width, height } as Bounds) : null,
       maximized: maximized === true,
       theme: THEMES.find((name) => name === theme) ?? 'system',
     };
-  } catch {
+  } catch (error) {
+    logSwallowed("reading the window's state", error);
     return { bounds: null, maximized: false, theme: 'system' };
   }
 }
@@ -42,9 +43,9 @@ export function keepWindowState(window: BrowserWindow): void {
     if (!window.isMinimized()) maximized = window.isMaximized();
     const state = { ...window.getNormalBounds(), maximized, theme: nativeTheme.themeSource };
     try {
-      writeFileSync(statePath(), JSON.stringify(state));
+      openStore().store = state;
     } catch (error) {
-      console.error("muster: the window's size was not saved.", error);
+      logSwallowed("saving the window's state", error);
     }
   };
   const saveSoon = (): void => {
