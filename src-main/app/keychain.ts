@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { safeStorage } from 'electron';
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import { codeOf, messageOf, ProblemError } from '../../src-shared/problem';
+import { logSwallowed } from '../common/diagnostics';
+import { writeWhole } from '../common/write-whole';
 import type { SavedKeys } from '../models/models';
 import { waitForLock } from '../storage/file-lock';
 import type { ServerVault } from '../tools/mcp/server-vault';
@@ -26,7 +29,7 @@ export class Keychain implements SavedKeys, ServerVault {
   readonly #locks: string;
   readonly #keys = new Map<string, Saved>();
   readonly #locked = new Set<string>();
-  #writing: Promise<unknown> = Promise.resolve();
+  readonly #inOrder = pLimit(1);
 
   private constructor(home: string) {
     this.#path = join(home, 'keys.json');
@@ -84,6 +87,7 @@ export class Keychain implements SavedKeys, ServerVault {
         this.#keys.set(name, { key, source });
       });
     } catch (error) {
+      logSwallowed('saving a renewed sign-in', error);
       console.error(`muster: a renewed sign-in could not be saved, and lasts until you quit. ${messageOf(error)}`);
       this.#keys.set(name, { key, source: 'memory' });
     }
@@ -140,19 +144,13 @@ export class Keychain implements SavedKeys, ServerVault {
     const changes = changesTo(all);
     if (Object.entries(changes).every(([name, value]) => !value && !all[name])) return;
     const kept = Object.entries({ ...all, ...changes }).filter(([, value]) => value);
-    const draft = `${this.#path}.new`;
-    await writeFile(draft, JSON.stringify(Object.fromEntries(kept)), { mode: 0o600 });
-    await rename(draft, this.#path);
-  }
-
-  #inOrder(act: () => Promise<void>): Promise<void> {
-    const done = this.#writing.then(act);
-    this.#writing = done.catch(() => {});
-    return done;
+    // electron-store would put a part of the file in its place on a disk that fills up, and every key would be lost.
+    writeWhole(this.#path, JSON.stringify(Object.fromEntries(kept)), { mode: 0o600 });
   }
 }
 
 function unreadable(error: unknown): undefined {
+  logSwallowed('reading a saved key', error);
   console.error(`muster: a saved key cannot be read. ${messageOf(error)}`);
 }
 
