@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Agent, AgentEntry } from '../../src-shared/agents';
+import { logSwallowed } from '../common/diagnostics';
 import { writeWhole } from '../common/write-whole';
 import { makeFolder, readDefinition, versionOf } from './files';
 import { checkBytes } from './loader';
@@ -68,7 +69,8 @@ export function installBuiltIns(
 function presentVersion(path: string): string | null {
   try {
     return existsSync(path) ? versionOf(readDefinition(path)) : null;
-  } catch {
+  } catch (error) {
+    logSwallowed("reading a built-in agent's copy", error);
     return 'unreadable';
   }
 }
@@ -77,7 +79,8 @@ function readRecord(path: string, builtIns: readonly BuiltIn[]): Record<string, 
   if (!existsSync(path)) return {};
   try {
     return recordSchema.parse(JSON.parse(readFileSync(path, 'utf8')));
-  } catch {
+  } catch (error) {
+    logSwallowed('reading the record of built-in agents', error);
     // With the record lost, whatever differs or is missing may be the user's doing.
     return Object.fromEntries(builtIns.map(({ name }) => [name, 'unknown']));
   }

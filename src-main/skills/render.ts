@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { listSome } from '../../src-shared/text';
+import { logSwallowed } from '../common/diagnostics';
 import type { Skill } from './library';
 import { SHELL_LINE } from './parse';
 
@@ -50,7 +51,8 @@ function filesBeside(dir: string): string[] {
 function entriesIn(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
-  } catch {
+  } catch (error) {
+    logSwallowed("listing a skill's files", error);
     // The skill's text is of use without the list, and a file tool names the cause when it is asked.
     return [];
   }

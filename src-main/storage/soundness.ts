@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import { messageOf, ProblemError } from '../../src-shared/problem';
+import { logSwallowed } from '../common/diagnostics';
 import { stampOf } from '../common/stamp';
 
 /** SQLite's result codes for a malformed file, and for one that is no database. */
@@ -33,7 +34,8 @@ export function noteSound(path: string): void {
   try {
     writeFileSync(noteFile(path), presentStamp(path));
   } catch (error) {
-    console.error(`The next launch will check all of ${path}: ${messageOf(error)}`);
+    // Without the note, the next launch checks the whole database.
+    logSwallowed('noting that the database is sound', error);
   }
 }
 
