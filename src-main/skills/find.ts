@@ -2,9 +2,10 @@ import { existsSync, realpathSync, type BigIntStats } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { SkillFile } from '../../src-shared/skills';
 import { claudePlugins } from '../agents/finding/claude-plugins';
-import { foldersUpToRoot, isHome, realPath } from '../agents/finding/project-folders';
+import { foldersUpToRoot, isHome } from '../agents/finding/project-folders';
 import { walk } from '../agents/finding/walk';
 import { productFolders } from '../common/product-folders';
+import { realPath } from '../common/real-path';
 
 /** Deep enough for a whole collection that was cloned into the folder. */
 const MAX_DEPTH = 6;
@@ -96,7 +97,7 @@ function filesIn({ root, bound, ...about }: Place, seen: Set<string>): Found[] {
       return depth > MAX_DEPTH ? [] : own ? [own] : entries;
     },
   });
-  const realRoot = walked.length > 0 ? realPath(root) : root;
+  const realRoot = realPath(root);
   return walked.map((found) => {
     const file = { ...about, path: found.path, name: nameFromPath(about.kind, root, found.path) };
     if ('fault' in found) return { ...file, fault: found.fault };

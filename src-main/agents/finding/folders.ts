@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, join, sep } from 'node:path';
 import type { AgentListing, AgentSource, Product } from '../../../src-shared/agents';
 import { productFolders } from '../../common/product-folders';
+import { realPath } from '../../common/real-path';
 import { contains } from '../../common/within';
 import type { Dialect } from '../parsing/reading';
 import { claudePlugins } from './claude-plugins';
-import { foldersUpToRoot, isHome, realPath } from './project-folders';
+import { foldersUpToRoot, isHome } from './project-folders';
 
 const OWN_FOLDER = '.app/agent/agents';
 /** An earlier folder wins a name. */

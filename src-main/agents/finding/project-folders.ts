@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { defaultUserHome } from '../../common/product-folders';
+import { realPath } from '../../common/real-path';
 import { contains } from '../../common/within';
 
 /**
@@ -24,9 +25,4 @@ export function holdsHome(folder: string, userDir = defaultUserHome()): boolean 
 /** Other products' folders in the home are the user's, and follow the switch, also when the home is the project. */
 export function isHome(folder: string, userDir = defaultUserHome()): boolean {
   return realPath(folder) === realPath(userDir);
-}
-
-/** A path that does not exist stays as it is. */
-export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : path;
 }
