@@ -20,7 +20,7 @@ import { type Caller, dependentsOf, requireFreeName } from './editing/renaming';
 import { loadInTurns } from './file-cache';
 import { makeFolder } from './files';
 import { findDefinitions } from './finding/find';
-import { dialectOfPath, type Places } from './finding/folders';
+import { dialectOfPath, type UserFolders } from './finding/folders';
 import { buildListing } from './listing';
 import { createLoader } from './loader';
 import { claimedName, nameFromPath, nameKey } from './names';
@@ -72,7 +72,7 @@ export interface AgentLibrary {
   reset(path: string): void;
 }
 
-interface LibraryOptions extends Partial<Pick<Places, 'userDir' | 'userHome'>> {
+interface LibraryOptions extends Partial<Pick<UserFolders, 'userDir' | 'userHome'>> {
   home: string;
   builtInDir: string;
 }
@@ -80,14 +80,14 @@ interface LibraryOptions extends Partial<Pick<Places, 'userDir' | 'userHome'>> {
 export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
   const { home, builtInDir, userHome = () => null, userDir = userHome() ?? defaultUserHome() } = options;
   const dir = resolve(home, join('agent', 'agents'));
-  const places: Places = { dir, userDir, userHome };
+  const userFolders: UserFolders = { dir, userDir, userHome };
   const load = createLoader();
   let shipped: BuiltIn[] | undefined;
   const builtIns = (): BuiltIn[] => (shipped ??= readBuiltIns(builtInDir, dir));
   const list = (project: string | null): AgentListing =>
-    buildListing(findDefinitions(places, project), load, builtIns());
+    buildListing(findDefinitions(userFolders, project), load, builtIns());
   const taken = (project: string | null): Set<string> => keysOf(list(project));
-  const dialect = (path: string): Dialect => dialectOfPath(places, path);
+  const dialect = (path: string): Dialect => dialectOfPath(userFolders, path);
   const check = (text: string, path = ''): AgentCheck => checkAgent(text, path, dialect(path));
   const nameIn = (text: string, path: string): string => {
     const checked = check(text, path);
@@ -96,19 +96,20 @@ export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
 
   return {
     installBuiltIns() {
-      const ownOnly = { ...places, userHome: () => null };
+      const ownOnly = { ...userFolders, userHome: () => null };
       installBuiltIns(builtIns(), dir, () => keysOf(buildListing(findDefinitions(ownOnly, null), load, builtIns())));
     },
     list,
     preload: (project) =>
       loadInTurns(
-        () => findDefinitions(places, project),
+        () => findDefinitions(userFolders, project),
         (file) => 'stats' in file && load(file),
       ),
     find: (project, name) => named(list(project).agents, name),
     builtIn: (name) => named(builtIns(), name)?.agent() ?? null,
-    watch: (project, onChange) => watch(places, project, onChange),
-    owns: (project, path) => findDefinitions(places, project).some((file) => file.path === path && 'stats' in file),
+    watch: (project, onChange) => watch(userFolders, project, onChange),
+    owns: (project, path) =>
+      findDefinitions(userFolders, project).some((file) => file.path === path && 'stats' in file),
     read: readText,
     productOf(path) {
       const product = dialect(path);
@@ -147,9 +148,9 @@ function named<Named extends { name: string }>(agents: readonly Named[], name: s
 }
 
 /** Polls, because the system's watchers miss folders that do not exist yet, the targets of links, and network disks. */
-function watch(places: Places, project: string | null, onChange: () => void): Disposable {
+function watch(userFolders: UserFolders, project: string | null, onChange: () => void): Disposable {
   const look = (): string =>
-    findDefinitions(places, project)
+    findDefinitions(userFolders, project)
       .map((file) => `${file.path} ${'stats' in file ? stampOf(file.stats) : file.fault}`)
       .join('\n');
   let last = look();

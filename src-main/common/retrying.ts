@@ -22,7 +22,7 @@ export function retryAfterMs(header: string | null | undefined): number {
   return ms > 0 ? ms : 0;
 }
 
-interface Patience {
+interface RetryOptions {
   /** One pause before each further try. */
   pausesMs: readonly number[];
   /** A server that asks for a longer wait is not tried again. */
@@ -31,15 +31,15 @@ interface Patience {
 }
 
 /** Tries again after each `PassingProblem`, and throws the last one. */
-export async function retrying<Value>(attempt: () => Promise<Value>, patience: Patience): Promise<Value> {
-  const { pausesMs, longestMs, signal } = patience;
+export async function retrying<Value>(act: () => Promise<Value>, options: RetryOptions): Promise<Value> {
+  const { pausesMs, longestMs, signal } = options;
   for (const pause of pausesMs) {
     try {
-      return await attempt();
+      return await act();
     } catch (error) {
       if (!(error instanceof PassingProblem) || error.waitMs > longestMs) throw error;
       await sleep(Math.max(pause, error.waitMs), undefined, { signal }).catch(() => signal.throwIfAborted());
     }
   }
-  return attempt();
+  return act();
 }

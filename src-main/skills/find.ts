@@ -27,8 +27,8 @@ interface Located extends SkillFile {
   plugin?: { name: string; dir: string };
 }
 
-interface Place extends Omit<Located, 'name' | 'path'> {
-  root: string;
+interface SearchedFolder extends Omit<Located, 'name' | 'path'> {
+  dir: string;
   /** The real path of the folder that links may not leave. */
   bound: string | null;
 }
@@ -38,7 +38,7 @@ export interface Readable {
   /** The real path of the folder that holds it. */
   dir: string;
   /** The real path of the skills' or commands' folder in which it was found. */
-  root: string;
+  collectionDir: string;
 }
 
 /** `name` comes from the path. */
@@ -49,43 +49,43 @@ export function findFiles({ home, userHome }: Homes, project: string | null): Fo
   const seen = new Set<string>();
   const folders = project && existsSync(project) ? foldersUpToRoot(project) : [];
   const own = [
-    ...placesIn(join(home, 'agent'), 'muster', null),
-    ...(userHome ? placesIn(join(userHome, '.agents'), 'agents', null) : []),
-    ...(userHome ? placesIn(productFolders(userHome).claude, 'claude', null) : []),
-    ...(userHome ? pluginPlaces(productFolders(userHome).claude, folders) : []),
+    ...foldersIn(join(home, 'agent'), 'muster', null),
+    ...(userHome ? foldersIn(join(userHome, '.agents'), 'agents', null) : []),
+    ...(userHome ? foldersIn(productFolders(userHome).claude, 'claude', null) : []),
+    ...(userHome ? pluginFolders(productFolders(userHome).claude, folders) : []),
     // The user's are walked first, so that they stay the user's when the project is the home folder.
-  ].flatMap((place) => filesIn(place, seen));
+  ].flatMap((folder) => filesIn(folder, seen));
   const top = folders.at(-1);
   if (top === undefined) return own;
 
   const bound = realpathSync.native(top);
-  const places = folders.flatMap((folder) => [
-    ...placesIn(join(folder, '.app', 'agent'), 'muster', bound),
+  const inProject = folders.flatMap((folder) => [
+    ...foldersIn(join(folder, '.app', 'agent'), 'muster', bound),
     ...(isHome(folder) ? [] : (['agents', 'claude'] as const)).flatMap((source) =>
-      placesIn(join(folder, `.${source}`), source, bound),
+      foldersIn(join(folder, `.${source}`), source, bound),
     ),
   ]);
-  return [...places.flatMap((place) => filesIn(place, seen)), ...own];
+  return [...inProject.flatMap((folder) => filesIn(folder, seen)), ...own];
 }
 
-function placesIn(folder: string, source: Place['source'], bound: string | null): Place[] {
-  const kinds: Place['kind'][] = source === 'agents' ? ['skill'] : ['skill', 'command'];
-  return kinds.map((kind) => ({ kind, source, inHome: bound === null, root: join(folder, `${kind}s`), bound }));
+function foldersIn(parent: string, source: SearchedFolder['source'], bound: string | null): SearchedFolder[] {
+  const kinds: SearchedFolder['kind'][] = source === 'agents' ? ['skill'] : ['skill', 'command'];
+  return kinds.map((kind) => ({ kind, source, inHome: bound === null, dir: join(parent, `${kind}s`), bound }));
 }
 
 /** The list of agents reports what is wrong with the plugins' own files. */
-function pluginPlaces(claudeDir: string, projectFolders: readonly string[]): Place[] {
+function pluginFolders(claudeDir: string, projectFolders: readonly string[]): SearchedFolder[] {
   return [...claudePlugins(claudeDir, projectFolders).names]
     .filter(([folder]) => existsSync(folder))
     .flatMap(([folder, name]) => {
       const plugin = { name, dir: realpathSync.native(folder) };
-      return placesIn(folder, 'claude', null).map((place) => ({ ...place, plugin }));
+      return foldersIn(folder, 'claude', null).map((searched) => ({ ...searched, plugin }));
     });
 }
 
-function filesIn({ root, bound, ...about }: Place, seen: Set<string>): Found[] {
+function filesIn({ dir, bound, ...about }: SearchedFolder, seen: Set<string>): Found[] {
   const isSkill = about.kind === 'skill';
-  const walked = walk(root, {
+  const walked = walk(dir, {
     bound,
     seen,
     takesAliases: !isSkill,
@@ -97,12 +97,12 @@ function filesIn({ root, bound, ...about }: Place, seen: Set<string>): Found[] {
       return depth > MAX_DEPTH ? [] : own ? [own] : entries;
     },
   });
-  const realRoot = realPath(root);
+  const collectionDir = realPath(dir);
   return walked.map((found) => {
-    const file = { ...about, path: found.path, name: nameFromPath(about.kind, root, found.path) };
+    const file = { ...about, path: found.path, name: nameFromPath(about.kind, dir, found.path) };
     if ('fault' in found) return { ...file, fault: found.fault };
     if (isSkill && found.depth === 1) return { ...file, fault: LOOSE };
-    return { ...file, stats: found.stats, dir: folderOf(found), root: realRoot };
+    return { ...file, stats: found.stats, dir: folderOf(found), collectionDir };
   });
 }
 
@@ -115,7 +115,7 @@ function folderOf({ path, real }: { path: string; real: string }): string {
 }
 
 /** A command in a sub-folder is `folder:name`, as in Claude Code. */
-function nameFromPath(kind: Place['kind'], root: string, path: string): string {
+function nameFromPath(kind: SearchedFolder['kind'], dir: string, path: string): string {
   if (kind === 'skill') return basename(SKILL_FILE.test(basename(path)) ? dirname(path) : path).replace(MARKDOWN, '');
-  return (relative(root, path) || basename(root)).replace(MARKDOWN, '').replaceAll(sep, ':');
+  return (relative(dir, path) || basename(dir)).replace(MARKDOWN, '').replaceAll(sep, ':');
 }

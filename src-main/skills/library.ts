@@ -48,7 +48,7 @@ export function readLibrary(homes: Homes, project: string | null): Library {
       winner?.warnings.push(`It takes the place of ${file.path}, which has the same name.`);
       if (winner) continue;
       winners.set(key, file);
-      const folder = 'root' in found ? folderToOpen(found) : null;
+      const folder = 'dir' in found ? folderToOpen(found) : null;
       // A link to the repository's root would open all of it to the agents of a sub-folder.
       if (folder && (file.inHome || !project || !contains(folder, project))) folders.add(folder);
     }
@@ -59,11 +59,11 @@ export function readLibrary(homes: Homes, project: string | null): Library {
 }
 
 /** Skills may share files with their neighbours, and a plugin's commands use its scripts. */
-function folderToOpen({ kind, root, dir, plugin }: Found & Readable): string | null {
+function folderToOpen({ kind, collectionDir, dir, plugin }: Found & Readable): string | null {
   if (plugin && contains(plugin.dir, dir)) return plugin.dir;
   if (kind === 'command') return null;
   // The skills' folder can itself be a link to one that holds much else, such as all of the user's dotfiles.
-  return contains(root, dir) && /skill/i.test(basename(root)) ? root : dir;
+  return contains(collectionDir, dir) && /skill/i.test(basename(collectionDir)) ? collectionDir : dir;
 }
 
 function load(found: Found): Skill | Broken {

@@ -13,7 +13,7 @@ function newHome() {
   return { home, path: join(home, 'muster.db') };
 }
 
-function converse(log: Log, id: string, text: string, count: number) {
+function addMessages(log: Log, id: string, text: string, count: number) {
   const entry = { id, title: text.slice(0, 20), project: '/p', scratch: false, model: null, pinned: false };
   if (!log.conversation(id)) log.addConversation({ ...entry, mode: 'read-only', status: 'idle', updatedAt: 1 });
   log.appendAll(id, Array(count).fill({ type: 'message', runId: null, origin: 'user', text }));
@@ -22,7 +22,7 @@ function converse(log: Log, id: string, text: string, count: number) {
 function filled() {
   const made = newHome();
   using log = new Log(made.home);
-  converse(log, 'a', 'some words '.repeat(20), 60);
+  addMessages(log, 'a', 'some words '.repeat(20), 60);
   return made;
 }
 
@@ -75,8 +75,8 @@ test.each([
   using log = new Log(home);
   log.saveOutput('a', null, 'x'.repeat(otherBytes));
   for (let round = 0; round < 5; round++) {
-    converse(log, 'b', 'zqjzqj is the password', 20);
-    converse(log, 'a', 'more words', 20);
+    addMessages(log, 'b', 'zqjzqj is the password', 20);
+    addMessages(log, 'a', 'more words', 20);
   }
   log.saveOutput('b', null, 'zqjzqj'.repeat(500_000));
   log.deleteConversation('b');

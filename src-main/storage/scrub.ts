@@ -1,5 +1,5 @@
 import type { DatabaseSync } from 'node:sqlite';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 
 /** Up to this size, writing the whole database anew takes about a tenth of a second. */
 const REWRITE_BYTES = 16 * 1024 ** 2;
@@ -17,7 +17,7 @@ export async function scrub(database: DatabaseSync, mayBlock: boolean): Promise<
     const before = ask('SELECT total_changes()');
     database.exec(`INSERT INTO search (search, rank) VALUES ('merge', ${pages})`);
     if (ask('SELECT total_changes()') - before < 2) break;
-    await nextTurn();
+    await yieldToEventLoop();
   }
 
   const usedBytes = (ask('PRAGMA page_count') - ask('PRAGMA freelist_count')) * ask('PRAGMA page_size');
@@ -27,15 +27,15 @@ export async function scrub(database: DatabaseSync, mayBlock: boolean): Promise<
   if (mustRewrite) database.exec(`PRAGMA auto_vacuum = ${INCREMENTAL}; VACUUM`);
   while (canStep && ask('PRAGMA freelist_count') > 0) {
     database.exec(`PRAGMA incremental_vacuum(${PAGES_IN_A_STEP})`);
-    await nextTurn();
+    await yieldToEventLoop();
   }
 
-  const patience = ask('PRAGMA busy_timeout');
+  const timeoutMs = ask('PRAGMA busy_timeout');
   database.exec('PRAGMA busy_timeout = 0');
   try {
     const isLogInUse = ask('PRAGMA wal_checkpoint(TRUNCATE)') !== 0;
     return !isLogInUse && (canStep || mustRewrite);
   } finally {
-    database.exec(`PRAGMA busy_timeout = ${patience}`);
+    database.exec(`PRAGMA busy_timeout = ${timeoutMs}`);
   }
 }

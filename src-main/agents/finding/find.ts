@@ -1,6 +1,6 @@
 import type { BigIntStats } from 'node:fs';
 import { hasSubFolders, isOtherKind, mayBeAgent } from './documents';
-import { type AgentFolder, agentFolders, dialectOfSource, type Places } from './folders';
+import { type AgentFolder, agentFolders, dialectOfSource, type UserFolders } from './folders';
 import { walk } from './walk';
 
 export type Found = Pick<AgentFolder, 'source' | 'inHome'> & {
@@ -10,8 +10,8 @@ export type Found = Pick<AgentFolder, 'source' | 'inHome'> & {
 } & ({ stats: BigIntStats } | { fault: string });
 
 /** Every file that may define an agent in a project, those that win a name first. */
-export function findDefinitions(places: Places, project: string | null): Found[] {
-  const { folders, faults } = agentFolders(places, project);
+export function findDefinitions(userFolders: UserFolders, project: string | null): Found[] {
+  const { folders, faults } = agentFolders(userFolders, project);
   const seen = new Set<string>();
   // The user's are walked first, so that they stay the user's when the project is the home folder.
   const own = folders.filter(({ source }) => source === 'user').flatMap((folder) => filesIn(folder, seen));

@@ -21,7 +21,7 @@ const PRODUCT_FOLDERS: [Product, string][] = [
   ['pi', '.pi/agents'],
 ];
 
-export interface Places {
+export interface UserFolders {
   /** The user's own folder of agents. */
   dir: string;
   /** The user's home folder, which is never read as a project's. */
@@ -41,7 +41,7 @@ export interface AgentFolder {
 
 /** The folders that apply in a project, those that win a name first. They need not exist. */
 export function agentFolders(
-  { dir, userDir, userHome }: Places,
+  { dir, userDir, userHome }: UserFolders,
   project: string | null,
 ): { folders: AgentFolder[]; faults: AgentListing['errors'] } {
   const levels = project && existsSync(project) ? foldersUpToRoot(project, userDir) : [];
@@ -88,7 +88,7 @@ export function dialectOfSource(source: AgentSource): Dialect {
 }
 
 /** Whose words a file is in. This goes by the path alone, since a draft can outlive its file and its project. */
-export function dialectOfPath({ dir, userDir }: Places, path: string): Dialect {
+export function dialectOfPath({ dir, userDir }: UserFolders, path: string): Dialect {
   if (!isAbsolute(path) || contains(dir, path)) return 'muster';
   const inHome = homeFolders(userDir).find(([, folder]) => contains(folder, path));
   if (inHome) return inHome[0];

@@ -29,20 +29,20 @@ export type Walked = { path: string; depth: number } & ({ stats: BigIntStats; re
 interface Step {
   path: string;
   name: string;
-  /** Whether it may lead elsewhere, as the root and a link may. */
+  /** Whether it may lead elsewhere, as a link and the walked folder itself may. */
   mayBeLink: boolean;
   depth: number;
 }
 
 /** The agents, skills, commands or rules in a folder, the shallowest first. The folder need not exist. */
-export function walk(root: string, search: Search): Walked[] {
-  if (!existsSync(root)) return [];
+export function walk(dir: string, search: Search): Walked[] {
+  if (!existsSync(dir)) return [];
   const { bound, seen } = search;
   const found: Walked[] = [];
-  const queue: Step[] = [{ path: root, name: '', mayBeLink: true, depth: 0 }];
+  const queue: Step[] = [{ path: dir, name: '', mayBeLink: true, depth: 0 }];
   for (const [count, { path, name, mayBeLink, depth }] of queue.entries()) {
     if (count > MAX_ENTRIES) {
-      found.push({ path: root, depth: 0, fault: `Only the first ${MAX_ENTRIES} files here are read. Remove some.` });
+      found.push({ path: dir, depth: 0, fault: `Only the first ${MAX_ENTRIES} files here are read. Remove some.` });
       break;
     }
     const isWanted = depth > 0 && search.wants(name, depth);
