@@ -17,7 +17,10 @@ export interface FrontMatter {
   body: string;
 }
 
-/** Splits a text with LF line ends. It parses nothing, and so can run nothing. */
+/**
+ * Splits a text with LF line ends. The fences are checked here and written plainly for gray-matter, which knows only
+ * one form of them. It never sees the language on the opening line, so it cannot run its JavaScript engine.
+ */
 export function splitFrontMatter(text: string): FrontMatter {
   const lines = text.split('\n');
   const start = lines.findIndex((line) => line.trim());
@@ -37,8 +40,8 @@ export function splitFrontMatter(text: string): FrontMatter {
       `The front matter is never closed. Put ${fence} on a line after its last field.`,
     );
   }
-  const header = lines.slice(start + 1, end).join('\n');
-  if (Buffer.byteLength(header) > MAX_HEADER_BYTES) {
+  const inside = lines.slice(start + 1, end);
+  if (Buffer.byteLength(inside.join('\n')) > MAX_HEADER_BYTES) {
     throw new DefinitionError(
       start + 1,
       `The front matter is over the limit of ${MAX_HEADER_BYTES / 1024} KB. Shorten it.`,
@@ -49,11 +52,18 @@ export function splitFrontMatter(text: string): FrontMatter {
   if (stray !== null) {
     throw new DefinitionError(stray + 1, `This field is below the front matter. Move it above line ${end + 1}.`);
   }
+  // Only a whole line may close the front matter, so the delimiter includes its line end. gray-matter drops one more
+  // line end after it, which the empty line supplies.
+  const file = matter([fence, ...inside, fence, '', ...lines.slice(end + 1)].join('\n'), {
+    delimiters: [fence, `${fence}\n`],
+    // `readHeader` parses the fields. gray-matter's own parser refuses slips that other products accept.
+    engines: { yaml: () => ({}) },
+  });
   return {
     fences: [opening, lines[end]?.trim() ?? fence],
-    header,
+    header: file.matter.slice(1),
     firstLine: start + 2,
-    body: lines.slice(end + 1).join('\n'),
+    body: file.content,
   };
 }
 
