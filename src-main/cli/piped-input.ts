@@ -2,8 +2,9 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { MAX_MESSAGE_CHARS } from '../../src-shared/message-limits';
 import { ProblemError } from '../../src-shared/problem';
 import { plural } from '../../src-shared/text';
-import { decode, normalize } from '../agents/decode';
+import { normalize } from '../agents/decode';
 import { abortable } from '../common/abortable';
+import { decodeText } from '../common/decode-text';
 import type { Console } from './console';
 
 const PATIENCE_MS = 5000;
@@ -70,7 +71,7 @@ async function receive(
 }
 
 function textOf(bytes: Buffer): string {
-  const text = normalize(decode(bytes).text);
+  const text = normalize(decodeText(bytes));
   if (text.includes('\0')) {
     throw new ProblemError('Standard input is not text. Save it in the project, and name the file in the prompt.');
   }

@@ -2,10 +2,10 @@ import { open, realpath, stat } from 'node:fs/promises';
 import { relative, resolve, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { FilePreview } from '../../../src-shared/commands/files';
-import { imageType, isPdf } from '../../../src-shared/file-kinds';
+import { imageType, isPdf, isText } from '../../../src-shared/file-kinds';
 import { ProblemError } from '../../../src-shared/problem';
+import { decodeStart, decodeText } from '../../common/decode-text';
 import { contains } from '../../common/within';
-import { decodeText } from '../../orchestrator/conversation/attachments';
 import { requireFolder } from '../../orchestrator/projects/require-folder';
 
 const MAX_TEXT_BYTES = 2 * 2 ** 20;
@@ -53,7 +53,7 @@ export async function previewOf(file: ProjectFile): Promise<FilePreview> {
     return { path, size, kind: 'image', mimeType, data: (await readStart(file, MAX_IMAGE_BYTES)).toString('base64') };
   }
   const cut = size > MAX_TEXT_BYTES;
-  const text = isPdf(start) ? null : decodeText(start, cut);
-  if (text === null) return { path, size, kind: 'none', why: 'There is no preview for this kind of file.' };
-  return { path, size, kind: 'text', text, cut };
+  if (isPdf(start) || !isText(start))
+    return { path, size, kind: 'none', why: 'There is no preview for this kind of file.' };
+  return { path, size, kind: 'text', text: cut ? decodeStart(start) : decodeText(start), cut };
 }
