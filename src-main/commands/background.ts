@@ -53,7 +53,7 @@ function watchOutside(engine: Engine): Disposable {
   let version = log.outsideVersion();
   return setInterval(() => {
     try {
-      settings.state();
+      settings.refresh();
       if (version !== (version = log.outsideVersion())) engine.refresh();
       if (engine.hasAbandoned()) void engine.recover();
     } catch (error) {

@@ -51,6 +51,7 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
       if (!Object.hasOwn(commands, name)) throw new ProblemError(`There is no command ${JSON.stringify(name)}.`);
       const parsed = commands[name].schema.safeParse(request);
       if (!parsed.success) throw new ProblemError(`That cannot be done: ${describeIssues(parsed.error)}.`);
+      engine.services.settings.refresh();
       return handlers[name](parsed.data as typeof request);
     },
     subscribe(listener) {
