@@ -15,7 +15,7 @@ interface WindowState {
 
 /** Opens `window.json` in the profile's folder. */
 function openStore(): Store {
-  return new Store({ name: 'window', clearInvalidConfig: true, serialize: JSON.stringify });
+  return new Store({ name: 'window', clearInvalidConfig: true, serialize: (state) => JSON.stringify(state) });
 }
 
 /** A file that is missing or damaged gives the usual window. */

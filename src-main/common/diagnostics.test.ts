@@ -13,7 +13,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { ProblemError } from '../../src-shared/problem';
-import { logFault, logSlow, logSwallowed, startDiagnosticLog } from './diagnostics';
+import { diagnosticLogPath, logFault, logSlow, logSwallowed, startDiagnosticLog } from './diagnostics';
 
 const MEGABYTE = 'x'.repeat(1024 * 1024);
 
@@ -32,7 +32,8 @@ function thrownBy(act: () => unknown): unknown {
 
 beforeEach(() => {
   home = mkdtempSync(join(tmpdir(), 'muster-diagnostics-'));
-  path = startDiagnosticLog(home);
+  path = diagnosticLogPath(home);
+  startDiagnosticLog(home);
   vi.spyOn(console, 'error').mockImplementation(() => {});
 });
 
@@ -61,7 +62,7 @@ test('a fault is written, and a problem that the user has seen is not', () => {
 test('no secret and no text of a conversation is written, wherever an error carries it', () => {
   const quoted = 'Please fix this:\n    at planted (/home/planted/planted.js:1:2)\nwith the key sk-planted';
   const reworded = new Error(quoted);
-  void reworded.stack;
+  expect(reworded.stack).toContain(quoted);
   reworded.message = 'The request failed.';
   const errors = [
     new Error(quoted),
@@ -141,7 +142,7 @@ test('a log that cannot be made or written throws nothing and prints nothing', (
 
   const blocked = join(home, 'file');
   writeFileSync(blocked, '');
-  expect(startDiagnosticLog(blocked)).toBe(join(blocked, 'logs', 'muster.log'));
+  startDiagnosticLog(blocked);
   logSwallowed('saving', new Error('It failed.'));
   expect(stderr).not.toHaveBeenCalled();
   expect(console.error).not.toHaveBeenCalled();

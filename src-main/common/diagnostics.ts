@@ -16,9 +16,13 @@ log.transports.console.writeFn = () => {};
 /** How often each entry has come up in this process. */
 const counts = new Map<string, number>();
 
-/** Starts the diagnostic log of a home, and returns the path of its file. A log that cannot be written stays empty. */
-export function startDiagnosticLog(home: string): string {
-  const path = join(home, 'logs', 'muster.log');
+export function diagnosticLogPath(home: string): string {
+  return join(home, 'logs', 'muster.log');
+}
+
+/** Starts the diagnostic log of a home. A log that cannot be written stays empty. */
+export function startDiagnosticLog(home: string): void {
+  const path = diagnosticLogPath(home);
   const { file } = log.transports;
   file.level = 'info';
   file.resolvePathFn = () => path;
@@ -34,7 +38,6 @@ export function startDiagnosticLog(home: string): string {
   counts.clear();
   // This creates the file, so that there is one to show.
   file.getFile();
-  return path;
 }
 
 /** Records a failure that has no caller left to hear of it. */
