@@ -16,7 +16,7 @@ const NOISE = [
   /^\[[\d:/.]+:(ERROR|WARNING|INFO|VERBOSE\d*):/,
   /^(libva error|MESA|Fontconfig (warning|error)|dbus-daemon\b)/,
   /^\(\w+:\d+\): [\w-]+-(WARNING|CRITICAL) \*\*/,
-  /^\(node:\d+\) ExperimentalWarning: SQLite/,
+  /^\(node:\d+\) ExperimentalWarning: (SQLite|SOCKS5)/,
   /^\(Use `\S+ --trace-warnings/,
 ];
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { ProblemError, problemOf } from '../../src-shared/problem';
 import { BUILT_IN, type ModelInfo } from '../../src-shared/settings/models';
 import type { Settings } from '../../src-shared/settings/settings';
-import { httpFetch } from '../common/http-fetch';
+import { httpFetch } from '../common/http/fetch';
 import { takeAsMeant } from './as-meant/as-meant';
 import { BuiltIn } from './built-in/built-in';
 import { HUB } from './built-in/hub';

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { settingsSchema } from '../../src-shared/settings/settings';
+import { httpFetch } from '../common/http/fetch';
 import { serve } from './testing/web-server';
 import { workbench } from './testing/workbench';
 import { webTools } from './web';
@@ -12,7 +13,7 @@ function browser(web: object = { allowPrivate: true }) {
     webTools(
       () => settingsSchema.parse({ web }),
       () => null,
-      fetch,
+      httpFetch,
     )(),
   );
   return { ...bench, get: (url: string) => bench.call('web_fetch', { url }) };
@@ -120,6 +121,18 @@ test('a page that never ends times out', async () => {
   await expect(browser({ allowPrivate: true, timeoutSeconds: 0.2 }).get(site.url)).rejects.toThrow(
     'took over 0.2 seconds',
   );
+});
+
+test('a page of no stated length is not taken for whole when its time is up', async () => {
+  const site = await serve((response) => response.socket.write('HTTP/1.0 200 OK\r\n\r\nstart'));
+  await expect(browser({ allowPrivate: true, timeoutSeconds: 0.2 }).get(site.url)).rejects.toThrow('took over');
+});
+
+test('follows a redirect that is written in UTF-8', async () => {
+  const site = await serve((response, { url }) =>
+    url === '/' ? response.socket.end('HTTP/1.1 302 Found\r\nlocation: /café\r\n\r\n') : response.end(url),
+  );
+  expect((await browser().get(site.url)).text).toContain('\n/caf%C3%A9');
 });
 
 test('stopping closes the connection', async () => {

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { settingsSchema } from '../../src-shared/settings/settings';
+import { httpFetch } from '../common/http/fetch';
 import { serve } from './testing/web-server';
 import { workbench } from './testing/workbench';
 import { webTools } from './web';
@@ -14,7 +15,7 @@ const toolsFor = (web: object, key: string | null = null) =>
   webTools(
     () => settingsSchema.parse({ web }),
     () => key,
-    fetch,
+    httpFetch,
   )();
 const search = (web: object, key: string | null = null) =>
   workbench({}, toolsFor(web, key)).text('web_search', { query: 'a&b=c é' });

@@ -62,7 +62,7 @@ async function ask(service: SearchService, query: string, limits: Limits, send: 
     // Following a redirect would hand the key to whoever it names.
     const response = await send(url, { ...init, signal, redirect: 'manual' });
     queue.learn(response.headers);
-    const body = parseJson(response.body ? (await readBounded(response.body)).bytes.toString() : '');
+    const body = parseJson((await readBounded(response)).bytes.toString());
     if (response.ok) return body;
 
     const { kind, message } = refusalOf(service, response, body);

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { settingsSchema } from '../../../src-shared/settings/settings';
+import { httpFetch } from '../../common/http/fetch';
 import { createModels } from '../create-models';
 import { serve } from '../testing/serve';
 import { download, partsOf, sizeOf } from './download';
@@ -85,7 +86,7 @@ test.each<[string, HubScript]>([
 async function downloadWith(script: HubScript, pausesMs: number[], stop = new AbortController()) {
   const { hub, folder } = await setUp(script);
   const path = join(folder, 'tiny.gguf');
-  const options = { repository: 'a/b', path, fetch, signal: stop.signal, pausesMs, onProgress() {} };
+  const options = { repository: 'a/b', path, fetch: httpFetch, signal: stop.signal, pausesMs, onProgress() {} };
   return { hub, path, done: download({ ...options, hub: await serve(hub.handle) }) };
 }
 const DROP = { after: 0, end: 'drop' } as const;

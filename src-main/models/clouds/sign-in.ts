@@ -1,9 +1,9 @@
-import { codeOf, messageOf } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
+import { ProxyError } from '../../common/http/proxy';
 import { rootCause } from '../../common/root-cause';
-import type { Wire } from '../requests/wire';
+import { causeOf, type Wire } from '../requests/wire';
 
-const NETWORK_FAULT = /^(ECONN\w+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH)$|^net::ERR_/;
+const NETWORK_FAULT = /^(ECONN\w+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH)$/;
 
 /** Waits for a cloud's credentials, and records on the wire why there are none. */
 export async function signIn<Value>(wire: Wire, work: Promise<Value>, cure: string): Promise<Value> {
@@ -11,10 +11,10 @@ export async function signIn<Value>(wire: Wire, work: Promise<Value>, cure: stri
     return await abortable(work, wire.signal);
   } catch (error) {
     const { name, signIn: credentials } = wire.provider;
-    const root = rootCause(error);
-    const cause = codeOf(root) ?? messageOf(root);
+    const cause = causeOf(error);
     // A lost connection passes, so it is tried again like any other.
-    if (NETWORK_FAULT.test(cause)) wire.unreachable = `${cause}, while signing in`;
+    if (rootCause(error) instanceof ProxyError) wire.failedToReach(error);
+    else if (NETWORK_FAULT.test(cause)) wire.unreachable = `${cause}, while signing in`;
     else if (!wire.signal.aborted) wire.signInFault = { reason: `${name} could not sign in with ${credentials}`, cure };
     throw error;
   }

@@ -1,5 +1,6 @@
 import type { LocalServer } from '../../../src-shared/settings/models';
 import type { Settings } from '../../../src-shared/settings/settings';
+import { httpFetch } from '../../common/http/fetch';
 import { listModels } from './list-models';
 import { type Environment, findProvider, listProviders } from './providers';
 
@@ -31,7 +32,7 @@ export async function detectServers(settings: Settings, env: Environment): Promi
     .map(async ({ id, name, port }) => {
       const baseUrl = `http://127.0.0.1:${port}/v1`;
       const providers = { [id]: { kind: 'openai-compatible' as const, baseUrl } };
-      const provider = findProvider(listProviders({ ...settings, providers }, NO_KEYS, {}, fetch), id);
+      const provider = findProvider(listProviders({ ...settings, providers }, NO_KEYS, {}, httpFetch), id);
       const models = await listModels(provider, WAIT_SECONDS).catch(() => null);
       return models ? [{ id, name, baseUrl, models: models.length }] : [];
     });

@@ -100,10 +100,10 @@ export function failureOf(
       'set-up',
     );
   }
-  if (status === 407 || /PROXY|TUNNEL/.test(wire.unreachable ?? '')) {
+  if (status === 407 || wire.proxyError) {
     const cure = "Check the system's proxy settings, or HTTPS_PROXY, which can hold a user name and a password.";
-    const reason = `The proxy did not pass on the request to ${name} (${wire.unreachable ?? 'HTTP 407'})`;
-    return fail(status === 407 ? 'final' : 'unresponsive', reason, cure, 'set-up');
+    const reason = `The proxy did not pass on the request to ${name} (${wire.proxyError?.why ?? 'HTTP 407'})`;
+    return fail((wire.proxyError?.status ?? status) === 407 ? 'final' : 'unresponsive', reason, cure, 'set-up');
   }
   if (wire.unreachable !== null) {
     const cure = 'Check your connection, that the server is running, and its address in Settings → Models.';

@@ -1,4 +1,6 @@
 import { codeOf, messageOf } from '../../../src-shared/problem';
+import { resendingIfStale } from '../../common/http/progress';
+import { ProxyError } from '../../common/http/proxy';
 import { rootCause } from '../../common/root-cause';
 import { dropVendorHeaders } from '../providers/headers';
 import type { Provider } from '../providers/providers';
@@ -50,6 +52,8 @@ export class Wire implements Disposable {
   errorBody = '';
   /** Why the server could not be reached. */
   unreachable: string | null = null;
+  /** Set if the proxy was the reason. */
+  proxyError: ProxyError | null = null;
   silent = false;
   /** A cloud's token or signature, which takes the place of a key. */
   signIn: Record<string, string> = {};
@@ -81,12 +85,11 @@ export class Wire implements Disposable {
     const headers = this.#headers(init?.headers);
     this.sent = !this.signal.aborted;
     // A redirect would carry the key to a host that the user never named.
-    const response = await this.provider
-      .fetch(url, { ...init, headers, signal: this.signal, redirect: 'manual' })
-      .catch((error: unknown) => {
-        this.unreachable = causeOf(error);
-        throw error;
-      });
+    const options = { ...init, headers, signal: this.signal, redirect: 'manual' } as const;
+    const response = await resendingIfStale(() => this.provider.fetch(url, options)).catch((error: unknown) => {
+      this.failedToReach(error);
+      throw error;
+    });
     this.head = response;
     if (!response.ok) {
       this.errorBody = this.withoutSecrets(await response.text());
@@ -95,8 +98,17 @@ export class Wire implements Disposable {
     return new Response(response.body && this.#watched(response.body), response);
   };
 
+  /** Records the error that kept a request from its server. */
+  failedToReach(error: unknown): void {
+    const cause = rootCause(error);
+    this.proxyError = cause instanceof ProxyError ? cause : null;
+    this.unreachable = causeOf(error);
+  }
+
   #headers(given: RequestInit['headers']): Headers {
     const headers = new Headers(given);
+    // A server that compresses a stream may hold parts of it back.
+    headers.set('accept-encoding', 'identity');
     dropVendorHeaders(headers);
     withKey(this.provider, headers);
     for (const [name, value] of Object.entries({ ...this.signIn, ...this.provider.headers })) headers.set(name, value);

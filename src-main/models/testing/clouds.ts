@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { settingsSchema } from '../../../src-shared/settings/settings';
-import { httpFetch } from '../../common/http-fetch';
+import { httpFetch } from '../../common/http/fetch';
 import { createModels } from '../create-models';
 import { serve } from './serve';
 

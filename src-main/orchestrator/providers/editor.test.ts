@@ -6,7 +6,7 @@ import { startBedrock } from '../../../e2e/model-server/bedrock';
 import { startModelServer } from '../../../e2e/model-server/server';
 import { formOf } from '../../../src-shared/settings/form-of-provider';
 import type { ProviderForm } from '../../../src-shared/settings/provider-form';
-import { httpFetch } from '../../common/http-fetch';
+import { httpFetch } from '../../common/http/fetch';
 import { findProvider, infoOf, listProviders } from '../../models/providers/providers';
 import { isolateClouds } from '../../models/testing/clouds';
 import { KEY } from '../../models/testing/harness';

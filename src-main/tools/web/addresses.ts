@@ -1,5 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import type { Settings } from '../../../src-shared/settings/settings';
+import { portOf } from '../../common/http/proxy';
 
 const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR('2000::/3');
 
@@ -17,6 +18,5 @@ export function isPublicAddress(address: string): boolean {
 
 export function allowsPrivate(allowed: Settings['web']['allowPrivate'], url: URL): boolean {
   if (typeof allowed === 'boolean') return allowed;
-  const port = url.port || (url.protocol === 'https:' ? '443' : '80');
-  return allowed.some((host) => [url.hostname, `${url.hostname}:${port}`].includes(host.trim().toLowerCase()));
+  return allowed.some((host) => [url.hostname, `${url.hostname}:${portOf(url)}`].includes(host.trim().toLowerCase()));
 }

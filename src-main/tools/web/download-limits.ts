@@ -1,6 +1,7 @@
 import { START_BYTES } from '../../../src-shared/file-kinds';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 import { plural } from '../../../src-shared/text';
+import { ProxyError } from '../../common/http/proxy';
 import { PassingProblem } from '../../common/retrying';
 import { rootCause } from '../../common/root-cause';
 
@@ -14,8 +15,7 @@ export const CAUSES: Record<string, string> = {
   ECONNRESET: 'it dropped the connection',
 };
 
-const PASSING =
-  /ECONNRESET|EAI_AGAIN|UND_ERR_SOCKET|ERR_(CONNECTION_RESET|CONNECTION_CLOSED|EMPTY_RESPONSE|NETWORK_CHANGED)/;
+const PASSING = ['ECONNRESET', 'EAI_AGAIN'];
 
 export interface Limits {
   signal: AbortSignal;
@@ -24,13 +24,13 @@ export interface Limits {
 
 /** Stops reading at the size limit, which `limitFor` can choose by how the body begins. */
 export async function readBounded(
-  body: AsyncIterable<Uint8Array>,
+  { body }: Response,
   limitFor: (start: Buffer) => number = () => MAX_BYTES,
 ): Promise<{ bytes: Buffer; isCut: boolean }> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   let limit: number | undefined;
-  for await (const chunk of body) {
+  for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
     chunks.push(chunk);
     size += chunk.length;
     if (size <= MAX_BYTES) continue;
@@ -52,12 +52,14 @@ export async function reaching<Value>(
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof ProblemError) throw error;
+    if (error instanceof ProxyError)
+      throw new ProblemError(`${error.message}. Check the system's proxy settings, or HTTPS_PROXY and HTTP_PROXY.`);
     const cause = rootCause(error);
     const why = deadline.aborted
       ? `it took over ${plural(seconds, 'second')}`
       : (CAUSES[codeOf(cause) ?? ''] ?? messageOf(cause));
     const message = `Cannot read from ${host}: ${why}. Check the address, or try another source.`;
-    const mayPass = !deadline.aborted && PASSING.test(`${codeOf(cause)} ${messageOf(cause)}`);
+    const mayPass = !deadline.aborted && PASSING.includes(codeOf(cause) ?? '');
     throw mayPass ? new PassingProblem(message) : new ProblemError(message);
   }
 }

@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { connect } from 'node:net';
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { setSystemProxy } from '../../common/http/proxy';
+import { clearProxyVariables, secureSite, socksProxy, tunnelProxy } from '../../common/http/testing/proxies';
 import { serve } from '../testing/web-server';
 import { isPublicAddress } from './addresses';
 import { download } from './download';
@@ -12,8 +15,11 @@ vi.mock('node:dns', () => ({
 vi.mock('./addresses', { spy: true });
 afterEach(() => {
   vi.unstubAllEnvs();
+  setSystemProxy(async () => 'DIRECT');
   vi.mocked(isPublicAddress).mockReset();
 });
+
+beforeEach(clearProxyVariables);
 
 async function behindProxy(status = '200 OK') {
   const site = await serve((response) => response.end('the page'));
@@ -29,7 +35,6 @@ async function behindProxy(status = '200 OK') {
     ])
       from.on('error', () => to.destroy()).pipe(to);
   });
-  for (const name of ['no_proxy', 'NO_PROXY']) vi.stubEnv(name, '');
   vi.stubEnv('http_proxy', `http://me:p%40ss@${proxy.host}`);
   const get = async (allowed) => {
     const page = await download(new URL(`http://docs.test:${site.port}/`), allowed, new AbortController().signal);
@@ -62,4 +67,37 @@ test('names a proxy that refuses, without its password, and goes past it for NO_
   vi.mocked(isPublicAddress).mockReturnValue(true);
   expect(await get(false)).toBe('the page');
   expect(tunnels).toHaveLength(1);
+});
+
+test.skipIf(process.platform === 'win32').each([
+  ['PROXY', tunnelProxy],
+  ['SOCKS5', socksProxy],
+])("the system's %s is given the checked address, and the certificate must be the name's", async (keyword, start) => {
+  const site = await secureSite('docs.test');
+  const proxy = await start(site.port);
+  setSystemProxy(async () => `${keyword} ${proxy.host}`);
+  vi.mocked(isPublicAddress).mockReturnValue(true);
+  const get = (host) => download(new URL(`https://${host}/`), false, new AbortController().signal);
+  expect((await get('docs.test')).bytes.toString()).toBe('docs.test');
+  expect(proxy.targets).toEqual(['127.0.0.1:443']);
+  await expect(get('other.test')).rejects.toMatchObject({ code: 'ERR_TLS_CERT_ALTNAME_INVALID' });
+});
+
+test('a name that is redirected to is checked too, before the proxy hears of it', async () => {
+  const site = await serve((response) => response.writeHead(302, { location: 'http://inner.test/' }).end());
+  const proxy = await tunnelProxy(site.port);
+  vi.stubEnv('http_proxy', proxy.host);
+  const fetching = download(new URL('http://docs.test/'), ['docs.test'], new AbortController().signal);
+  await expect(fetching).rejects.toThrow('inner.test is on this machine');
+  expect(proxy.targets).toEqual(['docs.test:80']);
+});
+
+test('an abort hangs up on a proxy that has not answered', async () => {
+  const proxy = await serve(() => {});
+  vi.stubEnv('http_proxy', proxy.host);
+  const stop = new AbortController();
+  const fetching = download(new URL('http://docs.test/'), true, stop.signal);
+  const [, socket] = await once(proxy.server, 'connect');
+  stop.abort(new Error('stopped'));
+  await Promise.all([expect(fetching).rejects.toThrow('stopped'), once(socket.resume(), 'end')]);
 });

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { httpFetch } from '../../../common/http/fetch';
 import { serve } from '../../testing/web-server';
 import { authorizingServer } from '../testing/authorizing';
 import { bench } from '../testing/bench';
@@ -21,7 +22,7 @@ async function connect(entry: object) {
     browser.opened.push(url);
     if (browser.follows) browser.shown.push(fetch(url).then((page) => page.text()));
   };
-  const signIns = new SignIns({ servers: b.mcp, fetch, openBrowser });
+  const signIns = new SignIns({ servers: b.mcp, fetch: httpFetch, openBrowser });
   await b.ready();
   const signIn = async () => {
     await signIns.signIn(REF, false);
@@ -227,7 +228,7 @@ test('quitting waits for a renewal that is under way, and begins no other', asyn
   const service = await guarded();
   const b = await connect({ url: service.url });
   await b.signIn();
-  const tokens = new Tokens({ vault: b.mcp.vault, name: 'sign-in:mcp:g' }, new URL(service.url), fetch);
+  const tokens = new Tokens({ vault: b.mcp.vault, name: 'sign-in:mcp:g' }, new URL(service.url), httpFetch);
   vi.setSystemTime(Date.now() + 3_600_000);
   void tokens.token();
   await tokens.finish();

@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { createAgentLibrary } from '../../../agents/library';
+import { httpFetch } from '../../../common/http/fetch';
 import { SettingsFile } from '../../../storage/settings-file';
 import { workbench } from '../../testing/workbench';
 import { ServerChoices } from '../config/choices';
@@ -24,7 +25,7 @@ export function bench(mcpServers: object = {}, rest = {}, given?: ServerVault) {
     settings: () => settings.current(),
     vault,
     secretVariables: () => ['HOUSE_MODEL'],
-    fetch,
+    fetch: httpFetch,
   });
   settings.onChange(() => mcp.refresh());
   onTestFinished(() => mcp[Symbol.asyncDispose]());

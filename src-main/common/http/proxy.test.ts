@@ -1,0 +1,138 @@
+import { createServer, type RequestListener } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
+import { httpFetch } from './fetch';
+import { ProxyError, routesTo, setSystemProxy } from './proxy';
+import { certificateFor, clearProxyVariables, listen, secureSite, socksProxy, tunnelProxy } from './testing/proxies';
+
+beforeEach(clearProxyVariables);
+afterEach(() => {
+  vi.unstubAllEnvs();
+  setSystemProxy(async () => 'DIRECT');
+});
+
+const routes = async (url: string) => (await routesTo(new URL(url))).map((route) => route?.href ?? 'direct');
+const get = async (url: string) => (await httpFetch(url)).text();
+const echo: RequestListener = ({ url, headers }, response) =>
+  response.end(`${url} ${headers.host} ${headers['proxy-authorization']}`);
+
+test("the variables come before the system's settings, and each scheme has its own", async () => {
+  setSystemProxy(async () => 'PROXY a.test:1;HTTPS b.test:2; SOCKS c.test:3; QUIC d.test:4; DIRECT');
+  expect(await routes('https://x.test')).toEqual([
+    'http://a.test:1/',
+    'https://b.test:2/',
+    'socks5://c.test:3',
+    'direct',
+  ]);
+  vi.stubEnv('HTTPS_PROXY', 'secure.test:8');
+  expect([await routes('https://x.test'), await routes('http://x.test')]).toEqual([
+    ['http://secure.test:8/'],
+    ['direct'],
+  ]);
+  vi.stubEnv('all_proxy', 'socks5h://all.test:9');
+  expect(await routes('http://x.test')).toEqual(['socks5://all.test:9']);
+});
+
+test.each(['localhost', 'app.localhost', '127.8.0.1', '[::1]', '169.254.1.1', '[fe80::1]'])(
+  'no proxy is chosen for %s',
+  async (host) => {
+    vi.stubEnv('http_proxy', 'proxy.test:1');
+    expect(await routes(`http://${host}:81`)).toEqual(['direct']);
+  },
+);
+
+test.each([
+  ['corp.test', ['corp.test', 'a.b.corp.test:81'], ['mycorp.test', 'corp.test.other.test', 'corpxtest']],
+  ['.corp.test', ['a.corp.test'], ['corp.test']],
+  ['other.test, *.Corp.test', ['a.corp.test', 'other.test'], ['corp.test']],
+  ['corp.test:81', ['corp.test:81'], ['corp.test', 'corp.test:811']],
+  ['10.0.0.0/8', ['10.2.3.4'], ['11.0.0.1', '[fd00::1]', '10.test']],
+  ['192.168.*', ['192.168.1.2'], ['192.169.1.2']],
+  ['fd00::1 [fd00::2]:81 fc00::/16', ['[fd00::1]', '[fd00::2]:81', '[fc00::9]'], ['[fd00::2]']],
+  ['<local>', ['intranet'], ['a.test']],
+  ['*', ['a.test', '10.0.0.1'], []],
+])('NO_PROXY=%s covers %j and not %j', async (rules, covered, others) => {
+  vi.stubEnv('http_proxy', 'proxy.test:1');
+  vi.stubEnv('NO_PROXY', rules);
+  for (const host of covered) expect([host, await routes(`http://${host}`)]).toEqual([host, ['direct']]);
+  for (const host of others) expect([host, await routes(`http://${host}`)]).toEqual([host, ['http://proxy.test:1/']]);
+});
+
+test('a variable that names no proxy is an error, which does not repeat it', async () => {
+  vi.stubEnv('http_proxy', 'ftp://me:secret@proxy.test');
+  await expect(routes('http://x.test')).rejects.toThrow(/^(?!.*secret).*does not name a proxy/);
+});
+
+test('plain HTTP is handed to the proxy whole, with its password', async () => {
+  const proxy = await listen(createServer(echo));
+  vi.stubEnv('http_proxy', `http://me:p%40ss@${proxy.host}`);
+  expect(await get('http://x.test:6000/a?b')).toBe(`http://x.test:6000/a?b x.test:6000 Basic ${btoa('me:p@ss')}`);
+});
+
+test('a SOCKS proxy is given the name', async () => {
+  const proxy = await socksProxy((await listen(createServer(echo))).port);
+  vi.stubEnv('ALL_PROXY', `socks5://${proxy.host}`);
+  expect(await get('http://x.test/a')).toBe('/a x.test undefined');
+  expect(proxy.targets).toEqual(['x.test:80']);
+});
+
+test('the route is chosen again at each redirect', async () => {
+  const here = await listen(createServer(echo));
+  const location = `http://${here.host}/b`;
+  const proxy = await listen(createServer((_request, response) => response.writeHead(302, { location }).end()));
+  vi.stubEnv('http_proxy', `me:secret@${proxy.host}`);
+  expect(await get('http://x.test/a')).toBe(`/b ${here.host} undefined`);
+});
+
+test("the system's next proxy is tried when one is down, and the last one's failure is named", async () => {
+  const [down, up] = [await listen(createServer()), await listen(createServer(echo))];
+  down.close();
+  setSystemProxy(async () => `PROXY ${down.host}; SOCKS5 ${down.host}; PROXY ${up.host}`);
+  expect(await get('http://x.test/')).toContain('http://x.test/');
+  setSystemProxy(async () => `PROXY ${down.host}`);
+  for (const url of ['http://x.test/', 'https://x.test/'])
+    await expect(get(url)).rejects.toThrow(new RegExp(`^The proxy ${down.host} did not connect .*ECONNREFUSED`));
+});
+
+test('a request that has left is not sent again by the next route', async () => {
+  const dropping = await listen(createServer(({ socket }) => socket.destroy()));
+  const next = await listen(createServer(echo));
+  setSystemProxy(async () => `PROXY ${dropping.host}; PROXY ${next.host}`);
+  await expect(get('http://x.test/')).rejects.toMatchObject({ code: 'ECONNRESET' });
+});
+
+test('an abort ends the wait for a proxy that does not answer', async () => {
+  const stop = new AbortController();
+  const proxy = await listen(createServer().on('connect', () => stop.abort(new Error('stopped'))));
+  vi.stubEnv('https_proxy', proxy.host);
+  await expect(httpFetch('https://x.test', { signal: stop.signal })).rejects.toThrow('stopped');
+});
+
+// The certificates are made by the openssl program, which Windows lacks.
+describe.skipIf(process.platform === 'win32')('HTTPS', () => {
+  test('goes through a tunnel, with a password, and a wrong one is named by its status', async () => {
+    const proxy = await tunnelProxy((await secureSite('x.test')).port, 'me:p@ss');
+    vi.stubEnv('https_proxy', `http://me:p%40ss@${proxy.host}`);
+    expect(await get('https://x.test/')).toBe('x.test');
+    expect(proxy.targets).toEqual(['x.test:443']);
+    vi.stubEnv('https_proxy', `http://me:wrong@${proxy.host}`);
+    const error = await get('https://x.test/').catch((caught) => caught);
+    expect(error).toBeInstanceOf(ProxyError);
+    expect([error.status, error.message]).toEqual([407, expect.not.stringContaining('wrong')]);
+  });
+
+  test.each([
+    ['http', tunnelProxy],
+    ['socks5', socksProxy],
+  ])("behind a proxy of the kind %s, an untrusted certificate is the server's fault", async (scheme, start) => {
+    const proxy = await start((await secureSite('x.test', { trusted: false })).port);
+    vi.stubEnv('https_proxy', `${scheme}://${proxy.host}`);
+    await expect(get('https://x.test/')).rejects.toMatchObject({ code: 'DEPTH_ZERO_SELF_SIGNED_CERT' });
+  });
+
+  test('a proxy that speaks TLS is checked against its own name', async () => {
+    const proxy = await listen(createSecureServer(certificateFor('localhost'), echo));
+    vi.stubEnv('http_proxy', `https://localhost:${proxy.port}`);
+    expect(await get('http://x.test/')).toBe('http://x.test/ x.test undefined');
+  });
+});
