@@ -25,6 +25,7 @@ const blockedSchema = z.object({
 });
 
 export interface SearchService {
+  id: 'brave' | 'tavily' | 'searxng';
   name: string;
   /** Tells apart those whose limits are counted apart. */
   account: string;
@@ -80,6 +81,7 @@ function forHeader(key: string): string {
 
 function brave(key: string, base: string | null): SearchService {
   return {
+    id: 'brave',
     name: 'Brave Search',
     account: `${base} ${key}`,
     key,
@@ -96,6 +98,7 @@ function brave(key: string, base: string | null): SearchService {
 
 function tavily(key: string, base: string | null): SearchService {
   return {
+    id: 'tavily',
     name: 'Tavily',
     account: `${base} ${key}`,
     key,
@@ -116,6 +119,7 @@ function tavily(key: string, base: string | null): SearchService {
 
 function searxng(base: string): SearchService {
   return {
+    id: 'searxng',
     name: 'SearXNG',
     account: base,
     spacingMs: 0,
