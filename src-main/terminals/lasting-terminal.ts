@@ -9,7 +9,7 @@ import { sandboxCauses } from './sandboxes/causes';
 import { isPlainlyOffline } from './sandboxes/offline-commands';
 import { Output } from './shells/output';
 import { newMark } from './shells/process-marks';
-import { type Answer, Shell, turnToStart } from './shells/shell';
+import { type Answer, Shell } from './shells/shell';
 import type { BorrowedView, CommandOptions, CommandResult, PipedProcess, Terminal } from './terminal';
 import type { TerminalGroup } from './terminal-group';
 
@@ -105,9 +105,7 @@ export class LastingTerminal implements Terminal {
     if (stop.aborted) return result;
 
     const launcher = await Promise.race([this.#group.launcher(), stop.promise]);
-    if (!launcher) return result;
-    if (!this.#shell) await turnToStart();
-    if (stop.aborted) return result;
+    if (!launcher || stop.aborted) return result;
     const setting = await this.#group.setting(this.#cwd);
     await launcher.prepare?.(setting, { needsNetwork: !isPlainlyOffline(command) });
     const unfit = this.#shell?.unfit();

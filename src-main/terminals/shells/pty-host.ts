@@ -18,7 +18,7 @@ export type FromPty =
   | { type: 'output'; text: string }
   | { type: 'exit'; code: number };
 
-export type FromHost = 'ready' | (FromPty & { id: number });
+export type FromHost = FromPty & { id: number };
 
 const ptys = new Map<number, IPty>();
 
@@ -64,5 +64,3 @@ process.on('disconnect', () => {
   if (process.platform !== 'win32') for (const { pid } of ptys.values()) [pid, -pid].forEach(kill);
   process.exit();
 });
-
-send('ready');

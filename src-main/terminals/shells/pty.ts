@@ -27,8 +27,6 @@ let current: Host | undefined;
 
 /** The app's end of `pty-host.ts`. If that process dies, its shells have exited, and the next one starts another. */
 class Host {
-  /** Also resolves when it could not start. */
-  readonly ready: Promise<void>;
   readonly #child: ChildProcess;
   readonly #receivers = new Map<number, (message: FromPty) => void>();
   #nextId = 0;
@@ -36,8 +34,6 @@ class Host {
   #idle: NodeJS.Timeout | undefined;
 
   constructor() {
-    const ready = Promise.withResolvers<void>();
-    this.ready = ready.promise;
     this.#child = fork(ENTRY, {
       cwd: rootFolder(),
       env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
@@ -48,7 +44,6 @@ class Host {
     });
     const lost = (cause: string): void => {
       this.#retire();
-      ready.resolve();
       for (const receive of this.#receivers.values()) {
         receive({ type: 'failed', message: `the process that holds the terminals ended (${cause}) ${this.#errors}` });
         receive({ type: 'exit', code: KILLED });
@@ -57,11 +52,7 @@ class Host {
     this.#child.stderr?.on('data', (data) => (this.#errors = `${this.#errors}${data}`.slice(0, KEPT_ERRORS)));
     this.#child.on('error', (error) => lost(messageOf(error)));
     this.#child.on('close', (code, signal) => lost(signal ?? `exit code ${code}`));
-    this.#child.on('message', (message: FromHost) => {
-      if (message !== 'ready') return this.#receivers.get(message.id)?.(message);
-      ready.resolve();
-      this.#reckon();
-    });
+    this.#child.on('message', (message: FromHost) => this.#receivers.get(message.id)?.(message));
   }
 
   start(program: Program, listener: PtyListener): Promise<Pty> {
@@ -120,15 +111,6 @@ class Host {
 /** A process holds on to the folder that it is in. */
 function rootFolder(): string {
   return parse(homedir()).root;
-}
-
-/** Never rejects: a failure is reported by the start of a terminal. */
-export async function ptysReady(): Promise<void> {
-  try {
-    await (current ??= new Host()).ready;
-  } catch {
-    // The system refused to fork.
-  }
 }
 
 /** Starts a program on a pseudo-terminal. The listener may be called before this resolves. */

@@ -2,10 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
 import { awakeTimeout } from '../../common/suspension';
-import { turnstile } from '../../common/turnstile';
 import { KILL_DEADLINE_MS, type Launch, pauseWhileSuspended, signalProcess, START_DEADLINE_MS } from '../launcher';
 import { Output } from './output';
-import { type Pty, ptysReady, startPty } from './pty';
+import { type Pty, startPty } from './pty';
 
 const LONGEST_ANSWER = 64;
 
@@ -21,14 +20,6 @@ interface Listener {
   token: string;
   onText(text: string): void;
   onAnswer(answer: Answer): void;
-}
-
-const ownTurn = turnstile();
-
-/** Preparing a shell blocks this process for some milliseconds, so each start gets its own turn of the event loop. */
-export async function turnToStart(): Promise<void> {
-  await ptysReady();
-  await ownTurn();
 }
 
 /** One process of the driver script on a pseudo-terminal. */
