@@ -4,7 +4,6 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { waitUntil } from '../common/wait-until';
 import { tryLock, waitForLock } from '../storage/file-lock';
-import { removeIfSmall } from '../storage/remove-small';
 import { runProgram } from './program';
 import type { Backend } from './terminal';
 
@@ -51,7 +50,7 @@ export async function createOwnerFolder(home: string): Promise<OwnerFolder> {
       removing = removing
         .then(() => waitUntil(() => Math.min(latest, discardedAt + DISCARD_MS.calm), closing.signal))
         .then(() => closing.signal.throwIfAborted())
-        .then(() => removeOffThread(folder.path))
+        .then(() => removeFolder(folder.path))
         .catch(() => undefined);
     },
     async [Symbol.asyncDispose]() {
@@ -75,10 +74,6 @@ export async function removeDeadOwners(home: string, release: (path: string) => 
 
 /** What cannot be removed now is tried again by the next recovery. */
 export async function removeFolder(path: string): Promise<void> {
-  if (!removeIfSmall(path)) await removeOffThread(path);
-}
-
-async function removeOffThread(path: string): Promise<void> {
   const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
   await remove().catch(async () => {
     // Overlays and Go's module cache leave folders that even their owner may not change.
