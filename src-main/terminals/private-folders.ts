@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, realpathSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { waitUntil } from '../common/wait-until';
+import pLimit from 'p-limit';
 import { tryLock, waitForLock } from '../storage/file-lock';
 import { runProgram } from './program';
 import type { Backend } from './terminal';
@@ -24,12 +24,9 @@ export interface TerminalFolder {
 export interface OwnerFolder extends AsyncDisposable {
   /** A shared container mounts its whole group, and must not reach the files that shells on this machine run. */
   newTerminalFolder(group: Backend['kind']): TerminalFolder;
-  /** Removes a closed terminal's folder in a moment, so that neither a Stop nor a fan-out waits for the disk. */
+  /** Removes a closed terminal's folder in the background, so that Stop does not wait for the disk. */
   discard(folder: TerminalFolder): void;
 }
-
-/** Folders are removed once no terminal has closed for a while, and at the latest some time after their own did. */
-const DISCARD_MS = { calm: 1000, latest: 15_000 };
 
 export async function createOwnerFolder(home: string): Promise<OwnerFolder> {
   const id = randomBytes(6).toString('hex');
@@ -39,25 +36,11 @@ export async function createOwnerFolder(home: string): Promise<OwnerFolder> {
   const lock = await waitForLock(`${path}.lock`);
   mkdirSync(path);
   let count = 0;
-  const closing = new AbortController();
-  let removing = Promise.resolve();
-  let discardedAt = 0;
+  const removals = pLimit(1);
   return {
     newTerminalFolder: (group) => createTerminalFolder(path, join(path, group, String(++count))),
-    discard(folder) {
-      discardedAt = performance.now();
-      const latest = discardedAt + DISCARD_MS.latest;
-      removing = removing
-        .then(() => waitUntil(() => Math.min(latest, discardedAt + DISCARD_MS.calm), closing.signal))
-        .then(() => closing.signal.throwIfAborted())
-        .then(() => removeFolder(folder.path))
-        .catch(() => undefined);
-    },
-    async [Symbol.asyncDispose]() {
-      closing.abort();
-      await removing;
-      await removeOwnerFolder(path, lock);
-    },
+    discard: (folder) => void removals(() => removeFolder(folder.path)),
+    [Symbol.asyncDispose]: () => removals(() => removeOwnerFolder(path, lock)),
   };
 }
 
