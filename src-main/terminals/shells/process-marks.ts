@@ -10,14 +10,10 @@ export const MARK_VARIABLE = 'AGENT_PROCESS_MARK';
 /** The signals that freeze a process and let it go on. */
 export type Pausing = 'STOP' | 'CONT';
 
-/** Shells often come one after another, and forking this process for a new watchdog each time is slow. */
-const IDLE_MS = 500;
-
 const prefix = String(randomInt(1e9, 1e10));
 let issued = 0;
 let watchdog: ChildProcess | null = null;
 let watched = 0;
-let idle: NodeJS.Timeout | undefined;
 let waiting: { marks: string[]; signal: Pausing | undefined } | null = null;
 let sweeping: Promise<unknown> = Promise.resolve();
 
@@ -57,19 +53,15 @@ export async function sweep(mark: string, signal?: Pausing): Promise<void> {
 
 /** Until this is disposed of, the death of this process, even by SIGKILL, kills every process that it has marked. */
 export function sweepOnDeath(): Disposable {
-  clearTimeout(idle);
   watchdog ??= startWatchdog();
   watched++;
   const stack = new DisposableStack();
   stack.defer(() => {
-    if (--watched === 0) idle = setTimeout(endWatchdog, IDLE_MS).unref();
+    if (--watched > 0) return;
+    watchdog?.kill('SIGKILL');
+    watchdog = null;
   });
   return stack;
-}
-
-function endWatchdog(): void {
-  watchdog?.kill('SIGKILL');
-  watchdog = null;
 }
 
 /** Nothing is ever written to its input, which the system closes when this process dies. */
