@@ -147,9 +147,7 @@ function inOwnCopy({ dir, seenAt = dir }: Scope, path: string): string {
 
 /** Like `realpath`, but the end need not exist, and a link in a borrowed folder is read as if it were in the run's. */
 async function followLinks(folder: Scope, path: string): Promise<string> {
-  // One look clears the whole way to the run's folder.
-  const isBelow = contains(folder.dir, path) && (await realpath(folder.dir).catch(() => null)) === folder.dir;
-  let current = isBelow ? folder.dir : parse(path).root;
+  let current = parse(path).root;
   const ahead = relative(current, path).split(sep);
   let links = 0;
   for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
