@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, relative, sep } from 'node:path';
 
 /** Whether `path` is `folder` or lies in it, for resolved paths. A sandbox's mounts are many, so it compares only text. */
@@ -9,7 +9,7 @@ export function isWithin(folder: string, path: string): boolean {
 /** The path with no links in it, or null if nothing can be reached there. */
 export function realPath(path: string): string | null {
   try {
-    return statSync(path, { throwIfNoEntry: false }) ? realpathSync.native(path) : null;
+    return realpathSync.native(path);
   } catch {
     return null;
   }
@@ -21,7 +21,7 @@ export function realPaths(paths: readonly string[]): string[] {
 
 export function isFolder(path: string): boolean {
   try {
-    return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+    return statSync(path).isDirectory();
   } catch {
     return false;
   }
@@ -56,7 +56,6 @@ export function findSystemProgram(name: string): string | null {
 }
 
 function canRun(path: string): boolean {
-  if (!existsSync(path)) return false;
   try {
     accessSync(path, constants.X_OK);
     return !isFolder(path);
