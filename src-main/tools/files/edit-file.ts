@@ -1,8 +1,8 @@
-import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
 import { previewOfEdits } from '../../../src-shared/edits';
 import { isNotebook } from '../../../src-shared/file-kinds';
 import { ProblemError } from '../../../src-shared/problem';
+import { paced } from '../../common/pacing';
 import { missing } from '../../workspaces/refusals';
 import { editNotebook } from '../documents/edit-notebook';
 import type { RunFolder } from '../run-folder';
@@ -63,10 +63,9 @@ async function edited(
   let { text } = file;
   const made: Made[] = [];
   for (const [index, edit] of edits.entries()) {
-    // Yield between the edits, so that many of them in a large file do not hold up the window.
-    if (index > 0) await setImmediate();
     try {
-      const { text: changed, ...facts } = replace(path, text, edit);
+      // A hundred edits of a large file would hold up the window for seconds.
+      const { text: changed, ...facts } = await paced(() => replace(path, text, edit));
       text = changed;
       made.push(facts);
     } catch (error) {
