@@ -1,4 +1,5 @@
 import { rmSync, writeFileSync } from 'node:fs';
+import pLimit from 'p-limit';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome } from '../../src-shared/text';
 import { awakeTimeout, untilAwake } from '../common/suspension';
@@ -32,6 +33,7 @@ export class LastingTerminal implements Terminal {
   readonly #group: TerminalGroup;
   readonly #membership: AsyncDisposable;
   readonly #cwd: string | undefined;
+  readonly #queue = pLimit(1);
   readonly #closing = new AbortController();
   /** The commands that timed out and go on, each in the shell that it took along. */
   readonly #goingOn = new Set<Promise<unknown>>();
@@ -39,7 +41,6 @@ export class LastingTerminal implements Terminal {
   readonly #programs = new Set<Promise<PipedProcess>>();
   #files: LaunchRequest['files'] | undefined;
   #shell: Shell | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
   #closed: Promise<void> | undefined;
 
   constructor(group: TerminalGroup, cwd?: string) {
@@ -50,9 +51,7 @@ export class LastingTerminal implements Terminal {
   }
 
   run(command: string, options: CommandOptions): Promise<CommandResult> {
-    const result = this.#queue.then(() => this.#run(command, options));
-    this.#queue = result.catch(() => undefined);
-    return result;
+    return this.#queue(() => this.#run(command, options));
   }
 
   async leftRunning(): Promise<string[]> {
@@ -213,7 +212,7 @@ export class LastingTerminal implements Terminal {
   async #close(): Promise<void> {
     this.#closing.abort('closed');
     const programs = [...this.#programs].map(async (started) => (await started)[Symbol.asyncDispose]());
-    await Promise.allSettled([this.#queue, ...programs]);
+    await Promise.allSettled([this.#queue(() => {}), ...programs]);
     await Promise.allSettled(this.#goingOn);
     await Promise.all([this.#endShell(), this.#membership[Symbol.asyncDispose]()]);
     this.#group.host.terminals.delete(this);

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import pLimit from 'p-limit';
 import type { Isolation } from '../../../src-shared/log/runs';
 import { type Environment, UNATTENDED } from '../environment';
 import { driverArguments, type Launch, type Launcher, type LaunchRequest, packedVariables } from '../launcher';
@@ -59,7 +60,9 @@ export class Containers implements AsyncDisposable {
   async launcher(backend: ContainerBackend): Promise<Launcher> {
     const engine = await this.engine(backend);
     const { mountsBorrowed } = containerAbilities(backend);
-    let own: Promise<Container | undefined> = Promise.resolve(undefined);
+    let own: Container | undefined;
+    // Two shells of one run may start together, and must get the same container.
+    const oneAtATime = pLimit(1);
     return {
       confined: backend.shareKey === null,
       mountsBorrowed,
@@ -67,20 +70,19 @@ export class Containers implements AsyncDisposable {
         if (backend.shareKey !== null) {
           return enter(engine, await this.#join(engine, backend, request), request, request.port);
         }
-        // Two shells of one run may start together, and must get the same container.
-        const joined = own.then((last) =>
-          last?.running ? last : start(engine, backend, request, ownVolumes(backend, request, this.#home)),
-        );
-        own = joined.catch(() => undefined);
+        const container = await oneAtATime(async () => {
+          if (!own?.running) own = await start(engine, backend, request, ownVolumes(backend, request, this.#home));
+          return own;
+        });
         const cwd = seenAt(request.spec, mountsBorrowed, request.spec.cwd);
-        return enter(engine, await joined, { ...request, spec: { ...request.spec, cwd } }, {});
+        return enter(engine, container, { ...request, spec: { ...request.spec, cwd } }, {});
       },
       // The engine keeps an overlay's writes to itself, so this process sees only the user's files.
       view({ spec }, target) {
         const path = overlaid(spec).find((each) => each.target === target)?.source;
         return Promise.resolve(path ? { path, takesWrites: false } : null);
       },
-      [Symbol.asyncDispose]: async () => (await own)?.[Symbol.asyncDispose](),
+      [Symbol.asyncDispose]: () => oneAtATime(() => own?.[Symbol.asyncDispose]()),
     };
   }
 

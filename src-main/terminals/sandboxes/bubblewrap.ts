@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { confinedEnvironment, UNATTENDED } from '../environment';
 import {
   driverArguments,
@@ -45,7 +46,8 @@ export class BubblewrapLauncher implements Launcher {
   readonly #bwrap: string;
   readonly #support: NamespaceSupport | null;
   readonly #musterHome: string;
-  #changing: Promise<unknown> = Promise.resolve();
+  /** A run's shells start and end at their own times, and only one at a time may change its namespaces. */
+  readonly #oneAtATime = pLimit(1);
   #namespaces: RunNamespaces | null = null;
 
   constructor(bwrap: string, support: NamespaceSupport | null, musterHome: string) {
@@ -118,11 +120,11 @@ export class BubblewrapLauncher implements Launcher {
     const namespaces = await this.#join(setting);
     // The main agent's shell lasts for hours, while the user installs packages and edits sibling folders.
     if (setting.spec.original === null) await namespaces?.keeper.refresh();
-    if (needsNetwork) await this.#inTurn(async () => namespaces?.connect());
+    if (needsNetwork) await this.#oneAtATime(async () => namespaces?.connect());
   }
 
   reachNewPorts(): Promise<number[]> {
-    return this.#inTurn(async () => (await this.#namespaces?.reachNewPorts()) ?? []);
+    return this.#oneAtATime(async () => (await this.#namespaces?.reachNewPorts()) ?? []);
   }
 
   news(): string[] {
@@ -130,8 +132,7 @@ export class BubblewrapLauncher implements Launcher {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.#changing;
-    await this.#namespaces?.[Symbol.asyncDispose]();
+    await this.#oneAtATime(() => this.#namespaces?.[Symbol.asyncDispose]());
   }
 
   #seen(spec: TerminalSpec, path: string): string {
@@ -149,19 +150,12 @@ export class BubblewrapLauncher implements Launcher {
 
   /** Starts the run's namespaces, or starts them again if they have died. */
   #join(setting: Setting): Promise<RunNamespaces | null> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       if (!this.#support || this.#namespaces?.isAlive) return this.#namespaces;
       await this.#namespaces?.[Symbol.asyncDispose]();
       this.#namespaces = null;
       return (this.#namespaces = await RunNamespaces.start(this.#support, setting, this.#musterHome));
     });
-  }
-
-  /** A run's shells start and end at their own times, and only one at a time may change its namespaces. */
-  #inTurn<Value>(change: () => Promise<Value>): Promise<Value> {
-    const changed = this.#changing.then(change);
-    this.#changing = changed.catch(() => undefined);
-    return changed;
   }
 }
 

@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync, statSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { signalProcess } from '../launcher';
 import { findSystemProgram } from '../paths';
 import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../shells/process-marks';
@@ -30,7 +31,7 @@ export class Keeper implements AsyncDisposable {
   readonly pid: number;
   readonly #shell: Shell;
   readonly #mounted: ReadonlyMap<string, string>;
-  #refreshing: Promise<unknown> = Promise.resolve();
+  readonly #refreshes = pLimit(1);
 
   static async start({ bwrap, folder, overlays, ownNetwork }: KeeperPlan): Promise<Keeper> {
     // The kernel wants fresh work folders for each mount.
@@ -90,7 +91,7 @@ export class Keeper implements AsyncDisposable {
 
   /** Makes the overlays show what the user has changed beneath them since they were mounted. */
   async refresh(): Promise<void> {
-    await (this.#refreshing = this.#refreshing.then(() => (this.isAlive ? this.#shell.run(() => {}) : null)));
+    await this.#refreshes(async () => this.isAlive && this.#shell.run(() => {}));
   }
 
   [Symbol.asyncDispose](): Promise<void> {

@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { randomInt } from 'node:crypto';
+import pLimit from 'p-limit';
 import type { Environment } from '../environment';
 import { type Program, runProgram } from '../program';
 import sweepScript from './sweep.sh?raw';
@@ -14,8 +15,8 @@ const prefix = String(randomInt(1e9, 1e10));
 let issued = 0;
 let watchdog: ChildProcess | null = null;
 let watched = 0;
-let waiting: { marks: string[]; signal: Pausing | undefined } | null = null;
-let sweeping: Promise<unknown> = Promise.resolve();
+const sweeps = pLimit(1);
+let waiting: { marks: string[]; signal: Pausing | undefined; done: Promise<unknown> } | null = null;
 
 /** Digits only, since it is also set as a resource limit. All the marks of this process begin alike. */
 export function newMark(): string {
@@ -40,15 +41,15 @@ export async function markedProcesses(
 /** A sweep reads every process, so those of one kind that are asked for while one runs share the next. */
 export async function sweep(mark: string, signal?: Pausing): Promise<void> {
   if (!waiting || waiting.signal !== signal) {
-    const next = { marks: [], signal };
-    waiting = next;
-    sweeping = sweeping.then(() => {
-      if (waiting === next) waiting = null;
-      return runProgram({ file: '/bin/sh', args: sweepArguments(next.marks, signal), env: sweepEnvironment() });
+    const marks: string[] = [];
+    const done = sweeps(() => {
+      if (waiting?.marks === marks) waiting = null;
+      return runProgram({ file: '/bin/sh', args: sweepArguments(marks, signal), env: sweepEnvironment() });
     });
+    waiting = { marks, signal, done };
   }
   waiting.marks.push(mark);
-  await sweeping;
+  await waiting.done;
 }
 
 /** Until this is disposed of, the death of this process, even by SIGKILL, kills every process that it has marked. */

@@ -1,6 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { extname, join, parse } from 'node:path';
+import pLimit from 'p-limit';
 import { abortable } from '../../common/abortable';
 import type { FromHost, ParserSpec } from './parser-host';
 
@@ -27,7 +28,7 @@ export type Parser = (job: object | string, signal: AbortSignal) => Promise<unkn
 export function createParser(spec: () => ParserSpec, seconds: number): Parser {
   let host: ChildProcess | null = null;
   let idle: NodeJS.Timeout | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
+  const queue = pLimit(1);
 
   function start(): ChildProcess {
     const child = fork(HOST, [JSON.stringify(spec())], {
@@ -84,10 +85,6 @@ export function createParser(spec: () => ParserSpec, seconds: number): Parser {
     }
   };
 
-  return (job, signal) => {
-    const answer = queue.then(() => ask(job, signal));
-    queue = answer.catch(() => undefined);
-    // A stopped run does not wait for the jobs that are ahead of its own.
-    return abortable(answer, signal);
-  };
+  // A stopped run does not wait for the jobs that are ahead of its own.
+  return (job, signal) => abortable(queue(ask, job, signal), signal);
 }
