@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os';
 import { delimiter } from 'node:path';
 import { isatty } from 'node:tty';
+import { logSwallowed } from '../common/diagnostics';
 import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from './shells/process-marks';
 
 const DEADLINE_MS = 5000;
@@ -17,8 +18,8 @@ export function userEnvironment(): NodeJS.ProcessEnv {
 }
 
 /** Adds the login shell's PATH to this process's, which is bare after a launch from the desktop. Never rejects. */
-export function loadLoginEnvironment(after: Promise<void> = Promise.resolve()): Promise<void> {
-  return (loading ??= after.then(load).catch(() => undefined));
+export function loadLoginEnvironment(): Promise<void> {
+  return (loading ??= load().catch((error: unknown) => logSwallowed('loading the login environment', error)));
 }
 
 /** Resolves at once unless `loadLoginEnvironment` is under way. */
@@ -37,7 +38,9 @@ async function load(): Promise<void> {
 
   // The second is for a login shell that does not speak POSIX.
   for (const shell of [process.env.SHELL || userInfo().shell || '/bin/sh', '/bin/bash']) {
-    const reading = withMark(mark, () => shellEnv(shell)).catch(() => undefined);
+    const reading = withMark(mark, () => shellEnv(shell)).catch((error: unknown) =>
+      logSwallowed('running the login shell', error),
+    );
     const login = await Promise.race([reading, deadline.promise]);
     if (login === null) return sweep(mark);
     if (login?.PATH) {

@@ -3,6 +3,8 @@ import { mkdirSync, realpathSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
+import { codeOf } from '../../src-shared/problem';
+import { logSwallowed } from '../common/diagnostics';
 import { tryLock, waitForLock } from '../storage/file-lock';
 import { runProgram } from './program';
 import type { Backend } from './terminal';
@@ -47,7 +49,10 @@ export async function createOwnerFolder(home: string): Promise<OwnerFolder> {
 /** Removes the folder of each dead process, once `release` says that what it lists is gone. */
 export async function removeDeadOwners(home: string, release: (path: string) => Promise<boolean>): Promise<void> {
   const parent = join(home, 'terminals');
-  const entries = await readdir(parent, { withFileTypes: true }).catch(() => []);
+  const entries = await readdir(parent, { withFileTypes: true }).catch((error: unknown) => {
+    if (codeOf(error) !== 'ENOENT') logSwallowed("listing the terminals' folders", error);
+    return [];
+  });
   for (const entry of entries.filter((found) => found.isDirectory())) {
     const path = join(parent, entry.name);
     using lock = tryLock(`${path}.lock`);
@@ -61,7 +66,7 @@ export async function removeFolder(path: string): Promise<void> {
   await remove().catch(async () => {
     // Overlays and Go's module cache leave folders that even their owner may not change.
     if (process.platform !== 'win32') await runProgram({ file: 'chmod', args: ['-R', 'u+rwX', path] });
-    await remove().catch(() => undefined);
+    await remove().catch((error: unknown) => logSwallowed("removing a terminal's folder", error));
   });
 }
 

@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { messageOf } from '../../src-shared/problem';
+import { logSlow } from '../common/diagnostics';
 import type { Environment } from './environment';
 
 export interface Program {
@@ -12,9 +13,12 @@ const DEADLINE_MS = 30_000;
 
 /** Runs a program to its end. `text` is its output, or after a failure its complaint. Never rejects. */
 export function runProgram({ file, args, env }: Program): Promise<{ ok: boolean; text: string }> {
+  const began = performance.now();
   return new Promise<{ ok: boolean; text: string }>((resolve) => {
     execFile(file, args, { env, timeout: DEADLINE_MS, killSignal: 'SIGKILL', windowsHide: true }, (error, out, err) =>
       resolve(error ? { ok: false, text: err.trim() || error.message } : { ok: true, text: out.trim() }),
     );
-  }).catch((error: unknown) => ({ ok: false, text: messageOf(error) }));
+  })
+    .catch((error: unknown) => ({ ok: false, text: messageOf(error) }))
+    .finally(() => logSlow('a helper program of the terminals', performance.now() - began));
 }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
+import { logSlow } from '../../common/diagnostics';
 import { awakeTimeout } from '../../common/suspension';
 import { KILL_DEADLINE_MS, type Launch, pauseWhileSuspended, signalProcess, START_DEADLINE_MS } from '../launcher';
 import { Output } from './output';
@@ -40,6 +41,7 @@ export class Shell implements AsyncDisposable {
   static async start(launch: Launch): Promise<Shell> {
     const output = new Output();
     const shell = new Shell(launch);
+    const began = performance.now();
     try {
       const first = Promise.withResolvers<Answer>();
       using _timer = awakeTimeout(() => first.reject(new Error('it did not answer')), START_DEADLINE_MS);
@@ -49,6 +51,7 @@ export class Shell implements AsyncDisposable {
       if (kind !== 'ready') throw new Error(`it exited with code ${code}`);
       shell.greeting = code;
       shell.#suspension = pauseWhileSuspended(launch);
+      logSlow('starting a shell', performance.now() - began);
       return shell;
     } catch (error) {
       await shell[Symbol.asyncDispose]();

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { dirname, join, posix, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { logSlow } from '../../common/diagnostics';
 
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
 const TIMEOUT_SECONDS = 60;
@@ -28,6 +29,7 @@ export async function ripgrep(
   const args = [...ALWAYS, ...ignoreRules, ...options, '--glob=!.git', '--', ...names.map((name) => `./${name}`)];
   signal.throwIfAborted();
   const timeout = TIMEOUT_SECONDS * 1000;
+  const began = performance.now();
   const child = spawn(program, args, { cwd, timeout, windowsHide: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const stop = (): boolean => child.kill();
   signal.addEventListener('abort', stop);
@@ -42,6 +44,7 @@ export async function ripgrep(
   });
   child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint += text));
   await once(child, 'close').finally(() => signal.removeEventListener('abort', stop));
+  logSlow('ripgrep', performance.now() - began);
 
   signal.throwIfAborted();
   const complete = size <= MAX_OUTPUT_BYTES;
