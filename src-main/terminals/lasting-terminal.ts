@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome } from '../../src-shared/text';
 import { awakeTimeout, untilAwake } from '../common/suspension';
-import type { Launcher, LaunchRequest, Setting } from './launcher';
+import type { Launcher, LaunchRequest, ShellContext } from './launcher';
 import { startPiped } from './piped-process';
 import type { Program } from './program';
 import { sandboxCauses } from './sandboxes/causes';
@@ -24,7 +24,7 @@ const WHAT_IS_LEFT =
 interface Running {
   command: string;
   launcher: Launcher;
-  setting: Setting;
+  context: ShellContext;
   commandFile: string;
 }
 
@@ -90,10 +90,10 @@ export class LastingTerminal implements Terminal {
   async #spawn(program: Program): Promise<PipedProcess> {
     if (this.#closed) throw new ProblemError(`${program.file} was not started, because its terminal is closed.`);
     const launcher = await this.#group.launcher();
-    const setting = await this.#group.setting(this.#cwd);
-    await launcher.prepare?.(setting, { needsNetwork: true });
-    const files = this.#group.newFiles(setting.folder);
-    return startPiped(await launcher.launch({ ...setting, files, mark: newMark(), program }), program.file);
+    const context = await this.#group.context(this.#cwd);
+    await launcher.prepare?.(context, { needsNetwork: true });
+    const files = this.#group.newFiles(context.folder);
+    return startPiped(await launcher.launch({ ...context, files, mark: newMark(), program }), program.file);
   }
 
   async #run(command: string, options: CommandOptions): Promise<CommandResult> {
@@ -105,22 +105,22 @@ export class LastingTerminal implements Terminal {
 
     const launcher = await Promise.race([this.#group.launcher(), stop.promise]);
     if (!launcher || stop.aborted) return result;
-    const setting = await this.#group.setting(this.#cwd);
-    await launcher.prepare?.(setting, { needsNetwork: !isPlainlyOffline(command) });
+    const context = await this.#group.context(this.#cwd);
+    await launcher.prepare?.(context, { needsNetwork: !isPlainlyOffline(command) });
     const unfit = this.#shell?.unfit();
     if (unfit) {
       await this.#endShell();
       result.notes.push(`${unfit}, so this command ran in a new shell, and what it had started with & is gone.`);
     }
     if (stop.aborted) return result;
-    const files = (this.#files ??= this.#group.newFiles(setting.folder));
-    const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...setting, files, mark: newMark() })));
+    const files = (this.#files ??= this.#group.newFiles(context.folder));
+    const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...context, files, mark: newMark() })));
     if (options.watchProcesses) await shell.watchProcesses();
     await untilAwake(options.signal);
     if (stop.aborted) return result;
 
     writeFileSync(files.command, `${command}\n`);
-    const running = { command, launcher, setting, commandFile: files.command };
+    const running = { command, launcher, context, commandFile: files.command };
     let output = new Output(options.onOutput);
     using _timer = awakeTimeout(stop.interrupt, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
     const answering = shell.run((text) => output.write(text), { watchPipes: command.includes('|') });
@@ -151,7 +151,7 @@ export class LastingTerminal implements Terminal {
   ): Promise<CommandResult> {
     rmSync(running.commandFile);
     this.#shell = undefined;
-    this.#files &&= { ...this.#files, command: this.#group.newFiles(running.setting.folder).command };
+    this.#files &&= { ...this.#files, command: this.#group.newFiles(running.context.folder).command };
     const finish = async (): Promise<CommandResult> => {
       using stop = new Interruption(signal, this.#closing.signal);
       const answer = await Promise.race([answering, stop.promise]);
@@ -166,7 +166,7 @@ export class LastingTerminal implements Terminal {
 
   /** Adds how the command ended, and what the sandbox had to do with that. */
   async #conclude(running: Running, result: CommandResult, answer: Answer | undefined): Promise<CommandResult> {
-    const { command, launcher, setting } = running;
+    const { command, launcher, context } = running;
     result.exitCode = answer?.code ?? null;
     if (answer?.failedInPipe) result.failedInPipe = answer.failedInPipe;
     if (!launcher.confined || (!answer && !result.timedOut)) return result;
@@ -180,7 +180,7 @@ export class LastingTerminal implements Terminal {
       const { musterHome } = this.#group.host;
       const { mountsBorrowed } = launcher;
       const causes = sandboxCauses({
-        ...setting,
+        ...context,
         musterHome,
         mountsBorrowed,
         command,
@@ -242,6 +242,6 @@ class Interruption implements Disposable {
 }
 
 /** The shell's own errors name the file that it is reading. */
-function shownOutput({ setting, commandFile }: Running, output: Output): string {
-  return output.end().replaceAll(`${setting.folder.driver}: `, '').replaceAll(commandFile, 'shell');
+function shownOutput({ context, commandFile }: Running, output: Output): string {
+  return output.end().replaceAll(`${context.folder.driver}: `, '').replaceAll(commandFile, 'shell');
 }

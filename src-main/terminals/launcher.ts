@@ -10,7 +10,7 @@ export const START_DEADLINE_MS = 60_000;
 export const KILL_DEADLINE_MS = 10_000;
 
 /** What all the shells of one run have in common. */
-export interface Setting {
+export interface ShellContext {
   /** With no links in `root`, `cwd` or `original`. */
   spec: TerminalSpec;
   folder: TerminalFolder;
@@ -19,7 +19,7 @@ export interface Setting {
   port: Environment;
 }
 
-export interface LaunchRequest extends Setting {
+export interface LaunchRequest extends ShellContext {
   /** The file that the shell runs each time, and the file in which it saves its folder and variables. */
   files: { command: string; state: string };
   mark: string;
@@ -47,9 +47,9 @@ export interface Launcher extends Partial<AsyncDisposable> {
   confined: boolean;
   mountsBorrowed: boolean;
   launch(request: LaunchRequest): Launch | Promise<Launch>;
-  view?(setting: Setting, target: string): Promise<BorrowedView | null>;
+  view?(context: ShellContext, target: string): Promise<BorrowedView | null>;
   /** Called before each command, and before the shell for it is looked at or launched. */
-  prepare?(setting: Setting, options: { needsNetwork: boolean }): Promise<void>;
+  prepare?(context: ShellContext, options: { needsNetwork: boolean }): Promise<void>;
   /** Makes reachable the user's servers that are not, such as one started just now, and returns their ports. */
   reachNewPorts?(): Promise<number[]>;
   /** What the model has not yet been told about its confinement. */

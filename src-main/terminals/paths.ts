@@ -2,12 +2,12 @@ import { accessSync, constants, lstatSync, mkdirSync, realpathSync, statSync } f
 import { delimiter, isAbsolute, join, relative, sep } from 'node:path';
 
 /** Whether `path` is `folder` or lies in it, for resolved paths. A sandbox's mounts are many, so it compares only text. */
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+export function isWithin(dir: string, path: string): boolean {
+  return path === dir || path.startsWith(dir.endsWith(sep) ? dir : dir + sep);
 }
 
 /** The path with no links in it, or null if nothing can be reached there. */
-export function realPath(path: string): string | null {
+export function existingPath(path: string): string | null {
   try {
     return realpathSync.native(path);
   } catch {
@@ -15,8 +15,8 @@ export function realPath(path: string): string | null {
   }
 }
 
-export function realPaths(paths: readonly string[]): string[] {
-  return [...new Set(paths.flatMap((path) => realPath(path) ?? []))];
+export function existingPaths(paths: readonly string[]): string[] {
+  return [...new Set(paths.flatMap((path) => existingPath(path) ?? []))];
 }
 
 export function isFolder(path: string): boolean {
@@ -28,10 +28,10 @@ export function isFolder(path: string): boolean {
 }
 
 /** Makes a folder in `root`, unless a link or a file is in the way: a link there could lead anywhere. */
-export function makeFolderWithin(root: string, folder: string): boolean {
-  if (!isWithin(root, folder)) return false;
+export function makeFolderWithin(root: string, dir: string): boolean {
+  if (!isWithin(root, dir)) return false;
   let path = root;
-  for (const name of relative(root, folder).split(sep)) {
+  for (const name of relative(root, dir).split(sep)) {
     path = join(path, name);
     const found = lstatSync(path, { throwIfNoEntry: false });
     if (!found) mkdirSync(path);
@@ -41,13 +41,11 @@ export function makeFolderWithin(root: string, folder: string): boolean {
 }
 
 export function searchPath(path = process.env.PATH ?? ''): string[] {
-  return path.split(delimiter).filter((folder) => isAbsolute(folder));
+  return path.split(delimiter).filter((dir) => isAbsolute(dir));
 }
 
 export function findProgram(name: string, folders = searchPath()): string | null {
-  return (
-    folders.map((folder) => join(folder, process.platform === 'win32' ? `${name}.exe` : name)).find(canRun) ?? null
-  );
+  return folders.map((dir) => join(dir, process.platform === 'win32' ? `${name}.exe` : name)).find(canRun) ?? null;
 }
 
 /** The system's own copy comes first: a folder on the PATH may be one that an agent can write to. */

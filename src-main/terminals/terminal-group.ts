@@ -2,8 +2,8 @@ import { existsSync, opendirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
 import type { Environment } from './environment';
-import type { Launcher, LaunchRequest, Setting } from './launcher';
-import { makeFolderWithin, realPath } from './paths';
+import type { Launcher, LaunchRequest, ShellContext } from './launcher';
+import { makeFolderWithin, existingPath } from './paths';
 import { reservePort } from './ports';
 import { removeFolder, type TerminalFolder } from './private-folders';
 import { seenAt } from './sandboxes/project-mounts';
@@ -59,19 +59,19 @@ export class TerminalGroup {
   /** The spec as it stands, with no links in its folders. */
   spec(cwd = this.#spec.cwd): TerminalSpec {
     const { root, original, borrowed } = this.#spec;
-    const real = realPath(root);
+    const real = existingPath(root);
     if (!real) throw new ProblemError(`The folder ${root} is gone. Restore it, or open its new place.`, 'folder');
     return {
       ...this.#spec,
       root: real,
-      original: original && (realPath(original) ?? original),
+      original: original && (existingPath(original) ?? original),
       // A command may have removed the folder that the first shell started in.
-      cwd: realPath(cwd) ?? real,
+      cwd: existingPath(cwd) ?? real,
       borrowed: borrowed.map((each) => ({ ...each, target: each.target.replace(root, () => real) })),
     };
   }
 
-  async setting(cwd?: string): Promise<Setting> {
+  async context(cwd?: string): Promise<ShellContext> {
     // A failure, such as a full disk, is not remembered.
     this.#shared ??= this.#share().catch((error: unknown) => {
       this.#shared = undefined;
@@ -101,7 +101,7 @@ export class TerminalGroup {
     await using _membership = this.join();
     const launcher = await this.launcher();
     if (!launcher.view || !this.#spec.borrowed.some((each) => each.target === target)) return null;
-    return await launcher.view(await this.setting(), target);
+    return await launcher.view(await this.context(), target);
   }
 
   /**

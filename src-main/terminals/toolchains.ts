@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Environment } from './environment';
-import { findProgram, realPath, searchPath } from './paths';
+import { findProgram, existingPath, searchPath } from './paths';
 
 /*
  * An overlay on the user's home serves nearly every toolchain as it is. These are the exceptions.
@@ -21,8 +21,8 @@ export function daemonRegistries(environment: Environment): string[] {
     join(data, 'kotlin', 'daemon'),
   ];
   return registries.flatMap((path) => {
-    const parent = realPath(dirname(path));
-    return parent ? [realPath(path) ?? path.replace(dirname(path), () => parent)] : [];
+    const parent = existingPath(dirname(path));
+    return parent ? [existingPath(path) ?? path.replace(dirname(path), () => parent)] : [];
   });
 }
 

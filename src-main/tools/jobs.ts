@@ -24,7 +24,7 @@ interface Job {
 }
 
 /** A command that may become a job. */
-export interface Prospect {
+export interface PossibleJob {
   options: Required<Pick<CommandOptions, 'signal' | 'onOutput'>>;
   /** Makes it a job, and returns its number. */
   adopt(running: Promise<Ended>): number;
@@ -65,17 +65,17 @@ export class Jobs implements AsyncDisposable {
   }
 
   async start(command: string, outsideSandbox: boolean): Promise<number> {
-    const prospect = this.prepare(command);
+    const possibleJob = this.prepare(command);
     const opened = await this.#open({ outsideSandbox });
     const run = async (): Promise<CommandResult> => {
       await using terminal = opened;
-      return await terminal.run(command, { ...prospect.options, timeoutSeconds: JOB_SECONDS });
+      return await terminal.run(command, { ...possibleJob.options, timeoutSeconds: JOB_SECONDS });
     };
-    return prospect.adopt(run());
+    return possibleJob.adopt(run());
   }
 
   /** Throws when there are too many jobs already. */
-  prepare(command: string): Prospect {
+  prepare(command: string): PossibleJob {
     const running = this.running().map(({ id }) => id);
     if (running.length >= MAX_JOBS)
       throw new ProblemError(`${MAX_JOBS} jobs are running already: ${running.join(', ')}. Stop one first.`);

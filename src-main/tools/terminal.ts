@@ -45,16 +45,16 @@ async function runCommand(args: z.infer<typeof leavingSchema>, context: ToolCont
     const text = `Started as job ${id}, in a new shell in your folder. Read it with {"job": ${id}}. You will be told if it ends.`;
     return { text, detail: { kind: 'command', command, exitCode: null, job: id } };
   }
-  const prospect = args.keepRunning ? context.jobs.prepare(command) : null;
+  const possibleJob = args.keepRunning ? context.jobs.prepare(command) : null;
   const terminal = await context.terminal({ outsideSandbox });
   const onOutput = (text: string): void => context.showOutput(text);
-  const options = { signal: context.signal, timeoutSeconds, onOutput, afterTimeout: prospect?.options };
+  const options = { signal: context.signal, timeoutSeconds, onOutput, afterTimeout: possibleJob?.options };
   let ran: CommandResult | undefined;
   const intent = { command, hasSucceeded: () => ran?.exitCode === 0 };
   const result = await context.change(intent, async () => (ran = await terminal.run(command, options)));
   const { output, notes, exitCode, failedInPipe, rest } = result;
-  if (prospect && rest) {
-    const id = prospect.adopt(rest);
+  if (possibleJob && rest) {
+    const id = possibleJob.adopt(rest);
     const text = `Still running after ${plural(timeoutSeconds, 'second')}, so it goes on as job ${id}. Read it with {"job": ${id}}. Your next command gets a new shell.`;
     return { text: `${output.trimEnd()}\n${text}`.trim(), detail: { kind: 'command', command, exitCode, job: id } };
   }

@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import type { Isolation } from '../../../src-shared/log/runs';
 import { type Environment, UNATTENDED } from '../environment';
 import { driverArguments, type Launch, type Launcher, type LaunchRequest, packedVariables } from '../launcher';
-import { isWithin, realPaths } from '../paths';
+import { isWithin, existingPaths } from '../paths';
 import { runProgram } from '../program';
 import { allowedMounts } from '../sandboxes/allowed';
 import { gitMounts, inPlace, mountable, projectMounts, seenAt } from '../sandboxes/project-mounts';
@@ -104,7 +104,7 @@ export class Containers implements AsyncDisposable {
     ]);
     const needed = [
       inPlace('write', root),
-      ...realPaths([original ?? root, ...readable]).map((path) => inPlace('read', path)),
+      ...existingPaths([original ?? root, ...readable]).map((path) => inPlace('read', path)),
       ...allowedMounts(request.spec, this.#home, request.environment),
     ];
     let shared = [...this.#shared].find(
@@ -129,7 +129,7 @@ export class Containers implements AsyncDisposable {
     const worktrees = join(this.#home, 'worktrees');
     mkdirSync(worktrees, { recursive: true });
     const project = spec.original ?? spec.root;
-    const volumes: Volume[] = realPaths([worktrees, dirname(folder.path), project]).map((path) =>
+    const volumes: Volume[] = existingPaths([worktrees, dirname(folder.path), project]).map((path) =>
       inPlace('write', path),
     );
     for (const need of needed) if (!covers(volumes, need)) volumes.push(need);
@@ -148,8 +148,8 @@ function overlaid(spec: TerminalSpec): Borrowed[] {
 
 function ownVolumes(backend: ContainerBackend, { spec, folder, environment }: LaunchRequest, home: string): Volume[] {
   const { mountsBorrowed } = containerAbilities(backend);
-  const overlays = (mountsBorrowed ? overlaid(spec) : []).map(({ source, target: place }): Volume => {
-    const target = seenAt(spec, true, place);
+  const overlays = (mountsBorrowed ? overlaid(spec) : []).map(({ source, target: dir }): Volume => {
+    const target = seenAt(spec, true, dir);
     // The syntax for an overlay has no way to escape these.
     return { access: /[:,]/.test(source + target) ? 'read' : 'overlay', source, target };
   });

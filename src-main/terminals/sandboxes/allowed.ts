@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from '../environment';
-import { isWithin, realPath, realPaths } from '../paths';
+import { isWithin, existingPath, existingPaths } from '../paths';
 import type { TerminalSpec } from '../terminal';
 import { inPlace, type Mount } from './project-mounts';
 
@@ -12,7 +12,7 @@ export function allowedMounts(spec: TerminalSpec, musterHome: string, environmen
   const named = variables.flatMap((name) => environment[name]?.replace(/^unix:(\/\/|path=)/, '').split(/[:,]/) ?? []);
   const closed = { musterHome, project: spec.original ?? spec.root };
   const resolved = (paths: readonly string[]): string[] =>
-    realPaths(paths.filter((path) => whyNoEffect(path, closed) === null).map(expandHome));
+    existingPaths(paths.filter((path) => whyNoEffect(path, closed) === null).map(expandHome));
   const written = resolved(writable);
   const read = resolved([...readable, ...named]).filter((path) => !written.some((folder) => isWithin(folder, path)));
   return [...read.map((path) => inPlace('read', path)), ...written.map((path) => inPlace('write', path))];
@@ -21,9 +21,9 @@ export function allowedMounts(spec: TerminalSpec, musterHome: string, environmen
 /** Why allowing this path opens nothing, or null if it does. No setting opens Muster's keys or the user's own folder. */
 export function whyNoEffect(entry: string, closed: { musterHome: string; project: string }): string | null {
   const expanded = expandHome(entry);
-  const path = isAbsolute(expanded) ? realPath(expanded) : null;
+  const path = isAbsolute(expanded) ? existingPath(expanded) : null;
   if (path === null) return 'Nothing is there.';
-  const isIn = (folder: string): boolean => isWithin(realPath(folder) ?? folder, path);
+  const isIn = (folder: string): boolean => isWithin(existingPath(folder) ?? folder, path);
   if (path === dirname(path)) return 'The whole disk cannot be opened. Name a folder.';
   if (isIn(closed.musterHome)) return "Muster's own folder holds its keys, and stays closed.";
   if (isIn(closed.project))

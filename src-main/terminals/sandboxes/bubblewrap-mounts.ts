@@ -1,7 +1,7 @@
 import { homedir, tmpdir } from 'node:os';
 import { delimiter } from 'node:path';
-import type { Setting } from '../launcher';
-import { isFolder, isWithin, realPath, realPaths, searchPath } from '../paths';
+import type { ShellContext } from '../launcher';
+import { isFolder, isWithin, existingPath, existingPaths, searchPath } from '../paths';
 import { daemonRegistries } from '../toolchains';
 import { allowedMounts } from './allowed';
 import { hiddenPaths } from './hidden-paths';
@@ -34,12 +34,12 @@ export interface Contents {
 
 /** The whole file system of a sandbox as bubblewrap's arguments, and the PATH that works in it. */
 export function sandboxFileSystem(
-  { spec, folder, environment }: Setting,
+  { spec, folder, environment }: ShellContext,
   musterHome: string,
   { covered, project, cache, isRelayed }: Contents,
 ): { args: string[]; path: string } {
-  const temporary = realPaths(['/tmp', '/var/tmp']);
-  const runtime = realPaths(['/run', '/var/run', tmpdir(), environment.XDG_RUNTIME_DIR ?? '/run']).filter(
+  const temporary = existingPaths(['/tmp', '/var/tmp']);
+  const runtime = existingPaths(['/run', '/var/run', tmpdir(), environment.XDG_RUNTIME_DIR ?? '/run']).filter(
     (path) => !temporary.some((parent) => isWithin(parent, path)),
   );
   const replaced = [...temporary, ...runtime];
@@ -47,13 +47,13 @@ export function sandboxFileSystem(
   const isCovered = (path: string): boolean => covered.some(({ target }) => isWithin(target, path));
   const isProject = (path: string): boolean => project.some(({ target }) => isWithin(target, path));
   // Version managers such as fnm put links on the PATH that live among the sockets.
-  const programs = searchPath(environment.PATH).map((path) => (isReplaced(path) && realPath(path)) || path);
-  const toolchains = realPaths([homedir(), ...programs.filter(isReplaced)]).filter(
+  const programs = searchPath(environment.PATH).map((path) => (isReplaced(path) && existingPath(path)) || path);
+  const toolchains = existingPaths([homedir(), ...programs.filter(isReplaced)]).filter(
     (path) => isReplaced(path) && !isProject(path) && !isCovered(path),
   );
   const resolver = isRelayed ? relayedResolverSettings() : null;
   const kept = KEPT.flatMap((path): Mount[] => {
-    const source = realPath(path);
+    const source = existingPath(path);
     const target = isReplaced(path) ? path : source;
     if (path === RESOLVER_FILE && resolver && target)
       return [{ access: 'read', source: saveCopy(folder.control, resolver), target }];
@@ -86,7 +86,7 @@ export function sandboxFileSystem(
       .map((target) => ({ target, args: ['--tmpfs', target] })),
     ...[...opened, ...project, ...own, ...(cache ? [inPlace('write', cache)] : [])].map(bind),
   ];
-  const home = realPath(musterHome);
+  const home = existingPath(musterHome);
   for (const [path, text] of [...secrets].sort(([a], [b]) => a.length - b.length)) {
     // Allowing a folder does not show the credentials inside it. Each is allowed by its own path.
     if (allowed.some(({ target }) => target === path)) continue;

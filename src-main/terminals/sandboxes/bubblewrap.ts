@@ -10,9 +10,9 @@ import {
   type Launch,
   type Launcher,
   type LaunchRequest,
-  type Setting,
+  type ShellContext,
 } from '../launcher';
-import { isWithin, realPath } from '../paths';
+import { isWithin, existingPath } from '../paths';
 import { runProgram } from '../program';
 import { posixShell } from '../shells/local';
 import { MARK_VARIABLE, markedProcesses, sweep, sweepOnDeath } from '../shells/process-marks';
@@ -62,7 +62,7 @@ export class BubblewrapLauncher implements Launcher {
     const namespaces = await this.#join(request);
     const ownNetwork = namespaces?.ownNetwork ?? false;
     const covered = namespaces?.covered(request) ?? [];
-    const home = realPath(homedir()) ?? homedir();
+    const home = existingPath(homedir()) ?? homedir();
     const hasCaches = covered.some(({ target }) => isWithin(target, home) || isWithin(home, target));
     const caches = hasCaches || isWithin(spec.root, home) ? null : lastingCaches(this.#musterHome, request);
     const files = sandboxFileSystem(request, this.#musterHome, {
@@ -110,16 +110,18 @@ export class BubblewrapLauncher implements Launcher {
     };
   }
 
-  async view(setting: Setting, target: string): Promise<BorrowedView | null> {
-    const keeper = (await this.#join(setting))?.keeper;
-    const place = keeper?.placeOf(target);
-    return keeper && place ? { path: keeper.reach(place), takesWrites: this.#support?.overlays === 'disk' } : null;
+  async view(context: ShellContext, target: string): Promise<BorrowedView | null> {
+    const keeper = (await this.#join(context))?.keeper;
+    const mountPoint = keeper?.mountPointOf(target);
+    return keeper && mountPoint
+      ? { path: keeper.reach(mountPoint), takesWrites: this.#support?.overlays === 'disk' }
+      : null;
   }
 
-  async prepare(setting: Setting, { needsNetwork }: { needsNetwork: boolean }): Promise<void> {
-    const namespaces = await this.#join(setting);
+  async prepare(context: ShellContext, { needsNetwork }: { needsNetwork: boolean }): Promise<void> {
+    const namespaces = await this.#join(context);
     // The main agent's shell lasts for hours, while the user installs packages and edits sibling folders.
-    if (setting.spec.original === null) await namespaces?.keeper.refresh();
+    if (context.spec.original === null) await namespaces?.keeper.refresh();
     if (needsNetwork) await this.#oneAtATime(async () => namespaces?.connect());
   }
 
@@ -142,19 +144,19 @@ export class BubblewrapLauncher implements Launcher {
   /** A folder whose overlay could not be mounted is still there to be read, unless it holds something to withhold. */
   #borrowedMounts(spec: TerminalSpec): Mount[] {
     return (this.mountsBorrowed ? mountable(spec) : []).flatMap(({ source, target, withheld }): Mount[] => {
-      const overlay = this.#namespaces?.keeper.placeOf(target);
+      const overlay = this.#namespaces?.keeper.mountPointOf(target);
       if (overlay) return [{ access: 'write', source: overlay, target: this.#seen(spec, target) }];
       return withheld?.length ? [] : [{ access: 'read', source, target: this.#seen(spec, target) }];
     });
   }
 
   /** Starts the run's namespaces, or starts them again if they have died. */
-  #join(setting: Setting): Promise<RunNamespaces | null> {
+  #join(context: ShellContext): Promise<RunNamespaces | null> {
     return this.#oneAtATime(async () => {
       if (!this.#support || this.#namespaces?.isAlive) return this.#namespaces;
       await this.#namespaces?.[Symbol.asyncDispose]();
       this.#namespaces = null;
-      return (this.#namespaces = await RunNamespaces.start(this.#support, setting, this.#musterHome));
+      return (this.#namespaces = await RunNamespaces.start(this.#support, context, this.#musterHome));
     });
   }
 }

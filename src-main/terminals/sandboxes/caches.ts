@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Environment } from '../environment';
-import type { Setting } from '../launcher';
+import type { ShellContext } from '../launcher';
 
 /** Each variable, and its place in the cache. The tools make these folders when they need them. */
 const CACHES = {
@@ -40,7 +40,7 @@ export function cachesFolder(musterHome: string): string {
  */
 export function lastingCaches(
   musterHome: string,
-  { spec, environment }: Setting,
+  { spec, environment }: ShellContext,
 ): { folder: string; variables: Environment } {
   const key = createHash('sha256')
     .update(spec.original ?? spec.root)
@@ -49,7 +49,7 @@ export function lastingCaches(
   // Later the cache is the shells', and may hold links that lead anywhere.
   if (mkdirSync(path, { recursive: true })) linkInstalled(path, environment);
   const folder = realpathSync.native(path);
-  const caches = Object.entries(CACHES).map(([name, place]) => [name, join(folder, place)] as const);
+  const caches = Object.entries(CACHES).map(([name, dir]) => [name, join(folder, dir)] as const);
   const maven = `-Dmaven.repo.local=${join(folder, 'maven')}`;
   const options = /\s/.test(maven) ? null : { MAVEN_OPTS: `${environment.MAVEN_OPTS ?? ''} ${maven}`.trim() };
   return { folder, variables: { ...Object.fromEntries(caches), ...options } };

@@ -1,14 +1,14 @@
 import { basename } from 'node:path';
 import { listSome } from '../../../src-shared/text';
 import { confinedEnvironment } from '../environment';
-import type { Setting } from '../launcher';
+import type { ShellContext } from '../launcher';
 import { isWithin } from '../paths';
 import { allowedMounts } from './allowed';
 import { hiddenPaths, shortPath, signInFiles } from './hidden-paths';
 import { seenAt } from './project-mounts';
 
 /** A command that a confined shell has run. */
-export interface Attempt extends Setting {
+export interface EndedCommand extends ShellContext {
   musterHome: string;
   mountsBorrowed: boolean;
   command: string;
@@ -32,11 +32,11 @@ const NO_ENGINE = /docker\.sock|podman\.sock|connect to the Docker daemon|valid 
 const NOT_FOUND = /no such file|ENOENT|not found|does not exist|cannot (find|open)|No module named|missing/i;
 
 /** Why the sandbox may have made a command fail, each with what the user can allow. It goes by what programs print. */
-export function sandboxCauses(attempt: Attempt): string[] {
-  const { output, hasFailed } = attempt;
+export function sandboxCauses(ended: EndedCommand): string[] {
+  const { output, hasFailed } = ended;
   const isLong = output.length > 2 * READ_AT_EACH_END;
   const ends = {
-    ...attempt,
+    ...ended,
     output: isLong ? output.slice(0, READ_AT_EACH_END) + output.slice(-READ_AT_EACH_END) : output,
   };
   const checks = hasFailed
@@ -45,18 +45,18 @@ export function sandboxCauses(attempt: Attempt): string[] {
   return checks.flatMap((check) => check(ends) || []);
 }
 
-function refusedWrite({ spec, output, mountsBorrowed }: Attempt): string | false {
+function refusedWrite({ spec, output, mountsBorrowed }: EndedCommand): string | false {
   if (!WRITE_REFUSED.test(output)) return false;
   const { root, original } = spec;
-  const place = seenAt(spec, mountsBorrowed, root);
-  const rule = `The sandbox refused a write: this terminal can change only ${place} and $TMPDIR.`;
+  const dir = seenAt(spec, mountsBorrowed, root);
+  const rule = `The sandbox refused a write: this terminal can change only ${dir} and $TMPDIR.`;
   const cure = `The user can add a writable path in ${SETTINGS}.`;
   if (original === null)
     return `${rule} The project's git hooks and git config are read-only too. Run the command with outsideSandbox, which asks the user. ${cure}`;
-  return place === original ? `${rule} ${cure}` : `${rule} To change ${original}/PATH, write to ${root}/PATH. ${cure}`;
+  return dir === original ? `${rule} ${cure}` : `${rule} To change ${original}/PATH, write to ${root}/PATH. ${cure}`;
 }
 
-function busy({ spec, output }: Attempt): string | false {
+function busy({ spec, output }: EndedCommand): string | false {
   if (!BUSY.test(output)) return false;
   if (spec.original === null && /\.git\b/.test(output)) {
     return "The sandbox keeps the project's git config and hooks read-only, because they run code outside it. To change them, as setting an upstream or a remote does, run the command with outsideSandbox, which asks the user.";
@@ -64,7 +64,7 @@ function busy({ spec, output }: Attempt): string | false {
   return 'The sandbox mounts borrowed folders and files that hold credentials, and a mount cannot be renamed or replaced. Delete such a folder in place of renaming it.';
 }
 
-function crossDevice({ output, mountsBorrowed }: Attempt): string | false {
+function crossDevice({ output, mountsBorrowed }: EndedCommand): string | false {
   return (
     mountsBorrowed &&
     CROSS_DEVICE.test(output) &&
@@ -72,7 +72,7 @@ function crossDevice({ output, mountsBorrowed }: Attempt): string | false {
   );
 }
 
-function offline({ spec, output }: Attempt): string | false {
+function offline({ spec, output }: EndedCommand): string | false {
   return (
     !spec.network &&
     NO_NETWORK.test(output) &&
@@ -80,7 +80,7 @@ function offline({ spec, output }: Attempt): string | false {
   );
 }
 
-function credentials({ spec, environment, musterHome, command, output }: Attempt): string | false {
+function credentials({ spec, environment, musterHome, command, output }: EndedCommand): string | false {
   const isRefused = NOT_SIGNED_IN.test(output);
   const text = `${command}\n${output}`;
   const allowed = allowedMounts(spec, musterHome, environment).map(({ target }) => target);
@@ -104,7 +104,7 @@ function credentials({ spec, environment, musterHome, command, output }: Attempt
   );
 }
 
-function port({ spec, output }: Attempt): string | false {
+function port({ spec, output }: EndedCommand): string | false {
   return (
     spec.network &&
     spec.original !== null &&
@@ -113,14 +113,14 @@ function port({ spec, output }: Attempt): string | false {
   );
 }
 
-function engine({ output }: Attempt): string | false {
+function engine({ output }: EndedCommand): string | false {
   return (
     NO_ENGINE.test(output) &&
     `The sandbox hides container engines, because they can reach all of the machine. The user can add the engine's socket as a readable path in ${SETTINGS}.`
   );
 }
 
-function missing({ spec, command, output }: Attempt): string | false {
+function missing({ spec, command, output }: EndedCommand): string | false {
   const text = `${command}\n${output}`;
   const named = NOT_FOUND.test(output) ? (spec.missing ?? []).filter((path) => isNamed(text, basename(path))) : [];
   return (

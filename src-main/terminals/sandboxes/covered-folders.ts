@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync, type Dirent } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from '../environment';
-import { isFolder, isWithin, realPath, realPaths } from '../paths';
+import { isFolder, isWithin, existingPath, existingPaths } from '../paths';
 import type { TerminalSpec } from '../terminal';
 
 /** Variables by which people move a toolchain's files out of their home, such as `GOMODCACHE` and `CARGO_HOME`. */
@@ -30,30 +30,30 @@ export function coveredFolders(spec: TerminalSpec, musterHome: string, environme
   const moved = ownFolders([...namedCaches(environment), ...linked]);
 
   // A sandbox replaces these with folders of its own.
-  const replaced = realPaths(['/', '/tmp', '/var/tmp', '/run', tmpdir()]);
-  const excluded = [spec.root, spec.original ?? spec.root, ...realPaths([musterHome])];
+  const replaced = existingPaths(['/', '/tmp', '/var/tmp', '/run', tmpdir()]);
+  const excluded = [spec.root, spec.original ?? spec.root, ...existingPaths([musterHome])];
   const isWanted = (path: string): boolean =>
-    isFolder(path) && !replaced.includes(path) && !excluded.some((folder) => isWithin(folder, path));
+    isFolder(path) && !replaced.includes(path) && !excluded.some((dir) => isWithin(dir, path));
   const mounts = mountPoints();
-  const split = (folder: string): string[] => {
-    if (!isWanted(folder)) return [];
+  const split = (dir: string): string[] => {
+    if (!isWanted(dir)) return [];
     // The kernel gives an ordinary user no overlay of a folder that has a mount below it.
-    if (![...mounts.keys()].some((point) => point !== folder && isWithin(folder, point))) return [folder];
-    return entriesIn(folder)
+    if (![...mounts.keys()].some((point) => point !== dir && isWithin(dir, point))) return [dir];
+    return entriesIn(dir)
       .filter((entry) => entry.isDirectory())
-      .map(({ name }) => join(folder, name))
+      .map(({ name }) => join(dir, name))
       .filter((path) => !SLOW_FILE_SYSTEM.test(mounts.get(path) ?? ''))
       .flatMap(split);
   };
-  const all = new Set([...realPaths([home]), ...moved, dirname(spec.original ?? spec.root)].flatMap(split));
+  const all = new Set([...existingPaths([home]), ...moved, dirname(spec.original ?? spec.root)].flatMap(split));
   const outermost = [...all].filter((path) => ![...all].some((other) => other !== path && isWithin(other, path)));
   return outermost.slice(0, MOST_FOLDERS);
 }
 
 /** The folders in which toolchains keep what they can fetch or make again. The common ones need not exist yet. */
 export function toolchainCaches(environment: Environment): string[] {
-  const home = realPath(homedir()) ?? homedir();
-  const common = COMMON_CACHES.map((name) => realPath(join(home, name)) ?? join(home, name));
+  const home = existingPath(homedir()) ?? homedir();
+  const common = COMMON_CACHES.map((name) => existingPath(join(home, name)) ?? join(home, name));
   const others = ownFolders([...OTHER_CACHES.map((name) => join(home, name)), ...namedCaches(environment)]);
   return [...new Set([...common, ...others])].filter((path) => !isWithin(path, home));
 }
@@ -65,12 +65,12 @@ function namedCaches(environment: Environment): string[] {
 }
 
 function ownFolders(paths: readonly string[]): string[] {
-  return realPaths(paths).filter((path) => isFolder(path) && statSync(path).uid === process.getuid?.());
+  return existingPaths(paths).filter((path) => isFolder(path) && statSync(path).uid === process.getuid?.());
 }
 
-function entriesIn(folder: string): Dirent[] {
+function entriesIn(dir: string): Dirent[] {
   try {
-    return readdirSync(folder, { withFileTypes: true });
+    return readdirSync(dir, { withFileTypes: true });
   } catch {
     // A folder that the user cannot list holds nothing of theirs.
     return [];

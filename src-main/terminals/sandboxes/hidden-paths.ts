@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, sep } from 'node:path';
 import type { Environment } from '../environment';
-import { isWithin, realPaths } from '../paths';
+import { isWithin, existingPaths } from '../paths';
 import { providerFiles } from './provider-files';
 import { filesWithSecrets } from './redacted-files';
 
@@ -69,7 +69,7 @@ export function hiddenPaths(musterHome: string, environment: Partial<Environment
     ...addresses.flatMap((address) => /^unix:(?:\/\/|path=)([^,;]+)/.exec(address ?? '')?.[1] ?? []),
   ];
   // People set such a variable to /dev/null to turn the file off.
-  return realPaths(paths.filter((path) => isAbsolute(path))).filter((path) => !path.startsWith('/dev/null'));
+  return existingPaths(paths.filter((path) => isAbsolute(path))).filter((path) => !path.startsWith('/dev/null'));
 }
 
 /** For file tools, which cannot show a settings file without its passwords, and so hide it whole. */

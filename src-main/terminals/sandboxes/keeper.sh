@@ -10,6 +10,6 @@ printf '<shell:ready:%s>' "$$"
 while read -r token; do
   printf '<%s:start:0>' "$token"
   # A remount makes the kernel forget the names that it has looked up, so the user's later changes show.
-  for place in *[0-9]; do "$2" --no-mtab --options-mode ignore -o remount "$place"; done
+  for dir in *[0-9]; do "$2" --no-mtab --options-mode ignore -o remount "$dir"; done
   printf '<%s:end:0>' "$token"
 done

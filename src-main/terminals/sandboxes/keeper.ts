@@ -64,8 +64,8 @@ export class Keeper implements AsyncDisposable {
     this.#shell = shell;
     this.pid = shell.greeting;
     const deviceOf = (path: string): number | undefined => statSync(this.reach(path), { throwIfNoEntry: false })?.dev;
-    const places = overlays.map(({ upper }, index) => [upper, join(mounts, String(index))] as const);
-    this.#mounted = new Map(places.filter(([, place]) => deviceOf(place) !== deviceOf(mounts)));
+    const mountPoints = overlays.map(({ upper }, index) => [upper, join(mounts, String(index))] as const);
+    this.#mounted = new Map(mountPoints.filter(([, mountPoint]) => deviceOf(mountPoint) !== deviceOf(mounts)));
   }
 
   get isAlive(): boolean {
@@ -73,13 +73,13 @@ export class Keeper implements AsyncDisposable {
   }
 
   /** Where the overlay with this upper folder is, inside the namespace. Null if it could not be mounted. */
-  placeOf(upper: string): string | null {
+  mountPointOf(upper: string): string | null {
     return this.#mounted.get(upper) ?? null;
   }
 
-  /** The path by which this process reaches a place inside the namespace. */
-  reach(place: string): string {
-    return `/proc/${this.pid}/root${place}`;
+  /** The path by which this process reaches a mount point inside the namespace. */
+  reach(mountPoint: string): string {
+    return `/proc/${this.pid}/root${mountPoint}`;
   }
 
   /** The command that runs another inside the namespaces. */

@@ -28,7 +28,7 @@ export async function probeNamespaces(bwrap: string, folder: TerminalFolder): Pr
       pasta ? probePasta(pasta, keeper.pid, folder.path) : 'Install the passt package to give each run its own.',
     ]);
     if (complaint !== null) throw new Error(complaint);
-    const kept = keeper.placeOf(disk) ? 'disk' : keeper.placeOf(memory) ? 'memory' : null;
+    const kept = keeper.mountPointOf(disk) ? 'disk' : keeper.mountPointOf(memory) ? 'memory' : null;
     return { support: { bwrap, overlays: kept, pasta: whyShared ? null : pasta }, whyShared };
   } catch (error) {
     return { support: null, whyShared: `Shells cannot share a namespace here (${messageOf(error)}).` };

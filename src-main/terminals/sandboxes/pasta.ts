@@ -32,10 +32,10 @@ export interface Connection extends AsyncDisposable {
 export async function connectNetwork(
   pasta: string,
   pid: number,
-  folder: string,
+  dir: string,
   { needsIpv6 = false } = {},
 ): Promise<Connection> {
-  const own = mkdtempSync(join(folder, 'network-'));
+  const own = mkdtempSync(join(dir, 'network-'));
   const pidFile = join(own, 'pid');
   writeFileSync(pidFile, '');
   const args = [

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import { isFolder, isWithin, makeFolderWithin, realPath, realPaths } from '../paths';
+import { isFolder, isWithin, makeFolderWithin, existingPath, existingPaths } from '../paths';
 import type { Borrowed, TerminalSpec } from '../terminal';
 
 export interface Mount {
@@ -16,7 +16,7 @@ export function inPlace(access: Mount['access'], path: string): Mount {
 
 /** Whether the user's folder can be covered. It cannot where it holds the worktree itself, or the user's home. */
 function canCover({ root, original }: TerminalSpec): boolean {
-  const needed = [root, realPath(homedir()) ?? root];
+  const needed = [root, existingPath(homedir()) ?? root];
   return original !== null && isFolder(original) && !needed.some((path) => isWithin(original, path));
 }
 
@@ -38,7 +38,7 @@ export function mountable({ root, borrowed }: TerminalSpec): Borrowed[] {
 /** What a confined terminal sees of its project, but for the borrowed folders. */
 export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Mount[] {
   const { root, original } = spec;
-  const readable = realPaths(spec.readable).filter((path) => !isWithin(root, path));
+  const readable = existingPaths(spec.readable).filter((path) => !isWithin(root, path));
   const mounts = [inPlace('write', root), ...readable.map((path) => inPlace('read', path))];
   if (original === null) {
     // Only what exists can be mounted.
@@ -48,13 +48,13 @@ export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Moun
   if (!isFolder(original)) return mounts;
 
   if (mountsBorrowed) {
-    const place = seenAt(spec, true, root);
+    const dir = seenAt(spec, true, root);
     const lent = spec.readable.flatMap((target): Mount[] => {
-      const source = realPath(target);
-      return source && !isWithin(place, target) ? [{ access: 'read', source, target }] : [];
+      const source = existingPath(target);
+      return source && !isWithin(dir, target) ? [{ access: 'read', source, target }] : [];
     });
-    const beside = place === original ? [] : [inPlace('read', original)];
-    return [...beside, { access: 'write', source: root, target: place }, ...lent];
+    const beside = dir === original ? [] : [inPlace('read', original)];
+    return [...beside, { access: 'write', source: root, target: dir }, ...lent];
   }
 
   // Scripts that hold the path of the user's folder must find the worktree's code there, and links their own targets.
@@ -72,13 +72,13 @@ export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Moun
 function outerRepository(root: string): string[] {
   let top = root;
   while (!existsSync(join(top, '.git')) && dirname(top) !== top) top = dirname(top);
-  const named = (folder: string, file: string): string => {
-    const path = join(folder, file);
+  const named = (dir: string, file: string): string => {
+    const path = join(dir, file);
     if (!existsSync(path) || isFolder(path)) return path;
-    return resolve(folder, readFileSync(path, 'utf8').replace('gitdir:', '').trim());
+    return resolve(dir, readFileSync(path, 'utf8').replace('gitdir:', '').trim());
   };
   const own = named(top, '.git');
-  return realPaths([own, named(own, 'commondir')]).filter((path) => !isWithin(root, path));
+  return existingPaths([own, named(own, 'commondir')]).filter((path) => !isWithin(root, path));
 }
 
 /** Hooks and config run code outside the sandbox, the next time that the user runs git. */
@@ -86,9 +86,9 @@ export function gitMounts(root: string): Mount[] {
   const git = join(root, '.git');
   if (!existsSync(git)) return [];
   const guarded = isFolder(git) ? [...guardedIn(git), ...hooksPathIn(root)] : [git];
-  const mounts = realPaths(guarded).map((path) => inPlace('read', path));
+  const mounts = existingPaths(guarded).map((path) => inPlace('read', path));
   // A mount point cannot be renamed, and so cannot be swapped for a copy with other hooks.
-  if (isFolder(git)) mounts.unshift(inPlace('write', realPath(git) ?? git));
+  if (isFolder(git)) mounts.unshift(inPlace('write', existingPath(git) ?? git));
   return mounts.filter(({ target }) => target !== root && isWithin(root, target));
 }
 
@@ -103,17 +103,15 @@ export function gitGuardsVersion({ root, original }: TerminalSpec): string {
 }
 
 function guardedIn(git: string): string[] {
-  return repositoriesIn(git).flatMap((folder) =>
-    ['hooks', 'config', 'config.worktree'].map((name) => join(folder, name)),
-  );
+  return repositoriesIn(git).flatMap((dir) => ['hooks', 'config', 'config.worktree'].map((name) => join(dir, name)));
 }
 
 /** A repository and those of its submodules, whose names may hold slashes. */
-function repositoriesIn(folder: string): string[] {
-  if (!isFolder(folder)) return [];
-  if (existsSync(join(folder, 'HEAD'))) return [folder, ...repositoriesIn(join(folder, 'modules'))];
-  const folders = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isDirectory());
-  return folders.flatMap(({ name }) => repositoriesIn(join(folder, name)));
+function repositoriesIn(dir: string): string[] {
+  if (!isFolder(dir)) return [];
+  if (existsSync(join(dir, 'HEAD'))) return [dir, ...repositoriesIn(join(dir, 'modules'))];
+  const folders = readdirSync(dir, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+  return folders.flatMap(({ name }) => repositoriesIn(join(dir, name)));
 }
 
 function hooksPathIn(root: string): string[] {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { withoutUrlPasswords, type Environment } from '../environment';
-import { realPaths } from '../paths';
+import { existingPaths } from '../paths';
 
 /** Settings that a toolchain needs, such as a company's registry, in files that may also hold a password. */
 const IN_HOME = [
@@ -41,11 +41,11 @@ export function filesWithSecrets(environment: Partial<Environment>): { path: str
     ...IN_HOME.map((name) => join(home, name)),
     ...IN_CONFIG.map((name) => join(config, name)),
     ...Object.entries(MOVED).flatMap(([variable, name]) => {
-      const place = environment[variable];
-      return place ? [join(place, name)] : [];
+      const dir = environment[variable];
+      return dir ? [join(dir, name)] : [];
     }),
   ];
-  return realPaths(paths).flatMap((path) => {
+  return existingPaths(paths).flatMap((path) => {
     const whole = readSettings(path);
     const text = withoutSecrets(whole);
     return text === whole ? [] : [{ path, text }];
@@ -53,8 +53,8 @@ export function filesWithSecrets(environment: Partial<Environment>): { path: str
 }
 
 /** Writes the text in a terminal's own folder. A copy is never rewritten, because another shell may have it mounted. */
-export function saveCopy(folder: string, text: string): string {
-  const path = join(folder, `settings-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`);
+export function saveCopy(dir: string, text: string): string {
+  const path = join(dir, `settings-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`);
   if (!existsSync(path)) writeFileSync(path, text, 'latin1');
   return path;
 }

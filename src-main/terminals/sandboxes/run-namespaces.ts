@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { messageOf } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
-import type { Setting } from '../launcher';
+import type { ShellContext } from '../launcher';
 import { findSystemProgram, isWithin, makeFolderWithin } from '../paths';
 import { runProgram } from '../program';
 import type { Borrowed } from '../terminal';
@@ -40,8 +40,8 @@ export class RunNamespaces implements AsyncDisposable {
   readonly #untold: string[] = [];
   readonly #told = new Set<string>();
 
-  static async start(support: NamespaceSupport, setting: Setting, musterHome: string): Promise<RunNamespaces> {
-    const { spec, folder, environment } = setting;
+  static async start(support: NamespaceSupport, context: ShellContext, musterHome: string): Promise<RunNamespaces> {
+    const { spec, folder, environment } = context;
     const inMemory = support.overlays === 'memory';
     const covered = (support.overlays ? coveredFolders(spec, musterHome, environment) : []).map((lower) => {
       const upper = join(folder.path, 'upper', createHash('sha256').update(lower).digest('hex').slice(0, 16));
@@ -96,18 +96,18 @@ export class RunNamespaces implements AsyncDisposable {
    * The mounts that put the overlays over the user's folders. The main agent's take writes only in caches: it deletes from
    * the user's real project, so a file that it moved to a private folder would be lost.
    */
-  covered({ spec, environment }: Setting): Mount[] {
+  covered({ spec, environment }: ShellContext): Mount[] {
     const caches = spec.original === null ? toolchainCaches(environment) : null;
     return this.#covered.flatMap(({ lower, upper }): Mount[] => {
-      const place = this.keeper.placeOf(upper);
-      if (!place) return [];
+      const mountPoint = this.keeper.mountPointOf(upper);
+      if (!mountPoint) return [];
       if (!caches || caches.some((cache) => isWithin(cache, lower)))
-        return [{ access: 'write', source: place, target: lower }];
+        return [{ access: 'write', source: mountPoint, target: lower }];
       const inside = caches
         .filter((cache) => isWithin(lower, cache) && !isWithin(spec.root, cache))
-        .map((target): Mount => ({ access: 'write', source: join(place, relative(lower, target)), target }))
-        .filter(({ source }) => makeFolderWithin(this.keeper.reach(place), this.keeper.reach(source)));
-      return [{ access: 'read', source: place, target: lower }, ...inside];
+        .map((target): Mount => ({ access: 'write', source: join(mountPoint, relative(lower, target)), target }))
+        .filter(({ source }) => makeFolderWithin(this.keeper.reach(mountPoint), this.keeper.reach(source)));
+      return [{ access: 'read', source: mountPoint, target: lower }, ...inside];
     });
   }
 

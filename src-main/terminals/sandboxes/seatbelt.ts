@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { confinedEnvironment } from '../environment';
 import type { Launcher } from '../launcher';
-import { isWithin, realPaths } from '../paths';
+import { isWithin, existingPaths } from '../paths';
 import { removeFolder, type TerminalFolder } from '../private-folders';
 import { runProgram } from '../program';
 import { launchPosix } from '../shells/local';
@@ -74,7 +74,7 @@ function seatbeltArguments(
     ...writable,
     folder.control,
     ...opened.map(({ target }) => target),
-    ...realPaths([...spec.readable, ...(spec.original ? [spec.original] : [])]),
+    ...existingPaths([...spec.readable, ...(spec.original ? [spec.original] : [])]),
   ];
   const exposed = hidden.filter((path) => readable.some((parent) => isWithin(parent, path)));
   const git = spec.original === null ? gitMounts(spec.root) : [];

@@ -62,7 +62,7 @@ class Host {
     return new Promise((resolve, reject) => {
       const forget = (): void => {
         this.#receivers.delete(id);
-        this.#reckon();
+        this.#updateIdleState();
       };
       this.#receivers.set(id, (message) => {
         switch (message.type) {
@@ -83,7 +83,7 @@ class Host {
             return listener.onExit(message.code);
         }
       });
-      this.#reckon();
+      this.#updateIdleState();
       this.#send({ id, type: 'start', program: { file, args, env }, cwd: rootFolder() });
     });
   }
@@ -94,7 +94,7 @@ class Host {
   }
 
   /** With no shell, it does not keep this process alive, and soon gives its memory back. */
-  #reckon(): void {
+  #updateIdleState(): void {
     const isIdle = this.#receivers.size === 0;
     const { channel, stderr } = this.#child;
     for (const handle of [this.#child, channel, stderr as Socket | null]) handle?.[isIdle ? 'unref' : 'ref']();
