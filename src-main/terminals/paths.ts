@@ -1,7 +1,10 @@
 import { accessSync, constants, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, relative, sep } from 'node:path';
 
-/** Whether `path` is `folder` or lies in it, for resolved paths. A sandbox's mounts are many, so it compares only text. */
+/**
+ * Whether `path` is `dir` or lies in it, for resolved paths. It compares only text, because a sandbox compares its
+ * mounts pair by pair: for 150 of them, `contains` would add about 100 ms to the start of every run.
+ */
 export function isWithin(dir: string, path: string): boolean {
   return path === dir || path.startsWith(dir.endsWith(sep) ? dir : dir + sep);
 }
