@@ -47,8 +47,8 @@ export function searchPath(path = process.env.PATH ?? ''): string[] {
   return path.split(delimiter).filter((dir) => isAbsolute(dir));
 }
 
-export function findProgram(name: string, folders = searchPath()): string | null {
-  return folders.map((dir) => join(dir, process.platform === 'win32' ? `${name}.exe` : name)).find(canRun) ?? null;
+export function findProgram(name: string, dirs = searchPath()): string | null {
+  return dirs.map((dir) => join(dir, process.platform === 'win32' ? `${name}.exe` : name)).find(canRun) ?? null;
 }
 
 /** The system's own copy comes first: a folder on the PATH may be one that an agent can write to. */

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { fixture, outputOf, run, SANDBOXED, useSupport, writeFiles } from '../testing/fixture';
+import { fixture, outputOf, READ_ONLY, run, SANDBOXED, useSupport, writeFiles } from '../testing/fixture';
 
 function borrow(original: string, root: string, ...names: string[]) {
   return names.map((name) => ({ source: join(original, name), target: join(root, name) }));
@@ -62,7 +62,7 @@ describe.runIf(process.platform === 'linux')('borrowed folders in the sandbox', 
     expect((await terminals.abilities(SANDBOXED, false)).mountsBorrowed).toBe(false);
     const terminal = open({ borrowed: borrow(original, root, 'node_modules') });
     expect(await outputOf(terminal, 'cat node_modules/dep')).toBe('dep\n');
-    expect(await run(terminal, 'touch node_modules/dep')).toMatchObject({ exitCode: 1 });
+    expect(await run(terminal, 'touch node_modules/dep')).toMatchObject(READ_ONLY);
   });
 
   test('are not mounted through a link that a command left in their place', async () => {

@@ -5,7 +5,7 @@ import { createServer, type AddressInfo, type ListenOptions } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import * as paths from '../paths';
-import { fixture, outputOf, PLAIN, run, SANDBOXED, writeFiles } from '../testing/fixture';
+import { BUSY, fixture, outputOf, PLAIN, READ_ONLY, run, SANDBOXED, useSupport, writeFiles } from '../testing/fixture';
 
 async function fakeServer(address: ListenOptions) {
   const server = createServer((socket) => socket.end('reached\n')).listen(address);
@@ -14,8 +14,9 @@ async function fakeServer(address: ListenOptions) {
   return server.address();
 }
 
-const connect = (...addresses: object[]) =>
-  `node -e 'for (const to of ${JSON.stringify(addresses)}) net.connect(to).on("error", () => console.log("refused")).pipe(process.stdout, { end: false })'`;
+/** Prints what the server says, or the code of the error, so that a test can tell why a connection failed. */
+const connect = (address: object) =>
+  `node -e 'net.connect(${JSON.stringify(address)}).on("error", ({ code }) => console.log(code)).pipe(process.stdout)'`;
 
 describe.runIf(process.platform === 'linux')('the sandbox', () => {
   test('says what is in force', async () => {
@@ -112,18 +113,39 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     expect(await outputOf(terminal, 'one; two; cat ~/.npmrc')).toBe('one\ntwo\nsave-exact=true\n');
   });
 
-  test('cannot reach an agent, a session bus or a container engine, even with the network on', async () => {
-    const { open, user, base } = fixture(SANDBOXED);
-    const sockets = ['user/agent', 'user/bus', 'user/engine', 'user/.docker/d.sock', 'any'].map((name) => ({
-      path: join(base, name),
-    }));
-    mkdirSync(join(user, '.docker'));
-    await Promise.all(sockets.map(fakeServer));
-    vi.stubEnv('SSH_AUTH_SOCK', join(user, 'agent'));
-    vi.stubEnv('DBUS_SESSION_BUS_ADDRESS', `unix:path=${user}/bus,guid=1`);
-    vi.stubEnv('DOCKER_HOST', `unix://${user}/engine`);
-    expect(await outputOf(open({ backend: PLAIN }), connect(...sockets))).toBe('reached\n'.repeat(5));
-    expect(await outputOf(open({ network: true }), connect(...sockets))).toBe('refused\n'.repeat(5));
+  // An overlay lets no socket through, hidden or not. Without overlays, only the hiding keeps a socket out of reach.
+  test.each([
+    ['disk', 'ECONNREFUSED'],
+    [null, 'reached'],
+  ])(
+    'hides an agent, a session bus and a container engine, even with the network on (overlays: %s)',
+    async (overlays, ordinary) => {
+      const { open, user, base } = fixture(SANDBOXED);
+      useSupport({ overlays });
+      const names = ['user/agent', 'user/bus', 'user/engine', 'user/.docker/d.sock', 'user/ordinary'];
+      const sockets = names.map((name) => ({ path: join(base, name) }));
+      mkdirSync(join(user, '.docker'));
+      await Promise.all(sockets.map(fakeServer));
+      vi.stubEnv('SSH_AUTH_SOCK', join(user, 'agent'));
+      vi.stubEnv('DBUS_SESSION_BUS_ADDRESS', `unix:path=${user}/bus,guid=1`);
+      vi.stubEnv('DOCKER_HOST', `unix://${user}/engine`);
+      const command = sockets
+        .map((socket) => `test -S ${socket.path} && printf 'socket '; ${connect(socket)}`)
+        .join('\n');
+      expect(await outputOf(open({ backend: PLAIN }), command)).toBe('socket reached\n'.repeat(5));
+      // An empty file stands in for a hidden socket, and an empty folder for a hidden folder.
+      expect(await outputOf(open({ network: true }), command)).toBe(
+        `${'ECONNREFUSED\n'.repeat(3)}ENOENT\nsocket ${ordinary}\n`,
+      );
+    },
+  );
+
+  test("hides the sockets in this machine's temporary folder", async () => {
+    const { open } = fixture(SANDBOXED);
+    const socket = { path: join(fixture(PLAIN, { realUser: true }).base, 'socket') };
+    await fakeServer(socket);
+    expect(await outputOf(open({ backend: PLAIN }), connect(socket))).toBe('reached\n');
+    expect(await outputOf(open({ network: true }), connect(socket))).toBe('ENOENT\n');
   });
 
   test('obeys the network switch', async () => {
@@ -131,7 +153,7 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     const { port } = (await fakeServer({ host: '127.0.0.1', port: 0 })) as AddressInfo;
     const command = connect({ host: '127.0.0.1', port });
     expect(await outputOf(open({ network: true }), command)).toBe('reached\n');
-    expect(await outputOf(open({ network: false }), command)).toBe('refused\n');
+    expect(await outputOf(open({ network: false }), command)).toBe('ECONNREFUSED\n');
   });
 
   test("in the user's own project allows commits, but no change to git's hooks or config", async () => {
@@ -145,14 +167,15 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     const terminal = open({ root: original, original: null });
     await run(terminal, 'touch file; git add file; git -c user.name=a -c user.email=a@b commit -m mine');
     expect(git('log', '--format=%s')).toBe('mine\n');
-    const changes = [
-      'touch .git/hooks/pre-commit',
-      'touch .husky/pre-commit',
-      'git config a.b c',
-      'mv .git moved',
-      'echo >>.git/modules/vendor/lib/config',
-    ];
-    for (const command of changes) expect((await run(terminal, command)).exitCode, command).toBeGreaterThan(0);
+    const refusals = {
+      'touch .git/hooks/pre-commit': READ_ONLY,
+      'touch .husky/pre-commit': READ_ONLY,
+      'git config a.b c': BUSY,
+      'mv .git moved': BUSY,
+      'echo >>.git/modules/vendor/lib/config': READ_ONLY,
+    };
+    for (const [command, refusal] of Object.entries(refusals))
+      expect(await run(terminal, command), command).toMatchObject(refusal);
     expect(readFileSync(join(original, '.git/config'), 'utf8')).toBe(config);
   });
 
@@ -160,9 +183,9 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     const { open, original } = fixture(SANDBOXED);
     const terminal = open({ root: original, original: null });
     expect(await run(terminal, 'git init -q')).toMatchObject({ exitCode: 0 });
-    expect((await run(terminal, 'git config a.b c')).exitCode).toBeGreaterThan(0);
+    expect(await run(terminal, 'git config a.b c')).toMatchObject(BUSY);
     execFileSync('git', ['config', 'user.name', 'me'], { cwd: original });
-    expect((await run(terminal, 'git config a.b c')).exitCode).toBeGreaterThan(0);
+    expect(await run(terminal, 'git config a.b c')).toMatchObject(BUSY);
     expect(await run(terminal, 'git config user.name')).toMatchObject({ output: 'me\n', notes: [] });
   });
 

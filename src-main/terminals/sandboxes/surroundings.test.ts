@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSy
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { fixture, outputOf, run, SANDBOXED, useSupport, writeFiles } from '../testing/fixture';
+import { fixture, outputOf, READ_ONLY, run, SANDBOXED, useSupport, writeFiles } from '../testing/fixture';
 import { coveredFolders } from './covered-folders';
 
 const allow = (lists) => ({ allowed: { readable: [], writable: [], variables: [], ...lists } });
@@ -109,11 +109,14 @@ describe.runIf(process.platform === 'linux')("the user's surroundings in the san
       expect((await terminals.isolation(SANDBOXED, false)).detail).toContain('share a toolchain cache');
       const first = open();
       expect(await run(first, 'mkdir -p "$GOMODCACHE" && echo kept >"$GOMODCACHE/a"')).toMatchObject({ exitCode: 0 });
-      expect(await run(first, 'touch ~/a')).toMatchObject({ exitCode: 1 });
+      expect(await run(first, 'touch ~/a')).toMatchObject(READ_ONLY);
       await first[Symbol.asyncDispose]();
       expect(await outputOf(open(), 'cat "$GOMODCACHE/a"')).toBe('kept\n');
       mkdirSync(join(base, 'other'));
-      expect(await run(open({ original: join(base, 'other') }), 'cat "$GOMODCACHE/a"')).toMatchObject({ exitCode: 1 });
+      expect(await run(open({ original: join(base, 'other') }), 'cat "$GOMODCACHE/a"')).toMatchObject({
+        exitCode: 1,
+        output: expect.stringMatching(/caches.*No such file/),
+      });
       expect(readdirSync(user)).toEqual([]);
     },
   );

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { removeFolder } from '../private-folders';
 import * as namespaceProbe from '../sandboxes/namespace-probe';
 import type { NamespaceSupport } from '../sandboxes/run-namespaces';
@@ -10,6 +10,13 @@ import { createTerminals } from '../terminals';
 
 export const PLAIN: Backend = { kind: 'local', sandbox: false };
 export const SANDBOXED: Backend = { kind: 'local', sandbox: true };
+
+/** The results of commands that a mount has refused, as opposed to those that failed for another reason. */
+export const READ_ONLY = { exitCode: 1, output: expect.stringContaining('Read-only file system') };
+export const BUSY = {
+  exitCode: expect.toSatisfy((code) => code > 0),
+  output: expect.stringContaining('resource busy'),
+};
 
 export function writeFiles(folder: string, files: Record<string, string>, mode?: number) {
   for (const [name, text] of Object.entries(files)) {
