@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { decodeText, encodingOf } from '../common/decode-text';
+import { encodingOf } from '../common/decode-text';
 import { DefinitionError } from './fault';
 
 export const MAX_FILE_BYTES = 256 * 1024;
@@ -8,10 +8,10 @@ export function tooLarge(): DefinitionError {
   return new DefinitionError(null, `The file is over the limit of ${MAX_FILE_BYTES / 1024} KB. Shorten it.`);
 }
 
-/** The text of a definition, with its line ends as they are. */
-export function decode(bytes: Buffer): { text: string; warnings: string[] } {
-  const warning = 'The file is not UTF-8, and was read as Windows-1252. If letters look wrong, save it as UTF-8.';
-  return { text: decodeText(bytes), warnings: encodingOf(bytes) === 'windows-1252' ? [warning] : [] };
+export function encodingWarnings(bytes: Buffer): string[] {
+  return encodingOf(bytes) === 'windows-1252'
+    ? ['The file is not UTF-8, and was read as Windows-1252. If letters look wrong, save it as UTF-8.']
+    : [];
 }
 
 /** LF line ends, and none of the marks that editors leave or that come with text copied from a terminal. */

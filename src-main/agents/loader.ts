@@ -1,7 +1,7 @@
 import type { BigIntStats } from 'node:fs';
 import type { AgentCheck } from '../../src-shared/agents';
 import { decodeText } from '../common/decode-text';
-import { decode, normalize } from './decode';
+import { encodingWarnings, normalize } from './decode';
 import { cachedParser } from './file-cache';
 import { versionOf } from './files';
 import { isMeantAsAgent } from './finding/documents';
@@ -21,9 +21,8 @@ export interface Loaded {
 }
 
 export function checkBytes(bytes: Buffer, path: string, dialect: Dialect = 'muster'): AgentCheck {
-  const { text, warnings } = decode(bytes);
-  const check = checkAgent(text, path, dialect);
-  return check.ok ? { ...check, warnings: [...warnings, ...check.warnings] } : check;
+  const check = checkAgent(decodeText(bytes), path, dialect);
+  return check.ok ? { ...check, warnings: [...encodingWarnings(bytes), ...check.warnings] } : check;
 }
 
 function loadBytes(bytes: Buffer, { path, source, nested }: Found & { stats: BigIntStats }): Loaded {

@@ -1,11 +1,12 @@
 import { oneLine } from '../../src-shared/text';
-import { decode, normalize } from '../agents/decode';
+import { encodingWarnings, normalize } from '../agents/decode';
 import { DefinitionError } from '../agents/fault';
 import { fold } from '../agents/parsing/field-names';
 import { splitFrontMatter } from '../agents/parsing/front-matter';
 import { type Entry, readHeader } from '../agents/parsing/header';
 import { nearMiss } from '../agents/parsing/near-miss';
 import { flagOf, isBlank, textOf, textsOf } from '../agents/parsing/values';
+import { decodeText } from '../common/decode-text';
 
 const MAX_DESCRIPTION = 1536;
 const MAX_NAME = 128;
@@ -41,8 +42,7 @@ export interface Definition {
 
 /** Throws a `DefinitionError` for a file that cannot be used. */
 export function parseDefinition(bytes: Buffer, kind: 'skill' | 'command'): Definition {
-  const decoded = decode(bytes);
-  const text = normalize(decoded.text);
+  const text = normalize(decodeText(bytes));
   if (text.includes('\0') || text.startsWith('{\\rtf')) {
     throw new DefinitionError(null, 'The file is not plain text. Save it as Markdown in UTF-8.');
   }
@@ -67,7 +67,7 @@ export function parseDefinition(bytes: Buffer, kind: 'skill' | 'command'): Defin
     fork: field('context')?.value === 'fork' ? { agent: textOf(field('agent')) } : null,
     body: body || described,
     warnings: [
-      ...decoded.warnings,
+      ...encodingWarnings(bytes),
       ...(body ? [] : ['There is no text below the front matter, so its description is used.']),
       ...(forModel && !described ? ['There is no description, so the model chooses it by its first line.'] : []),
       ...Object.entries(IGNORED).flatMap(([name, why]) =>
