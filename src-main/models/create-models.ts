@@ -6,7 +6,7 @@ import { httpFetch } from '../common/http/fetch';
 import { takeAsMeant } from './as-meant/as-meant';
 import { BuiltIn } from './built-in/built-in';
 import { HUB } from './built-in/hub';
-import { LimitStore } from './limits/model-limits';
+import { LimitStore } from './limits/limit-store';
 import { sendWithinLimits } from './limits/within-limits';
 import type { Models, SavedKeys, StepRequest, StepResult } from './models';
 import { knownIds, type Target, targetOf, tierOf } from './providers/catalogue';

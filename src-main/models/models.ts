@@ -1,8 +1,14 @@
 import type { Message, Reply, Usage } from '../../src-shared/log/messages';
 import type { Problem } from '../../src-shared/problem';
-import type { KeyPlace, LocalServer, ModelInfo, ProviderInfo, ProviderTest } from '../../src-shared/settings/models';
+import type {
+  BuiltInStatus,
+  KeyPlace,
+  LocalServer,
+  ModelInfo,
+  ProviderInfo,
+  ProviderTest,
+} from '../../src-shared/settings/models';
 import type { Thinking } from '../../src-shared/settings/settings';
-import type { BuiltIn } from './built-in/built-in';
 
 /** The keys that the user has saved. Environment variables are read after these. */
 export interface SavedKeys {
@@ -46,6 +52,18 @@ export interface StepResult {
   overflow: boolean;
 }
 
+/** The models that run on this computer. Disposing of it ends their processes and any download. */
+export interface BuiltInModels extends AsyncDisposable {
+  status(): BuiltInStatus;
+  /** Resolves with the model's name, or with null if the download was cancelled or failed, as `status` then says. */
+  download(id: string): Promise<string | null>;
+  cancelDownload(): Promise<void>;
+  /** Checks a file that the user chose, and gives the name that it will have once the settings list it. */
+  nameFor(path: string): Promise<string>;
+  /** Unloads a model, and deletes it or its unfinished download. A file that the user chose is never deleted. */
+  remove(id: string): Promise<void>;
+}
+
 export interface Models {
   /** One model call, with its retries and its wait for the provider. Never rejects. */
   step(request: StepRequest): Promise<StepResult>;
@@ -68,5 +86,5 @@ export interface Models {
   keyVariables(): string[];
   /** Looks for the usual model servers on this computer. */
   detect(): Promise<LocalServer[]>;
-  builtIn: BuiltIn;
+  builtIn: BuiltInModels;
 }

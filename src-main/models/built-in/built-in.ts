@@ -4,7 +4,7 @@ import { ProblemError } from '../../../src-shared/problem';
 import { BUILT_IN, type BuiltInStatus, type ModelInfo } from '../../../src-shared/settings/models';
 import type { Settings } from '../../../src-shared/settings/settings';
 import { untilAwake } from '../../common/suspension';
-import type { StepRequest, StepResult } from '../models';
+import type { BuiltInModels, StepRequest, StepResult } from '../models';
 import { splitRef } from '../providers/providers';
 import { emptyReply } from '../requests/empty-reply';
 import { sizeOf } from './download';
@@ -20,7 +20,7 @@ export interface BuiltInOptions extends DownloadsOptions {
 }
 
 /** The models that run on this computer: their files and their processes. */
-export class BuiltIn implements AsyncDisposable {
+export class BuiltIn implements BuiltInModels {
   readonly #processes = new Map<string, ModelProcess>();
   readonly #downloads: Downloads;
 
@@ -66,7 +66,6 @@ export class BuiltIn implements AsyncDisposable {
     };
   }
 
-  /** Resolves with the model's name, or with null if the download was cancelled or failed, as `status` then says. */
   async download(id: string): Promise<string | null> {
     return (await this.#downloads.start(id)) ? `${BUILT_IN}/${id}` : null;
   }
@@ -75,7 +74,6 @@ export class BuiltIn implements AsyncDisposable {
     return this.#downloads.cancel();
   }
 
-  /** Checks a file that the user chose, and gives the name that it will have once the settings list it. */
   async nameFor(path: string): Promise<string> {
     await requireGguf(path);
     const id = idOf(path);
@@ -84,7 +82,6 @@ export class BuiltIn implements AsyncDisposable {
     return `${BUILT_IN}/${id}`;
   }
 
-  /** Unloads a model, and deletes it or its unfinished download. A file that the user chose is never deleted. */
   async remove(id: string): Promise<void> {
     await this.#downloads.discard(id);
     const file = this.#files().find((candidate) => candidate.id === id);

@@ -2,19 +2,7 @@ import { z } from 'zod';
 import { listingSchema } from '../providers/list-models';
 import type { Provider } from '../providers/providers';
 import { Wire } from '../requests/wire';
-
-/** What a server of the user's own says of a model when it is asked. */
-export interface ServerLimits {
-  server?: 'ollama' | 'lmstudio' | 'llamacpp' | 'vllm';
-  /** The context that it runs with, which no setting of ours can enlarge. */
-  contextWindow?: number;
-  /** The context that a list of models gives, which may be only the model's greatest. */
-  listedContext?: number;
-  /** How many requests it serves at once. */
-  slots?: number;
-  images?: boolean;
-  tools?: boolean;
-}
+import type { ServerLimits } from './model-limits';
 
 type Ask = <Value>(path: string, schema: z.ZodType<Value>, slow?: { body?: object }) => Promise<Value | null>;
 

@@ -18,7 +18,7 @@ import {
   seemsCut,
   tokenRatioOf,
 } from './held-context';
-import type { LimitStore } from './model-limits';
+import type { LimitStore } from './limit-store';
 import { LEAST_REPLY } from './stated-limits';
 
 export interface Sender {

@@ -1,6 +1,5 @@
 import type { Client, Prompt as ListedPrompt, RequestOptions } from '@modelcontextprotocol/client';
 import { z } from 'zod';
-import { resourceTools } from './resources';
 
 const MAX_PAGES = 100;
 
@@ -44,4 +43,26 @@ export async function toolsOf(client: Client, limits: RequestOptions): Promise<L
     cursor = page.nextCursor;
   }
   return has.resources ? [...tools, ...resourceTools(tools)] : tools;
+}
+
+/** Agents reach a server's resources as two more of its tools, so that rights and the choice of tools cover them. */
+function resourceTools(own: readonly ListedTool[]): ListedTool[] {
+  const free = (name: string): string => (own.some((tool) => tool.name === name) ? free(`mcp_${name}`) : name);
+  const annotations = { readOnlyHint: true };
+  return [
+    {
+      name: free('list_resources'),
+      description: "Lists this server's resources, such as documents and records, and the templates of their URIs.",
+      inputSchema: { properties: { query: { type: 'string', description: 'Only those that have all these words.' } } },
+      annotations,
+      resources: 'list',
+    },
+    {
+      name: free('read_resource'),
+      description: "Reads one of this server's resources, by a URI from its list, from a template or from a result.",
+      inputSchema: { properties: { uri: { type: 'string' } }, required: ['uri'] },
+      annotations,
+      resources: 'read',
+    },
+  ];
 }

@@ -1,32 +1,9 @@
 import { type Client, ProtocolError, ProtocolErrorCode, type RequestOptions } from '@modelcontextprotocol/client';
 import { holdsEveryWord, oneLine, plural } from '../../../src-shared/text';
 import type { ToolResult } from '../tool';
-import type { ListedTool } from './listing';
 import { contentOf } from './results';
 
 const MAX_LISTED = 100;
-
-/** Agents reach a server's resources as two more of its tools, so that rights and the choice of tools cover them. */
-export function resourceTools(own: readonly ListedTool[]): ListedTool[] {
-  const free = (name: string): string => (own.some((tool) => tool.name === name) ? free(`mcp_${name}`) : name);
-  const annotations = { readOnlyHint: true };
-  return [
-    {
-      name: free('list_resources'),
-      description: "Lists this server's resources, such as documents and records, and the templates of their URIs.",
-      inputSchema: { properties: { query: { type: 'string', description: 'Only those that have all these words.' } } },
-      annotations,
-      resources: 'list',
-    },
-    {
-      name: free('read_resource'),
-      description: "Reads one of this server's resources, by a URI from its list, from a template or from a result.",
-      inputSchema: { properties: { uri: { type: 'string' } }, required: ['uri'] },
-      annotations,
-      resources: 'read',
-    },
-  ];
-}
 
 export async function listResources(client: Client, query: unknown, limits: RequestOptions): Promise<ToolResult> {
   const [fixed, templates] = await Promise.all([
