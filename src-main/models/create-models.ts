@@ -40,7 +40,7 @@ interface ModelsOptions {
   settings: () => Settings;
   keys: SavedKeys;
   env?: Environment;
-  /** Every wait between attempts is a multiple of this. */
+  /** Every wait between tries is a multiple of this. */
   retryUnitMs?: number;
 }
 
@@ -54,7 +54,7 @@ export function createModels(options: ModelsOptions): Models {
   const { home, settings, keys, env = process.env, retryUnitMs = 1000 } = options;
   const send = options.fetch ?? httpFetch;
   const builtIn = new BuiltIn({
-    folder: join(home, 'models'),
+    dir: join(home, 'models'),
     entry: options.modelProcess ?? join(import.meta.dirname, 'model-process.js'),
     hub: env['HF_ENDPOINT']?.replace(/\/+$/, '') || HUB,
     fetch: send,

@@ -33,13 +33,13 @@ export interface StepRequest extends StepSetup {
   /** The provider has read the prompt, and the reply is arriving. It may be called more than once. */
   onBegun?: () => void;
   onDelta(kind: 'text' | 'thinking', text: string): void;
-  /** The attempt failed and its deltas are void. The next starts at `until`, or later. */
+  /** A try failed, and its deltas are void. The next starts at `until`, or later. `attempt` is the log's name for its number. */
   onRetry(retry: { attempt: number; reason: string; until: number }): void;
-  /** Called just before each attempt leaves. To keep it back, abort the signal. */
+  /** Called just before each try leaves. To keep it back, abort the signal. */
   beforeRequest?: () => void;
-  /** What a failed attempt cost, before it is tried again. The reply holds only the cost of the last. */
+  /** What a failed try cost, before it is tried again. The reply holds only the cost of the last. */
   onCharge?: (usage: Usage) => void;
-  /** The request waits its turn with the provider until this settles. */
+  /** The request waits in the provider's queue until this settles. */
   onQueued?: (admitted: Promise<unknown>) => void;
   onWarning(problem: Problem): void;
 }

@@ -57,7 +57,7 @@ export async function search(
 async function ask(service: SearchService, query: string, limits: Limits, send: typeof fetch): Promise<unknown> {
   const { url, init } = service.request(query);
   const queue = queueOf(service);
-  await queue.turn(limits.signal);
+  await queue.admit(limits.signal);
   return reaching(service.name, limits, async (signal) => {
     // Following a redirect would hand the key to whoever it names.
     const response = await send(url, { ...init, signal, redirect: 'manual' });

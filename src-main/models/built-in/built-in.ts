@@ -99,7 +99,7 @@ export class BuiltIn implements BuiltInModels {
   }
 
   #files(): ModelFile[] {
-    return modelFiles(this.options.folder, this.options.settings().files);
+    return modelFiles(this.options.dir, this.options.settings().files);
   }
 
   #find(id: string): ModelFile {

@@ -57,12 +57,12 @@ function failureOf({ hub }: Options, error: unknown): ProblemError {
   return isFull ? new ProblemError(message) : new PassingProblem(message);
 }
 
-async function requireSpace(folder: string, bytes: number): Promise<void> {
-  const { bavail, bsize } = await statfs(folder);
+async function requireSpace(dir: string, bytes: number): Promise<void> {
+  const { bavail, bsize } = await statfs(dir);
   if (bavail * bsize >= bytes + SPARE_BYTES) return;
   const gigabytes = (count: number): string => `${(count / 1e9).toFixed(1)} GB`;
   throw new ProblemError(
-    `The download needs ${gigabytes(bytes + SPARE_BYTES)} of disk space in ${folder}, and ${gigabytes(bavail * bsize)} is free. Free some space, then try again.`,
+    `The download needs ${gigabytes(bytes + SPARE_BYTES)} of disk space in ${dir}, and ${gigabytes(bavail * bsize)} is free. Free some space, then try again.`,
   );
 }
 

@@ -7,7 +7,7 @@ import { OFFERS } from './offers';
 
 export interface DownloadsOptions {
   /** Where downloads go. */
-  folder: string;
+  dir: string;
   hub: string;
   fetch: typeof fetch;
 }
@@ -58,6 +58,6 @@ export class Downloads {
   }
 
   #pathOf(id: string): string {
-    return join(this.options.folder, `${id}.gguf`);
+    return join(this.options.dir, `${id}.gguf`);
   }
 }

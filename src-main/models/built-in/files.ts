@@ -17,9 +17,9 @@ export function idOf(path: string): string {
 }
 
 /** The models in the app's folder, then the files that the user chose. */
-export function modelFiles(folder: string, chosen: readonly string[]): ModelFile[] {
-  const own = existsSync(folder) ? readdirSync(folder).filter((name) => /\.gguf$/i.test(name)) : [];
-  const paths = [...own.map((name) => join(folder, name)), ...chosen];
+export function modelFiles(dir: string, chosen: readonly string[]): ModelFile[] {
+  const own = existsSync(dir) ? readdirSync(dir).filter((name) => /\.gguf$/i.test(name)) : [];
+  const paths = [...own.map((name) => join(dir, name)), ...chosen];
   return paths
     .map((path, index) => ({ id: idOf(path), path, downloaded: index < own.length }))
     .filter((file, index, all) => all.findIndex(({ id }) => id === file.id) === index);

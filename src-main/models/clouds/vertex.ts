@@ -15,8 +15,8 @@ function addressOf(location: string): string {
 /** Where `gcloud auth application-default login` has left its file, if it has. */
 function gcloudFile(env: CloudSource['env']): string | null {
   const config = process.platform === 'win32' ? env['APPDATA'] : env['HOME'] && join(env['HOME'], '.config');
-  const folder = firstOf(env['CLOUDSDK_CONFIG'], config && join(config, 'gcloud'));
-  const file = folder && join(folder, 'application_default_credentials.json');
+  const dir = firstOf(env['CLOUDSDK_CONFIG'], config && join(config, 'gcloud'));
+  const file = dir && join(dir, 'application_default_credentials.json');
   return file && existsSync(file) ? file : null;
 }
 

@@ -6,7 +6,7 @@ export interface ServerLimits {
   /** The context that a list of models gives, which may be only the model's greatest. */
   listedContext?: number;
   /** How many requests it serves at once. */
-  slots?: number;
+  parallel?: number;
   images?: boolean;
   tools?: boolean;
 }

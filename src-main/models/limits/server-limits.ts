@@ -59,8 +59,8 @@ async function ofLlamaCpp(ask: Ask, id: string, { load = false } = {}): Promise<
   const path = `/props?model=${encodeURIComponent(id)}`;
   const props = await (load ? ask(path, llamaCppProps, {}) : ask(`${path}&autoload=false`, llamaCppProps));
   if (!props) return null;
-  const { default_generation_settings: settings, total_slots: slots, modalities } = props;
-  return { server: 'llamacpp', contextWindow: settings.n_ctx, slots, images: modalities?.vision };
+  const { default_generation_settings: settings, total_slots: parallel, modalities } = props;
+  return { server: 'llamacpp', contextWindow: settings.n_ctx, parallel, images: modalities?.vision };
 }
 
 async function ofLmStudio(ask: Ask, id: string): Promise<ServerLimits | null> {
@@ -74,7 +74,7 @@ async function ofLmStudio(ask: Ask, id: string): Promise<ServerLimits | null> {
     );
     const { config } = model?.loaded_instances.find((each) => each.id === id) ?? model?.loaded_instances[0] ?? {};
     const images = model?.capabilities?.vision;
-    return { server: 'lmstudio', contextWindow: config?.context_length, slots: config?.parallel, images };
+    return { server: 'lmstudio', contextWindow: config?.context_length, parallel: config?.parallel, images };
   }
   const model = older?.data.find((each) => each.id === id);
   return model

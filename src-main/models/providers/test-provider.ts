@@ -1,7 +1,7 @@
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import type { ProviderTest } from '../../../src-shared/settings/models';
 import type { Failure } from '../requests/failure';
-import { attempt } from '../requests/send-once';
+import { sendOnce } from '../requests/send-once';
 import { knownIds, targetOf, tierOf } from './catalogue';
 import { loadClient } from './clients';
 import { listModels, NoModelList } from './list-models';
@@ -19,7 +19,7 @@ const NOT_FOR_CHAT = /embed|rerank|whisper|\btts\b/i;
 async function askBriefly(given: Provider, id: string, signal: AbortSignal): Promise<Failure | null> {
   const target = targetOf({ ...given, settings: { silenceSeconds: SILENCE_SECONDS, ...given.settings } }, id);
   const brief = { ...target, maxTokens: FEW_TOKENS, model: { ...target.model, maxTokens: FEW_TOKENS } };
-  const { failure } = await attempt(await loadClient(target.model.api), brief, {
+  const { failure } = await sendOnce(await loadClient(target.model.api), brief, {
     model: target.info.ref,
     thinking: 'off',
     system: 'Be brief.',

@@ -65,7 +65,7 @@ test('learns the size of a context from a refusal', async () => {
   expect(models.describe('local/scripted').contextWindow).toBe(500);
 });
 
-test('a retry that succeeds gives only its own text, and the cost of each attempt once', async () => {
+test('a retry that succeeds gives only its own text, and the cost of each try once', async () => {
   const local = { models: { scripted: { inputPrice: 0, outputPrice: 1_000_000 } } };
   const answers: Answer[] = [
     { status: 500 },

@@ -7,10 +7,10 @@ import { loadClient } from '../providers/clients';
 import { emptyReply } from './empty-reply';
 import type { Failure } from './failure';
 import { estimateInput } from './read-reply';
-import { attempt } from './send-once';
-import { type Capacity, jitter, type Slot, type Throttle } from './throttle';
+import { sendOnce } from './send-once';
+import { type Capacity, jitter, type Admission, type Throttle } from './throttle';
 
-const MAX_ATTEMPTS: Record<Failure['kind'], number> = {
+const MAX_TRIES: Record<Failure['kind'], number> = {
   final: 1,
   overflow: 1,
   adjustable: 1,
@@ -28,7 +28,7 @@ export interface Outcome {
   failure: Failure | null;
 }
 
-/** An attempt that was cut before any text keeps what an earlier one had written. */
+/** A try that was cut before any text keeps what an earlier one had written. */
 function following(earlier: Reply, later: Reply): Reply {
   const isCut = later.stop === 'error' || later.stop === 'aborted';
   return { ...later, text: isCut && !later.text ? earlier.text : later.text };
@@ -36,22 +36,22 @@ function following(earlier: Reply, later: Reply): Reply {
 
 function capacityOf({ provider, model, limits }: Target): Capacity {
   const ofProvider = provider.settings.maxConcurrent;
-  return { model: model.id, ofProvider, ofModel: limits.slots, oneByOne: limits.server === 'ollama' };
+  return { model: model.id, ofProvider, ofModel: limits.parallel, oneByOne: limits.server === 'ollama' };
 }
 
 /** Lowers the number of requests at once where the others were the cause, and otherwise says what was. */
-function afterCrowding(failure: Failure, slot: Slot, { limits }: Target, request: StepRequest): Failure {
-  // A request that waits in Ollama's queue hears nothing until its turn.
+function afterCrowding(failure: Failure, admission: Admission, { limits }: Target, request: StepRequest): Failure {
+  // A request that waits in Ollama's queue hears nothing until it is served.
   const mayHaveQueued = failure.kind === 'unresponsive' && limits.server === 'ollama';
   if (failure.kind !== 'crowded' && !mayHaveQueued) return failure;
-  if (slot.crowded()) return { ...failure, kind: 'crowded' };
+  if (admission.crowded()) return { ...failure, kind: 'crowded' };
   if (mayHaveQueued) return failure;
   // A short request that was alone met another program's.
   const isShort = estimateInput(request) * 2 < (limits.contextWindow ?? 0);
   return { ...failure, kind: isShort ? 'passing' : 'overflow' };
 }
 
-/** Tries a request until it is answered, aborted or out of attempts. It keeps its place in the queue throughout. */
+/** Tries a request until it is answered, aborted or out of tries. It keeps its place in the queue throughout. */
 export async function callWithRetries(
   target: Target,
   request: StepRequest,
@@ -73,26 +73,26 @@ export async function callWithRetries(
     {
       const entering = throttle.enter(request.urgent, ticket, signal, capacityOf(target));
       request.onQueued?.(entering);
-      using slot = await entering;
+      using admission = await entering;
       await untilAwake(signal);
       request.beforeRequest?.();
       if (signal.aborted) return { reply: { ...reply, stop: 'aborted' }, failure: null };
-      if (!slot) return { reply, failure: failures.at(-1) ?? refusedToAll(target) };
-      // A server of one's own takes every request, and keeps those that it has no slot for in a queue.
-      if (!target.provider.service) request.onQueued?.(slot.started);
-      const result = await attempt(client, target, request, slot.begun);
+      if (!admission) return { reply, failure: failures.at(-1) ?? refusedToAll(target) };
+      // A server of one's own takes every request, and keeps those that it has no room for in a queue.
+      if (!target.provider.service) request.onQueued?.(admission.started);
+      const result = await sendOnce(client, target, request, admission.begun);
       reply = following(reply, result.reply);
       if (!result.failure) {
-        slot.served();
+        admission.served();
         return { reply, failure: null };
       }
-      failure = afterCrowding(result.failure, slot, target, request);
+      failure = afterCrowding(result.failure, admission, target, request);
       failures.push(failure);
       const count = failures.filter(({ kind }) => kind === failure.kind).length;
-      if (failure.kind === 'throttled') until = slot.refused(failure.retryAfterMs);
-      else if (failure.kind === 'overloaded') until = slot.refused(failure.retryAfterMs, OVERLOAD_PATIENCE);
+      if (failure.kind === 'throttled') until = admission.refused(failure.retryAfterMs);
+      else if (failure.kind === 'overloaded') until = admission.refused(failure.retryAfterMs, OVERLOAD_PATIENCE);
       else until = Date.now() + (failure.kind === 'crowded' ? 0 : jitter(unitMs * 2 ** (count - 2)));
-      if (until === null || count >= MAX_ATTEMPTS[failure.kind]) return { reply, failure };
+      if (until === null || count >= MAX_TRIES[failure.kind]) return { reply, failure };
     }
     request.onCharge?.(reply.usage);
     reply = { ...reply, usage: NO_USAGE };

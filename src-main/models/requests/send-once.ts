@@ -66,7 +66,7 @@ function optionsOf(target: Target, request: StepRequest, input: number): SimpleS
 }
 
 /** One request, with no retry. `onAccepted` is called when the headers of a reply have come. */
-export async function attempt(
+export async function sendOnce(
   client: Client,
   target: Target,
   request: StepRequest,

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { type Slot, Throttle } from './throttle';
+import { type Admission, Throttle } from './throttle';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -9,20 +9,20 @@ async function afterRefusal() {
   const throttle = new Throttle(1000);
   const controller = new AbortController();
   const admitted: string[] = [];
-  const slots: Slot[] = [];
+  const admissions: Admission[] = [];
   let ticket = 0;
   const enter = async (name: string, urgent = false) => {
-    const slot = await throttle.enter(urgent, ticket++, controller.signal);
-    if (!slot) return;
+    const admission = await throttle.enter(urgent, ticket++, controller.signal);
+    if (!admission) return;
     admitted.push(name);
-    slots.push(slot);
+    admissions.push(admission);
   };
   const finishOne = async () => {
-    slots.shift()![Symbol.dispose]();
+    admissions.shift()![Symbol.dispose]();
     await vi.advanceTimersByTimeAsync(0);
   };
   await Promise.all([enter('a'), enter('b'), enter('c')]);
-  const until = slots[0].refused(10_000)!;
+  const until = admissions[0].refused(10_000)!;
   await finishOne();
   admitted.length = 0;
   return { enter, finishOne, admitted, controller, wait: until - Date.now() };

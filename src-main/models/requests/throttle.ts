@@ -1,4 +1,5 @@
-export interface Slot extends Disposable {
+/** Leave for one request to be sent. Disposing of it lets the next one in. */
+export interface Admission extends Disposable {
   /** Settles once the request cannot be waiting behind another of ours in the server's own queue. */
   started: Promise<void>;
   /** The reply has begun to arrive. */
@@ -28,20 +29,20 @@ interface Waiter {
   ticket: number;
   capacity: Capacity;
   lane: Lane;
-  admit(slot: Slot | null): void;
+  admit(admission: Admission | null): void;
 }
 
 interface Flight {
   hasBegun: boolean;
   /** The most requests for its model that were in flight during its life, itself included. */
-  company: number;
+  mostAtOnce: number;
   start(): void;
 }
 
 /** With doubling waits, this many span more than the minute by which most limits are counted. */
 const USUAL_PATIENCE = 7;
 const FORGET_AFTER_MS = 120_000;
-/** Half of the four slots that llama.cpp and LM Studio have by default. */
+/** By default llama.cpp and LM Studio serve four requests at once, and this is half of that. */
 const AFTER_CROWDING = 2;
 
 /** Adds up to a quarter, so that processes that were refused together do not come back together. */
@@ -57,11 +58,11 @@ export function jitter(ms: number): number {
 class Lane {
   readonly flights = new Set<Flight>();
   /** Refusals in a row during which nothing was served. */
-  barren = 0;
+  refusalsInARow = 0;
   #limit = Infinity;
   /** Crowding fails every request in flight, so this limit is not probed. It lasts until the model has been idle. */
   #ceiling = Infinity;
-  #lastLanding = 0;
+  #lastEnded = 0;
   #coolUntil = 0;
   #raiseAt = 0;
   /** Cool-downs in the recent past. */
@@ -77,7 +78,7 @@ class Lane {
   opensAt({ ofModel = Infinity, oneByOne }: Capacity, now: number): number {
     const { size } = this.flights;
     if (now > this.#coolUntil + FORGET_AFTER_MS) this.forget();
-    if (size === 0 && now > this.#lastLanding + FORGET_AFTER_MS) this.#ceiling = Infinity;
+    if (size === 0 && now > this.#lastEnded + FORGET_AFTER_MS) this.#ceiling = Infinity;
     if (size >= Math.min(ofModel, this.#ceiling)) return Infinity;
     if (oneByOne && this.flights.values().some(({ hasBegun }) => !hasBegun)) return Infinity;
     return Math.max(this.#coolUntil, size >= this.#limit ? this.#raiseAt : 0);
@@ -89,39 +90,39 @@ class Lane {
       this.#raiseAt = now + this.unitMs;
     }
     this.flights.add(flight);
-    for (const each of this.flights) each.company = Math.max(each.company, this.flights.size);
+    for (const each of this.flights) each.mostAtOnce = Math.max(each.mostAtOnce, this.flights.size);
   }
 
   remove(flight: Flight): void {
     this.flights.delete(flight);
-    this.#lastLanding = Date.now();
+    this.#lastEnded = Date.now();
   }
 
   refuse(retryAfterMs: number | null, patience: number): number | null {
     const now = Date.now();
     const others = this.flights.size - 1;
     if (others > 0) this.#limit = Math.min(this.#limit, others);
-    else if (++this.barren > patience) {
+    else if (++this.refusalsInARow > patience) {
       this.forget();
       return null;
     }
     if (now >= this.#coolUntil) this.#rounds++;
-    const wait = retryAfterMs ?? this.unitMs * Math.min(30, 2 ** Math.max(0, this.barren - 1));
+    const wait = retryAfterMs ?? this.unitMs * Math.min(30, 2 ** Math.max(0, this.refusalsInARow - 1));
     this.#coolUntil = Math.max(this.#coolUntil, now + jitter(Math.max(wait, this.unitMs / 10)));
     this.#raiseAt = this.#coolUntil + this.unitMs * Math.min(60, 2 ** this.#rounds);
     return this.#coolUntil;
   }
 
-  crowd({ company }: Flight): boolean {
-    if (company === 1) return false;
-    this.#ceiling = Math.min(this.#ceiling, company - 1, AFTER_CROWDING);
+  crowd({ mostAtOnce }: Flight): boolean {
+    if (mostAtOnce === 1) return false;
+    this.#ceiling = Math.min(this.#ceiling, mostAtOnce - 1, AFTER_CROWDING);
     return true;
   }
 
   forget(): void {
     this.#limit = Infinity;
     this.#rounds = 0;
-    this.barren = 0;
+    this.refusalsInARow = 0;
   }
 }
 
@@ -142,7 +143,7 @@ export class Throttle {
     ticket: number,
     signal: AbortSignal,
     capacity: Capacity = { model: '' },
-  ): Promise<Slot | null> {
+  ): Promise<Admission | null> {
     if (signal.aborted) return Promise.resolve(null);
     const lane = this.#lanes.get(capacity.model) ?? new Lane(this.unitMs);
     this.#lanes.set(capacity.model, lane);
@@ -152,9 +153,9 @@ export class Throttle {
         resolve(null);
         this.#admit();
       };
-      const admit = (slot: Slot | null): void => {
+      const admit = (admission: Admission | null): void => {
         signal.removeEventListener('abort', leave);
-        resolve(slot);
+        resolve(admission);
       };
       const waiter = { urgent, ticket, capacity, lane, admit };
       signal.addEventListener('abort', leave, { once: true });
@@ -176,7 +177,7 @@ export class Throttle {
     for (const waiter of this.#waiting.splice(0)) {
       const { lane, capacity } = waiter;
       const opensAt = this.#flights.size >= (capacity.ofProvider ?? Infinity) ? Infinity : lane.opensAt(capacity, now);
-      if (opensAt <= now) waiter.admit(this.#slotIn(lane, now));
+      if (opensAt <= now) waiter.admit(this.#admissionTo(lane, now));
       else {
         this.#waiting.push(waiter);
         next = Math.min(next, opensAt);
@@ -185,9 +186,9 @@ export class Throttle {
     if (next < Infinity) this.#timer = setTimeout(() => this.#admit(), next - now);
   }
 
-  #slotIn(lane: Lane, now: number): Slot {
+  #admissionTo(lane: Lane, now: number): Admission {
     const { promise: started, resolve: start } = Promise.withResolvers<void>();
-    const flight: Flight = { hasBegun: false, company: 1, start };
+    const flight: Flight = { hasBegun: false, mostAtOnce: 1, start };
     const startOldest = (): void => this.#flights.values().next().value?.start();
     lane.add(flight, now);
     this.#flights.add(flight);
@@ -199,7 +200,7 @@ export class Throttle {
         start();
         this.#admit();
       },
-      served: () => (lane.barren = 0),
+      served: () => (lane.refusalsInARow = 0),
       refused: (retryAfterMs, patience = USUAL_PATIENCE) => {
         const until = lane.refuse(retryAfterMs, patience);
         if (until === null) this.#dismiss(lane);

@@ -104,9 +104,9 @@ export class Server implements AsyncDisposable {
     caution: string,
     send: (session: Session) => Promise<ToolResult | null>,
   ): Promise<ToolResult> {
-    const attempt = async (): Promise<ToolResult | null> => send(await abortable(this.#session(), signal));
+    const tryOnce = async (): Promise<ToolResult | null> => send(await abortable(this.#session(), signal));
     try {
-      const result = (await attempt()) ?? (await attempt());
+      const result = (await tryOnce()) ?? (await tryOnce());
       if (!result) throw new ProblemError('It keeps forgetting the connection.');
       return result;
     } catch (error) {

@@ -32,10 +32,10 @@ interface ServersOptions {
 /** `main` asks before a tool that writes. `subagent` has those only from allowed servers, and `reader` has none. */
 type Caller = 'main' | 'subagent' | 'reader';
 
-/** A server as one project has it. `slot` names its process, which is that project's alone if it needs the folder. */
+/** A server as one project has it. `serverId` names its process, which is that project's alone if it needs the folder. */
 interface Member {
   declared: Declared;
-  slot: string;
+  serverId: string;
   project: string | null;
 }
 
@@ -48,7 +48,7 @@ export class McpServers implements AsyncDisposable {
   /** The page of each sign-in that waits for the browser, by the name of its tokens. */
   readonly signInPages = new Map<string, string>();
   readonly #options: ServersOptions;
-  /** By slot. `stamp` is all that a connection depends on. */
+  /** By `serverId`. `stamp` is all that a connection depends on. */
   readonly #running = new Map<string, { stamp: string; server: Server }>();
   readonly #ending = new Map<string, Promise<unknown>>();
   readonly #listeners = new Set<() => void>();
@@ -90,7 +90,7 @@ export class McpServers implements AsyncDisposable {
     const membersOf = (project: string | null, ofFiles: Declared[]): Member[] =>
       [...own, ...ofFiles].map((declared) => {
         const whose = declared.folder !== null || perProject.has(declared) ? project : null;
-        return { declared, project: whose, slot: JSON.stringify([declared.vault.values, whose]) };
+        return { declared, project: whose, serverId: JSON.stringify([declared.vault.values, whose]) };
       });
     this.#members = new Map([[null, membersOf(null, [])]]);
     for (const [project, files] of this.#files)
@@ -98,14 +98,14 @@ export class McpServers implements AsyncDisposable {
 
     const wanted = new Set<string>();
     for (const member of [...this.#members.values()].flat()) {
-      const { declared, slot, project } = member;
-      if (wanted.has(slot) || !declared.entry || declared.held || (project === null && perProject.has(declared)))
+      const { declared, serverId, project } = member;
+      if (wanted.has(serverId) || !declared.entry || declared.held || (project === null && perProject.has(declared)))
         continue;
       if (inputsOf(declared, this.vault).some(({ entered }) => !entered)) continue;
-      wanted.add(slot);
+      wanted.add(serverId);
       this.#keepRunning(member, declared.entry);
     }
-    for (const slot of this.#running.keys()) if (!wanted.has(slot)) this.#end(slot);
+    for (const serverId of this.#running.keys()) if (!wanted.has(serverId)) this.#end(serverId);
     this.#changed();
   }
 
@@ -127,7 +127,7 @@ export class McpServers implements AsyncDisposable {
     );
     const entry = member?.declared.entry;
     if (!member || !entry) throw new ProblemError('That server is gone, or its entry cannot be read.');
-    const server = this.#running.get(member.slot)?.server;
+    const server = this.#running.get(member.serverId)?.server;
     return { declared: member.declared, server, launch: () => this.#launch(member, entry) };
   }
 
@@ -139,16 +139,16 @@ export class McpServers implements AsyncDisposable {
 
   /** Starts a server anew for every project, and forgets all that it had listed, as after a change of account. */
   replace({ vault }: Declared): void {
-    for (const { declared, slot } of [...this.#members.values()].flat())
-      if (declared.vault.values === vault.values) this.#end(slot);
+    for (const { declared, serverId } of [...this.#members.values()].flat())
+      if (declared.vault.values === vault.values) this.#end(serverId);
     this.refresh();
   }
 
   list(project: string | null = null): McpServerInfo[] {
-    return this.#membersOf(project).map(({ declared, slot }) =>
+    return this.#membersOf(project).map(({ declared, serverId }) =>
       infoOf(
         declared,
-        this.#running.get(slot)?.server,
+        this.#running.get(serverId)?.server,
         this.vault,
         this.signInPages.get(declared.vault.signIn) ?? null,
       ),
@@ -156,8 +156,8 @@ export class McpServers implements AsyncDisposable {
   }
 
   running(project: string | null): { name: string; entry: Entry; server: Server; digest: string | undefined }[] {
-    return this.#membersOf(project).flatMap(({ declared: { name, entry, proposal }, slot }) => {
-      const server = this.#running.get(slot)?.server;
+    return this.#membersOf(project).flatMap(({ declared: { name, entry, proposal }, serverId }) => {
+      const server = this.#running.get(serverId)?.server;
       return server && entry ? [{ name, entry, server, digest: proposal?.digest }] : [];
     });
   }
@@ -175,7 +175,7 @@ export class McpServers implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.#phase = 'closed';
-    for (const slot of this.#running.keys()) this.#end(slot);
+    for (const serverId of this.#running.keys()) this.#end(serverId);
     await Promise.all(this.#ending.values());
   }
 
@@ -202,14 +202,14 @@ export class McpServers implements AsyncDisposable {
   }
 
   #keepRunning(member: Member, entry: Entry): void {
-    const { declared, slot, project } = member;
+    const { declared, serverId, project } = member;
     const secrets = [declared.vault.values, declared.vault.inputs].map((name) => this.vault.get(name)?.key);
     const choices = { allowSubagentWrites: null, tools: null, excludeTools: null };
     const stamp = JSON.stringify([{ ...entry, ...choices }, declared.folder, secrets]);
     const isAwake = project === null || this.#awake().includes(project);
-    const running = this.#running.get(slot);
+    const running = this.#running.get(serverId);
     if (running?.stamp === stamp) return isAwake ? undefined : void running.server.rest();
-    this.#end(slot);
+    this.#end(serverId);
     if (!isAwake) return;
     const server = new Server({
       name: declared.name,
@@ -217,16 +217,16 @@ export class McpServers implements AsyncDisposable {
       seconds: entry.timeoutSeconds ?? DEFAULT_SECONDS,
       fetch: this.#options.fetch,
       launch: () => this.#launch(member, entry),
-      after: this.#ending.get(slot) ?? Promise.resolve(),
+      after: this.#ending.get(serverId) ?? Promise.resolve(),
       onChange: () => this.#changed(),
     });
-    this.#running.set(slot, { stamp, server });
+    this.#running.set(serverId, { stamp, server });
   }
 
-  #end(slot: string): void {
-    const server = this.#running.get(slot)?.server;
-    this.#running.delete(slot);
-    if (server) this.#ending.set(slot, server[Symbol.asyncDispose]());
+  #end(serverId: string): void {
+    const server = this.#running.get(serverId)?.server;
+    this.#running.delete(serverId);
+    if (server) this.#ending.set(serverId, server[Symbol.asyncDispose]());
   }
 
   #changed(): void {

@@ -29,15 +29,15 @@ class SearchQueue {
   }
 
   /** Resolves when the caller may send its search. */
-  async turn(callers: AbortSignal): Promise<void> {
+  async admit(callers: AbortSignal): Promise<void> {
     const signal = AbortSignal.any([callers, this.#waiting.signal]);
-    const turn = this.#last.then(async () => {
+    const admission = this.#last.then(async () => {
       signal.throwIfAborted();
       await waitUntil(() => Math.max(this.#lastLeft + this.#spacingMs * MARGIN, this.#pausedUntil), signal);
       this.#lastLeft = performance.now();
     });
-    this.#last = Promise.allSettled([turn]);
-    await abortable(turn, signal);
+    this.#last = Promise.allSettled([admission]);
+    await abortable(admission, signal);
   }
 
   /** Brave states its plan's pace in each answer, as `1;w=1, 2000;w=2592000` for one search a second. */
