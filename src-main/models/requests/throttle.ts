@@ -126,7 +126,10 @@ class Lane {
   }
 }
 
-/** One provider's queue. Providers count their limits by model, so a model that must wait is passed by the others. */
+/**
+ * One provider's queue. Providers count their limits by model, so a model that must wait is passed by the others.
+ * p-limit cannot serve here, because it admits strictly in order and cannot take a waiter out of its line.
+ */
 export class Throttle {
   #waiting: Waiter[] = [];
   readonly #lanes = new Map<string, Lane>();

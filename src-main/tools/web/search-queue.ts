@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
 import { waitUntil } from '../../common/wait-until';
@@ -18,10 +19,10 @@ export function queueOf({ account, spacingMs }: SearchService): SearchQueue {
 
 /** Lets searches leave in order, at the pace that their service allows. */
 class SearchQueue {
+  readonly #oneAtATime = pLimit(1);
   #spacingMs: number;
   #lastLeft = -Infinity;
   #pausedUntil = 0;
-  #last: Promise<unknown> = Promise.resolve();
   #waiting = new AbortController();
 
   constructor(spacingMs: number) {
@@ -31,12 +32,11 @@ class SearchQueue {
   /** Resolves when the caller may send its search. */
   async admit(callers: AbortSignal): Promise<void> {
     const signal = AbortSignal.any([callers, this.#waiting.signal]);
-    const admission = this.#last.then(async () => {
+    const admission = this.#oneAtATime(async () => {
       signal.throwIfAborted();
       await waitUntil(() => Math.max(this.#lastLeft + this.#spacingMs * MARGIN, this.#pausedUntil), signal);
       this.#lastLeft = performance.now();
     });
-    this.#last = Promise.allSettled([admission]);
     await abortable(admission, signal);
   }
 
