@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { ProblemError, problemOf } from '../../src-shared/problem';
 import { BUILT_IN, type ModelInfo } from '../../src-shared/settings/models';
 import type { Settings } from '../../src-shared/settings/settings';
+import { logSwallowed } from '../common/diagnostics';
 import { httpFetch } from '../common/http/fetch';
 import { takeAsMeant } from './as-meant/as-meant';
 import { BuiltIn } from './built-in/built-in';
@@ -98,8 +99,10 @@ export function createModels(options: ModelsOptions): Models {
   }
 
   async function modelsOf(provider: Provider): Promise<ModelInfo[]> {
-    const served = provider.official ? [] : await ask(provider, LIST_SECONDS).catch(() => []);
-    return [...new Set([...knownIds(provider), ...served])].map((id) => targetWithLimits(provider, id).info);
+    const served = provider.official
+      ? []
+      : await ask(provider, LIST_SECONDS).catch((error: unknown) => logSwallowed("listing a server's models", error));
+    return [...new Set([...knownIds(provider), ...(served ?? [])])].map((id) => targetWithLimits(provider, id).info);
   }
 
   async function step(given: StepRequest): Promise<StepResult> {

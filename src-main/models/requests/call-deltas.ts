@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { parseJson } from '../../common/parse-json';
 
 interface CallDelta {
   index?: number | null;
@@ -19,13 +20,7 @@ export function newCallId(): string {
 }
 
 function isWhole(json: string): boolean {
-  if (!json.trimEnd().endsWith('}')) return false;
-  try {
-    JSON.parse(json);
-    return true;
-  } catch {
-    return false;
-  }
+  return json.trimEnd().endsWith('}') && parseJson(json) !== undefined;
 }
 
 function continuedBy(calls: readonly Call[], { index, id }: CallDelta, name: string, json: string): Call | undefined {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { oneLine } from '../../../src-shared/text';
+import { parseJson } from '../../common/parse-json';
 import type { Provider } from '../providers/providers';
 import type { Wire } from './wire';
 
@@ -22,12 +23,8 @@ const GOOGLE_QUOTA = /Quota exceeded for metric: (?:\S+\/)?(.+)/;
 const GO_UNITS_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
 function messageIn(body: string): string {
-  let error: z.infer<typeof errorSchema>;
-  try {
-    error = bodySchema.parse(JSON.parse(body));
-  } catch {
-    return body.trimStart().startsWith('<') ? '' : body;
-  }
+  const error = bodySchema.safeParse(parseJson(body)).data;
+  if (!error) return body.trimStart().startsWith('<') ? '' : body;
   // OpenRouter says only "Provider returned error", and keeps that provider's own answer here.
   const { raw, provider_name: routedTo } = error.metadata;
   const cause = raw ? messageIn(typeof raw === 'string' ? raw : JSON.stringify(raw)) : '';

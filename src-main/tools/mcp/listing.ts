@@ -1,5 +1,6 @@
 import type { Client, Prompt as ListedPrompt, RequestOptions } from '@modelcontextprotocol/client';
 import { z } from 'zod';
+import { logSwallowed } from '../../common/diagnostics';
 
 const MAX_PAGES = 100;
 
@@ -27,7 +28,9 @@ export interface Listing {
 export async function listingOf(client: Client, limits: RequestOptions): Promise<Listing> {
   const tools = await toolsOf(client, limits);
   // Many servers declare prompts and then refuse to list them, which must not cost their tools.
-  const listed = await client.listPrompts(undefined, limits).catch(() => undefined);
+  const listed = await client
+    .listPrompts(undefined, limits)
+    .catch((error: unknown) => logSwallowed("listing an MCP server's prompts", error));
   return { tools, prompts: listed?.prompts ?? [], instructions: client.getInstructions()?.trim() ?? '' };
 }
 

@@ -4,6 +4,7 @@ import type { CallToolResult } from '@modelcontextprotocol/client';
 import { imageType } from '../../../src-shared/file-kinds';
 import { messageOf } from '../../../src-shared/problem';
 import { plural } from '../../../src-shared/text';
+import { parseJson } from '../../common/parse-json';
 import { imageOf, type NamedImage } from '../files/image';
 
 type Block = CallToolResult['content'][number];
@@ -22,17 +23,9 @@ export function contentOfResult({ content, structuredContent }: CallToolResult):
 /** Most servers send their structured result as text too, and Python's wrap a plain value in `result`. */
 function repeats(block: Block, structured: unknown): boolean {
   if (block.type !== 'text') return false;
-  return [block.text, jsonIn(block.text)].some(
+  return [block.text, parseJson(block.text)].some(
     (said) => isDeepStrictEqual(said, structured) || isDeepStrictEqual({ result: said }, structured),
   );
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 /** Blocks as text and images. What is neither is named, so that the model knows that something is missing. */

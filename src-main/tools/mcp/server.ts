@@ -127,6 +127,7 @@ export class Server implements AsyncDisposable {
     const connecting = this.#connect();
     this.#current = connecting;
     this.#become('connecting', this.state === 'failed' ? this.problem : null);
+    // `#connect` records its failure in `state` and `problem`, so nobody has to wait for it.
     connecting.catch(() => undefined);
     return connecting;
   }

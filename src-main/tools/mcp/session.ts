@@ -12,6 +12,7 @@ import {
 import { version } from '../../../package.json';
 import { ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
+import { logSwallowed } from '../../common/diagnostics';
 import { rootCause } from '../../common/root-cause';
 import type { ToolResult } from '../tool';
 import type { Launch } from './config/launch';
@@ -161,14 +162,18 @@ export class Session implements AsyncDisposable {
 
   async #listToolsAgain(): Promise<void> {
     // The old list stays, and the next call reports whatever is wrong.
-    const tools = await toolsOf(this.#client, { timeout: this.#options.seconds * 1000 }).catch(() => undefined);
+    const tools = await toolsOf(this.#client, { timeout: this.#options.seconds * 1000 }).catch((error: unknown) =>
+      logSwallowed("listing an MCP server's tools again", error),
+    );
     if (tools && !this.#lost) this.#options.onListed({ tools });
   }
 
   async #close(): Promise<void> {
     await this.#tokens?.finish();
     if (this.#transport instanceof StreamableHTTPClientTransport) {
-      const farewell = this.#transport.terminateSession().catch(() => undefined);
+      const farewell = this.#transport
+        .terminateSession()
+        .catch((error: unknown) => logSwallowed('ending an MCP session', error));
       await Promise.race([farewell, sleep(FAREWELL_MS, undefined, { ref: false })]);
     }
     await this.#process?.[Symbol.asyncDispose]();

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../../../common/parse-json';
 
 const CREDENTIAL_NAME = /key|token|secret|pass|auth|credential|cookie|(^|_)pat$/i;
 /** A path, a mail address, or a web address with no password and no query. */
@@ -12,11 +13,7 @@ export function vaultNames(key: string, project: string | null): Record<'values'
 }
 
 export function readSecrets(saved: string | undefined): Record<string, string> {
-  try {
-    return z.record(z.string(), z.string()).parse(JSON.parse(saved ?? '{}'));
-  } catch {
-    return {};
-  }
+  return z.record(z.string(), z.string()).safeParse(parseJson(saved ?? '{}')).data ?? {};
 }
 
 /**

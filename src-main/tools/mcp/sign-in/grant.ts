@@ -1,6 +1,7 @@
 import type { AuthorizationServerMetadata, OAuthClientInformationMixed } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import { ProblemError } from '../../../../src-shared/problem';
+import { parseJson } from '../../../common/parse-json';
 import { isObject } from '../../../storage/json-file';
 import type { ServerVault } from '../server-vault';
 
@@ -42,11 +43,7 @@ export class SignInNeeded extends ProblemError {
 }
 
 export function grantOf({ vault, name }: Account): Grant | null {
-  try {
-    return grantSchema.parse(JSON.parse(vault.get(name)?.key ?? ''));
-  } catch {
-    return null;
-  }
+  return grantSchema.safeParse(parseJson(vault.get(name)?.key ?? '')).data ?? null;
 }
 
 /** A token is renewed a little early, so that it does not expire on its way. */

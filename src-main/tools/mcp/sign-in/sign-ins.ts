@@ -82,8 +82,10 @@ export class SignIns {
   #serverOf(ref: ServerRef): Server | undefined {
     try {
       return this.#options.servers.find(ref).server;
-    } catch {
-      return undefined;
+    } catch (error) {
+      // The user may have removed the server.
+      if (error instanceof ProblemError) return undefined;
+      throw error;
     }
   }
 }

@@ -7,6 +7,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { messageOf, ProblemError } from '../../../../src-shared/problem';
 import { oneLine } from '../../../../src-shared/text';
+import { logSwallowed } from '../../../common/diagnostics';
 import { rootCause } from '../../../common/root-cause';
 import { type Account, expiryOf, type Grant, grantOf, SignInNeeded } from './grant';
 
@@ -50,7 +51,8 @@ export class Tokens implements AuthProvider {
   async token(): Promise<string | undefined> {
     const grant = this.#grant();
     // The old token may still work. If it does not, the refusal leads to another try, whose fault is reported.
-    if (grant && hasExpired(grant)) await this.#renew(grant).catch(() => undefined);
+    if (grant && hasExpired(grant))
+      await this.#renew(grant).catch((error: unknown) => logSwallowed('renewing an MCP token', error));
     const token = this.#grant()?.accessToken;
     if (token) this.sent.add(token);
     return token;
