@@ -75,6 +75,7 @@ function decode({ bytes, contentType }: Download): string {
   try {
     return new TextDecoder(marked ?? declared?.[1]).decode(bytes);
   } catch {
+    // The page names a charset that does not exist.
     return bytes.toString();
   }
 }

@@ -3,7 +3,10 @@ interface Waiter {
   admit(): void;
 }
 
-/** Lends the model's few sequences: to urgent requests first, and otherwise in the order of asking. */
+/**
+ * Lends the model's few sequences: to urgent requests first, and otherwise in the order of asking. p-limit cannot
+ * serve here, because it has no priorities.
+ */
 export class Sequences<Item> {
   readonly #free: Item[];
   readonly #waiting: Waiter[] = [];

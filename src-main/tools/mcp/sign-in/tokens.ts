@@ -151,7 +151,7 @@ export async function revoke(
   if (client_secret) body.set('client_secret', client_secret);
   await send(endpoint, { method: 'POST', body, redirect: 'error', signal: AbortSignal.timeout(5000) }).then(
     (response) => response.body?.cancel(),
-    () => undefined,
+    (error: unknown) => logSwallowed('revoking an MCP token', error),
   );
 }
 
