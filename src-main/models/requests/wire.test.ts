@@ -1,0 +1,50 @@
+import { createServer } from 'node:http';
+import { setImmediate } from 'node:timers/promises';
+import { afterEach, expect, test, vi } from 'vitest';
+import { clearProxyVariables, listen, tunnelProxy } from '../../common/http/testing/proxies';
+import { modelsWith, requestWith } from '../testing/harness';
+
+afterEach(() => void vi.unstubAllEnvs());
+
+const CHUNK = { choices: [{ delta: { content: 'Hi' }, finish_reason: 'stop' }] };
+
+function stepAt(baseUrl: string) {
+  const models = modelsWith({ providers: { local: { kind: 'openai-compatible', baseUrl } } });
+  return async () => {
+    const retries: string[] = [];
+    const result = await models.step(requestWith({ onRetry: ({ reason }) => retries.push(reason) }));
+    return { ...result, retries };
+  };
+}
+
+test('a kept connection that the server has closed costs a step no retry', async () => {
+  const used = new Set();
+  let dropped = 0;
+  const { host } = await listen(
+    createServer(({ socket, method }, response) => {
+      if (method !== 'POST') return response.writeHead(404, { connection: 'close' }).end();
+      if (used.has(socket)) return (dropped++, socket.destroy());
+      used.add(socket);
+      response.setHeader('content-type', 'text/event-stream').end(`data: ${JSON.stringify(CHUNK)}\n\ndata: [DONE]\n\n`);
+    }),
+  );
+  const step = stepAt(`http://${host}/v1`);
+  await step();
+  await setImmediate();
+  expect(await step()).toMatchObject({ problem: null, retries: [], reply: { text: 'Hi' } });
+  expect(dropped).toBe(1);
+});
+
+test('a proxy that wants a password is named at once, and one that is down is tried again first', async () => {
+  const proxy = await tunnelProxy(0, 'me:right');
+  clearProxyVariables();
+  vi.stubEnv('https_proxy', `http://me:wrong@${proxy.host}`);
+  const step = stepAt('https://models.test/v1');
+  const refused = await step();
+  expect(refused.problem.message).toMatch(/^The proxy did not pass on the request to local \(it answered HTTP 407\)/);
+  expect(refused.retries).toEqual([]);
+  proxy.close();
+  const down = await step();
+  expect(down.problem.message).toMatch(/^The proxy did not pass on .*ECONNREFUSED/);
+  expect(down.retries).toHaveLength(2);
+});
