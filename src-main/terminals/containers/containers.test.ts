@@ -61,10 +61,7 @@ describe.runIf(process.platform === 'linux')('containers', () => {
     await using second = terminal.another();
     expect(await outputOf(second, 'hostname; cat node_modules/dep')).toBe(`${id}dep\nmore\n`);
     await second[Symbol.asyncDispose]();
-    expect(await run(terminal, `ls ${home} ${home}/worktrees ..`)).toMatchObject({
-      exitCode: 0,
-      output: expect.not.stringMatching(/settings|other/),
-    });
+    expect(await outputOf(terminal, `ls -1 ${home}`)).toBe('terminals\n');
     expect(exists(id)).toBe(true);
     await terminal[Symbol.asyncDispose]();
     expect(exists(id)).toBe(false);

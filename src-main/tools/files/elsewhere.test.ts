@@ -26,7 +26,9 @@ function elsewhere(given: Record<string, string | Uint8Array>) {
       return { paths, total: paths.length, ignored: 'none' };
     },
     search: async ({ pattern }) =>
-      [...stored].flatMap(([path, bytes]) => (bytes.includes(pattern) ? { path, number: 1, rest: `:1:${bytes}` } : [])),
+      [...stored].flatMap(([path, bytes]) =>
+        bytes.includes(pattern) ? { path, number: 1, rest: `:1:${bytes.toString()}` } : [],
+      ),
     git: async (args) => args.join(' '),
   };
   const { files, trips } = overWire(inMemory);

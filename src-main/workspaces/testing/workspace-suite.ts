@@ -14,7 +14,7 @@ export interface Subject {
   project: string;
   home: string;
   /** The paths in which a captured tree differs from the one that the workspace began with. */
-  changedIn(tree: string): Promise<string[]>;
+  changedIn: (tree: string) => Promise<string[]>;
 }
 
 /** Opens a workspace on a project that has these files committed, and closes it when the test ends. */
