@@ -163,8 +163,6 @@ export class McpServers implements AsyncDisposable {
   }
 
   tools(caller: Caller, project: string | null = null): Tool[] {
-    // Reading the settings is what notices an edit to the file.
-    this.#options.settings();
     return this.running(project).flatMap(({ entry, server, digest }) => {
       const mayWrite = caller === 'main' || (caller === 'subagent' && entry.allowSubagentWrites);
       return server.offers
