@@ -1,5 +1,6 @@
 import { createServer, type RequestListener } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
+import { createServer as createTcpServer } from 'node:net';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { httpFetch } from './fetch';
 import { ProxyError, routesTo, setSystemProxy } from './proxy';
@@ -99,6 +100,19 @@ test('a request that has left is not sent again by the next route', async () => 
   const next = await listen(createServer(echo));
   setSystemProxy(async () => `PROXY ${dropping.host}; PROXY ${next.host}`);
   await expect(get('http://x.test/')).rejects.toMatchObject({ code: 'ECONNRESET' });
+});
+
+test.each([
+  ['http', 'end'],
+  ['http', 'resetAndDestroy'],
+  ['socks5', 'end'],
+  ['socks5', 'resetAndDestroy'],
+])('a proxy of the kind %s that hangs up by %s is named, and is not asked again', async (scheme, hangUp) => {
+  let connections = 0;
+  const proxy = await listen(createTcpServer((socket) => socket.once('data', () => (connections++, socket[hangUp]()))));
+  vi.stubEnv('https_proxy', `${scheme}://${proxy.host}`);
+  await expect(get('https://x.test/')).rejects.toBeInstanceOf(ProxyError);
+  expect(connections).toBe(1);
 });
 
 test('an abort ends the wait for a proxy that does not answer', async () => {

@@ -101,3 +101,13 @@ test('an abort hangs up on a proxy that has not answered', async () => {
   stop.abort(new Error('stopped'));
   await Promise.all([expect(fetching).rejects.toThrow('stopped'), once(socket.resume(), 'end')]);
 });
+
+test.each([
+  ['http', tunnelProxy],
+  ['socks5', socksProxy],
+])('a page that comes in many parts arrives whole through a proxy of the kind %s', async (scheme, start) => {
+  const site = await serve((response) => response.end(Buffer.alloc(3_000_000, 'a')));
+  vi.stubEnv('http_proxy', `${scheme}://${(await start(site.port)).host}`);
+  const page = await download(new URL('http://docs.test/'), true, new AbortController().signal);
+  expect(page.bytes).toHaveLength(3_000_000);
+});
