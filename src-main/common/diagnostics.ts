@@ -25,6 +25,8 @@ export function startDiagnosticLog(home: string): void {
   const path = diagnosticLogPath(home);
   const { file } = log.transports;
   file.level = 'info';
+  // electron-log would look for the name in a package.json, and throw where it finds none.
+  file.setAppName('Muster');
   file.resolvePathFn = () => path;
   file.format = `[{iso}] [${process.pid}] {text}`;
   file.writeOptions = { flag: 'a', mode: 0o600, encoding: 'utf8' };
@@ -36,8 +38,12 @@ export function startDiagnosticLog(home: string): void {
     if (size > MAX_BYTES) renameSync(path, join(home, 'logs', 'muster.old.log'));
   };
   counts.clear();
-  // This creates the file, so that there is one to show.
-  file.getFile();
+  try {
+    // This creates the file, so that there is one to show.
+    file.getFile();
+  } catch {
+    // There is nowhere to report this, and Muster works without its log.
+  }
 }
 
 /** Records a failure that has no caller left to hear of it. */
