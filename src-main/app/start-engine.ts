@@ -1,13 +1,15 @@
 import { join } from 'node:path';
+import { setSystemProxy } from '../common/http/proxy';
 import type { Engine } from '../orchestrator/engine';
 import { openEngine } from '../orchestrator/open-engine';
 import { strategyTools } from '../strategies/deliberate-tool';
 import { BUILD_DIR } from './build-dir';
 import { Keychain } from './keychain';
-import { createSystemFetch } from './system-fetch';
+import { systemProxy } from './system-proxy';
 
 /** Electron must be ready, because the keychain is not before. */
 export async function startEngine(home: string, canAsk: boolean): Promise<{ engine: Engine; keychain: Keychain }> {
+  setSystemProxy(systemProxy);
   const keychain = await Keychain.open(home);
   const builtInDir = join(BUILD_DIR, '..', 'agents');
   return {
@@ -15,7 +17,6 @@ export async function startEngine(home: string, canAsk: boolean): Promise<{ engi
       home,
       keys: keychain,
       vault: keychain,
-      fetch: createSystemFetch(),
       builtInDir,
       canAsk,
       mainTools: strategyTools,
