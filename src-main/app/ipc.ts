@@ -3,7 +3,7 @@ import { COMMAND_CHANNEL, PUSH_CHANNEL } from '../../src-shared/commands/channel
 import type { CommandName, Push, Request, Result } from '../../src-shared/ipc';
 import { ProblemError, problemOf } from '../../src-shared/problem';
 import type { Door } from '../commands/door';
-import { ORIGIN } from './window';
+import { ORIGIN } from './page-files';
 
 /** Passes the page's commands to the door, which checks their names and requests. Only the sender is checked here. */
 export function serveCommands(window: BrowserWindow, door: Promise<Door>): void {

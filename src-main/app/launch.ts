@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { app } from 'electron';
 import { serveCommands } from './ipc';
-import { bringForward, createWindow, registerScheme } from './window';
+import { registerScheme } from './page-files';
+import { bringForward, createWindow } from './window';
 
 /** Opens the window first, so that the page starts in its own process while this one loads the rest. */
 export async function launchWindow(home: string): Promise<void> {

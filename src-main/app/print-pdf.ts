@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { app, BrowserWindow, type Session, session } from 'electron';
-import { ORIGIN } from './window';
+import { ORIGIN, SCHEME } from './page-files';
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 const LETTER_COUNTRIES = ['US', 'CA', 'MX'];
@@ -17,10 +17,7 @@ function confinedSession(): Session {
     decide({ cancel: !pages.has(url) && !url.startsWith('data:') }),
   );
   const headers = { 'content-type': 'text/html', 'content-security-policy': POLICY };
-  confined.protocol.handle(
-    new URL(ORIGIN).protocol.slice(0, -1),
-    ({ url }) => new Response(pages.get(url), { headers }),
-  );
+  confined.protocol.handle(SCHEME, ({ url }) => new Response(pages.get(url), { headers }));
   return confined;
 }
 

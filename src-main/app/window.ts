@@ -1,23 +1,14 @@
 import { join } from 'node:path';
-import { BrowserWindow, nativeTheme, protocol, screen, session } from 'electron';
+import { BrowserWindow, nativeTheme, screen, session } from 'electron';
 import { logFault } from '../common/diagnostics';
 import { BUILD_DIR } from './build-dir';
+import { ORIGIN, servePageFiles } from './page-files';
 import { fitBounds, LEAST_SIZE } from './window-bounds';
 import { keepWindowState, readWindowState } from './window-state';
 
-/** The page has an origin of its own, so `'self'` in its content security policy means our files and not the whole disk. */
-const SCHEME = 'muster';
-export const ORIGIN = `${SCHEME}://app`;
-
-/** Electron takes this only before it is ready. */
-export function registerScheme(): void {
-  protocol.registerSchemesAsPrivileged([
-    { scheme: SCHEME, privileges: { standard: true, secure: true, codeCache: true } },
-  ]);
-}
-
 export function createWindow(): BrowserWindow {
   confineSession();
+  servePageFiles();
   const { bounds, maximized, theme } = readWindowState();
   nativeTheme.themeSource = theme;
   const screens = screen.getAllDisplays().map(({ workArea }) => workArea);
@@ -77,11 +68,4 @@ function confineSession(): void {
     decide(permission === 'clipboard-sanitized-write'),
   );
   if (process.platform !== 'darwin') defaultSession.setSpellCheckerLanguages([]);
-  // Its successor, `protocol.handle`, loads Node's `fetch` and streams each file through this process, which makes
-  // a launch a sixth slower.
-  protocol.registerFileProtocol(SCHEME, ({ url }, respond) => {
-    // The URL parser has already resolved `..`, and nothing is decoded after it.
-    const path = join(BUILD_DIR, 'renderer', new URL(url).pathname);
-    respond({ path });
-  });
 }
