@@ -1,11 +1,10 @@
 import type { Push } from '../../src-shared/ipc';
 import { loadDrafts } from '../composer/drafts';
-import { receiveFrame, whenLoaded } from '../conversation/conversation-store';
+import { receiveFrame } from '../conversation/conversation-store';
 import { useSettings } from '../settings/settings-store';
 import { runAction } from './actions';
 import { useApp } from './app-store';
 import { call, subscribe } from './bridge';
-import { loadAhead } from './load-ahead';
 import { openConversation, openLatest } from './navigation';
 import { showProblem } from './toast-store';
 
@@ -23,8 +22,6 @@ export async function connect(): Promise<void> {
   void call('job.list', {}).then((jobs) => jobs.ok && useApp.setState({ jobs: jobs.value }));
   if (openId) openConversation(openId);
   else await openLatest();
-  await whenLoaded();
-  await loadAhead();
 }
 
 function receive(push: Push): void {
