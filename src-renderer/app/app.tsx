@@ -1,10 +1,14 @@
 import { FlaskConical } from 'lucide-react';
-import { lazy, type ReactNode, Suspense } from 'react';
-import { AgentsHost } from '../agents/agents-host';
+import type { ReactNode } from 'react';
+import { AgentsScreen } from '../agents/agents-screen';
+import { useAgents } from '../agents/agents-store';
 import { ConversationView } from '../conversation/conversation-view';
 import { Preview } from '../files/preview';
 import { usePanel } from '../panel/panel-store';
+import { SidePanel } from '../panel/side-panel';
+import { SettingsDialog } from '../settings/settings-dialog';
 import { useSettings } from '../settings/settings-store';
+import { Setup } from '../setup/setup';
 import { Sidebar } from '../sidebar/sidebar';
 import { openEntry, useApp } from './app-store';
 import { ErrorBoundary } from './error-boundary';
@@ -13,10 +17,6 @@ import { ProblemNotice } from './problem-notice';
 import { Toasts } from './toasts';
 import { useShortcuts } from './use-shortcuts';
 
-const Setup = lazy(async () => ({ default: (await import('../setup/setup')).Setup }));
-const SidePanel = lazy(async () => ({ default: (await import('../panel/side-panel')).SidePanel }));
-const SettingsDialog = lazy(async () => ({ default: (await import('../settings/settings-dialog')).SettingsDialog }));
-
 export function App(): ReactNode {
   const entry = useApp(openEntry);
   const banner = useApp((state) => state.banner);
@@ -24,6 +24,7 @@ export function App(): ReactNode {
   const file = useSettings((state) => state.file);
   const settingsTab = useSettings((state) => state.tab);
   const panelOpen = usePanel((state) => state.open);
+  const agentsOpen = useAgents((state) => state.open);
   useShortcuts();
 
   if (failure) {
@@ -50,19 +51,17 @@ export function App(): ReactNode {
       <div className="flex min-h-0 flex-1">
         <Sidebar />
         <ErrorBoundary key={needsSetup ? 'setup' : `chat:${entry?.id}`}>
-          <Suspense>{needsSetup ? <Setup /> : entry && <ConversationView entry={entry} file={file} />}</Suspense>
+          {needsSetup ? <Setup /> : entry && <ConversationView entry={entry} file={file} />}
         </ErrorBoundary>
         {panelOpen && !needsSetup && (
           <ErrorBoundary key={`panel:${entry?.id}`}>
-            <Suspense>
-              <SidePanel />
-            </Suspense>
+            <SidePanel />
           </ErrorBoundary>
         )}
       </div>
-      <Suspense>{settingsTab && <SettingsDialog tab={settingsTab} file={file} />}</Suspense>
+      {settingsTab && <SettingsDialog tab={settingsTab} file={file} />}
       <Overlays />
-      <AgentsHost />
+      {agentsOpen && <AgentsScreen />}
       <Preview />
       <Toasts />
     </div>

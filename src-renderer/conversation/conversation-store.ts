@@ -4,6 +4,7 @@ import type { LogEvent } from '../../src-shared/log/events';
 import type { Problem } from '../../src-shared/problem';
 import { call } from '../app/bridge';
 import { openPanelIfRoomy } from '../panel/panel-store';
+import { foldTranscript } from './fold-transcript';
 import { clearLive, receiveDeltas } from './live-store';
 import { EMPTY_TRANSCRIPT, type Transcript } from './transcript';
 
@@ -41,11 +42,7 @@ async function load(id: string): Promise<void> {
   useConversation.setState({ transcript: EMPTY_TRANSCRIPT, problem: null });
   clearLive();
 
-  // The fold brings zod with it, which the composer should not have to wait for.
-  const [{ foldTranscript }, opened] = await Promise.all([
-    import('./fold-transcript'),
-    call('conversation.open', { conversationId: id }),
-  ]);
+  const opened = await call('conversation.open', { conversationId: id });
   if (feed !== own) return;
   if (!opened.ok) return useConversation.setState({ problem: opened.problem });
 

@@ -1,17 +1,16 @@
-import { lazy, type ReactNode, Suspense, useEffect, useEffectEvent } from 'react';
+import { type ReactNode, useEffect, useEffectEvent } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import type { SettingsState } from '../../src-shared/ipc';
 import { ErrorBoundary } from '../app/error-boundary';
 import { useRequest } from '../app/use-request';
 import { ApprovalPrompt } from '../chat/approval-prompt';
+import { Chat } from '../chat/chat';
 import { Welcome } from '../chat/welcome';
 import { Composer } from '../composer/composer';
 import { DelegationIndicator } from '../delegation/delegation-indicator';
 import { useTranscript } from './conversation-store';
 import { Header } from './header';
 import { Notices } from './notices';
-
-const Chat = lazy(async () => ({ default: (await import('../chat/chat')).Chat }));
 
 export function ConversationView({ entry, file }: { entry: ConversationEntry; file: SettingsState }): ReactNode {
   const begun = useTranscript(({ items }) => items.length > 0) || entry.title !== '';
@@ -32,9 +31,7 @@ export function ConversationView({ entry, file }: { entry: ConversationEntry; fi
     <main className="@container flex min-w-0 flex-1 flex-col">
       <Header entry={entry} branch={project.value?.branch ?? null} />
       <div className="flex min-h-0 flex-1 flex-col">
-        <ErrorBoundary>
-          <Suspense>{begun ? <Chat /> : <Welcome entry={entry} />}</Suspense>
-        </ErrorBoundary>
+        <ErrorBoundary>{begun ? <Chat /> : <Welcome entry={entry} />}</ErrorBoundary>
       </div>
       <div className="mx-auto flex min-h-0 w-full max-w-3xl flex-col gap-2 px-4 pt-1 pb-4">
         <div className="flex flex-col-reverse gap-2 overflow-y-auto empty:hidden">

@@ -1,15 +1,11 @@
-import { lazy, type ReactNode, Suspense } from 'react';
+import type { ReactNode } from 'react';
+import { AttachmentDialog } from './attachment-dialog';
+import { FileDialog } from './file-dialog';
 import { usePreview } from './preview-store';
-
-const FileDialog = lazy(async () => ({ default: (await import('./file-dialog')).FileDialog }));
-const AttachmentDialog = lazy(async () => ({ default: (await import('./attachment-dialog')).AttachmentDialog }));
 
 export function Preview(): ReactNode {
   const shown = usePreview((state) => state.shown);
   if (!shown) return null;
-  return (
-    <Suspense key={JSON.stringify(shown)}>
-      {'place' in shown ? <FileDialog {...shown} /> : <AttachmentDialog {...shown} />}
-    </Suspense>
-  );
+  const key = JSON.stringify(shown);
+  return 'place' in shown ? <FileDialog key={key} {...shown} /> : <AttachmentDialog key={key} {...shown} />;
 }

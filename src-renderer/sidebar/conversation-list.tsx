@@ -1,15 +1,13 @@
 import { Plus } from 'lucide-react';
-import { type KeyboardEvent, lazy, type ReactNode, Suspense, useRef, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
 import { useApp } from '../app/app-store';
 import { startChat } from '../app/navigation';
 import { IconButton } from '../ui/button';
 import { ConversationRow } from './conversation-row';
 import { groupByProject } from './projects';
-import type { MenuRequest } from './row-menu';
+import { type MenuRequest, RowMenu } from './row-menu';
 import { SearchBox } from './search-box';
-
-const RowMenu = lazy(async () => ({ default: (await import('./row-menu')).RowMenu }));
-const SearchResults = lazy(async () => ({ default: (await import('./search-results')).SearchResults }));
+import { SearchResults } from './search-results';
 
 /** The arrow keys go from the search box through the rows. */
 function moveFocus(event: KeyboardEvent<HTMLElement>): void {
@@ -35,9 +33,9 @@ export function ConversationList(): ReactNode {
         onEnter={() => query.trim() && list.current?.querySelector<HTMLElement>('[data-stop]')?.click()}
       />
       <div ref={list} className="min-h-0 flex-1 overflow-y-auto">
-        <Suspense>{query.trim() ? <SearchResults query={query} /> : <Groups onMenu={setMenu} />}</Suspense>
+        {query.trim() ? <SearchResults query={query} /> : <Groups onMenu={setMenu} />}
       </div>
-      <Suspense>{menu && <RowMenu key={menu.entry.id} request={menu} onClose={() => setMenu(null)} />}</Suspense>
+      {menu && <RowMenu key={menu.entry.id} request={menu} onClose={() => setMenu(null)} />}
     </div>
   );
 }

@@ -1,13 +1,12 @@
 import { ChevronDown } from 'lucide-react';
 import { Popover } from 'radix-ui';
-import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { openSettings } from '../../settings/settings-store';
 import { Button } from '../../ui/button';
 import { modelName } from '../../ui/format';
 import { keepTyping } from '../../ui/keep-typing';
+import { ModelList } from './model-list';
 import { ThinkingLevel } from './model-thinking';
-
-const ModelList = lazy(async () => ({ default: (await import('./model-list')).ModelList }));
 
 export function ModelPicker({ model, onPick }: { model: string | null; onPick: (ref: string) => void }): ReactNode {
   const [open, setOpen] = useState(false);
@@ -30,21 +29,19 @@ export function ModelPicker({ model, onPick }: { model: string | null; onPick: (
           onCloseAutoFocus={keepTyping}
           className="floating w-lg overflow-hidden outline-none"
         >
-          <Suspense>
-            <ModelList
-              chosen={model}
-              onPick={(ref) => {
-                onPick(ref);
-                setOpen(false);
-              }}
-            />
-            <div className="flex items-center justify-between border-t p-1">
-              <ThinkingLevel />
-              <Button variant="quiet" onClick={() => openSettings('Models')}>
-                Add a provider…
-              </Button>
-            </div>
-          </Suspense>
+          <ModelList
+            chosen={model}
+            onPick={(ref) => {
+              onPick(ref);
+              setOpen(false);
+            }}
+          />
+          <div className="flex items-center justify-between border-t p-1">
+            <ThinkingLevel />
+            <Button variant="quiet" onClick={() => openSettings('Models')}>
+              Add a provider…
+            </Button>
+          </div>
         </Popover.Content>
       </Popover.Portal>
     </Popover.Root>
