@@ -25,10 +25,11 @@ const LIST = {
   exportMarkdown: { label: 'Export as Markdown…' },
   exportJson: { label: 'Export as JSON…' },
   delete: { label: 'Delete conversation…' },
+  showLogs: { label: 'Show logs' },
 };
 
 export type ActionId = keyof typeof LIST;
 
-/** What the menus, the shortcuts and the palette offer. The page carries out all of them. */
+/** What the menus, the shortcuts and the palette offer. The page can carry out all of them. */
 export const ACTIONS: Record<ActionId, Action> = LIST;
 export const ACTION_IDS = Object.keys(ACTIONS) as ActionId[];

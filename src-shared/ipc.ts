@@ -60,6 +60,8 @@ export const commands = {
   'app.openLink': command()(z.object({ url: z.url({ protocol: /^(https?|mailto)$/ }) })),
   'app.copy': command()(z.object({ text: z.string() })),
   'app.revealSettings': command()(none),
+  /** Shows the diagnostic log in its folder. */
+  'app.showLogs': command()(none),
 
   /** Puts right what dead processes left. */
   'engine.recover': command()(none),

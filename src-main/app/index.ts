@@ -2,6 +2,7 @@ import { enableCompileCache } from 'node:module';
 import { join } from 'node:path';
 import { app, dialog } from 'electron';
 import { messageOf } from '../../src-shared/problem';
+import { logFault, logSwallowed, startDiagnosticLog } from '../common/diagnostics';
 import { prepareHome } from '../storage/home';
 import { launchWindow } from './launch';
 
@@ -9,6 +10,7 @@ import { launchWindow } from './launch';
 const opensWindow = process.env['MUSTER_CLI'] === undefined;
 
 function fail(error: unknown): void {
+  logSwallowed('starting', error);
   process.stderr.write(`muster: ${messageOf(error)}\n`);
   if (opensWindow) dialog.showErrorBox('Muster cannot start', messageOf(error));
   app.exit(2);
@@ -16,6 +18,10 @@ function fail(error: unknown): void {
 
 try {
   const home = prepareHome(process.env['MUSTER_HOME']);
+  startDiagnosticLog(home);
+  // The monitor only watches, so Electron still reports the error in its own way.
+  process.on('uncaughtExceptionMonitor', (error) => logSwallowed('an uncaught error', error));
+  process.on('unhandledRejection', logFault);
   // The name picks the keychain entry, and the profile's folder picks the single-instance lock.
   app.setName('Muster');
   app.setPath('userData', join(home, 'profile'));

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { BrowserWindow, nativeTheme, screen, session } from 'electron';
-import { logFault } from '../common/diagnostics';
+import { logFault, logSwallowed } from '../common/diagnostics';
 import { BUILD_DIR } from './build-dir';
 import { ORIGIN, servePageFiles } from './page-files';
 import { fitBounds, LEAST_SIZE } from './window-bounds';
@@ -33,8 +33,9 @@ export function createWindow(): BrowserWindow {
   webContents.on('will-navigate', (event) => {
     if (event.url !== webContents.getURL()) event.preventDefault();
   });
-  // The engine is in this process, so a page that has crashed loses nothing by loading again.
-  webContents.on('render-process-gone', (_event, { reason }) => {
+  webContents.on('render-process-gone', (_event, { reason, exitCode }) => {
+    logSwallowed(`the page's process ended (${reason})`, Object.assign(new Error(), { exitCode }));
+    // The engine is in this process, so a page that has crashed loses nothing by loading again.
     if (reason === 'crashed' || reason === 'oom') webContents.reload();
   });
   void window.loadURL(`${ORIGIN}/index.html`).catch(logFault);

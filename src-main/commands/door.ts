@@ -1,5 +1,6 @@
 import { type CommandName, commands, type Push, type Request, type Response } from '../../src-shared/ipc';
 import { describeIssues, ProblemError } from '../../src-shared/problem';
+import { logSlow } from '../common/diagnostics';
 import type { Engine } from '../orchestrator/engine';
 import { startBackgroundWork } from './background';
 import type { Handlers, Send } from './handler';
@@ -18,6 +19,18 @@ import { loadingFirst } from './load-first';
 import { ShownConversation } from './shown-conversation';
 
 export { ConversationBusy } from '../orchestrator/conversation/conversation';
+
+/** These commands wait for the user, a download or the agents, so a long time is no sign of a fault. */
+const WAITING = new Set<CommandName>([
+  'app.chooseFolder',
+  'archive.export',
+  'builtin.chooseFile',
+  'builtin.download',
+  'conversation.idle',
+  'files.saveAs',
+  'mcp.signIn',
+  'providers.chooseFile',
+]);
 
 /** The one way into an engine, for the window, the command line and the tests. Disposing of it closes the engine. */
 export interface Door extends AsyncDisposable {
@@ -52,7 +65,12 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
       const parsed = commands[name].schema.safeParse(request);
       if (!parsed.success) throw new ProblemError(`That cannot be done: ${describeIssues(parsed.error)}.`);
       engine.services.settings.refresh();
-      return handlers[name](parsed.data as typeof request);
+      const began = performance.now();
+      try {
+        return await handlers[name](parsed.data as typeof request);
+      } finally {
+        if (!WAITING.has(name)) logSlow(`the command ${name}`, performance.now() - began);
+      }
     },
     subscribe(listener) {
       listeners.add(listener);

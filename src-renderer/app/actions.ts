@@ -50,6 +50,7 @@ const ON_WINDOW: Record<Exclude<ActionId, ConversationAction>, () => unknown> = 
   subagents: () => showTab('Subagents'),
   changes: () => showTab('Changes'),
   log: () => showTab('Log'),
+  showLogs: () => act('app.showLogs', {}),
 };
 
 function isOnConversation(id: ActionId): id is ConversationAction {
