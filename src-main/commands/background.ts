@@ -7,7 +7,7 @@ import type { Send } from './handler';
 import { withoutSecrets } from './handlers/app';
 import type { Host } from './host';
 
-/** How often to look for what editors and other Muster processes have changed. */
+/** How often to look for what other Muster processes have changed. */
 const OUTSIDE_CHECK_MS = 1000;
 
 /**
@@ -49,11 +49,10 @@ export function startBackgroundWork(
 }
 
 function watchOutside(engine: Engine): Disposable {
-  const { settings, log } = engine.services;
+  const { log } = engine.services;
   let version = log.outsideVersion();
   return setInterval(() => {
     try {
-      settings.refresh();
       if (version !== (version = log.outsideVersion())) engine.refresh();
       if (engine.hasAbandoned()) void engine.recover();
     } catch (error) {

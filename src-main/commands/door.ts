@@ -1,6 +1,6 @@
 import { type CommandName, commands, type Push, type Request, type Response } from '../../src-shared/ipc';
 import { describeIssues, ProblemError } from '../../src-shared/problem';
-import { logSlow } from '../common/diagnostics';
+import { logFault, logSlow } from '../common/diagnostics';
 import type { Engine } from '../orchestrator/engine';
 import { startBackgroundWork } from './background';
 import type { Handlers, Send } from './handler';
@@ -19,6 +19,8 @@ import { loadingFirst } from './load-first';
 import { ShownConversation } from './shown-conversation';
 
 export { ConversationBusy } from '../orchestrator/conversation/conversation';
+
+const SETTINGS_CHECK_MS = 1000;
 
 /** These commands wait for the user, a download or the agents, so a long time is no sign of a fault. */
 const WAITING = new Set<CommandName>([
@@ -57,14 +59,17 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
     ...settingsHandlers(engine, host),
     ...skillHandlers(engine, host),
   });
-  let background: Disposable | undefined;
+  const { settings } = engine.services;
+  const owned = new DisposableStack();
+  // One command can last for hours, and must follow edits to the settings meanwhile.
+  owned.use(setInterval(() => void Promise.try(() => settings.refresh()).catch(logFault), SETTINGS_CHECK_MS).unref());
 
   return {
     async call(name, request) {
       if (!Object.hasOwn(commands, name)) throw new ProblemError(`There is no command ${JSON.stringify(name)}.`);
       const parsed = commands[name].schema.safeParse(request);
       if (!parsed.success) throw new ProblemError(`That cannot be done: ${describeIssues(parsed.error)}.`);
-      engine.services.settings.refresh();
+      settings.refresh();
       const began = performance.now();
       try {
         return await handlers[name](parsed.data as typeof request);
@@ -77,10 +82,10 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
       return { [Symbol.dispose]: () => void listeners.delete(listener) };
     },
     startBackgroundWork() {
-      background ??= startBackgroundWork(engine, host, send, (problem) => shown.tell(problem));
+      owned.use(startBackgroundWork(engine, host, send, (problem) => shown.tell(problem)));
     },
     async [Symbol.asyncDispose]() {
-      background?.[Symbol.dispose]();
+      owned.dispose();
       await engine[Symbol.asyncDispose]();
     },
   };
