@@ -34,7 +34,7 @@ type Body =
   | ToolItem
   | DeliberationItem
   /** Text that was meant for the model. */
-  | { kind: 'aside'; label: string; text: string }
+  | { kind: 'aside'; isReports: boolean; text: string }
   | { kind: 'batch'; batchId: string }
   | { kind: 'answer'; approval: Approval; answer: Answer }
   | { kind: 'warning' | 'failure'; problem: Problem }
@@ -69,12 +69,12 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
     case 'message': {
       const { origin, text } = event;
       if (origin !== 'user') {
-        const label = origin === 'reports' ? 'Reports from subagents' : 'Notes to the agent';
+        const isReports = origin === 'reports';
         const last = items.at(-1);
         // Landing a hundred runs makes a hundred notes.
-        if (last?.kind === 'aside' && last.label === label)
+        if (last?.kind === 'aside' && last.isReports === isReports)
           items[items.length - 1] = { ...last, text: `${last.text}\n\n${text}` };
-        else add({ kind: 'aside', label, text });
+        else add({ kind: 'aside', isReports, text });
         return;
       }
       return add(userItem(event, earlier));

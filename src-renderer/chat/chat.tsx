@@ -56,12 +56,14 @@ const Row = memo(function Row({ row }: { row: ChatRow }): ReactNode {
       return <Progress />;
     case 'tool':
       return <ToolCall seq={row.seq} tool={row} />;
-    case 'aside':
+    case 'aside': {
+      const label = row.isReports ? 'Reports from subagents' : 'Notes to the agent';
       return (
-        <Fold id={`chat-${row.seq}`} summary={row.label}>
-          <Output label={row.label}>{row.text}</Output>
+        <Fold id={`chat-${row.seq}`} summary={label}>
+          <Output label={label}>{row.text}</Output>
         </Fold>
       );
+    }
     case 'batch':
       return <BatchBlock batchId={row.batchId} />;
     case 'deliberation':

@@ -23,7 +23,7 @@ export function SearchSection({ web }: { web: Settings['web'] }): ReactNode {
   const [editing, setEditing] = useState(false);
   const [tested, setTested] = useState<Result<unknown>>();
   const { service = null, key = null } = status.value ?? {};
-  const kept = service === 'SearXNG' ? null : key ? KEY_PLACES[key] : 'Key from the environment';
+  const kept = service?.id === 'searxng' ? null : key ? KEY_PLACES[key] : 'Key from the environment';
 
   async function remove(): Promise<void> {
     await act('search.remove', {});
@@ -41,7 +41,7 @@ export function SearchSection({ web }: { web: Settings['web'] }): ReactNode {
     <Section title="Web" about="Agents can always read a public page. To find one, they need a search service.">
       {status.value && service && !editing && (
         <TestedRow
-          label={service}
+          label={service.name}
           help={[web.searchUrl, kept].filter(Boolean).join(' · ')}
           test={() => call('search.test', {})}
           outcome={tested}
@@ -52,7 +52,12 @@ export function SearchSection({ web }: { web: Settings['web'] }): ReactNode {
         </TestedRow>
       )}
       {status.value && (!service || editing) && (
-        <SetUp web={web} current={service} onDone={saved} onCancel={service ? () => setEditing(false) : undefined} />
+        <SetUp
+          web={web}
+          current={service?.id ?? null}
+          onDone={saved}
+          onCancel={service ? () => setEditing(false) : undefined}
+        />
       )}
       <PrivateAddresses value={web.allowPrivate} />
     </Section>
@@ -61,13 +66,13 @@ export function SearchSection({ web }: { web: Settings['web'] }): ReactNode {
 
 interface SetUpProps {
   web: Settings['web'];
-  current: string | null;
+  current: SearchForm['service'] | null;
   onDone: () => void;
   onCancel: (() => void) | undefined;
 }
 
 function SetUp({ web, current, onDone, onCancel }: SetUpProps): ReactNode {
-  const inUse = SERVICES.find(([id, name]) => name === current || id === web.search)?.[0];
+  const inUse = SERVICES.find(([id]) => id === current || id === web.search)?.[0];
   const [service, setService] = useState<SearchForm['service']>(inUse ?? 'brave');
   const [key, setKey] = useState('');
   const [url, setUrl] = useState(inUse ? (web.searchUrl ?? '') : '');

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { ProviderInfo } from '../../src-shared/settings/models';
 import type { ProviderForm } from '../../src-shared/settings/provider-form';
 import { call } from '../app/bridge';
+import { useSettings } from '../settings/settings-store';
 import { Button } from '../ui/button';
 import { Field } from '../ui/field';
 
@@ -88,6 +89,7 @@ function KeyField({ form, provider, change }: FieldsProps): ReactNode {
 
 function Credentials(props: FieldsProps): ReactNode {
   const { form, provider, change } = props;
+  const savedKeyId = useSettings(({ file }) => provider && file?.settings.providers[provider.id]?.accessKeyId);
 
   async function chooseFile(): Promise<void> {
     const chosen = await call('providers.chooseFile', {});
@@ -108,7 +110,7 @@ function Credentials(props: FieldsProps): ReactNode {
           <TextField
             secret
             label="Secret access key"
-            placeholder={provider?.signIn?.includes('saved') ? 'Unchanged' : ''}
+            placeholder={savedKeyId && provider?.signIn ? 'Unchanged' : ''}
             value={form.secretAccessKey}
             onChange={(secretAccessKey) => change({ secretAccessKey })}
           />

@@ -43,8 +43,8 @@ const searchFormSchema = z.object({
 export type SearchForm = z.infer<typeof searchFormSchema>;
 
 export interface SearchStatus {
-  /** The name of the service in use, or null when there is none. */
-  service: string | null;
+  /** The service in use, or null when there is none. */
+  service: { id: SearchForm['service']; name: string } | null;
   /** Where the key that was entered in the window is kept. */
   key: KeyPlace | null;
 }

@@ -50,10 +50,13 @@ function searchHandlers(engine: Engine, { keychain }: Host): HandlersFor<'search
   const { settings, fetch } = engine.services;
   const savedKey = (): string | null => keychain.get(SEARCH_KEY)?.key ?? null;
   return {
-    'search.status': () => ({
-      service: chooseService(settings.current().web, savedKey())?.name ?? null,
-      key: keychain.get(SEARCH_KEY)?.source ?? null,
-    }),
+    'search.status'() {
+      const service = chooseService(settings.current().web, savedKey());
+      return {
+        service: service && { id: service.id, name: service.name },
+        key: keychain.get(SEARCH_KEY)?.source ?? null,
+      };
+    },
     async 'search.save'(form) {
       const { service, url, unprotected } = form;
       const key = keyOf(form);
