@@ -50,7 +50,7 @@ export interface Proposal {
   verify: string | null;
   /** Installs the dependencies. Null where the build tool fetches them itself. */
   setup: string | null;
-  /** Whether the user's checkout has no installed dependencies to lend, so that `verify` needs `setup`. */
+  /** Whether the user's project has no installed dependencies to lend, so that `verify` needs `setup`. */
   needsSetup: boolean;
 }
 
@@ -59,7 +59,7 @@ export interface ProjectCheck {
   ok: boolean;
   summary: string;
   output: string;
-  /** What differs from the user's checkout, each with its cure. */
+  /** What differs from the user's own folder, each with its cure. */
   differences: Difference[];
 }
 

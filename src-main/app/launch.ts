@@ -6,25 +6,25 @@ import { bringForward, createWindow } from './window';
 
 /** Opens the window first, so that the page starts in its own process while this one loads the rest. */
 export async function launchWindow(home: string): Promise<void> {
-  const folder = folderArgument();
-  if (!app.requestSingleInstanceLock({ folder })) return app.exit(0);
+  const project = projectArgument();
+  if (!app.requestSingleInstanceLock({ folder: project })) return app.exit(0);
   registerScheme();
   // Windows shows no notification from an app without one. It is the packaged app's id.
   if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.muster.desktop' : process.execPath);
 
   const opened = app.whenReady().then(createWindow);
-  const started = opened.then(async (window) => (await import('./desktop')).startDesktop(home, window, folder));
-  const openFolder = (path: unknown): void => {
+  const started = opened.then(async (window) => (await import('./desktop')).startDesktop(home, window, project));
+  const showProject = (path: unknown): void => {
     void opened.then(bringForward);
     if (typeof path === 'string') void started.then((door) => door.call('app.showProject', { project: path }));
   };
-  app.on('second-instance', (_event, _argv, _cwd, data) => openFolder((data as { folder?: unknown } | null)?.folder));
+  app.on('second-instance', (_event, _argv, _cwd, data) => showProject((data as { folder?: unknown } | null)?.folder));
   // On macOS: a folder dropped on the Dock's icon, and a click on it.
   app.on('open-file', (event, path) => {
     event.preventDefault();
-    openFolder(path);
+    showProject(path);
   });
-  app.on('activate', () => openFolder(null));
+  app.on('activate', () => showProject(null));
   app.on('window-all-closed', () => app.quit());
 
   const window = await opened;
@@ -36,7 +36,7 @@ export async function launchWindow(home: string): Promise<void> {
 }
 
 /** Unpackaged, the first argument that is no switch is the app itself. */
-function folderArgument(): string | null {
+function projectArgument(): string | null {
   const folder = process.argv.slice(1).filter((argument) => !argument.startsWith('-'))[app.isPackaged ? 0 : 1];
   return folder ? resolve(folder) : null;
 }

@@ -30,7 +30,7 @@ export function AgentActions(props: Props): ReactNode {
   const [asking, setAsking] = useState<'trash' | 'reset' | null>(null);
   const request = { project, path };
 
-  async function attempt(command: 'agents.trash' | 'agents.reset' | 'agents.reveal'): Promise<boolean> {
+  async function perform(command: 'agents.trash' | 'agents.reset' | 'agents.reveal'): Promise<boolean> {
     const result = await call(command, request);
     onProblem(result.ok ? null : result.problem);
     return result.ok;
@@ -44,7 +44,7 @@ export function AgentActions(props: Props): ReactNode {
   }
 
   async function replace(command: 'agents.trash' | 'agents.reset'): Promise<void> {
-    if (!(await attempt(command))) return;
+    if (!(await perform(command))) return;
     setAgentDraft(path, null);
     if (command === 'agents.trash') selectAgent(null);
     onChanged();
@@ -56,7 +56,7 @@ export function AgentActions(props: Props): ReactNode {
         <IconButton icon={RotateCcw} label="Reset to the built-in" onClick={() => setAsking('reset')} />
       )}
       <IconButton icon={Copy} label="Duplicate" disabled={!file?.check.ok} onClick={duplicate} />
-      <IconButton icon={FolderOpen} label="Reveal in the folder" onClick={() => attempt('agents.reveal')} />
+      <IconButton icon={FolderOpen} label="Reveal in the folder" onClick={() => perform('agents.reveal')} />
       <IconButton icon={Trash} label="Delete" onClick={() => setAsking('trash')} />
       <Button icon={AtSign} className="ml-1" disabled={!inUse || unsaved} onClick={() => tryAgent(name)}>
         Try this agent

@@ -42,7 +42,7 @@ export const RoleColumn = memo(function RoleColumn(props: { run: Run; large: boo
       >
         <div ref={content} className="flex flex-col gap-2 px-2.5 py-2 wrap-anywhere">
           {running && onScreen && !paused && <LiveText run={run} />}
-          {run.state === 'queued' && <p className="text-muted">Waiting for a free slot…</p>}
+          {run.state === 'queued' && <p className="text-muted">Waiting to start…</p>}
           {run.reason && <p className={run.state === 'failed' ? 'text-bad' : 'text-muted'}>{run.reason}</p>}
           {!isActive(run) && run.summary && <Markdown text={textOf(run)} />}
         </div>

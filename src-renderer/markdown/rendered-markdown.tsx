@@ -33,7 +33,7 @@ const COMPONENTS: Components = {
 
 const PLUGINS = [linkPlaces];
 
-/** A long text is drawn one piece at a time, and the rest shows as plain text until its turn. */
+/** A long text is drawn one piece at a time, and the rest shows as plain text until it is drawn. */
 export const RenderedMarkdown = memo(function RenderedMarkdown(props: { text: string; streaming: boolean }) {
   const pieces = useMemo(() => splitIntoPieces(props.text), [props.text]);
   const [drawn, setDrawn] = useState(1);

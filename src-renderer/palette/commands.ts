@@ -9,7 +9,7 @@ import { describeShortcut } from '../app/shortcuts';
 import { MODE_IDS, MODES } from '../composer/pickers/modes';
 import { THEMES } from '../settings/fields/choice-names';
 import { openSettings, saveSetting, type SettingsTab } from '../settings/settings-store';
-import { placeOf } from '../sidebar/projects';
+import { projectName } from '../sidebar/projects';
 import type { PaletteCommand } from './find-commands';
 
 /** Each tab, with what a user might look for in it. */
@@ -41,8 +41,8 @@ export function listCommands(
       id: entry.id,
       group: 'Conversations',
       label: entry.title,
-      hint: placeOf(entry),
-      keywords: placeOf(entry),
+      hint: projectName(entry),
+      keywords: projectName(entry),
       run: () => openConversation(entry.id),
     }));
   const modes = open

@@ -8,7 +8,7 @@ import { closeOverlay } from '../app/overlay-store';
 import { useRequest } from '../app/use-request';
 import { Confirm } from '../ui/modal';
 import { Notice } from '../ui/notice';
-import { placeOf } from './projects';
+import { projectName } from './projects';
 
 async function remove(id: string): Promise<void> {
   if (!(await act('archive.delete', { conversationId: id })).ok) return;
@@ -33,7 +33,7 @@ export function DeleteDialog({ entry }: { entry: ConversationEntry }): ReactNode
       <p className="wrap-anywhere">
         “{entry.title}” and its subagents' transcripts will be gone for good.
         {!entry.scratch &&
-          ` The files in ${placeOf(entry)} stay as they are, and its landings can no longer be undone.`}
+          ` The files in ${projectName(entry)} stay as they are, and its landings can no longer be undone.`}
         {(isBusy(now) || hasJob) && ' The work under way will be stopped.'}
       </p>
       {problem && <Notice tone="bad">{problem.message}</Notice>}

@@ -9,7 +9,7 @@ export interface ProjectGroup {
   conversations: ConversationEntry[];
 }
 
-export function placeOf({ scratch, project }: ConversationEntry): string {
+export function projectName({ scratch, project }: ConversationEntry): string {
   return scratch ? 'Scratch' : folderName(project);
 }
 
@@ -23,7 +23,7 @@ export function groupByProject(entries: readonly ConversationEntry[], openId: st
     const project = entry.scratch ? null : entry.project;
     const head = entry.pinned
       ? { key: 'pinned', name: 'Pinned' }
-      : { key: project ?? 'scratch', name: placeOf(entry), project };
+      : { key: project ?? 'scratch', name: projectName(entry), project };
     const group = groups.get(head.key) ?? { ...head, conversations: [] };
     group.conversations.push(entry);
     groups.set(head.key, group);

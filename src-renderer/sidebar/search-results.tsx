@@ -10,7 +10,7 @@ import { openFold } from '../ui/fold';
 import { revealRow } from '../ui/reveal-store';
 import { useThrottled } from '../ui/use-throttled';
 import { markWords } from './mark-words';
-import { placeOf } from './projects';
+import { projectName } from './projects';
 
 const MOST_SHOWN = 100;
 
@@ -65,7 +65,7 @@ export function SearchResults({ query }: { query: string }): ReactNode {
                 <Marked text={hit.excerpt} query={asked} />
               </span>
               <span className="block truncate text-xs text-muted">
-                {placeOf(entry)}
+                {projectName(entry)}
                 {hit.runId && ' · from a subagent'}
               </span>
             </button>
