@@ -5,17 +5,37 @@ import { binOf, capture, ROOT } from './process.js';
 import { scratch } from './testing/scratch';
 
 /** A layer may import those in later rows. */
-const LAYERS = [['app'], ['cli'], ['strategies'], ['orchestrator'], ['loop'], ['tools'], ['terminals', 'worktrees']];
-const LEAVES = ['models', 'agents', 'storage'];
+const LAYERS = [
+  ['app'],
+  ['cli'],
+  ['commands'],
+  ['strategies'],
+  ['orchestrator'],
+  ['loop'],
+  ['tools'],
+  ['workspaces'],
+  ['terminals', 'worktrees'],
+];
+const LEAVES = ['models', 'agents', 'skills', 'storage'];
 const HOMES = {
   electron: 'app',
   '@earendil-works/pi-ai': 'models',
   'node-pty': 'terminals',
   'simple-git': 'worktrees',
+  undici: 'common',
 };
 
 const rows = [...LAYERS, LEAVES];
 const rank = (layer: string) => rows.findIndex((row) => row.includes(layer));
+
+function mayImport(from: string, to: string): boolean {
+  // Skills are written in the format of agent files, so those two leaves share their code.
+  if ([from, to].every((layer) => layer === 'agents' || layer === 'skills')) return true;
+  // The command line takes a text helper from agents, and reaches all else through the door.
+  if (from === 'cli') return to === 'agents';
+  if (from === 'app' && ['strategies', 'orchestrator', 'loop'].includes(to)) return false;
+  return rank(to) > rank(from);
+}
 
 type Case = [folder: string, specifier: string, allowed: boolean];
 const cases: Case[] = [
@@ -23,11 +43,19 @@ const cases: Case[] = [
     ...rows
       .flat()
       .filter((to) => to !== from)
-      .map((to): Case => [`src-main/${from}`, `../${to}/x`, rank(to) > rank(from)]),
+      .map((to): Case => [`src-main/${from}`, `../${to}/x`, mayImport(from, to)]),
     ...Object.entries(HOMES).map(([library, home]): Case => [`src-main/${from}`, library, from === home]),
     [`src-main/${from}`, '../../src-shared/x', true],
     [`src-main/${from}/nested`, '../../../src-renderer/x', false],
   ]),
+  ['src-main/cli', '../commands/door', true],
+  ['src-main/cli', '../../src-shared/commands/x', true],
+  ['src-main/common/http', 'undici', true],
+  ['src-main/tools/files', 'node:fs/promises', false],
+  ['src-main/tools/files', '../../workspaces/local/x', false],
+  ['src-main/tools/files', '../../workspaces/workspace', true],
+  ['src-main/tools/files', '../../orchestrator/x', false],
+  ['src-main/tools/documents', 'node:child_process', false],
   ['src-renderer/chat', '../../src-shared/x', true],
   ['src-renderer/chat', '../../src-main/storage/x', false],
   ['src-renderer/chat', 'node:fs', false],
