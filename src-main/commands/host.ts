@@ -25,7 +25,7 @@ export interface Host {
   /** Shows a file in the system's file manager. */
   reveal(path: string): void;
   trash(path: string): Promise<void>;
-  copy(text: string): void;
+  copy(text: string): Promise<void>;
   printPdf(html: string): Promise<Buffer>;
   setTheme(theme: Settings['theme']): void;
   isFocused(): boolean;

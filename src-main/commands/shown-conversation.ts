@@ -40,7 +40,9 @@ export class ShownConversation {
     this.#followed.add(conversation);
     followNews(conversation, (line) => {
       if (id === this.#id && this.#host.isFocused()) return;
-      const onClick = (): void => void (this.#engine.services.log.conversation(id) && this.#show(id));
+      const onClick = (): void => {
+        if (this.#engine.services.log.conversation(id)) this.#show(id);
+      };
       this.#host.notify(id, { title: conversation.info().title, line, onClick });
     });
   }
