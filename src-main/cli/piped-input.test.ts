@@ -16,12 +16,6 @@ function piped(kind: PipedInput['kind']) {
   };
 }
 
-test.concurrent('a pipe that stays silent is left out, with the way to wait for it', async () => {
-  const input = piped('pipe');
-  expect(await input.prompt('Hello')).toBe('Hello');
-  expect(await input.said).toContain('End the command with -');
-});
-
 test("a program's input that comes after the run has begun is not dropped in silence", async () => {
   const input = piped('socket');
   expect(await input.prompt('Hello')).toBe('Hello');
@@ -41,6 +35,12 @@ test('input that is there already is taken, however slowly the app starts', asyn
   port2.postMessage('data');
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
   expect(await prompt).toBe('Hello\n\ndata');
+});
+
+test.concurrent('a pipe that stays silent is left out, with the way to wait for it', async () => {
+  const input = piped('pipe');
+  expect(await input.prompt('Hello')).toBe('Hello');
+  expect(await input.said).toContain('End the command with -');
 });
 
 test.concurrent.each([
