@@ -8,7 +8,10 @@ import { settingsPath } from './home';
 import { isObject, type Json, readJsonObject } from './json-file';
 import { parseSettings } from './parse-settings';
 
-/** `settings.json`. It holds only what the user chose, keeps keys that it does not know, and is read again when it changes. */
+/**
+ * `settings.json`. It holds only what the user chose, and keeps keys that it does not know. Reading a setting has no side
+ * effect: only `refresh` and `set` look at the file.
+ */
 export class SettingsFile {
   readonly #home: string;
   readonly #listeners = new Set<() => void>();
@@ -18,6 +21,7 @@ export class SettingsFile {
   constructor(home: string) {
     this.#home = home;
     this.#state = { settings: settingsSchema.parse({}), path: settingsPath(home), problem: null };
+    this.refresh();
   }
 
   /** Reads the file again if it has changed, and then calls the listeners. */
@@ -27,7 +31,6 @@ export class SettingsFile {
   }
 
   state(): SettingsState {
-    this.refresh();
     return this.#state;
   }
 
@@ -45,6 +48,7 @@ export class SettingsFile {
 
   /** Sets the value at a path of keys, or removes it for `undefined`. */
   set(path: readonly string[], value: unknown): void {
+    // An edit from outside must be kept, and a file that it has broken must not be overwritten.
     this.refresh();
     this.require();
     const store = this.#open();

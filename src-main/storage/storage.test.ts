@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { stampOf } from '../common/stamp';
 import { tryLock } from './file-lock';
 import { prepareHome } from './home';
@@ -102,11 +102,25 @@ test('with no file, the settings are the defaults', () => {
   });
 });
 
+test('reading the settings calls no listener, and a refresh takes in an outside edit once', () => {
+  const home = newHome();
+  const settings = new SettingsFile(home);
+  const listener = vi.fn();
+  settings.onChange(listener);
+  const modes = () => [settings.current().mode, settings.require().mode, settings.state().settings.mode];
+  writeFileSync(join(home, 'settings.json'), '{"mode": "read-only"}');
+  expect(modes()).toEqual(['work-along', 'work-along', 'work-along']);
+  expect(listener).not.toHaveBeenCalled();
+  settings.refresh();
+  settings.refresh();
+  expect(modes()).toEqual(['read-only', 'read-only', 'read-only']);
+  expect(listener).toHaveBeenCalledOnce();
+});
+
 test('saving a setting keeps unknown keys and outside edits, and refuses a wrong value', () => {
   const home = newHome();
   const path = join(home, 'settings.json');
   const settings = new SettingsFile(home);
-  settings.current();
   writeFileSync(path, '\ufeff{"future": 1,\r\n"delegation": {"maxDepth": 3, "later": true}}');
   settings.set(['projects', '/a.b/c', 'setupCommand'], 'make');
   settings.set(['delegation', 'maxDepth'], undefined);
@@ -130,8 +144,8 @@ test.each([
   const settings = new SettingsFile(home);
   settings.set(['mode'], 'read-only');
   writeFileSync(path, text);
-  expect(() => settings.require()).toThrow(new RegExp(`settings\\.json cannot be read: .*${cause}`));
   expect(() => settings.set(['theme'], 'dark')).toThrow('settings.json');
+  expect(() => settings.require()).toThrow(new RegExp(`settings\\.json cannot be read: .*${cause}`));
   expect([readFileSync(path, 'utf8'), settings.current().mode]).toEqual([text, 'read-only']);
 });
 
