@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { readdirSync, renameSync, writeFileSync, type Dirent } from 'node:fs';
 import { chmod, lstat, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
-import { statOf } from './paths';
+import { onDisk, statOf, type GitPath } from './paths';
 
 export function randomName(): string {
   return randomUUID().slice(0, 8);
@@ -40,6 +40,16 @@ export function namesIn(dir: string): string[] {
     return readdirSync(dir);
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return [];
+    throw error;
+  }
+}
+
+/** What a folder holds. Undefined if it cannot be read, or has just gone. */
+export function childrenOf(root: string, folder: GitPath): Dirent[] | undefined {
+  try {
+    return readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true });
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM'].includes(codeOf(error) ?? '')) return undefined;
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { renameSync } from 'node:fs';
 import type { Change } from '../../src-shared/log/runs';
 import { paced } from '../common/pacing';
-import { childrenOf } from './apply/folders';
+import { childrenOf } from './files';
 import { folderAt } from './git/tree-lookup';
 import { editsOf } from './git/trees';
 import { onDisk, parentsOf, statOf, toText, type GitPath } from './paths';

@@ -1,20 +1,11 @@
-import { chmodSync, mkdirSync, readdirSync, rmdirSync, type BigIntStats, type Dirent } from 'node:fs';
+import { chmodSync, mkdirSync, rmdirSync, type BigIntStats } from 'node:fs';
 import { codeOf } from '../../../src-shared/problem';
 import { paced } from '../../common/pacing';
+import { childrenOf } from '../files';
 import type { Edit } from '../git/differences';
 import { onDisk, parentsOf, prober, toBytes, type GitPath, type Place } from '../paths';
 import type { Notes } from '../snapshots/notes';
 import { isUsual, unlessUnsupported } from './permissions';
-
-/** What a folder holds. Undefined if it cannot be read, or has just gone. */
-export function childrenOf(root: string, folder: GitPath): Dirent[] | undefined {
-  try {
-    return readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true });
-  } catch (error) {
-    if (['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM'].includes(codeOf(error) ?? '')) return undefined;
-    throw error;
-  }
-}
 
 export function noteFolder(notes: Notes, folder: GitPath, stats: BigIntStats, isEmpty: boolean): void {
   const bits = Number(stats.mode) & 0o7777;

@@ -1,6 +1,7 @@
 import { paced } from '../../common/pacing';
-import { childrenOf, noteFolder, noteParents } from '../apply/folders';
+import { noteFolder, noteParents } from '../apply/folders';
 import { fileBits, isUsual, noteFile, usualBits } from '../apply/permissions';
+import { childrenOf } from '../files';
 import { indexEntries, type IndexEntry } from '../git/index-entries';
 import { onDisk, parentsOf, stampOf, statOf, type GitPath, type Place } from '../paths';
 import type { Store } from '../store/store';
