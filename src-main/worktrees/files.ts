@@ -1,18 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, renameSync, writeFileSync, type Dirent } from 'node:fs';
-import { chmod, lstat, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readdirSync, type Dirent } from 'node:fs';
+import { chmod, lstat, open, readdir, readFile, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
+import { writeWhole } from '../common/write-whole';
 import { onDisk, statOf, type GitPath } from './paths';
 
 export function randomName(): string {
   return randomUUID().slice(0, 8);
-}
-
-export function writeWhole(path: string, data: string | Buffer): void {
-  const draft = `${path}.${randomName()}.tmp`;
-  writeFileSync(draft, data);
-  renameSync(draft, path);
 }
 
 /** Waits until a file's bytes, or a folder's list of names, are on the disk. */
@@ -27,11 +22,9 @@ export async function syncToDisk(path: string | Buffer, kind: 'file' | 'folder')
   });
 }
 
-/** Like `writeWhole`, but a loss of power leaves the old content or the new, and the new once this has resolved. */
-export async function writeWholeSynced(path: string, data: string | Buffer): Promise<void> {
-  const draft = `${path}.${randomName()}.tmp`;
-  await writeFile(draft, data, { flush: true });
-  await rename(draft, path);
+/** After a loss of power the file has its old content or the new, and the new once this has resolved. */
+export async function writeWholeSynced(path: string, data: string): Promise<void> {
+  writeWhole(path, data);
   await syncToDisk(dirname(path), 'folder');
 }
 

@@ -6,7 +6,8 @@ import { z } from 'zod';
 import { changeSchema } from '../../../src-shared/log/runs';
 import { codeOf, messageOf } from '../../../src-shared/problem';
 import { parseJson } from '../../common/parse-json';
-import { namesIn, writeWhole, writeWholeSynced } from '../files';
+import { writeWhole } from '../../common/write-whole';
+import { namesIn, writeWholeSynced } from '../files';
 import type { Home } from '../home';
 import { keyOf } from '../paths';
 
@@ -61,7 +62,7 @@ function entries(home: Home, extension: string): { file: string; entry: Entry }[
 
 /** For an entry that nothing depends on yet. A loss of power may leave it empty. */
 export function writeEntry(home: Home, entry: Entry): void {
-  writeWhole(openFile(home, entry.place.root), JSON.stringify(entry));
+  writeWhole(openFile(home, entry.place.root), JSON.stringify(entry), { fsync: false });
 }
 
 /** Resolves once the entry is on the disk. */

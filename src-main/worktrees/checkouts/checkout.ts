@@ -2,9 +2,10 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { z } from 'zod';
 import { codeOf } from '../../../src-shared/problem';
+import { writeWhole } from '../../common/write-whole';
 import { tryLock } from '../../storage/file-lock';
 import { dropEntry } from '../apply/pending-landing';
-import { removeAll, writeWhole } from '../files';
+import { removeAll } from '../files';
 import { statOf } from '../paths';
 import { IGNORED_KINDS } from '../snapshots/ignored-kinds';
 import { hasSoundChecksum } from '../store/object-files';
@@ -106,7 +107,9 @@ export class Slot {
   mark(state: Lease | 'idle' | 'dirty'): void {
     if (state === 'idle') return writeFileSync(join(this.#state, 'idle'), '');
     if (state !== 'dirty')
-      return writeWhole(join(this.#state, 'lease'), JSON.stringify({ tree: this.filledWith, ...state }));
+      return writeWhole(join(this.#state, 'lease'), JSON.stringify({ tree: this.filledWith, ...state }), {
+        fsync: false,
+      });
     for (const name of ['idle', 'lease']) rmSync(join(this.#state, name), { force: true });
   }
 

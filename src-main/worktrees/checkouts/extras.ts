@@ -2,8 +2,9 @@ import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { isEnvFile, isSecretFolder } from '../../common/secret-files';
 import { within } from '../../common/within';
+import { writeWhole } from '../../common/write-whole';
 import { STAGE_PREFIX } from '../apply/staging';
-import { writeWhole, type Size } from '../files';
+import { type Size } from '../files';
 import { repositoryFinder } from '../git/committed';
 import { fields, git, joinFields } from '../git/git';
 import { isUnder, onDisk, parentsOf, toText, type GitPath, type Place } from '../paths';
@@ -65,7 +66,7 @@ async function ignoredPaths(store: Store, place: Place, excludes: Buffer, on: Tr
   if (uncovered.length === 0) return [];
   // A file that has been made or landed since the snapshot is not covered either, and belongs to no older tree.
   const rules = join(store.dir, 'excludes');
-  writeWhole(rules, excludes);
+  writeWhole(rules, excludes, { fsync: false });
   const newer = await list(`--exclude-from=${rules}`, '--exclude-per-directory=.gitignore');
   const nested = await ignoredWhereNested(place.root, newer);
   const unwanted = new Set(newer.filter((path) => !nested.has(path)).flatMap((path) => [...parentsOf(path), path]));

@@ -3,7 +3,8 @@ import { dirname, join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { realPath } from '../../common/real-path';
 import { within } from '../../common/within';
-import { namesIn, writeWhole } from '../files';
+import { writeWhole } from '../../common/write-whole';
+import { namesIn } from '../files';
 import { statOf } from '../paths';
 import type { Store } from '../store/store';
 import { type Lease, Slot } from './checkout';
@@ -59,5 +60,5 @@ function moveSlot(from: End & { slot: Slot }, to: End & { slot: Slot }, lease: L
   // The run may have put a link on the way to this file, and nothing is written through one.
   const alternates = join(to.slot.root, '.git', 'objects', 'info', 'alternates');
   if (statOf(alternates)?.isFile() && realPath(alternates) === alternates)
-    writeWhole(alternates, readFileSync(alternates, 'utf8').split('\n').map(moved).join('\n'));
+    writeWhole(alternates, readFileSync(alternates, 'utf8').split('\n').map(moved).join('\n'), { fsync: false });
 }

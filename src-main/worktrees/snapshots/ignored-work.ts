@@ -1,8 +1,7 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { holds } from '../apply/targets';
 import type { Slot } from '../checkouts/checkout';
-import { writeWhole } from '../files';
 import { repositoryFinder } from '../git/committed';
 import { fields, joinFields } from '../git/git';
 import { indexEntries } from '../git/index-entries';
@@ -35,7 +34,7 @@ export async function byOwnRules({ store, slot, original }: Checkout, found: Sca
   for (const top of tops) {
     await using folder = await store.temporaryFolder();
     const rules = join(folder.path, 'excludes');
-    writeWhole(rules, (await readRepository(join(original, toText(top)))).excludes);
+    writeFileSync(rules, (await readRepository(join(original, toText(top)))).excludes);
     const own = await scan(store, { root: join(slot.root, toText(top)), index: join(folder.path, 'index') }, rules);
     const inTop = (paths: readonly GitPath[]): GitPath[] => paths.map((path) => top + path);
     // Git does not look into a repository that the run made, so what is known of those stands.

@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
+import { writeWhole } from '../../common/write-whole';
 import { tryLock, waitForLock } from '../../storage/file-lock';
-import { namesIn, syncToDisk, writeWhole } from '../files';
+import { namesIn, syncToDisk } from '../files';
 import { linesOf } from '../git/git';
 import { statOf } from '../paths';
 import { besidePack, looseFiles, packFiles, packFolder, type ObjectFile } from './object-files';
@@ -35,7 +36,8 @@ function sizeNote({ dir }: Store): string {
 }
 
 export async function noteFirstSize(store: Store): Promise<void> {
-  if (!existsSync(sizeNote(store))) writeWhole(sizeNote(store), String(bytesOf(await contentsOf(store))));
+  if (!existsSync(sizeNote(store)))
+    writeWhole(sizeNote(store), String(bytesOf(await contentsOf(store))), { fsync: false });
 }
 
 export async function hasGrown(store: Store): Promise<boolean> {
@@ -75,7 +77,7 @@ export async function replaceWith(store: Store, pack: string, { loose, packs }: 
   for (const path of old) await rm(besidePack(path, 'idx'), { force: true });
   const files = [...old, ...old.map((path) => besidePack(path, 'rev')), ...loose.map(({ path }) => path), ...drafts];
   await pLimit(AT_ONCE).map(files, (path) => rm(path, { force: true }));
-  writeWhole(sizeNote(store), String(bytesOf(await contentsOf(store))));
+  writeWhole(sizeNote(store), String(bytesOf(await contentsOf(store))), { fsync: false });
 }
 
 /** Stores the versions of each file as their differences. It loses no object, so any process may be at work meanwhile. */

@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { uptime } from 'node:os';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
-import { namesIn, randomName, removeAll, writeWhole } from '../files';
+import { writeWhole } from '../../common/write-whole';
+import { namesIn, randomName, removeAll } from '../files';
 import { git, NO_USER_CONFIG } from '../git/git';
 import type { Home } from '../home';
 import { statOf } from '../paths';
@@ -48,7 +49,7 @@ export async function prepareStore(dir: string): Promise<void> {
     writeFileSync(join(dir, 'config'), CONFIG, { flag: 'a' });
   }
   const attributes = join(dir, 'info', 'attributes');
-  if (textOf(attributes) !== ATTRIBUTES) writeWhole(attributes, ATTRIBUTES);
+  if (textOf(attributes) !== ATTRIBUTES) writeWhole(attributes, ATTRIBUTES, { fsync: false });
 }
 
 /** Forgets the dead processes that had the store open, and says whether the machine went down with one of them. */

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import type { Change } from '../../../src-shared/log/runs';
-import { createWorktrees } from '../manager';
 
 export interface Job {
   home: string;
@@ -17,17 +16,18 @@ const job: Job = JSON.parse(process.argv[2]!);
 
 // Every step of a landing that outlasts the process is a rename: of the journal, or of a file.
 let renames = 0;
-function beforeRename(to: fs.PathLike) {
-  if (String(to).includes('objects') || ++renames !== job.atRename) return;
+function beforeRename() {
+  if (++renames !== job.atRename) return;
   if (job.instead === 'fail') throw new Error('ENOSPC: no space left on device');
   if (job.instead) fs.writeFileSync(...job.instead.write);
   else process.kill(process.pid, 'SIGKILL');
 }
-const [renameSync, rename] = [fs.renameSync, fs.promises.rename];
-fs.renameSync = (from, to) => (beforeRename(to), renameSync(from, to));
-fs.promises.rename = async (from, to) => (beforeRename(to), rename(from, to));
+const { renameSync } = fs;
+fs.renameSync = (from, to) => (beforeRename(), renameSync(from, to));
 syncBuiltinESMExports();
 
+// The library behind atomic writes takes hold of the file functions as it loads.
+const { createWorktrees } = await import('../manager');
 await using manager = createWorktrees({ home: job.home });
 if (job.changes.length === 0) await manager.recover();
 for (const change of job.changes) {
