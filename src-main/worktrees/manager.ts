@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { logSwallowed } from '../common/diagnostics';
 import { realPath } from '../common/real-path';
 import { settle } from './apply/apply';
 import { landedEntries, openEntries } from './apply/pending-landing';
@@ -49,9 +50,12 @@ export function createWorktrees(options: { home: string; syncLog?: () => Promise
     async recover() {
       // Under the lock, an entry that is still open has lost its process. A folder that cannot be settled now says
       // why at its next snapshot or landing, and must not keep the app from starting.
-      await Promise.allSettled(
-        openEntries(home).map(({ place: { root } }) => home.locksOf(root).files.run(() => settle(home, root))),
-      );
+      const settleAt = (root: string): Promise<void> =>
+        home
+          .locksOf(root)
+          .files.run(() => settle(home, root))
+          .catch((error: unknown) => logSwallowed('settling a pending landing', error));
+      await Promise.all(openEntries(home).map((entry) => settleAt(entry.place.root)));
       return landedEntries(home)
         .filter(({ owner }) => !home.isOtherLiveProcess(owner))
         .map(({ id, applied, acknowledge }) => ({ id, applied, acknowledge }));

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { abortable } from '../common/abortable';
 import { batched } from '../common/batched';
+import { logSwallowed } from '../common/diagnostics';
 import { land, withFiles, type Site } from './apply/landing';
 import { findExtras } from './checkouts/extras';
 import type { Sighting } from './checkouts/file-times';
@@ -46,8 +47,10 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     store.restore = (wanted) => restoreObjects(new Store(store.home, store.key), place.root, wanted);
     if (existsSync(lossNote(store.dir)) && existsSync(dir)) {
       // If the folder cannot be read now, whatever needs a lost object tries again, and says why.
-      const [mending] = await Promise.allSettled([store.mend({ ids: [], folders: [] })]);
-      if (mending.status === 'fulfilled') rmSync(lossNote(store.dir), { force: true });
+      await store.mend({ ids: [], folders: [] }).then(
+        () => rmSync(lossNote(store.dir), { force: true }),
+        (error: unknown) => logSwallowed('restoring lost objects', error),
+      );
     }
     const takeSnapshot = projectSnapshotter(store, place);
     const take: Site['take'] = async (include) => {
@@ -111,13 +114,19 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
   let finding: Promise<string> | undefined;
   // A repository that git cannot read has no branch to show or to compare. Its snapshot says what is wrong.
   const head = (): Promise<string | undefined> =>
-    (finding ??= findRoot(store.home, dir)).then(headOf).catch(() => (finding = undefined));
+    (finding ??= findRoot(store.home, dir)).then(headOf).catch((error: unknown) => {
+      logSwallowed('reading the branch', error);
+      return (finding = undefined);
+    });
   const includeOffers = batched(() =>
     atSite(async ({ place }) => {
       if (isTooBroad(dir)) return [];
       const secrets = await findSecrets(store, place);
       return secrets.map((path) => shown(place, toBytes(path))).filter((path) => !path.startsWith('../'));
-    }).catch((): string[] => []),
+    }).catch((error: unknown): string[] => {
+      logSwallowed('looking for ignored secrets', error);
+      return [];
+    }),
   );
 
   return {
@@ -153,7 +162,10 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     hasWarmWorktree: () => pool.hasWarm(),
     // Whatever is wrong is reported to the first caller that needs the project.
     async warm(count) {
-      if (!isTooBroad(dir)) await atSite(async () => pool.warm(await snapshot(), count)).catch(() => {});
+      if (isTooBroad(dir)) return;
+      await atSite(async () => pool.warm(await snapshot(), count)).catch((error: unknown) =>
+        logSwallowed('warming the pool', error),
+      );
     },
     reclaim: (id, tree) =>
       atSite(async (site) => {

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
+import { logSwallowed } from '../../common/diagnostics';
 import { randomName, removeAll } from '../files';
 import { readBlob } from '../git/blobs';
 import type { Edit } from '../git/differences';
@@ -124,7 +125,10 @@ async function rollForward(store: Store, entry: Entry): Promise<boolean> {
   if (blocked.length > 0 || (rest.length > 0 && !existsSync(stageOf(entry)))) return false;
   return carryOut(store, entry, targets).then(
     () => true,
-    () => false,
+    (error: unknown) => {
+      logSwallowed('completing a pending landing', error);
+      return false;
+    },
   );
 }
 

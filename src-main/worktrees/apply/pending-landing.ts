@@ -4,7 +4,8 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { changeSchema } from '../../../src-shared/log/runs';
-import { codeOf, messageOf } from '../../../src-shared/problem';
+import { codeOf } from '../../../src-shared/problem';
+import { logSwallowed } from '../../common/diagnostics';
 import { parseJson } from '../../common/parse-json';
 import { writeWhole } from '../../common/write-whole';
 import { namesIn, writeWholeSynced } from '../files';
@@ -54,7 +55,7 @@ function entries(home: Home, extension: string): { file: string; entry: Entry }[
         return entry ? [{ file, entry }] : [];
       } catch (error) {
         // One that cannot be read must not hold up the others. If it is open, its own folder refuses to be used.
-        console.error(messageOf(error));
+        logSwallowed('reading a pending landing', error);
         return [];
       }
     });

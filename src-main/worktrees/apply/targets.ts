@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, type BigIntStats } from 'node:fs';
 import { readdir, readlink } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
+import { logSwallowed } from '../../common/diagnostics';
 import type { Edit, Version } from '../git/differences';
 import { EXECUTABLE, LINK } from '../git/trees';
 import { folded, speller } from '../letter-case';
@@ -26,7 +27,8 @@ export async function holds(path: Buffer, stats: BigIntStats | undefined, versio
     } else {
       await pipeline(createReadStream(path), hash.update(`blob ${stats.size}\0`), { end: false });
     }
-  } catch {
+  } catch (error) {
+    logSwallowed('reading a file that is to be replaced', error);
     return false;
   }
   return hash.digest('hex') === version.id;

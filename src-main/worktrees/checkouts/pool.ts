@@ -62,6 +62,7 @@ export class Pool implements AsyncDisposable {
       if (signal?.aborted) this.giveBack(slot);
       else await this.#destroy(slot);
       if (!used || signal?.aborted || error instanceof LostObjects) throw error;
+      logSwallowed('reusing a checkout', error);
       return this.take(tree, signal);
     }
   }
@@ -144,7 +145,9 @@ export class Pool implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#backgroundDone();
     // A folder that keeps its lease is taken back by the next sweep.
-    await Promise.allSettled(this.#dirty.splice(0).map((slot) => this.#endLease(slot)));
+    const end = (slot: Slot): Promise<void> =>
+      this.#endLease(slot).catch((error: unknown) => logSwallowed('ending a lease', error));
+    await Promise.all(this.#dirty.splice(0).map(end));
     for (const slot of this.#held.values()) this.release(slot);
   }
 
@@ -205,7 +208,8 @@ export class Pool implements AsyncDisposable {
     try {
       await job();
       return slot;
-    } catch {
+    } catch (error) {
+      logSwallowed('wiping or filling a checkout', error);
       await this.#destroy(slot);
       return null;
     }
@@ -223,7 +227,9 @@ export class Pool implements AsyncDisposable {
 
   async #destroy(slot: Slot): Promise<void> {
     // The next sweep tries again with what cannot be deleted now.
-    await Promise.allSettled([this.#endLease(slot).then(() => slot.destroy())]);
+    await this.#endLease(slot)
+      .then(() => slot.destroy())
+      .catch((error: unknown) => logSwallowed('deleting a checkout', error));
     this.release(slot);
   }
 

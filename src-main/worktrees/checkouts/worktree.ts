@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { logSwallowed } from '../../common/diagnostics';
 import { settle } from '../apply/apply';
 import { land, withFiles, type Site } from '../apply/landing';
 import { FolderLock } from '../folder-lock';
@@ -69,7 +70,7 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
     if (outcome.kind !== 'landed') return outcome;
     for (const path of outcome.paths) arrived.push(path);
     // Indexing them now keeps them across a crash. If it fails, the landing stands all the same.
-    await snapshot(arrived).catch(() => {});
+    await snapshot(arrived).catch((error: unknown) => logSwallowed('indexing landed files', error));
     return outcome;
   };
   const differences = async (): Promise<GitPath[]> =>

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { z } from 'zod';
+import { parseJson } from '../../common/parse-json';
 import { readIfThere } from '../files';
 
 /**
@@ -54,11 +55,7 @@ async function isImportedFrom(root: string, path: string): Promise<boolean> {
   const { dir, base } = posix.parse(path);
   const manifest = await readIfThere(join(root, dir, 'package.json'));
   if (!manifest || base === 'dist') return manifest !== null;
-  try {
-    const declared = z.record(z.string(), z.unknown()).parse(JSON.parse(manifest.toString()));
-    const named = JSON.stringify(ENTRY_POINTS.map((key) => declared[key]));
-    return named.includes(`"${base}/`) || named.includes(`"./${base}/`);
-  } catch {
-    return false;
-  }
+  const declared = z.record(z.string(), z.unknown()).safeParse(parseJson(manifest.toString())).data;
+  const named = JSON.stringify(ENTRY_POINTS.map((key) => declared?.[key]));
+  return named.includes(`"${base}/`) || named.includes(`"./${base}/`);
 }

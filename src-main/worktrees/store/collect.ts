@@ -1,5 +1,6 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { logSwallowed } from '../../common/diagnostics';
 import type { Pool } from '../checkouts/pool';
 import { namesIn, randomName, readIfThere, removeAll } from '../files';
 import { indexEntries } from '../git/index-entries';
@@ -82,8 +83,9 @@ export async function collect(store: Store, pool: Pool, { needed, isThorough, si
     );
   };
   // A damaged pack would fail every attempt, and so keep the store from ever shrinking.
-  const pack = await packRoots().catch(async () => {
+  const pack = await packRoots().catch(async (error: unknown) => {
     signal.throwIfAborted();
+    logSwallowed('packing a store', error);
     await store.mend({ ids: [], folders: [] });
     return packRoots();
   });
