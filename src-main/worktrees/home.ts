@@ -20,7 +20,7 @@ export class Home implements Disposable {
   readonly dir: string;
   readonly stores: string;
   readonly worktrees: string;
-  readonly journal: string;
+  readonly pendingLandings: string;
   /** Ends the work that nobody needs finished when the app quits: warming, and a project's snapshot. */
   readonly closing = new AbortController();
   /** Waits until the events that have been logged are on the disk. */
@@ -34,14 +34,14 @@ export class Home implements Disposable {
     this.dir = realPath(dir);
     this.stores = join(this.dir, 'stores');
     this.worktrees = join(this.dir, 'worktrees');
-    this.journal = join(this.stores, 'journal');
+    this.pendingLandings = join(this.stores, 'journal');
     this.#locks = join(this.stores, 'locks');
   }
 
   /** Makes the folders, and returns the name under which other processes can see that this one lives. */
   enter(): string {
     if (!this.#presence) {
-      for (const dir of [this.journal, this.worktrees]) mkdirSync(dir, { recursive: true, mode: 0o700 });
+      for (const dir of [this.pendingLandings, this.worktrees]) mkdirSync(dir, { recursive: true, mode: 0o700 });
       const id = randomUUID();
       this.#presence = { id, lock: tryLock(this.lockFile(`process-${id}`)) };
     }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { logSwallowed } from '../common/diagnostics';
 import { realPath } from '../common/real-path';
 import { settle } from './apply/apply';
-import { landedEntries, openEntries } from './apply/pending-landing';
+import { unacknowledgedLandings, allPending } from './apply/pending-landing';
 import { Pool } from './checkouts/pool';
 import { namesIn, removeAll, sizeOf } from './files';
 import { Home } from './home';
@@ -48,15 +48,15 @@ export function createWorktrees(options: { home: string; syncLog?: () => Promise
     // The old place may have become a link to the new one, so it is taken as it was recorded.
     moved: (from, to, traces) => carryOver({ dir: from, ...storeAt(keyOf(from)) }, find(to), traces),
     async recover() {
-      // Under the lock, an entry that is still open has lost its process. A folder that cannot be settled now says
+      // Under the lock, a landing that is still pending has lost its process. A folder that cannot be settled now says
       // why at its next snapshot or landing, and must not keep the app from starting.
       const settleAt = (root: string): Promise<void> =>
         home
           .locksOf(root)
           .files.run(() => settle(home, root))
           .catch((error: unknown) => logSwallowed('settling a pending landing', error));
-      await Promise.all(openEntries(home).map((entry) => settleAt(entry.place.root)));
-      return landedEntries(home)
+      await Promise.all(allPending(home).map((pending) => settleAt(pending.place.root)));
+      return unacknowledgedLandings(home)
         .filter(({ owner }) => !home.isOtherLiveProcess(owner))
         .map(({ id, applied, acknowledge }) => ({ id, applied, acknowledge }));
     },

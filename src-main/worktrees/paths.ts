@@ -8,8 +8,8 @@ import { within } from '../common/within';
 /** A path as git has it: from the top of the tree, one character for each byte, so that names that are not UTF-8 survive. */
 export type GitPath = string;
 
-/** A folder's place in a checkout. `prefix` leads from `root` to `dir`, with forward slashes. */
-export interface Place {
+/** Where a folder lies in its repository. `prefix` leads from `root` to `dir`, with forward slashes. */
+export interface Layout {
   readonly root: string;
   readonly dir: string;
   readonly prefix: string;
@@ -30,12 +30,12 @@ export function onDisk(root: string, path: GitPath): Buffer {
 export { realPath };
 
 /** A path as callers name it: relative to the folder that runs work in. */
-export function shown({ prefix }: Place, path: GitPath): string {
+export function shown({ prefix }: Layout, path: GitPath): string {
   return prefix ? posix.relative(`/${prefix}`, `/${toText(path)}`) : toText(path);
 }
 
 /** The files that a caller's paths name. A write through a link changes its target, so that counts too. */
-export function located({ root, dir }: Place, paths: readonly string[]): GitPath[] {
+export function located({ root, dir }: Layout, paths: readonly string[]): GitPath[] {
   const ways = paths.flatMap((path) =>
     [resolve(dir, path), realPath(resolve(dir, path))].map((at) => within(root, at)),
   );

@@ -6,7 +6,7 @@ import { within } from '../common/within';
 import { readIfThere, writeWholeSynced } from './files';
 import { git, gone } from './git/git';
 import type { Home } from './home';
-import { statOf, type Place } from './paths';
+import { statOf, type Layout } from './paths';
 import { hasSoundChecksum } from './store/object-files';
 import type { Store } from './store/store';
 
@@ -72,15 +72,15 @@ export async function recordPrefix(store: Store, prefix: string): Promise<void> 
   await Promise.all([record(marked, `/${prefix}`), record(plain, prefix)]);
 }
 
-export function placeAt(dir: string, prefix: string): Place {
+export function layoutAt(dir: string, prefix: string): Layout {
   return { dir, prefix, root: resolve(dir, prefix.replaceAll(/[^/]+/g, '..')) };
 }
 
 /** Decided once for each store: the paths in all its trees start from the same root, whatever `git init` does later. */
-export async function placeOf(store: Store, dir: string): Promise<Place> {
+export async function layoutOf(store: Store, dir: string): Promise<Layout> {
   const recorded = await recordedPrefix(store, dir);
   if (recorded === null && !existsSync(dir)) throw gone(dir);
   const prefix = recorded ?? (await presentPrefix(store, dir));
   await recordPrefix(store, prefix);
-  return placeAt(dir, prefix);
+  return layoutAt(dir, prefix);
 }

@@ -8,7 +8,7 @@ const run = childRunner();
 
 const BEFORE = { 'a.txt': lines(), 'old/gone': 'gone', 'z.txt': lines() };
 const AFTER = { 'a.txt': lines({ 9: 'agent' }), 'new/added': 'added', 'z.txt': lines({ 9: 'agent' }) };
-/** Two journal entries and three files come before it. */
+/** Two records of the pending landing and three files come before it. */
 const LAST_FILE = 6;
 
 async function prepared() {

@@ -2,11 +2,11 @@ import { existsSync, rmSync } from 'node:fs';
 import { abortable } from '../common/abortable';
 import { batched } from '../common/batched';
 import { logSwallowed } from '../common/diagnostics';
-import { land, withFiles, type Site } from './apply/landing';
+import { land, withFiles, type ManagedFolder } from './apply/landing';
 import { findExtras } from './checkouts/extras';
-import type { Sighting } from './checkouts/file-times';
+import type { TimedSnapshot } from './checkouts/file-times';
 import type { Pool } from './checkouts/pool';
-import { furnish, type Surroundings } from './checkouts/prepare';
+import { prepareCheckout, type Surroundings } from './checkouts/prepare';
 import { repairLease } from './checkouts/reclaim';
 import { openWorktree, type Origin } from './checkouts/worktree';
 import { gone } from './git/git';
@@ -18,7 +18,7 @@ import { merge } from './merging/merge';
 import { unresolved, withoutSpares } from './merging/resolution';
 import { reverse } from './merging/reversal';
 import { isUnder, located, shown, toBytes } from './paths';
-import { findRoot, isTooBroad, placeOf } from './place';
+import { findRoot, isTooBroad, layoutOf } from './place';
 import { beforeCommand } from './snapshots/command-change';
 import { addIncludes } from './snapshots/includes';
 import { dropIfDamaged } from './snapshots/indexing';
@@ -36,15 +36,15 @@ const SURROUNDINGS_MS = 5000;
 
 export function openProject(store: Store, pool: Pool, dir: string): Project {
   let { collections } = store;
-  let opening: Promise<Site> | undefined;
+  let opening: Promise<ManagedFolder> | undefined;
   let nextSnapshot: Promise<Tree> | undefined;
-  let sighting: Sighting | undefined;
+  let lastSnapshot: TimedSnapshot | undefined;
   let seen: { at: number; surroundings: Promise<Surroundings> } | undefined;
 
-  const open = async (): Promise<Site> => {
-    const place = await placeOf(store, dir);
+  const open = async (): Promise<ManagedFolder> => {
+    const layout = await layoutOf(store, dir);
     // A store with no `restore` of its own does the work, so that mending never waits for itself.
-    store.restore = (wanted) => restoreObjects(new Store(store.home, store.key), place.root, wanted);
+    store.restore = (wanted) => restoreObjects(new Store(store.home, store.key), layout.root, wanted);
     if (existsSync(lossNote(store.dir)) && existsSync(dir)) {
       // If the folder cannot be read now, whatever needs a lost object tries again, and says why.
       await store.mend({ ids: [], folders: [] }).then(
@@ -52,20 +52,20 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
         (error: unknown) => logSwallowed('restoring lost objects', error),
       );
     }
-    const takeSnapshot = projectSnapshotter(store, place);
-    const take: Site['take'] = async (include) => {
+    const takeSnapshot = projectSnapshotter(store, layout);
+    const take: ManagedFolder['take'] = async (include) => {
       const at = Date.now();
-      sighting = { tree: await takeSnapshot(include), at };
-      const { tree } = sighting;
+      lastSnapshot = { tree: await takeSnapshot(include), at };
+      const { tree } = lastSnapshot;
       await noteFirstSize(store);
       return tree;
     };
-    return { store, place, locks: store.home.locksOf(place.root), take };
+    return { store, layout, locks: store.home.locksOf(layout.root), take };
   };
-  const atSite = <T>(job: (site: Site) => Promise<T>): Promise<T> =>
+  const withFolder = <T>(job: (folder: ManagedFolder) => Promise<T>): Promise<T> =>
     store.use(async () => {
       // The trees that were remembered from before a collection may be gone.
-      if (collections !== store.collections) opening = sighting = seen = undefined;
+      if (collections !== store.collections) opening = lastSnapshot = seen = undefined;
       ({ collections } = store);
       opening ??= open().catch((error: unknown) => {
         opening = undefined;
@@ -82,26 +82,26 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     };
     const shared: Promise<Tree> =
       nextSnapshot ??
-      atSite((site) =>
-        withFiles(site, () => {
+      withFolder((folder) =>
+        withFiles(folder, () => {
           begin();
-          return site.take([]);
+          return folder.take([]);
         }),
       ).finally(begin);
     nextSnapshot = shared;
     return shared;
   };
-  const look = async ({ place }: Site): Promise<Surroundings> => {
+  const look = async ({ layout }: ManagedFolder): Promise<Surroundings> => {
     if (!existsSync(dir)) throw gone(dir);
     // What is ignored is told by what the project's index lacks.
-    await dropIfDamaged(projectIndex(store, place));
-    if (!existsSync(projectIndex(store, place).index)) await snapshot();
-    const repository = await readRepository(place.root);
-    return { repository, extras: await findExtras(store, place, repository.excludes) };
+    await dropIfDamaged(projectIndex(store, layout));
+    if (!existsSync(projectIndex(store, layout).index)) await snapshot();
+    const repository = await readRepository(layout.root);
+    return { repository, extras: await findExtras(store, layout, repository.excludes) };
   };
-  const surroundingsOf = (site: Site): Promise<Surroundings> => {
+  const surroundingsOf = (folder: ManagedFolder): Promise<Surroundings> => {
     if (!seen || performance.now() - seen.at > SURROUNDINGS_MS) {
-      const surroundings = look(site).catch((error: unknown) => {
+      const surroundings = look(folder).catch((error: unknown) => {
         seen = undefined;
         throw error;
       });
@@ -109,8 +109,8 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     }
     return seen.surroundings;
   };
-  const latest = async (): Promise<Sighting> => sighting ?? { at: Date.now(), tree: await snapshot() };
-  const originOf = ({ place }: Site): Origin => ({ store, pool, place, snapshot, latest });
+  const latest = async (): Promise<TimedSnapshot> => lastSnapshot ?? { at: Date.now(), tree: await snapshot() };
+  const originOf = ({ layout }: ManagedFolder): Origin => ({ store, pool, layout, snapshot, latest });
   let finding: Promise<string> | undefined;
   // A repository that git cannot read has no branch to show or to compare. Its snapshot says what is wrong.
   const head = (): Promise<string | undefined> =>
@@ -119,10 +119,10 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
       return (finding = undefined);
     });
   const includeOffers = batched(() =>
-    atSite(async ({ place }) => {
+    withFolder(async ({ layout }) => {
       if (isTooBroad(dir)) return [];
-      const secrets = await findSecrets(store, place);
-      return secrets.map((path) => shown(place, toBytes(path))).filter((path) => !path.startsWith('../'));
+      const secrets = await findSecrets(store, layout);
+      return secrets.map((path) => shown(layout, toBytes(path))).filter((path) => !path.startsWith('../'));
     }).catch((error: unknown): string[] => {
       logSwallowed('looking for ignored secrets', error);
       return [];
@@ -133,83 +133,83 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     dir,
     snapshot({ include = [], signal } = {}) {
       if (include.length === 0) return abortable(snapshot(), signal);
-      return atSite((site) => withFiles(site, () => site.take(located(site.place, include)), signal));
+      return withFolder((folder) => withFiles(folder, () => folder.take(located(folder.layout, include)), signal));
     },
-    land: (change, options) => atSite((site) => land(site, [change], options)),
-    landTogether: (changes, options) => atSite((site) => land(site, changes, options)),
-    rehearse: (onto, reversal) => atSite((site) => reverse(site, onto, reversal)),
-    copyOut: (tree, paths, folder) => atSite(({ place }) => copyOut(store, tree, located(place, paths), folder)),
+    land: (change, options) => withFolder((folder) => land(folder, [change], options)),
+    landTogether: (changes, options) => withFolder((folder) => land(folder, changes, options)),
+    rehearse: (onto, reversal) => withFolder((folder) => reverse(folder, onto, reversal)),
+    copyOut: (tree, paths, folder) => withFolder(({ layout }) => copyOut(store, tree, located(layout, paths), folder)),
     async beforeCommand(named, signal) {
-      const after = await atSite((site) => beforeCommand(site, named, signal));
-      return () => atSite(after);
+      const after = await withFolder((folder) => beforeCommand(folder, named, signal));
+      return () => withFolder(after);
     },
-    git: (args, signal) => atSite(({ place }) => viewGit({ store, place, original: place.root }, args, signal)),
+    git: (args, signal) => withFolder(({ layout }) => viewGit({ store, layout, original: layout.root }, args, signal)),
     checkout: (tree, options) =>
-      atSite(async (site) => {
+      withFolder(async (folder) => {
         const { signal } = options;
-        const surroundings = await abortable(surroundingsOf(site), signal);
-        const slot = await pool.take(store.pin(tree), signal);
+        const surroundings = await abortable(surroundingsOf(folder), signal);
+        const checkout = await pool.take(store.pin(tree), signal);
         try {
-          const lease = await furnish(originOf(site), slot, tree, surroundings, options);
+          const lease = await prepareCheckout(originOf(folder), checkout, tree, surroundings, options);
           signal?.throwIfAborted();
-          return openWorktree(originOf(site), slot, lease, tree, surroundings.repository.head);
+          return openWorktree(originOf(folder), checkout, lease, tree, surroundings.repository.head);
         } catch (error) {
-          pool.giveBack(slot);
+          pool.giveBack(checkout);
           throw error;
         }
       }),
-    requireFits: () => atSite(({ place }) => requireFits(store, place)),
+    requireFits: () => withFolder(({ layout }) => requireFits(store, layout)),
     hasWarmWorktree: () => pool.hasWarm(),
     // Whatever is wrong is reported to the first caller that needs the project.
     async warm(count) {
       if (isTooBroad(dir)) return;
-      await atSite(async () => pool.warm(await snapshot(), count)).catch((error: unknown) =>
+      await withFolder(async () => pool.warm(await snapshot(), count)).catch((error: unknown) =>
         logSwallowed('warming the pool', error),
       );
     },
     reclaim: (id, tree) =>
-      atSite(async (site) => {
-        const slot = pool.reclaim(id);
-        const lease = slot?.lease();
-        if (slot && lease && existsSync(slot.root)) {
+      withFolder(async (folder) => {
+        const checkout = pool.reclaim(id);
+        const lease = checkout?.lease();
+        if (checkout && lease && existsSync(checkout.root)) {
           try {
-            const repaired = await repairLease(store, slot, lease, {
+            const repaired = await repairLease(store, checkout, lease, {
               id,
               tree,
-              surroundings: () => surroundingsOf(site),
+              surroundings: () => surroundingsOf(folder),
             });
-            return openWorktree(originOf(site), slot, repaired);
+            return openWorktree(originOf(folder), checkout, repaired);
           } catch (error) {
-            pool.release(slot);
+            pool.release(checkout);
             throw error;
           }
         }
-        if (slot) pool.giveBack(slot);
+        if (checkout) pool.giveBack(checkout);
         return null;
       }),
-    leased: () => pool.leased().flatMap((slot) => slot.lease()?.id ?? []),
+    leased: () => pool.leased().flatMap((checkout) => checkout.lease()?.id ?? []),
     merge: (onto, change, options) =>
-      atSite(async ({ place }) => {
+      withFolder(async ({ layout }) => {
         const { tree, conflicts } = await merge(store, onto, change, { keepsPaths: !options?.asLanding });
-        return { tree, conflicts: conflicts.map((path) => shown(place, path)) };
+        return { tree, conflicts: conflicts.map((path) => shown(layout, path)) };
       }),
     record: (paths) =>
-      atSite(async ({ place }) => {
-        const tree = await recordFiles(store, place, located(place, paths));
+      withFolder(async ({ layout }) => {
+        const tree = await recordFiles(store, layout, located(layout, paths));
         // The files are about to be written over.
         await store.sync();
         return tree;
       }),
-    files: (change) => atSite(({ place }) => filesOf(store, place, change)),
-    diff: (change, path) => atSite(({ place }) => patchOf(store, place, change, path)),
+    files: (change) => withFolder(({ layout }) => filesOf(store, layout, change)),
+    diff: (change, path) => withFolder(({ layout }) => patchOf(store, layout, change, path)),
     unresolved: (rework, tree, paths, hasFinished = false) =>
-      atSite(({ place }) => unresolved(store, place, rework, tree, paths, hasFinished)),
-    withoutSpares: (resolved) => atSite(() => withoutSpares(store, resolved)),
+      withFolder(({ layout }) => unresolved(store, layout, rework, tree, paths, hasFinished)),
+    withoutSpares: (resolved) => withFolder(() => withoutSpares(store, resolved)),
     branch: () => head().then((name) => (name === undefined || name === DETACHED ? null : name)),
     head,
     includeOffers,
     async withholds(path) {
-      // Most files are cleared by a glance, and only the rest wait for the folder to be listed.
+      // Most files are cleared by their name or content, and only the rest wait for the folder to be listed.
       if (!(await mayBeSecret(dir, path))) return false;
       return isUnder(path, new Set(await includeOffers()));
     },

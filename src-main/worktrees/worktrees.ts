@@ -42,7 +42,7 @@ export interface Taken extends Change {
 }
 
 export interface LandOptions {
-  /** What the journal keeps for `recover` to report. A function is asked just before each write, and may throw to prevent it. */
+  /** What the pending landing keeps for `recover` to report. A function is asked just before each write, and may throw to prevent it. */
   id: string | ((merged: MergedInSteps) => Promise<string>);
   signal: AbortSignal;
   /** Settles conflicts for the folder's lines or the change's. */

@@ -3,7 +3,7 @@ import { codeOf } from '../../../src-shared/problem';
 import { paced } from '../../common/pacing';
 import { childrenOf } from '../files';
 import type { Edit } from '../git/differences';
-import { onDisk, parentsOf, prober, toBytes, type GitPath, type Place } from '../paths';
+import { onDisk, parentsOf, prober, toBytes, type GitPath, type Layout } from '../paths';
 import type { Notes } from '../snapshots/notes';
 import { isUsual, unlessUnsupported } from './permissions';
 
@@ -69,7 +69,7 @@ function removeIfEmpty(path: Buffer): void {
  * After edits are made, removes the folders that they have emptied, as git would, and brings back the empty ones that
  * went when the opposite edits were made. A folder that has stood empty before stays, as does the project's own.
  */
-export async function tidyFolders(notes: Notes, { root, prefix }: Place, edits: readonly Edit[]): Promise<void> {
+export async function tidyFolders(notes: Notes, { root, prefix }: Layout, edits: readonly Edit[]): Promise<void> {
   const isThere = new Map(edits.flatMap(({ path, from, to }) => (from && to ? [] : [[path, to !== null] as const])));
   if (isThere.size === 0) return;
   const leaving = new Set<GitPath>();

@@ -9,7 +9,7 @@ import type { FolderLocks } from '../home';
 import { maySplitFolder } from '../merging/folder-moves';
 import { mergeIn } from '../merging/merge-in';
 import { reverse } from '../merging/reversal';
-import { onDisk, prober, shown, type GitPath, type Place } from '../paths';
+import { onDisk, prober, shown, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { LandOptions, LandOutcome, MergedInSteps, Step, Taken, Tree } from '../worktrees';
 import { apply, settle, type Applied } from './apply';
@@ -17,33 +17,42 @@ import { KeptChangingError } from './kept-changing';
 import { holds } from './targets';
 
 /** How often to merge again when the user changes a file between the merge and the write. */
-const ATTEMPTS = 4;
+const MOST_TRIES = 4;
 
 /** A folder as a landing sees it. */
-export interface Site {
+export interface ManagedFolder {
   readonly store: Store;
-  readonly place: Place;
+  readonly layout: Layout;
   readonly locks: FolderLocks;
   /** Called with the `files` lock held. */
   readonly take: (include: readonly GitPath[]) => Promise<Tree>;
 }
 
 /** Runs a job on a folder's files while no landing is half made. */
-export function withFiles<T>({ store, place, locks }: Site, job: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+export function withFiles<T>(
+  { store, layout, locks }: ManagedFolder,
+  job: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
   return locks.files.run(async () => {
-    if (!existsSync(place.dir)) throw gone(place.dir);
-    await settle(store.home, place.root);
+    if (!existsSync(layout.dir)) throw gone(layout.dir);
+    await settle(store.home, layout.root);
     return job();
   }, signal);
 }
 
-function conflict({ place }: Site, paths: readonly GitPath[], why: string, rework: Change | null): LandOutcome {
-  const names = paths.map((path) => shown(place, path));
+function conflict(
+  { layout }: ManagedFolder,
+  paths: readonly GitPath[],
+  why: string,
+  rework: Change | null,
+): LandOutcome {
+  const names = paths.map((path) => shown(layout, path));
   return { kind: 'conflict', paths: names, detail: `${listSome(names)}: ${why}`, rework };
 }
 
 /** Of the files in the way, those that already are what the landing would write. */
-async function alreadyThere({ root }: Place, edits: readonly Edit[]): Promise<GitPath[]> {
+async function alreadyThere({ root }: Layout, edits: readonly Edit[]): Promise<GitPath[]> {
   const probe = prober(root);
   const same = [];
   for (const { path, to } of edits) if (to && (await holds(onDisk(root, path), probe(path), to))) same.push(path);
@@ -52,26 +61,26 @@ async function alreadyThere({ root }: Place, edits: readonly Edit[]): Promise<Gi
 
 /** Takes the steps on a tree, one after another, unless one of them cannot be taken. */
 async function mergeSteps(
-  site: Site,
+  folder: ManagedFolder,
   base: Tree,
   given: readonly Step[],
   options: LandOptions,
 ): Promise<Taken[] | LandOutcome> {
-  const named = (paths: readonly GitPath[]): string[] => paths.map((path) => shown(site.place, path));
+  const named = (paths: readonly GitPath[]): string[] => paths.map((path) => shown(folder.layout, path));
   const { side, settles } = options;
   const steps: Taken[] = [];
   for (const step of given) {
     const onto = steps.at(-1)?.result ?? base;
     if ('reverses' in step) {
-      const { conflicts, files, tree } = await reverse(site, onto, step);
+      const { conflicts, files, tree } = await reverse(folder, onto, step);
       if (conflicts.length > 0) return { kind: 'overlap', paths: named(conflicts) };
       steps.push({ base: onto, result: tree, files });
       continue;
     }
-    const plain = await mergeIn(site, onto, step, { ...options, side: undefined });
+    const plain = await mergeIn(folder, onto, step, { ...options, side: undefined });
     const settled = named(plain.conflicts);
     const maySettle = side && settled.length > 0 && settled.every((path) => settles?.includes(path) ?? true);
-    const { conflicts, detail, advice, tree } = maySettle ? await mergeIn(site, onto, step, options) : plain;
+    const { conflicts, detail, advice, tree } = maySettle ? await mergeIn(folder, onto, step, options) : plain;
     if (conflicts.length > 0)
       return { kind: 'conflict', paths: named(conflicts), detail, advice, rework: { base, result: tree } };
     steps.push({ base: onto, result: tree, settled });
@@ -80,7 +89,7 @@ async function mergeSteps(
 }
 
 async function writeSteps(
-  site: Site,
+  folder: ManagedFolder,
   merged: MergedInSteps,
   { id, signal }: LandOptions,
   isUndo: boolean,
@@ -88,24 +97,24 @@ async function writeSteps(
   const change = { base: merged.base, result: merged.result };
   await untilAwake(signal);
   const name = typeof id === 'string' ? id : await id(merged);
-  return withFiles(site, () => apply(site.store, site.place, change, name, signal, isUndo), signal);
+  return withFiles(folder, () => apply(folder.store, folder.layout, change, name, signal, isUndo), signal);
 }
 
-async function landInTurn(site: Site, given: readonly Step[], options: LandOptions): Promise<LandOutcome> {
-  const { store, place } = site;
+async function landNow(folder: ManagedFolder, given: readonly Step[], options: LandOptions): Promise<LandOutcome> {
+  const { store, layout } = folder;
   const { signal } = options;
   const isUndo = given.every((step) => 'reverses' in step);
   const write = (change: Change, steps: Taken[] = [change]): Promise<Applied> =>
-    writeSteps(site, { ...change, steps }, options, isUndo);
+    writeSteps(folder, { ...change, steps }, options, isUndo);
   const landed = async (applied: Change, acknowledge: () => Promise<void>): Promise<LandOutcome> => {
-    const paths = (await editsOf(store, applied)).map(({ path }) => shown(place, path));
+    const paths = (await editsOf(store, applied)).map(({ path }) => shown(layout, path));
     return { kind: 'landed', applied, paths, acknowledge };
   };
 
   // While nobody else has touched its files, a change needs no merge, and so no snapshot.
   const [first] = given;
   const only = first && given.length === 1 && 'base' in first ? { base: first.base, result: first.result } : null;
-  if (only && !options.check && !(await maySplitFolder(store, place, only))) {
+  if (only && !options.check && !(await maySplitFolder(store, layout, only))) {
     const outcome = await write(only);
     if (outcome.kind === 'applied')
       return landed({ base: store.pin(only.base), result: store.pin(only.result) }, outcome.acknowledge);
@@ -117,10 +126,10 @@ async function landInTurn(site: Site, given: readonly Step[], options: LandOptio
   );
   const edits = (await Promise.all(changes.map((change) => editsOf(store, change)))).flat();
   let include = edits.filter(({ from }) => from).map(({ path }) => path);
-  const snapshot = (): Promise<Tree> => withFiles(site, () => site.take(include), signal);
+  const snapshot = (): Promise<Tree> => withFiles(folder, () => folder.take(include), signal);
   let base = await snapshot();
-  for (let attempt = 1; ; attempt++) {
-    const steps = await mergeSteps(site, base, given, options);
+  for (let tries = 1; ; tries++) {
+    const steps = await mergeSteps(folder, base, given, options);
     if ('kind' in steps) return steps;
     const tree = steps.at(-1)?.result ?? base;
     signal.throwIfAborted();
@@ -130,7 +139,7 @@ async function landInTurn(site: Site, given: readonly Step[], options: LandOptio
     // A check speaks only for the folder that it saw, so an edit to any file meanwhile calls for another.
     const now = options.check ? await snapshot() : base;
     if (now !== base) {
-      if (attempt === ATTEMPTS) throw new KeptChangingError();
+      if (tries === MOST_TRIES) throw new KeptChangingError();
       base = now;
       continue;
     }
@@ -138,26 +147,26 @@ async function landInTurn(site: Site, given: readonly Step[], options: LandOptio
     const outcome = await write({ base, result }, steps);
     if (outcome.kind === 'applied') return landed({ base, result }, outcome.acknowledge);
     if (outcome.kind === 'marked')
-      return conflict(site, outcome.paths, 'a conflict is still unresolved.', { base, result });
-    include = [...include, ...(await alreadyThere(place, outcome.edits))];
+      return conflict(folder, outcome.paths, 'a conflict is still unresolved.', { base, result });
+    include = [...include, ...(await alreadyThere(layout, outcome.edits))];
     const [before, paths] = [base, outcome.edits.map(({ path }) => path)];
     base = await snapshot();
     const moved = new Set((await editsOf(store, { base: before, result: base })).map(({ path }) => path));
     const isUncovered = outcome.edits.every(({ path, from }) => !from && !moved.has(path));
-    if (isUncovered && (moved.size === 0 || attempt > 1)) {
+    if (isUncovered && (moved.size === 0 || tries > 1)) {
       return conflict(
-        site,
+        folder,
         paths,
         'something that is ignored or unreadable, or whose name differs only in letter case, is in the way. Move it, and land again.',
         null,
       );
     }
-    if (attempt === ATTEMPTS)
-      return conflict(site, paths, 'changed again each time this was about to land. Land it again.', null);
+    if (tries === MOST_TRIES)
+      return conflict(folder, paths, 'changed again each time this was about to land. Land it again.', null);
   }
 }
 
 /** Takes the steps, in order, as one landing. Throws `KeptChangingError` if the folder outruns every check. */
-export function land(site: Site, steps: readonly Step[], options: LandOptions): Promise<LandOutcome> {
-  return site.locks.queue.run(() => landInTurn(site, steps, options), options.signal);
+export function land(folder: ManagedFolder, steps: readonly Step[], options: LandOptions): Promise<LandOutcome> {
+  return folder.locks.queue.run(() => landNow(folder, steps, options), options.signal);
 }

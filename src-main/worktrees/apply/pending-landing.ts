@@ -14,45 +14,46 @@ import { keyOf } from '../paths';
 
 const versionSchema = z.object({ mode: z.string(), id: z.string() }).nullable();
 
-const entrySchema = z.object({
+const pendingSchema = z.object({
   id: z.string(),
   /** The process that will acknowledge it. */
   owner: z.string(),
   store: z.string(),
+  /** The folder's `Layout`. */
   place: z.object({ root: z.string(), dir: z.string(), prefix: z.string() }),
-  /** The stage's name in `place.dir`. */
+  /** The staging folder's name in `place.dir`. */
   stage: z.string(),
   applied: changeSchema,
   state: z.enum(['staging', 'swapping', 'whole', 'reverting']),
   /** While reverting: what takes the folder back. */
   back: z.array(z.object({ path: z.string(), from: versionSchema, to: versionSchema })).optional(),
 });
-export type Entry = z.infer<typeof entrySchema>;
+export type PendingLanding = z.infer<typeof pendingSchema>;
 
 /** A folder has at most one landing under way, since it is written under the folder's `files` lock. */
-export function openFile(home: Home, root: string): string {
-  return join(home.journal, `${keyOf(root)}.open`);
+export function pendingFile(home: Home, root: string): string {
+  return join(home.pendingLandings, `${keyOf(root)}.open`);
 }
 
 /** Null if the file is gone, and also if it is empty or torn, so that it never stands in the way of other projects. */
-export function readEntry(file: string): Entry | null {
+export function readPending(file: string): PendingLanding | null {
   try {
-    return entrySchema.safeParse(parseJson(readFileSync(file, 'utf8'))).data ?? null;
+    return pendingSchema.safeParse(parseJson(readFileSync(file, 'utf8'))).data ?? null;
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return null;
     throw error;
   }
 }
 
-function entries(home: Home, extension: string): { file: string; entry: Entry }[] {
-  return namesIn(home.journal)
+function entries(home: Home, extension: string): { file: string; pending: PendingLanding }[] {
+  return namesIn(home.pendingLandings)
     .filter((name) => name.endsWith(extension))
     .sort()
     .flatMap((name) => {
-      const file = join(home.journal, name);
+      const file = join(home.pendingLandings, name);
       try {
-        const entry = readEntry(file);
-        return entry ? [{ file, entry }] : [];
+        const pending = readPending(file);
+        return pending ? [{ file, pending }] : [];
       } catch (error) {
         // One that cannot be read must not hold up the others. If it is open, its own folder refuses to be used.
         logSwallowed('reading a pending landing', error);
@@ -61,39 +62,39 @@ function entries(home: Home, extension: string): { file: string; entry: Entry }[
     });
 }
 
-/** For an entry that nothing depends on yet. A loss of power may leave it empty. */
-export function writeEntry(home: Home, entry: Entry): void {
-  writeWhole(openFile(home, entry.place.root), JSON.stringify(entry), { fsync: false });
+/** For a record that nothing depends on yet. A loss of power may leave it empty. */
+export function writePending(home: Home, pending: PendingLanding): void {
+  writeWhole(pendingFile(home, pending.place.root), JSON.stringify(pending), { fsync: false });
 }
 
-/** Resolves once the entry is on the disk. */
-export function commitEntry(home: Home, entry: Entry): Promise<void> {
-  return writeWholeSynced(openFile(home, entry.place.root), JSON.stringify(entry));
+/** Resolves once the record is on the disk. */
+export function commitPending(home: Home, pending: PendingLanding): Promise<void> {
+  return writeWholeSynced(pendingFile(home, pending.place.root), JSON.stringify(pending));
 }
 
-export function openEntry(home: Home, root: string): Entry | null {
-  return existsSync(openFile(home, root)) ? readEntry(openFile(home, root)) : null;
+export function pendingIn(home: Home, root: string): PendingLanding | null {
+  return existsSync(pendingFile(home, root)) ? readPending(pendingFile(home, root)) : null;
 }
 
-export function openEntries(home: Home): Entry[] {
-  return entries(home, '.open').map(({ entry }) => entry);
+export function allPending(home: Home): PendingLanding[] {
+  return entries(home, '.open').map(({ pending }) => pending);
 }
 
-export function dropEntry(home: Home, root: string): void {
-  rmSync(openFile(home, root), { force: true });
+export function dropPending(home: Home, root: string): void {
+  rmSync(pendingFile(home, root), { force: true });
 }
 
 /** Files a whole landing, and returns the function that acknowledges it. */
-export function closeEntry(home: Home, root: string): () => Promise<void> {
-  const file = join(home.journal, `${Date.now()}-${randomUUID()}.landed`);
-  renameSync(openFile(home, root), file);
+export function closePending(home: Home, root: string): () => Promise<void> {
+  const file = join(home.pendingLandings, `${Date.now()}-${randomUUID()}.landed`);
+  renameSync(pendingFile(home, root), file);
   return () => home.syncLog().then(() => rm(file, { force: true }));
 }
 
-export function landedEntries(home: Home): (Entry & { acknowledge: () => Promise<void> })[] {
-  // A torn entry stood for a landing that is whole. Its work reads as waiting, and landing it again changes nothing.
-  return entries(home, '.landed').map(({ file, entry }) => ({
-    ...entry,
+export function unacknowledgedLandings(home: Home): (PendingLanding & { acknowledge: () => Promise<void> })[] {
+  // A torn record stood for a landing that is whole. Its work reads as waiting, and landing it again changes nothing.
+  return entries(home, '.landed').map(({ file, pending }) => ({
+    ...pending,
     acknowledge: () => home.syncLog().then(() => rm(file, { force: true })),
   }));
 }

@@ -6,12 +6,12 @@ import type { Version } from '../git/differences';
 import { folderAt, renamesOf } from '../git/tree-lookup';
 import { EXECUTABLE, LINK } from '../git/trees';
 import { parentsOf, prober, type GitPath } from '../paths';
-import type { Notes, Sighting } from '../snapshots/notes';
+import type { Notes, FileState } from '../snapshots/notes';
 import type { Store } from '../store/store';
 import type { Target } from './targets';
 
 const UMASK = process.umask();
-const MOST_SIGHTINGS = 12;
+const MOST_STATES = 12;
 /** Taking a new file for a private one that was renamed does less harm than the opposite, so little likeness will do. */
 const PERCENT_ALIKE = 20;
 
@@ -35,7 +35,7 @@ export function fileBits(stats: BigIntStats | undefined): number | undefined {
 }
 
 /** Notes the states that a file has gone through, oldest first, unless it has only ever had the same, usual permissions. */
-export function noteFile(notes: Notes, path: GitPath, states: readonly Sighting[]): void {
+export function noteFile(notes: Notes, path: GitPath, states: readonly FileState[]): void {
   const history = [...(notes.get(path).history ?? [])];
   const isPlain = states.every(({ bits, mode }) => isUsual(bits, mode) && mode === states[0]?.mode);
   if (history.length === 0 && isPlain) return;
@@ -43,16 +43,16 @@ export function noteFile(notes: Notes, path: GitPath, states: readonly Sighting[
     const last = history.at(-1);
     if (last?.id !== id || last.mode !== mode || last.bits !== bits) history.push({ mode, id, bits });
   }
-  notes.update(path, { history: history.slice(-MOST_SIGHTINGS) });
+  notes.update(path, { history: history.slice(-MOST_STATES) });
 }
 
-function withMode({ bits, mode }: Sighting, to: Version): number {
+function withMode({ bits, mode }: FileState, to: Version): number {
   if (mode === to.mode) return bits;
   return to.mode === EXECUTABLE ? bits | ((bits & 0o444) >> 2) : bits & 0o666;
 }
 
 /** A file that is replaced keeps its permissions, unless it has gone between these two states before and had others. */
-function whenReplaced(history: readonly Sighting[], now: Sighting, to: Version, isUndo: boolean): number {
+function whenReplaced(history: readonly FileState[], now: FileState, to: Version, isUndo: boolean): number {
   const steps = history.slice(1).flatMap((after, at) => [
     { start: history[at], end: after },
     { start: after, end: history[at] },
@@ -70,7 +70,7 @@ function whenReplaced(history: readonly Sighting[], now: Sighting, to: Version, 
 }
 
 /** A file that is not there gets what it had when it last was, or what it has under its old name. */
-function whenAdded(store: Store, notes: Notes, path: GitPath, to: Version, renamed?: Sighting): number | undefined {
+function whenAdded(store: Store, notes: Notes, path: GitPath, to: Version, renamed?: FileState): number | undefined {
   const { history = [] } = notes.get(path);
   const same = history.findLast(({ id, mode }) => id === to.id && mode === to.mode);
   if (renamed) return withMode(renamed, to) & (same?.bits ?? 0o777);
@@ -99,7 +99,7 @@ async function oldNames(store: Store, change: Change, targets: readonly Target[]
 
 /** Notes, for each new folder that takes the place of one that goes, that it is to have the same permissions. */
 async function passOnFolders(
-  { store, notes, root }: Site,
+  { store, notes, root }: PermissionContext,
   change: Change,
   renames: ReadonlyMap<GitPath, GitPath>,
 ): Promise<void> {
@@ -117,7 +117,7 @@ async function passOnFolders(
   for (const [folder, bits] of inherited) notes.update(folder, { bits });
 }
 
-interface Site {
+interface PermissionContext {
   store: Store;
   notes: Notes;
   root: string;
@@ -128,12 +128,12 @@ interface Site {
  * With the `change` that the targets make up, permissions follow files and folders that are renamed.
  */
 export async function planPermissions(
-  site: Site,
+  context: PermissionContext,
   targets: readonly Target[],
   { change, isUndo }: { change?: Change; isUndo: boolean },
 ): Promise<Map<GitPath, number>> {
-  const { store, notes } = site;
-  const present = new Map<GitPath, Sighting>();
+  const { store, notes } = context;
+  const present = new Map<GitPath, FileState>();
   for (const { path, from, stats } of targets) {
     const bits = fileBits(stats);
     if (from && bits !== undefined) present.set(path, { ...from, bits });
@@ -144,7 +144,7 @@ export async function planPermissions(
     targets.some(({ from }) => !from) &&
     leaving.some((path) => unusual.has(path) || parentsOf(path).some((folder) => notes.get(folder).bits));
   const renames = change && mayPassOn ? await oldNames(store, change, targets) : new Map<GitPath, GitPath>();
-  if (change) await passOnFolders(site, change, renames);
+  if (change) await passOnFolders(context, change, renames);
   const movedOver = new Map(leaving.flatMap((path) => unusual.get(path) ?? []).map(({ id, bits }) => [id, bits]));
 
   const plan = new Map<GitPath, number>();

@@ -43,7 +43,7 @@ test.for(STEPS)(
   },
 );
 
-test.skipIf(isWindows).for(STEPS.slice(1, -1))('a journal that is torn before step %i heals', async (step) => {
+test.skipIf(isWindows).for(STEPS.slice(1, -1))('a pending landing that is torn before step %i heals', async (step) => {
   const { project, home, dir, manager } = opened(BEFORE);
   const change = await work(project, { ...AFTER, old: null });
   await run({ home, dir, changes: [change], atRename: step });

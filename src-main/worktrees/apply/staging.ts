@@ -19,7 +19,7 @@ import { unlessUnsupported } from './permissions';
 import type { Target } from './targets';
 
 /** A landing's new files wait in such a folder inside the project, since a rename cannot cross file systems. */
-export const STAGE_PREFIX = '.muster-landing-';
+export const STAGING_PREFIX = '.muster-landing-';
 /** Syncs that are asked for together share the wait for the disk. */
 const SYNCS_AT_ONCE = 32;
 
@@ -34,18 +34,18 @@ export class ChangedMeanwhile extends Error {
 }
 
 /** An edit's new file waits here until it is applied. A file that an edit deletes is moved here. */
-function stagedPath(stage: string, { path }: Edit): string {
-  return join(stage, hash('sha1', path));
+function stagedPath(stagingDir: string, { path }: Edit): string {
+  return join(stagingDir, hash('sha1', path));
 }
 
-/** Each edit is one rename out of the stage or into it, so the stage itself records how far a landing got. */
-export function wasSwapped(stage: string, edit: Edit): boolean {
-  return (statOf(stagedPath(stage, edit)) === undefined) === (edit.to !== null);
+/** Each edit is one rename out of the staging folder or into it, so that folder records how far a landing got. */
+export function wasSwapped(stagingDir: string, edit: Edit): boolean {
+  return (statOf(stagedPath(stagingDir, edit)) === undefined) === (edit.to !== null);
 }
 
-/** The stage's copy of its entry in the journal. It is there from the start, and empty until files may be swapped. */
-export function entryCopyIn(stage: string): string {
-  return join(stage, 'entry');
+/** The staging folder's copy of the pending landing. It is empty until files may be swapped. */
+export function pendingCopyIn(stagingDir: string): string {
+  return join(stagingDir, 'entry');
 }
 
 /** Waits until these folders' lists of names are on the disk. */
@@ -74,17 +74,17 @@ async function fillFile(file: FileHandle, { stats }: Target, bits: number | unde
   return isMarked;
 }
 
-/** Writes every new file into the stage and on to the disk, and returns those that hold an unresolved conflict. */
-export async function fillStage(
+/** Writes every new file into the staging folder and on to the disk, and returns those that hold an unresolved conflict. */
+export async function stageFiles(
   store: Store,
-  stage: string,
+  stagingDir: string,
   targets: readonly Target[],
   permissions: ReadonlyMap<GitPath, number>,
 ): Promise<GitPath[]> {
   // A file may be private only by the folder that it is bound for.
-  mkdirSync(stage, 0o700);
-  writeFileSync(join(stage, '.gitignore'), '*\n');
-  writeFileSync(entryCopyIn(stage), '');
+  mkdirSync(stagingDir, 0o700);
+  writeFileSync(join(stagingDir, '.gitignore'), '*\n');
+  writeFileSync(pendingCopyIn(stagingDir), '');
   const marked: GitPath[] = [];
   const unsynced: FileHandle[] = [];
   const syncFiles = (): Promise<unknown> =>
@@ -92,7 +92,7 @@ export async function fillStage(
   const wanted = targets.flatMap((target) => (target.to ? [{ ...target.to, target }] : []));
   try {
     await streamBlobs(store, wanted, async ({ target, mode }, parts) => {
-      const path = stagedPath(stage, target);
+      const path = stagedPath(stagingDir, target);
       if (SET_ASIDE.test(target.path)) marked.push(target.path);
       if (mode === LINK) return symlink(Buffer.concat(await Array.fromAsync(parts)), path);
       if (unsynced.length === SYNCS_AT_ONCE) await syncFiles();
@@ -100,7 +100,7 @@ export async function fillStage(
       unsynced.push(file);
       if (await fillFile(file, target, permissions.get(target.path), parts)) marked.push(target.path);
     });
-    await Promise.all([syncFiles(), syncFolders([stage, join(stage, '..')])]);
+    await Promise.all([syncFiles(), syncFolders([stagingDir, join(stagingDir, '..')])]);
   } finally {
     await Promise.allSettled(unsynced.map((file) => file.close()));
   }
@@ -115,7 +115,7 @@ function removeEmptyFolders(root: string, folder: GitPath): void {
 }
 
 /** Renames the staged files into place, deletions first. No await comes between a file's last check and its rename. */
-export async function swap(notes: Notes, root: string, stage: string, targets: readonly Target[]): Promise<void> {
+export async function swap(notes: Notes, root: string, stagingDir: string, targets: readonly Target[]): Promise<void> {
   const swapOne = (target: Target): void => {
     const path = onDisk(root, target.path);
     const probe = prober(root);
@@ -130,9 +130,9 @@ export async function swap(notes: Notes, root: string, stage: string, targets: r
     ) {
       throw new ChangedMeanwhile(target.path);
     }
-    if (!target.to) return renameSync(path, stagedPath(stage, target));
+    if (!target.to) return renameSync(path, stagedPath(stagingDir, target));
     for (const parent of parents) if (!probe(parent)) makeFolder(notes, root, parent);
-    renameSync(stagedPath(stage, target), path);
+    renameSync(stagedPath(stagingDir, target), path);
   };
   for (const target of [...targets.filter(({ to }) => !to), ...targets.filter(({ to }) => to)])
     await paced(() => swapOne(target));

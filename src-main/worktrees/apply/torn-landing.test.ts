@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Home } from '../home';
 import { contents, land, opened, repository, work, write } from '../testing/world';
-import { openFile } from './pending-landing';
+import { pendingFile } from './pending-landing';
 
-test('a journal that cannot be healed is named with what to do, and holds up no other project', async () => {
+test('a pending landing that cannot be healed is named with what to do, and holds up no other project', async () => {
   const { project, dir, home, top, manager, open } = opened({ 'a.txt': 'a' });
   const change = await work(project, { 'a.txt': 'agent' });
   using files = new Home(home);
   const stage = '.muster-landing-0a1b2c3d';
-  writeFileSync(openFile(files, dir), '{"id":"ru');
-  writeFileSync(join(files.journal, '1-torn.landed'), '');
+  writeFileSync(pendingFile(files, dir), '{"id":"ru');
+  writeFileSync(join(files.pendingLandings, '1-torn.landed'), '');
   write(dir, { [`${stage}/.gitignore`]: '*\n', [`${stage}/5f3c`]: 'a deleted file' });
 
   expect(await manager.recover()).toEqual([]);

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { codeOf } from '../../../src-shared/problem';
 import { writeWhole } from '../../common/write-whole';
 import { tryLock } from '../../storage/file-lock';
-import { dropEntry } from '../apply/pending-landing';
+import { dropPending } from '../apply/pending-landing';
 import { removeAll } from '../files';
 import { statOf } from '../paths';
 import { IGNORED_KINDS } from '../snapshots/ignored-kinds';
@@ -45,7 +45,7 @@ export type Lease = z.infer<typeof leaseSchema>;
  * One folder of a pool. Its state is kept in the store, out of a subagent's reach: it is idle and clean, or leased to
  * a run, or with neither mark, in need of a wipe. Only the holder of its lock changes it.
  */
-export class Slot {
+export class Checkout {
   readonly name: string;
   readonly root: string;
   readonly index: string;
@@ -128,7 +128,7 @@ export class Slot {
 
   async wipe(): Promise<void> {
     await this.#requireSoundIndex();
-    dropEntry(this.#store.home, this.root);
+    dropPending(this.#store.home, this.root);
     rmSync(`${this.index}.lock`, { force: true });
     // Each lease begins by writing the file of excludes, so without one no run has been here.
     await wipe(this.#store, this, statOf(this.excludes)?.mtime ?? new Date());
@@ -138,7 +138,7 @@ export class Slot {
   async destroy(): Promise<void> {
     try {
       this.mark('dirty');
-      dropEntry(this.#store.home, this.root);
+      dropPending(this.#store.home, this.root);
       await removeAll(this.root);
     } finally {
       this.unlock();

@@ -3,11 +3,11 @@ import { join, posix } from 'node:path';
 import { isEnvFile, isSecretFolder } from '../../common/secret-files';
 import { within } from '../../common/within';
 import { writeWhole } from '../../common/write-whole';
-import { STAGE_PREFIX } from '../apply/staging';
+import { STAGING_PREFIX } from '../apply/staging';
 import { type Size } from '../files';
 import { repositoryFinder } from '../git/committed';
 import { fields, git, joinFields } from '../git/git';
-import { isUnder, onDisk, parentsOf, toText, type GitPath, type Place } from '../paths';
+import { isUnder, onDisk, parentsOf, toText, type GitPath, type Layout } from '../paths';
 import { isBuilt, isCompiled, kindOfFolder, type IgnoredKind } from '../snapshots/ignored-kinds';
 import { includedAmong } from '../snapshots/includes';
 import { isReadable } from '../snapshots/indexing';
@@ -57,7 +57,7 @@ async function ignoredWhereNested(root: string, paths: readonly GitPath[]): Prom
 }
 
 /** The ignored paths that the latest snapshot does not cover. A folder with nothing covered in it is one entry. */
-async function ignoredPaths(store: Store, place: Place, excludes: Buffer, on: Tracked): Promise<string[]> {
+async function ignoredPaths(store: Store, layout: Layout, excludes: Buffer, on: Tracked): Promise<string[]> {
   const list = async (...options: string[]): Promise<string[]> => {
     const { stdout } = await store.git(['ls-files', '-z', '--others', ...options], { on });
     return [...fields(stdout)].map((path) => path.replace(/\/$/, ''));
@@ -68,13 +68,13 @@ async function ignoredPaths(store: Store, place: Place, excludes: Buffer, on: Tr
   const rules = join(store.dir, 'excludes');
   writeWhole(rules, excludes, { fsync: false });
   const newer = await list(`--exclude-from=${rules}`, '--exclude-per-directory=.gitignore');
-  const nested = await ignoredWhereNested(place.root, newer);
+  const nested = await ignoredWhereNested(layout.root, newer);
   const unwanted = new Set(newer.filter((path) => !nested.has(path)).flatMap((path) => [...parentsOf(path), path]));
-  const hidden = store.home.pathsIn(place.root);
+  const hidden = store.home.pathsIn(layout.root);
   return uncovered
-    .filter((path) => !unwanted.has(path) && !isUnder(path, hidden) && isReadable(onDisk(place.root, path)))
+    .filter((path) => !unwanted.has(path) && !isUnder(path, hidden) && isReadable(onDisk(layout.root, path)))
     .map(toText)
-    .filter((path) => !OF_A_PROCESS.test(path) && !posix.basename(path).startsWith(STAGE_PREFIX));
+    .filter((path) => !OF_A_PROCESS.test(path) && !posix.basename(path).startsWith(STAGING_PREFIX));
 }
 
 function exceeds({ files, bytes }: Size, limit: Size): boolean {
@@ -116,12 +116,12 @@ async function survey(root: string, extra: Extra, knownSecrets: ReadonlySet<stri
 /** `on` lists the files that are not ignored. */
 export async function findExtras(
   store: Store,
-  place: Place,
+  layout: Layout,
   excludes: Buffer,
-  on = projectIndex(store, place),
+  on = projectIndex(store, layout),
 ): Promise<Extras> {
-  const { root } = place;
-  const paths = await ignoredPaths(store, place, excludes, on);
+  const { root } = layout;
+  const paths = await ignoredPaths(store, layout, excludes, on);
   const all = await Promise.all(
     paths.filter((path) => within(join(root, path), store.home.dir) === null).map((path) => classify(root, path)),
   );
@@ -137,7 +137,7 @@ export async function findExtras(
   }
   const included = await includedAmong(
     store,
-    place,
+    layout,
     on,
     paths.filter((path) => !dependencies.has(path)),
   );

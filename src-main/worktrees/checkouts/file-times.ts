@@ -12,7 +12,7 @@ import type { Tree } from '../worktrees';
 const CLOCK_LAG_MS = 20;
 
 /** A snapshot of the user's folder, and when it began, in milliseconds since 1970. */
-export interface Sighting {
+export interface TimedSnapshot {
   tree: Tree;
   at: number;
 }
@@ -22,7 +22,7 @@ export interface Alignment {
   on: Tracked;
   tree: Tree;
   original: string;
-  latest: Sighting;
+  latest: TimedSnapshot;
   /** Without it only the files that differ are looked at, which is enough where there is no build to reuse. */
   everyFile: boolean;
 }

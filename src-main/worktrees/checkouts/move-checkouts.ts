@@ -7,7 +7,7 @@ import { writeWhole } from '../../common/write-whole';
 import { namesIn } from '../files';
 import { statOf } from '../paths';
 import type { Store } from '../store/store';
-import { type Lease, Slot } from './checkout';
+import { type Lease, Checkout } from './checkout';
 
 /** A project's store, and the top of its repository. */
 interface End {
@@ -16,15 +16,15 @@ interface End {
 }
 
 /** Hands the worktrees that hold a run's work to the store of a project's new place. It can be repeated after a crash. */
-export async function moveLeasedSlots(from: End, to: End): Promise<void> {
+export async function moveLeasedCheckouts(from: End, to: End): Promise<void> {
   for (const name of namesIn(join(from.store.dir, 'slots'))) {
-    const [source, target] = [new Slot(from.store, name), new Slot(to.store, name)];
+    const [source, target] = [new Checkout(from.store, name), new Checkout(to.store, name)];
     const lease = source.lease();
     // One that is locked has been given back by its run, and waits for its wipe.
     if (!lease || !source.tryLock()) continue;
     try {
       if (!target.tryLock()) throw new ProblemError('Another Muster process is moving this project. Try again.');
-      moveSlot({ ...from, slot: source }, { ...to, slot: target }, lease);
+      moveCheckout({ ...from, checkout: source }, { ...to, checkout: target }, lease);
       await source.destroy();
     } finally {
       source.unlock();
@@ -33,9 +33,9 @@ export async function moveLeasedSlots(from: End, to: End): Promise<void> {
   }
 }
 
-function moveSlot(from: End & { slot: Slot }, to: End & { slot: Slot }, lease: Lease): void {
+function moveCheckout(from: End & { checkout: Checkout }, to: End & { checkout: Checkout }, lease: Lease): void {
   const places = [
-    [from.slot.root, to.slot.root],
+    [from.checkout.root, to.checkout.root],
     [from.store.dir, to.store.dir],
     [from.root, to.root],
   ] as const;
@@ -46,19 +46,19 @@ function moveSlot(from: End & { slot: Slot }, to: End & { slot: Slot }, lease: L
     })[0] ?? path;
 
   for (const file of ['index', 'excludes', 'stamp', 'alignedStamp'] as const)
-    if (existsSync(from.slot[file])) cpSync(from.slot[file], to.slot[file], { preserveTimestamps: true });
+    if (existsSync(from.checkout[file])) cpSync(from.checkout[file], to.checkout[file], { preserveTimestamps: true });
   // In a sandbox, git finds the user's objects through a link in the store.
   for (const path of lease.readable) {
     if (within(from.store.dir, path) && statOf(path)?.isSymbolicLink() && !statOf(moved(path)))
       symlinkSync(moved(readlinkSync(path)), moved(path));
   }
   const borrowed = lease.borrowed.map((each) => ({ ...each, source: moved(each.source), target: moved(each.target) }));
-  to.slot.mark({ ...lease, borrowed, readable: lease.readable.map(moved) });
-  mkdirSync(dirname(to.slot.root), { recursive: true });
-  if (existsSync(from.slot.root)) renameSync(from.slot.root, to.slot.root);
+  to.checkout.mark({ ...lease, borrowed, readable: lease.readable.map(moved) });
+  mkdirSync(dirname(to.checkout.root), { recursive: true });
+  if (existsSync(from.checkout.root)) renameSync(from.checkout.root, to.checkout.root);
 
   // The run may have put a link on the way to this file, and nothing is written through one.
-  const alternates = join(to.slot.root, '.git', 'objects', 'info', 'alternates');
+  const alternates = join(to.checkout.root, '.git', 'objects', 'info', 'alternates');
   if (statOf(alternates)?.isFile() && realPath(alternates) === alternates)
     writeWhole(alternates, readFileSync(alternates, 'utf8').split('\n').map(moved).join('\n'), { fsync: false });
 }

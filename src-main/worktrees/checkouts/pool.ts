@@ -7,24 +7,24 @@ import { checkoutBytes } from '../git/trees';
 import { LIMITS, poolRoom } from '../snapshots/size-limits';
 import { LostObjects, type Store } from '../store/store';
 import type { Tree } from '../worktrees';
-import { Slot } from './checkout';
+import { Checkout } from './checkout';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
-function isIdle(slot: Slot): boolean {
-  return slot.idleSince() !== undefined;
+function isIdle(checkout: Checkout): boolean {
+  return checkout.idleSince() !== undefined;
 }
 
 /** A project's worktree folders. An idle one is unlocked, so any process can take it, today or after a restart. */
 export class Pool implements AsyncDisposable {
   readonly #store: Store;
   /** Every folder that was there at the last look, since each remembers what spares it work. */
-  #known = new Map<string, Slot>();
-  readonly #held = new Map<string, Slot>();
+  #known = new Map<string, Checkout>();
+  readonly #held = new Map<string, Checkout>();
   /** Returned, and waiting for their wipe. */
-  readonly #dirty: Slot[] = [];
+  readonly #dirty: Checkout[] = [];
   /** The folder that is being wiped or filled, which a checkout would rather wait for than start a new one. */
-  #preparing: { ready: Promise<Slot | null>; isClaimed: boolean } | undefined;
+  #preparing: { ready: Promise<Checkout | null>; isClaimed: boolean } | undefined;
   /** Wipes and fills run one at a time, to leave the processors to the runs. */
   readonly #background = pLimit(1);
   #sample: Tree | undefined;
@@ -36,14 +36,15 @@ export class Pool implements AsyncDisposable {
   }
 
   /** Every folder that this process does not hold. */
-  others(): Slot[] {
-    const slotOf = (name: string): Slot => this.#held.get(name) ?? this.#known.get(name) ?? new Slot(this.#store, name);
-    this.#known = new Map(namesIn(join(this.#store.dir, 'slots')).map((name) => [name, slotOf(name)]));
+  others(): Checkout[] {
+    const checkoutOf = (name: string): Checkout =>
+      this.#held.get(name) ?? this.#known.get(name) ?? new Checkout(this.#store, name);
+    this.#known = new Map(namesIn(join(this.#store.dir, 'slots')).map((name) => [name, checkoutOf(name)]));
     return [...this.#known.values()].filter(({ name }) => !this.#held.has(name));
   }
 
-  leased(): Slot[] {
-    return [...this.#held.values(), ...this.others()].filter((slot) => slot.lease());
+  leased(): Checkout[] {
+    return [...this.#held.values(), ...this.others()].filter((checkout) => checkout.lease());
   }
 
   hasWarm(): boolean {
@@ -51,16 +52,16 @@ export class Pool implements AsyncDisposable {
   }
 
   /** A locked folder that holds the tree, and nothing else. */
-  async take(tree: Tree, signal?: AbortSignal): Promise<Slot> {
+  async take(tree: Tree, signal?: AbortSignal): Promise<Checkout> {
     this.#sample = tree;
     const used = await paced(() => this.#takeUsed());
-    const slot = used ?? this.#create();
+    const checkout = used ?? this.#create();
     try {
-      await slot.fill(tree, signal);
-      return slot;
+      await checkout.fill(tree, signal);
+      return checkout;
     } catch (error) {
-      if (signal?.aborted) this.giveBack(slot);
-      else await this.#destroy(slot);
+      if (signal?.aborted) this.giveBack(checkout);
+      else await this.#destroy(checkout);
       if (!used || signal?.aborted || error instanceof LostObjects) throw error;
       logSwallowed('reusing a checkout', error);
       return this.take(tree, signal);
@@ -68,15 +69,15 @@ export class Pool implements AsyncDisposable {
   }
 
   /** Locks the folder that was leased under this id, unless a live process has it. */
-  reclaim(id: string): Slot | null {
-    const isIt = (slot: Slot): boolean => slot.mayBe(id);
-    return this.others().find((slot) => isIt(slot) && this.#hold(slot, isIt)) ?? null;
+  reclaim(id: string): Checkout | null {
+    const isIt = (checkout: Checkout): boolean => checkout.mayBe(id);
+    return this.others().find((checkout) => isIt(checkout) && this.#hold(checkout, isIt)) ?? null;
   }
 
   /** Returns at once. The wipe follows in the background. */
-  giveBack(slot: Slot): void {
-    if (!this.#held.has(slot.name)) return;
-    this.#dirty.push(slot);
+  giveBack(checkout: Checkout): void {
+    if (!this.#held.has(checkout.name)) return;
+    this.#dirty.push(checkout);
     void this.#inBackground(async () => {
       const limit = await this.#limit();
       const isWanted = this.#known.size < limit || this.#idle().length < limit;
@@ -88,9 +89,9 @@ export class Pool implements AsyncDisposable {
   }
 
   /** Lets go of a folder as it is. */
-  release(slot: Slot): void {
-    slot.unlock();
-    this.#held.delete(slot.name);
+  release(checkout: Checkout): void {
+    checkout.unlock();
+    this.#held.delete(checkout.name);
   }
 
   /** Brings up to `count` idle folders to the tree, and makes those that are lacking. */
@@ -106,38 +107,41 @@ export class Pool implements AsyncDisposable {
     for (let made = 0; made < wanted && !isFull(); made++) {
       await this.#inBackground(async () => {
         if (isFull()) return;
-        const slot = this.#create();
-        await this.#prepare(slot, () => slot.fill(tree, signal));
+        const checkout = this.#create();
+        await this.#prepare(checkout, () => checkout.fill(tree, signal));
       });
     }
   }
 
   /** Takes back what dead processes left. */
   async sweep(keep: ReadonlySet<string>): Promise<void> {
-    const isLeft = (slot: Slot): boolean => {
-      const lease = slot.lease();
-      return lease ? !lease.isKept && !keep.has(lease.id) : !slot.idleSince();
+    const isLeft = (checkout: Checkout): boolean => {
+      const lease = checkout.lease();
+      return lease ? !lease.isKept && !keep.has(lease.id) : !checkout.idleSince();
     };
-    for (const slot of this.others()) if (isLeft(slot) && this.#hold(slot, isLeft)) this.giveBack(slot);
+    for (const checkout of this.others()) if (isLeft(checkout) && this.#hold(checkout, isLeft)) this.giveBack(checkout);
     await this.expire();
     await this.#backgroundDone();
   }
 
   /** Deletes the folders that have long been idle. */
   expire(): Promise<void> {
-    return this.remove((slot) => Date.now() - (slot.idleSince()?.getTime() ?? Date.now()) > LIMITS.poolDays * DAY_MS);
+    return this.remove(
+      (checkout) => Date.now() - (checkout.idleSince()?.getTime() ?? Date.now()) > LIMITS.poolDays * DAY_MS,
+    );
   }
 
   /** Deletes those folders that no live process holds, and that pass the test. */
-  async remove(isUnwanted: (slot: Slot) => boolean): Promise<void> {
-    for (const slot of this.others()) if (isUnwanted(slot) && this.#hold(slot, isUnwanted)) await this.#destroy(slot);
+  async remove(isUnwanted: (checkout: Checkout) => boolean): Promise<void> {
+    for (const checkout of this.others())
+      if (isUnwanted(checkout) && this.#hold(checkout, isUnwanted)) await this.#destroy(checkout);
   }
 
   /** Deletes every folder that no run has. */
   async drain(): Promise<void> {
-    await Promise.all(this.#dirty.splice(0).map((slot) => this.#destroy(slot)));
+    await Promise.all(this.#dirty.splice(0).map((checkout) => this.#destroy(checkout)));
     await this.#backgroundDone();
-    await this.remove((slot) => !slot.lease());
+    await this.remove((checkout) => !checkout.lease());
     this.#sample = undefined;
   }
 
@@ -145,92 +149,93 @@ export class Pool implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#backgroundDone();
     // A folder that keeps its lease is taken back by the next sweep.
-    const end = (slot: Slot): Promise<void> =>
-      this.#endLease(slot).catch((error: unknown) => logSwallowed('ending a lease', error));
+    const end = (checkout: Checkout): Promise<void> =>
+      this.#endLease(checkout).catch((error: unknown) => logSwallowed('ending a lease', error));
     await Promise.all(this.#dirty.splice(0).map(end));
-    for (const slot of this.#held.values()) this.release(slot);
+    for (const checkout of this.#held.values()) this.release(checkout);
   }
 
-  async #refresh(slots: readonly Slot[], tree: Tree): Promise<void> {
-    for (const slot of slots) {
+  async #refresh(checkouts: readonly Checkout[], tree: Tree): Promise<void> {
+    for (const checkout of checkouts) {
       await this.#inBackground(async () => {
-        if (!isIdle(slot) || !this.#hold(slot, isIdle)) return;
-        slot.mark('dirty');
+        if (!isIdle(checkout) || !this.#hold(checkout, isIdle)) return;
+        checkout.mark('dirty');
         // An abort would cost the whole folder, so quitting waits for this one.
-        await this.#prepare(slot, () => slot.wipe().then(() => slot.fill(tree)));
+        await this.#prepare(checkout, () => checkout.wipe().then(() => checkout.fill(tree)));
       });
     }
   }
 
-  #idle(): Slot[] {
+  #idle(): Checkout[] {
     return this.others().filter(isIdle);
   }
 
   /** Locks a folder, and asks again whether it suits: another process may have had it in between. */
-  #hold(slot: Slot, suits: (slot: Slot) => boolean): boolean {
-    if (this.#held.has(slot.name) || !slot.tryLock()) return false;
-    this.#held.set(slot.name, slot);
-    if (suits(slot)) return true;
-    this.release(slot);
+  #hold(checkout: Checkout, suits: (checkout: Checkout) => boolean): boolean {
+    if (this.#held.has(checkout.name) || !checkout.tryLock()) return false;
+    this.#held.set(checkout.name, checkout);
+    if (suits(checkout)) return true;
+    this.release(checkout);
     return false;
   }
 
-  #create(): Slot {
+  #create(): Checkout {
     for (;;) {
-      const slot = new Slot(this.#store, randomName());
-      if (!this.#hold(slot, () => true)) continue;
-      this.#known.set(slot.name, slot);
-      return slot;
+      const checkout = new Checkout(this.#store, randomName());
+      if (!this.#hold(checkout, () => true)) continue;
+      this.#known.set(checkout.name, checkout);
+      return checkout;
     }
   }
 
-  async #takeUsed(): Promise<Slot | null> {
+  async #takeUsed(): Promise<Checkout | null> {
     const others = this.others();
-    const idle = others.find((slot) => isIdle(slot) && this.#hold(slot, isIdle));
+    const idle = others.find((checkout) => isIdle(checkout) && this.#hold(checkout, isIdle));
     idle?.mark('dirty');
     if (idle) return idle;
-    const isUnleased = (slot: Slot): boolean => !slot.lease();
-    const dirty = this.#dirty.shift() ?? others.find((slot) => isUnleased(slot) && this.#hold(slot, isUnleased));
-    if (dirty) return this.#attempt(dirty, () => this.#endLease(dirty).then(() => dirty.wipe()));
+    const isUnleased = (checkout: Checkout): boolean => !checkout.lease();
+    const dirty =
+      this.#dirty.shift() ?? others.find((checkout) => isUnleased(checkout) && this.#hold(checkout, isUnleased));
+    if (dirty) return this.#orDestroy(dirty, () => this.#endLease(dirty).then(() => dirty.wipe()));
     if (!this.#preparing || this.#preparing.isClaimed) return null;
     this.#preparing.isClaimed = true;
     return this.#preparing.ready;
   }
 
   /** Until the objects of a run's work and the events that name them are on the disk, its folder is the only copy. */
-  async #endLease(slot: Slot): Promise<void> {
-    if (slot.lease()) await Promise.all([this.#store.sync(), this.#store.home.syncLog()]);
-    slot.mark('dirty');
+  async #endLease(checkout: Checkout): Promise<void> {
+    if (checkout.lease()) await Promise.all([this.#store.sync(), this.#store.home.syncLog()]);
+    checkout.mark('dirty');
   }
 
   /** A folder that cannot be made ready is not worth saving. */
-  async #attempt(slot: Slot, job: () => Promise<void>): Promise<Slot | null> {
+  async #orDestroy(checkout: Checkout, job: () => Promise<void>): Promise<Checkout | null> {
     try {
       await job();
-      return slot;
+      return checkout;
     } catch (error) {
       logSwallowed('wiping or filling a checkout', error);
-      await this.#destroy(slot);
+      await this.#destroy(checkout);
       return null;
     }
   }
 
-  async #prepare(slot: Slot, job: () => Promise<void>): Promise<void> {
-    const preparing = { ready: this.#attempt(slot, job), isClaimed: false };
+  async #prepare(checkout: Checkout, job: () => Promise<void>): Promise<void> {
+    const preparing = { ready: this.#orDestroy(checkout, job), isClaimed: false };
     this.#preparing = preparing;
     const ready = await preparing.ready;
     this.#preparing = undefined;
     if (!ready || preparing.isClaimed) return;
-    slot.mark('idle');
-    this.release(slot);
+    checkout.mark('idle');
+    this.release(checkout);
   }
 
-  async #destroy(slot: Slot): Promise<void> {
+  async #destroy(checkout: Checkout): Promise<void> {
     // The next sweep tries again with what cannot be deleted now.
-    await this.#endLease(slot)
-      .then(() => slot.destroy())
+    await this.#endLease(checkout)
+      .then(() => checkout.destroy())
       .catch((error: unknown) => logSwallowed('deleting a checkout', error));
-    this.release(slot);
+    this.release(checkout);
   }
 
   /** How many idle folders fit in the disk limit. */

@@ -9,7 +9,7 @@ import { restoreByProducts } from '../snapshots/by-products';
 import { isBuilt } from '../snapshots/ignored-kinds';
 import type { Store } from '../store/store';
 import type { CheckoutOptions, Tree } from '../worktrees';
-import type { Lease, Slot } from './checkout';
+import type { Lease, Checkout } from './checkout';
 import type { Extras } from './extras';
 import { alignTimes } from './file-times';
 import { provide } from './provide';
@@ -22,39 +22,41 @@ export interface Surroundings {
 }
 
 /** Gives a folder that holds a tree its `.git`, its ignored files and its times, and leases it. */
-export async function furnish(
-  { store, place, latest }: Origin,
-  slot: Slot,
+export async function prepareCheckout(
+  { store, layout, latest }: Origin,
+  checkout: Checkout,
   tree: Tree,
   { repository, extras }: Surroundings,
   { link, generated, history, judging }: CheckoutOptions,
 ): Promise<Lease> {
-  const probe = prober(slot.root);
-  if (!parentsOf(toBytes(`${place.prefix}/`)).every((folder) => probe(folder)?.isDirectory() ?? true)) {
-    throw new ProblemError(`This work replaces the project's own folder, ${place.prefix}, so nothing can build on it.`);
+  const probe = prober(checkout.root);
+  if (!parentsOf(toBytes(`${layout.prefix}/`)).every((folder) => probe(folder)?.isDirectory() ?? true)) {
+    throw new ProblemError(
+      `This work replaces the project's own folder, ${layout.prefix}, so nothing can build on it.`,
+    );
   }
-  mkdirSync(join(slot.root, place.prefix), { recursive: true });
+  mkdirSync(join(checkout.root, layout.prefix), { recursive: true });
   const copy = link ? repository : withObjectsAside(store, repository);
   // A plain folder's worktree gets a repository too, or git would look for one above it.
-  await writeRepository(join(slot.root, '.git'), copy, { filters: true });
-  if (history) await restoreRepository(store, slot.root, copy, history);
-  writeFileSync(slot.excludes, repository.excludes);
-  const restored = generated ? await restoreByProducts(store, slot, generated) : [];
-  const given = await provide(place.root, slot.root, extras, { link, without: judging?.without ?? [] });
+  await writeRepository(join(checkout.root, '.git'), copy, { filters: true });
+  if (history) await restoreRepository(store, checkout.root, copy, history);
+  writeFileSync(checkout.excludes, repository.excludes);
+  const restored = generated ? await restoreByProducts(store, checkout, generated) : [];
+  const given = await provide(layout.root, checkout.root, extras, { link, without: judging?.without ?? [] });
 
   // The times come after the copies, so that no copied output can be newer than a file that differs.
-  writeFileSync(slot.alignedStamp, '.');
+  writeFileSync(checkout.alignedStamp, '.');
   const everyFile = judging !== undefined || given.lent.some((lent) => isBuilt(lent) || lent.kind === 'cache');
-  await alignTimes(store, { on: slot, tree, original: place.root, latest: await latest(), everyFile });
-  writeFileSync(slot.stamp, '.');
+  await alignTimes(store, { on: checkout, tree, original: layout.root, latest: await latest(), everyFile });
+  writeFileSync(checkout.stamp, '.');
   const lease = {
     ...given,
     restored,
-    id: `${slot.name}-${randomName()}`,
+    id: `${checkout.name}-${randomName()}`,
     readable: [...copy.objects, ...given.readable],
     isKept: false,
   };
-  slot.mark(lease);
+  checkout.mark(lease);
   return lease;
 }
 

@@ -4,7 +4,7 @@ import { toBytes } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
-import type { Lease, Slot } from './checkout';
+import type { Lease, Checkout } from './checkout';
 import type { Surroundings } from './prepare';
 
 interface Known {
@@ -15,7 +15,7 @@ interface Known {
 }
 
 /** Makes again whatever a loss of power has spoiled of a leased folder's state. Its files are not touched. */
-export async function repairLease(store: Store, slot: Slot, found: Lease, known: Known): Promise<Lease> {
+export async function repairLease(store: Store, checkout: Checkout, found: Lease, known: Known): Promise<Lease> {
   let lease = found;
   if (lease.isUnreadable) {
     const { lent, included, secrets } = (await known.surroundings()).extras;
@@ -28,16 +28,16 @@ export async function repairLease(store: Store, slot: Slot, found: Lease, known:
       lent: lent.map(({ path, kind }) => ({ path, kind })),
       missing: secrets,
     };
-    slot.mark(lease);
+    checkout.mark(lease);
   }
-  const rules = existsSync(slot.excludes) ? readFileSync(slot.excludes) : Buffer.alloc(0);
+  const rules = existsSync(checkout.excludes) ? readFileSync(checkout.excludes) : Buffer.alloc(0);
   if (rules.length === 0 || rules.includes(0))
-    writeFileSync(slot.excludes, (await known.surroundings()).repository.excludes);
-  if (!(await hasSoundChecksum(slot.index))) {
+    writeFileSync(checkout.excludes, (await known.surroundings()).repository.excludes);
+  if (!(await hasSoundChecksum(checkout.index))) {
     const tree = lease.tree ?? known.tree;
-    if (!tree) throw new ProblemError(`${slot.index} is damaged. Copy what you need from ${slot.root}.`);
-    for (const file of [slot.index, `${slot.index}.lock`]) rmSync(file, { force: true });
-    await store.git(['read-tree', tree], { on: slot });
+    if (!tree) throw new ProblemError(`${checkout.index} is damaged. Copy what you need from ${checkout.root}.`);
+    for (const file of [checkout.index, `${checkout.index}.lock`]) rmSync(file, { force: true });
+    await store.git(['read-tree', tree], { on: checkout });
   }
   return lease;
 }

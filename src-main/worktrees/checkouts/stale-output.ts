@@ -7,7 +7,7 @@ import { isBuilt, isCompiled, isOutputName } from '../snapshots/ignored-kinds';
 import type { Store } from '../store/store';
 import { walk, type Found } from '../walk';
 import type { Doubt } from '../worktrees';
-import type { Lease, Slot } from './checkout';
+import type { Lease, Checkout } from './checkout';
 import { changedSince } from './file-times';
 
 const WEB_SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro|s?css|less)$/;
@@ -27,9 +27,9 @@ interface Source {
   isDeleted: boolean;
 }
 
-interface Place {
+interface Judged {
   store: Store;
-  slot: Slot;
+  checkout: Checkout;
   lease: Lease;
   original: string;
 }
@@ -48,18 +48,20 @@ interface Output {
  * After a command has passed on a change: the borrowed output that it may have passed with only because that output is
  * older than the change. A build tool that ran has seen to its own output, so the doubt is mostly for what none rebuilt.
  */
-export async function doubtfulOutput(place: Place, change: Change): Promise<Doubt[]> {
-  const { store, slot, lease, original } = place;
+export async function doubtfulOutput(judged: Judged, change: Change): Promise<Doubt[]> {
+  const { store, checkout, lease, original } = judged;
   const sources = (await editsOf(store, change))
     .map(({ path, to }) => ({ path: toText(path), isDeleted: to === null }))
     .filter(({ path }) => !RUNS_AS_IS.test(path));
   const doubts: Doubt[] = [];
-  for (const output of outputsOf(place)) {
-    const mount = lease.borrowed.find(({ target }) => output.paths.some((path) => target === join(slot.root, path)));
+  for (const output of outputsOf(judged)) {
+    const mount = lease.borrowed.find(({ target }) =>
+      output.paths.some((path) => target === join(checkout.root, path)),
+    );
     const own = sources.filter(({ path }) => output.home === '.' || isUnder(path, new Set([output.home])));
-    const doubt = own.length > 0 ? await doubtOf(place, output, mount !== undefined, own) : null;
+    const doubt = own.length > 0 ? await doubtOf(judged, output, mount !== undefined, own) : null;
     // The user built meanwhile, so output from their code was newer than this change.
-    const hasMoved = mount && output.isBuild && (await changedSince(mount.source, slot.alignedStamp));
+    const hasMoved = mount && output.isBuild && (await changedSince(mount.source, checkout.alignedStamp));
     if (!doubt && !hasMoved) continue;
     const isConfigured = CONFIGURED.some((name) => existsSync(join(original, output.name, name)));
     const compiled = isConfigured ? (await filesIn(original, output.paths)).filter(isCompiledFile) : null;
@@ -71,7 +73,7 @@ export async function doubtfulOutput(place: Place, change: Change): Promise<Doub
   return doubts;
 }
 
-function outputsOf({ lease, original }: Place): Output[] {
+function outputsOf({ lease, original }: Judged): Output[] {
   // What the user has listed in .worktreeinclude is theirs to vouch for.
   const vouched = new Set(lease.provided.flatMap((path) => [...parentsOf(path), path]));
   const outputs = new Map<string, Output>();
@@ -94,20 +96,20 @@ function outputsOf({ lease, original }: Place): Output[] {
 }
 
 async function doubtOf(
-  { slot, original }: Place,
+  { checkout, original }: Judged,
   output: Output,
   isMounted: boolean,
   sources: readonly Source[],
 ): Promise<'unbuilt' | 'left over' | null> {
-  const since = statSync(slot.stamp).mtimeMs;
-  const own = await filesIn(slot.root, output.paths);
+  const since = statSync(checkout.stamp).mtimeMs;
+  const own = await filesIn(checkout.root, output.paths);
   const written = own.filter(({ stats }) => stats.mtimeMs >= since);
   const rewritten = new Set(written.map(({ path }) => path));
   // A folder that is marked as a cache, as Cargo's is, can be huge, and its tool knows what is left over in it.
   const isTagged = existsSync(join(original, output.name, 'CACHEDIR.TAG'));
   const borrowed = isMounted ? (isTagged ? [] : await filesIn(original, output.paths)) : own;
   const old = borrowed.filter(({ path }) => !rewritten.has(path));
-  if (!isMounted && keepsReadTimes(slot) && !old.some(({ stats }) => stats.atimeMs >= since)) return null;
+  if (!isMounted && keepsReadTimes(checkout) && !old.some(({ stats }) => stats.atimeMs >= since)) return null;
 
   const isWeb = ({ name }: Found): boolean => WEB_OUTPUT.test(name);
   const isUnbuilt = ({ path, isDeleted }: Source): boolean => {
@@ -147,8 +149,8 @@ async function filesIn(root: string, paths: readonly string[]): Promise<Found[]>
 }
 
 /** Whether this disk records that a file was read. If so, output that was never read needs no second run. */
-function keepsReadTimes(slot: Slot): boolean {
-  const probe = `${slot.stamp}.read`;
+function keepsReadTimes(checkout: Checkout): boolean {
+  const probe = `${checkout.stamp}.read`;
   writeFileSync(probe, 'x');
   utimesSync(probe, 0, 0);
   readFileSync(probe);

@@ -3,22 +3,22 @@ import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
 import { settle } from '../apply/apply';
-import { land, withFiles, type Site } from '../apply/landing';
+import { land, withFiles, type ManagedFolder } from '../apply/landing';
 import { FolderLock } from '../folder-lock';
 import { viewGit } from '../git/git-view';
 import { describeRepository } from '../git/left-work';
 import { hasHistory, saveRepository } from '../git/run-repository';
 import { editsOf } from '../git/trees';
 import { takenBack } from '../merging/taken-back';
-import { isUnder, located, onDisk, shown, statOf, toBytes, type GitPath, type Place } from '../paths';
+import { isUnder, located, onDisk, shown, statOf, toBytes, type GitPath, type Layout } from '../paths';
 import { saveByProducts } from '../snapshots/by-products';
 import { captureFiles, type Captured, type UsersFiles } from '../snapshots/capture';
-import { glance, offerCopies } from '../snapshots/glance';
+import { offerCopies, peek } from '../snapshots/glance';
 import { isBuilt } from '../snapshots/ignored-kinds';
 import type { Store } from '../store/store';
 import type { Capture, LandOptions, LandOutcome, Step, Tree, Worktree } from '../worktrees';
-import type { Lease, Slot } from './checkout';
-import { alignTimes, changedSince, type Sighting } from './file-times';
+import type { Lease, Checkout } from './checkout';
+import { alignTimes, changedSince, type TimedSnapshot } from './file-times';
 import type { Pool } from './pool';
 import { doubtfulOutput } from './stale-output';
 
@@ -26,17 +26,23 @@ import { doubtfulOutput } from './stale-output';
 export interface Origin {
   store: Store;
   pool: Pool;
-  place: Place;
+  layout: Layout;
   snapshot: () => Promise<Tree>;
   /** The last snapshot that this process took. */
-  latest: () => Promise<Sighting>;
+  latest: () => Promise<TimedSnapshot>;
 }
 
-/** `checkedOut` is the tree in the slot's index and `head` is the user's commit, when those are known. */
-export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOut?: Tree, head?: string): Worktree {
+/** `checkedOut` is the tree in the checkout's index and `head` is the user's commit, when those are known. */
+export function openWorktree(
+  origin: Origin,
+  checkout: Checkout,
+  lease: Lease,
+  checkedOut?: Tree,
+  head?: string,
+): Worktree {
   const { store, pool } = origin;
-  const place = { root: slot.root, prefix: origin.place.prefix, dir: join(slot.root, origin.place.prefix) };
-  const original = origin.place.root;
+  const layout = { root: checkout.root, prefix: origin.layout.prefix, dir: join(checkout.root, origin.layout.prefix) };
+  const original = origin.layout.root;
   const users = usersFiles(original, lease);
   let known = checkedOut;
   let isKept = lease.isKept;
@@ -46,14 +52,14 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
   const read = async (include: readonly GitPath[], mayLeaveOut = false): Promise<Captured & { tree: Tree }> => {
     const before = known;
     known = undefined;
-    rmSync(`${slot.index}.lock`, { force: true });
-    const found = await captureFiles({ store, slot, original }, users, include, { mayLeaveOut });
-    known = before && !found.wasUpdated ? before : await store.writeTree(slot);
+    rmSync(`${checkout.index}.lock`, { force: true });
+    const found = await captureFiles({ store, checkout, original }, users, include, { mayLeaveOut });
+    known = before && !found.wasUpdated ? before : await store.writeTree(checkout);
     return { ...found, tree: known };
   };
   // One process holds a worktree, so its locks need no files.
   const locks = { queue: new FolderLock(), files: new FolderLock() };
-  const site: Site = { store, place, locks, take: async (include) => (await read(include)).tree };
+  const folder: ManagedFolder = { store, layout, locks, take: async (include) => (await read(include)).tree };
   const running = new Set<Promise<unknown>>();
   const whileOpen = <T>(job: () => Promise<T>): Promise<T> => {
     if (isDisposed) return Promise.reject(new ProblemError('That worktree is closed: its run has ended.'));
@@ -62,11 +68,11 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
     return work;
   };
   const snapshot = (include: readonly string[] = [], signal?: AbortSignal): Promise<Tree> =>
-    withFiles(site, () => site.take(located(place, include)), signal);
+    withFiles(folder, () => folder.take(located(layout, include)), signal);
   /** Ignored files that landed here are part of this run's work, so its next capture must take them in. */
   const arrived: string[] = [];
   const receive = async (changes: readonly Step[], options: LandOptions): Promise<LandOutcome> => {
-    const outcome = await land(site, changes, options);
+    const outcome = await land(folder, changes, options);
     if (outcome.kind !== 'landed') return outcome;
     for (const path of outcome.paths) arrived.push(path);
     // Indexing them now keeps them across a crash. If it fails, the landing stands all the same.
@@ -80,86 +86,86 @@ export function openWorktree(origin: Origin, slot: Slot, lease: Lease, checkedOu
   const begin = async (): Promise<Tree> => {
     const { tree, ignored } = await read([]);
     given = new Set(ignored);
-    writeFileSync(slot.stamp, '.');
+    writeFileSync(checkout.stamp, '.');
     return tree;
   };
   const capture = async (include: readonly GitPath[]): Promise<Capture> => {
     const { tree, refused, leftOut, ...found } = await read(include, true);
-    const history = hasHistory(place.root) && (await saveRepository(store, place.root));
+    const history = hasHistory(layout.root) && (await saveRepository(store, layout.root));
     if (history && !history.tree) leftOut.push('.git/');
-    const byProducts = await saveByProducts(store, place, slot, lease, { ...found, given });
+    const byProducts = await saveByProducts(store, layout, checkout, lease, { ...found, given });
     const { overwritten, generated, unsaved } = byProducts;
     const notLanded = new Set([...refused, ...overwritten]);
     const named = (paths: Iterable<GitPath>): string[] =>
-      [...paths].map((path) => shown(place, path).replace(/\/?$/, path.endsWith('/') ? '/' : ''));
+      [...paths].map((path) => shown(layout, path).replace(/\/?$/, path.endsWith('/') ? '/' : ''));
     return {
       tree,
       ...(leftOut.length > 0 && { leftOut: named(leftOut) }),
-      ...(history && { repository: history.tree, ...(await describeRepository(store, place.root)) }),
+      ...(history && { repository: history.tree, ...(await describeRepository(store, layout.root)) }),
       ignored: named(byProducts.named.filter((path) => !notLanded.has(path))),
       ...(notLanded.size > 0 && { notLanded: named(notLanded) }),
       ...(generated && { generated }),
       ...(unsaved.length > 0 && { unsaved: named(unsaved) }),
     };
   };
-  const built = new Set(lease.lent.filter(isBuilt).map(({ path }) => join(slot.root, path)));
+  const built = new Set(lease.lent.filter(isBuilt).map(({ path }) => join(checkout.root, path)));
   const keepNewer = async (): Promise<void> => {
     const mounts = lease.borrowed.filter(({ target }) => built.has(target));
-    const changes = mounts.map(({ source }) => changedSince(source, slot.alignedStamp, { foldersOnly: true }));
+    const changes = mounts.map(({ source }) => changedSince(source, checkout.alignedStamp, { foldersOnly: true }));
     if (!(await Promise.all(changes)).includes(true)) return;
-    writeFileSync(slot.alignedStamp, '.');
+    writeFileSync(checkout.alignedStamp, '.');
     await origin.snapshot();
     const latest = await origin.latest();
-    await withFiles(site, async () =>
-      alignTimes(store, { on: slot, tree: await site.take([]), original, latest, everyFile: false }),
+    await withFiles(folder, async () =>
+      alignTimes(store, { on: checkout, tree: await folder.take([]), original, latest, everyFile: false }),
     );
   };
 
   return {
     id: lease.id,
-    dir: place.dir,
-    root: place.root,
+    dir: layout.dir,
+    root: layout.root,
     original,
-    missing: lease.missing.map((path) => shown(place, toBytes(path))),
+    missing: lease.missing.map((path) => shown(layout, toBytes(path))),
     borrowed: lease.borrowed,
     readable: lease.readable,
     snapshot: (options) => whileOpen(() => snapshot(options?.include, options?.signal)),
     land: (change, options) => whileOpen(() => receive([change], options)),
     landTogether: (changes, options) => whileOpen(() => receive(changes, options)),
-    git: (args, signal) => whileOpen(() => viewGit({ store, place, original, differences }, args, signal)),
+    git: (args, signal) => whileOpen(() => viewGit({ store, layout, original, differences }, args, signal)),
     async capture(written) {
       isKept = true;
-      const include = located(place, [...written, ...arrived]);
+      const include = located(layout, [...written, ...arrived]);
       // Unlike a landing, this needs only the root: the run may have deleted its own sub-folder.
-      const settled = (): Promise<Capture> => settle(store.home, place.root).then(() => capture(include));
+      const settled = (): Promise<Capture> => settle(store.home, layout.root).then(() => capture(include));
       const captured = await whileOpen(() => locks.files.run(settled));
       isKept = captured.leftOut !== undefined;
       // The mark comes before the log says that it is kept, so that no crash can come between them.
-      if (isKept) slot.mark({ ...lease, isKept });
+      if (isKept) checkout.mark({ ...lease, isKept });
       return captured;
     },
     keep: () => void (isKept = true),
     head,
     takenBack: (question) =>
       whileOpen(async () =>
-        (await takenBack({ ...question, store, place, original })).map((path) => shown(place, path)),
+        (await takenBack({ ...question, store, layout, original })).map((path) => shown(layout, path)),
       ),
-    glance: () => whileOpen(() => locks.files.run(() => glance(store, slot, known))),
-    offerCopies: (tree, paths) => whileOpen(() => offerCopies(store, place, tree, paths)),
+    glance: () => whileOpen(() => locks.files.run(() => peek(store, checkout, known))),
+    offerCopies: (tree, paths) => whileOpen(() => offerCopies(store, layout, tree, paths)),
     begin: () => whileOpen(() => locks.files.run(begin)),
     keepNewer: () => whileOpen(keepNewer),
-    doubtfulOutput: (change) => whileOpen(() => doubtfulOutput({ store, slot, lease, original }, change)),
+    doubtfulOutput: (change) => whileOpen(() => doubtfulOutput({ store, checkout, lease, original }, change)),
     leave: () => void (isLeft = true),
     async [Symbol.asyncDispose]() {
       if (isDisposed) return;
       isDisposed = true;
       await Promise.allSettled(running);
-      if (isLeft) return pool.release(slot);
-      if (!isKept) return pool.giveBack(slot);
+      if (isLeft) return pool.release(checkout);
+      if (!isKept) return pool.giveBack(checkout);
       try {
-        slot.mark({ ...lease, isKept });
+        checkout.mark({ ...lease, isKept });
       } finally {
-        pool.release(slot);
+        pool.release(checkout);
       }
     },
   };

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
-import { exactPattern, isUnder, toText, type GitPath, type Place } from '../paths';
+import { exactPattern, isUnder, toText, type GitPath, type Layout } from '../paths';
 import { isRepository } from '../place';
 import type { Store } from '../store/store';
 import { fields, git, joinFields, NO_USER_CONFIG, type GitOptions, type GitResult } from './git';
@@ -25,7 +25,7 @@ type Run = (args: readonly string[], options?: Partial<GitOptions>) => Promise<G
 
 export interface View {
   store: Store;
-  place: Place;
+  layout: Layout;
   /** The user's folder, whose repository answers. */
   original: string;
   /** For a worktree: the paths at which it differs from the user's folder. */
@@ -60,7 +60,7 @@ export async function viewGit(
   [command = '', ...args]: readonly string[],
   signal: AbortSignal,
 ): Promise<string> {
-  const { store, place, original } = view;
+  const { store, layout, original } = view;
   const flags = COMMANDS.get(command);
   const options = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
   const refused = flags ? options.find((option) => REFUSED.test(option)) : command;
@@ -70,18 +70,18 @@ export async function viewGit(
 
   await using folder = await store.temporaryFolder();
   const copy = await readRepository(original);
-  const hidden = store.home.pathsIn(place.root);
+  const hidden = store.home.pathsIn(layout.root);
   const rules = [...hidden].map((path) => `${exactPattern(path)}\n`).join('');
   copy.files.set('info/exclude', Buffer.concat([copy.excludes, Buffer.from(rules, 'latin1')]));
   const gitDir = join(folder.path, 'git');
   await writeRepository(gitDir, copy, { filters: false });
-  const env = { ...NO_USER_CONFIG, GIT_DIR: gitDir, GIT_WORK_TREE: place.root };
-  const run: Run = (line, more) => git(line, { cwd: place.root, signal, ...more, env: { ...env, ...more?.env } });
+  const env = { ...NO_USER_CONFIG, GIT_DIR: gitDir, GIT_WORK_TREE: layout.root };
+  const run: Run = (line, more) => git(line, { cwd: layout.root, signal, ...more, env: { ...env, ...more?.env } });
 
   if (view.differences && copy.filters.length > 0 && (command === 'status' || command === 'diff')) {
     await trustUnchanged(run, original, await view.differences());
   }
-  const line = [command, ...flags, ...(command !== 'status' && place.prefix ? ['--relative'] : [])];
+  const line = [command, ...flags, ...(command !== 'status' && layout.prefix ? ['--relative'] : [])];
   if (command === 'diff' && !options.some((option) => option === '--cached' || option === '--staged')) {
     const fallback = await showUntracked(run, hidden, copy.objectFormat);
     if (options.every((option) => option.startsWith('-'))) line.push(fallback);
@@ -94,6 +94,6 @@ export async function viewGit(
         throw new ProblemError(`git ${command} prints too much. Name a path or a commit.`);
     }
   };
-  await run([...line, ...args], { cwd: place.dir, read });
+  await run([...line, ...args], { cwd: layout.dir, read });
   return toText(output);
 }

@@ -24,7 +24,7 @@ const UNFINISHED = {
 const ANYWAY = { exitCodes: [0, 1, 128, 129] };
 
 /** What the logs of a run's repository say that it has done. */
-interface Doings {
+interface RunHistory {
   /** What HEAD holds. */
   current: string;
   /** The lines of HEAD's log. */
@@ -36,7 +36,7 @@ interface Doings {
   detached: string[];
 }
 
-async function readDoings(gitDir: string): Promise<Doings> {
+async function readHistory(gitDir: string): Promise<RunHistory> {
   const logOf = (name: string): string[] => plainText(join(gitDir, name)).split('\n').filter(Boolean);
   const current = plainText(join(gitDir, 'HEAD')).trim();
   const committedOn = [];
@@ -54,15 +54,15 @@ async function readDoings(gitDir: string): Promise<Doings> {
   return { current, moves, stashes, committedOn, detached };
 }
 
-const tipsOf = ({ stashes, committedOn, detached }: Doings): string[] => [...stashes, ...committedOn, ...detached];
+const tipsOf = ({ stashes, committedOn, detached }: RunHistory): string[] => [...stashes, ...committedOn, ...detached];
 
 /** Writes a run's stashes and side commits as patches, which need none of the user's commits. Says whether there are any. */
 export async function writeLeftWork(store: Store, root: string, file: string): Promise<boolean> {
   const gitDir = join(root, '.git');
-  const doings = await readDoings(gitDir);
-  const tips = tipsOf(doings);
+  const history = await readHistory(gitDir);
+  const tips = tipsOf(history);
   if (tips.length === 0) return false;
-  const own = doings.committedOn.map((ref) => `--exclude=${ref.slice('refs/heads/'.length)}`);
+  const own = history.committedOn.map((ref) => `--exclude=${ref.slice('refs/heads/'.length)}`);
   const form = ['--format=email', '--binary', '--diff-merges=first-parent', '--topo-order', '--reverse'];
   const range = ['--ignore-missing', ...tips, '--not', 'HEAD', ...own, '--branches', '--remotes', '--'];
   await inspectRepository(store, { root, gitDir }, (run) =>
@@ -74,7 +74,7 @@ export async function writeLeftWork(store: Store, root: string, file: string): P
 /** Whether the project still has the commits that a run's own rest on. `head` is one that it is known to have. */
 export async function hasItsBase(store: Store, root: string, head: string): Promise<boolean> {
   const gitDir = join(root, '.git');
-  const tips = tipsOf(await readDoings(gitDir));
+  const tips = tipsOf(await readHistory(gitDir));
   return inspectRepository(store, { root, gitDir }, async (run) => {
     const current = linesOf(await run(['rev-parse', '--quiet', '--verify', 'HEAD'], ANYWAY));
     const { stderr } = await run(['rev-list', '--quiet', ...current, ...tips, '--not', head, '--'], ANYWAY);
@@ -85,7 +85,7 @@ export async function hasItsBase(store: Store, root: string, head: string): Prom
 /** Tells of the work that a worktree's repository holds and its files do not. */
 export async function describeRepository(store: Store, root: string): Promise<Pick<Capture, 'notes' | 'hasLeftWork'>> {
   const gitDir = join(root, '.git');
-  const { current, moves, stashes, committedOn, detached } = await readDoings(gitDir);
+  const { current, moves, stashes, committedOn, detached } = await readHistory(gitDir);
   const places =
     stashes.length > 0 ? [stashes.length === 1 ? 'in a git stash' : `in ${stashes.length} git stashes`] : [];
   if (committedOn.length > 0 || detached.length > 0) {

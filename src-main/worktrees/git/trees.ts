@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Change, FileChange } from '../../../src-shared/log/runs';
-import { isUnder, located, shown, toText, type GitPath, type Place } from '../paths';
+import { isUnder, located, shown, toText, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import { differenceOf, type Edit } from './differences';
@@ -14,12 +14,12 @@ export async function editsOf(store: Store, change: Change): Promise<readonly Ed
   return (await differenceOf(store, change)).edits;
 }
 
-export async function filesOf(store: Store, place: Place, change: Change): Promise<FileChange[]> {
+export async function filesOf(store: Store, layout: Layout, change: Change): Promise<FileChange[]> {
   const { edits, counts } = await differenceOf(store, change);
   return edits.map(({ path, from, to }, position) => {
     const [additions, deletions] = counts[position] ?? [];
     return {
-      path: shown(place, path),
+      path: shown(layout, path),
       status: from && to ? 'modified' : to ? 'added' : 'deleted',
       additions: Number(additions) || 0,
       deletions: Number(deletions) || 0,
@@ -28,12 +28,20 @@ export async function filesOf(store: Store, place: Place, change: Change): Promi
   });
 }
 
-export async function patchOf(store: Store, place: Place, change: Change, path?: string): Promise<string> {
-  const only = path === undefined ? [] : located(place, [path]).slice(0, 1).map(toText);
+export async function patchOf(store: Store, layout: Layout, change: Change, path?: string): Promise<string> {
+  const only = path === undefined ? [] : located(layout, [path]).slice(0, 1).map(toText);
   const isLocal =
-    place.prefix && (await editsOf(store, change)).every((edit) => !shown(place, edit.path).startsWith('../'));
+    layout.prefix && (await editsOf(store, change)).every((edit) => !shown(layout, edit.path).startsWith('../'));
   const { stdout } = await store.git(
-    ['diff-tree', '-p', ...(isLocal ? [`--relative=${place.prefix}/`] : []), change.base, change.result, '--', ...only],
+    [
+      'diff-tree',
+      '-p',
+      ...(isLocal ? [`--relative=${layout.prefix}/`] : []),
+      change.base,
+      change.result,
+      '--',
+      ...only,
+    ],
     { env: { GIT_LITERAL_PATHSPECS: '1' } },
   );
   return toText(stdout);

@@ -1,5 +1,5 @@
 import { listSome } from '../../../src-shared/text';
-import { shown, type GitPath, type Place } from '../paths';
+import { shown, type GitPath, type Layout } from '../paths';
 import type { Conflict, Side } from './conflicts';
 import { regenerateCommand } from './lock-files';
 
@@ -83,11 +83,11 @@ function wordsFor(conflict: Conflict, name: (path: GitPath) => string, spareSuff
 
 /** `detail` and `advice` each have a line for each conflict, up to a limit. */
 export function describeConflicts(
-  place: Place,
+  layout: Layout,
   conflicts: readonly Conflict[],
   spareSuffix: string,
 ): { detail: string; advice: string } {
-  const name = (path: GitPath): string => shown(place, path);
+  const name = (path: GitPath): string => shown(layout, path);
   const list = (part: 0 | 1, most: number): string => {
     const lines = conflicts
       .slice(0, most)

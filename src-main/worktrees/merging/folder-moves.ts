@@ -3,7 +3,7 @@ import type { Change } from '../../../src-shared/log/runs';
 import type { Edit } from '../git/differences';
 import { entriesOf, entryAt, FOLDER, folderAt, renamesOf } from '../git/tree-lookup';
 import { editsOf, withEdits } from '../git/trees';
-import { isContent, onDisk, parentsOf, prober, type GitPath, type Place } from '../paths';
+import { isContent, onDisk, parentsOf, prober, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import type { Conflict, Side } from './conflicts';
@@ -135,7 +135,7 @@ export async function followFolders(
 }
 
 /** Whether writing a change without a merge could split a renamed folder, although none of its own files has changed. */
-export async function maySplitFolder(store: Store, { root }: Place, change: Change): Promise<boolean> {
+export async function maySplitFolder(store: Store, { root }: Layout, change: Change): Promise<boolean> {
   const probe = prober(root);
   const hasAnyFile = async (folder: GitPath, tree: Tree): Promise<boolean> => {
     const entries = [...(await entriesOf(store, tree))];

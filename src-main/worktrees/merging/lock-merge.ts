@@ -4,7 +4,7 @@ import { readBlob } from '../git/blobs';
 import type { Edit } from '../git/differences';
 import { entryAt, FOLDER } from '../git/tree-lookup';
 import { editsOf, graft } from '../git/trees';
-import { shown, type GitPath, type Place } from '../paths';
+import { shown, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { LandOptions, Tree } from '../worktrees';
 import { pathsOf, type Conflict } from './conflicts';
@@ -61,7 +61,7 @@ async function withValidJson(store: Store, tree: Tree, winner: Tree, paths: read
  * manager then rebuilds it, since such a merge can be wrong unnoticed. That counts only if no side's version is lost.
  */
 export async function mergeWithLockFiles(
-  { store, place }: { store: Store; place: Place },
+  { store, layout }: { store: Store; layout: Layout },
   onto: Tree,
   change: Change,
   options: MergeInOptions,
@@ -80,7 +80,7 @@ export async function mergeWithLockFiles(
     const settled = marked.length > 0 ? (await merge(store, onto, change, { side: 'ours' })).tree : merged.tree;
     const byLine = await withValidJson(store, settled, winner, both);
     const wanted = side ? [winner, byLine] : [onto, change.result];
-    const names = both.map((path) => shown(place, path));
+    const names = both.map((path) => shown(layout, path));
     // Where lines overlapped, the package manager may refuse their mixture and still accept one side's own file.
     const starts = new Set([byLine, side || marked.length > 0 ? await graft(store, byLine, winner, both) : byLine]);
     for (const start of starts) {

@@ -1,7 +1,7 @@
 import type { Change } from '../../../src-shared/log/runs';
 import { randomName } from '../files';
 import { withEdits } from '../git/trees';
-import type { Place } from '../paths';
+import type { Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import { describeConflicts } from './conflict-wording';
@@ -13,7 +13,7 @@ import type { Merged } from './merge';
  * `advice` tells the author what the tree holds for each, and how to settle it.
  */
 export async function mergeIn(
-  at: { store: Store; place: Place },
+  at: { store: Store; layout: Layout },
   onto: Tree,
   change: Change,
   options: MergeInOptions,
@@ -25,5 +25,5 @@ export async function mergeIn(
     conflict.kind === 'binary' || conflict.kind === 'link' ? { path: conflict.path + suffix, to: conflict.theirs } : [],
   );
   const tree = await withEdits(at.store, merged.tree, spares);
-  return { ...merged, tree, ...describeConflicts(at.place, merged.kinds, suffix) };
+  return { ...merged, tree, ...describeConflicts(at.layout, merged.kinds, suffix) };
 }

@@ -2,7 +2,7 @@ import type { Change } from '../../../src-shared/log/runs';
 import { readBlob } from '../git/blobs';
 import type { Version } from '../git/differences';
 import { editsOf, withEdits } from '../git/trees';
-import { isUnder, located, shown, type Place } from '../paths';
+import { isUnder, located, shown, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import { MARKER, SET_ASIDE, SPARE } from './conflicts';
@@ -25,7 +25,7 @@ function hasDividerLeft(given: string, resolved: string): boolean {
  */
 export async function unresolved(
   store: Store,
-  place: Place,
+  layout: Layout,
   rework: Change,
   tree: Tree,
   paths: readonly string[],
@@ -33,7 +33,7 @@ export async function unresolved(
 ): Promise<string[]> {
   const edits = await editsOf(store, { base: rework.result, result: tree });
   const given = new Map(edits.map(({ path, from }) => [path, from]));
-  const tops = paths.map((path) => new Set(located(place, [path]).slice(0, 1)));
+  const tops = paths.map((path) => new Set(located(layout, [path]).slice(0, 1)));
   const contested = new Set(tops.flatMap((top) => [...top]));
   const touched = edits.map(({ path }) => path.replace(SET_ASIDE, ''));
   const open = paths.filter((_, at) => !hasFinished && !touched.some((path) => isUnder(path, tops[at] ?? contested)));
@@ -42,7 +42,7 @@ export async function unresolved(
     if (!to || SPARE.test(path) || (name === path && !given.has(path) && !isUnder(path, contested))) continue;
     const text = await textOf(store, to);
     if (name !== path || MARKER.test(text) || hasDividerLeft(await textOf(store, given.get(path) ?? null), text))
-      open.push(shown(place, name));
+      open.push(shown(layout, name));
   }
   return [...new Set(open)];
 }

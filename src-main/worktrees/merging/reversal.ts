@@ -4,7 +4,7 @@ import { readBlob } from '../git/blobs';
 import { parseVersions, type Edit, type Version } from '../git/differences';
 import { fields } from '../git/git';
 import { editsOf, LINK, withEdits } from '../git/trees';
-import { parentsOf, shown, type GitPath, type Place } from '../paths';
+import { parentsOf, shown, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { Reversal, Tree } from '../worktrees';
 import { returningPlaces } from './folder-moves';
@@ -13,7 +13,7 @@ import { mergeTouching } from './touching-edits';
 
 interface At {
   store: Store;
-  place: Place;
+  layout: Layout;
 }
 type Files = Map<GitPath, Version>;
 
@@ -79,7 +79,7 @@ async function laterModes(
 
 /** Takes the edits out of `files`. Where later edits overlap, the file is put back whole, and its trace says so. */
 async function takeOut(
-  { store, place }: At,
+  { store, layout }: At,
   onto: Tree,
   files: Files,
   reversal: Reversal,
@@ -93,7 +93,7 @@ async function takeOut(
     const modes = await laterModes(store, change, edits, files);
     for (const edit of edits) {
       const { path, from, to } = edit;
-      if (!wanted.has(shown(place, path))) continue;
+      if (!wanted.has(shown(layout, path))) continue;
       const trace = traces.get(path) ?? {
         at: places?.get(path) ?? path,
         isGone: false,
@@ -146,7 +146,7 @@ async function attempt(
     const [was, is] = [before.get(trace.at), after.get(trace.at)];
     const untouched = trace.isGone ? 'gone' : trace.isAbsent ? 'absent' : 'same';
     const touched = trace.overlaps || isBlocked ? 'overlap' : is ? 'changes' : 'removes';
-    return { key, isBlocked, path: shown(at.place, key), outcome: isSame(was, is) ? untouched : touched } as const;
+    return { key, isBlocked, path: shown(at.layout, key), outcome: isSame(was, is) ? untouched : touched } as const;
   });
   // Removals go first, so that a file can take the place of a folder.
   const ordered = edits.toSorted((a, b) => Number(a.to !== null) - Number(b.to !== null));

@@ -9,7 +9,7 @@ import { differenceOf, type Edit, type Version } from '../git/differences';
 import { git, gone } from '../git/git';
 import { gitDirOf, inspectRepository, untouchedFiles } from '../git/inspect-repository';
 import { editsOf } from '../git/trees';
-import { onDisk, shown, statOf, toText, type GitPath, type Place } from '../paths';
+import { onDisk, shown, statOf, toText, type GitPath, type Layout } from '../paths';
 import { isRepository } from '../place';
 import type { Store } from '../store/store';
 import type { Question } from '../worktrees';
@@ -24,7 +24,7 @@ const SMALL_BYTES = 256 * 1024;
 export interface Subject extends Question {
   store: Store;
   /** The worktree, and the user's folder that it is a copy of. */
-  place: Place;
+  layout: Layout;
   original: string;
 }
 
@@ -39,7 +39,7 @@ interface Suspect extends Edit {
 }
 
 /** A repository in the user's folder, or the folder itself if it is a plain one. */
-interface Checkout {
+interface UsersRepository {
   dir: string;
   hasGit: boolean;
   isTop: boolean;
@@ -53,7 +53,7 @@ export async function takenBack(subject: Subject): Promise<GitPath[]> {
   if (!existsSync(original)) throw gone(original);
   const repositoryOf = repositoryFinder(original);
   const all = edits.map((edit, at) => ({ ...edit, isBinary: counts[at]?.[0] === '-' }));
-  const groups: { checkout: Checkout; suspects: Suspect[]; found: Suspect[] }[] = [];
+  const groups: { repository: UsersRepository; suspects: Suspect[]; found: Suspect[] }[] = [];
   for (const [top, group] of Map.groupBy(all, ({ path }) => repositoryOf(path))) {
     const dir = join(original, toText(top));
     const hasGit = isRepository(dir);
@@ -67,8 +67,8 @@ export async function takenBack(subject: Subject): Promise<GitPath[]> {
       return isClean(original, edit, committed) ? [] : [{ ...edit, name, committed }];
     });
     if (suspects.length === 0) continue;
-    const checkout = { dir, hasGit, isTop: top === '' };
-    groups.push({ checkout, suspects, found: isJudged ? await judge(subject, checkout, suspects) : [] });
+    const repository = { dir, hasGit, isTop: top === '' };
+    groups.push({ repository, suspects, found: isJudged ? await judge(subject, repository, suspects) : [] });
   }
 
   const found = groups.flatMap((group) => group.found);
@@ -85,8 +85,9 @@ export async function takenBack(subject: Subject): Promise<GitPath[]> {
     // A file that was moved is not deleted, but what arrived must still hold the user's work.
     const arrived = group.found.filter(({ path }) => moved.has(path)).map(followed);
     for (const { path } of arrived) paths.delete(path);
-    if (arrived.length > 0) for (const { path } of await judge(subject, group.checkout, arrived)) paths.add(path);
-    for (const path of await droppedInConflicts(subject, group.checkout, group.suspects.map(followed))) paths.add(path);
+    if (arrived.length > 0) for (const { path } of await judge(subject, group.repository, arrived)) paths.add(path);
+    for (const path of await droppedInConflicts(subject, group.repository, group.suspects.map(followed)))
+      paths.add(path);
   }
   return [...paths];
 }
@@ -157,14 +158,14 @@ async function readTexts(
 }
 
 /** What agents have done to each of these files, the latest first. */
-async function agentsEdits({ store, place, byAgents }: Subject, paths: readonly GitPath[]): Promise<Edit[]> {
-  const names = new Set(paths.map((path) => shown(place, path)));
+async function agentsEdits({ store, layout, byAgents }: Subject, paths: readonly GitPath[]): Promise<Edit[]> {
+  const names = new Set(paths.map((path) => shown(layout, path)));
   const wanted = new Set(paths);
   const edits = await Promise.allSettled(
     byAgents.toReversed().map(async (change) => {
       const own = change.paths && new Set(change.paths.filter((path) => names.has(path)));
       const all = own?.size === 0 ? [] : await editsOf(store, change);
-      return all.filter(({ path }) => wanted.has(path) && (own?.has(shown(place, path)) ?? true));
+      return all.filter(({ path }) => wanted.has(path) && (own?.has(shown(layout, path)) ?? true));
     }),
   );
   // A change whose trees were dropped cannot be told from the user's work, and so counts as theirs.
@@ -177,10 +178,10 @@ function isSame(a: Version | null, b: Version | null): boolean {
 
 async function judge(
   subject: Subject,
-  { dir, hasGit, isTop }: Checkout,
+  { dir, hasGit, isTop }: UsersRepository,
   suspects: readonly Suspect[],
 ): Promise<Suspect[]> {
-  const { store, place, mayBeReset } = subject;
+  const { store, layout, mayBeReset } = subject;
   const paths = suspects.map(({ path }) => path);
   const history = Map.groupBy(await agentsEdits(subject, paths), ({ path }) => path);
   const index = hasGit ? await stagedFiles(dir) : new Map<GitPath, Version>();
@@ -222,9 +223,9 @@ async function judge(
   // Filters are programs, and are never run here. Each index knows which files are still as git wrote them.
   const untouched = (root: string, gitDir: string): Promise<Map<GitPath, string>> =>
     inspectRepository(store, { root, gitDir }, untouchedFiles);
-  const runsGit = join(place.root, '.git');
+  const runsGit = join(layout.root, '.git');
   const mayAskRun = isTop && mayBeReset && opaque.length > 0 && statOf(runsGit)?.isDirectory();
-  const ofRun = mayAskRun ? await untouched(place.root, runsGit) : null;
+  const ofRun = mayAskRun ? await untouched(layout.root, runsGit) : null;
   // No index tells what a file held before it was moved, so after a reset one that differs counts as deleted.
   const isGone = ({ from, to, isMoved }: Suspect): boolean => !to || (!!isMoved && mayBeReset && to.id !== from?.id);
   const doubted = opaque.filter((each) => isGone(each) || each.saved.some(({ id }) => id === ofRun?.get(each.name)));
@@ -275,7 +276,7 @@ async function authorsEdits(store: Store, earlier: Change, folder: string): Prom
 /** The files in which the author, settling a conflict, left out what the user had done since it began. */
 async function droppedInConflicts(
   subject: Subject,
-  { dir }: Checkout,
+  { dir }: UsersRepository,
   suspects: readonly Suspect[],
 ): Promise<GitPath[]> {
   const { store, change, settles } = subject;

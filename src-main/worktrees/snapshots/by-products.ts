@@ -1,8 +1,8 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import type { Lease, Slot } from '../checkouts/checkout';
+import type { Lease, Checkout } from '../checkouts/checkout';
 import { fields } from '../git/git';
-import { statOf, toBytes, toText, type GitPath, type Place } from '../paths';
+import { statOf, toBytes, toText, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import { walk, type Found } from '../walk';
 import type { Tree } from '../worktrees';
@@ -35,14 +35,15 @@ export interface Scanned {
 /** Saves the small by-products in the store, and names the rest. */
 export async function saveByProducts(
   store: Store,
-  place: Place,
-  slot: Slot,
+  layout: Layout,
+  checkout: Checkout,
   lease: Lease,
   { ignored, given, isCaptured }: Scanned,
 ): Promise<ByProducts> {
-  const { root } = place;
+  const { root } = layout;
   // A worktree from an earlier release has no stamp.
-  const since = lstatSync(existsSync(slot.stamp) ? slot.stamp : slot.excludes, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const since =
+    lstatSync(existsSync(checkout.stamp) ? checkout.stamp : checkout.excludes, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const restored = new Set(lease.restored);
   /** The files at or below a path that the run wrote, outside caches. It stops at one more than can be kept. */
   const writtenIn = async (top: string): Promise<Found[]> => {
@@ -85,14 +86,14 @@ export async function saveByProducts(
   }
   for (const path of [...included].map(toText).concat(lease.missing))
     if ((await writtenIn(path)).length > 0) found.overwritten.push(toBytes(path));
-  if (kept.size > 0) found.generated = await recordFiles(store, place, [...kept]);
+  if (kept.size > 0) found.generated = await recordFiles(store, layout, [...kept]);
   return found;
 }
 
 /** Writes saved by-products into a fresh checkout, wherever the tree has no file, and returns their paths. */
-export async function restoreByProducts(store: Store, slot: Slot, generated: Tree): Promise<GitPath[]> {
+export async function restoreByProducts(store: Store, checkout: Checkout, generated: Tree): Promise<GitPath[]> {
   await using folder = await store.temporaryFolder();
-  const on = { root: slot.root, index: join(folder.path, 'index') };
+  const on = { root: checkout.root, index: join(folder.path, 'index') };
   await store.git(['read-tree', generated], { on });
   await store.git(['checkout-index', '--all', '--quiet'], { on, exitCodes: [0, 1, 128] });
   return [...fields((await store.git(['ls-files', '-z'], { on })).stdout)];

@@ -4,7 +4,7 @@ import { openUp } from '../files';
 import { indexInfo } from '../git/trees';
 import { isContent, isUnder, onDisk, parentsOf, prober, type GitPath } from '../paths';
 import { beyondLimits } from './fitting';
-import { byOwnRules, ignoredWork, type Checkout } from './ignored-work';
+import { byOwnRules, ignoredWork, type CaptureSource } from './ignored-work';
 import { isReadable, renamedInCase, scan, updateIndex, type Scan } from './indexing';
 import { LIMITS, tooLarge } from './size-limits';
 
@@ -18,13 +18,13 @@ export interface UsersFiles {
 }
 
 /** Git lists a nested repository as one entry, but walks into any folder that has a file in the index. */
-async function scanThroughRepositories(checkout: Checkout, users: UsersFiles): Promise<Scan> {
-  const { store, slot } = checkout;
+async function scanThroughRepositories(source: CaptureSource, users: UsersFiles): Promise<Scan> {
+  const { store, checkout } = source;
   const entered = new Set<GitPath>();
   for (;;) {
-    const found = await byOwnRules(checkout, await scan(store, slot, slot.excludes));
+    const found = await byOwnRules(source, await scan(store, checkout, checkout.excludes));
     found.untracked = found.untracked.filter((path) => !users.has(path) && !isDraft(path));
-    const probe = prober(slot.root);
+    const probe = prober(checkout.root);
     const nested = [
       ...found.untracked.filter((path) => path.endsWith('/')),
       ...found.changed.filter((path) => probe(path)?.isDirectory() && probe(`${path}/.git`)).map((path) => `${path}/`),
@@ -33,7 +33,7 @@ async function scanThroughRepositories(checkout: Checkout, users: UsersFiles): P
     for (const folder of nested) entered.add(folder);
     const to = { mode: '100644', id: await store.writeObject('blob', Buffer.alloc(0)) };
     const input = indexInfo(nested.map((folder) => ({ path: folder + PLACEHOLDER, to })));
-    await store.git(['update-index', '-z', '--index-info'], { on: slot, input });
+    await store.git(['update-index', '-z', '--index-info'], { on: checkout, input });
   }
 }
 
@@ -68,48 +68,49 @@ export interface Captured {
  * checked out or once included is never taken for deleted.
  */
 export async function captureFiles(
-  checkout: Checkout,
+  source: CaptureSource,
   users: UsersFiles,
   include: readonly GitPath[],
   { mayLeaveOut }: { mayLeaveOut: boolean },
 ): Promise<Captured> {
-  const { store, slot } = checkout;
-  let found = await scanThroughRepositories(checkout, users);
-  const probe = prober(slot.root);
-  const isLocked = (path: GitPath): boolean => !isReadable(onDisk(slot.root, path)) && (probe(path)?.isFile() ?? false);
+  const { store, checkout } = source;
+  let found = await scanThroughRepositories(source, users);
+  const probe = prober(checkout.root);
+  const isLocked = (path: GitPath): boolean =>
+    !isReadable(onDisk(checkout.root, path)) && (probe(path)?.isFile() ?? false);
   const named = include.filter((path) => !found.indexed.has(path) && !users.has(path));
   if (found.wasDenied || [...found.changed, ...found.untracked.slice(0, 5000), ...named].some(isLocked)) {
-    await openUp(slot.root);
-    found = await scanThroughRepositories(checkout, users);
+    await openUp(checkout.root);
+    found = await scanThroughRepositories(source, users);
   }
   const { indexed, changed, untracked } = found;
-  const own = await without(slot.root, found.ignored, users.tops);
-  const unindexed = [...new Set([...include, ...(await ignoredWork(checkout, found, own))])].filter(
+  const own = await without(checkout.root, found.ignored, users.tops);
+  const unindexed = [...new Set([...include, ...(await ignoredWork(source, found, own))])].filter(
     (path) => !indexed.has(path),
   );
   const included = unindexed.filter((path) => !users.has(path));
   const refused = include.filter((path) => !indexed.has(path) && users.has(path));
-  const drop = renamedInCase(slot.root, indexed, untracked);
+  const drop = renamedInCase(checkout.root, indexed, untracked);
   const stale = new Set(drop);
   const refresh = new Set([...changed.filter((path) => !stale.has(path)), ...untracked, ...included]);
   const isCaptured = (path: GitPath): boolean => indexed.has(path) || refresh.has(path);
   const taken = included.filter((path) => isContent(probe(path)));
-  const ignored = await without(slot.root, own, new Set(taken));
+  const ignored = await without(checkout.root, own, new Set(taken));
   const result = { ignored, refused, isCaptured };
 
   const update = (paths: ReadonlySet<GitPath>): Promise<boolean> =>
-    updateIndex(store, slot, { refresh: paths, drop, indexed, isTracked: (path) => indexed.has(path) });
+    updateIndex(store, checkout, { refresh: paths, drop, indexed, isTracked: (path) => indexed.has(path) });
   try {
     if (untracked.length > LIMITS.files) {
       throw tooLarge(
-        slot.root,
+        checkout.root,
         'files',
         untracked.map((path) => [path, 1]),
       );
     }
     return { ...result, wasUpdated: await update(refresh), leftOut: [] };
   } catch (error) {
-    const beyond = mayLeaveOut ? await beyondLimits(slot.root, found, [...refresh]) : null;
+    const beyond = mayLeaveOut ? await beyondLimits(checkout.root, found, [...refresh]) : null;
     if (!beyond?.names.length) throw error;
     return { ...result, wasUpdated: await update(refresh.difference(beyond.files)), leftOut: beyond.names };
   }

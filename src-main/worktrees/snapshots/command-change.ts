@@ -1,5 +1,5 @@
 import type { BigIntStats } from 'node:fs';
-import { type Site, withFiles } from '../apply/landing';
+import { type ManagedFolder, withFiles } from '../apply/landing';
 import { fields } from '../git/git';
 import { editsOf, graft } from '../git/trees';
 import { isContent, located, prober, shown, toBytes, toText, type GitPath } from '../paths';
@@ -21,36 +21,39 @@ function bornAt({ birthtimeMs, mtimeMs }: BigIntStats): number {
 
 /** Snapshots a project before a command. The function that it returns tells what has changed since. */
 export async function beforeCommand(
-  site: Site,
+  folder: ManagedFolder,
   named: readonly string[],
   signal: AbortSignal,
-): Promise<(site: Site) => Promise<CommandChange>> {
+): Promise<(folder: ManagedFolder) => Promise<CommandChange>> {
   const since = Date.now();
   const keepable = (paths: readonly GitPath[]): GitPath[] => {
-    const probe = prober(site.place.root);
+    const probe = prober(folder.layout.root);
     return paths.filter((path) => !probe(path)?.isDirectory() && (probe(path)?.size ?? 0) <= LARGEST_NAMED);
   };
-  const include = keepable(located(site.place, named));
-  const before = await withFiles(site, () => site.take(include), signal);
+  const include = keepable(located(folder.layout, named));
+  const before = await withFiles(folder, () => folder.take(include), signal);
   // The command may destroy the only other copy of a file.
-  await site.store.sync();
+  await folder.store.sync();
   return async () => {
     const [after, ignored] = await withFiles(
-      site,
-      async () => [await site.take(keepable(include)), await ignoredTops(site)] as const,
+      folder,
+      async () => [await folder.take(keepable(include)), await ignoredTops(folder)] as const,
     );
-    return { ...(await reallyChanged(site, before, after, since)), reports: await findReports(site, ignored, since) };
+    return {
+      ...(await reallyChanged(folder, before, after, since)),
+      reports: await findReports(folder, ignored, since),
+    };
   };
 }
 
 /** A change to the ignore rules makes files enter and leave the snapshots, although nobody has touched them. */
 async function reallyChanged(
-  { store, place }: Site,
+  { store, layout }: ManagedFolder,
   before: Tree,
   after: Tree,
   since: number,
 ): Promise<Omit<CommandChange, 'reports'>> {
-  const probe = prober(place.root);
+  const probe = prober(layout.root);
   const edits = await editsOf(store, { base: before, result: after });
   const left = edits.filter(({ path, to }) => !to && isContent(probe(path))).map(({ path }) => path);
   const stillThere = new Set(left);
@@ -61,26 +64,30 @@ async function reallyChanged(
     const stats = !from && to && !moved.has(to.id) && probe(path);
     if (!stats) continue;
     if (Number(stats.ctimeMs) < since) entered.push(path);
-    else if (bornAt(stats) < since) older.push(shown(place, path));
+    else if (bornAt(stats) < since) older.push(shown(layout, path));
   }
   return { base: await graft(store, before, after, entered), result: await graft(store, after, before, left), older };
 }
 
 /** The files and folders that the snapshot just taken leaves out. */
-async function ignoredTops({ store, place }: Site): Promise<string[]> {
+async function ignoredTops({ store, layout }: ManagedFolder): Promise<string[]> {
   const args = ['ls-files', '-z', '--others', '--directory', ...ALWAYS_IGNORED.map((name) => `--exclude=${name}`)];
-  const { stdout } = await store.git(args, { on: projectIndex(store, place) });
+  const { stdout } = await store.git(args, { on: projectIndex(store, layout) });
   return [...fields(stdout)].map((path) => toText(path).replace(/\/$/, ''));
 }
 
-async function findReports({ store, place }: Site, tops: readonly string[], since: number): Promise<string[]> {
-  const hidden = store.home.pathsIn(place.root);
+async function findReports(
+  { store, layout }: ManagedFolder,
+  tops: readonly string[],
+  since: number,
+): Promise<string[]> {
+  const hidden = store.home.pathsIn(layout.root);
   const mayHoldReports = ({ name, path }: { name: string; path: string }): boolean =>
     !isCache(name) && name !== '.git' && !ALWAYS_IGNORED.includes(name) && !hidden.has(toBytes(path));
   const reports: string[] = [];
   for (const top of tops) {
     let searched = 0;
-    for await (const { path, name, stats } of walk(place.root, top, mayHoldReports)) {
+    for await (const { path, name, stats } of walk(layout.root, top, mayHoldReports)) {
       if (++searched > REPORTS.searchedInEachFolder) break;
       if (stats.isFile() && stats.mtimeMs >= since && REPORT.test(name)) reports.push(path);
     }
@@ -90,5 +97,5 @@ async function findReports({ store, place }: Site, tops: readonly string[], sinc
   return reports
     .toSorted((a, b) => rank(a) - rank(b))
     .slice(0, REPORTS.listed)
-    .map((path) => shown(place, toBytes(path)));
+    .map((path) => shown(layout, toBytes(path)));
 }

@@ -1,28 +1,28 @@
 import { copyFileSync, renameSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Slot } from '../checkouts/checkout';
+import type { Checkout } from '../checkouts/checkout';
 import { randomName } from '../files';
 import { copyOut } from '../git/trees';
-import { located, onDisk, shown, statOf, type Place } from '../paths';
+import { located, onDisk, shown, statOf, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import { scan, updateIndex } from './indexing';
 
-/** New files matter to a glance only as the places that others may have moved to. */
+/** New files matter here only as the places that others may have moved to. */
 const NEW_FILES = 2000;
 const NEW_BYTES = 16 * 1024 ** 2;
 
 /** Roughly a worktree's files now. It leaves the index alone, so nothing becomes part of the work by being seen. */
-export async function glance(store: Store, slot: Slot, indexedTree: Tree | undefined): Promise<Tree> {
-  const { indexed, changed, untracked } = await scan(store, slot, slot.excludes);
+export async function peek(store: Store, checkout: Checkout, indexedTree: Tree | undefined): Promise<Tree> {
+  const { indexed, changed, untracked } = await scan(store, checkout, checkout.excludes);
   if (indexedTree && changed.length === 0 && untracked.length === 0) return indexedTree;
   await using folder = await store.temporaryFolder();
-  const on = { root: slot.root, index: join(folder.path, 'index') };
-  const { atime, mtime } = statSync(slot.index);
-  copyFileSync(slot.index, on.index);
+  const on = { root: checkout.root, index: join(folder.path, 'index') };
+  const { atime, mtime } = statSync(checkout.index);
+  copyFileSync(checkout.index, on.index);
   // Git trusts an entry only if it is older than the index, so a newer copy would hide a recent edit.
   utimesSync(on.index, atime, mtime);
-  const isSmall = (path: string): boolean => (statOf(onDisk(slot.root, path))?.size ?? 0) < NEW_BYTES;
+  const isSmall = (path: string): boolean => (statOf(onDisk(checkout.root, path))?.size ?? 0) < NEW_BYTES;
   const added = untracked.slice(0, NEW_FILES).filter(isSmall);
   await updateIndex(store, on, { refresh: [...changed, ...added], indexed, isTracked: (path) => indexed.has(path) });
   return await store.writeTree(on);
@@ -31,17 +31,17 @@ export async function glance(store: Store, slot: Slot, indexedTree: Tree | undef
 /** Puts a tree's version of these files inside the worktree's `.git`, where its run can read them and nothing captures them. */
 export async function offerCopies(
   store: Store,
-  place: Place,
+  layout: Layout,
   tree: Tree,
   paths: readonly string[],
 ): Promise<{ folder: string | null; absent: string[] }> {
   await using temporary = await store.temporaryFolder();
   const copies = join(temporary.path, 'files');
-  const wanted = paths.flatMap((path) => located(place, [path]).slice(0, 1));
+  const wanted = paths.flatMap((path) => located(layout, [path]).slice(0, 1));
   const present = await copyOut(store, tree, wanted, copies);
-  const absent = [...new Set(wanted).difference(new Set(present))].map((path) => shown(place, path));
-  if (present.length === 0 || !statOf(join(place.root, '.git'))?.isDirectory()) return { folder: null, absent };
+  const absent = [...new Set(wanted).difference(new Set(present))].map((path) => shown(layout, path));
+  if (present.length === 0 || !statOf(join(layout.root, '.git'))?.isDirectory()) return { folder: null, absent };
   const folder = `.git/uncommitted-${randomName()}`;
-  renameSync(copies, join(place.root, folder));
-  return { folder: [shown(place, folder), place.prefix].filter(Boolean).join('/'), absent };
+  renameSync(copies, join(layout.root, folder));
+  return { folder: [shown(layout, folder), layout.prefix].filter(Boolean).join('/'), absent };
 }

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { holds } from '../apply/targets';
-import type { Slot } from '../checkouts/checkout';
+import type { Checkout } from '../checkouts/checkout';
 import { repositoryFinder } from '../git/committed';
 import { fields, joinFields } from '../git/git';
 import { indexEntries } from '../git/index-entries';
@@ -18,15 +18,15 @@ const SEARCHED = 50_000;
 /** Past this, what a run's own new rule ignores is taken for output. */
 const NEWLY_IGNORED = { files: 50, bytes: 1024 ** 2 };
 
-export interface Checkout {
+export interface CaptureSource {
   store: Store;
-  slot: Slot;
+  checkout: Checkout;
   /** The user's folder that it is a copy of. */
   original: string;
 }
 
 /** A worktree has submodules and nested repositories as plain folders. New files there go by those repositories' rules. */
-export async function byOwnRules({ store, slot, original }: Checkout, found: Scan): Promise<Scan> {
+export async function byOwnRules({ store, checkout, original }: CaptureSource, found: Scan): Promise<Scan> {
   const repositoryOf = repositoryFinder(original);
   const tops = new Set([...found.untracked, ...found.ignored].map(repositoryOf));
   tops.delete('');
@@ -35,7 +35,7 @@ export async function byOwnRules({ store, slot, original }: Checkout, found: Sca
     await using folder = await store.temporaryFolder();
     const rules = join(folder.path, 'excludes');
     writeFileSync(rules, (await readRepository(join(original, toText(top)))).excludes);
-    const own = await scan(store, { root: join(slot.root, toText(top)), index: join(folder.path, 'index') }, rules);
+    const own = await scan(store, { root: join(checkout.root, toText(top)), index: join(folder.path, 'index') }, rules);
     const inTop = (paths: readonly GitPath[]): GitPath[] => paths.map((path) => top + path);
     // Git does not look into a repository that the run made, so what is known of those stands.
     const unseen = new Set(inTop(own.untracked).flatMap((path) => (path.endsWith('/') ? path.slice(0, -1) : [])));
@@ -61,22 +61,22 @@ async function isSource(root: string, entry: GitPath): Promise<boolean> {
 }
 
 /** Files that were deleted and turn up where a rule ignores them. Leaving those out would turn a move into a loss. */
-async function moved({ store, slot }: Checkout, { changed, ignored }: Scan): Promise<GitPath[]> {
-  const probe = prober(slot.root);
+async function moved({ store, checkout }: CaptureSource, { changed, ignored }: Scan): Promise<GitPath[]> {
+  const probe = prober(checkout.root);
   const deleted = new Set(changed.filter((path) => !probe(path)));
   if (deleted.size === 0 || ignored.length === 0) return [];
-  const gone = [...(await indexEntries(store, slot.index))]
+  const gone = [...(await indexEntries(store, checkout.index))]
     .filter(([path]) => deleted.has(path))
     .map(([path, entry]) => ({ ...entry, name: posix.basename(path) }));
   const bySize = Map.groupBy(gone, ({ size }) => size);
   const byName = Map.groupBy(gone, ({ name }) => name);
-  const since = lstatSync(slot.stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const since = lstatSync(checkout.stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   let found: GitPath[] = [];
   let searched = 0;
   for (const entry of ignored) {
-    const isOutput = !(await isSource(slot.root, entry));
+    const isOutput = !(await isSource(checkout.root, entry));
     const [same, edited]: [GitPath[], GitPath[]] = [[], []];
-    for await (const { path: text, name, stats } of filesIn(slot.root, entry)) {
+    for await (const { path: text, name, stats } of filesIn(checkout.root, entry)) {
       if (++searched > SEARCHED) break;
       const path = toBytes(text);
       const namesakes = byName.get(toBytes(name)) ?? [];
@@ -85,7 +85,7 @@ async function moved({ store, slot }: Checkout, { changed, ignored }: Scan): Pro
       if (isOutput && stats.mtimeMs > since) continue;
       let isMoved = false;
       for (const version of new Set([...namesakes, ...(stats.size > 0 ? (bySize.get(stats.size) ?? []) : [])]))
-        isMoved ||= await holds(onDisk(slot.root, path), probe(path), version);
+        isMoved ||= await holds(onDisk(checkout.root, path), probe(path), version);
       if (isMoved) same.push(path);
     }
     // A file that keeps its name may have been edited on the way.
@@ -95,13 +95,13 @@ async function moved({ store, slot }: Checkout, { changed, ignored }: Scan): Pro
 }
 
 /** What the run's own git tracks in spite of a rule, as after `git add -f`. */
-async function added({ store, slot }: Checkout, ignored: readonly GitPath[]): Promise<GitPath[]> {
-  const gitDir = join(slot.root, '.git');
+async function added({ store, checkout }: CaptureSource, ignored: readonly GitPath[]): Promise<GitPath[]> {
+  const gitDir = join(checkout.root, '.git');
   const stats = statOf(gitDir)?.isDirectory() ? statOf(join(gitDir, 'index')) : undefined;
-  if (ignored.length === 0 || !stats?.isFile() || stats.mtimeNs < (statOf(slot.excludes)?.mtimeNs ?? 0n)) return [];
+  if (ignored.length === 0 || !stats?.isFile() || stats.mtimeNs < (statOf(checkout.excludes)?.mtimeNs ?? 0n)) return [];
   const tops = new Set(ignored.map((path) => path.replace(/\/$/, '')));
   // An index that the run has broken tracks nothing.
-  const { stdout } = await inspectRepository(store, { root: slot.root, gitDir }, (run) =>
+  const { stdout } = await inspectRepository(store, { root: checkout.root, gitDir }, (run) =>
     run(['ls-files', '-z'], { exitCodes: [0, 128] }),
   );
   return [...fields(stdout)].filter((path) => isUnder(path, tops));
@@ -109,7 +109,7 @@ async function added({ store, slot }: Checkout, ignored: readonly GitPath[]): Pr
 
 /** New files that only a rule of the run's own ignores, but for what a build or a tool has left. */
 async function newlyIgnored(
-  { store, slot, original }: Checkout,
+  { store, checkout, original }: CaptureSource,
   found: Scan,
   ignored: readonly GitPath[],
 ): Promise<GitPath[]> {
@@ -118,9 +118,9 @@ async function newlyIgnored(
   const repositoryOf = repositoryFinder(original);
   const candidates: GitPath[] = [];
   for (const entry of existsSync(original) ? ignored : []) {
-    if (repositoryOf(entry) || !(await isSource(slot.root, entry))) continue;
+    if (repositoryOf(entry) || !(await isSource(checkout.root, entry))) continue;
     const files: Found[] = [];
-    for await (const file of filesIn(slot.root, entry)) if (files.push(file) > NEWLY_IGNORED.files) break;
+    for await (const file of filesIn(checkout.root, entry)) if (files.push(file) > NEWLY_IGNORED.files) break;
     const bytes = files.reduce((sum, { stats }) => sum + stats.size, 0);
     if (files.length > NEWLY_IGNORED.files || bytes > NEWLY_IGNORED.bytes) continue;
     const isLeftByTool = ({ name, stats }: Found): boolean =>
@@ -130,7 +130,7 @@ async function newlyIgnored(
   if (candidates.length === 0) return [];
   const { exitCode, stdout } = await store.git(['check-ignore', '--no-index', '-z', '--stdin'], {
     on: { root: original, index: join(store.dir, 'no-index') },
-    config: { 'core.excludesFile': slot.excludes },
+    config: { 'core.excludesFile': checkout.excludes },
     input: joinFields(candidates.map((path) => `./${path}`)),
     exitCodes: [0, 1, 128],
   });
@@ -139,10 +139,10 @@ async function newlyIgnored(
 }
 
 /** The ignored files that are part of a run's work all the same. `own` is the ignored paths that are not the user's. */
-export async function ignoredWork(checkout: Checkout, found: Scan, own: readonly GitPath[]): Promise<GitPath[]> {
+export async function ignoredWork(source: CaptureSource, found: Scan, own: readonly GitPath[]): Promise<GitPath[]> {
   return [
-    ...(await moved(checkout, found)),
-    ...(await added(checkout, found.ignored)),
-    ...(await newlyIgnored(checkout, found, own)),
+    ...(await moved(source, found)),
+    ...(await added(source, found.ignored)),
+    ...(await newlyIgnored(source, found, own)),
   ];
 }

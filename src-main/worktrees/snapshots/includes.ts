@@ -3,7 +3,7 @@ import { appendFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readIfThere } from '../files';
 import { fields } from '../git/git';
-import { exactPattern, isUnder, located, toText, type Place } from '../paths';
+import { exactPattern, isUnder, located, toText, type Layout } from '../paths';
 import type { Store, Tracked } from '../store/store';
 
 const INCLUDE_FILE = '.worktreeinclude';
@@ -12,12 +12,12 @@ const PATHS_PER_COMMAND = 200;
 /** The files at or below these ignored paths that a `.worktreeinclude` lists. */
 export async function includedAmong(
   store: Store,
-  place: Place,
+  layout: Layout,
   on: Tracked,
   candidates: readonly string[],
 ): Promise<string[]> {
-  if (![place.root, place.dir].some((dir) => existsSync(join(dir, INCLUDE_FILE)))) return [];
-  const hidden = store.home.pathsIn(place.root);
+  if (![layout.root, layout.dir].some((dir) => existsSync(join(dir, INCLUDE_FILE)))) return [];
+  const hidden = store.home.pathsIn(layout.root);
   const included = [];
   for (let start = 0; start < candidates.length; start += PATHS_PER_COMMAND) {
     const paths = candidates.slice(start, start + PATHS_PER_COMMAND);

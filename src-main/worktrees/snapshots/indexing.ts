@@ -148,7 +148,7 @@ export async function updateIndex(store: Store, on: Tracked, update: Update): Pr
   const refresh = new Set(update.refresh);
   const { signal } = update;
   /** The files that were written since `copiedSince` are read through copies. */
-  const attempt = async (copiedSince?: number): Promise<boolean> => {
+  const tryUpdate = async (copiedSince?: number): Promise<boolean> => {
     const { paths, drop } = await planUpdate(on.root, { ...update, refresh });
     if (drop.length > 0)
       await store.git(['update-index', '--force-remove', '-z', '--stdin'], { on, input: joinFields(drop) });
@@ -171,13 +171,13 @@ export async function updateIndex(store: Store, on: Tracked, update: Update): Pr
     return drop.length + paths.length > 0;
   };
   // Git gives up on a file that changes while it reads, as a database does. One that is written through a memory map
-  // may not show it in its times, so the last attempt copies every file.
+  // may not show it in its times, so the last try copies every file.
   for (const copiedSince of [undefined, Date.now() - UNSTEADY_MS]) {
     try {
-      return await attempt(copiedSince);
+      return await tryUpdate(copiedSince);
     } catch (error) {
       if (!(error instanceof ProblemError) || error.fix) throw error;
     }
   }
-  return attempt(0);
+  return tryUpdate(0);
 }

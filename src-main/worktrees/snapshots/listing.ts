@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { paced } from '../../common/pacing';
 import { within } from '../../common/within';
-import { STAGE_PREFIX } from '../apply/staging';
+import { STAGING_PREFIX } from '../apply/staging';
 import { fields, git } from '../git/git';
 import { exactPattern, isUnder, prober, toText, type GitPath } from '../paths';
 import { isRepository } from '../place';
@@ -9,7 +9,7 @@ import type { Store } from '../store/store';
 import { LIMITS, tooLarge, tooWide } from './size-limits';
 
 /** Ignored in every project, so that a folder with no `.gitignore` does not have its dependencies copied and landed. */
-export const ALWAYS_IGNORED = ['node_modules', '.venv', `${STAGE_PREFIX}*`];
+export const ALWAYS_IGNORED = ['node_modules', '.venv', `${STAGING_PREFIX}*`];
 
 /** Each file that the user sees, and whether their git tracks it. */
 export type Listing = Map<GitPath, boolean>;

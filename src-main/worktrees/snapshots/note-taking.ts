@@ -3,7 +3,7 @@ import { noteFolder, noteParents } from '../apply/folders';
 import { fileBits, isUsual, noteFile, usualBits } from '../apply/permissions';
 import { childrenOf } from '../files';
 import { indexEntries, type IndexEntry } from '../git/index-entries';
-import { onDisk, parentsOf, stampOf, statOf, type GitPath, type Place } from '../paths';
+import { onDisk, parentsOf, stampOf, statOf, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import { notesOf, type Notes } from './notes';
 
@@ -80,15 +80,15 @@ async function lookAtFolders(notes: Notes, root: string, index: Index, since: nu
 }
 
 /** Returns the function that notes, after each snapshot, the unusual permissions and empty folders that its tree lacks. */
-export function noteTaker(store: Store, place: Place, indexFile: string): (begunAt: number) => Promise<void> {
+export function noteTaker(store: Store, layout: Layout, indexFile: string): (begunAt: number) => Promise<void> {
   let last: { index: Index; stamp: string; begunAt: number } | undefined;
   return async (begunAt) => {
     const stamp = stampOf(statOf(indexFile));
     const index = last?.stamp === stamp ? last.index : await readIndex(store, indexFile);
     const since = last ? last.begunAt - CLOCK_SLACK_MS : 0;
-    const notes = notesOf(store, place);
-    await lookAtFiles(notes, place.root, index, since, last?.index);
-    await lookAtFolders(notes, place.root, index, since, last?.index);
+    const notes = notesOf(store, layout);
+    await lookAtFiles(notes, layout.root, index, since, last?.index);
+    await lookAtFolders(notes, layout.root, index, since, last?.index);
     await notes.save();
     last = { index, stamp, begunAt };
   };
@@ -97,12 +97,12 @@ export function noteTaker(store: Store, place: Place, indexFile: string): (begun
 /** The same for a few paths, of which the index has those that are files now. */
 export async function notePaths(
   store: Store,
-  place: Place,
+  layout: Layout,
   indexFile: string,
   paths: readonly GitPath[],
 ): Promise<void> {
-  const notes = notesOf(store, place);
-  await lookAtFiles(notes, place.root, await readIndex(store, indexFile), 0);
-  await noteParents(notes, place.root, paths);
+  const notes = notesOf(store, layout);
+  await lookAtFiles(notes, layout.root, await readIndex(store, indexFile), 0);
+  await noteParents(notes, layout.root, paths);
   await notes.save();
 }

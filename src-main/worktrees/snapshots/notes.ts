@@ -4,18 +4,18 @@ import { z } from 'zod';
 import { parseJson } from '../../common/parse-json';
 import { within } from '../../common/within';
 import { syncToDisk, writeWholeSynced } from '../files';
-import { statOf, type GitPath, type Place } from '../paths';
+import { statOf, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 
 const MOST_PATHS = 20_000;
 
 /** A version of a file, with the permissions that it was seen to have. */
-const sightingSchema = z.object({ mode: z.string(), id: z.string(), bits: z.number() });
-export type Sighting = z.infer<typeof sightingSchema>;
+const fileStateSchema = z.object({ mode: z.string(), id: z.string(), bits: z.number() });
+export type FileState = z.infer<typeof fileStateSchema>;
 
 const noteSchema = z.object({
   /** For a file whose permissions are or were unusual: its latest states, oldest first. */
-  history: z.array(sightingSchema).optional(),
+  history: z.array(fileStateSchema).optional(),
   /** A folder's permissions, if they are unusual. */
   bits: z.number().optional(),
   /** Whether a folder was empty when it was last seen. A folder that has this at all was empty once, and is never pruned. */
@@ -124,7 +124,7 @@ export class Notes {
 const byStore = new WeakMap<Store, Notes>();
 
 /** A worktree has the project's paths but not its permissions, so what is noted of one is not kept. */
-export function notesOf(store: Store, { root }: Place): Notes {
+export function notesOf(store: Store, { root }: Layout): Notes {
   if (within(store.home.worktrees, root) !== null) return new Notes();
   const notes = byStore.get(store) ?? new Notes(join(store.dir, 'private', 'notes'));
   byStore.set(store, notes);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { gone } from '../git/git';
 import { respell } from '../letter-case';
-import { isUnder, stampOf, statOf, type GitPath, type Place } from '../paths';
+import { isUnder, stampOf, statOf, type GitPath, type Layout } from '../paths';
 import { isTooBroad } from '../place';
 import type { Store, Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
@@ -12,11 +12,11 @@ import { listProject } from './listing';
 import { notePaths, noteTaker } from './note-taking';
 import { tooWide } from './size-limits';
 
-export function projectIndex(store: Store, { root }: Place): Tracked {
+export function projectIndex(store: Store, { root }: Layout): Tracked {
   return { root, index: join(store.dir, 'index') };
 }
 
-export async function requireCopyable(store: Store, { root, dir }: Place): Promise<void> {
+export async function requireCopyable(store: Store, { root, dir }: Layout): Promise<void> {
   if (!existsSync(dir)) throw gone(dir);
   if (isTooBroad(root))
     throw await tooWide(root, `${root} is, or holds, a whole home folder or drive, which is never copied.`);
@@ -24,25 +24,25 @@ export async function requireCopyable(store: Store, { root, dir }: Place): Promi
 }
 
 /** Returns the function that snapshots a project. Its caller holds the folder's `files` lock. */
-export function projectSnapshotter(store: Store, place: Place): (include: readonly GitPath[]) => Promise<Tree> {
-  const on = projectIndex(store, place);
-  const hidden = store.home.pathsIn(place.root);
+export function projectSnapshotter(store: Store, layout: Layout): (include: readonly GitPath[]) => Promise<Tree> {
+  const on = projectIndex(store, layout);
+  const hidden = store.home.pathsIn(layout.root);
   let last: { tree: Tree; stamp: string } | undefined;
-  const takeNotes = noteTaker(store, place, on.index);
+  const takeNotes = noteTaker(store, layout, on.index);
   return async (include) => {
     const begunAt = Date.now();
-    await requireCopyable(store, place);
+    await requireCopyable(store, layout);
     // With the lock held, this can only be what a killed process left.
     rmSync(`${on.index}.lock`, { force: true });
     await dropIfDamaged(on);
     const known = last?.stamp === stampOf(statOf(on.index)) ? last.tree : undefined;
     last = undefined;
     const scanning = scan(store, on);
-    const [listing, { indexed, changed }] = await Promise.all([listProject(store, place.root), scanning]).finally(
+    const [listing, { indexed, changed }] = await Promise.all([listProject(store, layout.root), scanning]).finally(
       () => scanning,
     );
     for (const path of include) if (!listing.has(path) && !isUnder(path, hidden)) listing.set(path, false);
-    await respell(place.root, listing);
+    await respell(layout.root, listing);
 
     const refresh = [
       ...changed.filter((path) => listing.has(path)),
@@ -65,10 +65,10 @@ export function projectSnapshotter(store: Store, place: Place): (include: readon
 }
 
 /** A tree of only these files. */
-export async function recordFiles(store: Store, place: Place, paths: readonly GitPath[]): Promise<Tree> {
+export async function recordFiles(store: Store, layout: Layout, paths: readonly GitPath[]): Promise<Tree> {
   await using folder = await store.temporaryFolder();
-  const on = { root: place.root, index: join(folder.path, 'index') };
+  const on = { root: layout.root, index: join(folder.path, 'index') };
   await updateIndex(store, on, { refresh: paths });
-  await notePaths(store, place, on.index, paths);
+  await notePaths(store, layout, on.index, paths);
   return await store.writeTree(on);
 }

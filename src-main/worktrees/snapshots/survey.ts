@@ -4,7 +4,7 @@ import { findExtras } from '../checkouts/extras';
 import { indexEntries } from '../git/index-entries';
 import { readRepository } from '../git/repository';
 import { indexInfo } from '../git/trees';
-import { isContent, prober, type Place } from '../paths';
+import { isContent, prober, type Layout } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store } from '../store/store';
 import { planUpdate } from './indexing';
@@ -15,25 +15,25 @@ import { projectIndex, requireCopyable } from './project-snapshot';
 const EMPTY_FILE = { mode: '100644', id: 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391' };
 
 /** Throws what a snapshot would throw about the folder or its size, without copying any of it. */
-export async function requireFits(store: Store, place: Place): Promise<void> {
-  await requireCopyable(store, place);
-  const listing = await listProject(store, place.root);
-  const on = projectIndex(store, place);
+export async function requireFits(store: Store, layout: Layout): Promise<void> {
+  await requireCopyable(store, layout);
+  const listing = await listProject(store, layout.root);
+  const on = projectIndex(store, layout);
   const indexed = (await hasSoundChecksum(on.index)) ? await indexEntries(store, on.index) : undefined;
   const refresh = listing.keys().filter((path) => !indexed?.has(path));
-  await planUpdate(place.root, { refresh, isTracked: (path) => listing.get(path) ?? false });
+  await planUpdate(layout.root, { refresh, isTracked: (path) => listing.get(path) ?? false });
 }
 
 /** The project's ignored files that look like secrets, by paths from the root. It copies nothing. */
-export async function findSecrets(store: Store, place: Place): Promise<string[]> {
-  await requireCopyable(store, place);
-  const [listing, { excludes }] = await Promise.all([listProject(store, place.root), readRepository(place.root)]);
-  const probe = prober(place.root);
+export async function findSecrets(store: Store, layout: Layout): Promise<string[]> {
+  await requireCopyable(store, layout);
+  const [listing, { excludes }] = await Promise.all([listProject(store, layout.root), readRepository(layout.root)]);
+  const probe = prober(layout.root);
   const files: { path: string; to: typeof EMPTY_FILE }[] = [];
   for (const path of listing.keys())
     if (isContent(await paced(() => probe(path)))) files.push({ path, to: EMPTY_FILE });
   await using folder = await store.temporaryFolder();
-  const on = { root: place.root, index: join(folder.path, 'index') };
+  const on = { root: layout.root, index: join(folder.path, 'index') };
   await store.git(['update-index', '-z', '--index-info'], { on, input: indexInfo(files) });
-  return (await findExtras(store, place, excludes, on)).secrets;
+  return (await findExtras(store, layout, excludes, on)).secrets;
 }

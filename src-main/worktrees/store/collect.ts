@@ -14,13 +14,13 @@ import { prepareStore, removeDamagedObjects } from './store-checks';
 export const TRASH_PREFIX = 'trash-';
 
 /**
- * The ids that the landing journal names for this store, or null while a landing in it is under way. It reads the
- * entries as text, so that one which is torn, or from a later release, still counts.
+ * The ids that the pending landings name for this store, or null while a landing in it is under way. It reads the
+ * records as text, so that one which is torn, or from a later release, still counts.
  */
-async function idsInJournal({ home, key }: Store): Promise<string[] | null> {
+async function idsInPendingLandings({ home, key }: Store): Promise<string[] | null> {
   const ids: string[] = [];
-  for (const name of namesIn(home.journal)) {
-    const text = (await readIfThere(join(home.journal, name)))?.toString() ?? '';
+  for (const name of namesIn(home.pendingLandings)) {
+    const text = (await readIfThere(join(home.pendingLandings, name)))?.toString() ?? '';
     if (!text.includes(key)) continue;
     if (name.endsWith('.open')) return null;
     ids.push(...(text.match(/\b[0-9a-f]{40}\b/g) ?? []));
@@ -48,15 +48,15 @@ export async function collect(store: Store, pool: Pool, { needed, isThorough, si
   using lock = tryPackLock(store);
   const activity = store.activity();
   if (!lock || store.isInUse || store.isOpenElsewhere()) return false;
-  const [named, journaled] = [await needed(), await idsInJournal(store)];
-  if (!named || !journaled) return false;
+  const [named, pending] = [await needed(), await idsInPendingLandings(store)];
+  if (!named || !pending) return false;
   if (isThorough) await pool.drain();
   const leased = pool.leased();
   const roots = new Set([
     ...named,
     ...store.pinned,
-    ...journaled,
-    ...leased.flatMap((slot) => slot.lease()?.tree ?? []),
+    ...pending,
+    ...leased.flatMap((checkout) => checkout.lease()?.tree ?? []),
   ]);
   if (isThorough && roots.size === 0 && leased.length === 0) return await removeStore(store, activity);
 
@@ -82,7 +82,7 @@ export async function collect(store: Store, pool: Pool, { needed, isThorough, si
       signal,
     );
   };
-  // A damaged pack would fail every attempt, and so keep the store from ever shrinking.
+  // A damaged pack would fail every try, and so keep the store from ever shrinking.
   const pack = await packRoots().catch(async (error: unknown) => {
     signal.throwIfAborted();
     logSwallowed('packing a store', error);

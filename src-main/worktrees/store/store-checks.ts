@@ -25,7 +25,7 @@ const CONFIG = `[core]
 	directoryRenames = false
 `;
 const AT_ONCE = 16;
-/** How many attempts to copy a part of a damaged pack may fail before the rest of it is given up. */
+/** How many tries to copy a part of a damaged pack may fail before the rest of it is given up. */
 const MOST_FAILURES = 200;
 
 function textOf(path: string): string {

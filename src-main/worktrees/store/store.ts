@@ -158,12 +158,12 @@ export class Store {
   });
 
   #run(args: readonly string[], { on, env, ...options }: StoreOptions): Promise<GitResult> {
-    const place = on && { GIT_WORK_TREE: on.root, GIT_INDEX_FILE: on.index };
+    const layout = on && { GIT_WORK_TREE: on.root, GIT_INDEX_FILE: on.index };
     return git(args, {
       ...options,
       config: { ...SYNCED_BY_GIT, ...options.config },
       cwd: on?.root ?? this.dir,
-      env: { ...NO_USER_CONFIG, GIT_DIR: this.dir, ...place, ...env },
+      env: { ...NO_USER_CONFIG, GIT_DIR: this.dir, ...layout, ...env },
     });
   }
 
@@ -211,9 +211,9 @@ export class Store {
     if (wasCutOff(this.home, this.dir)) {
       writeFileSync(lossNote(this.dir), '');
       // An idle folder's files may not have reached the disk. Without its mark and its index, it is made anew.
-      for (const slot of namesIn(join(this.dir, 'slots')).map((name) => join(this.dir, 'slots', name))) {
-        if (existsSync(join(slot, 'lease'))) continue;
-        for (const name of ['idle', 'index']) rmSync(join(slot, name), { force: true });
+      for (const checkout of namesIn(join(this.dir, 'slots')).map((name) => join(this.dir, 'slots', name))) {
+        if (existsSync(join(checkout, 'lease'))) continue;
+        for (const name of ['idle', 'index']) rmSync(join(checkout, name), { force: true });
       }
     }
     await removeDamagedObjects(this.dir, false);

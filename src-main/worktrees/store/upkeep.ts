@@ -3,12 +3,12 @@ import { copyFile, link, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
 import { within } from '../../common/within';
-import { commitEntry, dropEntry, openEntry } from '../apply/pending-landing';
-import type { Slot } from '../checkouts/checkout';
-import { moveLeasedSlots } from '../checkouts/move-checkouts';
+import { commitPending, dropPending, pendingIn } from '../apply/pending-landing';
+import type { Checkout } from '../checkouts/checkout';
+import { moveLeasedCheckouts } from '../checkouts/move-checkouts';
 import type { Pool } from '../checkouts/pool';
 import { statOf } from '../paths';
-import { placeAt, recordedPrefix, recordPrefix } from '../place';
+import { layoutAt, recordedPrefix, recordPrefix } from '../place';
 import { isSameProject } from '../same-project';
 import type { StoreUpkeep, Traces } from '../worktrees';
 import { collect } from './collect';
@@ -34,14 +34,14 @@ export function upkeepOf(store: Store, pool: Pool): StoreUpkeep {
     expireWorktrees: () => pool.expire(),
     async removeUnclaimed(read, unnamed) {
       // Only a lease that was there before the logs were read can be judged by them.
-      const leases = new Set(pool.others().flatMap((slot) => slot.lease()?.id ?? []));
+      const leases = new Set(pool.others().flatMap((checkout) => checkout.lease()?.id ?? []));
       const claims = leases.size > 0 && (await read());
       if (!claims) return;
-      const isUnclaimed = (slot: Slot): boolean => {
-        const lease = slot.lease();
+      const isUnclaimed = (checkout: Checkout): boolean => {
+        const lease = checkout.lease();
         if (!lease || !leases.has(lease.id)) return false;
         if (!lease.isUnreadable) return (claims.get(lease.id) ?? unnamed) === 'released';
-        const about = [...claims].flatMap(([id, claim]) => (slot.mayBe(id) ? claim : []));
+        const about = [...claims].flatMap(([id, claim]) => (checkout.mayBe(id) ? claim : []));
         return (about.length > 0 ? about : [unnamed]).every((claim) => claim === 'captured' || claim === 'released');
       };
       await pool.remove(isUnclaimed);
@@ -71,33 +71,33 @@ export async function carryOver(
   const { home } = to.store;
   const prefix = await recordedPrefix(from.store, from.dir);
   if (prefix === null || from.store === to.store) return;
-  const place = placeAt(to.dir, prefix);
-  if (within(place.root, to.dir) !== prefix || ((await recordedPrefix(to.store, to.dir)) ?? prefix) !== prefix) {
+  const layout = layoutAt(to.dir, prefix);
+  if (within(layout.root, to.dir) !== prefix || ((await recordedPrefix(to.store, to.dir)) ?? prefix) !== prefix) {
     throw new ProblemError(
       `${to.dir} does not have the place in its repository that ${from.dir} had, so earlier work would land in the ` +
         'wrong folders. Move it back to land that work, or start a new conversation here.',
       'folder',
     );
   }
-  if (traces && !(await from.store.use(() => isSameProject(from.store, place.root, traces)))) {
+  if (traces && !(await from.store.use(() => isSameProject(from.store, layout.root, traces)))) {
     throw new ProblemError(
       `${to.dir} does not look like the project that was at ${from.dir}: it has neither its commits nor its files. ` +
         'Nothing was changed. Bring that folder back, or use the place that it has moved to.',
       'folder',
     );
   }
-  const oldRoot = placeAt(from.dir, prefix).root;
+  const oldRoot = layoutAt(from.dir, prefix).root;
   await from.store.use(() =>
     to.store.use(async () => {
       using _lock = await waitForPackLock(from.store);
       for (const name of ['objects', 'private']) await shareFiles(join(from.store.dir, name), join(to.store.dir, name));
       await recordPrefix(to.store, prefix);
       for (const tree of from.store.pinned) to.store.pin(tree);
-      await moveLeasedSlots({ store: from.store, root: oldRoot }, { store: to.store, root: place.root });
+      await moveLeasedCheckouts({ store: from.store, root: oldRoot }, { store: to.store, root: layout.root });
     }),
   );
-  const entry = openEntry(home, oldRoot);
-  if (!entry || existsSync(oldRoot)) return;
-  await commitEntry(home, { ...entry, place, store: to.store.key });
-  dropEntry(home, oldRoot);
+  const pending = pendingIn(home, oldRoot);
+  if (!pending || existsSync(oldRoot)) return;
+  await commitPending(home, { ...pending, place: layout, store: to.store.key });
+  dropPending(home, oldRoot);
 }

@@ -14,7 +14,7 @@ export interface Job {
 
 const job: Job = JSON.parse(process.argv[2]!);
 
-// Every step of a landing that outlasts the process is a rename: of the journal, or of a file.
+// Every step of a landing that outlasts the process is a rename: of its record, or of a file.
 let renames = 0;
 function beforeRename() {
   if (++renames !== job.atRename) return;
