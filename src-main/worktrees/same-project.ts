@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { readBlob } from './git/blobs';
 import { fields, git } from './git/git';
+import { isRepository } from './layout';
 import { onDisk, statOf } from './paths';
-import { isRepository } from './place';
 import type { Store } from './store/store';
 import type { Traces, Tree } from './worktrees';
 

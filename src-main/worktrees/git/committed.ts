@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { isRepository } from '../layout';
 import { parentsOf, stampOf, statOf, toText, type GitPath } from '../paths';
-import { isRepository } from '../place';
 import { parseVersions, type Version } from './differences';
 import { fields, git, joinFields } from './git';
 import { gitDirOf } from './inspect-repository';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { isRepository } from '../layout';
 import { exactPattern, isUnder, toText, type GitPath, type Layout } from '../paths';
-import { isRepository } from '../place';
 import type { Store } from '../store/store';
 import { fields, git, joinFields, NO_USER_CONFIG, type GitOptions, type GitResult } from './git';
 import { readRepository, writeRepository } from './repository';

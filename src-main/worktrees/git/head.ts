@@ -1,4 +1,4 @@
-import { isRepository } from '../place';
+import { isRepository } from '../layout';
 import { git, linesOf } from './git';
 
 /** Git's own name for a checkout that is on no branch. */

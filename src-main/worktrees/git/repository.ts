@@ -3,8 +3,8 @@ import { writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { namesIn, readIfThere } from '../files';
+import { isRepository } from '../layout';
 import { statOf, toBytes, toText } from '../paths';
-import { isRepository } from '../place';
 import { ALWAYS_IGNORED } from '../snapshots/listing';
 import { fields, git, linesOf } from './git';
 

@@ -3,8 +3,8 @@ import { paced } from '../../common/pacing';
 import { within } from '../../common/within';
 import { STAGING_PREFIX } from '../apply/staging';
 import { fields, git } from '../git/git';
+import { isRepository } from '../layout';
 import { exactPattern, isUnder, prober, toText, type GitPath } from '../paths';
-import { isRepository } from '../place';
 import type { Store } from '../store/store';
 import { LIMITS, tooLarge, tooWide } from './size-limits';
 

@@ -7,8 +7,8 @@ import { commitPending, dropPending, pendingIn } from '../apply/pending-landing'
 import type { Checkout } from '../checkouts/checkout';
 import { moveLeasedCheckouts } from '../checkouts/move-checkouts';
 import type { Pool } from '../checkouts/pool';
+import { layoutAt, recordedPrefix, recordPrefix } from '../layout';
 import { statOf } from '../paths';
-import { layoutAt, recordedPrefix, recordPrefix } from '../place';
 import { isSameProject } from '../same-project';
 import type { StoreUpkeep, Traces } from '../worktrees';
 import { collect } from './collect';
