@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, type Dirent } from 'node:fs';
-import { chmod, lstat, open, readdir, readFile, rm } from 'node:fs/promises';
+import { chmod, lstat, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
-import { writeWhole } from '../common/write-whole';
 import { onDisk, statOf, type GitPath } from './paths';
 
 export function randomName(): string {
@@ -22,9 +21,14 @@ export async function syncToDisk(path: string | Buffer, kind: 'file' | 'folder')
   });
 }
 
-/** After a loss of power the file has its old content or the new, and the new once this has resolved. */
+/**
+ * After a loss of power the file has its old content or the new, and the new once this has resolved. It does not use
+ * `writeWhole`, which would block the main process for as long as the disk takes, twice in every landing.
+ */
 export async function writeWholeSynced(path: string, data: string): Promise<void> {
-  writeWhole(path, data);
+  const draft = `${path}.${randomName()}.tmp`;
+  await writeFile(draft, data, { flush: true });
+  await rename(draft, path);
   await syncToDisk(dirname(path), 'folder');
 }
 

@@ -79,7 +79,10 @@ export function isContent(stats: BigIntStats | undefined): stats is BigIntStats 
   return stats !== undefined && (stats.isFile() || stats.isSymbolicLink());
 }
 
-/** Changes whenever the file is written, replaced or given other permissions. */
+/**
+ * Changes whenever the file is written, replaced or given other permissions. Unlike `common/stamp.ts` it leaves out the
+ * time of the last change of status, which a landing alters when it replaces another hard link to the same file.
+ */
 export function stampOf(stats: BigIntStats | undefined): string {
   return stats ? `${stats.ino} ${stats.size} ${stats.mtimeNs} ${stats.mode}` : '';
 }

@@ -22,8 +22,9 @@ function beforeRename() {
   if (job.instead) fs.writeFileSync(...job.instead.write);
   else process.kill(process.pid, 'SIGKILL');
 }
-const { renameSync } = fs;
+const [renameSync, rename] = [fs.renameSync, fs.promises.rename];
 fs.renameSync = (from, to) => (beforeRename(), renameSync(from, to));
+fs.promises.rename = async (from, to) => (beforeRename(), rename(from, to));
 syncBuiltinESMExports();
 
 // The library behind atomic writes takes hold of the file functions as it loads.
