@@ -31,7 +31,7 @@ export async function mendPending(home: Home, root: string): Promise<PendingLand
     const written = await readIfThere(pendingCopyIn(stagingDir));
     if (written ? written.length > 0 : namesIn(stagingDir).some((name) => name !== '.gitignore')) {
       throw new ProblemError(
-        `A landing in ${root} was cut short, and its journal (${file}) is damaged, so it may be half made. ` +
+        `A landing in ${root} was cut short, and its record (${file}) is damaged, so it may be half made. ` +
           `The files that it had yet to write, and those that it deleted, are in ${stagingDir}. ` +
           "Check the project's files, then delete that folder and try again.",
       );
