@@ -42,7 +42,11 @@ export async function createOwnerFolder(home: string): Promise<OwnerFolder> {
   return {
     newTerminalFolder: (group) => createTerminalFolder(path, join(path, group, String(++count))),
     discard: (folder) => void removals(() => removeFolder(folder.path)),
-    [Symbol.asyncDispose]: () => removals(() => removeOwnerFolder(path, lock)),
+    [Symbol.asyncDispose]() {
+      // The folders that still wait lie in the owner's, and go with it.
+      removals.clearQueue();
+      return removals(() => removeOwnerFolder(path, lock));
+    },
   };
 }
 
