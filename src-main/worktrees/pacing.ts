@@ -1,1 +1,0 @@
-export { FolderLock as Mutex } from './folder-lock';
