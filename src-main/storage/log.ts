@@ -50,7 +50,6 @@ interface Query {
 /** Conversations, their events and their long outputs. Several processes can have it open at once. */
 export class Log implements Disposable {
   readonly #database: DatabaseSync;
-  readonly #statements = new Map<string, StatementSync>();
   readonly #path: string;
   /** Once SQLite has met a damaged page, nothing more is written. */
   #damage: ProblemError | undefined;
@@ -211,7 +210,7 @@ export class Log implements Disposable {
     // Any write may make SQLite move its write-ahead log into the file.
     using _note = keepingNote(this.#path);
     try {
-      return Number(this.#prepared(sql).run(...values).lastInsertRowid);
+      return Number(this.#database.prepare(sql).run(...values).lastInsertRowid);
     } catch (error) {
       if (isDamage(error)) throw this.#named(error);
       throw new ProblemError(
@@ -232,7 +231,7 @@ export class Log implements Disposable {
   #sql(text: string): Query {
     const read = <Rows>(ask: (statement: StatementSync) => Rows): Rows => {
       try {
-        return ask(this.#prepared(text));
+        return ask(this.#database.prepare(text));
       } catch (error) {
         throw this.#named(error);
       }
@@ -241,12 +240,6 @@ export class Log implements Disposable {
       all: (...values) => read((statement) => statement.all(...values)),
       get: (...values) => read((statement) => statement.get(...values)),
     };
-  }
-
-  #prepared(text: string): StatementSync {
-    const statement = this.#statements.get(text) ?? this.#database.prepare(text);
-    this.#statements.set(text, statement);
-    return statement;
   }
 }
 
