@@ -44,17 +44,12 @@ export function builtInState(
   return shipped ? (shipped.version === version ? 'unchanged' : 'changed') : null;
 }
 
-/** `findTaken` gives the keys of the names that the user's agents already have. */
-export function installBuiltIns(
-  builtIns: readonly BuiltIn[],
-  userDir: string,
-  findTaken: () => ReadonlySet<string>,
-): void {
+/** `taken` holds the keys of the names that the user's agents already have. */
+export function installBuiltIns(builtIns: readonly BuiltIn[], userDir: string, taken: ReadonlySet<string>): void {
   makeFolder(userDir);
   const recordPath = join(dirname(userDir), 'built-ins.json');
   const before = readRecord(recordPath, builtIns);
   const record = { ...before };
-  const taken = builtIns.every(({ name }) => name in record) ? new Set() : findTaken();
   for (const { path, name, bytes, version } of builtIns) {
     const copied = record[name];
     const present = presentVersion(path);

@@ -97,7 +97,7 @@ export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
   return {
     installBuiltIns() {
       const ownOnly = { ...userFolders, userHome: () => null };
-      installBuiltIns(builtIns(), dir, () => keysOf(buildListing(findDefinitions(ownOnly, null), load, builtIns())));
+      installBuiltIns(builtIns(), dir, keysOf(buildListing(findDefinitions(ownOnly, null), load, builtIns())));
     },
     list,
     preload: (project) =>
