@@ -27,7 +27,16 @@ export class SettingsFile {
   /** Reads the file again if it has changed, and then calls the listeners. */
   refresh(): void {
     const stamp = stampOf(statSync(this.#state.path, { bigint: true, throwIfNoEntry: false }));
-    if (stamp !== this.#stamp) this.#load(stamp);
+    if (stamp === this.#stamp) return;
+    const { path } = this.#state;
+    this.#stamp = stamp;
+    try {
+      this.#state = { settings: parseSettings(this.#open().store), path, problem: null };
+    } catch (error) {
+      const message = `${path} cannot be read: ${messageOf(error)}. Correct the file or remove it; Muster will not overwrite it.`;
+      this.#state = { ...this.#state, problem: { message } };
+    }
+    for (const listener of this.#listeners) listener();
   }
 
   state(): SettingsState {
@@ -65,18 +74,6 @@ export class SettingsFile {
 
   onChange(listener: () => void): void {
     this.#listeners.add(listener);
-  }
-
-  #load(stamp: string): void {
-    const { path } = this.#state;
-    this.#stamp = stamp;
-    try {
-      this.#state = { settings: parseSettings(this.#open().store), path, problem: null };
-    } catch (error) {
-      const message = `${path} cannot be read: ${messageOf(error)}. Correct the file or remove it; Muster will not overwrite it.`;
-      this.#state = { ...this.#state, problem: { message } };
-    }
-    for (const listener of this.#listeners) listener();
   }
 
   #open(): Store<Json> {
