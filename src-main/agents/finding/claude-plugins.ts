@@ -10,7 +10,6 @@ const installedSchema = z.object({ plugins: z.record(z.string(), z.union([z.arra
 const settingsSchema = z.object({ enabledPlugins: z.record(z.string(), z.unknown()).default({}) });
 
 interface Plugins {
-  folders: string[];
   /** Each plugin's name, by its folder. */
   names: Map<string, string>;
   faults: { path: string; message: string }[];
@@ -31,7 +30,7 @@ export function claudePlugins(claudeDir: string, projectFolders: readonly string
   const installed = Object.entries(
     read(join(claudeDir, 'plugins/installed_plugins.json'), installedSchema)?.plugins ?? {},
   );
-  if (installed.length === 0) return { folders: [], names: new Map(), faults };
+  if (installed.length === 0) return { names: new Map(), faults };
 
   const switches = [
     ...projectFolders.flatMap((dir) => [join(dir, '.claude/settings.local.json'), join(dir, '.claude/settings.json')]),
@@ -42,6 +41,5 @@ export function claudePlugins(claudeDir: string, projectFolders: readonly string
     .filter(([id]) => switches.find((enabled) => id in enabled)?.[id] !== false)
     .flatMap(([id, installs]) => [installs].flat().map((install) => ({ ...install, name: id.replace(/@[^@]*$/, '') })))
     .filter(({ projectPath }) => !projectPath || (project !== undefined && contains(projectPath, project)));
-  const names = new Map(inForce.map(({ installPath, name }) => [installPath, name]));
-  return { folders: [...names.keys()], names, faults };
+  return { names: new Map(inForce.map(({ installPath, name }) => [installPath, name])), faults };
 }

@@ -63,7 +63,7 @@ export function agentFolders(
   const others: [Product, string][] = [
     ...homeFolders(home),
     ...(isInHome ? PRODUCT_FOLDERS : []).map(([source, name]): [Product, string] => [source, join(home, name)]),
-    ...plugins.folders.map((plugin): [Product, string] => ['claude', join(plugin, 'agents')]),
+    ...[...plugins.names.keys()].map((plugin): [Product, string] => ['claude', join(plugin, 'agents')]),
   ];
   const inHome = others.map(([source, path]) => ({ dir: path, source, inHome: true, bound: null }));
   return { folders: [...inProject, own, ...inHome], faults: plugins.faults };
