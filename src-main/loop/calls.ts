@@ -6,12 +6,14 @@ import { outputPath } from '../tools/saved-output';
 import type { Tool, ToolResult } from '../tools/tool';
 import { saveImage } from './attached';
 import { openCalls } from './history';
-import type { LoopOptions, Transcript } from './run';
+import { type LoopOptions, OverLimit, type Transcript } from './run';
 
 const MAX_RESULT = 30_000;
 const MIN_RESULT = 500;
-export const INTERRUPTED_CALL =
+const INTERRUPTED_CALL =
   'Interrupted: Muster closed before this call had a result. It may have had some or all of its effect, and it was not run again. Check before you repeat it.';
+
+type Result = ToolResult & { overLimit?: string };
 
 /** Runs a step's calls in order, and neighbours that allow it side by side. Every call gets a result, whatever happens. */
 export async function runCalls(options: LoopOptions, calls: readonly ToolCall[], room: number): Promise<ToolResult[]> {
@@ -37,18 +39,19 @@ async function runCall(options: LoopOptions, call: ToolCall, limit: number): Pro
   const { transcript } = options;
   const about = { runId: transcript.runId, callId: call.id, name: call.name };
   transcript.append({ type: 'tool_started', ...about, subject: subjectOf(call) });
-  const result = await invoke(options, call, limit).catch((error: unknown): ToolResult => ({
+  const result: Result = await invoke(options, call, limit).catch((error: unknown): Result => ({
     text: messageOf(options.signal.aborted ? options.signal.reason : error),
     isError: true,
+    overLimit: error instanceof OverLimit ? error.limit : undefined,
   }));
 
-  const { detail, delivers, isError = false } = result;
+  const { detail, delivers, overLimit, isError = false } = result;
   // Reports come sized for their reader.
   const outputId = result.text.length > limit && !delivers ? transcript.saveOutput(result.text) : undefined;
   const text = outputId ? cutMiddle(result.text, limit, `read_file "${outputPath(outputId)}" has it all`) : result.text;
   const attachments = result.images?.map((image) => saveImage(transcript, image));
   const told = [text || '(no output)', ...options.access.jobs.news()].join('\n\n');
-  const outcome = { text: told, isError, detail, outputId, attachments, delivers };
+  const outcome = { text: told, isError, detail, outputId, attachments, delivers, overLimit };
   transcript.append({ type: 'tool_ended', ...about, ...outcome });
   transcript.clear();
   return result;
@@ -97,6 +100,7 @@ export function closeOpenCalls(transcript: Transcript): void {
       name,
       text: INTERRUPTED_CALL,
       isError: true,
+      interrupted: true,
       detail: typeof command === 'string' ? { kind: 'command', command, exitCode: null } : undefined,
     });
   }

@@ -16,9 +16,6 @@ export interface Entry {
 const SUMMARY =
   '[From the app: earlier messages and steps, also those that followed any request above, no longer fit. This is a summary of them.]';
 
-/** Ends the notice that follows a request which a strategy or a named agent answers. */
-export const HANDED_OVER = 'so do not act on it yourself.';
-
 /** A run's events as the history that a model accepts. */
 export function historyOf(transcript: Transcript): Entry[] {
   const events = transcript.events();
@@ -83,7 +80,7 @@ function requestsAt(said: readonly Said[], summary: EventOf<'compacted'>, runId:
 }
 
 function isHandOver(event: Said | undefined): boolean {
-  return event?.type === 'message' && event.origin === 'notice' && event.text.endsWith(HANDED_OVER);
+  return event?.type === 'message' && event.topic === 'handed_over';
 }
 
 function isAnswer(event: Said): boolean {

@@ -1,5 +1,6 @@
 import type { Delta, EventBody, LogEvent } from '../../src-shared/log/events';
 import type { Reply } from '../../src-shared/log/messages';
+import { type Code, ProblemError } from '../../src-shared/problem';
 import type { Models, StepRequest, StepSetup } from '../models/models';
 import type { Tool, ToolContext } from '../tools/tool';
 
@@ -49,9 +50,21 @@ export interface LoopOptions extends Asker {
 /** Why the runtime, and not a fault, ended a run. It is thrown, or given as the reason of an abort. */
 export class Ending extends Error {
   readonly state: 'failed' | 'aborted' | 'timed_out';
+  readonly code: Code | undefined;
 
-  constructor(state: Ending['state'], reason: string) {
+  constructor(state: Ending['state'], reason: string, code?: Code) {
     super(reason);
     this.state = state;
+    this.code = code;
+  }
+}
+
+/** A tool refuses a call, because it would pass one of the user's limits. */
+export class OverLimit extends ProblemError {
+  readonly limit: string;
+
+  constructor(message: string, limit: string) {
+    super(message, 'delegation');
+    this.limit = limit;
   }
 }

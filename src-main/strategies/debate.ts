@@ -12,10 +12,14 @@ import split from './prompts/split.md?raw';
 const CONTENT = /no new objections?\W*$/i;
 
 /** Returns why it ended early, if it did. The time limit ends the exchanges, and the synthesis still follows. */
-export async function debate(deliberation: Deliberation): Promise<string | null> {
+export async function debate(deliberation: Deliberation): Promise<Ending | string | null> {
   const { team, id } = deliberation;
   const { maxRounds, timeLimitSeconds } = team.services.settings.current().debate;
-  const timeUp = new Ending('timed_out', `The debate reached its time limit of ${plural(timeLimitSeconds, 'second')}.`);
+  const timeUp = new Ending(
+    'timed_out',
+    `The debate reached its time limit of ${plural(timeLimitSeconds, 'second')}.`,
+    'debate_time',
+  );
   const clock = new AbortController();
   using _timer = awakeTimeout(() => {
     clock.abort(timeUp);
@@ -24,7 +28,7 @@ export async function debate(deliberation: Deliberation): Promise<string | null>
   try {
     return await exchange({ ...deliberation, signal: AbortSignal.any([deliberation.signal, clock.signal]) }, maxRounds);
   } catch (error) {
-    if (error === timeUp) return timeUp.message;
+    if (error === timeUp) return timeUp;
     throw error;
   }
 }

@@ -3,6 +3,7 @@ import { PHASES } from '../../src-shared/log/phases';
 import { withoutReplaced } from '../../src-shared/log/replaced-turns';
 import { isActive } from '../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../src-shared/problem';
+import { Ending } from '../loop/run';
 import { endDeliberation, standingAnswer } from '../orchestrator/conversation/deliberation-ending';
 import { openDeliberations, recordOf, rolesOf } from '../orchestrator/conversation/deliberations';
 import { requireDelegation } from '../orchestrator/runs/briefing';
@@ -47,7 +48,9 @@ export function resumeDeliberation(team: Team, id: string, runId?: string): void
   requireDelegation(team);
   requireBudget(team);
   // What ended the whole deliberation, such as Stop, cut off all its roles at once, and they go on together.
-  const retried = ended.missing.filter((part) => part.runId === runId || ended.note?.startsWith(part.reason));
+  const retried = ended.missing.filter(
+    (part) => part.runId === runId || (ended.code && ended.code === team.journal.run(part.runId).code),
+  );
   const { strategy, question, agents } = started;
   void conduct(
     team,
@@ -83,19 +86,20 @@ function conduct(team: Team, id: string, about: About, retried: readonly string[
   const given = { brief: briefOf(before), images: imagesOfTurn(before), retried: new Set(retried) };
   return team.scheduler.plan(null, [], async (signal) => {
     const deliberation = { team, id, ...about, ...given, signal };
-    let note: string | null = null;
+    let cause: unknown = null;
     let answer: string | null = null;
     try {
-      note = await playPhases(deliberation, about.agents ?? null);
+      cause = await playPhases(deliberation, about.agents ?? null);
       if (needsAnswer(deliberation, saidBefore)) answer = await synthesise(deliberation);
     } catch (error) {
-      note = messageOf(error);
+      cause = error;
     }
-    endDeliberation(journal, id, { answer, note, room });
+    const code = cause instanceof Ending ? cause.code : undefined;
+    endDeliberation(journal, id, { answer, note: cause === null ? null : messageOf(cause), code, room });
   });
 }
 
-function playPhases(deliberation: Deliberation, members: readonly string[] | null): Promise<string | null> {
+function playPhases(deliberation: Deliberation, members: readonly string[] | null): Promise<Ending | string | null> {
   if (deliberation.strategy === 'council') return council(deliberation, members);
   return deliberation.strategy === 'debate' ? debate(deliberation) : collaborate(deliberation);
 }

@@ -1,4 +1,3 @@
-import { HANDED_OVER } from '../loop/history';
 import type { Conversation } from '../orchestrator/conversation/conversation';
 
 export function tellMain({ journal }: Conversation, what: string): void {
@@ -6,6 +5,7 @@ export function tellMain({ journal }: Conversation, what: string): void {
     type: 'message',
     runId: null,
     origin: 'notice',
-    text: `From the app: ${what}, ${HANDED_OVER}`,
+    text: `From the app: ${what}, so do not act on it yourself.`,
+    topic: 'handed_over',
   });
 }

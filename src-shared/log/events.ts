@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { attachmentSchema } from '../attachments';
-import { FIXES } from '../problem';
+import { CODES, FIXES } from '../problem';
+import { changeSchema } from './changes';
 import { replySchema, usageSchema } from './messages';
 import { entrySchema } from './record';
-import { capturedSchema, changeSchema, endStateSchema, isolationSchema, landingSchema, runSpecSchema } from './runs';
+import { capturedSchema, endStateSchema, isolationSchema, landingSchema, runSpecSchema } from './runs';
 
 export const strategySchema = z.enum(['chat', 'collaborate', 'debate', 'council']);
 export type Strategy = z.infer<typeof strategySchema>;
@@ -60,7 +61,8 @@ const startSchema = z.object({
 });
 export type Start = z.infer<typeof startSchema>;
 
-const problemSchema = z.object({ message: z.string(), fix: z.enum(FIXES).optional() });
+const code = z.enum(CODES).optional();
+const problemSchema = z.object({ message: z.string(), fix: z.enum(FIXES).optional(), code });
 /** Null stands for the main agent. */
 const anyRun = z.string().nullable();
 const subagent = z.string();
@@ -93,6 +95,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     text: z.string(),
     /** For a `/command`, the prompt that the model reads in place of `text`. */
     expansion: z.string().optional(),
+    /** Marks the notices that the program looks for again. */
+    topic: z.enum(['handed_over', 'instructions', 'jobs_gone']).optional(),
     attachments: z.array(attachmentSchema).optional(),
     delivers,
   }),
@@ -109,6 +113,10 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     text: z.string(),
     isError: z.boolean(),
     detail: toolDetailSchema.optional(),
+    /** Set when recovery wrote this result, because Muster closed during the call. */
+    interrupted: z.boolean().optional(),
+    /** The limit for which the call was refused, as the user reads it. */
+    overLimit: z.string().optional(),
     /** Set when `text` was cut: the id of the whole output. */
     outputId: z.string().optional(),
     /** The images in the result. */
@@ -136,7 +144,13 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     tokens: z.number().optional(),
   }),
   /** For the user only. One with `unreadable` stands in for an event that cannot be read. */
-  event('warning', { runId: anyRun, problem: problemSchema, unreadable: z.boolean().optional() }),
+  event('warning', {
+    runId: anyRun,
+    problem: problemSchema,
+    unreadable: z.boolean().optional(),
+    /** Only in older logs, where no `leftovers` event says that a run's worktree was kept. */
+    keptWorktree: z.boolean().optional(),
+  }),
   event('approval_asked', { approval: approvalSchema }),
   event('approval_answered', { approvalId: z.string(), answer: answerSchema }),
   event('run_queued', { runId: subagent, spec: runSpecSchema }),
@@ -146,7 +160,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   event('run_started', { runId: subagent, isolation: isolationSchema.nullable(), model: z.string().optional() }),
   /** They do no more work, and end once their files are saved. `target` is the run that was stopped by itself. */
   event('runs_stopped', { runIds: z.array(z.string()), target: z.string().optional() }),
-  event('run_activity', { runId: subagent, activity: z.string().nullable() }),
+  event('run_activity', { runId: subagent, activity: z.string().nullable(), verifying: z.boolean().optional() }),
   /** The worktree that it holds, so that its files can be saved after a crash. */
   event('worktree_taken', { runId: subagent, worktreeId: z.string(), start: startSchema }),
   /** The merged state that a landing sent back, with what has been resolved in it. It can be resumed, and never landed. */
@@ -160,6 +174,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     worktree: z.object({ id: z.string(), state: z.enum(['unsaved', 'too_large', 'released']) }).optional(),
     /** The user has dropped its change and its `.git`, to free their space. */
     isDropped: z.boolean().optional(),
+    /** Its `.git` holds work that is in no change, such as a stash or a side branch. */
+    hasLeftWork: z.boolean().optional(),
     notes: z.array(z.string()),
   }),
   event('run_captured', { runId: subagent, change: capturedSchema }),
@@ -167,6 +183,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     runId: subagent,
     state: endStateSchema,
     reason: z.string().nullable(),
+    code,
     summary: z.string(),
     /** How much of its time limit it has used. */
     clockMs: z.number().optional(),
@@ -209,6 +226,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     /** Also set when no role is missing, but a phase never began. */
     partial: z.boolean().optional(),
     note: z.string().nullable(),
+    code,
   }),
 ]);
 

@@ -76,6 +76,7 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
       return {
         state: 'queued',
         reason: null,
+        code: undefined,
         activity: null,
         stopped: undefined,
         cleared: false,
@@ -89,7 +90,7 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         spans: [...run.spans, { start: event.at, end: null }],
       };
     case 'run_activity':
-      return { activity: event.activity };
+      return { activity: event.activity, verifying: event.verifying };
     case 'retrying':
       return { retry: { attempt: event.attempt, reason: event.reason, until: event.until } };
     case 'reply':
@@ -105,6 +106,7 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
     case 'tool_started':
       return {
         activity: oneLine(event.name === 'terminal' ? event.subject : `${event.name} ${event.subject}`, 120),
+        verifying: undefined,
         evidence: { ...run.evidence, toolCalls: run.evidence.toolCalls + 1 },
       };
     case 'tool_ended':
@@ -140,6 +142,7 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
       return {
         state: event.state,
         reason: event.reason,
+        code: event.code,
         summary: event.summary,
         returnedFor: undefined,
         activity: null,

@@ -1,10 +1,8 @@
 import { isGivenUp, isUnjudged, type Run } from './runs';
 
-export const INTERRUPTED_REASON = 'Interrupted: Muster closed while it was under way.';
-
 /** Whether a quit or a crash ended it, and nobody had stopped it before that. */
-export function wasInterrupted({ state, reason, stopped }: Run): boolean {
-  return state === 'aborted' && reason === INTERRUPTED_REASON && stopped !== 'alone';
+export function wasInterrupted({ state, code, stopped }: Run): boolean {
+  return state === 'aborted' && code === 'interrupted' && stopped !== 'alone';
 }
 
 /** Whether it ended for no reason of its own: with everything else, with its parent, or for want of a dependency. */

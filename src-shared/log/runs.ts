@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { agentSchema } from '../agents';
 import { attachmentSchema } from '../attachments';
+import type { Code } from '../problem';
 import { changeSchema, type FileChange, fileChangeSchema } from './changes';
 import type { Usage } from './messages';
 import type { Recorded } from './record';
@@ -145,6 +146,7 @@ export interface Run extends RunSpec {
   state: RunState;
   /** Set for every ended state but `completed`. */
   reason: string | null;
+  code?: Code;
   /** Whether it was told to stop, by itself or together with others. While it is active, it is saving its work. */
   stopped?: 'alone' | 'together';
   summary: string;
@@ -159,6 +161,8 @@ export interface Run extends RunSpec {
   isolation: Isolation | null;
   /** What it is doing now, such as "npm test" or "landing". */
   activity: string | null;
+  /** Whether its latest activity is the verify command. */
+  verifying?: boolean;
   retry: { attempt: number; reason: string; until: number } | null;
   evidence: Evidence;
   change: Captured | null;
@@ -184,15 +188,8 @@ export interface Run extends RunSpec {
   cleared: boolean;
 }
 
-const VERIFYING = 'verifying: ';
-
-/** A run's `activity` while this verify command runs on its work. */
-export function verifyingActivity(command: string): string {
-  return VERIFYING + command;
-}
-
-export function isVerifying({ activity }: Run): boolean {
-  return activity?.startsWith(VERIFYING) ?? false;
+export function isVerifying({ activity, verifying = false }: Run): boolean {
+  return activity !== null && verifying;
 }
 
 /** Whether a result came from these commands. Older logs do not name the set-up command. */

@@ -1,5 +1,6 @@
 import { writtenAnswer } from '../../../src-shared/log/deliberations';
 import type { EventOf } from '../../../src-shared/log/events';
+import type { Code } from '../../../src-shared/problem';
 import { missingRoles, recordOf } from './deliberations';
 import type { Journal } from './journal';
 
@@ -13,6 +14,7 @@ interface Result {
   answer: string | null;
   /** Why it ended early. */
   note: string | null;
+  code?: Code;
   /** How many characters the specialists' texts may take, if they have to stand in for an answer. */
   room?: number;
 }
@@ -28,7 +30,7 @@ export function standingAnswer(journal: Journal, id: string): EventOf<'deliberat
  * Logs how a deliberation ended, and in the same write the main agent's copy, so that the two never differ. That copy is a
  * notice, which is safe to log whatever the main agent is doing at that moment.
  */
-export function endDeliberation(journal: Journal, id: string, { answer, note, room = USUAL_ROOM }: Result): void {
+export function endDeliberation(journal: Journal, id: string, { answer, note, code, room = USUAL_ROOM }: Result): void {
   const missing = missingRoles(journal, id);
   const kept = answer === null ? standingAnswer(journal, id) : undefined;
   for (const part of kept?.missing ?? []) {
@@ -43,6 +45,7 @@ export function endDeliberation(journal: Journal, id: string, { answer, note, ro
     missing,
     partial: answer === null || missing.length > 0,
     note: kept ? `${note ?? ''} The retry brought no new answer, so the earlier one stands.`.trim() : note,
+    code,
   };
   const strategy = journal.all('deliberation_started').find(({ deliberationId }) => deliberationId === id)?.strategy;
   const text = noticeOf(`the ${strategy} strategy`, ended, answer !== null || kept !== undefined);

@@ -11,6 +11,7 @@ import { outputPath } from '../../tools/saved-output';
 import { Spending } from '../runs/spending';
 import { ATTACHED } from './attachments';
 import { LiveText } from './live-text';
+import { upgradeEvent } from './upgrade-event';
 
 /** One conversation's events, and the state that they fold into. Nothing else holds state that must outlast a crash. */
 export class Journal {
@@ -33,13 +34,14 @@ export class Journal {
     this.#onFault = onFault;
     this.#log = log;
     this.#conversationId = conversationId;
-    for (const event of past) this.#take(event);
+    for (const event of past) this.#take(upgradeEvent(event));
     this.catchUp();
   }
 
   /** Takes in what other processes have logged. */
   catchUp(): void {
-    for (const event of this.#log.events(this.#conversationId, this.events.at(-1)?.seq ?? 0)) this.#take(event);
+    for (const event of this.#log.events(this.#conversationId, this.events.at(-1)?.seq ?? 0))
+      this.#take(upgradeEvent(event));
   }
 
   append(body: EventBody): void {

@@ -1,5 +1,4 @@
 import type { LogEvent } from '../../../src-shared/log/events';
-import { INTERRUPTED_CALL } from '../../loop/calls';
 import type { Journal } from './journal';
 
 /** Only a run at work logs these. Recovery and the user log others in its name. */
@@ -15,7 +14,7 @@ const SIGNS = new Set<LogEvent['type']>([
 ]);
 
 function isSign(event: LogEvent): boolean {
-  if (event.type === 'tool_ended') return event.text !== INTERRUPTED_CALL;
+  if (event.type === 'tool_ended') return !event.interrupted;
   return event.type === 'run_activity' ? event.activity !== null : SIGNS.has(event.type);
 }
 

@@ -36,7 +36,7 @@ export async function closeInterrupted(team: Team): Promise<void> {
     journal.append({ type: 'run_activity', runId: id, activity: null });
   }
   for (const { deliberationId } of openDeliberations(journal)) {
-    endDeliberation(journal, deliberationId, { answer: null, note: INTERRUPTED.message });
+    endDeliberation(journal, deliberationId, { answer: null, note: INTERRUPTED.message, code: INTERRUPTED.code });
   }
   if (
     journal.events.findLast(({ type }) => type === 'main_started' || type === 'main_ended')?.type === 'main_started'
@@ -109,6 +109,7 @@ async function closeRun(team: Team, run: Run): Promise<void> {
     runId: run.id,
     state: 'aborted',
     reason: INTERRUPTED.message,
+    code: INTERRUPTED.code,
     summary,
     lastSeenAt: lastSignOfLife(journal, run.id),
   });

@@ -27,7 +27,9 @@ export async function diskUsage(engine: Engine): Promise<{ bytes: number; unland
   const waiting = engine
     .conversationsWhere(({ id, status }) => status !== 'idle' || holding.has(id))
     .flatMap(({ journal }) =>
-      journal.runsWhere((run) => isWaiting(journal, run) || (hasLeftWork(run) && !hasLanded(journal, run.id))),
+      journal.runsWhere(
+        (run) => isWaiting(journal, run) || (hasLeftWork(journal, run.id) && !hasLanded(journal, run.id)),
+      ),
     );
   return { bytes: (await worktrees.diskUsage()) + (await sizeOf(cachesFolder(home))).bytes, unlanded: waiting.length };
 }
@@ -67,6 +69,8 @@ export async function lossesOf(team: Team): Promise<{ scratchFiles: string[]; un
   const scratchFiles = scratch ? await readdir(project).catch(() => []) : [];
   return {
     scratchFiles,
-    unlanded: team.journal.runsWhere((run) => isWaiting(team.journal, run) || isActive(run) || hasLeftWork(run)).length,
+    unlanded: team.journal.runsWhere(
+      (run) => isWaiting(team.journal, run) || isActive(run) || hasLeftWork(team.journal, run.id),
+    ).length,
   };
 }

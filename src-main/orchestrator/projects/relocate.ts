@@ -6,7 +6,7 @@ import { keyOf } from '../../worktrees/paths';
 import type { Traces } from '../../worktrees/worktrees';
 import { type Conversation, lockConversation } from '../conversation/conversation';
 import type { Engine } from '../engine';
-import { keptWorktree } from '../runs/work/kept-work';
+import { hasLeftWork, keptWorktree } from '../runs/work/kept-work';
 
 const MOST_TREES = 5;
 
@@ -48,6 +48,7 @@ async function renameKeptWorktrees(conversation: Conversation, from: string, to:
   for (const { id, leftoverNotes = [] } of journal.runsWhere((run) => keptWorktree(journal, run.id) !== undefined)) {
     if (!leftoverNotes.some((note) => note.includes(old))) continue;
     const notes = leftoverNotes.map((note) => note.replace(old, now));
-    await conversation.command(() => journal.append({ type: 'leftovers', runId: id, notes }));
+    const leftovers = { type: 'leftovers', runId: id, notes, hasLeftWork: hasLeftWork(journal, id) } as const;
+    await conversation.command(() => journal.append(leftovers));
   }
 }

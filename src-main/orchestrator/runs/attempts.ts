@@ -15,6 +15,10 @@ import { formatReports } from './reports';
 import { restart } from './restart';
 
 const verdictSchema = z.object({ ranking: z.array(z.string()) });
+/** The part of a judge's output schema that lists the attempts which it was shown. */
+const judgeSchema = z.object({
+  properties: z.object({ ranking: z.object({ items: z.object({ enum: z.array(z.string()) }) }) }),
+});
 
 /** The attempts at the task of this attempt or judge. Any other run has none. */
 export function attemptsOf(journal: Journal, run: Run): Run[] {
@@ -154,10 +158,10 @@ async function rank(team: Team, judging: Judging, first: Run, candidates: readon
 /** Whether this judge was shown all of these attempts as they are now. */
 function hasSeen(journal: Journal, judgeRun: Run, candidates: readonly Run[]): boolean {
   const shownAt = journal.eventsOf(judgeRun.id)[0]?.seq ?? 0;
+  const shown = judgeSchema.safeParse(judgeRun.outputSchema).data?.properties.ranking.items.enum ?? [];
   return candidates.every(
     ({ id }) =>
-      judgeRun.context.includes(`## Attempt ${id}\n`) &&
-      !journal.eventsOf(id).some(({ type, seq }) => type === 'run_ended' && seq > shownAt),
+      shown.includes(id) && !journal.eventsOf(id).some(({ type, seq }) => type === 'run_ended' && seq > shownAt),
   );
 }
 

@@ -1,6 +1,5 @@
 import type { Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
-import { noSuchModel } from '../../models/requests/failure';
 import type { Team } from '../team';
 
 /**
@@ -39,9 +38,12 @@ function exists({ journal, services }: Team, run: Run, model: string): boolean {
     if (error instanceof ProblemError) return false;
     throw error;
   }
-  // A sealed run's failure is in its notes.
-  const reasons = journal.eventsOf(run.id).flatMap((event) => (event.type === 'run_ended' && event.reason) || []);
-  const provider = services.models.providers().find(({ id }) => model.startsWith(`${id}/`));
-  const id = model.slice(model.indexOf('/') + 1);
-  return !provider || ![...reasons, ...run.notes].some((text) => text.startsWith(noSuchModel(provider.name, id)));
+  let ranOn = '';
+  for (const event of journal.eventsOf(run.id)) {
+    if (event.type === 'run_queued') ranOn = event.spec.model;
+    if (event.type === 'run_started') ranOn = event.model ?? ranOn;
+    const code = event.type === 'run_ended' ? event.code : event.type === 'warning' && event.problem.code;
+    if (code === 'no_such_model' && ranOn === model) return false;
+  }
+  return true;
 }

@@ -1,11 +1,10 @@
+import type { EventOf } from '../../../src-shared/log/events';
 import type { Run } from '../../../src-shared/log/runs';
-import { ProblemError } from '../../../src-shared/problem';
-import { Ending } from '../../loop/run';
+import { Ending, OverLimit } from '../../loop/run';
 import type { Journal } from '../conversation/journal';
 import type { Team } from '../team';
 import { turnLimitReached } from './budgets';
 
-const REFUSAL = 'No more subagents were started';
 /** How often a model may be refused the same thing before it is ended. */
 const PATIENCE = 3;
 
@@ -15,22 +14,23 @@ export function requireRoom(team: Team, parentId: string | null, count: number):
   const { spending } = journal;
   const limit = turnLimitReached(spending.of(spending.payer(parentId)), services.settings.current().delegation, count);
   if (!limit) return;
-  const message = `${REFUSAL}: that would pass ${limit}.`;
+  const message = refusalFor(limit);
   const told = sinceAddressed(journal, null).some(
     (event) => event.type === 'warning' && event.problem.message === message,
   );
   if (!told) journal.warn(null, message, 'delegation');
-  throw new ProblemError(`${message} Ask for fewer, or finish with what you have.`, 'delegation');
+  throw new OverLimit(`${message} Ask for fewer, or finish with what you have.`, limit);
+}
+
+function refusalFor(limit: string): string {
+  return `No more subagents were started: that would pass ${limit}.`;
 }
 
 /** Ends a parent that goes on asking for runs that the turn's limits do not allow. */
 export function endIfInsisting(journal: Journal, parentId: string | null): void {
-  const refusals = delegationCalls(journal, parentId).filter((text) => text.startsWith(REFUSAL));
-  if (refusals.length < PATIENCE) return;
-  throw new Ending(
-    'failed',
-    `It kept asking for subagents past a limit. ${refusals[0]?.replace(/ Ask for fewer.*/, '')}`,
-  );
+  const limits = delegationCalls(journal, parentId).flatMap(({ overLimit }) => overLimit ?? []);
+  if (limits[0] && limits.length >= PATIENCE)
+    throw new Ending('failed', `It kept asking for subagents past a limit. ${refusalFor(limits[0])}`);
 }
 
 /** Tells a run at the depth limit why it cannot delegate, and ends one that keeps trying. */
@@ -50,9 +50,9 @@ export function holdToDepth(journal: Journal, run: Run, maxDepth: number): void 
   });
 }
 
-function delegationCalls(journal: Journal, runId: string | null): string[] {
+function delegationCalls(journal: Journal, runId: string | null): EventOf<'tool_ended'>[] {
   return sinceAddressed(journal, runId).flatMap((event) =>
-    event.type === 'tool_ended' && event.name === 'subagent' ? [event.text] : [],
+    event.type === 'tool_ended' && event.name === 'subagent' ? [event] : [],
   );
 }
 

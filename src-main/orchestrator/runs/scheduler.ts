@@ -1,5 +1,4 @@
 import type { Start } from '../../../src-shared/log/events';
-import { INTERRUPTED_REASON } from '../../../src-shared/log/resuming';
 import { isActive, type Run, type RunSpec } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { logFault } from '../../common/diagnostics';
@@ -17,7 +16,7 @@ export interface Launch {
   rework?: Start;
 }
 
-export type Outcome = Pick<Run, 'reason' | 'summary'> & { state: Exclude<Run['state'], 'queued' | 'running'> };
+export type Outcome = Pick<Run, 'reason' | 'code' | 'summary'> & { state: Exclude<Run['state'], 'queued' | 'running'> };
 type Execute = (runId: string, launch: Launch, controller: AbortController) => Promise<Outcome>;
 
 interface Job {
@@ -182,5 +181,5 @@ async function drain(jobs: () => Job[]): Promise<void> {
   for (let left = jobs(); left.length > 0; left = jobs()) await Promise.all(left.map(({ done }) => done));
 }
 
-export const STOPPED_BY_USER = new Ending('aborted', 'Stopped by the user.');
-export const INTERRUPTED = new Ending('aborted', INTERRUPTED_REASON);
+export const STOPPED_BY_USER = new Ending('aborted', 'Stopped by the user.', 'stopped');
+export const INTERRUPTED = new Ending('aborted', 'Interrupted: Muster closed while it was under way.', 'interrupted');

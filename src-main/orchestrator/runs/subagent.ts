@@ -1,6 +1,6 @@
 import type { Start } from '../../../src-shared/log/events';
 import { isGivenUp, type Run } from '../../../src-shared/log/runs';
-import { messageOf } from '../../../src-shared/problem';
+import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
 import { hasUnread, lastText } from '../../loop/history';
 import { Ending } from '../../loop/run';
@@ -90,12 +90,13 @@ async function work(team: Team, run: Run, launch: Launch, seat: Seat, controller
 
 function failure(team: Team, run: Run, error: unknown, partial: string): Outcome {
   const state = error instanceof Ending ? error.state : 'failed';
-  if (!run.sealedFiles) return { state, reason: messageOf(error), summary: partial };
+  const code = error instanceof Ending || error instanceof ProblemError ? error.code : undefined;
+  if (!run.sealedFiles) return { state, code, reason: messageOf(error), summary: partial };
 
   const checked = checkOutput(run.outputSchema ?? {}, partial);
   const summary = 'json' in checked ? checked.json : '';
-  if (error instanceof Ending) return { state, reason: error.message, summary };
+  if (error instanceof Ending) return { state, code, reason: error.message, summary };
   // A provider's error can quote the request, and with it the untrusted text.
   team.journal.warn(run.id, messageOf(error));
-  return { state, reason: 'It failed. It is sealed, so only the user is shown why.', summary };
+  return { state, code, reason: 'It failed. It is sealed, so only the user is shown why.', summary };
 }

@@ -198,8 +198,7 @@ export class MainAgent implements Parent {
     }
     if (triedWeb(this.#team.journal)) offerSearch(this.#team);
     endIfInsisting(this.#team.journal, null);
-    for (const text of this.background.takeNews(this.#team.journal.eventsOf(null)))
-      this.#team.journal.append({ type: 'message', runId: null, origin: 'notice', text });
+    for (const news of this.background.takeNews(this.#team.journal.eventsOf(null))) this.#team.journal.append(news);
     deliverReports(this.#team, this);
   }
 

@@ -1,5 +1,5 @@
 import type { BackgroundJob } from '../../../../src-shared/jobs';
-import type { LogEvent } from '../../../../src-shared/log/events';
+import type { EventBody, LogEvent } from '../../../../src-shared/log/events';
 import { oneLine } from '../../../../src-shared/text';
 import type { Terminal } from '../../../terminals/terminal';
 import { Jobs } from '../../../tools/jobs';
@@ -67,10 +67,13 @@ export class MainJobs implements AsyncDisposable {
   }
 
   /** What the main agent has not been told yet. `history` is its events so far. */
-  takeNews(history: readonly LogEvent[]): string[] {
-    if (!this.#hasLookedBack && hasJobsFromBefore(history)) this.#news.unshift(FROM_BEFORE);
+  takeNews(history: readonly LogEvent[]): EventBody[] {
+    const notice = { type: 'message', runId: null, origin: 'notice' } as const;
+    const news: EventBody[] = this.#news.splice(0).map((text) => ({ ...notice, text }));
+    if (!this.#hasLookedBack && hasJobsFromBefore(history))
+      news.unshift({ ...notice, topic: 'jobs_gone', text: FROM_BEFORE });
     this.#hasLookedBack = true;
-    return this.#news.splice(0);
+    return news;
   }
 
   /** The lasting shells are their owner's to end. It can be used again afterwards. */
@@ -87,6 +90,6 @@ function hasJobsFromBefore(history: readonly LogEvent[]): boolean {
   const started = history.findLastIndex(
     (event) => event.type === 'tool_ended' && event.detail?.kind === 'command' && event.detail.job !== undefined,
   );
-  const told = history.findLastIndex((event) => event.type === 'message' && event.text === FROM_BEFORE);
+  const told = history.findLastIndex((event) => event.type === 'message' && event.topic === 'jobs_gone');
   return started > told;
 }

@@ -1,12 +1,6 @@
+import type { Change } from '../../../../src-shared/log/changes';
 import type { Start } from '../../../../src-shared/log/events';
-import {
-  type Change,
-  type Landing,
-  ranWith,
-  type Run,
-  type Verification,
-  verifyingActivity,
-} from '../../../../src-shared/log/runs';
+import { type Landing, ranWith, type Run, type Verification } from '../../../../src-shared/log/runs';
 import { verifyCommandOf, whenAlreadyFailingOf } from '../../../../src-shared/settings/settings';
 import { installHint } from '../../../worktrees/merging/lock-files';
 import { setupCommandOf } from '../../runs/work/backends';
@@ -58,8 +52,8 @@ export async function verifyRuns(
     .flatMap((event) => (event.type === 'landing_changed' ? (event.landing.verification ?? []) : []))
     .findLast((earlier) => earlier.tree === result && ranWith(earlier, commands));
   if (known && mayLand(team, known)) return known;
-  const activity = verifyingActivity(commands.command);
-  for (const { id } of runs) journal.append({ type: 'run_activity', runId: id, activity });
+  const activity = `verifying: ${commands.command}`;
+  for (const { id } of runs) journal.append({ type: 'run_activity', runId: id, activity, verifying: true });
   const inParent = runs.some(({ parentId }) => parentId !== null && team.workspaces.has(parentId));
   return verify(team, commands, { base, result }, { signal, inParent });
 }

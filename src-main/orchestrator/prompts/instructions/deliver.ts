@@ -3,7 +3,7 @@ import { USUAL_CHARS_PER_TOKEN } from '../../../../src-shared/tokens';
 import { within } from '../../../common/within';
 import type { Journal } from '../../conversation/journal';
 import type { Team } from '../../team';
-import { type Composed, compose, indexOf } from './compose';
+import { compose, type Composed, indexOf } from './compose';
 import { Instructions, isAlways, MAX_CHARS } from './instructions';
 import type { InstructionFile } from './read';
 import { touchedBy } from './touched';
@@ -85,7 +85,7 @@ export function tellInstructions(team: Team, runId: string | null, model: string
     ...[...rules].map((rule) => block(rule.when.kind === 'matching' ? rule.when.patterns.join(', ') : '', [rule], [])),
   ];
   const text = noticeOf(blocks, events, limit);
-  if (text) journal.append({ type: 'message', runId, origin: 'notice', text });
+  if (text) journal.append({ type: 'message', runId, origin: 'notice', topic: 'instructions', text });
 
   const files = [
     ...instructions.personal,
@@ -115,9 +115,7 @@ function noticeOf(blocks: readonly Block[], events: readonly LogEvent[], limit: 
   if (!blocks.some(({ text }) => text)) return null;
   const upTo = events.findLast(isSummary)?.upTo ?? 0;
   const told = events.flatMap((event) =>
-    event.type === 'message' && event.origin === 'notice' && event.seq > upTo && event.text.startsWith(LEAD)
-      ? event.text
-      : [],
+    event.type === 'message' && event.topic === 'instructions' && event.seq > upTo ? event.text : [],
   );
   let room = limit;
   const texts = blocks.flatMap(({ text, composed }) => {

@@ -3,14 +3,10 @@ import { join } from 'node:path';
 import type { EventBody, EventOf, LogEvent, Start } from '../../../../src-shared/log/events';
 import type { Run } from '../../../../src-shared/log/runs';
 import { namesIn } from '../../../worktrees/files';
-import { LEFT_WORK } from '../../../worktrees/git/left-work';
 import type { Journal } from '../../conversation/journal';
 import type { Team } from '../../team';
 
 type Leftovers = Omit<EventOf<'leftovers'>, 'type' | 'runId' | 'seq' | 'at'>;
-
-/** Before there was an event for it, this note was all that told of a worktree that was kept. */
-const EARLIER_NOTE = 'Its changes could not be captured (';
 
 export const KEPT_IS_GONE = 'The worktree that held its unsaved work is gone. Only what was saved before is left.';
 
@@ -36,7 +32,7 @@ export function keptWorktree(journal: Journal, runId: string): Kept | undefined 
       isFromNote = false;
       const about = [kept?.taken, taken].find((each) => each?.worktreeId === id);
       kept = about && state !== 'released' ? { taken: about, why: state } : undefined;
-    } else if (event.type === 'warning' && taken && event.problem.message.startsWith(EARLIER_NOTE)) {
+    } else if (event.type === 'warning' && taken && event.keptWorktree) {
       kept = { taken, why: 'unsaved' };
       isFromNote = true;
     } else if (event.type === 'landing_changed' && event.landing.state === 'discarded' && kept?.why === 'too_large') {
@@ -83,8 +79,8 @@ export function savedRepository(journal: Journal, runId: string): Leftovers['rep
 }
 
 /** Whether it has work in a stash or on a side branch, which is in no change. */
-export function hasLeftWork({ leftoverNotes = [] }: Run): boolean {
-  return leftoverNotes.some((note) => note.startsWith(LEFT_WORK));
+export function hasLeftWork(journal: Journal, runId: string): boolean {
+  return latestLeftovers(journal, runId)?.hasLeftWork ?? false;
 }
 
 /** Logs that a run's change and its `.git` are given up, so that nothing promises them or tries to use them. */

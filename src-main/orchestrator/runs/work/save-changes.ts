@@ -21,12 +21,13 @@ export async function saveChanges(team: Team, runId: string, held: Held): Promis
   const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
   try {
     const written = [run, ...family].flatMap(({ evidence }) => evidence.written);
-    const { repository, notes = [], leftOut = [], ...capture } = await worktree.capture(written);
+    const { repository, notes = [], hasLeftWork, leftOut = [], ...capture } = await worktree.capture(written);
     const events = await changeEvents(team, runId, held, capture);
     const tooLarge = leftOut.length > 0 ? `${listSome(leftOut)} ${leftOut.length > 1 ? 'are' : 'is'} too large` : null;
     const wasKept = keptWorktree(journal, runId)?.taken.worktreeId === id;
     const leftovers = leftoversEvent(journal, runId, {
       repository: repository ? { tree: repository, head: held.start.head } : undefined,
+      hasLeftWork,
       worktree: tooLarge ? { id, state: 'too_large' } : wasKept ? { id, state: 'released' } : undefined,
       notes: tooLarge
         ? [...notes, `Its change is not whole, because ${tooLarge}. Its worktree is kept at ${worktree.dir}.`]
@@ -70,7 +71,7 @@ async function changeEvents(
   team: Team,
   runId: string,
   held: Held,
-  { tree: captured, ...beside }: Omit<Capture, 'repository' | 'notes' | 'leftOut'>,
+  { tree: captured, ...beside }: Omit<Capture, 'repository' | 'notes' | 'hasLeftWork' | 'leftOut'>,
 ): Promise<EventBody[]> {
   const { journal } = team;
   const project = team.project();
