@@ -69,17 +69,27 @@ const cases: Case[] = [
   ['src-shared', '../src-main/storage/x', false],
 ];
 
-test('lint refuses every import that points the wrong way, and no other', () => {
-  const root = scratch({
-    '.oxlintrc.json': readFileSync(join(ROOT, '.oxlintrc.json'), 'utf8'),
-    ...Object.fromEntries(
-      cases.map(([folder, specifier], index) => [`${folder}/case-${index}.ts`, `export { x } from '${specifier}';\n`]),
-    ),
-  });
+/** The files in which the project's lint finds this rule broken. */
+function breaking(rule: string, files: Record<string, string>): string[] {
+  const root = scratch({ '.oxlintrc.json': readFileSync(join(ROOT, '.oxlintrc.json'), 'utf8'), ...files });
   const { stdout } = capture(process.execPath, [binOf('oxlint'), '--format=json'], { cwd: root });
   const { diagnostics } = JSON.parse(stdout) as { diagnostics: { code: string; filename: string }[] };
-  const refused = diagnostics
-    .filter(({ code }) => code.includes('no-restricted-imports'))
-    .map(({ filename }) => Number(/case-(\d+)/.exec(filename)![1]));
+  return diagnostics.filter(({ code }) => code.includes(rule)).map(({ filename }) => filename);
+}
+
+test('lint refuses every import that points the wrong way, and no other', () => {
+  const files = Object.fromEntries(
+    cases.map(([folder, specifier], index) => [`${folder}/case-${index}.ts`, `export { x } from '${specifier}';\n`]),
+  );
+  const refused = breaking('no-restricted-imports', files).map((path) => Number(/case-(\d+)/.exec(path)![1]));
   expect(cases.map(([folder, specifier], index) => [folder, specifier, !refused.includes(index)])).toEqual(cases);
+});
+
+test('lint refuses a cycle that closes only through types', () => {
+  const refused = breaking('no-cycle', {
+    'a.ts': "import type { B } from './b';\nexport interface A { b: B }\n",
+    'b.ts': "import type { A } from './a';\nexport interface B { a: A }\n",
+    'c.ts': "import type { A } from './a';\nexport interface C { a: A }\n",
+  });
+  expect(refused.toSorted()).toEqual(['a.ts', 'b.ts']);
 });

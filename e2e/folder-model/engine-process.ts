@@ -1,4 +1,3 @@
-// The app's main process without its window: the engine behind its door.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
@@ -6,6 +5,8 @@ import { openDoor } from '../../src-main/commands/door';
 import { openEngine } from '../../src-main/orchestrator/open-engine';
 import { strategyTools } from '../../src-main/strategies/deliberate-tool';
 import { messageOf } from '../../src-shared/problem';
+
+// The app's main process without its window: the engine behind its door.
 
 // Every step of a landing that outlasts the process is a rename, so the moments around them are where a kill can hurt.
 let momentsLeft = Infinity;
@@ -23,7 +24,6 @@ const engine = openEngine({
   home: process.argv[2],
   keys: { get: () => null },
   builtInDir: join(import.meta.dirname, 'agents'),
-  canAsk: true,
   mainTools: strategyTools,
 });
 const door = openDoor(engine);

@@ -49,7 +49,7 @@ export async function startCommandLine(home: string): Promise<void> {
     },
     async openDoor() {
       await app.whenReady();
-      return openDoor((await startEngine(home, false)).engine);
+      return openDoor((await startEngine(home)).engine);
     },
   });
   await exit(code);

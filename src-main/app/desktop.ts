@@ -11,12 +11,14 @@ import { bringForward } from './window';
 
 /** Starts the engine, and ties it to the window. `project` is the folder that the launch named. */
 export async function startDesktop(home: string, window: BrowserWindow, project: string | null): Promise<Door> {
-  const { engine, keychain } = await startEngine(home, true);
+  const { engine, keychain } = await startEngine(home);
   const door = openDoor(engine, electronHost(window, keychain));
   door.subscribe((message) => push(window, message));
   door.startBackgroundWork();
 
   installMenu((action) => {
+    // The logs are wanted most when the page does not work, so this action does not go through it.
+    if (action === 'showLogs') return void door.call('app.showLogs', {}).catch(logFault);
     bringForward(window);
     push(window, { type: 'action', action });
   });

@@ -8,7 +8,7 @@ import { Keychain } from './keychain';
 import { systemProxy } from './system-proxy';
 
 /** Electron must be ready, because the keychain is not before. */
-export async function startEngine(home: string, canAsk: boolean): Promise<{ engine: Engine; keychain: Keychain }> {
+export async function startEngine(home: string): Promise<{ engine: Engine; keychain: Keychain }> {
   setSystemProxy(systemProxy);
   const keychain = await Keychain.open(home);
   const builtInDir = join(BUILD_DIR, '..', 'agents');
@@ -18,7 +18,6 @@ export async function startEngine(home: string, canAsk: boolean): Promise<{ engi
       keys: keychain,
       vault: keychain,
       builtInDir,
-      canAsk,
       mainTools: strategyTools,
     }),
     keychain,

@@ -133,11 +133,6 @@ export function createModels(options: ModelsOptions): Models {
           overflow: false,
         })),
       ),
-    async prepare(setup) {
-      if (isBuiltIn(setup.model)) return;
-      const target = find(setup.model);
-      await store.askAhead(target.provider, target.model.id);
-    },
     async learn(model, signal) {
       const { providerId, id } = splitRef(model);
       const provider = named(providerId);

@@ -67,8 +67,6 @@ export interface BuiltInModels extends AsyncDisposable {
 export interface Models {
   /** One model call, with its retries and its wait for the provider. Never rejects. */
   step(request: StepRequest): Promise<StepResult>;
-  /** Asks a server of the user's own for this model's sizes, unless the server would have to load the model. */
-  prepare(setup: StepSetup): Promise<void>;
   /** Asks a server of the user's own what this model can hold, unless it has been asked lately. An abort ends the wait. */
   learn(model: string, signal: AbortSignal): Promise<void>;
   /** Throws a `ProblemError` when the provider is unknown or has no key. An id that the catalogue lacks is allowed. */

@@ -12,7 +12,12 @@ import { realPath } from '../common/real-path';
 import { contains } from '../common/within';
 import type { Ending } from '../loop/run';
 import { newId } from '../storage/ids';
-import { Conversation, ConversationBusy, lockConversation } from './conversation/conversation';
+import {
+  Conversation,
+  ConversationBusy,
+  type ConversationOptions,
+  lockConversation,
+} from './conversation/conversation';
 import { neededWorktrees } from './conversation/recovery';
 import { readLandingId, recordRecovered } from './landings/receipts';
 import { Housekeeping } from './projects/housekeeping';
@@ -20,7 +25,7 @@ import { moveProject } from './projects/relocate';
 import { requireFolder } from './projects/require-folder';
 import { INTERRUPTED, STOPPED_BY_USER } from './runs/scheduler';
 import { isUnreadable, markUnsaved, unsavedConversations } from './runs/work/kept-work';
-import type { Services } from './team';
+import type { Services } from './services';
 
 const EVENTS_IN_A_PAGE = 500;
 
@@ -28,6 +33,7 @@ const EVENTS_IN_A_PAGE = 500;
 export class Engine implements AsyncDisposable {
   readonly services: Services;
   readonly housekeeping: Housekeeping;
+  readonly #strategyTools: ConversationOptions['strategyTools'];
   readonly #open = new Map<string, Conversation>();
   readonly #listeners = new Set<(fault?: Problem) => void>();
   /** Recovery is tried again and again, and says each thing once. */
@@ -35,7 +41,8 @@ export class Engine implements AsyncDisposable {
   #recovering: Promise<void> = Promise.resolve();
   #closed = false;
 
-  constructor(services: Services) {
+  constructor(services: Services, strategyTools: ConversationOptions['strategyTools']) {
+    this.#strategyTools = strategyTools;
     this.services = services;
     this.housekeeping = new Housekeeping(services);
   }
@@ -116,7 +123,7 @@ export class Engine implements AsyncDisposable {
       throw new ProblemError(`This conversation works in ${from}. Start a new chat for another folder.`);
     // Recovery closes the runs that a crash left open, and follows a link by itself.
     await this.recover();
-    if (conversation.info().project === from) await moveProject(this, from, project, { isLinked });
+    if (conversation.info().project === from) await this.#moveProject(from, project, isLinked);
   }
 
   /** A scratch folder goes with its conversation. Any other project is left as it is. */
@@ -192,9 +199,11 @@ export class Engine implements AsyncDisposable {
     if (known) return known;
     const entry = this.services.log.conversation(id);
     if (!entry) throw new ProblemError('That conversation no longer exists.');
-    const conversation = new Conversation(this.services, entry, past, (fault) =>
-      this.#changed(fault && problemOf(fault)),
-    );
+    const conversation = new Conversation(this.services, entry, {
+      past,
+      strategyTools: this.#strategyTools,
+      onChange: (fault) => this.#changed(fault && problemOf(fault)),
+    });
     this.#open.set(id, conversation);
     return conversation;
   }
@@ -208,7 +217,10 @@ export class Engine implements AsyncDisposable {
       try {
         const parts = readLandingId(landed.id);
         const conversation = parts && log.conversation(parts[1]) && this.conversation(parts[1]);
-        if (!conversation || (await ifFree(conversation, () => recordRecovered(conversation, parts, landed.applied))))
+        if (
+          !conversation ||
+          (await ifFree(conversation, () => recordRecovered(conversation.journal, parts, landed.applied)))
+        )
           await landed.acknowledge();
       } catch (error) {
         logFault(error);
@@ -227,8 +239,13 @@ export class Engine implements AsyncDisposable {
   async #followLinks(): Promise<void> {
     for (const from of new Set(this.services.log.conversations().map(({ project }) => project))) {
       const to = realPath(from);
-      if (to !== from && existsSync(to)) await moveProject(this, from, to, { isLinked: true }).catch(logFault);
+      if (to !== from && existsSync(to)) await this.#moveProject(from, to, true).catch(logFault);
     }
+  }
+
+  async #moveProject(from: string, to: string, isLinked: boolean): Promise<void> {
+    const conversations = this.conversationsWhere(({ project }) => project === from);
+    await moveProject(this.services, conversations, from, to, { isLinked });
   }
 
   /** Returns the worktrees that it still needs. Whatever is wrong with it affects no other conversation. */
@@ -246,7 +263,7 @@ export class Engine implements AsyncDisposable {
         () => {},
         (error) => this.#notRecovered(title, error),
       );
-      return neededWorktrees(conversation);
+      return neededWorktrees(conversation.journal, conversation.project.folder());
     } catch (error) {
       if (!this.#closed) this.#notRecovered(title, error);
       return worktrees.project(project).leased();

@@ -1,6 +1,6 @@
 import type { Settings } from '../../src-shared/settings/settings';
 import { createAgentLibrary } from '../agents/library';
-import { httpFetch } from '../common/http-fetch';
+import { httpFetch } from '../common/http/fetch';
 import { defaultUserHome } from '../common/product-folders';
 import { createModels } from '../models/create-models';
 import type { SavedKeys } from '../models/models';
@@ -12,11 +12,13 @@ import { memoryVault, type ServerVault } from '../tools/mcp/server-vault';
 import { McpServers } from '../tools/mcp/servers';
 import { webTools } from '../tools/web';
 import { createWorktrees } from '../worktrees/manager';
+import type { ConversationOptions } from './conversation/conversation';
 import { Engine } from './engine';
-import { Slots } from './runs/permits';
-import type { Services } from './team';
+import { Permits } from './runs/permits';
 
-export interface EngineOptions extends Pick<Services, 'home' | 'canAsk' | 'mainTools'> {
+export interface EngineOptions {
+  home: string;
+  mainTools: ConversationOptions['strategyTools'];
   keys: SavedKeys;
   /** Where MCP servers' secrets and sign-ins are kept. Without one they last as long as the engine. */
   vault?: ServerVault;
@@ -32,7 +34,7 @@ export interface EngineOptions extends Pick<Services, 'home' | 'canAsk' | 'mainT
 export const SEARCH_KEY = 'web:search';
 
 export function openEngine(options: EngineOptions): Engine {
-  const { home, keys, fetch = httpFetch, builtInDir, userDir = defaultUserHome(), canAsk, mainTools } = options;
+  const { home, keys, fetch = httpFetch, builtInDir, userDir = defaultUserHome(), mainTools } = options;
   const log = new Log(home);
   const settings = new SettingsFile(home);
   const current = (): Settings => settings.current();
@@ -40,8 +42,8 @@ export function openEngine(options: EngineOptions): Engine {
   const userHome = (): string | null => (current().otherProducts.homeFolders ? userDir : null);
   const agents = createAgentLibrary({ home, builtInDir, userDir, userHome });
   agents.installBuiltIns();
-  const slots = new Slots(() => current().delegation.maxConcurrent);
-  settings.onChange(() => slots.admit());
+  const permits = new Permits(() => current().delegation.maxConcurrent);
+  settings.onChange(() => permits.admit());
   const mcp = new McpServers({
     settings: current,
     vault: options.vault ?? memoryVault(),
@@ -53,20 +55,21 @@ export function openEngine(options: EngineOptions): Engine {
   const leaving = builtInTools({ mayLeaveSandbox: true });
   const web = webTools(current, () => keys.get(SEARCH_KEY)?.key ?? null, fetch);
 
-  return new Engine({
-    home,
-    userHome,
-    log,
-    settings,
-    models,
-    agents,
-    slots,
-    mcp,
-    fetch,
-    terminals: createTerminals({ home, secretVariables: () => models.keyVariables() }),
-    worktrees: createWorktrees({ home, syncLog: () => log.sync() }),
-    tools: ({ mayLeaveSandbox }) => [...(mayLeaveSandbox ? leaving : confined), ...web()],
+  return new Engine(
+    {
+      home,
+      homes: () => ({ home, userHome: userHome() }),
+      log,
+      settings,
+      models,
+      agents,
+      permits,
+      mcp,
+      fetch,
+      terminals: createTerminals({ home, secretVariables: () => models.keyVariables() }),
+      worktrees: createWorktrees({ home, syncLog: () => log.sync() }),
+      tools: ({ mayLeaveSandbox }) => [...(mayLeaveSandbox ? leaving : confined), ...web()],
+    },
     mainTools,
-    canAsk,
-  });
+  );
 }

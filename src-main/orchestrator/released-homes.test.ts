@@ -77,13 +77,13 @@ test.each(RELEASED)('%s opens whole, and its work can still land and be undone',
   });
   expect(log.conversations()).toMatchObject([{ title: 'The first question.', pinned: true, status: 'review' }]);
   expect(log.search('line one')).toHaveLength(1);
-  const old = drive(engine.conversation(log.conversations()[0].id));
+  const old = drive(engine, log.conversations()[0].id);
   expect(old.all().slice(0, 3)).toMatchObject([
     { state: 'completed', summary: 'Changed line one.', landing: { state: 'landed' } },
     { state: 'completed', landing: { state: 'pending' }, evidence: { commands: [{ exitCode: 0 }] } },
     { state: 'failed', reason: expect.stringContaining('refused') },
   ]);
-  expect(exportJson(old.conversation)).toContain('\\n4500\\n');
+  expect(exportJson(old.journal, old.conversation.info())).toContain('\\n4500\\n');
 
   await engine.relocate(old.conversation, h.dir);
   await old.land(['pending']);
@@ -103,7 +103,7 @@ test.each(RELEASED)('%s opens whole, and its work can still land and be undone',
 // as a crash at that moment leaves it.
 test('every kind of landing that version 0.1.0 left can still be landed, undone and redone', async () => {
   const { h, engine } = await launchOn('home-0.1.0-landings.tar.gz');
-  const old = drive(engine.conversation(engine.services.log.conversations()[0].id));
+  const old = drive(engine, engine.services.log.conversations()[0].id);
   await engine.relocate(old.conversation, h.dir);
   await engine.recover();
   const states = () => Object.fromEntries(old.all().map(({ goal, landing }) => [goal, landing.state]));

@@ -6,9 +6,8 @@ import { FEWEST_MEMBERS, MOST_MEMBERS } from '../../src-shared/message-limits';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome, oneLine } from '../../src-shared/text';
 import { rolesOf } from '../orchestrator/conversation/deliberations';
-import { planRuns } from '../orchestrator/runs/delegation/plan';
+import type { Planner } from '../orchestrator/runs/delegation/planner';
 import { requireRoom } from '../orchestrator/runs/refusals';
-import type { Team } from '../orchestrator/team';
 import { search } from '../tools/lookup';
 import { type Deliberation, goalOf, play } from './deliberation';
 import choose from './prompts/choose.md?raw';
@@ -20,15 +19,13 @@ const STOOD_IN = `No council could be chosen, so it was ${SPECIALISTS.join(', ')
 const choiceSchema = z.object({ agents: z.array(z.string()) });
 
 /** The members' names as the library spells them. Throws unless they are three to five agents that exist. */
-export function checkMembers(team: Team, names: readonly string[]): string[] {
-  const { agents } = team.services;
-  const { project } = team.info();
+export function checkMembers(planner: Planner, names: readonly string[]): string[] {
   const members = new Set(
     names.map((name) => {
-      const agent = agents.find(project, name);
+      const agent = planner.agentNamed(name);
       if (agent) return agent.name;
       const known = listSome(
-        agents.list(project).agents.map((entry) => entry.name),
+        planner.library().agents.map((entry) => entry.name),
         50,
       );
       throw new ProblemError(`There is no agent named ${JSON.stringify(name)}. The library has: ${known}.`);
@@ -43,8 +40,8 @@ export function checkMembers(team: Team, names: readonly string[]): string[] {
 }
 
 export async function council(deliberation: Deliberation, named: readonly string[] | null): Promise<string | null> {
-  const { team, id } = deliberation;
-  const roles = rolesOf(team.journal, id);
+  const { uses, id } = deliberation;
+  const roles = rolesOf(uses.journal, id);
   const seated = roles.flatMap(({ role }) => (role?.phase === PHASES.council ? role.name : []));
   const chooser = roles.findLast(({ role }) => role?.phase === PHASES.choice);
   const part = { phase: PHASES.council, instruction: perspective };
@@ -70,9 +67,8 @@ function candidates(agents: readonly AgentEntry[], question: string): AgentEntry
 }
 
 /** The main agent's own model chooses, in a run of its own so that the choice has a card, a budget and a Stop. */
-async function chooseMembers({ team, id, question, brief, signal }: Deliberation): Promise<string[] | null> {
-  const { agents } = team.services.agents.list(team.info().project);
-  const offered = candidates(agents, question);
+async function chooseMembers({ uses, id, question, brief, signal }: Deliberation): Promise<string[] | null> {
+  const offered = candidates(uses.planner.library().agents, question);
   if (offered.length < FEWEST_MEMBERS) return null;
   const names = {
     type: 'array',
@@ -90,16 +86,16 @@ async function chooseMembers({ team, id, question, brief, signal }: Deliberation
     outputSchema: { type: 'object', required: ['agents'], properties: { agents: names } },
   };
   signal.throwIfAborted();
-  requireRoom(team, null, 1);
+  requireRoom(uses.journal, uses.project, null, 1);
   const role = { deliberationId: id, name: 'main agent', phase: PHASES.choice, round: 0 };
-  const specs = planRuns(team, team.main, [task]).map((spec) => ({
+  const specs = uses.planner.planRuns(uses.main, [task]).map((spec) => ({
     ...spec,
     agent: { ...spec.agent, name: role.name },
-    model: team.main.model(),
+    model: uses.main.model(),
     batchId: id,
     role,
   }));
-  team.scheduler.submit(specs);
-  await team.scheduler.ended(specs.map((spec) => spec.id));
-  return choiceOf(specs.map((spec) => team.journal.run(spec.id))[0]);
+  uses.scheduler.submit(specs);
+  await uses.scheduler.ended(specs.map((spec) => spec.id));
+  return choiceOf(specs.map((spec) => uses.journal.run(spec.id))[0]);
 }

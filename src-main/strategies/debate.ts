@@ -13,8 +13,8 @@ const CONTENT = /no new objections?\W*$/i;
 
 /** Returns why it ended early, if it did. The time limit ends the exchanges, and the synthesis still follows. */
 export async function debate(deliberation: Deliberation): Promise<Ending | string | null> {
-  const { team, id } = deliberation;
-  const { maxRounds, timeLimitSeconds } = team.services.settings.current().debate;
+  const { uses, id } = deliberation;
+  const { maxRounds, timeLimitSeconds } = uses.project.settings().debate;
   const timeUp = new Ending(
     'timed_out',
     `The debate reached its time limit of ${plural(timeLimitSeconds, 'second')}.`,
@@ -23,7 +23,7 @@ export async function debate(deliberation: Deliberation): Promise<Ending | strin
   const clock = new AbortController();
   using _timer = awakeTimeout(() => {
     clock.abort(timeUp);
-    for (const run of rolesOf(team.journal, id)) void team.scheduler.stop(run.id, timeUp);
+    for (const run of rolesOf(uses.journal, id)) void uses.scheduler.stop(run.id, timeUp);
   }, timeLimitSeconds * 1000);
   try {
     return await exchange({ ...deliberation, signal: AbortSignal.any([deliberation.signal, clock.signal]) }, maxRounds);
@@ -34,9 +34,9 @@ export async function debate(deliberation: Deliberation): Promise<Ending | strin
 }
 
 async function exchange(deliberation: Deliberation, maxRounds: number): Promise<string | null> {
-  const { team, id } = deliberation;
+  const { uses, id } = deliberation;
   // A Retry goes at least as far as the debate has been before.
-  const reached = Math.max(0, ...rolesOf(team.journal, id).map(({ role }) => role?.round ?? 0));
+  const reached = Math.max(0, ...rolesOf(uses.journal, id).map(({ role }) => role?.round ?? 0));
   await play(deliberation, ['coordinator'], { phase: PHASES.split, instruction: split });
   let speakers = completed(await play(deliberation, SPECIALISTS, { phase: PHASES.analysis, instruction: perspective }));
 
@@ -57,7 +57,7 @@ async function exchange(deliberation: Deliberation, maxRounds: number): Promise<
 }
 
 /** Whether the user has made a point since this round began. */
-function hasNewPoint({ team: { journal }, id }: Deliberation, round: number): boolean {
+function hasNewPoint({ uses: { journal }, id }: Deliberation, round: number): boolean {
   const began = journal
     .all('run_queued')
     .find(({ spec: { role } }) => role?.deliberationId === id && role.round === round);

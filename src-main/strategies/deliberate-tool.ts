@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { waitUnlessAddressed } from '../orchestrator/runs/delivery';
-import type { Team } from '../orchestrator/team';
 import { defineTool, type Tool } from '../tools/tool';
 import { checkMembers } from './council';
 import { deliberate } from './deliberate';
+import type { Uses } from './deliberation';
 
 const schema = z.object({
   strategy: z.enum(['collaborate', 'debate', 'council']),
@@ -11,7 +11,8 @@ const schema = z.object({
   agents: z.array(z.string()).optional().describe('For a council: three to five agents that suit the question'),
 });
 
-export function strategyTools(team: Team): Tool[] {
+export function strategyTools(uses: Uses): Tool[] {
+  const { journal, planner } = uses;
   return [
     defineTool({
       name: 'deliberate',
@@ -19,8 +20,13 @@ export function strategyTools(team: Team): Tool[] {
         'Only when the user asks for a collaboration, a debate or a council. collaborate: research, then two views. debate: they challenge each other. council: chosen agents each advise.',
       schema,
       async run({ strategy, question, agents }, { signal }) {
-        const members = strategy === 'council' && agents?.length ? checkMembers(team, agents) : null;
-        const over = await waitUnlessAddressed(team, null, deliberate(team, { strategy, question }, members), signal);
+        const members = strategy === 'council' && agents?.length ? checkMembers(planner, agents) : null;
+        const over = await waitUnlessAddressed(
+          journal,
+          null,
+          deliberate(uses, { strategy, question }, members),
+          signal,
+        );
         return {
           text: over
             ? 'It has ended, and the next message has the outcome. The user has seen it, so do not repeat it: add only what is new.'

@@ -6,15 +6,14 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import { Ending } from '../loop/run';
 import { endDeliberation, standingAnswer } from '../orchestrator/conversation/deliberation-ending';
 import { openDeliberations, recordOf, rolesOf } from '../orchestrator/conversation/deliberations';
-import { requireDelegation } from '../orchestrator/runs/briefing';
+import type { Journal } from '../orchestrator/conversation/journal';
 import { requireBudget } from '../orchestrator/runs/budgets';
-import type { Team } from '../orchestrator/team';
 import { newId } from '../storage/ids';
 import { briefOf, imagesOfTurn } from './brief';
 import { collaborate } from './collaborate';
 import { council } from './council';
 import { debate } from './debate';
-import { type Deliberation, play, roomOf } from './deliberation';
+import { type Deliberation, play, roomOf, type Uses } from './deliberation';
 import collaborateAnswer from './prompts/collaborate-answer.md?raw';
 import councilAnswer from './prompts/council-answer.md?raw';
 import debateAnswer from './prompts/debate-answer.md?raw';
@@ -24,58 +23,57 @@ const ANSWERS = { collaborate: collaborateAnswer, debate: debateAnswer, council:
 type About = Pick<Deliberation, 'strategy' | 'question'> & { agents?: string[] };
 
 /** Starts a strategy, and resolves when it is over, however it ended. */
-export function deliberate(team: Team, about: About, members: readonly string[] | null): Promise<void> {
-  return conduct(team, newId(), { ...about, ...(members && { agents: [...members] }) }, []);
+export function deliberate(uses: Uses, about: About, members: readonly string[] | null): Promise<void> {
+  return conduct(uses, newId(), { ...about, ...(members && { agents: [...members] }) }, []);
 }
 
 /** Resumes a role that is missing from an answer, and goes on from there. */
-export function retryRole(team: Team, runId: string): void {
-  resumeDeliberation(team, team.journal.run(runId).role?.deliberationId ?? '', runId);
+export function retryRole(uses: Uses, runId: string): void {
+  resumeDeliberation(uses, uses.journal.run(runId).role?.deliberationId ?? '', runId);
 }
 
 /** Runs the phases that were missed, and has the answer written again. */
-export function resumeDeliberation(team: Team, id: string, runId?: string): void {
-  const events = withoutReplaced(team.journal.events).filter(
+export function resumeDeliberation(uses: Uses, id: string, runId?: string): void {
+  const { journal, project } = uses;
+  const events = withoutReplaced(journal.events).filter(
     (event) => 'deliberationId' in event && event.deliberationId === id,
   );
   const started = events.find((event) => event.type === 'deliberation_started');
   const ended = events.findLast((event) => event.type === 'deliberation_ended');
-  if (isOpen(team, id)) throw new ProblemError('That deliberation is still under way. Retry when it has ended.');
+  if (isOpen(journal, id)) throw new ProblemError('That deliberation is still under way. Retry when it has ended.');
   if (runId !== undefined && !ended?.missing.some((part) => part.runId === runId))
     throw new ProblemError(`Run ${runId} is not missing from an answer, so there is nothing to retry.`);
   if (!started || started.strategy === 'chat' || !ended || !isPartial(ended))
     throw new ProblemError('This conversation has no such partial answer, so there is nothing to retry.');
-  requireDelegation(team);
-  requireBudget(team);
+  project.requireDelegation();
+  requireBudget(journal, project);
   // What ended the whole deliberation, such as Stop, cut off all its roles at once, and they go on together.
   const retried = ended.missing.filter(
-    (part) => part.runId === runId || (ended.code && ended.code === team.journal.run(part.runId).code),
+    (part) => part.runId === runId || (ended.code && ended.code === journal.run(part.runId).code),
   );
   const { strategy, question, agents } = started;
   void conduct(
-    team,
+    uses,
     id,
     { strategy, question, agents },
     retried.map((part) => part.runId),
   );
 }
 
-export function addPoint(team: Team, deliberationId: string, text: string): void {
-  const answering = rolesOf(team.journal, deliberationId).some(
-    (run) => run.role?.phase === PHASES.answer && isActive(run),
-  );
-  if (!isOpen(team, deliberationId) || answering)
+export function addPoint(journal: Journal, deliberationId: string, text: string): void {
+  const answering = rolesOf(journal, deliberationId).some((run) => run.role?.phase === PHASES.answer && isActive(run));
+  if (!isOpen(journal, deliberationId) || answering)
     throw new ProblemError('The debate is over. Send your point as a message.');
-  team.journal.append({ type: 'point_added', deliberationId, text });
+  journal.append({ type: 'point_added', deliberationId, text });
 }
 
-function isOpen(team: Team, id: string): boolean {
-  return openDeliberations(team.journal).some(({ deliberationId }) => deliberationId === id);
+function isOpen(journal: Journal, id: string): boolean {
+  return openDeliberations(journal).some(({ deliberationId }) => deliberationId === id);
 }
 
-function conduct(team: Team, id: string, about: About, retried: readonly string[]): Promise<void> {
-  const { journal } = team;
-  const room = roomOf(team);
+function conduct(uses: Uses, id: string, about: About, retried: readonly string[]): Promise<void> {
+  const { journal, scheduler, main } = uses;
+  const room = roomOf(main);
   const saidBefore = recordOf(journal, id, Infinity);
   journal.append({ type: 'deliberation_started', deliberationId: id, ...about });
   // A Retry can come turns later, and the roles are given the conversation as it was when the question was asked.
@@ -84,8 +82,8 @@ function conduct(team: Team, id: string, about: About, retried: readonly string[
   );
   const before = journal.events.slice(0, start);
   const given = { brief: briefOf(before), images: imagesOfTurn(before), retried: new Set(retried) };
-  return team.scheduler.plan(null, [], async (signal) => {
-    const deliberation = { team, id, ...about, ...given, signal };
+  return scheduler.plan(null, [], async (signal) => {
+    const deliberation = { uses, id, ...about, ...given, signal };
     let cause: unknown = null;
     let answer: string | null = null;
     try {
@@ -105,7 +103,7 @@ function playPhases(deliberation: Deliberation, members: readonly string[] | nul
 }
 
 /** A Retry whose role has failed again leaves the answer as it is, since there is nothing to add to it. */
-function needsAnswer({ team: { journal }, id }: Deliberation, saidBefore: string): boolean {
+function needsAnswer({ uses: { journal }, id }: Deliberation, saidBefore: string): boolean {
   const said = recordOf(journal, id, Infinity);
   const standing = standingAnswer(journal, id);
   if (!standing) return said !== '';

@@ -3,14 +3,26 @@ import type { Strategy } from '../../src-shared/log/events';
 import { PHASES } from '../../src-shared/log/phases';
 import type { Run } from '../../src-shared/log/runs';
 import { missingRoles, recordOf, rolesOf } from '../orchestrator/conversation/deliberations';
-import { resumeRun } from '../orchestrator/runs/briefing';
-import { findAgent } from '../orchestrator/runs/delegation/find-agent';
-import { specOf } from '../orchestrator/runs/delegation/plan';
+import type { Journal } from '../orchestrator/conversation/journal';
+import type { OpenProject } from '../orchestrator/projects/open-project';
+import type { Parent } from '../orchestrator/runs/delegation/parent';
+import type { Planner } from '../orchestrator/runs/delegation/planner';
 import { requireRoom } from '../orchestrator/runs/refusals';
-import type { Team } from '../orchestrator/team';
+import type { Scheduler } from '../orchestrator/runs/scheduler';
+import type { Steering } from '../orchestrator/runs/steering';
+
+/** What a strategy needs of its conversation. */
+export interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  scheduler: Scheduler;
+  planner: Planner;
+  steering: Steering;
+  main: Parent;
+}
 
 export interface Deliberation {
-  team: Team;
+  uses: Uses;
   id: string;
   strategy: Exclude<Strategy, 'chat'>;
   question: string;
@@ -34,34 +46,35 @@ interface Part {
  * Whoever has played it before does not play it again, so a Retry can go through a strategy from its start.
  */
 export async function play(deliberation: Deliberation, names: readonly string[], part: Part): Promise<Run[]> {
-  const { team, id, question, brief, images, strategy, retried, signal } = deliberation;
+  const { uses, id, question, brief, images, strategy, retried, signal } = deliberation;
   const { phase, round = 0, instruction } = part;
   signal.throwIfAborted();
   // Each answer is written anew, from all that has been said by then.
-  const played = phase === PHASES.answer ? [] : rolesOf(team.journal, id);
+  const played = phase === PHASES.answer ? [] : rolesOf(uses.journal, id);
   const runOf = (runs: readonly Run[], name: string): Run[] =>
     runs.filter(({ role }) => role?.name === name && role.phase === phase && role.round === round).slice(-1);
   const earlier = names.flatMap((name) => runOf(played, name));
   const newcomers = names.filter((name) => runOf(played, name).length === 0);
   // The user may have resumed one from its card, which does not have the answer written again.
   const unfinished = earlier.filter((run) => retried.has(run.id) && run.state !== 'completed');
-  if (newcomers.length + unfinished.length > 0) requireRoom(team, null, newcomers.length + unfinished.length);
-  const roleModels = strategy === 'debate' ? team.services.settings.current().debate.models : {};
+  if (newcomers.length + unfinished.length > 0)
+    requireRoom(uses.journal, uses.project, null, newcomers.length + unfinished.length);
+  const roleModels = strategy === 'debate' ? uses.project.settings().debate.models : {};
   const task = {
     goal: goalOf(instruction, question),
-    context: [brief, recordOf(team.journal, id, roomOf(team)), gapsOf(deliberation)].filter(Boolean).join('\n\n'),
+    context: [brief, recordOf(uses.journal, id, roomOf(uses.main)), gapsOf(deliberation)].filter(Boolean).join('\n\n'),
   };
   const specs = newcomers.map((name) => ({
-    ...specOf(team, team.main, task, findAgent(team, name, ['read', 'web']), roleModels[name]),
+    ...uses.planner.specOf(uses.main, task, uses.planner.findAgent(name, ['read', 'web']), roleModels[name]),
     batchId: id,
     ...(images.length > 0 && { attachments: images }),
     role: { deliberationId: id, name, phase, round },
   }));
-  for (const run of unfinished) resumeRun(team, run.id);
-  if (specs.length > 0) team.scheduler.submit(specs);
-  await team.scheduler.ended([...earlier, ...specs].map((run) => run.id));
+  for (const run of unfinished) uses.steering.resumeRun(run.id);
+  if (specs.length > 0) uses.scheduler.submit(specs);
+  await uses.scheduler.ended([...earlier, ...specs].map((run) => run.id));
   signal.throwIfAborted();
-  return names.flatMap((name) => runOf(rolesOf(team.journal, id), name));
+  return names.flatMap((name) => runOf(rolesOf(uses.journal, id), name));
 }
 
 export function goalOf(instruction: string, question: string): string {
@@ -69,13 +82,13 @@ export function goalOf(instruction: string, question: string): string {
 }
 
 /** How much of what was said fits in a task, or in the main agent's history. */
-export function roomOf(team: Team): number {
-  return team.main.reportLimit() * 1.5;
+export function roomOf(main: Parent): number {
+  return main.reportLimit() * 1.5;
 }
 
-function gapsOf({ team, id }: Deliberation): string {
-  const gaps = missingRoles(team.journal, id)
-    .filter(({ runId }) => team.journal.run(runId).role?.phase !== PHASES.answer)
+function gapsOf({ uses, id }: Deliberation): string {
+  const gaps = missingRoles(uses.journal, id)
+    .filter(({ runId }) => uses.journal.run(runId).role?.phase !== PHASES.answer)
     .map(({ role, reason }) => `- ${role}: ${reason}`);
   return gaps.length ? `## Missing parts\n\n${gaps.join('\n')}` : '';
 }

@@ -1,9 +1,7 @@
 import { expect, test } from 'vitest';
 import { isPartial } from '../../src-shared/log/deliberations';
 import { exportMarkdown } from '../orchestrator/conversation/export';
-import { STOPPED_BY_USER } from '../orchestrator/runs/scheduler';
 import { drive, never } from '../orchestrator/testing/harness';
-import { resumeDeliberation, retryRole } from './deliberate';
 import { deliberating } from './testing/deliberating';
 
 const DOWN = { status: 400, error: 'down' };
@@ -23,7 +21,7 @@ const STRATEGIES = {
 };
 
 const lastEnding = ({ journal }) => journal.all('deliberation_ended').at(-1);
-const retry = (chat) => chat.act(() => retryRole(chat.conversation, lastEnding(chat).missing[0].runId));
+const retry = (chat) => chat.finish('deliberation.retry', { runId: lastEnding(chat).missing[0].runId });
 const toldMain = ({ journal }) => journal.eventsOf(null).findLast(({ type }) => type === 'message').text;
 
 /** Leaves the log as a crash does, with nothing written from here on, and recovers it. */
@@ -33,7 +31,7 @@ async function crash(chat) {
   await chat.act(() => {});
 }
 
-const HOWS = { Stop: (chat) => chat.conversation.stop(STOPPED_BY_USER), 'a crash': crash, 'a failure': null };
+const HOWS = { Stop: (chat) => chat.stop(), 'a crash': crash, 'a failure': null };
 
 /** Has a part hang or fail, sets the work going, and ends it in the given way. */
 async function spoil(h, answers, part, how, begin) {
@@ -79,7 +77,7 @@ test('a Retry that fails, is stopped or crashes leaves the partial answer standi
   const [{ runId }] = h.ended().missing;
   for (const part of ['analyst view', 'coordinator answer']) {
     for (const how of Object.keys(HOWS)) {
-      await spoil(h, answers, part, how, () => h.conversation.command(() => retryRole(h.conversation, runId)));
+      await spoil(h, answers, part, how, () => h.command('deliberation.retry', { runId }));
       expect(h.ended(), `${how} in ${part}`).toMatchObject({
         answer: 'the first answer',
         partial: true,
@@ -101,10 +99,10 @@ test('the retried answer is the only one that is sent and exported, also after a
   await retry(h);
   expect(h.part('coordinator answer').first).not.toContain('the first answer');
   await h.turn('an edited message', { replaces: h.journal.all('turn_started').at(-1).turnId });
-  const sent = [h.mainText(), exportMarkdown(h.conversation).split('## Subagent')[0]];
+  const sent = [h.mainText(), exportMarkdown(h.journal, h.conversation.info()).split('## Subagent')[0]];
 
   await h.engine.close();
-  const reopened = drive(h.start().conversation(h.conversation.info().id));
+  const reopened = drive(h.start(), h.conversation.info().id);
   await reopened.turn('once more');
   await reopened.turn('/collaborate another');
   for (const text of [...sent, h.mainText(), h.part('researcher research').first])
@@ -116,8 +114,10 @@ test('a council that a limit kept from sitting is partial, and goes on with the 
   await h.turn('q', { strategy: 'council', agents: ['reviewer', 'analyst', 'visionary'] });
   expect(h.ended()).toMatchObject({ missing: [], partial: true });
   h.set('delegation.maxRunsPerTurn', 20);
-  await h.act(() => resumeDeliberation(h.conversation, h.ended().deliberationId));
+  await h.finish('deliberation.resume', { deliberationId: h.ended().deliberationId });
   expect(h.ended()).toMatchObject({ partial: false, note: null });
   expect(h.parts().toSorted()).toEqual(['analyst view', 'coordinator answer', 'reviewer view', 'visionary view']);
-  expect(() => resumeDeliberation(h.conversation, h.ended().deliberationId)).toThrow('nothing to retry');
+  await expect(h.command('deliberation.resume', { deliberationId: h.ended().deliberationId })).rejects.toThrow(
+    'nothing to retry',
+  );
 });

@@ -3,10 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gate } from '../../e2e/model-server/server';
 import { missingRoles } from '../orchestrator/conversation/deliberations';
-import { resumeRun } from '../orchestrator/runs/briefing';
-import { STOPPED_BY_USER } from '../orchestrator/runs/scheduler';
 import { call, harness, never } from '../orchestrator/testing/harness';
-import { addPoint, retryRole } from './deliberate';
 import { deliberating, ROLES } from './testing/deliberating';
 
 test('collaborate: research, two views side by side, and an answer that joins the conversation', async () => {
@@ -33,7 +30,7 @@ test('a failed specialist makes the answer partial, and a retry makes it whole',
   });
   expect(h.part('coordinator answer').first).toContain('Missing parts');
   delete answers['analyst view'];
-  await h.act(() => retryRole(h.conversation, h.ended().missing[0].runId));
+  await h.finish('deliberation.retry', { runId: h.ended().missing[0].runId });
   expect(h.ended().missing).toEqual([]);
   expect(h.part('coordinator answer').first).toContain('said by analyst view');
   expect(h.parts()).not.toContain('main');
@@ -45,12 +42,12 @@ test('a missing role that was resumed from its card still gets into the answer, 
   await h.turn('q', { strategy: 'collaborate' });
   const { runId } = h.ended().missing[0];
   delete answers['analyst view'];
-  await h.act(() => resumeRun(h.conversation, runId));
-  await h.act(() => retryRole(h.conversation, runId));
+  await h.finish('run.resume', { runIds: [runId] });
+  await h.finish('deliberation.retry', { runId });
   expect(h.ended().missing).toEqual([]);
   expect(h.parts().filter((part) => part === 'analyst view')).toHaveLength(2);
   expect(h.part('coordinator answer').first).toContain('said by analyst view');
-  expect(() => retryRole(h.conversation, runId)).toThrow('nothing to retry');
+  await expect(h.command('deliberation.retry', { runId })).rejects.toThrow('nothing to retry');
 });
 
 test("when the synthesis fails, the specialists' texts are the answer, and it can be tried again", async () => {
@@ -62,7 +59,7 @@ test("when the synthesis fails, the specialists' texts are the answer, and it ca
     missing: [{ role: 'coordinator' }],
   });
   delete answers['coordinator answer'];
-  await h.act(() => retryRole(h.conversation, h.ended().missing[0].runId));
+  await h.finish('deliberation.retry', { runId: h.ended().missing[0].runId });
   expect(h.ended()).toMatchObject({ answer: 'said by coordinator answer', missing: [] });
 });
 
@@ -74,9 +71,10 @@ test("a debate runs its rounds, each role on its own model, and takes up the use
   );
   await h.send('/debate q');
   await h.reached('analyst round');
-  await h.conversation.command(() =>
-    addPoint(h.conversation, h.journal.all('deliberation_started')[0].deliberationId, 'mind the cost'),
-  );
+  await h.command('deliberation.addPoint', {
+    deliberationId: h.journal.all('deliberation_started')[0].deliberationId,
+    text: 'mind the cost',
+  });
   added.open();
   await h.conversation.idle();
   expect(
@@ -149,7 +147,7 @@ test('a council that could not be chosen is stood in for, which is whole and doe
   expect(h.ended()).toMatchObject({ missing: [{ role: 'analyst' }], note });
   expect(h.part('coordinator answer').first).not.toContain('main agent');
   delete answers['analyst view'];
-  await h.act(() => retryRole(h.conversation, h.ended().missing[0].runId));
+  await h.finish('deliberation.retry', { runId: h.ended().missing[0].runId });
   expect(h.ended()).toMatchObject({ missing: [], note });
 
   // Recovery logs this after a crash.
@@ -160,7 +158,7 @@ test('a council that could not be chosen is stood in for, which is whole and doe
   const missing = [{ role: 'main agent', runId: h.all()[0].id, reason: 'down' }];
   expect(h.all()[0]).toMatchObject({ state: 'failed', role: { phase: 'Choosing' } });
   await h.act(() => h.journal.append({ type: 'deliberation_ended', deliberationId, answer: '', missing, note: null }));
-  await h.act(() => retryRole(h.conversation, missing[0].runId));
+  await h.finish('deliberation.retry', { runId: missing[0].runId });
   expect(h.ended()).toMatchObject({ answer: 'said by coordinator answer', missing: [], note });
   expect(h.parts().filter((part) => part === 'visionary view')).toHaveLength(1);
 });
@@ -170,9 +168,9 @@ test('a council that was stopped while it was being chosen is chosen again by a 
   const h = await deliberating(answers);
   await h.send('/council q');
   await h.reached('main choose');
-  await h.conversation.stop(STOPPED_BY_USER);
+  await h.stop();
   answers['main choose'] = JSON.stringify({ agents: ['reviewer', 'analyst', 'visionary'] });
-  await h.act(() => retryRole(h.conversation, h.ended().missing[0].runId));
+  await h.finish('deliberation.retry', { runId: h.ended().missing[0].runId });
   expect(h.ended()).toMatchObject({ missing: [], note: null });
   expect(h.part('coordinator answer').first).toContain('said by reviewer view');
 });
@@ -181,7 +179,7 @@ test('Stop ends a deliberation with no further request, and keeps what was said'
   const h = await deliberating({ 'analyst view': { hold: never }, 'visionary view': { hold: never } });
   await h.send('/collaborate q');
   await Promise.all([h.reached('analyst view'), h.reached('visionary view')]);
-  await h.conversation.stop(STOPPED_BY_USER);
+  await h.stop();
   expect(h.parts()).toHaveLength(3);
   expect(h.ended()).toMatchObject({
     answer: expect.stringContaining('said by researcher'),

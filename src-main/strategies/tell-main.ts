@@ -1,6 +1,6 @@
-import type { Conversation } from '../orchestrator/conversation/conversation';
+import type { Journal } from '../orchestrator/conversation/journal';
 
-export function tellMain({ journal }: Conversation, what: string): void {
+export function tellMain(journal: Journal, what: string): void {
   journal.append({
     type: 'message',
     runId: null,

@@ -2,9 +2,6 @@ import { type Strategy, strategySchema } from '../../src-shared/log/events';
 import { ProblemError } from '../../src-shared/problem';
 import { prepareTurn, type UserMessage } from '../orchestrator/conversation/begin-turn';
 import type { Conversation } from '../orchestrator/conversation/conversation';
-import { expandCommand, warnOfBrokenFiles } from '../orchestrator/conversation/slash-commands';
-import { preload } from '../orchestrator/preload';
-import { requireDelegation } from '../orchestrator/runs/briefing';
 import { addresseeOf, chat } from './chat';
 import { checkMembers } from './council';
 import { deliberate } from './deliberate';
@@ -17,9 +14,9 @@ export function startTurn(conversation: Conversation, given: UserMessage): Promi
     if (keep !== undefined) return compact(conversation, given, keep);
 
     const turn = withStrategyCommand(given);
-    await preload(conversation.services, conversation.info().project);
-    const addressee = turn.strategy === 'chat' ? addresseeOf(conversation, turn.text) : '';
-    const { warning, ...expanded } = await expandCommand(conversation, turn.text, signal, addressee);
+    const addressee =
+      turn.strategy === 'chat' ? addresseeOf(conversation.planner, conversation.project.dir, turn.text) : '';
+    const { warning, ...expanded } = await conversation.slashCommands.expand(turn.text, signal, addressee);
     const text = expanded.expansion ?? turn.text;
     const answer =
       turn.strategy === 'chat' ? chat(conversation, text) : byStrategy(conversation, turn.strategy, { ...turn, text });
@@ -27,16 +24,21 @@ export function startTurn(conversation: Conversation, given: UserMessage): Promi
     signal.throwIfAborted();
     begin();
     if (warning) conversation.journal.warn(null, warning);
-    warnOfBrokenFiles(conversation);
+    if (given.unattended) conversation.slashCommands.warnOfBrokenFiles();
     answer();
   });
 }
 
 /** It starts no turn, so there is nothing for files to go with and nothing to put in an earlier message's place. */
-function compact({ main }: Conversation, { uploads = [], replaces }: UserMessage, keep: string): void {
+function compact(
+  conversation: Conversation,
+  { uploads = [], replaces, unattended = false }: UserMessage,
+  keep: string,
+): void {
   if (uploads.length > 0) throw new ProblemError('/compact takes no attachments. Remove them, and send it again.');
   if (replaces !== undefined) throw new ProblemError('/compact cannot replace a message. Send it as a new one.');
-  return main.compact(keep);
+  conversation.main.compact(keep);
+  conversation.unattended = unattended;
 }
 
 function withStrategyCommand(turn: UserMessage): UserMessage {
@@ -52,11 +54,11 @@ function byStrategy(
   strategy: Exclude<Strategy, 'chat'>,
   { text, agents }: UserMessage,
 ): () => void {
-  requireDelegation(conversation);
+  conversation.project.requireDelegation();
   if (!text) throw new ProblemError(`Write a question for the ${strategy} strategy to answer.`);
-  const members = strategy === 'council' && agents?.length ? checkMembers(conversation, agents) : null;
+  const members = strategy === 'council' && agents?.length ? checkMembers(conversation.planner, agents) : null;
   return () => {
-    tellMain(conversation, `the ${strategy} strategy is answering that message`);
+    tellMain(conversation.journal, `the ${strategy} strategy is answering that message`);
     void deliberate(conversation, { strategy, question: text }, members);
   };
 }

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { bestMatches, type Candidate, candidate } from '../../../src-shared/best-matches';
 import { requireFolder } from '../../orchestrator/projects/require-folder';
-import { ripgrep } from '../../tools/files/ripgrep';
+import { ripgrep } from '../../workspaces/local/ripgrep';
 
 const FRESH_MS = 3000;
 /** How long a key press waits for a new listing, where an older one could serve. */

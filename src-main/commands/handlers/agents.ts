@@ -42,7 +42,7 @@ export function agentHandlers(engine: Engine, host: Host): HandlersFor<'agents'>
     },
     'agents.create': (request) => agents.create(request.project, edited(request, request.from), request.from),
     'agents.dependents'({ project, path }) {
-      const { files } = readLibrary({ home: engine.services.home, userHome: engine.services.userHome() }, project);
+      const { files } = readLibrary(engine.services.homes(), project);
       const commands = files
         .filter(loads)
         .map(({ name, body, fork }) => ({ name, prompt: body, agent: fork?.agent ?? null }));

@@ -25,12 +25,15 @@ export function archiveHandlers(engine: Engine, host: Host): HandlersFor<'archiv
           ?.join('-') ?? 'conversation';
       const filePath = await host.chooseSavePath({ name: `${stem.slice(0, 60)}.${kind.extension}`, kind });
       if (filePath === null) return null;
-      await writeFile(filePath, render(conversation)).catch((error: unknown) => {
+      await writeFile(filePath, render(conversation.journal, conversation.info())).catch((error: unknown) => {
         throw new ProblemError(`The export could not be saved (${messageOf(error)}). Choose another folder.`);
       });
       return filePath;
     },
-    'archive.losses': ({ conversationId }) => lossesOf(engine.conversation(conversationId)),
+    'archive.losses'({ conversationId }) {
+      const { journal, project } = engine.conversation(conversationId);
+      return lossesOf(journal, project);
+    },
     'archive.delete': ({ conversationId }) => engine.delete(conversationId),
     'archive.attachment'({ conversationId, attachmentId }) {
       const output = log.output(conversationId, attachmentId);

@@ -6,16 +6,15 @@ import { messageOf, ProblemError, problemOf } from '../../../src-shared/problem'
 import { logFault } from '../../common/diagnostics';
 import { Ending } from '../../loop/run';
 import type { Conversation } from '../../orchestrator/conversation/conversation';
+import { undoTurn } from '../../orchestrator/conversation/undo-turn';
 import type { Engine } from '../../orchestrator/engine';
 import { diffOfRun } from '../../orchestrator/landings/run-diff';
-import { diffOfUndo, previewUndo, undo, undoTurn } from '../../orchestrator/landings/undo/undo';
 import { checkProject } from '../../orchestrator/landings/verify/project-check';
+import type { OpenProject } from '../../orchestrator/projects/open-project';
 import { propose } from '../../orchestrator/projects/proposals/propose';
 import { requireFolder } from '../../orchestrator/projects/require-folder';
-import { resumeBatch, sendToRun } from '../../orchestrator/runs/briefing';
 import { describeLanding } from '../../orchestrator/runs/reports';
 import { STOPPED_BY_USER } from '../../orchestrator/runs/scheduler';
-import { warmUp } from '../../orchestrator/runs/work/backends';
 import { addPoint, resumeDeliberation, retryRole } from '../../strategies/deliberate';
 import { startTurn } from '../../strategies/turn';
 import { Feed } from '../feed';
@@ -96,9 +95,9 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
       return output.text;
     },
     'project.resolve': ({ path }) => requireFolder(path),
-    'project.status': (request) => projectStatus(of(request)),
+    'project.status': (request) => projectStatus(of(request).project),
     'project.warm': (request) => warm(of(request), 'typing'),
-    'project.proposal': (request) => propose(of(request).info().project),
+    'project.proposal': (request) => propose(of(request).project.dir),
     async 'project.check'(request) {
       const { conversationId } = request;
       // A page that was reloaded has forgotten its check, and could not stop it.
@@ -115,11 +114,15 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
       }
     },
     'project.stopCheck': ({ conversationId }) => checks.get(conversationId)?.abort(STOPPED_BY_USER),
-    'project.include': (request) => of(request).project().include(request.paths),
+    'project.include': (request) => of(request).project.folder().include(request.paths),
 
-    'deliberation.addPoint': command((team, { deliberationId, text }) => addPoint(team, deliberationId, text)),
-    'deliberation.retry': command((team, { runId }) => retryRole(team, runId)),
-    'deliberation.resume': command((team, { deliberationId }) => resumeDeliberation(team, deliberationId)),
+    'deliberation.addPoint': command(({ journal }, { deliberationId, text }) =>
+      addPoint(journal, deliberationId, text),
+    ),
+    'deliberation.retry': command((conversation, { runId }) => retryRole(conversation, runId)),
+    'deliberation.resume': command((conversation, { deliberationId }) =>
+      resumeDeliberation(conversation, deliberationId),
+    ),
     'run.conversation'({ runId }) {
       const id = engine.services.log.conversationOfRun(runId);
       return id ? engine.conversation(id).info() : null;
@@ -129,35 +132,37 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
       return { run, landingInWords: describeLanding(run.landing) };
     },
     'run.stop': command(({ scheduler }, { runId }) => scheduler.stop(runId, STOPPED_BY_USER)),
-    'run.message': command((team, { runId, text }) => sendToRun(team, runId, 'user', text)),
-    'run.resume': command((team, { runIds }) => resumeBatch(team, runIds)),
-    'run.diff': (request) => diffOfRun(of(request), of(request).journal.run(request.runId), request),
-    'landing.land': command(({ landings }, { runIds, anyway, ignoresWarnings, side, together }, signal) =>
-      landings.land(runIds, { anyway, ignoresWarnings, side, together, signal }),
-    ),
+    'run.message': command(({ steering }, { runId, text }) => steering.send(runId, 'user', text)),
+    'run.resume': command(({ steering }, { runIds }) => steering.resumeBatch(runIds)),
+    'run.diff': (request) => diffOfRun(of(request).project.folder(), of(request).journal.run(request.runId), request),
+    'landing.land': command((conversation, { runIds, anyway, ignoresWarnings, side, together, unattended }, signal) => {
+      // Work that goes back to its author can wake the main agent, which may then want to ask.
+      if (unattended) conversation.unattended = true;
+      return conversation.landings.land(runIds, { anyway, ignoresWarnings, side, together, signal });
+    }),
     'landing.discard': command(({ landings }, { runId }) => landings.discard(runId)),
-    'landing.undo': command((team, request, signal) => undo(team, request, signal)),
-    'landing.redo': command((team, request, signal) => undo(team, { ...request, redo: true }, signal)),
+    'landing.undo': command(({ undo }, request, signal) => undo.apply(request, signal)),
+    'landing.redo': command(({ undo }, request, signal) => undo.apply({ ...request, redo: true }, signal)),
     'turn.undo': (request) => undoTurn(of(request), request),
-    'turn.redo': command((team, request, signal) => undo(team, { ...request, redo: true }, signal)),
-    'undo.preview': (request) => previewUndo(of(request), request),
-    'undo.diff': (request) => diffOfUndo(of(request), request, request.path),
+    'turn.redo': command(({ undo }, request, signal) => undo.apply({ ...request, redo: true }, signal)),
+    'undo.preview': (request) => of(request).undo.preview(request),
+    'undo.diff': (request) => of(request).undo.diff(request, request.path),
   };
 }
 
 /** A project that cannot be warmed up, as when its folder has gone, must still open. */
 function warm(conversation: Conversation, moment: 'opened' | 'typing'): void {
-  Promise.try(() => warmUp(conversation, moment)).catch(logFault);
+  Promise.try(() => conversation.factory.warmUp(moment)).catch(logFault);
 }
 
-async function projectStatus(conversation: Conversation): Promise<ProjectStatus> {
+async function projectStatus(project: OpenProject): Promise<ProjectStatus> {
   const none = { branch: null, problem: null, includeOffers: [] };
-  if (!existsSync(conversation.info().project)) return { ...none, exists: false };
-  const project = conversation.project();
+  if (!existsSync(project.dir)) return { ...none, exists: false };
+  const folder = project.folder();
   const [branch, problem, includeOffers] = await Promise.all([
-    project.branch().catch(() => null),
-    project.requireFits().then(() => null, messageOf),
-    project.includeOffers().catch(() => []),
+    folder.branch().catch(() => null),
+    folder.requireFits().then(() => null, messageOf),
+    folder.includeOffers().catch(() => []),
   ]);
   return { exists: true, branch, problem, includeOffers };
 }

@@ -12,7 +12,7 @@ import type { Host } from '../host';
 export function fileHandlers(engine: Engine, host: Host): HandlersFor<'files'> {
   const index = new PathIndex();
   const projectOf = (request: { conversationId: string }): string =>
-    engine.conversation(request.conversationId).info().project;
+    engine.conversation(request.conversationId).project.dir;
 
   /** Models often name a file without its folders. */
   async function findByEnd(project: string, path: string): Promise<ProjectFile> {

@@ -1,9 +1,9 @@
 import { appendFileSync } from 'node:fs';
 import type { Engine } from '../../orchestrator/engine';
 import { diskUsage, freeDisk } from '../../orchestrator/projects/disk';
+import { backendOf } from '../../orchestrator/projects/open-project';
 import { listInstructions } from '../../orchestrator/prompts/instructions/listing';
 import { ownFile } from '../../orchestrator/prompts/instructions/places';
-import { backendOf } from '../../orchestrator/runs/work/backends';
 import { isFolder } from '../../terminals/paths';
 import { whyNoEffect } from '../../terminals/sandboxes/allowed';
 import { shortPath, signInFiles } from '../../terminals/sandboxes/hidden-paths';
@@ -15,7 +15,7 @@ type Prefix = 'settings' | 'isolation' | 'disk';
 export function settingsHandlers(engine: Engine, host: Host): HandlersFor<Prefix> {
   const { home, settings, terminals } = engine.services;
   return {
-    'settings.instructions': ({ project }) => listInstructions(engine.services, project),
+    'settings.instructions': ({ project }) => listInstructions(engine.services.homes(), project),
     'settings.revealInstructions'() {
       appendFileSync(ownFile(home), '');
       host.reveal(ownFile(home));

@@ -1,5 +1,4 @@
 import { ProblemError } from '../../../src-shared/problem';
-import { slashCommands } from '../../orchestrator/conversation/slash-commands';
 import type { Engine } from '../../orchestrator/engine';
 import { type Library, listingOf, loads, readLibrary } from '../../skills/library';
 import type { HandlersFor } from '../handler';
@@ -7,8 +6,7 @@ import type { Host } from '../host';
 
 export function skillHandlers(engine: Engine, host: Host): HandlersFor<'skills'> {
   const { services } = engine;
-  const library = (project: string | null): Library =>
-    readLibrary({ home: services.home, userHome: services.userHome() }, project);
+  const library = (project: string | null): Library => readLibrary(services.homes(), project);
   const listed = ({ project, path }: { project: string | null; path: string }): Library['files'][number] => {
     const file = library(project).files.find((each) => each.path === path);
     if (file) return file;
@@ -22,6 +20,6 @@ export function skillHandlers(engine: Engine, host: Host): HandlersFor<'skills'>
       return loads(file) ? file.body : null;
     },
     'skills.reveal': (request) => host.reveal(listed(request).path),
-    'skills.commands': ({ conversationId }) => slashCommands(engine.conversation(conversationId)),
+    'skills.commands': ({ conversationId }) => engine.conversation(conversationId).slashCommands.list(),
   };
 }

@@ -41,12 +41,6 @@ export class LimitStore {
     await abortable(entry.asking, signal).catch(() => null);
   }
 
-  /** Asks while the user is still typing. Opening a conversation should not fill the memory, so Ollama loads nothing. */
-  async askAhead(provider: Provider, id: string): Promise<void> {
-    if (provider.kind !== 'openai-compatible') return;
-    this.#keep(this.#entry(provider, id), await askServer(provider, id, { mayLoad: false }));
-  }
-
   learn(provider: Provider, id: string, lesson: ModelLimits): void {
     const entry = this.#entry(provider, id);
     Object.assign(entry.learnt, lesson);

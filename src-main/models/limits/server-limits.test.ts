@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { inputTokens } from '../../../e2e/model-server/respond';
 import { gate, type ModelServer } from '../../../e2e/model-server/server';
 import { NO_USAGE, type Usage } from '../../../src-shared/log/messages';
-import { answered, modelsWith, requestWith, setUp, user } from '../testing/harness';
+import { answered, modelsWith, setUp, user } from '../testing/harness';
 import { asLlamaCpp, asLmStudio, asOllama, keptByOllama } from '../testing/local-servers';
 import { serve } from '../testing/serve';
 
@@ -54,18 +54,6 @@ test.each([
   asOllama(server, 8192);
   await models.learn(MODEL, never);
   expect(models.describe(MODEL).contextWindow).toBe(used);
-});
-
-test('preparing a model asks for its size ahead, and has Ollama load nothing', async () => {
-  const { server, models } = await setUp(() => 'Hi');
-  asLlamaCpp(server, 12_000);
-  await models.prepare(requestWith({ model: 'local/other' }));
-  expect(models.describe('local/other').contextWindow).toBe(12_000);
-  const ollama = asOllama(server, 8192);
-  await models.prepare(requestWith({}));
-  expect(ollama.loads).toBe(0);
-  await models.learn(MODEL, never);
-  expect(models.describe(MODEL).contextWindow).toBe(8192);
 });
 
 test('a fan-out shares one question, and an abort ends the wait for it', async () => {
@@ -192,7 +180,7 @@ test('a tokenizer that splits finely is measured, so that a later request is not
   expect(server.requests).toHaveLength(1);
 });
 
-test("llama.cpp's router loads a model for a message, and not for an open conversation", async () => {
+test("llama.cpp's router is made to load a model, so that it can give its size", async () => {
   let isLoaded = false;
   const origin = await serve((request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? '', 'http://127.0.0.1');
@@ -204,8 +192,6 @@ test("llama.cpp's router loads a model for a message, and not for an open conver
       : response.writeHead(400).end('{"error":{"code":400,"message":"model is not loaded"}}');
   });
   const models = modelsWith({ providers: { local: { kind: 'openai-compatible', baseUrl: `${origin}/v1` } } });
-  await models.prepare(requestWith({}));
-  expect(isLoaded).toBe(false);
   await models.learn(MODEL, never);
   expect(models.describe(MODEL).contextWindow).toBe(16_384);
 });

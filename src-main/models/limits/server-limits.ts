@@ -84,9 +84,9 @@ async function ofLmStudio(ask: Ask, id: string): Promise<ServerLimits | null> {
 
 /**
  * Finds out which server this is, and what it holds. Only Ollama is sent anything but a GET, once it has answered as
- * Ollama does. Null when the server cannot be reached, or must load the model and `mayLoad` is off. Never rejects.
+ * Ollama does. Null when the server cannot be reached. Never rejects.
  */
-export async function askServer(provider: Provider, id: string, { mayLoad = true } = {}): Promise<ServerLimits | null> {
+export async function askServer(provider: Provider, id: string): Promise<ServerLimits | null> {
   const root = provider.baseUrl.replace(/\/v1$/, '');
   let isUp = false;
   const ask: Ask = async (path, schema, slow) => {
@@ -117,7 +117,6 @@ export async function askServer(provider: Provider, id: string, { mayLoad = true
   const entry = listing?.find((model) => model.id === id);
   const listedContext = entry?.contextWindow;
   const isUnloaded = entry?.isLlamaCpp && !llamaCpp;
-  if ((ollama || isUnloaded) && !mayLoad) return null;
   const routed = isUnloaded ? await ofLlamaCpp(ask, id, { load: true }) : null;
   // Some servers built on llama.cpp imitate Ollama's paths too.
   const known = llamaCpp ?? routed ?? lmStudio ?? (ollama && (await ofOllama(ask, id)));

@@ -47,11 +47,6 @@ const CROWDED = /context size has been exceeded|failed to find (free space in th
 const NO_IMAGES = /image input is not supported|support image input|missing data required for image input/i;
 const TOO_LONG = [...getOverflowPatterns(), /context length of only|exceed context limit/];
 
-/** How the failure begins when a provider lacks the model. */
-export function noSuchModel(providerName: string, modelId: string): string {
-  return `${providerName} has no model "${modelId}"`;
-}
-
 /**
  * Names the cause and the cure of a request that failed. `error` is what the client made of it. A request for a reply
  * also gives what it `sent`, and the `message` as far as it came.
@@ -204,7 +199,12 @@ export function failureOf(
     return fail('final', `${name} has no provider that may serve this request for ${modelId}${said}`, cure);
   }
   if (modelId && !head.ok && (NO_MODEL.test(text) || (status === 404 && /model/i.test(said)))) {
-    return fail('final', noSuchModel(name, modelId) + said, 'Choose another in Settings → Models.', 'no-model');
+    return fail(
+      'final',
+      `${name} has no model "${modelId}"${said}`,
+      'Choose another in Settings → Models.',
+      'no-model',
+    );
   }
   const isPage = head.ok && head.headers.get('content-type')?.includes('html');
   if (isPage || status === 404 || status === 405 || (status >= 300 && status < 400)) {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { delegates, drive, harness, runs, writes } from '../testing/harness';
+import { delegates, harness, newChat, runs, writes } from '../testing/harness';
 
 const workAlong = { settings: { mode: 'work-along' } };
 
@@ -26,7 +26,7 @@ test('"always" covers the same prefix, in this conversation or this project, and
   await h.answer('project');
   await h.conversation.idle();
 
-  const next = drive(h.engine.create(h.dir));
+  const next = newChat(h.engine, h.dir);
   await next.send();
   for (let asked = 0; asked < 3; asked++) expect((await next.answer('no')).subject).toContain('git log');
   await next.conversation.idle();
@@ -57,12 +57,33 @@ test.each([
 test('with nobody to ask, whatever needs approval is refused', async () => {
   const h = await harness(
     { main: [writes('a', 'a'), delegates([{ goal: 'a' }]), 'done'], a: ['ok'] },
-    { ...workAlong, canAsk: false },
+    { ...workAlong, unattended: true },
   );
   await h.turn();
   expect(h.requestsOf('main')[1].results[0]).toContain("needs the user's approval");
   expect(h.run('a').notes[0]).toContain('no terminal');
   expect(h.read('a')).toBeNull();
+});
+
+test('whether someone can be asked is decided for each turn of one engine', async () => {
+  const h = await harness({ main: [writes('a', 'a'), 'refused', writes('a', 'a'), 'done'] }, workAlong);
+  await h.turn('first', { unattended: true });
+  expect([h.read('a'), h.journal.all('approval_asked')]).toEqual([null, []]);
+  await h.send('second');
+  await h.answer('once');
+  await h.conversation.idle();
+  expect(h.read('a')).toBe('a');
+});
+
+test('Retry in the window can ask, also after a turn from the command line', async () => {
+  const fails = { status: 400, error: 'no' };
+  let hasFailed = false;
+  const h = await harness(({ step }) => (hasFailed ? [writes('a', 'a'), 'done'][step] : fails), workAlong);
+  await h.turn('go', { unattended: true });
+  hasFailed = true;
+  await h.command('conversation.retry');
+  expect(await h.answer('once')).toMatchObject({ kind: 'change', subject: 'a' });
+  await h.conversation.idle();
 });
 
 test.runIf(process.platform === 'linux')(

@@ -1,22 +1,30 @@
 import type { Answer, Approval } from '../../../src-shared/log/events';
 import { ProblemError } from '../../../src-shared/problem';
-import { projectSettings } from '../../../src-shared/settings/settings';
 import { abortable } from '../../common/abortable';
 import { newId } from '../../storage/ids';
-import { subagentBackend } from '../runs/work/backends';
-import type { Team } from '../team';
+import { needsApproval } from '../policy';
+import type { OpenProject } from '../projects/open-project';
+import type { WorkspaceFactory } from '../runs/work/workspace-factory';
+import type { Journal } from './journal';
 
 type Request = Omit<Approval, 'id'>;
 
-/** What the main agent may do in each mode, and the questions that the user has yet to answer. */
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  factory: WorkspaceFactory;
+  canAsk(): boolean;
+}
+
+/** Asks the user where the mode calls for it, and holds the questions that the user has yet to answer. */
 export class Approvals {
-  readonly #team: Team;
+  readonly #uses: Uses;
   /** Null stands for a question that the user passed over. */
   readonly #open = new Map<string, (answer: Answer | null) => void>();
   #terminalQuestion: Promise<boolean> | undefined;
 
-  constructor(team: Team) {
-    this.#team = team;
+  constructor(uses: Uses) {
+    this.#uses = uses;
   }
 
   get waiting(): boolean {
@@ -25,8 +33,9 @@ export class Approvals {
 
   /** Returns when the call may go ahead, and otherwise throws a reason for the model. */
   async require(request: Request, signal: AbortSignal): Promise<void> {
+    const { project } = this.#uses;
     if (!(await this.#needsAsking(request.kind)) || this.#alwaysAllowed(request.scope)) return;
-    if (!this.#team.services.canAsk) {
+    if (!this.#uses.canAsk()) {
       throw new ProblemError(
         "Refused: this needs the user's approval, and on the command line nobody can give it. Tell them that --mode run-it-yourself allows more.",
       );
@@ -34,18 +43,19 @@ export class Approvals {
     const answer = await this.#ask(request, signal);
     if (answer === 'no')
       throw new ProblemError('The user said no. Do not try it another way; ask what they would like.');
-    if (answer === 'project' && request.scope) this.#remember('allowed', [...this.#project().allowed, request.scope]);
+    if (answer === 'project' && request.scope)
+      project.remember('allowed', [...project.ownSettings().allowed, request.scope]);
   }
 
   /** Whether subagents get a terminal. It can reach the network, so some modes ask, once for each project. */
   async subagentTerminal(signal: AbortSignal): Promise<boolean> {
-    const { mode, project } = this.#team.info();
-    if (mode === 'hands-off' || (mode === 'run-it-yourself' && (await this.#confined()))) return true;
-    const known = this.#project().subagentTerminal;
-    if (known !== null || !this.#team.services.canAsk) return known ?? false;
-    this.#terminalQuestion ??= this.#ask({ kind: 'subagent-terminal', subject: project, scope: null }, signal)
+    const { project } = this.#uses;
+    if (!(await this.#needsAsking('subagent-terminal'))) return true;
+    const known = project.ownSettings().subagentTerminal;
+    if (known !== null || !this.#uses.canAsk()) return known ?? false;
+    this.#terminalQuestion ??= this.#ask({ kind: 'subagent-terminal', subject: project.path, scope: null }, signal)
       .then((answer) => {
-        this.#remember('subagentTerminal', answer !== 'no');
+        project.remember('subagentTerminal', answer !== 'no');
         return answer !== 'no';
       })
       .finally(() => (this.#terminalQuestion = undefined));
@@ -64,25 +74,21 @@ export class Approvals {
   }
 
   async #needsAsking(kind: Approval['kind']): Promise<boolean> {
-    const { mode } = this.#team.info();
-    if (mode !== 'run-it-yourself') return mode !== 'hands-off';
-    // With no sandbox, every command leaves it.
-    return kind === 'command' ? !(await this.#confined()) : kind !== 'change';
-  }
-
-  async #confined(): Promise<boolean> {
-    const { backend, network } = subagentBackend(this.#team);
-    return (await this.#team.services.terminals.isolation(backend, network)).kind !== 'none';
+    const { project, factory } = this.#uses;
+    const policy = project.policy();
+    // Only some rules depend on the sandbox, and looking for one fails where a container engine is missing.
+    const isConfined = policy.asks[kind] === 'unconfined' && (await factory.isolation()).kind !== 'none';
+    return needsApproval(policy, kind, isConfined);
   }
 
   #alwaysAllowed(scope: string | null): boolean {
+    const { journal, project } = this.#uses;
     if (scope === null) return false;
-    const { journal } = this.#team;
     const asked = new Set(
       journal.all('approval_asked').flatMap(({ approval }) => (approval.scope === scope ? [approval.id] : [])),
     );
     return (
-      this.#project().allowed.includes(scope) ||
+      project.ownSettings().allowed.includes(scope) ||
       journal
         .all('approval_answered')
         .some(({ approvalId, answer }) => answer === 'conversation' && asked.has(approvalId))
@@ -91,7 +97,7 @@ export class Approvals {
 
   async #ask(request: Request, signal: AbortSignal): Promise<Answer> {
     signal.throwIfAborted();
-    const { journal } = this.#team;
+    const { journal } = this.#uses;
     const id = newId();
     const { promise, resolve } = Promise.withResolvers<Answer | null>();
     let answer: Answer | null = null;
@@ -105,13 +111,5 @@ export class Approvals {
     }
     if (answer === null) throw new ProblemError('This was not done: the user wrote a message in place of an answer.');
     return answer;
-  }
-
-  #project(): ReturnType<typeof projectSettings> {
-    return projectSettings(this.#team.services.settings.current(), this.#team.info().project);
-  }
-
-  #remember(key: 'allowed' | 'subagentTerminal', value: unknown): void {
-    this.#team.services.settings.set(['projects', this.#team.info().project, key], value);
   }
 }

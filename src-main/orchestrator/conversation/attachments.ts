@@ -6,10 +6,12 @@ import { isText, tooLarge, unreadable } from '../../../src-shared/file-kinds';
 import type { Upload } from '../../../src-shared/log/events';
 import { MAX_ATTACHMENT_BYTES, MAX_IMAGE_BYTES } from '../../../src-shared/message-limits';
 import { ProblemError } from '../../../src-shared/problem';
+import { decodeText } from '../../common/decode-text';
 import { readDocument } from '../../tools/documents/read-document';
 import { imageOf } from '../../tools/files/image';
 import { documentKindOfFile, isImageFile } from '../../tools/files/kind';
-import type { Team } from '../team';
+import type { OpenProject } from '../projects/open-project';
+import type { Journal } from './journal';
 
 interface Read {
   name: string;
@@ -24,24 +26,21 @@ interface Read {
  * goes there too, for commands and subagents. The user's own project is never written to.
  */
 export async function saveAttachments(
-  team: Team,
+  journal: Journal,
+  { dir, isScratch }: Pick<OpenProject, 'dir' | 'isScratch'>,
   uploads: readonly Upload[],
   signal: AbortSignal,
 ): Promise<Attachment[]> {
-  const { id, project, scratch } = team.info();
   const files: Read[] = [];
-  for (const upload of uploads) files.push(await read(upload, scratch, signal));
+  for (const upload of uploads) files.push(await read(upload, isScratch, signal));
   const saved: Attachment[] = [];
   for (const { name, bytes, mimeType, content } of files) {
-    const path = scratch ? freeName(project, name) : undefined;
-    if (path) await writeFile(join(project, path), bytes, { flag: 'wx' });
-    saved.push({ id: team.services.log.saveOutput(id, ATTACHED, content), name, mimeType, size: bytes.length, path });
+    const path = isScratch ? freeName(dir, name) : undefined;
+    if (path) await writeFile(join(dir, path), bytes, { flag: 'wx' });
+    saved.push({ id: journal.saveAttachment(content), name, mimeType, size: bytes.length, path });
   }
   return saved;
 }
-
-/** Stands where a saved output has the id of its run. */
-export const ATTACHED = 'attached';
 
 async function read({ name, data }: Upload, scratch: boolean, signal: AbortSignal): Promise<Read> {
   const bytes = Buffer.from(data, 'base64');
@@ -61,24 +60,9 @@ async function read({ name, data }: Upload, scratch: boolean, signal: AbortSigna
     });
     if (content !== null) return { name, bytes, mimeType: kind === 'pdf' ? 'application/pdf' : 'text/plain', content };
   }
-  const text = decodeText(bytes);
-  if (text !== null) return { name, bytes, mimeType: 'text/plain', content: text };
+  if (isText(bytes)) return { name, bytes, mimeType: 'text/plain', content: decodeText(bytes) };
   if (scratch) return { name, bytes, mimeType: 'application/octet-stream', content: '(It is not text.)' };
   throw new ProblemError(unreadable(name));
-}
-
-/** Null for what is not text. `cut` allows for a last character that is only partly there. */
-export function decodeText(bytes: Buffer, cut = false): string | null {
-  if (!isText(bytes)) return null;
-  const mark = bytes.toString('hex', 0, 2);
-  if (mark === 'fffe' || mark === 'feff')
-    return new TextDecoder(mark === 'fffe' ? 'utf-16le' : 'utf-16be').decode(bytes);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: cut });
-  } catch {
-    // What spreadsheets and older editors save on Windows.
-    return new TextDecoder('windows-1252').decode(bytes);
-  }
 }
 
 function freeName(dir: string, wanted: string): string {

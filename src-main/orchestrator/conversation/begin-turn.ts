@@ -22,6 +22,8 @@ export interface UserMessage {
   uploads?: readonly Upload[];
   /** The turn that it is sent in place of. */
   replaces?: string;
+  /** Whether nobody is there to answer a question during this turn, as on the command line. */
+  unattended?: boolean;
 }
 
 /** Checks that a message can be answered, and returns the step that logs it as the start of a turn. */
@@ -30,18 +32,18 @@ export async function prepareTurn(
   message: UserMessage,
   signal: AbortSignal,
 ): Promise<() => void> {
-  const { journal, services, main } = conversation;
+  const { journal, project, scheduler, main } = conversation;
   const { text, expansion, promptImages = [], strategy, agents, uploads = [], replaces } = message;
   if (Math.max(text.length, expansion?.length ?? 0) > MAX_MESSAGE_CHARS) {
     throw new ProblemError(`The message is over ${plural(MAX_MESSAGE_CHARS, 'character')}. Attach it as a file.`);
   }
-  services.settings.require();
-  requireFolder(conversation.info().project);
+  project.requireSettings();
+  requireFolder(project.dir);
   main.model();
   // Before any file is saved, so that a refusal leaves no copy behind.
   const carried = replaces === undefined ? [] : replacedTurn(conversation, replaces).attachments;
   if (!text && carried.length + uploads.length === 0) throw new ProblemError('Write something first.');
-  const added = await saveAttachments(conversation, [...uploads, ...promptImages], signal);
+  const added = await saveAttachments(journal, project, [...uploads, ...promptImages], signal);
 
   return () => {
     const replaced = replaces === undefined ? null : replacedTurn(conversation, replaces);
@@ -49,9 +51,10 @@ export async function prepareTurn(
     const kept = carried.filter(({ name }) => !promptImages.some((image) => image.name === name));
     const attachments = [...kept, ...added];
     const title = conversation.info().title || titleOf(text || (attachments[0]?.name ?? ''));
+    conversation.unattended = message.unattended ?? false;
     conversation.update({ title, updatedAt: Date.now() });
     // Reports that a Stop or a crash kept back belong before the new message.
-    if (!main.busy) deliverReports(conversation, main);
+    if (!main.busy) deliverReports(journal, scheduler, main);
     journal.append({ type: 'turn_started', turnId: newId(), strategy, replaces, agents: agents && [...agents] });
     if (replaced?.changedFiles) {
       const notice =

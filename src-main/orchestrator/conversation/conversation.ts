@@ -6,19 +6,42 @@ import { ProblemError } from '../../../src-shared/problem';
 import { logFault } from '../../common/diagnostics';
 import { Ending } from '../../loop/run';
 import { tryLock } from '../../storage/file-lock';
-import type { Project } from '../../worktrees/worktrees';
+import type { Log } from '../../storage/log';
+import { createAgentTool } from '../../tools/create-agent';
+import type { Tool } from '../../tools/tool';
 import { Landings } from '../landings/landings';
-import { AfterRuns } from '../landings/verify/after-runs';
+import { tryLanding } from '../landings/try-landing';
+import { Undo } from '../landings/undo/undo';
+import { BackgroundVerify } from '../landings/verify/background-verify';
+import { Gate } from '../landings/verify/gate';
+import { OpenProject } from '../projects/open-project';
+import { InstructionDelivery } from '../prompts/instructions/deliver';
+import { Integrations } from '../prompts/integrations';
+import { Listings } from '../prompts/listings';
+import { Prompts } from '../prompts/prompts';
+import { Skills } from '../prompts/skills';
+import { LoopRunner } from '../runners/loop-runner';
+import { Toolbox } from '../runners/toolbox';
+import { Contests } from '../runs/contests';
+import { delegationTools } from '../runs/delegation/delegation-tools';
+import { Delegator } from '../runs/delegation/delegator';
+import { endedParent, type Parent } from '../runs/delegation/parent';
+import { Planner } from '../runs/delegation/planner';
 import { readyReports } from '../runs/delivery';
+import { ModelChoice } from '../runs/model-choice';
 import { type Launch, type Outcome, Scheduler } from '../runs/scheduler';
-import { runSubagent } from '../runs/subagent';
+import { Steering } from '../runs/steering';
+import { Subagents } from '../runs/subagents';
 import { keptWorktree } from '../runs/work/kept-work';
-import type { Workspace } from '../runs/work/run-workspace';
-import type { Services, Team } from '../team';
+import { WorkspaceFactory } from '../runs/work/workspace-factory';
+import { Workspaces } from '../runs/work/workspaces';
+import type { Services } from '../services';
 import { Approvals } from './approvals';
 import { Journal } from './journal';
+import { MainAccess } from './main-agent/main-access';
 import { MainAgent } from './main-agent/main-agent';
 import { closeInterrupted } from './recovery';
+import { SlashCommands } from './slash-commands';
 
 export function lockConversation(home: string, id: string): Disposable | null {
   return tryLock(join(home, 'locks', `conversation-${id}`));
@@ -27,19 +50,38 @@ export function lockConversation(home: string, id: string): Disposable | null {
 /** Another process holds the conversation. */
 export class ConversationBusy extends ProblemError {}
 
+export interface ConversationOptions {
+  /** As much of the start of its log as has been read already. */
+  past: readonly LogEvent[];
+  /** Tools from the layer above, for the main agent alone. */
+  strategyTools(this: void, conversation: Conversation): Tool[];
+  onChange(this: void, fault?: ProblemError): void;
+}
+
 /**
  * Ties one conversation's parts together, and holds its lock for as long as any of them is at work. Only the holder
  * writes to its log, so a conversation that reads as busy while its lock is free was left by a process that died.
  */
-export class Conversation implements Team {
-  readonly services: Services;
+export class Conversation {
   readonly journal: Journal;
+  readonly project: OpenProject;
+  readonly factory: WorkspaceFactory;
+  readonly workspaces: Workspaces;
   readonly scheduler: Scheduler;
-  readonly landings = new Landings(this);
-  readonly approvals = new Approvals(this);
-  readonly workspaces = new Map<string, Workspace>();
+  readonly landings: Landings;
+  readonly undo: Undo;
+  readonly approvals: Approvals;
+  readonly planner: Planner;
+  readonly steering: Steering;
+  readonly delegator: Delegator;
+  readonly slashCommands: SlashCommands;
   readonly main: MainAgent;
-  readonly #afterRuns = new AfterRuns(this);
+  /** Whether the work under way was started with nobody there to answer a question. It ends with that work. */
+  unattended = false;
+  readonly #log: Log;
+  readonly #home: string;
+  readonly #subagents: Subagents;
+  readonly #verifying: BackgroundVerify;
   readonly #onChange: () => void;
   /** Commands under way, such as a landing that the user asked for. */
   readonly #commands = new Map<AbortController, Promise<unknown>>();
@@ -48,36 +90,108 @@ export class Conversation implements Team {
   #stopping: Promise<void> | null = null;
   #quiet = 0;
 
-  constructor(
-    services: Services,
-    entry: ConversationEntry,
-    past: readonly LogEvent[],
-    onChange: (fault?: ProblemError) => void,
-  ) {
-    this.services = services;
+  /** Each part is made from the parts before it. The few that need a later one get a function. */
+  constructor(services: Services, entry: ConversationEntry, { past, strategyTools, onChange }: ConversationOptions) {
+    const { home, homes, log, settings, worktrees, terminals, models, agents, mcp, permits, tools } = services;
+    this.#log = log;
+    this.#home = home;
     this.#entry = entry;
     this.#onChange = onChange;
-    this.journal = new Journal(services.log, entry.id, past, (fault) => {
+    const canAsk = (): boolean => !this.unattended;
+
+    const journal = (this.journal = new Journal(log, entry.id, past, (fault) => {
       onChange(fault);
       queueMicrotask(() => void this.stop(new Ending('aborted', fault.message)));
-    });
-    this.scheduler = new Scheduler(
-      this.journal,
+    }));
+    const project = (this.project = new OpenProject(settings, worktrees, () => {
+      const { project: path, scratch, mode } = this.#entry;
+      return { path, dir: path, isScratch: scratch, mode };
+    }));
+    const scheduler = (this.scheduler = new Scheduler(
+      journal,
       (runId, launch, controller) => this.#execute(runId, launch, controller),
       (runIds) => this.#afterSettled(runIds),
-    );
-    this.main = new MainAgent(this, () => this.#updateStatus(), this.#onChange);
-    this.journal.listen(({ type }) => {
+    ));
+
+    const skills = new Skills({ journal, project, homes });
+    const integrations = new Integrations({ journal, project, mcp, tools, canAsk });
+    const factory = (this.factory = new WorkspaceFactory({ project, terminals, skills, home }));
+    const workspaces = (this.workspaces = new Workspaces({ journal, project, factory, home }));
+    const approvals = (this.approvals = new Approvals({ journal, project, factory, canAsk }));
+    this.slashCommands = new SlashCommands({ journal, project, skills, mcp, home });
+
+    const gate = new Gate({ journal, project, workspaces, factory });
+    const landings = (this.landings = new Landings({
+      journal,
+      project,
+      workspaces,
+      scheduler,
+      tryLanding: (runs, request) => tryLanding({ journal, project, workspaces, gate, home }, runs, request),
+    }));
+    const verifying = (this.#verifying = new BackgroundVerify({
+      journal,
+      project,
+      workspaces,
+      scheduler,
+      landings,
+      gate,
+    }));
+    this.undo = new Undo({ journal, project, workspaces, landings, home });
+
+    const modelChoice = new ModelChoice({ journal, project, models, chosen: () => this.#entry.model });
+    const planner = (this.planner = new Planner({ journal, project, agents, models, skills, integrations }));
+    const parentOf = ({ parentId }: Run): Parent =>
+      parentId === null ? this.main : endedParent(journal.run(parentId), modelChoice, this.main);
+    const contests = new Contests({ journal, project, workspaces, scheduler, landings, verifying, planner, parentOf });
+    const steering = (this.steering = new Steering({ journal, project, scheduler, landings, contests }));
+    const delegator = (this.delegator = new Delegator({
+      journal,
+      project,
+      workspaces,
+      scheduler,
+      planner,
+      contests,
+      approvals,
+      integrations,
+    }));
+
+    const instructions = new InstructionDelivery({ journal, project, models, homes });
+    const listings = new Listings({ journal, project, agents, skills, integrations, models });
+    const prompts = new Prompts({ project, factory, skills, instructions, listings });
+    const toolbox = new Toolbox({
+      journal,
+      project,
+      skills,
+      integrations,
+      tools,
+      createAgent: createAgentTool(agents),
+      delegationTools: (parent) =>
+        delegationTools({ journal, project, scheduler, landings, steering, delegator }, parent),
+      strategyTools: () => strategyTools(this),
+    });
+    const forLoop = { journal, project, scheduler, models, toolbox, prompts, integrations };
+    const runner = new LoopRunner({ ...forLoop, steering });
+    this.#subagents = new Subagents({
+      journal,
+      project,
+      workspaces,
+      factory,
+      scheduler,
+      landings,
+      permits,
+      modelChoice,
+      runner,
+    });
+    const access = new MainAccess({ journal, project, terminals, skills, approvals, home }, onChange);
+    this.main = new MainAgent({ ...forLoop, modelChoice, access }, () => this.#updateStatus());
+
+    journal.listen(({ type }) => {
       if (type === 'approval_asked' || type === 'approval_answered') this.#updateStatus();
     });
   }
 
   info(): ConversationEntry {
     return this.#entry;
-  }
-
-  project(): Project {
-    return this.services.worktrees.project(this.#entry.project);
   }
 
   /** Whether this process is at work in it. */
@@ -88,12 +202,12 @@ export class Conversation implements Team {
   /** Takes in what another process has done to it. */
   refresh(): void {
     if (this.#held) return;
-    this.#entry = this.services.log.conversation(this.#entry.id) ?? this.#entry;
+    this.#entry = this.#log.conversation(this.#entry.id) ?? this.#entry;
     this.journal.catchUp();
   }
 
   update(changes: Partial<Omit<ConversationEntry, 'id'>>): void {
-    const { log } = this.services;
+    const log = this.#log;
     log.updateConversation(this.#entry.id, changes);
     this.#entry = log.conversation(this.#entry.id) ?? this.#entry;
     this.#onChange();
@@ -140,10 +254,10 @@ export class Conversation implements Team {
   }
 
   async #execute(runId: string, launch: Launch, controller: AbortController): Promise<Outcome> {
-    const outcome = await runSubagent(this, runId, launch, controller);
+    const outcome = await this.#subagents.run(runId, launch, controller);
     // A worker that was cut short may be going down with its parent, in whose folder nothing more should land.
     const withParent = controller.signal.aborted && this.journal.run(runId).parentId !== null;
-    if (!this.#stopping && !withParent) this.#afterRuns.follow(runId);
+    if (!this.#stopping && !withParent) this.#verifying.follow(runId);
     return outcome;
   }
 
@@ -156,7 +270,7 @@ export class Conversation implements Team {
 
   #hold(): Promise<void> {
     if (this.#held) return this.#held.ready;
-    const lock = lockConversation(this.services.home, this.#entry.id);
+    const lock = lockConversation(this.#home, this.#entry.id);
     if (!lock)
       throw new ConversationBusy(
         'Another Muster process is at work in this conversation. Wait for it, or stop it there.',
@@ -171,7 +285,9 @@ export class Conversation implements Team {
     }
     this.#held = {
       lock,
-      ready: Promise.resolve().then(() => closeInterrupted(this)),
+      ready: Promise.resolve().then(() =>
+        closeInterrupted({ journal: this.journal, project: this.project, home: this.#home }),
+      ),
       released: Promise.withResolvers(),
     };
     return this.#held.ready;
@@ -180,7 +296,8 @@ export class Conversation implements Team {
   #afterSettled(runIds: readonly string[]): void {
     const mayWake = !this.#stopping && this.#quiet === 0 && !this.main.busy && !this.journal.fault;
     try {
-      if (mayWake && readyReports(this, null).some(({ id }) => runIds.includes(id))) this.main.wake();
+      if (mayWake && readyReports(this.journal, this.scheduler, null).some(({ id }) => runIds.includes(id)))
+        this.main.wake();
     } finally {
       this.#updateStatus();
     }
@@ -198,6 +315,7 @@ export class Conversation implements Team {
     if (!journal.fault && journal.runsWhere(isActive).length === 0)
       this.#setStatus([...journal.runs.values()].some(waits) ? 'review' : 'idle');
     this.#held = null;
+    this.unattended = false;
     lock[Symbol.dispose]();
     released.resolve();
   }

@@ -2,8 +2,7 @@ import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { read } from '../../worktrees/testing/world';
-import { lossesOf } from '../projects/disk';
-import { call, delegates, drive, harness, never, runs, writes } from '../testing/harness';
+import { call, delegates, drive, harness, never, newChat, runs, writes } from '../testing/harness';
 import { exportJson, exportMarkdown } from './export';
 
 const upload = (name, content) => ({ name, data: Buffer.from(content).toString('base64') });
@@ -39,9 +38,13 @@ test('a file that cannot be taken is refused by name, and in a scratch folder ea
   await expect(h.send('x'.repeat(1_000_001))).rejects.toThrow('1,000,000 characters');
   expect(h.journal.events).toEqual([]);
 
-  const scratch = drive(h.engine.create(null));
+  const scratch = newChat(h.engine, null);
   await scratch.turn('x', { uploads: [binary, upload('n.txt', 'one'), upload('n.txt', 'two')] });
-  expect((await lossesOf(scratch.conversation)).scratchFiles.toSorted()).toEqual(['_._data.bin', 'n-2.txt', 'n.txt']);
+  expect((await scratch.command('archive.losses')).scratchFiles.toSorted()).toEqual([
+    '_._data.bin',
+    'n-2.txt',
+    'n.txt',
+  ]);
   expect(read(scratch.conversation.info().project, 'n-2.txt')).toBe('two');
 });
 
@@ -62,10 +65,10 @@ test('a resent message replaces its turn and all after it for the model, keeps i
   await expect(h.send('again', { replaces })).rejects.toThrow('no longer part');
 
   await h.engine.close();
-  const reopened = drive(h.start().conversation(h.conversation.info().id));
+  const reopened = drive(h.start(), h.conversation.info().id);
   await reopened.turn('next');
   expect(h.server.requests.at(-1).messages.map(({ text }) => text)).toEqual([...expected, 're: better', 'next']);
-  expect(exportMarkdown(reopened.conversation)).toContain('re: second');
+  expect(exportMarkdown(reopened.journal, reopened.conversation.info())).toContain('re: second');
 });
 
 test("search finds titles, messages and subagents' words, and takes any query as text", async () => {
@@ -92,15 +95,17 @@ test("an export holds every subagent's transcript, and the JSON holds the output
     dig: [runs("echo '```'; seq 1 20000"), 'dug'],
   });
   await h.turn();
-  expect(exportMarkdown(h.conversation)).toMatch(/### User\n\ngo[^]*## Subagent worker: dig[^]*````\n```\n1\n[^]*dug/);
-  const { runs: exported, events, outputs } = JSON.parse(exportJson(h.conversation));
+  expect(exportMarkdown(h.journal, h.conversation.info())).toMatch(
+    /### User\n\ngo[^]*## Subagent worker: dig[^]*````\n```\n1\n[^]*dug/,
+  );
+  const { runs: exported, events, outputs } = JSON.parse(exportJson(h.journal, h.conversation.info()));
   expect([exported[0].summary, events.length]).toEqual(['dug', h.journal.events.length]);
   expect(Object.values(outputs)).toEqual([expect.stringContaining('\n10000\n')]);
 });
 
 test('deleting a conversation stops it and removes its log and scratch folder, and never a project', async () => {
   const h = await harness({ main: [{ text: 'needle', hold: never }] });
-  const scratch = drive(h.engine.create(null));
+  const scratch = newChat(h.engine, null);
   await Promise.all([h.send('needle'), scratch.send('needle')]);
   await h.server.waitFor(() => h.server.requests.length === 2);
   for (const { conversation } of [h, scratch]) await h.engine.delete(conversation.info().id);
@@ -113,7 +118,7 @@ test('AGENTS.md, or else CLAUDE.md, reaches the main agent and its subagents, an
   const h = await harness({ main: [delegates([{ goal: 'a', tools: ['read'] }]), 'done'], a: ['ok'] }, { files });
   writeFileSync(join(h.machine.user, 'private.md'), 'Private.');
   if (process.platform !== 'win32') symlinkSync(join(h.machine.user, 'private.md'), join(h.dir, 'sub', 'AGENTS.md'));
-  await drive(h.engine.create(join(h.dir, 'sub'))).turn();
+  await newChat(h.engine, join(h.dir, 'sub')).turn();
   for (const goal of ['main', 'a']) {
     expect(h.requestsOf(goal)[0].system).toContain('Use tabs.\n\nNo semicolons.');
     expect(h.requestsOf(goal)[0].system).not.toMatch(/Shadowed|Private/);

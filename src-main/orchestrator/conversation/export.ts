@@ -1,24 +1,23 @@
+import type { ConversationInfo } from '../../../src-shared/conversations';
 import { withLatestAnswers } from '../../../src-shared/log/deliberations';
 import { type LogEvent, publicEvent } from '../../../src-shared/log/events';
 import { filesOfRun, type Run } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
 import { describeLanding } from '../runs/reports';
-import type { Team } from '../team';
+import type { Journal } from './journal';
 
 /** The whole log, with the outputs that were cut and the attachments, so that it stands without the database. */
-export function exportJson(team: Team): string {
-  const { journal, services } = team;
-  const { id, title, project } = team.info();
+export function exportJson(journal: Journal, { title, project }: ConversationInfo): string {
   const ids = journal.events.flatMap((event) => {
     if (event.type === 'message') return event.attachments?.map((attachment) => attachment.id) ?? [];
     if (event.type === 'run_queued') return event.spec.attachments?.map((attachment) => attachment.id) ?? [];
     if (event.type !== 'tool_ended') return [];
     return [event.outputId ?? [], event.attachments?.map((attachment) => attachment.id) ?? []].flat();
   });
-  const outputs = Object.fromEntries(ids.map((outputId) => [outputId, services.log.output(id, outputId)?.text]));
+  const outputs = Object.fromEntries(ids.map((outputId) => [outputId, journal.output(outputId)]));
   const whole = {
     format: 1,
-    id,
+    id: journal.conversationId,
     title,
     project,
     runs: [...journal.runs.values()],
@@ -29,9 +28,7 @@ export function exportJson(team: Team): string {
 }
 
 /** The chat, and then each subagent's transcript. */
-export function exportMarkdown(team: Team): string {
-  const { journal } = team;
-  const { title, project } = team.info();
+export function exportMarkdown(journal: Journal, { title, project }: ConversationInfo): string {
   const chat = withLatestAnswers(journal.events, journal.events).filter(
     (event) => !('runId' in event) || event.runId === null,
   );

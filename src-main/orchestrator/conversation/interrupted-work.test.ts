@@ -3,8 +3,6 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { git, isWindows } from '../../worktrees/testing/world';
-import { resumeRun } from '../runs/briefing';
-import { STOPPED_BY_USER } from '../runs/scheduler';
 import { delegates, drive, harness, never, runs, writes } from '../testing/harness';
 
 function afterAPause(answer) {
@@ -31,11 +29,11 @@ test.skipIf(isWindows)('a rebase goes on after a Stop, and work on no branch or 
   await h.send();
   await h.requested('a', 1);
   await h.until(() => ['detached', 'switched'].every((goal) => h.run(goal).state === 'completed'));
-  await h.conversation.stop(STOPPED_BY_USER);
+  await h.stop();
   expect(h.run('a').notes.join()).toContain('middle of a git rebase');
   expect(h.run('detached').notes.join()).toContain('1 commit on no branch');
   expect(h.run('switched').notes.join()).toContain('from main to the git branch other');
-  await h.act(() => resumeRun(h.conversation, h.run('a').id));
+  await h.resume('a');
   expect([h.contents(), h.run('a').notes]).toEqual([{ f: 'both\n' }, []]);
 });
 
@@ -56,8 +54,8 @@ test.skipIf(isWindows)(
     );
     await h.send();
     await h.requested('a', 2);
-    await h.conversation.stop(STOPPED_BY_USER);
-    await h.act(() => resumeRun(h.conversation, h.run('a').id));
+    await h.stop();
+    await h.resume('a');
     expect(h.contents()).toEqual({ 'readme.md': 'hello\n', users: 'mine', seen: 'mine' });
   },
 );
@@ -87,7 +85,7 @@ test('work is saved while its project is away, and lands when that is back', asy
   const engine = h.start();
   await engine.recover();
   renameSync(`${h.dir}-away`, h.dir);
-  await drive(engine.conversation(h.conversation.info().id)).land(['b']);
+  await drive(engine, h.conversation.info().id).land(['b']);
   expect(h.read('b')).toBe('b');
 });
 

@@ -9,12 +9,15 @@ import type { Transcript } from '../../loop/run';
 import type { Log } from '../../storage/log';
 import { outputPath } from '../../tools/saved-output';
 import { Spending } from '../runs/spending';
-import { ATTACHED } from './attachments';
 import { LiveText } from './live-text';
 import { upgradeEvent } from './upgrade-event';
 
+/** Stands where a saved output has the id of its run. */
+const ATTACHED = 'attached';
+
 /** One conversation's events, and the state that they fold into. Nothing else holds state that must outlast a crash. */
 export class Journal {
+  readonly conversationId: string;
   readonly events: LogEvent[] = [];
   readonly runs = new Map<string, Run>();
   record: Ledger = [];
@@ -23,7 +26,6 @@ export class Journal {
   /** Once a write has failed, none is tried until this is cleared: a log with a gap would be worse than one that stops. */
   fault: ProblemError | null = null;
   readonly #log: Log;
-  readonly #conversationId: string;
   readonly #byRun = new Map<string | null, LogEvent[]>();
   readonly #images = new Map<string, Attachment>();
   readonly #listeners = new Set<(event: LogEvent) => void>();
@@ -33,24 +35,24 @@ export class Journal {
   constructor(log: Log, conversationId: string, past: readonly LogEvent[], onFault: (fault: ProblemError) => void) {
     this.#onFault = onFault;
     this.#log = log;
-    this.#conversationId = conversationId;
+    this.conversationId = conversationId;
     for (const event of past) this.#take(upgradeEvent(event));
     this.catchUp();
   }
 
   /** Takes in what other processes have logged. */
   catchUp(): void {
-    for (const event of this.#log.events(this.#conversationId, this.events.at(-1)?.seq ?? 0))
+    for (const event of this.#log.events(this.conversationId, this.events.at(-1)?.seq ?? 0))
       this.#take(upgradeEvent(event));
   }
 
   append(body: EventBody): void {
-    this.#take(this.#written(() => this.#log.append(this.#conversationId, body)));
+    this.#take(this.#written(() => this.#log.append(this.conversationId, body)));
   }
 
   /** All or none, also across a crash. */
   appendAll(bodies: readonly EventBody[]): void {
-    for (const event of this.#written(() => this.#log.appendAll(this.#conversationId, bodies))) this.#take(event);
+    for (const event of this.#written(() => this.#log.appendAll(this.conversationId, bodies))) this.#take(event);
   }
 
   /** Gives up writing, which ends the conversation's work as a crash would. Recovery picks it up from there. */
@@ -104,7 +106,7 @@ export class Journal {
       append: (body) => this.append(body),
       show: (kind: Delta['kind'], text) => this.live.add(runId, kind, text),
       clear: () => this.live.clear(runId),
-      saveOutput: (text) => this.#log.saveOutput(this.#conversationId, runId, text),
+      saveOutput: (text) => this.#log.saveOutput(this.conversationId, runId, text),
       savedOutput: (id) => this.#savedOutput(runId, id),
       savedImage: (id) => {
         const image = this.#images.get(id);
@@ -112,6 +114,16 @@ export class Journal {
         return image && data ? { name: image.name, mimeType: image.mimeType, data } : null;
       },
     };
+  }
+
+  /** Keeps a file that the user attached, and returns its id. */
+  saveAttachment(content: string): string {
+    return this.#log.saveOutput(this.conversationId, ATTACHED, content);
+  }
+
+  /** A saved output or an attachment, whoever it belongs to. */
+  output(id: string): string | undefined {
+    return this.#log.output(this.conversationId, id)?.text;
   }
 
   /** The image with this id, if the run may see it. */
@@ -122,7 +134,7 @@ export class Journal {
 
   /** A run reads its own outputs, what came with its task, and what the user attached unless it is sealed off from that. */
   #savedOutput(runId: string | null, id: string): string | null {
-    const output = this.#log.output(this.#conversationId, id);
+    const output = this.#log.output(this.conversationId, id);
     if (!output) return null;
     const run = runId === null ? null : this.run(runId);
     const mayRead =

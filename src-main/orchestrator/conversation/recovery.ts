@@ -2,6 +2,8 @@ import type { EventOf, Start } from '../../../src-shared/log/events';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { closeOpenCalls } from '../../loop/calls';
 import { lastText } from '../../loop/history';
+import type { Project } from '../../worktrees/worktrees';
+import type { OpenProject } from '../projects/open-project';
 import { INTERRUPTED } from '../runs/scheduler';
 import {
   dropKept,
@@ -13,25 +15,30 @@ import {
   startOfKept,
 } from '../runs/work/kept-work';
 import { keepUnsaved, saveChanges } from '../runs/work/save-changes';
-import type { Team } from '../team';
 import { endDeliberation } from './deliberation-ending';
 import { openDeliberations } from './deliberations';
 import type { Journal } from './journal';
 import { lastSignOfLife } from './last-sign';
 
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  home: string;
+}
+
 /**
  * Closes all that a dead process left open in a conversation. The caller holds the conversation's lock, which is
  * how it knows that the process is dead. No request is sent and no command is run.
  */
-export async function closeInterrupted(team: Team): Promise<void> {
-  const { journal } = team;
+export async function closeInterrupted(uses: Uses): Promise<void> {
+  const { journal, home } = uses;
   const answered = new Set(journal.all('approval_answered').map(({ approvalId }) => approvalId));
   for (const { approval } of journal.all('approval_asked')) {
     if (!answered.has(approval.id))
       journal.append({ type: 'approval_answered', approvalId: approval.id, answer: 'no' });
   }
-  if (isMarkedUnsaved(team)) await saveUnsaved(team);
-  for (const run of journal.runsWhere(isActive)) await closeRun(team, run);
+  if (isMarkedUnsaved(home, journal.conversationId)) await saveUnsaved(uses);
+  for (const run of journal.runsWhere(isActive)) await closeRun(uses, run);
   for (const { id } of journal.runsWhere(({ activity }) => activity !== null)) {
     journal.append({ type: 'run_activity', runId: id, activity: null });
   }
@@ -52,10 +59,9 @@ export function heldWorktree(journal: Journal, runId: string): EventOf<'worktree
 }
 
 /** The ids of the worktrees that must not be wiped. With an event unreadable, any in its project may be its own. */
-export function neededWorktrees(team: Team): string[] {
-  const { journal } = team;
+export function neededWorktrees(journal: Journal, project: Project): string[] {
   const held = [...journal.runs.keys()].flatMap((id) => [heldWorktree(journal, id), worktreeInUse(journal, id)]);
-  const unknown = journal.events.some(isUnreadable) ? team.project().leased() : [];
+  const unknown = journal.events.some(isUnreadable) ? project.leased() : [];
   return [...held.flatMap((taken) => taken?.worktreeId ?? []), ...unknown];
 }
 
@@ -67,42 +73,42 @@ function worktreeInUse(journal: Journal, runId: string): EventOf<'worktree_taken
 }
 
 /** Saves what an earlier recovery or capture could not. */
-async function saveUnsaved(team: Team): Promise<void> {
-  const { journal } = team;
+async function saveUnsaved(uses: Uses): Promise<void> {
+  const { journal, home } = uses;
   const isUnsaved = ({ id }: Run): boolean => keptWorktree(journal, id)?.why === 'unsaved';
   for (const { id } of journal.runsWhere((run) => !isActive(run) && isUnsaved(run))) {
     const kept = keptWorktree(journal, id);
     if (!kept) continue;
-    await save(team, kept.taken, startOfKept(journal, kept));
+    await save(uses, kept.taken, startOfKept(journal, kept));
     if (journal.run(id).state === 'failed' && !keptWorktree(journal, id))
       journal.warn(id, 'Its work has since been saved.');
   }
   const isInDoubt = journal.runsWhere(isUnsaved).length > 0 || journal.events.some(isUnreadable);
-  if (!isInDoubt) markUnsaved(team.services.home, team.info().id, false);
+  if (!isInDoubt) markUnsaved(home, journal.conversationId, false);
 }
 
 /** Whatever fails here, the worktree stays until a later try has saved it. */
-async function save(team: Team, { runId, worktreeId }: EventOf<'worktree_taken'>, start: Start): Promise<void> {
-  const { journal } = team;
+async function save(uses: Uses, { runId, worktreeId }: EventOf<'worktree_taken'>, start: Start): Promise<void> {
+  const { journal, project } = uses;
   try {
-    await using worktree = await team.project().reclaim(worktreeId, start.tree);
+    await using worktree = await project.folder().reclaim(worktreeId, start.tree);
     if (worktree) {
-      await saveChanges(team, runId, { worktree, start });
+      await saveChanges(uses, runId, { worktree, start });
       return;
     }
   } catch (error) {
-    return keepUnsaved(team, runId, { id: worktreeId }, error);
+    return keepUnsaved(uses, runId, { id: worktreeId }, error);
   }
   if (keptWorktree(journal, runId)?.taken.worktreeId !== worktreeId) return;
   dropKept(journal, runId);
   journal.warn(runId, KEPT_IS_GONE);
 }
 
-async function closeRun(team: Team, run: Run): Promise<void> {
-  const { journal } = team;
+async function closeRun(uses: Uses, run: Run): Promise<void> {
+  const { journal } = uses;
   closeOpenCalls(journal.transcript(run.id));
   const held = worktreeInUse(journal, run.id);
-  if (held) await save(team, held, held.start);
+  if (held) await save(uses, held, held.start);
   const summary = run.sealedFiles ? '' : lastText(journal.eventsOf(run.id));
   journal.append({
     type: 'run_ended',

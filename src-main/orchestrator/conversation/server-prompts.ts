@@ -2,14 +2,10 @@ import { ProblemError } from '../../../src-shared/problem';
 import { listSome, oneLine } from '../../../src-shared/text';
 import { argumentsFor, type PromptOffer } from '../../tools/mcp/prompts';
 import type { Content } from '../../tools/mcp/results';
-import type { Team } from '../team';
-
-type Asker = Pick<Team, 'services' | 'info'>;
+import type { McpServers } from '../../tools/mcp/servers';
 
 /** The prompts of the servers that have connected, as commands. The project's approved servers begin to connect. */
-export function serverPrompts(asker: Asker): PromptOffer[] {
-  const { mcp } = asker.services;
-  const { project } = asker.info();
+export function serverPrompts(mcp: McpServers, project: string): PromptOffer[] {
   mcp.open(project);
   return mcp.running(project).flatMap(({ server }) => server.prompts);
 }
@@ -19,14 +15,13 @@ export function serverPrompts(asker: Asker): PromptOffer[] {
  * once, for a name that does not begin with `mcp__`. Any other failure throws a message for the user.
  */
 export async function expandServerPrompt(
-  asker: Asker,
+  mcp: McpServers,
+  project: string,
   command: string,
   typed: string,
   signal: AbortSignal,
 ): Promise<Content | null> {
   if (!command.startsWith('mcp__')) return null;
-  const { mcp } = asker.services;
-  const { project } = asker.info();
   await mcp.ready(signal, project);
   const server = mcp.running(project).find(({ name }) => command.startsWith(`mcp__${name}__`))?.server;
   const prompt = server?.prompts.find((each) => each.command === command);

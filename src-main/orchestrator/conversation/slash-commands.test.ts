@@ -2,9 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { EVERYTHING } from '../../tools/mcp/testing/programs';
 import { write } from '../../worktrees/testing/world';
-import { skillFolders } from '../prompts/skills';
 import { harness, isMain, textOf } from '../testing/harness';
-import { slashCommands } from './slash-commands';
 
 const FILES = {
   '.claude/commands/review.md': '---\nargument-hint: [pr]\n---\nREVIEW-PR $ARGUMENTS',
@@ -44,10 +42,10 @@ test('a command answers to its short name, a skill to its folder, and a displace
     await h.turn(typed);
     expect(h.server.requests.at(-1).last.text, typed).toContain(read);
   }
-  expect(slashCommands(h.conversation).map(({ name }) => name)).toEqual(
+  expect((await h.command('skills.commands')).map(({ name }) => name)).toEqual(
     expect.arrayContaining(['review', 'git:sync', 'saw', 'command:debate']),
   );
-  expect(slashCommands(h.conversation).map(({ name }) => name)).not.toContain('lore');
+  expect((await h.command('skills.commands')).map(({ name }) => name)).not.toContain('lore');
 });
 
 test('a command that is broken, mistyped, ambiguous or not for the user is refused, and nothing is sent', async () => {
@@ -112,11 +110,11 @@ test("a Claude Code plugin's skills and commands have its name before theirs", a
   expect(h.mainText()).toContain(`Run ${installPath}/plane.sh`);
   await h.turn('/elm');
   expect(h.mainText()).toContain('<skill name="woods:elm">');
-  expect(skillFolders(h.conversation)).toContain(installPath);
+  expect((await h.conversation.main.folder()).reach.skills).toContain(installPath);
 });
 
 test('the command line is told of the files that do not load', async () => {
-  const h = await start({ canAsk: false });
+  const h = await start({ unattended: true });
   await h.turn('/review 1');
   expect(h.journal.all('warning').map(({ problem }) => problem.message)).toEqual([
     expect.stringMatching(/^The command .*deploy\.md does not load\. Line 1/),
@@ -128,7 +126,7 @@ test("an MCP server's prompt is a command", async () => {
   const h = await start({ settings: { mcpServers: { docs: EVERYTHING } } });
   await h.turn('/mcp__docs__args-prompt Paris Texas');
   expect(h.mainText()).toContain('Paris, Texas');
-  expect(slashCommands(h.conversation).map(({ name }) => name)).toContain('mcp__docs__args-prompt');
+  expect((await h.command('skills.commands')).map(({ name }) => name)).toContain('mcp__docs__args-prompt');
 });
 
 test("a project's command includes no secret that git would keep, and no file of the user's skills", async () => {

@@ -9,11 +9,12 @@ import { fillArguments } from '../../skills/arguments';
 import { type Library, loads, type Skill } from '../../skills/library';
 import { render } from '../../skills/render';
 import { credentialPaths } from '../../terminals/sandboxes/hidden-paths';
+import type { McpServers } from '../../tools/mcp/servers';
 import { runFolder } from '../../tools/run-folder';
 import { projectFiles } from '../../workspaces/local';
-import { freshLibrary, variablesOf } from '../prompts/skills';
-import { skillFolders } from '../prompts/skills';
-import type { Team } from '../team';
+import type { OpenProject } from '../projects/open-project';
+import type { Skills } from '../prompts/skills';
+import type { Journal } from './journal';
 import { mentionedFiles } from './mentioned-files';
 import { expandServerPrompt, serverPrompts } from './server-prompts';
 
@@ -30,55 +31,76 @@ export interface Expanded {
   warning?: string;
 }
 
-/** The skills, commands and servers' prompts that the user can run. */
-export function slashCommands(team: Team): SlashCommand[] {
-  const files = freshLibrary(team).files.filter(loads);
-  return [
-    ...files.flatMap(({ slash, description, argumentHint }) =>
-      slash ? [{ name: slash, description, argumentHint }] : [],
-    ),
-    ...serverPrompts(team).map(({ command, description, argumentHint }) => ({
-      name: command,
-      description,
-      argumentHint,
-    })),
-  ];
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  skills: Skills;
+  mcp: McpServers;
+  home: string;
 }
 
-/**
- * Throws for a command that is broken or mistyped. Any other word after a slash may be a path or a route, and is text.
- * `addressee` is the `@name` that the message begins with, if an agent is to be handed the command.
- */
-export async function expandCommand(
-  team: Team,
-  message: string,
-  signal: AbortSignal,
-  addressee = '',
-): Promise<Expanded> {
-  const [, name = '', typed = ''] = COMMAND.exec(message.slice(addressee.length)) ?? [];
-  if (!name) return {};
-  const lead = `${addressee}The user ran ${oneLine(`/${name} ${typed}`, 200)}, which stands for:`;
-  const library = freshLibrary(team);
-  const skill = commandNamed(library, name);
-  if (skill) {
-    const text = render(skill, variablesOf(team), (body) => fillArguments({ ...skill, body }, typed));
-    // A project's command may not quote files of the user's home.
-    const folder = runFolder(projectFiles(team.project(), { hidden: credentialPaths(team.services.home) }), {
-      skills: skill.inHome ? skillFolders(team) : [skill.dir],
-      only: null,
-    });
-    const parts = [lead, text, ...(await mentionedFiles(folder, text)), ...(addressee ? [] : forkNote(skill))];
-    return { expansion: parts.join('\n\n') };
+export class SlashCommands {
+  readonly #uses: Uses;
+
+  constructor(uses: Uses) {
+    this.#uses = uses;
   }
 
-  const prompt = await expandServerPrompt(team, name, typed, signal);
-  if (prompt) {
-    const promptImages = prompt.images.map((image) => ({ name: image.name, data: image.data }));
-    return { expansion: `${lead}\n\n${prompt.text}`, promptImages };
+  /** The skills, commands and servers' prompts that the user can run. */
+  list(): SlashCommand[] {
+    const { project, skills, mcp } = this.#uses;
+    const files = skills.read().files.filter(loads);
+    return [
+      ...files.flatMap(({ slash, description, argumentHint }) =>
+        slash ? [{ name: slash, description, argumentHint }] : [],
+      ),
+      ...serverPrompts(mcp, project.path).map(({ command, description, argumentHint }) => ({
+        name: command,
+        description,
+        argumentHint,
+      })),
+    ];
   }
-  if (existsSync(`/${name}`)) return {};
-  refuseIfMistyped(library, name);
-  return { warning: `There is no command or skill named /${oneLine(name, 80)}, so that was sent as ordinary text.` };
+
+  /**
+   * Throws for a command that is broken or mistyped. Any other word after a slash may be a path or a route, and is text.
+   * `addressee` is the `@name` that the message begins with, if an agent is to be handed the command.
+   */
+  async expand(message: string, signal: AbortSignal, addressee = ''): Promise<Expanded> {
+    const { project, home, mcp } = this.#uses;
+    const [, name = '', typed = ''] = COMMAND.exec(message.slice(addressee.length)) ?? [];
+    if (!name) return {};
+    const lead = `${addressee}The user ran ${oneLine(`/${name} ${typed}`, 200)}, which stands for:`;
+    const library = this.#uses.skills.read();
+    const skill = commandNamed(library, name);
+    if (skill) {
+      const text = render(skill, this.#uses.skills.variables(), (body) => fillArguments({ ...skill, body }, typed));
+      // A project's command may not quote files of the user's home.
+      const folder = runFolder(projectFiles(project.folder(), { hidden: credentialPaths(home) }), {
+        skills: skill.inHome ? this.#uses.skills.folders() : [skill.dir],
+        only: null,
+      });
+      const parts = [lead, text, ...(await mentionedFiles(folder, text)), ...(addressee ? [] : forkNote(skill))];
+      return { expansion: parts.join('\n\n') };
+    }
+
+    const prompt = await expandServerPrompt(mcp, project.path, name, typed, signal);
+    if (prompt) {
+      const promptImages = prompt.images.map((image) => ({ name: image.name, data: image.data }));
+      return { expansion: `${lead}\n\n${prompt.text}`, promptImages };
+    }
+    if (existsSync(`/${name}`)) return {};
+    refuseIfMistyped(library, name);
+    return { warning: `There is no command or skill named /${oneLine(name, 80)}, so that was sent as ordinary text.` };
+  }
+
+  /** The window lists the files that do not load. On the command line nothing else would tell of them. */
+  warnOfBrokenFiles(): void {
+    const { journal, skills } = this.#uses;
+    for (const file of skills.read().files) {
+      if (!loads(file)) journal.warn(null, `The ${file.kind} ${file.path} does not load. ${file.message}`);
+    }
+  }
 }
 
 function commandNamed({ files }: Library, written: string): Skill | null {
@@ -115,12 +137,4 @@ function forkNote({ fork }: Skill): string[] {
   if (!fork) return [];
   const agent = fork.agent ? `, with the agent ${fork.agent} if there is one` : '';
   return [`Its author means this to be done by a subagent${agent}. If you can delegate, hand over all of the above.`];
-}
-
-/** The window lists the files that do not load. On the command line nothing else would tell of them. */
-export function warnOfBrokenFiles(team: Team): void {
-  if (team.services.canAsk) return;
-  for (const file of freshLibrary(team).files) {
-    if (!loads(file)) team.journal.warn(null, `The ${file.kind} ${file.path} does not load. ${file.message}`);
-  }
 }

@@ -1,8 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { gate } from '../../../e2e/model-server/server';
-import { resumeRun, sendToRun } from '../runs/briefing';
-import { STOPPED_BY_USER } from '../runs/scheduler';
 import { call, delegates, drive, harness, never, reportCount, runs, writes } from '../testing/harness';
 
 const linux = process.platform === 'linux';
@@ -42,7 +40,7 @@ test('Stop ends children that stream, back off and queue, closes their connectio
   await h.send();
   await h.until(() => h.run('backing off')?.retry);
   const sent = h.server.requests.length;
-  await h.conversation.stop(STOPPED_BY_USER);
+  await h.stop();
   await Promise.all(h.server.requests.map(({ closed }) => closed));
 
   expect(h.all().map(({ state, reason }) => [state, reason])).toEqual(
@@ -66,7 +64,7 @@ test.runIf(linux).each(['stop', 'quit', 'timeout'])(
     await h.shown('a', 'started-2');
     await expect.poll(() => processesWith(mark).length).toBe(2);
     const left = h.until(() => h.run('a').state !== 'running' && processesWith(mark));
-    if (how === 'stop') await h.conversation.stop(STOPPED_BY_USER);
+    if (how === 'stop') await h.stop();
     if (how === 'quit') await h.engine.close();
     expect(await left).toEqual([]);
     expect(h.run('a').state).toBe(how === 'timeout' ? 'timed_out' : 'aborted');
@@ -78,7 +76,7 @@ test('after a Stop in the middle of tool calls, the next message is accepted and
   const h = await harness({ main: [{ calls }, 'fine'], a: [{ hold: never }] });
   await h.send();
   await h.requested('a');
-  await h.conversation.stop(STOPPED_BY_USER);
+  await h.stop();
   await h.turn('carry on');
   expect(h.requestsOf('main')[1].results).toEqual(['Stopped by the user.', 'Stopped by the user.']);
   expect(reportCount(h.mainText(), h.run('a').id)).toBe(1);
@@ -92,7 +90,7 @@ test('nothing lands after a Stop that comes during the verify command', async ()
   );
   await h.send();
   await h.until(() => h.run('a')?.activity?.startsWith('verifying'));
-  await h.conversation.stop(STOPPED_BY_USER);
+  await h.stop();
   expect([h.read('a'), h.run('a')]).toMatchObject([
     null,
     { state: 'aborted', summary: 'ok', landing: { state: 'pending' } },
@@ -112,7 +110,7 @@ test('stopping one subagent stops its children, and the others deliver', async (
   );
   await h.send();
   await h.requested('child');
-  await h.conversation.scheduler.stop(h.run('p').id, STOPPED_BY_USER);
+  await h.command('run.stop', { runId: h.run('p').id });
   finish.open();
   await h.conversation.idle();
   expect(['p', 'child', 'b'].map((goal) => h.run(goal).state)).toEqual(['aborted', 'aborted', 'completed']);
@@ -130,8 +128,7 @@ test('a steering message reaches a run that was about to end, and one that is st
   );
   await h.send();
   await h.requested('a');
-  for (const goal of ['a', 'b'])
-    await h.conversation.command(() => sendToRun(h.conversation, h.run(goal).id, 'user', 'also this'));
+  for (const goal of ['a', 'b']) await h.command('run.message', { runId: h.run(goal).id, text: 'also this' });
   finish.open();
   await h.conversation.idle();
   expect([h.requestsOf('a')[1].last.text, h.run('a').summary]).toEqual(['also this', 'second']);
@@ -176,13 +173,13 @@ test('a quit keeps the work and the finished report, and the interrupted run res
 
   const engine = h.start();
   await engine.recover();
-  const after = drive(engine.conversation(h.conversation.info().id));
+  const after = drive(engine, h.conversation.info().id);
   expect(after.run('slow')).toMatchObject({
     state: 'aborted',
     reason: expect.stringContaining('Interrupted'),
     landing: { state: 'pending' },
   });
-  await after.act(() => resumeRun(after.conversation, after.run('slow').id));
+  await after.resume('slow');
   expect(h.read('b')).toBe('kept');
   await after.turn('and?');
   expect(reportCount(h.mainText(), after.run('quick').id)).toBe(1);
@@ -195,7 +192,7 @@ test("a second process neither takes the first one's runs for dead nor writes in
   await h.requested('a', 1);
   const second = h.start();
   await second.recover();
-  const seen = drive(second.conversation(h.conversation.info().id));
+  const seen = drive(second, h.conversation.info().id);
   expect([second.hasAbandoned(), seen.run('a').state]).toEqual([false, 'running']);
   await expect(seen.send()).rejects.toThrow('Another Muster process');
   finish.open();

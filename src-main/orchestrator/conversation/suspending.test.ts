@@ -1,7 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { gate } from '../../../e2e/model-server/server';
 import { awakeTimeout, setSuspended } from '../../common/suspension';
-import { STOPPED_BY_USER } from '../runs/scheduler';
 import { delegates, harness, writes } from '../testing/harness';
 
 test('a time limit does not count the time for which work is suspended', () => {
@@ -32,7 +31,7 @@ test('work that is finished while suspended does not land, and a Stop needs no w
   suspended.open();
   await h.until(() => h.run('a').activity === 'landing');
   // Two snapshots outlast a landing that nothing holds back.
-  for (let count = 0; count < 2; count++) await h.conversation.project().snapshot();
-  await h.conversation.stop(STOPPED_BY_USER);
+  for (let count = 0; count < 2; count++) await h.conversation.project.folder().snapshot();
+  await h.stop();
   expect([h.read('a'), h.run('a').landing.state]).toEqual([null, 'pending']);
 });

@@ -1,16 +1,23 @@
 import { isUnlanded, type Landing, type Run, type Verification } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome, plural } from '../../../src-shared/text';
+import type { Journal } from '../conversation/journal';
+import type { OpenProject } from '../projects/open-project';
 import { nameOf } from '../runs/dependencies';
-import type { Team } from '../team';
+import type { Workspaces } from '../runs/work/workspaces';
 import { rivalsOf } from './landing-receipt';
-import { destinationOf } from './landing-warnings';
-import { type LandRequest, tryLanding, waiting } from './try-landing';
-import { heldLanding, isCurrent } from './verify/gate';
+import { recordWait } from './transitions';
+import { type LandRequest, type Tried, waiting } from './try-landing';
+import { heldLanding, isCurrent } from './verify/verdicts';
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  tryLanding(runs: readonly Run[], request: LandRequest): Promise<Tried>;
+}
 
 /** Throws unless the runs' work can go into one folder as one landing. */
-export function requireTogether(team: Team, runs: readonly Run[]): void {
-  const { journal } = team;
+export function requireTogether(journal: Journal, workspaces: Workspaces, runs: readonly Run[]): void {
   const ids = new Set(runs.map(({ id }) => id));
   for (const run of runs) {
     if (!isUnlanded(run))
@@ -23,13 +30,13 @@ export function requireTogether(team: Team, runs: readonly Run[]): void {
     const rival = rivalsOf(journal, run).find(({ id, landed }) => ids.has(id) || landed.length > 0);
     if (rival) throw new ProblemError(`Runs ${run.id} and ${rival.id} are attempts at one task, so only one can land.`);
   }
-  if (new Set(runs.map((run) => destinationOf(team, run))).size > 1)
+  if (new Set(runs.map((run) => workspaces.destinationOf(run))).size > 1)
     throw new ProblemError('These runs land in different folders, so they cannot land together.');
 }
 
 /** Verifies the runs' work as one, lands all of it or none, and records that. Each run gets a share that it can undo. */
-export async function landTogether(team: Team, listed: readonly Run[], request: LandRequest): Promise<void> {
-  const { journal, landings } = team;
+export async function landTogether(uses: Uses, listed: readonly Run[], request: LandRequest): Promise<void> {
+  const { journal, project } = uses;
   // A run's `builtOn` holds all that is below it, so the shorter lists come first.
   const runs = listed.toSorted((a, b) => (a.change?.builtOn.length ?? 0) - (b.change?.builtOn.length ?? 0));
   const ids = runs.map(({ id }) => id);
@@ -37,13 +44,13 @@ export async function landTogether(team: Team, listed: readonly Run[], request: 
     journal.appendAll(ids.map((runId) => ({ type: 'run_activity', runId, activity })));
 
   show('landing');
-  const { outcome, ...seen } = await tryLanding(team, runs, request).catch((error: unknown) => {
+  const { outcome, ...seen } = await uses.tryLanding(runs, request).catch((error: unknown) => {
     show(null);
     throw error;
   });
   if (outcome.kind === 'landed') return;
   if (outcome.kind === 'waits') {
-    for (const run of runs) landings.record(run.id, waiting(run, outcome, undefined));
+    for (const run of runs) recordWait(journal, run.id, waiting(run, outcome, undefined));
     return;
   }
 
@@ -52,19 +59,19 @@ export async function landTogether(team: Team, listed: readonly Run[], request: 
   const tried = `Together with ${plural(runs.length - 1, 'other change')}, it ${result}.`;
   for (const { id, landing } of runs) {
     const together = { runIds: ids.filter((other) => other !== id), output: verification?.output };
-    const own = afterJointFailure(team, landing, verification);
+    const own = afterJointFailure(project, landing, verification);
     const note = [own.state === 'verify_failed' && own.verification?.reason, tried].filter(Boolean).join(' ');
-    landings.record(id, { ...own, together, note });
+    recordWait(journal, id, { ...own, together, note });
   }
 }
 
 /** A joint failure shows no one run to be at fault, so each keeps its own verdict for as long as that still holds. */
-function afterJointFailure(team: Team, own: Landing, joint: Verification | undefined): Landing {
+function afterJointFailure(project: OpenProject, own: Landing, joint: Verification | undefined): Landing {
   if (joint?.outcome === 'could_not_run') return heldLanding(joint);
   const { verification } = own;
   if (!verification) return own;
   const isDisproved = joint !== undefined && verification.outcome === 'could_not_run';
-  if (isCurrent(team, verification) && !isDisproved) return own;
+  if (isCurrent(project, verification) && !isDisproved) return own;
   if (!joint) return { state: 'pending' };
   return heldLanding(joint.outcome === 'already_failing' ? joint : undefined);
 }

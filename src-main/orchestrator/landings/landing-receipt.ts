@@ -2,12 +2,11 @@ import { type Entry, pathsOf } from '../../../src-shared/log/record';
 import { isActive, isUnlanded, type Landing, type Run, type Verification } from '../../../src-shared/log/runs';
 import { listSome, plural } from '../../../src-shared/text';
 import { newId } from '../../storage/ids';
-import type { Taken } from '../../worktrees/worktrees';
+import type { Project, Taken } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
-import type { Team } from '../team';
 import type { Receipt } from './receipts';
 import { discarding, move, type Move } from './transitions';
-import { landedNote } from './verify/gate';
+import { landedNote } from './verify/verdicts';
 
 /** How a run's work came to land. */
 export interface Passage {
@@ -39,11 +38,16 @@ export function settingAside(journal: Journal, runs: readonly Run[]): Move[] {
 }
 
 /** What is logged when a run's work is written. */
-export async function receiptOfLanding(team: Team, run: Run, step: Taken, passage: Passage): Promise<Receipt> {
+export async function receiptOfLanding(
+  journal: Journal,
+  project: Project,
+  run: Run,
+  step: Taken,
+  passage: Passage,
+): Promise<Receipt> {
   const change = { base: step.base, result: step.result };
-  const { journal } = team;
   const { inProject, verification, together } = passage;
-  const files = await team.project().files(change);
+  const files = await project.files(change);
   const paths = pathsOf(files);
   const unverified =
     (verification !== undefined && (verification === 'skipped' || verification.outcome !== 'passed')) || undefined;

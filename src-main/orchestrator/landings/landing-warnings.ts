@@ -3,30 +3,25 @@ import { takesBackWarning } from '../../../src-shared/log/landing-states';
 import type { Run } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
 import { DETACHED } from '../../worktrees/git/head';
-import type { Team } from '../team';
-
-/** The parent whose worktree a run's work lands in now, or null for the project. */
-export function destinationOf(team: Team, { parentId }: Run): string | null {
-  return parentId !== null && team.workspaces.has(parentId) ? parentId : null;
-}
+import type { OpenProject } from '../projects/open-project';
+import type { Workspaces } from '../runs/work/workspaces';
 
 /** Why only the user may land this work now. In a parent's worktree it does no harm, and is judged with the parent's. */
-export async function warningOf(team: Team, run: Run): Promise<string | undefined> {
+export async function warningOf(project: OpenProject, workspaces: Workspaces, run: Run): Promise<string | undefined> {
   const { change } = run;
-  if (!change || destinationOf(team, run) !== null) return undefined;
-  const head = change.branch === undefined ? undefined : await team.project().head();
+  if (!change || workspaces.destinationOf(run) !== null) return undefined;
+  const head = change.branch === undefined ? undefined : await project.folder().head();
   const moved =
     head !== undefined &&
     change.branch !== undefined &&
     head !== change.branch &&
     `The branch has changed: it was made on ${nameOfBranch(change.branch)}, and the project is now on ${nameOfBranch(head)}.`;
   // The mount point of a drive that is not attached is an empty folder. A folder that is gone has its own error.
-  const { project } = team.info();
   const away =
     change.branch !== undefined &&
     head === undefined &&
-    existsSync(project) &&
-    `It was made in a git repository, and none can be read at ${project} now.`;
+    existsSync(project.dir) &&
+    `It was made in a git repository, and none can be read at ${project.dir} now.`;
   const submodules =
     change.files.some(({ path }) => /(^|\/)\.gitmodules$/.test(path)) &&
     'It changes `.gitmodules`. Landing writes only plain files, so you would have to add, move or remove the submodule with git.';

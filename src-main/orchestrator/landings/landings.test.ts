@@ -3,8 +3,7 @@ import { expect, test } from 'vitest';
 import { gate } from '../../../e2e/model-server/server';
 import { lines, read } from '../../worktrees/testing/world';
 import { diskUsage, freeDisk } from '../projects/disk';
-import { sendToRun } from '../runs/briefing';
-import { call, delegates, drive, harness, runs, writes } from '../testing/harness';
+import { call, delegates, harness, newChat, runs, writes } from '../testing/harness';
 
 const main = (...names) => [delegates(names.map((goal) => ({ goal }))), 'done'];
 const files = { 'f.txt': lines() };
@@ -38,7 +37,7 @@ test('work in a scratch folder lands without review', async () => {
     { main: [delegates([{ goal: 'a', tools: ['write'] }]), 'done'], a: [writes('note.md', 'hi'), 'ok'] },
     { settings: { mode: 'work-along' } },
   );
-  const scratch = drive(h.engine.create(null));
+  const scratch = newChat(h.engine, null);
   await scratch.turn();
   expect(read(scratch.conversation.info().project, 'note.md')).toBe('hi');
 });
@@ -164,7 +163,7 @@ test('a report written to an ignored path lands, and other ignored output is nam
 
 test('Ask for changes resumes the run with its history and files, and the work waits for review again', async () => {
   const h = await reviewed({ main: main('a'), a: [writes('a', 'one'), 'ok', runs('cp a b'), 'added b'] });
-  await h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'copy it too'));
+  await h.message('a', 'copy it too');
   expect(h.run('a')).toMatchObject({ summary: 'added b', landing: { state: 'pending' } });
   expect(h.mainText()).toContain('added b');
   await h.land(['a']);

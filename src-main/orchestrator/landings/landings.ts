@@ -1,31 +1,40 @@
 import type { Start } from '../../../src-shared/log/events';
-import { takesBackWarning } from '../../../src-shared/log/landing-states';
-import { isActive, isUnlanded, type Landing, mayPassWithOthers, type Run } from '../../../src-shared/log/runs';
+import { isActive, isUnlanded, mayPassWithOthers, type Run } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
+import type { Journal } from '../conversation/journal';
+import type { OpenProject } from '../projects/open-project';
+import type { Scheduler } from '../runs/scheduler';
 import { wasJustDropped } from '../runs/work/kept-work';
-import type { Team } from '../team';
+import type { Workspaces } from '../runs/work/workspaces';
 import { groupsToTry, isOutdated } from './held-work';
 import { landTogether, requireTogether } from './land-together';
-import { landsByItself } from './landing-policy';
 import { rivalsOf, settingAside } from './landing-receipt';
-import { builtOn, discarding, holdOf, logMoves, move } from './transitions';
-import { afterTrying, type LandRequest, tryLanding } from './try-landing';
-import type { Return } from './verify/gate';
+import { builtOn, discarding, holdOf, logMoves, move, recordWait } from './transitions';
+import { afterTrying, type LandRequest, type Tried } from './try-landing';
+import type { Return } from './verify/verdicts';
 
 const RETURNED = {
   conflict: 'It went back to its author to settle a conflict',
   verify: 'It went back to its author because verify failed',
 };
 
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  workspaces: Workspaces;
+  scheduler: Scheduler;
+  tryLanding(runs: readonly Run[], request: LandRequest): Promise<Tried>;
+}
+
 /** Decides what lands when, and records it. The queue itself, and all that touches files, is the worktree manager's. */
 export class Landings {
-  readonly #team: Team;
+  readonly #uses: Uses;
   /** By run id. */
   readonly #underWay = new Map<string, Promise<unknown>>();
 
-  constructor(team: Team) {
-    this.#team = team;
+  constructor(uses: Uses) {
+    this.#uses = uses;
   }
 
   /**
@@ -33,29 +42,33 @@ export class Landings {
    * sent it back. A Land never covers what an author has done since, so that waits wherever work waits for review.
    */
   async landOwn(runId: string, answer: string, signal: AbortSignal): Promise<Start | undefined> {
-    const run = this.#team.journal.run(runId);
+    const { journal, workspaces } = this.#uses;
+    const run = journal.run(runId);
     if (!isUnlanded(run)) return undefined;
-    if (run.returnedFor && run.landing.state === 'pending' && !landsByItself(this.#team, run)) {
+    if (run.returnedFor && run.landing.state === 'pending' && !workspaces.landsByItself(run)) {
       const note = `${RETURNED[run.returnedFor]}, and has changed, so it waits for review. The author says: ${oneLine(answer, 400)}`;
-      this.record(runId, { state: 'pending', note });
+      recordWait(journal, runId, { state: 'pending', note });
       return undefined;
     }
     try {
       // A conflict that is still unsettled leaves the work as it was when it was asked to land.
       const isAsBefore = run.returnedFor === 'conflict' && run.landing.state === 'conflict';
-      const back = await this.#land(runId, { signal, unasked: !isAsBefore || landsByItself(this.#team, run) });
+      const back = await this.#land(runId, {
+        signal,
+        unasked: !isAsBefore || workspaces.landsByItself(run),
+      });
       return back && this.#logReturn(runId, back);
     } catch (error) {
       signal.throwIfAborted();
-      if (isUnlanded(this.#team.journal.run(runId)))
-        this.record(runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
+      if (isUnlanded(journal.run(runId)))
+        recordWait(journal, runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
       return undefined;
     }
   }
 
   /** For ended runs. One that cannot land does not keep the others back, and those that verify holds are tried together. */
   async land(runIds: readonly string[], request: LandRequest): Promise<void> {
-    const { journal } = this.#team;
+    const { journal } = this.#uses;
     const listed = [...new Set(runIds)].map((id) => journal.run(id));
     if (request.together && listed.length > 1) return this.#landTogether(listed, request);
     const runs = listed.filter((run) => isBestOf(listed, run));
@@ -98,23 +111,24 @@ export class Landings {
 
   /** Resumes an ended run to mend its landing. Its new work waits for review, unless the mode lands work by itself. */
   sendBack(runId: string, back: Return): boolean {
-    const { scheduler, services } = this.#team;
-    if (!services.settings.current().delegation.enabled) return false;
+    const { scheduler, project } = this.#uses;
+    if (!project.settings().delegation.enabled) return false;
     scheduler.resume(runId, { rework: this.#logReturn(runId, back) });
     return true;
   }
 
   discard(runId: string): void {
-    const run = this.#team.journal.run(runId);
+    const { journal } = this.#uses;
+    const run = journal.run(runId);
     this.requireIdle(run);
     if (!isUnlanded(run))
       throw new ProblemError(`Run ${runId} has no work to discard: its landing is ${run.landing.state}.`);
-    logMoves(this.#team.journal, [discarding(this.#team.journal, run)]);
+    logMoves(journal, [discarding(journal, run)]);
   }
 
   /** Attempts that lost keep their changes, so that the user can still pick one. */
   setAside(runIds: readonly string[]): void {
-    const { journal } = this.#team;
+    const { journal } = this.#uses;
     const idle = runIds.filter((id) => !this.#underWay.has(id)).map((id) => journal.run(id));
     const moves = settingAside(journal, idle);
     if (moves.length > 0) logMoves(journal, moves);
@@ -122,7 +136,7 @@ export class Landings {
 
   /** Does something to the landings of ended runs, while nothing else may. */
   alone<Value>(runIds: readonly string[], work: () => Promise<Value>): Promise<Value> {
-    for (const id of runIds) this.requireIdle(this.#team.journal.run(id));
+    for (const id of runIds) this.requireIdle(this.#uses.journal.run(id));
     return this.#track(runIds, work());
   }
 
@@ -133,17 +147,8 @@ export class Landings {
 
   /** Resolves when nothing is landing in this run's worktree. */
   async idle(parentId: string): Promise<void> {
-    const inFolder = [...this.#underWay].filter(([id]) => this.#team.journal.run(id).parentId === parentId);
+    const inFolder = [...this.#underWay].filter(([id]) => this.#uses.journal.run(id).parentId === parentId);
     await Promise.allSettled(inFolder.map(([, work]) => work));
-  }
-
-  /** Logs why a run's work has not landed. All other changes of state come with a write to the folder, or a discard. */
-  record(runId: string, landing: Landing): void {
-    const { journal } = this.#team;
-    const run = journal.run(runId);
-    const transition = landing.state === 'conflict' ? 'collide' : landing.state === 'verify_failed' ? 'fail' : 'wait';
-    const warning = landing.warning ?? (run.change ? takesBackWarning(run.change) : undefined);
-    logMoves(journal, [move(transition, run, warning ? { ...landing, warning } : landing)]);
   }
 
   async #retryHeld(
@@ -151,7 +156,7 @@ export class Landings {
     landOne: (id: string) => Promise<void>,
     { signal, unasked }: LandRequest,
   ): Promise<void> {
-    const { journal } = this.#team;
+    const { journal } = this.#uses;
     // Each is tried alone once more at most, so that a long list costs a bounded number of verify runs.
     for (const id of runIds) {
       signal.throwIfAborted();
@@ -167,7 +172,7 @@ export class Landings {
   }
 
   #isWanted(run: Run, { unasked }: LandRequest): boolean {
-    return !unasked || landsByItself(this.#team, run);
+    return !unasked || this.#uses.workspaces.landsByItself(run);
   }
 
   #isHeld(run: Run): boolean {
@@ -175,25 +180,25 @@ export class Landings {
   }
 
   async #landTogether(runs: readonly Run[], request: LandRequest): Promise<void> {
-    const { journal } = this.#team;
+    const { journal, workspaces } = this.#uses;
     if (!runs.every((run) => this.#isWanted(run, request))) return;
     const ids = runs.map(({ id }) => id);
     await this.alone(ids, () => {
-      requireTogether(this.#team, runs);
-      return landTogether(this.#team, runs, request);
+      requireTogether(journal, workspaces, runs);
+      return landTogether(this.#uses, runs, request);
     });
     for (const id of ids) if (journal.run(id).landing.state === 'landed') await this.#landFollowers(id, request);
   }
 
   #logReturn(runId: string, { cause, message, start }: Return): Start {
-    const { journal } = this.#team;
+    const { journal } = this.#uses;
     journal.append({ type: 'landing_returned', runId, cause });
     journal.append({ type: 'message', runId, origin: 'app', text: message });
     return start;
   }
 
   async #landEnded(runId: string, request: LandRequest): Promise<Return | undefined> {
-    const { journal } = this.#team;
+    const { journal } = this.#uses;
     const run = journal.run(runId);
     this.requireIdle(run);
     if (run.landing.state === 'landed' && !run.landing.followUpDiscarded)
@@ -210,18 +215,18 @@ export class Landings {
   }
 
   async #land(runId: string, request: LandRequest): Promise<Return | undefined> {
-    const { journal } = this.#team;
+    const { journal, project } = this.#uses;
     const run = journal.run(runId);
     const rivals = rivalsOf(journal, run);
     const replaces = rivals.some(({ landed }) => landed.length > 0);
     if (!this.#isWanted(run, request) || (replaces && request.unasked)) return undefined;
     const hold = request.anyway ? null : holdOf(journal, run, true);
-    if (hold) this.record(runId, hold);
+    if (hold) recordWait(journal, runId, hold);
     if (hold || !run.change) return undefined;
 
     journal.append({ type: 'run_activity', runId, activity: 'landing' });
     const ids = [runId, ...rivals.map(({ id }) => id)];
-    const tried = await this.#track(ids, tryLanding(this.#team, [run], request)).catch((error: unknown) => {
+    const tried = await this.#track(ids, this.#uses.tryLanding([run], request)).catch((error: unknown) => {
       journal.append({ type: 'run_activity', runId, activity: null });
       throw error;
     });
@@ -230,30 +235,31 @@ export class Landings {
       await this.#landFollowers(runId, request);
       return undefined;
     }
-    this.record(runId, { warning: request.accepted, ...left.landing });
+    recordWait(journal, runId, { warning: request.accepted, ...left.landing });
     // The author would start from a folder without the attempt that has landed, and so would undo that unseen.
     if (!left.back || replaces || request.signal.aborted) return undefined;
-    return { ...left.back, start: { ...left.back.start, branch: await this.#team.project().head() } };
+    return { ...left.back, start: { ...left.back.start, branch: await project.folder().head() } };
   }
 
   async #landFollowers(runId: string, { signal, unasked, turnId }: LandRequest): Promise<void> {
-    const { journal, workspaces } = this.#team;
+    const { journal, workspaces } = this.#uses;
     for (const { id } of builtOn(journal, runId)) {
       const run = journal.run(id);
       if (signal.aborted || !isUnlanded(run) || isActive(run) || this.#underWay.has(id)) continue;
-      if (run.landing.approved && (run.parentId === null || workspaces.has(run.parentId))) {
+      if (run.landing.approved && workspaces.destinationOf(run) === run.parentId) {
         await this.#landFollower(id, { signal, unasked, turnId });
-      } else if (run.landing.held) this.record(id, holdOf(journal, run, false) ?? { state: 'pending' });
+      } else if (run.landing.held) recordWait(journal, id, holdOf(journal, run, false) ?? { state: 'pending' });
     }
   }
 
   async #landFollower(runId: string, request: LandRequest): Promise<void> {
+    const { journal } = this.#uses;
     try {
       const back = await this.#landEnded(runId, request);
       if (back) this.sendBack(runId, back);
     } catch (error) {
-      if (isUnlanded(this.#team.journal.run(runId)))
-        this.record(runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
+      if (isUnlanded(journal.run(runId)))
+        recordWait(journal, runId, { state: 'pending', note: `It could not land: ${messageOf(error)}` });
     }
   }
 

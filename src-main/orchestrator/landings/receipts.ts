@@ -1,10 +1,9 @@
 import { z } from 'zod';
+import type { Change } from '../../../src-shared/log/changes';
 import { eventBodySchema } from '../../../src-shared/log/events';
 import { entrySchema } from '../../../src-shared/log/record';
-import type { Change } from '../../../src-shared/log/runs';
 import type { Folder, LandOptions, LandOutcome, MergedInSteps, Step } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
-import type { Team } from '../team';
 import { logMoves, moveSchema } from './transitions';
 
 /** All that is to be logged once a write is whole. */
@@ -21,7 +20,7 @@ export type Receipt = z.infer<typeof receiptSchema>;
  * is touched, so that after a crash the log gets exactly what it would have got.
  */
 export async function writeRecorded(
-  team: Team,
+  journal: Journal,
   folder: Folder,
   steps: readonly Step[],
   options: Omit<LandOptions, 'id'>,
@@ -30,11 +29,11 @@ export async function writeRecorded(
   let receipt: Receipt = { entries: [], moves: [], events: [] };
   const id = async (merged: MergedInSteps): Promise<string> => {
     receipt = await receiptOf(merged);
-    return `receipt-${team.info().id}-${JSON.stringify(receipt)}`;
+    return `receipt-${journal.conversationId}-${JSON.stringify(receipt)}`;
   };
   const outcome = await folder.landTogether(steps, { ...options, id });
   if (outcome.kind !== 'landed') return outcome;
-  logReceipt(team.journal, receipt);
+  logReceipt(journal, receipt);
   await outcome.acknowledge();
   return outcome;
 }
@@ -54,7 +53,7 @@ export function readLandingId(id: string): Parts | undefined {
 }
 
 /** Logs a write that was whole on disk when its process died, unless that was logged in time. */
-export function recordRecovered({ journal }: Team, [action, , rest]: Parts, applied: Change): void {
+export function recordRecovered(journal: Journal, [action, , rest]: Parts, applied: Change): void {
   if (action === 'receipt') return logReceipt(journal, receiptSchema.parse(JSON.parse(rest)));
   if (action === 'turn') {
     const runs = journal.runsWhere(

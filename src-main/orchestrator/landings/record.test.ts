@@ -2,14 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { filesOfRun } from '../../../src-shared/log/runs';
 import { lines } from '../../worktrees/testing/world';
-import { sendToRun } from '../runs/briefing';
 import { call, delegates, drive, harness, never, runs, writes } from '../testing/harness';
 import { diffOfRun } from './run-diff';
 
 const main = (task = {}) => [delegates([{ goal: 'a', tools: ['write'], ...task }]), 'done'];
 const reviewing = { mode: 'work-along' };
 const git = (h, ...args) => h.machine.asUser(() => execFileSync('git', args, { cwd: h.dir, stdio: 'ignore' }));
-const followUp = (h, run = h.run('a')) => h.act(() => sendToRun(h.conversation, run.id, 'user', 'more'));
+const followUp = (h, run = h.run('a')) => h.finish('run.message', { runId: run.id, text: 'more' });
 const pathsOf = (run) => filesOfRun(run).map(({ path }) => path);
 
 test("after Keep my lines, the files, the diff and the main agent's notice are those that were written", async () => {
@@ -21,7 +20,7 @@ test("after Keep my lines, the files, the diff and the main agent's notice are t
   h.write({ f: lines({ 5: 'mine' }) });
   await h.land(['a'], { side: 'user' });
   expect(pathsOf(h.run('a'))).toEqual(['g']);
-  expect(await diffOfRun(h.conversation, h.run('a'))).toMatch(/^diff --git a\/g b\/g[^]*\+g\n$/);
+  expect(await diffOfRun(h.conversation.project.folder(), h.run('a'))).toMatch(/^diff --git a\/g b\/g[^]*\+g\n$/);
   await h.turn('next');
   expect(h.mainText()).toMatch(/on g is now landed\. .*the folder's lines were kept/);
 });
@@ -76,7 +75,7 @@ test('a landing is filed under the turn that resumed its run, and Undo turn stop
   await h.redoTurn();
   await h.undoTurn();
 
-  await h.conversation.command(() => sendToRun(h.conversation, h.run('a').id, 'user', 'more'));
+  await h.command('run.message', { runId: h.run('a').id, text: 'more' });
   await h.requested('a', 5);
   const asked = h.server.requests.length;
   await h.undoTurn({ turnId });
@@ -142,7 +141,7 @@ async function attempts() {
   );
   await h.turn();
   const [one, two] = ['one', 'f'].map((path) => h.all().find((run) => pathsOf(run).includes(path)).id);
-  const pick = (id, rest = {}) => h.act((signal) => h.conversation.landings.land([id], { signal, ...rest }));
+  const pick = (id, rest = {}) => h.finish('landing.land', { runIds: [id], ...rest });
   await pick(one);
   return { ...h, one, two, pick, states: (of = h) => [one, two].map((id) => of.journal.run(id).landing.state) };
 }
@@ -172,7 +171,7 @@ test('a pick that was written and not logged is logged whole at the next start, 
   const engine = h.start();
   await engine.recover();
   await engine.recover();
-  const after = drive(engine.conversation(h.conversation.info().id));
+  const after = drive(engine, h.conversation.info().id);
   expect([h.contents(), h.states(after)]).toEqual([{ f: lines({ 5: 'two' }) }, ['undone', 'landed']]);
   expect(after.journal.record.map(({ kind }) => kind)).toEqual(['landing', 'undo', 'landing']);
 });

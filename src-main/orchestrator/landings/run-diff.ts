@@ -1,10 +1,13 @@
 import { pathsOf } from '../../../src-shared/log/record';
 import type { Run } from '../../../src-shared/log/runs';
-import type { Team } from '../team';
+import type { Project } from '../../worktrees/worktrees';
 
 /** What the folder has of a run that has landed, and otherwise its latest work, as a unified diff. */
-export async function diffOfRun(team: Team, run: Run, only: { path?: string; entryId?: string } = {}): Promise<string> {
-  const project = team.project();
+export async function diffOfRun(
+  project: Project,
+  run: Run,
+  only: { path?: string; entryId?: string } = {},
+): Promise<string> {
   if (run.landing.state !== 'landed') return run.change ? project.diff(run.change, only.path) : '';
   const patches: string[] = [];
   for (const { id, change, files, written } of run.landed) {

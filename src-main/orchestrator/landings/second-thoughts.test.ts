@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
 import { gate } from '../../../e2e/model-server/server';
 import { lines } from '../../worktrees/testing/world';
-import { resumeRun, sendToRun } from '../runs/briefing';
-import { STOPPED_BY_USER } from '../runs/scheduler';
 import { call, delegates, goalOf, harness, isMain, never, reportCount, runs, writes } from '../testing/harness';
 
 const one = [delegates([{ goal: 'a' }]), 'done'];
@@ -22,8 +20,8 @@ test("a worker that is resumed ahead of its parent does not land in the user's f
   );
   await h.send();
   await h.requested('c', 1);
-  await h.conversation.stop(STOPPED_BY_USER);
-  await h.act(() => ['c', 'p'].forEach((goal) => resumeRun(h.conversation, h.run(goal).id)));
+  await h.stop();
+  await Promise.all([h.resume('c'), h.resume('p')]);
   expect([h.run('c').state, h.run('c').landing.state, h.read('c.txt')]).toEqual(['completed', 'pending', null]);
 });
 
@@ -34,9 +32,9 @@ test('undone work stays undone when its run is asked a question, and waits for r
   });
   await h.turn();
   await h.undo('a');
-  await h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'why?'));
+  await h.message('a', 'why?');
   expect(h.run('a').landing.state).toBe('undone');
-  await h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'add b'));
+  await h.message('a', 'add b');
   expect([h.run('a').landing.state, h.read('a')]).toEqual(['pending', null]);
 });
 
@@ -73,11 +71,11 @@ test('a Stop keeps a conflict that is half resolved, and the main agent cannot s
   h.write(both('user'));
   const landing = h.land(['a']);
   await h.requested('a', 3);
-  expect(() => sendToRun(h.conversation, h.run('a').id, 'parent', 'also do this')).toThrow('mending its landing');
-  await h.conversation.stop(STOPPED_BY_USER);
+  expect(() => h.conversation.steering.send(h.run('a').id, 'parent', 'also do this')).toThrow('mending its landing');
+  await h.stop();
   await landing;
   expect([h.run('a').landing.state, h.contents()]).toEqual(['conflict', both('user')]);
-  await h.act(() => resumeRun(h.conversation, h.run('a').id));
+  await h.resume('a');
   await h.land(['a']);
   expect(h.contents()).toEqual(both('both'));
 });
@@ -109,7 +107,7 @@ test('an attempt that the user lands while the judge thinks is the only one that
   );
   await h.send();
   await h.server.waitFor((request) => goalOf(request).startsWith('Rank'));
-  await h.conversation.command((signal) => h.conversation.landings.land([h.all()[1].id], { signal }));
+  await h.command('landing.land', { runIds: [h.all()[1].id] });
   picked.open();
   await h.conversation.idle();
   expect(h.all().slice(0, 2)).toMatchObject([
@@ -133,8 +131,8 @@ test('attempts that are resumed after a Stop are judged, and one lands', async (
   );
   await h.send();
   await h.server.waitFor(() => h.requestsOf('try').length === 4);
-  await h.conversation.stop(STOPPED_BY_USER);
-  await h.act(() => h.all().forEach(({ id }) => resumeRun(h.conversation, id)));
+  await h.stop();
+  await h.finish('run.resume', { runIds: h.all().map(({ id }) => id) });
   expect(h.all().map(({ landing }) => landing.state)).toEqual(['landed', 'discarded', 'none']);
 });
 

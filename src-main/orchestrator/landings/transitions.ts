@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { EventBody } from '../../../src-shared/log/events';
-import { allows, type Transition } from '../../../src-shared/log/landing-states';
+import { allows, takesBackWarning, type Transition } from '../../../src-shared/log/landing-states';
 import { pathsOf } from '../../../src-shared/log/record';
 import {
   capturedSchema,
@@ -58,6 +58,14 @@ export function logMoves(journal: Journal, moves: readonly Move[], others: reado
     );
     if (held.length > 0) logMoves(journal, held);
   }
+}
+
+/** Logs why a run's work has not landed. All other changes of state come with a write to the folder, or a discard. */
+export function recordWait(journal: Journal, runId: string, landing: Landing): void {
+  const run = journal.run(runId);
+  const transition = landing.state === 'conflict' ? 'collide' : landing.state === 'verify_failed' ? 'fail' : 'wait';
+  const warning = landing.warning ?? (run.change ? takesBackWarning(run.change) : undefined);
+  logMoves(journal, [move(transition, run, warning ? { ...landing, warning } : landing)]);
 }
 
 /** The ended runs whose work waits to land, and was made on top of this run's. */

@@ -1,23 +1,30 @@
 import type { Landing, Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
-import { projectSettings } from '../../../src-shared/settings/settings';
 import { listSome } from '../../../src-shared/text';
 import { KeptChangingError } from '../../worktrees/apply/kept-changing';
 import type { LandOptions, LandOutcome, MergedInSteps, Taken } from '../../worktrees/worktrees';
+import type { Journal } from '../conversation/journal';
+import type { OpenProject } from '../projects/open-project';
 import { nameOf } from '../runs/dependencies';
-import { folderOf } from '../runs/work/run-workspace';
-import type { Team } from '../team';
+import type { Workspaces } from '../runs/work/workspaces';
 import { conflictMessage } from './conflict-message';
 import { joinReceipts, type Passage, receiptOfLanding, rivalsOf } from './landing-receipt';
-import { destinationOf, warningOf } from './landing-warnings';
+import { warningOf } from './landing-warnings';
 import { type Receipt, writeRecorded } from './receipts';
 import { planUndo } from './undo/undo-plan';
 import { receiptOfUndo } from './undo/undo-receipt';
-import { commandsOf, heldLanding, type Return, returnForFix } from './verify/gate';
-import { type Checked, checkMerge } from './verify/gate-check';
-import { regenerateLockFiles } from './verify/verify';
+import type { Checked, Gate } from './verify/gate';
+import { heldLanding, type Return, returnForFix } from './verify/verdicts';
 
 const CONFLICT_RETURNS = 2;
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  workspaces: Workspaces;
+  gate: Gate;
+  home: string;
+}
 
 export interface LandRequest {
   signal: AbortSignal;
@@ -61,25 +68,25 @@ export interface Tried extends Pick<Checked, 'verification'> {
  * Takes the runs' changes through their folder's queue as one write, and logs it if it is made. An attempt takes the
  * place of a rival that has landed, in that same write.
  */
-export async function tryLanding(team: Team, runs: readonly Run[], request: LandRequest): Promise<Tried> {
-  const { journal } = team;
+export async function tryLanding(uses: Uses, runs: readonly Run[], request: LandRequest): Promise<Tried> {
+  const { journal, project, workspaces, gate } = uses;
   const { signal, anyway, side, turnId } = request;
-  const commands = commandsOf(team);
-  const destination = runs[0] ? destinationOf(team, runs[0]) : null;
+  const commands = project.commands();
+  const destination = runs[0] ? workspaces.destinationOf(runs[0]) : null;
   const rivals = runs.flatMap((run) => rivalsOf(journal, run)).filter(({ landed }) => landed.length > 0);
-  const undoing = rivals.map(({ id }) => planUndo(team, { runId: id }));
+  const undoing = rivals.map(({ id }) => planUndo(uses, { runId: id }));
   let seen: Checked = { mayWrite: false };
 
   const requireNoWarning = async (): Promise<void> => {
     const warnings = new Map<string, string>();
     for (const run of request.ignoresWarnings ? [] : runs) {
-      const warning = await warningOf(team, run);
+      const warning = await warningOf(project, workspaces, run);
       if (warning && warning !== request.accepted) warnings.set(run.id, warning);
     }
     if (warnings.size > 0) throw new Warned(warnings);
   };
   const check = async ({ result, steps }: MergedInSteps): Promise<string | null> => {
-    seen = await checkMerge(team, runs, { base: steps[undoing.length]?.base ?? result, result }, request);
+    seen = await gate.checkMerge(runs, { base: steps[undoing.length]?.base ?? result, result }, request);
     return seen.mayWrite ? result : null;
   };
   const receiptOf = async ({ steps, ...whole }: MergedInSteps): Promise<Receipt> => {
@@ -92,11 +99,11 @@ export async function tryLanding(team: Team, runs: readonly Run[], request: Land
     );
     if (absent.length > 0)
       throw cannotReplace(rivals, `${listSome(absent.map(({ path }) => path))} lacks the changes of`);
-    const undone = undoing.map((plan, index) => receiptOfUndo(team, plan, step(index)));
+    const undone = undoing.map((plan, index) => receiptOfUndo(uses, plan, step(index)));
     const landed = runs.map((run, index) => {
       const together = runs.filter((other) => other !== run).map(({ id }) => id);
       const passage = { inProject: destination === null, verification, side, together, turnId };
-      return receiptOfLanding(team, journal.run(run.id), step(undoing.length + index), passage);
+      return receiptOfLanding(journal, project.folder(), journal.run(run.id), step(undoing.length + index), passage);
     });
     return joinReceipts(await Promise.all([...undone, ...landed]));
   };
@@ -109,10 +116,10 @@ export async function tryLanding(team: Team, runs: readonly Run[], request: Land
       side: side && (side === 'user' ? 'ours' : 'theirs'),
       // A side is chosen for the conflicts that were shown, and one that has arisen since is shown first.
       settles: runs[0]?.landing.conflicts,
-      regenerate: regenerator(team, runs, signal),
+      regenerate: gate.lockFileRebuilder(runs, signal),
       check: commands && !anyway ? check : undefined,
     };
-    const outcome = await writeRecorded(team, await folderOf(team, destination), steps, options, receiptOf);
+    const outcome = await writeRecorded(journal, await workspaces.folderOf(destination), steps, options, receiptOf);
     if (outcome.kind === 'overlap') throw cannotReplace(rivals, `later edits to ${listSome(outcome.paths)} overlap`);
     const { waits, verification } = seen;
     return { outcome: outcome.kind === 'refused' && waits ? { kind: 'waits', note: waits } : outcome, verification };
@@ -156,14 +163,4 @@ export function waiting({ id, landing }: Run, { note, warnings }: Waits, verific
   const passed = [verification, landing.verification].find((each) => each?.outcome === 'passed');
   const alone = warnings && !warnings.has(id) ? 'It waits, because other work that was to land with it does.' : note;
   return { state: 'pending', verification: verification ?? passed, note: alone, warning: warnings?.get(id) };
-}
-
-/** A package manager runs what the manifests say, so it needs the same leave as a terminal. */
-function regenerator(team: Team, runs: readonly Run[], signal: AbortSignal): LandOptions['regenerate'] {
-  const { project, mode } = team.info();
-  const mayRun =
-    runs.every(({ tools }) => tools.includes('terminal')) ||
-    mode === 'hands-off' ||
-    projectSettings(team.services.settings.current(), project).subagentTerminal;
-  return mayRun ? (tree, paths) => regenerateLockFiles(team, tree, paths, signal) : undefined;
 }

@@ -7,7 +7,7 @@ import { removeAll, sizeOf } from '../../worktrees/files';
 import type { Journal } from '../conversation/journal';
 import type { Engine } from '../engine';
 import { dropKept, hasLeftWork, keptWorktree, noteDropped, unsavedConversations } from '../runs/work/kept-work';
-import type { Team } from '../team';
+import type { OpenProject } from './open-project';
 
 /** Undo and Redo need the trees of a run that has ever landed. */
 function hasLanded(journal: Journal, id: string): boolean {
@@ -64,13 +64,14 @@ export async function freeDisk(engine: Engine, dropUnlanded: boolean): Promise<v
 }
 
 /** What deleting a conversation would lose, beside its log. */
-export async function lossesOf(team: Team): Promise<{ scratchFiles: string[]; unlanded: number }> {
-  const { project, scratch } = team.info();
-  const scratchFiles = scratch ? await readdir(project).catch(() => []) : [];
+export async function lossesOf(
+  journal: Journal,
+  project: OpenProject,
+): Promise<{ scratchFiles: string[]; unlanded: number }> {
+  const scratchFiles = project.isScratch ? await readdir(project.dir).catch(() => []) : [];
   return {
     scratchFiles,
-    unlanded: team.journal.runsWhere(
-      (run) => isWaiting(team.journal, run) || isActive(run) || hasLeftWork(team.journal, run.id),
-    ).length,
+    unlanded: journal.runsWhere((run) => isWaiting(journal, run) || isActive(run) || hasLeftWork(journal, run.id))
+      .length,
   };
 }

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { eventBodySchema } from '../../../src-shared/log/events';
 import { sizeOf } from '../../worktrees/files';
 import { git } from '../../worktrees/testing/world';
-import { delegates, drive, harness, isMain, runs, writes } from '../testing/harness';
+import { delegates, drive, harness, isMain, newChat, runs, writes } from '../testing/harness';
 import { needsOf } from './needs';
 
 /** The main agent hands the user's message on as a goal, and each subagent writes a file of that name. */
@@ -26,7 +26,7 @@ async function twoConversations(wait?: Promise<void>) {
   const store = () => fs.globSync(join(h.home, 'stores/*/objects/..'))[0];
   return {
     ...h,
-    other: drive(h.engine.create(h.dir)),
+    other: newChat(h.engine, h.dir),
     stored: () => git(store(), 'cat-file', '--batch', '--batch-all-objects'),
     left: (pattern: string) => fs.globSync(pattern, { cwd: h.home }),
     async remove({ conversation }) {
@@ -50,7 +50,7 @@ test("deleting a conversation frees its snapshots and no other's, and the last o
   await h.remove(h.other);
   expect(h.left('{stores/*/objects,worktrees/*,locks/conversation-*,deleted/*}')).toEqual([]);
   expect(fs.readFileSync(join(h.home, 'muster.db')).includes('work-')).toBe(false);
-  const next = drive(h.engine.create(h.dir));
+  const next = newChat(h.engine, h.dir);
   await next.turn('work-next');
   await next.land(['work-next']);
   expect(h.read('work-next')).toBe('content of work-next');
@@ -73,7 +73,7 @@ test('while the project is at work or open in another process, freeing waits, an
 
   await second.housekeeping.round();
   expect(h.stored()).not.toContain('content of work-gone');
-  await drive(second.conversation(h.other.conversation.info().id)).land(['work-slow']);
+  await drive(second, h.other.conversation.info().id).land(['work-slow']);
   expect(h.read('work-slow')).toBe('content of work-slow');
 });
 
@@ -104,7 +104,7 @@ test('versions of a growing file are stored as their differences while work goes
   h.write({ 'server.out': randomBytes(1_500_000) });
   await h.send('work-slow');
   await h.requested('work-slow');
-  const project = h.conversation.project();
+  const project = h.conversation.project.folder();
   const trees = [await project.snapshot()];
   for (let line = 0; line < 4; line++) {
     fs.appendFileSync(join(h.dir, 'server.out'), 'line\n');
@@ -117,7 +117,7 @@ test('versions of a growing file are stored as their differences while work goes
 
 test('idle worktrees go after two weeks, and a store that has no conversation after a month', async () => {
   const h = await twoConversations();
-  await h.conversation.project().warm(1);
+  await h.conversation.project.folder().warm(1);
   await h.engine.close();
   const launchAfter = async (days: number) => {
     const then = new Date(Date.now() - days * 24 * 3600 * 1000);

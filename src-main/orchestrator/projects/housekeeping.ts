@@ -12,7 +12,7 @@ import { keyOf } from '../../worktrees/paths';
 import type { StoreUpkeep } from '../../worktrees/worktrees';
 import { lockConversation } from '../conversation/conversation';
 import { replacedFolder } from '../landings/undo/undo-receipt';
-import type { Services } from '../team';
+import type { Services } from '../services';
 import { type Needs, needsOf } from './needs';
 
 const ROUND_MS = 5000;

@@ -2,7 +2,6 @@ import { existsSync, globSync, mkdirSync, renameSync, rmdirSync, symlinkSync } f
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { contents, isWindows, read, repository } from '../../worktrees/testing/world';
-import { resumeRun } from '../runs/briefing';
 import { delegates, drive, harness, runs, writes } from '../testing/harness';
 import { freeDisk } from './disk';
 
@@ -27,7 +26,7 @@ test.skipIf(isWindows)('a kept worktree moves with its project, and outlasts the
   await h.engine.relocate(h.conversation, moved);
   await freeDisk(h.engine, false);
   expect(globSync('out.bin', { cwd: /kept at (.+)\.$/.exec(h.run('a').notes[0])[1] })).toHaveLength(1);
-  await h.act(() => resumeRun(h.conversation, h.run('a').id));
+  await h.resume('a');
   expect(read(moved, 'log')).toBe('seen\n');
 });
 
@@ -40,7 +39,7 @@ test.skipIf(isWindows)(
     h.machine.asUser(() => (renameSync(h.dir, `${h.dir}-moved`), symlinkSync(`${h.dir}-moved`, h.dir)));
     const engine = h.start();
     await engine.recover();
-    await drive(engine.conversation(id)).land(['a']);
+    await drive(engine, id).land(['a']);
     expect(h.read('a')).toBe('a');
     await engine.delete(id);
     await engine.housekeeping.round();

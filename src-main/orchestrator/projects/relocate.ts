@@ -5,8 +5,8 @@ import { Debts } from '../../storage/debts';
 import { keyOf } from '../../worktrees/paths';
 import type { Traces } from '../../worktrees/worktrees';
 import { type Conversation, lockConversation } from '../conversation/conversation';
-import type { Engine } from '../engine';
 import { hasLeftWork, keptWorktree } from '../runs/work/kept-work';
+import type { Services } from '../services';
 
 const MOST_TREES = 5;
 
@@ -22,9 +22,13 @@ function tracesOf(conversations: readonly Conversation[]): Traces {
 }
 
 /** Takes all of a project's conversations to its new place, with their snapshots and worktrees, and its settings. */
-export async function moveProject(engine: Engine, from: string, to: string, { isLinked = false } = {}): Promise<void> {
-  const { home, worktrees, settings } = engine.services;
-  const conversations = engine.conversationsWhere(({ project }) => project === from);
+export async function moveProject(
+  { home, worktrees, settings }: Pick<Services, 'home' | 'worktrees' | 'settings'>,
+  conversations: readonly Conversation[],
+  from: string,
+  to: string,
+  { isLinked = false } = {},
+): Promise<void> {
   for (const conversation of conversations.filter((each) => isBusy(each.info()))) {
     using lock = lockConversation(home, conversation.info().id);
     if (!lock) throw new ProblemError(`A conversation is still at work in ${from}. Stop it, then try again.`);

@@ -1,32 +1,105 @@
+import type { Agent } from '../../../src-shared/agents';
 import type { Run, RunSpec } from '../../../src-shared/log/runs';
-import type { McpServerInfo } from '../../../src-shared/settings/mcp';
+import { type McpServerInfo, serverName } from '../../../src-shared/settings/mcp';
 import { grants } from '../../../src-shared/settings/toolsets';
 import { listSome, oneLine } from '../../../src-shared/text';
+import type { McpServers } from '../../tools/mcp/servers';
 import type { Tool } from '../../tools/tool';
 import type { Journal } from '../conversation/journal';
+import type { OpenProject } from '../projects/open-project';
 import { narrowTools } from '../runs/delegation/rights';
 import type { Task } from '../runs/delegation/tasks';
-import type { Team } from '../team';
+import type { Services } from '../services';
 import { noteOn } from './servers-note';
 
-/** Not read from the log, so that each launch says it again. */
-const warned = new WeakMap<Journal, Set<string>>();
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  mcp: McpServers;
+  tools: Services['tools'];
+  canAsk(): boolean;
+}
 
-/** Waits for the servers that are still connecting, and tells the user once of each that the agents must do without. */
-export async function awaitServers(team: Team, signal: AbortSignal): Promise<void> {
-  const { services, journal } = team;
-  const { project } = team.info();
-  await services.mcp.ready(signal, project);
-  const said = warned.get(journal) ?? new Set();
-  const gaps = new Set<string>();
-  const where = services.canAsk ? 'in Settings → Integrations' : "in Muster's window, under Settings → Integrations";
-  for (const gap of gapsOf(services.mcp.list(project), where)) {
-    // A server's own output, which follows the first line, can differ at every try.
-    const headline = gap.split('\n', 1).join();
-    if (!said.has(headline)) journal.warn(null, gap, 'integrations');
-    gaps.add(headline);
+/** The MCP servers and the web search that one conversation's agents can use. */
+export class Integrations {
+  /** These are not read from the log, so that each launch warns of them again. */
+  #warnedOf = new Set<string>();
+  readonly #uses: Uses;
+
+  constructor(uses: Uses) {
+    this.#uses = uses;
   }
-  warned.set(journal, gaps);
+
+  /** Waits for the servers that are still connecting, and tells the user once of each that the agents must do without. */
+  async awaitServers(signal: AbortSignal): Promise<void> {
+    const { journal, project, mcp } = this.#uses;
+    await mcp.ready(signal, project.path);
+    const gaps = new Set<string>();
+    const where = this.#uses.canAsk()
+      ? 'in Settings → Integrations'
+      : "in Muster's window, under Settings → Integrations";
+    for (const gap of gapsOf(mcp.list(project.path), where)) {
+      // A server's own output, which follows the first line, can differ at every try.
+      const headline = gap.split('\n', 1).join();
+      if (!this.#warnedOf.has(headline)) journal.warn(null, gap, 'integrations');
+      gaps.add(headline);
+    }
+    this.#warnedOf = gaps;
+  }
+
+  /** What the main agent can call, or with `subagent` what it can hand down. */
+  mainTools(caller: 'main' | 'subagent'): Tool[] {
+    const { project, mcp } = this.#uses;
+    return mcp.tools(project.policy().changesFiles ? caller : 'reader', project.path);
+  }
+
+  subagentTools(run: Run): Tool[] {
+    const { project, mcp } = this.#uses;
+    const tools = mcp.tools(!run.role && project.policy().changesFiles ? 'subagent' : 'reader', project.path);
+    // A strategy queues its roles without waiting for servers, so their tools are narrowed now.
+    const parent = { depth: 0, tools: tools.map(({ name }) => name) };
+    const granted = run.role ? narrowTools(parent, project.settings().delegation, run.agent, { goal: '' }) : run.tools;
+    return tools.filter(({ name }) => granted.includes(name));
+  }
+
+  /** The toolsets of the servers that an agent may read from, and the tools of theirs that write. */
+  forReading(agent: Agent): { servers: string[]; writing: string[] } {
+    const { project, mcp } = this.#uses;
+    const approved = Object.entries(project.ownSettings().mcpApprovals).flatMap(([key, each]) =>
+      each.approved ? [key] : [],
+    );
+    const keys = [...Object.keys(project.settings().mcpServers), ...approved];
+    const servers =
+      agent.tools?.filter((tool) => /^mcp(:|__)/.test(tool)) ?? keys.map((key) => `mcp:${serverName(key)}`);
+    const reading = new Set(mcp.tools('reader', project.path).map(({ name }) => name));
+    return {
+      servers,
+      writing: mcp.tools('subagent', project.path).flatMap(({ name }) => (reading.has(name) ? [] : [name])),
+    };
+  }
+
+  /** What an agent with these tools is told of their servers. Empty when there is nothing to tell. */
+  note(tools: readonly string[]): string {
+    const { project, mcp } = this.#uses;
+    const running = mcp.running(project.path);
+    return noteOn(
+      running.map(({ name, server }) => ({ name, instructions: server.instructions })),
+      tools,
+    );
+  }
+
+  /** Offers to set up web search, once in a conversation, unless there is one or the user has turned it off. */
+  offerSearch(): void {
+    const { journal, project } = this.#uses;
+    if (project.settings().web.search === 'off') return;
+    if (this.#uses.tools({ mayLeaveSandbox: false }).some(({ name }) => name === 'web_search')) return;
+    if (journal.all('warning').some(({ problem }) => problem.fix === 'search')) return;
+    journal.warn(
+      null,
+      'Web search is not set up, so agents can read only the addresses that they already know. Add Brave, Tavily or SearXNG in Settings → Integrations.',
+      'search',
+    );
+  }
 }
 
 function gapsOf(servers: readonly McpServerInfo[], where: string): string[] {
@@ -57,32 +130,6 @@ function gapOf({ key, name, state, problem, tools, inputs, proposal }: McpServer
     : `${server} is still starting. The agents go on without its tools until it is ready.`;
 }
 
-/** What the main agent can call, or with `subagent` what it can hand down. */
-export function mainServerTools(team: Team, caller: 'main' | 'subagent'): Tool[] {
-  const { mode, project } = team.info();
-  return team.services.mcp.tools(mode === 'read-only' ? 'reader' : caller, project);
-}
-
-/** Read at every step and every call, so that a right that the user takes away is gone at once. */
-export function subagentServerTools(team: Team, run: Run): Tool[] {
-  const { mcp, settings } = team.services;
-  const { mode, project } = team.info();
-  const tools = mcp.tools(run.role || mode === 'read-only' ? 'reader' : 'subagent', project);
-  // A strategy queues its roles without waiting for servers, so theirs are narrowed now.
-  const parent = { depth: 0, tools: tools.map(({ name }) => name) };
-  const granted = run.role ? narrowTools(parent, settings.current().delegation, run.agent, { goal: '' }) : run.tools;
-  return tools.filter(({ name }) => granted.includes(name));
-}
-
-/** What an agent with these tools is told of their servers. Empty when there is nothing to tell. */
-export function serversNote(team: Team, tools: readonly string[]): string {
-  const running = team.services.mcp.running(team.info().project);
-  return noteOn(
-    running.map(({ name, server }) => ({ name, instructions: server.instructions })),
-    tools,
-  );
-}
-
 export function usesServers({ tools, role, agent }: Run): boolean {
   return (role ? (agent.tools ?? []) : tools).some((name) => /^mcp(:|__)/.test(name));
 }
@@ -91,18 +138,6 @@ export function usesServers({ tools, role, agent }: Run): boolean {
 export function asksForWeb(tasks: readonly Task[], specs: readonly RunSpec[]): boolean {
   const lists = [...tasks.map(({ tools }) => tools), ...specs.map(({ agent }) => agent.tools)];
   return lists.some((names) => grants(names ?? [], 'web_search'));
-}
-
-/** Offers to set up web search, once in a conversation, unless there is one or the user has turned it off. */
-export function offerSearch({ services, journal }: Team): void {
-  if (services.settings.current().web.search === 'off') return;
-  if (services.tools({ mayLeaveSandbox: false }).some(({ name }) => name === 'web_search')) return;
-  if (journal.all('warning').some(({ problem }) => problem.fix === 'search')) return;
-  journal.warn(
-    null,
-    'Web search is not set up, so agents can read only the addresses that they already know. Add Brave, Tavily or SearXNG in Settings → Integrations.',
-    'search',
-  );
 }
 
 /** Whether the main agent's last step went to the web. */

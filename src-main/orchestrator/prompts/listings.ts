@@ -1,14 +1,17 @@
 import type { RunSpec } from '../../../src-shared/log/runs';
 import { oneLine, plural } from '../../../src-shared/text';
 import { USUAL_CHARS_PER_TOKEN } from '../../../src-shared/tokens';
+import type { AgentLibrary } from '../../agents/library';
 import { nameKey } from '../../agents/names';
 import { jsonSize } from '../../common/json-size';
 import type { Setup } from '../../loop/run';
+import type { Models } from '../../models/models';
 import { type Findable, lookupTool, toolsFound } from '../../tools/lookup';
 import type { Tool } from '../../tools/tool';
-import type { Team } from '../team';
-import { serversNote } from './integrations';
-import { offeredSkills } from './skills';
+import type { Journal } from '../conversation/journal';
+import type { OpenProject } from '../projects/open-project';
+import type { Integrations } from './integrations';
+import type { Skills } from './skills';
 
 type Named = Pick<Findable, 'name' | 'description'>;
 
@@ -33,53 +36,77 @@ const HEADINGS = {
   skill: 'Skills. When one fits the work, read it with `skill` before you begin:',
 };
 
-export function choicesOf(team: Team, run: RunSpec | null, tools: readonly string[]): Choices {
-  const agents = tools.includes('subagent') ? team.services.agents.list(team.info().project).agents : [];
-  const isOwn = ({ source }: (typeof agents)[number]): number => Number(source === 'user' || source === 'project');
-  return {
-    agents: agents
-      .filter(({ name, manualOnly }) => run?.agent.subagents?.map(nameKey).includes(nameKey(name)) ?? !manualOnly)
-      .toSorted((a, b) => isOwn(b) - isOwn(a))
-      .map(({ name, description }) => ({ name, description: oneLine(description, 200) })),
-    skills: offeredSkills(team, run),
-  };
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  agents: AgentLibrary;
+  skills: Skills;
+  integrations: Integrations;
+  models: Models;
 }
 
-/** Adds a run's agents, skills and MCP servers to its prompt, and holds back what would make every request long. */
-export function withListings(team: Team, runId: string | null, setup: Setup, { agents, skills }: Choices): Setup {
-  const served = setup.tools.filter(({ name }) => name.startsWith('mcp__'));
-  const names = setup.tools.map(({ name }) => name);
-  const whole = { agents: listed('agent', agents), skills: listed('skill', skills), note: serversNote(team, names) };
-  const needs = [bytesOf(whole.agents), bytesOf(whole.skills), bytesOf(whole.note) + jsonSize(served)];
-  const contextBytes = team.services.models.describe(setup.model).contextWindow * USUAL_CHARS_PER_TOKEN;
-  const allowed = Math.max(SHORT_BYTES, Math.min(MOST_BYTES, contextBytes * CONTEXT_SHARE));
-  const areFew = [agents, skills, served].every(({ length }) => length <= MANY);
-  if (areFew && needs.reduce((sum, need) => sum + need) <= allowed)
-    return { ...setup, system: setup.system + whole.agents + whole.skills + whole.note };
+/** The lists of agents, skills and MCP servers that a prompt ends with. */
+export class Listings {
+  readonly #uses: Uses;
 
-  const [forAgents = 0, forSkills = 0, forServers = 0] = shareOut(SHORT_BYTES, needs);
-  const unlisted = forServers === needs[2] ? [] : served;
-  const findable = (kind: Findable['kind'], all: readonly Named[]): Findable[] =>
-    all.map(({ name, description }) => ({ kind, name, description }));
-  const lookup = lookupTool(
-    [...findable('agent', agents), ...findable('skill', skills), ...findable('tool', unlisted)],
-    (found) => (found.length > 0 ? serversNote(team, found) : ''),
-  );
-  const held = new Set(unlisted);
-  return {
-    ...setup,
-    system:
-      setup.system +
-      shortened('agent', agents, forAgents) +
-      shortened('skill', skills, forSkills) +
-      (unlisted.length > 0 ? serversInBrief(unlisted, names.includes('subagent'), forServers) : whole.note),
-    tools: [
-      ...setup.tools.filter((tool) => !held.has(tool)),
-      lookup,
-      ...foundAmong(unlisted, toolsFound(team.journal.eventsOf(runId)), contextBytes * FOUND_SHARE),
-    ],
-    unlisted,
-  };
+  constructor(uses: Uses) {
+    this.#uses = uses;
+  }
+
+  choicesOf(run: RunSpec | null, tools: readonly string[]): Choices {
+    const { project } = this.#uses;
+    const agents = tools.includes('subagent') ? this.#uses.agents.list(project.path).agents : [];
+    const isOwn = ({ source }: (typeof agents)[number]): number => Number(source === 'user' || source === 'project');
+    return {
+      agents: agents
+        .filter(({ name, manualOnly }) => run?.agent.subagents?.map(nameKey).includes(nameKey(name)) ?? !manualOnly)
+        .toSorted((a, b) => isOwn(b) - isOwn(a))
+        .map(({ name, description }) => ({ name, description: oneLine(description, 200) })),
+      skills: this.#uses.skills.offered(run),
+    };
+  }
+
+  /** Adds a run's agents, skills and MCP servers to its prompt, and holds back what would make every request long. */
+  addTo(runId: string | null, setup: Setup, { agents, skills }: Choices): Setup {
+    const { journal, integrations, models } = this.#uses;
+    const served = setup.tools.filter(({ name }) => name.startsWith('mcp__'));
+    const names = setup.tools.map(({ name }) => name);
+    const whole = {
+      agents: listed('agent', agents),
+      skills: listed('skill', skills),
+      note: integrations.note(names),
+    };
+    const needs = [bytesOf(whole.agents), bytesOf(whole.skills), bytesOf(whole.note) + jsonSize(served)];
+    const contextBytes = models.describe(setup.model).contextWindow * USUAL_CHARS_PER_TOKEN;
+    const allowed = Math.max(SHORT_BYTES, Math.min(MOST_BYTES, contextBytes * CONTEXT_SHARE));
+    const areFew = [agents, skills, served].every(({ length }) => length <= MANY);
+    if (areFew && needs.reduce((sum, need) => sum + need) <= allowed)
+      return { ...setup, system: setup.system + whole.agents + whole.skills + whole.note };
+
+    const [forAgents = 0, forSkills = 0, forServers = 0] = shareOut(SHORT_BYTES, needs);
+    const unlisted = forServers === needs[2] ? [] : served;
+    const findable = (kind: Findable['kind'], all: readonly Named[]): Findable[] =>
+      all.map(({ name, description }) => ({ kind, name, description }));
+    const lookup = lookupTool(
+      [...findable('agent', agents), ...findable('skill', skills), ...findable('tool', unlisted)],
+      (found) => (found.length > 0 ? integrations.note(found) : ''),
+    );
+    const held = new Set(unlisted);
+    return {
+      ...setup,
+      system:
+        setup.system +
+        shortened('agent', agents, forAgents) +
+        shortened('skill', skills, forSkills) +
+        (unlisted.length > 0 ? serversInBrief(unlisted, names.includes('subagent'), forServers) : whole.note),
+      tools: [
+        ...setup.tools.filter((tool) => !held.has(tool)),
+        lookup,
+        ...foundAmong(unlisted, toolsFound(journal.eventsOf(runId)), contextBytes * FOUND_SHARE),
+      ],
+      unlisted,
+    };
+  }
 }
 
 function bytesOf(text: string): number {

@@ -11,7 +11,7 @@ test("the command line says once what waits for the window, and uses a project's
   const [server, service] = [moody(), await authorizingServer()];
   onTestFinished(service.close);
   const mcpServers = { guarded: { url: service.url }, asking: { command: 'x', args: ['${input:key}'] } };
-  const h = await harness(() => 'Hello.', { canAsk: false, settings: { mcpServers } });
+  const h = await harness(() => 'Hello.', { unattended: true, settings: { mcpServers } });
   h.write({ '.mcp.json': JSON.stringify({ mcpServers: { m: server.entry } }) });
   await h.turn();
   await h.turn();
@@ -67,9 +67,9 @@ test.each([1, 3, 300])('the note on %i talkative servers stays within 2,000 char
 test("a server's prompts are commands, also in a first message", async () => {
   const h = await harness(() => 'Hello.', { settings: { mcpServers: { e: EVERYTHING } } });
   const expand = (command: string, typed = '') =>
-    expandServerPrompt(h.conversation, command, typed, new AbortController().signal);
+    expandServerPrompt(h.engine.services.mcp, h.dir, command, typed, new AbortController().signal);
   expect((await expand('mcp__e__args-prompt', '"San Jose" Costa Rica')).text).toContain('San Jose, Costa Rica');
-  expect(serverPrompts(h.conversation)).toContainEqual(
+  expect(serverPrompts(h.engine.services.mcp, h.dir)).toContainEqual(
     expect.objectContaining({ command: 'mcp__e__args-prompt', argumentHint: '<city> [state]' }),
   );
   expect((await expand('mcp__e__simple-prompt', 'Be brief.')).text).toMatch(/simple prompt.*\n\nBe brief\.$/);

@@ -52,7 +52,7 @@ describe('a tool that writes', () => {
     ['work-along', 'nobody can give it'],
     ['read-only', 'is not one of your tools'],
   ])('on the command line in %s gives "%s"', async (mode, result) => {
-    const h = await harness({ main: [save, 'Done.'] }, { ...withServer(moody(), { mode }), canAsk: false });
+    const h = await harness({ main: [save, 'Done.'] }, { ...withServer(moody(), { mode }), unattended: true });
     await h.turn();
     expect(h.requestsOf('main')[0].tools).toContain('mcp__m__pid');
     expect(h.requestsOf('main')[1].results[0]).toContain(result);

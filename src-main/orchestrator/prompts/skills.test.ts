@@ -2,7 +2,7 @@ import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { read, write } from '../../worktrees/testing/world';
-import { call, delegates, drive, harness, isMain, runs, textOf, writes } from '../testing/harness';
+import { call, delegates, harness, isMain, newChat, runs, textOf, writes } from '../testing/harness';
 
 const skill = (name: string, fields = '') => `---\ndescription: About ${name}.\n${fields}---\nTEXT-OF-${name}\n`;
 const OAK = { '.agents/skills/oak/SKILL.md': skill('oak'), '.agents/skills/oak/refs/grain.md': 'GRAIN' };
@@ -95,7 +95,7 @@ test.each(['main', 'work'])(
       call('read_file', { path: join(dir, '.env') }),
       'Done.',
     );
-    await drive(h.engine.create(join(h.dir, 'web'))).turn();
+    await newChat(h.engine, join(h.dir, 'web')).turn();
     expect(resultsOf(h.requestsOf(who))).toEqual([
       expect.stringContaining('GRAIN'),
       expect.stringMatching(/^GRAIN/),

@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Run } from '../../../src-shared/log/runs';
-import { verifyCommandOf } from '../../../src-shared/settings/settings';
 import { changesFiles } from '../../../src-shared/settings/toolsets';
 import { oneLine, plural } from '../../../src-shared/text';
+import type { OpenProject } from '../projects/open-project';
 import { VENV_FOLDERS } from '../projects/proposals/python';
-import { backendOf, setupCommandOf, subagentBackend } from '../runs/work/backends';
-import type { Team } from '../team';
+import type { WorkspaceFactory } from '../runs/work/workspace-factory';
 
 type Line = string | false | null;
 
@@ -15,9 +14,6 @@ const PRIVATE_HOME =
 const MAIN_HOME =
   "Outside the project your terminal can only read. The user's toolchain caches take writes, which stay private, so a global install does not last. Their credentials are hidden.";
 const NO_NETWORK = 'The network is off: only packages that the user has already downloaded are there.';
-
-/** The runs of one batch share one look at the branch, which keeps their prompts alike and spares a process for each. */
-const branches = new WeakMap<Team, { batchId: string; branch: Promise<string | null> }>();
 
 function listed(lines: readonly Line[]): string {
   return lines.flatMap((line) => (line ? [`- ${line}`] : [])).join('\n');
@@ -35,14 +31,16 @@ function pythonEnvironment(project: string): Line {
 }
 
 /** Tells a subagent what it would otherwise find out by failing. It holds nothing that differs between siblings. */
-export async function subagentWhereabouts(team: Team, run: Run): Promise<string> {
+export async function subagentSurroundings(
+  project: OpenProject,
+  factory: WorkspaceFactory,
+  run: Run,
+  branch: () => Promise<string | null>,
+): Promise<string> {
   const limit = `You have ${plural(run.timeoutSeconds, 'second')} and ${plural(run.maxSteps, 'step')} in all.`;
   if (run.sealedFiles) return listed([limit]);
-  const known = branches.get(team);
-  const branch = known?.batchId === run.batchId && run.spans.length <= 1 ? known.branch : team.project().branch();
-  branches.set(team, { batchId: run.batchId, branch });
-  const verify = verifyCommandOf(team.services.settings.current(), team.info().project);
-  const setup = setupCommandOf(team);
+  const verify = project.commands()?.command ?? null;
+  const setup = project.setupCommand();
   const copy = [
     verify &&
       `Your work must pass \`${verify}\` before it lands. The app runs that in a fresh copy, without what you install or generate.`,
@@ -52,23 +50,22 @@ export async function subagentWhereabouts(team: Team, run: Run): Promise<string>
     "Your copy has the user's uncommitted changes, and their ignored files but for secrets. Changes to those ignored files never land.",
   ];
   return listed([
-    onBranch(await branch),
+    onBranch(await branch()),
     ...(changesFiles(run.tools) ? copy : []),
-    ...(run.tools.includes('terminal') ? await terminalLines(team, run) : []),
+    ...(run.tools.includes('terminal') ? await terminalLines(project, factory, run) : []),
     limit,
   ]);
 }
 
-async function terminalLines(team: Team, { isolation }: Run): Promise<Line[]> {
-  const { backend, network } = subagentBackend(team);
-  const { coversHome, ownPorts } = await team.services.terminals.abilities(backend, network);
+async function terminalLines(project: OpenProject, factory: WorkspaceFactory, { isolation }: Run): Promise<Line[]> {
+  const { backend, network } = project.confinement('subagent');
+  const { coversHome, ownPorts } = await factory.abilities('subagent');
   const isOnline = isolation?.network ?? network;
   return [
     'Your git has no remotes, so it cannot fetch or push.',
     "Your change is your files as you leave them. git stash, restore, reset, clean and switch also remove the user's uncommitted work, so put it back before you finish.",
-    existsSync(join(team.info().project, '.gitmodules')) &&
-      'Submodules are there as plain folders, and need no update.',
-    pythonEnvironment(team.info().project),
+    existsSync(join(project.dir, '.gitmodules')) && 'Submodules are there as plain folders, and need no update.',
+    pythonEnvironment(project.dir),
     coversHome && `Your terminal shows your copy at the project's own path. ${PRIVATE_HOME}`,
     isOnline
       ? `The network is on${backend.kind === 'local' ? ", and the user's services on localhost can be reached" : ''}.`
@@ -79,23 +76,22 @@ async function terminalLines(team: Team, { isolation }: Run): Promise<Line[]> {
   ];
 }
 
-export async function mainWhereabouts(team: Team): Promise<string> {
-  const { project, scratch, mode } = team.info();
-  const settings = team.services.settings.current();
-  const verify = verifyCommandOf(settings, project);
+export async function mainSurroundings(project: OpenProject, factory: WorkspaceFactory): Promise<string> {
+  const settings = project.settings();
+  const verify = project.commands()?.command;
   const { network } = settings.sandbox;
-  const backend = backendOf(settings, project, 'main', mode === 'run-it-yourself');
   const [branch, abilities] = await Promise.all([
-    scratch ? null : team.project().branch(),
+    project.isScratch ? null : project.folder().branch(),
     // A terminal that cannot start says why at its first command, and must not stop a chat.
-    team.services.terminals.abilities(backend, network).catch(() => null),
+    factory.abilities('main').catch(() => null),
   ]);
   return listed([
     onBranch(branch),
     verify
       ? `Subagents' work must pass \`${verify}\` before it lands. Your own changes are not checked, so run it yourself.`
-      : !scratch && "The project has no verify command, so nothing checks subagents' work but their own tests.",
-    pythonEnvironment(project),
+      : !project.isScratch &&
+        "The project has no verify command, so nothing checks subagents' work but their own tests.",
+    pythonEnvironment(project.dir),
     abilities?.coversHome ? MAIN_HOME : null,
     !network && `Sandboxed terminals have no network, only the packages that the user has already downloaded.`,
     `A subagent has at most ${plural(settings.delegation.timeoutSeconds, 'second')}.`,

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { gate } from '../../../e2e/model-server/server';
-import { STOPPED_BY_USER } from '../runs/scheduler';
 import { call, delegates, harness, isMain, textOf } from '../testing/harness';
 
 const isSummary = ({ system }) => system.startsWith('You summarise');
@@ -111,7 +110,7 @@ test('a /compact that is stopped changes nothing, and a later one does not take 
     const count = h.server.requests.length;
     await h.send(text);
     await h.server.waitFor(() => h.server.requests.length > count);
-    await h.conversation.stop(STOPPED_BY_USER);
+    await h.stop();
   }
   expect(h.journal.all('compacted')).toEqual([]);
   h.server.script = () => 'notes';

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { STOPPED_BY_USER } from '../runs/scheduler';
 import { call, delegates, harness, runs, textOf } from '../testing/harness';
 
 const job = (args) => call('terminal', args);
@@ -86,7 +85,7 @@ test.each(['the model', 'Stop'])('a job that never ends is ended by %s', async (
   });
   await h.turn();
   expect(h.requestsOf('main')[3].results[0]).toContain(who === 'Stop' ? 'still running' : 'Stopped');
-  if (who === 'Stop') await h.conversation.stop(STOPPED_BY_USER);
+  if (who === 'Stop') await h.stop();
   h.write({ beat: null });
   await h.turn();
   expect(h.requestsOf('main')[5].results[0]).toContain(who === 'Stop' ? 'Stopped' : 'no job 1');

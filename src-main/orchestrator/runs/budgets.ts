@@ -4,7 +4,8 @@ import type { DelegationSettings } from '../../../src-shared/settings/settings';
 import { plural } from '../../../src-shared/text';
 import { awakeNow, awakeTimeout } from '../../common/suspension';
 import { Ending } from '../../loop/run';
-import type { Team } from '../team';
+import type { Journal } from '../conversation/journal';
+import type { OpenProject } from '../projects/open-project';
 import type { Spent, Used } from './spending';
 
 /** The share of a limit at which a run is told to sum up. */
@@ -41,8 +42,8 @@ export function turnLimitReached(spent: Spent, settings: DelegationSettings, mor
 }
 
 /** Refuses the user's Resume or Retry when the turn that would pay for it has spent its budget. */
-export function requireBudget({ journal: { spending }, services }: Team): void {
-  const gauges = turnGauges(spending.of(spending.turnId), services.settings.current().delegation);
+export function requireBudget({ spending }: Journal, project: OpenProject): void {
+  const gauges = turnGauges(spending.of(spending.turnId), project.settings().delegation);
   const spent = gauges.find(({ used, limit }) => used >= limit);
   if (spent)
     throw new ProblemError(
@@ -55,8 +56,9 @@ export function requireBudget({ journal: { spending }, services }: Team): void {
  * Holds a run to its limits for one stretch of work. A stretch that follows a conflict, a failed verify or a late
  * message goes on from what the run has used already.
  */
-export class Limits implements Disposable {
-  readonly #team: Team;
+export class Budget implements Disposable {
+  readonly #journal: Journal;
+  readonly #project: OpenProject;
   readonly #run: Run;
   readonly #controller: AbortController;
   readonly #used: Used;
@@ -64,26 +66,18 @@ export class Limits implements Disposable {
   #pauses = 0;
   #over = false;
 
-  constructor(team: Team, runId: string, controller: AbortController) {
-    this.#team = team;
-    this.#run = team.journal.run(runId);
+  constructor(journal: Journal, project: OpenProject, runId: string, controller: AbortController) {
+    this.#journal = journal;
+    this.#project = project;
+    this.#run = journal.run(runId);
     this.#controller = controller;
-    this.#used = team.journal.spending.usedBy(runId);
+    this.#used = journal.spending.usedBy(runId);
     this.#startClock();
-
-    const { budgetUsd, runBudgetUsd } = team.services.settings.current().delegation;
-    const { model } = this.#run;
-    if ((budgetUsd ?? runBudgetUsd) !== null && team.services.models.describe(model).price === null) {
-      team.journal.warn(
-        runId,
-        `The price of ${model} is unknown, so a budget in dollars cannot hold it. Set a budget in tokens.`,
-      );
-    }
   }
 
   /** Throws at a limit, and near one tells the run once to sum up. */
   check(): void {
-    const { journal } = this.#team;
+    const journal = this.#journal;
     const run = this.#run;
     const { steps } = this.#used;
     const stepGauge = gauge(steps, run.maxSteps, (limit) => `its step limit of ${plural(limit, 'step')} (maxSteps)`);
@@ -123,8 +117,8 @@ export class Limits implements Disposable {
   }
 
   #budgets(): Gauge[] {
-    const { spending } = this.#team.journal;
-    const settings = this.#team.services.settings.current().delegation;
+    const { spending } = this.#journal;
+    const settings = this.#project.settings().delegation;
     const { tokens, usd } = this.#used;
     return [
       ...gauge(

@@ -4,10 +4,16 @@ import { changesFiles } from '../../../src-shared/settings/toolsets';
 import { listSome, oneLine } from '../../../src-shared/text';
 import { Ending } from '../../loop/run';
 import type { Journal } from '../conversation/journal';
-import type { Team } from '../team';
+import type { OpenProject } from '../projects/open-project';
 import { reworkOf } from './rework';
 import type { Launch } from './scheduler';
-import { folderOf } from './work/run-workspace';
+import type { Workspaces } from './work/workspaces';
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  workspaces: Workspaces;
+}
 
 /** How a run is named to a model or a user. */
 export function nameOf(run: Run): string {
@@ -50,32 +56,32 @@ function unlandedBelow(journal: Journal, run: Run): Run[] {
 }
 
 /** What the run's worktree is made from, or null when it can read its parent's folder as it is. */
-export function startOf(team: Team, run: Run, launch: Launch): Promise<Start> | null {
-  const rework = reworkOf(team.journal, run.id) ?? launch.rework;
+export function startOf(uses: Uses, run: Run, launch: Launch): Promise<Start> | null {
+  const { journal } = uses;
+  const rework = reworkOf(journal, run.id) ?? launch.rework;
   if (rework) return Promise.resolve(rework);
   if (run.change?.files.length && run.landing.state !== 'landed') {
     const { base, result, builtOn, branch } = run.change;
     return Promise.resolve({ base, tree: result, builtOn, conflicts: [], branch });
   }
-  const below = unlandedBelow(team.journal, run);
-  return changesFiles(run.tools) || below.length ? freshStart(team, run, below, launch) : null;
+  const below = unlandedBelow(journal, run);
+  return changesFiles(run.tools) || below.length ? freshStart(uses, run, below, launch) : null;
 }
 
-async function freshStart(team: Team, run: Run, below: readonly Run[], launch: Launch): Promise<Start> {
+async function freshStart(uses: Uses, run: Run, below: readonly Run[], launch: Launch): Promise<Start> {
+  const { journal, project, workspaces } = uses;
   // The batch's snapshot is from before its dependencies landed.
   const shared = run.after.length === 0 ? launch.snapshot : undefined;
   // Ignored files that were part of the work are taken in. One of the user's that a run wrote over, such as a secret, is not.
-  const include = [run, ...dependenciesOf(team.journal, run)].flatMap(({ id, evidence }) => {
-    const captured = team.journal
-      .eventsOf(id)
-      .flatMap((event) => (event.type === 'run_captured' ? event.change.files : []));
+  const include = [run, ...dependenciesOf(journal, run)].flatMap(({ id, evidence }) => {
+    const captured = journal.eventsOf(id).flatMap((event) => (event.type === 'run_captured' ? event.change.files : []));
     return [...new Set(evidence.written).intersection(new Set(captured.map(({ path }) => path)))];
   });
-  const branch = await (shared && launch.branch ? launch.branch : team.project().head());
-  let tree = await (shared ?? (await folderOf(team, run.parentId)).snapshot({ include }));
+  const branch = await (shared && launch.branch ? launch.branch : project.folder().head());
+  let tree = await (shared ?? (await workspaces.folderOf(run.parentId)).snapshot({ include }));
   for (const other of below) {
     if (!other.change) continue;
-    const merged = await team.project().merge(tree, other.change, { asLanding: true });
+    const merged = await project.folder().merge(tree, other.change, { asLanding: true });
     if (merged.conflicts.length) {
       const reason = `It cannot build on run ${nameOf(other)}, whose changes conflict in ${listSome(merged.conflicts)}. Land that run, then resume this one.`;
       throw new Ending('failed', reason);

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { gate } from '../../../e2e/model-server/server';
 import { call, delegates, goalOf, harness, isMain, runs, writes } from '../testing/harness';
-import { resumeRun } from './briefing';
 
 const chain = {
   main: [
@@ -85,7 +84,7 @@ test('a task starts when its own dependencies complete, and a failure aborts onl
   expect(h.requestsOf('y')).toEqual([]);
 
   h.server.script = () => 'ok';
-  await h.act(() => ['z', 'y', 'bad'].forEach((goal) => resumeRun(h.conversation, h.run(goal).id)));
+  await h.resume('z', 'y', 'bad');
   expect(h.all().map(({ state }) => state)).toEqual(Array(6).fill('completed'));
 });
 
@@ -235,6 +234,6 @@ test('of several attempts the verify command drops one, a judge ranks the rest, 
   expect(landings()).toEqual(['discarded', 'discarded', 'landed']);
   expect(h.requestsOf('main')).toHaveLength(2);
 
-  await h.act((signal) => h.conversation.landings.land([idOf('plain')], { signal }));
+  await h.finish('landing.land', { runIds: [idOf('plain')] });
   expect([h.read('f'), landings()]).toEqual(['plain', ['discarded', 'landed', 'undone']]);
 });

@@ -1,7 +1,10 @@
 import { abortable } from '../../common/abortable';
 
-/** The cap on subagents at work, for the whole process. The excess waits in order. */
-export class Slots {
+/**
+ * The cap on subagents at work, for the whole process. The excess waits in order. p-limit cannot serve here, because a
+ * run must be able to leave the queue, and to come back at its front.
+ */
+export class Permits {
   readonly #cap: () => number;
   readonly #waiting: (() => void)[] = [];
   #taken = 0;
@@ -42,26 +45,26 @@ export class Slots {
   }
 }
 
-/** One run's claim to a slot. It is given up while the run waits for its children, or a cap of 1 would deadlock. */
-export class Seat implements Disposable {
-  readonly #slots: Slots;
+/** One run's leave to be at work. It is given up while the run waits for its children, or a cap of 1 would deadlock. */
+export class Permit implements Disposable {
+  readonly #permits: Permits;
   readonly #signal: AbortSignal;
   #held = false;
   #waits = 0;
   #returning: Promise<unknown> = Promise.resolve();
 
-  constructor(slots: Slots, signal: AbortSignal) {
-    this.#slots = slots;
+  constructor(permits: Permits, signal: AbortSignal) {
+    this.#permits = permits;
     this.#signal = signal;
   }
 
   async take(first = false): Promise<void> {
-    await this.#slots.take(this.#signal, first);
+    await this.#permits.take(this.#signal, first);
     this.#held = true;
   }
 
-  /** Several waits can overlap. The last to end takes the slot back. */
-  async leaveFor<Value>(waiting: Promise<Value>): Promise<Value> {
+  /** Several waits can overlap. The last to end takes the permit back. */
+  async giveUpFor<Value>(waiting: Promise<Value>): Promise<Value> {
     // A wait may begin while an earlier one is still in the queue to come back.
     const settled = Promise.allSettled([waiting]);
     this.#waits++;
@@ -77,7 +80,7 @@ export class Seat implements Disposable {
   }
 
   #release(): void {
-    if (this.#held) this.#slots.release();
+    if (this.#held) this.#permits.release();
     this.#held = false;
   }
 }

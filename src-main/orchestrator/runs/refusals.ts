@@ -2,17 +2,16 @@ import type { EventOf } from '../../../src-shared/log/events';
 import type { Run } from '../../../src-shared/log/runs';
 import { Ending, OverLimit } from '../../loop/run';
 import type { Journal } from '../conversation/journal';
-import type { Team } from '../team';
+import type { OpenProject } from '../projects/open-project';
 import { turnLimitReached } from './budgets';
 
 /** How often a model may be refused the same thing before it is ended. */
 const PATIENCE = 3;
 
 /** Throws when the turn's limits leave no room for this many more runs, and tells the user which limit it was. */
-export function requireRoom(team: Team, parentId: string | null, count: number): void {
-  const { journal, services } = team;
+export function requireRoom(journal: Journal, project: OpenProject, parentId: string | null, count: number): void {
   const { spending } = journal;
-  const limit = turnLimitReached(spending.of(spending.payer(parentId)), services.settings.current().delegation, count);
+  const limit = turnLimitReached(spending.of(spending.payer(parentId)), project.settings().delegation, count);
   if (!limit) return;
   const message = refusalFor(limit);
   const told = sinceAddressed(journal, null).some(

@@ -1,9 +1,15 @@
 import { isCandidate, wasCutShort, wasInterrupted, withUnjudged } from '../../../src-shared/log/resuming';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import type { Journal } from '../conversation/journal';
-import type { Team } from '../team';
-import { attemptsOf, isOpenContest } from './attempts';
+import { attemptsOf, type Contests } from './contests';
 import { dependenciesOf } from './dependencies';
+import type { Scheduler } from './scheduler';
+
+interface Uses {
+  journal: Journal;
+  scheduler: Scheduler;
+  contests: Contests;
+}
 
 /** What a Resume takes up. */
 export interface ResumePlan {
@@ -30,13 +36,13 @@ export function interruptedWith(journal: Journal, run: Run): Run[] {
  * The `named` runs go on, with whatever they still depend on. The `offered` ones, and those that ended only for want
  * of a run that goes on, come along if all that they depend on can be had.
  */
-export function planResume(team: Team, named: readonly Run[], offered: readonly Run[] = []): ResumePlan {
-  const { journal } = team;
+export function planResume(uses: Uses, named: readonly Run[], offered: readonly Run[] = []): ResumePlan {
+  const { journal, scheduler } = uses;
   const runs = new Set<string>();
   const contests = new Map<string, Run>();
 
   const joinContest = (run: Run): boolean => {
-    if (!run.group || !isOpenContest(team, run)) return false;
+    if (!run.group || !uses.contests.isOpen(run)) return false;
     if (contests.has(run.group.id)) return true;
     contests.set(run.group.id, run);
     const attempts = attemptsOf(journal, run);
@@ -62,7 +68,7 @@ export function planResume(team: Team, named: readonly Run[], offered: readonly 
     attempts.filter(({ state }) => state !== 'completed').forEach(take);
   };
   const isComing = (run: Run): boolean =>
-    runs.has(run.id) || (contests.has(run.group?.id ?? '') && isCandidate(run)) || !team.scheduler.isSettled([run.id]);
+    runs.has(run.id) || (contests.has(run.group?.id ?? '') && isCandidate(run)) || !scheduler.isSettled([run.id]);
   const canStart = (run: Run): boolean =>
     waitsFor(journal, run).every((dependency) => {
       if (dependency.group?.kind !== 'attempts') return dependency.state === 'completed' || isComing(dependency);

@@ -1,22 +1,15 @@
 import { expect, test } from 'vitest';
 import { hasFailed } from '../../../src-shared/log/resuming';
 import { call, delegates, drive, goalOf, harness, isMain, never, writes } from '../testing/harness';
-import { resumeBatch, sendToRun } from './briefing';
 import { STOPPED_BY_USER } from './scheduler';
 
 const tools = ['write', 'read'];
-const resume = (h, ...runs) =>
-  h.act(() =>
-    resumeBatch(
-      h.conversation,
-      runs.map(({ id }) => id),
-    ),
-  );
+const resume = (h, ...runs) => h.finish('run.resume', { runIds: runs.map(({ id }) => id) });
 const states = (h) => Object.fromEntries(h.all().map(({ goal, state }) => [goal, state]));
 
 async function relaunch(h) {
   await h.engine.close();
-  return drive(h.start().conversation(h.conversation.info().id));
+  return drive(h.start(), h.conversation.info().id);
 }
 
 test('after a quit one Resume takes up the batch in order, with its children, and leaves what the user stopped', async () => {
@@ -41,7 +34,7 @@ test('after a quit one Resume takes up the batch in order, with its children, an
   );
   await h.send();
   await Promise.all([h.requested('first', 1), h.requested('child', 1), h.requested('stopped')]);
-  await h.conversation.scheduler.stop(h.run('stopped').id, STOPPED_BY_USER);
+  await h.command('run.stop', { runId: h.run('stopped').id });
   const later = await relaunch(h);
   quit = true;
   expect(later.all().filter((run) => !hasFailed(run))).toMatchObject([{ goal: 'stopped' }]);
@@ -136,7 +129,7 @@ async function contest(instead = () => undefined) {
 async function expectJudged(h, now) {
   const [worse, best] = now.all();
   expect([worse, best]).toMatchObject([{ landing: { state: 'discarded' } }, { rank: 1, landing: { state: 'landed' } }]);
-  expect(await now.conversation.project().diff(best.change)).toContain(`+${h.read('pick')}`);
+  expect(await now.conversation.project.folder().diff(best.change)).toContain(`+${h.read('pick')}`);
   expect(now.run('next').summary).toContain(h.read('pick'));
   expect(now.all().map(({ state }) => state)).toEqual(Array(4).fill('completed'));
   expect(h.requestsOf('try')).toHaveLength(4);
@@ -164,7 +157,7 @@ test.each([
   h.set('landing.verifyCommand', 'true');
   await h.send();
   await h.until(() => isDue(h));
-  await h.conversation.stop(STOPPED_BY_USER);
+  await h.stop();
   expect(h.read('pick')).toBeNull();
   await resume(h, h.all()[0]);
   await expectJudged(h, h);
@@ -177,6 +170,6 @@ test('a chosen attempt that the user has undone waits for review when it does mo
   await h.undo('try');
   const steps = [writes('more', 'more'), 'ok'];
   h.server.script = (request) => (isMain(request) ? 'done' : steps.shift());
-  await h.act(() => sendToRun(h.conversation, id, 'user', 'add more'));
+  await h.finish('run.message', { runId: id, text: 'add more' });
   expect([h.journal.run(id).landing.state, h.read('pick')]).toEqual(['pending', null]);
 });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { isActive } from '../../../src-shared/log/runs';
-import { delegates, drive, goalOf, harness, isMain, reportCount, writes } from '../testing/harness';
+import { delegates, goalOf, harness, isMain, newChat, reportCount, writes } from '../testing/harness';
 import { STOPPED_BY_USER } from './scheduler';
 
 const leaf = fc.record({
@@ -62,7 +62,7 @@ test(
   { timeout: 240_000 },
   async () => {
     const h = await harness(() => 'unused');
-    const { slots, worktrees } = h.engine.services;
+    const { permits, worktrees } = h.engine.services;
     const project = worktrees.project(h.dir);
     const held = { worktrees: 0 };
     const checkout = project.checkout.bind(project);
@@ -83,7 +83,7 @@ test(
         h.set('delegation', { maxConcurrent, maxDepth });
         h.write(Object.fromEntries(Object.keys(h.contents()).map((path) => [path, null])));
         h.server.script = scriptOf(given);
-        const c = drive(h.engine.create(h.dir));
+        const c = newChat(h.engine, h.dir);
         const { conversation, journal } = c;
         const pending = [];
         let most = 0;
@@ -126,10 +126,10 @@ test(
           for (const { path } of run.change?.files ?? [])
             expect(landedFiles.includes(path)).toBe(run.landing.state === 'landed');
         }
-        expect([held.worktrees, conversation.workspaces.size]).toEqual([0, 0]);
-        // Every slot is free again: as many as the cap can be taken without waiting.
-        await Promise.all(Array.from({ length: maxConcurrent }, () => slots.take(AbortSignal.timeout(30_000))));
-        for (let slot = 0; slot < maxConcurrent; slot++) slots.release();
+        expect([held.worktrees, c.all().filter(({ id }) => conversation.workspaces.get(id))]).toEqual([0, []]);
+        // Every permit is free again: as many as the cap can be taken without waiting.
+        await Promise.all(Array.from({ length: maxConcurrent }, () => permits.take(AbortSignal.timeout(30_000))));
+        for (let permit = 0; permit < maxConcurrent; permit++) permits.release();
       }),
       { seed: Number(process.env.SEED ?? 7), numRuns: Number(process.env.RUNS ?? 25), endOnFailure: true },
     );

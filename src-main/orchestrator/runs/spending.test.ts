@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { gate } from '../../../e2e/model-server/server';
 import { lines } from '../../worktrees/testing/world';
 import { call, delegates, drive, harness, isMain, writes } from '../testing/harness';
-import { resumeBatch } from './briefing';
 
 const usage = { input: 900, output: 100 };
 const one = [delegates([{ goal: 'a', tools: ['write', 'read'] }]), 'done'];
@@ -15,7 +14,7 @@ test('a request that is cut is charged by estimate, once, and is not tried again
   await h.turn();
   const { reason, usage: used, turnId } = h.run('a');
   expect([h.requestsOf('a').length, reason]).toEqual([1, expect.stringContaining('budgetTokens')]);
-  expect(() => resumeBatch(h.conversation, [h.run('a').id])).toThrow(/budgetTokens.+Raise it/);
+  await expect(h.resume('a')).rejects.toThrow(/budgetTokens.+Raise it/);
   expect(used).toMatchObject({ outputTokens: 1000, inputTokens: h.journal.all('charged')[0].usage.inputTokens });
   expect(used.inputTokens).toBeGreaterThan(0);
   expect(h.journal.spending.of(turnId).tokens).toBe(used.inputTokens + 1000);
@@ -55,7 +54,7 @@ test.each([
   await h.conversation.idle();
   expect(h.requestsOf('a')).toHaveLength(3);
   expect(h.run('a')).toMatchObject({ summary: 'ok', reason: expect.stringContaining(name) });
-  await h.act(() => resumeBatch(h.conversation, [h.run('a').id]));
+  await h.finish('run.resume', { runIds: [h.run('a').id] });
   expect(h.requestsOf('a')).toHaveLength(6);
 });
 
@@ -81,7 +80,7 @@ test("a run's clock goes on from where it was when a later process sends its wor
   );
   await h.engine.close();
   h.write({ f: lines({ 5: 'user' }) });
-  const later = drive(h.start().conversation(h.conversation.info().id));
+  const later = drive(h.start(), h.conversation.info().id);
   await later.land(['a']);
   expect([later.run('a').state, h.requestsOf('a').length]).toEqual(['timed_out', 2]);
 });

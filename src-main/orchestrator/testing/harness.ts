@@ -2,11 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { type Answer, type ModelRequest, type Script, startModelServer } from '../../../e2e/model-server/server';
+import type { CommandName } from '../../../src-shared/ipc';
+import { openDoor } from '../../commands/door';
 import { strategyTools } from '../../strategies/deliberate-tool';
-import { startTurn } from '../../strategies/turn';
 import { contents, type Files, read, repository, world, write } from '../../worktrees/testing/world';
-import type { Conversation } from '../conversation/conversation';
-import { undo, undoTurn } from '../landings/undo/undo';
+import type { Engine } from '../engine';
 import { openEngine } from '../open-engine';
 
 export const never = new Promise<void>(() => {});
@@ -40,13 +40,14 @@ interface Options {
   model?: object;
   provider?: object;
   contextWindow?: number;
-  canAsk?: boolean;
+  /** Sends every message as the command line does. */
+  unattended?: boolean;
   fetch?: typeof fetch;
 }
 
 /** A real engine on a real repository, in Run It Yourself unless the settings say otherwise. Only the model is scripted. */
 export async function harness(script: Script | Record<string, Steps>, options: Options = {}) {
-  const { files = { 'readme.md': 'hello\n' }, contextWindow, canAsk = true, fetch } = options;
+  const { files = { 'readme.md': 'hello\n' }, contextWindow, unattended, fetch } = options;
   const machine = world();
   const { home, dir } = machine;
   repository(dir, files);
@@ -73,7 +74,6 @@ export async function harness(script: Script | Record<string, Steps>, options: O
       fetch,
       builtInDir,
       userDir,
-      canAsk,
       mainTools: strategyTools,
     });
     let closing;
@@ -89,7 +89,7 @@ export async function harness(script: Script | Record<string, Steps>, options: O
   });
 
   return {
-    ...drive(engine.create(dir)),
+    ...newChat(engine, dir, { unattended }),
     machine,
     home,
     userDir,
@@ -110,11 +110,24 @@ export async function harness(script: Script | Record<string, Steps>, options: O
   };
 }
 
-/** Acts on a conversation as the window does. */
-export function drive(conversation: Conversation) {
-  const { journal, landings } = conversation;
+export function newChat(engine: Engine, project: string | null, sending = {}) {
+  return drive(engine, engine.create(project).info().id, sending);
+}
+
+/** Acts on a conversation through the commands that the window sends. `sending` goes with every message. */
+export function drive(engine: Engine, conversationId: string, sending = {}) {
+  const door = openDoor(engine);
+  const conversation = engine.conversation(conversationId);
+  const { journal } = conversation;
   const run = (goal: string) => journal.runsWhere((each) => each.goal.split('\n')[0] === goal).at(-1);
-  const send = (text = 'go', rest = {}) => startTurn(conversation, { text, strategy: 'chat', ...rest });
+  const command = (name: CommandName, request = {}) => door.call(name, { conversationId, ...request });
+  /** Sends a command, and waits for all the work that it starts. */
+  const finish = async (name: CommandName, request = {}) => {
+    await command(name, request);
+    await conversation.idle();
+  };
+  const send = (text = 'go', rest = {}) =>
+    command('conversation.send', { text, strategy: 'chat', ...sending, ...rest });
   const act = async (work: (signal: AbortSignal) => unknown) => {
     await conversation.command(work);
     await conversation.idle();
@@ -135,7 +148,10 @@ export function drive(conversation: Conversation) {
     conversation,
     journal,
     run,
+    command,
+    finish,
     send,
+    /** Holds the conversation for something that no command does, such as writing an event of an older release. */
     act,
     until,
     async turn(text = 'go', rest = {}) {
@@ -157,26 +173,21 @@ export function drive(conversation: Conversation) {
       const { approval } = await until(() =>
         journal.all('approval_asked').find((asked) => !answered().has(asked.approval.id)),
       );
-      conversation.approvals.answer(approval.id, answer);
+      await command('conversation.answer', { approvalId: approval.id, answer });
       await until(() => answered().has(approval.id));
       return approval;
     },
     land: (goals: string[], rest = {}) =>
-      act((signal) =>
-        landings.land(
-          goals.map((goal) => run(goal).id),
-          { signal, ...rest },
-        ),
-      ),
-    undo: (goal: string, rest = {}) => act((signal) => undo(conversation, { runId: run(goal).id, ...rest }, signal)),
+      finish('landing.land', { runIds: goals.map((goal) => run(goal).id), ...rest }),
+    undo: (goal: string, { redo = false, ...rest } = {}) =>
+      finish(redo ? 'landing.redo' : 'landing.undo', { runId: run(goal).id, ...rest }),
     /** The latest turn, unless `rest` names another. */
-    async undoTurn(rest = {}) {
-      await undoTurn(conversation, { turnId: journal.spending.turnId, ...rest });
-      await conversation.idle();
-    },
-    redoTurn: (rest = {}) =>
-      act((signal) => undo(conversation, { turnId: journal.spending.turnId, redo: true, ...rest }, signal)),
-    discard: (goal: string) => act(() => landings.discard(run(goal).id)),
+    undoTurn: (rest = {}) => finish('turn.undo', { turnId: journal.spending.turnId, ...rest }),
+    redoTurn: (rest = {}) => finish('turn.redo', { turnId: journal.spending.turnId, ...rest }),
+    discard: (goal: string) => finish('landing.discard', { runId: run(goal).id }),
+    message: (goal: string, text: string) => finish('run.message', { runId: run(goal).id, text }),
+    resume: (...goals: string[]) => finish('run.resume', { runIds: goals.map((goal) => run(goal).id) }),
+    stop: () => command('conversation.stop'),
   };
 }
 

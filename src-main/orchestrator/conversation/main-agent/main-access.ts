@@ -1,44 +1,55 @@
-import { projectSettings } from '../../../../src-shared/settings/settings';
 import type { LoopOptions } from '../../../loop/run';
-import type { Terminal, TerminalSpec } from '../../../terminals/terminal';
-import { runFolder } from '../../../tools/run-folder';
+import type { Terminal, Terminals, TerminalSpec } from '../../../terminals/terminal';
+import { runFolder, type RunFolder } from '../../../tools/run-folder';
 import { projectFiles } from '../../../workspaces/local';
+import type { OpenProject } from '../../projects/open-project';
 import { requireFolder } from '../../projects/require-folder';
-import { skillFolders, skillFoldersOutside } from '../../prompts/skills';
-import { backendOf } from '../../runs/work/backends';
-import type { Team } from '../../team';
+import type { Skills } from '../../prompts/skills';
+import type { Approvals } from '../approvals';
+import type { Journal } from '../journal';
 import { EditRecord } from './edit-record';
 import { MainJobs } from './main-jobs';
 
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  terminals: Terminals;
+  skills: Skills;
+  approvals: Approvals;
+  home: string;
+}
+
 /** How the main agent's tools reach the project: its lasting shells, and a record of each change for Undo. */
 export class MainAccess {
-  readonly #team: Team;
+  readonly #uses: Uses;
   /** By spec, so that a change of mode or backend never reuses a shell that is confined differently. */
   readonly #terminals = new Map<string, Terminal>();
   readonly background: MainJobs;
   readonly #edits: EditRecord;
 
-  constructor(team: Team, onJobsChanged = (): void => {}) {
-    this.#team = team;
-    this.#edits = new EditRecord(team.journal);
+  constructor(uses: Uses, onJobsChanged: () => void) {
+    this.#uses = uses;
+    this.#edits = new EditRecord(this.#uses.journal);
     this.background = new MainJobs(
       async ({ outsideSandbox }) => this.#terminal(outsideSandbox).another(),
       onJobsChanged,
     );
   }
 
+  async folder(): Promise<RunFolder> {
+    const { project, skills, home } = this.#uses;
+    requireFolder(project.dir);
+    return runFolder(projectFiles(project.folder(), { hidden: [home] }), { skills: skills.folders(), only: null });
+  }
+
   during(signal: AbortSignal): LoopOptions['access'] {
-    const team = this.#team;
+    const { project, approvals } = this.#uses;
     return {
-      async folder() {
-        requireFolder(team.info().project);
-        const files = projectFiles(team.project(), { hidden: [team.services.home] });
-        return runFolder(files, { skills: skillFolders(team), only: null });
-      },
+      folder: () => this.folder(),
       terminal: async ({ outsideSandbox }) => this.background.watched(this.#terminal(outsideSandbox)),
       jobs: this.background.jobs,
-      approve: (request) => team.approvals.require(request, signal),
-      change: (intent, act) => this.#edits.around(team.project(), intent, act, signal),
+      approve: (request) => approvals.require(request, signal),
+      change: (intent, act) => this.#edits.around(project.folder(), intent, act, signal),
     };
   }
 
@@ -50,26 +61,23 @@ export class MainAccess {
   }
 
   #spec(outside: boolean): TerminalSpec {
-    const { project, mode } = this.#team.info();
-    const settings = this.#team.services.settings.current();
+    const { project, skills } = this.#uses;
     return {
-      backend: outside
-        ? { kind: 'local', sandbox: false }
-        : backendOf(settings, project, 'main', mode === 'run-it-yourself'),
-      network: settings.sandbox.network,
-      cwd: requireFolder(project),
-      root: project,
+      ...project.confinement('main'),
+      ...(outside && { backend: { kind: 'local', sandbox: false } }),
+      cwd: requireFolder(project.dir),
+      root: project.dir,
       original: null,
       borrowed: [],
-      readable: skillFoldersOutside(this.#team, project),
-      allowed: projectSettings(settings, project).sandbox,
+      readable: skills.foldersOutside(project.dir),
+      allowed: project.ownSettings().sandbox,
     };
   }
 
   #terminal(outside: boolean): Terminal {
     const spec = this.#spec(outside);
     const key = JSON.stringify(spec);
-    const terminal = this.#terminals.get(key) ?? this.#team.services.terminals.open(spec);
+    const terminal = this.#terminals.get(key) ?? this.#uses.terminals.open(spec);
     this.#terminals.set(key, terminal);
     return terminal;
   }

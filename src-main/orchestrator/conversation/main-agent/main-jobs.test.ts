@@ -1,6 +1,5 @@
 import { expect, test, vi } from 'vitest';
 import { stubborn } from '../../../../e2e/stubborn';
-import { STOPPED_BY_USER } from '../../runs/scheduler';
 import { drive, harness, runs, textOf } from '../../testing/harness';
 
 const UNTIL_GO = 'until [ -e go ]; do sleep 0.05; done';
@@ -18,7 +17,7 @@ onLinux('a job is listed after its turn, and the main agent is told once that th
     { id: '2', command: UNTIL_GO },
   ]);
   await eventually(() => expect(server.alive()).toBe(3));
-  await h.conversation.main.background.stop('1');
+  await h.command('job.stop', { jobId: '1' });
   expect(server.alive()).toBe(0);
   expect(h.engine.jobs()).toMatchObject([{ id: '2' }]);
 
@@ -41,7 +40,7 @@ onLinux.each(['run-it-yourself', 'hands-off'])('what a command leaves running ca
   await h.turn();
   expect(h.engine.jobs()).toMatchObject([{ command: start, leftRunning: true }]);
   await eventually(() => expect(server.alive()).toBe(3));
-  await h.conversation.main.background.stop(h.engine.jobs()[0].id);
+  await h.command('job.stop', { jobId: h.engine.jobs()[0].id });
   expect([server.alive(), h.engine.jobs()]).toEqual([0, []]);
   await h.turn();
   expect(h.mainText()).toContain('the user stopped all that was left running in your shell by: nohup');
@@ -63,7 +62,7 @@ test('the main agent is told of the jobs that Stop ended, and of those that did 
   const job = runs(UNTIL_GO, { background: true });
   const h = await harness({ main: [job, 'done', job, 'done'] });
   await h.turn();
-  await h.conversation.stop(STOPPED_BY_USER);
+  await h.stop();
   expect(h.engine.jobs()).toEqual([]);
   await h.turn();
   expect(h.mainText()).toContain('the user stopped your job 1');
@@ -72,7 +71,7 @@ test('the main agent is told of the jobs that Stop ended, and of those that did 
   await h.engine.close();
   for (let launches = 0; launches < 2; launches++) {
     const engine = h.start();
-    await drive(engine.conversation(h.conversation.info().id)).turn();
+    await drive(engine, h.conversation.info().id).turn();
     expect(textOf(h.server.requests.at(-1)).match(/jobs that you started earlier are gone/g)).toHaveLength(1);
     await engine.close();
   }

@@ -4,9 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lines } from '../../../worktrees/testing/world';
 import { delegates, harness, runs, writes } from '../../testing/harness';
-import { diffOfUndo, previewUndo } from './undo';
 
-const previewOf = (h) => previewUndo(h.conversation, { turnId: h.journal.spending.turnId });
+const previewOf = (h) => h.command('undo.preview', { turnId: h.journal.spending.turnId });
 
 test('a turn that changes the ignore rules has not changed the files that they hide or show', async () => {
   const h = await harness(
@@ -89,7 +88,7 @@ test('an undo passes an edit to the next line and a rename, and goes over an edi
   const before = h.contents();
   const runId = h.run('a').id;
   await expect(h.undo('a')).rejects.toThrow('later edits to same overlap');
-  expect(await diffOfUndo(h.conversation, { runId }, 'same')).toMatch(/-agent, improved\n\+line 5/);
+  expect(await h.command('undo.diff', { runId, path: 'same' })).toMatch(/-agent, improved\n\+line 5/);
 
   await h.undo('a', { choices: { same: 'keep' } });
   expect(h.contents()).toEqual({ near: lines({ 6: 'mine' }), renamed: files.moved, same: before.same });

@@ -10,11 +10,12 @@ import {
 } from '../../../../src-shared/log/record';
 import { landedInProject } from '../../../../src-shared/log/runs';
 import { ProblemError } from '../../../../src-shared/problem';
-import type { Reversal, Tree } from '../../../worktrees/worktrees';
+import type { Project, Reversal, Tree } from '../../../worktrees/worktrees';
+import type { Journal } from '../../conversation/journal';
 import { namedWrites, unaccounted } from '../../conversation/main-agent/named-writes';
+import type { OpenProject } from '../../projects/open-project';
 import { nameOf } from '../../runs/dependencies';
-import { folderOf } from '../../runs/work/run-workspace';
-import type { Team } from '../../team';
+import type { Workspaces } from '../../runs/work/workspaces';
 import { rivalsOf } from '../landing-receipt';
 
 /** An undo or a redo, before it has met the folder. */
@@ -35,6 +36,12 @@ export interface Plan {
   named: Set<string>;
   /** For a redo: the branch on which it was undone. */
   branch?: string;
+}
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  workspaces: Workspaces;
 }
 
 /** With `all`, the plan covers every file, as a preview does. */
@@ -58,9 +65,10 @@ function toRestore(wish: Wish): string[] {
   return wish === 'all' ? [] : Object.keys(wish).filter((path) => wish[path] === 'restore');
 }
 
-export function planUndo(team: Team, target: Target, wish: Wish = {}): Plan {
-  const entries = 'runId' in target ? undoableOfRun(team, target.runId) : undoableOfTurn(team, target.turnId);
-  const doubts = new Map(entries.flatMap((entry) => doubtsOf(team, entry)));
+export function planUndo(uses: Uses, target: Target, wish: Wish = {}): Plan {
+  const { journal } = uses;
+  const entries = 'runId' in target ? undoableOfRun(journal, target.runId) : undoableOfTurn(journal, target.turnId);
+  const doubts = new Map(entries.flatMap((entry) => doubtsOf(uses, entry)));
   const whole = entries.map(({ id, files }) => ({ id, paths: pathsOf(files) }));
   const parts = narrowed(whole, wish, doubts);
   const chosen = new Map(parts.map(({ id, paths }) => [id, paths]));
@@ -69,7 +77,7 @@ export function planUndo(team: Team, target: Target, wish: Wish = {}): Plan {
     return paths ? [{ change, paths, followsRenames: kind === 'landing' }] : [];
   });
   return {
-    ...placeOf(team, target, entries.at(-1)),
+    ...subjectOf(uses, target, entries.at(-1)),
     parts,
     reversal: { reverses, restore: toRestore(wish) },
     doubts,
@@ -77,12 +85,12 @@ export function planUndo(team: Team, target: Target, wish: Wish = {}): Plan {
   };
 }
 
-export function planRedo(team: Team, target: Target, wish: Wish = {}): Plan {
-  const { journal } = team;
+export function planRedo(uses: Uses, target: Target, wish: Wish = {}): Plan {
+  const { journal } = uses;
   const undo = redoable(journal.record, target);
   if (!undo) throw new ProblemError('There is no undo to redo here.');
   const parts = narrowed(undo.notRedone, wish, new Map());
-  for (const run of runsIn(team, parts).map((id) => journal.run(id))) {
+  for (const run of runsIn(journal, parts).map((id) => journal.run(id))) {
     const chosen = rivalsOf(journal, run).find(({ landed }) => landed.length > 0);
     if (chosen) throw new ProblemError(`Another attempt, run ${nameOf(chosen)}, has landed since. Undo that first.`);
   }
@@ -106,7 +114,7 @@ export function planRedo(team: Team, target: Target, wish: Wish = {}): Plan {
   const reverses = [{ change: undo.change, paths, followsRenames: true }, ...(shared.size > 0 ? singly : [])];
   const reversal = { reverses, restore: toRestore(wish) };
   const { id: undoId, branch } = undo;
-  return { ...placeOf(team, target, undo), parts, reversal, undoId, branch, doubts: new Map(), named: namedIn(wish) };
+  return { ...subjectOf(uses, target, undo), parts, reversal, undoId, branch, doubts: new Map(), named: namedIn(wish) };
 }
 
 function namedIn(wish: Wish): Set<string> {
@@ -124,8 +132,8 @@ export function partsDone({ parts, named, undoId }: Plan, files: readonly FilePr
 }
 
 /** The branch on which a redo's work was undone, if the project is on another now. */
-export async function otherBranchOf(team: Team, { branch }: Plan): Promise<string | undefined> {
-  return branch === ((await team.project().head()) ?? branch) ? undefined : branch;
+export async function otherBranchOf(project: Project, { branch }: Plan): Promise<string | undefined> {
+  return branch === ((await project.head()) ?? branch) ? undefined : branch;
 }
 
 function pathsIn(parts: readonly Part[]): Set<string> {
@@ -133,24 +141,25 @@ function pathsIn(parts: readonly Part[]): Set<string> {
 }
 
 /** The runs whose landings are among these parts. */
-export function runsIn({ journal }: Team, parts: readonly Part[]): string[] {
+export function runsIn(journal: Journal, parts: readonly Part[]): string[] {
   const ids = new Set(parts.map(({ id }) => id));
   return [...new Set(journal.record.flatMap(({ id, runId }) => (ids.has(id) && runId !== null ? [runId] : [])))];
 }
 
-function placeOf(
-  team: Team,
+function subjectOf(
+  uses: Uses,
   target: Target,
   latest: Recorded | undefined,
 ): Pick<Plan, 'turnId' | 'runId' | 'destination'> {
+  const { journal, workspaces } = uses;
   if (!('runId' in target)) return { turnId: target.turnId, runId: null, destination: null };
-  const { id, parentId, turnId } = team.journal.run(target.runId);
-  if (!latest?.inProject && !team.workspaces.has(parentId ?? ''))
+  const { id, parentId, turnId } = journal.run(target.runId);
+  if (!latest?.inProject && !workspaces.get(parentId))
     throw new ProblemError(`Run ${id} landed in the worktree of run ${parentId}. Undo or discard that run instead.`);
   return { turnId: latest?.turnId ?? turnId, runId: id, destination: latest?.inProject ? null : parentId };
 }
 
-function undoableOfRun({ journal }: Team, runId: string): Recorded[] {
+function undoableOfRun(journal: Journal, runId: string): Recorded[] {
   const run = journal.run(runId);
   if (run.landed.length === 0)
     throw new ProblemError(`Run ${runId} has no landing to undo: its landing is ${run.landing.state}.`);
@@ -159,7 +168,7 @@ function undoableOfRun({ journal }: Team, runId: string): Recorded[] {
 }
 
 /** An edit that only wrote reports has nothing to take back. */
-function undoableOfTurn({ journal }: Team, turnId: string): Recorded[] {
+function undoableOfTurn(journal: Journal, turnId: string): Recorded[] {
   const entries = workOfTurn(journal.record, turnId).filter(
     ({ kind, files }) => kind === 'landing' || files.length > 0,
   );
@@ -167,34 +176,36 @@ function undoableOfTurn({ journal }: Team, turnId: string): Recorded[] {
   return entries;
 }
 
-function doubtsOf(team: Team, entry: Recorded): [path: string, command: string][] {
-  const { command, unproven = [] } = entry.kind === 'edit' && entry.isInferred ? asOfVersion1(team, entry) : entry;
+function doubtsOf(uses: Uses, entry: Recorded): [path: string, command: string][] {
+  const { command, unproven = [] } = entry.kind === 'edit' && entry.isInferred ? asOfVersion1(uses, entry) : entry;
   const standing = new Set(pathsOf(entry.files));
   return unproven.filter((path) => standing.has(path)).map((path) => [path, command ?? '']);
 }
 
 /** Version 1 did not say which edits were commands, but the call that began last before one does. */
-function asOfVersion1(team: Team, { seq, files }: Recorded): Pick<Recorded, 'command' | 'unproven'> {
-  const call = team.journal.all('tool_started').findLast((event) => event.runId === null && event.seq < seq);
+function asOfVersion1(uses: Uses, { seq, files }: Recorded): Pick<Recorded, 'command' | 'unproven'> {
+  const { journal, project } = uses;
+  const call = journal.all('tool_started').findLast((event) => event.runId === null && event.seq < seq);
   if (call?.name !== 'terminal') return {};
   // Its record does not tell a new file from a changed one, so either may be what a write names.
   return {
     command: call.subject,
     unproven: unaccounted(
       files,
-      namedWrites(call.subject, team.info().project).filter(({ isSure }) => isSure),
+      namedWrites(call.subject, project.dir).filter(({ isSure }) => isSure),
       [],
     ),
   };
 }
 
 /** What a plan would do to the folder as it is now. */
-export async function rehearse(team: Team, plan: Plan): Promise<{ base: Tree; result: Tree; files: FilePreview[] }> {
+export async function previewPlan(uses: Uses, plan: Plan): Promise<{ base: Tree; result: Tree; files: FilePreview[] }> {
+  const { project, workspaces } = uses;
   const { destination, reversal, doubts } = plan;
-  const branch = await otherBranchOf(team, plan);
+  const branch = await otherBranchOf(project.folder(), plan);
   const include = reversal.reverses.flatMap(({ paths }) => paths);
-  const base = await (await folderOf(team, destination)).snapshot({ include });
-  const { tree, files } = await team.project().rehearse(base, reversal);
+  const base = await (await workspaces.folderOf(destination)).snapshot({ include });
+  const { tree, files } = await project.folder().rehearse(base, reversal);
   const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   return { base, result: tree, files: sorted.map((file) => ({ ...file, during: doubts.get(file.path), branch })) };
 }

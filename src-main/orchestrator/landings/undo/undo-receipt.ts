@@ -12,21 +12,28 @@ import type { Captured, Run } from '../../../../src-shared/log/runs';
 import { listSome } from '../../../../src-shared/text';
 import { newId } from '../../../storage/ids';
 import type { Taken } from '../../../worktrees/worktrees';
+import type { Journal } from '../../conversation/journal';
+import type { OpenProject } from '../../projects/open-project';
 import { nameOf } from '../../runs/dependencies';
-import type { Team } from '../../team';
 import type { Receipt } from '../receipts';
 import { listenersOf, move, type Move } from '../transitions';
 import { partsDone, type Plan, runsIn } from './undo-plan';
 
 const PATHS_NAMED = 20;
 
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  home: string;
+}
+
 /** What is logged when an undo or a redo is written. */
-export async function receiptOfUndo(team: Team, plan: Plan, step: Taken): Promise<Receipt> {
-  const { journal } = team;
+export async function receiptOfUndo(uses: Uses, plan: Plan, step: Taken): Promise<Receipt> {
+  const { journal, project } = uses;
   const { turnId, runId, undoId } = plan;
   const change = { base: step.base, result: step.result };
   const parts = partsDone(plan, step.files ?? []);
-  const [files, branch] = await Promise.all([team.project().files(change), team.project().head()]);
+  const [files, branch] = await Promise.all([project.folder().files(change), project.folder().head()]);
   const kind = undoId ? 'redo' : 'undo';
   const inProject = plan.destination === null;
   const entry: Entry = { id: newId(), kind, turnId, runId, change, files, inProject, parts, undoId, branch };
@@ -37,13 +44,13 @@ export async function receiptOfUndo(team: Team, plan: Plan, step: Taken): Promis
   };
   const done = undoId ? 'redone' : 'undone';
   const moves: Move[] = [];
-  const events = await keepReplaced(team, entry, step);
+  const events = await keepReplaced(uses, entry, step);
   // What came in with a parent is the parent's work, and says nothing about what this folder has of the run's own.
   const standingOf = ({ id }: Run): Recorded[] => landingsOf(after, id).filter((each) => each.inProject === inProject);
 
-  for (const run of runsIn(team, parts).map((id) => journal.run(id))) {
+  for (const run of runsIn(journal, parts).map((id) => journal.run(id))) {
     const paths = pathsFrom(run.id);
-    const moved = undoId ? afterRedo(run, paths) : await afterUndo(team, run, standingOf(run), paths);
+    const moved = undoId ? afterRedo(run, paths) : await afterUndo(uses, run, standingOf(run), paths);
     if (moved) moves.push(moved);
     if (moved && moved.landing.state !== run.landing.state && ['landed', 'undone'].includes(moved.landing.state))
       continue;
@@ -65,11 +72,12 @@ export function replacedFolder(home: string, conversationId: string): string {
 }
 
 /** Later edits that the user lets go are copied first, since what they do next may leave no Redo to bring them back. */
-async function keepReplaced(team: Team, { id, kind }: Entry, { base, files = [] }: Taken): Promise<EventBody[]> {
+async function keepReplaced(uses: Uses, { id, kind }: Entry, { base, files = [] }: Taken): Promise<EventBody[]> {
+  const { journal, project, home } = uses;
   const paths = files.filter(({ outcome }) => outcome === 'overlap').map(({ path }) => path);
   if (paths.length === 0) return [];
-  const folder = join(replacedFolder(team.services.home, team.info().id), id);
-  await team.project().copyOut(base, paths, folder);
+  const folder = join(replacedFolder(home, journal.conversationId), id);
+  await project.folder().copyOut(base, paths, folder);
   const message = `The ${kind} replaced later edits to ${listSome(paths)}. The files as they were are kept in ${folder}.`;
   return [{ type: 'warning', runId: null, problem: { message } }];
 }
@@ -79,9 +87,9 @@ function notice(runId: string | null, text: string): EventBody {
 }
 
 /** A run is undone when none of its landings is left. Until then its state is as it was. */
-async function afterUndo(team: Team, run: Run, standing: readonly Recorded[], paths: string[]): Promise<Move | null> {
+async function afterUndo(uses: Uses, run: Run, standing: readonly Recorded[], paths: string[]): Promise<Move | null> {
   if (standing.length > 0) return null;
-  return move('undo', run, { state: 'undone' }, { change: await wholeWork(team, run), paths });
+  return move('undo', run, { state: 'undone' }, { change: await wholeWork(uses, run), paths });
 }
 
 function afterRedo(run: Run, paths: string[]): Move | null {
@@ -99,8 +107,8 @@ function afterRedo(run: Run, paths: string[]): Move | null {
  * A follow-up's change is measured from the run's earlier landings. Once those are undone this makes one change of them
  * all, so that landing or resuming the run again starts from the whole of its work.
  */
-async function wholeWork(team: Team, { id, change, landing, landed }: Run): Promise<Captured | undefined> {
-  const { journal } = team;
+async function wholeWork(uses: Uses, { id, change, landing, landed }: Run): Promise<Captured | undefined> {
+  const { journal, project } = uses;
   const capturedAt = journal.eventsOf(id).findLast(({ type }) => type === 'run_captured')?.seq ?? 0;
   const inProject = landed.some((entry) => entry.inProject);
   const earlier = journal.record.filter(
@@ -114,10 +122,10 @@ async function wholeWork(team: Team, { id, change, landing, landed }: Run): Prom
   if (!change || earlier.length === 0) return undefined;
   let { base } = change;
   for (const { change: applied } of earlier.toReversed()) {
-    const merged = await team.project().merge(base, { base: applied.result, result: applied.base });
+    const merged = await project.folder().merge(base, { base: applied.result, result: applied.base });
     if (merged.conflicts.length > 0) return undefined;
     base = merged.tree;
   }
   const whole = { base, result: landing.followUpDiscarded ? change.base : change.result };
-  return { ...change, ...whole, files: await team.project().files(whole) };
+  return { ...change, ...whole, files: await project.folder().files(whole) };
 }

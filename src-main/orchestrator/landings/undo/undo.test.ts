@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { foldRuns } from '../../../../src-shared/log/fold-runs';
-import { sendToRun } from '../../runs/briefing';
 import { delegates, harness, runs, writes } from '../../testing/harness';
 
 /** A worker whose first work has reached the project with its parent's, and whose follow-up waits for the user. */
@@ -14,7 +13,7 @@ async function followedUp(...laterSteps: object[]) {
     { files: { kept: 'kept' }, settings: { delegation: { maxDepth: 2 } } },
   );
   await h.turn();
-  await h.act(() => sendToRun(h.conversation, h.run('c').id, 'user', 'more'));
+  await h.message('c', 'more');
   return h;
 }
 
@@ -56,7 +55,7 @@ test('work that landed in parts is undone whole, and lands again whole', async (
     },
     { files: { kept: 'kept' }, settings: { mode: 'work-along' } },
   );
-  const followUp = () => h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'more'));
+  const followUp = () => h.message('a', 'more');
   await h.turn();
   await h.land(['a']);
   await followUp();

@@ -1,12 +1,8 @@
-import type { Change } from '../../../../src-shared/log/runs';
+import type { Change } from '../../../../src-shared/log/changes';
 import type { Doubt } from '../../../worktrees/worktrees';
-import { openDesk, runProjectCommand, setUp } from '../../runs/work/backends';
-import type { Team } from '../../team';
-
-export interface ProjectCommands {
-  setup: string | null;
-  command: string;
-}
+import type { ProjectCommands } from '../../projects/open-project';
+import { runProjectCommand, setUp } from '../../runs/work/project-commands';
+import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
 
 /** How the user's commands did in a fresh copy of the project. */
 export interface Trial {
@@ -29,31 +25,32 @@ export interface Trial {
  * A pass that may be owed to the user's older build output counts only if it can be had again without that output.
  */
 export async function tryInFreshCopy(
-  team: Team,
+  factory: WorkspaceFactory,
   change: Change,
   commands: ProjectCommands,
   signal: AbortSignal,
 ): Promise<Trial> {
-  const first = await tryOnce(team, change, commands, [], signal);
+  const first = await tryOnce(factory, change, commands, [], signal);
   if (first.doubts.length === 0) return first.trial;
   const without = first.doubts.flatMap((doubt) => doubt.without);
-  const { trial } = await tryOnce(team, change, commands, without, signal);
+  const { trial } = await tryOnce(factory, change, commands, without, signal);
   const stale = first.doubts.filter(({ isUnbuilt }) => isUnbuilt).map(({ path }) => path);
   return trial.outcome !== 'passed' && stale.length > 0 ? { ...trial, outcome: 'stale', stale } : trial;
 }
 
 async function tryOnce(
-  team: Team,
+  factory: WorkspaceFactory,
   change: Change,
   { setup, command }: ProjectCommands,
   without: readonly string[],
   signal: AbortSignal,
 ): Promise<{ trial: Trial; doubts: Doubt[] }> {
-  await using desk = await openDesk(team, change.result, signal, { judging: { without } });
-  const prepared = setup ? await setUp(desk, setup, signal) : null;
+  await using copy = await factory.open(change.result, signal, { judging: { without } });
+  const prepared = setup ? await setUp(copy.terminal, setup, signal) : null;
   const isPrepared = prepared?.ok ?? true;
-  const { ok, ...result } = prepared && !isPrepared ? prepared : await runProjectCommand(desk, command, signal);
+  const { ok, ...result } =
+    prepared && !isPrepared ? prepared : await runProjectCommand(copy.terminal, command, signal);
   const outcome = ok ? 'passed' : isPrepared ? 'failed' : 'set_up_failed';
-  const doubts = ok && without.length === 0 ? await desk.worktree.doubtfulOutput(change) : [];
-  return { trial: { ...result, outcome, stale: [], missing: [...desk.worktree.missing] }, doubts };
+  const doubts = ok && without.length === 0 ? await copy.worktree.doubtfulOutput(change) : [];
+  return { trial: { ...result, outcome, stale: [], missing: [...copy.worktree.missing] }, doubts };
 }

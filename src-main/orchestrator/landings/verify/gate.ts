@@ -1,100 +1,104 @@
+import { join, posix } from 'node:path';
 import type { Change } from '../../../../src-shared/log/changes';
-import type { Start } from '../../../../src-shared/log/events';
-import { type Landing, ranWith, type Run, type Verification } from '../../../../src-shared/log/runs';
-import { verifyCommandOf, whenAlreadyFailingOf } from '../../../../src-shared/settings/settings';
-import { installHint } from '../../../worktrees/merging/lock-files';
-import { setupCommandOf } from '../../runs/work/backends';
-import type { Team } from '../../team';
-import type { ProjectCommands } from './fresh-copy';
-import { quoted } from './trial-causes';
+import { ranWith, type Run, type Verification } from '../../../../src-shared/log/runs';
+import { regenerateCommand } from '../../../worktrees/merging/lock-files';
+import type { LandOptions, Tree } from '../../../worktrees/worktrees';
+import type { Journal } from '../../conversation/journal';
+import type { OpenProject, ProjectCommands } from '../../projects/open-project';
+import { runProjectCommand } from '../../runs/work/project-commands';
+import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
+import type { Workspaces } from '../../runs/work/workspaces';
+import { isCurrent, mayLand } from './verdicts';
 import { verify } from './verify';
 
-const VERIFY_RETURNS = 1;
+/** How often one merge is verified when the commands keep changing. */
+const MOST_TRIES = 3;
+const MODE_CHANGED = 'The mode changed before it landed, so it waits for review.';
+const COMMANDS_CHANGED = 'The verify or set-up command changed before it landed. Land it to try again.';
 
-/** What an author is given when its work goes back to it. */
-export interface Return {
-  cause: 'conflict' | 'verify';
-  start: Start;
-  message: string;
+export interface Checked {
+  mayWrite: boolean;
+  /** The result of the commands as they are now. */
+  verification?: Verification;
+  /** Why work that verify does not hold has to wait all the same. */
+  waits?: string;
 }
 
-/** Null for a project with no verify command. */
-export function commandsOf(team: Team): ProjectCommands | null {
-  const command = verifyCommandOf(team.services.settings.current(), team.info().project);
-  return command ? { command, setup: setupCommandOf(team) } : null;
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  workspaces: Workspaces;
+  factory: WorkspaceFactory;
 }
 
-/** Whether the result came from the commands that the project has now. */
-export function isCurrent(team: Team, verification: Verification): boolean {
-  return ranWith(verification, commandsOf(team));
-}
+/** Runs the project's own commands on work that is about to land. */
+export class Gate {
+  readonly #uses: Uses;
 
-/** The one rule for what verify lets through. */
-export function mayLand(team: Team, { outcome }: Verification): boolean {
-  if (outcome !== 'already_failing') return outcome === 'passed';
-  return whenAlreadyFailingOf(team.services.settings.current(), team.info().project) === 'land';
-}
+  constructor(uses: Uses) {
+    this.#uses = uses;
+  }
 
-/**
- * Verifies a merge of the runs' work, and shows that on their cards. A result that let the same tree through, with the
- * same commands, stands. One that held it does not, because the user may have mended something outside the tree.
- */
-export async function verifyRuns(
-  team: Team,
-  runs: readonly Run[],
-  commands: ProjectCommands,
-  { base, result }: Change,
-  signal: AbortSignal,
-): Promise<Verification> {
-  const { journal } = team;
-  const known = runs
-    .flatMap(({ id }) => journal.eventsOf(id))
-    .flatMap((event) => (event.type === 'landing_changed' ? (event.landing.verification ?? []) : []))
-    .findLast((earlier) => earlier.tree === result && ranWith(earlier, commands));
-  if (known && mayLand(team, known)) return known;
-  const activity = `verifying: ${commands.command}`;
-  for (const { id } of runs) journal.append({ type: 'run_activity', runId: id, activity, verifying: true });
-  const inParent = runs.some(({ parentId }) => parentId !== null && team.workspaces.has(parentId));
-  return verify(team, commands, { base, result }, { signal, inParent });
-}
+  /**
+   * Verifies a merge of the runs' work, and shows that on their cards. A result that let the same tree through, with the
+   * same commands, stands. One that held it does not, because the user may have mended something outside the tree.
+   */
+  async verify(
+    runs: readonly Run[],
+    commands: ProjectCommands,
+    { base, result }: Change,
+    signal: AbortSignal,
+  ): Promise<Verification> {
+    const { journal, project, workspaces } = this.#uses;
+    const known = runs
+      .flatMap(({ id }) => journal.eventsOf(id))
+      .flatMap((event) => (event.type === 'landing_changed' ? (event.landing.verification ?? []) : []))
+      .findLast((earlier) => earlier.tree === result && ranWith(earlier, commands));
+    if (known && mayLand(project, known)) return known;
+    const activity = `verifying: ${commands.command}`;
+    for (const { id } of runs) journal.append({ type: 'run_activity', runId: id, activity, verifying: true });
+    const inParent = runs.some((run) => workspaces.destinationOf(run) !== null);
+    return verify(this.#uses, commands, { base, result }, { signal, inParent });
+  }
 
-export function heldLanding(verification: Verification | undefined): Landing {
-  return { state: 'verify_failed', verification, note: verification?.reason };
-}
+  /** Decides whether a merge may be written. Verify can take minutes, so the settings are read again after it. */
+  async checkMerge(
+    runs: readonly Run[],
+    merged: Change,
+    { signal, unasked }: { signal: AbortSignal; unasked?: boolean },
+  ): Promise<Checked> {
+    const { project, workspaces } = this.#uses;
+    for (let tries = 0; tries < MOST_TRIES; tries++) {
+      const commands = project.commands();
+      if (!commands) break;
+      const verification = await this.verify(runs, commands, merged, signal);
+      if (!isCurrent(project, verification)) continue;
+      if (!mayLand(project, verification)) return { mayWrite: false, verification };
+      if (unasked && !runs.every((run) => workspaces.landsByItself(run)))
+        return { mayWrite: false, verification, waits: MODE_CHANGED };
+      return { mayWrite: true, verification };
+    }
+    return { mayWrite: false, waits: COMMANDS_CHANGED };
+  }
 
-/** The landing of work that has been verified, and has not been asked to land yet. */
-export function landingAfter(team: Team, verification: Verification): Landing {
-  if (!mayLand(team, verification)) return heldLanding(verification);
-  const note = `It will land unverified, because ${failsAnyway(verification)}.`;
-  return { state: 'pending', verification, note: verification.outcome === 'passed' ? undefined : note };
-}
+  /** A package manager runs what the manifests say, so it needs the same permission as a terminal. */
+  lockFileRebuilder(runs: readonly Run[], signal: AbortSignal): LandOptions['regenerate'] {
+    const { project } = this.#uses;
+    const mayRun =
+      runs.every(({ tools }) => tools.includes('terminal')) ||
+      project.policy().asks['subagent-terminal'] === 'never' ||
+      project.ownSettings().subagentTerminal;
+    return mayRun ? (tree, paths) => this.#rebuildLockFiles(tree, paths, signal) : undefined;
+  }
 
-/** Says why landed work is unverified, if it is, and what to install now that these paths are in the project. */
-export function landedNote(
-  verification: Verification | 'skipped' | undefined,
-  paths: readonly string[],
-): string | undefined {
-  const unverified =
-    verification === 'skipped'
-      ? 'It was landed anyway, without passing the verify command.'
-      : verification &&
-        verification.outcome !== 'passed' &&
-        `Nothing has verified it, because ${failsAnyway(verification)}.`;
-  return [unverified, installHint(paths)].filter(Boolean).join(' ') || undefined;
-}
-
-function failsAnyway({ command }: Verification): string {
-  return `${quoted(command)} fails without it too and the settings say to land such work`;
-}
-
-/** Work goes back to its author only when it is what makes the verify command fail. */
-export function returnForFix(run: Run, verification: Verification | undefined, merged: Change): Return | undefined {
-  if (verification?.outcome !== 'failed' || run.returned.verify >= VERIFY_RETURNS) return undefined;
-  const start = { base: merged.base, tree: merged.result, builtOn: [], conflicts: [] };
-  const { command, setup, cause } = verification;
-  const which = cause === 'set_up_failed' ? `The set-up command, ${setup},` : `The verify command, ${command},`;
-  const how =
-    cause === 'timed_out' ? 'ends without your changes and times out' : 'passes without your changes and fails';
-  const message = `${which} ${how} with them. Your folder now holds them merged with all that has landed meanwhile. Fix the cause, then say that you are done. Its output:\n${verification.output}`;
-  return { cause: 'verify', start, message };
+  /** Has the package manager rebuild lock files from the merged manifests. Null when it cannot. */
+  async #rebuildLockFiles(tree: Tree, paths: readonly string[], signal: AbortSignal): Promise<Tree | null> {
+    await using copy = await this.#uses.factory.open(tree, signal);
+    for (const path of paths) {
+      const command = regenerateCommand(path);
+      await using terminal = copy.terminal.another(join(copy.worktree.dir, posix.dirname(path)));
+      if (command === null || !(await runProjectCommand(terminal, command, signal)).ok) return null;
+    }
+    return (await copy.workspace.capture([])).tree;
+  }
 }

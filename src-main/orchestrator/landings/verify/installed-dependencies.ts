@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import type { Change } from '../../../../src-shared/log/runs';
+import type { Change } from '../../../../src-shared/log/changes';
+import type { Project } from '../../../worktrees/worktrees';
 import { VENV_FOLDERS } from '../../projects/proposals/python';
-import type { Team } from '../../team';
 
 /** The languages whose packages are installed in the project, each with how its manifests write one requirement. */
 const LANGUAGES = [
@@ -25,8 +25,7 @@ const LANGUAGES = [
  * The manifests in which a change removes a dependency or alters its version, while the user's own install, which a
  * workspace borrows, still has the old one. A pass with that install says nothing of the project as it will be.
  */
-export async function outdatedManifests(team: Team, change: Change): Promise<string[]> {
-  const project = team.project();
+export async function outdatedManifests(project: Project, change: Change): Promise<string[]> {
   const outdated = [];
   for (const { path, status } of await project.files(change)) {
     const language = LANGUAGES.find(({ manifest }) => manifest.test(posix.basename(path)));

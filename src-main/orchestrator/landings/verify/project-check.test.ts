@@ -19,7 +19,7 @@ test('it names an ignored file that the workspace lacks, and passes once that is
   const h = await project('cat .env');
   h.write({ '.env': 'A=1\n' });
   expect(await h.check()).toMatchObject({ ok: false, differences: [{ include: ['.env'] }] });
-  await h.conversation.project().include(['.env']);
+  await h.conversation.project.folder().include(['.env']);
   expect((await h.check()).ok).toBe(true);
 });
 

@@ -1,28 +1,33 @@
 import type { Difference, ProjectCheck } from '../../../../src-shared/conversations';
 import { messageOf } from '../../../../src-shared/problem';
-import { verifyCommandOf } from '../../../../src-shared/settings/settings';
 import { cutMiddle, listSome } from '../../../../src-shared/text';
+import type { OpenProject, ProjectCommands } from '../../projects/open-project';
 import { propose } from '../../projects/proposals/propose';
-import { setupCommandOf, subagentBackend } from '../../runs/work/backends';
-import type { Team } from '../../team';
-import { type ProjectCommands, type Trial, tryInFreshCopy } from './fresh-copy';
+import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
+import { type Trial, tryInFreshCopy } from './fresh-copy';
 import { obstacleIn, OUTPUT_KEPT, quoted } from './trial-causes';
 
+interface Uses {
+  project: OpenProject;
+  factory: WorkspaceFactory;
+}
+
 /** Runs the saved set-up and verify commands on the project as it is, in a fresh workspace. Only an abort makes it throw. */
-export async function checkProject(team: Team, signal: AbortSignal): Promise<ProjectCheck> {
-  const command = verifyCommandOf(team.services.settings.current(), team.info().project);
+export async function checkProject(uses: Uses, signal: AbortSignal): Promise<ProjectCheck> {
+  const { project, factory } = uses;
+  const commands = project.commands();
   const failure = (summary: string): ProjectCheck => ({ ok: false, summary, output: '', differences: [] });
-  if (!command) return failure('This project has no verify command to check. Give it one in Settings → Project.');
-  const commands = { command, setup: setupCommandOf(team) };
+  if (!commands) return failure('This project has no verify command to check. Give it one in Settings → Project.');
+  const { command } = commands;
   try {
-    const tree = await team.project().snapshot({ signal });
-    const trial = await tryInFreshCopy(team, { base: tree, result: tree }, commands, signal);
+    const tree = await project.folder().snapshot({ signal });
+    const trial = await tryInFreshCopy(factory, { base: tree, result: tree }, commands, signal);
     const output = cutMiddle(trial.output, OUTPUT_KEPT);
     if (trial.outcome === 'passed')
       return { ok: true, summary: `${quoted(command)} passes in a fresh workspace.`, output, differences: [] };
     // The sandbox's causes are listed among the differences.
     const obstacle = obstacleIn({ ...trial, sandboxCauses: [] }, commands);
-    const differences = await differencesIn(team, trial, commands);
+    const differences = await differencesIn(uses, trial, commands);
     const failed = `${quoted(command)} fails in a fresh workspace, with exit code ${trial.exitCode}. ${
       differences.length > 0
         ? 'If it passes in your checkout, look at what differs.'
@@ -35,12 +40,13 @@ export async function checkProject(team: Team, signal: AbortSignal): Promise<Pro
   }
 }
 
-async function differencesIn(team: Team, trial: Trial, { setup }: ProjectCommands): Promise<Difference[]> {
-  const { backend, network } = subagentBackend(team);
+async function differencesIn(uses: Uses, trial: Trial, { setup }: ProjectCommands): Promise<Difference[]> {
+  const { project, factory } = uses;
+  const { backend } = project.confinement('subagent');
   const [offers, proposal, isolation] = await Promise.all([
-    team.project().includeOffers(),
-    propose(team.info().project),
-    team.services.terminals.isolation(backend, network),
+    project.folder().includeOffers(),
+    propose(project.dir),
+    factory.isolation(),
   ]);
   // The sandbox names missing files too, and they get an entry below, with an offer to include them.
   const differences: Difference[] = trial.sandboxCauses

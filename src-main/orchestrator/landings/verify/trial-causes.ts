@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import type { Verification } from '../../../../src-shared/log/runs';
 import { listSome, oneLine } from '../../../../src-shared/text';
-import type { ProjectCommands, Trial } from './fresh-copy';
+import type { ProjectCommands } from '../../projects/open-project';
+import type { Trial } from './fresh-copy';
 
 export const OUTPUT_KEPT = 12_000;
 export const CHECK_PROJECT = '“Check this project”, in Settings → Project, shows what differs from your checkout.';

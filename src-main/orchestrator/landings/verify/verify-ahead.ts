@@ -1,23 +1,35 @@
-import { type Change, isUnlanded, isVerifying, type Landing, type Run } from '../../../../src-shared/log/runs';
+import type { Change } from '../../../../src-shared/log/changes';
+import { isUnlanded, isVerifying, type Landing, type Run } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
-import { projectSettings } from '../../../../src-shared/settings/settings';
 import { listSome } from '../../../../src-shared/text';
-import type { Team } from '../../team';
+import type { Project } from '../../../worktrees/worktrees';
+import type { Journal } from '../../conversation/journal';
+import type { OpenProject } from '../../projects/open-project';
+import type { Workspaces } from '../../runs/work/workspaces';
 import { warningOf } from '../landing-warnings';
-import { commandsOf, landingAfter, returnForFix, verifyRuns } from './gate';
+import type { Landings } from '../landings';
+import { recordWait } from '../transitions';
+import type { Gate } from './gate';
+import { landingAfter, returnForFix } from './verdicts';
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  workspaces: Workspaces;
+  landings: Landings;
+  gate: Gate;
+}
 
 /** Verify runs a subagent's code, so where the user has refused subagents a terminal it waits until they say Land. */
-export function wantsVerifyAhead(team: Team, { state, landing }: Run): boolean {
-  const { project, mode } = team.info();
-  const { subagentTerminal } = projectSettings(team.services.settings.current(), project);
+export function wantsVerifyAhead(project: OpenProject, { state, landing }: Run): boolean {
   const isReady = state === 'completed' && landing.state === 'pending' && !landing.approved && !landing.held;
-  return isReady && mode !== 'read-only' && subagentTerminal !== false;
+  return isReady && project.policy().changesFiles && project.ownSettings().subagentTerminal !== false;
 }
 
 /** Verifies work that waits for review, merged with the project as it is now. It gives way to whatever the user does. */
-export async function verifyAhead(team: Team, run: Run, stop: AbortSignal): Promise<void> {
-  const { journal, landings } = team;
-  const commands = commandsOf(team);
+export async function verifyAhead(uses: Uses, run: Run, stop: AbortSignal): Promise<void> {
+  const { journal, project, workspaces, landings, gate } = uses;
+  const commands = project.commands();
   const isUntouched = (): boolean => {
     const now = journal.run(run.id);
     return now.state === run.state && now.landing === run.landing && (now.activity === null || isVerifying(now));
@@ -31,21 +43,22 @@ export async function verifyAhead(team: Team, run: Run, stop: AbortSignal): Prom
   });
   const record = (landing: Landing): void => {
     signal.throwIfAborted();
-    landings.record(run.id, landing);
+    recordWait(journal, run.id, landing);
   };
   const below = (run.change?.builtOn ?? []).map((id) => journal.run(id)).filter(isUnlanded);
   try {
     // A failure on another branch is not the author's to mend.
-    const head = await team.project().head();
-    if (head !== (run.change?.branch ?? head)) return record({ state: 'pending', warning: await warningOf(team, run) });
-    const merged = await mergeIntoProject(team, [...below, run], signal);
+    const head = await project.folder().head();
+    if (head !== (run.change?.branch ?? head))
+      return record({ state: 'pending', warning: await warningOf(project, workspaces, run) });
+    const merged = await mergeIntoProject(project.folder(), [...below, run], signal);
     if ('conflicts' in merged) {
       const note = `It overlaps other edits in ${listSome(merged.conflicts)}, so it is verified when you land it.`;
       return record({ state: 'pending', note });
     }
     signal.throwIfAborted();
-    const verification = await verifyRuns(team, [run], commands, merged, signal);
-    const after = landingAfter(team, verification);
+    const verification = await gate.verify([run], commands, merged, signal);
+    const after = landingAfter(project, verification);
     // What its author said about a return is still to be read.
     record({
       ...after,
@@ -63,11 +76,10 @@ export async function verifyAhead(team: Team, run: Run, stop: AbortSignal): Prom
 
 /** Merges the runs' changes in order, touching no folder, and returns the last one's step. */
 async function mergeIntoProject(
-  team: Team,
+  project: Project,
   runs: readonly Run[],
   signal: AbortSignal,
 ): Promise<Change | { conflicts: string[] }> {
-  const project = team.project();
   const changes = runs.flatMap(({ change }) => change ?? []);
   // A landing's snapshot covers the ignored files that a change started from, and the trees must match to be reused.
   const include = changes.flatMap(({ files }) =>

@@ -50,7 +50,7 @@ test('tests that now read a withheld file are held without blame, and pass once 
   const verification = { outcome: 'could_not_run', cause: 'withheld', withheld: ['.env'] };
   expect(h.run('a')).toMatchObject({ returned: { verify: 0 }, landing: { verification } });
   expect(h.mainText()).toContain('.worktreeinclude');
-  await h.conversation.project().include(['.env']);
+  await h.conversation.project.folder().include(['.env']);
   await h.land(['a']);
   expect(h.read('t.sh')).toBe('cat .env');
 });

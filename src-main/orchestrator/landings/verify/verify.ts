@@ -1,13 +1,12 @@
-import { posix } from 'node:path';
-import type { Change, Verification } from '../../../../src-shared/log/runs';
+import type { Change } from '../../../../src-shared/log/changes';
+import type { Verification } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { cutMiddle, listSome, oneLine } from '../../../../src-shared/text';
-import { regenerateCommand } from '../../../worktrees/merging/lock-files';
-import type { Tree } from '../../../worktrees/worktrees';
+import type { Project } from '../../../worktrees/worktrees';
+import type { OpenProject, ProjectCommands } from '../../projects/open-project';
 import { propose } from '../../projects/proposals/propose';
-import { type Desk, openDesk, runProjectCommand } from '../../runs/work/backends';
-import type { Team } from '../../team';
-import { type ProjectCommands, type Trial, tryInFreshCopy } from './fresh-copy';
+import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
+import { type Trial, tryInFreshCopy } from './fresh-copy';
 import { outdatedManifests } from './installed-dependencies';
 import {
   CHECK_PROJECT,
@@ -23,20 +22,25 @@ import {
 
 type Verdict = Pick<Verification, 'outcome' | 'cause' | 'reason' | 'proposedSetup' | 'withheld'>;
 
+interface Uses {
+  project: OpenProject;
+  factory: WorkspaceFactory;
+}
+
 const PARENT_UNFINISHED =
   "It was tried on its parent's unfinished work, which may be why. Land it once that work passes.";
 
 /** Runs the verify command on the change's result, confined like a subagent. Only a Stop makes it throw. */
 export async function verify(
-  team: Team,
+  uses: Uses,
   commands: ProjectCommands,
   change: Change,
   { signal, inParent }: { signal: AbortSignal; inParent: boolean },
 ): Promise<Verification> {
   const ran = { ...commands, tree: change.result };
   try {
-    const trial = await tryInFreshCopy(team, change, commands, signal);
-    const verdict = await verdictOn(team, commands, change, trial, { signal, inParent });
+    const trial = await tryInFreshCopy(uses.factory, change, commands, signal);
+    const verdict = await verdictOn(uses, commands, change, trial, { signal, inParent });
     return { ...ran, ...verdict, output: cutMiddle(trial.output, OUTPUT_KEPT) };
   } catch (error) {
     signal.throwIfAborted();
@@ -47,21 +51,22 @@ export async function verify(
 
 /** A failure is the change's fault only if the same commands pass without it, so a failure is tried on the base too. */
 async function verdictOn(
-  team: Team,
+  uses: Uses,
   commands: ProjectCommands,
   change: Change,
   after: Trial,
   { signal, inParent }: { signal: AbortSignal; inParent: boolean },
 ): Promise<Verdict> {
+  const { project, factory } = uses;
   if (after.outcome === 'passed') {
-    const outdated = installsDependencies(commands) ? [] : await outdatedManifests(team, change);
-    return outdated.length > 0 ? needsSetUp(team, outdated) : { outcome: 'passed' };
+    const outdated = installsDependencies(commands) ? [] : await outdatedManifests(project.folder(), change);
+    return outdated.length > 0 ? needsSetUp(project.dir, outdated) : { outcome: 'passed' };
   }
   const obstacle = obstacleIn(after, commands);
   if (obstacle?.cause === 'stale') return { outcome: 'could_not_run', ...obstacle };
 
   // A change can itself break the set-up, hang the tests or delete the program, which only the base can show.
-  const before = await tryInFreshCopy(team, { base: change.base, result: change.base }, commands, signal);
+  const before = await tryInFreshCopy(factory, { base: change.base, result: change.base }, commands, signal);
   const name = quoted(commands.command);
   if (!getsFurther(before, after)) {
     const either = obstacle ?? obstacleIn(before, commands);
@@ -81,7 +86,7 @@ async function verdictOn(
     const reason = `Verify failed on ${listSome(withheld, 4)}, which Muster withheld from its workspace, as it does any ignored file that looks like a secret or is very large. List it in .worktreeinclude, then verify again.`;
     return { outcome: 'could_not_run', cause: 'withheld', reason, withheld };
   }
-  const paths = await pathsThatMayAddDependencies(team, change);
+  const paths = await pathsThatMayAddDependencies(project.folder(), change);
   // A broken test can print what the sandbox takes for its own doing, so that excuses only a change that fetches more.
   if (obstacle && obstacle.cause !== 'not_found' && after.sandboxCauses.length > 0 && paths.length > 0)
     return { outcome: 'could_not_run', ...obstacle };
@@ -96,7 +101,7 @@ async function verdictOn(
   const manifests = lacksDependencies(after, commands, paths);
   if (manifests.length === 0)
     return { outcome: 'failed', reason: `The verify command, ${name}, passes without the change and fails with it.` };
-  return needsSetUp(team, manifests);
+  return needsSetUp(project.dir, manifests);
 }
 
 /** Whether the trial without the change got past the point at which the one with it stopped. */
@@ -107,8 +112,7 @@ function getsFurther(before: Trial, after: Trial): boolean {
   return after.exitCode === null && before.exitCode !== null;
 }
 
-async function pathsThatMayAddDependencies(team: Team, change: Change): Promise<string[]> {
-  const project = team.project();
+async function pathsThatMayAddDependencies(project: Project, change: Change): Promise<string[]> {
   const paths: string[] = [];
   for (const { path, status } of await project.files(change)) {
     if (status === 'deleted' || !declaresDependencies(path)) continue;
@@ -117,26 +121,8 @@ async function pathsThatMayAddDependencies(team: Team, change: Change): Promise<
   return paths;
 }
 
-async function needsSetUp(team: Team, manifests: string[]): Promise<Verdict> {
-  const proposedSetup = (await propose(team.info().project, { added: manifests }))?.setup ?? undefined;
+async function needsSetUp(dir: string, manifests: string[]): Promise<Verdict> {
+  const proposedSetup = (await propose(dir, { added: manifests }))?.setup ?? undefined;
   const reason = `The change alters the dependencies in ${listSome(manifests, 4)}, and verify ran without installing them. The project needs a set-up command${proposedSetup ? `, such as \`${proposedSetup}\`` : ' that does'}. Add it in Settings → Project.`;
   return { outcome: 'could_not_run', cause: 'needs_set_up', reason, proposedSetup };
-}
-
-/** Has the package manager rebuild lock files from the merged manifests. Null when it cannot. */
-export async function regenerateLockFiles(
-  team: Team,
-  tree: Tree,
-  paths: readonly string[],
-  signal: AbortSignal,
-): Promise<Tree | null> {
-  await using desk = await openDesk(team, tree, signal);
-  for (const path of paths) if (!(await regenerate(desk, path, signal))) return null;
-  return (await desk.worktree.capture([])).tree;
-}
-
-async function regenerate(desk: Desk, path: string, signal: AbortSignal): Promise<boolean> {
-  const command = regenerateCommand(path);
-  await using terminal = desk.terminalIn(posix.dirname(path));
-  return command !== null && (await runProjectCommand({ terminal }, command, signal)).ok;
 }

@@ -1,8 +1,10 @@
 import type { EventOf, LogEvent } from '../../../../src-shared/log/events';
 import { USUAL_CHARS_PER_TOKEN } from '../../../../src-shared/tokens';
 import { within } from '../../../common/within';
+import type { Models } from '../../../models/models';
+import type { Homes } from '../../../skills/find';
 import type { Journal } from '../../conversation/journal';
-import type { Team } from '../../team';
+import type { OpenProject } from '../../projects/open-project';
 import { compose, type Composed, indexOf } from './compose';
 import { Instructions, isAlways, MAX_CHARS } from './instructions';
 import type { InstructionFile } from './read';
@@ -16,88 +18,100 @@ const MAX_PATHS = 200;
 const MAX_WARNINGS = 3;
 const MORE = 'More instruction files have faults. Settings → Instructions lists them.';
 
-interface Reading {
-  key: string;
-  instructions: Instructions;
-  reported: Set<string>;
-}
-
-const readings = new WeakMap<Journal, Reading>();
 /** How many of a run's events have been searched for paths. Edit and Retry make a new list, which starts again. */
 const searched = new WeakMap<readonly LogEvent[], number>();
 
-/** The files are read once for each turn, so that all its steps and subagents share one prompt and one look at the disk. */
-function readingOf(team: Team): Reading {
-  const { journal, services } = team;
-  const { project } = team.info();
-  const key = JSON.stringify([journal.spending.turnId, project, services.userHome()]);
-  let reading = readings.get(journal);
-  if (reading?.key !== key) {
-    const reported = reading?.reported ?? new Set(journal.all('warning').map(({ problem }) => problem.message));
-    reading = { key, instructions: new Instructions(services, project), reported };
-    readings.set(journal, reading);
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  models: Models;
+  homes(): Homes;
+}
+
+/** Gives one conversation's agents the instruction files of the project and the user. */
+export class InstructionDelivery {
+  #known: { key: string; instructions: Instructions } | undefined;
+  #reported: Set<string> | undefined;
+  readonly #uses: Uses;
+
+  constructor(uses: Uses) {
+    this.#uses = uses;
   }
-  return reading;
-}
 
-/** The characters of instructions that fill about this share of a model's context. */
-function limitFor(team: Team, model: string, share: number): number {
-  const { contextWindow } = team.services.models.describe(model);
-  return Math.min(MAX_CHARS, Math.floor(contextWindow * share * USUAL_CHARS_PER_TOKEN));
-}
+  /** The part of a system prompt with the instructions that hold everywhere. It is empty when there are none. */
+  prompt(model: string): string {
+    return this.#instructions().standing(this.#limitFor(model, PROMPT_SHARE)).prompt;
+  }
 
-/** The part of a system prompt with the instructions that hold everywhere. It is empty when there are none. */
-export function instructionsPrompt(team: Team, model: string): string {
-  return readingOf(team).instructions.standing(limitFor(team, model, PROMPT_SHARE)).prompt;
-}
+  /**
+   * Gives an agent the instructions for the folders and files that it has come to, and gives them again after a
+   * compaction. They go in a message, because a change to the system prompt would cost the whole cache.
+   */
+  tell(runId: string | null, model: string, worktreeDir?: string): void {
+    const { journal } = this.#uses;
+    if (runId !== null && journal.run(runId).sealedFiles) return;
+    const instructions = this.#instructions();
+    const project = this.#uses.project.dir;
+    const limit = this.#limitFor(model, MESSAGE_SHARE);
+    const standing = instructions.standing(this.#limitFor(model, PROMPT_SHARE));
+    const events = journal.eventsOf(runId);
+    const fresh = events.slice(searched.get(events));
+    searched.set(events, events.length);
+    // The latest come first, because they matter most when there is no room for all.
+    const touching = (fresh.some(isSummary) ? events : fresh).toReversed();
+    const paths = [...new Set(touching.flatMap((event) => touchedBy(event, project, worktreeDir)))].slice(0, MAX_PATHS);
+    const folders = new Set(paths.flatMap((path) => instructions.foldersTo(path)));
+    const rules = new Set(paths.flatMap((path) => instructions.rulesFor(path)));
 
-/**
- * Gives an agent the instructions for the folders and files that it has come to, and gives them again after a
- * compaction. They go in a message, because a change to the system prompt would cost the whole cache.
- */
-export function tellInstructions(team: Team, runId: string | null, model: string): void {
-  const { journal } = team;
-  if (runId !== null && journal.run(runId).sealedFiles) return;
-  const { instructions, reported } = readingOf(team);
-  const { project } = team.info();
-  const limit = limitFor(team, model, MESSAGE_SHARE);
-  const standing = instructions.standing(limitFor(team, model, PROMPT_SHARE));
-  const events = journal.eventsOf(runId);
-  const fresh = events.slice(searched.get(events));
-  searched.set(events, events.length);
-  // The latest come first, because they matter most when there is no room for all.
-  const touching = (fresh.some(isSummary) ? events : fresh).toReversed();
-  const copy = team.workspaces.get(runId ?? '')?.dir;
-  const paths = [...new Set(touching.flatMap((event) => touchedBy(event, project, copy)))].slice(0, MAX_PATHS);
-  const folders = new Set(paths.flatMap((path) => instructions.foldersTo(path)));
-  const rules = new Set(paths.flatMap((path) => instructions.rulesFor(path)));
+    const block = (scope: string, files: readonly InstructionFile[], index: readonly InstructionFile[]): Block => {
+      const composed = compose(files, limit, new Map(standing.sent));
+      const body = [...composed.map(({ text }) => text), indexOf(index, composed)].filter(Boolean).join('\n\n');
+      return { composed, text: body && `<instructions for=${JSON.stringify(scope)}>\n${body}\n</instructions>` };
+    };
+    const blocks = [
+      ...[...folders].map((folder) => {
+        const files = instructions.filesOf(folder);
+        return block(`${within(project, folder)}/`, files.filter(isAlways), files);
+      }),
+      ...[...rules].map((rule) =>
+        block(rule.when.kind === 'matching' ? rule.when.patterns.join(', ') : '', [rule], []),
+      ),
+    ];
+    const text = noticeOf(blocks, events, limit);
+    if (text) journal.append({ type: 'message', runId, origin: 'notice', topic: 'instructions', text });
 
-  const block = (scope: string, files: readonly InstructionFile[], index: readonly InstructionFile[]): Block => {
-    const composed = compose(files, limit, new Map(standing.sent));
-    const body = [...composed.map(({ text }) => text), indexOf(index, composed)].filter(Boolean).join('\n\n');
-    return { composed, text: body && `<instructions for=${JSON.stringify(scope)}>\n${body}\n</instructions>` };
-  };
-  const blocks = [
-    ...[...folders].map((folder) => {
-      const files = instructions.filesOf(folder);
-      return block(`${within(project, folder)}/`, files.filter(isAlways), files);
-    }),
-    ...[...rules].map((rule) => block(rule.when.kind === 'matching' ? rule.when.patterns.join(', ') : '', [rule], [])),
-  ];
-  const text = noticeOf(blocks, events, limit);
-  if (text) journal.append({ type: 'message', runId, origin: 'notice', topic: 'instructions', text });
+    const files = [
+      ...instructions.personal,
+      ...[...instructions.top, ...folders].flatMap((folder) => instructions.filesOf(folder)),
+    ];
+    const faults = [
+      ...files.flatMap(({ name, faults: own }) => own.map((fault) => `${name}: ${fault}`)),
+      ...[standing, ...blocks]
+        .flatMap(({ composed }) => composed)
+        .flatMap(({ file, fault }) => (fault ? `${file.name}: ${fault}` : [])),
+    ];
+    this.#reported ??= new Set(journal.all('warning').map(({ problem }) => problem.message));
+    report(journal, faults, this.#reported);
+  }
 
-  const files = [
-    ...instructions.personal,
-    ...[...instructions.top, ...folders].flatMap((folder) => instructions.filesOf(folder)),
-  ];
-  const faults = [
-    ...files.flatMap(({ name, faults: own }) => own.map((fault) => `${name}: ${fault}`)),
-    ...[standing, ...blocks]
-      .flatMap(({ composed }) => composed)
-      .flatMap(({ file, fault }) => (fault ? `${file.name}: ${fault}` : [])),
-  ];
-  report(journal, faults, reported);
+  /** The characters of instructions that fill about this share of a model's context. */
+  #limitFor(model: string, share: number): number {
+    const { contextWindow } = this.#uses.models.describe(model);
+    return Math.min(MAX_CHARS, Math.floor(contextWindow * share * USUAL_CHARS_PER_TOKEN));
+  }
+
+  /** The files are read once for each turn, so that all its steps and subagents share one prompt and one look at the disk. */
+  #instructions(): Instructions {
+    const { journal, project } = this.#uses;
+    const homes = this.#uses.homes();
+    const key = JSON.stringify([journal.spending.turnId, project.dir, homes]);
+    if (this.#known?.key !== key)
+      this.#known = {
+        key,
+        instructions: new Instructions(homes, project.dir),
+      };
+    return this.#known.instructions;
+  }
 }
 
 interface Block {

@@ -14,12 +14,12 @@ function setUp(files: Record<string, string | Buffer>, links: Record<string, str
   for (const [path, content] of Object.entries({ 'shop/.git/config': 'GITCONFIG', ...files }))
     writeFileSync(placed(path), content);
   for (const [path, target] of Object.entries(links)) symlinkSync(join(user, target), placed(path));
-  const services = { home: join(user, '.app'), userHome: () => user };
-  const list = async (project = 'shop') => (await listInstructions(services, join(user, project))).files;
+  const homes = { home: join(user, '.app'), userHome: user };
+  const list = async (project = 'shop') => (await listInstructions(homes, join(user, project))).files;
   return {
-    services,
+    homes,
     list,
-    prompt: (project = 'shop') => new Instructions(services, join(user, project)).standing(MAX_CHARS).prompt,
+    prompt: (project = 'shop') => new Instructions(homes, join(user, project)).standing(MAX_CHARS).prompt,
     faults: async () => (await list()).flatMap(({ name, faults }) => faults.map((fault) => `${name}: ${fault}`)),
   };
 }
@@ -45,10 +45,10 @@ const OF_PROJECT = [
 const named = (paths: string[]) => Object.fromEntries(paths.map((path) => [path, `From ${path}.`]));
 
 test("each product's files reach the prompt, the personal ones first, and the switch leaves only Muster's own", () => {
-  const { prompt, services } = setUp(named([...PERSONAL, ...OF_PROJECT]));
+  const { prompt, homes } = setUp(named([...PERSONAL, ...OF_PROJECT]));
   const sent = () => prompt().match(/(?<=From ).*(?=\.)/g);
   expect(sent()).toEqual([...PERSONAL, ...OF_PROJECT]);
-  services.userHome = () => null;
+  homes.userHome = null;
   expect(sent()).toEqual(['.app/AGENTS.md', ...OF_PROJECT]);
 });
 
@@ -227,9 +227,9 @@ test.each([
 });
 
 test("with the home as the project, Claude Code's files there follow the switch", () => {
-  const { services } = setUp({ 'AGENTS.md': 'OWN', '.claude/CLAUDE.md': 'THEIRS', '.claude/rules/a.md': 'THEIRS' });
-  vi.stubEnv('MUSTER_USER_HOME', services.userHome());
+  const { homes } = setUp({ 'AGENTS.md': 'OWN', '.claude/CLAUDE.md': 'THEIRS', '.claude/rules/a.md': 'THEIRS' });
+  vi.stubEnv('MUSTER_USER_HOME', homes.userHome);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const { prompt } = new Instructions({ ...services, userHome: () => null }, services.userHome()).standing(MAX_CHARS);
+  const { prompt } = new Instructions({ ...homes, userHome: null }, homes.userHome).standing(MAX_CHARS);
   expect(prompt.match(/OWN|THEIRS/g)).toEqual(['OWN']);
 });

@@ -2,9 +2,9 @@ import { join, relative, sep } from 'node:path';
 import { foldersUpToRoot } from '../../../agents/finding/project-folders';
 import { defaultUserHome } from '../../../common/product-folders';
 import { contains, within } from '../../../common/within';
+import type { Homes } from '../../../skills/find';
 import { isFolder } from '../../../terminals/paths';
-import type { Services } from '../../team';
-import { type Composed, compose, indexOf, type Sent } from './compose';
+import { compose, type Composed, indexOf, type Sent } from './compose';
 import { filesOfFolder, NOT_THE_PROJECTS, personalFiles } from './places';
 import type { InstructionFile, Origin } from './read';
 import { matches } from './rule-header';
@@ -30,17 +30,17 @@ export class Instructions {
   readonly #standing = new Map<number, Standing>();
 
   /** A null project has only the personal files. */
-  constructor(services: Pick<Services, 'home' | 'userHome'>, project: string | null) {
-    const userHome = services.userHome() ?? defaultUserHome();
+  constructor(homes: Homes, project: string | null) {
+    const userHome = homes.userHome ?? defaultUserHome();
     this.#project = project ?? '';
     this.top = project === null ? [] : foldersUpToRoot(project, userHome).toReversed();
     this.#origin = {
-      musterHome: services.home,
+      musterHome: homes.home,
       userHome,
       nameOf: (path) => relative(this.#project, path).split(sep).join('/'),
     };
     const nameOf = (path: string): string => (contains(userHome, path) ? `~/${within(userHome, path)}` : path);
-    this.personal = personalFiles(services.userHome(), { ...this.#origin, bound: null, nameOf }).map(ifReadable(null));
+    this.personal = personalFiles(homes.userHome, { ...this.#origin, bound: null, nameOf }).map(ifReadable(null));
   }
 
   filesOf(folder: string): InstructionFile[] {

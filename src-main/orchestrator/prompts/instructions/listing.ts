@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { InstructionEntry, InstructionListing } from '../../../../src-shared/instructions';
 import { within } from '../../../common/within';
+import type { Homes } from '../../../skills/find';
 import { isFolder } from '../../../terminals/paths';
-import { foundPath, ripgrep } from '../../../tools/files/ripgrep';
-import { isTooBroad } from '../../../worktrees/place';
-import type { Services } from '../../team';
-import { type Composed, compose } from './compose';
+import { foundPath, ripgrep } from '../../../workspaces/local/ripgrep';
+import { isTooBroad } from '../../../worktrees/layout';
+import { compose, type Composed } from './compose';
 import { Instructions, isAlways, MAX_CHARS } from './instructions';
 import { NOT_THE_PROJECTS, ownFile, PLACES } from './places';
 import type { InstructionFile } from './read';
@@ -13,8 +13,8 @@ import type { InstructionFile } from './read';
 const MAX_FOLDERS = 200;
 
 /** All the instruction files of the user and of a project, with when each applies. */
-export async function listInstructions(services: Services, project: string | null): Promise<InstructionListing> {
-  const instructions = new Instructions(services, project);
+export async function listInstructions(homes: Homes, project: string | null): Promise<InstructionListing> {
+  const instructions = new Instructions(homes, project);
   const standing = instructions.standing(MAX_CHARS);
   const entries = (files: readonly InstructionFile[], composed: readonly Composed[], folder = ''): InstructionEntry[] =>
     files.map((file) => {
@@ -38,7 +38,7 @@ export async function listInstructions(services: Services, project: string | nul
           const composed = compose(files.filter(isAlways), MAX_CHARS, new Map(standing.sent));
           return entries(files, composed, ` in ${within(project, folder)}/`);
         });
-  return { ownFile: ownFile(services.home), files: [...entries(top, standing.composed), ...nested] };
+  return { ownFile: ownFile(homes.home), files: [...entries(top, standing.composed), ...nested] };
 }
 
 function standingOf(

@@ -5,14 +5,18 @@ import { changesFiles } from '../../../../src-shared/settings/toolsets';
 import { listSome, plural } from '../../../../src-shared/text';
 import { Ending } from '../../../loop/run';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../../tools/tool';
+import type { Journal } from '../../conversation/journal';
+import type { Landings } from '../../landings/landings';
 import { diffOfRun } from '../../landings/run-diff';
-import type { Parent, Team } from '../../team';
-import { resumeRun, sendToRun } from '../briefing';
+import type { OpenProject } from '../../projects/open-project';
 import { awaitedBatches, idsOf, waitUnlessAddressed } from '../delivery';
 import { nameOf } from '../dependencies';
 import { requireRoom } from '../refusals';
 import { describeLanding, formatList, formatReports, verifyOutputOf } from '../reports';
-import { delegate } from './delegate';
+import type { Scheduler } from '../scheduler';
+import type { Steering } from '../steering';
+import type { Delegator } from './delegator';
+import type { Parent } from './parent';
 import { tasksSchema } from './tasks';
 
 const LATER = 'Their reports will come by themselves, as one message. Do not poll for them.';
@@ -30,7 +34,17 @@ const controlSchema = z.object({
 });
 type Control = z.infer<typeof controlSchema>;
 
-export function delegationTools(team: Team, parent: Parent): Tool[] {
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  scheduler: Scheduler;
+  landings: Landings;
+  steering: Steering;
+  delegator: Delegator;
+}
+
+export function delegationTools(uses: Uses, parent: Parent): Tool[] {
+  const { journal, delegator } = uses;
   return [
     defineTool({
       name: 'subagent',
@@ -39,9 +53,9 @@ export function delegationTools(team: Team, parent: Parent): Tool[] {
       schema: subagentSchema,
       concurrent: true,
       async run({ tasks, background }, { signal }) {
-        const ids = await delegate(team, parent, tasks, signal);
-        if (!background) return collect(team, parent, ids, signal);
-        return { text: `Started ${plural(ids.length, 'run')}. ${LATER}\n${list(team, ids)}` };
+        const ids = await delegator.delegate(parent, tasks, signal);
+        if (!background) return collect(uses, parent, ids, signal);
+        return { text: `Started ${plural(ids.length, 'run')}. ${LATER}\n${list(journal, ids)}` };
       },
     }),
     defineTool({
@@ -49,20 +63,22 @@ export function delegationTools(team: Team, parent: Parent): Tool[] {
       description:
         'Manage your subagents. list them; wait for reports; read a full summary; diff or land its changes; steer a live run; resume an ended one; stop one.',
       schema: controlSchema,
-      run: (args, context) => control(team, parent, args, context),
+      run: (args, context) => control(uses, parent, args, context),
     }),
   ];
 }
 
-function list(team: Team, ids: readonly string[]): string {
-  return formatList(ids.map((id) => team.journal.run(id)));
+function list(journal: Journal, ids: readonly string[]): string {
+  return formatList(ids.map((id) => journal.run(id)));
 }
 
-async function collect(team: Team, parent: Parent, ids: readonly string[], signal: AbortSignal): Promise<ToolResult> {
-  const { journal, scheduler } = team;
-  await parent.idle(waitUnlessAddressed(team, parent.id, scheduler.settled(ids), signal));
+async function collect(uses: Uses, parent: Parent, ids: readonly string[], signal: AbortSignal): Promise<ToolResult> {
+  const { journal, scheduler } = uses;
+  await parent.idle(waitUnlessAddressed(journal, parent.id, scheduler.settled(ids), signal));
   if (!scheduler.isSettled(ids)) {
-    return { text: `A message has come for you, so answer that now. These runs go on. ${LATER}\n${list(team, ids)}` };
+    return {
+      text: `A message has come for you, so answer that now. These runs go on. ${LATER}\n${list(journal, ids)}`,
+    };
   }
   const wanted = new Set(ids);
   const groups = new Set(ids.map((id) => journal.run(id).group?.id));
@@ -77,18 +93,18 @@ async function collect(team: Team, parent: Parent, ids: readonly string[], signa
 }
 
 async function control(
-  team: Team,
+  uses: Uses,
   parent: Parent,
   { action, runId, runIds = [], message }: Control,
   context: ToolContext,
 ): Promise<ToolResult> {
-  const { journal, scheduler } = team;
+  const { journal, project, scheduler, steering } = uses;
   if (runIds.length > 0 && action !== 'land')
     throw new ProblemError(`runIds is only for land. ${action} takes one runId.`);
   const own = journal.runsWhere((run) => journal.descendsFrom(run, parent.id));
   if (action === 'list') return { text: formatList(own) || 'You have started no subagents.' };
   if (action === 'wait' && !runId)
-    return collect(team, parent, idsOf(awaitedBatches(team, parent.id).flat()), context.signal);
+    return collect(uses, parent, idsOf(awaitedBatches(journal, parent.id).flat()), context.signal);
 
   const find = (name: string | undefined): Run => {
     const found = own.find(({ id }) => id === name) ?? own.findLast(({ taskId, group }) => taskId === name && !group);
@@ -99,30 +115,30 @@ async function control(
   const run = find(runId || runIds[0]);
   switch (action) {
     case 'wait':
-      return collect(team, parent, [run.id], context.signal);
+      return collect(uses, parent, [run.id], context.signal);
     case 'read':
       return { text: isActive(run) ? `Run ${run.id} is ${run.state}, and has no summary yet.` : summaryOf(run) };
     case 'diff':
-      return { text: (await diffOfRun(team, run)) || 'It has no saved changes.' };
+      return { text: (await diffOfRun(project.folder(), run)) || 'It has no saved changes.' };
     case 'land':
-      return land(team, parent, [...new Set([run, ...runIds.map(find)])], context);
+      return land(uses, parent, [...new Set([run, ...runIds.map(find)])], context);
     case 'steer':
       if (!message) throw new ProblemError('steer needs a message.');
       if (!isActive(run)) throw new ProblemError(`Run ${run.id} has ended. Use resume to give it more to do.`);
-      sendToRun(team, run.id, 'parent', message);
+      steering.send(run.id, 'parent', message);
       return { text: `Run ${run.id} will read that before its next step.` };
     case 'resume':
       if (isActive(run)) throw new ProblemError(`Run ${run.id} has not ended. Use steer to send it a message.`);
       if (run.parentId !== parent.id)
         throw new ProblemError(`Run ${run.id} is not your child. Resume its parent, ${run.parentId}.`);
       if (message) {
-        requireRoom(team, parent.id, 1);
-        sendToRun(team, run.id, 'parent', message);
+        requireRoom(journal, project, parent.id, 1);
+        steering.send(run.id, 'parent', message);
       }
       return collect(
-        team,
+        uses,
         parent,
-        message ? [run.id] : resumeRun(team, run.id, (runs) => requireRoom(team, parent.id, runs)),
+        message ? [run.id] : steering.resumeRun(run.id, (runs) => requireRoom(journal, project, parent.id, runs)),
         context.signal,
       );
     case 'stop':
@@ -131,8 +147,8 @@ async function control(
   }
 }
 
-async function land(team: Team, parent: Parent, runs: readonly Run[], context: ToolContext): Promise<ToolResult> {
-  const { journal, scheduler, landings } = team;
+async function land(uses: Uses, parent: Parent, runs: readonly Run[], context: ToolContext): Promise<ToolResult> {
+  const { journal, scheduler, landings } = uses;
   if (!changesFiles(parent.toolNames()))
     throw new ProblemError('Refused: you cannot change files, so you cannot land.');
   if (parent.id !== null && runs.some(({ parentId }) => parentId !== parent.id))
@@ -146,8 +162,8 @@ async function land(team: Team, parent: Parent, runs: readonly Run[], context: T
     scope: null,
   });
   await landings.land(ids, { signal: context.signal, together, turnId: journal.spending.payer(parent.id) });
-  // A conflict goes back to the run, which needs a slot to resolve it.
-  await parent.idle(waitUnlessAddressed(team, parent.id, scheduler.settled(ids), context.signal));
+  // A conflict goes back to the run, which needs a permit to resolve it.
+  await parent.idle(waitUnlessAddressed(journal, parent.id, scheduler.settled(ids), context.signal));
   const lines = ids.flatMap((id) => {
     const { landing } = journal.run(id);
     const line = `Landing${together ? ` of ${id}` : ''}: ${describeLanding(landing)}`;

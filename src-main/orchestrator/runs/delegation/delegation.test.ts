@@ -6,10 +6,10 @@ import { write } from '../../../worktrees/testing/world';
 import {
   call,
   delegates,
-  drive,
   harness,
   isMain,
   never,
+  newChat,
   reportCount,
   runs,
   textOf,
@@ -300,7 +300,7 @@ test('after a failed request the message is still there, and Retry sends it agai
   await h.turn('keep me');
   expect(h.journal.all('main_ended')[0]).toMatchObject({ outcome: 'failed', problem: { fix: 'models' } });
   h.server.script = () => 'there';
-  await h.act(() => h.conversation.main.wake());
+  await h.finish('conversation.retry');
   expect(textOf(h.server.requests.findLast(isMain))).toBe('keep me');
   expect(h.journal.all('main_ended')[1].outcome).toBe('answered');
 });
@@ -323,7 +323,7 @@ test("in a folder that holds the user's home, a reader works but sees no credent
     writer: [writes('x', 'x'), 'ok'],
   });
   write(h.machine.top, { 'user/.ssh/key': 'needle', 'app-home/keys.json': 'needle', 'user/monkey.txt': 'needle' });
-  const c = drive(h.engine.create(h.machine.top));
+  const c = newChat(h.engine, h.machine.top);
   await c.turn();
   expect(h.requestsOf('main')[1].results[0]).toContain('hidden from you');
   expect(h.requestsOf('reader')[1].results).toEqual([

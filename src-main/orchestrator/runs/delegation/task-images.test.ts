@@ -16,7 +16,7 @@ test('an image that a subagent reads reaches it and the export, and never its pa
   expect(h.requestsOf('look')[1].images).toEqual([base64(RED)]);
   expect(h.requestsOf('main').flatMap(({ images }) => images)).toEqual([]);
   expect(JSON.stringify(h.journal.events)).not.toContain(base64(RED));
-  expect(Object.values(JSON.parse(exportJson(h.conversation)).outputs)).toEqual([base64(RED)]);
+  expect(Object.values(JSON.parse(exportJson(h.journal, h.conversation.info())).outputs)).toEqual([base64(RED)]);
 });
 
 test('a parent hands on an attached image and a file for each item, and a run can hand on its own', async () => {

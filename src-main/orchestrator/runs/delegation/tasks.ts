@@ -1,5 +1,9 @@
 import { z } from 'zod';
+import type { RunSpec } from '../../../../src-shared/log/runs';
+import { ProblemError } from '../../../../src-shared/problem';
 import { secondsSchema } from '../../../../src-shared/settings/settings';
+import { oneLine } from '../../../../src-shared/text';
+import { newId } from '../../../storage/ids';
 
 const MAX_ATTEMPTS = 10;
 const text = z.string().trim().min(1);
@@ -36,4 +40,42 @@ export const tasksSchema = z.array(taskSchema.overwrite(withoutEmptySchema)).min
 function withoutEmptySchema(task: Task): Task {
   const isEmpty = Object.keys(task.outputSchema ?? {}).length === 0;
   return isEmpty && !task.sealed ? { ...task, outputSchema: undefined } : task;
+}
+
+/** The runs that a task stands for: one for each attempt or item. */
+export function expand(spec: RunSpec, { forEach, attempts = 1 }: Task): RunSpec[] {
+  const label = oneLine(spec.goal, 200);
+  if (attempts > 1) {
+    if (forEach?.length || spec.sealedFiles) throw new Error('attempts cannot be combined with forEach or sealed');
+    const group = { id: newId(), kind: 'attempts', label } as const;
+    return Array.from({ length: attempts }, () => ({ ...spec, id: newId(), group }));
+  }
+  const hasPlace = spec.goal.includes('{item}');
+  if (!forEach?.length) {
+    if (forEach && hasPlace) throw new Error('forEach is empty');
+    return [spec];
+  }
+  const group = { id: newId(), kind: 'fan-out', label } as const;
+  return forEach.map((item) => {
+    const fill = (text: string): string => text.replaceAll('{item}', () => item);
+    const goal = hasPlace ? fill(spec.goal) : `${spec.goal}\n\nYour item: ${item}`;
+    return { ...spec, id: newId(), group, item, goal, sealedFiles: spec.sealedFiles?.map(fill) ?? null };
+  });
+}
+
+export function refuseCycles(tasks: readonly Task[]): void {
+  const afterOf = new Map(tasks.map(({ id, after }) => [id, after ?? []]));
+  const clear = new Set<string>();
+  const visit = (id: string, path: readonly string[]): void => {
+    if (path.includes(id)) {
+      const cycle = [...path.slice(path.indexOf(id)), id].join(' → ');
+      throw new ProblemError(
+        `Nothing was started. The tasks wait for each other in a cycle: ${cycle}. Remove one of those from after.`,
+      );
+    }
+    if (clear.has(id)) return;
+    for (const next of afterOf.get(id) ?? []) visit(next, [...path, id]);
+    clear.add(id);
+  };
+  for (const { id } of tasks) if (id) visit(id, []);
 }

@@ -4,13 +4,11 @@ import { DatabaseSync } from 'node:sqlite';
 import { expect, test, vi } from 'vitest';
 import { commit, git, isWindows, lines, write } from '../../../worktrees/testing/world';
 import { heldWorktree } from '../../conversation/recovery';
-import { diskUsage, freeDisk, lossesOf } from '../../projects/disk';
-import { call, delegates, drive, harness, never, runs, textOf, writes } from '../../testing/harness';
-import { resumeRun, sendToRun } from '../briefing';
-import { STOPPED_BY_USER } from '../scheduler';
+import { diskUsage, freeDisk } from '../../projects/disk';
+import { call, delegates, drive, harness, never, newChat, runs, textOf, writes } from '../../testing/harness';
 
 const one = [delegates([{ goal: 'a' }]), 'done'];
-const resume = (h) => h.act(() => resumeRun(h.conversation, h.run('a').id));
+const resume = (h) => h.resume('a');
 const lastResult = (h) => h.journal.eventsOf(h.run('a').id).findLast(({ type }) => type === 'tool_ended').text;
 
 /** Hangs the first time that it is asked, and gives the answer after that. */
@@ -31,7 +29,7 @@ async function relaunch(h) {
   const told = [];
   engine.onChange((problem) => problem && told.push(problem.message));
   await engine.recover();
-  return { ...drive(engine.conversation(h.conversation.info().id)), engine, told };
+  return { ...drive(engine, h.conversation.info().id), engine, told };
 }
 
 test.skipIf(isWindows)(
@@ -79,7 +77,7 @@ test.skipIf(isWindows)("a follow-up finds its stash, on the user's new commit", 
   await h.turn();
   expect(h.mainText()).toContain('It left work in a git stash');
   h.machine.asUser(() => commit(h.dir, {}));
-  await h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'And the rest.'));
+  await h.message('a', 'And the rest.');
   expect(lastResult(h).match(/^.. \w+$/gm)).toEqual(['?? later']);
   expect([h.read('later'), h.run('a').notes]).toEqual(['later\n', []]);
 });
@@ -96,7 +94,7 @@ test.skipIf(isWindows)("a stash and a side branch outlast the pruning of the use
   );
   await h.send();
   await h.requested('a', 1);
-  await h.conversation.stop(STOPPED_BY_USER);
+  await h.stop();
   h.machine.asUser(() => {
     git(h.dir, 'commit', '--amend', '-m', 'Reworded');
     git(h.dir, 'reflog', 'expire', '--expire=now', '--all');
@@ -108,7 +106,7 @@ test.skipIf(isWindows)("a stash and a side branch outlast the pruning of the use
   expect(h.run('a').notes).toEqual([expect.stringContaining('It left work in .git/left-work')]);
   expect(JSON.stringify(h.journal.eventsOf(h.run('a').id))).toContain('side commits are patches in .git/left-work/');
 
-  await h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'And the rest.'));
+  await h.message('a', 'And the rest.');
   expect(lastResult(h)).toContain('Reworded');
   expect(h.contents()).toEqual({ f: 'side\n', g: 'stashed\n', binary: 'a\0b', now: 'now\n' });
   expect(h.run('a').notes).toEqual([]);
@@ -162,7 +160,7 @@ test('work outlasts launches with no git, which say why it is not saved, and is 
 
 test('unreadable events and journals affect only their own conversation, which keeps its worktree and can be deleted', async () => {
   const h = await crashedWithWork();
-  const other = drive(h.engine.create(h.dir));
+  const other = newChat(h.engine, h.dir);
   await other.send();
   await other.until(() => other.run('a')?.evidence.written.length);
   const folder = (await h.conversation.workspaces.get(h.run('a').id).folder()).dir;
@@ -187,9 +185,7 @@ test('unreadable events and journals affect only their own conversation, which k
   await first.engine.close();
   const { engine, run } = await relaunch(h);
   expect([run('a').state, existsSync(join(folder, 'work'))]).toEqual(['aborted', true]);
-  expect(drive(engine.conversation(other.conversation.info().id)).run('a').change.files).toMatchObject([
-    { path: 'work' },
-  ]);
+  expect(drive(engine, other.conversation.info().id).run('a').change.files).toMatchObject([{ path: 'work' }]);
   expect(engine.services.log.conversationOfRun(other.run('a').id)).toBe(other.conversation.info().id);
   await engine.delete(h.conversation.info().id);
   await Promise.all([engine.recover(), engine.housekeeping.round()]);
@@ -218,9 +214,9 @@ test.each(['stop', 'crash'])(
     await h.send();
     for (const step of [2, 3]) {
       await h.requested('a', step);
-      if (how === 'stop') await now.conversation.stop(STOPPED_BY_USER);
+      if (how === 'stop') await now.stop();
       else now = await crash({ ...h, ...now }).then(() => relaunch(h));
-      await now.conversation.command(() => resumeRun(now.conversation, now.run('a').id));
+      await now.command('run.resume', { runIds: [now.run('a').id] });
     }
     await now.conversation.idle();
     expect(h.contents()).toEqual({ a: lines({ 1: 'user and run' }), b: lines({ 1: 'user and run' }) });
@@ -235,7 +231,7 @@ test.skipIf(isWindows)('a side branch gets another name when the user makes one 
   const h = await harness({ main: one, a: [onSideBranch, 'done', runs('git show feat-subagent:s'), 'done'] });
   await h.turn();
   h.machine.asUser(() => (git(h.dir, 'switch', '-qc', 'feat'), commit(h.dir, { mine: 'mine\n' })));
-  await h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'Go on.'));
+  await h.message('a', 'Go on.');
   expect(lastResult(h)).toMatch(/^side$/m);
   expect(textOf(h.requestsOf('a').at(-1))).toContain('are on the branch feat-subagent');
   expect(h.run('a').notes).toEqual([expect.stringContaining('on the git branch feat-subagent')]);
@@ -256,12 +252,12 @@ test.skipIf(isWindows)(
     await h.turn();
     h.machine.asUser(() => write(h.dir, { mine: 'mine' }));
     await h.discard('b');
-    expect([(await diskUsage(h.engine)).unlanded, (await lossesOf(h.conversation)).unlanded]).toEqual([1, 1]);
+    expect([(await diskUsage(h.engine)).unlanded, (await h.command('archive.losses')).unlanded]).toEqual([1, 1]);
     await freeDisk(h.engine, true);
     expect((await diskUsage(h.engine)).unlanded).toBe(0);
     for (const { notes } of h.all()) expect(notes).toEqual([expect.stringContaining('was dropped')]);
     await expect(h.land(['b'])).rejects.toThrow('nothing to land');
-    await h.act(() => sendToRun(h.conversation, h.run('b').id, 'user', 'Again.'));
+    await h.message('b', 'Again.');
     expect(textOf(h.requestsOf('b').at(-1))).toContain('The user dropped your earlier work');
     expect(h.run('b')).toMatchObject({ notes: [], change: { files: [{ path: 'second' }] } });
   },

@@ -4,7 +4,6 @@ import type { EventBody, EventOf, LogEvent, Start } from '../../../../src-shared
 import type { Run } from '../../../../src-shared/log/runs';
 import { namesIn } from '../../../worktrees/files';
 import type { Journal } from '../../conversation/journal';
-import type { Team } from '../../team';
 
 type Leftovers = Omit<EventOf<'leftovers'>, 'type' | 'runId' | 'seq' | 'at'>;
 
@@ -110,8 +109,8 @@ export function unsavedConversations(home: string): string[] {
   return namesIn(join(home, 'unsaved'));
 }
 
-export function isMarkedUnsaved(team: Team): boolean {
-  return existsSync(join(team.services.home, 'unsaved', team.info().id));
+export function isMarkedUnsaved(home: string, conversationId: string): boolean {
+  return existsSync(join(home, 'unsaved', conversationId));
 }
 
 export function markUnsaved(home: string, conversationId: string, isUnsaved: boolean): void {

@@ -12,7 +12,7 @@ test('a fan-out wider than the pool takes the warm folders ahead, and the rest o
       return request.step === 0 ? writes(goalOf(request), 'x') : 'written';
     },
   });
-  const project = h.conversation.project();
+  const project = h.conversation.project.folder();
   await project.warm(2);
   await h.send();
   await Promise.all(items.map((item) => h.requested(item)));

@@ -3,43 +3,47 @@ import { join } from 'node:path';
 import type { Start } from '../../../../src-shared/log/events';
 import { cutMiddle, listSome } from '../../../../src-shared/text';
 import { Ending } from '../../../loop/run';
-import { credentialPaths } from '../../../terminals/sandboxes/hidden-paths';
-import type { Terminal } from '../../../terminals/terminal';
-import { type RunFolder, runFolder } from '../../../tools/run-folder';
-import type { Tool } from '../../../tools/tool';
-import { projectFiles } from '../../../workspaces/local';
-import type { Folder, Project, Worktree } from '../../../worktrees/worktrees';
-import { skillFolders } from '../../prompts/skills';
-import type { Team } from '../../team';
+import type { Program } from '../../../terminals/program';
+import type { PipedProcess, Terminal } from '../../../terminals/terminal';
+import type { FileOperations, Workspace } from '../../../workspaces/workspace';
+import type { Capture, Folder, Project, Worktree } from '../../../worktrees/worktrees';
+import type { Journal } from '../../conversation/journal';
+import type { OpenProject } from '../../projects/open-project';
 import { reworkOf } from '../rework';
-import { type Desk, openDesk, setUp, setupCommandOf } from './backends';
 import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept, wasJustDropped } from './kept-work';
+import { setUp } from './project-commands';
 import { saveChanges } from './save-changes';
-import { type Held, warningOfTakingBack } from './users-work';
+import { type Held, usersWorkWatcher } from './users-work';
+import type { OpenWorkspace, WorkspaceFactory } from './workspace-factory';
 
-/** The folder that a parent works in, which its children read and land in. Once a parent has ended, that is the project. */
-export async function folderOf(team: Team, parentId: string | null): Promise<Folder> {
-  const workspace = parentId === null ? undefined : team.workspaces.get(parentId);
-  return workspace ? workspace.folder() : team.project();
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  factory: WorkspaceFactory;
+  home: string;
+  /** The workspace of a run that is at work. */
+  workspaceOf(runId: string | null): RunWorkspace | undefined;
 }
 
 const earlyTakes = new WeakMap<Project, Promise<void>>();
 
 /** The one owner of a run's worktree and terminal. Both are made on first use. */
-export class Workspace {
-  readonly #team: Team;
+export class RunWorkspace implements Workspace {
+  readonly #uses: Uses;
   readonly #runId: string;
   readonly #signal: AbortSignal;
   /** Null for a run that reads its parent's folder. */
   readonly #start: Promise<Start> | null;
-  #opening: Promise<Desk> | undefined;
-  #opened: { desk: Desk; start: Start } | undefined;
+  readonly #watchUsersWork: ReturnType<typeof usersWorkWatcher>;
+  #opening: Promise<OpenWorkspace> | undefined;
+  #opened: (OpenWorkspace & { start: Start }) | undefined;
   readonly #hasFolder = Promise.withResolvers<void>();
   #closed = false;
   #hasFinished = false;
 
-  constructor(team: Team, runId: string, start: Promise<Start> | null, signal: AbortSignal) {
-    this.#team = team;
+  constructor(uses: Uses, runId: string, start: Promise<Start> | null, signal: AbortSignal) {
+    this.#uses = uses;
+    this.#watchUsersWork = usersWorkWatcher(uses.journal, runId);
     this.#runId = runId;
     this.#start = start;
     this.#signal = signal;
@@ -47,20 +51,21 @@ export class Workspace {
 
   /** Where its worktree is, once it has one. */
   get dir(): string | undefined {
-    return this.#opened?.desk.worktree.dir;
+    return this.#opened?.worktree.dir;
   }
 
   /** Takes a worktree ahead of need, if the pool has one ready. */
   async prepare(): Promise<void> {
+    const { journal } = this.#uses;
     if (this.#start) this.#tellWhatIsGone();
     if (!(await this.#start)) return;
     // Its files must be captured at its end, even if it calls no tool.
-    if (!this.#closed && keptWorktree(this.#team.journal, this.#runId)) await this.#desk();
-    const project = this.#team.project();
+    if (!this.#closed && keptWorktree(journal, this.#runId)) await this.#open();
+    const project = this.#uses.project.folder();
     // One at a time, or a wide fan-out would all count on the same few folders.
     const taken = (earlyTakes.get(project) ?? Promise.resolve()).then(async () => {
       if (this.#opening || this.#closed || !project.hasWarmWorktree()) return;
-      await Promise.race([this.#desk(), this.#hasFolder.promise]);
+      await Promise.race([this.#open(), this.#hasFolder.promise]);
     });
     earlyTakes.set(
       project,
@@ -69,85 +74,77 @@ export class Workspace {
     await taken;
   }
 
+  /** The folder that its children start from and land in. */
   async folder(): Promise<Folder> {
-    return this.#start ? (await this.#desk()).worktree : folderOf(this.#team, this.#parentId());
+    if (this.#start) return (await this.#open()).worktree;
+    return this.#parent()?.folder() ?? this.#uses.project.folder();
   }
 
-  async forTools(): Promise<RunFolder> {
-    const desk = await this.#reading();
-    const only = this.#team.journal.run(this.#runId).sealedFiles;
-    const files = desk
-      ? await desk.workspace.files()
-      : projectFiles(this.#team.project(), {
-          hidden: credentialPaths(this.#team.services.home),
-          withholdsSecrets: true,
-        });
-    return runFolder(files, { skills: only ? [] : skillFolders(this.#team), only });
+  /** A run with no worktree reads its parent's files, or else the project's. */
+  async files(): Promise<FileOperations> {
+    if (this.#start) return (await this.#open()).workspace.files();
+    return this.#parent()?.files() ?? this.#uses.factory.filesToRead();
   }
 
   async terminal(): Promise<Terminal> {
-    const { worktree, terminal } = await this.#desk();
-    await worktree.keepNewer();
-    return terminal;
+    return (await this.#forPrograms()).terminal();
   }
 
-  /** A shell beside the lasting one. The caller disposes of it. */
-  async anotherTerminal(): Promise<Terminal> {
-    return (await this.terminal()).another();
+  async spawn(program: Program): Promise<PipedProcess> {
+    return (await this.#forPrograms()).spawn(program);
   }
 
-  /** The tools, with a terminal that warns when a command takes back the user's uncommitted work. */
-  watching(tools: readonly Tool[]): Tool[] {
-    const held = (): Held | undefined =>
-      this.#opened && { worktree: this.#opened.desk.worktree, start: this.#opened.start };
-    return tools.map(warningOfTakingBack(this.#team.journal, this.#runId, held));
+  async capture(written: readonly string[]): Promise<Capture> {
+    return (await this.#open()).workspace.capture(written);
+  }
+
+  /** A warning for the run, if the command that it has just run took the user's uncommitted work out of its copy. */
+  async warningAfter(command: string): Promise<string | null> {
+    const opened = this.#opened;
+    return opened ? this.#watchUsersWork(command, { worktree: opened.worktree, start: opened.start }) : null;
   }
 
   /** Says that its author has finished with a conflict, and so accepts what it left, even if it called no tool. */
   async acceptMerge(): Promise<void> {
-    await this.#desk();
+    await this.#open();
     this.#hasFinished = true;
   }
 
-  /** Ends the run's processes ahead of `close`. */
+  /** Ends the run's processes before it is disposed of. */
   async endProcesses(): Promise<void> {
-    await this.#opened?.desk.terminal[Symbol.asyncDispose]();
+    await this.#opened?.terminal[Symbol.asyncDispose]();
   }
 
   /** Ends the run's processes, saves its changes and gives the folder back. It throws if they cannot all be saved. */
-  async close(): Promise<void> {
+  async [Symbol.asyncDispose](): Promise<void> {
     this.#closed = true;
     await Promise.allSettled([this.#opening]);
     if (!this.#opened) return;
-    await using desk = this.#opened.desk;
-    await desk.terminal[Symbol.asyncDispose]();
-    const failure = await saveChanges(this.#team, this.#runId, {
-      worktree: desk.worktree,
-      start: this.#opened.start,
-      hasFinished: this.#hasFinished,
-    });
+    await using opened = this.#opened;
+    await opened.terminal[Symbol.asyncDispose]();
+    const held = { worktree: opened.worktree, start: opened.start, hasFinished: this.#hasFinished };
+    const failure = await saveChanges(this.#uses, this.#runId, held, opened.workspace);
     if (failure) throw new Ending('failed', failure);
   }
 
-  /** The worktree in which its file tools work: its own, a parent's, or none when they read the project. */
-  async #reading(): Promise<Desk | undefined> {
-    if (this.#start) return this.#desk();
-    const parent = this.#team.workspaces.get(this.#parentId() ?? '');
-    return parent ? parent.#reading() : undefined;
+  #parent(): RunWorkspace | undefined {
+    return this.#uses.workspaceOf(this.#uses.journal.run(this.#runId).parentId);
   }
 
-  #parentId(): string | null {
-    return this.#team.journal.run(this.#runId).parentId;
+  async #forPrograms(): Promise<Workspace> {
+    const { worktree, workspace } = await this.#open();
+    await worktree.keepNewer();
+    return workspace;
   }
 
-  #desk(): Promise<Desk> {
-    return (this.#opening ??= this.#open());
+  #open(): Promise<OpenWorkspace> {
+    return (this.#opening ??= this.#checkOut());
   }
 
-  async #open(): Promise<Desk> {
+  async #checkOut(): Promise<OpenWorkspace> {
+    const { journal, factory } = this.#uses;
     const given = await this.#start;
     if (!given) throw new Error('This run has no worktree.');
-    const { journal } = this.#team;
     const kept = await this.#reclaim();
     const start = kept?.start ?? given;
     const events = journal.eventsOf(this.#runId);
@@ -156,43 +153,45 @@ export class Workspace {
       .flatMap((event) => (event.type === 'worktree_taken' && event.start.base === start.base ? event.start : []))
       .at(-1);
     const repository = savedRepository(journal, this.#runId);
-    const desk = await openDesk(this.#team, start.tree, this.#signal, {
-      kept: kept?.worktree,
-      generated: journal.run(this.#runId).change?.generated,
-      history: repository && {
-        ...repository,
-        isSameWork: earlier !== undefined && start.tree !== start.base,
-        tell: (notice) => this.#tell(notice),
-      },
-    }).catch(async (error: unknown) => {
-      await kept?.worktree[Symbol.asyncDispose]();
-      throw error;
-    });
+    const opened = await factory
+      .open(start.tree, this.#signal, {
+        kept: kept?.worktree,
+        generated: journal.run(this.#runId).change?.generated,
+        history: repository && {
+          ...repository,
+          isSameWork: earlier !== undefined && start.tree !== start.base,
+          tell: (notice) => this.#tell(notice),
+        },
+      })
+      .catch(async (error: unknown) => {
+        await kept?.worktree[Symbol.asyncDispose]();
+        throw error;
+      });
     this.#hasFolder.resolve();
     try {
-      const head = earlier?.head ?? desk.worktree.head ?? start.head;
-      const ready = await this.#setUp(desk, { ...start, head, beforeSetUp: earlier?.beforeSetUp }, kept !== null);
-      this.#team.journal.append({
+      const head = earlier?.head ?? opened.worktree.head ?? start.head;
+      const ready = await this.#setUp(opened, { ...start, head, beforeSetUp: earlier?.beforeSetUp }, kept !== null);
+      journal.append({
         type: 'worktree_taken',
         runId: this.#runId,
-        worktreeId: desk.worktree.id,
+        worktreeId: opened.worktree.id,
         start: ready,
       });
-      this.#opened = { desk, start: ready };
-      this.#tellWhatIsMissing(desk.worktree);
-      return desk;
+      this.#opened = { ...opened, start: ready };
+      this.#tellWhatIsMissing(opened.worktree);
+      return opened;
     } catch (error) {
-      await desk[Symbol.asyncDispose]();
+      await opened[Symbol.asyncDispose]();
       throw error;
     }
   }
 
   /** The worktree that was kept because its files could not be saved, unless a landing has sent other files back. */
   async #reclaim(): Promise<Held | null> {
-    const { journal } = this.#team;
+    const { journal, project } = this.#uses;
     const kept = keptWorktree(journal, this.#runId);
     if (!kept || reworkOf(journal, this.#runId, kept.taken.seq)) return null;
-    const worktree = await this.#team.project().reclaim(kept.taken.worktreeId, kept.taken.start.tree);
+    const worktree = await project.folder().reclaim(kept.taken.worktreeId, kept.taken.start.tree);
     worktree?.keep();
     if (worktree) return { worktree, start: startOfKept(journal, kept) };
     dropKept(journal, this.#runId);
@@ -205,7 +204,7 @@ export class Workspace {
 
   /** A run that has worked before hears of this ahead of its first step, so that it does not count on what is gone. */
   #tellWhatIsGone(): void {
-    const { journal } = this.#team;
+    const { journal } = this.#uses;
     const { change, evidence } = journal.run(this.#runId);
     const unsaved = keptWorktree(journal, this.#runId) ? [] : (change?.unsaved ?? []);
     this.#tell(
@@ -219,7 +218,7 @@ export class Workspace {
   }
 
   #tellWhatIsMissing({ missing, root }: Worktree): void {
-    const taken = this.#team.journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken');
+    const taken = this.#uses.journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken');
     this.#tell(
       taken.length === 1 &&
         missing.length > 0 &&
@@ -231,19 +230,19 @@ export class Workspace {
   }
 
   #tell(...lines: (string | false)[]): void {
-    const { journal } = this.#team;
+    const { journal } = this.#uses;
     const text = lines.filter((line) => line !== false).join('\n');
     if (text && !journal.run(this.#runId).sealedFiles)
       journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
   }
 
   /** What the set-up command writes is not the run's work, so it joins the base. */
-  async #setUp(desk: Desk, start: Start, isKept: boolean): Promise<Start> {
-    const { journal } = this.#team;
-    const command = setupCommandOf(this.#team);
+  async #setUp(opened: OpenWorkspace, start: Start, isKept: boolean): Promise<Start> {
+    const { journal, project } = this.#uses;
+    const command = project.setupCommand();
     if (!command) return start;
     journal.append({ type: 'run_activity', runId: this.#runId, activity: `setting up: ${command}` });
-    const { ok, output } = await setUp(desk, command, this.#signal);
+    const { ok, output } = await setUp(opened.terminal, command, this.#signal);
     if (!ok) {
       journal.warn(
         this.#runId,
@@ -255,8 +254,8 @@ export class Workspace {
     }
     // A kept worktree holds work that is in no tree, and that must not join the base.
     if (isKept) return start;
-    const tree = await desk.worktree.begin();
-    const base = await this.#team.project().merge(start.base, { base: start.tree, result: tree });
+    const tree = await opened.worktree.begin();
+    const base = await project.folder().merge(start.base, { base: start.tree, result: tree });
     return base.conflicts.length ? start : { ...start, base: base.tree, beforeSetUp: start.beforeSetUp ?? start.base };
   }
 }

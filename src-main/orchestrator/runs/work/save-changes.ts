@@ -2,10 +2,18 @@ import type { EventBody } from '../../../../src-shared/log/events';
 import { isGivenUp } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { listSome } from '../../../../src-shared/text';
+import type { Workspace } from '../../../workspaces/workspace';
 import type { Capture } from '../../../worktrees/worktrees';
-import type { Team } from '../../team';
+import type { Journal } from '../../conversation/journal';
+import type { OpenProject } from '../../projects/open-project';
 import { keptWorktree, leftoversEvent, markUnsaved } from './kept-work';
 import { type Held, takesBackOf } from './users-work';
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  home: string;
+}
 
 const DISK_FULL = /ENOSPC|EDQUOT|no space left|not enough space|out of diskspace|quota exceeded/i;
 
@@ -13,16 +21,21 @@ const DISK_FULL = /ENOSPC|EDQUOT|no space left|not enough space|out of diskspace
  * Records a worktree's files as the run's change. If they cannot all be saved, the worktree is kept, the run's notes
  * say why, and it returns the reason for which the run has failed.
  */
-export async function saveChanges(team: Team, runId: string, held: Held): Promise<string | null> {
-  const { journal } = team;
+export async function saveChanges(
+  uses: Uses,
+  runId: string,
+  held: Held,
+  workspace: Pick<Workspace, 'capture'> = held.worktree,
+): Promise<string | null> {
+  const { journal } = uses;
   const { worktree } = held;
   const { id } = worktree;
   const run = journal.run(runId);
   const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
   try {
     const written = [run, ...family].flatMap(({ evidence }) => evidence.written);
-    const { repository, notes = [], hasLeftWork, leftOut = [], ...capture } = await worktree.capture(written);
-    const events = await changeEvents(team, runId, held, capture);
+    const { repository, notes = [], hasLeftWork, leftOut = [], ...capture } = await workspace.capture(written);
+    const events = await changeEvents(uses, runId, held, capture);
     const tooLarge = leftOut.length > 0 ? `${listSome(leftOut)} ${leftOut.length > 1 ? 'are' : 'is'} too large` : null;
     const wasKept = keptWorktree(journal, runId)?.taken.worktreeId === id;
     const leftovers = leftoversEvent(journal, runId, {
@@ -43,7 +56,7 @@ export async function saveChanges(team: Team, runId: string, held: Held): Promis
     worktree.keep();
     if (DISK_FULL.test(messageOf(error))) journal.fail(error);
     try {
-      keepUnsaved(team, runId, { id, dir: worktree.dir }, error);
+      keepUnsaved(uses, runId, { id, dir: worktree.dir }, error);
     } catch (unlogged) {
       // Recovery captures it when the log can be written again.
       worktree.leave();
@@ -55,26 +68,26 @@ export async function saveChanges(team: Team, runId: string, held: Held): Promis
 
 /** Notes that a worktree holds work which is saved nowhere else, so that recovery spares it and tries again. */
 export function keepUnsaved(
-  team: Team,
+  uses: Uses,
   runId: string,
   { id, dir }: { id: string; dir?: string },
   cause: unknown,
 ): void {
-  const { journal, services } = team;
-  markUnsaved(services.home, team.info().id, true);
+  const { journal, home } = uses;
+  markUnsaved(home, journal.conversationId, true);
   const note = `Its work is not saved yet: ${messageOf(cause)} Its worktree is kept${dir ? ` at ${dir}` : ''}, and Muster tries again each time it starts.`;
   for (const event of leftoversEvent(journal, runId, { worktree: { id, state: 'unsaved' }, notes: [note] }))
     journal.append(event);
 }
 
 async function changeEvents(
-  team: Team,
+  uses: Uses,
   runId: string,
   held: Held,
   { tree: captured, ...beside }: Omit<Capture, 'repository' | 'notes' | 'hasLeftWork' | 'leftOut'>,
 ): Promise<EventBody[]> {
-  const { journal } = team;
-  const project = team.project();
+  const { journal } = uses;
+  const project = uses.project.folder();
   const { start } = held;
   const run = journal.run(runId);
   let tree = captured;

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { useSupport } from '../../../terminals/testing/fixture';
 import { call, delegates, harness, runs, textOf, writes } from '../../testing/harness';
-import { resumeRun, sendToRun } from '../briefing';
 
 const one = (steps, options = {}) => harness({ main: [delegates([{ goal: 'a' }]), 'done'], a: steps }, options);
 const resultsOf = (h) =>
@@ -69,7 +68,7 @@ describe.runIf(process.platform === 'linux')("a subagent in the user's surroundi
     });
     h.write({ 'node_modules/old/i.js': '' });
     await h.turn();
-    await h.act(() => resumeRun(h.conversation, h.run('a').id));
+    await h.resume('a');
     expect(resultsOf(h)[3]).toBe('1.0\nExit code: 0');
     expect(textOf(h.requestsOf('a')[3])).toMatch(/installed in node_modules\/ is gone/);
     expect([h.read('a.txt'), h.read('_version.py')]).toEqual(['', null]);
@@ -82,7 +81,7 @@ describe.runIf(process.platform === 'linux')("a subagent in the user's surroundi
     await h.turn();
     expect([h.run('a').landing.state, h.read('a.txt'), h.read('.env')]).toEqual(['landed', 'a', 'REAL=1']);
     expect(h.mainText()).toMatch(/<report[^]*\.env[^]*<\/report>/);
-    await h.act(() => sendToRun(h.conversation, h.run('a').id, 'user', 'Look again.'));
+    await h.message('a', 'Look again.');
     expect(resultsOf(h)[4]).toBe('stub\nExit code: 0');
   });
 
@@ -95,7 +94,7 @@ describe.runIf(process.platform === 'linux')("a subagent in the user's surroundi
     await h.turn();
     const refused = expect.stringMatching(/looks like a secret.*worktreeinclude/);
     expect(h.requestsOf('a').at(-1).results).toEqual([refused, refused, '1\ttracked']);
-    await h.conversation.project().include(['.env']);
+    await h.conversation.project.folder().include(['.env']);
     await h.turn();
     expect(h.requestsOf('a').at(-1).results).toEqual(['1\tA=1', refused, '1\ttracked']);
   });
@@ -117,7 +116,7 @@ describe.runIf(process.platform === 'linux')("a subagent in the user's surroundi
     h.setProject('setupCommand', `cp "${h.dir}/.env" .env.test`);
     await h.turn();
     expect(textOf(h.requestsOf('a')[1])).toMatch(/set-up command[^]*lacks the user's \.env.*worktreeinclude/);
-    await h.conversation.project().include(['.env']);
+    await h.conversation.project.folder().include(['.env']);
     h.server.script = (request) =>
       request.first === 'a'
         ? [runs('cat .env.test'), 'ok'][request.step]

@@ -1,9 +1,9 @@
+import type { Change, FileChange } from '../../../../src-shared/log/changes';
 import type { Start } from '../../../../src-shared/log/events';
 import { pathsOf } from '../../../../src-shared/log/record';
-import type { Captured, Change, FileChange, Run } from '../../../../src-shared/log/runs';
+import type { Captured, Run } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { listSome } from '../../../../src-shared/text';
-import type { Tool } from '../../../tools/tool';
 import type { Question, Tree, Worktree } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
 
@@ -97,18 +97,15 @@ export async function takesBackOf(
   return paths.length > 0 ? { takesBack: paths, isUnchecked } : { takesBack: undefined };
 }
 
-/** Has the terminal tell a run when a command has taken the user's uncommitted work out of its copy. */
-export function warningOfTakingBack(
+/** Returns the function that tells a run, after a command, if that took the user's uncommitted work out of its copy. */
+export function usersWorkWatcher(
   journal: Journal,
   runId: string,
-  held: () => Held | undefined,
-): (tool: Tool) => Tool {
+): (command: string, held: Held) => Promise<string | null> {
   let told = new Set<string>();
-  const warningAfter = async (command: string): Promise<string | null> => {
-    const now = held();
+  const warningAfter = async (command: string, { worktree, start }: Held): Promise<string | null> => {
     const isResetting = RESETS.test(command);
-    if (!now || !(isResetting || DELETES.test(command))) return null;
-    const { worktree, start } = now;
+    if (!isResetting && !DELETES.test(command)) return null;
     const change = { base: start.base, result: await worktree.glance() };
     // Conflicts may still be open, so how they were settled is judged only at the end.
     const question = { ...questionAbout(journal, runId, start, isResetting), settles: undefined };
@@ -125,19 +122,9 @@ export function warningOfTakingBack(
     ];
     return `Warning: your copy no longer has the user's uncommitted work in ${listSome(fresh, 20)}. ${ways.filter(Boolean).join(' ')}`;
   };
-  return (tool) =>
-    tool.name === 'terminal'
-      ? {
-          ...tool,
-          async call(args, context) {
-            const result = await tool.call(args, context);
-            if (result.detail?.kind !== 'command' || context.signal.aborted) return result;
-            const warning = await warningAfter(result.detail.command).catch(
-              (error: unknown) =>
-                `Check that the user's uncommitted work is still there. The app could not: ${messageOf(error)}`,
-            );
-            return warning ? { ...result, text: `${result.text}\n\n${warning}` } : result;
-          },
-        }
-      : tool;
+  return (command, held) =>
+    warningAfter(command, held).catch(
+      (error: unknown) =>
+        `Check that the user's uncommitted work is still there. The app could not: ${messageOf(error)}`,
+    );
 }

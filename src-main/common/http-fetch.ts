@@ -1,1 +1,0 @@
-export { httpFetch } from './http/fetch';

@@ -1,0 +1,81 @@
+import pLimit from 'p-limit';
+import { isActive, isUnlanded, type Run } from '../../../../src-shared/log/runs';
+import { abortable } from '../../../common/abortable';
+import type { Journal } from '../../conversation/journal';
+import type { OpenProject } from '../../projects/open-project';
+import { idsOf } from '../../runs/delivery';
+import type { Scheduler } from '../../runs/scheduler';
+import type { Workspaces } from '../../runs/work/workspaces';
+import type { Landings } from '../landings';
+import { recordWait } from '../transitions';
+import type { Gate } from './gate';
+import { isCurrent, landingAfter } from './verdicts';
+import { verifyAhead, wantsVerifyAhead } from './verify-ahead';
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  workspaces: Workspaces;
+  scheduler: Scheduler;
+  landings: Landings;
+  gate: Gate;
+}
+
+/** Does the verifying that follows a run's end. The run's report waits for it, and the run holds no permit meanwhile. */
+export class BackgroundVerify {
+  /** One at a time, so that a wide fan-out does not start as many test suites at once. */
+  readonly #queue = pLimit(1);
+  readonly #uses: Uses;
+
+  constructor(uses: Uses) {
+    this.#uses = uses;
+  }
+
+  /** Call it just before the run ends, so that there is no moment at which its report counts as ready. */
+  follow(runId: string): void {
+    const { journal, project, workspaces, scheduler, landings } = this.#uses;
+    const { parentId, batchId, group } = journal.run(runId);
+    if (!project.commands() || group?.kind === 'attempts' || group?.kind === 'judge') return;
+    void scheduler.plan(parentId, [runId], async (signal) => {
+      await scheduler.ended([runId]);
+      const run = journal.run(runId);
+      if (!workspaces.landsByItself(run)) {
+        if (wantsVerifyAhead(project, run)) await this.#queued(() => verifyAhead(this.#uses, run, signal), signal);
+        return;
+      }
+      const batch = journal.runsWhere((other) => other.batchId === batchId && other.group?.kind !== 'attempts');
+      if (batch.some(isActive) || !batch.some(({ landing }) => landing.state === 'verify_failed')) return;
+      await this.#queued(() => landings.retryHeld(idsOf(batch), signal), signal);
+    });
+  }
+
+  /** Verifies one of several attempts before they are judged. */
+  async verifyAttempt(run: Run, signal: AbortSignal): Promise<void> {
+    const { journal, project, gate } = this.#uses;
+    const commands = project.commands();
+    if (!commands || run.state !== 'completed' || !run.change || !isUnlanded(run)) return;
+    // Judging that is resumed does not try again what has failed by its own fault.
+    const known = run.landing.verification;
+    if (known?.outcome === 'failed' && isCurrent(project, known)) return;
+    const verification = await gate
+      .verify([run], commands, run.change, signal)
+      .finally(() => journal.append({ type: 'run_activity', runId: run.id, activity: null }));
+    if (journal.run(run.id).landing === run.landing) recordWait(journal, run.id, landingAfter(project, verification));
+  }
+
+  /** An abort ends the wait in the queue at once. Work that has begun is waited for, so that its processes are gone. */
+  async #queued(work: () => Promise<void>, signal: AbortSignal): Promise<void> {
+    const admitted = Promise.withResolvers<void>();
+    const finished = Promise.withResolvers<void>();
+    void this.#queue(() => {
+      admitted.resolve();
+      return finished.promise;
+    });
+    try {
+      await abortable(admitted.promise, signal);
+      await work();
+    } finally {
+      finished.resolve();
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import { ProblemError } from '../../../src-shared/problem';
+import {
+  type Mode,
+  type ProjectSettings,
+  projectSettings,
+  type Settings,
+  verifyCommandOf,
+} from '../../../src-shared/settings/settings';
+import type { SettingsFile } from '../../storage/settings-file';
+import type { Backend } from '../../terminals/terminal';
+import type { Project, Worktrees } from '../../worktrees/worktrees';
+import { POLICIES, type Policy } from '../policy';
+
+interface Opening {
+  /** The project's identity: the folder that the user opened. Its settings, agents, skills and servers go by this. */
+  path: string;
+  /** The folder that the conversation reads, snapshots and lands in. */
+  dir: string;
+  /** Whether Muster made the folder, because the user chose none. */
+  isScratch: boolean;
+  mode: Mode;
+}
+
+export interface ProjectCommands {
+  setup: string | null;
+  command: string;
+}
+
+/** A project as one conversation has it open. Every answer is read afresh, so a change of settings or mode holds at once. */
+export class OpenProject {
+  readonly #settings: SettingsFile;
+  readonly #worktrees: Worktrees;
+  readonly #opening: () => Opening;
+
+  constructor(settings: SettingsFile, worktrees: Worktrees, opening: () => Opening) {
+    this.#settings = settings;
+    this.#worktrees = worktrees;
+    this.#opening = opening;
+  }
+
+  get path(): string {
+    return this.#opening().path;
+  }
+
+  get dir(): string {
+    return this.#opening().dir;
+  }
+
+  get isScratch(): boolean {
+    return this.#opening().isScratch;
+  }
+
+  /** The folder at `dir`, with its snapshots and worktrees. */
+  folder(): Project {
+    return this.#worktrees.project(this.dir);
+  }
+
+  policy(): Policy {
+    return POLICIES[this.#opening().mode];
+  }
+
+  settings(): Settings {
+    return this.#settings.current();
+  }
+
+  /** The settings that only this project has. */
+  ownSettings(): ProjectSettings {
+    return projectSettings(this.settings(), this.path);
+  }
+
+  remember(key: keyof ProjectSettings, value: unknown): void {
+    this.#settings.set(['projects', this.path, key], value);
+  }
+
+  setupCommand(): string | null {
+    return this.ownSettings().setupCommand?.trim() || null;
+  }
+
+  /** Null for a project with no verify command. */
+  commands(): ProjectCommands | null {
+    const command = verifyCommandOf(this.settings(), this.path);
+    return command ? { command, setup: this.setupCommand() } : null;
+  }
+
+  /** Where the terminals of the main agent or of subagents run. */
+  confinement(user: 'main' | 'subagent'): { backend: Backend; network: boolean } {
+    const sandbox = user === 'subagent' || this.policy().sandboxesMainAgent;
+    return { backend: backendOf(this.settings(), this.path, user, sandbox), network: this.settings().sandbox.network };
+  }
+
+  /** Throws while the settings file cannot be read. */
+  requireSettings(): void {
+    this.#settings.require();
+  }
+
+  requireDelegation(): void {
+    if (this.settings().delegation.enabled) return;
+    throw new ProblemError('Delegation is off. It can be turned on in Settings → Advanced → Delegation.', 'delegation');
+  }
+}
+
+/** Where a project's terminals run. `sandbox` is for this machine; a container is its own boundary. */
+export function backendOf(settings: Settings, project: string, user: 'subagent' | 'main', sandbox: boolean): Backend {
+  const { backend, image, containerArgs, containerPerSubagent } = projectSettings(settings, project);
+  if (backend === 'local') return { kind: 'local', sandbox };
+  const shareKey = user === 'subagent' && containerPerSubagent ? null : project;
+  return { kind: backend, image, args: containerArgs, shareKey };
+}

@@ -1,0 +1,93 @@
+import type { Run } from '../../../src-shared/log/runs';
+import { changesFiles, grants } from '../../../src-shared/settings/toolsets';
+import { type RunFolder, runFolder } from '../../tools/run-folder';
+import type { Tool } from '../../tools/tool';
+import type { FileOperations } from '../../workspaces/workspace';
+import type { Journal } from '../conversation/journal';
+import { needsApproval } from '../policy';
+import type { OpenProject } from '../projects/open-project';
+import type { Integrations } from '../prompts/integrations';
+import type { Skills } from '../prompts/skills';
+import type { Parent } from '../runs/delegation/parent';
+import type { Services } from '../services';
+import { withPathRules } from './path-rules';
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  skills: Skills;
+  integrations: Integrations;
+  tools: Services['tools'];
+  createAgent: Tool;
+  delegationTools(parent: Parent): Tool[];
+  strategyTools(): Tool[];
+}
+
+/** Decides which tools each agent has. The lists are made anew for every step, so a right that the user takes away is gone at once. */
+export class Toolbox {
+  readonly #uses: Uses;
+
+  constructor(uses: Uses) {
+    this.#uses = uses;
+  }
+
+  /** Where file tools work: in these files and the skills' folders, or for a sealed run in `only`. */
+  folder(files: FileOperations, only: readonly string[] | null): RunFolder {
+    return runFolder(files, { skills: only ? [] : this.#uses.skills.folders(), only });
+  }
+
+  /** The function gives what the main agent can call, or for `subagent` what it can hand down. */
+  forMain(main: Parent): (caller: 'main' | 'subagent') => Tool[] {
+    const { project, skills, integrations, createAgent } = this.#uses;
+    const delegation = [...this.#uses.delegationTools(main), ...this.#uses.strategyTools()];
+    return (caller) => {
+      const policy = project.policy();
+      const tools = [
+        ...this.#uses.tools({ mayLeaveSandbox: policy.sandboxesMainAgent }),
+        ...skills.tools(null),
+        ...integrations.mainTools(caller),
+      ].filter(({ name }) => policy.changesFiles || !changesFiles([name]));
+      if (!project.settings().delegation.enabled) return tools;
+      return [...tools, ...delegation, ...(policy.changesFiles ? [createAgent] : [])];
+    };
+  }
+
+  /** A run's tools are fixed when it is queued, and the function gives those of them that it may still use. */
+  forSubagent(run: Run, self: Parent, warningAfter: (command: string) => Promise<string | null>): () => Tool[] {
+    const { journal, skills, integrations } = this.#uses;
+    const builtIn = this.#uses
+      .tools({ mayLeaveSandbox: false })
+      .map((tool) => (tool.name === 'terminal' ? withWarnings(tool, warningAfter) : tool));
+    const delegation = run.tools.some((name) => name.startsWith('subagent')) ? this.#uses.delegationTools(self) : [];
+    const granted = [...withPathRules(journal, run, builtIn), ...delegation].filter(({ name }) =>
+      run.tools.includes(name),
+    );
+    const skill = skills.tools(run);
+    return () => [...skill, ...this.#stillAllowed(run, [...granted, ...integrations.subagentTools(run)])];
+  }
+
+  #stillAllowed({ depth, isolation }: Run, tools: readonly Tool[]): Tool[] {
+    const { project } = this.#uses;
+    const { enabled, maxDepth, toolsets } = project.settings().delegation;
+    const policy = project.policy();
+    const asks = needsApproval(policy, 'subagent-terminal', isolation?.kind !== 'none');
+    return tools.filter(({ name }) => {
+      if (toolsets !== 'inherit' && !grants(toolsets, name)) return false;
+      if (name === 'subagent') return enabled && depth < maxDepth;
+      if (name === 'terminal' && asks && !project.ownSettings().subagentTerminal) return false;
+      return policy.changesFiles || !changesFiles([name]);
+    });
+  }
+}
+
+function withWarnings(terminal: Tool, warningAfter: (command: string) => Promise<string | null>): Tool {
+  return {
+    ...terminal,
+    async call(args, context) {
+      const result = await terminal.call(args, context);
+      if (result.detail?.kind !== 'command' || context.signal.aborted) return result;
+      const warning = await warningAfter(result.detail.command);
+      return warning ? { ...result, text: `${result.text}\n\n${warning}` } : result;
+    },
+  };
+}

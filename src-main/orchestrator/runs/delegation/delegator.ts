@@ -1,0 +1,82 @@
+import type { Attachment } from '../../../../src-shared/attachments';
+import type { RunSpec } from '../../../../src-shared/log/runs';
+import { changesFiles } from '../../../../src-shared/settings/toolsets';
+import { abortable } from '../../../common/abortable';
+import type { Approvals } from '../../conversation/approvals';
+import type { Journal } from '../../conversation/journal';
+import type { OpenProject } from '../../projects/open-project';
+import { asksForWeb, type Integrations } from '../../prompts/integrations';
+import type { Contests } from '../contests';
+import { idsOf } from '../delivery';
+import { requireRoom } from '../refusals';
+import type { Scheduler } from '../scheduler';
+import type { Workspaces } from '../work/workspaces';
+import type { Parent } from './parent';
+import type { Planner } from './planner';
+import { saveTaskImages } from './task-images';
+import type { Task } from './tasks';
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  workspaces: Workspaces;
+  scheduler: Scheduler;
+  planner: Planner;
+  contests: Contests;
+  approvals: Approvals;
+  integrations: Integrations;
+}
+
+export class Delegator {
+  readonly #uses: Uses;
+
+  constructor(uses: Uses) {
+    this.#uses = uses;
+  }
+
+  /** Checks a batch of tasks and queues it, all or none. It resolves once the snapshot that they share has been taken. */
+  async delegate(parent: Parent, tasks: readonly Task[], signal: AbortSignal): Promise<string[]> {
+    const { journal, project, workspaces, scheduler, planner, contests, approvals, integrations } = this.#uses;
+    if (parent.id === null) await integrations.awaitServers(signal);
+    project.requireDelegation();
+    const count = tasks.reduce(
+      (sum, { forEach, attempts = 1 }) => sum + (forEach?.length || attempts + Number(attempts > 1)),
+      0,
+    );
+    requireRoom(journal, project, parent.id, count);
+    let images: Map<string, Attachment> | undefined;
+    if (tasks.some((task) => task.images?.length)) {
+      images = await saveTaskImages(journal, parent, tasks, signal);
+      // Another call may have taken the room while the images were read.
+      requireRoom(journal, project, parent.id, count);
+    }
+    let specs = planner.planRuns(parent, tasks, images);
+
+    // A subagent has a terminal to pass on only if the question was answered for it.
+    if (parent.id === null && specs.some(({ tools }) => tools.includes('terminal'))) {
+      if (!(await approvals.subagentTerminal(signal))) specs = specs.map(withoutTerminal);
+      requireRoom(journal, project, parent.id, count);
+    }
+    signal.throwIfAborted();
+
+    if (asksForWeb(tasks, specs)) integrations.offerSearch();
+    const writes = specs.some(({ tools, after }) => changesFiles(tools) && after.length === 0);
+    const snapshot = writes ? workspaces.folderOf(parent.id).then((folder) => folder.snapshot()) : undefined;
+    // Each run reports a failed snapshot as its own reason.
+    const taken = Promise.allSettled([snapshot]);
+    scheduler.submit(specs, { snapshot, branch: snapshot && project.folder().head() });
+    const attempts = specs.filter(({ group }) => group?.kind === 'attempts');
+    for (const rivals of Map.groupBy(attempts, ({ group }) => group?.id).values()) {
+      contests.judgeAttempts(parent, idsOf(rivals));
+    }
+    await abortable(taken, signal);
+    return idsOf(specs);
+  }
+}
+
+function withoutTerminal(spec: RunSpec): RunSpec {
+  if (!spec.tools.includes('terminal')) return spec;
+  const note =
+    'It has no terminal, because the user has not allowed subagents one in this project (Settings → Project).';
+  return { ...spec, tools: spec.tools.filter((tool) => tool !== 'terminal'), notes: [...spec.notes, note] };
+}

@@ -1,0 +1,108 @@
+import { withUnjudged } from '../../../src-shared/log/resuming';
+import { isActive } from '../../../src-shared/log/runs';
+import { ProblemError } from '../../../src-shared/problem';
+import type { Journal } from '../conversation/journal';
+import type { Landings } from '../landings/landings';
+import type { OpenProject } from '../projects/open-project';
+import { taskMessage } from '../prompts/prompts';
+import { hasTask } from './briefing';
+import { requireBudget } from './budgets';
+import type { Contests } from './contests';
+import { idsOf } from './delivery';
+import { formatList } from './reports';
+import { restart } from './restart';
+import { followsParent, interruptedWith, planResume, type ResumePlan } from './resume-plan';
+import type { Scheduler } from './scheduler';
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  scheduler: Scheduler;
+  landings: Landings;
+  contests: Contests;
+}
+
+/** Sends messages to runs, and resumes those that have ended. */
+export class Steering {
+  readonly #uses: Uses;
+
+  constructor(uses: Uses) {
+    this.#uses = uses;
+  }
+
+  /** Steers a live run, which reads the message before its next step, or resumes an ended one with it. */
+  send(runId: string, origin: 'user' | 'parent', text: string): void {
+    const { journal, project, scheduler, landings, contests } = this.#uses;
+    const run = journal.run(runId);
+    if (!isActive(run)) {
+      project.requireDelegation();
+      landings.requireIdle(run);
+    }
+    if (origin === 'parent' && isReworking(journal, runId)) {
+      throw new ProblemError(`Run ${runId} is mending its landing. Resume it with your message when it has ended.`);
+    }
+    if (!hasTask(journal, runId))
+      journal.append({
+        type: 'message',
+        runId,
+        origin: 'parent',
+        text: taskMessage(run),
+        attachments: run.attachments,
+      });
+    journal.append({ type: 'message', runId, origin, text });
+    if (isActive(run)) return;
+    const plan = planResume(this.#uses, run.state === 'completed' ? [] : [run]);
+    if (contests.isOpen(run)) contests.resumeJudging(run);
+    scheduler.resume(runId);
+    this.#carryOut({ ...plan, runs: plan.runs.filter(({ id }) => id !== runId) });
+  }
+
+  /** Resumes one run, with the runs that it waits for and those that wait for it. Returns all whose reports will follow. */
+  resumeRun(runId: string, requireRoom?: (runs: number) => void): string[] {
+    const plan = planResume(this.#uses, [this.#uses.journal.run(runId)]);
+    requireRoom?.(plan.runs.length + plan.contests.length);
+    this.#carryOut(plan);
+    return [...new Set([runId, ...idsOf(plan.runs)])];
+  }
+
+  /** The user's Resume. After a quit or a crash it takes up the whole batch. */
+  resumeBatch(runIds: readonly string[]): void {
+    const { journal, project } = this.#uses;
+    requireBudget(journal, project);
+    const named = runIds.map((id) => journal.run(id));
+    const others = new Set(named.flatMap((run) => interruptedWith(journal, run)));
+    this.#carryOut(planResume(this.#uses, named, [...others]));
+  }
+
+  /** Takes up the children that went down with a run, now that it is at work again. */
+  resumeChildren(runId: string): void {
+    const { journal } = this.#uses;
+    const children = journal.runsWhere(({ parentId, delivered }) => parentId === runId && !delivered);
+    if (children.length === 0 || isReworking(journal, runId)) return;
+    // A child with an activity is being landed by the user.
+    const plan = planResume(
+      this.#uses,
+      [],
+      withUnjudged(children, (run) => followsParent(run) && run.activity === null),
+    );
+    if (plan.runs.length + plan.contests.length === 0) return;
+    this.#carryOut(plan);
+    const text = `From the app: your unfinished subagents have been resumed with you, so do not start them again. Their reports will come by themselves.\n${formatList(plan.runs.map(({ id }) => journal.run(id)))}`;
+    journal.append({ type: 'message', runId, origin: 'notice', text });
+  }
+
+  /** All are queued with no wait in between, so each dependent finds the runs that it must wait for. */
+  #carryOut(plan: ResumePlan): void {
+    const { journal, project, scheduler, landings, contests } = this.#uses;
+    project.requireDelegation();
+    for (const run of plan.runs) landings.requireIdle(run);
+    for (const run of plan.contests) contests.resumeJudging(run);
+    for (const run of plan.runs) restart(journal, scheduler, run);
+  }
+}
+
+/** A run that is mending its landing lands without another review, so only the user may steer it. */
+function isReworking(journal: Journal, runId: string): boolean {
+  const last = journal.eventsOf(runId).findLast(({ type }) => type === 'landing_returned' || type === 'run_ended');
+  return last?.type === 'landing_returned';
+}

@@ -1,0 +1,132 @@
+import type { Start } from '../../../src-shared/log/events';
+import { isGivenUp, type Run } from '../../../src-shared/log/runs';
+import { messageOf, ProblemError } from '../../../src-shared/problem';
+import { abortable } from '../../common/abortable';
+import { hasUnread, lastText } from '../../loop/history';
+import { Ending } from '../../loop/run';
+import type { Journal } from '../conversation/journal';
+import type { Landings } from '../landings/landings';
+import type { OpenProject } from '../projects/open-project';
+import type { Runner } from '../runners/runner';
+import { Budget } from './budgets';
+import { requireDependencies, startOf } from './dependencies';
+import type { ModelChoice } from './model-choice';
+import { Permit, type Permits } from './permits';
+import { saveRework } from './rework';
+import type { Launch, Outcome, Scheduler } from './scheduler';
+import { checkOutput } from './structured-output';
+import type { RunWorkspace } from './work/run-workspace';
+import type { WorkspaceFactory } from './work/workspace-factory';
+import type { Workspaces } from './work/workspaces';
+
+interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  workspaces: Workspaces;
+  factory: WorkspaceFactory;
+  scheduler: Scheduler;
+  landings: Landings;
+  permits: Permits;
+  modelChoice: ModelChoice;
+  runner: Runner;
+}
+
+/** Takes each subagent from the queue to its landing. The scheduler calls it once for each start of a run. */
+export class Subagents {
+  readonly #uses: Uses;
+
+  constructor(uses: Uses) {
+    this.#uses = uses;
+  }
+
+  /** A subagent's life: wait for its dependencies and a permit, work, and land. It resolves when all that it held is released. */
+  async run(runId: string, launch: Launch, controller: AbortController): Promise<Outcome> {
+    const { journal, workspaces, factory, scheduler, landings, permits, modelChoice } = this.#uses;
+    const { signal } = controller;
+    const before = journal.run(runId);
+    const since = journal.eventsOf(runId).length;
+    using permit = new Permit(permits, signal);
+    let summary = '';
+    let next: Launch | null = launch;
+
+    try {
+      saveRework(journal, runId, launch.rework);
+      if (before.spans.length === 0 && before.after.length > 0) {
+        await abortable(scheduler.settled(before.after), signal);
+        requireDependencies(journal, before);
+      }
+      await permit.take();
+      const isolation = before.tools.includes('terminal') ? await factory.isolation() : null;
+      signal.throwIfAborted();
+      const model = modelChoice.toStartOn(before);
+      journal.append({ type: 'run_started', runId, isolation, ...(model !== before.model && { model }) });
+
+      while (next) {
+        const answer = await this.#work(journal.run(runId), next, permit, controller);
+        // What it says about a conflict or a failed check is no summary of its task.
+        summary = next.rework ? summary || before.summary : answer;
+        const lands: boolean =
+          next.rework !== undefined ||
+          (before.group?.kind !== 'attempts' && !isGivenUp(before) && workspaces.landsByItself(before));
+        signal.throwIfAborted();
+        const rework: Start | undefined = lands ? await landings.landOwn(runId, answer, signal) : undefined;
+        saveRework(journal, runId, rework);
+        // A message may have come while it was landing.
+        next = rework ? { rework } : hasUnread(journal.eventsOf(runId)) ? {} : null;
+      }
+      return { state: 'completed', reason: null, summary };
+    } catch (error) {
+      const partial = next?.rework ? summary : lastText(journal.eventsOf(runId).slice(since));
+      return failure(journal, before, signal.aborted ? signal.reason : error, partial || before.summary);
+    }
+  }
+
+  async #work(run: Run, launch: Launch, permit: Permit, controller: AbortController): Promise<string> {
+    const { workspaces, scheduler, landings } = this.#uses;
+    const start = startOf(this.#uses, run, launch);
+    const workspace = workspaces.open(run.id, start, controller.signal);
+    const fail = (error: unknown): void => controller.abort(error);
+    // The first request does not wait for the folder. With none ready in the pool, the first tool call takes one.
+    void workspace.prepare().catch(fail);
+    try {
+      const answer = await this.#callRunner(run, workspace, permit, controller);
+      if (start && (await abortable(start, controller.signal)).conflicts.length > 0) await workspace.acceptMerge();
+      return answer;
+    } finally {
+      if (run.tools.includes('subagent')) {
+        // Its own processes do not wait for its children to save their work. Closing reports a failure to end them.
+        const ending = Promise.allSettled([workspace.endProcesses()]);
+        await scheduler.stopAll(new Ending('aborted', 'Its parent ended.'), run.id);
+        await ending;
+        await landings.idle(run.id);
+      }
+      await workspaces.close(run.id);
+    }
+  }
+
+  async #callRunner(spec: Run, workspace: RunWorkspace, permit: Permit, controller: AbortController): Promise<string> {
+    const { journal, project, runner } = this.#uses;
+    using budget = new Budget(journal, project, spec.id, controller);
+    return await runner.run({
+      spec,
+      workspace,
+      transcript: journal.transcript(spec.id),
+      signal: controller.signal,
+      budget,
+      idle: (waiting) => budget.pauseFor(permit.giveUpFor(waiting)),
+    });
+  }
+}
+
+function failure(journal: Journal, run: Run, error: unknown, partial: string): Outcome {
+  const state = error instanceof Ending ? error.state : 'failed';
+  const code = error instanceof Ending || error instanceof ProblemError ? error.code : undefined;
+  if (!run.sealedFiles) return { state, code, reason: messageOf(error), summary: partial };
+
+  const checked = checkOutput(run.outputSchema ?? {}, partial);
+  const summary = 'json' in checked ? checked.json : '';
+  if (error instanceof Ending) return { state, code, reason: error.message, summary };
+  // A provider's error can quote the request, and with it the untrusted text.
+  journal.warn(run.id, messageOf(error));
+  return { state, code, reason: 'It failed. It is sealed, so only the user is shown why.', summary };
+}

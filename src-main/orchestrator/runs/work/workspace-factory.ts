@@ -1,0 +1,89 @@
+import type { Isolation } from '../../../../src-shared/log/runs';
+import { logFault } from '../../../common/diagnostics';
+import { credentialPaths } from '../../../terminals/sandboxes/hidden-paths';
+import type { Abilities, Terminal, Terminals } from '../../../terminals/terminal';
+import { localWorkspace, projectFiles } from '../../../workspaces/local';
+import type { FileOperations, Workspace } from '../../../workspaces/workspace';
+import type { CheckoutOptions, Tree, Worktree } from '../../../worktrees/worktrees';
+import type { OpenProject } from '../../projects/open-project';
+import type { Skills } from '../../prompts/skills';
+
+interface Uses {
+  project: OpenProject;
+  terminals: Terminals;
+  skills: Skills;
+  home: string;
+}
+
+/** A worktree and the workspace around it. Disposing of it ends the processes before the folder is reused. */
+export interface OpenWorkspace extends AsyncDisposable {
+  worktree: Worktree;
+  workspace: Workspace;
+  terminal: Terminal;
+}
+
+type OpenOptions = Pick<CheckoutOptions, 'generated' | 'history' | 'judging'> & { kept?: Worktree };
+
+/** Makes the places in which a conversation's agents and verify commands work. This is where the kind of workspace is chosen. */
+export class WorkspaceFactory {
+  readonly #uses: Uses;
+
+  constructor(uses: Uses) {
+    this.#uses = uses;
+  }
+
+  /** What would confine a subagent's terminal. It throws when a container engine was chosen and cannot be used. */
+  isolation(): Promise<Isolation> {
+    const { project, terminals } = this.#uses;
+    const { backend, network } = project.confinement('subagent');
+    return terminals.isolation(backend, network);
+  }
+
+  abilities(user: 'main' | 'subagent'): Promise<Abilities> {
+    const { project, terminals } = this.#uses;
+    const { backend, network } = project.confinement(user);
+    return terminals.abilities(backend, network);
+  }
+
+  /** Does in the background what the first fan-out would otherwise wait for. That fan-out reports whatever fails. */
+  warmUp(moment: 'opened' | 'typing'): void {
+    const { project } = this.#uses;
+    const { enabled, maxConcurrent } = project.settings().delegation;
+    if (!enabled || !project.policy().changesFiles) return;
+    if (project.confinement('subagent').backend.kind === 'local') this.isolation().catch(logFault);
+    // Opening a folder makes no copy of it. It only brings up to date the copies that earlier work has left.
+    if (moment === 'typing' || project.folder().hasWarmWorktree()) void project.folder().warm(maxConcurrent);
+  }
+
+  /** Checks out a tree, unless `kept` holds it already, and confines a terminal to it. */
+  async open(tree: Tree, signal: AbortSignal, { kept, ...options }: OpenOptions = {}): Promise<OpenWorkspace> {
+    const { project, terminals, skills } = this.#uses;
+    const { backend, network } = project.confinement('subagent');
+    const { mountsBorrowed } = await terminals.abilities(backend, network);
+    const worktree = kept ?? (await project.folder().checkout(tree, { ...options, link: !mountsBorrowed, signal }));
+    const workspace = localWorkspace(worktree, terminals, {
+      project: project.dir,
+      backend,
+      network,
+      readable: skills.foldersOutside(worktree.original),
+      allowed: project.ownSettings().sandbox,
+      // A trial names what is missing by itself, with an offer to include it.
+      missing: options.judging ? [] : worktree.missing,
+    });
+    return {
+      worktree,
+      workspace,
+      terminal: await workspace.terminal(),
+      async [Symbol.asyncDispose]() {
+        await using _worktree = worktree;
+        await workspace[Symbol.asyncDispose]();
+      },
+    };
+  }
+
+  /** The user's own files, for a subagent that only reads and so has no worktree. */
+  filesToRead(): FileOperations {
+    const { project, home } = this.#uses;
+    return projectFiles(project.folder(), { hidden: credentialPaths(home), withholdsSecrets: true });
+  }
+}

@@ -1,0 +1,29 @@
+import type { AgentLibrary } from '../agents/library';
+import type { Models } from '../models/models';
+import type { Homes } from '../skills/find';
+import type { Log } from '../storage/log';
+import type { SettingsFile } from '../storage/settings-file';
+import type { Terminals } from '../terminals/terminal';
+import type { McpServers } from '../tools/mcp/servers';
+import type { Tool } from '../tools/tool';
+import type { Worktrees } from '../worktrees/worktrees';
+import type { Permits } from './runs/permits';
+
+/** What all the conversations of a process share. */
+export interface Services {
+  home: string;
+  /** Muster's home, and the user's while other products' files there are to be read. */
+  homes(this: void): Homes;
+  log: Log;
+  settings: SettingsFile;
+  models: Models;
+  agents: AgentLibrary;
+  terminals: Terminals;
+  worktrees: Worktrees;
+  permits: Permits;
+  mcp: McpServers;
+  /** In the app it honours the system's proxy and certificates. */
+  fetch: typeof fetch;
+  /** The tools that work on files, commands and the web. */
+  tools(this: void, options: { mayLeaveSandbox: boolean }): Tool[];
+}

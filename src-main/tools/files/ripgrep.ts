@@ -1,1 +1,0 @@
-export { foundPath, ripgrep } from '../../workspaces/local/ripgrep';

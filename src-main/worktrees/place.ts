@@ -1,1 +1,0 @@
-export { isTooBroad } from './layout';
