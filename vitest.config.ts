@@ -1,23 +1,27 @@
 import { defineConfig } from 'vitest/config';
 
-const ALL = ['src-*/**/*.test.ts', 'e2e/{folder-model,live,model-server}/*.test.ts', 'scripts/**/*.test.ts'];
+const ALL = ['src-*/**/*.test.ts', 'e2e/**/*.test.ts', 'scripts/**/*.test.ts'];
 /** These count or change what belongs to the whole process: children, descriptors, timers, the clock or a module. */
-const OWN_PROCESS = [
+const ISOLATED = [
+  '{src-*,e2e,scripts}/**/*.isolated.test.ts',
   'src-main/terminals/**/*.test.ts',
-  'src-main/app/feed.test.ts',
+  'src-main/commands/feed.test.ts',
   'src-main/workspaces/local.test.ts',
   'src-main/orchestrator/**/{scheduler.property,suspending}.test.ts',
   'src-main/worktrees/**/{cost,damage,starter,worktree}.test.ts',
   'src-main/models/**/{create-models,throttle}.test.ts',
-  'src-main/tools/web/proxy.test.ts',
+  'src-main/{common/http,tools/web}/proxy.test.ts',
 ];
-/** These need heavy real parts, so `npm run test:real` runs them and `npm test` does not. */
+/** These need heavy real parts, or start hundreds of processes, so `npm run test:real` runs them and `npm test` does not. */
 const REAL = [
+  '{src-*,e2e,scripts}/**/*.real.test.ts',
+  'e2e/folder-model/folder-model.test.ts',
   'src-main/models/built-in/built-in.test.ts',
-  'src-main/orchestrator/conversation/interrupted-work.test.ts',
-  'src-main/terminals/**/{containers,desktop-network,killed-owner}.test.ts',
+  'src-main/orchestrator/**/{gate,gate-check,interrupted-work,kept-work,surroundings,verify-blame}.test.ts',
+  'src-main/terminals/**/{containers,desktop-network,killed-owner,ports,real-worktree}.test.ts',
+  'src-main/tools/mcp/servers.test.ts',
   'src-main/workspaces/containers.test.ts',
-  'src-main/worktrees/**/{exfat,power-cut,processes}.test.ts',
+  'src-main/worktrees/**/{damage,exfat,power-cut,processes,random-edits}.test.ts',
 ];
 
 export default defineConfig({
@@ -28,9 +32,9 @@ export default defineConfig({
     expect: { poll: { timeout: 40_000 } },
     maxWorkers: 3,
     projects: [
-      { extends: true, test: { name: 'own', include: OWN_PROCESS, exclude: REAL } },
+      { extends: true, test: { name: 'isolated', include: ISOLATED, exclude: REAL } },
       // Starting a process and loading the engine for each file would add a quarter to the time.
-      { extends: true, test: { name: 'shared', include: ALL, exclude: [...OWN_PROCESS, ...REAL], isolate: false } },
+      { extends: true, test: { name: 'shared', include: ALL, exclude: [...ISOLATED, ...REAL], isolate: false } },
       { extends: true, test: { name: 'real', include: REAL } },
     ],
   },

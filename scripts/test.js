@@ -60,7 +60,7 @@ const STAGES = {
     run('unused code', tool('knip')),
   ],
 
-  unit: (args, scratch) => [vitest('unit tests', ['--project=own', '--project=shared', ...args], scratch)],
+  unit: (args, scratch) => [vitest('unit tests', ['--project=isolated', '--project=shared', ...args], scratch)],
 
   e2e: (args, scratch) => onBuiltApp('end-to-end tests', ['--project=e2e', ...args], scratch),
 
