@@ -3,8 +3,10 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { _electron, test as base, type ElectronApplication, expect, type Locator, type Page } from '@playwright/test';
-import { type ModelServer, type Script, type ServerOptions, startModelServer } from './model-server/server.ts';
+import { _electron, type ElectronApplication, expect, type Locator, type Page } from '@playwright/test';
+import { writeFileSync as writeFileAtomically } from 'atomically';
+import type { Result } from '../src-shared/ipc.ts';
+import type { ModelServer, Script, ServerOptions } from './model-server/server.ts';
 
 export { expect };
 
@@ -19,7 +21,7 @@ process.env.MUSTER_USER_HOME = join(ROOT, 'e2e', 'no-such-home');
 
 type Settings = Record<string, unknown>;
 
-interface LaunchOptions {
+export interface LaunchOptions {
   script?: Script;
   server?: ServerOptions;
   /** Laid over the settings that point at the scripted server. A key set to undefined is left out. */
@@ -47,7 +49,7 @@ export class App {
   /** A restart replaces it. */
   page!: Page;
   readonly home: string;
-  readonly project: string;
+  project: string;
   /** Where the app looks for other products' folders. */
   readonly userHome: string;
   readonly pageErrors: string[] = [];
@@ -57,29 +59,43 @@ export class App {
   private gone: Promise<unknown> = Promise.resolve();
 
   constructor(
-    readonly server: ModelServer,
+    public server: ModelServer,
     private readonly options: LaunchOptions,
   ) {
-    const { files = { 'README.md': '# Shop\n' }, userFiles = {}, settings, existing } = options;
+    const { files, userFiles = {}, settings, existing } = options;
     this.home = existing?.home ?? join(this.folder, 'home');
     this.project = existing?.project ?? join(this.folder, 'shop');
     this.userHome = options.env?.HOME ?? join(this.folder, 'user');
     for (const [path, content] of Object.entries(userFiles)) writeFile(join(this.userHome, path), content);
+    if (!existing) this.createProject(files);
+    this.writeSettings(settings);
+  }
 
-    if (!existing) {
-      mkdirSync(this.project);
-      for (const [path, content] of Object.entries(files)) this.write(path, content);
-      this.git('init', '--initial-branch=main');
-      this.git('add', '--all');
-      this.git('commit', '--quiet', '--allow-empty', '--message=Start');
-    }
+  /** Makes a new project, and replaces the settings and the model server. The window stays where it is. */
+  replaceProject(server: ModelServer, { files, settings }: LaunchOptions): void {
+    this.server = server;
+    this.project = join(mkdtempSync(join(this.folder, 'next-')), 'shop');
+    this.createProject(files);
+    this.writeSettings(settings);
+  }
 
+  private createProject(files: Record<string, string> = { 'README.md': '# Shop\n' }): void {
+    mkdirSync(this.project);
+    for (const [path, content] of Object.entries(files)) this.write(path, content);
+    this.git('init', '--initial-branch=main');
+    this.git('add', '--all');
+    this.git('-c', 'maintenance.auto=false', 'commit', '--quiet', '--allow-empty', '--message=Start');
+  }
+
+  private writeSettings(settings: LaunchOptions['settings']): void {
+    const { server, project } = this;
     const all = {
       providers: { local: { kind: 'openai-compatible', baseUrl: server.url } },
       model: 'local/scripted',
-      ...(typeof settings === 'function' ? settings({ server, project: this.project }) : settings),
+      ...(typeof settings === 'function' ? settings({ server, project }) : settings),
     };
-    writeFile(join(this.home, 'settings.json'), JSON.stringify(all, null, 2));
+    // A running app must never find the file half written.
+    writeFileAtomically(join(this.home, 'settings.json'), JSON.stringify(all, null, 2), { fsync: false });
   }
 
   async start(): Promise<void> {
@@ -165,10 +181,17 @@ export class App {
   }
 
   /** Opens Settings at a tab, and returns the tab's content. Escape closes it. */
-  async settings(tab: 'General' | 'Models' | 'Instructions' | 'Project' | 'Advanced'): Promise<Locator> {
+  async settings(
+    tab: 'General' | 'Models' | 'Integrations' | 'Instructions' | 'Project' | 'Advanced',
+  ): Promise<Locator> {
     await this.button('Settings').click();
     await this.page.getByRole('tab', { name: tab }).click();
     return this.page.getByRole('tabpanel', { name: tab });
+  }
+
+  /** Calls a command of `src-shared/ipc.ts`, as the page does. */
+  command<Value>(name: string, request: object = {}): Promise<Result<Value>> {
+    return this.page.evaluate(`muster.call(${JSON.stringify(name)}, ${JSON.stringify(request)})`);
   }
 
   /** Has the system's folder dialog answer with this path from now on, or be cancelled for null. */
@@ -196,6 +219,11 @@ export class App {
     return JSON.parse(readFileSync(join(this.home, 'settings.json'), 'utf8'));
   }
 
+  /** `git status --short`, which here leaves the index as it is. */
+  status(): string {
+    return this.git('--no-optional-locks', 'status', '--short');
+  }
+
   /** Runs git in the project, whatever the machine's own configuration is. */
   git(...args: string[]): string {
     return execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
@@ -214,32 +242,3 @@ export class App {
     }
   }
 }
-
-/** A test fails if the page threw, or if the server refused a history. One that means to be refused empties the list. */
-export const test = base.extend<{ launch: (options?: LaunchOptions) => Promise<App> }>({
-  // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern
-  launch: async ({}, provide, info) => {
-    const apps: App[] = [];
-    await provide(async (options = {}) => {
-      const app = new App(await startModelServer(options.script ?? (() => 'Hello.'), options.server), options);
-      apps.push(app);
-      await app.start();
-      return app;
-    });
-
-    for (const app of apps) {
-      if (info.status !== info.expectedStatus && app.page && !app.page.isClosed()) {
-        await app.page.screenshot({ path: info.outputPath('failure.png'), timeout: 5000 }).catch(() => {});
-      }
-      await app.dispose();
-    }
-    expect(
-      apps.flatMap((app) => app.pageErrors),
-      'errors in the page',
-    ).toEqual([]);
-    expect(
-      apps.flatMap((app) => app.server.rejected),
-      'requests that the model server refused',
-    ).toEqual([]);
-  },
-});

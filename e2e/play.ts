@@ -38,6 +38,9 @@ export const inBackground = (...tasks: Task[]) => call('subagent', { tasks: task
 /** A reply that streams this text and never ends. */
 export const endless = (text: string) => ({ text, hold: new Promise(() => {}) });
 
+/** A provider's refusal, which is never retried. */
+export const REFUSED = { status: 400, error: 'The model did not like that' };
+
 /** The requests of the agent whose first message begins with these words. */
 export function requestsOf(app: App, goal: string): ModelRequest[] {
   return app.server.requests.filter(({ first }) => first.startsWith(goal));
@@ -57,10 +60,16 @@ export async function answered(app: App, cue: string): Promise<void> {
   await expect(app.button('Stop')).toBeHidden();
 }
 
+/** Sends a message, and waits until the turn has ended with this answer. */
+export async function ask(app: App, text: string, answer: string): Promise<void> {
+  await app.send(text);
+  await expect(app.chat).toContainText(answer);
+  await expect(app.button('Stop')).toBeHidden();
+}
+
 /** Sends a cue, and waits until all that follows from it has ended. */
-export async function turn(app: App, cue: string): Promise<void> {
-  await app.send(cue);
-  await answered(app, cue);
+export function turn(app: App, cue: string): Promise<void> {
+  return ask(app, cue, `Done: ${cue}`);
 }
 
 export async function openCard(app: App, goal: string): Promise<Locator> {
@@ -68,6 +77,13 @@ export async function openCard(app: App, goal: string): Promise<Locator> {
   const card = app.card(goal);
   await card.getByRole('button', { expanded: false }).click();
   return card;
+}
+
+/** Resumes a run that has ended, from its open card. */
+export async function followUp(card: Locator, text: string): Promise<void> {
+  const box = card.getByRole('textbox', { name: 'Follow up' });
+  await box.fill(text);
+  await box.press('Enter');
 }
 
 /** A run's entry under the Changes tab. */

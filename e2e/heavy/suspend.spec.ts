@@ -1,8 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { spawn } from 'node-pty';
-import { App, expect, test } from '../app.ts';
-import { startModelServer } from '../model-server/server.ts';
+import { expect, test } from '../helpers/fixtures.ts';
 import { delegate, play, shell } from '../play.ts';
 
 test.skip(process.platform !== 'linux', 'A process is found in /proc.');
@@ -20,10 +19,12 @@ function statesOf(...words: string[]): string[] {
   });
 }
 
-test("Ctrl+Z freezes a run's commands, fg lets them go on, and Ctrl+C twice still gives the result", async () => {
+test("Ctrl+Z freezes a run's commands, fg lets them go on, and Ctrl+C twice still gives the result", async ({
+  prepare,
+}) => {
   const seconds = `600.${process.pid}`;
   const script = play({ 'Do it': [delegate('Wait')], Wait: [shell(`echo a > a.txt; sleep ${seconds}`)] });
-  const app = new App(await startModelServer(script), {});
+  const app = await prepare({ script });
   const env = {
     ...process.env,
     MUSTER_HOME: app.home,
@@ -49,6 +50,5 @@ test("Ctrl+Z freezes a run's commands, fg lets them go on, and Ctrl+C twice stil
     expect([statesOf('sleep', seconds), app.read('a.txt')]).toEqual([[], null]);
   } finally {
     terminal.kill();
-    await app.dispose();
   }
 });

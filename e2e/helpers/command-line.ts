@@ -6,7 +6,7 @@ import type { App } from '../app.ts';
 const BIN = resolve(import.meta.dirname, '../../bin/muster.js');
 const WITHHELD = /(_API_KEY|_TOKEN|DISPLAY|^ELECTRON_RUN_AS_NODE|^FORCE_COLOR)$/i;
 
-type Place = Pick<App, 'home' | 'project'> & {
+type Options = Pick<App, 'home' | 'project'> & {
   userHome?: string;
   env?: NodeJS.ProcessEnv;
   /** What is piped in. Null leaves standard input open. */
@@ -14,7 +14,7 @@ type Place = Pick<App, 'home' | 'project'> & {
 };
 
 /** Starts `muster` in the app's project and home, with no display. */
-export function muster({ home, project, env, input = '', userHome = env?.HOME ?? home }: Place, ...args: string[]) {
+export function muster({ home, project, env, input = '', userHome = env?.HOME ?? home }: Options, ...args: string[]) {
   const inherited = Object.entries({ ...process.env, ...env }).filter(([name]) => !WITHHELD.test(name));
   const child = spawn(process.execPath, [BIN, ...args], {
     cwd: project,

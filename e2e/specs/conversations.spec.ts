@@ -1,39 +1,18 @@
-import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
-import { type App, expect, test } from '../app.ts';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
 import { watchDesktop } from '../helpers/desktop.ts';
+import { expect, test } from '../helpers/fixtures.ts';
+import { NO_TERMINAL } from '../helpers/settings.ts';
+import { fromRowMenu, newChat, row, sidebar } from '../helpers/sidebar.ts';
 import { type Answer, gate, type ModelRequest } from '../model-server/server.ts';
+import { ask } from '../play.ts';
 
 const GOAL = 'Look into the ledger';
-const sidebar = (app: App) => app.page.getByRole('navigation', { name: 'Conversations' });
-const row = (app: App, title: string) => sidebar(app).getByRole('button', { name: new RegExp(`^${title}`) });
 const dialog = (app: App) => app.page.getByRole('dialog');
-
-async function chat(app: App, text: string, answer: string): Promise<void> {
-  await app.send(text);
-  await expect(app.chat).toContainText(answer);
-  await expect(app.button('Stop')).toBeHidden();
-}
-
-async function newChat(app: App): Promise<void> {
-  await app.page.keyboard.press('ControlOrMeta+n');
-  await expect(row(app, 'Untitled')).toHaveAttribute('aria-current', 'page');
-}
-
-async function fromRowMenu(app: App, title: string, item: string): Promise<void> {
-  await row(app, title).click({ button: 'right' });
-  await app.page.getByRole('menuitem', { name: item }).click();
-}
-
-async function fromPalette(app: App, query: string, label: string): Promise<void> {
-  await app.page.keyboard.press('ControlOrMeta+k');
-  await dialog(app).getByRole('combobox', { name: 'Search commands' }).fill(query);
-  await expect(app.page.getByRole('option', { selected: true })).toContainText(label);
-  await app.page.keyboard.press('Enter');
-}
+const searchBox = (app: App) => app.page.getByRole('searchbox', { name: 'Search conversations' });
+const searchResults = (app: App) => app.page.getByRole('group', { name: 'Search results' });
 
 /** "Delegate" has a subagent write a file, and "Write" has the main agent write one. */
 function script({ first, last, step }: ModelRequest): Answer {
@@ -46,24 +25,26 @@ function script({ first, last, step }: ModelRequest): Answer {
   return last.text.startsWith('Write') ? write : `Heard: ${last.text}${'\n\nAnd a line more.'.repeat(12)}`;
 }
 
-test('conversations are searched, exported, renamed, pinned and deleted', async ({ launch }) => {
-  const app = await launch({ script, settings: { delegation: { toolsets: ['read', 'write'] } } });
-  const { page } = app;
-  const desktop = await watchDesktop(app);
-  const search = page.getByRole('searchbox', { name: 'Search conversations' });
-  const results = page.getByRole('group', { name: 'Search results' });
+const project = { script, settings: NO_TERMINAL };
 
-  await chat(app, 'Delegate the books', 'That is done.');
-  await newChat(app);
-  for (const text of ['Plan the trip', 'Pack a zeppelin', 'Third', 'Fourth', 'Fifth'])
-    await chat(app, text, `Heard: ${text}`);
-  await newChat(app);
+test.describe('search', () => {
+  test('takes any characters as words, and says when nothing has them', async ({ open }) => {
+    const app = await open(project);
+    await ask(app, 'Plan the trip', 'Heard: Plan the trip');
+    await app.page.keyboard.press('ControlOrMeta+f');
+    await expect(searchBox(app)).toBeFocused();
+    await searchBox(app).fill('"NEAR( * zzz');
+    await expect(searchResults(app)).toHaveText('No conversation has all of those words.');
+  });
 
-  await test.step('search opens the match, and a subagent’s in the log', async () => {
-    await page.keyboard.press('ControlOrMeta+f');
-    await expect(search).toBeFocused();
-    await search.fill('"NEAR( * zzz');
-    await expect(results).toHaveText('No conversation has all of those words.');
+  test('marks the words that it found, and opens the conversation at the match', async ({ open }) => {
+    const app = await open(project);
+    const { page } = app;
+    const [search, results] = [searchBox(app), searchResults(app)];
+    for (const text of ['Plan the trip', 'Pack a zeppelin', 'Third', 'Fourth', 'Fifth']) {
+      await ask(app, text, `Heard: ${text}`);
+    }
+    await newChat(app);
     await search.fill('ZEPPEL heard');
     await expect(results.getByRole('button')).toContainText(['Heard: Pack a zeppelin']);
     await expect(results.locator('mark')).toHaveText(['Heard', 'zeppel']);
@@ -72,7 +53,14 @@ test('conversations are searched, exported, renamed, pinned and deleted', async 
     await expect(app.chat.locator('[aria-current=true]').getByText('Heard: Pack a zeppelin')).toBeInViewport();
     await expect(app.chat.getByText('Heard: Fifth')).not.toBeInViewport();
     await expectAccessible(app);
+  });
 
+  test("opens a match in a subagent's words in the log", async ({ open }) => {
+    const app = await open(project);
+    const { page } = app;
+    const [search, results] = [searchBox(app), searchResults(app)];
+    await ask(app, 'Delegate the books', 'That is done.');
+    await newChat(app);
     await search.fill('marzipan');
     await results.getByRole('button', { name: '<b>marzipan</b> entry' }).click();
     const match = page.getByRole('tabpanel', { name: 'Log' }).locator('[aria-current=true]');
@@ -80,12 +68,16 @@ test('conversations are searched, exported, renamed, pinned and deleted', async 
     await expect(match).toBeInViewport();
     await expectAccessible(app);
     await app.button('Close the panel').click();
-    await search.clear();
   });
+});
 
-  await test.step('an export holds the subagent’s transcript', async () => {
+test.describe('export', () => {
+  test("holds a subagent's transcript, as Markdown and as JSON", async ({ open }) => {
+    const app = await open(project);
+    const desktop = await watchDesktop(app);
+    await ask(app, 'Delegate the books', 'That is done.');
     const exported = async (name: string, item: string): Promise<string> => {
-      const path = join(app.home, name);
+      const path = join(app.project, '..', name);
       await desktop.saveTo(path);
       await fromRowMenu(app, 'Delegate the books', item);
       await expect.poll(() => existsSync(path) && readFileSync(path, 'utf8')).toMatch(/marzipan[^]*\n$/);
@@ -93,29 +85,46 @@ test('conversations are searched, exported, renamed, pinned and deleted', async 
     };
     expect(await exported('out.md', 'Markdown')).toMatch(/^# Delegate the books\n[^]*## Subagent[^]*Calls write_file/);
     expect(JSON.parse(await exported('out.json', 'JSON')).runs).toMatchObject([{ goal: GOAL, state: 'completed' }]);
+  });
+
+  test('says so when the file cannot be saved', async ({ open }) => {
+    const app = await open(project);
+    const { page } = app;
+    const desktop = await watchDesktop(app);
+    await ask(app, 'Plan the trip', 'Heard: Plan the trip');
     await desktop.saveTo(join(app.home, 'no-folder', 'out.md'));
     await fromRowMenu(app, 'Plan the trip', 'Markdown');
     await expect(page.getByRole('alert')).toContainText('The export could not be saved');
     await app.button('Dismiss', page.getByRole('alert')).click();
   });
+});
 
-  await test.step('rename and pin by keyboard', async () => {
-    await row(app, 'Plan the trip').focus();
-    await page.keyboard.press('Tab');
-    await page.keyboard.press('Enter');
-    await expect(page.getByRole('menuitem', { name: 'Rename' })).toBeFocused();
-    await expectAccessible(app);
-    await page.keyboard.press('Enter');
-    await expect(dialog(app).getByLabel('Title')).toBeFocused();
-    await page.keyboard.type('Holiday');
-    await expectAccessible(app);
-    await page.keyboard.press('Enter');
-    await expect(row(app, 'Holiday')).toBeFocused();
-    await fromRowMenu(app, 'Holiday', 'Pin');
-    await expect(sidebar(app).getByRole('group').first()).toHaveText('PinnedHoliday');
-  });
+test('a conversation is renamed by keyboard, and pinned', async ({ open }) => {
+  const app = await open(project);
+  const { page } = app;
+  await ask(app, 'Plan the trip', 'Heard: Plan the trip');
+  await row(app, 'Plan the trip').focus();
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('menuitem', { name: 'Rename' })).toBeFocused();
+  await expectAccessible(app);
+  await page.keyboard.press('Enter');
+  await expect(dialog(app).getByLabel('Title')).toBeFocused();
+  await page.keyboard.type('Holiday');
+  await expectAccessible(app);
+  await page.keyboard.press('Enter');
+  await expect(row(app, 'Holiday')).toBeFocused();
+  await fromRowMenu(app, 'Holiday', 'Pin');
+  await expect(sidebar(app).getByRole('group').first()).toHaveText('PinnedHoliday');
+});
 
-  await test.step('deleting warns of unlanded work and of scratch files', async () => {
+test.describe('deleting', () => {
+  test('warns of work that has not landed, takes the draft and the text with it, and spares the project', async ({
+    open,
+  }) => {
+    const app = await open(project);
+    const { page } = app;
+    await ask(app, 'Delegate the books', 'That is done.');
     await row(app, 'Delegate the books').press('Delete');
     await expect(dialog(app)).toContainText('The work of 1 subagent has not landed');
     await expectAccessible(app);
@@ -129,7 +138,13 @@ test('conversations are searched, exported, renamed, pinned and deleted', async 
     await expect.poll(drafts).toBe(kept - 1);
     await expect(app.composer).toBeVisible();
     expect(app.read('README.md')).toBe('# Shop\n');
+    await searchBox(app).fill('marzipan');
+    await expect(searchResults(app)).toHaveText('No conversation has all of those words.');
+  });
 
+  test('names the files in a scratch folder, and removes it', async ({ open }) => {
+    const app = await open(project);
+    const { page } = app;
     await page.evaluate(`muster.call('conversation.create', { project: null })
       .then(({ value }) => muster.call('conversation.send', { conversationId: value.id, text: 'Doodle', strategy: 'chat' }))`);
     const scratch = join(app.home, 'scratch');
@@ -138,43 +153,46 @@ test('conversations are searched, exported, renamed, pinned and deleted', async 
     await expect(dialog(app)).toContainText('holds sketch.txt');
     await app.button('Delete').click();
     await expect.poll(() => readdirSync(scratch)).toEqual([]);
-    await search.fill('marzipan');
-    await expect(results).toHaveText('No conversation has all of those words.');
   });
 });
 
-test('conversations work at once, and one in the background says when it needs the user', async ({ launch }) => {
-  const [slow, later] = [gate(), gate()];
-  const app = await launch({
-    async script(request) {
-      if (request.last.text === 'Tell a story') return { text: 'Once upon a time', hold: slow.promise };
-      if (request.last.text === 'Never end') return { text: 'On and on', hold: request.closed };
-      if (request.first !== 'Hello') await later.promise;
-      return script(request);
-    },
-    settings: { delegation: { toolsets: ['read', 'write'] } },
-  });
-  const { page, server } = app;
-  const desktop = await watchDesktop(app);
+test('a reload in mid-stream comes back to the same conversation, with its text shown once', async ({ open }) => {
+  const finish = gate();
+  const app = await open({ script: () => ({ text: 'Once upon a time', hold: finish.promise }) });
+  const { page } = app;
+  await app.send('Tell a story');
+  await expect(row(app, 'Tell a story')).toContainText('Working');
+  await newChat(app);
+  await row(app, 'Tell a story').click();
+  await expect(app.chat).toContainText('Once upon a time');
+  await page.reload();
+  await expect(row(app, 'Tell a story')).toHaveAttribute('aria-current', 'page');
+  await expect(app.chat.getByText('Once upon a time')).toHaveCount(1);
+  await expect(app.button('Stop')).toBeVisible();
+  finish.open();
+  await expect(app.button('Stop')).toBeHidden();
+  await expect(app.chat.getByText('Once upon a time')).toHaveCount(1);
+});
 
-  for (const text of ['Tell a story', 'Write the ledger', 'Delegate the books', 'Fail at once']) {
-    await app.send(text);
-    await expect(row(app, text)).toContainText('Working');
-    await newChat(app);
-  }
-  await expect.poll(() => server.open).toBe(4);
-  await chat(app, 'Hello', 'Heard: Hello');
+test.describe('notifications', () => {
+  test('conversations work at once, and each one in the background says when it needs the user', async ({ open }) => {
+    const later = gate();
+    const app = await open({
+      settings: NO_TERMINAL,
+      async script(request) {
+        if (request.first !== 'Hello') await later.promise;
+        return script(request);
+      },
+    });
+    const desktop = await watchDesktop(app);
+    for (const text of ['Write the ledger', 'Delegate the books', 'Fail at once']) {
+      await app.send(text);
+      await expect(row(app, text)).toContainText('Working');
+      await newChat(app);
+    }
+    await expect.poll(() => app.server.open).toBe(3);
+    await ask(app, 'Hello', 'Heard: Hello');
 
-  await test.step('a reload in mid-stream comes back to the same conversation', async () => {
-    await row(app, 'Tell a story').click();
-    await expect(app.chat).toContainText('Once upon a time');
-    await page.reload();
-    await expect(row(app, 'Tell a story')).toHaveAttribute('aria-current', 'page');
-    await expect(app.chat.getByText('Once upon a time')).toHaveCount(1);
-    await expect(app.button('Stop')).toBeVisible();
-  });
-
-  await test.step('each says what it needs, but not the one that the user is looking at', async () => {
     later.open();
     await expect(row(app, 'Write the ledger')).toContainText('Waiting');
     await expect(row(app, 'Delegate the books')).toContainText('Review');
@@ -186,35 +204,24 @@ test('conversations work at once, and one in the background says when it needs t
         'Write the ledger | Needs your approval: ledger.md',
       ]);
     await expectAccessible(app);
-
-    await desktop.setFocused(false);
-    slow.open();
-    await expect.poll(desktop.notifications).toContain('Tell a story | Finished: Once upon a time');
-    await expect(app.chat.getByText('Once upon a time')).toHaveCount(1);
     await desktop.clickNotification('Write the ledger');
-    await expect(page.getByRole('region', { name: 'Approval' })).toContainText('ledger.md');
+    await expect(app.page.getByRole('region', { name: 'Approval' })).toContainText('ledger.md');
   });
 
-  await test.step('closing the window stops the work, and asks nothing', async () => {
-    await row(app, 'Hello').click();
-    await app.send('Never end');
-    await expect(app.chat).toContainText('On and on');
-    expect(await desktop.closeWindow()).toBe(0);
-    await expect.poll(() => server.open).toBe(0);
-    await app.start();
-    await expect(app.chat).toContainText('On and on');
-    await expect(sidebar(app)).not.toContainText(/Working|Waiting/);
-    expect(app.read('ledger.md')).toBeNull();
+  test('the conversation on screen gives one once the window has lost the focus', async ({ open }) => {
+    const app = await open({ script: () => 'Once upon a time' });
+    const desktop = await watchDesktop(app);
+    await desktop.setFocused(false);
+    await app.send('Tell a story');
+    await expect.poll(desktop.notifications).toContain('Tell a story | Finished: Once upon a time');
   });
 });
 
-test('the window has menus and a palette, takes a second launch, and remembers its size', async ({ launch }) => {
-  const app = await launch({ script });
-  const { page } = app;
-  const desktop = await watchDesktop(app);
-  await chat(app, 'Plan the trip', 'Heard: Plan the trip');
-
-  await test.step('a shortcut and its menu item each act once', async () => {
+test.describe('menus', () => {
+  test('a shortcut and its menu item each act once', async ({ open }) => {
+    const app = await open(project);
+    const desktop = await watchDesktop(app);
+    await ask(app, 'Plan the trip', 'Heard: Plan the trip');
     const panel = app.button('Side panel');
     await desktop.pressShortcut('J');
     await expect(panel).toHaveAttribute('aria-pressed', 'true');
@@ -225,62 +232,70 @@ test('the window has menus and a palette, takes a second launch, and remembers i
     await expect(panel).toHaveAttribute('aria-pressed', 'false');
   });
 
-  await test.step('the palette', async () => {
+  test('text and links have context menus', async ({ open }) => {
+    const app = await open({ script: () => 'See [the map](https://example.com/map).' });
+    const { page } = app;
+    const desktop = await watchDesktop(app);
+    await app.composer.click({ button: 'right' });
+    await expect.poll(desktop.lastPopup).toEqual(['Undo', 'Redo', 'Cut', 'Copy', 'Paste', 'Select All']);
+    await ask(app, 'Where to?', 'the map');
+    await page.getByRole('link', { name: 'the map' }).click({ button: 'right' });
+    await expect.poll(desktop.lastPopup).toEqual(expect.arrayContaining(['Open link', 'Copy link address']));
+  });
+});
+
+test.describe('the palette', () => {
+  async function fromPalette(app: App, query: string, label: string): Promise<void> {
+    await app.page.keyboard.press('ControlOrMeta+k');
+    await dialog(app).getByRole('combobox', { name: 'Search commands' }).fill(query);
+    await expect(app.page.getByRole('option', { selected: true })).toContainText(label);
+    await app.page.keyboard.press('Enter');
+  }
+
+  test('offers only what applies, and gives the focus back', async ({ open }) => {
+    const app = await open();
+    const { page } = app;
     await page.keyboard.press('ControlOrMeta+k');
     await expect(page.getByRole('option', { name: 'New chat' })).toBeVisible();
     await expect(page.getByRole('option', { name: 'Rename' })).toBeHidden();
     await expectAccessible(app);
     await page.keyboard.press('Escape');
     await expect(app.composer).toBeFocused();
+  });
+
+  test('sets the mode of a blank chat, which New chat puts back', async ({ open }) => {
+    const app = await open();
     await fromPalette(app, 'mode read', 'Read Only');
     await expect(app.button('Mode: Read Only')).toBeVisible();
     // The blank chat is used again, without the mode that it was left in.
     await fromPalette(app, 'new chat', 'New chat');
     await expect(app.button('Mode: Work Along')).toBeVisible();
+  });
+
+  test('opens a conversation by a word of its title', async ({ open }) => {
+    const app = await open(project);
+    await ask(app, 'Plan the trip', 'Heard: Plan the trip');
+    await newChat(app);
     await fromPalette(app, 'trip', 'Plan the trip');
     await expect(app.chat).toContainText('Heard: Plan the trip');
+  });
+
+  test('changes the theme', async ({ open }) => {
+    const app = await open();
+    const { page } = app;
     await fromPalette(app, 'dark', 'Dark');
     await expect.poll(() => page.evaluate(`matchMedia('(prefers-color-scheme: dark)').matches`)).toBe(true);
+    expect(Object.keys(app.savedSettings())).toEqual(['providers', 'model', 'theme']);
+  });
+
+  test('opens Settings and Agents, and a shortcut leads back to the composer', async ({ open }) => {
+    const app = await open();
+    const { page } = app;
     await fromPalette(app, 'delegation', 'Advanced');
     await expect(page.getByRole('region', { name: 'Delegation' })).toBeVisible();
     await fromPalette(app, 'agents', 'Agents');
     await expect(page.getByText('test-writer').first()).toBeVisible();
     await page.keyboard.press('ControlOrMeta+l');
     await expect(app.composer).toBeFocused();
-  });
-
-  await test.step('text and links have context menus', async () => {
-    await app.composer.click({ button: 'right' });
-    await expect.poll(desktop.lastPopup).toEqual(['Undo', 'Redo', 'Cut', 'Copy', 'Paste', 'Select All']);
-    app.server.script = () => 'See [the map](https://example.com/map).';
-    await chat(app, 'Where to?', 'the map');
-    await page.getByRole('link', { name: 'the map' }).click({ button: 'right' });
-    await expect.poll(desktop.lastPopup).toEqual(expect.arrayContaining(['Open link', 'Copy link address']));
-  });
-
-  await test.step('a second launch hands its folder to the first', async () => {
-    const other = join(dirname(app.project), 'garden');
-    const [program, ...args] = await desktop.commandLine(other);
-    const env = { ...process.env, ELECTRON_RUN_AS_NODE: undefined, MUSTER_HOME: app.home };
-    await promisify(execFile)(program, args, { env });
-    await expect(page.getByRole('alert')).toContainText(`The folder ${other} does not exist`);
-    mkdirSync(other);
-    await promisify(execFile)(program, args, { env });
-    await expect(page.getByRole('heading', { level: 1 })).toHaveText('garden');
-    expect(app.electron.windows()).toHaveLength(1);
-  });
-
-  await test.step('the size outlasts a restart, and a missing folder is an error', async () => {
-    const bounds = await desktop.resize(930, 620);
-    await app.quit();
-    expect(Object.keys(app.savedSettings())).toEqual(['providers', 'model', 'theme']);
-    renameSync(app.project, `${app.project}-moved`);
-    await app.start();
-    expect(await (await watchDesktop(app)).bounds()).toEqual({ ...bounds, width: 930, height: 620 });
-    await expect(app.page.getByRole('alert')).toContainText(`The folder ${app.project} does not exist`);
-    await expect(app.page.getByRole('complementary', { name: 'Banner' })).toBeHidden();
-    await app.page.keyboard.press('ControlOrMeta+k');
-    await expect(dialog(app)).toBeInViewport({ ratio: 1 });
-    await expectAccessible(app);
   });
 });

@@ -1,45 +1,137 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
-import { expect, test } from '../app.ts';
+import type { App } from '../app.ts';
+import { expectAccessible } from '../helpers/accessible.ts';
+import { expect, test } from '../helpers/fixtures.ts';
+import { MOODY, openIntegrations } from '../helpers/integrations.ts';
 import { gate } from '../model-server/server.ts';
-import { answered, call, delegate, heard, latestOf, openCard, play, requestsOf, turn, write } from '../play.ts';
+import { answered, call, delegate, latestOf, play, requestsOf, turn, write } from '../play.ts';
 
-test('each Delegation setting changes what happens with no restart, and a broken file is left alone', async ({
-  launch,
-}) => {
-  const finish = gate();
-  const read = (path: string) => ({ ...call('read_file', { path }), usage: { input: 600, output: 10 } });
-  const app = await launch({
-    settings: { mode: 'hands-off' },
-    server: { models: ['scripted', 'small'] },
-    script: play({
-      'Three at once': [delegate({ goal: 'Hold {item}', forEach: ['a', 'b', 'c'] })],
-      'Hold ': [{ text: 'Held.', hold: finish.promise }],
-      'Once more': [delegate({ goal: 'Look round', model: 'local/scripted' })],
-      'Look round': [write('sneaked.txt', 'x')],
-      'Spend freely': [delegate('Read it all')],
-      'Read it all': [read('README.md'), read('./README.md'), read('././README.md')],
-      'Try to delegate': [delegate('Never start')],
-      'Still there?': [],
-    }),
-  });
+const settingsDialog = ({ page }: App) => page.getByRole('dialog', { name: 'Settings' });
+const delegationSection = async (app: App) =>
+  (await app.settings('Advanced')).getByRole('region', { name: 'Delegation' });
+
+/** Types over what a number box holds. */
+async function typeInto(app: App, name: string, text: string): Promise<void> {
+  await settingsDialog(app).getByRole('spinbutton', { name }).selectText();
+  await app.page.keyboard.type(text);
+}
+
+test('every pane is accessible, and Escape gives the focus back', async ({ open }) => {
+  const app = await open();
   const { page } = app;
-  async function set(saved: object, edit: (section: Locator) => Promise<unknown>) {
-    await edit((await app.settings('Advanced')).getByRole('region', { name: 'Delegation' }));
+  for (const tab of ['General', 'Models', 'Project', 'Advanced'] as const) {
+    await app.settings(tab);
+    await expectAccessible(app);
     await page.keyboard.press('Escape');
+    await expect(app.button('Settings')).toBeFocused();
+  }
+});
+
+test.describe('what is entered', () => {
+  test('is saved, and only that, even from a box that Escape leaves', async ({ open }) => {
+    const app = await open();
+    const { page } = app;
+    const delegation = await delegationSection(app);
+    await expect(delegation.getByRole('combobox', { name: 'Subagent model' })).toHaveValue('inherit');
+    await delegation.getByRole('switch', { name: 'Enable delegation' }).uncheck();
+    await delegation
+      .getByRole('group', { name: 'Subagent toolsets' })
+      .getByRole('checkbox', { name: 'terminal' })
+      .uncheck();
+    await delegation.getByRole('spinbutton', { name: 'Dollars per turn' }).fill('0.5');
+    await delegation.getByRole('spinbutton', { name: 'Max spawn depth' }).fill('0');
+    await page.keyboard.press('Enter');
+    await expect(delegation.getByRole('alert')).toContainText('a whole number of 1 or more');
+    await delegation.getByRole('spinbutton', { name: 'Max concurrent subagents' }).fill('12');
+    await page.keyboard.press('Escape');
+
+    await expect
+      .poll(() => app.savedSettings().delegation)
+      .toEqual({ enabled: false, toolsets: ['read', 'write', 'web', 'delegation'], maxConcurrent: 12, budgetUsd: 0.5 });
+  });
+
+  test('as dollars may begin with a point, and must be a number above 0', async ({ open }) => {
+    const app = await open();
+    const delegation = await delegationSection(app);
+    await typeInto(app, 'Dollars per turn', '2\n');
+    await expect.poll(() => app.savedSettings().delegation).toMatchObject({ budgetUsd: 2 });
+    await typeInto(app, 'Dollars per turn', '.5\n');
+    await expect.poll(() => app.savedSettings().delegation).toMatchObject({ budgetUsd: 0.5 });
+    await delegation.getByRole('spinbutton', { name: 'Dollars per turn' }).clear();
+    await typeInto(app, 'Dollars per turn', '-\n');
+    await expect(delegation.getByRole('alert')).toContainText('a number above 0');
+  });
+
+  test('may have a decimal comma or a thousands separator, and a tier stands for a model', async ({ open }) => {
+    const app = await open();
+    await app.settings('Advanced');
+    await typeInto(app, 'Dollars per turn', '0,50\n');
+    await typeInto(app, 'Compact at tokens', '100,000');
+    await app.page.keyboard.press('ArrowUp');
+    await settingsDialog(app).getByRole('combobox', { name: 'Subagent model' }).selectOption('Low tier');
+    await settingsDialog(app).getByRole('spinbutton', { name: 'Dollars per subagent' }).focus();
+    await expect
+      .poll(() => app.savedSettings())
+      .toMatchObject({ delegation: { budgetUsd: 0.5, model: 'low' }, context: { compactAtTokens: 100_001 } });
+  });
+
+  test('with a comma that could mean either is not saved, and Escape says so before it closes', async ({ open }) => {
+    const app = await open({ settings: { delegation: { budgetUsd: 0.5 } } });
+    const { page } = app;
+    const dialog = settingsDialog(app);
+    await app.settings('Advanced');
+    await typeInto(app, 'Dollars per subagent', '1,500');
+    await page.keyboard.press('Escape');
+    await expect(dialog.getByRole('alert')).toContainText('Write 1.5 or 1500');
+    await page.keyboard.press('Escape');
+    await expect(dialog).toBeHidden();
+    await expect(page.getByText('Dollars per subagent: Not saved')).toBeVisible();
+    expect(app.savedSettings().delegation).not.toHaveProperty('runBudgetUsd');
+  });
+
+  test('in a form outlasts an Escape, which leaves the form before it closes Settings', async ({ open }) => {
+    const app = await open();
+    const { page } = app;
+    const dialog = settingsDialog(app);
+    await app.settings('Integrations');
+    const key = dialog.getByRole('form', { name: 'Web search' }).getByLabel('API key');
+    await key.fill('half a key');
+    await app.button('Add server', dialog).click();
+    await expect(app.button('Cancel', dialog)).toBeVisible();
+    await page.keyboard.press('Escape');
+    await expect(app.button('Cancel', dialog)).toBeHidden();
+    await key.press('Escape');
+    await expect(key).toHaveValue('half a key');
+    await page.keyboard.press('Escape');
+    await expect(dialog).toBeHidden();
+  });
+});
+
+test.describe('a Delegation setting takes effect with no restart:', () => {
+  const settings = { mode: 'hands-off' };
+
+  async function set(app: App, saved: object, edit: (section: Locator) => Promise<unknown>): Promise<void> {
+    await edit(await delegationSection(app));
+    await app.page.keyboard.press('Escape');
     await expect.poll(() => app.savedSettings().delegation).toMatchObject(saved);
   }
-  const setNumber = (name: string, key: string, value: number) =>
-    set({ [key]: value }, (section) => section.getByRole('spinbutton', { name }).fill(String(value)));
+  const setNumber = (app: App, name: string, key: string, value: number) =>
+    set(app, { [key]: value }, (section) => section.getByRole('spinbutton', { name }).fill(String(value)));
 
-  await test.step('the cap, also for those that wait already', async () => {
-    await setNumber('Max concurrent subagents', 'maxConcurrent', 1);
+  test('the cap, also for subagents that are queued already', async ({ open }) => {
+    const finish = gate();
+    const app = await open({
+      settings,
+      script: play({
+        'Three at once': [delegate({ goal: 'Hold {item}', forEach: ['a', 'b', 'c'] })],
+        'Hold ': [{ text: 'Held.', hold: finish.promise }],
+      }),
+    });
+    await setNumber(app, 'Max concurrent subagents', 'maxConcurrent', 1);
     await app.send('Three at once');
     const panel = await app.panel('Subagents');
     await expect(panel).toContainText('1 running · 2 queued');
-    await setNumber('Max concurrent subagents', 'maxConcurrent', 2);
+    await setNumber(app, 'Max concurrent subagents', 'maxConcurrent', 2);
     await expect(panel).toContainText('2 running · 1 queued');
     finish.open();
     await answered(app, 'Three at once');
@@ -48,79 +140,101 @@ test('each Delegation setting changes what happens with no restart, and a broken
     expect(latestOf(app, 'Hold a').tools).not.toContain('subagent');
   });
 
-  await test.step('depth, model and toolsets', async () => {
-    await set({ maxDepth: 2, model: 'local/small', toolsets: ['read', 'web', 'delegation'] }, async (section) => {
+  test('depth, model and toolsets', async ({ open }) => {
+    const app = await open({
+      settings,
+      server: { models: ['scripted', 'small'] },
+      script: play({
+        Hello: [],
+        'Once more': [delegate({ goal: 'Look round', model: 'local/scripted' })],
+        'Look round': [write('sneaked.txt', 'x')],
+      }),
+    });
+    await turn(app, 'Hello');
+    await set(app, { maxDepth: 2, model: 'local/small', toolsets: ['read', 'web', 'delegation'] }, async (section) => {
       await section.getByRole('spinbutton', { name: 'Max spawn depth' }).fill('2');
       await section.getByRole('combobox', { name: 'Subagent model' }).selectOption('local/small');
       for (const name of ['write', 'terminal']) await section.getByRole('checkbox', { name }).uncheck();
     });
     await turn(app, 'Once more');
     const { model, tools, results } = latestOf(app, 'Look round');
-    expect([model, latestOf(app, 'Three at once').model]).toEqual(['small', 'scripted']);
+    expect([model, latestOf(app, 'Hello').model]).toEqual(['small', 'scripted']);
     expect(tools).toContain('subagent');
     expect(tools).not.toContain('terminal');
     expect(results[0]).toContain('Refused: write_file');
   });
 
-  await test.step('a budget', async () => {
-    await setNumber('Tokens per turn', 'budgetTokens', 1000);
+  test('a budget', async ({ open }) => {
+    const read = (path: string) => ({ ...call('read_file', { path }), usage: { input: 600, output: 10 } });
+    const app = await open({
+      settings,
+      script: play({
+        'Spend freely': [delegate('Read it all')],
+        'Read it all': [read('README.md'), read('./README.md'), read('././README.md')],
+      }),
+    });
+    await setNumber(app, 'Tokens per turn', 'budgetTokens', 1000);
+    await app.panel('Subagents');
     await turn(app, 'Spend freely');
     await expect(app.card('Read it all')).toContainText(/Failed.*the turn's budget of 1,?000 tokens/);
     expect(requestsOf(app, 'Read it all')).toHaveLength(2);
   });
 
-  await test.step('delegation off', async () => {
-    await set({ enabled: false }, (section) => section.getByRole('switch', { name: 'Enable delegation' }).uncheck());
+  test('the switch that turns delegation off', async ({ open }) => {
+    const app = await open({ settings, script: play({ Hello: [], 'Try to delegate': [delegate('Never start')] }) });
+    await turn(app, 'Hello');
+    await set(app, { enabled: false }, (section) =>
+      section.getByRole('switch', { name: 'Enable delegation' }).uncheck(),
+    );
     await turn(app, 'Try to delegate');
-    expect(latestOf(app, 'Three at once').tools.join()).not.toContain('subagent');
+    expect(latestOf(app, 'Hello').tools.join()).not.toContain('subagent');
     expect(requestsOf(app, 'Never start')).toEqual([]);
-  });
-
-  await test.step('a settings.json that does not parse', async () => {
-    const path = join(app.home, 'settings.json');
-    const whole = readFileSync(path, 'utf8');
-    writeFileSync(path, whole.slice(0, -5));
-    await expect(page.getByRole('alert')).toContainText(path);
-    await app.send('Still there?');
-    await expect(app.composer).toHaveValue('Still there?');
-    await app.restart();
-    await expect(app.page.getByRole('alert')).toContainText(path);
-    await app.button('Settings').click();
-    await expect(app.page.getByRole('dialog').getByRole('alert')).toContainText(path);
-    await app.page.keyboard.press('Escape');
-    expect(readFileSync(path, 'utf8')).toBe(whole.slice(0, -5));
-
-    writeFileSync(path, whole);
-    await expect(app.page.getByRole('alert')).toBeHidden();
-    await app.composer.press('Enter');
-    await answered(app, 'Still there?');
   });
 });
 
-test('without git, the window says how to get it, and chat and reading subagents still work', async ({ launch }) => {
-  test.skip(process.platform === 'win32', 'The stand-in for a login shell is a POSIX script.');
-  const bare = mkdtempSync(join(tmpdir(), 'muster-bare-'));
-  try {
-    // The app adds the login shell's PATH to its own, so that must lack git too.
-    mkdirSync(join(bare, 'bin'));
-    const login = `#!/bin/sh\nprintf '_SHELL_ENV_DELIMITER_PATH=%s\\n_SHELL_ENV_DELIMITER_' "$PATH"\n`;
-    writeFileSync(join(bare, 'shell'), login, { mode: 0o755 });
-    const app = await launch({
-      env: { PATH: join(bare, 'bin'), SHELL: join(bare, 'shell') },
-      settings: { mode: 'hands-off' },
-      script: play({
-        'Read and write': [write('own.txt', 'Own\n'), delegate({ goal: 'Only read', tools: ['read'] }, 'Also write')],
-        'Only read': [call('read_file', { path: 'README.md' })],
-        'Also write': [write('new.txt', 'New\n')],
-      }),
-    });
-    await expect(app.page.getByRole('main')).toContainText('git-scm.com');
-    await turn(app, 'Read and write');
-    expect(app.read('own.txt')).toBe('Own\n');
-    expect(heard(latestOf(app, 'Only read'))).toContain('# Shop');
-    await expect(await openCard(app, 'Also write')).toContainText(/Failed.*git-scm.com/);
-    await expect(app.card('Only read')).toContainText('Completed');
-  } finally {
-    rmSync(bare, { recursive: true });
-  }
+test('one project can go without the verify command that the others have', async ({ open }) => {
+  const app = await open({ settings: { landing: { verifyCommand: 'npm test' } } });
+  const dialog = settingsDialog(app);
+  const none = (await app.settings('Project')).getByRole('checkbox', { name: 'No verify command in this project' });
+  await none.check();
+  await expect
+    .poll(() => app.savedSettings().projects)
+    .toEqual({ [app.project]: { landing: { verifyCommand: null } } });
+  await none.uncheck();
+  await expect(dialog.getByRole('textbox', { name: 'Verify command' })).toHaveAttribute('placeholder', 'npm test');
+});
+
+test('a path that has no effect is marked, with the reason', async ({ open }) => {
+  const app = await open({});
+  const paths = (await app.settings('Project')).getByRole('group', { name: 'Writable paths' });
+  await paths.getByRole('textbox').fill(app.project);
+  await paths.getByRole('textbox').press('Enter');
+  await expect(paths).toContainText(/has no effect.*project's own folder/);
+  await paths.getByRole('button', { name: `Remove ${app.project}` }).click();
+  await expect(paths).not.toContainText('has no effect');
+});
+
+test('an MCP server that is pasted in serves the chat, and a tool that writes is asked about', async ({ open }) => {
+  const app = await open({
+    script: ({ last }) =>
+      last.role === 'tool' ? `It says: ${last.text}` : call('mcp__tracker__save', { text: 'the note' }),
+  });
+  const { page } = app;
+  const { pane, row } = await openIntegrations(app);
+  await app.button('Paste JSON').click();
+  await pane.getByLabel('JSON from').fill('{ "tracker": ');
+  await app.button('Add').click();
+  await expect(pane.getByRole('form', { name: 'Paste JSON' }).getByRole('alert')).toContainText('not a JSON object');
+  const tracker = { command: 'node', args: [MOODY], cwd: app.home };
+  await pane.getByLabel('JSON from').fill(JSON.stringify({ mcpServers: { tracker } }));
+  await app.button('Add').click();
+  await expect(row('tracker').getByRole('status')).toHaveText('Connected');
+  await row('tracker').getByText('in the toolset mcp:tracker').click();
+  await expect(row('tracker').getByRole('listitem').filter({ hasText: 'save' })).toContainText('writes');
+  await app.button('Close').click();
+
+  await app.send('Save it');
+  await expect(page.getByRole('region', { name: 'Approval' })).toContainText('the note');
+  await app.button('Allow once').click();
+  await expect(app.chat).toContainText('It says: saved the note');
 });

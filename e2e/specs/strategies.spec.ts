@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
-import { type App, expect, test } from '../app.ts';
+import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
 import { doubleClick, goes } from '../helpers/double-press.ts';
+import { expect, test } from '../helpers/fixtures.ts';
 import { type Answer, gate, type ModelRequest } from '../model-server/server.ts';
 
 /** By the first word of a role's instruction. */
@@ -35,12 +36,11 @@ const group = (within: Locator, name: string) => within.getByRole('group', { nam
 const phase = (block: Locator, name: string) =>
   block.getByRole('list', { name: 'Phases' }).getByRole('button', { name });
 
-test('Collaborate and Council: live columns, one answer, and what is missing can be retried', async ({ launch }) => {
-  const app = await launch();
-  const answers = cast(app);
-  await app.resize(900, 600);
-
-  await test.step('a whole collaboration', async () => {
+test.describe('Collaborate', () => {
+  test('shows live columns in a small window, and ends with one answer that can be copied', async ({ open }) => {
+    const app = await open();
+    const answers = cast(app);
+    await app.resize(900, 600);
     const finish = gate();
     answers.set('analyst view', { text: 'Sharding costs a lot', hold: finish.promise });
     answers.set('visionary view', { text: 'Archive the old orders', hold: finish.promise });
@@ -63,7 +63,10 @@ test('Collaborate and Council: live columns, one answer, and what is missing can
       .toBe('The coordinator answer is **ready**.');
   });
 
-  await test.step('a collaboration that loses a specialist', async () => {
+  test('names a specialist that is missing, and its Retry has the answer written again', async ({ open }) => {
+    const app = await open();
+    const answers = cast(app);
+    await app.resize(900, 600);
     answers.set('analyst view', DOWN);
     await app.send('/collaborate Cache?');
     const block = group(app.chat, 'Collaborate: Cache?');
@@ -84,11 +87,16 @@ test('Collaborate and Council: live columns, one answer, and what is missing can
     await app.page.getByRole('searchbox').fill('Cache it.');
     await app.page.getByRole('group', { name: 'Search results' }).getByRole('button').click();
     await expect(app.chat.locator('[aria-current=true]')).toContainText('Cache it.');
-    await app.page.getByRole('searchbox').clear();
   });
+});
 
-  await test.step('a whole council', async () => {
-    answers.set('main choice', JSON.stringify({ agents: ['reviewer', 'analyst', 'visionary'] }));
+test.describe('Council', () => {
+  const CHOICE = JSON.stringify({ agents: ['reviewer', 'analyst', 'visionary'] });
+
+  test('shows whom the main agent chose, and what each member said', async ({ open }) => {
+    const app = await open();
+    cast(app).set('main choice', CHOICE);
+    await app.resize(900, 600);
     await app.send('/council Rewrite?');
     const block = group(app.chat, 'Council: Rewrite?');
     await expect(block.getByRole('status')).toHaveText('Answered');
@@ -98,7 +106,10 @@ test('Collaborate and Council: live columns, one answer, and what is missing can
     await expect(group(block, 'reviewer')).toContainText('The reviewer view is ready.');
   });
 
-  await test.step("a council whose synthesis fails shows the specialists' texts", async () => {
+  test("shows the members' texts when the answer fails, and the answer can be retried", async ({ open }) => {
+    const app = await open();
+    const answers = cast(app).set('main choice', CHOICE);
+    await app.resize(900, 600);
     answers.set('coordinator answer', DOWN);
     await app.send('/council Hire?');
     const block = group(app.chat, 'Council: Hire?');
@@ -112,14 +123,15 @@ test('Collaborate and Council: live columns, one answer, and what is missing can
   });
 });
 
-test('Debate: its settings, the rounds with a point of the user, an early end, a lost role and Stop', async ({
-  launch,
-}) => {
-  const app = await launch({ server: { models: ['scripted', 'sharp'] } });
-  const { page, server } = app;
-  const answers = cast(app);
+test.describe('Debate', () => {
+  const project = {
+    server: { models: ['scripted', 'sharp'] },
+    settings: { debate: { maxRounds: 3, timeLimitSeconds: 900, models: { analyst: 'local/sharp' } } },
+  };
 
-  await test.step('settings', async () => {
+  test('has settings for its rounds, its time and the model of each role', async ({ open }) => {
+    const app = await open({ server: project.server });
+    const { page } = app;
     const section = (await app.settings('Advanced')).getByRole('region', { name: 'Debate' });
     await section.getByLabel('Model for the visionary').selectOption('local/sharp');
     await section.getByLabel('Model for the analyst').selectOption('local/sharp');
@@ -132,7 +144,10 @@ test('Debate: its settings, the rounds with a point of the user, an early end, a
       .toEqual({ maxRounds: 3, timeLimitSeconds: 900, models: { analyst: 'local/sharp' } });
   });
 
-  await test.step('a whole debate', async () => {
+  test("takes up the user's point in the next round, and ends early when nobody objects", async ({ open }) => {
+    const app = await open(project);
+    const { page, server } = app;
+    const answers = cast(app);
     const finish = gate();
     answers.set('analyst round', { text: 'I object to the visionary', hold: finish.promise });
     await app.send('/debate Monorepo?');
@@ -166,7 +181,9 @@ test('Debate: its settings, the rounds with a point of the user, an early end, a
     await expect(app.button('Stop')).toBeHidden();
   });
 
-  await test.step('a debate that loses a role', async () => {
+  test('goes on without a role that fails, and says so', async ({ open }) => {
+    const app = await open(project);
+    const answers = cast(app).set('coordinator answer', 'Keep one repository.');
     answers.set('visionary view', DOWN);
     await app.send('/debate Rust?');
     const block = group(app.chat, 'Debate: Rust?');
@@ -174,7 +191,10 @@ test('Debate: its settings, the rounds with a point of the user, an early end, a
     await expect(phase(block, 'Round 1')).toContainText('2/2');
   });
 
-  await test.step('Stop keeps what was said, and a point that was not sent', async () => {
+  test('keeps what was said after Stop, and a point that was not sent', async ({ open }) => {
+    const app = await open(project);
+    const { page } = app;
+    const answers = cast(app);
     answers.set('visionary view', { text: 'Half a thought', hold: gate().promise });
     await app.send('/debate Go?');
     const block = group(app.chat, 'Debate: Go?');
