@@ -234,7 +234,7 @@ test.describe('a server that settings, a conversation and an agent depend on', (
     const row = (await dependOnIt(app)).getByRole('group', { name: 'local' });
     await app.button('Remove', row).click();
     const question = app.page.getByRole('dialog', { name: 'Remove local?' });
-    await expect(question.getByRole('listitem')).toHaveText([/Default model/, /Low tier/, /Plan the shed/, /sawyer/]);
+    await expect(question.getByRole('listitem')).toHaveText([/Default model/, /Low tier/, /sawyer/, /Plan the shed/]);
     await expectAccessible(app);
     await app.button('Remove the provider').click();
     await expect(row).toBeHidden();

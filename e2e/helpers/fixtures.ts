@@ -7,6 +7,7 @@ import { type ProjectOptions, SharedApp } from './shared-app.ts';
 
 export { expect };
 
+// The app runs the login shell to learn the user's environment, and must not run the real user's profile.
 process.env.SHELL = join(import.meta.dirname, 'login-shell.sh');
 
 interface Fixtures {

@@ -128,5 +128,6 @@ test('a skill that does not load shows its fault, and is listed as soon as it is
   app.write('.agents/skills/torn/SKILL.md', '---\ndescription: Mended.\n---\nWhole again.\n');
   await expect(row('.agents, in this project', 'torn')).toBeVisible();
   await expect(screen.getByText('Whole again.')).toBeVisible();
+  // The screen remembers its tab, and the file's other tests share it.
   await screen.getByRole('tab', { name: 'Agents' }).click();
 });

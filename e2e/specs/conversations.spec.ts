@@ -232,6 +232,25 @@ test.describe('menus', () => {
     await expect(panel).toHaveAttribute('aria-pressed', 'false');
   });
 
+  test('the Help menu and the command palette show the log file in its folder', async ({ open }) => {
+    const app = await open();
+    const path = join(app.home, 'logs', 'muster.log');
+    const desktop = await watchDesktop(app);
+    const revealed = await app.electron.evaluateHandle(({ shell }) => {
+      const paths: string[] = [];
+      shell.showItemInFolder = (shown) => void paths.push(shown);
+      return paths;
+    });
+
+    await desktop.chooseFromMenu('showLogs');
+    await expect.poll(() => revealed.jsonValue()).toEqual([path]);
+    expect(existsSync(path)).toBe(true);
+
+    await app.page.keyboard.press('ControlOrMeta+k');
+    await app.page.getByRole('option', { name: 'Show logs' }).click();
+    await expect.poll(() => revealed.jsonValue()).toEqual([path, path]);
+  });
+
   test('text and links have context menus', async ({ open }) => {
     const app = await open({ script: () => 'See [the map](https://example.com/map).' });
     const { page } = app;

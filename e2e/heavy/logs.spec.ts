@@ -1,29 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type App, expect, test } from '../app.ts';
+import type { App } from '../app.ts';
 import { muster } from '../helpers/command-line.ts';
-import { watchDesktop } from '../helpers/desktop.ts';
+import { expect, test } from '../helpers/fixtures.ts';
 
 const logPath = ({ home }: Pick<App, 'home'>) => join(home, 'logs', 'muster.log');
 const logged = (app: App) => () => readFileSync(logPath(app), 'utf8');
-
-test('the Help menu and the command palette show the log file in its folder', async ({ launch }) => {
-  const app = await launch();
-  const desktop = await watchDesktop(app);
-  const revealed = await app.electron.evaluateHandle(({ shell }) => {
-    const paths: string[] = [];
-    shell.showItemInFolder = (path) => void paths.push(path);
-    return paths;
-  });
-
-  await desktop.chooseFromMenu('showLogs');
-  await expect.poll(() => revealed.jsonValue()).toEqual([logPath(app)]);
-  expect(existsSync(logPath(app))).toBe(true);
-
-  await app.page.keyboard.press('ControlOrMeta+k');
-  await app.page.getByRole('option', { name: 'Show logs' }).click();
-  await expect.poll(() => revealed.jsonValue()).toEqual([logPath(app), logPath(app)]);
-});
 
 test('errors that nothing caught are logged by their kind, without their words', async ({ launch }) => {
   const app = await launch();
@@ -54,13 +36,13 @@ test('a slow command is logged by its name, without its request', async ({ launc
     const now = performance.now.bind(performance);
     clipboard.writeText = () => void (performance.now = () => now() + 5000);
   });
-  await app.page.evaluate(`muster.call('app.copy', { text: 'the launch code' })`);
+  await app.command('app.copy', { text: 'the launch code' });
   expect(logged(app)()).toContain('slow: the command app.copy');
   expect(logged(app)()).not.toContain('launch code');
 });
 
-test('the command line starts a log in its home', async ({ launch }) => {
-  const app = await launch();
+test('the command line starts a log in its home', async ({ prepare }) => {
+  const app = await prepare();
   const home = join(app.home, 'another');
   expect(await muster({ home, project: app.project }, 'agents')).toMatchObject({ code: 0, err: '' });
   expect(existsSync(logPath({ home }))).toBe(true);
