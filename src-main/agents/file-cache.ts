@@ -1,11 +1,9 @@
 import type { BigIntStats } from 'node:fs';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { stampOf } from '../common/stamp';
 import { readDefinition } from './files';
 
 /** The coarsest clock of a common file system, FAT's. A file that is younger could change and keep its stamp. */
 const CLOCK_TICK_MS = 2000;
-const LONGEST_BLOCK_MS = 10;
 
 /** Reads and parses a file, and does neither for one that has not changed. */
 export function cachedParser<File extends { path: string; stats: BigIntStats }, Parsed>(
@@ -23,16 +21,4 @@ export function cachedParser<File extends { path: string; stats: BigIntStats }, 
     cache.set(path, { stamp: isSettled ? stamp : null, bytes, parsed });
     return parsed;
   };
-}
-
-/** Hundreds of files that are parsed in one turn of the event loop would hold up the window. */
-export async function loadInTurns<File>(find: () => readonly File[], load: (file: File) => unknown): Promise<void> {
-  let since = performance.now();
-  for (const file of find()) {
-    if (performance.now() - since > LONGEST_BLOCK_MS) {
-      await nextTurn();
-      since = performance.now();
-    }
-    load(file);
-  }
 }

@@ -17,7 +17,6 @@ import { applyFields } from './editing/apply-fields';
 import { createFile, nameForCopy, pathForNew, readText, saveText } from './editing/editing';
 import { inOwnWords } from './editing/own-text';
 import { type Caller, dependentsOf, requireFreeName } from './editing/renaming';
-import { loadInTurns } from './file-cache';
 import { makeFolder } from './files';
 import { findDefinitions } from './finding/find';
 import { dialectOfPath, type UserFolders } from './finding/folders';
@@ -35,8 +34,6 @@ export interface AgentLibrary {
   installBuiltIns(): void;
   /** What is on the disk now, by name. */
   list(project: string | null): AgentListing;
-  /** Parses the files a few at a time, so that the next `list` is quick. */
-  preload(project: string | null): Promise<void>;
   find(project: string | null, name: string): Agent | null;
   /** The shipped definition, whatever became of the user's copy. */
   builtIn(name: string): Agent | null;
@@ -100,11 +97,6 @@ export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
       installBuiltIns(builtIns(), dir, keysOf(buildListing(findDefinitions(ownOnly, null), load, builtIns())));
     },
     list,
-    preload: (project) =>
-      loadInTurns(
-        () => findDefinitions(userFolders, project),
-        (file) => 'stats' in file && load(file),
-      ),
     find: (project, name) => named(list(project).agents, name),
     builtIn: (name) => named(builtIns(), name)?.agent() ?? null,
     watch: (project, onChange) => watch(userFolders, project, onChange),

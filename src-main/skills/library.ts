@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { BUILT_IN_COMMANDS, type SkillEntry, type SkillListing } from '../../src-shared/skills';
-import { cachedParser, loadInTurns } from '../agents/file-cache';
+import { cachedParser } from '../agents/file-cache';
 import { holdsHome } from '../agents/finding/project-folders';
 import { unreadable } from '../agents/finding/walk';
 import { nameKey } from '../agents/names';
@@ -29,10 +29,6 @@ const definitionOf = cachedParser((bytes, { kind }: Found & Readable) => parseDe
 
 export function loads(file: Skill | Broken): file is Skill {
   return 'body' in file;
-}
-
-export function preloadLibrary(homes: Homes, project: string | null): Promise<void> {
-  return loadInTurns(() => findFiles(homes, project), load);
 }
 
 /** What is on the disk now. It parses only the files that have changed. */
