@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, statSync } from 'node:fs';
 import { ProblemError } from '../../src-shared/problem';
 import { decodeText } from '../common/decode-text';
-import { MAX_FILE_BYTES, normalize, tooLarge } from './decode';
 import { DefinitionError } from './fault';
+import { MAX_FILE_BYTES, normalize, tooLarge } from './text';
 
 export function versionOf(bytes: Uint8Array): string {
   return createHash('sha256').update(bytes).digest('hex');

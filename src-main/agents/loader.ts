@@ -1,7 +1,6 @@
 import type { BigIntStats } from 'node:fs';
 import type { AgentCheck } from '../../src-shared/agents';
 import { decodeText } from '../common/decode-text';
-import { encodingWarnings, normalize } from './decode';
 import { cachedParser } from './file-cache';
 import { versionOf } from './files';
 import { isMeantAsAgent } from './finding/documents';
@@ -11,6 +10,7 @@ import { unreadable } from './finding/walk';
 import { claimedName } from './names';
 import { checkAgent } from './parsing/parse';
 import type { Dialect } from './parsing/reading';
+import { encodingWarnings, normalize } from './text';
 
 export interface Loaded {
   /** Null for a document that lies among another product's agents. */

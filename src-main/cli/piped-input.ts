@@ -2,7 +2,7 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { MAX_MESSAGE_CHARS } from '../../src-shared/message-limits';
 import { ProblemError } from '../../src-shared/problem';
 import { plural } from '../../src-shared/text';
-import { normalize } from '../agents/decode';
+import { normalize } from '../agents/text';
 import { abortable } from '../common/abortable';
 import { decodeText } from '../common/decode-text';
 import type { Console } from './console';

@@ -1,11 +1,11 @@
 import { oneLine } from '../../src-shared/text';
-import { encodingWarnings, normalize } from '../agents/decode';
 import { DefinitionError } from '../agents/fault';
 import { fold } from '../agents/parsing/field-names';
 import { splitFrontMatter } from '../agents/parsing/front-matter';
 import { type Entry, readHeader } from '../agents/parsing/header';
 import { nearMiss } from '../agents/parsing/near-miss';
 import { flagOf, isBlank, textOf, textsOf } from '../agents/parsing/values';
+import { encodingWarnings, normalize } from '../agents/text';
 import { decodeText } from '../common/decode-text';
 
 const MAX_DESCRIPTION = 1536;

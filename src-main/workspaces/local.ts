@@ -1,5 +1,5 @@
-import type { TerminalSpec, Terminals } from '../terminals/terminal';
-import type { Project, Worktree } from '../worktrees/worktrees';
+import type { Terminals, TerminalSpec } from '../terminals/terminal';
+import type { ProjectFolder, Worktree } from '../worktrees/worktrees';
 import type { FileOperations } from './file-operations';
 import { localFiles } from './local/files';
 import type { Workspace } from './workspace';
@@ -30,7 +30,7 @@ export function localWorkspace(worktree: Worktree, terminals: Terminals, options
 
 /** The user's own folder. With `withholdsSecrets`, it keeps back the ignored secrets that a worktree would lack. */
 export function projectFiles(
-  project: Project,
+  project: ProjectFolder,
   { hidden, withholdsSecrets = false }: { hidden: readonly string[]; withholdsSecrets?: boolean },
 ): FileOperations {
   const { dir } = project;

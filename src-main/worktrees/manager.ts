@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { logSwallowed } from '../common/diagnostics';
 import { realPath } from '../common/real-path';
 import { settle } from './apply/apply';
-import { unacknowledgedLandings, allPending } from './apply/pending-landing';
+import { allPending, unacknowledgedLandings } from './apply/pending-landing';
 import { Pool } from './checkouts/pool';
 import { namesIn, removeAll, sizeOf } from './files';
 import { Home } from './home';
@@ -11,7 +11,7 @@ import { openProject } from './project';
 import { TRASH_PREFIX } from './store/collect';
 import { Store } from './store/store';
 import { carryOver, upkeepOf } from './store/upkeep';
-import type { Project, StoreUpkeep, Worktrees } from './worktrees';
+import type { ProjectFolder, StoreUpkeep, Worktrees } from './worktrees';
 
 interface Parts {
   store: Store;
@@ -22,7 +22,7 @@ interface Parts {
 export function createWorktrees(options: { home: string; syncLog?: () => Promise<void> }): Worktrees {
   const home = new Home(options.home, options.syncLog);
   const stores = new Map<string, Parts>();
-  const projects = new Map<string, Project>();
+  const projects = new Map<string, ProjectFolder>();
 
   const storeAt = (key: string): Parts => {
     const known = stores.get(key);

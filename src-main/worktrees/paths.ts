@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { lstatSync, type BigIntStats } from 'node:fs';
+import { type BigIntStats, lstatSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
 import { realPath } from '../common/real-path';
@@ -26,8 +26,6 @@ export function toText(path: GitPath): string {
 export function onDisk(root: string, path: GitPath): Buffer {
   return Buffer.from(`${toBytes(root)}/${path}`, 'latin1');
 }
-
-export { realPath };
 
 /** A path as callers name it: relative to the folder that runs work in. */
 export function shown({ prefix }: Layout, path: GitPath): string {

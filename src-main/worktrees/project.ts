@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { abortable } from '../common/abortable';
 import { batched } from '../common/batched';
 import { logSwallowed } from '../common/diagnostics';
-import { land, withFiles, type ManagedFolder } from './apply/landing';
+import { land, type ManagedFolder, withFiles } from './apply/landing';
 import { findExtras } from './checkouts/extras';
 import type { TimedSnapshot } from './checkouts/file-times';
 import type { Pool } from './checkouts/pool';
@@ -29,12 +29,12 @@ import { noteFirstSize } from './store/packing';
 import { restoreObjects } from './store/restore-objects';
 import { Store } from './store/store';
 import { lossNote } from './store/store-checks';
-import type { Project, Tree } from './worktrees';
+import type { ProjectFolder, Tree } from './worktrees';
 
 /** Checkouts share one look at the user's refs and ignored files for this long, or until the next snapshot. */
 const SURROUNDINGS_MS = 5000;
 
-export function openProject(store: Store, pool: Pool, dir: string): Project {
+export function openProject(store: Store, pool: Pool, dir: string): ProjectFolder {
   let { collections } = store;
   let opening: Promise<ManagedFolder> | undefined;
   let nextSnapshot: Promise<Tree> | undefined;
@@ -137,7 +137,7 @@ export function openProject(store: Store, pool: Pool, dir: string): Project {
     },
     land: (change, options) => withFolder((folder) => land(folder, [change], options)),
     landTogether: (changes, options) => withFolder((folder) => land(folder, changes, options)),
-    rehearse: (onto, reversal) => withFolder((folder) => reverse(folder, onto, reversal)),
+    previewReversal: (onto, reversal) => withFolder((folder) => reverse(folder, onto, reversal)),
     copyOut: (tree, paths, folder) => withFolder(({ layout }) => copyOut(store, tree, located(layout, paths), folder)),
     async beforeCommand(named, signal) {
       const after = await withFolder((folder) => beforeCommand(folder, named, signal));

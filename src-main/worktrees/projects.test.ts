@@ -21,10 +21,10 @@ import {
   world,
   write,
 } from './testing/world';
-import type { Project } from './worktrees';
+import type { ProjectFolder } from './worktrees';
 
 /** The subagent has exactly these files, none counts as its change, and its one edit is all that lands. */
-async function expectRoundTrip(project: Project, expected = contents(project.dir)) {
+async function expectRoundTrip(project: ProjectFolder, expected = contents(project.dir)) {
   const before = contents(project.dir);
   const change = await work(project, ({ dir }) => {
     expect(contents(dir)).toEqual(expected);
@@ -35,7 +35,7 @@ async function expectRoundTrip(project: Project, expected = contents(project.dir
   expect(contents(project.dir)).toEqual({ ...before, 'added.md': 'new\n' });
 }
 
-async function expectSameStatus(project: Project) {
+async function expectSameStatus(project: ProjectFolder) {
   await using worktree = await checkout(project);
   const status = git(project.dir, 'status', '--short', '--branch');
   expect(git(worktree.dir, 'status', '--short', '--branch')).toBe(status);

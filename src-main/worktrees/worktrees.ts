@@ -1,5 +1,6 @@
+import type { Change, FileChange } from '../../src-shared/log/changes';
 import type { FilePreview } from '../../src-shared/log/record';
-import type { Captured, Change, FileChange } from '../../src-shared/log/runs';
+import type { Captured } from '../../src-shared/log/runs';
 
 /** The id of a tree in a project's store. Every tree that these calls return is pinned until `unpin` lets it go. */
 export type Tree = string;
@@ -159,7 +160,7 @@ export interface Worktree extends Folder, AsyncDisposable {
   /** The files in which a change that was made here takes back the user's uncommitted work. */
   takenBack(question: Question): Promise<string[]>;
   /** Roughly its files now, without capturing them. */
-  glance(): Promise<Tree>;
+  peek(): Promise<Tree>;
   /** Gives its run copies of these files of a tree, in a folder that is never captured, and names those that the tree lacks. */
   offerCopies(tree: Tree, paths: readonly string[]): Promise<{ folder: string | null; absent: string[] }>;
   /** Says that its run begins now, so that nothing written before is taken for the run's. Returns its files. */
@@ -175,7 +176,7 @@ export interface Worktree extends Folder, AsyncDisposable {
 }
 
 /** A project and its private store. */
-export interface Project extends Folder {
+export interface ProjectFolder extends Folder {
   /** Takes a folder from the pool, and gives it the tree and the user's ignored files. */
   checkout(tree: Tree, options: CheckoutOptions): Promise<Worktree>;
   /** Throws what `snapshot` would about git, the folder or its size, and copies nothing. */
@@ -191,7 +192,7 @@ export interface Project extends Folder {
   /** Applies a change to a tree, touching no folder. Only `asLanding` is a new file in a renamed folder a conflict. */
   merge(onto: Tree, change: Change, options?: { asLanding: boolean }): Promise<{ tree: Tree; conflicts: string[] }>;
   /** Tries a reversal on a tree, touching no folder. Files that later edits overlap are put back whole in the result. */
-  rehearse(onto: Tree, reversal: Reversal): Promise<{ tree: Tree; files: FilePreview[] }>;
+  previewReversal(onto: Tree, reversal: Reversal): Promise<{ tree: Tree; files: FilePreview[] }>;
   /** Writes a tree's version of these files below a folder outside the project. */
   copyOut(tree: Tree, paths: readonly string[], folder: string): Promise<unknown>;
   /** Snapshots the project before a command that may write to `named`. What it returns tells what has changed since. */
@@ -216,7 +217,7 @@ export interface Project extends Folder {
 
 export interface Worktrees extends AsyncDisposable {
   /** Cheap: nothing runs until the project is used. The same folder gives the same object. */
-  project(dir: string): Project;
+  project(dir: string): ProjectFolder;
   /** Takes a project's trees and leased worktrees to its new place. It refuses a folder that does not fit the traces. */
   moved(from: string, to: string, traces?: Traces): Promise<void>;
   /** Makes each landing that a crash cut short whole or absent, and lists the whole ones that were not acknowledged. */

@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Document, isMap, isNode, isScalar, isSeq } from 'yaml';
 import type { Agent, AgentFields, PathRule } from '../../../src-shared/agents';
 import { ProblemError } from '../../../src-shared/problem';
-import { normalize } from '../decode';
 import { type Field, fieldNamed } from '../parsing/field-names';
 import { type FrontMatter, joinFrontMatter, splitFrontMatter } from '../parsing/front-matter';
 import { isJson, parseHeader, readHeader } from '../parsing/header';
 import { checkAgent } from '../parsing/parse';
 import type { Dialect } from '../parsing/reading';
+import { normalize } from '../text';
 import { fieldWord, toolWords } from './product-words';
 
 /** Puts a form's fields into a file's text, and keeps its other fields, its comments and its dialect. */

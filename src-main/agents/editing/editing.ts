@@ -4,10 +4,10 @@ import type { AgentText } from '../../../src-shared/agents';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
 import { decodeText } from '../../common/decode-text';
 import { writeWhole } from '../../common/write-whole';
-import { MAX_FILE_BYTES, normalize, tooLarge } from '../decode';
 import { makeFolder, readDefinition, versionOf } from '../files';
 import { nameKey } from '../names';
 import { checkAgent } from '../parsing/parse';
+import { MAX_FILE_BYTES, normalize, tooLarge } from '../text';
 
 /** Safe as a file's name on every system. */
 const NEW_NAME = /^(?!(con|prn|aux|nul|com\d|lpt\d|readme)$)[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/iu;

@@ -2,10 +2,10 @@ import { type Agent, type AgentCheck, PRODUCTS } from '../../../src-shared/agent
 import { messageOf } from '../../../src-shared/problem';
 import { secondsSchema, type Thinking } from '../../../src-shared/settings/settings';
 import { oneLine } from '../../../src-shared/text';
-import { MAX_FILE_BYTES, normalize, tooLarge } from '../decode';
 import { DefinitionError, type Warn } from '../fault';
 import { needsDescription } from '../finding/documents';
 import { nameOf } from '../names';
+import { MAX_FILE_BYTES, normalize, tooLarge } from '../text';
 import { readCodex } from './codex';
 import { type Field, fieldNamed, fold, misspeltRestriction } from './field-names';
 import { splitFrontMatter } from './front-matter';

@@ -2,7 +2,7 @@ import type { EventOf, Start } from '../../../src-shared/log/events';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { closeOpenCalls } from '../../loop/calls';
 import { lastText } from '../../loop/history';
-import type { Project } from '../../worktrees/worktrees';
+import type { ProjectFolder } from '../../worktrees/worktrees';
 import type { OpenProject } from '../projects/open-project';
 import { INTERRUPTED } from '../runs/scheduler';
 import {
@@ -59,7 +59,7 @@ export function heldWorktree(journal: Journal, runId: string): EventOf<'worktree
 }
 
 /** The ids of the worktrees that must not be wiped. With an event unreadable, any in its project may be its own. */
-export function neededWorktrees(journal: Journal, project: Project): string[] {
+export function neededWorktrees(journal: Journal, project: ProjectFolder): string[] {
   const held = [...journal.runs.keys()].flatMap((id) => [heldWorktree(journal, id), worktreeInUse(journal, id)]);
   const unknown = journal.events.some(isUnreadable) ? project.leased() : [];
   return [...held.flatMap((taken) => taken?.worktreeId ?? []), ...unknown];

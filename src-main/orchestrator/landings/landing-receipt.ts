@@ -2,7 +2,7 @@ import { type Entry, pathsOf } from '../../../src-shared/log/record';
 import { isActive, isUnlanded, type Landing, type Run, type Verification } from '../../../src-shared/log/runs';
 import { listSome, plural } from '../../../src-shared/text';
 import { newId } from '../../storage/ids';
-import type { Project, Taken } from '../../worktrees/worktrees';
+import type { ProjectFolder, Taken } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
 import type { Receipt } from './receipts';
 import { discarding, move, type Move } from './transitions';
@@ -40,7 +40,7 @@ export function settingAside(journal: Journal, runs: readonly Run[]): Move[] {
 /** What is logged when a run's work is written. */
 export async function receiptOfLanding(
   journal: Journal,
-  project: Project,
+  project: ProjectFolder,
   run: Run,
   step: Taken,
   passage: Passage,

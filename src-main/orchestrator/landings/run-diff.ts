@@ -1,10 +1,10 @@
 import { pathsOf } from '../../../src-shared/log/record';
 import type { Run } from '../../../src-shared/log/runs';
-import type { Project } from '../../worktrees/worktrees';
+import type { ProjectFolder } from '../../worktrees/worktrees';
 
 /** What the folder has of a run that has landed, and otherwise its latest work, as a unified diff. */
 export async function diffOfRun(
-  project: Project,
+  project: ProjectFolder,
   run: Run,
   only: { path?: string; entryId?: string } = {},
 ): Promise<string> {

@@ -5,7 +5,7 @@ import { type ConversationEntry, isBusy } from '../../../src-shared/conversation
 import { messageOf } from '../../../src-shared/problem';
 import { realPath } from '../../common/real-path';
 import { contains } from '../../common/within';
-import { type Debt, Debts, TEXT } from '../../storage/debts';
+import { type Cleanup, PendingCleanups, TEXT } from '../../storage/cleanups';
 import { cachesFolder } from '../../terminals/sandboxes/caches';
 import { removeAll } from '../../worktrees/files';
 import { keyOf } from '../../worktrees/paths';
@@ -31,7 +31,7 @@ function storeKeysOf({ project }: ConversationEntry): Set<string> {
 /** Keeps the disk in use bounded, in the background: it frees what deleted conversations left, and packs stores that grow. */
 export class Housekeeping implements AsyncDisposable {
   readonly #services: Pick<Services, 'home' | 'log' | 'worktrees'>;
-  readonly #debts: Debts;
+  readonly #cleanups: PendingCleanups;
   readonly #rounds = pLimit(1);
   readonly #cutShort = new AbortController();
   readonly #failedAt = new Map<string, number>();
@@ -44,7 +44,7 @@ export class Housekeeping implements AsyncDisposable {
 
   constructor(services: Pick<Services, 'home' | 'log' | 'worktrees'>) {
     this.#services = services;
-    this.#debts = new Debts(services.home);
+    this.#cleanups = new PendingCleanups(services.home);
     this.#schedule();
   }
 
@@ -53,7 +53,7 @@ export class Housekeeping implements AsyncDisposable {
     const entry = this.#services.log.conversation(id);
     if (!entry) return;
     this.#failedAt.clear();
-    for (const place of [TEXT, ...storeKeysOf(entry)]) this.#debts.add({ conversationId: id, place });
+    for (const target of [TEXT, ...storeKeysOf(entry)]) this.#cleanups.add({ conversationId: id, target });
   }
 
   /** Does whatever is due and can be done now. It never rejects. */
@@ -87,13 +87,14 @@ export class Housekeeping implements AsyncDisposable {
   async #round(): Promise<void> {
     const { log, worktrees } = this.#services;
     // A conversation that still exists is about to be deleted, or could not be.
-    const debts = this.#debts.all().filter(({ conversationId }) => !log.conversation(conversationId));
-    const owed = Map.groupBy(debts, ({ place }) => place);
+    const cleanups = this.#cleanups.all().filter(({ conversationId }) => !log.conversation(conversationId));
+    const byTarget = Map.groupBy(cleanups, ({ target }) => target);
     const stores = new Map(worktrees.stores().map((store) => [store.key, store]));
-    for (const [place, due] of owed) {
-      await this.#attempt(place, async () => {
-        const isPaid = place === TEXT ? await this.#removeText(due) : await this.#removeFiles(place, stores.get(place));
-        if (isPaid) for (const debt of due) this.#debts.settle(debt);
+    for (const [target, due] of byTarget) {
+      await this.#attempt(target, async () => {
+        const isDone =
+          target === TEXT ? await this.#removeText(due) : await this.#removeFiles(target, stores.get(target));
+        if (isDone) for (const cleanup of due) this.#cleanups.remove(cleanup);
       });
     }
     const isLong = !this.#isQuitting && (!this.#hasLookedForOrphans || Date.now() - this.#longRoundAt > LONG_ROUND_MS);
@@ -109,10 +110,10 @@ export class Housekeeping implements AsyncDisposable {
     await worktrees.emptyTrash();
   }
 
-  async #removeText(debts: readonly Debt[]): Promise<boolean> {
+  async #removeText(cleanups: readonly Cleanup[]): Promise<boolean> {
     const { home, log } = this.#services;
     const projects = new Set(log.conversations().map(({ project }) => project));
-    for (const { conversationId } of debts) {
+    for (const { conversationId } of cleanups) {
       await rm(join(home, 'locks', `conversation-${conversationId}`), { force: true });
       await removeAll(replacedFolder(home, conversationId));
       const scratch = join(home, 'scratch', conversationId);

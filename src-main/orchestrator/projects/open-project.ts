@@ -8,7 +8,7 @@ import {
 } from '../../../src-shared/settings/settings';
 import type { SettingsFile } from '../../storage/settings-file';
 import type { Backend } from '../../terminals/terminal';
-import type { Project, Worktrees } from '../../worktrees/worktrees';
+import type { ProjectFolder, Worktrees } from '../../worktrees/worktrees';
 import { POLICIES, type Policy } from '../policy';
 
 interface Opening {
@@ -51,7 +51,7 @@ export class OpenProject {
   }
 
   /** The folder at `dir`, with its snapshots and worktrees. */
-  folder(): Project {
+  folder(): ProjectFolder {
     return this.#worktrees.project(this.dir);
   }
 

@@ -1,7 +1,7 @@
 import { sep } from 'node:path';
 import { isBusy } from '../../../src-shared/conversations';
 import { ProblemError } from '../../../src-shared/problem';
-import { Debts } from '../../storage/debts';
+import { PendingCleanups } from '../../storage/cleanups';
 import { keyOf } from '../../worktrees/paths';
 import type { Traces } from '../../worktrees/worktrees';
 import { type Conversation, lockConversation } from '../conversation/conversation';
@@ -39,7 +39,7 @@ export async function moveProject(
   for (const conversation of conversations) {
     const { id, scratch } = conversation.info();
     // The old store still has copies of its snapshots, which must go when it is deleted.
-    new Debts(home).add({ conversationId: id, place: keyOf(from) });
+    new PendingCleanups(home).add({ conversationId: id, target: keyOf(from) });
     conversation.update({ project: to, scratch: scratch && isLinked });
   }
   for (const conversation of conversations) await renameKeptWorktrees(conversation, from, to);

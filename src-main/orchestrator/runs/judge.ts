@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Run, RunSpec } from '../../../src-shared/log/runs';
 import { cutMiddle } from '../../../src-shared/text';
-import type { Project } from '../../worktrees/worktrees';
+import type { ProjectFolder } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
 import type { Parent } from './delegation/parent';
 import type { Planner } from './delegation/planner';
@@ -17,7 +17,7 @@ const judgeSchema = z.object({
 /** The run that ranks these attempts. It is shown each one's report and diff. */
 export async function judgeSpec(
   planner: Planner,
-  project: Project,
+  project: ProjectFolder,
   parent: Parent,
   first: Run,
   candidates: readonly Run[],

@@ -1,10 +1,10 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Change } from '../../../src-shared/log/runs';
+import type { Change } from '../../../src-shared/log/changes';
 import { Notes } from '../snapshots/notes';
 import { isWindows, land, lines, opened, undo, work, world, write } from '../testing/world';
-import type { Project } from '../worktrees';
+import type { ProjectFolder } from '../worktrees';
 
 /** Every file and folder, with its permissions. */
 function modes(dir: string) {
@@ -21,7 +21,7 @@ function mkdir(dir: string, ...names: string[]) {
 }
 
 /** Undoes, redoes and undoes again. Each time the folder must be exactly as it was. */
-async function expectReversible(project: Project, change: Change, before: object) {
+async function expectReversible(project: ProjectFolder, change: Change, before: object) {
   const after = modes(project.dir);
   for (const expected of [before, after, before]) {
     change = (await undo(project, change)).applied;

@@ -3,21 +3,21 @@ import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
 import { settle } from '../apply/apply';
-import { land, withFiles, type ManagedFolder } from '../apply/landing';
+import { land, type ManagedFolder, withFiles } from '../apply/landing';
 import { FolderLock } from '../folder-lock';
 import { viewGit } from '../git/git-view';
 import { describeRepository } from '../git/left-work';
 import { hasHistory, saveRepository } from '../git/run-repository';
 import { editsOf } from '../git/trees';
 import { takenBack } from '../merging/taken-back';
-import { isUnder, located, onDisk, shown, statOf, toBytes, type GitPath, type Layout } from '../paths';
+import { type GitPath, isUnder, type Layout, located, onDisk, shown, statOf, toBytes } from '../paths';
 import { saveByProducts } from '../snapshots/by-products';
-import { captureFiles, type Captured, type UsersFiles } from '../snapshots/capture';
+import { type Captured, captureFiles, type UsersFiles } from '../snapshots/capture';
 import { isBuilt } from '../snapshots/ignored-kinds';
 import { offerCopies, peek } from '../snapshots/peek';
 import type { Store } from '../store/store';
 import type { Capture, LandOptions, LandOutcome, Step, Tree, Worktree } from '../worktrees';
-import type { Lease, Checkout } from './checkout';
+import type { Checkout, Lease } from './checkout';
 import { alignTimes, changedSince, type TimedSnapshot } from './file-times';
 import type { Pool } from './pool';
 import { doubtfulOutput } from './stale-output';
@@ -150,7 +150,7 @@ export function openWorktree(
       whileOpen(async () =>
         (await takenBack({ ...question, store, layout, original })).map((path) => shown(layout, path)),
       ),
-    glance: () => whileOpen(() => locks.files.run(() => peek(store, checkout, known))),
+    peek: () => whileOpen(() => locks.files.run(() => peek(store, checkout, known))),
     offerCopies: (tree, paths) => whileOpen(() => offerCopies(store, layout, tree, paths)),
     begin: () => whileOpen(() => locks.files.run(begin)),
     keepNewer: () => whileOpen(keepNewer),

@@ -8,7 +8,7 @@ import type { Capture } from '../worktrees';
 import { linesOf } from './git';
 import { inspectRepository, plainText } from './inspect-repository';
 
-export const LEFT_WORK = 'It left work ';
+const LEFT_WORK = 'It left work ';
 export const MAKES_COMMIT = /^\w+ (\w+) [^\t]*\t(commit|merge|cherry-pick|rebase|revert|am)\b/;
 /** Marks the line in a log of HEAD from which the run worked on a newer commit of the user's. Saved logs hold it, so it never changes. */
 export const NEW_START = "\tmuster: moved to the user's HEAD";

@@ -4,9 +4,9 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import type { Change } from '../../../src-shared/log/runs';
+import type { Change } from '../../../src-shared/log/changes';
 import { createWorktrees } from '../manager';
-import type { Folder, LandOptions, LandOutcome, Project, Worktree } from '../worktrees';
+import type { Folder, LandOptions, LandOutcome, ProjectFolder, Worktree } from '../worktrees';
 
 /** Null deletes. */
 export type Files = Record<string, string | Buffer | null>;
@@ -145,13 +145,13 @@ export function opened(files: Files, ...initOptions: string[]) {
   return { ...made, project: made.open() };
 }
 
-export async function checkout(project: Project, link = false) {
+export async function checkout(project: ProjectFolder, link = false) {
   return project.checkout(await project.snapshot(), { link });
 }
 
 /** What a subagent does: check out, edit, capture. Files that are given by name count as written by a file tool. */
 export async function work(
-  project: Project,
+  project: ProjectFolder,
   edit: Files | ((worktree: Worktree) => unknown),
   from?: string,
 ): Promise<Change> {
@@ -177,14 +177,14 @@ export async function land(folder: Folder, change: Change, options: Partial<Land
 }
 
 /** The changes are given oldest first. */
-export async function tryUndo(folder: Project, ...changes: Change[]) {
+export async function tryUndo(folder: ProjectFolder, ...changes: Change[]) {
   const reverses = [];
   for (const change of changes.toReversed())
     reverses.push({ change, paths: (await folder.files(change)).map(({ path }) => path), followsRenames: true });
   return folder.landTogether([{ reverses, restore: [] }], { id: 'undo', signal });
 }
 
-export async function undo(folder: Project, ...changes: Change[]) {
+export async function undo(folder: ProjectFolder, ...changes: Change[]) {
   return acknowledged(await tryUndo(folder, ...changes));
 }
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import type { Change } from '../../../../src-shared/log/changes';
 import { type Entry, pathsOf } from '../../../../src-shared/log/record';
-import type { Change } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { newId } from '../../../storage/ids';
 import type { Intent } from '../../../tools/tool';
@@ -8,7 +8,7 @@ import { stampOf, statOf } from '../../../worktrees/paths';
 import { isCache } from '../../../worktrees/snapshots/ignored-kinds';
 import { ALWAYS_IGNORED } from '../../../worktrees/snapshots/listing';
 import { walk } from '../../../worktrees/walk';
-import type { Project } from '../../../worktrees/worktrees';
+import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { Journal } from '../journal';
 import { type NamedWrite, namedWrites, unaccounted } from './named-writes';
 
@@ -32,7 +32,7 @@ export class EditRecord {
   }
 
   async around<Value>(
-    project: Project,
+    project: ProjectFolder,
     intent: Intent,
     act: () => Promise<Value>,
     signal: AbortSignal,
@@ -54,7 +54,7 @@ export class EditRecord {
   }
 
   async #beforeCommand(
-    project: Project,
+    project: ProjectFolder,
     intent: Extract<Intent, { command: string }>,
     signal: AbortSignal,
   ): Promise<Finish> {
@@ -97,7 +97,7 @@ export class EditRecord {
   }
 }
 
-async function beforeWrite(project: Project, paths: readonly string[]): Promise<Finish> {
+async function beforeWrite(project: ProjectFolder, paths: readonly string[]): Promise<Finish> {
   const base = await project.record(paths);
   return async () => {
     const change = { base, result: await project.record(paths) };
@@ -123,7 +123,11 @@ async function inMovedFolders(dir: string, writes: readonly NamedWrite[]): Promi
 }
 
 /** What was landed, undone or redone while a command ran is not the command's doing. */
-async function withoutWrites(project: Project, { base, result }: Change, entries: readonly Entry[]): Promise<Change> {
+async function withoutWrites(
+  project: ProjectFolder,
+  { base, result }: Change,
+  entries: readonly Entry[],
+): Promise<Change> {
   let tree = base;
   for (const { change } of entries.filter(({ inProject }) => inProject)) {
     const merged = await project.merge(tree, change);

@@ -10,7 +10,7 @@ import {
 } from '../../../../src-shared/log/record';
 import { landedInProject } from '../../../../src-shared/log/runs';
 import { ProblemError } from '../../../../src-shared/problem';
-import type { Project, Reversal, Tree } from '../../../worktrees/worktrees';
+import type { ProjectFolder, Reversal, Tree } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
 import { namedWrites, unaccounted } from '../../conversation/main-agent/named-writes';
 import type { OpenProject } from '../../projects/open-project';
@@ -132,7 +132,7 @@ export function partsDone({ parts, named, undoId }: Plan, files: readonly FilePr
 }
 
 /** The branch on which a redo's work was undone, if the project is on another now. */
-export async function otherBranchOf(project: Project, { branch }: Plan): Promise<string | undefined> {
+export async function otherBranchOf(project: ProjectFolder, { branch }: Plan): Promise<string | undefined> {
   return branch === ((await project.head()) ?? branch) ? undefined : branch;
 }
 
@@ -205,7 +205,7 @@ export async function previewPlan(uses: Uses, plan: Plan): Promise<{ base: Tree;
   const branch = await otherBranchOf(project.folder(), plan);
   const include = reversal.reverses.flatMap(({ paths }) => paths);
   const base = await (await workspaces.folderOf(destination)).snapshot({ include });
-  const { tree, files } = await project.folder().rehearse(base, reversal);
+  const { tree, files } = await project.folder().previewReversal(base, reversal);
   const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
   return { base, result: tree, files: sorted.map((file) => ({ ...file, during: doubts.get(file.path), branch })) };
 }

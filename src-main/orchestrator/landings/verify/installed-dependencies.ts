@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Change } from '../../../../src-shared/log/changes';
-import type { Project } from '../../../worktrees/worktrees';
+import type { ProjectFolder } from '../../../worktrees/worktrees';
 import { VENV_FOLDERS } from '../../projects/proposals/python';
 
 /** The languages whose packages are installed in the project, each with how its manifests write one requirement. */
@@ -25,7 +25,7 @@ const LANGUAGES = [
  * The manifests in which a change removes a dependency or alters its version, while the user's own install, which a
  * workspace borrows, still has the old one. A pass with that install says nothing of the project as it will be.
  */
-export async function outdatedManifests(project: Project, change: Change): Promise<string[]> {
+export async function outdatedManifests(project: ProjectFolder, change: Change): Promise<string[]> {
   const outdated = [];
   for (const { path, status } of await project.files(change)) {
     const language = LANGUAGES.find(({ manifest }) => manifest.test(posix.basename(path)));

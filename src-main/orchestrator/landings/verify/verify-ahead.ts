@@ -2,7 +2,7 @@ import type { Change } from '../../../../src-shared/log/changes';
 import { isUnlanded, isVerifying, type Landing, type Run } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { listSome } from '../../../../src-shared/text';
-import type { Project } from '../../../worktrees/worktrees';
+import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
 import type { OpenProject } from '../../projects/open-project';
 import type { Workspaces } from '../../runs/work/workspaces';
@@ -76,7 +76,7 @@ export async function verifyAhead(uses: Uses, run: Run, stop: AbortSignal): Prom
 
 /** Merges the runs' changes in order, touching no folder, and returns the last one's step. */
 async function mergeIntoProject(
-  project: Project,
+  project: ProjectFolder,
   runs: readonly Run[],
   signal: AbortSignal,
 ): Promise<Change | { conflicts: string[] }> {

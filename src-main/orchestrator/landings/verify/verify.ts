@@ -2,7 +2,7 @@ import type { Change } from '../../../../src-shared/log/changes';
 import type { Verification } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { cutMiddle, listSome, oneLine } from '../../../../src-shared/text';
-import type { Project } from '../../../worktrees/worktrees';
+import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { OpenProject, ProjectCommands } from '../../projects/open-project';
 import { propose } from '../../projects/proposals/propose';
 import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
@@ -112,7 +112,7 @@ function getsFurther(before: Trial, after: Trial): boolean {
   return after.exitCode === null && before.exitCode !== null;
 }
 
-async function pathsThatMayAddDependencies(project: Project, change: Change): Promise<string[]> {
+async function pathsThatMayAddDependencies(project: ProjectFolder, change: Change): Promise<string[]> {
   const paths: string[] = [];
   for (const { path, status } of await project.files(change)) {
     if (status === 'deleted' || !declaresDependencies(path)) continue;

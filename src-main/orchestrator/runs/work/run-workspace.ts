@@ -5,8 +5,9 @@ import { cutMiddle, listSome } from '../../../../src-shared/text';
 import { Ending } from '../../../loop/run';
 import type { Program } from '../../../terminals/program';
 import type { PipedProcess, Terminal } from '../../../terminals/terminal';
-import type { FileOperations, Workspace } from '../../../workspaces/workspace';
-import type { Capture, Folder, Project, Worktree } from '../../../worktrees/worktrees';
+import type { FileOperations } from '../../../workspaces/file-operations';
+import type { Workspace } from '../../../workspaces/workspace';
+import type { Capture, Folder, ProjectFolder, Worktree } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
 import type { OpenProject } from '../../projects/open-project';
 import { reworkOf } from '../rework';
@@ -25,7 +26,7 @@ interface Uses {
   workspaceOf(runId: string | null): RunWorkspace | undefined;
 }
 
-const earlyTakes = new WeakMap<Project, Promise<void>>();
+const earlyTakes = new WeakMap<ProjectFolder, Promise<void>>();
 
 /** The one owner of a run's worktree and terminal. Both are made on first use. */
 export class RunWorkspace implements Workspace {

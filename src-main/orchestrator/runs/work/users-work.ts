@@ -106,7 +106,7 @@ export function usersWorkWatcher(
   const warningAfter = async (command: string, { worktree, start }: Held): Promise<string | null> => {
     const isResetting = RESETS.test(command);
     if (!isResetting && !DELETES.test(command)) return null;
-    const change = { base: start.base, result: await worktree.glance() };
+    const change = { base: start.base, result: await worktree.peek() };
     // Conflicts may still be open, so how they were settled is judged only at the end.
     const question = { ...questionAbout(journal, runId, start, isResetting), settles: undefined };
     const paths = await worktree.takenBack({ ...question, change });

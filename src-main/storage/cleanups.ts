@@ -2,36 +2,36 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** What a deleted conversation has left: text in the database, or files in the store with this key. */
-export interface Debt {
+export interface Cleanup {
   conversationId: string;
   /** `TEXT`, or a store's key. */
-  place: string;
+  target: string;
 }
 
 export const TEXT = 'text';
 
 /** What deleting conversations has yet to free. Each is an empty file, so that any process can do it, at any launch. */
-export class Debts {
+export class PendingCleanups {
   readonly #folder: string;
 
   constructor(home: string) {
     this.#folder = join(home, 'deleted');
   }
 
-  add({ conversationId, place }: Debt): void {
+  add({ conversationId, target }: Cleanup): void {
     mkdirSync(this.#folder, { recursive: true });
-    writeFileSync(join(this.#folder, `${conversationId}.${place}`), '');
+    writeFileSync(join(this.#folder, `${conversationId}.${target}`), '');
   }
 
-  all(): Debt[] {
+  all(): Cleanup[] {
     mkdirSync(this.#folder, { recursive: true });
     return readdirSync(this.#folder).flatMap((name) => {
-      const [, conversationId, place] = /^([\w-]+)\.(text|[0-9a-f]{16})$/.exec(name) ?? [];
-      return conversationId && place ? { conversationId, place } : [];
+      const [, conversationId, target] = /^([\w-]+)\.(text|[0-9a-f]{16})$/.exec(name) ?? [];
+      return conversationId && target ? { conversationId, target } : [];
     });
   }
 
-  settle({ conversationId, place }: Debt): void {
-    rmSync(join(this.#folder, `${conversationId}.${place}`), { force: true });
+  remove({ conversationId, target }: Cleanup): void {
+    rmSync(join(this.#folder, `${conversationId}.${target}`), { force: true });
   }
 }
