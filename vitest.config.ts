@@ -2,27 +2,9 @@ import { defineConfig } from 'vitest/config';
 
 const ALL = ['src-*/**/*.test.ts', 'e2e/**/*.test.ts', 'scripts/**/*.test.ts'];
 /** These count or change what belongs to the whole process: children, descriptors, timers, the clock or a module. */
-const ISOLATED = [
-  '{src-*,e2e,scripts}/**/*.isolated.test.ts',
-  'src-main/terminals/**/*.test.ts',
-  'src-main/commands/feed.test.ts',
-  'src-main/workspaces/local.test.ts',
-  'src-main/orchestrator/**/{scheduler.property,suspending}.test.ts',
-  'src-main/worktrees/**/{cost,damage,starter,worktree}.test.ts',
-  'src-main/models/**/{create-models,throttle}.test.ts',
-  'src-main/{common/http,tools/web}/proxy.test.ts',
-];
+const ISOLATED = ['{src-*,e2e,scripts}/**/*.isolated.test.ts'];
 /** These need heavy real parts, or start hundreds of processes, so `npm run test:real` runs them and `npm test` does not. */
-const REAL = [
-  '{src-*,e2e,scripts}/**/*.real.test.ts',
-  'e2e/folder-model/folder-model.test.ts',
-  'src-main/models/built-in/built-in.test.ts',
-  'src-main/orchestrator/**/{gate,gate-check,interrupted-work,kept-work,surroundings,verify-blame}.test.ts',
-  'src-main/terminals/**/{containers,desktop-network,killed-owner,ports,real-worktree}.test.ts',
-  'src-main/tools/mcp/servers.test.ts',
-  'src-main/workspaces/containers.test.ts',
-  'src-main/worktrees/**/{damage,exfat,power-cut,processes,random-edits}.test.ts',
-];
+const REAL = ['{src-*,e2e,scripts}/**/*.real.test.ts'];
 
 export default defineConfig({
   test: {
