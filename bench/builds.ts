@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { App, expect } from '../e2e/app.ts';
+import { App, expect } from '../e2e/helpers/app.ts';
+import { call, delegate, shell } from '../e2e/helpers/play.ts';
 import { startModelServer } from '../e2e/model-server/server.ts';
-import { call, delegate, shell } from '../e2e/play.ts';
 import { FIRST_PRICE, pricesIn, type Recipe } from '../real/projects/recipe.ts';
 import { User } from '../real/projects/user.ts';
 import { type Figure, medianOf } from './figures.ts';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { type App, expect } from '../e2e/app.ts';
+import { type App, expect } from '../e2e/helpers/app.ts';
 import type { Answer, ModelRequest } from '../e2e/model-server/server.ts';
 import { type Activity, cpuSeconds, watchMain } from './probes.ts';
 import { loggedEvents, PATIENCE_MS } from './session.ts';

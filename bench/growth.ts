@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type App, expect } from '../e2e/app.ts';
+import { type App, expect } from '../e2e/helpers/app.ts';
 import { timeFanOut } from './fan-out.ts';
 import { type Figure, median } from './figures.ts';
 import { PATIENCE_MS, prepareApp, untilWarm } from './session.ts';

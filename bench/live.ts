@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { type App, expect } from '../e2e/app.ts';
+import { type App, expect } from '../e2e/helpers/app.ts';
 import { gate } from '../e2e/model-server/server.ts';
 import { delegation, isSubagent, itemsUpTo, subagentStep } from './fan-out.ts';
 import { liveSandboxes, memoryMiB, watchMain } from './probes.ts';

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import type { App } from '../e2e/app.ts';
+import type { App } from '../e2e/helpers/app.ts';
 
 export interface Activity {
   /** The command of each git process that was started. */

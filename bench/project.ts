@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import type { App } from '../e2e/app.ts';
+import type { App } from '../e2e/helpers/app.ts';
 
 const FILES_IN_FOLDER = 10;
 

@@ -1,7 +1,7 @@
 import { existsSync, globSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { App, expect } from '../e2e/app.ts';
+import { App, expect } from '../e2e/helpers/app.ts';
 import { startModelServer } from '../e2e/model-server/server.ts';
 import type { Bridge } from '../src-shared/ipc.ts';
 import type { LogEvent } from '../src-shared/log/events.ts';

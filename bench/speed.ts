@@ -1,4 +1,4 @@
-import type { App } from '../e2e/app.ts';
+import type { App } from '../e2e/helpers/app.ts';
 import { type FanOut, timeFanOut } from './fan-out.ts';
 import { type Figure, median, medianOf, worstOf } from './figures.ts';
 import { weighAndStop } from './live.ts';

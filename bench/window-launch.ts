@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { type App, expect } from '../e2e/app.ts';
+import { type App, expect } from '../e2e/helpers/app.ts';
 import { type Figure, median, medianOf } from './figures.ts';
 import { PATIENCE_MS, prepareApp, untilWarm } from './session.ts';
 import { DEFAULT_CAP, SMALL_PROJECT } from './speed.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as delay } from 'node:timers/promises';
-import { type App, expect } from '../e2e/app.ts';
+import { type App, expect } from '../e2e/helpers/app.ts';
 import { delegation, isSubagent, itemsUpTo, subagentStep } from './fan-out.ts';
 import { type Figure, medianOf, worstOf } from './figures.ts';
 import { cpuSeconds, liveSandboxes, watchMain } from './probes.ts';

@@ -1,5 +1,5 @@
 import { expect } from '@playwright/test';
-import { shell } from '../e2e/play.ts';
+import { shell } from '../e2e/helpers/play.ts';
 import { cargo } from './projects/cargo.ts';
 import { runMuster, SUCCEEDED, testIn } from './shop.ts';
 import { expectCleanBuild, expectTeamwork } from './teamwork.ts';

@@ -1,9 +1,9 @@
 import type { Locator } from '@playwright/test';
-import type { App } from '../e2e/app.ts';
 import { expectAccessible } from '../e2e/helpers/accessible.ts';
+import type { App } from '../e2e/helpers/app.ts';
 import { expect, test } from '../e2e/helpers/fixtures.ts';
-import { delegate, gitBytes, openCard, play, shell, turn } from '../e2e/play.ts';
-import { stubborn } from '../e2e/stubborn.ts';
+import { delegate, gitBytes, openCard, play, shell, turn } from '../e2e/helpers/play.ts';
+import { stubborn } from '../e2e/helpers/stubborn.ts';
 import { busyboxImage, podman, PODMAN_TEST_ARGS } from '../src-main/terminals/testing/podman.ts';
 
 test.skip(process.platform !== 'linux', 'The image is made from the BusyBox of a Linux machine.');

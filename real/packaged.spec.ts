@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { chromium, test as base } from '@playwright/test';
-import { App, expect } from '../e2e/app.ts';
+import { App, expect } from '../e2e/helpers/app.ts';
 import { type Script, startModelServer } from '../e2e/model-server/server.ts';
 import { readFuses } from '../scripts/package/fuses.js';
 import { packagedApp } from '../scripts/package/layout.js';

@@ -1,5 +1,5 @@
 import { expect } from '@playwright/test';
-import { shell, write } from '../e2e/play.ts';
+import { shell, write } from '../e2e/helpers/play.ts';
 import { pnpm } from './projects/pnpm.ts';
 import { expectRun, runMuster, testIn } from './shop.ts';
 import { BAD_PRICE, expectNewDependency, expectTeamwork, reprice } from './teamwork.ts';

@@ -1,4 +1,4 @@
-import { shell, write } from '../e2e/play.ts';
+import { shell, write } from '../e2e/helpers/play.ts';
 import { python } from './projects/python.ts';
 import { testIn } from './shop.ts';
 import { expectNewDependency, expectTeamwork } from './teamwork.ts';

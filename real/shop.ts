@@ -2,8 +2,8 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
 import { muster } from '../e2e/helpers/command-line.ts';
+import { delegate, play } from '../e2e/helpers/play.ts';
 import { type Answer, startModelServer } from '../e2e/model-server/server.ts';
-import { delegate, play } from '../e2e/play.ts';
 import type { Recipe } from './projects/recipe.ts';
 import { User } from './projects/user.ts';
 

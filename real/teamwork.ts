@@ -1,6 +1,6 @@
 import { expect } from '@playwright/test';
+import { call, shell } from '../e2e/helpers/play.ts';
 import type { Answer } from '../e2e/model-server/server.ts';
-import { call, shell } from '../e2e/play.ts';
 import { FIRST_PRICE, type Fruit, FRUITS, pricesIn } from './projects/recipe.ts';
 import type { User } from './projects/user.ts';
 import { expectRun, LANDED, runMuster, SUCCEEDED } from './shop.ts';

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { App } from '../app.ts';
+import type { App } from '../helpers/app.ts';
 import { writer } from '../helpers/cli-scripts.ts';
 import { muster } from '../helpers/command-line.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { call } from '../play.ts';
+import { call } from '../helpers/play.ts';
 
 test('land takes a side, goes past a change of branch when told to, and redo reverses undo', async ({ prepare }) => {
   const app = await prepare({ script: writer });

@@ -1,7 +1,6 @@
-import type { App } from '../app.ts';
+import type { App } from '../helpers/app.ts';
 import { doubleClick, doubler, goes, shows } from '../helpers/double-press.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { NO_TERMINAL } from '../helpers/settings.ts';
 import {
   answered,
   change,
@@ -15,7 +14,8 @@ import {
   shell,
   turn,
   write,
-} from '../play.ts';
+} from '../helpers/play.ts';
+import { NO_TERMINAL } from '../helpers/settings.ts';
 
 test.describe('a double click is one action', () => {
   const project = {

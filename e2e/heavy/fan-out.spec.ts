@@ -1,7 +1,7 @@
 import { expectAccessible } from '../helpers/accessible.ts';
 import { doubleClick, goes } from '../helpers/double-press.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { answered, delegate, gitBytes, play, REFUSED, requestsOf, write } from '../play.ts';
+import { answered, delegate, gitBytes, play, REFUSED, requestsOf, write } from '../helpers/play.ts';
 
 test('a fan-out of a hundred is one grid, and Retry failed runs only those that failed', async ({ launch }) => {
   test.slow();

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
 import { agentsScreen } from '../helpers/agents-screen.ts';
+import type { App } from '../helpers/app.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 
 const CODEX = '.codex/agents/mapper.toml';

@@ -1,10 +1,10 @@
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { muster } from '../helpers/command-line.ts';
 import { doubleClick } from '../helpers/double-press.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { call, heard, play, shell } from '../play.ts';
-import { stubborn } from '../stubborn.ts';
+import { call, heard, play, shell } from '../helpers/play.ts';
+import { stubborn } from '../helpers/stubborn.ts';
 
 test.skip(process.platform !== 'linux', 'Processes are counted in /proc.');
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { App } from '../app.ts';
+import type { App } from '../helpers/app.ts';
 import { muster } from '../helpers/command-line.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 

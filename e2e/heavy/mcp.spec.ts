@@ -2,13 +2,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
 import { authorizingServer } from '../../src-main/tools/mcp/testing/authorizing.ts';
-import type { App } from '../app.ts';
 import { violationsIn } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { muster } from '../helpers/command-line.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 import { EVERYTHING, filesHolding, MOODY, openIntegrations } from '../helpers/integrations.ts';
+import { ask, call, delegate, latestOf, play, turn } from '../helpers/play.ts';
 import type { Answer, ModelRequest } from '../model-server/server.ts';
-import { ask, call, delegate, latestOf, play, turn } from '../play.ts';
 
 const SECRET = 'correct-horse-7';
 const BY_HAND = { command: 'no-such-program-here', env: { TOKEN: 'written-by-hand' } };

@@ -6,8 +6,8 @@ import { expectAccessible } from '../helpers/accessible.ts';
 import { muster } from '../helpers/command-line.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 import { listen, PROXY_LOGIN, relayTo, startProxy } from '../helpers/network.ts';
+import { endless } from '../helpers/play.ts';
 import { startModelServer } from '../model-server/server.ts';
-import { endless } from '../play.ts';
 
 const scripted = { contextWindow: 64_000, inputPrice: 3, outputPrice: 15, reasoning: true };
 const providers = { far: { kind: 'openai-compatible', baseUrl: 'http://models.invalid/v1', models: { scripted } } };

@@ -1,7 +1,7 @@
-import type { App } from '../app.ts';
+import type { App } from '../helpers/app.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { inBackground, play, shell } from '../play.ts';
-import { stubborn } from '../stubborn.ts';
+import { inBackground, play, shell } from '../helpers/play.ts';
+import { stubborn } from '../helpers/stubborn.ts';
 
 test.skip(process.platform !== 'linux', 'Processes are counted in /proc.');
 

@@ -1,10 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { App } from '../app.ts';
+import type { App } from '../helpers/app.ts';
 import { muster } from '../helpers/command-line.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { row } from '../helpers/sidebar.ts';
-import { type Answer, gate } from '../model-server/server.ts';
 import {
   answered,
   delegate,
@@ -18,7 +16,9 @@ import {
   shell,
   turn,
   write,
-} from '../play.ts';
+} from '../helpers/play.ts';
+import { row } from '../helpers/sidebar.ts';
+import { type Answer, gate } from '../model-server/server.ts';
 
 test.skip(process.platform !== 'linux', 'The commands are for a POSIX shell, and a process is found in /proc.');
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expectAccessible } from '../helpers/accessible.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { answered, ask, call, delegate, heard, latestOf, openCard, play, turn, write } from '../play.ts';
+import { answered, ask, call, delegate, heard, latestOf, openCard, play, turn, write } from '../helpers/play.ts';
 
 test('a settings.json that does not parse is named and left alone, and sending waits until it is mended', async ({
   launch,

@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
-import type { App } from '../app.ts';
+import type { App } from '../helpers/app.ts';
 import { muster } from '../helpers/command-line.ts';
 import { doubleClick, goes, shows } from '../helpers/double-press.ts';
 import { expect, test } from '../helpers/fixtures.ts';
+import { ask, change, delegate, play, turn, write } from '../helpers/play.ts';
 import { NO_TERMINAL } from '../helpers/settings.ts';
-import { ask, change, delegate, play, turn, write } from '../play.ts';
 
 test('a folder is copied only once a message is begun', async ({ launch }) => {
   const app = await launch({

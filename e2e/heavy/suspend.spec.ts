@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { spawn } from 'node-pty';
 import { expect, test } from '../helpers/fixtures.ts';
-import { delegate, play, shell } from '../play.ts';
+import { delegate, play, shell } from '../helpers/play.ts';
 
 test.skip(process.platform !== 'linux', 'A process is found in /proc.');
 

@@ -1,10 +1,10 @@
 import { createServer } from 'node:http';
-import type { App } from '../app.ts';
+import type { App } from '../helpers/app.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 import { filesHolding, openIntegrations } from '../helpers/integrations.ts';
 import { listen } from '../helpers/network.ts';
+import { ask, call, delegate } from '../helpers/play.ts';
 import type { Answer, ModelRequest } from '../model-server/server.ts';
-import { ask, call, delegate } from '../play.ts';
 
 const KEY = 'correct-horse-7';
 

@@ -2,14 +2,14 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { chips, chooseFiles, pasteImage, textFile } from '../helpers/attaching.ts';
 import { watchDesktop } from '../helpers/desktop.ts';
 import { expect, test } from '../helpers/fixtures.ts';
+import { ask, endless, play, turn, write } from '../helpers/play.ts';
 import { withModels } from '../helpers/settings.ts';
 import { newChat, row, sidebar } from '../helpers/sidebar.ts';
-import { ask, endless, play, turn, write } from '../play.ts';
 
 /** Resolves when the writes that were begun before it have ended. */
 function draftsSaved({ page }: App): Promise<unknown> {

@@ -1,4 +1,4 @@
-import { type App, expect } from '../app.ts';
+import { type App, expect } from './app.ts';
 
 /** Opens the Agents screen, and returns its parts. */
 export async function agentsScreen(app: App) {

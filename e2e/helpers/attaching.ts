@@ -1,4 +1,4 @@
-import { type App, expect } from '../app.ts';
+import { type App, expect } from './app.ts';
 
 export const textFile = (name: string, text: string) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
 

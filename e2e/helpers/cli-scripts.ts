@@ -1,5 +1,5 @@
 import type { Script } from '../model-server/server.ts';
-import { delegate, write } from '../play.ts';
+import { delegate, write } from './play.ts';
 
 /** The main agent delegates "Write a", and then answers with an escape sequence that would clear a terminal. */
 export function delegating(subagent: Script): Script {

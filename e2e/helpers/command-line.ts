@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
-import type { App } from '../app.ts';
+import type { App } from './app.ts';
 
 const BIN = resolve(import.meta.dirname, '../../bin/muster.js');
 const WITHHELD = /(_API_KEY|_TOKEN|DISPLAY|^ELECTRON_RUN_AS_NODE|^FORCE_COLOR)$/i;

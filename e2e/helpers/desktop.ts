@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Menu, Notification } from 'electron';
-import { type App, expect } from '../app.ts';
+import { type App, expect } from './app.ts';
 
 /** Stands in for what a virtual display lacks: a notification server, a window manager and a hand on native menus. */
 export async function watchDesktop({ electron, project }: App) {

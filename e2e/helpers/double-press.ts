@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Locator } from '@playwright/test';
-import { type App, expect } from '../app.ts';
+import { type App, expect } from './app.ts';
 
 const KEYS = {
   Enter: { key: 'Enter', text: '\r', windowsVirtualKeyCode: 13 },

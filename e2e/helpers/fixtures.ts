@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { test as base, expect, type TestInfo } from '@playwright/test';
-import { App, type LaunchOptions } from '../app.ts';
 import { startModelServer } from '../model-server/server.ts';
-import { gitBytes } from '../play.ts';
+import { App, type LaunchOptions } from './app.ts';
+import { gitBytes } from './play.ts';
 import { type ProjectOptions, SharedApp } from './shared-app.ts';
 
 export { expect };

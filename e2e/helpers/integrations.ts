@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { App } from '../app.ts';
+import type { App } from './app.ts';
 
 /** The scripts of two MCP servers: the protocol's reference server, and one of ours that can misbehave. */
 export const EVERYTHING = createRequire(import.meta.url).resolve(

@@ -1,6 +1,6 @@
 import type { AppState } from '../../src-shared/ipc.ts';
-import { App, expect, type LaunchOptions } from '../app.ts';
 import type { ModelServer } from '../model-server/server.ts';
+import { App, expect, type LaunchOptions } from './app.ts';
 
 /** What can differ between the tests of one running app. */
 export type ProjectOptions = Pick<LaunchOptions, 'script' | 'server' | 'settings' | 'files'>;

@@ -1,4 +1,4 @@
-import { type App, expect } from '../app.ts';
+import { type App, expect } from './app.ts';
 
 export const sidebar = (app: App) => app.page.getByRole('navigation', { name: 'Conversations' });
 

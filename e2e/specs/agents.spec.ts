@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
 import { agentsScreen } from '../helpers/agents-screen.ts';
+import type { App } from '../helpers/app.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 
 const IMPORTED = '.claude/agents/auditor.md';

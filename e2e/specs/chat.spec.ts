@@ -1,9 +1,9 @@
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { expect, test } from '../helpers/fixtures.ts';
+import { ask, delegate, heard, play, turn, write } from '../helpers/play.ts';
 import { withModels } from '../helpers/settings.ts';
 import { gate } from '../model-server/server.ts';
-import { ask, delegate, heard, play, turn, write } from '../play.ts';
 
 /** What the user said in the model's latest request. */
 const said = ({ server }: App) =>

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { delegating, writeA, writer } from '../helpers/cli-scripts.ts';
 import { muster } from '../helpers/command-line.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { endless } from '../play.ts';
+import { endless } from '../helpers/play.ts';
 
 test('run --json prints the events and then the result, and the work lands', async ({ prepare }) => {
   const app = await prepare({ script: writer });

@@ -1,13 +1,13 @@
 import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { docx, pdf } from '../../src-main/tools/testing/documents.ts';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { chips, chooseFiles, dropFiles, pasteImage, textFile } from '../helpers/attaching.ts';
 import { expect, test } from '../helpers/fixtures.ts';
+import { ask, call, endless, play, turn } from '../helpers/play.ts';
 import { withModels } from '../helpers/settings.ts';
 import type { ModelRequest } from '../model-server/server.ts';
-import { ask, call, endless, play, turn } from '../play.ts';
 
 const suggestions = ({ page }: App) => page.getByRole('listbox', { name: 'Suggestions' }).getByRole('option');
 

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { watchDesktop } from '../helpers/desktop.ts';
 import { expect, test } from '../helpers/fixtures.ts';
+import { ask } from '../helpers/play.ts';
 import { NO_TERMINAL } from '../helpers/settings.ts';
 import { fromRowMenu, newChat, row, sidebar } from '../helpers/sidebar.ts';
 import { type Answer, gate, type ModelRequest } from '../model-server/server.ts';
-import { ask } from '../play.ts';
 
 const GOAL = 'Look into the ledger';
 const dialog = (app: App) => app.page.getByRole('dialog');

@@ -1,11 +1,9 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { NO_TERMINAL } from '../helpers/settings.ts';
-import { type Answer, gate, type ModelRequest } from '../model-server/server.ts';
 import {
   answered,
   call,
@@ -22,8 +20,10 @@ import {
   shell,
   turn,
   write,
-} from '../play.ts';
-import { stubborn } from '../stubborn.ts';
+} from '../helpers/play.ts';
+import { NO_TERMINAL } from '../helpers/settings.ts';
+import { stubborn } from '../helpers/stubborn.ts';
+import { type Answer, gate, type ModelRequest } from '../model-server/server.ts';
 
 test.describe('three subagents at once', () => {
   const SERVICES = ['cart', 'orders', 'billing'];

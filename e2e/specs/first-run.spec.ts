@@ -1,6 +1,6 @@
 import { expectAccessible } from '../helpers/accessible.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { ask } from '../play.ts';
+import { ask } from '../helpers/play.ts';
 
 test('a newcomer connects a server with its key, picks a model and a folder, and gets an answer', async ({
   launch,

@@ -1,8 +1,7 @@
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { doubleClick, goes } from '../helpers/double-press.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { NO_TERMINAL, withModels } from '../helpers/settings.ts';
 import {
   answered,
   call,
@@ -17,7 +16,8 @@ import {
   requestsOf,
   turn,
   write,
-} from '../play.ts';
+} from '../helpers/play.ts';
+import { NO_TERMINAL, withModels } from '../helpers/settings.ts';
 
 test.describe('a chain of tasks', () => {
   const chain = {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, request as forward, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, test } from '@playwright/test';
-import { App } from '../app.ts';
+import { App } from '../helpers/app.ts';
 import { muster } from '../helpers/command-line.ts';
 import { startModelServer } from '../model-server/server.ts';
 

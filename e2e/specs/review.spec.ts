@@ -1,11 +1,22 @@
 import type { Locator } from '@playwright/test';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { doubleClick, goes, shows } from '../helpers/double-press.ts';
 import { expect, test } from '../helpers/fixtures.ts';
+import {
+  answered,
+  change,
+  delegate,
+  followUp,
+  openCard,
+  play,
+  requestsOf,
+  shell,
+  turn,
+  write,
+} from '../helpers/play.ts';
 import { NO_TERMINAL } from '../helpers/settings.ts';
 import { gate } from '../model-server/server.ts';
-import { answered, change, delegate, followUp, openCard, play, requestsOf, shell, turn, write } from '../play.ts';
 
 /** Ten lines, so that the first and the last can change with no conflict between them. */
 const ten = (first: string, last = 'end') => `${first}\n${'same\n'.repeat(8)}${last}\n`;

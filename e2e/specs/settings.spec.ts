@@ -1,10 +1,10 @@
 import type { Locator } from '@playwright/test';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 import { MOODY, openIntegrations } from '../helpers/integrations.ts';
+import { answered, call, delegate, latestOf, play, requestsOf, turn, write } from '../helpers/play.ts';
 import { gate } from '../model-server/server.ts';
-import { answered, call, delegate, latestOf, play, requestsOf, turn, write } from '../play.ts';
 
 const settingsDialog = ({ page }: App) => page.getByRole('dialog', { name: 'Settings' });
 const delegationSection = async (app: App) =>

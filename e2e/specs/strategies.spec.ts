@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { doubleClick, goes } from '../helpers/double-press.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 import { type Answer, gate, type ModelRequest } from '../model-server/server.ts';

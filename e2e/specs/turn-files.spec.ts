@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { png } from '../../src-main/tools/testing/documents.ts';
-import type { App } from '../app.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
+import type { App } from '../helpers/app.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 import { pdfText } from '../helpers/pdf-text.ts';
+import { ask, call, delegate, play, turn, write } from '../helpers/play.ts';
 import { withModels } from '../helpers/settings.ts';
-import { ask, call, delegate, play, turn, write } from '../play.ts';
 
 const CART = Array.from({ length: 300 }, (_, index) => `export const item${index + 1} = 1;\n`).join('');
 const REPORT = `# Findings\n\nAll **well**, see [the page](page.html).\n\n![chart](chart.svg)\n\n| Part | State |\n|---|---|\n| cart | fine |\n\n<script>document.write('ran' + 42)</script>\n`;

@@ -1,8 +1,8 @@
 import { expectAccessible } from '../helpers/accessible.ts';
 import { doubleClick, goes, shows } from '../helpers/double-press.ts';
 import { expect, test } from '../helpers/fixtures.ts';
+import { change, delegate, heard, latestOf, play, shell, turn, write } from '../helpers/play.ts';
 import { NO_TERMINAL } from '../helpers/settings.ts';
-import { change, delegate, heard, latestOf, play, shell, turn, write } from '../play.ts';
 
 test.skip(process.platform === 'win32', 'The commands are for a POSIX shell.');
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { App } from '../../e2e/app.ts';
+import type { App } from '../../e2e/helpers/app.ts';
 import type { Script } from '../../e2e/model-server/types.ts';
 
 const WITHHELD = /(_API_KEY|_TOKEN|^ELECTRON_(?!MIRROR).*|^MUSTER_.*|^FORCE_COLOR|^NODE_PATH)$/i;

@@ -2,7 +2,7 @@ import { readdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from '@playwright/test';
-import { App } from '../../../e2e/app.ts';
+import { App } from '../../../e2e/helpers/app.ts';
 import { startModelServer } from '../../../e2e/model-server/server.ts';
 import { ROOT } from '../../process.js';
 import { delegation, FILES, lastLine, start } from '../shipped.ts';

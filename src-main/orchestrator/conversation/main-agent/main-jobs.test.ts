@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { stubborn } from '../../../../e2e/stubborn';
+import { stubborn } from '../../../../e2e/helpers/stubborn';
 import { drive, harness, runs, textOf } from '../../testing/harness';
 
 const UNTIL_GO = 'until [ -e go ]; do sleep 0.05; done';

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type Locator } from '@playwright/test';
+import type { Answer, ModelRequest, Script } from '../model-server/server.ts';
 import type { App } from './app.ts';
-import type { Answer, ModelRequest, Script } from './model-server/server.ts';
 
 type Step = Answer | Script;
 

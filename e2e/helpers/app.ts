@@ -5,12 +5,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { _electron, type ElectronApplication, expect, type Locator, type Page } from '@playwright/test';
 import { writeFileSync as writeFileAtomically } from 'atomically';
-import type { Result } from '../src-shared/ipc.ts';
-import type { ModelServer, Script, ServerOptions } from './model-server/server.ts';
+import type { Result } from '../../src-shared/ipc.ts';
+import type { ModelServer, Script, ServerOptions } from '../model-server/server.ts';
 
 export { expect };
 
-const ROOT = resolve(import.meta.dirname, '..');
+const ROOT = resolve(import.meta.dirname, '../..');
 const ENTRY = process.env.MUSTER_BUILD ? resolve(ROOT, process.env.MUSTER_BUILD, 'main/index.js') : ROOT;
 
 /** No real key may reach a test, and Electron must start as Electron. */
