@@ -94,7 +94,7 @@ function tryAgent(name: string): void {
   const typed = draftOf(conversationId).text;
   changeDraft(conversationId, { text: `@${name} ${typed.replace(/^@\S+ $/, '')}`, strategy: 'chat' });
   flushSync(closeAgents);
-  // A dialog hands the focus back to its opener in a task of its own, which this one must follow.
+  // A closing dialog hands the focus back to its opener in a later task, so the focus is moved after that.
   setTimeout(() => {
     focusMessageBox();
     // The box may remember a caret from before the name was put in.

@@ -2,13 +2,13 @@ import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { Agent, AgentFields } from '../../src-shared/agents';
 
-/** The form's changes stay apart from the text until they are saved, so a field that is put back leaves no trace. */
+/** The form's changes are kept apart from the text until they are saved, so reverting one restores the exact text. */
 export interface AgentDraft {
   text: string;
   fields: AgentFields;
-  /** What `text` defines. Null when it does not load, or was last changed as Markdown. */
+  /** The agent that `text` defines. It is null when the text does not load, or was last edited as Markdown. */
   agent: Agent | null;
-  /** Of the file that the draft began from. */
+  /** The version of the file that the draft began from. */
   version: string;
 }
 
@@ -30,7 +30,7 @@ export const BLANK_DRAFT: AgentDraft = {
   version: '',
 };
 
-/** What the user has typed and not saved, by path. */
+/** Holds the edits that the user has not saved, by the path of the agent's file. */
 export const useAgentDrafts = create(persist<Record<string, AgentDraft>>(() => ({}), { name: 'agent-drafts' }));
 
 export function setAgentDraft(path: string, draft: AgentDraft | null): void {

@@ -17,7 +17,7 @@ const VIEW = 'aria-pressed:bg-raised aria-pressed:text-ink aria-pressed:shadow-x
 interface Props {
   project: string | null;
   row: AgentRow;
-  /** Whether a message can reach it by name. */
+  /** Whether a message can reach this agent by its name. */
   inUse: boolean;
   changes: number;
   onChanged: () => void;
@@ -38,7 +38,7 @@ export function AgentEditor({ project, row, inUse, changes, onChanged }: Props):
   const canSave = (unsaved || path === NEW_AGENT) && !overtaken;
   const fault = preview?.check.ok === false ? preview.check : null;
 
-  // A file can be sound and still not be used, which only the whole library knows.
+  // A valid file can still go unused, and only the listing of the whole library knows why.
   const listed = row.failed && file?.check.ok ? [row.detail] : row.warnings;
   const newName = unsaved && preview?.check.ok ? preview.check.agent.name : row.name;
 

@@ -7,9 +7,9 @@ import { CODE_FIELD, Field } from '../ui/field';
 import { ToolsField } from './tools-field';
 
 interface Props {
-  /** As the user has typed it. */
+  /** The agent as the user has typed it. */
   agent: Agent;
-  /** As it would load, or null if it would not. */
+  /** The agent as it would load, or null if it would not load. */
   inForce: Agent | null;
   onChange: (fields: AgentFields) => void;
 }
@@ -115,7 +115,7 @@ interface ListProps {
 
 function ListField({ label, placeholder, offers, items, onChange }: ListProps): ReactNode {
   const id = useId();
-  // What was typed stays as long as it means the same, or a comma would vanish before the next name.
+  // The box keeps the typed text while it means the same list. Otherwise a comma would vanish as it was typed.
   const [typed, setTyped] = useState('');
   return (
     <Field label={label}>
@@ -153,7 +153,7 @@ function LimitField(props: {
   onChange: (value: number | null) => void;
 }): ReactNode {
   const { label, decimal, value, onChange } = props;
-  // What is typed stays until the field is left, also while it is not yet a number.
+  // The box keeps the typed text until it loses the focus, even while that text is not yet a number.
   const [typed, setTyped] = useState<string | null>(null);
   const reading = typed === null ? null : readNumber(typed, { decimal, optional: true });
   const error = reading && 'error' in reading ? reading.error : null;
@@ -183,7 +183,7 @@ function LimitField(props: {
   );
 }
 
-/** These fields are the last of the form, so an error below one may be out of sight. */
+/** The limit fields are the last in the form, so an error below them may be out of sight. */
 function reveal(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: 'nearest' });
 }

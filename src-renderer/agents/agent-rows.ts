@@ -18,7 +18,7 @@ export interface AgentGroup {
 }
 
 const FROM = Object.values(PRODUCTS).map((product) => `From ${product}`);
-/** In the order in which they win a name. */
+/** The headings are in order of precedence: when two agents share a name, the earlier heading wins. */
 const HEADINGS = ['This project', ...FROM, 'Yours', 'Built in', ...FROM.map((from) => `${from}, all projects`)];
 
 function headingOf({ source, inHome, builtIn }: AgentEntry): string {
@@ -27,7 +27,7 @@ function headingOf({ source, inHome, builtIn }: AgentEntry): string {
   return `From ${PRODUCTS[source]}${inHome ? ', all projects' : ''}`;
 }
 
-/** Every file of the library, and every draft that has lost its file, under the heading that says where it stands. */
+/** Groups the library's files under headings, together with the drafts whose file is missing. */
 export function groupAgents({ agents, errors }: AgentListing, drafted: readonly string[]): AgentGroup[] {
   const hidden = agents.flatMap(({ name, hides }) =>
     hides.map((path) => fileRow(path, `Another file is named ${name}`)),
@@ -42,7 +42,7 @@ export function groupAgents({ agents, errors }: AgentListing, drafted: readonly 
   ].filter(({ rows }) => rows.length > 0);
 }
 
-/** Keeps the rows that hold every word, in their name, their description or their heading. */
+/** Keeps the rows that have every word of the query in their name, their description or their heading. */
 export function searchAgents(groups: readonly AgentGroup[], query: string): AgentGroup[] {
   return groups
     .map(({ title, rows }) => ({

@@ -1,12 +1,12 @@
 import { create } from 'zustand';
 
-/** What the screen lists, a tab for each. */
+/** The kinds of file that the Agents screen lists. Each kind has a tab. */
 export type Kind = 'agent' | 'skill' | 'command';
 
 interface Screen {
   open: boolean;
   kind: Kind;
-  /** A file's path, or `NEW_AGENT`. It outlasts the screen, so that the user comes back to the same place. */
+  /** Each tab's selected path, or `NEW_AGENT`. It is kept while the screen is closed, for when the user comes back. */
   selected: Record<Kind, string | null>;
 }
 

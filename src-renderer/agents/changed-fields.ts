@@ -1,7 +1,7 @@
 import type { Agent, AgentFields } from '../../src-shared/agents';
 import { expandTools } from './tool-choice';
 
-/** Those of a form's fields that differ from the agent's. */
+/** Returns the form's fields whose values differ from the agent's. */
 export function changedFields(agent: Agent | null, fields: AgentFields): AgentFields {
   if (!agent) return fields;
   const before = comparable(agent);
@@ -11,7 +11,7 @@ export function changedFields(agent: Agent | null, fields: AgentFields): AgentFi
   );
 }
 
-/** Switching a tool off and on again can reorder the list, and name a toolset in place of its tools. */
+/** Expands and sorts the tools, because switching one off and on can reorder them or fold them into a toolset. */
 function comparable(fields: AgentFields): Record<string, unknown> {
   const tools = fields.tools && [...new Set(expandTools(fields.tools))].toSorted();
   return { ...fields, tools, skills: fields.skills ?? [] };

@@ -5,12 +5,12 @@ import { Notice } from '../ui/notice';
 interface Props {
   project: string | null;
   path: string;
-  /** Goes before the list. */
+  /** A sentence to show before the list. */
   lead?: string;
   className?: string;
 }
 
-/** What else changes when an agent is renamed or deleted. It shows nothing when nothing does. */
+/** Lists what else changes when an agent is renamed or deleted. */
 export function Dependents({ project, path, lead, className }: Props): ReactNode {
   const sentences = useRequest('agents.dependents', { project, path }).value ?? [];
   if (sentences.length === 0) return null;

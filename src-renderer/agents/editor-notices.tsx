@@ -7,7 +7,7 @@ import { Output } from '../ui/output';
 import { NEW_AGENT } from './agents-store';
 import type { Editing } from './use-editing';
 
-/** Shows when the file has changed or gone under the user's unsaved text. */
+/** Warns that another program has changed or removed the file while the user has unsaved edits. */
 export function OutsideEdit({ editing, path }: { editing: Editing; path: string }): ReactNode {
   const { file, draft, unsaved, preview } = editing;
   if (!unsaved || path === NEW_AGENT || file?.version === draft?.version) return null;
@@ -46,7 +46,7 @@ export function OutsideEdit({ editing, path }: { editing: Editing; path: string 
   );
 }
 
-/** The lines before `from` are the same in both. */
+/** Shows one version of the file. The lines before `from` are left out, because both versions share them. */
 function Version({ label, lines, from }: { label: string; lines: string[]; from: number }): ReactNode {
   return (
     <div className="min-w-0 *:max-h-[18vh]">
@@ -59,7 +59,7 @@ function Version({ label, lines, from }: { label: string; lines: string[]; from:
   );
 }
 
-/** What is wrong with the text as it stands. `listed` adds what only the whole library knows, such as a name clash. */
+/** Shows the draft's errors and warnings. `listed` adds those that only the library knows, such as a name clash. */
 export function Findings({ editing, listed }: { editing: Editing; listed: readonly string[] }): ReactNode {
   const { file, preview, problem } = editing;
   const check = preview?.check;

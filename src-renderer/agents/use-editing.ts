@@ -9,9 +9,9 @@ import { NEW_AGENT, selectAgent } from './agents-store';
 import { changedFields } from './changed-fields';
 
 export interface Editing {
-  /** What the disk holds: null for no file, and undefined until it has been read. */
+  /** The file on disk. It is undefined until it has been read, and null when there is no such file. */
   file: AgentFile | null | undefined;
-  /** The user's version, which is the file's until they change it. Null when there is neither. */
+  /** The user's version, which equals the file until they edit it. It is null when there is no file and no edit. */
   draft: AgentDraft | null;
   unsaved: boolean;
   preview: AgentPreview | undefined;
@@ -19,9 +19,9 @@ export interface Editing {
   setProblem: (problem: Problem | null) => void;
   editFields: (fields: AgentFields) => void;
   editText: (text: string) => void;
-  /** Brings the text and the form into step. Resolves to whether the text loads. */
+  /** Writes the form's changes into the draft's text and reads the form from it. Resolves to whether the text loads. */
   settle: () => Promise<boolean>;
-  /** Over the version that the draft began from, unless another is given. With no file, it makes one. */
+  /** Saves over the version `over`, by default the one that the draft began from. Creates the file if there is none. */
   save: (over?: string) => Promise<void>;
   saveCopy: () => Promise<void>;
   discard: () => void;
@@ -30,7 +30,7 @@ export interface Editing {
 interface Options {
   project: string | null;
   path: string;
-  /** A new value has the file read again. */
+  /** The file is read again whenever this number changes. */
   changes: number;
   onChanged: () => void;
 }

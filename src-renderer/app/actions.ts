@@ -13,7 +13,7 @@ import { openConversation, startChatBesideOpen, startChatInFolder, uncover } fro
 import { closeOverlay, showOverlay, useOverlay } from './overlay-store';
 import { showProblem } from './toast-store';
 
-/** These need a conversation that has begun. */
+/** These actions need a conversation that has begun. */
 export const ON_CONVERSATION = {
   stop: ({ id }) => act('conversation.stop', { conversationId: id }),
   rename: (entry) => showOverlay({ kind: 'rename', entry }),
@@ -39,7 +39,7 @@ const ON_WINDOW: Record<Exclude<ActionId, ConversationAction>, () => unknown> = 
   palette: () =>
     useOverlay.getState().overlay?.kind === 'palette' ? closeOverlay() : showOverlay({ kind: 'palette' }),
   search() {
-    // In a narrow window the side panel has the list's place.
+    // In a narrow window, the open side panel hides the conversation list and its search box.
     if (!matchMedia(ROOMY).matches) usePanel.setState({ open: false });
     focus(SEARCH_BOX_ID);
   },
@@ -74,7 +74,7 @@ export function runAction(id: ActionId): void {
 
 function focus(id: string): void {
   flushSync(uncover);
-  // A dialog that has just closed hands the focus back in a task of its own.
+  // A closing dialog hands the focus back to its opener in a later task, so the focus is moved after that.
   setTimeout(() => document.getElementById(id)?.focus());
 }
 

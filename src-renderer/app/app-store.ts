@@ -9,7 +9,7 @@ interface AppStore {
   openId: string | null;
   keychain: boolean;
   banner: string | null;
-  /** Why the window has nothing to show. */
+  /** The problem that kept the window from loading its first state. */
   failure: Problem | null;
 }
 
@@ -30,7 +30,7 @@ export function hasJobs({ jobs }: AppStore, conversationId: string): boolean {
   return jobs.some((job) => job.conversationId === conversationId);
 }
 
-/** The part of a request that names the conversation on screen. */
+/** Returns the part of a request that names the open conversation. */
 export function here(): { conversationId: string } {
   return { conversationId: useApp.getState().openId ?? '' };
 }

@@ -23,7 +23,7 @@ export function subscribe(listener: (push: Push) => void): () => void {
   return () => void listeners.delete(listener);
 }
 
-/** For a command whose failure has no place of its own on screen: it shows as a toast. */
+/** Calls a command and shows its failure as a toast. Use it where the failure has no place of its own on screen. */
 export async function act<Name extends CommandName>(
   name: Name,
   request: Request<Name>,

@@ -21,7 +21,7 @@ export function openConversation(id: string): void {
   resetPanel();
   clearReveal();
   loadConversation(id);
-  // A failure here is the same as that of loading, which shows in the conversation.
+  // If this call fails, loading fails for the same reason, and the conversation shows that failure.
   void call('app.showing', { conversationId: id });
 }
 
@@ -31,7 +31,7 @@ export async function openLatest(): Promise<void> {
   else await startChat(null);
 }
 
-/** Opens a conversation that has not begun. The engine uses a blank one again, with the default mode and model. */
+/** Opens a new conversation. The engine may reuse a blank one, which it resets to the default mode and model. */
 export async function startChat(project: string | null): Promise<void> {
   const created = await act('conversation.create', { project });
   if (!created.ok) return;
@@ -51,7 +51,7 @@ export async function startChatInFolder(): Promise<void> {
   if (folder) await startChat(folder);
 }
 
-/** Points the open conversation at a folder: its first, or the place that it has moved to. */
+/** Asks for a folder and makes it the open conversation's project, at the start or after the project has moved. */
 export async function chooseFolder(): Promise<void> {
   const conversation = here();
   const project = await askForFolder();

@@ -20,7 +20,7 @@ interface Props {
   onDismiss?: () => void;
 }
 
-/** A problem, with a button that leads to its cure. */
+/** Shows a problem, with a button that leads to where it can be fixed. */
 export function ProblemNotice({ problem: { message, fix }, tone = 'bad', onRetry, onDismiss }: Props): ReactNode {
   const actions = (onRetry ?? fix) && (
     <>

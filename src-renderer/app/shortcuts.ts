@@ -7,12 +7,12 @@ export function actionOfKey(event: KeyboardEvent): ActionId | undefined {
   const pressed = event.key.toUpperCase();
   return ACTION_IDS.find((id) => {
     const { key, shift = false } = ACTIONS[id];
-    // Some layouts need Shift for a digit or a mark.
+    // Some keyboard layouts need Shift for a digit or a punctuation mark, so Shift is compared only for letters.
     return key === pressed && (shift === event.shiftKey || !/[A-Z]/.test(key));
   });
 }
 
-/** As the system writes it. */
+/** Returns an action's shortcut in the notation of the user's system. */
 export function describeShortcut(id: ActionId): string | undefined {
   const { key, shift } = ACTIONS[id];
   if (!key) return undefined;

@@ -4,7 +4,7 @@ import type { Problem } from '../../src-shared/problem';
 import { call } from './bridge';
 
 interface Answer<Value> {
-  /** Undefined until the first answer. An old value stays while a new one is fetched. */
+  /** The value is undefined until the first answer. An old value stays while a new one is fetched. */
   value: Value | undefined;
   problem: Problem | undefined;
   reload: () => void;

@@ -8,7 +8,7 @@ export function useShortcuts(): void {
       const action = actionOfKey(event);
       // An editor may have its own use for the key.
       if (!action || event.defaultPrevented) return;
-      // This also keeps the key from the menu, which has the same shortcut.
+      // Preventing the default also keeps the key from the application menu, which has the same shortcut.
       event.preventDefault();
       if (!event.repeat) runAction(action);
     };

@@ -9,7 +9,7 @@ import { Button } from '../ui/button';
 import { describeScope, QUESTIONS } from './approval-words';
 import { ChangePreview } from './change-preview';
 
-/** Sits over the composer, so that it cannot scroll out of sight. It never takes the focus: a stray Enter must not say yes. */
+/** The prompt sits above the composer, always in sight. It never takes the focus, so a stray Enter cannot approve. */
 export function ApprovalPrompt(): ReactNode {
   const [approval, ...others] = useTranscript(({ approvals }) => approvals);
   if (!approval) return null;

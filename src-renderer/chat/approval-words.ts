@@ -20,7 +20,7 @@ export function describeAnswer({ kind, subject }: Approval, answer: Answer): str
   return `${ANSWERS[answer]}: ${kind === 'subagent-terminal' ? 'a terminal for subagents' : oneLine(subject, 200)}`;
 }
 
-/** What an "always" covers, in words. */
+/** Describes what an "always" answer covers. */
 export function describeScope(scope: string): string {
   return scope === 'write'
     ? 'all file changes'

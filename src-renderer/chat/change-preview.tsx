@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** The text that goes and the text that comes. */
+/** Shows the text that an edit removes and the text that it adds. */
 export function ChangePreview({ before, after }: { before: string; after: string }): ReactNode {
   const marked = (text: string, mark: string): string => text.replace(/\n$/, '').replaceAll(/^/gm, `${mark} `);
   return (

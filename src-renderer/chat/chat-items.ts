@@ -33,14 +33,14 @@ type Body =
   | { kind: 'reply'; reply: Reply }
   | ToolItem
   | DeliberationItem
-  /** Text that was meant for the model. */
+  /** An aside is a message that Muster wrote for the model to read. */
   | { kind: 'aside'; isReports: boolean; text: string }
   | { kind: 'batch'; batchId: string }
   | { kind: 'answer'; approval: Approval; answer: Answer }
   | { kind: 'warning' | 'failure'; problem: Problem }
   | { kind: 'stopped' | 'undone' | 'redone' };
 
-/** `seq` is that of the event that made the item. */
+/** `seq` is the sequence number of the event that made the item. */
 export type ChatItem = Body & { seq: number };
 
 /** Applies one event, which comes after `earlier`, to the main agent's chat. An item is replaced, never mutated. */
@@ -71,7 +71,7 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
       if (origin !== 'user') {
         const isReports = origin === 'reports';
         const last = items.at(-1);
-        // Landing a hundred runs makes a hundred notes.
+        // Consecutive asides are merged, because landing a hundred runs makes a hundred notes.
         if (last?.kind === 'aside' && last.isReports === isReports)
           items[items.length - 1] = { ...last, text: `${last.text}\n\n${text}` };
         else add({ kind: 'aside', isReports, text });
@@ -89,7 +89,7 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
     case 'tool_ended': {
       const index = items.findLastIndex((item) => item.kind === 'tool' && item.callId === event.callId && !item.result);
       const started = items[index];
-      // A call that a stop or a crash got ahead of has a result and no start.
+      // A call that was stopped, or lost in a crash, before it began has a result but no start.
       if (started?.kind === 'tool') items[index] = { ...started, result: event };
       else add({ ...toolItem(event, '', earlier), result: event });
       return;
@@ -104,7 +104,7 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
     case 'warning':
       return add({ kind: 'warning', problem: event.problem });
     case 'main_ended':
-      // Retry would answer the last message again, and not compact.
+      // A failed `/compact` is only a warning, because a failure's Retry would answer the last message again.
       if (event.problem && earlier.findLast((old) => old.type === 'main_started')?.compacting)
         add({ kind: 'warning', problem: event.problem });
       else if (event.outcome === 'failed')
@@ -122,7 +122,7 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
   }
 }
 
-/** A reply goes ahead of the messages that the user sent while it was being written, since it does not answer them. */
+/** Returns the index for a reply. It goes before the messages sent while it was written, which it does not answer. */
 export function placeOfReply(items: readonly ChatItem[], saw: number): number {
   const afterSeen = items.findLastIndex((item) => item.seq <= saw) + 1;
   const unseen = items.slice(afterSeen).findIndex((item) => item.kind === 'user');

@@ -14,7 +14,7 @@ export function rowKey(row: ChatRow): string | number {
   return 'seq' in row ? row.seq : row.kind;
 }
 
-/** The items, with the reply that is arriving and, at the end of each turn that changed files, its Undo. */
+/** Returns the chat's items, with a row for the arriving reply and one with Undo after each turn that changed files. */
 export function chatRows(
   items: readonly ChatItem[],
   changedTurns: readonly string[],
@@ -32,11 +32,11 @@ export function chatRows(
     if (row.kind === 'user' && row.turnId !== turnId) {
       endTurn();
       turnId = row.turnId;
-      // Files are not rewound, so their Undo must outlast the turn.
+      // Replacing a turn leaves its file changes in place, so the replaced turn keeps its Undo.
       for (const gone of row.replaced)
         if (changedTurns.includes(gone)) rows.push({ kind: 'changes', turnId: gone, replaced: true });
     }
-    // A delegation that was accepted shows as its batch.
+    // A delegation that was accepted shows as its batch, so its tool call gets no row.
     if (row.kind !== 'tool' || row.name !== 'subagent' || (row.result?.isError && !row.delegated)) rows.push(row);
   }
   rows.push(PROGRESS);

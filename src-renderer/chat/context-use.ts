@@ -2,14 +2,14 @@ import type { LogEvent } from '../../src-shared/log/events';
 import { tokensOf } from '../../src-shared/log/messages';
 import { withoutReplaced } from '../../src-shared/log/replaced-turns';
 
-/** How much the main agent holds, and of which model's context. */
+/** How many tokens the main agent's context holds, and the size and model of the context window. */
 export interface ContextUse {
   tokens: number;
   window: number;
   model: string;
 }
 
-/** Applies one event, which comes after `earlier`. */
+/** Returns the context use after `event`. `earlier` holds all the events before it. */
 export function foldContext(use: ContextUse | null, event: LogEvent, earlier: readonly LogEvent[]): ContextUse | null {
   if (event.type !== 'turn_started' || !event.replaces) return step(use, event);
   return withoutReplaced([...earlier, event]).reduce(step, null);

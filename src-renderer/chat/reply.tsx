@@ -50,7 +50,7 @@ function Body(props: { id: string; text: string; thinking: string; streaming: bo
   );
 }
 
-/** Shows that the main agent is at work when nothing else does. */
+/** Shows that the main agent is at work, when no reply, approval or subagent on screen shows that already. */
 export function Progress(): ReactNode {
   const retry = useTranscript((transcript) => transcript.retry);
   const waiting = useTranscript(({ busy, approvals, active }) => busy && !approvals.length && !active);

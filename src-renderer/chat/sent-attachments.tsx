@@ -37,7 +37,7 @@ export function AttachmentButton({ attachment }: { attachment: Attachment }): Re
   );
 }
 
-/** Its size is fixed, so that the chat does not jump when the image arrives. */
+/** The thumbnail has a fixed size, so that the chat does not jump when the image arrives. */
 function Thumbnail({ attachment: { id, name, mimeType } }: { attachment: Attachment }): ReactNode {
   const { value } = useRequest('archive.attachment', { ...here(), attachmentId: id });
   if (value === undefined) return <span className="block h-20 w-28 truncate p-2 text-xs text-muted">{name}</span>;

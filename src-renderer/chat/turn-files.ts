@@ -3,7 +3,7 @@ import type { Transcript } from '../conversation/transcript';
 
 type Work = Pick<Transcript, 'record'>;
 
-/** The turns that have files in the project, or an undo to redo. */
+/** Returns the ids of the turns that have files in the project, or an undo that can be redone. */
 export function changedTurns({ record }: Work): string[] {
   const hasFiles = ({ files, reports = [] }: Recorded): boolean => files.length + reports.length > 0;
   return [...new Set(record.map(({ turnId }) => turnId))].filter(
@@ -11,12 +11,12 @@ export function changedTurns({ record }: Work): string[] {
   );
 }
 
-/** A turn's edits and landings in the project. Each stays the same object, however else its run changes. */
+/** Returns a turn's edits and landings in the project. Each entry keeps its identity when its run changes. */
 export function changesOfTurn({ record }: Work, turnId: string): Recorded[] {
   return workOfTurn(record, turnId);
 }
 
-/** The files that undoing these would put back, in order of path, each with whether it was left deleted. */
+/** Returns the paths that undoing these changes would restore, sorted, each mapped to whether the file was deleted. */
 export function filesOf(changes: readonly Recorded[]): Map<string, boolean> {
   const files = changes.flatMap((change) =>
     change.files.map(({ path, status }) => [path, status === 'deleted'] as const),
@@ -24,7 +24,7 @@ export function filesOf(changes: readonly Recorded[]): Map<string, boolean> {
   return new Map([...new Map(files)].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** The reports that a turn's commands wrote where git ignores them. Undo leaves those, so they are listed even after it. */
+/** Returns the git-ignored reports that a turn's commands wrote. Undo leaves those files, so they stay listed. */
 export function reportsOfTurn({ record }: Work, turnId: string): string[] {
   const own = record.filter((entry) => entry.turnId === turnId);
   const changed = new Set(own.flatMap(({ written }) => written.map(({ path }) => path)));

@@ -14,7 +14,7 @@ import { submitOnEnter } from '../ui/submit-on-enter';
 import type { UserItem } from './chat-items';
 import { SentAttachments } from './sent-attachments';
 
-/** By the message's `seq`. It is kept here because the list unmounts a row that scrolls away. */
+/** Holds the edits under way, by the message's `seq`. A row cannot hold them, as it unmounts when it scrolls away. */
 const useEdits = create<Record<number, string | undefined>>(() => ({}));
 
 export function UserMessage({ seq, message }: { seq: number; message: UserItem }): ReactNode {

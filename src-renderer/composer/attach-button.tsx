@@ -14,7 +14,7 @@ export function AttachButton({ busy, onPick }: { busy: boolean; onPick: (files: 
         hidden
         onChange={({ target }) => {
           onPick([...(target.files ?? [])]);
-          // Otherwise choosing the same file again would be no change.
+          // The input is cleared, because choosing the same file again would otherwise fire no change event.
           target.value = '';
         }}
       />

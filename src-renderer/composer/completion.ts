@@ -3,13 +3,13 @@ import { bestMatches, candidate } from '../../src-shared/best-matches';
 import type { SlashCommand } from '../../src-shared/skills';
 import { STRATEGIES, STRATEGY_IDS } from './pickers/strategies';
 
-/** The word being completed. `start` is at its mark, and `end` is past all of it, wherever the caret is. */
+/** The word being completed. `start` is the index of its mark, and `end` is the word's end, even beyond the caret. */
 export interface Trigger {
   mark: '/' | '@';
   query: string;
   start: number;
   end: number;
-  /** Whether it begins the message. */
+  /** Whether the word begins the message. */
   leading: boolean;
 }
 
@@ -17,7 +17,7 @@ export interface Suggestion {
   icon: LucideIcon;
   name: string;
   detail: string;
-  /** What takes the word's place. */
+  /** The text that replaces the word. */
   insert: string;
 }
 
@@ -50,7 +50,7 @@ export function strategySuggestions(query: string): Suggestion[] {
   }));
 }
 
-/** Names that begin with the query come first, and a whole name before all. */
+/** Suggests the commands whose name contains the query. An exact match comes first, then names that begin with it. */
 export function commandSuggestions(commands: readonly SlashCommand[], query: string): Suggestion[] {
   const wanted = query.toLowerCase();
   const place = (name: string): number => (name.toLowerCase() === wanted ? -1 : name.toLowerCase().indexOf(wanted));
@@ -66,12 +66,12 @@ export function commandSuggestions(commands: readonly SlashCommand[], query: str
     }));
 }
 
-/** A strategy needs a question, and a command with a hint wants its arguments. `/compact` needs none. */
+/** Whether `/word` is complete as a message. A strategy needs a question, and a command with a hint needs arguments. */
 export function isWholeCommand(commands: readonly SlashCommand[], word: string): boolean {
   return word === COMPACT.name || commands.some(({ name, argumentHint }) => name === word && !argumentHint);
 }
 
-/** What a command takes, for as long as nothing has been typed after it. */
+/** Returns the hint for a command's arguments, for as long as nothing has been typed after the command. */
 export function usageOf(commands: readonly SlashCommand[], text: string): string | null {
   const command = [COMPACT, ...commands].find(({ name }) => text.trimStart() === `/${name} `);
   return command?.argumentHint ? `/${command.name} ${command.argumentHint}` : null;
@@ -94,7 +94,7 @@ export function pathSuggestions(paths: readonly string[], query: string): Sugges
   return bestMatches(paths.map(candidate), query, paths.length).map((path) => {
     const folder = path.endsWith('/');
     const cut = path.lastIndexOf('/', path.length - 2) + 1;
-    // With no space after it, a folder goes on to offer what it holds.
+    // A folder is inserted with no space after it, so that the list goes on to suggest its contents.
     const insert = /[\s"]/.test(path) ? `@${JSON.stringify(path)} ` : `@${path}${folder ? '' : ' '}`;
     return { icon: folder ? Folder : File, name: path.slice(cut), detail: path.slice(0, cut), insert };
   });

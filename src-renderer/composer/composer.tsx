@@ -40,7 +40,7 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
   const delegating = useSettings(({ file }) => file?.settings.delegation.enabled ?? true);
   const agents = useAgents(entry.project);
   const model = entry.model ?? defaultModel;
-  // A refusal no longer holds once the user has changed what it was about.
+  // A refusal is shown only until the user changes one of the things that could have caused it.
   const circumstances = JSON.stringify([entry.project, model, blocked, delegating, strategy, members]);
   const [refusal, setRefusal] = useState<{ problem: Problem; circumstances: string } | null>(null);
   const { attach, paste, reading, dragging } = useAttaching(entry, (message) => {

@@ -7,18 +7,18 @@ import type { DraftFile } from './read-attachment';
 export interface Draft {
   text: string;
   strategy: Strategy;
-  /** Of a council. With none, the main agent chooses. */
+  /** The members of a council. When the list is empty, the main agent chooses them. */
   members: string[];
   files: DraftFile[];
 }
 
 type Words = Omit<Draft, 'files'> & { at: number };
 
-// Words go to two stores, and the later copy counts. IndexedDB is on disk within a moment, which serves in a crash,
-// but a quit can overtake it. `localStorage` is written out at a quit, and otherwise only many seconds late.
+// A draft's words go to two stores, and the later copy wins. IndexedDB reaches the disk quickly, so it survives a
+// crash, but a quit can come first. `localStorage` is written out at a quit, but otherwise only after many seconds.
 const words = createStore('draft-words', 'words');
 const PREFIX = 'draft:';
-/** Apart from the words, so that a key press does not write the files again. */
+/** The files are stored apart from the words, so that a key press does not write them again. */
 const files = createStore('draft-files', 'files');
 
 export async function readDrafts(): Promise<[string, Draft][]> {
@@ -42,7 +42,7 @@ export function writeDraft(id: string, { files: attached, ...rest }: Draft, file
   try {
     localStorage.setItem(PREFIX + id, JSON.stringify(written));
   } catch {
-    // It holds only a few megabytes, and the other store has the text.
+    // `localStorage` holds only a few megabytes. IndexedDB still has a text that does not fit.
     localStorage.removeItem(PREFIX + id);
   }
 }

@@ -4,7 +4,7 @@ import { type Draft, eraseDraft, readDrafts, reportUnsaved, writeDraft } from '.
 
 const EMPTY: Draft = { text: '', strategy: 'chat', members: [], files: [] };
 
-/** What the user has typed and not sent, by conversation, and what is to go with it. */
+/** Holds each conversation's unsent message, with its strategy, council members and files. */
 const useDrafts = create<Record<string, Draft>>(() => ({}));
 
 export function useDraft(conversationId: string): Draft {
@@ -42,7 +42,7 @@ function removeDraft(conversationId: string): void {
   eraseDraft(conversationId);
 }
 
-/** Brings back the saved drafts, and from then on drops those whose conversation has been deleted. */
+/** Loads the saved drafts. From then on, a draft is dropped when its conversation is deleted. */
 export async function loadDrafts(): Promise<void> {
   try {
     for (const [id, draft] of await readDrafts()) {

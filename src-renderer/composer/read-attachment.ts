@@ -6,17 +6,17 @@ import { ProblemError } from '../../src-shared/problem';
 export interface DraftFile extends Upload {
   id: string;
   size: number;
-  /** Set for an image. */
+  /** The MIME type, which only an image has. */
   imageType?: string;
   scaled: boolean;
 }
 
 const MAX_BYTES_TO_SCALE = 200 * 2 ** 20;
-/** In pixels. Providers refuse a longer side, and shrink any image to about the second figure themselves. */
+/** Providers refuse an image with a side over `MAX_SIDE` pixels, and shrink any image to about `SCALED_SIDE`. */
 const MAX_SIDE = 8000;
 const SCALED_SIDE = 2048;
 
-/** Reads a file at once, so that the draft does not depend on it. Throws what sending it would. */
+/** Reads a file now, so that later changes to it do not affect the draft. Throws if sending it would be refused. */
 export async function readAttachment(file: File, scratch: boolean): Promise<DraftFile> {
   const name = file.name || 'Pasted file';
   const read = (blob: Blob): Promise<Uint8Array> =>
@@ -63,7 +63,7 @@ function draw(image: ImageBitmap, scale: number, type: string): Promise<Blob> {
   const pen = canvas.getContext('2d');
   if (!pen) throw new ProblemError('There is not enough memory to scale the image. Attach a smaller one.');
   if (type === 'image/jpeg') {
-    // JPEG would turn what is transparent black.
+    // JPEG has no transparency, and would turn transparent pixels black.
     pen.fillStyle = 'white';
     pen.fillRect(0, 0, canvas.width, canvas.height);
   }

@@ -8,7 +8,7 @@ import { formatDuration } from '../ui/format';
 import { useNow } from '../ui/use-now';
 import { focusMessageBox } from './message-box';
 
-/** What the main agent has running in the background, each with its own Stop. */
+/** Lists the main agent's background jobs, each with its own Stop button. */
 export function RunningJobs({ jobs }: { jobs: readonly BackgroundJob[] }): ReactNode {
   const now = useNow(true);
 

@@ -12,7 +12,7 @@ function bringIntoView(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: 'nearest' });
 }
 
-/** The focus stays in the message box, which points at the active suggestion. */
+/** The list never takes the focus. The message box keeps it, and names the active suggestion for screen readers. */
 export function SuggestionList({
   completion: { suggestions, active, note, accept },
 }: {

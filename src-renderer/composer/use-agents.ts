@@ -4,7 +4,7 @@ import { useRequest } from '../app/use-request';
 
 const NONE: AgentEntry[] = [];
 
-/** The agents that a project can use, kept up to date as their files change. */
+/** Returns the agents that a project can use, and keeps them up to date as their files change. */
 export function useAgents(project: string): AgentEntry[] {
   return useRequest('agents.list', { project }, usePushes('agents')).value?.agents ?? NONE;
 }

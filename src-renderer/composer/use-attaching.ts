@@ -9,12 +9,12 @@ import { readAttachment } from './read-attachment';
 interface Attaching {
   attach: (files: File[]) => void;
   paste: (event: ClipboardEvent) => void;
-  /** Whether files are still being read, or are being dragged over the window. */
+  /** Whether files are still being read. */
   reading: boolean;
   dragging: boolean;
 }
 
-/** Takes files into the draft. A drop counts anywhere in the window, and never does what a browser would do with it. */
+/** Adds picked, pasted and dropped files to the draft. A drop counts anywhere in the window, and never navigates. */
 export function useAttaching({ id, scratch }: ConversationEntry, refuse: (message: string | null) => void): Attaching {
   const [readings, setReadings] = useState(0);
   const [dragging, setDragging] = useState(false);

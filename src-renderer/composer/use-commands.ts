@@ -5,7 +5,7 @@ import { usePushes } from '../app/use-pushes';
 
 const NONE: SlashCommand[] = [];
 
-/** The skills, commands and servers' prompts of a conversation. They are read afresh each time that they are wanted. */
+/** Returns a conversation's skills, commands and MCP prompts. They are read again each time `wanted` becomes true. */
 export function useCommands(conversationId: string, wanted: boolean): SlashCommand[] {
   const [found, setFound] = useState({ conversationId, commands: NONE });
   const servers = usePushes('integrations');

@@ -17,9 +17,9 @@ interface Options {
   box: RefObject<HTMLTextAreaElement | null>;
   conversationId: string;
   text: string;
-  /** Null while the box has no focus, or has a selection. */
+  /** The caret's index. It is null while the box has no focus, or has a selection. */
   caret: number | null;
-  /** Those that a message can be handed to. */
+  /** The agents that a message can be handed to. */
   agents: readonly AgentEntry[];
   delegating: boolean;
 }
@@ -27,10 +27,10 @@ interface Options {
 export interface Completion {
   suggestions: Suggestion[];
   active: number;
-  /** Why strategies or agents are not on offer, or what a command takes. */
+  /** A line that says why strategies or agents are not on offer, or which arguments a command takes. */
   note: string | null;
   accept: (suggestion: Suggestion) => void;
-  /** Returns whether it took the key. */
+  /** Handles a key press, and returns whether the list used the key. */
   press: (event: KeyboardEvent) => boolean;
 }
 
@@ -66,7 +66,7 @@ export function useCompletion({ box, conversationId, text, caret, agents, delega
     const spaced = insert.endsWith(' ') && text[trigger.end] === ' ';
     box.current?.focus();
     box.current?.setSelectionRange(trigger.start, trigger.end + Number(spaced));
-    // The only way to change the text that Undo can then reverse.
+    // `execCommand` is the only way to change the text that the box's own Undo can reverse.
     document.execCommand('insertText', false, insert);
   }
 
@@ -76,7 +76,7 @@ export function useCompletion({ box, conversationId, text, caret, agents, delega
     if (key === 'Escape' && (chosen ?? note)) return () => setDismissed(text);
     if (!chosen) return null;
     if (key === 'ArrowDown' || key === 'ArrowUp') return move(key === 'ArrowDown' ? 1 : -1);
-    // Enter still sends after a path or a command that is whole, or a word that only happens to share letters with one.
+    // Enter sends the message if the path or command is already complete, or if the match is only a fuzzy one.
     const whole = trigger?.leading
       ? trigger.mark === '/' && isWholeCommand(commands, query)
       : chosen.insert === `@${query} `;
@@ -101,7 +101,7 @@ function usePaths(conversationId: string, query: string | null): string[] {
   const [paths, setPaths] = useState<string[]>([]);
   useEffect(() => {
     let wanted = true;
-    // A folder that is gone has a notice of its own.
+    // A failure is not shown here, because a missing project folder has a notice of its own.
     if (query !== null)
       void call('files.complete', { conversationId, query }).then((got) => wanted && setPaths(got.ok ? got.value : []));
     return () => {

@@ -16,12 +16,12 @@ export function ConversationView({ entry, file }: { entry: ConversationEntry; fi
   const begun = useTranscript(({ items }) => items.length > 0) || entry.title !== '';
   const project = useRequest('project.status', { conversationId: entry.id }, entry.project);
 
-  // Work can change the branch and the files, so it asks again when the work is over.
+  // Work can change the branch and the files, so the project's status is read again when the work is over.
   const isBusy = entry.status === 'busy';
   const reload = useEffectEvent(project.reload);
   useEffect(() => (isBusy ? () => reload() : undefined), [isBusy]);
 
-  // The branch and the folder change in other programs, which the user then comes back from.
+  // The user may have changed the branch or the folder in another program while the window was in the background.
   useEffect(() => {
     window.addEventListener('focus', project.reload);
     return () => window.removeEventListener('focus', project.reload);

@@ -6,7 +6,7 @@ import { foldChat } from '../chat/chat-items';
 import { foldContext } from '../chat/context-use';
 import type { Transcript } from './transcript';
 
-/** Events that the transcript already holds are skipped, since a frame can cross the answer that opened it. */
+/** Applies new events. Known ones are skipped, because a pushed frame can repeat events of the first load. */
 export function foldTranscript(previous: Transcript, incoming: readonly LogEvent[]): Transcript {
   const known = previous.events.at(-1)?.seq ?? -1;
   const fresh = incoming.filter(({ seq }) => seq > known);

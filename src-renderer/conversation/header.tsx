@@ -52,7 +52,7 @@ function ContextMeter({ entry }: { entry: ConversationEntry }): ReactNode {
   const context = useTranscript((transcript) => transcript.context);
   const usual = useSettings(({ file }) => file?.settings.model);
   const next = useRequest('chat.model', { conversationId: entry.id }, [entry.model ?? usual, context?.model]).value;
-  // What counts is the context of the model that will answer next.
+  // The meter measures against the context window of the model that will answer next.
   const holds = next && next.ref !== context?.model ? next.contextWindow : context?.window;
   const compactAt = useSettings(({ file }) => file?.settings.context.compactAtTokens) ?? Infinity;
   if (!context || !holds) return null;

@@ -19,10 +19,10 @@ export function clearLive(): void {
   useLive.setState(NO_LIVE_TEXT);
 }
 
-/** One entry for each caller, because a card and a deliberation's column can show the same run. */
+/** A run has one entry for each component that watches it, because a card and a deliberation can both show the run. */
 const watched: string[] = [];
 
-/** Has a subagent's live output sent for as long as the caller is on screen. */
+/** Asks the main process to send a subagent's live output for as long as the calling component is mounted. */
 export function useWatch(runId: string): void {
   useEffect(() => {
     const announce = (): void => void act('conversation.watch', { ...here(), runIds: [...new Set(watched)] });

@@ -2,7 +2,7 @@ import type { Delta } from '../../src-shared/log/events';
 
 export interface LiveText {
   texts: ReadonlyMap<string, string>;
-  /** The last event before the main agent's reply began to arrive. Null while none is arriving. */
+  /** The `seq` of the last event before the main agent's reply began. It is null while no reply is arriving. */
   replyAfter: number | null;
 }
 

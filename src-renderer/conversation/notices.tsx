@@ -21,7 +21,7 @@ interface Props {
   onProjectChange: () => void;
 }
 
-/** What stands in the way of the conversation, or would help it, shown over the composer. */
+/** Shows, above the composer, the problems that block the conversation and the offers that would help it. */
 export function Notices({ entry, file, project, onProjectChange }: Props): ReactNode {
   const unreadable = useConversation((state) => state.problem);
   const dismissed = useDismissed();

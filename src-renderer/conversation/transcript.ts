@@ -12,18 +12,18 @@ export interface Transcript {
   items: readonly ChatItem[];
   /** Whether the main agent is at work. */
   busy: boolean;
-  /** The main agent's latest work is a `/compact`. */
+  /** Whether the main agent's latest work is a `/compact`. */
   compacting: boolean;
   retry: Run['retry'];
-  /** Those that wait for an answer. */
+  /** The approvals that wait for an answer. */
   approvals: readonly Approval[];
-  /** Of the main agent and all subagents. */
+  /** The combined usage of the main agent and all subagents. */
   usage: Usage;
   context: ContextUse | null;
   record: Ledger;
   /** How many subagents are queued or running. */
   active: number;
-  /** How many have ended with work that has not landed. */
+  /** How many subagents have ended with work that has not landed. */
   unlanded: number;
 }
 

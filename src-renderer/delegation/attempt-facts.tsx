@@ -3,7 +3,7 @@ import type { Run } from '../../src-shared/log/runs';
 import { useTranscript } from '../conversation/conversation-store';
 import { attemptName } from './card/run-facts';
 
-/** Which attempt a run is, and how it fared against its rivals. Nothing for any other run. */
+/** Shows an attempt's number and its rank. A run that is not an attempt shows nothing. */
 export function AttemptFacts({ run }: { run: Run }): ReactNode {
   const name = useTranscript(({ runs }) => attemptName(run, runs.values()));
   return name && <span className="shrink-0">{run.rank === null ? name : `${name}, rank ${run.rank}`}</span>;

@@ -19,7 +19,7 @@ const ROW = 'flex h-8 w-full items-center gap-2 border-t px-3 text-left hover:bg
 
 const idOf = (run: Run): string => run.id;
 
-/** The subagents of one delegation, as they show in the chat. */
+/** Shows the subagents of one delegation in the chat. */
 export function BatchBlock({ batchId }: { batchId: string }): ReactNode {
   const runs = useTranscript(
     useShallow(({ runs }) => [...runs.values()].filter((run) => run.batchId === batchId && run.parentId === null)),
@@ -70,7 +70,7 @@ export function BatchBlock({ batchId }: { batchId: string }): ReactNode {
 }
 
 const RunRow = memo(function RunRow({ run }: { run: Run }) {
-  // “Completed” in green would hide that verify has not passed its work.
+  // The landing's badge replaces the state, because a green “Completed” would hide that verify has not passed.
   const needsCare =
     run.state === 'completed' && (run.landing.state === 'verify_failed' || hasUnverified(run) || isVerifying(run));
   return (

@@ -19,7 +19,7 @@ interface Props extends Omit<GroupProps, 'card'> {
   children: ReactNode;
 }
 
-/** The frame round the runs that one task made. */
+/** Draws the frame around the runs that one task made: a fan-out, or rival attempts. */
 export function GroupBox({ id, label, runs, icon: Icon, kind, action, children }: Props): ReactNode {
   const box = useSought('Subagents', id);
   return (

@@ -3,7 +3,7 @@ import { isActive, type Run } from '../../src-shared/log/runs';
 import { countByState, describeCounts } from './card/run-facts';
 import { STATE_LOOKS } from './card/run-state';
 
-/** The ended states, which are not listed, come first. */
+/** The order of the bar's segments. The ended states are not listed, so they sort first. */
 const ORDER = ['running', 'queued'];
 
 export function ProgressBar({ runs }: { runs: readonly Run[] }): ReactNode {

@@ -23,18 +23,18 @@ export function groupSiblings(runs: readonly Run[]): Sibling[] {
 
 export type Tree = ReadonlyMap<string | null, Run[]>;
 
-/** By parent. A run whose parent is not among them goes to the top, so that none is lost. */
+/** Groups runs by their parent's id. A run whose parent is not among them goes to the top, so that no run is lost. */
 export function treeOf(runs: readonly Run[]): Tree {
   const ids = new Set(runs.map(({ id }) => id));
   return Map.groupBy(runs, ({ parentId }) => (parentId !== null && ids.has(parentId) ? parentId : null));
 }
 
-/** Each run, followed by its descendants. */
+/** Lists the runs so that each is followed by its descendants. */
 export function inTreeOrder(tree: Tree, parentId: string | null = null): Run[] {
   return (tree.get(parentId) ?? []).flatMap((run) => [run, ...inTreeOrder(tree, run.id)]);
 }
 
-/** Best first, and those with no rank last. */
+/** Sorts attempts with the best first and the unranked last. */
 export function byRank(attempts: readonly Run[]): Run[] {
   return attempts.toSorted((a, b) => (a.rank ?? Number.MAX_SAFE_INTEGER) - (b.rank ?? Number.MAX_SAFE_INTEGER));
 }

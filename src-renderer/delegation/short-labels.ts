@@ -2,8 +2,8 @@ import type { Run } from '../../src-shared/log/runs';
 import { labelAmong } from './card/run-facts';
 
 /**
- * Labels for a narrow column, by run id. Tasks tend to begin alike ("Write tests for the…"), so the words that one
- * shares with another are dropped.
+ * Returns labels for a narrow column, by run id. Tasks tend to begin alike ("Write tests for the…"), so the opening
+ * words that a label shares with another are dropped.
  */
 export function shortLabels(runs: Iterable<Run>): Map<string, string> {
   const all = [...runs];

@@ -4,14 +4,14 @@ import type { Bar, Stretch } from './timeline-layout';
 
 const MOST_HEIGHT = 112;
 const MOST_ROW_HEIGHT = 6;
-/** In hundredths of the width, so that the shortest run still shows. */
+/** The least width of a bar, as a percentage of the timeline, so that the shortest run still shows. */
 const LEAST_WIDTH = 0.5;
 
 function box({ left, width }: Stretch, row: number, height: number): string {
   return `M${left.toFixed(2)} ${row}h${width.toFixed(2)}v${height}H${left.toFixed(2)}z`;
 }
 
-/** A bar for each of many runs. One shape serves all that are in a state, since a thousand elements are slow to lay out. */
+/** Draws a thin bar for each run. Runs in one state share an SVG path, as a thousand elements are slow to lay out. */
 export function ThinBars({ bars, describe }: { bars: readonly Bar[]; describe: (bar: Bar) => string }): ReactNode {
   const rowHeight = Math.min(MOST_ROW_HEIGHT, MOST_HEIGHT / bars.length);
   // Gaps of less than a pixel would show as stripes.

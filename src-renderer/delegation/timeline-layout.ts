@@ -1,6 +1,6 @@
 import type { Run } from '../../src-shared/log/runs';
 
-/** Places are percentages of the timeline's width. */
+/** `left` and `width` are percentages of the timeline's width. */
 export interface Stretch {
   left: number;
   width: number;
@@ -11,7 +11,7 @@ export interface Bar {
   queue: Stretch;
   queuedFor: number;
   work: Stretch[];
-  /** For each dependency on the timeline: its row, and where it ended. */
+  /** Each link gives the row of a run that this run waited for, and the position at which that run ended. */
   links: { row: number; left: number }[];
 }
 

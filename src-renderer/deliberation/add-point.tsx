@@ -17,7 +17,7 @@ export function AddPoint({ item, phases }: { item: DeliberationItem; phases: rea
 
   async function send(text: string): Promise<boolean> {
     if (open) return (await act('deliberation.addPoint', { ...here(), deliberationId: item.id, text })).ok;
-    // A point that came too late is not lost: it becomes the start of a message.
+    // A point that came too late is moved to the message box, so that it is not lost.
     restoreDraft(here().conversationId, text);
     return true;
   }

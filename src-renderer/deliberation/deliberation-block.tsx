@@ -16,7 +16,7 @@ import { PhaseBar } from './phase-bar';
 import { PhaseColumns } from './phase-columns';
 import { currentPhase, phasesOf } from './phases';
 
-/** In the chat it shows one phase at a time. Opened larger, it shows them all in order. */
+/** Shows a deliberation in the chat, one phase at a time. Its larger view shows all the phases in order. */
 export function DeliberationBlock({ item }: { item: DeliberationItem }): ReactNode {
   const runs = useTranscript(
     useShallow(({ runs }) => [...runs.values()].filter(({ role }) => role?.deliberationId === item.id)),

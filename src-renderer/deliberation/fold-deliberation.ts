@@ -7,16 +7,16 @@ export interface DeliberationItem {
   id: string;
   strategy: Strategy;
   question: string;
-  /** When it last began: a retry begins it again. */
+  /** When the deliberation last began. A retry sets this time again. */
   startedAt: number;
   points: EventOf<'point_added'>[];
-  /** Null while it is under way. */
+  /** The closing event, which is null while the deliberation is under way. */
   ended: EventOf<'deliberation_ended'> | null;
-  /** The coordinator's answer. Null where there is none, and `ended` holds only what the specialists said. It stays during a retry. */
+  /** The coordinator's answer, kept during a retry. When it is null, `ended` holds only what the specialists said. */
   answer: string | null;
 }
 
-/** Applies an event to the chat's deliberations. Returns whether their blocks show all that the chat needs of it. */
+/** Applies an event to the chat's deliberations. Returns true when the event needs no chat item of its own. */
 export function foldDeliberation(
   items: ({ kind: string; seq: number } | DeliberationItem)[],
   event: LogEvent,
@@ -24,7 +24,7 @@ export function foldDeliberation(
 ): boolean {
   const previous = earlier.at(-1);
   if (event.type === 'run_queued') return event.spec.role !== null;
-  // This notice is the model's copy of the answer.
+  // The notice that follows a deliberation is the model's copy of the answer, which the block already shows.
   if (event.type === 'message') return event.origin === 'notice' && previous?.type === 'deliberation_ended';
   if (!('deliberationId' in event)) return false;
 
@@ -37,7 +37,7 @@ export function foldDeliberation(
     else items[index] = { ...known, startedAt: event.at, ended: null };
   } else if (event.type === 'deliberation_started') {
     const { seq, at, deliberationId: id, strategy, question } = event;
-    // The note which tells the main agent that a strategy is answering says no more than the block does.
+    // The note that tells the main agent that a strategy is answering is removed, as the block says the same.
     if (previous?.type === 'message' && previous.origin === 'notice' && items.at(-1)?.seq === previous.seq) items.pop();
     items.push({
       kind: 'deliberation',

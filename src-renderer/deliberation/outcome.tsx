@@ -28,7 +28,7 @@ export function Outcome({ ended, answer, runs }: Props): ReactNode {
       {missing.filter((other) => other.role === role).length > 1 && phaseOf(runId)}
     </Button>
   ));
-  // It ended between two phases, as at a limit, so there is no role to name.
+  // A deliberation that ended between two phases, as at a limit, has no missing role to retry.
   const resume = isPartial(ended) && missing.length === 0 && (
     <Button icon={RefreshCw} onClick={() => act('deliberation.resume', { ...here(), deliberationId })}>
       Retry
@@ -69,7 +69,7 @@ export function Outcome({ ended, answer, runs }: Props): ReactNode {
   );
 }
 
-/** During a retry this is still the answer that the main agent has. */
+/** Shows the previous answer during a retry, because the main agent still has that answer. */
 export function EarlierAnswer({ text }: { text: string }): ReactNode {
   return (
     <div role="group" aria-label="Earlier answer" className="flex flex-col gap-2 px-4 py-3 text-base">

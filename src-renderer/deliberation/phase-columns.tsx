@@ -7,7 +7,7 @@ interface Props {
   phase: Phase;
   titled: boolean;
   large?: boolean;
-  /** Covered by the larger view, which has the live text meanwhile. */
+  /** Whether the larger view covers these columns. Only that view then shows the live text. */
   paused?: boolean;
 }
 

@@ -5,7 +5,7 @@ import type { DeliberationItem } from './fold-deliberation';
 
 export interface Phase {
   title: string;
-  /** The latest run of each role. Empty for a phase that is still to come. */
+  /** The latest run of each role. The list is empty for a phase that is still to come. */
   runs: Run[];
   /** The user's points that this phase was the first to be handed. */
   points: DeliberationItem['points'];
@@ -18,13 +18,13 @@ const PLANS: Record<Strategy, string[]> = {
   council: [PHASES.council, PHASES.answer],
 };
 
-/** The phases that have begun and, while it is under way, those that are expected. */
+/** Returns the phases that have begun and, while the deliberation is under way, the phases that are expected. */
 export function phasesOf(item: DeliberationItem, runs: readonly Run[]): Phase[] {
   const byTitle = new Map<string, Map<string, Run>>();
   for (const run of runs) {
     if (!run.role) continue;
     const { name, phase, round } = run.role;
-    // During a retry the answer is to come again.
+    // A retry writes the answer again, so the earlier answer's run is left out.
     if (phase === PHASES.answer && !item.ended && run.queuedAt < item.startedAt) continue;
     const title = round ? `${phase} ${round}` : phase;
     byTitle.set(title, (byTitle.get(title) ?? new Map<string, Run>()).set(name, run));
@@ -48,7 +48,7 @@ export function stateOf({ runs }: Phase): RunState {
   return runs.find(({ state }) => state !== 'completed')?.state ?? 'completed';
 }
 
-/** The phase that is at work, or between two of them the one that was last. */
+/** Returns the phase that is at work. Between two phases, it returns the one that ran last. */
 export function currentPhase(phases: readonly Phase[]): Phase | undefined {
   return phases.find(({ runs }) => runs.some(isActive)) ?? phases.findLast(({ runs }) => runs.length > 0);
 }

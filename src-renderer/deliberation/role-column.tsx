@@ -66,7 +66,7 @@ function textOf({ role, state, summary }: Run): string {
   return `Chose ${agents.join(', ')}.`;
 }
 
-/** The chat keeps rows mounted well beyond its edges, and their live text need not be sent. */
+/** The chat keeps rows mounted well beyond the visible area, and those rows need no live text. */
 function useOnScreen(element: RefObject<Element | null>): boolean {
   const [onScreen, setOnScreen] = useState(false);
   useEffect(() => {

@@ -7,7 +7,7 @@ import { ImageView } from './image-view';
 import { closePreview } from './preview-store';
 import { SourceView } from './source-view';
 
-/** What the model was given: the image, or the text that was read from the file. */
+/** Shows an attachment as the model got it: the image, or the text that was read from the file. */
 export function AttachmentDialog(props: { conversationId: string; attachment: Attachment }): ReactNode {
   const { id, name, mimeType } = props.attachment;
   const { value, problem } = useRequest('archive.attachment', {

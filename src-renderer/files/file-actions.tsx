@@ -14,7 +14,7 @@ export interface Outcome {
 
 interface Props {
   path: string;
-  /** Icons alone, for a row of a list. */
+  /** Whether to show icons without words, as in a row of a list. */
   compact?: boolean;
   onOutcome: (outcome: Outcome | null) => void;
 }

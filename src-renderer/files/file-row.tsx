@@ -7,7 +7,7 @@ import { showPreview } from './preview-store';
 interface Props {
   path: string;
   deleted: boolean;
-  /** Git ignores it, and Undo leaves it. */
+  /** Whether git ignores the file, in which case Undo leaves it alone. */
   ignored: boolean;
 }
 

@@ -6,9 +6,9 @@ export interface Place {
 
 const LINE = /(?::(\d{1,7})(?:[:–-]\d+){0,2}|#L(\d{1,7})(?:-L?\d+)?)$/;
 const FILE_NAME = /(\.[a-z]\w*|(^|[/\\])(Makefile|Dockerfile))$/i;
-/** With a port, these look just like a file and a line. */
+/** A host name with a port, such as `example.com:8080`, looks just like a file with a line. */
 const HOST = /^[\w.@-]+\.(com|org|net|io|dev|app|ai|co|local|internal|test|example)$/i;
-/** One letter before a colon is a drive. */
+/** Matches a URL scheme or a network path. A single letter before a colon is a Windows drive, and does not match. */
 const NOT_A_PATH = /^([a-z][\w+.-]+:|[/\\]{2})/i;
 const WORD = /[^\s"'`<>,;(){}“”‘’]+/g;
 
@@ -20,7 +20,7 @@ export function readPlace(text: string): Place | null {
   return { path, line: Math.max(1, Number(match[1] ?? match[2])) };
 }
 
-/** Where a Markdown link leads, if that is to a file. */
+/** Returns the file that a Markdown link leads to, or null when the link leads elsewhere. */
 export function readLink(url: string): Place | null {
   const target = decode(url);
   const place = readPlace(target);
@@ -36,7 +36,7 @@ function decode(url: string): string {
   }
 }
 
-/** Each `path:line` in a sentence, without the punctuation around it. */
+/** Finds each `path:line` in a sentence, without the punctuation around it. */
 export function findPlaces(text: string): { start: number; end: number }[] {
   if (!/:\d/.test(text)) return [];
   return [...text.matchAll(WORD)].flatMap(({ 0: word, index }) => {

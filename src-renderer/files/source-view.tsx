@@ -3,10 +3,10 @@ import type { Token } from '../markdown/highlight-worker';
 import { VirtualList } from '../ui/virtual-list';
 
 const HIGHLIGHT_LIMIT = 200_000;
-/** A minified file is one line, which would take seconds to lay out. */
+/** Longer lines are cut, because a minified file is a single line that would take seconds to lay out. */
 const LONGEST_LINE = 5000;
 const LINES_ABOVE = 5;
-/** The endings that the highlighter does not know by that name. */
+/** Maps a file extension to its language, where the highlighter does not know the extension. */
 const LANGUAGES = new Map(Object.entries({ h: 'c', cc: 'cpp', hpp: 'cpp', htm: 'html', svg: 'xml', patch: 'diff' }));
 
 const keyOf = (index: number): number => index;

@@ -26,7 +26,7 @@ interface Props {
   onChange: (draft: ClientDraft) => void;
 }
 
-/** For a service that lets only clients which the user has registered there sign in. */
+/** These fields are for a service that allows sign-in only through a client that the user has registered with it. */
 export function ClientFields({ server, draft, onChange }: Props): ReactNode {
   const saved = server?.signIn?.client;
   const change = (changed: Partial<ClientDraft>): void => onChange({ ...draft, ...changed, edited: true });

@@ -20,7 +20,7 @@ function Named({ agents, settings = [] }: Pick<McpDependents, 'agents'> & { sett
   );
 }
 
-/** Shows while a new name is typed, so that what names the old one is known before it is saved. */
+/** Lists the agents and settings that refer to a server's old name, so that the user sees them before renaming it. */
 export function RenameNotice({ server, to }: { server: McpServerInfo; to: string }): ReactNode {
   const { agents = [], settings = [] } = useRequest('mcp.dependents', { key: server.key }).value ?? {};
   const following = agents.filter(({ follows }) => follows);

@@ -5,7 +5,7 @@ import { Form } from '../settings/form';
 import { Field } from '../ui/field';
 import { useServerRef } from './use-servers';
 
-/** Asks for each `${input:NAME}` of an entry. Without `onClose` the server cannot start until it is filled in. */
+/** Asks for each `${input:NAME}` of an entry. `onClose` is left out when the server cannot start without the values. */
 export function InputsForm({ server, onClose }: { server: McpServerInfo; onClose?: () => void }): ReactNode {
   const ref = useServerRef(server);
   const [typed, setTyped] = useState<ReadonlyMap<string, string>>(new Map());

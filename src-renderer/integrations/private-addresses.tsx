@@ -6,11 +6,11 @@ import { useSetting } from '../settings/use-setting';
 import { Button, IconButton } from '../ui/button';
 import { CODE_FIELD } from '../ui/field';
 
-/** `HOST` or `HOST:PORT`, also from a whole address. */
+/** Reads `HOST` or `HOST:PORT` from a host or a whole URL. Returns null when the text is neither. */
 function hostOf(text: string): string | null {
   const url = URL.parse(text.includes('://') ? text : `http://${text}`);
   if (!url || !/^[\w.:[\]-]+$/.test(url.hostname)) return null;
-  // The parser drops a default port, and without it the entry would allow every port.
+  // The URL parser drops a default port, and an entry without its port would allow every port.
   const port = url.port || /:(80|443)(\/|$)/.exec(text)?.[1];
   return port ? `${url.hostname}:${port}` : url.hostname;
 }

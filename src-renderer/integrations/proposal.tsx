@@ -1,14 +1,14 @@
 import type { ReactNode } from 'react';
 import { joinCommandLine, type McpProposal, type McpServerInfo } from '../../src-shared/settings/mcp';
 
-/** A project's text must not hide a part of itself behind line breaks, runs of spaces or marks that turn it round. */
+/** Spells out line breaks, long runs of spaces and direction marks, behind which a project's entry could hide text. */
 export function spelledOut(text: string): string {
   return text
     .replaceAll(/[\p{C}\p{Zl}\p{Zp}]|[^\S ]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`)
     .replaceAll(/ {9,}/g, (spaces) => `[${spaces.length} spaces]`);
 }
 
-/** All that a project's server would run and be given, with nothing cut short. */
+/** Shows everything that a project's server would run and be given, with nothing cut short. */
 export function Proposal({ server, proposal }: { server: McpServerInfo; proposal: McpProposal }): ReactNode {
   const { target, inputs } = server;
   if (!target) return null;

@@ -25,7 +25,7 @@ interface SecretRow {
 export function describeTarget(target: McpTarget | null): string {
   if (!target) return '';
   if ('url' in target) return target.url;
-  // A command with no arguments may be a whole line already.
+  // A command with no arguments may already be a whole command line, so it is quoted only if it is an absolute path.
   return target.args.length > 0 || /^([a-z]:|[\\/])/i.test(target.command)
     ? joinCommandLine([target.command, ...target.args])
     : target.command;

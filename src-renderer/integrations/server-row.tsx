@@ -95,7 +95,7 @@ export function ServerRow({ server }: { server: McpServerInfo }): ReactNode {
   );
 }
 
-/** Approve is only ever shown below all that it approves. */
+/** The Approve button appears only here, below the full description of what it approves. */
 function Review({ server }: { server: McpServerInfo }): ReactNode {
   const { proposal, state } = server;
   if (!proposal) return null;

@@ -7,7 +7,7 @@ import { Fold } from '../ui/fold';
 import { useServerRef } from './use-servers';
 import { useWanted } from './use-wanted';
 
-/** What a server offers, with the choice among its tools. */
+/** Shows a server's tools and prompts, and lets the user choose which tools agents get. */
 export function ServerTools({ server }: { server: McpServerInfo }): ReactNode {
   const { name, state, tools, prompts, unknownTools } = server;
   const ref = useServerRef(server);

@@ -8,17 +8,17 @@ function useProject(): string | null {
   return useApp((state) => openEntry(state)?.project ?? null);
 }
 
-/** The user's MCP servers and the open project's, kept up to date. Undefined until they are known. */
+/** Returns the MCP servers of the user and of the open project, kept up to date. It is undefined while they load. */
 export function useServers(): McpServerInfo[] | undefined {
   return useRequest('mcp.list', { project: useProject() }, usePushes('integrations')).value;
 }
 
-/** How commands name this server. */
+/** Returns the fields by which a command identifies this server. */
 export function useServerRef({ key, proposal }: McpServerInfo): ServerRef {
   return { key, project: useProject(), ofProject: proposal !== null };
 }
 
-/** The toolset of each server, as `mcp:NAME`. */
+/** Returns the name of each server's toolset, as `mcp:NAME`. */
 export function useServerToolsets(): string[] {
   return (useServers() ?? []).flatMap(({ name, state }) => (name && state !== 'hidden' ? [`mcp:${name}`] : []));
 }

@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import type { Result } from '../../src-shared/ipc';
 
-/** Shows a choice at once, because the list of servers comes a moment after the command has returned. */
+/** Shows a choice until `saved` catches up, because the list of servers arrives a moment after the command returns. */
 export function useWanted<Value>(
   saved: Value,
   save: (value: Value) => Promise<Result<unknown>>,

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { type Attachment, isImage } from '../../src-shared/attachments';
 import { AttachmentButton } from '../chat/sent-attachments';
 
-/** The images that a model was given with a message or a tool's result. */
+/** Shows the images that a model was given with a message or a tool's result. */
 export function AttachedImages({ attachments = [] }: { attachments: readonly Attachment[] | undefined }): ReactNode {
   const images = attachments.filter(isImage);
   if (images.length === 0) return null;

@@ -14,7 +14,7 @@ const SENDERS = {
 
 export interface LogLine {
   title: string;
-  /** The whole of what the title only begins. */
+  /** The full text, of which the title shows only the start. */
   body?: string;
   outputId?: string;
   attachments?: Attachment[];

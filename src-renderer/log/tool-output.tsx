@@ -8,7 +8,7 @@ import { Output } from '../ui/output';
 /** Laying out megabytes of text at once would freeze the window. */
 const PAGE = 100_000;
 
-/** An output as the model got it, with a way to the whole of one that was cut. */
+/** Shows an output as the model got it. If the output was cut, a button fetches all of it. */
 export function ToolOutput({ text, outputId }: { text: string; outputId: string | undefined }): ReactNode {
   const [whole, setWhole] = useState<string>();
   const [page, setPage] = useState(0);

@@ -3,7 +3,7 @@ import { useIsCodeFenceIncomplete } from 'streamdown/core';
 import { CopyButton } from '../ui/copy-button';
 import type { Token } from './highlight-worker';
 
-/** Each token is an element, so a longer block stays plain. */
+/** A longer block is not highlighted, because each token becomes an element. */
 const HIGHLIGHT_LIMIT = 20_000;
 
 export function CodeBlock({ language, code }: { language: string; code: string }): ReactNode {

@@ -1,7 +1,7 @@
 import { type BundledLanguage, bundledLanguages } from 'shiki/langs';
 import type { Job, Token } from './highlight-worker';
 
-// The first use of a grammar takes a second or more, which the window cannot spare.
+// Highlighting runs in a worker, because the first use of a grammar would block the window for a second or more.
 const worker = new Worker(new URL('./highlight-worker.ts', import.meta.url), { type: 'module' });
 const sent = new Set<string>();
 

@@ -1,6 +1,6 @@
 import { findPlaces, readPlace } from '../files/places';
 
-/** As much of a node of the HTML tree as is needed here. */
+/** The fields of an HTML tree's node that this plugin uses. */
 interface Node {
   type: string;
   tagName?: string;
@@ -25,7 +25,7 @@ function linked(node: Node): Node[] {
   if (node.type === 'text') return split(node.value ?? '');
   if (node.tagName === 'code') {
     const code = node.children?.[0]?.value ?? '';
-    // Spaces suggest a command, unless they come after a folder.
+    // A code span with a space is taken for a command, unless a slash comes before the first space.
     return [readPlace(code) && !/^[^/\\]*\s/.test(code) ? link(code, node) : node];
   }
   visit(node);

@@ -3,12 +3,12 @@ import { act } from '../app/bridge';
 import { readLink } from '../files/places';
 import { showPreview } from '../files/preview-store';
 
-/** The folder that a document's own links start from. */
+/** The folder that a previewed document's relative links start from. */
 export const LinkBase = createContext('');
 
 interface Props {
   url: string | undefined;
-  /** Whether the path starts from the project, whatever document it is in. */
+  /** Whether the path is relative to the project, even when the link is in a document in another folder. */
   fromProject?: boolean;
   children: ReactNode;
 }

@@ -3,7 +3,7 @@ import { useThrottled } from '../ui/use-throttled';
 
 const Rendered = lazy(async () => ({ default: (await import('./rendered-markdown')).RenderedMarkdown }));
 
-/** Plain text stands in until the renderer has loaded. The longer a text grows, the less often it is parsed again. */
+/** Shows plain text until the renderer has loaded. The longer a text grows, the less often it is parsed again. */
 export const Markdown = memo(function Markdown({ text, streaming = false }: { text: string; streaming?: boolean }) {
   const shown = useThrottled(text, 40 + text.length / 250);
   return (

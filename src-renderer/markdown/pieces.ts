@@ -1,6 +1,6 @@
 import { parseMarkdownIntoBlocks } from 'streamdown/core';
 
-/** About as much Markdown as can be drawn without holding up a key press. */
+/** A piece is about as much Markdown as can be drawn without holding up a key press. */
 const PIECE_LENGTH = 6000;
 
 /** Cuts a long text between its blocks. As the text grows, only its last piece changes. */

@@ -7,7 +7,7 @@ import { splitIntoPieces } from './pieces';
 
 const PLAIN_TAGS = 'p h1 h2 h3 h4 h5 h6 ul ol li hr strong blockquote thead tbody tr th td sup sub'.split(' ');
 
-/** The core build leaves raw HTML as text. Links and images, the other ways out of the page, are replaced here. */
+/** Streamdown's core build leaves raw HTML as text. Links and images can also leave the page, so they are replaced. */
 const COMPONENTS: Components = {
   ...Object.fromEntries(PLAIN_TAGS.map((tag) => [tag, tag])),
   a: ({ href, className, children }) => (

@@ -12,7 +12,7 @@ import { openSettings, saveSetting, type SettingsTab } from '../settings/setting
 import { projectName } from '../sidebar/projects';
 import type { PaletteCommand } from './find-commands';
 
-/** Each tab, with what a user might look for in it. */
+/** Maps each Settings tab to the words that a user might search for to find it. */
 const TABS: Record<SettingsTab, string> = {
   General: 'theme default mode thinking',
   Models: 'providers keys',

@@ -5,14 +5,14 @@ export interface PaletteCommand {
   group: string;
   label: string;
   hint?: string;
-  /** Found by these words too, which are not shown. */
+  /** Further words that find the command. They are not shown. */
   keywords?: string;
   run: () => unknown;
 }
 
 const MOST_IN_GROUP = 25;
 
-/** Those that hold every word, by group. A label that begins with the query comes first, and brings its group along. */
+/** Returns the commands that match every word, by group. A label that begins with the query puts its group first. */
 export function findCommands(commands: readonly PaletteCommand[], query: string): [string, PaletteCommand[]][] {
   const sought = query.trim().toLowerCase();
   const holds = (text: string): boolean => holdsEveryWord(text, query);

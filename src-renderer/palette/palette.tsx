@@ -23,7 +23,7 @@ export function Palette(): ReactNode {
         <Dialog.Overlay className="fixed inset-0 z-50 bg-scrim" />
         <Dialog.Content
           aria-describedby={undefined}
-          // The command waits for this, so that it has the last word on the focus.
+          // The command runs after the focus has been handed back, so that the command can move the focus itself.
           onCloseAutoFocus={() => {
             if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
             chosen.current?.run();

@@ -2,11 +2,11 @@ import { create } from 'zustand';
 
 export type PanelTab = 'Subagents' | 'Changes' | 'Log';
 
-/** The log's filters, beside a run's id. */
+/** The Log tab is filtered by one of these two values, or by a run's id. */
 export const EVERYONE = 'everyone';
 export const MAIN_AGENT = 'main';
 
-/** The width from which the sidebar, the chat and the panel all fit. */
+/** Matches a window that is wide enough for the sidebar, the chat and the panel together. */
 export const ROOMY = '(min-width: 1120px)';
 
 interface PanelStore {
@@ -45,7 +45,7 @@ export function toggleCard(runId: string): void {
   usePanel.setState(({ expanded }) => ({ expanded: expanded.symmetricDifference(new Set([runId])) }));
 }
 
-/** Opens a run's card, in place of the cards of `instead`. */
+/** Opens a run's card, and closes the cards of the runs in `instead`. */
 export function showCard(runId: string, instead: readonly string[] = []): void {
   usePanel.setState(({ expanded }) => ({ expanded: expanded.difference(new Set(instead)).add(runId) }));
   showRuns([runId], runId);
@@ -61,7 +61,7 @@ export function showRuns(runIds: readonly string[], sought: string): void {
   }));
 }
 
-/** Lets cleared runs leave the panel. The cards that stay are left as they are. */
+/** Closes these runs' cards, and stops showing the cleared runs that were recalled. Other cards stay as they are. */
 export function dismissCards(runIds: readonly string[]): void {
   usePanel.setState(({ expanded }) => ({ expanded: expanded.difference(new Set(runIds)), recalled: new Set() }));
 }

@@ -18,7 +18,7 @@ import { PassNote } from './pass-note';
 export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
   const boxId = `changes:${run.id}`;
   const hasTyped = useHasTyped(boxId);
-  // A box that comes back with its text must not take the focus, as one that is asked for does.
+  // The box takes the focus only when the user opens it, and not when it remounts with text that was typed earlier.
   const [box, setBox] = useState<'closed' | 'restored' | 'opened'>(hasTyped ? 'restored' : 'closed');
   const asking = box !== 'closed';
   const card = useSought('Changes', run.id);

@@ -5,7 +5,7 @@ import { act } from '../app/bridge';
 import { openSettings } from '../settings/settings-store';
 import { Button } from '../ui/button';
 
-/** Leads to the cure for a verify command that could not judge these runs. */
+/** Offers the fix for a verify command that could not judge these runs. */
 export function CureButton({
   verification,
   runIds,

@@ -5,7 +5,7 @@ const Patch = lazy(async () => ({ default: (await import('./patch')).Patch }));
 
 export const NO_BINARY_DIFF = 'A binary file has no diff to show.';
 
-/** One file's diff, as the main process answers for it. */
+/** Shows the main process's answer to a request for one file's diff. */
 export function FileDiff({
   answer,
 }: {

@@ -8,12 +8,12 @@ import { FileDiff, NO_BINARY_DIFF, Remark } from './file-diff';
 import { LineCounts } from './landing-badge';
 
 const PAGE = 50;
-/** Only the first few small diffs open by themselves, since each costs a git process and a highlighting. */
+/** Only the first few small diffs open by themselves, since each needs a git process and has to be highlighted. */
 const UNFOLDED = { files: 3, lines: 200 };
 
 interface Props {
   run: Run;
-  /** Each place remembers for itself which files are open. */
+  /** Names the view that shows the list. Each view remembers for itself which files are open. */
   place: string;
   unfold: boolean;
 }

@@ -7,7 +7,7 @@ import { CodeSpans } from '../ui/code-spans';
 import { Notice } from '../ui/notice';
 import { CureButton } from './cure-button';
 
-/** Tells the chat why verify holds these runs' work, once for each cause, for as long as it does. */
+/** Says in the chat why verify is holding these runs' work, with one notice for each reason. */
 export function HeldNotices({ runs }: { runs: readonly Run[] }): ReactNode {
   const held = runs.filter((run) => awaitsReview(run) && run.landing.state === 'verify_failed');
   const byReason = Map.groupBy(held, ({ landing }) => landing.verification?.reason ?? 'The verify command failed.');

@@ -11,7 +11,7 @@ import { undoOrAsk } from './undo-commands';
 
 interface Props {
   run: Run;
-  /** For a card, which leaves the choices that need the diff in sight to the Changes tab. */
+  /** Set on a run's card, which leaves the choices that need a look at the diff to the Changes tab. */
   brief?: boolean;
   children?: ReactNode;
 }
@@ -20,7 +20,7 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
   const mayRedo = useTranscript(({ record }) => redoable(record, { runId: run.id }) !== undefined);
   const needsDiff = ['conflict', 'verify_failed', 'unjudged', 'held', 'warned'].includes(standingOf(run));
   function perform(action: LandingAction, { currentTarget }: MouseEvent): Promise<unknown> {
-    // The button is about to go, and the keyboard would lose its place with it.
+    // The button is about to be removed, so the focus moves to its card to keep the keyboard user's place.
     currentTarget.closest<HTMLElement>('[tabindex="-1"]')?.focus({ preventScroll: true });
     if (action.command === 'landing.undo' || action.command === 'landing.redo')
       return undoOrAsk({ runId: run.id, redo: action.command === 'landing.redo' });

@@ -8,7 +8,7 @@ import { Output } from '../ui/output';
 import { CureButton } from './cure-button';
 import { describeNotLanded, standingOf } from './landing-view';
 
-/** Why a run's work has not landed, or what to do now that it has. The children go above verify's long output. */
+/** Says why a run's work has not landed, or what to do now that it has. The children go above verify's long output. */
 export function LandingNotes({ run, children }: { run: Run; children?: ReactNode }): ReactNode {
   const { landing } = run;
   const { state, conflicts = [], note, held, warning, verification, together } = landing;
@@ -51,7 +51,7 @@ export function LandingNotes({ run, children }: { run: Run; children?: ReactNode
   );
 }
 
-/** Older logs have no note, so the title is all that says that the command failed without the change too. */
+/** Older journals have no note, so there only this title says that the command also failed without the change. */
 function titleOf({ outcome, cause, command, setup }: Verification, isAlone: boolean): ReactNode {
   return (
     <span className="truncate">

@@ -23,10 +23,10 @@ export type Standing =
   | 'working'
   | 'unchanged';
 
-/** Why a run is at work again. */
+/** The words for why a run was sent back to work. */
 export const RETURNED = { conflict: 'Sent back to settle a conflict', verify: 'Sent back because verify failed' };
 
-/** Where a run's work stands, in finer steps than its landing's state. */
+/** Returns where a run's work stands, in finer steps than its landing's state. */
 export function standingOf(run: Run): Standing {
   const { state, held, approved, warning, verification } = run.landing;
   if (isActive(run)) return 'working';
@@ -55,7 +55,7 @@ export function landingActions(run: Run, mayRedo: boolean): LandingAction[] {
   // Work that was dropped to free space has no files left to land.
   if (isActive(run) || (run.landed.length === 0 && !run.change?.files.length)) return [];
   const actions = actionsOnLatest(run);
-  // An attempt comes back by being picked, which also takes out the one that has its place.
+  // An undone attempt gets no Redo. "Land this one" brings it back, and also undoes the rival that replaced it.
   if (mayRedo && (run.group?.kind !== 'attempts' || run.landed.length > 0))
     actions.unshift({ label: 'Redo', command: 'landing.redo' });
   if (run.landing.followUpDiscarded) actions.push({ label: 'Land the follow-up', command: 'landing.land' });
@@ -103,7 +103,7 @@ function actionsOnLatest(run: Run): LandingAction[] {
   }
 }
 
-/** Whether work of the run's is in a folder without having passed the verify command. */
+/** Whether any of the run's work has landed without passing the verify command. */
 export function hasUnverified(run: Run): boolean {
   return run.landed.some(({ unverified }) => unverified);
 }
@@ -113,7 +113,7 @@ export function describeNotLanded({ change }: Run): string | undefined {
   return `Not landed: its changes to ${listSome(change.notLanded)}, which git ignores. Yours are as they were.`;
 }
 
-/** What a closed card says about the run's work, when that calls for attention. */
+/** Returns the warning that a closed card shows about the run's work, if the work needs attention. */
 export function asideOf(run: Run): string | undefined {
   const { state, note, warning } = run.landing;
   const isTelling =
@@ -125,18 +125,18 @@ export function hasChanges(run: Run): boolean {
   return !!run.change?.files.length || run.landed.length > 0 || run.landing.state === 'discarded';
 }
 
-/** A worker's change that went into its parent's worktree, or lost to one that did, is reviewed as the parent's. */
+/** A nested run's change is reviewed as its parent's once it, or a rival attempt, is in the parent's worktree. */
 function isSettledByParent(run: Run): boolean {
   if (run.parentId === null || isUnlanded(run) || landedInProject(run).length > 0) return false;
   return run.landed.length > 0 || run.group?.kind === 'attempts';
 }
 
-/** What the Changes tab lists. Clearing a card hides none of it, so that it can still be landed or undone. */
+/** Returns the runs that the Changes tab lists. Cleared runs stay, so that their work can still be landed or undone. */
 export function runsWithChanges(runs: readonly Run[]): Run[] {
   return runs.filter((run) => hasChanges(run) && !isSettledByParent(run));
 }
 
-/** What "Land all" lands: finished work that waits only for a yes, and of rival attempts only the best. */
+/** Returns what "Land all" lands: finished work that waits only for approval, and only the best of rival attempts. */
 export function readyToLand(runs: readonly Run[], all: ReadonlyMap<string, Run>): Run[] {
   return runs.filter(
     (run) =>
@@ -147,13 +147,13 @@ export function readyToLand(runs: readonly Run[], all: ReadonlyMap<string, Run>)
   );
 }
 
-/** Says what joint landing can do for held work. Company is no cure where verify could not run. */
+/** Says whether held changes may pass if they land together. That cannot help when verify could not run at all. */
 export function describeHeld(held: readonly Run[]): string {
   const wasJudged = held.every(({ landing }) => landing.verification?.outcome !== 'could_not_run');
   return wasJudged ? `${held.length} held changes may pass only together.` : `Verify holds ${held.length} changes.`;
 }
 
-/** The work that verify holds, which may pass once other work has landed, or together. */
+/** Returns the runs whose work verify holds. They may pass together, or once other work has landed. */
 export function heldByVerify(runs: readonly Run[]): Run[] {
   return runs.filter((run) => run.parentId === null && mayPassWithOthers(run) && !run.landing.warning);
 }

@@ -5,7 +5,7 @@ export interface Overlap {
   runs: Run[];
 }
 
-/** Files that live or unlanded runs change without knowing of each other. */
+/** Finds the files that several active or unlanded runs change without knowing of each other. */
 export function findOverlaps(runs: ReadonlyMap<string, Run>): Overlap[] {
   const touches = [...runs.values()]
     .filter((run) => isActive(run) || isUnlanded(run))
@@ -23,7 +23,7 @@ function pathsOf(run: Run): Set<string> {
   return new Set(isActive(run) ? [...captured, ...run.evidence.written] : captured);
 }
 
-/** Only one of several attempts lands, and a run that builds on another has that run's changes already. */
+/** Related runs cannot conflict: only one rival attempt lands, and a run already has the changes that it builds on. */
 function related(a: Run, b: Run, runs: ReadonlyMap<string, Run>): boolean {
   const rivals = a.group?.kind === 'attempts' && a.group.id === b.group?.id;
   return rivals || buildsOn(a, b, runs) || buildsOn(b, a, runs);

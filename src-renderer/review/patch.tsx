@@ -10,7 +10,7 @@ import { ToolOutput } from '../log/tool-output';
 const LONGEST_DRAWN = 200_000;
 
 const HIGHLIGHTING = {
-  // These stay readable on tinted lines, where softer themes do not.
+  // These themes stay readable on tinted lines, where softer themes do not.
   theme: { light: 'github-light-high-contrast', dark: 'github-dark-high-contrast' },
   // The other highlighters are WebAssembly, which the content security policy does not allow.
   preferredHighlighter: 'shiki-js',
@@ -52,7 +52,7 @@ const STYLE = {
 
 export const Patch = memo(function Patch({ patch }: { patch: string }) {
   if (patch.length > LONGEST_DRAWN) return <ToolOutput text={patch} outputId={undefined} />;
-  // One path is two entries when a file becomes a link, or the other way round.
+  // A patch has two entries for one path when a file becomes a symbolic link, or a link becomes a file.
   const files = parsePatchFiles(patch).flatMap((parsed) => parsed.files);
   return (
     <WorkerPoolContext value={pool}>

@@ -5,7 +5,7 @@ import { act, call } from '../app/bridge';
 import { showOverlay } from '../app/overlay-store';
 import { showProblem } from '../app/toast-store';
 
-/** Why the user has to decide about a file, if they do. */
+/** Returns why the user has to decide about a file, or null when there is nothing to decide. */
 export function doubtAbout(
   { outcome, during, branch }: FilePreview,
   { redo }: Undoing,
@@ -27,7 +27,7 @@ export function askToUndo(undoing: Undoing): void {
   showOverlay({ kind: 'undo', undoing, ...here() });
 }
 
-/** Does it at once, unless there is something to choose. */
+/** Undoes or redoes at once, unless a file needs the user's decision, in which case the dialog opens. */
 export async function undoOrAsk(undoing: Undoing): Promise<void> {
   const { conversationId } = here();
   const preview = await act('undo.preview', { conversationId, ...undoing });

@@ -25,7 +25,7 @@ export function UndoDialog({ conversationId, undoing }: { conversationId: string
 
   const verb = undoing.redo ? 'Redo' : 'Undo';
   const isTurn = 'turnId' in undoing;
-  // A tick is for what the row said then, so it lapses when a file comes to need a choice.
+  // A tick is stored with the file's doubt, so the tick is forgotten when the reason to ask about the file changes.
   const keyOf = (file: FilePreview): string => `${doubtAbout(file, undoing)} ${file.path}`;
   const isChosen = (file: FilePreview): boolean => ticks.get(keyOf(file)) ?? !doubtAbout(file, undoing);
   const choose = (some: readonly FilePreview[], chosen: boolean): void =>

@@ -27,7 +27,7 @@ interface Props {
   choose: (files: readonly FilePreview[], chosen: boolean) => void;
 }
 
-/** One group of the files of an undo, each with a tick and what would happen to it. */
+/** Shows one group of an undo's files, each with a checkbox and what would happen to the file. */
 export function UndoFiles({ label, remark, files, request, isChosen, choose }: Props): ReactNode {
   const [limit, setLimit] = useState(PAGE);
   if (files.length === 0) return null;

@@ -6,7 +6,7 @@ interface Now {
   runs: ReadonlyMap<string, Run>;
 }
 
-/** What a card may still say of a pass. It says nothing of work that has not passed. */
+/** Says how far a passed verify still holds for a run's work. Returns undefined for work that has not passed. */
 export function describePass(run: Run, { commands, runs }: Now): string | undefined {
   const { state, verification, together } = run.landing;
   if (verification?.outcome !== 'passed') return undefined;

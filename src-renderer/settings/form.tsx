@@ -8,9 +8,9 @@ import { UnprotectedChoice } from './project/unprotected-choice';
 interface FormProps<Value> {
   label: string;
   action: string;
-  /** Whether it holds a secret to be saved. */
+  /** Whether the form holds a secret to be saved. */
   secret: boolean;
-  /** What to call the secret. */
+  /** The name for the secret in the form's text, such as "the key". */
   what?: string;
   submit: (unprotected: boolean) => Promise<Result<Value>>;
   onDone: (value: Value) => void;

@@ -17,7 +17,7 @@ export function InstructionsPane({ settings }: { settings: Settings }): ReactNod
   const personal = value?.files.filter((file) => file.personal) ?? [];
   const own = value?.files.filter((file) => !file.personal);
 
-  // The user mends a file in an editor, and comes back to see the result.
+  // The files are read again when the window gets the focus, because the user edits them in another program.
   const refresh = useEffectEvent(reload);
   useEffect(() => {
     const listener = (): void => refresh();

@@ -43,7 +43,7 @@ export function Row({ label, help, error, children }: RowProps): ReactNode {
   );
 }
 
-/** A row whose control is a button, which keeps its own name. */
+/** A row whose control is a button. Unlike in `Row`, the label does not become the control's accessible name. */
 export function ActionRow({ label, help, children }: Labelled & { children?: ReactNode }): ReactNode {
   return (
     <div className="flex items-center gap-1.5">

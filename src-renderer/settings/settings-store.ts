@@ -18,7 +18,7 @@ export function closeSettings(): void {
   useSettings.setState({ tab: null });
 }
 
-/** With no value, the setting goes back to its default. */
+/** Saves one setting. When `value` is left out, the setting goes back to its default. */
 export async function saveSetting(path: string[], value?: Request<'settings.set'>['value']): Promise<void> {
   await act('settings.set', value === undefined ? { path } : { path, value });
 }

@@ -5,16 +5,16 @@ import { ActionRow, type Labelled } from './layout';
 
 interface Props<Value> extends Labelled {
   test: () => Promise<Result<Value>>;
-  /** Of the latest test. Undefined before the first, and while one is under way. */
+  /** The result of the latest test. It is undefined before the first test, and while a test is under way. */
   outcome: Result<Value> | undefined;
   onOutcome: (outcome: Result<Value> | undefined) => void;
-  /** Shown in place of "It works", for a test that neither failed nor fully passed. */
+  /** The text that replaces "It works" when a test neither failed nor fully passed. */
   note?: string;
   /** The buttons beside Test. */
   children: ReactNode;
 }
 
-/** A service with a Test button, and what the test found. */
+/** Shows a service with a Test button and the test's result. */
 export function TestedRow<Value>({ label, help, test, outcome, onOutcome, note, children }: Props<Value>): ReactNode {
   async function run(): Promise<void> {
     onOutcome(undefined);

@@ -14,12 +14,12 @@ import { OfferRow } from './offer-row';
 const PROGRESS_MS = 400;
 
 interface Props {
-  /** For the first launch: it offers one download, and starts with the model that arrives. */
+  /** Set at the first launch, which offers only the recommended download. It is called with the model to start with. */
   onReady?: (ref: string) => void;
   onChange?: () => void;
 }
 
-/** The rows of the models that run inside Muster: those that are here, those to download, and a file of one's own. */
+/** Lists the models that run inside Muster: those on this computer, those to download, and a file of the user's own. */
 export function BuiltInModels({ onReady, onChange }: Props): ReactNode {
   const { value: status, problem: unknown, reload } = useRequest('builtin.status', {});
   const [refusal, setRefusal] = useState<string>();

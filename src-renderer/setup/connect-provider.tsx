@@ -3,7 +3,7 @@ import { isCloud, type ProviderInfo, type ProviderTest } from '../../src-shared/
 import { Field } from '../ui/field';
 import { ProviderEditor } from './provider-editor';
 
-/** No provider's id is empty. */
+/** The empty string can stand for a new server, because no provider's id is empty. */
 const NEW_SERVER = '';
 
 interface Props {

@@ -7,12 +7,12 @@ import { TextField } from './provider-fields';
 type Rows = ProviderForm['headers'];
 
 const SOUNDS_SECRET = /auth|key|token|secret|password|cookie/i;
-/** The keychain would hold such a value as it is, and the variable would never be read. */
+/** A value that names a variable is never a secret: the keychain would store the name, and never read the variable. */
 const NAMES_VARIABLE = /^\s*([a-z]+ )?\$\{(?!keychain\})(env:)?\w+\}\s*$/i;
 
 interface Props {
   rows: Rows;
-  /** The rows as the settings have them. */
+  /** The headers that are saved in the settings. */
   saved: Rows;
   onChange: (rows: Rows) => void;
 }

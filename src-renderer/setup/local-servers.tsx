@@ -10,12 +10,12 @@ import { Notice } from '../ui/notice';
 
 interface Props {
   verb: 'Use' | 'Add';
-  /** It looks again when this changes. */
+  /** The servers are looked for again whenever this value changes. */
   version?: unknown;
   onConnected: (result: ProviderTest) => void;
 }
 
-/** A row for each model server that is running on this computer. */
+/** Shows a row for each model server that is running on this computer. */
 export function LocalServers({ verb, version, onConnected }: Props): ReactNode {
   const servers = useRequest('providers.detect', {}, version);
   const [problem, setProblem] = useState<string>();

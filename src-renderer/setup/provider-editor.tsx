@@ -13,7 +13,7 @@ import { AddressField, MainFields, ModelsField, TextField } from './provider-fie
 import { RenameNotice } from './provider-uses';
 
 interface Props {
-  /** Null adds a server. */
+  /** The provider to edit, or null to add a server. */
   provider: ProviderInfo | null;
   /** The control that picks the provider, in the form that adds one. */
   choice?: ReactNode;
@@ -23,11 +23,11 @@ interface Props {
 
 type Edits = Partial<ProviderForm> & { atOnce?: string };
 
-/** The form for a provider. It holds only what was typed, and shows the settings for the rest. */
+/** The form for a provider. Its state holds only what was typed, and the other fields show the saved settings. */
 export function ProviderEditor({ provider, choice, onSaved, onCancel }: Props): ReactNode {
   const entry = useSettings(({ file }) => (provider ? file?.settings.providers[provider.id] : undefined));
   const saved = formOf(provider, entry);
-  // A key that was typed for one provider must never be sent to the next one that is picked.
+  // Edits are kept by provider, so that a key that was typed for one is never sent to the next one that is picked.
   const [typed, setTyped] = useState<Map<string | null, Edits>>(new Map());
   const { atOnce = String(saved.maxConcurrent ?? ''), ...edits } = typed.get(saved.id) ?? {};
   const change = (more: Edits): void =>

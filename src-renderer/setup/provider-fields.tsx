@@ -149,7 +149,7 @@ function Credentials(props: FieldsProps): ReactNode {
   }
 }
 
-/** What a provider cannot do without: its address or its place in a cloud, and its credentials. */
+/** Shows the fields that a provider needs: its address or its cloud region, and its credentials. */
 export function MainFields({ choice, ...props }: FieldsProps & { choice: ReactNode }): ReactNode {
   const { form, change } = props;
   const signIns = SIGN_INS[form.kind];

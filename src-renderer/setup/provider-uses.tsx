@@ -31,7 +31,7 @@ function Uses({ heading, lines }: { heading: string; lines: string[] }): ReactNo
   );
 }
 
-/** Shows while the form has a new name for the provider, before it is saved. */
+/** Lists the settings, agents and chats that refer to a provider's old name, before a new name is saved. */
 export function RenameNotice({ provider }: { provider: string }): ReactNode {
   const { value } = useRequest('providers.uses', { provider, renaming: true });
   if (!value || linesOf(value).length === 0) return null;
@@ -51,7 +51,7 @@ export function RenameNotice({ provider }: { provider: string }): ReactNode {
 
 interface RemoveProps {
   provider: ProviderInfo;
-  /** Only its key is to go. */
+  /** Whether to remove only the provider's key. */
   keyOnly: boolean;
   onRemoved: () => void;
   onClose: () => void;

@@ -16,7 +16,7 @@ import { BUILT_IN_ABOUT, describeKey } from './provider-words';
 
 const CARD = 'divide-y rounded-xl border bg-raised *:px-4 *:py-3';
 
-/** The first launch: connect a provider, then pick a model. It ends when the settings name one. */
+/** The screen of the first launch, which connects a provider and picks a model. It ends once a model is saved. */
 export function Setup(): ReactNode {
   const [connected, setConnected] = useState<ProviderTest | null>(null);
   const [model, setModel] = useState<string | null>(null);

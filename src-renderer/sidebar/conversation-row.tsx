@@ -25,7 +25,7 @@ interface Props {
 export const ConversationRow = memo(function ConversationRow({ entry, open, onMenu }: Props): ReactNode {
   const hasJob = useApp((app) => hasJobs(app, entry.id));
   const status = STATUSES[entry.status] ?? (hasJob ? HAS_JOB : null);
-  // The open conversation has a spinner of its own, and two far apart have all between them drawn again at each step.
+  // The open conversation has a spinner in the chat. A second one would have the whole area between them redrawn.
   const spins = entry.status === 'busy' && !open;
   const begun = entry.title !== '';
   const id = `conversation-${entry.id}`;

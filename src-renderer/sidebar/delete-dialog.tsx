@@ -20,7 +20,7 @@ export function DeleteDialog({ entry }: { entry: ConversationEntry }): ReactNode
   const now = useApp(({ conversations }) => conversations.find(({ id }) => id === entry.id)) ?? entry;
   const hasJob = useApp((app) => hasJobs(app, entry.id));
   const { value: losses, problem } = useRequest('archive.losses', { conversationId: entry.id });
-  // Nobody should be able to confirm before the warnings are there.
+  // The dialog waits for its warnings, so that the user cannot confirm without seeing them.
   if (!losses && !problem) return null;
 
   return (

@@ -4,7 +4,7 @@ import { folderName } from '../ui/format';
 export interface ProjectGroup {
   key: string;
   name: string;
-  /** Where a new chat would start: null for a scratch folder. The pinned group has no such place. */
+  /** The project for a new chat in this group. It is null for a scratch folder, and absent for the pinned group. */
   project?: string | null;
   conversations: ConversationEntry[];
 }
@@ -13,7 +13,7 @@ export function projectName({ scratch, project }: ConversationEntry): string {
   return scratch ? 'Scratch' : folderName(project);
 }
 
-/** The pinned first, then the latest. A conversation that has not begun is listed only while it is open. */
+/** Groups conversations, pinned first and then latest first. One that has not begun is listed only while it is open. */
 export function groupByProject(entries: readonly ConversationEntry[], openId: string | null): ProjectGroup[] {
   const listed = entries
     .filter((entry) => entry.title || entry.id === openId)

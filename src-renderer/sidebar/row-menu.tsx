@@ -8,7 +8,7 @@ export interface MenuRequest {
   entry: ConversationEntry;
   left: number;
   top: number;
-  /** Where the focus goes back to. */
+  /** The element that gets the focus back when the menu closes. */
   opener: HTMLElement;
 }
 
@@ -30,7 +30,7 @@ export function RowMenu({ request, onClose }: { request: MenuRequest; onClose: (
         loop
         align="start"
         collisionPadding={8}
-        // The action waits for this, so that a dialog knows where to hand the focus back.
+        // The action runs once the opener has the focus again, so that a dialog knows where to hand the focus back.
         onCloseAutoFocus={(event) => {
           event.preventDefault();
           if (document.activeElement === document.body) opener.focus();

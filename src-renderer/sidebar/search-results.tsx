@@ -21,7 +21,7 @@ async function openHit({ conversationId, seq, runId }: SearchHit): Promise<void>
   if (seq === null || useApp.getState().openId !== conversationId) return;
   const { items, events } = useConversation.getState().transcript;
   const found = events.find((event) => event.seq === seq);
-  // A strategy's answer is a subagent's reply, and the chat shows it for as long as it stands.
+  // A strategy's answer is a subagent's reply, but the chat shows that reply until a retry replaces it.
   const isAnswer = (answer: string | null): boolean =>
     runId !== null && found?.type === 'reply' && found.reply.text.trim() === answer?.trim();
   const row = items.find((item) => item.seq === seq || (item.kind === 'deliberation' && isAnswer(item.answer)));

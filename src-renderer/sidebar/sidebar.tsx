@@ -14,7 +14,7 @@ function onRoomChange(listener: () => void): () => void {
   return () => roomy.removeEventListener('change', listener);
 }
 
-/** In a narrow window it shrinks to its icons, to make way for the side panel. */
+/** In a narrow window the sidebar shrinks to its icons, to make way for the side panel. */
 export function Sidebar(): ReactNode {
   const hasRoom = useSyncExternalStore(onRoomChange, () => roomy.matches);
   const slim = usePanel((state) => state.open) && !hasRoom;

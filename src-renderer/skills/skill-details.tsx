@@ -84,6 +84,6 @@ function putInMessage(slash: string): void {
   const { conversationId } = here();
   changeDraft(conversationId, { text: `/${slash} ${draftOf(conversationId).text.replace(/^\/\S+ $/, '')}` });
   flushSync(closeAgents);
-  // A dialog hands the focus back to its opener in a task of its own, which this one must follow.
+  // A closing dialog hands the focus back to its opener in a later task, so the focus is moved after that.
   setTimeout(focusMessageBox);
 }

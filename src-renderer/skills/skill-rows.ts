@@ -8,7 +8,7 @@ export function sourceOf({ source, inHome }: SkillFile): string {
   return `${FOLDERS[source]}, ${inHome ? 'in your home' : 'in this project'}`;
 }
 
-/** The files of one kind: those that do not load, then the project's, then the user's. */
+/** Groups the files of one kind: those that do not load, then the project's, then the user's. */
 export function groupSkills({ entries, errors }: SkillListing, kind: SkillFile['kind']): AgentGroup[] {
   const rowOf = ({ path, name }: SkillFile, detail: string, warnings: string[] | null): AgentRow => ({
     path,

@@ -12,7 +12,7 @@ const LOOK_AGAIN_MS = 2000;
 
 export function SkillsPane({ project, kind }: { project: string | null; kind: 'skill' | 'command' }): ReactNode {
   const selected = useAgents((state) => state.selected[kind]);
-  // These files are edited in other programs, and are watched only while they are on screen.
+  // These files are edited in other programs, so they are read again at intervals while they are on screen.
   const [changes, setChanges] = useState(0);
   useEffect(() => {
     const timer = setInterval(() => setChanges((count) => count + 1), LOOK_AGAIN_MS);

@@ -12,7 +12,7 @@ interface Props extends Omit<ComponentProps<'button'>, 'onClick'> {
   large?: boolean;
   icon?: LucideIcon;
   busy?: boolean;
-  /** While a promise that it returns is open, the button shows as busy and takes no second click. */
+  /** If the handler returns a promise, the button shows as busy and ignores clicks until the promise settles. */
   onClick?: (event: MouseEvent<HTMLButtonElement>) => unknown;
 }
 

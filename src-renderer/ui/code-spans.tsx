@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** Plain text in which what stands between backticks is set as code. Nothing else in it is read as markup. */
+/** Shows plain text, with the parts between backticks set as code. Nothing else in the text is read as markup. */
 export function CodeSpans({ text }: { text: string }): ReactNode {
   return text.split(/`([^`]+)`/).map((part, index) =>
     index % 2 ? (

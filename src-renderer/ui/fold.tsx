@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react';
 /** A virtual list unmounts the rows that scroll away, and their folds must come back as they were left. */
 const remembered = new Map<string, boolean>();
 
-/** Takes effect when the fold is next mounted. */
+/** Marks a fold as open. This takes effect when the fold is next mounted. */
 export function openFold(id: string): void {
   remembered.set(id, true);
 }
@@ -12,7 +12,7 @@ export function openFold(id: string): void {
 interface Props {
   id: string;
   summary: ReactNode;
-  /** Rendered only while the fold is open. */
+  /** The children are rendered only while the fold is open. */
   children: ReactNode;
   startsOpen?: boolean;
   className?: string;

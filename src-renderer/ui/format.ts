@@ -25,7 +25,7 @@ export function folderName(path: string): string {
   return path.split(/[\\/]/).findLast(Boolean) ?? path;
 }
 
-/** PROVIDER/ID without the provider. */
+/** Returns the ID of a model's `PROVIDER/ID`. */
 export function modelName(ref: string): string {
   return ref.slice(ref.indexOf('/') + 1);
 }

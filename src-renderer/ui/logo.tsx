@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-/** One line that splits into three. */
+/** The logo is one line that splits into three. */
 export function Logo({ className }: { className: string }): ReactNode {
   return (
     <svg aria-hidden viewBox="0 0 24 24" className={`shrink-0 ${className}`}>

@@ -23,7 +23,7 @@ export function Modal({ title, onClose, children, className }: ModalProps): Reac
           ref={content}
           aria-describedby={undefined}
           onEscapeKeyDown={(event) => {
-            // An input method uses the key to drop a half-typed word, and a held key must not close one thing after another.
+            // An input method uses Escape to drop a half-typed word, and a held Escape must not close several things.
             if (event.isComposing || event.repeat || (content.current && offerEscape(content.current)))
               event.preventDefault();
           }}
@@ -32,7 +32,7 @@ export function Modal({ title, onClose, children, className }: ModalProps): Reac
             if (!event.defaultPrevented && opener instanceof HTMLElement) opener.focus();
           }}
           onInteractOutside={(event) => {
-            // A toast's button has left the page by the time that its click is reported.
+            // A click on a toast must not close the dialog. Its button may have left the page before the click arrives.
             const { target } = event;
             if (target instanceof Element && (!target.isConnected || target.closest('[aria-live]')))
               event.preventDefault();

@@ -6,7 +6,7 @@ interface Props {
   children: string;
   /** Keeps the end in view as the text grows. */
   follow?: boolean;
-  /** For sentences, which read badly in a fixed-width font. */
+  /** Whether the text is sentences, which read badly in a fixed-width font. */
   prose?: boolean;
 }
 

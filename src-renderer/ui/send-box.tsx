@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import { Button } from './button';
 import { submitOnEnter } from './submit-on-enter';
 
-/** By box, since a box is unmounted when it scrolls away, its card is closed or the tab changes. */
+/** Holds each box's text by its id, because a box unmounts when it scrolls away, its card closes or the tab changes. */
 const useTyped = create<Record<string, string>>(() => ({}));
 
 export function useHasTyped(id: string): boolean {
@@ -17,11 +17,11 @@ interface Props {
   action?: string;
   placeholder: string;
   autoFocus?: boolean;
-  /** Resolves to whether the text was taken. */
+  /** Sends the text, and resolves to whether it was accepted. */
   onSend: (text: string) => Promise<boolean>;
 }
 
-/** A small box with a button. Its text stays until it has been taken. */
+/** A small text box with a button. The box keeps its text until the text has been accepted. */
 export function SendBox({ id, label, action = label, placeholder, autoFocus, onSend }: Props): ReactNode {
   const text = useTyped((typed) => typed[id] ?? '');
   const [sending, setSending] = useState(false);

@@ -1,6 +1,6 @@
 import type { KeyboardEvent } from 'react';
 
-/** Shift+Enter still makes a new line, and an Enter that picks a word in an input method is left alone. */
+/** Submits the form on Enter. Shift+Enter still makes a new line, and an input method's Enter is left alone. */
 export function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
   if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
   event.preventDefault();

@@ -5,7 +5,7 @@ const NEAR_END = 24;
 interface Refs {
   scroller: RefObject<HTMLDivElement | null>;
   content: RefObject<HTMLDivElement | null>;
-  /** Stops following, for a scroll that is not the user's. */
+  /** Stops following the end. Call it before scrolling the list from code. */
   release: () => void;
 }
 

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 
-/** The time, which moves on once a second while `ticking`. */
+/** Returns the current time, and updates it once a second while `ticking` is true. */
 export function useNow(ticking: boolean): number {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 
-/** Follows a value that changes with every frame, at most once in `milliseconds`. */
+/** Returns a copy of a fast-changing value that is updated at most once in `milliseconds`. */
 export function useThrottled<Value>(value: Value, milliseconds: number): Value {
   const [shown, setShown] = useState(value);
   const shownAt = useRef(0);

@@ -6,11 +6,11 @@ import { useFollowEnd } from './use-follow-end';
 interface Props<Item> {
   label: string;
   items: readonly Item[];
-  /** Must keep its identity between renders. */
+  /** This function must keep its identity between renders. */
   keyOf: (item: Item) => string | number;
   rowHeight: number;
   children: (item: Item) => ReactNode;
-  /** Starts at the end and stays there. A new value goes back to the end. */
+  /** When this is set, the list starts at its end and stays there. A new value takes the list back to the end. */
   follow?: string | number;
   /** The index of an item to bring into view, or -1. */
   seek?: number;

@@ -16,7 +16,7 @@ interface Props {
 export function CouncilPicker({ agents, members, onChange }: Props): ReactNode {
   const lacking = members.length ? FEWEST_MEMBERS - members.length : 0;
   const chosen = members.join(', ') || 'the main agent chooses';
-  // A member whose file has gone must still be there to untick.
+  // A chosen member whose file has gone stays in the menu, so that the user can untick it.
   const gone = members.filter((name) => !agents.some((agent) => agent.name === name));
   const offered = [...gone.map((name) => ({ name, description: 'No longer in the library' })), ...agents];
 

@@ -11,7 +11,7 @@ interface Props {
   chosen: boolean;
 }
 
-/** What an item of the composer's menus holds. */
+/** Draws the contents of one item in the composer's menus. */
 export function MenuChoice({ icon: Icon, name, help, chosen }: Props): ReactNode {
   return (
     <>

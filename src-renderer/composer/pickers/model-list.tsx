@@ -5,7 +5,7 @@ import { useRequest } from '../../app/use-request';
 import { formatCount } from '../../ui/format';
 import { describePrice, searchModels, typedRefs } from './model-search';
 
-/** A router lists hundreds, and drawing them all makes typing lag. */
+/** A routing provider lists hundreds of models, and drawing them all makes typing lag. */
 const MOST_SHOWN = 100;
 const ROW = 'flex h-8 items-center gap-2 rounded-lg px-2 select-none aria-selected:bg-hover';
 

@@ -1,14 +1,14 @@
 import type { ModelInfo, ProviderInfo } from '../../../src-shared/settings/models';
 import { holdsEveryWord } from '../../../src-shared/text';
 
-/** The models whose id or name has every word of the query, with the chosen one first. */
+/** Returns the models whose id or name has every word of the query, with the chosen model first. */
 export function searchModels(models: readonly ModelInfo[], query: string, chosen: string | null): ModelInfo[] {
   return models
     .filter(({ ref, name }) => holdsEveryWord(`${ref} ${name}`, query))
     .toSorted((a, b) => Number(b.ref === chosen) - Number(a.ref === chosen));
 }
 
-/** The query as a model's id, for one that no list has: on the provider that it names, or else on each that is ready. */
+/** Reads the query as the id of an unlisted model, on the provider that it names or else on each ready provider. */
 export function typedRefs(query: string, providers: readonly ProviderInfo[], found: readonly ModelInfo[]): string[] {
   const typed = query.trim();
   if (!/^\S*[^\s/]$/.test(typed) || found.some(({ ref }) => ref === typed)) return [];

@@ -30,7 +30,7 @@ export const STRATEGIES: Record<Strategy, { name: string; icon: LucideIcon; help
 
 export const STRATEGY_IDS = Object.keys(STRATEGIES) as Strategy[];
 
-/** The strategy that a leading slash command names, which the engine prefers to the picker's, and the text after it. */
+/** Returns the strategy that a leading slash command names, and the rest of the text. It overrides the picker's. */
 export function readSlashCommand(text: string): { strategy: Strategy; rest: string } | null {
   const [command = '', word = ''] = /^\s*\/(\w+)(?:\s+|$)/.exec(text) ?? [];
   const strategy = STRATEGY_IDS.find((id) => id === word.toLowerCase());

@@ -26,7 +26,7 @@ export function ResumeButton({ run }: { run: Run }): ReactNode {
   );
 }
 
-/** Takes up all of a batch that a Stop, a quit or a crash cut short. */
+/** Resumes every run of a batch that a Stop, a quit or a crash cut short. */
 export function ResumeAllButton({ runs }: { runs: readonly Run[] }): ReactNode {
   const isCut = (run: Run): boolean => wasCutShort(run) && (run.stopped === 'together' || wasInterrupted(run));
   if (runs.some(isActive) || !runs.some(isCut)) return null;
@@ -41,7 +41,7 @@ export function ResumeAllButton({ runs }: { runs: readonly Run[] }): ReactNode {
   );
 }
 
-/** Verifying that was cut short leaves no run to resume, so the attempts have a button of their own. */
+/** When the verifying of attempts is cut short, no run is left to resume, so the group has a button of its own. */
 export function ResumeJudgingButton({ attempts }: { attempts: readonly Run[] }): ReactNode {
   const busy = useApp((state) => state.conversations.some((entry) => entry.id === state.openId && isBusy(entry)));
   const candidate = attempts.find(isCandidate);

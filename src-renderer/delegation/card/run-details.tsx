@@ -15,7 +15,7 @@ import { LatestCalls } from './latest-calls';
 import { RetryLine } from './retry-line';
 import { isSaving, runLabel, statusLine } from './run-facts';
 
-/** The live box shows the end of the output, and laying out more than this with every frame would be felt. */
+/** The live box shows only the end of the output, because laying out more in every frame would slow the window. */
 const LIVE_TAIL = 4000;
 
 export function RunDetails({ run }: { run: Run }): ReactNode {

@@ -13,34 +13,34 @@ export const STATE_WORDS: Record<RunState, string> = {
 
 const CHARACTERS_PER_TOKEN = 4;
 
-/** A short name that tells a run from its siblings. */
+/** Returns a short name that distinguishes a run from its siblings. */
 export function runLabel(run: Run): string {
   return oneLine(run.item ?? run.taskId ?? run.goal, 120);
 }
 
-/** Rival attempts have one goal, so they go by the order in which they were queued. Null for any other run. */
+/** Names an attempt by its place in the queue, because rival attempts share one goal. Returns null for other runs. */
 export function attemptName(run: Run, runs: Iterable<Run>): string | null {
   if (run.group?.kind !== 'attempts') return null;
   const rivals = [...runs].filter(({ group }) => group?.kind === 'attempts' && group.id === run.group?.id);
   return `Attempt ${rivals.findIndex(({ id }) => id === run.id) + 1}`;
 }
 
-/** `runLabel`, with the number of an attempt. */
+/** Returns the run's label, preceded by its number if it is an attempt. */
 export function labelAmong(run: Run, runs: Iterable<Run>): string {
   return [attemptName(run, runs), runLabel(run)].filter(Boolean).join(': ');
 }
 
-/** In milliseconds, without its time in the queue. */
+/** Returns how long the run has worked, in milliseconds. Its time in the queue does not count. */
 export function workedFor(run: Run, now: number): number {
   return run.spans.reduce((sum, { start, end }) => sum + Math.max(0, (end ?? now) - start), 0);
 }
 
-/** Whether it has been stopped, and ends as soon as its files are saved. */
+/** Whether the run has been stopped, and will end as soon as its files are saved. */
 export function isSaving(run: Run): boolean {
   return run.stopped !== undefined && isActive(run);
 }
 
-/** One line on what it is doing, or on how it ended. */
+/** Returns one line that says what the run is doing, or how it ended. */
 export function statusLine(run: Run): string {
   if (isSaving(run)) return 'Stopped. Saving its work…';
   if (run.retry) return `Retrying: ${run.retry.reason}`;
@@ -72,7 +72,7 @@ export function describeCounts(runs: readonly Run[]): string {
   return [...(saving > 0 ? [`${saving} saving`] : []), ...others].join(' · ');
 }
 
-/** An estimate of what the subagents read and wrote that the main agent never had to hold. */
+/** Estimates how many tokens the subagents read and wrote that the main agent never had to hold. */
 export function tokensKeptOut(runs: readonly Run[]): number {
   const characters = runs.reduce((sum, run) => sum + Math.max(0, run.transcriptChars - run.summary.length), 0);
   return Math.round(characters / CHARACTERS_PER_TOKEN);

@@ -14,7 +14,7 @@ import { concernsTerminal, inert, terminalText } from './terminal-text';
 
 const TerminalScreen = lazy(async () => ({ default: (await import('./terminal-screen')).TerminalScreen }));
 
-/** It belongs in an open card, which is what has the run's live output sent. */
+/** Use this button only inside an open card, because the card is what asks for the run's live output. */
 export function TerminalButton({ run }: { run: Run }): ReactNode {
   const [open, setOpen] = useState(false);
   return (

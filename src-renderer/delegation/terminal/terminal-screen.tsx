@@ -6,7 +6,7 @@ import { type ReactNode, useEffect, useRef } from 'react';
 const RESET = '\x1bc';
 const HIDE_CURSOR = '\x1b[?25l';
 
-/** A terminal that only shows `text`. While the text just grows, the reader's place and selection stay. */
+/** Shows `text` in a read-only terminal. While the text only grows, the reader's place and selection stay. */
 export function TerminalScreen({ text }: { text: string }): ReactNode {
   const box = useRef<HTMLDivElement>(null);
   const screen = useRef<{ terminal: Terminal; written: string }>(null);
@@ -52,7 +52,7 @@ function openTerminal(box: HTMLElement): { terminal: Terminal; close: () => void
   terminal.loadAddon(fit);
   terminal.attachCustomKeyEventHandler((event) => {
     if (event.type === 'keydown') scroll(terminal, event.key);
-    // Tab, Escape and copying stay the window's.
+    // xterm.js is given no keys, so that Tab, Escape and copying work as in the rest of the window.
     return false;
   });
   terminal.open(box);

@@ -2,7 +2,7 @@ import type { EventOf, LogEvent } from '../../../src-shared/log/events';
 import type { ToolCall } from '../../../src-shared/log/messages';
 
 const COLORS = { bold: 1, good: 32, bad: 31, accent: 34, muted: 90 };
-/** More than the terminal's scrollback holds. The transcript has the rest. */
+/** This many characters are more than the terminal's scrollback holds. The transcript has the rest. */
 const LONGEST = 400_000;
 
 // oxlint-disable-next-line no-control-regex -- these are what the pattern is for
@@ -14,7 +14,7 @@ export interface TerminalText {
   running: boolean;
 }
 
-/** Neither a command nor its output may move the cursor, or it could paint over what the app recorded. */
+/** Removes control characters. Output that could move the cursor could paint over what Muster recorded. */
 export function inert(text: string): string {
   return text.replaceAll(CONTROLS, '');
 }
@@ -30,7 +30,7 @@ export function concernsTerminal(event: LogEvent, runId: string): boolean {
   );
 }
 
-/** `events` are one run's, as `concernsTerminal` picks them. */
+/** Builds the terminal's text from one run's events, as `concernsTerminal` picks them. */
 export function terminalText(events: readonly LogEvent[]): TerminalText {
   const parts: string[] = [];
   let calls: readonly ToolCall[] = [];
@@ -59,7 +59,7 @@ function prompt({ command, background, job, stop }: ToolCall['args']): string {
   return `${paint('accent', '$')} ${paint('bold', typed)}${background ? paint('muted', '  # in the background') : ''}\n`;
 }
 
-/** The last line of a command's result is the app's own, and says how the command ended. */
+/** Colours the last line of a command's result, which Muster wrote to say how the command ended. */
 function result({ text, detail, isError }: EventOf<'tool_ended'>): string {
   const clean = inert(text);
   if (detail?.kind !== 'command') return `${isError ? paint('bad', clean) : clean}\n\n`;

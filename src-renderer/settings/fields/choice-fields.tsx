@@ -27,7 +27,7 @@ export function SwitchField({ path, value, ...labels }: Props<boolean>): ReactNo
   );
 }
 
-/** Undefined removes the setting. */
+/** Choosing undefined removes the setting. */
 type Choice = string | boolean | null | undefined;
 type Option = readonly [value: Choice, name: string];
 
@@ -38,7 +38,7 @@ export function SelectField({
   ...labels
 }: Props<Choice> & { options: readonly Option[] }): ReactNode {
   const [chosen, change] = useSetting(path, value);
-  // The file may name a value that is not on offer, such as a model whose server is down.
+  // The settings file may name a value that is not on offer, such as a model whose server is down.
   const all: readonly Option[] = options.some(([option]) => option === value)
     ? options
     : [...options, [value, String(value)]];

@@ -10,16 +10,16 @@ import { saveSetting } from '../settings-store';
 interface Props extends Labelled {
   path: string[];
   values: string[];
-  /** Checks one entry. */
+  /** The schema that each entry must satisfy. */
   schema: z.ZodType<string>;
   placeholder: string;
-  /** Entries that one click adds. */
+  /** Suggested entries, which the user can add with one click. */
   offers?: readonly string[];
-  /** By entry, why it has no effect. */
+  /** Maps each entry that has no effect to the reason. */
   ineffective?: Record<string, string>;
 }
 
-/** A setting that is a list of short texts. An entry that is refused stays in the box, beside the reason. */
+/** Edits a setting that is a list of short texts. An entry that is refused stays in the box, beside the reason. */
 export function ListField({
   path,
   values,

@@ -14,10 +14,10 @@ export const SECONDS: NumberRule = { decimal: true, most: secondsSchema.maxValue
 
 export type Reading<Value> = { value: Value } | { error: string };
 
-/** Digits in groups with one separator throughout, also as India writes them, then perhaps a fraction after another. */
+/** Matches digits grouped by one separator, as in `1,000,000` or India's `10,00,000`, and an optional fraction. */
 const GROUPED = /^([1-9]\d{0,2}([., '’_])(?:\d{2}\2)*\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?$/;
 const PLAIN = /^(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i;
-/** A thousand in one country is one in another. Nobody pads a fraction to three places, so 1.255 is a fraction. */
+/** `1,000` is a thousand in one country and one in another. So is `1.250`, but `1.255` is taken as a fraction. */
 const AMBIGUOUS = /^[1-9]\d{0,2}(,\d{3}|\.\d\d0)$/;
 
 /** Takes a number as people write it anywhere, such as `0,50` or `200 000`, and refuses one that has two readings. */

@@ -10,11 +10,11 @@ const PAUSE = 500;
 interface Props<Value> extends Labelled {
   path: string[];
   value: Value;
-  /** Also saves at a pause in typing. Not for a limit, where a half-typed number would end live runs. */
+  /** Whether to save at each pause in typing too. Never set it on a limit: a half-typed number would end live runs. */
   eager?: boolean;
 }
 
-/** The box is a text box, because Chromium's number box drops a comma as it is typed, and makes 50 of 0,50. */
+/** This field uses a text box, because Chromium's number box drops a typed comma and so turns 0,50 into 50. */
 export function NumberField({
   decimal,
   optional,
@@ -45,7 +45,7 @@ export function NumberField({
 
 interface TextProps extends Props<string | null> {
   placeholder: string;
-  /** For a command: the word "none" means that there is none, as the empty box shows it. */
+  /** Whether typing "none" saves null, for a command whose empty box shows the placeholder "None". */
   takesNone?: boolean;
 }
 
@@ -62,12 +62,12 @@ export function TextField({ placeholder, takesNone, ...field }: TextProps): Reac
 
 interface TypedProps extends Props<string | number | null> {
   read: (text: string) => Reading<string | number | null | undefined>;
-  /** The text after an arrow key. */
+  /** Returns the text after the Up or Down key has changed it by `by`. */
   step?: (text: string, by: number) => string;
   input: ComponentProps<'input'>;
 }
 
-/** Saves on Enter, on leaving the box, and when the dialog closes. What cannot be saved is never dropped in silence. */
+/** Saves on Enter, on leaving the box, and when the dialog closes. A value that cannot be saved is always reported. */
 function TypedField({ path, value, eager, read, step, input, ...labels }: TypedProps): ReactNode {
   const [draft, setDraft] = useState<string | null>(null);
   const [error, setError] = useState<string>();

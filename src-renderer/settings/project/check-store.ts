@@ -5,7 +5,7 @@ import { call } from '../../app/bridge';
 
 export type CheckState = 'running' | 'stopped' | ProjectCheck;
 
-/** By conversation. It is kept outside the dialog, so that a long check goes on while Settings is closed. */
+/** Holds each conversation's project check outside the dialog, so that a long check goes on when Settings closes. */
 export const useChecks = create<Record<string, CheckState | undefined>>(() => ({}));
 
 export async function startCheck(): Promise<void> {

@@ -13,7 +13,7 @@ import { saveSetting } from '../settings-store';
 import { useSetting } from '../use-setting';
 import { ProjectCheckRow } from './project-check';
 
-/** A project's verify and set-up commands, with those that its files suggest, and the check that tries them. */
+/** Edits a project's verify and set-up commands, suggests some from the project's files, and offers to check them. */
 export function CommandsSection({ entry, settings }: { entry: ConversationEntry; settings: Settings }): ReactNode {
   const { project } = entry;
   const own = projectSettings(settings, project);

@@ -2,13 +2,13 @@ import type { ReactNode } from 'react';
 import { useApp } from '../../app/app-store';
 
 interface Props {
-  /** Such as "the key". */
+  /** The name for the secret, such as "the key". */
   what: string;
   checked: boolean;
   onChange: (checked: boolean) => void;
 }
 
-/** Shows only where there is no keychain. */
+/** Offers to store a secret unprotected. The choice shows only on a computer that has no keychain. */
 export function UnprotectedChoice({ what, checked, onChange }: Props): ReactNode {
   if (useApp((state) => state.keychain)) return null;
   return (

@@ -1,14 +1,14 @@
-/** How long after one press the next counts as its double. It is the usual setting of macOS and Windows. */
+/** A second press within this time counts as a double press. It is the usual setting of macOS and Windows. */
 export const DOUBLE_MS = 500;
 
 const CONTROL = `button, summary, label, select, a[href], input:is([type=checkbox], [type=radio]),
   [role=button], [role=tab], [role=option], [role^=menuitem], [role=switch], [role=checkbox], [role=radio]`;
-/** Pressing one of these twice means the same both times, however its words have changed. */
+/** Pressing one of these controls means the same both times, even if its words have changed in between. */
 const REPEATABLE = 'summary, [aria-expanded], [aria-pressed], [aria-checked], [aria-selected], [data-repeatable]';
 
-/** What a press would act on, and what that says it does. */
+/** The control that a press would act on, and the words that say what the control does. */
 export interface Aim {
-  /** Null for plain text, a text field or empty space. */
+  /** The control is null for plain text, a text field or empty space. */
   control: Element | null;
   meaning: string;
 }
@@ -29,7 +29,7 @@ export function isSameAim(a: Aim, b: Aim): boolean {
   return a.control === b.control && a.meaning === b.meaning;
 }
 
-/** Keeps an event from the page, when called as it passes the window on its way down. */
+/** Keeps an event from reaching the page. Call it from a capturing listener on the window. */
 export function swallow(event: Event): void {
   event.preventDefault();
   event.stopPropagation();

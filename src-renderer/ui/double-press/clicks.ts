@@ -7,7 +7,7 @@ interface Click {
   x: number;
   y: number;
   aim: Aim;
-  /** When the spot takes any click again. It is set when the button is released. */
+  /** The time after which a click here no longer counts as a double. It is set when the mouse button is released. */
   until: number;
 }
 
@@ -22,7 +22,7 @@ export function guardDoubleClicks(): void {
   cover.className = 'pointer-events-auto fixed z-100';
   cover.style.width = cover.style.height = `${SLIP * 2}px`;
   let first: Click | null = null;
-  /** What the press that is under way is: a click of its own, a repeat on the same control, or a stray second click. */
+  /** The current press is a first click, a repeat on the same control, or a stray second click on something else. */
   let press: 'first' | 'repeat' | 'stray' = 'first';
   let frame = 0;
 
@@ -41,7 +41,7 @@ export function guardDoubleClicks(): void {
   function watch(): void {
     if (!first || performance.now() > first.until) return cover.remove();
     const now = aimAt(document.elementFromPoint(first.x, first.y));
-    // Plain content does not light up, so it is covered only when the pointer acts on it.
+    // Plain content has no hover style, so it is covered only when the pointer acts on it.
     if (now.control) coverIfChanged(now);
     frame = requestAnimationFrame(watch);
   }
@@ -60,7 +60,7 @@ export function guardDoubleClicks(): void {
     if (isDouble(event)) coverIfChanged(aim);
     if (event.target === cover || (isDouble(event) && cover.isConnected)) {
       press = 'stray';
-      // Cancelling this event would suppress the `mousedown` whose cancelling keeps the focus where it is.
+      // The event is not cancelled, as that would suppress `mousedown`, which must be cancelled to keep the focus.
       return event.stopPropagation();
     }
     press = isDouble(event) ? 'repeat' : 'first';
@@ -85,7 +85,7 @@ export function guardDoubleClicks(): void {
     // A click that a key made has a `detail` of 0.
     addEventListener(type, (event) => press === 'stray' && event.detail > 0 && swallow(event), true);
   }
-  // Whoever scrolls or types has finished their click.
+  // Scrolling or typing shows that the user has finished the click.
   addEventListener('wheel', forget, { capture: true, passive: true });
   addEventListener('keydown', (event) => event.repeat || forget(), true);
 }
