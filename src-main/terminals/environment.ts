@@ -12,10 +12,10 @@ const NEVER_PASSED = new RegExp(
   'i',
 );
 
-/** Set when the app is started from a git hook or alias. They would point a worktree's git at the user's repository. */
+/** A git hook or alias that starts the app sets these. They would point a worktree's git at the user's repository. */
 const GIT_LOCATIONS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;
 
-/** Programs run the words together, as in PGPASSWORD, or shorten them, as in MYSQL_PWD, REDISCLI_AUTH and GH_PAT. */
+/** Matches credentials' names, also when run together (PGPASSWORD) or shortened (MYSQL_PWD, REDISCLI_AUTH, GH_PAT). */
 const CREDENTIALS =
   /(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|APIKEY|(API|ACCESS|PRIVATE)_KEY)(_|$)|_(PWD|PASS|PW|PAT|JWT|AUTH|AUTH_CONFIG|KEY)$|^(SSHPASS|PGPASS|BUNDLE_(?!BUILD__|GEM__|MIRROR__|LOCAL__).*__.*)$/i;
 /** A connection string that holds its password, such as `Server=db;Password=…`. */
@@ -24,7 +24,7 @@ const HOLDS_PASSWORD = /(^|[;&?\s])(password|pwd)=[^;&\s]/i;
 const DOORS =
   /^(SSH_(AUTH_SOCK|AGENT_PID|ASKPASS)|GIT_ASKPASS|GPG_AGENT_INFO|GNOME_KEYRING_.*|DBUS_.*|(DOCKER|CONTAINER)_HOST|KUBECONFIG|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|VSCODE_.*|OP_SESSION_.*|BW_SESSION)$/;
 
-/** Nobody is there to page, edit or answer. The terminal is an ordinary one, since tests behave differently in a dumb one. */
+/** Turns off pagers, editors and prompts. TERM is an ordinary terminal, since tests act differently in a dumb one. */
 export const UNATTENDED: Environment = {
   TERM: 'xterm-256color',
   PAGER: 'cat',
@@ -43,14 +43,14 @@ export const UNATTENDED: Environment = {
   npm_config_progress: 'false',
 };
 
-/** The environment less the keys of providers, unless the user has allowed one by its name. */
+/** Returns the environment without the providers' keys, except for those that the user has allowed by name. */
 export function hostEnvironment(secrets: readonly string[], all = process.env, allowed?: Allowed): Environment {
   const named = new Set(secrets.map((name) => name.toUpperCase()));
   const isKey = (name: string): boolean => named.has(name.toUpperCase()) || NEVER_PASSED.test(name);
   return omit(all, (name) => (isKey(name) && !allowed?.variables.includes(name)) || GIT_LOCATIONS.test(name));
 }
 
-/** Also drops what looks like a credential, and the addresses of agents, buses and engines, unless they are allowed. */
+/** Drops credentials and the addresses of key agents, buses and engines, unless the user has allowed them. */
 export function confinedEnvironment(environment: Environment, allowed?: Allowed): Environment {
   const entries = Object.entries(environment).flatMap(([name, value]): [string, string][] => {
     // Without its password, a proxy would leave the run with no network at all.
@@ -62,7 +62,7 @@ export function confinedEnvironment(environment: Environment, allowed?: Allowed)
   return Object.fromEntries(entries);
 }
 
-/** Takes the password out of each address in the text. Over HTTP the user's name goes too, since it is often a token. */
+/** Removes the password from each URL in the text. An HTTP URL also loses its user name, which is often a token. */
 export function withoutUrlPasswords(text: string): string {
   return text.replaceAll(/(https?:\/\/)[^\s/"'<>]+@/gi, '$1').replaceAll(/(:\/\/[^\s/:@"'<>]*):[^\s/"'<>]+@/g, '$1@');
 }

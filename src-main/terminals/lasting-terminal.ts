@@ -28,16 +28,16 @@ interface Running {
   commandFile: string;
 }
 
-/** Outlives its shells: ending the whole shell is the one sure way to end a command, so the next one starts another. */
+/** A terminal that outlives its shells. Ending the shell is the one sure way to end a command, so shells restart. */
 export class LastingTerminal implements Terminal {
   readonly #group: TerminalGroup;
   readonly #membership: AsyncDisposable;
   readonly #cwd: string | undefined;
   readonly #queue = pLimit(1);
   readonly #closing = new AbortController();
-  /** The commands that timed out and go on, each in the shell that it took along. */
+  /** The commands that timed out and are still running. Each has kept the shell that it started in. */
   readonly #goingOn = new Set<Promise<unknown>>();
-  /** The programs that it has spawned and that have not ended, even those that are still starting. */
+  /** The spawned programs that have not ended, including those that are still starting. */
   readonly #programs = new Set<Promise<PipedProcess>>();
   #files: LaunchRequest['files'] | undefined;
   #shell: Shell | undefined;
@@ -141,7 +141,7 @@ export class LastingTerminal implements Terminal {
     return this.#conclude(running, { ...result, output: shownOutput(running, output) }, answer);
   }
 
-  /** Leaves the shell to its command. With its command file gone, that shell saves no state over the next one's. */
+  /** Leaves the shell to its timed-out command. Without its command file, the shell saves no state over the next's. */
   #goOn(
     running: Running,
     shell: Shell,
@@ -164,7 +164,7 @@ export class LastingTerminal implements Terminal {
     return rest;
   }
 
-  /** Adds how the command ended, and what the sandbox had to do with that. */
+  /** Completes the result with how the command ended, and with any part that the sandbox had in a failure. */
   async #conclude(running: Running, result: CommandResult, answer: Answer | undefined): Promise<CommandResult> {
     const { command, launcher, context } = running;
     result.exitCode = answer?.code ?? null;
@@ -193,7 +193,7 @@ export class LastingTerminal implements Terminal {
     return result;
   }
 
-  /** Clears away what of the sandbox's own may have been in a command's way, and says what that was. */
+  /** Removes an obstacle that the sandbox itself put in the command's way. Returns what it was, or null if none. */
   async #mend(launcher: Launcher, output: string, hasFailed: boolean): Promise<string | null> {
     const removed = hasFailed || /busy/i.test(output) ? await this.#group.removeEmptied() : [];
     if (removed.length > 0)
@@ -241,7 +241,7 @@ class Interruption implements Disposable {
   }
 }
 
-/** The shell's own errors name the file that it is reading. */
+/** Returns the output without the paths of our own scripts, which the shell puts in its error messages. */
 function shownOutput({ context, commandFile }: Running, output: Output): string {
   return output.end().replaceAll(`${context.folder.driver}: `, '').replaceAll(commandFile, 'shell');
 }

@@ -11,7 +11,7 @@ export const KILL_DEADLINE_MS = 10_000;
 
 /** What all the shells of one run have in common. */
 export interface ShellContext {
-  /** With no links in `root`, `cwd` or `original`. */
+  /** The paths in `root`, `cwd` and `original` hold no links. */
   spec: TerminalSpec;
   folder: TerminalFolder;
   environment: Environment;
@@ -23,40 +23,40 @@ export interface LaunchRequest extends ShellContext {
   /** The file that the shell runs each time, and the file in which it saves its folder and variables. */
   files: { command: string; state: string };
   mark: string;
-  /** The program to run on pipes. Without one, the launch is of a lasting shell on a pseudo-terminal. */
+  /** The program to run on pipes. Without a program, the launch starts a lasting shell on a pseudo-terminal. */
   program?: Program;
 }
 
 /** How to start a shell, and how to end it. */
 export interface Launch extends Program {
-  /** Where to start it, if it does not change to its folder by itself. */
+  /** The folder to start in, for a program that does not change to its folder by itself. */
   cwd?: string;
-  /** Kills all that the shell started. `pid` is the launched program's, or null when that has exited. */
+  /** Kills all that the shell started. `pid` is the id of the launched program, or null when that has exited. */
   kill(pid: number | null): Promise<void>;
-  /** The parent of each of the shell's processes, its own among them. Missing where they cannot be listed. */
+  /** Maps each of the shell's processes, itself included, to its parent. Absent where processes cannot be listed. */
   processes?(): Promise<Map<string, string>>;
-  /** Freezes the shell and all that it has started, or lets them go on. Windows has no way to. */
+  /** Freezes or resumes the shell and all that it has started. Absent on Windows, which cannot do that. */
   pause?(signal: Pausing): Promise<unknown>;
-  /** What has changed on this machine, if the shell is no longer confined as it was. */
+  /** Says what has changed on this machine if the shell is no longer confined as it was, and otherwise gives null. */
   outdated?(): string | null;
 }
 
-/** A backend, as the shells of one run see it. It launches again after each timeout, stop or `exit`. */
+/** A backend, as the shells of one run see it. It launches a new shell after each timeout, stop or `exit`. */
 export interface Launcher extends Partial<AsyncDisposable> {
   /** Whether writes outside `root` are kept from the user's files. */
   confined: boolean;
   mountsBorrowed: boolean;
   launch(request: LaunchRequest): Launch | Promise<Launch>;
   view?(context: ShellContext, target: string): Promise<BorrowedView | null>;
-  /** Called before each command, and before the shell for it is looked at or launched. */
+  /** Called before each command, and before the command's shell is checked or launched. */
   prepare?(context: ShellContext, options: { needsNetwork: boolean }): Promise<void>;
-  /** Makes reachable the user's servers that are not, such as one started just now, and returns their ports. */
+  /** Connects the user's servers that cannot be reached, such as one started just now, and returns their ports. */
   reachNewPorts?(): Promise<number[]>;
-  /** What the model has not yet been told about its confinement. */
+  /** Returns the notes about its confinement that the model has not been given yet. */
   news?(): string[];
 }
 
-/** The driver script and its arguments. */
+/** Returns the path of the driver script, followed by its arguments. */
 export function driverArguments(
   { spec, folder, files, mark, program }: LaunchRequest,
   translate = (path: string) => path,
@@ -66,8 +66,8 @@ export function driverArguments(
 }
 
 /**
- * A program's own variables, packed into one that the driver script unpacks. That keeps them off every command line, and
- * from acting on the programs that set up the confinement.
+ * Packs a program's own variables into one variable, which the driver script unpacks. That keeps them off every command
+ * line, and stops them from affecting the programs that set up the confinement.
  */
 export function packedVariables({ program }: LaunchRequest): Environment {
   const words = Object.entries(program?.env ?? {}).map((pair) => `'${pair.join('=').replaceAll("'", "'\\''")}'`);
@@ -84,6 +84,6 @@ export function signalProcess(pid: number | null, signal: NodeJS.Signals): void 
   try {
     if (pid) process.kill(pid, signal);
   } catch {
-    // It has ended already.
+    // The process has ended already.
   }
 }

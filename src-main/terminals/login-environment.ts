@@ -6,18 +6,18 @@ import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from './shells/process-ma
 
 const DEADLINE_MS = 5000;
 
-/** What the login shell sets for itself, and not for the programs that it starts. */
+/** Matches the variables that the login shell sets for itself, and not for the programs that it starts. */
 const OF_THE_SHELL = /^(_|PWD|OLDPWD|SHLVL|PS\d|DISABLE_AUTO_UPDATE|ZSH_TMUX_\w+)$/;
 
 let loading: Promise<void> | null = null;
 let exported: NodeJS.ProcessEnv = {};
 
-/** What a terminal of the user's would have: this process's variables, and those that their login shell exports. */
+/** Returns the variables that a user's terminal would have: this process's, and those of their login shell. */
 export function userEnvironment(): NodeJS.ProcessEnv {
   return { ...exported, ...process.env };
 }
 
-/** Adds the login shell's PATH to this process's, which is bare after a launch from the desktop. Never rejects. */
+/** Adds the login shell's PATH to this process's, which is minimal after a start from the desktop. Never rejects. */
 export function loadLoginEnvironment(): Promise<void> {
   return (loading ??= load().catch((error: unknown) => logSwallowed('loading the login environment', error)));
 }
@@ -36,7 +36,7 @@ async function load(): Promise<void> {
   const deadline = Promise.withResolvers<null>();
   setTimeout(deadline.resolve, DEADLINE_MS, null).unref();
 
-  // The second is for a login shell that does not speak POSIX.
+  // Bash is the fallback for a login shell that does not understand POSIX syntax.
   for (const shell of [process.env.SHELL || userInfo().shell || '/bin/sh', '/bin/bash']) {
     const reading = withMark(mark, () => shellEnv(shell)).catch((error: unknown) =>
       logSwallowed('running the login shell', error),
@@ -54,7 +54,7 @@ async function load(): Promise<void> {
   }
 }
 
-/** shell-env gives no handle on its shell, but starts it at once with this process's environment. */
+/** Marks the shell that `start` spawns. shell-env gives no handle on it, but spawns it at once with our variables. */
 function withMark<T>(mark: string, start: () => T): T {
   const previous = process.env[MARK_VARIABLE];
   process.env[MARK_VARIABLE] = mark;

@@ -2,14 +2,14 @@ import { accessSync, constants, lstatSync, mkdirSync, realpathSync, statSync } f
 import { delimiter, isAbsolute, join, relative, sep } from 'node:path';
 
 /**
- * Whether `path` is `dir` or lies in it, for resolved paths. It compares only text, because a sandbox compares its
- * mounts pair by pair: for 150 of them, `contains` would add about 100 ms to the start of every run.
+ * Whether `path` is `dir` or lies in it. Both must be resolved, since only their text is compared. A sandbox compares
+ * its mounts pair by pair, and for 150 mounts `contains` would add about 100 ms to the start of every run.
  */
 export function isWithin(dir: string, path: string): boolean {
   return path === dir || path.startsWith(dir.endsWith(sep) ? dir : dir + sep);
 }
 
-/** The path with no links in it, or null if nothing can be reached there. */
+/** Returns the path with its links resolved, or null if nothing can be reached there. */
 export function existingPath(path: string): string | null {
   try {
     return realpathSync.native(path);
@@ -30,7 +30,7 @@ export function isFolder(path: string): boolean {
   }
 }
 
-/** Makes a folder in `root`, unless a link or a file is in the way: a link there could lead anywhere. */
+/** Makes a folder in `root`. Returns false if a file is in the way, or a link, which could lead anywhere. */
 export function makeFolderWithin(root: string, dir: string): boolean {
   if (!isWithin(root, dir)) return false;
   let path = root;
@@ -51,7 +51,7 @@ export function findProgram(name: string, dirs = searchPath()): string | null {
   return dirs.map((dir) => join(dir, process.platform === 'win32' ? `${name}.exe` : name)).find(canRun) ?? null;
 }
 
-/** The system's own copy comes first: a folder on the PATH may be one that an agent can write to. */
+/** Prefers the system's own copy of a program, because an agent may be able to write to a folder on the PATH. */
 export function findSystemProgram(name: string): string | null {
   return findProgram(name, ['/usr/bin', '/bin', ...searchPath()]);
 }

@@ -8,13 +8,13 @@ import { awakeTimeout } from '../common/suspension';
 import { KILL_DEADLINE_MS, type Launch, pauseWhileSuspended, START_DEADLINE_MS } from './launcher';
 import type { PipedProcess } from './terminal';
 
-/** Starts the launch of a program, and resolves once the program is confined. `name` is for the error if that fails. */
+/** Starts a program, and resolves once the program is confined. `name` appears in the error if it cannot start. */
 export async function startPiped(launch: Launch, name: string): Promise<PipedProcess> {
   const { file, args, env, cwd } = launch;
   const isPosix = process.platform !== 'win32';
   // A detached process cannot reach the terminal that Muster was started from.
   const child = spawn(file, args, { env, cwd, detached: isPosix, windowsHide: true });
-  // Node drops what nobody is reading when a process exits, and these streams keep it.
+  // Node drops unread output when a process exits, so these streams buffer it.
   const stdout = child.stdout.pipe(new PassThrough());
   const stderr = child.stderr.pipe(new PassThrough());
   // A write to a program that has ended fails, and `exited` reports that end.

@@ -1,13 +1,13 @@
 import { randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
 
-/** Below the ranges from which systems pick the ports of outgoing connections. */
+/** These ports lie below the ranges from which systems pick the ports of outgoing connections. */
 const RANGE = { from: 20_000, to: 30_000 };
 const TRIES = 20;
 
 const reserved = new Set<number>();
 
-/** A port that is free now, and that no other run of this process has. Null if none was found. */
+/** Reserves a port that is free now and that no other run of this process has. Returns null if none was found. */
 export async function reservePort(): Promise<({ port: number } & Disposable) | null> {
   for (let tries = 0; tries < TRIES; tries++) {
     const port = randomInt(RANGE.from, RANGE.to);

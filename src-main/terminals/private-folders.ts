@@ -12,19 +12,19 @@ import type { Backend } from './terminal';
 /** The files of one run's terminals. */
 export interface TerminalFolder {
   path: string;
-  /** The folder of its process. */
+  /** The path of the `OwnerFolder` that this folder is in. */
   owner: string;
-  /** Holds what the app writes. A confined shell can only read it, so it can plant no link there. */
+  /** Holds what the app writes. A confined shell can only read this folder, and so cannot plant a link in it. */
   control: string;
   driver: string;
-  /** Holds what the shells write: `tmp`, and the state of each. The app reads none of it. */
+  /** Holds what the shells write: `tmp`, and each shell's saved state. The app reads nothing from this folder. */
   writable: string;
   tmp: string;
 }
 
-/** The folder of all the terminals of one process, which holds its lock for as long as it lives. */
+/** The folder for all the terminals of one process. The process holds the folder's lock for as long as it lives. */
 export interface OwnerFolder extends AsyncDisposable {
-  /** A shared container mounts its whole group, and must not reach the files that shells on this machine run. */
+  /** Groups folders by backend: a shared container mounts a whole group, and must not reach local shells' files. */
   newTerminalFolder(group: Backend['kind']): TerminalFolder;
   /** Removes a closed terminal's folder in the background, so that Stop does not wait for the disk. */
   discard(folder: TerminalFolder): void;
@@ -43,14 +43,14 @@ export async function createOwnerFolder(home: string): Promise<OwnerFolder> {
     newTerminalFolder: (group) => createTerminalFolder(path, join(path, group, String(++count))),
     discard: (folder) => void removals(() => removeFolder(folder.path)),
     [Symbol.asyncDispose]() {
-      // The folders that still wait lie in the owner's, and go with it.
+      // The folders that still wait for removal lie in the owner's folder, and are removed with it.
       removals.clearQueue();
       return removals(() => removeOwnerFolder(path, lock));
     },
   };
 }
 
-/** Removes the folder of each dead process, once `release` says that what it lists is gone. */
+/** Removes the folder of each dead process, once `release` reports that the containers it records are gone. */
 export async function removeDeadOwners(home: string, release: (path: string) => Promise<boolean>): Promise<void> {
   const parent = join(home, 'terminals');
   const entries = await readdir(parent, { withFileTypes: true }).catch((error: unknown) => {
@@ -64,7 +64,7 @@ export async function removeDeadOwners(home: string, release: (path: string) => 
   }
 }
 
-/** What cannot be removed now is tried again by the next recovery. */
+/** Removes a folder, and never rejects. The next recovery tries again to remove whatever is left. */
 export async function removeFolder(path: string): Promise<void> {
   const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
   await remove().catch(async () => {

@@ -11,7 +11,7 @@ export interface Program {
 
 const DEADLINE_MS = 30_000;
 
-/** Runs a program to its end. `text` is its output, or after a failure its complaint. Never rejects. */
+/** Runs a program to its end, and never rejects. `text` is its output, or its error message after a failure. */
 export function runProgram({ file, args, env }: Program): Promise<{ ok: boolean; text: string }> {
   const began = performance.now();
   return new Promise<{ ok: boolean; text: string }>((resolve) => {

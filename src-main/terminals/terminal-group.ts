@@ -12,11 +12,11 @@ import type { BorrowedView, TerminalSpec } from './terminal';
 
 export interface TerminalHost {
   musterHome: string;
-  /** Takes nothing that needs disposing of: a stop does not wait for it. */
+  /** Must acquire nothing that needs disposing of, because a stopped command does not wait for the result. */
   launcher(): Promise<Launcher>;
   newFolder(): Promise<TerminalFolder>;
   environment(): Environment;
-  /** The folder is the host's to remove. */
+  /** Hands the folder back to the host, which removes it. */
   discard(folder: TerminalFolder): void;
   /** The open terminals, which the host ends when it closes. */
   terminals: Set<AsyncDisposable>;
@@ -56,7 +56,7 @@ export class TerminalGroup {
     return (this.#launcher ??= made);
   }
 
-  /** The spec as it stands, with no links in its folders. */
+  /** Returns the current spec, with the links in its folders resolved. */
   spec(cwd = this.#spec.cwd): TerminalSpec {
     const { root, original, borrowed } = this.#spec;
     const real = existingPath(root);
@@ -72,7 +72,7 @@ export class TerminalGroup {
   }
 
   async context(cwd?: string): Promise<ShellContext> {
-    // A failure, such as a full disk, is not remembered.
+    // A failure, such as a full disk, is not cached, so the next command tries again.
     this.#shared ??= this.#share().catch((error: unknown) => {
       this.#shared = undefined;
       throw error;
@@ -105,8 +105,8 @@ export class TerminalGroup {
   }
 
   /**
-   * A mount cannot be deleted from inside, so `mvn clean` and `rm -rf target` fail at their last step. From outside it
-   * can, which unmounts it in every shell. This puts a plain folder in the place of each one that a command has emptied.
+   * Puts a plain folder in place of each borrowed mount that a command has emptied. A shell cannot delete a mount, so
+   * `mvn clean` and `rm -rf target` fail at their last step. Deleting it from outside unmounts it in every shell.
    */
   async removeEmptied(): Promise<string[]> {
     const removed = [];
@@ -129,7 +129,7 @@ export class TerminalGroup {
     return { folder, port: this.#spec.original === null ? null : await reservePort() };
   }
 
-  /** A terminal that joins later starts afresh. */
+  /** Releases what the terminals shared. A terminal that joins later starts afresh. */
   async #close(): Promise<void> {
     const [launcher, sharing] = [this.#launcher, this.#shared];
     this.#launcher = this.#shared = undefined;
@@ -140,7 +140,7 @@ export class TerminalGroup {
   }
 }
 
-/** The user may delete their folder at any time, and it then holds nothing. */
+/** A folder that cannot be opened counts as empty, because the user may delete theirs at any time. */
 function isEmpty(path: string): boolean {
   try {
     using folder = opendirSync(path);

@@ -4,7 +4,7 @@ import type { ProjectSettings } from '../../src-shared/settings/settings';
 import type { Program } from './program';
 
 export type Backend =
-  /** On this machine. With `sandbox`, confined wherever the system allows. */
+  /** Runs on this machine. With `sandbox`, commands are confined wherever the system allows. */
   | { kind: 'local'; sandbox: boolean }
   /** Terminals with the same `shareKey` use one container. Null gives this terminal a container of its own. */
   | { kind: 'docker' | 'podman'; image: string; args: readonly string[]; shareKey: string | null };
@@ -13,7 +13,7 @@ export type Backend =
 export interface Borrowed {
   source: string;
   target: string;
-  /** Paths inside it that must not appear. */
+  /** The paths inside the folder that must not appear. */
   withheld?: readonly string[];
 }
 
@@ -22,9 +22,9 @@ export interface TerminalSpec {
   network: boolean;
   /** Where the shell starts: `root`, or a folder in it. */
   cwd: string;
-  /** The one folder in which its writes last: a worktree, or the main agent's project. */
+  /** The one folder in which the terminal's writes last: a worktree, or the main agent's project. */
   root: string;
-  /** For a worktree, the user's folder that it is a copy of. Null when `root` is the user's own. */
+  /** For a worktree, the user's folder that it is a copy of. It is null when `root` is the user's own folder. */
   original: string | null;
   borrowed: readonly Borrowed[];
   /**
@@ -34,25 +34,25 @@ export interface TerminalSpec {
   readable: readonly string[];
   /** What the user lets this project's confined terminals have. */
   allowed?: ProjectSettings['sandbox'];
-  /** Ignored files of the user's that the worktree lacks, so that a failure can be put down to them. */
+  /** The user's ignored files that the worktree lacks. They are listed so that a failure can be explained by them. */
   missing?: readonly string[];
 }
 
 export interface CommandResult {
-  /** Null when it timed out or was stopped. */
+  /** The code is null when the command timed out or was stopped. */
   exitCode: number | null;
-  /** The exit code of a program that failed before the end of a pipe. Only bash tells of it. */
+  /** The exit code of a program that failed before the end of a pipe. Only bash reports this. */
   failedInPipe?: number;
   timedOut: boolean;
-  /** Plain text with LF line ends. Past some megabytes it keeps its start and its end, and marks the cut. */
+  /** Plain text with LF line ends. Beyond a few megabytes only the start and the end are kept, with the cut marked. */
   output: string;
   /** What the model should know beside the output, such as that the shell was restarted. It includes `causes`. */
   notes: string[];
-  /** Why the sandbox may have made it fail, each with its cure. */
+  /** Why the sandbox may have made the command fail, each with its cure. */
   causes?: string[];
-  /** Something of the sandbox's own was in its way and has been cleared, so the same command may work a second time. */
+  /** Set when the sandbox was in the command's way and no longer is, so that a second try may work. */
   mayRetry?: boolean;
-  /** Set when it timed out and goes on, as `afterTimeout` asked. It resolves when the command has ended. */
+  /** Set when the command timed out and goes on, as `afterTimeout` asked. It resolves when the command has ended. */
   rest?: Promise<CommandResult>;
 }
 
@@ -60,7 +60,7 @@ export interface CommandOptions {
   signal: AbortSignal;
   timeoutSeconds: number;
   onOutput?: (text: string) => void;
-  /** Lets a command that times out keep its shell and go on under these, while the next command gets a new shell. */
+  /** Lets a command that times out keep its shell and go on with these options. The next command gets a new shell. */
   afterTimeout?: Pick<CommandOptions, 'signal' | 'onOutput'>;
   /** Makes `leftRunning` work, at the cost of one more process for each new shell. */
   watchProcesses?: boolean;
@@ -87,25 +87,25 @@ export interface PipedProcess extends AsyncDisposable {
 export interface Terminal extends AsyncDisposable {
   /** Runs one command at a time. After a timeout or an abort it resolves, once the command's processes are gone. */
   run(command: string, options: CommandOptions): Promise<CommandResult>;
-  /** The ids of the processes that its commands started and that still run, without their children. None on Windows. */
+  /** Lists the processes that commands started and that still run, without their children. Windows lists none. */
   leftRunning(): Promise<string[]>;
   /** Ends the shell and all that it started. The next command gets a new one, with the same folder and variables. */
   endShell(): Promise<void>;
-  /** A second shell that shares this one's temporary folder, private writes and network. The caller disposes of it. */
+  /** Opens a second shell with the same temporary folder, private writes and network. The caller disposes of it. */
   another(cwd?: string): Terminal;
   /** Starts a program as a second shell would, with `program.env` added to its variables. It ends with this terminal. */
   spawn(program: Program): Promise<PipedProcess>;
-  /** The path at which its shells see the spec's `cwd`. */
+  /** Returns the path at which the terminal's shells see the spec's `cwd`. */
   startFolder(): Promise<string>;
-  /** Null when the folder is not mounted, or no longer. */
+  /** Returns a view of the borrowed folder at `target`, or null when that folder is not mounted. */
   view(target: string): Promise<BorrowedView | null>;
 }
 
 /** What a backend can do on this machine. */
 export interface Abilities {
-  /** Whether it mounts `borrowed` folders. If not, the worktree must link them. */
+  /** Whether the backend mounts `borrowed` folders. If it does not, the worktree must link them. */
   mountsBorrowed: boolean;
-  /** Whether the user's home is there, and takes writes that stay private. */
+  /** Whether the user's home folder is visible, and takes writes that stay private. */
   coversHome: boolean;
   /** Whether each worktree's terminal has ports of its own. If not, it gets a free one in `PORT`. */
   ownPorts: boolean;
@@ -113,7 +113,7 @@ export interface Abilities {
 
 /** Disposing of a terminal, or of all of them, resolves when every process that they started is gone. */
 export interface Terminals extends AsyncDisposable {
-  /** What would be in force. Throws when a container engine was chosen and cannot be used. */
+  /** Describes the isolation that a terminal would get. Throws when the chosen container engine cannot be used. */
   isolation(backend: Backend, network: boolean): Promise<Isolation>;
   abilities(backend: Backend, network: boolean): Promise<Abilities>;
   open(spec: TerminalSpec): Terminal;

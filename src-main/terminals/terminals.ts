@@ -27,7 +27,7 @@ export function createTerminals({ home, secretVariables }: TerminalsOptions): Te
 
   async function newFolder(group: Backend['kind']): Promise<TerminalFolder> {
     if (closed) throw new Error('The terminals are closed.');
-    // A failure, such as a full disk, is not remembered.
+    // A failure, such as a full disk, is not cached, so the next terminal tries again.
     owner ??= createOwnerFolder(home).catch((error: unknown) => {
       owner = undefined;
       throw new ProblemError(

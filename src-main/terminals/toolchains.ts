@@ -3,13 +3,11 @@ import { dirname, join } from 'node:path';
 import type { Environment } from './environment';
 import { findProgram, existingPath, searchPath } from './paths';
 
-/*
- * An overlay on the user's home serves nearly every toolchain as it is. These are the exceptions.
- */
+/* An overlay on the user's home serves nearly every toolchain as it is. This file handles the exceptions. */
 
 /**
- * Where build tools find the daemons that the user has running. Such a daemon is outside the sandbox, and would build the
- * user's own folder, so a sandbox gets empty folders here and starts its own.
+ * Returns the folders in which build tools find the user's running daemons. Such a daemon is outside the sandbox and
+ * would build the user's own folder, so a sandbox gets empty folders here and starts its own daemons.
  */
 export function daemonRegistries(environment: Environment): string[] {
   const home = homedir();
@@ -26,10 +24,10 @@ export function daemonRegistries(environment: Environment): string[] {
   });
 }
 
-/** The variables that make toolchains behave in a sandbox as they do outside. */
+/** Returns the variables that make toolchains behave in a sandbox as they do outside. */
 export function toolchainSettings(environment: Environment): Environment {
   // sccache hands each compilation to a server on a known port, which may be the user's.
   const sccache = findProgram('sccache', searchPath(environment.PATH)) ? { SCCACHE_SERVER_UDS: '/tmp/sccache' } : null;
-  // Git stops looking for its repository at the edge of a mount, and the sandbox has many that the user does not.
+  // Git stops looking for its repository at the edge of a mount, and a sandbox adds many mounts.
   return { GIT_DISCOVERY_ACROSS_FILESYSTEM: '1', ...sccache };
 }

@@ -7,7 +7,7 @@ import { writeFileTool } from './files/write-file';
 import { createTerminalTool } from './terminal';
 import type { Tool } from './tool';
 
-/** The `read`, `write` and `terminal` toolsets. */
+/** Returns the tools of the `read`, `write` and `terminal` toolsets. */
 export function builtInTools(options: { mayLeaveSandbox: boolean }): Tool[] {
   return [readFileTool, globTool, grepTool, gitReadTool, writeFileTool, editFileTool, createTerminalTool(options)];
 }

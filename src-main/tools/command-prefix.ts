@@ -1,4 +1,4 @@
-/** Text that no shell expands or treats as an operator. */
+/** Matches a word in which no shell finds an operator, a variable or a command to substitute. */
 const WORD = /(?:[\p{L}\p{N}_@+=:,./*?~^-]|'[^'\n]*'|"[^"$`\\!%\n]*")+/gu;
 const NAME = /^[\w@./][\w@./:+-]*$/;
 const SUBCOMMAND = /^[a-z][\w:-]*$/i;
@@ -7,32 +7,32 @@ function names(list: string): Set<string> {
   return new Set(list.trim().split(/\s+/));
 }
 
-/** These run whatever their arguments say, or destroy whatever they name. */
+/** These programs run whatever their arguments say, or destroy whatever they name. */
 const ALWAYS_ASK = names(`
   . alias arch at awk bind builtin busybox bwrap caffeinate chroot chrt cmd command coproc crontab declare doas ed enable
   env eval exec expect export find flock gawk gdb hash iex invoke-expression ionice let lldb local ltrace mapfile mawk
   nice nohup nsenter open osascript parallel pkexec printf read readonly runas screen script sed set setsid ssh start
   start-process stdbuf strace su sudo taskset test time timeout tmux trap typeset unshare vi vim watch wsl xargs xcrun
   xdg-open xvfb-run chmod chown dd del kill killall mv pkill remove-item rm rmdir shred truncate`);
-/** The script or package that these run is what the user agrees to. */
+/** For these programs, the user allows one script or package, and never the program as a whole. */
 const INTERPRETERS = names(`
   bash bunx csh dash fish java ksh lua node nodejs npx perl php pnpx powershell pwsh py pypy python rscript ruby sh source
   ts-node tsx uvx zsh`);
-/** An option before the subcommand can change what it does, as in `git -c`. */
+/** These programs are allowed by subcommand. An option before that can change what it does, as in `git -c`. */
 const NEED_SUBCOMMAND = names(`
   apt apt-get aws az brew bun bundle cargo composer conda deno docker dotnet gcloud gh git go helm kubectl npm pip pipenv
   pipx pnpm podman poetry systemctl terraform uv yarn`);
-/** Their arguments are only files and text. */
+/** These programs take only files and text as arguments. */
 const NO_SUBCOMMAND = names('cat cd diff du echo file grep head ls mkdir pytest rg stat tail touch tree wc which');
-/** These subcommands take another, which is the one that says what happens. */
+/** These subcommands take a further subcommand, which decides what happens. */
 const GROUPS = names('compose dlx exec issue pip pr remote run run-script stash tool worktree x');
 const OPEN_ENDED =
   /^(git (config|bisect|submodule|rebase|filter-branch|difftool)|(docker|podman|kubectl)( compose)? (run|exec)|(deno|bun) eval|(pnpm|yarn) node)( |$)/;
-/** Options that make a harmless command run another program, or write where it likes. */
+/** These options make a harmless command run another program, or write anywhere. */
 const RISKY_OPTION =
   /^--?(config|eval|exec|ext-diff|node-options|open-files-in-pager|output|pre|receive-pack|script-shell|toolexec|upload-pack)(=|$)/;
 
-/** What "always allow" covers for this command, such as `npm test`. Null when it can only be allowed once. */
+/** Returns what "always allow" covers for this command, such as `npm test`, or null if it can be allowed only once. */
 export function commandPrefix(command: string): string | null {
   if (!/^[ \t]*$/.test(command.trim().replaceAll(WORD, ''))) return null;
   const words = command.match(WORD) ?? [];
@@ -64,11 +64,11 @@ function prefixOf(words: readonly string[]): string[] | null {
 function runs(launcher: readonly string[], target: string): string[] | null {
   const program = programOf(target);
   const isOpenEnded = INTERPRETERS.has(program) || NEED_SUBCOMMAND.has(program) || ALWAYS_ASK.has(program);
-  // These three are also what projects call their scripts.
+  // Projects also call their scripts test, start and watch, so those names are not taken for the programs.
   return isOpenEnded && !/^(test|start|watch)$/.test(target) ? null : [...launcher, target];
 }
 
-/** `/usr/bin/Python3.12.exe` is `python`. */
+/** Returns a program's plain name: `/usr/bin/Python3.12.exe` gives `python`. */
 function programOf(word: string): string {
   return word
     .toLowerCase()

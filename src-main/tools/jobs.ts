@@ -6,27 +6,27 @@ import type { CommandOptions, CommandResult, Terminal } from '../terminals/termi
 const MAX_JOBS = 8;
 const UNREAD_KEPT = 200_000;
 const SHOWN_WITH_NEWS = 1500;
-/** As good as no limit: a job ends with its run. */
+/** This timeout is in effect no limit. A job ends with its run. */
 const JOB_SECONDS = 2_000_000;
 
 type Ended = Pick<CommandResult, 'exitCode' | 'failedInPipe' | 'notes' | 'causes'>;
 
 interface Job {
   command: string;
-  /** In milliseconds since 1970. */
+  /** The start time, in milliseconds since 1970. */
   startedAt: number;
   controller: AbortController;
   done: Promise<void>;
   unread: string;
   result: Ended | null;
-  /** Whether the model knows that it has ended. */
+  /** Whether the model knows that the job has ended. */
   isTold: boolean;
 }
 
 /** A command that may become a job. */
 export interface PossibleJob {
   options: Required<Pick<CommandOptions, 'signal' | 'onOutput'>>;
-  /** Makes it a job, and returns its number. */
+  /** Makes the command a job, and returns the job's number. */
   adopt(running: Promise<Ended>): number;
 }
 
@@ -57,7 +57,7 @@ export class Jobs implements AsyncDisposable {
     );
   }
 
-  /** Resolves when its processes are gone. Its output can still be read. */
+  /** Stops a job, and resolves when its processes are gone. The job's output can still be read. */
   async stop(id: number): Promise<void> {
     const job = this.#jobs.get(id);
     job?.controller.abort();
@@ -74,7 +74,7 @@ export class Jobs implements AsyncDisposable {
     return possibleJob.adopt(run());
   }
 
-  /** Throws when there are too many jobs already. */
+  /** Prepares a command that may become a job. Throws when there are too many jobs already. */
   prepare(command: string): PossibleJob {
     const running = this.running().map(({ id }) => id);
     if (running.length >= MAX_JOBS)
@@ -114,7 +114,7 @@ export class Jobs implements AsyncDisposable {
     };
   }
 
-  /** Waits for the job to end, or for `until`, and gives the output since the last read. An ended job is then forgotten. */
+  /** Waits for the job to end, or for `until`, and returns the output since the last read. Forgets an ended job. */
   async read(
     id: number,
     options: { stop: boolean; until: AbortSignal },
@@ -134,7 +134,7 @@ export class Jobs implements AsyncDisposable {
     return { startedAt, unread, result };
   }
 
-  /** Tells, once, of each job that has ended by itself. A model that is not told takes a dead server for its own. */
+  /** Reports, once, each job that has ended by itself. Otherwise a model would assume that its server still runs. */
   news(): string[] {
     return [...this.#jobs].flatMap(([id, job]) => {
       if (!job.result || job.isTold) return [];
@@ -151,7 +151,7 @@ export class Jobs implements AsyncDisposable {
     });
   }
 
-  /** It can be used again afterwards. */
+  /** Stops every job. New jobs can still be started afterwards. */
   async [Symbol.asyncDispose](): Promise<void> {
     const jobs = [...this.#jobs.values()];
     for (const { controller } of jobs) controller.abort();

@@ -20,7 +20,7 @@ const schema = z.object({
   kind: z.enum(['agent', 'skill', 'tool']).optional(),
 });
 
-/** `noteOn` gives what else the model should know when it has found these tools. */
+/** Makes the lookup tool. `noteOn` returns what else the model should know about the MCP tools that it found. */
 export function lookupTool(all: readonly Findable[], noteOn: (tools: string[]) => string): Tool {
   return defineTool({
     name: NAME,
@@ -44,7 +44,7 @@ export function lookupTool(all: readonly Findable[], noteOn: (tools: string[]) =
   });
 }
 
-/** The MCP tools that a run has found or called, the latest first. */
+/** Returns the names of the tools that a run has found or called, the latest first. */
 export function toolsFound(events: readonly LogEvent[]): Set<string> {
   return new Set(
     events.toReversed().flatMap((event) => {
@@ -54,7 +54,7 @@ export function toolsFound(events: readonly LogEvent[]): Set<string> {
   );
 }
 
-/** Endings are dropped, so that "reviewing" finds "reviews". */
+/** Splits a text into words without their endings, so that "reviewing" finds "reviews". */
 function wordsOf(text: string): string[] {
   const words =
     text
@@ -64,7 +64,10 @@ function wordsOf(text: string): string[] {
   return words.filter((word) => !FILLER.test(word)).map((word) => word.replace(/(?<=.{3})(ing|ers?|ed|es?|s)$/, ''));
 }
 
-/** A word counts for more the rarer it is, and three times in a name. A whole name comes first, and alone unless it is one word. */
+/**
+ * Ranks by the query's words. A word counts for more the rarer it is, and three times as much in a name. An exact name
+ * comes first, and is the only result unless the query is a single word.
+ */
 export function search<Named extends Omit<Findable, 'kind'>>(all: readonly Named[], query: string): Named[] {
   const named = all.filter(({ name }) => name.toLowerCase() === query.toLowerCase());
   if (named.length > 0 && wordsOf(query).length !== 1) return named;

@@ -2,7 +2,7 @@ import type { FileOperations, Reach } from '../workspaces/file-operations';
 
 export type { Reach };
 
-/** Where a run's file tools work, and how far they reach. */
+/** The files that a run's file tools work on, and the limits of what they may read. */
 export interface RunFolder {
   files: FileOperations;
   reach: Reach;

@@ -1,11 +1,11 @@
 const PREFIX = 'output:';
 
-/** The path by which `read_file` reads a saved output or an attachment. */
+/** Returns the path by which `read_file` reads a saved output or an attachment. */
 export function outputPath(id: string): string {
   return PREFIX + id;
 }
 
-/** Null for the path of a file. */
+/** Returns the id in a saved output's path, or null for the path of an ordinary file. */
 export function outputIdOf(path: string): string | null {
   return path.startsWith(PREFIX) ? path.slice(PREFIX.length) : null;
 }

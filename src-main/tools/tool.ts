@@ -7,7 +7,7 @@ import type { NamedImage } from './files/image';
 import type { Jobs } from './jobs';
 import type { RunFolder } from './run-folder';
 
-/** What is about to change files: a write to these paths, or a command, which may change any. */
+/** What is about to change files: a write to these paths, or a command, which may change any file. */
 export type Intent = { paths: readonly string[] } | { command: string; hasSucceeded(): boolean };
 
 /** What a tool can reach of the run that calls it. Folders and terminals are made on first use. */
@@ -18,15 +18,15 @@ export interface ToolContext {
   folder(): Promise<RunFolder>;
   terminal(options: { outsideSandbox: boolean }): Promise<Pick<Terminal, 'run'>>;
   jobs: Jobs;
-  /** Returns when the mode or the user allows it, and throws the reason otherwise. */
+  /** Resolves when the mode or the user allows the request, and throws the reason otherwise. */
   approve(request: Omit<Approval, 'id'>): Promise<void>;
-  /** Runs a change, so that it can be undone. */
+  /** Runs `act`, which changes files, in such a way that the change can be undone. */
   change<Value>(intent: Intent, act: () => Promise<Value>): Promise<Value>;
   /** Shows a command's output as it comes. */
   showOutput(text: string): void;
-  /** The whole of one of this run's outputs that was cut, or null. */
+  /** Returns the whole text of an output of this run that was cut, or null if the id is unknown. */
   savedOutput(id: string): string | null;
-  /** An image that was attached for this run or came in one of its results, or null. */
+  /** Returns an image that was attached for this run or came in one of its results, or null if the id is unknown. */
   savedImage(id: string): NamedImage | null;
 }
 
@@ -44,7 +44,7 @@ export interface Tool {
   description: string;
   /** A JSON Schema. */
   parameters: Record<string, unknown>;
-  /** Whether it can run beside other such calls of the same step. */
+  /** Whether a call can run at the same time as the other concurrent calls of the same step. */
   concurrent: boolean;
   /** Throws to refuse or fail: the loop hands the message to the model as an error result. */
   call(args: unknown, context: ToolContext): Promise<ToolResult>;
@@ -78,7 +78,7 @@ export function defineTool<Schema extends z.ZodType>(definition: ToolDefinition<
   };
 }
 
-/** Dropping a parameter would change what the call means, as when a command runs in another folder than was asked. */
+/** Names any unknown parameters. Ignoring one would change the call, as by running a command in the wrong folder. */
 function describeUnknown(args: unknown, known: readonly string[]): string | null {
   const keys = typeof args === 'object' && args !== null ? Object.keys(args) : [];
   const unknown = keys.filter((key) => !known.includes(key)).map((key) => JSON.stringify(oneLine(key, 60)));
@@ -86,7 +86,7 @@ function describeUnknown(args: unknown, known: readonly string[]): string | null
   return `it has no parameter ${listSome(unknown)}. Its parameters are: ${known.join(', ') || 'none'}`;
 }
 
-/** zod spells out the largest safe integer and that a text is not empty, which every request would pay for. */
+/** Drops the bounds that zod adds for safe integers and non-empty text, which would cost tokens in every request. */
 function dropObviousBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;

@@ -1,4 +1,4 @@
-/** What a run may read beyond its folder, or is held to within it. */
+/** What a run may read beyond its folder, and what it is limited to within its folder. */
 export interface Reach {
   /** The real paths of the folders that hold skills' files. */
   skills?: readonly string[];
@@ -23,12 +23,12 @@ export interface ReadRequest extends PathRequest {
 export interface ReadResult {
   /** The resolved path. */
   path: string;
-  /** Null when there is no such file. `size` is that of the whole file. */
+  /** This is null when there is no such file. `size` is the size of the whole file. */
   content: { size: number; bytes: Uint8Array } | null;
 }
 
 export interface WriteRequest extends Omit<PathRequest, 'purpose'> {
-  /** What `path` resolved to when the write was approved. If it has come to lead elsewhere, nothing is written. */
+  /** What `path` resolved to when the write was approved. If it now resolves elsewhere, nothing is written. */
   approved: string;
   bytes: Uint8Array;
 }
@@ -75,8 +75,9 @@ export interface FileOperations {
   /** The user's project on this machine, which the workspace's files stand for. */
   readonly project: string;
   /**
-   * Gives a path relative to the workspace's folder, with forward slashes and no links. The folder itself is `.`, and a
-   * skill's file elsewhere has its full path. Nothing need exist there. The other operations return paths in this form.
+   * Returns the path relative to the workspace's folder, with forward slashes and no links. The folder itself is `.`,
+   * and a skill's file elsewhere keeps its full path. The file need not exist. All operations return paths in this
+   * form.
    */
   resolve(request: PathRequest): Promise<string>;
   /** Reads a regular file, and refuses a folder, a pipe or a device. */
@@ -84,7 +85,7 @@ export interface FileOperations {
   /** Creates or replaces a file in one step, making its folders and keeping its mode. */
   write(request: WriteRequest): Promise<void>;
   list(request: ListRequest, signal: AbortSignal): Promise<Listing>;
-  /** Gives the first `limit` lines, sorted by path. */
+  /** Returns the first `limit` lines found, sorted by path. */
   search(request: SearchRequest, signal: AbortSignal): Promise<FoundLine[]>;
   /** Runs a read-only git command, without trusting any config that a subagent could have written. */
   git(args: readonly string[], signal: AbortSignal): Promise<string>;

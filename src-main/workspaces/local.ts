@@ -9,7 +9,7 @@ export interface LocalOptions extends Pick<TerminalSpec, 'backend' | 'network' |
   project: string;
 }
 
-/** A worktree on this machine, with a confined terminal. The worktree stays the caller's to dispose of. */
+/** Makes a workspace of a local worktree and a confined terminal. The caller still disposes of the worktree. */
 export function localWorkspace(worktree: Worktree, terminals: Terminals, options: LocalOptions): Workspace {
   const { project, ...confinement } = options;
   const { dir, root, original, borrowed } = worktree;
@@ -28,7 +28,7 @@ export function localWorkspace(worktree: Worktree, terminals: Terminals, options
   };
 }
 
-/** The user's own folder. With `withholdsSecrets`, it keeps back the ignored secrets that a worktree would lack. */
+/** Gives access to the user's own folder. `withholdsSecrets` hides the ignored secrets that a worktree would lack. */
 export function projectFiles(
   project: ProjectFolder,
   { hidden, withholdsSecrets = false }: { hidden: readonly string[]; withholdsSecrets?: boolean },

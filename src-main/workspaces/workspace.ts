@@ -8,10 +8,10 @@ export type { FileOperations };
 /** Where a run's work is done: its files, and the programs that work on them. Disposing of it ends those programs. */
 export interface Workspace extends AsyncDisposable {
   files(): Promise<FileOperations>;
-  /** The lasting shell. Every call gives the same one. */
+  /** Returns the lasting shell. Every call returns the same one. */
   terminal(): Promise<Terminal>;
   /** Starts a program in the workspace's folder, confined like the terminal. `program.env` adds to its variables. */
   spawn(program: Program): Promise<PipedProcess>;
-  /** Saves its files as a tree of the project's store. Ignored files are left out, unless `written` names them. */
+  /** Saves the workspace's files as a tree in the store. Ignored files are left out, unless `written` names them. */
   capture(written: readonly string[]): Promise<Capture>;
 }

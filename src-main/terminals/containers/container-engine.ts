@@ -13,7 +13,7 @@ type EngineKind = ContainerBackend['kind'];
 export interface Engine {
   kind: EngineKind;
   file: string;
-  /** Arguments of `run` that make the files which a container writes belong to the user. */
+  /** The arguments of `run` that make the user own the files that a container writes. */
   userArgs: string[];
 }
 
@@ -21,7 +21,7 @@ export const ENGINE_NAMES = { docker: 'Docker', podman: 'Podman' } as const;
 const REMOVAL_ROUNDS = 10;
 const OWNER_LABEL = 'muster.owner';
 
-/** Checks that the engine answers and has the image. Nothing is pulled: that can take minutes, and gigabytes. */
+/** Checks that the engine answers and has the image. It pulls no image, which could take minutes and gigabytes. */
 export async function findEngine({ kind, image }: ContainerBackend): Promise<Engine> {
   const name = ENGINE_NAMES[kind];
   const otherwise = "or choose another backend in the project's settings.";
@@ -43,13 +43,13 @@ export async function findEngine({ kind, image }: ContainerBackend): Promise<Eng
   return { kind, file, userArgs: writesAsRoot ? ['--user', `${process.getuid?.()}:${process.getgid?.()}`] : [] };
 }
 
-/** Notes in the owner's folder that it uses this engine, and gives the label by which recovery finds its containers. */
+/** Records in the owner's folder that this engine is in use. Returns the label by which recovery finds containers. */
 export function claimLabel(ownerFolder: string, kind: EngineKind): string {
   writeFileSync(join(ownerFolder, `uses-${kind}`), '');
   return labelOf(ownerFolder);
 }
 
-/** False if an engine could not be asked, and so may still hold some. */
+/** Returns false if an engine could not be asked, and so may still hold some of the owner's containers. */
 export async function removeContainersOf(ownerFolder: string): Promise<boolean> {
   let removed = true;
   for (const kind of Object.keys(ENGINE_NAMES).filter((name) => existsSync(join(ownerFolder, `uses-${name}`)))) {
@@ -58,12 +58,15 @@ export async function removeContainersOf(ownerFolder: string): Promise<boolean> 
   return removed;
 }
 
-/** True once none is listed. A removal can return early, or fail, when the container is already removing itself. */
+/**
+ * Removes the matching containers, and returns true once the engine lists none. It repeats, because a removal can
+ * return early, or fail, when the container is already removing itself.
+ */
 export async function removeContainers(file: string, filter: string): Promise<boolean> {
   for (let round = 0; round < REMOVAL_ROUNDS; round++) {
     const { ok, text } = await runProgram({ file, args: ['ps', '-aq', '--filter', filter] });
     if (ok && !text) return true;
-    // Listing fails too when a container vanishes meanwhile, but not time after time.
+    // A listing also fails when a container vanishes meanwhile, so only repeated failures count.
     if (!ok && round >= 2) return false;
     if (ok) await runProgram({ file, args: ['rm', '-f', ...text.split(/\s+/)] });
     await delay(round * 50);

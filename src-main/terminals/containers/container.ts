@@ -7,7 +7,7 @@ import { ENGINE_NAMES, removeContainers, type ContainerBackend, type Engine } fr
 
 const DEADLINE_MS = 60_000;
 
-/** Process 1 waits for the end of its input, which comes when the app dies. It also reaps the orphans. */
+/** The container's process 1 reaps orphans and waits for the end of its input, which comes when the app dies. */
 const KEEPER = 'echo ready; exec 3<&0; while :; do cat <&3 >/dev/null && exit; done';
 
 export interface Volume {
@@ -30,7 +30,7 @@ export interface ContainerPlan {
   environment: Environment;
 }
 
-/** A path is the same inside as outside, but for a Windows drive. */
+/** Returns a path as a container sees it. The path is the same as outside, except for a Windows drive. */
 export function insidePath(path: string): string {
   if (process.platform !== 'win32') return path;
   return path.replace(/^([a-z]):/i, (_, drive: string) => `/mnt/${drive.toLowerCase()}`).replaceAll('\\', '/');
@@ -41,7 +41,7 @@ export async function startContainer(plan: ContainerPlan): Promise<Container> {
   const name = `muster-${randomBytes(6).toString('hex')}`;
   const args = [
     ['run', '--rm', '--interactive', '--pull=never', '--name', name, '--label', plan.label, '--stop-timeout', '0'],
-    // The other way to satisfy SELinux is to relabel the user's files.
+    // SELinux labels are turned off, because the only other way to satisfy SELinux is to relabel the user's files.
     ['--security-opt', 'label=disable', ...engine.userArgs, ...backend.args],
     plan.network || turnsNetworkOff(backend.args) ? [] : ['--network', 'none'],
     plan.volumes.flatMap(volumeArguments),
@@ -79,14 +79,14 @@ export async function startContainer(plan: ContainerPlan): Promise<Container> {
   );
 }
 
-/** The engines refuse to be told twice. */
+/** Whether the user's own arguments turn the network off. The engines refuse to be told so twice. */
 function turnsNetworkOff(args: readonly string[]): boolean {
   return /(^| )--net(work)?[= ]none( |$)/.test(args.join(' '));
 }
 
 function volumeArguments({ access, source, target }: Volume): string[] {
   if (access === 'overlay') return ['--volume', `${source}:${target}:O`];
-  // The value is a line of CSV, which unlike that of --volume can hold any path.
+  // The value of --mount is a line of CSV, so it can hold any path. The value of --volume cannot.
   const fields = [
     'type=bind',
     `source=${source}`,

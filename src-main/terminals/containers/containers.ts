@@ -32,13 +32,13 @@ export function containerIsolation({ kind, image, shareKey }: ContainerBackend, 
   return { kind: 'shared-container', network, detail };
 }
 
-/** Only Podman has overlays, and a container takes no new mounts once it runs. */
+/** Borrowed folders need a run's own Podman container: Docker has no overlays, and a running one takes no mounts. */
 export function containerAbilities({ kind, shareKey }: ContainerBackend): Abilities {
   const mountsBorrowed = kind === 'podman' && shareKey === null && process.platform === 'linux';
   return { mountsBorrowed, coversHome: false, ownPorts: shareKey === null };
 }
 
-/** Knows the engines, and owns the shared containers, which last until it is disposed of. */
+/** Caches the engines that were found, and owns the shared containers, which last until this is disposed of. */
 export class Containers implements AsyncDisposable {
   readonly #home: string;
   readonly #engines = new Map<string, Promise<Engine>>();
@@ -48,7 +48,7 @@ export class Containers implements AsyncDisposable {
     this.#home = home;
   }
 
-  /** A failure is not remembered, since the user can cure it at any time. */
+  /** Finds the backend's engine. A failure is not cached, because the user can fix its cause at any time. */
   engine(backend: ContainerBackend): Promise<Engine> {
     const key = `${backend.kind} ${backend.image}`;
     const engine = this.#engines.get(key) ?? findEngine(backend);
@@ -91,7 +91,7 @@ export class Containers implements AsyncDisposable {
     this.#shared.clear();
   }
 
-  /** A terminal gets a second container under the same key only if the first lacks one of its folders. */
+  /** Returns the shared container. A second one starts under the same key only if the first lacks a needed folder. */
   async #join(engine: Engine, backend: ContainerBackend, request: LaunchRequest): Promise<Container> {
     const { root, original, readable, network } = request.spec;
     const key = JSON.stringify([
@@ -124,7 +124,7 @@ export class Containers implements AsyncDisposable {
     return this.#join(engine, backend, request);
   }
 
-  /** Whole parent folders, so that worktrees and terminals which are made later are there too. */
+  /** Mounts whole parent folders, so that the container also sees worktrees and terminals that are made later. */
   #sharedVolumes({ spec, folder }: LaunchRequest, needed: readonly Volume[]): Volume[] {
     const worktrees = join(this.#home, 'worktrees');
     mkdirSync(worktrees, { recursive: true });
@@ -141,7 +141,7 @@ function covers(volumes: readonly Volume[], { access, target }: Volume): boolean
   return volumes.some((volume) => isWithin(volume.target, target) && (access === 'read' || volume.access === 'write'));
 }
 
-/** An engine's overlay cannot leave a file out, so a folder that holds a secret stays out whole. */
+/** Returns the folders to overlay. An engine's overlay cannot omit a file, so a folder with a secret is left out. */
 function overlaid(spec: TerminalSpec): Borrowed[] {
   return mountable(spec).filter(({ withheld }) => !withheld?.length);
 }
@@ -150,7 +150,7 @@ function ownVolumes(backend: ContainerBackend, { spec, folder, environment }: La
   const { mountsBorrowed } = containerAbilities(backend);
   const overlays = (mountsBorrowed ? overlaid(spec) : []).map(({ source, target: dir }): Volume => {
     const target = seenAt(spec, true, dir);
-    // The syntax for an overlay has no way to escape these.
+    // The syntax for an overlay cannot escape a colon or a comma, so such a path is mounted read-only.
     return { access: /[:,]/.test(source + target) ? 'read' : 'overlay', source, target };
   });
   return [
@@ -173,7 +173,7 @@ function start(
   return startContainer({ engine, backend, label, network: spec.network, volumes, environment });
 }
 
-/** The shell gets the image's environment, and of this machine's only what the user has allowed. */
+/** Launches a shell in the container, with the image's environment and only the host variables that are allowed. */
 function enter({ file, userArgs }: Engine, container: Container, request: LaunchRequest, port: Environment): Launch {
   const { spec, folder, mark, environment: env } = request;
   const packed = packedVariables(request);
@@ -182,7 +182,7 @@ function enter({ file, userArgs }: Engine, container: Container, request: Launch
     ...UNATTENDED,
     [MARK_VARIABLE]: mark,
     TMPDIR: insidePath(folder.tmp),
-    // The image has no home for a user that it does not know.
+    // The image has no home folder for a user that it does not know.
     ...(userArgs.length ? { HOME: insidePath(folder.writable) } : {}),
   };
   // Given a name alone, the engine takes the value from its own environment, which keeps it off the command line.
@@ -212,7 +212,7 @@ function enter({ file, userArgs }: Engine, container: Container, request: Launch
     async kill() {
       const { ok } = await runProgram({ file, args: ['exec', container.name, 'sh', ...sweepArguments([mark])], env });
       if (ok) return;
-      // Stopped must mean stopped, even at the cost of the other shells in there.
+      // A stop must end the processes, so the whole container goes, even with the other shells in it.
       await container[Symbol.asyncDispose]();
     },
   };

@@ -5,7 +5,7 @@ import { isWithin, existingPath, existingPaths } from '../paths';
 import type { TerminalSpec } from '../terminal';
 import { inPlace, type Mount } from './project-mounts';
 
-/** The paths that the user has opened to a project's confined terminals, as far as they exist. */
+/** Returns mounts for the paths that the user has opened to a project's confined terminals, where those exist. */
 export function allowedMounts(spec: TerminalSpec, musterHome: string, environment: Environment): Mount[] {
   const { readable = [], writable = [], variables = [] } = spec.allowed ?? {};
   // A variable such as SSH_AUTH_SOCK is of no use without the file that it names.
@@ -18,7 +18,7 @@ export function allowedMounts(spec: TerminalSpec, musterHome: string, environmen
   return [...read.map((path) => inPlace('read', path)), ...written.map((path) => inPlace('write', path))];
 }
 
-/** Why allowing this path opens nothing, or null if it does. No setting opens Muster's keys or the user's own folder. */
+/** Says why allowing this path has no effect, or gives null. No setting opens Muster's home or the project itself. */
 export function whyNoEffect(entry: string, closed: { musterHome: string; project: string }): string | null {
   const expanded = expandHome(entry);
   const path = isAbsolute(expanded) ? existingPath(expanded) : null;

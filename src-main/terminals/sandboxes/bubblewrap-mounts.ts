@@ -9,16 +9,16 @@ import { relayedResolverSettings, RESOLVER_FILE } from './pasta';
 import { inPlace, type Mount } from './project-mounts';
 import { filesWithSecrets, saveCopy } from './redacted-files';
 
-/** Needed for names and for programs, on systems that keep them beside the sockets. */
+/** Name lookup and programs need these paths, which some systems keep in /run, beside the hidden sockets. */
 const KEPT = [RESOLVER_FILE, '/run/current-system', '/run/opengl-driver'];
 
-/** Arguments of bubblewrap that put something at `target`. */
+/** The arguments of bubblewrap that put something at `target`. */
 interface Layer {
   target: string;
   args: string[];
-  /** Whether it shows this machine's own files at `target`. */
+  /** Whether the layer shows this machine's own files at `target`. */
   showsHost?: boolean;
-  /** An empty folder, which is made read-only once the mount points in it exist. */
+  /** Whether the layer is an empty folder, which is made read-only once the mount points in it exist. */
   empty?: boolean;
 }
 
@@ -26,13 +26,13 @@ export interface Contents {
   /** The overlays that go over the user's folders. */
   covered: readonly Mount[];
   project: readonly Mount[];
-  /** The cache that stands in for the user's, where there is no overlay. */
+  /** The cache folder that stands in for the user's caches where there is no overlay. */
   cache: string | null;
-  /** Whether it reaches the network through pasta. */
+  /** Whether the sandbox reaches the network through pasta. */
   isRelayed: boolean;
 }
 
-/** The whole file system of a sandbox as bubblewrap's arguments, and the PATH that works in it. */
+/** Returns bubblewrap's arguments for the whole file system of a sandbox, and the PATH that works in it. */
 export function sandboxFileSystem(
   { spec, folder, environment }: ShellContext,
   musterHome: string,
@@ -46,7 +46,7 @@ export function sandboxFileSystem(
   const isReplaced = (path: string): boolean => replaced.some((parent) => parent !== path && isWithin(parent, path));
   const isCovered = (path: string): boolean => covered.some(({ target }) => isWithin(target, path));
   const isProject = (path: string): boolean => project.some(({ target }) => isWithin(target, path));
-  // Version managers such as fnm put links on the PATH that live among the sockets.
+  // Version managers such as fnm put links on the PATH that lie in the folders which the sandbox replaces.
   const programs = searchPath(environment.PATH).map((path) => (isReplaced(path) && existingPath(path)) || path);
   const toolchains = existingPaths([homedir(), ...programs.filter(isReplaced)]).filter(
     (path) => isReplaced(path) && !isProject(path) && !isCovered(path),
@@ -61,7 +61,7 @@ export function sandboxFileSystem(
   });
 
   const allowed = allowedMounts(spec, musterHome, environment);
-  // What the user has made writable is theirs all the way down, and what already takes private writes goes on doing so.
+  // No overlay goes inside a path that the user has made writable, and a readable path keeps the overlay that it has.
   const isTheirs = (path: string): boolean =>
     allowed.some(({ access, target }) => access === 'write' && isWithin(target, path));
   const secrets = new Map<string, string | null>([
@@ -88,7 +88,7 @@ export function sandboxFileSystem(
   ];
   const home = existingPath(musterHome);
   for (const [path, text] of [...secrets].sort(([a], [b]) => a.length - b.length)) {
-    // Allowing a folder does not show the credentials inside it. Each is allowed by its own path.
+    // Allowing a folder does not show the credentials inside it. Each credential must be allowed by its own path.
     if (allowed.some(({ target }) => target === path)) continue;
     // Muster's home is covered wherever it is, so that a write beside the worktree fails rather than vanishes.
     if (path !== home && !topLayerAt(layers, path)?.showsHost) continue;
@@ -101,7 +101,7 @@ export function sandboxFileSystem(
   return { args: [...ordered.flatMap(({ args }) => args), ...sealed], path: programs.join(delimiter) };
 }
 
-/** The emptiest text that a program still takes for a file of this kind. */
+/** Returns the emptiest text that a program still accepts as a file of this kind. */
 function blankFor(path: string): string {
   if (path.endsWith('settings-security.xml')) return '<settingsSecurity/>';
   return path.endsWith('.json') ? '{}' : '';

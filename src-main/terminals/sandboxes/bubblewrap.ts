@@ -23,23 +23,23 @@ import { lastingCaches } from './caches';
 import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount } from './project-mounts';
 import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
 
-/** The shell is process 1, so the kernel kills all the rest when it dies, and only then does bubblewrap exit. */
+/** The shell is process 1, so the kernel kills all other processes when it dies. Only then does bubblewrap exit. */
 const CONFINE = ['--unshare-pid', '--as-pid-1', '--die-with-parent', '--unshare-ipc', '--cap-drop', 'ALL'];
 const BARE = [...CONFINE, '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
 
-/** Null if bubblewrap works here, after the command `entrance`, or else its complaint. */
+/** Tries bubblewrap, through the command `entrance` if given. Returns null if it works, or else its error message. */
 export async function probeBubblewrap(bwrap: string, entrance: readonly string[] = []): Promise<string | null> {
   const [file, ...args] = [...entrance, bwrap, ...(entrance.length ? asUser() : []), ...BARE, '/bin/sh', '-c', ':'];
   const { ok, text } = await runProgram({ file, args });
   return ok ? null : text;
 }
 
-/** Inside the keeper's namespaces the user is root, so a shell gets another, in which they are themselves again. */
+/** The user is root in the keeper's namespaces, so a shell gets a user namespace that gives back the user's ids. */
 function asUser(): string[] {
   return ['--unshare-user', '--uid', String(process.getuid?.()), '--gid', String(process.getgid?.())];
 }
 
-/** Confines the shells of one run. With no `support`, each shell stands alone, and has no overlays. */
+/** Confines the shells of one run. Without `support`, the shells share no namespaces and have no overlays. */
 export class BubblewrapLauncher implements Launcher {
   readonly confined = true;
   readonly mountsBorrowed: boolean;
@@ -77,7 +77,7 @@ export class BubblewrapLauncher implements Launcher {
       ? [...namespaces.keeper.entrance({ network: ownNetwork }), this.#bwrap, ...asUser()]
       : [this.#bwrap, ...(spec.network ? [] : ['--unshare-net'])];
     const shell = [posixShell(), ...driverArguments(request, (path) => this.#seen(spec, path))];
-    // --die-with-parent holds only once bubblewrap has started. Killed before that, it leaves its child waiting for ever.
+    // --die-with-parent works only once bubblewrap has started. If killed sooner, it leaves its child waiting for ever.
     const watched = sweepOnDeath();
     return {
       // node-pty passes on no descriptor but the terminal's, so a shell opens the one for bubblewrap's report.
@@ -141,7 +141,7 @@ export class BubblewrapLauncher implements Launcher {
     return isWithin(spec.root, path) ? seenAt(spec, this.mountsBorrowed, path) : path;
   }
 
-  /** A folder whose overlay could not be mounted is still there to be read, unless it holds something to withhold. */
+  /** A borrowed folder whose overlay could not be mounted is shown read-only, unless it holds something to withhold. */
   #borrowedMounts(spec: TerminalSpec): Mount[] {
     return (this.mountsBorrowed ? mountable(spec) : []).flatMap(({ source, target, withheld }): Mount[] => {
       const overlay = this.#namespaces?.keeper.mountPointOf(target);
@@ -150,7 +150,7 @@ export class BubblewrapLauncher implements Launcher {
     });
   }
 
-  /** Starts the run's namespaces, or starts them again if they have died. */
+  /** Returns the run's namespaces. It starts them on first use, and again if they have died. */
   #join(context: ShellContext): Promise<RunNamespaces | null> {
     return this.#oneAtATime(async () => {
       if (!this.#support || this.#namespaces?.isAlive) return this.#namespaces;

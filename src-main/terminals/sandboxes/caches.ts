@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import type { Environment } from '../environment';
 import type { ShellContext } from '../launcher';
 
-/** Each variable, and its place in the cache. The tools make these folders when they need them. */
+/** Each variable, with its sub-folder of the cache. The tools make these folders when they need them. */
 const CACHES = {
   XDG_CACHE_HOME: '',
   npm_config_cache: 'npm',
@@ -26,17 +26,17 @@ const CACHES = {
   COMPOSER_CACHE_DIR: 'composer',
 };
 
-/** Programs that are installed in the user's cache, and are too large to fetch for each project. */
+/** These programs are installed in the user's cache, and are too large to fetch again for each project. */
 const INSTALLED_IN_CACHE = ['ms-playwright', 'Cypress', 'pypoetry/virtualenvs'];
 
-/** The folder that holds each project's cache. */
+/** Returns the folder that holds each project's cache. */
 export function cachesFolder(musterHome: string): string {
   return join(musterHome, 'caches');
 }
 
 /**
- * For a sandbox that cannot lay an overlay on the user's caches, which take no writes. It points package managers at a
- * cache that all the runs of one project share, and that lasts, so that only the first run starts with it empty.
+ * Points package managers at a cache that all the runs of one project share. The cache lasts, so only the first run
+ * finds it empty. This serves a sandbox without overlays, in which the user's own caches are read-only.
  */
 export function lastingCaches(
   musterHome: string,
@@ -46,7 +46,7 @@ export function lastingCaches(
     .update(spec.original ?? spec.root)
     .digest('hex');
   const path = join(cachesFolder(musterHome), key.slice(0, 16));
-  // Later the cache is the shells', and may hold links that lead anywhere.
+  // Only a new cache is written to here. Later the shells control it, and it may hold links that lead anywhere.
   if (mkdirSync(path, { recursive: true })) linkInstalled(path, environment);
   const folder = realpathSync.native(path);
   const caches = Object.entries(CACHES).map(([name, dir]) => [name, join(folder, dir)] as const);

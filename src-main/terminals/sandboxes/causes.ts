@@ -31,7 +31,7 @@ const PORT_TAKEN = /EADDRINUSE|address already in use/i;
 const NO_ENGINE = /docker\.sock|podman\.sock|connect to the Docker daemon|valid Docker environment/i;
 const NOT_FOUND = /no such file|ENOENT|not found|does not exist|cannot (find|open)|No module named|missing/i;
 
-/** Why the sandbox may have made a command fail, each with what the user can allow. It goes by what programs print. */
+/** Guesses from a command's output why the sandbox may have made it fail. Each cause says what the user can allow. */
 export function sandboxCauses(ended: EndedCommand): string[] {
   const { output, hasFailed } = ended;
   const isLong = output.length > 2 * READ_AT_EACH_END;

@@ -5,7 +5,7 @@ import type { Environment } from '../environment';
 import { isFolder, isWithin, existingPath, existingPaths } from '../paths';
 import type { TerminalSpec } from '../terminal';
 
-/** Variables by which people move a toolchain's files out of their home, such as `GOMODCACHE` and `CARGO_HOME`. */
+/** Matches the variables that move a toolchain's files out of the user's home, such as `GOMODCACHE`, `CARGO_HOME`. */
 const MOVES_A_CACHE = /CACHE|_HOME$|STORE_DIR$|TARGET_DIR$|_PACKAGES$|^(GOPATH|DENO_DIR)$/i;
 const COMMON_CACHES =
   '.cache .npm .yarn .bun .cargo .m2 .gradle go .local/state .local/share/pnpm .local/share/uv .config/go'.split(' ');
@@ -14,13 +14,13 @@ const OTHER_CACHES = (
   '.composer .pub-cache .hex .mix .stack .cabal .ccache .conan2 .local/share/mise .local/share/virtualenvs ' +
   '.local/share/kotlin .local/share/NuGet .local/share/gem'
 ).split(' ');
-/** Merely looking at one of these can hang, or start a mount. */
+/** Merely looking at a folder on one of these file systems can hang, or start a mount. */
 const SLOW_FILE_SYSTEM = /^(fuse|autofs|cifs|smb|9p)/;
 const MOST_FOLDERS = 200;
 
 /**
- * The folders that a sandbox lays a private overlay on: the user's home, which holds the caches of every toolchain,
- * the folder around the project, which holds its siblings, and the caches that have been moved elsewhere.
+ * Returns the folders on which a sandbox lays a private overlay: the user's home, which holds every toolchain's caches,
+ * the project's parent, which holds its siblings, and the caches that have been moved elsewhere.
  */
 export function coveredFolders(spec: TerminalSpec, musterHome: string, environment: Environment): string[] {
   const home = homedir();
@@ -50,7 +50,7 @@ export function coveredFolders(spec: TerminalSpec, musterHome: string, environme
   return outermost.slice(0, MOST_FOLDERS);
 }
 
-/** The folders in which toolchains keep what they can fetch or make again. The common ones need not exist yet. */
+/** Returns the folders in which toolchains keep what they can fetch or make again. The common ones need not exist. */
 export function toolchainCaches(environment: Environment): string[] {
   const home = existingPath(homedir()) ?? homedir();
   const common = COMMON_CACHES.map((name) => existingPath(join(home, name)) ?? join(home, name));
@@ -77,7 +77,7 @@ function entriesIn(dir: string): Dirent[] {
   }
 }
 
-/** Each mount point of this machine, with its type of file system. */
+/** Maps each mount point of this machine to its type of file system. */
 function mountPoints(): Map<string, string> {
   const unescape = (path: string): string =>
     path.replaceAll(/\\([0-7]{3})/g, (_, code: string) => String.fromCodePoint(Number.parseInt(code, 8)));

@@ -5,7 +5,7 @@ import { isWithin, existingPaths } from '../paths';
 import { providerFiles } from './provider-files';
 import { filesWithSecrets } from './redacted-files';
 
-/** In the user's home folder. The rest of it stays readable, because toolchains live there. */
+/** The paths to hide in the user's home folder. The rest of it stays readable, because toolchains live there. */
 const IN_HOME = [
   // Keys and password stores
   '.ssh .gnupg .pki .password-store .1password .netrc .git-credentials .git-credential-cache .cache/git/credential',
@@ -48,12 +48,12 @@ const NAMED_BY = (
   'CLAUDE_CONFIG_DIR CODEX_HOME PGPASSFILE'
 ).split(' ');
 
-/** What a registry, a forge, a database or a cloud asks for. */
+/** Matches the paths of credentials that a registry, a code host, a database or a cloud asks for. */
 const SIGNS_IN = /ssh|netrc|credentials|pypirc|auth\.|pgpass|my\.cnf|[\\/](gh|\.aws|gcloud|\.azure|\.kube|\.docker)$/;
 
 const SYSTEM_SOCKETS = ['/var/snap/lxd/common/lxd', '/var/lib/lxd', '/var/lib/incus', '/mnt/wsl', '/mnt/wslg'];
 
-/** The credentials and sockets that exist now, and Muster's home, as paths with no links in them. */
+/** Returns the real paths of Muster's home, and of the credentials and sockets that exist now. */
 export function hiddenPaths(musterHome: string, environment: Partial<Environment>): string[] {
   const home = homedir();
   const configs = new Set([join(home, '.config'), environment.XDG_CONFIG_HOME ?? join(home, '.config')]);
@@ -72,18 +72,18 @@ export function hiddenPaths(musterHome: string, environment: Partial<Environment
   return existingPaths(paths.filter((path) => isAbsolute(path))).filter((path) => !path.startsWith('/dev/null'));
 }
 
-/** For file tools, which cannot show a settings file without its passwords, and so hide it whole. */
+/** Returns what the file tools hide. They cannot show a settings file without its passwords, so they hide it whole. */
 export function credentialPaths(musterHome: string): string[] {
   return [...hiddenPaths(musterHome, process.env), ...filesWithSecrets(process.env).map(({ path }) => path)];
 }
 
-/** Of the files that a sandbox hides or shows without their passwords, those that sign in to a service. */
+/** Returns those of the hidden or redacted files that are used to sign in to a service. */
 export function signInFiles(musterHome: string, environment: Partial<Environment>): string[] {
   const hidden = hiddenPaths(musterHome, environment).filter((path) => SIGNS_IN.test(path));
   return [...filesWithSecrets(environment).map(({ path }) => path), ...hidden];
 }
 
-/** A path as the user would type it in Settings. */
+/** Returns a path as the user would type it in Settings. */
 export function shortPath(path: string): string {
   return isWithin(homedir(), path) ? `~${path.slice(homedir().length).replaceAll(sep, '/')}` : path;
 }

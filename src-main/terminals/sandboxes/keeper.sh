@@ -1,9 +1,9 @@
 # Holds the namespaces that one run's shells share. Arguments: the folder of mounts, and the mount program.
-# It speaks as driver.sh does. Its first answer is its process id, and each line that it reads asks for a refresh.
+# It answers as driver.sh does. Its first answer is its process id, and each line that it reads asks for a refresh.
 cd "$1" || exit
 if [ -d memory ]; then "$2" --no-mtab -t tmpfs none memory && cp -R skeleton/. memory; fi
 
-# An overlay that cannot be mounted does not stop the others, and the app looks at which are there.
+# An overlay that cannot be mounted does not stop the others. The app checks afterwards which ones were mounted.
 if [ -s table ]; then "$2" --no-mtab --all --fstab table; fi
 
 printf '<shell:ready:%s>' "$$"

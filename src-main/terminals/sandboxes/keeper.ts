@@ -7,25 +7,25 @@ import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../shells/process-m
 import { Shell } from '../shells/shell';
 import keeperScript from './keeper.sh?raw';
 
-/** The user's folder `lower`, with all writes going to `upper`. */
+/** An overlay shows the user's folder `lower`, and sends all writes to `upper`. */
 export interface Overlay {
   lower: string;
   upper: string;
-  /** For a disk that cannot hold an overlay's writes. They then go to memory, and `upper` is only read. */
+  /** Set when the disk cannot hold an overlay's writes. The writes then go to memory, and `upper` is only read. */
   inMemory: boolean;
 }
 
 export interface KeeperPlan {
   bwrap: string;
-  /** Where it may make its files. It must be on the same disk as each `upper`. */
+  /** The folder in which the keeper makes its files. It must be on the same disk as each `upper`. */
   folder: string;
   overlays: readonly Overlay[];
   ownNetwork: boolean;
 }
 
 /**
- * A process that holds a run's overlays and network in namespaces of its own. Each of the run's shells joins them before
- * it is confined, so all see the same private files and ports, and these outlast any one shell.
+ * A process that holds a run's overlays and network in namespaces of its own. Each of the run's shells joins those
+ * namespaces before it is confined, so all see the same private files and ports, which outlast any one shell.
  */
 export class Keeper implements AsyncDisposable {
   readonly pid: number;
@@ -37,7 +37,7 @@ export class Keeper implements AsyncDisposable {
     // The kernel wants fresh work folders for each mount.
     const mounts = mkdtempSync(join(folder, 'mounts-'));
     writeFileSync(join(mounts, 'table'), overlays.map((overlay, index) => tableLine(mounts, index, overlay)).join(''));
-    // A link may lead to a folder that holds it, and would send a program that follows links round in circles.
+    // The links go after mounting. One may lead to a folder that holds it, and trap a program that follows links.
     using links = new DisposableStack();
     for (const index of overlays.keys())
       for (const end of ['lower', 'upper']) links.defer(() => unlinkSync(join(mounts, `${index}.${end}`)));
@@ -72,17 +72,17 @@ export class Keeper implements AsyncDisposable {
     return this.#shell.unfit() === null;
   }
 
-  /** Where the overlay with this upper folder is, inside the namespace. Null if it could not be mounted. */
+  /** Returns the mount point, inside the namespace, of the overlay with this upper folder, or null if it failed. */
   mountPointOf(upper: string): string | null {
     return this.#mounted.get(upper) ?? null;
   }
 
-  /** The path by which this process reaches a mount point inside the namespace. */
+  /** Returns the path by which this process reaches a mount point inside the namespace. */
   reach(mountPoint: string): string {
     return `/proc/${this.pid}/root${mountPoint}`;
   }
 
-  /** The command that runs another inside the namespaces. */
+  /** Returns the command prefix that runs a program inside the namespaces. */
   entrance({ network }: { network: boolean }): string[] {
     const namespaces = ['--user', '--mount', ...(network ? ['--net'] : [])];
     const nsenter = findSystemProgram('nsenter') ?? 'nsenter';
@@ -100,8 +100,8 @@ export class Keeper implements AsyncDisposable {
 }
 
 /**
- * The table holds only relative names of our own making, so no path of the user's needs escaping. `volatile` spares the
- * flush of the whole disk that unmounting otherwise costs.
+ * Makes an overlay's folders and links, and returns its line of the mount table. The table holds only our own relative
+ * names, so no user's path needs escaping. `volatile` avoids a flush of the whole disk at unmounting.
  */
 function tableLine(mounts: string, index: number, { lower, upper, inMemory }: Overlay): string {
   const name = String(index);

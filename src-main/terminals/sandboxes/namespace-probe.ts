@@ -9,13 +9,13 @@ import { connectNetwork } from './pasta';
 import type { NamespaceSupport } from './run-namespaces';
 
 export interface Probed {
-  /** Null where shells cannot share namespaces. */
+  /** This is null on a machine where shells cannot share namespaces. */
   support: NamespaceSupport | null;
-  /** Why runs share this machine's ports, with the cure. Null when they do not. */
+  /** Why runs share this machine's ports, and how to fix that. It is null when each run has its own ports. */
   whyShared: string | null;
 }
 
-/** Finds what a run can have here, by making each thing once. It uses up `folder`. */
+/** Finds out which namespaces and overlays work on this machine, by making each once. It removes `folder`. */
 export async function probeNamespaces(bwrap: string, folder: TerminalFolder): Promise<Probed> {
   const [disk = '', memory = ''] = ['disk', 'memory'].map((name) => join(folder.path, name));
   try {

@@ -8,14 +8,14 @@ import { startPty } from '../shells/pty';
 
 const START_DEADLINE_MS = 30_000;
 export const RESOLVER_FILE = '/etc/resolv.conf';
-/** From a range that is kept for documentation, so it is nobody's. pasta answers it with this machine's resolver. */
+/** This address is reserved for documentation, so nobody has it. pasta answers it with this machine's resolver. */
 const RELAYED_RESOLVER = '198.51.100.53';
 const LOOPBACK_RESOLVER = /^nameserver\s+127\.\S+/m;
 
-/** No port of the run's is opened on this machine, and each port that is open on this machine can be reached from the run. */
+/** None of the run's ports is opened on this machine, and the run can reach every port that is open on it. */
 const FORWARDING = ['--tcp-ports', 'none', '--udp-ports', 'none', '--tcp-ns', 'auto', '--udp-ns', 'auto'];
 
-/** As the kernel's tables write `::1`. */
+/** The address `::1`, as the kernel's tables write it. */
 const IPV6_LOOPBACK = '00000000000000000000000001000000';
 
 interface Listener {
@@ -28,7 +28,7 @@ export interface Connection extends AsyncDisposable {
   readonly isAlive: boolean;
 }
 
-/** Connects the network namespace of a process. Throws with pasta's own complaint. */
+/** Connects the network namespace of a process to this machine's network. Throws with pasta's own error message. */
 export async function connectNetwork(
   pasta: string,
   pid: number,
@@ -42,7 +42,7 @@ export async function connectNetwork(
     ['--foreground', '--quiet', '--pid', pidFile, '--config-net', '--no-map-gw', ...FORWARDING],
     needsIpv6 ? await ipv6Arguments() : [],
     relayedResolverSettings() ? ['--dns-forward', RELAYED_RESOLVER] : [],
-    // Started by root, it would become nobody, who cannot enter the namespace.
+    // If root starts pasta, it switches to the user `nobody`, who cannot enter the namespace.
     process.getuid?.() === 0 ? ['--runas', '0'] : [],
     String(pid),
   ].flat();
@@ -51,7 +51,7 @@ export async function connectNetwork(
   const exit = Promise.withResolvers<void>();
   let isAlive = true;
   let complaint = '';
-  // It writes its id as its last step before it begins to forward.
+  // pasta writes its process id as its last step before it begins to forward.
   const watcher = watch(pidFile, () => readFileSync(pidFile, 'utf8') && ready.resolve(true));
   using cleanup = new DisposableStack();
   cleanup.defer(() => watcher.close());
@@ -81,7 +81,7 @@ export async function connectNetwork(
   throw new Error(oneLine(complaint.replaceAll(/^.*syslog.*$/gm, ''), 200) || 'it did not answer');
 }
 
-/** The ports on which something listens on this machine, and which the network of this process does not reach. */
+/** Returns the ports on which something listens on this machine, but which the process `pid` cannot reach. */
 export async function unreachedPorts(pid: number): Promise<number[]> {
   const [theirs, own] = await Promise.all([listeners(process.pid), listeners(pid)]);
   const isReached = ({ port, address }: Listener): boolean => {
@@ -98,12 +98,12 @@ async function listeners(pid: number): Promise<Listener[]> {
   return [...rows].map(([, address = '', port = '']) => ({ address, port: Number.parseInt(port, 16) }));
 }
 
-/** A kernel without IPv6 lacks its tables. */
+/** Reads one of the kernel's network tables. A kernel without IPv6 lacks some, which then count as empty. */
 function networkTable(name: string, pid = process.pid): Promise<string> {
   return readFile(`/proc/${pid}/net/${name}`, 'utf8').catch(() => '');
 }
 
-/** With no route for IPv6, pasta leaves out `::1` too, where servers such as Vite listen. A made-up link brings it back. */
+/** Makes up an IPv6 link. Without an IPv6 route pasta leaves out even `::1`, where servers such as Vite listen. */
 async function ipv6Arguments(): Promise<string[]> {
   const [ipv4, ipv6] = await Promise.all([networkTable('route'), networkTable('ipv6_route')]);
   const device = /^(\S+)\t0{8}\t/m.exec(ipv4)?.[1];
@@ -111,7 +111,7 @@ async function ipv6Arguments(): Promise<string[]> {
   return device && !hasRoute ? ['--interface', device, '--address', 'fe80::2', '--gateway', 'fe80::1'] : [];
 }
 
-/** What to put in place of `resolv.conf`, where that names a resolver on loopback, as systemd's is. Null otherwise. */
+/** Returns a replacement for `resolv.conf` if that names a resolver on loopback, as with systemd, or else null. */
 export function relayedResolverSettings(): string | null {
   const settings = existsSync(RESOLVER_FILE) ? readFileSync(RESOLVER_FILE, 'latin1') : '';
   return LOOPBACK_RESOLVER.test(settings)

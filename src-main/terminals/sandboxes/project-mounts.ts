@@ -14,15 +14,16 @@ export function inPlace(access: Mount['access'], path: string): Mount {
   return { access, source: path, target: path };
 }
 
-/** Whether the user's folder can be covered. It cannot where it holds the worktree itself, or the user's home. */
+/** Whether the worktree can be mounted over the user's folder. It cannot if that holds it, or the user's home. */
 function canCover({ root, original }: TerminalSpec): boolean {
   const needed = [root, existingPath(homedir()) ?? root];
   return original !== null && isFolder(original) && !needed.some((path) => isWithin(original, path));
 }
 
 /**
- * Where a confined shell sees a path of its worktree. If borrowed folders can be mounted, the worktree takes the place of
- * the user's folder, so that `../sibling`, editable installs and caches that hold paths all work as they do for the user.
+ * Returns the path at which a confined shell sees a path of its worktree. If borrowed folders can be mounted, the
+ * worktree replaces the user's folder, so `../sibling`, editable installs and cached paths work as they do for the
+ * user.
  */
 export function seenAt(spec: TerminalSpec, mountsBorrowed: boolean, path: string): string {
   return spec.original !== null && mountsBorrowed && canCover(spec)
@@ -30,18 +31,18 @@ export function seenAt(spec: TerminalSpec, mountsBorrowed: boolean, path: string
     : path;
 }
 
-/** The borrowed folders that are still there, and whose place in the worktree no link has taken. */
+/** Returns the borrowed folders that still exist, and whose path in the worktree no link has taken. */
 export function mountable({ root, borrowed }: TerminalSpec): Borrowed[] {
   return borrowed.filter(({ source, target }) => isFolder(source) && makeFolderWithin(root, target));
 }
 
-/** What a confined terminal sees of its project, but for the borrowed folders. */
+/** Returns the mounts that show a confined terminal its project, apart from the borrowed folders. */
 export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Mount[] {
   const { root, original } = spec;
   const readable = existingPaths(spec.readable).filter((path) => !isWithin(root, path));
   const mounts = [inPlace('write', root), ...readable.map((path) => inPlace('read', path))];
   if (original === null) {
-    // Only what exists can be mounted.
+    // Only a folder that exists can be mounted read-only, so each repository gets a hooks folder first.
     for (const repository of repositoriesIn(join(root, '.git'))) makeFolderWithin(root, join(repository, 'hooks'));
     return [...outerRepository(root).map((path) => inPlace('read', path)), ...mounts, ...gitMounts(root)];
   }
@@ -57,7 +58,7 @@ export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Moun
     return [...beside, { access: 'write', source: root, target: dir }, ...lent];
   }
 
-  // Scripts that hold the path of the user's folder must find the worktree's code there, and links their own targets.
+  // Scripts that name the user's folder must find the worktree's code there, and links must still find their targets.
   const isMirrored =
     spec.borrowed.length === 0 &&
     canCover(spec) &&
@@ -66,8 +67,8 @@ export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Moun
 }
 
 /**
- * The git folders of a project that keeps them outside itself, as a sub-folder, a submodule or a linked worktree does.
- * They must refuse writes, or a commit would go to an overlay and seem to have worked.
+ * Returns the git folders that lie outside the project, as for a sub-folder, a submodule or a linked worktree. They
+ * must be read-only, or a commit would go to an overlay and only seem to have worked.
  */
 function outerRepository(root: string): string[] {
   let top = root;
@@ -81,7 +82,7 @@ function outerRepository(root: string): string[] {
   return existingPaths([own, named(own, 'commondir')]).filter((path) => !isWithin(root, path));
 }
 
-/** Hooks and config run code outside the sandbox, the next time that the user runs git. */
+/** Makes git's hooks and config read-only, since they run code outside the sandbox when the user next runs git. */
 export function gitMounts(root: string): Mount[] {
   const git = join(root, '.git');
   if (!existsSync(git)) return [];
@@ -92,7 +93,7 @@ export function gitMounts(root: string): Mount[] {
   return mounts.filter(({ target }) => target !== root && isWithin(root, target));
 }
 
-/** Git replaces its config by renaming, which drops a mount on it. This changes then, and when a repository appears. */
+/** Returns a stamp that changes when a repository appears or git replaces its config, which drops the mount on it. */
 export function gitGuardsVersion({ root, original }: TerminalSpec): string {
   const guards = original === null ? gitMounts(root) : [];
   const versions = guards.map(({ target }) => {
@@ -106,7 +107,7 @@ function guardedIn(git: string): string[] {
   return repositoriesIn(git).flatMap((dir) => ['hooks', 'config', 'config.worktree'].map((name) => join(dir, name)));
 }
 
-/** A repository and those of its submodules, whose names may hold slashes. */
+/** Returns a git folder and those of its submodules, whose names may hold slashes. */
 function repositoriesIn(dir: string): string[] {
   if (!isFolder(dir)) return [];
   if (existsSync(join(dir, 'HEAD'))) return [dir, ...repositoriesIn(join(dir, 'modules'))];

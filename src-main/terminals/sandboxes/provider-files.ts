@@ -2,10 +2,10 @@ import { homedir } from 'node:os';
 import { settingsPath } from '../../storage/home';
 import { isObject, readJsonObject } from '../../storage/json-file';
 
-/** By Muster's home. A slip in an editor must not uncover the files that were hidden before it. */
+/** The last good list for each home. A typing mistake in the settings must not uncover files that were hidden. */
 const lastRead = new Map<string, string[]>();
 
-/** The files of credentials that the settings give to providers, such as a service account's key. */
+/** Returns the credential files that the settings give to providers, such as a service account's key. */
 export function providerFiles(musterHome: string): string[] {
   try {
     const { providers } = readJsonObject(settingsPath(musterHome));

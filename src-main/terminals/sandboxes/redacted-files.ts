@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { withoutUrlPasswords, type Environment } from '../environment';
 import { existingPaths } from '../paths';
 
-/** Settings that a toolchain needs, such as a company's registry, in files that may also hold a password. */
+/** These files hold settings that a toolchain needs, such as a company's registry, and may also hold a password. */
 const IN_HOME = [
   '.npmrc .yarnrc .yarnrc.yml .bunfig.toml .m2/settings.xml .gradle/gradle.properties .cargo/config.toml .cargo/config',
   '.pip/pip.conf .bundle/config .nuget/NuGet/NuGet.Config .condarc .gitconfig',
@@ -14,7 +14,7 @@ const IN_CONFIG = 'pip/pip.conf uv/uv.toml go/env pnpm/rc git/config'.split(' ')
 const MOVED = { CARGO_HOME: 'config.toml', GRADLE_USER_HOME: 'gradle.properties', npm_config_userconfig: '' };
 
 const SECRET_WORD = String.raw`(?:token|passw(?:or)?d|passphrase|secret|_auth|authident|(?:api|access|secret|signing|private)[-_.]?key|extraheader)`;
-/** A line that gives such a key a value, with the lines that continue it. */
+/** Matches a line that gives a value to a key with a secret's name, and the lines that continue it. */
 const SECRET_LINE = new RegExp(
   String.raw`^[ \t]*(?:[^\s=]*${SECRET_WORD}|(?:\S*[:.])?key)"?(?:[ \t]*[=:][ \t]*|[ \t]+)\S(?:.*\\\r?\n)*.*\r?\n?`,
   'gim',
@@ -25,7 +25,7 @@ const BUNDLER_HOST = /^BUNDLE_(?!BUILD__|GEM__|MIRROR__|LOCAL__)\w+__\w+:.*\r?\n
 const SECRET_ELEMENT =
   /<(httpHeaders|packageSourceCredentials|apikeys|[\w.-]*(?:token|secret|password|passphrase))>[\s\S]*?<\/\1>/gi;
 
-/** The text of a settings file, less what signs in. The file's syntax stays whole. */
+/** Returns the text of a settings file without its credentials. The file's syntax stays valid. */
 export function withoutSecrets(text: string): string {
   const rest = /^\W*</.test(text)
     ? text.replaceAll(SECRET_ELEMENT, '<$1></$1>')
@@ -33,7 +33,7 @@ export function withoutSecrets(text: string): string {
   return withoutUrlPasswords(rest);
 }
 
-/** The user's settings files that hold a secret now, each with its text less the secrets. */
+/** Returns the user's settings files that hold a secret now, each with its redacted text. */
 export function filesWithSecrets(environment: Partial<Environment>): { path: string; text: string }[] {
   const home = homedir();
   const config = environment.XDG_CONFIG_HOME ?? join(home, '.config');
@@ -52,7 +52,7 @@ export function filesWithSecrets(environment: Partial<Environment>): { path: str
   });
 }
 
-/** Writes the text in a terminal's own folder. A copy is never rewritten, because another shell may have it mounted. */
+/** Saves the text in a terminal's folder. A copy is never rewritten, because another shell may have it mounted. */
 export function saveCopy(dir: string, text: string): string {
   const path = join(dir, `settings-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`);
   if (!existsSync(path)) writeFileSync(path, text, 'latin1');

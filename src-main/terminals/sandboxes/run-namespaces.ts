@@ -13,12 +13,12 @@ import { Keeper, type Overlay } from './keeper';
 import { connectNetwork, unreachedPorts, type Connection } from './pasta';
 import { mountable, type Mount } from './project-mounts';
 
-/** What this machine lets a run have beside its sandbox. */
+/** What this machine lets a run have in addition to its sandbox. */
 export interface NamespaceSupport {
   bwrap: string;
-  /** Where the writes to an overlay can be kept. Null where an ordinary user can mount none. */
+  /** Where the writes to an overlay can be kept. It is null if an ordinary user cannot mount overlays. */
   overlays: 'disk' | 'memory' | null;
-  /** Null when a run cannot have a network of its own that reaches outside. */
+  /** The path of pasta. It is null when a run cannot have a network of its own that reaches outside. */
   pasta: string | null;
 }
 
@@ -34,7 +34,7 @@ export class RunNamespaces implements AsyncDisposable {
   ownNetwork: boolean;
   readonly #connect: Connect;
   #connection: Connection | null = null;
-  /** The user's ports for which it has been connected afresh. */
+  /** The user's ports for which the network has been reconnected already. */
   readonly #tried = new Set<number>();
   readonly #covered: readonly Overlay[];
   readonly #untold: string[] = [];
@@ -73,14 +73,14 @@ export class RunNamespaces implements AsyncDisposable {
     return this.keeper.isAlive;
   }
 
-  /** Connects the run's network to this machine's, if it is to be and is not, or no longer. */
+  /** Connects the run's own network to this machine's, unless it is connected already or is meant to be offline. */
   async connect(): Promise<void> {
     if (this.ownNetwork && !this.#connection?.isAlive) await this.#reconnect({ needsIpv6: false });
   }
 
   /**
-   * Makes reachable the user's servers that are not, and returns their ports. Debian 12's pasta looks for servers only as
-   * it starts, so it is started again, which drops the run's open connections.
+   * Connects the user's servers that the run cannot reach, and returns their ports. Debian 12's pasta looks for servers
+   * only as it starts, so pasta is restarted, which drops the run's open connections.
    */
   async reachNewPorts(): Promise<number[]> {
     const unreached = this.#connection ? await unreachedPorts(this.keeper.pid) : [];
@@ -93,8 +93,8 @@ export class RunNamespaces implements AsyncDisposable {
   }
 
   /**
-   * The mounts that put the overlays over the user's folders. The main agent's take writes only in caches: it deletes from
-   * the user's real project, so a file that it moved to a private folder would be lost.
+   * Returns the mounts that put the overlays over the user's folders. The main agent's overlays take writes only in
+   * caches, because it deletes from the real project, and a file that it moved to a private folder would be lost.
    */
   covered({ spec, environment }: ShellContext): Mount[] {
     const caches = spec.original === null ? toolchainCaches(environment) : null;
@@ -143,13 +143,13 @@ export class RunNamespaces implements AsyncDisposable {
   }
 }
 
-/** An overlay takes the device 0:0 in its upper folder to mean that the path is not there. False if that failed. */
+/** Hides the withheld paths, each by a device 0:0, which an overlay reads as "deleted". Returns false on failure. */
 async function withhold({ target, withheld = [] }: Borrowed): Promise<boolean> {
   let first: string | undefined;
   for (const path of withheld.map((name) => join(target, name))) {
     if (!makeFolderWithin(target, dirname(path))) return false;
     if (lstatSync(path, { throwIfNoEntry: false })) continue;
-    // Node cannot make a device, but can link to one, which spares a process for each of many.
+    // Node cannot make a device but can link to one, so only the first path needs a `mknod` process.
     if (first) linkSync(first, path);
     else if ((await runProgram({ file: findSystemProgram('mknod') ?? 'mknod', args: [path, 'c', '0', '0'] })).ok)
       first = path;
@@ -158,14 +158,14 @@ async function withhold({ target, withheld = [] }: Borrowed): Promise<boolean> {
   return true;
 }
 
-/** The files that were written or deleted outside caches, by their paths in the user's folder. */
+/** Returns the files that were written or deleted outside caches, by their paths in the user's folder. */
 function writtenIn(upper: string, lower: string): string[] {
   if (!existsSync(upper)) return [];
   try {
     return readdirSync(upper, { withFileTypes: true }).flatMap((entry) => {
       const path = join(lower, entry.name);
       if (entry.isDirectory()) return CACHE_NAME.test(entry.name) ? [] : writtenIn(join(upper, entry.name), path);
-      // Programs keep their histories in the home's hidden files, and only settings there are worth a word.
+      // Programs keep their histories in hidden files of the user's home, so only settings files there are reported.
       return lower === homedir() && entry.name.startsWith('.') && !/rc$|config$|profile$/.test(entry.name)
         ? []
         : [path];

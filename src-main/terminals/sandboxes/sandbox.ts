@@ -21,7 +21,7 @@ interface Working {
   name: string;
   launcher: () => Launcher;
   hasOverlays: boolean;
-  /** Why runs share ports, as a sentence that may be empty. Null when each has its own. */
+  /** Says why runs share ports, in a sentence that may be empty. Returns null when each run has its own. */
   whyShared: (network: boolean) => string | null;
 }
 
@@ -88,7 +88,7 @@ function working({ name, launcher, hasOverlays, whyShared }: Working): Sandbox {
 function reach(whyShared: string | null): string {
   const on = 'The network is on, and reaches services on this machine';
   if (whyShared === null) return `${on}. Each run has ports of its own.`;
-  // An abstract socket has no file to hide. It belongs to the network.
+  // An abstract socket belongs to the network, and has no file that the sandbox could hide.
   const bus = process.env.DBUS_SESSION_BUS_ADDRESS?.includes('unix:abstract=') ? ', your session bus among them' : '';
   return `${on}${bus}. Runs share its ports, and each is given a PORT. ${whyShared}`.trim();
 }

@@ -14,7 +14,7 @@ import { filesWithSecrets, saveCopy } from './redacted-files';
 
 const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
 
-/** Null if `sandbox-exec` takes our profile, or else its complaint. It uses up `folder`. */
+/** Returns null if `sandbox-exec` accepts our profile, or else its error message. It removes `folder`. */
 export async function probeSeatbelt(folder: TerminalFolder): Promise<string | null> {
   const spec = { root: folder.tmp, original: null, readable: [], network: true };
   const args = [...seatbeltArguments(spec, folder, [folder.owner], []), '/usr/bin/true'];
@@ -33,7 +33,7 @@ export function seatbeltLauncher(musterHome: string): Launcher {
       const opened = [inPlace('write', caches.folder), ...allowedMounts(spec, musterHome, environment)];
       const isClosed = (path: string): boolean => !opened.some(({ target }) => target === path);
       const redacted = filesWithSecrets(environment).filter(({ path }) => isClosed(path));
-      // Nothing can be put in a file's place here, so the tools that can be pointed at a copy are.
+      // Seatbelt cannot put a copy in a file's place, so tools that allow it are pointed at the redacted copy.
       const copyOf = (end: string): string | undefined =>
         redacted.filter(({ path }) => path.endsWith(end)).map(({ text }) => saveCopy(folder.control, text))[0];
       const [npmrc, maven, git] = ['npmrc', 'settings.xml', '.gitconfig'].map(copyOf);
@@ -52,7 +52,7 @@ export function seatbeltLauncher(musterHome: string): Launcher {
   };
 }
 
-/** The last rule that matches decides. Paths go in as parameters, so none is ever read as part of the profile. */
+/** Builds the profile, whose last matching rule wins. Paths are parameters, so that none can be read as a rule. */
 function seatbeltArguments(
   spec: Pick<TerminalSpec, 'root' | 'original' | 'readable' | 'network'>,
   folder: TerminalFolder,
@@ -80,7 +80,7 @@ function seatbeltArguments(
   const git = spec.original === null ? gitMounts(spec.root) : [];
   const gitPaths = (access: string): string[] =>
     git.filter((mount) => mount.access === access).map(({ target }) => target);
-  // A rule here, unlike a mount, can cover what does not exist yet.
+  // A rule, unlike a mount, can cover a hooks folder that does not exist yet.
   const unborn = git.length ? [join(spec.root, '.git', 'hooks')] : [];
   const profile = [
     '(version 1)',
@@ -97,7 +97,7 @@ function seatbeltArguments(
       .map((path) =>
         rule(path === folder.control ? 'allow file-read*' : 'allow file-read* file-write*', 'subpath', [path]),
       ),
-    // A writable path that holds the user's folder does not open that to a worktree's terminal.
+    // A worktree's terminal cannot write to the user's project, even if the project lies in a writable path.
     rule('deny file-write*', 'subpath', spec.original && !isWithin(spec.original, spec.root) ? [spec.original] : []),
     rule('allow file-read-metadata', 'literal', [...new Set(readable.flatMap(ancestors))]),
     rule('deny file-write*', 'subpath', [...gitPaths('read'), ...unborn]),

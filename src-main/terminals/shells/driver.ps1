@@ -1,4 +1,4 @@
-# One lasting shell, which speaks as driver.sh does.
+# One lasting shell, which reads tokens and answers as driver.sh does.
 param([string]$__command, [string]$__state, [string]$__folder)
 
 $ProgressPreference = 'SilentlyContinue'

@@ -1,10 +1,10 @@
 # One lasting shell. Arguments: the command file, the state file, the folder to start in, and the process mark.
 # Each line that it reads is a fresh token, which asks it to run the command file and to answer with that token.
 # A second word on the line asks it to watch for programs that fail before the end of a pipe.
-# Further arguments are a program, which it runs once on its own streams, in place of all that.
+# Any further arguments name a program. The script then only runs that program, once, on its own streams.
 __command=$1 __state=$2 __token= __watch= __failed=0
 
-# Linux ignores this limit, yet every descendant inherits it, whatever it does to its session or environment.
+# The mark is set as a limit that Linux ignores. Every descendant inherits it, even with a new session or environment.
 { ulimit -S -x "$4" || ulimit -S -w "$4"; } 2>/dev/null
 
 cd -- "$3" || exit
@@ -21,11 +21,11 @@ if [ $# -gt 0 ]; then
   exit
 fi
 
-# Each command gets its streams afresh, so no redirection lasts, and no trace shows what happens in between.
+# Each command gets fresh streams, so no redirection lasts, and `set -x` does not trace this script's own lines.
 exec 8>&1 2>/dev/null
 
-# Its arguments are the exit codes of the last pipe, and then $_, which it thereby keeps. Code 141 means that the reader
-# had all that it wanted, as with `| head`.
+# The arguments are the last pipe's exit codes and then $_, which this call thus preserves.
+# Code 141 is no failure. It means that the reader had all that it wanted, as with `| head`.
 __note_pipe() {
   while [ $# -gt 2 ]; do
     case $1 in 0 | 141) ;; *) __failed=$1 ;; esac
@@ -57,7 +57,7 @@ while IFS=' ' command read -r __token __watch; do
   # Unlike pipefail, these traps change nothing about how the command runs.
   if [ -n "$__watch" ]; then set -T; trap '{ __note_pipe "${PIPESTATUS[@]}" "$_"; } 2>/dev/null' DEBUG RETURN; fi
   command printf '<%s:start:0>' "$__token"
-  # This loop takes a stray `break` or `continue`. Without `command`, a syntax error ends any shell but bash.
+  # This loop absorbs a stray `break` or `continue`. Without `command`, a syntax error ends any shell but bash.
   for __once in 1; do
     if [ -n "$BASH_VERSION" ]; then . "$__command"; else command . "$__command"; fi
   done </dev/null >&8 2>&8 8>&-

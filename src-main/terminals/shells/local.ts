@@ -17,7 +17,7 @@ export function posixShell(): string {
   return findSystemProgram('bash') ?? '/bin/sh';
 }
 
-/** A shell on this machine whose processes are known by their mark. `wrapper` must replace itself with the shell. */
+/** Launches a local shell whose processes are found by their mark. `wrapper` must replace itself with the shell. */
 export function launchPosix(request: LaunchRequest, wrapper: readonly string[] = []): Launch {
   const [file = '', ...args] = [...wrapper, posixShell(), ...driverArguments(request)];
   const watched = sweepOnDeath();

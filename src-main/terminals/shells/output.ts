@@ -10,7 +10,7 @@ const CONTROLS = /\x1b(?:\[([0-?]*)[ -/]*([@-~])|\][^\x07\x1b\n]*(?:\x07|\x1b\\)
 const UNFINISHED = /\x1b(?:\[[0-?]*[ -/]*|\][^\x07\x1b\n]*\x1b?|[ -/]*)$/;
 /* oxlint-enable no-control-regex */
 
-/** Turns what a terminal prints into plain text of bounded size. Of a progress display only the last state stays. */
+/** Turns what a terminal prints into plain text of bounded size. A progress display leaves only its last state. */
 export class Output {
   #unfinished = '';
   readonly #screen = new Screen();

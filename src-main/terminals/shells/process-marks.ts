@@ -18,17 +18,17 @@ let watched = 0;
 const sweeps = pLimit(1);
 let waiting: { marks: string[]; signal: Pausing | undefined; done: Promise<unknown> } | null = null;
 
-/** Digits only, since it is also set as a resource limit. All the marks of this process begin alike. */
+/** Makes a mark. It is all digits, since it is also set as a resource limit. This process's marks share a prefix. */
 export function newMark(): string {
   return prefix + String(issued++ % 1e7).padStart(7, '0');
 }
 
-/** The arguments with which `sh` kills the processes that have one of these marks, or sends them another signal. */
+/** Returns the arguments with which `sh` kills the processes that have one of these marks, or signals them. */
 export function sweepArguments(marks: readonly string[], signal?: Pausing): string[] {
   return ['-c', sweepScript, 'sweep', `(${marks.join('|')})`, ...(signal ? [signal] : [])];
 }
 
-/** The parent of each process with this mark, by id. `sh` starts a shell where they are, if that is not on this machine. */
+/** Maps each process with this mark to its parent. `sh` starts a shell where they run, such as in a container. */
 export async function markedProcesses(
   mark: string,
   sh: Program = { file: '/bin/sh', args: [], env: sweepEnvironment() },
@@ -38,7 +38,7 @@ export async function markedProcesses(
   return new Map(lines.map(([, pid = '', parent = '']) => [pid, parent]));
 }
 
-/** A sweep reads every process, so those of one kind that are asked for while one runs share the next. */
+/** Kills or signals the marked processes. A sweep reads every process, so waiting calls of one kind share one. */
 export async function sweep(mark: string, signal?: Pausing): Promise<void> {
   if (!waiting || waiting.signal !== signal) {
     const marks: string[] = [];
@@ -65,7 +65,7 @@ export function sweepOnDeath(): Disposable {
   return stack;
 }
 
-/** Nothing is ever written to its input, which the system closes when this process dies. */
+/** The watchdog sweeps once its input closes. Nothing is written to it, and it closes when this process dies. */
 function startWatchdog(): ChildProcess {
   const child = spawn('/bin/sh', ['-c', `read -r _\n${sweepScript}`, 'watchdog', prefix], {
     cwd: '/',

@@ -2,8 +2,8 @@ import { type IPty, spawn } from 'node-pty';
 import type { Program } from '../program';
 
 /*
- * The process that holds every pseudo-terminal. A terminal starts by a fork, which is slow in proportion to the memory of
- * the process that forks. Tests run this file as it is, so it imports only types from the others.
+ * This is the process that holds every pseudo-terminal. Starting a terminal forks, and a fork takes longer the more
+ * memory the process has. Tests run this file unbuilt, so it imports only types from our other files.
  */
 
 export type ToHost = { id: number } & (
@@ -22,7 +22,7 @@ export type FromHost = FromPty & { id: number };
 
 const ptys = new Map<number, IPty>();
 
-/** False when the app is behind with reading. An error means that the app has gone, which `disconnect` handles. */
+/** Returns false when the app is behind with reading. An error means that the app has gone: see `disconnect`. */
 function send(message: FromHost, onSent: () => void = () => {}): boolean {
   return process.send?.(message, onSent) ?? true;
 }
@@ -44,7 +44,7 @@ function kill(pid: number): void {
   try {
     process.kill(pid, 'SIGKILL');
   } catch {
-    // It has ended already.
+    // The process has ended already.
   }
 }
 

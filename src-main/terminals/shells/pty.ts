@@ -25,7 +25,7 @@ export interface PtyListener {
 
 let current: Host | undefined;
 
-/** The app's end of `pty-host.ts`. If that process dies, its shells have exited, and the next one starts another. */
+/** The app's end of `pty-host.ts`. If that process dies, its shells count as exited and a new host is started. */
 class Host {
   readonly #child: ChildProcess;
   readonly #receivers = new Map<number, (message: FromPty) => void>();
@@ -88,12 +88,12 @@ class Host {
     });
   }
 
-  /** A message that cannot be sent is answered by the process's end. */
+  /** Ignores a failure to send, because the end of the host process is reported anyway. */
   #send(message: ToHost): void {
     this.#child.send(message, () => {});
   }
 
-  /** With no shell, it does not keep this process alive, and soon gives its memory back. */
+  /** A host without shells does not keep this process alive, and soon exits to free its memory. */
   #updateIdleState(): void {
     const isIdle = this.#receivers.size === 0;
     const { channel, stderr } = this.#child;
@@ -108,7 +108,7 @@ class Host {
   }
 }
 
-/** A process holds on to the folder that it is in. */
+/** Processes start in the root folder, because a process keeps its working folder in use. */
 function rootFolder(): string {
   return parse(homedir()).root;
 }

@@ -53,7 +53,7 @@ export class Screen {
     if (action === 'J' && number === 0) this.#lines.splice(this.#row, Infinity, line.slice(0, this.#column));
   }
 
-  /** Takes out what has scrolled out of the cursor's reach. */
+  /** Removes and returns the text that has scrolled out of the cursor's reach. */
   takeSettled(): string {
     const count = Math.max(0, Math.min(this.#row, this.#lines.length - REDRAWABLE.lines));
     let settled = this.#lines.splice(0, count).join('\n') + (count > 0 ? '\n' : '');
@@ -67,7 +67,7 @@ export class Screen {
     return settled;
   }
 
-  /** All that is left, less the emptied lines below the cursor. */
+  /** Returns all the remaining text, without the emptied lines below the cursor. */
   text(): string {
     const last = Math.max(
       this.#row,

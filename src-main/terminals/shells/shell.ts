@@ -9,7 +9,7 @@ import { type Pty, startPty } from './pty';
 
 const LONGEST_ANSWER = 64;
 
-/** `exit` means that the shell will run nothing more. */
+/** A message from the driver script. The kind `exit` means that the shell will run nothing more. */
 export interface Answer {
   kind: string;
   code: number;
@@ -32,10 +32,10 @@ export class Shell implements AsyncDisposable {
   #ending: Promise<void> | undefined;
   #listener: Listener | null = null;
   #held = '';
-  /** The processes that make up the shell and its sandbox. Null unless `watchProcesses` was called. */
+  /** The processes that make up the shell and its sandbox. This is null until `watchProcesses` is called. */
   #own: Set<string> | null = null;
   #suspension: Disposable | undefined;
-  /** The number in its first answer. */
+  /** The number in the script's first answer. The keeper sends its process id there. */
   greeting = 0;
 
   static async start(launch: Launch): Promise<Shell> {
@@ -63,12 +63,12 @@ export class Shell implements AsyncDisposable {
     this.#launch = launch;
   }
 
-  /** Why it must not run another command, if there is a reason. */
+  /** Says why this shell must not run another command, or returns null if it may. */
   unfit(): string | null {
     return this.#exited || this.#ending ? 'The shell had ended' : (this.#launch.outdated?.() ?? null);
   }
 
-  /** Call it before the first command, so that `leftRunning` can tell the shell's own processes from the rest. */
+  /** Call this before the first command, so that `leftRunning` can tell the shell's own processes from the rest. */
   async watchProcesses(): Promise<void> {
     this.#own ??= new Set((await this.#launch.processes?.())?.keys());
   }

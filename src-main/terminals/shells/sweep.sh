@@ -1,5 +1,5 @@
-# Kills every process whose mark begins with the pattern $1, and returns when they are gone. It also runs in bare containers.
-# With list as $2, it only prints a line for each, with its id and its parent's.
+# Kills every process whose mark begins with the pattern $1, and returns once they are gone. It runs in containers too.
+# With list as $2, it only prints a line for each process, with its id and its parent's.
 # With STOP or CONT as $2, it sends them that signal instead.
 
 marked() {
@@ -39,7 +39,7 @@ if [ "$2" = list ]; then
 fi
 rounds=0
 if [ -n "$2" ]; then
-  # A process may start another before the signal reaches it, so this goes on until it finds no new one.
+  # A process may start another before the signal reaches it, so this repeats until it finds no new process.
   before=
   while now=$(marked "$1" | sort -u) && [ "$now" != "$before" ] && [ $((rounds += 1)) -le 5 ]; do
     kill -s "$2" $now

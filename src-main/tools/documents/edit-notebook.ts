@@ -23,7 +23,7 @@ function parseNotebook(json: string): Notebook | null {
   }
 }
 
-/** A model that has seen only a notebook's cells may take them for the file, and write them over it. */
+/** Refuses a change that breaks a notebook. A model that has seen only the cells may write them over the JSON. */
 export function requireStillNotebook(path: string, before: string, after: string): void {
   if (parseNotebook(after) || !parseNotebook(before)) return;
   throw new ProblemError(

@@ -4,7 +4,7 @@ import { parentPort } from 'node:worker_threads';
 import { z } from 'zod';
 import type { DocumentJob } from './read-document';
 
-/** A training log must not push the next cell off the page. */
+/** Each output is cut, so that a long one, such as a training log, does not push the next cell off the page. */
 const MAX_OUTPUT_CHARS = 3000;
 const INLINE_PICTURE = /(data:image\/[\w.+-]+;base64,)[A-Za-z0-9+/=]{100}[A-Za-z0-9+/=]*/g;
 
@@ -25,7 +25,7 @@ const cellSchema = z.object({
 });
 const notebookSchema = z.object({ cells: z.array(cellSchema) });
 
-/** Null for what is not a notebook of format 4, such as one with a merge conflict. */
+/** Returns null for anything but a valid notebook of format 4, such as a notebook with a merge conflict. */
 function textOf({ bytes }: DocumentJob): string | null {
   let cells: z.infer<typeof cellSchema>[];
   try {

@@ -4,7 +4,7 @@ import { parentPort } from 'node:worker_threads';
 import { type OfficeContentNode, type OfficeParserAST, parseOffice } from 'officeparser';
 import type { DocumentJob } from './read-document';
 
-/** The warnings which mean that the text is not the whole document. */
+/** Matches the warnings which mean that the text is not the whole document. */
 const GAPS = /LIMIT_EXCEEDED|NOT_READ/;
 
 async function textOf({ bytes, kind, maxUnpackedBytes }: DocumentJob): Promise<string> {
@@ -45,7 +45,7 @@ function annotate(node: OfficeContentNode): void {
   node.comments = [];
 }
 
-/** The library parts sheets and slides with a bare rule, which would leave a reader nothing to cite. */
+/** Titles each sheet and slide. The library separates them with a bare rule, which gives a reader nothing to cite. */
 function titled(node: OfficeContentNode): OfficeContentNode[] {
   if (node.type !== 'sheet' && node.type !== 'slide') return [node];
   const name = node.type === 'sheet' ? `Sheet: ${node.metadata?.sheetName}` : `Slide ${node.metadata?.slideNumber}`;
@@ -60,7 +60,7 @@ async function markdownOf(document: OfficeParserAST): Promise<string> {
     else keepBackslashes(node);
   }
   document.content = document.content.flatMap(titled);
-  // The properties would come first as front matter, and are mostly the saving program's own labels.
+  // The properties are dropped: they would come first, as front matter, and are mostly the saving program's labels.
   document.metadata = {};
   const { value } = await document.to('md', {
     includeFormatting: false,
@@ -72,13 +72,13 @@ async function markdownOf(document: OfficeParserAST): Promise<string> {
   return unescaped(value.replaceAll(/^---\n\n/gm, '')).trim();
 }
 
-/** The library leaves equations and code unescaped, so `unescaped` would otherwise take backslashes out of them. */
+/** Doubles the backslashes in equations and code. The library leaves them unescaped, so `unescaped` would eat them. */
 function keepBackslashes(node: OfficeContentNode): void {
   if (node.type === 'code') node.text = node.text?.replaceAll('\\', '\\\\');
   else for (const inner of [...(node.children ?? []), ...(node.notes ?? [])]) keepBackslashes(inner);
 }
 
-/** A model quotes this text and nothing renders it. Only a bar stays escaped, because it would end a table's cell. */
+/** Removes Markdown's escapes, since a model quotes this text. A bar stays escaped, or it would end a table cell. */
 function unescaped(markdown: string): string {
   return markdown.replaceAll(/\\[!-/:-@[-`{}~]|&lt;|&amp;/g, (escape) =>
     escape === '&lt;' ? '<' : escape === '&amp;' ? '&' : escape.slice(1),
@@ -106,8 +106,8 @@ function markFormatting(nodes: OfficeContentNode[]): void {
 }
 
 /**
- * The library sees a list only where a paragraph has numbering of its own, and gives no more than the name of a style.
- * So the paragraphs of Word's list styles are counted here, through the whole document as Word counts them.
+ * Adds numbers and bullets to paragraphs in Word's list styles, counting through the whole document as Word does. The
+ * library sees a list only where a paragraph has its own numbering, and otherwise gives only the style's name.
  */
 function markStyledLists(nodes: OfficeContentNode[], counts = new Map<string, number>()): void {
   for (const node of nodes) {
@@ -158,7 +158,7 @@ function label(text: string, row: number, col: number): OfficeContentNode {
   return { type: 'cell', text, children: [{ type: 'text', text }], metadata: { row, col } };
 }
 
-/** A span would cover the wrong cells once empty ones are left out, so a merged cell names its range instead. */
+/** Moves a cell. A merged cell names its range, since its span would be wrong once empty cells are left out. */
 function moved(cell: Cell, row: number, col: number): OfficeContentNode {
   const from = cell.metadata;
   const { rowSpan = 1, colSpan = 1 } = from;
@@ -174,7 +174,7 @@ function columnName(index: number): string {
   return (index < 26 ? '' : columnName(Math.floor(index / 26) - 1)) + String.fromCodePoint(65 + (index % 26));
 }
 
-// An error ends the worker, and reaches its owner.
+// An error ends the worker, and `parser-host.ts` passes it on.
 if (parentPort) {
   for await (const [job] of on(parentPort, 'message')) parentPort.postMessage(await textOf(job as DocumentJob));
 }

@@ -17,7 +17,7 @@ async function textOf({ bytes }: DocumentJob): Promise<string> {
   }
 }
 
-// An error ends the worker, and reaches its owner.
+// An error ends the worker, and `parser-host.ts` passes it on.
 if (parentPort) {
   for await (const [job] of on(parentPort, 'message')) parentPort.postMessage(await textOf(job as DocumentJob));
 }

@@ -10,7 +10,7 @@ const LIMITS = { seconds: 30, megabytes: 1024 };
 const MAX_UNPACKED_MEGABYTES = 200;
 const MAX_CHARS = 16_000_000;
 const TEXTS_KEPT = 4;
-/** How Office's formats before 2007 begin, and its newer ones when they are encrypted. */
+/** The first bytes of Office's formats from before 2007, and of its newer formats when they are encrypted. */
 const COMPOUND_FILE = 'd0cf11e0';
 const SMALLER = 'Use a smaller part of it.';
 
@@ -28,7 +28,7 @@ function parserOf(name: string): Parser {
 const pdf = parserOf('pdf');
 const office = parserOf('office');
 const notebook = parserOf('notebook');
-/** By the hash of the bytes. A long document is read page by page, and would otherwise be parsed for each. */
+/** Recent texts, by the hash of the bytes. A long document is read page by page, and need not be parsed each time. */
 const recent = new Map<string, string | null>();
 
 export function requireDocumentSize(name: string, size: number): void {
@@ -36,7 +36,7 @@ export function requireDocumentSize(name: string, size: number): void {
   throw new ProblemError(`${name} cannot be read: it is over ${MAX_DOCUMENT_BYTES / 2 ** 20} MB. ${SMALLER}`);
 }
 
-/** A document's text. Null for a notebook that is not valid, which the caller shows as the plain text that it is. */
+/** Returns a document's text, or null for an invalid notebook, which the caller then shows as plain text. */
 export async function readDocument(
   { name, kind, bytes }: { name: string; kind: DocumentKind; bytes: Buffer },
   signal: AbortSignal,

@@ -14,7 +14,7 @@ const MAX_EDITS = 100;
 
 const editSchema = z.strictObject({
   oldText: z.string().min(1),
-  // The minimum says that an empty text is meant, and is no field that the model merely filled in.
+  // The explicit minimum marks an empty text as meant, so that it is not dropped as a field left blank by the model.
   newText: z.string().min(0),
   replaceAll: z.boolean().optional(),
 });

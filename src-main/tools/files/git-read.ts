@@ -4,7 +4,7 @@ import { refuseIfSealed } from '../../workspaces/refusals';
 import type { RunFolder } from '../run-folder';
 import { defineTool } from '../tool';
 
-/** A revision or a range. It cannot begin as an option or an absolute path does. */
+/** Matches a revision or a range. It cannot begin like an option or an absolute path. */
 const REF = /^[\p{L}\p{N}_@][\p{L}\p{N}_@./{}^~+#-]*$/u;
 const LOG_FORMAT = ['--max-count=50', '--date=short', '--format=%h %ad %an: %s'];
 

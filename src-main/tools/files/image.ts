@@ -7,7 +7,7 @@ export interface NamedImage extends Image {
   name: string;
 }
 
-/** Whether each format reaches its end mark. Cameras and editors may put more after it. */
+/** For each format, a check that the file reaches its end mark. Cameras and editors may put more data after it. */
 const IS_WHOLE: Record<string, (bytes: Buffer) => boolean> = {
   'image/png': (bytes) => bytes.includes('IEND'),
   'image/jpeg': (bytes) => bytes.includes('ffd9', 0, 'hex'),
@@ -19,7 +19,7 @@ const IS_WHOLE: Record<string, (bytes: Buffer) => boolean> = {
 const MAX_SIDE = 8000;
 const HEADER_BYTES = 30;
 
-/** The width and height, for the formats that keep them at a fixed place. A JPEG does not. */
+/** Returns the width and height for the formats that keep them at a fixed offset. A JPEG does not. */
 function sidesOf(mimeType: string, bytes: Buffer): number[] {
   if (bytes.length < HEADER_BYTES) return [];
   if (mimeType === 'image/png') return [bytes.readUInt32BE(16), bytes.readUInt32BE(20)];

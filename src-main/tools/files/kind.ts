@@ -4,13 +4,13 @@ import { type DocumentKind, documentKind, imageType, isText, START_BYTES } from 
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 const BINARY = Uint8Array.of(0);
 
-/** Text can begin with the letters that mark an image, such as "GIF89a", so text is an image only under an image's name. */
+/** Text can begin like an image, as with "GIF89a", so a text file counts as an image only under an image's name. */
 export function isImageFile(name: string, bytes: Buffer): boolean {
   if (bytes.length === 0) return IMAGE_NAME.test(name);
   return imageType(bytes) !== undefined && (IMAGE_NAME.test(name) || !isText(bytes.subarray(0, START_BYTES)));
 }
 
-/** An empty file has the kind that its name claims, so that its reader reports it. Notes that begin with "%PDF-" have none. */
+/** An empty file gets the kind that its name claims, so its reader reports it. Notes that begin "%PDF-" get none. */
 export function documentKindOfFile(name: string, bytes: Buffer): DocumentKind | undefined {
   if (bytes.length === 0) return documentKind(name, BINARY);
   const start = bytes.subarray(0, START_BYTES);

@@ -1,4 +1,4 @@
-/** Characters that a reader takes for the ASCII one beside them. Each is one UTF-16 unit, so folding moves no index. */
+/** Characters that look like the ASCII one beside them. Each is one UTF-16 unit, so replacing them moves no index. */
 const LOOK_ALIKES: [RegExp, string, string][] = [
   [/[\u00A0\u2007\u202F]/g, ' ', 'no-break space'],
   [/[\u2000-\u200A\u205F\u3000]/g, ' ', 'typographic space'],
@@ -48,7 +48,7 @@ function nameAt(text: string, index: number): string {
   return `U+${code.toString(16).toUpperCase().padStart(4, '0')} (${name ?? character})`;
 }
 
-/** Sentences on why `wanted` is not in the text, as far as that can be told. */
+/** Returns sentences that explain why `wanted` is not in the text, as far as that can be told. */
 export function explainMiss(text: string, wanted: string, { byLine = true } = {}): string[] {
   const bare = wanted.replaceAll(LINE_NUMBER, '');
   if (bare !== wanted && (!text.match(LINE_NUMBER) || text.includes(bare))) {
@@ -68,12 +68,12 @@ function squeeze(text: string): string {
   return text.replaceAll(/\s+/g, '');
 }
 
-/** What is left of a text without all that is easy to overlook. */
+/** Returns the text without what is easy to overlook: spaces, invisible characters, accents and look-alikes. */
 function skeleton(text: string): string {
   return foldLookAlikes(text.normalize('NFKD')).replaceAll(/[\s\p{Cc}\p{Cf}\p{M}]+/gu, '');
 }
 
-/** The length of the longest start of `wanted` that the text holds. */
+/** Returns the length of the longest prefix of `wanted` that the text holds. */
 function longestStart(text: string, wanted: string): number {
   let [found, missing] = [0, wanted.length];
   while (missing - found > 1) {

@@ -6,7 +6,7 @@ export interface PageRequest {
   offset: number;
   column: number;
   limit: number;
-  /** The most characters of text. */
+  /** The most characters that the page may hold. */
   room: number;
   /** Whether each line begins with its number and a tab. */
   numbered: boolean;
@@ -14,7 +14,7 @@ export interface PageRequest {
 
 type Chunks = AsyncIterable<string> | Iterable<string>;
 
-/** One page of a text of any size, which ends by saying how to get the next. */
+/** Returns one page of a text of any size. If more follows, the page ends by saying how to get the next. */
 export async function readPage(chunks: Chunks, request: PageRequest): Promise<string> {
   const { offset, column, limit, room, numbered } = request;
   const ahead = await textFrom(chunks, offset, column, room + 1);
@@ -43,7 +43,7 @@ export async function readPage(chunks: Chunks, request: PageRequest): Promise<st
   return `${label(offset)}${ahead.slice(0, cut)}\n${hint}`;
 }
 
-/** At least `length` characters from that position, or all that is left. */
+/** Returns at least `length` characters from the given line and column, or all that is left. */
 async function textFrom(chunks: Chunks, offset: number, column: number, length: number): Promise<string> {
   let line = 1;
   let skip = column - 1;

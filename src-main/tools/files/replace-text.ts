@@ -17,11 +17,11 @@ export interface Replaced {
   count: number;
   /** Where the first match began, such as "line 3". */
   where: string;
-  /** Set when oldText matched only with look-alike characters taken as equal: it names the first of them. */
+  /** Set when oldText matched only by treating look-alike characters as equal. It names the first such character. */
   difference: string | null;
 }
 
-/** Replaces the one occurrence of `oldText`, or all of them, whichever line ends either has. */
+/** Replaces the one occurrence of `oldText`, or all of them. LF and CRLF line ends count as equal. */
 export function replaceText(path: string, text: string, { oldText, newText, replaceAll = false }: Edit): Replaced {
   const plain = withLineEnds(text, '\n');
   const before = withLineEnds(oldText, '\n');
@@ -55,7 +55,7 @@ export function replaceText(path: string, text: string, { oldText, newText, repl
   };
 }
 
-/** Matches that overlap make a single edit ambiguous, so only a search for all of them steps over each match. */
+/** Finds the matches. Overlapping ones make a single edit ambiguous, so they are skipped only when replacing all. */
 function find(text: string, wanted: string, all: boolean): number[] {
   const [step, most] = all ? [wanted.length, MAX_REPLACEMENTS + 1] : [1, MATCHES_NAMED];
   const found: number[] = [];
@@ -65,7 +65,7 @@ function find(text: string, wanted: string, all: boolean): number[] {
   return found;
 }
 
-/** What both texts share is left alone, so that the file keeps its own line ends and look-alike characters there. */
+/** Replaces only the part that differs, so that the file keeps its own line ends and look-alikes in the rest. */
 function splice(text: string, found: readonly number[], before: string, after: string): string {
   const shortest = Math.min(before.length, after.length);
   let head = 0;
@@ -85,7 +85,7 @@ function splice(text: string, found: readonly number[], before: string, after: s
   return result + text.slice(copied);
 }
 
-/** Turns rising indexes into the text with LF line ends into indexes into the text as it is. */
+/** Returns a function that maps an index in the LF form of the text to the real index. Indexes must come in order. */
 function indexWithLineEnds(text: string): (plainIndex: number) => number {
   let passed = 0;
   let next = text.indexOf('\r\n');

@@ -10,7 +10,7 @@ export const MAX_WHOLE_BYTES = MAX_MEGABYTES * 2 ** 20;
 type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'latin1';
 
 export interface TextFile {
-  /** Without its byte order mark. */
+  /** The text, without its byte order mark. */
   text: string;
   encoding: Encoding;
   bom: boolean;
@@ -35,8 +35,8 @@ function binary(path: string): ProblemError {
 }
 
 /**
- * Every byte must come back when the text is saved. `decodeText` cannot promise that, because it drops the byte order
- * mark and replaces what is not valid, so Buffer decodes here.
+ * Decodes a file so that every byte comes back when the text is saved. `decodeText` cannot promise that: it drops the
+ * byte order mark, replaces invalid bytes, and takes a binary file's zeros for UTF-16 or UTF-32.
  */
 export function decodeWhole(path: string, bytes: Buffer): TextFile {
   const unicode = unicodeEncoding(path, bytes);
@@ -55,7 +55,7 @@ function swapIfBigEndian(bytes: Buffer, encoding: Encoding): Buffer {
   return encoding === 'utf-16be' ? bytes.swap16() : bytes;
 }
 
-/** Gives the resolved path of a file that the run may write, and the file, or null if there is none yet. */
+/** Reads a file that the run may write. Returns its resolved path, and the file, which is null if it is new. */
 export async function readToChange(
   { files, reach }: RunFolder,
   given: string,
@@ -75,7 +75,7 @@ function withoutBom(text: string): string {
   return text.startsWith(BOM) ? text.slice(1) : text;
 }
 
-/** The bytes of `text`, saved the way that `like` was. */
+/** Encodes `text` with the encoding and the byte order mark of `like`. */
 export function encodeLike(path: string, like: TextFile, text: string): Buffer {
   const { encoding, bom } = like;
   if (encoding === 'latin1') {
@@ -94,7 +94,7 @@ export function withLineEnds(text: string, lineEnd: string): string {
   return text.replaceAll(/\r?\n/g, lineEnd);
 }
 
-/** Null when the text has no line end, or both kinds. */
+/** Returns the one kind of line end that the text uses, or null when it has none or both kinds. */
 export function soleLineEnd(text: string): string | null {
   const crlf = text.includes('\r\n');
   if (crlf === /(?<!\r)\n/.test(text)) return null;

@@ -1,5 +1,5 @@
 // The entry of a parser's process. Tests run it unbuilt, so it can import only packages and types.
-// The parser itself runs in a thread, so that this one is free to watch its memory and to notice that the app has gone.
+// The parser runs in a worker thread, so that the main thread can watch the memory and notice that the app has gone.
 import { Worker } from 'node:worker_threads';
 
 const CHECK_MS = 50;
@@ -12,7 +12,7 @@ export interface ParserSpec {
   megabytes: number;
 }
 
-/** An error travels as its fields, because its own properties would be lost on the way. */
+/** An error is sent as a plain object, because serializing an `Error` would lose its own properties. */
 export type FromHost = { answer: unknown } | { error: object } | { outOfMemory: true };
 
 const spec = JSON.parse(process.argv[2] ?? '') as ParserSpec;
@@ -26,7 +26,7 @@ worker.on('error', (error: Error) =>
 );
 
 setInterval(() => {
-  // An ordinary exit would wait for the thread.
+  // The process kills itself, because an ordinary exit would wait for the worker thread.
   if (!process.connected) process.kill(process.pid, 'SIGKILL');
   // A limit on the heap would leave out buffers, which are what a decompression bomb fills.
   if (process.memoryUsage.rss() > spec.megabytes * 2 ** 20) send({ outOfMemory: true });

@@ -8,7 +8,7 @@ import type { ReadResult } from '../file-operations';
 import type { Resolved } from './paths';
 
 const DESCRIPTORS = '/proc/self/fd';
-/** A borrowed folder is reached through the process that has mounted it, and a descriptor names it without this part. */
+/** A borrowed folder is reached through the process that mounted it. A descriptor's link omits this prefix. */
 const ANOTHER_NAMESPACE = /^\/proc\/\d+\/root(?=\/)/;
 const namesDescriptors = process.platform === 'linux' && existsSync(DESCRIPTORS);
 
@@ -29,8 +29,8 @@ function explain(error: unknown, verb: string, file: Resolved): unknown {
 }
 
 /**
- * File tools run outside the sandbox, where a run's background process could swap a checked folder for a link.
- * Linux can address a folder through its descriptor, which closes that gap. Elsewhere it is checked once more.
+ * Runs `act` in a checked folder. File tools run outside the sandbox, and a run's background process could swap the
+ * folder for a link. On Linux a descriptor holds the folder, which closes that gap. Elsewhere it is only checked again.
  */
 async function inFolder<Value>(dir: string, act: (held: string) => Promise<Value>): Promise<Value> {
   using opened = new DisposableStack();
@@ -42,7 +42,7 @@ async function inFolder<Value>(dir: string, act: (held: string) => Promise<Value
   return await act(held);
 }
 
-/** Null when nothing is there. Throws for anything but a file or a folder, since reading a pipe would never end. */
+/** Returns null when nothing is there. Throws for anything but a file or a folder: reading a pipe would never end. */
 export function statOf(file: Resolved): Stats | null {
   let stats: Stats | undefined;
   try {
@@ -81,8 +81,9 @@ async function makeFolders(dir: string): Promise<void> {
 }
 
 /**
- * Writes by rename, so that a reader never sees half a file and a hard link's other names keep their bytes. `atomically`
- * cannot do this job: it resolves the path again, and so would follow a link that a run had planted since the check.
+ * Writes by rename, so that a reader never sees half a file and a hard link's other names keep their bytes.
+ * `writeWhole` cannot do this: it resolves the path again, and so would follow a link that a run had planted since the
+ * check.
  */
 export async function replaceFile(file: Resolved, bytes: Uint8Array): Promise<void> {
   try {

@@ -3,7 +3,7 @@ import { moved, readPart, replaceFile } from './disk';
 import { type LocalFolder, type Resolved, resolveToRead, resolveToWrite } from './paths';
 import { listFiles, searchFiles } from './search';
 
-/** The file operations on a folder of this machine. */
+/** Returns the file operations for a folder on this machine. */
 export function localFiles(folder: LocalFolder, git: FileOperations['git']): FileOperations {
   const resolve = ({ path, purpose, reach }: PathRequest): Promise<Resolved> => {
     const scope = { ...folder, ...reach, ...(purpose === 'git' && { borrowed: [] }) };

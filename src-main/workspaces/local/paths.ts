@@ -14,7 +14,7 @@ interface BorrowedFolder {
   target: string;
   /** A dependency folder is never written by a file tool, since nothing in it can land. */
   isDependency: boolean;
-  /** Null when a command has deleted the mount, and the folder is an ordinary one. */
+  /** Returns null when a command has deleted the mount, which leaves an ordinary folder. */
   view(): Promise<BorrowedView | null>;
 }
 
@@ -26,24 +26,24 @@ export interface LocalFolder {
   /** The path at which the run's terminal shows `dir`. A path that starts with it means the same file in `dir`. */
   seenAt?: string;
   borrowed: readonly BorrowedFolder[];
-  /** Credentials and Muster's own data. They matter when they lie inside `dir`, as in the user's home folder. */
+  /** The paths of credentials and Muster's own data. They matter when `dir` holds them, as the user's home does. */
   hidden: readonly string[];
-  /** For a subagent: whether a path of the user's is a secret that a worktree would not be given. */
+  /** Set for a subagent. Says whether a path of the user's is a secret that a worktree would not be given. */
   isWithheld?(path: string): Promise<boolean>;
 }
 
-/** A folder as one run may use it. */
+/** A folder, together with the limits of one run. */
 export type Scope = LocalFolder & Reach;
 
 export interface Resolved {
   /** The path as `FileOperations.resolve` gives it. */
   path: string;
-  /** Where the bytes are, which for a borrowed folder is where the run's terminal keeps it. */
+  /** The path of the file on the disk. For a borrowed folder, this is where the run's terminal keeps the file. */
   real: string;
 }
 
 const MAX_LINKS = 40;
-/** Also the spellings that NTFS takes for `.git`. */
+/** Matches `.git`, and the other spellings that NTFS takes for it. */
 const GIT_FOLDER = /^(\.git[. ]*|git~1)(:.*)?$/i;
 
 export async function resolveToRead(folder: Scope, path: string): Promise<Resolved> {
@@ -51,7 +51,7 @@ export async function resolveToRead(folder: Scope, path: string): Promise<Resolv
   const found = await followLinks(folder, named);
   if (!folder.only?.some((file) => [named, found].includes(resolve(folder.dir, file)))) refuseIfSealed(folder);
   const isOwn = contains(folder.dir, found) || lenderOf(folder, found) !== undefined;
-  // What a worktree lacks of the user's project, such as its secrets, is not to be had by way of a skill's folder.
+  // A skill's folder must not open a way to project files that the worktree lacks, such as secrets.
   if (!isOwn && (!inSkills(folder, found) || contains(folder.project, found)))
     throw outside(folder, path, named, found);
   refuseIfHidden(folder, path, found);
@@ -87,7 +87,7 @@ export async function resolveToWrite(folder: Scope, path: string): Promise<Resol
   return { path: shortPath(folder, found), real: await onDisk(folder, found) };
 }
 
-/** Tells, for a path as the model would give it, whether it may be shown. */
+/** Returns a test of whether a path, as the model would give it, may be shown. */
 export function visibleIn(folder: Scope): (path: string) => boolean {
   const open = [folder.dir, ...(folder.skills ?? [])];
   const inside = folder.hidden.filter((secret) => open.some((dir) => contains(dir, secret)));
@@ -100,10 +100,10 @@ export function visibleIn(folder: Scope): (path: string) => boolean {
   };
 }
 
-/** A skill outside the run's folder may keep its keys beside its scripts. `path` is a resolved one. */
+/** Whether a resolved path is a secret in a skill outside the run's folder. Skills may keep keys beside scripts. */
 export async function isSkillSecret({ skills = [] }: Scope, path: string): Promise<boolean> {
   const dir = isAbsolute(path) && skills.find((each) => contains(each, path));
-  // A skill about secrets may well be called that.
+  // A Markdown file is never withheld, since a skill about secrets may well have that word in a file's name.
   if (!dir || path.endsWith('.md')) return false;
   const way = within(dir, path) ?? '';
   return isSecretFile(way, '') || mayBeSecret(dir, way);
@@ -113,7 +113,7 @@ function inSkills({ skills = [] }: Scope, path: string): boolean {
   return skills.some((dir) => contains(dir, path));
 }
 
-/** Skills name their files from `~`, and a project's skill is named by its path in the user's folder. */
+/** Translates a path in a skill: it may start with `~`, and a project's skill is named by the user's own folder. */
 function skillPath(folder: Scope, path: string): string {
   const full = /^~[/\\]/.test(path) ? join(homedir(), path.slice(1)) : path;
   if (!isAbsolute(full) || !inSkills(folder, full)) return path;
@@ -140,7 +140,7 @@ function absolute(folder: Scope, path: string): string {
   return named;
 }
 
-/** The terminal may show the run's copy at the path of the user's project, and so may the paths that programs print. */
+/** Maps a path from the terminal's view to the disk. The terminal may show the worktree at the project's path. */
 function inOwnCopy({ dir, seenAt = dir }: Scope, path: string): string {
   return contains(seenAt, path) && !contains(dir, path) ? join(dir, relative(seenAt, path)) : path;
 }
@@ -155,7 +155,7 @@ async function followLinks(folder: Scope, path: string): Promise<string> {
     const real = await onDisk(folder, next);
     const stats = await lstat(real).catch(() => null);
     if (!stats?.isSymbolicLink()) {
-      // The disk's own spelling, for systems that ignore letter case.
+      // `realpath` gives the disk's own spelling of the name, on systems that ignore letter case.
       current = stats && real === next ? await realpath(next) : next;
       continue;
     }

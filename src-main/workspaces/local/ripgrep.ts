@@ -11,7 +11,7 @@ const ALWAYS = ['--no-config', '--hidden', '--null', '--no-messages', '--no-igno
 
 export interface Search {
   output: string;
-  /** False when there was more output than could be kept. */
+  /** This is false when there was more output than could be kept. */
   complete: boolean;
 }
 
@@ -24,7 +24,7 @@ export async function ripgrep(
 ): Promise<Search> {
   const { rgPath } = await import('@vscode/ripgrep');
   const program = rgPath.replace(/\.asar(?=[/\\])/, '.asar.unpacked');
-  // In a repository, the ignore files of the folders above it must not count, and this flag would let them.
+  // In a repository, this flag would make the ignore files of the folders above it count, which they must not.
   const ignoreRules = inRepository(cwd) ? [] : ['--no-require-git'];
   const args = [...ALWAYS, ...ignoreRules, ...options, '--glob=!.git', '--', ...names.map((name) => `./${name}`)];
   signal.throwIfAborted();
@@ -62,7 +62,7 @@ function inRepository(dir: string): boolean {
   return existsSync(join(dir, '.git')) || (dirname(dir) !== dir && inRepository(dirname(dir)));
 }
 
-/** A path that ripgrep printed in the folder `base`, as the model would give it. */
+/** Converts a path that ripgrep printed in the folder `base` to the form that the model uses. */
 export function foundPath(base: string, printed: string): string {
   return posix.join(base, printed.split(sep).join('/'));
 }

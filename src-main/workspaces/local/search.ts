@@ -40,7 +40,7 @@ export async function searchFiles(scope: Scope, request: SearchRequest, signal: 
     .slice(0, request.limit);
 }
 
-/** The folders before the first wildcard are a path, so they get a path's checks and reach ignored folders. */
+/** Splits off the folders before the first wildcard, so that they get a path's checks and can be ignored folders. */
 function splitPattern(pattern: string): { base: string; glob: string } {
   const slashed = process.platform === 'win32' ? pattern.replaceAll('\\', '/') : pattern;
   if (slashed === '.' || slashed === '..') return { base: slashed, glob: '**' };
@@ -81,11 +81,11 @@ async function search(target: Resolved, request: SearchRequest, signal: AbortSig
   const { files, complete } = await filesIn(dir, [], signal);
   // A glob overrides ripgrep's ignore rules, so what it matches is checked against a listing without one.
   if (files.size > 0) return lines.filter(({ path }) => files.has(path) || !complete);
-  // Everything in this folder is ignored, and it was asked for all the same.
+  // Everything in this folder is ignored, but the model asked for the folder by name, so it is searched anyway.
   return parse(dir.path, (await ripgrep(dir.real, [...options, ...filter, '--no-ignore'], [''], signal)).output);
 }
 
-/** Models write a glob from the top of their folder as often as from the folder that they search. */
+/** Makes a glob relative to the searched folder. Models just as often write it from the top of their own folder. */
 function globIn(base: string, glob: string): string {
   const [, not = '', rest = ''] = /^(!?)(.*)$/s.exec(glob) ?? [];
   const start = [`./${base}/`, `${base}/`, './'].find((each) => rest.startsWith(each));

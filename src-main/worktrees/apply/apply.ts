@@ -42,7 +42,7 @@ async function abandon(home: Home, pending: PendingLanding): Promise<void> {
   dropPending(home, pending.place.root);
 }
 
-/** Puts all that the swap depends on onto the disk, and returns the files that hold an unresolved conflict. */
+/** Writes to the disk all that the swap depends on, and returns the files that hold an unresolved conflict. */
 async function prepare(
   store: Store,
   pending: PendingLanding,
@@ -57,7 +57,7 @@ async function prepare(
   return stageFiles(store, stagingDirOf(pending), targets, permissions);
 }
 
-/** Brings the folders in line with a change whose files are in place, and waits until all of it is on the disk. */
+/** Tidies the folders once a change's files are in place, and waits until the folders are on the disk. */
 async function settleFolders(store: Store, { place: layout }: PendingLanding, change: Change): Promise<void> {
   const edits = await editsOf(store, change);
   await tidyFolders(notesOf(store, layout), layout, edits);
@@ -72,7 +72,7 @@ async function finish(store: Store, pending: PendingLanding): Promise<() => Prom
   return closePending(store.home, pending.place.root);
 }
 
-/** The edits of a landing that were made. If someone has deleted the staging folder, the files themselves must tell. */
+/** Returns the edits that a landing has made. If the staging folder was deleted, the project's files are compared. */
 async function madeEdits(store: Store, pending: PendingLanding): Promise<Edit[]> {
   const edits = await editsOf(store, pending.applied);
   if (existsSync(stagingDirOf(pending))) return edits.filter((edit) => wasSwapped(stagingDirOf(pending), edit));
@@ -83,7 +83,7 @@ async function madeEdits(store: Store, pending: PendingLanding): Promise<Edit[]>
   return made;
 }
 
-/** The edit that takes one back. In a file that the user has changed since, it takes out only the landing's lines. */
+/** Returns the opposite of an edit. If the user has changed the file since, only the landing's lines are removed. */
 async function reversal(store: Store, root: string, { path, from, to }: Edit): Promise<Edit> {
   const plain = { path, from: to, to: from };
   const stats = prober(root)(path);
@@ -102,7 +102,7 @@ async function reversal(store: Store, root: string, { path, from, to }: Edit): P
   };
 }
 
-/** Safe to repeat: it passes over each file that is not as it expects, be it restored already or the user's. */
+/** Takes a landing back. This is safe to repeat: it skips each file that is restored already or was changed since. */
 async function revert(store: Store, pending: PendingLanding): Promise<void> {
   const { root } = pending.place;
   const back = pending.back ?? [];
@@ -123,7 +123,7 @@ async function carryOut(store: Store, pending: PendingLanding, targets: readonly
   await settleFolders(store, pending, pending.applied);
 }
 
-/** Makes the rest of a landing's edits, unless one of their files has changed since. */
+/** Makes the rest of a landing's edits. Returns false if one of their files has changed since, or a write fails. */
 async function rollForward(store: Store, pending: PendingLanding): Promise<boolean> {
   const { root } = pending.place;
   const made = new Set((await madeEdits(store, pending)).map(({ path }) => path));
@@ -139,10 +139,10 @@ async function rollForward(store: Store, pending: PendingLanding): Promise<boole
   );
 }
 
-/** Makes whole or absent the landing that was cut short in a folder, if any. The caller holds its `files` lock. */
+/** Completes or reverts a landing that was cut short in a folder, if any. The caller holds the `files` lock. */
 export async function settle(home: Home, root: string): Promise<void> {
   const pending = pendingIn(home, root) ?? (await mendPending(home, root));
-  // A folder that is away, on a drive that is unplugged, is settled when it is back.
+  // A folder that is missing, as on an unplugged drive, is settled when it is back.
   if (!pending || !existsSync(pending.place.dir)) return;
   const store = new Store(home, pending.store);
   await store.use(async () => {
@@ -153,7 +153,7 @@ export async function settle(home: Home, root: string): Promise<void> {
   });
 }
 
-/** Takes a folder's files from `base` to `result`, all or none. The caller holds its `files` lock. */
+/** Changes a folder's files from `base` to `result`, all or none. The caller holds the folder's `files` lock. */
 export async function apply(
   store: Store,
   layout: Layout,
@@ -206,7 +206,7 @@ export async function apply(
   return { kind: 'applied', acknowledge: await finish(store, pending) };
 }
 
-/** The system's own words name a staged file, which means nothing to the user, so a refusal names their folder instead. */
+/** Explains a failed write. The system's message names a staged file, so a refusal names the user's folder instead. */
 function whyUnwritable(error: unknown): string {
   const paths =
     error instanceof Error && codeOf(error) === 'EACCES'

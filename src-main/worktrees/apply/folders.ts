@@ -13,7 +13,7 @@ export function noteFolder(notes: Notes, folder: GitPath, stats: BigIntStats, is
   notes.update(folder, { bits: isUsual(bits) ? undefined : bits, isEmpty: hasBeenEmpty ? isEmpty : undefined });
 }
 
-/** Notes how the folders above these paths are now. */
+/** Notes the permissions of the folders above these paths, and whether those folders are empty. */
 export async function noteParents(notes: Notes, root: string, paths: readonly GitPath[]): Promise<void> {
   const probe = prober(root);
   const filled = new Set(paths.filter((path) => probe(path)).flatMap(parentsOf));
@@ -25,7 +25,7 @@ export async function noteParents(notes: Notes, root: string, paths: readonly Gi
   }
 }
 
-/** Notes the folders that these edits may fill, empty or replace, before they are made. */
+/** Notes the folders that these edits may fill, empty or replace. Call it before the edits are made. */
 export async function noteFolders(notes: Notes, root: string, edits: readonly Edit[]): Promise<void> {
   const moving = edits.filter(({ from, to }) => !from || !to).map(({ path }) => path);
   await noteParents(notes, root, moving);
@@ -49,7 +49,7 @@ function setBits(path: Buffer, bits: number): void {
   }
 }
 
-/** Makes a folder with the permissions that it had. Its owner can always write to it, or no file could come back. */
+/** Makes a folder with the permissions that it had, but writable by its owner, or no file could be put back in it. */
 export function makeFolder(notes: Notes, root: string, folder: GitPath): void {
   const { bits } = notes.get(folder);
   mkdirSync(onDisk(root, folder), (bits ?? notes.ceiling) | 0o700);
@@ -60,14 +60,14 @@ function removeIfEmpty(path: Buffer): void {
   try {
     rmdirSync(path);
   } catch (error) {
-    // It holds something, or is not ours to remove. Either way it stays.
+    // The folder holds something, or is not ours to remove. Either way it stays.
     if (!codeOf(error)) throw error;
   }
 }
 
 /**
- * After edits are made, removes the folders that they have emptied, as git would, and brings back the empty ones that
- * went when the opposite edits were made. A folder that has stood empty before stays, as does the project's own.
+ * Removes the folders that these edits have emptied, as git would, and restores the empty folders that the opposite
+ * edits removed. A folder that has been empty before stays, as does the project's own folder.
  */
 export async function tidyFolders(notes: Notes, { root, prefix }: Layout, edits: readonly Edit[]): Promise<void> {
   const isThere = new Map(edits.flatMap(({ path, from, to }) => (from && to ? [] : [[path, to !== null] as const])));

@@ -1,6 +1,6 @@
 import { ProblemError } from '../../../src-shared/problem';
 
-/** A landing wrote nothing, because the folder changed during each of its checks. */
+/** Thrown when a landing wrote nothing, because the folder changed during each of its checks. */
 export class KeptChangingError extends ProblemError {
   constructor() {
     super('The folder changed each time this was verified, so it has not landed. Land it when the edits have stopped.');

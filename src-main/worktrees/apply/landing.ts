@@ -16,7 +16,7 @@ import { apply, settle, type Applied } from './apply';
 import { KeptChangingError } from './kept-changing';
 import { holds } from './targets';
 
-/** How often to merge again when the user changes a file between the merge and the write. */
+/** The most times that a landing is merged, when the user keeps changing files between the merge and the write. */
 const MOST_TRIES = 4;
 
 /** A folder as a landing sees it. */
@@ -24,7 +24,7 @@ export interface ManagedFolder {
   readonly store: Store;
   readonly layout: Layout;
   readonly locks: FolderLocks;
-  /** Called with the `files` lock held. */
+  /** Takes a snapshot of the folder. The caller holds the `files` lock. */
   readonly take: (include: readonly GitPath[]) => Promise<Tree>;
 }
 
@@ -51,7 +51,7 @@ function conflict(
   return { kind: 'conflict', paths: names, detail: `${listSome(names)}: ${why}`, rework };
 }
 
-/** Of the files in the way, those that already are what the landing would write. */
+/** Returns those of the blocking files that already hold what the landing would write. */
 async function alreadyThere({ root }: Layout, edits: readonly Edit[]): Promise<GitPath[]> {
   const probe = prober(root);
   const same = [];
@@ -59,7 +59,7 @@ async function alreadyThere({ root }: Layout, edits: readonly Edit[]): Promise<G
   return same;
 }
 
-/** Takes the steps on a tree, one after another, unless one of them cannot be taken. */
+/** Merges the steps into a tree in order. If a step cannot be merged, returns the outcome that says why. */
 async function mergeSteps(
   folder: ManagedFolder,
   base: Tree,
@@ -120,7 +120,7 @@ async function landNow(folder: ManagedFolder, given: readonly Step[], options: L
       return landed({ base: store.pin(only.base), result: store.pin(only.result) }, outcome.acknowledge);
   }
 
-  // An ignored file is covered only if a change started from it. Any other is never read, let alone replaced.
+  // The snapshot includes an ignored file only if a change started from it. No other ignored file is read or replaced.
   const changes = given.flatMap((step) =>
     'base' in step ? [step] : step.reverses.map(({ change }) => ({ base: change.result, result: change.base })),
   );
@@ -136,7 +136,7 @@ async function landNow(folder: ManagedFolder, given: readonly Step[], options: L
     const result = options.check ? await options.check({ base, result: tree, steps }) : tree;
     signal.throwIfAborted();
     if (result === null) return { kind: 'refused', merged: { base, result: tree } };
-    // A check speaks only for the folder that it saw, so an edit to any file meanwhile calls for another.
+    // A check holds only for the files that it saw, so an edit to any file meanwhile calls for another check.
     const now = options.check ? await snapshot() : base;
     if (now !== base) {
       if (tries === MOST_TRIES) throw new KeptChangingError();
@@ -166,7 +166,7 @@ async function landNow(folder: ManagedFolder, given: readonly Step[], options: L
   }
 }
 
-/** Takes the steps, in order, as one landing. Throws `KeptChangingError` if the folder outruns every check. */
+/** Lands the steps, in order, as one landing. Throws `KeptChangingError` if the folder changes during every check. */
 export function land(folder: ManagedFolder, steps: readonly Step[], options: LandOptions): Promise<LandOutcome> {
   return folder.locks.queue.run(() => landNow(folder, steps, options), options.signal);
 }

@@ -16,7 +16,7 @@ const versionSchema = z.object({ mode: z.string(), id: z.string() }).nullable();
 
 const pendingSchema = z.object({
   id: z.string(),
-  /** The process that will acknowledge it. */
+  /** The process that will acknowledge the landing. */
   owner: z.string(),
   store: z.string(),
   /** The folder's `Layout`. */
@@ -25,17 +25,17 @@ const pendingSchema = z.object({
   stage: z.string(),
   applied: changeSchema,
   state: z.enum(['staging', 'swapping', 'whole', 'reverting']),
-  /** While reverting: what takes the folder back. */
+  /** The edits that take the landing back. They are recorded when the state becomes `reverting`. */
   back: z.array(z.object({ path: z.string(), from: versionSchema, to: versionSchema })).optional(),
 });
 export type PendingLanding = z.infer<typeof pendingSchema>;
 
-/** A folder has at most one landing under way, since it is written under the folder's `files` lock. */
+/** Returns the path of a folder's record. The `files` lock allows only one landing under way in each folder. */
 export function pendingFile(home: Home, root: string): string {
   return join(home.pendingLandings, `${keyOf(root)}.open`);
 }
 
-/** Null if the file is gone, and also if it is empty or torn, so that it never stands in the way of other projects. */
+/** Returns null if the record is gone, and also if it is empty or torn, so that it never blocks other projects. */
 export function readPending(file: string): PendingLanding | null {
   try {
     return pendingSchema.safeParse(parseJson(readFileSync(file, 'utf8'))).data ?? null;
@@ -55,19 +55,20 @@ function entries(home: Home, extension: string): { file: string; pending: Pendin
         const pending = readPending(file);
         return pending ? [{ file, pending }] : [];
       } catch (error) {
-        // One that cannot be read must not hold up the others. If it is open, its own folder refuses to be used.
+        // An unreadable record must not hold up the others. If its landing is under way, only its own folder is
+        // blocked.
         logSwallowed('reading a pending landing', error);
         return [];
       }
     });
 }
 
-/** For a record that nothing depends on yet. A loss of power may leave it empty. */
+/** Writes a record that nothing depends on yet. A loss of power may leave it empty. */
 export function writePending(home: Home, pending: PendingLanding): void {
   writeWhole(pendingFile(home, pending.place.root), JSON.stringify(pending), { fsync: false });
 }
 
-/** Resolves once the record is on the disk. */
+/** Writes a record, and resolves once it is on the disk. */
 export function commitPending(home: Home, pending: PendingLanding): Promise<void> {
   return writeWholeSynced(pendingFile(home, pending.place.root), JSON.stringify(pending));
 }
@@ -84,7 +85,7 @@ export function dropPending(home: Home, root: string): void {
   rmSync(pendingFile(home, root), { force: true });
 }
 
-/** Files a whole landing, and returns the function that acknowledges it. */
+/** Marks a landing's record as landed, and returns the function that acknowledges the landing. */
 export function closePending(home: Home, root: string): () => Promise<void> {
   const file = join(home.pendingLandings, `${Date.now()}-${randomUUID()}.landed`);
   renameSync(pendingFile(home, root), file);
@@ -92,7 +93,7 @@ export function closePending(home: Home, root: string): () => Promise<void> {
 }
 
 export function unacknowledgedLandings(home: Home): (PendingLanding & { acknowledge: () => Promise<void> })[] {
-  // A torn record stood for a landing that is whole. Its work reads as waiting, and landing it again changes nothing.
+  // A torn record is skipped, since its landing is complete. The work shows as waiting, and landing it changes nothing.
   return entries(home, '.landed').map(({ file, pending }) => ({
     ...pending,
     acknowledge: () => home.syncLog().then(() => rm(file, { force: true })),

@@ -12,20 +12,20 @@ import type { Target } from './targets';
 
 const UMASK = process.umask();
 const MOST_STATES = 12;
-/** Taking a new file for a private one that was renamed does less harm than the opposite, so little likeness will do. */
+/** Wrongly taking a new file for a renamed private one does less harm than the opposite, so the threshold is low. */
 const PERCENT_ALIKE = 20;
 
-/** What a new file of this git mode gets, or a new folder. */
+/** Returns the permissions that a new file of this git mode gets, or a new folder if no mode is given. */
 export function usualBits(mode: string = EXECUTABLE): number {
   return (mode === EXECUTABLE ? 0o777 : 0o666) & ~UMASK;
 }
 
-/** What others may not read is never usual, since the process that brings it back may have another umask. */
+/** Bits that forbid others to read are never usual, since the process that restores them may have another umask. */
 export function isUsual(bits: number, mode?: string): boolean {
   return process.platform === 'win32' || (bits === usualBits(mode) && (bits & 0o044) === 0o044);
 }
 
-/** Lets pass the errors by which a drive says that it keeps no permissions or owners, or will not give a file away. */
+/** Rethrows an error, unless it means that a drive keeps no permissions or owners, or will not change an owner. */
 export function unlessUnsupported(error: unknown): void {
   if (!['EPERM', 'ENOSYS', 'ENOTSUP', 'EINVAL'].includes(codeOf(error) ?? '')) throw error;
 }
@@ -34,7 +34,7 @@ export function fileBits(stats: BigIntStats | undefined): number | undefined {
   return stats?.isFile() ? Number(stats.mode) & 0o777 : undefined;
 }
 
-/** Notes the states that a file has gone through, oldest first, unless it has only ever had the same, usual permissions. */
+/** Notes a file's states, oldest first, unless the file has only ever had the same, usual permissions. */
 export function noteFile(notes: Notes, path: GitPath, states: readonly FileState[]): void {
   const history = [...(notes.get(path).history ?? [])];
   const isPlain = states.every(({ bits, mode }) => isUsual(bits, mode) && mode === states[0]?.mode);
@@ -51,7 +51,7 @@ function withMode({ bits, mode }: FileState, to: Version): number {
   return to.mode === EXECUTABLE ? bits | ((bits & 0o444) >> 2) : bits & 0o666;
 }
 
-/** A file that is replaced keeps its permissions, unless it has gone between these two states before and had others. */
+/** A replaced file keeps its permissions, unless its history shows others for a change between these two states. */
 function whenReplaced(history: readonly FileState[], now: FileState, to: Version, isUndo: boolean): number {
   const steps = history.slice(1).flatMap((after, at) => [
     { start: history[at], end: after },
@@ -69,20 +69,20 @@ function whenReplaced(history: readonly FileState[], now: FileState, to: Version
   return isUndo ? known.bits : known.bits & (now.bits | 0o111);
 }
 
-/** A file that is not there gets what it had when it last was, or what it has under its old name. */
+/** An added file gets the permissions that it had when it last existed, or those that it has under its old name. */
 function whenAdded(store: Store, notes: Notes, path: GitPath, to: Version, renamed?: FileState): number | undefined {
   const { history = [] } = notes.get(path);
   const same = history.findLast(({ id, mode }) => id === to.id && mode === to.mode);
   if (renamed) return withMode(renamed, to) & (same?.bits ?? 0o777);
   if (same) return same.bits;
   const last = history.at(-1);
-  // A store used to note only which deleted files were private, each by an empty file.
+  // A store from an older release records only which deleted files were private, each by an empty file.
   const wasPrivate = existsSync(join(store.dir, 'private', to.id));
   const most = last ? withMode(last, to) | 0o700 : wasPrivate ? 0o700 : notes.ceiling;
   return most === 0o777 ? undefined : usualBits(to.mode) & most;
 }
 
-/** The old name of each file that was renamed. One that was rewritten as well is known by the rest of its name. */
+/** Maps each renamed file to its old name. A rewritten file is paired by its name, or by its folder and extension. */
 async function oldNames(store: Store, change: Change, targets: readonly Target[]): Promise<Map<GitPath, GitPath>> {
   const renames = await renamesOf(store, change, PERCENT_ALIKE);
   const kindOf = (path: GitPath): string => `${posix.dirname(path)}/*${posix.extname(path)}`;
@@ -97,7 +97,7 @@ async function oldNames(store: Store, change: Change, targets: readonly Target[]
   return renames;
 }
 
-/** Notes, for each new folder that takes the place of one that goes, that it is to have the same permissions. */
+/** Notes that each new folder which replaces a removed folder is to get that folder's permissions. */
 async function passOnFolders(
   { store, notes, root }: PermissionContext,
   change: Change,
@@ -124,8 +124,8 @@ interface PermissionContext {
 }
 
 /**
- * The permissions of each file to be written, where they are not those of any new file. It notes what an undo will need.
- * With the `change` that the targets make up, permissions follow files and folders that are renamed.
+ * Returns the permissions of each file to be written, where they differ from a new file's, and notes what an undo will
+ * need. Given the `change` that the targets make up, permissions follow renamed files and folders.
  */
 export async function planPermissions(
   context: PermissionContext,

@@ -18,12 +18,12 @@ import { makeFolder } from './folders';
 import { unlessUnsupported } from './permissions';
 import type { Target } from './targets';
 
-/** A landing's new files wait in such a folder inside the project, since a rename cannot cross file systems. */
+/** A landing's new files wait in a folder of this prefix in the project, since a rename cannot cross file systems. */
 export const STAGING_PREFIX = '.muster-landing-';
-/** Syncs that are asked for together share the wait for the disk. */
+/** Several files are synced at once, so that they share one wait for the disk. */
 const SYNCS_AT_ONCE = 32;
 
-/** A file changed after it was checked and before it was to be replaced. */
+/** Thrown when a file changed between its check and its replacement. */
 export class ChangedMeanwhile extends Error {
   readonly path: GitPath;
 
@@ -33,7 +33,7 @@ export class ChangedMeanwhile extends Error {
   }
 }
 
-/** An edit's new file waits here until it is applied. A file that an edit deletes is moved here. */
+/** Returns the path at which an edit's new file waits, or to which a file that the edit deletes is moved. */
 function stagedPath(stagingDir: string, { path }: Edit): string {
   return join(stagingDir, hash('sha1', path));
 }
@@ -43,7 +43,7 @@ export function wasSwapped(stagingDir: string, edit: Edit): boolean {
   return (statOf(stagedPath(stagingDir, edit)) === undefined) === (edit.to !== null);
 }
 
-/** The staging folder's copy of the pending landing. It is empty until files may be swapped. */
+/** Returns the path of the staging folder's copy of the pending landing. It is empty until files may be swapped. */
 export function pendingCopyIn(stagingDir: string): string {
   return join(stagingDir, 'entry');
 }
@@ -58,10 +58,10 @@ export async function syncFolders(folders: readonly (string | Buffer)[]): Promis
   await pLimit(SYNCS_AT_ONCE).map(folders, sync);
 }
 
-/** Writes one new file, and says whether it holds a conflict marker of ours. */
+/** Writes one new file, and returns whether it holds one of Muster's conflict markers. */
 async function fillFile(file: FileHandle, { stats }: Target, bits: number | undefined, parts: Parts): Promise<boolean> {
   if (bits !== undefined) await file.chmod(bits).catch(unlessUnsupported);
-  // Only root may give a file away, and for others it is already theirs. So a refusal, of whatever kind, is no fault.
+  // Only root may change a file's owner, and anyone else owns the file already, so every failure is ignored.
   if (stats?.isFile()) await file.chown(Number(stats.uid), Number(stats.gid)).catch(() => {});
   let tail = '';
   let isMarked = false;
@@ -74,14 +74,14 @@ async function fillFile(file: FileHandle, { stats }: Target, bits: number | unde
   return isMarked;
 }
 
-/** Writes every new file into the staging folder and on to the disk, and returns those that hold an unresolved conflict. */
+/** Writes and syncs every new file in the staging folder. Returns the files that hold an unresolved conflict. */
 export async function stageFiles(
   store: Store,
   stagingDir: string,
   targets: readonly Target[],
   permissions: ReadonlyMap<GitPath, number>,
 ): Promise<GitPath[]> {
-  // A file may be private only by the folder that it is bound for.
+  // The staging folder is private, because a file may be protected only by the folder that it is going to.
   mkdirSync(stagingDir, 0o700);
   writeFileSync(join(stagingDir, '.gitignore'), '*\n');
   writeFileSync(pendingCopyIn(stagingDir), '');
@@ -120,7 +120,7 @@ export async function swap(notes: Notes, root: string, stagingDir: string, targe
     const path = onDisk(root, target.path);
     const probe = prober(root);
     const found = probe(target.path);
-    // A drive that ignores letter case may go on answering for a name whose twin has just been moved away.
+    // A drive that ignores letter case may still report a file whose twin in another case has just been moved away.
     const now = found && !target.from && speller(root)(target.path) === undefined ? undefined : found;
     const parents = parentsOf(target.path);
     if (!target.from && now?.isDirectory()) removeEmptyFolders(root, target.path);

@@ -13,7 +13,7 @@ export interface Target extends Edit {
   stats: BigIntStats | undefined;
 }
 
-/** Whether what is at a path is this version. For null, whether there is no file. */
+/** Whether the file or link at `path` is this version. For a null version, whether there is no file or link. */
 export async function holds(path: Buffer, stats: BigIntStats | undefined, version: Version | null): Promise<boolean> {
   if (!version || !isContent(stats)) return !version && !isContent(stats);
   if (stats.isSymbolicLink() !== (version.mode === LINK)) return false;
@@ -42,7 +42,7 @@ async function isEmptiedBy(root: string, folder: GitPath, removed: ReadonlySet<G
   return true;
 }
 
-/** Sorts edits into those that would replace exactly what they expect, and those that something is in the way of. */
+/** Checks edits against the disk. `targets` would replace exactly what they expect, and the rest are `blocked`. */
 export async function inspect(
   root: string,
   edits: readonly Edit[],

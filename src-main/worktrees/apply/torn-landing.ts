@@ -6,7 +6,7 @@ import type { Home } from '../home';
 import { commitPending, dropPending, pendingFile, readPending, type PendingLanding } from './pending-landing';
 import { pendingCopyIn, STAGING_PREFIX } from './staging';
 
-/** A staging folder lies in the folder that was opened, which may be any sub-folder of the root that has a store. */
+/** Finds the staging folders. Each lies in a project, which is the root or any sub-folder of it that has a store. */
 async function stagingDirsIn(home: Home, root: string): Promise<string[]> {
   const prefixes = await Promise.all(home.storeKeys().map((key) => readIfThere(join(home.stores, key, 'prefix'))));
   const dirs = new Set([root, ...prefixes.map((prefix) => join(root, prefix?.toString() ?? ''))]);
@@ -16,8 +16,8 @@ async function stagingDirsIn(home: Home, root: string): Promise<string[]> {
 }
 
 /**
- * Mends a pending landing whose record cannot be read, and returns it if it is still to be settled. Files are swapped
- * only while there is a staging folder, and only once that has a copy of the record.
+ * Restores a pending landing's unreadable record from its copy, and returns it if it is still to be settled. This is
+ * safe because files are swapped only while a staging folder exists and holds a copy of the record.
  */
 export async function mendPending(home: Home, root: string): Promise<PendingLanding | null> {
   const file = pendingFile(home, root);

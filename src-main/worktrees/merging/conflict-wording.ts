@@ -8,7 +8,7 @@ const OTHER = { ours: WHO.theirs, theirs: WHO.ours };
 const MOST = { detail: 20, advice: 50 };
 const MARKERS = 'The file has conflict markers. Edit it so that it has what both sides meant, and no markers.';
 
-/** What happened, for the user and the author alike, and then what the author finds and can do. */
+/** Returns two texts: what happened, for both the user and the author, and what the author will find and can do. */
 function wordsFor(conflict: Conflict, name: (path: GitPath) => string, spareSuffix: string): [string, string] {
   const spare = `${name(conflict.path)}${spareSuffix}`;
   const choose = `It is the folder's version, and has no markers. Yours is beside it, as ${spare}, which never lands. Leave it to keep the folder's, put yours in its place, or make one that serves both.`;
@@ -81,7 +81,7 @@ function wordsFor(conflict: Conflict, name: (path: GitPath) => string, spareSuff
   }
 }
 
-/** `detail` and `advice` each have a line for each conflict, up to a limit. */
+/** Describes conflicts. `detail` and `advice` each have one line for each conflict, up to a limit. */
 export function describeConflicts(
   layout: Layout,
   conflicts: readonly Conflict[],

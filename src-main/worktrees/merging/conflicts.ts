@@ -2,19 +2,19 @@ import type { Version } from '../git/differences';
 import { LINK } from '../git/trees';
 import type { GitPath } from '../paths';
 
-/** The folder's side, or the change's. */
+/** `ours` is the folder's side of a merge, and `theirs` is the change's side. */
 export type Side = 'ours' | 'theirs';
 /** The base's, the folder's and the change's version of a path, where they have one. */
 export type Stages = (Version | undefined)[];
 
-/** The labels tell our markers from any that a project's own files hold. */
+/** Matches Muster's conflict markers. Their labels tell them from any markers that a project's own files hold. */
 export const MARKER = /(<{7}|>{7}) muster-(folder|change)-[0-9a-f]{8}/;
 /** Where a file and a folder want one name, git moves the file to a name that ends in its side's label. */
 export const SET_ASIDE = /~muster-(folder|change|spare)-[0-9a-f]{8}$/;
-/** The change's version of a file that can hold no markers. Unlike a file that was set aside, it may be left behind. */
+/** Matches the change's copy of a file that cannot hold markers. Unlike a file set aside, it need not be removed. */
 export const SPARE = /~muster-spare-[0-9a-f]{8}$/;
 
-/** `path` is where the merged tree has the file. `by` is the side that did what the kind names. */
+/** `path` is where the merged tree has the file. `by` is the side that did what `kind` names, such as deleting. */
 export type Conflict = { path: GitPath } & (
   | { kind: 'lines' | 'both-added' }
   | { kind: 'binary' | 'link'; isNew: boolean; theirs: Version }
@@ -44,7 +44,7 @@ function ofTwoVersions(path: GitPath, isNew: boolean, ours: Version, theirs: Ver
   return isBinary ? { kind: 'binary', path, isNew, theirs } : { kind: isNew ? 'both-added' : 'lines', path };
 }
 
-/** Says what kind of conflict each path that git could not merge is in. */
+/** Works out the kind of conflict for each path that git could not merge. */
 export function classify(stages: ReadonlyMap<GitPath, Stages>, messages: readonly MergeMessage[]): Conflict[] {
   const about = (type: string): Map<GitPath, GitPath[]> =>
     new Map(

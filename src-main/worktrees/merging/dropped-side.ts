@@ -3,13 +3,13 @@ import { areAlike, hunksOf, isSameText, overlap, wordsOf } from './line-edits';
 
 /** The versions of one file around a conflict. */
 export interface Sides {
-  /** What both sides started from, and what the author first made of it. */
+  /** The file that both sides started from, and the author's first version of it. */
   base: Lines;
   authors: Lines;
-  /** The folder's file, and what the author has made of that. */
+  /** The folder's version, and the version with which the author settled the conflict. */
   folders: Lines;
   settled: Lines;
-  /** The edits to it that are not the user's uncommitted work: those of agents, and those that were committed. */
+  /** The edits to the file that are not the user's uncommitted work: agents' edits, and committed ones. */
   others: readonly { before: Lines; after: Lines }[];
 }
 
@@ -55,13 +55,13 @@ function bringsBack(removed: Lines, rival: Lines, written: Lines): boolean {
     .some((words) => lines.some((other) => areAlike(words, other)));
 }
 
-/** Whether what was written in place of a line of the user's has at least half of the words that only they brought. */
+/** Whether the text that replaced a user's line keeps at least half of the words that only the user added. */
 function isCombined(line: string, old: Lines, rival: Lines, written: Lines): boolean {
   const wordsIn = (lines: Lines): Set<string> => new Set(lines.flatMap(wordsOf));
   const brought = wordsIn([line]).difference(wordsIn(old));
   const own = brought.difference(wordsIn(rival));
   const telling = [new Set([...own].filter((word) => /\w/.test(word))), own, brought].find(({ size }) => size > 0);
-  // An edit that only removes or reorders words brings none. It is dropped if the author just took its own lines.
+  // An edit that only removes or reorders words adds none. It counts as dropped if the author kept just its own lines.
   if (!telling) return written.some((each) => !rival.includes(each) && !old.includes(each));
   return telling.intersection(wordsIn(written)).size * 2 >= telling.size;
 }

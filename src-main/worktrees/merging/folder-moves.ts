@@ -8,14 +8,14 @@ import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import type { Conflict, Side } from './conflicts';
 
-/** The new name of each folder that was renamed. The top of the tree is the empty name. */
+/** Maps each renamed folder to its new name. The top of the tree has the empty name. */
 type Moves = Map<GitPath, GitPath>;
 
 function foldersOf(edits: readonly Edit[]): Set<GitPath> {
   return new Set(edits.flatMap(({ path }) => parentsOf(path)));
 }
 
-/** Of these folders, those that the base has and the result lacks. */
+/** Returns those of the folders that the base has and the result lacks. */
 async function goneFolders(store: Store, { base, result }: Change, folders: Iterable<GitPath>): Promise<GitPath[]> {
   const gone = [];
   for (const folder of folders) {
@@ -24,15 +24,15 @@ async function goneFolders(store: Store, { base, result }: Change, folders: Iter
   return gone;
 }
 
-/** The folders that a change takes away, if it adds anything that could be their files under another name. */
+/** Returns the folders that a change removes, provided that it adds files, which could be theirs under new names. */
 async function vacatedBy(store: Store, change: Change): Promise<GitPath[]> {
   const edits = await editsOf(store, change);
   return edits.some(({ from }) => !from) ? goneFolders(store, change, foldersOf(edits.filter(({ to }) => !to))) : [];
 }
 
 /**
- * A folder that is gone was renamed if at least half of its files went to one place. Git's own search for renamed
- * folders is of no use here, because it overlooks one to which the other side added only a new sub-folder.
+ * Finds the renamed folders: a folder that is gone was renamed if at least half of its files went to one folder. Git's
+ * own detection is not used, because it overlooks a folder to which the other side added only a new sub-folder.
  */
 async function movesOf(store: Store, change: Change, gone: readonly GitPath[]): Promise<Moves> {
   const moves: Moves = new Map();
@@ -59,8 +59,8 @@ function moveOf(moves: Moves, path: GitPath): { folder: GitPath; renamed: GitPat
 }
 
 /**
- * Where the files that a change deleted are to come back, for those whose folder has been renamed between the change
- * and `onto`. A folder that has any of the `present` files is still there.
+ * Maps each file that a change deleted to the path at which it is to be restored. That path differs if the file's
+ * folder was renamed between the change and `onto`. A folder that holds any of the `present` files was not renamed.
  */
 export async function returningPlaces(
   store: Store,
@@ -80,7 +80,7 @@ export async function returningPlaces(
   return new Map(deleted.map(({ path }) => [path, moveOf(moves, path)?.target ?? path]));
 }
 
-/** Takes the files that one side added along with the folders that the other side renamed. */
+/** Moves the files that one side added into the folders that the other side renamed. */
 async function follow(
   store: Store,
   adding: Change,
@@ -103,8 +103,8 @@ async function follow(
 }
 
 /**
- * Both sides' trees, with the files that each added to a folder moved to where the other side put that folder. Each
- * such file is a conflict, since only someone who reads the code can tell whether its new place is right.
+ * Returns both sides' trees, with the files that each added to a folder moved to where the other side put that folder.
+ * Each such file is a conflict, since only someone who reads the code can tell whether its new path is right.
  */
 export async function followFolders(
   store: Store,
@@ -134,7 +134,7 @@ export async function followFolders(
   return { ours: ours.tree, theirs: theirs.tree, conflicts };
 }
 
-/** Whether writing a change without a merge could split a renamed folder, although none of its own files has changed. */
+/** Whether writing a change without a merge could split a renamed folder, even if its own files are untouched. */
 export async function maySplitFolder(store: Store, { root }: Layout, change: Change): Promise<boolean> {
   const probe = prober(root);
   const hasAnyFile = async (folder: GitPath, tree: Tree): Promise<boolean> => {

@@ -2,7 +2,7 @@ import { diffArrays } from 'diff';
 
 export type Lines = readonly string[];
 
-/** The lines from `start` up to `end` of the older text give way to `added`, which begin at `at` in the newer. */
+/** The older text's lines from `start` up to `end` are replaced by `added`, which begins at `at` in the newer text. */
 export interface Hunk {
   start: number;
   end: number;
@@ -10,7 +10,7 @@ export interface Hunk {
   added: string[];
 }
 
-/** The places where two texts differ. Comparing blocks the process, so past the limit it gives up and returns null. */
+/** Finds where two texts differ. Comparing blocks the process, so past the limit this gives up and returns null. */
 export function findHunks(
   older: Lines,
   newer: Lines,

@@ -3,7 +3,7 @@ import { findHunks, type Hunk, type Lines } from './hunks';
 /** Comparing blocks the process, so two texts that take longer than this count as wholly rewritten. */
 const DIFF_MS = 100;
 
-/** Line ends are left out, since a repository may hold other ones than its folder does. */
+/** Splits a text into lines without their ends, since a repository may use other line ends than its folder does. */
 export function splitLines(text: string): string[] {
   return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
 }
@@ -20,7 +20,7 @@ export function isSameText(a: Lines, b: Lines): boolean {
   return a.length === b.length && a.every((line, index) => line === b[index]);
 }
 
-/** Whether at least half of the longer list is in the other. */
+/** Whether the two lists share at least half as many items as the longer one has. */
 export function areAlike(a: Lines, b: Lines): boolean {
   const known = new Set(a);
   return b.filter((item) => known.has(item)).length * 2 >= Math.max(a.length, b.length);
@@ -30,7 +30,7 @@ export function overlap(a: Pick<Hunk, 'start' | 'end'>, b: Pick<Hunk, 'start' | 
   return (a.start < b.end && b.start < a.end) || (a.start === b.start && a.end === b.end);
 }
 
-/** Takes an earlier edit out of a text. Lines of it that have been edited again since stay as they are. */
+/** Takes an earlier edit out of a text. Those of its lines that have been edited again since stay as they are. */
 export function withoutEdit(text: Lines, edit: { before: Lines; after: Lines }): Lines {
   const since = hunksOf(edit.after, text);
   const back = hunksOf(edit.after, edit.before).filter((hunk) => !since.some((other) => overlap(hunk, other)));
@@ -53,8 +53,8 @@ export interface Versions {
 }
 
 /**
- * Whether a change reverses one of the user's edits to a file. Lines that stand where the user's did are further
- * editing of them, unless git may have reset the file first: then they must also resemble the user's.
+ * Whether a change reverses one of the user's edits to a file. New lines in place of the user's count as further
+ * editing of them. If git may have reset the file first, the new lines must also resemble the user's.
  */
 export function reversesAnEdit({ saved, users, before, after }: Versions, mayBeReset: boolean): boolean {
   const edits = hunksOf(saved, users);

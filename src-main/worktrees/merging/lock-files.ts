@@ -50,12 +50,12 @@ function isManifest(path: string): boolean {
   return MANAGERS.some(({ manifest }) => manifest === name) || /^requirements.*\.txt$/.test(name);
 }
 
-/** The command that rebuilds a lock file, to be run in that file's folder. Null for any other file. */
+/** Returns the command that rebuilds a lock file when run in that file's folder, or null for any other file. */
 export function regenerateCommand(lockFile: string): string | null {
   return managerOf(lockFile)?.regenerate ?? null;
 }
 
-/** What to tell the user after these paths landed. Null when none of them declares dependencies. */
+/** Returns what to tell the user after these paths have landed, or null when none of them declares dependencies. */
 export function installHint(paths: readonly string[]): string | null {
   const changed = paths.filter((path) => isManifest(path) || managerOf(path));
   if (changed.length === 0) return null;

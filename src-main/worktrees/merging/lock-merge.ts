@@ -29,7 +29,7 @@ async function textAt(store: Store, tree: Tree, path: GitPath): Promise<string> 
   return entry && entry.mode !== FOLDER ? (await readBlob(store, entry.id)).toString() : '';
 }
 
-/** For each lock file, the packages of which `result` lacks what one of the `wanted` trees changed. */
+/** Maps each lock file to the packages for which `result` lacks a change that one of the `wanted` trees made. */
 async function lostIn(
   store: Store,
   { base, result }: Change,
@@ -47,7 +47,7 @@ async function lostIn(
   return lost;
 }
 
-/** Lines from two sides need not add up to JSON. Such a lock file is taken whole from the side that wins. */
+/** Lines merged from two sides may not be valid JSON. Such a lock file is taken whole from the winning side. */
 async function withValidJson(store: Store, tree: Tree, winner: Tree, paths: readonly GitPath[]): Promise<Tree> {
   const isJson = async (at: Tree, path: GitPath): Promise<boolean> =>
     parseJson(await textAt(store, at, path)) !== undefined;
@@ -57,8 +57,8 @@ async function withValidJson(store: Store, tree: Tree, winner: Tree, paths: read
 }
 
 /**
- * A lock file that both sides changed is merged by line, which keeps the versions that only it records. Its package
- * manager then rebuilds it, since such a merge can be wrong unnoticed. That counts only if no side's version is lost.
+ * Merges a change. A lock file that both sides changed is merged by line, to keep the versions that only it records.
+ * That can go wrong unnoticed, so its package manager rebuilds it. The result is used only if no version is lost.
  */
 export async function mergeWithLockFiles(
   { store, layout }: { store: Store; layout: Layout },

@@ -5,7 +5,7 @@ import { parseJson } from '../../common/parse-json';
 type Locked = Map<string, Set<string>>;
 
 const TOML = /^name = "(.+)"\r?\nversion = "(.+)"(?:\r?\nsource = .*git.*(#\w+))?/gm;
-/** Each match is a name and then its version, in one or more parts. `go.sum` needs none, since `go.mod` has the versions. */
+/** Each pattern captures a name, then the parts of its version. `go.sum` needs none: `go.mod` has the versions. */
 const PATTERNS: Record<string, RegExp> = {
   'Cargo.lock': TOML,
   'uv.lock': TOML,
@@ -38,7 +38,7 @@ function lockedIn(path: string, text: string): Locked {
   return locked;
 }
 
-/** The packages that one side added to a lock file or moved to another version, and that `result` does not have so. */
+/** Returns the packages that one side added to a lock file or changed the version of, where `result` lacks that. */
 export function lostVersions(path: string, base: string, side: string, result: string): string[] {
   const [before, after] = [lockedIn(path, base), lockedIn(path, result)];
   const none = new Set<string>();

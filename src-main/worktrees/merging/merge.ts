@@ -32,7 +32,7 @@ function commit(store: Store, tree: Tree, message: string, parent?: string): Pro
   return store.writeObject('commit', Buffer.from(text));
 }
 
-/** Git 2.38 merges only commits, and labels its markers with the names that it was given. */
+/** Merges trees by way of temporary commits and refs: git 2.38 merges only commits, and labels markers by ref name. */
 async function mergeTree(
   store: Store,
   onto: Tree,
@@ -71,7 +71,7 @@ async function mergeTree(
   }
 }
 
-/** Merges by line. Null for a conflict that no `side` settles, and for binary files. */
+/** Merges by line. Returns null for binary files, and for a conflict when no `side` is given to settle it. */
 export async function mergeLines(
   store: Store,
   base: Buffer,
@@ -87,13 +87,13 @@ export async function mergeLines(
   await Promise.all(files.map(({ path, content }) => writeFile(path, content)));
   const { exitCode, stdout } = await store.git(
     ['merge-file', '--stdout', ...(side ? [`--${side}`] : []), ...files.map(({ path }) => path)],
-    // It exits with the number of conflicts, or 255 for a binary file.
+    // `git merge-file` exits with the number of conflicts, or with 255 for a binary file.
     { exitCodes: Array.from({ length: 256 }, (_, code) => code) },
   );
   return exitCode === 0 ? Buffer.from(stdout, 'latin1') : null;
 }
 
-/** The version that settles a file which both sides changed, if there is one. A side takes a link or a binary file whole. */
+/** Returns the version that settles a file that both sides changed, or null. Links and binaries are taken whole. */
 async function settleFile(
   store: Store,
   path: GitPath,
@@ -129,7 +129,7 @@ async function mergeOnce(store: Store, onto: Tree, change: Change, side?: Side):
   return { tree: await withEdits(store, tree, settled), kinds: classify(stages, messages) };
 }
 
-/** The losing side's tree without what it did at these paths. A file that it renamed to there keeps its edits, under its old name. */
+/** Takes the conflicting edits out of the losing tree. A file renamed into a conflict goes back, with its edits. */
 async function withdraw(store: Store, losing: Change, kinds: readonly Conflict[]): Promise<Tree> {
   const paths = pathsOf(kinds);
   const contested = new Set(paths);
@@ -144,8 +144,8 @@ async function withdraw(store: Store, losing: Change, kinds: readonly Conflict[]
 }
 
 /**
- * Applies a change to a tree. Without `side`, what conflicts is left in the tree, with markers where it can have them.
- * With one, the other side gives up what conflicts and the merge is made again, so nothing of the winner's is lost.
+ * Applies a change to a tree. Without `side`, conflicts are left in the tree, with markers where a file can hold them.
+ * With `side`, the other side gives up its conflicting edits and the merge is repeated, so the winner loses nothing.
  */
 export async function merge(store: Store, onto: Tree, change: Change, options: MergeOptions = {}): Promise<Merged> {
   const { base, result } = change;

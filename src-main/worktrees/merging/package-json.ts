@@ -23,8 +23,8 @@ function mergeDependencies(base: unknown, ours: unknown, theirs: unknown, depth:
 }
 
 /**
- * Merges a package.json by key, since two new dependencies nearly always touch the same line. Null when the sides
- * disagree, or when writing it back would change the folder's formatting.
+ * Merges a package.json by key, since two new dependencies nearly always touch the same line. Returns null when the
+ * sides disagree, or when writing the file back would change its formatting in the folder.
  */
 export function mergePackageJson(base: string, ours: string, theirs: string): string | null {
   const indent = /^[ \t]+/m.exec(ours)?.[0] ?? '';

@@ -11,7 +11,7 @@ async function textOf(store: Store, version: Version | null): Promise<string> {
   return version ? (await readBlob(store, version.id)).toString('latin1') : '';
 }
 
-/** The line between two sides has no label, so it is known by there being more such lines than the file had of its own. */
+/** Whether a `=======` line is left over. It has no label, so such lines are counted against the file's own. */
 function hasDividerLeft(given: string, resolved: string): boolean {
   const count = (text: string, line: RegExp): number => text.match(line)?.length ?? 0;
   const divider = /^={7}\r?$/gm;
@@ -20,8 +20,8 @@ function hasDividerLeft(given: string, resolved: string): boolean {
 }
 
 /**
- * A conflict stands while there is a marker or a file that was set aside, wherever the author has put it. One that
- * never had either stands until its author touches it, or finishes and so accepts it as it is.
+ * Returns the paths that are still in conflict. A conflict stands while a marker or a set-aside file remains anywhere.
+ * A conflict that never had either stands until its author touches the file, or finishes and so accepts it as it is.
  */
 export async function unresolved(
   store: Store,
@@ -47,7 +47,7 @@ export async function unresolved(
   return [...new Set(open)];
 }
 
-/** The author's tree, less the spare copies that it was given to choose from. */
+/** Returns the author's tree without the spare copies that the author was given to choose from. */
 export async function withoutSpares(store: Store, resolved: Change): Promise<Tree> {
   const spares = (await editsOf(store, resolved)).filter(({ path, from }) => !from && SPARE.test(path));
   return withEdits(

@@ -17,11 +17,11 @@ interface At {
 }
 type Files = Map<GitPath, Version>;
 
-/** What became of one of the reversal's files. `at` is where it is now, which differs if it has been renamed. */
+/** What became of one of the reversal's files. `at` is the file's current path, which differs if it was renamed. */
 interface Trace {
   at: GitPath;
   isGone: boolean;
-  /** Whether an edit was not there to take out. */
+  /** Whether an edit that was to be taken out was already missing from the file. */
   isAbsent: boolean;
   overlaps: boolean;
 }
@@ -30,7 +30,7 @@ async function listFiles(store: Store, tree: Tree): Promise<Files> {
   return parseVersions((await store.git(['ls-tree', '-r', '-z', tree])).stdout);
 }
 
-/** By old path. A file counts as renamed only if it is nearly the same, so that a merely similar one is never edited. */
+/** Maps old paths to new. A file counts as renamed only if nearly the same, so a merely similar one is not edited. */
 async function renames(store: Store, from: Tree, to: Tree): Promise<Map<GitPath, GitPath>> {
   const { stdout } = await store.git(['diff-tree', '-r', '-z', '-M90%', '--diff-filter=R', '--name-status', from, to]);
   const names = [...fields(stdout)];
@@ -41,7 +41,7 @@ function isSame(a: Version | null | undefined, b: Version | null | undefined): b
   return a?.id === b?.id && a?.mode === b?.mode;
 }
 
-/** The version that a file has once an edit is taken out of it. Undefined when later edits overlap that one. */
+/** Returns the version that a file has once an edit is taken out of it, or undefined if later edits overlap. */
 async function without(store: Store, { from, to }: Edit, now: Version | null): Promise<Version | null | undefined> {
   if (isSame(now, to) || isSame(now, from)) return from;
   // On a drive that keeps no permissions, a file that was added reads as executable afterwards.
@@ -56,7 +56,7 @@ async function without(store: Store, { from, to }: Edit, now: Version | null): P
   return merged ? { mode, id: await store.writeObject('blob', merged) } : undefined;
 }
 
-/** By old path, the modes of the files that a change renamed, where those have changed since. They keep that mode. */
+/** Finds the renamed files whose mode has changed since. Returns those modes by old path, so an undo can keep them. */
 async function laterModes(
   store: Store,
   change: Change,
@@ -118,7 +118,7 @@ async function takeOut(
   return traces;
 }
 
-/** Marks the files that would come back where there is now a folder, or below what is now a file. Those cannot be restored. */
+/** Returns the files that cannot be restored, because a folder now has their path, or a file has a parent's path. */
 function blockedBy(files: Files, added: readonly GitPath[]): Set<GitPath> {
   if (added.length === 0) return new Set();
   const folders = new Set(files.keys().flatMap(parentsOf));
@@ -153,7 +153,7 @@ async function attempt(
   return { tree: await withEdits(at.store, onto, ordered), files };
 }
 
-/** Reverses earlier changes in a tree. `conflicts` are the files in which that loses later edits without leave. */
+/** Reverses earlier changes in a tree. `conflicts` are the files that are blocked or would lose edits unasked. */
 export async function reverse(
   at: At,
   onto: Tree,

@@ -28,13 +28,13 @@ export interface Subject extends Question {
   original: string;
 }
 
-/** An edit to a file that is not as it was committed. */
+/** An edit to a file that differed from its committed version, and so may hold the user's uncommitted work. */
 interface Suspect extends Edit {
   isBinary: boolean;
-  /** The path within its own repository. */
+  /** The file's path within its own repository. */
   name: GitPath;
   committed: Version | null;
-  /** Whether `to` is the file at the path that the change moved it to. */
+  /** Whether `to` is the version at the path to which the change moved the file. */
   isMoved?: boolean;
 }
 
@@ -45,7 +45,7 @@ interface UsersRepository {
   isTop: boolean;
 }
 
-/** The paths at which a change reverses work that the user has not committed. */
+/** Returns the paths at which a change reverses work that the user has not committed. */
 export async function takenBack(subject: Subject): Promise<GitPath[]> {
   const { store, original, change, head, mayBeReset, settles } = subject;
   const { edits, counts } = await differenceOf(store, change);
@@ -79,7 +79,7 @@ export async function takenBack(subject: Subject): Promise<GitPath[]> {
     return to ? { ...suspect, to, isMoved: true } : suspect;
   };
   const paths = new Set(found.map(({ path }) => path));
-  // A move that takes back a move of the user's is no excuse.
+  // A move excuses a deletion, unless that move itself takes back a move of the user's.
   const moved = new Set([...moves].flatMap(([from, to]) => (paths.has(to) ? [] : from)));
   for (const group of groups) {
     // A file that was moved is not deleted, but what arrived must still hold the user's work.
@@ -96,7 +96,7 @@ function blobId(content: string): string {
   return hash('sha1', Buffer.from(`blob ${content.length}\0${content}`, 'latin1'));
 }
 
-/** Whether the change started from the committed file. Most do, and this tells without starting a process. */
+/** Whether the edit started from the committed file. Most edits do, and this check starts no process. */
 function isClean(original: string, { path, from, to }: Edit, committed: Version | null): boolean {
   if (!from || !committed) return from === committed;
   if (from.mode !== committed.mode && to?.mode === committed.mode) return false;
@@ -107,7 +107,7 @@ function isClean(original: string, { path, from, to }: Edit, committed: Version 
   return blobId(content) === from.id && blobId(content.replaceAll('\r\n', '\n')) === committed.id;
 }
 
-/** By id. Siblings that edit one file share the reading of it. */
+/** Caches the lines of blobs by id, so that subagents which edit the same file share one reading of it. */
 const texts = new Map<string, Promise<Lines>>();
 
 type Contents = Map<string, string>;
@@ -137,7 +137,7 @@ async function readFromStore(store: Store, ids: readonly string[]): Promise<Cont
   return contents;
 }
 
-/** The lines of each blob, by its id. Those that are not remembered are read together. */
+/** Returns the lines of each blob, by its id. The blobs that are not cached are read together. */
 async function readTexts(
   read: (ids: readonly string[]) => Promise<Contents>,
   versions: readonly (Version | null)[],
@@ -157,7 +157,7 @@ async function readTexts(
   return new Map(await Promise.all(ids.map(async (id) => [id, (await texts.get(id)) ?? []] as const)));
 }
 
-/** What agents have done to each of these files, the latest first. */
+/** Returns the edits that agents have made to these files, the latest first. */
 async function agentsEdits({ store, layout, byAgents }: Subject, paths: readonly GitPath[]): Promise<Edit[]> {
   const names = new Set(paths.map((path) => shown(layout, path)));
   const wanted = new Set(paths);
@@ -190,7 +190,7 @@ async function judge(
 
   for (const suspect of suspects) {
     const { path, name, from, to, committed } = suspect;
-    // Going back through the agents' edits leaves the user's version. Those that the user has built on are `mixed`.
+    // Undoing the agents' edits in turn leaves the user's version. Edits that the user has built on go into `mixed`.
     let users = from;
     const mixed: Edit[] = [];
     for (const edit of history.get(path) ?? []) {
@@ -204,7 +204,7 @@ async function judge(
       if (!from) found.push(suspect);
     } else if (!from) continue;
     else if (!to && !committed) found.push(suspect);
-    // The user may have moved it here and edited it, so after a reset only the same file is known to hold their work.
+    // The user may have moved and edited the file, so after a reset only an identical file surely holds their work.
     else if (suspect.isMoved && !committed && mayBeReset && to?.id !== from.id) found.push(suspect);
     else if (to && saved.some(({ mode }) => mode === to.mode && mode !== users.mode && mode !== from.mode))
       found.push(suspect);
@@ -220,13 +220,13 @@ async function judge(
   const { opaque = [], text = [] } = Object.groupBy(unclear, ({ name, isBinary }) =>
     isBinary || converted.has(name) ? 'opaque' : 'text',
   );
-  // Filters are programs, and are never run here. Each index knows which files are still as git wrote them.
+  // Git's filters are programs, and are never run here. Each index tells which files are still as git wrote them.
   const untouched = (root: string, gitDir: string): Promise<Map<GitPath, string>> =>
     inspectRepository(store, { root, gitDir }, untouchedFiles);
   const runsGit = join(layout.root, '.git');
   const mayAskRun = isTop && mayBeReset && opaque.length > 0 && statOf(runsGit)?.isDirectory();
   const ofRun = mayAskRun ? await untouched(layout.root, runsGit) : null;
-  // No index tells what a file held before it was moved, so after a reset one that differs counts as deleted.
+  // No index tells what a file held before it was moved, so after a reset a moved file that differs counts as deleted.
   const isGone = ({ from, to, isMoved }: Suspect): boolean => !to || (!!isMoved && mayBeReset && to.id !== from?.id);
   const doubted = opaque.filter((each) => isGone(each) || each.saved.some(({ id }) => id === ofRun?.get(each.name)));
   const ofUser = doubted.length > 0 ? await untouched(dir, gitDirOf(dir)) : null;
@@ -260,7 +260,7 @@ async function judge(
   return found;
 }
 
-/** What an author's earlier change did to each file, by the path that the folder now has it at. */
+/** Returns what an author's earlier change did to each file, by the path at which the folder now has the file. */
 async function authorsEdits(store: Store, earlier: Change, folder: string): Promise<Map<GitPath, Edit>> {
   const edits = new Map((await editsOf(store, earlier)).map((edit) => [edit.path, edit]));
   const byAuthor = await movesOf(store, earlier);
@@ -273,7 +273,7 @@ async function authorsEdits(store: Store, earlier: Change, folder: string): Prom
   );
 }
 
-/** The files in which the author, settling a conflict, left out what the user had done since it began. */
+/** Returns the files in which the author, settling a conflict, left out what the user had done since the run began. */
 async function droppedInConflicts(
   subject: Subject,
   { dir }: UsersRepository,
