@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import type { BackgroundJob } from '../../src-shared/jobs';
 import type { LogEvent } from '../../src-shared/log/events';
@@ -38,7 +39,7 @@ export class Engine implements AsyncDisposable {
   readonly #listeners = new Set<(fault?: Problem) => void>();
   /** Recovery is tried again and again, and says each thing once. */
   readonly #told = new Set<string>();
-  #recovering: Promise<void> = Promise.resolve();
+  readonly #recoveries = pLimit(1);
   #closed = false;
 
   constructor(services: Services, strategyTools: ConversationOptions['strategyTools']) {
@@ -100,7 +101,7 @@ export class Engine implements AsyncDisposable {
       const page = this.services.log.events(id, past.at(-1)?.seq ?? 0, EVENTS_IN_A_PAGE);
       past.push(...page);
       if (page.length < EVENTS_IN_A_PAGE) this.#opened(id, past);
-      if (past.length >= EVENTS_IN_A_PAGE) await nextTurn();
+      if (past.length >= EVENTS_IN_A_PAGE) await yieldToEventLoop();
     }
   }
 
@@ -173,7 +174,7 @@ export class Engine implements AsyncDisposable {
 
   /** Puts right what dead processes left: landings, runs, worktrees and containers. It never touches a live one's. */
   recover(): Promise<void> {
-    return (this.#recovering = this.#recovering.then(() => this.#recover()).catch(logFault));
+    return this.#recoveries(() => this.#recover()).catch(logFault);
   }
 
   async stop(ending: Ending): Promise<void> {
@@ -183,7 +184,7 @@ export class Engine implements AsyncDisposable {
   /** Stops everything, as Stop does, and keeps all work. */
   async [Symbol.asyncDispose](): Promise<void> {
     const stopping = this.stop(INTERRUPTED);
-    await this.#recovering;
+    await this.#recoveries(() => {});
     this.#closed = true;
     await Promise.all([stopping, this.stop(INTERRUPTED)]);
     using _log = this.services.log;

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Log } from '../../storage/log';
 import type { Claim } from '../../worktrees/worktrees';
 
@@ -29,7 +29,7 @@ export async function needsOf(
   const latestWorktree = new Map<string, string>();
   const tooLarge = new Map<string, string>();
   for (const id of conversationIds) {
-    for (let after: number | undefined = 0; after !== undefined; await nextTurn()) {
+    for (let after: number | undefined = 0; after !== undefined; await yieldToEventLoop()) {
       const page = log.rawEvents(id, after, EVENTS_IN_A_PAGE);
       for (const { body, isWhole, runId } of page) {
         if (!isWhole) return null;

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Start } from '../../../../src-shared/log/events';
 import { cutMiddle, listSome } from '../../../../src-shared/text';
 import { Ending } from '../../../loop/run';
@@ -26,7 +27,8 @@ interface Uses {
   workspaceOf(runId: string | null): RunWorkspace | undefined;
 }
 
-const earlyTakes = new WeakMap<ProjectFolder, Promise<void>>();
+/** Runs take worktrees ahead of need one at a time, or a wide fan-out would all count on the same few checkouts. */
+const earlyTakes = new WeakMap<ProjectFolder, LimitFunction>();
 
 /** The one owner of a run's worktree and terminal. Both are made on first use. */
 export class RunWorkspace implements Workspace {
@@ -62,17 +64,13 @@ export class RunWorkspace implements Workspace {
     if (!(await this.#start)) return;
     // Its files must be captured at its end, even if it calls no tool.
     if (!this.#closed && keptWorktree(journal, this.#runId)) await this.#open();
-    const project = this.#uses.project.folder();
-    // One at a time, or a wide fan-out would all count on the same few folders.
-    const taken = (earlyTakes.get(project) ?? Promise.resolve()).then(async () => {
-      if (this.#opening || this.#closed || !project.hasWarmWorktree()) return;
+    const folder = this.#uses.project.folder();
+    const queue = earlyTakes.get(folder) ?? pLimit(1);
+    earlyTakes.set(folder, queue);
+    await queue(async () => {
+      if (this.#opening || this.#closed || !folder.hasWarmWorktree()) return;
       await Promise.race([this.#open(), this.#hasFolder.promise]);
     });
-    earlyTakes.set(
-      project,
-      taken.catch(() => {}),
-    );
-    await taken;
   }
 
   /** The folder that its children start from and land in. */
