@@ -9,7 +9,7 @@ import { setUpApp } from './set-up/set-up.js';
 
 await main(async () => {
   await setUpApp(WINDOW_TOOLS);
-  // The server is TypeScript, which Electron's Node runs as it is. It cleans up and ends when its stdin does.
+  // Electron's Node runs the server's TypeScript directly. The server cleans up and exits when its stdin closes.
   const server = spawn(electronPath(), [join(ROOT, 'e2e', 'demo', 'serve.ts')], {
     env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
     detached: true,

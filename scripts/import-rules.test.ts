@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { binOf, capture, ROOT } from './process.js';
 import { scratch } from './testing/scratch';
 
-/** A layer may import those in later rows. */
+/** A layer may import the layers in later rows. */
 const LAYERS = [
   ['app'],
   ['cli'],
@@ -69,7 +69,7 @@ const cases: Case[] = [
   ['src-shared', '../src-main/storage/x', false],
 ];
 
-/** The files in which the project's lint finds this rule broken. */
+/** Returns the files in which the project's lint finds this rule broken. */
 function breaking(rule: string, files: Record<string, string>): string[] {
   const root = scratch({ '.oxlintrc.json': readFileSync(join(ROOT, '.oxlintrc.json'), 'utf8'), ...files });
   const { stdout } = capture(process.execPath, [binOf('oxlint'), '--format=json'], { cwd: root });

@@ -23,7 +23,7 @@ async function configure(output) {
   const config = parse(readFileSync(join(ROOT, 'electron-builder.yml'), 'utf8'));
   if (output) config.directories.output = resolve(process.env.INIT_CWD ?? '', output);
   if (process.env.MUSTER_BUILD) config.files.find(({ to }) => to === 'out').from = process.env.MUSTER_BUILD;
-  // A .deb must name a home page. Short of one, it names the folder that it installs.
+  // A .deb must name a home page. If package.json has none, the folder that the .deb installs stands in.
   config.extraMetadata = {
     homepage: readJson(join(ROOT, 'package.json')).homepage ?? pathToFileURL('/opt/Muster').href,
   };
@@ -55,7 +55,7 @@ async function checkFuses(executable, wanted) {
   throw new ScriptError(`These fuses differ from electron-builder.yml: ${names}. Do not ship ${executable}.`);
 }
 
-// Packages are imported late, because set-up may have yet to install them.
+// This script imports npm packages dynamically, because set-up may have to install them first.
 await main(async () => {
   const { dir, output } = readOptions();
   await setUpApp();

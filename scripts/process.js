@@ -8,7 +8,7 @@ export const IS_ROOT_USER = process.getuid?.() === 0;
 
 const OLDEST_NODE = '20.19';
 
-/** A failure whose message names the cause and the cure, and so needs no stack. */
+/** A failure whose message says what went wrong and what to do, so it is printed without a stack trace. */
 export class ScriptError extends Error {
   constructor(message, exitCode = 1) {
     super(message);
@@ -16,7 +16,7 @@ export class ScriptError extends Error {
   }
 }
 
-/** On stderr, because stdout may be somebody's JSON. */
+/** Prints a message on stderr, because stdout may carry JSON that another program reads. */
 export function say(message) {
   console.error(`muster: ${message}`);
 }
@@ -39,14 +39,14 @@ export function readJson(path) {
   return JSON.parse(readFileSync(path, 'utf8'));
 }
 
-/** Runs a command in the package's folder, and keeps what it prints. */
+/** Runs a command in Muster's root folder, and returns whether it succeeded and what it printed. */
 export function capture(command, args, options = {}) {
   const result = spawnSync(command, args, { cwd: ROOT, encoding: 'utf8', maxBuffer: Infinity, ...options });
   const stdout = result.stdout ?? '';
   return { ok: result.status === 0, stdout, output: `${stdout}${result.stderr ?? ''}${result.error ?? ''}`.trim() };
 }
 
-/** As `capture`, for a step that must work. What it printed is shown only when it fails. */
+/** Runs a command that must succeed, and returns its stdout. A failure throws `cure` with the command's output. */
 export function demand(command, args, cure, options) {
   const { ok, stdout, output } = capture(command, args, options);
   if (!ok) throw new ScriptError(`${cure}\n\n${output}`);
@@ -57,7 +57,7 @@ export function hasCommand(name) {
   return (process.env.PATH ?? '').split(delimiter).some((folder) => folder && existsSync(join(folder, name)));
 }
 
-/** A package's own script. The shims in `node_modules/.bin` would need a shell on Windows. */
+/** Returns the path of a package's script, because the shims in `node_modules/.bin` need a shell on Windows. */
 export function binOf(name, command = name, root = ROOT) {
   const folder = join(root, 'node_modules', name);
   const { bin } = readJson(join(folder, 'package.json'));
@@ -68,7 +68,7 @@ export function hasDisplay() {
   return process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
 }
 
-/** The words that go before a command that needs a display, and the system packages that they take. */
+/** Returns the command prefix that provides a display where there is none, and the system packages that it needs. */
 export function virtualDisplay() {
   if (hasDisplay()) return { command: [], packages: [] };
   return {

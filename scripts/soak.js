@@ -13,12 +13,12 @@ await main(async () => {
     throw new ScriptError('The soak reads /proc and fills a disk of its own, so it runs only on Linux.', 2);
   await setUpPackages(TOOLS);
   await setUpElectron(TOOLS, { required: true });
-  // This imports Vite, which may only just have been installed.
+  // The import is dynamic because the module loads Vite, which set-up may only just have installed.
   const { bundleEngine } = await import('../e2e/folder-model/bundle.js');
   const built = await bundleEngine('bench/soak/soak.ts');
   const disk = realpathSync(mkdtempSync(join(tmpdir(), 'muster-soak-')));
   try {
-    // A namespace of its own lets any user mount the small disk that the soak fills, and nothing else sees it.
+    // In its own namespace, any user can mount the small disk that the soak fills, and no other process sees it.
     const command = ['--user', '--map-root-user', '--mount', electronPath(), join(built, 'soak.mjs')];
     const { status, error } = spawnSync('unshare', [...command, '--disk', disk, ...process.argv.slice(2)], {
       env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_NO_WARNINGS: '1' },

@@ -3,7 +3,7 @@ import { main } from './process.js';
 import { setUpApp } from './set-up/set-up.js';
 
 await main(async () => {
-  // npm runs this in the package's folder, and says in INIT_CWD where the user was. Switches are Electron's.
+  // npm runs this script in Muster's root, and puts the user's folder in INIT_CWD. Switches go to Electron unchanged.
   const args = process.argv
     .slice(2)
     .map((arg) => (arg.startsWith('-') ? arg : resolveFolder(arg, process.env.INIT_CWD)));

@@ -1,4 +1,4 @@
-/** A long run's own account of a failure scrolls away, so each is kept in short for the summary. */
+/** Counts Vitest's results. The start of each failure is kept for the summary, since Vitest's output scrolls away. */
 export function countVitest({ numPassedTests, numFailedTests, numPendingTests, numTodoTests, testResults }) {
   const details = testResults
     .flatMap(({ assertionResults }) => assertionResults)
@@ -10,12 +10,12 @@ export function countVitest({ numPassedTests, numFailedTests, numPendingTests, n
   return { passed: numPassedTests, failed: numFailedTests, skipped: numPendingTests + numTodoTests, details };
 }
 
-/** A test that passed only on a retry has failed. */
+/** Counts Playwright's results. A test that passed only on a retry counts as failed. */
 export function countPlaywright({ stats }) {
   return { passed: stats.expected, failed: stats.unexpected + stats.flaky, skipped: stats.skipped };
 }
 
-/** A check counts as one test. So does a runner that fails outside any test, as when a file does not load. */
+/** A check such as lint counts as one test. So does a runner that fails outside any test, as on a broken import. */
 export function tally(succeeded, counts) {
   const { passed, failed, skipped, details = [] } = counts ?? { passed: succeeded ? 1 : 0, failed: 0, skipped: 0 };
   return { passed, failed: succeeded ? failed : Math.max(1, failed), skipped, details };

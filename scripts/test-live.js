@@ -20,7 +20,7 @@ function readArguments() {
   }
 }
 
-/** The tests get a home of their own, with only what the user's settings say about models. */
+/** Returns the settings for the tests' own home. Only what concerns models is taken from the user's settings. */
 function settingsFor({ model, url, gguf }) {
   const home = process.env.MUSTER_HOME || join(homedir(), '.app');
   const [file, folder] = [join(home, 'settings.json'), join(home, 'models')];

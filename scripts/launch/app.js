@@ -11,7 +11,7 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 const DRAIN_MS = 1000;
 const INTERRUPTED = 130;
 
-/** Chromium's log, short of a fatal error, and the remarks of the libraries under it. */
+/** Lines of stderr that are hidden: Chromium's log, except for fatal errors, and warnings from libraries. */
 const NOISE = [
   /^\[[\d:/.]+:(ERROR|WARNING|INFO|VERBOSE\d*):/,
   /^(libva error|MESA|Fontconfig (warning|error)|dbus-daemon\b)/,
@@ -20,7 +20,7 @@ const NOISE = [
   /^\(Use `\S+ --trace-warnings/,
 ];
 
-/** The arguments that name the app to Electron. */
+/** Returns the arguments that tell Electron which app to run. */
 function entryPoint() {
   if (FORM === 'packaged') return [];
   const build = process.env.MUSTER_BUILD;
@@ -52,8 +52,8 @@ function relayErrors(child) {
 }
 
 /**
- * Runs the app, and resolves with its exit code. `stop` is called with the process at the first signal, after which the
- * app has `stopDeadlineMs` to end. `attach` is given the process and a way to stop it.
+ * Runs the app, and resolves with its exit code. The first signal calls `stop` with the app's process, and the app then
+ * has `stopDeadlineMs` to end before it is killed. `attach` is given the process and a function that stops it.
  */
 export function launch({ args, env, stop, stopDeadlineMs = 20_000, attach }) {
   const electron = electronPath();
@@ -61,9 +61,9 @@ export function launch({ args, env, stop, stopDeadlineMs = 20_000, attach }) {
   const isWindows = process.platform === 'win32';
   const child = start(electron, [...entryPoint(), ...(IS_ROOT_USER ? ['--no-sandbox'] : []), ...args], {
     env: { ...process.env, ELECTRON_RUN_AS_NODE: undefined, MUSTER_CLI: undefined, ...env },
-    // Out of the terminal's process group, Ctrl+C reaches only this process, and Chromium cannot cut a Stop short.
+    // The app leaves the terminal's process group, so that Ctrl+C cannot make Chromium quit in the middle of a Stop.
     detached: true,
-    // A detached process on Windows has no console to write to.
+    // A detached process on Windows has no console to write to, so its stdout is piped through this process.
     stdio: ['pipe', isWindows ? 'pipe' : 'inherit', 'pipe'],
   });
   child.stdout?.pipe(process.stdout);
@@ -77,15 +77,15 @@ export function launch({ args, env, stop, stopDeadlineMs = 20_000, attach }) {
   };
   for (const signal of SIGNALS) process.on(signal, interrupt);
   attach?.(child, interrupt);
-  // A reader that has gone away, as in `2>&1 | head`, is no reason to crash.
+  // A write fails when its reader has gone, as in `2>&1 | head`, and that must not crash the launcher.
   for (const stream of [process.stdout, process.stderr, child.stdin]) stream.on('error', () => {});
 
   return new Promise((done, fail) => {
     child.once('error', (error) => fail(new ScriptError(`Electron could not be started: ${error.message}`)));
-    // Something that the app started may hold the pipes open.
+    // A process that the app started may hold the pipes open, so they are closed shortly after the app exits.
     child.once('exit', () => setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), DRAIN_MS).unref());
     child.once('close', (code, signal) => {
-      // After one Ctrl+C, a further one must not cut off the last of the output.
+      // After a Ctrl+C the handlers stay, so that a second Ctrl+C cannot cut off the last of the output.
       if (!deadline) for (const name of SIGNALS) process.off(name, interrupt);
       if (signal && !deadline) say(`The app was ended by ${signal}.`);
       done(code ?? (deadline ? INTERRUPTED : 128 + constants.signals[signal]));

@@ -2,18 +2,18 @@ import { fstatSync } from 'node:fs';
 import { launch } from './app.js';
 import { inputKind, passOnInput } from './input.js';
 
-/** The app gives up saving before this, and prints its result. Only an app that hangs is killed. */
+/** The app gives up saving and prints its result before this deadline, so only an app that hangs is killed. */
 const STOP_DEADLINE_MS = 150_000;
 const STOPPING = 'Stopped. Saving the work so far…\n';
 
-/** The arguments travel in the environment, where Chromium cannot take a prompt for one of its switches. */
+/** Runs the command line. The arguments go in the environment, where Chromium cannot take a prompt for a switch. */
 export function runCli(args) {
   const input = args.includes('run') ? inputKind() : undefined;
   return launch({
     args: [...(process.platform === 'linux' ? ['--ozone-platform=headless'] : []), '--disable-gpu'],
     env: { ...variablesFor(args), MUSTER_CLI_INPUT: input },
     stop(child) {
-      // The end of stdin is the app's Stop. It also comes when this process is killed outright.
+      // The app takes the end of its stdin as Stop, so it also stops when this process is killed outright.
       child.stdin.end();
       process.stderr.write(STOPPING);
     },
@@ -22,13 +22,13 @@ export function runCli(args) {
       if (input) passOnInput(child);
       if (process.platform !== 'win32') passOnSuspension(child);
       process.stdout.on('error', interrupt);
-      // With `2>&1 | head`, progress is the first to find that nobody is left to read the answer.
+      // With `2>&1 | head`, a progress line on stderr is the first write to fail once the answer's reader has gone.
       process.stderr.on('error', () => sharesOutput() && interrupt());
     },
   });
 }
 
-/** A variable holds at most 128 KB on Linux, and 32,767 characters on Windows. */
+/** Splits the arguments over several variables, since one holds 128 KB on Linux and 32,767 characters on Windows. */
 function variablesFor(args) {
   const parts = JSON.stringify(args).match(/.{1,15000}/gsu);
   return Object.fromEntries(parts.map((part, index) => [index ? `MUSTER_CLI_${index}` : 'MUSTER_CLI', part]));
@@ -39,11 +39,11 @@ function sharesOutput() {
   return out.dev === err.dev && out.ino === err.ino;
 }
 
-/** Ctrl+Z reaches only this process, so the app is told on its input. */
+/** Ctrl+Z reaches only this process, so this process tells the app through the app's stdin. */
 function passOnSuspension(child) {
   const suspend = () => {
     child.stdin.write('suspend\n', () => {
-      // With no listener the signal has its usual effect, and the call returns at `fg` or `bg`.
+      // With no listener, SIGTSTP suspends this process, and `process.kill` returns after `fg` or `bg`.
       process.off('SIGTSTP', suspend);
       process.kill(process.pid, 'SIGTSTP');
       process.on('SIGTSTP', suspend);

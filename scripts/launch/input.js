@@ -1,16 +1,16 @@
 import { fstatSync } from 'node:fs';
 
-/** More than any prompt can hold, in any encoding. It keeps an endless stream from filling the memory. */
+/** This limit keeps an endless stream from filling the memory. It is more than any prompt takes, in any encoding. */
 const MAX_BYTES = 8 * 2 ** 20;
 
-/** What standard input is, or undefined for a terminal or a device, which holds no prompt. */
+/** Returns the kind of standard input, or undefined for a terminal, a device or a folder, which hold no prompt. */
 export function inputKind() {
   const stats = fstatSync(0);
   if (stats.isCharacterDevice() || stats.isDirectory()) return undefined;
   return stats.isSocket() ? 'socket' : 'pipe';
 }
 
-/** Tells the app when standard input begins, and sends it all when it ends. The app decides how long to wait. */
+/** Tells the app when standard input begins, and sends the whole input at its end. The app decides how long to wait. */
 export function passOnInput(child) {
   const chunks = [];
   let size = 0;

@@ -12,7 +12,9 @@ const NO_DISPLAY = `There is no display to open a window on: neither DISPLAY nor
   On a virtual one: put xvfb-run -a before this command
 `;
 
-/** Subagents need git for their worktrees, and bubblewrap for their sandbox. The window opens without either. */
+/**
+ * Subagents use git for worktrees, bubblewrap for the sandbox and passt for networks. The window opens without them.
+ */
 export const WINDOW_TOOLS = ['git', 'bubblewrap', 'passt'];
 
 export function resolveFolder(folder, base = process.cwd()) {
@@ -27,7 +29,7 @@ export function openWindow(args, env = {}) {
   return launch({
     args: [...args, ...(hasGpu ? [] : ['--disable-gpu'])],
     env,
-    // Electron takes this as a request to quit, so the app stops its subagents first.
+    // Electron takes SIGTERM as a request to quit, so the app stops its subagents first.
     stop: (child) => child.kill('SIGTERM'),
   });
 }

@@ -2,7 +2,7 @@ import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
 
 const STATES = { [Buffer.from('0')[0]]: false, [Buffer.from('1')[0]]: true };
 
-/** The fuses as they are in an executable, under the names that electron-builder.yml gives them. */
+/** Reads the fuses of an executable, under the names that electron-builder.yml gives them. */
 export async function readFuses(executable) {
   const wire = await getCurrentFuseWire(executable);
   const known = Object.entries(FuseV1Options).filter(([, index]) => typeof index === 'number');

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 
-/** Where electron-builder leaves this system's app, before it makes an installer of it. */
+/** Returns the paths of the unpacked app that electron-builder makes for this system. */
 export function packagedApp(output) {
   const suffix = process.arch === 'x64' ? '' : `-${process.arch}`;
   const [folder, executable, resources, command] = {

@@ -1,4 +1,5 @@
-// Installs the system packages that are named, and Electron's libraries. It runs beside `npm ci`, which leaves a core idle.
+// Installs the named system packages and Electron's libraries. This script runs beside `npm ci`, which leaves a core
+// idle.
 import { main } from '../process.js';
 import { installSystemPackages, missingPackages } from './system-packages.js';
 

@@ -15,7 +15,7 @@ export const SOURCES = [
 ];
 const OUTPUTS = ['main/index.js', 'preload', 'renderer/index.html'];
 
-/** A folder's own time counts too, because that is all that a deletion changes. */
+/** Returns the latest modification time under a path. Folders count too, since a deletion changes only their time. */
 function lastChange(path) {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats || path.endsWith('.test.ts')) return 0;

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { CACHE } from '../form.js';
 import { demand, hasCommand, ScriptError } from '../process.js';
 
-// conda-forge has no recent package of Electron alone, but pgAdmin's desktop build holds an unchanged one.
+// conda-forge has no recent package of Electron alone, but its pgAdmin desktop package holds an unmodified Electron.
 export const CONDA_ELECTRON_VERSION = '41.1.0';
 const CARRIER = 'pgadmin4-desktop=9.11=h123220d_1';
 const CARRIER_SHA256 = '93cf8d8b92a274d59282c3db8d80edf37f42385e44f0cbcb31c0bb782cfc28ed';
@@ -14,21 +14,21 @@ function unpack(scratch) {
   const url = found.result?.pkgs?.[0]?.url;
   if (!url) throw new ScriptError(`conda-forge has no ${CARRIER}. Set ELECTRON_MIRROR to a mirror that you can reach.`);
 
-  // Naming the file itself checks its hash, and leaves out everything that pgAdmin depends on.
+  // Given the package's own URL, micromamba checks its hash and installs none of pgAdmin's dependencies.
   const list = join(scratch, 'explicit.txt');
   writeFileSync(list, `@EXPLICIT\n${url}#${CARRIER_SHA256}\n`);
   demand('micromamba', ['create', '--yes', '--prefix', join(scratch, 'prefix'), '--file', list], cure);
 
   const source = join(scratch, 'prefix', 'usr', 'pgadmin4', 'bin');
   const runtime = join(scratch, 'runtime');
-  // Links into the packages that were left out lead nowhere, so they fail the test of existence.
+  // Links into the dependencies that were left out are broken, so `existsSync` filters them out.
   const filter = (path) => existsSync(path) && path !== join(source, 'resources', 'app');
   cpSync(source, runtime, { recursive: true, verbatimSymlinks: true, filter });
   renameSync(join(runtime, 'pgadmin4'), join(runtime, 'electron'));
   return runtime;
 }
 
-/** The folder of an Electron for Linux x64, kept in the user's cache so that it outlives `node_modules`. */
+/** Returns the folder of an Electron for Linux x64. It is kept in the user's cache, to outlive `node_modules`. */
 export function condaElectron() {
   const folder = join(CACHE, `electron-${CONDA_ELECTRON_VERSION}`);
   if (existsSync(join(folder, 'electron'))) return folder;

@@ -9,7 +9,7 @@ function electronPackage(root) {
   return { installer: join(folder, 'install.js'), dist: join(folder, 'dist'), pathFile: join(folder, 'path.txt') };
 }
 
-/** The executable, found as the `electron` package finds it, or null when it is not installed. */
+/** Returns Electron's executable, found as the `electron` package finds it, or null when Electron is not installed. */
 export function electronPath() {
   if (FORM === 'packaged') return process.execPath;
   const { dist, pathFile } = electronPackage(APP);

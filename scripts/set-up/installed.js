@@ -17,14 +17,15 @@ import { build, SOURCES } from './build.js';
 import { electronPath, installElectron } from './electron.js';
 import { npm } from './packages.js';
 
-// npm's own install scripts cannot do this work. Users may turn them off, and a package with a `prepare`, `prepack`
-// or `build` script, installed globally from git, ends up as a link to a deleted folder.
+// This file builds the app at its first start, because npm's install scripts cannot. Users may turn them off, and a
+// package with a `prepare`, `prepack` or `build` script, installed globally from git, becomes a link to a deleted
+// folder.
 
 const STAMP = join(APP, 'installed-at');
 const NOT_FOR_BUILDING =
   /^(@(playwright|modelcontextprotocol|types|electron)\/|ox|(axe-core|electron-builder|fast-check|knip|pnpm|typescript|vitest)$)/;
 
-/** npm gives files the time of their installation. */
+/** Identifies this installation by the time of its package.json, since npm gives files the time of installation. */
 function installedAt() {
   return String(statSync(join(ROOT, 'package.json')).mtimeMs);
 }
@@ -33,7 +34,7 @@ export function isInstalledAppCurrent() {
   return existsSync(STAMP) && readFileSync(STAMP, 'utf8') === installedAt() && electronPath() !== null;
 }
 
-/** One at a time, because a package manager may have put each in a different place. */
+/** Links each dependency separately, because a package manager may have put each one in a different folder. */
 function linkDependencies(names) {
   const { resolve } = createRequire(import.meta.url);
   for (const name of names) {
@@ -54,7 +55,7 @@ function installBuildTools(folder, devDependencies) {
   npm(['install', '--ignore-scripts', '--no-package-lock'], folder);
 }
 
-/** Builds what npm installed, and keeps only the build and Electron. */
+/** Builds the sources that npm installed. The build and Electron are kept, and the build tools are removed. */
 export function buildInstalledApp() {
   say(`This is the first start since Muster was installed. Setting it up in ${APP}…`);
   const { dependencies, devDependencies } = readJson(join(ROOT, 'package.json'));

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ROOT, say } from '../process.js';
 
-/** Longer than any set-up, in case a dead owner's process id has been given to another. */
+/** A lock this old counts as abandoned, since a dead owner's process id may be reused. No set-up takes this long. */
 const LONGEST_HOLD_MS = 30 * 60_000;
 
 function isAbandoned(path) {
@@ -18,7 +18,7 @@ function isAbandoned(path) {
   }
 }
 
-/** Two commands that start together must not both install or build. */
+/** Runs `work` under a lock file, because two commands that start together must not both install or build. */
 export async function exclusively(work, name = ROOT) {
   const hash = createHash('sha256').update(`${process.getuid?.()} ${name}`).digest('hex');
   const path = join(tmpdir(), `muster-set-up-${hash.slice(0, 16)}.lock`);

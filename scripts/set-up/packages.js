@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { demand, readJson, ROOT, say } from '../process.js';
 
-/** Compares versions with npm's own record of what it installed. File times would change at every checkout. */
+/** Compares the lock file's versions with npm's record of what it installed. File times change at each git checkout. */
 export function arePackagesCurrent(root = ROOT) {
   const record = join(root, 'node_modules', '.package-lock.json');
   if (!existsSync(record)) return false;

@@ -16,7 +16,10 @@ async function ensure(isDone, work) {
   if (!isDone()) await exclusively(() => isDone() || work());
 }
 
-/** Root gets the Debian packages in `tools` meanwhile. If that fails, `setUpElectron` tries again and says why. */
+/**
+ * Installs the npm packages if they are out of date. For root, the Debian packages in `tools` are installed at the same
+ * time. If that fails, `setUpElectron` tries again and reports the cause.
+ */
 export function setUpPackages(tools = []) {
   return ensure(arePackagesCurrent, async () => {
     const ahead =
@@ -31,7 +34,10 @@ export function setUpPackages(tools = []) {
   });
 }
 
-/** `tools` are Debian packages. Unless they are `required`, a lack of them is reported and set-up goes on. */
+/**
+ * Installs Electron, its libraries and the Debian packages in `tools`. Unless the tools are `required`, a missing one
+ * is reported and set-up goes on.
+ */
 export async function setUpElectron(tools, { required }) {
   await ensure(electronPath, installElectron);
   const missing = missingPackages(electronPath(), tools);
@@ -44,7 +50,7 @@ export async function setUpElectron(tools, { required }) {
   }
 }
 
-/** All that the app needs to start. Whoever names a build in MUSTER_BUILD has set up already. */
+/** Installs and builds all that the app needs to start. A caller that sets MUSTER_BUILD has done so already. */
 export async function setUpApp(tools = []) {
   if (process.env.MUSTER_BUILD || FORM === 'packaged') return;
   await (FORM === 'installed' ? ensure(isInstalledAppCurrent, buildInstalledApp) : setUpPackages());

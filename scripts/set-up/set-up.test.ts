@@ -69,7 +69,7 @@ test('two set-ups take turns, and one that was killed holds up nobody', async ()
 });
 
 describe.runIf(process.platform === 'linux')('system packages', () => {
-  /** A PATH whose apt only takes notes, on a release that has renamed one library. */
+  /** Sets up a PATH with a fake apt that only records its calls, on a release that has renamed one library. */
   function debian() {
     const bin = scratch({
       'apt-get': '#!/bin/sh\necho "$@" >> "$0.log"\n',

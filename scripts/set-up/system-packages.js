@@ -2,7 +2,7 @@ import { capture, demand, hasCommand, IS_ROOT_USER, say, ScriptError } from '../
 
 const LIBRARY_PACKAGES = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'libxss1', 'libxtst6'];
 
-/** How to tell that a package is there, when it is not by a command of the same name. */
+/** These functions tell whether a package is installed. Any other package is found by a command of the same name. */
 const PROBES = {
   bubblewrap: () => hasCommand('bwrap'),
   'exfat-fuse': () => hasCommand('mount.exfat-fuse'),
@@ -15,18 +15,18 @@ const PROBES = {
   'default-jdk-headless': () => hasCommand('javac'),
   'python3-venv': () => capture('python3', ['-c', 'import ensurepip']).ok,
   'libc6-dev': () => capture('cc', ['-E', '-include', 'stdio.h', '-x', 'c', '/dev/null']).ok,
-  // The plain busybox package has the same command, linked against libraries that a container lacks.
+  // The plain busybox package has the same command, but links it against libraries that a container lacks.
   'busybox-static': () => hasCommand('busybox') && !capture('sh', ['-c', 'ldd "$(command -v busybox)"']).ok,
 };
 
-/** Before Electron is there to ask, the two largest of its libraries stand for all. */
+/** Asks ldd about Electron. Before Electron is installed, its two largest libraries are checked in place of all. */
 function lacksLibraries(electron) {
   if (electron) return capture('ldd', [electron]).stdout.includes('not found');
   const { ok, stdout } = capture('ldconfig', ['-p']);
   return ok && !(stdout.includes('libgtk-3.so') && stdout.includes('libnss3.so'));
 }
 
-/** Debian's names for what Linux lacks: Electron's libraries, and those of `tools` that are not installed. */
+/** Returns the missing packages by their Debian names: Electron's libraries, and the `tools` that are not installed. */
 export function missingPackages(electron, tools) {
   if (process.platform !== 'linux') return { libraries: [], tools: [] };
   return {
@@ -40,7 +40,7 @@ function currentName(name) {
   return name.startsWith('lib') && capture('apt-cache', ['show', `${name}t64`]).ok ? `${name}t64` : name;
 }
 
-/** Installs them as root. Anyone else is given the command. */
+/** Installs the packages when run as root. For any other user, throws an error that gives the command to run. */
 export function installSystemPackages(names, isRoot = IS_ROOT_USER) {
   if (!hasCommand('apt-get')) {
     throw new ScriptError(`Install your system's packages for these, as Debian names them: ${names.join(' ')}`);
@@ -51,7 +51,7 @@ export function installSystemPackages(names, isRoot = IS_ROOT_USER) {
   }
   say(`Installing ${names.join(', ')} (apt-get)…`);
   const options = { env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };
-  // One unreachable source fails the update, though the others may hold all that is needed.
+  // A failed update is ignored: one unreachable source fails it, though the others may hold all that is needed.
   capture('apt-get', ['update'], options);
   const args = ['-o', 'DPkg::Lock::Timeout=120', 'install', '-y', '--no-install-recommends', ...names.map(currentName)];
   demand('apt-get', args, `apt-get could not install ${names.join(', ')}. Correct the error below.`, options);

@@ -7,7 +7,9 @@ const WITHHELD = /(_API_KEY|_TOKEN|^ELECTRON_(?!MIRROR).*|^MUSTER_.*|^FORCE_COLO
 
 export const FILES = { 'README.md': '# Shop\n', 'src/prices.txt': 'apple 3\nquince 7\n' };
 
-/** A delegation that needs both native programs. The answer is the subagent's report, which quotes its results. */
+/**
+ * Scripts a delegation that uses node-pty and ripgrep. The answer is the subagent's report, which quotes its results.
+ */
 export function delegation(...moreCalls: { name: string; args: object }[]): Script {
   const calls = [
     { name: 'terminal', args: { command: 'git hash-object README.md > made.txt; git cat-file -t HEAD' } },
@@ -20,7 +22,7 @@ export function delegation(...moreCalls: { name: string; args: object }[]): Scri
   };
 }
 
-/** Starts a program in the app's project and home, with nothing that points at the checkout. */
+/** Starts a program in the app's project and home, without the environment variables that point at this clone. */
 export function start(app: App, command: string, args: string[], env: object = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !WITHHELD.test(name));
   // A batch file needs a shell, and Windows opens a console for a detached process.
