@@ -17,7 +17,7 @@ interface Job {
   network?: boolean;
 }
 
-/** Playwright's `test`, with a user whose project is built once for a file, and is back at its commit for each test. */
+/** Returns Playwright's `test` with a `user` fixture, whose project is built once and reset after each test. */
 export function testIn(recipe: Recipe) {
   base.skip(process.platform !== 'linux', 'Only on Linux does a sandbox lay an overlay on the home.');
   return base.extend<{ user: User }, { built: User }>({
@@ -37,7 +37,7 @@ export function testIn(recipe: Recipe) {
   });
 }
 
-/** Runs one turn of `muster run` in the user's project, and tells what came of it. */
+/** Runs one turn of `muster run` in the user's project, and returns its runs, tool results and changed paths. */
 export async function runMuster(user: User, job: Job) {
   const { subagents = {}, main = [delegate(...Object.keys(subagents))], network = true, setupCommand } = job;
   await using server = await startModelServer(play({ 'Run the shop': main, ...subagents }));
@@ -62,19 +62,19 @@ export async function runMuster(user: User, job: Job) {
   await base.info().attach('events', { body: JSON.stringify(events, null, 2) });
 
   return {
-    /** A subagent's entry in the result. */
+    /** Returns a subagent's entry in the JSON result, by its goal. */
     run: (goal: string) => runs.find((run: { goal: string }) => run.goal === goal),
     /** What an agent's tool calls returned to it, in order. */
     results: (goal = 'Run the shop'): string[] =>
       server.requests.filter(({ first }) => first.startsWith(goal)).flatMap(({ results }) => results),
-    /** Every path in the user's home that was made, changed or removed, from the project. */
+    /** Every path in the user's home folder that was made, changed or removed, relative to the project. */
     changed: [...new Set([...before.keys(), ...after.keys()])]
       .filter((path) => before.get(path) !== after.get(path))
       .sort(),
   };
 }
 
-/** Fails with all that Muster said of the run, since that holds the cause. */
+/** Checks a run's fields. A failure prints the whole run, since that holds the cause. */
 export function expectRun(run: object, expected: Record<string, unknown>): void {
   expect(run, JSON.stringify(run, null, 2)).toMatchObject(expected);
 }

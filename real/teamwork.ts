@@ -10,7 +10,7 @@ const GOOD = [
   ['pear', 22],
   ['plum', 23],
 ] as const;
-/** It is as long as the first price, so that a tool which compares sizes and times could miss it. */
+/** This has as many characters as the first price, so a tool that compares sizes and times could miss the change. */
 export const BAD_PRICE = -1;
 
 export const reprice = ({ recipe }: User, fruit: Fruit, price: number) =>
@@ -41,7 +41,7 @@ export async function expectTeamwork(user: User, network: boolean): Promise<void
   expect(changed).toEqual(GOOD.map(([fruit, price]) => recipe.source(fruit, price).path));
 }
 
-/** A verify command that begins by deleting `target`, which is too large to copy and is therefore a mount. */
+/** Checks a verify command that first deletes `target`, which is too large to copy and is therefore a mount. */
 export async function expectCleanBuild(user: User, verifyCommand: string): Promise<void> {
   await user.run('truncate --size=100M target/large');
   const subagents = { 'Reprice apple': [reprice(user, 'apple', 21), shell('mountpoint target')] };
@@ -60,7 +60,7 @@ interface Addition {
   setupCommand: string;
 }
 
-/** A subagent adds a dependency. Verify lacks it until there is a set-up command, and the user never gets it unasked. */
+/** A subagent adds a dependency. Its work lands only with a set-up command, and installs nothing for the user. */
 export async function expectNewDependency(user: User, { steps, files, setupCommand }: Addition): Promise<void> {
   const subagents = { 'Add it': [...steps, shell(user.recipe.test)] };
   const held = await runMuster(user, { subagents });

@@ -6,7 +6,7 @@ import type { FullAnswer, ModelRequest, Script } from '../model-server/types.ts'
 export const DEMO_PROMPT = 'Add tests for the cart, orders and billing services';
 export const DEMO_BANNER = 'Demo: the model is scripted, whatever you type. The tools, terminals and git are real.';
 
-/** `slowness` keeps the three from moving in step. */
+/** Each service has its own `slowness`, so that the three subagents do not move in step. */
 const SERVICES = [
   { name: 'cart', covers: 'quantities, removal and coupons', slowness: 1 },
   { name: 'orders', covers: 'placing an order and each change of status', slowness: 1.7 },

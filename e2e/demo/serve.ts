@@ -6,7 +6,7 @@ import { startModelServer } from '../model-server/server.ts';
 import { createSample } from './sample.ts';
 import { DEMO_BANNER, DEMO_PROMPT, demoScript, demoSettings } from './script.ts';
 
-// Prints one line that says how to open the demo, and serves it until stdin ends.
+// This script prints one line of JSON that says how to open the demo, and serves the demo until stdin ends.
 const folder = realpathSync(mkdtempSync(join(tmpdir(), 'muster-demo-')));
 const server = await startModelServer(demoScript());
 try {

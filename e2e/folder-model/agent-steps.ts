@@ -44,7 +44,7 @@ function moveFor(world: World, edits: readonly Edit[], usesTools: boolean): Move
   return terminal(world.extras.dress?.(world, command) ?? command);
 }
 
-/** Edits of different files, none of which is in `taken`. They are added to it. */
+/** Picks one or two edits of different files whose ids are not in `taken`, and adds those ids to `taken`. */
 function someEdits(world: World, dice: Dice, name: string, tree: Tree, taken: Set<string>, weights: object): Edit[] {
   return Array.from({ length: 1 + dice.below(2) }, () => {
     const edit = someEdit({ ...editorOf(world, dice, name, taken), tree }, weights);
@@ -83,7 +83,7 @@ function someJobs(world: World, dice: Dice, turn: Turn, count: number, weights: 
   });
 }
 
-/** Has the user save a file of this job's, after the run has edited it and before the run ends. */
+/** Makes the user save one of this job's files, after the run has edited it and before the run ends. */
 function saveDuring(world: World, dice: Dice, { work }: Job): void {
   const [id, { from, to } = {}] = [...work.change].find(([id, { from }]) => from && /^f\d/.test(id)) ?? [];
   if (!id) return;
@@ -94,7 +94,7 @@ function saveDuring(world: World, dice: Dice, { work }: Job): void {
   world.agents.moves.get(work.name)!.push(() => (world.save(change), ''));
 }
 
-/** Sends a turn whose runs each do their job, and then wait. Resolves with what lets them go on. */
+/** Sends a turn whose runs each do their job and then wait. It resolves with the function that releases them. */
 async function sendAndHold(world: World, turn: Turn, jobs: readonly Job[], first: Move[] = []): Promise<() => void> {
   const release = gate();
   const arrivals = jobs.map(({ work }) => {
@@ -114,7 +114,7 @@ async function stop(world: World): Promise<void> {
   await world.extras.afterStop?.();
 }
 
-/** The user resumes `named`, and `works` must go on. */
+/** The user resumes the `named` works, and the app must then resume all of `works`. */
 async function resume(world: World, dice: Dice, works: readonly Work[], named = works): Promise<void> {
   answerConflicts(world, dice);
   for (const work of works) Object.assign(work, { turn: world.model.turns.at(-1), stoppedWith: undefined });
@@ -167,7 +167,7 @@ export const AGENT_STEPS = {
     for (const { work } of jobs) finish(world, work);
   },
 
-  /** Many runs at once, of which the first few edit different lines of one file. */
+  /** Starts many runs at once. The first few edit different lines of one file. */
   async fanOut(world, dice) {
     const { model } = world;
     const turn = newTurn(world);
@@ -182,7 +182,7 @@ export const AGENT_STEPS = {
     for (const { work } of jobs) finish(world, work);
   },
 
-  /** Best of two. The judge prefers the first. */
+  /** Delegates a task with two attempts. The judge prefers the first. */
   async attempts(world, dice) {
     const turn = newTurn(world);
     const works = [0, 1].map(() => someJobs(world, dice, turn, 1, { line: 4, add: 2 })[0].work);
@@ -208,7 +208,7 @@ export const AGENT_STEPS = {
     );
     if (!work) return false;
     const isFresh = work.state === 'landed';
-    // Work that waits is in a copy from before, of which the model keeps only the files that the run changed.
+    // Unlanded work goes on in an older copy, of which the model knows only the files that the run changed.
     const own = [...work.change].flatMap(([id, { to }]) => (to ? [[id, to] as const] : []));
     const tree = isFresh ? model.folder : new Map(own);
     const edits = someEdits(world, dice, work.name, tree, new Set(), { line: 2, add: 1 });
@@ -283,7 +283,7 @@ export const AGENT_STEPS = {
     await resume(world, dice, [job.work]);
   },
 
-  /** A batch meets a kill, a stop or a full disk at any moment, and is then resumed. Each run adds files, all or none. */
+  /** A kill, a stop or a full disk hits a batch, which is then resumed. Each run's files land all or none. */
   async mishap(world, dice) {
     const { client, agents, extras } = world;
     const turn = newTurn(world);
@@ -306,7 +306,7 @@ export const AGENT_STEPS = {
     };
     for (const { work, move } of jobs) {
       const end = ({ results }: ModelRequest) => {
-        // On a full disk its own writes can fail, and it must not then claim to have finished.
+        // On a full disk the run's own writes can fail, and the run must not then claim to have finished.
         if (how === 'full disk' && results.some((text) => !/^(Wrote|Created)|exit code 0/.test(text))) return GIVES_UP;
         done.add(work);
         return '';

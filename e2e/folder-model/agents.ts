@@ -5,15 +5,15 @@ export type Move = Answer | ((request: ModelRequest) => Answer | Promise<Answer>
 export const terminal = (command: string): Answer => ({ calls: [{ name: 'terminal', args: { command } }] });
 export const GIVES_UP: Answer = { status: 400, error: 'The scripted agent gives up.' };
 
-/** The scripted model. A step gives each agent its moves, and an agent with none left says that it is done. */
+/** The scripted language model. A step gives each agent its moves. An agent with none left says that it is done. */
 export class Agents {
-  /** By the name of a work, or `main`. */
+  /** Each agent's remaining moves, by the name of its work, or `main` for the main agent. */
   readonly moves = new Map<string, Move[]>();
   /** For a goal that has several attempts, the names that no run has taken yet. */
   readonly unnamed = new Map<string, string[]>();
   /** Answers a run whose work has come back to it with a conflict. */
   onConflict?: (name: string) => Answer;
-  /** Sees each request of a subagent first, and may answer in its place. */
+  /** This sees each request of a subagent first, and may answer it in place of the subagent's next move. */
   intercept: (request: ModelRequest) => Answer | undefined = () => undefined;
 
   readonly script = async (request: ModelRequest): Promise<Answer> => {
@@ -26,7 +26,7 @@ export class Agents {
         .map(([, id]) => id);
       return JSON.stringify({ ranking });
     }
-    // Attempts have the same task, so each signs its first reply and is known by that.
+    // Attempts share one goal, so each puts its name in its first reply and is recognised by that.
     const signed = request.messages.find(({ role }) => role === 'assistant')?.text.match(/^I am (r\d+)/)?.[1];
     return this.intercept(request) ?? this.#move(signed ?? this.unnamed.get(goal)?.shift() ?? goal, request);
   };

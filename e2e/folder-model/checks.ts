@@ -16,7 +16,7 @@ export const KINDS = [
   'requests that the model refused',
 ] as const;
 
-/** A broken promise. The model cannot follow the folder past one, so it ends the sequence. */
+/** A check that failed. The model cannot predict the folder after one, so a finding ends the sequence. */
 export class Finding extends Error {
   readonly kind: string;
 
@@ -37,7 +37,7 @@ export function checkFolder({ folder, model }: World): void {
   model.folder = folder.settle(model.folder);
 }
 
-/** The files of a work as they should be shown: what was written if it has landed, and otherwise what it would write. */
+/** Returns the files that a card should list: those that landed, or else those that the work would write. */
 function filesOfWork({ model }: World, work: Work): string[] {
   return work.state === 'landed' ? pathsOf(...model.standing(work).map(({ change }) => change)) : pathsOf(work.change);
 }
@@ -63,7 +63,7 @@ function checkWindow(world: World): void {
   requireNone('window differs from the folder', [...cards, ...turns]);
 }
 
-/** Reads the reports and notices in the main agent's inbox, and holds the last word on each run against the model. */
+/** Checks that the last report or notice on each run, in the main agent's inbox, agrees with the model. */
 function checkMainAgent(world: World): void {
   const { events } = world.client.transcript;
   const inbox = events.flatMap((event) => ('text' in event && event.runId === null ? event.text : []));
@@ -85,7 +85,7 @@ function checkMainAgent(world: World): void {
     const { state, files = '' } = said.get(id) ?? {};
     if (!delivered) return [];
     if (state !== work.state) return `${work.name} is ${work.state}, not ${state}`;
-    // It may be told of the latest landing alone, but never of a file that no landing of the run's wrote.
+    // The main agent may hear of only the latest landing, but never of a file that the run did not land.
     const written = pathsOf(...world.model.entries.filter((entry) => entry.work === work).map(({ change }) => change));
     const others = (files.match(/[\w./-]*\.\w+/g) ?? []).filter((path) => !written.includes(path));
     return state === 'landed' && others.length > 0 ? `${work.name} did not land in ${others.join(', ')}` : [];
@@ -109,7 +109,7 @@ export function checkAll(world: World): void {
   checkMainAgent(world);
 }
 
-/** After a last message, the main agent has every report. */
+/** Checks that the main agent has every report. Call it after sending a last message. */
 export function checkReports({ client }: World): void {
   const unheard = [...client.transcript.runs.values()].filter(({ delivered }) => !delivered);
   requireNone(

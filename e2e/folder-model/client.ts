@@ -10,7 +10,7 @@ export class Refusal extends Error {}
 /** The engine's process ended before it answered. */
 export class Died extends Error {}
 
-/** Whether a command fails in this way. Any other failure is thrown. */
+/** Returns whether a command fails with this kind of error. Any other failure is thrown. */
 export async function failsWith(kind: typeof Refusal | typeof Died, command: Promise<unknown>): Promise<boolean> {
   try {
     await command;
@@ -21,7 +21,7 @@ export async function failsWith(kind: typeof Refusal | typeof Died, command: Pro
   }
 }
 
-/** Stands where the window does: it sends the window's commands, and folds the events as the window does. */
+/** Stands in for the window: it sends the window's commands, and folds the events as the window does. */
 export class Client {
   transcript = EMPTY_TRANSCRIPT;
   /** What the main agent's terminal last showed. */
@@ -75,7 +75,7 @@ export class Client {
     while (!test()) await once(this.#changes, 'frame');
   }
 
-  /** Waits until nothing is at work, and every event has arrived. */
+  /** Waits until the conversation is idle, and every event has arrived. */
   async idle(): Promise<void> {
     const last = await this.call('conversation.idle');
     await this.until(() => (this.transcript.events.at(-1)?.seq ?? 0) >= last);
@@ -101,7 +101,7 @@ export class Client {
     for (const { kind, offset, text } of push.deltas)
       if (kind === 'terminal') this.terminal = this.terminal.slice(0, offset) + text;
     for (const event of push.events) {
-      // The question is gone if a stop or a kill came first, and the step that waits for it reports any other failure.
+      // A stop or a kill may have withdrawn the question. The step that is waiting reports any other failure.
       if (event.type === 'approval_asked')
         this.call('conversation.answer', { approvalId: event.approval.id, answer: 'once' }).catch(() => {});
     }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-/** Random choices that depend only on a key, so that leaving one step out hardly changes the others. */
+/** Makes random choices that depend only on a key, so that leaving one step out hardly changes the others. */
 export class Dice {
   readonly #key: string;
   #rolls = 0;
@@ -9,7 +9,7 @@ export class Dice {
     this.#key = key;
   }
 
-  /** A whole number from 0 up to, but not including, the limit. */
+  /** Returns a whole number from 0 up to, but not including, the limit. */
   below(limit: number): number {
     return (
       createHash('sha1')
@@ -23,7 +23,7 @@ export class Dice {
     return this.below(1000) < share * 1000;
   }
 
-  /** Undefined if there are none. */
+  /** Returns one of the items, or undefined if there are none. */
   pick<Item>(items: readonly Item[]): Item {
     return items[this.below(items.length || 1)];
   }

@@ -3,17 +3,17 @@ import type { Dice } from './dice.ts';
 import { type Change, type File, isSame, LINES, newFile, textOf, type Tree } from './files.ts';
 import { type Model, RULES, type Work } from './model.ts';
 
-/** One thing done to some files, as the model sees it and as an agent would do it. */
+/** One edit of some files: the change that the model expects, and the command with which an agent makes it. */
 export interface Edit {
   words: string;
   change: Change;
   command: string;
-  /** A file tool that does the same. */
+  /** A call of a file tool that makes the same edit, if there is one. */
   call?: { name: string; args: object };
   takesBack?: Work['takesBack'];
 }
 
-/** Who edits, the files that they see, and the ids that they must leave alone. */
+/** The author of an edit, the files that the author sees, and the ids of the files to leave alone. */
 export interface Editor {
   model: Model;
   dice: Dice;
@@ -27,7 +27,7 @@ const SED = process.platform === 'darwin' ? "sed -i ''" : 'sed -i';
 export const writeCommand = (file: File) => `printf '%s' '${textOf(file)}' > ${file.path}`;
 const one = (id: string, from?: File, to?: File): Change => new Map([[id, { from, to }]]);
 
-/** A file that anyone may edit. */
+/** Picks a file that anyone may edit and that is not taken. Returns its id and the file, or an empty list. */
 function someFile({ dice, tree, taken }: Editor, test: (file: File, id: string) => unknown = () => true) {
   return dice.pick([...tree].filter(([id, file]) => /^f\d/.test(id) && !taken.has(id) && test(file, id))) ?? [];
 }
@@ -48,7 +48,7 @@ export function editLine({ model, author, tree }: Editor, id: string, at: number
   return replaceLine(id, tree.get(id)!, at, `# ${author} wrote ${model.name('w')}`);
 }
 
-/** Each gives nothing where no file suits it. */
+/** The kinds of edit. Each returns undefined when no file suits it. */
 export const EDITS = {
   line(editor: Editor): Edit | undefined {
     const [id] = someFile(editor);
@@ -104,7 +104,7 @@ export const EDITS = {
     return { words: command, change: new Map(ids.map((id) => [id, moved(tree.get(id)!)])), command };
   },
 
-  /** An ordinary git command that takes back a line which the user has not committed. */
+  /** Runs an ordinary git command that takes back a line which the user has not committed. */
   takeBack(editor: Editor): Edit | undefined {
     const { head } = editor.model;
     const [id, file] = someFile(editor, ({ path, lines }, id) => {
@@ -123,7 +123,7 @@ export function someEdit(editor: Editor, weights: Partial<Record<keyof typeof ED
   return EDITS[editor.dice.weighted(weights as Record<keyof typeof EDITS, number>)](editor) || EDITS.add(editor);
 }
 
-/** Whether a change removes something uncommitted, or returns it to the commit. The app may then ask before it lands. */
+/** Whether a change may remove or revert uncommitted work. If so, the app may hold it for the user. */
 export function mayTakeBack(head: Tree, change: Change): boolean {
   return [...change].some(([id, { from, to }]) => {
     const committed = head.get(id);

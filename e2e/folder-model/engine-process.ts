@@ -6,9 +6,9 @@ import { openEngine } from '../../src-main/orchestrator/open-engine';
 import { strategyTools } from '../../src-main/strategies/deliberate-tool';
 import { messageOf } from '../../src-shared/problem';
 
-// The app's main process without its window: the engine behind its door.
+// This is the app's main process without its window: only the engine, behind its door.
 
-// Every step of a landing that outlasts the process is a rename, so the moments around them are where a kill can hurt.
+// A landing changes the disk for good only by renames, so `dieAt` counts the moments just before and after each one.
 let momentsLeft = Infinity;
 const moment = (to: fs.PathLike) => {
   if (!/objects|slots|worktrees/.test(String(to)) && --momentsLeft === 0) process.kill(process.pid, 'SIGKILL');

@@ -1,18 +1,18 @@
 /** A file as the model knows it. Its id stays the same when it is renamed. */
 export interface File {
   path: string;
-  /** The lines that anyone edits. They lie far apart, so that edits to two of them always merge. */
+  /** The lines that get edited. They lie far apart, so that edits to two different ones always merge. */
   lines: readonly string[];
   executable: boolean;
   /** Whether only its owner may read it. Git does not record this, so no change carries it. */
   ownerOnly: boolean | 'perhaps';
-  /** The name in its fixed lines. Two files look alike only if they share it. */
+  /** The name that is written in the file's fixed lines. Git finds two files alike only if they share it. */
   family: string;
 }
 
 /** Files by id. */
 export type Tree = ReadonlyMap<string, File>;
-/** What became of each file, by id. A file that does not exist is undefined. */
+/** Each changed file's state before and after, by id. The state is undefined where the file does not exist. */
 export type Change = ReadonlyMap<string, { from?: File; to?: File }>;
 export type Side = 'user' | 'subagent';
 
@@ -53,14 +53,14 @@ export function pathsOf(...changes: Change[]): string[] {
 
 export interface Merged {
   tree: Tree;
-  /** By id: both sides changed one line, one deleted a file that the other edited, or they disagree on its place. */
+  /** By file id, what the sides disagree on: a line, a deletion against an edit, or the file's path or mode. */
   conflicts: Map<string, 'line' | 'deletion' | 'place'>;
 }
 
 /**
- * Merges changes into a tree, three ways, and settles each conflict for `side`. A file that an undo or a redo brings
- * back has the permissions that it had, which is what `restores` asks for. Any other new file may be private only if it
- * could be a private one: the user had deleted it, or such a file goes as it comes.
+ * Merges changes into a tree, three ways, and settles each conflict for `side`. With `restores`, as for an undo or a
+ * redo, a file that comes back has the permissions that it had. Without it, a new file is allowed to be private in two
+ * cases: the user had deleted that file, or the same changes remove a private file, which may pass for a rename.
  */
 export function merge(start: Tree, changes: readonly Change[], side: Side = 'user', restores = false): Merged {
   const tree = new Map(start);
@@ -84,7 +84,7 @@ export function merge(start: Tree, changes: readonly Change[], side: Side = 'use
         lines: now.lines.map((line, at) => choose(from.lines[at], line, to.lines[at], 'line')),
       };
     } else if (isSame(now, from) || isSame(now, to)) file = isSame(now, to) ? now : to;
-    // Undo removes a file that was added even if it has become executable, as every file does on some drives.
+    // Undo removes an added file even if it has become executable, as every file does on some drives.
     else if (restores && from && now && !to && isSame({ ...now, executable: from.executable }, from)) file = undefined;
     else file = choose(from, now, to, from?.path === (now ?? to)?.path ? 'deletion' : 'place');
     const ifNew = restores ? to?.ownerOnly : (removesPrivate || from) && 'perhaps';
@@ -95,9 +95,9 @@ export function merge(start: Tree, changes: readonly Change[], side: Side = 'use
 }
 
 /**
- * The ids of the files that these changes would not find as they expect. One that is `moved` has been renamed or deleted.
- * One that is `edited` is to be renamed, and has other lines now. One that is `tangled` has been moved and is to be
- * renamed, or has been moved and is changed twice.
+ * Returns the ids of the files that are not as these changes expect. A `moved` file has been renamed or deleted. An
+ * `edited` file is one that the changes rename, and whose lines have changed. A `tangled` file has been moved, and the
+ * changes also add it, rename it or change it twice.
  */
 export function disturbed(start: Tree, changes: readonly Change[]): Record<'moved' | 'edited' | 'tangled', string[]> {
   const found = { moved: [] as string[], edited: [] as string[], tangled: [] as string[] };

@@ -21,7 +21,7 @@ export class Folder {
     fs.mkdirSync(join(this.dir, path), { recursive: true });
   }
 
-  /** Saves as an editor does: a snapshot never sees half of a file. */
+  /** Saves by a rename, as an editor does, so that a snapshot never sees half of a file. */
   save(change: Change): void {
     for (const { from, to } of change.values()) {
       if (to) {
@@ -35,7 +35,7 @@ export class Folder {
     }
   }
 
-  /** The tree, with what it left open about permissions filled in from the real files. */
+  /** Returns the tree with each `ownerOnly: 'perhaps'` replaced by what the real file's permissions say. */
   settle(tree: Tree): Tree {
     const isPrivate = ({ path }: File) => (fs.statSync(join(this.dir, path)).mode & 0o077) === 0;
     return new Map(
@@ -46,13 +46,13 @@ export class Folder {
     );
   }
 
-  /** Whether these files are as the tree has them. It tells which of two allowed outcomes came about. */
+  /** Whether the real files at these paths match the tree. This tells which of two allowed outcomes happened. */
   agreesOn(paths: readonly string[], tree: Tree): boolean {
     const files = new Map([...tree.values()].map((file) => [file.path, file]));
     return paths.every((path) => this.#difference(path, files.get(path)) === undefined);
   }
 
-  /** Every way in which the folder is not the tree, and the lines of the user's that are nowhere in it. */
+  /** Lists how the real folder differs from the tree, and the user's lines that are nowhere in the folder. */
   compare(tree: Tree, folders: readonly string[]): { differences: string[]; lost: string[] } {
     const files = new Map([...tree.values()].map((file) => [file.path, file]));
     const found = this.#list('');
@@ -86,7 +86,7 @@ export class Folder {
     return fs.readFileSync(join(this.dir, path), 'utf8');
   }
 
-  /** Folders end in a slash. */
+  /** Lists all paths below a prefix, except `.git`. A folder's path ends in a slash. */
   #list(prefix: string): string[] {
     return fs.readdirSync(join(this.dir, prefix), { withFileTypes: true }).flatMap((entry) => {
       const path = prefix + entry.name;

@@ -14,7 +14,7 @@ import {
 /** Something that an agent wrote in the folder. */
 export interface Entry {
   turn: Turn;
-  /** Absent for an edit of the main agent's. */
+  /** The work that landed. It is absent for an edit of the main agent's. */
   work?: Work;
   change: Change;
   stands: boolean;
@@ -23,30 +23,30 @@ export interface Entry {
 export interface Turn {
   name: string;
   id: string;
-  /** Files that the user saved during a command of the main agent's. The app cannot know whose they are. */
+  /** Files that the user saved during a command of the main agent's. The app cannot know who wrote them. */
   doubtful: string[];
 }
 
 /** A subagent's work. */
 export interface Work {
   name: string;
-  /** The turn in which it last started. */
+  /** The turn in which the run last started. */
   turn: Turn;
   state: 'pending' | 'conflict' | 'landed' | 'discarded' | 'undone';
-  /** Its latest work, which is all that Land would write. */
+  /** The run's latest change, which is all that Land would write. */
   change: Change;
   branch: string;
-  /** Whether it takes back uncommitted work: surely the user's, or perhaps. */
+  /** Whether the change takes back uncommitted work. With `perhaps`, the app may or may not hold it. */
   takesBack: 'yes' | 'perhaps' | 'no';
-  /** The attempts at its task, itself among them. */
+  /** All the attempts at this work's task, including this one. */
   attempts?: Work[];
-  /** Set while it is cut short: the works that one Resume takes up, itself among them. */
+  /** While the run is cut short, this lists the works that one Resume continues, including this one. */
   stoppedWith?: Work[];
-  /** Whether it is the judge's choice, and no attempt has been landed or discarded since. */
+  /** Whether this is the judge's choice, and no attempt has been landed or discarded since. */
   isChosen?: boolean;
-  /** Whether its own copy holds a conflict that it has not settled. */
+  /** Whether the run's worktree holds a conflict that the run has not settled. */
   hasMarkers?: boolean;
-  /** Whether it has had a follow-up. */
+  /** Whether the run has had a follow-up. */
   isContinued?: boolean;
 }
 
@@ -54,13 +54,13 @@ export interface Work {
 export interface Undo {
   target: Work | Turn;
   entries: Entry[];
-  /** How its runs stood before. */
+  /** The state of each work before the undo. */
   states: Map<Work, Work['state']>;
   change: Change;
   branch: string;
 }
 
-/** What a command must do to the folder. If `conflicts` has any, it must do nothing, unless a side was taken. */
+/** What a command must do to the folder. With conflicts it must do nothing, unless a side was taken. */
 export interface Outcome extends Merged {
   commit(): void;
 }
@@ -68,7 +68,7 @@ export interface Outcome extends Merged {
 /** The lines of `.gitignore` that come and go, each with the file of the user's that it hides. */
 export const RULES = ['.env', 'notes.txt'];
 
-/** Each folder has a file that stays, so that git never takes the folder itself for renamed. */
+/** Returns the first files. Each folder has one that stays, so that git never takes the folder for renamed. */
 function firstFiles(): Tree {
   const files = new Map<string, File>();
   const add = (id: string, path: string, rest: Partial<File> = {}) =>
@@ -86,15 +86,15 @@ function firstFiles(): Tree {
   return files;
 }
 
-/** The changes that take these entries out, in order. */
+/** Returns the changes that undo these entries, in the order in which to apply them. */
 export function undoing(entries: readonly Entry[]): Change[] {
   return entries.map(({ change }) => reversed(change)).toReversed();
 }
 
-/** What the folder must hold, and who put it there. It uses none of the app's code. */
+/** The model of what the folder must hold, and of who put it there. It uses none of the app's code. */
 export class Model {
   folder: Tree = firstFiles();
-  /** The last commit. */
+  /** The files of the last commit. */
   head: Tree = new Map([...this.folder].filter(([id]) => id !== 'env' && id !== 'notes'));
   stash?: { id: string; file: File };
   branch = 'main';
@@ -120,7 +120,7 @@ export class Model {
     this.entries.push({ turn, change, stands: true });
   }
 
-  /** Landing an attempt takes its rivals out in the same step. */
+  /** Predicts a landing. Landing an attempt takes out any rival that has landed, in the same step. */
   land(work: Work, side?: Side): Outcome {
     const rivals = work.attempts?.filter((other) => other !== work) ?? [];
     const replaced = rivals.flatMap((rival) => this.standing(rival));
@@ -147,7 +147,7 @@ export class Model {
     work.state = this.standing(work).length ? 'landed' : 'discarded';
   }
 
-  /** `left` are the ids of files that it does not touch. */
+  /** Predicts an undo. `left` holds the ids of the files that the undo does not touch. */
   undo(target: Work | Turn, left: readonly string[] = []): Outcome {
     const all = this.standing(target);
     const { tree, conflicts } = this.#write(undoing(all), left);
@@ -180,7 +180,7 @@ export class Model {
     return { tree, conflicts, commit };
   }
 
-  /** The ids of the files in which an undo of these entries finds nothing to take out, as while they are stashed. */
+  /** Returns the ids of the files in which undoing these entries changes nothing, as while they are stashed. */
   absent(entries: readonly Entry[]): string[] {
     let tree = this.folder;
     const missed: string[] = [];
@@ -205,7 +205,7 @@ export class Model {
     });
   }
 
-  /** Once a run's work has moved on, an earlier undo of it is no longer the one that Redo reverses. */
+  /** Drops the undos of a work that has changed since, because Redo can no longer reverse them. */
   forgetUndos(work: Work): void {
     this.undos = this.undos.filter(({ entries }) => entries.every((entry) => entry.work !== work));
   }

@@ -7,19 +7,19 @@ import { type Outcome, type Turn, type Undo, undoing, type Work } from './model.
 import type { Step } from './user-steps.ts';
 import type { World } from './world.ts';
 
-/** The last few, which are those that later steps have disturbed least. */
+/** Picks an item, most often one of the last three, which later steps have disturbed least. */
 const recent = <Item>(dice: Dice, items: readonly Item[]) => dice.pick(dice.chance(0.7) ? items.slice(-3) : items);
 const isWaiting = ({ state }: Work) => state === 'pending' || state === 'conflict';
 
-/** Whether the folder shows that an outcome came about. Only ask where the app is free to go either way. */
+/** Whether the real folder shows that an outcome happened. Use it only where the app may go either way. */
 function cameAbout({ folder, model }: World, { tree }: Outcome): boolean {
   return folder.agreesOn(pathsOf(between(model.folder, tree)), tree);
 }
 
 /**
- * From now on an author may settle a conflict in lines, by writing one line in place of both, with or without the folder's
- * words. Otherwise it gives up.
- * The set that this returns collects the works that were settled.
+ * Decides at random how subagents answer later conflicts. A subagent may settle a conflict of lines by writing one
+ * line in place of both, with or without the folder's words. Otherwise it gives up. The returned set collects the works
+ * that were settled.
  */
 export function answerConflicts(world: World, dice: Dice): Set<Work> {
   const { model } = world;
@@ -54,7 +54,7 @@ export function answerConflicts(world: World, dice: Dice): Set<Work> {
   return settled;
 }
 
-/** Follows a run that has just finished: its work lands if the mode lands work by itself, and nothing is in doubt. */
+/** Updates the model for a run that has finished. Its work lands if the mode allows, and nothing is in doubt. */
 export function finish(world: World, work: Work, mayBeCutShort = false): void {
   const { model } = world;
   work.state = 'pending';
@@ -66,8 +66,8 @@ export function finish(world: World, work: Work, mayBeCutShort = false): void {
 }
 
 /**
- * Sends a command that must have this outcome. Now and then the engine is killed in the middle of it, and then the
- * outcome must be whole or absent.
+ * Sends a command that must have this outcome. Now and then the engine is killed in the middle of the command, and then
+ * the folder must show all of the outcome or none of it.
  */
 async function perform(world: World, dice: Dice, name: string, request: object, outcome: Outcome) {
   const { client, model } = world;
@@ -102,7 +102,7 @@ async function land(world: World, dice: Dice, work: Work | undefined, side?: Sid
     landing.conflicts?.includes((model.folder.get(id) ?? work.change.get(id)?.from)?.path);
   if (side && !outcome.conflicts.keys().every(isShown)) return false;
   world.say(`${work.name}${side ? `, for the ${side}'s side` : ''}`);
-  // Work that is in doubt lands only once its card has said why. A warning that is out of date may hold it once more.
+  // Work that needs a warning lands only once its card has shown it. An outdated warning may hold it once more.
   const { warning = '' } = landing;
   const [namesBranch, hasMoved] = [/branch has changed/.test(warning), work.branch !== model.branch];
   const mustWait = (hasMoved && !namesBranch) || (work.takesBack === 'yes' && !/takes back/.test(warning));
@@ -123,7 +123,7 @@ async function land(world: World, dice: Dice, work: Work | undefined, side?: Sid
     const settled = answerConflicts(world, dice);
     const before = work.state;
     work.state = 'conflict';
-    // A pick is refused outright if the attempt that has landed can no longer be taken out.
+    // Picking an attempt is refused outright if the attempt that has landed can no longer be taken out.
     if ((await inVain(world, 'landing.land', request)) && rivals.length > 0) work.state = before;
     if (settled.has(work)) finish(world, work);
     else if (mayWait && world.runOf(work).landing.state === 'pending') work.state = 'pending';
@@ -144,7 +144,7 @@ async function reverse(world: World, dice: Dice, target: Work | Turn, undo?: Und
     model.folder,
     undo ? [reversed(undo.change)] : undoing(model.standing(target)),
   );
-  // A file that both the user and a landing may have changed is the user's to choose, and no choice is made here.
+  // The app asks about a file that either the user or an agent may have changed, and this step gives no answers.
   const written = pathsOf(...model.standing(target).map(({ change }) => change));
   if (tangled.length > 0 || ('id' in target && target.doubtful.some((path) => written.includes(path)))) return false;
   const outcome = leaving(moved);

@@ -50,7 +50,7 @@ export interface Sequence extends Extras {
   /** The numbers of steps to leave out. */
   skip?: readonly number[];
   weights?: Partial<Weights>;
-  /** Where its folders go. */
+  /** The folder in which the sequence makes its project and home. */
   disk?: string;
   /** Runs before the first step. */
   begin?(world: World): void;
@@ -61,11 +61,11 @@ export interface Sequence extends Extras {
 
 export interface Result {
   tally: Record<string, number>;
-  /** The first broken promise, the step at which it showed, and a report with the seed and every step until then. */
+  /** The first check that failed, the step at which it did, and a report with the seed and the steps so far. */
   failure?: { kind: string; step: number; report: string };
 }
 
-/** Takes one seeded sequence of steps in a new project and home, and checks every promise after each step. */
+/** Takes one seeded sequence of steps in a new project and home, and runs every check after each step. */
 export async function runSequence(sequence: Sequence): Promise<Result> {
   const { built, seed, steps, skip = [], disk = tmpdir() } = sequence;
   const top = realpathSync(mkdtempSync(join(disk, 'muster-model-')));
@@ -112,7 +112,7 @@ async function takeStep(world: World, { seed, weights }: Sequence, number: numbe
   world.agents.onConflict = undefined;
 }
 
-/** Reports that a stop or a crash kept back arrive with the next message. */
+/** Ends a sequence with one more message, which delivers any reports that a stop or a crash kept back. */
 async function end(world: World, { seed, last, afterQuit }: Sequence): Promise<void> {
   const { client } = world;
   world.story.push('      the end');
@@ -132,7 +132,7 @@ async function inTime(work: Promise<void>): Promise<void> {
   await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
 }
 
-/** Leaves out each step that the failure does not need. It runs the sequence once for each, so it is slow. */
+/** Leaves out each step that the failure does not need. It runs the sequence once for each step, so it is slow. */
 export async function shrink(sequence: Sequence, found: NonNullable<Result['failure']>): Promise<string> {
   let [failure, skip] = [found, [] as number[]];
   for (let number = Math.min(found.step - 1, sequence.steps); number > 0; number--) {

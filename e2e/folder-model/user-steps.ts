@@ -4,7 +4,7 @@ import { isSame, LINES } from './files.ts';
 import { RULES, type Work } from './model.ts';
 import type { World } from './world.ts';
 
-/** A step resolves with false, having done nothing, if the state of things does not allow it. */
+/** One action of a sequence. It does nothing and returns false if the present state does not allow it. */
 export type Step = (world: World, dice: Dice) => void | false | Promise<void | false>;
 
 export function editorOf({ model }: World, dice: Dice, author: string, taken = new Set<string>()): Editor {
@@ -18,7 +18,7 @@ export const USER_STEPS = {
       ? editLine(editor, dice.pick(['env', 'notes']), dice.below(LINES))
       : someEdit(editor, { line: 8, add: 1, rename: 2, remove: 1, chmod: 1, ignore: 1 });
     world.say(words);
-    // A folder that the user makes for a new file is theirs.
+    // A folder that the user makes for a new file is the user's own, so it must stay even when it is empty.
     for (const { from, to } of change.values())
       if (!from && to?.path.startsWith('new-')) world.model.folders.push(to.path.split('/')[0]);
     world.save(change);
@@ -73,7 +73,7 @@ export const USER_STEPS = {
     folder.git('stash', ...(pops ? ['pop', '-q'] : ['push', '-q', '--', file.path]));
     model.stash = pops ? undefined : { id, file };
     const now = { ...(pops ? file : head.get(id)!), ownerOnly: false };
-    // The permissions that git gives depend on the umask.
+    // The permissions that git gives depend on the umask, so the file is saved again with known ones.
     world.save(new Map([[id, { to: now }]]));
   },
 

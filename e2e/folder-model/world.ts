@@ -16,9 +16,9 @@ export interface Extras {
   width?: number;
   /** The share of landings, undos and redos that are killed half-way. */
   killShare?: number;
-  /** Wraps a subagent's command in other things for it to do. */
+  /** Wraps a subagent's command in a longer one that does other things too. */
   dress?(world: World, command: string): string;
-  /** `fill` returns what empties the disk again. `weight` sets how often it is the mishap. */
+  /** `fill` fills the disk, and returns the function that frees it. `weight` is its chance among the mishaps. */
   fullDisk?: { weight: number; fill(): () => void };
   afterStop?(): Promise<void>;
   /** Runs whenever the engine's process has ended. */
@@ -29,7 +29,7 @@ export interface Extras {
 export class World {
   readonly model = new Model();
   readonly agents = new Agents();
-  /** What has been done, in words. */
+  /** What has been done so far, in words, for the report of a failure. */
   readonly story: string[] = [];
   /** How often each kind of thing has happened. */
   readonly tally: Record<string, number> = {};
@@ -86,7 +86,7 @@ export class World {
     this.tally[what] = (this.tally[what] ?? 0) + 1;
   }
 
-  /** The user saves files. */
+  /** Saves files as the user, both in the real folder and in the model. */
   save(change: Change): void {
     const tree = new Map(this.model.folder);
     for (const [id, { to }] of change) {
@@ -107,7 +107,7 @@ export class World {
     await this.client.launch(this.folder.dir);
   }
 
-  /** The run that the window shows for a work. */
+  /** Returns the run that the window shows for a work. */
   runOf({ name, attempts }: Work): Run {
     const { runs, events } = this.client.transcript;
     const signed = attempts && events.find((event) => event.type === 'reply' && event.reply.text === `I am ${name}.`);

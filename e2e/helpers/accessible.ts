@@ -5,13 +5,13 @@ import type { RunOptions } from 'axe-core';
 import { type App, expect } from './app.ts';
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
-/** A theme changes only colours, so the other rules need to run in one. */
+/** A theme changes only colours, so the dark theme needs only the rules about colour. */
 const RULES: Record<'light' | 'dark', RunOptions> = {
   light: {},
   dark: { runOnly: ['color-contrast', 'link-in-text-block'] },
 };
 
-/** All that axe finds, in the page or under a selector. It stays in the page, because loading it costs more than a run. */
+/** Returns what axe finds in the page, or under a selector. Axe is loaded once, since that costs more than a run. */
 export async function violationsIn(page: Page, within: string | null, rules: RunOptions = {}) {
   if (await page.evaluate(() => !('axe' in globalThis))) await page.evaluate(`${AXE};null`);
   return page.evaluate(
@@ -24,7 +24,7 @@ export async function violationsIn(page: Page, within: string | null, rules: Run
   );
 }
 
-/** Runs axe in both themes. */
+/** Runs axe in both themes, and fails on any serious or critical violation. */
 export async function expectAccessible({ page }: App): Promise<void> {
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });

@@ -13,10 +13,10 @@ export { expect };
 const ROOT = resolve(import.meta.dirname, '../..');
 const ENTRY = process.env.MUSTER_BUILD ? resolve(ROOT, process.env.MUSTER_BUILD, 'main/index.js') : ROOT;
 
-/** No real key may reach a test, and Electron must start as Electron. */
+/** Variables that the app must not inherit: real keys, and those that keep Electron from starting the built app. */
 const WITHHELD = /(_API_KEY|_TOKEN|^ELECTRON_RUN_AS_NODE|^ELECTRON_RENDERER_URL)$/i;
 
-// Whatever a test starts inherits this, so that it finds none of the agents, skills and instructions of whoever runs it.
+// Every process of a test inherits this, so none finds the real user's agents, skills and instructions.
 process.env.MUSTER_USER_HOME = join(ROOT, 'e2e', 'no-such-home');
 
 type Settings = Record<string, unknown>;
@@ -24,15 +24,15 @@ type Settings = Record<string, unknown>;
 export interface LaunchOptions {
   script?: Script;
   server?: ServerOptions;
-  /** Laid over the settings that point at the scripted server. A key set to undefined is left out. */
+  /** Overrides for the default settings, which point at the scripted server. A key set to undefined is left out. */
   settings?: Settings | ((given: { server: ModelServer; project: string }) => Settings);
-  /** The project's files, by path. They are committed. */
+  /** The project's files, by path. They go into the project's first commit. */
   files?: Record<string, string>;
   /** The files of the user's home folder, by path, such as `.claude/CLAUDE.md`. */
   userFiles?: Record<string, string>;
-  /** False starts the app with no folder on its command line. */
+  /** When this is false, the app starts with no folder on its command line. */
   openProject?: boolean;
-  /** A variable set to undefined is left out. */
+  /** Overrides for the app's environment. A variable set to undefined is left out. */
   env?: NodeJS.ProcessEnv;
   /** A home and a git project that the caller has made and will remove, in place of new ones. */
   existing?: { home: string; project: string };
@@ -46,7 +46,7 @@ function writeFile(path: string, content: string): void {
 /** The real app, in a home and a git project of its own, talking to a scripted model. */
 export class App {
   electron!: ElectronApplication;
-  /** A restart replaces it. */
+  /** The window's page. A restart replaces it, so do not keep a reference across one. */
   page!: Page;
   readonly home: string;
   project: string;
@@ -55,7 +55,7 @@ export class App {
   readonly pageErrors: string[] = [];
   private readonly folder = realpathSync(mkdtempSync(join(tmpdir(), 'muster-e2e-')));
   private running = false;
-  /** Chromium's helpers outlive the main process and write to the profile as they go. They share its output streams. */
+  /** Resolves once Chromium's helpers, which outlive the main process and write to the profile, have ended too. */
   private gone: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -71,7 +71,7 @@ export class App {
     this.writeSettings(settings);
   }
 
-  /** Makes a new project, and replaces the settings and the model server. The window stays where it is. */
+  /** Makes a new project, and replaces the settings and the model server. It does not open the project. */
   replaceProject(server: ModelServer, { files, settings }: LaunchOptions): void {
     this.server = server;
     this.project = join(mkdtempSync(join(this.folder, 'next-')), 'shop');
@@ -112,11 +112,11 @@ export class App {
         ...(Object.fromEntries(inherited) as Record<string, string>),
         MUSTER_HOME: this.home,
         MUSTER_USER_HOME: this.userHome,
-        // No test looks at the model servers of whoever runs it.
+        // The app must not detect the model servers of whoever runs the tests.
         MUSTER_LOCAL_SERVERS: '',
         ...this.options.env,
       },
-      // The theme is the app's to set.
+      // Playwright must not emulate a colour scheme, because the app sets its own theme.
       colorScheme: null,
     });
     this.running = true;
@@ -154,12 +154,12 @@ export class App {
     return this.page.getByRole('region', { name: 'Chat', exact: true });
   }
 
-  /** By its whole name: "Stop" is not "Stop subagent". */
+  /** Finds a button by its whole name, so that "Stop" does not match "Stop subagent". */
   button(name: string, within: Locator | Page = this.page): Locator {
     return within.getByRole('button', { name, exact: true });
   }
 
-  /** A subagent's card, by words of its task. It shows under the Subagents tab. */
+  /** Finds a subagent's card by words of its task. The Subagents tab must be open. */
   card(task: string): Locator {
     return this.page.getByRole('article', { name: task });
   }
@@ -172,7 +172,7 @@ export class App {
   /** Opens the side panel at a tab, and returns the tab's content. */
   async panel(tab: 'Subagents' | 'Changes' | 'Log'): Promise<Locator> {
     const toggle = this.button('Side panel');
-    // The panel can open by itself between the look and the click.
+    // The panel can open by itself between the check and the click, so this is retried.
     await expect(async () => {
       if ((await toggle.getAttribute('aria-pressed')) === 'false') await toggle.click();
       await this.page.getByRole('tab', { name: tab }).click({ timeout: 5000 });
@@ -180,7 +180,7 @@ export class App {
     return this.page.getByRole('tabpanel', { name: tab });
   }
 
-  /** Opens Settings at a tab, and returns the tab's content. Escape closes it. */
+  /** Opens Settings at a tab, and returns the tab's content. Press Escape to close Settings. */
   async settings(
     tab: 'General' | 'Models' | 'Integrations' | 'Instructions' | 'Project' | 'Advanced',
   ): Promise<Locator> {
@@ -194,7 +194,7 @@ export class App {
     return this.page.evaluate(`muster.call(${JSON.stringify(name)}, ${JSON.stringify(request)})`);
   }
 
-  /** Has the system's folder dialog answer with this path from now on, or be cancelled for null. */
+  /** Makes the system's folder dialog return this path from now on. With null, the dialog is cancelled. */
   async stubFolderDialog(path: string | null): Promise<void> {
     await this.electron.evaluate(({ dialog }, chosen) => {
       dialog.showOpenDialog = async () => ({ canceled: chosen === null, filePaths: chosen === null ? [] : [chosen] });
@@ -205,7 +205,7 @@ export class App {
     await this.page.setViewportSize({ width, height });
   }
 
-  /** A file of the project, or null when there is none. */
+  /** Returns the text of a file in the project, or null if the file does not exist. */
   read(path: string): string | null {
     const file = join(this.project, path);
     return existsSync(file) ? readFileSync(file, 'utf8') : null;
@@ -219,12 +219,12 @@ export class App {
     return JSON.parse(readFileSync(join(this.home, 'settings.json'), 'utf8'));
   }
 
-  /** `git status --short`, which here leaves the index as it is. */
+  /** Returns `git status --short`, without letting git write to the index. */
   status(): string {
     return this.git('--no-optional-locks', 'status', '--short');
   }
 
-  /** Runs git in the project, whatever the machine's own configuration is. */
+  /** Runs git in the project, ignoring the machine's own git configuration. */
   git(...args: string[]): string {
     return execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
       cwd: this.project,

@@ -2,17 +2,17 @@ import { type App, expect } from './app.ts';
 
 export const textFile = (name: string, text: string) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
 
-/** The files that are attached to the draft. */
+/** Locates the chips of the files that are attached to the draft. */
 export const chips = ({ page }: App) => page.getByRole('list', { name: 'Attached files' }).getByRole('listitem');
 
-/** Attaches files by the button, given their contents or a path. */
+/** Attaches files through the "Attach files" button, given their contents or a path. */
 export async function chooseFiles(app: App, files: ReturnType<typeof textFile>[] | string): Promise<void> {
   const chooser = app.page.waitForEvent('filechooser');
   await app.button('Attach files').click();
   await (await chooser).setFiles(files);
 }
 
-/** Pastes a PNG of noise, which does not compress, and returns its size. */
+/** Pastes a PNG of noise, which does not compress, and returns its size in bytes. */
 export function pasteImage({ composer }: App, name: string, width: number, height: number): Promise<number> {
   return composer.evaluate(
     async (box, image) => {
@@ -33,7 +33,7 @@ export function pasteImage({ composer }: App, name: string, width: number, heigh
   );
 }
 
-/** Drops files on the window's header, by the way that the system does. */
+/** Drops files on the window's header, with the same events as a drag from the desktop. */
 export async function dropFiles({ page }: App, files: string[]): Promise<void> {
   const session = await page.context().newCDPSession(page);
   const at = { x: 400, y: 20, data: { items: [], files, dragOperationsMask: 1 } };

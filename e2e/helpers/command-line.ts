@@ -9,7 +9,7 @@ const WITHHELD = /(_API_KEY|_TOKEN|DISPLAY|^ELECTRON_RUN_AS_NODE|^FORCE_COLOR)$/
 type Options = Pick<App, 'home' | 'project'> & {
   userHome?: string;
   env?: NodeJS.ProcessEnv;
-  /** What is piped in. Null leaves standard input open. */
+  /** The input that is piped in. With null, standard input is left open. */
   input?: string | Buffer | null;
 };
 

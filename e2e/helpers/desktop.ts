@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Menu, Notification } from 'electron';
 import { type App, expect } from './app.ts';
 
-/** Stands in for what a virtual display lacks: a notification server, a window manager and a hand on native menus. */
+/** Stands in for what a virtual display lacks: notifications, a window manager and a way to use native menus. */
 export async function watchDesktop({ electron, project }: App) {
   const seen = await electron.evaluateHandle((modules) => {
     const [window] = modules.BrowserWindow.getAllWindows();
@@ -32,7 +32,7 @@ export async function watchDesktop({ electron, project }: App) {
     lastPopup: () => seen.evaluate(({ popup }) => popup),
     chooseFromMenu: (id: string) =>
       electron.evaluate((modules, item) => void modules.Menu.getApplicationMenu()?.getMenuItemById(item)?.click(), id),
-    /** Unlike Playwright's keys, one of these goes on to the menu if the page leaves it. */
+    /** Presses Ctrl or ⌘ with a key. Unlike Playwright's key presses, it reaches the menu if the page ignores it. */
     pressShortcut: (key: string) =>
       seen.evaluate(({ window }, keyCode) => {
         const modifier = process.platform === 'darwin' ? 'meta' : 'control';
@@ -43,7 +43,7 @@ export async function watchDesktop({ electron, project }: App) {
       electron.evaluate(({ dialog }, filePath) => {
         dialog.showSaveDialog = async () => ({ canceled: false, filePath });
       }, path),
-    /** What starts this build on another folder. */
+    /** Returns the command line that starts this build on another folder. */
     async commandLine(folder: string) {
       const argv = await electron.evaluate(() => [process.execPath, ...process.argv.slice(1)]);
       return argv
@@ -54,7 +54,7 @@ export async function watchDesktop({ electron, project }: App) {
       await seen.evaluate(({ window }, size) => window.setBounds({ x: 40, y: 60, ...size }), { width, height });
       return bounds();
     },
-    /** Resolves with the exit code. On macOS the app outlives its window, so there this is Quit. */
+    /** Closes the window and resolves with the exit code. On macOS the app outlives its window, so it quits. */
     async closeWindow(): Promise<number> {
       const exited = once(electron.process(), 'exit');
       if (process.platform === 'darwin') await electron.close();

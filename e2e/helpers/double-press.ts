@@ -7,7 +7,7 @@ const KEYS = {
   Space: { key: ' ', text: ' ', windowsVirtualKeyCode: 32 },
 };
 
-/** Collects the words of each button that takes a click, as the page's own handlers get it. */
+/** Records the label of each button that gets a click. The returned function gives the labels and clears them. */
 async function watchButtons({ page }: App): Promise<() => Promise<string[]>> {
   const taken = await page.evaluateHandle(() => {
     const names: string[] = [];
@@ -25,8 +25,9 @@ async function watchButtons({ page }: App): Promise<() => Promise<string[]>> {
 }
 
 /**
- * Clicks twice on one spot, or presses a key twice. The events carry their own times, `gap` apart, so a slow machine
- * cannot turn them into two single clicks. The second is sent when `changed` has happened, and `gap` has really passed.
+ * Returns functions that click twice on one spot, or press a key twice, and that resolve with the labels of the buttons
+ * that got a click. The events carry their own times, `gap` ms apart, so a slow machine cannot make them two single
+ * clicks. The second is sent once `changed` has resolved and `gap` has really passed. `second` is its click count.
  */
 export async function doubler(app: App) {
   const input = await app.page.context().newCDPSession(app.page);

@@ -16,7 +16,7 @@ interface Fixtures {
    * usual way to start a test. The test fails if anything in the project's `.git` has changed by its end.
    */
   open: (options?: ProjectOptions) => Promise<App>;
-  /** Launches an app for this test alone: one that restarts it, sets its environment or leaves files in its home. */
+  /** Launches an app for one test alone. Use it to restart the app, set its environment or write in its home. */
   launch: (options?: LaunchOptions) => Promise<App>;
   /** Makes a home, a project and a model server, and opens no window. */
   prepare: (options?: LaunchOptions) => Promise<App>;
@@ -30,7 +30,7 @@ async function keepScreenshotOfFailure({ page }: App, info: TestInfo): Promise<v
   await page.screenshot({ path: info.outputPath('failure.png'), timeout: 5000 }).catch(() => {});
 }
 
-/** A test that means to be refused by the model server empties `server.rejected`. */
+/** A test that expects the model server to refuse a request must empty `server.rejected` before it ends. */
 function expectNoErrors(app: App): void {
   expect(app.pageErrors.splice(0), 'errors in the page').toEqual([]);
   expect(app.server.rejected, 'requests that the model server refused').toEqual([]);

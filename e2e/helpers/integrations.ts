@@ -15,7 +15,7 @@ export async function openIntegrations(app: App) {
   return { pane, row: (name: string) => pane.getByRole('group', { name, exact: true }) };
 }
 
-/** The files in the app's home that hold this text. */
+/** Returns the files in the app's home that contain this text. */
 export function filesHolding({ home }: App, text: string): string[] {
   return readdirSync(home, { recursive: true, encoding: 'utf8' }).filter((name) => {
     const path = join(home, name);

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, request as forward, type RequestListener, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
-/** Starts a server on loopback, for `using`. */
+/** Starts a server on loopback. Disposing of the result closes the server. */
 export async function listen(server: Server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -23,7 +23,7 @@ export function relayTo(origin: string): RequestListener {
 
 export const PROXY_LOGIN = 'someone:p%40ss';
 
-/** A proxy that wants a password. Hosts under `.invalid` exist nowhere else, so only it can reach them. */
+/** Starts a proxy that needs a password. Hosts under `.invalid` exist nowhere, so only the proxy can reach them. */
 export async function startProxy(hosts: Record<string, RequestListener>) {
   const seen: string[] = [];
   const proxy = await listen(

@@ -8,8 +8,8 @@ import type { App } from './app.ts';
 type Step = Answer | Script;
 
 /**
- * Scripts every agent by cue: the words that begin a line of a message to it, such as its goal. The latest cue in
- * an agent's history picks its steps. When they run out, it says "Done: CUE".
+ * Scripts every agent's replies. Each key is a cue: the words that begin a line of a message to an agent, such as its
+ * goal. An agent gives the replies of the latest cue in its history, in order, and then says "Done: CUE".
  */
 export function play(parts: Record<string, Step[]>): Script {
   return (request) => {
@@ -38,10 +38,10 @@ export const inBackground = (...tasks: Task[]) => call('subagent', { tasks: task
 /** A reply that streams this text and never ends. */
 export const endless = (text: string) => ({ text, hold: new Promise(() => {}) });
 
-/** A provider's refusal, which is never retried. */
+/** A refusal from the provider, of a kind that the app never retries. */
 export const REFUSED = { status: 400, error: 'The model did not like that' };
 
-/** The requests of the agent whose first message begins with these words. */
+/** Returns the requests of the agent whose first message begins with these words. */
 export function requestsOf(app: App, goal: string): ModelRequest[] {
   return app.server.requests.filter(({ first }) => first.startsWith(goal));
 }
@@ -50,7 +50,7 @@ export function latestOf(app: App, goal: string): ModelRequest {
   return requestsOf(app, goal).at(-1)!;
 }
 
-/** All the text that a request holds, but for its system prompt. */
+/** Returns all the text in a request, except its system prompt. */
 export function heard({ messages }: ModelRequest): string {
   return messages.map(({ text }) => text).join('\n');
 }
@@ -67,7 +67,7 @@ export async function ask(app: App, text: string, answer: string): Promise<void>
   await expect(app.button('Stop')).toBeHidden();
 }
 
-/** Sends a cue, and waits until all that follows from it has ended. */
+/** Sends a cue of `play`, and waits until the turn has ended with "Done: CUE". */
 export function turn(app: App, cue: string): Promise<void> {
   return ask(app, cue, `Done: ${cue}`);
 }
@@ -86,12 +86,12 @@ export async function followUp(card: Locator, text: string): Promise<void> {
   await box.press('Enter');
 }
 
-/** A run's entry under the Changes tab. */
+/** Locates a run's entry under the Changes tab. */
 export function change(app: App, goal: string): Locator {
   return app.page.getByRole('group', { name: `Changes: ${goal}` });
 }
 
-/** A digest of each file in the project's `.git`. Compare it before running git there, which may refresh the index. */
+/** Returns a digest of each file in the project's `.git`. Call it before running git, which may rewrite the index. */
 export function gitBytes({ project }: App): Record<string, string> {
   const root = join(project, '.git');
   const digest = (path: string) =>

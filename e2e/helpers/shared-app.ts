@@ -2,7 +2,7 @@ import type { AppState } from '../../src-shared/ipc.ts';
 import type { ModelServer } from '../model-server/server.ts';
 import { App, expect, type LaunchOptions } from './app.ts';
 
-/** What can differ between the tests of one running app. */
+/** The options that can differ between the tests that share one running app. */
 export type ProjectOptions = Pick<LaunchOptions, 'script' | 'server' | 'settings' | 'files'>;
 
 /**
@@ -27,7 +27,7 @@ export class SharedApp {
     return app;
   }
 
-  /** Stops what a test left at work, and puts the window back as a launch leaves it. */
+  /** Stops any work that a test left running, and puts the window back as it is after a launch. */
   async reset(): Promise<void> {
     const { app, size } = this.#running!;
     const { page } = app;

@@ -2,7 +2,7 @@ import { type App, expect } from './app.ts';
 
 export const sidebar = (app: App) => app.page.getByRole('navigation', { name: 'Conversations' });
 
-/** A conversation's row, by the start of its title. */
+/** Locates a conversation's row by the start of its title. */
 export const row = (app: App, title: string) => sidebar(app).getByRole('button', { name: new RegExp(`^${title}`) });
 
 export async function newChat(app: App): Promise<void> {

@@ -9,7 +9,7 @@ function commandLineOf(pid: string): string {
   }
 }
 
-/** A command that never ends, with three processes: one ignores TERM, and one leaves its session. For Linux. */
+/** Makes an endless command of three processes, for Linux. One ignores SIGTERM, and one leaves its session. */
 export function stubborn(): { command: string; alive: () => number } {
   const seconds = randomInt(100_000, 900_000);
   return {

@@ -34,7 +34,7 @@ export interface Turn {
   answer: string;
   runs: { state: string; summary: string }[];
   events: LogEvent[];
-  /** The project's files afterwards. */
+  /** The project's files after the turn. */
   files: Files;
   seconds: number;
 }

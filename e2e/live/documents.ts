@@ -6,7 +6,7 @@ const WHAT = ['the delivery dates', 'the spring budget', 'the storage room', 'th
 const WHEN = ['in week 12', 'before the holiday', 'on 3 March', 'after 2 reminders', 'for the 4th time', 'at noon'];
 const LINES = 90;
 
-/** About 5 KB of notes that say nothing, with these sentences among them. The same seed gives the same text. */
+/** Returns about 5 KB of filler notes, with these sentences among them. The same seed gives the same text. */
 export function padded(seed: number, sentences: string[]): string {
   const lines = Array.from({ length: LINES }, (_, line) => {
     const pick = (words: string[], step: number): string =>
@@ -17,14 +17,14 @@ export function padded(seed: number, sentences: string[]): string {
   return `${lines.join('\n')}\n`;
 }
 
-/** A long document for each entry, at the path that `pathOf` gives for its name. */
+/** Returns a long document for each entry of `facts`, at the path that `pathOf` gives for the entry's name. */
 export function documents(pathOf: (name: string) => string, facts: Record<string, string[]>): Files {
   return Object.fromEntries(
     Object.entries(facts).map(([name, sentences], n) => [pathOf(name), padded(n + 1, sentences)]),
   );
 }
 
-/** About 4 KB of sound functions, with this one among them. */
+/** Returns about 4 KB of correct functions, with `code` among them. */
 export function sourceAround(name: string, code: string): string {
   const fillers = Array.from(
     { length: 36 },

@@ -4,7 +4,7 @@ export default defineConfig({
   testMatch: '*.live.ts',
   outputDir: '../../test-results/live',
   workers: 1,
-  // Each turn has a limit of its own.
+  // Each turn has a time limit of its own, so the tests need none.
   timeout: 0,
   reporter: 'list',
 });

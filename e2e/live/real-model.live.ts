@@ -7,10 +7,10 @@ import { report } from './score.ts';
 import { TASKS } from './tasks.ts';
 
 const settings = JSON.parse(process.env.MUSTER_LIVE_SETTINGS ?? '{}');
-/** A small model on a processor reads a few dozen tokens a second. */
+/** The limit is long because a small model without a GPU reads only a few dozen tokens a second. */
 const LIMIT_MS = 20 * 60_000;
 
-/** One read-only turn, which must end well. `calls` are the tools that the main agent called. */
+/** Runs one read-only turn, which must succeed. `calls` names the tools that the main agent called. */
 async function chat(prompt: string, files: Files = {}) {
   const turn = await ask({ prompt, files, settings, mode: 'read-only', limitMs: LIMIT_MS });
   writeFileSync(test.info().outputPath('events.json'), JSON.stringify(turn.events));
@@ -26,7 +26,7 @@ async function chat(prompt: string, files: Files = {}) {
   return { ...turn, calls: own.map(({ name }) => name) };
 }
 
-/** No model can know it without reading the file. */
+/** Returns a random code, which no model can know without reading the file that holds it. */
 const newCode = (): string => String(randomInt(10_000, 100_000));
 
 test('a chat', async () => {
@@ -55,7 +55,7 @@ test('a two-way delegation', async () => {
   }
 });
 
-// A wrong answer is a finding. The test fails only when a turn could not be measured, as with a key that is refused.
+// A wrong answer only lowers the score. The test fails when a turn cannot be measured, as when a key is refused.
 test('the task set', async () => {
   const names = process.env.MUSTER_LIVE_TASKS?.split(',').filter(Boolean) ?? [];
   const known = TASKS.map(({ name }) => name);
@@ -76,7 +76,7 @@ test('the task set', async () => {
       scores.push(...pair);
     }
   } finally {
-    // What has been paid for is reported, also when a quota runs out half-way.
+    // The scores so far have been paid for, so they are reported even when a quota runs out half-way.
     if (scores.length > 0) {
       writeFileSync(test.info().outputPath('scores.json'), JSON.stringify({ model: settings.model, scores }, null, 2));
       console.log(

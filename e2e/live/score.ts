@@ -11,13 +11,13 @@ export interface Score {
   /** What is wrong with the result, or null for a success. */
   fault: string | null;
   seconds: number;
-  /** The most that the main agent's context held. */
+  /** The most tokens that the main agent's context held. */
   mainTokens: number;
-  /** Read and written, by all agents. */
+  /** The input and output tokens of all agents. */
   allTokens: number;
 }
 
-/** Case, Markdown's marks, a full stop and the spaces in a list do not count. */
+/** Normalises an answer, so that letter case, Markdown's marks, spaces and a final full stop do not count. */
 function plain(text: string): string {
   return text.toLowerCase().replaceAll(/[*`"\s]|\.\W*$/g, '');
 }
@@ -75,7 +75,7 @@ export function totalsOf(scores: Score[]) {
   };
 }
 
-/** A Markdown table. With delegation off there is no choice to make. */
+/** Returns the scores as a Markdown table. Rows with delegation off have no count of right choices. */
 export function report(scores: Score[]): string {
   const kinds: [string, boolean[]][] = [
     ['To delegate', [true]],

@@ -3,13 +3,13 @@ import { documents, sourceAround } from './documents.ts';
 
 export interface Task {
   name: string;
-  /** Model-labelled, by the rule in the main agent's prompt: parts that do not need each other, or the user's wish. */
+  /** Model-labelled by the main prompt's rule: delegate parts that are independent, or when the user asks. */
   shouldDelegate: boolean;
   prompt: string;
   files: Files;
-  /** What must follow `ANSWER:`. */
+  /** The text that must follow `ANSWER:` in the reply. */
   answer?: string;
-  /** The files that must have been written. Every other must be as it was. */
+  /** The files that must have been written. Every other file must be unchanged. */
   changes?: Files;
 }
 
@@ -20,7 +20,7 @@ function filesOf<Value>(entries: Record<string, Value>, file: (name: string, val
 const fn = (comment: string, head: string, body: string): string =>
   `/** ${comment} */\nexport function ${head} {\n  return ${body};\n}\n`;
 
-/** The comment, the head, the body as it is, and the body as it should be. */
+/** For each module, one function's comment, its signature, its faulty body and its correct body. */
 const MODULES: Record<string, [string, string, string, string]> = {
   cart: ['Returns the price of all the items.', 'total(price, count)', 'price + count', 'price * count'],
   stock: ['Returns whether nothing is left.', 'isEmpty(count)', 'count !== 0', 'count === 0'],

@@ -50,7 +50,7 @@ const error = (status: number, message: string) => ({
 export const anthropic: Format = {
   name: 'anthropic',
   path: /\/v1\/messages$/,
-  // OpenRouter serves this format too, with its own header.
+  // OpenRouter serves this format too, but takes the key as a bearer token.
   key: (headers) => headers['x-api-key'] ?? bearer(headers),
 
   read(body, model) {

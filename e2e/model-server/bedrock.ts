@@ -11,7 +11,7 @@ export interface BedrockRequest {
   model: string;
   /** The access key's id, or `bearer`. */
   caller: string;
-  /** The one that the signature names. */
+  /** The region that the signature names, or null for a bearer token. */
   region: string | null;
   headers: IncomingHttpHeaders;
   body: Json;
@@ -22,23 +22,23 @@ export interface BedrockAnswer {
   text?: string;
   thinking?: string;
   call?: { name: string; args: object };
-  /** Streams the text, then waits for this. */
+  /** The server streams the text, and then waits for this promise. */
   hold?: Promise<unknown>;
-  /** With a status it refuses the request, and without one it follows the text as an event. */
+  /** With a status, the request is refused. Without one, the error is sent as an event after the text. */
   error?: { status?: number; type: string; message: string };
 }
 
 export interface BedrockServer extends AsyncDisposable {
   origin: string;
-  /** Those whose credentials were right. */
+  /** The requests whose credentials were right. */
   requests: BedrockRequest[];
-  /** How many requests came, right or wrong. */
+  /** How many requests came, whether or not their credentials were right. */
   count: number;
 }
 
 interface Account {
   token?: string;
-  /** By the access key's id. */
+  /** The secret keys, by access key id. */
   secrets?: Record<string, string>;
 }
 
@@ -50,7 +50,7 @@ function withChecksum(bytes: Buffer): Buffer {
   return Buffer.concat([bytes, sum]);
 }
 
-/** One message of `application/vnd.amazon.eventstream`. Every header is a string, whose type is 7. */
+/** Encodes one message of `application/vnd.amazon.eventstream`. Every header is a string, which is type 7. */
 function frame(kind: 'event' | 'exception', type: string, payload: object): Buffer {
   const named = { [`:${kind}-type`]: type, ':content-type': 'application/json', ':message-type': kind };
   const headers = Buffer.concat(
@@ -65,7 +65,7 @@ function frame(kind: 'event' | 'exception', type: string, payload: object): Buff
   return withChecksum(Buffer.concat([withChecksum(lengths), headers, body]));
 }
 
-/** Works Signature Version 4 out from the bytes that arrived, with none of AWS's code. */
+/** Computes Signature Version 4 from the bytes that arrived, without any of AWS's code. */
 function signatureOf(incoming: IncomingMessage, body: Buffer, secret: string, scope: string, signed: string): string {
   const { method, url = '', headers } = incoming;
   const lines = signed.split(';').map((name) => `${name}:${String(headers[name]).trim().replaceAll(/ +/g, ' ')}\n`);

@@ -1,7 +1,7 @@
 import type { SeenMessage } from './types.ts';
 import { demand } from './wire.ts';
 
-/** Throws on a history that a real service refuses, and names each result after its call. */
+/** Throws on a history that a real service refuses. It also sets each tool result's `name` from its call. */
 export function checkHistory(messages: SeenMessage[]): void {
   demand(messages[0]?.role === 'user', 'The first message must be from the user.');
   demand(messages.at(-1)?.role !== 'assistant', 'The conversation must end with a user message or a tool result.');

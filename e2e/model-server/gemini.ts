@@ -4,7 +4,7 @@ import { demand, pieces, sign, textOf } from './wire.ts';
 
 const FINISH_REASONS: Record<string, string> = { stop: 'STOP', tool_calls: 'STOP', length: 'MAX_TOKENS' };
 const STATUSES: Record<number, string> = { 400: 'INVALID_ARGUMENT', 404: 'NOT_FOUND', 429: 'RESOURCE_EXHAUSTED' };
-/** What Google documents for calls that another model made. */
+/** The signature that Google says to send with tool calls that another model made. */
 const UNSIGNED = 'skip_thought_signature_validator';
 
 const imagesIn = (parts: Json[] = []) =>
@@ -12,7 +12,7 @@ const imagesIn = (parts: Json[] = []) =>
 
 function readMessages(contents: Json[], model: string): SeenMessage[] {
   const messages: SeenMessage[] = [];
-  // Ids are optional here: without them, results answer calls in order.
+  // Call ids are optional in this format. Without them, results answer the calls in order.
   let waiting: string[] = [];
   for (const [turn, { role, parts }] of contents.entries()) {
     demand(parts?.length, 'contents.parts must not be empty.');
@@ -66,7 +66,7 @@ export const gemini: Format = {
       candidates: [{ index: 0, content: { role: 'model', parts }, finishReason }],
       modelVersion: model,
     });
-    // Gemini sends each call whole and already parsed, and signs only the first.
+    // Gemini sends each call whole and already parsed, and signs only the first call.
     const callParts = calls.map(({ name, json }, index) => ({
       functionCall: { name, args: parseOrKeep(json) },
       ...(index === 0 && { thoughtSignature: sign(model, name) }),

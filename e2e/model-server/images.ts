@@ -22,7 +22,7 @@ export function readImageUrl(url: string): string {
   return readImage(mimeType, data);
 }
 
-/** To spread into a message, which has no `images` when there are none. */
+/** Returns a field to spread into a message, so that a message without images has no `images` key. */
 export function anyImages(images: string[]): { images?: string[] } {
   return images.length > 0 ? { images } : {};
 }

@@ -6,7 +6,7 @@ import { demand, halves, partsOf, pieces, sign, textOf } from './wire.ts';
 const imagesIn = (content: Json) =>
   anyImages(partsOf(content, 'input_image').map(({ image_url }) => readImageUrl(image_url)));
 
-/** OpenAI's Responses API, where one assistant message is a run of items. */
+/** OpenAI's Responses API, in which one assistant message is a sequence of items. */
 export const responses: Format = {
   ...chat,
   name: 'responses',

@@ -16,9 +16,9 @@ export type { Answer, ModelRequest, Script } from './types.ts';
 export interface ServerOptions {
   /** The key that every request must carry. */
   key?: string;
-  /** Refuses longer requests, at four characters a token. */
+  /** The server refuses requests of more tokens than this, counting four characters a token. */
   contextWindow?: number;
-  /** The ids that it lists. A request may name any model. */
+  /** The model ids that the server lists. A request may name any model, listed or not. */
   models?: string[];
 }
 
@@ -27,13 +27,13 @@ export interface ModelServer extends AsyncDisposable {
   /** The origin with `/v1`. */
   url: string;
   script: Script;
-  /** Answers for a server's own paths, such as Ollama's `/api/ps`. */
+  /** Handlers for paths that only some servers have, such as Ollama's `/api/ps`. */
   paths: Record<string, () => unknown>;
-  /** Those that reached the script, in order. */
+  /** The requests that reached the script, in order. */
   requests: ModelRequest[];
-  /** Why each of the others got a 400. An error thrown by the script is here too. */
+  /** The reason for each request that was refused with a 400, including any error that the script threw. */
   rejected: string[];
-  /** Model requests whose connection is still open. */
+  /** How many model requests still have an open connection. */
   open: number;
   maxOpen: number;
   /** Resolves with the first request that matches, past or future. */
@@ -41,7 +41,7 @@ export interface ModelServer extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/** A promise that a test settles when it chooses, for an answer's `hold`. */
+/** Returns a promise that a test resolves by calling `open`. It is meant for an answer's `hold`. */
 export function gate(): { promise: Promise<void>; open: () => void } {
   let open = () => {};
   const promise = new Promise<void>((resolve) => (open = resolve));
@@ -116,7 +116,7 @@ export async function startModelServer(script: Script, options: ServerOptions = 
     }
   }
 
-  // The client closes idle connections, so that it never reuses one just as this end drops it.
+  // Only the client closes idle connections, so that it never reuses one just as the server drops it.
   const http = createServer({ keepAliveTimeout: 0 }, (incoming, response) => void handle(incoming, response));
   await once(http.listen(0, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;

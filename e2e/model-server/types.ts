@@ -6,15 +6,15 @@ export type Json = any;
 export interface SeenMessage {
   role: 'user' | 'assistant' | 'tool';
   text: string;
-  /** As base64. Absent when there are none. */
+  /** The message's images as base64. The field is absent when there are none. */
   images?: string[];
   calls?: { id: string; name: string; args: Json }[];
-  /** For a result: the tool that gave it, and the call that it answers. */
+  /** A tool result has the name of its tool, and the id of the call that it answers. */
   name?: string;
   callId?: string;
 }
 
-/** A request, the same whichever wire format it came in. */
+/** A request, in one shape for all wire formats. */
 export interface ModelRequest {
   format: 'chat' | 'anthropic' | 'responses' | 'gemini';
   model: string;
@@ -28,7 +28,7 @@ export interface ModelRequest {
   step: number;
   /** The tool results since the last assistant message. */
   results: string[];
-  /** All in the history, in order, as base64. */
+  /** All the images in the history, in order, as base64. */
   images: string[];
   body: Json;
   bytes: number;
@@ -40,20 +40,20 @@ export interface ModelRequest {
 export interface FullAnswer {
   text?: string;
   thinking?: string;
-  /** A string is sent as it is, so it can be malformed. */
+  /** The tool calls. Arguments that are given as a string are sent as they are, so they can be malformed. */
   calls?: { name: string; args: object | string }[];
-  /** Counted at four characters a token when absent. Null sends none. `cached` is part of `input`. */
+  /** The default counts four characters a token, and null sends no usage. `cached` is part of `input`. */
   usage?: { input: number; output: number; cached?: number } | null;
-  /** `stop`, `length` or `tool_calls`, in each format's own word. Anything else is sent as it is. */
+  /** `stop`, `length` and `tool_calls` are translated for each format. Any other value is sent as it is. */
   finish?: string;
-  /** Streams the thinking and the text, then waits for this before the rest. */
+  /** The server streams the thinking and the text, and waits for this promise before it sends the rest. */
   hold?: Promise<unknown>;
   chunkDelayMs?: number;
   /** Answers with this HTTP status, and `error` as its message. */
   status?: number;
-  /** Without a `status`, an error event that follows the text under HTTP 200. */
+  /** Without a `status`, this is sent as an error event after the text, under HTTP 200. */
   error?: string;
-  /** With a `status`, the whole body, for a provider's own kind of refusal. */
+  /** With a `status`, this replaces the whole body, to imitate a provider's own kind of refusal. */
   body?: unknown;
   headers?: Record<string, string>;
   /** Drops the connection after the text, or half-way through the first call's arguments. */
@@ -79,9 +79,9 @@ export interface Format {
   name: ModelRequest['format'];
   path: RegExp;
   key(headers: IncomingHttpHeaders): unknown;
-  /** Throws on a body that the real service refuses for a reason of its own. */
+  /** Reads a request's body. It throws if the body breaks a rule that is special to this format's service. */
   read(body: Json, model: string): Pick<ModelRequest, 'system' | 'tools' | 'messages'>;
-  /** `calls` stops short of completing the first call, so that a cut can fall there. */
+  /** Returns a reply's events in three parts. `calls` ends inside the first call, so that `cut` can fall there. */
   events(reply: Reply): { text: unknown[]; calls: unknown[]; rest: unknown[] };
   error(status: number, message: string): unknown;
   errorEvent(message: string): unknown;

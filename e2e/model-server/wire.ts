@@ -13,7 +13,7 @@ export function halves(json: string): [string, string] {
   return [json.slice(0, middle), json.slice(middle)];
 }
 
-/** Binds a piece of reasoning to the model that made it. It needs no state, so it outlives a server. */
+/** Signs a piece of reasoning for the model that made it. A signature stays valid across servers. */
 export function sign(model: string, text: string): string {
   return createHash('sha256').update(`${model}\n${text}`).digest('base64');
 }

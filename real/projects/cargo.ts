@@ -12,14 +12,14 @@ fn ${fruit}() {
 }
 `;
 
-/** It depends on a crate from the registry through a sibling folder, which is outside its repository. */
+/** A project that depends on a crate from the registry through a sibling folder, outside its repository. */
 export const cargo: Recipe = {
   name: 'Cargo',
   async toolchain() {
     await fromDebian('gcc', 'libc6-dev');
     const [, version = '0'] = ask('rustc', '--version').split(' ');
     const isRecent = version.localeCompare(OLDEST_RUST, 'en', { numeric: true }) >= 0;
-    // The programs that rustup puts on the PATH look for the toolchain in the home.
+    // The programs that rustup puts on the PATH look in the home folder, which the tests replace.
     const folder = isRecent ? join(ask('rustc', '--print', 'sysroot'), 'bin') : await fromCondaForge('rust', 'cargo');
     return firstOnPath(folder);
   },

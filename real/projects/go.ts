@@ -8,7 +8,7 @@ export const go: Recipe = {
     await fromDebian('golang-go');
     return firstOnPath(join(ask('go', 'env', 'GOROOT'), 'bin'));
   },
-  // Telemetry starts a process that goes on writing in the home after the command has ended.
+  // Go's telemetry starts a process that goes on writing in the home folder after the command has ended.
   inHome: { '.config/go/telemetry/mode': 'off' },
   files: {
     'go.mod': `module example.com/shop

@@ -9,12 +9,12 @@ const classOf = (fruit: string): string => fruit[0].toUpperCase() + fruit.slice(
 const plugin = ([name, version]: [string, string]): string =>
   `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
 
-/** Its user has a `settings.xml` that holds a server's password. */
+/** A project whose user has a `settings.xml` that holds a server's password. */
 export const maven: Recipe = {
   name: 'Maven',
   async toolchain(home) {
     await fromDebian('maven', 'default-jdk-headless');
-    // Java takes the home from the user database, whatever HOME says.
+    // Java takes the home folder from the user database, whatever HOME says.
     return { MAVEN_OPTS: `-Duser.home=${home}` };
   },
   inHome: {

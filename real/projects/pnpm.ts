@@ -7,7 +7,7 @@ import { firstOnPath } from './toolchains.ts';
 const manifest = (fields: object): string =>
   `${JSON.stringify({ private: true, type: 'module', ...fields }, null, 2)}\n`;
 
-/** A workspace in which `till` imports the built `dist` of `prices`. */
+/** A monorepo in which the package `till` imports the built `dist` of the package `prices`. */
 export const pnpm: Recipe = {
   name: 'pnpm',
   async toolchain(home) {

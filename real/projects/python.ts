@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { forEachFruit, type Recipe } from './recipe.ts';
 import { ask, firstOnPath, fromDebian } from './toolchains.ts';
 
-/** It is installed as editable in a venv, and cannot be imported without the ignored file that the install generates. */
+/** A project that is installed as editable in a venv. Importing it needs an ignored file from the install. */
 export const python: Recipe = {
   name: 'Python',
   async toolchain() {

@@ -1,4 +1,4 @@
-/** Every project is a shop with one source file for each of these, which gives its price. */
+/** Every project is a shop with one source file for each of these fruits, which gives the fruit's price. */
 export const FRUITS = ['apple', 'pear', 'plum', 'quince'] as const;
 export type Fruit = (typeof FRUITS)[number];
 export const FIRST_PRICE = 10;
@@ -8,13 +8,13 @@ export type Files = Record<string, string>;
 /** How to generate a project. Its tests print `price of FRUIT is N` for each fruit, and fail unless N is positive. */
 export interface Recipe {
   name: string;
-  /** Installs what the machine lacks, and returns the variables that make the toolchain work in this home. */
+  /** Installs what the machine lacks, and returns the variables that the toolchain needs in this home folder. */
   toolchain(home: string): Promise<NodeJS.ProcessEnv>;
-  /** All but the fruits' source files, by path from the project. */
+  /** The project's files, except the fruits' source files, by path from the project. */
   files: Files;
   inHome?: Files;
   source(fruit: Fruit, price: number): { path: string; content: string };
-  /** What the user runs once, before the tests. */
+  /** The command that the user runs once, before the tests. */
   install?: string;
   test: string;
   /** What the toolchain prints when it downloads or compiles a dependency. */
@@ -25,7 +25,7 @@ export function forEachFruit(file: (fruit: Fruit) => [path: string, content: str
   return Object.fromEntries(FRUITS.map(file));
 }
 
-/** The prices that a run of the tests printed, which show what code it really ran. */
+/** Returns the prices that the tests printed, which show what code they really ran. */
 export function pricesIn(output: string): Record<string, number> {
   const printed = [...output.matchAll(/price of (\w+) is (-?\d+)/g)];
   return Object.fromEntries(printed.map(([, fruit, price]) => [fruit, Number(price)]));

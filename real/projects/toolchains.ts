@@ -5,7 +5,7 @@ import { capture, demand, hasCommand } from '../../scripts/process.js';
 import { exclusively } from '../../scripts/set-up/lock.js';
 import { installSystemPackages, missingPackages } from '../../scripts/set-up/system-packages.js';
 
-/** Installs those of these Debian packages whose programs the machine lacks. Anyone but root is given the command. */
+/** Installs the Debian packages whose programs are missing. A user who is not root is told the command instead. */
 export async function fromDebian(...names: string[]): Promise<void> {
   const missing = (): string[] => missingPackages(null, names).tools;
   if (missing().length > 0) await exclusively(() => missing().length > 0 && installSystemPackages(missing()));
@@ -24,7 +24,7 @@ export async function fromCondaForge(name: string, program: string): Promise<str
   return join(prefix, 'bin');
 }
 
-/** What a program prints in the real home, where a version manager can still find it. It is empty on a failure. */
+/** Returns a program's output, or '' if it fails. It runs with the real HOME, which version managers need. */
 export function ask(command: string, ...args: string[]): string {
   const { ok, stdout } = capture(command, args);
   return ok ? stdout.trim() : '';

@@ -14,7 +14,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { FIRST_PRICE, FRUITS, type Recipe } from './recipe.ts';
 
-/** These would lead a toolchain to the machine's caches and settings. Those that name a registry are kept. */
+/** Variables that would lead a toolchain to the machine's caches and settings. Those for registries are kept. */
 const OF_THE_MACHINE =
   /^(XDG_\w+_HOME|GO(PATH|CACHE|MODCACHE|FLAGS|ENV|WORK)|CARGO_(HOME|TARGET_DIR|INCREMENTAL|TERM_COLOR)|RUSTC_WRAPPER|MAVEN_(OPTS|ARGS)|PIP_(CACHE_DIR|FIND_LINKS)|PYTHON\w+|VIRTUAL_ENV|PNPM_HOME|npm_(?!config_registry)\w+|GIT_CONFIG_GLOBAL|FORCE_COLOR|CI|ELECTRON_RUN_AS_NODE)$/i;
 
@@ -23,14 +23,14 @@ function writeFile(path: string, content: string): void {
   writeFileSync(path, content);
 }
 
-/** Somebody with a new home, and a project in it that they have built and tested once. */
+/** A simulated user with a new home folder, which holds a project that has been built and tested once. */
 export class User implements Disposable {
   readonly recipe: Recipe;
   private readonly folder = realpathSync(mkdtempSync(join(tmpdir(), 'muster-user-')));
-  /** Muster's home, at its usual place in the user's. */
+  /** Muster's home, at its usual place in the user's home folder. */
   readonly home = join(this.folder, '.app');
   readonly project = join(this.folder, 'code', 'shop');
-  /** To be laid over this process's variables. */
+  /** Overrides for this process's environment, for any command that runs as this user. */
   readonly env: NodeJS.ProcessEnv = {};
   /** What the install and the first run of the tests printed. */
   firstBuild = '';
@@ -82,7 +82,7 @@ export class User implements Disposable {
     writeFile(join(this.project, path), content);
   }
 
-  /** A digest of everything in the user's home but for Muster's own folder, by path from the project. */
+  /** Returns a digest of each entry in the user's home folder, except Muster's home, by path from the project. */
   digests(): Map<string, string> {
     const digests = new Map<string, string>();
     const visit = (folder: string): void => {
