@@ -1,6 +1,6 @@
 export interface Action {
   label: string;
-  /** Pressed with Command on macOS, and with Control elsewhere. */
+  /** The key is pressed with Command on macOS, and with Control elsewhere. */
   key?: string;
   shift?: boolean;
 }

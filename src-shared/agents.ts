@@ -9,20 +9,20 @@ export const agentSchema = z.object({
   name: z.string(),
   description: z.string(),
   prompt: z.string(),
-  /** Ids, tiers or aliases, best first. Empty means inherit. */
+  /** Model ids, tiers or aliases, best first. With an empty list, the agent inherits its model. */
   models: z.array(z.string()),
   thinking: thinkingSchema.nullable(),
-  /** Tool names and `mcp:NAME` toolsets, with the deny list already applied. Null means inherit. */
+  /** Tool names and `mcp:NAME` toolsets, with the deny list already applied. With null, the tools are inherited. */
   tools: z.array(z.string()).nullable(),
-  /** Denied whatever is inherited. */
+  /** These tools are denied, whatever the agent inherits. */
   disallowedTools: z.array(z.string()),
-  /** Which files its file tools may read or change. */
+  /** Which files the agent's file tools may read or change. */
   pathRules: z.array(pathRuleSchema).optional(),
-  /** The only agents that it may start. Absent when it may start any. */
+  /** The only agents that this agent may start. The field is absent when it may start any. */
   subagents: z.array(z.string()).optional(),
-  /** Set when it is for the user to choose, and is not offered to the main agent. */
+  /** Whether only the user may choose the agent, so that it is not offered to the main agent. */
   manualOnly: z.boolean().optional(),
-  /** Skills whose text it starts with. Absent when it names none, as in the runs that earlier releases stored. */
+  /** The skills whose text the agent starts with. This is absent when it names none, and in older logs. */
   skills: z.array(z.string()).optional(),
   timeoutSeconds: z.number().nullable(),
   maxSteps: z.number().nullable(),
@@ -47,12 +47,12 @@ export type AgentSource = 'user' | 'project' | Product;
 export interface AgentEntry extends Agent {
   path: string;
   source: AgentSource;
-  /** Whether it is from another product's folder in the user's home. */
+  /** Whether the agent is from another product's folder in the user's home. */
   inHome: boolean;
-  /** Set for a file that was copied from the built-in definitions. */
+  /** For a copy of a built-in agent, this tells whether it is still as shipped. */
   builtIn: 'unchanged' | 'changed' | null;
   warnings: string[];
-  /** Files with the same name, which are not used. */
+  /** The other files with the same name, which are not used. */
   hides: string[];
 }
 
@@ -79,7 +79,7 @@ export type AgentCheck =
   /** `message` begins with the line, where there is one. */
   | { ok: false; message: string; line: number | null };
 
-/** A file's text with LF line ends. Saving takes `version` back, to notice an outside edit. */
+/** A file's text with LF line ends. A save passes `version` back, so that an outside edit is noticed. */
 export interface AgentText {
   text: string;
   version: string;
@@ -87,7 +87,7 @@ export interface AgentText {
 
 export interface AgentFile extends AgentText {
   check: AgentCheck;
-  /** As in `AgentEntry`, but also for a file that does not load. */
+  /** This is `AgentEntry['builtIn']`, but it is also set for a file that does not load. */
   builtIn: AgentEntry['builtIn'];
   /** The other product that also reads the file. */
   product: Product | null;

@@ -5,7 +5,7 @@ export const attachmentSchema = z.object({
   name: z.string(),
   mimeType: z.string(),
   size: z.number(),
-  /** Where its copy is, in a scratch folder. */
+  /** The path of the attachment's copy in a scratch folder. */
   path: z.string().optional(),
 });
 export type Attachment = z.infer<typeof attachmentSchema>;

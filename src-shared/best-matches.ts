@@ -8,7 +8,7 @@ export function candidate(text: string): Candidate {
   return { text, lower: text.toLowerCase() };
 }
 
-/** The best matches, best first. It keeps only `limit` as it goes, so a long list is never sorted. */
+/** Returns the best matches, best first. It keeps only `limit` as it goes, so a long list is never sorted. */
 export function bestMatches(candidates: readonly Candidate[], query: string, limit: number): string[] {
   const wanted = query.toLowerCase().replaceAll('\\', '/').replace(/^\.\//, '');
   const best: { text: string; cost: number }[] = [];
@@ -23,7 +23,7 @@ export function bestMatches(candidates: readonly Candidate[], query: string, lim
   return (close.length ? close : best).map(({ text }) => text);
 }
 
-/** More than any path is long, so that length only breaks ties. */
+/** One rank costs more than any path is long, so that length only breaks ties. */
 const RANK = 10_000;
 const SCATTERED = 5 * RANK;
 

@@ -2,7 +2,7 @@ import type { Mode } from './settings/settings';
 
 export interface ConversationInfo {
   id: string;
-  /** Empty until the first message. */
+  /** The title is empty until the first message. */
   title: string;
   /** An absolute path. */
   project: string;
@@ -15,7 +15,7 @@ export interface ConversationInfo {
   updatedAt: number;
 }
 
-/** `waiting`: an approval is open. `review`: idle, with work that has not landed. */
+/** `waiting` means that an approval is open. `review` means idle, with work that has not landed. */
 export const STATUSES = ['idle', 'busy', 'waiting', 'review'] as const;
 
 export interface ConversationEntry extends ConversationInfo {
@@ -37,7 +37,7 @@ export interface SearchHit {
 export interface ProjectStatus {
   exists: boolean;
   branch: string | null;
-  /** Why subagents cannot have worktrees here, and the cure. */
+  /** Why subagents cannot have worktrees here, and what to do about it. */
   problem: string | null;
   /** Ignored files such as `.env` that worktrees lack until `.worktreeinclude` lists them. */
   includeOffers: string[];
@@ -45,10 +45,10 @@ export interface ProjectStatus {
 
 /** Commands that suit the project's files. They are put together from Muster's own words, never from the files' text. */
 export interface Proposal {
-  /** The file that it goes by, such as `Cargo.toml`. */
+  /** The file that the proposal is based on, such as `Cargo.toml`. */
   source: string;
   verify: string | null;
-  /** Installs the dependencies. Null where the build tool fetches them itself. */
+  /** The command that installs the dependencies, or null where the build tool fetches them itself. */
   setup: string | null;
   /** Whether the user's project has no installed dependencies to lend, so that `verify` needs `setup`. */
   needsSetup: boolean;
@@ -59,14 +59,14 @@ export interface ProjectCheck {
   ok: boolean;
   summary: string;
   output: string;
-  /** What differs from the user's own folder, each with its cure. */
+  /** How the workspace differs from the user's own folder, and what would remove each difference. */
   differences: Difference[];
 }
 
 export interface Difference {
   message: string;
-  /** Ignored files that including would give the workspace. */
+  /** The ignored files that the workspace would get if they were included. */
   include?: string[];
-  /** A set-up command that would cure it. */
+  /** A set-up command that would remove the difference. */
   setup?: string;
 }

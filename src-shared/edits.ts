@@ -1,11 +1,11 @@
-/** The fields are unknown because the window also shows calls that the tool refused. */
+/** The fields have the type `unknown`, because the window also shows calls that the tool refused. */
 interface GivenEdit {
   oldText?: unknown;
   newText?: unknown;
   replaceAll?: unknown;
 }
 
-/** The text that an `edit_file` call takes out and the text that it puts in, as the user is shown them. */
+/** Returns the text that an `edit_file` call takes out and the text that it puts in, for the user to see. */
 export function previewOfEdits(edits: readonly GivenEdit[]): { before: string; after: string } {
   const side = (key: 'oldText' | 'newText'): string =>
     edits

@@ -9,7 +9,7 @@ function startOf(bytes: Uint8Array): string {
   return String.fromCharCode(...bytes.subarray(0, 12));
 }
 
-/** By its first bytes, because a name or a declared type can be wrong, and a provider refuses the whole request then. */
+/** Tells an image's type by its first bytes. A name can be wrong, and a provider then refuses the whole request. */
 export function imageType(bytes: Uint8Array): string | undefined {
   return IMAGES.find(([pattern]) => pattern.test(startOf(bytes)))?.[1];
 }
@@ -24,7 +24,7 @@ export function isText(bytes: Uint8Array): boolean {
 
 export type DocumentKind = 'pdf' | 'ipynb' | 'docx' | 'xlsx' | 'pptx' | 'odt' | 'ods' | 'odp';
 
-/** The formats from before 2007 are here so that the reader can say what is wrong with them. */
+/** The formats from before 2007 are listed so that the document reader can say what is wrong with them. */
 const OFFICE_KINDS: [RegExp, DocumentKind][] = [
   [/\.do[ct][xm]?$/i, 'docx'],
   [/\.xl[st][xm]?$/i, 'xlsx'],
@@ -41,7 +41,7 @@ export function isNotebook(path: string): boolean {
   return /\.ipynb$/i.test(path);
 }
 
-/** Text under a document's name, such as a Git LFS pointer or a sign-in page, is no document. */
+/** Tells a document's kind. Text under a document's name, such as a Git LFS pointer or a sign-in page, has none. */
 export function documentKind(name: string, bytes: Uint8Array): DocumentKind | undefined {
   const start = bytes.subarray(0, START_BYTES);
   if (isPdf(start)) return 'pdf';

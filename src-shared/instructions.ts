@@ -3,13 +3,13 @@ import { command, none } from './commands/command';
 
 /** An instruction file, as Settings shows it. */
 export interface InstructionEntry {
-  /** From the project's folder, or from `~` for a personal file. */
+  /** The path from the project's folder, or from `~` for a personal file. */
   name: string;
   personal: boolean;
   inForce: boolean;
-  /** When it applies, or why it does not. */
+  /** When the file applies, or why it does not. */
   detail: string;
-  /** The names of the files that it imports, at any depth. */
+  /** The names of the files that this file imports, at any depth. */
   imports: string[];
   faults: string[];
 }

@@ -22,7 +22,7 @@ export interface SettingsState {
   /** The last values that could be read. */
   settings: Settings;
   path: string;
-  /** Set while the file cannot be read. Nothing is saved or sent until it is mended. */
+  /** This is set while the file cannot be read. Nothing is saved or sent until the file is mended. */
   problem: Problem | null;
 }
 
@@ -30,13 +30,13 @@ export interface AppState extends SettingsState {
   conversations: ConversationEntry[];
   /** The conversation to show first: the one before a reload, or the one for the folder on the command line. */
   openId: string | null;
-  /** False on Linux with no keyring, where a key lasts until quit unless the user stores it unprotected. */
+  /** This is false on Linux with no keyring, where a key lasts until quit unless it is stored unprotected. */
   keychain: boolean;
   /** Text that the window must always show, such as the mark of the scripted demo. */
   banner: string | null;
 }
 
-/** What to do with each file of an undo or a redo. A file that is not named is undone only if it is surely the agents'. */
+/** What an undo or a redo does with each file. A file that is not named is undone only if agents surely changed it. */
 const choices = choicesSchema.optional();
 const ofTurn = inConversation.extend({ turnId: id });
 
@@ -56,33 +56,33 @@ export const commands = {
   /** Has the window show the project's latest conversation, or a new one. */
   'app.showProject': command()(z.object({ project: z.string() })),
   'app.chooseFolder': command<string | null>()(none),
-  /** Only http, https and mailto. */
+  /** Opens only http, https and mailto links. */
   'app.openLink': command()(z.object({ url: z.url({ protocol: /^(https?|mailto)$/ }) })),
   'app.copy': command()(z.object({ text: z.string() })),
   'app.revealSettings': command()(none),
   /** Shows the diagnostic log in its folder. */
   'app.showLogs': command()(none),
 
-  /** Puts right what dead processes left. */
+  /** Recovers the work that dead processes left unfinished. */
   'engine.recover': command()(none),
   /** Stops this process's work in every conversation. */
   'engine.stop': command()(none),
 
   /** Sets the value at a path of keys. Leaving `value` out removes the key. */
   'settings.set': command()(z.object({ path: z.array(z.string()).min(1), value: z.json().optional() })),
-  /** The package registries' credential files that exist in the user's home, as paths that start with `~`. */
+  /** Returns the package registries' credential files that exist in the user's home, as paths that start with `~`. */
   'settings.credentialFiles': command<string[]>()(none),
-  /** For each of these sandbox paths that has no effect in the project, the reason. */
+  /** Returns the reason for each of these sandbox paths that has no effect in the project. */
   'settings.ineffectivePaths': command<Record<string, string>>()(
     z.object({ project: z.string(), paths: z.array(z.string()) }),
   ),
-  /** What would confine a subagent's terminal in this project, or on this machine. */
+  /** Returns what would confine a subagent's terminal in this project, or on this machine. */
   'isolation.probe': command<Isolation>()(z.object({ project: z.string().nullable() })),
   'disk.usage': command<{ bytes: number; unlanded: number }>()(none),
   /** Work that has not landed is kept, unless `dropUnlanded` discards it. */
   'disk.free': command()(z.object({ dropUnlanded: z.boolean() })),
 
-  /** A null project gets a scratch folder. A blank conversation that is left over is used again, unless `fresh`. */
+  /** A null project gets a scratch folder. A leftover blank conversation is reused, unless `fresh` is set. */
   'conversation.create': command<ConversationInfo>()(
     z.object({ project: z.string().nullable(), fresh: z.boolean().optional() }),
   ),
@@ -98,18 +98,18 @@ export const commands = {
   ),
   /** Returns every event so far, as JSON. From then on `frame` carries this conversation's new ones, and no other's. */
   'conversation.open': command<string>()(inConversation),
-  /** The subagents whose live output is on screen. The main agent's is always sent. */
+  /** Names the subagents whose live output is on screen. The main agent's output is always sent. */
   'conversation.watch': command()(inConversation.extend({ runIds: z.array(id) })),
-  /** For a client that draws nothing: each new event comes at once in a `frame` of its own, with no live text. */
+  /** Sends each new event at once in a `frame` of its own, with no live text, for a client that draws nothing. */
   'conversation.follow': command()(inConversation),
   /** Waits until the main agent and all subagents have ended, and returns the `seq` of the last event. */
   'conversation.idle': command<number>()(inConversation),
-  /** The runs as they stand. `fault` is set when work has stopped because the log could not be written. */
+  /** Returns the runs as they stand. `fault` is set when work has stopped because the log could not be written. */
   'conversation.summary': command<{ runs: Run[]; fault: Problem | null }>()(inConversation),
   /** Fails, with nothing logged, when the message cannot be taken. `agents` are the members of a council. */
   'conversation.send': command()(
     inConversation.extend({
-      /** It may be empty when something is attached. */
+      /** The text may be empty when something is attached. */
       text: z.string(),
       strategy: strategySchema,
       agents: z.array(id).optional(),
@@ -125,18 +125,18 @@ export const commands = {
   'conversation.stop': command()(inConversation),
   'conversation.answer': command()(inConversation.extend({ approvalId: id, answer: answerSchema })),
   'conversation.clearFinished': command()(inConversation),
-  /** The whole of a tool output that was cut. */
+  /** Returns the whole of a tool output that was cut. */
   'conversation.output': command<string>()(inConversation.extend({ outputId: id })),
-  /** The model that would answer the next message. */
+  /** Returns the model that would answer the next message. */
   'chat.model': command<ModelInfo>()(inConversation),
-  /** The real path of a folder, by which conversations know their project. */
+  /** Returns the real path of a folder, by which conversations know their project. */
   'project.resolve': command<string>()(z.object({ path: z.string() })),
   'project.status': command<ProjectStatus>()(inConversation),
   /** Says that the user has begun a message, so that worktrees are made ready in the background. */
   'project.warm': command()(inConversation),
-  /** Null when the project's files suggest no commands. It runs nothing. */
+  /** Returns the commands that the project's files suggest, or null if there are none. It runs nothing. */
   'project.proposal': command<Proposal | null>()(inConversation),
-  /** Runs the saved set-up and verify commands in a fresh workspace. Null when it was stopped. */
+  /** Runs the saved set-up and verify commands in a fresh workspace. Returns null if the check was stopped. */
   'project.check': command<ProjectCheck | null>()(inConversation),
   'project.stopCheck': command()(inConversation),
   /** Adds the paths to the project's `.worktreeinclude`. */
@@ -145,19 +145,19 @@ export const commands = {
   'deliberation.addPoint': command()(inConversation.extend({ deliberationId: id, text })),
   /** Resumes a role that is missing from an answer, runs the phases that were missed, and has the answer written again. */
   'deliberation.retry': command()(ofRun),
-  /** The same for a deliberation that ended between two phases, where no role is missing. */
+  /** Resumes a deliberation that ended between two phases, with no role missing, and has the answer written again. */
   'deliberation.resume': command()(inConversation.extend({ deliberationId: id })),
 
-  /** The conversation that has this run, or null if none does. */
+  /** Returns the conversation that has this run, or null if none does. */
   'run.conversation': command<ConversationInfo | null>()(z.object({ runId: z.string() })),
   /** `landingInWords` is what the main agent is told of the run's landing. */
   'run.read': command<{ run: Run; landingInWords: string }>()(ofRun),
   'run.stop': command()(ofRun),
-  /** Steers a live run, or resumes an ended one with its history and files. "Ask for changes" is this too. */
+  /** Steers a live run, or resumes an ended one with its history and files. "Ask for changes" uses this too. */
   'run.message': command()(ofRun.extend({ text })),
-  /** Resumes ended runs with no further instruction: Resume, and "Retry failed". */
+  /** Resumes ended runs with no further instruction. "Resume" and "Retry failed" use this. */
   'run.resume': command()(inConversation.extend({ runIds: z.array(id).min(1) })),
-  /** The run's changes to one file, or what one of its landings wrote there, as a unified diff in git's format. */
+  /** Returns a unified diff of the run's changes to one file, or of what one of its landings wrote there. */
   'run.diff': command<string>()(ofRun.extend({ path: z.string(), entryId: id.optional() })),
   /**
    * Lands runs in the order of their dependencies. An attempt takes the place of a rival that has landed, in one step.
@@ -169,7 +169,7 @@ export const commands = {
       runIds: z.array(id).min(1),
       anyway: z.boolean().optional(),
       ignoresWarnings: z.boolean().optional(),
-      /** As for `conversation.send`: a landing that goes back to its author sets agents to work. */
+      /** This is as in `conversation.send`, since a landing that goes back to its author sets agents to work. */
       unattended: z.boolean().optional(),
       together: z.boolean().optional(),
       side: z.enum(['user', 'subagent']).optional(),
@@ -181,9 +181,9 @@ export const commands = {
   /** Stops the turn's work, then reverses its landings and the main agent's own edits, all or none. */
   'turn.undo': command()(ofTurn.extend({ choices })),
   'turn.redo': command()(ofTurn.extend({ choices })),
-  /** What an undo, or with `redo` a redo, would do to each file now. It changes nothing. */
+  /** Returns what an undo, or with `redo` a redo, would do to each file now. It changes nothing. */
   'undo.preview': command<FilePreview[]>()(z.union([ofRun, ofTurn]).and(z.object({ redo: z.boolean().optional() }))),
-  /** What it would do to one file, as a unified diff. Where later edits overlap, that is what `restore` would do. */
+  /** Returns a diff of what an undo or a redo would do to one file. Where later edits overlap, it shows `restore`. */
   'undo.diff': command<string>()(
     z.union([ofRun, ofTurn]).and(z.object({ redo: z.boolean().optional(), path: z.string() })),
   ),
@@ -196,7 +196,7 @@ export type Response<Name extends CommandName> =
 export type Result<Value> = { ok: true; value: Value } | { ok: false; problem: Problem };
 
 export type Push =
-  /** After `conversation.open`, at most one for each frame. Apply the events, then the deltas. */
+  /** After `conversation.open`, at most one of these comes in each frame. Apply the events, then the deltas. */
   | { type: 'frame'; conversationId: string; events: LogEvent[]; deltas: Delta[] }
   | { type: 'conversations'; conversations: ConversationEntry[]; jobs: BackgroundJob[] }
   | ({ type: 'settings' } & SettingsState)
@@ -214,6 +214,6 @@ export type Push =
 /** What the preload puts on `window.muster`. */
 export interface Bridge {
   call<Name extends CommandName>(name: Name, request: Request<Name>): Promise<Result<Response<Name>>>;
-  /** Each `Push` comes as JSON, since the bridge copies an object slowly. Returns a function that ends the subscription. */
+  /** Each `Push` comes as JSON, since the bridge copies objects slowly. Returns a function that unsubscribes. */
   subscribe(listener: (json: string) => void): () => void;
 }

@@ -2,11 +2,11 @@ import type { z } from 'zod';
 
 export const FIXES = ['models', 'delegation', 'project', 'folder', 'integrations', 'search'] as const;
 
-/** The reasons for which work ends that the program acts on. It never tells them by their wording. */
+/** The program acts on these reasons for which work ends. It never tells them apart by a message's wording. */
 export const CODES = ['stopped', 'interrupted', 'debate_time', 'no_such_model'] as const;
 export type Code = (typeof CODES)[number];
 
-/** A fault as the user reads it: the message names the cause and the cure, and `fix` is where the window can lead. */
+/** A fault as the user reads it. The message names the cause and the remedy, and the window can lead to `fix`. */
 export interface Problem {
   message: string;
   fix?: (typeof FIXES)[number] | undefined;
@@ -33,7 +33,7 @@ export function problemOf(error: unknown): Problem {
   return { message: messageOf(error), ...(error instanceof ProblemError && error.fix ? { fix: error.fix } : {}) };
 }
 
-/** The `code` of a system error, such as `ENOENT`. */
+/** Returns the `code` of a system error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }

@@ -6,7 +6,7 @@ export interface SkillFile {
   kind: 'skill' | 'command';
   name: string;
   path: string;
-  /** Whose folder it is in: Muster's own, the shared `.agents`, or Claude Code's. */
+  /** Whose folder the file is in: Muster's own, the shared `.agents`, or Claude Code's. */
   source: 'muster' | 'agents' | 'claude';
   inHome: boolean;
 }
@@ -14,9 +14,9 @@ export interface SkillFile {
 export interface SkillEntry extends SkillFile {
   description: string;
   argumentHint: string;
-  /** Whether the model may choose it. */
+  /** Whether the model may choose the skill. */
   forModel: boolean;
-  /** What the user types after a slash to run it. Null when it is only for the model. */
+  /** What the user types after a slash to run the entry, or null when it is only for the model. */
   slash: string | null;
   warnings: string[];
 }
@@ -34,7 +34,7 @@ export interface SlashCommand {
   argumentHint: string;
 }
 
-/** These always mean the app's own command. */
+/** After a slash, these names always mean the app's own commands. */
 export const BUILT_IN_COMMANDS: readonly string[] = ['chat', 'collaborate', 'debate', 'council', 'compact'];
 
 const inProject = z.object({ project: z.string().nullable() });
@@ -42,7 +42,7 @@ const ofFile = inProject.extend({ path: z.string() });
 
 export const skillCommands = {
   'skills.list': command<SkillListing>()(inProject),
-  /** The text below the front matter. Null for a file that does not load. */
+  /** Returns the text below the front matter, or null for a file that does not load. */
   'skills.read': command<string | null>()(ofFile),
   'skills.reveal': command()(ofFile),
   'skills.commands': command<SlashCommand[]>()(inConversation),

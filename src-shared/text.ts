@@ -1,4 +1,4 @@
-/** A number with commas between its thousands. The first `toLocaleString` in a process blocks it for some 40 ms. */
+/** Puts commas between the thousands. `toLocaleString` is avoided, as its first call blocks for some 40 ms. */
 export function grouped(count: number): string {
   return String(count).replace(/^-?\d+/, (whole) => whole.replaceAll(/\B(?=(\d{3})+$)/g, ','));
 }
@@ -7,7 +7,7 @@ export function plural(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-/** The text on one line of at most `limit` characters. */
+/** Returns the text on one line of at most `limit` characters. */
 export function oneLine(text: string, limit: number): string {
   const line = text
     .trimStart()

@@ -9,16 +9,16 @@ import { checkBytes } from './loader';
 import { nameKey } from './names';
 
 export interface BuiltIn {
-  /** Where the user's copy goes. */
+  /** The path of the user's copy. */
   path: string;
   name: string;
-  /** Parsed on demand, since most launches have nothing to install. */
+  /** Parses the file. This is done on demand, since most launches have nothing to install. */
   agent(): Agent;
   bytes: Buffer;
   version: string;
 }
 
-/** The version of each built-in as it was last copied, which tells an old copy from a changed or a deleted one. */
+/** Each built-in's version when it was last copied, which tells an old copy from a changed or deleted one. */
 const recordSchema = z.record(z.string(), z.string());
 
 export function readBuiltIns(builtInDir: string, userDir: string): BuiltIn[] {
@@ -76,7 +76,7 @@ function readRecord(path: string, builtIns: readonly BuiltIn[]): Record<string, 
     return recordSchema.parse(JSON.parse(readFileSync(path, 'utf8')));
   } catch (error) {
     logSwallowed('reading the record of built-in agents', error);
-    // With the record lost, whatever differs or is missing may be the user's doing.
+    // Without the record, any copy that differs or is missing may be the user's doing, so each is left alone.
     return Object.fromEntries(builtIns.map(({ name }) => [name, 'unknown']));
   }
 }

@@ -1,6 +1,6 @@
 import { ProblemError } from '../../src-shared/problem';
 
-/** Why a definition does not load. */
+/** Says why the file of an agent, a skill or a command does not load. */
 export class DefinitionError extends ProblemError {
   readonly line: number | null;
 

@@ -2,10 +2,10 @@ import type { BigIntStats } from 'node:fs';
 import { stampOf } from '../common/stamp';
 import { readDefinition } from './files';
 
-/** The coarsest clock of a common file system, FAT's. A file that is younger could change and keep its stamp. */
+/** FAT's clock tick, the coarsest in common use. A file younger than this could change and keep its stamp. */
 const CLOCK_TICK_MS = 2000;
 
-/** Reads and parses a file, and does neither for one that has not changed. */
+/** Returns a function that reads and parses a file, or gives its earlier result if the file has not changed. */
 export function cachedParser<File extends { path: string; stats: BigIntStats }, Parsed>(
   parse: (bytes: Buffer, file: File) => Parsed,
 ): (file: File) => Parsed {

@@ -16,7 +16,7 @@ export function readDefinition(path: string): Buffer {
   return readFileSync(path);
 }
 
-/** Reads a file in any encoding. A project can link a name to a pipe or a device, which never ends. */
+/** Reads a small file in any encoding. It refuses a link to a pipe or a device, since that read would never end. */
 export function readSmallText(path: string): string {
   const stats = statSync(path);
   if (!stats.isFile()) throw new ProblemError('It is not a regular file.');

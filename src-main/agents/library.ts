@@ -28,42 +28,42 @@ import type { Dialect } from './parsing/reading';
 
 const WATCH_INTERVAL_MS = 500;
 
-/** Names match in any letter case. A call that takes a `path` from outside must come after `owns`. */
+/** Names match in any letter case. Check a `path` that comes from outside with `owns` before any other call. */
 export interface AgentLibrary {
   /** Copies new built-ins and updates untouched ones. It leaves alone those that the user changed or deleted. */
   installBuiltIns(): void;
-  /** What is on the disk now, by name. */
+  /** Lists the agents that are on the disk now, sorted by name. */
   list(project: string | null): AgentListing;
   find(project: string | null, name: string): Agent | null;
-  /** The shipped definition, whatever became of the user's copy. */
+  /** Returns the shipped definition, whatever became of the user's copy. */
   builtIn(name: string): Agent | null;
   watch(project: string | null, onChange: () => void): Disposable;
 
-  /** Whether this is one of the library's files, loading or not. */
+  /** Whether the path is one of the library's files, including those that do not load. */
   owns(project: string | null, path: string): boolean;
   read(path: string): AgentText;
-  /** The other product in whose folder a file is. */
+  /** Returns the other product whose folder holds the file, or null for a file in one of Muster's folders. */
   productOf(path: string): Product | null;
-  /** `path` tells whose words the text is in, and names an agent that does not name itself. */
+  /** Parses a text. `path` decides the dialect, and names an agent that does not name itself. */
   check(text: string, path?: string): AgentCheck;
-  /** Keeps the rest of the text, which is empty for a new agent. Throws when its front matter does not parse. */
+  /** Sets fields in a text, which is empty for a new agent. Throws when the front matter does not parse. */
   applyFields(text: string, fields: AgentFields, path?: string): string;
   /** Throws when this text would rename the file's agent to the name of another. */
   requireFreeName(project: string | null, path: string, text: string): void;
-  /** What else changes when this file's agent is renamed or deleted, as sentences. */
+  /** Returns a sentence for each thing that changes when this file's agent is renamed or deleted. */
   dependents(project: string | null, path: string, commands?: readonly Caller[]): string[];
-  /** Saves only over `version`, and returns whether it did. Null expects no file. */
+  /** Saves only if the file is still at `version`, and returns whether it did. A null version expects no file. */
   save(path: string, text: string, version: string | null): boolean;
-  /** Where `create` would put it. Throws what `create` would. */
+  /** Returns the path at which `create` would put this text, and throws what `create` would. */
   pathForNew(project: string | null, text: string): string;
   /**
    * Adds a file to the user's folder, never over a file or a name that is in use, and returns its path.
    * `from` is the file that the text was written for, if there was one.
    */
   create(project: string | null, text: string, from?: string): string;
-  /** `text` stands in for what the file holds. */
+  /** Copies an agent under a free name, and returns the copy's path. `text` stands in for what the file holds. */
   duplicate(project: string | null, path: string, text?: string): string;
-  /** Whether this version of a file is a built-in as shipped. Null for any other file. */
+  /** Tells whether this version of a built-in's file is as shipped. Returns null for any other file. */
   builtInState(path: string, version: string): AgentEntry['builtIn'];
   /** Puts the shipped text back in a built-in's file. */
   reset(path: string): void;

@@ -31,7 +31,7 @@ export function buildListing(
     const winner = agents.get(key);
     if (winner) {
       winner.hides.push(path);
-      // Nothing about the user's own agent changes when another product has one of the same name.
+      // The user's own agent gets no warning for hiding one in another product's home folder.
       if (inHome && !winner.inHome && winner.source === 'user') continue;
       winner.warnings.push(
         winner.source === source && winner.inHome === inHome
@@ -51,7 +51,7 @@ export function buildListing(
       continue;
     }
     agents.set(key, {
-      // A run keeps what it started with, and no caller can change the cache.
+      // The agent is copied, so that a run keeps what it started with and no caller can change the cache.
       ...structuredClone(check.agent),
       path,
       source,
@@ -64,7 +64,7 @@ export function buildListing(
   return { agents: [...agents].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, agent]) => agent), errors };
 }
 
-/** A built-in and an agent of the user's keep their names from other products' home folders, even when they are not listed. */
+/** Returns what reserves a name against other products' home folders: a built-in, or a broken file of Muster's. */
 function holderOf(key: string, broken: readonly Found[], builtIns: readonly BuiltIn[]): string | null {
   if (builtIns.some(({ name }) => nameKey(name) === key)) return 'a built-in agent';
   return broken.find(({ source }) => source === 'user' || source === 'project')?.path ?? null;

@@ -13,10 +13,10 @@ import type { Dialect } from './parsing/reading';
 import { encodingWarnings, normalize } from './text';
 
 export interface Loaded {
-  /** Null for a document that lies among another product's agents. */
+  /** This is null for a file that is only a document among another product's agents. */
   check: AgentCheck | null;
   version: string | null;
-  /** The name that a file which does not load gives itself. */
+  /** For a file that does not load, the name that the file gives itself. */
   claims?: string;
 }
 
@@ -34,7 +34,7 @@ function loadBytes(bytes: Buffer, { path, source, nested }: Found & { stats: Big
   return { check, version, claims: check.ok ? undefined : claimedName(text) };
 }
 
-/** Loads a file, and does no work for one that has not changed. */
+/** Returns a function that loads a file, and does no work for a file that has not changed. */
 export function createLoader(): (file: Found & { stats: BigIntStats }) => Loaded {
   const load = cachedParser(loadBytes);
   return (file) => {

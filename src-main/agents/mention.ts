@@ -7,20 +7,20 @@ import { nameFromPath, nameKey } from './names';
 import { fold } from './parsing/field-names';
 import { nearMiss } from './parsing/near-miss';
 
-/** Longer than any name or file name. */
+/** No agent's name or file name is longer than this. */
 const LONGEST = 260;
-/** Where a name can end: before a space, a comma, a colon, or the punctuation that ends a sentence. */
+/** Matches where a name can end: before a space, a comma, a colon, or the punctuation that ends a sentence. */
 const NAME_END = /(?=[\s,:，：]|[.;!?]+(?:\s|$)|$)/g;
 
 interface Split {
-  /** What may be the name, as it was typed. */
+  /** The part of the message that may be the name, as it was typed. */
   typed: string;
   goal: string;
 }
 
 /**
- * The agent that a message begins with, and the rest of the message. Null when it begins with no `@`, or with a path.
- * It throws for any other word, which would otherwise reach the main agent with all of its tools.
+ * Returns the agent that a message begins with, and the rest of the message, or null if it begins with no `@` or with a
+ * path. Throws for any other `@word`, since the message would otherwise reach the main agent with all of its tools.
  */
 export function readMention(
   text: string,
@@ -34,7 +34,7 @@ export function readMention(
   const byName = new Map(agents.map((agent) => [nameKey(agent.name), agent]));
   const found = splits.flatMap(({ typed, goal }) => {
     const agent = byName.get(nameKey(typed));
-    // In "@plan mode of payment", the words after a name are the message, although there may be a plan-mode too.
+    // "@plan mode of payment" is a message for `plan`, even if there is an agent named `plan-mode` too.
     const isSure = !/\s/.test(typed) || (/\s\p{Lu}/u.test(typed) && typed.replaceAll(/\s+/g, '-') === agent?.name);
     return agent ? { agent, goal, isSure } : [];
   });
@@ -52,12 +52,12 @@ export function readMention(
     const agent = agents.find(({ name }) => isMeant(name)) ?? agents.find(({ path }) => isMeant(nameFromPath(path)));
     if (agent && !isFile) return { agent, goal };
   }
-  // A file need not exist yet, and `@scope/package` is no agent either.
+  // A word that looks like a path is no mistake: the file may not exist yet, or it may be `@scope/package`.
   if (isFile || words.some(({ typed }) => /[/\\]|\.\w+(#.*)?$|^[.~]/.test(typed))) return null;
   throw unknown(first.typed, agents);
 }
 
-/** Each way to split the message into a name and the rest, the shortest name first. */
+/** Returns each way to split the message into a name and the rest, the shortest name first. */
 function splitsOf(text: string): Split[] {
   const goalFrom = (at: number): string => text.slice(at).replace(/^(?:[.;!?]+(?=\s|$))?[\s,:，：]*/, '');
   const [quoted, inside] = /^@["“]([^"”\n]+)["”]/.exec(text) ?? [];

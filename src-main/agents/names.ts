@@ -12,7 +12,7 @@ export function nameFromPath(path: string): string {
     .replace(/\.(toml|chatmode)$/i, '');
 }
 
-/** The name that a text gives itself, found without parsing, for a file that does not load. */
+/** Finds the name that a text gives itself without parsing it, for a file that does not load. */
 export function claimedName(text: string): string | undefined {
   return /^[ \t{]*"?name"?[ \t]*[:=][ \t]*["']?([^"'\n]{1,64})/im.exec(text)?.[1]?.trim();
 }

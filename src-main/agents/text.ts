@@ -14,7 +14,7 @@ export function encodingWarnings(bytes: Buffer): string[] {
     : [];
 }
 
-/** LF line ends, and none of the marks that editors leave or that come with text copied from a terminal. */
+/** Converts line ends to LF, and removes the marks that editors leave or that come with text from a terminal. */
 export function normalize(text: string): string {
   const plain = stripVTControlCharacters(text)
     .replace(/^\uFEFF+/, '')

@@ -1,4 +1,4 @@
 import { join } from 'node:path';
 
-/** The build's own folder. Beside it is the rest of the package. */
+/** The build's own folder. The rest of the package lies beside it. */
 export const BUILD_DIR = join(import.meta.dirname, '..');

@@ -7,7 +7,7 @@ import { setSuspended, watchSuspension } from '../common/suspension';
 import { listenToLauncher, takeArguments } from './launcher';
 import { startEngine } from './start-engine';
 
-/** How long a Stop may take to save the work. The launcher waits longer than this before it kills us. */
+/** How long a Stop may take to save the work. The launcher waits longer than this before it kills the process. */
 const STOP_PATIENCE_MS = 120_000;
 
 /** The command line is an Electron process with no window, because only Electron can open the saved keys. */
@@ -16,7 +16,7 @@ export async function startCommandLine(home: string): Promise<void> {
   const stop = new AbortController();
   const overdue = new AbortController();
   stop.signal.addEventListener('abort', () => {
-    // The commands in hand hear of the Stop first, so that nothing that was suspended gets to go on.
+    // Work is resumed only after the running commands have heard of the Stop, so that none of them goes on.
     setImmediate(() => setSuspended(false));
     setTimeout(() => {
       overdue.abort();
@@ -24,11 +24,11 @@ export async function startCommandLine(home: string): Promise<void> {
     }, STOP_PATIENCE_MS);
   });
   const input = listenToLauncher(stop);
-  // While we are suspended, the terminal belongs to the user's shell.
+  // While work is suspended, the terminal belongs to the user's shell, so output is held back.
   watchSuspension((suspended) => {
     for (const stream of [process.stdout, process.stderr]) stream[suspended ? 'cork' : 'uncork']();
   });
-  // A reader that has gone, such as `head`, is a Stop too.
+  // When the output's reader has gone, as `head` does, that counts as a Stop too.
   process.stdout.on('error', () => stop.abort());
   process.stderr.on('error', () => {});
   // Chromium turns a signal sent straight to this process into a quit.

@@ -17,7 +17,7 @@ export async function startDesktop(home: string, window: BrowserWindow, project:
   door.startBackgroundWork();
 
   installMenu((action) => {
-    // The logs are wanted most when the page does not work, so this action does not go through it.
+    // The logs are wanted most when the page does not work, so this action does not go through the page.
     if (action === 'showLogs') return void door.call('app.showLogs', {}).catch(logFault);
     bringForward(window);
     push(window, { type: 'action', action });

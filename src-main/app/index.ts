@@ -6,7 +6,7 @@ import { logFault, logSwallowed, startDiagnosticLog } from '../common/diagnostic
 import { prepareHome } from '../storage/home';
 import { launchWindow } from './launch';
 
-/** Set by `bin/muster.js`. The arguments travel in a variable, so that Chromium never takes one for a switch of its own. */
+/** `bin/muster.js` passes the arguments in this variable, so that Chromium never takes one for its own switch. */
 const opensWindow = process.env['MUSTER_CLI'] === undefined;
 
 function fail(error: unknown): void {

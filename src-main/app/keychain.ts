@@ -23,7 +23,7 @@ function hasKeychain(): boolean {
   return process.platform !== 'linux' || !['basic_text', 'unknown'].includes(safeStorage.getSelectedStorageBackend());
 }
 
-/** Keys, encrypted by the system's keychain in `keys.json`. Each goes to its own service, and never to the window. */
+/** Keeps keys in `keys.json`, encrypted by the system's keychain. A key goes to its service, never to the window. */
 export class Keychain implements SavedKeys, ServerVault {
   readonly #path: string;
   readonly #locks: string;
@@ -61,7 +61,7 @@ export class Keychain implements SavedKeys, ServerVault {
     const stored =
       source === 'keychain' ? { encrypted: await encrypt(key) } : unprotected ? { unprotected: key } : null;
     await this.#inOrder(async () => {
-      // A key that lasts only until quitting does not cost the one that the keyring will open again.
+      // A key that lasts only until quitting must not erase a locked one, which the keyring may open later.
       if (stored || !this.#locked.has(name)) await this.#write(() => ({ [name]: stored }));
       if (stored) this.#locked.delete(name);
       this.#keys.set(name, { key, source });
@@ -80,7 +80,7 @@ export class Keychain implements SavedKeys, ServerVault {
     const source = this.#keys.get(name)?.source ?? 'memory';
     try {
       if (source === 'memory') return await this.save(name, key, false);
-      // A process that could open the old key can protect the new one, whatever desktop it takes itself to be on.
+      // A process that could decrypt the old key can encrypt the new one, whatever `hasKeychain` says of its desktop.
       const stored = source === 'keychain' ? { encrypted: await encrypt(key) } : { unprotected: key };
       await this.#inOrder(async () => {
         await this.#write(() => ({ [name]: stored }));
@@ -136,7 +136,7 @@ export class Keychain implements SavedKeys, ServerVault {
     }
   }
 
-  /** A null in the changes removes that name. */
+  /** Applies changes to the file. A null in the changes removes that name. */
   async #write(changesTo: (all: Stored) => Record<string, Stored[string] | null>): Promise<void> {
     // The window and `muster run` both write the file, and neither may put back what the other has replaced.
     using _lock = await waitForLock(join(this.#locks, 'file'));
@@ -144,7 +144,7 @@ export class Keychain implements SavedKeys, ServerVault {
     const changes = changesTo(all);
     if (Object.entries(changes).every(([name, value]) => !value && !all[name])) return;
     const kept = Object.entries({ ...all, ...changes }).filter(([, value]) => value);
-    // electron-store would put a part of the file in its place on a disk that fills up, and every key would be lost.
+    // electron-store is not used here: on a disk that fills up it would cut the file short, and lose every key.
     writeWhole(this.#path, JSON.stringify(Object.fromEntries(kept)), { mode: 0o600 });
   }
 }
@@ -154,7 +154,7 @@ function unreadable(error: unknown): undefined {
   console.error(`muster: a saved key cannot be read. ${messageOf(error)}`);
 }
 
-/** Electron 45 deprecates the calls that are all that Electron 41 has. */
+/** Electron 41 has only the synchronous calls, which Electron 45 deprecates. */
 function hasAsyncCalls(): boolean {
   return typeof safeStorage.encryptStringAsync === 'function';
 }

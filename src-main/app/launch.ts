@@ -9,7 +9,7 @@ export async function launchWindow(home: string): Promise<void> {
   const project = projectArgument();
   if (!app.requestSingleInstanceLock({ folder: project })) return app.exit(0);
   registerScheme();
-  // Windows shows no notification from an app without one. It is the packaged app's id.
+  // Windows shows no notification from an app that has no id. This id is the packaged app's.
   if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.muster.desktop' : process.execPath);
 
   const opened = app.whenReady().then(createWindow);
@@ -19,7 +19,7 @@ export async function launchWindow(home: string): Promise<void> {
     if (typeof path === 'string') void started.then((door) => door.call('app.showProject', { project: path }));
   };
   app.on('second-instance', (_event, _argv, _cwd, data) => showProject((data as { folder?: unknown } | null)?.folder));
-  // On macOS: a folder dropped on the Dock's icon, and a click on it.
+  // macOS sends these two events when a folder is dropped on the Dock's icon, and when the icon is clicked.
   app.on('open-file', (event, path) => {
     event.preventDefault();
     showProject(path);
@@ -29,13 +29,13 @@ export async function launchWindow(home: string): Promise<void> {
 
   const window = await opened;
   serveCommands(window, started);
-  // A window that is closed before the engine is up fails the start, which is nothing to report.
+  // Closing the window before the engine is up makes the start fail, and that is not worth reporting.
   await started.catch((error: unknown) => {
     if (!window.isDestroyed()) throw error;
   });
 }
 
-/** Unpackaged, the first argument that is no switch is the app itself. */
+/** Returns the folder that the launch named. In a run from source, the first plain argument is the app itself. */
 function projectArgument(): string | null {
   const folder = process.argv.slice(1).filter((argument) => !argument.startsWith('-'))[app.isPackaged ? 0 : 1];
   return folder ? resolve(folder) : null;

@@ -4,21 +4,21 @@ import { z } from 'zod';
 import type { PipedInput } from '../cli/piped-input';
 import { setSuspended } from '../common/suspension';
 
-/** Takes a variable out of the environment, so that no process of ours inherits a prompt. */
+/** Takes a variable out of the environment, so that no child process inherits a prompt. */
 function take(name: string): string | undefined {
   const value = process.env[name];
   delete process.env[name];
   return value;
 }
 
-/** The launcher splits them over `MUSTER_CLI`, `MUSTER_CLI_1` and so on, because systems limit a variable's size. */
+/** The launcher splits the arguments over `MUSTER_CLI`, `MUSTER_CLI_1` and so on, as a variable's size is limited. */
 export function takeArguments(): string[] {
   const parts: string[] = [];
   for (let part = take('MUSTER_CLI'); part !== undefined; part = take(`MUSTER_CLI_${parts.length}`)) parts.push(part);
   return z.array(z.string()).parse(JSON.parse(parts.join('')));
 }
 
-/** Follows what the launcher writes to our input, and returns the user's own standard input, if that is piped. */
+/** Follows what the launcher writes to this process. Returns the user's own standard input, if that is piped. */
 export function listenToLauncher(stop: AbortController): PipedInput | undefined {
   const began = Promise.withResolvers<void>();
   const ended = Promise.withResolvers<Buffer>();

@@ -8,7 +8,7 @@ const LETTER_COUNTRIES = ['US', 'CA', 'MX'];
 const pages = new Map<string, string>();
 let printing: Session | undefined;
 
-/** It keeps nothing on disk, and can load only the pages that are being printed. */
+/** Makes a session that keeps nothing on disk, and can load only the pages that are being printed. */
 function confinedSession(): Session {
   const confined = session.fromPartition('print');
   confined.setPermissionRequestHandler((_contents, _permission, decide) => decide(false));

@@ -14,7 +14,7 @@ function overlap(a: Bounds, b: Bounds): number {
   return Math.max(0, across) * Math.max(0, down);
 }
 
-/** Puts the window wholly on the screen that held most of it, or in the middle of the main one if that is gone. */
+/** Puts the window wholly on the screen that held most of it. If that screen is gone, centres it on the main one. */
 export function fitBounds(saved: Bounds | null, main: Bounds, screens: readonly Bounds[]): Bounds {
   const held = saved ? screens.filter((area) => overlap(saved, area) > 0) : [];
   const [area = main] = saved ? held.toSorted((a, b) => overlap(saved, b) - overlap(saved, a)) : [];

@@ -9,7 +9,7 @@ const THEMES = ['system', 'light', 'dark'] as const;
 interface WindowState {
   bounds: Bounds | null;
   maximized: boolean;
-  /** A copy of the setting, because the window is painted before the settings are read. */
+  /** This copies the setting, because the window is painted before the settings are read. */
   theme: (typeof THEMES)[number];
 }
 
@@ -18,7 +18,7 @@ function openStore(): Store {
   return new Store({ name: 'window', clearInvalidConfig: true, serialize: (state) => JSON.stringify(state) });
 }
 
-/** A file that is missing or damaged gives the usual window. */
+/** Returns the default state if the file is missing or damaged. */
 export function readWindowState(): WindowState {
   try {
     const { x, y, width, height, maximized, theme } = openStore().store;
@@ -39,7 +39,7 @@ export function keepWindowState(window: BrowserWindow): void {
   const save = (): void => {
     clearTimeout(timer);
     if (window.isDestroyed()) return;
-    // A minimised window does not say what it will come back as.
+    // A minimised window does not say whether it will come back maximised.
     if (!window.isMinimized()) maximized = window.isMaximized();
     const state = { ...window.getNormalBounds(), maximized, theme: nativeTheme.themeSource };
     try {

@@ -24,7 +24,7 @@ export function createWindow(): BrowserWindow {
       sandbox: true,
       contextIsolation: true,
       nodeIntegration: false,
-      // Elsewhere it would download a dictionary.
+      // On other systems the spell checker would download a dictionary.
       spellcheck: process.platform === 'darwin',
     },
   });
@@ -52,12 +52,12 @@ export function bringForward(window: BrowserWindow): void {
   window.focus();
 }
 
-/** On macOS an app outlives its window, so work goes on until Quit, which exits without closing it. */
+/** On macOS an app outlives its window, so closing only hides it. Work goes on until Quit. */
 function hideOnClose(window: BrowserWindow): void {
   window.on('close', (event) => {
     event.preventDefault();
     if (!window.isFullScreen()) return window.hide();
-    // Hidden in full screen, it would leave a black desktop behind.
+    // A window that is hidden in full screen would leave a black desktop behind.
     window.once('leave-full-screen', () => window.hide());
     window.setFullScreen(false);
   });

@@ -2,7 +2,7 @@ import { oneLine } from '../../src-shared/text';
 import type { Door } from '../commands/door';
 import { type Console, EXIT, printable } from './console';
 
-/** `muster agents`. A file that does not load is listed, and is no failure of the command. */
+/** Carries out `muster agents`. A file that does not load is listed, and does not make the command fail. */
 export async function listAgents(
   door: Door,
   { cwd, json }: { cwd: string; json: boolean },

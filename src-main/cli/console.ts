@@ -5,11 +5,11 @@ export interface Console {
   out(text: string): void;
   err(text: string): void;
   signal: AbortSignal;
-  /** Aborts when a Stop has taken so long that the command must say what it has, because the process is about to end. */
+  /** Aborts when a Stop has taken too long. The process is about to end, so the command must print what it has. */
   overdue: AbortSignal;
 }
 
-/** Text from a model or a file must not be able to drive the user's terminal. */
+/** Removes control characters, so that text from a model or a file cannot drive the user's terminal. */
 export function printable(text: string): string {
   return text.replaceAll(/[^\P{Cc}\n\t]/gu, '');
 }

@@ -16,7 +16,7 @@ interface LandingCommand {
   anyway?: boolean;
 }
 
-/** `muster landings`: every run of the folder that changed files, the latest conversation first. */
+/** Carries out `muster landings`, which lists the project's runs that changed files, latest conversation first. */
 export async function listLandings(
   door: Door,
   { cwd, json }: { cwd: string; json: boolean },
@@ -54,7 +54,7 @@ export async function listLandings(
   return EXIT.ok;
 }
 
-/** `muster land`, `muster undo` and `muster redo`. A conflict goes back to its author, as it does in the window. */
+/** Carries out `muster land`, `undo` and `redo`. A conflict goes back to its author, as it does in the window. */
 export async function landOrUndo(
   door: Door,
   { name, cwd, words: [runId], side, anyway }: LandingCommand,
@@ -88,7 +88,7 @@ export async function landOrUndo(
   return EXIT.failed;
 }
 
-/** With `anyway` every file is chosen, as by a tick in the window. Later edits that overlap still refuse it. */
+/** Chooses every file for `--anyway`, as ticks in the window would. Later edits that overlap still stop the undo. */
 async function everyFile(door: Door, request: Request<'undo.preview'>): Promise<Choices> {
   const files = await door.call('undo.preview', request);
   return Object.fromEntries(files.map(({ path }) => [path, 'undo']));
@@ -101,7 +101,7 @@ function nextStep(runId: string, { state, held, approved }: Landing): string {
   return approved ? 'Land the run that it built on, and this one follows.' : `To land it as it is now: ${land}`;
 }
 
-/** The id of the run's conversation. If its project has moved, the conversation follows it to `cwd`. */
+/** Returns the id of the run's conversation. If its project has moved, the conversation follows it to `cwd`. */
 async function conversationOf(door: Door, cwd: string, runId: string): Promise<string> {
   const project = await door.call('project.resolve', { path: cwd });
   const conversation = await door.call('run.conversation', { runId });

@@ -8,19 +8,19 @@ import { decodeText } from '../common/decode-text';
 import type { Console } from './console';
 
 const PATIENCE_MS = 5000;
-/** Node gives each child a socket for its input, and mostly never writes to it. Starting the app takes most of this time. */
+/** Node gives each child a socket as its input, and seldom writes to it. Starting the app uses most of this wait. */
 const SOCKET_PATIENCE_MS = 1000;
 const LEAST_WAIT_MS = 20;
 const HOW_TO_WAIT = 'End the command with - to wait for it, or add </dev/null to do without.';
 
-/** Standard input, where it is no terminal. */
+/** Standard input, when that is not a terminal. */
 export interface PipedInput {
   kind: 'pipe' | 'socket';
   began: Promise<void>;
   ended: Promise<Buffer>;
 }
 
-/** The words of `muster run`, then what is piped to it. A last word of `-` waits for that however long it takes. */
+/** Joins the words of `muster run` and its piped input. A last word of `-` waits for the input without a limit. */
 export async function promptOf(
   words: readonly string[],
   input: PipedInput | undefined,
@@ -39,7 +39,7 @@ export async function promptOf(
   return prompt;
 }
 
-/** Many scripts leave standard input open and never write to it, so silence is waited for only so long. */
+/** Waits for the input. Many scripts leave it open and never write to it, so the wait for its start is limited. */
 async function receive(
   { kind, began, ended }: PipedInput,
   { typed, insists }: { typed: string; insists: boolean },
@@ -75,6 +75,6 @@ function textOf(bytes: Buffer): string {
   if (text.includes('\0')) {
     throw new ProblemError('Standard input is not text. Save it in the project, and name the file in the prompt.');
   }
-  // The first line keeps its indent, which means something in a diff or a status.
+  // The first line keeps its indent, which has a meaning in a diff or a git status.
   return text.replace(/^\s*\n/, '').trimEnd();
 }

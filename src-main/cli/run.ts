@@ -13,7 +13,7 @@ import { describeHeld, verifyFields } from './verify-results';
 
 const STILL_SAVING = 'Stopped before all files were saved. They are kept, and Muster saves them when it next starts.';
 
-/** `muster run`: one turn, with all its subagents. */
+/** Carries out `muster run`, which is one turn with all its subagents. */
 export async function run(door: Door, command: RunCommand, console: Console, input?: PipedInput): Promise<number> {
   const text = await promptOf(command.words, input, console).catch((error: unknown) => {
     if (!console.signal.aborted) throw error;
@@ -70,7 +70,7 @@ export async function run(door: Door, command: RunCommand, console: Console, inp
   return failed || fault ? EXIT.failed : EXIT.ok;
 }
 
-/** A run that is still saving its files when the result is due does no more work, and recovery will end it so. */
+/** Reports a run that is still saving its files as aborted. It does no more work, and recovery will abort it. */
 function asStopped(run: Run): Run {
   return isActive(run) ? { ...run, state: 'aborted', reason: STILL_SAVING } : run;
 }
@@ -123,7 +123,7 @@ function summaryOf(run: Run): object {
   };
 }
 
-/** With `--json` the events are the progress, and only a failure is worth a line of its own. */
+/** Returns an event's line of progress, if any. With `--json` the events are printed, so only a failure has one. */
 function progressOf(specs: ReadonlyMap<string, RunSpec>, event: LogEvent, json: boolean): string | undefined {
   if (event.type === 'main_ended') return event.problem && `muster: ${event.problem.message}`;
   if (json) return undefined;

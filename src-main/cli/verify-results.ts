@@ -7,7 +7,7 @@ interface VerifyFields {
   unverified?: true;
 }
 
-/** What `--json` says of verify, for a run. A field with nothing to say is left out. */
+/** Returns the `--json` fields about a run's verify command. A field with nothing to say is left out. */
 export function verifyFields(landing: Landing): VerifyFields {
   const unverified = isUnverified(landing) || undefined;
   if (!landing.verification) return { unverified };
@@ -15,7 +15,7 @@ export function verifyFields(landing: Landing): VerifyFields {
   return { verify: { command, outcome, cause, output }, unverified };
 }
 
-/** A paragraph for each cause that holds work back, with the end of the output and the commands that try again. */
+/** Returns a paragraph for each cause that holds work back, with the output's end and the commands that try again. */
 export function describeHeld(runs: readonly Run[]): string[] {
   const held = runs.filter(({ landing }) => landing.state === 'verify_failed');
   return [...Map.groupBy(held, ({ landing }) => landing.note ?? 'The verify command failed.')].map(([note, alike]) => {

@@ -11,8 +11,8 @@ import type { Host } from './host';
 const OUTSIDE_CHECK_MS = 1000;
 
 /**
- * The work that a window wants and a single command does not. It pushes changes to the conversations, the settings and
- * the MCP servers, notices what other processes have done, starts the servers and recovers from crashes.
+ * Starts the work that a window wants and a single command does not: it pushes changes to conversations, settings and
+ * MCP servers, notices what other processes have done, starts the servers and recovers from crashes.
  */
 export function startBackgroundWork(
   engine: Engine,

@@ -3,10 +3,10 @@ import { type Delta, type LogEvent, publicEvent } from '../../src-shared/log/eve
 import type { Conversation } from '../orchestrator/conversation/conversation';
 
 const FRAME_MS = 16;
-/** Subagents' events can wait. Drawing takes longer the more runs there are, so they then wait longer too. */
+/** Subagents' events are sent less often. Drawing takes longer with more runs, so the delay grows with their number. */
 const SUBAGENT_FRAME_MS = { least: 250, most: 1000, forEachRun: 5 };
 
-/** Calls `act` once, a frame after the first of any number of calls. */
+/** Returns a function that schedules `act` for one frame later. Further calls within that frame add nothing. */
 export function onceAFrame(act: () => void, frameMs = (): number => FRAME_MS): (() => void) & Disposable {
   let timer: NodeJS.Timeout | undefined;
   const schedule = (): void => {
@@ -45,7 +45,7 @@ export class Feed implements Disposable {
     this.#schedule();
   }
 
-  /** The events from before the feed began. */
+  /** Returns the events from before the feed began. */
   past(): LogEvent[] {
     return this.conversation.journal.events.slice(0, this.#sent).map(publicEvent);
   }
@@ -73,7 +73,7 @@ export class Feed implements Disposable {
   }
 }
 
-/** Whom an event is about. Null stands for the main agent and the conversation as a whole. */
+/** Returns the runs that an event is about. Null stands for the main agent and the conversation as a whole. */
 function runsOf(event: LogEvent): (string | null)[] {
   if (event.type === 'applied') return event.entries.map(({ runId }) => runId);
   return ['runId' in event ? event.runId : null];

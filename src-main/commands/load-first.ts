@@ -5,8 +5,8 @@ import type { Handlers } from './handler';
 type Handler = (request: { conversationId?: string }) => unknown;
 
 /**
- * Has a command's conversation read in pages before the command runs, since a long one would otherwise block this
- * process. Commands still begin in the order in which they came.
+ * Wraps the handlers so that a command's conversation is first read in pages, since a long one would otherwise block
+ * this process. Commands still begin in the order in which they came.
  */
 export function loadingFirst(engine: Pick<Engine, 'load'>, handlers: Handlers): Handlers {
   const inOrder = pLimit(1);

@@ -5,7 +5,7 @@ import type { Conversation } from '../orchestrator/conversation/conversation';
 
 const LONGEST = 160;
 
-/** Tells, in a line, each time that this process's work in the conversation comes to need the user. */
+/** Calls `tell` with a line of news whenever this process's work in the conversation comes to need the user. */
 export function followNews(conversation: Conversation, tell: (line: string) => void): void {
   const { journal } = conversation;
   let answered = false;

@@ -6,8 +6,8 @@ import type { Host } from './host';
 import { followNews } from './news';
 
 /**
- * Which conversation the window shows. It is kept here, so that a page that loads again comes back to it, and so that
- * the user is notified only of what they are not looking at.
+ * Tracks which conversation the window shows, so that a page that loads again comes back to it, and so that the user is
+ * notified only of what they are not looking at.
  */
 export class ShownConversation {
   readonly #engine: Engine;
@@ -15,7 +15,7 @@ export class ShownConversation {
   readonly #send: Send;
   readonly #followed = new WeakSet<Conversation>();
   #id: string | null = null;
-  /** Null once the page has loaded and can be told at once. */
+  /** The problems that wait for the page to load. This is null once the page can be told at once. */
   #untold: Problem[] | null = [];
 
   constructor(engine: Engine, host: Pick<Host, 'isFocused' | 'notify'>, send: Send) {
@@ -31,7 +31,7 @@ export class ShownConversation {
     return this.#engine.services.log.conversation(this.#id ?? '')?.id ?? null;
   }
 
-  /** Withdraws the conversation's notification, and reports on it from now on. */
+  /** Notes that a conversation is on screen, withdraws its notification, and follows its news from now on. */
   showing(id: string): void {
     this.#id = id;
     const conversation = this.#engine.conversation(id);

@@ -1,4 +1,4 @@
-/** Stops waiting when the signal aborts. The work goes on, for others may share it. */
+/** Stops waiting when the signal aborts. The work goes on, because other callers may share it. */
 export async function abortable<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
   if (!signal) return work;
   const { promise: aborted, reject } = Promise.withResolvers<never>();

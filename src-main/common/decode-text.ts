@@ -18,13 +18,13 @@ export function encodingOf(bytes: Buffer): (typeof WIDE_STARTS)[number][0] | 'ut
   return wide?.[0] ?? (isUtf8(bytes) ? 'utf-8' : 'windows-1252');
 }
 
-/** The text of a file, without its byte order mark and with its line ends as they are. */
+/** Returns the text of a file, without its byte order mark and with its line ends as they are. */
 export function decodeText(bytes: Buffer): string {
-  // An editor can put Windows-1252 behind the mark of UTF-8.
+  // An editor can write Windows-1252 text after a UTF-8 byte order mark, which then decodes as these three letters.
   return iconv.decode(bytes, encodingOf(bytes)).replace(/^ï»¿/, '');
 }
 
-/** Like `decodeText`, for only the start of a file. It leaves out a last character that is only partly there. */
+/** Decodes only the start of a file, and leaves out a last character that is only partly there. */
 export function decodeStart(bytes: Buffer): string {
   const lastCharacter = bytes.findLastIndex((byte) => byte >> 6 !== 0b10);
   return iconv.getDecoder(encodingOf(bytes.subarray(0, lastCharacter))).write(bytes);

@@ -39,7 +39,7 @@ export function startDiagnosticLog(home: string): void {
   };
   counts.clear();
   try {
-    // This creates the file, so that there is one to show.
+    // This call creates the file, so that "Show logs" has one to show.
     file.getFile();
   } catch {
     // There is nowhere to report this, and Muster works without its log.
@@ -48,7 +48,7 @@ export function startDiagnosticLog(home: string): void {
 
 /** Records a failure that has no caller left to hear of it. */
 export function logFault(error: unknown): void {
-  // A problem has been shown to the user already. Anything else is a bug, and its stack is wanted.
+  // A `ProblemError` has been shown to the user already. Anything else is a bug, and its stack is wanted.
   if (error instanceof ProblemError) return;
   console.error(error);
   write(`fault: ${outlineError(error)}`);
@@ -66,7 +66,7 @@ export function logSlow(what: string, ms: number): void {
     write(`slow: ${what}: ${Math.round(ms)} ms`, `slow: ${what}: ${Math.floor(Math.log2(ms / SLOW_MS))}`);
 }
 
-/** Writes an entry that repeats only the 1st, 2nd, 4th, 8th time and so on, so that it cannot push the others out. */
+/** Writes a repeated entry only the 1st, 2nd, 4th, 8th time and so on, so that it cannot push the others out. */
 function write(entry: string, key = entry): void {
   const count = (counts.get(key) ?? 0) + 1;
   counts.set(key, count);

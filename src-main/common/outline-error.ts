@@ -1,16 +1,16 @@
 const MAX_CAUSES = 4;
 
-/** The fields that say what kind of failure it was. Servers fill some of them, so each has a shape that holds no key. */
+/** These fields tell the kind of failure. Servers fill some, so each must match a shape that no API key fits. */
 const FIELDS = {
   code: /^(-?\d{1,5}|[A-Z][A-Z_]{1,47}|E2BIG)$/,
-  // A failed spawn has the program after the call's name.
+  // For a failed spawn, the program's name follows the call's name, and is left out.
   syscall: /^[a-z]{1,16}(?=$| )/,
   errcode: /^\d{1,5}$/,
   status: /^\d{1,3}$/,
   exitCode: /^\d{1,3}$/,
 };
 
-/** A frame of V8's stack: its function, and its file without the folders, which hold the user's name. */
+/** Matches a V8 stack frame's function and file name. The folders are left out, as they hold the user's name. */
 const FRAME = /^ {4}at (?:((?:async |new )?[\w$.#<>]+)(?: \[as \w+\])? \()?(?:.*[/\\]|node:)([\w.-]+:\d+:\d+)\)?$/;
 
 /**
@@ -31,7 +31,7 @@ export function outlineError(error: unknown, depth = 0): string {
 }
 
 function framesOf({ stack, message }: Error): string[] {
-  // The stack begins with the message, whose lines may look like frames. If it has been changed since, its end is unknown.
+  // The stack begins with the message, whose lines may look like frames. A changed message cannot be skipped safely.
   if (typeof stack !== 'string' || !stack.includes(`${message}\n`)) return [];
   const lines = stack.slice(stack.indexOf(`${message}\n`) + String(message).length).split('\n');
   return lines.flatMap((line) => {

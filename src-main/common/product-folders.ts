@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 
-/** The folder in which other products' folders are looked for. */
+/** Returns the folder in which other products' folders are looked for. */
 export function defaultUserHome(): string {
   return resolve(process.env['MUSTER_USER_HOME'] || homedir());
 }
 
-/** Where each product keeps the user's own files. The variables that move a folder apply only to the account's own home. */
+/** Returns each product's folder for the user. Variables that move a folder apply only to the account's own home. */
 export function productFolders(
   userHome: string,
 ): Record<'claude' | 'codex' | 'gemini' | 'opencode' | 'copilot', string> {

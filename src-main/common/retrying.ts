@@ -3,7 +3,7 @@ import { ProblemError } from '../../src-shared/problem';
 
 /** A failure that may be over by the next try. */
 export class PassingProblem extends ProblemError {
-  /** How long the server asked to be left alone. */
+  /** How long the server asked Muster to wait before the next try. */
   readonly waitMs: number;
 
   constructor(message: string, waitMs = 0) {
@@ -23,7 +23,7 @@ export function retryAfterMs(header: string | null | undefined): number {
 }
 
 interface RetryOptions {
-  /** One pause before each further try. */
+  /** The pauses between the tries. Their number is the number of further tries. */
   pausesMs: readonly number[];
   /** A server that asks for a longer wait is not tried again. */
   longestMs: number;

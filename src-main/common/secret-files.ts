@@ -14,7 +14,7 @@ const SECRET_KEY = String.raw`(password|passwd|secret|token|(api|access|secret|p
 const SECRET_SETTING = new RegExp(String.raw`${SECRET_KEY}["']?[^\s"'$<{[,]{6,}`, 'i');
 /** Generated code is full of names such as `token`, so in code only a quoted value with a digit in it counts. */
 const SECRET_CONSTANT = new RegExp(String.raw`${SECRET_KEY}["'](?=[^"']*\d)[^\s"']{8,}["']`, 'i');
-/** These count in any text: a key, an address with a password, a quoted password, and a variable such as STRIPE_KEY. */
+/** These count in any text: a private key, a URL with a password, a quoted password, a variable like STRIPE_KEY. */
 const PLAIN_SECRETS = [
   /-----BEGIN [A-Z ]*PRIVATE KEY/,
   /:\/\/[^\s/:@'"]+:[^\s/@$'"{]+@/,

@@ -30,12 +30,12 @@ export async function untilAwake(signal?: AbortSignal): Promise<void> {
   while (current && !signal?.aborted) await Promise.allSettled([abortable(current.over.promise, signal)]);
 }
 
-/** Like `performance.now`, on a clock that stands still while work is suspended. */
+/** Works like `performance.now`, on a clock that stands still while work is suspended. */
 export function awakeNow(): number {
   return (current?.since ?? performance.now()) - suspendedMs;
 }
 
-/** Like `setTimeout`, on that clock. */
+/** Works like `setTimeout`, but does not count the time for which work is suspended. */
 export function awakeTimeout(expire: () => void, ms: number): Disposable {
   const due = awakeNow() + ms;
   let timer: NodeJS.Timeout | undefined;

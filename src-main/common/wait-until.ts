@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
-/** Waits for a time by `performance.now()`, which may be put off meanwhile. */
+/** Waits until `performance.now()` reaches `due()`, which may move later meanwhile. */
 export async function waitUntil(due: () => number, signal: AbortSignal): Promise<void> {
   for (;;) {
     const left = due() - performance.now();

@@ -1,6 +1,6 @@
 import { isAbsolute, relative, sep } from 'node:path';
 
-/** The way from `root` to `path` with forward slashes, or null when it is outside. Links are not followed. */
+/** Returns `path` relative to `root` with forward slashes, or null when it is outside. Links are not followed. */
 export function within(root: string, path: string): string | null {
   const way = relative(root, path);
   return way === '..' || way.startsWith(`..${sep}`) || isAbsolute(way) ? null : way.split(sep).join('/');

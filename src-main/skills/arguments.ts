@@ -1,11 +1,11 @@
 import type { Skill } from './library';
 
 const FENCED = /^[ \t]*(`{3,}|~{3,}).*?^[ \t]*\1/gms;
-/** `$1`, but neither `$100` nor `$1.50`. */
+/** Matches the digit of `$1`, but neither that of `$100` nor that of `$1.50`. */
 const POSITION = String.raw`\d(?!\w|[.,]\d)`;
 const FIRST_POSITION = new RegExp(String.raw`(?<!\\)\$(?=[01])${POSITION}`);
 const PRICE = /(?<!\\)\$\d(\d|[.,]\d|[kKM]\b)/;
-/** A longer text that declares no arguments is a manual, in which `$0` is a price or part of a pattern. */
+/** A text that is longer than this and declares no arguments is a manual, where `$0` is a price or a pattern. */
 const LONGEST_UNDECLARED = 4000;
 const FROM_ZERO = new RegExp(String.raw`(?<!\\)\$((?=0)${POSITION}|ARGUMENTS\[)`);
 /** A quote counts only around a whole word, so that an apostrophe is an ordinary letter. */
@@ -45,8 +45,8 @@ function isPosition(body: string, at: number): boolean {
 }
 
 /**
- * The number of the first argument, or null if a `$1` here is only a price or part of a script. Claude Code counts from
- * `$0`, but counted from `$1` when many commands were written, and no prompt means to skip its first argument.
+ * Returns the number of the first argument, or null if a `$1` here is only a price or part of a script. Claude Code
+ * counts from `$0`, but counted from `$1` when many commands were written, and no prompt means to skip an argument.
  */
 function firstPosition({ body, argumentHint }: Template): number | null {
   const prose = body.replaceAll(FENCED, '');

@@ -7,23 +7,23 @@ import { walk } from '../agents/finding/walk';
 import { productFolders } from '../common/product-folders';
 import { realPath } from '../common/real-path';
 
-/** Deep enough for a whole collection that was cloned into the folder. */
+/** This is deep enough for a whole collection that was cloned into the folder. */
 const MAX_DEPTH = 6;
 const SKILL_FILE = /^skill\.md(\.txt)?$/i;
 const MARKDOWN = /(\.prompt)?\.(md|markdown)(\.txt)?$/i;
-/** What a cloned collection holds beside its prompts. */
+/** Matches the documents that a cloned collection holds beside its prompts. */
 const ABOUT = /^(README|[Rr]eadme|LICEN[CS]E|CONTRIBUTING|CODE_OF_CONDUCT|AGENTS|CLAUDE)\./;
 const LOOSE = 'A skill is a folder. Move this into a folder of its own, as SKILL.md.';
 
 export interface Homes {
-  /** Muster's own. */
+  /** Muster's data folder. */
   home: string;
-  /** The user's, or null while other products' home folders are switched off. */
+  /** The user's home folder, or null while other products' folders in it are switched off. */
   userHome: string | null;
 }
 
 interface Located extends SkillFile {
-  /** The plugin of Claude Code's that it came with, and that plugin's real folder. */
+  /** The Claude Code plugin that the file came with, and that plugin's real folder. */
   plugin?: { name: string; dir: string };
 }
 
@@ -35,16 +35,16 @@ interface SearchedFolder extends Omit<Located, 'name' | 'path'> {
 
 export interface Readable {
   stats: BigIntStats;
-  /** The real path of the folder that holds it. */
+  /** The real path of the folder that holds the file. */
   dir: string;
-  /** The real path of the skills' or commands' folder in which it was found. */
+  /** The real path of the skills' or commands' folder in which the file was found. */
   collectionDir: string;
 }
 
-/** `name` comes from the path. */
+/** A file that has not been read yet, so its `name` comes from its path. */
 export type Found = Located & (Readable | { fault: string });
 
-/** Every skill and command that applies in a project, those that win a name first. */
+/** Finds every skill and command that applies in a project. Of two with one name, the earlier one wins. */
 export function findFiles({ home, userHome }: Homes, project: string | null): Found[] {
   const seen = new Set<string>();
   const folders = project && existsSync(project) ? foldersUpToRoot(project) : [];
@@ -53,7 +53,7 @@ export function findFiles({ home, userHome }: Homes, project: string | null): Fo
     ...(userHome ? foldersIn(join(userHome, '.agents'), 'agents', null) : []),
     ...(userHome ? foldersIn(productFolders(userHome).claude, 'claude', null) : []),
     ...(userHome ? pluginFolders(productFolders(userHome).claude, folders) : []),
-    // The user's are walked first, so that they stay the user's when the project is the home folder.
+    // The user's folders are walked first, so that they stay the user's when the project is the home folder.
   ].flatMap((folder) => filesIn(folder, seen));
   const top = folders.at(-1);
   if (top === undefined) return own;
@@ -73,7 +73,7 @@ function foldersIn(parent: string, source: SearchedFolder['source'], bound: stri
   return kinds.map((kind) => ({ kind, source, inHome: bound === null, dir: join(parent, `${kind}s`), bound }));
 }
 
-/** The list of agents reports what is wrong with the plugins' own files. */
+/** Returns the plugins' folders. Faults in the plugins' own files are left for the list of agents to report. */
 function pluginFolders(claudeDir: string, projectFolders: readonly string[]): SearchedFolder[] {
   return [...claudePlugins(claudeDir, projectFolders).names]
     .filter(([folder]) => existsSync(folder))
@@ -92,7 +92,7 @@ function filesIn({ dir, bound, ...about }: SearchedFolder, seen: Set<string>): F
     // A Markdown file that lies loose among the skills counts too, so that it is reported and not passed over.
     wants: (name, depth) => (isSkill && depth > 1 ? SKILL_FILE.test(name) : MARKDOWN.test(name) && !ABOUT.test(name)),
     follow(entries, depth) {
-      // What else a skill's folder holds is that skill's own, even a further `SKILL.md`.
+      // Everything else in a skill's folder belongs to that skill, even a further `SKILL.md`.
       const own = isSkill && depth > 0 && entries.find(({ name }) => SKILL_FILE.test(name));
       return depth > MAX_DEPTH ? [] : own ? [own] : entries;
     },
@@ -107,8 +107,8 @@ function filesIn({ dir, bound, ...about }: SearchedFolder, seen: Set<string>): F
 }
 
 /**
- * Dotfile managers link file by file, which leaves a skill's other files beside the target, in a folder of the same
- * name. The folder of any other target may hold anything, and is not the skill's.
+ * Returns a skill's folder. Dotfile managers link file by file, so the skill's other files lie beside the link's
+ * target, in a folder of the same name. A target's folder with another name may hold anything, and is not used.
  */
 function folderOf({ path, real }: { path: string; real: string }): string {
   return basename(dirname(real)) === basename(dirname(path)) ? dirname(real) : realPath(dirname(path));

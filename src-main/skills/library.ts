@@ -12,14 +12,14 @@ import { type Definition, parseDefinition } from './parse';
 export interface Skill extends SkillEntry, Pick<Definition, 'argumentNames' | 'fork' | 'body'> {
   dir: string;
   pluginDir: string | undefined;
-  /** A skill's folder name or a command's file name, which also reaches it if nothing else has that name. */
+  /** The skill's folder name or the command's file name, which also finds it if nothing else has that name. */
   alias: string;
 }
 
 export type Broken = SkillListing['errors'][number];
 
 export interface Library {
-  /** Those that win a name come first. A file that has lost its name to another of its kind is left out. */
+  /** The files are in order of precedence. A file that has lost its name to another of its kind is left out. */
   files: (Skill | Broken)[];
   /** The real paths of the folders that hold the skills' files. */
   folders: string[];
@@ -31,7 +31,7 @@ export function loads(file: Skill | Broken): file is Skill {
   return 'body' in file;
 }
 
-/** What is on the disk now. It parses only the files that have changed. */
+/** Reads the skills and commands that are on the disk now. It parses only the files that have changed. */
 export function readLibrary(homes: Homes, project: string | null): Library {
   const files: Library['files'] = [];
   const folders = new Set<string>();
@@ -45,7 +45,7 @@ export function readLibrary(homes: Homes, project: string | null): Library {
       if (winner) continue;
       winners.set(key, file);
       const folder = 'dir' in found ? folderToOpen(found) : null;
-      // A link to the repository's root would open all of it to the agents of a sub-folder.
+      // A link to the repository's root would open the whole repository to agents that work in a sub-folder.
       if (folder && (file.inHome || !project || !contains(folder, project))) folders.add(folder);
     }
     files.push(file);
@@ -54,7 +54,7 @@ export function readLibrary(homes: Homes, project: string | null): Library {
   return { files, folders: [...folders].filter((folder) => !holdsHome(folder)) };
 }
 
-/** Skills may share files with their neighbours, and a plugin's commands use its scripts. */
+/** Returns the folder that agents may read. Skills may share files, and a plugin's commands use its scripts. */
 function folderToOpen({ kind, collectionDir, dir, plugin }: Found & Readable): string | null {
   if (plugin && contains(plugin.dir, dir)) return plugin.dir;
   if (kind === 'command') return null;
@@ -86,7 +86,7 @@ function load(found: Found): Skill | Broken {
   }
 }
 
-/** A space would end the name after a slash, and a further slash would make it a path. */
+/** Makes a name that can be typed after a slash. A space would end it, and a further slash would make it a path. */
 function typeable(name: string): string {
   return name
     .normalize()
@@ -95,7 +95,7 @@ function typeable(name: string): string {
     .replaceAll(/[\s/]+/g, '-');
 }
 
-/** Whatever has lost its plain name stays within reach as `/skill:name` or `/command:name`. */
+/** Makes a file whose plain name is taken available as `/skill:name` or `/command:name`. */
 function qualifyTakenNames(files: Library['files']): void {
   const owners = new Map(BUILT_IN_COMMANDS.map((name) => [name, 'a built-in command']));
   for (const file of files) {
@@ -109,7 +109,7 @@ function qualifyTakenNames(files: Library['files']): void {
   }
 }
 
-/** The skill that an agent, a task or the model means. A plugin's name before it may be there or not. */
+/** Finds the skill that an agent, a task or the model names, with or without a plugin's name before it. */
 export function findSkill({ files }: Library, written: string): Skill | undefined {
   const skills = files.filter(loads).filter(({ kind }) => kind === 'skill');
   const key = nameKey(written).replace(/^\//, '');

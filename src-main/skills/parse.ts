@@ -12,7 +12,7 @@ const MAX_DESCRIPTION = 1536;
 const MAX_NAME = 128;
 const FIELD = /^\s*(name|description|argument-hint|allowed-tools|disable-model-invocation|user-invocable):/i;
 const INVOCATION_FIELDS = ['disablemodelinvocation', 'userinvocable'];
-/** Claude Code runs these before the model sees the text. */
+/** Matches the shell commands that Claude Code runs before the model sees the text. */
 export const SHELL_LINE = /(^|\s)!`[^`\n]+`|^\s*```!/m;
 
 /** Fields that do something in Claude Code and nothing here. */
@@ -26,7 +26,7 @@ const IGNORED: Record<string, string> = {
 
 /** What a `SKILL.md` or a command's file says. */
 export interface Definition {
-  /** Null when the file does not name itself. */
+  /** The name is null when the file does not name itself. */
   name: string | null;
   description: string;
   argumentHint: string;
@@ -34,7 +34,7 @@ export interface Definition {
   argumentNames: string[];
   forModel: boolean;
   forUser: boolean;
-  /** Set for `context: fork`, which asks for a subagent. */
+  /** This is set for `context: fork`, which asks for a subagent. */
   fork: { agent: string | null } | null;
   body: string;
   warnings: string[];
@@ -78,7 +78,7 @@ export function parseDefinition(bytes: Buffer, kind: 'skill' | 'command'): Defin
   };
 }
 
-/** A slip in these two would let the model run what was meant only for the user, so it is read as it was meant. */
+/** Corrects a typo in the two invocation fields, or the model could run what was meant only for the user. */
 function keyOf({ key }: Entry): string {
   return nearMiss(fold(key), INVOCATION_FIELDS) ?? fold(key);
 }

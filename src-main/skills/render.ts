@@ -14,7 +14,7 @@ export interface Variables {
   conversationId: string;
 }
 
-/** A skill or a command as the model reads it. `fill` puts the user's arguments in its text. */
+/** Returns a skill or a command as the model reads it. `fill` puts the user's arguments in its text. */
 export function render(skill: Skill, variables: Variables, fill = (body: string): string => body): string {
   const values: Record<string, string | undefined> = {
     PLUGIN_ROOT: skill.pluginDir,
@@ -34,7 +34,7 @@ export function render(skill: Skill, variables: Variables, fill = (body: string)
   return skill.kind === 'skill' ? `<skill name=${JSON.stringify(skill.name)}>\n${text}\n</skill>` : text;
 }
 
-/** Those nearest the top come first. Links are listed and never followed. */
+/** Lists the files in a skill's folder, the shallowest first. Links are listed and never followed. */
 function filesBeside(dir: string): string[] {
   const files: string[] = [];
   const queue = [''];

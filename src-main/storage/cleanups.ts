@@ -4,13 +4,13 @@ import { join } from 'node:path';
 /** What a deleted conversation has left: text in the database, or files in the store with this key. */
 export interface Cleanup {
   conversationId: string;
-  /** `TEXT`, or a store's key. */
+  /** The target is `TEXT`, or a store's key. */
   target: string;
 }
 
 export const TEXT = 'text';
 
-/** What deleting conversations has yet to free. Each is an empty file, so that any process can do it, at any launch. */
+/** Lists what deleted conversations have yet to free. Each entry is an empty file, so any process can take it up. */
 export class PendingCleanups {
   readonly #folder: string;
 

@@ -44,7 +44,7 @@ const MIGRATIONS = [
    END;`,
 ];
 
-/** Opens the database at the current schema. One that is damaged or too new is reported, and not written to. */
+/** Opens the database at the current schema. A database that is damaged or too new is reported, and not written to. */
 export function openDatabase(home: string): DatabaseSync {
   const path = join(home, 'muster.db');
   let database: DatabaseSync | undefined;
@@ -75,7 +75,7 @@ function versionOf(database: DatabaseSync): number {
 
 function migrate(database: DatabaseSync): void {
   database.exec('BEGIN IMMEDIATE');
-  // Read again under the lock: another process may have got here first.
+  // The version is read again under the lock, because another process may have migrated first.
   for (const migration of MIGRATIONS.slice(versionOf(database))) database.exec(migration);
   database.exec(`PRAGMA user_version = ${MIGRATIONS.length}; COMMIT`);
 }

@@ -20,7 +20,7 @@ export function tryLock(path: string): Disposable | null {
     database.close();
     if (/database is locked/.test(messageOf(error))) return null;
     if (!isDamage(error)) throw error;
-    // Nobody can hold a lock on a file that is no database.
+    // Nobody can hold a lock on a file that is not a database, so emptying it is safe.
     truncateSync(path);
     return tryLock(path);
   }

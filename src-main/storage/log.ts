@@ -17,7 +17,7 @@ const conversationRow = z.object({
   title: z.string(),
   project: z.string(),
   scratch: z.number().transform(Boolean),
-  // A value from a newer release must not hide every conversation. As `busy`, recovery gives it a true status.
+  // A value from a newer release must not hide every conversation. Recovery corrects a status that reads as `busy`.
   mode: modeSchema.catch('read-only'),
   model: z.string().nullable(),
   status: z.enum(STATUSES).catch('busy'),
@@ -47,7 +47,7 @@ interface Query {
   get(...values: SQLInputValue[]): Record<string, SQLOutputValue> | undefined;
 }
 
-/** Conversations, their events and their long outputs. Several processes can have it open at once. */
+/** Stores conversations, their events and their long outputs. Several processes can have the log open at once. */
 export class Log implements Disposable {
   readonly #database: DatabaseSync;
   readonly #path: string;
@@ -60,7 +60,7 @@ export class Log implements Disposable {
     noteSound(this.#path);
   }
 
-  /** The latest first. */
+  /** Returns all conversations, the latest first. */
   conversations(): ConversationEntry[] {
     return z.array(conversationRow).parse(this.#sql(`${CONVERSATIONS} ORDER BY updated_at DESC, rowid DESC`).all());
   }
@@ -92,7 +92,7 @@ export class Log implements Disposable {
     this.#write('DELETE FROM conversations WHERE id = ?', [id]);
   }
 
-  /** Removes from the file what deleted conversations have left in it. False if some of that must wait. */
+  /** Removes from the file what deleted conversations have left in it. Returns false if some of that must wait. */
   async scrub(mayBlock: boolean): Promise<boolean> {
     if (this.#damage) return false;
     using _note = keepingNote(this.#path);
@@ -109,7 +109,7 @@ export class Log implements Disposable {
     await file.datasync();
   });
 
-  /** The latest conversation first. */
+  /** Returns one hit for each conversation that matches, the latest conversation first. */
   search(query: string): SearchHit[] {
     const words = wordsOf(query);
     const [first] = words;
@@ -143,7 +143,7 @@ export class Log implements Disposable {
     }
   }
 
-  /** With no limit, all of them. */
+  /** Returns the events whose `seq` is above `after`: all of them, unless there is a `limit`. */
   events(conversationId: string, after: number, limit = -1): LogEvent[] {
     const sql = 'SELECT seq, at, body FROM events WHERE conversation_id = ? AND seq > ? ORDER BY seq LIMIT ?';
     return this.#sql(sql)
@@ -151,7 +151,7 @@ export class Log implements Disposable {
       .map(({ seq, at, body }) => ({ ...readEvent(Number(seq), String(body)), seq: Number(seq), at: Number(at) }));
   }
 
-  /** Events as they are stored, whether or not this release can read them. */
+  /** Returns events as they are stored, whether or not this release can read them. */
   rawEvents(conversationId: string, after: number, limit: number): z.infer<typeof rawEventRow>[] {
     const sql = `SELECT seq, body, json_valid(body) AS isWhole, iif(json_valid(body), body ->> 'runId', NULL) AS runId
                  FROM events
@@ -163,14 +163,14 @@ export class Log implements Disposable {
     return this.#sql('SELECT 1 FROM events WHERE conversation_id = ? LIMIT 1').get(conversationId) !== undefined;
   }
 
-  /** No index serves it, so it may read the whole log. The command line uses it, where a run's id is all that is given. */
+  /** Finds a run's conversation for the command line, which has only the run's id. This may read the whole log. */
   conversationOfRun(runId: string): string | null {
     const sql = "SELECT conversation_id FROM events WHERE iif(json_valid(body), body ->> 'runId', NULL) = ? LIMIT 1";
     const row = this.#sql(sql).get(runId);
     return row ? String(row['conversation_id']) : null;
   }
 
-  /** The conversations in which a run has ever had its own `.git` saved. */
+  /** Returns the conversations in which a run has ever had its own `.git` saved. */
   conversationsWithRepositories(): Set<string> {
     const sql = `SELECT DISTINCT conversation_id FROM events WHERE instr(body, '"repository":{"tree":')`;
     return new Set(
@@ -194,7 +194,7 @@ export class Log implements Disposable {
     return row ? { runId: row['run_id'] === null ? null : String(row['run_id']), text: String(row['text']) } : null;
   }
 
-  /** Changes whenever another process has written. */
+  /** Returns a number that changes whenever another process has written. */
   outsideVersion(): number {
     return Number(this.#sql('PRAGMA data_version').get()?.['data_version']);
   }
@@ -219,7 +219,7 @@ export class Log implements Disposable {
     }
   }
 
-  /** Turns SQLite's word of a damaged page into a problem that names the file, and leaves other errors as they are. */
+  /** Turns an error about a damaged page into a problem that names the file, and leaves other errors as they are. */
   #named(error: unknown): unknown {
     if (!isDamage(error)) return error;
     noteDamaged(this.#path);

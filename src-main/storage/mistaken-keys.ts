@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { isObject } from './json-file';
 
 /**
- * Keys that the schema would pass over, though they were plainly meant for one of its own: in another letter case,
- * written with dots, or outside their section. A budget under such a key would not hold, and nothing would say so.
+ * Describes the keys that the schema would pass over, though they were plainly meant as settings: in another letter
+ * case, with dots, or outside their section. A budget under such a key would not hold, and nothing would say so.
  */
 export function mistakenKeys(schema: z.core.$ZodType, value: unknown, at = ''): string[] {
   const inner = unwrap(schema);
@@ -26,7 +26,7 @@ function standsFor(key: string, path: readonly string[]): boolean {
   return fold(key) === fold(path.join('')) || (/[A-Z]/.test(last) && fold(key) === fold(last));
 }
 
-/** The nearest come first. */
+/** Returns the path of every setting in a schema. The schema's own keys come first. */
 function pathsIn(schema: z.core.$ZodType): string[][] {
   const fields = [...fieldsOf(unwrap(schema))];
   return [
@@ -45,7 +45,7 @@ function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
   return isWrapped ? unwrap(schema.unwrap()) : schema;
 }
 
-/** Other punctuation counts: a key such as `//mode` has been set aside on purpose. */
+/** Ignores case and separators, but no other punctuation: a key such as `//mode` has been set aside on purpose. */
 function fold(name: string): string {
   return name.toLowerCase().replaceAll(/[\s._-]/g, '');
 }

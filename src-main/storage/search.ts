@@ -1,4 +1,4 @@
-/** The index finds any three letters in a row, so it serves part of a word, and languages that have no spaces. */
+/** The index holds every three letters in a row, so it finds parts of words, and text in languages without spaces. */
 const INDEXED_FROM = 3;
 const MOST_WORDS = 12;
 const AROUND = 60;
@@ -10,7 +10,7 @@ export function wordsOf(query: string): string[] {
     .slice(0, MOST_WORDS);
 }
 
-/** The latest match in each conversation. The words are always values, never part of the query's syntax. */
+/** Builds the query for each conversation's latest match. The words are always values, and never query syntax. */
 export function searchQuery(words: readonly string[]): { sql: string; values: string[] } {
   const isLong = (word: string): boolean => Array.from(word).length >= INDEXED_FROM;
   const phrases = words.filter(isLong).map((word) => `"${word.replaceAll('"', '""')}"`);

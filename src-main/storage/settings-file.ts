@@ -9,8 +9,8 @@ import { isObject, type Json, readJsonObject } from './json-file';
 import { parseSettings } from './parse-settings';
 
 /**
- * `settings.json`. It holds only what the user chose, and keeps keys that it does not know. Reading a setting has no side
- * effect: only `refresh` and `set` look at the file.
+ * Keeps `settings.json`, which holds only what the user chose, and any keys that Muster does not know. Reading a
+ * setting has no side effect: only `refresh` and `set` look at the file.
  */
 export class SettingsFile {
   readonly #home: string;
@@ -43,12 +43,12 @@ export class SettingsFile {
     return this.#state;
   }
 
-  /** The last values that could be read, so that a slip in an editor does not end the work under way. */
+  /** Returns the last values that could be read, so that a typo in the file does not end the work under way. */
   current(): Settings {
     return this.state().settings;
   }
 
-  /** Throws while the file cannot be read. */
+  /** Returns the settings, or throws while the file cannot be read. */
   require(): Settings {
     const { settings, problem } = this.state();
     if (problem) throw new ProblemError(problem.message);

@@ -39,7 +39,7 @@ export function noteSound(path: string): void {
   }
 }
 
-/** Around a write of Muster's to the file. If something else has written to it before, the next launch is left to check it. */
+/** Wraps a write of Muster's and renews the note afterwards, unless something else has changed the file before. */
 export function keepingNote(path: string): Disposable {
   const before = presentStamp(path);
   return {

@@ -12,11 +12,11 @@ export type FilePreview = { path: string; size: number } & (
 const ofFile = inConversation.extend({ path: z.string().min(1).max(4096) });
 
 export const fileCommands = {
-  /** The best few of the project's files and folders that are not ignored. A folder ends in a slash. */
+  /** Returns the project's files and folders that match best and are not ignored. A folder ends in a slash. */
   'files.complete': command<string[]>()(inConversation.extend({ query: z.string().max(500) })),
-  /** The end of a path will do, if only one file ends that way. */
+  /** The end of a path is enough, if only one file's path ends that way. */
   'files.preview': command<FilePreview>()(ofFile),
-  /** What could run as a program is revealed instead, and the answer says why. */
+  /** A file that could run as a program is shown in its folder instead, and the response says why. */
   'files.open': command<string | null>()(ofFile),
   'files.reveal': command()(ofFile),
   /** Asks where to save, and returns the path, or null if the user cancelled. Only Markdown can become a PDF. */

@@ -7,7 +7,7 @@ const ofOwnServer = z.object({ key: z.string() });
 const ofServer = ofOwnServer.extend({
   /** The project that is open, if any. */
   project: z.string().nullish(),
-  /** Whether the key is one of that project's files, and not of the settings. */
+  /** Whether the key belongs to a server in that project's files, and not to one in the settings. */
   ofProject: z.boolean().optional(),
 });
 export type ServerRef = z.infer<typeof ofServer>;
@@ -21,7 +21,7 @@ const serverFormSchema = z.object({
   target: z.union([z.object({ command: text, args: z.array(z.string()) }), z.object({ url: text })]),
   /** Variables for a command, and headers for an address. A null value keeps the one that is saved. */
   secrets: z.array(z.object({ name: text, value: z.string().nullable() })),
-  /** For a service that does not register clients by itself. A null secret keeps the one that is saved. */
+  /** The client for a service that does not register clients by itself. A null secret keeps the saved one. */
   client: z
     .object({
       id: z.string().trim(),
@@ -35,7 +35,7 @@ export type ServerForm = z.infer<typeof serverFormSchema>;
 
 const searchFormSchema = z.object({
   service: z.enum(['brave', 'tavily', 'searxng']),
-  /** Empty keeps the saved key, or the one in the environment. */
+  /** An empty key keeps the saved key, or the one in the environment. */
   key: z.string().trim(),
   url: z.url({ protocol: /^https?$/, error: 'expected an address that begins with http:// or https://' }).nullable(),
   unprotected,
@@ -50,21 +50,21 @@ export interface SearchStatus {
 }
 
 export const integrationCommands = {
-  /** The user's own servers, and then those of the project's files. */
+  /** Returns the user's own servers, and then those of the project's files. */
   'mcp.list': command<McpServerInfo[]>()(z.object({ project: z.string().nullish() })),
   'mcp.save': command()(serverFormSchema),
   /** Adds every server in another product's configuration, or none. */
   'mcp.paste': command()(z.object({ json: text, unprotected })),
   'mcp.switch': command()(ofServer.extend({ option: z.enum(['disabled', 'allowSubagentWrites']), on: z.boolean() })),
-  /** Connects afresh. The outcome is the server's state. */
+  /** Connects afresh. The outcome shows in the server's state. */
   'mcp.test': command()(ofServer),
   'mcp.dependents': command<McpDependents>()(ofOwnServer),
   'mcp.remove': command()(ofOwnServer),
-  /** Null gives agents all its tools, also those that it adds later. */
+  /** Null gives agents all the server's tools, including those that it adds later. */
   'mcp.chooseTools': command()(ofServer.extend({ tools: z.array(z.string()).nullable() })),
   /** An empty value keeps the one that is saved. */
   'mcp.enterInputs': command()(ofServer.extend({ inputs: z.record(z.string(), z.string()), unprotected })),
-  /** `digest` is of the entry that the user was shown. */
+  /** `digest` identifies the entry that the user was shown. */
   'mcp.approve': command()(ofOwnServer.extend({ project: z.string(), digest: z.string(), approved: z.boolean() })),
   /** Returns when the browser has come back, or the sign-in is cancelled. */
   'mcp.signIn': command()(ofServer.extend({ unprotected })),

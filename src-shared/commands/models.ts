@@ -17,25 +17,25 @@ export const modelCommands = {
   /** Ends the test that `providers.save` is making of this provider, which is then not saved. */
   'providers.cancel': command()(z.object({ provider: id })),
   'providers.uses': command<ProviderUses>()(z.object({ provider: id, renaming: z.boolean() })),
-  /** Takes its entry out of the settings, and its secrets out of the keychain. */
+  /** Takes the provider's entry out of the settings, and its secrets out of the keychain. */
   'providers.remove': command()(z.object({ provider: id })),
   'providers.removeKey': command()(z.object({ provider: id })),
   /** Makes a real request, and fails with the cause. */
   'providers.test': command<ProviderTest>()(z.object({ provider: id })),
-  /** Asks for a file of credentials. Null if none was chosen. */
+  /** Asks for a file of credentials. Returns null if none was chosen. */
   'providers.chooseFile': command<string | null>()(none),
-  /** The models of every provider that is ready. */
+  /** Returns the models of every provider that is ready. */
   'models.list': command<ModelInfo[]>()(none),
-  /** Fails, with the cure, when no provider offers the model. */
+  /** Fails when no provider offers the model, with a message that says what to do. */
   'models.describe': command<ModelInfo>()(z.object({ model: z.string() })),
-  /** Ollama, LM Studio and llama.cpp, where they are running. */
+  /** Finds Ollama, LM Studio and llama.cpp, if they are running. */
   'providers.detect': command<LocalServer[]>()(none),
 
   'builtin.status': command<BuiltInStatus>()(none),
-  /** Ends with the download, and names the model. Null if it was cancelled or failed, which the status tells apart. */
+  /** Downloads a model and returns its name, or null if that was cancelled or failed. The status tells which. */
   'builtin.download': command<string | null>()(z.object({ id })),
   'builtin.cancel': command()(none),
-  /** Asks for a GGUF file, and names its model. Null if none was chosen. */
+  /** Asks for a GGUF file, and returns its model's name, or null if none was chosen. */
   'builtin.chooseFile': command<string | null>()(none),
   /** Deletes a download. A file that the user chose is only forgotten. */
   'builtin.remove': command()(z.object({ id })),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 export const fileChangeSchema = z.object({
-  /** Relative to the project, with forward slashes. */
+  /** The path is relative to the project, with forward slashes. */
   path: z.string(),
   status: z.enum(['added', 'modified', 'deleted']),
   additions: z.number(),
@@ -10,6 +10,6 @@ export const fileChangeSchema = z.object({
 });
 export type FileChange = z.infer<typeof fileChangeSchema>;
 
-/** Work, as two trees in the project's store. */
+/** A change is two trees in the project's store: the files before the work, and the files after it. */
 export const changeSchema = z.object({ base: z.string(), result: z.string() });
 export type Change = z.infer<typeof changeSchema>;

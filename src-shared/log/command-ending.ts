@@ -1,6 +1,6 @@
 import { isActive, type Run } from './runs';
 
-/** How a command of a run's evidence ended, in the words that its report and its card share. */
+/** Says how one of a run's commands ended, in the words that the run's report and its card share. */
 export function endingOf(
   { command, exitCode, failedInPipe, job }: Run['evidence']['commands'][number],
   run: Run,

@@ -9,8 +9,8 @@ export function isPartial({ partial, missing }: Ended): boolean {
 }
 
 /**
- * The coordinator's answer. Null where there is none, and the event holds only what the specialists said. It goes by the
- * log, since a follow-up to the coordinator changes that run's state and summary.
+ * Returns the coordinator's answer, or null if the event holds only what the specialists said. This reads the log and
+ * not the coordinator's run, since a follow-up changes that run's state and summary.
  */
 export function writtenAnswer({ answer }: Pick<Ended, 'answer'>, earlier: readonly LogEvent[]): string | null {
   const isIt = (event: LogEvent): boolean =>
@@ -18,7 +18,7 @@ export function writtenAnswer({ answer }: Pick<Ended, 'answer'>, earlier: readon
   return answer && earlier.findLast(isIt) ? answer : null;
 }
 
-/** The notices that hold the main agent's copies of answers: the id of the deliberation, by the notice's `seq`. */
+/** Finds the notices that give the main agent a deliberation's answer, and maps each `seq` to the deliberation. */
 function answerNotices(log: readonly LogEvent[]): Map<number, string> {
   const notices = new Map<number, string>();
   for (const [index, event] of log.entries()) {
@@ -29,7 +29,7 @@ function answerNotices(log: readonly LogEvent[]): Map<number, string> {
   return notices;
 }
 
-/** Tells whether an event of the log belongs to a deliberation that first began before this `seq`, as a later Retry does. */
+/** Returns a test for the events of deliberations that first began before `seq`, including their later Retries. */
 export function ofDeliberationBefore(log: readonly LogEvent[], seq: number): (event: LogEvent) => boolean {
   const notices = answerNotices(log);
   const earlier = new Set<string | undefined>(
@@ -38,7 +38,7 @@ export function ofDeliberationBefore(log: readonly LogEvent[], seq: number): (ev
   return (event) => earlier.has('deliberationId' in event ? event.deliberationId : notices.get(event.seq));
 }
 
-/** These events of the log, with a short note in place of each answer that a Retry has replaced, as the chat has it. */
+/** Returns `events` with a short note in place of each answer that a Retry has replaced, as the chat shows them. */
 export function withLatestAnswers(events: readonly LogEvent[], log: readonly LogEvent[]): LogEvent[] {
   const notices = answerNotices(log);
   const latest = new Set(new Map([...notices].map(([seq, id]) => [id, seq])).values());

@@ -16,7 +16,7 @@ const toolDetailSchema = z.discriminatedUnion('kind', [
     command: z.string(),
     exitCode: z.number().nullable(),
     failedInPipe: z.number().optional(),
-    /** Set when the command goes on as this background job. */
+    /** The background job as which the command goes on, if it does. */
     job: z.number().optional(),
   }),
   z.object({ kind: z.literal('write'), path: z.string() }),
@@ -29,9 +29,9 @@ const approvalSchema = z.object({
   kind: z.enum(['change', 'command', 'leave-sandbox', 'mcp', 'subagent-terminal']),
   /** The path, command or tool in question. */
   subject: z.string(),
-  /** For a change, the text that goes and the text that comes. */
+  /** For a change, the text that is removed and the text that replaces it. */
   preview: z.object({ before: z.string(), after: z.string() }).optional(),
-  /** What "always" would allow: a command prefix, a tool's name, or `write`. Null when only "once" is on offer. */
+  /** What "always" would allow: a command prefix, a tool's name or `write`. With null, only "once" is offered. */
   scope: z.string().nullable(),
 });
 export type Approval = z.infer<typeof approvalSchema>;
@@ -45,16 +45,16 @@ export type Upload = z.infer<typeof uploadSchema>;
 
 /** What a worktree is made from. */
 const startSchema = z.object({
-  /** What the run's change is measured against. */
+  /** The tree that the run's change is measured against. */
   base: z.string(),
-  /** What is checked out: `base`, plus the run's earlier work. */
+  /** The tree that is checked out, which is `base` plus the run's earlier work. */
   tree: z.string(),
   builtOn: z.array(z.string()),
   /** The files of `tree` that are in conflict. */
   conflicts: z.array(z.string()),
   /** The branch that the project was on when `base` was taken. */
   branch: z.string().optional(),
-  /** The commit that the project was on, which tells what in `base` was uncommitted. */
+  /** The commit that the project was on, which shows what in `base` was uncommitted. */
   head: z.string().optional(),
   /** `base` without what the set-up command wrote. */
   beforeSetUp: z.string().optional(),
@@ -66,7 +66,7 @@ const problemSchema = z.object({ message: z.string(), fix: z.enum(FIXES).optiona
 /** Null stands for the main agent. */
 const anyRun = z.string().nullable();
 const subagent = z.string();
-/** The runs whose reports a message holds. One event is both the message and its receipt, so none arrives twice. */
+/** The runs whose reports a message holds. The same event records their delivery, so no report arrives twice. */
 const delivers = z.array(z.string()).optional();
 
 function event<Type extends string, Shape extends z.ZodRawShape>(
@@ -88,7 +88,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   /** The main agent sets to work, for a message of the user's, for reports, or on `/compact`. */
   event('main_started', { compacting: z.boolean().optional() }),
   event('main_ended', { outcome: z.enum(['answered', 'failed', 'stopped']), problem: problemSchema.optional() }),
-  /** Text for a model to read. A `notice` waits for the next step; any other origin calls for one. */
+  /** Text for a model to read. A `notice` waits for the next step, and any other origin starts a step. */
   event('message', {
     runId: anyRun,
     origin: z.enum(['user', 'parent', 'reports', 'app', 'notice']),
@@ -100,9 +100,9 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     attachments: z.array(attachmentSchema).optional(),
     delivers,
   }),
-  /** `saw` is the last event that the request held: messages after it came while the model was writing. */
+  /** `saw` is the `seq` of the last event in the request. Messages after it came while the model was writing. */
   event('reply', { runId: anyRun, reply: replySchema, saw: z.number(), contextWindow: z.number() }),
-  /** A model call that was paid for, and of whose reply nothing is kept. */
+  /** A model call was paid for, but nothing of its reply is kept. */
   event('charged', { runId: anyRun, usage: usageSchema }),
   event('retrying', { runId: anyRun, attempt: z.number(), reason: z.string(), until: z.number() }),
   event('tool_started', { runId: anyRun, callId: z.string(), name: z.string(), subject: z.string() }),
@@ -113,11 +113,11 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     text: z.string(),
     isError: z.boolean(),
     detail: toolDetailSchema.optional(),
-    /** Set when recovery wrote this result, because Muster closed during the call. */
+    /** Whether recovery wrote this result, because Muster closed during the call. */
     interrupted: z.boolean().optional(),
     /** The limit for which the call was refused, as the user reads it. */
     overLimit: z.string().optional(),
-    /** Set when `text` was cut: the id of the whole output. */
+    /** The id of the whole output, if `text` was cut. */
     outputId: z.string().optional(),
     /** The images in the result. */
     attachments: z.array(attachmentSchema).optional(),
@@ -130,51 +130,51 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     exitCode: z.number().nullable(),
     failedInPipe: z.number().optional(),
   }),
-  /** From here on the model reads `summary` in place of the run's events up to `upTo`. With `shed` nothing is summarised. */
+  /** From here on the model reads `summary` in place of the events up to `upTo`. With `shed` there is no summary. */
   event('compacted', {
     runId: anyRun,
     summary: z.string(),
     upTo: z.number(),
-    /** A summary without this was written from the second message on. */
+    /** Whether the summary covers the first message too. Without this, it begins at the second. */
     coversFirst: z.boolean().optional(),
-    /** The events whose images the model is no longer shown, nor their text where `outputId` says where that is kept. */
+    /** The events whose images the model no longer sees. With `outputId`, their text is moved to that output too. */
     shed: z.array(z.object({ seq: z.number(), outputId: z.string().optional() })).optional(),
     usage: usageSchema,
     /** About how much of the context is in use afterwards. */
     tokens: z.number().optional(),
   }),
-  /** For the user only. One with `unreadable` stands in for an event that cannot be read. */
+  /** Only the user sees a warning. A warning with `unreadable` stands in for an event that cannot be read. */
   event('warning', {
     runId: anyRun,
     problem: problemSchema,
     unreadable: z.boolean().optional(),
-    /** Only in older logs, where no `leftovers` event says that a run's worktree was kept. */
+    /** Only older logs have this field. They have no `leftovers` event to say that a run's worktree was kept. */
     keptWorktree: z.boolean().optional(),
   }),
   event('approval_asked', { approval: approvalSchema }),
   event('approval_answered', { approvalId: z.string(), answer: answerSchema }),
   event('run_queued', { runId: subagent, spec: runSpecSchema }),
-  /** `report` is false when it resumes only to get its work landed, which its parent hears of as a notice. */
+  /** `report` is false when the run resumes only to get its work landed. Its parent then gets only a notice. */
   event('run_resumed', { runId: subagent, report: z.boolean() }),
-  /** `model` is set when it goes on with another model than it had. */
+  /** `model` is set when the run goes on with another model than it had. */
   event('run_started', { runId: subagent, isolation: isolationSchema.nullable(), model: z.string().optional() }),
-  /** They do no more work, and end once their files are saved. `target` is the run that was stopped by itself. */
+  /** These runs do no more work, and end once their files are saved. `target` is the run that the Stop named. */
   event('runs_stopped', { runIds: z.array(z.string()), target: z.string().optional() }),
   event('run_activity', { runId: subagent, activity: z.string().nullable(), verifying: z.boolean().optional() }),
-  /** The worktree that it holds, so that its files can be saved after a crash. */
+  /** Records which worktree a run holds, so that the run's files can be saved after a crash. */
   event('worktree_taken', { runId: subagent, worktreeId: z.string(), start: startSchema }),
-  /** The merged state that a landing sent back, with what has been resolved in it. It can be resumed, and never landed. */
+  /** Saves the merge that a landing sent back, as far as it is resolved. It can be resumed, but never landed. */
   event('rework_saved', { runId: subagent, start: startSchema }),
-  /** What a run has left beside its change. Its notes replace those of the one before. */
+  /** Records what a run has left beside its change. The notes replace those of the run's previous such event. */
   event('leftovers', {
     runId: subagent,
-    /** The files of its own `.git`, with its stash and its branches, and the user's commit that it began from. */
+    /** The files of the run's own `.git`, with its stash and branches, and the user's commit that it began from. */
     repository: z.object({ tree: z.string(), head: z.string().optional() }).optional(),
-    /** A worktree that is kept because it could not be captured, or that no longer is. */
+    /** A worktree that is kept because it could not be captured, or that has now been released. */
     worktree: z.object({ id: z.string(), state: z.enum(['unsaved', 'too_large', 'released']) }).optional(),
-    /** The user has dropped its change and its `.git`, to free their space. */
+    /** The user has dropped the run's change and its `.git`, to free their space. */
     isDropped: z.boolean().optional(),
-    /** Its `.git` holds work that is in no change, such as a stash or a side branch. */
+    /** The run's `.git` holds work that is in no change, such as a stash or a side branch. */
     hasLeftWork: z.boolean().optional(),
     notes: z.array(z.string()),
   }),
@@ -185,30 +185,30 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     reason: z.string().nullable(),
     code,
     summary: z.string(),
-    /** How much of its time limit it has used. */
+    /** How much of its time limit the run has used. */
     clockMs: z.number().optional(),
-    /** After a crash, when it was last seen at work. */
+    /** After a crash, when the run was last seen at work. */
     lastSeenAt: z.number().optional(),
   }),
-  /** `change` takes the place of the run's own, when an undo makes one change of work that landed in parts. */
+  /** `change` replaces the run's own change, when an undo merges work that landed in parts into one change. */
   event('landing_changed', { runId: subagent, landing: landingSchema, change: capturedSchema.optional() }),
-  /** One write to a folder, which is whole. All that says what a folder holds is read from these. */
+  /** Records one all-or-nothing write to a folder. Whatever Muster says a folder holds is read from these events. */
   event('applied', { entries: z.array(entrySchema) }),
   event('landing_returned', { runId: subagent, cause: z.enum(['conflict', 'verify']) }),
-  /** Run ids, best first. */
+  /** `ranking` holds run ids, best first. */
   event('attempts_ranked', { groupId: z.string(), ranking: z.array(z.string()) }),
   event('runs_cleared', { runIds: z.array(z.string()) }),
-  /** One tool call of the main agent changed the project. It follows that call's entry. */
+  /** One tool call of the main agent changed the project. This event follows that call's entry. */
   event('project_edited', {
     turnId: z.string(),
     change: changeSchema,
     paths: z.array(z.string()),
-    /** Those of `paths` that it removed. */
+    /** Those of `paths` that the call removed. */
     deleted: z.array(z.string()).optional(),
   }),
   /** Nothing of the turn is left in the project. */
   event('turn_undone', { turnId: z.string() }),
-  /** It comes again, with the same id, when a role is retried. */
+  /** This event comes again, with the same id, when a role is retried. */
   event('deliberation_started', {
     deliberationId: z.string(),
     strategy: strategySchema,
@@ -218,12 +218,12 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   }),
   /** The user's own point, for a debate's next round. */
   event('point_added', { deliberationId: z.string(), text: z.string() }),
-  /** `missing` makes the answer partial. `note` says why it ended early. */
+  /** `missing` makes the answer partial. `note` says why the deliberation ended early. */
   event('deliberation_ended', {
     deliberationId: z.string(),
     answer: z.string(),
     missing: z.array(z.object({ role: z.string(), runId: z.string(), reason: z.string() })),
-    /** Also set when no role is missing, but a phase never began. */
+    /** This is also set when no role is missing, but a phase never began. */
     partial: z.boolean().optional(),
     note: z.string().nullable(),
     code,
@@ -243,7 +243,7 @@ export interface Delta {
   text: string;
 }
 
-/** An event as the window and `--json` get it: without the model library's own copy of a reply. */
+/** Returns an event as the window and `--json` get it, without the model library's own copy of a reply. */
 export function publicEvent(event: LogEvent): LogEvent {
   return event.type === 'reply' ? { ...event, reply: { ...event.reply, native: undefined } } : event;
 }

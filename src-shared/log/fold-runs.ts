@@ -7,8 +7,8 @@ import { landingsOf, type Ledger } from './record';
 import { type Evidence, isUnlanded, type Run, type RunSpec } from './runs';
 
 /**
- * Applies one event to the subagents of a conversation, and returns its record after that event. The engine, the window
- * and the command line all fold with this. A run that changes is replaced and never mutated, so the window can compare runs by identity.
+ * Applies one event to a conversation's runs, and returns the record after it. The engine, the window and the command
+ * line all use this. A run that changes is replaced and never mutated, so the window can compare runs by identity.
  */
 export function foldRuns(runs: Map<string, Run>, before: Ledger, event: LogEvent): Ledger {
   const update = (id: string, change: (run: Run) => Partial<Run> | null): void => {

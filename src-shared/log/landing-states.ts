@@ -4,7 +4,7 @@ import type { Captured, Landing, Run } from './runs';
 type State = Landing['state'];
 
 const WAITING = ['pending', 'conflict', 'verify_failed'] as const;
-/** Work that was given up is kept, so it can still be tried. */
+/** Work that was given up is kept, so it can still be landed. */
 const KEPT = [...WAITING, 'discarded', 'undone'] as const;
 const ANY = ['none', ...KEPT, 'landed'] as const;
 
@@ -30,7 +30,7 @@ export function allows(transition: Transition, from: State, to: State): boolean 
   return row.from.includes(from) && row.to.includes(to);
 }
 
-/** The landing of a run whose files have just been captured. */
+/** Returns the landing of a run whose files have just been captured. */
 export function landingOfCapture({ landed }: Run, change: Captured): Landing {
   if (change.files.length === 0) return { state: landed.length > 0 ? 'landed' : 'none' };
   const warning = takesBackWarning(change);
@@ -43,7 +43,7 @@ export function takesBackWarning({ takesBack = [], isUnchecked }: Captured): str
   return `It takes back work in ${listSome(takesBack)} that has not been committed, so it waits for you.`;
 }
 
-/** Version 1 logged a discarded follow-up as if all of the run's work were discarded. */
+/** Corrects logs of version 1, which record a discarded follow-up as if all of the run's work were discarded. */
 export function landingAsLogged({ landed }: Pick<Run, 'landed'>, landing: Landing): Landing {
   return landing.state === 'discarded' && landed.length > 0 ? { state: 'landed', followUpDiscarded: true } : landing;
 }

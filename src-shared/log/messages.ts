@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { plural } from '../text';
 
 export const usageSchema = z.object({
-  /** All that the model read, cached or not. */
+  /** All the tokens that the model read, cached or not. */
   inputTokens: z.number(),
   outputTokens: z.number(),
   /** The part of the input that the provider read from its cache, where there was any. */
   cachedTokens: z.number().optional(),
-  /** Null when the model's price is unknown. */
+  /** The cost is null when the model's price is unknown. */
   costUsd: z.number().nullable(),
 });
 export type Usage = z.infer<typeof usageSchema>;
@@ -32,7 +32,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
 }
 
 const toolCallSchema = z.object({
-  /** Unique within the reply. Providers may repeat an id in a later one. */
+  /** The id is unique within the reply. Providers may repeat it in a later reply. */
   id: z.string(),
   name: z.string(),
   args: z.record(z.string(), z.unknown()),
@@ -44,10 +44,10 @@ export type ToolCall = z.infer<typeof toolCallSchema>;
 export const replySchema = z.object({
   text: z.string(),
   thinking: z.string(),
-  /** Empty when the reply was cut short by an abort or an error. */
+  /** The list is empty when the reply was cut short by an abort or an error. */
   toolCalls: z.array(toolCallSchema),
   stop: z.enum(['end', 'length', 'aborted', 'error']),
-  /** PROVIDER/ID. */
+  /** The model as PROVIDER/ID. */
   model: z.string(),
   usage: usageSchema,
   /** The model library's own message, signatures included, kept for replay. It never leaves the engine. */
@@ -67,14 +67,14 @@ export type Message =
   | { role: 'assistant'; reply: Reply }
   | { role: 'tool'; callId: string; name: string; text: string; isError: boolean; images?: Image[] };
 
-/** About what providers count for an image, once they have scaled it down. */
+/** Providers count about this many tokens for an image, once they have scaled it down. */
 export const IMAGE_TOKENS = 1500;
 
 export function imagesOf(message: Message): Image[] {
   return message.role === 'assistant' ? [] : (message.images ?? []);
 }
 
-/** Puts a note in place of the images that must go. `why` ends its sentence. */
+/** Puts a note in place of the images that must go. `why` ends the note's sentence. */
 export function withoutImages(message: Message, mustGo: (image: Image) => boolean, why: string): Message {
   const images = imagesOf(message).filter((image) => !mustGo(image));
   const gone = imagesOf(message).length - images.length;

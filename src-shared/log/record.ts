@@ -11,19 +11,19 @@ export const entrySchema = z.object({
   /** An `edit` is one tool call of the main agent's. */
   kind: z.enum(['landing', 'edit', 'undo', 'redo']),
   turnId: z.string(),
-  /** Null for an edit, and for the undo or redo of a whole turn. */
+  /** This is null for an edit, and for the undo or redo of a whole turn. */
   runId: z.string().nullable(),
   /** The trees before and after, which differ by exactly what was written. */
   change: changeSchema,
   files: z.array(fileChangeSchema),
-  /** False where it went into a parent's worktree, from which it reaches the project as the parent's work. */
+  /** This is false for a write to a parent's worktree, which reaches the project as the parent's work. */
   inProject: z.boolean(),
-  /** It landed although the project's verify command did not pass it. */
+  /** Whether the work landed although the project's verify command did not pass it. */
   unverified: z.boolean().optional(),
-  /** For an edit that was a command: the command, and the files that someone else may have changed while it ran. */
+  /** For an edit that a command made: the command, and the files that someone else may have changed meanwhile. */
   command: z.string().optional(),
   unproven: z.array(z.string()).optional(),
-  /** Reports that the command wrote where git ignores them. They are listed, and Undo leaves them. */
+  /** The report files that the command wrote where git ignores them. They are listed, and Undo leaves them. */
   reports: z.array(z.string()).optional(),
   /** The landings and edits that an undo takes back, or that a redo brings back. */
   parts: z.array(partSchema).optional(),
@@ -34,30 +34,30 @@ export const entrySchema = z.object({
 });
 export type Entry = z.infer<typeof entrySchema>;
 
-/** An entry, with what later entries have left of it. Its `files` are those that have not been undone. */
+/** An entry as later entries have left it. Its `files` are those that have not been undone. */
 export interface Recorded extends Entry {
   seq: number;
   written: FileChange[];
-  /** Whether all of it has been undone. */
+  /** Whether all of the entry has been undone. */
   isReversed: boolean;
   /** Of an undo's parts, those that have not been redone. */
   notRedone: Part[];
-  /** It was read from a log of version 1, which had no entries. */
+  /** Whether the entry was inferred from a log of version 1, which had no entries. */
   isInferred?: boolean;
-  /** It was undone, and its run has since landed its work afresh. */
+  /** Whether the entry was undone, and its run has since landed its work afresh. */
   isReplaced: boolean;
 }
 
 /** All that a conversation has written to folders, oldest first. */
 export type Ledger = readonly Recorded[];
 
-/** What an undo or a redo is about. */
+/** The run or the turn that an undo or a redo is about. */
 export type Target = { runId: string } | { turnId: string };
 
 /** An undo, or with `redo` the redo of one. */
 export type Undoing = Target & { redo?: boolean };
 
-/** Adds an entry. Those that it does not affect stay the same objects. */
+/** Adds an entry. The earlier entries that it does not affect stay the same objects. */
 export function withEntry(record: Ledger, entry: Entry & Pick<Recorded, 'isInferred'>, seq: number): Ledger {
   const named = new Map(entry.parts?.map(({ id, paths }) => [id, new Set(paths)]));
   const startsAfresh = entry.kind === 'landing' && landingsOf(record, entry.runId).length === 0;
@@ -99,17 +99,17 @@ function stands({ kind, isReversed }: Recorded): boolean {
   return (kind === 'landing' || kind === 'edit') && !isReversed;
 }
 
-/** A run's landings that have not been undone. */
+/** Returns a run's landings that have not been undone. */
 export function landingsOf(record: Ledger, runId: string | null): Recorded[] {
   return record.filter((entry) => entry.runId === runId && entry.kind === 'landing' && stands(entry));
 }
 
-/** The landings and edits of a turn that stand in the project. */
+/** Returns a turn's landings and edits that are in the project and have not been undone. */
 export function workOfTurn(record: Ledger, turnId: string): Recorded[] {
   return record.filter((entry) => entry.turnId === turnId && entry.inProject && stands(entry));
 }
 
-/** The latest undo of the run or the turn that can be redone, less the parts that have landed afresh since. */
+/** Returns the target's latest undo that can be redone, without the parts that have landed afresh since. */
 export function redoable(record: Ledger, target: Target): Recorded | undefined {
   const isOwn = ({ kind, runId, turnId }: Recorded): boolean =>
     kind === 'undo' && ('runId' in target ? runId === target.runId : runId === null && turnId === target.turnId);
@@ -121,7 +121,7 @@ export function redoable(record: Ledger, target: Target): Recorded | undefined {
     .findLast(({ notRedone }) => notRedone.length > 0);
 }
 
-/** `restore` puts the whole file back, over later edits. `undo` takes a file off the record even if it has nothing to undo. */
+/** `restore` puts the whole file back, over later edits. `undo` marks a file as undone even if it needs no change. */
 export const choicesSchema = z.record(z.string(), z.enum(['undo', 'keep', 'restore']));
 export type Choices = z.infer<typeof choicesSchema>;
 
@@ -129,12 +129,12 @@ export type Choices = z.infer<typeof choicesSchema>;
 export interface FilePreview {
   path: string;
   /**
-   * The changes to a file that is the `same` cancel out. One that is `absent` lacks them now, as when they are stashed.
-   * One that is `gone` has been deleted or moved. Later edits may `overlap` them.
+   * `same` means that the changes to the file cancel out. `absent` means that the file lacks them now, as when they are
+   * stashed. `gone` means that it was deleted or moved. `overlap` means that later edits overlap the changes.
    */
   outcome: 'changes' | 'removes' | 'same' | 'absent' | 'gone' | 'overlap';
-  /** The command during which it changed, where that may have been someone else's doing. */
+  /** The command during which the file changed, where that may have been someone else's doing. */
   during?: string;
-  /** For a redo: the branch on which it was undone, if the project is on another now. */
+  /** For a redo: the branch on which the work was undone, if the project is on another now. */
   branch?: string;
 }

@@ -1,7 +1,7 @@
 import { ofDeliberationBefore } from './deliberations';
 import type { LogEvent } from './events';
 
-/** The conversation as it now stands: without the turns that "Edit and resend" or "Retry" replaced. The log keeps them. */
+/** Returns the events without the turns that "Edit and resend" or "Retry" replaced. The log keeps those turns. */
 export function withoutReplaced(events: readonly LogEvent[]): LogEvent[] {
   const standing: LogEvent[] = [];
   for (const event of events) {

@@ -1,16 +1,16 @@
 import { isGivenUp, isUnjudged, type Run } from './runs';
 
-/** Whether a quit or a crash ended it, and nobody had stopped it before that. */
+/** Whether a quit or a crash ended the run, and nobody had stopped it before that. */
 export function wasInterrupted({ state, code, stopped }: Run): boolean {
   return state === 'aborted' && code === 'interrupted' && stopped !== 'alone';
 }
 
-/** Whether it ended for no reason of its own: with everything else, with its parent, or for want of a dependency. */
+/** Whether the run ended for no reason of its own: with all the others, with its parent, or for a dependency. */
 export function wasCutShort(run: Run): boolean {
   return run.state === 'aborted' && run.stopped !== 'alone' && !isGivenUp(run);
 }
 
-/** Whether Retry failed takes it up. That leaves alone whatever was stopped. */
+/** Whether "Retry failed" resumes the run. That button leaves alone a run that was stopped. */
 export function hasFailed(run: Run): boolean {
   return run.state === 'failed' || run.state === 'timed_out' || wasInterrupted(run);
 }
@@ -26,7 +26,7 @@ export function isUndecided(attempts: readonly Run[]): boolean {
   return attempts.every(({ rank, landing }) => rank === null && landing.state !== 'landed');
 }
 
-/** The runs that pass the test, and the finished attempts whose judging has no unfinished judge to be resumed through. */
+/** Returns the runs that pass `test`, and each finished attempt that has no unfinished judge to be resumed through. */
 export function withUnjudged(batch: readonly Run[], test: (run: Run) => boolean): Run[] {
   const withJudge = new Set(
     batch.flatMap(({ group, state }) => (group?.kind === 'judge' && state !== 'completed' ? group.id : [])),

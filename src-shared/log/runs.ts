@@ -15,7 +15,7 @@ export type RunState = 'queued' | 'running' | z.infer<typeof endStateSchema>;
 export const isolationSchema = z.object({
   kind: z.enum(['sandbox', 'container', 'shared-container', 'none']),
   network: z.boolean(),
-  /** A sentence on what is in force, or on why nothing is and how to get it. */
+  /** A sentence that says what confines the terminal, or why nothing does and how to change that. */
   detail: z.string(),
 });
 export type Isolation = z.infer<typeof isolationSchema>;
@@ -26,15 +26,15 @@ export const capturedSchema = changeSchema.extend({
   ignored: z.array(z.string()),
   /** Ignored files of the user's, such as `.env`, that the run changed or wrote its own of. They never land. */
   notLanded: z.array(z.string()).optional(),
-  /** A tree of the small ignored files that the run generated, which it gets back when it is resumed. */
+  /** A tree of the small ignored files that the run generated. The run gets them back when it is resumed. */
   generated: z.string().optional(),
-  /** The rest of what it generated or installed, which a resumed run lacks. */
+  /** The other files that the run generated or installed. A resumed run lacks them. */
   unsaved: z.array(z.string()).optional(),
   /** Runs whose work was in `base` before it had landed. */
   builtOn: z.array(z.string()),
-  /** The files in which it takes back work that the user has not committed. */
+  /** The files in which the change takes back work that the user has not committed. */
   takesBack: z.array(z.string()).optional(),
-  /** That could not be checked, so `takesBack` names the files in which it may. */
+  /** Whether that check could not be made. `takesBack` then names the files in which work may be taken back. */
   isUnchecked: z.boolean().optional(),
   /** The branch that the project was on when `base` was taken. */
   branch: z.string().optional(),
@@ -43,20 +43,20 @@ export type Captured = z.infer<typeof capturedSchema>;
 
 export const verificationSchema = z.object({
   command: z.string(),
-  /** Only `failed` is the change's fault. `already_failing` means that it fails without the change too. */
+  /** Only `failed` is the change's fault. `already_failing` means that the command fails without the change too. */
   outcome: z.enum(['passed', 'failed', 'already_failing', 'could_not_run']),
-  /** Why it could not run. With `failed`, it tells a broken set-up or a hang from failing tests. */
+  /** Why the command could not run. With `failed`, this tells a broken set-up or a hang from failing tests. */
   cause: z
     .enum(['not_found', 'set_up_failed', 'needs_set_up', 'timed_out', 'sandbox', 'stale', 'withheld', 'error'])
     .optional(),
-  /** Sentences on why it did not pass, and on what the user can do. */
+  /** Sentences that say why the command did not pass, and what the user can do. */
   reason: z.string().optional(),
   /** A set-up command that would install what the change depends on. */
   proposedSetup: z.string().optional(),
-  /** The user's ignored files that it failed for want of. */
+  /** The user's ignored files whose absence made the command fail. */
   withheld: z.array(z.string()).optional(),
   output: z.string(),
-  /** The tree and the set-up command that it ran with, which tell whether the result still holds. */
+  /** The tree and the set-up command that verify ran with, which tell whether the result still holds. */
   tree: z.string().optional(),
   setup: z.string().nullable().optional(),
 });
@@ -66,24 +66,24 @@ export const landingSchema = z.object({
   state: z.enum(['none', 'pending', 'landed', 'conflict', 'verify_failed', 'discarded', 'undone']),
   /** The files in conflict. */
   conflicts: z.array(z.string()).optional(),
-  /** Why it is held, or what the user should do next. */
+  /** Why the work is held, or what the user should do next. */
   note: z.string().optional(),
-  /** The user has said Land, and it waits for the work that it built on. */
+  /** The user has chosen Land, and the work waits for the work that it built on. */
   approved: z.boolean().optional(),
-  /** The work that it built on was discarded or undone. */
+  /** The work that this run built on was discarded or undone. */
   held: z.boolean().optional(),
   verification: verificationSchema.optional(),
-  /** It landed although the project's verify command did not pass it. Read it through `isUnverified`. */
+  /** The work landed although the project's verify command did not pass it. Read this through `isUnverified`. */
   unverified: z.boolean().optional(),
-  /** The other runs whose work was verified with it, and the output if that did not pass. */
+  /** The other runs whose work was verified together with this run's, and the output if that did not pass. */
   together: z.object({ runIds: z.array(z.string()), output: z.string().optional() }).optional(),
-  /** Why it lands only when the user lands this one run, in any mode. */
+  /** Why the work lands only when the user lands this one run, in any mode. */
   warning: z.string().optional(),
-  /** Its earlier work stands, and its latest was discarded. */
+  /** The run's earlier work stays landed, and its latest work was discarded. */
   followUpDiscarded: z.boolean().optional(),
-  /** The folder just before and just after it landed. */
+  /** The folder's trees just before and just after the landing. */
   applied: changeSchema.optional(),
-  /** Whether it landed in the project, and not in its parent's worktree. Where absent, the parent's state tells. */
+  /** Whether the work landed in the project, and not in a parent's worktree. If absent, the parent's state tells. */
   inProject: z.boolean().optional(),
 });
 export type Landing = z.infer<typeof landingSchema>;
@@ -91,39 +91,39 @@ export type Landing = z.infer<typeof landingSchema>;
 /** All that is fixed when a run is queued, so that editing an agent or a setting does not change it half-way. */
 export const runSpecSchema = z.object({
   id: z.string(),
-  /** Null for a child of the main agent. */
+  /** This is null for a child of the main agent. */
   parentId: z.string().nullable(),
   turnId: z.string(),
-  /** Runs that were asked for together share this, and their reports arrive together. */
+  /** Runs that were asked for together share this id, and their reports arrive together. */
   batchId: z.string(),
   /** The task's own `id`. */
   taskId: z.string().nullable(),
-  /** Runs made from one task by `forEach` or `attempts`. */
+  /** The runs that `forEach` or `attempts` made from one task share a group. */
   group: z.object({ id: z.string(), kind: z.enum(['fan-out', 'attempts', 'judge']), label: z.string() }).nullable(),
-  /** Its `forEach` item. */
+  /** The run's `forEach` item. */
   item: z.string().nullable(),
-  /** Its part in a strategy. Rounds count from 1, and are 0 outside a debate's exchanges. */
+  /** The run's part in a strategy. Rounds count from 1, and are 0 outside a debate's exchanges. */
   role: z.object({ deliberationId: z.string(), name: z.string(), phase: z.string(), round: z.number() }).nullable(),
   depth: z.number(),
   goal: z.string(),
   context: z.string(),
-  /** Files that come with its task, such as images. */
+  /** The files that come with the run's task, such as images. */
   attachments: z.array(attachmentSchema).optional(),
   agent: agentSchema,
   model: z.string(),
-  /** The model or tier that its task or its role named, if any. Older logs lack it. */
+  /** The model or tier that the run's task or role named, if any. Older logs lack this field. */
   askedModel: z.string().nullable().optional(),
   tools: z.array(z.string()),
-  /** The skills whose text it starts with. */
+  /** The skills whose text the run starts with. */
   skills: z.array(z.string()).optional(),
-  /** Run ids. */
+  /** The ids of the runs that this run waits for. */
   after: z.array(z.string()),
   maxSteps: z.number(),
   timeoutSeconds: z.number(),
   outputSchema: z.record(z.string(), z.unknown()).nullable(),
-  /** The only files that a sealed run can read. Null for any other run. */
+  /** The only files that a sealed run can read. This is null for any other run. */
   sealedFiles: z.array(z.string()).nullable(),
-  /** Where it got less than was asked for, such as another model or no terminal. */
+  /** The ways in which the run got less than was asked for, such as another model or no terminal. */
   notes: z.array(z.string()),
 });
 export type RunSpec = z.infer<typeof runSpecSchema>;
@@ -137,54 +137,54 @@ export interface Evidence {
    */
   commands: { command: string; exitCode: number | null; failedInPipe?: number; job?: number }[];
   fetched: string[];
-  /** Paths that its file tools wrote, known before its changes are captured. */
+  /** The paths that the run's file tools wrote, which are known before its changes are captured. */
   written: string[];
 }
 
 /** A subagent, as folded from its events. */
 export interface Run extends RunSpec {
   state: RunState;
-  /** Set for every ended state but `completed`. */
+  /** Why the run ended. This is set for every ended state but `completed`. */
   reason: string | null;
   code?: Code;
-  /** Whether it was told to stop, by itself or together with others. While it is active, it is saving its work. */
+  /** Whether the run was told to stop, alone or with others. A stopped run that is active is saving its work. */
   stopped?: 'alone' | 'together';
   summary: string;
   queuedAt: number;
-  /** One for each time that it ran. The last has no end while it runs. */
+  /** There is one span for each time that the run was started. The last has no end while it runs. */
   spans: { start: number; end: number | null }[];
   usage: Usage;
   steps: number;
-  /** Characters of its own conversation, none of which its parent had to hold. */
+  /** The length of the run's own transcript, none of which its parent had to hold. */
   transcriptChars: number;
-  /** Null for a run with no terminal. */
+  /** This is null for a run with no terminal. */
   isolation: Isolation | null;
-  /** What it is doing now, such as "npm test" or "landing". */
+  /** What the run is doing now, such as "npm test" or "landing". */
   activity: string | null;
-  /** Whether its latest activity is the verify command. */
+  /** Whether the run's latest activity is the verify command. */
   verifying?: boolean;
   retry: { attempt: number; reason: string; until: number } | null;
   evidence: Evidence;
   change: Captured | null;
-  /** Of `change`, which is only its latest work. */
+  /** The landing of `change`, which is only the run's latest work. */
   landing: Landing;
-  /** Its entries in the record that stand, oldest first. A run that was given more to do can have several. */
+  /** The run's landings that have not been undone, oldest first. A run that was given more to do can have several. */
   landed: Recorded[];
-  /** What Redo goes back to, from when all of its work is undone until it has other work. */
+  /** What Redo goes back to. This is set from when all of the run's work is undone until it has other work. */
   beforeUndo?: Pick<Run, 'change' | 'landing'>;
-  /** Set while it works on a landing that went back to it. */
+  /** This is set while the run works on a landing that went back to it. */
   returnedFor?: 'conflict' | 'verify';
-  /** The runs below it, at any depth, whose work waits to land and so is no part of its own. */
+  /** The runs below this one, at any depth, whose work waits to land and so is not part of this run's work. */
   unlandedBelow?: Pick<Run, 'id' | 'goal' | 'landing'>[];
-  /** Those of its notes that hold only until its work is next saved. */
+  /** Those of `notes` that hold only until the run's work is next saved. */
   leftoverNotes?: string[];
-  /** How often a landing has gone back to it. */
+  /** How often a landing has gone back to the run. */
   returned: { conflict: number; verify: number };
-  /** Its place among attempts: 1 is the best. Null when it was not ranked. */
+  /** The run's place among attempts, where 1 is the best, or null if it was not ranked. */
   rank: number | null;
-  /** Whether its parent has its latest report. */
+  /** Whether the parent has the run's latest report. */
   delivered: boolean;
-  /** Hidden from the panel by "Clear finished". */
+  /** Whether "Clear finished" has hidden the run from the panel. */
   cleared: boolean;
 }
 
@@ -205,17 +205,17 @@ export function isUnverified({ state, unverified, verification }: Landing): bool
   return state === 'landed' && (unverified ?? (verification !== undefined && verification.outcome !== 'passed'));
 }
 
-/** All that there is to say about a landing, beside its state. */
+/** Returns a landing's warning and note as one text. */
 export function noteOf({ warning, note }: Landing): string | undefined {
   return [warning, note].filter(Boolean).join(' ') || undefined;
 }
 
-/** Whether it is held because verify could not tell good work from bad, which is no fault of its author's. */
+/** Whether the work is held because verify could not tell good work from bad, which is not its author's fault. */
 export function isUnjudged({ state, verification }: Landing): boolean {
   return state === 'verify_failed' && verification !== undefined && verification.outcome !== 'failed';
 }
 
-/** Whether it is finished work that verify holds, and that other work could make pass. Attempts exclude each other. */
+/** Whether verify holds finished work that might pass with other work. Of rival attempts, only the best counts. */
 export function mayPassWithOthers({ state, group, landing, rank }: Run): boolean {
   return state === 'completed' && landing.state === 'verify_failed' && (group?.kind !== 'attempts' || rank === 1);
 }
@@ -234,12 +234,12 @@ export function awaitsReview(run: Run): boolean {
   return isUnlanded(run) && !isActive(run);
 }
 
-/** Whether its work would land in the project now. It goes to its parent's worktree only while the parent is at work. */
+/** Whether the run's work would land in the project now. It goes to the parent's worktree while the parent runs. */
 export function landsInProject({ parentId }: Run, runs: ReadonlyMap<string, Run>): boolean {
   return parentId === null || runs.get(parentId)?.state !== 'running';
 }
 
-/** What the folder has of a run that has landed, and otherwise its latest work. A file that landed twice is listed twice. */
+/** Returns the files that a landed run wrote, or else its latest change's. A file that landed twice is listed twice. */
 export function filesOfRun({ landing, landed, change }: Run): (FileChange & { entryId?: string })[] {
   if (landing.state !== 'landed') return change?.files ?? [];
   const inProject = landed.filter((entry) => entry.inProject);

@@ -13,7 +13,7 @@ function signInOf(provider: Known | null, entry: Partial<ProviderSettings>): Pro
   return provider.signIn ? 'computer' : 'key';
 }
 
-/** The form that would save a provider as it is. With none, it is the form for a new server. */
+/** Returns the form that would save a provider as it is. With no provider, it is the form for a new server. */
 export function formOf(provider: Known | null, entry: Partial<ProviderSettings> = {}): ProviderForm {
   const deployments = new Map(Object.entries(entry.deployments ?? {}));
   const ids = new Set([...Object.keys(entry.models ?? {}), ...deployments.keys()]);

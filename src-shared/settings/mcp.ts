@@ -3,38 +3,38 @@ import type { KeyPlace } from './models';
 /** Stands in settings.json for a value that is in the keychain. */
 export const IN_KEYCHAIN = '${keychain}';
 
-/** Leaves room for a tool's own name within the 64 characters that every provider takes. */
+/** This limit leaves room for a tool's own name within the 64 characters that every provider takes. */
 const MAX_NAME = 32;
 
 export type McpTarget = { command: string; args: string[] } | { url: string };
 
 export interface McpToolInfo {
-  /** As the server spells it. */
+  /** The name as the server spells it. */
   name: string;
   description: string;
   readOnly: boolean;
-  /** Whether agents get it. */
+  /** Whether agents get the tool. */
   chosen: boolean;
 }
 
 /** What the user is shown of a project's server before it may start. Every text is as the project's file has it. */
 export interface McpProposal {
   file: string;
-  /** Names the entry that these facts are of. */
+  /** Identifies the entry that this proposal describes. */
   digest: string;
   /** Whether the user has answered for an earlier entry of this name. */
   changed: boolean;
-  /** Where a command runs. */
+  /** The folder in which the server's command runs. */
   folder: string | null;
-  /** Its variables or headers, and its settings for signing in. */
+  /** The server's variables or headers, and its settings for signing in. */
   values: [name: string, value: string][];
-  /** What it is given of the user's own. */
+  /** The user's own variables and files that the server is given. */
   variables: string[];
   files: string[];
 }
 
 export interface McpSignIn {
-  /** Where its tokens are, or null when the user is not signed in. */
+  /** Where the tokens are kept, or null when the user is not signed in. */
   kept: KeyPlace | null;
   /** Whether the server has asked for a sign-in, or for a wider one. */
   wanted: boolean;
@@ -46,20 +46,20 @@ export interface McpSignIn {
 
 /** A server as the window sees it, which is without the values of its variables and headers. */
 export interface McpServerInfo {
-  /** Its key in `mcpServers`. */
+  /** The server's key in `mcpServers`. */
   key: string;
   /** The NAME of `mcp:NAME`. */
   name: string;
-  /** Null when the entry cannot be read. */
+  /** The target is null when the entry cannot be read. */
   target: McpTarget | null;
-  /** The names of its variables or headers. */
+  /** The names of the server's variables or headers. */
   secrets: string[];
-  /** Where their values are, if the keychain has any. */
+  /** Where the values of `secrets` are kept, if the keychain has any. */
   kept: KeyPlace | null;
   allowSubagentWrites: boolean;
   /**
-   * `stopped` had connected, and starts again at the next call. `per-project` starts for each project that is opened.
-   * `hidden` is a project's server that has the name of one of the user's own.
+   * A `stopped` server had connected, and starts again at the next call. A `per-project` server starts for each project
+   * that is opened. A `hidden` server is a project's, and has the name of one of the user's own.
    */
   state:
     | 'disabled'
@@ -75,22 +75,22 @@ export interface McpServerInfo {
     | 'hidden';
   problem: string | null;
   tools: McpToolInfo[];
-  /** Names in its list of tools that the server does not have. */
+  /** The names in the entry's list of tools that the server does not have. */
   unknownTools: string[];
   prompts: { command: string; argumentHint: string; description: string }[];
-  /** Each `${input:NAME}` of its entry. */
+  /** Each `${input:NAME}` in the server's entry. */
   inputs: { name: string; entered: boolean }[];
-  /** Null for a server that does not sign in through the browser. */
+  /** This is null for a server that does not sign in through the browser. */
   signIn: McpSignIn | null;
-  /** Null for one of the user's own servers. */
+  /** This is null for one of the user's own servers. */
   proposal: McpProposal | null;
 }
 
-/** What names a server, and so is affected when it is renamed or removed. */
+/** The agents and settings that name a server, and so are affected when it is renamed or removed. */
 export interface McpDependents {
   /** `follows` is set for a file of the user's own, which a rename updates. */
   agents: { name: string; path: string; follows: boolean; denies: boolean }[];
-  /** Settings, in the window's words. A rename updates them all. */
+  /** The settings, as the window labels them. A rename updates them all. */
   settings: string[];
 }
 

@@ -44,12 +44,12 @@ export function isCloud(kind: string): kind is CloudId {
 export const BUILT_IN = 'builtin';
 
 export interface ModelInfo {
-  /** PROVIDER/ID. The id may hold slashes. */
+  /** The model as PROVIDER/ID. The id may hold slashes. */
   ref: string;
   name: string;
   contextWindow: number;
   reasoning: boolean;
-  /** It can be shown images. */
+  /** Whether the model can be shown images. */
   images: boolean;
   /** Dollars for a million tokens, or null when unknown. */
   price: { input: number; output: number } | null;
@@ -63,37 +63,37 @@ export interface ProviderInfo {
   name: string;
   kind: ProviderKind;
   baseUrl: string;
-  /** Whether it comes from `providers` in the settings, and so can be removed. */
+  /** Whether the provider comes from `providers` in the settings, and so can be removed. */
   custom: boolean;
-  /** Where its key comes from. */
+  /** Where the provider's key comes from. */
   key: KeyPlace | 'environment' | 'none';
-  /** The environment variable that is read for its key. */
+  /** The environment variable that is read for the key. */
   keyVariable: string | null;
-  /** What a cloud is signed in to with while it has no key, such as "the AWS profile work". */
+  /** The credentials that a cloud uses while it has no key, such as "the AWS profile work". */
   signIn: string | null;
-  /** It has a key, or needs none. */
+  /** Whether the provider has a key, or needs none. */
   ready: boolean;
 }
 
 export interface ProviderTest {
   /** The model to start with, where the provider has any. */
   suggested: string | null;
-  /** Set when the provider refused nothing, but gave no reply either. */
+  /** This is set when the provider refused nothing, but gave no reply either. */
   note?: string;
 }
 
-/** What names a provider's models, and so is affected when it is removed or renamed. */
+/** Whatever names a provider's models, and so is affected when the provider is removed or renamed. */
 export interface ProviderUses {
-  /** Such as "Default model" and "Low tier". */
+  /** The settings' labels, such as "Default model" and "Low tier". */
   settings: string[];
   agents: { name: string; path: string }[];
-  /** The titles of the conversations that have picked one of its models. */
+  /** The titles of the conversations that have picked one of the provider's models. */
   conversations: string[];
 }
 
 /** A model server that is running on this computer, and that the settings do not have yet. */
 export interface LocalServer {
-  /** The name to save it under. */
+  /** The name to save the server under. */
   id: string;
   name: string;
   baseUrl: string;
@@ -105,9 +105,9 @@ export interface ModelOffer {
   id: string;
   name: string;
   licence: string;
-  /** Roughly. The hub gives the exact size. */
+  /** The approximate size. The hub gives the exact one. */
   bytes: number;
-  /** The memory of a computer that runs it well. */
+  /** How much memory a computer needs to run the model well. */
   memoryBytes: number;
   fits: boolean;
   recommended: boolean;

@@ -3,11 +3,11 @@ import { PROVIDER_KINDS } from './models';
 
 const line = z.string().trim();
 
-/** A provider as the window's form has it. An empty secret stays as it was saved, and any other empty field is unset. */
+/** A provider as the window's form has it. An empty secret stays as saved, and any other empty field is unset. */
 export const providerFormSchema = z.object({
   /** The provider that is being changed. Null adds a server. */
   id: z.string().nullable(),
-  /** Empty keeps the name, or for a new server makes one from its address. */
+  /** An empty name keeps the present one. For a new server, a name is then made from its address. */
   name: line,
   kind: z.enum(PROVIDER_KINDS),
   baseUrl: line,
@@ -21,12 +21,12 @@ export const providerFormSchema = z.object({
   project: line,
   location: line,
   credentialsFile: line,
-  /** Ids, between commas. For Azure, each may be `MODEL=DEPLOYMENT`. */
+  /** Model ids, separated by commas. For Azure, each may be `MODEL=DEPLOYMENT`. */
   models: line,
   headers: z.array(z.object({ name: line, value: line, secret: z.boolean() })),
   maxConcurrent: z.int().positive().nullable(),
   unprotected: z.boolean(),
-  /** The new address that the user has let have the provider's secrets. */
+  /** The new address to which the user has agreed to send the provider's secrets. */
   secretsGoTo: line.nullable(),
 });
 export type ProviderForm = z.infer<typeof providerFormSchema>;

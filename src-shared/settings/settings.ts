@@ -35,20 +35,20 @@ export const providerSchema = z
     apiKeyEnv: z.string().optional(),
     /** How long a reply may stay silent before the request is tried again. */
     silenceSeconds: secondsSchema.optional(),
-    /** Sent with each of this provider's requests, and with no other's. */
+    /** These headers are sent with each of this provider's requests, and with no other provider's. */
     headers: z.record(z.string(), z.string()).optional(),
-    /** The most requests that it is sent at once. */
+    /** The most requests that the provider is sent at once. */
     maxConcurrent: count.optional(),
     models: z.record(z.string(), modelFactsSchema).optional(),
     /** Azure: the name of each model's deployment, by the model's id. */
     deployments: z.record(z.string(), z.string().min(1)).optional(),
-    /** Bedrock and Vertex AI: while its key is missing, it fails and does not turn to this computer's credentials. */
+    /** Bedrock and Vertex AI: while the key is missing, requests fail and do not use this computer's credentials. */
     keyOnly: z.boolean().optional(),
-    /** Bedrock. The secret that goes with `accessKeyId` is in the keychain. */
+    /** The next three are for Bedrock. The secret that goes with `accessKeyId` is in the keychain. */
     region: z.string().optional(),
     profile: z.string().optional(),
     accessKeyId: z.string().optional(),
-    /** Vertex AI. */
+    /** The next three are for Vertex AI. */
     project: z.string().optional(),
     location: z.string().optional(),
     credentialsFile: z.string().optional(),
@@ -112,7 +112,7 @@ const projectSchema = z.object({
       variables: z.array(variableNameSchema).default([]),
     })
     .prefault({}),
-  /** Whether subagents get a terminal in the modes that ask first. Null until the user has answered. */
+  /** Whether subagents get a terminal in the modes that ask first. This is null until the user has answered. */
   subagentTerminal: z.boolean().nullable().default(null),
   /** What the main agent may do here without asking: command prefixes, and `write` for file changes. */
   allowed: z.array(z.string()).default([]),
@@ -130,7 +130,7 @@ export const settingsSchema = z.object({
     .object({
       /** GGUF files that the user chose, by absolute path. */
       files: z.array(z.string()).default([]),
-      /** Upper limits: the model and the free memory may allow less. */
+      /** These are upper limits. The model and the free memory may allow less. */
       contextWindow: count.min(512).default(32_768),
       sequences: count.max(64).nullable().default(null),
       threads: count.nullable().default(null),
@@ -174,7 +174,7 @@ export const settingsSchema = z.object({
     .prefault({}),
   /** Each entry is checked when it is used, so that a bad one does not make the file unreadable. */
   mcpServers: z.record(z.string(), z.unknown()).default({}),
-  /** By the project's absolute path. Kept here, not in the project, so that a cloned repository can run nothing. */
+  /** The key is the project's absolute path. These are kept out of the project, so that a clone can run nothing. */
   projects: z.record(z.string(), projectSchema).default({}),
 });
 export type Settings = z.infer<typeof settingsSchema>;

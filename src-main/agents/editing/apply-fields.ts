@@ -16,7 +16,7 @@ export function applyFields(raw: string, fields: AgentFields, path = '', dialect
     throw new ProblemError('The form cannot change a TOML file. Edit its text, or duplicate it.');
   const text = normalize(raw);
   const front = splitFrontMatter(text);
-  // Throws for a header that is no set of fields, or that expands without bound.
+  // This call throws if the header is not a set of fields, or if its aliases expand without bound.
   readHeader(front);
   const current = checkAgent(text, path || 'unnamed file', dialect);
   const isNew = (key: keyof Agent): boolean =>
@@ -34,7 +34,7 @@ export function applyFields(raw: string, fields: AgentFields, path = '', dialect
   return [front.fences[0], header, front.fences[1], body].join('\n');
 }
 
-/** The form's key, the file's field, and its value, which is null to remove the field. */
+/** A change is the form's key, the file's field and the new value. A null value removes the field. */
 type Change = [keyof Agent, Field, unknown];
 
 function headerValues(fields: AgentFields): Change[] {
@@ -68,7 +68,7 @@ function changeHeader(front: FrontMatter, changes: readonly Change[], dialect: D
   for (const [, field, given] of changes) {
     const keys = isMap(document.contents) ? document.contents.items.map(({ key }) => isScalar(key) && key.value) : [];
     const written = keys.find((key) => typeof key === 'string' && fieldNamed(key) === field);
-    // Another product's name for the field is kept, but for a timeout's, which also gives its unit.
+    // A field keeps the name that the file gave it. A timeout does not, because its name also gives its unit.
     const key = field === 'timeoutSeconds' || !written ? fieldWord(field, dialect) : written;
     const old = field === 'tools' ? document.get(key, true) : null;
     let value = key === 'timeout_mins' && typeof given === 'number' ? given / 60 : given;

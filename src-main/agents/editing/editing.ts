@@ -9,7 +9,7 @@ import { nameKey } from '../names';
 import { checkAgent } from '../parsing/parse';
 import { MAX_FILE_BYTES, normalize, tooLarge } from '../text';
 
-/** Safe as a file's name on every system. */
+/** Matches a name that is safe as a file's name on every system. */
 const NEW_NAME = /^(?!(con|prn|aux|nul|com\d|lpt\d|readme)$)[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/iu;
 
 export function readText(path: string): AgentText {
@@ -30,7 +30,7 @@ export function saveText(path: string, text: string, version: string | null): bo
   return true;
 }
 
-/** Where a new agent with this text would go. Throws when it does not load, or its name is not free. */
+/** Returns the path for a new agent with this text. Throws if the text does not load, or its name is not free. */
 export function pathForNew(dir: string, text: string, taken: ReadonlySet<string>): string {
   const check = checkAgent(text, '');
   if (!check.ok) throw new ProblemError(check.message);

@@ -5,13 +5,13 @@ import { checkAgent } from '../parsing/parse';
 import type { Dialect } from '../parsing/reading';
 import { applyFields } from './apply-fields';
 
-/** A text that defines the same agent in one of Muster's own folders, where some names of tools mean more. */
+/** Rewrites another product's agent so that it means the same in Muster's dialect, where tool names differ. */
 export function inOwnWords(text: string, path: string, dialect: Dialect): string {
   if (dialect === 'muster') return text;
   const check = checkAgent(text, path, dialect);
   if (!check.ok) throw new ProblemError(check.message);
   const { agent } = check;
-  // The file's comments and other fields come along, unless one of those would change its meaning.
+  // The file's comments and other fields are kept, unless keeping them would change what the agent is.
   const kept = dialect === 'codex' ? null : applyFields(text, agent, path);
   const again = kept === null ? null : checkAgent(kept, path);
   return kept !== null && again?.ok && isDeepStrictEqual(comparable(again.agent), comparable(agent))

@@ -4,7 +4,7 @@ import type { Dialect } from '../parsing/reading';
 import { grantedBy } from '../parsing/tool-lists';
 import { splitToolNames } from '../parsing/tool-names';
 
-/** The names that each product knows, the widest first. */
+/** The tool names that each product knows. Those that grant the most come first. */
 const TOOL_WORDS: Partial<Record<Dialect, string>> = {
   claude: 'Read Glob Grep Write Edit Bash WebFetch WebSearch Agent',
   copilot: `search edit execute web agent read/readFile search/fileSearch search/textSearch search/changes
@@ -25,9 +25,9 @@ export function fieldWord(field: Field, dialect: Dialect): string {
 }
 
 /**
- * A list of tools as the file's own product reads it, so that an edit in Muster does not break the agent there.
- * Of the names in `written`, only those go that give a tool which the agent `had` and is to lose, so one stays that
- * Muster has no tool for, or that another field denies. A tool that the product lacks keeps Muster's name.
+ * Writes a list of tools in the names of the file's own product, so that an edit in Muster does not break the agent
+ * there. A name in `written` is removed only if it grants a tool that the agent `had` and is to lose. So a name stays
+ * if Muster has no tool for it, or another field denies it. A tool that the product lacks keeps Muster's name.
  */
 export function toolWords(
   tools: readonly string[],

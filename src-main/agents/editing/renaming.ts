@@ -4,7 +4,7 @@ import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
 import { nameKey } from '../names';
 
-/** The parts that Muster fills by an agent's name. */
+/** The roles for which Muster picks an agent by its name. */
 const ROLES = new Map([
   ...SPECIALISTS.map((name) => [name, 'It plays a part in the strategies.'] as const),
   ['coordinator', 'It writes the answer of each strategy.'],
@@ -18,14 +18,14 @@ export function requireFreeName({ agents }: AgentListing, path: string, name: st
     throw new ProblemError(`There is already an agent named ${other.name}, in ${other.path}. Choose another name.`);
 }
 
-/** A skill or a command. `agent` is the one that it is to run in. */
+/** A skill or a command, which may name an agent in its prompt, or run in the one that `agent` names. */
 export interface Caller {
   name: string;
   prompt: string;
   agent: string | null;
 }
 
-/** What else changes when the agent at `path` loses its name, one sentence for each thing. */
+/** Returns a sentence for each thing that changes when the agent at `path` is renamed or deleted. */
 export function dependentsOf({ agents }: AgentListing, path: string, commands: readonly Caller[]): string[] {
   const agent = agents.find((each) => each.path === path);
   if (!agent) return [];
@@ -49,7 +49,7 @@ export function dependentsOf({ agents }: AgentListing, path: string, commands: r
   ].filter((sentence) => typeof sentence === 'string');
 }
 
-/** A name that is one plain word counts only where it is marked as a name, or "writer" would be found everywhere. */
+/** A one-word name counts only where the prompt marks it as a name, or "writer" would be found everywhere. */
 function mentions({ prompt }: { prompt: string }, name: string): boolean {
   const word = name.replaceAll(/[\\^$.*+?()[\]{}|]/g, '\\$&');
   const marked = `@${word}|[\`"']${word}[\`"']|${word} (sub)?agent`;

@@ -5,7 +5,7 @@ import { contains } from '../../common/within';
 import { readSmallText } from '../files';
 
 const installSchema = z.object({ installPath: z.string(), projectPath: z.string().optional() });
-/** The first version of the file had one install for each plugin. */
+/** The first version of Claude Code's file had one install for each plugin, where later ones have a list. */
 const installedSchema = z.object({ plugins: z.record(z.string(), z.union([z.array(installSchema), installSchema])) });
 const settingsSchema = z.object({ enabledPlugins: z.record(z.string(), z.unknown()).default({}) });
 
@@ -15,7 +15,7 @@ interface Plugins {
   faults: { path: string; message: string }[];
 }
 
-/** The plugins that the user installed in Claude Code and has not switched off. `projectFolders` are nearest first. */
+/** Finds the plugins that are installed in Claude Code and switched on. `projectFolders` are nearest first. */
 export function claudePlugins(claudeDir: string, projectFolders: readonly string[]): Plugins {
   const faults: Plugins['faults'] = [];
   const read = <Value>(path: string, schema: z.ZodType<Value>): Value | undefined => {

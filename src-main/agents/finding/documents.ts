@@ -3,12 +3,12 @@ import type { Dialect } from '../parsing/reading';
 
 const MARKDOWN_FIELDS = /^\s*(?:-{3}|`{3}).*\n(?<fenced>[^]*?)(?:\n(?:-{3}|`{3})|$)|^(?<top>(?:.*\n?){0,4})/;
 
-/** Gemini CLI and pi read only the folder itself. */
+/** Whether the product looks in sub-folders. Gemini CLI and pi read only the agents' folder itself. */
 export function hasSubFolders(dialect: Dialect): boolean {
   return dialect !== 'gemini' && dialect !== 'pi';
 }
 
-/** Whether a file of this name makes its folder a skill, none of whose files is an agent. */
+/** Whether a file of this name marks its folder as a skill. No file in a skill's folder is an agent. */
 export function isOtherKind(dialect: Dialect, name: string): boolean {
   return dialect !== 'muster' && name === 'SKILL.md';
 }
@@ -31,8 +31,8 @@ export function mayBeAgent(dialect: Dialect, name: string, nested: boolean): boo
 }
 
 /**
- * Whether a file in another product's folder is meant as an agent, and not as a document beside them. This looks for
- * the fields without parsing, so that an agent with a slip in it is still reported.
+ * Whether a file in another product's folder is meant as an agent, and not as a document beside the agents. This looks
+ * for the fields without parsing, so that an agent with a mistake in it is still reported.
  */
 export function isMeantAsAgent(dialect: Dialect, path: string, text: string, nested: boolean): boolean {
   if (dialect === 'muster' || (!nested && !text.trim())) return true;
@@ -41,7 +41,7 @@ export function isMeantAsAgent(dialect: Dialect, path: string, text: string, nes
   const { fenced, top } = MARKDOWN_FIELDS.exec(text)?.groups ?? {};
   const has = (keys: string): boolean =>
     new RegExp(`(^|[{,])[ \\t]*["']?(${keys})["']?\\s*:`, 'im').test(fenced ?? top ?? '');
-  // The commands and pages of a cloned collection have descriptions too, and Claude Code tells them by their lack of a name.
+  // Commands and pages in a cloned collection have descriptions too. Claude Code skips them for having no name.
   if (nested && dialect === 'claude') return has('name') && has('description');
   return has('name|description|mode|model|tools|permissions?|readonly');
 }

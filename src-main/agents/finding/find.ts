@@ -5,15 +5,15 @@ import { walk } from './walk';
 
 export type Found = Pick<AgentFolder, 'source' | 'inHome'> & {
   path: string;
-  /** Whether it is in a sub-folder. */
+  /** Whether the file is in a sub-folder. */
   nested: boolean;
 } & ({ stats: BigIntStats } | { fault: string });
 
-/** Every file that may define an agent in a project, those that win a name first. */
+/** Finds every file that may define an agent in a project. Of two with one name, the earlier one wins. */
 export function findDefinitions(userFolders: UserFolders, project: string | null): Found[] {
   const { folders, faults } = agentFolders(userFolders, project);
   const seen = new Set<string>();
-  // The user's are walked first, so that they stay the user's when the project is the home folder.
+  // The user's folder is walked first, so that its agents stay the user's when the project is the home folder.
   const own = folders.filter(({ source }) => source === 'user').flatMap((folder) => filesIn(folder, seen));
   return [
     ...folders.flatMap((folder) => (folder.source === 'user' ? own : filesIn(folder, seen))),

@@ -9,7 +9,7 @@ import { claudePlugins } from './claude-plugins';
 import { foldersUpToRoot, isHome } from './project-folders';
 
 const OWN_FOLDER = '.app/agent/agents';
-/** An earlier folder wins a name. */
+/** When two folders have an agent of the same name, the earlier folder wins. */
 const PRODUCT_FOLDERS: [Product, string][] = [
   ['claude', '.claude/agents'],
   ['opencode', '.opencode/agents'],
@@ -26,20 +26,20 @@ export interface UserFolders {
   dir: string;
   /** The user's home folder, which is never read as a project's. */
   userDir: string;
-  /** The same, or null while other products' folders in it are not to be read. */
+  /** Returns the user's home folder, or null while other products' folders in it are not to be read. */
   userHome: () => string | null;
 }
 
 export interface AgentFolder {
   dir: string;
   source: AgentSource;
-  /** Whether it is another product's folder in the user's home. */
+  /** Whether this is another product's folder in the user's home. */
   inHome: boolean;
   /** The real path of the folder that links may not leave. */
   bound: string | null;
 }
 
-/** The folders that apply in a project, those that win a name first. They need not exist. */
+/** Lists the folders that apply in a project. They need not exist. An earlier folder wins a clash of names. */
 export function agentFolders(
   { dir, userDir, userHome }: UserFolders,
   project: string | null,
@@ -87,7 +87,7 @@ export function dialectOfSource(source: AgentSource): Dialect {
   return source === 'user' || source === 'project' ? 'muster' : source;
 }
 
-/** Whose words a file is in. This goes by the path alone, since a draft can outlive its file and its project. */
+/** Tells a file's dialect by its path alone, since an unsaved edit can outlive its file and its project. */
 export function dialectOfPath({ dir, userDir }: UserFolders, path: string): Dialect {
   if (!isAbsolute(path) || contains(dir, path)) return 'muster';
   const inHome = homeFolders(userDir).find(([, folder]) => contains(folder, path));

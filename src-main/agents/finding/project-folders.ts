@@ -5,8 +5,8 @@ import { realPath } from '../../common/real-path';
 import { contains } from '../../common/within';
 
 /**
- * The project, then each parent up to the root of its repository. Outside a repository, only the project.
- * A repository that holds the home folder, as one of dotfiles does, is not the root of the projects in it.
+ * Returns the project's folder, then each parent up to the root of its repository, if it is in one. A repository that
+ * holds the home folder, as one of dotfiles does, does not count as the root of the projects in it.
  */
 export function foldersUpToRoot(project: string, userDir = defaultUserHome()): string[] {
   const folders: string[] = [];
@@ -22,7 +22,7 @@ export function holdsHome(folder: string, userDir = defaultUserHome()): boolean 
   return dirname(real) === real || contains(real, realPath(userDir));
 }
 
-/** Other products' folders in the home are the user's, and follow the switch, also when the home is the project. */
+/** Whether this is the user's home. Other products' folders there stay the user's, even when it is the project. */
 export function isHome(folder: string, userDir = defaultUserHome()): boolean {
   return realPath(folder) === realPath(userDir);
 }

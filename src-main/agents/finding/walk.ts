@@ -5,20 +5,20 @@ import { isSecretFile } from '../../common/secret-files';
 import { contains, within } from '../../common/within';
 
 const MAX_ENTRIES = 5000;
-/** Hidden files, and what editors and other systems leave beside a file. */
+/** Matches hidden files, and the files that editors and other systems leave behind. */
 const LITTER = /^([.#]|~\$|node_modules$|__MACOSX$)/;
 const PROSE = /\.(md|mdc|markdown|txt|toml)$/i;
 const LEADS_OUT = 'This link leads out of the project. Copy it in, or link it from a folder in your home.';
 const NOT_PROSE = 'This link leads to a file that is not Markdown, or looks like a secret. Copy the text in.';
 
-/** A folder's own entries have a `depth` of 1. */
+/** Tells `walk` what to look for. The walked folder's own entries have a `depth` of 1. */
 export interface Search {
-  /** The real path of the folder that links may not leave, or a clone could send any file of the user's to a model. */
+  /** The real path of the folder that links may not leave. Without it, a clone could send any file to a model. */
   bound: string | null;
   /** The real paths that have been walked. One file is often linked into several products' folders. */
   seen: Set<string>;
   wants(name: string, depth: number): boolean;
-  /** Which of a folder's entries to go on with. */
+  /** Chooses which of a folder's entries the walk goes on with. */
   follow(entries: Dirent[], depth: number): Dirent[];
   /** Whether a file counts once for each name that it has. */
   takesAliases?: boolean;
@@ -29,12 +29,12 @@ export type Walked = { path: string; depth: number } & ({ stats: BigIntStats; re
 interface Step {
   path: string;
   name: string;
-  /** Whether it may lead elsewhere, as a link and the walked folder itself may. */
+  /** Whether the path may lead elsewhere, which is true of a link and of the walked folder itself. */
   mayBeLink: boolean;
   depth: number;
 }
 
-/** The agents, skills, commands or rules in a folder, the shallowest first. The folder need not exist. */
+/** Finds the agents, skills, commands or rules in a folder, the shallowest first. The folder need not exist. */
 export function walk(dir: string, search: Search): Walked[] {
   if (!existsSync(dir)) return [];
   const { bound, seen } = search;
@@ -83,7 +83,7 @@ export function walk(dir: string, search: Search): Walked[] {
   return found;
 }
 
-/** A project's link to its own `.env` would put that in a prompt. */
+/** Says why a project's link is refused, if it is. A link to the project's `.env` would put that in a prompt. */
 function faultOfLink(real: string, stats: BigIntStats, bound: string): string | null {
   if (!contains(bound, real)) return LEADS_OUT;
   if (stats.isDirectory()) return null;

@@ -75,7 +75,7 @@ function parseToml(toml: string): Record<string, unknown> {
   }
 }
 
-/** A `sandbox_mode` that is misspelt, or has fallen under a table's heading, would leave the agent with every tool. */
+/** Throws for a `sandbox_mode` that is misspelt or under a table's heading, as the agent would get every tool. */
 function refuseLostSandbox(table: object, lineOf: (key: string) => number, isTop = true): void {
   for (const [key, value] of Object.entries<unknown>({ ...table })) {
     if (nearMiss(fold(key), ['sandboxmode', 'sandbox']) && !(isTop && key === 'sandbox_mode')) {
@@ -106,7 +106,7 @@ function rightsOf(file: CodexFile, { warn, note }: Reading): [string, unknown][]
       enabled === false ? `mcp:${name}` : toolsOf(name, off),
     ),
   ];
-  // Only a list of what is allowed can hold a server to some of its tools.
+  // Only an allow list can limit a server to some of its tools.
   const isListed = onlyReads || inUse.some(({ enabled_tools: only }) => only);
   const tools = ['read', 'web', ...(onlyReads ? [] : ['write', 'terminal']), ...granted];
   return [

@@ -37,17 +37,17 @@ export function fieldNamed(key: string): Field | undefined {
   return BY_NAME.get(fold(key));
 }
 
-/** Whether this names a field that takes tools away, and so must never be passed over as prose. */
+/** Whether the key names a field that takes tools away. Such a field must never be passed over as prose. */
 export function isRestriction(key: string): boolean {
   return RESTRICTING.some((field) => field === fieldNamed(key));
 }
 
-/** Also true of a restriction's name that has run into what follows it. */
+/** Whether a word begins with the name of a restricting field, as when the name has run into its value. */
 export function beginsAsRestriction(word: string): boolean {
   return RESTRICTIONS.some((name) => fold(word).startsWith(name));
 }
 
-/** The restricting field that an unknown key seems to be a slip for. */
+/** Returns the restricting field of which an unknown key seems to be a misspelling. */
 export function misspeltRestriction(key: string): Field | undefined {
   return BY_NAME.get(nearMiss(fold(key), RESTRICTIONS) ?? '');
 }

@@ -5,7 +5,7 @@ import { fieldNamed, isRestriction } from './field-names';
 const MAX_HEADER_BYTES = 32 * 1024;
 const OPENING = /^(-{3,}(?!-)|`{3,}(?!`))\s*(\S*)$/;
 const PLAIN_KEY = /^(\w[\w -]{0,30}):/;
-/** Also as TOML, JSON or Markdown would have it. */
+/** Matches a key as YAML, TOML, JSON or Markdown would write it. */
 const ANY_KEY = /^\W*(\w[\w -]{0,30})["'*]*\s*[:=]/;
 
 export interface FrontMatter {
@@ -67,7 +67,7 @@ export function splitFrontMatter(text: string): FrontMatter {
   };
 }
 
-/** The first restriction among the fields that begin at this line, if any do. */
+/** Returns the line of the first restricting field in the run of fields that begins at `start`, or null. */
 function restrictionFrom(lines: readonly string[], start: number): number | null {
   for (let at = start; ; at++) {
     const key = PLAIN_KEY.exec(lines[at] ?? '')?.[1] ?? '';
@@ -76,7 +76,7 @@ function restrictionFrom(lines: readonly string[], start: number): number | null
   }
 }
 
-/** Fields that were taken for the prompt would leave the agent with every tool. */
+/** Reads a file that has no front matter. Throws for fields in it, or the agent would be left with every tool. */
 function promptOnly(lines: readonly string[]): FrontMatter {
   const stray = lines.findIndex((line) => {
     const key = ANY_KEY.exec(line)?.[1] ?? '';
@@ -89,7 +89,7 @@ function promptOnly(lines: readonly string[]): FrontMatter {
   );
 }
 
-/** A new file. The prompt goes in as an object, or gray-matter would parse front matter at its start. */
+/** Writes a new file's text. The prompt goes in as an object, or gray-matter would look for front matter in it. */
 export function joinFrontMatter(fields: Record<string, unknown>, prompt: string): string {
   return matter.stringify({ content: prompt }, fields);
 }

@@ -11,7 +11,7 @@ const KEY = /^(\s*)([\w-]+):(?:\s|$)/;
 
 export interface Entry {
   key: string;
-  /** Strings, arrays and Maps: a name such as `007` or `no` stays as it was written. */
+  /** The value holds only strings, arrays and Maps, so that a name such as `007` or `no` stays as written. */
   value: unknown;
   line: number;
 }
@@ -45,7 +45,7 @@ function valuesOf(document: Document, front: FrontMatter): Map<unknown, unknown>
   }
 }
 
-/** JSON is read as the YAML that it also is. */
+/** Parses the front matter as YAML, which also covers JSON. */
 export function parseHeader(
   front: FrontMatter,
   schema: 'core' | 'failsafe',
@@ -74,7 +74,7 @@ function faultOf(document: Document): YAMLError | undefined {
   return document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
 }
 
-/** Mends slips that have only one reading. Every line stays where it was. */
+/** Mends mistakes that can be read in only one way. Every line keeps its number. */
 function tidy(header: string): string {
   return header
     .replaceAll(/^[ \t\u00A0]+/gm, (indent) => indent.replaceAll('\t', '  ').replaceAll('\u00A0', ' '))
@@ -85,7 +85,7 @@ function tidy(header: string): string {
     });
 }
 
-/** People write a description as prose, with colons, quotes and sample dialogues, and other products accept it. */
+/** Quotes the description. People write it as prose, with colons and dialogues, and other products accept that. */
 function quoteDescription(header: string): string {
   const lines = header.split('\n');
   const start = lines.findIndex((line) => /^description: +(?![\s|>]|(".*"|'.*')\s*$)/i.test(line));
@@ -101,7 +101,7 @@ function quoteDescription(header: string): string {
   return lines.toSpliced(start, prose.length, quoted).join('\n');
 }
 
-/** A field of ours ends the prose however it is indented or punctuated, so that no restriction is swallowed. */
+/** A known field ends a description however it is indented or punctuated, so that no restriction is swallowed. */
 function beginsField(line: string): boolean {
   if (fieldNamed(/^\W*(\w[\w -]{0,30})["']?[:=]/.exec(line)?.[1] ?? '')) return true;
   if (isBrokenRestriction(line)) return true;

@@ -4,14 +4,14 @@ import type { Entry } from './header';
 import type { Reading } from './reading';
 import { mapOf } from './values';
 
-/** Without these an agent does less, or is held to less, than its author meant. */
+/** Without these fields an agent does less, or is less restricted, than its author meant. */
 const CHANGES_BEHAVIOUR = new Set(['hooks', 'memory', 'policy', 'initialprompt']);
 /** Other products' fields that only label an agent, place it in a window or tune its sampling. */
 const HARMLESS = new Set(
   `argumenthint userinvocable userinvokable handoffs target metadata hidden displayname background isbackground isolation
   temperature topp version author tags category`.split(/\s+/),
 );
-/** These have an effect, but are too common as words to be fields that end a description or a header. */
+/** `parse.ts` reads these. They are not among the known fields, since such common words would end a description. */
 const READ_ELSEWHERE = new Set(['mode', 'infer']);
 
 export function reportIgnored(entries: readonly Entry[], { dialect, warn, note }: Reading): void {

@@ -1,4 +1,4 @@
-/** The known word that this one misses by a letter added, dropped, changed or moved. */
+/** Returns the known word from which this one differs by one letter that is added, dropped, changed or moved. */
 export function nearMiss(word: string, known: Iterable<string>): string | undefined {
   if (word.length < 4 || word.length > 40) return undefined;
   const forms = new Set(withOneDropped(word));

@@ -24,7 +24,7 @@ const THINKING: [RegExp, Thinking][] = [
   [/^(high|xhigh|max|ultra)$/i, 'high'],
 ];
 
-/** Reads a definition. `path` names an agent that does not name itself. Never throws. */
+/** Parses a definition, and never throws. `path` names an agent that does not name itself. */
 export function checkAgent(text: string, path: string, dialect: Dialect = 'muster'): AgentCheck {
   const [warnings, notes] = [new Set<string>(), new Set<string>()];
   const warn: Warn = (warning) => warnings.add(oneLine(warning, 240));
@@ -84,7 +84,7 @@ function parseAgent(raw: string, path: string, reading: Reading): Agent {
   };
 }
 
-/** `others` are by their folded names. */
+/** Separates the fields that Muster reads from the `others`, which are keyed by their folded names. */
 function sortFields(entries: readonly Entry[]): { fields: Map<Field, Entry>; others: Map<string, Entry> } {
   const fields = new Map<Field, Entry>();
   const others = new Map<string, Entry>();
@@ -105,7 +105,7 @@ function sortFields(entries: readonly Entry[]): { fields: Map<Field, Entry>; oth
   return { fields, others };
 }
 
-/** Copilot has two ways to say this, of which `infer` is the older, and OpenCode has `mode`. */
+/** Copilot says this with `disable-model-invocation` or the older `infer`, and OpenCode with `mode`. */
 function isManualOnly(fields: Map<Field, Entry>, others: Map<string, Entry>): boolean {
   if (fields.has('disableModelInvocation')) return flagOf(fields.get('disableModelInvocation'));
   return others.get('infer')?.value === 'false' || others.get('mode')?.value === 'primary';

@@ -11,12 +11,12 @@ const ANYTHING = /^(\*+|\*\*\/\*+)$/;
 
 type Switch = [name: string, isOn: boolean];
 
-/** OpenCode's `tools: {bash: false}`. */
+/** Reads OpenCode's map of switches, such as `tools: {bash: false}`. */
 export function switches(entry: Entry, reading: Reading): Rule {
   const all = (entriesOf(entry) ?? []).map((each): Switch => [each.key, flagOf(each)]);
   const names = all.map(([name]) => name);
   if (all.some(([, isOn]) => !isOn)) {
-    // OpenCode has one permission for these three, and the last of them sets it.
+    // OpenCode has one permission for these three tools, and the last of their switches sets it.
     const last = all.findLast(([name]) => /^(write|edit|patch)$/.test(name));
     if (reading.dialect !== 'opencode' || !last) return onAndOff(entry, all, reading);
     const alone = all.map(([name, isOn]): Switch =>
@@ -24,7 +24,7 @@ export function switches(entry: Entry, reading: Reading): Rule {
     );
     return onAndOff(entry, last[1] ? alone.filter(([name]) => name !== 'patch') : [...all, ['edit', false]], reading);
   }
-  // With nothing switched off it reads as a list of what is allowed, and its author may count on that.
+  // With nothing switched off, the map looks like an allow list, and its author may count on that.
   if (reading.dialect !== 'opencode' || names.includes('*')) {
     return allowList({ ...entry, value: names.includes('*') ? '*' : names }, reading);
   }
@@ -38,7 +38,7 @@ export function switches(entry: Entry, reading: Reading): Rule {
   return { allow, deny: [] };
 }
 
-/** OpenCode's `permission: {edit: {"*.pem": deny}, bash: {"git *": allow}}`. `listed` is what `tools` allows. */
+/** Reads OpenCode's `permission: {edit: {"*.pem": deny}, bash: allow}`. `listed` is what `tools` allows. */
 export function permissions(
   entry: Entry,
   listed: readonly string[],
@@ -73,7 +73,7 @@ export function permissions(
   }
   const restricts = all.some(([name, isOn]) => !isOn && restrictsAnything(name));
   const { allow, deny } = restricts ? onAndOff(entry, all, reading, listed) : { allow: null, deny: [] };
-  // Git's history holds the same files, and OpenCode has no such way round its rules for reading.
+  // Git's history would give away the files that the rules hide, and OpenCode has no such way round them.
   const hidesFiles = deny.includes('read_file') || pathRules.some(({ action }) => action === 'read');
   return { allow, deny: hidesFiles ? [...deny, 'git_read'] : deny, pathRules };
 }
@@ -82,7 +82,7 @@ function restrictsAnything(permission: string): boolean {
   return permission === 'skill' || !isIncidental(permission);
 }
 
-/** The rules that can decide: the last one that matches anything, and those after it. */
+/** Returns the rules that can decide, which are the last rule that matches everything and those after it. */
 function answersOf(each: Entry, whole: Entry, isOnByDefault: boolean): { pattern: string; answer: string }[] {
   const written = (entriesOf(each) ?? [{ ...each, key: '*' }]).map((rule) => ({
     pattern: ANYTHING.test(rule.key) ? '*' : rule.key,

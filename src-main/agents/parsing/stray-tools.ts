@@ -5,8 +5,8 @@ import { nearMiss } from './near-miss';
 import { splitToolNames, toolsNamed } from './tool-names';
 
 /**
- * For a header with no `tools` field. A slip can bury that line in another field and still be valid YAML, and the
- * agent would then inherit every tool. `denyLine` is the line of a deny list, which looks the same.
+ * Checks a header that has no `tools` field. A typo can bury that line in another field and still be valid YAML, and
+ * the agent would then inherit every tool. `denyLine` is the line of a deny list, which looks the same.
  */
 export function refuseStrayTools({ header, firstLine }: FrontMatter, denyLine: number | undefined): void {
   const lines = header.split('\n');

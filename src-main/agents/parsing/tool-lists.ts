@@ -9,14 +9,14 @@ import { isNull, textsOf } from './values';
 export const WORKING_TOOLS = [...TOOLSETS.read, ...TOOLSETS.write, ...TOOLSETS.terminal, ...TOOLSETS.web];
 const EVERYTHING = /^(\*|all|inherit)$/i;
 
-/** What one field says. A null `allow` sets no bound. */
+/** The tools that one field allows and denies. A null `allow` sets no bound. */
 export interface Rule {
   allow: string[] | null;
   deny: string[];
 }
 
 function namesIn(entry: Entry, dialect: Dialect): string[] {
-  // One of Copilot's names can hold a space, and "Microsoft Search" is no way to ask for `search`.
+  // A name in Copilot's list can hold a space. Split at it, "Microsoft Search" would grant `search`.
   return dialect === 'copilot' && Array.isArray(entry.value) ? textsOf(entry) : textsOf(entry).flatMap(splitToolNames);
 }
 
@@ -26,7 +26,7 @@ export function allowList(entry: Entry, reading: Reading): Rule {
   const hasStar = (dialect === 'copilot' || dialect === 'gemini') && names.includes('*');
   if (isNull(entry.value) || hasStar || EVERYTHING.test(names.join())) return { allow: null, deny: [] };
   const allow = allowed(names, reading);
-  // Many of Copilot's agents list a terminal and no tool that reads. A terminal reads all that those do.
+  // Many of Copilot's agents list a terminal and no tool that reads. A terminal can read all that those tools can.
   if (dialect === 'copilot' && allow.includes('terminal')) allow.push(...TOOLSETS.read);
   // Copilot passes over the names that it does not know, even when none is left.
   if (allow.length > 0 || names.every(isIncidental) || dialect === 'copilot') return { allow, deny: [] };
@@ -36,13 +36,13 @@ export function allowList(entry: Entry, reading: Reading): Rule {
   );
 }
 
-/** What one name in a list of allowed tools grants. */
+/** Returns the tools that one name in an allow list grants. */
 export function grantedBy(name: string, dialect: Dialect): string[] {
   if (/^bash ?\(git (status|diff|log|show)\b/i.test(name)) return ['git_read'];
   return toolsNamed(name.replace(/ ?\(\*\)$/, ''), dialect);
 }
 
-/** The tools that these names grant. It reports the names that grant none. */
+/** Returns the tools that these names grant, and reports the names that grant none. */
 export function allowed(names: readonly string[], { dialect, warn, note }: Reading): string[] {
   const tools = names.flatMap((name) => grantedBy(name, dialect));
   const unknown = names.filter((name) => grantedBy(name, dialect).length === 0);
@@ -76,7 +76,7 @@ export function denyList(entry: Entry, reading: Reading): Rule {
   const names = textsOf(entry).flatMap(splitToolNames);
   if (names.some((name) => name === '*' || name.toLowerCase() === 'all')) return { allow: [], deny: [] };
   const deny = names.flatMap((name) => denied(name, entry, reading));
-  // A wildcard could mean any MCP tool, and only a list of what is allowed keeps them all out.
+  // A wildcard could mean any MCP tool, and only an allow list keeps them all out.
   const isVague = names.some((name) => /^[^(]*\*/.test(name) && toolsNamed(name, reading.dialect).length === 0);
   return { allow: isVague ? WORKING_TOOLS : null, deny };
 }

@@ -32,7 +32,7 @@ const BY_OTHER_NAME = new Map(
 const MEMBERS = new Map<string, readonly string[]>(Object.entries(TOOLSETS));
 const COPILOT_GROUP = /^(read|edit|search|execute|web|agent|vscode|runCommands|runTasks|runNotebooks|new)\/(?!\*)/i;
 
-/** Where a product means something else by a name than the table above, or than Muster does. The names are folded. */
+/** The tool names that mean something else in a product than in the table above. The names are folded. */
 const MEANINGS: Partial<Record<Dialect, Record<string, string>>> = {
   copilot: {
     read: 'read_file glob',
@@ -64,7 +64,7 @@ const INCIDENTAL = new Set(
 );
 const RUNS_SOMETHING = /^(bash ?\(|(\w+\/)?(runTests?|runTask|runNotebooks|runNotebookCell|terminalCommand)$)/i;
 
-/** The tools and `mcp:NAME` toolsets that a name stands for. Empty when it is unknown. */
+/** Returns the tools and `mcp:NAME` toolsets that a name stands for, or none if the name is unknown. */
 export function toolsNamed(name: string, dialect: Dialect = 'muster'): string[] {
   const mcp = mcpName(name, dialect);
   if (mcp) return [mcp];
@@ -98,7 +98,7 @@ export function isPartOfTerminal(name: string): boolean {
   return RUNS_SOMETHING.test(name);
 }
 
-/** The tools that an unknown name seems to be a slip for. */
+/** Returns the tools of which an unknown name seems to be a misspelling. */
 export function toolsNearlyNamed(name: string): string[] {
   return toolsNamed(nearMiss(fold(name), BY_OTHER_NAME.keys()) ?? '');
 }

@@ -10,7 +10,7 @@ import { entriesOf, flagOf, textOf } from './values';
 /** In these of Claude Code's modes, a subagent works as it does in Muster. */
 const USUAL_MODES = /^(default|manual|acceptEdits|dontAsk|auto)$/i;
 
-/** Every field can only narrow. A restriction that Muster cannot express takes the whole tool away. */
+/** Combines the fields, which can only take tools away. A rule that Muster cannot express denies the whole tool. */
 export function readTools(
   fields: Map<Field, Entry>,
   reading: Reading,

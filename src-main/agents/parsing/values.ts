@@ -13,7 +13,7 @@ export function isBlank(value: unknown): boolean {
   return value === null || value === '' || isNull(value);
 }
 
-/** Word processors turn quotes into curly ones, which YAML takes for part of the value. */
+/** Removes curly quotes around a value. Word processors put them in, and YAML takes them for part of the value. */
 export function unquote(text: string): string {
   return text
     .replaceAll('\u00A0', ' ')
@@ -39,13 +39,13 @@ export function mapOf(value: unknown): Map<unknown, unknown> | null {
   return value instanceof Map ? value : null;
 }
 
-/** The entries of a field that is a map, each of which is reported at the field's line. */
+/** Returns the entries of a field that is a map, or else null. Each entry has the field's own line. */
 export function entriesOf(entry: Entry): Entry[] | null {
   const map = mapOf(entry.value);
   return map && [...map].map(([key, value]) => ({ key: typeof key === 'string' ? key : '?', value, line: entry.line }));
 }
 
-/** One text, or a list of texts. */
+/** Reads a value that is one text or a list of texts. */
 export function textsOf(entry: Entry, value: unknown = entry.value): string[] {
   const items: unknown[] = Array.isArray(value) ? value : [value];
   return items

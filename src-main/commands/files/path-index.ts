@@ -4,19 +4,19 @@ import { requireFolder } from '../../orchestrator/projects/require-folder';
 import { ripgrep } from '../../workspaces/local/ripgrep';
 
 const FRESH_MS = 3000;
-/** How long a key press waits for a new listing, where an older one could serve. */
+/** How long a key press waits for a new listing when there is an older one to fall back on. */
 const PATIENCE_MS = 100;
 const SUGGESTIONS = 20;
 
 interface Listing {
   project: string;
   known: Candidate[] | null;
-  /** Null once it has arrived. */
+  /** The listing that is being made, or null when none is. */
   coming: Promise<Candidate[]> | null;
   at: number;
 }
 
-/** The paths of the project that was last asked about, without those that it ignores. */
+/** Lists the paths of the project that was last asked about, without those that the project ignores. */
 export class PathIndex {
   #listing: Listing | null = null;
 

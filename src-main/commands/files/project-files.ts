@@ -12,7 +12,7 @@ const MAX_TEXT_BYTES = 2 * 2 ** 20;
 const MAX_IMAGE_BYTES = 20 * 2 ** 20;
 
 export interface ProjectFile {
-  /** Relative to the project, with forward slashes and no links. */
+  /** The path is relative to the project, with forward slashes and no links. */
   path: string;
   real: string;
   size: number;
@@ -21,7 +21,7 @@ export interface ProjectFile {
 
 export class MissingFile extends ProblemError {}
 
-/** A plain file whose real path is in the project. Paths come from models, so none is trusted. */
+/** Finds a plain file whose real path is in the project, or throws. Paths come from models, so none is trusted. */
 export async function findFile(project: string, path: string): Promise<ProjectFile> {
   const dir = requireFolder(project);
   const named = resolve(dir, path);

@@ -9,7 +9,7 @@ function escape(text: string): string {
   return text.replaceAll(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
 }
 
-/** A Markdown file as a page that needs nothing else. HTML in it stays text, and only the project's images show. */
+/** Renders a Markdown file as a self-contained page. HTML in it stays text, and only the project's images show. */
 export async function reportHtml(project: string, file: ProjectFile): Promise<string> {
   const source = await previewOf(file);
   if (!isMarkdown(file.path) || source.kind !== 'text')
@@ -20,7 +20,7 @@ export async function reportHtml(project: string, file: ProjectFile): Promise<st
   const marked = new Marked({
     async: true,
     async walkTokens(token) {
-      // After a tag such as `<script>`, text would otherwise be passed on as it is.
+      // After a tag such as `<script>`, marked would otherwise leave the text unescaped.
       if (token.type === 'text') token.escaped = false;
       if (token.type !== 'image' || typeof token.href !== 'string') return;
       images.set(token.href, await embed(project, file, token.href).catch(() => null));

@@ -2,8 +2,8 @@ import { basename, extname } from 'node:path';
 import { type ProjectFile, readStart } from './project-files';
 
 /**
- * What no system runs when it is opened. The kinds that do run are too many to list, and differ between systems:
- * Windows runs `.js` and `.py`, and a browser runs the scripts in `.html`, `.svg` and `.xml`.
+ * These are the kinds of file that no system runs on opening. The kinds that do run are too many to list, and differ
+ * between systems: Windows runs `.js` and `.py`, and a browser runs the scripts in `.html`, `.svg` and `.xml`.
  */
 const DOCUMENTS = new Set(
   [
@@ -13,13 +13,13 @@ const DOCUMENTS = new Set(
   ].flatMap((line) => line.split(' ')),
 );
 
-/** Some desktops go by the content, whatever the name says. */
+/** Matches the start of a program. Some desktops go by a file's content, whatever its name says. */
 const PROGRAM = /^(#!|MZ|\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe)|^\s*\[Desktop Entry\]/;
 
-/** Why the system must not be asked to open this file, or null if it may be. */
+/** Returns why the system must not be asked to open this file, or null if opening it is safe. */
 export async function reasonNotToOpen(file: ProjectFile): Promise<string | null> {
   const name = basename(file.real);
-  // After a colon, Windows reads the rest as a stream of the file before it.
+  // Windows reads what follows a colon as a stream of the file that is named before it.
   if (name.includes(':') || !DOCUMENTS.has(extname(name).slice(1).toLowerCase()))
     return 'opening a file of this kind can run it';
   if (process.platform !== 'win32' && file.mode & 0o111) return 'it is marked as executable';

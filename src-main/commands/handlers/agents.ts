@@ -22,7 +22,7 @@ export function agentHandlers(engine: Engine, host: Host): HandlersFor<'agents'>
     const builtIn = agents.builtInState(path, version);
     return { text, version, check: agents.check(text, path), builtIn, product: agents.productOf(path) };
   };
-  // Front matter that does not parse takes no fields, and must still be checked and saved as it is.
+  // Front matter that does not parse cannot have fields set, but must still be checked and saved as it is.
   const edited = ({ text, fields }: { text: string; fields: AgentFields }, path?: string): string =>
     Object.keys(fields).length ? agents.applyFields(text, fields, path) : text;
 

@@ -81,7 +81,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     'conversation.retry': command(({ main }) => main.wake()),
     async 'conversation.stop'(request) {
       await of(request).stop(STOPPED_BY_USER);
-      // Taking the lock closes what a dead process left, and says so if a live one has the conversation.
+      // Taking the conversation's lock closes what a dead process left, and throws if a live process holds it.
       await of(request).command(() => {});
     },
     'conversation.answer': (request) => of(request).approvals.answer(request.approvalId, request.answer),
@@ -100,7 +100,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     'project.proposal': (request) => propose(of(request).project.dir),
     async 'project.check'(request) {
       const { conversationId } = request;
-      // A page that was reloaded has forgotten its check, and could not stop it.
+      // A page that was reloaded has forgotten its earlier check and cannot stop it, so it is stopped here.
       checks.get(conversationId)?.abort(STOPPED_BY_USER);
       const check = new AbortController();
       checks.set(conversationId, check);
@@ -150,7 +150,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
   };
 }
 
-/** A project that cannot be warmed up, as when its folder has gone, must still open. */
+/** Warms the project up in the background. A failure is only logged, since the conversation must still open. */
 function warm(conversation: Conversation, moment: 'opened' | 'typing'): void {
   Promise.try(() => conversation.factory.warmUp(moment)).catch(logFault);
 }

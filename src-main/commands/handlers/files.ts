@@ -14,7 +14,7 @@ export function fileHandlers(engine: Engine, host: Host): HandlersFor<'files'> {
   const projectOf = (request: { conversationId: string }): string =>
     engine.conversation(request.conversationId).project.dir;
 
-  /** Models often name a file without its folders. */
+  /** Finds a file by its path or by the end of its path, because models often name a file without its folders. */
   async function findByEnd(project: string, path: string): Promise<ProjectFile> {
     try {
       return await findFile(project, path);

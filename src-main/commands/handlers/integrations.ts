@@ -62,7 +62,7 @@ function searchHandlers(engine: Engine, { keychain }: Host): HandlersFor<'search
       const key = keyOf(form);
       await trySearch({ ...settings.require().web, search: service, searchUrl: url }, key ?? savedKey(), fetch);
       if (key) await keychain.save(SEARCH_KEY, key, unprotected);
-      // The old service must never be left with the new one's address.
+      // Search is switched off first, so that the old service is never left with the new one's address.
       settings.set(['web', 'search'], 'off');
       settings.set(['web', 'searchUrl'], url ?? undefined);
       settings.set(['web', 'search'], service);
