@@ -34,9 +34,9 @@ import { Throttle } from './requests/throttle';
 
 interface ModelsOptions {
   home: string;
-  /** How requests and downloads reach the network. */
+  /** Requests and downloads reach the network through this function. */
   fetch?: typeof fetch;
-  /** The script of the built-in model's process. A build has it beside this code. */
+  /** The script of the built-in model's process. The default is the one that a build puts beside this code. */
   modelProcess?: string;
   settings: () => Settings;
   keys: SavedKeys;
@@ -64,7 +64,7 @@ export function createModels(options: ModelsOptions): Models {
   const guardImages = createImageGuard();
   const shareCache = createCacheSharing(retryUnitMs);
   const throttles = new Map<string, Throttle>();
-  /** The models that servers have spoken of, with the size of the context where they gave it. */
+  /** The models that servers have listed, by PROVIDER/ID, each with its context size if the server gave one. */
   const reported = new Map<string, number | undefined>();
   const store = new LimitStore();
   let tickets = 0;

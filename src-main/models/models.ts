@@ -16,7 +16,7 @@ export interface SavedKeys {
 }
 
 export interface StepSetup {
-  /** PROVIDER/ID. */
+  /** The model, written as PROVIDER/ID. */
   model: string;
   thinking: Thinking;
   system: string;
@@ -28,59 +28,59 @@ export interface StepRequest extends StepSetup {
   signal: AbortSignal;
   /** The main agent's requests go ahead of those that subagents have queued. */
   urgent: boolean;
-  /** No later request begins in the same way, so writing it to the provider's cache would be money lost. */
+  /** Set if no later request will begin like this one, so that writing it to the provider's cache would waste money. */
   isOneOff?: boolean;
-  /** The provider has read the prompt, and the reply is arriving. It may be called more than once. */
+  /** Called, perhaps more than once, when the provider has read the prompt and the reply is arriving. */
   onBegun?: () => void;
   onDelta(kind: 'text' | 'thinking', text: string): void;
-  /** A try failed, and its deltas are void. The next starts at `until`, or later. `attempt` is the log's name for its number. */
+  /** Called when a try fails, which voids its deltas. `attempt` counts the tries. The next waits until `until`. */
   onRetry(retry: { attempt: number; reason: string; until: number }): void;
-  /** Called just before each try leaves. To keep it back, abort the signal. */
+  /** Called just before each try is sent. The callback can abort the signal to keep the try from being sent. */
   beforeRequest?: () => void;
-  /** What a failed try cost, before it is tried again. The reply holds only the cost of the last. */
+  /** Called with the cost of a failed try before the next try, because the reply holds only the cost of the last. */
   onCharge?: (usage: Usage) => void;
-  /** The request waits in the provider's queue until this settles. */
+  /** Called when the request has to wait in a queue. `admitted` settles when the wait is over. */
   onQueued?: (admitted: Promise<unknown>) => void;
   onWarning(problem: Problem): void;
 }
 
-/** A failure or an abort is a value: the reply holds what had arrived, and `problem` is set when it stopped on an error. */
+/** A step never throws. After a failure or an abort the reply holds what had arrived, and a failure sets `problem`. */
 export interface StepResult {
   reply: Reply;
   problem: Problem | null;
-  /** The request was too long for the model's context. */
+  /** Whether the request was too long for the model's context. */
   overflow: boolean;
 }
 
-/** The models that run on this computer. Disposing of it ends their processes and any download. */
+/** The models that run on this computer. Disposing of this object ends their processes and any download. */
 export interface BuiltInModels extends AsyncDisposable {
   status(): BuiltInStatus;
   /** Resolves with the model's name, or with null if the download was cancelled or failed, as `status` then says. */
   download(id: string): Promise<string | null>;
   cancelDownload(): Promise<void>;
-  /** Checks a file that the user chose, and gives the name that it will have once the settings list it. */
+  /** Checks a file that the user chose, and returns the name that its model will have once the settings list it. */
   nameFor(path: string): Promise<string>;
   /** Unloads a model, and deletes it or its unfinished download. A file that the user chose is never deleted. */
   remove(id: string): Promise<void>;
 }
 
 export interface Models {
-  /** One model call, with its retries and its wait for the provider. Never rejects. */
+  /** Makes one model call, including its retries and its wait for the provider. It never rejects. */
   step(request: StepRequest): Promise<StepResult>;
-  /** Asks a server of the user's own what this model can hold, unless it has been asked lately. An abort ends the wait. */
+  /** Asks a self-hosted server for this model's limits, unless it was asked lately. An abort ends the wait. */
   learn(model: string, signal: AbortSignal): Promise<void>;
   /** Throws a `ProblemError` when the provider is unknown or has no key. An id that the catalogue lacks is allowed. */
   describe(model: string): ModelInfo;
-  /** The first of these ids, tiers, aliases or `inherit` that can be used; failing that `inherited`, with a note. */
+  /** Returns the first usable one of these ids, tiers, aliases or `inherit`, or else `inherited` with a note. */
   resolve(wanted: readonly string[], inherited: string): { model: string; note: string | null };
   providers(): ProviderInfo[];
-  /** The built-in models, and those of every ready provider. Of a server that does not answer, only those already known. */
+  /** Lists the built-in models and those of every ready provider. A silent server adds only its known models. */
   list(): Promise<ModelInfo[]>;
-  /** Asks a model for a few tokens, with this key or the one in force. Throws a `ProblemError` that names the cause. */
+  /** Asks a model for a few tokens, with `key` or the current key. Throws a `ProblemError` that names the cause. */
   test(provider: string, key?: string): Promise<ProviderTest>;
-  /** For when the settings name none: the first that a ready provider suggests or is set up with, else a built-in one. */
+  /** Chooses a model if the settings name none: a ready provider's suggested or configured one, or a built-in one. */
   fallback(): string | null;
-  /** The environment variables that may hold keys, which terminals must not see. */
+  /** Lists the environment variables that may hold keys, which terminals must not see. */
   keyVariables(): string[];
   /** Looks for the usual model servers on this computer. */
   detect(): Promise<LocalServer[]>;

@@ -16,7 +16,7 @@ const PATIENCE = { pausesMs: [1000, 3000], longestMs: 15_000 };
 const TEXT_TYPE = /^(text\/|$)|json|xml|javascript|yaml|toml|octet-stream/;
 const NO_TEXT = '[The page has no readable text. It may need JavaScript, or a login.]';
 
-/** One process serves every run. */
+/** One converter process serves every run. */
 const toMarkdown = createMarkdownConverter();
 
 export function createWebFetchTool(settings: () => Settings): Tool {

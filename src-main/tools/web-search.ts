@@ -53,7 +53,7 @@ export async function search(
   return lines.join('\n\n') || 'No results. Try other words.';
 }
 
-/** One try. Its time in the queue does not count against its time limit. */
+/** Makes one try at a search. The time in the queue does not count against the time limit. */
 async function ask(service: SearchService, query: string, limits: Limits, send: typeof fetch): Promise<unknown> {
   const { url, init } = service.request(query);
   const queue = queueOf(service);
@@ -77,7 +77,7 @@ async function ask(service: SearchService, query: string, limits: Limits, send: 
   });
 }
 
-/** Snippets come with the matching words marked up. */
+/** Turns a snippet into plain text, because services mark up the matching words. */
 function plain(snippet: string | null | undefined, limit: number): string {
   const text = (snippet ?? '').replaceAll(/<\/?(strong|b|em)>/g, '');
   return oneLine(

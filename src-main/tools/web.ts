@@ -4,7 +4,7 @@ import { createWebFetchTool } from './web-fetch';
 import { createWebSearchTool } from './web-search';
 import { chooseService } from './web/search-services';
 
-/** Gives the `web` toolset as it is set up at each call: without a search service it has no `web_search`. */
+/** Returns a function that lists the `web` tools as they are set up then. `web_search` needs a search service. */
 export function webTools(settings: () => Settings, searchKey: () => string | null, send: typeof fetch): () => Tool[] {
   const current: Parameters<typeof createWebSearchTool>[0] = () => {
     const { web } = settings();

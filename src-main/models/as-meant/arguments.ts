@@ -19,7 +19,7 @@ interface Shape {
 type Fields = Record<string, unknown>;
 type Offered = StepRequest['tools'][number];
 
-/** What models have learnt to call Muster's parameters from other products' tools, in the form of `plainName`. */
+/** Maps the parameter names that models have learnt from other products to Muster's, both as `plainName` gives them. */
 const OTHER_NAMES = new Map([
   ['filepath', 'path'],
   ['skill', 'name'],
@@ -35,7 +35,7 @@ function plainName(name: string): string {
   return name.toLowerCase().replaceAll(/[\s_-]/g, '');
 }
 
-/** Some models put a namespace before a tool's name, or a token of their template after it. */
+/** Finds the tool that a model meant. Some models put a namespace before its name, or a template's token after it. */
 export function toolNamed(given: string, tools: readonly Offered[]): Offered | undefined {
   const bare = plainName(given.replace(/^(functions?|tools?|default_api)[.:]|<\|.*|:\d+$/gs, ''));
   const alike = tools.filter(({ name }) => plainName(name) === bare);
@@ -46,7 +46,7 @@ function isFields(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** A call's arguments in the shape that its tool declares. What has no plain meaning is left for the tool to refuse. */
+/** Converts a call's arguments to the shape that its tool declares. Unclear values are left for the tool to refuse. */
 export function argumentsAsMeant(args: Fields, { name, parameters }: Offered): Fields {
   const shape = parameters as Shape;
   const [only, ...others] = Object.keys(args);
@@ -73,15 +73,15 @@ function fieldsAsMeant(given: Fields, { properties, required = [] }: Shape, isOw
   return Object.fromEntries(fields);
 }
 
-/** None if they are not all known, as when one alternative is a reference. */
+/** Lists the types that a shape allows. Alternatives count only if all have known types, which a reference lacks. */
 function typesOf({ type = [], anyOf = [] }: Shape): string[] {
   const others = anyOf.map(typesOf);
   return others.every(({ length }) => length > 0) ? [type, ...others].flat() : [type].flat();
 }
 
 /**
- * Some models fill every field, with an empty value where they mean none. Muster's own tools mark the few empty values
- * that mean something with a minimum size of 0. For an MCP tool any may, so only those that its schema forbids go.
+ * Some models fill every field, and give an empty value where they mean none. In Muster's own tools, an empty value
+ * counts only where the schema has a minimum size of 0. In an MCP tool, it counts unless the schema forbids it.
  */
 function standsForNothing(value: unknown, shape: Shape, isOwn: boolean): boolean {
   const types = typesOf(shape);

@@ -5,7 +5,7 @@ import { argumentsAsMeant, toolNamed } from './arguments';
 import { splitThinking, thinkingRouter } from './thinking';
 import { takeWrittenCalls } from './written-calls';
 
-/** Every model's reply passes through here before anything checks it, so the rest of Muster sees only well-formed replies. */
+/** Every reply passes through here before anything checks it, so the rest of Muster sees only well-formed replies. */
 export async function takeAsMeant(
   request: StepRequest,
   step: (request: StepRequest) => Promise<StepResult>,
@@ -47,7 +47,7 @@ function callAsMeant(call: ToolCall, tools: StepRequest['tools']): ToolCall {
   return tool ? { ...call, name: tool.name, args: argumentsAsMeant(call.args, tool) } : call;
 }
 
-/** The library's own message keeps its signatures, and replays as a model should have written it. */
+/** Rewrites the library's own message as the model should have written it, and keeps its signatures. */
 function rewritten(native: unknown, text: string, calls: readonly ToolCall[]): AssistantMessage {
   const message = native as AssistantMessage;
   const content: AssistantMessage['content'] = [

@@ -6,11 +6,11 @@ export type Written = Pick<ToolCall, 'name' | 'args' | 'argsError'>;
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'));
 
-/** The prefix of a tag: MiniMax's, Seed's and others' with a colon, and DeepSeek's between bars. */
+/** Matches a tag's prefix, which ends in a colon for MiniMax, Seed and others, and is between bars for DeepSeek. */
 const NS = String.raw`(?:\w+:|[｜|]+DSML[｜|]+ ?)?`;
 const WRAPPER = String.raw`${NS}(?:tool_calls?|function_calls|(?<=[｜|] ?)calls)`;
 const NAME = String.raw`[\w.:-]{1,128}`;
-/** What Mistral, Llama, Kimi, DeepSeek, Gemma and gpt-oss put before a call's name or JSON. */
+/** Matches what Mistral, Llama, Kimi, DeepSeek, Gemma and gpt-oss put before a call's name or JSON. */
 const CALL_TOKEN = anyOf(
   String.raw`\[TOOL_CALLS\]|<\|python_tag\|>`,
   String.raw`(?:<[｜|]tool[▁_]calls(?:_section)?[▁_]begin[｜|]>\s*)?<[｜|]tool[▁_]call[▁_]begin[｜|]>(?:function<｜tool▁sep｜>)?`,
@@ -22,7 +22,7 @@ const END_TOKEN = anyOf(
   String.raw`<tool_call\|>|<\|call\|>`,
 );
 const BEFORE_JSON = /\[ARGS\]|<[｜|][\w▁]+[｜|]>|```|json|\s/g;
-/** A reply with more openings than this is a model that repeats itself, and reading them all would hold up the window. */
+/** More openings than this mean that the model is repeating itself, and reading them all would hold up the window. */
 const MAX_OPENINGS = 1000;
 const GEMMA_QUOTE = '<|"|>';
 
@@ -63,7 +63,7 @@ export function isRunaway(text: string): boolean {
   return [OPENING, NEXT_JSON].some((each) => text.split(each, MAX_OPENINGS + 1).length > MAX_OPENINGS);
 }
 
-/** Null unless every call in it can be read. */
+/** Returns the calls in the markup, or null unless every one of them can be read. */
 export function readMarkup(markup: string): Written[] | null {
   const calls = callsIn(markup);
   return calls.length > 0 && calls.every((each) => each !== null) ? calls.flat() : null;
@@ -79,7 +79,7 @@ function callsIn(markup: string): (Written[] | null)[] {
   });
 }
 
-/** Hermes writes JSON there, and GLM a name with pairs of keys and values. */
+/** Reads the inside of a `<tool_call>`, where Hermes writes JSON, and GLM a name with pairs of keys and values. */
 function inToolCall(piece: string): Written[] | null {
   const [body = ''] = piece.split('</tool_call>');
   const [, name, pairs = ''] = /^\s*([\w.-]+)\s*(<arg_key>.*)?$/s.exec(body) ?? [];
@@ -97,7 +97,7 @@ function afterToken(piece: string): Written[] | null {
   return args ? [{ name, args }] : null;
 }
 
-/** Gemma leaves keys bare, and puts a text, unescaped, between two tokens. */
+/** Converts Gemma's arguments to JSON. Gemma leaves keys bare, and puts a string, unescaped, between two tokens. */
 function fromGemma(text: string): string {
   const parts = text.split(GEMMA_QUOTE);
   return parts
@@ -105,7 +105,7 @@ function fromGemma(text: string): string {
     .join('');
 }
 
-/** The body is JSON, or tags with nothing between them. A value on lines of its own loses one line break at each end. */
+/** Reads a body of JSON, or of tags with nothing between them. A value on its own lines loses the outer line breaks. */
 function named(name: string, body: string, { opening, closing }: Element): Written[] | null {
   const json = argumentsSchema.safeParse(body).data;
   if (json) return [{ name, args: json }];
@@ -123,7 +123,7 @@ function named(name: string, body: string, { opening, closing }: Element): Writt
   return [{ name, args: Object.fromEntries(pairs) }];
 }
 
-/** One call as JSON, a list of them, or one after another. */
+/** Reads JSON that holds one call, a list of calls, or one call after another. */
 export function jsonCalls(text: string): Written[] | null {
   const values = parseJson(text) ?? text.split(NEXT_JSON).map(parseJson);
   const calls = z.array(jsonCallSchema).min(1).safeParse([values].flat()).data;
@@ -132,7 +132,7 @@ export function jsonCalls(text: string): Written[] | null {
   );
 }
 
-/** The tool that a call which cannot be read was for. */
+/** Finds the name of the tool in a call that cannot be read. */
 export function nameIn(markup: string): string | undefined {
   const before = String.raw`"name"\s*:\s*"|function="?|invoke name="?|<tool_call>|${CALL_TOKEN.source}`;
   return new RegExp(String.raw`(?:${before})\s*(${NAME})`).exec(markup)?.[1];

@@ -18,8 +18,8 @@ interface ChatRepairs {
 }
 
 /**
- * What one request to an OpenAI-style address needs beside the library. Gemini signs a call there in `extra_content`, and
- * refuses the next request unless that comes back.
+ * Makes the hooks that one request to an OpenAI-compatible server needs besides the library. They repair the deltas of
+ * calls, and send back the signature that Gemini puts in a call's `extra_content`, without which it refuses.
  */
 export function chatRepairs({ model }: Target, history: readonly Message[]): ChatRepairs {
   const repair = callDeltaRepairer();

@@ -9,10 +9,10 @@ const TAGS = [
   ['◁think▷', '◁/think▷'],
   ['<|channel>thought', '<channel|>'],
 ] as const;
-/** Some chat templates write the opening tag themselves, so the reply has only the closing one, after a sentence or a line. */
+/** Some chat templates write the opening tag, so a reply has only the closing tag, after a sentence or a line. */
 const CLOSED_ONLY = /(?<=^|[.!?。\n])<\/think>|(?<! )<\/think>(?=[ \t]*(?:\r?\n|$))|(?<=[.!?] )<\/think>/;
 
-/** Parts the reasoning that a server left at the start of a reply from the answer. A tag further on is ordinary text. */
+/** Splits the answer from reasoning that a server left at the start of a reply. A tag further on is ordinary text. */
 export function splitThinking(reply: string): { thinking: string; text: string } {
   const start = reply.trimStart();
   const tags = TAGS.find(([opening]) => start.startsWith(opening));
@@ -28,12 +28,12 @@ export function splitThinking(reply: string): { thinking: string; text: string }
   return { thinking: before.trim(), text: reply.slice(end.index + end[0].length).trimStart() };
 }
 
-/** Whether this much of a Markdown text leaves a fence open. */
+/** Whether a Markdown text ends inside a code fence. */
 export function endsInCode(text: string): boolean {
   return (text.match(/^[ \t]*(```|~~~)/gm) ?? []).length % 2 === 1;
 }
 
-/** Shows such reasoning as reasoning while it arrives. It holds back only what may be the start of a tag. */
+/** Shows tagged reasoning as thinking while it arrives. Only text that may be the start of a tag is held back. */
 export function thinkingRouter(show: StepRequest['onDelta']): StepRequest['onDelta'] {
   let held = '';
   let closing: string | undefined;

@@ -5,14 +5,14 @@ import { toolNamed } from './arguments';
 import { CLOSING, isRunaway, jsonCalls, nameIn, NEXT_JSON, OPENING, readMarkup, type Written } from './call-formats';
 import { endsInCode } from './thinking';
 
-/** A server that misses a call may also leave in the token that ends the turn. */
+/** A server that misses a call may also leave in the token that ends the model's message. */
 const END_OF_TURN = /(?:<\|(?:im_end|eo[mt]_id|observation)\|>|<\|tool_response>|<｜end▁of▁sentence｜>|<\/s>)$/;
 const UNREADABLE =
   'The call was written as text, and is not whole or not well formed. Make it as a tool call, with less in it if it was long.';
 
 /**
- * The calls at the end of a reply that its server did not recognise, and the text before them. A call in a code block, one
- * that a sentence follows, and one that repeats what the model was shown are quotations, and stay text.
+ * Returns the calls at the end of a reply that its server did not recognise, and the text before them. A call stays
+ * text if it is a quotation: if it is in a code block, is followed by a sentence, or repeats what the model was shown.
  */
 export function takeWrittenCalls(
   given: string,
@@ -49,7 +49,7 @@ function fromOpening(piece: string): string[] {
   return start < 0 ? [] : [piece.slice(start)];
 }
 
-/** It goes line by line, because tools put a number, a path or a diff's sign before each line that they show. */
+/** Compares line by line, because tools put a number, a path or a diff's sign before each line that they show. */
 function wasShown(call: string, history: readonly Message[]): boolean {
   const lines = call.split('\n').map((line) => line.trim());
   return history.some((message) => {
@@ -63,7 +63,7 @@ function wasShown(call: string, history: readonly Message[]): boolean {
   });
 }
 
-/** The model is told to try again, so that a broken call never passes for its answer. */
+/** Makes a call whose error tells the model to try again, so that a broken call never passes for its answer. */
 function unreadable(markup: string): Written[] {
   const name = nameIn(markup);
   return name ? [{ name, args: {}, argsError: UNREADABLE }] : [];

@@ -122,7 +122,7 @@ export class BuiltIn implements BuiltInModels {
     };
   }
 
-  /** A model takes most of the memory, so any that is idle makes way, and so does this one if its settings changed. */
+  /** Returns a model's process. Models fill the memory, so idle ones are ended first, as is one with old settings. */
   #processFor(path: string): ModelProcess {
     const { files: _files, ...settings } = this.options.settings();
     const options = { ...settings, path };

@@ -11,9 +11,9 @@ import { findOnHub, type RemoteFile } from './hub';
 /** A download must not leave the disk too full for the log and the worktrees. */
 const SPARE_BYTES = 500e6;
 const SILENCE_MS = 60_000;
-/** Between tries that bring no new byte. Together they outlast a change of network or a router's restart. */
+/** The pauses between tries that bring no new byte. Together they outlast a change of network or a router's restart. */
 const PAUSES_MS = [1000, 2000, 4000, 8000, 15_000, 30_000];
-/** Someone who is offline when they start should hear of it soon. */
+/** The first request gets fewer tries, so that a user who is offline hears of it soon. */
 const PAUSES_AT_START = 2;
 /** The hub counts requests over five minutes. */
 const LONGEST_WAIT_MS = 300_000;
@@ -21,7 +21,7 @@ const LONGEST_WAIT_MS = 300_000;
 interface Options {
   hub: string;
   repository: string;
-  /** Where the file goes. It is there only once it is whole and its checksum is right. */
+  /** The file's final path. The file appears there only once it is whole and its checksum is right. */
   path: string;
   fetch: typeof fetch;
   signal: AbortSignal;
@@ -29,7 +29,7 @@ interface Options {
   onProgress: (progress: Omit<DownloadProgress, 'id'>) => void;
 }
 
-/** What earlier downloads have left. Each has its checksum in its name, so that two versions are never joined. */
+/** Lists the parts left by earlier downloads. Each is named by its checksum, so that two versions are never joined. */
 export function partsOf(path: string): string[] {
   if (!statSync(dirname(path), { throwIfNoEntry: false })) return [];
   return readdirSync(dirname(path))
@@ -129,7 +129,7 @@ async function transfer(options: Options): Promise<void> {
   await rename(part, path);
 }
 
-/** Downloads a model, going on from what is there. False if it was cancelled, which keeps what has arrived. */
+/** Downloads a model, resuming any earlier part. Returns false if it was cancelled, and keeps what has arrived. */
 export async function download(options: Options): Promise<boolean> {
   try {
     await transfer(options);

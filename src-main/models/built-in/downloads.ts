@@ -6,7 +6,7 @@ import { download, partsOf, sizeOf } from './download';
 import { OFFERS } from './offers';
 
 export interface DownloadsOptions {
-  /** Where downloads go. */
+  /** The folder that downloads go to. */
   dir: string;
   hub: string;
   fetch: typeof fetch;
@@ -19,7 +19,7 @@ export class Downloads {
 
   constructor(private readonly options: DownloadsOptions) {}
 
-  /** The download that is under way, or why the last one failed. */
+  /** Returns the download that is under way, or why the last one failed. */
   status(): { download: DownloadProgress | null; problem: Problem | null } {
     return { download: this.#current?.progress ?? null, problem: this.#problem };
   }
@@ -28,7 +28,7 @@ export class Downloads {
     return Math.max(0, ...partsOf(this.#pathOf(id)).map(sizeOf));
   }
 
-  /** Resolves with false if it was cancelled or failed, as `status` then says. */
+  /** Resolves with false if the download was cancelled or failed, as `status` then says. */
   async start(id: string): Promise<boolean> {
     const offer = OFFERS.find((candidate) => candidate.id === id);
     if (!offer) throw new ProblemError(`There is no model "${id}" to download.`);

@@ -8,7 +8,7 @@ import { messageOf, ProblemError } from '../../../src-shared/problem';
 export interface ModelFile {
   id: string;
   path: string;
-  /** It is in the app's own folder, so the app may delete it. */
+  /** Whether the file is in Muster's own folder, so that Muster may delete it. */
   downloaded: boolean;
 }
 
@@ -16,7 +16,7 @@ export function idOf(path: string): string {
   return basename(path).replace(/\.gguf$/i, '');
 }
 
-/** The models in the app's folder, then the files that the user chose. */
+/** Lists the models in Muster's folder, and then the files that the user chose. */
 export function modelFiles(dir: string, chosen: readonly string[]): ModelFile[] {
   const own = existsSync(dir) ? readdirSync(dir).filter((name) => /\.gguf$/i.test(name)) : [];
   const paths = [...own.map((name) => join(dir, name)), ...chosen];
@@ -38,7 +38,7 @@ export async function requireGguf(path: string): Promise<void> {
   }
 }
 
-/** Why the runtime cannot run here, or null. Its binary is an optional package, which npm skips without a word. */
+/** Says why the runtime cannot run here, or returns null. npm may silently skip its binary, an optional package. */
 export function whyUnavailable(entry: string): string | null {
   const { platform, arch } = process;
   const system = platform === 'darwin' ? 'mac' : platform === 'win32' ? 'win' : platform;
@@ -47,7 +47,7 @@ export function whyUnavailable(entry: string): string | null {
     const library = findPackageJSON('node-llama-cpp', pathToFileURL(entry));
     if (library && findPackageJSON(`@node-llama-cpp/${build}`, pathToFileURL(library))) return null;
   } catch {
-    // It throws for a package that is not there.
+    // `findPackageJSON` throws for a package that is not installed.
   }
   return `This copy of Muster has no built-in runtime for ${build}. Install it again with its optional packages, or connect a provider or a local server such as Ollama.`;
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { ProblemError } from '../../../src-shared/problem';
 
 export const HUB = 'https://huggingface.co';
-/** Four bits a weight: the usual balance of size and quality. */
+/** This quantisation has four bits for each weight, which is the usual balance of size and quality. */
 const WANTED = /^(?!mmproj)[\w.-]+Q4_K_M\.gguf$/i;
 
 const treeSchema = z.array(
@@ -15,7 +15,7 @@ export interface RemoteFile {
   sha256: string;
 }
 
-/** The repository's file, with the size and the checksum that the hub gives for it. */
+/** Finds the repository's model file, with the size and the checksum that the hub gives for it. */
 export async function findOnHub(
   hub: string,
   repository: string,

@@ -14,13 +14,13 @@ interface Step {
   written: { text: string; thinking: string };
   input: number;
   admit(): void;
-  /** Null for an abort. */
+  /** Ends the step. The outcome is null after an abort. */
   end(outcome: Outcome | null): void;
 }
 
 /** One loaded model. A crash in native code, or a lack of memory, ends this process and not the app. */
 export class ModelProcess implements Disposable {
-  /** Known once the model has loaded. */
+  /** The context size is known once the model has loaded. */
   contextWindow: number | null = null;
   ended = false;
   /** Settles once the process is gone, and has let go of the model's file. */
@@ -66,7 +66,7 @@ export class ModelProcess implements Disposable {
       const abort = (): void => {
         this.#send({ type: 'abort', id });
         step.end(null);
-        // Loading cannot be interrupted in any other way.
+        // Ending the process is the only way to interrupt the loading of a model.
         if (!this.busy && this.contextWindow === null) this[Symbol.dispose]();
       };
       const step: Step = {
@@ -107,7 +107,7 @@ export class ModelProcess implements Disposable {
     if (message.type === 'ended') step.end(message.outcome);
     else if (message.type === 'started') {
       step.input = message.input;
-      // Others may have spent its budget while it waited in this process's queue.
+      // Other requests may have spent the budget while this one waited in the process's queue.
       step.request.beforeRequest?.();
     } else {
       step.written[message.kind] += message.text;

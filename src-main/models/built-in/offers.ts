@@ -3,7 +3,7 @@ import type { ModelOffer } from '../../../src-shared/settings/models';
 const GB = 1e9;
 
 export interface Offer extends Omit<ModelOffer, 'recommended' | 'fits' | 'partialBytes'> {
-  /** On the model hub. */
+  /** The model's repository on the hub. */
   repository: string;
 }
 
@@ -20,7 +20,7 @@ export const OFFERS: readonly Offer[] = [
   },
 ].map((offer) => ({ ...offer, licence: 'Apache 2.0' }));
 
-/** The largest model that the memory holds, or failing that the smallest. */
+/** Returns the largest model that the memory holds, or the smallest if it holds none. */
 export function recommend(memoryBytes: number): Offer | undefined {
   return OFFERS.findLast((offer) => offer.memoryBytes <= memoryBytes) ?? OFFERS[0];
 }

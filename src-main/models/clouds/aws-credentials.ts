@@ -5,14 +5,14 @@ import { awsHandler } from './aws-handler';
 import { USUAL_REGION } from './bedrock';
 import type { AwsKeys, Bedrock } from './cloud';
 
-/** Keys that do not say when they end may be replaced in their file at any time. */
+/** Keys with no expiry date may be replaced in their file at any time, so they are kept only this long. */
 const UNDATED_MS = 60_000;
 const MARGIN_MS = 300_000;
 
-/** By profile. Subagents share one sign-in, which may run a program or ask a server. */
+/** The keys of each profile. Subagents share one sign-in, because signing in may run a program or ask a server. */
 const known = new Map<string | null, { keys: Promise<AwsKeys>; until: number }>();
 
-/** AWS's own lookup would go on to ask the metadata service, even for a user who has only an API key. */
+/** Finds the region without AWS's own lookup, which would ask the metadata service even if the user has an API key. */
 export async function regionOf({ region, profile }: Bedrock): Promise<string> {
   return region ?? (await parseKnownFiles({ ignoreCache: true }))[profile ?? 'default']?.['region'] ?? USUAL_REGION;
 }

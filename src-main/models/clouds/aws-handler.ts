@@ -30,7 +30,7 @@ export function awsHandler(send: Send): AwsHandler {
       const url = new URL(`${protocol}//${hostname}${port ? `:${port}` : ''}${path}`);
       url.search = new URLSearchParams(query).toString();
       const headers = new Headers(request.headers);
-      // The sender writes these itself, with the values that were signed.
+      // `send` writes these headers itself, with the values that were signed.
       for (const name of ['host', 'content-length']) headers.delete(name);
       const text = body instanceof Uint8Array ? new TextDecoder().decode(body) : body;
       const response = await send(url, { method, headers, body: text, redirect: 'manual' });

@@ -8,7 +8,7 @@ export const AZURE_KEY = 'AZURE_OPENAI_API_KEY';
 const CATALOGUE: Service['models'] = AZURE_MODELS;
 const AZURE_HOST = /\.(openai|cognitiveservices|ai|api\.cognitive)\.(azure|microsoft)\.(com|us|cn)$/;
 
-/** Takes a resource's name, or any address that the portal shows for it. A gateway's own path is kept. */
+/** Makes the API's address from a resource's name, or any address that the portal shows. A gateway keeps its path. */
 export function azureAddress(given: string): string | null {
   const url = URL.parse(isHostLabel(given) ? `https://${given}.openai.azure.com` : given);
   if (!url || !/^https?:$/.test(url.protocol)) return null;
@@ -62,7 +62,7 @@ export function azureOf(source: CloudSource): Azure {
   };
 }
 
-/** A request names the deployment where other services take the model's id. */
+/** An Azure request names the deployment where other services take the model's id. */
 export function azureCall({ service, deployments }: Azure, { model, context, options }: ModelCall): ModelCall {
   return {
     model,

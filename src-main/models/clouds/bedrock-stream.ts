@@ -16,11 +16,11 @@ type Send = (command: ConverseStreamCommand) => Promise<ConverseStreamCommandOut
 
 const SIGNATURE_HEADERS = ['authorization', 'x-amz-security-token'];
 
-/** By the request's signal, which is all of ours that the library passes on. */
+/** Each request's sender is found by its signal, because that is the only object of ours that the library passes on. */
 const senders = new WeakMap<AbortSignal, Send>();
 
-// The model library writes Bedrock's requests and reads its replies, but takes no `fetch` for it, and the client that it
-// makes would bypass the proxy, retry unseen and pick credentials of its own. So that client hands its command to ours.
+// The model library writes Bedrock's requests and reads its replies, but takes no `fetch` for them. Its own AWS client
+// would bypass the proxy, retry unseen and pick its own credentials, so that client hands its command to ours.
 Object.assign(BedrockRuntimeClient.prototype, {
   send(command: ConverseStreamCommand, { abortSignal }: { abortSignal: AbortSignal }) {
     return senders.get(abortSignal)?.(command);
@@ -62,7 +62,7 @@ export async function open(library: Client, wire: Wire, cloud: Bedrock, call: Mo
   senders.set(wire.signal, ({ input }) =>
     sendItself.call(client, new ConverseStreamCommand(withAcceptedHistory(input))),
   );
-  // The library reads the region to learn what GovCloud refuses. The rest keeps its unused client from looking anything up.
+  // The library needs the region to learn what GovCloud refuses. The other variables stop its unused client's lookups.
   const env = { AWS_REGION: await client.config.region(), no_proxy: '*', AWS_BEDROCK_FORCE_HTTP1: '1' };
   return library.streamSimple(call.model, call.context, { ...call.options, fetch: undefined, env });
 }

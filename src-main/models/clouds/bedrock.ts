@@ -6,7 +6,7 @@ export const BEDROCK_KEY = 'AWS_BEARER_TOKEN_BEDROCK';
 export const USUAL_REGION = 'us-east-1';
 
 const CATALOGUE: Service['models'] = AMAZON_BEDROCK_MODELS;
-/** An id that begins with a geography can be called only from that geography's regions. The nearest comes first. */
+/** An id that begins with a geography can be called only from that geography's regions. Narrower ones come first. */
 const GEOGRAPHIES: Record<string, RegExp> = {
   'us-gov': /^us-gov-/,
   ca: /^ca-/,
@@ -21,7 +21,7 @@ const CLAUDE = { low: 'claude-haiku-5-5', med: 'claude-sonnet-5-5', high: 'claud
 
 const offers = new Map<string, Pick<Service, 'models' | 'tiers'>>();
 
-/** The keychain's name for the secret that goes with a provider's `accessKeyId`. */
+/** Returns the keychain's name for the secret that goes with a provider's `accessKeyId`. */
 export function awsSecretKey(provider: string): string {
   return `aws-secret:${provider}`;
 }
@@ -90,7 +90,7 @@ export function bedrockOf(source: CloudSource): Bedrock {
       // A key that happens to be in the environment must not displace the credentials that the user chose.
       variables: entry.profile || entry.accessKeyId ? [] : [BEDROCK_KEY],
       api: 'bedrock-converse-stream',
-      // This is only shown. A profile's region is not known until a request is made.
+      // This address is only for display. A profile's region is not known until a request is made.
       baseUrl: endpoint ?? `https://bedrock-runtime.${region ?? 'REGION'}.amazonaws.com`,
       ...offerOf(region),
       // The cheapest models are in few regions, and many accounts may use only Claude.

@@ -6,28 +6,28 @@ import type { Service } from '../providers/services';
 export interface CloudSource {
   id: string;
   entry: ProviderSettings;
-  /** The settings have an entry for it, which is the user's leave to look for credentials wherever its tools would. */
+  /** Whether the settings list this cloud, which lets Muster look for credentials wherever the cloud's tools would. */
   custom: boolean;
-  /** False for a provider under another name at an address of its own, which gets none of this computer's credentials. */
+  /** Whether it may use this computer's credentials. A provider with another name and its own address may not. */
   isVendor: boolean;
   keys: SavedKeys;
-  /** Empty unless `isVendor`. */
+  /** The environment, which is empty unless `isVendor` is set. */
   env: Readonly<Record<string, string | undefined>>;
 }
 
 /** `fault` and `withoutSignIn` follow the provider's name in a sentence. */
 interface Account {
   service: Service;
-  /** What is wrong whatever the credentials are, and the cure. */
+  /** A fault of the set-up that no credentials would mend, with its cure. */
   fault: string | null;
-  /** Names the credentials that serve when there is no key. Null if there are none. */
+  /** Names the credentials that are used when there is no key, or is null if there are none. */
   signIn: string | null;
   withoutSignIn: string;
 }
 
 export interface Azure extends Account {
   kind: 'azure';
-  /** By the model's id. */
+  /** The name of each deployment, by the id of its model. */
   deployments: ReadonlyMap<string, string>;
 }
 
@@ -39,39 +39,39 @@ export interface AwsKeys {
 
 export interface Bedrock extends Account {
   kind: 'amazon-bedrock';
-  /** Null leaves it to the profile. */
+  /** When this is null, the profile gives the region. */
   region: string | null;
-  /** Null leaves it to AWS's client. */
+  /** When this is null, AWS's client chooses the endpoint. */
   endpoint: string | null;
-  /** With neither, AWS's client looks everywhere that it knows, the machine's own role included. */
+  /** With neither keys nor a profile, AWS's client looks everywhere that it knows, including the machine's own role. */
   keys: AwsKeys | null;
   profile: string | null;
 }
 
 export interface Vertex extends Account {
   kind: 'google-vertex';
-  /** Null leaves it to the credentials. */
+  /** When this is null, the credentials give the project. */
   project: string | null;
   location: string;
-  /** Null for the machine's own service account. */
+  /** The credentials file, or null for the machine's own service account. */
   file: string | null;
 }
 
 export type Cloud = Azure | Bedrock | Vertex;
 
-/** What a cloud lacks when it has no credentials. `variables` are the usual ones, which are named only if they would be read. */
+/** Says what a cloud without credentials lacks. The usual `variables` are named only if they would be read. */
 export function lackOf({ entry, isVendor }: CloudSource, variables: string): string {
   const lack = entry.kind === 'azure' || isKeyOnly(entry) ? 'has no API key. Add one' : 'has no credentials. Add them';
   const read = entry.apiKeyEnv ?? (isVendor && !isKeyOnly(entry) ? variables : null);
   return `${lack} in Settings → Models${read ? `, or set ${read}` : ''}.`;
 }
 
-/** A key that has gone, as with a locked keyring, must not move the work to another account. */
+/** Whether only a key may be used, so that a lost key (as with a locked keyring) cannot switch to another account. */
 export function isKeyOnly({ keyOnly, apiKeyEnv }: ProviderSettings): boolean {
   return keyOnly ?? Boolean(apiKeyEnv);
 }
 
-/** The first value that is not blank. */
+/** Returns the first value that is not blank. */
 export function firstOf(...values: (string | undefined)[]): string | null {
   return values.map((value) => value?.trim()).find(Boolean) ?? null;
 }

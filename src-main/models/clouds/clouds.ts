@@ -19,7 +19,7 @@ export function cloudOf(kind: CloudId, source: CloudSource): Cloud {
   return READERS[kind](source);
 }
 
-/** The variables that hold the clouds' secrets. AWS's keys serve other work too, so they count only where Bedrock may use them. */
+/** Lists the clouds' secret variables. AWS's keys serve other work too, so they count only if Bedrock may use them. */
 export function cloudVariables(entries: readonly ProviderSettings[]): string[] {
   const usesAws = entries.some(
     (entry) => entry.kind === 'amazon-bedrock' && !entry.profile && !entry.accessKeyId && !isKeyOnly(entry),

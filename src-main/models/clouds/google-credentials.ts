@@ -7,7 +7,7 @@ import type { Vertex } from './cloud';
 
 const SCOPE = 'https://www.googleapis.com/auth/cloud-platform';
 
-/** By the credentials' text, so that subagents share a token, and a new sign-in is noticed. */
+/** Clients are kept by the text of their credentials, so that subagents share a token and a new sign-in is noticed. */
 const known = new Map<string, GoogleAuth>();
 
 const credentialsSchema = z.looseObject({
@@ -31,7 +31,7 @@ async function readCredentials(file: string): Promise<z.infer<typeof credentials
 
 export interface GoogleSignIn {
   headers: Record<string, string>;
-  /** Null if neither the set-up nor the credentials name one. */
+  /** The project is null if neither the set-up nor the credentials name one. */
   project: string | null;
 }
 
@@ -50,7 +50,7 @@ export async function googleSignIn({ file, project: chosen }: Vertex, send: type
   known.set(key, auth);
   try {
     const headers = Object.fromEntries(await auth.getRequestHeaders());
-    // Only a machine's own account is asked for its project, because that asks the metadata service.
+    // `getProjectId` asks the metadata service, so it is called only for the machine's own account.
     return { headers, project: project ?? (file ? null : await auth.getProjectId()) };
   } catch (error) {
     known.delete(key);

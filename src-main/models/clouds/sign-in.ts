@@ -12,7 +12,7 @@ export async function signIn<Value>(wire: Wire, work: Promise<Value>, cure: stri
   } catch (error) {
     const { name, signIn: credentials } = wire.provider;
     const cause = causeOf(error);
-    // A lost connection passes, so it is tried again like any other.
+    // A network fault may pass, so it is recorded as a failure to reach the provider, which is retried.
     if (rootCause(error) instanceof ProxyError) wire.failedToReach(error);
     else if (NETWORK_FAULT.test(cause)) wire.unreachable = `${cause}, while signing in`;
     else if (!wire.signal.aborted) wire.signInFault = { reason: `${name} could not sign in with ${credentials}`, cure };

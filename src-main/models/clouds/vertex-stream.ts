@@ -4,7 +4,7 @@ import { googleCure } from './advice';
 import type { Vertex } from './cloud';
 import { signIn } from './sign-in';
 
-/** Signs the wire in, and returns the project that the request is for. A key needs none. */
+/** Signs the wire in, and returns the project that the request is for. A request with a key needs no project. */
 async function projectFor(wire: Wire, cloud: Vertex): Promise<string | null> {
   const { key, name, fetch, settings } = wire.provider;
   // A key belongs to one project, which need not be the one that the environment names.
@@ -25,7 +25,7 @@ export async function open(library: Client, wire: Wire, cloud: Vertex, call: Mod
   const project = await projectFor(wire, cloud);
   const scope = project ? `/projects/${encodeURIComponent(project)}/locations/${cloud.location}` : '';
   const { debug } = console;
-  // As Google's client is made, it remarks on the environment. That would go to the standard output of `muster run`.
+  // Google's client prints remarks on the environment as it is made, which would go to the output of `muster run`.
   console.debug = () => {};
   try {
     return library.streamSimple({ ...call.model, baseUrl: cloud.service.baseUrl + scope }, call.context, call.options);

@@ -12,7 +12,7 @@ function addressOf(location: string): string {
   return `https://${location}-aiplatform.googleapis.com`;
 }
 
-/** Where `gcloud auth application-default login` has left its file, if it has. */
+/** Returns the file that `gcloud auth application-default login` has left, or null if there is none. */
 function gcloudFile(env: CloudSource['env']): string | null {
   const config = process.platform === 'win32' ? env['APPDATA'] : env['HOME'] && join(env['HOME'], '.config');
   const dir = firstOf(env['CLOUDSDK_CONFIG'], config && join(config, 'gcloud'));

@@ -6,17 +6,17 @@ import { estimateText } from '../requests/read-reply';
 import type { Counts } from './read-counts';
 import { RAISE_PLAN } from './stated-limits';
 
-/** The least that Ollama gives a model by default. */
+/** The smallest context that Ollama gives a model by default. */
 const SMALLEST_CONTEXT = 4096;
 /** The tokens that a chat template puts around a message. */
 const MESSAGE_TOKENS = 4;
-/** Roughly where tokenizers split: a word, a digit, a few signs, or a character of a script without spaces. */
+/** Matches roughly one token: a word, a digit, a few signs, or a character of a script without spaces. */
 const TOKEN =
   / ?[A-Z]?[a-z]{1,10}(?![a-z])| ?[A-Z]?[a-z]{1,4}| ?[A-Z]{1,3}| ?[!-/:-@[-`{-~]{1,3}| ?[\u00c0-\u06ff]{1,3}|\s+|[^]/gu;
 
-/** Tokenizers split code and paths up to about this much finer. */
+/** Real tokenizers find up to about this many times more tokens in code and paths than `TOKEN` does. */
 const FINEST_USUAL = 1.2;
-/** In a shorter text, the chat template is too much of the count. */
+/** Counts are compared only from this many tokens, because below it the chat template is too much of the count. */
 const ENOUGH_TO_COMPARE = 300;
 
 const CURES = {
@@ -26,7 +26,7 @@ const CURES = {
   vllm: 'Start vLLM with --max-model-len 32768 or more.',
 };
 
-/** How the user can let a model hold more. */
+/** Tells the user how to give a model a larger context. */
 export function contextCure({ provider, info, limits }: Target): string {
   if (limits.requestTokens === info.contextWindow) return RAISE_PLAN;
   if (limits.server) return CURES[limits.server];
@@ -34,7 +34,7 @@ export function contextCure({ provider, info, limits }: Target): string {
   return 'Give the server a larger context: for Ollama, set OLLAMA_CONTEXT_LENGTH to 32768 or more and restart it.';
 }
 
-/** Counting characters is far out for numbers, hashes and Chinese, which take a token for every one or two. */
+/** Estimates tokens by pattern, since a count of characters is far out for numbers, hashes and Chinese. */
 export function countTokens({ system, tools, history }: StepRequest): number {
   const texts = history.map((message) =>
     message.role === 'assistant' ? message.reply.text + JSON.stringify(message.reply.toolCalls) : message.text,
@@ -46,14 +46,14 @@ export function countTokens({ system, tools, history }: StepRequest): number {
   );
 }
 
-/** The tokens that the server counted for each of ours, where this request can show that. */
+/** Returns how many tokens the server counted for each of ours, or null if this request cannot show that. */
 export function tokenRatioOf(request: StepRequest, read: number): number | null {
   if (request.history.some((message) => imagesOf(message).length > 0)) return null;
   const counted = countTokens(request);
   return counted < ENOUGH_TO_COMPARE ? null : Math.max(1, read / counted);
 }
 
-/** What the server is likely to count. A single message is not dropped but cut, which shows, so it needs no margin. */
+/** Estimates the server's count. A single message needs no margin, since a server cuts it, which can be detected. */
 export function likelyTokens({ limits }: Target, request: StepRequest): number {
   return Math.ceil(countTokens(request) * (limits.tokenRatio ?? (request.history.length > 1 ? FINEST_USUAL : 1)));
 }
@@ -63,12 +63,12 @@ export function dropsSilently({ limits }: Target): boolean {
   return limits.server === 'ollama' || limits.server === 'lmstudio';
 }
 
-/** The power of two that a context of at least this many tokens most likely has. */
+/** Rounds up to a power of two, which is the likeliest size of a context that holds this many tokens. */
 function roundedUp(tokens: number): number {
   return 2 ** Math.ceil(Math.log2(tokens));
 }
 
-/** What a request should have been counted at, if the count did not grow with the conversation. Otherwise null. */
+/** Returns the expected count of a request if the server's count did not grow with the conversation, or else null. */
 function stalledAt(request: StepRequest, { read, earlier }: Counts): number | null {
   if (earlier === undefined) return null;
   const { history } = request;
@@ -85,21 +85,21 @@ function stalledAt(request: StepRequest, { read, earlier }: Counts): number | nu
   return growth > ENOUGH_TO_COMPARE && read < earlier - lost + growth / 3 ? earlier + growth : null;
 }
 
-/** Whether a server could drop part of a request and say nothing. Any that Muster does not recognise may be an Ollama. */
+/** Whether a server could silently drop part of a request. A server that Muster does not recognise may be Ollama. */
 export function mayDrop(target: Target): boolean {
   return target.provider.kind === 'openai-compatible' && (!target.limits.server || dropsSilently(target));
 }
 
 /**
- * Whether the count of tokens that a server read suggests that it dropped part of the request. Servers count an image
- * very differently, so only the text can show it.
+ * Whether the server's count of the tokens that it read suggests that it dropped part of the request. Servers count
+ * images very differently, so only the text is compared.
  */
 export function seemsCut(target: Target, request: StepRequest, counts: Counts): boolean {
   const { contextWindow } = target.limits;
   const { read } = counts;
   const exceeds = (tokens: number): boolean => estimateText(request) > tokens && countTokens(request) > tokens;
   if (dropsSilently(target) && contextWindow) {
-    // Only as many messages are dropped as must be, so the loss of a short task leaves the context all but full.
+    // A server drops only as many messages as it must, so the loss of a short task leaves the context nearly full.
     const full = request.history.length > 1 ? contextWindow * 0.97 : contextWindow - 1;
     return read >= full || exceeds(read * 1.5) || stalledAt(request, counts) !== null;
   }
@@ -113,7 +113,7 @@ export function seemsCut(target: Target, request: StepRequest, counts: Counts): 
   );
 }
 
-/** The context of a server that dropped part of this request, or null if the request did fit. */
+/** Returns the context size of a server that dropped part of this request, or null if the request did fit. */
 export function heldContext(target: Target, request: StepRequest, counts: Counts): number | null {
   if (!seemsCut(target, request, counts)) return null;
   const { contextWindow } = target.limits;

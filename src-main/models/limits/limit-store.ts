@@ -16,7 +16,7 @@ interface Entry {
 
 /** A server may be restarted with another context. */
 const ASK_AGAIN_MS = 60_000;
-/** Credit is added and plans are raised, and to find a limit again costs only a refusal. */
+/** Learnt limits expire, because users add credit and raise plans, and finding a limit again costs one refusal. */
 const FORGET_AFTER_MS = 600_000;
 
 /** Keeps each model's limits for as long as they can be trusted. */
@@ -29,7 +29,7 @@ export class LimitStore {
     return { ...entry.asked, ...entry.learnt, tokenRatio: entry.tokenRatio };
   }
 
-  /** Asks a server of the user's own, unless it was asked lately. A fan-out's requests share one question. */
+  /** Asks a self-hosted server for its limits, unless it was asked lately. Simultaneous callers share one question. */
   async ask(provider: Provider, id: string, signal: AbortSignal, { afresh = false } = {}): Promise<void> {
     if (provider.kind !== 'openai-compatible' || signal.aborted) return;
     const entry = this.#entry(provider, id);
@@ -55,7 +55,7 @@ export class LimitStore {
     this.#entry(provider, id).tokenRatio = tokenRatio;
   }
 
-  /** After a failure the user is likely to apply its cure, which the next request should find in force. */
+  /** Forgets a model's limits after a failure, because the user is likely to apply the cure before the next request. */
   doubt(provider: Provider, id: string): void {
     const entry = this.#entry(provider, id);
     entry.askAgainAt = 0;

@@ -1,11 +1,11 @@
-/** What a server of the user's own says of a model when it is asked. */
+/** What a self-hosted server says of a model when it is asked. */
 export interface ServerLimits {
   server?: 'ollama' | 'lmstudio' | 'llamacpp' | 'vllm';
-  /** The context that it runs with, which no setting of ours can enlarge. */
+  /** The context size that the server runs the model with, which no setting of ours can enlarge. */
   contextWindow?: number;
-  /** The context that a list of models gives, which may be only the model's greatest. */
+  /** The context size in the server's list of models, which may be only the most that the model supports. */
   listedContext?: number;
-  /** How many requests it serves at once. */
+  /** How many requests the server handles at once. */
   parallel?: number;
   images?: boolean;
   tools?: boolean;
@@ -13,11 +13,11 @@ export interface ServerLimits {
 
 /** What a provider has said of one model, when it was asked or in a refusal. */
 export interface ModelLimits extends ServerLimits {
-  /** The most that the user's plan lets one request take, its reply included. */
+  /** The most tokens that the user's plan lets one request take, its reply included. */
   requestTokens?: number;
   replyTokens?: number;
   mostImages?: number;
-  /** It refused to think less than at the level `low`. */
+  /** Set if the model refused a thinking level below `low`. */
   mustThink?: true;
   /** The tokens that the server last counted for each of ours. */
   tokenRatio?: number;

@@ -4,9 +4,9 @@ import { estimateText } from '../requests/read-reply';
 /** The server's counts of the tokens that it read. */
 export interface Counts {
   read: number;
-  /** The most in any request, this one included. */
+  /** The highest count of any request, this one included. */
   mostRead: number;
-  /** In the earlier request that this one only adds to. */
+  /** The count of the earlier request that this one extends. */
   earlier?: number;
 }
 

@@ -83,8 +83,8 @@ async function ofLmStudio(ask: Ask, id: string): Promise<ServerLimits | null> {
 }
 
 /**
- * Finds out which server this is, and what it holds. Only Ollama is sent anything but a GET, once it has answered as
- * Ollama does. Null when the server cannot be reached. Never rejects.
+ * Finds out which kind of server this is, and the model's limits there. Only a server that has answered like Ollama is
+ * sent anything but a GET. Resolves with null when the server cannot be reached, and never rejects.
  */
 export async function askServer(provider: Provider, id: string): Promise<ServerLimits | null> {
   const root = provider.baseUrl.replace(/\/v1$/, '');

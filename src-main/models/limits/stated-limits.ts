@@ -7,22 +7,22 @@ export interface Sent {
   input: number;
   /** The input since the last reply, which no cache can hold. */
   fresh: number;
-  /** Null when the length of the reply was left to the server. */
+  /** The most tokens that the reply was allowed, or null if its length was left to the server. */
   allowance: number | null;
   images: number;
   hasTools: boolean;
-  /** It asked for no thinking, or for less than the level `low`. */
+  /** Whether the request asked for no thinking, or for less than the level `low`. */
   barelyThinks: boolean;
 }
 
-/** A limit that a refusal names. An `adjustable` request can be sent again at once, within it. */
+/** A limit that a refusal names. An `adjustable` request can be sent again at once, within the limit. */
 export interface StatedLimit {
   kind: 'adjustable' | 'overflow';
-  /** Follows the provider's name in a sentence. */
+  /** The cause, in words that follow the provider's name in a sentence. */
   cause: string;
   cure: string;
   lesson: ModelLimits;
-  /** The allowance that fits beside this one request's input. */
+  /** The longest reply that fits beside this request's input. */
   replyRoom?: number;
   /** What the user should know of the adjustment. */
   effect?: string;
@@ -75,7 +75,7 @@ export function contextSizeIn(text: string): number | undefined {
   return numberIn(text, ...CONTEXT_SIZES) || undefined;
 }
 
-/** The most tokens that an estimate is likely to stand for. */
+/** Returns the most tokens that an estimate is likely to stand for. */
 export function atMost(estimate: number): number {
   return (estimate * USUAL_CHARS_PER_TOKEN) / FEWEST_CHARS_PER_TOKEN;
 }
@@ -84,7 +84,7 @@ function lowers({ allowance }: Sent, tokens: number, least: number): boolean {
   return tokens >= least && tokens < (allowance ?? Infinity);
 }
 
-/** OpenRouter holds the price of the whole allowance against the credit. */
+/** OpenRouter counts the price of the longest allowed reply against the credit. */
 function credit(text: string, sent: Sent): StatedLimit | null {
   // The credit falls with each reply, so asking for all of it would be refused again at the next step.
   const replyTokens = Math.floor((numberIn(text, /can only afford (\d+)/) ?? 0) * 0.9);
@@ -98,7 +98,7 @@ function credit(text: string, sent: Sent): StatedLimit | null {
   };
 }
 
-/** No wait lets a request through that is larger than a whole minute's tokens. */
+/** Reads a limit on tokens per minute. Waiting cannot help a request that is larger than a whole minute's tokens. */
 function minute(text: string, sent: Sent): StatedLimit | null {
   const [, limit = 0, requested = 0] = (/Request too large.*?Limit (\d+), Requested (\d+)/.exec(text) ?? []).map(
     Number,
@@ -114,7 +114,7 @@ function minute(text: string, sent: Sent): StatedLimit | null {
       const effect = `Replies are kept to ${plural(limit, 'token')} or fewer.`;
       return { ...within(limit), kind: 'adjustable', lesson: { replyTokens: limit }, effect };
     }
-    // What was requested includes the allowance, unless it is less than that.
+    // The provider's "Requested" figure includes the reply's allowance, unless the figure is less than the allowance.
     const { allowance } = sent;
     const input = allowance === null ? atMost(sent.input) : requested > allowance ? requested - allowance : requested;
     const replyRoom = Math.floor(limit - input - MARGIN);
@@ -130,7 +130,7 @@ function minute(text: string, sent: Sent): StatedLimit | null {
   return ofAnthropic && sent.fresh > ofAnthropic ? { ...within(ofAnthropic), kind: 'overflow' } : null;
 }
 
-/** Azure holds the whole allowance against a deployment's minute, and words its refusal like one that will pass. */
+/** Azure counts the whole allowance against a deployment's tokens per minute, yet words its refusal as temporary. */
 function deployment(text: string, sent: Sent, headers: Headers): StatedLimit | null {
   if (!AZURE_TOKENS.test(text)) return null;
   const perMinute = Number(headers.get('x-ratelimit-limit-tokens'));
@@ -147,7 +147,7 @@ function deployment(text: string, sent: Sent, headers: Headers): StatedLimit | n
   };
 }
 
-/** The input would fit the context, but not with the allowance that was asked for. */
+/** Reads a refusal which says that the input and the reply's allowance together do not fit the context. */
 function context(text: string, sent: Sent): StatedLimit | null {
   const contextWindow = contextSizeIn(text);
   if (!contextWindow || !/max_tokens|(?:in|for) the (?:completion|output)|output tokens/.test(text)) return null;

@@ -23,16 +23,16 @@ import { LEAST_REPLY } from './stated-limits';
 
 export interface Sender {
   store: LimitStore;
-  /** The model with what is known of it at this moment, and with a reply of at most `replyRoom`. */
+  /** Returns the model with its limits as they are known at this moment, and with a reply of at most `replyRoom`. */
   target(replyRoom?: number): Target;
   send(target: Target, request: StepRequest): Promise<Outcome>;
 }
 
-/** One request can meet several limits in turn: its tools, its images and its allowance. */
+/** One request can meet several limits, one after another: on its tools, its images and the length of its reply. */
 const MOST_ADJUSTMENTS = 5;
-/** A history of fewer tokens than this has nothing to shed. */
+/** A history of fewer tokens than this cannot usefully be shortened. */
 const SHORTEST_HISTORY = 100;
-/** With less than this beside the prompt, a file or two fill the context. */
+/** With fewer tokens than this left beside the prompt, a file or two fill the context. */
 const CRAMPED = 4096;
 
 function fixedTokens(request: StepRequest): number {
@@ -73,7 +73,7 @@ function fitted(target: Target, given: StepRequest): StepRequest {
   return limits.tools === false ? withoutTools(request) : request;
 }
 
-/** A reply to part of a request may have lost the task, so it is charged for and not kept. */
+/** Discards the reply, but charges for it, if the server read only part of the request and may have lost the task. */
 async function unlessCut(sender: Sender, target: Target, request: StepRequest, reply: Reply): Promise<StepResult> {
   const { store } = sender;
   const { provider, model } = target;
@@ -100,7 +100,7 @@ async function unlessCut(sender: Sender, target: Target, request: StepRequest, r
       ? `${provider.name} read only ${plural(read, 'token')} of about ${grouped(sent)}`
       : `${holds(current)}, and the request filled it`;
   const stated = provider.settings.models?.[model.id]?.contextWindow ?? current.limits.listedContext ?? 0;
-  // Of a server that is not known to drop messages, a size in the settings or in its list counts for more than a guess.
+  // For a server that is not known to drop messages, a size in the settings or in its list outweighs our guess.
   if (!dropsSilently(current) && stated > estimateText(request)) {
     if (isFirstStep(request) || counts.mostRead === read) {
       const message = `${reason}, so the model may be missing part of the conversation. ${contextCure(current)}`;
@@ -156,7 +156,7 @@ async function sendAdjusting(sender: Sender, given: StepRequest): Promise<StepRe
   }
 }
 
-/** Sends a request within what is known of its model's limits, and again within each that a refusal names. */
+/** Sends a request within its model's known limits, and sends it again within each limit that a refusal names. */
 export async function sendWithinLimits(sender: Sender, given: StepRequest): Promise<StepResult> {
   const warned = new Set<string>();
   const result = await sendAdjusting(sender, {

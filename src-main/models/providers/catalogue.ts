@@ -10,12 +10,12 @@ export interface Target {
   provider: Provider;
   info: ModelInfo;
   model: Model<Api>;
-  /** Null leaves the length of a reply to the server. */
+  /** The longest reply in tokens. When this is null, the server decides. */
   maxTokens: number | null;
   limits: ModelLimits;
 }
 
-/** Each step states its prompt and tools in full, so the vendors' ways to amend them midway stay off. */
+/** Each step sends its prompt and tools in full, so the vendors' features for changing them midway are turned off. */
 const WHOLE_PROMPT = {
   supportsMidConvoSystemMessages: false,
   supportsMidConvoToolChanges: false,
@@ -24,10 +24,10 @@ const WHOLE_PROMPT = {
 const PLAIN_SERVER = { supportsStore: false, maxTokensField: 'max_tokens' } as const;
 
 const ASSUMED_CONTEXT = 128_000;
-/** Anthropic's format has no way to leave the limit out. */
+/** This limit on a reply is used when none is known, because Anthropic's format has no way to leave the limit out. */
 const ASSUMED_REPLY = 16_384;
 
-/** The ids that can be named without asking the server. */
+/** Lists the model ids that are known without asking the server. */
 export function knownIds({ service, official, settings }: Provider): string[] {
   return [
     ...new Set([...Object.keys(official && service ? service.models : {}), ...Object.keys(settings.models ?? {})]),
@@ -44,7 +44,7 @@ function leastOf(...sizes: (number | null | undefined)[]): number | null {
   return known.length > 0 ? Math.min(...known) : null;
 }
 
-/** The settings come first, then the server's list, then the catalogue. None can exceed what the server enforces. */
+/** Takes a model's facts from the settings, else the server's list, else the catalogue, within the server's limits. */
 export function targetOf(provider: Provider, id: string, limits: ModelLimits = {}): Target {
   const { kind, service } = provider;
   const models = service?.models ?? {};

@@ -10,7 +10,7 @@ export interface ModelCall {
   options: SimpleStreamOptions;
 }
 
-/** A vendor's client is loaded at its first need, which keeps it out of start-up. */
+/** A vendor's client is loaded on first use, which keeps it out of start-up. */
 export async function loadClient(api: Api): Promise<Client> {
   if (api === 'anthropic-messages') return (await import('@earendil-works/pi-ai/api/anthropic-messages')) as Client;
   if (api === 'openai-responses') return (await import('@earendil-works/pi-ai/api/openai-responses')) as Client;

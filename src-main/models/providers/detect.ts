@@ -25,7 +25,7 @@ function isSetUp({ providers }: Settings, id: string, port: number): boolean {
   return Object.hasOwn(providers, id) || Object.values(providers).some(({ baseUrl }) => address.test(baseUrl ?? ''));
 }
 
-/** Whatever else listens on such a port does not answer with a list of models, and is sent no key. */
+/** Finds model servers on their usual ports. Another program on such a port lists no models, and is sent no key. */
 export async function detectServers(settings: Settings, env: Environment): Promise<LocalServer[]> {
   const found = candidates(env)
     .filter(({ id, port }) => !isSetUp(settings, id, port))

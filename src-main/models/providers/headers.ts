@@ -4,7 +4,7 @@ import type { SavedKeys } from '../models';
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
-/** Each holds lines of `NAME: VALUE`, which the vendor's client adds to its requests to any server. */
+/** Each of these variables holds lines of `NAME: VALUE`, which the vendor's client adds to requests to any server. */
 const VENDOR_VARIABLES = new Map([
   ['anthropic', 'ANTHROPIC_CUSTOM_HEADERS'],
   ['openai', 'OPENAI_CUSTOM_HEADERS'],
@@ -14,17 +14,17 @@ export const VENDOR_HEADER_VARIABLES = [...VENDOR_VARIABLES.values()];
 const PLACEHOLDER = /\$\{(?:env:)?([A-Za-z_]\w*)\}/g;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HOLDS_KEY = /^(authorization|(x-(goog-)?)?api-key)$/i;
-/** A header may say who is calling, and programs in terminals need these too. */
+/** These variables are no secrets: a header may use one to say who is calling, and terminals need them too. */
 const NO_SECRET = /^(USER(NAME)?|LOGNAME|HOSTNAME|COMPUTERNAME|HOME|LANG)$/;
-/** These describe the connection and the body, so another value would break the request. */
+/** These headers describe the connection and the body, so another value would break the request. */
 const RESERVED = /^(host|connection|content-(length|type)|transfer-encoding|accept-encoding)$/i;
 
-/** The keychain's name for a header's value. No provider's name can have a colon. */
+/** Returns the keychain's name for a header's value. It cannot clash with a provider's name, which has no colon. */
 export function headerKey(provider: string, header: string): string {
   return `header:${provider}:${header.toLowerCase()}`;
 }
 
-/** The environment variables that may put secrets in a provider's headers. */
+/** Lists the environment variables that may put secrets in a provider's headers. */
 export function headerVariables({ headers = {} }: ProviderSettings): string[] {
   const placeholders = Object.values(headers).flatMap((value) => [...value.matchAll(PLACEHOLDER)]);
   return placeholders.flatMap(([whole, name]) => (name && whole !== IN_KEYCHAIN && !NO_SECRET.test(name) ? name : []));
@@ -37,7 +37,7 @@ function linesOf(text = ''): [string, string][] {
   });
 }
 
-/** Takes out what a vendor's client added from the environment. The vendor itself gets it back through `headersOf`. */
+/** Removes the headers that a vendor's client took from the environment. `headersOf` restores them for the vendor. */
 export function dropVendorHeaders(headers: Headers): void {
   for (const [name, value] of VENDOR_HEADER_VARIABLES.flatMap((variable) => linesOf(process.env[variable]))) {
     if (headers.get(name) === value && !RESERVED.test(name)) headers.delete(name);
@@ -47,18 +47,18 @@ export function dropVendorHeaders(headers: Headers): void {
 interface Owner {
   id: string;
   entry: ProviderSettings;
-  /** It is the vendor's own service, and not another server that speaks its format. */
+  /** Whether this is the vendor's own service, and not another server that speaks its format. */
   isVendor: boolean;
 }
 
 interface OwnHeaders {
   headers: Record<string, string>;
   secrets: string[];
-  /** It follows the provider's name in a sentence. */
+  /** Says why the headers cannot be sent, in words that follow the provider's name in a sentence. */
   fault: string | null;
 }
 
-/** A provider's headers, with their placeholders filled from the keychain and the environment. */
+/** Returns a provider's headers, with their placeholders filled from the keychain and the environment. */
 export function headersOf({ id, entry, isVendor }: Owner, keys: SavedKeys, env: Environment): OwnHeaders {
   const variable = isVendor ? VENDOR_VARIABLES.get(entry.kind) : undefined;
   const inherited = linesOf(variable && env[variable]).filter(

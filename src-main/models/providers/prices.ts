@@ -4,7 +4,7 @@ import type { Provider } from './providers';
 /** What Anthropic, OpenAI and Google charge for a read from the cache, as a share of the input price. */
 const USUAL_CACHE_READ = 0.1;
 
-/** The user's own prices come first. Where they leave out the cache's, those follow the catalogue's proportions. */
+/** The user's own prices come first. Cache prices that the user leaves out follow the catalogue's proportions. */
 export function costOf(provider: Provider, id: string, listed: Model<Api> | undefined): Model<Api>['cost'] | null {
   const { inputPrice: input, outputPrice: output, ...facts } = provider.settings.models?.[id] ?? {};
   // The catalogue writes zero for a price that it does not know, such as a router's.

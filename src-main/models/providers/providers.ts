@@ -12,18 +12,18 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export interface Provider extends Omit<ProviderInfo, 'key'> {
   keySource: ProviderInfo['key'];
   key: string | null;
-  /** It is the vendor's own service, so the catalogue lists its models. */
+  /** Whether this is the vendor's own service, whose models the catalogue lists. */
   official: boolean;
   service: Service | null;
   cloud: Cloud | null;
-  /** Sent with each of its requests. */
+  /** These headers are sent with each request to the provider. */
   headers: Record<string, string>;
   /** The secret parts of those headers, which no message may repeat. */
   secrets: string[];
-  /** Why it cannot be called with any key, and the cure. It follows the provider's name in a sentence. */
+  /** Says why no key would work, and the cure, in words that follow the provider's name in a sentence. */
   fault: string | null;
   settings: ProviderSettings;
-  /** How its requests reach the network. */
+  /** The provider's requests reach the network through this function. */
   fetch: typeof fetch;
 }
 
@@ -31,10 +31,10 @@ const HOSTED: Settings['providers'] = Object.fromEntries(
   [...SERVICE_IDS, ...CLOUD_IDS].map((kind) => [kind, { kind }]),
 );
 
-/** Muster does not read these, but they hold the same vendors' secrets. */
+/** Muster does not read these variables, but they hold the same vendors' secrets. */
 const OTHER_SECRETS = ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_OAUTH_TOKEN', 'OPENAI_ADMIN_KEY'];
 
-/** With `only`, at most the provider of that id. Every step asks for its own, and making them all would cost more. */
+/** Lists the providers. A step passes `only` to get just its own, because building them all would cost more. */
 export function listProviders(
   settings: Settings,
   keys: SavedKeys,
@@ -46,7 +46,7 @@ export function listProviders(
   return entries.map(([id, entry]) => {
     const { kind, apiKeyEnv } = entry;
     const custom = Object.hasOwn(settings.providers, id);
-    // A vendor's usual variable must not follow its wire format to somebody else's server.
+    // A vendor's usual key variable must never be sent to somebody else's server that speaks the same format.
     const isVendor = kind !== 'openai-compatible' && (id === kind || entry.baseUrl === undefined);
     const source = { id, entry, custom, keys, env: isVendor ? env : {}, isVendor };
     const cloud = isCloud(kind) ? cloudOf(kind, source) : null;

@@ -5,7 +5,7 @@ import { type Provider, splitRef } from './providers';
 import type { Tier } from './services';
 
 interface Choices {
-  /** Those that are ready. */
+  /** The providers that are ready. */
   providers: readonly Provider[];
   tiers: Settings['tiers'];
   /** The refs that servers have listed. */
@@ -39,7 +39,7 @@ function byId(name: string, inherited: string, { providers, listed, builtIn }: C
   return beside === inherited || offers.includes(beside) ? beside : (offers[0] ?? null);
 }
 
-/** What is left of a model's name without its vendor, date and punctuation. Products order the words differently. */
+/** Strips a model's name of its vendor, date and punctuation, and sorts its words, which products order differently. */
 function plainName(name: string): string {
   const plain = name
     .toLowerCase()
@@ -51,14 +51,14 @@ function plainName(name: string): string {
   return [...words.toSorted(), ...(plain.match(/\d+/g) ?? [])].join(' ');
 }
 
-/** For a name as another product writes it, such as Copilot's `Claude Sonnet 4.6 (copilot)`. */
+/** Finds a model by a name as another product writes it, such as Copilot's `Claude Sonnet 4.6 (copilot)`. */
 function byLikeness(name: string, inherited: string, { providers }: Choices): string | null {
   const wanted = plainName(name);
   const { providerId, id } = splitRef(inherited);
   const isBare = !name.includes('/');
   if (isBare && plainName(id) === wanted) return inherited;
   const beside = providers.filter((provider) => provider.id === providerId);
-  // A name with a provider that is not set up does not send the work to a third one.
+  // A name with a provider that is not set up must not send the work to some other provider.
   const offers = [...beside, ...(isBare ? providers : [])].flatMap((provider) =>
     knownIds(provider)
       .filter((known) => plainName(known) === wanted)

@@ -30,14 +30,14 @@ export type Tier = 'low' | 'med' | 'high';
 
 export interface Service {
   name: string;
-  /** The environment variables that may hold its key. */
+  /** The environment variables that may hold the service's key. */
   variables: string[];
   models: Record<string, Model<Api>>;
   /** The API and the address for a model that the catalogue lacks. */
   api: Api;
   baseUrl: string;
   tiers?: Record<Tier, string>;
-  /** Where there are no tiers, the models that a key is tested with before the cheapest. */
+  /** For a service without tiers, a key is tested with these models before the cheapest ones. */
   tryFirst?: string[];
 }
 

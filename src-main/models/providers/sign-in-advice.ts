@@ -1,7 +1,7 @@
 import { cloudAdvice } from '../clouds/advice';
 import type { Advice, Wire } from '../requests/wire';
 
-/** The cause and the cure of a refusal that the provider's set-up must change for. `text` is the provider's answer. */
+/** Returns the cause and the cure of a refusal that is due to the provider's set-up. `text` is its answer. */
 export function signInAdvice({ provider, head, signInFault }: Wire, text: string, modelId = ''): Advice | null {
   if (!head || head.ok) return signInFault;
   if (provider.cloud) return cloudAdvice(provider.cloud, { provider, status: head.status, text, modelId });

@@ -10,9 +10,9 @@ import { type Provider, requireKey, splitRef } from './providers';
 const LIST_SECONDS = 15;
 const SILENCE_SECONDS = 30;
 const FEW_TOKENS = 16;
-/** Of each sort. A key may not reach every model, and a list may hold one that has been withdrawn. */
+/** This many models are tried from each source, since a key may not reach every model and a list may be outdated. */
 const MOST_MODELS = 2;
-/** A provider checks the key before it fails in these ways, and a chat would wait or adapt. */
+/** These failures come after the provider has accepted the key, and a chat would wait them out or adapt to them. */
 const PAST_THE_KEY: Failure['kind'][] = ['throttled', 'overloaded', 'crowded', 'adjustable'];
 const NOT_FOR_CHAT = /embed|rerank|whisper|\btts\b/i;
 
@@ -35,7 +35,7 @@ async function askBriefly(given: Provider, id: string, signal: AbortSignal): Pro
   return failure;
 }
 
-/** The models of the lower tiers, which nearly every account has, and then the cheapest. */
+/** Lists the models of the lower tiers, which nearly every account has, and then the cheapest models. */
 function fromCatalogue(provider: Provider): string[] {
   const { low, med } = provider.service?.tiers ?? {};
   const priceOf = (id: string): number => targetOf(provider, id).info.price?.output ?? Number.MAX_VALUE;
@@ -44,7 +44,7 @@ function fromCatalogue(provider: Provider): string[] {
   return [...(low && med ? [low, med] : (provider.service?.tryFirst ?? [])), ...cheapest.slice(0, MOST_MODELS)];
 }
 
-/** A server need not list its models if the user has named one. */
+/** Lists a few of the server's chat models. Returns null if there is no list but the user has named a model. */
 async function fromServer(provider: Provider, hasNamed: boolean): Promise<string[] | null> {
   try {
     const ids = (await listModels(provider, LIST_SECONDS)).map(({ id }) => id);
@@ -78,7 +78,7 @@ export async function testProvider(
   for (const id of new Set([...named, ...offered])) {
     const failure = await askBriefly(provider, id, signal);
     const ref = `${provider.id}/${id}`;
-    // A catalogue's cheapest model is no model to start with.
+    // The catalogue's cheapest model is good enough for a test, but is not suggested for real work.
     const med = provider.service?.tiers?.med ?? '';
     const suggested = named.includes(id) || listed || refusals.has(med) ? ref : tierOf(provider, 'med');
     if (!failure) {

@@ -10,7 +10,7 @@ export function hasCheaperCache({ provider, model }: Target): boolean {
   return isKnown && model.cost.cacheRead < model.cost.input;
 }
 
-/** Claude keeps an entry for five minutes unless it is asked for an hour. Other models' services choose for themselves. */
+/** Whether a one-hour cache can be asked for. Claude's default is five minutes, and other services offer no choice. */
 function hasLongCache({ provider, model }: Target): boolean {
   if (model.promptCache?.long !== undefined) return true;
   // AWS lists the hour for these models only, and refuses it for others.
@@ -19,8 +19,8 @@ function hasLongCache({ provider, model }: Target): boolean {
 }
 
 /**
- * An agent that can delegate may wait for many minutes, and that is known only after its request has written the cache.
- * Siblings share a system prompt, and so are routed to one cache.
+ * An agent that can delegate gets the long cache, because it may wait for many minutes, and that is known only after
+ * its request has written the cache. The session id routes siblings, which share a system prompt, to one cache.
  */
 export function cacheOptions(
   request: StepRequest,

@@ -8,7 +8,7 @@ interface CallDelta {
 }
 
 interface Call {
-  /** The index and id that the server gave it. */
+  /** The index and id that the server gave the call. */
   index: CallDelta['index'];
   id: CallDelta['id'];
   name: string;
@@ -29,7 +29,7 @@ function continuedBy(calls: readonly Call[], { index, id }: CallDelta, name: str
   const call = sameId ?? atIndex.at(-1);
   if (!name || !call?.name) return call;
   if (name !== call.name || (id && !sameId)) return undefined;
-  // Some servers repeat the name in every delta, so it marks a new call only after whole arguments.
+  // Some servers repeat the name in every delta, so a name starts a new call only once the arguments are whole.
   return isWhole(call.json) && (json.trim() || !id) ? undefined : call;
 }
 

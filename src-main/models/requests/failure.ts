@@ -10,22 +10,22 @@ import type { Blame, Wire } from './wire';
 
 export interface Failure {
   /**
-   * A `throttled` or `overloaded` request waits with all of its model's others, and a `passing` fault is tried again on
-   * its own. A `crowded` one shared its context with too many others. An `adjustable` one must change to be taken.
+   * A `throttled` or `overloaded` request waits with all other requests to its model. A `passing` fault is retried
+   * alone. A `crowded` request shared the context with too many others. An `adjustable` request must be changed.
    */
   kind: 'final' | 'overflow' | 'adjustable' | 'throttled' | 'overloaded' | 'crowded' | 'passing' | 'unresponsive';
-  /** A few words, for a retry. */
+  /** A few words that are shown while the request is retried. */
   reason: string;
   problem: Problem;
   blame: Blame;
   retryAfterMs: number | null;
   /** The limits that a refusal names. */
   lesson?: ModelLimits;
-  /** The allowance with which this request would be taken. */
+  /** The largest reply, in tokens, with which the provider would accept this request. */
   replyRoom?: number;
-  /** What the user should know if the work goes on within those limits. */
+  /** The warning for the user if the work goes on within the limits in `lesson`. */
   warning?: Problem;
-  /** The reason, when the provider refused the request and spoke of an image. */
+  /** Repeats `reason` if the provider refused the request and mentioned an image. */
   imageFault?: string;
 }
 
@@ -48,8 +48,8 @@ const NO_IMAGES = /image input is not supported|support image input|missing data
 const TOO_LONG = [...getOverflowPatterns(), /context length of only|exceed context limit/];
 
 /**
- * Names the cause and the cure of a request that failed. `error` is what the client made of it. A request for a reply
- * also gives what it `sent`, and the `message` as far as it came.
+ * Names the cause and the cure of a failed request. `error` is the client library's message. The caller passes `call`
+ * if the request asked for a reply: it holds what was sent, and as much of the message as arrived.
  */
 export function failureOf(
   wire: Wire,
@@ -133,7 +133,7 @@ export function failureOf(
       `Change the plan, ${orAnother}`,
     );
   }
-  // Google's daily quota asks for a wait of seconds, which changes nothing. Groq's frees tokens all through the day.
+  // A wait does not help with Google's daily quota, whatever Google says. Groq's quota frees tokens all day long.
   const passesSoon = retryAfterMs !== null && retryAfterMs <= LONGEST_WAIT_MS && /try again in/i.test(text);
   if (isLimit && DAILY.test(text) && !passesSoon) {
     return fail(

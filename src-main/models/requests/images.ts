@@ -8,7 +8,7 @@ function hasImages(message: Message): boolean {
   return imagesOf(message).length > 0;
 }
 
-/** For a model that takes no images, a note stands in for them. The user is told at the step that first meets them. */
+/** Replaces the images with a note for a model that takes none, and warns the user at the first such step. */
 export function withUsableImages(request: StepRequest, model: ModelInfo): StepRequest {
   const { history } = request;
   if (model.images || !history.some(hasImages)) return request;
@@ -24,7 +24,7 @@ export function withUsableImages(request: StepRequest, model: ModelInfo): StepRe
   return { ...request, history: history.map((message) => withoutImages(message, () => true, 'which you cannot see')) };
 }
 
-/** Keeps to the number of images that a model takes in one request. */
+/** Leaves out the oldest images, so that a request holds no more than the model takes. */
 export function withNewestImages(request: StepRequest, most: number | undefined): StepRequest {
   if (most === undefined) return request;
   let surplus = request.history.flatMap(imagesOf).length - most;
@@ -40,8 +40,8 @@ type Send = <Result extends { failure: Pick<Failure, 'imageFault'> | null }>(
 ) => Promise<Result>;
 
 /**
- * An image stays in the history, so one that a provider refuses would fail every later request too. The request is sent
- * again without the newest images, then without any, and those that had to go stay out.
+ * An image stays in the history, so an image that a provider refuses would fail every later request too. The guard
+ * sends the request again without the newest images, then without any, and keeps the refused ones out from then on.
  */
 export function createImageGuard(): Send {
   const refusedBy = new Map<string, Set<string>>();
@@ -70,7 +70,7 @@ export function createImageGuard(): Send {
       const keys = new Set(suspects.map(keyOf));
       const result = await send(without(request, keys));
       if (result.failure?.imageFault) continue;
-      // Only an answer shows that these images were the cause.
+      // Only a successful reply proves that these images were the cause.
       if (result.failure || request.signal.aborted) return result;
       refusedBy.set(given.model, keys.union(refusedBy.get(given.model) ?? new Set()));
       request.onWarning({

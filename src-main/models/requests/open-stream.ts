@@ -8,7 +8,7 @@ export async function openStream(client: Client, wire: Wire, given: ModelCall): 
   const { cloud } = wire.provider;
   const headers = { ...getOpenCodeSessionHeaders(given.model, given.options.sessionId), ...given.options.headers };
   const call = { ...given, options: { ...given.options, headers, fetch: wire.fetch, signal: wire.signal } };
-  // The libraries that sign in to a cloud are large, so they are loaded at their first need.
+  // The libraries that sign in to a cloud are large, so they are loaded on first use.
   if (cloud?.kind === 'amazon-bedrock')
     return (await import('../clouds/bedrock-stream')).open(client, wire, cloud, call);
   if (cloud?.kind === 'google-vertex') return (await import('../clouds/vertex-stream')).open(client, wire, cloud, call);

@@ -15,7 +15,7 @@ const plainSchema = z
   ])
   .transform((message): z.infer<typeof errorSchema> => ({ message, metadata: {} }));
 const nestedSchema = z.object({ error: errorSchema }).transform(({ error }) => error);
-/** Google's address for OpenAI's format puts its error in a list. */
+/** Google's OpenAI-compatible endpoint wraps its error in a list. */
 const bodySchema = z.union([nestedSchema, plainSchema, z.tuple([nestedSchema]).transform(([error]) => error)]);
 
 /** Google names the quota only after two sentences that are the same for every limit. */
@@ -25,7 +25,7 @@ const GO_UNITS_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, 
 function messageIn(body: string): string {
   const error = bodySchema.safeParse(parseJson(body)).data;
   if (!error) return body.trimStart().startsWith('<') ? '' : body;
-  // OpenRouter says only "Provider returned error", and keeps that provider's own answer here.
+  // OpenRouter says only "Provider returned error", and keeps the upstream provider's answer in the metadata.
   const { raw, provider_name: routedTo } = error.metadata;
   const cause = raw ? messageIn(typeof raw === 'string' ? raw : JSON.stringify(raw)) : '';
   if (cause) return `${routedTo ?? error.message}: ${cause}`;
@@ -33,14 +33,14 @@ function messageIn(body: string): string {
   return quota ? `Quota exceeded for ${quota}` : error.message;
 }
 
-/** The server's own words in brackets, short, and without the key, which some servers repeat. */
+/** Quotes the server's message briefly and in brackets. The key is left out, because some servers repeat it. */
 export function quote(body: string, { key }: Provider): string {
   const text = messageIn(body);
   const said = oneLine(key ? text.replaceAll(key, '[key]') : text, 300).replace(/\.$/, '');
   return said && ` (${said})`;
 }
 
-/** The wait that a refusal asks for, in a header or in its body. */
+/** Returns the wait in milliseconds that a refusal asks for, in a header or in its body. */
 export function retryAfterOf({ head }: Wire, text: string): number | null {
   const exact = Number(head?.headers.get('retry-after-ms'));
   if (exact > 0) return exact;

@@ -28,7 +28,7 @@ export function estimateText({ system, tools, history }: StepRequest): number {
   return Math.ceil(chars / USUAL_CHARS_PER_TOKEN);
 }
 
-/** What the server did not count is estimated, so that a budget holds against any server and any ending. */
+/** Estimates the tokens that the server did not count, so that a budget holds for any server and any cut reply. */
 function usageOf(
   { usage }: AssistantMessage,
   { info }: Target,
@@ -45,7 +45,7 @@ function usageOf(
   return { ...tokens, costUsd: usage.cost.total + uncounted / 1_000_000 };
 }
 
-/** The library refuses arguments that were encoded twice. They are unwrapped later, with the rest of what a model meant. */
+/** Accepts arguments that were encoded as JSON twice, which the library refuses. `argumentsAsMeant` unwraps them. */
 function acceptQuoted(call: NativeCall): void {
   const quoted = parseJson(call.argumentsError?.split('Received arguments:\n')[1] ?? '');
   if (typeof quoted !== 'string' || !quoted.trimStart().startsWith('{') || parseJson(quoted) === undefined) return;
@@ -54,7 +54,7 @@ function acceptQuoted(call: NativeCall): void {
 }
 
 function argsErrorOf(call: NativeCall, wasCut: boolean): string | undefined {
-  // What was cut may still parse, as a shorter command or half a file.
+  // Arguments that were cut off may still parse, as a shorter command or half a file.
   if (wasCut) return CUT_SHORT;
   if (call.argumentsError !== undefined) return cutMiddle(call.argumentsError, 1000);
   const isObject = typeof call.arguments === 'object' && !Array.isArray(call.arguments);
@@ -76,7 +76,7 @@ export function readReply(message: AssistantMessage, stop: Reply['stop'], target
   const toolCalls = calls.map((call, index) => {
     acceptQuoted(call);
     const argsError = argsErrorOf(call, stop === 'length' && index === calls.length - 1);
-    // These change the library's own message too, so that it replays as what the loop was given.
+    // The library's own message is changed too, so that its replay matches what the loop was given.
     if (argsError) call.arguments = {};
     if (!call.id || calls.findIndex(({ id }) => id === call.id) < index) call.id = newCallId();
     delete call.argumentsError;

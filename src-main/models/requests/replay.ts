@@ -3,7 +3,7 @@ import { type Image, imagesOf, type Message, type Reply } from '../../../src-sha
 
 type Content = AssistantMessage['content'];
 
-/** Fits every provider's rule for a call's id. */
+/** An id of this form is accepted by every provider. */
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 const NO_COST = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
@@ -24,7 +24,7 @@ export function textOf(content: Content): string {
   return content.map((block) => (block.type === 'text' ? block.text : '')).join('');
 }
 
-/** Signatures go back only to the model that made them, and only with the reply that they were made for. */
+/** Returns the library's own message, whose signatures are valid only for the same model and an unchanged reply. */
 function nativeOf(reply: Reply, model: string): AssistantMessage | null {
   const native = reply.native as AssistantMessage | undefined;
   if (reply.model !== model || !Array.isArray(native?.content)) return null;
@@ -41,7 +41,7 @@ function rebuild({ text, toolCalls }: Reply): AssistantMessage {
     name,
     arguments: args as JsonObject,
   }));
-  // Providers refuse an empty message, and some chat templates two user messages in a row.
+  // Providers refuse an empty message, and some chat templates refuse two user messages in a row.
   if (text.trim() || content.length === 0) content.unshift({ type: 'text', text: text.trim() ? text : '(no reply)' });
   return { ...emptyMessage(), content };
 }
@@ -56,8 +56,8 @@ function imageBlock(image: Image): Image & { type: 'image' } {
 }
 
 /**
- * Moves the images of a step's results to the last of them. For Gemini 2 the library sends each result's images as a turn
- * of their own, and Google refuses a step whose results are not all in one turn.
+ * Moves the images of a step's results to the last result. For Gemini 2 the library sends each result's images as a
+ * message of their own, and Google refuses a step whose results are not all in one message.
  */
 export function withImagesLast(history: readonly Message[]): Message[] {
   let carried: Image[] = [];
@@ -70,7 +70,7 @@ export function withImagesLast(history: readonly Message[]): Message[] {
   });
 }
 
-/** The history as `model` will accept it, whoever wrote its replies and however they ended. */
+/** Converts the history to a form that `model` accepts, whichever model wrote its replies and however they ended. */
 export function replay(history: readonly Message[], model: string): NativeMessage[] {
   const used = new Set<string>();
   const renamed = new Map<string, string>();
@@ -103,7 +103,7 @@ export function replay(history: readonly Message[], model: string): NativeMessag
       const id = canKeep ? block.id : `replayed_${position}_${index}`;
       used.add(id);
       renamed.set(block.id, id);
-      // A call goes back as it was taken, which may be tidier than it was sent.
+      // A call is replayed as Muster understood it, which may be tidier than the model wrote it.
       const taken = calls.next().value;
       return { ...block, id, name: portableName(taken?.name ?? block.name), arguments: taken?.args as JsonObject };
     });

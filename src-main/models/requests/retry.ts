@@ -20,7 +20,7 @@ const MAX_TRIES: Record<Failure['kind'], number> = {
   throttled: 12,
   overloaded: 20,
 };
-/** With doubling waits, this many span about five minutes. An overload often outlasts the minute of a rate limit. */
+/** With doubling waits, this many refusals span about five minutes. An overload often outlasts a rate limit. */
 const OVERLOAD_PATIENCE = 13;
 
 export interface Outcome {
@@ -28,7 +28,7 @@ export interface Outcome {
   failure: Failure | null;
 }
 
-/** A try that was cut before any text keeps what an earlier one had written. */
+/** Returns the later reply. If that try was cut off before any text, it keeps the text of the earlier try. */
 function following(earlier: Reply, later: Reply): Reply {
   const isCut = later.stop === 'error' || later.stop === 'aborted';
   return { ...later, text: isCut && !later.text ? earlier.text : later.text };
@@ -39,14 +39,14 @@ function capacityOf({ provider, model, limits }: Target): Capacity {
   return { model: model.id, ofProvider, ofModel: limits.parallel, oneByOne: limits.server === 'ollama' };
 }
 
-/** Lowers the number of requests at once where the others were the cause, and otherwise says what was. */
+/** Sends fewer requests at once if our other requests caused the failure. Otherwise it finds the real kind. */
 function afterCrowding(failure: Failure, admission: Admission, { limits }: Target, request: StepRequest): Failure {
   // A request that waits in Ollama's queue hears nothing until it is served.
   const mayHaveQueued = failure.kind === 'unresponsive' && limits.server === 'ollama';
   if (failure.kind !== 'crowded' && !mayHaveQueued) return failure;
   if (admission.crowded()) return { ...failure, kind: 'crowded' };
   if (mayHaveQueued) return failure;
-  // A short request that was alone met another program's.
+  // If a short request of ours was alone, another program's request must have filled the context.
   const isShort = estimateInput(request) * 2 < (limits.contextWindow ?? 0);
   return { ...failure, kind: isShort ? 'passing' : 'overflow' };
 }
@@ -61,7 +61,7 @@ export async function callWithRetries(
   const client = await loadClient(target.model.api);
   const failures: Failure[] = [];
   let reply = emptyReply(request.model);
-  // A message that is sent during a cool-down would otherwise seem to hang.
+  // The pause is announced, because a message that is sent during a cool-down would otherwise seem to hang.
   const coolUntil = throttle.coolUntil(target.model.id);
   if (request.urgent && coolUntil > Date.now() + unitMs) {
     request.onRetry({ attempt: 1, reason: `${target.provider.name} has asked for a pause`, until: coolUntil });
@@ -78,7 +78,7 @@ export async function callWithRetries(
       request.beforeRequest?.();
       if (signal.aborted) return { reply: { ...reply, stop: 'aborted' }, failure: null };
       if (!admission) return { reply, failure: failures.at(-1) ?? refusedToAll(target) };
-      // A server of one's own takes every request, and keeps those that it has no room for in a queue.
+      // A self-hosted server accepts every request, and queues those that it has no room for.
       if (!target.provider.service) request.onQueued?.(admission.started);
       const result = await sendOnce(client, target, request, admission.begun);
       reply = following(reply, result.reply);
@@ -97,7 +97,7 @@ export async function callWithRetries(
     request.onCharge?.(reply.usage);
     reply = { ...reply, usage: NO_USAGE };
     request.onRetry({ attempt: failures.length, reason: failure.reason, until });
-    // The others wait in the queue. An abort ends the wait early, and is seen at the top of the loop.
+    // Other kinds of failure wait in the queue. An abort ends this wait early, and is seen at the top of the loop.
     const waitsAlone = failure.kind === 'passing' || failure.kind === 'unresponsive';
     if (waitsAlone) await delay(Math.max(0, until - Date.now()), null, { signal }).catch(() => null);
   }

@@ -16,13 +16,13 @@ import { thinkingOptions } from './thinking';
 import { STAND_IN_KEY, Wire } from './wire';
 
 const SILENCE_SECONDS = 180;
-/** A server of one's own is silent while it reads the prompt, which takes minutes on a processor. */
+/** A self-hosted server is silent while it reads the prompt, which takes minutes without a GPU. */
 const OWN_SERVER_SILENCE_SECONDS = 295;
-/** Providers hold a request's whole allowance against the rate limit or the credit. */
+/** Providers count the longest reply that a request allows against the rate limit or the credit. */
 const LONGEST_REPLY = 64_000;
 const SHORTEST_REPLY = 1024;
 
-/** From version 3, Gemini refuses a call with no signature. Google documents this one for calls made elsewhere. */
+/** From version 3, Gemini refuses an unsigned call. Google documents this signature for other models' calls. */
 function signForeignCalls(payload: unknown): void {
   const { contents } = payload as { contents: { parts: { functionCall?: unknown; thoughtSignature?: string }[] }[] };
   for (const { parts } of contents) {
@@ -32,7 +32,7 @@ function signForeignCalls(payload: unknown): void {
 }
 
 function allowanceOf({ model, info }: Target, input: number): number {
-  // A history is fitted by the same measure, so the reply gets the room that was left for it.
+  // The history was fitted with the same estimate, so the reply gets the room that was left for it.
   const room = Math.max(SHORTEST_REPLY, Math.floor(info.contextWindow - atMost(input)));
   return Math.min(model.maxTokens, LONGEST_REPLY, room);
 }
@@ -65,7 +65,7 @@ function optionsOf(target: Target, request: StepRequest, input: number): SimpleS
   };
 }
 
-/** One request, with no retry. `onAccepted` is called when the headers of a reply have come. */
+/** Sends one request, with no retry. `onAccepted` is called when the headers of a reply have come. */
 export async function sendOnce(
   client: Client,
   target: Target,
@@ -114,7 +114,7 @@ export async function sendOnce(
   return { reply: wasBilled(wire, message, failure) ? reply : { ...reply, usage: NO_USAGE }, failure };
 }
 
-/** A provider charges for a request that it has begun on, however that ends, and not for one that it turned down. */
+/** A provider charges for a request once it has begun work, however that ends, but not for a refused request. */
 function wasBilled(wire: Wire, { content, usage }: AssistantMessage, failure: Failure | null): boolean {
   // Some servers send no headers until they have read the whole prompt.
   if (!wire.head) return wire.sent && (wire.silent || !failure);

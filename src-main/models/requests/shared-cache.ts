@@ -18,8 +18,8 @@ type Share = <Result>(
 ) => Promise<Result>;
 
 /**
- * A provider's cache holds a prompt only once a reply to it has begun, so siblings that start together would each pay
- * for it in full. The first goes ahead, and the rest wait briefly for its reply to begin. The wait is a multiple of `unitMs`.
+ * A provider caches a prompt only once a reply to it has begun, so siblings that start together would each pay in full.
+ * The first request goes ahead, and the rest wait for its reply to begin, for at most a few times `unitMs`.
  */
 export function createCacheSharing(unitMs: number): Share {
   const prompts = new Map<string, { begun: Promise<unknown>; isCached: boolean; usedAt: number }>();

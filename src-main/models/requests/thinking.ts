@@ -5,7 +5,7 @@ import type { Target } from '../providers/catalogue';
 const LEVELS = ['minimal', 'low', 'medium', 'high'] as const;
 /** The catalogue does not say that this model refuses a budget of 0. */
 const ALWAYS_THINKS = /gemini-2\.5-pro/;
-/** The least that Gemini's Pro models take. */
+/** The smallest thinking budget that Gemini's Pro models accept. */
 const LEAST_BUDGET = 128;
 /** Claude's older models need 1,024 tokens to think in, and as many to answer in. */
 const ROOM_TO_THINK = 2048;
@@ -15,7 +15,7 @@ function hasNoRoomToThink({ api, compat, maxTokens }: Model<Api>): boolean {
   return api === 'anthropic-messages' && !isAdaptive && maxTokens < ROOM_TO_THINK;
 }
 
-/** For a model that cannot stop thinking, Off is its lowest level. Told nothing, it would think at its default. */
+/** A model that cannot stop thinking gets its lowest level for Off, because it would otherwise use its default. */
 export function thinkingOptions(
   { model, limits }: Target,
   wanted: Thinking,

@@ -1,26 +1,26 @@
-/** Leave for one request to be sent. Disposing of it lets the next one in. */
+/** Permission to send one request. Disposing of the admission lets the next request in. */
 export interface Admission extends Disposable {
   /** Settles once the request cannot be waiting behind another of ours in the server's own queue. */
   started: Promise<void>;
-  /** The reply has begun to arrive. */
+  /** Reports that the reply has begun to arrive. */
   begun: () => void;
-  /** The provider answered, so it is not refusing everything. */
+  /** Reports that the provider answered, and so is not refusing everything. */
   served(): void;
   /**
-   * The provider refused for its rate limit. Returns when it may be asked again, or null to give up, which is after
-   * `patience` refusals in a row during which nothing was served.
+   * Reports a refusal for the rate limit, and returns the time at which to ask again. Returns null, which means giving
+   * up, after `patience` refusals in a row during which nothing was served.
    */
   refused(retryAfterMs: number | null, patience?: number): number | null;
-  /** The server had no room for it beside the others, so fewer are sent at once. False if there were no others. */
+  /** Reports that the server had no room, so that fewer are sent at once. Returns false if the request was alone. */
   crowded(): boolean;
 }
 
-/** What is known beforehand of how many requests can be served at once. */
+/** The limits on simultaneous requests that are known before any refusal. */
 export interface Capacity {
   model: string;
   ofProvider?: number;
   ofModel?: number;
-  /** The server queues in silence, so a request is sent only when the replies to all earlier ones have begun. */
+  /** Set for a server that queues silently. A request is then sent only when all earlier replies have begun. */
   oneByOne?: boolean;
 }
 
@@ -34,12 +34,12 @@ interface Waiter {
 
 interface Flight {
   hasBegun: boolean;
-  /** The most requests for its model that were in flight during its life, itself included. */
+  /** The most requests to the same model that were in flight together with this one, itself included. */
   mostAtOnce: number;
   start(): void;
 }
 
-/** With doubling waits, this many span more than the minute by which most limits are counted. */
+/** With doubling waits, this many refusals span more than the minute by which most limits are counted. */
 const USUAL_PATIENCE = 7;
 const FORGET_AFTER_MS = 120_000;
 /** By default llama.cpp and LM Studio serve four requests at once, and this is half of that. */
@@ -51,13 +51,13 @@ export function jitter(ms: number): number {
 }
 
 /**
- * One model's limit. It has none until the provider refuses a request. Then all wait out one cool-down, and the limit
- * falls to what the provider was still serving. It is raised by the clock, not by the count of replies, so that
- * probing a hard limit costs a small share of the time however short the replies are.
+ * Limits the simultaneous requests to one model. There is no limit until the provider refuses a request. Then all
+ * requests wait out one cool-down, and the limit falls to the number still being served. The limit rises with time, not
+ * with the count of replies, so that probing a hard limit takes little time however short the replies are.
  */
 class Lane {
   readonly flights = new Set<Flight>();
-  /** Refusals in a row during which nothing was served. */
+  /** Counts the refusals in a row during which nothing was served. */
   refusalsInARow = 0;
   #limit = Infinity;
   /** Crowding fails every request in flight, so this limit is not probed. It lasts until the model has been idle. */
@@ -65,7 +65,7 @@ class Lane {
   #lastEnded = 0;
   #coolUntil = 0;
   #raiseAt = 0;
-  /** Cool-downs in the recent past. */
+  /** Counts the recent cool-downs. */
   #rounds = 0;
 
   constructor(private readonly unitMs: number) {}
@@ -74,7 +74,7 @@ class Lane {
     return this.#coolUntil;
   }
 
-  /** Infinity means that it waits for a request in flight, and not for the clock. */
+  /** Returns when the next request may go, or Infinity if it must wait for one in flight and not for the clock. */
   opensAt({ ofModel = Infinity, oneByOne }: Capacity, now: number): number {
     const { size } = this.flights;
     if (now > this.#coolUntil + FORGET_AFTER_MS) this.forget();
@@ -127,20 +127,20 @@ class Lane {
 }
 
 /**
- * One provider's queue. Providers count their limits by model, so a model that must wait is passed by the others.
+ * One provider's queue. Providers count their limits by model, so requests to other models pass one that must wait.
  * p-limit cannot serve here, because it admits strictly in order and cannot take a waiter out of its line.
  */
 export class Throttle {
   #waiting: Waiter[] = [];
   readonly #lanes = new Map<string, Lane>();
-  /** Oldest first. */
+  /** The requests in flight, oldest first. */
   readonly #flights = new Set<Flight>();
   #timer: NodeJS.Timeout | undefined;
 
   /** Every wait is a multiple of `unitMs`. */
   constructor(private readonly unitMs: number) {}
 
-  /** Urgent requests go first, then the lowest ticket. Null on an abort, or when the model serves nobody. */
+  /** Admits urgent requests first, then by ticket. Resolves with null on an abort, or if the model serves nobody. */
   enter(
     urgent: boolean,
     ticket: number,
@@ -168,7 +168,7 @@ export class Throttle {
     });
   }
 
-  /** When the model's latest cool-down ends. */
+  /** Returns the time at which the model's latest cool-down ends. */
   coolUntil(model: string): number {
     return this.#lanes.get(model)?.coolUntil ?? 0;
   }

@@ -14,7 +14,7 @@ function asText(message: Message): Message {
   return { role: 'assistant', reply: { ...reply, text: [reply.text, ...calls].join('\n').trim(), toolCalls: [] } };
 }
 
-/** The request for a model that takes no tools. Calls that another model made earlier become plain text. */
+/** Rewrites a request for a model that takes no tools. Calls that another model made earlier become plain text. */
 export function withoutTools(request: StepRequest): StepRequest {
   if (request.tools.length === 0) return request;
   const history: Message[] = [];

@@ -22,8 +22,8 @@ interface Circumstances {
 }
 
 /**
- * Why a server cannot be reached, in plain words. A null error is a connection that just closed.
- * Secrets go before anything is cut, or half of one could stay.
+ * Says in plain words why a server cannot be reached. A null error stands for a connection that simply closed. Secrets
+ * are hidden before the output is cut, because half of a secret would no longer be recognised.
  */
 export function describeFailure(error: unknown, circumstances: Circumstances): string {
   const said = circumstances.hide(circumstances.stderr).trim().slice(-STDERR_SHOWN).toWellFormed();

@@ -18,7 +18,7 @@ const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: optionalT
 /** `resources` marks the two tools that Muster itself answers, from the server's resources. */
 export type ListedTool = z.infer<typeof toolSchema> & { resources?: 'list' | 'read' };
 
-/** All that a server says it has. */
+/** Everything that a server says it offers. */
 export interface Listing {
   tools: ListedTool[];
   prompts: ListedPrompt[];
@@ -34,7 +34,7 @@ export async function listingOf(client: Client, limits: RequestOptions): Promise
   return { tools, prompts: listed?.prompts ?? [], instructions: client.getInstructions()?.trim() ?? '' };
 }
 
-/** The library's own listing refuses all of a server's tools when one has a schema that is not to its liking. */
+/** Lists the tools page by page. The library's own listing refuses them all if it dislikes one tool's schema. */
 export async function toolsOf(client: Client, limits: RequestOptions): Promise<ListedTool[]> {
   const has = client.getServerCapabilities() ?? {};
   const tools: ListedTool[] = [];
@@ -48,7 +48,7 @@ export async function toolsOf(client: Client, limits: RequestOptions): Promise<L
   return has.resources ? [...tools, ...resourceTools(tools)] : tools;
 }
 
-/** Agents reach a server's resources as two more of its tools, so that rights and the choice of tools cover them. */
+/** Offers a server's resources as two more of its tools, so that rights and the choice of tools cover them. */
 function resourceTools(own: readonly ListedTool[]): ListedTool[] {
   const free = (name: string): string => (own.some((tool) => tool.name === name) ? free(`mcp_${name}`) : name);
   const annotations = { readOnlyHint: true };

@@ -9,10 +9,10 @@ const MAX_DESCRIPTION = 2000;
 
 /** A server's tool, in the form that every provider takes. */
 export interface Offer extends Omit<McpToolInfo, 'chosen'> {
-  /** `mcp__NAME__TOOL`. */
+  /** The name that agents use, in the form `mcp__NAME__TOOL`. */
   fullName: string;
   parameters: Record<string, unknown>;
-  /** The server's own name for each parameter that has another in `parameters`. */
+  /** Maps each parameter that was renamed in `parameters` to the server's own name for it. */
   ownNames: Map<string, string>;
   listed: ListedTool;
 }

@@ -3,18 +3,18 @@ import { ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
 import { type Content, contentOf } from './results';
 
-/** A word ends at a space that is not in quotes. An apostrophe within a word opens none. */
+/** A word ends at a space that is not in quotes. An apostrophe within a word does not open a quotation. */
 const WORDS = /(?:([\w.-]+)=)?(?:"([^"]*)"|'([^']*)'|“([^”]*)”|(\S+))(?=\s|$)/g;
 
-/** A server's prompt, as a command. */
+/** A server's prompt, offered to the user as a slash command. */
 export interface PromptOffer {
-  /** As the server spells it. */
+  /** The prompt's name as the server spells it. */
   name: string;
   /** `mcp__NAME__PROMPT`, which the user types after a slash. */
   command: string;
   description: string;
   arguments: { name: string; description: string; required: boolean }[];
-  /** Such as `<city> [state]`. */
+  /** A hint such as `<city> [state]`. */
   argumentHint: string;
 }
 

@@ -20,7 +20,7 @@ export function contentOfResult({ content, structuredContent }: CallToolResult):
   return contentOf([...content, { type: 'text', text: JSON.stringify(structuredContent) }]);
 }
 
-/** Most servers send their structured result as text too, and Python's wrap a plain value in `result`. */
+/** Most servers also send their structured result as text, and Python servers wrap a plain value in `result`. */
 function repeats(block: Block, structured: unknown): boolean {
   if (block.type !== 'text') return false;
   return [block.text, parseJson(block.text)].some(
@@ -28,7 +28,7 @@ function repeats(block: Block, structured: unknown): boolean {
   );
 }
 
-/** Blocks as text and images. What is neither is named, so that the model knows that something is missing. */
+/** Converts blocks to text and images. Any other block is named, so that the model knows that something is missing. */
 export function contentOf(blocks: readonly Block[]): Content {
   const images: NamedImage[] = [];
   const take = (name: string, data: string): string => {

@@ -22,12 +22,12 @@ const BOUNDS: Record<string, string[]> = {
   integer: ['minimum', 'maximum'],
   array: ['minItems', 'maxItems'],
 };
-/** Some provider refuses each of these, or some of its values. The model is told in words, and the server checks. */
+/** Some providers refuse these keywords or some of their values, so they go into the description for the model. */
 const IN_WORDS = ['format', 'pattern', 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf', 'uniqueItems', 'default'];
 
 interface Walk {
   root: Json;
-  /** The references that are being written out, none of which can be written out within itself. */
+  /** The references that are being expanded. None of them may be expanded again within itself. */
   within: readonly string[];
   levelsLeft: number;
   budget: { nodes: number };
@@ -35,13 +35,13 @@ interface Walk {
 
 export interface Parameters {
   schema: Json;
-  /** The server's own name for each parameter that has another in `schema`. */
+  /** Maps each parameter that was renamed in `schema` to the server's own name for it. */
   ownNames: Map<string, string>;
 }
 
 /**
- * A tool's schema in the part of JSON Schema that every provider takes, because each refuses a whole request for one
- * tool. It allows all that the server's schema allows.
+ * Converts a tool's schema to the part of JSON Schema that every provider takes, because a provider refuses a whole
+ * request for one tool. The result allows everything that the server's schema allows.
  */
 export function parametersOf(written: unknown): Parameters {
   const root = isObject(written) ? written : {};
@@ -70,7 +70,7 @@ function freeName(name: string, taken: Set<string>): string {
   return free;
 }
 
-/** No provider takes alternatives at the top, so there their properties are put together. */
+/** No provider takes alternatives at the top of a schema, so their properties are merged into one object. */
 function asOneObject(root: Json, walk: Walk): Json {
   const { anyOf, oneOf, enum: _values, const: _value, ...top } = resolved(root, walk).schema;
   const branches = [...listOf(anyOf), ...listOf(oneOf)].map((branch) => resolved(branch, walk).schema);
@@ -82,7 +82,7 @@ function asOneObject(root: Json, walk: Walk): Json {
   return { ...top, type: 'object', properties: { ...Object.fromEntries(ofBranches), ...propertiesOf(top) } };
 }
 
-/** The schema with its `$ref` and `allOf` merged in. */
+/** Returns the schema with its `$ref` and `allOf` merged in. */
 function resolved(written: unknown, walk: Walk): { schema: Json; within: readonly string[] } {
   let { within } = walk;
   if (!isObject(written)) return { schema: {}, within };
@@ -105,7 +105,7 @@ function resolved(written: unknown, walk: Walk): { schema: Json; within: readonl
   return { schema, within: [...new Set([within, ...inner.map((each) => each.within)].flat())] };
 }
 
-/** Undefined for a reference to another document, which is never fetched. */
+/** Follows a reference. Returns undefined for a reference to another document, which is never fetched. */
 function pointedAt(reference: string, root: Json): unknown {
   if (!/^#(\/|$)/.test(reference)) return undefined;
   const steps = reference.split('/').slice(1);
@@ -160,7 +160,7 @@ function typesOf(schema: Json, values: readonly unknown[]): string[] {
   return [...new Set(types.length > 0 && schema.nullable === true ? [...types, 'null'] : types)];
 }
 
-/** llama.cpp writes a length out as a grammar, and gives up on a large one. */
+/** Large bounds are left out, because llama.cpp expands a length into a grammar, and gives up on a large one. */
 function boundsOf(type: string, schema: Json): Json {
   const isCount = type === 'string' || type === 'array';
   const bounds = (BOUNDS[type] ?? []).flatMap((key) => {
@@ -180,7 +180,7 @@ function nameOfItem(item: unknown, walk: Walk): string {
   return [description, title, type].flat().find((each) => typeof each === 'string') ?? 'anything';
 }
 
-/** OpenAI and Gemini refuse an array without `items`, and no one spelling of a tuple suits them all. */
+/** OpenAI and Gemini refuse an array without `items`, and no single spelling of a tuple suits every provider. */
 function itemsOf(schema: Json, walk: Walk): Json {
   const kinds = [...tupleOf(schema), ...[schema.items, schema.additionalItems].filter(isObject)];
   return anyOf(kinds.map((item) => convert(item, walk)));

@@ -14,7 +14,7 @@ export function inputsOf({ entry, vault: names }: Declared, vault: ServerVault):
   return inputs.map((name) => ({ name, entered: Object.hasOwn(entered, name) }));
 }
 
-/** A server as the window sees it. `page` is that of a sign-in that waits for the browser. */
+/** Describes a server for the window. `page` is the address of a sign-in that is waiting for the browser. */
 export function infoOf(
   declared: Declared,
   server: Server | undefined,

@@ -10,7 +10,7 @@ const GRACE_MS = 1000;
 const KEPT_STDERR = 16_000;
 const MAX_MESSAGE_BYTES = 32 * 2 ** 20;
 
-/** A server's process and all that it starts, which end with it or with the app. */
+/** A server's process and every process that it starts. They all end with the server or with the app. */
 export class ServerProcess implements AsyncDisposable {
   readonly transport: StdioClientTransport;
   readonly #mark = newMark();
@@ -38,7 +38,7 @@ export class ServerProcess implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     using _watched = this.#watched;
     const { pid } = this.transport;
-    // On Windows the tree can be found only while its root is alive.
+    // On Windows a process tree can be found only while its root is alive.
     if (process.platform === 'win32' && pid) {
       const file = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
       await runProgram({ file, args: ['/pid', String(pid), '/t', '/f'] });

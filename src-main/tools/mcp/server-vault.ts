@@ -2,17 +2,17 @@ import type { Vault } from '../vault';
 
 /** What servers need of the keychain, besides saving and reading. */
 export interface ServerVault extends Vault {
-  /** Whether it can keep a secret past quitting without storing it unprotected. */
+  /** Whether the vault can keep a secret past quitting without storing it unprotected. */
   canProtect(): boolean;
   /** Whether something is stored under this name that cannot be read at present, as with a locked keyring. */
   isLocked(name: string): boolean;
-  /** Takes in what another process has saved under this name. */
+  /** Reads again what is stored under this name, which another process may have changed. */
   reload(name: string): Promise<void>;
-  /** Replaces a secret, and stores it as the old one was. If that fails it lasts until quitting, because the old one is spent. */
+  /** Replaces a spent secret, stored as the old one was. If storing fails, the new secret lasts until quitting. */
   update(name: string, key: string): Promise<void>;
-  /** Gives a secret a second name, as it is stored. */
+  /** Copies a secret to a second name, in the form in which it is stored. */
   copy(from: string, to: string): Promise<void>;
-  /** Waits until no process has a claim on this name, and holds one until it is disposed of. */
+  /** Waits until no process has a claim on this name, and returns a claim that lasts until it is disposed of. */
   claim(name: string): Promise<Disposable>;
 }
 

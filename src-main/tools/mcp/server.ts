@@ -9,7 +9,7 @@ import { type PromptOffer, promptsOf } from './prompts';
 import type { Session } from './session';
 import { type Account, type Challenge, SignInNeeded } from './sign-in/grant';
 
-/** A turn waits this long for a first start, in which `npx` may be downloading, and less for a server that has failed. */
+/** A turn waits this long for a first start, when `npx` may be downloading, and less for a server that has failed. */
 const FIRST_WAIT_MS = 20_000;
 const RETRY_WAIT_MS = 3000;
 const RETRY_AFTER_MS = 30_000;
@@ -21,7 +21,7 @@ interface ServerOptions {
   fetch: typeof fetch;
   /** Throws when the entry cannot be filled in. */
   launch(): Launch;
-  /** The end of the server that this one replaces, which may hold a port or a lock. */
+  /** Settles when the server that this one replaces has ended, since that server may hold a port or a lock. */
   after: Promise<unknown>;
   onChange(): void;
 }
@@ -30,11 +30,11 @@ interface ServerOptions {
 export class Server implements AsyncDisposable {
   state: 'connecting' | 'connected' | 'stopped' | 'failed' | 'needs-sign-in' = 'connecting';
   problem: string | null = null;
-  /** They outlast a connection, because a call is what starts the server again. */
+  /** The tools and prompts outlast a connection, because a call is what starts the server again. */
   offers: Offer[] = [];
   prompts: PromptOffer[] = [];
   instructions = '';
-  /** Set once it has asked for a sign-in, which some servers do only for some of their tools. */
+  /** Set once the server has asked for a sign-in, which some servers do only for some of their tools. */
   challenge: Challenge | null = null;
   readonly #options: ServerOptions;
   readonly #closing = new AbortController();
@@ -51,7 +51,7 @@ export class Server implements AsyncDisposable {
     void this.#session();
   }
 
-  /** Resolves when a turn should wait for it no longer. */
+  /** Resolves when the server has connected or failed, or when a turn has waited long enough for it. */
   async ready(signal: AbortSignal): Promise<void> {
     if (this.#hasFailed && Date.now() - this.#failedAt > RETRY_AFTER_MS) void this.#session();
     if (this.state !== 'connecting' || !this.#current) return;
@@ -65,7 +65,7 @@ export class Server implements AsyncDisposable {
     await Promise.allSettled([this.#session()]);
   }
 
-  /** Ends its process or its connection until the next call. */
+  /** Ends an idle server's process or connection until the next call. */
   async rest(): Promise<void> {
     const current = this.#current;
     const session = await current?.catch(() => undefined);
@@ -77,7 +77,7 @@ export class Server implements AsyncDisposable {
   call(offer: Offer, args: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult> {
     const caution = offer.readOnly ? '' : ' This call may have had its effect, so check before you repeat it.';
     return this.#ask(signal, caution, async (session) => {
-      // What was allowed is the tool as it was listed, and a restart lists it anew.
+      // The call was allowed for the tool as it was listed then, and a restart may have changed the list.
       const listed = this.offers.find(
         ({ name, readOnly }) => name === offer.name && (readOnly || !offer.readOnly),
       )?.listed;

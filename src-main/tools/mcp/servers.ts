@@ -17,7 +17,7 @@ import type { ServerVault } from './server-vault';
 import { toolOf } from './tool-of';
 
 const DEFAULT_SECONDS = 60;
-/** Each chat with no folder is a project too, so the servers of all but the latest few rest until they are called. */
+/** Only the latest few projects keep their servers running, because each chat with no folder is a project too. */
 const AWAKE_PROJECTS = 4;
 
 interface ServersOptions {
@@ -25,14 +25,14 @@ interface ServersOptions {
   vault: ServerVault;
   /** Names the environment variables that hold providers' keys. */
   secretVariables(): string[];
-  /** How servers that have an address are reached. */
+  /** Servers that have an address are reached through this function. */
   fetch: typeof fetch;
 }
 
-/** `main` asks before a tool that writes. `subagent` has those only from allowed servers, and `reader` has none. */
+/** `main` asks before a tool that writes. A `subagent` gets such tools only from allowed servers, a `reader` never. */
 type Caller = 'main' | 'subagent' | 'reader';
 
-/** A server as one project has it. `serverId` names its process, which is that project's alone if it needs the folder. */
+/** A server as one project sees it. `serverId` names its process, which is per project if it needs the folder. */
 interface Member {
   declared: Declared;
   serverId: string;
@@ -40,19 +40,19 @@ interface Member {
 }
 
 /**
- * The MCP servers of one process: the user's own, which all conversations share, and those of each project that has been
- * opened. None starts before `start` or `ready`. A null project means the user's own alone.
+ * The MCP servers of one process: the user's own, which all conversations share, and those of each opened project. No
+ * server starts before `start` or `ready` is called. A null project stands for the user's own servers alone.
  */
 export class McpServers implements AsyncDisposable {
   readonly vault: ServerVault;
-  /** The page of each sign-in that waits for the browser, by the name of its tokens. */
+  /** The address of each sign-in that is waiting for the browser, by the keychain's name for its tokens. */
   readonly signInPages = new Map<string, string>();
   readonly #options: ServersOptions;
-  /** By `serverId`. `stamp` is all that a connection depends on. */
+  /** The running servers, by `serverId`. `stamp` holds everything that a connection depends on. */
   readonly #running = new Map<string, { stamp: string; server: Server }>();
   readonly #ending = new Map<string, Promise<unknown>>();
   readonly #listeners = new Set<() => void>();
-  /** The project that was opened last comes last. */
+  /** The files of each opened project, with the project that was opened last at the end. */
   readonly #files = new Map<string, ProjectFile[]>();
   #members = new Map<string | null, Member[]>();
   #phase: 'idle' | 'started' | 'closed' = 'idle';
@@ -81,7 +81,7 @@ export class McpServers implements AsyncDisposable {
     if (!isSame) this.refresh();
   }
 
-  /** Follows the settings and the keychain. A server whose entry is the same is left alone. */
+  /** Starts and ends servers to match the settings and the keychain. A server whose entry is the same is left alone. */
   refresh(): void {
     if (this.#phase !== 'started') return;
     const settings = this.#options.settings();
@@ -116,7 +116,7 @@ export class McpServers implements AsyncDisposable {
     await Promise.all(this.running(project).map(({ server }) => server.ready(signal)));
   }
 
-  /** `launch` throws when the entry cannot be filled in. */
+  /** Finds a server, or throws. The returned `launch` throws when the entry cannot be filled in. */
   find({ key, project = null, ofProject = false }: ServerRef): {
     declared: Declared;
     server: Server | undefined;

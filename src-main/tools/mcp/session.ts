@@ -35,10 +35,10 @@ interface SessionOptions {
   account: Account;
   seconds: number;
   fetch: typeof fetch;
-  /** Asking a program for its protocol version starts it twice, so that is only for one that has refused the old. */
+  /** Asking a program for its protocol version starts it twice, so this is set only after it refused the old one. */
   negotiate: boolean;
   onListed(changed: Partial<Listing>): void;
-  /** It takes no more calls. Called once, and not when it is disposed of. */
+  /** Called once when the session can take no more calls, unless that is because it was disposed of. */
   onLost(fault: ProblemError): void;
 }
 
@@ -73,7 +73,7 @@ export class Session implements AsyncDisposable {
       { name: 'muster', version },
       {
         versionNegotiation: { mode: options.negotiate || ('url' in launch && !launch.sse) ? 'auto' : 'legacy' },
-        // Its notes would go to the output of `muster run`.
+        // The library's log would go to the output of `muster run`.
         logger: {},
         listChanged: {
           tools: { autoRefresh: false, onChanged: () => void this.#listToolsAgain() },
@@ -83,7 +83,7 @@ export class Session implements AsyncDisposable {
     );
   }
 
-  /** Connects, and returns what the server has, or null when it needs a session that negotiates. */
+  /** Connects, and returns what the server offers. Returns null if the server needs a session that negotiates. */
   async open(signal: AbortSignal): Promise<Listing | null> {
     const seconds = Math.max(MIN_START_SECONDS, this.#options.seconds);
     const limits = { signal, timeout: seconds * 1000 };
@@ -108,7 +108,7 @@ export class Session implements AsyncDisposable {
     return this.#request(signal, async (limits) => {
       if (tool.resources === 'list') return listResources(this.#client, args.query, limits);
       if (tool.resources === 'read') return readResource(this.#client, args.uri, limits);
-      // Without the output schema, a result that strays from it still reaches the model. The call has had its effect.
+      // The output schema is left out, so that a stray result still reaches the model. The call has had its effect.
       const { name, inputSchema } = tool;
       const toolDefinition = { name, inputSchema: { ...inputSchema, type: 'object' as const } };
       const result = await this.#client.callTool({ name, arguments: args }, { ...limits, toolDefinition });
@@ -138,7 +138,7 @@ export class Session implements AsyncDisposable {
     return (this.#closing ??= this.#close());
   }
 
-  /** Null when the server has forgotten this session, and so has not run the request. */
+  /** Returns null when the server has forgotten this session, and so has not run the request. */
   async #request(
     signal: AbortSignal,
     send: (limits: RequestOptions) => Promise<ToolResult>,
@@ -180,7 +180,7 @@ export class Session implements AsyncDisposable {
     await Promise.allSettled([this.#client.close(), this.#transport.close()]);
   }
 
-  /** Over HTTP a broken stream fails no call by itself, so the calls of a dead server would wait out their time. */
+  /** Probes the server, because a broken HTTP stream fails no call, so calls to a dead server would just time out. */
   async #checkAlive(): Promise<void> {
     if (this.#process || this.#checking || this.#lost || !this.busy) return;
     this.#checking = true;

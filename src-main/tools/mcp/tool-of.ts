@@ -7,11 +7,11 @@ const argumentsSchema = z.record(z.string(), z.unknown()).catch({});
 
 interface ToolOptions {
   asks: boolean;
-  /** That of a project's entry. An "always" holds for that entry alone, and not for another server of its name. */
+  /** The digest of a project's entry. "Always allow" holds for that entry alone, not for another of the same name. */
   digest: string | undefined;
 }
 
-/** The server checks the arguments: it alone knows what its schema means. */
+/** Makes a tool that leaves the check of its arguments to the server, which alone knows what its schema means. */
 export function toolOf(server: Server, offer: Offer, { asks, digest }: ToolOptions): Tool {
   const { fullName, description, parameters, ownNames, readOnly } = offer;
   return {

@@ -9,7 +9,7 @@ export function isPublicAddress(address: string): boolean {
   if (!ipaddr.isValid(address)) return false;
   const parsed = ipaddr.process(address);
   if (parsed.kind() === 'ipv4') return parsed.range() === 'unicast';
-  // On a network with only IPv6, every IPv4 site has such an address, with its own in the last four bytes.
+  // On an IPv6-only network, every IPv4 site has such an address, with its IPv4 address in the last four bytes.
   if (parsed.range() === 'rfc6052' && parsed.toByteArray()[5] === 0) {
     return isPublicAddress(parsed.toByteArray().slice(-4).join('.'));
   }

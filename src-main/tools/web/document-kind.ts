@@ -12,11 +12,11 @@ const EXTENSIONS: [RegExp, string][] = [
   [/ipynb/i, 'ipynb'],
 ];
 
-/** A download's declared type stands for a file's extension, and its address does where the type says nothing. */
+/** Tells the kind of a document by its declared type, or by its address where the type says nothing. */
 export function documentKindOf(download: { url: URL; contentType: string; bytes: Buffer }): DocumentKind | undefined {
   const { url, contentType, bytes } = download;
   const declared = EXTENSIONS.find(([pattern]) => pattern.test(contentType))?.[1];
-  // A site's viewer for a file has the file's name in its address.
+  // An HTML page that only displays a file also has the file's name in its address, so that name is ignored.
   const name = /html/i.test(contentType) ? '' : url.pathname;
   return documentKindOfFile(declared ? `.${declared}` : name, bytes);
 }

@@ -22,7 +22,7 @@ const HEADERS = {
 };
 
 export interface Download {
-  /** Where the redirects ended. */
+  /** The address at which the redirects ended. */
   url: URL;
   contentType: string;
   bytes: Buffer;
@@ -70,7 +70,7 @@ function failureOf(url: URL, { status, headers }: Response): ProblemError {
     : new ProblemError(message);
 }
 
-/** A kept connection could have been made under another setting, so each request is pinned to one of its own. */
+/** Pins each request to its own connection, because a kept one could have been made under another `allowPrivate`. */
 async function request(url: URL, mayBePrivate: boolean, signal: AbortSignal): Promise<Response> {
   const host = hostOf(url);
   if (!mayBePrivate && isIP(host) && !isPublicAddress(host)) throw refusal(url);

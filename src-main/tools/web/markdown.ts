@@ -6,7 +6,7 @@ import { createParser, ParserLimitError } from '../parsing/parser';
 
 const LIMITS = { seconds: 20, megabytes: 1024 };
 
-/** `useAsync: false` keeps defuddle from calling third parties. It is source text, so that it needs no build entry. */
+/** The worker is source text, so that it needs no build entry. `useAsync: false` stops calls to third parties. */
 const WORKER = `
   const { parentPort, workerData } = require('node:worker_threads');
   const { parseHTML } = require(workerData.linkedom);

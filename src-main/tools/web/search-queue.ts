@@ -4,7 +4,7 @@ import { abortable } from '../../common/abortable';
 import { waitUntil } from '../../common/wait-until';
 import type { SearchService } from './search-services';
 
-/** Requests that leave evenly do not arrive evenly. */
+/** Searches are spaced a little wider than the limit, because requests that leave evenly do not arrive evenly. */
 const MARGIN = 1.1;
 const AFTER_REFUSAL_MS = 1000;
 
@@ -52,7 +52,7 @@ class SearchQueue {
     this.#spacingMs ||= AFTER_REFUSAL_MS;
   }
 
-  /** Fails those that wait, since each would get the same answer. A later search tries afresh. */
+  /** Fails the waiting searches, since each would get the same answer. A later search tries afresh. */
   refuse(problem: ProblemError): void {
     this.#waiting.abort(problem);
     this.#waiting = new AbortController();

@@ -7,7 +7,7 @@ export const CHECK_ADDRESS = 'Check its address in Settings → Integrations (we
 const USED_UP =
   "The plan's searches are used up, so searching again will not help. The user can raise the plan's limit, or choose another service in Settings → Integrations.";
 
-/** Brave's form, Tavily's two, and SearXNG's. */
+/** Reads an error in Brave's form, in Tavily's two forms, or in SearXNG's. */
 const errorSchema = z.union([
   z.object({ error: z.object({ code: z.string(), detail: z.string().default('') }) }).transform(({ error }) => error),
   z.object({ detail: z.object({ error: z.string() }) }).transform(({ detail }) => ({ code: '', detail: detail.error })),
@@ -17,11 +17,11 @@ const errorSchema = z.union([
 
 interface Refusal {
   message: string;
-  /** Whether it may pass, holds for every search of this account, or is about this search alone. */
+  /** Whether the refusal is temporary, holds for every search of this account, or is about this search alone. */
   kind: 'passing' | 'account' | 'search';
 }
 
-/** Puts an answer that is no success in the service's own words, with the cure. */
+/** Describes a failed answer in the service's own words, and adds the cure. */
 export function refusalOf(service: SearchService, { status, headers }: Response, body: unknown): Refusal {
   const { code = '', detail = '' } = errorSchema.safeParse(body).data ?? {};
   const said = oneLine(service.key ? detail.replaceAll(service.key, '…') : detail, 300).replace(/\.$/, '');

@@ -19,7 +19,7 @@ const braveSchema = z
   .refine(({ type, web }) => web !== undefined || type === 'search')
   .transform(({ web }) => web ?? []);
 
-/** SearXNG answers with no results when the engines behind it turn it away, and lists those with their causes. */
+/** SearXNG answers with no results when its engines turn it away, and lists those engines with their causes. */
 const blockedSchema = z.object({
   unresponsive_engines: z.array(z.tuple([z.string(), z.string()], z.unknown())).min(1),
 });
@@ -27,24 +27,24 @@ const blockedSchema = z.object({
 export interface SearchService {
   id: 'brave' | 'tavily' | 'searxng';
   name: string;
-  /** Tells apart those whose limits are counted apart. */
+  /** Identifies the account against which the service counts its limits. */
   account: string;
   key?: string;
   /** The time between two searches, until the service says otherwise. */
   spacingMs: number;
-  /** The longest wait for a rate limit that is usual for it. */
+  /** The longest wait that is usual for this service's rate limit. */
   longestWaitMs: number;
   request(query: string): { url: URL; init: RequestInit };
   answer: z.ZodType<z.infer<typeof resultsSchema>>;
-  /** What to do when it answers 401, 403 or 422. */
+  /** The cure to show when the service answers 401, 403 or 422. */
   whenRefused: string;
-  /** What to do when it answers 429 and names no wait, where trying again would not help. */
+  /** The cure to show when the service answers 429 and names no wait. It is set only if retrying would not help. */
   whenLimited?: string;
-  /** Why an answer has no results, where that is not the query's doing. */
+  /** Explains why an answer has no results, if the query is not the cause. */
   whyEmpty?(body: unknown): string | undefined;
 }
 
-/** The service that the settings choose, or null when it is not set up. */
+/** Returns the service that the settings choose, or null when that service is not set up. */
 export function chooseService({ search, searchUrl }: Settings['web'], saved: string | null): SearchService | null {
   const { BRAVE_API_KEY, BRAVE_SEARCH_API_KEY, TAVILY_API_KEY } = process.env;
   // Tavily's keys have a prefix, which keeps one service's key from being sent to the other.

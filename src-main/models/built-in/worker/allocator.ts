@@ -17,7 +17,7 @@ export function preferSystemAllocator(): void {
     try {
       dlopen({ exports: {} }, library, RTLD_NOW | RTLD_NODELETE | flags);
     } catch {
-      // Node refuses what is not an addon, but only after loading it, and the flag keeps it loaded.
+      // Node refuses a library that is not an addon, but only after loading it, and RTLD_NODELETE keeps it loaded.
     }
   };
   process.dlopen = (module, file, ...flags) => {

@@ -10,14 +10,14 @@ import type { Job } from '../protocol';
 import { grammarFor } from './grammar';
 import { plainEnding, spellingsOf } from './name-endings';
 
-/** Between two batches of this many tokens, the reading of a prompt can be stopped. */
+/** A prompt is read in batches of this many tokens, so that the reading can be stopped between two batches. */
 const PROMPT_BATCH = 256;
 const ANY_OBJECT = { type: 'object', additionalProperties: true } as const;
 
 /**
- * node-llama-cpp finds a call in the model's own format and holds its name to a real one, but takes no grammar for its
- * arguments. So it is told that any object will do, and until this is disposed of, the sequence samples by our grammar
- * in place of that one. It reads a function's `params` only when the model has just named the function.
+ * node-llama-cpp finds a call in the model's own format and allows only real names, but takes no grammar for the
+ * arguments. So the library is told that any object will do, and the sequence samples by our grammar instead until the
+ * result is disposed of. The library reads a function's `params` only when the model has just named the function.
  */
 export function constrain(
   sequence: LlamaContextSequence,

@@ -19,8 +19,8 @@ interface Schema {
 }
 
 /**
- * The model's own chat format. Where a ChatML template says nothing of tools, the library falls back on a syntax of its
- * own that no model was trained on. Such models have mostly seen `<tool_call>`, as Qwen's format writes it.
+ * Returns the model's own chat format. If a ChatML template says nothing of tools, the library falls back on a syntax
+ * that no model was trained on. Such models have mostly seen `<tool_call>`, so they get Qwen's format instead.
  */
 export function formatOf(model: LlamaModel): ChatWrapper {
   const own = resolveChatWrapper(model, { warningLogs: false });
@@ -30,7 +30,7 @@ export function formatOf(model: LlamaModel): ChatWrapper {
   return withPreamble(new QwenChatWrapper(), preambleOf(template));
 }
 
-/** What a ChatML template writes ahead of every system prompt. A model that was trained with it does worse without. */
+/** Returns what a ChatML template writes before every system prompt. A model trained with it does worse without it. */
 function preambleOf(template: string): string {
   const chatHistory: ChatHistoryItem[] = [
     { type: 'system', text: 'PROMPT' },
@@ -51,7 +51,7 @@ function withPreamble(format: ChatWrapper, preamble: string): ChatWrapper {
   return handing(format, (options) => ({ ...options, chatHistory: options.chatHistory.map(prefixed) }));
 }
 
-/** The format, with what it is handed changed on the way in. */
+/** Wraps a format so that `change` rewrites the options that it is given. */
 function handing(format: ChatWrapper, change: (options: ContextOptions) => ContextOptions): ChatWrapper {
   const changed = Object.create(format) as ChatWrapper;
   changed.generateContextState = (options) => format.generateContextState(change(options));
@@ -74,7 +74,7 @@ function markOptional(schema: Schema): Schema {
   };
 }
 
-/** The format, made to show the model these tools' own schemas whatever functions it is handed. */
+/** Wraps a format so that it shows the model these tools' own schemas, whatever functions it is given. */
 export function documenting(format: ChatWrapper, tools: Job['tools']): ChatWrapper {
   const availableFunctions = Object.fromEntries(
     tools.map(({ name, description, parameters }) => [

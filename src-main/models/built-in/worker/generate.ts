@@ -25,7 +25,7 @@ interface Listener {
 const THOUGHT_TOKENS: Record<Thinking, number> = { off: 0, low: 512, medium: 2048, high: 8192 };
 const SHORTEST_REPLY = 128;
 const LONGEST_REPLY = 16_384;
-/** A full context would make the library drop the start of the conversation without a word. */
+/** Some room is kept free, because the library silently drops the start of the conversation from a full context. */
 const MARGIN = 64;
 const MOST_CALLS = 16;
 const SAMPLING = { temperature: 0.6, topK: 20, topP: 0.95, repeatPenalty: false } as const;
@@ -38,7 +38,7 @@ export async function generate({ context, format, sequences }: Loaded, job: Job,
   const room = context.contextSize - prompt.length - MARGIN;
   if (room < SHORTEST_REPLY) return { kind: 'overflow', tokens: prompt.length };
 
-  // A sequence that holds another conversation is worth keeping, so what would be lost counts against it.
+  // A sequence that holds another conversation is worth keeping, so the tokens that it would lose lower its score.
   using lease = await sequences.take(
     job.urgent,
     (sequence) => 2 * sequence.compareContextTokens(prompt).firstDifferentIndex - sequence.nextTokenIndex,

@@ -38,9 +38,9 @@ function literal(value: unknown): string {
 }
 
 /**
- * A GBNF grammar for a tool's arguments: names, types, choices and required fields. What a grammar cannot say, such as
- * a range, is left to the tool's own check. node-llama-cpp's grammars make every field required, which would have a
- * model invent a dozen values for each subagent.
+ * Builds a GBNF grammar for a tool's arguments: names, types, choices and required fields. What a grammar cannot say,
+ * such as a range, is left to the tool's own check. node-llama-cpp's grammars make every field required, which would
+ * have a model invent a dozen values for each subagent.
  */
 export function grammarFor(parameters: Record<string, unknown>): string {
   const rules: string[] = [];

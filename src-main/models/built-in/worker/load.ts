@@ -18,7 +18,7 @@ async function openRuntime({ gpu, threads }: LoadOptions): Promise<Llama> {
       logLevel: LlamaLogLevel.error,
       gpu: gpu && 'auto',
     });
-    // The library would take at least four. Its threads spin while they wait, so one too many slows it many times over.
+    // The library would use at least four threads. They spin while they wait, so one too many slows it greatly.
     llama.maxThreads = threads ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
     return llama;
   } catch (error) {
@@ -28,7 +28,7 @@ async function openRuntime({ gpu, threads }: LoadOptions): Promise<Llama> {
   }
 }
 
-/** The whole context comes first, then as many sequences of that size as the free memory holds. */
+/** Chooses the largest context that fits in memory, and then as many sequences of that size as still fit. */
 async function planContext(
   model: LlamaModel,
   options: LoadOptions,

@@ -12,7 +12,7 @@ const die = (): void => void process.kill(process.pid, 'SIGKILL');
 process.on('disconnect', die);
 if (!process.connected) die();
 
-// The library looks for Electron's API, which this process lacks. The package of that name would start a download.
+// The library looks for Electron's API, which this process lacks. Importing `electron` would start a download.
 registerHooks({
   resolve(specifier, context, next) {
     if (specifier === 'electron') throw new Error('This process has no Electron API.');

@@ -8,7 +8,7 @@ import { readSecrets } from './secrets';
 
 const OTHER_TOOL_LISTS = ['includeTools', 'enabled_tools', 'excludeTools', 'disabledTools', 'disabled_tools'];
 
-/** What the user chooses for a server. For a project's it goes with their approval, and never into the project's file. */
+/** Saves the user's choices for a server. For a project's server they go with the approval, not into its file. */
 export class ServerChoices {
   readonly #settings: SettingsFile;
   readonly #servers: McpServers;
@@ -58,7 +58,7 @@ export class ServerChoices {
     const earlier = projectSettings(this.#settings.require(), project).mcpApprovals[key];
     const kept = earlier?.digest === digest && earlier;
     if (!kept) {
-      // What was entered or allowed for one program is not for the next of that name.
+      // What was entered or allowed for one program must not pass to another program of the same name.
       await this.#servers.vault.remove(vault.inputs);
       this.#dependents.forgetAllowed(name, project);
     }

@@ -8,7 +8,7 @@ import { needsOfEntry } from './launch';
 import type { ProjectFile } from './project-files';
 import { vaultNames } from './secrets';
 
-/** What the user has chosen for a project's server is kept with their approval, because the file is not theirs. */
+/** The user's choices for a project's server are kept with their approval, because the project's file is not theirs. */
 const choicesSchema = z.object({
   allowSubagentWrites: z.boolean().catch(false),
   tools: z.array(z.string()).nullish().catch(undefined),
@@ -18,10 +18,10 @@ const choicesSchema = z.object({
 export type Declared = Reading & {
   vault: ReturnType<typeof vaultNames>;
   valueNames: string[];
-  /** The folder whose file names it. Null for one of the user's own. */
+  /** The folder whose file names the server, or null for one of the user's own servers. */
   folder: string | null;
   proposal: McpProposal | null;
-  /** Why it may not start. */
+  /** Says why the server may not start. */
   held: 'disabled' | 'needs-approval' | 'declined' | 'hidden' | null;
 };
 
@@ -36,7 +36,7 @@ export function ownServers({ mcpServers }: Settings): Declared[] {
   }));
 }
 
-/** Projects name the same server for several editors, so the first file that has a name counts. */
+/** Projects name the same server for several editors, so the first file that names a server wins. */
 export function projectServers(
   settings: Settings,
   project: string,

@@ -9,7 +9,7 @@ import type { SettingsFile } from '../../../storage/settings-file';
 interface DependentsOptions {
   settings: SettingsFile;
   agents: AgentLibrary;
-  /** The folders whose agents are looked through, beside the user's own. */
+  /** Lists the projects whose agents are searched, besides the user's own agents. */
   projects(): string[];
 }
 
@@ -21,7 +21,7 @@ function namesServer({ tools, disallowedTools }: Pick<AgentEntry, 'tools' | 'dis
   return [...(tools ?? []), ...disallowedTools].some((tool) => isOf(name, tool));
 }
 
-/** A server's name holds nothing that a pattern would take for more than text. */
+/** Renames a server in a text. A server's name has no character that needs escaping in a pattern. */
 function renamedIn(text: string, from: string, to: string): string {
   return text.replaceAll(new RegExp(`(?<![\\w-])(mcp:|mcp__)${from}(?=__|[^\\w-]|$)`, 'g'), `$1${to}`);
 }
@@ -72,7 +72,7 @@ export class Dependents {
       throw new ProblemError(`The server is renamed, but some agents still name mcp:${from}. ${faults.join(' ')}`);
   }
 
-  /** Forgets each "always" for its tools, which another server of the same name must not inherit. */
+  /** Forgets each "Always allow" for a server's tools, which another server of the same name must not inherit. */
   forgetAllowed(name: string, onlyIn?: string): void {
     this.#changeAllowed(name, (allowed) => allowed.filter((scope) => !isOf(name, scope)), onlyIn);
   }
@@ -90,7 +90,7 @@ export class Dependents {
     return [...new Map(all.filter((agent) => namesServer(agent, name)).map((agent) => [agent.path, agent])).values()];
   }
 
-  /** Null for a file that is not Muster's to change, or that names the server in a way that is not rewritten. */
+  /** Returns null if the file is not Muster's to change, or names the server in a way that is not rewritten. */
   #rewritten({ path, source }: AgentEntry, from: string, to: string): { text: string; version: string } | null {
     if (source !== 'user') return null;
     const { agents } = this.#options;

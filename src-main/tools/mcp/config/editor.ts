@@ -21,7 +21,7 @@ import { pastedEntries } from './pasted';
 import { isReference, onlyLooksLikeVariable } from './placeholders';
 import { readSecrets, vaultNames } from './secrets';
 
-/** Adds, edits and removes the entries of `mcpServers`. A value that passes through here ends in the keychain. */
+/** Adds, edits and removes the entries of `mcpServers`, and moves their secret values to the keychain. */
 export class ServerEditor {
   readonly #settings: SettingsFile;
   readonly #vault: ServerVault;
@@ -48,21 +48,21 @@ export class ServerEditor {
     const [from, to] = [vaultNames(key ?? name, null), vaultNames(name, null)];
     const moved = key !== null && key !== name ? (['values', 'inputs', 'signIn'] as const) : [];
 
-    // A renewal under the old name would spend the tokens that are copied.
+    // The claim holds off a renewal under the old name, which would spend the tokens that are being copied.
     using _claim = await this.#vault.claim(from.signIn);
     // The old name keeps its secrets until the file has the new one, so that a failure half-way loses nothing.
     for (const part of moved) await this.#vault.copy(from[part], to[part]);
     const before = this.#vault.get(to.values);
     const written = { ...otherKeys(raw), ...writeEntry(await this.#putAway(name, entry, keeping)) };
     try {
-      // One write, so that a renamed server never runs under both names.
+      // The entry is moved in one write, so that a renamed server never runs under both names.
       const all = Object.entries({ ...this.#settings.require().mcpServers, [key ?? name]: written });
       this.#settings.set(
         ['mcpServers'],
         Object.fromEntries(all.map(([each, its]) => [each === key ? name : each, its])),
       );
     } catch (error) {
-      // The entry still has its old address, which must not be sent the new one's token.
+      // The entry still has its old address, which must not be sent the token that was meant for the new address.
       if (before) await this.#vault.save(to.values, before.key, before.source === 'unprotected');
       throw error;
     }
@@ -88,7 +88,7 @@ export class ServerEditor {
       }
     });
     for (const { key, entry } of readings) {
-      // Text from elsewhere cannot grant itself rights.
+      // Pasted text must not grant itself rights.
       const written = await this.#putAway(
         key,
         { ...entry, allowSubagentWrites: false },
@@ -116,7 +116,7 @@ export class ServerEditor {
     if (rival !== undefined) throw new ProblemError(`There is a server named "${rival}" already. Use another name.`);
   }
 
-  /** What the form gives for each secret, and what the entry says for those that it leaves alone. */
+  /** Returns each secret's value from the form, or from the old entry if the form leaves it alone. */
   #valuesOf(form: ServerForm, old: Entry): Record<string, string> {
     const values = new Map<string, string>();
     for (const { name, value: typed } of secretsIn(form, old)) {
@@ -128,7 +128,7 @@ export class ServerEditor {
     return Object.fromEntries(values);
   }
 
-  /** With no keyring, a value that outlasts quitting must go on doing so, wherever it is. */
+  /** Decides where each value is kept. With no keyring, a value that outlasts quitting must go on doing so. */
   #keepingOf(form: ServerForm, old: Entry): Keeping {
     const secrets = secretsIn(form, old);
     const untouched = secrets.filter(({ value }) => value === null).map(({ name }) => name);
@@ -140,7 +140,7 @@ export class ServerEditor {
     return { unprotected, inFile: canProtect || unprotected ? [] : untouched, literal };
   }
 
-  /** Saves the entry's secrets, and returns it as the file is to hold it. */
+  /** Saves the entry's secrets, and returns the entry as settings.json should hold it. */
   async #putAway(key: string, entry: Entry, { unprotected, inFile, literal }: Keeping): Promise<Entry> {
     const name = vaultNames(key, null).values;
     const saved = readSecrets(this.#vault.get(name)?.key);
@@ -175,7 +175,7 @@ interface Keeping {
   literal: string[];
 }
 
-/** The window never shows a saved value, so one that was given for one site goes to another only if it is typed again. */
+/** The window never shows a saved value, so a value saved for one site goes to another only if it is typed again. */
 function requireSameReceiver(form: ServerForm, old: Entry): void {
   const site = siteOf(form.target);
   const untouched = secretsIn(form, old).flatMap(({ name, value }) => (value === null ? [name] : []));

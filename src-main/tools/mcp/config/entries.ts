@@ -18,7 +18,7 @@ const oauthSchema = z.object({
   clientSecret: z.string().optional(),
   CLIENT_SECRET: z.string().optional(),
   callbackPort: port.optional(),
-  // An address that leads to another product is of no use here.
+  // A redirect address that leads to another product is of no use to Muster, so it is ignored.
   redirectUri: z
     .url({ protocol: /^http$/, hostname: /^(localhost|127\.0\.0\.1)$/ })
     .optional()
@@ -27,10 +27,10 @@ const oauthSchema = z.object({
   scopes: scopes.optional(),
 });
 
-/** The name under which a client's secret is kept with the headers. No header's name has a space. */
+/** The name under which a client's secret is kept with the headers. It has spaces, so no header can clash with it. */
 export const CLIENT_SECRET = 'the client secret';
 
-/** With the other spellings that products use for the same things. */
+/** Reads an entry, including the spellings that other products use for the same fields. */
 const rawSchema = z.object({
   type: z.string().optional(),
   command: z.union([z.string(), z.array(z.string())], 'expected text').optional(),
@@ -68,7 +68,7 @@ const rawSchema = z.object({
 
 const TARGET_KEYS = new Set(['command', 'args', 'url', 'serverUrl', 'httpUrl', 'env', 'environment', 'headers']);
 
-/** For a service that does not register clients by itself. */
+/** The sign-in settings for a service that does not register clients by itself. */
 export interface OAuthSettings {
   clientId?: string | undefined;
   clientSecret?: string | undefined;
@@ -79,19 +79,19 @@ export interface OAuthSettings {
 
 export interface Entry {
   target: McpTarget;
-  /** Variables for a command, and headers for an address. */
+  /** The environment variables of a command, or the headers of an address. */
   values: Record<string, string>;
   cwd: string | undefined;
-  /** The transport that came before streamable HTTP. */
+  /** Whether the server uses SSE, the transport that came before streamable HTTP. */
   sse: boolean;
   disabled: boolean;
   allowSubagentWrites: boolean;
   timeoutSeconds: number | undefined;
   envFile: string | undefined;
-  /** The only tools that agents get. Null for all. */
+  /** The only tools that agents get, or null if they get all. */
   tools: string[] | null;
   excludeTools: string[];
-  /** False when it must not sign in through the browser. */
+  /** This is false if the server must not sign in through the browser. */
   oauth: OAuthSettings | false;
 }
 
@@ -178,7 +178,7 @@ function targetOf(data: z.infer<typeof rawSchema>): McpTarget {
   return { command: command.trim(), args };
 }
 
-/** The entry in the usual format, with nothing that is at its default. */
+/** Returns the entry in the usual format, without the fields that are at their default. */
 export function writeEntry(entry: Entry): Record<string, unknown> {
   const { target, cwd, sse, disabled, allowSubagentWrites, timeoutSeconds, envFile, tools, excludeTools, oauth } =
     entry;
@@ -198,12 +198,12 @@ export function writeEntry(entry: Entry): Record<string, unknown> {
   };
 }
 
-/** The keys of an entry that mean nothing to Muster, which an edit leaves as they are. */
+/** Returns the keys of an entry that mean nothing to Muster, which an edit leaves as they are. */
 export function otherKeys(raw: unknown): Record<string, unknown> {
   return Object.fromEntries(Object.entries(isObject(raw) ? raw : {}).filter(([key]) => !(key in rawSchema.shape)));
 }
 
-/** What can be read of an entry, also of a broken one, so that correcting it loses nothing else. */
+/** Returns as much as can be read of an entry, even a broken one, so that correcting it loses nothing else. */
 export function salvagedEntry(raw: unknown, target: McpTarget): Entry {
   const written = isObject(raw) ? raw : {};
   const sound = Object.entries(rawSchema.shape).flatMap(([key, schema]) =>
@@ -212,7 +212,7 @@ export function salvagedEntry(raw: unknown, target: McpTarget): Entry {
   return { ...readEntry({ ...Object.fromEntries(sound), ...target }), values: writtenValues(raw) };
 }
 
-/** The variables or headers of an entry, also of a broken one. A name that is not valid may hold the secret itself. */
+/** Reads the variables or headers of even a broken entry. An invalid name is skipped, as it may hold the secret. */
 export function writtenValues(raw: unknown): Record<string, string> {
   const { env, environment, headers, http_headers } = isObject(raw) ? raw : {};
   const all = [http_headers, headers, environment, env].flatMap((each) => (isObject(each) ? Object.entries(each) : []));
@@ -224,7 +224,7 @@ export function writtenValues(raw: unknown): Record<string, string> {
   );
 }
 
-/** All the values of an entry that can be secrets, by name. */
+/** Returns all the values of an entry that can be secrets, by name. */
 export function secretsOf({ values: own, oauth }: Entry): Record<string, string> {
   return oauth && oauth.clientSecret ? { ...own, [CLIENT_SECRET]: oauth.clientSecret } : own;
 }

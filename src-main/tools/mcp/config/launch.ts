@@ -8,7 +8,7 @@ import { confinedEnvironment, type Environment } from '../../../terminals/enviro
 import { CLIENT_SECRET, type Entry, type OAuthSettings, secretsOf } from './entries';
 import { filled, type Needs, needsOf, type Sources, textOfFile } from './placeholders';
 
-/** A server is not sandboxed, and may need to open a browser or start a container. */
+/** A server inherits these variables, because it is not sandboxed, and may open a browser or start a container. */
 const DESKTOP =
   /^((WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|DBUS_SESSION_BUS_ADDRESS|(DOCKER|CONTAINER)_HOST|SSH_AUTH_SOCK|KUBECONFIG)$/;
 
@@ -23,17 +23,17 @@ export interface RemoteLaunch {
   url: URL;
   sse: boolean;
   headers: Environment;
-  /** Null when it does not sign in through the browser. */
+  /** This is null if the server does not sign in through the browser. */
   oauth: OAuthSettings | null;
 }
 
-/** An entry with its secrets and placeholders filled in. `secrets` is all that was put in, which it must not repeat. */
+/** An entry with its placeholders filled in. `secrets` holds the values put in, to hide them in the server's output. */
 export type Launch = { secrets: Environment } & (CommandLaunch | RemoteLaunch);
 
 interface Surroundings extends Sources {
-  /** Its values in the keychain. */
+  /** The entry's values in the keychain. */
   saved: Record<string, string>;
-  /** Whether it comes from a project's file, and so runs in that folder. */
+  /** Whether the entry comes from a project's file, and so runs in that folder. */
   ofProject: boolean;
 }
 
@@ -51,7 +51,7 @@ export function needsOfEntry(entry: Entry, saved: Record<string, string>): Needs
 
 export function launchOf(entry: Entry, surroundings: Surroundings): Launch {
   const { saved, ofProject, folder, inputs } = surroundings;
-  // Other products start in the project, so that is what its files mean by PWD.
+  // Other products start a server in the project, so that is what a project's files mean by PWD.
   const host = ofProject ? { ...surroundings.host, PWD: folder } : surroundings.host;
   const sources: Sources = { host, inputs, folder };
   const fill = (text: string): string => filled(text, sources);
@@ -64,7 +64,7 @@ export function launchOf(entry: Entry, surroundings: Surroundings): Launch {
     if (value === undefined) throw new ProblemError(`The value of ${name} is not in the keychain. Enter it again.`);
     given[name] = filled(value, sources, { isSecret });
   }
-  // Node quotes a value that it rejects, so these are refused first.
+  // Node's error would quote a value that it rejects, so such values are refused here first.
   const forbidden = 'url' in target ? /[^\t -~]/ : /\0/;
   const bad = Object.entries(given).find(([, value]) => forbidden.test(value.trim()));
   if (bad) throw new ProblemError(`The value of ${bad[0]} has a character that cannot be sent. Enter it again.`);
@@ -89,7 +89,7 @@ export function launchOf(entry: Entry, surroundings: Surroundings): Launch {
   return { command, args, cwd, secrets, env: { ...confinedEnvironment(host), ...desktop, ...values } };
 }
 
-/** A command with no arguments may be a whole line. */
+/** Splits a command into words. A command with no arguments may be a whole command line. */
 function wordsOf(
   { command, args }: { command: string; args: string[] },
   cwd: string,
@@ -108,12 +108,12 @@ function wordsOfLine(line: string): string[] {
   return words.map((word) => word.replaceAll('\0', ' '));
 }
 
-/** A header of the user's own is their way in, and a sign-in would replace it. */
+/** Whether a server signs in through the browser. A sign-in would replace the user's own Authorization header. */
 export function signsIn({ target, oauth, values }: Entry): boolean {
   return 'url' in target && oauth !== false && !Object.keys(values).some((name) => /^authorization$/i.test(name));
 }
 
-/** A secret can also reach a server as an argument, or as part of a value. */
+/** Returns the variables and inputs that an entry uses, since a secret may also be an argument or part of a value. */
 function takenFromOutside(entry: Entry, { saved, host, inputs }: Surroundings): Environment {
   const { variables } = needsOfEntry(entry, saved);
   return { ...Object.fromEntries(Object.entries(host).filter(([name]) => variables.includes(name))), ...inputs };

@@ -4,7 +4,7 @@ import { isObject, type Json } from '../../../storage/json-file';
 
 const WRAPPERS = ['mcpServers', 'mcp_servers', 'servers', 'mcp', 'context_servers'];
 
-/** The entries, by name, in a piece of another product's configuration. */
+/** Returns the entries, by name, in a piece of another product's configuration. */
 export function pastedEntries(text: string): Json {
   const { object = parseObject(`{${text}\n}`).object } = parseObject(text);
   if (!object)
@@ -16,7 +16,7 @@ export function pastedEntries(text: string): Json {
   return entries;
 }
 
-/** Reads JSON with comments and last commas. A fault is given only by its line, because the text may hold a secret. */
+/** Reads JSON with comments and trailing commas. A fault is given only by its line, as the text may hold a secret. */
 export function parseObject(text: string): { object?: Json; faultyLine?: number } {
   const errors: ParseError[] = [];
   const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};

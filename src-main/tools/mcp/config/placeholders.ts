@@ -5,7 +5,7 @@ import { readSmallText } from '../../../agents/files';
 import type { Environment } from '../../../terminals/environment';
 
 const BRACED = /\$\{\{[^{}]*\}\}|\$\{(?:\$\{[^{}]*\}|[^{}])*\}|\{(?:env|file):[^{}]+\}/;
-/** These count only at the start and in capitals, because passwords, addresses and scripts are full of such signs. */
+/** `$NAME` and `%NAME%` count only at the start and in capitals, since passwords and scripts are full of such signs. */
 const BARE = /(?<=^|^Bearer )(?:\$[A-Z_][A-Z\d_]*|%[A-Z_][A-Z\d_]*%)(?=$|[\\/])/;
 const ANY = new RegExp(`${BRACED.source}|${BARE.source}`, 'g');
 const ONLY_BRACED = new RegExp(BRACED, 'g');
@@ -22,20 +22,20 @@ type Placeholder =
   | { kind: 'text'; value: string };
 
 export interface Sources {
-  /** The environment less the keys of providers. */
+  /** The environment, without the providers' keys. */
   host: Environment;
   /** What the user entered for each `${input:NAME}`. */
   inputs: Record<string, string>;
-  /** The project's folder, or for an entry that serves all projects the home folder. */
+  /** The project's folder, or the user's home folder for an entry that serves all projects. */
   folder: string;
   /**
-   * The entry's own variables, given for its command line. There, one of these or a bare `$NAME` that is not set stays
-   * as written, for a shell or a program such as mcp-remote to fill in.
+   * The entry's own variables, which are given when its command line is filled in. One of these, or a bare `$NAME`,
+   * stays as written there if it is not set, for a shell or a program such as mcp-remote to fill in.
    */
   own?: Environment;
 }
 
-/** What filling in some texts would take from outside them. */
+/** What the placeholders in some texts need from outside. */
 export interface Needs {
   variables: string[];
   files: string[];
@@ -51,7 +51,7 @@ function read(written: string): Placeholder {
   if (written.startsWith('{file:')) return { kind: 'file', name: written.slice('{file:'.length, -1) };
   const [, input] = INPUT.exec(written) ?? [];
   if (input) return { kind: 'input', name: input };
-  // The closing brace goes first, or a default would take it in.
+  // The closing brace is removed first, because it would otherwise become part of a default value.
   const [, name, fallback] = VARIABLE.exec(written.replace(/\}$/, '')) ?? ODD_VARIABLE.exec(written) ?? [];
   if (name) return { kind: 'variable', name, fallback };
   return /^\$\{(command|config):/.test(written) ? { kind: 'foreign' } : { kind: 'text', value: written };
@@ -83,12 +83,12 @@ export function isReference(value: string): boolean {
   return found.kind !== 'text' && !(found.kind === 'variable' && found.fallback);
 }
 
-/** A password can look like `$NAME`, and is taken for one only if there is such a variable. */
+/** A password can look like `$NAME`, so such a value counts as a variable only if that variable exists. */
 export function onlyLooksLikeVariable(value: string, host: Environment): boolean {
   return BARE.test(value) && needsOf([value]).variables.every((name) => variableIn(host, name) === undefined);
 }
 
-/** Fills in the placeholders of every product that has them, and a leading `~/`. What is filled in is never read again. */
+/** Fills in the placeholders of every product, and a leading `~/`. A filled-in value is never searched for more. */
 export function filled(text: string, sources: Sources, { isSecret = false } = {}): string {
   const tilde = /^~(?=[\\/]|$)/.test(text);
   const rest = text.slice(tilde ? 1 : 0);

@@ -8,10 +8,10 @@ import { entriesIn, parseObject } from './pasted';
 
 const FILES = ['.mcp.json', join('.vscode', 'mcp.json'), join('.cursor', 'mcp.json')];
 
-/** `folder` is the one that the file speaks for. */
+/** `folder` is the folder that the file's servers belong to. */
 export type ProjectFile = { path: string; folder: string } & ({ entries: Json } | { fault: string });
 
-/** The files in which a project names servers, from its own folder up to the repository's root. */
+/** Reads the files in which a project names servers, from its own folder up to the repository's root. */
 export function readProjectFiles(project: string): ProjectFile[] {
   return foldersUpToRoot(project).flatMap((folder) =>
     FILES.map((name) => join(folder, name))

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { parseJson } from '../../../common/parse-json';
 
 const CREDENTIAL_NAME = /key|token|secret|pass|auth|credential|cookie|(^|_)pat$/i;
-/** A path, a mail address, or a web address with no password and no query. */
+/** Matches a path, a mail address, or a web address with no password and no query. */
 const EVERYDAY_VALUE = /^([~/]|[a-z]:[\\/]|[\w.+-]+@[\w.-]+$|https?:\/\/[\w.:-]+\/?$)/i;
 
-/** The names under which the keychain holds what belongs to one server. No provider's name can have a colon. */
+/** Returns the keychain's names for one server's secrets. They cannot clash with a provider's, which has no colon. */
 export function vaultNames(key: string, project: string | null): Record<'values' | 'inputs' | 'signIn', string> {
   // A project's server never gets what was saved for another of the same name.
   const id = project === null ? `mcp:${key}` : `project-mcp:${JSON.stringify([project, key])}`;
@@ -17,8 +17,8 @@ export function readSecrets(saved: string | undefined): Record<string, string> {
 }
 
 /**
- * Takes a server's secrets out of what it says, which goes to the log and to a model.
- * Values such as `true` or a folder stay, because answers would be useless without them.
+ * Makes a function that takes a server's secrets out of its output, which goes to the log and to a model. Values such
+ * as `true` or a folder stay, because answers would be useless without them.
  */
 export function secretHider(values: Record<string, string>, tokens: Iterable<string> = []): (text: string) => string {
   const secrets = Object.entries(values)

@@ -13,11 +13,11 @@ const HEADERS = {
 
 export interface Callback extends Disposable {
   url: string;
-  /** What the browser came back with, and the way to answer it. */
+  /** Resolves with the query that the browser came back with, and a function that answers the browser. */
   arrival: Promise<{ query: URLSearchParams; answer: (text: string) => Promise<void> }>;
 }
 
-/** Listens on loopback for the browser's return. A request without `state` is not the one, and changes nothing. */
+/** Listens on loopback for the browser's return. A request without the right `state` is refused and changes nothing. */
 export async function listenForCallback(
   { redirectUri, callbackPort }: OAuthSettings,
   state: string,

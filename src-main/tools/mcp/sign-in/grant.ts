@@ -6,7 +6,7 @@ import { isObject } from '../../../storage/json-file';
 import type { ServerVault } from '../server-vault';
 
 const grantSchema = z.object({
-  /** The server's address. The tokens go to no other. */
+  /** The server's address. The tokens are never sent to another address. */
   url: z.string(),
   authorizationServer: z.string(),
   metadata: z.custom<AuthorizationServerMetadata>(isObject).optional(),

@@ -22,7 +22,7 @@ const PATIENCE_MINUTES = 10;
 interface SignInOptions {
   launch: RemoteLaunch;
   challenge: Challenge;
-  /** What an earlier sign-in allowed, which a wider one must not lose. */
+  /** The scope that an earlier sign-in allowed, which a wider sign-in must keep. */
   grantedScope: string | undefined;
   fetch: typeof fetch;
   signal: AbortSignal;
@@ -30,7 +30,7 @@ interface SignInOptions {
   save(grant: Grant): Promise<void>;
 }
 
-/** What one sign-in has learnt so far. Each registers afresh, because a service may have forgotten an earlier client. */
+/** What one sign-in has learnt so far. Each sign-in registers afresh, since a service may forget an earlier client. */
 interface Progress {
   discovery?: OAuthDiscoveryState;
   client?: StoredOAuthClientInformation | undefined;
@@ -113,7 +113,7 @@ function providerOf(
   };
 }
 
-/** The library's check that a service is the one that was named, less its refusal of the common slip of a last slash. */
+/** Checks that the service is the one that was named. Unlike the library's check, it forgives a trailing slash. */
 function checked(discovery: OAuthDiscoveryState): OAuthDiscoveryState {
   const named = discovery.authorizationServerUrl;
   const issuer = discovery.authorizationServerMetadata?.issuer ?? named;

@@ -13,7 +13,7 @@ interface SignInsOptions {
 /** The sign-ins that the user starts, cancels and ends in the window. */
 export class SignIns {
   readonly #options: SignInsOptions;
-  /** By the name of its tokens. */
+  /** The sign-ins that are waiting for the browser, by the keychain's name for their tokens. */
   readonly #waiting = new Map<string, { controller: AbortController; ref: ServerRef; server: Server }>();
 
   constructor(options: SignInsOptions) {
@@ -24,7 +24,7 @@ export class SignIns {
     });
   }
 
-  /** Returns without an error when it is cancelled, also by a change to the server's entry. */
+  /** Signs in. It returns without an error if it is cancelled, which a change to the server's entry also does. */
   async signIn(ref: ServerRef, unprotected: boolean): Promise<void> {
     const { servers, fetch } = this.#options;
     const found = servers.find(ref);

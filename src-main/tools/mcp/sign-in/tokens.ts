@@ -30,7 +30,7 @@ export class Tokens implements AuthProvider {
   readonly #account: Account;
   readonly #url: string;
   readonly #send: typeof fetch;
-  /** By refresh token. Many services take each only once, and end the whole sign-in when it comes again. */
+  /** The renewals under way, by refresh token. Many services end the whole sign-in if a refresh token is used twice. */
   readonly #renewals = new Map<string, Promise<void>>();
   #finished = false;
   readonly #refused = new WeakMap<Response, string | null>();
@@ -41,7 +41,7 @@ export class Tokens implements AuthProvider {
     this.#send = send;
   }
 
-  /** For the transport. It notes which token was refused, because a late refusal of an old one calls for no renewal. */
+  /** The transport's `fetch`. It notes which token was refused, as a late refusal of an old token needs no renewal. */
   readonly fetch: typeof fetch = async (input, init) => {
     const response = await this.#send(input, init);
     if (response.status === 401) this.#refused.set(response, new Headers(init?.headers).get('authorization'));
