@@ -10,7 +10,6 @@ import { type Library, loads, type Skill } from '../../skills/library';
 import { render } from '../../skills/render';
 import { credentialPaths } from '../../terminals/sandboxes/hidden-paths';
 import type { McpServers } from '../../tools/mcp/servers';
-import { runFolder } from '../../tools/run-folder';
 import { projectFiles } from '../../workspaces/local';
 import type { OpenProject } from '../projects/open-project';
 import type { Skills } from '../prompts/skills';
@@ -76,10 +75,8 @@ export class SlashCommands {
     if (skill) {
       const text = render(skill, this.#uses.skills.variables(), (body) => fillArguments({ ...skill, body }, typed));
       // A project's command may not quote files of the user's home.
-      const folder = runFolder(projectFiles(project.folder(), { hidden: credentialPaths(home) }), {
-        skills: skill.inHome ? this.#uses.skills.folders() : [skill.dir],
-        only: null,
-      });
+      const files = projectFiles(project.folder(), { hidden: credentialPaths(home) });
+      const folder = { files, reach: { skills: skill.inHome ? this.#uses.skills.folders() : [skill.dir], only: null } };
       const parts = [lead, text, ...(await mentionedFiles(folder, text)), ...(addressee ? [] : forkNote(skill))];
       return { expansion: parts.join('\n\n') };
     }

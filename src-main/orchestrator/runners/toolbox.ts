@@ -1,8 +1,8 @@
 import type { Run } from '../../../src-shared/log/runs';
 import { changesFiles, grants } from '../../../src-shared/settings/toolsets';
-import { type RunFolder, runFolder } from '../../tools/run-folder';
+import type { RunFolder } from '../../tools/run-folder';
 import type { Tool } from '../../tools/tool';
-import type { FileOperations } from '../../workspaces/workspace';
+import type { FileOperations } from '../../workspaces/file-operations';
 import type { Journal } from '../conversation/journal';
 import { needsApproval } from '../policy';
 import type { OpenProject } from '../projects/open-project';
@@ -33,7 +33,7 @@ export class Toolbox {
 
   /** Where file tools work: in these files and the skills' folders, or for a sealed run in `only`. */
   folder(files: FileOperations, only: readonly string[] | null): RunFolder {
-    return runFolder(files, { skills: only ? [] : this.#uses.skills.folders(), only });
+    return { files, reach: { skills: only ? [] : this.#uses.skills.folders(), only } };
   }
 
   /** The function gives what the main agent can call, or for `subagent` what it can hand down. */

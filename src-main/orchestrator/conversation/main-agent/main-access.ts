@@ -1,6 +1,6 @@
 import type { LoopOptions } from '../../../loop/run';
 import type { Terminal, Terminals, TerminalSpec } from '../../../terminals/terminal';
-import { runFolder, type RunFolder } from '../../../tools/run-folder';
+import type { RunFolder } from '../../../tools/run-folder';
 import { projectFiles } from '../../../workspaces/local';
 import type { OpenProject } from '../../projects/open-project';
 import { requireFolder } from '../../projects/require-folder';
@@ -39,7 +39,10 @@ export class MainAccess {
   async folder(): Promise<RunFolder> {
     const { project, skills, home } = this.#uses;
     requireFolder(project.dir);
-    return runFolder(projectFiles(project.folder(), { hidden: [home] }), { skills: skills.folders(), only: null });
+    return {
+      files: projectFiles(project.folder(), { hidden: [home] }),
+      reach: { skills: skills.folders(), only: null },
+    };
   }
 
   during(signal: AbortSignal): LoopOptions['access'] {
