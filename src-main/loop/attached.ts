@@ -5,13 +5,13 @@ import { cutMiddle } from '../../src-shared/text';
 import { outputPath } from '../tools/saved-output';
 import type { Transcript } from './run';
 
-/** More than this is left for `read_file` to page through. */
+/** An attached file is cut to this many characters. The model can page through the rest with `read_file`. */
 const INLINE = 20_000;
-/** Past 20 images Anthropic takes only small ones, and base64 makes these bytes nearly the 20 MB that Google takes. */
+/** Past 20 images Anthropic accepts only small ones. The total, as base64, stays under Google's limit of 20 MB. */
 const MAX_IMAGES = 20;
 const MAX_IMAGE_TOTAL = 13 * 2 ** 20;
 
-/** The ids of the latest images, as many as one request can hold. */
+/** Returns the ids of the latest images, as many as fit in one request. */
 export function imagesToShow(events: readonly LogEvent[]): Set<string> {
   const images = events.flatMap((event) => ('attachments' in event && event.attachments) || []).filter(isImage);
   const shown = new Set<string>();
@@ -23,7 +23,7 @@ export function imagesToShow(events: readonly LogEvent[]): Set<string> {
   return shown;
 }
 
-/** A logged message or tool result as a model reads it, with what was attached to it. */
+/** Returns a logged message or tool result as a model reads it, together with its attachments. */
 export function withAttachments(
   { text, attachments = [] }: { text: string; attachments?: Attachment[] | undefined },
   transcript: Pick<Transcript, 'savedOutput'>,

@@ -15,7 +15,7 @@ const INTERRUPTED_CALL =
 
 type Result = ToolResult & { overLimit?: string };
 
-/** Runs a step's calls in order, and neighbours that allow it side by side. Every call gets a result, whatever happens. */
+/** Runs a step's calls in order, or side by side where neighbours allow it. Every call always gets a result. */
 export async function runCalls(options: LoopOptions, calls: readonly ToolCall[], room: number): Promise<ToolResult[]> {
   const limit = Math.max(MIN_RESULT, Math.min(MAX_RESULT, Math.floor(room / 2 / calls.length)));
   const tools = callable(options);
@@ -46,7 +46,7 @@ async function runCall(options: LoopOptions, call: ToolCall, limit: number): Pro
   }));
 
   const { detail, delivers, overLimit, isError = false } = result;
-  // Reports come sized for their reader.
+  // A result that delivers reports is never cut, because the reports were already sized for their reader.
   const outputId = result.text.length > limit && !delivers ? transcript.saveOutput(result.text) : undefined;
   const text = outputId ? cutMiddle(result.text, limit, `read_file "${outputPath(outputId)}" has it all`) : result.text;
   const attachments = result.images?.map((image) => saveImage(transcript, image));

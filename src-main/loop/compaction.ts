@@ -10,19 +10,19 @@ import type { Asker } from './run';
 import { losesText, sheddable, sizeSaved } from './shed';
 import { summarise } from './summarise';
 
-/** Shares of the size at which a history is compacted. */
+/** These four are fractions of the size at which a history is compacted. */
 const KEPT_AS_IS = 0.35;
 const ENOUGH_AFTER_SHEDDING = 0.6;
 const WORTH_SUMMARISING = 0.3;
 const SUMMARY = 0.2;
-/** A summary that failed costs as much as one that did not, so the next try waits for the history to grow by this. */
+/** A failed summary costs as much as a good one, so the next try waits until the history has grown by this factor. */
 const GROWTH_BEFORE_RETRY = 1.25;
-/** A server's count is believed within this range of bytes for a token. */
+/** A server's token count is trusted only within this range of bytes per token. */
 const BYTES_PER_TOKEN = { least: 1.5, most: 6 };
 
 const messagesOf = (entries: readonly Entry[]): Message[] => entries.map(({ message }) => message);
 
-/** Keeps one run's history below its size: first by shedding old output and images, then by a summary. The log keeps all. */
+/** Keeps a run's history within its limit by shedding old output, and then by summarising. The log keeps everything. */
 export class Compactor {
   readonly #asker: Asker;
   #retryAbove = 0;
@@ -31,7 +31,7 @@ export class Compactor {
     this.#asker = asker;
   }
 
-  /** `room` is the most that the model can be sent. */
+  /** `room` is the most history, in bytes, that the model can be sent. */
   async compactIfDue(entries: readonly Entry[], room: number): Promise<void> {
     const { transcript } = this.#asker;
     const size = sizeOf(messagesOf(entries));
@@ -54,12 +54,12 @@ export class Compactor {
       const message = `Earlier messages could not be summed up, so the longest are cut short where they do not fit. ${problem.message}`;
       transcript.append({ type: 'warning', runId: transcript.runId, problem: { ...problem, message } });
     }
-    // Each change to the history costs the provider's cache of it, so a small gain is worth that only when nothing fits.
+    // A changed history invalidates the provider's cache, so a small gain is taken only if the history does not fit.
     if (spare.length === 0 || (size <= room && saved < limit * SUMMARY)) return;
     this.#shed(spare, entries);
   }
 
-  /** For `/compact`: summarises the whole history. Throws when it cannot. */
+  /** Summarises the whole history, for `/compact`. Throws when no summary can be had. */
   async compactAll(focus: string): Promise<void> {
     const entries = historyOf(this.#asker.transcript);
     const setup = this.#asker.setup();
@@ -69,7 +69,7 @@ export class Compactor {
     if (problem) throw new ProblemError(`The conversation was not compacted. ${problem.message}`, problem.fix);
   }
 
-  /** The stated size in bytes of history, at the rate at which the provider counted the last request. */
+  /** Converts `compactAt` to bytes of history, at the rate at which the provider counted the last request. */
   #statedLimit(entries: readonly Entry[]): number {
     const { transcript, compactAt } = this.#asker;
     const fixed = fixedSize(this.#asker.setup());
@@ -77,10 +77,10 @@ export class Compactor {
     const counted = last?.type === 'reply' ? tokensOf(last.reply.usage) : 0;
     const sent = fixed + sizeOf(messagesOf(entries.filter(({ seq }) => seq <= (last?.seq ?? 0))));
     const rate = sent / counted;
-    // Reasoning that is sent back is counted but not measured, so a high count is true where a low one is not.
+    // The provider also counts reasoning, which `sizeOf` does not, so only an unusually low count is distrusted.
     const whole =
       compactAt() * (rate <= BYTES_PER_TOKEN.most ? Math.max(rate, BYTES_PER_TOKEN.least) : USUAL_CHARS_PER_TOKEN);
-    // Long instructions must not leave the history so little that every step compacts it.
+    // Long instructions must not leave so little room for the history that every step compacts it.
     return Math.max(whole - fixed, whole / 2);
   }
 
@@ -130,7 +130,7 @@ function isReplyOrCompaction(event: LogEvent): event is EventOf<'reply' | 'compa
   return event.type === 'reply' || event.type === 'compacted';
 }
 
-/** Keeps the latest message or step at least, and never parts a tool result from its call. */
+/** Returns where the kept entries start. The latest step is always kept, and a tool result stays with its call. */
 function startOfKept(entries: readonly Entry[], room: number): number {
   let start: number | undefined;
   let size = 0;

@@ -6,7 +6,7 @@ import type { Setup } from './run';
 
 const MAX_REPLY_TOKENS = 16_000;
 const IMAGE_SIZE = IMAGE_TOKENS * FEWEST_CHARS_PER_TOKEN;
-/** The share of the room that images keep in a history that does not fit. */
+/** When a history does not fit, its images may keep this share of the room. */
 const IMAGE_SHARE = 0.6;
 const SPARED_SHARE = 0.8;
 const MESSAGE_OVERHEAD = 40;
@@ -14,7 +14,7 @@ const SHORTEST_CUT = 200;
 const LEAST_ROOM = 2000;
 const MAX_REPORTS = 150_000;
 
-/** The bytes that a request can spend on its history, beside the prompt, the tools and the reply. */
+/** Returns the bytes that a request has left for its history, after the prompt, the tools and the reply. */
 export function roomFor(setup: Pick<Setup, 'system' | 'tools'>, contextWindow: number): number {
   const input = contextWindow - Math.min(contextWindow / 5, MAX_REPLY_TOKENS);
   return Math.max(LEAST_ROOM, Math.floor(input * FEWEST_CHARS_PER_TOKEN) - fixedSize(setup));
@@ -74,7 +74,7 @@ function cut(message: Message, limit: number): Message {
   return { role: 'assistant', reply: { ...reply, text: shorten(reply.text), toolCalls } };
 }
 
-/** The characters that one delivery of reports may take. */
+/** Returns how many characters one delivery of reports may take. */
 export function reportRoom(setup: Setup, contextWindow: number): number {
   return Math.min(MAX_REPORTS, Math.floor(roomFor(setup, contextWindow) / 2));
 }

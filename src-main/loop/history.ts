@@ -9,14 +9,14 @@ export type Said = EventOf<'message' | 'reply' | 'tool_ended'>;
 export interface Entry {
   seq: number;
   message: Message;
-  /** Absent for a summary, and for what has been shed. */
+  /** The event is absent for a summary, and for an entry that has been shed. */
   event?: Said;
 }
 
 const SUMMARY =
   '[From the app: earlier messages and steps, also those that followed any request above, no longer fit. This is a summary of them.]';
 
-/** A run's events as the history that a model accepts. */
+/** Turns a run's events into a history that a model accepts. */
 export function historyOf(transcript: Transcript): Entry[] {
   const events = transcript.events();
   const compactions = events.filter((event) => event.type === 'compacted');
@@ -41,7 +41,7 @@ export function historyOf(transcript: Transcript): Entry[] {
         : { role: 'tool', callId: event.callId, name: event.name, isError: event.isError, ...content };
     return { seq, message, ...(!shed.has(seq) && { event }) };
   };
-  // The summary takes `upTo`, so that a later one can end on it.
+  // The summary's `seq` is its `upTo`, so that a later summary can end on this entry.
   const summed: Entry[] = summary
     ? [{ seq: summary.upTo, message: { role: 'user', text: `${SUMMARY}\n${summary.summary}` } }]
     : [];
@@ -52,14 +52,15 @@ export function shedNote(outputId: string): string {
   return `[Left out to make room. read_file "${outputPath(outputId)}" has it.]`;
 }
 
-/** The messages that say what the run is to do now, which stay in their authors' own words. */
+/** Returns the `seq` of each message that says what the run is to do now. Compaction keeps those messages verbatim. */
 export function currentRequests(transcript: Transcript): Set<number> {
   return new Set(requestsIn(inReadingOrder(transcript.events()), transcript.runId).map(({ seq }) => seq));
 }
 
 /**
- * A subagent's task, the latest request, and those just before it that have had no answer. One that went to another agent
- * would read as still to do, so it stays only as the latest, and with the notice that says so.
+ * Returns a subagent's task, the latest request, and the unanswered requests just before it. A request that was handed
+ * to another agent would read as still open, so it is kept only if it is the latest, together with the notice that says
+ * who took it.
  */
 function requestsIn(said: readonly Said[], runId: string | null): Said[] {
   const isRequest = (event: Said): boolean =>
@@ -70,7 +71,7 @@ function requestsIn(said: readonly Said[], runId: string | null): Said[] {
   return runId === null ? [...open, ...said.slice(end, end + 1).filter(isHandOver)] : [...said.slice(0, 1), ...open];
 }
 
-/** The requests that were current when a summary was made. One that covers the whole of an answered chat leaves none. */
+/** Returns the requests that were current at a summary. A summary of a whole, answered chat leaves none. */
 function requestsAt(said: readonly Said[], summary: EventOf<'compacted'>, runId: string | null): Said[] {
   const earlier = said.filter(({ seq }) => seq < summary.seq);
   const last = earlier.at(-1);
@@ -88,8 +89,9 @@ function isAnswer(event: Said): boolean {
 }
 
 /**
- * A message is logged when it is sent, which may be in the middle of a reply or a tool call, so it is placed before the
- * first reply that saw it. Results are put in the order of their calls.
+ * Puts messages, replies and results in the order in which the model read them. A message is logged when it is sent,
+ * which may be in the middle of a reply or a tool call, so it is placed before the first reply that saw it. Results
+ * follow the order of their calls.
  */
 function inReadingOrder(events: readonly LogEvent[]): Said[] {
   const said: Said[] = [];
@@ -119,14 +121,14 @@ function resultsAfter(events: readonly LogEvent[], replyIndex: number): Map<stri
   return results;
 }
 
-/** Whether a message calls for a step that has not been taken. */
+/** Whether a message other than a notice has come that no reply has seen, so that the run must take another step. */
 export function hasUnread(events: readonly LogEvent[]): boolean {
   const saw = events.findLast((event) => event.type === 'reply')?.saw ?? 0;
   const latest = events.findLast((event) => event.type === 'message' && event.origin !== 'notice');
   return latest !== undefined && latest.seq > saw;
 }
 
-/** The calls of the last reply that have no result, as a crash leaves them. */
+/** Returns the calls of the last reply that have no result, which is how a crash leaves them. */
 export function openCalls(events: readonly LogEvent[]): ToolCall[] {
   const index = events.findLastIndex((event) => event.type === 'reply');
   const last = events[index];
@@ -135,7 +137,7 @@ export function openCalls(events: readonly LogEvent[]): ToolCall[] {
   return last.reply.toolCalls.filter((call) => !results.has(call.id));
 }
 
-/** The last thing that the model wrote, whole or not. */
+/** Returns the last text that the model wrote, even if it was cut short. */
 export function lastText(events: readonly LogEvent[]): string {
   const last = events.findLast((event) => event.type === 'reply' && event.reply.text.trim() !== '');
   return last?.type === 'reply' ? last.reply.text : '';

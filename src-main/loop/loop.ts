@@ -13,8 +13,9 @@ const STOP_AT_REPEAT = 5;
 const MAX_OVERFLOWS = 4;
 
 /**
- * Takes steps until the model answers and no message is left unread, and returns the answer. It serves the main agent
- * and subagents alike. It throws the signal's reason on an abort, and otherwise what ended it.
+ * Takes steps until the model answers and no message is left unread, and returns the answer. The main agent and
+ * subagents both use this loop. After an abort it throws the signal's reason, and otherwise the error that ended the
+ * run.
  */
 export async function runLoop(options: LoopOptions): Promise<string> {
   const { transcript, signal } = options;
@@ -43,7 +44,7 @@ export async function runLoop(options: LoopOptions): Promise<string> {
   }
 }
 
-/** `found.room` shrinks when the provider turns out to hold less than its model is said to. */
+/** Asks the model for one reply. `found.room` shrinks if the provider accepts less than the model's stated context. */
 async function step(
   options: LoopOptions,
   compactor: Compactor,
@@ -56,7 +57,7 @@ async function step(
     let setup = options.setup();
     const assumed = models.describe(setup.model).contextWindow;
     const contextWindow = await contextOf(options, setup.model);
-    // How much of the lists of agents, skills and tools is sent depends on the context.
+    // The lists of agents, skills and tools are sized to the context, so a different context needs a new setup.
     if (contextWindow !== assumed) setup = options.setup();
     const room = Math.min(found.room, roomFor(setup, contextWindow));
     options.beforeHistory();
@@ -115,7 +116,7 @@ function fitted(transcript: Transcript, entries: readonly Entry[], room: number)
   );
 }
 
-/** Only the same calls with the same results count: watching something change is no loop. */
+/** Ends a run that repeats a step. The results must repeat too, since a model that watches a change is not stuck. */
 function repeatWatcher(transcript: Transcript): (step: string) => void {
   let previous = '';
   let count = 0;

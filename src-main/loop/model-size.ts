@@ -1,6 +1,6 @@
 import type { Asker } from './run';
 
-/** The size of the context of the run's model, once its server has been asked. That may have to load the model first. */
+/** Asks the model's server for the size of its context. The server may have to load the model first. */
 export async function contextOf(asker: Asker, model: string): Promise<number> {
   const learning = asker.models.learn(model, asker.signal);
   asker.onQueued?.(learning);

@@ -11,7 +11,7 @@ export interface Transcript {
   append(body: EventBody): void;
   /** Shows text that is still arriving. */
   show(kind: Delta['kind'], text: string): void;
-  /** Takes back all that was shown. */
+  /** Clears all the text that `show` has shown. */
   clear(): void;
   saveOutput(text: string): string;
   savedOutput(id: string): string | null;
@@ -20,18 +20,18 @@ export interface Transcript {
 
 export interface Setup extends StepSetup {
   tools: readonly Tool[];
-  /** Tools that it may call, but that are too many to send. */
+  /** The run may call these tools, but there are too many to send with a request. */
   unlisted?: readonly Tool[];
 }
 
-/** What it takes to ask a run's model. */
+/** What is needed to ask a run's model. */
 export interface Asker {
   transcript: Transcript;
   models: Models;
   signal: AbortSignal;
-  /** Read at every step and every tool call, so that a change of mode or model holds at once. */
+  /** This is called at every step and every tool call, so that a change of mode or model takes effect at once. */
   setup(): Setup;
-  /** The tokens at which the history is compacted, however large the model's context. */
+  /** Returns the number of tokens at which the history is compacted, however large the model's context is. */
   compactAt: () => number;
   onQueued?: StepRequest['onQueued'];
   beforeRequest?: StepRequest['beforeRequest'];
@@ -39,15 +39,15 @@ export interface Asker {
 
 export interface LoopOptions extends Asker {
   access: Pick<ToolContext, 'folder' | 'terminal' | 'jobs' | 'approve' | 'change'>;
-  /** Throws to end the run. It may append messages. */
+  /** The loop calls this before each step. It may append messages, or throw to end the run. */
   beforeStep(): void;
-  /** Called before each request and after a compaction, to append what the history must hold. */
+  /** The loop calls this before each request and after a compaction, to append what the history must hold. */
   beforeHistory(): void;
-  /** The model has answered. The run goes on if this appends a message. */
+  /** The loop calls this when the model has answered. The run continues if this appends a message. */
   beforeEnd(reply: Reply): Promise<void>;
 }
 
-/** Why the runtime, and not a fault, ended a run. It is thrown, or given as the reason of an abort. */
+/** Says why Muster ended a run on purpose. It is thrown, or given as the reason of an abort. */
 export class Ending extends Error {
   readonly state: 'failed' | 'aborted' | 'timed_out';
   readonly code: Code | undefined;
@@ -59,7 +59,7 @@ export class Ending extends Error {
   }
 }
 
-/** A tool refuses a call, because it would pass one of the user's limits. */
+/** A tool throws this to refuse a call that would exceed one of the user's limits. */
 export class OverLimit extends ProblemError {
   readonly limit: string;
 

@@ -2,15 +2,15 @@ import { imagesOf, type Message } from '../../src-shared/log/messages';
 import { sizeOf } from './context';
 import { type Entry, shedNote } from './history';
 
-/** A shorter output takes hardly more room than the note that would stand for it. */
+/** A shorter output takes hardly more room than the note that would replace it. */
 const SHORTEST_SHED = 400;
 
-/** What leaves the history before anything is summarised: tools' output and images, which can be read again. */
+/** Returns the entries with tool output or images, which are shed first because the model can read them again. */
 export function sheddable(entries: readonly Entry[]): Entry[] {
   return entries.filter((entry) => entry.event && (losesText(entry) || imagesOf(entry.message).length > 0));
 }
 
-/** Reports are already summaries, and a skill's text says how the work is to be done. */
+/** Whether shedding drops the text. A report is already a summary, and a skill says how to work, so both stay. */
 export function losesText({ event }: Entry): boolean {
   return event?.type === 'tool_ended' && event.text.length > SHORTEST_SHED && !event.delivers && event.name !== 'skill';
 }

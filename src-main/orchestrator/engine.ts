@@ -30,14 +30,14 @@ import type { Services } from './services';
 
 const EVENTS_IN_A_PAGE = 500;
 
-/** All conversations of one process. The window and the command line each drive one of these. */
+/** Holds all the conversations of one process. The window and the command line each drive one engine. */
 export class Engine implements AsyncDisposable {
   readonly services: Services;
   readonly housekeeping: Housekeeping;
   readonly #strategyTools: ConversationOptions['strategyTools'];
   readonly #open = new Map<string, Conversation>();
   readonly #listeners = new Set<(fault?: Problem) => void>();
-  /** Recovery is tried again and again, and says each thing once. */
+  /** Recovery is tried repeatedly, and this set keeps it from showing the same message twice. */
   readonly #told = new Set<string>();
   readonly #recoveries = pLimit(1);
   #closed = false;
@@ -48,12 +48,12 @@ export class Engine implements AsyncDisposable {
     this.housekeeping = new Housekeeping(services);
   }
 
-  /** Calls back when the list of conversations, or an entry of it, has changed, or when one could not be saved. */
+  /** Calls the listener when the list of conversations or one of its entries has changed, or a save has failed. */
   onChange(listener: (fault?: Problem) => void): void {
     this.#listeners.add(listener);
   }
 
-  /** With no project it gets a scratch folder. */
+  /** Creates a conversation. Without a project, the conversation gets a scratch folder. */
   create(project: string | null): Conversation {
     const { home, log, settings } = this.services;
     const id = newId();
@@ -74,7 +74,7 @@ export class Engine implements AsyncDisposable {
     return this.conversation(id);
   }
 
-  /** A conversation that has not begun. One that is left over is used again, so that blank ones do not pile up. */
+  /** Returns a conversation that has not begun. An unused one is reused, so that blank conversations do not pile up. */
   blank(project: string | null): Conversation {
     const folder = project === null ? null : requireFolder(project);
     const [left] = this.conversationsWhere(
@@ -105,7 +105,7 @@ export class Engine implements AsyncDisposable {
     }
   }
 
-  /** Loads them, so narrow the test where it can be. */
+  /** This loads every conversation that passes the test, so keep the test as narrow as possible. */
   conversationsWhere(test: (entry: ConversationEntry) => boolean): Conversation[] {
     return this.services.log
       .conversations()
@@ -113,7 +113,7 @@ export class Engine implements AsyncDisposable {
       .map(({ id }) => this.conversation(id));
   }
 
-  /** Gives a conversation another folder. If it has begun, that must be the same project at a new place. */
+  /** Gives a conversation another folder. Once it has begun, that must be the same project at a new path. */
   async relocate(conversation: Conversation, folder: string): Promise<void> {
     const project = requireFolder(folder);
     const from = conversation.info().project;
@@ -127,7 +127,7 @@ export class Engine implements AsyncDisposable {
     if (conversation.info().project === from) await this.#moveProject(from, project, isLinked);
   }
 
-  /** A scratch folder goes with its conversation. Any other project is left as it is. */
+  /** Deletes a conversation, and its scratch folder if it has one. Any other project is left as it is. */
   async delete(id: string): Promise<void> {
     this.housekeeping.noteDeletion(id);
     const { home, log } = this.services;
@@ -150,20 +150,20 @@ export class Engine implements AsyncDisposable {
     void this.housekeeping.round();
   }
 
-  /** What the main agents of all conversations have running in the background. */
+  /** Lists what the main agents of all conversations have running in the background. */
   jobs(): BackgroundJob[] {
     return [...this.#open].flatMap(([conversationId, { main }]) =>
       main.background.list().map((job) => ({ ...job, conversationId })),
     );
   }
 
-  /** Takes in what other processes have logged. */
+  /** Reads what other processes have logged. */
   refresh(): void {
     for (const conversation of this.#open.values()) conversation.refresh();
     this.#changed();
   }
 
-  /** Whether a conversation reads as busy with no process at work in it. */
+  /** Whether any conversation is marked as busy although no process holds its lock. */
   hasAbandoned(): boolean {
     return this.services.log.conversations().some((entry) => {
       if (!isBusy(entry)) return false;
@@ -172,7 +172,7 @@ export class Engine implements AsyncDisposable {
     });
   }
 
-  /** Puts right what dead processes left: landings, runs, worktrees and containers. It never touches a live one's. */
+  /** Cleans up the landings, runs, worktrees and containers of dead processes, and never those of a live one. */
   recover(): Promise<void> {
     return this.#recoveries(() => this.#recover()).catch(logFault);
   }
@@ -236,7 +236,7 @@ export class Engine implements AsyncDisposable {
     await worktrees.sweep(new Set(keep));
   }
 
-  /** A project that was moved, with a link left in its place, has another store. Its work must be there before it is needed. */
+  /** A moved project that left a link behind resolves to another store, so its work is moved there in advance. */
   async #followLinks(): Promise<void> {
     for (const from of new Set(this.services.log.conversations().map(({ project }) => project))) {
       const to = realPath(from);
@@ -249,7 +249,7 @@ export class Engine implements AsyncDisposable {
     await moveProject(this.services, conversations, from, to, { isLinked });
   }
 
-  /** Returns the worktrees that it still needs. Whatever is wrong with it affects no other conversation. */
+  /** Recovers one conversation, and returns the worktrees that it still needs. A failure affects no other. */
   async #recoverOne({ id, title, project }: ConversationEntry): Promise<string[]> {
     const { home, worktrees } = this.services;
     try {
@@ -276,7 +276,7 @@ export class Engine implements AsyncDisposable {
     if (error instanceof Error) logFault(error);
     if (this.#told.has(message)) return;
     this.#told.add(message);
-    // The command line has no window in which to show it.
+    // The command line has no window in which to show the message.
     if (this.#listeners.size === 0) console.error(message);
     this.#changed({ message });
   }

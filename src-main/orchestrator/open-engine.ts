@@ -20,9 +20,9 @@ export interface EngineOptions {
   home: string;
   mainTools: ConversationOptions['strategyTools'];
   keys: SavedKeys;
-  /** Where MCP servers' secrets and sign-ins are kept. Without one they last as long as the engine. */
+  /** MCP servers' secrets and sign-ins are kept here. Without a vault they last only as long as the engine. */
   vault?: ServerVault;
-  /** How model requests, downloads, searches and MCP calls reach the network. */
+  /** Model requests, downloads, searches and MCP calls reach the network through this function. */
   fetch?: typeof fetch;
   /** The folder of the shipped agent definitions. */
   builtInDir: string;

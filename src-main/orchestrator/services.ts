@@ -12,7 +12,7 @@ import type { Permits } from './runs/permits';
 /** What all the conversations of a process share. */
 export interface Services {
   home: string;
-  /** Muster's home, and the user's while other products' files there are to be read. */
+  /** Returns Muster's home, and also the user's home if other products' files there are to be read. */
   homes(this: void): Homes;
   log: Log;
   settings: SettingsFile;
@@ -22,8 +22,8 @@ export interface Services {
   worktrees: Worktrees;
   permits: Permits;
   mcp: McpServers;
-  /** In the app it honours the system's proxy and certificates. */
+  /** In the app, this function honours the system's proxy and certificates. */
   fetch: typeof fetch;
-  /** The tools that work on files, commands and the web. */
+  /** Returns the tools that work on files, commands and the web. */
   tools(this: void, options: { mayLeaveSandbox: boolean }): Tool[];
 }

@@ -8,7 +8,7 @@ import { outputPath } from '../tools/saved-output';
 const BRIEF = 6000;
 const ONE_MESSAGE = 1500;
 
-/** The latest of what the user and the main agent said to each other, before the present message. It holds no tool output. */
+/** Returns the latest messages between the user and the main agent, before the present one, without tool output. */
 export function briefOf(log: readonly LogEvent[]): string {
   const events = withoutReplaced(log);
   const turnStart = events.findLastIndex(({ type }) => type === 'turn_started');
@@ -30,7 +30,7 @@ export function briefOf(log: readonly LogEvent[]): string {
   return parts.length ? `## The conversation so far\n\n${parts.join('\n\n')}` : '';
 }
 
-/** The images that the user has attached since the last of these events' turns began. */
+/** Returns the images that the user has attached in the last turn of these events. */
 export function imagesOfTurn(events: readonly LogEvent[]): Attachment[] {
   const turnStart = events.findLastIndex(({ type }) => type === 'turn_started');
   return events

@@ -19,7 +19,7 @@ interface Uses {
   main: MainAgent;
 }
 
-/** The start of a message that names an agent, as it was typed. It is empty when the message is for the main agent. */
+/** Returns the start of a message that names an agent, as typed. It is empty when the message is for the main agent. */
 export function addresseeOf(planner: Planner, dir: string, text: string): string {
   const mention = readMention(text, dir, () => planner.library());
   return mention ? text.slice(0, text.length - mention.goal.length) : '';

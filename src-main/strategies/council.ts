@@ -18,7 +18,7 @@ const STOOD_IN = `No council could be chosen, so it was ${SPECIALISTS.join(', ')
 
 const choiceSchema = z.object({ agents: z.array(z.string()) });
 
-/** The members' names as the library spells them. Throws unless they are three to five agents that exist. */
+/** Returns the members' names as the library spells them. Throws unless they are three to five agents that exist. */
 export function checkMembers(planner: Planner, names: readonly string[]): string[] {
   const members = new Set(
     names.map((name) => {
@@ -58,7 +58,7 @@ function choiceOf(chooser: Run | undefined): string[] | null {
   return chooser?.state === 'completed' ? choiceSchema.parse(JSON.parse(chooser.summary)).agents : null;
 }
 
-/** Of a large library, the built-in agents, those whose descriptions bear on the question, and then any others. */
+/** From a large library, this picks the built-in agents, then those that match the question, and then any others. */
 function candidates(agents: readonly AgentEntry[], question: string): AgentEntry[] {
   const all = agents.filter(({ name, manualOnly }) => name !== 'coordinator' && !manualOnly);
   if (all.length <= MOST_CANDIDATES) return all;

@@ -11,7 +11,7 @@ import split from './prompts/split.md?raw';
 
 const CONTENT = /no new objections?\W*$/i;
 
-/** Returns why it ended early, if it did. The time limit ends the exchanges, and the synthesis still follows. */
+/** Returns why the debate ended early, if it did. The time limit ends the exchanges, but the synthesis follows. */
 export async function debate(deliberation: Deliberation): Promise<Ending | string | null> {
   const { uses, id } = deliberation;
   const { maxRounds, timeLimitSeconds } = uses.project.settings().debate;

@@ -27,7 +27,7 @@ export function deliberate(uses: Uses, about: About, members: readonly string[] 
   return conduct(uses, newId(), { ...about, ...(members && { agents: [...members] }) }, []);
 }
 
-/** Resumes a role that is missing from an answer, and goes on from there. */
+/** Resumes a role that is missing from an answer, and continues the deliberation from there. */
 export function retryRole(uses: Uses, runId: string): void {
   resumeDeliberation(uses, uses.journal.run(runId).role?.deliberationId ?? '', runId);
 }
@@ -47,7 +47,7 @@ export function resumeDeliberation(uses: Uses, id: string, runId?: string): void
     throw new ProblemError('This conversation has no such partial answer, so there is nothing to retry.');
   project.requireDelegation();
   requireBudget(journal, project);
-  // What ended the whole deliberation, such as Stop, cut off all its roles at once, and they go on together.
+  // Whatever ended the whole deliberation, such as Stop, cut off all its roles at once, so they are retried together.
   const retried = ended.missing.filter(
     (part) => part.runId === runId || (ended.code && ended.code === journal.run(part.runId).code),
   );

@@ -26,9 +26,9 @@ export interface Deliberation {
   id: string;
   strategy: Exclude<Strategy, 'chat'>;
   question: string;
-  /** Of the conversation so far. */
+  /** A brief of the conversation so far. */
   brief: string;
-  /** Those that came with the user's message. Every role is shown them. */
+  /** The images that came with the user's message. Every role is shown them. */
   images: Attachment[];
   /** The unfinished runs that a Retry takes up again. */
   retried: ReadonlySet<string>;
@@ -42,8 +42,9 @@ interface Part {
 }
 
 /**
- * Has these agents play a part side by side, each with all that has been said before it, and returns their ended runs.
- * Whoever has played it before does not play it again, so a Retry can go through a strategy from its start.
+ * Runs these agents side by side in one phase, each given all that has been said so far, and returns their ended runs.
+ * An agent that has already played this part does not play it again, so a Retry can go through a strategy from its
+ * start.
  */
 export async function play(deliberation: Deliberation, names: readonly string[], part: Part): Promise<Run[]> {
   const { uses, id, question, brief, images, strategy, retried, signal } = deliberation;
@@ -55,7 +56,7 @@ export async function play(deliberation: Deliberation, names: readonly string[],
     runs.filter(({ role }) => role?.name === name && role.phase === phase && role.round === round).slice(-1);
   const earlier = names.flatMap((name) => runOf(played, name));
   const newcomers = names.filter((name) => runOf(played, name).length === 0);
-  // The user may have resumed one from its card, which does not have the answer written again.
+  // A role that the user has completed by resuming it from its card needs no retry.
   const unfinished = earlier.filter((run) => retried.has(run.id) && run.state !== 'completed');
   if (newcomers.length + unfinished.length > 0)
     requireRoom(uses.journal, uses.project, null, newcomers.length + unfinished.length);
@@ -81,7 +82,7 @@ export function goalOf(instruction: string, question: string): string {
   return `${instruction.trim()}\n\nThe question:\n${question}`;
 }
 
-/** How much of what was said fits in a task, or in the main agent's history. */
+/** Returns how many characters of what was said fit in a task, or in the main agent's history. */
 export function roomOf(main: Parent): number {
   return main.reportLimit() * 1.5;
 }

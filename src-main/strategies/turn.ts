@@ -7,7 +7,7 @@ import { checkMembers } from './council';
 import { deliberate } from './deliberate';
 import { tellMain } from './tell-main';
 
-/** Takes a message of the user's and sets its answer going. If it throws, no message was logged. */
+/** Logs a message of the user's and starts its answer. If this throws, no message was logged. */
 export function startTurn(conversation: Conversation, given: UserMessage): Promise<void> {
   return conversation.command(async (signal) => {
     const keep = /^\/compact(?:\s+|$)(.*)$/is.exec(given.text)?.[1];
@@ -29,7 +29,7 @@ export function startTurn(conversation: Conversation, given: UserMessage): Promi
   });
 }
 
-/** It starts no turn, so there is nothing for files to go with and nothing to put in an earlier message's place. */
+/** `/compact` starts no turn, so it can neither take attachments nor replace an earlier message. */
 function compact(
   conversation: Conversation,
   { uploads = [], replaces, unattended = false }: UserMessage,

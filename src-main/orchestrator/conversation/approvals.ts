@@ -19,7 +19,7 @@ interface Uses {
 /** Asks the user where the mode calls for it, and holds the questions that the user has yet to answer. */
 export class Approvals {
   readonly #uses: Uses;
-  /** Null stands for a question that the user passed over. */
+  /** These settle the open questions, by id. An answer of null means that the user wrote a message instead. */
   readonly #open = new Map<string, (answer: Answer | null) => void>();
   #terminalQuestion: Promise<boolean> | undefined;
 
@@ -31,7 +31,7 @@ export class Approvals {
     return this.#open.size > 0;
   }
 
-  /** Returns when the call may go ahead, and otherwise throws a reason for the model. */
+  /** Returns when the call may go ahead. Otherwise it throws an error that tells the model why not. */
   async require(request: Request, signal: AbortSignal): Promise<void> {
     const { project } = this.#uses;
     if (!(await this.#needsAsking(request.kind)) || this.#alwaysAllowed(request.scope)) return;
@@ -47,7 +47,7 @@ export class Approvals {
       project.remember('allowed', [...project.ownSettings().allowed, request.scope]);
   }
 
-  /** Whether subagents get a terminal. It can reach the network, so some modes ask, once for each project. */
+  /** Whether subagents get a terminal. A terminal can reach the network, so some modes ask, once for each project. */
   async subagentTerminal(signal: AbortSignal): Promise<boolean> {
     const { project } = this.#uses;
     if (!(await this.#needsAsking('subagent-terminal'))) return true;
@@ -68,7 +68,7 @@ export class Approvals {
     settle(answer);
   }
 
-  /** The user wrote a message in place of an answer. */
+  /** Closes all open questions, because the user wrote a message instead of answering. */
   passOver(): void {
     for (const settle of this.#open.values()) settle(null);
   }
@@ -76,7 +76,7 @@ export class Approvals {
   async #needsAsking(kind: Approval['kind']): Promise<boolean> {
     const { project, factory } = this.#uses;
     const policy = project.policy();
-    // Only some rules depend on the sandbox, and looking for one fails where a container engine is missing.
+    // The sandbox is looked for only if the rule needs it, because looking fails when a container engine is missing.
     const isConfined = policy.asks[kind] === 'unconfined' && (await factory.isolation()).kind !== 'none';
     return needsApproval(policy, kind, isConfined);
   }

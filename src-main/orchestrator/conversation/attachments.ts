@@ -17,13 +17,13 @@ interface Read {
   name: string;
   bytes: Buffer;
   mimeType: string;
-  /** An image as base64, or the text. */
+  /** This is the base64 of an image, or the text of any other file. */
   content: string;
 }
 
 /**
- * Keeps what the user attached, or throws for the first file that cannot be taken. In a scratch folder a copy of each
- * goes there too, for commands and subagents. The user's own project is never written to.
+ * Saves the user's attachments in the log, or throws for the first file that is refused. A scratch folder also gets a
+ * copy of each, for commands and subagents. The user's own project is never written to.
  */
 export async function saveAttachments(
   journal: Journal,
@@ -54,7 +54,7 @@ async function read({ name, data }: Upload, scratch: boolean, signal: AbortSigna
   const kind = documentKindOfFile(name, bytes);
   if (kind) {
     const content = await readDocument({ name, kind, bytes }, signal).catch((error: unknown) => {
-      // In a scratch folder a command may still open an Office file that the reader cannot.
+      // In a scratch folder, a command may still be able to open an Office file that our reader cannot.
       if (scratch && kind !== 'pdf' && bytes.length > 0 && error instanceof ProblemError) return `(${error.message})`;
       throw error;
     });

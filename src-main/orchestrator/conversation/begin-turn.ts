@@ -12,7 +12,7 @@ import type { Conversation } from './conversation';
 
 export interface UserMessage {
   text: string;
-  /** For a `/command`, what the model reads in place of `text`. */
+  /** For a `/command`, the model reads this instead of `text`. */
   expansion?: string;
   /** The images that come with the expansion. */
   promptImages?: readonly Upload[];
@@ -20,7 +20,7 @@ export interface UserMessage {
   /** The members of a council. */
   agents?: readonly string[];
   uploads?: readonly Upload[];
-  /** The turn that it is sent in place of. */
+  /** The id of the turn that this message replaces. */
   replaces?: string;
   /** Whether nobody is there to answer a question during this turn, as on the command line. */
   unattended?: boolean;
@@ -40,14 +40,14 @@ export async function prepareTurn(
   project.requireSettings();
   requireFolder(project.dir);
   main.model();
-  // Before any file is saved, so that a refusal leaves no copy behind.
+  // The replaced turn is checked before any file is saved, so that a refusal leaves no copy behind.
   const carried = replaces === undefined ? [] : replacedTurn(conversation, replaces).attachments;
   if (!text && carried.length + uploads.length === 0) throw new ProblemError('Write something first.');
   const added = await saveAttachments(journal, project, [...uploads, ...promptImages], signal);
 
   return () => {
     const replaced = replaces === undefined ? null : replacedTurn(conversation, replaces);
-    // A prompt that is sent again brings its images afresh.
+    // A prompt that is sent again brings its own images, so the copies from the replaced turn are dropped.
     const kept = carried.filter(({ name }) => !promptImages.some((image) => image.name === name));
     const attachments = [...kept, ...added];
     const title = conversation.info().title || titleOf(text || (attachments[0]?.name ?? ''));
@@ -90,7 +90,7 @@ function replacedTurn(
   };
 }
 
-/** The first sentence, without Markdown's marks. No model is asked, so a title costs nothing and never waits. */
+/** Makes a title of the first sentence, without Markdown. No model is asked, so a title is free and never waits. */
 function titleOf(text: string): string {
   const line = /^.*[\p{L}\p{N}].*$/mu.exec(text.slice(0, 2000))?.[0] ?? text;
   const [sentence = line] = line.replaceAll(/^[\s#>*-]+|[*`]/g, '').split(/(?<=.{20}[.?!])\s/);

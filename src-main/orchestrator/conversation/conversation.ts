@@ -51,9 +51,9 @@ export function lockConversation(home: string, id: string): Disposable | null {
 export class ConversationBusy extends ProblemError {}
 
 export interface ConversationOptions {
-  /** As much of the start of its log as has been read already. */
+  /** These are the first events of the conversation's log, which the caller has already read. */
   past: readonly LogEvent[];
-  /** Tools from the layer above, for the main agent alone. */
+  /** Returns the tools that the strategies, which are a layer above, give to the main agent. */
   strategyTools(this: void, conversation: Conversation): Tool[];
   onChange(this: void, fault?: ProblemError): void;
 }
@@ -76,7 +76,7 @@ export class Conversation {
   readonly delegator: Delegator;
   readonly slashCommands: SlashCommands;
   readonly main: MainAgent;
-  /** Whether the work under way was started with nobody there to answer a question. It ends with that work. */
+  /** Whether nobody is there to answer a question about the work under way. The flag is cleared when that work ends. */
   unattended = false;
   readonly #log: Log;
   readonly #home: string;
@@ -90,7 +90,7 @@ export class Conversation {
   #stopping: Promise<void> | null = null;
   #quiet = 0;
 
-  /** Each part is made from the parts before it. The few that need a later one get a function. */
+  /** Each part is made from the parts before it. A part that needs a later one is given a function that reaches it. */
   constructor(services: Services, entry: ConversationEntry, { past, strategyTools, onChange }: ConversationOptions) {
     const { home, homes, log, settings, worktrees, terminals, models, agents, mcp, permits, tools } = services;
     this.#log = log;
@@ -194,12 +194,12 @@ export class Conversation {
     return this.#entry;
   }
 
-  /** Whether this process is at work in it. */
+  /** Whether this process holds the conversation's lock. */
   get held(): boolean {
     return this.#held !== null;
   }
 
-  /** Takes in what another process has done to it. */
+  /** Reads what another process has changed in the conversation. */
   refresh(): void {
     if (this.#held) return;
     this.#entry = this.#log.conversation(this.#entry.id) ?? this.#entry;
@@ -213,7 +213,7 @@ export class Conversation {
     this.#onChange();
   }
 
-  /** Every command that writes to the log goes through here. Stop aborts its signal. */
+  /** Runs `act` while holding the lock. Every command that writes to the log goes through here. Stop aborts it. */
   async command<Value>(act: (signal: AbortSignal) => Value | Promise<Value>): Promise<Value> {
     while (this.#stopping) await this.#stopping;
     const controller = new AbortController();
@@ -230,7 +230,7 @@ export class Conversation {
     }
   }
 
-  /** Resolves when no process is left, and nothing more can be requested or land. */
+  /** Stops all work. Resolves when no process is left, and no more requests or landings can happen. */
   stop(ending: Ending): Promise<void> {
     return (this.#stopping ??= this.#stopEverything(ending).finally(() => {
       this.#stopping = null;
@@ -238,7 +238,7 @@ export class Conversation {
     }));
   }
 
-  /** Does work during which the reports of runs that end do not wake the main agent. They reach it with the next message. */
+  /** While `work` runs, reports do not wake the main agent. They reach it with the user's next message instead. */
   async quietly(work: () => Promise<void>): Promise<void> {
     this.#quiet++;
     try {
@@ -255,7 +255,7 @@ export class Conversation {
 
   async #execute(runId: string, launch: Launch, controller: AbortController): Promise<Outcome> {
     const outcome = await this.#subagents.run(runId, launch, controller);
-    // A worker that was cut short may be going down with its parent, in whose folder nothing more should land.
+    // An aborted child may be ending together with its parent, and nothing more should land in that parent's folder.
     const withParent = controller.signal.aborted && this.journal.run(runId).parentId !== null;
     if (!this.#stopping && !withParent) this.#verifying.follow(runId);
     return outcome;
@@ -309,7 +309,7 @@ export class Conversation {
     if (this.#commands.size > 0 || this.main.busy || this.scheduler.busy || this.#stopping) {
       return this.#setStatus(this.approvals.waiting ? 'waiting' : 'busy');
     }
-    // After a fault, or with runs that could not be closed, it stays busy with its lock free, which calls for recovery.
+    // After a fault, or with runs left open, the status stays busy while the lock is free, which triggers recovery.
     const { journal } = this;
     const waits = (run: Run): boolean => isUnlanded(run) || keptWorktree(journal, run.id) !== undefined;
     if (!journal.fault && journal.runsWhere(isActive).length === 0)

@@ -6,20 +6,20 @@ import type { Journal } from './journal';
 
 type Ended = Omit<EventOf<'deliberation_ended'>, 'seq' | 'at'>;
 
-/** For where the main agent's model cannot be asked how much it has room for. */
+/** This many characters are assumed when the main agent's model cannot be asked how much room it has. */
 const USUAL_ROOM = 24_000;
 
 interface Result {
-  /** Null when the coordinator wrote none this time. */
+  /** The answer is null when the coordinator wrote none this time. */
   answer: string | null;
-  /** Why it ended early. */
+  /** The note says why the deliberation ended early. */
   note: string | null;
   code?: Code;
   /** How many characters the specialists' texts may take, if they have to stand in for an answer. */
   room?: number;
 }
 
-/** The latest ending that had an answer of the coordinator's. */
+/** Returns the deliberation's latest ending that had an answer written by the coordinator. */
 export function standingAnswer(journal: Journal, id: string): EventOf<'deliberation_ended'> | undefined {
   return journal
     .all('deliberation_ended')
@@ -27,8 +27,8 @@ export function standingAnswer(journal: Journal, id: string): EventOf<'deliberat
 }
 
 /**
- * Logs how a deliberation ended, and in the same write the main agent's copy, so that the two never differ. That copy is a
- * notice, which is safe to log whatever the main agent is doing at that moment.
+ * Logs how a deliberation ended, together with the main agent's copy of the answer, in one write so that the two never
+ * differ. The copy is a notice, which is safe to log whatever the main agent is doing at that moment.
  */
 export function endDeliberation(journal: Journal, id: string, { answer, note, code, room = USUAL_ROOM }: Result): void {
   const missing = missingRoles(journal, id);

@@ -22,8 +22,8 @@ function councilHasSat(journal: Journal, deliberationId: string): boolean {
 }
 
 /**
- * The parts that the answer lacks. Where a part has been run again, the latest run counts. A council that sat in place
- * of a chosen one lacks nothing by that.
+ * Returns the roles that the answer lacks. If a role has been run again, its latest run counts. A failed choice of
+ * members does not count as missing when a default council took its place.
  */
 export function missingRoles(journal: Journal, deliberationId: string): EventOf<'deliberation_ended'>['missing'] {
   const latest = new Map(rolesOf(journal, deliberationId).map((run) => [JSON.stringify(run.role), run]));
@@ -33,7 +33,7 @@ export function missingRoles(journal: Journal, deliberationId: string): EventOf<
     .map(({ id, agent, state, reason }) => ({ role: agent.name, runId: id, reason: reason ?? state }));
 }
 
-/** What the roles and the user have said, in order. Each part gets an equal share of the room. */
+/** Returns what the roles and the user have said, in order. Each contribution gets an equal share of the room. */
 export function recordOf(journal: Journal, id: string, room: number): string {
   const said = rolesOf(journal, id)
     .filter(({ role, summary }) => summary && role?.phase !== PHASES.answer && role?.phase !== PHASES.choice)

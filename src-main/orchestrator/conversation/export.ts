@@ -6,7 +6,7 @@ import { oneLine } from '../../../src-shared/text';
 import { describeLanding } from '../runs/reports';
 import type { Journal } from './journal';
 
-/** The whole log, with the outputs that were cut and the attachments, so that it stands without the database. */
+/** Exports the whole log, with its attachments and the full text of cut outputs, so that no database is needed. */
 export function exportJson(journal: Journal, { title, project }: ConversationInfo): string {
   const ids = journal.events.flatMap((event) => {
     if (event.type === 'message') return event.attachments?.map((attachment) => attachment.id) ?? [];
@@ -27,7 +27,7 @@ export function exportJson(journal: Journal, { title, project }: ConversationInf
   return `${JSON.stringify(whole, null, 2)}\n`;
 }
 
-/** The chat, and then each subagent's transcript. */
+/** Exports the chat, followed by each subagent's transcript. */
 export function exportMarkdown(journal: Journal, { title, project }: ConversationInfo): string {
   const chat = withLatestAnswers(journal.events, journal.events).filter(
     (event) => !('runId' in event) || event.runId === null,

@@ -12,7 +12,7 @@ import { Spending } from '../runs/spending';
 import { LiveText } from './live-text';
 import { upgradeEvent } from './upgrade-event';
 
-/** Stands where a saved output has the id of its run. */
+/** An attachment is stored as a saved output, with this word in place of a run's id. */
 const ATTACHED = 'attached';
 
 /** One conversation's events, and the state that they fold into. Nothing else holds state that must outlast a crash. */
@@ -23,7 +23,7 @@ export class Journal {
   record: Ledger = [];
   readonly spending = new Spending();
   readonly live = new LiveText();
-  /** Once a write has failed, none is tried until this is cleared: a log with a gap would be worse than one that stops. */
+  /** After a write fails, no other is tried until this is cleared. A log with a gap is worse than one that stops. */
   fault: ProblemError | null = null;
   readonly #log: Log;
   readonly #byRun = new Map<string | null, LogEvent[]>();
@@ -31,7 +31,7 @@ export class Journal {
   readonly #listeners = new Set<(event: LogEvent) => void>();
   readonly #onFault: (fault: ProblemError) => void;
 
-  /** `past` is as much of the start of its log as has been read already. */
+  /** `past` holds the first events of the log, which the caller has already read. */
   constructor(log: Log, conversationId: string, past: readonly LogEvent[], onFault: (fault: ProblemError) => void) {
     this.#onFault = onFault;
     this.#log = log;
@@ -40,7 +40,7 @@ export class Journal {
     this.catchUp();
   }
 
-  /** Takes in what other processes have logged. */
+  /** Reads the events that other processes have logged. */
   catchUp(): void {
     for (const event of this.#log.events(this.conversationId, this.events.at(-1)?.seq ?? 0))
       this.#take(upgradeEvent(event));
@@ -50,12 +50,12 @@ export class Journal {
     this.#take(this.#written(() => this.#log.append(this.conversationId, body)));
   }
 
-  /** All or none, also across a crash. */
+  /** Appends all of the events or none of them, even across a crash. */
   appendAll(bodies: readonly EventBody[]): void {
     for (const event of this.#written(() => this.#log.appendAll(this.conversationId, bodies))) this.#take(event);
   }
 
-  /** Gives up writing, which ends the conversation's work as a crash would. Recovery picks it up from there. */
+  /** Stops all further writes, which ends the conversation's work as a crash would. Recovery continues from there. */
   fail(cause: unknown): ProblemError {
     if (this.fault) return this.fault;
     const fault = new ProblemError(
@@ -121,18 +121,18 @@ export class Journal {
     return this.#log.saveOutput(this.conversationId, ATTACHED, content);
   }
 
-  /** A saved output or an attachment, whoever it belongs to. */
+  /** Returns a saved output or an attachment, whichever run it belongs to. */
   output(id: string): string | undefined {
     return this.#log.output(this.conversationId, id)?.text;
   }
 
-  /** The image with this id, if the run may see it. */
+  /** Returns the image with this id, if the run may see it. */
   imageFor(runId: string | null, id: string): Attachment | null {
     const image = this.#images.get(id);
     return image && this.#savedOutput(runId, id) !== null ? image : null;
   }
 
-  /** A run reads its own outputs, what came with its task, and what the user attached unless it is sealed off from that. */
+  /** A run may read its own outputs, its task's attachments, and the user's attachments unless sealed off from them. */
   #savedOutput(runId: string | null, id: string): string | null {
     const output = this.#log.output(this.conversationId, id);
     if (!output) return null;
@@ -153,7 +153,7 @@ export class Journal {
     }
   }
 
-  /** What an earlier turn was still owed stays: the results of its open calls, its runs' reports, and a retried answer. */
+  /** Returns the main agent's events before a replaced turn, and earlier turns' late results, reports and answers. */
   #mainEventsBefore(turnId: string): LogEvent[] {
     const starts = new Map(this.all('turn_started').map((start) => [start.turnId, start.seq]));
     const from = starts.get(turnId) ?? Infinity;

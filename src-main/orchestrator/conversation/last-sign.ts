@@ -1,7 +1,7 @@
 import type { LogEvent } from '../../../src-shared/log/events';
 import type { Journal } from './journal';
 
-/** Only a run at work logs these. Recovery and the user log others in its name. */
+/** These events show that a run was at work. Recovery and the user can log other events in the run's name. */
 const SIGNS = new Set<LogEvent['type']>([
   'run_started',
   'worktree_taken',
@@ -18,7 +18,7 @@ function isSign(event: LogEvent): boolean {
   return event.type === 'run_activity' ? event.activity !== null : SIGNS.has(event.type);
 }
 
-/** When a run that a crash ended, or a child that it waited for, was last seen at work. */
+/** Returns the time at which a crashed run, or any run below it, was last seen at work. */
 export function lastSignOfLife(journal: Journal, runId: string): number {
   const children = journal.runsWhere(({ parentId }) => parentId === runId);
   const own = journal.eventsOf(runId).findLast(isSign)?.at ?? 0;

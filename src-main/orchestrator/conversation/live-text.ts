@@ -1,15 +1,15 @@
 import type { Delta } from '../../../src-shared/log/events';
 
-/** A flood of output is only worth its end to someone watching. */
+/** Of a flood of terminal output, someone who is watching needs only this many last characters. */
 const TERMINAL_TAIL = 8000;
 const KINDS = ['thinking', 'text', 'terminal'] as const;
 
-/** The object stays the same for as long as its text only grows. */
+/** The same object is kept while its text only grows, so a new object tells a reader to start again. */
 interface Growing {
   text: string;
 }
 
-/** Text that is still arriving. It is held only until the event that replaces it is logged. */
+/** Holds text that is still streaming in, until the event that replaces it is logged. */
 export class LiveText {
   readonly #texts = new Map<string, Growing>();
   readonly #listeners = new Set<(runId: string | null) => void>();
@@ -33,7 +33,7 @@ export class LiveText {
     return { [Symbol.dispose]: () => void this.#listeners.delete(listener) };
   }
 
-  /** Makes a reader, which returns what has changed since it last read. A run that it no longer reads is taken back. */
+  /** Makes a function that returns what has changed since its last call. It clears a run that is no longer read. */
   reader(): (runIds: Iterable<string | null>) => Delta[] {
     let seen = new Map<Growing, Delta>();
     return (runIds) => {

@@ -11,8 +11,8 @@ const MOST_MENTIONS = 50;
 const MOST_BYTES = 48 * 1024;
 
 /**
- * The text of the files that a command names as `@path`, as far as they fit. Nobody is asked first, so no secret is
- * included. Any other mention stays a word, which the model can follow.
+ * Returns the text of the files that a command names as `@path`, as many as fit. The user is not asked first, so secret
+ * files are left out. Any other mention stays as it was written, and the model can follow it.
  */
 export async function mentionedFiles(folder: RunFolder, prompt: string): Promise<string[]> {
   const paths = [...new Set([...prompt.matchAll(MENTION)].map(([, quoted, bare]) => quoted ?? bare ?? ''))];
@@ -34,7 +34,7 @@ async function textAt(folder: RunFolder, given: string, room: number): Promise<s
     const { text } = decodeWhole(path, bytes);
     return !isAbsolute(path) && isSecretFile(path, text) ? null : text;
   } catch (error) {
-    // A refusal is expected, since many a mention is no file.
+    // A refusal is expected, because many mentions are not files.
     if (!(error instanceof ProblemError)) logSwallowed('reading a mentioned file', error);
     return null;
   }

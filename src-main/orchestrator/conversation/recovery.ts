@@ -53,26 +53,26 @@ export async function closeInterrupted(uses: Uses): Promise<void> {
   }
 }
 
-/** The worktree that a run still needs: one that is kept because it could not be saved, or else the one that it works in. */
+/** Returns the worktree that a run still needs: a kept one that was not saved, or else the one that it works in. */
 export function heldWorktree(journal: Journal, runId: string): EventOf<'worktree_taken'> | undefined {
   return keptWorktree(journal, runId)?.taken ?? worktreeInUse(journal, runId);
 }
 
-/** The ids of the worktrees that must not be wiped. With an event unreadable, any in its project may be its own. */
+/** Lists the worktrees that must not be wiped. If an event is unreadable, that is every leased one in the project. */
 export function neededWorktrees(journal: Journal, project: ProjectFolder): string[] {
   const held = [...journal.runs.keys()].flatMap((id) => [heldWorktree(journal, id), worktreeInUse(journal, id)]);
   const unknown = journal.events.some(isUnreadable) ? project.leased() : [];
   return [...held.flatMap((taken) => taken?.worktreeId ?? []), ...unknown];
 }
 
-/** The worktree that a run works in, or did when it was interrupted, if its files have not been saved since. */
+/** Returns the worktree that a run works in, or worked in when it was interrupted, unless its files have been saved. */
 function worktreeInUse(journal: Journal, runId: string): EventOf<'worktree_taken'> | undefined {
   const marks = ['worktree_taken', 'run_captured', 'landing_changed', 'run_ended'];
   const last = journal.eventsOf(runId).findLast(({ type }) => marks.includes(type));
   return last?.type === 'worktree_taken' ? last : undefined;
 }
 
-/** Saves what an earlier recovery or capture could not. */
+/** Saves the worktrees that an earlier recovery or capture could not save. */
 async function saveUnsaved(uses: Uses): Promise<void> {
   const { journal, home } = uses;
   const isUnsaved = ({ id }: Run): boolean => keptWorktree(journal, id)?.why === 'unsaved';
@@ -87,7 +87,7 @@ async function saveUnsaved(uses: Uses): Promise<void> {
   if (!isInDoubt) markUnsaved(home, journal.conversationId, false);
 }
 
-/** Whatever fails here, the worktree stays until a later try has saved it. */
+/** Saves a worktree's files as its run's change. If anything fails, the worktree is kept for a later try. */
 async function save(uses: Uses, { runId, worktreeId }: EventOf<'worktree_taken'>, start: Start): Promise<void> {
   const { journal, project } = uses;
   try {

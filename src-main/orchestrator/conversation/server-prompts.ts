@@ -4,15 +4,16 @@ import { argumentsFor, type PromptOffer } from '../../tools/mcp/prompts';
 import type { Content } from '../../tools/mcp/results';
 import type { McpServers } from '../../tools/mcp/servers';
 
-/** The prompts of the servers that have connected, as commands. The project's approved servers begin to connect. */
+/** Lists the prompts of the connected MCP servers. It also starts to connect the project's approved servers. */
 export function serverPrompts(mcp: McpServers, project: string): PromptOffer[] {
   mcp.open(project);
   return mcp.running(project).flatMap(({ server }) => server.prompts);
 }
 
 /**
- * What `/command typed` stands for. It waits for servers that are connecting, so it works in a first message. Null, at
- * once, for a name that does not begin with `mcp__`. Any other failure throws a message for the user.
+ * Expands `/command typed` into an MCP server's prompt. It waits for servers that are still connecting, so that it
+ * works in a first message. Returns null at once for a name that does not begin with `mcp__`. Any other failure throws
+ * a message for the user.
  */
 export async function expandServerPrompt(
   mcp: McpServers,

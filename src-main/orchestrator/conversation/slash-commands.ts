@@ -17,16 +17,16 @@ import type { Journal } from './journal';
 import { mentionedFiles } from './mentioned-files';
 import { expandServerPrompt, serverPrompts } from './server-prompts';
 
-/** A further slash makes the word a path. */
+/** A word that contains a second slash is a path, not a command. */
 const COMMAND = /^\/([^\s/]+)(?:\s+|$)(.*)$/s;
 
-/** What comes of a message that begins with a slash. */
+/** The result of expanding a message that begins with a slash. */
 export interface Expanded {
-  /** What the model reads in place of the message. */
+  /** The model reads this instead of the message. */
   expansion?: string;
   /** The images of an MCP server's prompt. */
   promptImages?: Upload[];
-  /** What the user is told when the message is taken. */
+  /** The user is shown this when the message is logged. */
   warning?: string;
 }
 
@@ -45,7 +45,7 @@ export class SlashCommands {
     this.#uses = uses;
   }
 
-  /** The skills, commands and servers' prompts that the user can run. */
+  /** Lists the skills, commands and MCP prompts that the user can run. */
   list(): SlashCommand[] {
     const { project, skills, mcp } = this.#uses;
     const files = skills.read().files.filter(loads);
@@ -62,8 +62,8 @@ export class SlashCommands {
   }
 
   /**
-   * Throws for a command that is broken or mistyped. Any other word after a slash may be a path or a route, and is text.
-   * `addressee` is the `@name` that the message begins with, if an agent is to be handed the command.
+   * Expands a `/command`, and throws if it is broken or mistyped. Any other word after a slash may be a path or a
+   * route, so it stays text. `addressee` is the `@name` that the message begins with, if the command is for that agent.
    */
   async expand(message: string, signal: AbortSignal, addressee = ''): Promise<Expanded> {
     const { project, home, mcp } = this.#uses;
@@ -91,7 +91,7 @@ export class SlashCommands {
     return { warning: `There is no command or skill named /${oneLine(name, 80)}, so that was sent as ordinary text.` };
   }
 
-  /** The window lists the files that do not load. On the command line nothing else would tell of them. */
+  /** The window lists the files that do not load, but on the command line only these warnings report them. */
   warnOfBrokenFiles(): void {
     const { journal, skills } = this.#uses;
     for (const file of skills.read().files) {
@@ -105,7 +105,7 @@ function commandNamed({ files }: Library, written: string): Skill | null {
   const runnable = files.filter((file) => !loads(file) || file.slash !== null);
   const named = runnable.find(({ kind, name }) => [name, `${kind}:${name}`].map(nameKey).includes(key));
   if (named && loads(named)) return named;
-  // Another file of the same name may do something else altogether, so it does not stand in.
+  // Another file of the same name may do something quite different, so it does not stand in for the broken one.
   if (named) throw new ProblemError(`/${written} was not run, because ${named.path} does not load. ${named.message}`);
 
   const aliased = runnable.filter((file) => nameKey(loads(file) ? file.alias : file.name.replace(/.*:/, '')) === key);

@@ -1,8 +1,8 @@
 import type { LogEvent } from '../../../src-shared/log/events';
 import type { Code } from '../../../src-shared/problem';
 
-// Older logs say some things only in words. The patterns here describe what those logs hold, so they never change,
-// whatever becomes of the sentences that Muster writes.
+// Older logs record some facts only in words. These patterns describe what those logs hold, so they must never change,
+// even if Muster's wording does.
 
 const CODES: [RegExp, Code][] = [
   [/^Stopped by the user\./, 'stopped'],

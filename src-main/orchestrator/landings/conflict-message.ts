@@ -1,6 +1,6 @@
 import { listSome } from '../../../src-shared/text';
 
-/** What an author is told when its work comes back with a conflict. Its folder then holds the merged state. */
+/** Writes the message for a run whose work comes back with a conflict. The run's folder then holds the merged state. */
 export function conflictMessage(
   conflict: { paths: readonly string[]; detail: string; advice?: string },
   isAgain: boolean,

@@ -1,7 +1,7 @@
 import { mayPassWithOthers, type Run } from '../../../src-shared/log/runs';
 import type { Journal } from '../conversation/journal';
 
-/** Leaving each change out in turn costs a verify run for each, so it is done only for a few. */
+/** Leaving out each change in turn costs one verify run per change, so it is done only for this many or fewer. */
 const MOST_TO_LEAVE_OUT = 5;
 
 /** Whether one of the other runs has landed since this one was held. */
@@ -10,7 +10,7 @@ export function isOutdated(journal: Journal, runId: string, others: readonly str
   return others.some((id) => journal.run(id).landed.some(({ seq }) => seq > heldAt));
 }
 
-/** The groups of these ended runs that might pass verify as one, by id and in the order in which to try them. */
+/** Returns the groups of these ended runs that might pass verify together, in the order in which to try them. */
 export function groupsToTry(journal: Journal, runs: readonly Run[]): string[][] {
   const held = runs.filter((run) => mayPassWithOthers(run) && run.landing.verification?.outcome !== 'could_not_run');
   const above = runs.filter(
@@ -19,7 +19,7 @@ export function groupsToTry(journal: Journal, runs: readonly Run[]): string[][] 
   const all = [...held, ...above];
   if (all.every(({ landing }) => landing.together)) return [];
 
-  // Where the project fails anyway, the likely cause is not one of the changes, and every smaller group would fail too.
+  // If the project fails anyway, the cause is probably none of the changes, and every smaller group would fail too.
   const mayHideOneBad =
     all.length <= MOST_TO_LEAVE_OUT && held.every(({ landing }) => landing.verification?.outcome === 'failed');
   const groups = [all, ...(mayHideOneBad ? all.map((left) => all.filter((run) => run !== left)) : [])];

@@ -34,10 +34,10 @@ export function requireTogether(journal: Journal, workspaces: Workspaces, runs: 
     throw new ProblemError('These runs land in different folders, so they cannot land together.');
 }
 
-/** Verifies the runs' work as one, lands all of it or none, and records that. Each run gets a share that it can undo. */
+/** Verifies the runs' work as one, lands all of it or none, and logs the result. Each run can be undone separately. */
 export async function landTogether(uses: Uses, listed: readonly Run[], request: LandRequest): Promise<void> {
   const { journal, project } = uses;
-  // A run's `builtOn` holds all that is below it, so the shorter lists come first.
+  // A run's `builtOn` lists every run below it, so sorting by its length puts dependencies first.
   const runs = listed.toSorted((a, b) => (a.change?.builtOn.length ?? 0) - (b.change?.builtOn.length ?? 0));
   const ids = runs.map(({ id }) => id);
   const show = (activity: string | null): void =>
@@ -65,7 +65,7 @@ export async function landTogether(uses: Uses, listed: readonly Run[], request: 
   }
 }
 
-/** A joint failure shows no one run to be at fault, so each keeps its own verdict for as long as that still holds. */
+/** A joint failure does not show which run is at fault, so each run keeps its own verdict as long as that is valid. */
 function afterJointFailure(project: OpenProject, own: Landing, joint: Verification | undefined): Landing {
   if (joint?.outcome === 'could_not_run') return heldLanding(joint);
   const { verification } = own;

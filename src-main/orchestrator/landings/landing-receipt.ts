@@ -8,19 +8,19 @@ import type { Receipt } from './receipts';
 import { discarding, move, type Move } from './transitions';
 import { landedNote } from './verify/verdicts';
 
-/** How a run's work came to land. */
+/** The circumstances in which a run's work lands. */
 export interface Passage {
   inProject: boolean;
-  /** `skipped` where the project has a verify command, and the user has overruled it. */
+  /** This is `skipped` when the project has a verify command and the user has overruled it. */
   verification: Verification | 'skipped' | undefined;
   side?: 'user' | 'subagent';
   /** The other runs whose work lands in the same write. */
   together: string[];
-  /** The turn in which an agent asked for it. Otherwise it belongs to the turn in which the work was done. */
+  /** The turn in which an agent asked for the landing. Without it, the turn that did the work counts. */
   turnId?: string;
 }
 
-/** The other attempts at a run's task. */
+/** Returns the other attempts at a run's task. */
 export function rivalsOf(journal: Journal, { id, group }: Run): Run[] {
   if (group?.kind !== 'attempts') return [];
   return journal.runsWhere(
@@ -28,7 +28,7 @@ export function rivalsOf(journal: Journal, { id, group }: Run): Run[] {
   );
 }
 
-/** Attempts that lost keep their changes, so that the user can still pick one. */
+/** Returns the moves that discard losing attempts. Their changes are kept, so that the user can still pick one. */
 export function settingAside(journal: Journal, runs: readonly Run[]): Move[] {
   return runs
     .filter((run) => isUnlanded(run) && !isActive(run) && run.landed.length === 0)
@@ -37,7 +37,7 @@ export function settingAside(journal: Journal, runs: readonly Run[]): Move[] {
     );
 }
 
-/** What is logged when a run's work is written. */
+/** Returns what is to be logged when a run's work is written. */
 export async function receiptOfLanding(
   journal: Journal,
   project: ProjectFolder,

@@ -6,7 +6,7 @@ import { DETACHED } from '../../worktrees/git/head';
 import type { OpenProject } from '../projects/open-project';
 import type { Workspaces } from '../runs/work/workspaces';
 
-/** Why only the user may land this work now. In a parent's worktree it does no harm, and is judged with the parent's. */
+/** Returns why only the user may land this work now. Work for a parent's worktree is judged with the parent's. */
 export async function warningOf(project: OpenProject, workspaces: Workspaces, run: Run): Promise<string | undefined> {
   const { change } = run;
   if (!change || workspaces.destinationOf(run) !== null) return undefined;

@@ -27,10 +27,10 @@ interface Uses {
   tryLanding(runs: readonly Run[], request: LandRequest): Promise<Tried>;
 }
 
-/** Decides what lands when, and records it. The queue itself, and all that touches files, is the worktree manager's. */
+/** Decides what lands when, and logs it. The queue of landings, and all writing of files, are in `worktrees`. */
 export class Landings {
   readonly #uses: Uses;
-  /** By run id. */
+  /** The landings that are under way, by run id. */
   readonly #underWay = new Map<string, Promise<unknown>>();
 
   constructor(uses: Uses) {
@@ -38,8 +38,9 @@ export class Landings {
   }
 
   /**
-   * For a live run that has finished its work, with these last words. Returns the state to work on again, if the landing
-   * sent it back. A Land never covers what an author has done since, so that waits wherever work waits for review.
+   * Lands the work of a live run that has finished, whose last words are `answer`. If the landing sends the work back,
+   * this returns the state to work on again. The user's Land does not cover what the run has changed since, so in a
+   * mode with review those changes wait for another.
    */
   async landOwn(runId: string, answer: string, signal: AbortSignal): Promise<Start | undefined> {
     const { journal, workspaces } = this.#uses;
@@ -51,7 +52,7 @@ export class Landings {
       return undefined;
     }
     try {
-      // A conflict that is still unsettled leaves the work as it was when it was asked to land.
+      // While a conflict is unsettled, the run's change is still the one that was asked to land.
       const isAsBefore = run.returnedFor === 'conflict' && run.landing.state === 'conflict';
       const back = await this.#land(runId, {
         signal,
@@ -66,13 +67,13 @@ export class Landings {
     }
   }
 
-  /** For ended runs. One that cannot land does not keep the others back, and those that verify holds are tried together. */
+  /** Lands ended runs. One that cannot land does not block the rest, and those that verify holds are tried as one. */
   async land(runIds: readonly string[], request: LandRequest): Promise<void> {
     const { journal } = this.#uses;
     const listed = [...new Set(runIds)].map((id) => journal.run(id));
     if (request.together && listed.length > 1) return this.#landTogether(listed, request);
     const runs = listed.filter((run) => isBestOf(listed, run));
-    // Only the user can accept a warning, and only for the one run that they have before them.
+    // Only the user can accept a warning, and only when landing the single run whose warning they have seen.
     const isTheirs = listed.length === 1 && !request.unasked && request.turnId === undefined;
     const accepted = isTheirs ? listed[0]?.landing.warning : undefined;
     const errors: unknown[] = [];
@@ -81,16 +82,16 @@ export class Landings {
       request.signal.throwIfAborted();
       try {
         const back = await this.#landEnded(id, { ...request, accepted });
-        // The author of a failure is not asked to mend it while the rest of the list may yet do so.
+        // A run that failed verify is not sent back yet, because the rest of the list may still fix the failure.
         if (back?.cause === 'conflict') this.sendBack(id, back);
         else returns.set(id, back);
       } catch (error) {
         errors.push(error);
       }
     };
-    // Held work comes last, since the rest may be what it lacks.
+    // Held work comes last, because the other changes may be what it needs in order to pass.
     for (const { id } of runs.toSorted((a, b) => Number(mayPassWithOthers(a)) - Number(mayPassWithOthers(b)))) {
-      // It may have followed an earlier one of the list that it built on.
+      // This run may already have landed, following an earlier run of the list that it built on.
       if (listed.length === 1 || isUnlanded(journal.run(id))) await landOne(id);
     }
     const ids = runs.map(({ id }) => id);
@@ -109,7 +110,7 @@ export class Landings {
     await this.#retryHeld(runIds, (id) => this.land([id], request), request);
   }
 
-  /** Resumes an ended run to mend its landing. Its new work waits for review, unless the mode lands work by itself. */
+  /** Resumes an ended run to fix its landing. Its new work waits for review, unless the mode lands work by itself. */
   sendBack(runId: string, back: Return): boolean {
     const { scheduler, project } = this.#uses;
     if (!project.settings().delegation.enabled) return false;
@@ -126,7 +127,7 @@ export class Landings {
     logMoves(journal, [discarding(journal, run)]);
   }
 
-  /** Attempts that lost keep their changes, so that the user can still pick one. */
+  /** Discards attempts that lost. Their changes are kept, so that the user can still pick one. */
   setAside(runIds: readonly string[]): void {
     const { journal } = this.#uses;
     const idle = runIds.filter((id) => !this.#underWay.has(id)).map((id) => journal.run(id));
@@ -134,7 +135,7 @@ export class Landings {
     if (moves.length > 0) logMoves(journal, moves);
   }
 
-  /** Does something to the landings of ended runs, while nothing else may. */
+  /** Runs `work` on the landings of ended runs, and keeps anything else from touching those landings meanwhile. */
   alone<Value>(runIds: readonly string[], work: () => Promise<Value>): Promise<Value> {
     for (const id of runIds) this.requireIdle(this.#uses.journal.run(id));
     return this.#track(runIds, work());
@@ -157,7 +158,7 @@ export class Landings {
     { signal, unasked }: LandRequest,
   ): Promise<void> {
     const { journal } = this.#uses;
-    // Each is tried alone once more at most, so that a long list costs a bounded number of verify runs.
+    // Each run is retried alone at most once, so that a long list costs a bounded number of verify runs.
     for (const id of runIds) {
       signal.throwIfAborted();
       if (this.#isHeld(journal.run(id)) && isOutdated(journal, id, runIds)) await landOne(id);
@@ -236,7 +237,7 @@ export class Landings {
       return undefined;
     }
     recordWait(journal, runId, { warning: request.accepted, ...left.landing });
-    // The author would start from a folder without the attempt that has landed, and so would undo that unseen.
+    // A run that replaces a landed rival would start from a folder without the rival's work, and undo that unnoticed.
     if (!left.back || replaces || request.signal.aborted) return undefined;
     return { ...left.back, start: { ...left.back.start, branch: await project.folder().head() } };
   }

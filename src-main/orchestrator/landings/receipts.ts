@@ -6,7 +6,7 @@ import type { Folder, LandOptions, LandOutcome, MergedInSteps, Step } from '../.
 import type { Journal } from '../conversation/journal';
 import { logMoves, moveSchema } from './transitions';
 
-/** All that is to be logged once a write is whole. */
+/** A receipt holds everything that is to be logged once a write is complete. */
 const receiptSchema = z.object({
   entries: z.array(entrySchema),
   moves: z.array(moveSchema),
@@ -16,8 +16,8 @@ const receiptSchema = z.object({
 export type Receipt = z.infer<typeof receiptSchema>;
 
 /**
- * The one way in which the orchestrator writes to a folder. The receipt goes into the store's journal before any file
- * is touched, so that after a crash the log gets exactly what it would have got.
+ * This is the only way in which the orchestrator writes to a folder. The receipt is saved in the store's pending
+ * landing before any file is touched, so that after a crash the log gets exactly what it would have got.
  */
 export async function writeRecorded(
   journal: Journal,
@@ -43,16 +43,16 @@ function logReceipt(journal: Journal, { entries, moves, events }: Receipt): void
   logMoves(journal, moves, [{ type: 'applied', entries }, ...events]);
 }
 
-/** Version 1 kept no receipt, but only what was done and the id of the run or the turn. */
+/** Version 1 saved no receipt, but only the action and the id of the run or the turn. */
 const partsSchema = z.tuple([z.enum(['receipt', 'land', 'undo', 'turn']), z.string(), z.string()]);
 type Parts = z.infer<typeof partsSchema>;
 
-/** Takes apart what the store's journal kept of a write. The second part is the conversation's id. */
+/** Splits the id of a pending landing into its action, the conversation's id, and the rest. */
 export function readLandingId(id: string): Parts | undefined {
   return partsSchema.safeParse(/^(\w+)-(\w+)-([^]*)$/.exec(id)?.slice(1)).data;
 }
 
-/** Logs a write that was whole on disk when its process died, unless that was logged in time. */
+/** Logs a write that was complete on disk when its process died, unless the log already has it. */
 export function recordRecovered(journal: Journal, [action, , rest]: Parts, applied: Change): void {
   if (action === 'receipt') return logReceipt(journal, receiptSchema.parse(JSON.parse(rest)));
   if (action === 'turn') {

@@ -2,7 +2,7 @@ import { pathsOf } from '../../../src-shared/log/record';
 import type { Run } from '../../../src-shared/log/runs';
 import type { ProjectFolder } from '../../worktrees/worktrees';
 
-/** What the folder has of a run that has landed, and otherwise its latest work, as a unified diff. */
+/** Returns a unified diff of what the folder has of a landed run, or else of the run's latest work. */
 export async function diffOfRun(
   project: ProjectFolder,
   run: Run,

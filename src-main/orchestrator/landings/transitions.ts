@@ -17,7 +17,7 @@ import type { Journal } from '../conversation/journal';
 import { nameOf } from '../runs/dependencies';
 import { describeLanding } from '../runs/reports';
 
-/** A run's new landing. `paths` are the files that its notice names, where those are not the run's own. */
+/** A move is a run's new landing state. `paths` are the files that its notice names, if those are not the run's own. */
 export const moveSchema = z.object({
   runId: z.string(),
   landing: landingSchema,
@@ -26,7 +26,7 @@ export const moveSchema = z.object({
 });
 export type Move = z.infer<typeof moveSchema>;
 
-/** Checks a change of state against the table. One that is not in it is a fault of ours. */
+/** Makes a move, and checks it against the table of transitions. A move that the table lacks is a bug. */
 export function move(
   transition: Transition,
   run: Run,
@@ -38,7 +38,7 @@ export function move(
   return { runId: run.id, landing, ...rest };
 }
 
-/** Gives up a run's latest work. What it has landed before stays, and so does the word for that. */
+/** Returns the move that gives up a run's latest work. If the run has landed work before, its state stays `landed`. */
 export function discarding(journal: Journal, run: Run, rest: Pick<Landing, 'note' | 'verification'> = {}): Move {
   if (run.landed.length === 0) return move('discard', run, { state: 'discarded', ...rest });
   const { verification, unverified, inProject } = lastLogged(journal, run.id, 'landed') ?? {};
@@ -48,7 +48,7 @@ export function discarding(journal: Journal, run: Run, rest: Pick<Landing, 'note
   return move('dropFollowUp', run, landing, { paths: pathsOf(run.landed.flatMap(({ files }) => files)) });
 }
 
-/** Logs the moves and `others` in one transaction, with a notice for each parent. What built on lost work is then held. */
+/** Logs the moves, `others` and the parents' notices in one transaction. Work that built on lost work is then held. */
 export function logMoves(journal: Journal, moves: readonly Move[], others: readonly EventBody[] = []): void {
   journal.appendAll([...others, ...moves.flatMap((each) => eventsOf(journal, each))]);
   for (const { runId } of moves) {
@@ -68,12 +68,12 @@ export function recordWait(journal: Journal, runId: string, landing: Landing): v
   logMoves(journal, [move(transition, run, warning ? { ...landing, warning } : landing)]);
 }
 
-/** The ended runs whose work waits to land, and was made on top of this run's. */
+/** Returns the ended runs whose work waits to land, and was made on top of this run's work. */
 export function builtOn(journal: Journal, runId: string): Run[] {
   return journal.runsWhere((run) => !isActive(run) && isUnlanded(run) && !!run.change?.builtOn.includes(runId));
 }
 
-/** Why the run cannot land yet, as its landing. Null when all that it built on has landed. */
+/** Returns the landing that says why the run cannot land yet, or null when everything that it built on has landed. */
 export function holdOf(journal: Journal, run: Run, approved: boolean): Landing | null {
   const below = (run.change?.builtOn ?? []).map((id) => journal.run(id));
   const { warning } = run.landing;
@@ -101,7 +101,7 @@ function lastLogged(journal: Journal, runId: string, state?: Landing['state']): 
 function eventsOf(journal: Journal, { runId, landing, change, paths }: Move): EventBody[] {
   const run = journal.run(runId);
   const changed = { type: 'landing_changed', runId, landing, change } as const;
-  // A capture changes the state with no notice, so the last one that was logged may be all that the parent knows.
+  // A capture changes the state without a notice, so the parent may know only the last state that was logged.
   const told = lastLogged(journal, runId) ?? run.landing;
   const isNews =
     [run.landing, told].some(({ state }) => state !== landing.state) || landing.warning !== run.landing.warning;
@@ -114,13 +114,13 @@ function eventsOf(journal: Journal, { runId, landing, change, paths }: Move): Ev
   ];
 }
 
-/** A parent that has not had the report will read it there. Once a parent has ended, the work is the main agent's concern. */
+/** Returns whom to tell of a landing: a parent that has had the report, and the main agent if the parent has ended. */
 export function listenersOf(journal: Journal, { parentId, delivered }: Run): (string | null)[] {
   const isOrphan = parentId !== null && !isActive(journal.run(parentId));
   return [...(delivered ? [parentId] : []), ...(isOrphan ? [null] : [])];
 }
 
-/** Names the landed work that was verified only with this run's, when that is being undone. */
+/** When a run is being undone, this names the landed work that was verified only together with it. */
 function leftWithout(journal: Journal, { landing }: Run, next: Landing): string {
   if (next.state !== 'undone' || landing.state !== 'landed' || !landing.verification) return '';
   const others = (landing.together?.runIds ?? []).filter((id) => journal.run(id).landed.length > 0);

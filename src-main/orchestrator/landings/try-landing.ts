@@ -33,21 +33,21 @@ export interface LandRequest {
   side?: 'user' | 'subagent';
   /** Verifies the runs' work as one, and lands all of it or none. */
   together?: boolean;
-  /** Nobody said Land, so it lands only for as long as the mode lands work by itself. */
+  /** Nobody asked for this landing, so it goes ahead only while the mode lands work by itself. */
   unasked?: boolean;
-  /** Set when an agent asks for it: the turn that it is working on. */
+  /** When an agent asks for the landing, this is the turn that the agent is working on. */
   turnId?: string;
-  /** The warning that the user had before them when they said Land to this one run. */
+  /** The warning that the user was shown when they chose Land for this single run. */
   accepted?: string;
   /** Lands past a warning that has not been shown yet. */
   ignoresWarnings?: boolean;
 }
 
-/** Work that cannot be written now, and that is no failure. */
+/** The outcome for work that has not failed, but cannot be written now. */
 export interface Waits {
   kind: 'waits';
   note?: string;
-  /** By run id. */
+  /** The warnings, by run id. */
   warnings?: Map<string, string>;
 }
 
@@ -65,8 +65,8 @@ export interface Tried extends Pick<Checked, 'verification'> {
 }
 
 /**
- * Takes the runs' changes through their folder's queue as one write, and logs it if it is made. An attempt takes the
- * place of a rival that has landed, in that same write.
+ * Takes the runs' changes through their folder's queue as one write, and logs the write if it happens. If a rival
+ * attempt has already landed, the same write undoes it.
  */
 export async function tryLanding(uses: Uses, runs: readonly Run[], request: LandRequest): Promise<Tried> {
   const { journal, project, workspaces, gate } = uses;
@@ -90,7 +90,7 @@ export async function tryLanding(uses: Uses, runs: readonly Run[], request: Land
     return seen.mayWrite ? result : null;
   };
   const receiptOf = async ({ steps, ...whole }: MergedInSteps): Promise<Receipt> => {
-    // The user may have switched branches while it waited or was verified.
+    // The user may have switched branches while the landing waited or was verified.
     await requireNoWarning();
     const step = (index: number): Taken => steps[index] ?? whole;
     const verification: Passage['verification'] = commands ? (seen.verification ?? 'skipped') : undefined;
@@ -114,7 +114,7 @@ export async function tryLanding(uses: Uses, runs: readonly Run[], request: Land
     const options: Omit<LandOptions, 'id'> = {
       signal,
       side: side && (side === 'user' ? 'ours' : 'theirs'),
-      // A side is chosen for the conflicts that were shown, and one that has arisen since is shown first.
+      // The chosen side applies only to the conflicts that were shown. A newer conflict is shown to the user first.
       settles: runs[0]?.landing.conflicts,
       regenerate: gate.lockFileRebuilder(runs, signal),
       check: commands && !anyway ? check : undefined,
@@ -137,7 +137,7 @@ function cannotReplace(rivals: readonly Run[], cause: string): ProblemError {
   );
 }
 
-/** The landing of a run whose work was tried alone and not written, and what to send back to its author. */
+/** Returns the new landing of a run that was tried alone, and what to send back to it. Returns null if it landed. */
 export function afterTrying(run: Run, { outcome, verification }: Tried): { landing: Landing; back?: Return } | null {
   switch (outcome.kind) {
     case 'landed':

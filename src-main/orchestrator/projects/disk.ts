@@ -9,7 +9,7 @@ import type { Engine } from '../engine';
 import { dropKept, hasLeftWork, keptWorktree, noteDropped, unsavedConversations } from '../runs/work/kept-work';
 import type { OpenProject } from './open-project';
 
-/** Undo and Redo need the trees of a run that has ever landed. */
+/** Whether a run has ever landed, in which case Undo and Redo need its trees. */
 function hasLanded(journal: Journal, id: string): boolean {
   return (
     journal.record.some(({ runId }) => runId === id) ||
@@ -53,7 +53,7 @@ async function dropWork(engine: Engine): Promise<Set<string>> {
   return dropped;
 }
 
-/** Frees the pool, the sandbox's own caches and all snapshots that nothing refers to. What Undo and unlanded work need stays. */
+/** Frees the pool, the sandbox's caches and all unreferenced snapshots. Whatever Undo and unlanded work need stays. */
 export async function freeDisk(engine: Engine, dropUnlanded: boolean): Promise<void> {
   engine.refresh();
   if (engine.services.log.conversations().some(isBusy)) {
@@ -63,7 +63,7 @@ export async function freeDisk(engine: Engine, dropUnlanded: boolean): Promise<v
   await removeAll(cachesFolder(engine.services.home));
 }
 
-/** What deleting a conversation would lose, beside its log. */
+/** Returns what deleting a conversation would lose, apart from its log. */
 export async function lossesOf(
   journal: Journal,
   project: OpenProject,

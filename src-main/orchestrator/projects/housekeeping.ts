@@ -17,13 +17,13 @@ import { type Needs, needsOf } from './needs';
 
 const ROUND_MS = 5000;
 const LONG_ROUND_MS = 60 * 60 * 1000;
-/** How long packing may hold up a quit. What is cut short is done at a later launch. */
+/** Packing may delay a quit by this long. Whatever is cut short is done at a later launch. */
 const AT_QUIT_MS = 8000;
 /** After a failure, such as a full disk, trying again at every round would only add to the trouble. */
 const AFTER_FAILURE_MS = 5 * 60 * 1000;
 const ORPHAN_MS = 30 * 24 * 60 * 60 * 1000;
 
-/** A folder that has become a link has the store of its target, and may still have its own. */
+/** A folder that has become a link uses the store of its target, and may still have a store of its own. */
 function storeKeysOf({ project }: ConversationEntry): Set<string> {
   return new Set([keyOf(project), keyOf(realPath(project))]);
 }
@@ -48,7 +48,7 @@ export class Housekeeping implements AsyncDisposable {
     this.#schedule();
   }
 
-  /** Called before a conversation's log is deleted, so that the rest of it goes even after a crash. */
+  /** Call this before a conversation's log is deleted, so that its other files are removed even after a crash. */
   noteDeletion(id: string): void {
     const entry = this.#services.log.conversation(id);
     if (!entry) return;
@@ -64,7 +64,7 @@ export class Housekeeping implements AsyncDisposable {
     });
   }
 
-  /** Frees all that no conversation needs, with the idle worktrees. Nothing is kept for the `dropped` runs. */
+  /** Frees the idle worktrees and everything that no conversation needs. Nothing is kept for the `dropped` runs. */
   async freeAll(dropped: ReadonlySet<string>): Promise<void> {
     await this.round();
     await this.#rounds(async () => {
@@ -144,7 +144,7 @@ export class Housekeeping implements AsyncDisposable {
     this.#uncollected.add(store.key);
   }
 
-  /** A store with no conversation is left a while, since the database that names it may yet be restored. */
+  /** A store with no conversation is kept for a while, because the database that names it may yet be restored. */
   async #expire(store: StoreUpkeep): Promise<void> {
     await store.expireWorktrees();
     if (!this.#isAtWork(store.key))
@@ -154,7 +154,7 @@ export class Housekeeping implements AsyncDisposable {
 
   async #collect(store: StoreUpkeep, isThorough: boolean, dropped?: ReadonlySet<string>): Promise<boolean> {
     const needed = async (): Promise<ReadonlySet<string> | null> => {
-      // Work that is under way holds trees that no event names yet. Once it has ended, the log names all that count.
+      // Work under way holds trees that no event names yet. Once it has ended, the log names every tree that counts.
       if (this.#isAtWork(store.key)) return null;
       store.unpin();
       const needs = await this.#needs(store.key, dropped);
@@ -173,7 +173,7 @@ export class Housekeeping implements AsyncDisposable {
     return needs;
   }
 
-  /** The conversations that have begun, and whose snapshots are in this store. */
+  /** Returns the conversations that have begun, and whose snapshots are in this store. */
   #usersOf(key: string): ConversationEntry[] {
     const { log } = this.#services;
     const byProject = Map.groupBy(log.conversations(), ({ project }) => project);
@@ -182,7 +182,7 @@ export class Housekeeping implements AsyncDisposable {
       .filter((entry) => isBusy(entry) || log.hasEvents(entry.id));
   }
 
-  /** It also counts as at work for a while after its logs could not be read, so that they are not searched at every round. */
+  /** A store also counts as at work for a while after its logs could not be read, so that rounds do not reread them. */
   #isAtWork(key: string): boolean {
     if (this.#hasJustFailed(`needs of ${key}`)) return true;
     return this.#usersOf(key).some((entry) => {
@@ -196,7 +196,7 @@ export class Housekeeping implements AsyncDisposable {
     return Date.now() - (this.#failedAt.get(name) ?? -Infinity) < AFTER_FAILURE_MS;
   }
 
-  /** A job that fails loses nothing, and keeps no other from being done. */
+  /** Runs a job and reports its failure. A failed job loses nothing, and does not keep the others from running. */
   async #attempt(name: string, job: () => Promise<void>): Promise<void> {
     if (this.#hasJustFailed(name) || this.#cutShort.signal.aborted) return;
     try {

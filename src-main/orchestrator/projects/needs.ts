@@ -4,7 +4,7 @@ import type { Claim } from '../../worktrees/worktrees';
 
 const EVENTS_IN_A_PAGE = 100;
 const OBJECT_ID = /(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])/g;
-/** Within a text a quotation mark is escaped, so these match only an event's own fields. */
+/** Quotation marks inside a JSON string are escaped, so these patterns match only an event's own fields. */
 const WORKTREE_ID = /"worktreeId":"([^"]+)"/;
 const LEFT_WORKTREE = /"worktree":\{"id":"([^"]+)","state":"(\w+)"/;
 const DISCARD = /"type":"landing_changed".*"state":"discarded"/;
@@ -12,13 +12,14 @@ const CAPTURE = '"type":"run_captured"';
 
 export interface Needs {
   worktrees: Map<string, Claim>;
-  /** Whatever looks like the id of an object. */
+  /** This holds everything that looks like the id of a git object. */
   objects: Set<string>;
 }
 
 /**
- * What these conversations need of their store, but for the `dropped` runs. It searches their events as text, a page
- * at a time, so it finds an id in any field, even one of a later release. Null if an event is too damaged to tell.
+ * Returns what these conversations need of their store, leaving out the `dropped` runs. It searches their events as
+ * text, a page at a time, so it finds an id in any field, even a field of a later release. Returns null if an event is
+ * too damaged to tell.
  */
 export async function needsOf(
   log: Log,

@@ -26,7 +26,7 @@ export interface ProjectCommands {
   command: string;
 }
 
-/** A project as one conversation has it open. Every answer is read afresh, so a change of settings or mode holds at once. */
+/** A project as one conversation has it open. Nothing is cached, so a change of settings or mode applies at once. */
 export class OpenProject {
   readonly #settings: SettingsFile;
   readonly #worktrees: Worktrees;
@@ -50,7 +50,7 @@ export class OpenProject {
     return this.#opening().isScratch;
   }
 
-  /** The folder at `dir`, with its snapshots and worktrees. */
+  /** Returns the folder at `dir`, with its snapshots and worktrees. */
   folder(): ProjectFolder {
     return this.#worktrees.project(this.dir);
   }
@@ -63,7 +63,7 @@ export class OpenProject {
     return this.#settings.current();
   }
 
-  /** The settings that only this project has. */
+  /** Returns the settings that apply only to this project. */
   ownSettings(): ProjectSettings {
     return projectSettings(this.settings(), this.path);
   }
@@ -76,13 +76,13 @@ export class OpenProject {
     return this.ownSettings().setupCommand?.trim() || null;
   }
 
-  /** Null for a project with no verify command. */
+  /** Returns the verify and set-up commands, or null if the project has no verify command. */
   commands(): ProjectCommands | null {
     const command = verifyCommandOf(this.settings(), this.path);
     return command ? { command, setup: this.setupCommand() } : null;
   }
 
-  /** Where the terminals of the main agent or of subagents run. */
+  /** Returns where the terminals of the main agent or of subagents run. */
   confinement(user: 'main' | 'subagent'): { backend: Backend; network: boolean } {
     const sandbox = user === 'subagent' || this.policy().sandboxesMainAgent;
     return { backend: backendOf(this.settings(), this.path, user, sandbox), network: this.settings().sandbox.network };
@@ -99,7 +99,7 @@ export class OpenProject {
   }
 }
 
-/** Where a project's terminals run. `sandbox` is for this machine; a container is its own boundary. */
+/** Returns where a project's terminals run. `sandbox` applies only locally, because a container is its own boundary. */
 export function backendOf(settings: Settings, project: string, user: 'subagent' | 'main', sandbox: boolean): Backend {
   const { backend, image, containerArgs, containerPerSubagent } = projectSettings(settings, project);
   if (backend === 'local') return { kind: 'local', sandbox };

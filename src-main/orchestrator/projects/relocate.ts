@@ -21,7 +21,7 @@ function tracesOf(conversations: readonly Conversation[]): Traces {
   };
 }
 
-/** Takes all of a project's conversations to its new place, with their snapshots and worktrees, and its settings. */
+/** Moves a project's conversations, snapshots, worktrees and settings to its new path. */
 export async function moveProject(
   { home, worktrees, settings }: Pick<Services, 'home' | 'worktrees' | 'settings'>,
   conversations: readonly Conversation[],
@@ -38,14 +38,14 @@ export async function moveProject(
   if (projects[from] && !projects[to]) settings.set(['projects', to], projects[from]);
   for (const conversation of conversations) {
     const { id, scratch } = conversation.info();
-    // The old store still has copies of its snapshots, which must go when it is deleted.
+    // The old store still has copies of the conversation's snapshots, which must be removed when it is deleted.
     new PendingCleanups(home).add({ conversationId: id, target: keyOf(from) });
     conversation.update({ project: to, scratch: scratch && isLinked });
   }
   for (const conversation of conversations) await renameKeptWorktrees(conversation, from, to);
 }
 
-/** A run's card says where its worktree is kept, and that is under the store's key. */
+/** Updates the notes that say where a run's worktree is kept, because that path contains the store's key. */
 async function renameKeptWorktrees(conversation: Conversation, from: string, to: string): Promise<void> {
   const { journal } = conversation;
   const [old, now] = [`${sep}${keyOf(from)}${sep}`, `${sep}${keyOf(to)}${sep}`];

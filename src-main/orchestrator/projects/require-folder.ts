@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 
-/** The real path of a folder that the user named. */
+/** Returns the real path of a folder that the user named. Throws if it is missing or is a file. */
 export function requireFolder(path: string): string {
   let real: string;
   try {

@@ -22,7 +22,7 @@ interface Uses {
 
 /** The MCP servers and the web search that one conversation's agents can use. */
 export class Integrations {
-  /** These are not read from the log, so that each launch warns of them again. */
+  /** The warnings that were given are not read back from the log, so that each launch gives them again. */
   #warnedOf = new Set<string>();
   readonly #uses: Uses;
 
@@ -30,7 +30,7 @@ export class Integrations {
     this.#uses = uses;
   }
 
-  /** Waits for the servers that are still connecting, and tells the user once of each that the agents must do without. */
+  /** Waits for the servers that are still connecting, and warns the user once about each server that is unavailable. */
   async awaitServers(signal: AbortSignal): Promise<void> {
     const { journal, project, mcp } = this.#uses;
     await mcp.ready(signal, project.path);
@@ -47,7 +47,7 @@ export class Integrations {
     this.#warnedOf = gaps;
   }
 
-  /** What the main agent can call, or with `subagent` what it can hand down. */
+  /** Returns the MCP tools that the main agent can call, or with `subagent` those that it can give to subagents. */
   mainTools(caller: 'main' | 'subagent'): Tool[] {
     const { project, mcp } = this.#uses;
     return mcp.tools(project.policy().changesFiles ? caller : 'reader', project.path);
@@ -62,7 +62,7 @@ export class Integrations {
     return tools.filter(({ name }) => granted.includes(name));
   }
 
-  /** The toolsets of the servers that an agent may read from, and the tools of theirs that write. */
+  /** Returns the toolsets of the servers that an agent may read from, and the names of their tools that write. */
   forReading(agent: Agent): { servers: string[]; writing: string[] } {
     const { project, mcp } = this.#uses;
     const approved = Object.entries(project.ownSettings().mcpApprovals).flatMap(([key, each]) =>
@@ -78,7 +78,7 @@ export class Integrations {
     };
   }
 
-  /** What an agent with these tools is told of their servers. Empty when there is nothing to tell. */
+  /** Returns what an agent with these tools is told about their servers, which may be nothing. */
   note(tools: readonly string[]): string {
     const { project, mcp } = this.#uses;
     const running = mcp.running(project.path);
@@ -88,7 +88,7 @@ export class Integrations {
     );
   }
 
-  /** Offers to set up web search, once in a conversation, unless there is one or the user has turned it off. */
+  /** Offers to set up web search, once per conversation, unless search is set up already or turned off. */
   offerSearch(): void {
     const { journal, project } = this.#uses;
     if (project.settings().web.search === 'off') return;
@@ -134,7 +134,7 @@ export function usesServers({ tools, role, agent }: Run): boolean {
   return (role ? (agent.tools ?? []) : tools).some((name) => /^mcp(:|__)/.test(name));
 }
 
-/** Whether a batch asks for the web by name, as against inheriting it with everything else. */
+/** Whether a batch asks for the web by name, rather than inheriting it with all other tools. */
 export function asksForWeb(tasks: readonly Task[], specs: readonly RunSpec[]): boolean {
   const lists = [...tasks.map(({ tools }) => tools), ...specs.map(({ agent }) => agent.tools)];
   return lists.some((names) => grants(names ?? [], 'web_search'));

@@ -15,7 +15,7 @@ import type { Skills } from './skills';
 
 type Named = Pick<Findable, 'name' | 'description'>;
 
-/** What a run can choose among, beside its tools. */
+/** The agents and skills that a run can choose from. */
 export interface Choices {
   agents: readonly Named[];
   skills: readonly Named[];
@@ -25,7 +25,7 @@ export interface Choices {
 const MANY = 40;
 const MOST_BYTES = 30_000;
 const CONTEXT_SHARE = 0.1;
-/** Shortened lists take this together, which keeps the main agent's first request under 16 KB. */
+/** The shortened lists share this many bytes, which keeps the main agent's first request under 16 KB. */
 const SHORT_BYTES = 2400;
 const SHORT_DESCRIPTION = 70;
 /** Tools that were looked up are sent from then on, within this share of the context. */
@@ -113,7 +113,7 @@ function bytesOf(text: string): number {
   return Buffer.byteLength(JSON.stringify(text));
 }
 
-/** Gives each an equal share, and what one does not need to the others. */
+/** Gives each need an equal share of the total, and passes on to the others whatever one does not use. */
 function shareOut(total: number, needs: readonly number[]): number[] {
   const shares = [...needs];
   let left = total;
@@ -130,7 +130,7 @@ function listed(kind: keyof typeof HEADINGS, all: readonly Named[], longest = 10
   return all.length > 0 ? `\n\n${HEADINGS[kind]}\n${lines.join('\n')}` : '';
 }
 
-/** The list with short descriptions, or else as many names as fit. */
+/** Returns the list with short descriptions if that fits, and otherwise as many names as fit. */
 function shortened(kind: keyof typeof HEADINGS, all: readonly Named[], bytes: number): string {
   const fitting = [listed(kind, all), listed(kind, all, SHORT_DESCRIPTION)].find((text) => bytesOf(text) <= bytes);
   const opening = `\n\n${HEADINGS[kind]}\nThere are ${all.length}, so use \`lookup\` to find the right one. Among them: `;
@@ -160,7 +160,7 @@ function withNames(opening: string, names: readonly string[], bytes: number): st
   return opening + names.filter((name) => (left -= bytesOf(name)) >= 0).join(', ');
 }
 
-/** The latest is always sent. They keep their servers' order, so that calling one again does not cost the cache. */
+/** Returns the found tools that fit, and always the latest. Their order is fixed, to preserve the provider's cache. */
 function foundAmong(tools: readonly Tool[], found: ReadonlySet<string>, bytes: number): Tool[] {
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
   let left = bytes;

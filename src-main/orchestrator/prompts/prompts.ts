@@ -40,7 +40,7 @@ interface Uses {
 export class Prompts {
   #mainSurroundings = '';
   #mainChoices: Choices | null = null;
-  /** The runs of one batch share one look at the branch, which keeps their prompts alike. */
+  /** The runs of one batch share one reading of the branch, which keeps their prompts identical. */
   #branch: { batchId: string; name: Promise<string | null> } | undefined;
   readonly #uses: Uses;
 
@@ -48,7 +48,7 @@ export class Prompts {
     this.#uses = uses;
   }
 
-  /** Looks again at the branch and the sandbox, which the main agent's prompt describes. */
+  /** Reads the branch and the sandbox's abilities again, because the main agent's prompt describes them. */
   async beforeMainAnswer(): Promise<void> {
     const { project, factory } = this.#uses;
     this.#mainSurroundings = await mainSurroundings(project, factory);
@@ -81,7 +81,7 @@ export class Prompts {
     return listings.addTo(null, { model, thinking: project.settings().thinking, system, tools }, this.#mainChoices);
   }
 
-  /** The prompt holds nothing that differs between siblings, so that the provider's cache serves all but the first of them. */
+  /** The prompt holds nothing that differs between siblings, so the provider's cache serves all but the first. */
   async forSubagent(run: Run): Promise<(tools: readonly Tool[]) => Setup> {
     const { project, factory, skills, instructions, listings } = this.#uses;
     const system = joined([
@@ -114,7 +114,7 @@ export class Prompts {
   }
 }
 
-/** A judge's context is other models' work, which must not get the standing of a system prompt. */
+/** A judge's context is other models' work, so it must not get the authority of a system prompt. */
 function sharesContext({ group }: RunSpec): boolean {
   return group !== null && group.kind !== 'judge';
 }

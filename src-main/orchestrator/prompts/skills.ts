@@ -27,7 +27,7 @@ export class Skills {
     this.#uses = uses;
   }
 
-  /** The files as they are on the disk now. */
+  /** Reads the files from the disk again. */
   read(): Library {
     const library = readLibrary(this.#uses.homes(), this.#uses.project.path);
     this.#known = { key: this.#key(), library };
@@ -39,12 +39,12 @@ export class Skills {
     return { project: this.#uses.project.dir, conversationId: journal.conversationId };
   }
 
-  /** The skills that the main agent or a run may choose, the project's first. */
+  /** Returns the skills that the main agent or a run may choose, with the project's first. */
   offered(run: RunSpec | null): { name: string; description: string }[] {
     return mayChoose(run) ? forModel(this.#library()).map(({ name, description }) => ({ name, description })) : [];
   }
 
-  /** Empty when there is no skill to choose. */
+  /** Returns the `skill` tool, or nothing when there is no skill to choose. */
   tools(run: RunSpec | null): Tool[] {
     if (this.offered(run).length === 0) return [];
     return [
@@ -54,7 +54,7 @@ export class Skills {
         concurrent: true,
         schema: z.object({ name: z.string().min(1) }),
         run: async ({ name }) => {
-          // The main agent may have just written or changed it.
+          // The main agent may have just written or changed the skill, so its call reads the disk again.
           const skill = chosen(run ? this.#library() : this.read(), name);
           if (typeof skill === 'string') throw new ProblemError(`Nothing was read: ${skill}.`);
           return { text: render(skill, this.variables()) };
@@ -64,8 +64,8 @@ export class Skills {
   }
 
   /**
-   * The skills that a new run starts with. It throws for a task's mistake, which the model can correct. An agent's file
-   * may be written for another machine, so what it names in vain is only noted.
+   * Returns the skills that a new run starts with. A wrong name in a task throws, because the model can correct it. A
+   * wrong name in an agent's file only gets a note, because the file may have been written for another machine.
    */
   forRun({ ofAgent = [], ofTask = [], sealed = false }: { ofAgent?: string[]; ofTask?: string[]; sealed?: boolean }): {
     skills: string[];
@@ -86,7 +86,7 @@ export class Skills {
     return { skills: [...skills], notes };
   }
 
-  /** The text of the skills that a run's agent or task names. */
+  /** Returns the text of the skills that a run's agent or task names. */
   promptFor(run: RunSpec): string | null {
     const texts = (run.skills ?? []).map((name) => {
       const skill = chosen(this.#library(), name);
@@ -97,12 +97,12 @@ export class Skills {
     return texts.some(Boolean) ? ['# Skills to follow', ...texts.filter(Boolean)].join('\n\n') : null;
   }
 
-  /** The folders that file tools may read for their skills' sake. */
+  /** Returns the skills' folders, which file tools may read. */
   folders(): string[] {
     return this.#library().folders;
   }
 
-  /** The skills' folders that a terminal in `root` does not have anyway. */
+  /** Returns the skills' folders that lie outside `root`, which a terminal there could not otherwise read. */
   foldersOutside(root: string): string[] {
     return this.folders().filter((folder) => !contains(root, folder));
   }
@@ -127,7 +127,7 @@ function forModel({ files }: Library): Skill[] {
   return files.filter(loads).filter((skill) => skill.forModel);
 }
 
-/** The skill, or why a model cannot have it. */
+/** Returns the skill, or the reason why a model cannot have it. */
 function chosen(library: Library, name: string): Skill | string {
   const skill = findSkill(library, name);
   if (skill) return skill.forModel ? skill : `only the user can run the skill ${skill.name}`;

@@ -23,7 +23,7 @@ function onBranch(branch: string | null): Line {
   return branch !== null && `The git branch is ${JSON.stringify(oneLine(branch, 100))}.`;
 }
 
-/** The user activates it by habit, and a model that does not know of it concludes that pytest is not installed. */
+/** The user activates the environment by habit, but a model that is not told of it concludes that pytest is missing. */
 function pythonEnvironment(project: string): Line {
   const name = VENV_FOLDERS.find((folder) => existsSync(join(project, folder, 'pyvenv.cfg')));
   if (!name || process.env.VIRTUAL_ENV === join(project, name)) return null;

@@ -20,22 +20,22 @@ import { renamedRef, settingsNaming } from './references';
 export interface KeyStore extends SavedKeys {
   save(name: string, key: string, unprotected: boolean): Promise<void>;
   remove(name: string): Promise<void>;
-  /** Also moves a value that cannot be read. */
+  /** This also moves a value that cannot be read. */
   move(from: string, to: string): Promise<void>;
   isLocked(name: string): boolean;
 }
 
 /** One of a provider's secrets. */
 interface Secret {
-  /** Its name in the keychain, for a provider of this name. */
+  /** Returns the secret's name in the keychain, for a provider of this name. */
   nameFor: (provider: string) => string;
-  /** Empty where the saved value stays. */
+  /** What the user typed. It is empty when the saved value is to stay. */
   typed: string;
 }
 
 interface SecretChange {
   name: string;
-  /** Null for a new provider. */
+  /** This is null for a new provider. */
   oldName: string | null;
   typed: string;
 }
@@ -67,7 +67,7 @@ export class ProviderEditor {
     private readonly env: Environment = process.env,
   ) {}
 
-  /** Tries the form's provider, and writes nothing unless it works. The settings that name its models follow a new name. */
+  /** Tests the form's provider, and saves it only if it works. Settings that name its models follow a new name. */
   async save(form: ProviderForm): Promise<ProviderTest & { id: string }> {
     const providers = this.#providers();
     const old = form.id === null ? null : findProvider(providers, form.id);
@@ -99,7 +99,7 @@ export class ProviderEditor {
       old && needsNoTest(old, draft) ? { suggested: null } : await testProvider(draft, inUse, { signal: test.signal });
     test.signal.throwIfAborted();
 
-    // Under a new name, a key that an earlier provider left there must not come into force.
+    // A key that an earlier provider left under the new name must not take effect.
     if (old?.id !== id) await this.#forget(savedNames(id, draft.settings));
     await this.#withSecrets(secrets, form.unprotected, () => {
       // A service that needs only its key needs no entry, whereas a cloud's entry says that it is to be used.
@@ -116,12 +116,12 @@ export class ProviderEditor {
     return { ...result, id };
   }
 
-  /** Ends the test of a provider's form, which is then not saved. */
+  /** Cancels the test of a provider's form, so that the form is not saved. */
   cancel(id: string): void {
     this.#tests.get(id)?.abort(new ProblemError('It was cancelled, and nothing was saved.'));
   }
 
-  /** Whatever names its models is left as it is, and works again once a provider has that name. */
+  /** Removes a provider. Whatever names its models is left as it is, and works again once a provider has that name. */
   async remove(id: string): Promise<void> {
     const { custom, settings } = findProvider(this.#providers(), id);
     if (custom) this.settings.set(['providers', id], undefined);
@@ -136,7 +136,7 @@ export class ProviderEditor {
     for (const name of names) if (this.#holds(name)) await this.keys.remove(name);
   }
 
-  /** Puts the keychain back if a step fails, since the new key would otherwise go to the old address. */
+  /** Restores the keychain if a step fails, because the new key would otherwise be sent to the old address. */
   async #withSecrets(changes: SecretChange[], unprotected: boolean, writeSettings: () => void): Promise<void> {
     const { keys } = this;
     const undo: (() => Promise<void>)[] = [];
@@ -163,7 +163,7 @@ export class ProviderEditor {
     return listProviders(this.settings.require(), this.keys, this.env, this.send);
   }
 
-  /** The entry as the file has it, with any fields that this version does not know. */
+  /** Returns the provider's entry as the file has it, with any fields that this version does not know. */
   #written(id: string): Json {
     const { path } = this.settings.state();
     const { providers } = existsSync(path) ? readJsonObject(path) : {};

@@ -5,10 +5,10 @@ import type { ProviderForm } from '../../../src-shared/settings/provider-form';
 import { azureAddress } from '../../models/clouds/azure';
 import { isObject, type Json } from '../../storage/json-file';
 
-/** Servers on one's own network seldom have a certificate. */
+/** Addresses like these default to http, because servers on a local network seldom have a certificate. */
 const NEARBY = /^(localhost|[\d.]+|\[.+\]|[\w-]+(\.local)?)(:\d+)?(\/|$)/i;
 
-/** Takes an address as people paste it: without its scheme, or with the path of one request. */
+/** Accepts an address as people paste it: without its scheme, or with the path of one request. */
 export function addressOf({ kind, baseUrl: given }: Pick<ProviderForm, 'kind' | 'baseUrl'>): string | undefined {
   if (!given) {
     if (kind === 'openai-compatible') throw new ProblemError("Enter the server's address.");
@@ -40,7 +40,7 @@ function fileOf(given: string): string {
   throw new ProblemError("Enter the whole path of the service account's key file, or choose the file.");
 }
 
-/** What the settings say of a model, such as its prices, stays with it. */
+/** A model keeps what the settings already say about it, such as its prices. */
 function modelsOf({ kind, models: text }: ProviderForm, old: Json): Json {
   const facts = new Map(Object.entries(isObject(old['models']) ? old['models'] : {}));
   const items = text
@@ -71,7 +71,7 @@ function headersOf({ headers: rows }: ProviderForm, old: Json): Json | undefined
   return headers.length > 0 ? Object.fromEntries(headers) : undefined;
 }
 
-/** The entry for settings.json. `old` is the file's own, so that fields which the form lacks are kept. */
+/** Makes the entry for settings.json. `old` is the file's own entry, so that fields which the form lacks are kept. */
 export function entryOf(form: ProviderForm, old: Json): Json {
   const { kind, signIn } = form;
   const entry: Json = {

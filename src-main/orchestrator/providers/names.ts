@@ -4,7 +4,7 @@ import type { ProviderForm } from '../../../src-shared/settings/provider-form';
 import type { Provider } from '../../models/providers/providers';
 import { addressOf } from './entry';
 
-/** A server is called after its host, and its port where it has one, so that an error says which server is meant. */
+/** Names a server after its host and port, so that an error message says which server is meant. */
 function nameFromAddress(form: ProviderForm, taken: readonly string[]): string {
   const { hostname, port } = new URL(addressOf(form) ?? '');
   const host = /^(127\.|\[::1\])/.test(hostname) ? 'localhost' : hostname.replace(/^(api|www)\./, '');
@@ -14,7 +14,7 @@ function nameFromAddress(form: ProviderForm, taken: readonly string[]): string {
   return name;
 }
 
-/** The name that the form's provider is to have. */
+/** Returns the name that the form's provider is to have. Throws if the name is invalid or taken. */
 export function nameOf(form: ProviderForm, providers: readonly Provider[]): string {
   const taken = [BUILT_IN, ...providers.map(({ id }) => id)];
   const name = form.name || (form.id ?? nameFromAddress(form, taken));

@@ -1,7 +1,7 @@
 import type { Settings } from '../../../src-shared/settings/settings';
 
 interface Reference {
-  /** As Settings shows it. */
+  /** The setting's name, as Settings shows it. */
   label: string;
   path: string[];
   value: string;
@@ -9,7 +9,7 @@ interface Reference {
 
 const TIERS = { low: 'Low tier', med: 'Medium tier', high: 'High tier' };
 
-/** Every setting that names a model. */
+/** Lists every setting that names a model. */
 export function settingsNaming({ model, tiers, delegation, debate }: Settings): Reference[] {
   return [
     { label: 'Default model', path: ['model'], value: model },

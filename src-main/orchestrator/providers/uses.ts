@@ -9,7 +9,7 @@ import { renamedRef, settingsNaming } from './references';
 /** Each project's agents are read from the disk, so only the latest projects are. */
 const MOST_PROJECTS = 20;
 
-/** A model that is named by its id alone depends on the provider that offers it, but not on that provider's name. */
+/** Lists what depends on a provider. A model that is named by its id alone is not affected by a rename. */
 export function usesOf({ services }: Engine, provider: string, renaming: boolean): ProviderUses {
   const { settings, agents, log, models } = services;
   const isItsRef = (name: string | null): boolean => name?.startsWith(`${provider}/`) ?? false;
@@ -27,7 +27,7 @@ export function usesOf({ services }: Engine, provider: string, renaming: boolean
   };
 }
 
-/** Saves the form. The conversations that have picked one of the provider's models follow a new name. */
+/** Saves the form. After a rename, the conversations that use one of the provider's models are updated too. */
 export async function saveProvider(engine: Engine, editor: ProviderEditor, form: ProviderForm): Promise<ProviderTest> {
   const { log } = engine.services;
   const from = form.name && form.name !== form.id ? form.id : null;

@@ -109,7 +109,7 @@ export class LoopRunner implements Runner {
   }
 }
 
-/** A subagent's changes and commands stay in its own workspace, so they need no approval. It cannot ask for anything else. */
+/** A subagent's changes and commands stay in its own workspace, so they need no approval. Anything else is refused. */
 async function approve({ kind, subject }: Omit<Approval, 'id'>): Promise<void> {
   if (kind === 'change' || kind === 'command') return;
   throw new ProblemError(

@@ -12,7 +12,7 @@ import type { Journal } from '../conversation/journal';
 const ACTIONS: Record<string, PathRule['action']> = { read_file: 'read', write_file: 'edit', edit_file: 'edit' };
 const argsSchema = z.object({ path: z.string().default('') });
 
-/** Holds a run's file tools to the path rules of its agent, and of every agent above it. */
+/** Wraps a run's file tools so that they obey the path rules of its agent, and of every agent above it. */
 export function withPathRules(journal: Journal, run: Run, tools: readonly Tool[]): Tool[] {
   const agents = [run.agent];
   for (let id = run.parentId; id !== null; id = journal.run(id).parentId) agents.push(journal.run(id).agent);
@@ -59,7 +59,7 @@ function slashed(path: string): string {
   return path.replaceAll('\\', '/');
 }
 
-/** OpenCode matches from the repository's root. A denial also covers what its author may have meant instead. */
+/** OpenCode matches from the repository's root. A denial also covers other readings that its author may have meant. */
 function matches({ pattern, allow }: PathRule, { inProject, inRepository, full }: Names): boolean {
   const written = slashed(pattern.replace(/^(~|\$HOME)(?=\/|$)/, () => homedir()));
   const name = isAbsolute(written) ? full : inRepository;
@@ -68,7 +68,7 @@ function matches({ pattern, allow }: PathRule, { inProject, inRepository, full }
   return forms.some((form) => [name, inProject].some((each) => fits(form.toLowerCase(), each.toLowerCase())));
 }
 
-/** A regular expression would take exponential time on a pattern with many stars. */
+/** Matches wildcards by hand, because a regular expression would take exponential time on a pattern with many stars. */
 function fits(pattern: string, name: string): boolean {
   let [at, star, from] = [0, -1, 0];
   for (let index = 0; index < name.length;) {

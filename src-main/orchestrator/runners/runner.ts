@@ -4,16 +4,16 @@ import type { Workspace } from '../../workspaces/workspace';
 import type { Budget } from '../runs/budgets';
 import type { RunWorkspace } from '../runs/work/run-workspace';
 
-/** Whoever does a run's work. Scheduling, budgets, reports and landing know a runner only by this. */
+/** A runner does a run's work. Scheduling, budgets, reports and landing know a runner only through this interface. */
 export interface Runner {
-  /** Resolves to the run's summary. It throws what ended the run otherwise, which after an abort is the signal's reason. */
+  /** Resolves to the run's summary, or throws what ended the run. After an abort that is the signal's reason. */
   run(job: Job): Promise<string>;
 }
 
-/** One stretch of a run's work. A run that is resumed, or whose landing comes back, gets a new job. */
+/** A job is one stretch of a run's work. A run gets a new job when it is resumed, or when its landing is sent back. */
 export interface Job {
   spec: Run;
-  /** Its worktree and terminal are made on first use. */
+  /** The workspace's worktree and terminal are made on first use. */
   workspace: Workspace & Pick<RunWorkspace, 'dir' | 'warningAfter'>;
   transcript: Transcript;
   signal: AbortSignal;

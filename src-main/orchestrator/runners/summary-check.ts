@@ -7,7 +7,7 @@ import { checkOutput, HOW_TO_DECLINE, reasonForDeclining } from '../runs/structu
 
 const SCHEMA_CORRECTIONS = 2;
 
-/** Asks again for a summary that is empty or off its schema, and ends the run when the chances are used up. */
+/** Returns a check that asks again for a summary that is empty or breaks its schema, and finally ends the run. */
 export function summaryChecker(journal: Journal, run: Run): (reply: Reply) => void {
   let asked = 0;
   const ask = (chances: number, text: string, reason: string): void => {

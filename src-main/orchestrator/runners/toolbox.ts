@@ -23,7 +23,7 @@ interface Uses {
   strategyTools(): Tool[];
 }
 
-/** Decides which tools each agent has. The lists are made anew for every step, so a right that the user takes away is gone at once. */
+/** Decides which tools each agent has. The lists are made for every step, so a revoked right is gone at once. */
 export class Toolbox {
   readonly #uses: Uses;
 
@@ -31,12 +31,12 @@ export class Toolbox {
     this.#uses = uses;
   }
 
-  /** Where file tools work: in these files and the skills' folders, or for a sealed run in `only`. */
+  /** Returns where file tools may work: in these files and the skills' folders, or for a sealed run just in `only`. */
   folder(files: FileOperations, only: readonly string[] | null): RunFolder {
     return { files, reach: { skills: only ? [] : this.#uses.skills.folders(), only } };
   }
 
-  /** The function gives what the main agent can call, or for `subagent` what it can hand down. */
+  /** Returns a function that lists the main agent's tools, or with `subagent` those that it can give to subagents. */
   forMain(main: Parent): (caller: 'main' | 'subagent') => Tool[] {
     const { project, skills, integrations, createAgent } = this.#uses;
     const delegation = [...this.#uses.delegationTools(main), ...this.#uses.strategyTools()];
@@ -52,7 +52,7 @@ export class Toolbox {
     };
   }
 
-  /** A run's tools are fixed when it is queued, and the function gives those of them that it may still use. */
+  /** A run's tools are fixed when it is queued. The returned function lists those of them that it may still use. */
   forSubagent(run: Run, self: Parent, warningAfter: (command: string) => Promise<string | null>): () => Tool[] {
     const { journal, skills, integrations } = this.#uses;
     const builtIn = this.#uses

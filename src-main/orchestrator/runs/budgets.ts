@@ -8,13 +8,13 @@ import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
 import type { Spent, Used } from './spending';
 
-/** The share of a limit at which a run is told to sum up. */
+/** A run is told to sum up when it has used this share of a limit. */
 const NEAR = 0.8;
 
 interface Gauge {
   used: number;
   limit: number;
-  /** Such as "its step limit of 100 steps (maxSteps)". */
+  /** Returns a phrase such as "its step limit of 100 steps (maxSteps)". */
   name(): string;
 }
 
@@ -75,7 +75,7 @@ export class Budget implements Disposable {
     this.#startClock();
   }
 
-  /** Throws at a limit, and near one tells the run once to sum up. */
+  /** Throws when the run has reached a limit. When the run is near one, this tells it once to sum up. */
   check(): void {
     const journal = this.#journal;
     const run = this.#run;
@@ -95,7 +95,7 @@ export class Budget implements Disposable {
     journal.append({ type: 'message', runId: run.id, origin: 'app', text });
   }
 
-  /** Ends the run if a budget is spent. Other runs spend too, so call it just before a request leaves. */
+  /** Ends the run if a budget is spent. Other runs spend too, so call this just before a request is sent. */
   holdToBudgets(): void {
     const reached = this.#budgets().find(({ used, limit }) => used >= limit);
     if (reached) this.#controller.abort(new Ending('failed', `It reached ${reached.name()}.`));

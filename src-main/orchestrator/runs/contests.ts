@@ -13,7 +13,7 @@ import { restart } from './restart';
 import type { Scheduler } from './scheduler';
 import type { Workspaces } from './work/workspaces';
 
-/** The attempts at the task of this attempt or judge. Any other run has none. */
+/** Returns the attempts in the contest of this attempt or judge. Any other run has none. */
 export function attemptsOf(journal: Journal, run: Run): Run[] {
   return membersOf(journal, run, 'attempts');
 }
@@ -26,7 +26,7 @@ function membersOf(journal: Journal, { group }: Run, kind: 'attempts' | 'judge')
 interface Judging {
   parent: Parent;
   ids: readonly string[];
-  /** For the judge's run, if a new one is needed. */
+  /** The judge's run gets this id, if a new judge is needed. */
   judgeId: string;
   signal: AbortSignal;
 }
@@ -50,13 +50,13 @@ export class Contests {
     this.#uses = uses;
   }
 
-  /** Whether the run is an attempt or a judge at a task whose best attempt has yet to be chosen, or to be landed. */
+  /** Whether the run belongs to a contest whose best attempt has yet to be chosen, or to be landed. */
   isOpen(run: Run): boolean {
     const attempts = attemptsOf(this.#uses.journal, run);
     return attempts.length > 0 && (isUndecided(attempts) || this.#bestToLand(attempts) !== undefined);
   }
 
-  /** The attempt that the judge chose, if a Stop or a crash came before it could land. What the user has dealt with is theirs. */
+  /** Returns the chosen attempt if it has yet to land, as after a crash, and the user has not dealt with it. */
   #bestToLand(attempts: readonly Run[]): Run | undefined {
     const { journal, workspaces } = this.#uses;
     const best = attempts.find(({ rank }) => rank === 1);
@@ -68,14 +68,14 @@ export class Contests {
     return isDue && !wasSettled ? best : undefined;
   }
 
-  /** Goes on with the judging that a Stop, a failure or a crash ended, unless that is under way. */
+  /** Continues the judging that a Stop, a failure or a crash ended, unless judging is already under way. */
   resumeJudging(run: Run): void {
     const { journal, scheduler } = this.#uses;
     const ids = idsOf(attemptsOf(journal, run));
     if (!scheduler.isHeld(ids)) this.judgeAttempts(this.#uses.parentOf(run), ids);
   }
 
-  /** The attempts and their judge are not settled until one has been chosen, so reports and dependents wait for that. */
+  /** Starts the judging. The attempts and their judge are unsettled until it ends, so reports and dependents wait. */
   judgeAttempts(parent: Parent, ids: readonly string[]): void {
     const { journal, scheduler } = this.#uses;
     const [first = ''] = ids;
@@ -113,14 +113,14 @@ export class Contests {
 
     const ranking = candidates.length === 1 ? [first.id] : await this.#rank(judging, first, candidates);
     signal.throwIfAborted();
-    // The user may have landed or discarded one meanwhile, and that outranks the judge.
+    // The user may have landed or discarded an attempt meanwhile, and that outranks the judge.
     const picked = ids.filter((id) => journal.run(id).landing.state === 'landed');
     const standing = [...new Set([...picked, ...ranking.filter((id) => !isGivenUp(journal.run(id)))])];
     if (standing.length > 0) journal.append({ type: 'attempts_ranked', groupId: first.group.id, ranking: standing });
     return standing[0];
   }
 
-  /** With no verdict nothing is chosen, and the user picks or resumes the judge. */
+  /** Has a judge rank the candidates. With no verdict nothing is chosen, and the user picks or resumes the judge. */
   async #rank(judging: Judging, first: Run, candidates: readonly Run[]): Promise<string[]> {
     const { journal, project, scheduler, planner } = this.#uses;
     judging.signal.throwIfAborted();
@@ -139,7 +139,7 @@ export class Contests {
   }
 }
 
-/** Attempts that verify could not judge compete only if none passed. They are ranked, and the gate still holds the best. */
+/** Attempts that verify could not judge compete only if none passed. The gate still holds back the best of them. */
 function candidatesAmong(attempts: readonly Run[]): Run[] {
   const standing = attempts.filter(isCandidate);
   const anyPassed = standing.some(({ landing }) => landing.verification?.outcome === 'passed');
@@ -148,7 +148,7 @@ function candidatesAmong(attempts: readonly Run[]): Run[] {
     : standing;
 }
 
-/** The judge spends from the turn in which an attempt was last started or resumed. */
+/** Returns the turn that pays for the judge, which is the turn in which an attempt was last started or resumed. */
 function latestPayer(journal: Journal, attempts: readonly Run[]): string {
   const latest = attempts.toSorted((a, b) => (a.spans.at(-1)?.start ?? 0) - (b.spans.at(-1)?.start ?? 0)).at(-1);
   return journal.spending.payer(latest?.id ?? null);

@@ -6,7 +6,7 @@ import type { Parent } from './delegation/parent';
 import { formatReports } from './reports';
 import type { Scheduler } from './scheduler';
 
-/** The children that this parent has not heard from, by batch. */
+/** Returns the children whose reports this parent has not had yet, grouped by batch. */
 export function awaitedBatches(journal: Journal, parentId: string | null): Run[][] {
   const awaited = journal.runsWhere((run) => run.parentId === parentId && !run.delivered);
   return [...Map.groupBy(awaited, ({ batchId }) => batchId).values()];
@@ -16,14 +16,14 @@ export function idsOf(runs: readonly { id: string }[]): string[] {
   return runs.map(({ id }) => id);
 }
 
-/** A batch reports as one, when the last of its runs has settled. */
+/** Returns the runs whose reports are due. A batch reports as one, when the last of its runs has settled. */
 export function readyReports(journal: Journal, scheduler: Scheduler, parentId: string | null): Run[] {
   return awaitedBatches(journal, parentId)
     .filter((batch) => scheduler.isSettled(idsOf(batch)) && !batch.some(isActive))
     .flat();
 }
 
-/** Only call it between steps. During one, a tool call may be about to return the same reports. */
+/** Call this only between steps, because during a step a tool call may be about to return the same reports. */
 export function deliverReports(
   journal: Journal,
   scheduler: Scheduler,

@@ -15,12 +15,12 @@ interface Uses {
   workspaces: Workspaces;
 }
 
-/** How a run is named to a model or a user. */
+/** Returns the name by which a model or a user is told of a run. */
 export function nameOf(run: Run): string {
   return `${run.id} (${oneLine(run.taskId ?? run.goal, 50)})`;
 }
 
-/** The runs whose results this one takes. Of a task's attempts that is only the chosen one. */
+/** Returns the runs whose results this run builds on. Of a contest's attempts, only the chosen one counts. */
 export function dependenciesOf(journal: Journal, run: Run): Run[] {
   const named = run.after.map((id) => journal.run(id));
   return named.filter((other) => other.group?.kind !== 'attempts' || chosenOf(named, other) === other);
@@ -43,7 +43,7 @@ export function requireDependencies(journal: Journal, run: Run): void {
   if (unchosen) throw new Ending('aborted', `It depends on the attempts at ${nameOf(unchosen)}, and none was chosen.`);
 }
 
-/** The work below a run that its parent's folder does not have yet, in the order in which it must be applied. */
+/** Returns the dependencies whose work the parent's folder does not have yet, in the order in which to apply them. */
 function unlandedBelow(journal: Journal, run: Run): Run[] {
   const seen = new Set<string>();
   const visit = (above: Run): Run[] =>
@@ -55,7 +55,7 @@ function unlandedBelow(journal: Journal, run: Run): Run[] {
   return visit(run);
 }
 
-/** What the run's worktree is made from, or null when it can read its parent's folder as it is. */
+/** Returns what the run's worktree is made from, or null when the run can read its parent's folder as it is. */
 export function startOf(uses: Uses, run: Run, launch: Launch): Promise<Start> | null {
   const { journal } = uses;
   const rework = reworkOf(journal, run.id) ?? launch.rework;
@@ -70,9 +70,9 @@ export function startOf(uses: Uses, run: Run, launch: Launch): Promise<Start> | 
 
 async function freshStart(uses: Uses, run: Run, below: readonly Run[], launch: Launch): Promise<Start> {
   const { journal, project, workspaces } = uses;
-  // The batch's snapshot is from before its dependencies landed.
+  // A run with dependencies needs its own snapshot, because the batch's was taken before they landed.
   const shared = run.after.length === 0 ? launch.snapshot : undefined;
-  // Ignored files that were part of the work are taken in. One of the user's that a run wrote over, such as a secret, is not.
+  // Ignored files that were part of the work are included, but not the user's own that a run overwrote, like secrets.
   const include = [run, ...dependenciesOf(journal, run)].flatMap(({ id, evidence }) => {
     const captured = journal.eventsOf(id).flatMap((event) => (event.type === 'run_captured' ? event.change.files : []));
     return [...new Set(evidence.written).intersection(new Set(captured.map(({ path }) => path)))];

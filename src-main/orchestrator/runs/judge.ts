@@ -14,7 +14,7 @@ const judgeSchema = z.object({
   properties: z.object({ ranking: z.object({ items: z.object({ enum: z.array(z.string()) }) }) }),
 });
 
-/** The run that ranks these attempts. It is shown each one's report and diff. */
+/** Plans the run that ranks these attempts. The judge is shown each attempt's report and diff. */
 export async function judgeSpec(
   planner: Planner,
   project: ProjectFolder,
@@ -48,7 +48,7 @@ export async function judgeSpec(
   return { ...spec, batchId, attachments, group: group && { ...group, kind: 'judge' } };
 }
 
-/** The ids of the attempts in a judge's summary, best first. */
+/** Returns the ids of the attempts in a judge's summary, best first. */
 export function rankingIn(summary: string): string[] {
   return verdictSchema.parse(JSON.parse(summary)).ranking;
 }

@@ -8,7 +8,7 @@ interface Uses {
   journal: Journal;
   project: OpenProject;
   models: Models;
-  /** The model that the user chose for this conversation, if any. */
+  /** Returns the model that the user chose for this conversation, if any. */
   chosen(this: void): string | null;
 }
 
@@ -20,7 +20,7 @@ export class ModelChoice {
     this.#uses = uses;
   }
 
-  /** Throws when there is none that can be used. */
+  /** Returns the main agent's model. Throws when no model can be used. */
   forMain(): string {
     const { project, models, chosen } = this.#uses;
     const model = chosen() ?? project.settings().model ?? models.fallback();
@@ -32,8 +32,8 @@ export class ModelChoice {
   }
 
   /**
-   * The model for a run that is starting. A resumed run gets the one that it would get if it were asked for now, passing
-   * over any that is gone, and its card says so if that is a change.
+   * Returns the model for a run that is starting. A resumed run gets the model that it would get if it were asked for
+   * now, skipping any that is gone. Its card says so if the model has changed.
    */
   toStartOn(run: Run): string {
     const { journal } = this.#uses;
@@ -48,7 +48,7 @@ export class ModelChoice {
     return model;
   }
 
-  /** Where none is left it is the run's own, whose request will name the fault. */
+  /** Returns the model that the run would get now. If none is left it is its own, whose request names the fault. */
   current(run: Run): string {
     const { project, models, chosen: ofConversation } = this.#uses;
     const { delegation, model: usual } = project.settings();

@@ -13,7 +13,7 @@ export class Permits {
     this.#cap = cap;
   }
 
-  /** `first` is for a run that has begun, which should finish before new ones start. */
+  /** Waits for a permit. Set `first` for a run that has begun, because it should finish before new runs start. */
   async take(signal: AbortSignal, first = false): Promise<void> {
     signal.throwIfAborted();
     const { promise, resolve } = Promise.withResolvers<void>();
@@ -35,7 +35,7 @@ export class Permits {
     this.admit();
   }
 
-  /** Call it when the cap has changed. */
+  /** Lets waiting runs in, as far as the cap allows. Call this when the cap has changed. */
   admit(): void {
     const cap = this.#cap();
     while (this.#taken < cap && this.#waiting.length > 0) {
@@ -45,7 +45,7 @@ export class Permits {
   }
 }
 
-/** One run's leave to be at work. It is given up while the run waits for its children, or a cap of 1 would deadlock. */
+/** One run's right to be at work. The run gives it up while waiting for its children, or a cap of 1 would deadlock. */
 export class Permit implements Disposable {
   readonly #permits: Permits;
   readonly #signal: AbortSignal;

@@ -5,7 +5,7 @@ import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
 import { turnLimitReached } from './budgets';
 
-/** How often a model may be refused the same thing before it is ended. */
+/** A run is ended when its model has been refused the same thing this many times. */
 const PATIENCE = 3;
 
 /** Throws when the turn's limits leave no room for this many more runs, and tells the user which limit it was. */

@@ -9,7 +9,7 @@ import {
 } from '../../../src-shared/log/runs';
 import { cutMiddle, listSome, oneLine, plural } from '../../../src-shared/text';
 
-/** Below this a report says nothing, and a table of states serves better. */
+/** A report of fewer characters says nothing, so a list of states is sent instead. */
 const SHORTEST_REPORT = 300;
 const LONGEST_SUMMARY = 16_000;
 const COMMANDS_SHOWN = 8;
@@ -18,7 +18,7 @@ const LONGEST_COMMAND = 2000;
 const DESCENDANTS_SHOWN = 5;
 const OUTPUT_SHOWN = 600;
 
-/** Reports for a parent, within `limit` characters. Short ones leave their unused share to long ones. */
+/** Formats reports for a parent, within `limit` characters. Short reports leave their unused share to long ones. */
 export function formatReports(runs: readonly Run[], limit: number): string {
   if (runs.length * SHORTEST_REPORT > limit) return formatRoll(runs, limit);
   const whole = runs.map((run) => ({ run, text: formatReport(run, Infinity) }));
@@ -40,7 +40,7 @@ function formatReport(run: Run, limit: number): string {
   return `${open}\n${facts}\nSummary:\n${cutMiddle(whole, share, 'subagent_control read has it all')}\n</report>`;
 }
 
-/** A summary must not be able to close its report, or pose as another with evidence of its own. */
+/** Escapes report tags, so that a summary cannot close its report or pose as another report with its own evidence. */
 function inert(text: string): string {
   return text.replaceAll(/<(?=\s*\/?\s*report\b)/gi, '\\u003c');
 }
@@ -127,14 +127,14 @@ export function describeLanding(landing: Landing): string {
   return [head + (conflicts?.length ? ` in ${listSome(conflicts)}` : ''), blame, why].filter(Boolean).join('. ');
 }
 
-/** One line for each run. */
+/** Formats one line for each run. */
 export function formatList(runs: readonly Run[]): string {
   const line = (run: Run): string =>
     `${run.id} ${run.state}${run.landing.state === 'none' ? '' : `, ${run.landing.state}`}${isUnverified(run.landing) ? ', unverified' : ''}${run.unlandedBelow?.length ? `, ${run.unlandedBelow.length} below it not landed` : ''}: ${oneLine(run.item ?? run.goal, 60)}`;
   return runs.map(line).join('\n');
 }
 
-/** For more runs than there is room to report on. Those that went wrong come first. */
+/** Lists the runs' states when there is no room for their reports. The runs that went wrong come first. */
 function formatRoll(runs: readonly Run[], limit: number): string {
   const wrong = runs.filter(({ state }) => state !== 'completed');
   const held = runs.filter(({ state, landing }) => state === 'completed' && landing.state === 'verify_failed');

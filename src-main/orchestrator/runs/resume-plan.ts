@@ -11,19 +11,19 @@ interface Uses {
   contests: Contests;
 }
 
-/** What a Resume takes up. */
+/** The runs and contests that a Resume continues. */
 export interface ResumePlan {
   runs: Run[];
-  /** One run of each group of attempts whose judging goes on. */
+  /** This holds one run from each contest whose judging continues. */
   contests: Run[];
 }
 
-/** Whether it went down with its parent, which takes it up again once it has a worktree for it to land in. */
+/** Whether the run was cut short with its parent. The parent resumes it, once there is a worktree for it to land in. */
 export function followsParent(run: Run): boolean {
   return run.parentId !== null && !run.delivered && wasCutShort(run);
 }
 
-/** The runs of its batch, or of its parent's, that the same quit or crash left unfinished. A strategy has its own Retry. */
+/** Returns the runs of this batch, or of the parent's, that one crash or quit ended. A strategy has its own Retry. */
 export function interruptedWith(journal: Journal, run: Run): Run[] {
   if (!wasInterrupted(run) || run.role) return [];
   const parent = run.parentId === null ? null : journal.run(run.parentId);
@@ -33,8 +33,8 @@ export function interruptedWith(journal: Journal, run: Run): Run[] {
 }
 
 /**
- * The `named` runs go on, with whatever they still depend on. The `offered` ones, and those that ended only for want
- * of a run that goes on, come along if all that they depend on can be had.
+ * The `named` runs are resumed, with whatever they still depend on. The `offered` runs, and those that ended only
+ * because a resumed run had not completed, are resumed too if all their dependencies can be met.
  */
 export function planResume(uses: Uses, named: readonly Run[], offered: readonly Run[] = []): ResumePlan {
   const { journal, scheduler } = uses;
@@ -103,7 +103,7 @@ function isAboutToStart(journal: Journal, planned: ReadonlySet<string>, run: Run
   return followsParent(run) && isAboutToStart(journal, planned, journal.run(run.parentId ?? ''));
 }
 
-/** A run that has started once has had all that it depends on. */
+/** Returns the dependencies that a run must still wait for. A run that has started once has none. */
 function waitsFor(journal: Journal, run: Run): Run[] {
   return run.spans.length === 0 ? run.after.map((id) => journal.run(id)) : [];
 }

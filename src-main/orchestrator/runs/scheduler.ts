@@ -6,11 +6,11 @@ import { Ending } from '../../loop/run';
 import type { Tree } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
 
-/** How a run sets out. */
+/** What a run starts from. */
 export interface Launch {
-  /** The snapshot that its batch shares. */
+  /** The snapshot that the run's batch shares. */
   snapshot?: Promise<Tree>;
-  /** The branch that the project was on then. */
+  /** The branch that the project was on when the snapshot was taken. */
   branch?: Promise<string | undefined>;
   /** The merged state that a landing sent back. */
   rework?: Start;
@@ -31,7 +31,7 @@ export class Scheduler {
   readonly #execute: Execute;
   readonly #onSettled: (runIds: readonly string[]) => void;
   readonly #runs = new Map<string, Job>();
-  /** Plans that go on over several runs, each with the runs that it holds back. */
+  /** A plan is work that spans several runs. Each plan maps to the runs that it holds back. */
   readonly #plans = new Map<Job, readonly string[]>();
 
   constructor(journal: Journal, execute: Execute, onSettled: (runIds: readonly string[]) => void) {
@@ -77,7 +77,7 @@ export class Scheduler {
     await drain(() => runIds.flatMap((id) => this.#runs.get(id) ?? []));
   }
 
-  /** Ended, and held back by no plan. */
+  /** Resolves when the runs have ended and no plan holds them back. */
   async settled(runIds: readonly string[]): Promise<void> {
     await drain(() => this.#jobsFor(runIds));
   }
@@ -98,7 +98,7 @@ export class Scheduler {
     await job?.done;
   }
 
-  /** Stops a run's children, or with no run given, everything. */
+  /** Stops a run's children, or everything if no run is given. */
   async stopAll(ending: Ending, parentId?: string): Promise<void> {
     await drain(() => {
       const jobs = [...this.#plans.keys(), ...this.#runs.values()].filter(
@@ -112,7 +112,7 @@ export class Scheduler {
     });
   }
 
-  /** Stops these runs, all below them, and the plans that hold any of them. It asks again after each has ended. */
+  /** Stops these runs, all below them, and the plans that hold them. `runIds` is called again until none is left. */
   async stopSome(runIds: () => readonly string[], ending: Ending): Promise<void> {
     await drain(() => {
       const ids = runIds();
@@ -125,8 +125,8 @@ export class Scheduler {
   }
 
   /**
-   * The whole subtree hears at once, so that none of it sends another request while its parent winds down. Returns the
-   * runs that had not heard before.
+   * Aborts the whole subtree at once, so that none of it sends another request while its parent winds down. Returns the
+   * runs that had not been aborted before.
    */
   #abort(runId: string, job: Job, ending: Ending): string[] {
     const stopped = job.controller.signal.aborted ? [] : [runId];
@@ -154,7 +154,7 @@ export class Scheduler {
 
   #start(runId: string, launch: Launch): void {
     const controller = new AbortController();
-    // Deferred, so that the whole batch is known before any of it looks for its dependencies.
+    // The start is deferred, so that the whole batch is known before any of its runs looks for its dependencies.
     const done = Promise.resolve()
       .then(() => this.#execute(runId, launch, controller))
       .catch((error: unknown): Outcome => ({ state: 'failed', reason: messageOf(error), summary: '' }))
@@ -176,7 +176,7 @@ export class Scheduler {
   }
 }
 
-/** Jobs can start while others are waited for, so it looks again until there is none. */
+/** Waits until no job is left. New jobs can start during the wait, so the list is read again each time. */
 async function drain(jobs: () => Job[]): Promise<void> {
   for (let left = jobs(); left.length > 0; left = jobs()) await Promise.all(left.map(({ done }) => done));
 }

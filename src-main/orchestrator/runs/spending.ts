@@ -5,18 +5,18 @@ import type { RunSpec } from '../../../src-shared/log/runs';
 export interface Spent {
   runs: number;
   tokens: number;
-  /** Only what has a known price. */
+  /** This counts only the requests whose price is known. */
   usd: number;
 }
 
-/** What a run has used of its own limits. Only its parent or the user, by resuming it, starts that afresh. */
+/** What a run has used of its own limits. The count is reset only when its parent or the user resumes it. */
 export interface Used {
   steps: number;
   tokens: number;
   usd: number;
-  /** The run's clock keeps this up to date, and it is logged when the run ends. */
+  /** The run's `Budget` keeps this time up to date, and it is logged when the run ends. */
   clockMs: number;
-  /** Whether it has been told to sum up. */
+  /** Whether the run has been told to sum up. */
   warned: boolean;
 }
 
@@ -27,10 +27,10 @@ export class Spending {
   readonly #turnOfRun = new Map<string, string>();
   readonly #spent = new Map<string, Spent>();
   readonly #used = new Map<string, Used>();
-  /** The groups of attempts whose judge has been counted, and has not been queued. */
+  /** The contests whose judge has been counted, but has not been queued yet. */
   readonly #judgesDue = new Set<string>();
 
-  /** The turn that pays for this run, or for the main agent's next delegation. */
+  /** Returns the turn that pays for this run, or for the main agent's next delegation. */
   payer(runId: string | null): string {
     return (runId === null ? undefined : this.#turnOfRun.get(runId)) ?? this.turnId;
   }

@@ -57,7 +57,7 @@ export class Steering {
     this.#carryOut({ ...plan, runs: plan.runs.filter(({ id }) => id !== runId) });
   }
 
-  /** Resumes one run, with the runs that it waits for and those that wait for it. Returns all whose reports will follow. */
+  /** Resumes one run, with its dependencies and its dependents. Returns all the runs whose reports will follow. */
   resumeRun(runId: string, requireRoom?: (runs: number) => void): string[] {
     const plan = planResume(this.#uses, [this.#uses.journal.run(runId)]);
     requireRoom?.(plan.runs.length + plan.contests.length);
@@ -65,7 +65,7 @@ export class Steering {
     return [...new Set([runId, ...idsOf(plan.runs)])];
   }
 
-  /** The user's Resume. After a quit or a crash it takes up the whole batch. */
+  /** Handles the user's Resume. After a quit or a crash it resumes the whole batch. */
   resumeBatch(runIds: readonly string[]): void {
     const { journal, project } = this.#uses;
     requireBudget(journal, project);
@@ -74,7 +74,7 @@ export class Steering {
     this.#carryOut(planResume(this.#uses, named, [...others]));
   }
 
-  /** Takes up the children that went down with a run, now that it is at work again. */
+  /** Resumes the children that were cut short with a run, now that the run is at work again. */
   resumeChildren(runId: string): void {
     const { journal } = this.#uses;
     const children = journal.runsWhere(({ parentId, delivered }) => parentId === runId && !delivered);
@@ -91,7 +91,7 @@ export class Steering {
     journal.append({ type: 'message', runId, origin: 'notice', text });
   }
 
-  /** All are queued with no wait in between, so each dependent finds the runs that it must wait for. */
+  /** Queues all the runs with no wait in between, so that each dependent finds the runs that it must wait for. */
   #carryOut(plan: ResumePlan): void {
     const { journal, project, scheduler, landings, contests } = this.#uses;
     project.requireDelegation();
@@ -101,7 +101,7 @@ export class Steering {
   }
 }
 
-/** A run that is mending its landing lands without another review, so only the user may steer it. */
+/** A run that is fixing its landing lands without another review, so only the user may steer it. */
 function isReworking(journal: Journal, runId: string): boolean {
   const last = journal.eventsOf(runId).findLast(({ type }) => type === 'landing_returned' || type === 'run_ended');
   return last?.type === 'landing_returned';

@@ -15,12 +15,12 @@ export function outputInstruction(schema: Record<string, unknown>): string {
   return `Your last message must be JSON and nothing else, and satisfy this JSON Schema:\n${JSON.stringify(schema)}\n${HOW_TO_DECLINE}`;
 }
 
-/** The run's own words on why it gives no answer, or null if it did not decline. */
+/** Returns the run's own words on why it gives no answer, or null if it did not decline. */
 export function reasonForDeclining(answer: string): string | null {
   return DECLINED.test(answer) ? answer.replace(DECLINED, '').trim() || 'It gave no reason.' : null;
 }
 
-/** Throws when it is no JSON Schema. */
+/** Throws when `schema` is not a valid JSON Schema. */
 export function compileSchema(schema: Record<string, unknown>): ValidateFunction {
   const known = compiled.get(schema);
   if (known) return known;
@@ -35,7 +35,7 @@ export function compileSchema(schema: Record<string, unknown>): ValidateFunction
   }
 }
 
-/** The answer as plain JSON with nothing around it, or what is wrong with it. */
+/** Returns the answer as plain JSON with nothing around it, or says what is wrong with it. */
 export function checkOutput(schema: Record<string, unknown>, answer: string): { json: string } | { fault: string } {
   if (DECLINED.test(answer)) return { fault: 'it declines' };
   let value: unknown;

@@ -39,7 +39,7 @@ export class Subagents {
     this.#uses = uses;
   }
 
-  /** A subagent's life: wait for its dependencies and a permit, work, and land. It resolves when all that it held is released. */
+  /** Waits for the dependencies and a permit, works, and lands. Resolves when all that the run held is released. */
   async run(runId: string, launch: Launch, controller: AbortController): Promise<Outcome> {
     const { journal, workspaces, factory, scheduler, landings, permits, modelChoice } = this.#uses;
     const { signal } = controller;
@@ -63,7 +63,7 @@ export class Subagents {
 
       while (next) {
         const answer = await this.#work(journal.run(runId), next, permit, controller);
-        // What it says about a conflict or a failed check is no summary of its task.
+        // What a run says about a conflict or a failed check is not a summary of its task.
         summary = next.rework ? summary || before.summary : answer;
         const lands: boolean =
           next.rework !== undefined ||
@@ -71,7 +71,7 @@ export class Subagents {
         signal.throwIfAborted();
         const rework: Start | undefined = lands ? await landings.landOwn(runId, answer, signal) : undefined;
         saveRework(journal, runId, rework);
-        // A message may have come while it was landing.
+        // A message may have come while the run was landing.
         next = rework ? { rework } : hasUnread(journal.eventsOf(runId)) ? {} : null;
       }
       return { state: 'completed', reason: null, summary };
@@ -86,7 +86,7 @@ export class Subagents {
     const start = startOf(this.#uses, run, launch);
     const workspace = workspaces.open(run.id, start, controller.signal);
     const fail = (error: unknown): void => controller.abort(error);
-    // The first request does not wait for the folder. With none ready in the pool, the first tool call takes one.
+    // The first request does not wait for a worktree. If the pool has none ready, the first tool call takes one.
     void workspace.prepare().catch(fail);
     try {
       const answer = await this.#callRunner(run, workspace, permit, controller);
@@ -94,7 +94,7 @@ export class Subagents {
       return answer;
     } finally {
       if (run.tools.includes('subagent')) {
-        // Its own processes do not wait for its children to save their work. Closing reports a failure to end them.
+        // The run's processes end without waiting for its children to save their work. Closing reports any failure.
         const ending = Promise.allSettled([workspace.endProcesses()]);
         await scheduler.stopAll(new Ending('aborted', 'Its parent ended.'), run.id);
         await ending;

@@ -12,17 +12,17 @@ import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { Journal } from '../journal';
 import { type NamedWrite, namedWrites, unaccounted } from './named-writes';
 
-/** Each file counts four times: at both of its places, for a move to a new name and for one into a folder. */
+/** Each moved file counts four times: at its old and its new path, both for a rename and for a move into a folder. */
 const MOST_MOVED = 8000;
 const LOOK_EVERY_MS = 40;
-/** Writes to one file that are further apart than this may come from two hands. */
+/** Two writes to one file that are further apart than this may come from different writers. */
 const ONE_WRITE_MS = 150;
 
 type Edit = Pick<Entry, 'change' | 'files' | 'command' | 'unproven' | 'reports'>;
-/** Call it when the tool call has ended. */
+/** Call this function when the tool call has ended. */
 type Finish = () => Promise<Edit>;
 
-/** Enters the main agent's changes in the record, one for each tool call, so that edits between calls are never taken for its own. */
+/** Records the main agent's changes with one entry per tool call, so edits between calls never count as its own. */
 export class EditRecord {
   readonly #journal: Journal;
   #warned = false;
@@ -105,7 +105,7 @@ async function beforeWrite(project: ProjectFolder, paths: readonly string[]): Pr
   };
 }
 
-/** The files of folders that a command moves, at both places, so that Undo takes the ignored ones back with the rest. */
+/** Lists the files in folders that a command moves, at both paths, so that Undo also moves the ignored files back. */
 async function inMovedFolders(dir: string, writes: readonly NamedWrite[]): Promise<string[]> {
   const paths: string[] = [];
   for (const { path: to, from } of writes) {
@@ -122,7 +122,7 @@ async function inMovedFolders(dir: string, writes: readonly NamedWrite[]): Promi
   return paths;
 }
 
-/** What was landed, undone or redone while a command ran is not the command's doing. */
+/** Leaves out of a command's change whatever was landed, undone or redone while the command ran. */
 async function withoutWrites(
   project: ProjectFolder,
   { base, result }: Change,
@@ -136,7 +136,7 @@ async function withoutWrites(
   return { base: tree, result };
 }
 
-/** Watches files until the function that it returns is called. That gives those that were written at different times. */
+/** Watches files until the returned function is called, which returns those that were written at different times. */
 function watchWrites(dir: string, paths: readonly string[]): () => Set<string> {
   const files = paths.map((path) => ({ path, stamp: stampOf(statOf(join(dir, path))), first: Infinity, last: 0 }));
   const look = (): void => {

@@ -10,7 +10,7 @@ export class LeftRunning implements Disposable {
   readonly #terminal: Terminal;
   readonly #onChange: () => void;
   #commandsAtWork = 0;
-  /** Rises whenever a look at the processes that is under way would be out of date. */
+  /** This number rises whenever a check of the processes that is still under way becomes out of date. */
   #version = 0;
   #timer: NodeJS.Timeout | undefined;
   #disposed = false;
@@ -20,7 +20,7 @@ export class LeftRunning implements Disposable {
     this.#onChange = onChange;
   }
 
-  /** Runs a command in the shell, and then looks for what it left. */
+  /** Runs a command in the shell, and then looks for processes that it left running. */
   readonly run: Terminal['run'] = async (command, options) => {
     const startedAt = Date.now();
     this.#commandsAtWork++;
@@ -33,7 +33,7 @@ export class LeftRunning implements Disposable {
     }
   };
 
-  /** Ending the whole shell is the one sure way to end them. The next command gets a new one. */
+  /** Ends the whole shell, which is the only sure way to end its processes. The next command gets a new shell. */
   async stop(): Promise<void> {
     await this.#terminal.endShell();
     this.#version++;
@@ -52,7 +52,7 @@ export class LeftRunning implements Disposable {
     const known = new Set(this.commands.flatMap((each) => each.pids));
     const added = pids.filter((pid) => !known.has(pid));
     const left = this.commands.map((each) => ({ ...each, pids: each.pids.filter((pid) => pids.includes(pid)) }));
-    // Between commands, a new process can only come from one that was left, such as a daemon that forks and exits.
+    // Between commands, a new process can only come from a leftover one, such as a daemon that forks and exits.
     if (finished) left.push({ ...finished, pids: added });
     else if (this.#commandsAtWork === 0)
       (left.find((each) => each.pids.length === 0) ?? left.at(-1))?.pids.push(...added);

@@ -19,10 +19,10 @@ interface Uses {
   home: string;
 }
 
-/** How the main agent's tools reach the project: its lasting shells, and a record of each change for Undo. */
+/** Gives the main agent's tools the project: it owns the agent's lasting shells, and records each change for Undo. */
 export class MainAccess {
   readonly #uses: Uses;
-  /** By spec, so that a change of mode or backend never reuses a shell that is confined differently. */
+  /** The key is the spec, so a change of mode or backend never reuses a shell that is confined differently. */
   readonly #terminals = new Map<string, Terminal>();
   readonly background: MainJobs;
   readonly #edits: EditRecord;

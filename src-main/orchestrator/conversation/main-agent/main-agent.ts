@@ -20,10 +20,10 @@ import type { Journal } from '../journal';
 import { MainAccess } from './main-access';
 import type { MainJobs } from './main-jobs';
 
-/** For one message of the user's. It ends a model that never stops calling tools. */
+/** The main agent may take this many steps in one turn. The limit ends a model that never stops calling tools. */
 const MAX_STEPS = 200;
 
-/** Tells whether a message or a report has come since now. What a Stop left unanswered before that does not count. */
+/** Returns a test of whether a message or a report has come since this call. What a Stop left unread does not count. */
 function watchInbox(journal: Journal, scheduler: Scheduler): () => boolean {
   const known = journal.events.at(-1)?.seq ?? 0;
   const heldBack = readyReports(journal, scheduler, null).length;
@@ -68,7 +68,7 @@ export class MainAgent implements Parent {
     return this.#uses.access.background;
   }
 
-  /** Throws when there is none that can be used. */
+  /** Returns the model to use. Throws when no model can be used. */
   model(): string {
     return this.#uses.modelChoice.forMain();
   }
@@ -77,7 +77,7 @@ export class MainAgent implements Parent {
     return this.#uses.access.folder();
   }
 
-  /** What it can hand down, which leaves out the writing tools of servers that the user has not allowed. */
+  /** Returns the tools that subagents can get. An MCP server's writing tools count only if the user allowed them. */
   toolNames(): string[] {
     return this.#tools('subagent').map(({ name }) => name);
   }
@@ -91,12 +91,12 @@ export class MainAgent implements Parent {
     return waiting;
   }
 
-  /** Does nothing if it is at work: it reads what is new before its next step. */
+  /** Starts the main agent. If it is already at work, it reads what is new before its next step anyway. */
   wake(): void {
     if (!this.#working) this.#start(null);
   }
 
-  /** `/compact`. `focus` is what the user wants the summary to keep. Throws when there is nothing that it can do now. */
+  /** Starts `/compact`. `focus` is what the user wants the summary to keep. Throws if it cannot compact now. */
   compact(focus: string): void {
     const { journal } = this.#uses;
     if (this.#working)
@@ -113,14 +113,14 @@ export class MainAgent implements Parent {
     const { access } = this.#uses;
     this.#working?.controller.abort(ending);
     const jobs = this.background.list();
-    // Its processes end at once, and do not wait while a command's changes are recorded.
+    // The agent's processes are ended at once, without waiting for a command's changes to be recorded.
     await Promise.all([this.#working?.done, access.close()]);
     if (ending === STOPPED_BY_USER) this.background.noteStopped(jobs);
     // A call that was under way may have opened another shell.
     await access.close();
   }
 
-  /** With a `focus`, which may be empty, it compacts first. */
+  /** Unless `focus` is null, the agent compacts its history first. An empty `focus` also compacts. */
   #start(focus: string | null): void {
     const { journal, scheduler } = this.#uses;
     const controller = new AbortController();

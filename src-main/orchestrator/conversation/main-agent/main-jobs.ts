@@ -11,8 +11,8 @@ const FROM_BEFORE =
 type Listed = Omit<BackgroundJob, 'conversationId'>;
 
 /**
- * All that the main agent has running between its commands: its jobs, and what its commands left behind. This is kept in
- * memory and not in the log, because none of it outlives this process.
+ * Tracks what the main agent has running between its commands: its jobs, and the processes that its commands left
+ * behind. The list is kept in memory and not in the log, because nothing in it outlives this process.
  */
 export class MainJobs implements AsyncDisposable {
   readonly jobs: Jobs;
@@ -27,7 +27,7 @@ export class MainJobs implements AsyncDisposable {
     this.#onChange = onChange;
   }
 
-  /** The same terminal, with each command followed by a look at what it left running. */
+  /** Wraps a terminal so that each command is followed by a check for the processes that it left running. */
   watched(terminal: Terminal): Pick<Terminal, 'run'> {
     const shell = this.#shells.get(terminal) ?? {
       id: `shell-${++this.#shellCount}`,
@@ -46,7 +46,7 @@ export class MainJobs implements AsyncDisposable {
     return [...jobs, ...left].toSorted((a, b) => a.startedAt - b.startedAt);
   }
 
-  /** Stops one of the list at the user's wish. */
+  /** Stops one of the listed jobs, because the user asked for that. */
   async stop(id: string): Promise<void> {
     const job = this.list().find((each) => each.id === id);
     if (!job) return;
@@ -55,7 +55,7 @@ export class MainJobs implements AsyncDisposable {
     await (shell ? shell.left.stop() : this.jobs.stop(Number(id)));
   }
 
-  /** Has the main agent told, before its next step, that the user stopped these. */
+  /** Queues a notice that the user stopped these jobs. The main agent reads it before its next step. */
   noteStopped(jobs: readonly Listed[]): void {
     for (const { id, command, leftRunning } of jobs) {
       const what = leftRunning
@@ -66,7 +66,7 @@ export class MainJobs implements AsyncDisposable {
     }
   }
 
-  /** What the main agent has not been told yet. `history` is its events so far. */
+  /** Returns the notices that the main agent has not been given yet. `history` is its events so far. */
   takeNews(history: readonly LogEvent[]): EventBody[] {
     const notice = { type: 'message', runId: null, origin: 'notice' } as const;
     const news: EventBody[] = this.#news.splice(0).map((text) => ({ ...notice, text }));
@@ -76,7 +76,7 @@ export class MainJobs implements AsyncDisposable {
     return news;
   }
 
-  /** The lasting shells are their owner's to end. It can be used again afterwards. */
+  /** Ends the jobs, but not the lasting shells, which `MainAccess` owns. This object can be used again afterwards. */
   async [Symbol.asyncDispose](): Promise<void> {
     const hadLeft = this.list().some(({ leftRunning }) => leftRunning);
     for (const { left } of this.#shells.values()) left[Symbol.dispose]();

@@ -3,7 +3,7 @@ import type { FileChange } from '../../../../src-shared/log/runs';
 
 /** A file that a command's own text says it writes. Paths are relative to the project. */
 export interface NamedWrite extends Write {
-  /** Whether it surely took place, which the command's exit code may have to tell. */
+  /** Whether the write certainly took place. That may depend on the command's exit code. */
   isSure: boolean;
 }
 
@@ -11,30 +11,30 @@ interface Write {
   path: string;
   /** `remove` also covers all that lies below the path, and the files that it matches as a pattern. */
   how: 'write' | 'alter' | 'remove';
-  /** For a move or a copy, whose files may lie below `path`: where they come from. */
+  /** For a move or a copy, this is the source. The files that were written may lie below `path`. */
   from?: string;
 }
 
 const HERE_DOCUMENT = /<<-?\s*(['"]?)(\w+)\1(.*)\n[^]*?^\s*\2$/gm;
 const TOKEN = /&&|\|\||\d?>&\d?|&?>>?|[;&|()\n<]|#.*|(?:[^\s;&|()<>'"\\]|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*")+/g;
 const SEPARATOR = /^(&&|\|\||[;&|()\n])$/;
-/** From here on, a part of the command may be passed over although the whole succeeds. */
+/** After one of these words, a part of the command may be skipped even though the whole succeeds. */
 const BRANCHING = /^(\|\||if|case|for|exit|return)$/;
-/** These end at once and hardly fail, so what follows one of them runs. */
+/** These commands end at once and rarely fail, so whatever follows one of them is assumed to run. */
 const PLAIN = /^(cat|cd|chmod|cp|echo|ln|mkdir|mv|printf|rm|sed|tee|touch|git (mv|rm))( |$)|^$/;
 const KEYWORD = /^(then|else|do|\{|!|\w+=.*)$/;
 
-/** Null for a word that the shell expands, whose value cannot be read off. */
+/** Removes a word's quotes. Returns null for a word that the shell expands, because its value is unknown. */
 function literal(word: string): string | null {
   if (/[$`]|^~/.test(word.replaceAll(/'[^']*'/g, ''))) return null;
   return word.replaceAll(/'([^']*)'|"([^"]*)"|\\([^])/g, '$1$2$3');
 }
 
-/** The files that a command writes by a redirection, or names to a program whose job is to change them. */
+/** Returns the files that a command writes by a redirection, or passes to a program whose job is to change them. */
 export function namedWrites(command: string, project: string, hasSucceeded = true): NamedWrite[] {
   const root = project.replaceAll('\\', '/');
   const writes: NamedWrite[] = [];
-  /** Whether all that came before was plain, a branch has been met, and a test with `&&` guards the rest of the line. */
+  /** These say whether all commands so far were plain, a branch was met, and `&&` guards the rest of the line. */
   const flow = { isPlain: true, hasBranched: false, isGuarded: false };
   let guarded: NamedWrite[] = [];
   const add = (write: Write): void => {
@@ -111,7 +111,7 @@ function writesOfProgram(words: readonly string[], resolve: (word: string) => st
   }
 }
 
-/** Of the files that changed during a command, those that its named writes do not account for. */
+/** Returns the files that changed during a command and that its named writes do not account for. */
 export function unaccounted(
   files: readonly FileChange[],
   writes: readonly NamedWrite[],
@@ -125,7 +125,7 @@ export function unaccounted(
     if (status === 'deleted') return write.how === 'remove' && (isAt || isBelow || posix.matchesGlob(path, write.path));
     const isMoved =
       write.from !== undefined && (isAt || isBelow) && deleted.has(write.from + path.slice(write.path.length));
-    // Undo would delete a file that is new to the snapshot, so one that was there before must have a known origin.
+    // Undo deletes a file that is new to the snapshot, so a file that existed before counts only if it was moved here.
     if (isMoved || wasThere.has(path)) return isMoved;
     return isAt && (write.how === 'write' || (write.how === 'alter' && status === 'modified'));
   };

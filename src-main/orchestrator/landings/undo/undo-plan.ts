@@ -18,23 +18,23 @@ import { nameOf } from '../../runs/dependencies';
 import type { Workspaces } from '../../runs/work/workspaces';
 import { rivalsOf } from '../landing-receipt';
 
-/** An undo or a redo, before it has met the folder. */
+/** An undo or a redo that has not been applied to the folder yet. */
 export interface Plan {
   turnId: string;
-  /** Null when it is about a whole turn. */
+  /** This is null when the plan covers a whole turn. */
   runId: string | null;
-  /** The parent in whose worktree it is written, or null for the project. */
+  /** The parent in whose worktree the plan is written, or null for the project. */
   destination: string | null;
-  /** What it takes back of the landings and edits, or brings back. */
+  /** The parts of landings and edits that the plan undoes or redoes. */
   parts: Part[];
   reversal: Reversal;
-  /** Set for a redo. */
+  /** For a redo, this is the id of the undo that it reverses. */
   undoId?: string;
-  /** By path, the command during which a file changed, where that may have been someone else's doing. */
+  /** The files that changed during a command but may have been changed by someone else, each with that command. */
   doubts: Map<string, string>;
   /** The files that the user has chosen by name. */
   named: Set<string>;
-  /** For a redo: the branch on which it was undone. */
+  /** For a redo, this is the branch on which the work was undone. */
   branch?: string;
 }
 
@@ -94,9 +94,9 @@ export function planRedo(uses: Uses, target: Target, wish: Wish = {}): Plan {
     const chosen = rivalsOf(journal, run).find(({ landed }) => landed.length > 0);
     if (chosen) throw new ProblemError(`Another attempt, run ${nameOf(chosen)}, has landed since. Undo that first.`);
   }
-  // The undo may have followed a file to a new name, so it is the files that were not chosen that are left out.
+  // The undo may have followed a file to a new name, so the redo goes by the files that were not chosen.
   const left = pathsIn(undo.parts ?? []).difference(pathsIn(parts));
-  // In a file that it shares with work that is not to come back, each part is brought back by itself.
+  // If a file also holds work that is not being redone, each chosen part of that file is redone separately.
   const own = new Set(parts.map(({ id }) => id));
   const shared = pathsIn(undo.parts?.filter(({ id }) => !own.has(id)) ?? []).intersection(pathsIn(parts));
   const paths = pathsOf(undo.written).filter(
@@ -122,8 +122,9 @@ function namedIn(wish: Wish): Set<string> {
 }
 
 /**
- * The parts that a plan has really dealt with. A file that had nothing to undo stays on the record, since a stash or
- * another branch may bring it back, unless the user has chosen it by name. A redo that finds its lines there is done.
+ * Returns the parts that a plan has really dealt with. A file that had nothing to undo stays on the record, because a
+ * stash or another branch may bring it back, unless the user has chosen it by name. A redo that finds its lines already
+ * in the file counts as done.
  */
 export function partsDone({ parts, named, undoId }: Plan, files: readonly FilePreview[]): Part[] {
   const missed = files.filter(({ outcome }) => outcome === 'gone' || (outcome === 'absent' && !undoId));
@@ -131,7 +132,7 @@ export function partsDone({ parts, named, undoId }: Plan, files: readonly FilePr
   return narrowed(parts, Object.fromEntries([...left].map((path) => [path, 'keep'])), new Map());
 }
 
-/** The branch on which a redo's work was undone, if the project is on another now. */
+/** Returns the branch on which a redo's work was undone, if the project is on another branch now. */
 export async function otherBranchOf(project: ProjectFolder, { branch }: Plan): Promise<string | undefined> {
   return branch === ((await project.head()) ?? branch) ? undefined : branch;
 }
@@ -140,7 +141,7 @@ function pathsIn(parts: readonly Part[]): Set<string> {
   return new Set(parts.flatMap(({ paths }) => paths));
 }
 
-/** The runs whose landings are among these parts. */
+/** Returns the runs whose landings are among these parts. */
 export function runsIn(journal: Journal, parts: readonly Part[]): string[] {
   const ids = new Set(parts.map(({ id }) => id));
   return [...new Set(journal.record.flatMap(({ id, runId }) => (ids.has(id) && runId !== null ? [runId] : [])))];
@@ -182,12 +183,12 @@ function doubtsOf(uses: Uses, entry: Recorded): [path: string, command: string][
   return unproven.filter((path) => standing.has(path)).map((path) => [path, command ?? '']);
 }
 
-/** Version 1 did not say which edits were commands, but the call that began last before one does. */
+/** Version 1 did not record which edits came from commands, but the last call that began before an edit tells. */
 function asOfVersion1(uses: Uses, { seq, files }: Recorded): Pick<Recorded, 'command' | 'unproven'> {
   const { journal, project } = uses;
   const call = journal.all('tool_started').findLast((event) => event.runId === null && event.seq < seq);
   if (call?.name !== 'terminal') return {};
-  // Its record does not tell a new file from a changed one, so either may be what a write names.
+  // Version 1's record does not tell a new file from a changed one, so a named write may account for either.
   return {
     command: call.subject,
     unproven: unaccounted(
@@ -198,7 +199,7 @@ function asOfVersion1(uses: Uses, { seq, files }: Recorded): Pick<Recorded, 'com
   };
 }
 
-/** What a plan would do to the folder as it is now. */
+/** Returns what a plan would do to the folder as it is now. */
 export async function previewPlan(uses: Uses, plan: Plan): Promise<{ base: Tree; result: Tree; files: FilePreview[] }> {
   const { project, workspaces } = uses;
   const { destination, reversal, doubts } = plan;

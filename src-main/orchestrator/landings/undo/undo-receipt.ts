@@ -27,7 +27,7 @@ interface Uses {
   home: string;
 }
 
-/** What is logged when an undo or a redo is written. */
+/** Returns what is to be logged when an undo or a redo is written. */
 export async function receiptOfUndo(uses: Uses, plan: Plan, step: Taken): Promise<Receipt> {
   const { journal, project } = uses;
   const { turnId, runId, undoId } = plan;
@@ -45,7 +45,7 @@ export async function receiptOfUndo(uses: Uses, plan: Plan, step: Taken): Promis
   const done = undoId ? 'redone' : 'undone';
   const moves: Move[] = [];
   const events = await keepReplaced(uses, entry, step);
-  // What came in with a parent is the parent's work, and says nothing about what this folder has of the run's own.
+  // Only landings in this folder count. Work that reached the project through a parent is the parent's work.
   const standingOf = ({ id }: Run): Recorded[] => landingsOf(after, id).filter((each) => each.inProject === inProject);
 
   for (const run of runsIn(journal, parts).map((id) => journal.run(id))) {
@@ -66,12 +66,12 @@ export async function receiptOfUndo(uses: Uses, plan: Plan, step: Taken): Promis
   return { entries: [entry], moves, events };
 }
 
-/** Where a conversation keeps the user's versions of files that an undo or a redo has replaced. */
+/** Returns the folder in which a conversation keeps the user's versions of files that an undo or a redo replaced. */
 export function replacedFolder(home: string, conversationId: string): string {
   return join(home, 'replaced', conversationId);
 }
 
-/** Later edits that the user lets go are copied first, since what they do next may leave no Redo to bring them back. */
+/** Copies out the later edits that the user chose to overwrite, because Redo may not be there to bring them back. */
 async function keepReplaced(uses: Uses, { id, kind }: Entry, { base, files = [] }: Taken): Promise<EventBody[]> {
   const { journal, project, home } = uses;
   const paths = files.filter(({ outcome }) => outcome === 'overlap').map(({ path }) => path);
@@ -86,7 +86,7 @@ function notice(runId: string | null, text: string): EventBody {
   return { type: 'message', runId, origin: 'notice', text };
 }
 
-/** A run is undone when none of its landings is left. Until then its state is as it was. */
+/** A run becomes `undone` only when none of its landings is left. Until then its state does not change. */
 async function afterUndo(uses: Uses, run: Run, standing: readonly Recorded[], paths: string[]): Promise<Move | null> {
   if (standing.length > 0) return null;
   return move('undo', run, { state: 'undone' }, { change: await wholeWork(uses, run), paths });
@@ -104,8 +104,8 @@ function afterRedo(run: Run, paths: string[]): Move | null {
 }
 
 /**
- * A follow-up's change is measured from the run's earlier landings. Once those are undone this makes one change of them
- * all, so that landing or resuming the run again starts from the whole of its work.
+ * A follow-up's change is measured from the run's earlier landings. Once those are undone, this combines them with the
+ * follow-up into one change, so that landing or resuming the run starts from the whole of its work.
  */
 async function wholeWork(uses: Uses, { id, change, landing, landed }: Run): Promise<Captured | undefined> {
   const { journal, project } = uses;

@@ -23,7 +23,7 @@ interface Uses {
 
 /** Does the verifying that follows a run's end. The run's report waits for it, and the run holds no permit meanwhile. */
 export class BackgroundVerify {
-  /** One at a time, so that a wide fan-out does not start as many test suites at once. */
+  /** Verify runs one at a time, so that a wide fan-out does not start many test suites at once. */
   readonly #queue = pLimit(1);
   readonly #uses: Uses;
 
@@ -31,7 +31,7 @@ export class BackgroundVerify {
     this.#uses = uses;
   }
 
-  /** Call it just before the run ends, so that there is no moment at which its report counts as ready. */
+  /** Call this just before the run ends, so that its report never counts as ready before the verifying is over. */
   follow(runId: string): void {
     const { journal, project, workspaces, scheduler, landings } = this.#uses;
     const { parentId, batchId, group } = journal.run(runId);
@@ -54,7 +54,7 @@ export class BackgroundVerify {
     const { journal, project, gate } = this.#uses;
     const commands = project.commands();
     if (!commands || run.state !== 'completed' || !run.change || !isUnlanded(run)) return;
-    // Judging that is resumed does not try again what has failed by its own fault.
+    // When judging is resumed, an attempt that has already failed by its own fault is not verified again.
     const known = run.landing.verification;
     if (known?.outcome === 'failed' && isCurrent(project, known)) return;
     const verification = await gate

@@ -4,25 +4,26 @@ import type { ProjectCommands } from '../../projects/open-project';
 import { runProjectCommand, setUp } from '../../runs/work/project-commands';
 import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
 
-/** How the user's commands did in a fresh copy of the project. */
+/** The result of running the user's commands in a fresh copy of the project. */
 export interface Trial {
   /** `stale` means that the command passes only with borrowed build output, which it does not build again. */
   outcome: 'passed' | 'failed' | 'set_up_failed' | 'stale';
-  /** The output of the command that decided, with what the sandbox has to say about it and how it ended. */
+  /** The output of the deciding command, followed by the sandbox's remarks and by how the command ended. */
   output: string;
-  /** Null when the command timed out. */
+  /** The exit code is null when the command timed out. */
   exitCode: number | null;
   /** The borrowed output that made the outcome `stale`. */
   stale: string[];
   /** Ignored files of the user's that the copy lacked, because they look like secrets or are too large. */
   missing: string[];
-  /** The sandbox's own sentences on why it may have caused the failure, each with its cure. */
+  /** The ways in which the sandbox may have caused the failure, each as a sentence with its remedy. */
   sandboxCauses: string[];
 }
 
 /**
- * Runs the commands on the change's result, confined like a subagent. To try a tree as it is, give it as both sides.
- * A pass that may be owed to the user's older build output counts only if it can be had again without that output.
+ * Runs the commands on the change's result, confined like a subagent. To try a tree as it is, pass it as both base and
+ * result. A pass that may be due to the user's older build output counts only if the commands also pass without that
+ * output.
  */
 export async function tryInFreshCopy(
   factory: WorkspaceFactory,

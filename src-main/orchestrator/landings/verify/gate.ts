@@ -11,7 +11,7 @@ import type { Workspaces } from '../../runs/work/workspaces';
 import { isCurrent, mayLand } from './verdicts';
 import { verify } from './verify';
 
-/** How often one merge is verified when the commands keep changing. */
+/** One merge is verified at most this many times when the commands keep changing. */
 const MOST_TRIES = 3;
 const MODE_CHANGED = 'The mode changed before it landed, so it waits for review.';
 const COMMANDS_CHANGED = 'The verify or set-up command changed before it landed. Land it to try again.';
@@ -20,7 +20,7 @@ export interface Checked {
   mayWrite: boolean;
   /** The result of the commands as they are now. */
   verification?: Verification;
-  /** Why work that verify does not hold has to wait all the same. */
+  /** The reason why the work has to wait although verify does not hold it. */
   waits?: string;
 }
 
@@ -40,8 +40,9 @@ export class Gate {
   }
 
   /**
-   * Verifies a merge of the runs' work, and shows that on their cards. A result that let the same tree through, with the
-   * same commands, stands. One that held it does not, because the user may have mended something outside the tree.
+   * Verifies a merge of the runs' work, and shows that on their cards. An earlier result is reused if it let the same
+   * tree through with the same commands. A result that held the tree is not reused, because the user may have fixed
+   * something outside the tree.
    */
   async verify(
     runs: readonly Run[],
@@ -81,7 +82,7 @@ export class Gate {
     return { mayWrite: false, waits: COMMANDS_CHANGED };
   }
 
-  /** A package manager runs what the manifests say, so it needs the same permission as a terminal. */
+  /** A package manager runs whatever the manifests say, so rebuilding needs the same permission as a terminal. */
   lockFileRebuilder(runs: readonly Run[], signal: AbortSignal): LandOptions['regenerate'] {
     const { project } = this.#uses;
     const mayRun =
@@ -91,7 +92,7 @@ export class Gate {
     return mayRun ? (tree, paths) => this.#rebuildLockFiles(tree, paths, signal) : undefined;
   }
 
-  /** Has the package manager rebuild lock files from the merged manifests. Null when it cannot. */
+  /** Has the package manager rebuild lock files from the merged manifests. Returns null when that fails. */
   async #rebuildLockFiles(tree: Tree, paths: readonly string[], signal: AbortSignal): Promise<Tree | null> {
     await using copy = await this.#uses.factory.open(tree, signal);
     for (const path of paths) {

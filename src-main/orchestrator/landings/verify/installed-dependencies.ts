@@ -4,7 +4,7 @@ import type { Change } from '../../../../src-shared/log/changes';
 import type { ProjectFolder } from '../../../worktrees/worktrees';
 import { VENV_FOLDERS } from '../../projects/proposals/python';
 
-/** The languages whose packages are installed in the project, each with how its manifests write one requirement. */
+/** These languages install their packages in the project. `requirement` matches one dependency in a manifest. */
 const LANGUAGES = [
   {
     manifest: /^package\.json$/,
@@ -22,8 +22,8 @@ const LANGUAGES = [
 ];
 
 /**
- * The manifests in which a change removes a dependency or alters its version, while the user's own install, which a
- * workspace borrows, still has the old one. A pass with that install says nothing of the project as it will be.
+ * Returns the manifests in which a change removes a dependency or alters its version, while the user's own install,
+ * which a workspace borrows, still has the old one. A pass with that install says nothing about the changed project.
  */
 export async function outdatedManifests(project: ProjectFolder, change: Change): Promise<string[]> {
   const outdated = [];

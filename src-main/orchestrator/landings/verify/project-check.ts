@@ -48,7 +48,7 @@ async function differencesIn(uses: Uses, trial: Trial, { setup }: ProjectCommand
     propose(project.dir),
     factory.isolation(),
   ]);
-  // The sandbox names missing files too, and they get an entry below, with an offer to include them.
+  // The sandbox also names missing files. They are left out here, because they get an entry of their own below.
   const differences: Difference[] = trial.sandboxCauses
     .filter((message) => !trial.missing.some((path) => message.includes(path)))
     .map((message) => ({ message }));

@@ -7,17 +7,17 @@ import type { Trial } from './fresh-copy';
 export const OUTPUT_KEPT = 12_000;
 export const CHECK_PROJECT = '“Check this project”, in Settings → Project, shows what differs from your checkout.';
 
-/** A POSIX shell exits with these when it cannot run or find a program, and the Windows command shell with the last. */
+/** A POSIX shell exits with 126 or 127 when it cannot run or find a program. Windows' command shell uses 9009. */
 const NOT_FOUND_CODES = new Set([126, 127, 9009]);
 const SHELL_NOT_FOUND = /^(\S*\/)?(ba|da|z)?sh: .*not found(: \S+)?\s*$/m;
-/** What a shell or a tool says to a mistyped script or target just before it exits, with no exit code of its own. */
+/** Shells and tools print these just before they exit on a mistyped script or target, with no special exit code. */
 const NOT_FOUND_LAST = [
   /^(\S*\/)?(ba|da|z)?sh: .*cannot open .*No such file/,
   /^g?make(\[\d+\])?: \*\*\* (No rule to make target [^,]*Stop\.|No targets specified)/,
   /^\S*python[\d.]*(\.exe)?: (No module named|can't open file)/,
   /^Could not find '.*'\s*$/,
 ];
-/** The same from tools that go on to print advice, which takes up to `ADVICE_LINES` lines. */
+/** These tools report a mistyped script and then print advice, which takes up to `ADVICE_LINES` lines. */
 const NOT_FOUND_WITH_ADVICE = [
   /is not recognized as (the|a) name of a cmdlet/,
   /^(npm (error|ERR!) Missing script|error (Command ".*"|: Script) not found|error: Script not found)/m,
@@ -27,7 +27,7 @@ const NOT_FOUND_WITH_ADVICE = [
   /Cannot find module '.*'[^]*requireStack: \[\]/,
 ];
 const ADVICE_LINES = 25;
-/** What make and the package managers add when a command that they started has failed. */
+/** Make and the package managers add these lines when a command that they started has failed. */
 const RUNNER_LINE =
   /^(g?make(\[\d+\])?: (\*\*\* .*Error \d+|Leaving)|npm (error|ERR!) |\s*ELIFECYCLE|error Command failed|info Visit|error: script )/;
 const RUNNER_NOT_FOUND = /(Error|code) 12[67]\.?$/;
@@ -51,7 +51,7 @@ export function quoted(command: string): string {
   return `\`${oneLine(command, 200)}\``;
 }
 
-/** What kept the verify command from giving a verdict, with the cure. Null when it ran, and passed or failed. */
+/** Returns what kept the verify command from giving a verdict, with the remedy, or null if it passed or failed. */
 export function obstacleIn(trial: Trial, { command, setup }: ProjectCommands): Obstacle | null {
   const { outcome, exitCode, stale, sandboxCauses } = trial;
   const name = `The verify command, ${quoted(command)},`;
@@ -80,7 +80,7 @@ export function obstacleIn(trial: Trial, { command, setup }: ProjectCommands): O
   return sandboxCauses.length > 0 ? obstacle('sandbox', `${name} failed, and the sandbox may be why.`) : null;
 }
 
-/** A suite that has run can print such a message on its way, so it counts only where it is what ended the command. */
+/** A test suite can print "not found" along the way, so such a message counts only if it ended the command. */
 function endsInNotFound({ output, sandboxCauses }: Trial): boolean {
   const lines = output
     .split('\n')
@@ -94,7 +94,7 @@ function endsInNotFound({ output, sandboxCauses }: Trial): boolean {
   return fromRunner.some((line) => RUNNER_NOT_FOUND.test(line) || SHELL_NOT_FOUND.test(last));
 }
 
-/** The withheld files that the failed trial names, other than in lines that it also prints without the change. */
+/** Returns the withheld files that a failed trial names, ignoring the lines that also appear without the change. */
 export function withheldIn(after: Trial, before: Trial): string[] {
   const usual = new Set(before.output.split('\n'));
   const text = after.output
@@ -120,7 +120,7 @@ export function installsDependencies({ command, setup }: ProjectCommands): boole
   return setup !== null || INSTALLS.test(command);
 }
 
-/** Of the paths that a change wrote, those that declare dependencies which the failed trial could not have had. */
+/** Returns those of a change's paths that declare dependencies which the failed trial could not have installed. */
 export function lacksDependencies(trial: Trial, commands: ProjectCommands, paths: readonly string[]): string[] {
   if (installsDependencies(commands)) return [];
   const named = (pattern: RegExp): string[] => paths.filter((path) => pattern.test(posix.basename(path)));

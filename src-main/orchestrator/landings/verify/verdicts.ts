@@ -8,7 +8,7 @@ import { quoted } from './trial-causes';
 
 const VERIFY_RETURNS = 1;
 
-/** What an author is given when its work goes back to it. */
+/** What a run is given when its work is sent back to it. */
 export interface Return {
   cause: 'conflict' | 'verify';
   start: Start;
@@ -20,7 +20,7 @@ export function isCurrent(project: OpenProject, verification: Verification): boo
   return ranWith(verification, project.commands());
 }
 
-/** The one rule for what verify lets through. */
+/** This is the only rule for which results of verify may land. */
 export function mayLand(project: OpenProject, { outcome }: Verification): boolean {
   if (outcome !== 'already_failing') return outcome === 'passed';
   return whenAlreadyFailingOf(project.settings(), project.path) === 'land';
@@ -30,7 +30,7 @@ export function heldLanding(verification: Verification | undefined): Landing {
   return { state: 'verify_failed', verification, note: verification?.reason };
 }
 
-/** The landing of work that has been verified, and has not been asked to land yet. */
+/** Returns the landing of work that has been verified, but has not been asked to land yet. */
 export function landingAfter(project: OpenProject, verification: Verification): Landing {
   if (!mayLand(project, verification)) return heldLanding(verification);
   const note = `It will land unverified, because ${failsAnyway(verification)}.`;
@@ -55,7 +55,7 @@ function failsAnyway({ command }: Verification): string {
   return `${quoted(command)} fails without it too and the settings say to land such work`;
 }
 
-/** Work goes back to its author only when it is what makes the verify command fail. */
+/** Work goes back to its run only when that work is what makes the verify command fail. */
 export function returnForFix(run: Run, verification: Verification | undefined, merged: Change): Return | undefined {
   if (verification?.outcome !== 'failed' || run.returned.verify >= VERIFY_RETURNS) return undefined;
   const start = { base: merged.base, tree: merged.result, builtOn: [], conflicts: [] };

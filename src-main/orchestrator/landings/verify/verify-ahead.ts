@@ -26,7 +26,7 @@ export function wantsVerifyAhead(project: OpenProject, { state, landing }: Run):
   return isReady && project.policy().changesFiles && project.ownSettings().subagentTerminal !== false;
 }
 
-/** Verifies work that waits for review, merged with the project as it is now. It gives way to whatever the user does. */
+/** Verifies work that waits for review, merged with the project as it is now. It stops if the user acts on the run. */
 export async function verifyAhead(uses: Uses, run: Run, stop: AbortSignal): Promise<void> {
   const { journal, project, workspaces, landings, gate } = uses;
   const commands = project.commands();
@@ -47,7 +47,7 @@ export async function verifyAhead(uses: Uses, run: Run, stop: AbortSignal): Prom
   };
   const below = (run.change?.builtOn ?? []).map((id) => journal.run(id)).filter(isUnlanded);
   try {
-    // A failure on another branch is not the author's to mend.
+    // A failure on another branch is not for the run to fix.
     const head = await project.folder().head();
     if (head !== (run.change?.branch ?? head))
       return record({ state: 'pending', warning: await warningOf(project, workspaces, run) });
@@ -59,12 +59,12 @@ export async function verifyAhead(uses: Uses, run: Run, stop: AbortSignal): Prom
     signal.throwIfAborted();
     const verification = await gate.verify([run], commands, merged, signal);
     const after = landingAfter(project, verification);
-    // What its author said about a return is still to be read.
+    // The earlier note holds what the run said after it was sent back, which the user has yet to read.
     record({
       ...after,
       note: [after.state === 'pending' && run.landing.note, after.note].filter(Boolean).join(' ') || undefined,
     });
-    // A return starts from the merged state, in which the unlanded work below would pass for part of the project.
+    // A run that is sent back starts from the merge, where unlanded work below it would look like part of the project.
     const back = below.length === 0 && returnForFix(run, verification, merged);
     if (back) landings.sendBack(run.id, { ...back, start: { ...back.start, branch: head } });
   } catch (error) {
@@ -74,14 +74,14 @@ export async function verifyAhead(uses: Uses, run: Run, stop: AbortSignal): Prom
   }
 }
 
-/** Merges the runs' changes in order, touching no folder, and returns the last one's step. */
+/** Merges the runs' changes in order, without touching any folder, and returns the step of the last run. */
 async function mergeIntoProject(
   project: ProjectFolder,
   runs: readonly Run[],
   signal: AbortSignal,
 ): Promise<Change | { conflicts: string[] }> {
   const changes = runs.flatMap(({ change }) => change ?? []);
-  // A landing's snapshot covers the ignored files that a change started from, and the trees must match to be reused.
+  // A landing's snapshot includes the ignored files that a change started from. Only a matching tree is reused.
   const include = changes.flatMap(({ files }) =>
     files.flatMap(({ path, status }) => (status === 'added' ? [] : [path])),
   );

@@ -65,7 +65,7 @@ async function verdictOn(
   const obstacle = obstacleIn(after, commands);
   if (obstacle?.cause === 'stale') return { outcome: 'could_not_run', ...obstacle };
 
-  // A change can itself break the set-up, hang the tests or delete the program, which only the base can show.
+  // The change itself may have broken the set-up, hung the tests or deleted the program. Only the base can show that.
   const before = await tryInFreshCopy(factory, { base: change.base, result: change.base }, commands, signal);
   const name = quoted(commands.command);
   if (!getsFurther(before, after)) {
@@ -87,7 +87,7 @@ async function verdictOn(
     return { outcome: 'could_not_run', cause: 'withheld', reason, withheld };
   }
   const paths = await pathsThatMayAddDependencies(project.folder(), change);
-  // A broken test can print what the sandbox takes for its own doing, so that excuses only a change that fetches more.
+  // A broken test can print what looks like a sandbox problem, so that excuses only a change that may add dependencies.
   if (obstacle && obstacle.cause !== 'not_found' && after.sandboxCauses.length > 0 && paths.length > 0)
     return { outcome: 'could_not_run', ...obstacle };
   if (after.outcome === 'set_up_failed') {

@@ -45,7 +45,7 @@ export async function proposeForNode(folder: ProjectFolder): Promise<Proposal | 
   const test = own('test') ?? inAll('test');
   const build = own('build') ?? inAll('build');
   const buildsFirst = /\b(build|tsc|turbo|nx)\b(?![\\/])/.test(`${script('pretest')} ${script('test')}`);
-  // The packages of a workspace import each other's build output, and other tests name it.
+  // The packages of a workspace import each other's build output, and some other tests name that output.
   const needsBuild = isWorkspace || /\b(dist|build|lib|out)[\\/]/.test(script('test')) || (await namesOutput(folder));
   const fallback = own('check') ?? own('typecheck') ?? build;
   return {
@@ -71,7 +71,7 @@ function inEveryPackage(folder: ProjectFolder, manager: Manager, script: string)
       return `npm run ${script} --workspaces --if-present`;
     case 'yarn':
       if (folder.find('.yarnrc.yml')) return `yarn workspaces foreach -At run ${script}`;
-      // Yarn 1 fails at a package that lacks the script, as many lack a build.
+      // Yarn 1 fails at a package that lacks the script, and many packages have no build script.
       return script === 'test' ? 'yarn workspaces run test' : undefined;
     case 'bun':
       return `bun run --if-present --filter '*' ${script}`;
@@ -82,7 +82,7 @@ function parse(text: string): Manifest | null {
   try {
     return manifestSchema.parse(JSON.parse(text.trim()));
   } catch {
-    // A manifest that does not parse is the package manager's to report.
+    // A manifest that does not parse is left for the package manager to report.
     return null;
   }
 }

@@ -4,16 +4,16 @@ import { join } from 'node:path';
 /** No manifest is this large, and a file that is should not be read into memory. */
 const LARGEST = 1024 ** 2;
 
-/** A project's folder, as a proposal looks at it. What cannot be read counts as absent, since a proposal is only a help. */
+/** A project's folder, as a proposal reads it. An unreadable file counts as absent, since a proposal is only a hint. */
 export interface ProjectFolder {
-  /** The names at its top. */
+  /** The names at the top of the folder. */
   names: readonly string[];
   isWindows: boolean;
-  /** The first of these names that is at its top. */
+  /** Returns the first of these names that is at the top of the folder. */
   find(...names: string[]): string | undefined;
-  /** Empty for anything but a readable file of a manifest's size. */
+  /** Returns a file's text, or an empty string if the file is unreadable or too large to be a manifest. */
   read(path: string): Promise<string>;
-  /** One command line that runs these in order, and ends at the first failure. */
+  /** Joins the commands into one line that runs them in order and stops at the first failure. */
   chain(commands: readonly (string | false | undefined)[]): string;
 }
 

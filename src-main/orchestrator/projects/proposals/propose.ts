@@ -5,7 +5,7 @@ import { proposeForPython } from './python';
 
 type Proposer = (folder: ProjectFolder) => Proposal | null | Promise<Proposal | null>;
 
-/** For a tool that fetches its dependencies and builds as it tests. */
+/** Makes the proposal for a tool that fetches its dependencies and builds as it tests, and so needs no set-up. */
 function alone(source: string | undefined, verify: string): Proposal | null {
   return source ? { source, verify, setup: null, needsSetup: false } : null;
 }
@@ -56,7 +56,7 @@ const PROPOSERS: readonly Proposer[] = [
 ];
 
 interface Options {
-  /** Files that a change writes. The proposal is then for the tool that they belong to. */
+  /** The files that a change writes. If any are given, the proposal is for the tool that they belong to. */
   added?: readonly string[];
   platform?: NodeJS.Platform;
 }

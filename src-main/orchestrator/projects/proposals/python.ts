@@ -1,7 +1,7 @@
 import type { Proposal } from '../../../../src-shared/conversations';
 import type { ProjectFolder } from './project-folder';
 
-/** Where people keep a project's virtual environment. */
+/** People usually keep a project's virtual environment in one of these folders. */
 export const VENV_FOLDERS = ['.venv', 'venv', 'env'];
 
 const REQUIREMENTS = [
@@ -70,7 +70,7 @@ async function findEnvironment(folder: ProjectFolder): Promise<string | undefine
   return undefined;
 }
 
-/** The usual name under which a table of `pyproject.toml` lists what the tests need. The key may also be a dotted one. */
+/** Returns the name under which a table of `pyproject.toml` lists what the tests need, also as a dotted key. */
 function testEntryIn(pyproject: string, table: string): string | undefined {
   const section = pyproject.split(/^(?=\[)/m).find((text) => text.startsWith(`[${table}]`)) ?? '';
   const dotted = table.split('.').at(-1);

@@ -4,7 +4,7 @@ import type { InstructionFile } from './read';
 
 /** A shorter piece of a file says too little to be worth its room. */
 const SHORTEST_CUT = 1000;
-/** A body of this length is the same instruction under any heading. */
+/** A section body of at least this length counts as the same instruction under any heading. */
 const TELLING_LENGTH = 120;
 const MAX_INDEX = 3000;
 
@@ -12,15 +12,15 @@ const MAX_INDEX = 3000;
 export interface Composed {
   file: InstructionFile;
   text: string;
-  /** The file that already said all of it. */
+  /** The name of the file that already said all of this file's text. */
   repeats?: string;
   fault?: string;
 }
 
-/** What has been sent, as the name of its file by the key of each section. */
+/** Maps the key of each section that has been sent to the name of its file. */
 export type Sent = Map<string, string>;
 
-/** Fits files with their imports into `limit` characters, leaving out what `sent` holds, and adds the rest to `sent`. */
+/** Fits files and their imports into `limit` characters. It skips the sections in `sent`, and adds the new ones. */
 export function compose(files: readonly InstructionFile[], limit: number, sent: Sent): Composed[] {
   const known = new Map(sent);
   const wanted = files.map((file) => withoutRepeats(file, known));
@@ -43,7 +43,7 @@ export function compose(files: readonly InstructionFile[], limit: number, sent: 
   });
 }
 
-/** People keep near copies for each product, so a section that another file has said is left out. */
+/** People keep near copies of a file for each product, so a section that another file already has is left out. */
 function withoutRepeats(file: InstructionFile, known: Sent): Composed {
   let repeats: string | undefined;
   const parts = [file, ...file.imports].flatMap(({ name, text }) => {
@@ -63,7 +63,7 @@ function withoutRepeats(file: InstructionFile, known: Sent): Composed {
   return { file, text: parts.join('\n\n'), repeats: parts.length === 0 ? repeats : undefined };
 }
 
-/** Empty for a heading with nothing under it, which belongs to the sections that follow. */
+/** Returns the key that finds repeats. It is empty for a bare heading, which belongs to the sections that follow. */
 function keyOf(section: string): string {
   const squeezed = (text: string): string => text.replaceAll(/\s+/g, ' ').trim();
   const body = squeezed(section.replace(/^#{1,6} .*/, ''));

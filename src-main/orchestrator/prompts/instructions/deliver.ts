@@ -18,7 +18,7 @@ const MAX_PATHS = 200;
 const MAX_WARNINGS = 3;
 const MORE = 'More instruction files have faults. Settings → Instructions lists them.';
 
-/** How many of a run's events have been searched for paths. Edit and Retry make a new list, which starts again. */
+/** Counts the events of a run that were searched for paths. Edit and Retry make a new list, so they start again. */
 const searched = new WeakMap<readonly LogEvent[], number>();
 
 interface Uses {
@@ -38,14 +38,14 @@ export class InstructionDelivery {
     this.#uses = uses;
   }
 
-  /** The part of a system prompt with the instructions that hold everywhere. It is empty when there are none. */
+  /** Returns the part of a system prompt with the instructions that hold everywhere, which may be empty. */
   prompt(model: string): string {
     return this.#instructions().standing(this.#limitFor(model, PROMPT_SHARE)).prompt;
   }
 
   /**
-   * Gives an agent the instructions for the folders and files that it has come to, and gives them again after a
-   * compaction. They go in a message, because a change to the system prompt would cost the whole cache.
+   * Gives an agent the instructions for the folders and files that it has touched, and gives them again after a
+   * compaction. They go in a message, because a change to the system prompt would invalidate the provider's cache.
    */
   tell(runId: string | null, model: string, worktreeDir?: string): void {
     const { journal } = this.#uses;
@@ -57,7 +57,7 @@ export class InstructionDelivery {
     const events = journal.eventsOf(runId);
     const fresh = events.slice(searched.get(events));
     searched.set(events, events.length);
-    // The latest come first, because they matter most when there is no room for all.
+    // The latest paths come first, because they matter most when there is no room for all.
     const touching = (fresh.some(isSummary) ? events : fresh).toReversed();
     const paths = [...new Set(touching.flatMap((event) => touchedBy(event, project, worktreeDir)))].slice(0, MAX_PATHS);
     const folders = new Set(paths.flatMap((path) => instructions.foldersTo(path)));
@@ -94,13 +94,13 @@ export class InstructionDelivery {
     report(journal, faults, this.#reported);
   }
 
-  /** The characters of instructions that fill about this share of a model's context. */
+  /** Returns how many characters of instructions fill about this share of a model's context. */
   #limitFor(model: string, share: number): number {
     const { contextWindow } = this.#uses.models.describe(model);
     return Math.min(MAX_CHARS, Math.floor(contextWindow * share * USUAL_CHARS_PER_TOKEN));
   }
 
-  /** The files are read once for each turn, so that all its steps and subagents share one prompt and one look at the disk. */
+  /** The files are read once per turn, so that all of the turn's steps and subagents share the same prompt. */
   #instructions(): Instructions {
     const { journal, project } = this.#uses;
     const homes = this.#uses.homes();
@@ -124,7 +124,7 @@ function isSummary(event: LogEvent): event is EventOf<'compacted'> {
   return event.type === 'compacted' && !event.shed;
 }
 
-/** Holds the blocks that the run's history lacks. One that has no room is named by its files, for the agent to read. */
+/** Returns a notice with the blocks that the history lacks. A block that does not fit is named by its files. */
 function noticeOf(blocks: readonly Block[], events: readonly LogEvent[], limit: number): string | null {
   if (!blocks.some(({ text }) => text)) return null;
   const upTo = events.findLast(isSummary)?.upTo ?? 0;
@@ -142,7 +142,7 @@ function noticeOf(blocks: readonly Block[], events: readonly LogEvent[], limit: 
   return texts.length > 0 ? [LEAD, ...texts].join('\n\n') : null;
 }
 
-/** Each fault is shown once in a conversation, and a long list is left to Settings. */
+/** Shows each fault once per conversation. Past a few faults, the user is referred to Settings. */
 function report(journal: Journal, faults: readonly string[], reported: Set<string>): void {
   const shown = faults.length > MAX_WARNINGS ? [...faults.slice(0, MAX_WARNINGS), MORE] : faults;
   for (const message of shown.filter((each) => !reported.has(each))) {

@@ -29,7 +29,7 @@ export class Instructions {
   readonly #rulesByPath = new Map<string, InstructionFile[]>();
   readonly #standing = new Map<number, Standing>();
 
-  /** A null project has only the personal files. */
+  /** If `project` is null, only the user's personal files are read. */
   constructor(homes: Homes, project: string | null) {
     const userHome = homes.userHome ?? defaultUserHome();
     this.#project = project ?? '';
@@ -51,7 +51,7 @@ export class Instructions {
     return files;
   }
 
-  /** The project's files may take `limit` characters, and the personal ones half as many. */
+  /** Composes the instructions that hold everywhere. The project's get `limit` characters, and the user's half that. */
   standing(limit: number): Standing {
     const known = this.#standing.get(limit);
     if (known) return known;
@@ -68,7 +68,7 @@ export class Instructions {
     return standing;
   }
 
-  /** The folders below the project's own that lead to a path, as far as they exist and are the project's. */
+  /** Returns the folders on the way from the project down to a path, as far as they exist and belong to the project. */
   foldersTo(path: string): string[] {
     const folders: string[] = [];
     for (const name of within(this.#project, path)?.split('/') ?? []) {
@@ -79,7 +79,7 @@ export class Instructions {
     return folders;
   }
 
-  /** The rules whose patterns match a path. A folder's patterns start from that folder. */
+  /** Returns the rules whose patterns match a path. A folder's patterns are relative to that folder. */
   rulesFor(path: string): InstructionFile[] {
     const matching = (files: readonly InstructionFile[], folder: string): InstructionFile[] =>
       files.filter(({ when }) => when.kind === 'matching' && matches(when.patterns, within(folder, path) ?? ''));
@@ -96,7 +96,7 @@ export function isAlways({ when }: InstructionFile): boolean {
   return when.kind === 'always';
 }
 
-/** A rule with only a description is for the agent to read, and its tools do not reach outside the project's folder. */
+/** An agent must read a rule that has only a description by itself, and its tools cannot reach outside the project. */
 function ifReadable(project: string | null): (file: InstructionFile) => InstructionFile {
   return (file) =>
     file.when.kind === 'described' && (project === null || !contains(project, file.path))

@@ -12,7 +12,7 @@ import type { InstructionFile } from './read';
 
 const MAX_FOLDERS = 200;
 
-/** All the instruction files of the user and of a project, with when each applies. */
+/** Lists all the instruction files of the user and of a project, and says when each applies. */
 export async function listInstructions(homes: Homes, project: string | null): Promise<InstructionListing> {
   const instructions = new Instructions(homes, project);
   const standing = instructions.standing(MAX_CHARS);
@@ -60,7 +60,7 @@ function standingOf(
   }
 }
 
-/** Only Settings searches the project. An agent finds a folder's files when it comes to that folder. */
+/** Only Settings searches the whole project. An agent finds a folder's files when it works in that folder. */
 async function nestedFolders(project: string): Promise<string[]> {
   if (!isFolder(project) || isTooBroad(project)) return [];
   const options = [

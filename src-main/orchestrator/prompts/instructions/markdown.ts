@@ -4,7 +4,7 @@ const CODE_OR_COMMENT = new RegExp(
   'gm',
 );
 
-/** The text with its code and comments blanked out. Every other character stays where it was. */
+/** Returns the text with its code and comments blanked out. Every other character stays where it was. */
 function proseOf(text: string): string {
   return text.replaceAll(CODE_OR_COMMENT, (part) => ' '.repeat(part.length));
 }
@@ -13,7 +13,7 @@ export function withoutComments(text: string): string {
   return text.replaceAll(CODE_OR_COMMENT, (part) => (part.startsWith('<!--') && part.endsWith('-->') ? '' : part));
 }
 
-/** The paths that follow an `@`, without the punctuation around them. A space in a path is written as `\ `. */
+/** Returns the paths that follow an `@`, without the punctuation around them. A space in a path is written as `\ `. */
 export function importsIn(text: string): string[] {
   const written = proseOf(text).match(/(?<=(?:^|[\s([*_"'“])@)(?:\\ |[^\s#,;:!?*"'”()[\]<>|，。、）]){1,500}/g) ?? [];
   const paths = written.map((path) =>
@@ -25,7 +25,7 @@ export function importsIn(text: string): string[] {
   return [...new Set(paths)].filter(Boolean);
 }
 
-/** Splits before each heading. The parts add up to the text. */
+/** Splits a text before each heading. The parts add up to the whole text. */
 export function sectionsOf(text: string): string[] {
   const starts = [0, ...[...proseOf(text).matchAll(/(?<=\n)#{1,6} /g)].map(({ index }) => index)];
   return starts.map((start, at) => text.slice(start, starts[at + 1]));

@@ -9,7 +9,7 @@ import type { RuleFormat } from './rule-header';
 const MAX_RULES = 500;
 const RULE_ENDINGS = { claude: '.md', cursor: '.mdc', copilot: '.instructions.md' };
 const RULE_FOLDERS = { claude: '.claude/rules', copilot: '.github/instructions', cursor: '.cursor/rules' };
-/** The first that can be used takes the place of the others. */
+/** Of these files, the first that can be used takes the place of the others. */
 const MAIN_FILES = ['AGENTS.override.md', 'AGENTS.md', 'CLAUDE.md'];
 const OTHER_FILES = ['.claude/CLAUDE.md', 'GEMINI.md', '.github/copilot-instructions.md', '.cursorrules'];
 const LOCAL_FILE = 'CLAUDE.local.md';
@@ -23,7 +23,7 @@ export function ownFile(musterHome: string): string {
   return join(musterHome, 'AGENTS.md');
 }
 
-/** The instruction files of one folder of a project. */
+/** Returns the instruction files of one folder of a project. */
 export function filesOfFolder(folder: string, origin: Origin): InstructionFile[] {
   const read = (name: string): InstructionFile | never[] => readInstructions(join(folder, name), origin) ?? [];
   const files = [
@@ -38,7 +38,7 @@ export function filesOfFolder(folder: string, origin: Origin): InstructionFile[]
   return files.filter(({ path }) => !contains(join(folder, '.claude'), path));
 }
 
-/** Muster's own file, and those of other products unless `userHome` is null. */
+/** Returns the user's file in Muster's home, and those of other products unless `userHome` is null. */
 export function personalFiles(userHome: string | null, origin: Origin): InstructionFile[] {
   const read = (...path: string[]): InstructionFile[] => {
     const file = readInstructions(join(...path), origin);
@@ -59,7 +59,7 @@ export function personalFiles(userHome: string | null, origin: Origin): Instruct
   ];
 }
 
-/** A CLAUDE.md beside an AGENTS.md is mostly its twin. Where one names the other, they are meant to be read together. */
+/** A CLAUDE.md beside an AGENTS.md is usually a copy, so only the first is used, unless one of them names the other. */
 function firstOf(files: readonly InstructionFile[]): InstructionFile[] {
   const first = files.find(({ when }) => when.kind !== 'never');
   return files.map((file) => {

@@ -11,13 +11,13 @@ import { ALWAYS, readRule, type RuleFormat, type When } from './rule-header';
 const MAX_DEPTH = 5;
 const MAX_IMPORTS = 50;
 const MAX_FAULTS = 10;
-/** Any other word after an `@` that names no file is taken for a person, a package or an annotation. */
+/** If a word after an `@` names no file and does not match this, it is taken for a person, package or annotation. */
 const MEANT_AS_IMPORT = /^(\.{1,2}|~)\/|\.(md|mdc|mdx|markdown|txt|rst)$/i;
 const OUTSIDE = 'It leads outside the project. Only your personal instructions can do that.';
 
-/** Whose files are read, and how far their links and imports may reach. */
+/** Says whose files are read, and how far their links and imports may reach. */
 export interface Origin {
-  /** The folder that a project's files must stay inside. Null for the user's own files. */
+  /** The folder that a project's files must stay inside. It is null for the user's own files. */
   bound: string | null;
   musterHome: string;
   userHome: string;
@@ -36,13 +36,13 @@ export interface InstructionFile extends Part {
   faults: string[];
 }
 
-/** Null when there is no such file. A file that cannot be used comes back with its fault. */
+/** Returns null when there is no such file. A file that cannot be used is returned with its fault. */
 export function readInstructions(path: string, origin: Origin, format?: RuleFormat): InstructionFile | null {
   const file: InstructionFile = { path, name: origin.nameOf(path), text: '', when: ALWAYS, imports: [], faults: [] };
   try {
     if (!lstatSync(path, { throwIfNoEntry: false })) return null;
     const real = realpathSync.native(path);
-    // A rule about secrets may well be called secrets.md, so only what a link leads to is suspected.
+    // A rule about secrets may well be called secrets.md, so only the target of a link is checked for being a secret.
     const isLink = real !== join(realpathSync.native(dirname(path)), basename(path));
     const text = readText(real, origin, isLink);
     const { when, body } = format ? readRule(text, format) : { when: ALWAYS, body: text };
@@ -58,7 +58,7 @@ export function readInstructions(path: string, origin: Origin, format?: RuleForm
   return file;
 }
 
-/** Goes level by level, so that a file counts at its least depth. Each is read once, which makes a cycle harmless. */
+/** Reads imports level by level, so a file counts at its least depth. Each is read once, so a cycle is harmless. */
 function addImports(file: InstructionFile, real: string, origin: Origin): void {
   const seen = new Set([real]);
   const queue = [{ name: file.name, text: file.text, folders: [dirname(file.path), dirname(real)], depth: 0 }];
@@ -84,7 +84,7 @@ function addImports(file: InstructionFile, real: string, origin: Origin): void {
   }
 }
 
-/** The real path of an import, or null for a word that is none. Cursor's rules name files from the project's top. */
+/** Returns an import's real path, or null if the word is not one. Cursor's rules name files from the project's top. */
 function locate(written: string, folders: readonly string[], { bound, userHome }: Origin): string | null {
   const paths = written.startsWith('~/')
     ? [join(userHome, written.slice(2))]

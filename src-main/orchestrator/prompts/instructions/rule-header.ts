@@ -4,7 +4,7 @@ import { oneLine } from '../../../../src-shared/text';
 
 export type RuleFormat = 'claude' | 'cursor' | 'copilot';
 
-/** When a file reaches an agent. */
+/** Says when an agent is given a file. */
 export type When =
   | { kind: 'always' }
   | { kind: 'matching'; patterns: string[] }
@@ -48,7 +48,7 @@ function whenOf(values: ReadonlyMap<string, string>, format: RuleFormat): When {
     : { kind: 'never', reason: 'It names no files and has no description' };
 }
 
-/** Takes a YAML list in either form, or one text with commas. */
+/** Reads patterns from a YAML list in either form, or from one text with commas. */
 function patternsIn(value: string): string[] {
   const list = value
     .replace(/^[|>][+-]?/, '')
@@ -71,7 +71,7 @@ function isCostly(pattern: string): boolean {
   );
 }
 
-/** A pattern with no slash matches at any depth, one that names a folder matches all in it, and `!` takes away. */
+/** A pattern with no slash matches at any depth, a folder's name matches everything in it, and `!` excludes. */
 export function matches(patterns: readonly string[], path: string): boolean {
   // A star does not match a name that begins with a dot, such as .github.
   const undotted = (text: string): string => text.replaceAll(/(?<=^|\/)\./g, '\u0001');

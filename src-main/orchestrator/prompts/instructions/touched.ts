@@ -6,8 +6,8 @@ import { within } from '../../../common/within';
 const MAX_WORDS = 100;
 
 /**
- * The paths in the project that an event shows an agent to be working on: those in its task and in its tool calls.
- * `copy` is the worktree in which it works, if it has one.
+ * Returns the paths in the project that an event shows an agent to be working on: those in its task and in its tool
+ * calls. `copy` is the agent's worktree, if it has one.
  */
 export function touchedBy(event: LogEvent, project: string, copy = project): string[] {
   const place = (written: string): string[] => {
@@ -30,7 +30,7 @@ export function touchedBy(event: LogEvent, project: string, copy = project): str
   });
 }
 
-/** Any word may be a path, from where the command starts or from the folder that it changes to. */
+/** Any word may be a path, relative to where the command starts or to the folder that it changes to. */
 function pathsIn(command: string): string[] {
   const words = wordsOf(command);
   const folder = words.includes('cd') && words[words.indexOf('cd') + 1];

@@ -47,12 +47,12 @@ export class Delegator {
     let images: Map<string, Attachment> | undefined;
     if (tasks.some((task) => task.images?.length)) {
       images = await saveTaskImages(journal, parent, tasks, signal);
-      // Another call may have taken the room while the images were read.
+      // Another call may have used up the turn's run limit while the images were read.
       requireRoom(journal, project, parent.id, count);
     }
     let specs = planner.planRuns(parent, tasks, images);
 
-    // A subagent has a terminal to pass on only if the question was answered for it.
+    // Only the main agent's call asks the user, because a subagent can pass on only a terminal that was allowed.
     if (parent.id === null && specs.some(({ tools }) => tools.includes('terminal'))) {
       if (!(await approvals.subagentTerminal(signal))) specs = specs.map(withoutTerminal);
       requireRoom(journal, project, parent.id, count);
@@ -62,7 +62,7 @@ export class Delegator {
     if (asksForWeb(tasks, specs)) integrations.offerSearch();
     const writes = specs.some(({ tools, after }) => changesFiles(tools) && after.length === 0);
     const snapshot = writes ? workspaces.folderOf(parent.id).then((folder) => folder.snapshot()) : undefined;
-    // Each run reports a failed snapshot as its own reason.
+    // A failed snapshot does not fail this call, because each run reports it as its own failure.
     const taken = Promise.allSettled([snapshot]);
     scheduler.submit(specs, { snapshot, branch: snapshot && project.folder().head() });
     const attempts = specs.filter(({ group }) => group?.kind === 'attempts');

@@ -3,22 +3,22 @@ import { ProblemError } from '../../../../src-shared/problem';
 import type { RunFolder } from '../../../tools/run-folder';
 import type { ModelChoice } from '../model-choice';
 
-/** The main agent or a subagent, as the one who delegates. */
+/** An agent that delegates: the main agent or a subagent. */
 export interface Parent {
-  /** Null for the main agent. */
+  /** The id is null for the main agent. */
   id: string | null;
   depth: number;
   model(): string;
   toolNames(): string[];
-  /** Where it reads the images that it hands on. */
+  /** Returns the folder from which the images that the parent hands on are read. */
   folder(): Promise<RunFolder>;
-  /** The characters that one delivery of reports may take in its context. */
+  /** Returns how many characters one delivery of reports may take in the parent's context. */
   reportLimit(): number;
-  /** Waits without holding a permit or spending its time limit. */
+  /** Waits without holding a permit or spending the parent's time limit. */
   idle<Value>(waiting: Promise<Value>): Promise<Value>;
 }
 
-/** Stands for a subagent that has ended, whose children's attempts can still be judged. */
+/** Stands in for a subagent that has ended, so that its children's attempts can still be judged. */
 export function endedParent(run: Run, modelChoice: ModelChoice, main: Parent): Parent {
   return {
     id: run.id,

@@ -59,7 +59,7 @@ export class Planner {
     return agents.find(project.path, name);
   }
 
-  /** An agent for a fixed part, held to these toolsets. If the user deleted a built-in, the shipped definition serves. */
+  /** Returns the agent for a fixed role, limited to these toolsets. A deleted built-in agent is used as shipped. */
   findAgent(name: string, toolsets: readonly Toolset[]): Agent {
     const { agents, integrations } = this.#uses;
     const agent = this.agentNamed(name) ?? agents.builtIn(name);
@@ -68,7 +68,7 @@ export class Planner {
       .flatMap((toolset) => TOOLSETS[toolset])
       .filter((tool) => !agent.tools || grants(agent.tools, tool));
     if (!toolsets.includes('web')) return { ...agent, tools };
-    // A part that may look things up outside the project may also read from MCP servers.
+    // A role that may look things up on the web may also read from MCP servers.
     const { servers, writing } = integrations.forReading(agent);
     return { ...agent, tools: [...tools, ...servers], disallowedTools: [...agent.disallowedTools, ...writing] };
   }
@@ -78,7 +78,7 @@ export class Planner {
     const { journal, models } = this.#uses;
     const batchId = newId();
     const agents = tasks.some(({ agent }) => agent) ? this.library().agents : [];
-    // A model that is told of one fault at a time tends to bring back the last while it mends the next.
+    // All faults are reported together, because a model that is told of one at a time tends to bring back the last.
     const faults = new Map<string, number[]>();
     const inTask = <Value>(index: number, act: () => Value): Value | undefined => {
       try {
@@ -118,7 +118,7 @@ export class Planner {
     return specs;
   }
 
-  /** One run of an agent on a task. `roleModel` outranks every other choice of model. */
+  /** Plans one run of an agent on a task. `roleModel` outranks every other choice of model. */
   specOf(parent: Parent, task: Task, agent: Agent, roleModel?: string): RunSpec {
     const { journal, project, models } = this.#uses;
     const { delegation } = project.settings();
@@ -151,7 +151,7 @@ export class Planner {
       depth: parent.depth + 1,
       goal: task.goal,
       context: task.context ?? '',
-      // Parsing leaves out what only the library knows, such as its path and warnings.
+      // Parsing drops the fields that only the library needs, such as the agent's path and warnings.
       agent: agentSchema.parse(agent),
       model,
       askedModel: roleModel || task.model || null,
@@ -173,7 +173,7 @@ export class Planner {
   }
 }
 
-/** `faults` has the numbers of the tasks that have each fault. */
+/** `faults` maps each fault to the numbers of the tasks that have it. */
 function refuseFaults(faults: ReadonlyMap<string, number[]>): void {
   if (faults.size === 0) return;
   const named = [...faults]
@@ -184,7 +184,7 @@ function refuseFaults(faults: ReadonlyMap<string, number[]>): void {
   );
 }
 
-/** An agent's file can list the only agents that it starts. */
+/** Throws if the parent's agent file lists the only agents that it may start, and the task names another. */
 function requireListed(journal: Journal, parent: Parent, { agent = '' }: Task): void {
   const listed = parent.id === null ? undefined : journal.run(parent.id).agent.subagents;
   if (listed && !listed.some((name) => nameKey(name) === nameKey(agent)))

@@ -4,7 +4,7 @@ import type { DelegationSettings } from '../../../../src-shared/settings/setting
 import { grants, isKnownToolName, TOOLSETS } from '../../../../src-shared/settings/toolsets';
 import type { Task } from './tasks';
 
-/** Tools narrow downwards: no agent file and no task can add to what the parent has. */
+/** Returns a new run's tools. No agent file and no task can add to the tools that the parent has. */
 export function narrowTools(
   parent: { depth: number; tools: readonly string[] },
   settings: DelegationSettings,

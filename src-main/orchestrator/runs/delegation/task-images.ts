@@ -9,14 +9,14 @@ import { outputIdOf } from '../../../tools/saved-output';
 import type { Journal } from '../../conversation/journal';
 import type { Task } from './tasks';
 
-/** The paths of the images for one run of a task. */
+/** Returns the paths of the images for one run of a task. */
 export function imagePathsOf({ images = [] }: Task, item: string | null): string[] {
   return item === null ? images : images.map((path) => path.replaceAll('{item}', () => item));
 }
 
 /**
- * The images that tasks name, by path. They are read with the parent's own rights and kept in the log, so that a run
- * sees what its parent meant, whatever becomes of the file.
+ * Saves the images that tasks name, and returns them by path. They are read with the parent's own rights and kept in
+ * the log, so that a run sees what its parent meant, whatever becomes of the file.
  */
 export async function saveTaskImages(
   journal: Journal,

@@ -8,7 +8,7 @@ import { newId } from '../../../storage/ids';
 const MAX_ATTEMPTS = 10;
 const text = z.string().trim().min(1);
 
-/** Strict, so that a misspelt `after` or `sealed` is corrected and not quietly dropped. */
+/** The schema is strict, so that a misspelt `after` or `sealed` is corrected and not silently dropped. */
 const taskSchema = z.strictObject({
   goal: text.describe('What to do, and what to report'),
   context: z.string().optional().describe('All that it needs to know'),
@@ -36,13 +36,13 @@ export type Task = z.infer<typeof taskSchema>;
 
 export const tasksSchema = z.array(taskSchema.overwrite(withoutEmptySchema)).min(1);
 
-/** An empty schema takes any JSON, which only a sealed task can mean. In another it is a field that was merely filled in. */
+/** An empty schema accepts any JSON, which suits only a sealed task. Elsewhere the model merely filled in the field. */
 function withoutEmptySchema(task: Task): Task {
   const isEmpty = Object.keys(task.outputSchema ?? {}).length === 0;
   return isEmpty && !task.sealed ? { ...task, outputSchema: undefined } : task;
 }
 
-/** The runs that a task stands for: one for each attempt or item. */
+/** Returns the runs that a task stands for: one for each attempt or item. */
 export function expand(spec: RunSpec, { forEach, attempts = 1 }: Task): RunSpec[] {
   const label = oneLine(spec.goal, 200);
   if (attempts > 1) {

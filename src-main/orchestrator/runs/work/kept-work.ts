@@ -12,7 +12,7 @@ export const KEPT_IS_GONE = 'The worktree that held its unsaved work is gone. On
 /** A worktree that outlasts its run, because it is the only copy of some of the work. */
 export interface Kept {
   taken: EventOf<'worktree_taken'>;
-  /** With `unsaved` nothing was captured, and recovery tries again. With `too_large` all that fits was. */
+  /** With `unsaved` nothing was captured, so recovery tries again. With `too_large` all that fits was captured. */
   why: 'unsaved' | 'too_large';
 }
 
@@ -41,7 +41,7 @@ export function keptWorktree(journal: Journal, runId: string): Kept | undefined 
   return kept;
 }
 
-/** What the work in a kept worktree is measured against. Whatever has landed of it since is no longer a change. */
+/** Returns the start that a kept worktree's work is measured against. Work that has landed since is not a change. */
 export function startOfKept(journal: Journal, { taken }: Kept): Start {
   const since = journal.eventsOf(taken.runId).filter(({ seq }) => seq > taken.seq);
   const states = since.flatMap((event) => (event.type === 'landing_changed' ? event.landing.state : []));
@@ -55,7 +55,7 @@ function latestLeftovers(journal: Journal, runId: string): EventOf<'leftovers'> 
   return journal.eventsOf(runId).findLast((event) => event.type === 'leftovers');
 }
 
-/** The event that says what a run has left beside its change, unless the log says so already or there is nothing to say. */
+/** Returns the event that says what a run has left apart from its change, unless there is nothing new to say. */
 export function leftoversEvent(journal: Journal, runId: string, leftovers: Leftovers): EventBody[] {
   const last = latestLeftovers(journal, runId);
   const gist = ({ repository, worktree, notes }: Leftovers): string => JSON.stringify([repository, worktree, notes]);
@@ -69,7 +69,7 @@ export function dropKept(journal: Journal, runId: string): void {
   if (id) journal.append({ type: 'leftovers', runId, worktree: { id, state: 'released' }, notes: [] });
 }
 
-/** The run's own `.git`, as it was last saved, unless the user has dropped it since. */
+/** Returns the run's own `.git` as it was last saved, unless the user has dropped it since. */
 export function savedRepository(journal: Journal, runId: string): Leftovers['repository'] {
   return journal
     .eventsOf(runId)
@@ -77,7 +77,7 @@ export function savedRepository(journal: Journal, runId: string): Leftovers['rep
     .findLast(({ repository, isDropped }) => repository ?? isDropped)?.repository;
 }
 
-/** Whether it has work in a stash or on a side branch, which is in no change. */
+/** Whether the run has work in a stash or on a side branch, which is not part of its change. */
 export function hasLeftWork(journal: Journal, runId: string): boolean {
   return latestLeftovers(journal, runId)?.hasLeftWork ?? false;
 }
@@ -91,7 +91,7 @@ export function noteDropped(journal: Journal, run: Run): void {
   journal.append({ type: 'leftovers', runId: run.id, isDropped: true, notes });
 }
 
-/** Whether the user has dropped its work since it last had a worktree. */
+/** Whether the user has dropped the run's work since the run last had a worktree. */
 export function wasJustDropped(journal: Journal, runId: string): boolean {
   const last = journal.eventsOf(runId).findLast(({ type }) => type === 'leftovers' || type === 'worktree_taken');
   return last?.type === 'leftovers' && last.isDropped === true;
@@ -102,8 +102,8 @@ export function isUnreadable(event: LogEvent): boolean {
 }
 
 /**
- * The conversations whose worktrees hold work that is not saved yet, as an empty file for each. Recovery reads these,
- * so that it need not read every conversation's log to learn which worktrees it must not wipe.
+ * Lists the conversations whose worktrees hold unsaved work. Each is marked by an empty file, so that recovery need not
+ * read every conversation's log to learn which worktrees it must not wipe.
  */
 export function unsavedConversations(home: string): string[] {
   return namesIn(join(home, 'unsaved'));

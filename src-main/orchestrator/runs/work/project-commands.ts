@@ -38,7 +38,7 @@ export async function runProjectCommand(
   return { ok: exitCode === 0, exitCode, output, sandboxCauses };
 }
 
-/** Runs the set-up command in the lasting shell, so that what it exports carries over. Where it went to does not. */
+/** Runs the set-up command in the lasting shell, so that its exports carry over. The working folder is then reset. */
 export async function setUp(terminal: Terminal, command: string, signal: AbortSignal): Promise<ProjectCommandResult> {
   const result = await runProjectCommand(terminal, command, signal);
   await runProjectCommand(terminal, changeFolder(await terminal.startFolder()), signal);

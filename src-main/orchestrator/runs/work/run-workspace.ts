@@ -23,11 +23,11 @@ interface Uses {
   project: OpenProject;
   factory: WorkspaceFactory;
   home: string;
-  /** The workspace of a run that is at work. */
+  /** Returns the workspace of a run that is at work. */
   workspaceOf(runId: string | null): RunWorkspace | undefined;
 }
 
-/** Runs take worktrees ahead of need one at a time, or a wide fan-out would all count on the same few checkouts. */
+/** Runs take worktrees early one at a time, or a wide fan-out would all count on the same few ready checkouts. */
 const earlyTakes = new WeakMap<ProjectFolder, LimitFunction>();
 
 /** The one owner of a run's worktree and terminal. Both are made on first use. */
@@ -35,7 +35,7 @@ export class RunWorkspace implements Workspace {
   readonly #uses: Uses;
   readonly #runId: string;
   readonly #signal: AbortSignal;
-  /** Null for a run that reads its parent's folder. */
+  /** This is null for a run that reads its parent's folder. */
   readonly #start: Promise<Start> | null;
   readonly #watchUsersWork: ReturnType<typeof usersWorkWatcher>;
   #opening: Promise<OpenWorkspace> | undefined;
@@ -52,7 +52,7 @@ export class RunWorkspace implements Workspace {
     this.#signal = signal;
   }
 
-  /** Where its worktree is, once it has one. */
+  /** The path of the run's worktree, once it has one. */
   get dir(): string | undefined {
     return this.#opened?.worktree.dir;
   }
@@ -62,7 +62,7 @@ export class RunWorkspace implements Workspace {
     const { journal } = this.#uses;
     if (this.#start) this.#tellWhatIsGone();
     if (!(await this.#start)) return;
-    // Its files must be captured at its end, even if it calls no tool.
+    // A kept worktree's files must be captured when the run ends, even if the run calls no tool.
     if (!this.#closed && keptWorktree(journal, this.#runId)) await this.#open();
     const folder = this.#uses.project.folder();
     const queue = earlyTakes.get(folder) ?? pLimit(1);
@@ -73,7 +73,7 @@ export class RunWorkspace implements Workspace {
     });
   }
 
-  /** The folder that its children start from and land in. */
+  /** Returns the folder that the run's children start from and land in. */
   async folder(): Promise<Folder> {
     if (this.#start) return (await this.#open()).worktree;
     return this.#parent()?.folder() ?? this.#uses.project.folder();
@@ -97,24 +97,24 @@ export class RunWorkspace implements Workspace {
     return (await this.#open()).workspace.capture(written);
   }
 
-  /** A warning for the run, if the command that it has just run took the user's uncommitted work out of its copy. */
+  /** Returns a warning for the run, if its last command took the user's uncommitted work out of its worktree. */
   async warningAfter(command: string): Promise<string | null> {
     const opened = this.#opened;
     return opened ? this.#watchUsersWork(command, { worktree: opened.worktree, start: opened.start }) : null;
   }
 
-  /** Says that its author has finished with a conflict, and so accepts what it left, even if it called no tool. */
+  /** Notes that the run has finished with a conflict, and so accepts the files, even if it called no tool. */
   async acceptMerge(): Promise<void> {
     await this.#open();
     this.#hasFinished = true;
   }
 
-  /** Ends the run's processes before it is disposed of. */
+  /** Ends the run's processes early, before the workspace is disposed of. */
   async endProcesses(): Promise<void> {
     await this.#opened?.terminal[Symbol.asyncDispose]();
   }
 
-  /** Ends the run's processes, saves its changes and gives the folder back. It throws if they cannot all be saved. */
+  /** Ends the run's processes, saves its changes and gives the worktree back. Throws if they cannot all be saved. */
   async [Symbol.asyncDispose](): Promise<void> {
     this.#closed = true;
     await Promise.allSettled([this.#opening]);
@@ -185,7 +185,7 @@ export class RunWorkspace implements Workspace {
     }
   }
 
-  /** The worktree that was kept because its files could not be saved, unless a landing has sent other files back. */
+  /** Reopens the worktree that was kept because it could not be saved, unless a landing has sent other files back. */
   async #reclaim(): Promise<Held | null> {
     const { journal, project } = this.#uses;
     const kept = keptWorktree(journal, this.#runId);
@@ -201,7 +201,7 @@ export class RunWorkspace implements Workspace {
     return null;
   }
 
-  /** A run that has worked before hears of this ahead of its first step, so that it does not count on what is gone. */
+  /** Tells a resumed run what it has lost, ahead of its first step, so that it does not count on what is gone. */
   #tellWhatIsGone(): void {
     const { journal } = this.#uses;
     const { change, evidence } = journal.run(this.#runId);
@@ -235,7 +235,7 @@ export class RunWorkspace implements Workspace {
       journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
   }
 
-  /** What the set-up command writes is not the run's work, so it joins the base. */
+  /** Runs the set-up command. What the command writes is not the run's work, so it is added to the base. */
   async #setUp(opened: OpenWorkspace, start: Start, isKept: boolean): Promise<Start> {
     const { journal, project } = this.#uses;
     const command = project.setupCommand();

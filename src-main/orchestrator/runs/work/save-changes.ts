@@ -18,8 +18,8 @@ interface Uses {
 const DISK_FULL = /ENOSPC|EDQUOT|no space left|not enough space|out of diskspace|quota exceeded/i;
 
 /**
- * Records a worktree's files as the run's change. If they cannot all be saved, the worktree is kept, the run's notes
- * say why, and it returns the reason for which the run has failed.
+ * Saves a worktree's files as the run's change, and returns null. If they cannot all be saved, the worktree is kept,
+ * the run's notes say why, and the reason for the run's failure is returned.
  */
 export async function saveChanges(
   uses: Uses,
@@ -58,7 +58,7 @@ export async function saveChanges(
     try {
       keepUnsaved(uses, runId, { id, dir: worktree.dir }, error);
     } catch (unlogged) {
-      // Recovery captures it when the log can be written again.
+      // Recovery captures the worktree when the log can be written again.
       worktree.leave();
       throw unlogged;
     }
@@ -92,7 +92,7 @@ async function changeEvents(
   const run = journal.run(runId);
   let tree = captured;
   if (start.conflicts.length) {
-    // The change from before the conflict stands until all of it is resolved, so markers can never land.
+    // The change from before the conflict stays in force until every conflict is resolved, so markers can never land.
     const left = await project.unresolved(
       { base: start.base, result: start.tree },
       tree,

@@ -15,11 +15,11 @@ const DELETES = /\b(rm|unlink|del|Remove-Item)\s|\s-delete\b/;
 export interface Held {
   worktree: Worktree;
   start: Start;
-  /** Whether a run that was settling a conflict ended its turn by itself. */
+  /** Whether a run that was settling a conflict finished by itself. */
   hasFinished?: boolean;
 }
 
-/** What is in a run's base and is not the user's: its ancestors' work, and that of the runs that it built on. */
+/** Returns the changes in a run's base that are not the user's: those of its ancestors and of runs it built on. */
 function inheritedBy(journal: Journal, run: Run, { base, builtOn, beforeSetUp }: Start): Question['byAgents'] {
   const given = beforeSetUp ?? base;
   const parents = journal.eventsOf(run.parentId).findLast((event) => event.type === 'worktree_taken')?.start;
@@ -38,7 +38,7 @@ function inheritedBy(journal: Journal, run: Run, { base, builtOn, beforeSetUp }:
   return [...above, { base: given, result: base }];
 }
 
-/** The changes of a run that were sent back to it with a conflict, since its work last landed. */
+/** Returns the changes that were sent back to a run with a conflict, since its work last landed. */
 function conflictedChanges(journal: Journal, runId: string): Change[] {
   const conflicted = new Set<Change>();
   let latest: Change | undefined;
@@ -69,14 +69,14 @@ function questionAbout(journal: Journal, runId: string, start: Start, isResettin
   const changes = conflictedChanges(journal, runId);
   return {
     head: start.head,
-    // Editing what agents have put in the project is ordinary work. Git sweeping it away is as much a loss as with the user's own.
+    // Editing what agents put in the project is ordinary work, but git sweeping it away is a loss like any other.
     byAgents: mayBeReset ? inherited : byAgents,
     mayBeReset,
     settles: changes.length > 0 ? { changes, byAgents } : undefined,
   };
 }
 
-/** The files in which a run's change takes back the user's uncommitted work. If that cannot be told, those in which it may. */
+/** Returns the files in which a change takes back the user's uncommitted work, or may do so if the check fails. */
 export async function takesBackOf(
   journal: Journal,
   runId: string,

@@ -25,7 +25,7 @@ export interface OpenWorkspace extends AsyncDisposable {
 
 type OpenOptions = Pick<CheckoutOptions, 'generated' | 'history' | 'judging'> & { kept?: Worktree };
 
-/** Makes the places in which a conversation's agents and verify commands work. This is where the kind of workspace is chosen. */
+/** Makes the workspaces in which a conversation's agents and verify commands work, and chooses their kind. */
 export class WorkspaceFactory {
   readonly #uses: Uses;
 
@@ -33,7 +33,7 @@ export class WorkspaceFactory {
     this.#uses = uses;
   }
 
-  /** What would confine a subagent's terminal. It throws when a container engine was chosen and cannot be used. */
+  /** Returns what would confine a subagent's terminal. Throws when the chosen container engine cannot be used. */
   isolation(): Promise<Isolation> {
     const { project, terminals } = this.#uses;
     const { backend, network } = project.confinement('subagent');
@@ -52,7 +52,7 @@ export class WorkspaceFactory {
     const { enabled, maxConcurrent } = project.settings().delegation;
     if (!enabled || !project.policy().changesFiles) return;
     if (project.confinement('subagent').backend.kind === 'local') this.isolation().catch(logFault);
-    // Opening a folder makes no copy of it. It only brings up to date the copies that earlier work has left.
+    // Opening a folder makes no new checkout. It only updates the checkouts that earlier work has left.
     if (moment === 'typing' || project.folder().hasWarmWorktree()) void project.folder().warm(maxConcurrent);
   }
 
@@ -82,7 +82,7 @@ export class WorkspaceFactory {
     };
   }
 
-  /** The user's own files, for a subagent that only reads and so has no worktree. */
+  /** Returns the user's own files, for a subagent that only reads and so has no worktree. */
   filesToRead(): FileOperations {
     const { project, home } = this.#uses;
     return projectFiles(project.folder(), { hidden: credentialPaths(home), withholdsSecrets: true });

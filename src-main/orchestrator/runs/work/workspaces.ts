@@ -14,7 +14,7 @@ interface Uses {
   home: string;
 }
 
-/** The workspaces of the runs that are at work, and so the folders in which their children's work lands. */
+/** Holds the workspaces of the runs that are at work. Those are the folders in which their children's work lands. */
 export class Workspaces {
   readonly #byRun = new Map<string | null, RunWorkspace>();
   readonly #uses: Uses;
@@ -44,17 +44,17 @@ export class Workspaces {
     return this.#byRun.get(runId);
   }
 
-  /** The folder that a parent works in. For the main agent, and for a parent that has ended, that is the project's. */
+  /** Returns the folder that a parent works in. For the main agent, and for an ended parent, that is the project's. */
   async folderOf(parentId: string | null): Promise<Folder> {
     return this.#byRun.get(parentId)?.folder() ?? this.#uses.project.folder();
   }
 
-  /** The parent whose worktree a run's work lands in now, or null for the project. */
+  /** Returns the parent whose worktree a run's work lands in now, or null for the project. */
   destinationOf({ parentId }: Run): string | null {
     return this.#byRun.has(parentId) ? parentId : null;
   }
 
-  /** Whether a run's clean work lands with no review. Once its parent has ended, the work is the user's to land. */
+  /** Whether a run's clean work lands with no review. Once the run's parent has ended, only the user lands it. */
   landsByItself({ parentId }: Run): boolean {
     const { project } = this.#uses;
     return parentId === null ? landsWithoutReview(project.policy(), project.isScratch) : this.#byRun.has(parentId);
