@@ -326,7 +326,7 @@ test.skipIf(isWindows)(
     vi.stubEnv('PATH', top);
     await expect(project.snapshot()).rejects.toThrow(/Git was not found.*Install git 2\.38/);
     await project.warm(1);
-    expect([await project.branch(), await project.includeOffers(), await manager.recover()]).toEqual([null, [], []]);
+    expect([await project.branch(), await project.includeOffers(), await manager.recover()]).toEqual(['main', [], []]);
     fs.writeFileSync(join(top, 'git'), '#!/bin/sh\necho git version 2.30.1\n', { mode: 0o755 });
     await expect(project.snapshot()).rejects.toThrow(/2\.30 is too old.*Install git 2\.38/);
     vi.stubEnv('PATH', path);
