@@ -8,6 +8,7 @@ import { FolderLock } from '../folder-lock';
 import { viewGit } from '../git/git-view';
 import { describeRepository } from '../git/left-work';
 import { hasHistory, saveRepository } from '../git/run-repository';
+import { keepStarters } from '../git/starter';
 import { editsOf } from '../git/trees';
 import { takenBack } from '../merging/taken-back';
 import { type GitPath, isUnder, type Layout, located, onDisk, shown, statOf, toBytes } from '../paths';
@@ -48,6 +49,7 @@ export function openWorktree(
   let isKept = lease.isKept;
   let isDisposed = false;
   let isLeft = false;
+  const starters = keepStarters();
 
   const read = async (include: readonly GitPath[], mayLeaveOut = false): Promise<Captured & { tree: Tree }> => {
     const before = known;
@@ -159,6 +161,7 @@ export function openWorktree(
     async [Symbol.asyncDispose]() {
       if (isDisposed) return;
       isDisposed = true;
+      starters[Symbol.dispose]();
       await Promise.allSettled(running);
       if (isLeft) return pool.release(checkout);
       if (!isKept) return pool.giveBack(checkout);

@@ -3,13 +3,14 @@ import { channel } from 'node:diagnostics_channel';
 import { existsSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { PassThrough, type Readable } from 'node:stream';
-import { buffer, text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
 import { logSlow } from '../../common/diagnostics';
 import { paced } from '../../common/pacing';
 import { toText } from '../paths';
+import { runThroughStarter, type Command, type Finished } from './starter';
 
 const OLDEST = { major: 2, minor: 38 };
 const GET_GIT = `Install git ${OLDEST.major}.${OLDEST.minor} or later from https://git-scm.com/downloads, and try again.`;
@@ -71,20 +72,21 @@ export async function requireGit(): Promise<void> {
   checkedPath = path;
 }
 
+let inherited: NodeJS.ProcessEnv = {};
+
+/** Returns the same object until a variable that git depends on changes, so that commands can share their shells. */
 function inheritedEnvironment(): NodeJS.ProcessEnv {
-  return Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || INHERITED.includes(name)),
-  );
+  if (['PATH', 'HOME', 'XDG_CONFIG_HOME', ...INHERITED].some((name) => inherited[name] !== process.env[name])) {
+    const kept = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || INHERITED.includes(name));
+    inherited = Object.fromEntries(kept);
+  }
+  return inherited;
 }
 
-async function run(args: readonly string[], options: GitOptions): Promise<GitResult> {
-  const { cwd, input, signal, read, exitCodes = [0] } = options;
+async function spawnCommand(command: Command, read: GitOptions['read']): Promise<Finished> {
+  const { program, args, cwd, signal } = command;
   signal?.throwIfAborted();
-  const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
-  const env = { ...inheritedEnvironment(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...options.env };
-  const startedAt = performance.now();
-  STARTS.publish(args[0]);
-  const child = spawn('git', [...ALWAYS, ...config, ...args], { cwd, env, signal, windowsHide: true });
+  const child = spawn(program, args, { cwd, env: { ...command.inherited, ...command.env }, signal, windowsHide: true });
   if (child.pid === undefined) {
     const error = await new Promise((resolve) => child.on('error', resolve));
     if (codeOf(error) !== 'ENOENT') throw new ProblemError(`Git could not be started: ${messageOf(error)}`);
@@ -93,7 +95,7 @@ async function run(args: readonly string[], options: GitOptions): Promise<GitRes
   let failure: unknown;
   child.on('error', (error) => (failure ??= error));
   // Git may exit before it has read everything, and its exit code then says why.
-  child.stdin.on('error', () => {}).end(input, 'latin1');
+  child.stdin.on('error', () => {}).end(command.input, 'latin1');
   const [exitCode, stdout, stderr] = await Promise.all([
     new Promise<number | null>((resolve) => child.on('close', resolve)),
     // Node discards the output of a child that exits before anything has begun to read it.
@@ -102,22 +104,34 @@ async function run(args: readonly string[], options: GitOptions): Promise<GitRes
       child.stdout.destroy();
       child.kill();
     }),
-    text(child.stderr),
+    buffer(child.stderr),
   ]);
-  logSlow(`git ${args[0]}`, performance.now() - startedAt);
   signal?.throwIfAborted();
   if (failure) throw failure;
-  if (exitCode === null || !exitCodes.includes(exitCode)) throw new GitError(args, exitCode, stderr);
-  return { exitCode, stdout: stdout?.toString('latin1') ?? '', stderr };
+  return { exitCode, stdout: stdout ?? Buffer.alloc(0), stderr };
 }
 
 /**
- * The one way in which git is started. It is not built on simple-git, which holds all of a command's output in memory,
+ * Runs every git command of Muster's. It is not built on simple-git, which holds all of a command's output in memory,
  * however large the files of a landing are, and waits 50 ms after each command that prints nothing.
  */
 export function git(args: readonly string[], options: GitOptions): Promise<GitResult> {
-  // Starting a process blocks for some milliseconds, and a machine with many processors starts many at once.
-  return processes(() => paced(() => run(args, options)));
+  const { cwd, input, signal, read, exitCodes = [0] } = options;
+  const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+  const env = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...options.env };
+  const line = [...ALWAYS, ...config, ...args];
+  return processes(async () => {
+    signal?.throwIfAborted();
+    const command = { program: 'git', args: line, inherited: inheritedEnvironment(), env, cwd, input, signal };
+    const startedAt = performance.now();
+    STARTS.publish(args[0]);
+    const finished = read ? null : await runThroughStarter(command);
+    const { exitCode, stdout, stderr } = finished ?? (await paced(() => spawnCommand(command, read)));
+    logSlow(`git ${args[0]}`, performance.now() - startedAt);
+    signal?.throwIfAborted();
+    if (exitCode === null || !exitCodes.includes(exitCode)) throw new GitError(args, exitCode, stderr.toString());
+    return { exitCode, stdout: stdout.toString('latin1'), stderr: stderr.toString() };
+  });
 }
 
 export function gone(dir: string): ProblemError {
