@@ -51,13 +51,19 @@ export function openWorktree(
   let isLeft = false;
   const starters = keepStarters();
 
-  const read = async (include: readonly GitPath[], mayLeaveOut = false): Promise<Captured & { tree: Tree }> => {
+  /** These files were captured without being indexed. They stay part of the work, even if the run then ignores them. */
+  const unindexed: GitPath[] = [];
+
+  /** Only a capture may skip the index, or leave out what is too large. */
+  const read = async (include: readonly GitPath[], isCapture = false): Promise<Captured & { tree: Tree }> => {
     const before = known;
     known = undefined;
     rmSync(`${checkout.index}.lock`, { force: true });
-    const found = await captureFiles({ store, checkout, original }, users, include, { mayLeaveOut });
+    const options = { indexedTree: isCapture ? before : undefined, mayLeaveOut: isCapture };
+    const found = await captureFiles({ store, checkout, original }, users, [...include, ...unindexed], options);
+    unindexed.push(...(found.small?.added ?? []));
     known = before && !found.wasUpdated ? before : await store.writeTree(checkout);
-    return { ...found, tree: known };
+    return { ...found, tree: found.small?.tree ?? known };
   };
   // One process holds a worktree, so its locks need no files.
   const locks = { queue: new FolderLock(), files: new FolderLock() };

@@ -3,10 +3,12 @@ import { isDraft } from '../../common/drafts';
 import { openUp } from '../files';
 import { indexInfo } from '../git/trees';
 import { isContent, isUnder, onDisk, parentsOf, prober, type GitPath } from '../paths';
+import type { Tree } from '../worktrees';
 import { beyondLimits } from './fitting';
 import { byOwnRules, ignoredWork, type CaptureSource } from './ignored-work';
 import { isReadable, renamedInCase, scan, updateIndex, type Scan } from './indexing';
 import { LIMITS, tooLarge } from './size-limits';
+import { withSmallChange } from './small-change';
 
 const PLACEHOLDER = '.muster-placeholder';
 
@@ -55,6 +57,8 @@ async function without(root: string, ignored: readonly GitPath[], known: Readonl
 export interface Captured {
   /** Whether the index has changed. */
   wasUpdated: boolean;
+  /** The tree and its new files, if the change was small enough to leave the index as it is. */
+  small?: { tree: Tree; added: GitPath[] };
   ignored: GitPath[];
   /** What was to be included, and is the user's. */
   refused: GitPath[];
@@ -64,14 +68,14 @@ export interface Captured {
 }
 
 /**
- * Brings a worktree's index up to date. What is in the index stays there even if it is ignored, so a file that was
- * checked out or once included is never taken for deleted.
+ * Brings a worktree's index up to date, unless `indexedTree` says what it holds and the change is small. A file in the
+ * index stays there even if it is ignored, so one that was checked out or once included is never taken for deleted.
  */
 export async function captureFiles(
   source: CaptureSource,
   users: UsersFiles,
   include: readonly GitPath[],
-  { mayLeaveOut }: { mayLeaveOut: boolean },
+  { indexedTree, mayLeaveOut }: { indexedTree: Tree | undefined; mayLeaveOut: boolean },
 ): Promise<Captured> {
   const { store, checkout } = source;
   let found = await scanThroughRepositories(source, users);
@@ -97,6 +101,11 @@ export async function captureFiles(
   const taken = included.filter((path) => isContent(probe(path)));
   const ignored = await without(checkout.root, own, new Set(taken));
   const result = { ignored, refused, isCaptured };
+  // An ignored file must go into the index, because after a crash only the index tells that the file is part of the work.
+  const isPlain = drop.length === 0 && new Set(taken).isSubsetOf(new Set(untracked));
+  const tree =
+    indexedTree && isPlain && (await withSmallChange(store, checkout.root, indexedTree, [...changed, ...untracked]));
+  if (tree) return { ...result, wasUpdated: false, small: { tree, added: untracked }, leftOut: [] };
 
   const update = (paths: ReadonlySet<GitPath>): Promise<boolean> =>
     updateIndex(store, checkout, { refresh: paths, drop, indexed, isTracked: (path) => indexed.has(path) });

@@ -1,9 +1,13 @@
+import { hash } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { deflate } from 'node:zlib';
 import pLimit from 'p-limit';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { batched } from '../../common/batched';
+import { writeWhole } from '../../common/write-whole';
 import { waitForLock } from '../../storage/file-lock';
 import { namesIn, randomName, removeAll } from '../files';
 import { git, GitError, NO_USER_CONFIG, requireGit, type GitOptions, type GitResult } from '../git/git';
@@ -176,9 +180,13 @@ export class Store {
     return this.pin((await this.git(['write-tree'], { on })).stdout.trim());
   }
 
-  async writeObject(type: 'blob' | 'commit', content: Buffer): Promise<string> {
-    const input = content.toString('latin1');
-    return (await this.git(['hash-object', '-w', '-t', type, '--stdin'], { input })).stdout.trim();
+  /** Writes an object's file as git would, so that `withSmallChange` needs no process. */
+  async writeObject(type: 'blob' | 'tree' | 'commit', content: Buffer): Promise<string> {
+    const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
+    const id = hash('sha1', object);
+    const file = join(this.dir, 'objects', id.slice(0, 2), id.slice(2));
+    if (!existsSync(file)) writeWhole(file, await promisify(deflate)(object), { fsync: false });
+    return id;
   }
 
   async temporaryFolder(): Promise<{ path: string } & AsyncDisposable> {

@@ -16,15 +16,15 @@ const job: Job = JSON.parse(process.argv[2]!);
 
 // Every step of a landing that outlasts the process is a rename: of its record, or of a file.
 let renames = 0;
-function beforeRename() {
-  if (++renames !== job.atRename) return;
+function beforeRename(to: fs.PathLike) {
+  if (String(to).includes('objects') || ++renames !== job.atRename) return;
   if (job.instead === 'fail') throw new Error('ENOSPC: no space left on device');
   if (job.instead) fs.writeFileSync(...job.instead.write);
   else process.kill(process.pid, 'SIGKILL');
 }
 const [renameSync, rename] = [fs.renameSync, fs.promises.rename];
-fs.renameSync = (from, to) => (beforeRename(), renameSync(from, to));
-fs.promises.rename = async (from, to) => (beforeRename(), rename(from, to));
+fs.renameSync = (from, to) => (beforeRename(to), renameSync(from, to));
+fs.promises.rename = async (from, to) => (beforeRename(to), rename(from, to));
 syncBuiltinESMExports();
 
 // The library behind atomic writes takes hold of the file functions as it loads.
