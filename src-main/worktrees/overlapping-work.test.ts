@@ -44,7 +44,8 @@ test('an edit that is made while landings wait is neither overwritten nor left o
 
 test('of changes that are listed together, one that is lost fails alone', async () => {
   const { project } = opened({ 'a.txt': 'a\n' });
-  const odd = isWindows ? 'odd' : ':odd\tname\n';
+  // This name looks like the heading of git's next answer.
+  const odd = isWindows ? 'odd' : `${'a'.repeat(40)} ${'b'.repeat(40)}\nname`;
   const changes = [await work(project, { [odd]: '1\n2\n' }), await work(project, { 'a.txt': null, z: '\0' })];
   const lost = { base: changes[0]!.base, result: 'f'.repeat(40) };
   const listed = await Promise.allSettled([changes[0]!, lost, changes[1]!].map((each) => project.files(each)));

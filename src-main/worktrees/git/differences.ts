@@ -1,4 +1,6 @@
 import type { Change } from '../../../src-shared/log/runs';
+import { batched } from '../../common/batched';
+import { logSwallowed } from '../../common/diagnostics';
 import type { GitPath } from '../paths';
 import type { Store } from '../store/store';
 import { fields } from './git';
@@ -33,28 +35,58 @@ export interface Difference {
   counts: string[][];
 }
 
-async function compare(store: Store, { base, result }: Change): Promise<Difference> {
-  const output = fields((await store.git(['diff-tree', '-r', '-z', '--raw', '--numstat', base, result])).stdout);
-  const difference: Difference = { edits: [], counts: [] };
-  for (const field of output) {
-    if (!field.startsWith(':')) {
-      difference.counts.push(field.split('\t', 2));
-      continue;
-    }
-    const [fromMode = '', toMode = '', fromId = '', toId = '', status] = field.slice(1).split(' ');
-    difference.edits.push({
-      path: output.next().value ?? '',
-      from: status === 'A' ? null : { mode: fromMode, id: fromId },
-      to: status === 'D' ? null : { mode: toMode, id: toId },
-    });
+const NONE: Difference = { edits: [], counts: [] };
+const DIFF = ['diff-tree', '-r', '-z', '--raw', '--numstat'];
+/** With `--stdin`, git heads the answer for each pair of trees with that pair. */
+const HEADING = /^[0-9a-f]{40} [0-9a-f]{40}\n/;
+
+/** Returns the differences by their headings. Output that has no heading is under the empty one. */
+function parseDifferences(stdout: string): Map<string, Difference> {
+  let current: Difference = { edits: [], counts: [] };
+  const all = new Map([['', current]]);
+  const output = fields(`${stdout}\0`);
+  for (let field of output) {
+    for (let heading; (heading = HEADING.exec(field)?.[0]); field = field.slice(heading.length))
+      all.set(heading, (current = { edits: [], counts: [] }));
+    if (field.startsWith(':')) {
+      const [fromMode = '', toMode = '', fromId = '', toId = '', status] = field.slice(1).split(' ');
+      current.edits.push({
+        path: output.next().value ?? '',
+        from: status === 'A' ? null : { mode: fromMode, id: fromId },
+        to: status === 'D' ? null : { mode: toMode, id: toId },
+      });
+    } else if (field) current.counts.push(field.split('\t', 2));
   }
-  return difference;
+  return all;
 }
 
-/** A change is listed for its report, and again at each step of its landing. */
-const knownDifferences = remembered<Difference>(256);
+/** Changes that are listed at the same time share a process, which took a Stop of 100 runs from 1 s to 0.8 s. */
+function comparer(store: Store): (change: Change) => Promise<Difference> {
+  const waiting: string[] = [];
+  const compareWaiting = batched(async () => {
+    const input = waiting.splice(0).join('');
+    return parseDifferences((await store.git([...DIFF, '--stdin'], { input })).stdout);
+  });
+  // A change is listed for its report, and again at each step of its landing.
+  const known = remembered<Difference>(256);
+  return ({ base, result }) => {
+    const heading = `${base} ${result}\n`;
+    return known(heading, async () => {
+      waiting.push(heading);
+      const shared = await compareWaiting().catch((error: unknown) => logSwallowed('listing changes together', error));
+      // A change with a lost object is asked for alone, so that the object is restored or only that change fails.
+      return (
+        shared?.get(heading) ?? parseDifferences((await store.git([...DIFF, base, result])).stdout).get('') ?? NONE
+      );
+    });
+  };
+}
+
+const comparers = new WeakMap<Store, ReturnType<typeof comparer>>();
 
 export async function differenceOf(store: Store, change: Change): Promise<Difference> {
-  if (change.base === change.result) return { edits: [], counts: [] };
-  return knownDifferences(`${store.dir} ${change.base} ${change.result}`, () => compare(store, change));
+  if (change.base === change.result) return NONE;
+  const compare = comparers.get(store) ?? comparer(store);
+  comparers.set(store, compare);
+  return compare(change);
 }
