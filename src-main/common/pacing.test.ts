@@ -30,6 +30,12 @@ test('callers who come together share the budget, in order', async () => {
   expect(log.join('')).toBe('ab|cd|e');
 });
 
+test('steps that work later are let through by their estimates', async () => {
+  const { log } = slowSteps();
+  await Promise.all(['a', 'b', 'c'].map((name) => paced(() => Promise.resolve().then(() => log.push(name)), 5)));
+  expect(log.join('')).toBe('ab|c');
+});
+
 test("a step's result or failure goes to its own caller", async () => {
   const failing = paced(() => JSON.parse('{'));
   await expect(paced(() => 7)).resolves.toBe(7);

@@ -8,9 +8,11 @@ let slice: { endsAt: number; yielded: Promise<void> } | undefined;
 /**
  * Runs one blocking step of many, such as the `lstat` of one of a project's files. All callers share a budget of a few
  * milliseconds. Once that is spent, the step waits for the event loop, so that the window stays responsive.
+ * A step that does its work after an `await` cannot be timed, so its caller gives `laterMs` as an estimate.
  */
-export async function paced<T>(step: () => T | Promise<T>): Promise<T> {
-  while (slice && performance.now() > slice.endsAt) await slice.yielded;
+export async function paced<T>(step: () => T | Promise<T>, laterMs = 0): Promise<T> {
+  while (slice && performance.now() >= slice.endsAt) await slice.yielded;
   slice ??= { endsAt: performance.now() + SLICE_MS, yielded: yieldToEventLoop().then(() => (slice = undefined)) };
+  slice.endsAt -= laterMs;
   return step();
 }

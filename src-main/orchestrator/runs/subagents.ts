@@ -2,6 +2,7 @@ import type { Start } from '../../../src-shared/log/events';
 import { isGivenUp, type Run } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
+import { paced } from '../../common/pacing';
 import { hasUnread, lastText } from '../../loop/history';
 import { Ending } from '../../loop/run';
 import type { Journal } from '../conversation/journal';
@@ -56,6 +57,8 @@ export class Subagents {
         requireDependencies(journal, before);
       }
       await permit.take();
+      // Runs start one at a time, so that the first sends its request before the others are made ready.
+      await paced(() => signal.throwIfAborted(), 10);
       const isolation = before.tools.includes('terminal') ? await factory.isolation() : null;
       signal.throwIfAborted();
       const model = modelChoice.toStartOn(before);

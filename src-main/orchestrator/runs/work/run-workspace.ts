@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Start } from '../../../../src-shared/log/events';
 import { cutMiddle, listSome } from '../../../../src-shared/text';
+import { paced } from '../../../common/pacing';
 import { Ending } from '../../../loop/run';
 import type { Program } from '../../../terminals/program';
 import type { PipedProcess, Terminal } from '../../../terminals/terminal';
@@ -120,7 +121,8 @@ export class RunWorkspace implements Workspace {
     await Promise.allSettled([this.#opening]);
     if (!this.#opened) return;
     await using opened = this.#opened;
-    await opened.terminal[Symbol.asyncDispose]();
+    // Stop closes every run at once, and ending a hundred shells together would hold up the window.
+    await paced(() => opened.terminal[Symbol.asyncDispose](), 2);
     const held = { worktree: opened.worktree, start: opened.start, hasFinished: this.#hasFinished };
     const failure = await saveChanges(this.#uses, this.#runId, held, opened.workspace);
     if (failure) throw new Ending('failed', failure);
