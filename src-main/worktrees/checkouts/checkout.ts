@@ -11,7 +11,7 @@ import { IGNORED_KINDS } from '../snapshots/ignored-kinds';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
-import { wipe } from './wipe';
+import { wipe, type CleanFolders } from './wipe';
 
 const leaseSchema = z.object({
   id: z.string(),
@@ -55,6 +55,7 @@ export class Checkout {
   readonly alignedStamp: string;
   readonly #store: Store;
   readonly #state: string;
+  readonly #clean: CleanFolders = new Map();
   #lock: Disposable | null = null;
   /** The tree that this process last filled it with. */
   filledWith: Tree | undefined;
@@ -131,7 +132,7 @@ export class Checkout {
     dropPending(this.#store.home, this.root);
     rmSync(`${this.index}.lock`, { force: true });
     // Each lease begins by writing the file of excludes, so without one no run has been here.
-    await wipe(this.#store, this, statOf(this.excludes)?.mtime ?? new Date());
+    await wipe(this, statOf(this.excludes)?.mtime ?? new Date(), this.#clean);
     rmSync(this.excludes, { force: true });
   }
 
