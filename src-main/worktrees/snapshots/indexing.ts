@@ -10,7 +10,7 @@ import type { Store, Tracked } from '../store/store';
 import { LIMITS, tooLarge } from './size-limits';
 
 /** From this many files on, one pack is quicker to write and to check out than an object file each. */
-const PACK_FROM = 500;
+export const PACK_FROM = 500;
 /** Git's search for duplicates within a pack that it is writing takes quadratic time. */
 const BATCH = 10_000;
 /** A file that was written this recently may be written again while git reads it. */

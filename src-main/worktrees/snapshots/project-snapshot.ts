@@ -5,9 +5,10 @@ import { gone } from '../git/git';
 import { isTooBroad } from '../layout';
 import { respell } from '../letter-case';
 import { isUnder, stampOf, statOf, type GitPath, type Layout } from '../paths';
+import { packFolder } from '../store/object-files';
 import type { Store, Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
-import { dropIfDamaged, scan, updateIndex } from './indexing';
+import { dropIfDamaged, PACK_FROM, scan, updateIndex } from './indexing';
 import { listProject } from './listing';
 import { notePaths, noteTaker } from './note-taking';
 import { tooWide } from './size-limits';
@@ -21,6 +22,12 @@ export async function requireCopyable(store: Store, { root, dir }: Layout): Prom
   if (isTooBroad(root))
     throw await tooWide(root, `${root} is, or holds, a whole home folder or drive, which is never copied.`);
   if (root === store.home.dir) throw new ProblemError(`${root} is Muster's own folder. Open another one.`, 'folder');
+}
+
+/** Every checkout reads the tree of every folder, which is quicker from a pack than from a file each. */
+async function packTrees(store: Store, on: Tracked): Promise<void> {
+  const options = ['-q', '--indexed-objects', '--incremental', '--non-empty', '--window=0'];
+  await store.git(['pack-objects', ...options, join(packFolder(store.dir), 'pack')], { on });
 }
 
 /** Returns the function that snapshots a project. Its caller holds the folder's `files` lock. */
@@ -58,6 +65,7 @@ export function projectSnapshotter(store: Store, layout: Layout): (include: read
       signal: store.home.closing.signal,
     });
     const tree = known && !wasUpdated ? known : await store.writeTree(on);
+    if (wasUpdated && refresh.length >= PACK_FROM) await packTrees(store, on);
     await takeNotes(begunAt);
     last = { tree, stamp: stampOf(statOf(on.index)) };
     return tree;
