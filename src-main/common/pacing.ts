@@ -10,7 +10,7 @@ let slice: { endsAt: number; yielded: Promise<void> } | undefined;
  * milliseconds. Once that is spent, the step waits for the event loop, so that the window stays responsive.
  * A step that does its work after an `await` cannot be timed, so its caller gives `laterMs` as an estimate.
  */
-export async function paced<T>(step: () => T | Promise<T>, laterMs = 0): Promise<T> {
+export async function paced<T>(step: () => T | PromiseLike<T>, laterMs = 0): Promise<T> {
   while (slice && performance.now() >= slice.endsAt) await slice.yielded;
   slice ??= { endsAt: performance.now() + SLICE_MS, yielded: yieldToEventLoop().then(() => (slice = undefined)) };
   slice.endsAt -= laterMs;

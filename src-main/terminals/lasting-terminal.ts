@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome } from '../../src-shared/text';
+import { paced } from '../common/pacing';
 import { awakeTimeout, untilAwake } from '../common/suspension';
 import type { Launcher, LaunchRequest, ShellContext } from './launcher';
 import { startPiped } from './piped-process';
@@ -90,7 +91,8 @@ export class LastingTerminal implements Terminal {
   async #spawn(program: Program): Promise<PipedProcess> {
     if (this.#closed) throw new ProblemError(`${program.file} was not started, because its terminal is closed.`);
     const launcher = await this.#group.launcher();
-    const context = await this.#group.context(this.#cwd);
+    // Preparing a sandbox blocks for some milliseconds, and a hundred runs may start their shells together.
+    const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
     await launcher.prepare?.(context, { needsNetwork: true });
     const files = this.#group.newFiles(context.folder);
     return startPiped(await launcher.launch({ ...context, files, mark: newMark(), program }), program.file);
@@ -105,7 +107,8 @@ export class LastingTerminal implements Terminal {
 
     const launcher = await Promise.race([this.#group.launcher(), stop.promise]);
     if (!launcher || stop.aborted) return result;
-    const context = await this.#group.context(this.#cwd);
+    // Preparing a sandbox blocks for some milliseconds, and a hundred runs may start their shells together.
+    const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
     await launcher.prepare?.(context, { needsNetwork: !isPlainlyOffline(command) });
     const unfit = this.#shell?.unfit();
     if (unfit) {

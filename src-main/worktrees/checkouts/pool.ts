@@ -61,7 +61,7 @@ export class Pool implements AsyncDisposable {
   /** A locked folder that holds the tree, and nothing else. */
   async take(tree: Tree, signal?: AbortSignal): Promise<Checkout> {
     this.#sample = tree;
-    const used = await paced(() => this.#takeUsed());
+    const used = await paced(() => this.#takeUsed(), 5);
     const checkout = used ?? this.#create();
     try {
       await checkout.fill(tree, signal);

@@ -2,8 +2,7 @@ import { hash } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { deflate } from 'node:zlib';
+import { deflateSync } from 'node:zlib';
 import pLimit from 'p-limit';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { batched } from '../../common/batched';
@@ -185,7 +184,7 @@ export class Store {
     const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
     const id = hash('sha1', object);
     const file = join(this.dir, 'objects', id.slice(0, 2), id.slice(2));
-    if (!existsSync(file)) writeWhole(file, await promisify(deflate)(object), { fsync: false });
+    if (!existsSync(file)) writeWhole(file, deflateSync(object, { level: 1 }), { fsync: false });
     return id;
   }
 

@@ -122,7 +122,7 @@ export class RunWorkspace implements Workspace {
     if (!this.#opened) return;
     await using opened = this.#opened;
     // Stop closes every run at once, and ending a hundred shells together would hold up the window.
-    await paced(() => opened.terminal[Symbol.asyncDispose](), 2);
+    await paced(() => opened.terminal[Symbol.asyncDispose](), 1);
     const held = { worktree: opened.worktree, start: opened.start, hasFinished: this.#hasFinished };
     const failure = await saveChanges(this.#uses, this.#runId, held, opened.workspace);
     if (failure) throw new Ending('failed', failure);
