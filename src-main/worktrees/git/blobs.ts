@@ -1,8 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { ProblemError } from '../../../src-shared/problem';
+import { inflateSync } from 'node:zlib';
+import { codeOf, ProblemError } from '../../../src-shared/problem';
+import { statOf } from '../paths';
 import { LostObjects, type Store } from '../store/store';
 
-export type Parts = AsyncIterable<Buffer>;
+/** A landing within these limits is read without starting git. */
+const SMALL = { count: 32, packedBytes: 64 * 1024 };
+
+export type Parts = AsyncIterable<Buffer> | Buffer[];
+
+/** Reads a blob that has a small file of its own, as one that was just captured has. */
+function readLoose(store: Store, id: string): Buffer | null {
+  const file = join(store.dir, 'objects', id.slice(0, 2), id.slice(2));
+  if ((statOf(file)?.size ?? Infinity) > SMALL.packedBytes) return null;
+  try {
+    const object = inflateSync(readFileSync(file));
+    return object.subarray(object.indexOf(0) + 1);
+  } catch (error) {
+    // The blob has just been packed, or it is damaged. Asking git deals with both.
+    if (/^(ENOENT|Z_)/.test(codeOf(error) ?? '')) return null;
+    throw error;
+  }
+}
 
 /** Splits the output of `cat-file --batch` into blobs, without holding a whole one in memory. Null is a lost one. */
 function blobReader(output: Readable): () => Promise<Parts | null> {
@@ -41,6 +62,12 @@ export async function streamBlobs<T extends { id: string }>(
   wanted: readonly T[],
   take: (item: T, parts: Parts) => Promise<void>,
 ): Promise<void> {
+  const packed: T[] = [];
+  for (const item of wanted) {
+    const content = wanted.length <= SMALL.count ? readLoose(store, item.id) : null;
+    if (content) await take(item, [content]);
+    else packed.push(item);
+  }
   /** Returns those that are lost. */
   const stream = async (items: readonly T[]): Promise<T[]> => {
     const lost: T[] = [];
@@ -56,7 +83,7 @@ export async function streamBlobs<T extends { id: string }>(
       await store.git(['cat-file', '--batch'], { input: items.map(({ id }) => `${id}\n`).join(''), read });
     return lost;
   };
-  const lost = await stream(wanted);
+  const lost = await stream(packed);
   if (lost.length > 0) await store.mend({ ids: lost.map(({ id }) => id), folders: [] });
   const [gone] = await stream(lost);
   if (gone) throw new LostObjects(store, `the file ${gone.id} is missing`);

@@ -1,7 +1,7 @@
-import { mkdirSync, utimesSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { paced } from '../../common/pacing';
 import { namesIn, readIfThere } from '../files';
 import { isRepository } from '../layout';
 import { statOf, toBytes, toText } from '../paths';
@@ -149,7 +149,7 @@ export async function writeRepository(
   for (const name of ['objects/info', 'refs', 'info']) mkdirSync(join(gitDir, name), { recursive: true });
   for (const [name, given] of copy.files) {
     const content = name === 'config' && filters ? Buffer.concat([given, copy.filters]) : given;
-    await writeFile(join(gitDir, name), content);
+    await paced(() => writeFileSync(join(gitDir, name), content));
   }
   // Git trusts an entry only if it is older than the index, so a newer copy would hide a recent edit.
   if (copy.indexTime && copy.files.has('index')) utimesSync(join(gitDir, 'index'), copy.indexTime, copy.indexTime);
