@@ -24,7 +24,10 @@ export async function requireCopyable(store: Store, { root, dir }: Layout): Prom
   if (root === store.home.dir) throw new ProblemError(`${root} is Muster's own folder. Open another one.`, 'folder');
 }
 
-/** Every checkout reads the tree of every folder, which is quicker from a pack than from a file each. */
+/**
+ * Every checkout reads the tree of every folder, which is quicker from a pack than from a file each. This was measured
+ * only together with the pool's second fill: 20 runs on 10,000 files went from 10.5 s to 4.3 s.
+ */
 async function packTrees(store: Store, on: Tracked): Promise<void> {
   const options = ['-q', '--indexed-objects', '--incremental', '--non-empty', '--window=0'];
   await store.git(['pack-objects', ...options, join(packFolder(store.dir), 'pack')], { on });
