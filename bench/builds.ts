@@ -26,7 +26,7 @@ async function timeCheckout(user: User, price: number): Promise<number> {
   return seconds;
 }
 
-/** The seconds from the reply that delegates to the request that holds the report. */
+/** Returns the seconds from the reply that delegates to the request that holds the report. */
 async function timeSubagent(app: App, user: User, price: number): Promise<number> {
   const edit = user.recipe.source('apple', price);
   const steps = [call('write_file', edit), shell(user.recipe.test), 'Changed it.'];

@@ -2,7 +2,7 @@ export interface Figure {
   name: string;
   value: number;
   unit: 's' | 'ms' | '×' | 'KB' | 'MiB' | '';
-  /** The most that it may be. */
+  /** The highest value that meets the target. */
   target?: number;
   /** The single measurements, where `value` stands for several. */
   samples?: number[];

@@ -41,7 +41,7 @@ export async function moreFiles(): Promise<Figure[]> {
   return growth((size) => `${size} files`, 10_000, seconds, 's');
 }
 
-/** From Enter until the answer is on screen. The model must have been sent all `messages` and the new one. */
+/** Times a turn from Enter until the answer is on screen, and checks that the model was sent every message. */
 async function timeTurn(app: App, messages: number): Promise<number> {
   const answer = `Answer ${randomUUID()}.`;
   app.server.script = () => answer;

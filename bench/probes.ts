@@ -46,7 +46,7 @@ function readProc(pid: string, name: string): string {
   }
 }
 
-/** The app's process and all below it: the window, sandboxes, shells and git. Linux only. */
+/** Lists the app's process and all below it: the window, sandboxes, shells and git. It works only on Linux. */
 function processesOf(app: App): { pid: string; name: string; ticks: number }[] {
   const all = readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
@@ -60,12 +60,12 @@ function processesOf(app: App): { pid: string; name: string; ticks: number }[] {
   return found;
 }
 
-/** With that of the children that have ended. The kernel counts in hundredths of a second. */
+/** Returns the app's processor time, with that of its ended children. The kernel counts in hundredths of a second. */
 export function cpuSeconds(app: App): number {
   return processesOf(app).reduce((sum, { ticks }) => sum + ticks, 0) / 100;
 }
 
-/** The proportional set size, in which a page that processes share counts once. */
+/** Returns the app's proportional set size, in which a page that processes share counts once. */
 export function memoryMiB(app: App): number {
   const kibOf = (pid: string): number => Number(/^Pss: +(\d+)/m.exec(readProc(pid, 'smaps_rollup'))?.[1] ?? 0);
   return processesOf(app).reduce((sum, { pid }) => sum + kibOf(pid), 0) / 1024;

@@ -8,10 +8,10 @@ import type { LogEvent } from '../src-shared/log/events.ts';
 import { cpuSeconds } from './probes.ts';
 import { sourceFiles } from './project.ts';
 
-/** So that no history is compacted, and every report is sent. */
+/** The context is large enough that no history is compacted, and every report is sent. */
 const ROOMY = { contextWindow: 1_000_000 };
 export const PATIENCE_MS = 600_000;
-/** Longer than the pause that the pool makes before its second look at new folders. */
+/** This is longer than the pool's pause before it fills new checkouts a second time. */
 const QUIET_MS = 2500;
 
 /** The app on a new home and a packed repository, not yet started. Work lands by itself, and subagents are sandboxed. */

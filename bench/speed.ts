@@ -12,7 +12,7 @@ const LARGE_PROJECT = 10_000;
 /** Half of the 15.1 s that Claude Code took. */
 const WIDE_SECONDS = 7.55;
 
-/** The first fan-out in a new home, sent as soon as the window takes it: no snapshot and no worktree is ready. */
+/** Times the first fan-out in a new home. It is sent at once, so no snapshot and no checkout is ready. */
 async function timeCold(app: App, count: number, pool: number): Promise<number> {
   await app.start();
   const { seconds } = await timeFanOut(app, count);

@@ -48,7 +48,7 @@ export async function writeHistories(app: App, lengths: number[]): Promise<void>
   database.exec('COMMIT');
 }
 
-/** The milliseconds from a click on its row to the frame that shows its last message. */
+/** Returns the milliseconds from a click on a conversation's row to the frame that shows its last message. */
 export function timeOpening(app: App, messages: number): Promise<number> {
   return app.button(titleOf(messages)).evaluate(
     (row: HTMLElement, words) =>

@@ -41,7 +41,7 @@ export function namesIn(dir: string): string[] {
   }
 }
 
-/** What a folder holds. Undefined if it cannot be read, or has just gone. */
+/** Lists a folder. Returns undefined if the folder cannot be read, or has just gone. */
 export function childrenOf(root: string, folder: GitPath): Dirent[] | undefined {
   try {
     return readdirSync(onDisk(root, folder), { encoding: 'latin1', withFileTypes: true });

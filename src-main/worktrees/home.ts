@@ -9,13 +9,13 @@ import { FolderLock } from './folder-lock';
 import { keyOf, toBytes, type GitPath } from './paths';
 
 export interface FolderLocks {
-  /** Held for a whole landing, its check included. */
+  /** This lock is held for a whole landing, its check included. */
   readonly queue: FolderLock;
-  /** Held while the files are read or written, so that no snapshot sees half a landing. */
+  /** This lock is held while the files are read or written, so that no snapshot sees half a landing. */
   readonly files: FolderLock;
 }
 
-/** This layer's part of the app's home, and this process's standing in it. */
+/** The stores and worktrees in Muster's home, and the lock by which other processes see that this one is alive. */
 export class Home implements Disposable {
   readonly dir: string;
   readonly stores: string;
@@ -59,7 +59,7 @@ export class Home implements Disposable {
     return join(this.#locks, name);
   }
 
-  /** Two projects in one repository share a root, and so these locks. */
+  /** Returns a root's locks. Two projects in one repository share a root, and so share these locks. */
   locksOf(root: string): FolderLocks {
     const key = keyOf(root);
     const locks = this.#folders.get(key) ?? {

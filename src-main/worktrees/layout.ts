@@ -36,17 +36,17 @@ export async function findRoot(home: Home, dir: string): Promise<string> {
   return exitCode === 0 ? dir : top;
 }
 
-/** Earlier releases read only the plain file, in which a top folder's prefix looks like one that was lost. */
+/** The prefix is stored twice. Earlier releases read only the plain file, where an empty prefix looks like a lost one. */
 function prefixFiles(store: Store): { plain: string; marked: string } {
   return { plain: join(store.dir, 'prefix'), marked: join(store.dir, 'place') };
 }
 
-/** The folder's place in its repository as it is now. */
+/** Returns the way from the top of the folder's repository to the folder, as it is today. */
 async function presentPrefix(store: Store, dir: string): Promise<string> {
   return within(await findRoot(store.home, dir), dir) ?? '';
 }
 
-/** Null for a store that has none yet. One that a loss of power has spoiled is worked out again. */
+/** Returns the store's prefix, or null if it has none yet. A prefix that a loss of power spoiled is worked out again. */
 export async function recordedPrefix(store: Store, dir: string): Promise<string | null> {
   const files = prefixFiles(store);
   const [plain, marked] = await Promise.all(
@@ -76,7 +76,7 @@ export function layoutAt(dir: string, prefix: string): Layout {
   return { dir, prefix, root: resolve(dir, prefix.replaceAll(/[^/]+/g, '..')) };
 }
 
-/** Decided once for each store: the paths in all its trees start from the same root, whatever `git init` does later. */
+/** A store's layout is decided once, so that all its trees start from the same root, whatever `git init` does later. */
 export async function layoutOf(store: Store, dir: string): Promise<Layout> {
   const recorded = await recordedPrefix(store, dir);
   if (recorded === null && !existsSync(dir)) throw gone(dir);

@@ -58,7 +58,7 @@ export async function respell(root: string, listing: Map<GitPath, boolean>): Pro
   }
 }
 
-/** Where letter case is ignored, the files of a folder that a change renames in case land in the old one, so it is renamed. */
+/** Renames the folders that a change renames only in case. Where case is ignored, their files landed in the old folder. */
 export async function recaseFolders(store: Store, root: string, change: Change): Promise<void> {
   const edits = await editsOf(store, change);
   const left = new Set(edits.flatMap(({ path, to }) => (to ? [] : parentsOf(path))));

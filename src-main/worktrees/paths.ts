@@ -27,12 +27,12 @@ export function onDisk(root: string, path: GitPath): Buffer {
   return Buffer.from(`${toBytes(root)}/${path}`, 'latin1');
 }
 
-/** A path as callers name it: relative to the folder that runs work in. */
+/** Returns a path as callers name it, which is relative to the folder that runs work in. */
 export function shown({ prefix }: Layout, path: GitPath): string {
   return prefix ? posix.relative(`/${prefix}`, `/${toText(path)}`) : toText(path);
 }
 
-/** The files that a caller's paths name. A write through a link changes its target, so that counts too. */
+/** Returns the files that a caller's paths name. A write through a link changes its target, so the target counts too. */
 export function located({ root, dir }: Layout, paths: readonly string[]): GitPath[] {
   const ways = paths.flatMap((path) =>
     [resolve(dir, path), realPath(resolve(dir, path))].map((at) => within(root, at)),
@@ -61,7 +61,7 @@ export function statOf(path: Buffer | string): BigIntStats | undefined {
   }
 }
 
-/** Looks at paths under `root` without ever passing through a link. It remembers the folders, so it serves one pass. */
+/** Returns an `lstat` for paths under `root` that never passes through a link. It remembers folders, so use it once. */
 export function prober(root: string): (path: GitPath) => BigIntStats | undefined {
   const folders = new Map<GitPath, boolean>();
   const probe = (path: GitPath): BigIntStats | undefined => {
@@ -72,7 +72,7 @@ export function prober(root: string): (path: GitPath) => BigIntStats | undefined
   return probe;
 }
 
-/** Whether git can hold it: not a folder, a socket, a pipe or a device. */
+/** Whether git can store what is at a path, which must be a file or a link. */
 export function isContent(stats: BigIntStats | undefined): stats is BigIntStats {
   return stats !== undefined && (stats.isFile() || stats.isSymbolicLink());
 }

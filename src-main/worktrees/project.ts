@@ -74,7 +74,7 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
       return job(await opening);
     });
 
-  /** Callers share a snapshot that has not begun. One that has might miss an edit made just before the call. */
+  /** Callers share a snapshot that has not begun. A snapshot under way might miss an edit made just before the call. */
   const snapshot = (): Promise<Tree> => {
     const begin = (): void => {
       if (nextSnapshot === shared) nextSnapshot = undefined;

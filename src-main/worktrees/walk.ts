@@ -5,7 +5,7 @@ import { join } from 'node:path';
 const AT_ONCE = 64;
 
 export interface Found {
-  /** From the root, with forward slashes. */
+  /** The path leads from the root, with forward slashes. */
   path: string;
   name: string;
   stats: Stats;

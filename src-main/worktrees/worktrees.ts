@@ -7,7 +7,7 @@ export type Tree = string;
 
 /** A folder that can be snapshotted and landed in: the project, or a worktree. Paths are relative to `dir`. */
 export interface Folder {
-  /** Where a run works. In a project that is a sub-folder of a repository, the same sub-folder. */
+  /** The folder that a run works in. If the project is a sub-folder of a repository, this is the same sub-folder. */
   readonly dir: string;
   /** Throws a `ProblemError` when git is missing or too old, the folder is gone, or it is past the size limits. */
   snapshot(options?: { include?: readonly string[]; signal?: AbortSignal }): Promise<Tree>;
@@ -21,7 +21,7 @@ export interface Folder {
 
 /** Takes back what was written earlier, file by file. All other edits survive. */
 export interface Reversal {
-  /** The latest first. Only a change between whole snapshots can be followed into a file that has been renamed since. */
+  /** The latest comes first. Only a change between whole snapshots can be followed into a file that was renamed since. */
   reverses: { change: Change; paths: readonly string[]; followsRenames: boolean }[];
   /** The files to put back whole, where later edits overlap. */
   restore: readonly string[];
@@ -36,14 +36,14 @@ export interface MergedInSteps extends Change {
 
 /** One step, as it was taken. */
 export interface Taken extends Change {
-  /** For a reversal: what became of each file. */
+  /** What became of each file, if the step was a reversal. */
   files?: FilePreview[];
-  /** For a change that was merged for one side: the files in which that settled a conflict. */
+  /** The files in which a conflict was settled, if the change was merged for one side. */
   settled?: string[];
 }
 
 export interface LandOptions {
-  /** What the pending landing keeps for `recover` to report. A function is asked just before each write, and may throw to prevent it. */
+  /** The name under which `recover` reports the landing. A function is asked before each write, and may throw to stop it. */
   id: string | ((merged: MergedInSteps) => Promise<string>);
   signal: AbortSignal;
   /** Settles conflicts for the folder's lines or the change's. */
@@ -73,9 +73,9 @@ export type LandOutcome =
 
 export interface Capture extends Pick<Captured, 'ignored' | 'notLanded' | 'generated' | 'unsaved'> {
   tree: Tree;
-  /** The files and folders that are too large to be in `tree`. With any, disposing keeps the folder. */
+  /** The files and folders that are too large to be in `tree`. If there are any, disposing keeps the checkout. */
   leftOut?: string[];
-  /** The files of its `.git`, if its run has stashed, committed or switched branches. */
+  /** The files of the worktree's `.git`, if the run has stashed, committed or switched branches. */
   repository?: Tree;
   /** Sentences on the work that is only in that repository. */
   notes?: string[];
@@ -92,11 +92,11 @@ export interface Traces {
 /** A run's own `.git`, as a capture saved it. */
 export interface SavedRepository {
   tree: Tree;
-  /** The commit of the user's that it began from. */
+  /** The commit of the user's that the run began from. */
   head?: string | undefined;
   /** Whether the checkout goes on from the same base, and not from a newer snapshot. */
   isSameWork: boolean;
-  /** Hears what the run should know of how it was restored. */
+  /** Receives each notice that the run should get about how its repository was restored. */
   tell?: (notice: string) => void;
 }
 
@@ -104,16 +104,16 @@ export interface SavedRepository {
 export interface CommandChange extends Change {
   /** Files that are new to the snapshot, and older than the command. They were moved, or had been ignored. */
   older: string[];
-  /** Documents that it wrote where git ignores them. */
+  /** The documents that the command wrote where git ignores them. */
   reports: string[];
 }
 
 export interface Doubt {
-  /** From the worktree's root. */
+  /** The path of borrowed build output, from the worktree's root. */
   path: string;
-  /** Whether it is made from a changed file, and was not made again. */
+  /** Whether the output is made from a changed file, and was not made again. */
   isUnbuilt: boolean;
-  /** What a checkout must leave out to be free of it. */
+  /** The paths that a checkout must leave out to be free of that output. */
   without: string[];
 }
 
@@ -124,20 +124,20 @@ export interface CheckoutOptions {
   /** What an earlier capture saved of the run's ignored files. */
   generated?: Tree;
   history?: SavedRepository;
-  /** For a checkout that judges a change: every file's time is checked, and these doubted paths are left out. */
+  /** This is set for a checkout that verifies a change. Every file's time is checked, and `without` is left out. */
   judging?: { without: readonly string[] };
 }
 
 /** What it takes to tell whether a change reverses work that the user has not committed. */
 export interface Question {
   change: Change;
-  /** The commit that the user was on when its base was taken. */
+  /** The commit that the user was on when the change's base was taken. */
   head: string | undefined;
-  /** What agents have put in its base, oldest first. With `paths`, only those files of a change count. */
+  /** What agents have put in the change's base, oldest first. With `paths`, only those files of a change count. */
   byAgents: readonly (Change & { paths?: readonly string[] })[];
-  /** Whether its author ran a git command that puts files back, so that new lines may never have met the user's. */
+  /** Whether the run ran a git command that puts files back, so that its new lines may never have met the user's. */
   mayBeReset: boolean;
-  /** Its author's earlier changes that met a conflict, and what agents have put in its base, reset or not. */
+  /** The run's earlier changes that met a conflict, and what agents have put in the base, reset or not. */
   settles?: { changes: readonly Change[]; byAgents: Question['byAgents'] };
 }
 
@@ -147,37 +147,37 @@ export interface Worktree extends Folder, AsyncDisposable {
   readonly root: string;
   /** The user's folder that `root` is a copy of. */
   readonly original: string;
-  /** The user's ignored folders that are to be mounted, by absolute paths. Empty where nothing can be. */
+  /** The user's ignored folders that are to be mounted, by absolute paths. There are none where nothing can be mounted. */
   readonly borrowed: readonly { source: string; target: string; withheld: string[]; isDependency: boolean }[];
-  /** Folders outside it that its git and its links read. */
+  /** The folders outside the worktree that its git and its links read. */
   readonly readable: readonly string[];
-  /** The user's ignored files that it lacks, because they look like secrets or are too large. */
+  /** The user's ignored files that the worktree lacks, because they look like secrets or are too large. */
   readonly missing: readonly string[];
-  /** Its files now, less the ignored ones that `written` does not name. After a failure, disposing keeps the folder. */
+  /** Saves the files, less the ignored ones that `written` does not name. After a failure, disposing keeps the checkout. */
   capture(written: readonly string[]): Promise<Capture>;
   /** The commit that the user was on at the checkout. A worktree that was reclaimed does not know it. */
   readonly head: string | undefined;
   /** The files in which a change that was made here takes back the user's uncommitted work. */
   takenBack(question: Question): Promise<string[]>;
-  /** Roughly its files now, without capturing them. */
+  /** Returns a rough tree of the files as they are, without capturing them. */
   peek(): Promise<Tree>;
-  /** Gives its run copies of these files of a tree, in a folder that is never captured, and names those that the tree lacks. */
+  /** Gives the run copies of these files of a tree, in a folder that is never captured, and names those that are absent. */
   offerCopies(tree: Tree, paths: readonly string[]): Promise<{ folder: string | null; absent: string[] }>;
-  /** Says that its run begins now, so that nothing written before is taken for the run's. Returns its files. */
+  /** Marks that the run begins, so that nothing written before is taken for its work. Returns the worktree's tree. */
   begin(): Promise<Tree>;
   /** If the user has built since the checkout, makes the files that differ from theirs newer than that build. */
   keepNewer(): Promise<void>;
-  /** After a command has passed here on a change: the borrowed output that may be the reason. */
+  /** Lists the borrowed build output that may be the only reason why a command passed here on a change. */
   doubtfulOutput(change: Change): Promise<Doubt[]>;
-  /** Has disposing keep the folder, as it does after a capture that failed. */
+  /** Makes disposing keep the checkout, as it does after a capture that failed. */
   keep(): void;
-  /** Has disposing leave it as a crash would, for `reclaim`. */
+  /** Makes disposing leave the checkout as a crash would, for `reclaim`. */
   leave(): void;
 }
 
 /** A project and its private store. */
 export interface ProjectFolder extends Folder {
-  /** Takes a folder from the pool, and gives it the tree and the user's ignored files. */
+  /** Takes a checkout from the pool, and gives it the tree and the user's ignored files. */
   checkout(tree: Tree, options: CheckoutOptions): Promise<Worktree>;
   /** Throws what `snapshot` would about git, the folder or its size, and copies nothing. */
   requireFits(): Promise<void>;
@@ -185,11 +185,11 @@ export interface ProjectFolder extends Folder {
   hasWarmWorktree(): boolean;
   /** Snapshots, and fills the pool to `count` in the background. Never rejects. */
   warm(count: number): Promise<void>;
-  /** Takes over a worktree that a dead process held. Null when it is gone. `tree` is what its run began with. */
+  /** Takes over a worktree that a dead process held, or returns null if it is gone. `tree` is what its run began with. */
   reclaim(worktreeId: string, tree?: Tree): Promise<Worktree | null>;
   /** The ids of the worktrees that runs hold, or held when their process died. It needs no git. */
   leased(): string[];
-  /** Applies a change to a tree, touching no folder. Only `asLanding` is a new file in a renamed folder a conflict. */
+  /** Applies a change to a tree, touching no folder. A new file in a renamed folder conflicts only with `asLanding`. */
   merge(onto: Tree, change: Change, options?: { asLanding: boolean }): Promise<{ tree: Tree; conflicts: string[] }>;
   /** Tries a reversal on a tree, touching no folder. Files that later edits overlap are put back whole in the result. */
   previewReversal(onto: Tree, reversal: Reversal): Promise<{ tree: Tree; files: FilePreview[] }>;
@@ -201,22 +201,22 @@ export interface ProjectFolder extends Folder {
   record(paths: readonly string[]): Promise<Tree>;
   files(change: Change): Promise<FileChange[]>;
   diff(change: Change, path?: string): Promise<string>;
-  /** Of the paths that `rework` marked as in conflict, those that `tree` has not resolved. An author who `hasFinished` accepts what has no markers. */
+  /** Returns the conflicts of `rework` that `tree` has not resolved. A run that `hasFinished` accepts what has no markers. */
   unresolved(rework: Change, tree: Tree, paths: readonly string[], hasFinished?: boolean): Promise<string[]>;
-  /** The result, less the spare copies that its author was given to settle a conflict with. */
+  /** Returns the change's result without the spare copies that the run was given to settle a conflict with. */
   withoutSpares(resolved: Change): Promise<Tree>;
   branch(): Promise<string | null>;
-  /** The branch, or `HEAD` where none is checked out. Undefined for a plain folder. */
+  /** Returns the branch, `HEAD` if none is checked out, or undefined for a plain folder. */
   head(): Promise<string | undefined>;
   /** Ignored files that look like secrets, such as `.env`, and that `.worktreeinclude` does not list. */
   includeOffers(): Promise<string[]>;
-  /** Whether a path is one of those, or lies in one. */
+  /** Whether a path is one that `includeOffers` lists, or lies in one. */
   withholds(path: string): Promise<boolean>;
   include(paths: readonly string[]): Promise<void>;
 }
 
 export interface Worktrees extends AsyncDisposable {
-  /** Cheap: nothing runs until the project is used. The same folder gives the same object. */
+  /** Returns the same object for the same folder. Nothing runs until the project is used. */
   project(dir: string): ProjectFolder;
   /** Takes a project's trees and leased worktrees to its new place. It refuses a folder that does not fit the traces. */
   moved(from: string, to: string, traces?: Traces): Promise<void>;
@@ -226,7 +226,7 @@ export interface Worktrees extends AsyncDisposable {
   sweep(keep: ReadonlySet<string>): Promise<void>;
   diskUsage(): Promise<number>;
   stores(): StoreUpkeep[];
-  /** Finishes deleting the stores that a killed process had begun to. */
+  /** Finishes deleting the stores that a killed process had begun to delete. */
   emptyTrash(): Promise<void>;
 }
 
@@ -234,9 +234,9 @@ export interface Worktrees extends AsyncDisposable {
 export type Claim = 'unsaved' | 'captured' | 'kept' | 'released';
 
 export interface Collection {
-  /** The ids to keep, among which may be any that name nothing. Null calls the collection off. */
+  /** Returns the ids to keep, some of which may name nothing. A null result calls the collection off. */
   needed(this: void): Promise<ReadonlySet<string> | null>;
-  /** Also deletes what only saves time: the idle worktrees and the latest snapshot. */
+  /** Whether to delete what only saves time, too: the idle checkouts and the latest snapshot. */
   isThorough: boolean;
   signal: AbortSignal;
 }
@@ -245,13 +245,13 @@ export interface Collection {
 export interface StoreUpkeep {
   readonly key: string;
   lastOpenedAt(): number;
-  /** Whether this process has made it grow enough to be worth packing. */
+  /** Whether this process has made the store grow enough to be worth packing. */
   hasGrown(): Promise<boolean>;
-  /** Makes it smaller without deleting any tree, so it may be in use. */
+  /** Makes the store smaller without deleting any tree, so the store may be in use meanwhile. */
   pack(signal: AbortSignal): Promise<void>;
   /** Lets go of the trees that this process has handed out. */
   unpin(): void;
-  /** Deletes every tree that is neither needed nor pinned. False if it must wait, because the store is in use. */
+  /** Deletes every tree that is neither needed nor pinned. Returns false if the store is in use, and it must wait. */
   collect(collection: Collection): Promise<boolean>;
   /** Deletes the worktrees that have long been idle. */
   expireWorktrees(): Promise<void>;

@@ -17,11 +17,11 @@ const leaseSchema = z.object({
   id: z.string(),
   /** The user's dependency folders and included files, of which nothing is ever captured. */
   provided: z.array(z.string()),
-  /** The user's ignored files and folders that it has, from the root. */
+  /** The user's ignored files and folders that the worktree has, by paths from the root. */
   lent: z.array(z.object({ path: z.string(), kind: z.enum(IGNORED_KINDS) })).default([]),
-  /** Those that it lacks, because they look like secrets or are too large. */
+  /** The ignored paths that the worktree lacks, because they look like secrets or are too large. */
   missing: z.array(z.string()).default([]),
-  /** The ignored files that its run had generated before it was resumed. */
+  /** The ignored files that the run had generated before it was resumed. */
   restored: z.array(z.string()).default([]),
   borrowed: z.array(
     z.object({
@@ -32,11 +32,11 @@ const leaseSchema = z.object({
     }),
   ),
   readable: z.array(z.string()),
-  /** Its capture failed, so the folder is the only copy of the work. */
+  /** Whether the capture failed, so that the checkout is the only copy of the work. */
   isKept: z.boolean(),
   /** The tree that was checked out, from which a damaged index is made again. */
   tree: z.string().optional(),
-  /** Stands in for a lease that cannot be read. The folder may hold a run's only copy of its work. */
+  /** Whether this stands in for a lease that cannot be read. The checkout may hold a run's only copy of its work. */
   isUnreadable: z.boolean().optional(),
 });
 export type Lease = z.infer<typeof leaseSchema>;
@@ -50,14 +50,14 @@ export class Checkout {
   readonly root: string;
   readonly index: string;
   readonly excludes: string;
-  /** Files whose times say when the folder was handed to its run, and when its files last got their times. */
+  /** The times of these two files say when the run got the checkout, and when `alignTimes` last ran on it. */
   readonly stamp: string;
   readonly alignedStamp: string;
   readonly #store: Store;
   readonly #state: string;
   readonly #clean: CleanFolders = new Map();
   #lock: Disposable | null = null;
-  /** The tree that this process last filled it with. */
+  /** The tree that this process last filled the checkout with. */
   filledWith: Tree | undefined;
 
   constructor(store: Store, name: string) {
@@ -81,7 +81,7 @@ export class Checkout {
     this.#lock = null;
   }
 
-  /** When it became idle, or undefined. */
+  /** Returns when the checkout became idle, or undefined if it is not idle. */
   idleSince(): Date | undefined {
     return statOf(join(this.#state, 'idle'))?.mtime;
   }
@@ -98,7 +98,7 @@ export class Checkout {
     }
   }
 
-  /** Whether it may be leased under this id, which begins with its name. */
+  /** Whether the checkout may be leased under this id. A lease's id begins with the checkout's name. */
   mayBe(id: string): boolean {
     if (!id.startsWith(`${this.name}-`)) return false;
     const lease = this.lease();

@@ -18,16 +18,16 @@ import { walk } from '../walk';
 
 /** Past these sizes a folder is mounted where that is possible, since copying it would slow every checkout. */
 const COPIED = { each: { files: 2000, bytes: 64 * 1024 ** 2 }, all: { files: 5000, bytes: 128 * 1024 ** 2 } };
-/** The id of a process of the user's would make a server in a worktree refuse to start. */
+/** A copy of the user's pid file or socket would make a server in a worktree refuse to start. */
 const OF_A_PROCESS = /\.(pid|sock)$/;
 
 /** An ignored file or folder of the user's. */
 export interface Extra extends Size {
-  /** From the root. */
+  /** The path leads from the root. */
   path: string;
   kind: IgnoredKind;
   isFolder: boolean;
-  /** Whether it is too large to copy for each run. Its size is then only a lower bound. */
+  /** Whether the path is too large to copy for each run. Its size is then only a lower bound. */
   isLarge: boolean;
 }
 
@@ -40,7 +40,7 @@ export interface Extras {
   secrets: string[];
 }
 
-/** Of these paths, those that a submodule or a nested repository ignores by rules that the outer one does not read. */
+/** Returns the paths that a submodule or a nested repository ignores by rules that the outer one does not read. */
 async function ignoredWhereNested(root: string, paths: readonly GitPath[]): Promise<Set<GitPath>> {
   const ignored = new Set<GitPath>();
   for (const [top, group] of Map.groupBy(paths, repositoryFinder(root))) {
@@ -81,7 +81,7 @@ function exceeds({ files, bytes }: Size, limit: Size): boolean {
   return files > limit.files || bytes > limit.bytes;
 }
 
-/** An ignored path, not yet measured. */
+/** Decides what kind of thing an ignored path is. `survey` measures it afterwards. */
 async function classify(root: string, path: string): Promise<Extra> {
   const own = lstatSync(join(root, path), { throwIfNoEntry: false });
   const folderKind = existsSync(join(root, path, '/')) ? await kindOfFolder(root, path) : null;
@@ -113,7 +113,7 @@ async function survey(root: string, extra: Extra, knownSecrets: ReadonlySet<stri
   return secrets;
 }
 
-/** `on` lists the files that are not ignored. */
+/** Finds the user's ignored files. The index `on` lists the files that are not ignored. */
 export async function findExtras(
   store: Store,
   layout: Layout,

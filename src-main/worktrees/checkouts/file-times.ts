@@ -23,7 +23,7 @@ export interface Alignment {
   tree: Tree;
   original: string;
   latest: TimedSnapshot;
-  /** Without it only the files that differ are looked at, which is enough where there is no build to reuse. */
+  /** If false, only the files that differ are looked at, which is enough where there is no build to reuse. */
   everyFile: boolean;
 }
 

@@ -6,7 +6,7 @@ import { within } from '../../common/within';
 /** The folders that hold packages or their launchers. They are made anew, and what is in them is linked. */
 const NODE_CONTAINER = /^(@.+|\.bin)$/;
 const PYTHON_CONTAINER = /^(bin|Scripts|lib|lib64|Lib|python[\d.]+t?|site-packages)$/;
-/** Tools write to these as they run, so each worktree starts without them. */
+/** Tools write to these folders as they run, so each worktree starts without them. */
 const CACHE = /^(\.cache|\.vite|\.vite-temp|\.vitest|\.tmp|__pycache__)$/;
 const MAX_COPIED_BYTES = 1024 ** 2;
 

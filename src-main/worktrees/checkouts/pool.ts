@@ -21,15 +21,15 @@ function isIdle(checkout: Checkout): boolean {
   return checkout.idleSince() !== undefined;
 }
 
-/** A project's worktree folders. An idle one is unlocked, so any process can take it, today or after a restart. */
+/** A project's checkouts. An idle checkout is unlocked, so any process can take it, today or after a restart. */
 export class Pool implements AsyncDisposable {
   readonly #store: Store;
-  /** Every folder that was there at the last look, since each remembers what spares it work. */
+  /** Every checkout that was there at the last look. The objects are kept, because each remembers what it holds. */
   #known = new Map<string, Checkout>();
   readonly #held = new Map<string, Checkout>();
-  /** Returned, and waiting for their wipe. */
+  /** These checkouts have been returned, and wait for their wipe. */
   readonly #dirty: Checkout[] = [];
-  /** The folder that is being wiped or filled, which a checkout would rather wait for than start a new one. */
+  /** The checkout that is being wiped or filled. Waiting for it is quicker than making a new one. */
   #preparing: { ready: Promise<Checkout | null>; isClaimed: boolean } | undefined;
   /** Wipes and fills run one at a time, to leave the processors to the runs. */
   readonly #background = pLimit(1);
@@ -42,7 +42,7 @@ export class Pool implements AsyncDisposable {
     this.#store = store;
   }
 
-  /** Every folder that this process does not hold. */
+  /** Returns every checkout that this process does not hold. */
   others(): Checkout[] {
     const checkoutOf = (name: string): Checkout =>
       this.#held.get(name) ?? this.#known.get(name) ?? new Checkout(this.#store, name);
@@ -58,7 +58,7 @@ export class Pool implements AsyncDisposable {
     return this.#dirty.length > 0 || this.others().some(isIdle);
   }
 
-  /** A locked folder that holds the tree, and nothing else. */
+  /** Returns a locked checkout that holds the tree, and nothing else. */
   async take(tree: Tree, signal?: AbortSignal): Promise<Checkout> {
     this.#sample = tree;
     const used = await paced(() => this.#takeUsed(), 5);
@@ -75,13 +75,13 @@ export class Pool implements AsyncDisposable {
     }
   }
 
-  /** Locks the folder that was leased under this id, unless a live process has it. */
+  /** Locks the checkout that was leased under this id, unless a live process has it. */
   reclaim(id: string): Checkout | null {
     const isIt = (checkout: Checkout): boolean => checkout.mayBe(id);
     return this.others().find((checkout) => isIt(checkout) && this.#hold(checkout, isIt)) ?? null;
   }
 
-  /** Returns at once. The wipe follows in the background. */
+  /** Takes a checkout back at once. The wipe follows in the background. */
   giveBack(checkout: Checkout): void {
     if (!this.#held.has(checkout.name)) return;
     this.#dirty.push(checkout);
@@ -97,13 +97,13 @@ export class Pool implements AsyncDisposable {
     });
   }
 
-  /** Lets go of a folder as it is. */
+  /** Unlocks a checkout without wiping it. */
   release(checkout: Checkout): void {
     checkout.unlock();
     this.#held.delete(checkout.name);
   }
 
-  /** Brings up to `count` idle folders to the tree, and makes those that are lacking. */
+  /** Fills up to `count` idle checkouts with the tree, and makes those that are lacking. */
   async warm(tree: Tree, count: number): Promise<void> {
     const { signal } = this.#store.home.closing;
     this.#sample = tree;
@@ -128,7 +128,7 @@ export class Pool implements AsyncDisposable {
     await this.#refresh(behind, tree);
   }
 
-  /** Takes back what dead processes left. */
+  /** Takes back the checkouts that dead processes left. */
   async sweep(keep: ReadonlySet<string>): Promise<void> {
     const isLeft = (checkout: Checkout): boolean => {
       const lease = checkout.lease();
@@ -139,20 +139,20 @@ export class Pool implements AsyncDisposable {
     await this.#backgroundDone();
   }
 
-  /** Deletes the folders that have long been idle. */
+  /** Deletes the checkouts that have long been idle. */
   expire(): Promise<void> {
     return this.remove(
       (checkout) => Date.now() - (checkout.idleSince()?.getTime() ?? Date.now()) > LIMITS.poolDays * DAY_MS,
     );
   }
 
-  /** Deletes those folders that no live process holds, and that pass the test. */
+  /** Deletes the checkouts that no live process holds, and that pass the test. */
   async remove(isUnwanted: (checkout: Checkout) => boolean): Promise<void> {
     for (const checkout of this.others())
       if (isUnwanted(checkout) && this.#hold(checkout, isUnwanted)) await this.#destroy(checkout);
   }
 
-  /** Deletes every folder that no run has. */
+  /** Deletes every checkout that no run has. */
   async drain(): Promise<void> {
     await Promise.all(this.#dirty.splice(0).map((checkout) => this.#destroy(checkout)));
     await this.#backgroundDone();
@@ -160,7 +160,7 @@ export class Pool implements AsyncDisposable {
     this.#sample = undefined;
   }
 
-  /** Wipes that have not begun are left to whoever takes the folder next, so that quitting is quick. */
+  /** Wipes that have not begun are left to whoever takes the checkout next, so that quitting is quick. */
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#backgroundDone();
     // A folder that keeps its lease is taken back by the next sweep.
@@ -185,7 +185,7 @@ export class Pool implements AsyncDisposable {
     return this.others().filter(isIdle);
   }
 
-  /** Locks a folder, and asks again whether it suits: another process may have had it in between. */
+  /** Locks a checkout, and tests it again, because another process may have had it in between. */
   #hold(checkout: Checkout, suits: (checkout: Checkout) => boolean): boolean {
     if (this.#held.has(checkout.name) || !checkout.tryLock()) return false;
     this.#held.set(checkout.name, checkout);
@@ -217,13 +217,13 @@ export class Pool implements AsyncDisposable {
     return this.#preparing.ready;
   }
 
-  /** Until the objects of a run's work and the events that name them are on the disk, its folder is the only copy. */
+  /** Syncs a run's objects and the events that name them first, because until then its checkout is the only copy. */
   async #endLease(checkout: Checkout): Promise<void> {
     if (checkout.lease()) await Promise.all([this.#store.sync(), this.#store.home.syncLog()]);
     checkout.mark('dirty');
   }
 
-  /** A folder that cannot be made ready is not worth saving. */
+  /** Runs a job that makes a checkout ready. If the job fails, the checkout is deleted and the result is null. */
   async #orDestroy(checkout: Checkout, job: () => Promise<void>): Promise<Checkout | null> {
     try {
       await job();
@@ -253,14 +253,14 @@ export class Pool implements AsyncDisposable {
     this.release(checkout);
   }
 
-  /** How many idle folders fit in the disk limit. */
+  /** Returns how many idle checkouts fit in the disk limit. */
   async #limit(): Promise<number> {
     if (this.#sample) this.#bytes ??= await checkoutBytes(this.#store, this.#sample);
     this.#room ??= poolRoom(this.#store.dir);
     return Math.min(LIMITS.poolFolders, Math.floor(this.#room / Math.max(1, this.#bytes ?? 0)));
   }
 
-  /** A job that fails only leaves the pool colder. */
+  /** A job that fails only leaves the pool with fewer checkouts ready, so the failure is just logged. */
   #inBackground(job: () => Promise<void>): Promise<void> {
     return this.#background(() => (this.#store.home.closing.signal.aborted ? undefined : job())).catch(
       (error: unknown) => logSwallowed('preparing a checkout', error),

@@ -23,7 +23,7 @@ function unlessVanished(error: unknown): void {
   if (!['ENOENT', 'EACCES'].includes(codeOf(error) ?? '')) throw error;
 }
 
-/** What is at the target already stays, since it is the tree's or the run's own. */
+/** Copies a file or folder. What is already at the target stays, because it is the tree's or the run's own. */
 async function copy(source: string, target: string, withheld: ReadonlySet<string>): Promise<void> {
   await mkdir(dirname(target), { recursive: true });
   const filter = (from: string, to: string): boolean => {

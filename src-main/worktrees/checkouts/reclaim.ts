@@ -9,12 +9,12 @@ import type { Surroundings } from './prepare';
 
 interface Known {
   id: string;
-  /** What the log says that its run began with. */
+  /** The tree that the run began with, according to the log. */
   tree: Tree | undefined;
   surroundings: () => Promise<Surroundings>;
 }
 
-/** Makes again whatever a loss of power has spoiled of a leased folder's state. Its files are not touched. */
+/** Rebuilds whatever a loss of power has spoiled of a leased checkout's state. The run's files are not touched. */
 export async function repairLease(store: Store, checkout: Checkout, found: Lease, known: Known): Promise<Lease> {
   let lease = found;
   if (lease.isUnreadable) {

@@ -13,10 +13,10 @@ import { changedSince } from './file-times';
 const WEB_SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro|s?css|less)$/;
 const WEB_OUTPUT = /\.([cm]?js|css)$/;
 const COMPILED_SOURCE = /\.(rs|go|c|cc|cpp|cxx|h|hpp|m|mm|java|kt|scala|cs|fs|swift|zig|hs|ml|f90|pyx)$/;
-/** What other source code is generated from. */
+/** Other source code is generated from these files. */
 const DEFINITION = /\.(proto|thrift|graphql|prisma|y|l|g4|pyx)$/;
 const GENERATED_END = /^[._](pb|pb2|grpc|gen|generated)[._]/;
-/** These run as they are, or steer a tool, and are no input of a build. */
+/** These files run as they are, or configure a tool, and so are no input of a build. */
 const RUNS_AS_IS =
   /((^|\/)(tests?|__tests__|spec|e2e)\/.*|^(?!(.*\/)?src\/)(.*\/)?scripts\/.*|\.(test|spec|config)|(^|\/)\.[^/]*)\.([cm]?[jt]sx?|py)$/;
 /** A folder with one of these holds a build's configuration, which no build command makes again. */
@@ -38,9 +38,9 @@ interface Judged {
 interface Output {
   name: string;
   paths: string[];
-  /** The folder that holds its sources. */
+  /** The folder that holds the output's sources. */
   home: string;
-  /** Whether it is a whole build, and not code that was generated, or a file beside its source. */
+  /** Whether the output is a whole build, and not generated code or a file beside its source. */
   isBuild: boolean;
 }
 

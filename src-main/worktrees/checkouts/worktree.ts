@@ -180,7 +180,7 @@ export function openWorktree(
   };
 }
 
-/** In a folder such as `out`, a file that the user has is theirs, and a new one can be the run's work. */
+/** Tells the user's ignored files from the run's. In a folder such as `out`, only the files that the user has are theirs. */
 function usersFiles(original: string, { provided, lent, missing }: Lease): UsersFiles {
   const whole = new Set(provided);
   const tops = new Set([...provided, ...[...lent.map(({ path }) => path), ...missing].map(toBytes)]);

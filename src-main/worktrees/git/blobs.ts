@@ -25,7 +25,7 @@ function readLoose(store: Store, id: string): Buffer | null {
   }
 }
 
-/** Splits the output of `cat-file --batch` into blobs, without holding a whole one in memory. Null is a lost one. */
+/** Splits the output of `cat-file --batch` into blobs, without holding one in memory. A lost blob reads as null. */
 function blobReader(output: Readable): () => Promise<Parts | null> {
   const chunks: AsyncIterator<Buffer, undefined> = output[Symbol.asyncIterator]();
   let rest: Buffer = Buffer.alloc(0);
@@ -68,7 +68,7 @@ export async function streamBlobs<T extends { id: string }>(
     if (content) await take(item, [content]);
     else packed.push(item);
   }
-  /** Returns those that are lost. */
+  /** Streams these blobs, and returns the items whose blob is lost. */
   const stream = async (items: readonly T[]): Promise<T[]> => {
     const lost: T[] = [];
     const read = async (output: Readable): Promise<void> => {

@@ -20,7 +20,7 @@ function indexStamp(dir: string): string {
   return stampOf(statOf(join(gitDirOf(dir), 'index')));
 }
 
-/** The files of a commit of the user's. Without one, or if it is gone, those of their HEAD, if they have any. */
+/** Lists the files of a commit of the user's. If none is given or it is gone, their HEAD is listed, if they have one. */
 export async function committedFiles(dir: string, commit: string | undefined): Promise<Versions> {
   const filesOf = (name: string, stamp: string): Promise<Versions> => listed(dir, ['ls-tree', '-r', '-z', name], stamp);
   const ofHead = async (): Promise<Versions> => {
@@ -34,7 +34,7 @@ export function stagedFiles(dir: string): Promise<Versions> {
   return listed(dir, ['ls-files', '-z', '--stage'], indexStamp(dir));
 }
 
-/** Of these files, those that git stores in another form than the folder has them, line ends apart. */
+/** Returns the files that git stores in another form than the folder has them. Line ends do not count. */
 export async function convertedFiles(dir: string, paths: readonly GitPath[]): Promise<Set<GitPath>> {
   const { stdout } = await git(['check-attr', '-z', '--stdin', 'filter', 'ident', 'working-tree-encoding'], {
     cwd: dir,

@@ -22,7 +22,7 @@ export function parseVersions(output: string): Map<GitPath, Version> {
   return versions;
 }
 
-/** What happens to one path. Null is "no file here". */
+/** What happens to one path. A version is null where there is no file. */
 export interface Edit {
   path: GitPath;
   from: Version | null;

@@ -28,7 +28,7 @@ export interface View {
   layout: Layout;
   /** The user's folder, whose repository answers. */
   original: string;
-  /** For a worktree: the paths at which it differs from the user's folder. */
+  /** Lists the paths at which a worktree differs from the user's folder. */
   differences?: () => Promise<GitPath[]>;
 }
 

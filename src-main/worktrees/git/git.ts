@@ -18,7 +18,7 @@ const MISSING = `Git was not found, and subagents need it to change files. ${GET
 /** Of git's variables, only these are inherited. The rest could point a command at another repository. */
 const INHERITED = ['GIT_EXEC_PATH', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
 const ALWAYS = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null', '-c', 'core.longpaths=true'];
-/** Tells whoever listens, as the benchmark does, of each command that is run. */
+/** The name of each command is published here, so that the benchmark can count them. */
 const STARTS = channel('muster:git');
 
 /** The environment of a command that must behave the same whatever the user has configured. */
@@ -28,9 +28,9 @@ export interface GitOptions {
   cwd: string;
   env?: Record<string, string>;
   config?: Record<string, string>;
-  /** One character for each byte. */
+  /** The input has one character for each byte. */
   input?: string;
-  /** The exit codes that are not failures. Only 0, unless given. */
+  /** The exit codes that are not failures. The default is 0 alone. */
   exitCodes?: readonly number[];
   signal?: AbortSignal | undefined;
   /** Takes the output as it comes, in place of `stdout`. */
@@ -39,7 +39,7 @@ export interface GitOptions {
 
 export interface GitResult {
   exitCode: number;
-  /** One character for each byte. */
+  /** The output has one character for each byte. */
   stdout: string;
   stderr: string;
 }
@@ -138,7 +138,7 @@ export function gone(dir: string): ProblemError {
   return new ProblemError(`The folder ${dir} is gone. Put it back, or choose the folder at its new place.`, 'folder');
 }
 
-/** The fields of output that `-z` ended with NULs. */
+/** Yields the fields of output that `-z` ended with NULs. */
 export function* fields(output: string): Generator<string, undefined> {
   for (let start = 0, end = output.indexOf('\0'); end >= 0; start = end + 1, end = output.indexOf('\0', start)) {
     yield output.slice(start, end);

@@ -12,14 +12,14 @@ const FAR_FUTURE = new Date('2037-01-01');
 
 type RunGit = (args: readonly string[], options?: Partial<GitOptions>) => Promise<GitResult>;
 
-/** The folder that holds a checkout's HEAD and index. A submodule's is elsewhere. */
+/** Returns the folder that holds a repository's HEAD and index. For a submodule, `.git` is a file that names it. */
 export function gitDirOf(root: string): string {
   const dotGit = join(root, '.git');
   if (!statOf(dotGit)?.isFile()) return dotGit;
   return resolve(root, /^gitdir: (.*)/.exec(readFileSync(dotGit, 'utf8'))?.[1] ?? '.git');
 }
 
-/** The text of a plain file. Links, pipes and folders read as empty. */
+/** Returns the text of a plain file. Links, pipes and folders read as empty. */
 export function plainText(path: string): string {
   return statOf(path)?.isFile() ? readFileSync(path, 'utf8') : '';
 }

@@ -10,7 +10,7 @@ import { inspectRepository, plainText } from './inspect-repository';
 
 const LEFT_WORK = 'It left work ';
 export const MAKES_COMMIT = /^\w+ (\w+) [^\t]*\t(commit|merge|cherry-pick|rebase|revert|am)\b/;
-/** Marks the line in a log of HEAD from which the run worked on a newer commit of the user's. Saved logs hold it, so it never changes. */
+/** Marks where in HEAD's log the run moved to a newer commit of the user's. Saved logs hold this exact text. */
 export const NEW_START = "\tmuster: moved to the user's HEAD";
 /** The folder in a run's `.git` for the patches that stand in for commits which git can no longer read. */
 export const PATCHES = 'left-work';
@@ -30,9 +30,9 @@ interface RunHistory {
   /** The lines of HEAD's log. */
   moves: string[];
   stashes: string[];
-  /** The branches that it committed on, other than the current one. */
+  /** The branches that the run committed on, other than the current one. */
   committedOn: string[];
-  /** Commits of its own that it left while they were on no branch. */
+  /** The run's own commits that it left while they were on no branch. */
   detached: string[];
 }
 
@@ -71,7 +71,7 @@ export async function writeLeftWork(store: Store, root: string, file: string): P
   return (statOf(file)?.size ?? 0) > 0;
 }
 
-/** Whether the project still has the commits that a run's own rest on. `head` is one that it is known to have. */
+/** Whether the project still has the commits that the run's commits rest on. The project is known to have `head`. */
 export async function hasItsBase(store: Store, root: string, head: string): Promise<boolean> {
   const gitDir = join(root, '.git');
   const tips = tipsOf(await readHistory(gitDir));

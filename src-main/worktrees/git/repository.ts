@@ -8,7 +8,7 @@ import { statOf, toBytes, toText } from '../paths';
 import { ALWAYS_IGNORED } from '../snapshots/listing';
 import { fields, git, linesOf } from './git';
 
-/** What shapes the answers of status and diff. Nothing here runs a program, or holds an address or a secret. */
+/** These settings shape the answers of status and diff. None runs a program, or holds an address or a secret. */
 const COPIED_KEYS =
   /^(core\.(autocrlf|eol|filemode|ignorecase|symlinks|precomposeunicode|sparsecheckout(cone)?)|index\.sparse|extensions\.objectformat|user\.(name|email)|branch\..+\.(remote|merge)|remote\..+\.fetch)$/;
 const FILTER_KEYS = /^filter\..+\.(clean|smudge|process)$/;
@@ -31,13 +31,13 @@ const DEFAULTS = `[core]
 
 /** Enough of the user's repository to make a throwaway one that answers as theirs does. */
 export interface RepositoryCopy {
-  /** By path within `.git`. */
+  /** The files to write, by their paths within `.git`. */
   files: Map<string, Buffer>;
   /** The part of the configuration that runs the user's filter programs. */
   filters: Buffer;
   /** Every ignore rule that is not in a `.gitignore`. */
   excludes: Buffer;
-  /** The object folders that it borrows. None for a plain folder. */
+  /** The object folders that the copy borrows. A plain folder has none. */
   objects: string[];
   objectFormat: string;
   /** The commit that is checked out, if there is one. */
@@ -68,7 +68,7 @@ async function readHead(root: string): Promise<string> {
   return branch.exitCode === 0 ? `ref: ${branch.stdout}` : (await git(['rev-parse', 'HEAD'], { cwd: root })).stdout;
 }
 
-/** An object folder, and those that it borrows from in turn. */
+/** Returns an object folder, and the folders that it borrows from in turn. */
 async function objectFolders(objects: string, depth = 0): Promise<string[]> {
   const lines = (await readIfThere(join(objects, 'info', 'alternates')))?.toString().split('\n') ?? [];
   const others = depth < 5 ? lines.filter((line) => line && !line.startsWith('#')) : [];

@@ -12,13 +12,13 @@ import { hasItsBase, MAKES_COMMIT, NEW_START, PATCHES, writeLeftWork } from './l
 import { writeRepository, type RepositoryCopy } from './repository';
 import { withEdits } from './trees';
 
-/** What holds a run's work in its `.git`. Its configuration and hooks are not among these. */
+/** These names in `.git` hold a run's work. The configuration and the hooks are not among them. */
 const SAVED =
   /^([A-Z_]+|index|sharedindex\.\w+|packed-refs|refs|logs|objects|lfs|rebase-(merge|apply)|sequencer|left-work)$/;
 /** The file in a saved repository that holds its stashes and side commits once more, as patches. */
 const PATCH = 'left-work.patch';
 
-/** A fresh copy has no log and no loose ref, so this tells without a process whether git has stashed, committed or switched. */
+/** Whether the run has stashed, committed or switched. A fresh `.git` has no log and no loose ref. */
 export function hasHistory(root: string): boolean {
   const gitDir = join(root, '.git');
   const isFolder = statOf(gitDir)?.isDirectory() ?? false;

@@ -14,7 +14,7 @@ export interface Command {
   /** The variables that commands have in common. Those that are given the same object share their shells. */
   inherited: NodeJS.ProcessEnv;
   env: Record<string, string>;
-  /** One character for each byte. */
+  /** The input has one character for each byte. */
   input?: string | undefined;
   signal?: AbortSignal | undefined;
 }

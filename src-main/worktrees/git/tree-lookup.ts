@@ -18,7 +18,7 @@ export function entriesOf(store: Store, tree: Tree): Promise<ReadonlyMap<string,
   );
 }
 
-/** What a tree has at a path. A file that stands where the path needs a folder is the answer too. */
+/** Returns what a tree has at a path. If a file stands where the path needs a folder, that file is returned. */
 export async function entryAt(store: Store, tree: Tree, path: GitPath): Promise<Version | undefined> {
   let entry: Version | undefined = { mode: FOLDER, id: tree };
   for (const name of path.split('/')) {

@@ -47,7 +47,7 @@ export async function patchOf(store: Store, layout: Layout, change: Change, path
   return toText(stdout);
 }
 
-/** Input for `update-index -z --index-info`. */
+/** Formats edits as input for `update-index -z --index-info`. */
 export function indexInfo(edits: readonly Omit<Edit, 'from'>[]): string {
   return joinFields(edits.map(({ path, to }) => `${to?.mode ?? 0} ${to?.id ?? '0'.repeat(40)}\t${path}`));
 }
@@ -61,7 +61,7 @@ export async function withEdits(store: Store, tree: Tree, edits: readonly Omit<E
   return await store.writeTree(on);
 }
 
-/** The tree, with these files or folders as `donor` has them. */
+/** Returns the tree with these files or folders as `donor` has them. */
 export async function graft(store: Store, tree: Tree, donor: Tree, paths: readonly GitPath[]): Promise<Tree> {
   if (paths.length === 0) return tree;
   const wanted = new Set(paths);

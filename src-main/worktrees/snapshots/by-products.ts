@@ -9,16 +9,16 @@ import type { Tree } from '../worktrees';
 import { isCache, kindOfFolder, type IgnoredKind } from './ignored-kinds';
 import { recordFiles } from './project-snapshot';
 
-/** What is kept of one ignored file or folder, and of all together, for when the run is resumed. */
+/** These limits say how much is saved for a resumed run, of one ignored file or folder and of all together. */
 const KEPT = { files: 50, bytes: 1024 ** 2, allFiles: 200 };
 /** Where a run wrote more files than this in a folder of the user's, its report names the folder. */
 const NAMED_FILES = 5;
 
 /** The ignored files that a run has written. They are no part of its change. Paths are from the root. */
 export interface ByProducts {
-  /** What to name in its report, by file or by folder. */
+  /** The files and folders to name in the run's report. */
   named: GitPath[];
-  /** Files of the user's that it deleted, and secrets and included files that it changed or made its own of. */
+  /** The user's files that the run deleted, and the secrets and included files that it changed or made anew. */
   overwritten: GitPath[];
   generated: Tree | undefined;
   unsaved: GitPath[];
@@ -27,7 +27,7 @@ export interface ByProducts {
 export interface Scanned {
   /** The ignored paths that did not come from the user. */
   ignored: readonly GitPath[];
-  /** Those of them that were there when the run began, as the set-up command left them. */
+  /** The ignored paths that were there when the run began, as the set-up command left them. */
   given: ReadonlySet<GitPath>;
   isCaptured(this: void, path: GitPath): boolean;
 }

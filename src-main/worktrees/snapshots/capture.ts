@@ -14,12 +14,12 @@ const PLACEHOLDER = '.muster-placeholder';
 
 /** The user's own ignored files, whether the worktree has them or not. They are never taken in. */
 export interface UsersFiles {
-  /** The files and folders in which they lie. */
+  /** The ignored files and folders at or below which the user's files lie. */
   tops: ReadonlySet<GitPath>;
   has(path: GitPath): boolean;
 }
 
-/** Git lists a nested repository as one entry, but walks into any folder that has a file in the index. */
+/** Scans inside nested repositories too. Git enters one only if the index has a file in it, so a placeholder is added. */
 async function scanThroughRepositories(source: CaptureSource, users: UsersFiles): Promise<Scan> {
   const { store, checkout } = source;
   const entered = new Set<GitPath>();
@@ -39,7 +39,7 @@ async function scanThroughRepositories(source: CaptureSource, users: UsersFiles)
   }
 }
 
-/** The ignored paths less those that are accounted for, opening up any folder that holds both kinds. */
+/** Returns the ignored paths that are not `known`. A folder that holds both kinds is replaced by its entries. */
 async function without(root: string, ignored: readonly GitPath[], known: ReadonlySet<GitPath>): Promise<GitPath[]> {
   const mixed = new Set([...known].flatMap(parentsOf));
   const visit = async (entry: GitPath): Promise<GitPath[]> => {
@@ -60,7 +60,7 @@ export interface Captured {
   /** The tree and its new files, if the change was small enough to leave the index as it is. */
   small?: { tree: Tree; added: GitPath[] };
   ignored: GitPath[];
-  /** What was to be included, and is the user's. */
+  /** The paths that were to be included, but are the user's own ignored files. */
   refused: GitPath[];
   /** The files and folders that are too large to take in. */
   leftOut: GitPath[];

@@ -15,13 +15,13 @@ import { scan, type Scan } from './indexing';
 
 /** How many ignored files are looked through for those that were moved there. */
 const SEARCHED = 50_000;
-/** Past this, what a run's own new rule ignores is taken for output. */
+/** Past these sizes, what a run's own new rule ignores is taken for output. */
 const NEWLY_IGNORED = { files: 50, bytes: 1024 ** 2 };
 
 export interface CaptureSource {
   store: Store;
   checkout: Checkout;
-  /** The user's folder that it is a copy of. */
+  /** The user's folder that the checkout is a copy of. */
   original: string;
 }
 
@@ -60,7 +60,7 @@ async function isSource(root: string, entry: GitPath): Promise<boolean> {
   return !entry.endsWith('/') || ['other', 'generated'].includes(await kindOfFolder(root, toText(entry.slice(0, -1))));
 }
 
-/** Files that were deleted and turn up where a rule ignores them. Leaving those out would turn a move into a loss. */
+/** Finds deleted files that turn up where a rule ignores them. Leaving those out would turn a move into a loss. */
 async function moved({ store, checkout }: CaptureSource, { changed, ignored }: Scan): Promise<GitPath[]> {
   const probe = prober(checkout.root);
   const deleted = new Set(changed.filter((path) => !probe(path)));
@@ -94,7 +94,7 @@ async function moved({ store, checkout }: CaptureSource, { changed, ignored }: S
   return found;
 }
 
-/** What the run's own git tracks in spite of a rule, as after `git add -f`. */
+/** Finds the files that the run's own git tracks in spite of a rule, as after `git add -f`. */
 async function added({ store, checkout }: CaptureSource, ignored: readonly GitPath[]): Promise<GitPath[]> {
   const gitDir = join(checkout.root, '.git');
   const stats = statOf(gitDir)?.isDirectory() ? statOf(join(gitDir, 'index')) : undefined;
@@ -107,7 +107,7 @@ async function added({ store, checkout }: CaptureSource, ignored: readonly GitPa
   return [...fields(stdout)].filter((path) => isUnder(path, tops));
 }
 
-/** New files that only a rule of the run's own ignores, but for what a build or a tool has left. */
+/** Finds the new files that only a rule of the run's own ignores, except those that a build or a tool has left. */
 async function newlyIgnored(
   { store, checkout, original }: CaptureSource,
   found: Scan,

@@ -20,7 +20,7 @@ const COPIES = 200;
 
 export interface Scan {
   indexed: Set<GitPath>;
-  /** In the index, and different or gone on disk. */
+  /** These files are in the index, and are different or gone on disk. */
   changed: GitPath[];
   /** A nested repository is one entry that ends in a slash. */
   untracked: GitPath[];
@@ -87,7 +87,7 @@ export function renamedInCase(root: string, indexed: Iterable<GitPath>, added: r
 }
 
 interface Update {
-  /** Taken in as they are on disk. One that is gone, unreadable or no file is dropped. */
+  /** These paths are indexed as they are on disk. A path that is gone, unreadable or not a file is dropped. */
   refresh: Iterable<GitPath>;
   drop?: readonly GitPath[];
   indexed?: ReadonlySet<GitPath>;

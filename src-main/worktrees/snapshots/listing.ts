@@ -8,7 +8,7 @@ import { exactPattern, isUnder, prober, toText, type GitPath } from '../paths';
 import type { Store } from '../store/store';
 import { LIMITS, tooLarge, tooWide } from './size-limits';
 
-/** Ignored in every project, so that a folder with no `.gitignore` does not have its dependencies copied and landed. */
+/** Every project ignores these, so that a folder with no `.gitignore` does not have its dependencies copied and landed. */
 export const ALWAYS_IGNORED = ['node_modules', '.venv', `${STAGING_PREFIX}*`];
 
 /** Each file that the user sees, and whether their git tracks it. */

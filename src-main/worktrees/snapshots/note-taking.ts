@@ -7,7 +7,7 @@ import { onDisk, parentsOf, stampOf, statOf, type GitPath, type Layout } from '.
 import type { Store } from '../store/store';
 import { notesOf, type Notes } from './notes';
 
-/** Git keeps whole seconds, and some drives only every other one. */
+/** The times in an index are whole seconds, and some drives keep only every other second. */
 const CLOCK_SLACK_MS = 3000;
 /** How many folders that hold no file of the project's are looked into at one time. */
 const MOST_SEARCHED = 2000;
@@ -94,7 +94,7 @@ export function noteTaker(store: Store, layout: Layout, indexFile: string): (beg
   };
 }
 
-/** The same for a few paths, of which the index has those that are files now. */
+/** Notes the permissions and the parent folders of a few paths. The index holds those of the paths that are files. */
 export async function notePaths(
   store: Store,
   layout: Layout,

@@ -14,7 +14,7 @@ const fileStateSchema = z.object({ mode: z.string(), id: z.string(), bits: z.num
 export type FileState = z.infer<typeof fileStateSchema>;
 
 const noteSchema = z.object({
-  /** For a file whose permissions are or were unusual: its latest states, oldest first. */
+  /** The latest states, oldest first, of a file whose permissions are or were unusual. */
   history: z.array(fileStateSchema).optional(),
   /** A folder's permissions, if they are unusual. */
   bits: z.number().optional(),
@@ -26,7 +26,7 @@ const noteSchema = z.object({
 export type Note = z.infer<typeof noteSchema>;
 const lineSchema = z.tuple([z.string(), noteSchema]);
 
-/** No file or folder has this name. Its note holds the most that any note which was dropped for room allowed. */
+/** No path has this name. Its note holds the strictest permissions of the notes that were dropped for lack of room. */
 const DROPPED = '';
 
 function bitsOf(note: Note): number {
@@ -59,7 +59,7 @@ export class Notes {
     return [...this.#notes].filter(([path]) => path !== DROPPED);
   }
 
-  /** The most that a path with no note may allow, since its note may have been dropped. */
+  /** The widest permissions that a path with no note may get, since its note may have been dropped. */
   get ceiling(): number {
     const bits = bitsOf(this.get(DROPPED));
     return bits | ((bits & 0o444) >> 2);
@@ -107,7 +107,7 @@ export class Notes {
     if (Object.values(note).some((value) => value !== undefined)) this.#notes.set(path, note);
   }
 
-  /** When there are too many, the notes that keep something private are the last to go, and the oldest the first. */
+  /** Writes the log anew. If there are too many notes, the oldest go first, and those of private files go last. */
   async #rewrite(file: string): Promise<void> {
     const isPrivate = (note: Note): number => Number((bitsOf(note) & 0o044) !== 0o044);
     const excess = this.#notes.size > this.#most ? this.#notes.size - Math.floor(this.#most * 0.9) : 0;

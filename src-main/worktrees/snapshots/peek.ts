@@ -8,11 +8,11 @@ import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import { scan, updateIndex } from './indexing';
 
-/** New files matter here only as the places that others may have moved to. */
+/** Only so many new files are read, because they matter here only as the places that others may have moved to. */
 const NEW_FILES = 2000;
 const NEW_BYTES = 16 * 1024 ** 2;
 
-/** Roughly a worktree's files now. It leaves the index alone, so nothing becomes part of the work by being seen. */
+/** Returns a rough tree of a worktree's files. The index is left alone, so nothing becomes part of the work by this. */
 export async function peek(store: Store, checkout: Checkout, indexedTree: Tree | undefined): Promise<Tree> {
   const { indexed, changed, untracked } = await scan(store, checkout, checkout.excludes);
   if (indexedTree && changed.length === 0 && untracked.length === 0) return indexedTree;

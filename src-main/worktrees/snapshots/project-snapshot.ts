@@ -75,7 +75,7 @@ export function projectSnapshotter(store: Store, layout: Layout): (include: read
   };
 }
 
-/** A tree of only these files. */
+/** Returns a tree of only these files. */
 export async function recordFiles(store: Store, layout: Layout, paths: readonly GitPath[]): Promise<Tree> {
   await using folder = await store.temporaryFolder();
   const on = { root: layout.root, index: join(folder.path, 'index') };

@@ -10,11 +10,11 @@ const SURVEY_MS = 500;
 
 export const LIMITS = {
   files: 250_000,
-  /** What one snapshot may have to take in. */
+  /** These limit the bytes that one snapshot may take in. */
   bytes: 4 * GB,
   untrackedBytes: GB,
   listingSeconds: 20,
-  /** For each project's idle worktrees. */
+  /** These limit each project's idle checkouts. */
   poolBytes: 5 * GB,
   poolShareOfFreeDisk: 0.1,
   poolFolders: 128,

@@ -7,7 +7,7 @@ import { syncToDisk } from '../files';
 import { statOf } from '../paths';
 import { looseFolders, loosePathsIn, packFiles, WRITE_BACK_MS } from './object-files';
 
-/** As many as keep the thread pool busy. The file system serves those that wait together with one write. */
+/** This many syncs keep the thread pool busy. The file system serves syncs that wait together with one write. */
 const AT_ONCE = 32;
 
 async function syncAll(paths: readonly string[], kind: 'file' | 'folder'): Promise<void> {

@@ -12,7 +12,7 @@ import type { Store } from './store';
 
 /** A store is packed when it has grown by this share since the last time, so all its packing takes linear time. */
 const DUE = { share: 0.5, bytes: 4 * 1024 ** 2, files: 5000 };
-/** One thread, to leave the processors to the runs. Versions of a file sort together, so a short window finds them. */
+/** One thread leaves the processors to the runs. Versions of a file sort together, so a short window finds them. */
 const PACKING = ['-q', '--threads=1', '--window=4', '--window-memory=512m', '--delta-base-offset', '--non-empty'];
 const LEFT_OVER_MS = 60 * 60 * 1000;
 const AT_ONCE = 32;
@@ -46,7 +46,7 @@ export async function hasGrown(store: Store): Promise<boolean> {
   return now.loose.length > DUE.files || bytesOf(now) - before > Math.max(DUE.bytes, before * DUE.share);
 }
 
-/** Held by whoever moves or deletes a store's object files, or copies them all. */
+/** Whoever moves or deletes a store's object files, or copies them all, holds this lock. */
 export function tryPackLock({ home, key }: Store): Disposable | null {
   return tryLock(home.lockFile(`pack-${key}`));
 }

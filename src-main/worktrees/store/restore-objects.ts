@@ -10,14 +10,14 @@ import type { Store, Wanted } from './store';
 
 type Environment = Record<string, string>;
 
-/** Those of the ids that name an object which git can find. */
+/** Returns the ids that name an object which git can find. */
 export async function presentAmong(store: Store, ids: Iterable<string>, env: Environment = {}): Promise<string[]> {
   const input = [...ids].map((id) => `${id}\n`).join('');
   const answers = linesOf(await store.git(['cat-file', '--batch-check=%(objectname)'], { input, env }));
   return answers.filter((line) => !line.includes(' '));
 }
 
-/** A line for each object that these lead to: its id and a path. A lost one's line is a question mark and its id. */
+/** Lists each object that these ids lead to, as its id and a path. A lost object is a question mark and its id. */
 export async function reachableFrom(store: Store, ids: readonly string[], env: Environment = {}): Promise<string[]> {
   const input = ids.map((id) => `${id}\n`).join('');
   const { stdout } = await store.git(['rev-list', '--objects', '--missing=print', '--stdin'], { input, env });

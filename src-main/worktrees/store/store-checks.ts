@@ -63,7 +63,7 @@ export function wasCutOff(home: Home, dir: string): boolean {
   return isFromBeforeBoot;
 }
 
-/** This file is there from when objects may have been lost until the project has written again those that it has. */
+/** This file marks that objects may have been lost. It is removed once the project's files have been stored again. */
 export function lossNote(dir: string): string {
   return join(dir, 'lost');
 }

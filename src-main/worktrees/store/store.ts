@@ -96,7 +96,7 @@ export class Store {
     return this.#jobs.size > 0;
   }
 
-  /** Whether another live process has it open, and so may hold trees that no log names yet. */
+  /** Whether another live process has the store open, and so may hold trees that no log names yet. */
   isOpenElsewhere(): boolean {
     return namesIn(join(this.dir, 'users')).some((id) => this.home.isOtherLiveProcess(id));
   }
