@@ -52,7 +52,7 @@ export async function launching(repeats: number): Promise<Figure[]> {
     medianOf('A blank Electron window', times('blank', 'ms'), 'ms'),
     medianOf('A usable composer', times('muster', 'ms'), 'ms'),
     { name: 'Against the blank window', value: ratio('ms'), unit: '×', target: 1.75 },
-    medianOf('The engine, which a message would wait for', times('muster', 'engineMs'), 'ms'),
+    medianOf("The engine's next answer", times('muster', 'engineMs'), 'ms'),
     { name: 'Processor time, against the blank window', value: ratio('cpuMs'), unit: '×' },
   ];
 }
