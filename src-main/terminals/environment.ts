@@ -21,7 +21,7 @@ const CREDENTIALS =
 /** A connection string that holds its password, such as `Server=db;Password=…`. */
 const HOLDS_PASSWORD = /(^|[;&?\s])(password|pwd)=[^;&\s]/i;
 
-const DOORS =
+const SERVICE_ADDRESSES =
   /^(SSH_(AUTH_SOCK|AGENT_PID|ASKPASS)|GIT_ASKPASS|GPG_AGENT_INFO|GNOME_KEYRING_.*|DBUS_.*|(DOCKER|CONTAINER)_HOST|KUBECONFIG|(WAYLAND_)?DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|VSCODE_.*|OP_SESSION_.*|BW_SESSION)$/;
 
 /** Turns off pagers, editors and prompts. TERM is an ordinary terminal, since tests act differently in a dumb one. */
@@ -55,7 +55,7 @@ export function confinedEnvironment(environment: Environment, allowed?: Allowed)
   const entries = Object.entries(environment).flatMap(([name, value]): [string, string][] => {
     // Without its password, a proxy would leave the run with no network at all.
     if (allowed?.variables.includes(name) || /_proxy$/i.test(name)) return [[name, value]];
-    if (CREDENTIALS.test(name) || DOORS.test(name) || HOLDS_PASSWORD.test(value)) return [];
+    if (CREDENTIALS.test(name) || SERVICE_ADDRESSES.test(name) || HOLDS_PASSWORD.test(value)) return [];
     // The address itself stays, or a package manager would turn from a private registry to the public one.
     return [[name, withoutUrlPasswords(value)]];
   });

@@ -110,10 +110,10 @@ export class LastingTerminal implements Terminal {
     // Pacing the start of 100 shells, and of their checkouts, cut the longest block from 270 ms to under 200 ms.
     const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
     await launcher.prepare?.(context, { needsNetwork: !isPlainlyOffline(command) });
-    const unfit = this.#shell?.unfit();
-    if (unfit) {
+    const whyUnusable = this.#shell?.whyUnusable();
+    if (whyUnusable) {
       await this.#endShell();
-      result.notes.push(`${unfit}, so this command ran in a new shell, and what it had started with & is gone.`);
+      result.notes.push(`${whyUnusable}, so this command ran in a new shell, and what it had started with & is gone.`);
     }
     if (stop.aborted) return result;
     const files = (this.#files ??= this.#group.newFiles(context.folder));
@@ -175,10 +175,10 @@ export class LastingTerminal implements Terminal {
     if (!launcher.confined || (!answer && !result.timedOut)) return result;
 
     const hasFailed = result.exitCode !== 0 || result.failedInPipe !== undefined;
-    const mended = await this.#mend(launcher, result.output, hasFailed);
-    if (mended) {
+    const obstacle = await this.#removeObstacle(launcher, result.output, hasFailed);
+    if (obstacle) {
       result.mayRetry = true;
-      result.notes.push(`${mended}, so if the command failed for that, run it again.`);
+      result.notes.push(`${obstacle}, so if the command failed for that, run it again.`);
     } else {
       const { musterHome } = this.#group.host;
       const { mountsBorrowed } = launcher;
@@ -197,7 +197,7 @@ export class LastingTerminal implements Terminal {
   }
 
   /** Removes an obstacle that the sandbox itself put in the command's way. Returns what it was, or null if none. */
-  async #mend(launcher: Launcher, output: string, hasFailed: boolean): Promise<string | null> {
+  async #removeObstacle(launcher: Launcher, output: string, hasFailed: boolean): Promise<string | null> {
     const removed = hasFailed || /busy/i.test(output) ? await this.#group.removeEmptied() : [];
     if (removed.length > 0)
       return `The sandbox had mounted ${listSome(removed)} from the user's folder, and a mount cannot be deleted. It is a plain folder now`;

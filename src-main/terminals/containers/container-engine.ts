@@ -44,16 +44,16 @@ export async function findEngine({ kind, image }: ContainerBackend): Promise<Eng
 }
 
 /** Records in the owner's folder that this engine is in use. Returns the label by which recovery finds containers. */
-export function claimLabel(ownerFolder: string, kind: EngineKind): string {
-  writeFileSync(join(ownerFolder, `uses-${kind}`), '');
-  return labelOf(ownerFolder);
+export function claimLabel(ownerDir: string, kind: EngineKind): string {
+  writeFileSync(join(ownerDir, `uses-${kind}`), '');
+  return labelOf(ownerDir);
 }
 
 /** Returns false if an engine could not be asked, and so may still hold some of the owner's containers. */
-export async function removeContainersOf(ownerFolder: string): Promise<boolean> {
+export async function removeContainersOf(ownerDir: string): Promise<boolean> {
   let removed = true;
-  for (const kind of Object.keys(ENGINE_NAMES).filter((name) => existsSync(join(ownerFolder, `uses-${name}`)))) {
-    if (!(await removeContainers(findProgram(kind) ?? kind, `label=${labelOf(ownerFolder)}`))) removed = false;
+  for (const kind of Object.keys(ENGINE_NAMES).filter((name) => existsSync(join(ownerDir, `uses-${name}`)))) {
+    if (!(await removeContainers(findProgram(kind) ?? kind, `label=${labelOf(ownerDir)}`))) removed = false;
   }
   return removed;
 }
@@ -74,10 +74,10 @@ export async function removeContainers(file: string, filter: string): Promise<bo
   return false;
 }
 
-export function usedContainers(ownerFolder: string): boolean {
-  return Object.keys(ENGINE_NAMES).some((kind) => existsSync(join(ownerFolder, `uses-${kind}`)));
+export function usedContainers(ownerDir: string): boolean {
+  return Object.keys(ENGINE_NAMES).some((kind) => existsSync(join(ownerDir, `uses-${kind}`)));
 }
 
-function labelOf(ownerFolder: string): string {
-  return `${OWNER_LABEL}=${basename(ownerFolder)}`;
+function labelOf(ownerDir: string): string {
+  return `${OWNER_LABEL}=${basename(ownerDir)}`;
 }

@@ -27,9 +27,9 @@ import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
 const CONFINE = ['--unshare-pid', '--as-pid-1', '--die-with-parent', '--unshare-ipc', '--cap-drop', 'ALL'];
 const BARE = [...CONFINE, '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
 
-/** Tries bubblewrap, through the command `entrance` if given. Returns null if it works, or else its error message. */
-export async function probeBubblewrap(bwrap: string, entrance: readonly string[] = []): Promise<string | null> {
-  const [file, ...args] = [...entrance, bwrap, ...(entrance.length ? asUser() : []), ...BARE, '/bin/sh', '-c', ':'];
+/** Tries bubblewrap, behind the command `prefix` if given. Returns null if it works, or else its error message. */
+export async function probeBubblewrap(bwrap: string, prefix: readonly string[] = []): Promise<string | null> {
+  const [file, ...args] = [...prefix, bwrap, ...(prefix.length ? asUser() : []), ...BARE, '/bin/sh', '-c', ':'];
   const { ok, text } = await runProgram({ file, args });
   return ok ? null : text;
 }
@@ -74,7 +74,7 @@ export class BubblewrapLauncher implements Launcher {
     const guards = gitGuardsVersion(spec);
     const info = join(folder.path, `sandbox-${request.mark}.json`);
     const start = namespaces
-      ? [...namespaces.keeper.entrance({ network: ownNetwork }), this.#bwrap, ...asUser()]
+      ? [...namespaces.keeper.enterCommand({ network: ownNetwork }), this.#bwrap, ...asUser()]
       : [this.#bwrap, ...(spec.network ? [] : ['--unshare-net'])];
     const shell = [posixShell(), ...driverArguments(request, (path) => this.#seen(spec, path))];
     // --die-with-parent works only once bubblewrap has started. If killed sooner, it leaves its child waiting for ever.

@@ -56,20 +56,20 @@ export class Keeper implements AsyncDisposable {
         watched[Symbol.dispose]();
       },
     });
-    pid = shell.greeting;
+    pid = shell.readyNumber;
     return new Keeper(shell, mounts, overlays);
   }
 
   private constructor(shell: Shell, mounts: string, overlays: readonly Overlay[]) {
     this.#shell = shell;
-    this.pid = shell.greeting;
+    this.pid = shell.readyNumber;
     const deviceOf = (path: string): number | undefined => statSync(this.reach(path), { throwIfNoEntry: false })?.dev;
     const mountPoints = overlays.map(({ upper }, index) => [upper, join(mounts, String(index))] as const);
     this.#mounted = new Map(mountPoints.filter(([, mountPoint]) => deviceOf(mountPoint) !== deviceOf(mounts)));
   }
 
   get isAlive(): boolean {
-    return this.#shell.unfit() === null;
+    return this.#shell.whyUnusable() === null;
   }
 
   /** Returns the mount point, inside the namespace, of the overlay with this upper folder, or null if it failed. */
@@ -83,7 +83,7 @@ export class Keeper implements AsyncDisposable {
   }
 
   /** Returns the command prefix that runs a program inside the namespaces. */
-  entrance({ network }: { network: boolean }): string[] {
+  enterCommand({ network }: { network: boolean }): string[] {
     const namespaces = ['--user', '--mount', ...(network ? ['--net'] : [])];
     const nsenter = findSystemProgram('nsenter') ?? 'nsenter';
     return [nsenter, '--target', String(this.pid), ...namespaces, '--preserve-credentials'];

@@ -24,7 +24,7 @@ export async function probeNamespaces(bwrap: string, folder: TerminalFolder): Pr
     await using keeper = await Keeper.start({ bwrap, folder: folder.path, overlays, ownNetwork: true });
     const pasta = findSystemProgram('pasta');
     const [complaint, whyShared] = await Promise.all([
-      probeBubblewrap(bwrap, keeper.entrance({ network: true })),
+      probeBubblewrap(bwrap, keeper.enterCommand({ network: true })),
       pasta ? probePasta(pasta, keeper.pid, folder.path) : 'Install the passt package to give each run its own.',
     ]);
     if (complaint !== null) throw new Error(complaint);

@@ -81,7 +81,7 @@ function seatbeltArguments(
   const gitPaths = (access: string): string[] =>
     git.filter((mount) => mount.access === access).map(({ target }) => target);
   // A rule, unlike a mount, can cover a hooks folder that does not exist yet.
-  const unborn = git.length ? [join(spec.root, '.git', 'hooks')] : [];
+  const futureHooks = git.length ? [join(spec.root, '.git', 'hooks')] : [];
   const profile = [
     '(version 1)',
     '(allow default)',
@@ -100,7 +100,7 @@ function seatbeltArguments(
     // A worktree's terminal cannot write to the user's project, even if the project lies in a writable path.
     rule('deny file-write*', 'subpath', spec.original && !isWithin(spec.original, spec.root) ? [spec.original] : []),
     rule('allow file-read-metadata', 'literal', [...new Set(readable.flatMap(ancestors))]),
-    rule('deny file-write*', 'subpath', [...gitPaths('read'), ...unborn]),
+    rule('deny file-write*', 'subpath', [...gitPaths('read'), ...futureHooks]),
     rule('deny file-write-unlink', 'literal', gitPaths('write')),
     '(deny network*)',
     spec.network

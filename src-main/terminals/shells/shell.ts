@@ -36,7 +36,7 @@ export class Shell implements AsyncDisposable {
   #own: Set<string> | null = null;
   #suspension: Disposable | undefined;
   /** The number in the script's first answer. The keeper sends its process id there. */
-  greeting = 0;
+  readyNumber = 0;
 
   static async start(launch: Launch): Promise<Shell> {
     const output = new Output();
@@ -49,7 +49,7 @@ export class Shell implements AsyncDisposable {
       const [{ kind, code }] = await Promise.all([first.promise, shell.#open()]);
       shell.#listener = null;
       if (kind !== 'ready') throw new Error(`it exited with code ${code}`);
-      shell.greeting = code;
+      shell.readyNumber = code;
       shell.#suspension = pauseWhileSuspended(launch);
       logSlow('starting a shell', performance.now() - began);
       return shell;
@@ -64,7 +64,7 @@ export class Shell implements AsyncDisposable {
   }
 
   /** Says why this shell must not run another command, or returns null if it may. */
-  unfit(): string | null {
+  whyUnusable(): string | null {
     return this.#exited || this.#ending ? 'The shell had ended' : (this.#launch.outdated?.() ?? null);
   }
 

@@ -80,10 +80,10 @@ export function encodeLike(path: string, like: TextFile, text: string): Buffer {
   const { encoding, bom } = like;
   if (encoding === 'latin1') {
     // The true encoding is unknown, so only ASCII and the bytes that the file already holds are sure to be right.
-    const stranger = [...new Set(text.match(/\P{ASCII}/gu))].find((character) => !like.text.includes(character));
-    if (stranger !== undefined) {
+    const unsafe = [...new Set(text.match(/\P{ASCII}/gu))].find((character) => !like.text.includes(character));
+    if (unsafe !== undefined) {
       throw new ProblemError(
-        `${path} is not UTF-8, so "${stranger}" cannot be written to it safely. Use ASCII, or convert the file first.`,
+        `${path} is not UTF-8, so "${unsafe}" cannot be written to it safely. Use ASCII, or convert the file first.`,
       );
     }
   }

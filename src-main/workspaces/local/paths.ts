@@ -50,7 +50,7 @@ export async function resolveToRead(folder: Scope, path: string): Promise<Resolv
   const named = absolute(folder, skillPath(folder, path));
   const found = await followLinks(folder, named);
   if (!folder.only?.some((file) => [named, found].includes(resolve(folder.dir, file)))) refuseIfSealed(folder);
-  const isOwn = contains(folder.dir, found) || lenderOf(folder, found) !== undefined;
+  const isOwn = contains(folder.dir, found) || borrowedFolderOf(folder, found) !== undefined;
   // A skill's folder must not open a way to project files that the worktree lacks, such as secrets.
   if (!isOwn && (!inSkills(folder, found) || contains(folder.project, found)))
     throw outside(folder, path, named, found);
@@ -71,11 +71,11 @@ export async function resolveToWrite(folder: Scope, path: string): Promise<Resol
   refuseIfSealed(folder);
   const named = absolute(folder, path);
   const found = await followLinks(folder, named);
-  const lender = lenderOf(folder, found);
-  const view = await lender?.view();
-  if (lender && view && (lender.isDependency || !view.takesWrites)) {
+  const borrowed = borrowedFolderOf(folder, found);
+  const view = await borrowed?.view();
+  if (borrowed && view && (borrowed.isDependency || !view.takesWrites)) {
     throw new ProblemError(
-      `${path} is in ${shortPath(folder, lender.target)}, which is borrowed from the user's project and cannot be changed. Change the project's own files instead.`,
+      `${path} is in ${shortPath(folder, borrowed.target)}, which is borrowed from the user's project and cannot be changed. Change the project's own files instead.`,
     );
   }
   if (!contains(folder.dir, found)) throw outside(folder, path, named, found);
@@ -169,14 +169,14 @@ async function followLinks(folder: Scope, path: string): Promise<string> {
   return current;
 }
 
-function lenderOf(folder: Scope, path: string): BorrowedFolder | undefined {
+function borrowedFolderOf(folder: Scope, path: string): BorrowedFolder | undefined {
   return folder.borrowed.find(({ target }) => contains(target, path));
 }
 
 async function onDisk(folder: Scope, path: string): Promise<string> {
-  const lender = lenderOf(folder, path);
-  const view = await lender?.view();
-  return lender && view ? join(view.path, relative(lender.target, path)) : path;
+  const borrowed = borrowedFolderOf(folder, path);
+  const view = await borrowed?.view();
+  return borrowed && view ? join(view.path, relative(borrowed.target, path)) : path;
 }
 
 function shortPath(folder: Scope, path: string): string {

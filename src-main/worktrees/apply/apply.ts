@@ -26,7 +26,7 @@ import {
 import { planPermissions } from './permissions';
 import { ChangedMeanwhile, pendingCopyIn, stageFiles, STAGING_PREFIX, swap, syncFolders, wasSwapped } from './staging';
 import { holds, inspect, type Target } from './targets';
-import { mendPending } from './torn-landing';
+import { restorePending } from './torn-landing';
 
 export type Applied =
   | { kind: 'applied'; acknowledge: () => Promise<void> }
@@ -118,7 +118,7 @@ async function revert(store: Store, pending: PendingLanding): Promise<void> {
   await abandon(store.home, pending);
 }
 
-async function carryOut(store: Store, pending: PendingLanding, targets: readonly Target[]): Promise<void> {
+async function swapAndTidy(store: Store, pending: PendingLanding, targets: readonly Target[]): Promise<void> {
   await swap(notesOf(store, pending.place), pending.place.root, stagingDirOf(pending), targets);
   await settleFolders(store, pending, pending.applied);
 }
@@ -130,7 +130,7 @@ async function rollForward(store: Store, pending: PendingLanding): Promise<boole
   const rest = (await editsOf(store, pending.applied)).filter(({ path }) => !made.has(path));
   const { targets, blocked } = await inspect(root, rest, new Set());
   if (blocked.length > 0 || (rest.length > 0 && !existsSync(stagingDirOf(pending)))) return false;
-  return carryOut(store, pending, targets).then(
+  return swapAndTidy(store, pending, targets).then(
     () => true,
     (error: unknown) => {
       logSwallowed('completing a pending landing', error);
@@ -141,7 +141,7 @@ async function rollForward(store: Store, pending: PendingLanding): Promise<boole
 
 /** Completes or reverts a landing that was cut short in a folder, if any. The caller holds the `files` lock. */
 export async function settle(home: Home, root: string): Promise<void> {
-  const pending = pendingIn(home, root) ?? (await mendPending(home, root));
+  const pending = pendingIn(home, root) ?? (await restorePending(home, root));
   // A folder that is missing, as on an unplugged drive, is settled when it is back.
   if (!pending || !existsSync(pending.place.dir)) return;
   const store = new Store(home, pending.store);
@@ -196,7 +196,7 @@ export async function apply(
     throw signal.aborted ? error : failure(error);
   }
   try {
-    await carryOut(store, pending, targets);
+    await swapAndTidy(store, pending, targets);
   } catch (error) {
     await revert(store, pending);
     if (error instanceof ChangedMeanwhile)

@@ -19,7 +19,7 @@ async function stagingDirsIn(home: Home, root: string): Promise<string[]> {
  * Restores a pending landing's unreadable record from its copy, and returns it if it is still to be settled. This is
  * safe because files are swapped only while a staging folder exists and holds a copy of the record.
  */
-export async function mendPending(home: Home, root: string): Promise<PendingLanding | null> {
+export async function restorePending(home: Home, root: string): Promise<PendingLanding | null> {
   const file = pendingFile(home, root);
   if (!existsSync(file) || !existsSync(root)) return null;
   for (const stagingDir of await stagingDirsIn(home, root)) {

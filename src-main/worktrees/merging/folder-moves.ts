@@ -41,11 +41,11 @@ async function movesOf(store: Store, change: Change, gone: readonly GitPath[]): 
   const deleted = (await editsOf(store, change)).filter(({ to }) => !to);
   for (const folder of gone) {
     const files = deleted.filter(({ path }) => path.startsWith(`${folder}/`));
-    const places = files.flatMap(({ path }) => {
+    const targets = files.flatMap(({ path }) => {
       const depth = path.slice(folder.length + 1).split('/').length;
       return newNames.get(path)?.split('/').slice(0, -depth).join('/') ?? [];
     });
-    const [most] = [...Map.groupBy(places, (place) => place)].sort((a, b) => b[1].length - a[1].length);
+    const [most] = [...Map.groupBy(targets, (target) => target)].sort((a, b) => b[1].length - a[1].length);
     if (most && most[1].length * 2 >= files.length) moves.set(folder, most[0]);
   }
   return moves;
@@ -62,7 +62,7 @@ function moveOf(moves: Moves, path: GitPath): { folder: GitPath; renamed: GitPat
  * Maps each file that a change deleted to the path at which it is to be restored. That path differs if the file's
  * folder was renamed between the change and `onto`. A folder that holds any of the `present` files was not renamed.
  */
-export async function returningPlaces(
+export async function restorePaths(
   store: Store,
   change: Change,
   onto: Tree,

@@ -7,7 +7,7 @@ import { editsOf, LINK, withEdits } from '../git/trees';
 import { parentsOf, shown, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { Reversal, Tree } from '../worktrees';
-import { returningPlaces } from './folder-moves';
+import { restorePaths } from './folder-moves';
 import { mergeLines } from './merge';
 import { mergeTouching } from './touching-edits';
 
@@ -88,14 +88,14 @@ async function takeOut(
   for (const { change, paths, followsRenames } of reversal.reverses) {
     const wanted = new Set(paths);
     let renamed: Map<GitPath, GitPath> | undefined;
-    const places = followsRenames ? await returningPlaces(store, change, onto, files.keys()) : undefined;
+    const restoreAt = followsRenames ? await restorePaths(store, change, onto, files.keys()) : undefined;
     const edits = await editsOf(store, change);
     const modes = await laterModes(store, change, edits, files);
     for (const edit of edits) {
       const { path, from, to } = edit;
       if (!wanted.has(shown(layout, path))) continue;
       const trace = traces.get(path) ?? {
-        at: places?.get(path) ?? path,
+        at: restoreAt?.get(path) ?? path,
         isGone: false,
         isAbsent: false,
         overlaps: false,

@@ -16,7 +16,7 @@ import type { Question } from '../worktrees';
 import { dropsUsersSide } from './dropped-side';
 import type { Lines } from './hunks';
 import { isSameText, reversesAnEdit, splitLines, withoutEdit } from './line-edits';
-import { movesOf } from './moves';
+import { fileMovesOf } from './moves';
 
 const REMEMBERED_TEXTS = 256;
 const SMALL_BYTES = 256 * 1024;
@@ -72,7 +72,7 @@ export async function takenBack(subject: Subject): Promise<GitPath[]> {
   }
 
   const found = groups.flatMap((group) => group.found);
-  const moves = settles || found.some(({ to }) => !to) ? await movesOf(store, change) : new Map<GitPath, GitPath>();
+  const moves = settles || found.some(({ to }) => !to) ? await fileMovesOf(store, change) : new Map<GitPath, GitPath>();
   const results = new Map(edits.map(({ path, to }) => [path, to]));
   const followed = (suspect: Suspect): Suspect => {
     const to = results.get(moves.get(suspect.path) ?? '');
@@ -263,8 +263,8 @@ async function judge(
 /** Returns what an author's earlier change did to each file, by the path at which the folder now has the file. */
 async function authorsEdits(store: Store, earlier: Change, folder: string): Promise<Map<GitPath, Edit>> {
   const edits = new Map((await editsOf(store, earlier)).map((edit) => [edit.path, edit]));
-  const byAuthor = await movesOf(store, earlier);
-  const inFolder = await movesOf(store, { base: earlier.base, result: folder });
+  const byAuthor = await fileMovesOf(store, earlier);
+  const inFolder = await fileMovesOf(store, { base: earlier.base, result: folder });
   return new Map(
     edits.values().map((edit) => {
       const to = edit.to ?? edits.get(byAuthor.get(edit.path) ?? '')?.to ?? null;
