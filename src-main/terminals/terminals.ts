@@ -1,5 +1,5 @@
 import { messageOf, ProblemError } from '../../src-shared/problem';
-import { removeContainersOf, usedContainers } from './containers/container-engine';
+import { removeContainersOf } from './containers/container-engine';
 import { containerAbilities, containerIsolation, Containers } from './containers/containers';
 import { hostEnvironment } from './environment';
 import { LastingTerminal } from './lasting-terminal';
@@ -78,12 +78,7 @@ export function createTerminals({ home, secretVariables }: TerminalsOptions): Te
       });
       return new LastingTerminal(group);
     },
-    recover: () =>
-      removeDeadOwners(home, async (folder) => {
-        if (!usedContainers(folder)) return true;
-        await loginEnvironmentLoaded();
-        return removeContainersOf(folder);
-      }),
+    recover: () => removeDeadOwners(home, removeContainersOf),
     [Symbol.asyncDispose]: () => (closed ??= close()),
   };
 }

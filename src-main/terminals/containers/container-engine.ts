@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
+import { loginEnvironmentLoaded } from '../login-environment';
 import { findProgram } from '../paths';
 import { runProgram } from '../program';
 import type { Backend } from '../terminal';
@@ -53,6 +54,7 @@ export function claimLabel(ownerDir: string, kind: EngineKind): string {
 export async function removeContainersOf(ownerDir: string): Promise<boolean> {
   let removed = true;
   for (const kind of Object.keys(ENGINE_NAMES).filter((name) => existsSync(join(ownerDir, `uses-${name}`)))) {
+    await loginEnvironmentLoaded();
     if (!(await removeContainers(findProgram(kind) ?? kind, `label=${labelOf(ownerDir)}`))) removed = false;
   }
   return removed;
@@ -72,10 +74,6 @@ export async function removeContainers(file: string, filter: string): Promise<bo
     await delay(round * 50);
   }
   return false;
-}
-
-export function usedContainers(ownerDir: string): boolean {
-  return Object.keys(ENGINE_NAMES).some((kind) => existsSync(join(ownerDir, `uses-${kind}`)));
 }
 
 function labelOf(ownerDir: string): string {

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
-import type { Environment } from '../environment';
-import { ENGINE_NAMES, removeContainers, type ContainerBackend, type Engine } from './container-engine';
+import type { LaunchRequest } from '../launcher';
+import { claimLabel, ENGINE_NAMES, removeContainers, type ContainerBackend, type Engine } from './container-engine';
 
 const DEADLINE_MS = 60_000;
 
@@ -21,30 +21,26 @@ export interface Container extends AsyncDisposable {
   readonly running: boolean;
 }
 
-export interface ContainerPlan {
-  engine: Engine;
-  backend: ContainerBackend;
-  label: string;
-  network: boolean;
-  volumes: readonly Volume[];
-  environment: Environment;
-}
-
 /** Returns a path as a container sees it. The path is the same as outside, except for a Windows drive. */
 export function insidePath(path: string): string {
   if (process.platform !== 'win32') return path;
   return path.replace(/^([a-z]):/i, (_, drive: string) => `/mnt/${drive.toLowerCase()}`).replaceAll('\\', '/');
 }
 
-export async function startContainer(plan: ContainerPlan): Promise<Container> {
-  const { engine, backend, environment: env } = plan;
+export async function startContainer(
+  engine: Engine,
+  backend: ContainerBackend,
+  { spec, folder, environment: env }: LaunchRequest,
+  volumes: readonly Volume[],
+): Promise<Container> {
+  const label = claimLabel(folder.owner, engine.kind);
   const name = `muster-${randomBytes(6).toString('hex')}`;
   const args = [
-    ['run', '--rm', '--interactive', '--pull=never', '--name', name, '--label', plan.label, '--stop-timeout', '0'],
+    ['run', '--rm', '--interactive', '--pull=never', '--name', name, '--label', label, '--stop-timeout', '0'],
     // SELinux labels are turned off, because the only other way to satisfy SELinux is to relabel the user's files.
     ['--security-opt', 'label=disable', ...engine.userArgs, ...backend.args],
-    plan.network || turnsNetworkOff(backend.args) ? [] : ['--network', 'none'],
-    plan.volumes.flatMap(volumeArguments),
+    spec.network || turnsNetworkOff(backend.args) ? [] : ['--network', 'none'],
+    volumes.flatMap(volumeArguments),
     ['--entrypoint', 'sh', '--', backend.image, '-c', KEEPER],
   ].flat();
   const client = spawn(engine.file, args, { env, detached: process.platform !== 'win32', windowsHide: true });

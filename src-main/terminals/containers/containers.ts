@@ -11,7 +11,7 @@ import { gitMounts, inPlace, mountable, projectMounts, seenAt } from '../sandbox
 import { MARK_VARIABLE, markedProcesses, sweepArguments } from '../shells/process-marks';
 import type { Abilities, Borrowed, TerminalSpec } from '../terminal';
 import { insidePath, startContainer, type Container, type Volume } from './container';
-import { claimLabel, ENGINE_NAMES, findEngine, type ContainerBackend, type Engine } from './container-engine';
+import { ENGINE_NAMES, findEngine, type ContainerBackend, type Engine } from './container-engine';
 
 const BEST_SHELL = 'if command -v bash >/dev/null; then exec bash "$@"; else exec sh "$@"; fi';
 
@@ -71,7 +71,8 @@ export class Containers implements AsyncDisposable {
           return enter(engine, await this.#join(engine, backend, request), request, request.port);
         }
         const container = await oneAtATime(async () => {
-          if (!own?.running) own = await start(engine, backend, request, ownVolumes(backend, request, this.#home));
+          if (!own?.running)
+            own = await startContainer(engine, backend, request, ownVolumes(backend, request, this.#home));
           return own;
         });
         const cwd = seenAt(request.spec, mountsBorrowed, request.spec.cwd);
@@ -93,15 +94,8 @@ export class Containers implements AsyncDisposable {
 
   /** Returns the shared container. A second one starts under the same key only if the first lacks a needed folder. */
   async #join(engine: Engine, backend: ContainerBackend, request: LaunchRequest): Promise<Container> {
-    const { root, original, readable, network } = request.spec;
-    const key = JSON.stringify([
-      backend.kind,
-      backend.image,
-      backend.args,
-      backend.shareKey,
-      network,
-      request.spec.allowed,
-    ]);
+    const { root, original, readable, network, allowed } = request.spec;
+    const key = JSON.stringify([backend.kind, backend.image, backend.args, backend.shareKey, network, allowed]);
     const needed = [
       inPlace('write', root),
       ...existingPaths([original ?? root, ...readable]).map((path) => inPlace('read', path)),
@@ -112,7 +106,7 @@ export class Containers implements AsyncDisposable {
     );
     if (!shared) {
       const volumes = this.#sharedVolumes(request, needed);
-      shared = { key, volumes, started: start(engine, backend, request, volumes) };
+      shared = { key, volumes, started: startContainer(engine, backend, request, volumes) };
       this.#shared.add(shared);
     }
     const container = await shared.started.catch((error: unknown) => {
@@ -162,17 +156,6 @@ function ownVolumes(backend: ContainerBackend, { spec, folder, environment }: La
   ];
 }
 
-function start(
-  engine: Engine,
-  backend: ContainerBackend,
-  request: LaunchRequest,
-  volumes: readonly Volume[],
-): Promise<Container> {
-  const { spec, folder, environment } = request;
-  const label = claimLabel(folder.owner, engine.kind);
-  return startContainer({ engine, backend, label, network: spec.network, volumes, environment });
-}
-
 /** Launches a shell in the container, with the image's environment and only the host variables that are allowed. */
 function enter({ file, userArgs }: Engine, container: Container, request: LaunchRequest, port: Environment): Launch {
   const { spec, folder, mark, environment: env } = request;
@@ -192,25 +175,16 @@ function enter({ file, userArgs }: Engine, container: Container, request: Launch
     ...Object.keys(packed),
     ...Object.entries(variables).map(([name, value]) => `${name}=${value}`),
   ].flatMap((entry) => ['--env', entry]);
+  const sh = ['exec', container.name, 'sh'];
+  const shell = ['sh', '-c', BEST_SHELL, 'sh', ...driverArguments(request, insidePath)];
   return {
     file,
-    args: [
-      'exec',
-      request.program ? '-i' : '-it',
-      ...flags,
-      container.name,
-      'sh',
-      '-c',
-      BEST_SHELL,
-      'sh',
-      ...driverArguments(request, insidePath),
-    ],
+    args: ['exec', request.program ? '-i' : '-it', ...flags, container.name, ...shell],
     env: { ...env, ...packed },
-    processes: () => markedProcesses(mark, { file, args: ['exec', container.name, 'sh'], env }),
-    pause: (signal) =>
-      runProgram({ file, args: ['exec', container.name, 'sh', ...sweepArguments([mark], signal)], env }),
+    processes: () => markedProcesses(mark, { file, args: sh, env }),
+    pause: (signal) => runProgram({ file, args: [...sh, ...sweepArguments([mark], signal)], env }),
     async kill() {
-      const { ok } = await runProgram({ file, args: ['exec', container.name, 'sh', ...sweepArguments([mark])], env });
+      const { ok } = await runProgram({ file, args: [...sh, ...sweepArguments([mark])], env });
       if (ok) return;
       // A stop must end the processes, so the whole container goes, even with the other shells in it.
       await container[Symbol.asyncDispose]();
