@@ -47,7 +47,12 @@ export const UNATTENDED: Environment = {
 export function hostEnvironment(secrets: readonly string[], all = process.env, allowed?: Allowed): Environment {
   const named = new Set(secrets.map((name) => name.toUpperCase()));
   const isKey = (name: string): boolean => named.has(name.toUpperCase()) || NEVER_PASSED.test(name);
-  return omit(all, (name) => (isKey(name) && !allowed?.variables.includes(name)) || GIT_LOCATIONS.test(name));
+  const kept: Environment = {};
+  for (const [name, value] of Object.entries(all)) {
+    const isDropped = (isKey(name) && !allowed?.variables.includes(name)) || GIT_LOCATIONS.test(name);
+    if (value !== undefined && !isDropped) kept[name] = value;
+  }
+  return kept;
 }
 
 /** Drops credentials and the addresses of key agents, buses and engines, unless the user has allowed them. */
@@ -65,12 +70,4 @@ export function confinedEnvironment(environment: Environment, allowed?: Allowed)
 /** Removes the password from each URL in the text. An HTTP URL also loses its user name, which is often a token. */
 export function withoutUrlPasswords(text: string): string {
   return text.replaceAll(/(https?:\/\/)[^\s/"'<>]+@/gi, '$1').replaceAll(/(:\/\/[^\s/:@"'<>]*):[^\s/"'<>]+@/g, '$1@');
-}
-
-function omit(environment: NodeJS.ProcessEnv, unwanted: (name: string) => boolean): Environment {
-  const kept: Environment = {};
-  for (const [name, value] of Object.entries(environment)) {
-    if (value !== undefined && !unwanted(name)) kept[name] = value;
-  }
-  return kept;
 }

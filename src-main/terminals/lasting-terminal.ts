@@ -174,22 +174,16 @@ export class LastingTerminal implements Terminal {
     if (answer?.failedInPipe) result.failedInPipe = answer.failedInPipe;
     if (!launcher.confined || (!answer && !result.timedOut)) return result;
 
+    const { output } = result;
     const hasFailed = result.exitCode !== 0 || result.failedInPipe !== undefined;
-    const obstacle = await this.#removeObstacle(launcher, result.output, hasFailed);
+    const obstacle = await this.#removeObstacle(launcher, output, hasFailed);
     if (obstacle) {
       result.mayRetry = true;
       result.notes.push(`${obstacle}, so if the command failed for that, run it again.`);
     } else {
       const { musterHome } = this.#group.host;
       const { mountsBorrowed } = launcher;
-      const causes = sandboxCauses({
-        ...context,
-        musterHome,
-        mountsBorrowed,
-        command,
-        output: result.output,
-        hasFailed,
-      });
+      const causes = sandboxCauses({ ...context, musterHome, mountsBorrowed, command, output, hasFailed });
       if (causes.length > 0) result.causes = causes;
     }
     result.notes.push(...(result.causes ?? []), ...(launcher.news?.() ?? []));

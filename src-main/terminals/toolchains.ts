@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { realPath } from '../common/real-path';
 import type { Environment } from './environment';
-import { findProgram, existingPath, searchPath } from './paths';
+import { findProgram, searchPath } from './paths';
 
 /* An overlay on the user's home serves nearly every toolchain as it is. This file handles the exceptions. */
 
@@ -18,10 +20,7 @@ export function daemonRegistries(environment: Environment): string[] {
     join(home, '.kotlin', 'daemon'),
     join(data, 'kotlin', 'daemon'),
   ];
-  return registries.flatMap((path) => {
-    const parent = existingPath(dirname(path));
-    return parent ? [existingPath(path) ?? path.replace(dirname(path), () => parent)] : [];
-  });
+  return registries.filter((path) => existsSync(dirname(path))).map(realPath);
 }
 
 /** Returns the variables that make toolchains behave in a sandbox as they do outside. */

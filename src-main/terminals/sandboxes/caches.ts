@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -42,9 +42,7 @@ export function lastingCaches(
   musterHome: string,
   { spec, environment }: ShellContext,
 ): { folder: string; variables: Environment } {
-  const key = createHash('sha256')
-    .update(spec.original ?? spec.root)
-    .digest('hex');
+  const key = hash('sha256', spec.original ?? spec.root);
   const path = join(cachesFolder(musterHome), key.slice(0, 16));
   // Only a new cache is written to here. Later the shells control it, and it may hold links that lead anywhere.
   if (mkdirSync(path, { recursive: true })) linkInstalled(path, environment);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -54,7 +54,7 @@ export function filesWithSecrets(environment: Partial<Environment>): { path: str
 
 /** Saves the text in a terminal's folder. A copy is never rewritten, because another shell may have it mounted. */
 export function saveCopy(dir: string, text: string): string {
-  const path = join(dir, `settings-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`);
+  const path = join(dir, `settings-${hash('sha256', text).slice(0, 16)}`);
   if (!existsSync(path)) writeFileSync(path, text, 'latin1');
   return path;
 }

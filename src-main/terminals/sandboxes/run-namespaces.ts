@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
-import { existsSync, linkSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { linkSync, lstatSync, mkdirSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { messageOf } from '../../../src-shared/problem';
@@ -44,7 +44,7 @@ export class RunNamespaces implements AsyncDisposable {
     const { spec, folder, environment } = context;
     const inMemory = support.overlays === 'memory';
     const covered = (support.overlays ? coveredFolders(spec, musterHome, environment) : []).map((lower) => {
-      const upper = join(folder.path, 'upper', createHash('sha256').update(lower).digest('hex').slice(0, 16));
+      const upper = join(folder.path, 'upper', hash('sha256', lower).slice(0, 16));
       mkdirSync(upper, { recursive: true, mode: 0o700 });
       return { lower, upper, inMemory };
     });
@@ -160,7 +160,6 @@ async function withhold({ target, withheld = [] }: Borrowed): Promise<boolean> {
 
 /** Returns the files that were written or deleted outside caches, by their paths in the user's folder. */
 function writtenIn(upper: string, lower: string): string[] {
-  if (!existsSync(upper)) return [];
   try {
     return readdirSync(upper, { withFileTypes: true }).flatMap((entry) => {
       const path = join(lower, entry.name);
