@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import iconv from 'iconv-lite';
 import { ProblemError } from '../../../src-shared/problem';
 import type { RunFolder } from '../run-folder';
 import { documentKindOfFile } from './kind';
@@ -42,17 +43,8 @@ export function decodeWhole(path: string, bytes: Buffer): TextFile {
   const unicode = unicodeEncoding(path, bytes);
   if (unicode !== 'utf-8' && bytes.length % 2) throw binary(path);
   const encoding = unicode === 'utf-8' && !isUtf8(bytes) ? 'latin1' : unicode;
-  const text = swapIfBigEndian(Buffer.from(bytes), encoding).toString(bufferEncoding(encoding));
+  const text = iconv.decode(bytes, encoding, { stripBOM: false });
   return { text: withoutBom(text), encoding, bom: text.startsWith(BOM) };
-}
-
-/** Buffer knows only the little-endian order of UTF-16. */
-function bufferEncoding(encoding: Encoding): BufferEncoding {
-  return encoding === 'utf-16be' ? 'utf-16le' : encoding;
-}
-
-function swapIfBigEndian(bytes: Buffer, encoding: Encoding): Buffer {
-  return encoding === 'utf-16be' ? bytes.swap16() : bytes;
 }
 
 /** Reads a file that the run may write. Returns its resolved path, and the file, which is null if it is new. */
@@ -87,7 +79,7 @@ export function encodeLike(path: string, like: TextFile, text: string): Buffer {
       );
     }
   }
-  return swapIfBigEndian(Buffer.from(bom ? BOM + withoutBom(text) : text, bufferEncoding(encoding)), encoding);
+  return iconv.encode(bom ? BOM + withoutBom(text) : text, encoding);
 }
 
 export function withLineEnds(text: string, lineEnd: string): string {
