@@ -30,22 +30,19 @@ export interface PossibleJob {
   adopt(running: Promise<Ended>): number;
 }
 
-interface JobsOptions {
-  open(options: { outsideSandbox: boolean }): Promise<Terminal>;
-  /** Called when a job ends without having been stopped. */
-  onEnded(ending: Pick<EventOf<'job_ended'>, 'job' | 'exitCode' | 'failedInPipe'>): void;
-}
+type Open = (options: { outsideSandbox: boolean }) => Promise<Terminal>;
+type OnEnded = (ending: Pick<EventOf<'job_ended'>, 'job' | 'exitCode' | 'failedInPipe'>) => void;
 
 /** A run's background commands. Each has a shell of its own, so a timeout in the lasting shell does not end it. */
 export class Jobs implements AsyncDisposable {
-  readonly #open: JobsOptions['open'];
-  readonly #onEnded: JobsOptions['onEnded'];
+  readonly #open: Open;
+  readonly #onEnded: OnEnded;
   readonly #onChange: () => void;
   readonly #jobs = new Map<number, Job>();
   #lastId = 0;
 
-  /** `onChange` is called whenever a job starts or ends. */
-  constructor(open: JobsOptions['open'], onEnded: JobsOptions['onEnded'] = () => {}, onChange = (): void => {}) {
+  /** `onEnded` is called when a job ends without having been stopped, and `onChange` whenever one starts or ends. */
+  constructor(open: Open, onEnded: OnEnded, onChange = (): void => {}) {
     this.#onChange = onChange;
     this.#open = open;
     this.#onEnded = onEnded;

@@ -1,7 +1,5 @@
 import type { FileOperations, Reach } from '../workspaces/file-operations';
 
-export type { Reach };
-
 /** The files that a run's file tools work on, and the limits of what they may read. */
 export interface RunFolder {
   files: FileOperations;

@@ -3,6 +3,7 @@ import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
 import { z } from 'zod';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
+import { parseJson } from '../../common/parse-json';
 import { explainMiss, foldLookAlikes } from '../files/near-miss';
 import { type Edit, type Replaced, replaceText } from '../files/replace-text';
 import { withLineEnds } from '../files/text-file';
@@ -15,12 +16,8 @@ const source = z.union([z.string(), z.array(z.string()).transform((lines) => lin
 const notebookSchema = z.object({ cells: z.array(z.object({ source })), nbformat_minor: z.number().catch(0) });
 type Notebook = z.infer<typeof notebookSchema>;
 
-function parseNotebook(json: string): Notebook | null {
-  try {
-    return notebookSchema.parse(JSON.parse(json));
-  } catch {
-    return null;
-  }
+function parseNotebook(json: string): Notebook | undefined {
+  return notebookSchema.safeParse(parseJson(json)).data;
 }
 
 /** Refuses a change that breaks a notebook. A model that has seen only the cells may write them over the JSON. */
