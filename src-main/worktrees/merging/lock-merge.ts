@@ -1,7 +1,6 @@
 import type { Change } from '../../../src-shared/log/runs';
 import { parseJson } from '../../common/parse-json';
 import { readBlob } from '../git/blobs';
-import type { Edit } from '../git/differences';
 import { entryAt, FOLDER } from '../git/tree-lookup';
 import { editsOf, graft } from '../git/trees';
 import { shown, type GitPath, type Layout } from '../paths';
@@ -15,11 +14,11 @@ import { merge, type Merged } from './merge';
 export type MergeInOptions = Pick<LandOptions, 'side' | 'regenerate'>;
 
 async function changedByBoth(store: Store, onto: Tree, change: Change): Promise<GitPath[]> {
-  const isLockFile = ({ path, to }: Edit): boolean => to !== null && regenerateCommand(path) !== null;
   const paths = [];
-  for (const { path, from, to } of (await editsOf(store, change)).filter(isLockFile)) {
+  for (const { path, from, to } of await editsOf(store, change)) {
+    if (!to || regenerateCommand(path) === null) continue;
     const ours = await entryAt(store, onto, path);
-    if (ours && ours.mode !== FOLDER && ours.id !== from?.id && ours.id !== to?.id) paths.push(path);
+    if (ours && ours.mode !== FOLDER && ours.id !== from?.id && ours.id !== to.id) paths.push(path);
   }
   return paths;
 }

@@ -1,14 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+import { isObject } from '../../storage/json-file';
 
 function mergeDependencies(base: unknown, ours: unknown, theirs: unknown, depth: number): unknown {
   if (isDeepStrictEqual(base, theirs) || isDeepStrictEqual(ours, theirs)) return ours;
   if (isDeepStrictEqual(base, ours)) return theirs;
   const before = base ?? {};
-  if (!isRecord(before) || !isRecord(ours) || !isRecord(theirs)) throw new RangeError('Both sides changed one value.');
+  if (!isObject(before) || !isObject(ours) || !isObject(theirs)) throw new RangeError('Both sides changed one value.');
   const keys = [...new Set([...Object.keys(ours), ...Object.keys(theirs)])];
   if (depth > 0) keys.sort((a, b) => a.localeCompare(b, 'en'));
   return Object.fromEntries(

@@ -2,14 +2,17 @@ import type { FilePreview } from '../../../src-shared/log/record';
 import type { Change } from '../../../src-shared/log/runs';
 import { readBlob } from '../git/blobs';
 import { parseVersions, type Edit, type Version } from '../git/differences';
-import { fields } from '../git/git';
 import { editsOf, LINK, withEdits } from '../git/trees';
 import { parentsOf, shown, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { Reversal, Tree } from '../worktrees';
 import { restorePaths } from './folder-moves';
 import { mergeLines } from './merge';
+import { fileMovesOf } from './moves';
 import { mergeTouching } from './touching-edits';
+
+/** A file counts as renamed only if it is nearly the same, so that a merely similar file is never edited. */
+const PERCENT_ALIKE = 90;
 
 interface At {
   store: Store;
@@ -28,13 +31,6 @@ interface Trace {
 
 async function listFiles(store: Store, tree: Tree): Promise<Files> {
   return parseVersions((await store.git(['ls-tree', '-r', '-z', tree])).stdout);
-}
-
-/** Maps old paths to new. A file counts as renamed only if nearly the same, so a merely similar one is not edited. */
-async function renames(store: Store, from: Tree, to: Tree): Promise<Map<GitPath, GitPath>> {
-  const { stdout } = await store.git(['diff-tree', '-r', '-z', '-M90%', '--diff-filter=R', '--name-status', from, to]);
-  const names = [...fields(stdout)];
-  return new Map(names.flatMap((_, at) => (at % 3 === 0 ? [[names[at + 1] ?? '', names[at + 2] ?? ''] as const] : [])));
 }
 
 function isSame(a: Version | null | undefined, b: Version | null | undefined): boolean {
@@ -68,7 +64,7 @@ async function laterModes(
     const mode = files.get(path)?.mode;
     if (!from && to && mode && mode !== to.mode && ![mode, to.mode].includes(LINK)) modes.set(path, mode);
   }
-  const moves = modes.size > 0 ? [...(await renames(store, change.base, change.result))] : [];
+  const moves = modes.size > 0 ? [...(await fileMovesOf(store, change, PERCENT_ALIKE))] : [];
   return new Map(
     moves.flatMap(([before, after]) => {
       const mode = modes.get(after);
@@ -101,8 +97,10 @@ async function takeOut(
         overlaps: false,
       };
       traces.set(path, trace);
-      if (to && followsRenames && !files.has(trace.at))
-        trace.at = (renamed ??= await renames(store, change.result, onto)).get(path) ?? trace.at;
+      if (to && followsRenames && !files.has(trace.at)) {
+        renamed ??= await fileMovesOf(store, { base: change.result, result: onto }, PERCENT_ALIKE);
+        trace.at = renamed.get(path) ?? trace.at;
+      }
       const now = files.get(trace.at) ?? null;
       trace.isGone = !now && from !== null && to !== null;
       if (trace.isGone) continue;
@@ -125,11 +123,12 @@ function blockedBy(files: Files, added: readonly GitPath[]): Set<GitPath> {
   return new Set(added.filter((path) => folders.has(path) || parentsOf(path).some((parent) => files.has(parent))));
 }
 
-async function attempt(
+/** Reverses earlier changes in a tree. `conflicts` are the files that are blocked or would lose edits unasked. */
+export async function reverse(
   at: At,
   onto: Tree,
   reversal: Reversal,
-): Promise<{ tree: Tree; files: (FilePreview & { key: GitPath; isBlocked: boolean })[] }> {
+): Promise<{ tree: Tree; conflicts: GitPath[]; files: FilePreview[] }> {
   const before = await listFiles(at.store, onto);
   const after = new Map(before);
   const traces = await takeOut(at, onto, after, reversal);
@@ -141,32 +140,20 @@ async function attempt(
     changed.filter((path) => !before.has(path)),
   );
   const edits = changed.filter((path) => !blocked.has(path)).map((path) => ({ path, to: after.get(path) ?? null }));
-  const files = [...traces].map(([key, trace]) => {
+  const restore = new Set(reversal.restore);
+  const conflicts: GitPath[] = [];
+  const files: FilePreview[] = [];
+  for (const [key, trace] of traces) {
+    const path = shown(at.layout, key);
     const isBlocked = blocked.has(trace.at);
     const [was, is] = [before.get(trace.at), after.get(trace.at)];
     const untouched = trace.isGone ? 'gone' : trace.isAbsent ? 'absent' : 'same';
     const touched = trace.overlaps || isBlocked ? 'overlap' : is ? 'changes' : 'removes';
-    return { key, isBlocked, path: shown(at.layout, key), outcome: isSame(was, is) ? untouched : touched } as const;
-  });
+    const outcome = isSame(was, is) ? untouched : touched;
+    if (isBlocked || (outcome === 'overlap' && !restore.has(path))) conflicts.push(key);
+    files.push({ path, outcome });
+  }
   // Removals go first, so that a file can take the place of a folder.
   const ordered = edits.toSorted((a, b) => Number(a.to !== null) - Number(b.to !== null));
-  return { tree: await withEdits(at.store, onto, ordered), files };
-}
-
-/** Reverses earlier changes in a tree. `conflicts` are the files that are blocked or would lose edits unasked. */
-export async function reverse(
-  at: At,
-  onto: Tree,
-  reversal: Reversal,
-): Promise<{ tree: Tree; conflicts: GitPath[]; files: FilePreview[] }> {
-  const { tree, files } = await attempt(at, onto, reversal);
-  const restore = new Set(reversal.restore);
-  const refused = files.filter(
-    ({ path, outcome, isBlocked }) => isBlocked || (outcome === 'overlap' && !restore.has(path)),
-  );
-  return {
-    tree,
-    conflicts: refused.map(({ key }) => key),
-    files: files.map(({ path, outcome }) => ({ path, outcome })),
-  };
+  return { tree: await withEdits(at.store, onto, ordered), conflicts, files };
 }
