@@ -18,7 +18,6 @@ import type { Lines } from './hunks';
 import { isSameText, reversesAnEdit, splitLines, withoutEdit } from './line-edits';
 import { fileMovesOf } from './moves';
 
-const REMEMBERED_TEXTS = 256;
 const SMALL_BYTES = 256 * 1024;
 
 export interface Subject extends Question {
@@ -107,14 +106,10 @@ function isClean(original: string, { path, from, to }: Edit, committed: Version 
   return blobId(content) === from.id && blobId(content.replaceAll('\r\n', '\n')) === committed.id;
 }
 
-/** Caches the lines of blobs by id, so that subagents which edit the same file share one reading of it. */
-const texts = new Map<string, Promise<Lines>>();
-
-type Contents = Map<string, string>;
-
-async function readFromGit(dir: string, ids: readonly string[]): Promise<Contents> {
+async function readFromGit(dir: string, ids: readonly string[]): Promise<Map<string, string>> {
+  if (ids.length === 0) return new Map();
   const { stdout } = await git(['cat-file', '--batch'], { cwd: dir, input: ids.map((id) => `${id}\n`).join('') });
-  const contents: Contents = new Map();
+  const contents = new Map<string, string>();
   for (let at = 0; at < stdout.length;) {
     const start = stdout.indexOf('\n', at) + 1;
     const [id = '', , size] = stdout.slice(at, start).split(' ');
@@ -125,36 +120,21 @@ async function readFromGit(dir: string, ids: readonly string[]): Promise<Content
   return contents;
 }
 
-async function readFromStore(store: Store, ids: readonly string[]): Promise<Contents> {
-  const contents: Contents = new Map();
-  await streamBlobs(
-    store,
-    ids.map((id) => ({ id })),
-    async ({ id }, parts) => {
-      contents.set(id, Buffer.concat(await Array.fromAsync(parts)).toString('latin1'));
-    },
-  );
-  return contents;
-}
-
-/** Returns the lines of each blob, by its id. The blobs that are not cached are read together. */
-async function readTexts(
-  read: (ids: readonly string[]) => Promise<Contents>,
-  versions: readonly (Version | null)[],
-): Promise<Map<string, Lines>> {
-  const ids = [...new Set(versions.flatMap((version) => version?.id ?? []))];
-  if (texts.size > REMEMBERED_TEXTS) texts.clear();
-  const wanted = ids.filter((id) => !texts.has(id));
-  if (wanted.length > 0) {
-    const reading = read(wanted);
-    reading.catch(() => texts.clear());
-    for (const id of wanted)
-      texts.set(
-        id,
-        reading.then((contents) => splitLines(contents.get(id) ?? '')),
-      );
-  }
-  return new Map(await Promise.all(ids.map(async (id) => [id, (await texts.get(id)) ?? []] as const)));
+/** Reads these versions from the store and from the user's repository in `dir`, and returns a lookup of their lines. */
+async function readLines(
+  store: Store,
+  dir: string,
+  { inStore, inGit }: Record<'inStore' | 'inGit', (Version | null)[]>,
+): Promise<(version: Version | null) => Lines> {
+  const lines = new Map<string, Lines>();
+  const unread = (versions: (Version | null)[]): string[] =>
+    [...new Set(versions.flatMap((version) => version?.id ?? []))].filter((id) => !lines.has(id));
+  const blobs = unread(inStore).map((id) => ({ id }));
+  await streamBlobs(store, blobs, async ({ id }, parts) => {
+    lines.set(id, splitLines(Buffer.concat(await Array.fromAsync(parts)).toString('latin1')));
+  });
+  for (const [id, content] of await readFromGit(dir, unread(inGit))) lines.set(id, splitLines(content));
+  return (version) => (version && lines.get(version.id)) ?? [];
 }
 
 /** Returns the edits that agents have made to these files, the latest first. */
@@ -235,16 +215,15 @@ async function judge(
     if (ofUser?.get(name) !== (isGone(suspect) ? committed?.id : ofRun?.get(name))) found.push(suspect);
   }
 
-  const ofGit = await readTexts(
-    (ids) => readFromGit(dir, ids),
-    text.flatMap(({ saved }) => saved),
-  );
-  const ofStore = await readTexts(
-    (ids) => readFromStore(store, ids),
-    text.flatMap(({ users, from, to, mixed }) => [users, from, to, ...mixed.flatMap((edit) => [edit.from, edit.to])]),
-  );
-  const linesOf = (version: Version | null): Lines =>
-    (version && (ofStore.get(version.id) ?? ofGit.get(version.id))) ?? [];
+  const linesOf = await readLines(store, dir, {
+    inStore: text.flatMap(({ users, from, to, mixed }) => [
+      users,
+      from,
+      to,
+      ...mixed.flatMap((edit) => [edit.from, edit.to]),
+    ]),
+    inGit: text.flatMap(({ saved }) => saved),
+  });
   for (const suspect of text) {
     const { from, to, committed, mixed, saved } = suspect;
     const users = mixed.reduce(
@@ -292,11 +271,8 @@ async function droppedInConflicts(
         if (!byAgents.some((edit) => edit.to?.id === from?.id)) dropped.push(path);
         continue;
       }
-      const versions = [{ from, to }, authors, ...byAgents].flatMap((edit) => [edit.from, edit.to]);
-      const ofStore = await readTexts((ids) => readFromStore(store, ids), versions);
-      const ofGit = await readTexts((ids) => readFromGit(dir, ids), [committed]);
-      const linesOf = (version: Version | null): Lines =>
-        (version && (ofStore.get(version.id) ?? ofGit.get(version.id))) ?? [];
+      const inStore = [{ from, to }, authors, ...byAgents].flatMap((edit) => [edit.from, edit.to]);
+      const linesOf = await readLines(store, dir, { inStore, inGit: [committed] });
       const others = [...byAgents, ...(committed ? [{ from: authors.from, to: committed }] : [])];
       const isDropped = await paced(() =>
         dropsUsersSide({
