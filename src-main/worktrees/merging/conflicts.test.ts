@@ -68,10 +68,10 @@ const EITHER_SIDE = {
   script: 'same',
 };
 
-test.skipIf(isWindows)('each kind of conflict is described as it is, and its author can settle it', async () => {
+test.skipIf(isWindows)('each kind of conflict is described as it is, and nothing lands', async () => {
   const { project, dir, change } = await everyKind();
   const before = contents(dir);
-  const { paths, detail, advice, rework } = await conflictOf(project, change);
+  const { detail } = await conflictOf(project, change);
   expect(contents(dir)).toEqual(before);
   expect(detail.split('\n').sort()).toEqual([
     'added: the folder and this work each added a different file of this name.',
@@ -92,12 +92,29 @@ test.skipIf(isWindows)('each kind of conflict is described as it is, and its aut
     'was-dir/in: this work deleted it, and the folder edited it.',
     'was-dir: this work has a file here, and the folder has a directory.',
   ]);
+});
+
+test.skipIf(isWindows)('the advice says which of the files have conflict markers', async () => {
+  const { project, change } = await everyKind();
+  const { advice } = await conflictOf(project, change);
   const withMarkers = advice!.split('\n').filter((line) => line.includes('has conflict markers'));
   expect(withMarkers.map((line) => line.split(':')[0])).toEqual(['added', 'lines', 'taken']);
-  const left = (tree: string, hasFinished: boolean) => project.unresolved(rework!, tree, paths, hasFinished);
-  expect(await left(rework!.result, false)).toEqual(paths);
-  expect(await left(rework!.result, true)).toEqual(['added', 'kind', 'lines', 'taken', 'thing', 'was-dir']);
+});
 
+test.skipIf(isWindows)(
+  'an author who finishes accepts only the conflicts without markers or set-aside files',
+  async () => {
+    const { project, change } = await everyKind();
+    const { paths, rework } = await conflictOf(project, change);
+    const left = (tree: string, hasFinished: boolean) => project.unresolved(rework!, tree, paths, hasFinished);
+    expect(await left(rework!.result, false)).toEqual(paths);
+    expect(await left(rework!.result, true)).toEqual(['added', 'kind', 'lines', 'taken', 'thing', 'was-dir']);
+  },
+);
+
+test.skipIf(isWindows)('its author can settle each kind of conflict, and the result lands', async () => {
+  const { project, dir, change } = await everyKind();
+  const { paths, advice, rework } = await conflictOf(project, change);
   const named = (start: string) => new RegExp(`${start}~muster-\\w+-\\w+`).exec(advice!)![0];
   const { result } = await work(
     project,
@@ -109,7 +126,7 @@ test.skipIf(isWindows)('each kind of conflict is described as it is, and its aut
     },
     rework!.result,
   );
-  expect(await left(result, true)).toEqual([]);
+  expect(await project.unresolved(rework!, result, paths, true)).toEqual([]);
   await land(project, { base: rework!.base, result: await project.withoutSpares({ base: rework!.base, result }) });
   expect(contents(dir)).toMatchObject({
     ...EITHER_SIDE,
