@@ -15,6 +15,9 @@ test.each([
   ['emoji that share a half', '😀', '😀', '😁', '😁'],
   ['UTF-16 LE', wide('é\r\na'), 'a', '字', wide('é\r\n字')],
   ['UTF-16 BE', wide('a b').swap16(), 'a', 'é', wide('é b').swap16()],
+  ['half a character in UTF-16 LE', wide('a \uDC00 \uD800'), 'a', 'b', wide('b \uDC00 \uD800')],
+  ['half a character in UTF-16 BE', wide('a \uDC00 \uD800').swap16(), 'a', 'b', wide('b \uDC00 \uD800').swap16()],
+  ['two byte order marks', '\uFEFF\uFEFFa', 'a', 'b', '\uFEFF\uFEFFb'],
   ['a legacy encoding', latin('café \x81 a1'), 'a1', 'thé', latin('café \x81 thé')],
 ])('changes only the text asked for, with %s', async (_name, before, oldText, newText, after) => {
   const { call, bytes } = workbench({ file: before });

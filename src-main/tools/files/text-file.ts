@@ -79,7 +79,9 @@ export function encodeLike(path: string, like: TextFile, text: string): Buffer {
       );
     }
   }
-  return iconv.encode(bom ? BOM + withoutBom(text) : text, encoding);
+  // A mark that the model repeats is not written twice, but a second mark that the file already had is kept.
+  const body = like.text.startsWith(BOM) ? text : withoutBom(text);
+  return iconv.encode(bom ? BOM + body : text, encoding);
 }
 
 export function withLineEnds(text: string, lineEnd: string): string {
