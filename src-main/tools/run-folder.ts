@@ -5,7 +5,3 @@ export interface RunFolder {
   files: FileOperations;
   reach: Reach;
 }
-
-export function runFolder(files: FileOperations, reach: Reach): RunFolder {
-  return { files, reach };
-}

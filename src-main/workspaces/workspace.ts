@@ -3,8 +3,6 @@ import type { PipedProcess, Terminal } from '../terminals/terminal';
 import type { Capture } from '../worktrees/worktrees';
 import type { FileOperations } from './file-operations';
 
-export type { FileOperations };
-
 /** Where a run's work is done: its files, and the programs that work on them. Disposing of it ends those programs. */
 export interface Workspace extends AsyncDisposable {
   files(): Promise<FileOperations>;

@@ -3,7 +3,6 @@ import { join, posix } from 'node:path';
 import { expect, test } from 'vitest';
 import type { FileOperations } from '../../workspaces/file-operations';
 import { overWire } from '../../workspaces/testing/over-wire';
-import { runFolder } from '../run-folder';
 import { docx, png } from '../testing/documents';
 import { workbench } from '../testing/workbench';
 
@@ -32,7 +31,7 @@ function elsewhere(given: Record<string, string | Uint8Array>) {
     git: async (args) => args.join(' '),
   };
   const { files, trips } = overWire(inMemory);
-  bench.context.folder = async () => runFolder(files, { only: null });
+  bench.context.folder = async () => ({ files, reach: { only: null } });
   return { ...bench, project, stored, trips };
 }
 

@@ -9,7 +9,6 @@ import type { Reach } from '../../workspaces/file-operations';
 import { localFiles } from '../../workspaces/local/files';
 import type { LocalFolder } from '../../workspaces/local/paths';
 import { builtInTools } from '../built-in';
-import { runFolder } from '../run-folder';
 import type { Tool, ToolContext } from '../tool';
 
 export function put(dir: string, files: Record<string, string | Uint8Array>) {
@@ -47,11 +46,7 @@ export function workbench(
   const context: ToolContext = {
     signal: stop.signal,
     resultLimit: 30_000,
-    folder: async () =>
-      runFolder(
-        localFiles(folder, async (args) => git(args, folder.dir)),
-        reach,
-      ),
+    folder: async () => ({ files: localFiles(folder, async (args) => git(args, folder.dir)), reach }),
     terminal: () => Promise.reject(new Error('This test has no terminal.')),
     approve: async (request) => void approvals.push(request),
     change: (intent, act) => {
