@@ -247,7 +247,7 @@ test.describe('menus', () => {
     expect(existsSync(path)).toBe(true);
 
     await app.page.keyboard.press('ControlOrMeta+k');
-    await app.page.getByRole('option', { name: 'Show logs' }).click();
+    await app.page.getByRole('option', { name: 'Show the diagnostic log file' }).click();
     await expect.poll(() => revealed.jsonValue()).toEqual([path, path]);
   });
 

@@ -1,4 +1,4 @@
-import { ACTION_IDS, ACTIONS } from '../../src-shared/actions';
+import { ACTION_IDS, type ActionId, ACTIONS } from '../../src-shared/actions';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import type { Settings } from '../../src-shared/settings/settings';
 import { closeAgents } from '../agents/agents-store';
@@ -22,6 +22,9 @@ const TABS: Record<SettingsTab, string> = {
   Advanced: 'delegation concurrent depth budget context compact storage disk',
 };
 
+/** In the Help menu "Show logs" is clear, but the palette also lists the conversation's "Show the log". */
+const PALETTE_LABELS: Partial<Record<ActionId, string>> = { showLogs: 'Show the diagnostic log file' };
+
 export function listCommands(
   conversations: readonly ConversationEntry[],
   open: ConversationEntry | undefined,
@@ -31,7 +34,8 @@ export function listCommands(
   const actions = ACTION_IDS.filter((id) => id !== 'palette' && isAvailable(id, open)).map((id) => ({
     id,
     group: 'Actions',
-    label: ACTIONS[id].label,
+    label: PALETTE_LABELS[id] ?? ACTIONS[id].label,
+    keywords: ACTIONS[id].label,
     hint: describeShortcut(id),
     run: () => runAction(id),
   }));
