@@ -3,27 +3,27 @@ import type { CommandName, Request, Response, Result } from '../../src-shared/ip
 import type { Problem } from '../../src-shared/problem';
 import { call } from './bridge';
 
-interface Answer<Value> {
+export interface Answer<Value> {
   /** The value is undefined until the first answer. An old value stays while a new one is fetched. */
   value: Value | undefined;
   problem: Problem | undefined;
   reload: () => void;
 }
 
-/** Asks the main process, and asks again whenever the request or `version` changes. */
+/** Asks the main process, and asks again whenever the request or `version` changes. A null request asks nothing. */
 export function useRequest<Name extends CommandName>(
   name: Name,
-  request: Request<Name>,
+  request: Request<Name> | null,
   version?: unknown,
 ): Answer<Response<Name>> {
   const [result, setResult] = useState<Result<Response<Name>>>();
   const [reloads, setReloads] = useState(0);
-  const ask = useEffectEvent(() => call(name, request));
+  const ask = useEffectEvent(() => request && call(name, request));
   const key = JSON.stringify([name, request, version, reloads]);
 
   useEffect(() => {
     let wanted = true;
-    void ask().then((answer) => wanted && setResult(answer));
+    void ask()?.then((answer) => wanted && setResult(answer));
     return () => {
       wanted = false;
     };

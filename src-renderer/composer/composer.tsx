@@ -5,6 +5,8 @@ import type { Problem } from '../../src-shared/problem';
 import { useApp } from '../app/app-store';
 import { act, call } from '../app/bridge';
 import { ProblemNotice } from '../app/problem-notice';
+import { usePushes } from '../app/use-pushes';
+import { useRequest } from '../app/use-request';
 import { useTranscript } from '../conversation/conversation-store';
 import { useSettings } from '../settings/settings-store';
 import { Button, IconButton } from '../ui/button';
@@ -19,7 +21,6 @@ import { ModelPicker } from './pickers/model-picker';
 import { readSlashCommand, STRATEGIES } from './pickers/strategies';
 import { StrategyPicker } from './pickers/strategy-picker';
 import { RunningJobs } from './running-jobs';
-import { useAgents } from './use-agents';
 import { useAttaching } from './use-attaching';
 
 interface Props {
@@ -38,7 +39,7 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
   const working = useTranscript(({ busy, active }) => busy || active > 0) || isBusy(entry);
   const jobs = useApp((app) => app.jobs).filter((job) => job.conversationId === conversationId);
   const delegating = useSettings(({ file }) => file?.settings.delegation.enabled ?? true);
-  const agents = useAgents(entry.project);
+  const agents = useRequest('agents.list', { project: entry.project }, usePushes('agents')).value?.agents ?? [];
   const model = entry.model ?? defaultModel;
   // A refusal is shown only until the user changes one of the things that could have caused it.
   const circumstances = JSON.stringify([entry.project, model, blocked, delegating, strategy, members]);

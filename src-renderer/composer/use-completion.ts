@@ -1,6 +1,7 @@
-import { type KeyboardEvent, type RefObject, useEffect, useState } from 'react';
+import { type KeyboardEvent, type RefObject, useState } from 'react';
 import type { AgentEntry } from '../../src-shared/agents';
-import { call } from '../app/bridge';
+import { usePushes } from '../app/use-pushes';
+import { useRequest } from '../app/use-request';
 import {
   agentSuggestions,
   commandSuggestions,
@@ -11,7 +12,6 @@ import {
   triggerAt,
   usageOf,
 } from './completion';
-import { useCommands } from './use-commands';
 
 interface Options {
   box: RefObject<HTMLTextAreaElement | null>;
@@ -39,8 +39,13 @@ export function useCompletion({ box, conversationId, text, caret, agents, delega
   const [moved, setMoved] = useState({ text, by: 0 });
   const quiet = caret === null || dismissed === text;
   const trigger = quiet ? null : triggerAt(text, caret);
-  const commands = useCommands(conversationId, text.trimStart().startsWith('/'));
-  const paths = usePaths(conversationId, trigger?.mark === '@' ? trigger.query : null);
+  const isCommand = text.trimStart().startsWith('/');
+  // The commands are read again each time that a message begins with a slash, as their files may have changed.
+  const commands =
+    useRequest('skills.commands', isCommand ? { conversationId } : null, usePushes('integrations')).value ?? [];
+  // A failure is not shown here, because a missing project folder has a notice of its own.
+  const paths =
+    useRequest('files.complete', trigger?.mark === '@' ? { conversationId, query: trigger.query } : null).value ?? [];
 
   const query = trigger?.query ?? '';
   const delegated = !trigger?.leading
@@ -95,18 +100,4 @@ export function useCompletion({ box, conversationId, text, caret, agents, delega
   }
 
   return { suggestions, active, note, accept, press };
-}
-
-function usePaths(conversationId: string, query: string | null): string[] {
-  const [paths, setPaths] = useState<string[]>([]);
-  useEffect(() => {
-    let wanted = true;
-    // A failure is not shown here, because a missing project folder has a notice of its own.
-    if (query !== null)
-      void call('files.complete', { conversationId, query }).then((got) => wanted && setPaths(got.ok ? got.value : []));
-    return () => {
-      wanted = false;
-    };
-  }, [conversationId, query]);
-  return paths;
 }

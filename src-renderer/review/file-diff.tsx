@@ -1,16 +1,12 @@
 import { lazy, type ReactNode, Suspense } from 'react';
-import type { Problem } from '../../src-shared/problem';
+import type { Answer } from '../app/use-request';
 
 const Patch = lazy(async () => ({ default: (await import('./patch')).Patch }));
 
 export const NO_BINARY_DIFF = 'A binary file has no diff to show.';
 
 /** Shows the main process's answer to a request for one file's diff. */
-export function FileDiff({
-  answer,
-}: {
-  answer: { value: string | undefined; problem: Problem | undefined };
-}): ReactNode {
+export function FileDiff({ answer }: { answer: Answer<string> }): ReactNode {
   const { value, problem } = answer;
   const waiting = <Remark>{problem?.message ?? 'Loading the diff…'}</Remark>;
   if (value === undefined) return waiting;
