@@ -2,7 +2,7 @@ import { Bot } from 'lucide-react';
 import { Tabs } from 'radix-ui';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { openEntry, useApp } from '../app/app-store';
+import { useProject } from '../app/app-store';
 import { ErrorBoundary } from '../app/error-boundary';
 import { ProblemNotice } from '../app/problem-notice';
 import { usePushes } from '../app/use-pushes';
@@ -23,7 +23,7 @@ const TABS: [Kind, string][] = [
 ];
 
 export function AgentsScreen(): ReactNode {
-  const project = useApp((state) => openEntry(state)?.project ?? null);
+  const project = useProject();
   const shown = useAgents((state) => state.kind);
   return (
     <Modal title="Agents" onClose={closeAgents} className="h-240 w-7xl">

@@ -26,6 +26,11 @@ export function openEntry({ conversations, openId }: AppStore): ConversationEntr
   return conversations.find(({ id }) => id === openId);
 }
 
+/** Returns the project of the open conversation. */
+export function useProject(): string | null {
+  return useApp((state) => openEntry(state)?.project ?? null);
+}
+
 export function hasJobs({ jobs }: AppStore, conversationId: string): boolean {
   return jobs.some((job) => job.conversationId === conversationId);
 }

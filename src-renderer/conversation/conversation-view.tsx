@@ -8,6 +8,7 @@ import { Chat } from '../chat/chat';
 import { Welcome } from '../chat/welcome';
 import { Composer } from '../composer/composer';
 import { DelegationIndicator } from '../delegation/delegation-indicator';
+import { useWindowFocus } from '../ui/use-window-focus';
 import { useTranscript } from './conversation-store';
 import { Header } from './header';
 import { Notices } from './notices';
@@ -22,10 +23,7 @@ export function ConversationView({ entry, file }: { entry: ConversationEntry; fi
   useEffect(() => (isBusy ? () => reload() : undefined), [isBusy]);
 
   // The user may have changed the branch or the folder in another program while the window was in the background.
-  useEffect(() => {
-    window.addEventListener('focus', project.reload);
-    return () => window.removeEventListener('focus', project.reload);
-  }, [project.reload]);
+  useWindowFocus(project.reload);
 
   return (
     <main className="@container flex min-w-0 flex-1 flex-col">

@@ -1,5 +1,6 @@
-import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { type ReactNode, useMemo } from 'react';
 import type { Token } from '../markdown/highlight-worker';
+import { Tokens, useTokens } from '../markdown/tokens';
 import { VirtualList } from '../ui/virtual-list';
 
 const HIGHLIGHT_LIMIT = 200_000;
@@ -14,28 +15,15 @@ const keyOf = (index: number): number => index;
 export function SourceView({ path, text, line }: { path: string; text: string; line: number | null }): ReactNode {
   const lines = useMemo(() => text.replace(/\r?\n$/, '').split(/\r?\n/), [text]);
   const indexes = useMemo(() => [...lines.keys()], [lines]);
-  const [coloured, setColoured] = useState<{ lines: string[]; tokens: Token[][] }>();
-
-  useEffect(() => {
-    const code = lines.join('\n');
-    const ending = path.split(/[./]/).at(-1)?.toLowerCase() ?? '';
-    if (code.length > HIGHLIGHT_LIMIT) return;
-    void import('../markdown/highlight').then(async ({ highlight }) =>
-      setColoured({ lines, tokens: byLine(await highlight(code, LANGUAGES.get(ending) ?? ending)) }),
-    );
-  }, [lines, path]);
+  const code = useMemo(() => lines.join('\n'), [lines]);
+  const ending = path.split(/[./]/).at(-1)?.toLowerCase() ?? '';
+  const tokens = useTokens(code, code.length > HIGHLIGHT_LIMIT ? null : (LANGUAGES.get(ending) ?? ending));
+  const coloured = useMemo(() => tokens && byLine(tokens), [tokens]);
 
   function content(index: number): ReactNode {
     const plain = lines[index] ?? '';
     if (plain.length > LONGEST_LINE) return `${plain.slice(0, LONGEST_LINE)}… (the rest of this line is not shown)`;
-    const tokens = coloured?.lines === lines ? coloured.tokens[index] : undefined;
-    return (
-      tokens?.map((token, at) => (
-        <span key={at} style={{ color: token.color }}>
-          {token.text}
-        </span>
-      )) ?? plain
-    );
+    return coloured?.[index] ? <Tokens tokens={coloured[index]} /> : plain;
   }
 
   return (

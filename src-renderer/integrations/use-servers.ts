@@ -1,12 +1,8 @@
 import type { ServerRef } from '../../src-shared/commands/integrations';
 import type { McpServerInfo } from '../../src-shared/settings/mcp';
-import { openEntry, useApp } from '../app/app-store';
+import { useProject } from '../app/app-store';
 import { usePushes } from '../app/use-pushes';
 import { useRequest } from '../app/use-request';
-
-function useProject(): string | null {
-  return useApp((state) => openEntry(state)?.project ?? null);
-}
 
 /** Returns the MCP servers of the user and of the open project, kept up to date. It is undefined while they load. */
 export function useServers(): McpServerInfo[] | undefined {

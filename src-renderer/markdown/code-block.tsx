@@ -1,21 +1,14 @@
-import { type ReactNode, useEffect, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useIsCodeFenceIncomplete } from 'streamdown/core';
 import { CopyButton } from '../ui/copy-button';
-import type { Token } from './highlight-worker';
+import { Tokens, useTokens } from './tokens';
 
 /** A longer block is not highlighted, because each token becomes an element. */
 const HIGHLIGHT_LIMIT = 20_000;
 
 export function CodeBlock({ language, code }: { language: string; code: string }): ReactNode {
   const arriving = useIsCodeFenceIncomplete();
-  const [highlighted, setHighlighted] = useState<{ code: string; tokens: Token[] }>();
-
-  useEffect(() => {
-    if (arriving || !language || code.length > HIGHLIGHT_LIMIT) return;
-    void import('./highlight').then(async ({ highlight }) =>
-      setHighlighted({ code, tokens: await highlight(code, language) }),
-    );
-  }, [arriving, code, language]);
+  const tokens = useTokens(code, arriving || !language || code.length > HIGHLIGHT_LIMIT ? null : language);
 
   return (
     <div className="markdown-block rounded-lg border bg-sunken">
@@ -24,15 +17,7 @@ export function CodeBlock({ language, code }: { language: string; code: string }
         <CopyButton text={code} label="Copy code" />
       </div>
       <pre tabIndex={0} className="overflow-x-auto px-3 py-2.5 text-xs leading-relaxed">
-        <code>
-          {highlighted?.code === code
-            ? highlighted.tokens.map(({ text, color }, index) => (
-                <span key={index} style={{ color }}>
-                  {text}
-                </span>
-              ))
-            : code}
-        </code>
+        <code>{tokens ? <Tokens tokens={tokens} /> : code}</code>
       </pre>
     </div>
   );

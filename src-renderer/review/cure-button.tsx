@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Verification } from '../../src-shared/log/runs';
-import { here, openEntry, useApp } from '../app/app-store';
+import { here, useProject } from '../app/app-store';
 import { act } from '../app/bridge';
 import { openSettings } from '../settings/settings-store';
 import { Button } from '../ui/button';
@@ -13,7 +13,7 @@ export function CureButton({
   verification: Verification | undefined;
   runIds: string[];
 }): ReactNode {
-  const project = useApp(openEntry)?.project;
+  const project = useProject();
   const withheld = verification?.withheld;
   if (withheld) {
     const include = async (): Promise<void> => {

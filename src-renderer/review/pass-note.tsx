@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../src-shared/log/runs';
 import { projectSettings, verifyCommandOf } from '../../src-shared/settings/settings';
-import { openEntry, useApp } from '../app/app-store';
+import { useProject } from '../app/app-store';
 import { useTranscript } from '../conversation/conversation-store';
 import { useSettings } from '../settings/settings-store';
 import { describePass } from './verdict';
 
 export function PassNote({ run }: { run: Run }): ReactNode {
-  const project = useApp((state) => openEntry(state)?.project) ?? '';
+  const project = useProject() ?? '';
   const settings = useSettings(({ file }) => file?.settings);
   const command = settings && verifyCommandOf(settings, project);
   const commands = command ? { command, setup: projectSettings(settings, project).setupCommand?.trim() || null } : null;

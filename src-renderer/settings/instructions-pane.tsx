@@ -1,29 +1,25 @@
 import { Check, Minus, TriangleAlert } from 'lucide-react';
-import { type ReactNode, useEffect, useEffectEvent } from 'react';
+import type { ReactNode } from 'react';
 import type { InstructionEntry } from '../../src-shared/instructions';
 import type { Settings } from '../../src-shared/settings/settings';
 import { listSome } from '../../src-shared/text';
-import { openEntry, useApp } from '../app/app-store';
+import { useProject } from '../app/app-store';
 import { act } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
+import { useWindowFocus } from '../ui/use-window-focus';
 import { SwitchField } from './fields/choice-fields';
 import { ActionRow, Section } from './layout';
 
 export function InstructionsPane({ settings }: { settings: Settings }): ReactNode {
-  const project = useApp(openEntry)?.project ?? null;
+  const project = useProject();
   const { value, problem, reload } = useRequest('settings.instructions', { project }, settings.otherProducts);
   const personal = value?.files.filter((file) => file.personal) ?? [];
   const own = value?.files.filter((file) => !file.personal);
 
   // The files are read again when the window gets the focus, because the user edits them in another program.
-  const refresh = useEffectEvent(reload);
-  useEffect(() => {
-    const listener = (): void => refresh();
-    window.addEventListener('focus', listener);
-    return () => window.removeEventListener('focus', listener);
-  }, []);
+  useWindowFocus(reload);
 
   return (
     <>
