@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import type { Settings } from '../../src-shared/settings/settings';
-import { act } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { startCheck } from '../settings/project/check-store';
-import { openSettings } from '../settings/settings-store';
+import { openSettings, saveSetting } from '../settings/settings-store';
 import { Button } from '../ui/button';
 import { CodeSpans } from '../ui/code-spans';
 import { Notice } from '../ui/notice';
@@ -28,9 +27,8 @@ export function ProposalNotice({ entry, settings, onDismiss }: Props): ReactNode
   const setup = proposal.needsSetup && !own?.setupCommand ? proposal.setup : null;
 
   async function accept(): Promise<boolean> {
-    const save = async (path: string[], value: string | null): Promise<boolean> =>
-      (await act('settings.set', { path: ['projects', project, ...path], value })).ok;
-    return (!setup || (await save(['setupCommand'], setup))) && save(['landing', 'verifyCommand'], verify);
+    if (setup && !(await saveSetting(['projects', project, 'setupCommand'], setup)).ok) return false;
+    return (await saveSetting(['projects', project, 'landing', 'verifyCommand'], verify)).ok;
   }
 
   async function acceptAndCheck(): Promise<void> {

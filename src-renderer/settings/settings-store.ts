@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Request, SettingsState } from '../../src-shared/ipc';
+import type { Request, Result, SettingsState } from '../../src-shared/ipc';
 import { act } from '../app/bridge';
 
 export type SettingsTab = 'General' | 'Models' | 'Integrations' | 'Instructions' | 'Project' | 'Advanced';
@@ -19,6 +19,6 @@ export function closeSettings(): void {
 }
 
 /** Saves one setting. When `value` is left out, the setting goes back to its default. */
-export async function saveSetting(path: string[], value?: Request<'settings.set'>['value']): Promise<void> {
-  await act('settings.set', value === undefined ? { path } : { path, value });
+export function saveSetting(path: string[], value?: Request<'settings.set'>['value']): Promise<Result<unknown>> {
+  return act('settings.set', value === undefined ? { path } : { path, value });
 }

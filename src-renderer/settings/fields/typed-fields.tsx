@@ -1,8 +1,8 @@
 import { type ComponentProps, type ReactNode, useEffect, useEffectEvent, useState } from 'react';
-import { act } from '../../app/bridge';
 import { showProblem } from '../../app/toast-store';
 import { useEscape } from '../../ui/use-escape';
 import { type Labelled, Row } from '../layout';
+import { saveSetting } from '../settings-store';
 import { type NumberRule, type Reading, readNumber } from './read-number';
 
 const PAUSE = 500;
@@ -82,7 +82,7 @@ function TypedField({ path, value, eager, read, step, input, ...labels }: TypedP
     if (draft === null) return;
     const reading = read(draft);
     if ('error' in reading) return onRefusal(reading.error);
-    const saved = await act('settings.set', reading.value === undefined ? { path } : { path, value: reading.value });
+    const saved = await saveSetting(path, reading.value);
     if (saved.ok) setDraft((latest) => (latest === draft ? null : latest));
     else setError('Not saved.');
   }

@@ -7,6 +7,7 @@ import { CodeSpans } from '../../ui/code-spans';
 import { Fold } from '../../ui/fold';
 import { Output } from '../../ui/output';
 import { ActionRow } from '../layout';
+import { saveSetting } from '../settings-store';
 import { startCheck, useChecks } from './check-store';
 
 export function ProjectCheckRow({ entry }: { entry: ConversationEntry }): ReactNode {
@@ -54,7 +55,7 @@ function Findings({ entry, check }: { entry: ConversationEntry; check: ProjectCh
   async function cure({ include, setup }: Difference): Promise<void> {
     const done = await (include
       ? act('project.include', { conversationId: entry.id, paths: include })
-      : act('settings.set', { path: ['projects', entry.project, 'setupCommand'], value: setup }));
+      : saveSetting(['projects', entry.project, 'setupCommand'], setup));
     if (done.ok) void startCheck();
   }
 
