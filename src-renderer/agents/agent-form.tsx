@@ -3,7 +3,7 @@ import type { Agent, AgentFields } from '../../src-shared/agents';
 import { thinkingSchema } from '../../src-shared/settings/settings';
 import { useRequest } from '../app/use-request';
 import { readNumber } from '../settings/fields/read-number';
-import { CODE_FIELD, Field } from '../ui/field';
+import { CODE_FIELD, Field, InputField } from '../ui/field';
 import { ToolsField } from './tools-field';
 
 interface Props {
@@ -21,22 +21,13 @@ export function AgentForm({ agent, inForce, onChange }: Props): ReactNode {
   return (
     <div className="flex flex-col gap-3.5 overflow-y-auto px-5 py-4 *:flex-none">
       <div className="grid grid-cols-[1fr_9rem] gap-3">
-        <Field label="Name">
-          <input
-            className="field"
-            spellCheck={false}
-            value={agent.name}
-            onChange={({ target }) => onChange({ name: target.value })}
-          />
-        </Field>
-        <Field label="Colour">
-          <input
-            className="field"
-            placeholder="blue or #3366cc"
-            value={agent.color ?? ''}
-            onChange={({ target }) => onChange({ color: target.value || null })}
-          />
-        </Field>
+        <InputField label="Name" spellCheck={false} value={agent.name} onChange={(name) => onChange({ name })} />
+        <InputField
+          label="Colour"
+          placeholder="blue or #3366cc"
+          value={agent.color ?? ''}
+          onChange={(text) => onChange({ color: text || null })}
+        />
       </div>
       <Field label="Description">
         <textarea
@@ -159,21 +150,20 @@ function LimitField(props: {
   const error = reading && 'error' in reading ? reading.error : null;
   return (
     <div>
-      <Field label={label}>
-        <input
-          inputMode={decimal ? 'decimal' : 'numeric'}
-          className="field tabular-nums"
-          placeholder="As in Settings"
-          aria-invalid={error !== null}
-          value={typed ?? value ?? ''}
-          onBlur={() => error ?? setTyped(null)}
-          onChange={({ target }) => {
-            setTyped(target.value);
-            const read = readNumber(target.value, { decimal, optional: true });
-            if ('value' in read) onChange(read.value);
-          }}
-        />
-      </Field>
+      <InputField
+        label={label}
+        inputMode={decimal ? 'decimal' : 'numeric'}
+        className="field tabular-nums"
+        placeholder="As in Settings"
+        aria-invalid={error !== null}
+        value={typed ?? value ?? ''}
+        onBlur={() => error ?? setTyped(null)}
+        onChange={(text) => {
+          setTyped(text);
+          const read = readNumber(text, { decimal, optional: true });
+          if ('value' in read) onChange(read.value);
+        }}
+      />
       {error && (
         <p ref={reveal} role="alert" className="mt-1 text-xs text-bad">
           {error}

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ServerForm } from '../../src-shared/commands/integrations';
 import type { McpServerInfo } from '../../src-shared/settings/mcp';
-import { CODE_FIELD, Field } from '../ui/field';
+import { CODE_FIELD, InputField, SecretField } from '../ui/field';
 import { Fold } from '../ui/fold';
 
 interface ClientDraft {
@@ -33,35 +33,29 @@ export function ClientFields({ server, draft, onChange }: Props): ReactNode {
   return (
     <Fold id={`mcp-client:${server?.key}`} summary="Your own sign-in client" startsOpen={Boolean(saved)}>
       <div className="grid grid-cols-[2fr_2fr_1fr] gap-3">
-        <Field label="Client ID">
-          <input
-            required={draft.secret !== ''}
-            spellCheck={false}
-            value={draft.id}
-            onChange={({ target }) => change({ id: target.value })}
-            className={CODE_FIELD}
-          />
-        </Field>
-        <Field label="Client secret, if it has one">
-          <input
-            type="password"
-            autoComplete="off"
-            placeholder={saved?.hasSecret ? 'Unchanged' : ''}
-            value={draft.secret}
-            onChange={({ target }) => change({ secret: target.value })}
-            className="field"
-          />
-        </Field>
-        <Field label="Port">
-          <input
-            inputMode="numeric"
-            pattern="\d{1,5}"
-            title="A number from 1 to 65535"
-            value={draft.port}
-            onChange={({ target }) => change({ port: target.value.trim() })}
-            className={CODE_FIELD}
-          />
-        </Field>
+        <InputField
+          label="Client ID"
+          required={draft.secret !== ''}
+          spellCheck={false}
+          value={draft.id}
+          onChange={(id) => change({ id })}
+          className={CODE_FIELD}
+        />
+        <SecretField
+          label="Client secret, if it has one"
+          placeholder={saved?.hasSecret ? 'Unchanged' : ''}
+          value={draft.secret}
+          onChange={(secret) => change({ secret })}
+        />
+        <InputField
+          label="Port"
+          inputMode="numeric"
+          pattern="\d{1,5}"
+          title="A number from 1 to 65535"
+          value={draft.port}
+          onChange={(text) => change({ port: text.trim() })}
+          className={CODE_FIELD}
+        />
       </div>
       <p className="mt-1.5 text-xs text-muted">
         Few services need this. Register the client there, with the redirect address http://localhost:

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import type { McpServerInfo } from '../../src-shared/settings/mcp';
 import { call } from '../app/bridge';
 import { Form } from '../settings/form';
-import { Field } from '../ui/field';
+import { SecretField } from '../ui/field';
 import { useServerRef } from './use-servers';
 
 /** Asks for each `${input:NAME}` of an entry. `onClose` is left out when the server cannot start without the values. */
@@ -21,16 +21,13 @@ export function InputsForm({ server, onClose }: { server: McpServerInfo; onClose
         onCancel={onClose}
       >
         {server.inputs.map(({ name, entered }) => (
-          <Field key={name} label={name}>
-            <input
-              type="password"
-              autoComplete="off"
-              placeholder={entered ? 'Unchanged' : ''}
-              value={inputs[name]}
-              onChange={({ target }) => setTyped(new Map(typed).set(name, target.value))}
-              className="field"
-            />
-          </Field>
+          <SecretField
+            key={name}
+            label={name}
+            placeholder={entered ? 'Unchanged' : ''}
+            value={inputs[name]}
+            onChange={(text) => setTyped(new Map(typed).set(name, text))}
+          />
         ))}
       </Form>
     </div>

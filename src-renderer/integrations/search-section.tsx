@@ -9,7 +9,7 @@ import { Form } from '../settings/form';
 import { Section } from '../settings/layout';
 import { TestedRow } from '../settings/tested-row';
 import { Button } from '../ui/button';
-import { CODE_FIELD, Field } from '../ui/field';
+import { CODE_FIELD, Field, InputField, SecretField } from '../ui/field';
 import { PrivateAddresses } from './private-addresses';
 
 const SERVICES = [
@@ -105,27 +105,22 @@ function SetUp({ web, current, onDone, onCancel }: SetUpProps): ReactNode {
           </select>
         </Field>
         {!ownServer && (
-          <Field label="API key">
-            <input
-              type="password"
-              autoComplete="off"
-              placeholder={current && service === inUse ? 'Unchanged' : ''}
-              value={key}
-              onChange={({ target }) => setKey(target.value)}
-              className="field"
-            />
-          </Field>
-        )}
-        <Field label={ownServer ? 'Server address' : 'Gateway, if you use one'}>
-          <input
-            type="url"
-            required={ownServer}
-            placeholder={ownServer ? 'http://localhost:8888' : ''}
-            value={url}
-            onChange={({ target }) => setUrl(target.value)}
-            className={CODE_FIELD}
+          <SecretField
+            label="API key"
+            placeholder={current && service === inUse ? 'Unchanged' : ''}
+            value={key}
+            onChange={setKey}
           />
-        </Field>
+        )}
+        <InputField
+          label={ownServer ? 'Server address' : 'Gateway, if you use one'}
+          type="url"
+          required={ownServer}
+          placeholder={ownServer ? 'http://localhost:8888' : ''}
+          value={url}
+          onChange={setUrl}
+          className={CODE_FIELD}
+        />
       </div>
     </Form>
   );

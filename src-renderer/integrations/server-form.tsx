@@ -11,8 +11,8 @@ import { useApp } from '../app/app-store';
 import { call } from '../app/bridge';
 import { Form } from '../settings/form';
 import { Button, IconButton } from '../ui/button';
-import { CODE_FIELD, Field } from '../ui/field';
-import { ClientFields, clientDraftOf, clientOf } from './client-fields';
+import { CODE_FIELD, InputField, SecretField } from '../ui/field';
+import { clientDraftOf, ClientFields, clientOf } from './client-fields';
 import { RenameNotice } from './dependents';
 
 interface SecretRow {
@@ -68,47 +68,39 @@ export function ServerForm({ server, onClose }: { server?: McpServerInfo; onClos
       onCancel={onClose}
     >
       <div className="grid grid-cols-[1fr_3fr] gap-3">
-        <Field label="Name">
-          <input autoFocus required value={name} onChange={({ target }) => setName(target.value)} className="field" />
-        </Field>
-        <Field label="Command or address">
-          <input
-            required
-            spellCheck={false}
-            placeholder="npx -y some-server, or https://example.com/mcp"
-            value={line}
-            onChange={({ target }) => setLine(target.value)}
-            className={CODE_FIELD}
-          />
-        </Field>
+        <InputField label="Name" autoFocus required value={name} onChange={setName} />
+        <InputField
+          label="Command or address"
+          required
+          spellCheck={false}
+          placeholder="npx -y some-server, or https://example.com/mcp"
+          value={line}
+          onChange={setLine}
+          className={CODE_FIELD}
+        />
       </div>
       {server?.name && name.trim() && serverName(name) !== server.name && (
         <RenameNotice server={server} to={serverName(name)} />
       )}
       {rows.map((row) => (
         <div key={row.id} className="flex items-end gap-3">
-          <Field label={kind}>
-            <input
-              autoFocus={!row.saved}
-              required={row.value !== ''}
-              readOnly={row.saved}
-              spellCheck={false}
-              placeholder={remote ? 'Authorization' : 'API_TOKEN'}
-              value={row.name}
-              onChange={({ target }) => change(row.id, { name: target.value })}
-              className={CODE_FIELD}
-            />
-          </Field>
-          <Field label="Value">
-            <input
-              type="password"
-              autoComplete="off"
-              placeholder={row.saved ? 'Unchanged' : remote ? 'Bearer …' : ''}
-              value={row.value}
-              onChange={({ target }) => change(row.id, { value: target.value })}
-              className="field"
-            />
-          </Field>
+          <InputField
+            label={kind}
+            autoFocus={!row.saved}
+            required={row.value !== ''}
+            readOnly={row.saved}
+            spellCheck={false}
+            placeholder={remote ? 'Authorization' : 'API_TOKEN'}
+            value={row.name}
+            onChange={(name) => change(row.id, { name })}
+            className={CODE_FIELD}
+          />
+          <SecretField
+            label="Value"
+            placeholder={row.saved ? 'Unchanged' : remote ? 'Bearer …' : ''}
+            value={row.value}
+            onChange={(value) => change(row.id, { value })}
+          />
           <IconButton
             large
             icon={X}

@@ -9,7 +9,7 @@ import { readNumber } from '../settings/fields/read-number';
 import { Form } from '../settings/form';
 import { useSettings } from '../settings/settings-store';
 import { HeaderRows } from './header-rows';
-import { AddressField, MainFields, ModelsField, TextField } from './provider-fields';
+import { AddressField, bind, MainFields, ModelsField, TextField } from './provider-fields';
 import { RenameNotice } from './provider-uses';
 
 interface Props {
@@ -79,12 +79,7 @@ export function ProviderEditor({ provider, choice, onSaved, onCancel }: Props): 
           {form.kind !== 'azure' && <ModelsField {...fields} />}
           <div className="flex gap-3">
             {(!provider || provider.custom) && (
-              <TextField
-                label="Name"
-                placeholder="From its address"
-                value={form.name}
-                onChange={(name) => change({ name })}
-              />
+              <TextField label="Name" placeholder="From its address" {...bind(fields, 'name')} />
             )}
             <TextField
               label="Requests at once"

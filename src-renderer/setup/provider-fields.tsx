@@ -1,24 +1,15 @@
-import type { ReactNode } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
 import type { ProviderInfo } from '../../src-shared/settings/models';
 import type { ProviderForm } from '../../src-shared/settings/provider-form';
 import { call } from '../app/bridge';
 import { useSettings } from '../settings/settings-store';
 import { Button } from '../ui/button';
-import { Field } from '../ui/field';
+import { Field, InputField } from '../ui/field';
 
 interface FieldsProps {
   form: ProviderForm;
   provider: ProviderInfo | null;
   change: (edits: Partial<ProviderForm>) => void;
-}
-
-interface TextProps {
-  label: string;
-  value: string;
-  placeholder?: string;
-  secret?: boolean;
-  autoFocus?: boolean;
-  onChange: (value: string) => void;
 }
 
 const SIGN_INS: Partial<Record<ProviderForm['kind'], [ProviderForm['signIn'], string][]>> = {
@@ -35,19 +26,15 @@ const SIGN_INS: Partial<Record<ProviderForm['kind'], [ProviderForm['signIn'], st
   ],
 };
 
-export function TextField({ label, secret, onChange, ...rest }: TextProps): ReactNode {
-  return (
-    <Field label={label}>
-      <input
-        {...rest}
-        type={secret ? 'password' : 'text'}
-        autoComplete="off"
-        spellCheck={false}
-        onChange={({ target }) => onChange(target.value)}
-        className="field"
-      />
-    </Field>
-  );
+export function TextField({ secret, ...input }: ComponentProps<typeof InputField> & { secret?: boolean }): ReactNode {
+  return <InputField {...input} type={secret ? 'password' : 'text'} autoComplete="off" spellCheck={false} />;
+}
+
+type TextKey = { [Key in keyof ProviderForm]-?: string extends ProviderForm[Key] ? Key : never }[keyof ProviderForm];
+
+/** Returns the props that make a text box edit one field of the form. */
+export function bind({ form, change }: FieldsProps, key: TextKey): { value: string; onChange: (text: string) => void } {
+  return { value: form[key] ?? '', onChange: (text) => change({ [key]: text }) };
 }
 
 export function AddressField({ form, provider, change }: FieldsProps): ReactNode {
@@ -102,37 +89,21 @@ function Credentials(props: FieldsProps): ReactNode {
     case 'access-keys':
       return (
         <>
-          <TextField
-            label="Access key id"
-            value={form.accessKeyId}
-            onChange={(accessKeyId) => change({ accessKeyId })}
-          />
+          <TextField label="Access key id" {...bind(props, 'accessKeyId')} />
           <TextField
             secret
             label="Secret access key"
             placeholder={savedKeyId && provider?.signIn ? 'Unchanged' : ''}
-            value={form.secretAccessKey}
-            onChange={(secretAccessKey) => change({ secretAccessKey })}
+            {...bind(props, 'secretAccessKey')}
           />
         </>
       );
     case 'profile':
-      return (
-        <TextField
-          label="Profile"
-          placeholder="default"
-          value={form.profile}
-          onChange={(profile) => change({ profile })}
-        />
-      );
+      return <TextField label="Profile" placeholder="default" {...bind(props, 'profile')} />;
     case 'file':
       return (
         <>
-          <TextField
-            label="Key file"
-            value={form.credentialsFile}
-            onChange={(credentialsFile) => change({ credentialsFile })}
-          />
+          <TextField label="Key file" {...bind(props, 'credentialsFile')} />
           <Button large onClick={chooseFile}>
             Choose…
           </Button>
@@ -186,24 +157,13 @@ export function MainFields({ choice, ...props }: FieldsProps & { choice: ReactNo
         <TextField
           label="Region"
           placeholder="AWS_REGION, the profile's, or else us-east-1"
-          value={form.region}
-          onChange={(region) => change({ region })}
+          {...bind(props, 'region')}
         />
       )}
       {form.kind === 'google-vertex' && (
         <div className="flex gap-3">
-          <TextField
-            label="Project id"
-            placeholder="From the credentials"
-            value={form.project}
-            onChange={(project) => change({ project })}
-          />
-          <TextField
-            label="Location"
-            placeholder="global"
-            value={form.location}
-            onChange={(location) => change({ location })}
-          />
+          <TextField label="Project id" placeholder="From the credentials" {...bind(props, 'project')} />
+          <TextField label="Location" placeholder="global" {...bind(props, 'location')} />
         </div>
       )}
     </>

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
 
 export const CODE_FIELD = 'field font-mono text-xs';
 
@@ -9,4 +9,21 @@ export function Field({ label, children }: { label: string; children: ReactNode 
       {children}
     </label>
   );
+}
+
+interface InputProps extends Omit<ComponentProps<'input'>, 'onChange'> {
+  label: string;
+  onChange: (text: string) => void;
+}
+
+export function InputField({ label, onChange, ...input }: InputProps): ReactNode {
+  return (
+    <Field label={label}>
+      <input className="field" {...input} onChange={({ target }) => onChange(target.value)} />
+    </Field>
+  );
+}
+
+export function SecretField(props: InputProps): ReactNode {
+  return <InputField type="password" autoComplete="off" {...props} />;
 }
