@@ -10,7 +10,7 @@ import { useTranscript } from '../conversation/conversation-store';
 import { Button, IconButton } from '../ui/button';
 import { CopyButton } from '../ui/copy-button';
 import { Confirm } from '../ui/modal';
-import { submitOnEnter } from '../ui/submit-on-enter';
+import { handleSubmit, submitOnEnter } from '../ui/submit';
 import type { UserItem } from './chat-items';
 import { SentAttachments } from './sent-attachments';
 
@@ -76,10 +76,7 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
         </>
       ) : (
         <form
-          onSubmit={(event) => {
-            event.preventDefault();
-            void resend(edit);
-          }}
+          onSubmit={handleSubmit(() => resend(edit))}
           className="mb-2 w-full rounded-xl border border-edge bg-raised has-[textarea:focus]:border-accent"
         >
           <textarea

@@ -10,6 +10,7 @@ import { useRequest } from '../app/use-request';
 import { useTranscript } from '../conversation/conversation-store';
 import { useSettings } from '../settings/settings-store';
 import { Button, IconButton } from '../ui/button';
+import { handleSubmit } from '../ui/submit';
 import { AttachButton } from './attach-button';
 import { AttachedFiles } from './attached-files';
 import { changeDraft, restoreDraft, useDraft } from './drafts';
@@ -87,10 +88,7 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
       )}
       {jobs.length > 0 && <RunningJobs jobs={jobs} />}
       <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          void send();
-        }}
+        onSubmit={handleSubmit(send)}
         className="relative rounded-xl border border-edge bg-raised shadow-sm transition-colors has-[textarea:focus]:border-accent"
       >
         {strategy === 'council' && (

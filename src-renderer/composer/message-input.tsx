@@ -1,6 +1,6 @@
 import { type ClipboardEvent, type ReactNode, type SyntheticEvent, useRef, useState } from 'react';
 import type { AgentEntry } from '../../src-shared/agents';
-import { submitOnEnter } from '../ui/submit-on-enter';
+import { submitOnEnter } from '../ui/submit';
 import { setDraft } from './drafts';
 import { MESSAGE_BOX_ID } from './message-box';
 import { suggestionId, SuggestionList, SUGGESTIONS_ID } from './suggestion-list';

@@ -5,6 +5,7 @@ import { Row } from '../settings/layout';
 import { useSetting } from '../settings/use-setting';
 import { Button, IconButton } from '../ui/button';
 import { CODE_FIELD } from '../ui/field';
+import { handleSubmit } from '../ui/submit';
 
 /** Reads `HOST` or `HOST:PORT` from a host or a whole URL. Returns null when the text is neither. */
 function hostOf(text: string): string | null {
@@ -50,13 +51,7 @@ export function PrivateAddresses({ value }: { value: Settings['web']['allowPriva
         )}
       </Row>
       {hosts && (
-        <form
-          className="mt-2 flex flex-wrap items-center gap-1.5"
-          onSubmit={(event) => {
-            event.preventDefault();
-            add();
-          }}
-        >
+        <form className="mt-2 flex flex-wrap items-center gap-1.5" onSubmit={handleSubmit(add)}>
           {hosts.map((host) => (
             <span key={host} className="flex items-center rounded-md bg-hover pl-2 font-mono text-xs">
               {host}

@@ -4,6 +4,7 @@ import { act } from '../app/bridge';
 import { closeOverlay } from '../app/overlay-store';
 import { Button } from '../ui/button';
 import { Modal } from '../ui/modal';
+import { handleSubmit } from '../ui/submit';
 
 export function RenameDialog({ entry }: { entry: ConversationEntry }): ReactNode {
   const [title, setTitle] = useState(entry.title);
@@ -14,13 +15,7 @@ export function RenameDialog({ entry }: { entry: ConversationEntry }): ReactNode
 
   return (
     <Modal title="Rename conversation" onClose={closeOverlay} className="w-md">
-      <form
-        className="flex flex-col gap-4 px-5 py-4"
-        onSubmit={(event) => {
-          event.preventDefault();
-          void save();
-        }}
-      >
+      <form className="flex flex-col gap-4 px-5 py-4" onSubmit={handleSubmit(save)}>
         <input
           aria-label="Title"
           maxLength={200}

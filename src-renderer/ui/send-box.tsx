@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { create } from 'zustand';
 import { Button } from './button';
-import { submitOnEnter } from './submit-on-enter';
+import { handleSubmit, submitOnEnter } from './submit';
 
 /** Holds each box's text by its id, because a box unmounts when it scrolls away, its card closes or the tab changes. */
 const useTyped = create<Record<string, string>>(() => ({}));
@@ -34,13 +34,7 @@ export function SendBox({ id, label, action = label, placeholder, autoFocus, onS
   }
 
   return (
-    <form
-      className="flex items-end gap-1.5"
-      onSubmit={(event) => {
-        event.preventDefault();
-        void send();
-      }}
-    >
+    <form className="flex items-end gap-1.5" onSubmit={handleSubmit(send)}>
       <textarea
         aria-label={label}
         placeholder={placeholder}

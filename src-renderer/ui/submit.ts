@@ -1,4 +1,12 @@
-import type { KeyboardEvent } from 'react';
+import type { KeyboardEvent, SyntheticEvent } from 'react';
+
+/** Returns an `onSubmit` handler that calls `submit`, and keeps the browser from loading a page. */
+export function handleSubmit(submit: () => unknown): (event: SyntheticEvent) => void {
+  return (event) => {
+    event.preventDefault();
+    submit();
+  };
+}
 
 /** Submits the form on Enter. Shift+Enter still makes a new line, and an input method's Enter is left alone. */
 export function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
