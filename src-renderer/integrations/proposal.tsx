@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { joinCommandLine, type McpProposal, type McpServerInfo } from '../../src-shared/settings/mcp';
+import { FactList } from '../ui/fact-list';
 
 /** Spells out line breaks, long runs of spaces and direction marks, behind which a project's entry could hide text. */
 export function spelledOut(text: string): string {
@@ -18,29 +19,21 @@ export function Proposal({ server, proposal }: { server: McpServerInfo; proposal
     : target.args.length > 0
       ? joinCommandLine([target.command, ...target.args])
       : target.command;
-  const facts: [string, string[]][] = [
-    [remote ? 'Connects to' : 'Runs', [line]],
-    ['In the folder', proposal.folder === null ? [] : [proposal.folder]],
-    [remote ? 'Sends' : 'Sets', proposal.values.map(([name, value]) => `${name}${remote ? ': ' : '='}${value}`)],
-    ['Gets your variables', proposal.variables],
-    ['Gets the files', proposal.files],
-    ['Asks you for', inputs.map(({ name }) => name)],
-    ['Named in', [proposal.file]],
-  ];
+  const asLines = (lines: string[]): string => lines.map(spelledOut).join('\n');
+  const facts = {
+    [remote ? 'Connects to' : 'Runs']: asLines([line]),
+    'In the folder': proposal.folder !== null && asLines([proposal.folder]),
+    [remote ? 'Sends' : 'Sets']: asLines(
+      proposal.values.map(([name, value]) => `${name}${remote ? ': ' : '='}${value}`),
+    ),
+    'Gets your variables': asLines(proposal.variables),
+    'Gets the files': asLines(proposal.files),
+    'Asks you for': asLines(inputs.map(({ name }) => name)),
+    'Named in': asLines([proposal.file]),
+  };
   return (
     <div className="mt-2 rounded-lg bg-sunken px-3 py-2 text-xs">
-      <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-1">
-        {facts
-          .filter(([, lines]) => lines.length > 0)
-          .map(([label, lines]) => (
-            <div key={label} className="contents">
-              <dt className="text-muted">{label}</dt>
-              <dd className="min-w-0 font-mono wrap-anywhere whitespace-pre-wrap">
-                {lines.map(spelledOut).join('\n')}
-              </dd>
-            </div>
-          ))}
-      </dl>
+      <FactList facts={facts} className="gap-x-4 [&_dd]:font-mono [&_dd]:whitespace-pre-wrap" />
       <p className="mt-2 text-muted">
         {remote
           ? 'Agents can send it whatever they have read.'

@@ -9,6 +9,7 @@ import { useRequest } from '../app/use-request';
 import { changeDraft, draftOf } from '../composer/drafts';
 import { focusMessageBox } from '../composer/message-box';
 import { Button, IconButton } from '../ui/button';
+import { FactList } from '../ui/fact-list';
 import { Notice } from '../ui/notice';
 import { sourceOf } from './skill-rows';
 
@@ -59,22 +60,15 @@ export function SkillDetails({ project, file, changes }: Props): ReactNode {
 
 function Facts({ entry }: { entry: SkillEntry }): ReactNode {
   const { description, slash, argumentHint, forModel, warnings } = entry;
-  const facts = [
-    ['Source', sourceOf(entry)],
-    ['You', slash ? `Type /${slash} ${argumentHint}` : 'Cannot run it'],
-    ['The model', forModel ? 'Can choose it by its description' : 'Reads it only when you run it'],
-  ];
+  const facts = {
+    Source: sourceOf(entry),
+    You: slash ? `Type /${slash} ${argumentHint}` : 'Cannot run it',
+    'The model': forModel ? 'Can choose it by its description' : 'Reads it only when you run it',
+  };
   return (
     <>
       <p className="wrap-anywhere">{description}</p>
-      <dl className="grid grid-cols-[auto_1fr] gap-x-5 gap-y-1 text-sm">
-        {facts.map(([term, value]) => (
-          <div key={term} className="contents">
-            <dt className="text-muted">{term}</dt>
-            <dd className="wrap-anywhere">{value}</dd>
-          </div>
-        ))}
-      </dl>
+      <FactList facts={facts} className="gap-x-5 text-sm" />
       {warnings.length > 0 && <Notice tone="warn">{warnings.join('\n')}</Notice>}
     </>
   );

@@ -7,6 +7,7 @@ import { useTranscript } from '../../conversation/conversation-store';
 import { useLiveText, useWatch } from '../../conversation/live-store';
 import { Markdown } from '../../markdown/markdown';
 import { LandingNotes } from '../../review/landing-notes';
+import { FactList } from '../../ui/fact-list';
 import { formatCost, formatCount } from '../../ui/format';
 import { Notice } from '../../ui/notice';
 import { Output } from '../../ui/output';
@@ -87,16 +88,5 @@ function Facts({ run }: { run: Run }): ReactNode {
     Isolation:
       run.spans.length > 0 && (run.isolation?.detail ?? 'It has no terminal, and its file tools stay in its folder.'),
   };
-  return (
-    <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-1 text-xs">
-      {Object.entries(facts)
-        .filter(([, value]) => value)
-        .map(([name, value]) => (
-          <div key={name} className="contents">
-            <dt className="text-muted">{name}</dt>
-            <dd className="wrap-anywhere">{value}</dd>
-          </div>
-        ))}
-    </dl>
-  );
+  return <FactList facts={facts} className="gap-x-4 text-xs" />;
 }
