@@ -4,18 +4,22 @@ import { AgentsScreen } from '../agents/agents-screen';
 import { useAgents } from '../agents/agents-store';
 import { ConversationView } from '../conversation/conversation-view';
 import { Preview } from '../files/preview';
+import { Palette } from '../palette/palette';
 import { usePanel } from '../panel/panel-store';
 import { SidePanel } from '../panel/side-panel';
+import { UndoDialog } from '../review/undo-dialog';
 import { SettingsDialog } from '../settings/settings-dialog';
 import { useSettings } from '../settings/settings-store';
 import { Setup } from '../setup/setup';
+import { DeleteDialog } from '../sidebar/delete-dialog';
+import { RenameDialog } from '../sidebar/rename-dialog';
 import { Sidebar } from '../sidebar/sidebar';
 import { openEntry, useApp } from './app-store';
 import { ErrorBoundary } from './error-boundary';
-import { Overlays } from './overlays';
+import { useOverlay } from './overlay-store';
 import { ProblemNotice } from './problem-notice';
+import { useShortcuts } from './shortcuts';
 import { Toasts } from './toasts';
-import { useShortcuts } from './use-shortcuts';
 
 export function App(): ReactNode {
   const entry = useApp(openEntry);
@@ -65,5 +69,17 @@ export function App(): ReactNode {
       <Preview />
       <Toasts />
     </div>
+  );
+}
+
+function Overlays(): ReactNode {
+  const overlay = useOverlay((state) => state.overlay);
+  return (
+    <>
+      {overlay?.kind === 'palette' && <Palette />}
+      {overlay?.kind === 'rename' && <RenameDialog entry={overlay.entry} />}
+      {overlay?.kind === 'delete' && <DeleteDialog entry={overlay.entry} />}
+      {overlay?.kind === 'undo' && <UndoDialog conversationId={overlay.conversationId} undoing={overlay.undoing} />}
+    </>
   );
 }

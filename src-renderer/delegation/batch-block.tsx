@@ -1,7 +1,7 @@
 import { ChevronRight, Grid3x3, Network, Trophy } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { isVerifying, type Run } from '../../src-shared/log/runs';
+import { isActive, isVerifying, type Run } from '../../src-shared/log/runs';
 import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { showCard, showRuns } from '../panel/panel-store';
@@ -9,12 +9,13 @@ import { HeldNotices } from '../review/held-notices';
 import { LandingBadge } from '../review/landing-badge';
 import { hasUnverified } from '../review/landing-view';
 import { ResumeAllButton } from './card/run-buttons';
-import { describeCounts, isSaving, runLabel, statusLine } from './card/run-facts';
-import { StateIcon, StateWord } from './card/run-state';
-import { ProgressBar } from './progress-bar';
+import { countByState, describeCounts, isSaving, runLabel, statusLine } from './card/run-facts';
+import { STATE_LOOKS, StateIcon, StateWord } from './card/run-state';
 import { groupSiblings } from './run-tree';
 
 const MOST_ROWS = 8;
+/** The order of a progress bar's segments. The ended states are not listed, so they sort first. */
+const ORDER = ['running', 'queued'];
 const ROW = 'flex h-8 w-full items-center gap-2 border-t px-3 text-left hover:bg-hover';
 
 const idOf = (run: Run): string => run.id;
@@ -85,3 +86,21 @@ const RunRow = memo(function RunRow({ run }: { run: Run }) {
     </button>
   );
 });
+
+function ProgressBar({ runs }: { runs: readonly Run[] }): ReactNode {
+  const counts = countByState(runs).toSorted((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state));
+  return (
+    <span
+      role="progressbar"
+      aria-label="Progress"
+      aria-valuemax={runs.length}
+      aria-valuenow={runs.filter((run) => !isActive(run)).length}
+      aria-valuetext={describeCounts(runs)}
+      className="flex h-1.5 w-24 shrink-0 overflow-hidden rounded-full"
+    >
+      {counts.map(({ state, count }) => (
+        <span key={state} className={STATE_LOOKS[state].fill} style={{ flexGrow: count }} />
+      ))}
+    </span>
+  );
+}

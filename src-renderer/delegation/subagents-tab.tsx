@@ -1,18 +1,20 @@
-import { Network } from 'lucide-react';
+import { Network, Trophy } from 'lucide-react';
 import { type ReactNode, useMemo } from 'react';
 import { isActive, type Run } from '../../src-shared/log/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { useTranscript } from '../conversation/conversation-store';
 import { dismissCards, usePanel } from '../panel/panel-store';
+import { CompareButton } from '../review/compare';
 import { useSettings } from '../settings/settings-store';
 import { Button } from '../ui/button';
 import { EmptyState } from '../ui/empty-state';
-import { Attempts } from './attempts';
+import { ResumeJudgingButton } from './card/run-buttons';
 import { RunCard } from './card/run-card';
 import { describeCounts } from './card/run-facts';
 import { FanOut } from './fan-out';
-import { groupSiblings, inTreeOrder, type Tree, treeOf } from './run-tree';
+import { GroupBox, type GroupProps } from './group-box';
+import { byRank, groupSiblings, inTreeOrder, type Tree, treeOf } from './run-tree';
 import { Timeline } from './timeline';
 
 export function SubagentsTab(): ReactNode {
@@ -73,4 +75,19 @@ function Branch({ tree, parentId }: { tree: Tree; parentId: string | null }): Re
     const Group = sibling.kind === 'fan-out' ? FanOut : Attempts;
     return <Group key={sibling.id} id={sibling.id} label={sibling.label} runs={sibling.runs} card={withChildren} />;
   });
+}
+
+function Attempts({ card, ...group }: GroupProps): ReactNode {
+  const [first] = group.runs;
+  return (
+    <GroupBox
+      {...group}
+      icon={Trophy}
+      kind={`Best of ${group.runs.length}`}
+      action={first && <CompareButton run={first} />}
+    >
+      <ResumeJudgingButton attempts={group.runs} />
+      {byRank(group.runs).map(card)}
+    </GroupBox>
+  );
 }

@@ -1,11 +1,11 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
+import type { Result } from '../../src-shared/ipc';
 import type { McpServerInfo } from '../../src-shared/settings/mcp';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 import { act } from '../app/bridge';
 import { Button } from '../ui/button';
 import { Fold } from '../ui/fold';
 import { useServerRef } from './use-servers';
-import { useWanted } from './use-wanted';
 
 /** Shows a server's tools and prompts, and lets the user choose which tools agents get. */
 export function ServerTools({ server }: { server: McpServerInfo }): ReactNode {
@@ -85,4 +85,20 @@ function ToolChoice({ server }: { server: McpServerInfo }): ReactNode {
       </ul>
     </Fold>
   );
+}
+
+/** Shows a choice until `saved` catches up, because the list of servers arrives a moment after the command returns. */
+function useWanted<Value>(
+  saved: Value,
+  save: (value: Value) => Promise<Result<unknown>>,
+): [Value, (value: Value) => void] {
+  const [wanted, setWanted] = useState<{ value: Value } | null>(null);
+  if (wanted && JSON.stringify(wanted.value) === JSON.stringify(saved)) setWanted(null);
+
+  async function change(value: Value): Promise<void> {
+    setWanted({ value });
+    if (!(await save(value)).ok) setWanted(null);
+  }
+
+  return [wanted ? wanted.value : saved, (value) => void change(value)];
 }

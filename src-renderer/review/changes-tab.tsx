@@ -12,7 +12,6 @@ import { EmptyState } from '../ui/empty-state';
 import { Notice } from '../ui/notice';
 import { VirtualList } from '../ui/virtual-list';
 import { ChangeCard } from './change-card';
-import { LandTogetherButton } from './land-together-button';
 import { describeHeld, heldByVerify, readyToLand, runsWithChanges } from './landing-view';
 import { findOverlaps } from './overlaps';
 
@@ -96,5 +95,17 @@ function Overlaps({ runs }: { runs: ReadonlyMap<string, Run> }): ReactNode {
         )}
       </Notice>
     </div>
+  );
+}
+
+function LandTogetherButton({ runs }: { runs: readonly Run[] }): ReactNode {
+  return (
+    <Button
+      title="Verifies them as one change, and lands them all if that passes"
+      disabled={runs.some(({ activity }) => activity !== null)}
+      onClick={() => act('landing.land', { ...here(), runIds: runs.map(({ id }) => id), together: true })}
+    >
+      Land together
+    </Button>
   );
 }

@@ -1,16 +1,18 @@
-import { ChevronDown } from 'lucide-react';
-import { memo } from 'react';
+import { ChevronDown, ScrollText } from 'lucide-react';
+import { memo, type ReactNode } from 'react';
 import { awaitsReview, filesOfRun, isActive, type Run } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
-import { toggleCard, usePanel } from '../../panel/panel-store';
+import { showTranscript, toggleCard, usePanel } from '../../panel/panel-store';
 import { useSought } from '../../panel/use-sought';
 import { LandingActions } from '../../review/landing-actions';
 import { LandingBadge, LineCounts } from '../../review/landing-badge';
 import { asideOf, hasChanges } from '../../review/landing-view';
 import { PassNote } from '../../review/pass-note';
+import { Button } from '../../ui/button';
 import { CodeSpans } from '../../ui/code-spans';
 import { AttemptFacts } from '../attempt-facts';
-import { RunActions } from './run-actions';
+import { TerminalButton } from '../terminal/run-terminal';
+import { MessageRun } from './message-run';
 import { ResumeButton, StopButton } from './run-buttons';
 import { RunDetails } from './run-details';
 import { canResume, isSaving, statusLine } from './run-facts';
@@ -87,3 +89,18 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
     </article>
   );
 });
+
+function RunActions({ run }: { run: Run }): ReactNode {
+  const [label, placeholder] = isActive(run) ? ['Steer', 'Tell it something…'] : ['Follow up', 'Give it more to do…'];
+  return (
+    <div className="flex flex-col gap-1.5">
+      <MessageRun id={`card:${run.id}`} runId={run.id} label={label} placeholder={placeholder} />
+      <div className="-mb-1 -ml-1.5 flex gap-1">
+        {run.isolation && <TerminalButton run={run} />}
+        <Button variant="quiet" icon={ScrollText} onClick={() => showTranscript(run.id)}>
+          Open transcript
+        </Button>
+      </div>
+    </div>
+  );
+}

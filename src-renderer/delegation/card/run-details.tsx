@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
+import type { EventOf, LogEvent } from '../../../src-shared/log/events';
 import { tokensOf } from '../../../src-shared/log/messages';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { listSome } from '../../../src-shared/text';
@@ -12,12 +13,12 @@ import { formatCost, formatCount } from '../../ui/format';
 import { Notice } from '../../ui/notice';
 import { Output } from '../../ui/output';
 import { Evidence } from './evidence';
-import { LatestCalls } from './latest-calls';
 import { RetryLine } from './retry-line';
 import { isSaving, runLabel, statusLine } from './run-facts';
 
 /** The live box shows only the end of the output, because laying out more in every frame would slow the window. */
 const LIVE_TAIL = 4000;
+const LATEST_CALLS = 4;
 
 export function RunDetails({ run }: { run: Run }): ReactNode {
   return (
@@ -89,4 +90,19 @@ function Facts({ run }: { run: Run }): ReactNode {
       run.spans.length > 0 && (run.isolation?.detail ?? 'It has no terminal, and its file tools stay in its folder.'),
   };
   return <FactList facts={facts} className="gap-x-4 text-xs" />;
+}
+
+function LatestCalls({ runId }: { runId: string }): ReactNode {
+  const isCall = (event: LogEvent): event is EventOf<'tool_started'> =>
+    event.type === 'tool_started' && event.runId === runId;
+  const calls = useTranscript(useShallow(({ events }) => events.filter(isCall).slice(-LATEST_CALLS)));
+  return (
+    <ol className="font-mono text-xs leading-normal">
+      {calls.map(({ seq, name, subject }) => (
+        <li key={seq} title={subject} className="truncate">
+          <span className="text-muted">{name}</span> {subject}
+        </li>
+      ))}
+    </ol>
+  );
 }
