@@ -51,7 +51,7 @@ export function AgentForm({ agent, inForce, onChange }: Props): ReactNode {
       <ListField
         label="Skills that it starts with"
         placeholder="None"
-        offers={[]}
+
         items={agent.skills ?? []}
         onChange={(skills) => onChange({ skills })}
       />
@@ -66,7 +66,7 @@ export function AgentForm({ agent, inForce, onChange }: Props): ReactNode {
         <ListField
           label="Denied tools"
           placeholder="None"
-          offers={[]}
+
           items={agent.disallowedTools}
           onChange={(disallowedTools) => onChange({ disallowedTools })}
         />
@@ -99,12 +99,12 @@ export function AgentForm({ agent, inForce, onChange }: Props): ReactNode {
 interface ListProps {
   label: string;
   placeholder: string;
-  offers: readonly string[];
+  offers?: readonly string[];
   items: string[];
   onChange: (items: string[]) => void;
 }
 
-function ListField({ label, placeholder, offers, items, onChange }: ListProps): ReactNode {
+function ListField({ label, placeholder, offers = [], items, onChange }: ListProps): ReactNode {
   const id = useId();
   // The box keeps the typed text while it means the same list. Otherwise a comma would vanish as it was typed.
   const [typed, setTyped] = useState('');

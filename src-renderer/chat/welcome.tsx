@@ -2,7 +2,7 @@ import { FolderOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { chooseFolder } from '../app/navigation';
-import { setDraft } from '../composer/drafts';
+import { changeDraft } from '../composer/drafts';
 import { focusMessageBox } from '../composer/message-box';
 import { Button } from '../ui/button';
 import { folderName } from '../ui/format';
@@ -16,7 +16,7 @@ const IDEAS = [
 
 export function Welcome({ entry }: { entry: ConversationEntry }): ReactNode {
   function suggest(idea: string): void {
-    setDraft(entry.id, idea);
+    changeDraft(entry.id, { text: idea });
     focusMessageBox();
   }
 

@@ -22,10 +22,6 @@ export function changeDraft(conversationId: string, changes: Partial<Draft>): vo
   writeDraft(conversationId, draft, draft.files !== old.files);
 }
 
-export function setDraft(conversationId: string, text: string): void {
-  changeDraft(conversationId, { text });
-}
-
 /** Puts back a message that could not be sent, ahead of whatever was typed or attached since. */
 export function restoreDraft(conversationId: string, text: string, extras: Omit<Draft, 'text'> = EMPTY): void {
   const since = draftOf(conversationId);

@@ -1,17 +1,12 @@
 import { type ClipboardEvent, type ReactNode, type SyntheticEvent, useRef, useState } from 'react';
-import type { AgentEntry } from '../../src-shared/agents';
 import { submitOnEnter } from '../ui/submit';
-import { setDraft } from './drafts';
+import { changeDraft } from './drafts';
 import { MESSAGE_BOX_ID } from './message-box';
 import { suggestionId, SuggestionList, SUGGESTIONS_ID } from './suggestion-list';
-import { useCompletion } from './use-completion';
+import { type CompletionOptions, useCompletion } from './use-completion';
 
-interface Props {
-  conversationId: string;
-  text: string;
+interface Props extends Omit<CompletionOptions, 'box' | 'caret'> {
   placeholder: string;
-  agents: readonly AgentEntry[];
-  delegating: boolean;
   onPaste: (event: ClipboardEvent) => void;
 }
 
@@ -38,7 +33,7 @@ export function MessageInput({ placeholder, onPaste, ...about }: Props): ReactNo
         placeholder={placeholder}
         value={about.text}
         onChange={(event) => {
-          setDraft(about.conversationId, event.target.value);
+          changeDraft(about.conversationId, { text: event.target.value });
           followCaret(event);
         }}
         onSelect={followCaret}

@@ -13,7 +13,7 @@ import {
   usageOf,
 } from './completion';
 
-interface Options {
+export interface CompletionOptions {
   box: RefObject<HTMLTextAreaElement | null>;
   conversationId: string;
   text: string;
@@ -34,7 +34,7 @@ export interface Completion {
   press: (event: KeyboardEvent) => boolean;
 }
 
-export function useCompletion({ box, conversationId, text, caret, agents, delegating }: Options): Completion {
+export function useCompletion({ box, conversationId, text, caret, agents, delegating }: CompletionOptions): Completion {
   const [dismissed, setDismissed] = useState<string | null>(null);
   const [moved, setMoved] = useState({ text, by: 0 });
   const quiet = caret === null || dismissed === text;

@@ -1,5 +1,5 @@
 import type { Approval, LogEvent } from '../../src-shared/log/events';
-import type { Usage } from '../../src-shared/log/messages';
+import { NO_USAGE, type Usage } from '../../src-shared/log/messages';
 import type { Ledger } from '../../src-shared/log/record';
 import type { Run } from '../../src-shared/log/runs';
 import type { ChatItem } from '../chat/chat-items';
@@ -35,7 +35,7 @@ export const EMPTY_TRANSCRIPT: Transcript = {
   compacting: false,
   retry: null,
   approvals: [],
-  usage: { inputTokens: 0, outputTokens: 0, costUsd: null },
+  usage: NO_USAGE,
   context: null,
   record: [],
   active: 0,

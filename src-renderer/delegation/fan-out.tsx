@@ -2,10 +2,8 @@ import { Grid3x3, RotateCw } from 'lucide-react';
 import { type KeyboardEvent, memo, type MouseEvent, type ReactNode } from 'react';
 import { hasFailed } from '../../src-shared/log/resuming';
 import type { RunState } from '../../src-shared/log/runs';
-import { here } from '../app/app-store';
-import { act } from '../app/bridge';
 import { showCard, usePanel } from '../panel/panel-store';
-import { Button } from '../ui/button';
+import { ResumeButton } from './card/run-buttons';
 import { runLabel, STATE_WORDS } from './card/run-facts';
 import { STATE_LOOKS, StateIcon } from './card/run-state';
 import { GroupBox, type GroupProps } from './group-box';
@@ -17,19 +15,16 @@ export function FanOut({ card, ...group }: GroupProps): ReactNode {
   const tabStop = opened[0] ?? runs[0];
   const failed = runs.filter(hasFailed).map(({ id }) => id);
   const retry = failed.length > 0 && (
-    <Button icon={RotateCw} onClick={() => act('run.resume', { ...here(), runIds: failed })}>
+    <ResumeButton icon={RotateCw} runIds={failed}>
       Retry failed
-    </Button>
+    </ResumeButton>
   );
 
   // One listener for the grid keeps each cell's props plain, so that only a cell that changes renders again.
   function open({ target }: MouseEvent): void {
     const id = target instanceof Element && target.closest('button')?.value;
-    if (id)
-      showCard(
-        id,
-        opened.map((run) => run.id),
-      );
+    const openIds = opened.map((run) => run.id);
+    if (id) showCard(id, openIds);
   }
 
   return (

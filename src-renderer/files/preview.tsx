@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Attachment } from '../../src-shared/attachments';
+import { type Attachment, isImage } from '../../src-shared/attachments';
 import { ProblemNotice } from '../app/problem-notice';
 import { useRequest } from '../app/use-request';
 import { Modal } from '../ui/modal';
@@ -30,7 +30,7 @@ function AttachmentDialog(props: { conversationId: string; attachment: Attachmen
         </div>
       )}
       {value !== undefined &&
-        (mimeType.startsWith('image/') ? (
+        (isImage(props.attachment) ? (
           <ImageView name={name} mimeType={mimeType} data={value} />
         ) : (
           <SourceView path={name} text={value} line={null} />

@@ -48,14 +48,9 @@ export function describeEvent(event: LogEvent): LogLine {
       return { ...line(`Ended, ${event.outcome}`, event.problem?.message ?? ''), failed: event.outcome === 'failed' };
     case 'message': {
       const { origin, text, attachments = [] } = event;
-      const names =
-        attachments.length > 0
-          ? `Attached: ${listSome(
-              attachments.map(({ name }) => name),
-              20,
-            )}`
-          : null;
-      return { ...line(SENDERS[origin], paragraphs(text, event.expansion ?? null, names)), attachments };
+      const names = attachments.map(({ name }) => name);
+      const attached = names.length > 0 ? `Attached: ${listSome(names, 20)}` : null;
+      return { ...line(SENDERS[origin], paragraphs(text, event.expansion, attached)), attachments };
     }
     case 'reply': {
       const { text, thinking, toolCalls, model, usage } = event.reply;

@@ -73,7 +73,3 @@ export function showChanges(runId: string): void {
 export function showTranscript(logFilter: string): void {
   usePanel.setState({ open: true, tab: 'Log', logFilter });
 }
-
-export function markFound(): void {
-  usePanel.setState({ sought: null });
-}

@@ -1,5 +1,5 @@
 import { type RefObject, useEffect, useRef } from 'react';
-import { markFound, type PanelTab, usePanel } from './panel-store';
+import { type PanelTab, usePanel } from './panel-store';
 
 /** Scrolls to the element, and hands it the focus, when the panel is asked to show `id` under this tab. */
 export function useSought(tab: PanelTab, id: string): RefObject<HTMLElement | null> {
@@ -9,7 +9,7 @@ export function useSought(tab: PanelTab, id: string): RefObject<HTMLElement | nu
     if (!sought) return;
     element.current?.scrollIntoView({ block: 'nearest' });
     element.current?.focus({ preventScroll: true });
-    markFound();
+    usePanel.setState({ sought: null });
   }, [sought]);
   return element;
 }

@@ -2,8 +2,6 @@
 export function markWords(text: string, query: string): string[] {
   const words = query.split(/\s+/).filter(Boolean);
   if (words.length === 0) return [text];
-  const escaped = words
-    .toSorted((a, b) => b.length - a.length)
-    .map((word) => word.replaceAll(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+  const escaped = words.toSorted((a, b) => b.length - a.length).map((word) => RegExp.escape(word));
   return text.split(new RegExp(`(${escaped.join('|')})`, 'iu'));
 }

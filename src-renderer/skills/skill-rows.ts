@@ -22,11 +22,9 @@ export function groupSkills({ entries, errors }: SkillListing, kind: SkillFile['
   const failed = errors.filter((error) => error.kind === kind).map((error) => rowOf(error, error.message, null));
   return [
     ...(failed.length > 0 ? [{ title: 'Did not load', rows: failed }] : []),
-    ...[...new Set(ofKind.map(sourceOf))].map((title) => ({
+    ...[...Map.groupBy(ofKind, sourceOf)].map(([title, files]) => ({
       title,
-      rows: ofKind.flatMap((entry) =>
-        sourceOf(entry) === title ? rowOf(entry, entry.description, entry.warnings) : [],
-      ),
+      rows: files.map((entry) => rowOf(entry, entry.description, entry.warnings)),
     })),
   ];
 }

@@ -1,10 +1,11 @@
 import { BookOpen, SquareSlash } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import type { ReactNode } from 'react';
 import { AgentList } from '../agents/agent-list';
 import { useAgents } from '../agents/agents-store';
 import { ProblemNotice } from '../app/problem-notice';
 import { useRequest } from '../app/use-request';
 import { EmptyState } from '../ui/empty-state';
+import { useNow } from '../ui/use-now';
 import { SkillDetails } from './skill-details';
 import { groupSkills } from './skill-rows';
 
@@ -13,11 +14,7 @@ const LOOK_AGAIN_MS = 2000;
 export function SkillsPane({ project, kind }: { project: string | null; kind: 'skill' | 'command' }): ReactNode {
   const selected = useAgents((state) => state.selected[kind]);
   // These files are edited in other programs, so they are read again at intervals while they are on screen.
-  const [changes, setChanges] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setChanges((count) => count + 1), LOOK_AGAIN_MS);
-    return () => clearInterval(timer);
-  }, []);
+  const changes = useNow(true, LOOK_AGAIN_MS);
   const { value: listing, problem, reload } = useRequest('skills.list', { project }, changes);
   const file = listing && [...listing.entries, ...listing.errors].find(({ path }) => path === selected);
 

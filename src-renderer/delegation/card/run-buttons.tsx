@@ -1,5 +1,5 @@
 import { Play, Square } from 'lucide-react';
-import type { ReactNode } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
 import { isBusy } from '../../../src-shared/conversations';
 import { isCandidate, isUndecided, wasCutShort, wasInterrupted, withUnjudged } from '../../../src-shared/log/resuming';
 import { isActive, type Run } from '../../../src-shared/log/runs';
@@ -18,12 +18,8 @@ export function StopButton({ run }: { run: Run }): ReactNode {
   );
 }
 
-export function ResumeButton({ run }: { run: Run }): ReactNode {
-  return (
-    <Button icon={Play} onClick={() => act('run.resume', { ...here(), runIds: [run.id] })}>
-      Resume
-    </Button>
-  );
+export function ResumeButton({ runIds, ...button }: ComponentProps<typeof Button> & { runIds: string[] }): ReactNode {
+  return <Button icon={Play} {...button} onClick={() => act('run.resume', { ...here(), runIds })} />;
 }
 
 /** Resumes every run of a batch that a Stop, a quit or a crash cut short. */
@@ -35,9 +31,9 @@ export function ResumeAllButton({ runs }: { runs: readonly Run[] }): ReactNode {
     .map(({ id }) => id);
   if (runIds.length < 2) return null;
   return (
-    <Button variant="quiet" icon={Play} className="-mr-2" onClick={() => act('run.resume', { ...here(), runIds })}>
+    <ResumeButton variant="quiet" className="-mr-2" runIds={runIds}>
       Resume all
-    </Button>
+    </ResumeButton>
   );
 }
 
@@ -47,8 +43,8 @@ export function ResumeJudgingButton({ attempts }: { attempts: readonly Run[] }):
   const candidate = attempts.find(isCandidate);
   if (busy || !candidate || !isUndecided(attempts)) return null;
   return (
-    <Button icon={Play} className="self-start" onClick={() => act('run.resume', { ...here(), runIds: [candidate.id] })}>
+    <ResumeButton className="self-start" runIds={[candidate.id]}>
       Resume judging
-    </Button>
+    </ResumeButton>
   );
 }

@@ -62,7 +62,7 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
         </button>
         <div className="py-1.5 pr-2 empty:hidden">
           {isActive(run) && !isSaving(run) && <StopButton run={run} />}
-          {canResume(run) && <ResumeButton run={run} />}
+          {canResume(run) && <ResumeButton runIds={[run.id]}>Resume</ResumeButton>}
         </div>
       </div>
       {expanded && (
