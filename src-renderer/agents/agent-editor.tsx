@@ -34,8 +34,8 @@ export function AgentEditor({ project, row, inUse, changes, onChanged }: Props):
   const isToml = /\.toml$/i.test(path);
   const agent = !wantsRaw && !isToml && draft?.agent ? { ...draft.agent, ...draft.fields } : null;
   const hasFields = Object.keys(draft?.fields ?? {}).length > 0;
-  const overtaken = unsaved && file !== null && file.version !== draft?.version;
-  const canSave = (unsaved || path === NEW_AGENT) && !overtaken;
+  const changedOnDisk = unsaved && file !== null && file.version !== draft?.version;
+  const canSave = (unsaved || path === NEW_AGENT) && !changedOnDisk;
   const fault = preview?.check.ok === false ? preview.check : null;
 
   // A valid file can still go unused, and only the listing of the whole library knows why.

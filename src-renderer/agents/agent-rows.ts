@@ -33,9 +33,9 @@ export function groupAgents({ agents, errors }: AgentListing, drafted: readonly 
     hides.map((path) => fileRow(path, `Another file is named ${name}`)),
   );
   const listed = new Set([...agents, ...errors, ...hidden].map(({ path }) => path));
-  const homeless = drafted.filter((path) => !listed.has(path));
+  const withoutFile = drafted.filter((path) => !listed.has(path));
   return [
-    { title: 'Not saved', rows: homeless.map((path) => fileRow(path, path || 'It has no file yet')) },
+    { title: 'Not saved', rows: withoutFile.map((path) => fileRow(path, path || 'It has no file yet')) },
     { title: 'Did not load', rows: errors.map(({ path, message }) => ({ ...fileRow(path, message), failed: true })) },
     ...HEADINGS.map((title) => ({ title, rows: agents.filter((agent) => headingOf(agent) === title).map(agentRow) })),
     { title: 'Not used', rows: hidden },

@@ -80,7 +80,7 @@ export function useEditing({ project, path, changes, onChanged }: Options): Edit
     onChanged();
   }
 
-  async function whole(): Promise<AgentPreview | null> {
+  async function fetchPreview(): Promise<AgentPreview | null> {
     const result = await call('agents.preview', toPreview);
     if (!result.ok) setRefusal(result.problem);
     return result.ok ? result.value : null;
@@ -96,7 +96,7 @@ export function useEditing({ project, path, changes, onChanged }: Options): Edit
     editFields: (fields) => change({ fields: changedFields(draft?.agent ?? null, { ...edit.fields, ...fields }) }),
     editText: (text) => change({ text, fields: {}, agent: null }),
     async settle() {
-      const settled = await whole();
+      const settled = await fetchPreview();
       if (!settled) return false;
       const { text, check } = settled;
       if (stored && latest() === stored) change({ text, fields: {}, agent: check.ok ? check.agent : null });
@@ -104,7 +104,7 @@ export function useEditing({ project, path, changes, onChanged }: Options): Edit
     },
     save,
     async saveCopy() {
-      const mine = await whole();
+      const mine = await fetchPreview();
       if (mine) moveTo(await call('agents.duplicate', { project, path, text: mine.text }));
     },
     discard() {

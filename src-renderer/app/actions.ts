@@ -7,9 +7,9 @@ import { ROOMY, showTab, togglePanel, usePanel } from '../panel/panel-store';
 import { closeSettings, openSettings } from '../settings/settings-store';
 import { groupByProject } from '../sidebar/projects';
 import { SEARCH_BOX_ID } from '../sidebar/search-box';
-import { openEntry, hasJobs, useApp } from './app-store';
+import { hasJobs, openEntry, useApp } from './app-store';
 import { act } from './bridge';
-import { openConversation, startChatBesideOpen, startChatInFolder, uncover } from './navigation';
+import { closeScreens, openConversation, startChatBesideOpen, startChatInFolder } from './navigation';
 import { closeOverlay, showOverlay, useOverlay } from './overlay-store';
 import { showProblem } from './toast-store';
 
@@ -73,7 +73,7 @@ export function runAction(id: ActionId): void {
 }
 
 function focus(id: string): void {
-  flushSync(uncover);
+  flushSync(closeScreens);
   // A closing dialog hands the focus back to its opener in a later task, so the focus is moved after that.
   setTimeout(() => document.getElementById(id)?.focus());
 }

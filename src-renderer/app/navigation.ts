@@ -8,14 +8,14 @@ import { here, openEntry, useApp } from './app-store';
 import { act, call } from './bridge';
 
 /** Closes the screens that lie over the conversation. */
-export function uncover(): void {
+export function closeScreens(): void {
   closeSettings();
   closeAgents();
   closePreview();
 }
 
 export function openConversation(id: string): void {
-  uncover();
+  closeScreens();
   if (useApp.getState().openId === id) return;
   useApp.setState({ openId: id });
   resetPanel();

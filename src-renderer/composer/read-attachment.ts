@@ -60,14 +60,14 @@ async function fitImage(file: File, name: string, type?: string): Promise<{ blob
 
 function draw(image: ImageBitmap, scale: number, type: string): Promise<Blob> {
   const canvas = new OffscreenCanvas(Math.ceil(image.width * scale), Math.ceil(image.height * scale));
-  const pen = canvas.getContext('2d');
-  if (!pen) throw new ProblemError('There is not enough memory to scale the image. Attach a smaller one.');
+  const context = canvas.getContext('2d');
+  if (!context) throw new ProblemError('There is not enough memory to scale the image. Attach a smaller one.');
   if (type === 'image/jpeg') {
     // JPEG has no transparency, and would turn transparent pixels black.
-    pen.fillStyle = 'white';
-    pen.fillRect(0, 0, canvas.width, canvas.height);
+    context.fillStyle = 'white';
+    context.fillRect(0, 0, canvas.width, canvas.height);
   }
-  pen.imageSmoothingQuality = 'high';
-  pen.drawImage(image, 0, 0, canvas.width, canvas.height);
+  context.imageSmoothingQuality = 'high';
+  context.drawImage(image, 0, 0, canvas.width, canvas.height);
   return canvas.convertToBlob({ type, quality: 0.88 });
 }

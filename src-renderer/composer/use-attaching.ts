@@ -19,7 +19,7 @@ export function useAttaching({ id, scratch }: ConversationEntry, refuse: (messag
   const [readings, setReadings] = useState(0);
   const [dragging, setDragging] = useState(false);
 
-  async function take(files: File[]): Promise<void> {
+  async function addToDraft(files: File[]): Promise<void> {
     const refusals: string[] = [];
     const surplus: string[] = [];
     const full = (): boolean => draftOf(id).files.length >= MAX_ATTACHMENTS;
@@ -41,7 +41,7 @@ export function useAttaching({ id, scratch }: ConversationEntry, refuse: (messag
 
   function attach(files: File[]): void {
     setReadings((count) => count + 1);
-    void take(files).finally(() => setReadings((count) => count - 1));
+    void addToDraft(files).finally(() => setReadings((count) => count - 1));
   }
 
   function paste(event: ClipboardEvent): void {
@@ -52,7 +52,7 @@ export function useAttaching({ id, scratch }: ConversationEntry, refuse: (messag
     attach([...files]);
   }
 
-  const follow = useEffectEvent((event: DragEvent) => {
+  const onDrag = useEffectEvent((event: DragEvent) => {
     if (!event.dataTransfer?.types.includes('Files')) return;
     event.preventDefault();
     setDragging(event.type === 'dragover' || (event.type === 'dragleave' && event.relatedTarget !== null));
@@ -61,7 +61,7 @@ export function useAttaching({ id, scratch }: ConversationEntry, refuse: (messag
   useEffect(() => {
     const listening = new AbortController();
     for (const type of ['dragover', 'dragleave', 'drop'] as const)
-      window.addEventListener(type, (event) => follow(event), { signal: listening.signal });
+      window.addEventListener(type, (event) => onDrag(event), { signal: listening.signal });
     return () => listening.abort();
   }, []);
 

@@ -53,11 +53,11 @@ function ContextMeter({ entry }: { entry: ConversationEntry }): ReactNode {
   const usual = useSettings(({ file }) => file?.settings.model);
   const next = useRequest('chat.model', { conversationId: entry.id }, [entry.model ?? usual, context?.model]).value;
   // The meter measures against the context window of the model that will answer next.
-  const holds = next && next.ref !== context?.model ? next.contextWindow : context?.window;
+  const windowSize = next && next.ref !== context?.model ? next.contextWindow : context?.window;
   const compactAt = useSettings(({ file }) => file?.settings.context.compactAtTokens) ?? Infinity;
-  if (!context || !holds) return null;
-  const size = Math.min(holds, compactAt);
-  const most = `${formatCount(size)} tokens${size < holds ? ', at which it is compacted' : ''}`;
+  if (!context || !windowSize) return null;
+  const size = Math.min(windowSize, compactAt);
+  const most = `${formatCount(size)} tokens${size < windowSize ? ', at which it is compacted' : ''}`;
   const percent = Math.min(100, Math.ceil((context.tokens / size) * 100));
   return (
     <span

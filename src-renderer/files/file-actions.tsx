@@ -26,11 +26,11 @@ export function FileActions({ path, compact = false, onOutcome }: Props): ReactN
     icon: LucideIcon,
     name: string,
     ask: () => Promise<Result<Value>>,
-    tell: (value: Value) => Outcome | null,
+    toOutcome: (value: Value) => Outcome | null,
   ): ReactNode {
     const onClick = async (): Promise<void> => {
       const result = await ask();
-      onOutcome(result.ok ? tell(result.value) : { tone: 'bad', text: result.problem.message });
+      onOutcome(result.ok ? toOutcome(result.value) : { tone: 'bad', text: result.problem.message });
     };
     return compact ? (
       <IconButton icon={icon} label={name} onClick={onClick} />

@@ -116,9 +116,9 @@ export function describeNotLanded({ change }: Run): string | undefined {
 /** Returns the warning that a closed card shows about the run's work, if the work needs attention. */
 export function asideOf(run: Run): string | undefined {
   const { state, note, warning } = run.landing;
-  const isTelling =
+  const showsNote =
     state === 'verify_failed' || (state === 'pending' && run.returned.conflict + run.returned.verify > 0);
-  return warning ?? (isTelling ? note : undefined) ?? describeNotLanded(run);
+  return warning ?? (showsNote ? note : undefined) ?? describeNotLanded(run);
 }
 
 export function hasChanges(run: Run): boolean {

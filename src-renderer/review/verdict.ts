@@ -1,13 +1,13 @@
 import { ranWith, type Run } from '../../src-shared/log/runs';
 import { hasUnverified } from './landing-view';
 
-interface Now {
+interface CurrentState {
   commands: Parameters<typeof ranWith>[1];
   runs: ReadonlyMap<string, Run>;
 }
 
 /** Says how far a passed verify still holds for a run's work. Returns undefined for work that has not passed. */
-export function describePass(run: Run, { commands, runs }: Now): string | undefined {
+export function describePass(run: Run, { commands, runs }: CurrentState): string | undefined {
   const { state, verification, together } = run.landing;
   if (verification?.outcome !== 'passed') return undefined;
   if (state !== 'landed') {

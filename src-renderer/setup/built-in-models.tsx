@@ -21,7 +21,7 @@ interface Props {
 
 /** Lists the models that run inside Muster: those on this computer, those to download, and a file of the user's own. */
 export function BuiltInModels({ onReady, onChange }: Props): ReactNode {
-  const { value: status, problem: unknown, reload } = useRequest('builtin.status', {});
+  const { value: status, problem: statusProblem, reload } = useRequest('builtin.status', {});
   const [refusal, setRefusal] = useState<string>();
   const [deleting, setDeleting] = useState<BuiltInStatus['models'][number]>();
   const downloading = Boolean(status?.download);
@@ -37,7 +37,7 @@ export function BuiltInModels({ onReady, onChange }: Props): ReactNode {
     };
   }, [downloading]);
 
-  async function follow(command: Promise<Result<unknown>>): Promise<void> {
+  async function track(command: Promise<Result<unknown>>): Promise<void> {
     setRefusal(undefined);
     reload();
     const result = await command;
@@ -47,9 +47,9 @@ export function BuiltInModels({ onReady, onChange }: Props): ReactNode {
     // A download takes minutes, in which the user may have set up another model.
     if (typeof result.value === 'string' && !useSettings.getState().file?.settings.model) onReady?.(result.value);
   }
-  const remove = (id: string): Promise<void> => follow(call('builtin.remove', { id }));
+  const remove = (id: string): Promise<void> => track(call('builtin.remove', { id }));
 
-  const unavailable = unknown?.message ?? status?.unavailable;
+  const unavailable = statusProblem?.message ?? status?.unavailable;
   if (unavailable) return <p className="text-muted">{unavailable}</p>;
   if (!status) return null;
   const problem = refusal ?? status.problem?.message;
@@ -79,12 +79,12 @@ export function BuiltInModels({ onReady, onChange }: Props): ReactNode {
           key={offer.id}
           offer={offer}
           download={status.download}
-          onDownload={() => void follow(call('builtin.download', { id: offer.id }))}
+          onDownload={() => void track(call('builtin.download', { id: offer.id }))}
           onDiscard={() => remove(offer.id)}
         />
       ))}
       <ActionRow label="A model of your own" help="A GGUF file of a model that was trained to call tools.">
-        <Button onClick={() => follow(call('builtin.chooseFile', {}))}>Choose a file…</Button>
+        <Button onClick={() => track(call('builtin.chooseFile', {}))}>Choose a file…</Button>
       </ActionRow>
       {problem && (
         <div>

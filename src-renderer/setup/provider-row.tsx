@@ -12,9 +12,9 @@ export function ProviderRow({ provider, onChange }: { provider: ProviderInfo; on
   const [tested, setTested] = useState<Result<ProviderTest>>();
   const [doing, setDoing] = useState<'edit' | 'remove' | 'remove-key'>();
   const holdsKey = provider.key !== 'none' && provider.key !== 'environment';
-  const close = (): void => turnTo(undefined);
+  const close = (): void => switchTo(undefined);
 
-  function turnTo(next: typeof doing): void {
+  function switchTo(next: typeof doing): void {
     if (doing === 'edit') void call('providers.cancel', { provider: provider.id });
     setDoing(next);
   }
@@ -35,11 +35,11 @@ export function ProviderRow({ provider, onChange }: { provider: ProviderInfo; on
         onOutcome={setTested}
         note={tested?.ok ? tested.value.note : undefined}
       >
-        <Button aria-expanded={doing === 'edit'} onClick={() => turnTo(doing ? undefined : 'edit')}>
+        <Button aria-expanded={doing === 'edit'} onClick={() => switchTo(doing ? undefined : 'edit')}>
           Edit
         </Button>
-        {holdsKey && <Button onClick={() => turnTo('remove-key')}>Remove key</Button>}
-        {provider.custom && <Button onClick={() => turnTo('remove')}>Remove</Button>}
+        {holdsKey && <Button onClick={() => switchTo('remove-key')}>Remove key</Button>}
+        {provider.custom && <Button onClick={() => switchTo('remove')}>Remove</Button>}
       </TestedRow>
       {doing === 'edit' && <ProviderEditor provider={provider} onSaved={changed} onCancel={close} />}
       {doing && doing !== 'edit' && (

@@ -24,7 +24,7 @@ export function StrategyPicker({ strategy, delegating, onPick }: Props): ReactNo
     onPick(id);
   }
 
-  function goOnWriting(event: Event): void {
+  function returnFocus(event: Event): void {
     if (!picked.current) return keepTyping(event);
     picked.current = false;
     event.preventDefault();
@@ -49,7 +49,7 @@ export function StrategyPicker({ strategy, delegating, onPick }: Props): ReactNo
         side="top"
         align="start"
         sideOffset={6}
-        onCloseAutoFocus={goOnWriting}
+        onCloseAutoFocus={returnFocus}
         className="floating w-102 p-1 outline-none"
       >
         <DropdownMenu.RadioGroup value={strategy}>
