@@ -51,7 +51,6 @@ export function AgentForm({ agent, inForce, onChange }: Props): ReactNode {
       <ListField
         label="Skills that it starts with"
         placeholder="None"
-
         items={agent.skills ?? []}
         onChange={(skills) => onChange({ skills })}
       />
@@ -66,7 +65,6 @@ export function AgentForm({ agent, inForce, onChange }: Props): ReactNode {
         <ListField
           label="Denied tools"
           placeholder="None"
-
           items={agent.disallowedTools}
           onChange={(disallowedTools) => onChange({ disallowedTools })}
         />

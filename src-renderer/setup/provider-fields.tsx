@@ -30,6 +30,7 @@ export function TextField({ secret, ...input }: ComponentProps<typeof InputField
   return <InputField {...input} type={secret ? 'password' : 'text'} autoComplete="off" spellCheck={false} />;
 }
 
+/** The names of the form's fields that hold free text. */
 type TextKey = { [Key in keyof ProviderForm]-?: string extends ProviderForm[Key] ? Key : never }[keyof ProviderForm];
 
 /** Returns the props that make a text box edit one field of the form. */
