@@ -174,6 +174,21 @@ test('a reload in mid-stream comes back to the same conversation, with its text 
   await expect(app.chat.getByText('Once upon a time')).toHaveCount(1);
 });
 
+test('a message that is being edited stays with its own conversation', async ({ open }) => {
+  const app = await open(project);
+  const editor = app.page.getByRole('textbox', { name: 'Text to resend' });
+  await ask(app, 'Apples', 'Heard: Apples');
+  await app.button('Edit and resend').click();
+  await editor.fill('Apricots');
+
+  await newChat(app);
+  await ask(app, 'Pears', 'Heard: Pears');
+  await expect(editor).toBeHidden();
+
+  await row(app, 'Apples').click();
+  await expect(editor).toHaveValue('Apricots');
+});
+
 test.describe('notifications', () => {
   test('conversations work at once, and each one in the background says when it needs the user', async ({ open }) => {
     const later = gate();

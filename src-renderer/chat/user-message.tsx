@@ -14,12 +14,13 @@ import { handleSubmit, submitOnEnter } from '../ui/submit';
 import type { UserItem } from './chat-items';
 import { SentAttachments } from './sent-attachments';
 
-/** Holds the edits under way, by the message's `seq`. A row cannot hold them, as it unmounts when it scrolls away. */
-const useEdits = create<Record<number, string | undefined>>(() => ({}));
+/** Holds the edits under way, by conversation and `seq`. A row cannot, as it unmounts when it scrolls away. */
+const useEdits = create<Record<string, string | undefined>>(() => ({}));
 
 export function UserMessage({ seq, message }: { seq: number; message: UserItem }): ReactNode {
   const { text, attachments, turnId, strategy, agents } = message;
-  const edit = useEdits((edits) => edits[seq]);
+  const key = `${here().conversationId}:${seq}`;
+  const edit = useEdits((edits) => edits[key]);
   const working = useTranscript(({ busy, active }) => busy || active > 0);
   const later = useTranscript(({ items }) => items.filter((item) => item.kind === 'user' && item.seq > seq).length);
   const [asking, setAsking] = useState(false);
@@ -28,7 +29,7 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
   const wait = working ? 'Stop the work, or let it end, before you resend a message' : undefined;
 
   function endEdit(): void {
-    useEdits.setState({ [seq]: undefined });
+    useEdits.setState({ [key]: undefined });
     focusMessageBox();
   }
 
@@ -64,7 +65,7 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
               icon={Pencil}
               label="Edit and resend"
               disabled={working}
-              onClick={() => useEdits.setState({ [seq]: text })}
+              onClick={() => useEdits.setState({ [key]: text })}
             />
             <IconButton
               icon={RotateCcw}
@@ -83,7 +84,7 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
             ref={focusAtEnd}
             aria-label="Text to resend"
             value={edit}
-            onChange={(event) => useEdits.setState({ [seq]: event.target.value })}
+            onChange={(event) => useEdits.setState({ [key]: event.target.value })}
             onKeyDown={(event) =>
               event.key === 'Escape' && !event.nativeEvent.isComposing ? endEdit() : submitOnEnter(event)
             }
