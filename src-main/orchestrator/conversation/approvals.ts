@@ -4,7 +4,6 @@ import { abortable } from '../../common/abortable';
 import { newId } from '../../storage/ids';
 import { needsApproval } from '../policy';
 import type { OpenProject } from '../projects/open-project';
-import type { WorkspaceFactory } from '../runs/work/workspace-factory';
 import type { Journal } from './journal';
 
 type Request = Omit<Approval, 'id'>;
@@ -12,7 +11,6 @@ type Request = Omit<Approval, 'id'>;
 interface Uses {
   journal: Journal;
   project: OpenProject;
-  factory: WorkspaceFactory;
   canAsk(): boolean;
 }
 
@@ -74,10 +72,10 @@ export class Approvals {
   }
 
   async #needsAsking(kind: Approval['kind']): Promise<boolean> {
-    const { project, factory } = this.#uses;
+    const { project } = this.#uses;
     const policy = project.policy();
     // The sandbox is looked for only if the rule needs it, because looking fails when a container engine is missing.
-    const isConfined = policy.asks[kind] === 'unconfined' && (await factory.isolation()).kind !== 'none';
+    const isConfined = policy.asks[kind] === 'unconfined' && (await project.isolation()).kind !== 'none';
     return needsApproval(policy, kind, isConfined);
   }
 

@@ -103,7 +103,7 @@ export class Conversation {
       onChange(fault);
       queueMicrotask(() => void this.stop(new Ending('aborted', fault.message)));
     }));
-    const project = (this.project = new OpenProject(settings, worktrees, () => {
+    const project = (this.project = new OpenProject(settings, worktrees, terminals, () => {
       const { project: path, scratch, mode } = this.#entry;
       return { path, dir: path, isScratch: scratch, mode };
     }));
@@ -117,7 +117,7 @@ export class Conversation {
     const integrations = new Integrations({ journal, project, mcp, tools, canAsk });
     const factory = (this.factory = new WorkspaceFactory({ project, terminals, skills, home }));
     const workspaces = (this.workspaces = new Workspaces({ journal, project, factory, home }));
-    const approvals = (this.approvals = new Approvals({ journal, project, factory, canAsk }));
+    const approvals = (this.approvals = new Approvals({ journal, project, canAsk }));
     this.slashCommands = new SlashCommands({ journal, project, skills, mcp, home });
 
     const gate = new Gate({ journal, project, workspaces, factory });
@@ -157,7 +157,7 @@ export class Conversation {
 
     const instructions = new InstructionDelivery({ journal, project, models, homes });
     const listings = new Listings({ journal, project, agents, skills, integrations, models });
-    const prompts = new Prompts({ project, factory, skills, instructions, listings });
+    const prompts = new Prompts({ project, skills, instructions, listings });
     const toolbox = new Toolbox({
       journal,
       project,
@@ -175,7 +175,6 @@ export class Conversation {
       journal,
       project,
       workspaces,
-      factory,
       scheduler,
       landings,
       permits,

@@ -8,9 +8,9 @@ test("a conversation that works in another folder still has its project's settin
   const h = await harness(() => 'unused');
   const dir = join(h.machine.top, 'elsewhere');
   repository(dir, { 'other.md': 'other\n' });
-  const { settings, worktrees } = h.engine.services;
+  const { settings, worktrees, terminals } = h.engine.services;
   const opening = { path: h.dir, dir, isScratch: false, mode: 'work-along' };
-  const project = new OpenProject(settings, worktrees, () => opening);
+  const project = new OpenProject(settings, worktrees, terminals, () => opening);
 
   h.setProject('landing', { verifyCommand: 'make check' });
   project.remember('setupCommand', 'make deps');

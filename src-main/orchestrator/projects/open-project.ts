@@ -1,3 +1,4 @@
+import type { Isolation } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import {
   type Mode,
@@ -7,7 +8,7 @@ import {
   verifyCommandOf,
 } from '../../../src-shared/settings/settings';
 import type { SettingsFile } from '../../storage/settings-file';
-import type { Backend } from '../../terminals/terminal';
+import type { Abilities, Backend, Terminals } from '../../terminals/terminal';
 import type { ProjectFolder, Worktrees } from '../../worktrees/worktrees';
 import { POLICIES, type Policy } from '../policy';
 
@@ -30,11 +31,13 @@ export interface ProjectCommands {
 export class OpenProject {
   readonly #settings: SettingsFile;
   readonly #worktrees: Worktrees;
+  readonly #terminals: Terminals;
   readonly #opening: () => Opening;
 
-  constructor(settings: SettingsFile, worktrees: Worktrees, opening: () => Opening) {
+  constructor(settings: SettingsFile, worktrees: Worktrees, terminals: Terminals, opening: () => Opening) {
     this.#settings = settings;
     this.#worktrees = worktrees;
+    this.#terminals = terminals;
     this.#opening = opening;
   }
 
@@ -86,6 +89,17 @@ export class OpenProject {
   confinement(user: 'main' | 'subagent'): { backend: Backend; network: boolean } {
     const sandbox = user === 'subagent' || this.policy().sandboxesMainAgent;
     return { backend: backendOf(this.settings(), this.path, user, sandbox), network: this.settings().sandbox.network };
+  }
+
+  /** Returns what would confine a subagent's terminal. Throws when the chosen container engine cannot be used. */
+  isolation(): Promise<Isolation> {
+    const { backend, network } = this.confinement('subagent');
+    return this.#terminals.isolation(backend, network);
+  }
+
+  abilities(user: 'main' | 'subagent'): Promise<Abilities> {
+    const { backend, network } = this.confinement(user);
+    return this.#terminals.abilities(backend, network);
   }
 
   /** Throws while the settings file cannot be read. */

@@ -4,7 +4,6 @@ import type { Setup } from '../../loop/run';
 import type { Tool } from '../../tools/tool';
 import type { OpenProject } from '../projects/open-project';
 import { outputInstruction } from '../runs/structured-output';
-import type { WorkspaceFactory } from '../runs/work/workspace-factory';
 import delegating from './delegating.md?raw';
 import type { InstructionDelivery } from './instructions/deliver';
 import type { Choices, Listings } from './listings';
@@ -30,7 +29,6 @@ function systemAndDate(): string {
 
 interface Uses {
   project: OpenProject;
-  factory: WorkspaceFactory;
   skills: Skills;
   instructions: InstructionDelivery;
   listings: Listings;
@@ -50,8 +48,7 @@ export class Prompts {
 
   /** Reads the branch and the sandbox's abilities again, because the main agent's prompt describes them. */
   async beforeMainAnswer(): Promise<void> {
-    const { project, factory } = this.#uses;
-    this.#mainSurroundings = await mainSurroundings(project, factory);
+    this.#mainSurroundings = await mainSurroundings(this.#uses.project);
   }
 
   /** The agents that the main agent can name are read from the disk once for each step. */
@@ -83,7 +80,7 @@ export class Prompts {
 
   /** The prompt holds nothing that differs between siblings, so the provider's cache serves all but the first. */
   async forSubagent(run: Run): Promise<(tools: readonly Tool[]) => Setup> {
-    const { project, factory, skills, instructions, listings } = this.#uses;
+    const { project, skills, instructions, listings } = this.#uses;
     const system = joined([
       run.agent.prompt,
       subagent,
@@ -91,7 +88,7 @@ export class Prompts {
       run.tools.includes('subagent') && delegating,
       run.outputSchema && outputInstruction(run.outputSchema),
       systemAndDate(),
-      await subagentSurroundings(project, factory, run, () => this.#branchFor(run)),
+      await subagentSurroundings(project, run, () => this.#branchFor(run)),
       !run.sealedFiles && instructions.prompt(run.model),
       skills.promptFor(run),
       sharesContext(run) && run.context && `# Context\n\n${run.context}`,

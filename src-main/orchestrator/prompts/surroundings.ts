@@ -5,7 +5,6 @@ import { changesFiles } from '../../../src-shared/settings/toolsets';
 import { oneLine, plural } from '../../../src-shared/text';
 import type { OpenProject } from '../projects/open-project';
 import { VENV_FOLDERS } from '../projects/proposals/python';
-import type { WorkspaceFactory } from '../runs/work/workspace-factory';
 
 type Line = string | false | null;
 
@@ -33,7 +32,6 @@ function pythonEnvironment(project: string): Line {
 /** Tells a subagent what it would otherwise find out by failing. It holds nothing that differs between siblings. */
 export async function subagentSurroundings(
   project: OpenProject,
-  factory: WorkspaceFactory,
   run: Run,
   branch: () => Promise<string | null>,
 ): Promise<string> {
@@ -52,14 +50,14 @@ export async function subagentSurroundings(
   return listed([
     onBranch(await branch()),
     ...(changesFiles(run.tools) ? copy : []),
-    ...(run.tools.includes('terminal') ? await terminalLines(project, factory, run) : []),
+    ...(run.tools.includes('terminal') ? await terminalLines(project, run) : []),
     limit,
   ]);
 }
 
-async function terminalLines(project: OpenProject, factory: WorkspaceFactory, { isolation }: Run): Promise<Line[]> {
+async function terminalLines(project: OpenProject, { isolation }: Run): Promise<Line[]> {
   const { backend, network } = project.confinement('subagent');
-  const { coversHome, ownPorts } = await factory.abilities('subagent');
+  const { coversHome, ownPorts } = await project.abilities('subagent');
   const isOnline = isolation?.network ?? network;
   return [
     'Your git has no remotes, so it cannot fetch or push.',
@@ -76,14 +74,14 @@ async function terminalLines(project: OpenProject, factory: WorkspaceFactory, { 
   ];
 }
 
-export async function mainSurroundings(project: OpenProject, factory: WorkspaceFactory): Promise<string> {
+export async function mainSurroundings(project: OpenProject): Promise<string> {
   const settings = project.settings();
   const verify = project.commands()?.command;
   const { network } = settings.sandbox;
   const [branch, abilities] = await Promise.all([
     project.isScratch ? null : project.folder().branch(),
     // A terminal that cannot start says why at its first command, and must not stop a chat.
-    factory.abilities('main').catch(() => null),
+    project.abilities('main').catch(() => null),
   ]);
   return listed([
     onBranch(branch),

@@ -17,14 +17,12 @@ import { saveRework } from './rework';
 import type { Launch, Outcome, Scheduler } from './scheduler';
 import { checkOutput } from './structured-output';
 import type { RunWorkspace } from './work/run-workspace';
-import type { WorkspaceFactory } from './work/workspace-factory';
 import type { Workspaces } from './work/workspaces';
 
 interface Uses {
   journal: Journal;
   project: OpenProject;
   workspaces: Workspaces;
-  factory: WorkspaceFactory;
   scheduler: Scheduler;
   landings: Landings;
   permits: Permits;
@@ -42,7 +40,7 @@ export class Subagents {
 
   /** Waits for the dependencies and a permit, works, and lands. Resolves when all that the run held is released. */
   async run(runId: string, launch: Launch, controller: AbortController): Promise<Outcome> {
-    const { journal, workspaces, factory, scheduler, landings, permits, modelChoice } = this.#uses;
+    const { journal, project, workspaces, scheduler, landings, permits, modelChoice } = this.#uses;
     const { signal } = controller;
     const before = journal.run(runId);
     const since = journal.eventsOf(runId).length;
@@ -59,7 +57,7 @@ export class Subagents {
       await permit.take();
       // Runs start one at a time. With 100, that brought the first request forward from 280 ms to under 140 ms.
       await paced(() => signal.throwIfAborted(), 10);
-      const isolation = before.tools.includes('terminal') ? await factory.isolation() : null;
+      const isolation = before.tools.includes('terminal') ? await project.isolation() : null;
       signal.throwIfAborted();
       const model = modelChoice.toStartOn(before);
       journal.append({ type: 'run_started', runId, isolation, ...(model !== before.model && { model }) });

@@ -13,8 +13,7 @@ interface Uses {
 }
 
 /** Runs the saved set-up and verify commands on the project as it is, in a fresh workspace. Only an abort makes it throw. */
-export async function checkProject(uses: Uses, signal: AbortSignal): Promise<ProjectCheck> {
-  const { project, factory } = uses;
+export async function checkProject({ project, factory }: Uses, signal: AbortSignal): Promise<ProjectCheck> {
   const commands = project.commands();
   const failure = (summary: string): ProjectCheck => ({ ok: false, summary, output: '', differences: [] });
   if (!commands) return failure('This project has no verify command to check. Give it one in Settings → Project.');
@@ -27,7 +26,7 @@ export async function checkProject(uses: Uses, signal: AbortSignal): Promise<Pro
       return { ok: true, summary: `${quoted(command)} passes in a fresh workspace.`, output, differences: [] };
     // The sandbox's causes are listed among the differences.
     const obstacle = obstacleIn({ ...trial, sandboxCauses: [] }, commands);
-    const differences = await differencesIn(uses, trial, commands);
+    const differences = await differencesIn(project, trial, commands);
     const failed = `${quoted(command)} fails in a fresh workspace, with exit code ${trial.exitCode}. ${
       differences.length > 0
         ? 'If it passes in your checkout, look at what differs.'
@@ -40,13 +39,12 @@ export async function checkProject(uses: Uses, signal: AbortSignal): Promise<Pro
   }
 }
 
-async function differencesIn(uses: Uses, trial: Trial, { setup }: ProjectCommands): Promise<Difference[]> {
-  const { project, factory } = uses;
+async function differencesIn(project: OpenProject, trial: Trial, { setup }: ProjectCommands): Promise<Difference[]> {
   const { backend } = project.confinement('subagent');
   const [offers, proposal, isolation] = await Promise.all([
     project.folder().includeOffers(),
     propose(project.dir),
-    factory.isolation(),
+    project.isolation(),
   ]);
   // The sandbox also names missing files. They are left out here, because they get an entry of their own below.
   const differences: Difference[] = trial.sandboxCauses

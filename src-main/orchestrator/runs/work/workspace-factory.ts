@@ -1,7 +1,6 @@
-import type { Isolation } from '../../../../src-shared/log/runs';
 import { logFault } from '../../../common/diagnostics';
 import { credentialPaths } from '../../../terminals/sandboxes/hidden-paths';
-import type { Abilities, Terminal, Terminals } from '../../../terminals/terminal';
+import type { Terminal, Terminals } from '../../../terminals/terminal';
 import type { FileOperations } from '../../../workspaces/file-operations';
 import { localWorkspace, projectFiles } from '../../../workspaces/local';
 import type { Workspace } from '../../../workspaces/workspace';
@@ -33,25 +32,12 @@ export class WorkspaceFactory {
     this.#uses = uses;
   }
 
-  /** Returns what would confine a subagent's terminal. Throws when the chosen container engine cannot be used. */
-  isolation(): Promise<Isolation> {
-    const { project, terminals } = this.#uses;
-    const { backend, network } = project.confinement('subagent');
-    return terminals.isolation(backend, network);
-  }
-
-  abilities(user: 'main' | 'subagent'): Promise<Abilities> {
-    const { project, terminals } = this.#uses;
-    const { backend, network } = project.confinement(user);
-    return terminals.abilities(backend, network);
-  }
-
   /** Does in the background what the first fan-out would otherwise wait for. That fan-out reports whatever fails. */
   warmUp(moment: 'opened' | 'typing'): void {
     const { project } = this.#uses;
     const { enabled, maxConcurrent } = project.settings().delegation;
     if (!enabled || !project.policy().changesFiles) return;
-    if (project.confinement('subagent').backend.kind === 'local') this.isolation().catch(logFault);
+    if (project.confinement('subagent').backend.kind === 'local') project.isolation().catch(logFault);
     // Opening a folder makes no new checkout. It only updates the checkouts that earlier work has left.
     if (moment === 'typing' || project.folder().hasWarmWorktree()) void project.folder().warm(maxConcurrent);
   }
@@ -60,7 +46,7 @@ export class WorkspaceFactory {
   async open(tree: Tree, signal: AbortSignal, { kept, ...options }: OpenOptions = {}): Promise<OpenWorkspace> {
     const { project, terminals, skills } = this.#uses;
     const { backend, network } = project.confinement('subagent');
-    const { mountsBorrowed } = await terminals.abilities(backend, network);
+    const { mountsBorrowed } = await project.abilities('subagent');
     const worktree = kept ?? (await project.folder().checkout(tree, { ...options, link: !mountsBorrowed, signal }));
     const workspace = localWorkspace(worktree, terminals, {
       project: project.dir,
