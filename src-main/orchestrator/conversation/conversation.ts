@@ -79,7 +79,6 @@ export class Conversation {
   /** Whether nobody is there to answer a question about the work under way. The flag is cleared when that work ends. */
   unattended = false;
   readonly #log: Log;
-  readonly #home: string;
   readonly #subagents: Subagents;
   readonly #verifying: BackgroundVerify;
   readonly #onChange: () => void;
@@ -94,12 +93,11 @@ export class Conversation {
   constructor(services: Services, entry: ConversationEntry, { past, strategyTools, onChange }: ConversationOptions) {
     const { home, homes, log, settings, worktrees, terminals, models, agents, mcp, permits, tools } = services;
     this.#log = log;
-    this.#home = home;
     this.#entry = entry;
     this.#onChange = onChange;
     const canAsk = (): boolean => !this.unattended;
 
-    const journal = (this.journal = new Journal(log, entry.id, past, (fault) => {
+    const journal = (this.journal = new Journal(home, log, entry.id, past, (fault) => {
       onChange(fault);
       queueMicrotask(() => void this.stop(new Ending('aborted', fault.message)));
     }));
@@ -116,9 +114,9 @@ export class Conversation {
     const skills = new Skills({ journal, project, homes });
     const integrations = new Integrations({ journal, project, mcp, tools, canAsk });
     const factory = (this.factory = new WorkspaceFactory({ project, terminals, skills, home }));
-    const workspaces = (this.workspaces = new Workspaces({ journal, project, factory, home }));
+    const workspaces = (this.workspaces = new Workspaces({ journal, project, factory }));
     const approvals = (this.approvals = new Approvals({ journal, project, canAsk }));
-    this.slashCommands = new SlashCommands({ journal, project, skills, mcp, home });
+    this.slashCommands = new SlashCommands({ journal, project, skills, mcp });
 
     const gate = new Gate({ journal, project, workspaces, factory });
     const landings = (this.landings = new Landings({
@@ -126,7 +124,7 @@ export class Conversation {
       project,
       workspaces,
       scheduler,
-      tryLanding: (runs, request) => tryLanding({ journal, project, workspaces, gate, home }, runs, request),
+      tryLanding: (runs, request) => tryLanding({ journal, project, workspaces, gate }, runs, request),
     }));
     const verifying = (this.#verifying = new BackgroundVerify({
       journal,
@@ -136,7 +134,7 @@ export class Conversation {
       landings,
       gate,
     }));
-    this.undo = new Undo({ journal, project, workspaces, landings, home });
+    this.undo = new Undo({ journal, project, workspaces, landings });
 
     const modelChoice = new ModelChoice({ journal, project, models, chosen: () => this.#entry.model });
     const planner = (this.planner = new Planner({ journal, project, agents, models, skills, integrations }));
@@ -181,7 +179,7 @@ export class Conversation {
       modelChoice,
       runner,
     });
-    const access = new MainAccess({ journal, project, terminals, skills, approvals, home }, onChange);
+    const access = new MainAccess({ journal, project, terminals, skills, approvals }, onChange);
     this.main = new MainAgent({ ...forLoop, modelChoice, access }, () => this.#updateStatus());
 
     journal.listen(({ type }) => {
@@ -206,9 +204,8 @@ export class Conversation {
   }
 
   update(changes: Partial<Omit<ConversationEntry, 'id'>>): void {
-    const log = this.#log;
-    log.updateConversation(this.#entry.id, changes);
-    this.#entry = log.conversation(this.#entry.id) ?? this.#entry;
+    this.#log.updateConversation(this.#entry.id, changes);
+    this.#entry = this.#log.conversation(this.#entry.id) ?? this.#entry;
     this.#onChange();
   }
 
@@ -269,7 +266,7 @@ export class Conversation {
 
   #hold(): Promise<void> {
     if (this.#held) return this.#held.ready;
-    const lock = lockConversation(this.#home, this.#entry.id);
+    const lock = lockConversation(this.journal.home, this.#entry.id);
     if (!lock)
       throw new ConversationBusy(
         'Another Muster process is at work in this conversation. Wait for it, or stop it there.',
@@ -284,9 +281,7 @@ export class Conversation {
     }
     this.#held = {
       lock,
-      ready: Promise.resolve().then(() =>
-        closeInterrupted({ journal: this.journal, project: this.project, home: this.#home }),
-      ),
+      ready: Promise.resolve().then(() => closeInterrupted(this.journal, this.project)),
       released: Promise.withResolvers(),
     };
     return this.#held.ready;

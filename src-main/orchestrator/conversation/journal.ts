@@ -18,6 +18,8 @@ const ATTACHED = 'attached';
 /** One conversation's events, and the state that they fold into. Nothing else holds state that must outlast a crash. */
 export class Journal {
   readonly conversationId: string;
+  /** Muster's home, in which the files that go with the events are kept under the conversation's id. */
+  readonly home: string;
   readonly events: LogEvent[] = [];
   readonly runs = new Map<string, Run>();
   record: Ledger = [];
@@ -32,10 +34,17 @@ export class Journal {
   readonly #onFault: (fault: ProblemError) => void;
 
   /** `past` holds the first events of the log, which the caller has already read. */
-  constructor(log: Log, conversationId: string, past: readonly LogEvent[], onFault: (fault: ProblemError) => void) {
+  constructor(
+    home: string,
+    log: Log,
+    conversationId: string,
+    past: readonly LogEvent[],
+    onFault: (fault: ProblemError) => void,
+  ) {
     this.#onFault = onFault;
     this.#log = log;
     this.conversationId = conversationId;
+    this.home = home;
     for (const event of past) this.#take(upgradeEvent(event));
     this.catchUp();
   }

@@ -20,25 +20,20 @@ import { openDeliberations } from './deliberations';
 import type { Journal } from './journal';
 import { lastSignOfLife } from './last-sign';
 
-interface Uses {
-  journal: Journal;
-  project: OpenProject;
-  home: string;
-}
+type Taken = EventOf<'worktree_taken'>;
 
 /**
  * Closes all that a dead process left open in a conversation. The caller holds the conversation's lock, which is
  * how it knows that the process is dead. No request is sent and no command is run.
  */
-export async function closeInterrupted(uses: Uses): Promise<void> {
-  const { journal, home } = uses;
+export async function closeInterrupted(journal: Journal, project: OpenProject): Promise<void> {
   const answered = new Set(journal.all('approval_answered').map(({ approvalId }) => approvalId));
   for (const { approval } of journal.all('approval_asked')) {
     if (!answered.has(approval.id))
       journal.append({ type: 'approval_answered', approvalId: approval.id, answer: 'no' });
   }
-  if (isMarkedUnsaved(home, journal.conversationId)) await saveUnsaved(uses);
-  for (const run of journal.runsWhere(isActive)) await closeRun(uses, run);
+  if (isMarkedUnsaved(journal)) await saveUnsaved(journal, project);
+  for (const run of journal.runsWhere(isActive)) await closeRun(journal, project, run);
   for (const { id } of journal.runsWhere(({ activity }) => activity !== null)) {
     journal.append({ type: 'run_activity', runId: id, activity: null });
   }
@@ -54,61 +49,58 @@ export async function closeInterrupted(uses: Uses): Promise<void> {
 }
 
 /** Returns the worktree that a run still needs: a kept one that was not saved, or else the one that it works in. */
-export function heldWorktree(journal: Journal, runId: string): EventOf<'worktree_taken'> | undefined {
+export function heldWorktree(journal: Journal, runId: string): Taken | undefined {
   return keptWorktree(journal, runId)?.taken ?? worktreeInUse(journal, runId);
 }
 
 /** Lists the worktrees that must not be wiped. If an event is unreadable, that is every leased one in the project. */
-export function neededWorktrees(journal: Journal, project: ProjectFolder): string[] {
+export function neededWorktrees(journal: Journal, folder: ProjectFolder): string[] {
   const held = [...journal.runs.keys()].flatMap((id) => [heldWorktree(journal, id), worktreeInUse(journal, id)]);
-  const unknown = journal.events.some(isUnreadable) ? project.leased() : [];
+  const unknown = journal.events.some(isUnreadable) ? folder.leased() : [];
   return [...held.flatMap((taken) => taken?.worktreeId ?? []), ...unknown];
 }
 
 /** Returns the worktree that a run works in, or worked in when it was interrupted, unless its files have been saved. */
-function worktreeInUse(journal: Journal, runId: string): EventOf<'worktree_taken'> | undefined {
+function worktreeInUse(journal: Journal, runId: string): Taken | undefined {
   const marks = ['worktree_taken', 'run_captured', 'landing_changed', 'run_ended'];
   const last = journal.eventsOf(runId).findLast(({ type }) => marks.includes(type));
   return last?.type === 'worktree_taken' ? last : undefined;
 }
 
 /** Saves the worktrees that an earlier recovery or capture could not save. */
-async function saveUnsaved(uses: Uses): Promise<void> {
-  const { journal, home } = uses;
+async function saveUnsaved(journal: Journal, project: OpenProject): Promise<void> {
   const isUnsaved = ({ id }: Run): boolean => keptWorktree(journal, id)?.why === 'unsaved';
   for (const { id } of journal.runsWhere((run) => !isActive(run) && isUnsaved(run))) {
     const kept = keptWorktree(journal, id);
     if (!kept) continue;
-    await save(uses, kept.taken, startOfKept(journal, kept));
+    await save(journal, project, kept.taken, startOfKept(journal, kept));
     if (journal.run(id).state === 'failed' && !keptWorktree(journal, id))
       journal.warn(id, 'Its work has since been saved.');
   }
   const isInDoubt = journal.runsWhere(isUnsaved).length > 0 || journal.events.some(isUnreadable);
-  if (!isInDoubt) markUnsaved(home, journal.conversationId, false);
+  if (!isInDoubt) markUnsaved(journal.home, journal.conversationId, false);
 }
 
 /** Saves a worktree's files as its run's change. If anything fails, the worktree is kept for a later try. */
-async function save(uses: Uses, { runId, worktreeId }: EventOf<'worktree_taken'>, start: Start): Promise<void> {
-  const { journal, project } = uses;
+async function save(journal: Journal, project: OpenProject, { runId, worktreeId }: Taken, start: Start): Promise<void> {
   try {
     await using worktree = await project.folder().reclaim(worktreeId, start.tree);
     if (worktree) {
-      await saveChanges(uses, runId, { worktree, start });
+      await saveChanges({ journal, project }, runId, { worktree, start });
       return;
     }
   } catch (error) {
-    return keepUnsaved(uses, runId, { id: worktreeId }, error);
+    return keepUnsaved(journal, runId, { id: worktreeId }, error);
   }
   if (keptWorktree(journal, runId)?.taken.worktreeId !== worktreeId) return;
   dropKept(journal, runId);
   journal.warn(runId, KEPT_IS_GONE);
 }
 
-async function closeRun(uses: Uses, run: Run): Promise<void> {
-  const { journal } = uses;
+async function closeRun(journal: Journal, project: OpenProject, run: Run): Promise<void> {
   closeOpenCalls(journal.transcript(run.id));
   const held = worktreeInUse(journal, run.id);
-  if (held) await save(uses, held, held.start);
+  if (held) await save(journal, project, held, held.start);
   const summary = run.sealedFiles ? '' : lastText(journal.eventsOf(run.id));
   journal.append({
     type: 'run_ended',

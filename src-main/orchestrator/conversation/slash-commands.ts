@@ -35,7 +35,6 @@ interface Uses {
   project: OpenProject;
   skills: Skills;
   mcp: McpServers;
-  home: string;
 }
 
 export class SlashCommands {
@@ -66,17 +65,17 @@ export class SlashCommands {
    * route, so it stays text. `addressee` is the `@name` that the message begins with, if the command is for that agent.
    */
   async expand(message: string, signal: AbortSignal, addressee = ''): Promise<Expanded> {
-    const { project, home, mcp } = this.#uses;
+    const { journal, project, skills, mcp } = this.#uses;
     const [, name = '', typed = ''] = COMMAND.exec(message.slice(addressee.length)) ?? [];
     if (!name) return {};
     const lead = `${addressee}The user ran ${oneLine(`/${name} ${typed}`, 200)}, which stands for:`;
-    const library = this.#uses.skills.read();
+    const library = skills.read();
     const skill = commandNamed(library, name);
     if (skill) {
-      const text = render(skill, this.#uses.skills.variables(), (body) => fillArguments({ ...skill, body }, typed));
+      const text = render(skill, skills.variables(), (body) => fillArguments({ ...skill, body }, typed));
       // A project's command may not quote files of the user's home.
-      const files = projectFiles(project.folder(), { hidden: credentialPaths(home) });
-      const folder = { files, reach: { skills: skill.inHome ? this.#uses.skills.folders() : [skill.dir], only: null } };
+      const files = projectFiles(project.folder(), { hidden: credentialPaths(journal.home) });
+      const folder = { files, reach: { skills: skill.inHome ? skills.folders() : [skill.dir], only: null } };
       const parts = [lead, text, ...(await mentionedFiles(folder, text)), ...(addressee ? [] : forkNote(skill))];
       return { expansion: parts.join('\n\n') };
     }

@@ -23,7 +23,6 @@ interface Uses {
   project: OpenProject;
   workspaces: Workspaces;
   gate: Gate;
-  home: string;
 }
 
 export interface LandRequest {
@@ -99,7 +98,7 @@ export async function tryLanding(uses: Uses, runs: readonly Run[], request: Land
     );
     if (absent.length > 0)
       throw cannotReplace(rivals, `${listSome(absent.map(({ path }) => path))} lacks the changes of`);
-    const undone = undoing.map((plan, index) => receiptOfUndo(uses, plan, step(index)));
+    const undone = undoing.map((plan, index) => receiptOfUndo(journal, project.folder(), plan, step(index)));
     const landed = runs.map((run, index) => {
       const together = runs.filter((other) => other !== run).map(({ id }) => id);
       const passage = { inProject: destination === null, verification, side, together, turnId };

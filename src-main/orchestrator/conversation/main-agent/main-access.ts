@@ -16,7 +16,6 @@ interface Uses {
   terminals: Terminals;
   skills: Skills;
   approvals: Approvals;
-  home: string;
 }
 
 /** Gives the main agent's tools the project: it owns the agent's lasting shells, and records each change for Undo. */
@@ -29,7 +28,7 @@ export class MainAccess {
 
   constructor(uses: Uses, onJobsChanged: () => void) {
     this.#uses = uses;
-    this.#edits = new EditRecord(this.#uses.journal);
+    this.#edits = new EditRecord(uses.journal);
     this.background = new MainJobs(
       async ({ outsideSandbox }) => this.#terminal(outsideSandbox).another(),
       onJobsChanged,
@@ -37,10 +36,10 @@ export class MainAccess {
   }
 
   async folder(): Promise<RunFolder> {
-    const { project, skills, home } = this.#uses;
+    const { journal, project, skills } = this.#uses;
     requireFolder(project.dir);
     return {
-      files: projectFiles(project.folder(), { hidden: [home] }),
+      files: projectFiles(project.folder(), { hidden: [journal.home] }),
       reach: { skills: skills.folders(), only: null },
     };
   }

@@ -11,9 +11,8 @@ import {
 import type { Captured, Run } from '../../../../src-shared/log/runs';
 import { listSome } from '../../../../src-shared/text';
 import { newId } from '../../../storage/ids';
-import type { Taken } from '../../../worktrees/worktrees';
+import type { ProjectFolder, Taken } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
-import type { OpenProject } from '../../projects/open-project';
 import { nameOf } from '../../runs/dependencies';
 import type { Receipt } from '../receipts';
 import { listenersOf, move, type Move } from '../transitions';
@@ -21,19 +20,17 @@ import { partsDone, type Plan, runsIn } from './undo-plan';
 
 const PATHS_NAMED = 20;
 
-interface Uses {
-  journal: Journal;
-  project: OpenProject;
-  home: string;
-}
-
 /** Returns what is to be logged when an undo or a redo is written. */
-export async function receiptOfUndo(uses: Uses, plan: Plan, step: Taken): Promise<Receipt> {
-  const { journal, project } = uses;
+export async function receiptOfUndo(
+  journal: Journal,
+  folder: ProjectFolder,
+  plan: Plan,
+  step: Taken,
+): Promise<Receipt> {
   const { turnId, runId, undoId } = plan;
   const change = { base: step.base, result: step.result };
   const parts = partsDone(plan, step.files ?? []);
-  const [files, branch] = await Promise.all([project.folder().files(change), project.folder().head()]);
+  const [files, branch] = await Promise.all([folder.files(change), folder.head()]);
   const kind = undoId ? 'redo' : 'undo';
   const inProject = plan.destination === null;
   const entry: Entry = { id: newId(), kind, turnId, runId, change, files, inProject, parts, undoId, branch };
@@ -44,13 +41,18 @@ export async function receiptOfUndo(uses: Uses, plan: Plan, step: Taken): Promis
   };
   const done = undoId ? 'redone' : 'undone';
   const moves: Move[] = [];
-  const events = await keepReplaced(uses, entry, step);
+  const events = await keepReplaced(journal, folder, entry, step);
   // Only landings in this folder count. Work that reached the project through a parent is the parent's work.
   const standingOf = ({ id }: Run): Recorded[] => landingsOf(after, id).filter((each) => each.inProject === inProject);
 
+  const afterUndo = async (run: Run, paths: string[]): Promise<Move | null> => {
+    // A run becomes `undone` only when none of its landings is left. Until then its state does not change.
+    if (standingOf(run).length > 0) return null;
+    return move('undo', run, { state: 'undone' }, { change: await wholeWork(journal, folder, run), paths });
+  };
   for (const run of runsIn(journal, parts).map((id) => journal.run(id))) {
     const paths = pathsFrom(run.id);
-    const moved = undoId ? afterRedo(run, paths) : await afterUndo(uses, run, standingOf(run), paths);
+    const moved = undoId ? afterRedo(run, paths) : await afterUndo(run, paths);
     if (moved) moves.push(moved);
     if (moved && moved.landing.state !== run.landing.state && ['landed', 'undone'].includes(moved.landing.state))
       continue;
@@ -72,24 +74,22 @@ export function replacedFolder(home: string, conversationId: string): string {
 }
 
 /** Copies out the later edits that the user chose to overwrite, because Redo may not be there to bring them back. */
-async function keepReplaced(uses: Uses, { id, kind }: Entry, { base, files = [] }: Taken): Promise<EventBody[]> {
-  const { journal, project, home } = uses;
+async function keepReplaced(
+  journal: Journal,
+  folder: ProjectFolder,
+  { id, kind }: Entry,
+  { base, files = [] }: Taken,
+): Promise<EventBody[]> {
   const paths = files.filter(({ outcome }) => outcome === 'overlap').map(({ path }) => path);
   if (paths.length === 0) return [];
-  const folder = join(replacedFolder(home, journal.conversationId), id);
-  await project.folder().copyOut(base, paths, folder);
-  const message = `The ${kind} replaced later edits to ${listSome(paths)}. The files as they were are kept in ${folder}.`;
+  const dir = join(replacedFolder(journal.home, journal.conversationId), id);
+  await folder.copyOut(base, paths, dir);
+  const message = `The ${kind} replaced later edits to ${listSome(paths)}. The files as they were are kept in ${dir}.`;
   return [{ type: 'warning', runId: null, problem: { message } }];
 }
 
 function notice(runId: string | null, text: string): EventBody {
   return { type: 'message', runId, origin: 'notice', text };
-}
-
-/** A run becomes `undone` only when none of its landings is left. Until then its state does not change. */
-async function afterUndo(uses: Uses, run: Run, standing: readonly Recorded[], paths: string[]): Promise<Move | null> {
-  if (standing.length > 0) return null;
-  return move('undo', run, { state: 'undone' }, { change: await wholeWork(uses, run), paths });
 }
 
 function afterRedo(run: Run, paths: string[]): Move | null {
@@ -107,8 +107,8 @@ function afterRedo(run: Run, paths: string[]): Move | null {
  * A follow-up's change is measured from the run's earlier landings. Once those are undone, this combines them with the
  * follow-up into one change, so that landing or resuming the run starts from the whole of its work.
  */
-async function wholeWork(uses: Uses, { id, change, landing, landed }: Run): Promise<Captured | undefined> {
-  const { journal, project } = uses;
+async function wholeWork(journal: Journal, folder: ProjectFolder, run: Run): Promise<Captured | undefined> {
+  const { id, change, landing, landed } = run;
   const capturedAt = journal.eventsOf(id).findLast(({ type }) => type === 'run_captured')?.seq ?? 0;
   const inProject = landed.some((entry) => entry.inProject);
   const earlier = journal.record.filter(
@@ -122,10 +122,10 @@ async function wholeWork(uses: Uses, { id, change, landing, landed }: Run): Prom
   if (!change || earlier.length === 0) return undefined;
   let { base } = change;
   for (const { change: applied } of earlier.toReversed()) {
-    const merged = await project.folder().merge(base, { base: applied.result, result: applied.base });
+    const merged = await folder.merge(base, { base: applied.result, result: applied.base });
     if (merged.conflicts.length > 0) return undefined;
     base = merged.tree;
   }
   const whole = { base, result: landing.followUpDiscarded ? change.base : change.result };
-  return { ...change, ...whole, files: await project.folder().files(whole) };
+  return { ...change, ...whole, files: await folder.files(whole) };
 }

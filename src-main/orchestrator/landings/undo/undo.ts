@@ -18,7 +18,6 @@ interface Uses {
   project: OpenProject;
   workspaces: Workspaces;
   landings: Landings;
-  home: string;
 }
 
 /** Takes back, and brings back, what runs have landed and the main agent has edited. */
@@ -43,7 +42,7 @@ export class Undo {
           `${nothing}, because the branch has changed: it was undone on ${nameOfBranch(branch)}. Switch back, tick the files in the window, or add --anyway.`,
         );
       }
-      const receipt = await receiptOfUndo(this.#uses, plan, step ?? whole);
+      const receipt = await receiptOfUndo(journal, project.folder(), plan, step ?? whole);
       const done = receipt.entries.flatMap(({ parts = [] }) => parts);
       if (done.some(({ paths }) => paths.length > 0) || plan.parts.every(({ paths }) => paths.length === 0))
         return receipt;
@@ -73,9 +72,8 @@ export class Undo {
       ...each,
       paths: each.paths.filter((other) => other === path),
     }));
-    return this.#uses.project
-      .folder()
-      .diff(await previewPlan(this.#uses, { ...plan, reversal: { reverses, restore: [] } }));
+    const change = await previewPlan(this.#uses, { ...plan, reversal: { reverses, restore: [] } });
+    return this.#uses.project.folder().diff(change);
   }
 
   #planFor(request: UndoRequest, wish: Choices | 'all' = request.choices ?? {}): Plan {

@@ -109,7 +109,7 @@ export function unsavedConversations(home: string): string[] {
   return namesIn(join(home, 'unsaved'));
 }
 
-export function isMarkedUnsaved(home: string, conversationId: string): boolean {
+export function isMarkedUnsaved({ home, conversationId }: Journal): boolean {
   return existsSync(join(home, 'unsaved', conversationId));
 }
 

@@ -23,7 +23,6 @@ interface Uses {
   journal: Journal;
   project: OpenProject;
   factory: WorkspaceFactory;
-  home: string;
   /** Returns the workspace of a run that is at work. */
   workspaceOf(runId: string | null): RunWorkspace | undefined;
 }

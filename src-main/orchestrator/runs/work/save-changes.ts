@@ -12,7 +12,6 @@ import { type Held, takesBackOf } from './users-work';
 interface Uses {
   journal: Journal;
   project: OpenProject;
-  home: string;
 }
 
 const DISK_FULL = /ENOSPC|EDQUOT|no space left|not enough space|out of diskspace|quota exceeded/i;
@@ -56,7 +55,7 @@ export async function saveChanges(
     worktree.keep();
     if (DISK_FULL.test(messageOf(error))) journal.fail(error);
     try {
-      keepUnsaved(uses, runId, { id, dir: worktree.dir }, error);
+      keepUnsaved(journal, runId, { id, dir: worktree.dir }, error);
     } catch (unlogged) {
       // Recovery captures the worktree when the log can be written again.
       worktree.leave();
@@ -68,32 +67,30 @@ export async function saveChanges(
 
 /** Notes that a worktree holds work which is saved nowhere else, so that recovery spares it and tries again. */
 export function keepUnsaved(
-  uses: Uses,
+  journal: Journal,
   runId: string,
   { id, dir }: { id: string; dir?: string },
   cause: unknown,
 ): void {
-  const { journal, home } = uses;
-  markUnsaved(home, journal.conversationId, true);
+  markUnsaved(journal.home, journal.conversationId, true);
   const note = `Its work is not saved yet: ${messageOf(cause)} Its worktree is kept${dir ? ` at ${dir}` : ''}, and Muster tries again each time it starts.`;
   for (const event of leftoversEvent(journal, runId, { worktree: { id, state: 'unsaved' }, notes: [note] }))
     journal.append(event);
 }
 
 async function changeEvents(
-  uses: Uses,
+  { journal, project }: Uses,
   runId: string,
   held: Held,
   { tree: captured, ...beside }: Omit<Capture, 'repository' | 'notes' | 'hasLeftWork' | 'leftOut'>,
 ): Promise<EventBody[]> {
-  const { journal } = uses;
-  const project = uses.project.folder();
+  const folder = project.folder();
   const { start } = held;
   const run = journal.run(runId);
   let tree = captured;
   if (start.conflicts.length) {
     // The change from before the conflict stays in force until every conflict is resolved, so markers can never land.
-    const left = await project.unresolved(
+    const left = await folder.unresolved(
       { base: start.base, result: start.tree },
       tree,
       start.conflicts,
@@ -101,11 +98,11 @@ async function changeEvents(
     );
     if (left.length)
       return tree === start.tree ? [] : [{ type: 'rework_saved', runId, start: { ...start, tree, conflicts: left } }];
-    tree = await project.withoutSpares({ base: start.base, result: tree });
+    tree = await folder.withoutSpares({ base: start.base, result: tree });
   }
   if (isGivenUp(run) && tree === run.change?.result) return [];
   const trees = { base: start.base, result: tree };
-  const files = tree === start.base ? [] : await project.files(trees);
+  const files = tree === start.base ? [] : await folder.files(trees);
   if (files.length === 0 && run.landing.state === 'landed') {
     const message = `Its changes to ${listSome(beside.notLanded ?? [])}, which git ignores, do not land.`;
     return beside.notLanded ? [{ type: 'warning', runId, problem: { message } }] : [];

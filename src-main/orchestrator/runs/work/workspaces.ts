@@ -11,7 +11,6 @@ interface Uses {
   journal: Journal;
   project: OpenProject;
   factory: WorkspaceFactory;
-  home: string;
 }
 
 /** Holds the workspaces of the runs that are at work. Those are the folders in which their children's work lands. */
