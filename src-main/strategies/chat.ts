@@ -8,7 +8,6 @@ import type { Planner } from '../orchestrator/runs/delegation/planner';
 import type { Scheduler } from '../orchestrator/runs/scheduler';
 import { outputPath } from '../tools/saved-output';
 import { briefOf, imagesOfTurn } from './brief';
-import { tellMain } from './tell-main';
 
 interface Uses {
   journal: Journal;
@@ -45,4 +44,15 @@ export function chat({ journal, project, scheduler, planner, delegator, main }: 
       });
     });
   };
+}
+
+/** Tells the main agent that someone else answers the user's message. */
+export function tellMain(journal: Journal, what: string): void {
+  journal.append({
+    type: 'message',
+    runId: null,
+    origin: 'notice',
+    text: `From the app: ${what}, so do not act on it yourself.`,
+    topic: 'handed_over',
+  });
 }

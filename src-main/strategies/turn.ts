@@ -2,10 +2,9 @@ import { type Strategy, strategySchema } from '../../src-shared/log/events';
 import { ProblemError } from '../../src-shared/problem';
 import { prepareTurn, type UserMessage } from '../orchestrator/conversation/begin-turn';
 import type { Conversation } from '../orchestrator/conversation/conversation';
-import { addresseeOf, chat } from './chat';
+import { addresseeOf, chat, tellMain } from './chat';
 import { checkMembers } from './council';
 import { deliberate } from './deliberate';
-import { tellMain } from './tell-main';
 
 /** Logs a message of the user's and starts its answer. If this throws, no message was logged. */
 export function startTurn(conversation: Conversation, given: UserMessage): Promise<void> {

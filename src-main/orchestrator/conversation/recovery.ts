@@ -1,4 +1,4 @@
-import type { EventOf, Start } from '../../../src-shared/log/events';
+import type { EventOf, LogEvent, Start } from '../../../src-shared/log/events';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { closeOpenCalls } from '../../loop/calls';
 import { lastText } from '../../loop/history';
@@ -18,7 +18,18 @@ import { keepUnsaved, saveChanges } from '../runs/work/save-changes';
 import { endDeliberation } from './deliberation-ending';
 import { openDeliberations } from './deliberations';
 import type { Journal } from './journal';
-import { lastSignOfLife } from './last-sign';
+
+/** These events show that a run was at work. Recovery and the user can log other events in the run's name. */
+const SIGNS = new Set<LogEvent['type']>([
+  'run_started',
+  'worktree_taken',
+  'reply',
+  'charged',
+  'retrying',
+  'compacted',
+  'tool_started',
+  'job_ended',
+]);
 
 type Taken = EventOf<'worktree_taken'>;
 
@@ -111,4 +122,16 @@ async function closeRun(journal: Journal, project: OpenProject, run: Run): Promi
     summary,
     lastSeenAt: lastSignOfLife(journal, run.id),
   });
+}
+
+function isSign(event: LogEvent): boolean {
+  if (event.type === 'tool_ended') return !event.interrupted;
+  return event.type === 'run_activity' ? event.activity !== null : SIGNS.has(event.type);
+}
+
+/** Returns the time at which a crashed run, or any run below it, was last seen at work. */
+function lastSignOfLife(journal: Journal, runId: string): number {
+  const children = journal.runsWhere(({ parentId }) => parentId === runId);
+  const own = journal.eventsOf(runId).findLast(isSign)?.at ?? 0;
+  return Math.max(own, ...children.map(({ id }) => lastSignOfLife(journal, id)));
 }

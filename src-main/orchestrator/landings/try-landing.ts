@@ -7,7 +7,6 @@ import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
 import { nameOf } from '../runs/dependencies';
 import type { Workspaces } from '../runs/work/workspaces';
-import { conflictMessage } from './conflict-message';
 import { joinReceipts, type Passage, receiptOfLanding, rivalsOf } from './landing-receipt';
 import { warningOf } from './landing-warnings';
 import { type Receipt, writeRecorded } from './receipts';
@@ -162,4 +161,21 @@ export function waiting({ id, landing }: Run, { note, warnings }: Waits, verific
   const passed = [verification, landing.verification].find((each) => each?.outcome === 'passed');
   const alone = warnings && !warnings.has(id) ? 'It waits, because other work that was to land with it does.' : note;
   return { state: 'pending', verification: verification ?? passed, note: alone, warning: warnings?.get(id) };
+}
+
+/** Writes the message for a run whose work comes back with a conflict. The run's folder then holds the merged state. */
+function conflictMessage(
+  conflict: { paths: readonly string[]; detail: string; advice?: string },
+  isAgain: boolean,
+): string {
+  return [
+    isAgain &&
+      'Your work still cannot land: either a marker or a file that was set aside was left, or the folder has changed again. The merge has been made afresh, so look at each file below before you edit it.',
+    `Your changes conflict with others made meanwhile, in ${listSome(conflict.paths, 50)}. Below, "this work" is yours, and "the folder" is where it is to land.`,
+    conflict.detail,
+    'Your own folder now holds the merged state. Settle each conflict so that the intent of both sides is kept, then say that you are done.',
+    conflict.advice,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }

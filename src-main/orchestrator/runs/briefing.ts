@@ -3,6 +3,7 @@ import type { Journal } from '../conversation/journal';
 import { taskMessage } from '../prompts/prompts';
 import { dependenciesOf } from './dependencies';
 import { formatReports } from './reports';
+import type { Scheduler } from './scheduler';
 
 export function hasTask(journal: Journal, runId: string): boolean {
   return journal.eventsOf(runId).some(({ type }) => type === 'message');
@@ -19,4 +20,13 @@ export function brief(journal: Journal, run: Run, reportLimit: number): void {
   if (parts.length === 0) return;
   const attachments = isNew ? run.attachments : undefined;
   journal.append({ type: 'message', runId: run.id, origin: 'parent', text: parts.join('\n\n'), attachments });
+}
+
+/** Starts one ended run again, with no new instruction. */
+export function restart(journal: Journal, scheduler: Scheduler, run: Run): void {
+  if (run.steps > 0) {
+    const text = `You have been resumed.${run.reason ? ` You had ended for this reason: ${run.reason}` : ''} Your files are as you left them, and your shell is new. Go on with your task.`;
+    journal.append({ type: 'message', runId: run.id, origin: 'app', text });
+  }
+  scheduler.resume(run.id);
 }

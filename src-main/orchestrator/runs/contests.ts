@@ -5,11 +5,11 @@ import type { Journal } from '../conversation/journal';
 import type { Landings } from '../landings/landings';
 import type { BackgroundVerify } from '../landings/verify/background-verify';
 import type { OpenProject } from '../projects/open-project';
+import { restart } from './briefing';
 import type { Parent } from './delegation/parent';
 import type { Planner } from './delegation/planner';
 import { idsOf } from './delivery';
 import { hasSeen, judgeSpec, rankingIn } from './judge';
-import { restart } from './restart';
 import type { Scheduler } from './scheduler';
 import type { Workspaces } from './work/workspaces';
 

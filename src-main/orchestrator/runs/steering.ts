@@ -5,12 +5,11 @@ import type { Journal } from '../conversation/journal';
 import type { Landings } from '../landings/landings';
 import type { OpenProject } from '../projects/open-project';
 import { taskMessage } from '../prompts/prompts';
-import { hasTask } from './briefing';
+import { hasTask, restart } from './briefing';
 import { requireBudget } from './budgets';
 import type { Contests } from './contests';
 import { idsOf } from './delivery';
 import { formatList } from './reports';
-import { restart } from './restart';
 import { followsParent, interruptedWith, planResume, type ResumePlan } from './resume-plan';
 import type { Scheduler } from './scheduler';
 
