@@ -40,14 +40,14 @@ export function settingAside(journal: Journal, runs: readonly Run[]): Move[] {
 /** Returns what is to be logged when a run's work is written. */
 export async function receiptOfLanding(
   journal: Journal,
-  project: ProjectFolder,
+  folder: ProjectFolder,
   run: Run,
   step: Taken,
   passage: Passage,
 ): Promise<Receipt> {
   const change = { base: step.base, result: step.result };
   const { inProject, verification, together } = passage;
-  const files = await project.files(change);
+  const files = await folder.files(change);
   const paths = pathsOf(files);
   const unverified =
     (verification !== undefined && (verification === 'skipped' || verification.outcome !== 'passed')) || undefined;

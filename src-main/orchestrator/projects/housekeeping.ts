@@ -59,7 +59,7 @@ export class Housekeeping implements AsyncDisposable {
   /** Does whatever is due and can be done now. It never rejects. */
   round(): Promise<void> {
     return this.#rounds(async () => {
-      await this.#attempt('round', () => this.#round());
+      await this.#tryJob('round', () => this.#round());
       this.#schedule();
     });
   }
@@ -91,7 +91,7 @@ export class Housekeeping implements AsyncDisposable {
     const byTarget = Map.groupBy(cleanups, ({ target }) => target);
     const stores = new Map(worktrees.stores().map((store) => [store.key, store]));
     for (const [target, due] of byTarget) {
-      await this.#attempt(target, async () => {
+      await this.#tryJob(target, async () => {
         const isDone =
           target === TEXT ? await this.#removeText(due) : await this.#removeFiles(target, stores.get(target));
         if (isDone) for (const cleanup of due) this.#cleanups.remove(cleanup);
@@ -99,7 +99,7 @@ export class Housekeeping implements AsyncDisposable {
     }
     const isLong = !this.#isQuitting && (!this.#hasLookedForOrphans || Date.now() - this.#longRoundAt > LONG_ROUND_MS);
     for (const store of stores.values()) {
-      await this.#attempt(store.key, async () => {
+      await this.#tryJob(store.key, async () => {
         await this.#bound(store);
         if (isLong) await this.#expire(store);
       });
@@ -197,7 +197,7 @@ export class Housekeeping implements AsyncDisposable {
   }
 
   /** Runs a job and reports its failure. A failed job loses nothing, and does not keep the others from running. */
-  async #attempt(name: string, job: () => Promise<void>): Promise<void> {
+  async #tryJob(name: string, job: () => Promise<void>): Promise<void> {
     if (this.#hasJustFailed(name) || this.#cutShort.signal.aborted) return;
     try {
       await job();

@@ -23,9 +23,9 @@ function onBranch(branch: string | null): Line {
 }
 
 /** The user activates the environment by habit, but a model that is not told of it concludes that pytest is missing. */
-function pythonEnvironment(project: string): Line {
-  const name = VENV_FOLDERS.find((folder) => existsSync(join(project, folder, 'pyvenv.cfg')));
-  if (!name || process.env.VIRTUAL_ENV === join(project, name)) return null;
+function pythonEnvironment(dir: string): Line {
+  const name = VENV_FOLDERS.find((folder) => existsSync(join(dir, folder, 'pyvenv.cfg')));
+  if (!name || process.env.VIRTUAL_ENV === join(dir, name)) return null;
   return `The project's Python environment is ${name}, and is not activated.`;
 }
 

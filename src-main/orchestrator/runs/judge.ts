@@ -17,7 +17,7 @@ const judgeSchema = z.object({
 /** Plans the run that ranks these attempts. The judge is shown each attempt's report and diff. */
 export async function judgeSpec(
   planner: Planner,
-  project: ProjectFolder,
+  folder: ProjectFolder,
   parent: Parent,
   first: Run,
   candidates: readonly Run[],
@@ -26,7 +26,7 @@ export async function judgeSpec(
   const share = Math.floor(parent.reportLimit() / candidates.length);
   const entries: string[] = [];
   for (const run of candidates) {
-    const diff = run.change?.files.length ? await project.diff(run.change) : '(no changes)';
+    const diff = run.change?.files.length ? await folder.diff(run.change) : '(no changes)';
     entries.push(
       `## Attempt ${run.id}\n${formatReports([run], Math.floor(share / 3))}\n${cutMiddle(diff, Math.floor((share * 2) / 3))}`,
     );

@@ -32,14 +32,14 @@ export class EditRecord {
   }
 
   async around<Value>(
-    project: ProjectFolder,
+    folder: ProjectFolder,
     intent: Intent,
     act: () => Promise<Value>,
     signal: AbortSignal,
   ): Promise<Value> {
     const { turnId } = this.#journal.spending;
     const beginning =
-      'command' in intent ? this.#beforeCommand(project, intent, signal) : beforeWrite(project, intent.paths);
+      'command' in intent ? this.#beforeCommand(folder, intent, signal) : beforeWrite(folder, intent.paths);
     const finish = await beginning.catch((error: unknown) => {
       signal.throwIfAborted();
       return this.#cannotUndo(error);
@@ -54,24 +54,24 @@ export class EditRecord {
   }
 
   async #beforeCommand(
-    project: ProjectFolder,
+    folder: ProjectFolder,
     intent: Extract<Intent, { command: string }>,
     signal: AbortSignal,
   ): Promise<Finish> {
     const { command } = intent;
-    const possible = namedWrites(command, project.dir);
+    const possible = namedWrites(command, folder.dir);
     const named = [...new Set(possible.map(({ path }) => path))];
-    const after = await project.beforeCommand([...named, ...(await inMovedFolders(project.dir, possible))], signal);
+    const after = await folder.beforeCommand([...named, ...(await inMovedFolders(folder.dir, possible))], signal);
     const known = this.#journal.record.length;
-    const writtenTwice = watchWrites(project.dir, named);
+    const writtenTwice = watchWrites(folder.dir, named);
     return async () => {
       const twice = writtenTwice();
       const { older, reports, ...seen } = await after();
-      const change = await withoutWrites(project, seen, this.#journal.record.slice(known));
-      const files = await project.files(change);
+      const change = await withoutWrites(folder, seen, this.#journal.record.slice(known));
+      const files = await folder.files(change);
       const unproven = unaccounted(
         files,
-        namedWrites(command, project.dir, intent.hasSucceeded()).filter(
+        namedWrites(command, folder.dir, intent.hasSucceeded()).filter(
           ({ path, isSure }) => isSure && !twice.has(path),
         ),
         older,
@@ -97,11 +97,11 @@ export class EditRecord {
   }
 }
 
-async function beforeWrite(project: ProjectFolder, paths: readonly string[]): Promise<Finish> {
-  const base = await project.record(paths);
+async function beforeWrite(folder: ProjectFolder, paths: readonly string[]): Promise<Finish> {
+  const base = await folder.record(paths);
   return async () => {
-    const change = { base, result: await project.record(paths) };
-    return { change, files: await project.files(change) };
+    const change = { base, result: await folder.record(paths) };
+    return { change, files: await folder.files(change) };
   };
 }
 
@@ -124,13 +124,13 @@ async function inMovedFolders(dir: string, writes: readonly NamedWrite[]): Promi
 
 /** Leaves out of a command's change whatever was landed, undone or redone while the command ran. */
 async function withoutWrites(
-  project: ProjectFolder,
+  folder: ProjectFolder,
   { base, result }: Change,
   entries: readonly Entry[],
 ): Promise<Change> {
   let tree = base;
   for (const { change } of entries.filter(({ inProject }) => inProject)) {
-    const merged = await project.merge(tree, change);
+    const merged = await folder.merge(tree, change);
     if (merged.conflicts.length === 0) tree = merged.tree;
   }
   return { base: tree, result };

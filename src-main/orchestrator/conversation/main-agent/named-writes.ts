@@ -31,8 +31,8 @@ function literal(word: string): string | null {
 }
 
 /** Returns the files that a command writes by a redirection, or passes to a program whose job is to change them. */
-export function namedWrites(command: string, project: string, hasSucceeded = true): NamedWrite[] {
-  const root = project.replaceAll('\\', '/');
+export function namedWrites(command: string, dir: string, hasSucceeded = true): NamedWrite[] {
+  const top = dir.replaceAll('\\', '/');
   const writes: NamedWrite[] = [];
   /** These say whether all commands so far were plain, a branch was met, and `&&` guards the rest of the line. */
   const flow = { isPlain: true, hasBranched: false, isGuarded: false };
@@ -47,7 +47,7 @@ export function namedWrites(command: string, project: string, hasSucceeded = tru
   const resolve = (word: string | undefined): string | null => {
     const text = word === undefined ? null : literal(word);
     if (text === null || (folder === null && !posix.isAbsolute(text))) return null;
-    const path = posix.isAbsolute(text) ? posix.relative(root, text) : posix.join(folder ?? '', text);
+    const path = posix.isAbsolute(text) ? posix.relative(top, text) : posix.join(folder ?? '', text);
     return path.replace(/\/$/, '') || '.';
   };
   const tokens = [...(command.replaceAll(HERE_DOCUMENT, '$3').match(TOKEN) ?? []), ';'];

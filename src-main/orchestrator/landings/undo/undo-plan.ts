@@ -133,8 +133,8 @@ export function partsDone({ parts, named, undoId }: Plan, files: readonly FilePr
 }
 
 /** Returns the branch on which a redo's work was undone, if the project is on another branch now. */
-export async function otherBranchOf(project: ProjectFolder, { branch }: Plan): Promise<string | undefined> {
-  return branch === ((await project.head()) ?? branch) ? undefined : branch;
+export async function otherBranchOf(folder: ProjectFolder, { branch }: Plan): Promise<string | undefined> {
+  return branch === ((await folder.head()) ?? branch) ? undefined : branch;
 }
 
 function pathsIn(parts: readonly Part[]): Set<string> {

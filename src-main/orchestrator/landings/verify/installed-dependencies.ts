@@ -25,14 +25,14 @@ const LANGUAGES = [
  * Returns the manifests in which a change removes a dependency or alters its version, while the user's own install,
  * which a workspace borrows, still has the old one. A pass with that install says nothing about the changed project.
  */
-export async function outdatedManifests(project: ProjectFolder, change: Change): Promise<string[]> {
+export async function outdatedManifests(folder: ProjectFolder, change: Change): Promise<string[]> {
   const outdated = [];
-  for (const { path, status } of await project.files(change)) {
+  for (const { path, status } of await folder.files(change)) {
     const language = LANGUAGES.find(({ manifest }) => manifest.test(posix.basename(path)));
-    const folders = ['.', posix.dirname(path)].map((folder) => join(project.dir, folder));
+    const dirs = ['.', posix.dirname(path)].map((dir) => join(folder.dir, dir));
     if (status !== 'modified' || !language) continue;
-    if (!folders.some((folder) => language.installs.some((name) => existsSync(join(folder, name))))) continue;
-    const lines = (await project.diff(change, path)).split('\n');
+    if (!dirs.some((dir) => language.installs.some((name) => existsSync(join(dir, name))))) continue;
+    const lines = (await folder.diff(change, path)).split('\n');
     const declared = (sign: string): Set<string> =>
       new Set(
         lines.flatMap((line) => (line.startsWith(sign) ? (line.slice(1).match(language.requirement) ?? []) : [])),

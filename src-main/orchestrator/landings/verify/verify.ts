@@ -112,11 +112,11 @@ function getsFurther(before: Trial, after: Trial): boolean {
   return after.exitCode === null && before.exitCode !== null;
 }
 
-async function pathsThatMayAddDependencies(project: ProjectFolder, change: Change): Promise<string[]> {
+async function pathsThatMayAddDependencies(folder: ProjectFolder, change: Change): Promise<string[]> {
   const paths: string[] = [];
-  for (const { path, status } of await project.files(change)) {
+  for (const { path, status } of await folder.files(change)) {
     if (status === 'deleted' || !declaresDependencies(path)) continue;
-    if (!onlySetsVersion(await project.diff(change, path))) paths.push(path);
+    if (!onlySetsVersion(await folder.diff(change, path))) paths.push(path);
   }
   return paths;
 }

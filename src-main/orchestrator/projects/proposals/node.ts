@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Proposal } from '../../../../src-shared/conversations';
-import type { ProjectFolder } from './project-folder';
+import type { FolderView } from './folder-view';
 
 const table = z.record(z.string(), z.unknown()).catch({});
 const manifestSchema = z.object({
@@ -21,7 +21,7 @@ const MANAGERS = {
 type Manager = keyof typeof MANAGERS;
 const NAMES = Object.keys(MANAGERS) as Manager[];
 
-export async function proposeForNode(folder: ProjectFolder): Promise<Proposal | null> {
+export async function proposeForNode(folder: FolderView): Promise<Proposal | null> {
   const manifest = parse(await folder.read('package.json'));
   if (!manifest) return null;
   const manager =
@@ -57,13 +57,13 @@ export async function proposeForNode(folder: ProjectFolder): Promise<Proposal | 
 }
 
 /** Whether the package's entry point is build output, which a test that imports the package would then load. */
-async function namesOutput(folder: ProjectFolder): Promise<boolean> {
+async function namesOutput(folder: FolderView): Promise<boolean> {
   return /"(main|module|import|require|default|exports)":\s*"(\.\/)?(dist|build|lib|out)\//.test(
     await folder.read('package.json'),
   );
 }
 
-function inEveryPackage(folder: ProjectFolder, manager: Manager, script: string): string | undefined {
+function inEveryPackage(folder: FolderView, manager: Manager, script: string): string | undefined {
   switch (manager) {
     case 'pnpm':
       return `pnpm -r --if-present run ${script}`;

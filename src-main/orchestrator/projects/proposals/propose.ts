@@ -1,9 +1,9 @@
 import type { Proposal } from '../../../../src-shared/conversations';
+import { type FolderView, viewFolder } from './folder-view';
 import { proposeForNode } from './node';
-import { openProjectFolder, type ProjectFolder } from './project-folder';
 import { proposeForPython } from './python';
 
-type Proposer = (folder: ProjectFolder) => Proposal | null | Promise<Proposal | null>;
+type Proposer = (folder: FolderView) => Proposal | null | Promise<Proposal | null>;
 
 /** Makes the proposal for a tool that fetches its dependencies and builds as it tests, and so needs no set-up. */
 function alone(source: string | undefined, verify: string): Proposal | null {
@@ -11,12 +11,12 @@ function alone(source: string | undefined, verify: string): Proposal | null {
 }
 
 /** A project's own wrapper script pins the tool's version, so it comes before the tool on the PATH. */
-function wrapped(folder: ProjectFolder, tool: string, wrapper: string, windowsWrapper: string): string {
+function wrapped(folder: FolderView, tool: string, wrapper: string, windowsWrapper: string): string {
   if (folder.isWindows) return folder.find(windowsWrapper) ? `.\\${windowsWrapper}` : tool;
   return folder.find(wrapper) ? `./${wrapper}` : tool;
 }
 
-async function proposeForMake(folder: ProjectFolder): Promise<Proposal | null> {
+async function proposeForMake(folder: FolderView): Promise<Proposal | null> {
   const source = folder.find('GNUmakefile', 'Makefile', 'makefile');
   const text = source ? await folder.read(source) : '';
   const has = (target: string): boolean => new RegExp(`^${target}\\s*:(?!=)`, 'm').test(text);
@@ -66,7 +66,7 @@ export async function propose(
   dir: string,
   { added = [], platform = process.platform }: Options = {},
 ): Promise<Proposal | null> {
-  const folder = await openProjectFolder(dir, added, platform);
+  const folder = await viewFolder(dir, added, platform);
   if (added.length > 0) {
     if (added.some((path) => /^(package(-lock)?\.json|pnpm-lock|yarn\.lock|bun\.lock)/.test(path)))
       return proposeForNode(folder);

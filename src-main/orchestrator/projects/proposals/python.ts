@@ -1,5 +1,5 @@
 import type { Proposal } from '../../../../src-shared/conversations';
-import type { ProjectFolder } from './project-folder';
+import type { FolderView } from './folder-view';
 
 /** People usually keep a project's virtual environment in one of these folders. */
 export const VENV_FOLDERS = ['.venv', 'venv', 'env'];
@@ -14,7 +14,7 @@ const REQUIREMENTS = [
 ];
 const TEST_EXTRAS = ['test', 'tests', 'testing', 'dev'];
 
-export async function proposeForPython(folder: ProjectFolder): Promise<Proposal | null> {
+export async function proposeForPython(folder: FolderView): Promise<Proposal | null> {
   const requirements = REQUIREMENTS.filter((name) => folder.find(name));
   const source = folder.find('pyproject.toml', 'setup.py', 'Pipfile', ...requirements, 'pytest.ini');
   if (!source) return null;
@@ -65,7 +65,7 @@ export async function proposeForPython(folder: ProjectFolder): Promise<Proposal 
   return { source, verify: `${python} ${tests}`, setup, needsSetup: !venv };
 }
 
-async function findEnvironment(folder: ProjectFolder): Promise<string | undefined> {
+async function findEnvironment(folder: FolderView): Promise<string | undefined> {
   for (const name of VENV_FOLDERS) if (await folder.read(`${name}/pyvenv.cfg`)) return name;
   return undefined;
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 const LARGEST = 1024 ** 2;
 
 /** A project's folder, as a proposal reads it. An unreadable file counts as absent, since a proposal is only a hint. */
-export interface ProjectFolder {
+export interface FolderView {
   /** The names at the top of the folder. */
   names: readonly string[];
   isWindows: boolean;
@@ -17,11 +17,11 @@ export interface ProjectFolder {
   chain(commands: readonly (string | false | undefined)[]): string;
 }
 
-export async function openProjectFolder(
+export async function viewFolder(
   dir: string,
   added: readonly string[],
   platform: NodeJS.Platform,
-): Promise<ProjectFolder> {
+): Promise<FolderView> {
   const names = [...new Set([...(await readdir(dir).catch(() => [])), ...added])].sort();
   const isWindows = platform === 'win32';
   return {
