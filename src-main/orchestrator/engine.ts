@@ -246,7 +246,7 @@ export class Engine implements AsyncDisposable {
 
   async #moveProject(from: string, to: string, isLinked: boolean): Promise<void> {
     const conversations = this.conversationsWhere(({ project }) => project === from);
-    await moveProject(this.services, conversations, from, to, { isLinked });
+    await moveProject(this.services, conversations, from, to, isLinked);
   }
 
   /** Recovers one conversation, and returns the worktrees that it still needs. A failure affects no other. */

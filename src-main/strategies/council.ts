@@ -24,11 +24,10 @@ export function checkMembers(planner: Planner, names: readonly string[]): string
     names.map((name) => {
       const agent = planner.agentNamed(name);
       if (agent) return agent.name;
-      const known = listSome(
-        planner.library().agents.map((entry) => entry.name),
-        50,
+      const known = planner.library().agents.map((entry) => entry.name);
+      throw new ProblemError(
+        `There is no agent named ${JSON.stringify(name)}. The library has: ${listSome(known, 50)}.`,
       );
-      throw new ProblemError(`There is no agent named ${JSON.stringify(name)}. The library has: ${known}.`);
     }),
   );
   if (members.size < FEWEST_MEMBERS || members.size > MOST_MEMBERS) {
@@ -68,7 +67,8 @@ function candidates(agents: readonly AgentEntry[], question: string): AgentEntry
 
 /** The main agent's own model chooses, in a run of its own so that the choice has a card, a budget and a Stop. */
 async function chooseMembers({ uses, id, question, brief, signal }: Deliberation): Promise<string[] | null> {
-  const offered = candidates(uses.planner.library().agents, question);
+  const { journal, project, scheduler, planner, main } = uses;
+  const offered = candidates(planner.library().agents, question);
   if (offered.length < FEWEST_MEMBERS) return null;
   const names = {
     type: 'array',
@@ -86,16 +86,16 @@ async function chooseMembers({ uses, id, question, brief, signal }: Deliberation
     outputSchema: { type: 'object', required: ['agents'], properties: { agents: names } },
   };
   signal.throwIfAborted();
-  requireRoom(uses.journal, uses.project, null, 1);
+  requireRoom(journal, project, null, 1);
   const role = { deliberationId: id, name: 'main agent', phase: PHASES.choice, round: 0 };
-  const specs = uses.planner.planRuns(uses.main, [task]).map((spec) => ({
+  const specs = planner.planRuns(main, [task]).map((spec) => ({
     ...spec,
     agent: { ...spec.agent, name: role.name },
-    model: uses.main.model(),
+    model: main.model(),
     batchId: id,
     role,
   }));
-  uses.scheduler.submit(specs);
-  await uses.scheduler.ended(specs.map((spec) => spec.id));
-  return choiceOf(specs.map((spec) => uses.journal.run(spec.id))[0]);
+  scheduler.submit(specs);
+  await scheduler.ended(specs.map((spec) => spec.id));
+  return choiceOf(specs.map((spec) => journal.run(spec.id))[0]);
 }

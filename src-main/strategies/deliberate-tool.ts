@@ -21,12 +21,8 @@ export function strategyTools(uses: Uses): Tool[] {
       schema,
       async run({ strategy, question, agents }, { signal }) {
         const members = strategy === 'council' && agents?.length ? checkMembers(planner, agents) : null;
-        const over = await waitUnlessAddressed(
-          journal,
-          null,
-          deliberate(uses, { strategy, question }, members),
-          signal,
-        );
+        const deliberation = deliberate(uses, { strategy, question }, members);
+        const over = await waitUnlessAddressed(journal, null, deliberation, signal);
         return {
           text: over
             ? 'It has ended, and the next message has the outcome. The user has seen it, so do not repeat it: add only what is new.'

@@ -52,12 +52,8 @@ export function resumeDeliberation(uses: Uses, id: string, runId?: string): void
     (part) => part.runId === runId || (ended.code && ended.code === journal.run(part.runId).code),
   );
   const { strategy, question, agents } = started;
-  void conduct(
-    uses,
-    id,
-    { strategy, question, agents },
-    retried.map((part) => part.runId),
-  );
+  const runIds = retried.map((part) => part.runId);
+  void conduct(uses, id, { strategy, question, agents }, runIds);
 }
 
 export function addPoint(journal: Journal, deliberationId: string, text: string): void {

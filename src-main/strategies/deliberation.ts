@@ -48,10 +48,11 @@ interface Part {
  */
 export async function play(deliberation: Deliberation, names: readonly string[], part: Part): Promise<Run[]> {
   const { uses, id, question, brief, images, strategy, retried, signal } = deliberation;
+  const { journal, project, scheduler, planner, steering, main } = uses;
   const { phase, round = 0, instruction } = part;
   signal.throwIfAborted();
   // Each answer is written anew, from all that has been said by then.
-  const played = phase === PHASES.answer ? [] : rolesOf(uses.journal, id);
+  const played = phase === PHASES.answer ? [] : rolesOf(journal, id);
   const runOf = (runs: readonly Run[], name: string): Run[] =>
     runs.filter(({ role }) => role?.name === name && role.phase === phase && role.round === round).slice(-1);
   const earlier = names.flatMap((name) => runOf(played, name));
@@ -59,23 +60,23 @@ export async function play(deliberation: Deliberation, names: readonly string[],
   // A role that the user has completed by resuming it from its card needs no retry.
   const unfinished = earlier.filter((run) => retried.has(run.id) && run.state !== 'completed');
   if (newcomers.length + unfinished.length > 0)
-    requireRoom(uses.journal, uses.project, null, newcomers.length + unfinished.length);
-  const roleModels = strategy === 'debate' ? uses.project.settings().debate.models : {};
+    requireRoom(journal, project, null, newcomers.length + unfinished.length);
+  const roleModels = strategy === 'debate' ? project.settings().debate.models : {};
   const task = {
     goal: goalOf(instruction, question),
-    context: [brief, recordOf(uses.journal, id, roomOf(uses.main)), gapsOf(deliberation)].filter(Boolean).join('\n\n'),
+    context: [brief, recordOf(journal, id, roomOf(main)), gapsOf(journal, id)].filter(Boolean).join('\n\n'),
   };
   const specs = newcomers.map((name) => ({
-    ...uses.planner.specOf(uses.main, task, uses.planner.findAgent(name, ['read', 'web']), roleModels[name]),
+    ...planner.specOf(main, task, planner.findAgent(name, ['read', 'web']), roleModels[name]),
     batchId: id,
     ...(images.length > 0 && { attachments: images }),
     role: { deliberationId: id, name, phase, round },
   }));
-  for (const run of unfinished) uses.steering.resumeRun(run.id);
-  if (specs.length > 0) uses.scheduler.submit(specs);
-  await uses.scheduler.ended([...earlier, ...specs].map((run) => run.id));
+  for (const run of unfinished) steering.resumeRun(run.id);
+  if (specs.length > 0) scheduler.submit(specs);
+  await scheduler.ended([...earlier, ...specs].map((run) => run.id));
   signal.throwIfAborted();
-  return names.flatMap((name) => runOf(rolesOf(uses.journal, id), name));
+  return names.flatMap((name) => runOf(rolesOf(journal, id), name));
 }
 
 export function goalOf(instruction: string, question: string): string {
@@ -87,9 +88,9 @@ export function roomOf(main: Parent): number {
   return main.reportLimit() * 1.5;
 }
 
-function gapsOf({ uses, id }: Deliberation): string {
-  const gaps = missingRoles(uses.journal, id)
-    .filter(({ runId }) => uses.journal.run(runId).role?.phase !== PHASES.answer)
+function gapsOf(journal: Journal, id: string): string {
+  const gaps = missingRoles(journal, id)
+    .filter(({ runId }) => journal.run(runId).role?.phase !== PHASES.answer)
     .map(({ role, reason }) => `- ${role}: ${reason}`);
   return gaps.length ? `## Missing parts\n\n${gaps.join('\n')}` : '';
 }

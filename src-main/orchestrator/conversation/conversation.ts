@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { ConversationEntry } from '../../../src-shared/conversations';
 import type { LogEvent } from '../../../src-shared/log/events';
-import { isActive, isUnlanded, type Run } from '../../../src-shared/log/runs';
+import { isActive, type Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { logFault } from '../../common/diagnostics';
 import { Ending } from '../../loop/run';
@@ -32,7 +32,7 @@ import { ModelChoice } from '../runs/model-choice';
 import { type Launch, type Outcome, Scheduler } from '../runs/scheduler';
 import { Steering } from '../runs/steering';
 import { Subagents } from '../runs/subagents';
-import { keptWorktree } from '../runs/work/kept-work';
+import { isWaiting } from '../runs/work/kept-work';
 import { WorkspaceFactory } from '../runs/work/workspace-factory';
 import { Workspaces } from '../runs/work/workspaces';
 import type { Services } from '../services';
@@ -305,9 +305,8 @@ export class Conversation {
     }
     // After a fault, or with runs left open, the status stays busy while the lock is free, which triggers recovery.
     const { journal } = this;
-    const waits = (run: Run): boolean => isUnlanded(run) || keptWorktree(journal, run.id) !== undefined;
     if (!journal.fault && journal.runsWhere(isActive).length === 0)
-      this.#setStatus([...journal.runs.values()].some(waits) ? 'review' : 'idle');
+      this.#setStatus([...journal.runs.values()].some((run) => isWaiting(journal, run)) ? 'review' : 'idle');
     this.#held = null;
     this.unattended = false;
     lock[Symbol.dispose]();

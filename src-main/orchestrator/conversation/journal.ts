@@ -100,6 +100,11 @@ export class Journal {
     return run.parentId === parentId || (run.parentId !== null && this.descendsFrom(this.run(run.parentId), parentId));
   }
 
+  /** Returns a run and all the runs below it. */
+  family(runId: string): Run[] {
+    return this.runsWhere((run) => run.id === runId || this.descendsFrom(run, runId));
+  }
+
   eventsOf(runId: string | null): readonly LogEvent[] {
     return this.#byRun.get(runId) ?? [];
   }

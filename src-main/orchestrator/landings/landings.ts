@@ -54,10 +54,7 @@ export class Landings {
     try {
       // While a conflict is unsettled, the run's change is still the one that was asked to land.
       const isAsBefore = run.returnedFor === 'conflict' && run.landing.state === 'conflict';
-      const back = await this.#land(runId, {
-        signal,
-        unasked: !isAsBefore || workspaces.landsByItself(run),
-      });
+      const back = await this.#land(runId, { signal, unasked: !isAsBefore || workspaces.landsByItself(run) });
       return back && this.#logReturn(runId, back);
     } catch (error) {
       signal.throwIfAborted();

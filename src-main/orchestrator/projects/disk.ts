@@ -1,12 +1,19 @@
 import { readdir } from 'node:fs/promises';
 import { isBusy } from '../../../src-shared/conversations';
-import { isActive, isUnlanded, type Run } from '../../../src-shared/log/runs';
+import { isActive, isUnlanded } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { cachesFolder } from '../../terminals/sandboxes/caches';
 import { removeAll, sizeOf } from '../../worktrees/files';
 import type { Journal } from '../conversation/journal';
 import type { Engine } from '../engine';
-import { dropKept, hasLeftWork, keptWorktree, noteDropped, unsavedConversations } from '../runs/work/kept-work';
+import {
+  dropKept,
+  hasLeftWork,
+  isWaiting,
+  keptWorktree,
+  noteDropped,
+  unsavedConversations,
+} from '../runs/work/kept-work';
 import type { OpenProject } from './open-project';
 
 /** Whether a run has ever landed, in which case Undo and Redo need its trees. */
@@ -15,10 +22,6 @@ function hasLanded(journal: Journal, id: string): boolean {
     journal.record.some(({ runId }) => runId === id) ||
     journal.eventsOf(id).some((event) => event.type === 'landing_changed' && event.landing.state === 'landed')
   );
-}
-
-function isWaiting(journal: Journal, run: Run): boolean {
-  return isUnlanded(run) || keptWorktree(journal, run.id) !== undefined;
 }
 
 export async function diskUsage(engine: Engine): Promise<{ bytes: number; unlanded: number }> {

@@ -27,7 +27,7 @@ export async function moveProject(
   conversations: readonly Conversation[],
   from: string,
   to: string,
-  { isLinked = false } = {},
+  isLinked: boolean,
 ): Promise<void> {
   for (const conversation of conversations.filter((each) => isBusy(each.info()))) {
     using lock = lockConversation(home, conversation.info().id);

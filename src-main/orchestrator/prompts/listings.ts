@@ -54,7 +54,7 @@ export class Listings {
   }
 
   choicesOf(run: RunSpec | null, tools: readonly string[]): Choices {
-    const { project } = this.#uses;
+    const { project, skills } = this.#uses;
     const agents = tools.includes('subagent') ? this.#uses.agents.list(project.path).agents : [];
     const isOwn = ({ source }: (typeof agents)[number]): number => Number(source === 'user' || source === 'project');
     return {
@@ -62,7 +62,7 @@ export class Listings {
         .filter(({ name, manualOnly }) => run?.agent.subagents?.map(nameKey).includes(nameKey(name)) ?? !manualOnly)
         .toSorted((a, b) => isOwn(b) - isOwn(a))
         .map(({ name, description }) => ({ name, description: oneLine(description, 200) })),
-      skills: this.#uses.skills.offered(run),
+      skills: skills.offered(run),
     };
   }
 
@@ -71,11 +71,7 @@ export class Listings {
     const { journal, integrations, models } = this.#uses;
     const served = setup.tools.filter(({ name }) => name.startsWith('mcp__'));
     const names = setup.tools.map(({ name }) => name);
-    const whole = {
-      agents: listed('agent', agents),
-      skills: listed('skill', skills),
-      note: integrations.note(names),
-    };
+    const whole = { agents: listed('agent', agents), skills: listed('skill', skills), note: integrations.note(names) };
     const needs = [bytesOf(whole.agents), bytesOf(whole.skills), bytesOf(whole.note) + jsonSize(served)];
     const contextBytes = models.describe(setup.model).contextWindow * USUAL_CHARS_PER_TOKEN;
     const allowed = Math.max(SHORT_BYTES, Math.min(MOST_BYTES, contextBytes * CONTEXT_SHARE));
@@ -134,14 +130,8 @@ function listed(kind: keyof typeof HEADINGS, all: readonly Named[], longest = 10
 function shortened(kind: keyof typeof HEADINGS, all: readonly Named[], bytes: number): string {
   const fitting = [listed(kind, all), listed(kind, all, SHORT_DESCRIPTION)].find((text) => bytesOf(text) <= bytes);
   const opening = `\n\n${HEADINGS[kind]}\nThere are ${all.length}, so use \`lookup\` to find the right one. Among them: `;
-  return (
-    fitting ??
-    withNames(
-      opening,
-      all.map(({ name }) => name),
-      bytes,
-    )
-  );
+  const names = all.map(({ name }) => name);
+  return fitting ?? withNames(opening, names, bytes);
 }
 
 function serversInBrief(tools: readonly Tool[], canDelegate: boolean, bytes: number): string {

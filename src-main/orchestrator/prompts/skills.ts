@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Agent } from '../../../src-shared/agents';
 import type { RunSpec } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome, oneLine } from '../../../src-shared/text';
@@ -10,6 +11,7 @@ import { render, type Variables } from '../../skills/render';
 import { defineTool, type Tool } from '../../tools/tool';
 import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
+import type { Task } from '../runs/delegation/tasks';
 
 interface Uses {
   journal: Journal;
@@ -35,8 +37,8 @@ export class Skills {
   }
 
   variables(): Variables {
-    const { journal } = this.#uses;
-    return { project: this.#uses.project.dir, conversationId: journal.conversationId };
+    const { journal, project } = this.#uses;
+    return { project: project.dir, conversationId: journal.conversationId };
   }
 
   /** Returns the skills that the main agent or a run may choose, with the project's first. */
@@ -67,12 +69,11 @@ export class Skills {
    * Returns the skills that a new run starts with. A wrong name in a task throws, because the model can correct it. A
    * wrong name in an agent's file only gets a note, because the file may have been written for another machine.
    */
-  forRun({ ofAgent = [], ofTask = [], sealed = false }: { ofAgent?: string[]; ofTask?: string[]; sealed?: boolean }): {
-    skills: string[];
-    notes: string[];
-  } {
+  forRun(agent: Agent, task: Task): { skills: string[]; notes: string[] } {
+    const ofAgent = agent.skills ?? [];
+    const ofTask = task.skills ?? [];
     if (ofAgent.length + ofTask.length === 0) return { skills: [], notes: [] };
-    if (sealed) return { skills: [], notes: ['It was given no skills, because it is sealed.'] };
+    if (task.sealed) return { skills: [], notes: ['It was given no skills, because it is sealed.'] };
     const skills = new Set<string>();
     const notes: string[] = [];
     for (const name of [...ofAgent, ...ofTask]) {

@@ -50,13 +50,13 @@ export class ModelChoice {
 
   /** Returns the model that the run would get now. If none is left it is its own, whose request names the fault. */
   current(run: Run): string {
-    const { project, models, chosen: ofConversation } = this.#uses;
+    const { journal, project, models, chosen } = this.#uses;
     const { delegation, model: usual } = project.settings();
-    const parent = run.parentId === null ? null : this.#uses.journal.run(run.parentId);
-    const inherited = parent ? this.current(parent) : (ofConversation() ?? usual ?? models.fallback());
+    const parent = run.parentId === null ? null : journal.run(run.parentId);
+    const inherited = parent ? this.current(parent) : (chosen() ?? usual ?? models.fallback());
     const pinned = delegation.model === 'inherit' ? null : delegation.model;
-    const chosen = run.role ? run.askedModel || pinned : pinned || run.askedModel;
-    const fresh = models.resolve(chosen ? [chosen] : run.agent.models, inherited ?? run.model);
+    const asked = run.role ? run.askedModel || pinned : pinned || run.askedModel;
+    const fresh = models.resolve(asked ? [asked] : run.agent.models, inherited ?? run.model);
     // An older log does not say what was asked for, and a name that resolves to nothing is no reason to change.
     const isSure = run.askedModel !== undefined && fresh.note === null;
     const choices = [isSure ? fresh.model : null, run.model, fresh.model, inherited, usual];

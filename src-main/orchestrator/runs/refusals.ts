@@ -1,4 +1,4 @@
-import type { EventOf } from '../../../src-shared/log/events';
+import type { EventOf, LogEvent } from '../../../src-shared/log/events';
 import type { Run } from '../../../src-shared/log/runs';
 import { Ending, OverLimit } from '../../loop/run';
 import type { Journal } from '../conversation/journal';
@@ -55,7 +55,7 @@ function delegationCalls(journal: Journal, runId: string | null): EventOf<'tool_
   );
 }
 
-function sinceAddressed(journal: Journal, runId: string | null): ReturnType<Journal['eventsOf']> {
+function sinceAddressed(journal: Journal, runId: string | null): readonly LogEvent[] {
   const events = journal.eventsOf(runId);
   const last = events.findLastIndex(
     (event) => event.type === 'run_resumed' || (event.type === 'message' && event.origin === 'user'),

@@ -86,9 +86,8 @@ export class Subagents {
     const { workspaces, scheduler, landings } = this.#uses;
     const start = startOf(this.#uses, run, launch);
     const workspace = workspaces.open(run.id, start, controller.signal);
-    const fail = (error: unknown): void => controller.abort(error);
     // The first request does not wait for a worktree. If the pool has none ready, the first tool call takes one.
-    void workspace.prepare().catch(fail);
+    void workspace.prepare().catch((error: unknown) => controller.abort(error));
     try {
       const answer = await this.#callRunner(run, workspace, permit, controller);
       if (start && (await abortable(start, controller.signal)).conflicts.length > 0) await workspace.acceptMerge();

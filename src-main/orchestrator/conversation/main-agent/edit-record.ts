@@ -69,13 +69,9 @@ export class EditRecord {
       const { older, reports, ...seen } = await after();
       const change = await withoutWrites(folder, seen, this.#journal.record.slice(known));
       const files = await folder.files(change);
-      const unproven = unaccounted(
-        files,
-        namedWrites(command, folder.dir, intent.hasSucceeded()).filter(
-          ({ path, isSure }) => isSure && !twice.has(path),
-        ),
-        older,
-      );
+      const writes = namedWrites(command, folder.dir, intent.hasSucceeded());
+      const sure = writes.filter(({ path, isSure }) => isSure && !twice.has(path));
+      const unproven = unaccounted(files, sure, older);
       return { change, files, command, unproven, reports };
     };
   }

@@ -148,11 +148,10 @@ export function runsIn(journal: Journal, parts: readonly Part[]): string[] {
 }
 
 function subjectOf(
-  uses: Uses,
+  { journal, workspaces }: Uses,
   target: Target,
   latest: Recorded | undefined,
 ): Pick<Plan, 'turnId' | 'runId' | 'destination'> {
-  const { journal, workspaces } = uses;
   if (!('runId' in target)) return { turnId: target.turnId, runId: null, destination: null };
   const { id, parentId, turnId } = journal.run(target.runId);
   if (!latest?.inProject && !workspaces.get(parentId))
@@ -189,14 +188,8 @@ function asOfVersion1(uses: Uses, { seq, files }: Recorded): Pick<Recorded, 'com
   const call = journal.all('tool_started').findLast((event) => event.runId === null && event.seq < seq);
   if (call?.name !== 'terminal') return {};
   // Version 1's record does not tell a new file from a changed one, so a named write may account for either.
-  return {
-    command: call.subject,
-    unproven: unaccounted(
-      files,
-      namedWrites(call.subject, project.dir).filter(({ isSure }) => isSure),
-      [],
-    ),
-  };
+  const writes = namedWrites(call.subject, project.dir).filter(({ isSure }) => isSure);
+  return { command: call.subject, unproven: unaccounted(files, writes, []) };
 }
 
 /** Returns what a plan would do to the folder as it is now. */

@@ -50,7 +50,7 @@ export class Gate {
     { base, result }: Change,
     signal: AbortSignal,
   ): Promise<Verification> {
-    const { journal, project, workspaces } = this.#uses;
+    const { journal, project, workspaces, factory } = this.#uses;
     const known = runs
       .flatMap(({ id }) => journal.eventsOf(id))
       .flatMap((event) => (event.type === 'landing_changed' ? (event.landing.verification ?? []) : []))
@@ -59,7 +59,7 @@ export class Gate {
     const activity = `verifying: ${commands.command}`;
     for (const { id } of runs) journal.append({ type: 'run_activity', runId: id, activity, verifying: true });
     const inParent = runs.some((run) => workspaces.destinationOf(run) !== null);
-    return verify(this.#uses, commands, { base, result }, { signal, inParent });
+    return verify({ project, factory, commands, change: { base, result }, inParent }, signal);
   }
 
   /** Decides whether a merge may be written. Verify can take minutes, so the settings are read again after it. */

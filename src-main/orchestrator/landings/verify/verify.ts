@@ -22,25 +22,25 @@ import {
 
 type Verdict = Pick<Verification, 'outcome' | 'cause' | 'reason' | 'proposedSetup' | 'withheld'>;
 
-interface Uses {
+/** One change to verify. `inParent` says that it is to land in a parent's worktree. */
+interface Check {
   project: OpenProject;
   factory: WorkspaceFactory;
+  commands: ProjectCommands;
+  change: Change;
+  inParent: boolean;
 }
 
 const PARENT_UNFINISHED =
   "It was tried on its parent's unfinished work, which may be why. Land it once that work passes.";
 
 /** Runs the verify command on the change's result, confined like a subagent. Only a Stop makes it throw. */
-export async function verify(
-  uses: Uses,
-  commands: ProjectCommands,
-  change: Change,
-  { signal, inParent }: { signal: AbortSignal; inParent: boolean },
-): Promise<Verification> {
+export async function verify(check: Check, signal: AbortSignal): Promise<Verification> {
+  const { factory, commands, change } = check;
   const ran = { ...commands, tree: change.result };
   try {
-    const trial = await tryInFreshCopy(uses.factory, change, commands, signal);
-    const verdict = await verdictOn(uses, commands, change, trial, { signal, inParent });
+    const trial = await tryInFreshCopy(factory, change, commands, signal);
+    const verdict = await verdictOn(check, trial, signal);
     return { ...ran, ...verdict, output: cutMiddle(trial.output, OUTPUT_KEPT) };
   } catch (error) {
     signal.throwIfAborted();
@@ -50,14 +50,8 @@ export async function verify(
 }
 
 /** A failure is the change's fault only if the same commands pass without it, so a failure is tried on the base too. */
-async function verdictOn(
-  uses: Uses,
-  commands: ProjectCommands,
-  change: Change,
-  after: Trial,
-  { signal, inParent }: { signal: AbortSignal; inParent: boolean },
-): Promise<Verdict> {
-  const { project, factory } = uses;
+async function verdictOn(check: Check, after: Trial, signal: AbortSignal): Promise<Verdict> {
+  const { project, factory, commands, change, inParent } = check;
   if (after.outcome === 'passed') {
     const outdated = installsDependencies(commands) ? [] : await outdatedManifests(project.folder(), change);
     return outdated.length > 0 ? needsSetUp(project.dir, outdated) : { outcome: 'passed' };

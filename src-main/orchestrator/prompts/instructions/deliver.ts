@@ -48,10 +48,9 @@ export class InstructionDelivery {
    * compaction. They go in a message, because a change to the system prompt would invalidate the provider's cache.
    */
   tell(runId: string | null, model: string, worktreeDir?: string): void {
-    const { journal } = this.#uses;
+    const { journal, project } = this.#uses;
     if (runId !== null && journal.run(runId).sealedFiles) return;
     const instructions = this.#instructions();
-    const project = this.#uses.project.dir;
     const limit = this.#limitFor(model, MESSAGE_SHARE);
     const standing = instructions.standing(this.#limitFor(model, PROMPT_SHARE));
     const events = journal.eventsOf(runId);
@@ -59,7 +58,8 @@ export class InstructionDelivery {
     searched.set(events, events.length);
     // The latest paths come first, because they matter most when there is no room for all.
     const touching = (fresh.some(isSummary) ? events : fresh).toReversed();
-    const paths = [...new Set(touching.flatMap((event) => touchedBy(event, project, worktreeDir)))].slice(0, MAX_PATHS);
+    const touched = new Set(touching.flatMap((event) => touchedBy(event, project.dir, worktreeDir)));
+    const paths = [...touched].slice(0, MAX_PATHS);
     const folders = new Set(paths.flatMap((path) => instructions.foldersTo(path)));
     const rules = new Set(paths.flatMap((path) => instructions.rulesFor(path)));
 
@@ -71,7 +71,7 @@ export class InstructionDelivery {
     const blocks = [
       ...[...folders].map((folder) => {
         const files = instructions.filesOf(folder);
-        return block(`${within(project, folder)}/`, files.filter(isAlways), files);
+        return block(`${within(project.dir, folder)}/`, files.filter(isAlways), files);
       }),
       ...[...rules].map((rule) =>
         block(rule.when.kind === 'matching' ? rule.when.patterns.join(', ') : '', [rule], []),
@@ -105,11 +105,7 @@ export class InstructionDelivery {
     const { journal, project } = this.#uses;
     const homes = this.#uses.homes();
     const key = JSON.stringify([journal.spending.turnId, project.dir, homes]);
-    if (this.#known?.key !== key)
-      this.#known = {
-        key,
-        instructions: new Instructions(homes, project.dir),
-      };
+    if (this.#known?.key !== key) this.#known = { key, instructions: new Instructions(homes, project.dir) };
     return this.#known.instructions;
   }
 }

@@ -131,20 +131,19 @@ async function control(
       if (isActive(run)) throw new ProblemError(`Run ${run.id} has not ended. Use steer to send it a message.`);
       if (run.parentId !== parent.id)
         throw new ProblemError(`Run ${run.id} is not your child. Resume its parent, ${run.parentId}.`);
-      if (message) {
-        requireRoom(journal, project, parent.id, 1);
-        steering.send(run.id, 'parent', message);
-      }
-      return collect(
-        uses,
-        parent,
-        message ? [run.id] : steering.resumeRun(run.id, (runs) => requireRoom(journal, project, parent.id, runs)),
-        context.signal,
-      );
+      return collect(uses, parent, resume(uses, parent, run.id, message), context.signal);
     case 'stop':
       await scheduler.stop(run.id, new Ending('aborted', 'Stopped by its parent.'));
       return { text: `Run ${run.id} is ${journal.run(run.id).state}.` };
   }
+}
+
+/** Returns the runs whose reports will follow. */
+function resume({ journal, project, steering }: Uses, parent: Parent, runId: string, message?: string): string[] {
+  if (!message) return steering.resumeRun(runId, (runs) => requireRoom(journal, project, parent.id, runs));
+  requireRoom(journal, project, parent.id, 1);
+  steering.send(runId, 'parent', message);
+  return [runId];
 }
 
 async function land(uses: Uses, parent: Parent, runs: readonly Run[], context: ToolContext): Promise<ToolResult> {

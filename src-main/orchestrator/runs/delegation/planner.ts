@@ -130,11 +130,7 @@ export class Planner {
 
     const tools = narrowTools({ depth: parent.depth, tools: parent.toolNames() }, delegation, agent, task);
     const denied = (task.tools ?? []).filter((name) => name !== 'skill' && !tools.some((tool) => grants([name], tool)));
-    const { skills, notes } = this.#uses.skills.forRun({
-      ofAgent: agent.skills,
-      ofTask: task.skills,
-      sealed: task.sealed,
-    });
+    const { skills, notes } = this.#uses.skills.forRun(agent, task);
     const pinned = delegation.model === 'inherit' ? undefined : delegation.model;
     const chosen = roleModel || pinned || task.model;
     const { model, note } = models.resolve(chosen ? [chosen] : agent.models, parent.model());
@@ -187,24 +183,19 @@ function refuseFaults(faults: ReadonlyMap<string, number[]>): void {
 /** Throws if the parent's agent file lists the only agents that it may start, and the task names another. */
 function requireListed(journal: Journal, parent: Parent, { agent = '' }: Task): void {
   const listed = parent.id === null ? undefined : journal.run(parent.id).agent.subagents;
-  if (listed && !listed.some((name) => nameKey(name) === nameKey(agent)))
-    throw new Error(
-      `agent must be one of: ${listSome(
-        listed.map((name) => name.replaceAll(/\s+/g, '-')),
-        50,
-      )}`,
-    );
+  if (!listed || listed.some((name) => nameKey(name) === nameKey(agent))) return;
+  const names = listed.map((name) => name.replaceAll(/\s+/g, '-'));
+  throw new Error(`agent must be one of: ${listSome(names, 50)}`);
 }
 
 function agentOf({ agent, systemPrompt }: Task, agents: readonly Agent[]): Agent {
   if (!agent) return systemPrompt ? { ...WORKER, name: 'specialist', prompt: systemPrompt } : WORKER;
   const found = [...agents, WORKER].find(({ name }) => nameKey(name) === nameKey(agent));
   if (found) return found;
-  const names = listSome(
-    agents.map(({ name }) => name),
-    50,
+  const names = agents.map(({ name }) => name);
+  throw new Error(
+    `there is no agent named ${JSON.stringify(agent)}. Leave agent out, or use one of: ${listSome(names, 50)}`,
   );
-  throw new Error(`there is no agent named ${JSON.stringify(agent)}. Leave agent out, or use one of: ${names}`);
 }
 
 /** An id names a task of this call, or else an earlier child of the same parent, by its run id or its task id. */

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EventBody, EventOf, LogEvent, Start } from '../../../../src-shared/log/events';
-import type { Run } from '../../../../src-shared/log/runs';
+import { isUnlanded, type Run } from '../../../../src-shared/log/runs';
 import { namesIn } from '../../../worktrees/files';
 import type { Journal } from '../../conversation/journal';
 
@@ -49,6 +49,11 @@ export function startOfKept(journal: Journal, { taken }: Kept): Start {
   const next = since.find(({ type }) => type === 'worktree_taken' || type === 'run_captured');
   const base = next?.type === 'run_captured' ? next.change.result : taken.start.tree;
   return { ...taken.start, base, tree: base, builtOn: [], conflicts: [], beforeSetUp: undefined };
+}
+
+/** Whether the run has work that waits for the user, as a change or in a kept worktree. */
+export function isWaiting(journal: Journal, run: Run): boolean {
+  return isUnlanded(run) || keptWorktree(journal, run.id) !== undefined;
 }
 
 function latestLeftovers(journal: Journal, runId: string): EventOf<'leftovers'> | undefined {

@@ -59,12 +59,12 @@ export class RunWorkspace implements Workspace {
 
   /** Takes a worktree ahead of need, if the pool has one ready. */
   async prepare(): Promise<void> {
-    const { journal } = this.#uses;
+    const { journal, project } = this.#uses;
     if (this.#start) this.#tellWhatIsGone();
     if (!(await this.#start)) return;
     // A kept worktree's files must be captured when the run ends, even if the run calls no tool.
     if (!this.#closed && keptWorktree(journal, this.#runId)) await this.#open();
-    const folder = this.#uses.project.folder();
+    const folder = project.folder();
     const queue = earlyTakes.get(folder) ?? pLimit(1);
     earlyTakes.set(folder, queue);
     await queue(async () => {
@@ -99,8 +99,7 @@ export class RunWorkspace implements Workspace {
 
   /** Returns a warning for the run, if its last command took the user's uncommitted work out of its worktree. */
   async warningAfter(command: string): Promise<string | null> {
-    const opened = this.#opened;
-    return opened ? this.#watchUsersWork(command, { worktree: opened.worktree, start: opened.start }) : null;
+    return this.#opened ? this.#watchUsersWork(command, this.#opened) : null;
   }
 
   /** Notes that the run has finished with a conflict, and so accepts the files, even if it called no tool. */
@@ -171,12 +170,7 @@ export class RunWorkspace implements Workspace {
     try {
       const head = earlier?.head ?? opened.worktree.head ?? start.head;
       const ready = await this.#setUp(opened, { ...start, head, beforeSetUp: earlier?.beforeSetUp }, kept !== null);
-      journal.append({
-        type: 'worktree_taken',
-        runId: this.#runId,
-        worktreeId: opened.worktree.id,
-        start: ready,
-      });
+      journal.append({ type: 'worktree_taken', runId: this.#runId, worktreeId: opened.worktree.id, start: ready });
       this.#opened = { ...opened, start: ready };
       this.#tellWhatIsMissing(opened.worktree);
       return opened;

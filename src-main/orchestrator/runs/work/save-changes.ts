@@ -29,10 +29,8 @@ export async function saveChanges(
   const { journal } = uses;
   const { worktree } = held;
   const { id } = worktree;
-  const run = journal.run(runId);
-  const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
   try {
-    const written = [run, ...family].flatMap(({ evidence }) => evidence.written);
+    const written = journal.family(runId).flatMap(({ evidence }) => evidence.written);
     const { repository, notes = [], hasLeftWork, leftOut = [], ...capture } = await workspace.capture(written);
     const events = await changeEvents(uses, runId, held, capture);
     const tooLarge = leftOut.length > 0 ? `${listSome(leftOut)} ${leftOut.length > 1 ? 'are' : 'is'} too large` : null;

@@ -55,8 +55,7 @@ function conflictedChanges(journal: Journal, runId: string): Change[] {
 
 function questionAbout(journal: Journal, runId: string, start: Start, isResetting = false): Omit<Question, 'change'> {
   const run = journal.run(runId);
-  const family = run.tools.includes('subagent') ? journal.runsWhere((other) => journal.descendsFrom(other, runId)) : [];
-  const commands = [run, ...family].flatMap(({ evidence }) => evidence.commands);
+  const commands = journal.family(runId).flatMap(({ evidence }) => evidence.commands);
   const mayBeReset = isResetting || commands.some(({ command }) => RESETS.test(command));
   const applied = journal.record
     .filter(({ kind, inProject }) => inProject && (kind === 'landing' || kind === 'edit'))
