@@ -48,12 +48,13 @@ export function resumeDeliberation(uses: Uses, id: string, runId?: string): void
   project.requireDelegation();
   requireBudget(journal, project);
   // Whatever ended the whole deliberation, such as Stop, cut off all its roles at once, so they are retried together.
-  const retried = ended.missing.filter(
-    (part) => part.runId === runId || (ended.code && ended.code === journal.run(part.runId).code),
-  );
+  const wasCutOff = (roleId: string): boolean => {
+    const endings = journal.eventsOf(roleId).filter((event) => event.type === 'run_ended');
+    return ended.code !== undefined && ended.code === endings.findLast(({ seq }) => seq < ended.seq)?.code;
+  };
+  const retried = ended.missing.map((part) => part.runId).filter((roleId) => roleId === runId || wasCutOff(roleId));
   const { strategy, question, agents } = started;
-  const runIds = retried.map((part) => part.runId);
-  void conduct(uses, id, { strategy, question, agents }, runIds);
+  void conduct(uses, id, { strategy, question, agents }, retried);
 }
 
 export function addPoint(journal: Journal, deliberationId: string, text: string): void {

@@ -50,6 +50,23 @@ test('a missing role that was resumed from its card still gets into the answer, 
   await expect(h.command('deliberation.retry', { runId })).rejects.toThrow('nothing to retry');
 });
 
+test('roles that one Stop cut off are retried together, even if one has failed from its card since', async () => {
+  const held = { text: 'never sent', hold: gate().promise };
+  const answers = { 'analyst view': held, 'visionary view': held };
+  const h = await deliberating(answers);
+  await h.send('q', { strategy: 'collaborate' });
+  await Promise.all([h.reached('analyst view'), h.reached('visionary view')]);
+  await h.finish('conversation.stop', {});
+  const [analyst, visionary] = h.ended().missing;
+  answers['visionary view'] = { status: 400, error: 'visionary is down' };
+  await h.finish('run.resume', { runIds: [visionary.runId] });
+  expect(h.journal.run(visionary.runId).state).toBe('failed');
+  delete answers['analyst view'];
+  delete answers['visionary view'];
+  await h.finish('deliberation.retry', { runId: analyst.runId });
+  expect(h.ended().missing).toEqual([]);
+});
+
 test("when the synthesis fails, the specialists' texts are the answer, and it can be tried again", async () => {
   const answers = { 'coordinator answer': { status: 400, error: 'no' } };
   const h = await deliberating(answers);
