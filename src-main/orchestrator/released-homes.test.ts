@@ -101,7 +101,7 @@ test.each(RELEASED)('%s opens whole, and its work can still land and be undone',
 // In the second turn the main agent edited main.txt, ran `echo report > report.txt && rm old.txt`, and had a subagent
 // edit main.txt too, which the user landed. Last, the store was made to land d.txt with nothing logged or acknowledged,
 // as a crash at that moment leaves it.
-test('every kind of landing that version 0.1.0 left can still be landed, undone and redone', async () => {
+async function launchOnLandings() {
   const { h, engine } = await launchOn('home-0.1.0-landings.tar.gz');
   const old = drive(engine, engine.services.log.conversations()[0].id);
   await engine.relocate(old.conversation, h.dir);
@@ -115,6 +115,11 @@ test('every kind of landing that version 0.1.0 left can still be landed, undone 
     'main.txt': lines({ 1: 'by the main agent', 9: 'by its subagent' }),
     'report.txt': 'report\n',
   };
+  return { h, old, states, opened };
+}
+
+test('every kind of landing that version 0.1.0 left opens in its state', async () => {
+  const { h, states, opened } = await launchOnLandings();
   expect(h.contents()).toEqual(opened);
   expect(states()).toEqual({
     landed: 'landed',
@@ -125,12 +130,18 @@ test('every kind of landing that version 0.1.0 left can still be landed, undone 
     'of the second turn': 'landed',
   });
   expect(readdirSync(join(h.home, 'stores/journal'))).toEqual([]);
+});
 
+test('a turn that version 0.1.0 left can be undone and redone', async () => {
+  const { h, old, opened } = await launchOnLandings();
   await old.undoTurn();
   expect(h.contents()).toEqual({ ...opened, 'main.txt': lines(), 'report.txt': undefined, 'old.txt': 'old\n' });
   await old.redoTurn();
   expect(h.contents()).toEqual(opened);
+});
 
+test('every kind of landing that version 0.1.0 left can still be landed, undone and redone', async () => {
+  const { h, old, states, opened } = await launchOnLandings();
   await old.land(['pending']);
   await old.land(['conflicting'], { side: 'user' });
   const all = { ...opened, 'new.txt': 'waiting\n', 'b.txt': lines({ 1: 'mine', 9: 'theirs too' }) };
@@ -147,7 +158,12 @@ test('every kind of landing that version 0.1.0 left can still be landed, undone 
     await old.undo(goal, { redo: true });
     expect([states()[goal], h.contents()]).toEqual(['landed', all]);
   }
+});
 
+test('a follow-up that was discarded in version 0.1.0 can still land, also after an undo and a redo', async () => {
+  const { h, old } = await launchOnLandings();
+  await old.undo('followed up');
+  await old.undo('followed up', { redo: true });
   await old.land(['followed up']);
   expect(h.read('c.txt')).toBe(lines({ 1: 'first', 9: 'second' }));
 });

@@ -48,33 +48,44 @@ async function crowdedServer() {
 
 const served = ({ tools }) => tools.filter((name) => name.startsWith('mcp__'));
 
-test('with hundreds of agents, skills and tools the first request is under 16 KB, and each can be found and used', async () => {
-  const h = await harness(
-    {
-      main: [
-        call('lookup', { query: 'tuning a postgres query' }),
-        {
-          calls: [
-            { name: 'mcp__big__act_137', args: { limit: '2' } },
-            { name: 'skill', args: { name: 'craft-137' } },
-          ],
-        },
-        delegates([{ goal: 'a', agent: 'helper-137' }]),
-        'done',
-      ],
-      a: [call('mcp__big__act_5', {}), ({ results }) => results[0]],
-    },
-    { files, settings: await crowdedServer() },
-  );
+const crowded = async (script) => harness(script, { files, settings: await crowdedServer() });
+
+test('with hundreds of agents, skills and tools the first request is under 16 KB', async () => {
+  const h = await crowded({ main: ['done'] });
   await h.turn();
-  const [first, second, third] = h.requestsOf('main');
+  const [first] = h.requestsOf('main');
   expect(first.bytes).toBeLessThan(16_000);
   expect(first.system).toMatch(/There are 310.*implementer.*There are 300.*mcp:big \(300 tools\)/s);
+});
+
+test('among hundreds, lookup finds an agent, a skill and a tool, and the tool and the skill can then be used', async () => {
+  const h = await crowded({
+    main: [
+      call('lookup', { query: 'tuning a postgres query' }),
+      {
+        calls: [
+          { name: 'mcp__big__act_137', args: { limit: '2' } },
+          { name: 'skill', args: { name: 'craft-137' } },
+        ],
+      },
+      'done',
+    ],
+  });
+  await h.turn();
+  const [first, second, third] = h.requestsOf('main');
   expect(second.results[0]).toMatch(
     /^agent helper-137: .*^skill craft-137: .*^tool mcp__big__act_137: .*MIND-THE-QUOTA/ms,
   );
   expect([first, second].map(served)).toEqual([[], ['mcp__big__act_137']]);
   expect(third.results).toEqual([expect.stringContaining('act_137 {"limit":2}'), expect.stringContaining('STEP-137')]);
+});
+
+test('an agent that the short list leaves out can be started, and can call a tool that it was not sent', async () => {
+  const h = await crowded({
+    main: [delegates([{ goal: 'a', agent: 'helper-137' }]), 'done'],
+    a: [call('mcp__big__act_5', {}), ({ results }) => results[0]],
+  });
+  await h.turn();
   expect(h.requestsOf('a').map(served)).toEqual([[], ['mcp__big__act_5']]);
   expect(h.run('a').summary).toContain('act_5');
 });

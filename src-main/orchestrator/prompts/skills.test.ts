@@ -38,45 +38,61 @@ test('with no skills there is no tool, and one that is added is there for the ne
   expect(h.server.requests.map(({ tools }) => tools.includes('skill'))).toEqual([false, true, false]);
 });
 
-test.runIf(process.platform === 'linux').each(['main', 'work'])(
-  '%s reads the skills in hidden folders, and can change none of them',
-  async (who) => {
-    const steps = [];
-    const h = await harness({ main: who === 'main' ? steps : [delegates([{ goal: 'work' }]), 'Done.'], work: steps });
-    const { user } = h.machine;
-    symlinkSync(user, h.userDir);
-    const [claude, own] = [join(user, '.claude/skills/oak'), join(h.home, 'agent/skills/elm')];
-    write(claude, { 'SKILL.md': skill('oak'), 'scripts/saw.sh': 'echo SAWN' });
-    write(own, { 'SKILL.md': skill('elm'), 'bark.md': 'BARK' });
-    write(user, { '.claude/.credentials.json': 'SECRET' });
-    symlinkSync(join(user, '.claude/.credentials.json'), join(claude, 'link'));
-    steps.push(
-      call('read_file', { path: join(own, 'bark.md') }),
-      call('read_file', { path: '~/.claude/skills/oak/scripts/saw.sh' }),
-      call('glob', { pattern: `${claude}/**/*.sh` }),
-      call('grep', { pattern: 'BARK', path: own }),
-      runs(`sh ${claude}/scripts/saw.sh && cat ${own}/bark.md`),
-      call('read_file', { path: join(claude, 'link') }),
-      call('read_file', { path: join(own, '../../../settings.json') }),
-      writes(join(claude, 'new.txt'), 'x'),
-      runs(`cat ${claude}/link ${h.home}/settings.json; touch ${claude}/new.txt ${own}/new.txt`),
-      'Done.',
-    );
+/** Puts skills in two hidden folders. `resultsOfCalls` has the main agent or a subagent make calls. */
+async function hiddenSkills(who) {
+  const steps = [];
+  const h = await harness({ main: who === 'main' ? steps : [delegates([{ goal: 'work' }]), 'Done.'], work: steps });
+  const { user } = h.machine;
+  symlinkSync(user, h.userDir);
+  const [claude, own] = [join(user, '.claude/skills/oak'), join(h.home, 'agent/skills/elm')];
+  write(claude, { 'SKILL.md': skill('oak'), 'scripts/saw.sh': 'echo SAWN' });
+  write(own, { 'SKILL.md': skill('elm'), 'bark.md': 'BARK' });
+  write(user, { '.claude/.credentials.json': 'SECRET' });
+  symlinkSync(join(user, '.claude/.credentials.json'), join(claude, 'link'));
+  const resultsOfCalls = async (...calls) => {
+    steps.push(...calls, 'Done.');
     await h.turn();
-    const results = resultsOf(h.requestsOf(who));
-    expect(results).toEqual([
-      expect.stringContaining('BARK'),
-      expect.stringContaining('echo SAWN'),
-      `${claude}/scripts/saw.sh`,
-      `${own}/bark.md:1:BARK`,
-      expect.stringMatching(/^SAWN\nBARK/),
-      ...Array.from({ length: 3 }, () => expect.stringContaining('outside your folder')),
-      expect.stringContaining('Read-only file system'),
-    ]);
-    expect(results.join()).not.toMatch(/SECRET|providers/);
-    expect([claude, own].map((dir) => existsSync(join(dir, 'new.txt')))).toEqual([false, false]);
-  },
-);
+    return resultsOf(h.requestsOf(who));
+  };
+  return { h, claude, own, resultsOfCalls };
+}
+
+const forEachAgent = test.runIf(process.platform === 'linux').each(['main', 'work']);
+
+forEachAgent('%s reads the skills in hidden folders', async (who) => {
+  const { claude, own, resultsOfCalls } = await hiddenSkills(who);
+  const results = await resultsOfCalls(
+    call('read_file', { path: join(own, 'bark.md') }),
+    call('read_file', { path: '~/.claude/skills/oak/scripts/saw.sh' }),
+    call('glob', { pattern: `${claude}/**/*.sh` }),
+    call('grep', { pattern: 'BARK', path: own }),
+    runs(`sh ${claude}/scripts/saw.sh && cat ${own}/bark.md`),
+  );
+  expect(results).toEqual([
+    expect.stringContaining('BARK'),
+    expect.stringContaining('echo SAWN'),
+    `${claude}/scripts/saw.sh`,
+    `${own}/bark.md:1:BARK`,
+    expect.stringMatching(/^SAWN\nBARK/),
+  ]);
+  expect(results.join()).not.toMatch(/SECRET|providers/);
+});
+
+forEachAgent('%s can change no skill in a hidden folder, and reads nothing beside them', async (who) => {
+  const { h, claude, own, resultsOfCalls } = await hiddenSkills(who);
+  const results = await resultsOfCalls(
+    call('read_file', { path: join(claude, 'link') }),
+    call('read_file', { path: join(own, '../../../settings.json') }),
+    writes(join(claude, 'new.txt'), 'x'),
+    runs(`cat ${claude}/link ${h.home}/settings.json; touch ${claude}/new.txt ${own}/new.txt`),
+  );
+  expect(results).toEqual([
+    ...Array.from({ length: 3 }, () => expect.stringContaining('outside your folder')),
+    expect.stringContaining('Read-only file system'),
+  ]);
+  expect(results.join()).not.toMatch(/SECRET|providers/);
+  expect([claude, own].map((dir) => existsSync(join(dir, 'new.txt')))).toEqual([false, false]);
+});
 
 test.each(['main', 'work'])(
   "from a sub-folder, %s reads the root's skills, even ones that git ignores",

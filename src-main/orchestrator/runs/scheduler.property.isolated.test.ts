@@ -57,22 +57,48 @@ function scriptOf({ tasks, background }) {
   };
 }
 
+function countWorktrees(folder) {
+  const held = { worktrees: 0 };
+  const checkout = folder.checkout.bind(folder);
+  // It only counts: the call is the real one.
+  vi.spyOn(folder, 'checkout').mockImplementation(async (...args) => {
+    const worktree = await checkout(...args);
+    const dispose = worktree[Symbol.asyncDispose].bind(worktree);
+    held.worktrees++;
+    return Object.assign(worktree, { [Symbol.asyncDispose]: () => (held.worktrees--, dispose()) });
+  });
+  return held;
+}
+
+function expectOneProperEnding(journal, run, maxDepth) {
+  const own = journal.eventsOf(run.id);
+  expect(own.filter(({ type }) => type === 'run_ended')).toHaveLength(1);
+  expect(run.reason === null).toBe(run.state === 'completed');
+  expect(run.depth).toBeLessThanOrEqual(maxDepth);
+  if (run.spans.length) for (const id of run.after) expect(journal.run(id).state).toBe('completed');
+}
+
+function expectReportOnce(journal, run) {
+  const parentText = journal
+    .eventsOf(run.parentId)
+    .flatMap((event) => ('delivers' in event && event.delivers ? [event.text] : []))
+    .join();
+  const parentHeard = run.parentId === null || journal.run(run.parentId).state === 'completed';
+  expect(parentHeard ? [1] : [0, 1]).toContain(reportCount(parentText, run.id));
+}
+
+function expectFilesOnlyIfLanded(run, landedFiles) {
+  for (const { path } of run.change?.files ?? [])
+    expect(landedFiles.includes(path)).toBe(run.landing.state === 'landed');
+}
+
 test(
   'over random graphs, caps, depths, failures and stops, the scheduler keeps its promises',
   { timeout: 240_000 },
   async () => {
     const h = await harness(() => 'unused');
     const { permits, worktrees } = h.engine.services;
-    const project = worktrees.project(h.dir);
-    const held = { worktrees: 0 };
-    const checkout = project.checkout.bind(project);
-    // It only counts: the call is the real one.
-    vi.spyOn(project, 'checkout').mockImplementation(async (...args) => {
-      const worktree = await checkout(...args);
-      const dispose = worktree[Symbol.asyncDispose].bind(worktree);
-      held.worktrees++;
-      return Object.assign(worktree, { [Symbol.asyncDispose]: () => (held.worktrees--, dispose()) });
-    });
+    const held = countWorktrees(worktrees.project(h.dir));
     const timers = () =>
       process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout' || kind === 'ProcessWrap').length;
     const baseline = timers();
@@ -111,20 +137,9 @@ test(
         expect(most).toBeLessThanOrEqual(maxConcurrent);
         const landedFiles = Object.keys(h.contents());
         for (const run of c.all()) {
-          const own = journal.eventsOf(run.id);
-          expect(own.filter(({ type }) => type === 'run_ended')).toHaveLength(1);
-          expect(run.reason === null).toBe(run.state === 'completed');
-          expect(run.depth).toBeLessThanOrEqual(maxDepth);
-          if (run.spans.length) for (const id of run.after) expect(journal.run(id).state).toBe('completed');
-          const parentText = journal
-            .eventsOf(run.parentId)
-            .flatMap((event) => ('delivers' in event && event.delivers ? [event.text] : []))
-            .join();
-          const parentHeard = run.parentId === null || journal.run(run.parentId).state === 'completed';
-          expect(parentHeard ? [1] : [0, 1]).toContain(reportCount(parentText, run.id));
-          if (run.parentId !== null) continue;
-          for (const { path } of run.change?.files ?? [])
-            expect(landedFiles.includes(path)).toBe(run.landing.state === 'landed');
+          expectOneProperEnding(journal, run, maxDepth);
+          expectReportOnce(journal, run);
+          if (run.parentId === null) expectFilesOnlyIfLanded(run, landedFiles);
         }
         expect([held.worktrees, c.all().filter(({ id }) => conversation.workspaces.get(id))]).toEqual([0, []]);
         // Every permit is free again: as many as the cap can be taken without waiting.

@@ -72,7 +72,8 @@ test('an undo leaves a similar file alone, and is not used up while the changed 
   expect(h.contents()).toEqual({ a: lines(), b: lines({ 1: 'agent' }) });
 });
 
-test('an undo passes an edit to the next line and a rename, and goes over an edit to the same line only when told', async () => {
+/** A run edits three files. The user then edits the next line of one, renames one, and edits the same line of one. */
+async function editedSinceLanding() {
   const files = { near: lines(), moved: lines({ 9: 'moved' }), same: lines({ 9: 'same' }) };
   const agent = (text: string) => text.replace('line 5', 'agent');
   const h = await harness(
@@ -86,19 +87,37 @@ test('an undo passes an edit to the next line and a rename, and goes over an edi
   renameSync(join(h.dir, 'moved'), join(h.dir, 'renamed'));
   h.write({ near: lines({ 5: 'agent', 6: 'mine' }), same: lines({ 5: 'agent, improved', 9: 'same' }) });
   const before = h.contents();
+  return { h, files, before };
+}
+
+test('an undo refuses to go over an edit to the same line, and its diff shows what would be lost', async () => {
+  const { h } = await editedSinceLanding();
   const runId = h.run('a').id;
   await expect(h.undo('a')).rejects.toThrow('later edits to same overlap');
   expect(await h.command('undo.diff', { runId, path: 'same' })).toMatch(/-agent, improved\n\+line 5/);
+});
 
+test('an undo passes an edit to the next line and a rename, and leaves a file that the user keeps', async () => {
+  const { h, files, before } = await editedSinceLanding();
   await h.undo('a', { choices: { same: 'keep' } });
   expect(h.contents()).toEqual({ near: lines({ 6: 'mine' }), renamed: files.moved, same: before.same });
   expect(h.run('a')).toMatchObject({ landing: { state: 'landed' }, landed: [{ files: [{ path: 'same' }] }] });
+});
+
+test('an undo goes over an edit to the same line when told, and keeps a copy of it', async () => {
+  const { h, files, before } = await editedSinceLanding();
+  await h.undo('a', { choices: { same: 'keep' } });
   await h.undo('a', { choices: { same: 'restore' } });
   expect([h.read('same'), h.run('a').landing.state]).toEqual([files.same, 'undone']);
 
   const copies = /kept in (.*)\.$/.exec(h.journal.all('warning').at(-1).problem.message)[1];
   expect(readFileSync(join(copies, 'same'), 'utf8')).toBe(before.same);
+});
 
+test("redoing an undo that was made in two parts brings back the run's work and the user's edits", async () => {
+  const { h, before } = await editedSinceLanding();
+  await h.undo('a', { choices: { same: 'keep' } });
+  await h.undo('a', { choices: { same: 'restore' } });
   await h.undo('a', { redo: true });
   await h.undo('a', { redo: true });
   expect([h.contents(), h.run('a').landing.state]).toEqual([before, 'landed']);

@@ -18,7 +18,8 @@ import {
 
 const goals = (...names) => names.map((goal) => ({ goal }));
 
-test('three subagents work at once in folders of their own, and only their summaries come back', async () => {
+/** No subagent gets its first reply until all three have asked, so the turn ends only if they work at once. */
+async function threeAtOnce() {
   const together = gate();
   const work = (name) => [
     { ...writes(`${name}.txt`, name), hold: together.promise },
@@ -36,7 +37,11 @@ test('three subagents work at once in folders of their own, and only their summa
   await Promise.all(['a', 'b', 'c'].map((goal) => h.requested(goal)));
   together.open();
   await h.conversation.idle();
+  return h;
+}
 
+test('three subagents work at once in folders of their own, and all their work lands', async () => {
+  const h = await threeAtOnce();
   expect(h.contents()).toEqual({
     'readme.md': 'hello\n',
     'untracked.txt': 'mine',
@@ -47,12 +52,20 @@ test('three subagents work at once in folders of their own, and only their summa
   const listing = h.requestsOf('a')[2].results[0];
   expect(listing).toMatch(/a\.txt[^]*untracked\.txt[^]*private-42/);
   expect(listing).not.toContain('b.txt');
+  expect(h.run('a').change.files.map(({ path }) => path)).toEqual(['a.txt']);
+});
+
+test('a subagent starts with a small request that holds nothing of the chat', async () => {
+  const h = await threeAtOnce();
   expect(JSON.stringify(h.requestsOf('a')[0].body)).not.toContain('secret plan');
+  expect(h.requestsOf('a')[0].bytes).toBeLessThan(8000);
+});
+
+test('only the summaries and the evidence of subagents come back', async () => {
+  const h = await threeAtOnce();
   expect(h.mainText()).toMatch(/did a[^]*did b[^]*did c/);
   expect(h.mainText()).toContain('changed a.txt (+1 -0)');
   expect(h.mainText()).not.toContain('private-42');
-  expect(h.run('a').change.files.map(({ path }) => path)).toEqual(['a.txt']);
-  expect(h.requestsOf('a')[0].bytes).toBeLessThan(8000);
 });
 
 test('a second delegation starts from what the first landed', async () => {
