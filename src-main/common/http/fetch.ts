@@ -1,15 +1,33 @@
-import type { Outgoing } from './send';
+import { abortable } from '../abortable';
+import type { Outgoing } from './outgoing';
+import { type Route, routesTo } from './proxy';
 
 const MAX_REDIRECTS = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const CREDENTIALS = ['authorization', 'cookie'];
 
-/** Sends one request, and follows no redirect. undici is loaded at the first one, which keeps it out of start-up. */
-export async function sendRequest(request: Outgoing): Promise<Response> {
-  return (await import('./send')).send(request);
+type ProxySender = (request: Outgoing, proxy: URL, others: Route[]) => Promise<Response>;
+
+let sendThroughProxy: ProxySender = () => Promise.reject(new Error('Only the app can send a request through a proxy'));
+
+/** The app gives Chromium's sender, because undici has no SOCKS4 and cannot sign in by NTLM, Kerberos or Digest. */
+export function setProxySender(send: ProxySender): void {
+  sendThroughProxy = send;
 }
 
-/** The address that a response redirects to, as it is written, or null if the response is no redirect. */
+/**
+ * Sends one request, and follows no redirect. A direct request goes through undici, because Chromium opens at most six
+ * HTTP/1.1 connections to a host, too few for many subagents. So does a pinned request, because Chromium cannot pin.
+ */
+export async function sendRequest(request: Outgoing): Promise<Response> {
+  const { url, signal, pinned } = request;
+  const routes = await abortable(routesTo(url, { isPinned: Boolean(pinned) }), signal);
+  if (routes[0] && !pinned) return sendThroughProxy(request, routes[0], routes.slice(1));
+  // undici is loaded at the first request, which keeps it out of start-up.
+  return (await import('./send')).sendThroughUndici(request, routes);
+}
+
+/** Returns the address that a response redirects to, as it is written, or null if the response is no redirect. */
 export function locationOf({ status, headers }: Response): string | null {
   const location = REDIRECTS.includes(status) ? headers.get('location') : null;
   // Headers are read as Latin-1, but servers write this one in UTF-8.

@@ -2,7 +2,8 @@ import { createServer, type RequestListener } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { createServer as createTcpServer } from 'node:net';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { httpFetch } from './fetch';
+import { httpFetch, sendRequest, setProxySender } from './fetch';
+import type { Outgoing } from './outgoing';
 import { ProxyError, routesTo, setSystemProxy } from './proxy';
 import { certificateFor, clearProxyVariables, listen, secureSite, socksProxy, tunnelProxy } from './testing/proxies';
 
@@ -13,7 +14,14 @@ afterEach(() => {
 });
 
 const routes = async (url: string) => (await routesTo(new URL(url))).map((route) => route?.href ?? 'direct');
-const get = async (url: string) => (await httpFetch(url)).text();
+/** Sends a pinned request, which is the only kind that undici takes through a proxy. */
+const get = async (url: string, options: Partial<Outgoing> = {}) =>
+  (await sendRequest({ url: new URL(url), method: 'GET', headers: new Headers(), pinned: {}, ...options })).text();
+/** With this, a request that goes past the system's proxy still stays on loopback. */
+const pinned = {
+  lookup: (_name, { all }, done) =>
+    all ? done(null, [{ address: '127.0.0.1', family: 4 }]) : done(null, '127.0.0.1', 4),
+};
 const echo: RequestListener = ({ url, headers }, response) =>
   response.end(`${url} ${headers.host} ${headers['proxy-authorization']}`);
 
@@ -22,7 +30,7 @@ test("the variables come before the system's settings, and each scheme has its o
   expect(await routes('https://x.test')).toEqual([
     'http://a.test:1/',
     'https://b.test:2/',
-    'socks5://c.test:3',
+    'socks4://c.test:3',
     'direct',
   ]);
   vi.stubEnv('HTTPS_PROXY', 'secure.test:8');
@@ -32,6 +40,16 @@ test("the variables come before the system's settings, and each scheme has its o
   ]);
   vi.stubEnv('all_proxy', 'socks5h://all.test:9');
   expect(await routes('http://x.test')).toEqual(['socks5://all.test:9']);
+});
+
+test.each([
+  ['socks4', 'socks4'],
+  ['socks4a', 'socks4'],
+  ['socks', 'socks5'],
+  ['SOCKS5', 'socks5'],
+])('a variable with the scheme %s names a %s proxy', async (scheme, kind) => {
+  vi.stubEnv('all_proxy', `${scheme}://all.test:9`);
+  expect(await routes('http://x.test')).toEqual([`${kind}://all.test:9`]);
 });
 
 test.each(['localhost', 'app.localhost', '127.8.0.1', '[::1]', '169.254.1.1', '[fe80::1]'])(
@@ -64,42 +82,65 @@ test('a variable that names no proxy is an error, which does not repeat it', asy
   await expect(routes('http://x.test')).rejects.toThrow(/^(?!.*secret).*does not name a proxy/);
 });
 
-test('plain HTTP is handed to the proxy whole, with its password', async () => {
-  const proxy = await listen(createServer(echo));
-  vi.stubEnv('http_proxy', `http://me:p%40ss@${proxy.host}`);
-  expect(await get('http://x.test:6000/a?b')).toBe(`http://x.test:6000/a?b x.test:6000 Basic ${btoa('me:p@ss')}`);
+test("a request that is not pinned goes to the app's sender, with all of its routes", async () => {
+  setProxySender(async ({ url }, proxy, others) => Response.json([url, proxy, others]));
+  setSystemProxy(async () => 'SOCKS a.test:1; PROXY b.test:2; DIRECT');
+  const response = await httpFetch('http://x.test/a');
+  expect(await response.json()).toEqual(['http://x.test/a', 'socks4://a.test:1', ['http://b.test:2/', null]]);
 });
 
-test('a SOCKS proxy is given the name', async () => {
+test.each(['socks5', 'socks4'])('a %s proxy is given the name, in SOCKS5', async (scheme) => {
   const proxy = await socksProxy((await listen(createServer(echo))).port);
-  vi.stubEnv('ALL_PROXY', `socks5://${proxy.host}`);
+  vi.stubEnv('ALL_PROXY', `${scheme}://${proxy.host}`);
   expect(await get('http://x.test/a')).toBe('/a x.test undefined');
   expect(proxy.targets).toEqual(['x.test:80']);
 });
 
 test('the route is chosen again at each redirect', async () => {
   const here = await listen(createServer(echo));
-  const location = `http://${here.host}/b`;
-  const proxy = await listen(createServer((_request, response) => response.writeHead(302, { location }).end()));
-  vi.stubEnv('http_proxy', `me:secret@${proxy.host}`);
-  expect(await get('http://x.test/a')).toBe(`/b ${here.host} undefined`);
+  setProxySender(async () => Response.redirect(`http://${here.host}/b`));
+  vi.stubEnv('http_proxy', 'me:secret@proxy.test:1');
+  expect(await (await httpFetch('http://x.test/a')).text()).toBe(`/b ${here.host} undefined`);
 });
 
-test("the system's next proxy is tried when one is down, and the last one's failure is named", async () => {
-  const [down, up] = [await listen(createServer()), await listen(createServer(echo))];
+test("the system's next proxy is tried when one is down", async () => {
+  const [down, site] = [await listen(createServer()), await listen(createServer(echo))];
+  const up = await tunnelProxy(site.port);
   down.close();
   setSystemProxy(async () => `PROXY ${down.host}; SOCKS5 ${down.host}; PROXY ${up.host}`);
-  expect(await get('http://x.test/')).toContain('http://x.test/');
-  setSystemProxy(async () => `PROXY ${down.host}`);
-  for (const url of ['http://x.test/', 'https://x.test/'])
-    await expect(get(url)).rejects.toThrow(new RegExp(`^The proxy ${down.host} did not connect .*ECONNREFUSED`));
+  expect(await get(`http://x.test:${site.port}/`, { pinned })).toContain('x.test');
+  expect(up.targets).toEqual([site.host]);
+});
+
+test.each(['http', 'https'])('a proxy that is down is named, for an address in %s', async (scheme) => {
+  const down = await listen(createServer());
+  down.close();
+  vi.stubEnv('all_proxy', down.host);
+  await expect(get(`${scheme}://x.test/`)).rejects.toThrow(
+    new RegExp(`^The proxy ${down.host} did not connect .*ECONNREFUSED`),
+  );
+});
+
+test("a pinned request goes direct if the system's proxy wants a sign-in", async () => {
+  const site = await listen(createServer(echo));
+  const proxy = await tunnelProxy(site.port, 'me:secret');
+  setSystemProxy(async () => `PROXY ${proxy.host}`);
+  expect(await get(`http://x.test:${site.port}/`, { pinned })).toBe(`/ x.test:${site.port} undefined`);
+});
+
+test("a pinned request that the system's proxy forbids does not go direct", async () => {
+  const site = await listen(createServer(echo));
+  const proxy = await listen(createServer().on('connect', (_request, client) => client.end('HTTP/1.1 403 No\r\n\r\n')));
+  setSystemProxy(async () => `PROXY ${proxy.host}`);
+  await expect(get(`http://x.test:${site.port}/`, { pinned })).rejects.toMatchObject({ status: 403 });
 });
 
 test('a request that has left is not sent again by the next route', async () => {
-  const dropping = await listen(createServer(({ socket }) => socket.destroy()));
-  const next = await listen(createServer(echo));
+  const dropping = await tunnelProxy((await listen(createServer(({ socket }) => socket.destroy()))).port);
+  const site = await listen(createServer(echo));
+  const next = await tunnelProxy(site.port);
   setSystemProxy(async () => `PROXY ${dropping.host}; PROXY ${next.host}`);
-  await expect(get('http://x.test/')).rejects.toMatchObject({ code: 'ECONNRESET' });
+  await expect(get(`http://x.test:${site.port}/`, { pinned })).rejects.toMatchObject({ code: 'ECONNRESET' });
 });
 
 test.each([
@@ -119,7 +160,7 @@ test('an abort ends the wait for a proxy that does not answer', async () => {
   const stop = new AbortController();
   const proxy = await listen(createServer().on('connect', () => stop.abort(new Error('stopped'))));
   vi.stubEnv('https_proxy', proxy.host);
-  await expect(httpFetch('https://x.test', { signal: stop.signal })).rejects.toThrow('stopped');
+  await expect(get('https://x.test', { signal: stop.signal })).rejects.toThrow('stopped');
 });
 
 // The certificates are made by the openssl program, which Windows lacks.
@@ -145,8 +186,9 @@ describe.skipIf(process.platform === 'win32')('HTTPS', () => {
   });
 
   test('a proxy that speaks TLS is checked against its own name', async () => {
-    const proxy = await listen(createSecureServer(certificateFor('localhost'), echo));
+    const site = await listen(createServer(echo));
+    const proxy = await tunnelProxy(site.port, undefined, createSecureServer(certificateFor('localhost')));
     vi.stubEnv('http_proxy', `https://localhost:${proxy.port}`);
-    expect(await get('http://x.test/')).toBe('http://x.test/ x.test undefined');
+    expect(await get('http://x.test/')).toBe('/ x.test undefined');
   });
 });

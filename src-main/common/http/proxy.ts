@@ -4,8 +4,8 @@ import { ProblemError } from '../../../src-shared/problem';
 
 /** A proxy would reach its own machine or its own link at these addresses, and not the user's. */
 const NEVER_PROXIED = ['localhost', '127.0.0.0/8', '::1', '169.254.0.0/16', 'fe80::/10'];
-/** The URL scheme for each keyword of a PAC answer. undici has no SOCKS4, and most such proxies also speak SOCKS5. */
-const PAC_SCHEMES: Record<string, string> = { PROXY: 'http', HTTPS: 'https', SOCKS: 'socks5', SOCKS5: 'socks5' };
+/** The URL scheme for each keyword of a PAC answer. */
+const PAC_SCHEMES: Record<string, string> = { PROXY: 'http', HTTPS: 'https', SOCKS: 'socks4', SOCKS5: 'socks5' };
 
 /** A proxy, or null for a direct connection. */
 export type Route = URL | null;
@@ -14,12 +14,12 @@ export type Route = URL | null;
 export class ProxyError extends Error {
   constructor(
     proxy: URL,
-    target: string,
+    target: URL,
     readonly why: string,
     /** The HTTP status with which the proxy refused, if it answered. */
     readonly status: number | null,
   ) {
-    super(`The proxy ${proxy.host} did not connect to ${target}: ${why}`);
+    super(`The proxy ${proxy.host} did not connect to ${target.hostname}:${portOf(target)}: ${why}`);
   }
 }
 
@@ -34,16 +34,17 @@ export function setSystemProxy(ask: (url: string) => Promise<string>): void {
  * Decides how a request reaches `url`, and lists the routes in the order in which to try them. The usual environment
  * variables come before the system's settings, as they do for other developers' tools.
  */
-export async function routesTo(url: URL): Promise<Route[]> {
+export async function routesTo(url: URL, { isPinned = false } = {}): Promise<Route[]> {
   if (NEVER_PROXIED.some((rule) => covers(rule, url))) return [null];
   const [http, https] = ['HTTP_PROXY', 'HTTPS_PROXY'].map((name) => variable(name) || variable('ALL_PROXY'));
-  if (!http && !https) return routesIn(await askSystem(url.href));
+  // Only undici can pin a request, and it cannot sign in to the system's proxy, so such a request may also go direct.
+  if (!http && !https) return routesIn(`${await askSystem(url.href)}${isPinned ? '; DIRECT' : ''}`);
   const named = url.protocol === 'https:' ? https : http;
   const exceptions = variable('NO_PROXY').match(/[^\s,;]+/g) ?? [];
   return [named && !exceptions.some((rule) => covers(rule.toLowerCase(), url)) ? proxyAt(named) : null];
 }
 
-/** The host as a socket takes it, which is without the brackets of an IPv6 address. */
+/** Returns the host as a socket takes it, which is without the brackets of an IPv6 address. */
 export function hostOf(url: URL): string {
   return url.hostname.replaceAll(/^\[|\]$/g, '');
 }
@@ -57,8 +58,9 @@ function variable(name: string): string {
 }
 
 function proxyAt(address: string): URL {
-  const proxy = URL.parse(address.includes('://') ? address.replace(/^socks\w*/i, 'socks5') : `http://${address}`);
-  if (proxy && /^(https?|socks5):$/.test(proxy.protocol)) return proxy;
+  const spelled = address.replace(/^socks4a:/i, 'socks4:').replace(/^socks(5h)?:\/\//i, 'socks5://');
+  const proxy = URL.parse(address.includes('://') ? spelled : `http://${address}`);
+  if (proxy && /^(https?|socks[45]):$/.test(proxy.protocol)) return proxy;
   throw new ProblemError(
     'HTTPS_PROXY, HTTP_PROXY or ALL_PROXY does not name a proxy. Set it to http://HOST:PORT or socks5://HOST:PORT.',
   );

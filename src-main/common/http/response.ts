@@ -1,10 +1,12 @@
-import { STATUS_CODES } from 'node:http';
+import { type IncomingHttpHeaders, STATUS_CODES } from 'node:http';
 import { pipeline, type Readable } from 'node:stream';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
 import type { Dispatcher } from 'undici';
 import { codeOf } from '../../../src-shared/problem';
 
 const NO_BODY = [204, 205, 304];
+/** `Headers` throws on any other text, and Chromium reads headers as UTF-8. */
+const LATIN_1 = /^[\t -\xff]*$/;
 const CLOSED = { code: 'ECONNRESET', message: 'the connection was closed' };
 /** undici's own codes, and the system's code and the plain words that callers get in their place. */
 const FAULTS: Record<string, { code: string; message: string }> = {
@@ -19,20 +21,21 @@ export function withSystemCode(error: unknown): unknown {
   return fault ? Object.assign(error as Error, fault) : error;
 }
 
-/** Turns undici's answer into a standard `Response`, whose body is decompressed. */
-export function responseOf(url: URL, { statusCode: status, headers: given, body }: Dispatcher.ResponseData): Response {
+/** Turns an answer of undici's or Chromium's into a standard `Response`. */
+export function responseOf(url: URL, status: number, given: IncomingHttpHeaders, body: Readable | null): Response {
   const headers = new Headers();
   for (const [name, values = []] of Object.entries(given))
-    for (const value of [values].flat()) headers.append(name, value);
-  const hasBody = !NO_BODY.includes(status);
-  if (!hasBody) void body.dump();
-  const stream = hasBody ? webStreamOf(decompressed(body, headers.get('content-encoding') ?? '')) : null;
+    for (const value of [values].flat()) if (LATIN_1.test(value)) headers.append(name, value);
+  const hasBody = body && !NO_BODY.includes(status);
+  if (!hasBody) body?.on('error', () => {}).resume();
+  const stream = hasBody ? webStreamOf(body) : null;
   const response = new Response(stream, { status, statusText: STATUS_CODES[status], headers });
   return Object.defineProperty(response, 'url', { value: url.href });
 }
 
-/** undici's interceptor for this is experimental, and prints a warning that says so. */
-function decompressed(body: Readable, encoding: string): Readable {
+/** undici has an interceptor that decompresses, but it is experimental and prints a warning that says so. */
+export function decompressed({ headers, body }: Dispatcher.ResponseData): Readable {
+  const encoding = String(headers['content-encoding']);
   if (!/^(br|(x-)?gzip|deflate)$/i.test(encoding)) return body;
   const inflate = /br/i.test(encoding)
     ? createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })

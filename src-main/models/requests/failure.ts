@@ -98,7 +98,7 @@ export function failureOf(
   if (status === 407 || wire.proxyError) {
     const cure = "Check the system's proxy settings, or HTTPS_PROXY, which can hold a user name and a password.";
     const reason = `The proxy did not pass on the request to ${name} (${wire.proxyError?.why ?? 'HTTP 407'})`;
-    return fail((wire.proxyError?.status ?? status) === 407 ? 'final' : 'unresponsive', reason, cure, 'set-up');
+    return fail(status === 407 ? 'final' : 'unresponsive', reason, cure, 'set-up');
   }
   if (wire.unreachable !== null) {
     const cure = 'Check your connection, that the server is running, and its address in Settings → Models.';

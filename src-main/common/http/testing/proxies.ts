@@ -37,9 +37,9 @@ function relay(client: Duplex, port: number): void {
 }
 
 /** An HTTP proxy that opens tunnels. With a `login`, it asks for that. */
-export async function tunnelProxy(port: number, login?: string) {
+export async function tunnelProxy(port: number, login?: string, server: Server = createHttpServer()) {
   const targets: string[] = [];
-  const server = createHttpServer().on('connect', ({ url = '', headers }, client) => {
+  server.on('connect', ({ url = '', headers }, client) => {
     if (login && headers['proxy-authorization'] !== `Basic ${btoa(login)}`)
       return client.end('HTTP/1.1 407 No\r\n\r\n');
     targets.push(url);

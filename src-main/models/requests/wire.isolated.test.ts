@@ -1,7 +1,9 @@
 import { createServer } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
 import { afterEach, expect, test, vi } from 'vitest';
-import { clearProxyVariables, listen, tunnelProxy } from '../../common/http/testing/proxies';
+import { setProxySender } from '../../common/http/fetch';
+import { ProxyError } from '../../common/http/proxy';
+import { clearProxyVariables, listen } from '../../common/http/testing/proxies';
 import { modelsWith, requestWith } from '../testing/harness';
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -35,16 +37,23 @@ test('a kept connection that the server has closed costs a step no retry', async
   expect(dropped).toBe(1);
 });
 
-test('a proxy that wants a password is named at once, and one that is down is tried again first', async () => {
-  const proxy = await tunnelProxy(0, 'me:right');
+function stepBehind(proxy: Parameters<typeof setProxySender>[0]) {
   clearProxyVariables();
-  vi.stubEnv('https_proxy', `http://me:wrong@${proxy.host}`);
-  const step = stepAt('https://models.test/v1');
-  const refused = await step();
-  expect(refused.problem.message).toMatch(/^The proxy did not pass on the request to local \(it answered HTTP 407\)/);
-  expect(refused.retries).toEqual([]);
-  proxy.close();
-  const down = await step();
-  expect(down.problem.message).toMatch(/^The proxy did not pass on .*ECONNREFUSED/);
-  expect(down.retries).toHaveLength(2);
+  vi.stubEnv('https_proxy', 'proxy.test:1');
+  setProxySender(proxy);
+  return stepAt('https://models.test/v1')();
+}
+
+test('a proxy that wants a password is named at once', async () => {
+  const { problem, retries } = await stepBehind(async () => new Response(null, { status: 407 }));
+  expect(problem.message).toMatch(/^The proxy did not pass on the request to local \(HTTP 407\)/);
+  expect(retries).toEqual([]);
+});
+
+test('a proxy that is down is tried again before it is named', async () => {
+  const { problem, retries } = await stepBehind(({ url }, proxy) =>
+    Promise.reject(new ProxyError(proxy, url, 'it is down', null)),
+  );
+  expect(problem.message).toMatch(/^The proxy did not pass on .*it is down/);
+  expect(retries).toHaveLength(2);
 });
