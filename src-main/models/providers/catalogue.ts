@@ -1,7 +1,6 @@
 import type { Api, Model } from '@earendil-works/pi-ai';
 import type { ModelInfo } from '../../../src-shared/settings/models';
 import type { ModelLimits } from '../limits/model-limits';
-import { costOf } from './prices';
 import type { Provider } from './providers';
 import type { Tier } from './services';
 
@@ -26,6 +25,8 @@ const PLAIN_SERVER = { supportsStore: false, maxTokensField: 'max_tokens' } as c
 const ASSUMED_CONTEXT = 128_000;
 /** This limit on a reply is used when none is known, because Anthropic's format has no way to leave the limit out. */
 const ASSUMED_REPLY = 16_384;
+/** What Anthropic, OpenAI and Google charge for a read from the cache, as a share of the input price. */
+const USUAL_CACHE_READ = 0.1;
 
 /** Lists the model ids that are known without asking the server. */
 export function knownIds({ service, official, settings }: Provider): string[] {
@@ -42,6 +43,22 @@ export function tierOf({ id, service, official }: Provider, tier: Tier): string 
 function leastOf(...sizes: (number | null | undefined)[]): number | null {
   const known = sizes.filter((size) => typeof size === 'number');
   return known.length > 0 ? Math.min(...known) : null;
+}
+
+/** The user's own prices come first. Cache prices that the user leaves out follow the catalogue's proportions. */
+function costOf(provider: Provider, id: string, listed: Model<Api> | undefined): Model<Api>['cost'] | null {
+  const { inputPrice: input, outputPrice: output, ...facts } = provider.settings.models?.[id] ?? {};
+  // The catalogue writes zero for a price that it does not know, such as a router's.
+  const usual = listed && (listed.cost.output > 0 || id.endsWith(':free')) ? listed.cost : null;
+  if (input === undefined || output === undefined) return usual;
+  const share = (price: number | undefined): number | undefined =>
+    usual?.input && price ? price / usual.input : undefined;
+  return {
+    input,
+    output,
+    cacheRead: facts.cacheReadPrice ?? input * (share(usual?.cacheRead) ?? USUAL_CACHE_READ),
+    cacheWrite: facts.cacheWritePrice ?? input * (share(usual?.cacheWrite) ?? 1),
+  };
 }
 
 /** Takes a model's facts from the settings, else the server's list, else the catalogue, within the server's limits. */

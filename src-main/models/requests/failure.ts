@@ -2,11 +2,11 @@ import type { AssistantMessage } from '@earendil-works/pi-ai';
 import { getOverflowPatterns } from '@earendil-works/pi-ai/utils/overflow';
 import type { Problem } from '../../../src-shared/problem';
 import { plural } from '../../../src-shared/text';
+import { cloudAdvice } from '../clouds/advice';
 import type { ModelLimits } from '../limits/model-limits';
 import { AZURE_TOKENS, contextSizeIn, RAISE_DEPLOYMENT, type Sent, statedLimit } from '../limits/stated-limits';
-import { signInAdvice } from '../providers/sign-in-advice';
 import { quote, retryAfterOf } from './provider-words';
-import type { Blame, Wire } from './wire';
+import type { Advice, Blame, Wire } from './wire';
 
 export interface Failure {
   /**
@@ -46,6 +46,17 @@ const OVERLOADED = /overloaded|high demand|over capacity|server busy|loading mod
 const CROWDED = /context size has been exceeded|failed to find (free space in the KV cache|a memory slot)/i;
 const NO_IMAGES = /image input is not supported|support image input|missing data required for image input/i;
 const TOO_LONG = [...getOverflowPatterns(), /context length of only|exceed context limit/];
+
+/** Returns the cause and the cure of a refusal that is due to the provider's set-up. `text` is its answer. */
+function signInAdvice({ provider, head, signInFault }: Wire, text: string, modelId = ''): Advice | null {
+  if (!head || head.ok) return signInFault;
+  if (provider.cloud) return cloudAdvice(provider.cloud, { provider, status: head.status, text, modelId });
+  if (!text.includes('anthropic-workspace-id')) return null;
+  return {
+    reason: `${provider.name} needs to be told a valid workspace for this key`,
+    cure: 'Add the header anthropic-workspace-id to the provider in Settings → Models. The Claude Console lists the ids under Workspaces.',
+  };
+}
 
 /**
  * Names the cause and the cure of a failed request. `error` is the client library's message. The caller passes `call`

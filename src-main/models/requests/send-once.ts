@@ -1,15 +1,16 @@
 import type { AssistantMessage, SimpleStreamOptions } from '@earendil-works/pi-ai';
+import { getOpenCodeSessionHeaders } from '@earendil-works/pi-ai/utils/identity';
 import { normalizeContext } from '@earendil-works/pi-ai/utils/transcript';
 import { imagesOf, NO_USAGE, type Reply } from '../../../src-shared/log/messages';
 import { messageOf } from '../../../src-shared/problem';
 import { chatRepairs } from '../as-meant/chat-repairs';
+import { azureCall } from '../clouds/azure';
 import { atMost, type Sent } from '../limits/stated-limits';
 import type { StepRequest } from '../models';
 import type { Target } from '../providers/catalogue';
-import type { Client } from '../providers/clients';
+import type { Client, ModelCall, ReplyStream } from '../providers/clients';
 import { cacheOptions } from './cache';
 import { type Failure, failureOf } from './failure';
-import { openStream } from './open-stream';
 import { estimateInput, readReply } from './read-reply';
 import { emptyMessage, replay, withImagesLast } from './replay';
 import { thinkingOptions } from './thinking';
@@ -63,6 +64,19 @@ function optionsOf(target: Target, request: StepRequest, input: number): SimpleS
     ...(maxTokens === null && { samplingParams: { max_tokens: undefined, max_completion_tokens: undefined } }),
     ...(model.api.startsWith('google-') && !/^gemini-[12]/.test(model.id) && { onPayload: signForeignCalls }),
   };
+}
+
+/** Starts a request through the model library, with whatever its provider needs beyond a key. */
+async function openStream(client: Client, wire: Wire, given: ModelCall): Promise<ReplyStream> {
+  const { cloud } = wire.provider;
+  const headers = { ...getOpenCodeSessionHeaders(given.model, given.options.sessionId), ...given.options.headers };
+  const call = { ...given, options: { ...given.options, headers, fetch: wire.fetch, signal: wire.signal } };
+  // The libraries that sign in to a cloud are large, so they are loaded on first use.
+  if (cloud?.kind === 'amazon-bedrock')
+    return (await import('../clouds/bedrock-stream')).open(client, wire, cloud, call);
+  if (cloud?.kind === 'google-vertex') return (await import('../clouds/vertex-stream')).open(client, wire, cloud, call);
+  const { model, context, options } = cloud ? azureCall(cloud, call) : call;
+  return client.streamSimple(model, context, options);
 }
 
 /** Sends one request, with no retry. `onAccepted` is called when the headers of a reply have come. */

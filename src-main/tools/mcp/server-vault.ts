@@ -1,7 +1,10 @@
-import type { Vault } from '../vault';
+import type { KeyPlace } from '../../../src-shared/settings/models';
 
-/** What servers need of the keychain, besides saving and reading. */
-export interface ServerVault extends Vault {
+/** Where the secrets of servers are kept. In the app it is the keychain. */
+export interface ServerVault {
+  get(name: string): { key: string; source: KeyPlace } | null;
+  save(name: string, key: string, unprotected: boolean): Promise<void>;
+  remove(name: string): Promise<void>;
   /** Whether the vault can keep a secret past quitting without storing it unprotected. */
   canProtect(): boolean;
   /** Whether something is stored under this name that cannot be read at present, as with a locked keyring. */

@@ -2,9 +2,9 @@ import { type ChatWrapper, LlamaChat, type LlamaContext, type LlamaContextSequen
 import { z } from 'zod';
 import type { Reply } from '../../../../src-shared/log/messages';
 import type { Thinking } from '../../../../src-shared/settings/settings';
+import { parseJson } from '../../../common/parse-json';
 import { newCallId } from '../../requests/call-deltas';
 import type { Job, Outcome } from '../protocol';
-import { bareCall } from './bare-call';
 import { constrain } from './constrain';
 import { documenting } from './format';
 import { chatHistoryOf } from './history';
@@ -29,6 +29,16 @@ const LONGEST_REPLY = 16_384;
 const MARGIN = 64;
 const MOST_CALLS = 16;
 const SAMPLING = { temperature: 0.6, topK: 20, topP: 0.95, repeatPenalty: false } as const;
+
+const callSchema = z.strictObject({ name: z.string(), arguments: z.record(z.string(), z.unknown()) });
+
+/** Small models often leave out the marks around a call. A reply counts as a call only if it holds nothing else. */
+function bareCall(text: string, tools: Job['tools']): { functionName: string; params: object } | null {
+  const call = callSchema.safeParse(parseJson(text)).data;
+  return call && tools.some(({ name }) => name === call.name)
+    ? { functionName: call.name, params: call.arguments }
+    : null;
+}
 
 export async function generate({ context, format, sequences }: Loaded, job: Job, listener: Listener): Promise<Outcome> {
   const { signal } = listener;
