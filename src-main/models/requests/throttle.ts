@@ -59,29 +59,25 @@ class Lane {
   readonly flights = new Set<Flight>();
   /** Counts the refusals in a row during which nothing was served. */
   refusalsInARow = 0;
+  coolUntil = 0;
   #limit = Infinity;
   /** Crowding fails every request in flight, so this limit is not probed. It lasts until the model has been idle. */
   #ceiling = Infinity;
   #lastEnded = 0;
-  #coolUntil = 0;
   #raiseAt = 0;
   /** Counts the recent cool-downs. */
   #rounds = 0;
 
   constructor(private readonly unitMs: number) {}
 
-  get coolUntil(): number {
-    return this.#coolUntil;
-  }
-
   /** Returns when the next request may go, or Infinity if it must wait for one in flight and not for the clock. */
   opensAt({ ofModel = Infinity, oneByOne }: Capacity, now: number): number {
     const { size } = this.flights;
-    if (now > this.#coolUntil + FORGET_AFTER_MS) this.forget();
+    if (now > this.coolUntil + FORGET_AFTER_MS) this.forget();
     if (size === 0 && now > this.#lastEnded + FORGET_AFTER_MS) this.#ceiling = Infinity;
     if (size >= Math.min(ofModel, this.#ceiling)) return Infinity;
     if (oneByOne && this.flights.values().some(({ hasBegun }) => !hasBegun)) return Infinity;
-    return Math.max(this.#coolUntil, size >= this.#limit ? this.#raiseAt : 0);
+    return Math.max(this.coolUntil, size >= this.#limit ? this.#raiseAt : 0);
   }
 
   add(flight: Flight, now: number): void {
@@ -106,11 +102,11 @@ class Lane {
       this.forget();
       return null;
     }
-    if (now >= this.#coolUntil) this.#rounds++;
+    if (now >= this.coolUntil) this.#rounds++;
     const wait = retryAfterMs ?? this.unitMs * Math.min(30, 2 ** Math.max(0, this.refusalsInARow - 1));
-    this.#coolUntil = Math.max(this.#coolUntil, now + jitter(Math.max(wait, this.unitMs / 10)));
-    this.#raiseAt = this.#coolUntil + this.unitMs * Math.min(60, 2 ** this.#rounds);
-    return this.#coolUntil;
+    this.coolUntil = Math.max(this.coolUntil, now + jitter(Math.max(wait, this.unitMs / 10)));
+    this.#raiseAt = this.coolUntil + this.unitMs * Math.min(60, 2 ** this.#rounds);
+    return this.coolUntil;
   }
 
   crowd({ mostAtOnce }: Flight): boolean {

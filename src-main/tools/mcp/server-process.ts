@@ -13,9 +13,9 @@ const MAX_MESSAGE_BYTES = 32 * 2 ** 20;
 /** A server's process and every process that it starts. They all end with the server or with the app. */
 export class ServerProcess implements AsyncDisposable {
   readonly transport: StdioClientTransport;
+  stderr = '';
   readonly #mark = newMark();
   readonly #watched = process.platform === 'win32' ? null : sweepOnDeath();
-  #stderr = '';
 
   constructor({ command, args, cwd, env }: CommandLaunch) {
     this.transport = new StdioClientTransport({
@@ -27,12 +27,8 @@ export class ServerProcess implements AsyncDisposable {
       maxBufferSize: MAX_MESSAGE_BYTES,
     });
     this.transport.stderr?.on('data', (chunk: Buffer) => {
-      this.#stderr = (this.#stderr + chunk.toString()).slice(-KEPT_STDERR);
+      this.stderr = (this.stderr + chunk.toString()).slice(-KEPT_STDERR);
     });
-  }
-
-  get stderr(): string {
-    return this.#stderr;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -36,7 +36,6 @@ export class Server implements AsyncDisposable {
   instructions = '';
   /** Set once the server has asked for a sign-in, which some servers do only for some of their tools. */
   challenge: Challenge | null = null;
-  readonly #options: ServerOptions;
   readonly #closing = new AbortController();
   readonly #sessions = new Set<Session>();
   #current: Promise<Session> | null = null;
@@ -45,8 +44,7 @@ export class Server implements AsyncDisposable {
   #failedAt = 0;
   #negotiate = false;
 
-  constructor(options: ServerOptions) {
-    this.#options = options;
+  constructor(private readonly options: ServerOptions) {
     this.#vacated = options.after;
     void this.#session();
   }
@@ -111,7 +109,7 @@ export class Server implements AsyncDisposable {
       return result;
     } catch (error) {
       signal.throwIfAborted();
-      const { name } = this.#options;
+      const { name } = this.options;
       if (this.#closing.signal.aborted) throw new ProblemError(`The user changed or turned off the server ${name}.`);
       throw new ProblemError(
         error instanceof SignInNeeded
@@ -139,14 +137,14 @@ export class Server implements AsyncDisposable {
       const [{ Session }] = await Promise.all([import('./session'), loginEnvironmentLoaded(), this.#vacated]);
       signal.throwIfAborted();
       const session: Session = new Session({
-        launch: this.#options.launch(),
-        account: this.#options.account,
-        seconds: this.#options.seconds,
-        fetch: this.#options.fetch,
+        launch: this.options.launch(),
+        account: this.options.account,
+        seconds: this.options.seconds,
+        fetch: this.options.fetch,
         negotiate: this.#negotiate,
         onListed: (changed) => {
           this.#take(changed);
-          this.#options.onChange();
+          this.options.onChange();
         },
         onLost: (fault) => {
           this.#retire(session);
@@ -174,8 +172,8 @@ export class Server implements AsyncDisposable {
   }
 
   #take({ tools, prompts, instructions }: Partial<Listing>): void {
-    if (tools) this.offers = offersOf(this.#options.name, tools);
-    if (prompts) this.prompts = promptsOf(this.#options.name, prompts);
+    if (tools) this.offers = offersOf(this.options.name, tools);
+    if (prompts) this.prompts = promptsOf(this.options.name, prompts);
     this.instructions = instructions ?? this.instructions;
   }
 
@@ -194,6 +192,6 @@ export class Server implements AsyncDisposable {
   #become(state: Server['state'], problem: string | null): void {
     this.state = state;
     this.problem = problem;
-    this.#options.onChange();
+    this.options.onChange();
   }
 }

@@ -47,7 +47,6 @@ export class McpServers implements AsyncDisposable {
   readonly vault: ServerVault;
   /** The address of each sign-in that is waiting for the browser, by the keychain's name for its tokens. */
   readonly signInPages = new Map<string, string>();
-  readonly #options: ServersOptions;
   /** The running servers, by `serverId`. `stamp` holds everything that a connection depends on. */
   readonly #running = new Map<string, { stamp: string; server: Server }>();
   readonly #ending = new Map<string, Promise<unknown>>();
@@ -57,8 +56,7 @@ export class McpServers implements AsyncDisposable {
   #members = new Map<string | null, Member[]>();
   #phase: 'idle' | 'started' | 'closed' = 'idle';
 
-  constructor(options: ServersOptions) {
-    this.#options = options;
+  constructor(private readonly options: ServersOptions) {
     this.vault = options.vault;
   }
 
@@ -84,7 +82,7 @@ export class McpServers implements AsyncDisposable {
   /** Starts and ends servers to match the settings and the keychain. A server whose entry is the same is left alone. */
   refresh(): void {
     if (this.#phase !== 'started') return;
-    const settings = this.#options.settings();
+    const settings = this.options.settings();
     const own = ownServers(settings);
     const perProject = new Set(own.filter((declared) => this.#needsFolder(declared)));
     const membersOf = (project: string | null, ofFiles: Declared[]): Member[] =>
@@ -193,7 +191,7 @@ export class McpServers implements AsyncDisposable {
     return launchOf(entry, {
       saved: readSecrets(this.vault.get(declared.vault.values)?.key),
       inputs: readSecrets(this.vault.get(declared.vault.inputs)?.key),
-      host: hostEnvironment(this.#options.secretVariables()),
+      host: hostEnvironment(this.options.secretVariables()),
       folder: declared.folder ?? project ?? homedir(),
       ofProject: declared.folder !== null,
     });
@@ -213,7 +211,7 @@ export class McpServers implements AsyncDisposable {
       name: declared.name,
       account: { vault: this.vault, name: declared.vault.signIn },
       seconds: entry.timeoutSeconds ?? DEFAULT_SECONDS,
-      fetch: this.#options.fetch,
+      fetch: this.options.fetch,
       launch: () => this.#launch(member, entry),
       after: this.#ending.get(serverId) ?? Promise.resolve(),
       onChange: () => this.#changed(),

@@ -44,7 +44,6 @@ interface SessionOptions {
 
 /** One connection to a server. The client library loads with this module, so import it only when it is needed. */
 export class Session implements AsyncDisposable {
-  readonly #options: SessionOptions;
   readonly #tokens: Tokens | undefined;
   readonly #process: ServerProcess | null = null;
   readonly #transport: Transport;
@@ -54,9 +53,8 @@ export class Session implements AsyncDisposable {
   #checking = false;
   #closing: Promise<void> | undefined;
 
-  constructor(options: SessionOptions) {
+  constructor(private readonly options: SessionOptions) {
     const { launch } = options;
-    this.#options = options;
     if ('url' in launch) {
       const Remote = launch.sse ? SSEClientTransport : StreamableHTTPClientTransport;
       if (launch.oauth) this.#tokens = new Tokens(options.account, launch.url, options.fetch);
@@ -85,7 +83,7 @@ export class Session implements AsyncDisposable {
 
   /** Connects, and returns what the server offers. Returns null if the server needs a session that negotiates. */
   async open(signal: AbortSignal): Promise<Listing | null> {
-    const seconds = Math.max(MIN_START_SECONDS, this.#options.seconds);
+    const seconds = Math.max(MIN_START_SECONDS, this.options.seconds);
     const limits = { signal, timeout: seconds * 1000 };
     // Not every step of every transport heeds the limits.
     const over = AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(limits.timeout))]);
@@ -99,7 +97,7 @@ export class Session implements AsyncDisposable {
       return { ...listing, instructions: this.#hide(listing.instructions) };
     } catch (error) {
       const tooOld = error instanceof ProtocolError && error.code === ProtocolErrorCode.UnsupportedProtocolVersion;
-      if (tooOld && !this.#options.negotiate) return null;
+      if (tooOld && !this.options.negotiate) return null;
       throw this.#faultOf(error, seconds);
     }
   }
@@ -143,7 +141,7 @@ export class Session implements AsyncDisposable {
     signal: AbortSignal,
     send: (limits: RequestOptions) => Promise<ToolResult>,
   ): Promise<ToolResult | null> {
-    const timeout = this.#options.seconds * 1000;
+    const timeout = this.options.seconds * 1000;
     // A server reports progress only to a caller that listens for it.
     const calling = send({ signal, timeout, resetTimeoutOnProgress: true, onprogress: () => undefined });
     this.#calls.add(calling);
@@ -162,10 +160,10 @@ export class Session implements AsyncDisposable {
 
   async #listToolsAgain(): Promise<void> {
     // The old list stays, and the next call reports whatever is wrong.
-    const tools = await toolsOf(this.#client, { timeout: this.#options.seconds * 1000 }).catch((error: unknown) =>
+    const tools = await toolsOf(this.#client, { timeout: this.options.seconds * 1000 }).catch((error: unknown) =>
       logSwallowed("listing an MCP server's tools again", error),
     );
-    if (tools && !this.#lost) this.#options.onListed({ tools });
+    if (tools && !this.#lost) this.options.onListed({ tools });
   }
 
   async #close(): Promise<void> {
@@ -185,7 +183,7 @@ export class Session implements AsyncDisposable {
     if (this.#process || this.#checking || this.#lost || !this.busy) return;
     this.#checking = true;
     try {
-      await toolsOf(this.#client, { timeout: this.#options.seconds * 1000 });
+      await toolsOf(this.#client, { timeout: this.options.seconds * 1000 });
     } catch (error) {
       if (error instanceof ProtocolError) return;
       this.#lose(this.#faultOf(error));
@@ -198,16 +196,16 @@ export class Session implements AsyncDisposable {
   #lose(fault: ProblemError): void {
     if (this.#lost) return;
     this.#lost = true;
-    this.#options.onLost(fault);
+    this.options.onLost(fault);
   }
 
   #hide(text: string): string {
-    return secretHider(this.#options.launch.secrets, this.#tokens?.sent)(text);
+    return secretHider(this.options.launch.secrets, this.#tokens?.sent)(text);
   }
 
-  #faultOf(error: unknown, seconds = this.#options.seconds): ProblemError {
+  #faultOf(error: unknown, seconds = this.options.seconds): ProblemError {
     const cause = rootCause(error);
-    const { launch } = this.#options;
+    const { launch } = this.options;
     const orHeaders =
       'url' in launch && Object.keys(launch.headers).length > 0 ? ' If it takes a key instead, check its headers.' : '';
     if (cause instanceof SignInNeeded) return new SignInNeeded(cause.message + orHeaders, cause.challenge);

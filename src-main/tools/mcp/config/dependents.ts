@@ -28,14 +28,10 @@ function renamedIn(text: string, from: string, to: string): string {
 
 /** The agents and settings that name one of the user's servers, by the NAME of `mcp:NAME`. */
 export class Dependents {
-  readonly #options: DependentsOptions;
-
-  constructor(options: DependentsOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: DependentsOptions) {}
 
   of(name: string): McpDependents {
-    const { delegation, projects } = this.#options.settings.current();
+    const { delegation, projects } = this.options.settings.current();
     const inToolsets = delegation.toolsets !== 'inherit' && delegation.toolsets.some((each) => isOf(name, each));
     const allowed = Object.entries(projects).flatMap(([project, own]) => {
       const count = own.allowed.filter((scope) => isOf(name, scope)).length;
@@ -54,7 +50,7 @@ export class Dependents {
 
   rename(from: string, to: string): void {
     if (from === to || !from) return;
-    const { settings, agents } = this.#options;
+    const { settings, agents } = this.options;
     const renamed = (names: readonly string[]): string[] => names.map((each) => renamedIn(each, from, to));
     const { toolsets } = settings.current().delegation;
     if (toolsets !== 'inherit' && toolsets.some((each) => isOf(from, each)))
@@ -78,7 +74,7 @@ export class Dependents {
   }
 
   #changeAllowed(name: string, change: (allowed: string[]) => string[], onlyIn?: string): void {
-    const { settings } = this.#options;
+    const { settings } = this.options;
     for (const [project, { allowed }] of Object.entries(settings.current().projects)) {
       if (project === (onlyIn ?? project) && allowed.some((scope) => isOf(name, scope)))
         settings.set(['projects', project, 'allowed'], change(allowed));
@@ -86,14 +82,14 @@ export class Dependents {
   }
 
   #agents(name: string): AgentEntry[] {
-    const all = [null, ...this.#options.projects()].flatMap((project) => this.#options.agents.list(project).agents);
+    const all = [null, ...this.options.projects()].flatMap((project) => this.options.agents.list(project).agents);
     return [...new Map(all.filter((agent) => namesServer(agent, name)).map((agent) => [agent.path, agent])).values()];
   }
 
   /** Returns null if the file is not Muster's to change, or names the server in a way that is not rewritten. */
   #rewritten({ path, source }: AgentEntry, from: string, to: string): { text: string; version: string } | null {
     if (source !== 'user') return null;
-    const { agents } = this.#options;
+    const { agents } = this.options;
     const { text, version } = agents.read(path);
     const renamed = renamedIn(text, from, to);
     const check = agents.check(renamed, path);

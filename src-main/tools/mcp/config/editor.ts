@@ -23,20 +23,16 @@ import { readSecrets, vaultNames } from './secrets';
 
 /** Adds, edits and removes the entries of `mcpServers`, and moves their secret values to the keychain. */
 export class ServerEditor {
-  readonly #settings: SettingsFile;
-  readonly #vault: ServerVault;
-  readonly #dependents: Dependents;
-
-  constructor(settings: SettingsFile, vault: ServerVault, dependents: Dependents) {
-    this.#settings = settings;
-    this.#vault = vault;
-    this.#dependents = dependents;
-  }
+  constructor(
+    private readonly settings: SettingsFile,
+    private readonly vault: ServerVault,
+    private readonly dependents: Dependents,
+  ) {}
 
   async save(form: ServerForm): Promise<void> {
     const { key, name, target, client } = form;
     if (name !== key) this.#requireFree(name, key);
-    const raw = key === null ? {} : this.#settings.require().mcpServers[key];
+    const raw = key === null ? {} : this.settings.require().mcpServers[key];
     const old = (key !== null && this.#entry(key)) || salvagedEntry(raw, target);
     const oauth = client
       ? { ...old.oauth, clientId: client.id || undefined, callbackPort: client.port ?? undefined }
@@ -49,31 +45,31 @@ export class ServerEditor {
     const moved = key !== null && key !== name ? (['values', 'inputs', 'signIn'] as const) : [];
 
     // The claim holds off a renewal under the old name, which would spend the tokens that are being copied.
-    using _claim = await this.#vault.claim(from.signIn);
+    using _claim = await this.vault.claim(from.signIn);
     // The old name keeps its secrets until the file has the new one, so that a failure half-way loses nothing.
-    for (const part of moved) await this.#vault.copy(from[part], to[part]);
-    const before = this.#vault.get(to.values);
+    for (const part of moved) await this.vault.copy(from[part], to[part]);
+    const before = this.vault.get(to.values);
     const written = { ...otherKeys(raw), ...writeEntry(await this.#putAway(name, entry, keeping)) };
     try {
       // The entry is moved in one write, so that a renamed server never runs under both names.
-      const all = Object.entries({ ...this.#settings.require().mcpServers, [key ?? name]: written });
-      this.#settings.set(
+      const all = Object.entries({ ...this.settings.require().mcpServers, [key ?? name]: written });
+      this.settings.set(
         ['mcpServers'],
         Object.fromEntries(all.map(([each, its]) => [each === key ? name : each, its])),
       );
     } catch (error) {
       // The entry still has its old address, which must not be sent the token that was meant for the new address.
-      if (before) await this.#vault.save(to.values, before.key, before.source === 'unprotected');
+      if (before) await this.vault.save(to.values, before.key, before.source === 'unprotected');
       throw error;
     }
     if (key === null) return;
     const isAnother = !isDeepStrictEqual(old.target, entry.target);
     try {
-      if (isAnother) this.#dependents.forgetAllowed(serverName(key));
-      this.#dependents.rename(serverName(key), serverName(name));
+      if (isAnother) this.dependents.forgetAllowed(serverName(key));
+      this.dependents.rename(serverName(key), serverName(name));
     } finally {
-      for (const part of moved) await this.#vault.remove(from[part]);
-      if (isAnother) await this.#vault.remove(to.signIn);
+      for (const part of moved) await this.vault.remove(from[part]);
+      if (isAnother) await this.vault.remove(to.signIn);
     }
   }
 
@@ -94,24 +90,24 @@ export class ServerEditor {
         { ...entry, allowSubagentWrites: false },
         { unprotected, inFile: [], literal: [] },
       );
-      this.#settings.set(['mcpServers', key], writeEntry(written));
+      this.settings.set(['mcpServers', key], writeEntry(written));
     }
   }
 
   async remove(key: string): Promise<void> {
-    this.#settings.set(['mcpServers', key], undefined);
-    this.#dependents.forgetAllowed(serverName(key));
-    for (const name of Object.values(vaultNames(key, null))) await this.#vault.remove(name);
+    this.settings.set(['mcpServers', key], undefined);
+    this.dependents.forgetAllowed(serverName(key));
+    for (const name of Object.values(vaultNames(key, null))) await this.vault.remove(name);
   }
 
   #entry(key: string): Entry | null {
-    return readEntries(this.#settings.require().mcpServers).find((reading) => reading.key === key)?.entry ?? null;
+    return readEntries(this.settings.require().mcpServers).find((reading) => reading.key === key)?.entry ?? null;
   }
 
   #requireFree(key: string, replaced: string | null): void {
     const name = serverName(key);
     if (!name) throw new ProblemError('A name needs a letter from A to Z, or a digit.');
-    const keys = Object.keys(this.#settings.require().mcpServers);
+    const keys = Object.keys(this.settings.require().mcpServers);
     const rival = keys.find((other) => other !== replaced && serverName(other) === name);
     if (rival !== undefined) throw new ProblemError(`There is a server named "${rival}" already. Use another name.`);
   }
@@ -132,8 +128,8 @@ export class ServerEditor {
   #keepingOf(form: ServerForm, old: Entry): Keeping {
     const secrets = secretsIn(form, old);
     const untouched = secrets.filter(({ value }) => value === null).map(({ name }) => name);
-    const wasUnprotected = this.#vault.get(vaultNames(form.key ?? form.name, null).values)?.source === 'unprotected';
-    const canProtect = this.#vault.canProtect();
+    const wasUnprotected = this.vault.get(vaultNames(form.key ?? form.name, null).values)?.source === 'unprotected';
+    const canProtect = this.vault.canProtect();
     const unprotected = form.unprotected || (wasUnprotected && (!canProtect || untouched.length === secrets.length));
     const host = hostEnvironment([]);
     const literal = secrets.flatMap(({ name, value }) => (value && onlyLooksLikeVariable(value, host) ? [name] : []));
@@ -143,14 +139,14 @@ export class ServerEditor {
   /** Saves the entry's secrets, and returns the entry as settings.json should hold it. */
   async #putAway(key: string, entry: Entry, { unprotected, inFile, literal }: Keeping): Promise<Entry> {
     const name = vaultNames(key, null).values;
-    const saved = readSecrets(this.#vault.get(name)?.key);
+    const saved = readSecrets(this.vault.get(name)?.key);
     const all = Object.entries(secretsOf(entry));
     const kept = all.filter(([, value]) => value === IN_KEYCHAIN).map(([each]) => each);
     const added = all.filter(
       ([each, value]) =>
         value !== IN_KEYCHAIN && (literal.includes(each) || !isReference(value)) && !inFile.includes(each),
     );
-    const lockedAway = this.#vault.isLocked(name) ? kept.filter((each) => saved[each] === undefined) : [];
+    const lockedAway = this.vault.isLocked(name) ? kept.filter((each) => saved[each] === undefined) : [];
     if (lockedAway.length > 0 && added.length > 0) {
       throw new ProblemError(
         `Nothing was saved, because ${lockedAway.join(' and ')} would be lost: the keyring is locked or missing. Unlock it and start Muster again, or enter every value.`,
@@ -158,8 +154,8 @@ export class ServerEditor {
     }
     const values = [...Object.entries(saved).filter(([each]) => kept.includes(each)), ...added];
     if (lockedAway.length > 0) return entry;
-    if (values.length === 0) await this.#vault.remove(name);
-    else await this.#vault.save(name, JSON.stringify(Object.fromEntries(values)), unprotected);
+    if (values.length === 0) await this.vault.remove(name);
+    else await this.vault.save(name, JSON.stringify(Object.fromEntries(values)), unprotected);
     return withSecrets(entry, {
       ...secretsOf(entry),
       ...Object.fromEntries(added.map(([each]) => [each, IN_KEYCHAIN])),

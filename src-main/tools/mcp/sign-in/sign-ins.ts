@@ -12,12 +12,10 @@ interface SignInsOptions {
 
 /** The sign-ins that the user starts, cancels and ends in the window. */
 export class SignIns {
-  readonly #options: SignInsOptions;
   /** The sign-ins that are waiting for the browser, by the keychain's name for their tokens. */
   readonly #waiting = new Map<string, { controller: AbortController; ref: ServerRef; server: Server }>();
 
-  constructor(options: SignInsOptions) {
-    this.#options = options;
+  constructor(private readonly options: SignInsOptions) {
     options.servers.onChange(() => {
       for (const { controller, ref, server } of this.#waiting.values())
         if (this.#serverOf(ref) !== server) controller.abort();
@@ -26,7 +24,7 @@ export class SignIns {
 
   /** Signs in. It returns without an error if it is cancelled, which a change to the server's entry also does. */
   async signIn(ref: ServerRef, unprotected: boolean): Promise<void> {
-    const { servers, fetch } = this.#options;
+    const { servers, fetch } = this.options;
     const found = servers.find(ref);
     const { declared, server } = found;
     const launch = server && found.launch();
@@ -48,7 +46,7 @@ export class SignIns {
         openBrowser: (page) => {
           signInPages.set(name, page);
           servers.refresh();
-          this.#options.openBrowser(page);
+          this.options.openBrowser(page);
         },
         save: (grant) => vault.save(name, JSON.stringify(grant), unprotected),
       });
@@ -63,11 +61,11 @@ export class SignIns {
   }
 
   cancel(ref: ServerRef): void {
-    this.#waiting.get(this.#options.servers.find(ref).declared.vault.signIn)?.controller.abort();
+    this.#waiting.get(this.options.servers.find(ref).declared.vault.signIn)?.controller.abort();
   }
 
   async signOut(ref: ServerRef): Promise<void> {
-    const { servers, fetch } = this.#options;
+    const { servers, fetch } = this.options;
     const { declared } = servers.find(ref);
     const account = { vault: servers.vault, name: declared.vault.signIn };
     // A renewal that is under way would otherwise leave tokens that are never revoked.
@@ -81,7 +79,7 @@ export class SignIns {
 
   #serverOf(ref: ServerRef): Server | undefined {
     try {
-      return this.#options.servers.find(ref).server;
+      return this.options.servers.find(ref).server;
     } catch (error) {
       // The user may have removed the server.
       if (error instanceof ProblemError) return undefined;

@@ -27,23 +27,20 @@ const FINAL_CODES = new Set([
 export class Tokens implements AuthProvider {
   /** Every token that the server was sent, and so could repeat. */
   readonly sent = new Set<string>();
-  readonly #account: Account;
-  readonly #url: string;
-  readonly #send: typeof fetch;
   /** The renewals under way, by refresh token. Many services end the whole sign-in if a refresh token is used twice. */
   readonly #renewals = new Map<string, Promise<void>>();
   #finished = false;
   readonly #refused = new WeakMap<Response, string | null>();
 
-  constructor(account: Account, url: URL, send: typeof fetch) {
-    this.#account = account;
-    this.#url = url.href;
-    this.#send = send;
-  }
+  constructor(
+    private readonly account: Account,
+    private readonly url: URL,
+    private readonly send: typeof fetch,
+  ) {}
 
   /** The transport's `fetch`. It notes which token was refused, as a late refusal of an old token needs no renewal. */
   readonly fetch: typeof fetch = async (input, init) => {
-    const response = await this.#send(input, init);
+    const response = await this.send(input, init);
     if (response.status === 401) this.#refused.set(response, new Headers(init?.headers).get('authorization'));
     return response;
   };
@@ -61,12 +58,12 @@ export class Tokens implements AuthProvider {
   async onUnauthorized({ response }: { response: Response }): Promise<void> {
     const refused = this.#refused.get(response);
     const isRefused = (grant: Grant): boolean => refused === `Bearer ${grant.accessToken}`;
-    await this.#account.vault.reload(this.#account.name);
+    await this.account.vault.reload(this.account.name);
     const before = this.#grant();
     if (before && isRefused(before)) await this.#renew(before);
     const after = this.#grant();
     if (after && !(isRefused(after) && !after.refreshToken)) return;
-    const isLocked = this.#account.vault.isLocked(this.#account.name) && !after;
+    const isLocked = this.account.vault.isLocked(this.account.name) && !after;
     const message = isLocked
       ? LOCKED
       : refused || this.sent.size > 0
@@ -82,8 +79,8 @@ export class Tokens implements AuthProvider {
   }
 
   #grant(): Grant | null {
-    const grant = grantOf(this.#account);
-    return grant?.url === this.#url ? grant : null;
+    const grant = grantOf(this.account);
+    return grant?.url === this.url.href ? grant : null;
   }
 
   #renew(grant: Grant): Promise<void> {
@@ -96,7 +93,7 @@ export class Tokens implements AuthProvider {
   }
 
   async #refresh(stale: Grant): Promise<void> {
-    const { vault, name } = this.#account;
+    const { vault, name } = this.account;
     // The window and `muster run` share a sign-in, so one renews it and the other then finds the new tokens.
     using _claim = await vault.claim(name);
     await vault.reload(name);
@@ -115,7 +112,7 @@ export class Tokens implements AuthProvider {
         clientInformation: grant.client,
         refreshToken,
         resource: grant.resource,
-        fetchFn: (input, init) => this.#send(input, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
+        fetchFn: (input, init) => this.send(input, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
       });
       renewed = {
         ...grant,
