@@ -19,28 +19,20 @@ const GEOGRAPHIES: Record<string, RegExp> = {
 };
 const CLAUDE = { low: 'claude-haiku-5-5', med: 'claude-sonnet-5-5', high: 'claude-opus-5-5' };
 
-const offers = new Map<string, Pick<Service, 'models' | 'tiers'>>();
-
 /** Returns the keychain's name for the secret that goes with a provider's `accessKeyId`. */
 export function awsSecretKey(provider: string): string {
   return `aws-secret:${provider}`;
 }
 
 /** Tiers stay within the region's geography, so that asking for one never sends work abroad. */
-function offerIn(region: string): Pick<Service, 'models' | 'tiers'> {
+function offerIn(region: string | null): Pick<Service, 'models' | 'tiers'> {
+  if (region === null) return { models: CATALOGUE };
   const near = Object.keys(GEOGRAPHIES).filter((name) => GEOGRAPHIES[name]?.test(region));
   const far = Object.keys(GEOGRAPHIES).filter((name) => !near.includes(name));
   const models = Object.entries(CATALOGUE).filter(([id]) => !far.some((name) => id.startsWith(`${name}.`)));
   const [low, med, high] = Object.values(CLAUDE).map((id) => `${near[0]}.anthropic.${id}`);
   const hasTiers = low && med && high && [low, med, high].every((id) => id in CATALOGUE);
   return { models: Object.fromEntries(models), ...(hasTiers && { tiers: { low, med, high } }) };
-}
-
-function offerOf(region: string | null): Pick<Service, 'models' | 'tiers'> {
-  if (region === null) return { models: CATALOGUE };
-  const offer = offers.get(region) ?? offerIn(region);
-  offers.set(region, offer);
-  return offer;
 }
 
 function keysIn(env: CloudSource['env']): AwsKeys | null {
@@ -92,7 +84,7 @@ export function bedrockOf(source: CloudSource): Bedrock {
       api: 'bedrock-converse-stream',
       // This address is only for display. A profile's region is not known until a request is made.
       baseUrl: endpoint ?? `https://bedrock-runtime.${region ?? 'REGION'}.amazonaws.com`,
-      ...offerOf(region),
+      ...offerIn(region),
       // The cheapest models are in few regions, and many accounts may use only Claude.
       tryFirst: [
         `global.anthropic.${CLAUDE.low}`,
