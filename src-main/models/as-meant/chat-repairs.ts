@@ -12,7 +12,7 @@ interface WireCall {
 
 interface ChatRepairs {
   onProviderStreamEvent: NonNullable<SimpleStreamOptions['onProviderStreamEvent']>;
-  onPayload(payload: unknown): void;
+  onPayload: (payload: unknown) => void;
   /** Keeps the reply's signatures with its calls. */
   finish(message: AssistantMessage): void;
 }

@@ -1,11 +1,11 @@
-import type { CloudId } from '../../../src-shared/settings/models';
 import type { ProviderSettings } from '../../../src-shared/settings/settings';
 import { AZURE_KEY, azureOf } from './azure';
 import { BEDROCK_KEY, bedrockOf } from './bedrock';
-import { type Cloud, type CloudSource, isKeyOnly } from './cloud';
+import { isKeyOnly } from './cloud';
 import { VERTEX_KEY, vertexOf } from './vertex';
 
-const READERS = { azure: azureOf, 'amazon-bedrock': bedrockOf, 'google-vertex': vertexOf };
+/** Each of these reads a cloud's set-up from the settings and the environment, and asks no server. */
+export const CLOUD_READERS = { azure: azureOf, 'amazon-bedrock': bedrockOf, 'google-vertex': vertexOf };
 
 const AWS_SECRETS = [
   'AWS_ACCESS_KEY_ID',
@@ -13,11 +13,6 @@ const AWS_SECRETS = [
   'AWS_SESSION_TOKEN',
   'AWS_CONTAINER_AUTHORIZATION_TOKEN',
 ];
-
-/** Reads a cloud's set-up from the settings and the environment. It asks no server. */
-export function cloudOf(kind: CloudId, source: CloudSource): Cloud {
-  return READERS[kind](source);
-}
 
 /** Lists the clouds' secret variables. AWS's keys serve other work too, so they count only if Bedrock may use them. */
 export function cloudVariables(entries: readonly ProviderSettings[]): string[] {

@@ -2,7 +2,7 @@ import { ProblemError } from '../../../src-shared/problem';
 import { BUILT_IN, CLOUD_IDS, isCloud, type ProviderInfo, SERVICE_IDS } from '../../../src-shared/settings/models';
 import type { ProviderSettings, Settings } from '../../../src-shared/settings/settings';
 import type { Cloud } from '../clouds/cloud';
-import { cloudOf, cloudVariables } from '../clouds/clouds';
+import { CLOUD_READERS, cloudVariables } from '../clouds/clouds';
 import type { SavedKeys } from '../models';
 import { headersOf, headerVariables, VENDOR_HEADER_VARIABLES } from './headers';
 import { type Service, SERVICES } from './services';
@@ -49,7 +49,7 @@ export function listProviders(
     // A vendor's usual key variable must never be sent to somebody else's server that speaks the same format.
     const isVendor = kind !== 'openai-compatible' && (id === kind || entry.baseUrl === undefined);
     const source = { id, entry, custom, keys, env: isVendor ? env : {}, isVendor };
-    const cloud = isCloud(kind) ? cloudOf(kind, source) : null;
+    const cloud = isCloud(kind) ? CLOUD_READERS[kind](source) : null;
     const service = isCloud(kind) ? (cloud?.service ?? null) : kind === 'openai-compatible' ? null : SERVICES[kind];
     const variables = apiKeyEnv ? [apiKeyEnv] : isVendor && service ? service.variables : [];
     const variable = variables.find((name) => env[name]?.trim());

@@ -99,10 +99,7 @@ export async function sendOnce(
     const repairs = model.api === 'openai-completions' ? chatRepairs(target, messages) : null;
     const options = {
       ...optionsOf(target, request, input),
-      ...(repairs && {
-        onProviderStreamEvent: repairs.onProviderStreamEvent,
-        onPayload: (payload: unknown) => repairs.onPayload(payload),
-      }),
+      ...(repairs && { onProviderStreamEvent: repairs.onProviderStreamEvent, onPayload: repairs.onPayload }),
     };
     const stream = await openStream(client, wire, { model, context, options });
     for await (const event of stream) {

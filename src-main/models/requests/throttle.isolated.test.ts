@@ -12,7 +12,7 @@ async function afterRefusal() {
   const admissions: Admission[] = [];
   let ticket = 0;
   const enter = async (name: string, urgent = false) => {
-    const admission = await throttle.enter(urgent, ticket++, controller.signal);
+    const admission = await throttle.enter(urgent, ticket++, controller.signal, { model: 'm' });
     if (!admission) return;
     admitted.push(name);
     admissions.push(admission);

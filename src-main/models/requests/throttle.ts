@@ -137,12 +137,7 @@ export class Throttle {
   constructor(private readonly unitMs: number) {}
 
   /** Admits urgent requests first, then by ticket. Resolves with null on an abort, or if the model serves nobody. */
-  enter(
-    urgent: boolean,
-    ticket: number,
-    signal: AbortSignal,
-    capacity: Capacity = { model: '' },
-  ): Promise<Admission | null> {
+  enter(urgent: boolean, ticket: number, signal: AbortSignal, capacity: Capacity): Promise<Admission | null> {
     if (signal.aborted) return Promise.resolve(null);
     const lane = this.#lanes.get(capacity.model) ?? new Lane(this.unitMs);
     this.#lanes.set(capacity.model, lane);

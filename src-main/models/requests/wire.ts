@@ -62,24 +62,19 @@ export class Wire implements Disposable {
 
   readonly #connection = new AbortController();
   readonly #watchdog: NodeJS.Timeout;
-  readonly #stop: AbortSignal | undefined;
-  readonly signal = this.#connection.signal;
+  readonly signal: AbortSignal;
 
   constructor(
     readonly provider: Provider,
     readonly silenceSeconds: number,
     stop?: AbortSignal,
   ) {
-    this.#stop = stop;
-    if (stop?.aborted) this.#onStop();
-    stop?.addEventListener('abort', this.#onStop);
+    this.signal = stop ? AbortSignal.any([stop, this.#connection.signal]) : this.#connection.signal;
     this.#watchdog = setTimeout(() => {
       this.silent = true;
       this.#connection.abort();
     }, silenceSeconds * 1000);
   }
-
-  readonly #onStop = (): void => this.#connection.abort(this.#stop?.reason);
 
   readonly fetch: typeof fetch = async (url, init) => {
     const headers = this.#headers(init?.headers);
@@ -140,7 +135,6 @@ export class Wire implements Disposable {
 
   [Symbol.dispose](): void {
     clearTimeout(this.#watchdog);
-    this.#stop?.removeEventListener('abort', this.#onStop);
     this.#connection.abort();
   }
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { McpToolInfo } from '../../../src-shared/settings/mcp';
 import { cutMiddle } from '../../../src-shared/text';
 import type { ListedTool } from './listing';
@@ -27,7 +27,7 @@ export function offersOf(server: string, all: readonly ListedTool[]): Offer[] {
     const { name, title, description, annotations, inputSchema } = listed;
     const wanted = plain(name);
     const isOwn = wanted === `mcp__${server}__${name}` || rivals.get(wanted)?.length === 1;
-    const digest = createHash('sha256').update(name).digest('hex').slice(0, 8);
+    const digest = hash('sha256', name).slice(0, 8);
     const { schema, ownNames } = parametersOf(inputSchema);
     return {
       name,

@@ -20,10 +20,8 @@ const WORKER = `
 const pageSchema = z.object({ title: z.string().catch(''), content: z.string() });
 type Page = z.infer<typeof pageSchema>;
 
-export type ToMarkdown = (html: string, url: string, signal: AbortSignal) => Promise<Page>;
-
 /** A large page takes seconds to convert, so that is done in another process. */
-export function createMarkdownConverter(): ToMarkdown {
+export function createMarkdownConverter(): (html: string, url: string, signal: AbortSignal) => Promise<Page> {
   const parser = createParser(() => {
     const require = createRequire(import.meta.url);
     // defuddle's Node entry is CommonJS, but is exported only to `import`.

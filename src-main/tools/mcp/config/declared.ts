@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { type McpProposal, serverName } from '../../../../src-shared/settings/mcp';
@@ -81,9 +81,7 @@ function factsOf(entry: Entry, { folder }: ProjectFile): Omit<McpProposal, 'file
     value === undefined ? [] : [[`oauth.${name}`, String(value)]],
   );
   return {
-    digest: createHash('sha256')
-      .update(JSON.stringify([folder, written]))
-      .digest('hex'),
+    digest: hash('sha256', JSON.stringify([folder, written])),
     folder:
       'url' in entry.target
         ? null
