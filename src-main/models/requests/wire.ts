@@ -8,11 +8,11 @@ import type { Provider } from '../providers/providers';
 const KEY_HEADERS = ['x-api-key', 'x-goog-api-key', 'api-key'];
 /** The model library is given this as its key, and so never holds the real one. */
 export const STAND_IN_KEY = 'sk-none';
-/** Anything shorter would also match parts of ordinary words and numbers. */
+/** A shorter secret is not hidden, because it would also match parts of ordinary words and numbers. */
 const SHORTEST_SECRET = 8;
 const OPENAI_HEADERS = ['openai-organization', 'openai-project'];
 
-/** The vendors' clients add credentials that they find in the environment, so every request gets ours and no other. */
+/** Sets our key and removes any other, because the vendors' clients add credentials from the environment. */
 function withKey({ kind, key, official }: Provider, headers: Headers): void {
   const asked = kind === 'openrouter' ? undefined : KEY_HEADERS.find((name) => headers.get(name) === STAND_IN_KEY);
   const isOpenAi = official && kind === 'openai';
@@ -45,14 +45,14 @@ export function causeOf(error: unknown): string {
 
 /** One HTTP request to a provider. It records what happened, because the model library reports only a string. */
 export class Wire implements Disposable {
-  /** The status and headers, once they have come. */
+  /** The response's status and headers, once they have come. */
   head: Pick<Response, 'status' | 'ok' | 'headers'> | null = null;
   /** Whether the request was handed to the network. */
   sent = false;
   errorBody = '';
   /** Why the server could not be reached. */
   unreachable: string | null = null;
-  /** Set if the proxy was the reason. */
+  /** This is set if the proxy was the reason why the server could not be reached. */
   proxyError: ProxyError | null = null;
   silent = false;
   /** A cloud's token or signature, which takes the place of a key. */
@@ -110,7 +110,7 @@ export class Wire implements Disposable {
     return headers;
   }
 
-  /** Servers repeat what they were sent, as AWS does with the whole of a request whose signature is wrong. */
+  /** Hides our secrets in a text. Servers repeat what they were sent, as AWS does if a signature is wrong. */
   withoutSecrets(text: string): string {
     const secrets = [...this.provider.secrets, ...Object.values(this.signIn)];
     return secrets
