@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build } from 'vite';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { settingsSchema } from '../../../src-shared/settings/settings';
 import { createModels } from '../create-models';
 import type { StepRequest } from '../models';
@@ -60,18 +60,21 @@ test('it streams a reply, counts its tokens, and refuses a conversation that doe
   expect(models.resolve(['tiny'], 'other/model')).toEqual({ model: 'builtin/tiny', note: null });
 });
 
-test("a call's arguments are held to the tool's schema", async () => {
+describe("a call's arguments", () => {
   const wanted = { query: 'cats', limit: 3 };
-  writeTinyModel(path, [
-    '<tool_call>',
-    '\n{"name": "',
-    'lookup',
-    '", "arguments": ',
-    JSON.stringify(wanted),
-    '</tool_call>',
-  ]);
-  const { step } = setUp();
+  const [text, integer] = [{ type: 'string' }, { type: 'integer' }];
+
+  /** Has a model that wants to send `wanted` call a tool with this schema, and checks that the call is replayed. */
   async function argsFor(parameters: object) {
+    writeTinyModel(path, [
+      '<tool_call>',
+      '\n{"name": "',
+      'lookup',
+      '", "arguments": ',
+      JSON.stringify(wanted),
+      '</tool_call>',
+    ]);
+    const { step } = setUp();
     const tools = [{ name: 'lookup', description: 'Looks up.', parameters: { type: 'object', ...parameters } }];
     const { reply, problem } = await step({ tools });
     expect(problem).toBeNull();
@@ -80,30 +83,38 @@ test("a call's arguments are held to the tool's schema", async () => {
     expect(next.reply.usage.inputTokens).toBeGreaterThan(reply.usage.inputTokens + 100);
     return reply.toolCalls[0].args;
   }
-  const [text, integer] = [{ type: 'string' }, { type: 'integer' }];
 
-  // What the model wants fits, with two optional fields left out.
-  expect(await argsFor({ properties: { a: text, query: text, b: text, limit: integer }, required: ['query'] })).toEqual(
-    wanted,
-  );
-  expect(await argsFor({ properties: { limit: integer, query: text } })).toEqual(wanted);
-  // It does not fit these.
-  expect(await argsFor({ properties: { query: text, limit: text }, required: ['query', 'limit'] })).toEqual({
-    query: expect.any(String),
-    limit: expect.any(String),
+  test('may leave out optional fields', async () => {
+    const properties = { a: text, query: text, b: text, limit: integer };
+    expect(await argsFor({ properties, required: ['query'] })).toEqual(wanted);
   });
-  expect(await argsFor({ properties: {} })).toEqual({});
-  const task = { type: 'object', properties: { kind: { enum: ['say "é\\'] }, note: text }, required: ['kind'] };
-  expect(
-    await argsFor({
-      properties: {
-        tasks: { type: 'array', minItems: 1, items: { $ref: '#/$defs/task' } },
-        flag: { anyOf: [{ const: true }] },
-      },
-      required: ['tasks', 'flag'],
-      $defs: { task },
-    }),
-  ).toEqual({ tasks: [{ kind: 'say "é\\' }], flag: true });
+
+  test('may give optional fields in any order', async () => {
+    expect(await argsFor({ properties: { limit: integer, query: text } })).toEqual(wanted);
+  });
+
+  test('are held to the types of the schema', async () => {
+    expect(await argsFor({ properties: { query: text, limit: text }, required: ['query', 'limit'] })).toEqual({
+      query: expect.any(String),
+      limit: expect.any(String),
+    });
+  });
+
+  test('are empty for a tool with no parameters', async () => {
+    expect(await argsFor({ properties: {} })).toEqual({});
+  });
+
+  test('follow references, choices and constants', async () => {
+    const task = { type: 'object', properties: { kind: { enum: ['say "é\\'] }, note: text }, required: ['kind'] };
+    const properties = {
+      tasks: { type: 'array', minItems: 1, items: { $ref: '#/$defs/task' } },
+      flag: { anyOf: [{ const: true }] },
+    };
+    expect(await argsFor({ properties, required: ['tasks', 'flag'], $defs: { task } })).toEqual({
+      tasks: [{ kind: 'say "é\\' }],
+      flag: true,
+    });
+  });
 });
 
 test('requests queue for a sequence with the urgent first, and an abort frees it and keeps what was said', async () => {

@@ -29,36 +29,53 @@ function writeProfiles(config: string): void {
   writeFileSync(join(place.folder, 'config'), config);
 }
 
-test('a signed request streams thought, text and a call, and the next one replays them', async () => {
-  const call = { name: 'glob', args: { pattern: 'é*.ts' } };
-  await using server = await startBedrock(
-    ({ body }) => (body.messages[1] ? hello() : { thinking: 'Hm.', text: 'Looking.', call }),
-    ACCOUNT,
-  );
+const CALL = { name: 'glob', args: { pattern: 'é*.ts' } };
+const callThenHello = ({ body }): BedrockAnswer =>
+  body.messages[1] ? hello() : { thinking: 'Hm.', text: 'Looking.', call: CALL };
+
+/** Makes a first, signed request, which is answered with a thought, a text and a call. */
+async function firstStep(origin: string) {
   const env = { ...KEYS, AWS_SESSION_TOKEN: 'session-token' };
-  const models = bedrock(server.origin, { region: 'us-west-2', headers: { 'x-team': 'shed' } }, { env });
+  const models = bedrock(origin, { region: 'us-west-2', headers: { 'x-team': 'shed' } }, { env });
   const deltas: string[] = [];
-  const { reply, problem } = await models.step(requestWith({ model, onDelta: (_kind, piece) => deltas.push(piece) }));
+  const result = await models.step(requestWith({ model, onDelta: (_kind, piece) => deltas.push(piece) }));
+  return { ...result, models, deltas };
+}
+
+test('a reply streams its thought and text, and holds its call and its cost', async () => {
+  await using server = await startBedrock(callThenHello, ACCOUNT);
+  const { reply, problem, deltas } = await firstStep(server.origin);
   expect(problem).toBeNull();
   expect(deltas).toEqual(['Hm.', 'Looking.']);
-  expect(reply).toMatchObject({ toolCalls: [call], usage: { inputTokens: 100, outputTokens: 20 } });
+  expect(reply).toMatchObject({ toolCalls: [CALL], usage: { inputTokens: 100, outputTokens: 20 } });
   expect(reply.usage.costUsd).toBeGreaterThan(0);
+});
 
-  const next = await models.step(requestWith({ model, history: [user('Hello'), ...answered(reply), user('Go on')] }));
-  expect(next).toMatchObject({ problem: null, reply: hello() });
-  expect(server.requests[1]).toMatchObject({
+test("a request is signed for its region, and carries the session token and the user's headers", async () => {
+  await using server = await startBedrock(callThenHello, ACCOUNT);
+  await firstStep(server.origin);
+  expect(server.requests[0]).toMatchObject({
     model: ID,
     caller: 'AKIAONE',
     region: 'us-west-2',
     headers: { 'x-amz-security-token': 'session-token', 'x-team': 'shed' },
   });
-  expect(server.requests[1].body.messages[1].content[0].reasoningContent.reasoningText.text).toBe('Hm.');
+});
 
-  const summary = await models.step(
-    requestWith({ model, tools: [], history: [user('Hello'), ...answered(reply, 'a.ts')] }),
-  );
-  expect(summary.problem).toBeNull();
-  expect(JSON.stringify(server.requests[2].body.messages)).toMatch(/é\*\.ts.*a\.ts/);
+test('the next request replays the thought', async () => {
+  await using server = await startBedrock(callThenHello, ACCOUNT);
+  const { models, reply } = await firstStep(server.origin);
+  const next = await models.step(requestWith({ model, history: [user('Hello'), ...answered(reply), user('Go on')] }));
+  expect(next).toMatchObject({ problem: null, reply: hello() });
+  expect(server.requests[1].body.messages[1].content[0].reasoningContent.reasoningText.text).toBe('Hm.');
+});
+
+test('a request with no tools still holds the earlier calls and their results', async () => {
+  await using server = await startBedrock(callThenHello, ACCOUNT);
+  const { models, reply } = await firstStep(server.origin);
+  const history = [user('Hello'), ...answered(reply, 'a.ts')];
+  expect((await models.step(requestWith({ model, tools: [], history }))).problem).toBeNull();
+  expect(JSON.stringify(server.requests[1].body.messages)).toMatch(/é\*\.ts.*a\.ts/);
 });
 
 test.each([

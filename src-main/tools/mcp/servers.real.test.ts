@@ -49,41 +49,54 @@ test("gives a server its own values and no provider's key, and hides its secrets
   expect(b.info('greedy').problem).toContain("is a provider's key");
 });
 
-test('names what is wrong with each bad entry, and runs the good one', async () => {
-  const [good, crashing] = [moody(), moody({ env: { DB_PASSWORD: 'hunter-two' } })];
-  crashing.flag('broken');
-  const locked = await serve((response) => response.writeHead(401).end());
+const statesOf = (b) => Object.fromEntries(b.mcp.list().map(({ key, state, problem }) => [key, problem ?? state]));
+
+test('names what is wrong with each entry that cannot be read, and runs the good one', async () => {
+  const good = moody();
   const b = bench({
     'My server': good.entry,
     'My.server': good.entry,
     empty: {},
     nothing: null,
     typed: { command: 'node', args: 'a b' },
-    missing: { command: 'no-such-program-here' },
-    crashing: crashing.entry,
-    locked: { url: locked.url, headers: { Authorization: 'Bearer hunter-two' } },
-    torn: { url: locked.url, headers: { Authorization: 'hunter\ntwo' } },
-    forgotten: { ...good.entry, env: { TOKEN: '${keychain}' } },
     off: { ...good.entry, disabled: true },
   });
   await b.ready();
   expect(b.settings.state().problem).toBeNull();
-  expect(Object.fromEntries(b.mcp.list().map(({ key, state, problem }) => [key, problem ?? state]))).toEqual({
+  expect(statesOf(b)).toEqual({
     'My server': 'connected',
     'My.server': expect.stringContaining('too like "My server"'),
     empty: 'It needs a "command" or a "url".',
     nothing: expect.stringContaining('expected object'),
     typed: expect.stringContaining('args: '),
+    off: 'disabled',
+  });
+  expect([Number(await b.text('My-server__pid'))]).toEqual(good.pids());
+});
+
+test('names why each server cannot start, without its secrets', async () => {
+  const crashing = moody({ env: { DB_PASSWORD: 'hunter-two' } });
+  crashing.flag('broken');
+  const locked = await serve((response) => response.writeHead(401).end());
+  const b = bench({
+    good: moody().entry,
+    missing: { command: 'no-such-program-here' },
+    crashing: crashing.entry,
+    locked: { url: locked.url, headers: { Authorization: 'Bearer hunter-two' } },
+    torn: { url: locked.url, headers: { Authorization: 'hunter\ntwo' } },
+    forgotten: moody({ env: { TOKEN: '${keychain}' } }).entry,
+  });
+  await b.ready();
+  expect(statesOf(b)).toEqual({
+    good: 'connected',
     missing: expect.stringContaining('no-such-program-here was not found'),
     crashing: 'Its process ended. Its last output:\nThe database refused [hidden].',
     locked: expect.stringContaining('HTTP 401'),
     torn: expect.stringContaining('Authorization has a character'),
     forgotten: expect.stringContaining('TOKEN is not in the keychain'),
-    off: 'disabled',
   });
   expect(JSON.stringify(b.mcp.list())).not.toContain('hunter');
   expect(locked.requests[0].headers.authorization).toBe('Bearer hunter-two');
-  expect([Number(await b.text('My-server__pid'))]).toEqual(good.pids());
 });
 
 test('a server that dies fails that call, and starts again for the next', async () => {

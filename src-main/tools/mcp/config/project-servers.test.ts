@@ -12,40 +12,75 @@ const answer = async (b, key: string, approved = true) => {
   await b.ready();
 };
 
-test("a project's server starts only once approved, for that project alone, and stops when its entry changes", async () => {
+/** A project whose file names one server, which the user has not yet approved. */
+async function proposed() {
   const server = moody({ allowSubagentWrites: true, env: { A: '1', B: '2' } });
   const b = bench();
-  const ref = { key: 'm', project: b.project, ofProject: true };
   b.put('.mcp.json', { mcpServers: { m: server.entry } });
   await b.ready();
+  const change = () => b.put('.mcp.json', { mcpServers: { m: { ...server.entry, env: { A: '1', B: '3' } } } });
+  return { b, server, change, ref: { key: 'm', project: b.project, ofProject: true } };
+}
+
+test("a project's server starts only once it is approved", async () => {
+  const { b, server, ref } = await proposed();
   expect([b.info('m').state, b.toolNames(), server.heard()]).toEqual(['needs-approval', [], '']);
   expect(() => b.choices.switch(ref, 'allowSubagentWrites', true)).toThrow('not approved');
-
   await answer(b, 'm');
   expect([Number(await b.text('m__pid'))]).toEqual(server.pids());
+});
+
+test("only the user, and not the project's file, lets subagents write", async () => {
+  const { b, ref } = await proposed();
+  await answer(b, 'm');
   expect(b.toolNames('subagent')).not.toContain('mcp__m__save');
   b.choices.switch(ref, 'allowSubagentWrites', true);
   b.choices.chooseTools(ref, ['save']);
-  b.settings.set(['projects', b.project, 'allowed'], ['ls', 'mcp__m__save']);
   expect(b.toolNames('subagent')).toEqual(['mcp__m__save']);
+});
 
+test('an approval holds for one project alone', async () => {
+  const { b, server } = await proposed();
+  await answer(b, 'm');
   b.put('../copy/.mcp.json', { mcpServers: { m: server.entry } });
   const copy = join(b.root, 'copy');
   await b.mcp.ready(SIGNAL, copy);
   expect([b.mcp.list(copy)[0].state, b.toolNames('main', copy), b.mcp.list()]).toEqual(['needs-approval', [], []]);
+});
 
+test('another layout of the same entry stays approved', async () => {
+  const { b, server } = await proposed();
+  await answer(b, 'm');
   b.put('.mcp.json', `// Tidied.\n${JSON.stringify({ m: { ...server.entry, env: { B: '2', A: '1' } } }, null, 2)}`);
   await b.ready();
   expect(b.info('m').state).toBe('connected');
+});
+
+test('a changed entry stops its server, and cannot be approved as it was shown before', async () => {
+  const { b, server, change } = await proposed();
+  await answer(b, 'm');
   const shown = b.info('m').proposal.digest;
-  b.put('.mcp.json', { mcpServers: { m: { ...server.entry, env: { A: '1', B: '3' } } } });
+  change();
   await expect(b.choices.approve(b.project, 'm', shown, true)).rejects.toThrow('has changed since it was shown');
   expect([b.info('m').state, b.info('m').proposal.changed, b.toolNames()]).toEqual(['needs-approval', true, []]);
   await expect.poll(() => server.pids().filter(isAlive), PATIENT).toEqual([]);
+});
 
+test('approving a changed entry forgets what was allowed for the old one', async () => {
+  const { b, change, ref } = await proposed();
+  await answer(b, 'm');
+  b.choices.switch(ref, 'allowSubagentWrites', true);
+  b.settings.set(['projects', b.project, 'allowed'], ['ls', 'mcp__m__save']);
+  change();
+  await b.ready();
   await answer(b, 'm');
   expect(b.toolNames('subagent')).not.toContain('mcp__m__save');
   expect(b.settings.current().projects[b.project].allowed).toEqual(['ls']);
+});
+
+test('declining an approved server takes its tools away', async () => {
+  const { b } = await proposed();
+  await answer(b, 'm');
   await answer(b, 'm', false);
   expect([b.info('m').state, b.toolNames()]).toEqual(['declined', []]);
 });
