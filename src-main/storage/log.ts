@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import type { DatabaseSync, SQLInputValue, SQLOutputValue, StatementSync } from 'node:sqlite';
+import type { DatabaseSync, SQLInputValue, SQLOutputValue } from 'node:sqlite';
 import { z } from 'zod';
 import { type ConversationEntry, type SearchHit, STATUSES } from '../../src-shared/conversations';
 import { type EventBody, eventBodySchema, type LogEvent } from '../../src-shared/log/events';
@@ -42,11 +42,6 @@ const rawEventRow = z.object({
 });
 const CONVERSATIONS = 'SELECT *, updated_at AS updatedAt FROM conversations';
 
-interface Query {
-  all(...values: SQLInputValue[]): Record<string, SQLOutputValue>[];
-  get(...values: SQLInputValue[]): Record<string, SQLOutputValue> | undefined;
-}
-
 /** Stores conversations, their events and their long outputs. Several processes can have the log open at once. */
 export class Log implements Disposable {
   readonly #database: DatabaseSync;
@@ -62,11 +57,11 @@ export class Log implements Disposable {
 
   /** Returns all conversations, the latest first. */
   conversations(): ConversationEntry[] {
-    return z.array(conversationRow).parse(this.#sql(`${CONVERSATIONS} ORDER BY updated_at DESC, rowid DESC`).all());
+    return z.array(conversationRow).parse(this.#read(`${CONVERSATIONS} ORDER BY updated_at DESC, rowid DESC`));
   }
 
   conversation(id: string): ConversationEntry | null {
-    const row = this.#sql(`${CONVERSATIONS} WHERE id = ?`).get(id);
+    const [row] = this.#read(`${CONVERSATIONS} WHERE id = ?`, id);
     return row ? conversationRow.parse(row) : null;
   }
 
@@ -82,10 +77,8 @@ export class Log implements Disposable {
     );
     if (given.length === 0) return;
     const values = given.map(({ value }) => (typeof value === 'boolean' ? Number(value) : value));
-    this.#write(`UPDATE conversations SET ${given.map(({ column }) => `${column} = ?`).join(', ')} WHERE id = ?`, [
-      ...values,
-      id,
-    ]);
+    const assignments = given.map(({ column }) => `${column} = ?`).join(', ');
+    this.#write(`UPDATE conversations SET ${assignments} WHERE id = ?`, [...values, id]);
   }
 
   deleteConversation(id: string): void {
@@ -115,7 +108,7 @@ export class Log implements Disposable {
     const [first] = words;
     if (first === undefined) return [];
     const { sql, values } = searchQuery(words);
-    const rows = z.array(hitRow).parse(this.#sql(sql).all(...values));
+    const rows = z.array(hitRow).parse(this.#read(sql, ...values));
     const hits = new Map(
       rows.map(({ text, ...hit }) => [hit.conversationId, { ...hit, excerpt: excerptOf(text, first) }]),
     );
@@ -146,9 +139,12 @@ export class Log implements Disposable {
   /** Returns the events whose `seq` is above `after`: all of them, unless there is a `limit`. */
   events(conversationId: string, after: number, limit = -1): LogEvent[] {
     const sql = 'SELECT seq, at, body FROM events WHERE conversation_id = ? AND seq > ? ORDER BY seq LIMIT ?';
-    return this.#sql(sql)
-      .all(conversationId, after, limit)
-      .map(({ seq, at, body }) => ({ ...readEvent(Number(seq), String(body)), seq: Number(seq), at: Number(at) }));
+    const rows = this.#read(sql, conversationId, after, limit);
+    return rows.map(({ seq, at, body }) => ({
+      ...readEvent(Number(seq), String(body)),
+      seq: Number(seq),
+      at: Number(at),
+    }));
   }
 
   /** Returns events as they are stored, whether or not this release can read them. */
@@ -156,28 +152,24 @@ export class Log implements Disposable {
     const sql = `SELECT seq, body, json_valid(body) AS isWhole, iif(json_valid(body), body ->> 'runId', NULL) AS runId
                  FROM events
                  WHERE conversation_id = ? AND seq > ? ORDER BY seq LIMIT ?`;
-    return z.array(rawEventRow).parse(this.#sql(sql).all(conversationId, after, limit));
+    return z.array(rawEventRow).parse(this.#read(sql, conversationId, after, limit));
   }
 
   hasEvents(conversationId: string): boolean {
-    return this.#sql('SELECT 1 FROM events WHERE conversation_id = ? LIMIT 1').get(conversationId) !== undefined;
+    return this.#read('SELECT 1 FROM events WHERE conversation_id = ? LIMIT 1', conversationId).length > 0;
   }
 
   /** Finds a run's conversation for the command line, which has only the run's id. This may read the whole log. */
   conversationOfRun(runId: string): string | null {
     const sql = "SELECT conversation_id FROM events WHERE iif(json_valid(body), body ->> 'runId', NULL) = ? LIMIT 1";
-    const row = this.#sql(sql).get(runId);
+    const [row] = this.#read(sql, runId);
     return row ? String(row['conversation_id']) : null;
   }
 
   /** Returns the conversations in which a run has ever had its own `.git` saved. */
   conversationsWithRepositories(): Set<string> {
     const sql = `SELECT DISTINCT conversation_id FROM events WHERE instr(body, '"repository":{"tree":')`;
-    return new Set(
-      this.#sql(sql)
-        .all()
-        .map((row) => String(row['conversation_id'])),
-    );
+    return new Set(this.#read(sql).map((row) => String(row['conversation_id'])));
   }
 
   saveOutput(conversationId: string, runId: string | null, text: string): string {
@@ -187,7 +179,8 @@ export class Log implements Disposable {
   }
 
   output(conversationId: string, id: string): { runId: string | null; text: string } | null {
-    const row = this.#sql('SELECT run_id, text FROM outputs WHERE conversation_id = ? AND id = ?').get(
+    const [row] = this.#read(
+      'SELECT run_id, text FROM outputs WHERE conversation_id = ? AND id = ?',
       conversationId,
       id,
     );
@@ -196,7 +189,7 @@ export class Log implements Disposable {
 
   /** Returns a number that changes whenever another process has written. */
   outsideVersion(): number {
-    return Number(this.#sql('PRAGMA data_version').get()?.['data_version']);
+    return Number(this.#read('PRAGMA data_version')[0]?.['data_version']);
   }
 
   [Symbol.dispose](): void {
@@ -228,18 +221,12 @@ export class Log implements Disposable {
     ));
   }
 
-  #sql(text: string): Query {
-    const read = <Rows>(ask: (statement: StatementSync) => Rows): Rows => {
-      try {
-        return ask(this.#database.prepare(text));
-      } catch (error) {
-        throw this.#named(error);
-      }
-    };
-    return {
-      all: (...values) => read((statement) => statement.all(...values)),
-      get: (...values) => read((statement) => statement.get(...values)),
-    };
+  #read(sql: string, ...values: SQLInputValue[]): Record<string, SQLOutputValue>[] {
+    try {
+      return this.#database.prepare(sql).all(...values);
+    } catch (error) {
+      throw this.#named(error);
+    }
   }
 }
 
