@@ -1,9 +1,9 @@
-import { app, type BrowserWindow } from 'electron';
+import { app, type BrowserWindow, nativeImage } from 'electron';
+import iconUrl from '../../build/icons/256x256.png?inline';
 import { type Door, openDoor } from '../commands/door';
 import { logFault } from '../common/diagnostics';
 import { offerContextMenus } from './context-menu';
 import { electronHost } from './host';
-import { showIcon } from './icon';
 import { push } from './ipc';
 import { installMenu } from './menu';
 import { startEngine } from './start-engine';
@@ -34,4 +34,10 @@ export async function startDesktop(home: string, window: BrowserWindow, project:
   });
   if (project !== null) await door.call('app.showProject', { project });
   return door;
+}
+
+/** Sets the icon where the package does not supply it: on Linux, and in a run from source on any system. */
+function showIcon(window: BrowserWindow): void {
+  if (window.isDestroyed() || (app.isPackaged && process.platform !== 'linux')) return;
+  (app.dock ?? window).setIcon(nativeImage.createFromDataURL(iconUrl));
 }

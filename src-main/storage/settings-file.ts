@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import Store from 'electron-store';
 import type { SettingsState } from '../../src-shared/ipc';
-import { messageOf, ProblemError } from '../../src-shared/problem';
+import { describeIssues, messageOf, ProblemError } from '../../src-shared/problem';
 import { type Settings, settingsSchema } from '../../src-shared/settings/settings';
 import { stampOf } from '../common/stamp';
 import { settingsPath } from './home';
 import { isObject, type Json, readJsonObject } from './json-file';
-import { parseSettings } from './parse-settings';
+import { mistakenKeys } from './mistaken-keys';
 
 /**
  * Keeps `settings.json`, which holds only what the user chose, and any keys that Muster does not know. Reading a
@@ -88,6 +88,15 @@ export class SettingsFile {
       deserialize: () => readJsonObject(this.#state.path),
     });
   }
+}
+
+/** Throws an error that names each key that is wrong. */
+function parseSettings(json: Json): Settings {
+  const mistaken = mistakenKeys(settingsSchema, json);
+  if (mistaken.length > 0) throw new Error(mistaken.join('; '));
+  const parsed = settingsSchema.safeParse(json);
+  if (!parsed.success) throw new Error(describeIssues(parsed.error));
+  return parsed.data;
 }
 
 function withValue(object: Json, [key, ...rest]: readonly string[], value: unknown): Json {
