@@ -1,5 +1,4 @@
-import { z } from 'zod';
-import { command, none } from './commands/command';
+import { command, inProject, none } from './commands/command';
 
 /** An instruction file, as Settings shows it. */
 export interface InstructionEntry {
@@ -21,7 +20,7 @@ export interface InstructionListing {
 }
 
 export const instructionCommands = {
-  'settings.instructions': command<InstructionListing>()(z.object({ project: z.string().nullable() })),
+  'settings.instructions': command<InstructionListing>()(inProject),
   /** Shows the user's own instruction file in its folder, and makes an empty one if there is none. */
   'settings.revealInstructions': command()(none),
 };

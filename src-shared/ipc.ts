@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ActionId } from './actions';
 import { agentCommands } from './commands/agents';
 import { archiveCommands } from './commands/archive';
-import { type Command, command, id, inConversation, none, ofRun, text } from './commands/command';
+import { type Command, command, id, inConversation, inProject, none, ofRun, text } from './commands/command';
 import { fileCommands } from './commands/files';
 import { integrationCommands } from './commands/integrations';
 import { modelCommands } from './commands/models';
@@ -39,6 +39,7 @@ export interface AppState extends SettingsState {
 /** What an undo or a redo does with each file. A file that is not named is undone only if agents surely changed it. */
 const choices = choicesSchema.optional();
 const ofTurn = inConversation.extend({ turnId: id });
+const undoing = z.union([ofRun, ofTurn]).and(z.object({ redo: z.boolean().optional() }));
 
 export const commands = {
   ...agentCommands,
@@ -77,15 +78,13 @@ export const commands = {
     z.object({ project: z.string(), paths: z.array(z.string()) }),
   ),
   /** Returns what would confine a subagent's terminal in this project, or on this machine. */
-  'isolation.probe': command<Isolation>()(z.object({ project: z.string().nullable() })),
+  'isolation.probe': command<Isolation>()(inProject),
   'disk.usage': command<{ bytes: number; unlanded: number }>()(none),
   /** Work that has not landed is kept, unless `dropUnlanded` discards it. */
   'disk.free': command()(z.object({ dropUnlanded: z.boolean() })),
 
   /** A null project gets a scratch folder. A leftover blank conversation is reused, unless `fresh` is set. */
-  'conversation.create': command<ConversationInfo>()(
-    z.object({ project: z.string().nullable(), fresh: z.boolean().optional() }),
-  ),
+  'conversation.create': command<ConversationInfo>()(inProject.extend({ fresh: z.boolean().optional() })),
   /** A new `project` is for a conversation that has not begun, or whose folder has moved. */
   'conversation.update': command()(
     inConversation.extend({
@@ -182,11 +181,9 @@ export const commands = {
   'turn.undo': command()(ofTurn.extend({ choices })),
   'turn.redo': command()(ofTurn.extend({ choices })),
   /** Returns what an undo, or with `redo` a redo, would do to each file now. It changes nothing. */
-  'undo.preview': command<FilePreview[]>()(z.union([ofRun, ofTurn]).and(z.object({ redo: z.boolean().optional() }))),
+  'undo.preview': command<FilePreview[]>()(undoing),
   /** Returns a diff of what an undo or a redo would do to one file. Where later edits overlap, it shows `restore`. */
-  'undo.diff': command<string>()(
-    z.union([ofRun, ofTurn]).and(z.object({ redo: z.boolean().optional(), path: z.string() })),
-  ),
+  'undo.diff': command<string>()(undoing.and(z.object({ path: z.string() }))),
 };
 
 export type CommandName = keyof typeof commands;

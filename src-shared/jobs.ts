@@ -1,5 +1,4 @@
-import { z } from 'zod';
-import { command, id, inConversation } from './commands/command';
+import { command, id, inConversation, none } from './commands/command';
 
 /** A command that the main agent runs in the background. It lasts no longer than the process that started it. */
 export interface BackgroundJob {
@@ -14,7 +13,7 @@ export interface BackgroundJob {
 
 export const jobCommands = {
   /** Returns the jobs of all conversations. The `conversations` push carries the same list. */
-  'job.list': command<BackgroundJob[]>()(z.object({})),
+  'job.list': command<BackgroundJob[]>()(none),
   /** Resolves when the job's processes are gone. A job that has already ended is no error. */
   'job.stop': command()(inConversation.extend({ jobId: id })),
 };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { command, inConversation } from './commands/command';
+import { command, inConversation, inProject } from './commands/command';
 
 /** A skill's or a command's file, whether or not it loads. */
 export interface SkillFile {
@@ -37,7 +37,6 @@ export interface SlashCommand {
 /** After a slash, these names always mean the app's own commands. */
 export const BUILT_IN_COMMANDS: readonly string[] = ['chat', 'collaborate', 'debate', 'council', 'compact'];
 
-const inProject = z.object({ project: z.string().nullable() });
 const ofFile = inProject.extend({ path: z.string() });
 
 export const skillCommands = {

@@ -1,12 +1,12 @@
 import type { AgentEntry, AgentListing } from '../../src-shared/agents';
 import { type BuiltIn, builtInState } from './built-ins';
 import type { Found } from './finding/find';
-import type { createLoader, Loaded } from './loader';
+import type { Loaded } from './loader';
 import { nameFromPath, nameKey } from './names';
 
 export function buildListing(
   files: readonly Found[],
-  load: ReturnType<typeof createLoader>,
+  load: (file: Found) => Loaded,
   builtIns: readonly BuiltIn[],
 ): AgentListing {
   const agents = new Map<string, AgentEntry>();
@@ -15,8 +15,7 @@ export function buildListing(
   const broken = new Map<string, Found[]>();
   for (const file of files) {
     const { path, source, inHome } = file;
-    const { check, version, claims }: Loaded =
-      'fault' in file ? { check: { ok: false, message: file.fault, line: null }, version: null } : load(file);
+    const { check, version, claims } = load(file);
     if (!check || (!(check.ok && check.agent.description) && nameKey(nameFromPath(path)) === 'readme')) continue;
     if (!check.ok) {
       errors.push({ path, message: check.message, ...(claims && { name: claims }) });

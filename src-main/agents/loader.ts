@@ -35,13 +35,14 @@ function loadBytes(bytes: Buffer, { path, source, nested }: Found & { stats: Big
 }
 
 /** Returns a function that loads a file, and does no work for a file that has not changed. */
-export function createLoader(): (file: Found & { stats: BigIntStats }) => Loaded {
+export function createLoader(): (file: Found) => Loaded {
   const load = cachedParser(loadBytes);
+  const failed = (message: string): Loaded => ({ check: { ok: false, message, line: null }, version: null });
   return (file) => {
     try {
-      return load(file);
+      return 'fault' in file ? failed(file.fault) : load(file);
     } catch (error) {
-      return { check: { ok: false, message: unreadable(error), line: null }, version: null };
+      return failed(unreadable(error));
     }
   };
 }

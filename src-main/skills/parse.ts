@@ -1,7 +1,7 @@
 import { oneLine } from '../../src-shared/text';
 import { DefinitionError } from '../agents/fault';
 import { fold } from '../agents/parsing/field-names';
-import { splitFrontMatter } from '../agents/parsing/front-matter';
+import { NOT_IN_FRONT_MATTER, splitFrontMatter } from '../agents/parsing/front-matter';
 import { type Entry, readHeader } from '../agents/parsing/header';
 import { nearMiss } from '../agents/parsing/near-miss';
 import { flagOf, isBlank, textOf, textsOf } from '../agents/parsing/values';
@@ -95,10 +95,7 @@ function split(text: string): { entries: Entry[]; body: string } {
     (line, at) => FIELD.test(line) && (at === first || /^[-–—+]+$/.test(lines[at - 1]?.trim() ?? '')),
   );
   if (stray < 0) return { entries: [], body: text.trim() };
-  throw new DefinitionError(
-    stray + 1,
-    'This field is not in front matter. Begin the file with a line of ---, then the fields, then --- again.',
-  );
+  throw new DefinitionError(stray + 1, NOT_IN_FRONT_MATTER);
 }
 
 /** Other products accept `argument-hint: [file] [level]` and a colon within a sentence, although YAML does not. */

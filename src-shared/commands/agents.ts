@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { type AgentFile, agentFieldsSchema, type AgentListing, type AgentPreview } from '../agents';
-import { command } from './command';
+import { command, inProject } from './command';
 
-const inProject = z.object({ project: z.string().nullable() });
 const ofFile = inProject.extend({ path: z.string() });
 /** A text, and what a form has changed in it. */
 const edit = { text: z.string(), fields: agentFieldsSchema };

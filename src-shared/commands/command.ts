@@ -3,6 +3,7 @@ import { z } from 'zod';
 export const none = z.object({});
 export const id = z.string().min(1).max(200);
 export const text = z.string().trim().min(1, 'write something first');
+export const inProject = z.object({ project: z.string().nullable() });
 export const inConversation = z.object({ conversationId: id });
 export const ofRun = inConversation.extend({ runId: id });
 

@@ -41,7 +41,7 @@ export const capturedSchema = changeSchema.extend({
 });
 export type Captured = z.infer<typeof capturedSchema>;
 
-export const verificationSchema = z.object({
+const verificationSchema = z.object({
   command: z.string(),
   /** Only `failed` is the change's fault. `already_failing` means that the command fails without the change too. */
   outcome: z.enum(['passed', 'failed', 'already_failing', 'could_not_run']),

@@ -13,12 +13,16 @@ function isToolset(name: string): name is Toolset {
   return Object.hasOwn(TOOLSETS, name);
 }
 
+/** Returns the tools of a built-in toolset. Any other name stands for itself. */
+export function membersOf(name: string): readonly string[] {
+  return isToolset(name) ? TOOLSETS[name] : [name];
+}
+
 /** Whether a list of toolset and tool names grants this tool. */
 export function grants(names: readonly string[], tool: string): boolean {
-  return names.some((name) => {
-    if (isToolset(name)) return TOOLSETS[name].some((member) => member === tool);
-    return name.startsWith('mcp:') ? tool.startsWith(`mcp__${name.slice(4)}__`) : name === tool;
-  });
+  return names.some((name) =>
+    name.startsWith('mcp:') ? tool.startsWith(`mcp__${name.slice(4)}__`) : membersOf(name).includes(tool),
+  );
 }
 
 export function isKnownToolName(name: string): boolean {

@@ -1,4 +1,4 @@
-import { TOOLSETS } from '../../../src-shared/settings/toolsets';
+import { membersOf } from '../../../src-shared/settings/toolsets';
 import type { Field } from '../parsing/field-names';
 import type { Dialect } from '../parsing/reading';
 import { grantedBy } from '../parsing/tool-lists';
@@ -18,7 +18,6 @@ const FIELD_WORDS: Partial<Record<Dialect, Partial<Record<Field, string>>>> = {
   gemini: { maxSteps: 'max_turns', timeoutSeconds: 'timeout_mins' },
   opencode: { maxSteps: 'steps', thinking: 'reasoningEffort' },
 };
-const MEMBERS = new Map<string, readonly string[]>(Object.entries(TOOLSETS));
 
 export function fieldWord(field: Field, dialect: Dialect): string {
   return FIELD_WORDS[dialect]?.[field] ?? field;
@@ -37,7 +36,7 @@ export function toolWords(
 ): unknown {
   const words = TOOL_WORDS[dialect]?.split(/\s+/);
   if (!words) return tools;
-  const wanted = new Set(tools.flatMap((name) => MEMBERS.get(name) ?? name));
+  const wanted = new Set(tools.flatMap(membersOf));
   const fits = (name: string): boolean => grantedBy(name, dialect).every((tool) => wanted.has(tool));
   const before = Array.isArray(written)
     ? written.map(String)

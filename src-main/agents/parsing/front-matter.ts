@@ -7,6 +7,8 @@ const OPENING = /^(-{3,}(?!-)|`{3,}(?!`))\s*(\S*)$/;
 const PLAIN_KEY = /^(\w[\w -]{0,30}):/;
 /** Matches a key as YAML, TOML, JSON or Markdown would write it. */
 const ANY_KEY = /^\W*(\w[\w -]{0,30})["'*]*\s*[:=]/;
+export const NOT_IN_FRONT_MATTER =
+  'This field is not in front matter. Begin the file with a line of ---, then the fields, then --- again.';
 
 export interface FrontMatter {
   /** The opening and closing lines, or null when the file is only a prompt. */
@@ -83,10 +85,7 @@ function promptOnly(lines: readonly string[]): FrontMatter {
     return isRestriction(key) || fieldNamed(key) === 'name' || fieldNamed(key) === 'description';
   });
   if (stray < 0) return { fences: null, header: '', firstLine: 1, body: lines.join('\n') };
-  throw new DefinitionError(
-    stray + 1,
-    'This field is not in front matter. Begin the file with a line of ---, then the fields, then --- again.',
-  );
+  throw new DefinitionError(stray + 1, NOT_IN_FRONT_MATTER);
 }
 
 /** Writes a new file's text. The prompt goes in as an object, or gray-matter would look for front matter in it. */

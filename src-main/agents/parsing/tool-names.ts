@@ -1,5 +1,5 @@
 import { serverName } from '../../../src-shared/settings/mcp';
-import { isKnownToolName, TOOLSETS } from '../../../src-shared/settings/toolsets';
+import { isKnownToolName, membersOf } from '../../../src-shared/settings/toolsets';
 import { fold } from './field-names';
 import { nearMiss } from './near-miss';
 import type { Dialect } from './reading';
@@ -29,7 +29,6 @@ const BY_OTHER_NAME = new Map(
     return names.map((name) => [fold(name), own.split(' ')] as const);
   }),
 );
-const MEMBERS = new Map<string, readonly string[]>(Object.entries(TOOLSETS));
 const COPILOT_GROUP = /^(read|edit|search|execute|web|agent|vscode|runCommands|runTasks|runNotebooks|new)\/(?!\*)/i;
 
 /** The tool names that mean something else in a product than in the table above. The names are folded. */
@@ -73,7 +72,7 @@ export function toolsNamed(name: string, dialect: Dialect = 'muster'): string[] 
   const meanings = MEANINGS[dialect] ?? {};
   const meant = Object.hasOwn(meanings, key) ? meanings[key]?.split(' ') : undefined;
   const own = meant ?? (isKnownToolName(name) ? [name] : (BY_OTHER_NAME.get(key) ?? []));
-  return own.flatMap((each) => MEMBERS.get(each) ?? [each]);
+  return own.flatMap(membersOf);
 }
 
 function mcpName(name: string, dialect: Dialect): string | null {

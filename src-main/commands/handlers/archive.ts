@@ -18,11 +18,8 @@ export function archiveHandlers(engine: Engine, host: Host): HandlersFor<'archiv
     async 'archive.export'({ conversationId, format }) {
       const conversation = engine.conversation(conversationId);
       const { render, ...kind } = FORMATS[format];
-      const stem =
-        conversation
-          .info()
-          .title.match(/[\p{L}\p{N}]+/gu)
-          ?.join('-') ?? 'conversation';
+      const { title } = conversation.info();
+      const stem = title.match(/[\p{L}\p{N}]+/gu)?.join('-') ?? 'conversation';
       const filePath = await host.chooseSavePath({ name: `${stem.slice(0, 60)}.${kind.extension}`, kind });
       if (filePath === null) return null;
       await writeFile(filePath, render(conversation.journal, conversation.info())).catch((error: unknown) => {
