@@ -1,9 +1,12 @@
-import { statSync } from 'node:fs';
+import { lstatSync, readlinkSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import Store from 'electron-store';
 import type { SettingsState } from '../../src-shared/ipc';
 import { describeIssues, messageOf, ProblemError } from '../../src-shared/problem';
 import { type Settings, settingsSchema } from '../../src-shared/settings/settings';
+import { realPath } from '../common/real-path';
 import { stampOf } from '../common/stamp';
+import { writeWhole } from '../common/write-whole';
 import { settingsPath } from './home';
 import { isObject, type Json, readJsonObject } from './json-file';
 import { mistakenKeys } from './mistaken-keys';
@@ -31,7 +34,7 @@ export class SettingsFile {
     const { path } = this.#state;
     this.#stamp = stamp;
     try {
-      this.#state = { settings: parseSettings(this.#open().store), path, problem: null };
+      this.#state = { settings: parseSettings(this.#read()), path, problem: null };
     } catch (error) {
       const message = `${path} cannot be read: ${messageOf(error)}. Correct the file or remove it; Muster will not overwrite it.`;
       this.#state = { ...this.#state, problem: { message } };
@@ -60,14 +63,14 @@ export class SettingsFile {
     // An edit from outside must be kept, and a file that it has broken must not be overwritten.
     this.refresh();
     this.require();
-    const store = this.#open();
-    const next = withValue(store.store, path, value);
+    const next = withValue(this.#read(), path, value);
     try {
       parseSettings(next);
     } catch (error) {
       throw new ProblemError(`That setting was not saved. ${messageOf(error)}`);
     }
-    store.store = next;
+    // electron-store must not do this write: on a disk that fills up it would cut the file short, with no error.
+    writeWhole(endOfLinks(this.#state.path), `${JSON.stringify(next, null, 2)}\n`, { mode: 0o600 });
     this.#stamp = null;
     this.refresh();
   }
@@ -76,17 +79,15 @@ export class SettingsFile {
     this.#listeners.add(listener);
   }
 
-  #open(): Store<Json> {
+  #read(): Json {
     return new Store<Json>({
       cwd: this.#home,
       name: 'settings',
       clearInvalidConfig: false,
-      configFileMode: 0o600,
       accessPropertiesByDotNotation: false,
-      serialize: (value) => `${JSON.stringify(value, null, 2)}\n`,
       // The library would take every file for UTF-8.
       deserialize: () => readJsonObject(this.#state.path),
-    });
+    }).store;
   }
 }
 
@@ -97,6 +98,12 @@ function parseSettings(json: Json): Settings {
   const parsed = settingsSchema.safeParse(json);
   if (!parsed.success) throw new Error(describeIssues(parsed.error));
   return parsed.data;
+}
+
+/** Follows links even to a file that does not exist yet, so that a link into the user's dotfiles stays a link. */
+function endOfLinks(path: string): string {
+  const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink ? endOfLinks(resolve(realPath(dirname(path)), readlinkSync(path))) : path;
 }
 
 function withValue(object: Json, [key, ...rest]: readonly string[], value: unknown): Json {

@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
@@ -130,6 +130,15 @@ test('saving a setting keeps unknown keys and outside edits, and refuses a wrong
     delegation: { later: true },
     projects: { '/a.b/c': { setupCommand: 'make' } },
   });
+});
+
+test.skipIf(process.platform === 'win32')('settings are saved through a link whose target does not exist yet', () => {
+  const home = newHome();
+  const target = join(home, '../dotfiles/muster.json');
+  symlinkSync('../dotfiles/muster.json', join(home, 'settings.json'));
+  new SettingsFile(home).set(['theme'], 'dark');
+  expect(readFileSync(target, 'utf8')).toBe('{\n  "theme": "dark"\n}\n');
+  expect(statSync(target).mode & 0o777).toBe(0o600);
 });
 
 test.each([
