@@ -6,7 +6,6 @@ import { logSwallowed } from '../common/diagnostics';
 import { writeWhole } from '../common/write-whole';
 import { makeFolder, readDefinition, versionOf } from './files';
 import { checkBytes } from './loader';
-import { nameKey } from './names';
 
 export interface BuiltIn {
   /** The path of the user's copy. */
@@ -44,8 +43,12 @@ export function builtInState(
   return shipped ? (shipped.version === version ? 'unchanged' : 'changed') : null;
 }
 
-/** `taken` holds the keys of the names that the user's agents already have. */
-export function installBuiltIns(builtIns: readonly BuiltIn[], userDir: string, taken: ReadonlySet<string>): void {
+/** `isTaken` tells whether an agent of the user's has a name. It parses them all, so it is asked only when needed. */
+export function installBuiltIns(
+  builtIns: readonly BuiltIn[],
+  userDir: string,
+  isTaken: (name: string) => boolean,
+): void {
   makeFolder(userDir);
   const recordPath = join(dirname(userDir), 'built-ins.json');
   const before = readRecord(recordPath, builtIns);
@@ -53,7 +56,7 @@ export function installBuiltIns(builtIns: readonly BuiltIn[], userDir: string, t
   for (const { path, name, bytes, version } of builtIns) {
     const copied = record[name];
     const present = presentVersion(path);
-    const isWanted = copied === undefined ? present === null && !taken.has(nameKey(name)) : present === copied;
+    const isWanted = copied === undefined ? present === null && !isTaken(name) : present === copied;
     if (isWanted && present !== version) writeWhole(path, bytes);
     if (isWanted || copied === undefined || present === version) record[name] = version;
   }

@@ -81,9 +81,9 @@ export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
   const load = createLoader();
   let shipped: BuiltIn[] | undefined;
   const builtIns = (): BuiltIn[] => (shipped ??= readBuiltIns(builtInDir, dir));
-  const list = (project: string | null): AgentListing =>
-    buildListing(findDefinitions(userFolders, project), load, builtIns());
-  const taken = (project: string | null): Set<string> => keysOf(list(project));
+  const list = (project: string | null, folders = userFolders): AgentListing =>
+    buildListing(findDefinitions(folders, project), load, builtIns());
+  const taken = (project: string | null): Set<string> => new Set(list(project).agents.map(({ name }) => nameKey(name)));
   const dialect = (path: string): Dialect => dialectOfPath(userFolders, path);
   const check = (text: string, path = ''): AgentCheck => checkAgent(text, path, dialect(path));
   const nameIn = (text: string, path: string): string => {
@@ -94,7 +94,7 @@ export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
   return {
     installBuiltIns() {
       const ownOnly = { ...userFolders, userHome: () => null };
-      installBuiltIns(builtIns(), dir, keysOf(buildListing(findDefinitions(ownOnly, null), load, builtIns())));
+      installBuiltIns(builtIns(), dir, (name) => named(list(null, ownOnly).agents, name) !== null);
     },
     list,
     find: (project, name) => named(list(project).agents, name),
@@ -129,10 +129,6 @@ export function createAgentLibrary(options: LibraryOptions): AgentLibrary {
       writeWhole(path, builtIn.bytes);
     },
   };
-}
-
-function keysOf({ agents }: AgentListing): Set<string> {
-  return new Set(agents.map(({ name }) => nameKey(name)));
 }
 
 function named<Named extends { name: string }>(agents: readonly Named[], name: string): Named | null {
