@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { type Files, write } from '../worktrees/testing/world';
-import { listingOf, readLibrary } from './library';
+import { listingOf, preloadLibrary, readLibrary } from './library';
 
 const skill = (description: string, fields = '') => `---\ndescription: ${description}\n${fields}---\nDo it.\n`;
 
@@ -165,4 +165,17 @@ test("with the home as the project, other products' folders there follow the swi
   vi.stubEnv('MUSTER_USER_HOME', join(top, 'user'));
   onTestFinished(() => void vi.unstubAllEnvs());
   expect([read('user').entries.length, read('user', null).entries.length]).toEqual([2, 0]);
+});
+
+test('other work goes on while hundreds of skills are parsed', async () => {
+  const names = Array.from({ length: 300 }, (_, n) => `repo/.agents/skills/s${n}/SKILL.md`);
+  const { top } = disk(Object.fromEntries(names.map((name) => [name, skill('S')])));
+  // Each look at the clock finds it a millisecond on, however fast the machine is.
+  let now = performance.now();
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now++);
+  onTestFinished(() => clock.mockRestore());
+  const other = vi.fn();
+  setImmediate(other);
+  await preloadLibrary({ home: join(top, 'muster'), userHome: null }, join(top, 'repo'));
+  expect(other).toHaveBeenCalled();
 });

@@ -27,7 +27,10 @@ export function agentHandlers(engine: Engine, host: Host): HandlersFor<'agents'>
     Object.keys(fields).length ? agents.applyFields(text, fields, path) : text;
 
   return {
-    'agents.list': ({ project }) => agents.list(project),
+    async 'agents.list'({ project }) {
+      await agents.preload(project);
+      return agents.list(project);
+    },
     'agents.read': read,
     'agents.preview'(request) {
       const text = edited(request, request.fileName);

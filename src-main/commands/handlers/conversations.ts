@@ -15,6 +15,7 @@ import { propose } from '../../orchestrator/projects/proposals/propose';
 import { requireFolder } from '../../orchestrator/projects/require-folder';
 import { describeLanding } from '../../orchestrator/runs/reports';
 import { STOPPED_BY_USER } from '../../orchestrator/runs/scheduler';
+import { preloadLibrary } from '../../skills/library';
 import { addPoint, resumeDeliberation, retryRole } from '../../strategies/deliberate';
 import { startTurn } from '../../strategies/turn';
 import { Feed } from '../feed';
@@ -41,6 +42,8 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     const { project } = conversation.info();
     agentWatch?.[Symbol.dispose]();
     agentWatch = engine.services.agents.watch(project, () => send({ type: 'agents' }));
+    // The first message reads every skill. The composer's `agents.list` has the agents parsed by then.
+    preloadLibrary(engine.services.homes(), project).catch(logFault);
     warm(conversation, 'opened');
   };
 

@@ -1,6 +1,6 @@
 import { ProblemError } from '../../../src-shared/problem';
 import type { Engine } from '../../orchestrator/engine';
-import { type Library, listingOf, loads, readLibrary } from '../../skills/library';
+import { type Library, listingOf, loads, preloadLibrary, readLibrary } from '../../skills/library';
 import type { HandlersFor } from '../handler';
 import type { Host } from '../host';
 
@@ -14,12 +14,19 @@ export function skillHandlers(engine: Engine, host: Host): HandlersFor<'skills'>
   };
 
   return {
-    'skills.list': ({ project }) => listingOf(library(project)),
+    async 'skills.list'({ project }) {
+      await preloadLibrary(services.homes(), project);
+      return listingOf(library(project));
+    },
     'skills.read'(request) {
       const file = listed(request);
       return loads(file) ? file.body : null;
     },
     'skills.reveal': (request) => host.reveal(listed(request).path),
-    'skills.commands': ({ conversationId }) => engine.conversation(conversationId).slashCommands.list(),
+    async 'skills.commands'({ conversationId }) {
+      const conversation = engine.conversation(conversationId);
+      await preloadLibrary(services.homes(), conversation.project.path);
+      return conversation.slashCommands.list();
+    },
   };
 }
