@@ -1,6 +1,6 @@
 import type { Skill } from './library';
 
-const FENCED = /^[ \t]*(`{3,}|~{3,}).*?^[ \t]*\1/gms;
+const FENCED = /^[ \t]*(`{3,20}|~{3,20}).*?^[ \t]*\1/gms;
 /** Matches the digit of `$1`, but neither that of `$100` nor that of `$1.50`. */
 const POSITION = String.raw`\d(?!\w|[.,]\d)`;
 const FIRST_POSITION = new RegExp(String.raw`(?<!\\)\$(?=[01])${POSITION}`);
@@ -24,7 +24,7 @@ export function fillArguments(template: Template, typed: string): string {
   const unused = new Set(words.keys());
   const take = (index: number): string | undefined => (unused.delete(index), words[index]);
   const names = [String.raw`ARGUMENTS\[\d+\]`, ...['ARGUMENTS', ...argumentNames].map((name) => `${name}(?!\\w)`)];
-  const placeholder = new RegExp(String.raw`(\\*)\$(${names.join('|')}|\d+)`, 'g');
+  const placeholder = new RegExp(String.raw`(?<!\\)(\\*)\$(${names.join('|')}|\d+)`, 'g');
 
   const text = body.replaceAll(placeholder, (written, slashes: string, name: string, at: number) => {
     if (slashes.length === 1) return first === null && /^\d/.test(name) ? written : written.slice(1);

@@ -13,7 +13,7 @@ const MAX_NAME = 128;
 const FIELD = /^\s*(name|description|argument-hint|allowed-tools|disable-model-invocation|user-invocable):/i;
 const INVOCATION_FIELDS = ['disablemodelinvocation', 'userinvocable'];
 /** Matches the shell commands that Claude Code runs before the model sees the text. */
-export const SHELL_LINE = /(^|\s)!`[^`\n]+`|^\s*```!/m;
+export const SHELL_LINE = /(^|\s)!`[^`\n]+`|^[ \t]*```!/m;
 
 /** Fields that do something in Claude Code and nothing here. */
 const IGNORED: Record<string, string> = {

@@ -42,8 +42,8 @@ export function splitFrontMatter(text: string): FrontMatter {
       `The front matter is never closed. Put ${fence} on a line after its last field.`,
     );
   }
-  const inside = lines.slice(start + 1, end);
-  if (Buffer.byteLength(inside.join('\n')) > MAX_HEADER_BYTES) {
+  const inside = lines.slice(start + 1, end).join('\n');
+  if (Buffer.byteLength(inside) > MAX_HEADER_BYTES) {
     throw new DefinitionError(
       start + 1,
       `The front matter is over the limit of ${MAX_HEADER_BYTES / 1024} KB. Shorten it.`,
@@ -54,9 +54,11 @@ export function splitFrontMatter(text: string): FrontMatter {
   if (stray !== null) {
     throw new DefinitionError(stray + 1, `This field is below the front matter. Move it above line ${end + 1}.`);
   }
+  // gray-matter's time grows with the square of the length of a run of blank lines, so a very long run is shortened.
+  const header = inside.replaceAll(/\s{1000,}/g, (gap) => gap.slice(0, 500) + gap.slice(-500));
   // Only a whole line may close the front matter, so the delimiter includes its line end. gray-matter drops one more
   // line end after it, which the empty line supplies.
-  const file = matter([fence, ...inside, fence, '', ...lines.slice(end + 1)].join('\n'), {
+  const file = matter([fence, header, fence, '', ...lines.slice(end + 1)].join('\n'), {
     delimiters: [fence, `${fence}\n`],
     // `readHeader` parses the fields. gray-matter's own parser refuses slips that other products accept.
     engines: { yaml: () => ({}) },

@@ -220,3 +220,7 @@ test('Windows-1252 loads, with a note', () => {
   const bytes = Buffer.from('---\ndescription: Caf\xe9 \x96 bar\n---\nGo.', 'latin1');
   expect(load(bytes)).toMatchObject({ description: 'Café – bar', warnings: [expect.stringContaining('UTF-8')] });
 });
+
+test('the fields on both sides of 32,000 blank lines are read', () => {
+  expect(load(definition(`name: gap${'\n'.repeat(32_000)}tools: web`))).toMatchObject({ name: 'gap', tools: WEB });
+});
