@@ -19,7 +19,7 @@ type Stored = z.infer<typeof fileSchema>;
 type Saved = NonNullable<ReturnType<SavedKeys['get']>>;
 
 /** With no keyring, Chromium on Linux encrypts with a password that everyone knows. */
-function hasKeychain(): boolean {
+export function hasKeychain(): boolean {
   return process.platform !== 'linux' || !['basic_text', 'unknown'].includes(safeStorage.getSelectedStorageBackend());
 }
 

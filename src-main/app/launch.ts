@@ -13,7 +13,10 @@ export async function launchWindow(home: string): Promise<void> {
   if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.muster.desktop' : process.execPath);
 
   const opened = app.whenReady().then(createWindow);
-  const started = opened.then(async (window) => (await import('./desktop')).startDesktop(home, window, project));
+  const starting = opened.then(async (window) =>
+    (await import('./first-frame')).startAfterFirstFrame(home, window, project),
+  );
+  const started = starting.then(({ door }) => door);
   const showProject = (path: unknown): void => {
     void opened.then(bringForward);
     if (typeof path === 'string') void started.then((door) => door.call('app.showProject', { project: path }));
@@ -28,7 +31,10 @@ export async function launchWindow(home: string): Promise<void> {
   app.on('window-all-closed', () => app.quit());
 
   const window = await opened;
-  serveCommands(window, started);
+  serveCommands(window, async (name, request) => {
+    const early = name === 'app.state' && (await starting).earlyState();
+    return early || (await started).call(name, request);
+  });
   // Closing the window before the engine is up makes the start fail, and that is not worth reporting.
   await started.catch((error: unknown) => {
     if (!window.isDestroyed()) throw error;
