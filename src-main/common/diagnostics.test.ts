@@ -147,3 +147,10 @@ test('a log that cannot be made or written throws nothing and prints nothing', (
   expect(stderr).not.toHaveBeenCalled();
   expect(console.error).not.toHaveBeenCalled();
 });
+
+test('the log goes on after the user has deleted its folder', () => {
+  logSlow('before', 1000);
+  rmSync(dirname(path), { recursive: true });
+  logSlow('after', 1000);
+  expect(written()).toContain('slow: after');
+});

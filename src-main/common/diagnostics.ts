@@ -1,5 +1,5 @@
-import { renameSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import log from 'electron-log/node';
 import { ProblemError } from '../../src-shared/problem';
 import { outlineError } from './outline-error';
@@ -20,6 +20,14 @@ export function diagnosticLogPath(home: string): string {
   return join(home, 'logs', 'muster.log');
 }
 
+/** Makes the log's file if it is missing, as when the user has deleted its folder, and returns its path. */
+export function ensureDiagnosticLog(home: string): string {
+  const path = diagnosticLogPath(home);
+  mkdirSync(dirname(path), { recursive: true });
+  appendFileSync(path, '', { mode: 0o600 });
+  return path;
+}
+
 /** Starts the diagnostic log of a home. A log that cannot be written stays empty. */
 export function startDiagnosticLog(home: string): void {
   const path = diagnosticLogPath(home);
@@ -34,13 +42,12 @@ export function startDiagnosticLog(home: string): void {
   // byte it asks before every entry, and the file's real size decides.
   file.maxSize = 1;
   file.archiveLogFn = () => {
-    const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+    const size = statSync(ensureDiagnosticLog(home)).size;
     if (size > MAX_BYTES) renameSync(path, join(home, 'logs', 'muster.old.log'));
   };
   counts.clear();
   try {
-    // This call creates the file, so that "Show logs" has one to show.
-    file.getFile();
+    ensureDiagnosticLog(home);
   } catch {
     // There is nowhere to report this, and Muster works without its log.
   }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { SettingsState } from '../../../src-shared/ipc';
-import { diagnosticLogPath } from '../../common/diagnostics';
+import { ensureDiagnosticLog } from '../../common/diagnostics';
 import type { Engine } from '../../orchestrator/engine';
 import type { HandlersFor } from '../handler';
 import type { Host } from '../host';
@@ -27,7 +27,7 @@ export function appHandlers(engine: Engine, host: Host, shown: ShownConversation
     'app.chooseFolder': () => host.chooseFolder(),
     'app.openLink': ({ url }) => host.openLink(url),
     'app.copy': ({ text }) => host.copy(text),
-    'app.showLogs': () => host.reveal(diagnosticLogPath(home)),
+    'app.showLogs': () => host.reveal(ensureDiagnosticLog(home)),
     'app.revealSettings'() {
       const { path } = settings.state();
       if (!existsSync(path)) settings.set(['mode'], settings.current().mode);

@@ -46,10 +46,12 @@ export interface GitResult {
 
 /** Git ended with an exit code that its caller had not declared. */
 export class GitError extends ProblemError {
+  readonly exitCode: number | null;
   readonly stderr: string;
 
   constructor([command]: readonly string[], exitCode: number | null, stderr: string) {
     super(`git ${command} failed: ${oneLine(stderr, 600) || `exit code ${exitCode}`}`);
+    this.exitCode = exitCode;
     this.stderr = stderr;
   }
 }
