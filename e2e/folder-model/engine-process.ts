@@ -24,7 +24,7 @@ const engine = openEngine({
   home: process.argv[2],
   keys: { get: () => null },
   builtInDir: join(import.meta.dirname, 'agents'),
-  mainTools: strategyTools,
+  strategyTools,
 });
 const door = openDoor(engine);
 door.subscribe((push) => process.send!({ push }));

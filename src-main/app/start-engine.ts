@@ -20,7 +20,7 @@ export async function startEngine(home: string): Promise<{ engine: Engine; keych
       keys: keychain,
       vault: keychain,
       builtInDir,
-      mainTools: strategyTools,
+      strategyTools,
     }),
     keychain,
   };

@@ -18,7 +18,7 @@ import { Permits } from './runs/permits';
 
 export interface EngineOptions {
   home: string;
-  mainTools: ConversationOptions['strategyTools'];
+  strategyTools: ConversationOptions['strategyTools'];
   keys: SavedKeys;
   /** MCP servers' secrets and sign-ins are kept here. Without a vault they last only as long as the engine. */
   vault?: ServerVault;
@@ -34,7 +34,7 @@ export interface EngineOptions {
 export const SEARCH_KEY = 'web:search';
 
 export function openEngine(options: EngineOptions): Engine {
-  const { home, keys, fetch = httpFetch, builtInDir, userDir = defaultUserHome(), mainTools } = options;
+  const { home, keys, fetch = httpFetch, builtInDir, userDir = defaultUserHome(), strategyTools } = options;
   const log = new Log(home);
   const settings = new SettingsFile(home);
   const current = (): Settings => settings.current();
@@ -70,6 +70,6 @@ export function openEngine(options: EngineOptions): Engine {
       worktrees: createWorktrees({ home, syncLog: () => log.sync() }),
       tools: ({ mayLeaveSandbox }) => [...(mayLeaveSandbox ? leaving : confined), ...web()],
     },
-    mainTools,
+    strategyTools,
   );
 }

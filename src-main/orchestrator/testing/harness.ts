@@ -74,7 +74,7 @@ export async function harness(script: Script | Record<string, Steps>, options: O
       fetch,
       builtInDir,
       userDir,
-      mainTools: strategyTools,
+      strategyTools,
     });
     let closing;
     const close = () => (closing ??= started[Symbol.asyncDispose]());
