@@ -130,7 +130,17 @@ export class App {
 
   /** Quits as the user would. */
   async quit(): Promise<void> {
-    if (this.running) await this.electron.close();
+    if (this.running) {
+      // Playwright calls `app.quit` through the debugger, which can interrupt any code, Node's handling of timers
+      // included. A user's quit comes from the event loop, so this one is put off until the loop gets to it.
+      const deferring = this.electron.evaluate(({ app }) => {
+        const quit = app.quit.bind(app);
+        app.quit = () => void setImmediate(quit);
+      });
+      // An app that is already on its way out does not answer.
+      await Promise.allSettled([deferring]);
+      await this.electron.close();
+    }
     await this.gone;
   }
 
