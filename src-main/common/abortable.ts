@@ -1,3 +1,5 @@
+import type { LimitFunction } from 'p-limit';
+
 /** Stops waiting when the signal aborts. The work goes on, because other callers may share it. */
 export async function abortable<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
   if (!signal) return work;
@@ -9,5 +11,24 @@ export async function abortable<Value>(work: Promise<Value>, signal: AbortSignal
     return await Promise.race([aborted, work]);
   } finally {
     signal.removeEventListener('abort', onAbort);
+  }
+}
+
+/** Runs a job in a queue. An abort ends the wait at once, but a job that has begun is always waited for. */
+export async function runQueued<Value>(
+  queue: LimitFunction,
+  job: () => Promise<Value>,
+  signal?: AbortSignal,
+): Promise<Value> {
+  const [granted, released] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  void queue(() => {
+    granted.resolve();
+    return released.promise;
+  });
+  try {
+    await abortable(granted.promise, signal);
+    return await job();
+  } finally {
+    released.resolve();
   }
 }

@@ -3,7 +3,7 @@ import type { Change } from '../../../../src-shared/log/changes';
 import { isActive, isUnlanded, isVerifying, type Landing, type Run } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { listSome } from '../../../../src-shared/text';
-import { abortable } from '../../../common/abortable';
+import { runQueued } from '../../../common/abortable';
 import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
 import type { OpenProject } from '../../projects/open-project';
@@ -44,12 +44,12 @@ export class BackgroundVerify {
       await scheduler.ended([runId]);
       const run = journal.run(runId);
       if (!workspaces.landsByItself(run)) {
-        if (wantsVerifyAhead(project, run)) await this.#queued(() => this.#verifyAhead(run, signal), signal);
+        if (wantsVerifyAhead(project, run)) await runQueued(this.#queue, () => this.#verifyAhead(run, signal), signal);
         return;
       }
       const batch = journal.runsWhere((other) => other.batchId === batchId && other.group?.kind !== 'attempts');
       if (batch.some(isActive) || !batch.some(({ landing }) => landing.state === 'verify_failed')) return;
-      await this.#queued(() => landings.retryHeld(idsOf(batch), signal), signal);
+      await runQueued(this.#queue, () => landings.retryHeld(idsOf(batch), signal), signal);
     });
   }
 
@@ -112,22 +112,6 @@ export class BackgroundVerify {
       if (overtaken.signal.aborted) return;
       if (stop.aborted) journal.append({ type: 'run_activity', runId: run.id, activity: null });
       else record({ state: 'pending', note: `It has not been verified yet: ${messageOf(error)}` });
-    }
-  }
-
-  /** An abort ends the wait in the queue at once. Work that has begun is waited for, so that its processes are gone. */
-  async #queued(work: () => Promise<void>, signal: AbortSignal): Promise<void> {
-    const admitted = Promise.withResolvers<void>();
-    const finished = Promise.withResolvers<void>();
-    void this.#queue(() => {
-      admitted.resolve();
-      return finished.promise;
-    });
-    try {
-      await abortable(admitted.promise, signal);
-      await work();
-    } finally {
-      finished.resolve();
     }
   }
 }
