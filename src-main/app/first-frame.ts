@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { BrowserWindow } from 'electron';
 import type { AppState } from '../../src-shared/ipc';
 import type { Door } from '../commands/door';
-import { withoutSecrets } from '../commands/handlers/app';
+import { appState } from '../commands/handlers/app';
 import { logSwallowed } from '../common/diagnostics';
 import { realPath } from '../common/real-path';
 import { Log } from '../storage/log';
@@ -55,9 +55,7 @@ function readState(home: string, project: string | null): AppState | null {
     const path = project && realPath(project);
     const latest = conversations.find((entry) => path === null || entry.project === path);
     if (!latest || (path !== null && !existsSync(path))) return null;
-    const settings = withoutSecrets(new SettingsFile(home).state());
-    const banner = process.env['MUSTER_BANNER'] ?? null;
-    return { ...settings, conversations, openId: latest.id, keychain: hasKeychain(), banner };
+    return appState(new SettingsFile(home).state(), conversations, latest.id, hasKeychain());
   } catch (error) {
     logSwallowed('reading the first frame', error);
     return null;

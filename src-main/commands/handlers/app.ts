@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import type { SettingsState } from '../../../src-shared/ipc';
+import type { ConversationEntry } from '../../../src-shared/conversations';
+import type { AppState, SettingsState } from '../../../src-shared/ipc';
 import { ensureDiagnosticLog } from '../../common/diagnostics';
 import type { Engine } from '../../orchestrator/engine';
 import type { HandlersFor } from '../handler';
@@ -12,16 +13,20 @@ export function withoutSecrets(state: SettingsState): SettingsState {
   return { ...state, settings: { ...state.settings, mcpServers } };
 }
 
+/** Puts together what a page starts from. `keychain` says whether secrets can be saved. */
+export function appState(
+  settings: SettingsState,
+  conversations: ConversationEntry[],
+  openId: string | null,
+  keychain: boolean,
+): AppState {
+  return { ...withoutSecrets(settings), conversations, openId, keychain, banner: process.env['MUSTER_BANNER'] ?? null };
+}
+
 export function appHandlers(engine: Engine, host: Host, shown: ShownConversation): HandlersFor<'app'> {
   const { home, settings, log } = engine.services;
   return {
-    'app.state': () => ({
-      ...withoutSecrets(settings.state()),
-      conversations: log.conversations(),
-      openId: shown.pageLoaded(),
-      keychain: host.keychain.canProtect(),
-      banner: process.env['MUSTER_BANNER'] ?? null,
-    }),
+    'app.state': () => appState(settings.state(), log.conversations(), shown.pageLoaded(), host.keychain.canProtect()),
     'app.showing': ({ conversationId }) => shown.showing(conversationId),
     'app.showProject': ({ project }) => shown.showProject(project),
     'app.chooseFolder': () => host.chooseFolder(),
