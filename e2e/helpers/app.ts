@@ -126,6 +126,8 @@ export class App {
     this.page = await this.electron.firstWindow();
     this.page.setDefaultTimeout(30_000);
     await this.page.getByRole('main').waitFor();
+    // The engine loads after the first frame, and a call through the debugger can be lost meanwhile.
+    await this.command('job.list');
   }
 
   /** Quits as the user would. */
