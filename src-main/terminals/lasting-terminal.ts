@@ -12,7 +12,7 @@ import { isPlainlyOffline } from './sandboxes/offline-commands';
 import { Output } from './shells/output';
 import { newMark } from './shells/process-marks';
 import { type Answer, Shell } from './shells/shell';
-import type { BorrowedView, CommandOptions, CommandResult, PipedProcess, Terminal } from './terminal';
+import type { OverlayView, CommandOptions, CommandResult, PipedProcess, Terminal } from './terminal';
 import type { TerminalGroup } from './terminal-group';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -80,7 +80,7 @@ export class LastingTerminal implements Terminal {
     return this.#group.startFolder(this.#cwd);
   }
 
-  view(target: string): Promise<BorrowedView | null> {
+  view(target: string): Promise<OverlayView | null> {
     return this.#group.view(target);
   }
 

@@ -4,7 +4,7 @@ import type { Environment } from './environment';
 import type { TerminalFolder } from './private-folders';
 import type { Program } from './program';
 import type { Pausing } from './shells/process-marks';
-import type { BorrowedView, TerminalSpec } from './terminal';
+import type { OverlayView, TerminalSpec } from './terminal';
 
 export const START_DEADLINE_MS = 60_000;
 export const KILL_DEADLINE_MS = 10_000;
@@ -47,7 +47,7 @@ export interface Launcher extends Partial<AsyncDisposable> {
   confined: boolean;
   mountsBorrowed: boolean;
   launch(request: LaunchRequest): Launch | Promise<Launch>;
-  view?(context: ShellContext, target: string): Promise<BorrowedView | null>;
+  view?(context: ShellContext, target: string): Promise<OverlayView | null>;
   /** Called before each command, and before the command's shell is checked or launched. */
   prepare?(context: ShellContext, options: { needsNetwork: boolean }): Promise<void>;
   /** Connects the user's servers that cannot be reached, such as one started just now, and returns their ports. */

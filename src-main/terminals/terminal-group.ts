@@ -1,4 +1,4 @@
-import { existsSync, opendirSync, writeFileSync } from 'node:fs';
+import { existsSync, opendirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
 import type { Environment } from './environment';
@@ -8,7 +8,7 @@ import { reservePort } from './ports';
 import { removeFolder, type TerminalFolder } from './private-folders';
 import { seenAt } from './sandboxes/project-mounts';
 import driver from './shells/driver.sh?raw';
-import type { BorrowedView, TerminalSpec } from './terminal';
+import type { OverlayView, TerminalSpec } from './terminal';
 
 export interface TerminalHost {
   musterHome: string;
@@ -58,15 +58,15 @@ export class TerminalGroup {
 
   /** Returns the current spec, with the links in its folders resolved. */
   spec(cwd = this.#spec.cwd): TerminalSpec {
-    const { root, original, borrowed } = this.#spec;
+    const { root, original, borrowed, layers } = this.#spec;
     const real = existingPath(root);
     if (!real) throw new ProblemError(`The folder ${root} is gone. Restore it, or open its new place.`, 'folder');
     return {
       ...this.#spec,
       root: real,
       original: original && (existingPath(original) ?? original),
-      // A command may have removed the folder that the first shell started in.
-      cwd: existingPath(cwd) ?? real,
+      // A command may have removed the folder that the first shell started in. Only a mounted overlay can tell.
+      cwd: layers ? join(real, relative(root, cwd)) : (existingPath(cwd) ?? real),
       borrowed: borrowed.map((each) => ({ ...each, target: each.target.replace(root, () => real) })),
     };
   }
@@ -97,11 +97,14 @@ export class TerminalGroup {
     return seenAt(spec, mountsBorrowed, spec.cwd);
   }
 
-  async view(target: string): Promise<BorrowedView | null> {
+  async view(target: string): Promise<OverlayView | null> {
     await using _membership = this.join();
     const launcher = await this.launcher();
-    if (!launcher.view || !this.#spec.borrowed.some((each) => each.target === target)) return null;
-    return await launcher.view(await this.context(), target);
+    const { root, layers, borrowed } = this.#spec;
+    const isRoot = layers !== undefined && target === root;
+    if (!launcher.view || !(isRoot || borrowed.some((each) => each.target === target))) return null;
+    const context = await this.context();
+    return await launcher.view(context, isRoot ? context.spec.root : target);
   }
 
   /**
@@ -116,9 +119,12 @@ export class TerminalGroup {
       if (!view || !isEmpty(view.path) || isEmpty(source)) continue;
       if (!makeFolderWithin(this.#spec.root, target)) continue;
       this.#spec = { ...this.#spec, borrowed: this.#spec.borrowed.filter((other) => other !== borrowed) };
-      await removeFolder(target);
-      makeFolderWithin(this.#spec.root, target);
-      removed.push(relative(this.#spec.root, target));
+      const way = relative(this.#spec.root, target);
+      for (const name of readdirSync(target)) await removeFolder(join(target, name));
+      const root = (await this.view(this.#spec.root))?.path ?? this.#spec.root;
+      await removeFolder(join(root, way));
+      makeFolderWithin(root, join(root, way));
+      removed.push(way);
     }
     return removed;
   }

@@ -26,6 +26,8 @@ export interface TerminalSpec {
   root: string;
   /** For a worktree, the user's folder that it is a copy of. It is null when `root` is the user's own folder. */
   original: string | null;
+  /** The folders that `root` is laid over, topmost first, if it is an overlay and so holds only what has changed. */
+  layers?: readonly string[];
   borrowed: readonly Borrowed[];
   /**
    * Folders that must be readable although they may be hidden, such as the objects that a worktree's git borrows.
@@ -66,9 +68,11 @@ export interface CommandOptions {
   watchProcesses?: boolean;
 }
 
-/** How this process reaches the files of a borrowed folder, as the terminal's shells see them. */
-export interface BorrowedView {
+/** How this process reaches the files of an overlay, as the terminal's shells see them. */
+export interface OverlayView {
   path: string;
+  /** The command prefix for a program that resolves its paths, which works only where the overlay is mounted. */
+  enter: readonly string[];
   /** Whether a file that is written there ends up in the worktree. */
   takesWrites: boolean;
 }
@@ -97,14 +101,16 @@ export interface Terminal extends AsyncDisposable {
   spawn(program: Program): Promise<PipedProcess>;
   /** Returns the path at which the terminal's shells see the spec's `cwd`. */
   startFolder(): Promise<string>;
-  /** Returns a view of the borrowed folder at `target`, or null when that folder is not mounted. */
-  view(target: string): Promise<BorrowedView | null>;
+  /** Returns a view of the borrowed folder or the `root` at `target`, or null when no overlay is mounted there. */
+  view(target: string): Promise<OverlayView | null>;
 }
 
 /** What a backend can do on this machine. */
 export interface Abilities {
   /** Whether the backend mounts `borrowed` folders. If it does not, the worktree must link them. */
   mountsBorrowed: boolean;
+  /** Whether the backend mounts a `root` over `layers`. */
+  mountsLayers: boolean;
   /** Whether the user's home folder is visible, and takes writes that stay private. */
   coversHome: boolean;
   /** Whether each worktree's terminal has ports of its own. If not, it gets a free one in `PORT`. */

@@ -35,7 +35,7 @@ export function containerIsolation({ kind, image, shareKey }: ContainerBackend, 
 /** Borrowed folders need a run's own Podman container: Docker has no overlays, and a running one takes no mounts. */
 export function containerAbilities({ kind, shareKey }: ContainerBackend): Abilities {
   const mountsBorrowed = kind === 'podman' && shareKey === null && process.platform === 'linux';
-  return { mountsBorrowed, coversHome: false, ownPorts: shareKey === null };
+  return { mountsBorrowed, mountsLayers: false, coversHome: false, ownPorts: shareKey === null };
 }
 
 /** Caches the engines that were found, and owns the shared containers, which last until this is disposed of. */

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import pLimit from 'p-limit';
+import { ProblemError } from '../../../src-shared/problem';
 import { confinedEnvironment, UNATTENDED } from '../environment';
 import {
   driverArguments,
@@ -12,14 +13,15 @@ import {
   type LaunchRequest,
   type ShellContext,
 } from '../launcher';
-import { isWithin, existingPath } from '../paths';
+import { isFolder, isWithin, existingPath } from '../paths';
 import { runProgram } from '../program';
 import { posixShell } from '../shells/local';
 import { MARK_VARIABLE, markedProcesses, sweep, sweepOnDeath } from '../shells/process-marks';
-import type { BorrowedView, TerminalSpec } from '../terminal';
+import type { OverlayView, TerminalSpec } from '../terminal';
 import { toolchainSettings } from '../toolchains';
 import { sandboxFileSystem } from './bubblewrap-mounts';
 import { lastingCaches } from './caches';
+import { withGitStandIn } from './git-stand-in';
 import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount } from './project-mounts';
 import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
 
@@ -61,13 +63,14 @@ export class BubblewrapLauncher implements Launcher {
     const { spec, folder, environment } = request;
     const namespaces = await this.#join(request);
     const ownNetwork = namespaces?.ownNetwork ?? false;
+    const worktree = this.#worktree(spec);
     const covered = namespaces?.covered(request) ?? [];
     const home = existingPath(homedir()) ?? homedir();
     const hasCaches = covered.some(({ target }) => isWithin(target, home) || isWithin(home, target));
     const caches = hasCaches || isWithin(spec.root, home) ? null : lastingCaches(this.#musterHome, request);
     const files = sandboxFileSystem(request, this.#musterHome, {
       covered,
-      project: [...projectMounts(spec, this.mountsBorrowed), ...this.#borrowedMounts(spec)],
+      project: [...projectMounts(spec, this.mountsBorrowed, worktree.source), ...this.#borrowedMounts(spec)],
       cache: caches?.folder ?? null,
       isRelayed: ownNetwork && spec.network,
     });
@@ -76,7 +79,8 @@ export class BubblewrapLauncher implements Launcher {
     const start = namespaces
       ? [...namespaces.keeper.enterCommand({ network: ownNetwork }), this.#bwrap, ...asUser()]
       : [this.#bwrap, ...(spec.network ? [] : ['--unshare-net'])];
-    const shell = [posixShell(), ...driverArguments(request, (path) => this.#seen(spec, path))];
+    const starting = { ...request, spec: { ...spec, cwd: worktree.cwd } };
+    const shell = [posixShell(), ...driverArguments(starting, (path) => this.#seen(spec, path))];
     // --die-with-parent works only once bubblewrap has started. If killed sooner, it leaves its child waiting for ever.
     const watched = sweepOnDeath();
     return {
@@ -91,7 +95,7 @@ export class BubblewrapLauncher implements Launcher {
         ...UNATTENDED,
         ...packedVariables(request),
         [MARK_VARIABLE]: request.mark,
-        PATH: files.path,
+        PATH: spec.layers ? withGitStandIn(files.path, folder) : files.path,
         TMPDIR: '/tmp',
       },
       processes: () => markedProcesses(request.mark),
@@ -110,12 +114,12 @@ export class BubblewrapLauncher implements Launcher {
     };
   }
 
-  async view(context: ShellContext, target: string): Promise<BorrowedView | null> {
+  async view(context: ShellContext, target: string): Promise<OverlayView | null> {
     const keeper = (await this.#join(context))?.keeper;
     const mountPoint = keeper?.mountPointOf(target);
-    return keeper && mountPoint
-      ? { path: keeper.reach(mountPoint), takesWrites: this.#support?.overlays === 'disk' }
-      : null;
+    if (!keeper || !mountPoint) return null;
+    const enter = keeper.enterCommand({ network: false });
+    return { path: keeper.reach(mountPoint), enter, takesWrites: this.#support?.overlays === 'disk' };
   }
 
   async prepare(context: ShellContext, { needsNetwork }: { needsNetwork: boolean }): Promise<void> {
@@ -139,6 +143,15 @@ export class BubblewrapLauncher implements Launcher {
 
   #seen(spec: TerminalSpec, path: string): string {
     return isWithin(spec.root, path) ? seenAt(spec, this.mountsBorrowed, path) : path;
+  }
+
+  /** Returns where the worktree's files are in the keeper's namespace, and the folder that a shell can start in. */
+  #worktree({ root, cwd, layers }: TerminalSpec): { source: string; cwd: string } {
+    if (!layers) return { source: root, cwd };
+    const keeper = this.#namespaces?.keeper;
+    const source = keeper?.mountPointOf(root);
+    if (!keeper || !source) throw new ProblemError(`The sandbox could not mount the worktree at ${root}.`);
+    return { source, cwd: isFolder(keeper.reach(join(source, relative(root, cwd)))) ? cwd : root };
   }
 
   /** A borrowed folder whose overlay could not be mounted is shown read-only, unless it holds something to withhold. */

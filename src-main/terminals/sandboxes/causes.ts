@@ -64,12 +64,13 @@ function busy({ spec, output }: EndedCommand): string | false {
   return 'The sandbox mounts borrowed folders and files that hold credentials, and a mount cannot be renamed or replaced. Delete such a folder in place of renaming it.';
 }
 
-function crossDevice({ output, mountsBorrowed }: EndedCommand): string | false {
-  return (
-    mountsBorrowed &&
-    CROSS_DEVICE.test(output) &&
-    "The sandbox lays overlays on caches and borrowed folders. A folder of the user's cannot be renamed in one, and no file can be hard-linked or renamed between two. `mv` and `cp` work."
-  );
+function crossDevice({ spec, output, mountsBorrowed }: EndedCommand): string | false {
+  if (!mountsBorrowed || !CROSS_DEVICE.test(output)) return false;
+  const rule =
+    "A folder of the user's cannot be renamed in one, and no file can be hard-linked or renamed between two. `mv` and `cp` work.";
+  return spec.layers
+    ? `Your copy of the project, the caches and the borrowed folders are overlays. ${rule} So does \`git mv\`. After \`mv DIR DIR.tmp && mv DIR.tmp DIR\`, any program can rename DIR. The user can choose plain checkouts in Settings → Project.`
+    : `The sandbox lays overlays on caches and borrowed folders. ${rule}`;
 }
 
 function offline({ spec, output }: EndedCommand): string | false {

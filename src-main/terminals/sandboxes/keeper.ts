@@ -7,9 +7,11 @@ import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../shells/process-m
 import { Shell } from '../shells/shell';
 import keeperScript from './keeper.sh?raw';
 
-/** An overlay shows the user's folder `lower`, and sends all writes to `upper`. */
+/** An overlay shows the folder `lower`, and sends all writes to `upper`. */
 export interface Overlay {
   lower: string;
+  /** Further folders that it shows, beneath `lower`. */
+  beneath?: readonly string[];
   upper: string;
   /** Set when the disk cannot hold an overlay's writes. The writes then go to memory, and `upper` is only read. */
   inMemory: boolean;
@@ -36,11 +38,15 @@ export class Keeper implements AsyncDisposable {
   static async start({ bwrap, folder, overlays, ownNetwork }: KeeperPlan): Promise<Keeper> {
     // The kernel wants fresh work folders for each mount.
     const mounts = mkdtempSync(join(folder, 'mounts-'));
-    writeFileSync(join(mounts, 'table'), overlays.map((overlay, index) => tableLine(mounts, index, overlay)).join(''));
     // The links go after mounting. One may lead to a folder that holds it, and trap a program that follows links.
     using links = new DisposableStack();
-    for (const index of overlays.keys())
-      for (const end of ['lower', 'upper']) links.defer(() => unlinkSync(join(mounts, `${index}.${end}`)));
+    const link = (name: string, target: string): string => {
+      symlinkSync(target, join(mounts, name));
+      links.defer(() => unlinkSync(join(mounts, name)));
+      return name;
+    };
+    const lines = overlays.map((overlay, index) => tableLine(mounts, String(index), overlay, link));
+    writeFileSync(join(mounts, 'table'), lines.join(''));
     const namespaces = ['--unshare-user', '--uid', '0', '--gid', '0', ...(ownNetwork ? ['--unshare-net'] : [])];
     const script = ['/bin/sh', '-c', keeperScript, 'keeper', mounts, findSystemProgram('mount') ?? 'mount'];
     const mark = newMark();
@@ -103,14 +109,18 @@ export class Keeper implements AsyncDisposable {
  * Makes an overlay's folders and links, and returns its line of the mount table. The table holds only our own relative
  * names, so no user's path needs escaping. `volatile` avoids a flush of the whole disk at unmounting.
  */
-function tableLine(mounts: string, index: number, { lower, upper, inMemory }: Overlay): string {
-  const name = String(index);
-  symlinkSync(lower, join(mounts, `${name}.lower`));
-  symlinkSync(upper, join(mounts, `${name}.upper`));
+function tableLine(
+  mounts: string,
+  name: string,
+  { lower, beneath = [], upper, inMemory }: Overlay,
+  link: (name: string, target: string) => string,
+): string {
+  const lowers = [lower, ...beneath].map((target, depth) => link(`${name}.${depth}.lower`, target)).join(':');
+  link(`${name}.upper`, upper);
   const made = inMemory ? ['memory', `skeleton/${name}.upper`, `skeleton/${name}.work`] : [`${name}.work`];
   for (const path of [name, ...made]) mkdirSync(join(mounts, path), { recursive: true });
   const folders = inMemory
-    ? `lowerdir=${name}.upper:${name}.lower,upperdir=memory/${name}.upper,workdir=memory/${name}.work`
-    : `lowerdir=${name}.lower,upperdir=${name}.upper,workdir=${name}.work`;
+    ? `lowerdir=${name}.upper:${lowers},upperdir=memory/${name}.upper,workdir=memory/${name}.work`
+    : `lowerdir=${lowers},upperdir=${name}.upper,workdir=${name}.work`;
   return `overlay ${name} overlay ${folders},userxattr,volatile 0 0\n`;
 }

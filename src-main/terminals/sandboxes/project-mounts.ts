@@ -36,11 +36,12 @@ export function mountable({ root, borrowed }: TerminalSpec): Borrowed[] {
   return borrowed.filter(({ source, target }) => isFolder(source) && makeFolderWithin(root, target));
 }
 
-/** Returns the mounts that show a confined terminal its project, apart from the borrowed folders. */
-export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Mount[] {
+/** Returns the mounts that show a confined terminal its project, apart from the borrowed folders. `files` holds `root`'s. */
+export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean, files = spec.root): Mount[] {
   const { root, original } = spec;
   const readable = existingPaths(spec.readable).filter((path) => !isWithin(root, path));
-  const mounts = [inPlace('write', root), ...readable.map((path) => inPlace('read', path))];
+  const own: Mount = { access: 'write', source: files, target: root };
+  const mounts = [own, ...readable.map((path) => inPlace('read', path))];
   if (original === null) {
     // Only a folder that exists can be mounted read-only, so each repository gets a hooks folder first.
     for (const repository of repositoriesIn(join(root, '.git'))) makeFolderWithin(root, join(repository, 'hooks'));
@@ -55,7 +56,7 @@ export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean): Moun
       return source && !isWithin(dir, target) ? [{ access: 'read', source, target }] : [];
     });
     const beside = dir === original ? [] : [inPlace('read', original)];
-    return [...beside, { access: 'write', source: root, target: dir }, ...lent];
+    return [...beside, { ...own, target: dir }, ...lent];
   }
 
   // Scripts that name the user's folder must find the worktree's code there, and links must still find their targets.

@@ -52,6 +52,9 @@ export class RunNamespaces implements AsyncDisposable {
     // A borrowed folder's writes go to its place in the worktree, where a capture finds them.
     for (const each of support.overlays ? mountable(spec) : [])
       if (await withhold(each)) overlays.push({ lower: each.source, upper: each.target, inMemory });
+    // The worktree comes last, because the kernel objects to an upper folder inside one that is in use.
+    const [lower, ...beneath] = spec.layers ?? [];
+    if (lower) overlays.push({ lower, beneath, upper: spec.root, inMemory: false });
 
     // The main agent's servers are for the user to open, so it stays on this machine's network.
     const pasta = spec.network && spec.original !== null ? support.pasta : null;

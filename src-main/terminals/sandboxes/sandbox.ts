@@ -7,6 +7,7 @@ import { unconfinedLauncher } from '../shells/local';
 import type { Abilities } from '../terminal';
 import { BubblewrapLauncher, probeBubblewrap } from './bubblewrap';
 import { probeNamespaces } from './namespace-probe';
+import type { NamespaceSupport } from './run-namespaces';
 import { probeSeatbelt, seatbeltLauncher } from './seatbelt';
 
 /** The best confinement that this machine has, which may be none. */
@@ -20,7 +21,7 @@ export interface Sandbox {
 interface Working {
   name: string;
   launcher: () => Launcher;
-  hasOverlays: boolean;
+  overlays: NamespaceSupport['overlays'];
   /** Says why runs share ports, in a sentence that may be empty. Returns null when each run has its own. */
   whyShared: (network: boolean) => string | null;
 }
@@ -34,7 +35,7 @@ export async function probeSandbox(home: string, newFolder: () => Promise<Termin
   if (process.platform === 'darwin') {
     const complaint = await probeSeatbelt(await newFolder());
     const launcher = (): Launcher => seatbeltLauncher(home);
-    if (complaint === null) return working({ name: 'sandbox-exec', launcher, hasOverlays: false, whyShared: () => '' });
+    if (complaint === null) return working({ name: 'sandbox-exec', launcher, overlays: null, whyShared: () => '' });
     return noSandbox(
       `sandbox-exec failed (${oneLine(complaint, 200)}). Start Muster outside any other sandbox, or ${OR_CONTAINER}.`,
     );
@@ -49,7 +50,7 @@ export async function probeSandbox(home: string, newFolder: () => Promise<Termin
     return working({
       name: 'bubblewrap',
       launcher: () => new BubblewrapLauncher(bwrap, support, home),
-      hasOverlays: Boolean(support?.overlays),
+      overlays: support?.overlays ?? null,
       whyShared: (network) => (network ? whyShared : null),
     });
   }
@@ -63,17 +64,19 @@ export function noSandbox(reason: string): Sandbox {
   const detail = `No sandbox: commands can read, write and reach all that you can. ${reason}`;
   return {
     launcher: () => unconfinedLauncher,
-    abilities: () => ({ mountsBorrowed: false, coversHome: false, ownPorts: false }),
+    abilities: () => ({ mountsBorrowed: false, mountsLayers: false, coversHome: false, ownPorts: false }),
     isolation: () => ({ kind: 'none', network: true, detail }),
   };
 }
 
-function working({ name, launcher, hasOverlays, whyShared }: Working): Sandbox {
+function working({ name, launcher, overlays, whyShared }: Working): Sandbox {
+  const hasOverlays = overlays !== null;
   const files = `Sandboxed by ${name}: commands change only their own folder, and your credentials are hidden.`;
   return {
     launcher,
     abilities: (network) => ({
       mountsBorrowed: hasOverlays,
+      mountsLayers: overlays === 'disk',
       coversHome: hasOverlays,
       ownPorts: whyShared(network) === null,
     }),

@@ -4,7 +4,7 @@ import { isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { isSecretFile } from '../../common/secret-files';
 import { contains, within } from '../../common/within';
-import type { BorrowedView } from '../../terminals/terminal';
+import type { OverlayView } from '../../terminals/terminal';
 import { mayBeSecret } from '../../worktrees/snapshots/secrets';
 import type { Reach } from '../file-operations';
 import { refuseIfSealed } from '../refusals';
@@ -15,7 +15,7 @@ interface BorrowedFolder {
   /** A dependency folder is never written by a file tool, since nothing in it can land. */
   isDependency: boolean;
   /** Returns null when a command has deleted the mount, which leaves an ordinary folder. */
-  view(): Promise<BorrowedView | null>;
+  view(): Promise<OverlayView | null>;
 }
 
 export interface LocalFolder {
