@@ -48,7 +48,7 @@ export class RunNamespaces implements AsyncDisposable {
       mkdirSync(upper, { recursive: true, mode: 0o700 });
       return { lower, upper, inMemory };
     });
-    const overlays = [...covered];
+    const overlays: Overlay[] = [...covered];
     // A borrowed folder's writes go to its place in the worktree, where a capture finds them.
     for (const each of support.overlays ? mountable(spec) : [])
       if (await withhold(each)) overlays.push({ lower: each.source, upper: each.target, inMemory });
