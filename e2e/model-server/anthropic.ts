@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { anyImages, readImage } from './images.ts';
 import type { Format, Json, SeenMessage } from './types.ts';
 import { bearer, demand, halves, partsOf, pieces, sign, textOf } from './wire.ts';
@@ -95,7 +96,8 @@ export const anthropic: Format = {
     );
     const { input, output, cached } = usage ?? { input: 0, output: 0, cached: 0 };
     const message = {
-      id: 'msg_1',
+      // A client may take replies with the same id for parts of one message.
+      id: `msg_${randomUUID()}`,
       type: 'message',
       role: 'assistant',
       model,
