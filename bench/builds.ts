@@ -6,7 +6,6 @@ import { FIRST_PRICE, pricesIn, type Recipe } from '../real/projects/recipe.ts';
 import { User } from '../real/projects/user.ts';
 import { type Figure, medianOf } from './figures.ts';
 import { loggedEvents, PATIENCE_MS, untilWarm } from './session.ts';
-import { DEFAULT_CAP } from './speed.ts';
 
 const GOAL = 'Change the price of an apple.';
 const ALLOWED = { factor: 1.25, seconds: 1 };
@@ -73,9 +72,9 @@ export async function editAndTest(recipe: Recipe, repeats: number): Promise<Figu
   let price = FIRST_PRICE;
   const [checkouts, subagents]: number[][] = [[], []];
   for (let left = repeats; left > 0; left--) {
-    await untilWarm(app, DEFAULT_CAP);
+    await untilWarm(app);
     checkouts.push(await timeCheckout(user, ++price));
-    await untilWarm(app, DEFAULT_CAP);
+    await untilWarm(app);
     subagents.push(await timeSubagent(app, user, ++price));
   }
   const checkout = medianOf("In the user's checkout", checkouts, 's');

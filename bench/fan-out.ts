@@ -2,18 +2,25 @@ import assert from 'node:assert/strict';
 import { type App, expect } from '../e2e/helpers/app.ts';
 import type { Answer, ModelRequest } from '../e2e/model-server/server.ts';
 import { type Activity, cpuSeconds, watchMain } from './probes.ts';
-import { loggedEvents, PATIENCE_MS } from './session.ts';
+import { flushDisk } from './project.ts';
+import { clearAndQuit, loggedEvents, PATIENCE_MS, untilWarm } from './session.ts';
 
-export interface FanOut extends Activity {
+/** What the model server sees of a fan-out, whichever program runs it. */
+export interface Timing {
   /** From the reply that delegates to the request that holds all the reports. */
   seconds: number;
-  cpuSeconds: number;
   firstRequestMs: number;
   firstRequestBytes: number;
 }
 
-const GOAL = 'Write the note for item ';
-const noteOf = (item: string): { path: string; content: string } => ({
+export interface FanOut extends Timing, Activity {
+  cpuSeconds: number;
+  /** From typing the message to the reply that delegates. The app may prepare in this time, which is off the clock. */
+  headStartSeconds: number;
+}
+
+export const GOAL = 'Write the note for item ';
+export const noteOf = (item: string): { path: string; content: string } => ({
   path: `notes/${item}.txt`,
   content: `This is note ${item}.\n`,
 });
@@ -38,7 +45,7 @@ export function subagentStep({ first, step }: ModelRequest, command = 'echo ok')
 }
 
 /** Throws unless every subagent was sandboxed, ran its command, completed, landed and was reported. */
-async function checkWork(app: App, items: string[]): Promise<void> {
+export async function checkWork(app: App, items: string[]): Promise<void> {
   assert.deepEqual(app.server.rejected, []);
   for (const { path, content } of items.map(noteOf)) assert.equal(app.read(path), content, `${path} did not land.`);
   const events = await loggedEvents(app);
@@ -75,6 +82,7 @@ export async function timeFanOut(app: App, count: number, command?: string): Pro
     return delegation(items);
   };
 
+  const typedAt = performance.now();
   await app.send(`Write ${count} notes.`);
   using _deadline = setTimeout(() => reported.reject(new Error('The reports never came.')), PATIENCE_MS);
   const end = await reported.promise;
@@ -88,7 +96,26 @@ export async function timeFanOut(app: App, count: number, command?: string): Pro
     ...activity,
     seconds: (end - start) / 1000,
     cpuSeconds: cpu,
+    headStartSeconds: (start - typedAt) / 1000,
     firstRequestMs: first.at - start,
     firstRequestBytes: first.bytes,
   };
+}
+
+/** Starts the app on a new home, and sends the message as soon as the window is up, so that nothing is ready. */
+export async function timeNewHome(app: App, count: number): Promise<FanOut> {
+  flushDisk(app.home);
+  await app.start();
+  const run = await timeFanOut(app, count);
+  await clearAndQuit(app);
+  return run;
+}
+
+/** Starts the app, and sends the message once it is idle. */
+export async function timeOpenProject(app: App, count: number, command?: string): Promise<FanOut> {
+  await app.start();
+  await untilWarm(app);
+  const run = await timeFanOut(app, count, command);
+  await clearAndQuit(app);
+  return run;
 }

@@ -26,8 +26,7 @@ function growth(
 async function timeWarm(files: number, count: number, cap: number): Promise<number> {
   await using app = await prepareApp(files, { maxConcurrent: cap, maxRunsPerTurn: count });
   await app.start();
-  // On a small disk, the pool of the largest project stays below the cap.
-  await untilWarm(app, 1);
+  await untilWarm(app);
   return (await timeFanOut(app, count)).seconds;
 }
 
@@ -59,7 +58,7 @@ export async function moreMessages(): Promise<Figure[]> {
   await using app = await prepareApp(SMALL_PROJECT);
   await writeHistories(app, [1000, 10_000]);
   await app.start();
-  await untilWarm(app, DEFAULT_CAP);
+  await untilWarm(app);
   const medians = [];
   for (const messages of [1000, 10_000]) {
     await timeOpening(app, messages);

@@ -8,7 +8,9 @@ import type { Recipe } from '../real/projects/recipe.ts';
 import { editAndTest } from './builds.ts';
 import { type Figure, isMissed, lineOf } from './figures.ts';
 import { moreFiles, moreMessages, moreSubagents } from './growth.ts';
-import { connectedFanOut, largeProject, wideFanOut } from './speed.ts';
+import { largeProject, largerProject, liveDisk } from './large.ts';
+import { peersOnLarge, peersOnSmall } from './peers/compare.ts';
+import { connectedFanOut, wideFanOut } from './speed.ts';
 import { launching } from './window-launch.ts';
 import { fluidWindow, longConversation } from './window.ts';
 
@@ -28,7 +30,9 @@ const BUILDS: Record<string, Part> = { go: buildOf(go), cargo: buildOf(cargo), m
 const USUAL: Record<string, Part> = {
   wide: { title: '100 subagents at once, 50 files', measure: wideFanOut },
   connected: { title: '100 subagents at once, each with its network connected', measure: connectedFanOut },
-  large: { title: '20 subagents at the default cap, 10,000 files', measure: largeProject },
+  large: { title: '20 subagents, 10,000 files', measure: largeProject },
+  disk: { title: 'Disk for 100 live subagents, 10,000 files', measure: liveDisk },
+  larger: { title: '100 subagents at once, 100,000 files against 10,000', measure: largerProject },
   ...BUILDS,
 };
 const GROWTH: Record<string, Part> = {
@@ -41,11 +45,16 @@ const WINDOW: Record<string, Part> = {
   launch: { title: 'From launch to a usable composer', measure: launching },
   opening: { title: 'Opening a long conversation', measure: longConversation },
 };
-const PARTS = { ...USUAL, ...WINDOW, ...GROWTH };
+const PEERS: Record<string, Part> = {
+  'peers-small': { title: 'Against Claude Code: 100 subagents at once, 50 files', measure: peersOnSmall },
+  'peers-large': { title: 'Against Claude Code: 20 subagents at once, 16,090 files', measure: peersOnLarge },
+};
+const GROUPS = { builds: BUILDS, window: WINDOW, growth: GROWTH, peers: PEERS };
+const PARTS = { ...USUAL, ...WINDOW, ...GROWTH, ...PEERS };
 
 function refuse(message: string): never {
   console.error(
-    `${message}\nUsage: npm run bench -- [--builds] [--window] [--growth] [--runs N] [${Object.keys(PARTS).join(' | ')}]...`,
+    `${message}\nUsage: npm run bench -- [--builds] [--window] [--growth] [--peers] [--runs N] [${Object.keys(PARTS).join(' | ')}]...`,
   );
   process.exit(2);
 }
@@ -55,6 +64,7 @@ function readArguments(): { names: string[]; repeats: number } {
     builds: { type: 'boolean' },
     window: { type: 'boolean' },
     growth: { type: 'boolean' },
+    peers: { type: 'boolean' },
     runs: { type: 'string', default: '3' },
   } as const;
   try {
@@ -62,8 +72,8 @@ function readArguments(): { names: string[]; repeats: number } {
     const unknown = positionals.find((name) => !Object.hasOwn(PARTS, name));
     if (unknown) refuse(`There is no part named ${unknown}.`);
     if (!/^[1-9]\d*$/.test(values.runs)) refuse('--runs takes a whole number from 1 up.');
-    const groups = { ...(values.builds && BUILDS), ...(values.window && WINDOW), ...(values.growth && GROWTH) };
-    const names = [...positionals, ...Object.keys(groups)];
+    const groups = Object.entries(GROUPS).filter(([flag]) => flag in values);
+    const names = [...positionals, ...groups.flatMap(([, parts]) => Object.keys(parts))];
     return { names: names.length > 0 ? names : Object.keys(USUAL), repeats: Number(values.runs) };
   } catch (error) {
     refuse((error as Error).message);
@@ -80,8 +90,10 @@ console.log(`${type()} ${release()}, Electron ${process.versions.electron}, ${gi
 const missed = [];
 for (const name of names) {
   console.log(`\n${PARTS[name].title} (load average before: ${loadavg()[0].toFixed(1)})`);
+  const start = performance.now();
   const figures = await PARTS[name].measure(repeats);
   for (const figure of figures) console.log(lineOf(figure));
+  console.log(`  This part took ${Math.round((performance.now() - start) / 1000)} s.`);
   missed.push(...figures.filter(isMissed));
 }
 console.log(missed.length === 0 ? '\nEvery target is met.' : `\nTargets missed: ${missed.length}.`);

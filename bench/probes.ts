@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import type { App } from '../e2e/helpers/app.ts';
 
@@ -73,4 +74,20 @@ export function memoryMiB(app: App): number {
 
 export function liveSandboxes(app: App): number {
   return processesOf(app).filter(({ name }) => name === 'bwrap').length;
+}
+
+/** Returns the size of the blocks that a folder takes on disk, in which a file with several names counts once. */
+export function diskMiB(dir: string, ...options: string[]): number {
+  // The kernel makes an overlay's work folder unreadable, which the root of a user namespace can read all the same.
+  const args = [
+    '--user',
+    '--map-root-user',
+    'du',
+    '--summarize',
+    '--one-file-system',
+    '--block-size=1',
+    ...options,
+    dir,
+  ];
+  return Number.parseInt(execFileSync('unshare', args, { encoding: 'utf8' })) / 1024 ** 2;
 }

@@ -1,23 +1,23 @@
-import { existsSync, globSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { App, expect } from '../e2e/helpers/app.ts';
 import { startModelServer } from '../e2e/model-server/server.ts';
 import type { Bridge } from '../src-shared/ipc.ts';
 import type { LogEvent } from '../src-shared/log/events.ts';
 import { cpuSeconds } from './probes.ts';
-import { sourceFiles } from './project.ts';
+import { flushDisk, Project } from './project.ts';
 
 /** The context is large enough that no history is compacted, and every report is sent. */
 const ROOMY = { contextWindow: 1_000_000 };
 export const PATIENCE_MS = 600_000;
-/** This is longer than the pool's pause before it fills new checkouts a second time. */
+/** This is longer than any pause in the app's background work. */
 const QUIET_MS = 2500;
 
-/** The app on a new home and a packed repository, not yet started. Work lands by itself, and subagents are sandboxed. */
-export async function prepareApp(files: number, delegation: object = {}): Promise<App & AsyncDisposable> {
+type OwnedApp = App & AsyncDisposable;
+
+/** The app on a new home, not yet started. Work lands by itself, and subagents are sandboxed. */
+export async function appOn(project: Project, delegation: object = {}): Promise<OwnedApp> {
   const app = new App(await startModelServer(() => 'Hello.'), {
-    files: sourceFiles(files),
+    existing: { home: project.newFolder('home'), project: project.dir },
     settings: ({ server }) => ({
       providers: { local: { kind: 'openai-compatible', baseUrl: server.url, models: { scripted: ROOMY } } },
       context: { compactAtTokens: ROOMY.contextWindow },
@@ -25,19 +25,22 @@ export async function prepareApp(files: number, delegation: object = {}): Promis
       delegation,
     }),
   });
-  app.git('repack', '-adq', '--window=0');
   return Object.assign(app, { [Symbol.asyncDispose]: () => app.dispose() });
 }
 
-/** Waits for this many idle worktrees, and for the app to have nothing left to do. */
-export async function untilWarm(app: App, folders: number): Promise<void> {
-  // Worktrees are made once the user begins a message.
-  const box = app.page.getByRole('textbox', { name: 'Message', exact: true });
-  for (const text of ['.', '']) await box.fill(text);
-  const stores = join(app.home, 'stores');
-  const idle = (): number => (existsSync(stores) ? globSync('*/slots/*/idle', { cwd: stores }).length : 0);
-  await expect.poll(idle, { timeout: PATIENCE_MS, intervals: [200] }).toBeGreaterThanOrEqual(folders);
+/** The same, with a project of its own. */
+export async function prepareApp(files: number, delegation: object = {}): Promise<OwnedApp> {
+  const owned = new AsyncDisposableStack();
+  const app = await appOn(owned.use(new Project(files)), delegation);
+  owned.defer(() => app.dispose());
+  return Object.assign(app, { [Symbol.asyncDispose]: () => owned.disposeAsync() });
+}
+
+/** Begins a message, which has the app prepare for subagents, and waits until it has nothing left to do. */
+export async function untilWarm(app: App): Promise<void> {
+  for (const text of ['.', '']) await app.composer.fill(text);
   const busyShare = async (): Promise<number> => {
+    flushDisk(app.home);
     const before = cpuSeconds(app);
     await delay(QUIET_MS);
     return ((cpuSeconds(app) - before) * 1000) / QUIET_MS;
@@ -45,8 +48,8 @@ export async function untilWarm(app: App, folders: number): Promise<void> {
   await expect.poll(busyShare, { timeout: PATIENCE_MS, intervals: [0] }).toBeLessThan(0.05);
 }
 
-/** Starts the app again, on a new conversation, with the project as it was committed. */
-export async function restartWarm(app: App, folders: number): Promise<void> {
+/** Deletes the conversations, quits, and leaves the project as it was committed. */
+export async function clearAndQuit(app: App): Promise<void> {
   await app.page.evaluate(async () => {
     const { muster } = globalThis as unknown as { muster: Bridge };
     const state = await muster.call('app.state', {});
@@ -55,8 +58,12 @@ export async function restartWarm(app: App, folders: number): Promise<void> {
   });
   await app.quit();
   app.git('clean', '-fdq');
+}
+
+export async function restartWarm(app: App): Promise<void> {
+  await clearAndQuit(app);
   await app.start();
-  await untilWarm(app, folders);
+  await untilWarm(app);
 }
 
 /** The log of the conversation that is on screen. */

@@ -1,26 +1,15 @@
 import type { App } from '../e2e/helpers/app.ts';
-import { type FanOut, timeFanOut } from './fan-out.ts';
-import { type Figure, median, medianOf, worstOf } from './figures.ts';
-import { weighAndStop } from './live.ts';
-import { timeWorktreeAdds } from './project.ts';
-import { prepareApp, restartWarm, untilWarm } from './session.ts';
+import { type FanOut, timeNewHome, timeOpenProject } from './fan-out.ts';
+import { type Figure, medianOf, secondsOf, worstOf } from './figures.ts';
+import { type Live, weighAndStop } from './live.ts';
+import { clearAndQuit, prepareApp, untilWarm } from './session.ts';
 
 export const DEFAULT_CAP = 5;
 export const SMALL_PROJECT = 50;
 export const LONGEST_BLOCK_MS = 200;
-const LARGE_PROJECT = 10_000;
-/** Half of the 15.1 s that Claude Code took. */
 const WIDE_SECONDS = 7.55;
 
-/** Times the first fan-out in a new home. It is sent at once, so no snapshot and no checkout is ready. */
-async function timeCold(app: App, count: number, pool: number): Promise<number> {
-  await app.start();
-  const { seconds } = await timeFanOut(app, count);
-  await untilWarm(app, pool);
-  return seconds;
-}
-
-function costs(runs: FanOut[], count: number): Figure[] {
+export function costs(runs: FanOut[], count: number): Figure[] {
   return [
     medianOf(
       'Processor time for each subagent, the window included',
@@ -35,53 +24,27 @@ function costs(runs: FanOut[], count: number): Figure[] {
   ];
 }
 
-export async function largeProject(repeats: number): Promise<Figure[]> {
-  const count = 20;
-  await using app = await prepareApp(LARGE_PROJECT);
-  const cold = await timeCold(app, count, DEFAULT_CAP);
-  const runs = [];
-  for (let left = repeats; left > 0; left--) {
-    await restartWarm(app, DEFAULT_CAP);
-    runs.push(await timeFanOut(app, count));
-  }
-  await app.quit();
-  // Last, because the disk is still busy with these files long after git is done.
-  const baselines = [];
-  for (let left = repeats; left > 0; left--) baselines.push(await timeWorktreeAdds(app, count));
-  const warm = medianOf(
-    'Warm',
-    runs.map(({ seconds }) => seconds),
-    's',
-  );
-  return [
-    medianOf('20 × git worktree add, two at a time', baselines, 's'),
-    warm,
-    { name: 'Warm, against git worktree add', value: warm.value / median(baselines), unit: '×', target: 0.5 },
-    { name: 'Cold', value: cold, unit: 's' },
-    ...costs(runs, count),
-  ];
+async function weighOpenProject(app: App, count: number, command?: string): Promise<Live> {
+  await app.start();
+  await untilWarm(app);
+  const live = await weighAndStop(app, count, command);
+  await clearAndQuit(app);
+  return live;
 }
 
 export async function wideFanOut(repeats: number): Promise<Figure[]> {
   const count = 100;
   await using app = await prepareApp(SMALL_PROJECT, { maxConcurrent: count });
-  const cold = await timeCold(app, count, count);
+  const cold = await timeNewHome(app, count);
   const runs = [];
   const lives = [];
   for (let left = repeats; left > 0; left--) {
-    await restartWarm(app, count);
-    runs.push(await timeFanOut(app, count));
-    await restartWarm(app, count);
-    lives.push(await weighAndStop(app, count));
+    runs.push(await timeOpenProject(app, count));
+    lives.push(await weighOpenProject(app, count));
   }
   return [
-    medianOf(
-      'Warm',
-      runs.map(({ seconds }) => seconds),
-      's',
-      WIDE_SECONDS,
-    ),
-    { name: 'Cold', value: cold, unit: 's' },
+    secondsOf('In an open project', runs, WIDE_SECONDS),
+    secondsOf('In a new home', [cold]),
     medianOf(
       "First subagent's first request",
       runs.map(({ firstRequestMs }) => firstRequestMs),
@@ -115,19 +78,16 @@ export async function wideFanOut(repeats: number): Promise<Figure[]> {
 export async function connectedFanOut(repeats: number): Promise<Figure[]> {
   const [count, command] = [100, "sh -c 'echo ok'"];
   await using app = await prepareApp(SMALL_PROJECT, { maxConcurrent: count });
-  await timeCold(app, count, count);
   const seconds = [];
   const lives = [];
   for (let left = repeats; left > 0; left--) {
-    await restartWarm(app, count);
-    seconds.push((await timeFanOut(app, count, command)).seconds);
-    await restartWarm(app, count);
-    lives.push(await weighAndStop(app, count, command));
+    seconds.push((await timeOpenProject(app, count, command)).seconds);
+    lives.push(await weighOpenProject(app, count, command));
   }
   const memory = lives.map(({ mibEach }) => mibEach);
   const stops = lives.map(({ stopSeconds }) => stopSeconds);
   return [
-    medianOf('Warm', seconds, 's'),
+    medianOf('In an open project', seconds, 's'),
     medianOf('Added memory for each live subagent, with its shell', memory, 'MiB'),
     medianOf('Stop, with all work saved', stops, 's'),
   ];

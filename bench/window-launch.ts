@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { type App, expect } from '../e2e/helpers/app.ts';
 import { type Figure, median, medianOf } from './figures.ts';
 import { PATIENCE_MS, prepareApp, untilWarm } from './session.ts';
-import { DEFAULT_CAP, SMALL_PROJECT } from './speed.ts';
+import { SMALL_PROJECT } from './speed.ts';
 
 const ENTRY = resolve(import.meta.dirname, '..', process.env.MUSTER_BUILD ?? 'out', 'main', 'index.js');
 const LAUNCHER = join(import.meta.dirname, 'fixtures', 'timed-launch.js');
@@ -39,7 +39,7 @@ export async function launching(repeats: number): Promise<Figure[]> {
   await app.start();
   await app.send('Hello?');
   await expect(app.chat).toContainText('Hello.');
-  await untilWarm(app, DEFAULT_CAP);
+  await untilWarm(app);
   await app.quit();
 
   const pairs = [];

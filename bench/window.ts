@@ -5,7 +5,7 @@ import { delegation, isSubagent, itemsUpTo, subagentStep } from './fan-out.ts';
 import { type Figure, medianOf, worstOf } from './figures.ts';
 import { cpuSeconds, liveSandboxes, watchMain } from './probes.ts';
 import { PATIENCE_MS, prepareApp, untilWarm } from './session.ts';
-import { DEFAULT_CAP, SMALL_PROJECT, LONGEST_BLOCK_MS } from './speed.ts';
+import { SMALL_PROJECT, LONGEST_BLOCK_MS } from './speed.ts';
 import { timeOpening, writeHistories } from './window-history.ts';
 
 const SUBAGENTS = 100;
@@ -47,7 +47,7 @@ async function streamAndStop(): Promise<Record<string, number>> {
   await writeHistories(app, [1000]);
   await app.start();
   await timeOpening(app, 1000);
-  await untilWarm(app, SUBAGENTS);
+  await untilWarm(app);
   const idleKeys = await typeWhile(app, (keys) => keys < KEYS / 3);
 
   let streaming = 0;
@@ -111,7 +111,7 @@ export async function longConversation(repeats: number): Promise<Figure[]> {
   for (let left = repeats; left > 0; left--) {
     for (const [index, messages] of [1000, 10_000].entries()) {
       await app.restart();
-      await untilWarm(app, DEFAULT_CAP);
+      await untilWarm(app);
       const stopWatching = await watchMain(app);
       const ms = await timeOpening(app, messages);
       runs[index].push({ ms, block: (await stopWatching()).longestBlockMs });
