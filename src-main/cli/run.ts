@@ -2,7 +2,15 @@ import { isBusy } from '../../src-shared/conversations';
 import { isPartial } from '../../src-shared/log/deliberations';
 import type { LogEvent } from '../../src-shared/log/events';
 import { pathsOf } from '../../src-shared/log/record';
-import { filesOfRun, isActive, isUnverified, noteOf, type Run, type RunSpec } from '../../src-shared/log/runs';
+import {
+  filesOfRun,
+  isActive,
+  isUnverified,
+  noteOf,
+  type Run,
+  type RunSpec,
+  WAIT_WORDS,
+} from '../../src-shared/log/runs';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Door } from '../commands/door';
 import { abortable } from '../common/abortable';
@@ -133,6 +141,8 @@ function progressOf(specs: ReadonlyMap<string, RunSpec>, event: LogEvent, json: 
       const unconfined = event.isolation?.kind === 'none' ? `\n${event.isolation.detail}` : '';
       return `${label(event.runId)} started: ${oneLine(specs.get(event.runId)?.goal ?? '', 70)}${unconfined}`;
     }
+    case 'command_waiting':
+      return `${label(event.runId)} ${WAIT_WORDS[event.cause].toLowerCase()}: ${oneLine(event.command, 70)}`;
     case 'run_ended':
       return `${label(event.runId)} ${event.state}${event.reason ? `: ${event.reason}` : ''}`;
     case 'landing_changed': {

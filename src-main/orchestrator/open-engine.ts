@@ -66,7 +66,7 @@ export function openEngine(options: EngineOptions): Engine {
       permits,
       mcp,
       fetch,
-      terminals: createTerminals({ home, secretVariables: () => models.keyVariables() }),
+      terminals: createTerminals({ home, secretVariables: () => models.keyVariables(), load: () => current().load }),
       worktrees: createWorktrees({ home, syncLog: () => log.sync() }),
       tools: ({ mayLeaveSandbox }) => [...(mayLeaveSandbox ? leaving : confined), ...web()],
     },

@@ -1,10 +1,12 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { ProblemError } from '../../src-shared/problem';
-import { listSome } from '../../src-shared/text';
+import { listSome, plural } from '../../src-shared/text';
 import { paced } from '../common/pacing';
 import { awakeTimeout, untilAwake } from '../common/suspension';
 import type { Launcher, LaunchRequest, ShellContext } from './launcher';
+import { kindOf } from './load/command-kind';
+import type { Place } from './load/command-queue';
 import { startPiped } from './piped-process';
 import type { Program } from './program';
 import { sandboxCauses } from './sandboxes/causes';
@@ -16,6 +18,7 @@ import type { OverlayView, CommandOptions, CommandResult, PipedProcess, Terminal
 import type { TerminalGroup } from './terminal-group';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LONG_WAIT_MS = 10_000;
 const NOT_CONNECTED = /ECONNREFUSED|connection refused|(could|can)(n't| ?not) connect|failed to connect/i;
 const WHAT_IS_LEFT =
   'all that it had put in the background with &. ' +
@@ -27,6 +30,10 @@ interface Running {
   launcher: Launcher;
   context: ShellContext;
   commandFile: string;
+}
+
+interface Ready extends Running {
+  shell: Shell;
 }
 
 /** A terminal that outlives its shells. Ending the shell is the one sure way to end a command, so shells restart. */
@@ -105,34 +112,34 @@ export class LastingTerminal implements Terminal {
     const result: CommandResult = { exitCode: null, timedOut: false, output: '', notes: [] };
     if (stop.aborted) return result;
 
-    const launcher = await Promise.race([this.#group.launcher(), stop.promise]);
-    if (!launcher || stop.aborted) return result;
-    // Pacing the start of 100 shells, and of their checkouts, cut the longest block from 270 ms to under 200 ms.
-    const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
-    await launcher.prepare?.(context, { needsNetwork: !isPlainlyOffline(command) });
-    const whyUnusable = this.#shell?.whyUnusable();
-    if (whyUnusable) {
-      await this.#endShell();
-      result.notes.push(`${whyUnusable}, so this command ran in a new shell, and what it had started with & is gone.`);
-    }
-    if (stop.aborted) return result;
-    const files = (this.#files ??= this.#group.newFiles(context.folder));
-    const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...context, files, mark: newMark() })));
-    if (options.watchProcesses) await shell.watchProcesses();
+    let ready = await this.#getReady(command, options, stop, result.notes);
+    if (!ready) return result;
+    using held = new DisposableStack();
+    const place = held.use(await this.#takePlace(ready, options, stop.signal));
+    if (!place) return result;
+    if (place.waitedMs > LONG_WAIT_MS) result.notes.push(waitNote(place.waitedMs));
+    // The shell, or what it depends on, may have ended during the wait.
+    if (place.waitedMs > 0 && ready.shell.whyUnusable())
+      ready = await this.#getReady(command, options, stop, result.notes);
     await untilAwake(options.signal);
-    if (stop.aborted) return result;
+    if (!ready || stop.aborted) return result;
 
-    writeFileSync(files.command, `${command}\n`);
-    const running = { command, launcher, context, commandFile: files.command };
+    const { shell, ...running } = ready;
+    place.pid = visiblePid(ready);
+    options.onStart?.();
+    writeFileSync(running.commandFile, `${command}\n`);
     let output = new Output(options.onOutput);
     using _timer = awakeTimeout(stop.interrupt, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
-    const answering = shell.run((text) => output.write(text), { watchPipes: command.includes('|') });
+    const isLow = options.queueing?.turn === 'in-order' && place.kind !== null;
+    const answering = shell.run((text) => output.write(text), { watchPipes: command.includes('|'), isLow });
     const answer = await Promise.race([answering, stop.promise]);
     result.timedOut = !answer && !stop.aborted;
     if (result.timedOut && afterTimeout) {
       const soFar = output;
       output = new Output(afterTimeout.onOutput);
-      result.rest = this.#goOn(running, shell, answering, output, afterTimeout.signal);
+      place.isJob = true;
+      const kept = held.move();
+      result.rest = this.#goOn(running, shell, answering, output, afterTimeout.signal).finally(() => kept.dispose());
       return { ...result, output: shownOutput(running, soFar) };
     }
     if (answer?.kind !== 'end') {
@@ -142,6 +149,39 @@ export class LastingTerminal implements Terminal {
       );
     }
     return this.#conclude(running, { ...result, output: shownOutput(running, output) }, answer);
+  }
+
+  /** Makes sure of a shell that may run the command. Returns null if the command is stopped first. */
+  async #getReady(
+    command: string,
+    options: CommandOptions,
+    stop: Interruption,
+    notes: string[],
+  ): Promise<Ready | null> {
+    const launcher = await Promise.race([this.#group.launcher(), stop.promise]);
+    if (!launcher || stop.aborted) return null;
+    // Pacing the start of 100 shells, and of their checkouts, cut the longest block from 270 ms to under 200 ms.
+    const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
+    await launcher.prepare?.(context, { needsNetwork: !isPlainlyOffline(command) });
+    const whyUnusable = this.#shell?.whyUnusable();
+    if (whyUnusable) {
+      await this.#endShell();
+      notes.push(`${whyUnusable}, so this command ran in a new shell, and what it had started with & is gone.`);
+    }
+    if (stop.aborted) return null;
+    const files = (this.#files ??= this.#group.newFiles(context.folder));
+    const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...context, files, mark: newMark() })));
+    if (options.watchProcesses) await shell.watchProcesses();
+    return { command, launcher, context, commandFile: files.command, shell };
+  }
+
+  #takePlace(ready: Ready, { queueing, isJob = false }: CommandOptions, signal: AbortSignal): Promise<Place | null> {
+    const { original, root } = ready.context.spec;
+    const name = kindOf(ready.command);
+    // The same words run quite another build in another project.
+    const kind = name && `${original ?? root}: ${name}`;
+    const command = { kind, owner: this.#group, pid: visiblePid(ready), isJob };
+    return this.#group.host.queue.enter(ready.command, command, queueing, signal);
   }
 
   /** Leaves the shell to its timed-out command. Without its command file, the shell saves no state over the next's. */
@@ -218,24 +258,33 @@ export class LastingTerminal implements Terminal {
 
 /** A promise that resolves when one of the signals aborts, or when `interrupt` is called. */
 class Interruption implements Disposable {
-  readonly #signal: AbortSignal;
+  readonly signal: AbortSignal;
   readonly #interrupted = Promise.withResolvers<undefined>();
   readonly promise = this.#interrupted.promise;
   readonly interrupt = (): void => this.#interrupted.resolve(undefined);
 
   constructor(...signals: AbortSignal[]) {
-    this.#signal = AbortSignal.any(signals);
+    this.signal = AbortSignal.any(signals);
     if (this.aborted) this.interrupt();
-    this.#signal.addEventListener('abort', this.interrupt);
+    this.signal.addEventListener('abort', this.interrupt);
   }
 
   get aborted(): boolean {
-    return this.#signal.aborted;
+    return this.signal.aborted;
   }
 
   [Symbol.dispose](): void {
-    this.#signal.removeEventListener('abort', this.interrupt);
+    this.signal.removeEventListener('abort', this.interrupt);
   }
+}
+
+/** A container's processes do not descend from the program that was launched. */
+function visiblePid({ context, shell }: Ready): number | null {
+  return context.spec.backend.kind === 'local' ? shell.pid : null;
+}
+
+function waitNote(ms: number): string {
+  return `The machine is busy, so this command waited ${plural(Math.round(ms / 1000), 'second')} to start. That does not count against any time limit.`;
 }
 
 /** Returns the output without the paths of our own scripts, which the shell puts in its error messages. */

@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
 import type { Environment } from './environment';
 import type { Launcher, LaunchRequest, ShellContext } from './launcher';
+import type { CommandQueue } from './load/command-queue';
 import { makeFolderWithin, existingPath } from './paths';
 import { reservePort } from './ports';
 import { removeFolder, type TerminalFolder } from './private-folders';
@@ -12,6 +13,7 @@ import type { OverlayView, TerminalSpec } from './terminal';
 
 export interface TerminalHost {
   musterHome: string;
+  queue: CommandQueue;
   /** Must acquire nothing that needs disposing of, because a stopped command does not wait for the result. */
   launcher(): Promise<Launcher>;
   newFolder(): Promise<TerminalFolder>;

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Isolation } from '../../src-shared/log/runs';
 import type { ProjectSettings } from '../../src-shared/settings/settings';
+import type { Queueing } from './load/command-queue';
 import type { Program } from './program';
 
 export type Backend =
@@ -60,7 +61,13 @@ export interface CommandResult {
 
 export interface CommandOptions {
   signal: AbortSignal;
+  /** The time counts from when the command starts, and so leaves out its wait in the queue. */
   timeoutSeconds: number;
+  /** Without this the command starts at once, however busy the machine is. */
+  queueing?: Queueing;
+  /** Marks a command that may never end, so that others do not wait for it for ever. */
+  isJob?: boolean;
+  onStart?: () => void;
   onOutput?: (text: string) => void;
   /** Lets a command that times out keep its shell and go on with these options. The next command gets a new shell. */
   afterTimeout?: Pick<CommandOptions, 'signal' | 'onOutput'>;

@@ -1,9 +1,11 @@
 import { messageOf, ProblemError } from '../../src-shared/problem';
+import type { Settings } from '../../src-shared/settings/settings';
 import { removeContainersOf } from './containers/container-engine';
 import { containerAbilities, containerIsolation, Containers } from './containers/containers';
 import { hostEnvironment } from './environment';
 import { LastingTerminal } from './lasting-terminal';
 import type { Launcher } from './launcher';
+import { CommandQueue } from './load/command-queue';
 import { loginEnvironmentLoaded, userEnvironment } from './login-environment';
 import { createOwnerFolder, removeDeadOwners, type OwnerFolder, type TerminalFolder } from './private-folders';
 import { noSandbox, probeSandbox, type Sandbox } from './sandboxes/sandbox';
@@ -14,11 +16,15 @@ interface TerminalsOptions {
   home: string;
   /** Names the environment variables that hold providers' keys. */
   secretVariables: () => string[];
+  /** Without these settings no command waits. */
+  load?: () => Settings['load'];
 }
 
+const NO_LIMIT = { wait: false, maxCommands: null };
 const SANDBOX_OFF = noSandbox('It is not used for this terminal.');
 
-export function createTerminals({ home, secretVariables }: TerminalsOptions): Terminals {
+export function createTerminals({ home, secretVariables, load = () => NO_LIMIT }: TerminalsOptions): Terminals {
+  const queue = new CommandQueue(load);
   const open = new Set<AsyncDisposable>();
   const containers = new Containers(home);
   let owner: Promise<OwnerFolder> | undefined;
@@ -70,6 +76,7 @@ export function createTerminals({ home, secretVariables }: TerminalsOptions): Te
     open(spec) {
       const group = new TerminalGroup(spec, {
         musterHome: home,
+        queue,
         launcher: () => launcherOf(spec.backend),
         newFolder: () => newFolder(spec.backend.kind),
         environment: () => hostEnvironment(secretVariables(), userEnvironment(), spec.allowed),

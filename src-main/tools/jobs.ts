@@ -1,6 +1,7 @@
 import type { EventOf } from '../../src-shared/log/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
+import { abortable } from '../common/abortable';
 import type { CommandOptions, CommandResult, Terminal } from '../terminals/terminal';
 
 const MAX_JOBS = 8;
@@ -25,11 +26,12 @@ interface Job {
 
 /** A command that may become a job. */
 export interface PossibleJob {
-  options: Required<Pick<CommandOptions, 'signal' | 'onOutput'>>;
+  options: Required<Pick<CommandOptions, 'signal' | 'onOutput' | 'onStart'>>;
   /** Makes the command a job, and returns the job's number. */
   adopt(running: Promise<Ended>): number;
 }
 
+type StartOptions = Pick<CommandOptions, 'signal' | 'queueing'> & { outsideSandbox: boolean };
 type Open = (options: { outsideSandbox: boolean }) => Promise<Terminal>;
 type OnEnded = (ending: Pick<EventOf<'job_ended'>, 'job' | 'exitCode' | 'failedInPipe'>) => void;
 
@@ -61,14 +63,23 @@ export class Jobs implements AsyncDisposable {
     await job?.done;
   }
 
-  async start(command: string, outsideSandbox: boolean): Promise<number> {
+  /** Resolves when the command has had its turn and started, so that the model never counts on a job that still waits. */
+  async start(command: string, { outsideSandbox, signal, queueing }: StartOptions): Promise<number> {
     const possibleJob = this.prepare(command);
     const opened = await this.#open({ outsideSandbox });
+    const { promise: started, resolve: onStart } = Promise.withResolvers<void>();
+    void started.then(possibleJob.options.onStart);
+    const options = { ...possibleJob.options, queueing, onStart, isJob: true, timeoutSeconds: JOB_SECONDS };
     const run = async (): Promise<CommandResult> => {
       await using terminal = opened;
-      return await terminal.run(command, { ...possibleJob.options, timeoutSeconds: JOB_SECONDS });
+      return await terminal.run(command, options);
     };
-    return possibleJob.adopt(run());
+    const running = run();
+    await Promise.allSettled([abortable(Promise.race([started, running]), signal)]);
+    const id = possibleJob.adopt(running);
+    if (signal.aborted) await this.stop(id);
+    signal.throwIfAborted();
+    return id;
   }
 
   /** Prepares a command that may become a job. Throws when there are too many jobs already. */
@@ -77,10 +88,9 @@ export class Jobs implements AsyncDisposable {
     if (running.length >= MAX_JOBS)
       throw new ProblemError(`${MAX_JOBS} jobs are running already: ${running.join(', ')}. Stop one first.`);
     const controller = new AbortController();
-    const startedAt = Date.now();
     const job: Job = {
       command,
-      startedAt,
+      startedAt: Date.now(),
       controller,
       done: Promise.resolve(),
       unread: '',
@@ -93,7 +103,7 @@ export class Jobs implements AsyncDisposable {
         job.unread = `[… earlier output cut …]\n${job.unread.slice(-UNREAD_KEPT)}`;
     };
     return {
-      options: { signal: controller.signal, onOutput },
+      options: { signal: controller.signal, onOutput, onStart: () => void (job.startedAt = Date.now()) },
       adopt: (ending) => {
         const id = ++this.#lastId;
         this.#jobs.set(id, job);

@@ -9,6 +9,7 @@ import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 const JOB_WAIT_SECONDS = 2;
+const KILLED = 128 + 9;
 
 const confinedSchema = z.object({
   command: z.string().trim().min(1).optional(),
@@ -40,15 +41,17 @@ async function runCommand(args: z.infer<typeof leavingSchema>, context: ToolCont
       ? { kind: 'leave-sandbox', subject: command, scope: null }
       : { kind: 'command', subject: command, scope: commandPrefix(command) },
   );
+  const { signal, queueing } = context;
   if (args.background) {
-    const id = await context.jobs.start(command, outsideSandbox);
+    const id = await context.jobs.start(command, { outsideSandbox, signal, queueing });
     const text = `Started as job ${id}, in a new shell in your folder. Read it with {"job": ${id}}. You will be told if it ends.`;
     return { text, detail: { kind: 'command', command, exitCode: null, job: id } };
   }
   const possibleJob = args.keepRunning ? context.jobs.prepare(command) : null;
   const terminal = await context.terminal({ outsideSandbox });
   const onOutput = (text: string): void => context.showOutput(text);
-  const options = { signal: context.signal, timeoutSeconds, onOutput, afterTimeout: possibleJob?.options };
+  const afterTimeout = possibleJob?.options;
+  const options = { signal, queueing, timeoutSeconds, onOutput, onStart: afterTimeout?.onStart, afterTimeout };
   let ran: CommandResult | undefined;
   const intent = { command, hasSucceeded: () => ran?.exitCode === 0 };
   const result = await context.change(intent, async () => (ran = await terminal.run(command, options)));
@@ -93,6 +96,7 @@ function ending(result: Pick<CommandResult, 'exitCode' | 'failedInPipe' | 'timed
     return `Timed out after ${plural(timeoutSeconds, 'second')}. Raise timeoutSeconds, or set keepRunning or background.`;
   }
   if (exitCode === null) return 'Stopped before it ended.';
+  if (exitCode === KILLED) return `Exit code: ${KILLED}. It was killed, perhaps because the machine ran out of memory.`;
   const inPipe = exitCode === 0 && failedInPipe ? `, but a program earlier in a pipe exited with ${failedInPipe}` : '';
   return `Exit code: ${exitCode}${inPipe}`;
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Approval, ToolDetail } from '../../src-shared/log/events';
 import { describeIssues, ProblemError } from '../../src-shared/problem';
 import { listSome, oneLine } from '../../src-shared/text';
+import type { Queueing } from '../terminals/load/command-queue';
 import type { Terminal } from '../terminals/terminal';
 import type { NamedImage } from './files/image';
 import type { Jobs } from './jobs';
@@ -18,6 +19,8 @@ export interface ToolContext {
   folder(): Promise<RunFolder>;
   terminal(options: { outsideSandbox: boolean }): Promise<Pick<Terminal, 'run'>>;
   jobs: Jobs;
+  /** How the run's commands take their turn on the machine. The main agent's start at once. */
+  queueing?: Queueing;
   /** Resolves when the mode or the user allows the request, and throws the reason otherwise. */
   approve(request: Omit<Approval, 'id'>): Promise<void>;
   /** Runs `act`, which changes files, in such a way that the change can be undone. */

@@ -9,13 +9,13 @@ import { HeldNotices } from '../review/held-notices';
 import { LandingBadge } from '../review/landing-badge';
 import { hasUnverified } from '../review/landing-view';
 import { ResumeAllButton } from './card/run-buttons';
-import { countByState, describeCounts, isSaving, runLabel, statusLine } from './card/run-facts';
+import { countByState, describeCounts, isSaving, runLabel, shownState, statusLine } from './card/run-facts';
 import { STATE_LOOKS, StateIcon, StateWord } from './card/run-state';
 import { groupSiblings } from './run-tree';
 
 const MOST_ROWS = 8;
 /** The order of a progress bar's segments. The ended states are not listed, so they sort first. */
-const ORDER = ['running', 'queued'];
+const ORDER = ['running', 'waiting', 'queued'];
 const ROW = 'flex h-8 w-full items-center gap-2 border-t px-3 text-left hover:bg-hover';
 
 const idOf = (run: Run): string => run.id;
@@ -76,11 +76,11 @@ const RunRow = memo(function RunRow({ run }: { run: Run }) {
     run.state === 'completed' && (run.landing.state === 'verify_failed' || hasUnverified(run) || isVerifying(run));
   return (
     <button type="button" title={run.goal} className={ROW} onClick={() => showCard(run.id)}>
-      <StateIcon state={run.state} />
+      <StateIcon state={shownState(run)} />
       <span className="truncate @max-xl:flex-1 @xl:max-w-[55%] @xl:shrink-0">{runLabel(run)}</span>
       <span className="flex-1 truncate text-muted @max-xl:hidden">{statusLine(run)}</span>
       <span className="text-xs whitespace-nowrap">
-        {needsCare ? <LandingBadge run={run} /> : <StateWord state={run.state} saving={isSaving(run)} />}
+        {needsCare ? <LandingBadge run={run} /> : <StateWord state={shownState(run)} saving={isSaving(run)} />}
       </span>
       <ChevronRight className="text-muted" />
     </button>

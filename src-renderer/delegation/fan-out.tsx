@@ -1,10 +1,9 @@
 import { Grid3x3, RotateCw } from 'lucide-react';
 import { type KeyboardEvent, memo, type MouseEvent, type ReactNode } from 'react';
 import { hasFailed } from '../../src-shared/log/resuming';
-import type { RunState } from '../../src-shared/log/runs';
 import { showCard, usePanel } from '../panel/panel-store';
 import { ResumeButton } from './card/run-buttons';
-import { runLabel, STATE_WORDS } from './card/run-facts';
+import { runLabel, type ShownState, shownState, STATE_WORDS } from './card/run-facts';
 import { STATE_LOOKS, StateIcon } from './card/run-state';
 import { GroupBox, type GroupProps } from './group-box';
 
@@ -41,7 +40,7 @@ export function FanOut({ card, ...group }: GroupProps): ReactNode {
             key={run.id}
             id={run.id}
             label={runLabel(run)}
-            state={run.state}
+            state={shownState(run)}
             open={expanded.has(run.id)}
             tabStop={run === tabStop}
           />
@@ -55,7 +54,7 @@ export function FanOut({ card, ...group }: GroupProps): ReactNode {
 const Cell = memo(function Cell(props: {
   id: string;
   label: string;
-  state: RunState;
+  state: ShownState;
   open: boolean;
   tabStop: boolean;
 }) {

@@ -1,8 +1,9 @@
 import type { Attachment } from '../../src-shared/attachments';
 import type { LogEvent } from '../../src-shared/log/events';
-import { isUnverified } from '../../src-shared/log/runs';
+import { isUnverified, WAIT_WORDS } from '../../src-shared/log/runs';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 import { EVERYONE, MAIN_AGENT } from '../panel/panel-store';
+import { formatDuration } from '../ui/format';
 
 const SENDERS = {
   user: 'From the user',
@@ -76,6 +77,10 @@ export function describeEvent(event: LogEvent): LogLine {
         failed: event.isError,
       };
     }
+    case 'command_waiting':
+      return line(WAIT_WORDS[event.cause], event.command);
+    case 'command_waited':
+      return { title: `Waited ${formatDuration(event.ms)}, which does not count against its time` };
     case 'job_ended':
       return line(`Job ${event.job} ended`, event.exitCode === null ? '' : `Exit code: ${event.exitCode}`);
     case 'compacted':

@@ -13,6 +13,24 @@ export function AdvancedPane({ settings }: { settings: Settings }): ReactNode {
   return (
     <>
       <DelegationSection delegation={settings.delegation} />
+      <Section
+        title="Builds and tests"
+        about="For the commands of all chats' subagents. Waiting uses none of their time."
+      >
+        <SwitchField
+          label="Wait for memory and cores"
+          help="A build or a test starts when this computer has room for it. Light commands, such as ls, never wait."
+          path={['load', 'wait']}
+          value={settings.load.wait}
+        />
+        <NumberField
+          label="Max commands at once"
+          help="A fixed cap as well, such as 1 for tests that share a database."
+          path={['load', 'maxCommands']}
+          value={settings.load.maxCommands}
+          optional
+        />
+      </Section>
       <Section title="Context">
         <NumberField
           label="Compact at tokens"

@@ -4,7 +4,7 @@ import { CODES, FIXES } from '../problem';
 import { changeSchema } from './changes';
 import { replySchema, usageSchema } from './messages';
 import { entrySchema } from './record';
-import { capturedSchema, endStateSchema, isolationSchema, landingSchema, runSpecSchema } from './runs';
+import { capturedSchema, endStateSchema, isolationSchema, landingSchema, runSpecSchema, waitCauseSchema } from './runs';
 
 export const strategySchema = z.enum(['chat', 'collaborate', 'debate', 'council']);
 export type Strategy = z.infer<typeof strategySchema>;
@@ -123,6 +123,10 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     attachments: z.array(attachmentSchema).optional(),
     delivers,
   }),
+  /** A command has been waiting for its turn on the machine from the time `since`. A very short wait is not logged. */
+  event('command_waiting', { runId: subagent, command: z.string(), cause: waitCauseSchema, since: z.number() }),
+  /** That wait is over, because the command starts or was stopped. */
+  event('command_waited', { runId: subagent, ms: z.number() }),
   /** A background job ended by itself. */
   event('job_ended', {
     runId: anyRun,

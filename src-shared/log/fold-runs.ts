@@ -115,6 +115,10 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         evidence: withDetail(run.evidence, event.detail),
         transcriptChars: run.transcriptChars + event.text.length,
       };
+    case 'command_waiting':
+      return { waiting: { command: event.command, cause: event.cause, since: event.since } };
+    case 'command_waited':
+      return { waiting: undefined, waitedMs: (run.waitedMs ?? 0) + event.ms };
     case 'job_ended':
       return { evidence: withJobEnded(run.evidence, event) };
     case 'warning':
@@ -145,6 +149,7 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         code: event.code,
         summary: event.summary,
         returnedFor: undefined,
+        waiting: undefined,
         activity: null,
         retry: null,
         spans: run.spans.map(({ start, end }) => ({ start, end: end ?? event.lastSeenAt ?? event.at })),

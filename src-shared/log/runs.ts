@@ -11,6 +11,16 @@ export { type Change, changeSchema, type FileChange } from './changes';
 export const endStateSchema = z.enum(['completed', 'failed', 'aborted', 'timed_out']);
 export type RunState = 'queued' | 'running' | z.infer<typeof endStateSchema>;
 
+/** What a command in the queue waits for. `limit` is the user's cap on commands. */
+export const waitCauseSchema = z.enum(['memory', 'cores', 'limit']);
+export type WaitCause = z.infer<typeof waitCauseSchema>;
+
+export const WAIT_WORDS: Record<WaitCause, string> = {
+  memory: 'Waiting for memory',
+  cores: 'Waiting for a free core',
+  limit: 'Waiting for other commands',
+};
+
 /** What confines a terminal. */
 export const isolationSchema = z.object({
   kind: z.enum(['sandbox', 'container', 'shared-container', 'none']),
@@ -163,6 +173,10 @@ export interface Run extends RunSpec {
   activity: string | null;
   /** Whether the run's latest activity is the verify command. */
   verifying?: boolean;
+  /** This is set while a command of the run's waits for its turn on the machine. */
+  waiting?: { command: string; cause: WaitCause; since: number };
+  /** How long the run's earlier commands waited. */
+  waitedMs?: number;
   retry: { attempt: number; reason: string; until: number } | null;
   evidence: Evidence;
   change: Captured | null;

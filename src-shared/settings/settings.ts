@@ -150,6 +150,14 @@ export const settingsSchema = z.object({
   landing: z
     .object({ verifyCommand: optionalText, whenAlreadyFailing: whenAlreadyFailingSchema.default('hold') })
     .prefault({}),
+  load: z
+    .object({
+      /** Whether subagents' builds and tests wait until the machine has memory and cores for them. */
+      wait: z.boolean().default(true),
+      /** The most of them that run at once, whatever the machine has free. */
+      maxCommands: count.nullable().default(null),
+    })
+    .prefault({}),
   sandbox: z.object({ network: z.boolean().default(true) }).prefault({}),
   web: z
     .object({

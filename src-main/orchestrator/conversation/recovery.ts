@@ -28,6 +28,8 @@ const SIGNS = new Set<LogEvent['type']>([
   'retrying',
   'compacted',
   'tool_started',
+  'command_waiting',
+  'command_waited',
   'job_ended',
 ]);
 

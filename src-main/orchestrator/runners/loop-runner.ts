@@ -44,6 +44,8 @@ export class LoopRunner implements Runner {
   async run({ spec: run, workspace, transcript, signal, budget, idle }: Job): Promise<string> {
     const { journal, project, scheduler, steering, models, toolbox, prompts, integrations } = this.#uses;
     this.#warnIfUnpriced(run);
+    workspace.waits.keepOutOf(budget);
+    const { queueing } = workspace.waits;
     await using jobs = new Jobs(
       async () => (await workspace.terminal()).another(),
       (ending) => transcript.append({ type: 'job_ended', runId: run.id, ...ending }),
@@ -77,7 +79,7 @@ export class LoopRunner implements Runner {
       signal,
       setup,
       compactAt: () => project.settings().context.compactAtTokens,
-      access: { folder, terminal: () => workspace.terminal(), jobs, change: (_paths, act) => act(), approve },
+      access: { folder, terminal: () => workspace.terminal(), jobs, queueing, change: (_paths, act) => act(), approve },
       onQueued: (admitted) => void budget.pauseFor(admitted),
       beforeRequest: () => budget.holdToBudgets(),
       beforeHistory: () => prompts.tellInstructions(run.id, run.model, workspace.dir),

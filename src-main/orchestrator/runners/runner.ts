@@ -14,7 +14,7 @@ export interface Runner {
 export interface Job {
   spec: Run;
   /** The workspace's worktree and terminal are made on first use. */
-  workspace: Workspace & Pick<RunWorkspace, 'dir' | 'warningAfter'>;
+  workspace: Workspace & Pick<RunWorkspace, 'dir' | 'warningAfter' | 'waits'>;
   transcript: Transcript;
   signal: AbortSignal;
   budget: Pick<Budget, 'check' | 'holdToBudgets' | 'pauseFor'>;

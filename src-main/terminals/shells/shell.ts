@@ -4,6 +4,7 @@ import { oneLine } from '../../../src-shared/text';
 import { logSlow } from '../../common/diagnostics';
 import { awakeTimeout } from '../../common/suspension';
 import { KILL_DEADLINE_MS, type Launch, pauseWhileSuspended, signalProcess, START_DEADLINE_MS } from '../launcher';
+import { lowerPriority } from '../load/priority';
 import { Output } from './output';
 import { type Pty, startPty } from './pty';
 
@@ -29,6 +30,7 @@ export class Shell implements AsyncDisposable {
   readonly #exit = Promise.withResolvers<void>();
   #pty: Pty | undefined;
   #exited = false;
+  #isLow = false;
   #ending: Promise<void> | undefined;
   #listener: Listener | null = null;
   #held = '';
@@ -63,6 +65,11 @@ export class Shell implements AsyncDisposable {
     this.#launch = launch;
   }
 
+  /** The id of the launched program. All the shell's processes descend from it, except in a container. */
+  get pid(): number | null {
+    return this.#pty?.pid || null;
+  }
+
   /** Says why this shell must not run another command, or returns null if it may. */
   whyUnusable(): string | null {
     return this.#exited || this.#ending ? 'The shell had ended' : (this.#launch.outdated?.() ?? null);
@@ -81,9 +88,13 @@ export class Shell implements AsyncDisposable {
   }
 
   /** Runs the command file. The token is new each time, so nothing that was printed or saved before can answer. */
-  run(onText: (text: string) => void, { watchPipes = false } = {}): Promise<Answer> {
+  run(onText: (text: string) => void, { watchPipes = false, isLow = false } = {}): Promise<Answer> {
     if (this.#exited) return Promise.resolve({ kind: 'exit', code: 1 });
     const token = randomBytes(12).toString('hex');
+    const lowers = isLow && !this.#isLow;
+    if (lowers && this.pid) lowerPriority(this.pid);
+    this.#isLow ||= isLow;
+    const line = [token, watchPipes && 'pipes', lowers && 'low'].filter(Boolean).join(' ');
     let started = false;
     return new Promise((resolve) => {
       this.#held = '';
@@ -97,7 +108,7 @@ export class Shell implements AsyncDisposable {
           resolve(answer);
         },
       };
-      this.#pty?.write(process.platform === 'win32' ? `${token}\r` : `${token}${watchPipes ? ' pipes' : ''}\n`);
+      this.#pty?.write(process.platform === 'win32' ? `${token}\r` : `${line}\n`);
     });
   }
 

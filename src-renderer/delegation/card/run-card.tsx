@@ -15,7 +15,7 @@ import { TerminalButton } from '../terminal/run-terminal';
 import { MessageRun } from './message-run';
 import { ResumeButton, StopButton } from './run-buttons';
 import { RunDetails } from './run-details';
-import { canResume, isSaving, statusLine } from './run-facts';
+import { canResume, isSaving, shownState, statusLine } from './run-facts';
 import { Duration, StateIcon, StateWord } from './run-state';
 
 export const RunCard = memo(function RunCard({ run }: { run: Run }) {
@@ -40,14 +40,14 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
           className="flex min-w-0 flex-1 gap-2 rounded-xl px-3 py-2.5 text-left"
         >
           <span className="mt-0.75">
-            <StateIcon state={run.state} />
+            <StateIcon state={shownState(run)} />
           </span>
           <span className="min-w-0 flex-1">
             <span className={`font-medium wrap-anywhere ${expanded ? 'line-clamp-6' : 'line-clamp-1'}`}>
               {run.goal}
             </span>
             <span className="mt-0.5 flex gap-1.5 text-xs text-muted *:not-first:before:mr-1.5 *:not-first:before:text-muted *:not-first:before:content-['·'_/_'']">
-              <StateWord state={run.state} saving={isSaving(run)} />
+              <StateWord state={shownState(run)} saving={isSaving(run)} />
               <span className="truncate">{run.agent.name}</span>
               <Duration run={run} />
               <AttemptFacts run={run} />

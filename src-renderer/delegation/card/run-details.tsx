@@ -9,12 +9,13 @@ import { useLiveText, useWatch } from '../../conversation/live-store';
 import { Markdown } from '../../markdown/markdown';
 import { LandingNotes } from '../../review/landing-notes';
 import { FactList } from '../../ui/fact-list';
-import { formatCost, formatCount } from '../../ui/format';
+import { formatCost, formatCount, formatDuration } from '../../ui/format';
 import { Notice } from '../../ui/notice';
 import { Output } from '../../ui/output';
 import { Evidence } from './evidence';
 import { RetryLine } from './retry-line';
 import { isSaving, runLabel, statusLine } from './run-facts';
+import { WaitLine } from './wait-line';
 
 /** The live box shows only the end of the output, because laying out more in every frame would slow the window. */
 const LIVE_TAIL = 4000;
@@ -25,6 +26,7 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
     <>
       {run.reason && <Notice tone={run.state === 'aborted' ? 'info' : 'warn'}>{run.reason}</Notice>}
       {run.retry && <RetryLine retry={run.retry} />}
+      {run.waiting && <WaitLine waiting={run.waiting} />}
       {isSaving(run) && <Notice tone="info">{statusLine(run)}</Notice>}
       {run.state === 'running' && !isSaving(run) && <LiveOutput run={run} />}
       {run.state === 'running' && run.evidence.toolCalls > 0 && (
@@ -84,6 +86,7 @@ function Facts({ run }: { run: Run }): ReactNode {
     Model: run.model,
     Tokens: spent && `${formatCount(inputTokens)} in${cached} · ${formatCount(outputTokens)} out`,
     Cost: spent && (costUsd === null ? 'Unknown' : formatCost(costUsd)),
+    Waited: run.waitedMs !== undefined && `${formatDuration(run.waitedMs)}, for its turn to run commands`,
     Tools: run.tools.join(', ') || 'None',
     Sealed: run.sealedFiles && `Reads only ${listSome(run.sealedFiles) || 'its task'}`,
     Isolation:

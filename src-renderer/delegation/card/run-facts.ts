@@ -1,9 +1,13 @@
-import { isActive, type Run, type RunState } from '../../../src-shared/log/runs';
+import { isActive, type Run, type RunState, WAIT_WORDS } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
 import { RETURNED } from '../../review/landing-view';
 
-export const STATE_WORDS: Record<RunState, string> = {
+/** A running run shows as waiting while a command of its own is in the queue. */
+export type ShownState = RunState | 'waiting';
+
+export const STATE_WORDS: Record<ShownState, string> = {
   running: 'Running',
+  waiting: 'Waiting',
   queued: 'Queued',
   completed: 'Completed',
   failed: 'Failed',
@@ -12,6 +16,10 @@ export const STATE_WORDS: Record<RunState, string> = {
 };
 
 const CHARACTERS_PER_TOKEN = 4;
+
+export function shownState({ state, waiting }: Run): ShownState {
+  return waiting ? 'waiting' : state;
+}
 
 /** Returns a short name that distinguishes a run from its siblings. */
 export function runLabel(run: Run): string {
@@ -30,9 +38,11 @@ export function labelAmong(run: Run, runs: Iterable<Run>): string {
   return [attemptName(run, runs), runLabel(run)].filter(Boolean).join(': ');
 }
 
-/** Returns how long the run has worked, in milliseconds. Its time in the queue does not count. */
+/** Returns how long the run has worked, in milliseconds. Its own and its commands' time in a queue does not count. */
 export function workedFor(run: Run, now: number): number {
-  return run.spans.reduce((sum, { start, end }) => sum + Math.max(0, (end ?? now) - start), 0);
+  const until = run.waiting?.since ?? now;
+  const ms = run.spans.reduce((sum, { start, end }) => sum + Math.max(0, (end ?? until) - start), 0);
+  return ms - (run.waitedMs ?? 0);
 }
 
 /** Whether the run has been stopped, and will end as soon as its files are saved. */
@@ -44,6 +54,7 @@ export function isSaving(run: Run): boolean {
 export function statusLine(run: Run): string {
   if (isSaving(run)) return 'Stopped. Saving its work…';
   if (run.retry) return `Retrying: ${run.retry.reason}`;
+  if (run.waiting) return `${WAIT_WORDS[run.waiting.cause]}: ${run.waiting.command}`;
   const returned = run.returnedFor && RETURNED[run.returnedFor];
   if (run.state === 'running') return [returned, run.activity ?? 'Thinking…'].filter(Boolean).join(': ');
   if (returned) return returned;
@@ -58,9 +69,9 @@ function firstLine(markdown: string): string {
   return (lines.find((line) => /\p{L}/u.test(line) && !/^(#|```)/.test(line)) ?? markdown).replaceAll(/\*\*|`/g, '');
 }
 
-export function countByState(runs: readonly Run[]): { state: RunState; count: number }[] {
-  return (Object.keys(STATE_WORDS) as RunState[])
-    .map((state) => ({ state, count: runs.filter((run) => run.state === state).length }))
+export function countByState(runs: readonly Run[]): { state: ShownState; count: number }[] {
+  return (Object.keys(STATE_WORDS) as ShownState[])
+    .map((state) => ({ state, count: runs.filter((run) => shownState(run) === state).length }))
     .filter(({ count }) => count > 0);
 }
 

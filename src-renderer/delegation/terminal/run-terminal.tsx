@@ -8,7 +8,7 @@ import { Button } from '../../ui/button';
 import { EmptyState } from '../../ui/empty-state';
 import { Modal } from '../../ui/modal';
 import { useThrottled } from '../../ui/use-throttled';
-import { runLabel } from '../card/run-facts';
+import { runLabel, shownState } from '../card/run-facts';
 import { StateIcon, StateWord } from '../card/run-state';
 import { concernsTerminal, inert, terminalText } from './terminal-text';
 
@@ -26,8 +26,8 @@ export function TerminalButton({ run }: { run: Run }): ReactNode {
         <Modal title={`Terminal: ${runLabel(run)}`} onClose={() => setOpen(false)} className="h-170 w-240">
           <Commands run={run} />
           <div className="flex h-11 shrink-0 items-center gap-1.5 border-t px-5 text-xs">
-            <StateIcon state={run.state} />
-            <StateWord state={run.state} />
+            <StateIcon state={shownState(run)} />
+            <StateWord state={shownState(run)} />
             <span className="ml-auto text-muted">Read-only. To direct it, write to it from its card.</span>
           </div>
         </Modal>

@@ -1,3 +1,4 @@
+import type { Queueing } from '../../../terminals/load/command-queue';
 import type { Terminal } from '../../../terminals/terminal';
 
 const PROJECT_COMMAND_SECONDS = 900;
@@ -16,9 +17,10 @@ export async function runProjectCommand(
   terminal: Terminal,
   command: string,
   signal: AbortSignal,
+  queueing: Queueing = { turn: 'first' },
 ): Promise<ProjectCommandResult> {
   const start = await terminal.startFolder();
-  const options = { signal, timeoutSeconds: PROJECT_COMMAND_SECONDS };
+  const options = { signal, queueing, timeoutSeconds: PROJECT_COMMAND_SECONDS };
   let result = await terminal.run(command, options);
   for (
     let retries = 0;
@@ -39,8 +41,13 @@ export async function runProjectCommand(
 }
 
 /** Runs the set-up command in the lasting shell, so that its exports carry over. The working folder is then reset. */
-export async function setUp(terminal: Terminal, command: string, signal: AbortSignal): Promise<ProjectCommandResult> {
-  const result = await runProjectCommand(terminal, command, signal);
+export async function setUp(
+  terminal: Terminal,
+  command: string,
+  signal: AbortSignal,
+  queueing?: Queueing,
+): Promise<ProjectCommandResult> {
+  const result = await runProjectCommand(terminal, command, signal, queueing);
   await runProjectCommand(terminal, changeFolder(await terminal.startFolder()), signal);
   return result;
 }

@@ -13,6 +13,7 @@ import type { Capture, Folder, ProjectFolder, Worktree } from '../../../worktree
 import type { Journal } from '../../conversation/journal';
 import type { OpenProject } from '../../projects/open-project';
 import { reworkOf } from '../rework';
+import { CommandWaits } from './command-waits';
 import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept, wasJustDropped } from './kept-work';
 import { setUp } from './project-commands';
 import { saveChanges } from './save-changes';
@@ -32,6 +33,7 @@ const earlyTakes = new WeakMap<ProjectFolder, LimitFunction>();
 
 /** The one owner of a run's worktree and terminal. Both are made on first use. */
 export class RunWorkspace implements Workspace {
+  readonly waits: CommandWaits;
   readonly #uses: Uses;
   readonly #runId: string;
   readonly #signal: AbortSignal;
@@ -46,6 +48,7 @@ export class RunWorkspace implements Workspace {
 
   constructor(uses: Uses, runId: string, start: Promise<Start> | null, signal: AbortSignal) {
     this.#uses = uses;
+    this.waits = new CommandWaits(uses.journal, runId);
     this.#watchUsersWork = usersWorkWatcher(uses.journal, runId);
     this.#runId = runId;
     this.#start = start;
@@ -236,7 +239,7 @@ export class RunWorkspace implements Workspace {
     const command = project.setupCommand();
     if (!command) return start;
     journal.append({ type: 'run_activity', runId: this.#runId, activity: `setting up: ${command}` });
-    const { ok, output } = await setUp(opened.terminal, command, this.#signal);
+    const { ok, output } = await setUp(opened.terminal, command, this.#signal, this.waits.queueing);
     if (!ok) {
       journal.warn(
         this.#runId,
