@@ -1,5 +1,5 @@
 import { open } from 'node:fs/promises';
-import type { DatabaseSync, SQLInputValue, SQLOutputValue } from 'node:sqlite';
+import type { DatabaseSync, SQLInputValue, SQLOutputValue, StatementSync } from 'node:sqlite';
 import { z } from 'zod';
 import { type ConversationEntry, type SearchHit, STATUSES } from '../../src-shared/conversations';
 import { type EventBody, eventBodySchema, type LogEvent } from '../../src-shared/log/events';
@@ -46,6 +46,7 @@ const CONVERSATIONS = 'SELECT *, updated_at AS updatedAt FROM conversations';
 export class Log implements Disposable {
   readonly #database: DatabaseSync;
   readonly #path: string;
+  readonly #statements = new Map<string, StatementSync>();
   /** Once SQLite has met a damaged page, nothing more is written. */
   #damage: ProblemError | undefined;
 
@@ -198,12 +199,19 @@ export class Log implements Disposable {
     this.#database.close();
   }
 
+  /** Keeps each statement, because compiling an insert with its triggers takes longer than running it. */
+  #prepared(sql: string): StatementSync {
+    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
   #write(sql: string, values: SQLInputValue[]): number {
     if (this.#damage && sql !== 'ROLLBACK') throw this.#damage;
     // Any write may make SQLite move its write-ahead log into the file.
     using _note = keepingNote(this.#path);
     try {
-      return Number(this.#database.prepare(sql).run(...values).lastInsertRowid);
+      return Number(this.#prepared(sql).run(...values).lastInsertRowid);
     } catch (error) {
       if (isDamage(error)) throw this.#named(error);
       throw new ProblemError(
@@ -223,7 +231,7 @@ export class Log implements Disposable {
 
   #read(sql: string, ...values: SQLInputValue[]): Record<string, SQLOutputValue>[] {
     try {
-      return this.#database.prepare(sql).all(...values);
+      return this.#prepared(sql).all(...values);
     } catch (error) {
       throw this.#named(error);
     }
