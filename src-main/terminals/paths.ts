@@ -1,4 +1,4 @@
-import { accessSync, constants, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, relative, sep } from 'node:path';
 
 /**
@@ -12,7 +12,8 @@ export function isWithin(dir: string, path: string): boolean {
 /** Returns the path with its links resolved, or null if nothing can be reached there. */
 export function existingPath(path: string): string | null {
   try {
-    return realpathSync.native(path);
+    // A sandbox asks for a hundred paths, most of which are missing, and an error costs several times as much as a look.
+    return existsSync(path) ? realpathSync.native(path) : null;
   } catch {
     return null;
   }
@@ -24,7 +25,7 @@ export function existingPaths(paths: readonly string[]): string[] {
 
 export function isFolder(path: string): boolean {
   try {
-    return statSync(path).isDirectory();
+    return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
   } catch {
     return false;
   }
@@ -57,6 +58,7 @@ export function findSystemProgram(name: string): string | null {
 }
 
 function canRun(path: string): boolean {
+  if (!existsSync(path)) return false;
   try {
     accessSync(path, constants.X_OK);
     return !isFolder(path);

@@ -47,7 +47,8 @@ function usageOf(
 
 /** Accepts arguments that were encoded as JSON twice, which the library refuses. `argumentsAsMeant` unwraps them. */
 function acceptQuoted(call: NativeCall): void {
-  const quoted = parseJson(call.argumentsError?.split('Received arguments:\n')[1] ?? '');
+  if (call.argumentsError === undefined) return;
+  const quoted = parseJson(call.argumentsError.split('Received arguments:\n')[1] ?? '');
   if (typeof quoted !== 'string' || !quoted.trimStart().startsWith('{') || parseJson(quoted) === undefined) return;
   call.arguments = { arguments: quoted };
   delete call.argumentsError;
