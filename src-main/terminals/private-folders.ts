@@ -9,6 +9,9 @@ import { tryLock, waitForLock } from '../storage/file-lock';
 import { runProgram } from './program';
 import type { Backend } from './terminal';
 
+/** The folders of the terminals that close within this time are removed together. */
+const GATHER_MS = 500;
+
 /** The files of one run's terminals. */
 export interface TerminalFolder {
   path: string;
@@ -39,11 +42,17 @@ export async function createOwnerFolder(home: string): Promise<OwnerFolder> {
   mkdirSync(path);
   let count = 0;
   const removals = pLimit(1);
+  const discarded: string[] = [];
+  let gathering: NodeJS.Timeout | undefined;
   return {
     newTerminalFolder: (group) => createTerminalFolder(path, join(path, group, String(++count))),
-    discard: (folder) => void removals(() => removeFolder(folder.path)),
+    discard(folder) {
+      if (discarded.push(folder.path) > 1) return;
+      gathering = setTimeout(() => void removals(() => removeFolders(discarded.splice(0))), GATHER_MS).unref();
+    },
     [Symbol.asyncDispose]() {
       // The folders that still wait for removal lie in the owner's folder, and are removed with it.
+      clearTimeout(gathering);
       removals.clearQueue();
       return removals(() => removeOwnerFolder(path, lock));
     },
@@ -72,6 +81,14 @@ export async function removeFolder(path: string): Promise<void> {
     if (process.platform !== 'win32') await runProgram({ file: 'chmod', args: ['-R', 'u+rwX', path] });
     await remove().catch((error: unknown) => logSwallowed("removing a terminal's folder", error));
   });
+}
+
+/** One process removes them all, because Node takes a hundred turns of the main process for each terminal's folder. */
+async function removeFolders(paths: readonly string[]): Promise<void> {
+  const args = ['-c', 'rm -rf "$@" || { chmod -R u+rwX "$@"; rm -rf "$@"; }', 'sh', ...paths];
+  const env = { PATH: '/usr/bin:/bin' };
+  if (process.platform !== 'win32' && (await runProgram({ file: '/bin/sh', args, env })).ok) return;
+  for (const path of paths) await removeFolder(path);
 }
 
 async function removeOwnerFolder(path: string, lock: Disposable): Promise<void> {
