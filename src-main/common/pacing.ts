@@ -16,3 +16,20 @@ export async function paced<T>(step: () => T | PromiseLike<T>, laterMs = 0): Pro
   slice.endsAt -= laterMs;
   return step();
 }
+
+/** This many of a loop's steps run between two looks at the clock. */
+const STEPS_AT_ONCE = 64;
+
+/** Runs a short step for each item, under the same budget. Waiting once for each would take longer than the steps do. */
+export async function pacedEach<T>(items: Iterable<T>, step: (item: T) => unknown): Promise<void> {
+  const rest = items[Symbol.iterator]();
+  const runSome = (): boolean => {
+    for (let count = 0; count < STEPS_AT_ONCE; count++) {
+      const next = rest.next();
+      if (next.done) return false;
+      step(next.value);
+    }
+    return true;
+  };
+  while (await paced(runSome));
+}

@@ -60,6 +60,12 @@ function parseDifferences(stdout: string): Map<string, Difference> {
   return all;
 }
 
+/** Lists a change without reading its files, and so without counting their lines. */
+export async function uncountedEdits(store: Store, { base, result }: Change): Promise<Edit[]> {
+  if (base === result) return [];
+  return parseDifferences((await store.git(['diff-tree', '-r', '-z', base, result])).stdout).get('')?.edits ?? [];
+}
+
 /** Changes that are listed at the same time share a process, which took a Stop of 100 runs from 1 s to 0.8 s. */
 function comparer(store: Store): (change: Change) => Promise<Difference> {
   const waiting: string[] = [];

@@ -1,4 +1,4 @@
-import { paced } from '../../common/pacing';
+import { pacedEach } from '../../common/pacing';
 import type { GitPath } from '../paths';
 import type { Store } from '../store/store';
 import type { Version } from './differences';
@@ -12,11 +12,15 @@ export interface IndexEntry extends Version {
   changedAt: number;
 }
 
+/** An index's files by path, as a snapshot remembers them. */
+export type IndexEntries = ReadonlyMap<GitPath, Omit<IndexEntry, 'size'>>;
+
 /** What one of the store's indexes holds, by path. An index that is not there is empty. */
 export async function indexEntries(store: Store, index: string): Promise<Map<GitPath, IndexEntry>> {
   const { stdout } = await store.git(['ls-files', '-z', '--stage', '--debug'], { on: { root: store.dir, index } });
   const entries = new Map<GitPath, IndexEntry>();
-  for (const [, mode = '', id = '', path = '', seconds, size] of stdout.matchAll(ENTRY))
-    await paced(() => entries.set(path, { mode, id, size: Number(size), changedAt: Number(seconds) * 1000 }));
+  await pacedEach(stdout.matchAll(ENTRY), ([, mode = '', id = '', path = '', seconds, size]) =>
+    entries.set(path, { mode, id, size: Number(size), changedAt: Number(seconds) * 1000 }),
+  );
   return entries;
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { paced } from '../../common/pacing';
 import { namesIn, readIfThere } from '../files';
 import { isRepository } from '../layout';
@@ -69,13 +69,18 @@ async function readHead(root: string): Promise<string> {
 }
 
 /** Returns an object folder, and the folders that it borrows from in turn. */
-async function objectFolders(objects: string, depth = 0): Promise<string[]> {
+export async function objectFolders(objects: string, depth = 0): Promise<string[]> {
   const lines = (await readIfThere(join(objects, 'info', 'alternates')))?.toString().split('\n') ?? [];
   const others = depth < 5 ? lines.filter((line) => line && !line.startsWith('#')) : [];
   return [
     objects,
     ...(await Promise.all(others.map((line) => objectFolders(resolve(objects, line), depth + 1)))).flat(),
   ];
+}
+
+/** The environment in which git also reads the objects in these folders. */
+export function borrowing(folders: readonly string[]): Record<string, string> {
+  return { GIT_ALTERNATE_OBJECT_DIRECTORIES: folders.map((path) => JSON.stringify(path)).join(delimiter) };
 }
 
 async function readState(root: string): Promise<Pick<RepositoryCopy, 'files' | 'objects' | 'indexTime'>> {

@@ -2,7 +2,7 @@ import { accessSync, constants, readdirSync } from 'node:fs';
 import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
-import { paced } from '../../common/pacing';
+import { paced, pacedEach } from '../../common/pacing';
 import { fields, joinFields, linesOf } from '../git/git';
 import { isContent, onDisk, parentsOf, prober, stampOf, statOf, type GitPath } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
@@ -11,8 +11,9 @@ import { LIMITS, tooLarge } from './size-limits';
 
 /** From this many files on, one pack is quicker to write and to check out than an object file each. */
 export const PACK_FROM = 500;
+const FEW_BYTES = 16 * 1024 ** 2;
 /** Git's search for duplicates within a pack that it is writing takes quadratic time. */
-const BATCH = 10_000;
+export const BATCH = 10_000;
 /** A file that was written this recently may be written again while git reads it. */
 const UNSTEADY_MS = 10_000;
 /** How many copies of such files are on the disk at once. */
@@ -64,6 +65,17 @@ export async function scan(store: Store, on: Tracked, excludesFile?: string): Pr
   return found;
 }
 
+/** The files of an index that may be different or gone on disk, to judge by their times and sizes. */
+export async function touchedFiles(store: Store, on: Tracked): Promise<GitPath[]> {
+  return [...fields((await store.git(['diff-files', '-z', '--name-only'], { on })).stdout)];
+}
+
+/** Whether these files are so few and small that it costs little to take them in again. */
+export function isFew(root: string, paths: readonly GitPath[]): boolean {
+  const add = (bytes: number, path: GitPath): number => bytes + Number(statOf(onDisk(root, path))?.size ?? 0);
+  return paths.length < PACK_FROM && paths.reduce(add, 0) < FEW_BYTES;
+}
+
 export function isReadable(path: Buffer): boolean {
   try {
     accessSync(path, constants.R_OK);
@@ -90,7 +102,7 @@ interface Update {
   /** These paths are indexed as they are on disk. A path that is gone, unreadable or not a file is dropped. */
   refresh: Iterable<GitPath>;
   drop?: readonly GitPath[];
-  indexed?: ReadonlySet<GitPath>;
+  indexed?: Pick<ReadonlySet<GitPath>, 'has'>;
   isTracked?(path: GitPath): boolean;
   signal?: AbortSignal;
 }
@@ -108,16 +120,33 @@ export async function planUpdate(root: string, update: Update): Promise<Plan> {
   const drop = [...(update.drop ?? [])];
   let bytes = 0;
   let untrackedBytes = 0;
-  for (const path of update.refresh) {
-    const stats = await paced(() => probe(path));
+  await pacedEach(update.refresh, (path) => {
+    const stats = probe(path);
     if (isContent(stats) && (stats.isSymbolicLink() || isReadable(onDisk(root, path)))) {
       sizes.set(path, Number(stats.size));
       bytes += Number(stats.size);
       if (!update.isTracked?.(path)) untrackedBytes += Number(stats.size);
     } else if (update.indexed?.has(path)) drop.push(path);
-  }
+  });
   if (bytes > LIMITS.bytes || untrackedBytes > LIMITS.untrackedBytes) throw tooLarge(root, 'bytes', sizes);
   return { paths: [...sizes.keys()].sort(), drop };
+}
+
+/** Takes files in as they lie on disk. It fails if one changes while git reads it. */
+export async function addToIndex(
+  store: Store,
+  on: Tracked,
+  paths: readonly GitPath[],
+  { isPacked, signal }: { isPacked: boolean; signal: AbortSignal | undefined },
+): Promise<void> {
+  for (let start = 0; start < paths.length; start += BATCH) {
+    await store.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+      on,
+      signal,
+      input: joinFields(paths.slice(start, start + BATCH)),
+      config: isPacked ? { 'core.bigFileThreshold': '1' } : {},
+    });
+  }
 }
 
 /** Takes files in by way of copies, which hold still while git reads them. */
@@ -158,14 +187,7 @@ export async function updateIndex(store: Store, on: Tracked, update: Update): Pr
       const stats = copiedSince === undefined ? undefined : await paced(() => statOf(onDisk(on.root, path)));
       (stats?.isFile() && stats.ctimeMs >= (copiedSince ?? 0) ? copied : direct).push(path);
     }
-    for (let start = 0; start < direct.length; start += BATCH) {
-      await store.git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
-        on,
-        signal,
-        input: joinFields(direct.slice(start, start + BATCH)),
-        config: direct.length >= PACK_FROM ? { 'core.bigFileThreshold': '1' } : {},
-      });
-    }
+    await addToIndex(store, on, direct, { isPacked: direct.length >= PACK_FROM, signal });
     for (let start = 0; start < copied.length; start += COPIES)
       await addCopies(store, on, copied.slice(start, start + COPIES), signal);
     return drop.length + paths.length > 0;

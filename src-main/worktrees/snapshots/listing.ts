@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { paced } from '../../common/pacing';
+import { pacedEach } from '../../common/pacing';
 import { within } from '../../common/within';
 import { STAGING_PREFIX } from '../apply/staging';
 import { fields, git } from '../git/git';
@@ -44,8 +44,7 @@ export async function listProject(store: Store, root: string): Promise<Listing> 
       // What a sparse checkout leaves out must not count against the limit.
       else if (!field.startsWith('S') || probe(path)) listing.set(path, isTracked);
     };
-    for (const field of fields(await askGit(store, join(root, toText(folder)), folder !== '', signal)))
-      await paced(() => add(field));
+    await pacedEach(fields(await askGit(store, join(root, toText(folder)), folder !== '', signal)), add);
     await Promise.all([...nested].map(visit));
   };
   try {

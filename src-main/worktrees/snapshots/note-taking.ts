@@ -1,9 +1,9 @@
-import { paced } from '../../common/pacing';
+import { pacedEach } from '../../common/pacing';
 import { noteFolder, noteParents } from '../apply/folders';
 import { fileBits, isUsual, noteFile, usualBits } from '../apply/permissions';
 import { childrenOf } from '../files';
-import { indexEntries, type IndexEntry } from '../git/index-entries';
-import { onDisk, parentsOf, stampOf, statOf, type GitPath, type Layout } from '../paths';
+import { indexEntries, type IndexEntries } from '../git/index-entries';
+import { onDisk, parentsOf, statOf, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import { notesOf, type Notes } from './notes';
 
@@ -13,29 +13,28 @@ const CLOCK_SLACK_MS = 3000;
 const MOST_SEARCHED = 2000;
 
 interface Index {
-  files: Map<GitPath, IndexEntry>;
+  files: IndexEntries;
   folders: Set<GitPath>;
 }
 
-async function readIndex(store: Store, file: string): Promise<Index> {
-  const index: Index = { files: await indexEntries(store, file), folders: new Set() };
-  for (const path of index.files.keys()) {
-    if (!index.folders.has(path.slice(0, path.lastIndexOf('/'))))
-      for (const folder of parentsOf(path)) index.folders.add(folder);
-  }
-  return index;
+async function withFolders(files: IndexEntries): Promise<Index> {
+  const folders = new Set<GitPath>();
+  await pacedEach(files.keys(), (path) => {
+    if (!folders.has(path.slice(0, path.lastIndexOf('/')))) for (const folder of parentsOf(path)) folders.add(folder);
+  });
+  return { files, folders };
 }
 
 /** Notes the permissions of the files that have changed in any way `since` that time. */
 async function lookAtFiles(notes: Notes, root: string, index: Index, since: number, before?: Index): Promise<void> {
-  for (const [path, entry] of index.files) {
-    if (entry.changedAt < since) continue;
-    const bits = fileBits(await paced(() => statOf(onDisk(root, path))));
-    if (bits === undefined) continue;
+  await pacedEach(index.files, ([path, entry]) => {
+    if (entry.changedAt < since) return;
+    const bits = fileBits(statOf(onDisk(root, path)));
+    if (bits === undefined) return;
     // A file that has no note yet had the usual permissions when it was last seen.
     const last = !isUsual(bits, entry.mode) && !notes.get(path).history && before?.files.get(path);
     noteFile(notes, path, [...(last ? [{ ...last, bits: usualBits(last.mode) }] : []), { ...entry, bits }]);
-  }
+  });
 }
 
 /** Ties each empty folder that has gone to the nearest file that went at the same time, if any did. */
@@ -75,22 +74,21 @@ async function lookAtFolders(notes: Notes, root: string, index: Index, since: nu
     }
   };
   // The loop also visits what is added to the set on the way.
-  for (const folder of known) await paced(() => visit(folder));
+  await pacedEach(known, visit);
   noteGone(notes, gone, index, before);
 }
 
 /** Returns the function that notes, after each snapshot, the unusual permissions and empty folders that its tree lacks. */
-export function noteTaker(store: Store, layout: Layout, indexFile: string): (begunAt: number) => Promise<void> {
-  let last: { index: Index; stamp: string; begunAt: number } | undefined;
-  return async (begunAt) => {
-    const stamp = stampOf(statOf(indexFile));
-    const index = last?.stamp === stamp ? last.index : await readIndex(store, indexFile);
+export function noteTaker(store: Store, layout: Layout): (begunAt: number, files: IndexEntries) => Promise<void> {
+  let last: { index: Index; begunAt: number } | undefined;
+  return async (begunAt, files) => {
+    const index = last?.index.files === files ? last.index : await withFolders(files);
     const since = last ? last.begunAt - CLOCK_SLACK_MS : 0;
     const notes = notesOf(store, layout);
     await lookAtFiles(notes, layout.root, index, since, last?.index);
     await lookAtFolders(notes, layout.root, index, since, last?.index);
     await notes.save();
-    last = { index, stamp, begunAt };
+    last = { index, begunAt };
   };
 }
 
@@ -102,7 +100,7 @@ export async function notePaths(
   paths: readonly GitPath[],
 ): Promise<void> {
   const notes = notesOf(store, layout);
-  await lookAtFiles(notes, layout.root, await readIndex(store, indexFile), 0);
+  await lookAtFiles(notes, layout.root, await withFolders(await indexEntries(store, indexFile)), 0);
   await noteParents(notes, layout.root, paths);
   await notes.save();
 }

@@ -1,17 +1,26 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { uncountedEdits } from '../git/differences';
 import { gone } from '../git/git';
+import { indexEntries, type IndexEntries } from '../git/index-entries';
 import { isTooBroad } from '../layout';
 import { respell } from '../letter-case';
 import { isUnder, stampOf, statOf, type GitPath, type Layout } from '../paths';
-import { packFolder } from '../store/object-files';
+import { writePackedTree } from '../store/packing';
 import type { Store, Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
-import { dropIfDamaged, PACK_FROM, scan, updateIndex } from './indexing';
+import { makeFirstIndex } from './first-index';
+import { dropIfDamaged, isFew, PACK_FROM, planUpdate, touchedFiles, updateIndex } from './indexing';
 import { listProject } from './listing';
 import { notePaths, noteTaker } from './note-taking';
 import { tooWide } from './size-limits';
+
+/** What the project's index holds. */
+interface Indexed {
+  tree: Tree;
+  files: IndexEntries;
+}
 
 export function projectIndex(store: Store, { root }: Layout): Tracked {
   return { root, index: join(store.dir, 'index') };
@@ -24,54 +33,70 @@ export async function requireCopyable(store: Store, { root, dir }: Layout): Prom
   if (root === store.home.dir) throw new ProblemError(`${root} is Muster's own folder. Open another one.`, 'folder');
 }
 
-/**
- * Every checkout reads the tree of every folder, which is quicker from a pack than from a file each. This was measured
- * only together with the pool's second fill: 20 runs on 10,000 files went from 10.5 s to 4.3 s.
- */
-async function packTrees(store: Store, on: Tracked): Promise<void> {
-  const options = ['-q', '--indexed-objects', '--incremental', '--non-empty', '--window=0'];
-  await store.git(['pack-objects', ...options, join(packFolder(store.dir), 'pack')], { on });
+/** Works out an index's entries from what it held before a small update, which is quicker than reading them all. */
+async function entriesAfter(store: Store, before: Indexed, tree: Tree, touched: GitPath[]): Promise<IndexEntries> {
+  const files = new Map(before.files);
+  const changedAt = Date.now();
+  for (const path of touched) {
+    const entry = files.get(path);
+    if (entry) files.set(path, { ...entry, changedAt });
+  }
+  for (const { path, to } of await uncountedEdits(store, { base: before.tree, result: tree })) {
+    if (to) files.set(path, { ...to, changedAt });
+    else files.delete(path);
+  }
+  return files;
+}
+
+/** Brings the project's index up to date with its folder. What the index holds is read from it, unless it is `known`. */
+async function update(store: Store, on: Tracked, include: readonly GitPath[], known?: Indexed): Promise<Indexed> {
+  const comparing = touchedFiles(store, on);
+  const [listing, touched] = await Promise.all([listProject(store, on.root), comparing]).finally(() => comparing);
+  const hidden = store.home.pathsIn(on.root);
+  for (const path of include) if (!listing.has(path) && !isUnder(path, hidden)) listing.set(path, false);
+  await respell(on.root, listing);
+  const isTracked = (path: GitPath): boolean => listing.get(path) ?? false;
+
+  // Files that were only touched, as by switching to a branch and back, must not be compressed or counted again.
+  const isSlight = isFew(on.root, touched);
+  if (!isSlight) await store.git(['update-index', '-q', '--refresh'], { on, exitCodes: [0, 1] });
+  const changed = isSlight ? touched : await touchedFiles(store, on);
+  const before = isSlight ? known : undefined;
+  const isFirst = listing.size >= PACK_FROM && !existsSync(on.index);
+  const indexed = isFirst
+    ? await makeFirstIndex(store, on, (await planUpdate(on.root, { refresh: listing.keys(), isTracked })).paths)
+    : (before?.files ?? (await indexEntries(store, on.index)));
+
+  const refresh = [
+    ...changed.filter((path) => listing.has(path)),
+    ...listing.keys().filter((path) => !indexed.has(path)),
+  ];
+  const drop = [...indexed.keys().filter((path) => !listing.has(path))];
+  const { signal } = store.home.closing;
+  const wasUpdated = await updateIndex(store, on, { refresh, drop, indexed, isTracked, signal });
+  if (before && !wasUpdated) return before;
+  const tree = await (isFirst || refresh.length >= PACK_FROM ? writePackedTree(store, on) : store.writeTree(on));
+  if (!wasUpdated) return { tree, files: indexed };
+  return { tree, files: await (before ? entriesAfter(store, before, tree, touched) : indexEntries(store, on.index)) };
 }
 
 /** Returns the function that snapshots a project. Its caller holds the folder's `files` lock. */
 export function projectSnapshotter(store: Store, layout: Layout): (include: readonly GitPath[]) => Promise<Tree> {
   const on = projectIndex(store, layout);
-  const hidden = store.home.pathsIn(layout.root);
-  let last: { tree: Tree; stamp: string } | undefined;
-  const takeNotes = noteTaker(store, layout, on.index);
+  const takeNotes = noteTaker(store, layout);
+  let last: { indexed: Indexed; stamp: string } | undefined;
   return async (include) => {
     const begunAt = Date.now();
     await requireCopyable(store, layout);
     // With the lock held, this can only be what a killed process left.
     rmSync(`${on.index}.lock`, { force: true });
-    await dropIfDamaged(on);
-    const known = last?.stamp === stampOf(statOf(on.index)) ? last.tree : undefined;
+    const known = last?.stamp === stampOf(statOf(on.index)) ? last.indexed : undefined;
     last = undefined;
-    const scanning = scan(store, on);
-    const [listing, { indexed, changed }] = await Promise.all([listProject(store, layout.root), scanning]).finally(
-      () => scanning,
-    );
-    for (const path of include) if (!listing.has(path) && !isUnder(path, hidden)) listing.set(path, false);
-    await respell(layout.root, listing);
-
-    const refresh = [
-      ...changed.filter((path) => listing.has(path)),
-      ...listing.keys().filter((path) => !indexed.has(path)),
-    ];
-    const drop = [...indexed].filter((path) => !listing.has(path));
-    const isTracked = (path: GitPath): boolean => listing.get(path) ?? false;
-    const wasUpdated = await updateIndex(store, on, {
-      refresh,
-      drop,
-      indexed,
-      isTracked,
-      signal: store.home.closing.signal,
-    });
-    const tree = known && !wasUpdated ? known : await store.writeTree(on);
-    if (wasUpdated && refresh.length >= PACK_FROM) await packTrees(store, on);
-    await takeNotes(begunAt);
-    last = { tree, stamp: stampOf(statOf(on.index)) };
-    return tree;
+    if (!known) await dropIfDamaged(on);
+    const indexed = await update(store, on, include, known);
+    await takeNotes(begunAt, indexed.files);
+    last = { indexed, stamp: stampOf(statOf(on.index)) };
+    return indexed.tree;
   };
 }
 

@@ -21,14 +21,30 @@ function describe(path: string): ObjectFile[] {
   return stats ? [{ path, bytes: stats.size, changedAt: stats.ctimeMs }] : [];
 }
 
+function prefixesIn(objects: string): string[] {
+  return namesIn(objects).filter((name) => name.length === 2);
+}
+
+function looseNamesIn(folder: string): string[] {
+  return namesIn(folder).filter((name) => /^[0-9a-f]{38}$/.test(name));
+}
+
 /** The folders of a store in which objects have a file each. */
 export function looseFolders(storeDir: string): string[] {
   const objects = join(storeDir, 'objects');
-  return namesIn(objects).flatMap((name) => (name.length === 2 ? join(objects, name) : []));
+  return prefixesIn(objects).map((prefix) => join(objects, prefix));
 }
 
 export function loosePathsIn(folder: string): string[] {
-  return namesIn(folder).flatMap((name) => (/^[0-9a-f]{38}$/.test(name) ? join(folder, name) : []));
+  return looseNamesIn(folder).map((name) => join(folder, name));
+}
+
+/** The objects that have a file each in any repository's object folder. */
+export async function looseIds(objects: string): Promise<string[]> {
+  const ids: string[][] = [];
+  for (const prefix of prefixesIn(objects))
+    await paced(() => ids.push(looseNamesIn(join(objects, prefix)).map((name) => prefix + name)));
+  return ids.flat();
 }
 
 export async function looseFiles(storeDir: string): Promise<ObjectFile[]> {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { linesOf } from '../git/git';
 import { indexEntries } from '../git/index-entries';
-import { readRepository } from '../git/repository';
+import { borrowing, readRepository } from '../git/repository';
 import { updateIndex } from '../snapshots/indexing';
 import { listProject } from '../snapshots/listing';
 import { packFolder } from './object-files';
@@ -13,7 +13,8 @@ type Environment = Record<string, string>;
 /** Returns the ids that name an object which git can find. */
 export async function presentAmong(store: Store, ids: Iterable<string>, env: Environment = {}): Promise<string[]> {
   const input = [...ids].map((id) => `${id}\n`).join('');
-  const answers = linesOf(await store.git(['cat-file', '--batch-check=%(objectname)'], { input, env }));
+  if (!input) return [];
+  const answers = linesOf(await store.git(['cat-file', '--batch-check=%(objectname)', '--buffer'], { input, env }));
   return answers.filter((line) => !line.includes(' '));
 }
 
@@ -58,8 +59,7 @@ export async function restoreObjects(store: Store, root: string, { ids, folders 
   if (wanted.size === 0) return [];
 
   // The user's objects are read through the store, so that none of their configuration is in force.
-  const theirs = existsSync(root) ? (await readRepository(root)).objects : [];
-  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: theirs.map((path) => JSON.stringify(path)).join(delimiter) };
+  const env = borrowing(existsSync(root) ? (await readRepository(root)).objects : []);
   const found = await presentAmong(store, wanted, env);
   const lines = await reachableFrom(store, found, env);
   const available = new Set(lines.filter((line) => !line.startsWith('?')).map((line) => line.slice(0, 40)));

@@ -1,0 +1,82 @@
+import { renameSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { logSwallowed } from '../../common/diagnostics';
+import { repositoryFinder } from '../git/committed';
+import { GitError, joinFields } from '../git/git';
+import { indexEntries, type IndexEntries, type IndexEntry } from '../git/index-entries';
+import { isRepository } from '../layout';
+import { toText, type GitPath } from '../paths';
+import { copyPackedBlobs } from '../store/copy-blobs';
+import { allObjects } from '../store/packing';
+import type { Store, Tracked } from '../store/store';
+import { addToIndex, BATCH, PACK_FROM } from './indexing';
+
+/** Fewer files than this are compressed in less time than it takes to ask a repository for them. */
+const COPIED_FROM = 100;
+
+type File = readonly [GitPath, IndexEntry];
+
+async function lackedAmong(store: Store, files: readonly File[]): Promise<File[]> {
+  if (files.length === 0) return [];
+  const present = new Set(await allObjects(store, store.home.closing.signal));
+  return files.filter(([, { id }]) => !present.has(id));
+}
+
+/** Copies what it can from the project's repository, its submodules and the repositories that are nested in it. */
+async function copyFromRepositories(store: Store, root: string, files: readonly File[]): Promise<void> {
+  const topOf = repositoryFinder(root);
+  for (const [top, group] of Map.groupBy(files, ([path]) => topOf(path))) {
+    const dir = join(root, toText(top));
+    if (group.length < COPIED_FROM || !isRepository(dir)) continue;
+    await copyPackedBlobs(store, dir, new Map(group.map(([, { id, size }]) => [id, size]))).catch((error: unknown) =>
+      logSwallowed("copying from the project's packs", error),
+    );
+  }
+}
+
+/** Compresses the files on all processors. Each process writes a pack, and an index that is thrown away. */
+async function compress(store: Store, { root, index }: Tracked, files: readonly File[]): Promise<void> {
+  const paths = [...new Map(files.map(([path, { id }]) => [id, path])).values()];
+  const processors = Math.min(availableParallelism(), Math.ceil(paths.length / PACK_FROM));
+  const count = processors * Math.ceil(paths.length / (processors * BATCH));
+  const shares = Map.groupBy(paths, (_, at) => at % count);
+  const options = { isPacked: true, signal: store.home.closing.signal };
+  // A share fails if one of its files changes under git. Its files are then still lacking, and are taken in later.
+  await pLimit(availableParallelism()).map(shares, ([name, share]) =>
+    addToIndex(store, { root, index: `${index}-${name}` }, share, options).catch((error: unknown) =>
+      logSwallowed('compressing files', error),
+    ),
+  );
+}
+
+/**
+ * Makes the index of a folder that has none, more quickly than adding its files one by one. Each file is named by
+ * hashing its bytes, and never by what the user's index says, so no filter, line end or stale entry can make a
+ * difference. Returns what the index holds. Files that changed meanwhile may be left out, for `updateIndex` to add.
+ */
+export async function makeFirstIndex(store: Store, on: Tracked, paths: readonly GitPath[]): Promise<IndexEntries> {
+  const { signal } = store.home.closing;
+  await using folder = await store.temporaryFolder();
+  // The index takes its place only when the store has every object that it names.
+  const draft = { root: on.root, index: join(folder.path, 'index') };
+  const update = (options: readonly string[], which: readonly GitPath[]): Promise<unknown> =>
+    store.git(['update-index', ...options, '-z', '--stdin'], { on: draft, signal, input: joinFields(which) });
+  await update(['--add', '--remove', '--replace', '--info-only'], paths).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    logSwallowed('hashing files', error);
+  });
+  const entries = await indexEntries(store, draft.index);
+  if (entries.size === 0) return entries;
+
+  let lacked = await lackedAmong(store, [...entries]);
+  await copyFromRepositories(store, on.root, lacked);
+  lacked = await lackedAmong(store, lacked);
+  await compress(store, draft, lacked);
+  const changed = (await lackedAmong(store, lacked)).map(([path]) => path);
+  if (changed.length > 0) await update(['--force-remove'], changed);
+  for (const path of changed) entries.delete(path);
+  renameSync(draft.index, on.index);
+  return entries;
+}
