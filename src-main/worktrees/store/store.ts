@@ -13,7 +13,7 @@ import { git, GitError, NO_USER_CONFIG, requireGit, type GitOptions, type GitRes
 import type { Home } from '../home';
 import { statOf } from '../paths';
 import type { Tree } from '../worktrees';
-import { objectSyncer } from './object-sync';
+import { ObjectSyncer } from './object-sync';
 import { lossNote, prepareStore, removeDamagedObjects, wasCutOff } from './store-checks';
 
 /** How git's commands tell of an object that they cannot find or read. */
@@ -25,6 +25,8 @@ const SYNCED_BY_GIT: Record<string, string> = process.platform === 'win32' ? { '
  * took the compressing of 10,000 files from 1.8 s to 1.1 s.
  */
 const KEEP_MEMORY = { MALLOC_TRIM_THRESHOLD_: String(2 ** 23), MALLOC_MMAP_THRESHOLD_: String(2 ** 22) };
+/** These commands write no object. */
+const READING = new Set(['cat-file', 'diff-files', 'diff-tree', 'ls-files', 'ls-tree', 'rev-list', 'status']);
 const OBJECT_ID = /\b[0-9a-f]{40}\b/g;
 
 function complaintOf(error: unknown): string {
@@ -69,6 +71,7 @@ export class Store {
   collections = 0;
   /** Counts the jobs that have begun. */
   uses = 0;
+  readonly #syncer: ObjectSyncer;
   readonly #wanted: Wanted[] = [];
   #opened: Promise<void> | undefined;
   readonly #jobs = new Set<Promise<unknown>>();
@@ -79,7 +82,8 @@ export class Store {
     this.home = home;
     this.key = key;
     this.dir = join(home.stores, key);
-    this.sync = objectSyncer(this.dir);
+    this.#syncer = new ObjectSyncer(this.dir);
+    this.sync = this.#syncer.sync;
   }
 
   /** Runs a job during which no object is deleted. */
@@ -162,7 +166,8 @@ export class Store {
       await removeDamagedObjects(this.dir, true);
     }
     const ids = all.flatMap((each) => each.ids);
-    return (await this.restore?.({ ids, folders: all.flatMap(({ folders }) => folders) })) ?? ids;
+    const restoring = this.restore?.({ ids, folders: all.flatMap(({ folders }) => folders) });
+    return (await restoring?.finally(() => this.#syncer.addUnknown())) ?? ids;
   });
 
   #run(args: readonly string[], { on, env, ...options }: StoreOptions): Promise<GitResult> {
@@ -172,7 +177,12 @@ export class Store {
       config: { ...SYNCED_BY_GIT, ...options.config },
       cwd: on?.root ?? this.dir,
       env: { ...NO_USER_CONFIG, ...KEEP_MEMORY, GIT_DIR: this.dir, ...layout, ...env },
-    });
+    }).finally(() => READING.has(args[0] ?? '') || this.#syncer.addUnknown());
+  }
+
+  /** Notes that object files have been put into the store from outside, so that the next sync finds them. */
+  noteCopiedObjects(): void {
+    this.#syncer.addUnknown();
   }
 
   pin(tree: Tree): Tree {
@@ -190,6 +200,7 @@ export class Store {
     const id = hash('sha1', object);
     const file = join(this.dir, 'objects', id.slice(0, 2), id.slice(2));
     if (!existsSync(file)) writeWhole(file, deflateSync(object, { level: 1 }), { fsync: false });
+    this.#syncer.add(file);
     return id;
   }
 

@@ -91,6 +91,7 @@ export async function carryOver(
     to.store.use(async () => {
       using _lock = await waitForPackLock(from.store);
       for (const name of ['objects', 'private']) await shareFiles(join(from.store.dir, name), join(to.store.dir, name));
+      to.store.noteCopiedObjects();
       await recordPrefix(to.store, prefix);
       for (const tree of from.store.pinned) to.store.pin(tree);
       await moveLeasedCheckouts({ store: from.store, root: oldRoot }, { store: to.store, root: layout.root });
