@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { logSwallowed } from '../../common/diagnostics';
+import { pacedEach } from '../../common/pacing';
 import { repositoryFinder } from '../git/committed';
 import { GitError, joinFields } from '../git/git';
 import { indexEntries, type IndexEntries, type IndexEntry } from '../git/index-entries';
@@ -18,19 +19,26 @@ const COPIED_FROM = 100;
 
 type File = readonly [GitPath, IndexEntry];
 
-async function lackedAmong(store: Store, files: readonly File[]): Promise<File[]> {
-  if (files.length === 0) return [];
-  const present = new Set(await allObjects(store, store.home.closing.signal));
-  return files.filter(([, { id }]) => !present.has(id));
+async function lackedAmong(store: Store, files: Iterable<File>): Promise<File[]> {
+  const present = new Set<string>();
+  await pacedEach(await allObjects(store, store.home.closing.signal), (id) => present.add(id));
+  const lacked: File[] = [];
+  await pacedEach(files, (file) => present.has(file[1].id) || lacked.push(file));
+  return lacked;
 }
 
 /** Copies what it can from the project's repository, its submodules and the repositories that are nested in it. */
 async function copyFromRepositories(store: Store, root: string, files: readonly File[]): Promise<void> {
   const topOf = repositoryFinder(root);
-  for (const [top, group] of Map.groupBy(files, ([path]) => topOf(path))) {
+  const sizesByTop = new Map<GitPath, Map<string, number>>();
+  await pacedEach(files, ([path, { id, size }]) => {
+    const top = topOf(path);
+    sizesByTop.set(top, (sizesByTop.get(top) ?? new Map<string, number>()).set(id, size));
+  });
+  for (const [top, sizes] of sizesByTop) {
     const dir = join(root, toText(top));
-    if (group.length < COPIED_FROM || !isRepository(dir)) continue;
-    await copyPackedBlobs(store, dir, new Map(group.map(([, { id, size }]) => [id, size]))).catch((error: unknown) =>
+    if (sizes.size < COPIED_FROM || !isRepository(dir)) continue;
+    await copyPackedBlobs(store, dir, sizes).catch((error: unknown) =>
       logSwallowed("copying from the project's packs", error),
     );
   }
@@ -70,11 +78,14 @@ export async function makeFirstIndex(store: Store, on: Tracked, paths: readonly 
   const entries = await indexEntries(store, draft.index);
   if (entries.size === 0) return entries;
 
-  let lacked = await lackedAmong(store, [...entries]);
+  let lacked = await lackedAmong(store, entries);
   await copyFromRepositories(store, on.root, lacked);
   lacked = await lackedAmong(store, lacked);
-  await compress(store, draft, lacked);
-  const changed = (await lackedAmong(store, lacked)).map(([path]) => path);
+  if (lacked.length > 0) {
+    await compress(store, draft, lacked);
+    lacked = await lackedAmong(store, lacked);
+  }
+  const changed = lacked.map(([path]) => path);
   if (changed.length > 0) await update(['--force-remove'], changed);
   for (const path of changed) entries.delete(path);
   renameSync(draft.index, on.index);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { paced } from '../../common/pacing';
+import { pacedEach } from '../../common/pacing';
 import { findExtras } from '../checkouts/extras';
-import { indexEntries } from '../git/index-entries';
+import { fields } from '../git/git';
 import { readRepository } from '../git/repository';
 import { indexInfo } from '../git/trees';
 import { isContent, prober, type Layout } from '../paths';
@@ -19,9 +19,9 @@ export async function requireFits(store: Store, layout: Layout): Promise<void> {
   await requireCopyable(store, layout);
   const listing = await listProject(store, layout.root);
   const on = projectIndex(store, layout);
-  const indexed = (await hasSoundChecksum(on.index)) ? await indexEntries(store, on.index) : undefined;
-  const refresh = listing.keys().filter((path) => !indexed?.has(path));
-  await planUpdate(layout.root, { refresh, isTracked: (path) => listing.get(path) ?? false });
+  const indexed = (await hasSoundChecksum(on.index)) ? (await store.git(['ls-files', '-z'], { on })).stdout : '';
+  await pacedEach(fields(indexed), (path) => listing.delete(path));
+  await planUpdate(layout.root, { refresh: listing.keys(), isTracked: (path) => listing.get(path) ?? false });
 }
 
 /** The project's ignored files that look like secrets, by paths from the root. It copies nothing. */
@@ -30,8 +30,7 @@ export async function findSecrets(store: Store, layout: Layout): Promise<string[
   const [listing, { excludes }] = await Promise.all([listProject(store, layout.root), readRepository(layout.root)]);
   const probe = prober(layout.root);
   const files: { path: string; to: typeof EMPTY_FILE }[] = [];
-  for (const path of listing.keys())
-    if (isContent(await paced(() => probe(path)))) files.push({ path, to: EMPTY_FILE });
+  await pacedEach(listing.keys(), (path) => isContent(probe(path)) && files.push({ path, to: EMPTY_FILE }));
   await using folder = await store.temporaryFolder();
   const on = { root: layout.root, index: join(folder.path, 'index') };
   await store.git(['update-index', '-z', '--index-info'], { on, input: indexInfo(files) });

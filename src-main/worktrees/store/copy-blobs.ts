@@ -1,8 +1,8 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { pacedEach } from '../../common/pacing';
 import { namesIn } from '../files';
-import { stagedFiles } from '../git/committed';
 import { git, linesOf, NO_USER_CONFIG } from '../git/git';
 import { borrowing, objectFolders } from '../git/repository';
 import { looseIds, packFolder } from './object-files';
@@ -21,8 +21,9 @@ export async function copyPackedBlobs(store: Store, root: string, sizes: Readonl
   // Git checks the sum of each packed object that it copies. It would take a loose one on trust, and compress it again.
   const loose = new Set((await Promise.all(theirs.map(looseIds))).flat());
   // Git lists its packs anew for each object that it cannot find, so it is asked only for those that it has staged.
-  const staged = new Set((await stagedFiles(root)).values().map(({ id }) => id));
-  const ids = [...sizes.keys().filter((id) => staged.has(id) && !loose.has(id))];
+  const staged = linesOf(await git(['ls-files', '--format=%(objectname)'], { cwd: root, signal }));
+  const ids: string[] = [];
+  await pacedEach(staged, (id) => sizes.has(id) && !loose.has(id) && ids.push(id));
   if (ids.length === 0) return;
 
   await using folder = await store.temporaryFolder();
@@ -37,7 +38,8 @@ export async function copyPackedBlobs(store: Store, root: string, sizes: Readonl
     return linesOf(result);
   };
   const answers = await run(['cat-file', '--batch-check', '--buffer'], ids);
-  const found = ids.filter((id, at) => answers[at] === `${id} blob ${sizes.get(id)}`);
+  const found: string[] = [];
+  await pacedEach(ids.entries(), ([at, id]) => answers[at] === `${id} blob ${sizes.get(id)}` && found.push(id));
   if (found.length === 0) return;
   await run(['pack-objects', '-q', '--window=0', '--delta-base-offset', join(packs, 'pack')], found);
   // Git sees a pack once it has its index, so that comes last.
