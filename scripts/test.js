@@ -10,7 +10,7 @@ import { countPlaywright, countVitest, summary, tally } from './tally.js';
 const TYPED_FOLDERS = ['src-main', 'src-preload', 'src-shared', 'src-renderer'];
 const TEST_TOOLS = ['git', 'bubblewrap', 'passt', 'python3'];
 /** A test of a real project installs its own toolchain, so that running one does not fetch them all. */
-const REAL_TOOLS = ['podman', 'runc', 'busybox-static', 'iproute2', 'exfat-fuse', 'exfatprogs'];
+const REAL_TOOLS = ['podman', 'runc', 'busybox-static', 'iproute2', 'exfat-fuse', 'exfatprogs', 'btrfs-progs'];
 
 function run(name, [command, ...args], { env, report, count } = {}) {
   console.log(`\n── ${name}`);
@@ -68,7 +68,11 @@ const STAGES = {
     // A filter may match tests of one runner only, and the two have different names for the same option.
     const forVitest = args.map((arg) => arg.replace(/^(-g|--grep)(?==|$)/, '--testNamePattern'));
     const results = [
-      vitest('real unit tests', ['--project=real', '--passWithNoTests', ...forVitest], scratch),
+      vitest(
+        'real unit tests',
+        ['--project=real', '--project=overlays', '--project=clones', '--passWithNoTests', ...forVitest],
+        scratch,
+      ),
       ...onBuiltApp('real end-to-end tests', ['--project=real', '--pass-with-no-tests', ...args], scratch),
     ];
     const ran = results.some(({ name, passed, failed }) => failed > 0 || (name !== 'build' && passed > 0));

@@ -6,6 +6,7 @@ const LIBRARY_PACKAGES = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'lib
 const PROBES = {
   bubblewrap: () => hasCommand('bwrap'),
   'exfat-fuse': () => hasCommand('mount.exfat-fuse'),
+  'btrfs-progs': () => hasCommand('mkfs.btrfs'),
   exfatprogs: () => hasCommand('mkfs.exfat'),
   iproute2: () => hasCommand('ip'),
   passt: () => hasCommand('pasta'),

@@ -1,4 +1,5 @@
 import type { LimitFunction } from 'p-limit';
+import { logSwallowed } from './diagnostics';
 
 /** Stops waiting when the signal aborts. The work goes on, because other callers may share it. */
 export async function abortable<Value>(work: Promise<Value>, signal: AbortSignal | undefined): Promise<Value> {
@@ -11,6 +12,22 @@ export async function abortable<Value>(work: Promise<Value>, signal: AbortSignal
     return await Promise.race([aborted, work]);
   } finally {
     signal.removeEventListener('abort', onAbort);
+  }
+}
+
+/** Like `abortable`, but a resource that is ready only after the abort is disposed of. */
+export async function abortableResource<Value extends Disposable | AsyncDisposable>(
+  work: Promise<Value>,
+  signal: AbortSignal | undefined,
+): Promise<Value> {
+  try {
+    return await abortable(work, signal);
+  } catch (error) {
+    const discard = async (): Promise<void> => {
+      await using _late = await work;
+    };
+    if (signal?.aborted) discard().catch((late: unknown) => logSwallowed('work that was aborted', late));
+    throw error;
   }
 }
 

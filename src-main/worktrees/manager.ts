@@ -6,7 +6,7 @@ import { allPending, unacknowledgedLandings } from './apply/pending-landing';
 import { Pool } from './checkouts/pool';
 import { namesIn, removeAll, sizeOf } from './files';
 import { Home } from './home';
-import { keyOf } from './paths';
+import { keyOf, statOf } from './paths';
 import { openProject } from './project';
 import { TRASH_PREFIX } from './store/collect';
 import { Store } from './store/store';
@@ -55,7 +55,9 @@ export function createWorktrees(options: { home: string; syncLog?: () => Promise
           .locksOf(root)
           .files.run(() => settle(home, root))
           .catch((error: unknown) => logSwallowed('settling a pending landing', error));
-      await Promise.all(allPending(home).map((pending) => settleAt(pending.place.root)));
+      // An overlay is not mounted now, and is settled when its run's work is saved.
+      const roots = allPending(home).map(({ place }) => place.root);
+      await Promise.all(roots.filter((root) => !statOf(root)?.isSymbolicLink()).map(settleAt));
       return unacknowledgedLandings(home)
         .filter(({ owner }) => !home.isOtherLiveProcess(owner))
         .map(({ id, applied, acknowledge }) => ({ id, applied, acknowledge }));

@@ -4,11 +4,10 @@ import { batched } from '../common/batched';
 import { logSwallowed } from '../common/diagnostics';
 import { land, type ManagedFolder, withFiles } from './apply/landing';
 import { findExtras } from './checkouts/extras';
-import type { TimedSnapshot } from './checkouts/file-times';
+import { Lender } from './checkouts/lender';
+import type { TimedSnapshot } from './checkouts/origin';
 import type { Pool } from './checkouts/pool';
-import { prepareCheckout, type Surroundings } from './checkouts/prepare';
-import { repairLease } from './checkouts/reclaim';
-import { openWorktree, type Origin } from './checkouts/worktree';
+import type { Surroundings } from './checkouts/prepare';
 import { gone } from './git/git';
 import { viewGit } from './git/git-view';
 import { DETACHED, headOf } from './git/head';
@@ -37,6 +36,7 @@ const SURROUNDINGS_MS = 5000;
 export function openProject(store: Store, pool: Pool, dir: string): ProjectFolder {
   let { collections } = store;
   let opening: Promise<ManagedFolder> | undefined;
+  let lender: Lender | undefined;
   let nextSnapshot: Promise<Tree> | undefined;
   let lastSnapshot: TimedSnapshot | undefined;
   let seen: { at: number; surroundings: Promise<Surroundings> } | undefined;
@@ -65,7 +65,7 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
   const withFolder = <T>(job: (folder: ManagedFolder) => Promise<T>): Promise<T> =>
     store.use(async () => {
       // The trees that were remembered from before a collection may be gone.
-      if (collections !== store.collections) opening = lastSnapshot = seen = undefined;
+      if (collections !== store.collections) opening = lender = lastSnapshot = seen = undefined;
       ({ collections } = store);
       opening ??= open().catch((error: unknown) => {
         opening = undefined;
@@ -110,7 +110,8 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     return seen.surroundings;
   };
   const latest = async (): Promise<TimedSnapshot> => lastSnapshot ?? { at: Date.now(), tree: await snapshot() };
-  const originOf = ({ layout }: ManagedFolder): Origin => ({ store, pool, layout, snapshot, latest });
+  const lenderOf = (folder: ManagedFolder): Lender =>
+    (lender ??= new Lender({ store, pool, layout: folder.layout, snapshot, latest }, () => surroundingsOf(folder)));
   let finding: Promise<string> | undefined;
   // A repository that git cannot read has no branch to show or to compare. Its snapshot says what is wrong.
   const head = (): Promise<string | undefined> =>
@@ -144,49 +145,16 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
       return () => withFolder(after);
     },
     git: (args, signal) => withFolder(({ layout }) => viewGit({ store, layout, original: layout.root }, args, signal)),
-    checkout: (tree, options) =>
-      withFolder(async (folder) => {
-        const { signal } = options;
-        const surroundings = await abortable(surroundingsOf(folder), signal);
-        const checkout = await pool.take(store.pin(tree), signal);
-        try {
-          const lease = await prepareCheckout(originOf(folder), checkout, tree, surroundings, options);
-          signal?.throwIfAborted();
-          return openWorktree(originOf(folder), checkout, lease, tree, surroundings.repository.head);
-        } catch (error) {
-          pool.giveBack(checkout);
-          throw error;
-        }
-      }),
+    checkout: (tree, options) => withFolder((folder) => lenderOf(folder).checkout(store.pin(tree), options)),
     requireFits: () => withFolder(({ layout }) => requireFits(store, layout)),
-    hasWarmWorktree: () => pool.hasWarm(),
+    hasWarmWorktree: (kind) => pool.hasWarm(kind?.overlay ?? false),
     // Whatever is wrong is reported to the first caller that needs the project.
-    async warm(count) {
+    async warm(count, kind) {
       if (isTooBroad(dir)) return;
-      await withFolder(async () => pool.warm(await snapshot(), count)).catch((error: unknown) =>
-        logSwallowed('warming the pool', error),
-      );
+      const fill = (tree: Tree): Promise<void> => (kind?.overlay ? pool.bases.warm(tree) : pool.warm(tree, count));
+      await withFolder(() => snapshot().then(fill)).catch((error: unknown) => logSwallowed('warming the pool', error));
     },
-    reclaim: (id, tree) =>
-      withFolder(async (folder) => {
-        const checkout = pool.reclaim(id);
-        const lease = checkout?.lease();
-        if (checkout && lease && existsSync(checkout.root)) {
-          try {
-            const repaired = await repairLease(store, checkout, lease, {
-              id,
-              tree,
-              surroundings: () => surroundingsOf(folder),
-            });
-            return openWorktree(originOf(folder), checkout, repaired);
-          } catch (error) {
-            pool.release(checkout);
-            throw error;
-          }
-        }
-        if (checkout) pool.giveBack(checkout);
-        return null;
-      }),
+    reclaim: (id, tree) => withFolder((folder) => lenderOf(folder).reclaim(id, tree)),
     leased: () => pool.leased().flatMap((checkout) => checkout.lease()?.id ?? []),
     merge: (onto, change, options) =>
       withFolder(async ({ layout }) => {

@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
+import { gitCommand } from './git/namespaces';
 import {
   checkout,
   commit,
@@ -179,7 +180,8 @@ test.skipIf(isWindows)(
     const project = open();
     await expectRoundTrip(project);
     await using worktree = await checkout(project);
-    execFileSync('git', ['commit', '-qam', 'With no identity'], { cwd: worktree.dir });
+    const committing = gitCommand(['commit', '-qam', 'With no identity'], worktree.dir);
+    execFileSync(committing.program, committing.args, { cwd: committing.cwd });
     expect(await project.git(['status', '--short'], signal)).toContain('UU a.txt');
     expect(read(top, 'ran')).toBeNull();
   },

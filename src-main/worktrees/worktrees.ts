@@ -120,6 +120,8 @@ export interface Doubt {
 export interface CheckoutOptions {
   /** Links the dependency folders, for a backend that does not mount them. */
   link: boolean;
+  /** Allows an overlay, for a backend that can mount one. */
+  overlay?: boolean;
   signal?: AbortSignal;
   /** What an earlier capture saved of the run's ignored files. */
   generated?: Tree;
@@ -141,10 +143,20 @@ export interface Question {
   settles?: { changes: readonly Change[]; byAgents: Question['byAgents'] };
 }
 
+/** The sandbox in which an overlay is mounted. */
+export interface Mounter extends AsyncDisposable {
+  /** Mounts it unless it is mounted. Returns its path, and the command prefix for git to work there, or null on failure. */
+  view(): Promise<{ path: string; enter: readonly string[] } | null>;
+}
+
 export interface Worktree extends Folder, AsyncDisposable {
   readonly id: string;
   /** The top of the checkout, which holds its `.git`. */
   readonly root: string;
+  /** Where `root` and `dir` are on the disk. An overlay has only its changes there, and is laid over `layers`. */
+  readonly place: { root: string; dir: string; layers: readonly string[] | undefined };
+  /** An overlay must be mounted before any other use. The worktree disposes of the mounter. */
+  mount(mounter: Mounter): Promise<void>;
   /** The user's folder that `root` is a copy of. */
   readonly original: string;
   /** The user's ignored folders that are to be mounted, by absolute paths. There are none where nothing can be mounted. */
@@ -177,14 +189,14 @@ export interface Worktree extends Folder, AsyncDisposable {
 
 /** A project and its private store. */
 export interface ProjectFolder extends Folder {
-  /** Takes a checkout from the pool, and gives it the tree and the user's ignored files. */
+  /** Makes an overlay or takes a checkout from the pool, and gives it the tree and the user's ignored files. */
   checkout(tree: Tree, options: CheckoutOptions): Promise<Worktree>;
   /** Throws what `snapshot` would about git, the folder or its size, and copies nothing. */
   requireFits(): Promise<void>;
   /** Whether `checkout` would find a folder ready. */
-  hasWarmWorktree(): boolean;
-  /** Snapshots, and fills the pool to `count` in the background. Never rejects. */
-  warm(count: number): Promise<void>;
+  hasWarmWorktree(kind?: Pick<CheckoutOptions, 'overlay'>): boolean;
+  /** Snapshots, and fills the pool to `count` in the background. Overlays need only their base. Never rejects. */
+  warm(count: number, kind?: Pick<CheckoutOptions, 'overlay'>): Promise<void>;
   /** Takes over a worktree that a dead process held, or returns null if it is gone. `tree` is what its run began with. */
   reclaim(worktreeId: string, tree?: Tree): Promise<Worktree | null>;
   /** The ids of the worktrees that runs hold, or held when their process died. It needs no git. */

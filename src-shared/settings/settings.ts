@@ -96,6 +96,8 @@ const projectSchema = z.object({
     })
     .prefault({}),
   setupCommand: optionalText,
+  /** With `plain`, a worktree is never an overlay, so that any program can rename its folders. */
+  worktrees: z.enum(['copy-on-write', 'plain']).default('copy-on-write'),
   backend: z.enum(['local', 'docker', 'podman']).default('local'),
   image: z.string().min(1).default('node:22'),
   containerPerSubagent: z.boolean().default(false),

@@ -40,7 +40,7 @@ export class PathIndex {
 }
 
 async function list(project: string): Promise<Candidate[]> {
-  const { output } = await ripgrep(requireFolder(project), ['--files'], [''], new AbortController().signal);
+  const { output } = await ripgrep({ real: requireFolder(project) }, ['--files'], [''], new AbortController().signal);
   const slashed = process.platform === 'win32' ? output.replaceAll('\\', '/') : output;
   const files = slashed
     .split('\0')

@@ -99,6 +99,9 @@ async function save(journal: Journal, project: OpenProject, { runId, worktreeId 
   try {
     await using worktree = await project.folder().reclaim(worktreeId, start.tree);
     if (worktree) {
+      // Until a capture has succeeded, the worktree is the only copy of the work.
+      worktree.keep();
+      await project.mount(worktree);
       await saveChanges({ journal, project }, runId, { worktree, start });
       return;
     }

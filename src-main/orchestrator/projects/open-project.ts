@@ -9,7 +9,8 @@ import {
 } from '../../../src-shared/settings/settings';
 import type { SettingsFile } from '../../storage/settings-file';
 import type { Abilities, Backend, Terminals } from '../../terminals/terminal';
-import type { ProjectFolder, Worktrees } from '../../worktrees/worktrees';
+import { mountAlone } from '../../workspaces/local';
+import type { ProjectFolder, Worktree, Worktrees } from '../../worktrees/worktrees';
 import { POLICIES, type Policy } from '../policy';
 
 interface Opening {
@@ -100,6 +101,11 @@ export class OpenProject {
   abilities(user: 'main' | 'subagent'): Promise<Abilities> {
     const { backend, network } = this.confinement(user);
     return this.#terminals.abilities(backend, network);
+  }
+
+  /** Mounts a worktree that a dead process left, if it is an overlay, whatever the settings say today. */
+  mount(worktree: Worktree): Promise<void> {
+    return mountAlone(worktree, this.#terminals);
   }
 
   /** Throws while the settings file cannot be read. */

@@ -8,7 +8,7 @@ import type { ReadResult } from '../file-operations';
 import type { Resolved } from './paths';
 
 const DESCRIPTORS = '/proc/self/fd';
-/** A borrowed folder is reached through the process that mounted it. A descriptor's link omits this prefix. */
+/** An overlay is reached through the process that mounted it. A descriptor's link omits this prefix. */
 const ANOTHER_NAMESPACE = /^\/proc\/\d+\/root(?=\/)/;
 const namesDescriptors = process.platform === 'linux' && existsSync(DESCRIPTORS);
 

@@ -9,13 +9,17 @@ import { mayBeSecret } from '../../worktrees/snapshots/secrets';
 import type { Reach } from '../file-operations';
 import { refuseIfSealed } from '../refusals';
 
-/** An ignored folder of the user's that is mounted at `target` for the run's terminal. */
-interface BorrowedFolder {
+/** A folder that is mounted at `target` for the run's terminal. */
+interface MountedFolder {
   target: string;
+  /** Returns null when it is not mounted, as when a command has deleted a borrowed one, which leaves an ordinary folder. */
+  view(): Promise<OverlayView | null>;
+}
+
+/** An ignored folder of the user's. */
+interface BorrowedFolder extends MountedFolder {
   /** A dependency folder is never written by a file tool, since nothing in it can land. */
   isDependency: boolean;
-  /** Returns null when a command has deleted the mount, which leaves an ordinary folder. */
-  view(): Promise<OverlayView | null>;
 }
 
 export interface LocalFolder {
@@ -26,6 +30,8 @@ export interface LocalFolder {
   /** The path at which the run's terminal shows `dir`. A path that starts with it means the same file in `dir`. */
   seenAt?: string;
   borrowed: readonly BorrowedFolder[];
+  /** The worktree that holds `dir`, if it is an overlay. */
+  overlay?: MountedFolder | undefined;
   /** The paths of credentials and Muster's own data. They matter when `dir` holds them, as the user's home does. */
   hidden: readonly string[];
   /** Set for a subagent. Says whether a path of the user's is a secret that a worktree would not be given. */
@@ -38,8 +44,10 @@ export type Scope = LocalFolder & Reach;
 export interface Resolved {
   /** The path as `FileOperations.resolve` gives it. */
   path: string;
-  /** The path of the file on the disk. For a borrowed folder, this is where the run's terminal keeps the file. */
+  /** The path of the file on the disk. In an overlay, this is where the run's terminal keeps the file. */
   real: string;
+  /** The command prefix for a program that is to work at `real`. */
+  enter?: readonly string[];
 }
 
 const MAX_LINKS = 40;
@@ -64,7 +72,7 @@ export async function resolveToRead(folder: Scope, path: string): Promise<Resolv
       `${path} is ignored by git and looks like a secret, so subagents do not get it. The user can list it in .worktreeinclude.`,
     );
   }
-  return { path: shown, real: await onDisk(folder, found) };
+  return { path: shown, ...(await onDisk(folder, found)) };
 }
 
 export async function resolveToWrite(folder: Scope, path: string): Promise<Resolved> {
@@ -84,7 +92,7 @@ export async function resolveToWrite(folder: Scope, path: string): Promise<Resol
     throw new ProblemError(`${path} is in a .git folder, which only git may change. Write to another path.`);
   }
   if (/[/\\]$/.test(path)) throw new ProblemError(`${path} names a folder. Add a file name.`);
-  return { path: shortPath(folder, found), real: await onDisk(folder, found) };
+  return { path: shortPath(folder, found), ...(await onDisk(folder, found)) };
 }
 
 /** Returns a test of whether a path, as the model would give it, may be shown. */
@@ -152,7 +160,7 @@ async function followLinks(folder: Scope, path: string): Promise<string> {
   let links = 0;
   for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
     const next = join(current, name);
-    const real = await onDisk(folder, next);
+    const { real } = await onDisk(folder, next);
     const stats = await lstat(real).catch(() => null);
     if (!stats?.isSymbolicLink()) {
       // `realpath` gives the disk's own spelling of the name, on systems that ignore letter case.
@@ -173,10 +181,15 @@ function borrowedFolderOf(folder: Scope, path: string): BorrowedFolder | undefin
   return folder.borrowed.find(({ target }) => contains(target, path));
 }
 
-async function onDisk(folder: Scope, path: string): Promise<string> {
-  const borrowed = borrowedFolderOf(folder, path);
-  const view = await borrowed?.view();
-  return borrowed && view ? join(view.path, relative(borrowed.target, path)) : path;
+async function onDisk(folder: Scope, path: string): Promise<Omit<Resolved, 'path'>> {
+  const { overlay } = folder;
+  for (const mounted of [borrowedFolderOf(folder, path), overlay]) {
+    if (!mounted || !contains(mounted.target, path)) continue;
+    const view = await mounted.view();
+    if (view) return { real: join(view.path, relative(mounted.target, path)), enter: view.enter };
+    if (mounted === overlay) throw new ProblemError(`The sandbox could not mount the worktree at ${mounted.target}.`);
+  }
+  return { real: path };
 }
 
 function shortPath(folder: Scope, path: string): string {

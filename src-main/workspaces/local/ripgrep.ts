@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, posix, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { logSlow } from '../../common/diagnostics';
+import type { Resolved } from './paths';
 
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
 const TIMEOUT_SECONDS = 60;
@@ -15,9 +16,9 @@ export interface Search {
   complete: boolean;
 }
 
-/** Runs ripgrep in `cwd`. It follows no link, and never enters a `.git`. */
+/** Runs ripgrep in a folder. It follows no link, and never enters a `.git`. */
 export async function ripgrep(
-  cwd: string,
+  { real: cwd, enter = [] }: Omit<Resolved, 'path'>,
   options: readonly string[],
   names: readonly string[],
   signal: AbortSignal,
@@ -30,7 +31,9 @@ export async function ripgrep(
   signal.throwIfAborted();
   const timeout = TIMEOUT_SECONDS * 1000;
   const began = performance.now();
-  const child = spawn(program, args, { cwd, timeout, windowsHide: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  // To find the ignore files above a folder, ripgrep resolves its path, and so must be where that is mounted.
+  const [file = program, ...line] = [...(enter.length > 0 ? [...enter, '--wd=.'] : []), program, ...args];
+  const child = spawn(file, line, { cwd, timeout, windowsHide: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const stop = (): boolean => child.kill();
   signal.addEventListener('abort', stop);
 

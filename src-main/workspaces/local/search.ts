@@ -54,7 +54,7 @@ async function filesIn(
   options: readonly string[],
   signal: AbortSignal,
 ): Promise<{ files: Set<string>; complete: boolean }> {
-  const { output, complete } = await ripgrep(dir.real, ['--files', ...options], [''], signal);
+  const { output, complete } = await ripgrep(dir, ['--files', ...options], [''], signal);
   const printed = output.split('\0').slice(0, -1);
   return { files: new Set(printed.map((path) => foundPath(dir.path, path))), complete };
 }
@@ -64,25 +64,25 @@ async function search(target: Resolved, request: SearchRequest, signal: AbortSig
   const stats = statOf(target);
   if (!stats) throw missing(target.path);
   const options = [...FORMAT, `--max-count=${limit}`, `--context=${context}`, `--regexp=${pattern}`];
-  const dir = stats.isFile() ? { real: dirname(target.real), path: posix.dirname(target.path) } : target;
+  const dir = stats.isFile() ? { ...target, real: dirname(target.real), path: posix.dirname(target.path) } : target;
   const filter = glob ? [`--glob=${globIn(dir.path, glob)}`] : [];
 
   if (stats.isFile()) {
     // ripgrep searches a file that is named, whatever the filter says.
     if (glob && !(await filesIn(dir, ['--max-depth=1', '--no-ignore', ...filter], signal)).files.has(target.path))
       return [];
-    const { output } = await ripgrep(dir.real, options, [basename(target.real)], signal);
+    const { output } = await ripgrep(dir, options, [basename(target.real)], signal);
     const lines = parse(dir.path, output);
     return output && !lines.length ? [{ path: target.path, number: 0, rest: ': a binary file that matches' }] : lines;
   }
 
-  const lines = parse(dir.path, (await ripgrep(dir.real, [...options, ...filter], [''], signal)).output);
+  const lines = parse(dir.path, (await ripgrep(dir, [...options, ...filter], [''], signal)).output);
   if (lines.length > 0 && !glob) return lines;
   const { files, complete } = await filesIn(dir, [], signal);
   // A glob overrides ripgrep's ignore rules, so what it matches is checked against a listing without one.
   if (files.size > 0) return lines.filter(({ path }) => files.has(path) || !complete);
   // Everything in this folder is ignored, but the model asked for the folder by name, so it is searched anyway.
-  return parse(dir.path, (await ripgrep(dir.real, [...options, ...filter, '--no-ignore'], [''], signal)).output);
+  return parse(dir.path, (await ripgrep(dir, [...options, ...filter, '--no-ignore'], [''], signal)).output);
 }
 
 /** Makes a glob relative to the searched folder. Models just as often write it from the top of their own folder. */

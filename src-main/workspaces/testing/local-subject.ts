@@ -21,7 +21,7 @@ export function localSubject(backend: () => Backend): OpenSubject {
     const base = await project.snapshot();
     const { mountsBorrowed } = await terminals.abilities(spec.backend, network);
     const worktree = await project.checkout(base, { link: !mountsBorrowed });
-    const workspace = localWorkspace(worktree, terminals, {
+    const workspace = await localWorkspace(worktree, terminals, {
       project: dir,
       backend: spec.backend,
       network,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import type { Change } from '../../../src-shared/log/changes';
 import { Notes } from '../snapshots/notes';
-import { isWindows, land, lines, opened, undo, work, world, write } from '../testing/world';
+import { isWindows, land, lines, move, opened, undo, work, world, write } from '../testing/world';
 import type { ProjectFolder } from '../worktrees';
 
 /** Every file and folder, with its permissions. */
@@ -50,7 +50,7 @@ describe.skipIf(isWindows)('permissions and empty folders', () => {
     const before = modes(dir);
     const change = await work(project, ({ dir: at }) => {
       for (const [from, to] of Object.entries({ 'id.key': 'deploy.key', vault: 'safe', under: 'over' }))
-        fs.renameSync(join(at, from), join(at, to));
+        move(join(at, from), join(at, to));
       write(at, { edited: null, moved: lines({ 1: 'new' }), 'rewritten.pem': null, 'other.pem': 'new', doomed: null });
       write(at, { replaced: null });
       write(at, { 'empty/sub/new.md': 'new file', replaced: 'a file' });

@@ -6,6 +6,7 @@ import { writeWhole } from '../../common/write-whole';
 import { tryLock } from '../../storage/file-lock';
 import { dropPending } from '../apply/pending-landing';
 import { removeAll } from '../files';
+import { layerOf, removeUnusedLayers } from '../overlays/layers';
 import { statOf } from '../paths';
 import { IGNORED_KINDS } from '../snapshots/ignored-kinds';
 import { hasSoundChecksum } from '../store/object-files';
@@ -47,7 +48,12 @@ export type Lease = z.infer<typeof leaseSchema>;
  */
 export class Checkout {
   readonly name: string;
+  /** The checkout's files. For an overlay this is the upper layer, which has only what has changed. */
   readonly root: string;
+  /** The layer that an overlay rests on. */
+  readonly layer: string | undefined;
+  /** The path at which all the files show. For an overlay it is a link, which is there while the overlay is mounted. */
+  readonly view: string;
   readonly index: string;
   readonly excludes: string;
   /** The times of these two files say when the run got the checkout, and when `alignTimes` last ran on it. */
@@ -64,6 +70,8 @@ export class Checkout {
     this.#store = store;
     this.name = name;
     this.root = join(store.home.worktrees, store.key, name);
+    this.layer = layerOf(name);
+    this.view = this.layer ? `${this.root}.mounted` : this.root;
     this.#state = join(store.dir, 'slots', name);
     this.index = join(this.#state, 'index');
     this.excludes = join(this.#state, 'excludes');
@@ -122,6 +130,11 @@ export class Checkout {
     this.filledWith = tree;
   }
 
+  /** An overlay begins with no index, since most captures need none. */
+  async requireIndex(): Promise<void> {
+    if (this.filledWith && !existsSync(this.index)) await this.#store.git(['read-tree', this.filledWith], { on: this });
+  }
+
   /** Git does not notice every kind of damage. An index that this process has written needs no check. */
   async #requireSoundIndex(): Promise<void> {
     if (!this.filledWith && !(await hasSoundChecksum(this.index))) throw new Error(`${this.index} is damaged.`);
@@ -139,11 +152,12 @@ export class Checkout {
   async destroy(): Promise<void> {
     try {
       this.mark('dirty');
-      dropPending(this.#store.home, this.root);
-      await removeAll(this.root);
+      dropPending(this.#store.home, this.view);
+      for (const path of new Set([this.view, this.root])) await removeAll(path);
     } finally {
       this.unlock();
     }
     await removeAll(this.#state);
+    if (this.layer) await removeUnusedLayers(this.#store);
   }
 }

@@ -4,25 +4,21 @@ import { promisify } from 'node:util';
 import { paced } from '../../common/pacing';
 import { fields } from '../git/git';
 import { editsOf } from '../git/trees';
+import { finderIn } from '../overlays/layers';
 import { onDisk, parentsOf, type GitPath } from '../paths';
-import type { Store, Tracked } from '../store/store';
+import type { Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
+import type { Origin } from './origin';
 
 /** A file system's clock lags the process's by up to a tick. */
 const CLOCK_LAG_MS = 20;
 
-/** A snapshot of the user's folder, and when it began, in milliseconds since 1970. */
-export interface TimedSnapshot {
-  tree: Tree;
-  at: number;
-}
-
 export interface Alignment {
-  /** The worktree, whose index holds `tree`. */
+  /** The checkout whose index tracks the lowest of the layers. */
   on: Tracked;
+  /** The folders that together hold `tree`, topmost first. A file gets its time in the one that has it. */
+  layers: readonly string[];
   tree: Tree;
-  original: string;
-  latest: TimedSnapshot;
   /** If false, only the files that differ are looked at, which is enough where there is no build to reuse. */
   everyFile: boolean;
 }
@@ -31,36 +27,29 @@ export interface Alignment {
  * Build tools tell by file times what to build again. A file that is the same as the user's gets their time, so that
  * their build output serves. Any other is made newer than all of that output, so that none of it is taken for current.
  */
-export async function alignTimes(store: Store, { on, tree, original, latest, everyFile }: Alignment): Promise<void> {
-  const edits = tree === latest.tree ? [] : await editsOf(store, { base: latest.tree, result: tree });
+export async function alignTimes(origin: Origin, { on, layers, tree, everyFile }: Alignment): Promise<void> {
+  const { store, layout } = origin;
+  const latest = await origin.latest();
+  const edits = await editsOf(store, { base: latest.tree, result: tree });
   const differing = new Set(edits.flatMap(({ path }) => [...parentsOf(path), path]));
-  const paths = new Set(differing);
-  if (everyFile) {
-    for (const path of fields((await store.git(['ls-files', '-z'], { on })).stdout)) {
-      for (const each of [...parentsOf(path), path]) paths.add(each);
-    }
-  }
+  const all = everyFile ? (await store.git(['ls-tree', '-r', '-t', '-z', '--name-only', tree])).stdout : '';
+  const find = finderIn(layers);
   const now = Date.now();
-  let retimed = 0;
+  let isIndexStale = false;
   const align = (path: GitPath): void => {
-    const own = isReached(on.root, path, differing) ? statAt(on.root, path) : undefined;
-    const theirs = statAt(original, path);
+    const own = find(path);
     if (!own) return;
+    const theirs = statAt(layout.root, path);
     const isSame = theirs && !differing.has(path) && theirs.ctimeMs < latest.at - CLOCK_LAG_MS;
     // Python keeps whole seconds, and would take another file of the same second and size for the user's.
     const time = isSame ? theirs.mtimeMs : Math.max(now, Math.min(nextSecond(theirs?.mtimeMs ?? 0), now + 1000));
-    if (Math.abs(own.mtimeMs - time) < 1) return;
-    lutimesSync(onDisk(on.root, path), own.atimeMs / 1000, time / 1000);
-    retimed++;
+    if (Math.abs(Number(own.stats.mtimeNs) / 1e6 - time) < 1) return;
+    lutimesSync(onDisk(own.layer, path), Number(own.stats.atimeNs) / 1e9, time / 1000);
+    isIndexStale ||= own.layer === on.root && !own.stats.isDirectory();
   };
-  for (const path of paths) await paced(() => align(path));
+  for (const path of new Set([...differing, ...fields(all)])) await paced(() => align(path));
   // Git would otherwise read each of these files again at every capture, and write it again at the next checkout.
-  if (everyFile && retimed > 0) await store.git(['update-index', '-q', '--refresh'], { on, exitCodes: [0, 1] });
-}
-
-/** Whether the path is reached through folders alone. Only where the trees differ can a link stand for a folder. */
-function isReached(root: string, path: GitPath, differing: ReadonlySet<GitPath>): boolean {
-  return !differing.has(path) || parentsOf(path).every((parent) => statAt(root, parent)?.isDirectory());
+  if (everyFile && isIndexStale) await store.git(['update-index', '-q', '--refresh'], { on, exitCodes: [0, 1] });
 }
 
 function nextSecond(milliseconds: number): number {

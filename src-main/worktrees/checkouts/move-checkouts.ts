@@ -5,6 +5,7 @@ import { realPath } from '../../common/real-path';
 import { within } from '../../common/within';
 import { writeWhole } from '../../common/write-whole';
 import { namesIn } from '../files';
+import { layerFolders } from '../overlays/layers';
 import { statOf } from '../paths';
 import type { Store } from '../store/store';
 import { type Lease, Checkout } from './checkout';
@@ -56,9 +57,16 @@ function moveCheckout(from: End & { checkout: Checkout }, to: End & { checkout: 
   to.checkout.mark({ ...lease, borrowed, readable: lease.readable.map(moved) });
   mkdirSync(dirname(to.checkout.root), { recursive: true });
   if (existsSync(from.checkout.root)) renameSync(from.checkout.root, to.checkout.root);
+  const { layer } = from.checkout;
+  const given = layer && { from: layerFolders(from.store, layer).given, to: layerFolders(to.store, layer).given };
+  // Other overlays may share the layer, and one of them may have taken it along already.
+  if (given && existsSync(given.from))
+    cpSync(given.from, given.to, { recursive: true, force: false, verbatimSymlinks: true, preserveTimestamps: true });
 
-  // The run may have put a link on the way to this file, and nothing is written through one.
-  const alternates = join(to.checkout.root, '.git', 'objects', 'info', 'alternates');
-  if (statOf(alternates)?.isFile() && realPath(alternates) === alternates)
-    writeWhole(alternates, readFileSync(alternates, 'utf8').split('\n').map(moved).join('\n'), { fsync: false });
+  for (const root of [to.checkout.root, ...(given ? [given.to] : [])]) {
+    // The run may have put a link on the way to this file, and nothing is written through one.
+    const alternates = join(root, '.git', 'objects', 'info', 'alternates');
+    if (statOf(alternates)?.isFile() && realPath(alternates) === alternates)
+      writeWhole(alternates, readFileSync(alternates, 'utf8').split('\n').map(moved).join('\n'), { fsync: false });
+  }
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
@@ -6,10 +7,13 @@ import { paced } from '../../common/pacing';
 import { waitUntil } from '../../common/wait-until';
 import { namesIn, randomName } from '../files';
 import { checkoutBytes } from '../git/trees';
+import { overlayName, removeUnusedLayers } from '../overlays/layers';
 import { LIMITS, poolRoom } from '../snapshots/size-limits';
 import { LostObjects, type Store } from '../store/store';
 import type { Tree } from '../worktrees';
+import { Bases } from './bases';
 import { Checkout } from './checkout';
+import { canClone, cloneCheckout } from './clone';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 /** Wipes wait for a lull, so that stopped runs save their work first. That took 30% off a Stop of 100 runs. */
@@ -23,12 +27,15 @@ function isIdle(checkout: Checkout): boolean {
 
 /** A project's checkouts. An idle checkout is unlocked, so any process can take it, today or after a restart. */
 export class Pool implements AsyncDisposable {
+  readonly bases: Bases;
   readonly #store: Store;
   /** Every checkout that was there at the last look. The objects are kept, because each remembers what it holds. */
   #known = new Map<string, Checkout>();
   readonly #held = new Map<string, Checkout>();
   /** These checkouts have been returned, and wait for their wipe. */
   readonly #dirty: Checkout[] = [];
+  /** These overlays have been returned, and wait to be deleted. A new one costs less than a wipe. */
+  readonly #spent: Checkout[] = [];
   /** The checkout that is being wiped or filled. Waiting for it is quicker than making a new one. */
   #preparing: { ready: Promise<Checkout | null>; isClaimed: boolean } | undefined;
   /** Wipes and fills run one at a time, to leave the processors to the runs. */
@@ -37,9 +44,15 @@ export class Pool implements AsyncDisposable {
   #bytes: number | undefined;
   #returnedAt = 0;
   #room: number | undefined;
+  #canClone: Promise<boolean> | undefined;
 
   constructor(store: Store) {
     this.#store = store;
+    const { signal } = store.home.closing;
+    this.bases = new Bases(store, {
+      fill: (tree, used) => this.#fill(tree, (checkout) => checkout.fill(tree, signal), signal, used),
+      giveBack: (checkout) => this.giveBack(checkout),
+    });
   }
 
   /** Returns every checkout that this process does not hold. */
@@ -54,25 +67,20 @@ export class Pool implements AsyncDisposable {
     return [...this.#held.values(), ...this.others()].filter((checkout) => checkout.lease());
   }
 
-  hasWarm(): boolean {
-    return this.#dirty.length > 0 || this.others().some(isIdle);
+  hasWarm(isForOverlay: boolean): boolean {
+    return (isForOverlay && this.bases.hasOne) || this.#dirty.length > 0 || this.others().some(isIdle);
   }
 
   /** Returns a locked checkout that holds the tree, and nothing else. */
-  async take(tree: Tree, signal?: AbortSignal): Promise<Checkout> {
-    this.#sample = tree;
-    const used = await paced(() => this.#takeUsed(), 5);
-    const checkout = used ?? this.#create();
-    try {
-      await checkout.fill(tree, signal);
-      return checkout;
-    } catch (error) {
-      if (signal?.aborted) this.giveBack(checkout);
-      else await this.#destroy(checkout);
-      if (!used || signal?.aborted || error instanceof LostObjects) throw error;
-      logSwallowed('reusing a checkout', error);
-      return this.take(tree, signal);
-    }
+  take(tree: Tree, signal?: AbortSignal): Promise<Checkout> {
+    return this.#fill(tree, (checkout) => this.#fillNew(checkout, tree, signal), signal);
+  }
+
+  /** Returns a locked and empty checkout, to be laid over a layer that holds the tree. */
+  createOverlay(layer: string, tree: Tree): Checkout {
+    const checkout = this.#create(layer);
+    checkout.filledWith = tree;
+    return checkout;
   }
 
   /** Locks the checkout that was leased under this id, unless a live process has it. */
@@ -84,13 +92,14 @@ export class Pool implements AsyncDisposable {
   /** Takes a checkout back at once. The wipe follows in the background. */
   giveBack(checkout: Checkout): void {
     if (!this.#held.has(checkout.name)) return;
-    this.#dirty.push(checkout);
+    const waiting = checkout.layer ? this.#spent : this.#dirty;
+    waiting.push(checkout);
     this.#returnedAt = performance.now();
     void this.#inBackground(async () => {
       await waitUntil(() => this.#returnedAt + CALM_MS, this.#store.home.closing.signal);
-      const limit = await this.#limit();
-      const isWanted = this.#known.size < limit || this.#idle().length < limit;
-      const next = this.#dirty.shift();
+      const limit = checkout.layer ? 0 : await this.#limit();
+      const isWanted = limit > 0 && (this.#known.size < limit || this.#idle().length < limit);
+      const next = waiting.shift();
       if (!next) return;
       if (isWanted) await this.#prepare(next, () => this.#endLease(next).then(() => next.wipe()));
       else await this.#destroy(next);
@@ -137,6 +146,7 @@ export class Pool implements AsyncDisposable {
     for (const checkout of this.others()) if (isLeft(checkout) && this.#hold(checkout, isLeft)) this.giveBack(checkout);
     await this.expire();
     await this.#backgroundDone();
+    await removeUnusedLayers(this.#store);
   }
 
   /** Deletes the checkouts that have long been idle. */
@@ -154,7 +164,8 @@ export class Pool implements AsyncDisposable {
 
   /** Deletes every checkout that no run has. */
   async drain(): Promise<void> {
-    await Promise.all(this.#dirty.splice(0).map((checkout) => this.#destroy(checkout)));
+    await this.#retireBase();
+    await Promise.all(this.#returned().map((checkout) => this.#destroy(checkout)));
     await this.#backgroundDone();
     await this.remove((checkout) => !checkout.lease());
     this.#sample = undefined;
@@ -162,12 +173,57 @@ export class Pool implements AsyncDisposable {
 
   /** Wipes that have not begun are left to whoever takes the checkout next, so that quitting is quick. */
   async [Symbol.asyncDispose](): Promise<void> {
+    await this.#retireBase();
     await this.#backgroundDone();
     // A folder that keeps its lease is taken back by the next sweep.
     const end = (checkout: Checkout): Promise<void> =>
       this.#endLease(checkout).catch((error: unknown) => logSwallowed('ending a lease', error));
-    await Promise.all(this.#dirty.splice(0).map(end));
+    await Promise.all(this.#returned().map(end));
     for (const checkout of this.#held.values()) this.release(checkout);
+  }
+
+  /** Takes the returned checkouts off the lists of those that wait. */
+  #returned(): Checkout[] {
+    return [...this.#dirty.splice(0), ...this.#spent.splice(0)];
+  }
+
+  /** No run has written to a base, so it needs no wipe. */
+  async #retireBase(): Promise<void> {
+    const checkout = await this.bases.retire();
+    if (!checkout) return;
+    if (existsSync(checkout.index)) checkout.mark('idle');
+    this.release(checkout);
+  }
+
+  /** Fills a used checkout with the tree. Failing that, it has `fillNew` fill a new one. */
+  async #fill(
+    tree: Tree,
+    fillNew: (checkout: Checkout) => Promise<void>,
+    signal: AbortSignal | undefined,
+    given?: Checkout,
+  ): Promise<Checkout> {
+    this.#sample = tree;
+    const used = given ?? (await paced(() => this.#takeUsed(), 5));
+    const checkout = used ?? this.#create();
+    try {
+      await (used ? used.fill(tree, signal) : fillNew(checkout));
+      return checkout;
+    } catch (error) {
+      if (signal?.aborted) this.giveBack(checkout);
+      else await this.#destroy(checkout);
+      if (!used || signal?.aborted || error instanceof LostObjects) throw error;
+      logSwallowed('reusing a checkout', error);
+      return this.#fill(tree, fillNew, signal);
+    }
+  }
+
+  /** Where the disk can clone files, a new checkout begins as a clone of the base. */
+  async #fillNew(checkout: Checkout, tree: Tree, signal: AbortSignal | undefined): Promise<void> {
+    if (await (this.#canClone ??= canClone(this.#store))) {
+      using base = await this.bases.take(tree, signal);
+      await cloneCheckout(this.#store, base.checkout, checkout, signal);
+    }
+    await checkout.fill(tree, signal);
   }
 
   async #refresh(checkouts: readonly Checkout[], tree: Tree): Promise<void> {
@@ -194,9 +250,9 @@ export class Pool implements AsyncDisposable {
     return false;
   }
 
-  #create(): Checkout {
+  #create(layer?: string): Checkout {
     for (;;) {
-      const checkout = new Checkout(this.#store, randomName());
+      const checkout = new Checkout(this.#store, layer ? overlayName(randomName(), layer) : randomName());
       if (!this.#hold(checkout, () => true)) continue;
       this.#known.set(checkout.name, checkout);
       return checkout;
@@ -208,7 +264,7 @@ export class Pool implements AsyncDisposable {
     const idle = others.find((checkout) => isIdle(checkout) && this.#hold(checkout, isIdle));
     idle?.mark('dirty');
     if (idle) return idle;
-    const isUnleased = (checkout: Checkout): boolean => !checkout.lease();
+    const isUnleased = (checkout: Checkout): boolean => !checkout.layer && !checkout.lease();
     const dirty =
       this.#dirty.shift() ?? others.find((checkout) => isUnleased(checkout) && this.#hold(checkout, isUnleased));
     if (dirty) return this.#orDestroy(dirty, () => this.#endLease(dirty).then(() => dirty.wipe()));

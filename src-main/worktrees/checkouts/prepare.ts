@@ -1,10 +1,11 @@
-import { mkdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readlinkSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { randomName } from '../files';
 import { writeRepository, type RepositoryCopy } from '../git/repository';
 import { restoreRepository } from '../git/run-repository';
-import { parentsOf, prober, statOf, toBytes } from '../paths';
+import { finderIn, type Ground } from '../overlays/layers';
+import { parentsOf, statOf, toBytes } from '../paths';
 import { restoreByProducts } from '../snapshots/by-products';
 import { isBuilt } from '../snapshots/ignored-kinds';
 import type { Store } from '../store/store';
@@ -12,8 +13,8 @@ import type { CheckoutOptions, Tree } from '../worktrees';
 import type { Lease, Checkout } from './checkout';
 import type { Extras } from './extras';
 import { alignTimes } from './file-times';
+import type { Origin } from './origin';
 import { provide } from './provide';
-import type { Origin } from './worktree';
 
 /** All that a checkout takes from the user's folder, beside its tree. */
 export interface Surroundings {
@@ -21,41 +22,70 @@ export interface Surroundings {
   extras: Extras;
 }
 
-/** Gives a folder that holds a tree its `.git`, its ignored files and its times, and leases it. */
+/** What a folder has been given. The worktrees that share the folder as a layer share this too. */
+export interface Furnished {
+  root: string;
+  given: Omit<Lease, 'id' | 'isKept'>;
+  /** When the last copy had been made, in milliseconds since 1970. */
+  at: number;
+  /** Whether there is a build to reuse or to judge, so that the time of every file matters. */
+  needsEveryTime: boolean;
+}
+
+/** Gives a whole checkout of a tree its `.git`, its ignored files and its times, and leases it. */
 export async function prepareCheckout(
-  { store, layout, latest }: Origin,
+  origin: Origin,
   checkout: Checkout,
   tree: Tree,
+  surroundings: Surroundings,
+  options: CheckoutOptions,
+): Promise<Lease> {
+  const furnished = await furnish(origin, { root: checkout.root, beneath: [] }, surroundings, options);
+  await alignTimes(origin, { on: checkout, layers: [checkout.root], tree, everyFile: furnished.needsEveryTime });
+  return leaseOut(checkout, furnished, surroundings);
+}
+
+/** Adds `.git` and the ignored files to a tree's files. Align the times next, so that no copied output is the newer. */
+export async function furnish(
+  { store, layout }: Origin,
+  ground: Ground,
   { repository, extras }: Surroundings,
   { link, generated, history, judging }: CheckoutOptions,
-): Promise<Lease> {
-  const probe = prober(checkout.root);
-  if (!parentsOf(toBytes(`${layout.prefix}/`)).every((folder) => probe(folder)?.isDirectory() ?? true)) {
+): Promise<Furnished> {
+  const { root } = ground;
+  const find = finderIn([root, ...ground.beneath]);
+  if (!parentsOf(toBytes(`${layout.prefix}/`)).every((folder) => find(folder)?.stats.isDirectory() ?? true)) {
     throw new ProblemError(
       `This work replaces the project's own folder, ${layout.prefix}, so nothing can build on it.`,
     );
   }
-  mkdirSync(join(checkout.root, layout.prefix), { recursive: true });
+  mkdirSync(join(root, layout.prefix), { recursive: true });
   const copy = link ? repository : withObjectsAside(store, repository);
   // A plain folder's worktree gets a repository too, or git would look for one above it.
-  await writeRepository(join(checkout.root, '.git'), copy, { filters: true });
-  if (history) await restoreRepository(store, checkout.root, copy, history);
-  writeFileSync(checkout.excludes, repository.excludes);
-  const restored = generated ? await restoreByProducts(store, checkout, generated) : [];
-  const given = await provide(layout.root, checkout.root, extras, { link, without: judging?.without ?? [] });
-
-  // The times come after the copies, so that no copied output can be newer than a file that differs.
-  writeFileSync(checkout.alignedStamp, '.');
-  const everyFile = judging !== undefined || given.lent.some((lent) => isBuilt(lent) || lent.kind === 'cache');
-  await alignTimes(store, { on: checkout, tree, original: layout.root, latest: await latest(), everyFile });
-  writeFileSync(checkout.stamp, '.');
-  const lease = {
-    ...given,
-    restored,
-    id: `${checkout.name}-${randomName()}`,
-    readable: [...copy.objects, ...given.readable],
-    isKept: false,
+  await writeRepository(join(root, '.git'), copy, { filters: true });
+  if (history) await restoreRepository(store, root, copy, history);
+  const restored = generated ? await restoreByProducts(store, ground, generated) : [];
+  const given = await provide(layout.root, ground, extras, { link, without: judging?.without ?? [] });
+  return {
+    root,
+    given: { ...given, restored, readable: [...copy.objects, ...given.readable] },
+    at: Date.now(),
+    needsEveryTime: judging !== undefined || given.lent.some((lent) => isBuilt(lent) || lent.kind === 'cache'),
   };
+}
+
+/** Hands a checkout to a run, with what was furnished in it or in a layer beneath it. */
+export function leaseOut(checkout: Checkout, { root, given, at }: Furnished, { repository }: Surroundings): Lease {
+  const borrowed = given.borrowed.map((each) => ({
+    ...each,
+    target: join(checkout.root, relative(root, each.target)),
+  }));
+  for (const { target } of borrowed) mkdirSync(target, { recursive: true });
+  writeFileSync(checkout.excludes, repository.excludes);
+  writeFileSync(checkout.alignedStamp, '.');
+  utimesSync(checkout.alignedStamp, at / 1000, at / 1000);
+  writeFileSync(checkout.stamp, '.');
+  const lease = { ...given, borrowed, id: `${checkout.name}-${randomName()}`, isKept: false };
   checkout.mark(lease);
   return lease;
 }

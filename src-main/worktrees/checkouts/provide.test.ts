@@ -41,7 +41,7 @@ test.skipIf(isWindows)('dependency folders get empty mount points, and build out
   expect(worktree.borrowed).toEqual(
     folders.map((path) => ({
       source: join(dir, path),
-      target: join(worktree.root, path),
+      target: join(worktree.place.root, path),
       withheld: [],
       isDependency: true,
     })),

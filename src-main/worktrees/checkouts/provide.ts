@@ -1,9 +1,10 @@
-import { constants } from 'node:fs';
+import { constants, type BigIntStats } from 'node:fs';
 import { cp, mkdir } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { codeOf } from '../../../src-shared/problem';
 import { realPath } from '../../common/real-path';
-import { isUnder, parentsOf, prober, statOf, toBytes } from '../paths';
+import { finderIn, type Ground } from '../overlays/layers';
+import { isUnder, parentsOf, statOf, toBytes, type GitPath } from '../paths';
 import type { Lease } from './checkout';
 import type { Extra, Extras } from './extras';
 import { linkDependencies } from './links';
@@ -24,10 +25,17 @@ function unlessVanished(error: unknown): void {
 }
 
 /** Copies a file or folder. What is already at the target stays, because it is the tree's or the run's own. */
-async function copy(source: string, target: string, withheld: ReadonlySet<string>): Promise<void> {
+async function copy(
+  source: string,
+  { root, beneath }: Ground,
+  path: string,
+  withheld: ReadonlySet<string>,
+): Promise<void> {
+  const target = join(root, path);
+  const find = finderIn(beneath);
   await mkdir(dirname(target), { recursive: true });
   const filter = (from: string, to: string): boolean => {
-    const [stats, there] = [statOf(from), statOf(to)];
+    const [stats, there] = [statOf(from), statOf(to) ?? find(toBytes(relative(root, to)))?.stats];
     if (!stats || withheld.has(from)) return false;
     if (stats.isDirectory()) return there?.isDirectory() ?? true;
     // A `.git` file would lead git from the copy to the user's own repository.
@@ -40,11 +48,13 @@ async function copy(source: string, target: string, withheld: ReadonlySet<string
 /** Gives a fresh checkout the user's ignored files. It never replaces a file of the tree, nor follows its links. */
 export async function provide(
   original: string,
-  root: string,
+  ground: Ground,
   extras: Extras,
   { link, without }: Provision,
 ): Promise<Omit<Lease, 'id' | 'isKept' | 'restored'>> {
-  const probe = prober(root);
+  const { root } = ground;
+  const find = finderIn([root, ...ground.beneath]);
+  const probe = (path: GitPath): BigIntStats | undefined => find(path)?.stats;
   const hasPlace = ({ path, kind, isFolder }: Extra): boolean => {
     const there = probe(toBytes(path));
     if (there) return isFolder && kind !== 'dependency' && there.isDirectory();
@@ -66,8 +76,8 @@ export async function provide(
   );
 
   // An included file is often a link to a shared one, which would lead nowhere from here, or take writes.
-  for (const path of included) await copy(realPath(join(original, path)), join(root, path), new Set());
-  for (const { path } of copied) await copy(join(original, path), join(root, path), withheld);
+  for (const path of included) await copy(realPath(join(original, path)), ground, path, new Set());
+  for (const { path } of copied) await copy(join(original, path), ground, path, withheld);
   const linked = link ? dependencies.map(({ path }) => path) : [];
   for (const path of linked) await linkDependencies(original, root, path, linked).catch(unlessVanished);
   const borrowed = (link ? [] : [...dependencies, ...mounted]).map(({ path, kind }) => ({
@@ -76,7 +86,6 @@ export async function provide(
     withheld: [...unwanted].filter((each) => each.startsWith(`${path}/`)).map((each) => each.slice(path.length + 1)),
     isDependency: kind === 'dependency',
   }));
-  for (const { target } of borrowed) await mkdir(target, { recursive: true });
 
   const isIncluded = new Set(extras.included.flatMap((path) => [...parentsOf(path), path]));
   const leftOut = large.filter(

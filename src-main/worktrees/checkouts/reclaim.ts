@@ -33,11 +33,11 @@ export async function repairLease(store: Store, checkout: Checkout, found: Lease
   const rules = existsSync(checkout.excludes) ? readFileSync(checkout.excludes) : Buffer.alloc(0);
   if (rules.length === 0 || rules.includes(0))
     writeFileSync(checkout.excludes, (await known.surroundings()).repository.excludes);
+  const tree = lease.tree ?? known.tree;
   if (!(await hasSoundChecksum(checkout.index))) {
-    const tree = lease.tree ?? known.tree;
     if (!tree) throw new ProblemError(`${checkout.index} is damaged. Copy what you need from ${checkout.root}.`);
     for (const file of [checkout.index, `${checkout.index}.lock`]) rmSync(file, { force: true });
     await store.git(['read-tree', tree], { on: checkout });
   }
-  return lease;
+  return { ...lease, tree };
 }

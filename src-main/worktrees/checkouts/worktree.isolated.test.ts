@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { free } from '../testing/free';
+import { kind } from '../testing/kinds';
 import {
   checkout,
   commit,
@@ -18,6 +19,9 @@ import {
   world,
   write,
 } from '../testing/world';
+
+/** An overlay is never reused, so the tests of the pool do not apply. */
+const isOverlaid = kind === 'overlays';
 
 test("commits, repositories of the subagent's own and written files are captured, and other ignored output is named", async () => {
   const { project, dir } = opened({ '.gitignore': 'out/\n*.log\n', 'a.txt': 'a', 'src/b.txt': 'b', was: 'a file' });
@@ -45,7 +49,7 @@ test("commits, repositories of the subagent's own and written files are captured
   ]);
 });
 
-test.skipIf(isWindows)(
+test.skipIf(isWindows || isOverlaid)(
   'a folder is reused with nothing left of its last run, and the target of a link survives',
   async () => {
     const { project, top, manager, dir } = opened({
@@ -76,7 +80,7 @@ test.skipIf(isWindows)(
   },
 );
 
-test.skipIf(isWindows)(
+test.skipIf(isWindows || isOverlaid)(
   'a wipe that passes over unchanged folders still finds what a later run leaves deep down',
   async () => {
     const files = {
@@ -122,7 +126,7 @@ test('warming brings idle folders up to date, so that a checkout has nothing to 
   expect(fs.readdirSync(pool).map((name) => contents(join(pool, name)))).toEqual([contents(dir), contents(dir)]);
 });
 
-test('the pool is warmed, lasts across a restart, and survives the loss of a folder', async () => {
+test.skipIf(isOverlaid)('the pool is warmed, lasts across a restart, and survives the loss of a folder', async () => {
   const { project, manager, start, dir, home } = opened({ 'a.txt': 'a' });
   expect(project.hasWarmWorktree()).toBe(false);
   await project.warm(2);
@@ -163,7 +167,7 @@ test('a worktree whose capture failed is kept, through a sweep and a clean-up', 
   await worktree[Symbol.asyncDispose]();
   await manager.sweep(new Set());
   await free(manager);
-  expect(read(worktree.dir, 'a.txt')).toBe('precious');
+  expect(read(worktree.place.dir, 'a.txt')).toBe('precious');
   expect((await project.reclaim(worktree.id))?.root).toBe(worktree.root);
 });
 

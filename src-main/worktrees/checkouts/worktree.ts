@@ -11,45 +11,51 @@ import { hasHistory, saveRepository } from '../git/run-repository';
 import { keepStarters } from '../git/starter';
 import { editsOf } from '../git/trees';
 import { takenBack } from '../merging/taken-back';
-import { type GitPath, isUnder, type Layout, located, onDisk, shown, statOf, toBytes } from '../paths';
+import { Mount } from '../overlays/mount';
+import type { Stack } from '../overlays/overlays';
+import { scanOverlay } from '../overlays/scan';
+import { type GitPath, isUnder, located, onDisk, shown, statOf, toBytes } from '../paths';
 import { saveByProducts } from '../snapshots/by-products';
-import { type Captured, captureFiles, type UsersFiles } from '../snapshots/capture';
+import { type Captured, captureFiles, scanThroughRepositories, type UsersFiles } from '../snapshots/capture';
 import { isBuilt } from '../snapshots/ignored-kinds';
+import { scan, type Scan } from '../snapshots/indexing';
 import { offerCopies, peek } from '../snapshots/peek';
-import type { Store } from '../store/store';
 import type { Capture, LandOptions, LandOutcome, Step, Tree, Worktree } from '../worktrees';
 import type { Checkout, Lease } from './checkout';
-import { alignTimes, changedSince, type TimedSnapshot } from './file-times';
-import type { Pool } from './pool';
+import { alignTimes, changedSince } from './file-times';
+import type { Origin } from './origin';
 import { doubtfulOutput } from './stale-output';
 
-/** The project that a worktree is a copy of. */
-export interface Origin {
-  store: Store;
-  pool: Pool;
-  layout: Layout;
-  snapshot: () => Promise<Tree>;
-  /** The last snapshot that this process took. */
-  latest: () => Promise<TimedSnapshot>;
+/** What is known of a checkout as it is opened. */
+interface Opening {
+  checkout: Checkout;
+  lease: Lease;
+  /** The layers beneath the checkout, if it is an overlay. */
+  stack?: Stack | undefined;
+  /** The tree in the checkout's index. */
+  checkedOut?: Tree;
+  /** The user's commit. */
+  head?: string | undefined;
 }
 
-/** `checkedOut` is the tree in the checkout's index and `head` is the user's commit, when those are known. */
-export function openWorktree(
-  origin: Origin,
-  checkout: Checkout,
-  lease: Lease,
-  checkedOut?: Tree,
-  head?: string,
-): Worktree {
+export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOut, head }: Opening): Worktree {
   const { store, pool } = origin;
-  const layout = { root: checkout.root, prefix: origin.layout.prefix, dir: join(checkout.root, origin.layout.prefix) };
+  const { prefix } = origin.layout;
+  const layout = { root: checkout.view, prefix, dir: join(checkout.view, prefix) };
   const original = origin.layout.root;
   const users = usersFiles(original, lease);
   let known = checkedOut;
   let isKept = lease.isKept;
   let isDisposed = false;
   let isLeft = false;
+  let mount: Mount | undefined;
   const starters = keepStarters();
+  const source = { store, checkout, original };
+  /** `indexed` is the tree in the index, where that is known. */
+  const scanStack = async (beneath: Stack, indexed: Tree | undefined, named: readonly GitPath[]): Promise<Scan> => {
+    if (!indexed) await checkout.requireIndex();
+    return scanOverlay(source, beneath, indexed ?? (await store.writeTree(checkout)), named);
+  };
 
   /** These files were captured without being indexed. They stay part of the work, even if the run then ignores them. */
   const unindexed: GitPath[] = [];
@@ -59,8 +65,12 @@ export function openWorktree(
     const before = known;
     known = undefined;
     rmSync(`${checkout.index}.lock`, { force: true });
-    const options = { indexedTree: isCapture ? before : undefined, mayLeaveOut: isCapture };
-    const found = await captureFiles({ store, checkout, original }, users, [...include, ...unindexed], options);
+    const named = [...include, ...unindexed];
+    const found = await captureFiles(source, users, named, {
+      look: () => (stack ? scanStack(stack, before, named) : scanThroughRepositories(source, users)),
+      indexedTree: isCapture ? before : undefined,
+      mayLeaveOut: isCapture,
+    });
     unindexed.push(...(found.small?.added ?? []));
     known = before && !found.wasUpdated ? before : await store.writeTree(checkout);
     return { ...found, tree: found.small?.tree ?? known };
@@ -71,7 +81,7 @@ export function openWorktree(
   const running = new Set<Promise<unknown>>();
   const whileOpen = <T>(job: () => Promise<T>): Promise<T> => {
     if (isDisposed) return Promise.reject(new ProblemError('That worktree is closed: its run has ended.'));
-    const work = store.use(job).finally(() => running.delete(work));
+    const work = store.use(() => (mount ? mount.during(job) : job())).finally(() => running.delete(work));
     running.add(work);
     return work;
   };
@@ -116,6 +126,10 @@ export function openWorktree(
       ...(unsaved.length > 0 && { unsaved: named(unsaved) }),
     };
   };
+  const look = async (): Promise<Tree> => {
+    const found = await (stack ? scanStack(stack, known, []) : scan(store, checkout, checkout.excludes));
+    return peek(store, checkout, found, known);
+  };
   const built = new Set(lease.lent.filter(isBuilt).map(({ path }) => join(checkout.root, path)));
   const keepNewer = async (): Promise<void> => {
     const mounts = lease.borrowed.filter(({ target }) => built.has(target));
@@ -123,9 +137,8 @@ export function openWorktree(
     if (!(await Promise.all(changes)).includes(true)) return;
     writeFileSync(checkout.alignedStamp, '.');
     await origin.snapshot();
-    const latest = await origin.latest();
     await withFiles(folder, async () =>
-      alignTimes(store, { on: checkout, tree: await folder.take([]), original, latest, everyFile: false }),
+      alignTimes(origin, { on: checkout, layers: [layout.root], tree: await folder.take([]), everyFile: false }),
     );
   };
 
@@ -133,6 +146,11 @@ export function openWorktree(
     id: lease.id,
     dir: layout.dir,
     root: layout.root,
+    place: { root: checkout.root, dir: join(checkout.root, prefix), layers: stack?.layers },
+    mount(mounter) {
+      mount = new Mount(checkout.view, mounter);
+      return whileOpen(async () => {});
+    },
     original,
     missing: lease.missing.map((path) => shown(layout, toBytes(path))),
     borrowed: lease.borrowed,
@@ -158,8 +176,8 @@ export function openWorktree(
       whileOpen(async () =>
         (await takenBack({ ...question, store, layout, original })).map((path) => shown(layout, path)),
       ),
-    peek: () => whileOpen(() => locks.files.run(() => peek(store, checkout, known))),
-    offerCopies: (tree, paths) => whileOpen(() => offerCopies(store, layout, tree, paths)),
+    peek: () => whileOpen(() => locks.files.run(look)),
+    offerCopies: (tree, paths) => whileOpen(() => offerCopies(store, checkout, layout, tree, paths)),
     begin: () => whileOpen(() => locks.files.run(begin)),
     keepNewer: () => whileOpen(keepNewer),
     doubtfulOutput: (change) => whileOpen(() => doubtfulOutput({ store, checkout, lease, original }, change)),
@@ -169,6 +187,8 @@ export function openWorktree(
       isDisposed = true;
       starters[Symbol.dispose]();
       await Promise.allSettled(running);
+      await mount?.[Symbol.asyncDispose]();
+      await stack?.[Symbol.asyncDispose]();
       if (isLeft) return pool.release(checkout);
       if (!isKept) return pool.giveBack(checkout);
       try {

@@ -10,6 +10,7 @@ import { oneLine } from '../../../src-shared/text';
 import { logSlow } from '../../common/diagnostics';
 import { paced } from '../../common/pacing';
 import { toText } from '../paths';
+import { gitCommand } from './namespaces';
 import { runThroughStarter, type Command, type Finished } from './starter';
 
 const OLDEST = { major: 2, minor: 38 };
@@ -124,7 +125,7 @@ export function git(args: readonly string[], options: GitOptions): Promise<GitRe
   const line = [...ALWAYS, ...config, ...args];
   return processes(async () => {
     signal?.throwIfAborted();
-    const command = { program: 'git', args: line, inherited: inheritedEnvironment(), env, cwd, input, signal };
+    const command = { ...gitCommand(line, cwd), inherited: inheritedEnvironment(), env, input, signal };
     const startedAt = performance.now();
     STARTS.publish(args[0]);
     const finished = read ? null : await runThroughStarter(command);

@@ -1,8 +1,9 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Lease, Checkout } from '../checkouts/checkout';
-import { fields } from '../git/git';
-import { statOf, toBytes, toText, type GitPath, type Layout } from '../paths';
+import { fields, joinFields } from '../git/git';
+import { finderIn, type Ground } from '../overlays/layers';
+import { parentsOf, statOf, toBytes, toText, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import { walk, type Found } from '../walk';
 import type { Tree } from '../worktrees';
@@ -40,7 +41,7 @@ export async function saveByProducts(
   lease: Lease,
   { ignored, given, isCaptured }: Scanned,
 ): Promise<ByProducts> {
-  const { root } = layout;
+  const { root } = checkout;
   // A worktree from an earlier release has no stamp.
   const since =
     lstatSync(existsSync(checkout.stamp) ? checkout.stamp : checkout.excludes, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -58,7 +59,7 @@ export async function saveByProducts(
   const made = await Promise.all(
     ignored.map(toText).map(async (entry): Promise<{ path: string; kind: IgnoredKind }> => {
       const path = entry.replace(/\/$/, '');
-      return { path, kind: path === entry ? 'other' : await kindOfFolder(root, path) };
+      return { path, kind: path === entry ? 'other' : await kindOfFolder(layout.root, path) };
     }),
   );
   const dependencies = new Set(lease.lent.filter(({ kind }) => kind === 'dependency').map(({ path }) => toBytes(path)));
@@ -73,7 +74,7 @@ export async function saveByProducts(
     // An included file holds the user's secrets, which stay out of the store.
     const paths = files.map(({ path }) => toBytes(path)).filter((path) => !included.has(path));
     const isLent = lease.lent.includes(entry) && entry.kind !== 'dependency';
-    if (isLent && entry.kind === 'other' && !statOf(join(root, entry.path)))
+    if (isLent && entry.kind === 'other' && !statOf(join(layout.root, entry.path)))
       found.overwritten.push(toBytes(entry.path));
     if (paths.length === 0) continue;
     const bytes = files.reduce((sum, { stats }) => sum + stats.size, 0);
@@ -86,15 +87,23 @@ export async function saveByProducts(
   }
   for (const path of [...included].map(toText).concat(lease.missing))
     if ((await writtenIn(path)).length > 0) found.overwritten.push(toBytes(path));
-  if (kept.size > 0) found.generated = await recordFiles(store, layout, [...kept]);
+  if (kept.size > 0) found.generated = await recordFiles(store, { ...layout, root }, [...kept]);
   return found;
 }
 
 /** Writes saved by-products into a fresh checkout, wherever the tree has no file, and returns their paths. */
-export async function restoreByProducts(store: Store, checkout: Checkout, generated: Tree): Promise<GitPath[]> {
+export async function restoreByProducts(store: Store, { root, beneath }: Ground, generated: Tree): Promise<GitPath[]> {
   await using folder = await store.temporaryFolder();
-  const on = { root: checkout.root, index: join(folder.path, 'index') };
+  const on = { root, index: join(folder.path, 'index') };
   await store.git(['read-tree', generated], { on });
-  await store.git(['checkout-index', '--all', '--quiet'], { on, exitCodes: [0, 1, 128] });
-  return [...fields((await store.git(['ls-files', '-z'], { on })).stdout)];
+  const paths = [...fields((await store.git(['ls-files', '-z'], { on })).stdout)];
+  const find = finderIn([root, ...beneath]);
+  const hasPlace = (path: GitPath): boolean =>
+    !find(path) && parentsOf(path).every((parent) => find(parent)?.stats.isDirectory() ?? true);
+  await store.git(['checkout-index', '-z', '--stdin'], {
+    on,
+    input: joinFields(paths.filter(hasPlace)),
+    exitCodes: [0, 1, 128],
+  });
+  return paths;
 }

@@ -20,12 +20,12 @@ export interface UsersFiles {
 }
 
 /** Scans inside nested repositories too. Git enters one only if the index has a file in it, so a placeholder is added. */
-async function scanThroughRepositories(source: CaptureSource, users: UsersFiles): Promise<Scan> {
+export async function scanThroughRepositories(source: CaptureSource, users: UsersFiles): Promise<Scan> {
   const { store, checkout } = source;
   const entered = new Set<GitPath>();
   for (;;) {
     const found = await byOwnRules(source, await scan(store, checkout, checkout.excludes));
-    found.untracked = found.untracked.filter((path) => !users.has(path) && !isDraft(path));
+    found.untracked = found.untracked.filter((path) => !users.has(path));
     const probe = prober(checkout.root);
     const nested = [
       ...found.untracked.filter((path) => path.endsWith('/')),
@@ -67,6 +67,13 @@ export interface Captured {
   isCaptured: (path: GitPath) => boolean;
 }
 
+interface CaptureOptions {
+  /** Compares the worktree with its index, in the way that suits its kind. */
+  look: () => Promise<Scan>;
+  indexedTree: Tree | undefined;
+  mayLeaveOut: boolean;
+}
+
 /**
  * Brings a worktree's index up to date, unless `indexedTree` says what it holds and the change is small. A file in the
  * index stays there even if it is ignored, so one that was checked out or once included is never taken for deleted.
@@ -75,17 +82,21 @@ export async function captureFiles(
   source: CaptureSource,
   users: UsersFiles,
   include: readonly GitPath[],
-  { indexedTree, mayLeaveOut }: { indexedTree: Tree | undefined; mayLeaveOut: boolean },
+  { look, indexedTree, mayLeaveOut }: CaptureOptions,
 ): Promise<Captured> {
   const { store, checkout } = source;
-  let found = await scanThroughRepositories(source, users);
+  const scanned = async (): Promise<Scan> => {
+    const all = await look();
+    return { ...all, untracked: all.untracked.filter((path) => !users.has(path) && !isDraft(path)) };
+  };
+  let found = await scanned();
   const probe = prober(checkout.root);
   const isLocked = (path: GitPath): boolean =>
     !isReadable(onDisk(checkout.root, path)) && (probe(path)?.isFile() ?? false);
   const named = include.filter((path) => !found.indexed.has(path) && !users.has(path));
   if (found.wasDenied || [...found.changed, ...found.untracked.slice(0, 5000), ...named].some(isLocked)) {
-    await openUp(checkout.root);
-    found = await scanThroughRepositories(source, users);
+    await openUp(`${checkout.view}/`);
+    found = await scanned();
   }
   const { indexed, changed, untracked } = found;
   const own = await without(checkout.root, found.ignored, users.tops);
@@ -107,6 +118,7 @@ export async function captureFiles(
     indexedTree && isPlain && (await withSmallChange(store, checkout.root, indexedTree, [...changed, ...untracked]));
   if (tree) return { ...result, wasUpdated: false, small: { tree, added: untracked }, leftOut: [] };
 
+  if (refresh.size > 0) await checkout.requireIndex();
   const update = (paths: ReadonlySet<GitPath>): Promise<boolean> =>
     updateIndex(store, checkout, { refresh: paths, drop, indexed, isTracked: (path) => indexed.has(path) });
   try {

@@ -69,7 +69,7 @@ test('a large folder is mounted without its secrets, or named as missing where n
   write(dir, { 'data/.env': 'A=1', ...many('data/rows'), 'model.bin': '' });
   fs.truncateSync(join(dir, 'model.bin'), 65 * 1024 ** 2);
   await using mounted = await checkout(project);
-  const target = join(mounted.root, 'data');
+  const target = join(mounted.place.root, 'data');
   expect(mounted.borrowed).toEqual([{ source: join(dir, 'data'), target, withheld: ['.env'], isDependency: false }]);
   expect(mounted.missing).toEqual(['data/.env', 'model.bin']);
   await using linked = await checkout(project, true);

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { contents, git, land, lines, opened, repository, work, world, write } from '../testing/world';
+import { contents, git, land, lines, move, opened, repository, work, world, write } from '../testing/world';
 
 const changed = async (project, change) => (await project.files(change)).map(({ path, status }) => `${status} ${path}`);
 
@@ -15,7 +15,7 @@ test('files that are moved to where a rule ignores them land, and copies that a 
   const project = open();
   const change = await work(project, (worktree) => {
     const at = (path) => join(worktree.dir, path);
-    renameSync(at('lib'), at('third'));
+    move(at('lib'), at('third'));
     mkdirSync(at('bin'));
     renameSync(at('notes'), at('bin/mine'));
     write(worktree.dir, {

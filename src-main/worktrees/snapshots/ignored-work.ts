@@ -3,10 +3,11 @@ import { join, posix } from 'node:path';
 import { holds } from '../apply/targets';
 import type { Checkout } from '../checkouts/checkout';
 import { repositoryFinder } from '../git/committed';
-import { fields, joinFields } from '../git/git';
+import { fields, joinFields, linesOf } from '../git/git';
 import { indexEntries } from '../git/index-entries';
 import { inspectRepository } from '../git/inspect-repository';
 import { readRepository } from '../git/repository';
+import { isWhiteout } from '../overlays/layers';
 import { isUnder, onDisk, prober, statOf, toBytes, toText, type GitPath } from '../paths';
 import type { Store } from '../store/store';
 import { walk, type Found } from '../walk';
@@ -63,18 +64,21 @@ async function isSource(root: string, entry: GitPath): Promise<boolean> {
 /** Finds deleted files that turn up where a rule ignores them. Leaving those out would turn a move into a loss. */
 async function moved({ store, checkout }: CaptureSource, { changed, ignored }: Scan): Promise<GitPath[]> {
   const probe = prober(checkout.root);
-  const deleted = new Set(changed.filter((path) => !probe(path)));
+  const deleted = new Set(changed.filter((path) => !probe(path) || isWhiteout(probe(path))));
   if (deleted.size === 0 || ignored.length === 0) return [];
-  const gone = [...(await indexEntries(store, checkout.index))]
-    .filter(([path]) => deleted.has(path))
-    .map(([path, entry]) => ({ ...entry, name: posix.basename(path) }));
+  await checkout.requireIndex();
+  const entries = [...(await indexEntries(store, checkout.index))].filter(([path]) => deleted.has(path));
+  // An index has the size only of a file that git has seen on the disk.
+  const input = entries.map(([, { id }]) => `${id}\n`).join('');
+  const sizes = linesOf(await store.git(['cat-file', '--batch-check=%(objectsize)'], { input }));
+  const gone = entries.map(([path, entry], at) => ({ ...entry, name: posix.basename(path), size: Number(sizes[at]) }));
   const bySize = Map.groupBy(gone, ({ size }) => size);
   const byName = Map.groupBy(gone, ({ name }) => name);
   const since = lstatSync(checkout.stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   let found: GitPath[] = [];
   let searched = 0;
   for (const entry of ignored) {
-    const isOutput = !(await isSource(checkout.root, entry));
+    const isOutput = !(await isSource(checkout.view, entry));
     const [same, edited]: [GitPath[], GitPath[]] = [[], []];
     for await (const { path: text, name, stats } of filesIn(checkout.root, entry)) {
       if (++searched > SEARCHED) break;
@@ -96,12 +100,12 @@ async function moved({ store, checkout }: CaptureSource, { changed, ignored }: S
 
 /** Finds the files that the run's own git tracks in spite of a rule, as after `git add -f`. */
 async function added({ store, checkout }: CaptureSource, ignored: readonly GitPath[]): Promise<GitPath[]> {
-  const gitDir = join(checkout.root, '.git');
+  const gitDir = join(checkout.view, '.git');
   const stats = statOf(gitDir)?.isDirectory() ? statOf(join(gitDir, 'index')) : undefined;
   if (ignored.length === 0 || !stats?.isFile() || stats.mtimeNs < (statOf(checkout.excludes)?.mtimeNs ?? 0n)) return [];
   const tops = new Set(ignored.map((path) => path.replace(/\/$/, '')));
   // An index that the run has broken tracks nothing.
-  const { stdout } = await inspectRepository(store, { root: checkout.root, gitDir }, (run) =>
+  const { stdout } = await inspectRepository(store, { root: checkout.view, gitDir }, (run) =>
     run(['ls-files', '-z'], { exitCodes: [0, 128] }),
   );
   return [...fields(stdout)].filter((path) => isUnder(path, tops));
@@ -118,7 +122,7 @@ async function newlyIgnored(
   const repositoryOf = repositoryFinder(original);
   const candidates: GitPath[] = [];
   for (const entry of existsSync(original) ? ignored : []) {
-    if (repositoryOf(entry) || !(await isSource(checkout.root, entry))) continue;
+    if (repositoryOf(entry) || !(await isSource(checkout.view, entry))) continue;
     const files: Found[] = [];
     for await (const file of filesIn(checkout.root, entry)) if (files.push(file) > NEWLY_IGNORED.files) break;
     const bytes = files.reduce((sum, { stats }) => sum + stats.size, 0);

@@ -1,4 +1,4 @@
-import { copyFileSync, renameSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, lutimesSync, renameSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Checkout } from '../checkouts/checkout';
 import { randomName } from '../files';
@@ -6,16 +6,21 @@ import { copyOut } from '../git/trees';
 import { located, onDisk, shown, statOf, type Layout } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
-import { scan, updateIndex } from './indexing';
+import { updateIndex, type Scan } from './indexing';
 
 /** Only so many new files are read, because they matter here only as the places that others may have moved to. */
 const NEW_FILES = 2000;
 const NEW_BYTES = 16 * 1024 ** 2;
 
 /** Returns a rough tree of a worktree's files. The index is left alone, so nothing becomes part of the work by this. */
-export async function peek(store: Store, checkout: Checkout, indexedTree: Tree | undefined): Promise<Tree> {
-  const { indexed, changed, untracked } = await scan(store, checkout, checkout.excludes);
+export async function peek(
+  store: Store,
+  checkout: Checkout,
+  { indexed, changed, untracked }: Scan,
+  indexedTree: Tree | undefined,
+): Promise<Tree> {
   if (indexedTree && changed.length === 0 && untracked.length === 0) return indexedTree;
+  await checkout.requireIndex();
   await using folder = await store.temporaryFolder();
   const on = { root: checkout.root, index: join(folder.path, 'index') };
   const { atime, mtime } = statSync(checkout.index);
@@ -31,6 +36,7 @@ export async function peek(store: Store, checkout: Checkout, indexedTree: Tree |
 /** Puts a tree's version of these files inside the worktree's `.git`, where its run can read them and nothing captures them. */
 export async function offerCopies(
   store: Store,
+  { root }: Checkout,
   layout: Layout,
   tree: Tree,
   paths: readonly string[],
@@ -42,6 +48,8 @@ export async function offerCopies(
   const absent = [...new Set(wanted).difference(new Set(present))].map((path) => shown(layout, path));
   if (present.length === 0 || !statOf(join(layout.root, '.git'))?.isDirectory()) return { folder: null, absent };
   const folder = `.git/uncommitted-${randomName()}`;
-  renameSync(copies, join(layout.root, folder));
+  // Nothing can be renamed into an overlay. Touching `.git` puts it in the upper layer, which is a plain folder.
+  lutimesSync(join(layout.root, '.git'), new Date(), new Date());
+  renameSync(copies, join(root, folder));
   return { folder: [shown(layout, folder), layout.prefix].filter(Boolean).join('/'), absent };
 }

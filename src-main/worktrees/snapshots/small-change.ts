@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { Version } from '../git/differences';
 import { entriesOf, FOLDER } from '../git/tree-lookup';
 import { EXECUTABLE } from '../git/trees';
+import { isWhiteout } from '../overlays/layers';
 import { onDisk, prober, type GitPath } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
@@ -52,7 +53,8 @@ function readPlainFiles(root: string, paths: readonly GitPath[]): [GitPath, Foun
   const files: [GitPath, Found][] = [];
   let bytes = 0;
   for (const path of paths) {
-    const stats = probe(path);
+    const there = probe(path);
+    const stats = isWhiteout(there) ? undefined : there;
     bytes += Number(stats?.size ?? 0);
     if (UNUSUAL_NAME.test(path) || bytes > SMALL.bytes || stats?.isFile() === false) return null;
     try {

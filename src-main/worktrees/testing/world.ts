@@ -1,12 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
-import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import type { Change } from '../../../src-shared/log/changes';
+import { gitCommand } from '../git/namespaces';
 import { createWorktrees } from '../manager';
 import type { Folder, LandOptions, LandOutcome, ProjectFolder, Worktree } from '../worktrees';
+import { driveOfKind, kind, ofKind } from './kinds';
 
 /** Null deletes. */
 export type Files = Record<string, string | Buffer | null>;
@@ -26,8 +27,9 @@ export function git(dir: string, ...args: string[]) {
     'protocol.file.allow=always',
     'maintenance.auto=false',
   ];
-  return execFileSync('git', ['--no-optional-locks', ...config.flatMap((setting) => ['-c', setting]), ...args], {
-    cwd: dir,
+  const command = gitCommand(['--no-optional-locks', ...config.flatMap((setting) => ['-c', setting]), ...args], dir);
+  return execFileSync(command.program, command.args, {
+    cwd: command.cwd,
     encoding: 'utf8',
     stdio: 'pipe',
   });
@@ -42,6 +44,12 @@ export function write(dir: string, files: Files) {
       fs.writeFileSync(path, content);
     }
   }
+}
+
+/** Moves a file or a folder as a shell does, which also works in an overlay. */
+export function move(from: string, to: string) {
+  if (kind === 'overlays') execFileSync('mv', ['-T', from, to]);
+  else fs.renameSync(from, to);
 }
 
 export function read(dir: string, name: string) {
@@ -83,7 +91,7 @@ function fingerprint(gitDir: string) {
 
 /** A temporary machine: its own home folder and git configuration. When the test ends, each guarded `.git` must be as it was. */
 export function world(homeName = 'app-home') {
-  const top = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), 'muster-worktrees-')));
+  const top = fs.realpathSync.native(fs.mkdtempSync(join(driveOfKind(), 'muster-worktrees-')));
   const [home, dir, user] = [join(top, homeName), join(top, 'project'), join(top, 'user')];
   write(user, { '.gitconfig': '' });
   const env = {
@@ -97,7 +105,7 @@ export function world(homeName = 'app-home') {
   const managers: AsyncDisposable[] = [];
   const guarded = new Map<string, string[]>();
   const start = () => {
-    const manager = createWorktrees({ home });
+    const manager = ofKind(createWorktrees({ home }), home);
     managers.push(manager);
     return manager;
   };

@@ -14,6 +14,7 @@ import { IsolationInForce } from './isolation-in-force';
 import { SandboxSection } from './sandbox-section';
 
 const BACKENDS = Object.entries({ local: 'This computer', docker: 'Docker', podman: 'Podman' });
+const WORKTREES = Object.entries({ 'copy-on-write': 'Copy on write', plain: 'Plain checkouts' });
 const TERMINAL_ANSWERS = [
   [null, 'Ask the first time'],
   [true, 'Allowed'],
@@ -66,6 +67,15 @@ export function ProjectPane({ settings }: { settings: Settings }): ReactNode {
               value={own.containerPerSubagent}
             />
           </>
+        )}
+        {own.backend === 'local' && (
+          <SelectField
+            label="Worktrees"
+            help="Choose plain checkouts if one of the project's tools fails to rename a folder. They are slower to make."
+            path={at('worktrees')}
+            value={own.worktrees}
+            options={WORKTREES}
+          />
         )}
         <IsolationInForce project={entry.project} version={[own, settings.sandbox]} />
       </Section>

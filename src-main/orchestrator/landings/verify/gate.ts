@@ -97,7 +97,7 @@ export class Gate {
     await using copy = await this.#uses.factory.open(tree, signal);
     for (const path of paths) {
       const command = regenerateCommand(path);
-      await using terminal = copy.terminal.another(join(copy.worktree.dir, posix.dirname(path)));
+      await using terminal = copy.terminal.another(join(copy.worktree.place.dir, posix.dirname(path)));
       if (command === null || !(await runProjectCommand(terminal, command, signal)).ok) return null;
     }
     return (await copy.workspace.capture([])).tree;

@@ -68,7 +68,7 @@ async function nestedFolders(project: string): Promise<string[]> {
     ...PLACES.flatMap((place) => [`--glob=**/${place}`, `--glob=**/${place}/**`]),
     ...NOT_THE_PROJECTS.map((name) => `--glob=!${name}`),
   ];
-  const { output } = await ripgrep(project, options, ['.'], new AbortController().signal);
+  const { output } = await ripgrep({ real: project }, options, ['.'], new AbortController().signal);
   const folders = output.split('\0').flatMap((printed) => {
     const path = `/${foundPath('.', printed)}/`;
     const at = Math.min(...PLACES.map((place) => path.indexOf(`/${place}/`)).filter((index) => index >= 0));

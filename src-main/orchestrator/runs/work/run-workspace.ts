@@ -57,21 +57,22 @@ export class RunWorkspace implements Workspace {
 
   /** The path of the run's worktree, once it has one. */
   get dir(): string | undefined {
-    return this.#opened?.worktree.dir;
+    return this.#opened?.worktree.place.dir;
   }
 
   /** Takes a worktree ahead of need, if the pool has one ready. */
   async prepare(): Promise<void> {
-    const { journal, project } = this.#uses;
+    const { journal, project, factory } = this.#uses;
     if (this.#start) this.#tellWhatIsGone();
     if (!(await this.#start)) return;
     // A kept worktree's files must be captured when the run ends, even if the run calls no tool.
     if (!this.#closed && keptWorktree(journal, this.#runId)) await this.#open();
     const folder = project.folder();
+    const kind = await factory.kindOfWorktree();
     const queue = earlyTakes.get(folder) ?? pLimit(1);
     earlyTakes.set(folder, queue);
     await queue(async () => {
-      if (this.#opening || this.#closed || !folder.hasWarmWorktree()) return;
+      if (this.#opening || this.#closed || !folder.hasWarmWorktree(kind)) return;
       await Promise.race([this.#open(), this.#hasFolder.promise]);
     });
   }

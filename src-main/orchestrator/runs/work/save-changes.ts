@@ -40,7 +40,7 @@ export async function saveChanges(
       hasLeftWork,
       worktree: tooLarge ? { id, state: 'too_large' } : wasKept ? { id, state: 'released' } : undefined,
       notes: tooLarge
-        ? [...notes, `Its change is not whole, because ${tooLarge}. Its worktree is kept at ${worktree.dir}.`]
+        ? [...notes, `Its change is not whole, because ${tooLarge}. Its worktree is kept at ${worktree.place.dir}.`]
         : notes,
     });
     const all = [...events, ...leftovers];
@@ -53,7 +53,7 @@ export async function saveChanges(
     worktree.keep();
     if (DISK_FULL.test(messageOf(error))) journal.fail(error);
     try {
-      keepUnsaved(journal, runId, { id, dir: worktree.dir }, error);
+      keepUnsaved(journal, runId, { id, dir: worktree.place.dir }, error);
     } catch (unlogged) {
       // Recovery captures the worktree when the log can be written again.
       worktree.leave();

@@ -37,18 +37,28 @@ export class WorkspaceFactory {
     const { project } = this.#uses;
     const { enabled, maxConcurrent } = project.settings().delegation;
     if (!enabled || !project.policy().changesFiles) return;
-    if (project.confinement('subagent').backend.kind === 'local') project.isolation().catch(logFault);
-    // Opening a folder makes no new checkout. It only updates the checkouts that earlier work has left.
-    if (moment === 'typing' || project.folder().hasWarmWorktree()) void project.folder().warm(maxConcurrent);
+    const warm = async (): Promise<void> => {
+      const kind = await this.kindOfWorktree();
+      // Opening a folder makes no new checkout. It only updates the checkouts that earlier work has left.
+      if (moment === 'typing' || project.folder().hasWarmWorktree(kind))
+        await project.folder().warm(maxConcurrent, kind);
+    };
+    warm().catch(logFault);
+  }
+
+  async kindOfWorktree(): Promise<Pick<CheckoutOptions, 'link' | 'overlay'>> {
+    const { project } = this.#uses;
+    const { mountsBorrowed, mountsLayers } = await project.abilities('subagent');
+    return { link: !mountsBorrowed, overlay: mountsLayers && project.ownSettings().worktrees === 'copy-on-write' };
   }
 
   /** Checks out a tree, unless `kept` holds it already, and confines a terminal to it. */
   async open(tree: Tree, signal: AbortSignal, { kept, ...options }: OpenOptions = {}): Promise<OpenWorkspace> {
     const { project, terminals, skills } = this.#uses;
     const { backend, network } = project.confinement('subagent');
-    const { mountsBorrowed } = await project.abilities('subagent');
-    const worktree = kept ?? (await project.folder().checkout(tree, { ...options, link: !mountsBorrowed, signal }));
-    const workspace = localWorkspace(worktree, terminals, {
+    const worktree =
+      kept ?? (await project.folder().checkout(tree, { ...options, ...(await this.kindOfWorktree()), signal }));
+    const workspace = await localWorkspace(worktree, terminals, {
       project: project.dir,
       backend,
       network,
@@ -56,6 +66,9 @@ export class WorkspaceFactory {
       allowed: project.ownSettings().sandbox,
       // A trial names what is missing by itself, with an offer to include it.
       missing: options.judging ? [] : worktree.missing,
+    }).catch(async (error: unknown) => {
+      await worktree[Symbol.asyncDispose]();
+      throw error;
     });
     return {
       worktree,
