@@ -6,6 +6,7 @@ import { go } from '../real/projects/go.ts';
 import { maven } from '../real/projects/maven.ts';
 import type { Recipe } from '../real/projects/recipe.ts';
 import { editAndTest } from './builds.ts';
+import { crowd } from './crowd.ts';
 import { type Figure, isMissed, lineOf } from './figures.ts';
 import { moreFiles, moreMessages, moreSubagents } from './growth.ts';
 import { largeProject, largerProject, liveDisk } from './large.ts';
@@ -42,6 +43,7 @@ const GROWTH: Record<string, Part> = {
 };
 const WINDOW: Record<string, Part> = {
   typing: { title: '100 subagents streaming into a conversation of 1,000 messages', measure: fluidWindow },
+  crowd: { title: '100 subagents that each run a hungry command', measure: crowd },
   launch: { title: 'From launch to a usable composer', measure: launching },
   opening: { title: 'Opening a long conversation', measure: longConversation },
 };

@@ -18,7 +18,7 @@ const STREAM = {
 };
 
 /** Types at a steady pace, however slow the answers, and returns the 95th percentile from each key to its frame. */
-async function typeWhile(app: App, goOn: (keys: number) => boolean): Promise<number> {
+export async function typeWhile(app: App, goOn: (keys: number) => boolean): Promise<number> {
   await app.composer.focus();
   const frames = await app.composer.evaluateHandle((box) => {
     const times: number[] = [];

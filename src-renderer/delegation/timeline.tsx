@@ -6,7 +6,7 @@ import { Fold } from '../ui/fold';
 import { formatCost, formatCount, formatDuration } from '../ui/format';
 import { useNow } from '../ui/use-now';
 import { useThrottled } from '../ui/use-throttled';
-import { runLabel, STATE_WORDS, tokensKeptOut, workedFor } from './card/run-facts';
+import { runLabel, shownState, STATE_WORDS, tokensKeptOut, workedFor } from './card/run-facts';
 import { STATE_LOOKS, StateIcon } from './card/run-state';
 import { shortLabels } from './short-labels';
 import { ThinBars } from './thin-bars';
@@ -68,7 +68,7 @@ function Row({ label, bar, row, now }: { label: string | undefined; bar: Bar; ro
       style={{ height: ROW_HEIGHT }}
     >
       <span className="flex w-[30%] items-center gap-1.5 *:first:size-3" style={{ paddingLeft: (run.depth - 1) * 8 }}>
-        <StateIcon state={run.state} still />
+        <StateIcon state={shownState(run)} still />
         <span className="truncate">{label}</span>
       </span>
       <Track bar={bar} row={row} />
@@ -107,5 +107,5 @@ function Track({ bar, row }: { bar: Bar; row: number }): ReactNode {
 
 function describe({ run, queuedFor }: Bar, now: number): string {
   const times = `queued for ${formatDuration(queuedFor)}, ran for ${formatDuration(workedFor(run, now))}`;
-  return `${runLabel(run)}: ${STATE_WORDS[run.state].toLowerCase()}, ${times}, ${formatCost(run.usage.costUsd)}`;
+  return `${runLabel(run)}: ${STATE_WORDS[shownState(run)].toLowerCase()}, ${times}, ${formatCost(run.usage.costUsd)}`;
 }

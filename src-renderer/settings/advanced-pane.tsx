@@ -25,7 +25,7 @@ export function AdvancedPane({ settings }: { settings: Settings }): ReactNode {
         />
         <NumberField
           label="Max commands at once"
-          help="A fixed cap as well, such as 1 for tests that share a database."
+          help="A fixed cap as well, for memory that Muster cannot see, such as a container engine’s."
           path={['load', 'maxCommands']}
           value={settings.load.maxCommands}
           optional

@@ -42,6 +42,12 @@ describe.runIf(process.platform === 'linux')('containers', () => {
     expect(exists(id)).toBe(false);
   });
 
+  test("a subagent's command has a low priority in one too", async () => {
+    const queueing = { turn: 'in-order', onWait() {} } as const;
+    const ask = 'command cut -d " " -f 19 /proc/self/stat; cat /proc/self/oom_score_adj';
+    expect(await run(inPodman(null).open(), ask, { queueing })).toMatchObject({ output: '5\n500\n' });
+  });
+
   test('one of its own confines a terminal, overlays its dependencies, and ends with it', async () => {
     const { open, home, root, original, terminals, backend } = inPodman(null);
     writeFiles(original, { code: 'old\n', 'node_modules/dep': 'dep\n' });

@@ -159,16 +159,21 @@ test('verify needs no free core, and is the first to get memory', async () => {
   expect([large.state, builds[4].state]).toEqual(['running', 'waiting']);
 });
 
-test('a run never waits for its own server, and others wait for it only so long', async () => {
+test.each([
+  { job: 'an idle server', cores: 0, seconds: 30 },
+  { job: 'a job that stays at work', cores: 1, seconds: 600 },
+])('others wait $seconds seconds for the memory of $job, and its own run not at all', async ({ cores, seconds }) => {
   const { start } = machine({ gib: 8 });
   const owner = {};
-  start('serve', { owner, isJob: true, gib: 7 });
+  start('serve', { owner, isJob: true, cores, gib: 7 });
   await pass(1);
   const [other, own] = [start('test'), start('test', { owner })];
   await pass(1);
-  expect([own.state, other.state]).toEqual(['running', 'waiting']);
+  expect(own.state).toBe('running');
   own.end();
-  await pass(120);
+  await pass(seconds - 5);
+  expect(other.state).toBe('waiting');
+  await pass(5);
   expect(other.state).toBe('running');
 });
 

@@ -13,8 +13,9 @@ const KEEPS_CORES_MS = 500;
 const KEEPS_MEMORY_MS = 3000;
 /** A build takes a moment to spread over the cores, so for this long a command counts as what its kind has used. */
 const STARTING_MS = 1000;
-/** A background job may never end, so after this long nothing waits for it to. */
-const JOB_COUNTS_MS = 120_000;
+/** A job may never end, so nothing waits for one that is this old, or has been quiet for this long in all. */
+const OLD_JOB_MS = 600_000;
+const IDLE_JOB_MS = 30_000;
 /** However many cores one build or another program fills, this many commands may be at work. */
 const LEAST_AT_WORK = 2;
 const HALF_A_CORE = 0.5;
@@ -151,9 +152,7 @@ export class Room {
 
   /** Lists the commands that the next may wait for. Its own run's jobs are not among them, as they may wait for it. */
   #counted(next?: Command): [Command, Use][] {
-    return [...this.#uses].filter(
-      ([{ isJob, owner }, { ageMs }]) => !isJob || (ageMs < JOB_COUNTS_MS && owner !== next?.owner),
-    );
+    return [...this.#uses].filter(([{ isJob, owner }, use]) => !isJob || (mayBeBuild(use) && owner !== next?.owner));
   }
 
   #expectedBytes({ kind }: Command): number {
@@ -163,6 +162,10 @@ export class Room {
 
 function isAtWork({ quietMs }: Use): boolean {
   return quietMs < KEEPS_CORES_MS;
+}
+
+function mayBeBuild({ ageMs, workedMs }: Use): boolean {
+  return ageMs < OLD_JOB_MS && ageMs - workedMs < IDLE_JOB_MS;
 }
 
 function sum(numbers: readonly number[]): number {

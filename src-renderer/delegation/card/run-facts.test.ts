@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { run } from '../../testing/events';
-import { statusLine, tokensKeptOut, workedFor } from './run-facts';
+import { describeCounts, statusLine, tokensKeptOut, workedFor } from './run-facts';
 
 test('a resumed run is timed for its work alone', () => {
   expect(
@@ -14,6 +14,14 @@ test('a resumed run is timed for its work alone', () => {
       105,
     ),
   ).toBe(25);
+});
+
+test('a run whose command waits says so, and its clock stands still', () => {
+  const waiting = { command: 'make', cause: 'memory', since: 50 } as const;
+  const waiter = run('a', { state: 'running', spans: [{ start: 10, end: null }], waitedMs: 15, waiting });
+  expect(workedFor(waiter, 900)).toBe(25);
+  expect(statusLine(waiter)).toBe('Waiting for memory: make');
+  expect(describeCounts([waiter, run('b', { state: 'running' })])).toBe('1 running · 1 waiting');
 });
 
 test('the tokens kept out leave out the summary, which the parent did read', () => {

@@ -1,3 +1,4 @@
+import type { WaitCause } from '../../../../src-shared/log/runs';
 import { oneLine } from '../../../../src-shared/text';
 import { logFault } from '../../../common/diagnostics';
 import type { Queueing, Wait } from '../../../terminals/load/command-queue';
@@ -6,6 +7,8 @@ import type { Budget } from '../budgets';
 
 /** A shorter wait is not logged, because it would only make the card flicker. */
 const SHOWN_AFTER_MS = 1000;
+/** The cause of a wait can change with every reading, and each change that is shown is an event. */
+const UPDATE_EVERY_MS = 30_000;
 
 /** Puts a run's commands in the queue. It logs their waits, and stops the run's clock for them. */
 export class CommandWaits {
@@ -27,12 +30,19 @@ export class CommandWaits {
     const runId = this.#runId;
     const since = Date.now();
     void this.#budget?.pauseFor(wait.over);
-    const isLong = Promise.withResolvers<boolean>();
-    using _timer = setTimeout(isLong.resolve, SHOWN_AFTER_MS, true);
-    if (!(await Promise.race([wait.over, isLong.promise]))) return;
     const command = oneLine(wait.command, 120);
-    this.#journal.append({ type: 'command_waiting', runId, command, cause: wait.cause(), since });
-    await wait.over;
-    this.#journal.append({ type: 'command_waited', runId, ms: Date.now() - since });
+    let shown: WaitCause | undefined;
+    while (await outlasts(wait, shown ? UPDATE_EVERY_MS : SHOWN_AFTER_MS)) {
+      const cause = wait.cause();
+      if (cause !== shown) this.#journal.append({ type: 'command_waiting', runId, command, cause, since });
+      shown = cause;
+    }
+    if (shown) this.#journal.append({ type: 'command_waited', runId, ms: Date.now() - since });
   }
+}
+
+async function outlasts({ over }: Wait, ms: number): Promise<boolean> {
+  const { promise, resolve } = Promise.withResolvers<boolean>();
+  using _timer = setTimeout(resolve, ms, true);
+  return (await Promise.race([over, promise])) === true;
 }
