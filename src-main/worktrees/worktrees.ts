@@ -52,8 +52,25 @@ export interface LandOptions {
   settles?: readonly string[];
   /** Runs in the queue on a clean merge, with the folder before and after. It returns the tree to apply, or null to refuse. */
   check?(merged: MergedInSteps): Promise<Tree | null>;
+  /**
+   * With this, a change that conflicts is left out, and the other steps go on. Its step then changes nothing. `conflict`
+   * is null if the change may conflict only with the steps before it, which have yet to land.
+   */
+  leaveOut?(step: number, conflict: Conflicted | null): void;
   /** Rebuilds lock files that both sides changed, in a merged tree that has their lines from both. */
   regenerate?(tree: Tree, lockFiles: readonly string[]): Promise<Tree | null>;
+}
+
+/**
+ * `rework` is the folder now, and the merge with markers. It is null when an author could not help.
+ * `detail` has a line for each conflict. `advice` tells the author what `rework` holds, and how to settle it.
+ */
+export interface Conflicted {
+  kind: 'conflict';
+  paths: string[];
+  detail: string;
+  advice?: string;
+  rework: Change | null;
 }
 
 export type LandOutcome =
@@ -62,11 +79,7 @@ export type LandOutcome =
    * exactly what was written. Their other files are the folder's only if a `check` or a merge called for a snapshot.
    */
   | { kind: 'landed'; applied: Change; paths: string[]; acknowledge(): Promise<void> }
-  /**
-   * `rework` is the folder now, and the merge with markers. It is null when an author could not help.
-   * `detail` has a line for each conflict. `advice` tells the author what `rework` holds, and how to settle it.
-   */
-  | { kind: 'conflict'; paths: string[]; detail: string; advice?: string; rework: Change | null }
+  | Conflicted
   /** A reversal would lose later edits to these files. */
   | { kind: 'overlap'; paths: string[] }
   | { kind: 'refused'; merged: Change };

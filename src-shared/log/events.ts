@@ -4,7 +4,15 @@ import { CODES, FIXES } from '../problem';
 import { changeSchema } from './changes';
 import { replySchema, usageSchema } from './messages';
 import { entrySchema } from './record';
-import { capturedSchema, endStateSchema, isolationSchema, landingSchema, runSpecSchema, waitCauseSchema } from './runs';
+import {
+  capturedSchema,
+  endStateSchema,
+  isolationSchema,
+  landingSchema,
+  runSpecSchema,
+  ticketSchema,
+  waitCauseSchema,
+} from './runs';
 
 export const strategySchema = z.enum(['chat', 'collaborate', 'debate', 'council']);
 export type Strategy = z.infer<typeof strategySchema>;
@@ -164,7 +172,13 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   event('run_started', { runId: subagent, isolation: isolationSchema.nullable(), model: z.string().optional() }),
   /** These runs do no more work, and end once their files are saved. `target` is the run that the Stop named. */
   event('runs_stopped', { runIds: z.array(z.string()), target: z.string().optional() }),
-  event('run_activity', { runId: subagent, activity: z.string().nullable(), verifying: z.boolean().optional() }),
+  event('run_activity', {
+    runId: subagent,
+    activity: z.string().nullable(),
+    verifying: z.boolean().optional(),
+    convoy: z.array(z.string()).optional(),
+    queue: ticketSchema.optional(),
+  }),
   /** Records which worktree a run holds, so that the run's files can be saved after a crash. */
   event('worktree_taken', { runId: subagent, worktreeId: z.string(), start: startSchema }),
   /** Saves the merge that a landing sent back, as far as it is resolved. It can be resumed, but never landed. */

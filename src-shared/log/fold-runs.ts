@@ -14,7 +14,11 @@ export function foldRuns(runs: Map<string, Run>, before: Ledger, event: LogEvent
   const update = (id: string, change: (run: Run) => Partial<Run> | null): void => {
     const run = runs.get(id);
     const changed = run && change(run);
-    if (changed) runs.set(id, { ...run, ...changed });
+    if (!changed) return;
+    // Any other activity ends a wait in the merge queue.
+    const next = { ...run, ...(run.queue && 'activity' in changed && { queue: undefined }), ...changed };
+    runs.set(id, next);
+    if (next.queue !== run.queue) numberPlaces(runs);
   };
 
   const record = foldRecord(before, event, runs);
@@ -32,6 +36,14 @@ export function foldRuns(runs: Map<string, Run>, before: Ledger, event: LogEvent
   if (event.type === 'run_captured' || event.type === 'landing_changed') tellAncestors(runs, event.runId);
   if ('delivers' in event) for (const id of event.delivers ?? []) update(id, () => ({ delivered: true }));
   return record;
+}
+
+function numberPlaces(runs: Map<string, Run>): void {
+  const waiting = [...runs.values()].flatMap((run) => (run.queue ? { run, queue: run.queue } : []));
+  for (const line of Map.groupBy(waiting, ({ queue }) => queue.destination).values()) {
+    for (const [at, { run, queue }] of line.sort((a, b) => a.queue.ticket - b.queue.ticket).entries())
+      if (queue.place !== at + 1) runs.set(run.id, { ...run, queue: { ...queue, place: at + 1 } });
+  }
 }
 
 function tellAncestors(runs: Map<string, Run>, id: string): void {
@@ -90,7 +102,12 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         spans: [...run.spans, { start: event.at, end: null }],
       };
     case 'run_activity':
-      return { activity: event.activity, verifying: event.verifying };
+      return {
+        activity: event.activity,
+        verifying: event.verifying,
+        convoy: event.convoy,
+        queue: event.queue && { ...event.queue, place: 0 },
+      };
     case 'retrying':
       return { retry: { attempt: event.attempt, reason: event.reason, until: event.until } };
     case 'reply':

@@ -65,6 +65,10 @@ const verificationSchema = z.object({
   proposedSetup: z.string().optional(),
   /** The user's ignored files whose absence made the command fail. */
   withheld: z.array(z.string()).optional(),
+  /** The commands get no further without the change. */
+  failsWithout: z.boolean().optional(),
+  /** The same files have both passed and failed. `reason` says so, and `output` is that of the failure. */
+  flaky: z.boolean().optional(),
   output: z.string(),
   /** The tree and the set-up command that verify ran with, which tell whether the result still holds. */
   tree: z.string().optional(),
@@ -97,6 +101,9 @@ export const landingSchema = z.object({
   inProject: z.boolean().optional(),
 });
 export type Landing = z.infer<typeof landingSchema>;
+
+/** A place in the merge queue of a parent's worktree, or of the project. A lower ticket has waited longer. */
+export const ticketSchema = z.object({ destination: z.string().nullable(), ticket: z.number() });
 
 /** All that is fixed when a run is queued, so that editing an agent or a setting does not change it half-way. */
 export const runSpecSchema = z.object({
@@ -173,6 +180,10 @@ export interface Run extends RunSpec {
   activity: string | null;
   /** Whether the run's latest activity is the verify command. */
   verifying?: boolean;
+  /** All the runs whose work is in that verify, if there are several. */
+  convoy?: string[];
+  /** This is set while the run waits in the merge queue. `place` counts from 1, among those that wait for one folder. */
+  queue?: z.infer<typeof ticketSchema> & { place: number };
   /** This is set while a command of the run's waits for its turn on the machine. */
   waiting?: { command: string; cause: WaitCause; since: number };
   /** How long the run's earlier commands waited. */

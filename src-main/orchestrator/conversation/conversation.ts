@@ -10,6 +10,7 @@ import type { Log } from '../../storage/log';
 import { createAgentTool } from '../../tools/create-agent';
 import type { Tool } from '../../tools/tool';
 import { Landings } from '../landings/landings';
+import { MergeQueue } from '../landings/merge-queue';
 import { tryLanding } from '../landings/try-landing';
 import { Undo } from '../landings/undo/undo';
 import { BackgroundVerify } from '../landings/verify/background-verify';
@@ -119,13 +120,9 @@ export class Conversation {
     this.slashCommands = new SlashCommands({ journal, project, skills, mcp });
 
     const gate = new Gate({ journal, project, workspaces, factory });
-    const landings = (this.landings = new Landings({
-      journal,
-      project,
-      workspaces,
-      scheduler,
-      tryLanding: (runs, request) => tryLanding({ journal, project, workspaces, gate }, runs, request),
-    }));
+    const forLanding = { journal, project, workspaces, gate };
+    const trying = { ...forLanding, tryLanding: tryLanding.bind(null, forLanding) };
+    const landings = (this.landings = new Landings({ ...trying, scheduler, queue: new MergeQueue(trying) }));
     const verifying = (this.#verifying = new BackgroundVerify({
       journal,
       project,

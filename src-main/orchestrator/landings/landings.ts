@@ -10,6 +10,7 @@ import type { Workspaces } from '../runs/work/workspaces';
 import { groupsToTry, isOutdated } from './held-work';
 import { landTogether, requireTogether } from './land-together';
 import { rivalsOf, settingAside } from './landing-receipt';
+import type { MergeQueue } from './merge-queue';
 import { builtOn, discarding, holdOf, logMoves, move, recordWait } from './transitions';
 import { afterTrying, type LandRequest, type Tried } from './try-landing';
 import type { Return } from './verify/verdicts';
@@ -24,10 +25,11 @@ interface Uses {
   project: OpenProject;
   workspaces: Workspaces;
   scheduler: Scheduler;
+  queue: MergeQueue;
   tryLanding(runs: readonly Run[], request: LandRequest): Promise<Tried>;
 }
 
-/** Decides what lands when, and logs it. The queue of landings, and all writing of files, are in `worktrees`. */
+/** Decides what lands when, and logs it. The merge queue decides what is tried together, and `worktrees` writes it. */
 export class Landings {
   readonly #uses: Uses;
   /** The landings that are under way, by run id. */
@@ -76,8 +78,8 @@ export class Landings {
     const errors: unknown[] = [];
     const returns = new Map<string, Return | undefined>();
     const landOne = async (id: string): Promise<void> => {
-      request.signal.throwIfAborted();
       try {
+        request.signal.throwIfAborted();
         const back = await this.#landEnded(id, { ...request, accepted });
         // A run that failed verify is not sent back yet, because the rest of the list may still fix the failure.
         if (back?.cause === 'conflict') this.sendBack(id, back);
@@ -86,10 +88,10 @@ export class Landings {
         errors.push(error);
       }
     };
-    // Held work comes last, because the other changes may be what it needs in order to pass.
-    for (const { id } of runs.toSorted((a, b) => Number(mayPassWithOthers(a)) - Number(mayPassWithOthers(b)))) {
-      // This run may already have landed, following an earlier run of the list that it built on.
-      if (listed.length === 1 || isUnlanded(journal.run(id))) await landOne(id);
+    for (const wave of wavesOf(runs)) {
+      // A run may already have landed, following an earlier run of the list that it built on.
+      const due = wave.filter(({ id }) => listed.length === 1 || isUnlanded(journal.run(id)));
+      await Promise.all(due.map(({ id }) => landOne(id)));
     }
     const ids = runs.map(({ id }) => id);
     if (ids.length > 1) await this.#retryHeld(ids, landOne, request).catch((error: unknown) => errors.push(error));
@@ -155,10 +157,14 @@ export class Landings {
     { signal, unasked }: LandRequest,
   ): Promise<void> {
     const { journal } = this.#uses;
-    // Each run is retried alone at most once, so that a long list costs a bounded number of verify runs.
-    for (const id of runIds) {
+    // Each run is retried at most once, so that a long list costs a bounded number of verify runs.
+    for (const untried = new Set(runIds); ;) {
       signal.throwIfAborted();
-      if (this.#isHeld(journal.run(id)) && isOutdated(journal, id, runIds)) await landOne(id);
+      const due = [...untried].filter((id) => this.#isHeld(journal.run(id)) && isOutdated(journal, id, runIds));
+      if (due.length === 0) break;
+      for (const id of due) untried.delete(id);
+      const results = await Promise.allSettled(due.map(landOne));
+      for (const result of results) if (result.status === 'rejected') throw result.reason;
     }
     const idle = runIds.map((id) => journal.run(id)).filter((run) => !isActive(run) && !this.#underWay.has(run.id));
     for (const group of groupsToTry(journal, idle)) {
@@ -222,9 +228,8 @@ export class Landings {
     if (hold) recordWait(journal, runId, hold);
     if (hold || !run.change) return undefined;
 
-    journal.append({ type: 'run_activity', runId, activity: 'landing' });
     const ids = [runId, ...rivals.map(({ id }) => id)];
-    const tried = await this.#track(ids, this.#uses.tryLanding([run], request)).catch((error: unknown) => {
+    const tried = await this.#track(ids, this.#uses.queue.take(run, request)).catch((error: unknown) => {
       journal.append({ type: 'run_activity', runId, activity: null });
       throw error;
     });
@@ -241,13 +246,14 @@ export class Landings {
 
   async #landFollowers(runId: string, { signal, unasked, turnId }: LandRequest): Promise<void> {
     const { journal, workspaces } = this.#uses;
-    for (const { id } of builtOn(journal, runId)) {
+    const follow = async ({ id }: Run): Promise<void> => {
       const run = journal.run(id);
-      if (signal.aborted || !isUnlanded(run) || isActive(run) || this.#underWay.has(id)) continue;
+      if (signal.aborted || !isUnlanded(run) || isActive(run) || this.#underWay.has(id)) return;
       if (run.landing.approved && workspaces.destinationOf(run) === run.parentId) {
         await this.#landFollower(id, { signal, unasked, turnId });
       } else if (run.landing.held) recordWait(journal, id, holdOf(journal, run, false) ?? { state: 'pending' });
-    }
+    };
+    await Promise.all(builtOn(journal, runId).map(follow));
   }
 
   async #landFollower(runId: string, request: LandRequest): Promise<void> {
@@ -269,6 +275,18 @@ export class Landings {
       for (const id of runIds) if (this.#underWay.get(id) === work) this.#underWay.delete(id);
     }
   }
+}
+
+/**
+ * Sorts runs into the lists that join the queue together. Work comes after what it built on, and held work comes last,
+ * because the other changes may be what it needs in order to pass.
+ */
+function wavesOf(runs: readonly Run[]): Run[][] {
+  const depthOf = ({ change }: Run): number => change?.builtOn.length ?? 0;
+  const sorted = runs.toSorted(
+    (a, b) => Number(mayPassWithOthers(a)) - Number(mayPassWithOthers(b)) || depthOf(a) - depthOf(b),
+  );
+  return [...Map.groupBy(sorted, (run) => `${mayPassWithOthers(run)} ${depthOf(run)}`).values()];
 }
 
 /** Of several attempts in one list, only the best lands. */

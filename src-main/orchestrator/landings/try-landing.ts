@@ -2,7 +2,7 @@ import type { Landing, Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
 import { KeptChangingError } from '../../worktrees/apply/kept-changing';
-import type { LandOptions, LandOutcome, MergedInSteps, Taken } from '../../worktrees/worktrees';
+import type { Conflicted, LandOptions, LandOutcome, MergedInSteps, Taken } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
 import { nameOf } from '../runs/dependencies';
@@ -14,6 +14,7 @@ import { planUndo } from './undo/undo-plan';
 import { receiptOfUndo } from './undo/undo-receipt';
 import type { Checked, Gate } from './verify/gate';
 import { heldLanding, type Return, returnForFix } from './verify/verdicts';
+import type { Trials } from './verify/verify';
 
 const CONFLICT_RETURNS = 2;
 
@@ -41,6 +42,13 @@ export interface LandRequest {
   ignoresWarnings?: boolean;
 }
 
+/** Makes runs that are tried as one independent of each other, as those of the merge queue are. */
+export interface Convoy {
+  trials: Trials;
+  /** Is told of each run that conflicts, by its index. The rest go on without it. */
+  leaveOut(index: number, conflict: Conflicted | null): void;
+}
+
 /** The outcome for work that has not failed, but cannot be written now. */
 export interface Waits {
   kind: 'waits';
@@ -66,10 +74,17 @@ export interface Tried extends Pick<Checked, 'verification'> {
  * Takes the runs' changes through their folder's queue as one write, and logs the write if it happens. If a rival
  * attempt has already landed, the same write undoes it.
  */
-export async function tryLanding(uses: Uses, runs: readonly Run[], request: LandRequest): Promise<Tried> {
+export async function tryLanding(
+  uses: Uses,
+  given: readonly Run[],
+  request: LandRequest,
+  convoy?: Convoy,
+): Promise<Tried> {
   const { journal, project, workspaces, gate } = uses;
   const { signal, anyway, side, turnId } = request;
   const commands = project.commands();
+  /** The runs that have not been left out. */
+  let runs = given;
   const destination = runs[0] ? workspaces.destinationOf(runs[0]) : null;
   const rivals = runs.flatMap((run) => rivalsOf(journal, run)).filter(({ landed }) => landed.length > 0);
   const undoing = rivals.map(({ id }) => planUndo(uses, { runId: id }));
@@ -84,7 +99,12 @@ export async function tryLanding(uses: Uses, runs: readonly Run[], request: Land
     if (warnings.size > 0) throw new Warned(warnings);
   };
   const check = async ({ result, steps }: MergedInSteps): Promise<string | null> => {
-    seen = await gate.checkMerge(runs, { base: steps[undoing.length]?.base ?? result, result }, request);
+    seen = await gate.checkMerge(
+      runs,
+      { base: steps[undoing.length]?.base ?? result, result },
+      request,
+      convoy?.trials,
+    );
     return seen.mayWrite ? result : null;
   };
   const receiptOf = async ({ steps, ...whole }: MergedInSteps): Promise<Receipt> => {
@@ -98,12 +118,20 @@ export async function tryLanding(uses: Uses, runs: readonly Run[], request: Land
     if (absent.length > 0)
       throw cannotReplace(rivals, `${listSome(absent.map(({ path }) => path))} lacks the changes of`);
     const undone = undoing.map((plan, index) => receiptOfUndo(journal, project.folder(), plan, step(index)));
-    const landed = runs.map((run, index) => {
-      const together = runs.filter((other) => other !== run).map(({ id }) => id);
+    // Runs that only shared a write have nothing to do with each other.
+    const partners = convoy && !seen.verification ? [] : runs;
+    const landed = runs.map((run) => {
+      const index = given.indexOf(run);
+      const together = partners.filter((other) => other !== run).map(({ id }) => id);
       const passage = { inProject: destination === null, verification, side, together, turnId };
       return receiptOfLanding(journal, project.folder(), journal.run(run.id), step(undoing.length + index), passage);
     });
     return joinReceipts(await Promise.all([...undone, ...landed]));
+  };
+
+  const leaveOut: LandOptions['leaveOut'] = (index, conflict) => {
+    runs = runs.filter((run) => run !== given[index]);
+    convoy?.leaveOut(index, conflict);
   };
 
   try {
@@ -116,6 +144,7 @@ export async function tryLanding(uses: Uses, runs: readonly Run[], request: Land
       settles: runs[0]?.landing.conflicts,
       regenerate: gate.lockFileRebuilder(runs, signal),
       check: commands && !anyway ? check : undefined,
+      leaveOut: convoy && runs.length > 1 ? leaveOut : undefined,
     };
     const outcome = await writeRecorded(journal, await workspaces.folderOf(destination), steps, options, receiptOf);
     if (outcome.kind === 'overlap') throw cannotReplace(rivals, `later edits to ${listSome(outcome.paths)} overlap`);
@@ -160,7 +189,8 @@ export function afterTrying(run: Run, { outcome, verification }: Tried): { landi
 export function waiting({ id, landing }: Run, { note, warnings }: Waits, verification: Tried['verification']): Landing {
   const passed = [verification, landing.verification].find((each) => each?.outcome === 'passed');
   const alone = warnings && !warnings.has(id) ? 'It waits, because other work that was to land with it does.' : note;
-  return { state: 'pending', verification: verification ?? passed, note: alone, warning: warnings?.get(id) };
+  const together = passed && !verification ? landing.together : undefined;
+  return { state: 'pending', verification: verification ?? passed, together, note: alone, warning: warnings?.get(id) };
 }
 
 /** Writes the message for a run whose work comes back with a conflict. The run's folder then holds the merged state. */

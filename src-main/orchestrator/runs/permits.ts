@@ -45,7 +45,10 @@ export class Permits {
   }
 }
 
-/** One run's right to be at work. The run gives it up while waiting for its children, or a cap of 1 would deadlock. */
+/**
+ * One run's right to be at work. The run gives it up while it waits to land, and while it waits for its children,
+ * or a cap of 1 would deadlock.
+ */
 export class Permit implements Disposable {
   readonly #permits: Permits;
   readonly #signal: AbortSignal;
@@ -69,17 +72,17 @@ export class Permit implements Disposable {
     const settled = Promise.allSettled([waiting]);
     this.#waits++;
     await this.#returning;
-    this.#release();
+    this.release();
     await settled;
     if (--this.#waits === 0) await (this.#returning = this.take(true));
     return waiting;
   }
 
   [Symbol.dispose](): void {
-    this.#release();
+    this.release();
   }
 
-  #release(): void {
+  release(): void {
     if (this.#held) this.#permits.release();
     this.#held = false;
   }

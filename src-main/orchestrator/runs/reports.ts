@@ -52,7 +52,7 @@ function factsOf(run: Run): string[] {
   // A sealed run's calls and notes can quote what it read.
   if (run.sealedFiles) return [...facts, `Evidence: ${plural(run.evidence.toolCalls, 'tool call')}`];
   if (run.landing.state !== 'none') facts.push(`Landing: ${describeLanding(run.landing)}`);
-  if (isUnjudged(run.landing)) facts.push(...verifyOutputOf(run.landing));
+  if (isUnjudged(run.landing) || run.landing.verification?.flaky) facts.push(...verifyOutputOf(run.landing));
   if (run.change?.notLanded?.length) {
     facts.push(
       `Not landed: its changes to ${listSome(run.change.notLanded)}. Git ignores them, and the user's own are kept.`,
@@ -79,7 +79,8 @@ function unlandedBelowOf({ unlandedBelow = [] }: Run): string[] {
 /** The end of the output names the cause, which the parent needs in order to tell the user. */
 export function verifyOutputOf({ verification }: Landing): string[] {
   const end = verification?.output.slice(-OUTPUT_SHOWN).toWellFormed().trim();
-  return end ? [`Verify's output ends: ${oneLine(end, OUTPUT_SHOWN)}`] : [];
+  const whose = verification?.outcome === 'passed' ? "The failed verify's" : "Verify's";
+  return end ? [`${whose} output ends: ${oneLine(end, OUTPUT_SHOWN)}`] : [];
 }
 
 function evidenceOf(run: Run): string[] {

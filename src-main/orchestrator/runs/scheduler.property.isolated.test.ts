@@ -115,7 +115,11 @@ test(
         let most = 0;
         journal.listen(() => {
           const waitsForChildren = (run) => journal.runsWhere((other) => other.parentId === run.id).length > 0;
-          most = Math.max(most, journal.runsWhere((run) => run.state === 'running' && !waitsForChildren(run)).length);
+          const isLanding = (run) => journal.eventsOf(run.id).some((event) => event['activity'] === 'landing');
+          const atWork = journal.runsWhere(
+            (run) => run.state === 'running' && !waitsForChildren(run) && !isLanding(run),
+          );
+          most = Math.max(most, atWork.length);
           for (const { act } of acts.filter(({ at }) => at === journal.events.length)) {
             const live = journal.runsWhere(isActive);
             const one = live[journal.events.length % (live.length || 1)];

@@ -1,5 +1,5 @@
 import type { Start } from '../../../src-shared/log/events';
-import { isGivenUp, type Run } from '../../../src-shared/log/runs';
+import { isGivenUp, isUnlanded, type Run } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
 import { paced } from '../../common/pacing';
@@ -70,10 +70,14 @@ export class Subagents {
           next.rework !== undefined ||
           (before.group?.kind !== 'attempts' && !isGivenUp(before) && workspaces.landsByItself(before));
         signal.throwIfAborted();
-        const rework: Start | undefined = lands ? await landings.landOwn(runId, answer, signal) : undefined;
+        // The merge queue can take minutes, which another run can use.
+        const waits: boolean = lands && isUnlanded(journal.run(runId));
+        if (waits) permit.release();
+        const rework: Start | undefined = waits ? await landings.landOwn(runId, answer, signal) : undefined;
         saveRework(journal, runId, rework);
         // A message may have come while the run was landing.
         next = rework ? { rework } : hasUnread(journal.eventsOf(runId)) ? {} : null;
+        if (next && waits) await permit.take(true);
       }
       return { state: 'completed', reason: null, summary };
     } catch (error) {

@@ -14,6 +14,7 @@ import { mergeLines } from '../merging/merge';
 import { onDisk, parentsOf, prober, type GitPath, type Layout } from '../paths';
 import { notesOf } from '../snapshots/notes';
 import { Store } from '../store/store';
+import type { MergedInSteps } from '../worktrees';
 import { noteFolders, tidyFolders } from './folders';
 import {
   closePending,
@@ -47,7 +48,7 @@ async function prepare(
   store: Store,
   pending: PendingLanding,
   targets: readonly Target[],
-  options: { change?: Change; isUndo: boolean },
+  options: { change?: MergedInSteps; isUndo: boolean },
 ): Promise<GitPath[]> {
   const { root } = pending.place;
   const notes = notesOf(store, pending.place);
@@ -157,12 +158,13 @@ export async function settle(home: Home, root: string): Promise<void> {
 export async function apply(
   store: Store,
   layout: Layout,
-  applied: Change,
+  change: MergedInSteps,
   id: string,
   signal: AbortSignal,
   isUndo = false,
 ): Promise<Applied> {
   const { home } = store;
+  const applied = { base: change.base, result: change.result };
   const edits = await editsOf(store, applied);
   const { targets, blocked } = await inspect(layout.root, edits, home.pathsIn(layout.root));
   if (blocked.length > 0) return { kind: 'blocked', edits: blocked };
@@ -183,7 +185,7 @@ export async function apply(
     );
   writePending(home, pending);
   try {
-    const marked = await prepare(store, pending, targets, { change: applied, isUndo });
+    const marked = await prepare(store, pending, targets, { change, isUndo });
     // Once a file is replaced, the store has the only copy of what it held.
     await Promise.all([store.sync(), home.syncLog()]);
     signal.throwIfAborted();

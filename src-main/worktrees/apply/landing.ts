@@ -6,7 +6,6 @@ import type { Edit } from '../git/differences';
 import { gone } from '../git/git';
 import { editsOf } from '../git/trees';
 import type { FolderLocks } from '../home';
-import { maySplitFolder } from '../merging/folder-moves';
 import { mergeIn } from '../merging/merge-in';
 import { reverse } from '../merging/reversal';
 import { onDisk, prober, shown, type GitPath, type Layout } from '../paths';
@@ -15,6 +14,7 @@ import type { LandOptions, LandOutcome, MergedInSteps, Step, Taken, Tree } from 
 import { apply, settle, type Applied } from './apply';
 import { KeptChangingError } from './kept-changing';
 import { holds } from './targets';
+import { joinUnmerged } from './unmerged';
 
 /** The most times that a landing is merged, when the user keeps changing files between the merge and the write. */
 const MOST_TRIES = 4;
@@ -59,18 +59,27 @@ async function alreadyThere({ root }: Layout, edits: readonly Edit[]): Promise<G
   return same;
 }
 
-/** Merges the steps into a tree in order. If a step cannot be merged, returns the outcome that says why. */
+/**
+ * Merges the steps into a tree in order. If a step cannot be merged, this returns the outcome that says why, or else
+ * adds the step to `leftOut`, where the options allow that.
+ */
 async function mergeSteps(
   folder: ManagedFolder,
   base: Tree,
   given: readonly Step[],
   options: LandOptions,
+  leftOut: Set<number>,
 ): Promise<Taken[] | LandOutcome> {
   const named = (paths: readonly GitPath[]): string[] => paths.map((path) => shown(folder.layout, path));
   const { side, settles } = options;
   const steps: Taken[] = [];
-  for (const step of given) {
+  for (const [index, step] of given.entries()) {
+    options.signal.throwIfAborted();
     const onto = steps.at(-1)?.result ?? base;
+    if (leftOut.has(index)) {
+      steps.push({ base: onto, result: onto });
+      continue;
+    }
     if ('reverses' in step) {
       const { conflicts, files, tree } = await reverse(folder, onto, step);
       if (conflicts.length > 0) return { kind: 'overlap', paths: named(conflicts) };
@@ -81,9 +90,19 @@ async function mergeSteps(
     const settled = named(plain.conflicts);
     const maySettle = side && settled.length > 0 && settled.every((path) => settles?.includes(path) ?? true);
     const { conflicts, detail, advice, tree } = maySettle ? await mergeIn(folder, onto, step, options) : plain;
-    if (conflicts.length > 0)
-      return { kind: 'conflict', paths: named(conflicts), detail, advice, rework: { base, result: tree } };
-    steps.push({ base: onto, result: tree, settled });
+    if (conflicts.length > 0) {
+      const found = {
+        kind: 'conflict',
+        paths: named(conflicts),
+        detail,
+        advice,
+        rework: { base, result: tree },
+      } as const;
+      if (!options.leaveOut) return found;
+      options.leaveOut(index, onto === base ? found : null);
+      leftOut.add(index);
+    }
+    steps.push({ base: onto, result: leftOut.has(index) ? onto : tree, settled });
   }
   return steps;
 }
@@ -94,30 +113,29 @@ async function writeSteps(
   { id, signal }: LandOptions,
   isUndo: boolean,
 ): Promise<Applied> {
-  const change = { base: merged.base, result: merged.result };
   await untilAwake(signal);
   const name = typeof id === 'string' ? id : await id(merged);
-  return withFiles(folder, () => apply(folder.store, folder.layout, change, name, signal, isUndo), signal);
+  return withFiles(folder, () => apply(folder.store, folder.layout, merged, name, signal, isUndo), signal);
 }
 
 async function landNow(folder: ManagedFolder, given: readonly Step[], options: LandOptions): Promise<LandOutcome> {
   const { store, layout } = folder;
   const { signal } = options;
   const isUndo = given.every((step) => 'reverses' in step);
-  const write = (change: Change, steps: Taken[] = [change]): Promise<Applied> =>
+  const write = (change: Change, steps: Taken[]): Promise<Applied> =>
     writeSteps(folder, { ...change, steps }, options, isUndo);
   const landed = async (applied: Change, acknowledge: () => Promise<void>): Promise<LandOutcome> => {
     const paths = (await editsOf(store, applied)).map(({ path }) => shown(layout, path));
     return { kind: 'landed', applied, paths, acknowledge };
   };
 
-  // While nobody else has touched its files, a change needs no merge, and so no snapshot.
-  const [first] = given;
-  const only = first && given.length === 1 && 'base' in first ? { base: first.base, result: first.result } : null;
-  if (only && !options.check && !(await maySplitFolder(store, layout, only))) {
-    const outcome = await write(only);
-    if (outcome.kind === 'applied')
-      return landed({ base: store.pin(only.base), result: store.pin(only.result) }, outcome.acknowledge);
+  // While nobody else has touched their files, changes need no merge, and so no snapshot.
+  const plain = given.flatMap((step) => ('base' in step ? { base: step.base, result: step.result } : []));
+  const joined = plain.length === given.length && !options.check && (await joinUnmerged(store, layout, plain));
+  if (joined) {
+    for (const { base, result } of plain) for (const tree of [base, result]) store.pin(tree);
+    const outcome = await write(joined, plain);
+    if (outcome.kind === 'applied') return landed(joined, outcome.acknowledge);
   }
 
   // The snapshot includes an ignored file only if a change started from it. No other ignored file is read or replaced.
@@ -127,12 +145,14 @@ async function landNow(folder: ManagedFolder, given: readonly Step[], options: L
   const edits = (await Promise.all(changes.map((change) => editsOf(store, change)))).flat();
   let include = edits.filter(({ from }) => from).map(({ path }) => path);
   const snapshot = (): Promise<Tree> => withFiles(folder, () => folder.take(include), signal);
+  const leftOut = new Set<number>();
   let base = await snapshot();
   for (let tries = 1; ; tries++) {
-    const steps = await mergeSteps(folder, base, given, options);
+    const steps = await mergeSteps(folder, base, given, options, leftOut);
     if ('kind' in steps) return steps;
     const tree = steps.at(-1)?.result ?? base;
     signal.throwIfAborted();
+    if (options.leaveOut && leftOut.size === given.length) return { kind: 'refused', merged: { base, result: tree } };
     const result = options.check ? await options.check({ base, result: tree, steps }) : tree;
     signal.throwIfAborted();
     if (result === null) return { kind: 'refused', merged: { base, result: tree } };

@@ -2,12 +2,13 @@ import { existsSync, type BigIntStats } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
 import { codeOf } from '../../../src-shared/problem';
-import type { Version } from '../git/differences';
+import type { Edit, Version } from '../git/differences';
 import { folderAt, renamesOf } from '../git/tree-lookup';
-import { EXECUTABLE, LINK } from '../git/trees';
+import { editsOf, EXECUTABLE, LINK } from '../git/trees';
 import { parentsOf, prober, type GitPath } from '../paths';
 import type { Notes, FileState } from '../snapshots/notes';
 import type { Store } from '../store/store';
+import type { MergedInSteps } from '../worktrees';
 import type { Target } from './targets';
 
 const UMASK = process.umask();
@@ -83,18 +84,28 @@ function whenAdded(store: Store, notes: Notes, path: GitPath, to: Version, renam
 }
 
 /** Maps each renamed file to its old name. A rewritten file is paired by its name, or by its folder and extension. */
-async function oldNames(store: Store, change: Change, targets: readonly Target[]): Promise<Map<GitPath, GitPath>> {
+async function oldNames(store: Store, change: Change, edits: readonly Edit[]): Promise<Map<GitPath, GitPath>> {
   const renames = await renamesOf(store, change, PERCENT_ALIKE);
   const kindOf = (path: GitPath): string => `${posix.dirname(path)}/*${posix.extname(path)}`;
   for (const likeness of [(path: GitPath) => posix.basename(path), kindOf]) {
     const paired = new Set([...renames].flat());
-    const rest = targets.filter(({ path, from, to }) => !(from && to) && !paired.has(path));
+    const rest = edits.filter(({ path, from, to }) => !(from && to) && !paired.has(path));
     for (const alike of Map.groupBy(rest, ({ path }) => likeness(path)).values()) {
       const [added, deleted] = [alike.find(({ to }) => to), alike.find(({ from }) => from)];
       if (alike.length === 2 && added && deleted) renames.set(added.path, deleted.path);
     }
   }
   return renames;
+}
+
+/** A file may be renamed by several steps in turn, and one step's new files may hide another step's rename. */
+async function oldNamesInSteps(store: Store, change: MergedInSteps): Promise<Map<GitPath, GitPath>> {
+  const renames: [GitPath, GitPath][] = [];
+  for (const each of change.steps.length > 1 ? [...change.steps, change] : [change]) {
+    const edits = await editsOf(store, each);
+    if (edits.some(({ to }) => !to)) renames.push(...(await oldNames(store, each, edits)));
+  }
+  return new Map(renames);
 }
 
 /** Notes that each new folder which replaces a removed folder is to get that folder's permissions. */
@@ -130,7 +141,7 @@ interface PermissionContext {
 export async function planPermissions(
   context: PermissionContext,
   targets: readonly Target[],
-  { change, isUndo }: { change?: Change; isUndo: boolean },
+  { change, isUndo }: { change?: MergedInSteps; isUndo: boolean },
 ): Promise<Map<GitPath, number>> {
   const { store, notes } = context;
   const present = new Map<GitPath, FileState>();
@@ -143,7 +154,7 @@ export async function planPermissions(
   const mayPassOn =
     targets.some(({ from }) => !from) &&
     leaving.some((path) => unusual.has(path) || parentsOf(path).some((folder) => notes.get(folder).bits));
-  const renames = change && mayPassOn ? await oldNames(store, change, targets) : new Map<GitPath, GitPath>();
+  const renames = change && mayPassOn ? await oldNamesInSteps(store, change) : new Map<GitPath, GitPath>();
   if (change) await passOnFolders(context, change, renames);
   const movedOver = new Map(leaving.flatMap((path) => unusual.get(path) ?? []).map(({ id, bits }) => [id, bits]));
 

@@ -8,14 +8,33 @@ import { remembered } from './remembered';
 
 export const FOLDER = '040000';
 
+export type Entries = ReadonlyMap<string, Version>;
+
 /** Looking up the files of one change goes through the same folders again and again. */
-const knownEntries = remembered<ReadonlyMap<string, Version>>(256);
+const knownEntries = remembered<Entries>(1024);
 
 /** The files and folders at the top of a tree, by name. */
-export function entriesOf(store: Store, tree: Tree): Promise<ReadonlyMap<string, Version>> {
+export function entriesOf(store: Store, tree: Tree): Promise<Entries> {
   return knownEntries(`${store.dir} ${tree}`, async () =>
     parseVersions((await store.git(['ls-tree', '-z', tree])).stdout),
   );
+}
+
+/** A tree object is a sorted list of `MODE NAME\0ID`, with no leading zero in a mode. */
+function formatTree(entries: Entries): Buffer {
+  const keyed = [...entries].map(([name, { mode, id }]) => ({
+    // A folder sorts as if its name ended in a slash.
+    key: mode === FOLDER ? `${name}/` : name,
+    bytes: [Buffer.from(`${mode.replace(/^0/, '')} ${name}\0`, 'latin1'), Buffer.from(id, 'hex')],
+  }));
+  return Buffer.concat(keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).flatMap(({ bytes }) => bytes));
+}
+
+/** Writes the tree that has these entries. It is remembered, because the next edit is likely to start from it. */
+export async function writeFolder(store: Store, entries: Entries): Promise<Tree> {
+  const tree = await store.writeObject('tree', formatTree(entries));
+  await knownEntries(`${store.dir} ${tree}`, () => Promise.resolve(entries));
+  return tree;
 }
 
 /** Returns what a tree has at a path. If a file stands where the path needs a folder, that file is returned. */

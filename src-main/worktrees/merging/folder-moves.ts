@@ -25,7 +25,7 @@ async function goneFolders(store: Store, { base, result }: Change, folders: Iter
 }
 
 /** Returns the folders that a change removes, provided that it adds files, which could be theirs under new names. */
-async function vacatedBy(store: Store, change: Change): Promise<GitPath[]> {
+export async function vacatedBy(store: Store, change: Change): Promise<GitPath[]> {
   const edits = await editsOf(store, change);
   return edits.some(({ from }) => !from) ? goneFolders(store, change, foldersOf(edits.filter(({ to }) => !to))) : [];
 }

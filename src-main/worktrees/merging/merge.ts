@@ -13,6 +13,10 @@ import type { LandOptions, Tree } from '../worktrees';
 import { classify, pathsOf, SET_ASIDE, type Conflict, type MergeMessage, type Side, type Stages } from './conflicts';
 import { followFolders } from './folder-moves';
 import { mergePackageJson } from './package-json';
+import { withPlainEdits } from './plain-edits';
+
+/** Each folder that is read for the first time takes a process, so git is quicker at merging a wide change. */
+const MOST_PLAIN_EDITS = 16;
 
 export interface Merged {
   tree: Tree;
@@ -116,6 +120,9 @@ async function settleFile(
 }
 
 async function mergeOnce(store: Store, onto: Tree, change: Change, side?: Side): Promise<Omit<Merged, 'conflicts'>> {
+  const edits = await editsOf(store, change);
+  const plain = edits.length <= MOST_PLAIN_EDITS && (await withPlainEdits(store, onto, edits));
+  if (plain) return { tree: plain, kinds: [] };
   const { tree, stages, messages } = await mergeTree(store, onto, change);
   const settled: Omit<Edit, 'from'>[] = [];
   const renamed = new Set(messages.filter(({ type }) => type.includes('rename')).flatMap(({ paths }) => paths));

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Version } from '../git/differences';
-import { entriesOf, FOLDER } from '../git/tree-lookup';
+import { type Entries, entriesOf, FOLDER, writeFolder } from '../git/tree-lookup';
 import { EXECUTABLE } from '../git/trees';
 import { isWhiteout } from '../overlays/layers';
 import { onDisk, prober, type GitPath } from '../paths';
@@ -12,19 +11,8 @@ const FILE = '100644';
 /** Git has rules of its own for names that some file system could take for `.git`, or would spell another way. */
 const UNUSUAL_NAME = /(^|\/)(\.git|git~)|[^ -~]|[\\:]/i;
 
-type Entries = ReadonlyMap<string, Version>;
 /** A plain file as it is on disk, or null for one that is gone. */
 type Found = { mode: string; content: Buffer } | null;
-
-/** A tree object is a sorted list of `MODE NAME\0ID`, with no leading zero in a mode. */
-function formatTree(entries: Entries): Buffer {
-  const keyed = [...entries].map(([name, { mode, id }]) => ({
-    // A folder sorts as if its name ended in a slash.
-    key: mode === FOLDER ? `${name}/` : name,
-    bytes: [Buffer.from(`${mode.replace(/^0/, '')} ${name}\0`, 'latin1'), Buffer.from(id, 'hex')],
-  }));
-  return Buffer.concat(keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).flatMap(({ bytes }) => bytes));
-}
 
 /** Lays files over a folder's entries. Returns null if a mode changes, or if a file and a folder trade places. */
 async function layOver(store: Store, tree: Tree | undefined, files: [GitPath, Found][]): Promise<Entries | null> {
@@ -43,7 +31,7 @@ async function layOver(store: Store, tree: Tree | undefined, files: [GitPath, Fo
     const inner = before && before.mode !== FOLDER ? null : await layOver(store, before?.id, below);
     if (!inner) return null;
     if (inner.size === 0) entries.delete(name);
-    else entries.set(name, { mode: FOLDER, id: await store.writeObject('tree', formatTree(inner)) });
+    else entries.set(name, { mode: FOLDER, id: await writeFolder(store, inner) });
   }
   return entries;
 }
@@ -81,5 +69,5 @@ export async function withSmallChange(
   if (paths.length === 0) return tree;
   const files = paths.length <= SMALL.files && readPlainFiles(root, paths);
   const entries = files && (await layOver(store, tree, files));
-  return entries ? store.pin(await store.writeObject('tree', formatTree(entries))) : null;
+  return entries ? store.pin(await writeFolder(store, entries)) : null;
 }

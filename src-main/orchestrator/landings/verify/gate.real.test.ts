@@ -54,7 +54,8 @@ test.each([
 });
 
 test('changing the mode during a joint verify stops that landing too', async () => {
-  const h = await project(['a', 'b'], 'test -e a && test -e b');
+  const afterA = () => h.until(() => h.run('a').landing.state === 'verify_failed').then(() => 'ok');
+  const h = await project(['a', 'b'], 'test -e a && test -e b', { script: { b: [writes('b', 'b'), afterA] } });
   duringVerify(h, (count) => count === 3 && h.conversation.update({ mode: 'work-along' }));
   await h.turn();
   expect([h.read('a'), h.read('b'), h.run('a').landing.state]).toEqual([null, null, 'pending']);

@@ -9,7 +9,7 @@ import { runProjectCommand } from '../../runs/work/project-commands';
 import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
 import type { Workspaces } from '../../runs/work/workspaces';
 import { isCurrent, mayLand } from './verdicts';
-import { verify } from './verify';
+import { type Trials, verify } from './verify';
 
 /** One merge is verified at most this many times when the commands keep changing. */
 const MOST_TRIES = 3;
@@ -42,13 +42,14 @@ export class Gate {
   /**
    * Verifies a merge of the runs' work, and shows that on their cards. An earlier result is reused if it let the same
    * tree through with the same commands. A result that held the tree is not reused, because the user may have fixed
-   * something outside the tree.
+   * something outside the tree. A convoy brings the `trials` of its search.
    */
   async verify(
     runs: readonly Run[],
     commands: ProjectCommands,
     { base, result }: Change,
     signal: AbortSignal,
+    trials: Trials = new Map(),
   ): Promise<Verification> {
     const { journal, project, workspaces, factory } = this.#uses;
     const known = runs
@@ -57,9 +58,15 @@ export class Gate {
       .findLast((earlier) => earlier.tree === result && ranWith(earlier, commands));
     if (known && mayLand(project, known)) return known;
     const activity = `verifying: ${commands.command}`;
-    for (const { id } of runs) journal.append({ type: 'run_activity', runId: id, activity, verifying: true });
+    const convoy = runs.length > 1 ? runs.map(({ id }) => id) : undefined;
+    journal.appendAll(runs.map(({ id }) => ({ type: 'run_activity', runId: id, activity, verifying: true, convoy })));
     const inParent = runs.some((run) => workspaces.destinationOf(run) !== null);
-    return verify({ project, factory, commands, change: { base, result }, inParent }, signal);
+    const basePassed = [...journal.runs.values()].some(
+      ({ landing: { verification } }) =>
+        verification?.outcome === 'passed' && verification.tree === base && ranWith(verification, commands),
+    );
+    const change = { base, result };
+    return verify({ project, factory, commands, change, inParent, trials, basePassed, isJoint: !!convoy }, signal);
   }
 
   /** Decides whether a merge may be written. Verify can take minutes, so the settings are read again after it. */
@@ -67,12 +74,13 @@ export class Gate {
     runs: readonly Run[],
     merged: Change,
     { signal, unasked }: { signal: AbortSignal; unasked?: boolean },
+    trials?: Trials,
   ): Promise<Checked> {
     const { project, workspaces } = this.#uses;
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const commands = project.commands();
       if (!commands) break;
-      const verification = await this.verify(runs, commands, merged, signal);
+      const verification = await this.verify(runs, commands, merged, signal, trials);
       if (!isCurrent(project, verification)) continue;
       if (!mayLand(project, verification)) return { mayWrite: false, verification };
       if (unasked && !runs.every((run) => workspaces.landsByItself(run)))
@@ -83,13 +91,18 @@ export class Gate {
   }
 
   /** A package manager runs whatever the manifests say, so rebuilding needs the same permission as a terminal. */
-  lockFileRebuilder(runs: readonly Run[], signal: AbortSignal): LandOptions['regenerate'] {
+  mayRebuild({ tools }: Run): boolean {
     const { project } = this.#uses;
-    const mayRun =
-      runs.every(({ tools }) => tools.includes('terminal')) ||
+    return (
+      tools.includes('terminal') ||
       project.policy().asks['subagent-terminal'] === 'never' ||
-      project.ownSettings().subagentTerminal;
-    return mayRun ? (tree, paths) => this.#rebuildLockFiles(tree, paths, signal) : undefined;
+      project.ownSettings().subagentTerminal === true
+    );
+  }
+
+  lockFileRebuilder(runs: readonly Run[], signal: AbortSignal): LandOptions['regenerate'] {
+    if (!runs.every((run) => this.mayRebuild(run))) return undefined;
+    return (tree, paths) => this.#rebuildLockFiles(tree, paths, signal);
   }
 
   /** Has the package manager rebuild lock files from the merged manifests. Returns null when that fails. */

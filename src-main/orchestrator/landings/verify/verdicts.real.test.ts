@@ -140,7 +140,8 @@ test('one bad sibling does not keep back two that pass together', async () => {
 });
 
 test('siblings that fail together too stay held, and are tried together once', async () => {
-  const h = await project(['a', 'b'], 'ls; false');
+  const afterA = () => h.until(() => h.run('a').landing.state === 'verify_failed').then(() => 'ok');
+  const h = await project(['a', 'b'], 'ls; false', { script: { b: [writes('b', 'b'), afterA] } });
   await h.turn();
   expect(h.states()).toEqual(['verify_failed', 'verify_failed']);
   expect(h.run('a').landing.together.output).toMatch(/a\s+b/);

@@ -26,6 +26,11 @@ export function mayLand(project: OpenProject, { outcome }: Verification): boolea
   return whenAlreadyFailingOf(project.settings(), project.path) === 'land';
 }
 
+/** Work that verify has blamed before is likely to fail again, so it shares a convoy only with other such work. */
+export function wasBlamed({ returned, landing }: Run): boolean {
+  return returned.verify > 0 || landing.verification?.outcome === 'failed';
+}
+
 export function heldLanding(verification: Verification | undefined): Landing {
   return { state: 'verify_failed', verification, note: verification?.reason };
 }
@@ -34,21 +39,21 @@ export function heldLanding(verification: Verification | undefined): Landing {
 export function landingAfter(project: OpenProject, verification: Verification): Landing {
   if (!mayLand(project, verification)) return heldLanding(verification);
   const note = `It will land unverified, because ${failsAnyway(verification)}.`;
-  return { state: 'pending', verification, note: verification.outcome === 'passed' ? undefined : note };
+  return { state: 'pending', verification, note: verification.outcome === 'passed' ? verification.reason : note };
 }
 
-/** Says why landed work is unverified, if it is, and what to install now that these paths are in the project. */
+/** Says why landed work is unverified or its pass is in doubt, and what to install now that these paths are in the project. */
 export function landedNote(
   verification: Verification | 'skipped' | undefined,
   paths: readonly string[],
 ): string | undefined {
-  const unverified =
+  const doubt =
     verification === 'skipped'
       ? 'It was landed anyway, without passing the verify command.'
-      : verification &&
-        verification.outcome !== 'passed' &&
-        `Nothing has verified it, because ${failsAnyway(verification)}.`;
-  return [unverified, installHint(paths)].filter(Boolean).join(' ') || undefined;
+      : verification?.outcome === 'passed'
+        ? verification.reason
+        : verification && `Nothing has verified it, because ${failsAnyway(verification)}.`;
+  return [doubt, installHint(paths)].filter(Boolean).join(' ') || undefined;
 }
 
 function failsAnyway({ command }: Verification): string {

@@ -20,7 +20,16 @@ import {
   withheldIn,
 } from './trial-causes';
 
-type Verdict = Pick<Verification, 'outcome' | 'cause' | 'reason' | 'proposedSetup' | 'withheld'>;
+type Verdict = Pick<
+  Verification,
+  'outcome' | 'cause' | 'reason' | 'proposedSetup' | 'withheld' | 'failsWithout' | 'flaky'
+>;
+
+/**
+ * The latest trial of each tree, during one search for the cause of a failure. Nothing is kept for longer, because a
+ * result also depends on things outside the tree.
+ */
+export type Trials = Map<string, Trial>;
 
 /** One change to verify. `inParent` says that it is to land in a parent's worktree. */
 interface Check {
@@ -29,29 +38,61 @@ interface Check {
   commands: ProjectCommands;
   change: Change;
   inParent: boolean;
+  trials: Trials;
+  /** Whether the change's base has passed these commands at some time. */
+  basePassed: boolean;
+  /** Whether the change is the work of several runs, none of which is blamed for a failure. */
+  isJoint: boolean;
 }
 
 const PARENT_UNFINISHED =
   "It was tried on its parent's unfinished work, which may be why. Land it once that work passes.";
+const PASSED_EARLIER =
+  'The result was not repeatable: the files without the change passed earlier, so a test may be flaky, or something outside the project has changed.';
 
 /** Runs the verify command on the change's result, confined like a subagent. Only a Stop makes it throw. */
 export async function verify(check: Check, signal: AbortSignal): Promise<Verification> {
-  const { factory, commands, change } = check;
+  const { commands, change } = check;
   const ran = { ...commands, tree: change.result };
   try {
-    const trial = await tryInFreshCopy(factory, change, commands, signal);
-    const verdict = await verdictOn(check, trial, signal);
-    return { ...ran, ...verdict, output: cutMiddle(trial.output, OUTPUT_KEPT) };
+    const { output, ...verdict } = await judge(check, signal);
+    return { ...ran, ...verdict, output: cutMiddle(output, OUTPUT_KEPT) };
   } catch (error) {
     signal.throwIfAborted();
     const reason = `The verify command could not be started: ${oneLine(messageOf(error), 600)}`;
-    return { ...ran, outcome: 'could_not_run', cause: 'error', reason, output: '' };
+    return { ...ran, outcome: 'could_not_run', cause: 'error', reason, output: '', failsWithout: true };
   }
+}
+
+function keyOf({ commands }: Check, tree: string): string {
+  return JSON.stringify([commands.setup, commands.command, tree]);
+}
+
+async function runTrial(check: Check, change: Change, signal: AbortSignal): Promise<Trial> {
+  const trial = await tryInFreshCopy(check.factory, change, check.commands, signal);
+  check.trials.set(keyOf(check, change.result), trial);
+  return trial;
+}
+
+/** A test may be flaky, so a change is blamed only once the same files have failed twice. */
+async function judge(check: Check, signal: AbortSignal): Promise<Verdict & { output: string }> {
+  const { commands, change, trials, isJoint } = check;
+  const earlier = trials.get(keyOf(check, change.result));
+  const failure = earlier?.outcome === 'passed' ? undefined : earlier;
+  const trial = await runTrial(check, change, signal);
+  const verdict = await verdictOn(check, trial, signal);
+  if (verdict.outcome === 'passed' && failure) {
+    const reason = `The result was not repeatable: ${quoted(commands.command)} failed and then passed on the same files, so a test may be flaky.`;
+    return { outcome: 'passed', flaky: true, reason, output: failure.output };
+  }
+  // Waiting for a second time-out would hold up the queue for too long.
+  const isInDoubt = verdict.outcome === 'failed' && !failure && !isJoint && trial.exitCode !== null;
+  return isInDoubt ? judge(check, signal) : { ...verdict, output: trial.output };
 }
 
 /** A failure is the change's fault only if the same commands pass without it, so a failure is tried on the base too. */
 async function verdictOn(check: Check, after: Trial, signal: AbortSignal): Promise<Verdict> {
-  const { project, factory, commands, change, inParent } = check;
+  const { project, commands, change, trials } = check;
   if (after.outcome === 'passed') {
     const outdated = installsDependencies(commands) ? [] : await outdatedManifests(project.folder(), change);
     return outdated.length > 0 ? needsSetUp(project.dir, outdated) : { outcome: 'passed' };
@@ -59,21 +100,15 @@ async function verdictOn(check: Check, after: Trial, signal: AbortSignal): Promi
   const obstacle = obstacleIn(after, commands);
   if (obstacle?.cause === 'stale') return { outcome: 'could_not_run', ...obstacle };
 
+  // A joint failure blames nobody, so it can rely on an earlier pass of the base.
+  if (check.isJoint && check.basePassed) return { outcome: 'failed' };
+
   // The change itself may have broken the set-up, hung the tests or deleted the program. Only the base can show that.
-  const before = await tryInFreshCopy(factory, { base: change.base, result: change.base }, commands, signal);
+  const before =
+    trials.get(keyOf(check, change.base)) ??
+    (await runTrial(check, { base: change.base, result: change.base }, signal));
   const name = quoted(commands.command);
-  if (!getsFurther(before, after)) {
-    const either = obstacle ?? obstacleIn(before, commands);
-    if (either) {
-      const reason = inParent ? `${either.reason} ${PARENT_UNFINISHED}` : either.reason;
-      return { outcome: 'could_not_run', ...either, reason };
-    }
-    const lacking = after.missing.length
-      ? ` Its workspace lacks ${listSome(after.missing, 4)}, which git ignores.`
-      : '';
-    const reason = `The verify command, ${name}, fails without the change too, so it cannot tell good work from bad.${lacking} ${inParent ? PARENT_UNFINISHED : CHECK_PROJECT}`;
-    return { outcome: 'already_failing', reason };
-  }
+  if (!getsFurther(before, after)) return verdictOnBase(check, before, after);
 
   const withheld = withheldIn(after, before);
   if (withheld.length > 0) {
@@ -96,6 +131,24 @@ async function verdictOn(check: Check, after: Trial, signal: AbortSignal): Promi
   if (manifests.length === 0)
     return { outcome: 'failed', reason: `The verify command, ${name}, passes without the change and fails with it.` };
   return needsSetUp(project.dir, manifests);
+}
+
+/** Explains a failure that the commands also meet without the change. */
+function verdictOnBase({ commands, inParent, basePassed }: Check, before: Trial, after: Trial): Verdict {
+  const known = { failsWithout: true, flaky: basePassed || undefined };
+  const withRemarks = (...sentences: (string | false)[]): string =>
+    [...sentences, basePassed && PASSED_EARLIER].filter(Boolean).join(' ');
+  const obstacle = obstacleIn(after, commands) ?? obstacleIn(before, commands);
+  if (obstacle) {
+    const reason = withRemarks(obstacle.reason, inParent && PARENT_UNFINISHED);
+    return { outcome: 'could_not_run', ...obstacle, ...known, reason };
+  }
+  const reason = withRemarks(
+    `The verify command, ${quoted(commands.command)}, fails without the change too, so it cannot tell good work from bad.`,
+    after.missing.length > 0 && `Its workspace lacks ${listSome(after.missing, 4)}, which git ignores.`,
+    inParent ? PARENT_UNFINISHED : CHECK_PROJECT,
+  );
+  return { outcome: 'already_failing', ...known, reason };
 }
 
 /** Whether the trial without the change got past the point at which the one with it stopped. */
