@@ -47,7 +47,9 @@ test('with no verify command, waiting changes share one write, and nothing looks
   const h = await queued(names, { test: null, edits, files: { 'src/n0': 'old' } });
   const git = vi.spyOn(Store.prototype, 'git');
   await h.drain();
-  expect(git.mock.calls.map(([[name]]) => name).filter((name) => !['diff-tree', 'ls-tree'].includes(name))).toEqual([]);
+  expect(git.mock.calls.map(([[name]]) => name).filter((name) => !['diff-tree', 'cat-file'].includes(name))).toEqual(
+    [],
+  );
   git.mockRestore();
   expect(h.journal.all('applied').map(({ entries }) => entries.length)).toEqual([1, 8]);
   expect(h.run('n0').landing).toEqual({ state: 'landed', applied: expect.anything(), inProject: true });

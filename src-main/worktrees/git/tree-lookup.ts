@@ -2,22 +2,21 @@ import type { Change } from '../../../src-shared/log/runs';
 import type { GitPath } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
-import { parseVersions, type Version } from './differences';
+import type { Version } from './differences';
 import { fields } from './git';
 import { remembered } from './remembered';
+import { readTree } from './tree-reader';
 
 export const FOLDER = '040000';
 
 export type Entries = ReadonlyMap<string, Version>;
 
 /** Looking up the files of one change goes through the same folders again and again. */
-const knownEntries = remembered<Entries>(1024);
+const knownEntries = remembered<Entries>(256);
 
 /** The files and folders at the top of a tree, by name. */
 export function entriesOf(store: Store, tree: Tree): Promise<Entries> {
-  return knownEntries(`${store.dir} ${tree}`, async () =>
-    parseVersions((await store.git(['ls-tree', '-z', tree])).stdout),
-  );
+  return knownEntries(`${store.dir} ${tree}`, () => readTree(store, tree));
 }
 
 /** A tree object is a sorted list of `MODE NAME\0ID`, with no leading zero in a mode. */
@@ -30,11 +29,8 @@ function formatTree(entries: Entries): Buffer {
   return Buffer.concat(keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).flatMap(({ bytes }) => bytes));
 }
 
-/** Writes the tree that has these entries. It is remembered, because the next edit is likely to start from it. */
-export async function writeFolder(store: Store, entries: Entries): Promise<Tree> {
-  const tree = await store.writeObject('tree', formatTree(entries));
-  await knownEntries(`${store.dir} ${tree}`, () => Promise.resolve(entries));
-  return tree;
+export function writeFolder(store: Store, entries: Entries): Promise<Tree> {
+  return store.writeObject('tree', formatTree(entries));
 }
 
 /** Returns what a tree has at a path. If a file stands where the path needs a folder, that file is returned. */

@@ -15,7 +15,7 @@ import { followFolders } from './folder-moves';
 import { mergePackageJson } from './package-json';
 import { withPlainEdits } from './plain-edits';
 
-/** Each folder that is read for the first time takes a process, so git is quicker at merging a wide change. */
+/** Folders are read one after another, so git is quicker at merging a wide change. */
 const MOST_PLAIN_EDITS = 16;
 
 export interface Merged {
