@@ -63,10 +63,10 @@ function loosePath(dir: string, path: string) {
   return git(dir, 'rev-parse', `:${path}`).trim().replace(/^../, '$&/');
 }
 
-/** Puts another file's object, which is sound in itself, under the sample's name. */
-function swapObject(dir: string, other: string) {
+/** Puts a sound object of the same size, but with another file's content, under the sample's name. */
+function swapObject(dir: string) {
   repository(dir, MANY);
-  spoil(dir, loosePath(dir, SAMPLE), () => fs.readFileSync(join(dir, '.git/objects', loosePath(dir, other))));
+  spoil(dir, loosePath(dir, SAMPLE), () => fs.readFileSync(join(dir, '.git/objects', loosePath(dir, OTHER))));
 }
 
 /** Takes a first snapshot, and checks the store against the folder. Says whether the sample came from a pack. */
@@ -172,11 +172,11 @@ test.each<Case>([
         return bytes;
       }),
   ],
-  ["a loose object with another's content", (dir) => swapObject(dir, OTHER)],
+  ["a loose object with another's content", (dir) => swapObject(dir)],
   [
     "a pack made from an object with another's content",
     (dir) => {
-      swapObject(dir, 'src/m3/f10.txt');
+      swapObject(dir);
       pack(dir);
     },
   ],

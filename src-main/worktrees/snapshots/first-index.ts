@@ -9,7 +9,7 @@ import { GitError, joinFields } from '../git/git';
 import { indexEntries, type IndexEntries, type IndexEntry } from '../git/index-entries';
 import { isRepository } from '../layout';
 import { toText, type GitPath } from '../paths';
-import { copyPackedBlobs } from '../store/copy-blobs';
+import { copyBlobs, findPackedBlobs } from '../store/copy-blobs';
 import { allObjects } from '../store/packing';
 import type { Store, Tracked } from '../store/store';
 import { addToIndex, BATCH, PACK_FROM } from './indexing';
@@ -27,36 +27,39 @@ async function lackedAmong(store: Store, files: Iterable<File>): Promise<File[]>
   return lacked;
 }
 
+/** Divides work among the processors. A share that fails leaves its blobs lacking, for a later step to take in. */
+async function inShares<T>(items: readonly T[], job: (share: T[], name: number) => Promise<void>): Promise<void> {
+  const processors = Math.min(availableParallelism(), Math.ceil(items.length / PACK_FROM));
+  const count = processors * Math.ceil(items.length / (processors * BATCH));
+  const shares = Map.groupBy(items, (_, at) => at % count);
+  await pLimit(availableParallelism()).map(shares, ([name, share]) =>
+    job(share, name).catch((error: unknown) => logSwallowed('storing a share of the files', error)),
+  );
+}
+
 /** Copies what it can from the project's repository, its submodules and the repositories that are nested in it. */
 async function copyFromRepositories(store: Store, root: string, files: readonly File[]): Promise<void> {
   const topOf = repositoryFinder(root);
-  const sizesByTop = new Map<GitPath, Map<string, number>>();
-  await pacedEach(files, ([path, { id, size }]) => {
+  const wantedByTop = new Map<GitPath, Set<string>>();
+  await pacedEach(files, ([path, { id }]) => {
     const top = topOf(path);
-    sizesByTop.set(top, (sizesByTop.get(top) ?? new Map<string, number>()).set(id, size));
+    wantedByTop.set(top, (wantedByTop.get(top) ?? new Set<string>()).add(id));
   });
-  for (const [top, sizes] of sizesByTop) {
+  for (const [top, wanted] of wantedByTop) {
     const dir = join(root, toText(top));
-    if (sizes.size < COPIED_FROM || !isRepository(dir)) continue;
-    await copyPackedBlobs(store, dir, sizes).catch((error: unknown) =>
-      logSwallowed("copying from the project's packs", error),
+    if (wanted.size < COPIED_FROM || !isRepository(dir)) continue;
+    await findPackedBlobs(dir, wanted).then(
+      ({ ids, folders }) => inShares(ids, (share) => copyBlobs(store, { ids: share, folders })),
+      (error: unknown) => logSwallowed("reading the project's packs", error),
     );
   }
 }
 
-/** Compresses the files on all processors. Each process writes a pack, and an index that is thrown away. */
-async function compress(store: Store, { root, index }: Tracked, files: readonly File[]): Promise<void> {
+/** Compresses the files into packs. Each process needs an index of its own, which is thrown away. */
+function compress(store: Store, { root, index }: Tracked, files: readonly File[]): Promise<void> {
   const paths = [...new Map(files.map(([path, { id }]) => [id, path])).values()];
-  const processors = Math.min(availableParallelism(), Math.ceil(paths.length / PACK_FROM));
-  const count = processors * Math.ceil(paths.length / (processors * BATCH));
-  const shares = Map.groupBy(paths, (_, at) => at % count);
   const options = { isPacked: true, signal: store.home.closing.signal };
-  // A share fails if one of its files changes under git. Its files are then still lacking, and are taken in later.
-  await pLimit(availableParallelism()).map(shares, ([name, share]) =>
-    addToIndex(store, { root, index: `${index}-${name}` }, share, options).catch((error: unknown) =>
-      logSwallowed('compressing files', error),
-    ),
-  );
+  return inShares(paths, (share, name) => addToIndex(store, { root, index: `${index}-${name}` }, share, options));
 }
 
 /**
