@@ -24,9 +24,10 @@ export async function abortableResource<Value extends Disposable | AsyncDisposab
     return await abortable(work, signal);
   } catch (error) {
     const discard = async (): Promise<void> => {
-      await using _late = await work;
+      await using late = new AsyncDisposableStack();
+      late.use(await work);
     };
-    if (signal?.aborted) discard().catch((late: unknown) => logSwallowed('work that was aborted', late));
+    if (signal?.aborted) discard().catch((cause: unknown) => logSwallowed('work that was aborted', cause));
     throw error;
   }
 }

@@ -90,9 +90,11 @@ export async function replaceFile(file: Resolved, bytes: Uint8Array): Promise<vo
     const old = statOf(file);
     await makeFolders(dirname(file.real));
     await inFolder(dirname(file.real), async (held) => {
-      const draft = join(held, draftName());
+      const name = draftName();
+      const draft = join(held, name);
       try {
         await writeDraft(draft, bytes, old);
+        if (old && file.upper) await syncBeneathOverlay(join(dirname(file.upper), name));
         await rename(draft, join(held, basename(file.real)));
       } catch (error) {
         await rm(draft, { force: true });
@@ -102,6 +104,12 @@ export async function replaceFile(file: Resolved, bytes: Uint8Array): Promise<vo
   } catch (error) {
     throw explain(error, 'write', file);
   }
+}
+
+/** An overlay is mounted so that it syncs nothing. */
+async function syncBeneathOverlay(path: string): Promise<void> {
+  await using file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  await file.datasync();
 }
 
 async function writeDraft(path: string, bytes: Uint8Array, old: Stats | null): Promise<void> {

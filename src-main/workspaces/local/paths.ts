@@ -48,6 +48,8 @@ export interface Resolved {
   real: string;
   /** The command prefix for a program that is to work at `real`. */
   enter?: readonly string[];
+  /** Where an overlay keeps the file once it has been written. */
+  upper?: string;
 }
 
 const MAX_LINKS = 40;
@@ -186,7 +188,7 @@ async function onDisk(folder: Scope, path: string): Promise<Omit<Resolved, 'path
   for (const mounted of [borrowedFolderOf(folder, path), overlay]) {
     if (!mounted || !contains(mounted.target, path)) continue;
     const view = await mounted.view();
-    if (view) return { real: join(view.path, relative(mounted.target, path)), enter: view.enter };
+    if (view) return { real: join(view.path, relative(mounted.target, path)), enter: view.enter, upper: path };
     if (mounted === overlay) throw new ProblemError(`The sandbox could not mount the worktree at ${mounted.target}.`);
   }
   return { real: path };

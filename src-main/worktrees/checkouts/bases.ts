@@ -13,6 +13,8 @@ const MOST_EDITS = { taking: 1000, warming: 50 };
 export interface Base extends Disposable {
   checkout: Checkout;
   tree: Tree;
+  /** Says that it has lost files, so that nothing more is laid over it. */
+  distrust(this: void): void;
 }
 
 interface Held {
@@ -21,6 +23,7 @@ interface Held {
   users: number;
   /** The store's count of collections when it was filled. After another, its tree may be gone. */
   collections: number;
+  isDamaged?: true;
 }
 
 interface Supply {
@@ -53,7 +56,8 @@ export class Bases {
       const release = (): void => {
         if (--held.users === 0 && held !== this.#current) this.#supply.giveBack(held.checkout);
       };
-      return { checkout: held.checkout, tree: held.tree, [Symbol.dispose]: release };
+      const distrust = (): void => void (held.isDamaged = true);
+      return { checkout: held.checkout, tree: held.tree, distrust, [Symbol.dispose]: release };
     });
     return abortableResource(taking, signal);
   }
@@ -76,7 +80,7 @@ export class Bases {
   async #near(tree: Tree, mostEdits: number): Promise<Held> {
     const { collections } = this.#store;
     const held = this.#current;
-    if (held?.collections === collections && existsSync(held.checkout.root)) {
+    if (held?.collections === collections && !held.isDamaged && existsSync(held.checkout.root)) {
       const edits = await editsOf(this.#store, { base: held.tree, result: tree });
       if (edits.length <= mostEdits) return held;
     }

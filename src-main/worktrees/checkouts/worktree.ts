@@ -11,7 +11,7 @@ import { hasHistory, saveRepository } from '../git/run-repository';
 import { keepStarters } from '../git/starter';
 import { editsOf } from '../git/trees';
 import { takenBack } from '../merging/taken-back';
-import { Mount } from '../overlays/mount';
+import { Mount, syncInUpper } from '../overlays/mount';
 import type { Stack } from '../overlays/overlays';
 import { scanOverlay } from '../overlays/scan';
 import { type GitPath, isUnder, located, onDisk, shown, statOf, toBytes } from '../paths';
@@ -94,7 +94,9 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
     if (outcome.kind !== 'landed') return outcome;
     for (const path of outcome.paths) arrived.push(path);
     // Indexing them now keeps them across a crash. If it fails, the landing stands all the same.
-    await snapshot(arrived).catch((error: unknown) => logSwallowed('indexing landed files', error));
+    await Promise.all([snapshot(arrived), stack && syncInUpper(checkout.root, located(layout, outcome.paths))]).catch(
+      (error: unknown) => logSwallowed('securing landed files', error),
+    );
     return outcome;
   };
   const differences = async (): Promise<GitPath[]> =>

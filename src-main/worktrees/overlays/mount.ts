@@ -1,7 +1,18 @@
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { ProblemError } from '../../../src-shared/problem';
+import { syncFolders } from '../apply/staging';
+import { syncToDisk } from '../files';
 import { runGitInside } from '../git/namespaces';
+import { onDisk, parentsOf, prober, type GitPath } from '../paths';
 import type { Mounter } from '../worktrees';
+
+/** An overlay is mounted so that it syncs nothing, so files that must outlast a loss of power are synced in `upper`. */
+export async function syncInUpper(upper: string, paths: readonly GitPath[]): Promise<void> {
+  const probe = prober(upper);
+  for (const path of paths) if (probe(path)?.isFile()) await syncToDisk(onDisk(upper, path), 'file');
+  const folders = new Set(paths.flatMap(parentsOf).filter((folder) => probe(folder)?.isDirectory()));
+  await syncFolders(['', ...folders].map((folder) => onDisk(upper, folder)));
+}
 
 /**
  * An overlay is mounted only in its sandbox, and is reached through that process. A link leads there, so that the

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { ProblemError } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
+import type { Base } from '../checkouts/bases';
 import type { Checkout, Lease } from '../checkouts/checkout';
 import { alignTimes } from '../checkouts/file-times';
 import type { Origin } from '../checkouts/origin';
@@ -15,7 +16,7 @@ import { writeDelta } from './delta';
 import { layerFolders } from './layers';
 
 /** The folders beneath an overlay, topmost first. They stay as they are until this is disposed of. */
-export interface Stack extends AsyncDisposable {
+export interface Stack extends AsyncDisposable, Pick<Base, 'distrust'> {
   layers: string[];
   /** The tree that they hold. */
   tree: Tree;
@@ -120,7 +121,11 @@ export class Overlays {
     // What cannot be deleted now goes with the layer.
     held.defer(() => removeAll(folder).catch((error: unknown) => logSwallowed('deleting a layer', error)));
     const delta = await writeDelta(store, folder, { base: base.tree, tree, users: (await latest()).tree });
-    const stack = Object.assign(held.move(), { layers: [given, delta, base.checkout.root], tree });
+    const stack = Object.assign(held.move(), {
+      layers: [given, delta, base.checkout.root],
+      tree,
+      distrust: base.distrust,
+    });
     return { stack, base: base.checkout };
   }
 

@@ -99,8 +99,10 @@ export async function scanOverlay(
   };
   /** A folder that was deleted and made again hides all that is beneath it, and only the mount shows that. */
   const addHidden = async (path: GitPath, version: Version): Promise<void> => {
-    if (!beneath(path) && (await entryAt(store, stack.tree, path))?.id === version.id)
+    if (!beneath(path) && (await entryAt(store, stack.tree, path))?.id === version.id) {
+      stack.distrust();
       throw new ProblemError(`The checkout that this worktree rests on has lost ${toText(path)}.`);
+    }
     await addChanged(path, version);
   };
   const visit = async (folder: GitPath, id: Tree): Promise<void> => {
