@@ -80,11 +80,20 @@ export class TerminalGroup {
       throw error;
     });
     const { folder, port } = await this.#shared;
-    const environment = this.host.environment();
     // A command may have moved the folder that held a mount, and a new shell must not bring that folder back.
     if (this.#shells > 0)
       this.#spec = { ...this.#spec, borrowed: this.#spec.borrowed.filter(({ target }) => existsSync(target)) };
-    return { spec: this.spec(cwd), folder, environment, port: port ? { PORT: String(port.port) } : {} };
+    const { host } = this;
+    let environment: Environment | undefined;
+    return {
+      spec: this.spec(cwd),
+      folder,
+      port: port ? { PORT: String(port.port) } : {},
+      // Copying the variables is slow, and a file tool that only asks where an overlay is does not need them.
+      get environment() {
+        return (environment ??= host.environment());
+      },
+    };
   }
 
   /** Names the files for another shell. */
