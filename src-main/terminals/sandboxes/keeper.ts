@@ -1,11 +1,18 @@
 import { mkdirSync, mkdtempSync, statSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { signalProcess } from '../launcher';
+import { ProblemError } from '../../../src-shared/problem';
+import { logSlow } from '../../common/diagnostics';
+import { awakeTimeout } from '../../common/suspension';
+import { KILL_DEADLINE_MS, signalProcess, START_DEADLINE_MS } from '../launcher';
 import { findSystemProgram } from '../paths';
+import type { Program } from '../program';
+import { startHelper } from '../shells/helper-host';
 import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../shells/process-marks';
-import { Shell } from '../shells/shell';
 import keeperScript from './keeper.sh?raw';
+
+/** A remount makes the kernel forget the names that it has looked up. The arguments are those of the keeper's script. */
+const REMOUNT = 'cd "$1" && for dir in *[0-9]; do "$2" --no-mtab --options-mode ignore -o remount "$dir"; done';
 
 /** An overlay shows the folder `lower`, and sends all writes to `upper`. */
 export interface Overlay {
@@ -31,9 +38,12 @@ export interface KeeperPlan {
  */
 export class Keeper implements AsyncDisposable {
   readonly pid: number;
-  readonly #shell: Shell;
+  readonly #ended: Promise<unknown>;
+  readonly #mounts: string;
+  readonly #nsenter = findSystemProgram('nsenter') ?? 'nsenter';
   readonly #mounted: ReadonlyMap<string, string>;
   readonly #refreshes = pLimit(1);
+  #isAlive = true;
 
   static async start({ bwrap, folder, overlays, ownNetwork }: KeeperPlan): Promise<Keeper> {
     // The kernel wants fresh work folders for each mount.
@@ -48,34 +58,22 @@ export class Keeper implements AsyncDisposable {
     const lines = overlays.map((overlay, index) => tableLine(mounts, String(index), overlay, link));
     writeFileSync(join(mounts, 'table'), lines.join(''));
     const namespaces = ['--unshare-user', '--uid', '0', '--gid', '0', ...(ownNetwork ? ['--unshare-net'] : [])];
-    const script = ['/bin/sh', '-c', keeperScript, 'keeper', mounts, findSystemProgram('mount') ?? 'mount'];
-    const mark = newMark();
-    const watched = sweepOnDeath();
-    let pid: number | undefined;
-    const shell = await Shell.start({
-      file: bwrap,
-      args: [...namespaces, '--cap-add', 'ALL', '--die-with-parent', '--dev-bind', '/', '/', ...script],
-      env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ''}`, [MARK_VARIABLE]: mark },
-      async kill(launched) {
-        signalProcess(launched && (pid ?? launched), 'SIGKILL');
-        if (!pid) await sweep(mark);
-        watched[Symbol.dispose]();
-      },
-    });
-    pid = shell.readyNumber;
-    return new Keeper(shell, mounts, overlays);
+    const args = [...namespaces, '--cap-add', 'ALL', '--dev-bind', '/', '/', ...shellCommand(keeperScript, mounts)];
+    const { pid, ended } = await startProcess({ file: bwrap, args });
+    return new Keeper(pid, ended, mounts, overlays);
   }
 
-  private constructor(shell: Shell, mounts: string, overlays: readonly Overlay[]) {
-    this.#shell = shell;
-    this.pid = shell.readyNumber;
+  private constructor(pid: number, ended: Promise<unknown>, mounts: string, overlays: readonly Overlay[]) {
+    this.pid = pid;
+    this.#ended = ended.then(() => (this.#isAlive = false));
+    this.#mounts = mounts;
     const deviceOf = (path: string): number | undefined => statSync(this.reach(path), { throwIfNoEntry: false })?.dev;
     const mountPoints = overlays.map(({ upper }, index) => [upper, join(mounts, String(index))] as const);
     this.#mounted = new Map(mountPoints.filter(([, mountPoint]) => deviceOf(mountPoint) !== deviceOf(mounts)));
   }
 
   get isAlive(): boolean {
-    return this.#shell.whyUnusable() === null;
+    return this.#isAlive;
   }
 
   /** Returns the mount point, inside the namespace, of the overlay with this upper folder, or null if it failed. */
@@ -89,20 +87,44 @@ export class Keeper implements AsyncDisposable {
   }
 
   /** Returns the command prefix that runs a program inside the namespaces. */
-  enterCommand({ network }: { network: boolean }): string[] {
+  enterCommand({ network }: { network: boolean }): [string, ...string[]] {
     const namespaces = ['--user', '--mount', ...(network ? ['--net'] : [])];
-    const nsenter = findSystemProgram('nsenter') ?? 'nsenter';
-    return [nsenter, '--target', String(this.pid), ...namespaces, '--preserve-credentials'];
+    return [this.#nsenter, '--target', String(this.pid), ...namespaces, '--preserve-credentials'];
   }
 
   /** Makes the overlays show what the user has changed beneath them since they were mounted. */
   async refresh(): Promise<void> {
-    await this.#refreshes(async () => this.isAlive && this.#shell.run(() => {}));
+    const [file, ...args] = [...this.enterCommand({ network: false }), ...shellCommand(REMOUNT, this.#mounts)];
+    await this.#refreshes(async () => this.isAlive && startHelper({ file, args }).ended);
   }
 
-  [Symbol.asyncDispose](): Promise<void> {
-    return this.#shell[Symbol.asyncDispose]();
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (this.#isAlive) signalProcess(this.pid, 'SIGKILL');
+    this.#isAlive = false;
+    const late = Promise.withResolvers<void>();
+    using _timer = setTimeout(late.resolve, KILL_DEADLINE_MS);
+    await Promise.race([this.#ended, late.promise]);
   }
+}
+
+function shellCommand(script: string, mounts: string): string[] {
+  return ['/bin/sh', '-c', script, 'keeper', mounts, findSystemProgram('mount') ?? 'mount'];
+}
+
+/** Starts the keeper's process, and waits until it has made its mounts. */
+async function startProcess(program: Program): Promise<{ pid: number; ended: Promise<unknown> }> {
+  const mark = newMark();
+  const began = performance.now();
+  const watched = sweepOnDeath();
+  const { ready, ended } = startHelper({ ...program, env: { [MARK_VARIABLE]: mark } });
+  const late = Promise.withResolvers<string>();
+  using _timer = awakeTimeout(() => late.resolve('it did not answer'), START_DEADLINE_MS);
+  void ended.then(() => watched[Symbol.dispose]());
+  const outcome = await Promise.race([ready, ended, late.promise]);
+  logSlow('starting a keeper', performance.now() - began);
+  if (typeof outcome === 'number') return { pid: outcome, ended };
+  await sweep(mark);
+  throw new ProblemError(`The sandbox could not start: ${outcome || 'it ended at once'}`);
 }
 
 /**

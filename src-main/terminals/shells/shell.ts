@@ -37,8 +37,6 @@ export class Shell implements AsyncDisposable {
   /** The processes that make up the shell and its sandbox. This is null until `watchProcesses` is called. */
   #own: Set<string> | null = null;
   #suspension: Disposable | undefined;
-  /** The number in the script's first answer. The keeper sends its process id there. */
-  readyNumber = 0;
 
   static async start(launch: Launch): Promise<Shell> {
     const output = new Output();
@@ -51,7 +49,6 @@ export class Shell implements AsyncDisposable {
       const [{ kind, code }] = await Promise.all([first.promise, shell.#open()]);
       shell.#listener = null;
       if (kind !== 'ready') throw new Error(`it exited with code ${code}`);
-      shell.readyNumber = code;
       shell.#suspension = pauseWhileSuspended(launch);
       logSlow('starting a shell', performance.now() - began);
       return shell;
