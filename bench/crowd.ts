@@ -8,8 +8,8 @@ import { typeWhile } from './window.ts';
 
 const SUBAGENTS = 100;
 const NAME = 'muster-hungry';
-/** This stands for a build. It fills a table of about 70 MiB, and keeps a core busy for about a second. */
-const HUNGRY = `perl -e '$0 = "${NAME}"; $table{$_} = $_ for 1 .. 500_000; $sum += sqrt for 1 .. 10_000_000; print "ok\\n"'`;
+/** This stands for a build. It fills a table of about 70 MiB, and keeps a core busy for about half a second. */
+const HUNGRY = `perl -e '$0 = "${NAME}"; $table{$_} = $_ for 1 .. 500_000; $sum += sqrt for 1 .. 3_000_000; print "ok\\n"'`;
 const LOOK_EVERY_MS = 250;
 
 type Crowd = Record<'seconds' | 'mostAtOnce' | 'peakMiB' | 'keyMs' | 'longestBlockMs', number>;
