@@ -32,10 +32,6 @@ interface Running {
   commandFile: string;
 }
 
-interface Ready extends Running {
-  shell: Shell;
-}
-
 /** A terminal that outlives its shells. Ending the shell is the one sure way to end a command, so shells restart. */
 export class LastingTerminal implements Terminal {
   readonly #group: TerminalGroup;
@@ -112,26 +108,41 @@ export class LastingTerminal implements Terminal {
     const result: CommandResult = { exitCode: null, timedOut: false, output: '', notes: [] };
     if (stop.aborted) return result;
 
-    let ready = await this.#getReady(command, options, stop, result.notes);
-    if (!ready) return result;
+    // The wait comes first, because starting a hundred shells and their networks would swamp the machine by itself.
     using held = new DisposableStack();
-    const place = held.use(await this.#takePlace(ready, options, stop.signal));
+    const place = held.use(await this.#takePlace(command, options, stop.signal));
     if (!place) return result;
     if (place.waitedMs > LONG_WAIT_MS) result.notes.push(waitNote(place.waitedMs));
-    // The shell, or what it depends on, may have ended during the wait.
-    if (place.waitedMs > 0 && ready.shell.whyUnusable())
-      ready = await this.#getReady(command, options, stop, result.notes);
-    await untilAwake(options.signal);
-    if (!ready || stop.aborted) return result;
 
-    const { shell, ...running } = ready;
-    place.pid = visiblePid(ready);
-    options.onStart?.();
+    const launcher = await Promise.race([this.#group.launcher(), stop.promise]);
+    if (!launcher || stop.aborted) return result;
+    // Pacing the start of 100 shells, and of their checkouts, cut the longest block from 270 ms to under 200 ms.
+    const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
+    await launcher.prepare?.(context, { needsNetwork: !isPlainlyOffline(command) });
+    const whyUnusable = this.#shell?.whyUnusable();
+    if (whyUnusable) {
+      await this.#endShell();
+      result.notes.push(`${whyUnusable}, so this command ran in a new shell, and what it had started with & is gone.`);
+    }
+    if (stop.aborted) return result;
+    const files = (this.#files ??= this.#group.newFiles(context.folder));
+    const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...context, files, mark: newMark() })));
+    if (options.watchProcesses) await shell.watchProcesses();
+    await untilAwake(options.signal);
+    if (stop.aborted) return result;
+
+    const running = { command, launcher, context, commandFile: files.command };
     writeFileSync(running.commandFile, `${command}\n`);
     let output = new Output(options.onOutput);
     using _timer = awakeTimeout(stop.interrupt, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
     const isLow = options.queueing?.turn === 'in-order' && place.kind !== null;
-    const answering = shell.run((text) => output.write(text), { watchPipes: command.includes('|'), isLow });
+    const onStart = (): void => {
+      place.hasBegun = true;
+      // A container's processes do not descend from the program that was launched.
+      if (context.spec.backend.kind === 'local') place.pid = shell.pid;
+      options.onStart?.();
+    };
+    const answering = shell.run((text) => output.write(text), { watchPipes: command.includes('|'), isLow, onStart });
     const answer = await Promise.race([answering, stop.promise]);
     result.timedOut = !answer && !stop.aborted;
     if (result.timedOut && afterTimeout) {
@@ -151,37 +162,12 @@ export class LastingTerminal implements Terminal {
     return this.#conclude(running, { ...result, output: shownOutput(running, output) }, answer);
   }
 
-  /** Makes sure of a shell that may run the command. Returns null if the command is stopped first. */
-  async #getReady(
-    command: string,
-    options: CommandOptions,
-    stop: Interruption,
-    notes: string[],
-  ): Promise<Ready | null> {
-    const launcher = await Promise.race([this.#group.launcher(), stop.promise]);
-    if (!launcher || stop.aborted) return null;
-    // Pacing the start of 100 shells, and of their checkouts, cut the longest block from 270 ms to under 200 ms.
-    const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
-    await launcher.prepare?.(context, { needsNetwork: !isPlainlyOffline(command) });
-    const whyUnusable = this.#shell?.whyUnusable();
-    if (whyUnusable) {
-      await this.#endShell();
-      notes.push(`${whyUnusable}, so this command ran in a new shell, and what it had started with & is gone.`);
-    }
-    if (stop.aborted) return null;
-    const files = (this.#files ??= this.#group.newFiles(context.folder));
-    const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...context, files, mark: newMark() })));
-    if (options.watchProcesses) await shell.watchProcesses();
-    return { command, launcher, context, commandFile: files.command, shell };
-  }
-
-  #takePlace(ready: Ready, { queueing, isJob = false }: CommandOptions, signal: AbortSignal): Promise<Place | null> {
-    const { original, root } = ready.context.spec;
-    const name = kindOf(ready.command);
+  #takePlace(text: string, { queueing, isJob = false }: CommandOptions, signal: AbortSignal): Promise<Place | null> {
+    const name = kindOf(text);
     // The same words run quite another build in another project.
-    const kind = name && `${original ?? root}: ${name}`;
-    const command = { kind, owner: this.#group, pid: visiblePid(ready), isJob };
-    return this.#group.host.queue.enter(ready.command, command, queueing, signal);
+    const kind = name && `${this.#group.project}: ${name}`;
+    const command = { kind, owner: this.#group, isJob, hasBegun: false, pid: null };
+    return this.#group.host.queue.enter(text, command, queueing, signal);
   }
 
   /** Leaves the shell to its timed-out command. Without its command file, the shell saves no state over the next's. */
@@ -276,11 +262,6 @@ class Interruption implements Disposable {
   [Symbol.dispose](): void {
     this.signal.removeEventListener('abort', this.interrupt);
   }
-}
-
-/** A container's processes do not descend from the program that was launched. */
-function visiblePid({ context, shell }: Ready): number | null {
-  return context.spec.backend.kind === 'local' ? shell.pid : null;
 }
 
 function waitNote(ms: number): string {

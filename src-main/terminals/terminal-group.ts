@@ -43,6 +43,11 @@ export class TerminalGroup {
     this.host = host;
   }
 
+  /** The user's folder that the terminals work in, or work in a copy of. */
+  get project(): string {
+    return this.#spec.original ?? this.#spec.root;
+  }
+
   /** Keeps the group open until the result is disposed of. */
   join(): AsyncDisposable {
     this.#members++;

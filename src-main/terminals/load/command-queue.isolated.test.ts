@@ -33,7 +33,10 @@ function machine({ cores = 2, allCores = cores, gib = 64, others = { cores: 0, g
     },
   );
 
-  function start(kind: string | null, { turn = 'in-order', owner = {}, isJob = false, isSeen = true, ...use } = {}) {
+  function start(
+    kind: string | null,
+    { turn = 'in-order', owner = {}, isJob = false, isSeen = true, hasBegun = true, ...use } = {},
+  ) {
     const stop = new AbortController();
     let place: Place | null;
     const command = {
@@ -48,10 +51,12 @@ function machine({ cores = 2, allCores = cores, gib = 64, others = { cores: 0, g
     };
     commands.push(command);
     const queueing = turn === 'now' ? undefined : { turn, onWait: (wait) => (command.wait = wait) };
-    void queue.enter('text', { kind, owner, isJob, pid: command.pid }, queueing, stop.signal).then((given) => {
-      place = given;
-      command.state = given ? 'running' : 'stopped';
-    });
+    void queue
+      .enter('text', { kind, owner, isJob, hasBegun, pid: command.pid }, queueing, stop.signal)
+      .then((given) => {
+        place = given;
+        command.state = given ? 'running' : 'stopped';
+      });
     return command;
   }
   const many = (count: number, ...args: Parameters<typeof start>) =>
@@ -114,6 +119,13 @@ test('on a machine that other programs keep full, commands run one at a time', a
     expect(running()).toEqual([build]);
     build.end();
   }
+});
+
+test('a command whose shell is slow to start keeps its core', async () => {
+  const { many, running } = machine();
+  many(30, 'make', { cores: 0, hasBegun: false });
+  await pass(10);
+  expect(running()).toHaveLength(3);
 });
 
 test('commands that only wait hold nobody up', async () => {

@@ -25,7 +25,7 @@ export type Queueing =
   /** A command that other work waits on, such as verify, goes to the front and waits only for memory. */
   | { turn: 'first' };
 
-/** A command's right to run. Its terminal keeps `pid` and `isJob` up to date, and disposes of it when the command ends. */
+/** A command's right to run. Its terminal keeps it up to date, and disposes of it when the command ends. */
 export interface Place extends Command, Disposable {
   waitedMs: number;
 }
@@ -133,7 +133,7 @@ export class CommandQueue {
 
   /** If the machine cannot be read, the commands run one at a time. */
   async #measure(): Promise<void> {
-    const { commands } = this.#room;
+    const commands = this.#room.commands.filter(({ hasBegun }) => hasBegun);
     const reading = await this.#read(commands.flatMap(({ pid }) => pid ?? []));
     this.#room.note(commands, reading, awakeNow());
     this.#admit();

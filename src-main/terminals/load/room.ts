@@ -25,6 +25,8 @@ export interface Command {
   kind: string | null;
   /** Stands for the run. The shells of one run have the same owner. */
   owner: object;
+  /** Until its shell has begun the command, using nothing does not show that it is quiet. */
+  hasBegun: boolean;
   /** The id of the command's shell, or null if its processes cannot be seen, as in a container. */
   pid: number | null;
   /** Whether the command may never end, as a server does not. */
@@ -80,10 +82,12 @@ export class Room {
       if (use && !usage && command.kind) unmeasured.push(command);
       if (!use || !usage) continue;
       const used = coresSince(use.cpuMs, usage.cpuMs);
+      // A command may have begun just before its first reading, which thus covers no time.
+      const seenMs = use.cpuMs === undefined ? 0 : ms;
       otherCores -= used;
       Object.assign(use, { cpuMs: usage.cpuMs, bytes: usage.bytes });
       // On a full machine a process gets little time, so one that is ready to run counts as a whole core.
-      this.#update(command, Math.max(used, usage.runnable, used < QUIET_CORES ? 0 : 1), ms);
+      this.#update(command, Math.max(used, usage.runnable, used < QUIET_CORES ? 0 : 1), seenMs);
     }
     const isFull = reading.allCores - otherCores < HALF_A_CORE;
     const mayBeAtWork = isFull || otherCores / unmeasured.length >= QUIET_CORES;

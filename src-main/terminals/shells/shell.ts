@@ -85,7 +85,10 @@ export class Shell implements AsyncDisposable {
   }
 
   /** Runs the command file. The token is new each time, so nothing that was printed or saved before can answer. */
-  run(onText: (text: string) => void, { watchPipes = false, isLow = false } = {}): Promise<Answer> {
+  run(
+    onText: (text: string) => void,
+    { watchPipes = false, isLow = false, onStart = (): void => {} } = {},
+  ): Promise<Answer> {
     if (this.#exited) return Promise.resolve({ kind: 'exit', code: 1 });
     const token = randomBytes(12).toString('hex');
     const lowers = isLow && !this.#isLow;
@@ -100,7 +103,7 @@ export class Shell implements AsyncDisposable {
         onText: (text) => started && onText(text),
         onAnswer: (answer) => {
           started = true;
-          if (answer.kind === 'start') return;
+          if (answer.kind === 'start') return onStart();
           this.#listener = null;
           resolve(answer);
         },
