@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import { codeOf } from '../../../src-shared/problem';
 import { writeWhole } from '../../common/write-whole';
@@ -59,6 +60,8 @@ export class Checkout {
   /** The times of these two files say when the run got the checkout, and when `alignTimes` last ran on it. */
   readonly stamp: string;
   readonly alignedStamp: string;
+  /** Queues the jobs that rewrite the index of a base, which many worktrees share. */
+  readonly oneAtATime = pLimit(1);
   readonly #store: Store;
   readonly #state: string;
   readonly #clean: CleanFolders = new Map();

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { free } from '../testing/free';
 import { kind } from '../testing/kinds';
-import { checkout, contents, git, isWindows, land, opened, read, work, write } from '../testing/world';
+import { checkout, contents, git, isWindows, land, opened, read, signal, work, write } from '../testing/world';
 
 const changed = async (project, base, worktree, written = []) =>
   (await project.files({ base, result: (await worktree.capture(written)).tree })).map(
@@ -70,6 +70,55 @@ test("new files go by ignore rules that the run has not touched, and by the user
       (path) => `added ${path}`,
     ),
   );
+});
+
+describe("in a project of many files, a worktree's git", () => {
+  const STATES = ['status --porcelain', 'ls-files --stage -v', 'diff --cached'];
+  const answers = (dir) => STATES.map((command) => git(dir, ...command.split(' ')));
+  const large = (act) => {
+    const made = opened({ ...many('many', 600), staged: 'old', edited: 'old', 'gone/file': 'g', swapped: 's' });
+    made.asUser(() => {
+      write(made.dir, { staged: 'new', 'added/deep/file': 'a', gone: null, swapped: null, 'swapped/in': 'i' });
+      git(made.dir, 'add', '-A');
+      write(made.dir, { edited: 'new', untracked: 'u', swapped: null });
+      write(made.dir, { swapped: 'a file again' });
+      act?.(made.dir);
+    });
+    return made;
+  };
+
+  test("answers as the user's does, need not read the files to do so, and notices an edit", async () => {
+    const { project, dir } = large();
+    await using worktree = await checkout(project);
+    // Unlike status, this lists each file that git would have to read.
+    expect(git(worktree.dir, 'diff-files', '--name-only')).toBe('edited\nswapped/in\n');
+    expect(answers(worktree.dir)).toEqual(answers(dir));
+    expect(await worktree.git(['status', '--porcelain'], signal)).toBe(answers(dir)[0]);
+    git(worktree.dir, 'fsck');
+    write(worktree.dir, { 'many/7/7': '8' });
+    expect(git(worktree.dir, 'diff', '--name-only', 'many')).toBe('many/7/7\n');
+  });
+
+  test("is made without running a filter of the user's", async () => {
+    const { project, top } = large((at) => {
+      git(at, 'config', 'filter.spy.clean', `touch '${at}/../ran'; cat`);
+      write(at, { '.gitattributes': '* filter=spy\n' });
+    });
+    await using _worktree = await checkout(project);
+    expect(read(top, 'ran')).toBeNull();
+  });
+
+  test.for([
+    'add --intent-to-add untracked',
+    'update-index --assume-unchanged edited',
+    'update-index --skip-worktree edited',
+    'update-index --split-index',
+    'update-index --index-version 4',
+  ])("answers as the user's does after their git %s", async (command) => {
+    const { project, dir } = large((at) => git(at, ...command.split(' ')));
+    await using worktree = await checkout(project);
+    expect(answers(worktree.dir)).toEqual(answers(dir));
+  });
 });
 
 test('after random edits, snapshots and landings, a capture holds exactly the files that show', async () => {

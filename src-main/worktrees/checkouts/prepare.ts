@@ -2,6 +2,7 @@ import { mkdirSync, readlinkSync, rmSync, symlinkSync, utimesSync, writeFileSync
 import { join, relative } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { randomName } from '../files';
+import { adoptFileStats } from '../git/file-stats';
 import { writeRepository, type RepositoryCopy } from '../git/repository';
 import { restoreRepository } from '../git/run-repository';
 import { finderIn, type Ground } from '../overlays/layers';
@@ -28,8 +29,6 @@ export interface Furnished {
   given: Omit<Lease, 'id' | 'isKept'>;
   /** When the last copy had been made, in milliseconds since 1970. */
   at: number;
-  /** Whether there is a build to reuse or to judge, so that the time of every file matters. */
-  needsEveryTime: boolean;
 }
 
 /** Gives a whole checkout of a tree its `.git`, its ignored files and its times, and leases it. */
@@ -40,20 +39,23 @@ export async function prepareCheckout(
   surroundings: Surroundings,
   options: CheckoutOptions,
 ): Promise<Lease> {
-  const furnished = await furnish(origin, { root: checkout.root, beneath: [] }, surroundings, options);
-  await alignTimes(origin, { on: checkout, layers: [checkout.root], tree, everyFile: furnished.needsEveryTime });
+  const ground = { root: checkout.root, beneath: [] };
+  const furnished = await furnish(origin, ground, { tree, lowest: { checkout, tree } }, surroundings, options);
   return leaseOut(checkout, furnished, surroundings);
 }
 
-/** Adds `.git` and the ignored files to a tree's files. Align the times next, so that no copied output is the newer. */
+/** Adds `.git` and the ignored files to a tree's files, and sets their times. `lowest` is the checkout in the ground. */
 export async function furnish(
-  { store, layout }: Origin,
+  origin: Origin,
   ground: Ground,
+  { tree, lowest }: { tree: Tree; lowest: { checkout: Checkout; tree: Tree } },
   { repository, extras }: Surroundings,
   { link, generated, history, judging }: CheckoutOptions,
 ): Promise<Furnished> {
+  const { store, layout } = origin;
   const { root } = ground;
-  const find = finderIn([root, ...ground.beneath]);
+  const layers = [root, ...ground.beneath];
+  const find = finderIn(layers);
   if (!parentsOf(toBytes(`${layout.prefix}/`)).every((folder) => find(folder)?.stats.isDirectory() ?? true)) {
     throw new ProblemError(
       `This work replaces the project's own folder, ${layout.prefix}, so nothing can build on it.`,
@@ -66,11 +68,16 @@ export async function furnish(
   if (history) await restoreRepository(store, root, copy, history);
   const restored = generated ? await restoreByProducts(store, ground, generated) : [];
   const given = await provide(layout.root, ground, extras, { link, without: judging?.without ?? [] });
+
+  // The times come after the copies, so that no copied output can be newer than a file that differs.
+  const at = Date.now();
+  const everyFile = judging !== undefined || given.lent.some((lent) => isBuilt(lent) || lent.kind === 'cache');
+  await lowest.checkout.oneAtATime(() => alignTimes(origin, { on: lowest.checkout, layers, tree, everyFile }));
+  if (!history) await adoptFileStats(store, join(root, '.git'), copy, lowest);
   return {
     root,
     given: { ...given, restored, readable: [...copy.objects, ...given.readable] },
-    at: Date.now(),
-    needsEveryTime: judging !== undefined || given.lent.some((lent) => isBuilt(lent) || lent.kind === 'cache'),
+    at,
   };
 }
 

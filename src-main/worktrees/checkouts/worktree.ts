@@ -160,7 +160,8 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
     snapshot: (options) => whileOpen(() => snapshot(options?.include, options?.signal)),
     land: (change, options) => whileOpen(() => receive([change], options)),
     landTogether: (changes, options) => whileOpen(() => receive(changes, options)),
-    git: (args, signal) => whileOpen(() => viewGit({ store, layout, original, differences }, args, signal)),
+    git: (args, signal) =>
+      whileOpen(() => viewGit({ store, layout, original, differences, base: stack?.base }, args, signal)),
     async capture(written) {
       isKept = true;
       const include = located(layout, [...written, ...arrived]);

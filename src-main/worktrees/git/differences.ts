@@ -66,6 +66,11 @@ export async function uncountedEdits(store: Store, { base, result }: Change): Pr
   return parseDifferences((await store.git(['diff-tree', '-r', '-z', base, result])).stdout).get('')?.edits ?? [];
 }
 
+/** Reads the raw output of a diff with `-z`. */
+export function parseEdits(stdout: string): Edit[] {
+  return parseDifferences(stdout).get('')?.edits ?? [];
+}
+
 /** Changes that are listed at the same time share a process, which took a Stop of 100 runs from 1 s to 0.8 s. */
 function comparer(store: Store): (change: Change) => Promise<Difference> {
   const waiting: string[] = [];

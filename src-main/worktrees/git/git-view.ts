@@ -4,6 +4,7 @@ import { ProblemError } from '../../../src-shared/problem';
 import { isRepository } from '../layout';
 import { exactPattern, isUnder, toText, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
+import { adoptFileStats, type Pristine } from './file-stats';
 import { fields, git, joinFields, NO_USER_CONFIG, type GitOptions, type GitResult } from './git';
 import { readRepository, writeRepository } from './repository';
 import { indexInfo } from './trees';
@@ -30,6 +31,8 @@ export interface View {
   original: string;
   /** Lists the paths at which a worktree differs from the user's folder. */
   differences?: () => Promise<GitPath[]>;
+  /** The base of an overlay. */
+  base?: Pristine | undefined;
 }
 
 /** Without its filter, a filtered file looks changed. So a worktree's file counts as clean if it is the user's clean one. */
@@ -75,6 +78,7 @@ export async function viewGit(
   copy.files.set('info/exclude', Buffer.concat([copy.excludes, Buffer.from(rules, 'latin1')]));
   const gitDir = join(folder.path, 'git');
   await writeRepository(gitDir, copy, { filters: false });
+  if (view.base && (command === 'status' || command === 'diff')) await adoptFileStats(store, gitDir, copy, view.base);
   const env = { ...NO_USER_CONFIG, GIT_DIR: gitDir, GIT_WORK_TREE: layout.root };
   const run: Run = (line, more) => git(line, { cwd: layout.root, signal, ...more, env: { ...env, ...more?.env } });
 

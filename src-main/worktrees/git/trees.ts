@@ -8,6 +8,7 @@ import { differenceOf, type Edit } from './differences';
 import { fields, joinFields } from './git';
 
 export const LINK = '120000';
+export const EMPTY_BLOB = 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
 export const EXECUTABLE = '100755';
 
 export async function editsOf(store: Store, change: Change): Promise<readonly Edit[]> {

@@ -1,11 +1,9 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import pLimit from 'p-limit';
 import { ProblemError } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
 import type { Base } from '../checkouts/bases';
 import type { Checkout, Lease } from '../checkouts/checkout';
-import { alignTimes } from '../checkouts/file-times';
 import type { Origin } from '../checkouts/origin';
 import { furnish, leaseOut, type Furnished, type Surroundings } from '../checkouts/prepare';
 import { randomName, removeAll } from '../files';
@@ -16,10 +14,12 @@ import { writeDelta } from './delta';
 import { layerFolders } from './layers';
 
 /** The folders beneath an overlay, topmost first. They stay as they are until this is disposed of. */
-export interface Stack extends AsyncDisposable, Pick<Base, 'distrust'> {
+export interface Stack extends AsyncDisposable {
   layers: string[];
   /** The tree that they hold. */
   tree: Tree;
+  /** The lowest of them. */
+  base: Base;
 }
 
 interface Made {
@@ -43,8 +43,6 @@ interface Shared {
 export class Overlays {
   readonly #origin: Origin;
   readonly #open = new Set<Shared>();
-  /** Aligning times rewrites the base's index. */
-  readonly #aligning = pLimit(1);
 
   constructor(origin: Origin) {
     this.#origin = origin;
@@ -96,7 +94,7 @@ export class Overlays {
   /** Stacks the tree anew beneath an overlay that has outlived its process, since the old base may have changed or gone. */
   async reopen({ root }: Checkout, layer: string, tree: Tree | undefined): Promise<Stack> {
     if (!tree) throw new ProblemError(`The record of this worktree is damaged. Copy what you need from ${root}.`);
-    return (await this.#stack(layer, tree)).stack;
+    return this.#stack(layer, tree);
   }
 
   /** Counts a worktree in, and returns the function that counts it out. */
@@ -111,7 +109,7 @@ export class Overlays {
     };
   }
 
-  async #stack(layer: string, tree: Tree): Promise<{ stack: Stack; base: Checkout }> {
+  async #stack(layer: string, tree: Tree): Promise<Stack> {
     const { store, pool, latest } = this.#origin;
     const { dir, given } = layerFolders(store, layer);
     mkdirSync(given, { recursive: true });
@@ -121,22 +119,14 @@ export class Overlays {
     // What cannot be deleted now goes with the layer.
     held.defer(() => removeAll(folder).catch((error: unknown) => logSwallowed('deleting a layer', error)));
     const delta = await writeDelta(store, folder, { base: base.tree, tree, users: (await latest()).tree });
-    const stack = Object.assign(held.move(), {
-      layers: [given, delta, base.checkout.root],
-      tree,
-      distrust: base.distrust,
-    });
-    return { stack, base: base.checkout };
+    return Object.assign(held.move(), { layers: [given, delta, base.checkout.root], tree, base });
   }
 
   async #make(layer: string, root: string, tree: Tree, from: Surroundings, options: CheckoutOptions): Promise<Made> {
-    const { stack, base } = await this.#stack(layer, tree);
+    const stack = await this.#stack(layer, tree);
     try {
       const ground = { root, beneath: stack.layers.slice(1) };
-      const furnished = await furnish(this.#origin, ground, from, options);
-      const alignment = { on: base, layers: [root, ...ground.beneath], tree, everyFile: furnished.needsEveryTime };
-      await this.#aligning(() => alignTimes(this.#origin, alignment));
-      return { stack, furnished };
+      return { stack, furnished: await furnish(this.#origin, ground, { tree, lowest: stack.base }, from, options) };
     } catch (error) {
       await stack[Symbol.asyncDispose]();
       throw error;

@@ -100,7 +100,7 @@ export async function scanOverlay(
   /** A folder that was deleted and made again hides all that is beneath it, and only the mount shows that. */
   const addHidden = async (path: GitPath, version: Version): Promise<void> => {
     if (!beneath(path) && (await entryAt(store, stack.tree, path))?.id === version.id) {
-      stack.distrust();
+      stack.base.distrust();
       throw new ProblemError(`The checkout that this worktree rests on has lost ${toText(path)}.`);
     }
     await addChanged(path, version);

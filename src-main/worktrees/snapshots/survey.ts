@@ -3,7 +3,7 @@ import { pacedEach } from '../../common/pacing';
 import { findExtras } from '../checkouts/extras';
 import { fields } from '../git/git';
 import { readRepository } from '../git/repository';
-import { indexInfo } from '../git/trees';
+import { EMPTY_BLOB, indexInfo } from '../git/trees';
 import { isContent, prober, type Layout } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store } from '../store/store';
@@ -12,7 +12,7 @@ import { listProject } from './listing';
 import { projectIndex, requireCopyable } from './project-snapshot';
 
 /** Stands for every file in an index that only lists names. */
-const EMPTY_FILE = { mode: '100644', id: 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391' };
+const EMPTY_FILE = { mode: '100644', id: EMPTY_BLOB };
 
 /** Throws what a snapshot would throw about the folder or its size, without copying any of it. */
 export async function requireFits(store: Store, layout: Layout): Promise<void> {
