@@ -12,6 +12,7 @@ import { moreFiles, moreMessages, moreSubagents } from './growth.ts';
 import { largeProject, largerProject, liveDisk } from './large.ts';
 import { peersOnLarge, peersOnSmall } from './peers/compare.ts';
 import { connectedFanOut, wideFanOut } from './speed.ts';
+import { verifyRuns } from './verify-runs.ts';
 import { launching } from './window-launch.ts';
 import { fluidWindow, longConversation } from './window.ts';
 
@@ -34,6 +35,7 @@ const USUAL: Record<string, Part> = {
   large: { title: '20 subagents, 10,000 files', measure: largeProject },
   disk: { title: 'Disk for 100 live subagents, 10,000 files', measure: liveDisk },
   larger: { title: '100 subagents at once, 100,000 files against 10,000', measure: largerProject },
+  verify: { title: '16 changes that end together, with a verify command', measure: verifyRuns },
   ...BUILDS,
 };
 const GROWTH: Record<string, Part> = {

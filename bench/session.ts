@@ -15,7 +15,7 @@ const QUIET_MS = 2500;
 type OwnedApp = App & AsyncDisposable;
 
 /** The app on a new home, not yet started. Work lands by itself, and subagents are sandboxed. */
-export async function appOn(project: Project, delegation: object = {}): Promise<OwnedApp> {
+export async function appOn(project: Project, delegation: object = {}, rest: object = {}): Promise<OwnedApp> {
   const app = new App(await startModelServer(() => 'Hello.'), {
     existing: { home: project.newFolder('home'), project: project.dir },
     settings: ({ server }) => ({
@@ -23,6 +23,7 @@ export async function appOn(project: Project, delegation: object = {}): Promise<
       context: { compactAtTokens: ROOMY.contextWindow },
       mode: 'run-it-yourself',
       delegation,
+      ...rest,
     }),
   });
   return Object.assign(app, { [Symbol.asyncDispose]: () => app.dispose() });

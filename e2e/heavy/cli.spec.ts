@@ -111,6 +111,7 @@ test("the build carries a working client for each vendor's format", async ({ pre
 test('run names the cause when verify could not judge the work, in plain text and in JSON', async ({ prepare }) => {
   const app = await prepare({ script: writer, settings: { mode: 'hands-off', landing: { verifyCommand: 'tesst' } } });
   const { err } = await muster(app, 'run', 'go');
+  expect(err).toMatch(/^\w+ verifying: tesst$/m);
   expect(err).toMatch(/Held, not landed\. .*tesst.*not found[^]*To verify again: muster land \w+/);
   const { lines } = await muster(app, 'run', '--json', 'go');
   expect(lines().at(-1).runs).toMatchObject([

@@ -1,8 +1,12 @@
+import { once } from 'node:events';
+import { createServer, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { expectAccessible } from '../helpers/accessible.ts';
 import { doubleClick, goes, shows } from '../helpers/double-press.ts';
 import { expect, test } from '../helpers/fixtures.ts';
-import { change, delegate, heard, latestOf, play, shell, turn, write } from '../helpers/play.ts';
+import { answered, change, delegate, heard, latestOf, openCard, play, shell, turn, write } from '../helpers/play.ts';
 import { NO_TERMINAL } from '../helpers/settings.ts';
+import { gate } from '../model-server/server.ts';
 
 test.skip(process.platform === 'win32', 'The commands are for a POSIX shell.');
 
@@ -144,4 +148,46 @@ test("a project's check can be stopped", async ({ open }) => {
   await app.button('Check this project').click();
   await app.button('Stop the check').click();
   await expect(app.page.getByRole('group', { name: 'Project check' })).toContainText('The check was stopped');
+});
+
+test('cards show their place in the merge queue, their convoy, and a result that was not repeatable', async ({
+  open,
+}) => {
+  // The verify command asks this server, which holds each run until the test gives it a status.
+  const asked: ServerResponse[] = [];
+  await using suite = createServer((_, response) => asked.push(response));
+  await once(suite.listen(0, '127.0.0.1'), 'listening');
+  const verifyCommand = `curl -fsS --noproxy '*' http://127.0.0.1:${(suite.address() as AddressInfo).port}`;
+  const answer = async (status: number) => {
+    await expect.poll(() => asked.length).toBe(1);
+    asked.pop()!.writeHead(status, { connection: 'close' }).end();
+  };
+  const [second, third] = [gate(), gate()];
+  const app = await open({
+    settings: { mode: 'run-it-yourself', landing: { verifyCommand } },
+    script: play({
+      'Add three': [delegate('Add a', 'Add b', 'Add c')],
+      'Add a': [write('a', 'a\n')],
+      'Add b': [write('b', 'b\n'), { text: 'Done.', hold: second.promise }],
+      'Add c': [write('c', 'c\n'), { text: 'Done.', hold: third.promise }],
+    }),
+  });
+  await app.send('Add three');
+  await app.panel('Subagents');
+  await expect(app.card('Add a')).toContainText('verifying');
+  second.open();
+  await expect(app.card('Add b')).toContainText('1st in the merge queue');
+  third.open();
+  await expect(app.card('Add c')).toContainText('2nd in the merge queue');
+  await expect(app.chat).toContainText('3 landing');
+
+  for (const status of [500, 200, 200]) await answer(status);
+  await expect(app.card('Add a')).toContainText(/not repeatable.*Landed, flaky verify/);
+  await expect(app.card('Add b')).toContainText('Verifying with 1 other change');
+  await expect(await openCard(app, 'Add c')).toContainText('Being verified with “Add b”');
+  await expectAccessible(app);
+  await answer(200);
+  await answered(app, 'Add three');
+  await app.panel('Changes');
+  await expect(change(app, 'Add b')).toContainText('Verify passed with “Add c”');
 });

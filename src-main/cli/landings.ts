@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Request } from '../../src-shared/ipc';
+import { describeQueue } from '../../src-shared/log/merge-queue';
 import { type Choices, pathsOf } from '../../src-shared/log/record';
 import { filesOfRun, type Landing, noteOf } from '../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../src-shared/problem';
@@ -31,8 +32,8 @@ export async function listLandings(
   );
   const landings = summaries
     .flatMap(({ runs }) => runs.filter(({ landing }) => landing.state !== 'none'))
-    .map((run) => ({ ...run, files: pathsOf(filesOfRun(run)) }))
-    .map(({ id, parentId, agent, goal, state, files, landing }) => ({
+    .map((run) => ({ ...run, files: pathsOf(filesOfRun(run)), queue: describeQueue(run) }))
+    .map(({ id, parentId, agent, goal, state, files, landing, queue }) => ({
       id,
       parentId,
       agent: agent.name,
@@ -42,11 +43,12 @@ export async function listLandings(
       landing: landing.state,
       conflicts: landing.conflicts ?? [],
       note: noteOf(landing) ?? null,
+      queue,
       ...verifyFields(landing),
     }));
   const lines = landings.map(
-    ({ id, landing, goal, files, unverified }) =>
-      `${id}  ${landing.padEnd(13)}  ${oneLine(goal, 50)}  (${listSome(files, 3)})${unverified ? '  unverified' : ''}`,
+    ({ id, landing, goal, files, unverified, queue }) =>
+      `${id}  ${landing.padEnd(13)}  ${oneLine(goal, 50)}  (${listSome(files, 3)})${unverified ? '  unverified' : ''}${queue ? `  ${queue}` : ''}`,
   );
   console.out(
     `${json ? JSON.stringify({ landings }) : printable(lines.join('\n')) || `No subagent has changed files in ${project}.`}\n`,

@@ -1,23 +1,16 @@
 import { isBusy } from '../../src-shared/conversations';
 import { isPartial } from '../../src-shared/log/deliberations';
 import type { LogEvent } from '../../src-shared/log/events';
+import { foldRuns } from '../../src-shared/log/fold-runs';
 import { pathsOf } from '../../src-shared/log/record';
-import {
-  filesOfRun,
-  isActive,
-  isUnverified,
-  noteOf,
-  type Run,
-  type RunSpec,
-  WAIT_WORDS,
-} from '../../src-shared/log/runs';
+import { filesOfRun, isActive, isUnverified, noteOf, type Run, WAIT_WORDS } from '../../src-shared/log/runs';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Door } from '../commands/door';
 import { abortable } from '../common/abortable';
 import type { RunCommand } from './arguments';
 import { type Console, EXIT, printable } from './console';
 import { type PipedInput, promptOf } from './piped-input';
-import { describeHeld, verifyFields } from './verify-results';
+import { describeHeld, queueProgress, verifyFields } from './verify-results';
 
 const STILL_SAVING = 'Stopped before all files were saved. They are kept, and Muster saves them when it next starts.';
 
@@ -29,15 +22,15 @@ export async function run(door: Door, command: RunCommand, console: Console, inp
   });
   const conversationId = await conversationFor(door, command);
   const earlier = await door.call('conversation.summary', { conversationId });
-  const specs = new Map<string, RunSpec>(earlier.runs.map((each) => [each.id, each]));
+  const known = new Map(earlier.runs.map((each) => [each.id, each]));
   const events: LogEvent[] = [];
   using _listening = door.subscribe((push) => {
     for (const event of push.type === 'frame' ? push.events : []) {
       events.push(event);
-      if (event.type === 'run_queued') specs.set(event.runId, event.spec);
       if (command.json) console.out(`${JSON.stringify(event)}\n`);
-      const line = progressOf(specs, event, command.json);
+      const line = progressOf(known, event, command.json);
       if (line) console.err(`${printable(line)}\n`);
+      foldRuns(known, [], event);
     }
   });
   await door.call('conversation.follow', { conversationId });
@@ -132,15 +125,17 @@ function summaryOf(run: Run): object {
 }
 
 /** Returns an event's line of progress, if any. With `--json` the events are printed, so only a failure has one. */
-function progressOf(specs: ReadonlyMap<string, RunSpec>, event: LogEvent, json: boolean): string | undefined {
+function progressOf(runs: ReadonlyMap<string, Run>, event: LogEvent, json: boolean): string | undefined {
   if (event.type === 'main_ended') return event.problem && `muster: ${event.problem.message}`;
   if (json) return undefined;
-  const label = (id: string): string => `${id} ${specs.get(id)?.agent.name}`;
+  const label = (id: string): string => `${id} ${runs.get(id)?.agent.name}`;
   switch (event.type) {
     case 'run_started': {
       const unconfined = event.isolation?.kind === 'none' ? `\n${event.isolation.detail}` : '';
-      return `${label(event.runId)} started: ${oneLine(specs.get(event.runId)?.goal ?? '', 70)}${unconfined}`;
+      return `${label(event.runId)} started: ${oneLine(runs.get(event.runId)?.goal ?? '', 70)}${unconfined}`;
     }
+    case 'run_activity':
+      return queueProgress(runs, event, label(event.runId));
     case 'command_waiting':
       return `${label(event.runId)} ${WAIT_WORDS[event.cause].toLowerCase()}: ${oneLine(event.command, 70)}`;
     case 'run_ended':

@@ -1,9 +1,12 @@
-import { isUnverified, type Landing, type Run, type Verification } from '../../src-shared/log/runs';
+import type { EventOf } from '../../src-shared/log/events';
+import { describePlace } from '../../src-shared/log/merge-queue';
+import { isUnverified, isVerifying, type Landing, type Run, type Verification } from '../../src-shared/log/runs';
+import { listSome } from '../../src-shared/text';
 
 const LINES_SHOWN = 15;
 
 interface VerifyFields {
-  verify?: Pick<Verification, 'command' | 'outcome' | 'cause' | 'output'>;
+  verify?: Pick<Verification, 'command' | 'outcome' | 'cause' | 'flaky' | 'output'>;
   unverified?: true;
 }
 
@@ -11,8 +14,21 @@ interface VerifyFields {
 export function verifyFields(landing: Landing): VerifyFields {
   const unverified = isUnverified(landing) || undefined;
   if (!landing.verification) return { unverified };
-  const { command, outcome, cause, output } = landing.verification;
-  return { verify: { command, outcome, cause, output }, unverified };
+  const { command, outcome, cause, flaky, output } = landing.verification;
+  return { verify: { command, outcome, cause, flaky, output }, unverified };
+}
+
+/** Returns one line for each verify, and one for each run that joins the merge queue behind others. */
+export function queueProgress(
+  before: ReadonlyMap<string, Run>,
+  { runId, activity, verifying, convoy = [runId], queue }: EventOf<'run_activity'>,
+  label: string,
+): string | undefined {
+  if (verifying) return runId === convoy[0] ? `${listSome(convoy)} ${activity}` : undefined;
+  const run = before.get(runId);
+  if (!queue || !run || isVerifying(run)) return undefined;
+  const ahead = [...before.values()].filter((other) => other.queue?.destination === queue.destination).length;
+  return ahead > 0 ? `${label} is ${describePlace(ahead + 1)}` : undefined;
 }
 
 /** Returns a paragraph for each cause that holds work back, with the output's end and the commands that try again. */

@@ -7,7 +7,7 @@ import { useTranscript } from '../conversation/conversation-store';
 import { showCard, showRuns } from '../panel/panel-store';
 import { HeldNotices } from '../review/held-notices';
 import { LandingBadge } from '../review/landing-badge';
-import { hasUnverified } from '../review/landing-view';
+import { hasUnverified, isFlaky } from '../review/landing-view';
 import { ResumeAllButton } from './card/run-buttons';
 import { countByState, describeCounts, isSaving, runLabel, shownState, statusLine } from './card/run-facts';
 import { STATE_LOOKS, StateIcon, StateWord } from './card/run-state';
@@ -15,7 +15,7 @@ import { groupSiblings } from './run-tree';
 
 const MOST_ROWS = 8;
 /** The order of a progress bar's segments. The ended states are not listed, so they sort first. */
-const ORDER = ['running', 'waiting', 'queued'];
+const ORDER = ['landing', 'running', 'waiting', 'queued'];
 const ROW = 'flex h-8 w-full items-center gap-2 border-t px-3 text-left hover:bg-hover';
 
 const idOf = (run: Run): string => run.id;
@@ -73,7 +73,8 @@ export function BatchBlock({ batchId }: { batchId: string }): ReactNode {
 const RunRow = memo(function RunRow({ run }: { run: Run }) {
   // The landing's badge replaces the state, because a green “Completed” would hide that verify has not passed.
   const needsCare =
-    run.state === 'completed' && (run.landing.state === 'verify_failed' || hasUnverified(run) || isVerifying(run));
+    run.state === 'completed' &&
+    (run.landing.state === 'verify_failed' || hasUnverified(run) || isFlaky(run) || isVerifying(run));
   return (
     <button type="button" title={run.goal} className={ROW} onClick={() => showCard(run.id)}>
       <StateIcon state={shownState(run)} />

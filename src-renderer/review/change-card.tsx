@@ -9,6 +9,7 @@ import { useSought } from '../panel/use-sought';
 import { Button } from '../ui/button';
 import { useHasTyped } from '../ui/send-box';
 import { CompareButton } from './compare';
+import { ConvoyLine } from './convoy-line';
 import { FileList } from './file-list';
 import { LandingActions } from './landing-actions';
 import { LandingBadge, LineCounts } from './landing-badge';
@@ -46,6 +47,7 @@ export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
             <PassNote run={run} />
           </p>
         </div>
+        <ConvoyLine run={run} />
         <LandingNotes run={run}>
           <LandingActions run={run}>
             {run.group?.kind === 'attempts' && <CompareButton run={run} />}

@@ -15,8 +15,9 @@ import {
   Undo2,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { describeQueue } from '../../src-shared/log/merge-queue';
 import { type FileChange, isActive, isVerifying, type Run } from '../../src-shared/log/runs';
-import { hasUnverified, RETURNED, type Standing, standingOf } from './landing-view';
+import { hasUnverified, isFlaky, RETURNED, type Standing, standingOf } from './landing-view';
 
 type Look = [icon: LucideIcon, word: string, color: string];
 
@@ -41,14 +42,19 @@ const LOOKS: Record<Standing, Look> = {
 const BUSY = 'text-accent *:motion-safe:animate-spin';
 
 function lookOf(run: Run): Look {
+  if (run.queue) return [Clock, describeQueue(run) ?? '', 'text-muted'];
+  if (isVerifying(run)) return [LoaderCircle, 'Verifying…', BUSY];
   // A run that has ended can be busy only with its landing.
-  if (run.activity && !isActive(run)) return [LoaderCircle, isVerifying(run) ? 'Verifying…' : 'Landing…', BUSY];
+  if (run.activity && !isActive(run)) return [LoaderCircle, 'Landing…', BUSY];
   if (run.returnedFor) return [LoaderCircle, RETURNED[run.returnedFor], BUSY];
   const standing = standingOf(run);
   const isPartial = run.landed.some(({ files, written }) => files.length < written.length);
   const look: Look = standing === 'landed' && isPartial ? [Undo2, 'Partly undone', 'text-muted'] : LOOKS[standing];
   const isLanded = standing === 'landed' || standing === 'in_parent';
-  return isLanded && hasUnverified(run) ? [ShieldAlert, `${look[1]}, unverified`, 'text-warn'] : look;
+  if (isLanded && hasUnverified(run)) return [ShieldAlert, `${look[1]}, unverified`, 'text-warn'];
+  return isFlaky(run) && (isLanded || standing === 'pending')
+    ? [ShieldAlert, `${look[1]}, flaky verify`, 'text-warn']
+    : look;
 }
 
 export function LandingBadge({ run }: { run: Run }): ReactNode {

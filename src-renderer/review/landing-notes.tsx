@@ -6,7 +6,7 @@ import { Fold } from '../ui/fold';
 import { Notice } from '../ui/notice';
 import { Output } from '../ui/output';
 import { CureButton } from './cure-button';
-import { describeNotLanded, standingOf } from './landing-view';
+import { describeNotLanded, isFlaky, standingOf } from './landing-view';
 
 /** Says why a run's work has not landed, or what to do now that it has. The children go above verify's long output. */
 export function LandingNotes({ run, children }: { run: Run; children?: ReactNode }): ReactNode {
@@ -20,7 +20,8 @@ export function LandingNotes({ run, children }: { run: Run; children?: ReactNode
       (note ?? (held && isUnlanded(run) && 'The work that it built on was discarded or undone.')),
     describeNotLanded(run),
   ].filter(Boolean);
-  const warns = state === 'conflict' || state === 'verify_failed' || held || warning || isUnverified(landing);
+  const warns =
+    state === 'conflict' || state === 'verify_failed' || held || warning || isUnverified(landing) || isFlaky(run);
 
   return (
     <>
@@ -33,7 +34,7 @@ export function LandingNotes({ run, children }: { run: Run; children?: ReactNode
         </Notice>
       )}
       {children}
-      {verification?.output && verification.outcome !== 'passed' && (
+      {verification?.output && (verification.outcome !== 'passed' || isFlaky(run)) && (
         <Fold id={`verify-${run.id}`} startsOpen={state === 'verify_failed'} summary={titleOf(verification, !note)}>
           <Output label="Output of the verify command" follow>
             {verification.output}
@@ -53,9 +54,10 @@ export function LandingNotes({ run, children }: { run: Run; children?: ReactNode
 
 /** Older journals have no note, so there only this title says that the command also failed without the change. */
 function titleOf({ outcome, cause, command, setup }: Verification, isAlone: boolean): ReactNode {
+  const lead = outcome === 'passed' ? 'Output of the failed run of' : 'Output of';
   return (
     <span className="truncate">
-      {outcome === 'already_failing' && isAlone ? 'It failed before this change too:' : 'Output of'}{' '}
+      {outcome === 'already_failing' && isAlone ? 'It failed before this change too:' : lead}{' '}
       <code className="text-xs">{cause === 'set_up_failed' ? setup : command}</code>
     </span>
   );

@@ -108,6 +108,11 @@ export function hasUnverified(run: Run): boolean {
   return run.landed.some(({ unverified }) => unverified);
 }
 
+/** Whether verify both failed and passed the run's latest work. */
+export function isFlaky({ landing: { verification } }: Run): boolean {
+  return verification?.outcome === 'passed' && verification.flaky === true;
+}
+
 export function describeNotLanded({ change }: Run): string | undefined {
   if (!change?.notLanded?.length) return undefined;
   return `Not landed: its changes to ${listSome(change.notLanded)}, which git ignores. Yours are as they were.`;
@@ -118,7 +123,8 @@ export function asideOf(run: Run): string | undefined {
   const { state, note, warning } = run.landing;
   const showsNote =
     state === 'verify_failed' || (state === 'pending' && run.returned.conflict + run.returned.verify > 0);
-  return warning ?? (showsNote ? note : undefined) ?? describeNotLanded(run);
+  const doubt = isFlaky(run) ? run.landing.verification?.reason : undefined;
+  return warning ?? (showsNote ? note : doubt) ?? describeNotLanded(run);
 }
 
 export function hasChanges(run: Run): boolean {

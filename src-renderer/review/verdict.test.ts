@@ -17,7 +17,7 @@ test('a pass stops counting for pending work once a command has changed', () => 
 test('a joint pass says when the other change has been undone', () => {
   const run = finished('a', ['x'], { state: 'landed', verification, together: { runIds: ['b'] } });
   const beside = (own) => new Map([['b', finished('b', ['y'], undefined, { landed: own })]]);
-  expect(describePass(run, { commands, runs: beside([landed]) })).toBe('Verify passed');
+  expect(describePass(run, { commands, runs: beside([landed]) })).toMatch(/^Verify passed with “.+”$/);
   expect(describePass(run, { commands, runs: beside([]) })).toContain('undone');
 });
 

@@ -1,9 +1,20 @@
 import { ranWith, type Run } from '../../src-shared/log/runs';
+import { listSome, oneLine } from '../../src-shared/text';
+import { runLabel } from '../delegation/card/run-facts';
 import { hasUnverified } from './landing-view';
 
 interface CurrentState {
   commands: Parameters<typeof ranWith>[1];
   runs: ReadonlyMap<string, Run>;
+}
+
+/** Names the first few of these runs, and counts the rest. */
+export function nameSome(ids: readonly string[], runs: CurrentState['runs'], limit: number): string {
+  const names = ids.map((id, at) => {
+    const run = at < limit && runs.get(id);
+    return run ? `“${oneLine(runLabel(run), 30)}”` : id;
+  });
+  return listSome(names, limit);
 }
 
 /** Says how far a passed verify still holds for a run's work. Returns undefined for work that has not passed. */
@@ -15,5 +26,6 @@ export function describePass(run: Run, { commands, runs }: CurrentState): string
   } else if (together?.runIds.some((id) => runs.get(id)?.landed.length === 0)) {
     return 'Verified only with a change that was undone';
   }
-  return hasUnverified(run) ? 'Its latest work passed verify, and its earlier work is unverified' : 'Verify passed';
+  if (hasUnverified(run)) return 'Its latest work passed verify, and its earlier work is unverified';
+  return together ? `Verify passed with ${nameSome(together.runIds, runs, 2)}` : 'Verify passed';
 }

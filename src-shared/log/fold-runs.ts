@@ -2,6 +2,7 @@ import { oneLine } from '../text';
 import type { EventOf, LogEvent, ToolDetail } from './events';
 import { foldRecord } from './fold-record';
 import { landingAsLogged, landingOfCapture } from './landing-states';
+import { numberPlaces } from './merge-queue';
 import { addUsage, NO_USAGE } from './messages';
 import { landingsOf, type Ledger } from './record';
 import { type Evidence, isUnlanded, type Run, type RunSpec } from './runs';
@@ -36,14 +37,6 @@ export function foldRuns(runs: Map<string, Run>, before: Ledger, event: LogEvent
   if (event.type === 'run_captured' || event.type === 'landing_changed') tellAncestors(runs, event.runId);
   if ('delivers' in event) for (const id of event.delivers ?? []) update(id, () => ({ delivered: true }));
   return record;
-}
-
-function numberPlaces(runs: Map<string, Run>): void {
-  const waiting = [...runs.values()].flatMap((run) => (run.queue ? { run, queue: run.queue } : []));
-  for (const line of Map.groupBy(waiting, ({ queue }) => queue.destination).values()) {
-    for (const [at, { run, queue }] of line.sort((a, b) => a.queue.ticket - b.queue.ticket).entries())
-      if (queue.place !== at + 1) runs.set(run.id, { ...run, queue: { ...queue, place: at + 1 } });
-  }
 }
 
 function tellAncestors(runs: Map<string, Run>, id: string): void {

@@ -1,6 +1,6 @@
 import { type Entry, pathsOf } from '../../../src-shared/log/record';
 import { isActive, isUnlanded, type Landing, type Run, type Verification } from '../../../src-shared/log/runs';
-import { listSome, plural } from '../../../src-shared/text';
+import { listSome } from '../../../src-shared/text';
 import { newId } from '../../storage/ids';
 import type { ProjectFolder, Taken } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
@@ -14,7 +14,7 @@ export interface Passage {
   /** This is `skipped` when the project has a verify command and the user has overruled it. */
   verification: Verification | 'skipped' | undefined;
   side?: 'user' | 'subagent';
-  /** The other runs whose work lands in the same write. */
+  /** The other runs whose work was verified with this run's, or was asked to land with it. */
   together: string[];
   /** The turn in which an agent asked for the landing. Without it, the turn that did the work counts. */
   turnId?: string;
@@ -52,11 +52,7 @@ export async function receiptOfLanding(
   const unverified =
     (verification !== undefined && (verification === 'skipped' || verification.outcome !== 'passed')) || undefined;
   const overruled = run.landing.verification?.outcome === 'passed' ? undefined : run.landing.verification;
-  const note = [
-    together.length > 0 && `It landed together with ${plural(together.length, 'other change')}.`,
-    describeSide(passage, step, paths),
-    landedNote(verification, inProject ? paths : []),
-  ];
+  const note = [describeSide(passage, step, paths), landedNote(verification, inProject ? paths : [])];
   const landing: Landing = {
     state: 'landed',
     applied: change,

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { gate } from '../../../e2e/model-server/server';
 import { lines } from '../../worktrees/testing/world';
-import { drive, never, writes } from '../testing/harness';
+import { drive, never, runs, writes } from '../testing/harness';
 import { queued } from '../testing/queued';
 
 const numbered = (count: number) => Array.from({ length: count }, (_, at) => `n${at}`);
@@ -15,7 +15,7 @@ test.each(Array.from({ length: 16 }, (_, at) => at))(
     await h.drain();
     expect(goals.map((goal) => h.run(goal).landing.state)).toEqual(all(16, 'landed').with(at, 'verify_failed'));
     expect(goals.map((goal) => h.run(goal).returned.verify)).toEqual(goals.map((_, each) => Number(each === at)));
-    expect(Object.keys(h.contents()).sort()).toEqual([...goals.toSpliced(at, 1), 'readme.md'].sort());
+    expect(new Set(Object.keys(h.contents()))).toEqual(new Set([...goals.toSpliced(at, 1), 'readme.md']));
     expect(h.verifies()).toBeLessThanOrEqual(12);
   },
 );
@@ -50,7 +50,7 @@ test('two changes that need each other land although a bad one splits them up', 
 test('an edit of the user’s during a convoy’s verify is verified with it, and kept', async () => {
   const h = await queued(['a', 'b', 'c'], {
     test: '! { test -e b && test -e mine; }',
-    onVerify: (count) => void (count === 2 && h.write({ mine: 'mine' })),
+    onVerify: (count) => count !== 2 || h.write({ mine: 'mine' }),
   });
   await h.drain();
   expect([h.states(), h.read('mine'), h.read('b')]).toEqual([['landed', 'verify_failed', 'landed'], 'mine', null]);
@@ -123,7 +123,7 @@ test('a crash between a convoy’s write and its log leaves each run landed once
 
 test('a new verify command applies to the convoy that was being verified', async () => {
   const h = await queued(['a', 'b'], {
-    onVerify: (count) => void (count === 2 && h.set('landing.verifyCommand', 'test ! -e b')),
+    onVerify: (count) => count !== 2 || h.set('landing.verifyCommand', 'test ! -e b'),
   });
   await h.drain();
   expect(h.states()).toEqual(['landed', 'verify_failed']);
@@ -151,6 +151,30 @@ test('a convoy that fails once by chance lands whole, and says that the result w
   await h.drain();
   expect([h.states(), h.all().filter(({ returned }) => returned.verify)]).toEqual([all(4, 'landed'), []]);
   expect(h.run('d').landing.verification.flaky).toBe(true);
+});
+
+test('a change that was blamed, and then passes untouched, says that the result was not repeatable', async () => {
+  const h = await queued([], { onVerify: (count) => count !== 1 && count !== 3 });
+  await h.drain();
+  expect(h.run('lead')).toMatchObject({
+    returned: { verify: 1 },
+    landing: { state: 'landed', verification: { flaky: true } },
+  });
+});
+
+test('a convoy that hangs is halved too, and only the change that hangs goes back', async () => {
+  const h = await queued(['a', 'bad'], { test: 'test ! -e bad || sleep 600', fixes: { bad: runs('mv bad good') } });
+  const { terminals } = h.engine.services;
+  const open = terminals.open.bind(terminals);
+  vi.spyOn(terminals, 'open').mockImplementation((spec) => {
+    const terminal = open(spec);
+    const run = terminal.run.bind(terminal);
+    terminal.run = (command, options) => run(command, { ...options, timeoutSeconds: 5 });
+    return terminal;
+  });
+  await h.drain();
+  expect(h.requestsOf('bad')[2].last.text).toContain('times out');
+  expect([h.states(), h.read('good'), h.verifies()]).toEqual([['landed', 'landed'], 'bad', 5]);
 });
 
 test('a project that passed and now fails by itself blames no change, and says so', async () => {

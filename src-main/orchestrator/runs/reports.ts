@@ -92,14 +92,16 @@ function evidenceOf(run: Run): string[] {
       (ran) => `\`${oneLine(cutMiddle(ran.command, LONGEST_COMMAND), LONGEST_COMMAND)}\` ${endingOf(ran, run).words}`,
     );
   const earlier = evidence.commands.length - commands.length;
-  const { verification } = landing;
+  const { verification, together } = landing;
+  const others = verification?.outcome === 'passed' && together?.runIds.length;
+  const company = others ? ` together with ${plural(others, 'other change')}` : '';
   return [
     plural(evidence.toolCalls, 'tool call'),
     files.length ? `changed ${listSome(files, 20)}` : 'no files changed',
     commands.length > 0 && `ran ${earlier ? `${plural(earlier, 'command')}, then ` : ''}${commands.join(', ')}`,
     evidence.fetched.length > 0 && `fetched ${listSome(evidence.fetched.map((url) => oneLine(url, 150)))}`,
     change !== null && change.ignored.length > 0 && `left out as ignored: ${listSome(change.ignored)}`,
-    verification && `verify command ${VERIFIED[verification.outcome]}`,
+    verification && `verify command ${VERIFIED[verification.outcome]}${company}`,
   ].filter((part) => typeof part === 'string');
 }
 

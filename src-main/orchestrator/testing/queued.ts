@@ -35,7 +35,7 @@ export async function queued(names: string[], options: Options = {}) {
     response.writeHead((await onVerify?.(count)) === false ? 500 : 200).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const verifyCommand = test === null ? null : `curl -fsS --noproxy '*' ${url} && { ${test}; }`;
 

@@ -7,6 +7,7 @@ import { listSome } from '../../../src-shared/text';
 import { useTranscript } from '../../conversation/conversation-store';
 import { useLiveText, useWatch } from '../../conversation/live-store';
 import { Markdown } from '../../markdown/markdown';
+import { ConvoyLine } from '../../review/convoy-line';
 import { LandingNotes } from '../../review/landing-notes';
 import { FactList } from '../../ui/fact-list';
 import { formatCost, formatCount, formatDuration } from '../../ui/format';
@@ -27,8 +28,9 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
       {run.reason && <Notice tone={run.state === 'aborted' ? 'info' : 'warn'}>{run.reason}</Notice>}
       {run.retry && <RetryLine retry={run.retry} />}
       {run.waiting && <WaitLine waiting={run.waiting} />}
-      {isSaving(run) && <Notice tone="info">{statusLine(run)}</Notice>}
-      {run.state === 'running' && !isSaving(run) && <LiveOutput run={run} />}
+      {(isSaving(run) || run.queue) && <Notice tone="info">{statusLine(run)}</Notice>}
+      <ConvoyLine run={run} />
+      {run.state === 'running' && !isSaving(run) && !run.queue && <LiveOutput run={run} />}
       {run.state === 'running' && run.evidence.toolCalls > 0 && (
         <Part title="Latest tool calls">
           <LatestCalls runId={run.id} />

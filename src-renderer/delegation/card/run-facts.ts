@@ -1,13 +1,15 @@
-import { isActive, type Run, type RunState, WAIT_WORDS } from '../../../src-shared/log/runs';
+import { describeQueue } from '../../../src-shared/log/merge-queue';
+import { isActive, isVerifying, type Run, type RunState, WAIT_WORDS } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
 import { RETURNED } from '../../review/landing-view';
 
-/** A running run shows as waiting while a command of its own is in the queue. */
-export type ShownState = RunState | 'waiting';
+/** A running run shows as waiting while a command of its own is in the queue, and as landing in the merge queue. */
+export type ShownState = RunState | 'waiting' | 'landing';
 
 export const STATE_WORDS: Record<ShownState, string> = {
   running: 'Running',
   waiting: 'Waiting',
+  landing: 'Landing',
   queued: 'Queued',
   completed: 'Completed',
   failed: 'Failed',
@@ -17,8 +19,9 @@ export const STATE_WORDS: Record<ShownState, string> = {
 
 const CHARACTERS_PER_TOKEN = 4;
 
-export function shownState({ state, waiting }: Run): ShownState {
-  return waiting ? 'waiting' : state;
+export function shownState(run: Run): ShownState {
+  if (run.state === 'running' && (run.queue || isVerifying(run))) return 'landing';
+  return run.waiting ? 'waiting' : run.state;
 }
 
 /** Returns a short name that distinguishes a run from its siblings. */
@@ -55,6 +58,8 @@ export function statusLine(run: Run): string {
   if (isSaving(run)) return 'Stopped. Saving its work…';
   if (run.retry) return `Retrying: ${run.retry.reason}`;
   if (run.waiting) return `${WAIT_WORDS[run.waiting.cause]}: ${run.waiting.command}`;
+  const inQueue = describeQueue(run);
+  if (inQueue) return inQueue;
   const returned = run.returnedFor && RETURNED[run.returnedFor];
   if (run.state === 'running') return [returned, run.activity ?? 'Thinking…'].filter(Boolean).join(': ');
   if (returned) return returned;

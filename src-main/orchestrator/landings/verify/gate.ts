@@ -65,8 +65,11 @@ export class Gate {
       ({ landing: { verification } }) =>
         verification?.outcome === 'passed' && verification.tree === base && ranWith(verification, commands),
     );
-    const change = { base, result };
-    return verify({ project, factory, commands, change, inParent, trials, basePassed, isJoint: !!convoy }, signal);
+    const past = { trials, basePassed, blamed: known?.outcome === 'failed' ? known : undefined };
+    return verify(
+      { project, factory, commands, change: { base, result }, inParent, isJoint: !!convoy, ...past },
+      signal,
+    );
   }
 
   /** Decides whether a merge may be written. Verify can take minutes, so the settings are read again after it. */

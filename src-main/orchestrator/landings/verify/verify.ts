@@ -41,12 +41,16 @@ interface Check {
   trials: Trials;
   /** Whether the change's base has passed these commands at some time. */
   basePassed: boolean;
+  /** An earlier result that blamed the change for a failure of the same files and commands. */
+  blamed: Verification | undefined;
   /** Whether the change is the work of several runs, none of which is blamed for a failure. */
   isJoint: boolean;
 }
 
 const PARENT_UNFINISHED =
   "It was tried on its parent's unfinished work, which may be why. Land it once that work passes.";
+const FAILED_EARLIER =
+  'The result was not repeatable: verify failed and then passed on the same files, so a test may be flaky.';
 const PASSED_EARLIER =
   'The result was not repeatable: the files without the change passed earlier, so a test may be flaky, or something outside the project has changed.';
 
@@ -76,15 +80,13 @@ async function runTrial(check: Check, change: Change, signal: AbortSignal): Prom
 
 /** A test may be flaky, so a change is blamed only once the same files have failed twice. */
 async function judge(check: Check, signal: AbortSignal): Promise<Verdict & { output: string }> {
-  const { commands, change, trials, isJoint } = check;
+  const { change, trials, blamed, isJoint } = check;
   const earlier = trials.get(keyOf(check, change.result));
-  const failure = earlier?.outcome === 'passed' ? undefined : earlier;
+  const failure = earlier?.outcome === 'passed' ? undefined : (earlier ?? blamed);
   const trial = await runTrial(check, change, signal);
   const verdict = await verdictOn(check, trial, signal);
-  if (verdict.outcome === 'passed' && failure) {
-    const reason = `The result was not repeatable: ${quoted(commands.command)} failed and then passed on the same files, so a test may be flaky.`;
-    return { outcome: 'passed', flaky: true, reason, output: failure.output };
-  }
+  if (verdict.outcome === 'passed' && failure)
+    return { outcome: 'passed', flaky: true, reason: FAILED_EARLIER, output: failure.output };
   // Waiting for a second time-out would hold up the queue for too long.
   const isInDoubt = verdict.outcome === 'failed' && !failure && !isJoint && trial.exitCode !== null;
   return isInDoubt ? judge(check, signal) : { ...verdict, output: trial.output };
