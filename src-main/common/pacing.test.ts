@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { paced } from './pacing';
+import { paced, pacedEach } from './pacing';
 
 /** Steps that each take 6 ms by a stopped clock, and a log in which `|` marks a pass of the event loop. */
 function slowSteps() {
@@ -15,7 +15,8 @@ function slowSteps() {
     clearImmediate(pass);
     await new Promise(setImmediate);
   });
-  return { log, step: (name: string) => paced(() => void (log.push(name), (now += 6))) };
+  const spend = (ms: number) => (now += ms);
+  return { log, spend, step: (name: string) => paced(() => void (log.push(name), spend(6))) };
 }
 
 test('a loop yields each time that the budget is spent', async () => {
@@ -40,4 +41,20 @@ test("a step's result or failure goes to its own caller", async () => {
   const failing = paced(() => JSON.parse('{'));
   await expect(paced(() => 7)).resolves.toBe(7);
   await expect(failing).rejects.toThrow(SyntaxError);
+});
+
+test('a loop of short steps yields too, and reaches items that are added on the way', async () => {
+  const { log, spend } = slowSteps();
+  const items = new Set([0]);
+  await pacedEach(items, (item) => {
+    spend(0.1);
+    log.push('.');
+    if (item < 199) items.add(item + 1);
+  });
+  expect(
+    log
+      .join('')
+      .split('|')
+      .map(({ length }) => length),
+  ).toEqual([128, 72]);
 });

@@ -1,14 +1,17 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, lstatSync } from 'node:fs';
+import { createReadStream, lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { createInflate } from 'node:zlib';
+import { createInflate, inflateSync } from 'node:zlib';
 import { codeOf } from '../../../src-shared/problem';
 import { paced } from '../../common/pacing';
 import { namesIn } from '../files';
 
 /** The system writes a file to the disk by itself well within this time. */
 export const WRITE_BACK_MS = 120_000;
+
+/** An object's file up to this size is read in one go. Streaming a thousand of them held up a launch by two seconds. */
+const SMALL_BYTES = 16 * 1024;
 
 export interface ObjectFile {
   path: string;
@@ -70,13 +73,14 @@ export function besidePack(pack: string, extension: 'idx' | 'rev'): string {
 }
 
 /** Whether an object's file holds something else than its name says. One that has just been packed is not damaged. */
-export async function isLooseDamaged(path: string): Promise<boolean> {
+export async function isLooseDamaged({ path, bytes }: ObjectFile): Promise<boolean> {
   const hash = createHash('sha1');
   const hashing = async (parts: AsyncIterable<Buffer>): Promise<void> => {
     for await (const part of parts) hash.update(part);
   };
   try {
-    await pipeline(createReadStream(path), createInflate(), hashing);
+    if (bytes <= SMALL_BYTES) await paced(() => hash.update(inflateSync(readFileSync(path))));
+    else await pipeline(createReadStream(path), createInflate(), hashing);
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return false;
     if (codeOf(error)?.startsWith('Z_')) return true;

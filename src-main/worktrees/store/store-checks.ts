@@ -7,7 +7,15 @@ import { namesIn, randomName, removeAll } from '../files';
 import { git, NO_USER_CONFIG } from '../git/git';
 import type { Home } from '../home';
 import { statOf } from '../paths';
-import { besidePack, hasSoundChecksum, isLooseDamaged, looseFiles, packFolder, WRITE_BACK_MS } from './object-files';
+import {
+  besidePack,
+  hasSoundChecksum,
+  isLooseDamaged,
+  looseFiles,
+  packFolder,
+  WRITE_BACK_MS,
+  type ObjectFile,
+} from './object-files';
 
 /** These outrank the project's own attributes, so that what goes in and comes out is the bytes on disk. */
 const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding !diff !merge !conflict-marker-size\n';
@@ -109,10 +117,10 @@ export async function removeDamagedObjects(dir: string, everything: boolean): Pr
   const startedAt = Date.now();
   const soundUntil = everything ? 0 : Number(textOf(note)) || 0;
   const loose = (await looseFiles(dir)).filter(({ changedAt }) => changedAt >= soundUntil);
-  const check = async ({ path }: { path: string }): Promise<void> => {
-    if (!(await isLooseDamaged(path))) return;
+  const check = async (file: ObjectFile): Promise<void> => {
+    if (!(await isLooseDamaged(file))) return;
     writeFileSync(lossNote(dir), '');
-    rmSync(path, { force: true });
+    rmSync(file.path, { force: true });
   };
   await pLimit(AT_ONCE).map(loose, check);
 
