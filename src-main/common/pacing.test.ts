@@ -37,12 +37,6 @@ test('steps that work later are let through by their estimates', async () => {
   expect(log.join('')).toBe('ab|c');
 });
 
-test("a step's result or failure goes to its own caller", async () => {
-  const failing = paced(() => JSON.parse('{'));
-  await expect(paced(() => 7)).resolves.toBe(7);
-  await expect(failing).rejects.toThrow(SyntaxError);
-});
-
 test('a loop of short steps yields too, and reaches items that are added on the way', async () => {
   const { log, spend } = slowSteps();
   const items = new Set([0]);
@@ -57,4 +51,10 @@ test('a loop of short steps yields too, and reaches items that are added on the 
       .split('|')
       .map(({ length }) => length),
   ).toEqual([128, 72]);
+});
+
+test("a step's result or failure goes to its own caller", async () => {
+  const failing = paced(() => JSON.parse('{'));
+  await expect(paced(() => 7)).resolves.toBe(7);
+  await expect(failing).rejects.toThrow(SyntaxError);
 });

@@ -79,7 +79,7 @@ async function checkFirstSnapshot({ top, dir, home, open }: ReturnType<typeof wo
   const [store] = fs.globSync(join(home, 'stores/*/objects/..'));
   expect(fs.globSync('objects/info/*', { cwd: store })).toEqual([]);
   git(store, 'fsck', '--full', tree);
-  const ids = (...args: string[]) => new Set(git(store, ...args).match(/^\w{40}/gm));
+  const ids = (...args: string[]) => new Set(git(store, ...args).match(/^\w{40}(?! commit)/gm));
   expect(ids('cat-file', '--batch-all-objects', '--batch-check')).toEqual(ids('rev-list', '--objects', tree));
   expect(
     fs.globSync('objects/pack/*', { cwd: store }).map((path) => fs.lstatSync(join(store, path)).nlink),
@@ -204,6 +204,19 @@ test.skipIf(isWindows)('modes and links are as on disk, whatever core.fileMode a
   fs.chmodSync(join(dir, SAMPLE), 0o755);
   expect(contents(dir)).toMatchObject({ 'src/link': 'm0', 'kept-link': '-> m0' });
   expect(await checkFirstSnapshot(made)).toEqual({ wasCopied: true });
+});
+
+test.skipIf(isWindows)('the trees of many folders go into a pack, whatever their files are called', async () => {
+  const made = world();
+  const odd = ['"quote', 'back\\slash', 'new\nline', ' space '];
+  packed(
+    made.dir,
+    Object.fromEntries(
+      odd.flatMap((name) => Array.from({ length: 30 }, (_, at) => [`${name}${at}/${name}`, name + at])),
+    ),
+  );
+  expect(await checkFirstSnapshot(made)).toEqual({ wasCopied: true });
+  expect(fs.globSync('stores/*/{objects/??/*,refs/import*}', { cwd: made.home })).toEqual([]);
 });
 
 test.each<Case>([

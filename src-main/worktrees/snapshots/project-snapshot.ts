@@ -1,13 +1,14 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { logSwallowed } from '../../common/diagnostics';
 import { uncountedEdits } from '../git/differences';
 import { gone } from '../git/git';
 import { indexEntries, type IndexEntries } from '../git/index-entries';
 import { isTooBroad } from '../layout';
 import { respell } from '../letter-case';
 import { isUnder, stampOf, statOf, type GitPath, type Layout } from '../paths';
-import { writePackedTree } from '../store/packing';
+import { packTrees } from '../store/pack-trees';
 import type { Store, Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
 import { makeFirstIndex } from './first-index';
@@ -34,7 +35,7 @@ export async function requireCopyable(store: Store, { root, dir }: Layout): Prom
 }
 
 /** Works out an index's entries from what it held before a small update, which is quicker than reading them all. */
-async function entriesAfter(store: Store, before: Indexed, tree: Tree, touched: GitPath[]): Promise<IndexEntries> {
+async function afterSmallUpdate(store: Store, before: Indexed, tree: Tree, touched: GitPath[]): Promise<Indexed> {
   const files = new Map(before.files);
   const changedAt = Date.now();
   for (const path of touched) {
@@ -45,7 +46,7 @@ async function entriesAfter(store: Store, before: Indexed, tree: Tree, touched: 
     if (to) files.set(path, { ...to, changedAt });
     else files.delete(path);
   }
-  return files;
+  return { tree, files };
 }
 
 /** Brings the project's index up to date with its folder. What the index holds is read from it, unless it is `known`. */
@@ -75,9 +76,11 @@ async function update(store: Store, on: Tracked, include: readonly GitPath[], kn
   const { signal } = store.home.closing;
   const wasUpdated = await updateIndex(store, on, { refresh, drop, indexed, isTracked, signal });
   if (before && !wasUpdated) return before;
-  const tree = await (isFirst || refresh.length >= PACK_FROM ? writePackedTree(store, on) : store.writeTree(on));
-  if (!wasUpdated) return { tree, files: indexed };
-  return { tree, files: await (before ? entriesAfter(store, before, tree, touched) : indexEntries(store, on.index)) };
+  const isLarge = isFirst || refresh.length >= PACK_FROM;
+  if (before && !isLarge) return afterSmallUpdate(store, before, await store.writeTree(on), touched);
+  const files = wasUpdated ? await indexEntries(store, on.index) : indexed;
+  if (isLarge) await packTrees(store, files).catch((error: unknown) => logSwallowed('packing trees', error));
+  return { tree: await store.writeTree(on), files };
 }
 
 /** Returns the function that snapshots a project. Its caller holds the folder's `files` lock. */

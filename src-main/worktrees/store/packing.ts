@@ -6,11 +6,9 @@ import { writeWhole } from '../../common/write-whole';
 import { tryLock, waitForLock } from '../../storage/file-lock';
 import { namesIn, syncToDisk } from '../files';
 import { linesOf } from '../git/git';
-import { borrowing } from '../git/repository';
 import { statOf } from '../paths';
-import type { Tree } from '../worktrees';
-import { besidePack, looseFiles, looseIds, packFiles, packFolder, type ObjectFile } from './object-files';
-import type { Store, Tracked } from './store';
+import { besidePack, looseFiles, packFiles, packFolder, type ObjectFile } from './object-files';
+import type { Store } from './store';
 
 /** A store is packed when it has grown by this share since the last time, so all its packing takes linear time. */
 const DUE = { share: 0.5, bytes: 4 * 1024 ** 2, files: 5000 };
@@ -59,20 +57,6 @@ export function waitForPackLock({ home, key }: Store): Promise<Disposable> {
 
 export async function allObjects(store: Store, signal: AbortSignal): Promise<string[]> {
   return linesOf(await store.git(['cat-file', '--batch-all-objects', '--batch-check=%(objectname)'], { signal }));
-}
-
-/**
- * Writes an index's new trees into one pack. With a file each, they would all be synced before the first landing, and
- * checked at the next launch.
- */
-export async function writePackedTree(store: Store, on: Tracked): Promise<Tree> {
-  await using folder = await store.temporaryFolder();
-  const env = { GIT_OBJECT_DIRECTORY: folder.path, ...borrowing([join(store.dir, 'objects')]) };
-  const tree = (await store.git(['write-tree'], { on, env })).stdout.trim();
-  const input = (await looseIds(folder.path)).map((id) => `${id}\n`).join('');
-  const pack = join(packFolder(store.dir), 'pack');
-  await store.git(['pack-objects', '-q', '--non-empty', '--window=0', pack], { env, input });
-  return store.pin(tree);
 }
 
 /** Writes these objects, each given as an id and perhaps a path, into one pack on the disk. Returns its file's name. */
