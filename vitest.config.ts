@@ -8,7 +8,7 @@ const REAL = ['{src-*,e2e,scripts}/**/*.real.test.ts'];
 /** These use worktrees, and so `npm run test:real` runs them again for each kind that is not a plain copy. */
 const OF_EVERY_KIND = {
   include: ['src-main/worktrees/*.test.ts', 'src-main/worktrees/{apply,checkouts,snapshots}/*.test.ts'],
-  exclude: ['**/{exfat,power-cut,processes}.real.test.ts'],
+  exclude: ['**/{exfat,first-index,power-cut,processes}.real.test.ts'],
 };
 
 export default defineConfig({
