@@ -1,6 +1,6 @@
 import { lstat, readlink, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { isSecretFile } from '../../common/secret-files';
 import { contains, within } from '../../common/within';
@@ -157,7 +157,10 @@ function inOwnCopy({ dir, seenAt = dir }: Scope, path: string): string {
 
 /** Like `realpath`, but the end need not exist, and a link in a borrowed folder is read as if it were in the run's. */
 async function followLinks(folder: Scope, path: string): Promise<string> {
-  let current = parse(path).root;
+  // One look shows that the way to the run's folder has no link, which saves two for each folder on that way.
+  const parent = dirname(folder.dir);
+  const isPlain = contains(folder.dir, path) && (await realpath(parent).catch(() => null)) === parent;
+  let current = isPlain ? parent : parse(path).root;
   const ahead = relative(current, path).split(sep);
   let links = 0;
   for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
