@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { ProblemError } from '../../../src-shared/problem';
 import { logSlow } from '../../common/diagnostics';
+import { paced } from '../../common/pacing';
 import { awakeTimeout } from '../../common/suspension';
 import { KILL_DEADLINE_MS, signalProcess, START_DEADLINE_MS } from '../launcher';
 import { findSystemProgram } from '../paths';
@@ -45,7 +46,12 @@ export class Keeper implements AsyncDisposable {
   readonly #refreshes = pLimit(1);
   #isAlive = true;
 
-  static async start({ bwrap, folder, overlays, ownNetwork }: KeeperPlan): Promise<Keeper> {
+  /** Starts are paced, so that the first keepers of a fan-out mount on another core while the rest are prepared. */
+  static start(plan: KeeperPlan): Promise<Keeper> {
+    return paced(() => Keeper.#start(plan));
+  }
+
+  static async #start({ bwrap, folder, overlays, ownNetwork }: KeeperPlan): Promise<Keeper> {
     // The kernel wants fresh work folders for each mount.
     const mounts = mkdtempSync(join(folder, 'mounts-'));
     // The links go after mounting. One may lead to a folder that holds it, and trap a program that follows links.

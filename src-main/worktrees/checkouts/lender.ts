@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { abortable, abortableResource } from '../../common/abortable';
+import { paced } from '../../common/pacing';
 import { Overlays } from '../overlays/overlays';
 import type { CheckoutOptions, Tree, Worktree } from '../worktrees';
 import type { Origin } from './origin';
@@ -26,7 +27,10 @@ export class Lender {
     const known = { checkedOut: tree, head: surroundings.repository.head };
     if (options.overlay && (await this.#overlays.suit(tree, surroundings))) {
       const open = async (): Promise<Worktree> =>
-        openWorktree(this.#origin, { ...known, ...(await this.#overlays.open(tree, surroundings, options)) });
+        openWorktree(this.#origin, {
+          ...known,
+          ...(await paced(() => this.#overlays.open(tree, surroundings, options), 3)),
+        });
       // Other runs may wait for the same layer, so an abort leaves it to be finished.
       return abortableResource(store.use(open), signal);
     }
