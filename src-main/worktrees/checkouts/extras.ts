@@ -1,5 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import pLimit from 'p-limit';
+import { paced } from '../../common/pacing';
 import { isEnvFile, isSecretFolder } from '../../common/secret-files';
 import { within } from '../../common/within';
 import { writeWhole } from '../../common/write-whole';
@@ -18,6 +20,8 @@ import { walk } from '../walk';
 
 /** Past these sizes a folder is mounted where that is possible, since copying it would slow every checkout. */
 const COPIED = { each: { files: 2000, bytes: 64 * 1024 ** 2 }, all: { files: 5000, bytes: 128 * 1024 ** 2 } };
+/** A project can have thousands of ignored paths, such as an object file beside each source file. */
+const AT_ONCE = 32;
 /** A copy of the user's pid file or socket would make a server in a worktree refuse to start. */
 const OF_A_PROCESS = /\.(pid|sock)$/;
 
@@ -122,19 +126,19 @@ export async function findExtras(
 ): Promise<Extras> {
   const { root } = layout;
   const paths = await ignoredPaths(store, layout, excludes, on);
-  const all = await Promise.all(
-    paths.filter((path) => within(join(root, path), store.home.dir) === null).map((path) => classify(root, path)),
+  const limit = pLimit(AT_ONCE);
+  const all = await limit.map(
+    paths.filter((path) => within(join(root, path), store.home.dir) === null),
+    (path) => paced(() => classify(root, path)),
   );
   const dependencies = new Set(all.filter(({ kind }) => kind === 'dependency').map(({ path }) => path));
-  const found = new Set<string>();
-  const names = new Set<string>();
+  const surveyAll = async (extras: Extra[], names: ReadonlySet<string>): Promise<string[]> =>
+    (await limit.map(extras, (extra) => survey(root, extra, names))).flat();
+  const unbuilt = all.filter((extra) => !isBuilt(extra) && !dependencies.has(extra.path));
+  const outsideBuilds = await surveyAll(unbuilt, new Set());
   // Builds come last, when the names of the secrets that they may have copied are known.
-  for (const extra of all.toSorted((a, b) => Number(isBuilt(a)) - Number(isBuilt(b)))) {
-    for (const path of dependencies.has(extra.path) ? [] : await survey(root, extra, names)) {
-      found.add(path);
-      names.add(posix.basename(path));
-    }
-  }
+  const names = new Set(outsideBuilds.map((path) => posix.basename(path)));
+  const found = new Set([...outsideBuilds, ...(await surveyAll(all.filter(isBuilt), names))]);
   const included = await includedAmong(
     store,
     layout,

@@ -72,7 +72,7 @@ async function update(store: Store, on: Tracked, include: readonly GitPath[], kn
     ...changed.filter((path) => listing.has(path)),
     ...listing.keys().filter((path) => !indexed.has(path)),
   ];
-  const drop = [...indexed.keys().filter((path) => !listing.has(path))];
+  const drop = Array.from(indexed.keys().filter((path) => !listing.has(path)));
   const { signal } = store.home.closing;
   const wasUpdated = await updateIndex(store, on, { refresh, drop, indexed, isTracked, signal });
   if (before && !wasUpdated) return before;
