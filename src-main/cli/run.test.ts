@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { openDoor } from '../commands/door';
-import { delegates, harness, never } from '../orchestrator/testing/harness';
+import { delegates, harness, never, runs } from '../orchestrator/testing/harness';
 import { parseCommand } from './arguments';
 import { run } from './run';
 
@@ -16,4 +16,19 @@ test('a Stop that takes too long still ends with a result, which says that the f
     130,
     { type: 'result', runs: [{ state: 'aborted', reason: expect.stringContaining('They are kept') }] },
   ]);
+});
+
+test('a command that waits for its turn is named on standard error', async () => {
+  const hold = runs('command sleep 600');
+  const settings = { load: { maxCommands: 1 } };
+  const h = await harness({ main: [delegates([{ goal: 'a' }, { goal: 'b' }])], '*': [hold] }, { settings });
+  const waiting = Promise.withResolvers<string>();
+  const { signal } = new AbortController();
+  const console = { out() {}, err: (text) => /waiting/.test(text) && waiting.resolve(text), signal, overdue: signal };
+  const door = openDoor(h.engine);
+  const running = run(door, parseCommand(['run', '--cwd', h.dir, 'go']), console);
+  expect(await waiting.promise).toMatch(/^\w+ worker waiting for other commands: command sleep 600\n$/);
+  const { conversations } = await door.call('app.state', {});
+  for (const { id } of conversations) await door.call('conversation.stop', { conversationId: id });
+  await running;
 });
