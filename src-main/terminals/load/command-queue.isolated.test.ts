@@ -40,7 +40,11 @@ function machine({ cores = 2, allCores = cores, gib = 64, others = { cores: 0, g
     const stop = new AbortController();
     let place: Place | null;
     const command = {
-      ...{ state: 'waiting', cores: 1, gib: 0.1, cpuMs: 0, ...use },
+      state: 'waiting',
+      cores: 1,
+      gib: 0.1,
+      cpuMs: 0,
+      ...use,
       pid: isSeen ? commands.length + 1 : null,
       wait: undefined as Wait | undefined,
       stop: () => stop.abort(),
@@ -146,7 +150,7 @@ test("light commands and the main agent's start at once, and count if they turn 
 });
 
 test('a short script passes the builds, and a stream of scripts does not starve them', async () => {
-  const { start, many, running } = machine();
+  const { many, running } = machine();
   const builds = many(5, 'make');
   await pass(5);
   builds[2].end();

@@ -8,7 +8,7 @@ const HUNGRY = 'const kept = Buffer.alloc(200e6, 1); console.log("full"); while 
 test.runIf(process.platform === 'linux')("a real shell is charged with its child's memory and work", async () => {
   const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
   const shell = spawn('/bin/sh', ['-c', '"$0" -e "$1"; true', process.execPath, HUNGRY], { env, detached: true });
-  onTestFinished(() => void process.kill(-shell.pid, 'SIGKILL'));
+  onTestFinished(() => void process.kill(-shell.pid!, 'SIGKILL'));
   await once(shell.stdout, 'data');
   const { shells, memory, cpuMs, cores, allCores } = await readMachine([shell.pid]);
   const usage = shells.get(shell.pid);
