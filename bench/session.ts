@@ -61,12 +61,6 @@ export async function clearAndQuit(app: App): Promise<void> {
   app.git('clean', '-fdq');
 }
 
-export async function restartWarm(app: App): Promise<void> {
-  await clearAndQuit(app);
-  await app.start();
-  await untilWarm(app);
-}
-
 /** The log of the conversation that is on screen. */
 export function loggedEvents(app: App): Promise<LogEvent[]> {
   return app.page.evaluate(async () => {

@@ -36,7 +36,7 @@ let current: Host | undefined;
 /** A small shell that starts helpers, and ends with the last of them. It forks far faster than Electron does. */
 class Host {
   readonly #shell: ChildProcess;
-  readonly #running = new Map<string, { ready(number: number): void; ended(errors: string): void }>();
+  readonly #running = new Map<string, { ready: (number: number) => void; ended: (errors: string) => void }>();
   #nextId = 0;
 
   constructor() {
