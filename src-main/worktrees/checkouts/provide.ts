@@ -1,9 +1,10 @@
 import { constants, type BigIntStats } from 'node:fs';
 import { cp, mkdir } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
+import pLimit from 'p-limit';
 import { codeOf } from '../../../src-shared/problem';
 import { realPath } from '../../common/real-path';
-import { finderIn, type Ground } from '../overlays/layers';
+import { finderIn, type Finder, type Ground } from '../overlays/layers';
 import { isUnder, parentsOf, statOf, toBytes, type GitPath } from '../paths';
 import type { Lease } from './checkout';
 import type { Extra, Extras } from './extras';
@@ -11,6 +12,7 @@ import { linkDependencies } from './links';
 
 /** Each mount slows the start of a shell. */
 const MOST_MOUNTED = 100;
+const COPIES_AT_ONCE = 16;
 
 export interface Provision {
   /** Links the dependency folders, for a backend that mounts nothing. */
@@ -27,12 +29,11 @@ function unlessVanished(error: unknown): void {
 /** Copies a file or folder. What is already at the target stays, because it is the tree's or the run's own. */
 async function copy(
   source: string,
-  { root, beneath }: Ground,
+  { root, find }: { root: string; find: Finder },
   path: string,
   withheld: ReadonlySet<string>,
 ): Promise<void> {
   const target = join(root, path);
-  const find = finderIn(beneath);
   await mkdir(dirname(target), { recursive: true });
   const filter = (from: string, to: string): boolean => {
     const [stats, there] = [statOf(from), statOf(to) ?? find(toBytes(relative(root, to)))?.stats];
@@ -75,9 +76,13 @@ export async function provide(
       !isUnder(path, inMounted) && parentsOf(toBytes(path)).every((parent) => probe(parent)?.isDirectory() ?? true),
   );
 
+  const into = { root, find: finderIn(ground.beneath) };
   // An included file is often a link to a shared one, which would lead nowhere from here, or take writes.
-  for (const path of included) await copy(realPath(join(original, path)), ground, path, new Set());
-  for (const { path } of copied) await copy(join(original, path), ground, path, withheld);
+  for (const path of included) await copy(realPath(join(original, path)), into, path, new Set());
+  const copying = pLimit(COPIES_AT_ONCE);
+  const copies = copied.map(({ path }) => copying(() => copy(join(original, path), into, path, withheld)));
+  // After a failure the folder is wiped, so no copy may still be under way.
+  await Promise.allSettled(copies).then(() => Promise.all(copies));
   const linked = link ? dependencies.map(({ path }) => path) : [];
   for (const path of linked) await linkDependencies(original, root, path, linked).catch(unlessVanished);
   const borrowed = (link ? [] : [...dependencies, ...mounted]).map(({ path, kind }) => ({
@@ -88,10 +93,8 @@ export async function provide(
   }));
 
   const isIncluded = new Set(extras.included.flatMap((path) => [...parentsOf(path), path]));
-  const leftOut = large.filter(
-    (extra) =>
-      extra.kind !== 'cache' && !mounted.includes(extra) && !copied.includes(extra) && !isIncluded.has(extra.path),
-  );
+  const given = new Set([...mounted, ...copied]);
+  const leftOut = large.filter((extra) => extra.kind !== 'cache' && !given.has(extra) && !isIncluded.has(extra.path));
   return {
     provided: [...dependencies.map(({ path }) => path), ...extras.included].map(toBytes),
     lent: [...dependencies, ...mounted, ...copied].map(({ path, kind }) => ({ path, kind })),

@@ -2,6 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { paced } from '../../common/pacing';
+import { shellWord } from '../../common/shell-word';
 
 const IDLE_MS = 500;
 const MAX_INPUT = 16 * 1024;
@@ -26,17 +27,13 @@ export interface Finished {
   stderr: Buffer;
 }
 
-function quote(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
-}
-
 /** Returns a script that runs the command, and then prints the token and a three-character exit code on each stream. */
 function scriptOf({ program, args, cwd, env, input }: Command, token: string): string {
-  const variables = Object.entries(env).map(([name, value]) => `${name}=${quote(value)}`);
-  const line = [...variables, ...[program, ...args].map(quote)].join(' ');
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWord(value)}`);
+  const line = [...variables, ...[program, ...args].map(shellWord)].join(' ');
   const format = input?.replaceAll(/\W/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`);
   const run = format ? `printf '${format}' 2>/dev/null | ${line}` : `${line} </dev/null`;
-  const canStart = `command -v ${quote(program)} >/dev/null && cd -P -- ${quote(cwd)}`;
+  const canStart = `command -v ${shellWord(program)} >/dev/null && cd -P -- ${shellWord(cwd)}`;
   const answer = (form: string): string => `printf '${token}${form}' $?; printf '${token}...' >&2`;
   return `if ${canStart}; then ${run}; ${answer('%03d')}; else ${answer(`${NOT_STARTED}%.0s`)}; fi; cd /\n`;
 }

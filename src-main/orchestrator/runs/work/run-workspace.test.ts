@@ -12,6 +12,7 @@ test('a fan-out wider than the pool takes the warm folders ahead, and the rest o
       return request.step === 0 ? writes(goalOf(request), 'x') : 'written';
     },
   });
+  h.setProject('worktrees', 'plain');
   const project = h.conversation.project.folder();
   await project.warm(2);
   await h.send();
