@@ -41,14 +41,15 @@ export class Convoys<Item> {
   /** Returns whether the failure is the result for each of the convoy's changes. If not, they are to be tried again. */
   failed(convoy: readonly Item[], verification: Verification | undefined): boolean {
     const isAlone = convoy.length === 1;
+    this.#suspects = [];
     if (verification?.failsWithout) {
       // Where the project fails anyway, halving finds nothing. One change alone may be the cure, though.
       if (isAlone || convoy.length > MOST_TO_TRY_ALONE) return true;
       this.breakUp(convoy);
       return false;
     }
-    this.#suspects = isAlone ? [] : convoy;
-    if (isAlone && verification) this.#bad++;
+    if (!isAlone) this.#suspects = convoy;
+    else if (verification) this.#bad++;
     return isAlone;
   }
 

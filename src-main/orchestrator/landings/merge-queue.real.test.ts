@@ -178,8 +178,11 @@ test('a convoy that hangs is halved too, and only the change that hangs goes bac
 });
 
 test('a project that passed and now fails by itself blames no change, and says so', async () => {
-  const h = await queued(['a', 'b'], { onVerify: (count) => count === 1 });
+  const h = await queued(['a', ...numbered(14)], { onVerify: (count) => count === 1 });
   await h.drain();
+  // One search finds that the project is the cause, and the rest of the changes need no other.
+  expect(h.verifies()).toBeLessThanOrEqual(12);
+  expect(h.states()).toEqual(all(15, 'verify_failed'));
   expect(h.run('a')).toMatchObject({
     returned: { verify: 0 },
     landing: { verification: { outcome: 'already_failing', flaky: true } },

@@ -34,6 +34,8 @@ interface Uses {
 /** Runs the project's own commands on work that is about to land. */
 export class Gate {
   readonly #uses: Uses;
+  /** The last tree that failed with no change in it. */
+  #failedBase: Tree | undefined;
 
   constructor(uses: Uses) {
     this.#uses = uses;
@@ -65,11 +67,12 @@ export class Gate {
       ({ landing: { verification } }) =>
         verification?.outcome === 'passed' && verification.tree === base && ranWith(verification, commands),
     );
-    const past = { trials, basePassed, blamed: known?.outcome === 'failed' ? known : undefined };
-    return verify(
-      { project, factory, commands, change: { base, result }, inParent, isJoint: !!convoy, ...past },
-      signal,
-    );
+    const blamed = known?.outcome === 'failed' ? known : undefined;
+    const past = { trials, blamed, basePassed, baseFailed: base === this.#failedBase };
+    const check = { project, factory, commands, change: { base, result }, inParent, isJoint: !!convoy, ...past };
+    const verification = await verify(check, signal);
+    if (verification.failsWithout) this.#failedBase = base;
+    return verification;
   }
 
   /** Decides whether a merge may be written. Verify can take minutes, so the settings are read again after it. */

@@ -41,6 +41,8 @@ interface Check {
   trials: Trials;
   /** Whether the change's base has passed these commands at some time. */
   basePassed: boolean;
+  /** Whether the base has been found to fail too. */
+  baseFailed: boolean;
   /** An earlier result that blamed the change for a failure of the same files and commands. */
   blamed: Verification | undefined;
   /** Whether the change is the work of several runs, none of which is blamed for a failure. */
@@ -103,7 +105,7 @@ async function verdictOn(check: Check, after: Trial, signal: AbortSignal): Promi
   if (obstacle?.cause === 'stale') return { outcome: 'could_not_run', ...obstacle };
 
   // A joint failure blames nobody, so it can rely on an earlier pass of the base.
-  if (check.isJoint && check.basePassed) return { outcome: 'failed' };
+  if (check.isJoint && check.basePassed && !check.baseFailed) return { outcome: 'failed' };
 
   // The change itself may have broken the set-up, hung the tests or deleted the program. Only the base can show that.
   const before =
