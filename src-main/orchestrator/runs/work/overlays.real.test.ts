@@ -65,6 +65,14 @@ describe.runIf(process.platform === 'linux')('in a worktree that is an overlay',
     expect(names(h)).toEqual(['lib/a.js', 'lib/deep/b.js', 'my docs/c.md']);
   });
 
+  test('files and folders that a run has closed to their owner are captured', async () => {
+    const command =
+      'mkdir -p new/in && echo n | tee new/in/n src/deep/b.js && chmod 0 new/in/n new/in new src/deep src .';
+    const h = await harness({ main: one, a: [runs(command), 'done'] }, { files: FILES });
+    await h.turn();
+    expect(h.contents()).toEqual({ ...FILES, 'new/in/n': 'n\n', 'src/deep/b.js': 'n\n' });
+  });
+
   test('a search of a folder goes by the ignore rules above it, and finds old and new files', async () => {
     const steps = [
       runs('echo b > src/deep/x.log; echo b > src/deep/new.js'),
