@@ -78,8 +78,8 @@ export interface CommandOptions {
 /** How this process reaches the files of an overlay, as the terminal's shells see them. */
 export interface OverlayView {
   path: string;
-  /** The command prefix for a program that resolves its paths, which works only where the overlay is mounted. */
-  enter: readonly string[];
+  /** For a worktree: the prefix that runs a program where it is mounted, in the same folder, and its path there. */
+  inside?: { command: readonly string[]; path: string };
   /** Whether a file that is written there ends up in the worktree. */
   takesWrites: boolean;
 }

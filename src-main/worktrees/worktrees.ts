@@ -1,6 +1,7 @@
 import type { Change, FileChange } from '../../src-shared/log/changes';
 import type { FilePreview } from '../../src-shared/log/record';
 import type { Captured } from '../../src-shared/log/runs';
+import type { Inside } from './git/namespaces';
 
 /** The id of a tree in a project's store. Every tree that these calls return is pinned until `unpin` lets it go. */
 export type Tree = string;
@@ -158,8 +159,8 @@ export interface Question {
 
 /** The sandbox in which an overlay is mounted. */
 export interface Mounter extends AsyncDisposable {
-  /** Mounts it unless it is mounted. Returns its path, and the command prefix for git to work there, or null on failure. */
-  view(): Promise<{ path: string; enter: readonly string[] } | null>;
+  /** Mounts it unless it is mounted. Returns the ways to reach it from outside and from inside, or null on failure. */
+  view(): Promise<{ path: string; inside?: Inside } | null>;
 }
 
 export interface Worktree extends Folder, AsyncDisposable {

@@ -81,7 +81,7 @@ export class Containers implements AsyncDisposable {
       // The engine keeps an overlay's writes to itself, so this process sees only the user's files.
       view({ spec }, target) {
         const path = overlaid(spec).find((each) => each.target === target)?.source;
-        return Promise.resolve(path ? { path, enter: [], takesWrites: false } : null);
+        return Promise.resolve(path ? { path, takesWrites: false } : null);
       },
       [Symbol.asyncDispose]: () => oneAtATime(() => own?.[Symbol.asyncDispose]()),
     };

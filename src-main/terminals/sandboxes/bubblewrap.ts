@@ -118,8 +118,10 @@ export class BubblewrapLauncher implements Launcher {
     const keeper = (await this.#join(context))?.keeper;
     const mountPoint = keeper?.mountPointOf(target);
     if (!keeper || !mountPoint) return null;
-    const enter = keeper.enterCommand({ network: false });
-    return { path: keeper.reach(mountPoint), enter, takesWrites: this.#support?.overlays === 'disk' };
+    const view = { path: keeper.reach(mountPoint), takesWrites: this.#support?.overlays === 'disk' };
+    return target === context.spec.root
+      ? { ...view, inside: { command: keeper.visitCommand, path: mountPoint } }
+      : view;
   }
 
   async prepare(context: ShellContext, { needsNetwork }: { needsNetwork: boolean }): Promise<void> {

@@ -42,6 +42,7 @@ export class Keeper implements AsyncDisposable {
   readonly #ended: Promise<unknown>;
   readonly #mounts: string;
   readonly #nsenter = findSystemProgram('nsenter') ?? 'nsenter';
+  readonly #unshare = findSystemProgram('unshare') ?? 'unshare';
   readonly #mounted: ReadonlyMap<string, string>;
   readonly #refreshes = pLimit(1);
   #isAlive = true;
@@ -96,6 +97,12 @@ export class Keeper implements AsyncDisposable {
   enterCommand({ network }: { network: boolean }): [string, ...string[]] {
     const namespaces = ['--user', '--mount', ...(network ? ['--net'] : [])];
     return [this.#nsenter, '--target', String(this.pid), ...namespaces, '--preserve-credentials'];
+  }
+
+  /** The command prefix for a program of Muster's own. It stays in its folder, and sees files as the user's, not root's. */
+  get visitCommand(): [string, ...string[]] {
+    const ids = [`--map-user=${process.getuid?.()}`, `--map-group=${process.getgid?.()}`];
+    return [...this.enterCommand({ network: false }), '--wd=.', this.#unshare, ...ids, '--'];
   }
 
   /** Makes the overlays show what the user has changed beneath them since they were mounted. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../../src-shared/problem';
 import { findSystemProgram } from '../paths';
 import { removeFolder, type TerminalFolder } from '../private-folders';
+import { runProgram } from '../program';
 import { probeBubblewrap } from './bubblewrap';
 import { Keeper } from './keeper';
 import { connectNetwork } from './pasta';
@@ -23,13 +24,15 @@ export async function probeNamespaces(bwrap: string, folder: TerminalFolder): Pr
     const overlays = [disk, memory].map((upper) => ({ lower: folder.control, upper, inMemory: upper === memory }));
     await using keeper = await Keeper.start({ bwrap, folder: folder.path, overlays, ownNetwork: true });
     const pasta = findSystemProgram('pasta');
-    const [complaint, whyShared] = await Promise.all([
+    const [file, ...args] = [...keeper.visitCommand, '/bin/sh', '-c', ':'];
+    const [complaint, visit, whyShared] = await Promise.all([
       probeBubblewrap(bwrap, keeper.enterCommand({ network: true })),
+      runProgram({ file, args }),
       pasta ? probePasta(pasta, keeper.pid, folder.path) : 'Install the passt package to give each run its own.',
     ]);
     if (complaint !== null) throw new Error(complaint);
     const kept = keeper.mountPointOf(disk) ? 'disk' : keeper.mountPointOf(memory) ? 'memory' : null;
-    return { support: { bwrap, overlays: kept, pasta: whyShared ? null : pasta }, whyShared };
+    return { support: { bwrap, overlays: kept, canVisit: visit.ok, pasta: whyShared ? null : pasta }, whyShared };
   } catch (error) {
     return { support: null, whyShared: `Shells cannot share a namespace here (${messageOf(error)}).` };
   } finally {

@@ -18,6 +18,8 @@ export interface NamespaceSupport {
   bwrap: string;
   /** Where the writes to an overlay can be kept. It is null if an ordinary user cannot mount overlays. */
   overlays: 'disk' | 'memory' | null;
+  /** Whether git and ripgrep can work inside a keeper's namespaces, which takes util-linux 2.36 or later. */
+  canVisit: boolean;
   /** The path of pasta. It is null when a run cannot have a network of its own that reaches outside. */
   pasta: string | null;
 }

@@ -21,7 +21,7 @@ export interface Sandbox {
 interface Working {
   name: string;
   launcher: () => Launcher;
-  overlays: NamespaceSupport['overlays'];
+  support: NamespaceSupport | null;
   /** Says why runs share ports, in a sentence that may be empty. Returns null when each run has its own. */
   whyShared: (network: boolean) => string | null;
 }
@@ -35,7 +35,7 @@ export async function probeSandbox(home: string, newFolder: () => Promise<Termin
   if (process.platform === 'darwin') {
     const complaint = await probeSeatbelt(await newFolder());
     const launcher = (): Launcher => seatbeltLauncher(home);
-    if (complaint === null) return working({ name: 'sandbox-exec', launcher, overlays: null, whyShared: () => '' });
+    if (complaint === null) return working({ name: 'sandbox-exec', launcher, support: null, whyShared: () => '' });
     return noSandbox(
       `sandbox-exec failed (${oneLine(complaint, 200)}). Start Muster outside any other sandbox, or ${OR_CONTAINER}.`,
     );
@@ -50,7 +50,7 @@ export async function probeSandbox(home: string, newFolder: () => Promise<Termin
     return working({
       name: 'bubblewrap',
       launcher: () => new BubblewrapLauncher(bwrap, support, home),
-      overlays: support?.overlays ?? null,
+      support,
       whyShared: (network) => (network ? whyShared : null),
     });
   }
@@ -69,14 +69,14 @@ export function noSandbox(reason: string): Sandbox {
   };
 }
 
-function working({ name, launcher, overlays, whyShared }: Working): Sandbox {
-  const hasOverlays = overlays !== null;
+function working({ name, launcher, support, whyShared }: Working): Sandbox {
+  const hasOverlays = Boolean(support?.overlays);
   const files = `Sandboxed by ${name}: commands change only their own folder, and your credentials are hidden.`;
   return {
     launcher,
     abilities: (network) => ({
       mountsBorrowed: hasOverlays,
-      mountsLayers: overlays === 'disk',
+      mountsLayers: support?.overlays === 'disk' && support.canVisit,
       coversHome: hasOverlays,
       ownPorts: whyShared(network) === null,
     }),

@@ -47,7 +47,7 @@ export interface Resolved {
   /** The path of the file on the disk. In an overlay, this is where the run's terminal keeps the file. */
   real: string;
   /** The command prefix for a program that is to work at `real`. */
-  enter?: readonly string[];
+  enter?: readonly string[] | undefined;
   /** Where an overlay keeps the file once it has been written. */
   upper?: string;
 }
@@ -191,7 +191,8 @@ async function onDisk(folder: Scope, path: string): Promise<Omit<Resolved, 'path
   for (const mounted of [borrowedFolderOf(folder, path), overlay]) {
     if (!mounted || !contains(mounted.target, path)) continue;
     const view = await mounted.view();
-    if (view) return { real: join(view.path, relative(mounted.target, path)), enter: view.enter, upper: path };
+    if (view)
+      return { real: join(view.path, relative(mounted.target, path)), enter: view.inside?.command, upper: path };
     if (mounted === overlay) throw new ProblemError(`The sandbox could not mount the worktree at ${mounted.target}.`);
   }
   return { real: path };

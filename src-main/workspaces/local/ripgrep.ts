@@ -32,7 +32,7 @@ export async function ripgrep(
   const timeout = TIMEOUT_SECONDS * 1000;
   const began = performance.now();
   // To find the ignore files above a folder, ripgrep resolves its path, and so must be where that is mounted.
-  const [file = program, ...line] = [...(enter.length > 0 ? [...enter, '--wd=.'] : []), program, ...args];
+  const [file = program, ...line] = [...enter, program, ...args];
   const child = spawn(file, line, { cwd, timeout, windowsHide: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const stop = (): boolean => child.kill();
   signal.addEventListener('abort', stop);

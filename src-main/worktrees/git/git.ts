@@ -125,7 +125,7 @@ export function git(args: readonly string[], options: GitOptions): Promise<GitRe
   const line = [...ALWAYS, ...config, ...args];
   return processes(async () => {
     signal?.throwIfAborted();
-    const command = { ...gitCommand(line, cwd), inherited: inheritedEnvironment(), env, input, signal };
+    const command = { ...gitCommand(line, cwd, env), inherited: inheritedEnvironment(), input, signal };
     const startedAt = performance.now();
     STARTS.publish(args[0]);
     const finished = read ? null : await runThroughStarter(command);

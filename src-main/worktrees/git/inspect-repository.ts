@@ -5,6 +5,7 @@ import { statOf, type GitPath } from '../paths';
 import type { Store } from '../store/store';
 import { walk } from '../walk';
 import { fields, git, NO_USER_CONFIG, type GitOptions, type GitResult } from './git';
+import { pathForGit } from './namespaces';
 
 /** A run can leave a pipe among its objects, on which git would wait for ever. */
 const PATIENCE_MS = 30_000;
@@ -38,7 +39,7 @@ export async function inspectRepository<T>(
   for (const name of ['objects/info', 'refs']) mkdirSync(join(own, name), { recursive: true });
   const format = /objectformat\W+sha256/i.test(plainText(join(gitDir, 'config'))) ? 'sha256' : 'sha1';
   writeFileSync(join(own, 'config'), `[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = ${format}\n`);
-  writeFileSync(join(own, 'objects/info/alternates'), `${join(gitDir, 'objects')}\n`);
+  writeFileSync(join(own, 'objects/info/alternates'), `${pathForGit(join(gitDir, 'objects'))}\n`);
   for (const top of namesIn(gitDir).filter((name) =>
     /^(HEAD|index|sharedindex\.\w+|packed-refs|refs|shallow)$/.test(name),
   )) {

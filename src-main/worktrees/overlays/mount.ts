@@ -31,7 +31,7 @@ export class Mount implements AsyncDisposable {
   /** Runs a job while the link leads to the files. If the sandbox dies meanwhile, what the job found does not count. */
   async during<T>(job: () => Promise<T>): Promise<T> {
     const view = await this.#mounter.view();
-    if (!view) {
+    if (!view?.inside) {
       throw new ProblemError(
         "This worktree is an overlay, which only Muster's own sandbox on Linux can mount, and it could not. Turn the sandbox on and use no container, or choose plain checkouts for new work in Settings → Project.",
       );
@@ -39,7 +39,7 @@ export class Mount implements AsyncDisposable {
     if (view.path !== this.#current?.path) {
       this.#unlink();
       symlinkSync(view.path, this.#link);
-      this.#current = { path: view.path, git: runGitInside(this.#link, view.enter) };
+      this.#current = { path: view.path, git: runGitInside(this.#link, view.inside) };
     }
     const [outcome] = await Promise.allSettled([job()]);
     if (!existsSync(view.path)) throw new ProblemError('The sandbox that held the worktree was ended. Try again.');
