@@ -163,7 +163,7 @@ test('unreadable events and journals affect only their own conversation, which k
   const other = newChat(h.engine, h.dir);
   await other.send();
   await other.until(() => other.run('a')?.evidence.written.length);
-  const folder = (await h.conversation.workspaces.get(h.run('a').id).folder()).dir;
+  const folder = h.conversation.workspaces.get(h.run('a').id).dir;
   other.journal.fail(new Error('Killed.'));
   await crash(h);
   {
