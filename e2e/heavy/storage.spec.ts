@@ -21,7 +21,7 @@ test('a folder is copied only once a message is begun', async ({ launch }) => {
 
   await app.start();
   await app.composer.fill('Hello');
-  await expect.poll(() => found(/idle$/)).toHaveLength(1);
+  await expect.poll(() => found(/slots.+index$/)).toHaveLength(1);
 });
 
 test('a damaged database is named and left alone', async ({ launch }) => {
