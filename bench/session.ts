@@ -39,14 +39,18 @@ export async function prepareApp(files: number, delegation: object = {}): Promis
 
 /** Begins a message, which has the app prepare for subagents, and waits until it has nothing left to do. */
 export async function untilWarm(app: App): Promise<void> {
-  for (const text of ['.', '']) await app.composer.fill(text);
   const busyShare = async (): Promise<number> => {
     flushDisk(app.home);
     const before = cpuSeconds(app);
     await delay(QUIET_MS);
     return ((cpuSeconds(app) - before) * 1000) / QUIET_MS;
   };
-  await expect.poll(busyShare, { timeout: PATIENCE_MS, intervals: [0] }).toBeLessThan(0.05);
+  const untilIdle = (): Promise<void> =>
+    expect.poll(busyShare, { timeout: PATIENCE_MS, intervals: [0] }).toBeLessThan(0.05);
+  // The clean-up after a deleted conversation may go on at the next start, and would delete what had been prepared.
+  await untilIdle();
+  for (const text of ['.', '']) await app.composer.fill(text);
+  await untilIdle();
 }
 
 /** Deletes the conversations, quits, and leaves the project as it was committed. */

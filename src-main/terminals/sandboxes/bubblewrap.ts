@@ -21,9 +21,9 @@ import type { OverlayView, TerminalSpec } from '../terminal';
 import { toolchainSettings } from '../toolchains';
 import { sandboxFileSystem } from './bubblewrap-mounts';
 import { lastingCaches } from './caches';
-import { withGitStandIn } from './git-stand-in';
 import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount } from './project-mounts';
 import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
+import { withStandIns } from './stand-ins';
 
 /** The shell is process 1, so the kernel kills all other processes when it dies. Only then does bubblewrap exit. */
 const CONFINE = ['--unshare-pid', '--as-pid-1', '--die-with-parent', '--unshare-ipc', '--cap-drop', 'ALL'];
@@ -79,6 +79,8 @@ export class BubblewrapLauncher implements Launcher {
     const start = namespaces
       ? [...namespaces.keeper.enterCommand({ network: ownNetwork }), this.#bwrap, ...asUser()]
       : [this.#bwrap, ...(spec.network ? [] : ['--unshare-net'])];
+    // The stand-ins make a namespace of their own. Anyone may, but root needs this to keep its id there.
+    const confine = [...CONFINE, ...(spec.layers && process.getuid?.() === 0 ? ['--cap-add', 'CAP_SETFCAP'] : [])];
     const starting = { ...request, spec: { ...spec, cwd: worktree.cwd } };
     const shell = [posixShell(), ...driverArguments(starting, (path) => this.#seen(spec, path))];
     // --die-with-parent works only once bubblewrap has started. If killed sooner, it leaves its child waiting for ever.
@@ -86,7 +88,7 @@ export class BubblewrapLauncher implements Launcher {
     return {
       // node-pty passes on no descriptor but the terminal's, so a shell opens the one for bubblewrap's report.
       file: '/bin/sh',
-      args: ['-c', 'exec "$@" 3>"$0"', info, ...start, ...CONFINE, '--info-fd', '3', ...files.args, ...shell],
+      args: ['-c', 'exec "$@" 3>"$0"', info, ...start, ...confine, '--info-fd', '3', ...files.args, ...shell],
       env: {
         ...confinedEnvironment(environment, spec.allowed),
         ...toolchainSettings(environment),
@@ -95,7 +97,7 @@ export class BubblewrapLauncher implements Launcher {
         ...UNATTENDED,
         ...packedVariables(request),
         [MARK_VARIABLE]: request.mark,
-        PATH: spec.layers ? withGitStandIn(files.path, folder) : files.path,
+        PATH: spec.layers ? withStandIns(files.path, folder, this.#bwrap) : files.path,
         TMPDIR: '/tmp',
       },
       processes: () => markedProcesses(request.mark),

@@ -38,16 +38,26 @@ describe.runIf(process.platform === 'linux')('in a worktree that is an overlay',
     expect(h.run('a').change.files).toEqual([]);
   });
 
-  test('git mv moves a folder around the dependencies that are mounted in it', async () => {
-    const command = 'echo new > src/new.js && git mv src lib && git status --short && cat src/deep/node_modules/x';
-    const h = await harness({ main: one, a: [runs(command), 'done'] }, { files: FILES });
-    h.write({ 'src/deep/node_modules/x': 'dependency\n' });
+  test.for(['git mv', 'mv'])(
+    '%s takes along the dependencies that are mounted in a folder, and frees its name',
+    async (mv) => {
+      const moves = `echo new > src/.new && ${mv} src/ tmp && ${mv} tmp lib && ${mv} "my docs" src`;
+      const look = 'cat lib/deep/node_modules/x lib/node_modules/y && ls src';
+      const h = await harness({ main: one, a: [runs(`${moves} && ${look}`), 'done'] }, { files: FILES });
+      const mounted = { 'src/deep/node_modules/x': 'deep\n', 'src/node_modules/y': 'top\n' };
+      h.write(mounted);
+      await h.turn();
+      expect(results(h)[0]).toBe('deep\ntop\nc.md\nExit code: 0');
+      expect(names(h)).toEqual(['lib/.new', 'lib/a.js', 'lib/deep/b.js', 'src/c.md', ...Object.keys(mounted)]);
+      expect(h.run('a').change.unsaved).toBeUndefined();
+    },
+  );
+
+  test('git mv moves the folder that the shell is in, and says that the shell is left behind', async () => {
+    const h = await harness({ main: one, a: [runs('cd src && git mv ../src ../lib'), 'done'] }, { files: FILES });
     await h.turn();
-    expect(results(h)[0]).toBe(
-      "src/deep/node_modules stays where it is, because it is mounted from the user's folder.\n" +
-        'R  src/a.js -> lib/a.js\nR  src/deep/b.js -> lib/deep/b.js\n?? lib/new.js\ndependency\nExit code: 0',
-    );
-    expect(names(h)).toEqual(['lib/a.js', 'lib/deep/b.js', 'lib/new.js', 'my docs/c.md', 'src/deep/node_modules/x']);
+    expect(results(h)[0]).toMatch(/^The folder that your shell is in moves.+\nExit code: 0$/);
+    expect(names(h)).toEqual(['lib/a.js', 'lib/deep/b.js', 'my docs/c.md']);
   });
 
   test("another program's rename fails with a way round it, which works", async () => {
