@@ -6,7 +6,7 @@ import { logSlow } from '../../common/diagnostics';
 import { paced } from '../../common/pacing';
 import { awakeTimeout } from '../../common/suspension';
 import { KILL_DEADLINE_MS, signalProcess, START_DEADLINE_MS } from '../launcher';
-import { findSystemProgram } from '../paths';
+import { findSystemProgram, isWithin } from '../paths';
 import type { Program } from '../program';
 import { startHelper } from '../shells/helper-host';
 import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../shells/process-marks';
@@ -55,11 +55,11 @@ export class Keeper implements AsyncDisposable {
   static async #start({ bwrap, folder, overlays, ownNetwork }: KeeperPlan): Promise<Keeper> {
     // The kernel wants fresh work folders for each mount.
     const mounts = mkdtempSync(join(folder, 'mounts-'));
-    // The links go after mounting. One may lead to a folder that holds it, and trap a program that follows links.
+    // A link that leads to a folder which holds it would trap a program that follows links, so it goes after mounting.
     using links = new DisposableStack();
     const link = (name: string, target: string): string => {
       symlinkSync(target, join(mounts, name));
-      links.defer(() => unlinkSync(join(mounts, name)));
+      if (isWithin(target, mounts)) links.defer(() => unlinkSync(join(mounts, name)));
       return name;
     };
     const lines = overlays.map((overlay, index) => tableLine(mounts, String(index), overlay, link));
