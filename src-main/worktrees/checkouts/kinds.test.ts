@@ -72,6 +72,27 @@ test("new files go by ignore rules that the run has not touched, and by the user
   );
 });
 
+test.skipIf(isWindows)(
+  "work in a folder that held none of the project's files counts, whatever arrives there",
+  async () => {
+    const { project, dir } = opened({ '.gitignore': '*.log\n' });
+    for (const name of ['empty', 'slot']) fs.mkdirSync(join(dir, name));
+    write(dir, { 'logs/old.log': 'old' });
+    const base = await project.snapshot();
+    await using worktree = await checkout(project);
+    write(dir, { 'empty/a': 'theirs', 'logs/b': 'theirs' });
+    write(worktree.dir, { 'empty/a': 'mine', 'logs/b': 'mine', slot: null, '.gitignore': '' });
+    fs.symlinkSync('logs', join(worktree.dir, 'slot'));
+    expect(await changed(project, base, worktree, ['logs/b'])).toEqual([
+      'modified .gitignore',
+      'added empty/a',
+      'added logs/b',
+      'added slot',
+    ]);
+    expect((await worktree.capture(['logs/b'])).notLanded).toBeUndefined();
+  },
+);
+
 describe("in a project of many files, a worktree's git", () => {
   const STATES = ['status --porcelain', 'ls-files --stage -v', 'diff --cached'];
   const answers = (dir) => STATES.map((command) => git(dir, ...command.split(' ')));

@@ -5,7 +5,7 @@ import { indexInfo } from '../git/trees';
 import { isContent, isUnder, onDisk, parentsOf, prober, type GitPath } from '../paths';
 import type { Tree } from '../worktrees';
 import { beyondLimits } from './fitting';
-import { byOwnRules, ignoredWork, type CaptureSource } from './ignored-work';
+import { byOwnRules, ignoredWork, notIgnoredByUser, type CaptureSource } from './ignored-work';
 import { isReadable, renamedInCase, scan, updateIndex, type Scan } from './indexing';
 import { LIMITS, tooLarge } from './size-limits';
 import { withSmallChange } from './small-change';
@@ -25,7 +25,7 @@ export async function scanThroughRepositories(source: CaptureSource, users: User
   const entered = new Set<GitPath>();
   for (;;) {
     const found = await byOwnRules(source, await scan(store, checkout, checkout.excludes));
-    found.untracked = found.untracked.filter((path) => !users.has(path));
+    found.untracked = found.untracked.filter((path) => !path.endsWith('/') || !users.has(path));
     const probe = prober(checkout.root);
     const nested = [
       ...found.untracked.filter((path) => path.endsWith('/')),
@@ -85,15 +85,24 @@ export async function captureFiles(
   { look, indexedTree, mayLeaveOut }: CaptureOptions,
 ): Promise<Captured> {
   const { store, checkout } = source;
+  // A folder of the user's that had nothing but ignored files, or nothing at all, may since have gained ordinary ones.
+  let ordinary = new Set<GitPath>();
+  const isUsers = (path: GitPath): boolean => users.has(path) && !ordinary.has(path);
   const scanned = async (): Promise<Scan> => {
     const all = await look();
-    return { ...all, untracked: all.untracked.filter((path) => !users.has(path) && !isDraft(path)) };
+    ordinary = new Set(
+      await notIgnoredByUser(
+        source,
+        all.untracked.filter((path) => users.has(path)),
+      ),
+    );
+    return { ...all, untracked: all.untracked.filter((path) => !isUsers(path) && !isDraft(path)) };
   };
   let found = await scanned();
   const probe = prober(checkout.root);
   const isLocked = (path: GitPath): boolean =>
     !isReadable(onDisk(checkout.root, path)) && (probe(path)?.isFile() ?? false);
-  const named = include.filter((path) => !found.indexed.has(path) && !users.has(path));
+  const named = include.filter((path) => !found.indexed.has(path) && !isUsers(path));
   if (found.wasDenied || [...found.changed, ...found.untracked.slice(0, 5000), ...named].some(isLocked)) {
     await openUp(`${checkout.view}/`);
     found = await scanned();
@@ -103,8 +112,8 @@ export async function captureFiles(
   const unindexed = [...new Set([...include, ...(await ignoredWork(source, found, own))])].filter(
     (path) => !indexed.has(path),
   );
-  const included = unindexed.filter((path) => !users.has(path));
-  const refused = include.filter((path) => !indexed.has(path) && users.has(path));
+  const included = unindexed.filter((path) => !isUsers(path));
+  const refused = include.filter((path) => !indexed.has(path) && isUsers(path));
   const drop = renamedInCase(checkout.root, indexed, untracked);
   const stale = new Set(drop);
   const refresh = new Set([...changed.filter((path) => !stale.has(path)), ...untracked, ...included]);

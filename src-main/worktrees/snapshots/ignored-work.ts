@@ -112,11 +112,8 @@ async function added({ store, checkout }: CaptureSource, ignored: readonly GitPa
 }
 
 /** Finds the new files that only a rule of the run's own ignores, except those that a build or a tool has left. */
-async function newlyIgnored(
-  { store, checkout, original }: CaptureSource,
-  found: Scan,
-  ignored: readonly GitPath[],
-): Promise<GitPath[]> {
+async function newlyIgnored(source: CaptureSource, found: Scan, ignored: readonly GitPath[]): Promise<GitPath[]> {
+  const { checkout, original } = source;
   const isRules = (path: GitPath): boolean => path === '.gitignore' || path.endsWith('/.gitignore');
   if (ignored.length === 0 || !(found.changed.some(isRules) || found.untracked.some(isRules))) return [];
   const repositoryOf = repositoryFinder(original);
@@ -131,15 +128,23 @@ async function newlyIgnored(
       isCache(name) || isCompiled(name, stats.mode) || /\.(log|pyc|tmp|pid|tsbuildinfo)$|^\.DS_Store$/.test(name);
     candidates.push(...files.filter((file) => !isLeftByTool(file)).map(({ path }) => toBytes(path)));
   }
-  if (candidates.length === 0) return [];
+  return notIgnoredByUser(source, candidates);
+}
+
+/** Returns those of the paths that the rules in the user's folder do not ignore, or none if git cannot tell. */
+export async function notIgnoredByUser(
+  { store, checkout, original }: CaptureSource,
+  paths: readonly GitPath[],
+): Promise<GitPath[]> {
+  if (paths.length === 0 || !existsSync(original)) return [];
   const { exitCode, stdout } = await store.git(['check-ignore', '--no-index', '-z', '--stdin'], {
     on: { root: original, index: join(store.dir, 'no-index') },
     config: { 'core.excludesFile': checkout.excludes },
-    input: joinFields(candidates.map((path) => `./${path}`)),
+    input: joinFields(paths.map((path) => `./${path}`)),
     exitCodes: [0, 1, 128],
   });
-  const already = new Set(fields(stdout));
-  return exitCode === 128 ? [] : candidates.filter((path) => !already.has(`./${path}`));
+  const ignored = new Set(fields(stdout));
+  return exitCode === 128 ? [] : paths.filter((path) => !ignored.has(`./${path}`));
 }
 
 /** The ignored files that are part of a run's work all the same. `own` is the ignored paths that are not the user's. */
