@@ -69,7 +69,7 @@ function crossDevice({ spec, output, mountsBorrowed }: EndedCommand): string | f
   const rule =
     "A folder of the user's cannot be renamed in one, and no file can be hard-linked or renamed between two. `mv` and `cp` work.";
   return spec.layers
-    ? `Your copy of the project, the caches and the borrowed folders are overlays. ${rule} So does \`git mv\`. After \`mv DIR DIR.tmp && mv DIR.tmp DIR\`, any program can rename DIR. The user can choose plain checkouts in Settings → Project.`
+    ? `Your copy of the project, the caches and the borrowed folders are overlays. ${rule} So does a plain \`git mv\` in this shell. After \`mv DIR DIR.tmp && mv DIR.tmp DIR\`, any program can rename DIR. The user can choose plain checkouts in Settings → Project.`
     : `The sandbox lays overlays on caches and borrowed folders. ${rule}`;
 }
 

@@ -20,6 +20,7 @@ describe.runIf(process.platform === 'linux')('in a worktree that is an overlay',
     ['git mv src lib', ['lib/a.js', 'lib/deep/b.js', 'my docs/c.md']],
     ['git mv -v -- src/ "my docs/"', ['my docs/c.md', 'my docs/src/a.js', 'my docs/src/deep/b.js']],
     ['mkdir all && git mv src "my docs" all', ['all/my docs/c.md', 'all/src/a.js', 'all/src/deep/b.js']],
+    [`bash -lc 'git mv src lib' 2>/dev/null`, ['lib/a.js', 'lib/deep/b.js', 'my docs/c.md']],
     [`sh -c 'git -c a.b=c -C src mv deep ../top'`, ['my docs/c.md', 'src/a.js', 'top/b.js']],
   ])('%s moves the folder, and git knows it', async ([command, after]) => {
     const h = await harness({ main: one, a: [runs(`${command} && git status --short`), 'done'] }, { files: FILES });
