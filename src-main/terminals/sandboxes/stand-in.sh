@@ -39,16 +39,19 @@ lift() (
 
 # Calls the first argument on each of a move's sources. The other arguments are those of the move.
 for_sources() {
-  action=$1 options=yes source=
+  action=$1 options=yes source= target=last
   shift
   for word; do
     case $options:$word in
       yes:--) options=no ;;
-      yes:-t | yes:--target-directory*) return ;;
+      yes:-t | yes:--target-directory) options=next target=named ;;
+      yes:-t* | yes:--target-directory=*) target=named ;;
+      next:*) options=yes ;;
       yes:-?*) ;;
       *) if [ -n "$source" ]; then "$action" "${source%/}" || exit; fi; source=$word ;;
     esac
   done
+  if [ $target = named ]; then "$action" "${source%/}" || exit; fi
 }
 
 lift_if_mounted_in() {
@@ -76,4 +79,6 @@ esac
 if [ ! . -ef "$PWD" ] && cd -- "$PWD" 2>/dev/null; then
   echo 'The folder that your shell is in moves. Change to it again, by its whole path.' >&2
 fi
-exec "$real/${0##*/}" "$@"
+if [ "${0##*/}" = git ]; then exec "$real/git" "$@"; fi
+# Started by its bare name, mv puts no path before its messages.
+PATH=$real exec mv "$@"

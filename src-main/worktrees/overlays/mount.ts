@@ -33,7 +33,7 @@ export class Mount implements AsyncDisposable {
     const view = await this.#mounter.view();
     if (!view?.inside) {
       throw new ProblemError(
-        "This worktree is an overlay, which only Muster's own sandbox on Linux can mount, and it could not. Turn the sandbox on and use no container, or choose plain checkouts for new work in Settings → Project.",
+        "This worktree is an overlay, which only Muster's own sandbox on Linux can mount, and it could not. In Settings → Project, set the backend to this computer, or choose plain checkouts for new work.",
       );
     }
     if (view.path !== this.#current?.path) {

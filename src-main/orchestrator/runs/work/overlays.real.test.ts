@@ -54,6 +54,14 @@ describe.runIf(process.platform === 'linux')('in a worktree that is an overlay',
     },
   );
 
+  test('mv takes a mounted folder along to a target that is named first, and fails in its own words', async () => {
+    const command = 'mv -t "my docs" src && cat "my docs/src/node_modules/y"; mv src x';
+    const h = await harness({ main: one, a: [runs(command), 'done'] }, { files: FILES });
+    h.write({ 'src/node_modules/y': 'top\n' });
+    await h.turn();
+    expect(results(h)[0]).toMatch(/^top\nmv: cannot stat .src.: No such file or directory\nExit code: 1$/);
+  });
+
   test('git mv moves the folder that the shell is in, and says that the shell is left behind', async () => {
     const h = await harness({ main: one, a: [runs('cd src && git mv ../src ../lib'), 'done'] }, { files: FILES });
     await h.turn();
