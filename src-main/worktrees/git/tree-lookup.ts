@@ -5,11 +5,9 @@ import type { Tree } from '../worktrees';
 import type { Version } from './differences';
 import { fields } from './git';
 import { remembered } from './remembered';
-import { readTree } from './tree-reader';
+import { type Entries, readTree } from './tree-reader';
 
 export const FOLDER = '040000';
-
-export type Entries = ReadonlyMap<string, Version>;
 
 /** Looking up the files of one change goes through the same folders again and again. */
 const knownEntries = remembered<Entries>(256);
@@ -17,20 +15,6 @@ const knownEntries = remembered<Entries>(256);
 /** The files and folders at the top of a tree, by name. */
 export function entriesOf(store: Store, tree: Tree): Promise<Entries> {
   return knownEntries(`${store.dir} ${tree}`, () => readTree(store, tree));
-}
-
-/** A tree object is a sorted list of `MODE NAME\0ID`, with no leading zero in a mode. */
-function formatTree(entries: Entries): Buffer {
-  const keyed = [...entries].map(([name, { mode, id }]) => ({
-    // A folder sorts as if its name ended in a slash.
-    key: mode === FOLDER ? `${name}/` : name,
-    bytes: [Buffer.from(`${mode.replace(/^0/, '')} ${name}\0`, 'latin1'), Buffer.from(id, 'hex')],
-  }));
-  return Buffer.concat(keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).flatMap(({ bytes }) => bytes));
-}
-
-export function writeFolder(store: Store, entries: Entries): Promise<Tree> {
-  return store.writeObject('tree', formatTree(entries));
 }
 
 /** Returns what a tree has at a path. If a file stands where the path needs a folder, that file is returned. */

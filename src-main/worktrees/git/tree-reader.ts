@@ -7,13 +7,13 @@ import type { Tree } from '../worktrees';
 import { streamBlobs } from './blobs';
 import { parseVersions, type Version } from './differences';
 
-type Entries = Map<string, Version>;
+export type Entries = ReadonlyMap<string, Version>;
 
 /** A tree object is a list of `MODE NAME\0ID`, with no leading zero in a mode. */
 const ENTRY = /(\d+) ([^\0]+)\0([^]{20})/g;
 
 function parseTree(content: Buffer): Entries {
-  const entries: Entries = new Map();
+  const entries = new Map<string, Version>();
   for (const [, mode = '', name = '', id = ''] of content.toString('latin1').matchAll(ENTRY))
     entries.set(name, { mode: mode.padStart(6, '0'), id: Buffer.from(id, 'latin1').toString('hex') });
   return entries;

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { type Entries, entriesOf, FOLDER, writeFolder } from '../git/tree-lookup';
+import { editTree, type FileEdit } from '../git/tree-edits';
 import { EXECUTABLE } from '../git/trees';
 import { isWhiteout } from '../overlays/layers';
 import { onDisk, prober, type GitPath } from '../paths';
@@ -14,26 +14,13 @@ const UNUSUAL_NAME = /(^|\/)(\.git|git~)|[^ -~]|[\\:]/i;
 /** A plain file as it is on disk, or null for one that is gone. */
 type Found = { mode: string; content: Buffer } | null;
 
-/** Lays files over a folder's entries. Returns null if a mode changes, or if a file and a folder trade places. */
-async function layOver(store: Store, tree: Tree | undefined, files: [GitPath, Found][]): Promise<Entries | null> {
-  const entries = new Map(tree ? await entriesOf(store, tree) : []);
-  for (const [name, group] of Map.groupBy(files, ([path]) => path.replace(/\/.*/, ''))) {
-    const before = entries.get(name);
-    const own = group.find(([path]) => path === name);
-    if (own) {
-      const [, found] = own;
-      if (group.length > 1 || (found ? found.mode !== (before?.mode ?? FILE) : !before)) return null;
-      if (found) entries.set(name, { mode: found.mode, id: await store.writeObject('blob', found.content) });
-      else entries.delete(name);
-      continue;
-    }
-    const below = group.map(([path, found]): [GitPath, Found] => [path.slice(name.length + 1), found]);
-    const inner = before && before.mode !== FOLDER ? null : await layOver(store, before?.id, below);
-    if (!inner) return null;
-    if (inner.size === 0) entries.delete(name);
-    else entries.set(name, { mode: FOLDER, id: await writeFolder(store, inner) });
-  }
-  return entries;
+/** An edit that would change a file's mode does not fit. */
+function editOf(store: Store, path: GitPath, found: Found): FileEdit {
+  return {
+    path,
+    fits: (before) => (found ? found.mode === (before?.mode ?? FILE) : before !== undefined),
+    make: async () => found && { mode: found.mode, id: await store.writeObject('blob', found.content) },
+  };
 }
 
 function readPlainFiles(root: string, paths: readonly GitPath[]): [GitPath, Found][] | null {
@@ -68,6 +55,7 @@ export async function withSmallChange(
 ): Promise<Tree | null> {
   if (paths.length === 0) return tree;
   const files = paths.length <= SMALL.files && readPlainFiles(root, paths);
-  const entries = files && (await layOver(store, tree, files));
-  return entries ? store.pin(await writeFolder(store, entries)) : null;
+  if (!files) return null;
+  const edits = files.map(([path, found]) => editOf(store, path, found));
+  return editTree(store, tree, edits);
 }
