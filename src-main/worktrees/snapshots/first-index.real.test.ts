@@ -1,10 +1,10 @@
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { execFileSync, spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { createWorktrees } from '../manager';
+import { keepWriting } from '../testing/keep-writing';
 import { commit, contents, git, isWindows, repository, world, write } from '../testing/world';
 import { PACK_FROM } from './indexing';
 
@@ -249,15 +249,9 @@ test("the user's packs keep even their times, and the snapshot outlives their re
 test('a file that is written all the time does not fail the first snapshot, or leave it without an object', async () => {
   const { dir, home, open } = world();
   write(packed(dir), { 'app.db': Buffer.alloc(2_000_000) });
-  const script = `const fs = require('fs'), file = fs.openSync('app.db', 'r+');
-    console.log('writing');
-    for (let n = 0; ; n++) fs.writeSync(file, String(n), (n * 4099) % 1_900_000);`;
-  const writer = spawn(process.execPath, ['-e', script], { cwd: dir });
-  onTestFinished(() => void writer.kill());
-  await once(writer.stdout, 'data');
+  const stopWriting = await keepWriting(join(dir, 'app.db'));
   const tree = await open().snapshot();
-  writer.kill();
-  await once(writer, 'exit');
+  await stopWriting();
   const [store] = fs.globSync(join(home, 'stores/*/objects/..'));
   expect(git(store, 'cat-file', '-s', `${tree}:app.db`)).toBe('2000000\n');
   git(store, 'fsck', '--full', tree);

@@ -1,12 +1,11 @@
-import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { createWorktrees } from '../manager';
 import { free } from '../testing/free';
+import { keepWriting } from '../testing/keep-writing';
 import { checkout, contents, git, land, opened, read, repository, work, world, write } from '../testing/world';
 
 const SPOILERS = {
@@ -178,17 +177,11 @@ test('nothing is collected while a landing is under way, even if its entry is to
 test('a file that is written all the time does not fail a snapshot', async () => {
   const { project, dir } = opened({ 'a.txt': 'a' });
   write(dir, { 'app.db': Buffer.alloc(2_000_000) });
-  const script = `const fs = require('fs'), file = fs.openSync('app.db', 'r+');
-    console.log('writing');
-    for (let n = 0; ; n++) fs.writeSync(file, String(n), (n * 4099) % 1_900_000);`;
-  const writer = spawn(process.execPath, ['-e', script], { cwd: dir });
-  onTestFinished(() => void writer.kill());
-  await once(writer.stdout, 'data');
+  const stopWriting = await keepWriting(join(dir, 'app.db'));
   for (let count = 0; count < 2; count++) await project.snapshot();
   await using worktree = await checkout(project);
   expect(fs.statSync(join(worktree.dir, 'app.db')).size).toBe(2_000_000);
-  writer.kill();
-  await once(writer, 'exit');
+  await stopWriting();
 });
 
 test('looking at a folder copies none of it', async () => {
