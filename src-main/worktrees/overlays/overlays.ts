@@ -66,19 +66,12 @@ export class Overlays {
     const { store, pool, layout } = this.#origin;
     // A verify must see which of its copies were read, and a resumed run's files must be found by its capture.
     const isOwn = Boolean(options.judging ?? options.generated ?? options.history);
-    const known = this.#open.values().find(({ start }) => start?.tree === tree && start.surroundings === surroundings);
-    const layer = known && !isOwn ? known.layer : randomName();
+    const start = isOwn ? undefined : { tree, surroundings };
+    const known = start && this.#startingFrom(tree, surroundings);
+    const layer = known?.layer ?? randomName();
     const checkout = pool.createOverlay(layer, tree);
     const root = isOwn ? checkout.root : layerFolders(store, layer).given;
-    const shared: Shared =
-      known && !isOwn
-        ? known
-        : {
-            layer,
-            users: 0,
-            made: this.#make(layer, root, tree, surroundings, options),
-            ...(!isOwn && { start: { tree, surroundings } }),
-          };
+    const shared = known ?? { layer, start, users: 0, made: this.#make(layer, root, tree, surroundings, options) };
     const leave = this.#join(shared);
     try {
       const { stack, furnished } = await shared.made;
@@ -95,6 +88,10 @@ export class Overlays {
   async reopen({ root }: Checkout, layer: string, tree: Tree | undefined): Promise<Stack> {
     if (!tree) throw new ProblemError(`The record of this worktree is damaged. Copy what you need from ${root}.`);
     return this.#stack(layer, tree);
+  }
+
+  #startingFrom(tree: Tree, surroundings: Surroundings): Shared | undefined {
+    return this.#open.values().find(({ start }) => start?.tree === tree && start.surroundings === surroundings);
   }
 
   /** Counts a worktree in, and returns the function that counts it out. */
