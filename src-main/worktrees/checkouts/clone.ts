@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { refreshIndex } from '../snapshots/indexing';
 import type { Store, Tracked } from '../store/store';
 
 /** Node cannot clone a file on macOS, and takes several calls for each file where it can. */
@@ -35,5 +36,5 @@ export async function cloneCheckout(
   await clone(source.root, target.root, signal);
   copyFileSync(source.index, target.index);
   // Git would take each clone for a changed file, and write it again.
-  await store.git(['update-index', '-q', '--refresh'], { on: target, exitCodes: [0, 1], signal });
+  await refreshIndex(store, target, signal);
 }

@@ -6,6 +6,7 @@ import { fields } from '../git/git';
 import { editsOf } from '../git/trees';
 import { finderIn } from '../overlays/layers';
 import { onDisk, parentsOf, type GitPath } from '../paths';
+import { refreshIndex } from '../snapshots/indexing';
 import type { Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
 import type { Origin } from './origin';
@@ -49,7 +50,7 @@ export async function alignTimes(origin: Origin, { on, layers, tree, everyFile }
   };
   for (const path of new Set([...differing, ...fields(all)])) await paced(() => align(path));
   // Git would otherwise read each of these files again at every capture, and write it again at the next checkout.
-  if (everyFile && isIndexStale) await store.git(['update-index', '-q', '--refresh'], { on, exitCodes: [0, 1] });
+  if (everyFile && isIndexStale) await refreshIndex(store, on);
 }
 
 function nextSecond(milliseconds: number): number {

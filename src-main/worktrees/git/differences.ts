@@ -63,7 +63,7 @@ function parseDifferences(stdout: string): Map<string, Difference> {
 /** Lists a change without reading its files, and so without counting their lines. */
 export async function uncountedEdits(store: Store, { base, result }: Change): Promise<Edit[]> {
   if (base === result) return [];
-  return parseDifferences((await store.git(['diff-tree', '-r', '-z', base, result])).stdout).get('')?.edits ?? [];
+  return parseEdits((await store.git(['diff-tree', '-r', '-z', base, result])).stdout);
 }
 
 /** Reads the raw output of a diff with `-z`. */

@@ -36,14 +36,14 @@ export async function dropIfDamaged({ index }: Tracked): Promise<void> {
   if (stamp && !(await hasSoundChecksum(index)) && stampOf(statOf(index)) === stamp) await rm(index, { force: true });
 }
 
-/** Compares a folder with its index in one process. With a file of ignore rules, it also finds what is new. */
-export async function scan(store: Store, on: Tracked, excludesFile?: string): Promise<Scan> {
-  const others = excludesFile ? ['--untracked-files=all', '--ignored=matching'] : ['--untracked-files=no'];
+/** Compares a worktree with its index in one process, and finds what is new by a file of ignore rules. */
+export async function scan(store: Store, on: Tracked, excludesFile: string): Promise<Scan> {
+  const others = ['--untracked-files=all', '--ignored=matching'];
   const { stdout, stderr } = await store.git(['status', '--porcelain', '-z', '--no-renames', ...others], {
     on,
-    // Refreshing the project's index saves hashing the same files again. A worktree's is refreshed by its next checkout.
-    env: { GIT_OPTIONAL_LOCKS: excludesFile ? '0' : '1' },
-    config: excludesFile ? { 'core.excludesFile': excludesFile } : {},
+    // A worktree's index is refreshed by its next checkout.
+    env: { GIT_OPTIONAL_LOCKS: '0' },
+    config: { 'core.excludesFile': excludesFile },
   });
   const found: Scan = {
     indexed: new Set(),
@@ -68,6 +68,11 @@ export async function scan(store: Store, on: Tracked, excludesFile?: string): Pr
 /** The files of an index that may be different or gone on disk, to judge by their times and sizes. */
 export async function touchedFiles(store: Store, on: Tracked): Promise<GitPath[]> {
   return [...fields((await store.git(['diff-files', '-z', '--name-only'], { on })).stdout)];
+}
+
+/** Has git note the new times of the files whose bytes are as the index has them. */
+export async function refreshIndex(store: Store, on: Tracked, signal?: AbortSignal): Promise<void> {
+  await store.git(['update-index', '-q', '--refresh'], { on, exitCodes: [0, 1], signal });
 }
 
 /** Whether these files are so few and small that it costs little to take them in again. */

@@ -12,7 +12,7 @@ import { packTrees } from '../store/pack-trees';
 import type { Store, Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
 import { makeFirstIndex } from './first-index';
-import { dropIfDamaged, isFew, PACK_FROM, planUpdate, touchedFiles, updateIndex } from './indexing';
+import { dropIfDamaged, isFew, PACK_FROM, planUpdate, refreshIndex, touchedFiles, updateIndex } from './indexing';
 import { listProject } from './listing';
 import { notePaths, noteTaker } from './note-taking';
 import { tooWide } from './size-limits';
@@ -60,7 +60,7 @@ async function update(store: Store, on: Tracked, include: readonly GitPath[], kn
 
   // Files that were only touched, as by switching to a branch and back, must not be compressed or counted again.
   const isSlight = isFew(on.root, touched);
-  if (!isSlight) await store.git(['update-index', '-q', '--refresh'], { on, exitCodes: [0, 1] });
+  if (!isSlight) await refreshIndex(store, on);
   const changed = isSlight ? touched : await touchedFiles(store, on);
   const before = isSlight ? known : undefined;
   const isFirst = listing.size >= PACK_FROM && !existsSync(on.index);
