@@ -9,9 +9,9 @@ import { delegation, GOAL, isSubagent, itemsUpTo, noteOf } from './fan-out.ts';
 import { type Figure, worstOf } from './figures.ts';
 import { Project } from './project.ts';
 import { appOn, PATIENCE_MS } from './session.ts';
+import { SMALL_PROJECT } from './speed.ts';
 
 const CHANGES = 16;
-const FILES = 50;
 const SUITE_MS = 1000;
 
 /**
@@ -28,7 +28,7 @@ async function countRuns(bad?: string): Promise<number> {
   const report = `curl -fsS --noproxy '*' http://127.0.0.1:${(counter.address() as AddressInfo).port}`;
   const verifyCommand = bad ? `${report} && test ! -e ${noteOf(bad).path}` : report;
 
-  using project = new Project(FILES);
+  using project = new Project(SMALL_PROJECT);
   await using app = await appOn(project, { maxConcurrent: CHANGES }, { landing: { verifyCommand } });
   const items = itemsUpTo(CHANGES);
   const allWritten = gate();

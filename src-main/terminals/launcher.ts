@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { shellWord } from '../common/shell-word';
 import { watchSuspension } from '../common/suspension';
 import type { Environment } from './environment';
 import type { TerminalFolder } from './private-folders';
@@ -70,7 +71,7 @@ export function driverArguments(
  * line, and stops them from affecting the programs that set up the confinement.
  */
 export function packedVariables({ program }: LaunchRequest): Environment {
-  const words = Object.entries(program?.env ?? {}).map((pair) => `'${pair.join('=').replaceAll("'", "'\\''")}'`);
+  const words = Object.entries(program?.env ?? {}).map((pair) => shellWord(pair.join('=')));
   return words.length > 0 ? { AGENT_VARIABLES: `export ${words.join(' ')}` } : {};
 }
 

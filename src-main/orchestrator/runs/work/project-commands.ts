@@ -1,3 +1,4 @@
+import { shellWord } from '../../../common/shell-word';
 import type { Queueing } from '../../../terminals/load/command-queue';
 import type { Terminal } from '../../../terminals/terminal';
 
@@ -53,5 +54,5 @@ export async function setUp(
 }
 
 function changeFolder(path: string): string {
-  return `cd '${path.replaceAll("'", process.platform === 'win32' ? "''" : "'\\''")}'`;
+  return process.platform === 'win32' ? `cd '${path.replaceAll("'", "''")}'` : `cd ${shellWord(path)}`;
 }
