@@ -23,7 +23,7 @@ export type Queueing =
   /** A subagent's command waits for memory and cores, and runs at a low priority. */
   | { turn: 'in-order'; onWait(wait: Wait): void }
   /** A command that other work waits on, such as verify, goes to the front and waits only for memory. */
-  | { turn: 'first' };
+  | { turn: 'first'; onWait?(wait: Wait): void };
 
 /** A command's right to run. Its terminal keeps it up to date, and disposes of it when the command ends. */
 export interface Place extends Command, Disposable {
@@ -73,7 +73,7 @@ export class CommandQueue {
 
     const since = awakeNow();
     const over = abortable(admitted.promise, signal).catch(() => this.#leave(place));
-    if (queueing.turn === 'in-order') queueing.onWait({ command: text, cause: () => waiter.cause, over });
+    queueing.onWait?.({ command: text, cause: () => waiter.cause, over });
     await over;
     place.waitedMs = awakeNow() - since;
     if (!signal.aborted) return place;

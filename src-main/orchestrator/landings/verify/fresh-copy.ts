@@ -1,4 +1,5 @@
 import type { Change } from '../../../../src-shared/log/changes';
+import type { Queueing } from '../../../terminals/load/command-queue';
 import type { Doubt } from '../../../worktrees/worktrees';
 import type { ProjectCommands } from '../../projects/open-project';
 import { runProjectCommand, setUp } from '../../runs/work/project-commands';
@@ -30,11 +31,12 @@ export async function tryInFreshCopy(
   change: Change,
   commands: ProjectCommands,
   signal: AbortSignal,
+  queueing?: Queueing,
 ): Promise<Trial> {
-  const first = await tryOnce(factory, change, commands, [], signal);
+  const first = await tryOnce(factory, change, commands, [], signal, queueing);
   if (first.doubts.length === 0) return first.trial;
   const without = first.doubts.flatMap((doubt) => doubt.without);
-  const { trial } = await tryOnce(factory, change, commands, without, signal);
+  const { trial } = await tryOnce(factory, change, commands, without, signal, queueing);
   const stale = first.doubts.filter(({ isUnbuilt }) => isUnbuilt).map(({ path }) => path);
   return trial.outcome !== 'passed' && stale.length > 0 ? { ...trial, outcome: 'stale', stale } : trial;
 }
@@ -45,12 +47,13 @@ async function tryOnce(
   { setup, command }: ProjectCommands,
   without: readonly string[],
   signal: AbortSignal,
+  queueing: Queueing | undefined,
 ): Promise<{ trial: Trial; doubts: Doubt[] }> {
   await using copy = await factory.open(change.result, signal, { judging: { without } });
-  const prepared = setup ? await setUp(copy.terminal, setup, signal) : null;
+  const prepared = setup ? await setUp(copy.terminal, setup, signal, queueing) : null;
   const isPrepared = prepared?.ok ?? true;
   const { ok, ...result } =
-    prepared && !isPrepared ? prepared : await runProjectCommand(copy.terminal, command, signal);
+    prepared && !isPrepared ? prepared : await runProjectCommand(copy.terminal, command, signal, queueing);
   const outcome = ok ? 'passed' : isPrepared ? 'failed' : 'set_up_failed';
   const doubts = ok && without.length === 0 ? await copy.worktree.doubtfulOutput(change) : [];
   return { trial: { ...result, outcome, stale: [], missing: [...copy.worktree.missing] }, doubts };

@@ -1,10 +1,13 @@
 import { join, posix } from 'node:path';
 import type { Change } from '../../../../src-shared/log/changes';
-import { ranWith, type Run, type Verification } from '../../../../src-shared/log/runs';
+import { ranWith, type Run, type Verification, WAIT_WORDS } from '../../../../src-shared/log/runs';
+import { logFault } from '../../../common/diagnostics';
+import type { Queueing, Wait } from '../../../terminals/load/command-queue';
 import { regenerateCommand } from '../../../worktrees/merging/lock-files';
 import type { LandOptions, Tree } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
 import type { OpenProject, ProjectCommands } from '../../projects/open-project';
+import { outlasts } from '../../runs/work/command-waits';
 import { runProjectCommand } from '../../runs/work/project-commands';
 import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
 import type { Workspaces } from '../../runs/work/workspaces';
@@ -59,9 +62,7 @@ export class Gate {
       .flatMap((event) => (event.type === 'landing_changed' ? (event.landing.verification ?? []) : []))
       .findLast((earlier) => earlier.tree === result && ranWith(earlier, commands));
     if (known && mayLand(project, known)) return known;
-    const activity = `verifying: ${commands.command}`;
-    const convoy = runs.length > 1 ? runs.map(({ id }) => id) : undefined;
-    journal.appendAll(runs.map(({ id }) => ({ type: 'run_activity', runId: id, activity, verifying: true, convoy })));
+    const queueing = this.#showVerifying(runs, commands, signal);
     const inParent = runs.some((run) => workspaces.destinationOf(run) !== null);
     const basePassed = [...journal.runs.values()].some(
       ({ landing: { verification } }) =>
@@ -69,7 +70,8 @@ export class Gate {
     );
     const blamed = known?.outcome === 'failed' ? known : undefined;
     const past = { trials, blamed, basePassed, baseFailed: base === this.#failedBase };
-    const check = { project, factory, commands, change: { base, result }, inParent, isJoint: !!convoy, ...past };
+    const isJoint = runs.length > 1;
+    const check = { project, factory, commands, queueing, change: { base, result }, inParent, isJoint, ...past };
     const verification = await verify(check, signal);
     if (verification.failsWithout) this.#failedBase = base;
     return verification;
@@ -109,6 +111,24 @@ export class Gate {
   lockFileRebuilder(runs: readonly Run[], signal: AbortSignal): LandOptions['regenerate'] {
     if (!runs.every((run) => this.mayRebuild(run))) return undefined;
     return (tree, paths) => this.#rebuildLockFiles(tree, paths, signal);
+  }
+
+  /** Shows on the runs' cards that verify has begun. The result shows there too when one of its commands has to wait. */
+  #showVerifying(runs: readonly Run[], { command }: ProjectCommands, signal: AbortSignal): Queueing {
+    const { journal } = this.#uses;
+    const ids = runs.map(({ id }) => id);
+    const show = (activity: string, convoy?: string[]): void => {
+      journal.appendAll(ids.map((runId) => ({ type: 'run_activity', runId, activity, verifying: true, convoy })));
+    };
+    const showRunning = (): void => show(`verifying: ${command}`, ids.length > 1 ? ids : undefined);
+    const follow = async (wait: Wait): Promise<void> => {
+      if (!(await outlasts(wait))) return;
+      show(`${WAIT_WORDS.memory} to verify: ${command}`);
+      await wait.over;
+      if (!signal.aborted) showRunning();
+    };
+    showRunning();
+    return { turn: 'first', onWait: (wait) => void follow(wait).catch(logFault) };
   }
 
   /** Has the package manager rebuild lock files from the merged manifests. Returns null when that fails. */

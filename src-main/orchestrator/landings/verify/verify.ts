@@ -2,6 +2,7 @@ import type { Change } from '../../../../src-shared/log/changes';
 import type { Verification } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { cutMiddle, listSome, oneLine } from '../../../../src-shared/text';
+import type { Queueing } from '../../../terminals/load/command-queue';
 import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { OpenProject, ProjectCommands } from '../../projects/open-project';
 import { propose } from '../../projects/proposals/propose';
@@ -36,6 +37,7 @@ interface Check {
   project: OpenProject;
   factory: WorkspaceFactory;
   commands: ProjectCommands;
+  queueing: Queueing;
   change: Change;
   inParent: boolean;
   trials: Trials;
@@ -75,7 +77,7 @@ function keyOf({ commands }: Check, tree: string): string {
 }
 
 async function runTrial(check: Check, change: Change, signal: AbortSignal): Promise<Trial> {
-  const trial = await tryInFreshCopy(check.factory, change, check.commands, signal);
+  const trial = await tryInFreshCopy(check.factory, change, check.commands, signal, check.queueing);
   check.trials.set(keyOf(check, change.result), trial);
   return trial;
 }

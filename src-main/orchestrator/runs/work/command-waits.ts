@@ -41,7 +41,8 @@ export class CommandWaits {
   }
 }
 
-async function outlasts({ over }: Wait, ms: number): Promise<boolean> {
+/** Whether a wait goes on for this long. The default is the time after which a wait is shown. */
+export async function outlasts({ over }: Wait, ms = SHOWN_AFTER_MS): Promise<boolean> {
   const { promise, resolve } = Promise.withResolvers<boolean>();
   using _timer = setTimeout(resolve, ms, true);
   return (await Promise.race([over, promise])) === true;
