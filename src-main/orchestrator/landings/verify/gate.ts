@@ -113,7 +113,7 @@ export class Gate {
     return (tree, paths) => this.#rebuildLockFiles(tree, paths, signal);
   }
 
-  /** Shows on the runs' cards that verify has begun. The result shows there too when one of its commands has to wait. */
+  /** Shows on the runs' cards that verify has begun. Returns a queueing that shows its commands' waits there too. */
   #showVerifying(runs: readonly Run[], { command }: ProjectCommands, signal: AbortSignal): Queueing {
     const { journal } = this.#uses;
     const ids = runs.map(({ id }) => id);
