@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
+import { listLiveFolder } from '../../src-main/common/testing/live-folder.ts';
 import type { App } from '../helpers/app.ts';
 import { muster } from '../helpers/command-line.ts';
 import { doubleClick, goes, shows } from '../helpers/double-press.ts';
@@ -13,8 +14,7 @@ test('a folder is copied only once a message is begun', async ({ launch }) => {
     settings: { delegation: { maxConcurrent: 1 } },
     files: { '.gitignore': '.env\n', '.env': 'KEY=1' },
   });
-  const found = (pattern: RegExp) =>
-    readdirSync(join(app.home, 'stores'), { recursive: true, encoding: 'utf8' }).filter((path) => pattern.test(path));
+  const found = (pattern: RegExp) => listLiveFolder(join(app.home, 'stores')).filter((path) => pattern.test(path));
   await expect(app.button('Add to .worktreeinclude')).toBeVisible();
   await app.quit();
   expect(found(/[0-9a-f]{38}|slots/)).toEqual([]);

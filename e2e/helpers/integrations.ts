@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { listLiveFolder } from '../../src-main/common/testing/live-folder.ts';
 import type { App } from './app.ts';
 
 /** The scripts of two MCP servers: the protocol's reference server, and one of ours that can misbehave. */
@@ -17,7 +18,7 @@ export async function openIntegrations(app: App) {
 
 /** Returns the files in the app's home that contain this text. */
 export function filesHolding({ home }: App, text: string): string[] {
-  return readdirSync(home, { recursive: true, encoding: 'utf8' }).filter((name) => {
+  return listLiveFolder(home).filter((name) => {
     const path = join(home, name);
     return statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).includes(text);
   });

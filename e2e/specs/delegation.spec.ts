@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator } from '@playwright/test';
+import { listLiveFolder } from '../../src-main/common/testing/live-folder.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
 import type { App } from '../helpers/app.ts';
 import { expect, test } from '../helpers/fixtures.ts';
@@ -178,7 +179,7 @@ test.describe('a subagent with a terminal', () => {
   /** Lets a subagent's command go on, which waits for as long as its file `waiting` is empty. */
   function release({ home }: App): void {
     const worktrees = join(home, 'worktrees');
-    const paths = readdirSync(worktrees, { recursive: true, encoding: 'utf8' });
+    const paths = listLiveFolder(worktrees);
     writeFileSync(
       join(
         worktrees,

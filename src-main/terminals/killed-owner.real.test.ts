@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { listLiveFolder } from '../common/testing/live-folder';
 import type { TerminalSpec } from './terminal';
 import { bundle } from './testing/bundle';
 import { fixture, PLAIN, SANDBOXED, stubbornProcesses } from './testing/fixture';
@@ -34,9 +35,7 @@ describe.runIf(process.platform === 'linux')('when the app is killed', () => {
     const { home, spec, terminals } = fixture(backend);
     const { stubborn, kill } = await startOwner(home, spec);
     await terminals.recover();
-    expect(readdirSync(join(home, 'terminals'), { recursive: true })).toContainEqual(
-      expect.stringMatching(/driver\.sh$/),
-    );
+    expect(listLiveFolder(join(home, 'terminals'))).toContainEqual(expect.stringMatching(/driver\.sh$/));
     await kill();
     await expect.poll(stubborn.find, { timeout: 20_000 }).toEqual([]);
     await terminals.recover();

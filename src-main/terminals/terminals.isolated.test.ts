@@ -1,6 +1,7 @@
 import { globSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { listLiveFolder } from '../common/testing/live-folder';
 import * as paths from './paths';
 import { fixture, outputOf, PLAIN, processes, run, SANDBOXED, stubbornProcesses, writeFiles } from './testing/fixture';
 
@@ -181,7 +182,7 @@ describe.skipIf(process.platform === 'win32').each([
     const census = () => ({
       descriptors: readdirSync('/proc/self/fd').length,
       children: processes().filter(({ parent }) => parent === process.pid).length,
-      files: readdirSync(join(home, 'terminals'), { recursive: true }).length,
+      files: listLiveFolder(join(home, 'terminals')).length,
     });
     const use = async (index: number) => {
       const terminal = open();
