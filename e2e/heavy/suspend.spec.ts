@@ -6,17 +6,26 @@ import { delegate, play, shell } from '../helpers/play.ts';
 
 test.skip(process.platform !== 'linux', 'A process is found in /proc.');
 
-/** The state letters of the processes with exactly this command line. */
-function statesOf(...words: string[]): string[] {
+function processes() {
   return readdirSync('/proc').flatMap((pid) => {
+    if (!/^\d+$/.test(pid)) return [];
     try {
-      const matches = /^\d+$/.test(pid) && readFileSync(`/proc/${pid}/cmdline`, 'utf8') === `${words.join('\0')}\0`;
-      return matches ? [readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1][0]] : [];
+      const [state, parent] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!.split(' ');
+      return [{ pid: Number(pid), parent: Number(parent), state, line: readFileSync(`/proc/${pid}/cmdline`, 'utf8') }];
     } catch (error) {
       if (['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code!)) return [];
       throw error;
     }
   });
+}
+
+/** The state letters of the processes with exactly this command line. */
+function statesOf(...words: string[]): string[] {
+  return processes().flatMap(({ line, state }) => (line === `${words.join('\0')}\0` ? [state] : []));
+}
+
+function childOf(pid: number): number {
+  return processes().find(({ parent }) => parent === pid)!.pid;
 }
 
 test("Ctrl+Z freezes a run's commands, fg lets them go on, and Ctrl+C twice still gives the result", async ({
@@ -42,9 +51,17 @@ test("Ctrl+Z freezes a run's commands, fg lets them go on, and Ctrl+C twice stil
     await expect.poll(() => [screen.includes('Stopped'), statesOf('sleep', seconds)]).toEqual([true, ['T']]);
     terminal.write('fg; echo "code $?"\r');
     await expect.poll(() => statesOf('sleep', seconds)).toEqual(['S']);
-    terminal.write('\u0003');
-    await expect.poll(() => screen).toContain('Saving the work');
-    terminal.write('\u0003');
+    // Saving takes only a moment, so the app is held still until the second Ctrl+C has come.
+    const electron = childOf(childOf(terminal.pid));
+    process.kill(electron, 'SIGSTOP');
+    try {
+      terminal.write('\u0003');
+      await expect.poll(() => screen).toContain('Saving the work');
+      terminal.write('\u0003');
+      await expect.poll(() => screen).toMatch(/Saving the work[^]*\^C/);
+    } finally {
+      process.kill(electron, 'SIGCONT');
+    }
     await expect.poll(() => screen).toMatch(/"type":"result".*"state":"aborted".*"files":\["a.txt"\]/);
     await expect.poll(() => screen).toContain('code 130');
     expect([statesOf('sleep', seconds), app.read('a.txt')]).toEqual([[], null]);
