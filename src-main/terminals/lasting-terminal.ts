@@ -11,6 +11,7 @@ import { startPiped } from './piped-process';
 import type { Program } from './program';
 import { sandboxCauses } from './sandboxes/causes';
 import { isPlainlyOffline } from './sandboxes/offline-commands';
+import { despiteVanishingMounts } from './sandboxes/vanishing-mounts';
 import { Output } from './shells/output';
 import { newMark } from './shells/process-marks';
 import { type Answer, Shell } from './shells/shell';
@@ -98,7 +99,9 @@ export class LastingTerminal implements Terminal {
     const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
     await launcher.prepare?.(context, { needsNetwork: true });
     const files = this.#group.newFiles(context.folder);
-    return startPiped(await launcher.launch({ ...context, files, mark: newMark(), program }), program.file);
+    return despiteVanishingMounts(async () =>
+      startPiped(await launcher.launch({ ...context, files, mark: newMark(), program }), program.file),
+    );
   }
 
   async #run(command: string, options: CommandOptions): Promise<CommandResult> {
@@ -126,7 +129,9 @@ export class LastingTerminal implements Terminal {
     }
     if (stop.aborted) return result;
     const files = (this.#files ??= this.#group.newFiles(context.folder));
-    const shell = (this.#shell ??= await Shell.start(await launcher.launch({ ...context, files, mark: newMark() })));
+    const shell = (this.#shell ??= await despiteVanishingMounts(async () =>
+      Shell.start(await launcher.launch({ ...context, files, mark: newMark() })),
+    ));
     if (options.watchProcesses) await shell.watchProcesses();
     await untilAwake(options.signal);
     if (stop.aborted) return result;

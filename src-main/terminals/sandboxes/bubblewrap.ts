@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
 import pLimit from 'p-limit';
-import { ProblemError } from '../../../src-shared/problem';
+import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { confinedEnvironment, UNATTENDED } from '../environment';
 import {
   driverArguments,
@@ -24,16 +24,20 @@ import { lastingCaches } from './caches';
 import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount } from './project-mounts';
 import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
 import { withStandIns } from './stand-ins';
+import { despiteVanishingMounts } from './vanishing-mounts';
 
 /** The shell is process 1, so the kernel kills all other processes when it dies. Only then does bubblewrap exit. */
 const CONFINE = ['--unshare-pid', '--as-pid-1', '--die-with-parent', '--unshare-ipc', '--cap-drop', 'ALL'];
 const BARE = [...CONFINE, '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'];
 
 /** Tries bubblewrap, behind the command `prefix` if given. Returns null if it works, or else its error message. */
-export async function probeBubblewrap(bwrap: string, prefix: readonly string[] = []): Promise<string | null> {
+export function probeBubblewrap(bwrap: string, prefix: readonly string[] = []): Promise<string | null> {
   const [file, ...args] = [...prefix, bwrap, ...(prefix.length ? asUser() : []), ...BARE, '/bin/sh', '-c', ':'];
-  const { ok, text } = await runProgram({ file, args });
-  return ok ? null : text;
+  return despiteVanishingMounts(async () => {
+    const { ok, text } = await runProgram({ file, args });
+    if (!ok) throw new Error(text);
+    return null;
+  }).catch(messageOf);
 }
 
 /** The user is root in the keeper's namespaces, so a shell gets a user namespace that gives back the user's ids. */

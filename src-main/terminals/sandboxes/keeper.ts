@@ -11,6 +11,7 @@ import type { Program } from '../program';
 import { startHelper } from '../shells/helper-host';
 import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../shells/process-marks';
 import keeperScript from './keeper.sh?raw';
+import { despiteVanishingMounts } from './vanishing-mounts';
 
 /** A remount makes the kernel forget the names that it has looked up. The arguments are those of the keeper's script. */
 const REMOUNT = 'cd "$1" && for dir in *[0-9]; do "$2" --no-mtab --options-mode ignore -o remount "$dir"; done';
@@ -49,7 +50,7 @@ export class Keeper implements AsyncDisposable {
 
   /** Starts are paced, so that the first keepers of a fan-out mount on another core while the rest are prepared. */
   static start(plan: KeeperPlan): Promise<Keeper> {
-    return paced(() => Keeper.#start(plan));
+    return despiteVanishingMounts(() => paced(() => Keeper.#start(plan)));
   }
 
   static async #start({ bwrap, folder, overlays, ownNetwork }: KeeperPlan): Promise<Keeper> {
