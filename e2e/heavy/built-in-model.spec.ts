@@ -1,5 +1,6 @@
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { processes } from '../../src-main/common/testing/processes.ts';
 import { scriptedHub } from '../../src-main/models/built-in/testing/hub.ts';
 import { writeTinyModel } from '../../src-main/models/built-in/testing/tiny-model.ts';
 import { expectAccessible } from '../helpers/accessible.ts';
@@ -20,15 +21,9 @@ const settings = {
 const offerOf = ({ page }: App) => page.getByRole('region', { name: 'Run on this computer' });
 
 function modelProcesses(home: string): number[] {
-  const isOurs = (pid: number) => {
-    try {
-      const line = readFileSync(`/proc/${pid}/cmdline`, 'utf8');
-      return line.includes('model-process.js') && line.includes(home);
-    } catch {
-      return false;
-    }
-  };
-  return readdirSync('/proc').map(Number).filter(isOurs);
+  return processes()
+    .filter(({ command }) => command.includes('model-process.js') && command.includes(home))
+    .map(({ pid }) => pid);
 }
 
 test('a file that is no model is refused', async ({ launch }) => {

@@ -1,27 +1,14 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { spawn } from 'node-pty';
+import { processes } from '../../src-main/common/testing/processes.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 import { delegate, play, shell } from '../helpers/play.ts';
 
 test.skip(process.platform !== 'linux', 'A process is found in /proc.');
 
-function processes() {
-  return readdirSync('/proc').flatMap((pid) => {
-    if (!/^\d+$/.test(pid)) return [];
-    try {
-      const [state, parent] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!.split(' ');
-      return [{ pid: Number(pid), parent: Number(parent), state, line: readFileSync(`/proc/${pid}/cmdline`, 'utf8') }];
-    } catch (error) {
-      if (['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code!)) return [];
-      throw error;
-    }
-  });
-}
-
 /** The state letters of the processes with exactly this command line. */
 function statesOf(...words: string[]): string[] {
-  return processes().flatMap(({ line, state }) => (line === `${words.join('\0')}\0` ? [state] : []));
+  return processes().flatMap(({ command, state }) => (command === `${words.join('\0')}\0` ? [state] : []));
 }
 
 function childOf(pid: number): number {

@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { processes } from '../common/testing/processes';
 import { reservePort } from './ports';
-import { fixture, outputOf, PLAIN, processes, run, SANDBOXED, useSupport, writeFiles } from './testing/fixture';
+import { fixture, outputOf, PLAIN, run, SANDBOXED, useSupport, writeFiles } from './testing/fixture';
 
 const ask = (port: number | string, host = '127.0.0.1') =>
   `node -e 'net.connect(${port}, "${host}").on("error", (error) => { console.log(error.code); process.exit(1) }).pipe(process.stdout)'`;

@@ -2,8 +2,9 @@ import { globSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { listLiveFolder } from '../common/testing/live-folder';
+import { processes } from '../common/testing/processes';
 import * as paths from './paths';
-import { fixture, outputOf, PLAIN, processes, run, SANDBOXED, stubbornProcesses, writeFiles } from './testing/fixture';
+import { fixture, outputOf, PLAIN, run, SANDBOXED, stubbornProcesses, writeFiles } from './testing/fixture';
 
 const linux = process.platform === 'linux';
 

@@ -1,5 +1,6 @@
 import { readdirSync, type Dirent } from 'node:fs';
 import { join } from 'node:path';
+import { codeOf } from '../../../src-shared/problem';
 
 /**
  * Lists the paths beneath a folder that the app may be changing. A recursive `readdirSync` would follow links out of the
@@ -19,7 +20,7 @@ function entriesLeftIn(folder: string): Dirent[] {
     return readdirSync(folder, { withFileTypes: true });
   } catch (error) {
     // The kernel makes an overlay's work folder with no permissions, and it holds none of the app's files.
-    if (['ENOENT', 'EACCES'].includes((error as NodeJS.ErrnoException).code ?? '')) return [];
+    if (['ENOENT', 'EACCES'].includes(codeOf(error) ?? '')) return [];
     throw error;
   }
 }

@@ -1,20 +1,13 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { gate } from '../../../e2e/model-server/server';
+import { processes } from '../../common/testing/processes';
 import { call, delegates, drive, harness, never, reportCount, runs, writes } from '../testing/harness';
 
 const linux = process.platform === 'linux';
 const one = [delegates([{ goal: 'a' }]), 'done'];
 
 function processesWith(word) {
-  const commandOf = (pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, 'utf8');
-    } catch {
-      return '';
-    }
-  };
-  return readdirSync('/proc').filter((pid) => commandOf(pid).includes(word));
+  return processes().filter(({ command }) => command.includes(word));
 }
 
 test('Stop ends children that stream, back off and queue, closes their connections, and does not wake the main agent', async () => {

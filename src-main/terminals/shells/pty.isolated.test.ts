@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { fixture, outputOf, PLAIN, processes, run, SANDBOXED, stubbornProcesses } from '../testing/fixture';
+import { processes } from '../../common/testing/processes';
+import { fixture, outputOf, PLAIN, run, SANDBOXED, stubbornProcesses } from '../testing/fixture';
 import { startPty } from './pty';
 
 const hosts = () => processes().filter(({ parent, command }) => parent === process.pid && command.includes('pty-host'));

@@ -1,7 +1,8 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
+import { processes } from '../../common/testing/processes';
 import { removeFolder } from '../private-folders';
 import * as namespaceProbe from '../sandboxes/namespace-probe';
 import type { NamespaceSupport } from '../sandboxes/run-namespaces';
@@ -76,17 +77,4 @@ export function stubbornProcesses() {
   const find = () => processes().filter(({ command: line }) => line.endsWith(`sleep\0${seconds}\0`));
   const started = () => vi.waitUntil(() => find().length === 3, { timeout: 30_000, interval: 10 });
   return { command, sleep: `sleep ${seconds}`, find, started };
-}
-
-export function processes() {
-  return readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((pid) => {
-      try {
-        const parent = Number(readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!.split(' ')[1]);
-        return [{ pid: Number(pid), parent, command: readFileSync(`/proc/${pid}/cmdline`, 'utf8') }];
-      } catch {
-        return [];
-      }
-    });
 }
