@@ -2,15 +2,22 @@ import { z } from 'zod';
 import type { ActionId } from './actions';
 import { agentCommands } from './commands/agents';
 import { archiveCommands } from './commands/archive';
+import { branchCommands } from './commands/branches';
 import { type Command, command, id, inConversation, inProject, none, ofRun, text } from './commands/command';
+import { commentCommands } from './commands/comments';
+import { commitCommands } from './commands/commits';
 import { fileCommands } from './commands/files';
 import { integrationCommands } from './commands/integrations';
+import { landingCommands } from './commands/landings';
 import { modelCommands } from './commands/models';
+import { planCommands } from './commands/plans';
+import { pullRequestCommands } from './commands/pull-requests';
+import { reviewCommands } from './commands/review';
+import { tryoutCommands } from './commands/tryouts';
 import type { ConversationEntry, ConversationInfo, ProjectCheck, ProjectStatus, Proposal } from './conversations';
 import { instructionCommands } from './instructions';
 import { type BackgroundJob, jobCommands } from './jobs';
 import { answerSchema, type Delta, type LogEvent, strategySchema, uploadSchema } from './log/events';
-import { choicesSchema, type FilePreview } from './log/record';
 import type { Isolation, Run } from './log/runs';
 import { MAX_ATTACHMENTS } from './message-limits';
 import type { Problem } from './problem';
@@ -36,18 +43,21 @@ export interface AppState extends SettingsState {
   banner: string | null;
 }
 
-/** What an undo or a redo does with each file. A file that is not named is undone only if agents surely changed it. */
-const choices = choicesSchema.optional();
-const ofTurn = inConversation.extend({ turnId: id });
-const undoing = z.union([ofRun, ofTurn]).and(z.object({ redo: z.boolean().optional() }));
-
 export const commands = {
   ...agentCommands,
   ...archiveCommands,
+  ...branchCommands,
+  ...commentCommands,
+  ...commitCommands,
+  ...planCommands,
+  ...pullRequestCommands,
+  ...reviewCommands,
+  ...tryoutCommands,
   ...fileCommands,
   ...instructionCommands,
   ...integrationCommands,
   ...jobCommands,
+  ...landingCommands,
   ...modelCommands,
   ...skillCommands,
 
@@ -156,34 +166,6 @@ export const commands = {
   'run.message': command()(ofRun.extend({ text })),
   /** Resumes ended runs with no further instruction. "Resume" and "Retry failed" use this. */
   'run.resume': command()(inConversation.extend({ runIds: z.array(id).min(1) })),
-  /** Returns a unified diff of the run's changes to one file, or of what one of its landings wrote there. */
-  'run.diff': command<string>()(ofRun.extend({ path: z.string(), entryId: id.optional() })),
-  /**
-   * Lands runs in the order of their dependencies. An attempt takes the place of a rival that has landed, in one step.
-   * `anyway` skips the verify command and any hold. `side` settles conflicts for the user's lines or the subagent's.
-   * `together` verifies them as one, and lands all or none. `ignoresWarnings` lands without stopping to show a warning.
-   */
-  'landing.land': command()(
-    inConversation.extend({
-      runIds: z.array(id).min(1),
-      anyway: z.boolean().optional(),
-      ignoresWarnings: z.boolean().optional(),
-      /** This is as in `conversation.send`, since a landing that goes back to its author sets agents to work. */
-      unattended: z.boolean().optional(),
-      together: z.boolean().optional(),
-      side: z.enum(['user', 'subagent']).optional(),
-    }),
-  ),
-  'landing.discard': command()(ofRun),
-  'landing.undo': command()(ofRun.extend({ choices })),
-  'landing.redo': command()(ofRun.extend({ choices })),
-  /** Stops the turn's work, then reverses its landings and the main agent's own edits, all or none. */
-  'turn.undo': command()(ofTurn.extend({ choices })),
-  'turn.redo': command()(ofTurn.extend({ choices })),
-  /** Returns what an undo, or with `redo` a redo, would do to each file now. It changes nothing. */
-  'undo.preview': command<FilePreview[]>()(undoing),
-  /** Returns a diff of what an undo or a redo would do to one file. Where later edits overlap, it shows `restore`. */
-  'undo.diff': command<string>()(undoing.and(z.object({ path: z.string() }))),
 };
 
 export type CommandName = keyof typeof commands;

@@ -7,13 +7,21 @@ import type { Handlers, Send } from './handler';
 import { agentHandlers } from './handlers/agents';
 import { appHandlers } from './handlers/app';
 import { archiveHandlers } from './handlers/archive';
+import { branchHandlers } from './handlers/branches';
+import { commentHandlers } from './handlers/comments';
+import { commitHandlers } from './handlers/commits';
 import { conversationHandlers } from './handlers/conversations';
 import { engineHandlers } from './handlers/engine';
 import { fileHandlers } from './handlers/files';
 import { integrationHandlers } from './handlers/integrations';
+import { landingHandlers } from './handlers/landings';
 import { modelHandlers } from './handlers/models';
+import { planHandlers } from './handlers/plans';
+import { pullRequestHandlers } from './handlers/pull-requests';
+import { reviewHandlers } from './handlers/review';
 import { settingsHandlers } from './handlers/settings';
 import { skillHandlers } from './handlers/skills';
+import { tryoutHandlers } from './handlers/tryouts';
 import { type Host, NO_WINDOW } from './host';
 import { loadingFirst } from './load-first';
 import { ShownConversation } from './shown-conversation';
@@ -52,9 +60,17 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
     ...appHandlers(engine, host, shown),
     ...archiveHandlers(engine, host),
     ...conversationHandlers(engine, send),
+    ...branchHandlers(engine),
+    ...commentHandlers(engine),
+    ...commitHandlers(engine),
+    ...planHandlers(engine),
+    ...pullRequestHandlers(engine, host),
+    ...reviewHandlers(engine),
+    ...tryoutHandlers(engine, host, send),
     ...engineHandlers(engine),
     ...fileHandlers(engine, host),
     ...integrationHandlers(engine, host),
+    ...landingHandlers(engine),
     ...modelHandlers(engine, host),
     ...settingsHandlers(engine, host),
     ...skillHandlers(engine, host),

@@ -1,4 +1,6 @@
 import type { CommandName, Push, Request, Response } from '../../src-shared/ipc';
+import type { Conversation } from '../orchestrator/conversation/conversation';
+import type { Engine } from '../orchestrator/engine';
 
 export type Handlers = { [Name in CommandName]: (request: Request<Name>) => Response<Name> | Promise<Response<Name>> };
 
@@ -7,3 +9,15 @@ export type HandlersFor<Prefix extends string> = Pick<Handlers, Extract<CommandN
 
 /** Gives a push to all who have subscribed at the door. */
 export type Send = (push: Push) => void;
+
+type Holding = <Request extends { conversationId: string }, Value>(
+  act: (conversation: Conversation, request: Request, signal: AbortSignal) => Value | Promise<Value>,
+) => (request: Request) => Promise<Value>;
+
+/** Returns a maker of handlers that hold their conversation while they run, and that Stop aborts. */
+export function holding(engine: Engine): Holding {
+  return (act) => (request) => {
+    const conversation = engine.conversation(request.conversationId);
+    return conversation.command((signal) => act(conversation, request, signal));
+  };
+}

@@ -2,7 +2,12 @@ import { z } from 'zod';
 import { attachmentSchema } from '../attachments';
 import { CODES, FIXES } from '../problem';
 import { changeSchema } from './changes';
+import { commentEvents } from './comments';
+import { commitEvents } from './commits';
+import { event } from './event';
 import { replySchema, usageSchema } from './messages';
+import { planEvents } from './plans';
+import { pullRequestEvents } from './pull-requests';
 import { entrySchema } from './record';
 import {
   capturedSchema,
@@ -76,13 +81,6 @@ const anyRun = z.string().nullable();
 const subagent = z.string();
 /** The runs whose reports a message holds. The same event records their delivery, so no report arrives twice. */
 const delivers = z.array(z.string()).optional();
-
-function event<Type extends string, Shape extends z.ZodRawShape>(
-  type: Type,
-  shape: Shape,
-): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
-  return z.object({ type: z.literal(type), ...shape });
-}
 
 export const eventBodySchema = z.discriminatedUnion('type', [
   /** `replaces` takes that turn, and all after it, out of the main agent's history. */
@@ -246,6 +244,10 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     note: z.string().nullable(),
     code,
   }),
+  ...commentEvents,
+  ...commitEvents,
+  ...planEvents,
+  ...pullRequestEvents,
 ]);
 
 export type EventBody = z.infer<typeof eventBodySchema>;

@@ -6,7 +6,6 @@ import { messageOf, ProblemError, problemOf } from '../../../src-shared/problem'
 import { logFault } from '../../common/diagnostics';
 import { Ending } from '../../loop/run';
 import type { Conversation } from '../../orchestrator/conversation/conversation';
-import { undoTurn } from '../../orchestrator/conversation/undo-turn';
 import type { Engine } from '../../orchestrator/engine';
 import { diffOfRun } from '../../orchestrator/landings/run-diff';
 import { checkProject } from '../../orchestrator/landings/verify/project-check';
@@ -19,9 +18,9 @@ import { preloadLibrary } from '../../skills/library';
 import { addPoint, resumeDeliberation, retryRole } from '../../strategies/deliberate';
 import { startTurn } from '../../strategies/turn';
 import { Feed } from '../feed';
-import type { HandlersFor, Send } from '../handler';
+import { type HandlersFor, holding, type Send } from '../handler';
 
-type Prefix = 'conversation' | 'project' | 'run' | 'landing' | 'turn' | 'undo' | 'deliberation';
+type Prefix = 'conversation' | 'project' | 'run' | 'deliberation';
 
 export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Prefix> {
   let feed: Feed | undefined;
@@ -30,14 +29,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
   /** The checks of a project that are under way, by conversation. */
   const checks = new Map<string, AbortController>();
   const of = ({ conversationId }: { conversationId: string }): Conversation => engine.conversation(conversationId);
-  /** Makes a handler that holds the conversation while it runs. */
-  const command =
-    <Request extends { conversationId: string }>(
-      act: (conversation: Conversation, request: Request, signal: AbortSignal) => unknown,
-    ) =>
-    async (request: Request): Promise<void> => {
-      await of(request).command((signal) => act(of(request), request, signal));
-    };
+  const command = holding(engine);
   const opened = (conversation: Conversation): void => {
     const { project } = conversation.info();
     agentWatch?.[Symbol.dispose]();
@@ -138,18 +130,6 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     'run.message': command(({ steering }, { runId, text }) => steering.send(runId, 'user', text)),
     'run.resume': command(({ steering }, { runIds }) => steering.resumeBatch(runIds)),
     'run.diff': (request) => diffOfRun(of(request).project.folder(), of(request).journal.run(request.runId), request),
-    'landing.land': command((conversation, { runIds, anyway, ignoresWarnings, side, together, unattended }, signal) => {
-      // Work that goes back to its author can wake the main agent, which may then want to ask.
-      if (unattended) conversation.unattended = true;
-      return conversation.landings.land(runIds, { anyway, ignoresWarnings, side, together, signal });
-    }),
-    'landing.discard': command(({ landings }, { runId }) => landings.discard(runId)),
-    'landing.undo': command(({ undo }, request, signal) => undo.apply(request, signal)),
-    'landing.redo': command(({ undo }, request, signal) => undo.apply({ ...request, redo: true }, signal)),
-    'turn.undo': (request) => undoTurn(of(request), request),
-    'turn.redo': command(({ undo }, request, signal) => undo.apply({ ...request, redo: true }, signal)),
-    'undo.preview': (request) => of(request).undo.preview(request),
-    'undo.diff': (request) => of(request).undo.diff(request, request.path),
   };
 }
 

@@ -115,7 +115,7 @@ async function spawnCommand(command: Command, read: GitOptions['read']): Promise
 }
 
 /**
- * Runs every git command of Muster's. It is not built on simple-git, which holds all of a command's output in memory,
+ * Runs git for Muster's own needs. It is not built on simple-git, which holds all of a command's output in memory,
  * however large the files of a landing are, and waits 50 ms after each command that prints nothing.
  */
 export function git(args: readonly string[], options: GitOptions): Promise<GitResult> {
