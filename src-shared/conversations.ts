@@ -1,5 +1,12 @@
 import type { Mode } from './settings/settings';
 
+/** The branch that a conversation has to itself. */
+export interface Branch {
+  name: string;
+  /** The project's folder in the branch's worktree. It is absent from the disk while the conversation is archived. */
+  dir: string;
+}
+
 export interface ConversationInfo {
   id: string;
   /** The title is empty until the first message. */
@@ -8,10 +15,13 @@ export interface ConversationInfo {
   project: string;
   /** Whether Muster made the project folder, because the user chose none. */
   scratch: boolean;
+  /** This is null for a conversation that works in the project's own folder. */
+  branch: Branch | null;
   mode: Mode;
   /** PROVIDER/ID, or null to follow the settings. */
   model: string | null;
   pinned: boolean;
+  archived: boolean;
   updatedAt: number;
 }
 
@@ -20,6 +30,11 @@ export const STATUSES = ['idle', 'busy', 'waiting', 'review'] as const;
 
 export interface ConversationEntry extends ConversationInfo {
   status: (typeof STATUSES)[number];
+}
+
+/** Returns the folder that a conversation works in. */
+export function dirOf({ project, branch }: Pick<ConversationInfo, 'project' | 'branch'>): string {
+  return branch?.dir ?? project;
 }
 
 export function isBusy({ status }: ConversationEntry): boolean {

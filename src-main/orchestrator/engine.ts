@@ -64,10 +64,12 @@ export class Engine implements AsyncDisposable {
       title: '',
       project: requireFolder(folder),
       scratch: project === null,
+      branch: null,
       mode: settings.current().mode,
       model: null,
       status: 'idle',
       pinned: false,
+      archived: false,
       updatedAt: Date.now(),
     });
     this.#changed();

@@ -14,7 +14,16 @@ function newHome() {
 }
 
 function addMessages(log: Log, id: string, text: string, count: number) {
-  const entry = { id, title: text.slice(0, 20), project: '/p', scratch: false, model: null, pinned: false };
+  const entry = {
+    id,
+    title: text.slice(0, 20),
+    project: '/p',
+    scratch: false,
+    branch: null,
+    model: null,
+    pinned: false,
+    archived: false,
+  };
   if (!log.conversation(id)) log.addConversation({ ...entry, mode: 'read-only', status: 'idle', updatedAt: 1 });
   log.appendAll(id, Array(count).fill({ type: 'message', runId: null, origin: 'user', text }));
 }

@@ -12,16 +12,22 @@ import { scrub } from './scrub';
 import { excerptOf, searchQuery, wordsOf } from './search';
 import { closeUntouched, isDamage, keepingNote, noteDamaged, noteSound } from './soundness';
 
+const branchSchema = z.object({ name: z.string(), dir: z.string() });
 const conversationRow = z.object({
   id: z.string(),
   title: z.string(),
   project: z.string(),
   scratch: z.number().transform(Boolean),
+  branch: z
+    .string()
+    .transform((text) => branchSchema.parse(JSON.parse(text)))
+    .nullable(),
   // A value from a newer release must not hide every conversation. Recovery corrects a status that reads as `busy`.
   mode: modeSchema.catch('read-only'),
   model: z.string().nullable(),
   status: z.enum(STATUSES).catch('busy'),
   pinned: z.number().transform(Boolean),
+  archived: z.number().transform(Boolean),
   updatedAt: z.number(),
 });
 const hitRow = z.object({
@@ -31,7 +37,9 @@ const hitRow = z.object({
   text: z.string(),
 });
 const COLUMNS = [
-  ...(['title', 'project', 'scratch', 'mode', 'model', 'status', 'pinned'] as const).map((key) => [key, key] as const),
+  ...(['title', 'project', 'scratch', 'branch', 'mode', 'model', 'status', 'pinned', 'archived'] as const).map(
+    (key) => [key, key] as const,
+  ),
   ['updatedAt', 'updated_at'] as const,
 ];
 const rawEventRow = z.object({
@@ -66,9 +74,13 @@ export class Log implements Disposable {
     return row ? conversationRow.parse(row) : null;
   }
 
-  addConversation({ id, title, project, scratch, mode, model, status, pinned, updatedAt }: ConversationEntry): void {
-    const values = [id, title, project, Number(scratch), mode, model, status, Number(pinned), updatedAt];
-    this.#write('INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', values);
+  addConversation(entry: ConversationEntry): void {
+    const columns = COLUMNS.map(([, column]) => column).join(', ');
+    const values = COLUMNS.map(([key]) => storedValue(entry[key]));
+    this.#write(`INSERT INTO conversations (id, ${columns}) VALUES (?${', ?'.repeat(values.length)})`, [
+      entry.id,
+      ...values,
+    ]);
   }
 
   /** Writes only what is given, so that a rename in the window and a `muster run` do not undo each other. */
@@ -77,7 +89,7 @@ export class Log implements Disposable {
       changes[key] === undefined ? [] : [{ column, value: changes[key] }],
     );
     if (given.length === 0) return;
-    const values = given.map(({ value }) => (typeof value === 'boolean' ? Number(value) : value));
+    const values = given.map(({ value }) => storedValue(value));
     const assignments = given.map(({ column }) => `${column} = ?`).join(', ');
     this.#write(`UPDATE conversations SET ${assignments} WHERE id = ?`, [...values, id]);
   }
@@ -236,6 +248,11 @@ export class Log implements Disposable {
       throw this.#named(error);
     }
   }
+}
+
+function storedValue(value: ConversationEntry[keyof ConversationEntry]): SQLInputValue {
+  if (typeof value === 'boolean') return Number(value);
+  return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
 }
 
 /** An event that cannot be read is left as it is in the database, and a warning stands in for it. */

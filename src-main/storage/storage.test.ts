@@ -20,6 +20,8 @@ const entry = {
   title: 't',
   project: '/p',
   scratch: false,
+  branch: null,
+  archived: false,
   mode: 'work-along',
   model: null,
   status: 'idle',

@@ -12,6 +12,8 @@ const entries = [
   title,
   project,
   scratch: project.startsWith('/scratch'),
+  branch: null,
+  archived: false,
   mode: 'work-along' as const,
   model: null,
   updatedAt: index,
