@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { ConversationEntry } from '../../../src-shared/conversations';
+import { type ConversationEntry, dirOf } from '../../../src-shared/conversations';
 import type { LogEvent } from '../../../src-shared/log/events';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
@@ -104,7 +104,7 @@ export class Conversation {
     }));
     const project = (this.project = new OpenProject(settings, worktrees, terminals, () => {
       const { project: path, scratch, mode } = this.#entry;
-      return { path, dir: path, isScratch: scratch, mode };
+      return { path, dir: dirOf(this.#entry), isScratch: scratch, mode };
     }));
     const scheduler = (this.scheduler = new Scheduler(
       journal,
