@@ -10,6 +10,11 @@ test('a prompt can be several words, and after -- it can look like a flag', () =
   });
 });
 
+test('--only can be repeated, and a message can begin with a dash', () => {
+  expect(parseCommand(['land', 'r', '--only', 'a', '--only', 'b'])).toMatchObject({ only: ['a', 'b'] });
+  expect(parseCommand(['commit', '--branch', 'b', '--message=-x'])).toMatchObject({ branch: 'b', message: '-x' });
+});
+
 test.each([
   [['run'], 'run needs a PROMPT'],
   [['run', ' '], 'run needs a PROMPT'],
@@ -21,6 +26,10 @@ test.each([
   [['landings', 'x'], 'landings takes no arguments'],
   [['land'], 'land needs one RUN_ID'],
   [['undo', 'a', 'b'], 'undo needs one RUN_ID'],
+  [['land', 'a', '--only', ''], '--only: needs a PATH'],
+  [['run', '--branch', '', 'x'], '--branch: needs the name of a branch'],
+  [['commit', 'x'], 'commit takes no arguments'],
+  [['commit', '--message', ' '], '--message: is empty'],
   [['fly', 'away'], 'there is no command "fly"'],
 ])('%j is refused with its cause', (args, cause) => {
   expect(() => parseCommand(args)).toThrow(cause);

@@ -7,16 +7,17 @@ import { modelRefSchema, modeSchema } from '../../src-shared/settings/settings';
 
 export const USAGE = `Usage:
   muster [FOLDER]
-  muster run [--cwd DIR] [--mode MODE] [--strategy NAME] [--model PROVIDER/ID] [--continue] [--json] PROMPT
+  muster run [--cwd DIR] [--branch NAME] [--mode MODE] [--strategy NAME] [--model PROVIDER/ID] [--continue] [--json] PROMPT
   muster agents [--cwd DIR] [--json]
   muster landings [--cwd DIR] [--json]
-  muster land RUN_ID [--cwd DIR] [--side user|subagent] [--anyway]
+  muster land RUN_ID [--cwd DIR] [--only PATH]... [--side user|subagent] [--anyway]
   muster undo RUN_ID [--cwd DIR] [--anyway]
   muster redo RUN_ID [--cwd DIR] [--anyway]
+  muster commit [--cwd DIR] [--branch NAME] [--message TEXT]
 
 Piped input is added to the PROMPT, or stands in for it. End the command with - to wait for input that is slow to begin.
 MODE is one of ${modeSchema.options.join(', ')}.
-NAME is one of ${strategySchema.options.join(', ')}.
+A strategy's NAME is one of ${strategySchema.options.join(', ')}.
 Exit codes: 0 answered, 1 failed, 2 bad usage or settings, 130 interrupted.
 `;
 
@@ -25,6 +26,7 @@ const cwd = z
   .default('.')
   .transform((path) => resolve(path));
 const json = z.boolean().default(false);
+const branch = z.string().min(1, 'needs the name of a branch').optional();
 const runId = z.tuple([z.string()], 'needs one RUN_ID');
 const nothing = z.tuple([], 'takes no arguments');
 
@@ -34,6 +36,7 @@ const commandSchema = z.discriminatedUnion('name', [
     words: z.array(z.string()),
     cwd,
     json,
+    branch,
     mode: modeSchema.optional(),
     strategy: strategySchema.default('chat'),
     model: modelRefSchema.optional(),
@@ -44,10 +47,22 @@ const commandSchema = z.discriminatedUnion('name', [
     name: z.literal('land'),
     words: runId,
     cwd,
+    only: z.array(z.string().min(1, 'needs a PATH')).optional(),
     side: z.enum(['user', 'subagent']).optional(),
     anyway: z.boolean().optional(),
   }),
   z.strictObject({ name: z.enum(['undo', 'redo']), words: runId, cwd, anyway: z.boolean().optional() }),
+  z.strictObject({
+    name: z.literal('commit'),
+    words: nothing,
+    cwd,
+    branch,
+    message: z
+      .string()
+      .trim()
+      .min(1, 'is empty. Write a message, or leave the flag out to have one drafted')
+      .optional(),
+  }),
 ]);
 export type Command = z.infer<typeof commandSchema> | { name: 'help' } | { name: 'version' };
 export type RunCommand = Extract<Command, { name: 'run' }>;
@@ -83,6 +98,9 @@ function readFlags(args: readonly string[]): ReturnType<typeof parseArgs> {
         strategy: text,
         model: text,
         side: text,
+        branch: text,
+        message: text,
+        only: { ...text, multiple: true },
         anyway: flag,
         continue: flag,
         json: flag,

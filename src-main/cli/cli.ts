@@ -41,6 +41,8 @@ export async function runCli(options: CliOptions): Promise<number> {
       case 'undo':
       case 'redo':
         return await landOrUndo(door, { ...command, name: command.name }, console);
+      case 'commit':
+        throw new ProblemError('This build cannot commit yet.');
     }
   } catch (error) {
     console.err(`muster: ${printable(messageOf(error)).trimEnd()}\n`);

@@ -1,1 +1,53 @@
-export const commitEvents = [] as const;
+import { z } from 'zod';
+import { event } from './event';
+import { type Ledger, pathsOf, type Recorded } from './record';
+
+/** Some files of one entry of the record. With `isUndo`, it stands for taking their changes back. */
+const pieceSchema = z.object({ id: z.string(), paths: z.array(z.string()), isUndo: z.boolean().optional() });
+export type Piece = z.infer<typeof pieceSchema>;
+
+const commitSchema = z.object({
+  /** The id of the commit in the user's repository. */
+  commit: z.string(),
+  /** This is null on a detached HEAD. */
+  branch: z.string().nullable(),
+  subject: z.string(),
+  /** The work of the record that the commit holds. */
+  pieces: z.array(pieceSchema),
+  /** The files that the commit changes, relative to the project. */
+  paths: z.array(z.string()),
+  /** Those of `paths` that a hook changed on their way into the commit. */
+  changedByHook: z.array(z.string()).optional(),
+});
+export type Commit = z.infer<typeof commitSchema>;
+
+export const commitEvents = [event('committed', commitSchema.shape)] as const;
+
+/** Work that the folder has and the commits lack. With `isUndo`, it is the undo of work that the commits hold. */
+export interface Uncommitted {
+  entry: Recorded;
+  paths: string[];
+  isUndo: boolean;
+}
+
+/**
+ * Returns the work in the project that none of these commits holds, in the order in which it can be applied. The log
+ * does not know what the user has committed by hand, so only `commit.preview` has the last word.
+ */
+export function uncommittedWork(record: Ledger, commits: readonly Pick<Commit, 'pieces'>[]): Uncommitted[] {
+  const held = new Map<string, Set<string>>();
+  for (const { id, paths, isUndo } of commits.flatMap(({ pieces }) => pieces)) {
+    const before = held.get(id) ?? new Set();
+    held.set(id, isUndo ? before.difference(new Set(paths)) : before.union(new Set(paths)));
+  }
+  const undos: Uncommitted[] = [];
+  const work: Uncommitted[] = [];
+  for (const entry of record) {
+    if (!entry.inProject || (entry.kind !== 'landing' && entry.kind !== 'edit')) continue;
+    const standing = new Set(pathsOf(entry.files));
+    const committed = held.get(entry.id) ?? new Set();
+    undos.unshift({ entry, paths: [...committed.difference(standing)], isUndo: true });
+    work.push({ entry, paths: [...standing.difference(committed)], isUndo: false });
+  }
+  return [...undos, ...work].filter(({ paths }) => paths.length > 0);
+}

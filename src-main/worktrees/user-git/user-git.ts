@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { simpleGit } from 'simple-git';
 import { GitError, gone, requireGit } from '../git/git';
 
-/** These variables would point a command at another repository than the folder's. */
-const OF_ANOTHER_REPOSITORY = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|PREFIX)$/;
+/** A git that started Muster sets these variables, which are about its own repository and not the folder's. */
+const OF_ANOTHER_REPOSITORY =
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE|PREFIX|CONFIG_PARAMETERS)$/;
 /** A hook can leave a process behind that holds git's output open, so the output is not waited for without end. */
 const OUTPUT_AFTER_EXIT_MS = 2000;
 
@@ -38,9 +39,12 @@ export function userGit(dir: string, environment: NodeJS.ProcessEnv, signal?: Ab
       baseDir: dir,
       abort: signal,
       allowEnvironment: Object.keys(env),
-      unsafe: { allowUnsafeConfigEnvCount: true },
+      // The configuration that the user's environment sets is their own, and their hooks may abbreviate options.
+      allowConfig: ['*'],
+      unsafe: { allowUnsafeConfigEnvCount: true, allowAbbreviatedOptions: true },
       completion: { onClose: true, onExit: OUTPUT_AFTER_EXIT_MS },
-      input: () => input,
+      // The library leaves the input open unless it is given a buffer, and git would wait on it for ever.
+      input: () => Buffer.from(input ?? ''),
       errors(_error, { exitCode, stdOut, stdErr }) {
         const bytes = Buffer.concat(stdOut);
         result = { exitCode, stdout: bytes.toString(), bytes, stderr: Buffer.concat(stdErr).toString() };
