@@ -142,6 +142,8 @@ export function describeEvent(event: LogEvent): LogLine {
       };
     case 'project_edited':
       return line('Changed', event.paths.join('\n'));
+    case 'committed':
+      return { title: `Committed: ${event.subject}`, body: [event.commit, ...event.paths].join('\n') };
     case 'turn_undone':
       return { title: 'Turn undone' };
     case 'deliberation_started':
