@@ -19,6 +19,7 @@ import { addPoint, resumeDeliberation, retryRole } from '../../strategies/delibe
 import { startTurn } from '../../strategies/turn';
 import { Feed } from '../feed';
 import { type HandlersFor, holding, type Send } from '../handler';
+import { Stoppable } from '../stoppable';
 
 type Prefix = 'conversation' | 'project' | 'run' | 'deliberation';
 
@@ -26,8 +27,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
   let feed: Feed | undefined;
   let following: Disposable | undefined;
   let agentWatch: Disposable | undefined;
-  /** The checks of a project that are under way, by conversation. */
-  const checks = new Map<string, AbortController>();
+  const checks = new Stoppable();
   const of = ({ conversationId }: { conversationId: string }): Conversation => engine.conversation(conversationId);
   const command = holding(engine);
   const opened = (conversation: Conversation): void => {
@@ -93,22 +93,14 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     'project.status': (request) => projectStatus(of(request).project),
     'project.warm': (request) => warm(of(request), 'typing'),
     'project.proposal': (request) => propose(of(request).project.dir),
-    async 'project.check'(request) {
-      const { conversationId } = request;
-      // A page that was reloaded has forgotten its earlier check and cannot stop it, so it is stopped here.
-      checks.get(conversationId)?.abort(STOPPED_BY_USER);
-      const check = new AbortController();
-      checks.set(conversationId, check);
-      try {
-        return await of(request).command((stop) => checkProject(of(request), AbortSignal.any([stop, check.signal])));
-      } catch (error) {
-        if (error instanceof Ending) return null;
-        throw error;
-      } finally {
-        if (checks.get(conversationId) === check) checks.delete(conversationId);
-      }
-    },
-    'project.stopCheck': ({ conversationId }) => checks.get(conversationId)?.abort(STOPPED_BY_USER),
+    'project.check': (request) =>
+      checks
+        .run(of(request), (signal) => checkProject(of(request), signal))
+        .catch((error: unknown) => {
+          if (error instanceof Ending) return null;
+          throw error;
+        }),
+    'project.stopCheck': ({ conversationId }) => checks.stop(conversationId),
     'project.include': (request) => of(request).project.folder().include(request.paths),
 
     'deliberation.addPoint': command(({ journal }, { deliberationId, text }) =>
