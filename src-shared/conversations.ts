@@ -20,13 +20,18 @@ export interface ConversationInfo {
   mode: Mode;
   /** PROVIDER/ID, or null to follow the settings. */
   model: string | null;
+  /** Whether the main agent only reads until the user has approved a plan. */
+  planFirst?: boolean;
   pinned: boolean;
   archived: boolean;
   updatedAt: number;
 }
 
-/** `waiting` means that an approval is open. `review` means idle, with work that has not landed. */
-export const STATUSES = ['idle', 'busy', 'waiting', 'review'] as const;
+/**
+ * `waiting` means that an approval is open. `review` means idle, with work that has not landed, and `plan` means idle,
+ * with a plan that waits for the user.
+ */
+export const STATUSES = ['idle', 'busy', 'waiting', 'review', 'plan'] as const;
 
 export interface ConversationEntry extends ConversationInfo {
   status: (typeof STATUSES)[number];

@@ -43,7 +43,8 @@ const MIGRATIONS = [
      DELETE FROM search WHERE rowid = old.seq;
    END;`,
   `ALTER TABLE conversations ADD COLUMN branch TEXT;
-   ALTER TABLE conversations ADD COLUMN archived INTEGER NOT NULL DEFAULT 0;`,
+   ALTER TABLE conversations ADD COLUMN archived INTEGER NOT NULL DEFAULT 0;
+   ALTER TABLE conversations ADD COLUMN plan_first INTEGER NOT NULL DEFAULT 0;`,
 ];
 
 /** Opens the database at the current schema. A database that is damaged or too new is reported, and not written to. */

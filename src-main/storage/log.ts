@@ -26,6 +26,7 @@ const conversationRow = z.object({
   mode: modeSchema.catch('read-only'),
   model: z.string().nullable(),
   status: z.enum(STATUSES).catch('busy'),
+  planFirst: z.number().transform(Boolean),
   pinned: z.number().transform(Boolean),
   archived: z.number().transform(Boolean),
   updatedAt: z.number(),
@@ -40,6 +41,7 @@ const COLUMNS = [
   ...(['title', 'project', 'scratch', 'branch', 'mode', 'model', 'status', 'pinned', 'archived'] as const).map(
     (key) => [key, key] as const,
   ),
+  ['planFirst', 'plan_first'] as const,
   ['updatedAt', 'updated_at'] as const,
 ];
 const rawEventRow = z.object({
@@ -48,7 +50,7 @@ const rawEventRow = z.object({
   runId: z.coerce.string(),
   isWhole: z.number().transform(Boolean),
 });
-const CONVERSATIONS = 'SELECT *, updated_at AS updatedAt FROM conversations';
+const CONVERSATIONS = 'SELECT *, plan_first AS planFirst, updated_at AS updatedAt FROM conversations';
 
 /** Stores conversations, their events and their long outputs. Several processes can have the log open at once. */
 export class Log implements Disposable {
@@ -251,7 +253,7 @@ export class Log implements Disposable {
 }
 
 function storedValue(value: ConversationEntry[keyof ConversationEntry]): SQLInputValue {
-  if (typeof value === 'boolean') return Number(value);
+  if (typeof value === 'boolean' || value === undefined) return Number(value ?? false);
   return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
 }
 
