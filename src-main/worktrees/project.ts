@@ -18,6 +18,7 @@ import { merge } from './merging/merge';
 import { unresolved, withoutSpares } from './merging/resolution';
 import { reverse } from './merging/reversal';
 import { isUnder, located, shown, toBytes } from './paths';
+import { reviewReader } from './review/reader';
 import { beforeCommand } from './snapshots/command-change';
 import { addIncludes } from './snapshots/includes';
 import { dropIfDamaged } from './snapshots/indexing';
@@ -170,6 +171,7 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
       }),
     files: (change) => withFolder(({ layout }) => filesOf(store, layout, change)),
     diff: (change, path) => withFolder(({ layout }) => patchOf(store, layout, change, path)),
+    review: reviewReader(withFolder),
     unresolved: (rework, tree, paths, hasFinished = false) =>
       withFolder(({ layout }) => unresolved(store, layout, rework, tree, paths, hasFinished)),
     withoutSpares: (resolved) => withFolder(() => withoutSpares(store, resolved)),

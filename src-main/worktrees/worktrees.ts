@@ -1,6 +1,7 @@
 import type { Change, FileChange } from '../../src-shared/log/changes';
 import type { FilePreview } from '../../src-shared/log/record';
 import type { Captured } from '../../src-shared/log/runs';
+import type { ReviewReader } from '../../src-shared/review';
 import type { Inside } from './git/namespaces';
 
 /** The id of a tree in a project's store. Every tree that these calls return is pinned until `unpin` lets it go. */
@@ -227,6 +228,7 @@ export interface ProjectFolder extends Folder {
   record(paths: readonly string[]): Promise<Tree>;
   files(change: Change): Promise<FileChange[]>;
   diff(change: Change, path?: string): Promise<string>;
+  readonly review: ReviewReader;
   /** Returns the conflicts of `rework` that `tree` has not resolved. A run that `hasFinished` accepts what has no markers. */
   unresolved(rework: Change, tree: Tree, paths: readonly string[], hasFinished?: boolean): Promise<string[]>;
   /** Returns the change's result without the spare copies that the run was given to settle a conflict with. */
