@@ -3,7 +3,8 @@ import { findHunks, type Hunk } from './hunks';
 /** Comparing files that differ in more lines than this would hold up the window. */
 const MOST_EDITS = 1000;
 
-function linesOf(content: Buffer): string[] {
+/** Splits bytes into lines that keep their ends, with one character for each byte. */
+export function linesOf(content: Buffer): string[] {
   return content.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
