@@ -1,24 +1,17 @@
 import { decodeText } from '../../common/decode-text';
 import { type Layout, located } from '../paths';
 import type { Store } from '../store/store';
+import type { Tree } from '../worktrees';
 import { readBlob } from './blobs';
 import { remembered } from './remembered';
+import type { Replacement, Span } from './replacements';
 import { entryAt, FOLDER } from './tree-lookup';
-
-/** A run of lines. `start` counts from 1. An empty run lies just before the line `start`. */
-export interface Span {
-  start: number;
-  count: number;
-}
-
-/** The lines of `old` are replaced by those of `new`. */
-export type Replacement = Record<'old' | 'new', Span>;
 
 const HUNK_HEAD = /(?:^|\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g;
 const known = remembered<Replacement[]>(512);
 
 /** Returns the id of the file that a tree has at a path, or null if it has none. */
-export async function blobAt(store: Store, layout: Layout, tree: string, path: string): Promise<string | null> {
+export async function blobAt(store: Store, layout: Layout, tree: Tree, path: string): Promise<string | null> {
   const [inTree] = located(layout, [path]);
   const entry = inTree === undefined ? undefined : await entryAt(store, tree, inTree);
   return entry && entry.mode !== FOLDER ? entry.id : null;
