@@ -20,6 +20,7 @@ const LIST = {
   changes: { label: 'Show changes', key: '2' },
   log: { label: 'Show the log', key: '3' },
   stop: { label: 'Stop', key: '.' },
+  push: { label: 'Push and open a pull request…' },
   rename: { label: 'Rename conversation…' },
   pin: { label: 'Pin or unpin conversation' },
   exportMarkdown: { label: 'Export as Markdown…' },

@@ -29,7 +29,13 @@ export function installMenu(run: (action: ActionId) => void): void {
       roles('resetZoom', 'zoomIn', 'zoomOut'),
       roles('togglefullscreen', 'reload', 'toggleDevTools'),
     ),
-    menu('&Conversation', items('write', 'stop'), items('previous', 'next'), items('rename', 'pin', 'delete')),
+    menu(
+      '&Conversation',
+      items('write', 'stop'),
+      items('push'),
+      items('previous', 'next'),
+      items('rename', 'pin', 'delete'),
+    ),
     { role: 'windowMenu' },
   ];
   const mac = [

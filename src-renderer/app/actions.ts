@@ -16,6 +16,7 @@ import { showProblem } from './toast-store';
 /** These actions need a conversation that has begun. */
 export const ON_CONVERSATION = {
   stop: ({ id }) => act('conversation.stop', { conversationId: id }),
+  push: ({ id }) => showOverlay({ kind: 'pull-request', conversationId: id }),
   rename: (entry) => showOverlay({ kind: 'rename', entry }),
   pin: ({ id, pinned }) => act('conversation.update', { conversationId: id, pinned: !pinned }),
   exportMarkdown: ({ id }) => act('archive.export', { conversationId: id, format: 'markdown' }),

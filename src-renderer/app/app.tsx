@@ -7,6 +7,7 @@ import { Preview } from '../files/preview';
 import { Palette } from '../palette/palette';
 import { usePanel } from '../panel/panel-store';
 import { SidePanel } from '../panel/side-panel';
+import { PushDialog } from '../pull-request/push-dialog';
 import { UndoDialog } from '../review/undo-dialog';
 import { SettingsDialog } from '../settings/settings-dialog';
 import { useSettings } from '../settings/settings-store';
@@ -79,6 +80,7 @@ function Overlays(): ReactNode {
       {overlay?.kind === 'palette' && <Palette />}
       {overlay?.kind === 'rename' && <RenameDialog entry={overlay.entry} />}
       {overlay?.kind === 'delete' && <DeleteDialog entry={overlay.entry} />}
+      {overlay?.kind === 'pull-request' && <PushDialog conversationId={overlay.conversationId} />}
       {overlay?.kind === 'undo' && <UndoDialog conversationId={overlay.conversationId} undoing={overlay.undoing} />}
     </>
   );

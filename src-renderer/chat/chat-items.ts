@@ -35,6 +35,7 @@ type Body =
   | DeliberationItem
   /** An aside is a message that Muster wrote for the model to read. */
   | { kind: 'aside'; isReports: boolean; text: string }
+  | { kind: 'shipping'; event: EventOf<'pushed' | 'pull_request_opened'> }
   | { kind: 'batch'; batchId: string }
   | { kind: 'answer'; approval: Approval; answer: Answer }
   | { kind: 'warning' | 'failure'; problem: Problem }
@@ -115,6 +116,9 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
     case 'applied':
       if (event.entries.some(({ kind, runId }) => kind === 'redo' && runId === null)) add({ kind: 'redone' });
       return;
+    case 'pushed':
+    case 'pull_request_opened':
+      return add({ kind: 'shipping', event });
     case 'turn_undone':
       return add({ kind: 'undone' });
     default:

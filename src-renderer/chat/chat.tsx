@@ -8,6 +8,7 @@ import { useTranscript } from '../conversation/conversation-store';
 import { useLive } from '../conversation/live-store';
 import { BatchBlock } from '../delegation/batch-block';
 import { DeliberationBlock } from '../deliberation/deliberation-block';
+import { ShippingMark } from '../pull-request/shipping-mark';
 import { Fold } from '../ui/fold';
 import { Output } from '../ui/output';
 import { VirtualList } from '../ui/virtual-list';
@@ -80,6 +81,8 @@ const Row = memo(function Row({ row }: { row: ChatRow }): ReactNode {
       );
     case 'failure':
       return <Failure seq={row.seq} problem={row.problem} />;
+    case 'shipping':
+      return <ShippingMark event={row.event} />;
     case 'stopped':
       return <Line icon={CircleStop} text="Stopped" />;
     case 'redone':

@@ -8,6 +8,7 @@ import { Chat } from '../chat/chat';
 import { Welcome } from '../chat/welcome';
 import { Composer } from '../composer/composer';
 import { DelegationIndicator } from '../delegation/delegation-indicator';
+import { PullRequestBar } from '../pull-request/pull-request-bar';
 import { useWindowFocus } from '../ui/use-window-focus';
 import { useTranscript } from './conversation-store';
 import { Header } from './header';
@@ -36,6 +37,7 @@ export function ConversationView({ entry, file }: { entry: ConversationEntry; fi
           <ApprovalPrompt />
           <Notices entry={entry} file={file} project={project.value} onProjectChange={project.reload} />
         </div>
+        <PullRequestBar conversationId={entry.id} />
         <DelegationIndicator />
         <Composer
           entry={entry}

@@ -54,6 +54,10 @@ function changeOf(transcript: Transcript, event: LogEvent): Partial<Transcript> 
       return { approvals: [...transcript.approvals, event.approval] };
     case 'approval_answered':
       return { approvals: transcript.approvals.filter(({ id }) => id !== event.approvalId) };
+    case 'pushed':
+    case 'pull_request_opened':
+    case 'feedback_handed':
+      return { shipping: [...transcript.shipping, event] };
     default:
       return null;
   }

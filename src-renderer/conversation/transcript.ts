@@ -21,6 +21,8 @@ export interface Transcript {
   usage: Usage;
   context: ContextUse | null;
   record: Ledger;
+  /** The events of pushes and pull requests, kept apart so that nothing has to search the whole log for them. */
+  shipping: readonly LogEvent[];
   /** How many subagents are queued or running. */
   active: number;
   /** How many subagents have ended with work that has not landed. */
@@ -38,6 +40,7 @@ export const EMPTY_TRANSCRIPT: Transcript = {
   usage: NO_USAGE,
   context: null,
   record: [],
+  shipping: [],
   active: 0,
   unlanded: 0,
 };

@@ -144,6 +144,12 @@ export function describeEvent(event: LogEvent): LogLine {
       return line('Changed', event.paths.join('\n'));
     case 'committed':
       return { title: `Committed: ${event.subject}`, body: [event.commit, ...event.paths].join('\n') };
+    case 'pushed':
+      return { title: `Pushed ${event.branch} to ${event.head} on ${event.remote}`, body: event.commit };
+    case 'pull_request_opened':
+      return line('Pull request', event.pullRequest.title, paragraphs(event.pullRequest.url, event.pullRequest.body));
+    case 'feedback_handed':
+      return { title: 'Handed over from the pull request', body: event.feedbackId };
     case 'turn_undone':
       return { title: 'Turn undone' };
     case 'deliberation_started':

@@ -1,0 +1,73 @@
+import { Sparkles } from 'lucide-react';
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import type { Problem } from '../../src-shared/problem';
+import { call } from '../app/bridge';
+import { ProblemNotice } from '../app/problem-notice';
+import { Button } from '../ui/button';
+import { Field, InputField } from '../ui/field';
+import { useWordings, type Wording } from './pull-request-store';
+
+const BLANK: Wording = { title: '', body: '' };
+
+interface Props {
+  conversationId: string;
+  remote: string;
+  base: string;
+  disabled: boolean;
+}
+
+/** Shows the title and the description, which the model drafts unless the user has text from before. */
+export function WordingFields({ conversationId, remote, base, disabled }: Props): ReactNode {
+  const read = (): Wording => useWordings.getState()[conversationId] ?? BLANK;
+  const change = (part: Partial<Wording>): void =>
+    void useWordings.setState({ [conversationId]: { ...read(), ...part } });
+  const { title, body } = useWordings((all) => all[conversationId]) ?? BLANK;
+  const [drafting, setDrafting] = useState(!title && !body);
+  const [problem, setProblem] = useState<Problem>();
+
+  const draft = useEffectEvent(async (isWanted: () => boolean) => {
+    const before = read();
+    const result = await call('pullRequest.describe', { conversationId, remote, base });
+    if (!isWanted()) return;
+    setDrafting(false);
+    setProblem(result.ok ? result.value.problem : result.problem);
+    // What was typed meanwhile stays, and so does earlier text when the model wrote nothing in its place.
+    if (!result.ok || (result.value.problem && (before.title || before.body))) return;
+    for (const key of ['title', 'body'] as const) if (read()[key] === before[key]) change({ [key]: result.value[key] });
+  });
+  useEffect(() => {
+    let wanted = drafting && !disabled;
+    if (wanted) void draft(() => wanted);
+    return () => void (wanted = false);
+  }, [drafting, disabled]);
+
+  const placeholder = drafting ? 'Drafting…' : undefined;
+  return (
+    <>
+      <div className="flex items-end gap-2">
+        <InputField
+          label="Title"
+          maxLength={256}
+          value={title}
+          onChange={(text) => change({ title: text })}
+          {...{ placeholder, disabled }}
+        />
+        <Button large icon={Sparkles} busy={drafting} disabled={disabled} onClick={() => setDrafting(true)}>
+          Draft again
+        </Button>
+      </div>
+      <Field label="Description">
+        <textarea
+          rows={8}
+          value={body}
+          onChange={({ target }) => change({ body: target.value })}
+          className="field h-auto resize-none py-2"
+          {...{ placeholder, disabled }}
+        />
+      </Field>
+      {problem && (
+        <ProblemNotice tone="warn" problem={{ ...problem, message: `The model drafted nothing. ${problem.message}` }} />
+      )}
+    </>
+  );
+}
