@@ -17,6 +17,7 @@ import { findRoot, isTooBroad, layoutOf } from './layout';
 import { merge } from './merging/merge';
 import { unresolved, withoutSpares } from './merging/resolution';
 import { reverse } from './merging/reversal';
+import { treeOfSelection } from './merging/select';
 import { isUnder, located, shown, toBytes } from './paths';
 import { reviewReader } from './review/reader';
 import { beforeCommand } from './snapshots/command-change';
@@ -139,6 +140,7 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     },
     land: (change, options) => withFolder((folder) => land(folder, [change], options)),
     landTogether: (changes, options) => withFolder((folder) => land(folder, changes, options)),
+    select: (change, files) => withFolder((folder) => treeOfSelection(folder, change, files)),
     previewReversal: (onto, reversal) => withFolder((folder) => reverse(folder, onto, reversal)),
     copyOut: (tree, paths, folder) => withFolder(({ layout }) => copyOut(store, tree, located(layout, paths), folder)),
     async beforeCommand(named, signal) {

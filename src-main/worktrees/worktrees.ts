@@ -1,6 +1,7 @@
 import type { Change, FileChange } from '../../src-shared/log/changes';
 import type { FilePreview } from '../../src-shared/log/record';
 import type { Captured } from '../../src-shared/log/runs';
+import type { SelectedFile } from '../../src-shared/log/selection';
 import type { ReviewReader } from '../../src-shared/review';
 import type { Inside } from './git/namespaces';
 
@@ -218,6 +219,8 @@ export interface ProjectFolder extends Folder {
   leased(): string[];
   /** Applies a change to a tree, touching no folder. A new file in a renamed folder conflicts only with `asLanding`. */
   merge(onto: Tree, change: Change, options?: { asLanding: boolean }): Promise<{ tree: Tree; conflicts: string[] }>;
+  /** Returns the change's base with only these files and hunks of the change made, touching no folder. */
+  select(change: Change, files: readonly SelectedFile[]): Promise<Tree>;
   /** Tries a reversal on a tree, touching no folder. Files that later edits overlap are put back whole in the result. */
   previewReversal(onto: Tree, reversal: Reversal): Promise<{ tree: Tree; files: FilePreview[] }>;
   /** Writes a tree's version of these files below a folder outside the project. */
