@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { Scope, Side } from './shown';
 
-/** Where to take the reader. A run's change has the run's id. */
+/** Where to take the reader. A run's change has the run's id. With no change, a landed one that has the path is taken. */
 export interface Sought {
   changeId?: string;
   path?: string;
@@ -12,15 +12,33 @@ export interface Sought {
 interface ReviewStore {
   /** This is null while the review is closed. */
   scope: Scope | null;
-  sought: Sought | null;
+  /** The change on screen. Null stands for the first. */
+  changeId: string | null;
+  /** The file that the keys act on. Null stands for the change's first. */
+  fileId: string | null;
+  /** A place that the diffs have yet to scroll to. */
+  sought: (Sought & { fileId?: string; isLast?: boolean }) | null;
+  /** Only the files whose paths hold every word of this are shown. */
+  filter: string;
 }
 
-export const useReview = create<ReviewStore>(() => ({ scope: null, sought: null }));
+const CLOSED = { scope: null, changeId: null, fileId: null, sought: null, filter: '' };
+
+export const useReview = create<ReviewStore>(() => CLOSED);
 
 export function openReview(scope: Scope, sought: Sought | null = null): void {
-  useReview.setState({ scope, sought });
+  useReview.setState({ ...CLOSED, scope, changeId: sought?.changeId ?? null, sought });
 }
 
 export function closeReview(): void {
-  useReview.setState({ scope: null, sought: null });
+  useReview.setState(CLOSED);
+}
+
+/** Shows a change from its top, or from its last file. */
+export function goToChange(changeId: string, isLast = false): void {
+  useReview.setState({ changeId, fileId: null, sought: { isLast } });
+}
+
+export function goToFile(fileId: string): void {
+  useReview.setState({ fileId, sought: { fileId } });
 }

@@ -32,3 +32,8 @@ export interface LinePlace {
   side: Side;
   line: number;
 }
+
+export interface ShownFile extends ReviewFile {
+  /** This names the path and both of its versions, so it changes whenever the diff does. */
+  key: string;
+}
