@@ -8,6 +8,7 @@ import { Lender } from './checkouts/lender';
 import type { TimedSnapshot } from './checkouts/origin';
 import type { Pool } from './checkouts/pool';
 import type { Surroundings } from './checkouts/prepare';
+import { blobAt, linesOf, replacementsOf } from './git/file-lines';
 import { gone } from './git/git';
 import { viewGit } from './git/git-view';
 import { DETACHED, headOf } from './git/head';
@@ -161,9 +162,15 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     leased: () => pool.leased().flatMap((checkout) => checkout.lease()?.id ?? []),
     merge: (onto, change, options) =>
       withFolder(async ({ layout }) => {
-        const { tree, conflicts } = await merge(store, onto, change, { keepsPaths: !options?.asLanding });
+        const { tree, conflicts } = await merge(store, onto, change, {
+          keepsPaths: !options?.asLanding,
+          side: options?.side,
+        });
         return { tree, conflicts: conflicts.map((path) => shown(layout, path)) };
       }),
+    blobAt: (tree, path) => withFolder(({ layout }) => blobAt(store, layout, tree, path)),
+    linesOf: (blob) => withFolder(() => linesOf(store, blob)),
+    replacements: (older, newer) => withFolder(() => replacementsOf(store, older, newer)),
     record: (paths) =>
       withFolder(async ({ layout }) => {
         const tree = await recordFiles(store, layout, located(layout, paths));

@@ -4,6 +4,7 @@ import type { Captured } from '../../src-shared/log/runs';
 import type { SelectedFile } from '../../src-shared/log/selection';
 import type { ReviewReader } from '../../src-shared/review';
 import type { Inside } from './git/namespaces';
+import type { Replacement } from './git/replacements';
 
 /** The id of a tree in a project's store. Every tree that these calls return is pinned until `unpin` lets it go. */
 export type Tree = string;
@@ -218,9 +219,18 @@ export interface ProjectFolder extends Folder {
   /** The ids of the worktrees that runs hold, or held when their process died. It needs no git. */
   leased(): string[];
   /** Applies a change to a tree, touching no folder. A new file in a renamed folder conflicts only with `asLanding`. */
-  merge(onto: Tree, change: Change, options?: { asLanding: boolean }): Promise<{ tree: Tree; conflicts: string[] }>;
+  merge(
+    onto: Tree,
+    change: Change,
+    options?: { asLanding: boolean } & Pick<LandOptions, 'side'>,
+  ): Promise<{ tree: Tree; conflicts: string[] }>;
   /** Returns the change's base with only these files and hunks of the change made, touching no folder. */
   select(change: Change, files: readonly SelectedFile[]): Promise<Tree>;
+  /** Returns the id of a tree's file, or null if it has none at that path. */
+  blobAt(tree: Tree, path: string): Promise<string | null>;
+  linesOf(blob: string): Promise<string[]>;
+  /** Lists where two versions of a file differ, in order. */
+  replacements(olderBlob: string, newerBlob: string): Promise<Replacement[]>;
   /** Tries a reversal on a tree, touching no folder. Files that later edits overlap are put back whole in the result. */
   previewReversal(onto: Tree, reversal: Reversal): Promise<{ tree: Tree; files: FilePreview[] }>;
   /** Writes a tree's version of these files below a folder outside the project. */

@@ -99,11 +99,13 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     runId: anyRun,
     origin: z.enum(['user', 'parent', 'reports', 'app', 'notice']),
     text: z.string(),
-    /** For a `/command`, the prompt that the model reads in place of `text`. */
+    /** For a `/command` or for comments on lines, the prompt that the model reads in place of `text`. */
     expansion: z.string().optional(),
     /** Marks the notices that the program looks for again. */
     topic: z.enum(['handed_over', 'instructions', 'jobs_gone']).optional(),
     attachments: z.array(attachmentSchema).optional(),
+    /** The ids of the comments on lines that this message sends. */
+    comments: z.array(z.string()).optional(),
     delivers,
   }),
   /** `saw` is the `seq` of the last event in the request. Messages after it came while the model was writing. */
