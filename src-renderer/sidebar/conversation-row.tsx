@@ -1,4 +1,4 @@
-import { Ellipsis, FileDiff, Hand, LoaderCircle, SquareTerminal } from 'lucide-react';
+import { Ellipsis, FileDiff, Hand, ListChecks, LoaderCircle, SquareTerminal } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { ON_CONVERSATION } from '../app/actions';
@@ -12,6 +12,7 @@ const STATUSES = {
   busy: { icon: LoaderCircle, word: 'Working', style: 'text-accent' },
   waiting: { icon: Hand, word: 'Waiting', style: 'text-warn' },
   review: { icon: FileDiff, word: 'Review', style: 'text-accent' },
+  plan: { icon: ListChecks, word: 'Plan waits', style: 'text-warn' },
 };
 
 const HAS_JOB = { icon: SquareTerminal, word: 'Job running', style: 'text-accent' };
