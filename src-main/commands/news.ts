@@ -9,10 +9,13 @@ const LONGEST = 160;
 export function followNews(conversation: Conversation, tell: (line: string) => void): void {
   const { journal } = conversation;
   let answered = false;
+  let isPlanLast = false;
 
   function settled(): void {
     if (!answered || isBusy(conversation.info())) return;
     answered = false;
+    // The news of a plan was told when it was proposed.
+    if (isPlanLast) return;
     const unlanded = journal.runsWhere(isUnlanded).length;
     const held = journal.runsWhere(({ landing }) => landing.state === 'verify_failed').length;
     if (held > 0) return tell(`Held by verify: the work of ${plural(held, 'subagent')}`);
@@ -25,6 +28,10 @@ export function followNews(conversation: Conversation, tell: (line: string) => v
   journal.listen((event) => {
     if (!conversation.held) return;
     if (event.type === 'approval_asked') tell(`Needs your approval: ${oneLine(event.approval.subject, LONGEST)}`);
+    if (event.type === 'plan_proposed')
+      tell(`A plan waits for you: ${oneLine(event.summary || (event.tasks[0]?.goal ?? ''), LONGEST)}`);
+    if (event.type === 'plan_proposed' || (event.type === 'reply' && event.runId === null))
+      isPlanLast = event.type === 'plan_proposed';
     if (event.type === 'run_ended' && event.state === 'aborted' && !conversation.main.busy) answered = false;
     if (event.type !== 'main_ended') return;
     answered = event.outcome === 'answered';

@@ -31,6 +31,7 @@ export async function runLoop(options: LoopOptions): Promise<string> {
     if (reply.toolCalls.length > 0) {
       const results = await runCalls(options, reply.toolCalls, room);
       signal.throwIfAborted();
+      if (results.some(({ endsAnswer }) => endsAnswer) && !hasUnread(transcript.events())) return reply.text;
       watchRepeats(JSON.stringify([reply.toolCalls.map(({ name, args }) => [name, args]), results]));
       continue;
     }

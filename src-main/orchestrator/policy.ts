@@ -62,6 +62,11 @@ export const POLICIES: Record<Mode, Policy> = {
   },
 };
 
+/** Returns what a mode allows the main agent while it has yet to get a plan approved. */
+export function whilePlanning(policy: Policy): Policy {
+  return { ...policy, changesFiles: false };
+}
+
 export function needsApproval({ asks }: Policy, kind: Approval['kind'], isConfined: boolean): boolean {
   return asks[kind] === 'always' || (asks[kind] === 'unconfined' && !isConfined);
 }

@@ -40,6 +40,8 @@ export interface ToolResult {
   detail?: ToolDetail;
   /** The runs whose reports are in `text`. */
   delivers?: string[];
+  /** Whether the agent now waits for the user, so that its model is asked again only if a message has come. */
+  endsAnswer?: boolean;
 }
 
 export interface Tool {

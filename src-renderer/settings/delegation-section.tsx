@@ -57,6 +57,13 @@ export function DelegationSection({ delegation }: { delegation: DelegationSettin
         value={delegation.maxDepth}
         eager
       />
+      <NumberField
+        label="Ask before a fan-out above"
+        help="More subagents than this at one time are shown as a plan, and wait for your approval."
+        path={['delegation', 'askAbove']}
+        value={delegation.askAbove}
+        optional
+      />
       <SelectField
         label="Subagent model"
         help="A pinned model or tier wins over what a task or an agent asks for."

@@ -67,6 +67,8 @@ const delegationSchema = z.object({
   toolsets: z
     .union([z.literal('inherit'), z.array(z.string().refine(isKnownToolName, 'not a toolset or a tool'))])
     .default('inherit'),
+  /** A fan-out of more runs than this waits for the user's approval. */
+  askAbove: count.nullable().default(null),
   maxRunsPerTurn: count.default(200),
   maxSteps: count.default(100),
   timeoutSeconds: secondsSchema.default(600),

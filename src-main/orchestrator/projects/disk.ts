@@ -42,7 +42,7 @@ async function dropWork(engine: Engine): Promise<Set<string>> {
   const dropped = new Set<string>();
   for (const conversation of engine.conversationsWhere(() => true)) {
     const { journal, landings } = conversation;
-    if (conversation.info().status === 'review') {
+    if (['review', 'plan'].includes(conversation.info().status)) {
       await conversation.command(() => journal.runsWhere(isUnlanded).forEach(({ id }) => landings.discard(id)));
     }
     const kept = journal.runsWhere(({ id }) => keptWorktree(journal, id) !== undefined);

@@ -1,3 +1,4 @@
+import { PLAN_TOOL } from '../../../src-shared/log/plans';
 import type { Run, RunSpec } from '../../../src-shared/log/runs';
 import { changesFiles } from '../../../src-shared/settings/toolsets';
 import type { Setup } from '../../loop/run';
@@ -8,6 +9,7 @@ import delegating from './delegating.md?raw';
 import type { InstructionDelivery } from './instructions/deliver';
 import type { Choices, Listings } from './listings';
 import main from './main.md?raw';
+import planning from './planning.md?raw';
 import type { Skills } from './skills';
 import subagent from './subagent.md?raw';
 import { mainSurroundings, subagentSurroundings } from './surroundings';
@@ -62,6 +64,7 @@ export class Prompts {
     const system = joined([
       main,
       names.includes('subagent') ? delegating : 'Delegation is off in the settings, so do all work yourself.',
+      names.includes(PLAN_TOOL) && planning,
       '# This conversation',
       project.isScratch
         ? 'The user chose no project, so you work in a scratch folder.'

@@ -1,4 +1,4 @@
-import type { Start } from '../../../src-shared/log/events';
+import type { EventBody, Start } from '../../../src-shared/log/events';
 import { isActive, type Run, type RunSpec } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { logFault } from '../../common/diagnostics';
@@ -44,8 +44,10 @@ export class Scheduler {
     return this.#runs.size > 0 || this.#plans.size > 0;
   }
 
-  submit(specs: readonly RunSpec[], launch: Launch = {}): void {
-    this.#journal.appendAll(specs.map((spec) => ({ type: 'run_queued', runId: spec.id, spec })));
+  /** The events in `before` are logged with the runs, so that a crash leaves both or neither. */
+  submit(specs: readonly RunSpec[], launch: Launch = {}, before: readonly EventBody[] = []): void {
+    const queued = specs.map((spec): EventBody => ({ type: 'run_queued', runId: spec.id, spec }));
+    this.#journal.appendAll([...before, ...queued]);
     for (const { id } of specs) this.#start(id, launch);
   }
 

@@ -1,5 +1,7 @@
 import type { Attachment } from '../../../../src-shared/attachments';
+import type { EventBody } from '../../../../src-shared/log/events';
 import type { RunSpec } from '../../../../src-shared/log/runs';
+import { countRuns } from '../../../../src-shared/log/tasks';
 import { changesFiles } from '../../../../src-shared/settings/toolsets';
 import { abortable } from '../../../common/abortable';
 import type { Approvals } from '../../conversation/approvals';
@@ -34,15 +36,20 @@ export class Delegator {
     this.#uses = uses;
   }
 
-  /** Checks a batch of tasks and queues it, all or none. It resolves once the snapshot that they share has been taken. */
-  async delegate(parent: Parent, tasks: readonly Task[], signal: AbortSignal): Promise<string[]> {
+  /**
+   * Checks a batch of tasks and queues it, all or none. It resolves once the snapshot that they share has been taken.
+   * `announce` returns events to log in one transaction with the runs, and may throw to start nothing.
+   */
+  async delegate(
+    parent: Parent,
+    tasks: readonly Task[],
+    signal: AbortSignal,
+    announce?: (specs: readonly RunSpec[]) => EventBody[],
+  ): Promise<string[]> {
     const { journal, project, workspaces, scheduler, planner, contests, approvals, integrations } = this.#uses;
     if (parent.id === null) await integrations.awaitServers(signal);
     project.requireDelegation();
-    const count = tasks.reduce(
-      (sum, { forEach, attempts = 1 }) => sum + (forEach?.length || attempts + Number(attempts > 1)),
-      0,
-    );
+    const count = countRuns(tasks);
     requireRoom(journal, project, parent.id, count);
     let images: Map<string, Attachment> | undefined;
     if (tasks.some((task) => task.images?.length)) {
@@ -58,13 +65,14 @@ export class Delegator {
       requireRoom(journal, project, parent.id, count);
     }
     signal.throwIfAborted();
+    const announcement = announce?.(specs);
 
     if (asksForWeb(tasks, specs)) integrations.offerSearch();
     const writes = specs.some(({ tools, after }) => changesFiles(tools) && after.length === 0);
     const snapshot = writes ? workspaces.folderOf(parent.id).then((folder) => folder.snapshot()) : undefined;
     // A failed snapshot does not fail this call, because each run reports it as its own failure.
     const taken = Promise.allSettled([snapshot]);
-    scheduler.submit(specs, { snapshot, branch: snapshot && project.folder().head() });
+    scheduler.submit(specs, { snapshot, branch: snapshot && project.folder().head() }, announcement);
     const attempts = specs.filter(({ group }) => group?.kind === 'attempts');
     for (const rivals of Map.groupBy(attempts, ({ group }) => group?.id).values()) {
       contests.judgeAttempts(parent, idsOf(rivals));

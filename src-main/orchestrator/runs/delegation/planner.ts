@@ -73,6 +73,18 @@ export class Planner {
     return { ...agent, tools: [...tools, ...servers], disallowedTools: [...agent.disallowedTools, ...writing] };
   }
 
+  /** Throws unless a task for which the user chooses this model or tier would really run on it. */
+  requireModel(parent: Parent, name: string): void {
+    const { project, models } = this.#uses;
+    const { model: pinned } = project.settings().delegation;
+    if (pinned !== 'inherit') {
+      const message = `The settings pin all subagents to ${pinned}. To choose for each task, set "Subagent model" to Inherit.`;
+      throw new ProblemError(message, 'delegation');
+    }
+    if (models.resolve([name], parent.model()).note)
+      throw new ProblemError(`No model is set up for "${name}". Choose another, or set it up.`, 'models');
+  }
+
   /** Turns tasks into runs, and starts nothing. It throws what the model must correct. `images` is by path. */
   planRuns(parent: Parent, tasks: readonly Task[], images: ReadonlyMap<string, Attachment> = new Map()): RunSpec[] {
     const { journal, models } = this.#uses;
@@ -188,13 +200,18 @@ function requireListed(journal: Journal, parent: Parent, { agent = '' }: Task): 
   throw new Error(`agent must be one of: ${listSome(names, 50)}`);
 }
 
-function agentOf({ agent, systemPrompt }: Task, agents: readonly Agent[]): Agent {
+/** Returns the agent that does a task, or undefined if the task names one that does not exist. */
+export function findAgentOf({ agent, systemPrompt }: Task, agents: readonly Agent[]): Agent | undefined {
   if (!agent) return systemPrompt ? { ...WORKER, name: 'specialist', prompt: systemPrompt } : WORKER;
-  const found = [...agents, WORKER].find(({ name }) => nameKey(name) === nameKey(agent));
+  return [...agents, WORKER].find(({ name }) => nameKey(name) === nameKey(agent));
+}
+
+function agentOf(task: Task, agents: readonly Agent[]): Agent {
+  const found = findAgentOf(task, agents);
   if (found) return found;
   const names = agents.map(({ name }) => name);
   throw new Error(
-    `there is no agent named ${JSON.stringify(agent)}. Leave agent out, or use one of: ${listSome(names, 50)}`,
+    `there is no agent named ${JSON.stringify(task.agent)}. Leave agent out, or use one of: ${listSome(names, 50)}`,
   );
 }
 

@@ -1,0 +1,106 @@
+import type { PlanPreview } from '../../../src-shared/commands/plans';
+import { delegated, type Plan } from '../../../src-shared/log/fold-plan';
+import type { Limits, PlanTask, Resolved } from '../../../src-shared/log/plans';
+import { countRuns } from '../../../src-shared/log/tasks';
+import { messageOf, type Problem, ProblemError, problemOf } from '../../../src-shared/problem';
+import { changesFiles } from '../../../src-shared/settings/toolsets';
+import type { Journal } from '../conversation/journal';
+import { landsWithoutReview } from '../policy';
+import type { OpenProject } from '../projects/open-project';
+import { turnLimitReached } from '../runs/budgets';
+import type { Parent } from '../runs/delegation/parent';
+import { findAgentOf, type Planner } from '../runs/delegation/planner';
+
+export interface Uses {
+  journal: Journal;
+  project: OpenProject;
+  planner: Planner;
+  main: Parent;
+}
+
+/** A folder that is missing, or is no repository, has no branch to show. */
+export function branchOf(project: OpenProject): Promise<string | null> {
+  return Promise.try(() => project.folder().branch()).catch(() => null);
+}
+
+export function previewPlan(uses: Uses, plan: Plan, branch: string | null): PlanPreview {
+  const problems: Problem[] = [];
+  const limits = limitsOf(uses.project, branch);
+  const resolve = resolver(uses);
+  const tasks = plan.tasks.map((task, place) => {
+    try {
+      return task.dropped ? null : resolve(task);
+    } catch (error) {
+      problems.push({ ...problemOf(error), message: `Task ${place + 1} cannot start. ${messageOf(error)}` });
+      return null;
+    }
+  });
+  try {
+    requireStartable(uses, plan);
+  } catch (error) {
+    problems.unshift(problemOf(error));
+  }
+  return { tasks, limits, problems };
+}
+
+/** Returns a function that says how a task would be run, by asking the planner as the real start does. */
+export function resolver({ project, planner, main }: Uses): (task: PlanTask) => Resolved {
+  // These are read once, because a plan can have hundreds of tasks.
+  const { agents } = planner.library();
+  const tools = main.toolNames();
+  const parent: Parent = {
+    id: null,
+    depth: 0,
+    model: () => main.model(),
+    toolNames: () => tools,
+    folder: () => main.folder(),
+    reportLimit: () => main.reportLimit(),
+    idle: (waiting) => waiting,
+  };
+  const { model: pinned } = project.settings().delegation;
+
+  return (task) => {
+    const agent = findAgentOf(task, agents);
+    if (!agent) throw new ProblemError(`There is no agent named ${JSON.stringify(task.agent)}. Choose another.`);
+    const spec = planner.specOf(parent, task, agent);
+    const { model, maxSteps, timeoutSeconds, notes } = spec;
+    const resolved = { agent: agent.name, model, changesFiles: changesFiles(spec.tools), maxSteps, timeoutSeconds };
+    if (task.own) return { ...resolved, model: main.model(), changesFiles: changesFiles(tools), notes: [] };
+    const isOverruled = task.model && pinned !== 'inherit' && task.model !== pinned;
+    const overruled = `It asks for ${task.model}, but the settings pin all subagents to ${pinned}.`;
+    return { ...resolved, notes: isOverruled ? [...notes, overruled] : notes };
+  };
+}
+
+function requireStartable({ journal, project }: Uses, { tasks }: Plan): void {
+  if (tasks.every(({ dropped }) => dropped))
+    throw new ProblemError('Every task is dropped. Restore one, or decline the plan.');
+  const runs = countRuns(delegated(tasks));
+  if (runs === 0) return;
+  project.requireDelegation();
+  const { spending } = journal;
+  const limit = turnLimitReached(spending.of(spending.turnId), project.settings().delegation, runs);
+  if (limit) throw new ProblemError(`The plan would pass ${limit}. Drop tasks, or raise the limit.`, 'delegation');
+}
+
+function limitsOf(project: OpenProject, branch: string | null): Limits {
+  const { delegation } = project.settings();
+  const { maxConcurrent, maxSteps, timeoutSeconds, maxRunsPerTurn } = delegation;
+  const { budgetTokens, budgetUsd, runBudgetTokens, runBudgetUsd } = delegation;
+  const policy = project.policy();
+  const lands = landsWithoutReview(policy, project.isScratch) ? 'by-itself' : 'after-review';
+  return {
+    maxConcurrent,
+    maxSteps,
+    timeoutSeconds,
+    maxRunsPerTurn,
+    budgetTokens,
+    budgetUsd,
+    runBudgetTokens,
+    runBudgetUsd,
+    verifyCommand: project.commands()?.command ?? null,
+    lands: policy.changesFiles ? lands : 'nowhere',
+    dir: project.dir,
+    branch,
+  };
+}
