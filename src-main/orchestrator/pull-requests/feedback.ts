@@ -94,7 +94,9 @@ export async function logOf(gh: Gh, pullRequest: string, check: Check): Promise<
   const isOnForge = check.url !== null && new URL(check.url).host === host;
   const job = isOnForge && /\/actions\/runs\/\d+\/jobs?\/(\d+)/.exec(check.url ?? '')?.[1];
   if (!job) return null;
-  const raw = await gh(['api', `--hostname=${host}`, `repos/${owner}/${name}/actions/jobs/${job}/logs`]);
+  const request = ['api', `--hostname=${host}`, `repos/${owner}/${name}/actions/jobs/${job}/logs`];
+  // A recent `gh` prints a log that has colours only with this flag, which an older one does not know.
+  const raw = await gh([...request, '--allow-escape-sequences']).catch(() => gh(request));
   const lines = stripVTControlCharacters(raw)
     .split(/\r?\n/)
     .map((line) => line.replace(/^\uFEFF?\d{4}-\S+Z /, ''));
