@@ -125,6 +125,8 @@ export const commands = {
       uploads: z.array(uploadSchema).max(MAX_ATTACHMENTS).optional(),
       /** The turn that this message is sent in place of. Its attachments carry over. */
       replaces: id.optional(),
+      /** The ids of that turn's attachments that do not carry over. */
+      without: z.array(id).optional(),
       /** Nobody can answer an approval in this turn, so whatever would need one is refused. */
       unattended: z.boolean().optional(),
     }),

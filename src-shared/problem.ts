@@ -3,7 +3,7 @@ import type { z } from 'zod';
 export const FIXES = ['models', 'delegation', 'project', 'folder', 'integrations', 'search'] as const;
 
 /** The program acts on these reasons for which work ends. It never tells them apart by a message's wording. */
-export const CODES = ['stopped', 'interrupted', 'debate_time', 'no_such_model'] as const;
+export const CODES = ['stopped', 'interrupted', 'debate_time', 'no_such_model', 'declined', 'passed_over'] as const;
 export type Code = (typeof CODES)[number];
 
 /** A fault as the user reads it. The message names the cause and the remedy, and the window can lead to `fix`. */

@@ -102,7 +102,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     /** For a `/command` or for comments on lines, the prompt that the model reads in place of `text`. */
     expansion: z.string().optional(),
     /** Marks the notices that the program looks for again. */
-    topic: z.enum(['handed_over', 'instructions', 'jobs_gone']).optional(),
+    topic: z.enum(['handed_over', 'instructions', 'jobs_gone', 'built_in_task', 'steered']).optional(),
     attachments: z.array(attachmentSchema).optional(),
     /** The ids of the comments on lines that this message sends. */
     comments: z.array(z.string()).optional(),
@@ -121,6 +121,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     text: z.string(),
     isError: z.boolean(),
     detail: toolDetailSchema.optional(),
+    /** Why the call ended early, where that is no failure of its own. Read this through `cutShortBy`. */
+    code,
     /** Whether recovery wrote this result, because Muster closed during the call. */
     interrupted: z.boolean().optional(),
     /** The limit for which the call was refused, as the user reads it. */
@@ -164,7 +166,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     keptWorktree: z.boolean().optional(),
   }),
   event('approval_asked', { approval: approvalSchema }),
-  event('approval_answered', { approvalId: z.string(), answer: answerSchema }),
+  /** With `code`, the question closed before the user answered it, and `answer` is `no`. */
+  event('approval_answered', { approvalId: z.string(), answer: answerSchema, code }),
   event('run_queued', { runId: subagent, spec: runSpecSchema }),
   /** `report` is false when the run resumes only to get its work landed. Its parent then gets only a notice. */
   event('run_resumed', { runId: subagent, report: z.boolean() }),
