@@ -103,6 +103,7 @@ export const commands = {
       project: z.string().optional(),
       title: text.max(200).optional(),
       pinned: z.boolean().optional(),
+      planFirst: z.boolean().optional(),
     }),
   ),
   /** Returns every event so far, as JSON. From then on `frame` carries this conversation's new ones, and no other's. */

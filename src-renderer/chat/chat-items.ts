@@ -4,6 +4,7 @@ import type { Reply } from '../../src-shared/log/messages';
 import type { Problem } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
 import { type DeliberationItem, foldDeliberation } from '../deliberation/fold-deliberation';
+import { foldPlanItems, type PlanItem } from '../plan/plan-items';
 
 export interface ToolItem {
   kind: 'tool';
@@ -33,6 +34,7 @@ type Body =
   | { kind: 'reply'; reply: Reply }
   | ToolItem
   | DeliberationItem
+  | PlanItem
   /** An aside is a message that Muster wrote for the model to read. */
   | { kind: 'aside'; isReports: boolean; text: string }
   | { kind: 'shipping'; event: EventOf<'pushed' | 'pull_request_opened'> }
@@ -48,6 +50,7 @@ export type ChatItem = Body & { seq: number };
 export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly LogEvent[]): void {
   const add = (body: Body, index = items.length): void => void items.splice(index, 0, { ...body, seq: event.seq });
 
+  if (foldPlanItems(items, event)) return;
   if (foldDeliberation(items, event, earlier)) return;
   if (event.type === 'run_queued') {
     const { parentId, batchId } = event.spec;

@@ -8,6 +8,7 @@ import { useTranscript } from '../conversation/conversation-store';
 import { useLive } from '../conversation/live-store';
 import { BatchBlock } from '../delegation/batch-block';
 import { DeliberationBlock } from '../deliberation/deliberation-block';
+import { PlanCard } from '../plan/plan-card';
 import { ShippingMark } from '../pull-request/shipping-mark';
 import { Fold } from '../ui/fold';
 import { Output } from '../ui/output';
@@ -67,6 +68,8 @@ const Row = memo(function Row({ row }: { row: ChatRow }): ReactNode {
     }
     case 'batch':
       return <BatchBlock batchId={row.batchId} />;
+    case 'plan':
+      return <PlanCard plan={row.plan} />;
     case 'deliberation':
       return <DeliberationBlock item={row} />;
     case 'changes':

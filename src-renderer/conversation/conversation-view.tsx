@@ -8,6 +8,7 @@ import { Chat } from '../chat/chat';
 import { Welcome } from '../chat/welcome';
 import { Composer } from '../composer/composer';
 import { DelegationIndicator } from '../delegation/delegation-indicator';
+import { PlanReminder } from '../plan/plan-reminder';
 import { PullRequestBar } from '../pull-request/pull-request-bar';
 import { useWindowFocus } from '../ui/use-window-focus';
 import { useTranscript } from './conversation-store';
@@ -38,6 +39,7 @@ export function ConversationView({ entry, file }: { entry: ConversationEntry; fi
           <Notices entry={entry} file={file} project={project.value} onProjectChange={project.reload} />
         </div>
         <PullRequestBar conversationId={entry.id} />
+        <PlanReminder />
         <DelegationIndicator />
         <Composer
           entry={entry}

@@ -3,6 +3,7 @@ import type { LogEvent } from '../../src-shared/log/events';
 import { isUnverified, WAIT_WORDS } from '../../src-shared/log/runs';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 import { EVERYONE, MAIN_AGENT } from '../panel/panel-store';
+import { describePlanEvent } from '../plan/describe-plan-event';
 import { formatDuration } from '../ui/format';
 
 const SENDERS = {
@@ -89,6 +90,12 @@ export function describeEvent(event: LogEvent): LogLine {
         : line('Summed up', event.summary);
     case 'warning':
       return line('Warning', event.problem.message);
+    case 'plan_proposed':
+    case 'plan_edited':
+    case 'plan_approved':
+    case 'plan_declined':
+    case 'plan_closed':
+      return describePlanEvent(event);
     case 'approval_asked':
       return line('Asked for approval', event.approval.subject);
     case 'approval_answered':

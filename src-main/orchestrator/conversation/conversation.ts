@@ -15,6 +15,7 @@ import { tryLanding } from '../landings/try-landing';
 import { Undo } from '../landings/undo/undo';
 import { BackgroundVerify } from '../landings/verify/background-verify';
 import { Gate } from '../landings/verify/gate';
+import { Plans } from '../plans/plans';
 import { OpenProject } from '../projects/open-project';
 import { InstructionDelivery } from '../prompts/instructions/deliver';
 import { Integrations } from '../prompts/integrations';
@@ -75,6 +76,7 @@ export class Conversation {
   readonly planner: Planner;
   readonly steering: Steering;
   readonly delegator: Delegator;
+  readonly plans: Plans;
   readonly slashCommands: SlashCommands;
   readonly main: MainAgent;
   /** Whether nobody is there to answer a question about the work under way. The flag is cleared when that work ends. */
@@ -149,6 +151,8 @@ export class Conversation {
       approvals,
       integrations,
     }));
+    const isPlanFirst = (): boolean => this.#entry.planFirst ?? false;
+    const plans = (this.plans = new Plans({ journal, project, planner, integrations, isPlanFirst }));
 
     const instructions = new InstructionDelivery({ journal, project, models, homes });
     const listings = new Listings({ journal, project, agents, skills, integrations, models });
@@ -158,10 +162,11 @@ export class Conversation {
       project,
       skills,
       integrations,
+      plans,
       tools,
       createAgent: createAgentTool(agents),
       delegationTools: (parent) =>
-        delegationTools({ journal, project, scheduler, landings, steering, delegator }, parent),
+        delegationTools({ journal, project, scheduler, landings, steering, delegator, plans }, parent),
       strategyTools: () => strategyTools(this),
     });
     const forLoop = { journal, project, scheduler, models, toolbox, prompts, integrations };
@@ -298,12 +303,15 @@ export class Conversation {
     if (!this.#held) return;
     const { lock, released } = this.#held;
     if (this.#commands.size > 0 || this.main.busy || this.scheduler.busy || this.#stopping) {
-      return this.#setStatus(this.approvals.waiting ? 'waiting' : 'busy');
+      const needsUser = this.approvals.waiting || (this.plans.waiting !== null && !this.main.busy);
+      return this.#setStatus(needsUser ? 'waiting' : 'busy');
     }
     // After a fault, or with runs left open, the status stays busy while the lock is free, which triggers recovery.
     const { journal } = this;
-    if (!journal.fault && journal.runsWhere(isActive).length === 0)
-      this.#setStatus([...journal.runs.values()].some((run) => isWaiting(journal, run)) ? 'review' : 'idle');
+    if (!journal.fault && journal.runsWhere(isActive).length === 0) {
+      const hasWork = [...journal.runs.values()].some((run) => isWaiting(journal, run));
+      this.#setStatus(this.plans.waiting ? 'plan' : hasWork ? 'review' : 'idle');
+    }
     this.#held = null;
     this.unattended = false;
     lock[Symbol.dispose]();
