@@ -6,6 +6,7 @@ import type { Door } from '../commands/door';
 import { appState } from '../commands/handlers/app';
 import { logSwallowed } from '../common/diagnostics';
 import { realPath } from '../common/real-path';
+import { lastShown } from '../storage/last-shown';
 import { Log } from '../storage/log';
 import { SettingsFile } from '../storage/settings-file';
 import { hasKeychain } from './keychain';
@@ -53,9 +54,10 @@ function readState(home: string, project: string | null): AppState | null {
     using log = new Log(home);
     const conversations = log.conversations();
     const path = project && realPath(project);
-    const latest = conversations.find((entry) => path === null || entry.project === path);
-    if (!latest || (path !== null && !existsSync(path))) return null;
-    return appState(new SettingsFile(home).state(), conversations, latest.id, hasKeychain());
+    const first =
+      lastShown(home, conversations, path) ?? conversations.find((entry) => path === null || entry.project === path);
+    if (!first || (path !== null && !existsSync(path))) return null;
+    return appState(new SettingsFile(home).state(), conversations, first.id, hasKeychain());
   } catch (error) {
     logSwallowed('reading the first frame', error);
     return null;

@@ -1,12 +1,13 @@
 import { messageOf, type Problem } from '../../src-shared/problem';
 import type { Conversation } from '../orchestrator/conversation/conversation';
 import type { Engine } from '../orchestrator/engine';
+import { lastShown, saveLastShown } from '../storage/last-shown';
 import type { Send } from './handler';
 import type { Host } from './host';
 import { followNews } from './news';
 
 /**
- * Tracks which conversation the window shows, so that a page that loads again comes back to it, and so that the user is
+ * Tracks which conversation the window shows, so that a reload or a restart comes back to it, and so that the user is
  * notified only of what they are not looking at.
  */
 export class ShownConversation {
@@ -28,13 +29,15 @@ export class ShownConversation {
   pageLoaded(): string | null {
     for (const problem of this.#untold ?? []) this.#send({ type: 'problem', problem });
     this.#untold = null;
-    return this.#engine.services.log.conversation(this.#id ?? '')?.id ?? null;
+    const { home, log } = this.#engine.services;
+    return (log.conversation(this.#id ?? '') ?? lastShown(home, log.conversations(), null))?.id ?? null;
   }
 
   /** Notes that a conversation is on screen, withdraws its notification, and follows its news from now on. */
   showing(id: string): void {
     this.#id = id;
     const conversation = this.#engine.conversation(id);
+    saveLastShown(this.#engine.services.home, id);
     this.#host.notify(id, null);
     if (this.#followed.has(conversation)) return;
     this.#followed.add(conversation);
@@ -49,7 +52,11 @@ export class ShownConversation {
 
   showProject(project: string): void {
     try {
-      this.#show(this.#engine.latestIn(project).info().id);
+      const { home, log } = this.#engine.services;
+      const latest = this.#engine.latestIn(project).info();
+      // A launch comes back to where the user was in that project.
+      const left = this.#untold && lastShown(home, log.conversations(), latest.project);
+      this.#show((left ?? latest).id);
     } catch (error) {
       // The problem gets no `fix`, because locating the folder would move the conversation that happens to be open.
       this.tell({ message: messageOf(error) });

@@ -1,19 +1,19 @@
 import type { ToolCall } from '../../src-shared/log/messages';
-import { messageOf, ProblemError } from '../../src-shared/problem';
+import { type Code, messageOf, ProblemError } from '../../src-shared/problem';
 import { cutMiddle, oneLine } from '../../src-shared/text';
 import { untilAwake } from '../common/suspension';
 import { outputPath } from '../tools/saved-output';
 import type { Tool, ToolResult } from '../tools/tool';
 import { saveImage } from './attached';
 import { openCalls } from './history';
-import { type LoopOptions, OverLimit, type Transcript } from './run';
+import { Ending, type LoopOptions, OverLimit, type Transcript } from './run';
 
 const MAX_RESULT = 30_000;
 const MIN_RESULT = 500;
 const INTERRUPTED_CALL =
   'Interrupted: Muster closed before this call had a result. It may have had some or all of its effect, and it was not run again. Check before you repeat it.';
 
-type Result = ToolResult & { overLimit?: string };
+type Result = ToolResult & { overLimit?: string; code?: Code };
 
 /** Runs a step's calls in order, or side by side where neighbours allow it. Every call always gets a result. */
 export async function runCalls(options: LoopOptions, calls: readonly ToolCall[], room: number): Promise<ToolResult[]> {
@@ -39,19 +39,23 @@ async function runCall(options: LoopOptions, call: ToolCall, limit: number): Pro
   const { transcript } = options;
   const about = { runId: transcript.runId, callId: call.id, name: call.name };
   transcript.append({ type: 'tool_started', ...about, subject: subjectOf(call) });
-  const result: Result = await invoke(options, call, limit).catch((error: unknown): Result => ({
-    text: messageOf(options.signal.aborted ? options.signal.reason : error),
-    isError: true,
-    overLimit: error instanceof OverLimit ? error.limit : undefined,
-  }));
+  const result: Result = await invoke(options, call, limit).catch((error: unknown): Result => {
+    const cause: unknown = options.signal.aborted ? options.signal.reason : error;
+    return {
+      text: messageOf(cause),
+      isError: true,
+      code: cause instanceof Ending || cause instanceof ProblemError ? cause.code : undefined,
+      overLimit: error instanceof OverLimit ? error.limit : undefined,
+    };
+  });
 
-  const { detail, delivers, overLimit, isError = false } = result;
+  const { detail, delivers, overLimit, code, isError = false } = result;
   // A result that delivers reports is never cut, because the reports were already sized for their reader.
   const outputId = result.text.length > limit && !delivers ? transcript.saveOutput(result.text) : undefined;
   const text = outputId ? cutMiddle(result.text, limit, `read_file "${outputPath(outputId)}" has it all`) : result.text;
   const attachments = result.images?.map((image) => saveImage(transcript, image));
   const told = [text || '(no output)', ...options.access.jobs.news()].join('\n\n');
-  const outcome = { text: told, isError, detail, outputId, attachments, delivers, overLimit };
+  const outcome = { text: told, isError, detail, outputId, attachments, delivers, overLimit, code };
   transcript.append({ type: 'tool_ended', ...about, ...outcome });
   transcript.clear();
   return result;

@@ -103,8 +103,17 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
       };
     case 'retrying':
       return { retry: { attempt: event.attempt, reason: event.reason, until: event.until } };
+    case 'message':
+      if (event.origin === 'notice') return null;
+      if (event.origin !== 'user') return run.hasAnswered ? { hasAnswered: undefined } : null;
+      return {
+        hasAnswered: undefined,
+        steers: [...(run.steers ?? []), { seq: event.seq, text: event.text, isRead: false }],
+      };
     case 'reply':
       return {
+        hasAnswered: event.reply.toolCalls.length === 0,
+        steers: run.steers?.map((steer) => ({ ...steer, isRead: steer.seq <= event.saw })),
         usage: addUsage(run.usage, event.reply.usage),
         steps: run.steps + 1,
         retry: null,
@@ -115,13 +124,15 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
       return { usage: addUsage(run.usage, event.usage) };
     case 'tool_started':
       return {
-        activity: oneLine(event.name === 'terminal' ? event.subject : `${event.name} ${event.subject}`, 120),
+        activity: activityOf(event),
+        ...(waitsForChildren(event) && { delegating: [...(run.delegating ?? []), event.callId] }),
         verifying: undefined,
         evidence: { ...run.evidence, toolCalls: run.evidence.toolCalls + 1 },
       };
     case 'tool_ended':
       return {
         activity: null,
+        delegating: run.delegating?.filter((callId) => callId !== event.callId),
         evidence: withDetail(run.evidence, event.detail),
         transcriptChars: run.transcriptChars + event.text.length,
       };
@@ -159,6 +170,8 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         code: event.code,
         summary: event.summary,
         returnedFor: undefined,
+        hasAnswered: undefined,
+        delegating: undefined,
         waiting: undefined,
         activity: null,
         retry: null,
@@ -167,6 +180,17 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
     default:
       return null;
   }
+}
+
+function waitsForChildren({ name, subject }: EventOf<'tool_started'>): boolean {
+  return name === 'subagent' || (name === 'subagent_control' && (subject === 'wait' || subject === 'resume'));
+}
+
+function activityOf(call: EventOf<'tool_started'>): string {
+  const { name, subject } = call;
+  if (waitsForChildren(call)) return 'Waiting for its subagents';
+  if (name === 'subagent_control') return oneLine(`Managing its subagents: ${subject}`, 120);
+  return oneLine(name === 'terminal' ? subject : `${name} ${subject}`, 120);
 }
 
 function beforeUndoAfter(

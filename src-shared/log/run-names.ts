@@ -1,4 +1,5 @@
 import { oneLine } from '../text';
+import type { LogEvent } from './events';
 import type { RunSpec } from './runs';
 
 type Named = Pick<RunSpec, 'goal' | 'item' | 'role' | 'group'>;
@@ -18,6 +19,13 @@ export function runName({ goal, item, role, group }: Named, limit = 120): string
 /** Whether Muster wrote the run's task. Such a task is for the model alone, and is neither shown nor searched. */
 export function hasBuiltInTask({ role, group }: Pick<RunSpec, 'role' | 'group'>): boolean {
   return role !== null || group?.kind === 'judge';
+}
+
+/** Whether this event is the message that gave a run such a task. Older logs do not mark it with a topic. */
+export function givesBuiltInTask(event: LogEvent, run: RunSpec): boolean {
+  return (
+    event.type === 'message' && event.origin === 'parent' && hasBuiltInTask(run) && event.text.startsWith(run.goal)
+  );
 }
 
 /** Returns the whole of a run's task as people read it, of which the run's name is the start. */

@@ -178,6 +178,12 @@ export interface Run extends RunSpec {
   isolation: Isolation | null;
   /** What the run is doing now, such as "npm test" or "landing". */
   activity: string | null;
+  /** The ids of the run's open calls that wait for its own subagents. */
+  delegating?: string[];
+  /** Whether the run's last reply called no tool, and nothing has come for it to read since. */
+  hasAnswered?: boolean;
+  /** What the user has written to the run, oldest first. */
+  steers?: { seq: number; text: string; isRead: boolean }[];
   /** Whether the run's latest activity is the verify command. */
   verifying?: boolean;
   /** All the runs whose work is in that verify, if there are several. */

@@ -1,6 +1,7 @@
 import type { Answer, Approval } from '../../../src-shared/log/events';
-import { ProblemError } from '../../../src-shared/problem';
+import { type Code, ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
+import { Ending } from '../../loop/run';
 import { newId } from '../../storage/ids';
 import { needsApproval } from '../policy';
 import type { OpenProject } from '../projects/open-project';
@@ -40,7 +41,11 @@ export class Approvals {
     }
     const answer = await this.#ask(request, signal);
     if (answer === 'no')
-      throw new ProblemError('The user said no. Do not try it another way; ask what they would like.');
+      throw new ProblemError(
+        'The user said no. Do not try it another way; ask what they would like.',
+        undefined,
+        'declined',
+      );
     if (answer === 'project' && request.scope)
       project.remember('allowed', [...project.ownSettings().allowed, request.scope]);
   }
@@ -105,9 +110,24 @@ export class Approvals {
       answer = await abortable(promise, signal);
     } finally {
       this.#open.delete(id);
-      journal.append({ type: 'approval_answered', approvalId: id, answer: answer ?? 'no' });
+      journal.append({
+        type: 'approval_answered',
+        approvalId: id,
+        answer: answer ?? 'no',
+        ...(answer === null && { code: whyUnanswered(signal) }),
+      });
     }
-    if (answer === null) throw new ProblemError('This was not done: the user wrote a message in place of an answer.');
+    if (answer === null)
+      throw new ProblemError(
+        'This was not done: the user wrote a message in place of an answer.',
+        undefined,
+        'passed_over',
+      );
     return answer;
   }
+}
+
+function whyUnanswered({ aborted, reason }: AbortSignal): Code {
+  if (!aborted) return 'passed_over';
+  return (reason instanceof Ending && reason.code) || 'stopped';
 }

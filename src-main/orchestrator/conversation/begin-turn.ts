@@ -22,6 +22,8 @@ export interface UserMessage {
   uploads?: readonly Upload[];
   /** The id of the turn that this message replaces. */
   replaces?: string;
+  /** The ids of that turn's attachments that the user has removed. */
+  without?: readonly string[];
   /** Whether nobody is there to answer a question during this turn, as on the command line. */
   unattended?: boolean;
 }
@@ -33,7 +35,7 @@ export async function prepareTurn(
   signal: AbortSignal,
 ): Promise<() => void> {
   const { journal, project, scheduler, main } = conversation;
-  const { text, expansion, promptImages = [], strategy, agents, uploads = [], replaces } = message;
+  const { text, expansion, promptImages = [], strategy, agents, uploads = [], replaces, without = [] } = message;
   if (Math.max(text.length, expansion?.length ?? 0) > MAX_MESSAGE_CHARS) {
     throw new ProblemError(`The message is over ${plural(MAX_MESSAGE_CHARS, 'character')}. Attach it as a file.`);
   }
@@ -41,9 +43,16 @@ export async function prepareTurn(
   requireFolder(project.dir);
   main.model();
   // The replaced turn is checked before any file is saved, so that a refusal leaves no copy behind.
-  const carried = replaces === undefined ? [] : replacedTurn(conversation, replaces).attachments;
+  const earlier = replaces === undefined ? [] : replacedTurn(conversation, replaces).attachments;
+  const carried = earlier.filter(({ id }) => !without.includes(id));
+  const removed = earlier.filter(({ id }) => without.includes(id)).map(({ name }) => name);
   if (!text && carried.length + uploads.length === 0) throw new ProblemError('Write something first.');
-  const added = await saveAttachments(journal, project, [...uploads, ...promptImages], signal);
+  const added = await saveAttachments(
+    journal,
+    project,
+    [...uploads, ...promptImages.filter(({ name }) => !removed.includes(name))],
+    signal,
+  );
 
   return () => {
     const replaced = replaces === undefined ? null : replacedTurn(conversation, replaces);

@@ -1,6 +1,8 @@
 import type { ConversationInfo } from '../../../src-shared/conversations';
+import { resultHeading } from '../../../src-shared/log/cut-short';
 import { withLatestAnswers } from '../../../src-shared/log/deliberations';
 import { type LogEvent, publicEvent } from '../../../src-shared/log/events';
+import { givesBuiltInTask, runName } from '../../../src-shared/log/run-names';
 import { filesOfRun, type Run } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
 import { describeLanding } from '../runs/reports';
@@ -34,7 +36,10 @@ export function exportMarkdown(journal: Journal, { title, project }: Conversatio
   );
   const subagents = [...journal.runs.values()].flatMap((run) => [
     ...headOf(run),
-    ...journal.eventsOf(run.id).flatMap(blocksOf),
+    ...journal
+      .eventsOf(run.id)
+      .filter((event) => !givesBuiltInTask(event, run))
+      .flatMap(blocksOf),
   ]);
   return `${[`# ${oneLine(title, 200)}`, `Project: ${project}`, ...chat.flatMap(blocksOf), ...subagents].join('\n\n')}\n`;
 }
@@ -46,7 +51,10 @@ function headOf(run: Run): string[] {
     `Landing: ${describeLanding(run.landing)}`,
     ...filesOfRun(run).map(({ path, status }) => `${status}: ${path}`),
   ];
-  return [`## Subagent ${run.agent.name}: ${oneLine(run.goal, 80)}`, facts.map((fact) => `- ${fact}`).join('\n')];
+  return [
+    `## Subagent ${run.role ? '' : `${run.agent.name}: `}${runName(run, 80)}`,
+    facts.map((fact) => `- ${fact}`).join('\n'),
+  ];
 }
 
 const SPEAKERS = { user: 'User', parent: 'Parent', reports: 'Reports', app: 'Muster', notice: 'Muster' };
@@ -70,7 +78,7 @@ function blocksOf(event: LogEvent): string[] {
       return ['### Agent', event.reply.text, ...calls].filter(Boolean);
     }
     case 'tool_ended':
-      return [`${event.isError ? 'Error from' : 'Result of'} ${event.name}:`, fenced(event.text)];
+      return [`${resultHeading(event)}:`, fenced(event.text)];
     case 'point_added':
       return ['### User, to the debate', event.text];
     case 'warning':

@@ -4,6 +4,7 @@ import { closeOpenCalls } from '../../loop/calls';
 import { lastText } from '../../loop/history';
 import type { ProjectFolder } from '../../worktrees/worktrees';
 import type { OpenProject } from '../projects/open-project';
+import { wholeSummary } from '../runs/follow-ups';
 import { INTERRUPTED } from '../runs/scheduler';
 import {
   dropKept,
@@ -43,7 +44,7 @@ export async function closeInterrupted(journal: Journal, project: OpenProject): 
   const answered = new Set(journal.all('approval_answered').map(({ approvalId }) => approvalId));
   for (const { approval } of journal.all('approval_asked')) {
     if (!answered.has(approval.id))
-      journal.append({ type: 'approval_answered', approvalId: approval.id, answer: 'no' });
+      journal.append({ type: 'approval_answered', approvalId: approval.id, answer: 'no', code: INTERRUPTED.code });
   }
   if (isMarkedUnsaved(journal)) await saveUnsaved(journal, project);
   for (const run of journal.runsWhere(isActive)) await closeRun(journal, project, run);
@@ -117,7 +118,8 @@ async function closeRun(journal: Journal, project: OpenProject, run: Run): Promi
   closeOpenCalls(journal.transcript(run.id));
   const held = worktreeInUse(journal, run.id);
   if (held) await save(journal, project, held, held.start);
-  const summary = run.sealedFiles ? '' : lastText(journal.eventsOf(run.id));
+  const events = journal.eventsOf(run.id);
+  const summary = run.sealedFiles ? '' : (wholeSummary(run, events) ?? lastText(events));
   journal.append({
     type: 'run_ended',
     runId: run.id,

@@ -9,6 +9,8 @@ const CODES: [RegExp, Code][] = [
   [/^Interrupted: Muster closed while it was under way\./, 'interrupted'],
   [/^The debate reached its time limit of /, 'debate_time'],
   [/^[^"\n]+ has no model "/, 'no_such_model'],
+  [/^The user said no\. /, 'declined'],
+  [/^This was not done: the user wrote a message in place of an answer\./, 'passed_over'],
 ];
 
 const TOPICS = [
@@ -42,10 +44,12 @@ function missingFields(event: LogEvent): object | false | undefined {
       const topic = event.origin === 'notice' && TOPICS.find(([pattern]) => pattern.test(event.text))?.[1];
       return !event.topic && topic ? { topic } : undefined;
     }
-    case 'tool_ended':
-      return (
-        event.isError && event.text.startsWith('Interrupted: Muster closed before this call') && { interrupted: true }
-      );
+    case 'tool_ended': {
+      if (!event.isError || event.code) return undefined;
+      if (event.text.startsWith('Interrupted: Muster closed before this call')) return { interrupted: true };
+      const code = codeIn(event.text);
+      return code && { code };
+    }
     case 'leftovers':
       return event.notes.some((note) => note.startsWith('It left work ')) && { hasLeftWork: true };
     default:

@@ -1,3 +1,4 @@
+import { hasBuiltInTask } from '../../../src-shared/log/run-names';
 import type { Run } from '../../../src-shared/log/runs';
 import type { Journal } from '../conversation/journal';
 import { taskMessage } from '../prompts/prompts';
@@ -12,14 +13,23 @@ export function hasTask(journal: Journal, runId: string): boolean {
 /** Gives a run that starts for the first time its task and the reports of its dependencies. */
 export function brief(journal: Journal, run: Run, reportLimit: number): void {
   const earlier = dependenciesOf(journal, run);
-  const isNew = !hasTask(journal, run.id);
-  const parts = isNew ? [taskMessage(run)] : [];
-  if (earlier.length) {
-    parts.push(`You build on these runs. Their changes are in your folder.\n${formatReports(earlier, reportLimit)}`);
-  }
-  if (parts.length === 0) return;
-  const attachments = isNew ? run.attachments : undefined;
-  journal.append({ type: 'message', runId: run.id, origin: 'parent', text: parts.join('\n\n'), attachments });
+  const reports = earlier.length
+    ? [`You build on these runs. Their changes are in your folder.\n${formatReports(earlier, reportLimit)}`]
+    : [];
+  if (!hasTask(journal, run.id)) giveTask(journal, run, reports);
+  else for (const text of reports) journal.append({ type: 'message', runId: run.id, origin: 'parent', text });
+}
+
+/** Logs a run's first message. A task that Muster wrote is marked, which keeps it out of the search index. */
+export function giveTask(journal: Journal, run: Run, more: readonly string[] = []): void {
+  journal.append({
+    type: 'message',
+    runId: run.id,
+    origin: 'parent',
+    text: [taskMessage(run), ...more].join('\n\n'),
+    attachments: run.attachments,
+    ...(hasBuiltInTask(run) && { topic: 'built_in_task' }),
+  });
 }
 
 /** Starts one ended run again, with no new instruction. */

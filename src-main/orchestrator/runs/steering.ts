@@ -1,17 +1,22 @@
+import type { EventBody } from '../../../src-shared/log/events';
 import { withUnjudged } from '../../../src-shared/log/resuming';
-import { isActive } from '../../../src-shared/log/runs';
+import { isActive, type Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
+import { cutMiddle } from '../../../src-shared/text';
 import type { Journal } from '../conversation/journal';
 import type { Landings } from '../landings/landings';
 import type { OpenProject } from '../projects/open-project';
-import { taskMessage } from '../prompts/prompts';
-import { hasTask, restart } from './briefing';
+import { giveTask, hasTask, restart } from './briefing';
 import { requireBudget } from './budgets';
 import type { Contests } from './contests';
 import { idsOf } from './delivery';
+import { nameOf } from './dependencies';
 import { formatList } from './reports';
 import { followsParent, interruptedWith, planResume, type ResumePlan } from './resume-plan';
 import type { Scheduler } from './scheduler';
+
+/** The agents above a run are told this much of a message to it. */
+const LONGEST_QUOTE = 2000;
 
 interface Uses {
   journal: Journal;
@@ -40,15 +45,8 @@ export class Steering {
     if (origin === 'parent' && isReworking(journal, runId)) {
       throw new ProblemError(`Run ${runId} is mending its landing. Resume it with your message when it has ended.`);
     }
-    if (!hasTask(journal, runId))
-      journal.append({
-        type: 'message',
-        runId,
-        origin: 'parent',
-        text: taskMessage(run),
-        attachments: run.attachments,
-      });
-    journal.append({ type: 'message', runId, origin, text });
+    if (!hasTask(journal, runId)) giveTask(journal, run);
+    journal.appendAll([{ type: 'message', runId, origin, text }, ...(origin === 'user' ? noticesOf(run, text) : [])]);
     if (isActive(run)) return;
     const plan = planResume(this.#uses, run.state === 'completed' ? [] : [run]);
     if (contests.isOpen(run)) contests.resumeJudging(run);
@@ -98,6 +96,18 @@ export class Steering {
     for (const run of plan.contests) contests.resumeJudging(run);
     for (const run of plan.runs) restart(journal, scheduler, run);
   }
+}
+
+/** Tells the main agent and the run's parent what the user asked for, so that neither takes it for a mistake. */
+function noticesOf(run: Run, words: string): EventBody[] {
+  const text = `From the app: the user wrote directly to run ${nameOf(run)}, which acts on this itself: ${JSON.stringify(cutMiddle(words, LONGEST_QUOTE))}`;
+  return [...new Set([null, run.parentId])].map((runId) => ({
+    type: 'message',
+    runId,
+    origin: 'notice',
+    topic: 'steered',
+    text,
+  }));
 }
 
 /** A run that is fixing its landing lands without another review, so only the user may steer it. */

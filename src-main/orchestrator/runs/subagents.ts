@@ -11,6 +11,7 @@ import type { OpenProject } from '../projects/open-project';
 import type { Runner } from '../runners/runner';
 import { Budget } from './budgets';
 import { requireDependencies, startOf } from './dependencies';
+import { wholeSummary } from './follow-ups';
 import type { ModelChoice } from './model-choice';
 import { Permit, type Permits } from './permits';
 import { saveRework } from './rework';
@@ -65,7 +66,7 @@ export class Subagents {
       while (next) {
         const answer = await this.#work(journal.run(runId), next, permit, controller);
         // What a run says about a conflict or a failed check is not a summary of its task.
-        summary = next.rework ? summary || before.summary : answer;
+        summary = wholeSummary(before, journal.eventsOf(runId)) ?? (next.rework ? summary || before.summary : answer);
         const lands: boolean =
           next.rework !== undefined ||
           (before.group?.kind !== 'attempts' && !isGivenUp(before) && workspaces.landsByItself(before));
@@ -81,7 +82,8 @@ export class Subagents {
       }
       return { state: 'completed', reason: null, summary };
     } catch (error) {
-      const partial = next?.rework ? summary : lastText(journal.eventsOf(runId).slice(since));
+      const events = journal.eventsOf(runId);
+      const partial = wholeSummary(before, events) ?? (next?.rework ? summary : lastText(events.slice(since)));
       return failure(journal, before, signal.aborted ? signal.reason : error, partial || before.summary);
     }
   }
