@@ -1,7 +1,8 @@
 import { closeAgents } from '../agents/agents-store';
+import { hasDraft } from '../composer/drafts';
 import { loadConversation } from '../conversation/conversation-store';
 import { closePreview } from '../files/preview-store';
-import { resetPanel } from '../panel/panel-store';
+import { switchPanel } from '../panel/panel-store';
 import { closeSettings } from '../settings/settings-store';
 import { clearReveal } from '../ui/reveal-store';
 import { here, openEntry, useApp } from './app-store';
@@ -16,9 +17,10 @@ export function closeScreens(): void {
 
 export function openConversation(id: string): void {
   closeScreens();
-  if (useApp.getState().openId === id) return;
+  const { openId } = useApp.getState();
+  if (openId === id) return;
   useApp.setState({ openId: id });
-  resetPanel();
+  switchPanel(openId, id);
   clearReveal();
   loadConversation(id);
   // If this call fails, loading fails for the same reason, and the conversation shows that failure.
@@ -31,9 +33,14 @@ export async function openLatest(): Promise<void> {
   else await startChat(null);
 }
 
-/** Opens a new conversation. The engine may reuse a blank one, which it resets to the default mode and model. */
+/** Opens a new conversation. The engine reuses the latest blank one and resets it, which a draft must not suffer. */
 export async function startChat(project: string | null): Promise<void> {
-  const created = await act('conversation.create', { project });
+  const [blank] = useApp
+    .getState()
+    .conversations.filter(
+      (entry) => !entry.title && !entry.branch && (project === null ? entry.scratch : entry.project === project),
+    );
+  const created = await act('conversation.create', { project, fresh: blank && hasDraft(blank.id) });
   if (!created.ok) return;
   useApp.setState(({ conversations }) => ({
     conversations: [{ ...created.value, status: 'idle' }, ...conversations.filter(({ id }) => id !== created.value.id)],

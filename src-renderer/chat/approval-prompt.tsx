@@ -12,6 +12,8 @@ import { ChangePreview } from './change-preview';
 /** The prompt sits above the composer, always in sight. It never takes the focus, so a stray Enter cannot approve. */
 export function ApprovalPrompt(): ReactNode {
   const [approval, ...others] = useTranscript(({ approvals }) => approvals);
+  // File tools run one at a time, so the call that asks is the latest.
+  const isEdit = useTranscript(({ items }) => items.findLast((item) => item.kind === 'tool')?.name === 'edit_file');
   if (!approval) return null;
   const { id, kind, subject, preview, scope } = approval;
   const forProject = kind === 'subagent-terminal';
@@ -46,7 +48,7 @@ export function ApprovalPrompt(): ReactNode {
           {subject}
         </p>
       )}
-      {preview && <ChangePreview {...preview} />}
+      {preview && <ChangePreview {...preview} isExcerpt={isEdit} />}
       <div className="flex flex-wrap gap-1.5">
         <Button variant="primary" onClick={answer(forProject ? 'project' : 'once')}>
           {forProject ? 'Allow in this project' : 'Allow once'}

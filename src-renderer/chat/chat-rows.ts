@@ -1,16 +1,17 @@
 import { type ChatItem, placeOfReply } from './chat-items';
 
 export type ChatRow =
-  | ChatItem
-  | { kind: 'live' }
+  | Exclude<ChatItem, { kind: 'reply' }>
+  | (Extract<ChatItem, { kind: 'reply' }> & { key: string })
+  | { kind: 'live'; key: string }
   | { kind: 'progress' }
   | { kind: 'changes'; turnId: string; replaced: boolean };
 
-const LIVE: ChatRow = { kind: 'live' };
 const PROGRESS: ChatRow = { kind: 'progress' };
 
 export function rowKey(row: ChatRow): string | number {
   if (row.kind === 'changes') return row.turnId;
+  if (row.kind === 'reply' || row.kind === 'live') return row.key;
   return 'seq' in row ? row.seq : row.kind;
 }
 
@@ -20,8 +21,7 @@ export function chatRows(
   changedTurns: readonly string[],
   replyAfter: number | null,
 ): ChatRow[] {
-  const withLive: ChatRow[] = [...items];
-  if (replyAfter !== null) withLive.splice(placeOfReply(items, replyAfter), 0, LIVE);
+  const withLive = withReplyKeys(items, replyAfter);
 
   const rows: ChatRow[] = [];
   let turnId: string | null = null;
@@ -42,4 +42,23 @@ export function chatRows(
   rows.push(PROGRESS);
   endTurn();
   return rows;
+}
+
+/** A row keeps its identity for as long as its item does, so that it is not drawn again. */
+const keyed = new WeakMap<ChatItem, ChatRow>();
+
+/**
+ * Keys each reply by the reply before it. The arriving reply thus has the key that it will have once it is logged, and
+ * keeps its elements, and with them the reader's place, selection and open fold.
+ */
+function withReplyKeys(items: readonly ChatItem[], replyAfter: number | null): ChatRow[] {
+  let key = `reply-from-${items[0]?.seq}`;
+  const rows = items.map((item): ChatRow => {
+    if (item.kind !== 'reply') return item;
+    const row = keyed.get(item) ?? { ...item, key };
+    keyed.set(item, row);
+    key = `reply-after-${item.seq}`;
+    return row;
+  });
+  return replyAfter === null ? rows : rows.toSpliced(placeOfReply(items, replyAfter), 0, { kind: 'live', key });
 }

@@ -2,38 +2,22 @@ import { LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Reply } from '../../src-shared/log/messages';
 import { useTranscript } from '../conversation/conversation-store';
-import { useLive, useLiveText } from '../conversation/live-store';
+import { useLive } from '../conversation/live-store';
+import { liveKey } from '../conversation/live-text';
 import { RetryLine } from '../delegation/card/retry-line';
 import { Markdown } from '../markdown/markdown';
 import { CopyButton } from '../ui/copy-button';
 import { Fold } from '../ui/fold';
 import { Output } from '../ui/output';
 
-export function LoggedReply({ seq, reply }: { seq: number; reply: Reply }): ReactNode {
-  return (
-    <div className="group">
-      <Body id={`chat-${seq}`} text={reply.text} thinking={reply.thinking} streaming={false} />
-      {reply.text.trim() && !reply.toolCalls.length && (
-        <div className="-mt-1.5 -ml-1.5 flex opacity-0 transition-opacity group-hover:opacity-100 focus-within:opacity-100">
-          <CopyButton text={reply.text} label="Copy the reply" />
-        </div>
-      )}
-      {reply.stop === 'length' && (
-        <p className="pb-2 text-xs text-warn">The reply reached the model's length limit. Ask it to go on.</p>
-      )}
-    </div>
-  );
-}
-
-export function LiveReply(): ReactNode {
-  return <Body id="chat-live" text={useLiveText(null, 'text')} thinking={useLiveText(null, 'thinking')} streaming />;
-}
-
-function Body(props: { id: string; text: string; thinking: string; streaming: boolean }): ReactNode {
-  const { id, text, thinking, streaming } = props;
+/** Shows a logged reply, or without `reply` the one that is arriving. One component is both, so its elements last. */
+export function ChatReply({ id, reply }: { id: string; reply?: Reply }): ReactNode {
+  const streaming = !reply;
+  const text = useLive(({ texts }) => reply?.text ?? texts.get(liveKey(null, 'text')) ?? '');
+  const thinking = useLive(({ texts }) => reply?.thinking ?? texts.get(liveKey(null, 'thinking')) ?? '');
   const label = streaming && !text ? <span className="motion-safe:animate-pulse">Reasoning…</span> : 'Reasoning';
   return (
-    <>
+    <div className="group">
       {thinking.trim() && (
         <Fold id={id} summary={label}>
           <Output label="Reasoning" prose follow={streaming}>
@@ -46,7 +30,15 @@ function Body(props: { id: string; text: string; thinking: string; streaming: bo
           <Markdown text={text} streaming={streaming} />
         </div>
       )}
-    </>
+      {text.trim() && reply?.toolCalls.length === 0 && (
+        <div className="-mt-1.5 -ml-1.5 flex opacity-0 transition-opacity group-hover:opacity-100 focus-within:opacity-100">
+          <CopyButton text={text} label="Copy the reply" />
+        </div>
+      )}
+      {reply?.stop === 'length' && (
+        <p className="pb-2 text-xs text-warn">The reply reached the model's length limit. Ask it to go on.</p>
+      )}
+    </div>
   );
 }
 
@@ -66,3 +58,6 @@ export function Progress(): ReactNode {
     </p>
   );
 }
+
+export const LiveReply = (): ReactNode => <ChatReply id="chat-live" />;
+export const LoggedReply = ({ seq, reply }: { seq: number; reply: Reply }): ReactNode => <ChatReply id={`chat-${seq}`} reply={reply} />;

@@ -1,18 +1,29 @@
+import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Attachment, isImage } from '../../src-shared/attachments';
 import { here } from '../app/app-store';
 import { useRequest } from '../app/use-request';
 import { FileChip } from '../files/file-chip';
 import { showPreview } from '../files/preview-store';
+import { IconButton } from '../ui/button';
 import { formatBytes } from '../ui/format';
 
-export function SentAttachments({ attachments }: { attachments: readonly Attachment[] }): ReactNode {
+interface Props {
+  attachments: readonly Attachment[];
+  /** With this, each attachment has a button that removes it. */
+  onRemove?: (id: string) => void;
+}
+
+export function SentAttachments({ attachments, onRemove }: Props): ReactNode {
   if (!attachments.length) return null;
   return (
     <ul aria-label="Attachments" className="flex max-w-[85%] flex-wrap items-end justify-end gap-1.5">
       {attachments.map((attachment) => (
-        <li key={attachment.id} className="flex max-w-52">
+        <li key={attachment.id} className="flex max-w-52 items-start">
           <AttachmentButton attachment={attachment} />
+          {onRemove && (
+            <IconButton icon={X} label={`Remove ${attachment.name}`} onClick={() => onRemove(attachment.id)} />
+          )}
         </li>
       ))}
     </ul>

@@ -1,6 +1,8 @@
-import { CircleX, LoaderCircle } from 'lucide-react';
+import { Ban, CircleX, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { previewOfEdits } from '../../src-shared/edits';
+import { cutShortWord } from '../../src-shared/log/cut-short';
+import { useTranscript } from '../conversation/conversation-store';
 import { useLiveText } from '../conversation/live-store';
 import { AttachedImages } from '../log/attached-images';
 import { ToolOutput } from '../log/tool-output';
@@ -27,12 +29,19 @@ const VERBS = new Map([
 export function ToolCall({ seq, tool }: { seq: number; tool: ToolItem }): ReactNode {
   const { name, subject, result } = tool;
   const exitCode = result?.detail?.kind === 'command' ? result.detail.exitCode : null;
+  const cutShort = result && cutShortWord(result);
   const summary = (
     <>
       <span className="shrink-0">{VERBS.get(name) ?? name}</span>
       <span className="truncate font-mono text-xs">{subject}</span>
       {!result && <LoaderCircle role="img" aria-label="Running" className="motion-safe:animate-spin" />}
-      {(exitCode || result?.isError) && (
+      {cutShort && (
+        <span className="flex shrink-0 items-center gap-1 text-xs">
+          <Ban className="size-3" />
+          {cutShort}
+        </span>
+      )}
+      {!cutShort && (exitCode || result?.isError) && (
         <span className="flex shrink-0 items-center gap-1 text-xs text-bad">
           <CircleX className="size-3" />
           {exitCode ? `exit ${exitCode}` : 'failed'}
@@ -44,7 +53,7 @@ export function ToolCall({ seq, tool }: { seq: number; tool: ToolItem }): ReactN
     <>
       <Fold id={`chat-${seq}`} summary={summary}>
         <div className="flex flex-col gap-1.5 pb-2 pl-5">
-          <Arguments tool={tool} />
+          <Arguments seq={seq} tool={tool} />
           {result && <ToolOutput text={result.text} outputId={result.outputId} />}
           <AttachedImages attachments={result?.attachments} />
         </div>
@@ -54,17 +63,26 @@ export function ToolCall({ seq, tool }: { seq: number; tool: ToolItem }): ReactN
   );
 }
 
-function Arguments({ tool: { name, args } }: { tool: ToolItem }): ReactNode {
+function Arguments({ seq, tool: { name, args, result } }: { seq: number; tool: ToolItem }): ReactNode {
   const text = (value: unknown): string => (typeof value === 'string' ? value : '');
   if (name === 'edit_file') {
     const listed: unknown[] = Array.isArray(args.edits) ? args.edits : [];
     const edits = listed.map((edit) => ({ replaceAll: args.replaceAll, ...(typeof edit === 'object' ? edit : {}) }));
-    return <ChangePreview {...previewOfEdits(edits.length > 0 ? edits : [args])} />;
+    return <ChangePreview {...previewOfEdits(edits.length > 0 ? edits : [args])} isExcerpt />;
   }
-  if (name === 'write_file') return <ChangePreview before="" after={text(args.content)} />;
+  if (name === 'write_file') return <Written from={seq} to={result?.seq ?? Infinity} content={text(args.content)} />;
   return (
     <Output label="Arguments">{name === 'terminal' ? `$ ${text(args.command)}` : JSON.stringify(args, null, 2)}</Output>
   );
+}
+
+/** The log has a file's old text only if the user was asked, so any other write shows as the plain new text. */
+function Written({ from, to, content }: { from: number; to: number; content: string }): ReactNode {
+  const preview = useTranscript(({ events }) => {
+    const asked = events.find(({ type, seq }) => type === 'approval_asked' && seq > from && seq < to);
+    return asked?.type === 'approval_asked' ? asked.approval.preview : undefined;
+  });
+  return preview ? <ChangePreview {...preview} /> : <Output label="The new text">{content}</Output>;
 }
 
 function LiveTerminal(): ReactNode {

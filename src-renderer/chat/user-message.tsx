@@ -1,5 +1,5 @@
 import { Pencil, RotateCcw } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { create } from 'zustand';
 import { plural } from '../../src-shared/text';
 import { here } from '../app/app-store';
@@ -14,13 +14,21 @@ import { handleSubmit, submitOnEnter } from '../ui/submit';
 import type { UserItem } from './chat-items';
 import { SentAttachments } from './sent-attachments';
 
+interface Edit {
+  text: string;
+  /** The ids of the attachments that the user has removed. */
+  without: string[];
+}
+
 /** Holds the edits under way, by conversation and `seq`. A row cannot, as it unmounts when it scrolls away. */
-const useEdits = create<Record<string, string | undefined>>(() => ({}));
+const useEdits = create<Record<string, Edit | undefined>>(() => ({}));
 
 export function UserMessage({ seq, message }: { seq: number; message: UserItem }): ReactNode {
   const { text, attachments, turnId, strategy, agents } = message;
   const key = `${here().conversationId}:${seq}`;
   const edit = useEdits((edits) => edits[key]);
+  const kept = attachments.filter(({ id }) => !edit?.without.includes(id));
+  const box = useRef<HTMLFormElement>(null);
   const working = useTranscript(({ busy, active }) => busy || active > 0);
   const later = useTranscript(({ items }) => items.filter((item) => item.kind === 'user' && item.seq > seq).length);
   const [asking, setAsking] = useState(false);
@@ -33,9 +41,21 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
     focusMessageBox();
   }
 
+  function remove(id: string): void {
+    if (edit) useEdits.setState({ [key]: { ...edit, without: [...edit.without, id] } });
+    box.current?.querySelector('textarea')?.focus();
+  }
+
   async function resend(words: string): Promise<void> {
     if (turnId === null) return;
-    const sent = await act('conversation.send', { ...here(), text: words.trim(), strategy, agents, replaces: turnId });
+    const sent = await act('conversation.send', {
+      ...here(),
+      text: words.trim(),
+      strategy,
+      agents,
+      replaces: turnId,
+      without: edit?.without,
+    });
     if (sent.ok) endEdit();
   }
 
@@ -47,7 +67,7 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
           <span className="truncate">{agents?.length ? `${name}: ${agents.join(', ')}` : name}</span>
         </p>
       )}
-      <SentAttachments attachments={attachments} />
+      <SentAttachments attachments={kept} onRemove={edit && remove} />
       {edit === undefined ? (
         <>
           {text && (
@@ -65,7 +85,7 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
               icon={Pencil}
               label="Edit and resend"
               disabled={working}
-              onClick={() => useEdits.setState({ [key]: text })}
+              onClick={() => useEdits.setState({ [key]: { text, without: [] } })}
             />
             <IconButton
               icon={RotateCcw}
@@ -77,14 +97,15 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
         </>
       ) : (
         <form
-          onSubmit={handleSubmit(() => resend(edit))}
+          ref={box}
+          onSubmit={handleSubmit(() => resend(edit.text))}
           className="mb-2 w-full rounded-xl border border-edge bg-raised has-[textarea:focus]:border-accent"
         >
           <textarea
             ref={focusAtEnd}
             aria-label="Text to resend"
-            value={edit}
-            onChange={(event) => useEdits.setState({ [key]: event.target.value })}
+            value={edit.text}
+            onChange={(event) => useEdits.setState({ [key]: { ...edit, text: event.target.value } })}
             onKeyDown={(event) =>
               event.key === 'Escape' && !event.nativeEvent.isComposing ? endEdit() : submitOnEnter(event)
             }
@@ -93,7 +114,7 @@ export function UserMessage({ seq, message }: { seq: number; message: UserItem }
           <div className="flex items-center gap-1.5 p-1.5 pl-3.5">
             <p className="mr-auto text-xs text-muted">{wait ?? loss}</p>
             <Button onClick={endEdit}>Cancel</Button>
-            <Button type="submit" variant="primary" disabled={working || (!edit.trim() && !attachments.length)}>
+            <Button type="submit" variant="primary" disabled={working || (!edit.text.trim() && !kept.length)}>
               Resend
             </Button>
           </div>

@@ -1,4 +1,6 @@
 import { create } from 'zustand';
+import { useShallow } from 'zustand/react/shallow';
+import { oneLine } from '../../src-shared/text';
 import { useApp } from '../app/app-store';
 import { type Draft, eraseDraft, readDrafts, reportUnsaved, writeDraft } from './draft-storage';
 
@@ -13,6 +15,27 @@ export function useDraft(conversationId: string): Draft {
 
 export function draftOf(conversationId: string): Draft {
   return useDrafts.getState()[conversationId] ?? EMPTY;
+}
+
+function hasContent({ text, files }: Draft): boolean {
+  return text.trim() !== '' || files.length > 0;
+}
+
+export function hasDraft(conversationId: string): boolean {
+  return hasContent(draftOf(conversationId));
+}
+
+/** Returns the ids of the conversations that hold an unsent message. */
+export function useDrafted(): string[] {
+  return useDrafts(useShallow((drafts) => Object.keys(drafts).filter(hasDraft)));
+}
+
+/** Returns the start of a draft, which names a chat until its first message is sent. Null asks for none. */
+export function useDraftTitle(conversationId: string | null): string {
+  return useDrafts((drafts) => {
+    const { text, files } = drafts[conversationId ?? ''] ?? EMPTY;
+    return oneLine(text, 60) || (files[0]?.name ?? '');
+  });
 }
 
 export function changeDraft(conversationId: string, changes: Partial<Draft>): void {

@@ -1,4 +1,4 @@
-import { type ClipboardEvent, type ReactNode, type SyntheticEvent, useRef, useState } from 'react';
+import { type ClipboardEvent, type ReactNode, type SyntheticEvent, useLayoutEffect, useRef, useState } from 'react';
 import { submitOnEnter } from '../ui/submit';
 import { changeDraft } from './drafts';
 import { MESSAGE_BOX_ID } from './message-box';
@@ -10,11 +10,33 @@ interface Props extends Omit<CompletionOptions, 'box' | 'caret'> {
   onPaste: (event: ClipboardEvent) => void;
 }
 
+/** Holds where the user was in each conversation's draft. */
+const places = new Map<string, { range: Parameters<HTMLTextAreaElement['setSelectionRange']>; scrollTop: number }>();
+
 export function MessageInput({ placeholder, onPaste, ...about }: Props): ReactNode {
   const box = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState<number | null>(null);
   const completion = useCompletion({ ...about, box, caret });
   const open = completion.suggestions.length > 0;
+
+  useLayoutEffect(() => {
+    const input = box.current;
+    if (!input) return undefined;
+    const end = input.value.length;
+    const { range, scrollTop } = places.get(about.conversationId) ?? {
+      range: [end, end],
+      scrollTop: input.scrollHeight,
+    };
+    input.setSelectionRange(...range);
+    input.scrollTop = scrollTop;
+    return () => {
+      const { selectionStart, selectionEnd, selectionDirection } = input;
+      places.set(about.conversationId, {
+        range: [selectionStart, selectionEnd, selectionDirection],
+        scrollTop: input.scrollTop,
+      });
+    };
+  }, [about.conversationId]);
 
   function followCaret({ currentTarget: { selectionStart, selectionEnd } }: SyntheticEvent<HTMLTextAreaElement>): void {
     setCaret(selectionStart === selectionEnd ? selectionEnd : null);

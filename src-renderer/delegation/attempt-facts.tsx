@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
+import { attemptName } from '../../src-shared/log/run-names';
 import type { Run } from '../../src-shared/log/runs';
 import { useTranscript } from '../conversation/conversation-store';
-import { attemptName } from './card/run-facts';
 
 /** Shows an attempt's number and its rank. A run that is not an attempt shows nothing. */
 export function AttemptFacts({ run }: { run: Run }): ReactNode {

@@ -1,6 +1,7 @@
 import { ChevronRight, Grid3x3, Network, Trophy } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
+import { runName, taskText } from '../../src-shared/log/run-names';
 import { isActive, isVerifying, type Run } from '../../src-shared/log/runs';
 import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
@@ -9,8 +10,10 @@ import { HeldNotices } from '../review/held-notices';
 import { LandingBadge } from '../review/landing-badge';
 import { hasUnverified, isFlaky } from '../review/landing-view';
 import { ResumeAllButton } from './card/run-buttons';
-import { countByState, describeCounts, isSaving, runLabel, shownState, statusLine } from './card/run-facts';
+import { countByState, describeCounts, isSaving, shownState } from './card/run-facts';
 import { STATE_LOOKS, StateIcon, StateWord } from './card/run-state';
+import { useStatusLine } from './card/use-status-line';
+import { QueueNote } from './queue-note';
 import { groupSiblings } from './run-tree';
 
 const MOST_ROWS = 8;
@@ -64,6 +67,7 @@ export function BatchBlock({ batchId }: { batchId: string }): ReactNode {
             Show {siblings.length - MOST_ROWS} more in the panel
           </button>
         )}
+        <QueueNote runs={runs} />
       </div>
       <HeldNotices runs={runs} />
     </div>
@@ -71,15 +75,16 @@ export function BatchBlock({ batchId }: { batchId: string }): ReactNode {
 }
 
 const RunRow = memo(function RunRow({ run }: { run: Run }) {
+  const status = useStatusLine(run);
   // The landing's badge replaces the state, because a green “Completed” would hide that verify has not passed.
   const needsCare =
     run.state === 'completed' &&
     (run.landing.state === 'verify_failed' || hasUnverified(run) || isFlaky(run) || isVerifying(run));
   return (
-    <button type="button" title={run.goal} className={ROW} onClick={() => showCard(run.id)}>
+    <button type="button" title={taskText(run)} className={ROW} onClick={() => showCard(run.id)}>
       <StateIcon state={shownState(run)} />
-      <span className="truncate @max-xl:flex-1 @xl:max-w-[55%] @xl:shrink-0">{runLabel(run)}</span>
-      <span className="flex-1 truncate text-muted @max-xl:hidden">{statusLine(run)}</span>
+      <span className="truncate @max-xl:flex-1 @xl:max-w-[55%] @xl:shrink-0">{runName(run)}</span>
+      <span className="flex-1 truncate text-muted @max-xl:hidden">{status}</span>
       <span className="text-xs whitespace-nowrap">
         {needsCare ? <LandingBadge run={run} /> : <StateWord state={shownState(run)} saving={isSaving(run)} />}
       </span>

@@ -1,9 +1,10 @@
 import { Grid3x3, RotateCw } from 'lucide-react';
 import { type KeyboardEvent, memo, type MouseEvent, type ReactNode } from 'react';
 import { hasFailed } from '../../src-shared/log/resuming';
+import { oneLine } from '../../src-shared/text';
 import { showCard, usePanel } from '../panel/panel-store';
 import { ResumeButton } from './card/run-buttons';
-import { runLabel, type ShownState, shownState, STATE_WORDS } from './card/run-facts';
+import { type ShownState, shownState, STATE_WORDS } from './card/run-facts';
 import { STATE_LOOKS, StateIcon } from './card/run-state';
 import { GroupBox, type GroupProps } from './group-box';
 
@@ -39,7 +40,7 @@ export function FanOut({ card, ...group }: GroupProps): ReactNode {
           <Cell
             key={run.id}
             id={run.id}
-            label={runLabel(run)}
+            label={oneLine(run.item ?? '', 120)}
             state={shownState(run)}
             open={expanded.has(run.id)}
             tabStop={run === tabStop}

@@ -1,5 +1,5 @@
+import { runNameAmong } from '../../src-shared/log/run-names';
 import type { Run } from '../../src-shared/log/runs';
-import { labelAmong } from './card/run-facts';
 
 /**
  * Returns labels for a narrow column, by run id. Tasks tend to begin alike ("Write tests for the…"), so the opening
@@ -8,7 +8,7 @@ import { labelAmong } from './card/run-facts';
 export function shortLabels(runs: Iterable<Run>): Map<string, string> {
   const all = [...runs];
   const sorted = all
-    .map((run) => ({ id: run.id, label: labelAmong(run, all), attempt: run.group?.kind === 'attempts' }))
+    .map((run) => ({ id: run.id, label: runNameAmong(run, all), attempt: run.group?.kind === 'attempts' }))
     .sort((a, b) => (a.label < b.label ? -1 : Number(a.label > b.label)))
     .map(({ label, ...rest }) => ({ ...rest, words: label.split(' ') }));
   return new Map(

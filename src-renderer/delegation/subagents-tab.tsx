@@ -9,11 +9,13 @@ import { CompareButton } from '../review/compare';
 import { useSettings } from '../settings/settings-store';
 import { Button } from '../ui/button';
 import { EmptyState } from '../ui/empty-state';
+import { useKeptScroll } from '../ui/reading/use-kept-place';
 import { ResumeJudgingButton } from './card/run-buttons';
 import { RunCard } from './card/run-card';
 import { describeCounts } from './card/run-facts';
 import { FanOut } from './fan-out';
 import { GroupBox, type GroupProps } from './group-box';
+import { QueueNote } from './queue-note';
 import { byRank, groupSiblings, inTreeOrder, type Tree, treeOf } from './run-tree';
 import { Timeline } from './timeline';
 
@@ -27,6 +29,8 @@ export function SubagentsTab(): ReactNode {
   );
   const runs = useMemo(() => inTreeOrder(tree), [tree]);
 
+  const scroller = useKeptScroll('Subagents');
+
   if (!runs.length) {
     return (
       <EmptyState icon={Network} title={all.size ? 'All cleared' : 'No subagents yet'}>
@@ -39,10 +43,11 @@ export function SubagentsTab(): ReactNode {
 
   return (
     <>
-      <div className="flex min-h-0 flex-1 scroll-py-3 flex-col gap-2 overflow-y-auto p-3 *:shrink-0">
+      <div ref={scroller} className="flex min-h-0 flex-1 scroll-py-3 flex-col gap-2 overflow-y-auto p-3 *:shrink-0">
         <Timeline runs={runs} />
         <Branch tree={tree} parentId={null} />
       </div>
+      <QueueNote runs={runs} />
       <div className="flex h-11 shrink-0 items-center justify-between gap-2 border-t pr-2 pl-3">
         <span className="truncate text-xs text-muted tabular-nums">{describeCounts(runs)}</span>
         <Button variant="quiet" disabled={runs.every(isActive)} onClick={() => clearFinished(runs)}>

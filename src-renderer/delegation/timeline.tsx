@@ -1,12 +1,13 @@
 import { type CSSProperties, memo, type ReactNode } from 'react';
 import { addUsage, NO_USAGE, tokensOf } from '../../src-shared/log/messages';
+import { runName } from '../../src-shared/log/run-names';
 import { isActive, type Run } from '../../src-shared/log/runs';
 import { showCard } from '../panel/panel-store';
 import { Fold } from '../ui/fold';
 import { formatCost, formatCount, formatDuration } from '../ui/format';
 import { useNow } from '../ui/use-now';
 import { useThrottled } from '../ui/use-throttled';
-import { runLabel, shownState, STATE_WORDS, tokensKeptOut, workedFor } from './card/run-facts';
+import { shownState, STATE_WORDS, tokensKeptOut, workedFor } from './card/run-facts';
 import { STATE_LOOKS, StateIcon } from './card/run-state';
 import { shortLabels } from './short-labels';
 import { ThinBars } from './thin-bars';
@@ -107,5 +108,5 @@ function Track({ bar, row }: { bar: Bar; row: number }): ReactNode {
 
 function describe({ run, queuedFor }: Bar, now: number): string {
   const times = `queued for ${formatDuration(queuedFor)}, ran for ${formatDuration(workedFor(run, now))}`;
-  return `${runLabel(run)}: ${STATE_WORDS[shownState(run)].toLowerCase()}, ${times}, ${formatCost(run.usage.costUsd)}`;
+  return `${runName(run)}: ${STATE_WORDS[shownState(run)].toLowerCase()}, ${times}, ${formatCost(run.usage.costUsd)}`;
 }

@@ -1,5 +1,5 @@
 import { Maximize2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { isPartial } from '../../src-shared/log/deliberations';
 import { PHASES } from '../../src-shared/log/phases';
@@ -8,6 +8,7 @@ import { STRATEGIES } from '../composer/pickers/strategies';
 import { useTranscript } from '../conversation/conversation-store';
 import { IconButton } from '../ui/button';
 import { Modal } from '../ui/modal';
+import { useIsReading } from '../ui/reading/use-is-reading';
 import { useFollowEnd } from '../ui/use-follow-end';
 import { AddPoint } from './add-point';
 import type { DeliberationItem } from './fold-deliberation';
@@ -27,10 +28,19 @@ export function DeliberationBlock({ item }: { item: DeliberationItem }): ReactNo
   const { name, icon: Icon } = STRATEGIES[item.strategy];
   const phases = phasesOf(item, runs);
   const answer = item.ended && item.answer;
+  // The block moves on to the next phase by itself, unless the user is reading the one that it shows.
+  const columns = useRef<HTMLDivElement>(null);
+  const reading = useIsReading(columns, true);
+  const current = item.ended ? null : currentPhase(phases)?.title;
+  const [followed, setFollowed] = useState(current);
+  if (!reading && followed !== current) setFollowed(current);
+
   const said = phases
-    .map((phase) => (phase.title === PHASES.answer && answer !== null ? { ...phase, runs: [] } : phase))
+    .map((phase) =>
+      phase.title === PHASES.answer && answer !== null && followed !== phase.title ? { ...phase, runs: [] } : phase,
+    )
     .filter((phase) => phase.runs.length + phase.points.length > 0);
-  const focus = picked ?? (item.ended ? null : currentPhase(phases)?.title);
+  const focus = picked ?? followed;
   const shown = focus === null && answer === null ? said : said.filter(({ title }) => title === focus);
   const title = `${name}: ${oneLine(item.question, 120)}`;
   const addPoint = item.strategy === 'debate' && <AddPoint item={item} phases={phases} />;
@@ -55,9 +65,11 @@ export function DeliberationBlock({ item }: { item: DeliberationItem }): ReactNo
           <PhaseBar phases={phases} shown={focus ?? null} onPick={(next) => setPicked(next === picked ? null : next)} />
         )}
         {answer === null && outcome}
-        {shown.map((phase) => (
-          <PhaseColumns key={phase.title} phase={phase} titled={shown.length > 1} paused={large} />
-        ))}
+        <div ref={columns} className="divide-y empty:hidden">
+          {shown.map((phase) => (
+            <PhaseColumns key={phase.title} phase={phase} titled={shown.length > 1} paused={large} />
+          ))}
+        </div>
         {addPoint}
         {answer !== null && outcome}
         {earlier}

@@ -5,6 +5,7 @@ import { AgentDot } from '../agents/agent-dot';
 import { useLiveText, useWatch } from '../conversation/live-store';
 import { RetryLine } from '../delegation/card/retry-line';
 import { StateIcon, StateWord } from '../delegation/card/run-state';
+import { useStatusLine } from '../delegation/card/use-status-line';
 import { Markdown } from '../markdown/markdown';
 import { modelName } from '../ui/format';
 import { useFollowEnd } from '../ui/use-follow-end';
@@ -15,6 +16,10 @@ export const RoleColumn = memo(function RoleColumn(props: { run: Run; large: boo
   const running = run.state === 'running';
   const { scroller, content } = useFollowEnd(running);
   const onScreen = useOnScreen(scroller);
+  const live = running && onScreen && !paused;
+  const status = useStatusLine(run);
+  const arriving = useArriving(run);
+  const text = isActive(run) ? live && !run.retry && !run.outputSchema && arriving : textOf(run);
   // A fixed height while text arrives keeps the chat from moving under the reader.
   const height = large ? 'max-h-[60vh] min-h-16' : isActive(run) ? 'h-[min(15rem,26vh)]' : 'max-h-60';
 
@@ -41,22 +46,29 @@ export const RoleColumn = memo(function RoleColumn(props: { run: Run; large: boo
         className={`overflow-y-auto rounded-b-lg ${height}`}
       >
         <div ref={content} className="flex flex-col gap-2 px-2.5 py-2 wrap-anywhere">
-          {running && onScreen && !paused && <LiveText run={run} />}
-          {run.state === 'queued' && <p className="text-muted">Waiting to start…</p>}
+          {live && <Watch runId={run.id} />}
+          {run.state === 'queued' && <p className="text-muted">{status}</p>}
+          {live && run.retry && <RetryLine retry={run.retry} />}
+          {live && !run.retry && !text && <p className="text-muted">{status}</p>}
           {run.reason && <p className={run.state === 'failed' ? 'text-bad' : 'text-muted'}>{run.reason}</p>}
-          {!isActive(run) && run.summary && <Markdown text={textOf(run)} />}
+          {text && <Markdown text={text} streaming={running} />}
         </div>
       </div>
     </div>
   );
 });
 
-function LiveText({ run }: { run: Run }): ReactNode {
-  useWatch(run.id);
-  const text = useLiveText(run.id, 'text');
-  if (run.retry) return <RetryLine retry={run.retry} />;
-  if (text && !run.outputSchema) return <Markdown text={text} streaming />;
-  return <p className="text-muted">{run.activity ?? 'Thinking…'}</p>;
+function Watch({ runId }: { runId: string }): ReactNode {
+  useWatch(runId);
+  return null;
+}
+
+/** Returns the text that is arriving. An answer stays until the run has ended, so that its reader keeps their place. */
+function useArriving({ id, hasAnswered }: Run): string {
+  const text = useLiveText(id, 'text');
+  const [last, setLast] = useState(text);
+  if (text && text !== last) setLast(text);
+  return text || (hasAnswered ? last : '');
 }
 
 function textOf({ role, state, summary }: Run): string {

@@ -2,10 +2,10 @@ import { ScrollText } from 'lucide-react';
 import { memo, type ReactNode, useMemo } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import type { LogEvent } from '../../src-shared/log/events';
+import { givesBuiltInTask, runNameAmong } from '../../src-shared/log/run-names';
 import type { Run } from '../../src-shared/log/runs';
-import { oneLine, plural } from '../../src-shared/text';
+import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
-import { labelAmong } from '../delegation/card/run-facts';
 import { shortLabels } from '../delegation/short-labels';
 import { EVERYONE, MAIN_AGENT, showTranscript, usePanel } from '../panel/panel-store';
 import { EmptyState } from '../ui/empty-state';
@@ -20,7 +20,7 @@ const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycl
 
 const seqOf = (event: LogEvent): number => event.seq;
 const nameOf = (run: Run, _index: number, all: Run[]): string =>
-  `${run.agent.name}: ${oneLine(labelAmong(run, all), 60)}`;
+  `${run.role ? '' : `${run.agent.name}: `}${runNameAmong(run, all, 60)}`;
 
 export function LogTab(): ReactNode {
   const { events: all, runs } = useThrottled(
@@ -82,7 +82,13 @@ const Filter = memo(function Filter({ filter }: { filter: string }) {
 });
 
 const Row = memo(function Row({ event, who }: { event: LogEvent; who: string | null }) {
-  const { title, body, outputId, attachments, failed } = describeEvent(event);
+  const isBuiltIn = useTranscript(({ runs }) => {
+    const run = runs.get(runOf(event) ?? '');
+    return run !== undefined && givesBuiltInTask(event, run);
+  });
+  const line = describeEvent(event);
+  const { body, outputId, attachments, failed } = line;
+  const title = isBuiltIn ? 'Instructions from Muster' : line.title;
   const summary = (
     <>
       <time className="shrink-0 text-xs text-muted tabular-nums">{clock.format(event.at)}</time>

@@ -1,5 +1,6 @@
 import { memo, useEffect, useMemo, useState } from 'react';
 import { type Components, Streamdown } from 'streamdown/core';
+import { KeepSelection } from '../ui/reading/keep-selection';
 import { CodeBlock } from './code-block';
 import { Link } from './link';
 import { linkPlaces, PLACE_CLASS } from './link-places';
@@ -44,7 +45,7 @@ export const RenderedMarkdown = memo(function RenderedMarkdown(props: { text: st
   }, [drawn, pieces.length]);
 
   return (
-    <div className="flex flex-col gap-2.5">
+    <KeepSelection className="flex flex-col gap-2.5">
       {pieces.map((text, index) =>
         index < drawn ? (
           <Piece key={index} text={text} streaming={props.streaming && index === pieces.length - 1} />
@@ -54,7 +55,7 @@ export const RenderedMarkdown = memo(function RenderedMarkdown(props: { text: st
           </p>
         ),
       )}
-    </div>
+    </KeepSelection>
   );
 });
 

@@ -25,8 +25,13 @@ const FRESH = { expanded: new Set<string>(), recalled: new Set<string>(), sought
 
 export const usePanel = create<PanelStore>(() => ({ open: false, tab: 'Subagents', ...FRESH }));
 
-export function resetPanel(): void {
-  usePanel.setState(FRESH);
+/** Holds what the panel showed of each conversation that the user has left. */
+const left = new Map<string, Pick<PanelStore, 'expanded' | 'recalled' | 'logFilter'>>();
+
+export function switchPanel(fromId: string | null, toId: string): void {
+  const { expanded, recalled, logFilter } = usePanel.getState();
+  if (fromId !== null) left.set(fromId, { expanded, recalled, logFilter });
+  usePanel.setState({ ...FRESH, ...left.get(toId) });
 }
 
 export function togglePanel(): void {

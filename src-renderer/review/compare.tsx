@@ -1,10 +1,11 @@
 import { Columns2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
+import { attemptName } from '../../src-shared/log/run-names';
 import { filesOfRun, type Run } from '../../src-shared/log/runs';
 import { oneLine } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
-import { attemptName, statusLine } from '../delegation/card/run-facts';
+import { statusLine } from '../delegation/card/run-facts';
 import { StateWord } from '../delegation/card/run-state';
 import { byRank } from '../delegation/run-tree';
 import { Button } from '../ui/button';

@@ -1,6 +1,6 @@
+import { runName } from '../../src-shared/log/run-names';
 import { ranWith, type Run } from '../../src-shared/log/runs';
-import { listSome, oneLine } from '../../src-shared/text';
-import { runLabel } from '../delegation/card/run-facts';
+import { listSome } from '../../src-shared/text';
 import { hasUnverified } from './landing-view';
 
 interface CurrentState {
@@ -12,7 +12,7 @@ interface CurrentState {
 export function nameSome(ids: readonly string[], runs: CurrentState['runs'], limit: number): string {
   const names = ids.map((id, at) => {
     const run = at < limit && runs.get(id);
-    return run ? `“${oneLine(runLabel(run), 30)}”` : id;
+    return run ? `“${runName(run, 30)}”` : id;
   });
   return listSome(names, limit);
 }

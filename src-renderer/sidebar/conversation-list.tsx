@@ -2,6 +2,7 @@ import { Plus } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
 import { useApp } from '../app/app-store';
 import { startChat } from '../app/navigation';
+import { useDrafted } from '../composer/drafts';
 import { IconButton } from '../ui/button';
 import { ConversationRow } from './conversation-row';
 import { groupByProject } from './projects';
@@ -43,7 +44,8 @@ export function ConversationList(): ReactNode {
 function Groups({ onMenu }: { onMenu: (request: MenuRequest) => void }): ReactNode {
   const entries = useApp((state) => state.conversations);
   const openId = useApp((state) => state.openId);
-  return groupByProject(entries, openId).map(({ key, project, name, conversations }) => (
+  const drafted = useDrafted();
+  return groupByProject(entries, openId, drafted).map(({ key, project, name, conversations }) => (
     <div key={key} role="group" aria-label={name} className="group mt-3">
       <div className="flex h-7 items-center justify-between pl-2.5">
         <span title={project ?? undefined} className="caption truncate">

@@ -1,9 +1,10 @@
-import { Ellipsis, FileDiff, Hand, ListChecks, LoaderCircle, SquareTerminal } from 'lucide-react';
+import { Ellipsis, FileDiff, Hand, ListChecks, LoaderCircle, PencilLine, SquareTerminal } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { ON_CONVERSATION } from '../app/actions';
 import { hasJobs, useApp } from '../app/app-store';
 import { openConversation } from '../app/navigation';
+import { useDraftTitle } from '../composer/drafts';
 import { IconButton } from '../ui/button';
 import type { MenuRequest } from './row-menu';
 
@@ -17,6 +18,8 @@ const STATUSES = {
 
 const HAS_JOB = { icon: SquareTerminal, word: 'Job running', style: 'text-accent' };
 
+const DRAFT = { icon: PencilLine, word: 'Draft', style: 'text-muted' };
+
 interface Props {
   entry: ConversationEntry;
   open: boolean;
@@ -25,7 +28,9 @@ interface Props {
 
 export const ConversationRow = memo(function ConversationRow({ entry, open, onMenu }: Props): ReactNode {
   const hasJob = useApp((app) => hasJobs(app, entry.id));
-  const status = STATUSES[entry.status] ?? (hasJob ? HAS_JOB : null);
+  // The open conversation's draft is in sight, and its row need not be drawn again for each key.
+  const draft = useDraftTitle(open ? null : entry.id);
+  const status = STATUSES[entry.status] ?? (hasJob ? HAS_JOB : draft ? DRAFT : null);
   // The open conversation has a spinner in the chat. A second one would have the whole area between them redrawn.
   const spins = entry.status === 'busy' && !open;
   const begun = entry.title !== '';
@@ -52,7 +57,7 @@ export const ConversationRow = memo(function ConversationRow({ entry, open, onMe
         }}
         className="flex h-full min-w-0 flex-1 items-center gap-2 rounded-md px-2.5 text-left"
       >
-        <span className="flex-1 truncate">{entry.title || 'Untitled'}</span>
+        <span className="flex-1 truncate">{entry.title || draft || 'Untitled'}</span>
         {hasJob && status !== HAS_JOB && (
           <SquareTerminal role="img" aria-label={HAS_JOB.word} className="size-3 text-accent" />
         )}

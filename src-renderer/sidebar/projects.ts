@@ -13,10 +13,14 @@ export function projectName({ scratch, project }: ConversationEntry): string {
   return scratch ? 'Scratch' : folderName(project);
 }
 
-/** Groups conversations, pinned first and then latest first. One that has not begun is listed only while it is open. */
-export function groupByProject(entries: readonly ConversationEntry[], openId: string | null): ProjectGroup[] {
+/** Groups conversations, pinned first and then latest first. One that has not begun must be open or have a draft. */
+export function groupByProject(
+  entries: readonly ConversationEntry[],
+  openId: string | null,
+  drafted: readonly string[] = [],
+): ProjectGroup[] {
   const listed = entries
-    .filter((entry) => entry.title || entry.id === openId)
+    .filter((entry) => entry.title || entry.id === openId || drafted.includes(entry.id))
     .toSorted((a, b) => Number(b.pinned) - Number(a.pinned) || b.updatedAt - a.updatedAt);
   const groups = new Map<string, ProjectGroup>();
   for (const entry of listed) {

@@ -22,7 +22,12 @@ export function SearchBox({ query, onChange, onEnter }: Props): ReactNode {
         maxLength={500}
         value={query}
         onChange={(event) => onChange(event.target.value)}
-        onKeyDown={(event) => event.key === 'Enter' && !event.nativeEvent.isComposing && onEnter()}
+        onKeyDown={(event) => {
+          if (event.key !== 'Enter' || event.nativeEvent.isComposing) return;
+          // The conversation that opens takes the focus, and its message box would get this key as a new line.
+          event.preventDefault();
+          onEnter();
+        }}
         className="h-8 w-full rounded-md pr-2 pl-8 hover:bg-hover"
       />
     </label>

@@ -4,6 +4,7 @@ import { plural } from '../../src-shared/text';
 import { useApp } from '../app/app-store';
 import { openConversation } from '../app/navigation';
 import { useRequest } from '../app/use-request';
+import { chatRows, rowKey } from '../chat/chat-rows';
 import { useConversation, whenLoaded } from '../conversation/conversation-store';
 import { MAIN_AGENT, showTranscript } from '../panel/panel-store';
 import { openFold } from '../ui/fold';
@@ -24,8 +25,10 @@ async function openHit({ conversationId, seq, runId }: SearchHit): Promise<void>
   // A strategy's answer is a subagent's reply, but the chat shows that reply until a retry replaces it.
   const isAnswer = (answer: string | null): boolean =>
     runId !== null && found?.type === 'reply' && found.reply.text.trim() === answer?.trim();
-  const row = items.find((item) => item.seq === seq || (item.kind === 'deliberation' && isAnswer(item.answer)));
-  if (row) return revealRow('Chat', row.seq);
+  const row = chatRows(items, [], null).find(
+    (each) => ('seq' in each && each.seq === seq) || (each.kind === 'deliberation' && isAnswer(each.answer)),
+  );
+  if (row) return revealRow('Chat', rowKey(row));
   showTranscript(runId ?? MAIN_AGENT);
   openFold(`log-${seq}`);
   revealRow('Transcript', seq);

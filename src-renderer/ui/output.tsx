@@ -1,4 +1,6 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
+import { KeepSelection } from './reading/keep-selection';
+import { useIsReading } from './reading/use-is-reading';
 import { useFollowEnd } from './use-follow-end';
 
 interface Props {
@@ -12,6 +14,11 @@ interface Props {
 
 export function Output({ label, children, follow = false, prose = false }: Props): ReactNode {
   const { scroller, content } = useFollowEnd(follow);
+  // Live output loses its start as it grows, or gives way to the next. That waits for whoever is reading it.
+  const reading = useIsReading(scroller, follow);
+  const [text, setText] = useState(children);
+  if (text !== children && (!reading || children.startsWith(text))) setText(children);
+
   return (
     <div
       ref={scroller}
@@ -24,7 +31,7 @@ export function Output({ label, children, follow = false, prose = false }: Props
         ref={content}
         className={`px-3 py-2 wrap-anywhere whitespace-pre-wrap ${prose ? 'text-sm' : 'font-mono text-xs leading-normal'}`}
       >
-        {children.trimEnd() || 'No output'}
+        <KeepSelection>{text.trimEnd() || 'No output'}</KeepSelection>
       </div>
     </div>
   );

@@ -1,5 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { type ReactNode, useCallback, useEffect } from 'react';
+import { type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
+import { useHeldAt, useSavedPlace } from './reading/use-kept-place';
 import { markRevealed, useReveal } from './reveal-store';
 import { useFollowEnd } from './use-follow-end';
 
@@ -19,18 +20,44 @@ interface Props<Item> {
 
 export function VirtualList<Item>(props: Props<Item>): ReactNode {
   const { label, items, keyOf, rowHeight, children, follow, seek = -1, className = '' } = props;
-  const { scroller, content, release } = useFollowEnd(follow !== undefined, follow);
+  const [saved, save] = useSavedPlace(label);
+  const [place] = useState(saved?.follow === follow ? saved : undefined);
+  const held = useRef(place !== undefined);
+  useLayoutEffect(() => {
+    if (follow !== place?.follow || seek >= 0) held.current = false;
+  }, [follow, place, seek]);
+
+  const { scroller, content, release, isFollowing } = useFollowEnd(follow !== undefined, follow, held);
   // oxlint-disable-next-line react/incompatible-library -- the virtualizer never leaves this component, which is not memoized
   const virtualizer = useVirtualizer({
     count: items.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => keyOf(items[index] as Item), [items, keyOf]),
-    estimateSize: () => rowHeight,
-    initialOffset: follow === undefined ? 0 : items.length * rowHeight,
+    estimateSize: (index) => place?.sizes?.get(keyOf(items[index] as Item)) ?? rowHeight,
+    initialOffset: follow === undefined || place ? 0 : items.length * rowHeight,
     overscan: 10,
     paddingStart: 8,
     paddingEnd: 12,
   });
+  // The virtualizer makes up for rows above the reader that change their height. A held place does that by itself.
+  virtualizer.shouldAdjustScrollPositionOnItemSizeChange = held.current ? () => false : undefined;
+
+  useHeldAt(scroller, held, () => {
+    const row = virtualizer.measurementsCache[items.findIndex((item) => keyOf(item) === place?.key)];
+    return place && row && row.start + place.offset;
+  });
+  const leave = useEffectEvent((box: Element) => {
+    if (held.current) return;
+    const row = virtualizer.getVirtualItemForOffset(box.scrollTop);
+    const item = row && items[row.index];
+    if (!row || !item || isFollowing()) return save(null);
+    const sizes = new Map(virtualizer.measurementsCache.map(({ key, size }) => [key, size]));
+    save({ key: keyOf(item), offset: box.scrollTop - row.start, sizes, follow });
+  });
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    return () => void (box && leave(box));
+  }, [scroller]);
 
   useEffect(() => {
     if (seek >= 0) virtualizer.scrollToIndex(seek, { align: 'start' });
@@ -40,6 +67,7 @@ export function VirtualList<Item>(props: Props<Item>): ReactNode {
   const sought = reveal?.pending ? items.findIndex((item) => keyOf(item) === reveal.key) : -1;
   useEffect(() => {
     if (sought < 0) return;
+    held.current = false;
     release();
     virtualizer.scrollToIndex(sought, { align: 'start' });
     markRevealed();

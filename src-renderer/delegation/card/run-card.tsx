@@ -1,7 +1,7 @@
 import { ChevronDown, ScrollText } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
+import { runName, taskText } from '../../../src-shared/log/run-names';
 import { awaitsReview, filesOfRun, isActive, type Run } from '../../../src-shared/log/runs';
-import { oneLine } from '../../../src-shared/text';
 import { showTranscript, toggleCard, usePanel } from '../../panel/panel-store';
 import { useSought } from '../../panel/use-sought';
 import { LandingActions } from '../../review/landing-actions';
@@ -15,13 +15,14 @@ import { TerminalButton } from '../terminal/run-terminal';
 import { MessageRun } from './message-run';
 import { ResumeButton, StopButton } from './run-buttons';
 import { RunDetails } from './run-details';
-import { canResume, isSaving, shownState, statusLine } from './run-facts';
+import { canResume, isSaving, shownState } from './run-facts';
 import { Duration, StateIcon, StateWord } from './run-state';
+import { useStatusLine } from './use-status-line';
 
 export const RunCard = memo(function RunCard({ run }: { run: Run }) {
   const expanded = usePanel((state) => state.expanded.has(run.id));
   const card = useSought('Subagents', run.id);
-  const status = statusLine(run);
+  const status = useStatusLine(run);
   const aside = asideOf(run) || run.leftoverNotes?.join(' ');
   const files = filesOfRun(run);
 
@@ -29,8 +30,8 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
     <article
       ref={card}
       tabIndex={-1}
-      aria-label={oneLine(run.goal, 500)}
-      className="overflow-hidden rounded-xl border bg-raised [contain-intrinsic-size:auto_4rem] [content-visibility:auto]"
+      aria-label={runName(run, 500)}
+      className={`overflow-hidden rounded-xl border bg-raised ${expanded ? '' : '[contain-intrinsic-size:auto_4rem] [content-visibility:auto]'}`}
     >
       <div className="flex items-start">
         <button
@@ -44,7 +45,7 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
           </span>
           <span className="min-w-0 flex-1">
             <span className={`font-medium wrap-anywhere ${expanded ? 'line-clamp-6' : 'line-clamp-1'}`}>
-              {run.goal}
+              {expanded ? taskText(run) : runName(run, 200)}
             </span>
             <span className="mt-0.5 flex gap-1.5 text-xs text-muted *:not-first:before:mr-1.5 *:not-first:before:text-muted *:not-first:before:content-['·'_/_'']">
               <StateWord state={shownState(run)} saving={isSaving(run)} />

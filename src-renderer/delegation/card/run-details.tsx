@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import type { EventOf, LogEvent } from '../../../src-shared/log/events';
 import { tokensOf } from '../../../src-shared/log/messages';
+import { runName } from '../../../src-shared/log/run-names';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { listSome } from '../../../src-shared/text';
 import { useTranscript } from '../../conversation/conversation-store';
@@ -15,7 +16,9 @@ import { Notice } from '../../ui/notice';
 import { Output } from '../../ui/output';
 import { Evidence } from './evidence';
 import { RetryLine } from './retry-line';
-import { isSaving, runLabel, statusLine } from './run-facts';
+import { isSaving, statusLine } from './run-facts';
+import { useWait } from './use-status-line';
+import { UserMessages } from './user-messages';
 import { WaitLine } from './wait-line';
 
 /** The live box shows only the end of the output, because laying out more in every frame would slow the window. */
@@ -23,14 +26,16 @@ const LIVE_TAIL = 4000;
 const LATEST_CALLS = 4;
 
 export function RunDetails({ run }: { run: Run }): ReactNode {
+  const wait = useWait(run);
   return (
     <>
+      {wait && <Notice tone="info">{wait}</Notice>}
       {run.reason && <Notice tone={run.state === 'aborted' ? 'info' : 'warn'}>{run.reason}</Notice>}
       {run.retry && <RetryLine retry={run.retry} />}
       {run.waiting && <WaitLine waiting={run.waiting} />}
       {(isSaving(run) || run.queue) && <Notice tone="info">{statusLine(run)}</Notice>}
       <ConvoyLine run={run} />
-      {run.state === 'running' && !isSaving(run) && !run.queue && <LiveOutput run={run} />}
+      {run.state === 'running' && !isSaving(run) && !run.queue && !wait && <LiveOutput run={run} />}
       {run.state === 'running' && run.evidence.toolCalls > 0 && (
         <Part title="Latest tool calls">
           <LatestCalls runId={run.id} />
@@ -39,6 +44,11 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
       {run.summary && !isActive(run) && (
         <Part title={run.state === 'completed' ? 'Summary' : 'What it had so far'}>
           {run.outputSchema ? <Output label="Summary">{run.summary}</Output> : <Markdown text={run.summary} />}
+        </Part>
+      )}
+      {run.steers && (
+        <Part title="You told it">
+          <UserMessages run={run} />
         </Part>
       )}
       <LandingNotes run={run} />
@@ -78,7 +88,9 @@ function LiveOutput({ run }: { run: Run }): ReactNode {
 }
 
 function Facts({ run }: { run: Run }): ReactNode {
-  const after = useTranscript(useShallow(({ runs }) => run.after.flatMap((id) => runs.get(id) ?? []).map(runLabel)));
+  const after = useTranscript(
+    useShallow(({ runs }) => run.after.flatMap((id) => runs.get(id) ?? []).map((other) => runName(other))),
+  );
   const { inputTokens, outputTokens, cachedTokens, costUsd } = run.usage;
   const cached = cachedTokens ? ` (${formatCount(cachedTokens)} cached)` : '';
   const spent = tokensOf(run.usage) > 0;

@@ -24,23 +24,6 @@ export function shownState(run: Run): ShownState {
   return run.waiting ? 'waiting' : run.state;
 }
 
-/** Returns a short name that distinguishes a run from its siblings. */
-export function runLabel(run: Run): string {
-  return oneLine(run.item ?? run.taskId ?? run.goal, 120);
-}
-
-/** Names an attempt by its place in the queue, because rival attempts share one goal. Returns null for other runs. */
-export function attemptName(run: Run, runs: Iterable<Run>): string | null {
-  if (run.group?.kind !== 'attempts') return null;
-  const rivals = [...runs].filter(({ group }) => group?.kind === 'attempts' && group.id === run.group?.id);
-  return `Attempt ${rivals.findIndex(({ id }) => id === run.id) + 1}`;
-}
-
-/** Returns the run's label, preceded by its number if it is an attempt. */
-export function labelAmong(run: Run, runs: Iterable<Run>): string {
-  return [attemptName(run, runs), runLabel(run)].filter(Boolean).join(': ');
-}
-
 /** Returns how long the run has worked, in milliseconds. Its own and its commands' time in a queue does not count. */
 export function workedFor(run: Run, now: number): number {
   const until = run.waiting?.since ?? now;

@@ -1,6 +1,7 @@
 import { SquareTerminal } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useMemo, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
+import { runName } from '../../../src-shared/log/run-names';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { useTranscript } from '../../conversation/conversation-store';
 import { useLiveText } from '../../conversation/live-store';
@@ -8,7 +9,7 @@ import { Button } from '../../ui/button';
 import { EmptyState } from '../../ui/empty-state';
 import { Modal } from '../../ui/modal';
 import { useThrottled } from '../../ui/use-throttled';
-import { runLabel, shownState } from '../card/run-facts';
+import { shownState } from '../card/run-facts';
 import { StateIcon, StateWord } from '../card/run-state';
 import { concernsTerminal, inert, terminalText } from './terminal-text';
 
@@ -23,7 +24,7 @@ export function TerminalButton({ run }: { run: Run }): ReactNode {
         Open terminal
       </Button>
       {open && (
-        <Modal title={`Terminal: ${runLabel(run)}`} onClose={() => setOpen(false)} className="h-170 w-240">
+        <Modal title={`Terminal: ${runName(run)}`} onClose={() => setOpen(false)} className="h-170 w-240">
           <Commands run={run} />
           <div className="flex h-11 shrink-0 items-center gap-1.5 border-t px-5 text-xs">
             <StateIcon state={shownState(run)} />
