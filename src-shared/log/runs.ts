@@ -5,6 +5,7 @@ import type { Code } from '../problem';
 import { changeSchema, type FileChange, fileChangeSchema } from './changes';
 import type { Usage } from './messages';
 import type { Recorded } from './record';
+import { selectionSchema } from './selection';
 
 export { type Change, changeSchema, type FileChange } from './changes';
 
@@ -76,6 +77,15 @@ const verificationSchema = z.object({
 });
 export type Verification = z.infer<typeof verificationSchema>;
 
+/** What became of the files and hunks that the user last chose to land by themselves. */
+const selectedSchema = selectionSchema.extend({
+  state: z.enum(['landed', 'pending', 'conflict', 'verify_failed']),
+  conflicts: z.array(z.string()).optional(),
+  note: z.string().optional(),
+  verification: verificationSchema.optional(),
+});
+export type Selected = z.infer<typeof selectedSchema>;
+
 export const landingSchema = z.object({
   state: z.enum(['none', 'pending', 'landed', 'conflict', 'verify_failed', 'discarded', 'undone']),
   /** The files in conflict. */
@@ -95,6 +105,8 @@ export const landingSchema = z.object({
   warning: z.string().optional(),
   /** The run's earlier work stays landed, and its latest work was discarded. */
   followUpDiscarded: z.boolean().optional(),
+  /** The other fields never speak of this part, but of the work that has not landed. */
+  selected: selectedSchema.optional(),
   /** The folder's trees just before and just after the landing. */
   applied: changeSchema.optional(),
   /** Whether the work landed in the project, and not in a parent's worktree. If absent, the parent's state tells. */
