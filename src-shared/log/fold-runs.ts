@@ -70,7 +70,7 @@ function newRun(spec: RunSpec, queuedAt: number): Run {
     returned: { conflict: 0, verify: 0 },
     rank: null,
     // A role answers to its strategy, which hands its parent one answer in place of the reports.
-    delivered: spec.role !== null,
+    delivered: spec.role !== null || spec.reviews !== undefined,
     cleared: false,
   };
 }
@@ -85,7 +85,7 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         activity: null,
         stopped: undefined,
         cleared: false,
-        delivered: run.delivered && (!event.report || run.role !== null),
+        delivered: run.delivered && (!event.report || run.role !== null || run.reviews !== undefined),
       };
     case 'run_started':
       return {

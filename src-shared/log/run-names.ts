@@ -17,8 +17,8 @@ export function runName({ goal, item, role, group }: Named, limit = 120): string
 }
 
 /** Whether Muster wrote the run's task. Such a task is for the model alone, and is neither shown nor searched. */
-export function hasBuiltInTask({ role, group }: Pick<RunSpec, 'role' | 'group'>): boolean {
-  return role !== null || group?.kind === 'judge';
+export function hasBuiltInTask({ role, group, reviews }: Pick<RunSpec, 'role' | 'group' | 'reviews'>): boolean {
+  return role !== null || reviews !== undefined || group?.kind === 'judge';
 }
 
 /** Whether this event is the message that gave a run such a task. Older logs do not mark it with a topic. */

@@ -3,6 +3,7 @@ import { agentSchema } from '../agents';
 import { attachmentSchema } from '../attachments';
 import type { Code } from '../problem';
 import { changeSchema, type FileChange, fileChangeSchema } from './changes';
+import { reviewTaskSchema } from './comments';
 import type { Usage } from './messages';
 import type { Recorded } from './record';
 import { selectionSchema } from './selection';
@@ -152,6 +153,8 @@ export const runSpecSchema = z.object({
   outputSchema: z.record(z.string(), z.unknown()).nullable(),
   /** The only files that a sealed run can read. This is null for any other run. */
   sealedFiles: z.array(z.string()).nullable(),
+  /** This is set for a run that "Review with an agent" started. It answers to the user, and reports to no agent. */
+  reviews: reviewTaskSchema.optional(),
   /** The ways in which the run got less than was asked for, such as another model or no terminal. */
   notes: z.array(z.string()),
 });

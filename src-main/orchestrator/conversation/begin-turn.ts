@@ -16,6 +16,8 @@ export interface UserMessage {
   expansion?: string;
   /** The images that come with the expansion. */
   promptImages?: readonly Upload[];
+  /** The ids of the comments on lines that the message sends. */
+  comments?: string[];
   strategy: Strategy;
   /** The members of a council. */
   agents?: readonly string[];
@@ -76,6 +78,7 @@ export async function prepareTurn(
       origin: 'user',
       text,
       ...(expansion ? { expansion } : {}),
+      ...(message.comments && { comments: message.comments }),
       ...(attachments.length ? { attachments } : {}),
     });
     conversation.approvals.passOver();

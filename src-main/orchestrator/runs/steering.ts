@@ -1,4 +1,4 @@
-import type { EventBody } from '../../../src-shared/log/events';
+import type { EventBody, EventOf } from '../../../src-shared/log/events';
 import { withUnjudged } from '../../../src-shared/log/resuming';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
@@ -35,7 +35,12 @@ export class Steering {
   }
 
   /** Steers a live run, which reads the message before its next step, or resumes an ended one with it. */
-  send(runId: string, origin: 'user' | 'parent', text: string): void {
+  send(
+    runId: string,
+    origin: 'user' | 'parent',
+    text: string,
+    more: Pick<EventOf<'message'>, 'expansion' | 'comments'> = {},
+  ): void {
     const { journal, project, scheduler, landings, contests } = this.#uses;
     const run = journal.run(runId);
     if (!isActive(run)) {
@@ -46,7 +51,10 @@ export class Steering {
       throw new ProblemError(`Run ${runId} is mending its landing. Resume it with your message when it has ended.`);
     }
     if (!hasTask(journal, runId)) giveTask(journal, run);
-    journal.appendAll([{ type: 'message', runId, origin, text }, ...(origin === 'user' ? noticesOf(run, text) : [])]);
+    journal.appendAll([
+      { type: 'message', runId, origin, text, ...more },
+      ...(origin === 'user' ? noticesOf(run, text) : []),
+    ]);
     if (isActive(run)) return;
     const plan = planResume(this.#uses, run.state === 'completed' ? [] : [run]);
     if (contests.isOpen(run)) contests.resumeJudging(run);
