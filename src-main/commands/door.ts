@@ -39,7 +39,10 @@ const WAITING = new Set<CommandName>([
   'conversation.idle',
   'files.saveAs',
   'mcp.signIn',
+  'plan.approve',
   'providers.chooseFile',
+  'pullRequest.describe',
+  'pullRequest.push',
 ]);
 
 /** The one way into an engine, for the window, the command line and the tests. Disposing of it closes the engine. */
