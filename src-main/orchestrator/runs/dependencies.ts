@@ -1,7 +1,8 @@
 import type { Start } from '../../../src-shared/log/events';
+import { runName } from '../../../src-shared/log/run-names';
 import { isUnlanded, type Run } from '../../../src-shared/log/runs';
 import { changesFiles } from '../../../src-shared/settings/toolsets';
-import { listSome, oneLine } from '../../../src-shared/text';
+import { listSome } from '../../../src-shared/text';
 import { Ending } from '../../loop/run';
 import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
@@ -17,7 +18,7 @@ interface Uses {
 
 /** Returns the name by which a model or a user is told of a run. */
 export function nameOf(run: Run): string {
-  return `${run.id} (${oneLine(run.taskId ?? run.goal, 50)})`;
+  return `${run.id} (${runName(run, 50)})`;
 }
 
 /** Returns the runs whose results this run builds on. Of a contest's attempts, only the chosen one counts. */
@@ -55,16 +56,29 @@ function unlandedBelow(journal: Journal, run: Run): Run[] {
   return visit(run);
 }
 
+/** Returns the run above this one whose pending change holds what this one landed, after the runs that it built on. */
+export function unlandedAbove(journal: Journal, run: Run): Run[] {
+  if (run.parentId === null || !run.landed.some(({ inProject }) => !inProject)) return [];
+  const parent = journal.run(run.parentId);
+  if (!isUnlanded(parent)) return unlandedAbove(journal, parent);
+  const below = (parent.change?.builtOn ?? []).map((id) => journal.run(id));
+  return [...below.filter(isUnlanded), parent];
+}
+
 /** Returns what the run's worktree is made from, or null when the run can read its parent's folder as it is. */
 export function startOf(uses: Uses, run: Run, launch: Launch): Promise<Start> | null {
-  const { journal } = uses;
+  const { journal, workspaces } = uses;
+  if (run.reviews)
+    return Promise.resolve({ base: run.reviews.tree, tree: run.reviews.tree, builtOn: [], conflicts: [] });
   const rework = reworkOf(journal, run.id) ?? launch.rework;
   if (rework) return Promise.resolve(rework);
   if (run.change?.files.length && run.landing.state !== 'landed') {
     const { base, result, builtOn, branch } = run.change;
     return Promise.resolve({ base, tree: result, builtOn, conflicts: [], branch });
   }
-  const below = unlandedBelow(journal, run);
+  // A run whose parent has ended starts from the project, which may not have the run's own earlier work yet.
+  const above = workspaces.destinationOf(run) === null ? unlandedAbove(journal, run) : [];
+  const below = [...above, ...unlandedBelow(journal, run)];
   return changesFiles(run.tools) || below.length ? freshStart(uses, run, below, launch) : null;
 }
 
