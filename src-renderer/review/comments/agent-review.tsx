@@ -1,0 +1,81 @@
+import { CircleCheck, LoaderCircle, ScanSearch } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { AgentReview } from '../../../src-shared/comments';
+import { isActive } from '../../../src-shared/log/runs';
+import { plural } from '../../../src-shared/text';
+import { here } from '../../app/app-store';
+import { act } from '../../app/bridge';
+import { useTranscript } from '../../conversation/conversation-store';
+import { Button, IconButton } from '../../ui/button';
+import { Notice } from '../../ui/notice';
+import type { ShownChange } from '../screen/shown';
+import { asReviewed, changeNotes, useNotes } from './notes-store';
+
+function useIsUnderReview(changes: readonly ShownChange[]): boolean {
+  const reviews = useNotes((notes) => notes.reviews);
+  return useTranscript(({ runs }) =>
+    reviews.some(({ runId, changeIds }) => {
+      const run = runs.get(runId);
+      return run && isActive(run) && changes.some(({ id }) => changeIds.includes(id));
+    }),
+  );
+}
+
+function review(changes: readonly ShownChange[]): Promise<unknown> {
+  return changeNotes('comments.review', { ...here(), changes: changes.map(asReviewed) });
+}
+
+export function ReviewChangeButton({ change }: { change: ShownChange }): ReactNode {
+  const busy = useIsUnderReview([change]);
+  if (change.kind === 'working' || change.work.length === 0) return null;
+  return (
+    <Button icon={ScanSearch} busy={busy} data-acts-on={change.id} onClick={() => review([change])}>
+      Review with an agent
+    </Button>
+  );
+}
+
+/** Leaves out work that is unfinished or given up, and the sum of the landed changes, which would be read twice. */
+export function ReviewAllButton({ changes }: { changes: readonly ShownChange[] }): ReactNode {
+  const standing = changes.filter(({ kind, work }) => ['pending', 'landed', 'edits'].includes(kind) && work.length > 0);
+  const busy = useIsUnderReview(standing);
+  if (standing.length < 2) return null;
+  return <IconButton icon={ScanSearch} label="Review all with an agent" busy={busy} onClick={() => review(standing)} />;
+}
+
+/** Says how a review stands: under way, failed, or done with so many findings. */
+export function ReviewState({ review: { runId, changeIds, found, notReviewed } }: { review: AgentReview }): ReactNode {
+  const run = useTranscript(({ runs }) => runs.get(runId));
+  if (!run) return null;
+  const what = changeIds.length > 1 ? `${changeIds.length} changes` : 'this change';
+  if (isActive(run)) {
+    return (
+      <div role="status" className="flex min-h-7 items-center gap-1.5 text-muted">
+        <LoaderCircle className="motion-safe:animate-spin" />
+        <span className="truncate">
+          {run.state === 'queued' ? 'The reviewer is waiting for its turn.' : `The reviewer is reading ${what}.`}
+        </span>
+        <Button variant="quiet" onClick={() => act('run.stop', { ...here(), runId })}>
+          Stop the review
+        </Button>
+      </div>
+    );
+  }
+  if (run.state !== 'completed') {
+    const resume = <Button onClick={() => act('run.resume', { ...here(), runIds: [runId] })}>Resume the review</Button>;
+    return (
+      <Notice tone={run.state === 'aborted' ? 'info' : 'bad'} actions={resume}>
+        {run.state === 'aborted' ? 'The review did not finish.' : 'The review failed.'} {run.reason}
+      </Notice>
+    );
+  }
+  return (
+    <p role="status" className="flex gap-1.5 text-muted">
+      {found ? <ScanSearch className="mt-0.75" /> : <CircleCheck className="mt-0.75 text-good" />}
+      <span className="min-w-0 wrap-anywhere">
+        The reviewer {found ? `made ${plural(found, 'finding')}` : 'found nothing'} in {what}.
+        {notReviewed && ` Not reviewed: ${notReviewed}`}
+      </span>
+    </p>
+  );
+}
