@@ -1,7 +1,8 @@
 import type { Attachment } from '../../src-shared/attachments';
+import { cutShortBy } from '../../src-shared/log/cut-short';
 import type { Answer, Approval, EventOf, LogEvent, Strategy } from '../../src-shared/log/events';
 import type { Reply } from '../../src-shared/log/messages';
-import type { Problem } from '../../src-shared/problem';
+import type { Code, Problem } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
 import { type DeliberationItem, foldDeliberation } from '../deliberation/fold-deliberation';
 import { foldPlanItems, type PlanItem } from '../plan/plan-items';
@@ -39,7 +40,9 @@ type Body =
   | { kind: 'aside'; isReports: boolean; text: string }
   | { kind: 'shipping'; event: EventOf<'pushed' | 'pull_request_opened'> }
   | { kind: 'batch'; batchId: string }
-  | { kind: 'answer'; approval: Approval; answer: Answer }
+  | { kind: 'answer'; approval: Approval; answer: Answer; code: Code | undefined }
+  /** What the user wrote to one subagent. */
+  | { kind: 'steer'; runId: string; text: string }
   | { kind: 'warning' | 'failure'; problem: Problem }
   | { kind: 'stopped' | 'undone' | 'redone' };
 
@@ -61,6 +64,8 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
     if (call?.kind === 'tool' && !call.result) items[index] = { ...call, delegated: true };
     return add({ kind: 'batch', batchId });
   }
+  if (event.type === 'message' && event.runId !== null && event.origin === 'user')
+    return add({ kind: 'steer', runId: event.runId, text: event.text });
   if ('runId' in event && event.runId !== null) return;
 
   switch (event.type) {
@@ -72,6 +77,8 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
       return;
     case 'message': {
       const { origin, text } = event;
+      // The chat already shows the user's own words, which this notice repeats.
+      if (event.topic === 'steered') return;
       if (origin !== 'user') {
         const isReports = origin === 'reports';
         const last = items.at(-1);
@@ -96,11 +103,17 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
       // A call that was stopped, or lost in a crash, before it began has a result but no start.
       if (started?.kind === 'tool') items[index] = { ...started, result: event };
       else add({ ...toolItem(event, '', earlier), result: event });
+      // Older logs record a question that nobody answered as a no. Only the result of its call tells them apart.
+      const last = items.at(-1);
+      const code = cutShortBy(event);
+      if (last?.kind === 'answer' && last.answer === 'no' && code && code !== 'declined')
+        items[items.length - 1] = { ...last, code };
       return;
     }
     case 'approval_answered': {
       const asked = earlier.findLast((old) => old.type === 'approval_asked' && old.approval.id === event.approvalId);
-      if (asked?.type === 'approval_asked') add({ kind: 'answer', approval: asked.approval, answer: event.answer });
+      if (asked?.type === 'approval_asked')
+        add({ kind: 'answer', approval: asked.approval, answer: event.answer, code: event.code });
       return;
     }
     case 'compacted':

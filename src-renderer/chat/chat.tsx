@@ -16,7 +16,8 @@ import { VirtualList } from '../ui/virtual-list';
 import { describeAnswer } from './approval-words';
 import { type ChatRow, chatRows, rowKey } from './chat-rows';
 import { CompactionMark } from './compaction-mark';
-import { LiveReply, LoggedReply, Progress } from './reply';
+import { ChatReply, Progress } from './reply';
+import { SteerLine } from './steer-line';
 import { ToolCall } from './tool-call';
 import { TurnChanges } from './turn-changes';
 import { changedTurns } from './turn-files';
@@ -51,9 +52,11 @@ const Row = memo(function Row({ row }: { row: ChatRow }): ReactNode {
     case 'compacted':
       return <CompactionMark seq={row.seq} summary={row.summary} shed={row.shed} />;
     case 'reply':
-      return <LoggedReply seq={row.seq} reply={row.reply} />;
+      return <ChatReply id={row.key} reply={row.reply} />;
     case 'live':
-      return <LiveReply />;
+      return <ChatReply id={row.key} />;
+    case 'steer':
+      return <SteerLine runId={row.runId} text={row.text} />;
     case 'progress':
       return <Progress />;
     case 'tool':
@@ -75,7 +78,7 @@ const Row = memo(function Row({ row }: { row: ChatRow }): ReactNode {
     case 'changes':
       return <TurnChanges turnId={row.turnId} replaced={row.replaced} />;
     case 'answer':
-      return <Line icon={row.answer === 'no' ? Ban : Check} text={describeAnswer(row.approval, row.answer)} />;
+      return <Line icon={row.answer === 'no' ? Ban : Check} text={describeAnswer(row.approval, row)} />;
     case 'warning':
       return (
         <div className="py-1.5">

@@ -1,7 +1,10 @@
 import type { Attachment } from '../../src-shared/attachments';
+import { cutShortBy, resultHeading } from '../../src-shared/log/cut-short';
 import type { LogEvent } from '../../src-shared/log/events';
+import { hasBuiltInTask, runName } from '../../src-shared/log/run-names';
 import { isUnverified, WAIT_WORDS } from '../../src-shared/log/runs';
 import { listSome, oneLine, plural } from '../../src-shared/text';
+import { describeClosing } from '../chat/approval-words';
 import { EVERYONE, MAIN_AGENT } from '../panel/panel-store';
 import { describePlanEvent } from '../plan/describe-plan-event';
 import { formatDuration } from '../ui/format';
@@ -70,12 +73,12 @@ export function describeEvent(event: LogEvent): LogLine {
       return line(event.name, event.subject);
     case 'tool_ended': {
       const code = event.detail?.kind === 'command' ? `, exit ${event.detail.exitCode ?? 'none'}` : '';
-      const label = `${event.isError ? 'Error from' : 'Result of'} ${event.name}${code}`;
+      const label = resultHeading(event) + code;
       return {
         ...line(label, event.text),
         outputId: event.outputId,
         attachments: event.attachments,
-        failed: event.isError,
+        failed: event.isError && !cutShortBy(event),
       };
     }
     case 'command_waiting':
@@ -99,10 +102,15 @@ export function describeEvent(event: LogEvent): LogLine {
     case 'approval_asked':
       return line('Asked for approval', event.approval.subject);
     case 'approval_answered':
-      return { title: `Approval: ${event.answer}` };
+      return { title: describeClosing(event) };
     case 'run_queued': {
       const { goal, context, agent, model, tools } = event.spec;
-      return line('Queued', goal, paragraphs(goal, context, `${agent.name} on ${model}`, `Tools: ${tools.join(', ')}`));
+      const task = hasBuiltInTask(event.spec) ? [] : [goal, context];
+      return line(
+        'Queued',
+        runName(event.spec),
+        paragraphs(...task, `${agent.name} on ${model}`, `Tools: ${tools.join(', ')}`),
+      );
     }
     case 'run_resumed':
       return { title: 'Resumed' };
