@@ -1,4 +1,5 @@
 import type { Attachment } from '../../src-shared/attachments';
+import { placeName } from '../../src-shared/comments';
 import { cutShortBy, resultHeading } from '../../src-shared/log/cut-short';
 import type { LogEvent } from '../../src-shared/log/events';
 import { hasBuiltInTask, runName } from '../../src-shared/log/run-names';
@@ -165,6 +166,14 @@ export function describeEvent(event: LogEvent): LogLine {
       return line('Pull request', event.pullRequest.title, paragraphs(event.pullRequest.url, event.pullRequest.body));
     case 'feedback_handed':
       return { title: 'Handed over from the pull request', body: event.feedbackId };
+    case 'comment_saved':
+      return line(`Comment on ${placeName(event.comment) || 'a change'}`, event.comment.text);
+    case 'comment_removed':
+      return { title: 'Comment removed' };
+    case 'finding_dismissed':
+      return { title: 'Finding dismissed' };
+    case 'change_seen':
+      return { title: 'You looked at a change' };
     case 'turn_undone':
       return { title: 'Turn undone' };
     case 'deliberation_started':
