@@ -2,6 +2,7 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import { readMention } from '../agents/mention';
 import type { Journal } from '../orchestrator/conversation/journal';
 import type { MainAgent } from '../orchestrator/conversation/main-agent/main-agent';
+import type { Plans } from '../orchestrator/plans/plans';
 import type { OpenProject } from '../orchestrator/projects/open-project';
 import type { Delegator } from '../orchestrator/runs/delegation/delegator';
 import type { Planner } from '../orchestrator/runs/delegation/planner';
@@ -15,6 +16,7 @@ interface Uses {
   scheduler: Scheduler;
   planner: Planner;
   delegator: Delegator;
+  plans: Plans;
   main: MainAgent;
 }
 
@@ -25,7 +27,8 @@ export function addresseeOf(planner: Planner, dir: string, text: string): string
 }
 
 /** A message that begins with `@name` goes to that agent. One that begins with `@path` is ordinary text. */
-export function chat({ journal, project, scheduler, planner, delegator, main }: Uses, text: string): () => void {
+export function chat(uses: Uses, text: string): () => void {
+  const { journal, project, scheduler, planner, delegator, plans, main } = uses;
   const mention = readMention(text, project.dir, () => planner.library());
   if (!mention) return () => main.wake();
   const { agent, goal } = mention;
@@ -33,11 +36,18 @@ export function chat({ journal, project, scheduler, planner, delegator, main }: 
   if (!goal) throw new ProblemError(`Write what ${agent.name} should do after its name.`);
 
   return () => {
-    tellMain(journal, `that message has gone straight to ${agent.name}, whose report you will get`);
+    const { onlyReads } = plans;
+    const where = onlyReads
+      ? `is shown to the user as a plan for ${agent.name}, whose report you will get if they approve it`
+      : `has gone straight to ${agent.name}, whose report you will get`;
+    tellMain(journal, `that message ${where}`);
     const images = imagesOfTurn(journal.events).map(({ id }) => outputPath(id));
     const task = { goal, agent: agent.name, context: briefOf(journal.events), images };
     void scheduler.plan(null, [], async (signal) => {
-      await delegator.delegate(main, [task], signal).catch((error: unknown) => {
+      const taken = onlyReads
+        ? plans.propose(main, { tasks: [task] }, signal)
+        : delegator.delegate(main, [task], signal);
+      await taken.catch((error: unknown) => {
         const notice = `From the app: ${agent.name} did not take that message after all. ${messageOf(error)}`;
         journal.append({ type: 'message', runId: null, origin: 'notice', text: notice });
         throw error;

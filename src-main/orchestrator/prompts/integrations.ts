@@ -6,6 +6,7 @@ import { listSome, oneLine } from '../../../src-shared/text';
 import type { McpServers } from '../../tools/mcp/servers';
 import type { Tool } from '../../tools/tool';
 import type { Journal } from '../conversation/journal';
+import type { Policy } from '../policy';
 import type { OpenProject } from '../projects/open-project';
 import { narrowTools } from '../runs/delegation/rights';
 import type { Task } from '../runs/delegation/tasks';
@@ -48,9 +49,9 @@ export class Integrations {
   }
 
   /** Returns the MCP tools that the main agent can call, or with `subagent` those that it can give to subagents. */
-  mainTools(caller: 'main' | 'subagent'): Tool[] {
+  mainTools(caller: 'main' | 'subagent', policy: Policy): Tool[] {
     const { project, mcp } = this.#uses;
-    return mcp.tools(project.policy().changesFiles ? caller : 'reader', project.path);
+    return mcp.tools(policy.changesFiles ? caller : 'reader', project.path);
   }
 
   subagentTools(run: Run): Tool[] {

@@ -4,7 +4,9 @@ import type { RunFolder } from '../../tools/run-folder';
 import type { Tool } from '../../tools/tool';
 import type { FileOperations } from '../../workspaces/file-operations';
 import type { Journal } from '../conversation/journal';
-import { needsApproval } from '../policy';
+import { planTool } from '../plans/plan-tool';
+import type { Plans } from '../plans/plans';
+import { needsApproval, whilePlanning } from '../policy';
 import type { OpenProject } from '../projects/open-project';
 import type { Integrations } from '../prompts/integrations';
 import type { Skills } from '../prompts/skills';
@@ -17,6 +19,7 @@ interface Uses {
   project: OpenProject;
   skills: Skills;
   integrations: Integrations;
+  plans: Plans;
   tools: Services['tools'];
   createAgent: Tool;
   delegationTools(parent: Parent): Tool[];
@@ -38,14 +41,18 @@ export class Toolbox {
 
   /** Returns a function that lists the main agent's tools, or with `subagent` those that it can give to subagents. */
   forMain(main: Parent): (caller: 'main' | 'subagent') => Tool[] {
-    const { project, skills, integrations, createAgent } = this.#uses;
+    const { project, skills, integrations, plans, createAgent } = this.#uses;
+    const proposePlan = planTool(plans, main);
     const delegation = [...this.#uses.delegationTools(main), ...this.#uses.strategyTools()];
     return (caller) => {
-      const policy = project.policy();
+      // The tasks of a plan start only after its approval, so they get all that the mode allows.
+      const isPlanning = caller === 'main' && plans.onlyReads;
+      const policy = isPlanning ? whilePlanning(project.policy()) : project.policy();
       const tools = [
         ...this.#uses.tools({ mayLeaveSandbox: policy.sandboxesMainAgent }),
         ...skills.tools(null),
-        ...integrations.mainTools(caller),
+        ...integrations.mainTools(caller, policy),
+        ...(isPlanning ? [proposePlan] : []),
       ].filter(({ name }) => policy.changesFiles || !changesFiles([name]));
       if (!project.settings().delegation.enabled) return tools;
       return [...tools, ...delegation, ...(policy.changesFiles ? [createAgent] : [])];

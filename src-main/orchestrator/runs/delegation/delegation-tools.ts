@@ -8,6 +8,7 @@ import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../
 import type { Journal } from '../../conversation/journal';
 import type { Landings } from '../../landings/landings';
 import { diffOfRun } from '../../landings/run-diff';
+import type { Plans } from '../../plans/plans';
 import type { OpenProject } from '../../projects/open-project';
 import { awaitedBatches, idsOf, waitUnlessAddressed } from '../delivery';
 import { nameOf } from '../dependencies';
@@ -17,14 +18,9 @@ import type { Scheduler } from '../scheduler';
 import type { Steering } from '../steering';
 import type { Delegator } from './delegator';
 import type { Parent } from './parent';
-import { tasksSchema } from './tasks';
+import { delegationSchema } from './tasks';
 
 const LATER = 'Their reports will come by themselves, as one message. Do not poll for them.';
-
-const subagentSchema = z.object({
-  tasks: tasksSchema,
-  background: z.boolean().optional().describe('Return at once; the reports come later'),
-});
 
 const controlSchema = z.object({
   action: z.enum(['list', 'wait', 'read', 'diff', 'land', 'steer', 'resume', 'stop']),
@@ -34,6 +30,9 @@ const controlSchema = z.object({
 });
 type Control = z.infer<typeof controlSchema>;
 
+/** These actions change files, or have a run change them. */
+const CHANGING = new Set<Control['action']>(['land', 'steer', 'resume']);
+
 interface Uses {
   journal: Journal;
   project: OpenProject;
@@ -41,18 +40,21 @@ interface Uses {
   landings: Landings;
   steering: Steering;
   delegator: Delegator;
+  plans: Plans;
 }
 
 export function delegationTools(uses: Uses, parent: Parent): Tool[] {
-  const { journal, delegator } = uses;
+  const { journal, delegator, plans } = uses;
   return [
     defineTool({
       name: 'subagent',
       description:
         'Hand tasks to subagents that work in parallel, and get their reports. Most tasks need only a goal, so leave the other fields out: {"tasks":[{"goal":"…"},{"goal":"…"}]}',
-      schema: subagentSchema,
+      schema: delegationSchema,
       concurrent: true,
       async run({ tasks, background }, { signal }) {
+        const shown = plans.holdBack(parent, signal);
+        if (shown) return shown;
         const ids = await delegator.delegate(parent, tasks, signal);
         if (!background) return collect(uses, parent, ids, signal);
         return { text: `Started ${plural(ids.length, 'run')}. ${LATER}\n${list(journal, ids)}` };
@@ -98,7 +100,9 @@ async function control(
   { action, runId, runIds = [], message }: Control,
   context: ToolContext,
 ): Promise<ToolResult> {
-  const { journal, project, scheduler, steering } = uses;
+  const { journal, project, scheduler, steering, plans } = uses;
+  if (parent.id === null && plans.onlyReads && CHANGING.has(action))
+    throw new ProblemError(`Refused: you only read until the user has approved a plan, so you cannot ${action} a run.`);
   if (runIds.length > 0 && action !== 'land')
     throw new ProblemError(`runIds is only for land. ${action} takes one runId.`);
   const own = journal.runsWhere((run) => journal.descendsFrom(run, parent.id));
