@@ -3,6 +3,7 @@ import { isPartial } from '../../src-shared/log/deliberations';
 import type { LogEvent } from '../../src-shared/log/events';
 import { foldRuns } from '../../src-shared/log/fold-runs';
 import { pathsOf } from '../../src-shared/log/record';
+import { runName } from '../../src-shared/log/run-names';
 import { filesOfRun, isActive, isUnverified, noteOf, type Run, WAIT_WORDS } from '../../src-shared/log/runs';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Door } from '../commands/door';
@@ -132,7 +133,8 @@ function progressOf(runs: ReadonlyMap<string, Run>, event: LogEvent, json: boole
   switch (event.type) {
     case 'run_started': {
       const unconfined = event.isolation?.kind === 'none' ? `\n${event.isolation.detail}` : '';
-      return `${label(event.runId)} started: ${oneLine(runs.get(event.runId)?.goal ?? '', 70)}${unconfined}`;
+      const run = runs.get(event.runId);
+      return `${label(event.runId)} started: ${run ? runName(run, 70) : ''}${unconfined}`;
     }
     case 'run_activity':
       return queueProgress(runs, event, label(event.runId));

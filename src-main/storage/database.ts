@@ -45,6 +45,28 @@ const MIGRATIONS = [
   `ALTER TABLE conversations ADD COLUMN branch TEXT;
    ALTER TABLE conversations ADD COLUMN archived INTEGER NOT NULL DEFAULT 0;
    ALTER TABLE conversations ADD COLUMN plan_first INTEGER NOT NULL DEFAULT 0;`,
+  // Search leaves out the tasks that Muster wrote, for judges and for a strategy's roles. The user's points in a debate
+  // could be found only through those tasks, so they are indexed by themselves.
+  `DROP TRIGGER index_event;
+   CREATE TRIGGER index_event AFTER INSERT ON events BEGIN
+     INSERT INTO search (rowid, text) SELECT new.seq, said FROM (
+       SELECT CASE new.body ->> 'type'
+         WHEN 'message' THEN iif(
+           new.body ->> 'origin' IN ('user', 'parent') AND new.body ->> 'topic' IS NULL, new.body ->> 'text', '')
+         WHEN 'reply' THEN new.body ->> '$.reply.text'
+         WHEN 'point_added' THEN new.body ->> 'text'
+       END AS said
+     ) WHERE said <> '';
+   END;
+   CREATE TEMP VIEW readable AS SELECT seq, iif(json_valid(body), body, '{}') AS body FROM events;
+   DELETE FROM search WHERE rowid IN (
+     SELECT min(seq) FROM readable WHERE body ->> 'type' = 'message' AND body ->> 'runId' IN (
+       SELECT body ->> 'runId' FROM readable
+       WHERE body ->> '$.spec.role' IS NOT NULL OR body ->> '$.spec.group.kind' = 'judge'
+     ) AND body ->> 'origin' = 'parent' GROUP BY body ->> 'runId'
+   );
+   INSERT INTO search (rowid, text) SELECT seq, body ->> 'text' FROM readable WHERE body ->> 'type' = 'point_added';
+   DROP VIEW readable;`,
 ];
 
 /** Opens the database at the current schema. A database that is damaged or too new is reported, and not written to. */
