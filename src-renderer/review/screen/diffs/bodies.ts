@@ -1,0 +1,91 @@
+import { type FileContents, type FileDiffMetadata, processFile } from '@pierre/diffs';
+import { useEffect } from 'react';
+import { create } from 'zustand';
+import type { Problem } from '../../../../src-shared/problem';
+import type { FileBody } from '../../../../src-shared/review';
+import { here } from '../../../app/app-store';
+import { act, call } from '../../../app/bridge';
+import { useReview } from '../review-store';
+import type { ShownFile } from '../shown';
+
+/** `diff` is there if the file has lines to draw. */
+export type Loaded = { body: FileBody; diff?: FileDiffMetadata; problem?: never } | { body?: never; diff?: never; problem: Problem };
+
+/** The first request fills the screen. The later ones are larger, because each has the whole list laid out again. */
+const PAGES = { first: 24, later: 120 };
+
+/** What is known of each file's diff, by the file's key. */
+export const useBodies = create<{ bodies: ReadonlyMap<string, Loaded> }>(() => ({ bodies: new Map() }));
+let asked = new Set<string>();
+
+function parse({ key, path, from, to }: ShownFile, body: FileBody): Loaded {
+  const parsed = body.kind === 'text' && body.hunks && processFile(`--- a\n+++ a\n${body.hunks}`, { cacheKey: key });
+  if (!parsed) return { body };
+  const type = from && to ? 'change' : to ? 'new' : 'deleted';
+  return { body, diff: { ...parsed, name: path, type, prevObjectId: from?.id, newObjectId: to?.id } };
+}
+
+/** With `again`, files that were asked for before are asked for once more, and long diffs are sent whole. */
+export async function loadBodies(wanted: readonly ShownFile[], again = false): Promise<void> {
+  const own = asked;
+  const files = wanted.filter(({ key }) => again || !own.has(key));
+  if (files.length === 0) return;
+  for (const { key } of files) own.add(key);
+  const pairs = files.map(({ from, to }) => ({ from: from?.id ?? null, to: to?.id ?? null }));
+  const answer = await call('review.bodies', { ...here(), pairs, whole: again });
+  if (own !== asked) return;
+  const loaded = files.map((file, index): [string, Loaded] => [
+    file.key,
+    answer.ok ? parse(file, answer.value[index] as FileBody) : { problem: answer.problem },
+  ]);
+  useBodies.setState(({ bodies }) => ({ bodies: new Map([...bodies, ...loaded]) }));
+}
+
+export function forgetBodies(): void {
+  asked = new Set();
+  useBodies.setState({ bodies: new Map() });
+}
+
+/** Loads the files around the reader at once, and the rest while the window is idle, so that Find can see them all. */
+export function useLoading(files: readonly ShownFile[]): void {
+  useEffect(() => {
+    let isWanted = true;
+    function fromReader(): ShownFile[] {
+      const { fileId } = useReview.getState();
+      const at = Math.max(0, files.findIndex(({ id }) => id === fileId) - 2);
+      return [...files.slice(at), ...files.slice(0, at).reverse()];
+    }
+    function loadNear(): Promise<void> {
+      const near = fromReader().slice(0, PAGES.first);
+      // Waiting until half of them are missing spares a request for each step from file to file.
+      const isNeeded = near.slice(0, PAGES.first / 2).some(({ key }) => !asked.has(key));
+      return loadBodies(isNeeded ? near : []);
+    }
+    async function loadAll(): Promise<void> {
+      await loadNear();
+      while (isWanted) {
+        await new Promise((resolve) => requestIdleCallback(resolve));
+        const missing = fromReader().filter(({ key }) => !asked.has(key));
+        if (!isWanted || missing.length === 0) return;
+        await loadBodies(missing.slice(0, PAGES.later));
+      }
+    }
+    void loadAll();
+    const unsubscribe = useReview.subscribe((now, before) => void (now.fileId !== before.fileId && loadNear()));
+    return () => {
+      isWanted = false;
+      unsubscribe();
+    };
+  }, [files]);
+}
+
+/** Fetches both versions of a file, from which the diff library takes more context. */
+export async function loadVersions(diff: FileDiffMetadata): Promise<{ oldFile: FileContents; newFile: FileContents }> {
+  const read = async (id = ''): Promise<FileContents> => {
+    const answer = await act('review.text', { ...here(), id });
+    if (!answer.ok) throw new Error(answer.problem.message);
+    return { name: diff.name, contents: answer.value };
+  };
+  const [oldFile, newFile] = await Promise.all([read(diff.prevObjectId), read(diff.newObjectId)]);
+  return { oldFile, newFile };
+}

@@ -1,0 +1,214 @@
+import type { DiffLineAnnotation, FileDiffMetadata, LineAnnotation, SelectedLineRange } from '@pierre/diffs';
+import { CodeView, type CodeViewReactOptions, WorkerPoolContext } from '@pierre/diffs/react';
+import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
+import { useEscape } from '../../../ui/use-escape';
+import { DIFF_OPTIONS, DIFF_STYLE, LINE_HEIGHT, pool } from '../../diff-look';
+import { DIFFS_ID, focusDiffs, SCREEN_ID, useKeys } from '../keys';
+import { useLayout } from '../layout-store';
+import type { LinePlace, ShownChange, ShownFile } from '../shown';
+import { useViewed } from '../viewed';
+import { loadBodies, loadVersions, useBodies, useLoading } from './bodies';
+import { FileHeader, HEADER_HEIGHT } from './file-header';
+import { FileTop } from './file-top';
+import { hasSelectableHunks, type Item, itemMaker, type Note } from './items';
+import { type DiffLine, endsOf, hunksOf, hunkStarts, LIBRARY_SIDE, linesOf, rangeOf } from './lines';
+import { currentFile, useCursor } from './use-cursor';
+import { usePlace, type View } from './use-place';
+
+const MORE_LINES = 20;
+const NO_PLACES: readonly LinePlace[] = [];
+
+const OPTIONS: CodeViewReactOptions<Note, undefined> = {
+  ...DIFF_OPTIONS,
+  hunkSeparators: 'line-info-basic',
+  expansionLineCount: MORE_LINES,
+  loadDiffFiles: loadVersions,
+  stickyHeaders: true,
+  enableLineSelection: true,
+  enableGutterUtility: true,
+  lineHoverHighlight: 'number',
+  layout: { paddingTop: 0, paddingBottom: 48, gap: 0 },
+  itemMetrics: { lineHeight: LINE_HEIGHT, diffHeaderHeight: HEADER_HEIGHT, paddingBottom: 0 },
+  unsafeCSS: `${DIFF_OPTIONS.unsafeCSS}
+    :host { --diffs-light-bg: var(--color-canvas) !important; --diffs-dark-bg: var(--color-canvas) !important }
+    pre { box-shadow: 0 -1px var(--color-line) inset }
+    [data-file] [data-line], [data-file] [data-column-number] { display: none }`,
+  // A comment on an unchanged line must not stay hidden in the context that is still folded.
+  onPostRender(_node, _instance, phase, context) {
+    if (context.type !== 'diff' || phase === 'unmount') return;
+    for (const { metadata, lineNumber, side } of context.item.annotations ?? [])
+      if (metadata.kind === 'comment' && lineNumber > 0) context.instance.revealLine(lineNumber, side);
+  },
+};
+
+interface Props {
+  change: ShownChange;
+  files: readonly ShownFile[];
+  isListed: boolean;
+  /** Whether parts of the change can be chosen to land. */
+  isSelectable: boolean;
+  onPastEnd: (by: 1 | -1) => void;
+  /** This goes above the first file. */
+  children: ReactNode;
+}
+
+/** Draws all of a change's files in one scroll. Only the lines in view are in the page. */
+export function Diffs({ change, files, isListed, isSelectable, onPastEnd, children }: Props): ReactNode {
+  const view: View = useRef(null);
+  const scroller = useRef<HTMLDivElement>(null);
+  const isSplit = useLayout((layout) => layout.isSplit);
+  const viewed = useViewed((state) => state.viewed);
+  const bodies = useBodies((state) => state.bodies);
+  const places = NO_PLACES; /*PLACES*/
+  const byId = useMemo(() => new Map(files.map((file) => [file.id, file])), [files]);
+  useLoading(files);
+
+  // A viewed file is folded. The user's own choice holds until the mark changes.
+  const [folds, setFolds] = useState<ReadonlyMap<string, { isFolded: boolean; wasViewed: boolean }>>(new Map());
+  const fold = ({ key }: ShownFile, isFolded: boolean): void =>
+    setFolds(new Map(folds).set(key, { isFolded, wasViewed: viewed.has(key) }));
+  const [makeItem] = useState(itemMaker);
+  const items = useMemo(() => {
+    const placesOf = Map.groupBy(places, ({ fileId }) => fileId);
+    return files.map((file) => {
+      const [chosen, isViewed] = [folds.get(file.key), viewed.has(file.key)];
+      const isFolded = chosen?.wasViewed === isViewed ? chosen.isFolded : isViewed;
+      const own = placesOf.get(file.id) ?? NO_PLACES;
+      return makeItem({ file, loaded: bodies.get(file.key), isFolded, isSelectable, places: own });
+    });
+  }, [files, bodies, viewed, folds, places, isSelectable, makeItem]);
+
+  const isFolded = ({ id }: ShownFile): boolean => view.current?.getItem(id)?.collapsed === true;
+  const diffOf = ({ key }: ShownFile): FileDiffMetadata | undefined => bodies.get(key)?.diff;
+  function linesIn(file: ShownFile): DiffLine[] {
+    const diff = diffOf(file);
+    return diff && !isFolded(file) ? linesOf(diff) : [];
+  }
+  const onScroll = usePlace({ view, scroller, files, isListed, unfold: (file) => isFolded(file) && fold(file, false) });
+  const { selection, select } = useCursor({
+    files,
+    linesIn,
+    onPastEnd,
+    firstInView(file) {
+      const viewer = view.current?.getInstance();
+      const anchor = viewer?.getScrollAnchor(viewer.getScrollTop());
+      if (anchor?.type !== 'line' || anchor.id !== file.id) return 0;
+      const side = anchor.side === 'deletions' ? 'old' : 'new';
+      return Math.max(0, linesIn(file).findIndex((line) => (line[side] ?? 0) >= anchor.lineNumber));
+    },
+    scrollTo: ({ id }, { side, line }, align) =>
+      view.current?.scrollTo({ type: 'line', id, lineNumber: line, side: LIBRARY_SIDE[side], align, offset: align === 'nearest' ? 3 * LINE_HEIGHT : 0 }),
+  });
+
+  function expand(file: ShownFile, lines: number): void {
+    if (bodies.get(file.key)?.body?.kind === 'long') return void loadBodies([file], true);
+    const drawn = view.current?.getInstance()?.getRenderedItems().find(({ id }) => id === file.id);
+    if (drawn?.type !== 'diff') return;
+    const last = drawn.item.fileDiff.hunks.length;
+    for (let gap = 0; gap <= last; gap++) drawn.instance.expandHunk(gap, gap === 0 ? 'down' : gap === last ? 'up' : 'both', lines);
+  }
+
+  /** Returns the selected lines, or else the current file's first changed line. */
+  function chosenIn(file: ShownFile): SelectedLineRange | undefined {
+    if (selection?.id === file.id) return selection.range;
+    const [first] = hunkStarts(linesIn(file));
+    return first && { start: first.line, end: first.line, side: LIBRARY_SIDE[first.side] };
+  }
+
+  function comment(file: ShownFile, range: SelectedLineRange | undefined): void {
+    const lines = range ? rangeOf(linesIn(file), range) : ({ side: file.to ? 'new' : 'old', start: 0, end: 0 } as const);
+    if (isFolded(file)) fold(file, false);
+    void lines; /*START*/
+  }
+
+  const onCurrent = (act: (file: ShownFile) => unknown) => (): unknown => {
+    const file = currentFile(files);
+    return file && act(file);
+  };
+  useKeys({
+    fold: onCurrent((file) => fold(file, !isFolded(file))),
+    context: onCurrent((file) => expand(file, MORE_LINES)),
+    wholeFile: onCurrent((file) => expand(file, Infinity)),
+    find: () => view.current?.openSearch({ scope: 'all' }),
+    comment: onCurrent((file) => comment(file, chosenIn(file))),
+    /*KEYS*/
+  });
+
+  const pane = useEscape<HTMLDivElement>(() => {
+    if (!view.current?.isSearchOpen()) return false;
+    view.current.closeSearch();
+    return true;
+  });
+  useEffect(() => {
+    scroller.current?.setAttribute('id', DIFFS_ID);
+    scroller.current?.setAttribute('tabindex', '0');
+    // The last change's diffs had the focus, or the screen has just opened.
+    if (document.activeElement === document.body || document.activeElement?.id === SCREEN_ID) focusDiffs();
+  }, []);
+
+  const onGutter = useRef(comment);
+  useEffect(() => void (onGutter.current = comment));
+  const options = useMemo(
+    (): typeof OPTIONS => ({
+      ...OPTIONS,
+      diffStyle: isSplit ? 'split' : 'unified',
+      onGutterUtilityClick(range, { item }) {
+        const file = byId.get(item.id);
+        if (file) onGutter.current(file, range);
+      },
+      onItemCollapsedChange(_item, { id }) {
+        const key = byId.get(id)?.key ?? '';
+        setFolds((old) => new Map(old).set(key, { isFolded: false, wasViewed: useViewed.getState().viewed.has(key) }));
+      },
+    }),
+    [isSplit, byId],
+  );
+
+  function renderHeader(item: Item): ReactNode {
+    const file = byId.get(item.id);
+    if (!file) return null;
+    const hasMore = item.type === 'diff' && item.fileDiff.type === 'change' && !item.collapsed;
+    return (
+      <FileHeader
+        {...{ change, file, isSelectable }}
+        isFirst={file === files[0]}
+        isFolded={item.collapsed === true}
+        onFold={() => fold(file, !item.collapsed)}
+        onShowWhole={hasMore ? () => expand(file, Infinity) : undefined}
+      />
+    );
+  }
+
+  function renderNote({ metadata: note }: DiffLineAnnotation<Note> | LineAnnotation<Note>, _: unknown, { id }: Item): ReactNode {
+    const file = byId.get(id);
+    const loaded = file && bodies.get(file.key);
+    if (!file || !loaded) return null;
+    if (note.kind === 'hunk') return null; /*HUNK*/
+    return (
+      <div className="font-sans text-sm whitespace-normal text-ink">
+        {note.kind === 'top' ? <FileTop file={file} loaded={loaded} /> : null /*NOTE*/}
+      </div>
+    );
+  }
+
+  return (
+    <section ref={pane} aria-label="Diffs" className="relative flex min-h-0 flex-1 flex-col">
+      <WorkerPoolContext value={pool}>
+        <CodeView
+          ref={view}
+          containerRef={scroller}
+          items={items}
+          options={options}
+          selectedLines={selection}
+          onSelectedLinesChange={select}
+          onScroll={onScroll}
+          renderCodeViewHeader={() => children}
+          renderCustomHeader={renderHeader}
+          renderAnnotation={renderNote}
+          style={DIFF_STYLE}
+          className="min-h-0 flex-1 overflow-y-auto outline-none [overflow-anchor:none]"
+        />
+      </WorkerPoolContext>
+    </section>
+  );
+}

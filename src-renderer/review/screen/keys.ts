@@ -1,0 +1,94 @@
+import { useEffect, useEffectEvent } from 'react';
+
+/** Each key, by what it does. A key that starts with `Shift+` is told from the same key without. */
+export const KEYS = {
+  Move: {
+    nextFile: ['J', 'Next file'],
+    previousFile: ['K', 'Previous file'],
+    nextChange: ['Shift+J', 'Next change'],
+    previousChange: ['Shift+K', 'Previous change'],
+    nextHunk: ['N', 'Next hunk'],
+    previousHunk: ['P', 'Previous hunk'],
+    nextLine: ['↓', 'Next line'],
+    previousLine: ['↑', 'Previous line'],
+    filter: ['/', 'Filter the files'],
+    find: ['F', 'Find in this change'],
+  },
+  Read: {
+    viewed: ['V', 'Mark the file viewed, and go on'],
+    allViewed: ['Shift+V', 'Mark the change viewed, and go on'],
+    fold: ['O', 'Fold or unfold the file'],
+    context: ['E', 'Show more lines around the hunks'],
+    wholeFile: ['Shift+E', 'Show the whole file'],
+    split: ['U', 'Unified or side by side'],
+    details: ['I', 'Show or hide summary and evidence'],
+    list: ['B', 'Show or hide the list'],
+    scope: ['W', 'Choose what to review'],
+    help: ['?', 'Show these keys'],
+  },
+  Decide: {
+    extendDown: ['Shift+↓', 'Select lines downward'],
+    extendUp: ['Shift+↑', 'Select lines upward'],
+    comment: ['C', 'Comment on the selected lines'],
+    selectFile: ['X', 'Select the file to land'],
+    selectHunk: ['S', 'Select the hunk to land'],
+    land: ['Shift+L', 'Land the change'],
+    discard: ['Shift+D', 'Discard the change'],
+    undo: ['Shift+U', 'Undo the change'],
+  },
+} as const;
+
+type Groups = typeof KEYS;
+export type KeyAction = { [Group in keyof Groups]: keyof Groups[Group] }[keyof Groups];
+
+const ACTION_OF_KEY = new Map(
+  Object.values(KEYS).flatMap((group) => Object.entries(group).map(([action, [key]]) => [key, action as KeyAction])),
+);
+const ARROWS: Record<string, string> = { ArrowDown: '↓', ArrowUp: '↑' };
+/** A held key must not go on to mark, land or toggle whatever comes next. */
+const REPEATING = /^(next|previous|extend)/;
+
+export const SCREEN_ID = 'review-screen';
+
+/** Whether a key is meant for the review, and not for a dialog, a menu or a terminal. A removed button leaves the focus on the body. */
+export function isForScreen(event: KeyboardEvent): boolean {
+  const { target } = event;
+  if (event.defaultPrevented || event.isComposing || !(target instanceof Element)) return false;
+  return target === document.body || target.closest('[role=dialog], [role=menu]')?.id === SCREEN_ID;
+}
+
+export function isTyping(event: Event): boolean {
+  const [target] = event.composedPath();
+  return target instanceof Element && target.matches('textarea, select, input:not([type=checkbox])');
+}
+
+function actionOf(event: KeyboardEvent): KeyAction | undefined {
+  if (event.ctrlKey || event.metaKey || event.altKey || !isForScreen(event) || isTyping(event)) return undefined;
+  // A keyboard with no Latin letters is read by the places of its keys.
+  const letter = /^[^ -~]$/.test(event.key) ? /^Key(.)$/.exec(event.code)?.[1] : undefined;
+  const key = ARROWS[event.key] ?? letter ?? event.key.toUpperCase();
+  // Layouts differ in which punctuation needs Shift.
+  return ACTION_OF_KEY.get(event.shiftKey && /[A-Z↓↑]/.test(key) ? `Shift+${key}` : key);
+}
+
+export function useKeys(handlers: Partial<Record<KeyAction, () => unknown>>): void {
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    const action = actionOf(event);
+    const handler = action && handlers[action];
+    if (!handler) return;
+    event.preventDefault();
+    if (!event.repeat || REPEATING.test(action)) handler();
+  });
+  useEffect(() => {
+    const listener = (event: KeyboardEvent): void => onKeyDown(event);
+    document.addEventListener('keydown', listener);
+    return () => document.removeEventListener('keydown', listener);
+  }, []);
+}
+
+export const DIFFS_ID = 'review-diffs';
+
+/** Puts the focus where Space and Page Down scroll the diffs. */
+export function focusDiffs(): void {
+  (document.getElementById(DIFFS_ID) ?? document.getElementById(SCREEN_ID))?.focus({ preventScroll: true });
+}
