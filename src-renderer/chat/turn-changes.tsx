@@ -1,10 +1,11 @@
-import { FileCheck2, Redo2, ShieldAlert, Undo2 } from 'lucide-react';
+import { FileCheck2, FileDiff, Redo2, ShieldAlert, Undo2 } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { redoable } from '../../src-shared/log/record';
 import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { FileRow } from '../files/file-row';
+import { openReview } from '../review/screen/review-store';
 import { askToUndo, undoOrAsk } from '../review/undo-commands';
 import { Button } from '../ui/button';
 import { changesOfTurn, filesOf, reportsOfTurn } from './turn-files';
@@ -34,6 +35,11 @@ export function TurnChanges({ turnId, replaced }: { turnId: string; replaced: bo
         <span className="mr-auto">
           {headline(replaced ? 'A replaced turn' : 'This turn', deleted.size, reports.length, mayRedo)}
         </span>
+        {deleted.size > 0 && (
+          <Button variant="quiet" icon={FileDiff} onClick={() => openReview({ kind: 'turn', turnId })}>
+            Review turn
+          </Button>
+        )}
         {mayRedo && (
           <Button variant="quiet" icon={Redo2} onClick={() => undoOrAsk({ turnId, redo: true })}>
             Redo turn
@@ -54,7 +60,13 @@ export function TurnChanges({ turnId, replaced }: { turnId: string; replaced: bo
       {shown.length > 0 && (
         <ul aria-label="Files of this turn" className="py-0.5">
           {shown.map((path) => (
-            <FileRow key={path} path={path} deleted={deleted.get(path) === true} ignored={!deleted.has(path)} />
+            <FileRow
+              key={path}
+              path={path}
+              deleted={deleted.get(path) === true}
+              ignored={!deleted.has(path)}
+              onDiff={deleted.has(path) ? () => openReview({ kind: 'turn', turnId }, { path }) : undefined}
+            />
           ))}
         </ul>
       )}

@@ -1,4 +1,4 @@
-import { Eye } from 'lucide-react';
+import { Eye, FileDiff } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Button } from '../ui/button';
 import { FileActions, type Outcome, OutcomeNotice } from './file-actions';
@@ -9,9 +9,10 @@ interface Props {
   deleted: boolean;
   /** Whether git ignores the file, in which case Undo leaves it alone. */
   ignored: boolean;
+  onDiff: (() => void) | undefined;
 }
 
-export function FileRow({ path, deleted, ignored }: Props): ReactNode {
+export function FileRow({ path, deleted, ignored, onDiff }: Props): ReactNode {
   const [outcome, setOutcome] = useState<Outcome | null>(null);
   const cut = path.lastIndexOf('/') + 1;
   return (
@@ -33,6 +34,11 @@ export function FileRow({ path, deleted, ignored }: Props): ReactNode {
               Preview
             </Button>
           </>
+        )}
+        {onDiff && (
+          <Button variant="quiet" icon={FileDiff} onClick={onDiff}>
+            Diff
+          </Button>
         )}
       </div>
       <OutcomeNotice outcome={outcome} onDismiss={() => setOutcome(null)} />

@@ -1,12 +1,13 @@
+import { Maximize2 } from 'lucide-react';
 import { memo, useState } from 'react';
+import { runName, taskText } from '../../src-shared/log/run-names';
 import { awaitsReview, filesOfRun, isUnlanded, landsInProject, type Run } from '../../src-shared/log/runs';
-import { oneLine } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
 import { AttemptFacts } from '../delegation/attempt-facts';
 import { MessageRun } from '../delegation/card/message-run';
 import { StateWord } from '../delegation/card/run-state';
 import { useSought } from '../panel/use-sought';
-import { Button } from '../ui/button';
+import { Button, IconButton } from '../ui/button';
 import { useHasTyped } from '../ui/send-box';
 import { CompareButton } from './compare';
 import { ConvoyLine } from './convoy-line';
@@ -15,6 +16,7 @@ import { LandingActions } from './landing-actions';
 import { LandingBadge, LineCounts } from './landing-badge';
 import { LandingNotes } from './landing-notes';
 import { PassNote } from './pass-note';
+import { openReview } from './screen/review-store';
 
 export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
   const boxId = `changes:${run.id}`;
@@ -29,13 +31,19 @@ export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
       ref={card}
       tabIndex={-1}
       role="group"
-      aria-label={`Changes: ${oneLine(run.goal, 500)}`}
+      aria-label={`Changes: ${runName(run, 500)}`}
       className="overflow-hidden rounded-xl border bg-raised"
     >
       <div className="flex flex-col gap-2 p-3">
-        <div>
-          <p title={run.goal} className="line-clamp-2 font-medium wrap-anywhere">
-            {run.goal}
+        <div className="relative">
+          <IconButton
+            icon={Maximize2}
+            label="Open in the review"
+            className="absolute -top-1 -right-1"
+            onClick={() => openReview({ kind: 'conversation' }, { changeId: run.id })}
+          />
+          <p title={taskText(run)} className="line-clamp-2 pr-7 font-medium wrap-anywhere">
+            {runName(run, 500)}
           </p>
           <p className="mt-1 flex flex-wrap items-center gap-x-2.5 text-xs text-muted">
             <LandingBadge run={run} />

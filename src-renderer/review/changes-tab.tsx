@@ -14,6 +14,7 @@ import { VirtualList } from '../ui/virtual-list';
 import { ChangeCard } from './change-card';
 import { describeHeld, heldByVerify, readyToLand, runsWithChanges } from './landing-view';
 import { findOverlaps } from './overlaps';
+import { openReview } from './screen/review-store';
 
 const MOST_OVERLAPS = 3;
 
@@ -49,12 +50,13 @@ export function ChangesTab(): ReactNode {
           >
             {(run) => <ChangeCard run={run} />}
           </VirtualList>
-          <div className="flex h-11 shrink-0 items-center justify-between border-t pr-2 pl-3">
-            <span className="text-xs text-muted">
+          <div className="flex h-11 shrink-0 items-center gap-1.5 border-t pr-2 pl-3">
+            <span className="mr-auto text-xs text-muted">
               {unlanded ? `${plural(unlanded, 'change')} to review` : 'Nothing waits for review'}
               {unlanded > ready.length &&
                 (held.length ? `, ${held.length} held by verify` : `, ${ready.length || 'none'} ready to land`)}
             </span>
+            <Button onClick={() => openReview({ kind: 'conversation' })}>Review all</Button>
             <Button
               variant="primary"
               disabled={!ready.length && held.length < 2}

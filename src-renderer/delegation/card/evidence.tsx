@@ -19,12 +19,12 @@ interface Line {
   bad?: boolean;
 }
 
-export function Evidence({ run }: { run: Run }): ReactNode {
+export function Evidence({ run, listsFiles = true }: { run: Run; listsFiles?: boolean }): ReactNode {
   const { toolCalls, commands, fetched, written } = run.evidence;
   const { verification } = run.landing;
   const files = run.change ? filesOfRun(run) : written.map((path) => ({ path, status: 'written' }));
   const lists: Line[][] = [
-    files.map(({ path, status }) => ({ icon: FilePen, text: path, outcome: status })),
+    (listsFiles ? files : []).map(({ path, status }) => ({ icon: FilePen, text: path, outcome: status })),
     (run.change?.ignored ?? []).map((text) => ({ icon: EyeOff, text, outcome: 'ignored, not kept' })),
     (run.change?.notLanded ?? []).map((text) => ({ icon: EyeOff, text, outcome: 'ignored, not landed' })),
     commands.map((ran) => {

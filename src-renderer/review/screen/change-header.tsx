@@ -12,6 +12,7 @@ import { showTranscript } from '../../panel/panel-store';
 import { Button, IconButton } from '../../ui/button';
 import { useHasTyped } from '../../ui/send-box';
 import { useEscape } from '../../ui/use-escape';
+import { CommentActions } from '../comments/change-notes';
 import { LandingActions } from '../landing-actions';
 import { LineCounts } from '../landing-badge';
 import { standingOf } from '../landing-view';
@@ -73,7 +74,7 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
             {isLatest && <PassNote run={run} />}
           </p>
         </div>
-        <div data-acts-on={change.id} className="flex flex-wrap items-center gap-1.5">
+        <div className="flex flex-wrap items-center gap-1.5">
           {/*SELECTED*/}
           {isLatest && <LandingActions run={run} />}
           {run && !isLatest && landedInProject(run).length > 0 && (
@@ -94,7 +95,7 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
               Ask for changes
             </Button>
           )}
-          {/*COMMENTACTIONS*/}
+          <CommentActions change={change} />
           {run && (
             <IconButton
               icon={MessageSquareText}

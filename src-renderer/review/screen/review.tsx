@@ -5,6 +5,8 @@ import { holdsEveryWord } from '../../../src-shared/text';
 import { here } from '../../app/app-store';
 import { ProblemNotice } from '../../app/problem-notice';
 import { EmptyState } from '../../ui/empty-state';
+import { ChangeNotes } from '../comments/change-notes';
+import { useSinceLastLook } from '../comments/since-last-look';
 import { ChangeDetails } from './change-details';
 import { ChangeHeader } from './change-header';
 import type { ListedChange } from './changes/changes-of';
@@ -67,7 +69,7 @@ export function Review({ scope }: { scope: Scope }): ReactNode {
 function Reading({ changes, ranks, sortAgain, change }: Changes & { change: ListedChange }): ReactNode {
   const showsList = useLayout((layout) => layout.showsList);
   const filter = useReview((state) => state.filter);
-  const sinceLastLook = null; /*SINCE*/
+  const sinceLastLook = useSinceLastLook(change);
   const work = sinceLastLook === null ? change.work : sinceLastLook;
   const listing = useListing(change.id, work);
   const whole = listing?.ok ? listing.value : NO_FILES;
@@ -82,14 +84,17 @@ function Reading({ changes, ranks, sortAgain, change }: Changes & { change: List
     if (!isListed) return undefined;
     const idle = requestIdleCallback(() => {
       void loadListings(changes.filter(({ kind }) => kind !== 'total').map((other) => other.work));
-      if (next) void loadListings([next.work]).then(([ahead]) => ahead?.ok && loadBodies(ahead.value.slice(0, 20)));
+      if (next) void loadListings([next.work]).then(([ahead]) => loadBodies(ahead?.ok ? ahead.value.slice(0, 20) : []));
     });
     return () => cancelIdleCallback(idle);
   }, [isListed, changes, next]);
 
   function currentIndex(): number {
     const { fileId } = useReview.getState();
-    return Math.max(0, files.findIndex(({ id }) => id === fileId));
+    return Math.max(
+      0,
+      files.findIndex(({ id }) => id === fileId),
+    );
   }
   function step(by: 1 | -1): void {
     const [file, beyond] = [files[currentIndex() + by], by === 1 ? next : previous];
@@ -129,8 +134,10 @@ function Reading({ changes, ranks, sortAgain, change }: Changes & { change: List
         <ChangeHeader change={change} files={listing?.ok ? whole : change.files} />
         <Diffs {...{ change, files, isListed, isSelectable }} onPastEnd={(by) => step(by)}>
           <ChangeDetails change={change}>
-            {/*NOTES*/}
-            {listing?.ok === false && <ProblemNotice problem={listing.problem} onRetry={() => work && retryListing(work)} />}
+            {listing?.ok && <ChangeNotes change={change} files={whole} />}
+            {listing?.ok === false && (
+              <ProblemNotice problem={listing.problem} onRetry={() => work && retryListing(work)} />
+            )}
             {listing?.ok && files.length === 0 && <NoFiles change={change} isFiltered={whole.length > 0} />}
           </ChangeDetails>
         </Diffs>

@@ -5,6 +5,7 @@ import { oneLine } from '../../../src-shared/text';
 import { useTranscript } from '../../conversation/conversation-store';
 import { PullRequestButton } from '../../pull-request/pull-request-button';
 import { Button, IconButton } from '../../ui/button';
+import { CommentsToolbar } from '../comments/comments-dialog';
 import { hasChanges } from '../landing-view';
 import { useTurns } from './changes/use-changes';
 import { useKeys } from './keys';
@@ -57,12 +58,19 @@ export function Toolbar({ scope, changes, current }: Props): ReactNode {
           onClick={() => useLayout.setState({ isSplit: true })}
         />
       </div>
-      <IconButton icon={Keyboard} label="Keys" title="Keys (?)" className="mr-auto" onClick={() => setShowsKeys(true)} />
+      <IconButton
+        icon={Keyboard}
+        label="Keys"
+        title="Keys (?)"
+        className="mr-auto"
+        onClick={() => setShowsKeys(true)}
+      />
       {isAsking && (
         <Button variant="primary" title="An agent waits for your approval in the chat" onClick={closeReview}>
           Approval needed
         </Button>
       )}
+      <CommentsToolbar changes={changes} />
       {/*TOOLBAR*/}
       <PullRequestButton />
       {showsKeys && <KeysDialog onClose={() => setShowsKeys(false)} />}

@@ -9,7 +9,9 @@ import { useReview } from '../review-store';
 import type { ShownFile } from '../shown';
 
 /** `diff` is there if the file has lines to draw. */
-export type Loaded = { body: FileBody; diff?: FileDiffMetadata; problem?: never } | { body?: never; diff?: never; problem: Problem };
+export type Loaded =
+  | { body: FileBody; diff?: FileDiffMetadata; problem?: never }
+  | { body?: never; diff?: never; problem: Problem };
 
 /** The first request fills the screen. The later ones are larger, because each has the whole list laid out again. */
 const PAGES = { first: 24, later: 120 };

@@ -2,6 +2,9 @@ import type { DiffLineAnnotation, FileDiffMetadata, LineAnnotation, SelectedLine
 import { CodeView, type CodeViewReactOptions, WorkerPoolContext } from '@pierre/diffs/react';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useEscape } from '../../../ui/use-escape';
+import { startComment } from '../../comments/drafts';
+import { LineNote } from '../../comments/note';
+import { useLinePlaces } from '../../comments/use-line-places';
 import { DIFF_OPTIONS, DIFF_STYLE, LINE_HEIGHT, pool } from '../../diff-look';
 import { DIFFS_ID, focusDiffs, SCREEN_ID, useKeys } from '../keys';
 import { useLayout } from '../layout-store';
@@ -37,7 +40,7 @@ const OPTIONS: CodeViewReactOptions<Note, undefined> = {
   onPostRender(_node, _instance, phase, context) {
     if (context.type !== 'diff' || phase === 'unmount') return;
     for (const { metadata, lineNumber, side } of context.item.annotations ?? [])
-      if (metadata.kind === 'comment' && lineNumber > 0) context.instance.revealLine(lineNumber, side);
+      if (metadata.commentId && lineNumber > 0) context.instance.revealLine(lineNumber, side);
   },
 };
 
@@ -59,7 +62,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
   const isSplit = useLayout((layout) => layout.isSplit);
   const viewed = useViewed((state) => state.viewed);
   const bodies = useBodies((state) => state.bodies);
-  const places = NO_PLACES; /*PLACES*/
+  const places = useLinePlaces(change, files);
   const byId = useMemo(() => new Map(files.map((file) => [file.id, file])), [files]);
   useLoading(files);
 
@@ -94,18 +97,32 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
       const anchor = viewer?.getScrollAnchor(viewer.getScrollTop());
       if (anchor?.type !== 'line' || anchor.id !== file.id) return 0;
       const side = anchor.side === 'deletions' ? 'old' : 'new';
-      return Math.max(0, linesIn(file).findIndex((line) => (line[side] ?? 0) >= anchor.lineNumber));
+      return Math.max(
+        0,
+        linesIn(file).findIndex((line) => (line[side] ?? 0) >= anchor.lineNumber),
+      );
     },
     scrollTo: ({ id }, { side, line }, align) =>
-      view.current?.scrollTo({ type: 'line', id, lineNumber: line, side: LIBRARY_SIDE[side], align, offset: align === 'nearest' ? 3 * LINE_HEIGHT : 0 }),
+      view.current?.scrollTo({
+        type: 'line',
+        id,
+        lineNumber: line,
+        side: LIBRARY_SIDE[side],
+        align,
+        offset: align === 'nearest' ? 3 * LINE_HEIGHT : 0,
+      }),
   });
 
   function expand(file: ShownFile, lines: number): void {
     if (bodies.get(file.key)?.body?.kind === 'long') return void loadBodies([file], true);
-    const drawn = view.current?.getInstance()?.getRenderedItems().find(({ id }) => id === file.id);
+    const drawn = view.current
+      ?.getInstance()
+      ?.getRenderedItems()
+      .find(({ id }) => id === file.id);
     if (drawn?.type !== 'diff') return;
     const last = drawn.item.fileDiff.hunks.length;
-    for (let gap = 0; gap <= last; gap++) drawn.instance.expandHunk(gap, gap === 0 ? 'down' : gap === last ? 'up' : 'both', lines);
+    for (let gap = 0; gap <= last; gap++)
+      drawn.instance.expandHunk(gap, gap === 0 ? 'down' : gap === last ? 'up' : 'both', lines);
   }
 
   /** Returns the selected lines, or else the current file's first changed line. */
@@ -116,9 +133,11 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
   }
 
   function comment(file: ShownFile, range: SelectedLineRange | undefined): void {
-    const lines = range ? rangeOf(linesIn(file), range) : ({ side: file.to ? 'new' : 'old', start: 0, end: 0 } as const);
+    const lines = range
+      ? rangeOf(linesIn(file), range)
+      : ({ side: file.to ? 'new' : 'old', start: 0, end: 0 } as const);
     if (isFolded(file)) fold(file, false);
-    void lines; /*START*/
+    startComment({ file, ...lines }, change);
   }
 
   const onCurrent = (act: (file: ShownFile) => unknown) => (): unknown => {
@@ -179,14 +198,22 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     );
   }
 
-  function renderNote({ metadata: note }: DiffLineAnnotation<Note> | LineAnnotation<Note>, _: unknown, { id }: Item): ReactNode {
+  function renderNote(
+    { metadata: note }: DiffLineAnnotation<Note> | LineAnnotation<Note>,
+    _: unknown,
+    { id }: Item,
+  ): ReactNode {
     const file = byId.get(id);
     const loaded = file && bodies.get(file.key);
     if (!file || !loaded) return null;
-    if (note.kind === 'hunk') return null; /*HUNK*/
+    if (note.hunk !== undefined) return null; /*HUNK*/
     return (
       <div className="font-sans text-sm whitespace-normal text-ink">
-        {note.kind === 'top' ? <FileTop file={file} loaded={loaded} /> : null /*NOTE*/}
+        {note.commentId ? (
+          <LineNote key={note.commentId} id={note.commentId} />
+        ) : (
+          <FileTop file={file} loaded={loaded} />
+        )}
       </div>
     );
   }

@@ -33,7 +33,6 @@ export function FileHeader({ change, file, isFirst, isFolded, isSelectable, onFo
       role="group"
       aria-label={`File: ${file.path}`}
       aria-current={isCurrent || undefined}
-      data-acts-on={file.id}
       style={{ height: HEADER_HEIGHT }}
       onPointerDown={() => useReview.setState({ fileId: file.id })}
       className="group/file flex items-center gap-1.5 border-b bg-sunken pr-3 pl-1.5 font-sans text-sm text-ink aria-[current]:shadow-[inset_2px_0_var(--color-accent)]"
@@ -71,7 +70,10 @@ export function FileHeader({ change, file, isFirst, isFolded, isSelectable, onFo
 function Authors({ file }: { file: ShownFile }): ReactNode {
   const names = useTranscript(({ runs }) => {
     const authors = [...new Set(file.work.map(({ runId }) => runs.get(runId ?? '')))];
-    return listSome(authors.map((run) => (run ? runName(run, 40) : 'Main agent')), 3);
+    return listSome(
+      authors.map((run) => (run ? runName(run, 40) : 'Main agent')),
+      3,
+    );
   });
   return (
     <span title={`Written by: ${names}`} className="max-w-[30%] shrink-4 truncate text-xs text-muted">

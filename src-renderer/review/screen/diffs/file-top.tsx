@@ -46,7 +46,12 @@ export function FileTop({ file, loaded }: { file: ShownFile; loaded: Loaded }): 
       {isPicture(file, loaded) && (
         <div className="flex gap-3">
           {file.from && !isSame && (
-            <Picture label={file.to ? 'Before' : 'Deleted'} path={file.path} id={file.from.id} bytes={body.bytes.from} />
+            <Picture
+              label={file.to ? 'Before' : 'Deleted'}
+              path={file.path}
+              id={file.from.id}
+              bytes={body.bytes.from}
+            />
           )}
           {file.to && (
             <Picture label={file.from ? 'After' : 'Added'} path={file.path} id={file.to.id} bytes={body.bytes.to} />
@@ -58,7 +63,17 @@ export function FileTop({ file, loaded }: { file: ShownFile; loaded: Loaded }): 
 }
 
 /** The box has one height whatever the image's, so that nothing moves when the image arrives. */
-function Picture({ label, path, id, bytes }: { label: string; path: string; id: string; bytes: number | null }): ReactNode {
+function Picture({
+  label,
+  path,
+  id,
+  bytes,
+}: {
+  label: string;
+  path: string;
+  id: string;
+  bytes: number | null;
+}): ReactNode {
   const { value, problem } = useRequest('review.image', { ...here(), id });
   const [drawn, setDrawn] = useState<{ address: string; size: string | null }>();
   const size = drawn?.address === value ? drawn?.size : undefined;

@@ -5,8 +5,11 @@ import { hasTop } from './file-top';
 import { hunkStarts, LIBRARY_SIDE, linesOf } from './lines';
 import { isLink } from './remarks';
 
-/** What is drawn under a line. */
-export type Note = { kind: 'top' } | { kind: 'hunk'; index: number } | { kind: 'comment'; id: string };
+/** What is drawn under a line: a comment, a hunk's checkbox, or with neither the top of the file. */
+export interface Note {
+  commentId?: string;
+  hunk?: number;
+}
 export type Item = CodeViewItem<Note>;
 
 interface FileState {
@@ -24,11 +27,11 @@ export function hasSelectableHunks(file: ShownFile, loaded: Loaded | undefined):
 }
 
 function itemOf({ file, loaded, isFolded, isSelectable, places }: FileState): Item {
-  const tops: Note[] = loaded && hasTop(file, loaded) ? [{ kind: 'top' }] : [];
+  const tops: Note[] = loaded && hasTop(file, loaded) ? [{}] : [];
   const common = { id: file.id, collapsed: isFolded || !loaded };
   const diff = loaded?.diff;
   if (!diff) {
-    const notes = [...tops, ...places.map(({ id }): Note => ({ kind: 'comment', id }))];
+    const notes = [...tops, ...places.map(({ id }): Note => ({ commentId: id }))];
     const annotations = notes.map((metadata) => ({ lineNumber: 0, metadata }));
     return { ...common, type: 'file', file: { name: file.path, contents: '', lang: 'text' }, annotations };
   }
@@ -39,14 +42,14 @@ function itemOf({ file, loaded, isFolded, isSelectable, places }: FileState): It
     ...starts.map(({ side, line, hunk }) => ({
       side: LIBRARY_SIDE[side],
       lineNumber: line,
-      metadata: { kind: 'hunk', index: hunk } as const,
+      metadata: { hunk },
     })),
     // Until the rest of the file has been fetched, a comment outside the hunks goes to the top.
     ...places.map(({ id, side, line }) => ({
       ...(line > 0 && (!diff.isPartial || linesOf(diff).some((drawn) => drawn[side] === line))
         ? { side: LIBRARY_SIDE[side], lineNumber: line }
         : top),
-      metadata: { kind: 'comment', id } as const,
+      metadata: { commentId: id },
     })),
   ];
   return { ...common, type: 'diff', fileDiff: diff, annotations };

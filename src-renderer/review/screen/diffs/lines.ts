@@ -55,7 +55,10 @@ function sideOf(side: SelectionSide | undefined): Side {
 }
 
 /** Returns the places in `lines` of a selection's two ends. An end that lies outside the hunks is -1. */
-export function endsOf(lines: readonly DiffLine[], { start, side, end, endSide = side }: SelectedLineRange): [number, number] {
+export function endsOf(
+  lines: readonly DiffLine[],
+  { start, side, end, endSide = side }: SelectedLineRange,
+): [number, number] {
   return [
     lines.findIndex((line) => line[sideOf(side)] === start),
     lines.findIndex((line) => line[sideOf(endSide)] === end),

@@ -38,7 +38,8 @@ function aboutMode(file: ReviewFile): string | false {
 }
 
 function aboutContent(file: ReviewFile, body: FileBody): (string | false)[] {
-  if (file.from?.id === file.to?.id) return [file.oldPath === undefined ? 'No line changed.' : 'Renamed, with the same content.'];
+  if (file.from?.id === file.to?.id)
+    return [file.oldPath === undefined ? 'No line changed.' : 'Renamed, with the same content.'];
   switch (body.kind) {
     case 'image':
       return [];
@@ -50,14 +51,19 @@ function aboutContent(file: ReviewFile, body: FileBody): (string | false)[] {
       return [`A long diff, of a file of ${formatSize(body.bytes.to ?? body.bytes.from ?? 0)}.`];
     case 'text': {
       const { encodings, lineEnds, hunks, isTranscoded } = body;
-      const [from, to] = [encodings.from, encodings.to].map((name) => name?.toUpperCase().replace('WINDOWS', 'Windows'));
+      const [from, to] = [encodings.from, encodings.to].map((name) =>
+        name?.toUpperCase().replace('WINDOWS', 'Windows'),
+      );
       const encoding = to ?? from;
       // Lines that are all ASCII pass for UTF-8 in any file, so only a wide encoding is known for sure.
-      const isConverted = from && to && from !== to && (isTranscoded || /^\+.*[^\0-\x7f]/m.test(hunks) === /^-.*[^\0-\x7f]/m.test(hunks));
+      const isConverted =
+        from && to && from !== to && (isTranscoded || /^\+.*[^\0-\x7f]/m.test(hunks) === /^-.*[^\0-\x7f]/m.test(hunks));
       const other = [from, to].find((name) => name && name !== 'UTF-8');
       return [
         !hunks && !isConverted && (file.from && file.to ? 'No line changed.' : 'An empty file.'),
-        isConverted ? `The encoding changes from ${from} to ${encoding}.` : !!other && `Not UTF-8, so read as ${other}.`,
+        isConverted
+          ? `The encoding changes from ${from} to ${encoding}.`
+          : !!other && `Not UTF-8, so read as ${other}.`,
         !!lineEnds.from &&
           !!lineEnds.to &&
           lineEnds.from !== lineEnds.to &&
@@ -71,7 +77,9 @@ function aboutContent(file: ReviewFile, body: FileBody): (string | false)[] {
 export function remarksOn(file: ReviewFile, body: FileBody): Remark[] {
   const warnings = [
     file.during !== undefined && `It changed while \`${file.during}\` ran, so this may be your own edit.`,
-    body.kind === 'text' && REORDERING.test(body.hunks) && 'New lines hold characters that reorder text, so they may not run as they read.',
+    body.kind === 'text' &&
+      REORDERING.test(body.hunks) &&
+      'New lines hold characters that reorder text, so they may not run as they read.',
   ];
   const isApart = file.part !== undefined && file.part > 1 && file.during === undefined;
   const plain = [

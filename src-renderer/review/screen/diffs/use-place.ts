@@ -39,7 +39,13 @@ export function usePlace({ view, scroller, files, isListed, unfold }: Uses): (sc
     if (path !== undefined) unfold(file);
     view.current?.scrollTo({ type: 'item', id: file.id, align: 'start' });
     if (line && loaded?.diff)
-      view.current?.scrollTo({ type: 'line', id: file.id, lineNumber: line, side: LIBRARY_SIDE[side], align: 'center' });
+      view.current?.scrollTo({
+        type: 'line',
+        id: file.id,
+        lineNumber: line,
+        side: LIBRARY_SIDE[side],
+        align: 'center',
+      });
     // A file that has yet to load has no height, so it is sought again when it has.
     useReview.setState({ fileId: file.id, ...(loaded && { sought: null }) });
   });

@@ -1,5 +1,14 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { type KeyboardEvent, type ReactNode, useCallback, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  useCallback,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useRef,
+  useState,
+} from 'react';
 import type { ListedChange } from '../changes/changes-of';
 import { type Group, groupOf, type Ranks } from '../changes/order';
 import { goToChange, goToFile, useReview } from '../review-store';
@@ -39,7 +48,11 @@ export function ChangeList({ changes, ranks, current, files, isSelectable }: Pro
   const fileId = useReview((state) => state.fileId) ?? files[0]?.id;
   const [closed, setClosed] = useState<ReadonlySet<string>>(new Set());
   const tree = useMemo(
-    () => treeRows(files, closed).map((row) => ({ ...row, key: `${row.kind} ${row.kind === 'file' ? row.file.id : row.path}` })),
+    () =>
+      treeRows(files, closed).map((row) => ({
+        ...row,
+        key: `${row.kind} ${row.kind === 'file' ? row.file.id : row.path}`,
+      })),
     [files, closed],
   );
   const rows = useMemo(() => rowsOf({ changes, ranks, current }, tree), [changes, ranks, current, tree]);

@@ -2,6 +2,7 @@ import { Check, ChevronRight, CircleCheck, TriangleAlert } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { pathsOf } from '../../../../src-shared/log/record';
 import { plural } from '../../../../src-shared/text';
+import { CommentCount } from '../../comments/comment-count';
 import { LineCounts } from '../../landing-badge';
 import { ChangeBadge } from '../change-badge';
 import type { ListedChange } from '../changes/changes-of';
@@ -25,7 +26,7 @@ export const ChangeRow = memo(function ChangeRow({ change }: { change: ListedCha
         <span title={change.title} className="mr-auto truncate font-medium">
           {change.title}
         </span>
-        {/*COUNT*/}
+        <CommentCount change={change} />
         {count > 0 && seen === count && <CircleCheck role="img" aria-label="All viewed" className="text-good" />}
       </div>
       <div className="flex items-center gap-2 text-xs whitespace-nowrap text-muted">
@@ -78,7 +79,7 @@ export const FileRow = memo(function FileRow({ name, file, change, isSelectable 
         {name}
         {file.part && <span className="text-muted"> · {file.part}</span>}
       </span>
-      {/*FILECOUNT*/}
+      <CommentCount change={change} file={file} />
       {isViewed ? (
         <Check role="img" aria-label="Viewed" className="text-good" />
       ) : (
