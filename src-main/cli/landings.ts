@@ -2,17 +2,20 @@ import { existsSync } from 'node:fs';
 import type { Request } from '../../src-shared/ipc';
 import { describeQueue } from '../../src-shared/log/merge-queue';
 import { type Choices, pathsOf } from '../../src-shared/log/record';
-import { filesOfRun, type Landing, noteOf } from '../../src-shared/log/runs';
+import { filesOfRun, isUnlanded, type Landing, noteOf, type Run } from '../../src-shared/log/runs';
+import { describeLandedParts, describeSelected } from '../../src-shared/log/selected-words';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Door } from '../commands/door';
 import { type Console, EXIT, printable } from './console';
-import { verifyFields } from './verify-results';
+import { selectionOf } from './land-only';
+import { partFields, verifyFields } from './verify-results';
 
 interface LandingCommand {
   name: 'land' | 'undo' | 'redo';
   cwd: string;
   words: [string];
+  only?: string[];
   side?: 'user' | 'subagent';
   anyway?: boolean;
 }
@@ -32,8 +35,8 @@ export async function listLandings(
   );
   const landings = summaries
     .flatMap(({ runs }) => runs.filter(({ landing }) => landing.state !== 'none'))
-    .map((run) => ({ ...run, files: pathsOf(filesOfRun(run)), queue: describeQueue(run) }))
-    .map(({ id, parentId, agent, goal, state, files, landing, queue }) => ({
+    .map((run) => ({ ...run, files: pathsOf(filesOfRun(run)), queue: describeQueue(run), part: partFields(run) }))
+    .map(({ id, parentId, agent, goal, state, files, landing, queue, part }) => ({
       id,
       parentId,
       agent: agent.name,
@@ -45,10 +48,11 @@ export async function listLandings(
       note: noteOf(landing) ?? null,
       queue,
       ...verifyFields(landing),
+      ...part,
     }));
   const lines = landings.map(
-    ({ id, landing, goal, files, unverified, queue }) =>
-      `${id}  ${landing.padEnd(13)}  ${oneLine(goal, 50)}  (${listSome(files, 3)})${unverified ? '  unverified' : ''}${queue ? `  ${queue}` : ''}`,
+    ({ id, landing, goal, files, unverified, queue, landedFiles }) =>
+      `${id}  ${landing.padEnd(13)}  ${oneLine(goal, 50)}  (${listSome(files, 3)})${landedFiles ? `  landed so far: ${listSome(landedFiles, 3)}` : ''}${unverified ? '  unverified' : ''}${queue ? `  ${queue}` : ''}`,
   );
   console.out(
     `${json ? JSON.stringify({ landings }) : printable(lines.join('\n')) || `No subagent has changed files in ${project}.`}\n`,
@@ -59,15 +63,21 @@ export async function listLandings(
 /** Carries out `muster land`, `undo` and `redo`. A conflict goes back to its author, as it does in the window. */
 export async function landOrUndo(
   door: Door,
-  { name, cwd, words: [runId], side, anyway }: LandingCommand,
+  { name, cwd, words: [runId], only = [], side, anyway }: LandingCommand,
   console: Console,
 ): Promise<number> {
   const conversationId = await conversationOf(door, cwd, runId);
   if (console.signal.aborted) return EXIT.interrupted;
+  let isPart = false;
   try {
     if (name === 'land') {
       const options = { side, anyway, ignoresWarnings: anyway, unattended: true };
-      await door.call('landing.land', { conversationId, runIds: [runId], ...options });
+      if (only.length > 0) {
+        const { run } = await door.call('run.read', { conversationId, runId });
+        const selection = selectionOf(run, await door.call('project.resolve', { path: cwd }), only);
+        isPart = selection.files.length < pathsOf(run.change?.files ?? []).length;
+        await door.call('landing.landSelected', { conversationId, runId, selection, ...options });
+      } else await door.call('landing.land', { conversationId, runIds: [runId], ...options });
     } else {
       const choices = anyway ? await everyFile(door, { conversationId, runId, redo: name === 'redo' }) : undefined;
       if (console.signal.aborted) return EXIT.interrupted;
@@ -80,6 +90,7 @@ export async function landOrUndo(
   await door.call('conversation.idle', { conversationId });
   const { run, landingInWords } = await door.call('run.read', { conversationId, runId });
   const { landing } = run;
+  if (isPart) return reportPart(run, landingInWords, console);
   console.out(printable(`${runId} ${landingInWords}\n`));
   if (landing.state === 'verify_failed') console.err(printable(`${landing.verification?.output}\n`));
   if (console.signal.aborted) return EXIT.interrupted;
@@ -88,6 +99,38 @@ export async function landOrUndo(
   if (name !== 'land' || landing.state === 'landed') return EXIT.ok;
   console.err(`${nextStep(runId, landing)}\n`);
   return EXIT.failed;
+}
+
+/** Says what became of the part that `--only` named, and of the rest. */
+function reportPart(run: Run, landingInWords: string, console: Console): number {
+  const { selected, warning } = run.landing;
+  const refusal = selected && describeSelected(selected);
+  if (!selected || refusal) {
+    const output = selected?.verification?.output;
+    const cure =
+      selected?.state === 'conflict'
+        ? 'To settle it for one side, add --side user or --side subagent.'
+        : 'To land it all the same, add --anyway.';
+    const lines = [
+      refusal,
+      selected?.state === 'conflict' && selected.note,
+      selected?.state === 'pending' && warning,
+      output,
+      cure,
+    ];
+    console.out(printable(`${run.id} ${landingInWords}\n`));
+    console.err(printable(`${lines.filter(Boolean).join('\n')}\n`));
+  } else {
+    const rest = isUnlanded(run) && `The rest, in ${listSome(pathsOf(filesOfRun(run)))}, is ${landingInWords}`;
+    const lines = [
+      `${run.id} ${rest ? `landed in part. ${describeLandedParts(run)}` : landingInWords}`,
+      selected.note,
+      rest,
+    ];
+    console.out(printable(`${lines.filter(Boolean).join('\n')}\n`));
+  }
+  if (console.signal.aborted) return EXIT.interrupted;
+  return selected?.state === 'landed' ? EXIT.ok : EXIT.failed;
 }
 
 /** Chooses every file for `--anyway`, as ticks in the window would. Later edits that overlap still stop the undo. */

@@ -1,6 +1,15 @@
 import type { EventOf } from '../../src-shared/log/events';
 import { describePlace } from '../../src-shared/log/merge-queue';
-import { isUnverified, isVerifying, type Landing, type Run, type Verification } from '../../src-shared/log/runs';
+import { pathsOf } from '../../src-shared/log/record';
+import {
+  isUnlanded,
+  isUnverified,
+  isVerifying,
+  type Landing,
+  type Run,
+  type Selected,
+  type Verification,
+} from '../../src-shared/log/runs';
 import { listSome } from '../../src-shared/text';
 
 const LINES_SHOWN = 15;
@@ -16,6 +25,28 @@ export function verifyFields(landing: Landing): VerifyFields {
   if (!landing.verification) return { unverified };
   const { command, outcome, cause, flaky, output } = landing.verification;
   return { verify: { command, outcome, cause, flaky, output }, unverified };
+}
+
+interface PartFields {
+  landedFiles?: string[];
+  landedUnverified?: true;
+  selected?: { files: string[]; landing: Selected['state']; conflicts?: string[] } & Pick<VerifyFields, 'verify'>;
+}
+
+/** Returns the `--json` fields about work that has landed while more of it waits, and about the part that was last tried. */
+export function partFields(run: Run): PartFields {
+  const landed = isUnlanded(run) ? run.landed : [];
+  const { selected } = run.landing;
+  return {
+    landedFiles: landed.length > 0 ? pathsOf(landed.flatMap(({ files }) => files)) : undefined,
+    landedUnverified: landed.some(({ unverified }) => unverified) || undefined,
+    selected: selected && {
+      files: selected.files.map(({ path }) => path),
+      landing: selected.state,
+      conflicts: selected.conflicts,
+      verify: verifyFields(selected).verify,
+    },
+  };
 }
 
 /** Returns one line for each verify, and one for each run that joins the merge queue behind others. */

@@ -6,7 +6,10 @@ import { act } from '../app/bridge';
 import { useTranscript } from '../conversation/conversation-store';
 import { showChanges } from '../panel/panel-store';
 import { Button } from '../ui/button';
+import { keepPlace } from './keep-place';
 import { type LandingAction, landingActions, standingOf } from './landing-view';
+import { LandSelected } from './partial/land-selected';
+import { useTicks } from './partial/selection-store';
 import { undoOrAsk } from './undo-commands';
 
 interface Props {
@@ -19,11 +22,13 @@ interface Props {
 export function LandingActions({ run, brief = false, children }: Props): ReactNode {
   const mayRedo = useTranscript(({ record }) => redoable(record, { runId: run.id }) !== undefined);
   const needsDiff = ['conflict', 'verify_failed', 'unjudged', 'held', 'warned'].includes(standingOf(run));
-  function perform(action: LandingAction, { currentTarget }: MouseEvent): Promise<unknown> {
-    // The button is about to be removed, so the focus moves to its card to keep the keyboard user's place.
-    currentTarget.closest<HTMLElement>('[tabindex="-1"]')?.focus({ preventScroll: true });
+  const hasSelection = useTicks(run, ({ size }) => size > 0) && !brief;
+  // Discarding calls off a landing that waits in the merge queue or is being verified.
+  const mayDiscard = isVerifying(run) || run.queue !== undefined;
+  function perform(action: LandingAction, event: MouseEvent): Promise<unknown> {
+    keepPlace(event);
     if (action.command === 'landing.undo' || action.command === 'landing.redo')
-      return undoOrAsk({ runId: run.id, redo: action.command === 'landing.redo' });
+      return undoOrAsk({ runId: run.id, entryId: action.entryId, redo: action.command === 'landing.redo' });
     return action.command === 'landing.land'
       ? act(action.command, { ...here(), runIds: [run.id], ...action.options })
       : act(action.command, { ...here(), runId: run.id });
@@ -36,12 +41,13 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
           {needsDiff ? 'Resolve' : 'Diff'}
         </Button>
       )}
+      {hasSelection && <LandSelected run={run} />}
       {!(brief && needsDiff) &&
-        landingActions(run, mayRedo).map((action) => (
+        landingActions(run, mayRedo, hasSelection).map((action) => (
           <Button
             key={action.label}
             variant={action.primary ? 'primary' : 'plain'}
-            disabled={run.activity !== null && !(isVerifying(run) && action.command === 'landing.discard')}
+            disabled={run.activity !== null && !(mayDiscard && action.command === 'landing.discard')}
             onClick={(event) => perform(action, event)}
           >
             {action.label}

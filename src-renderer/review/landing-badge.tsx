@@ -1,5 +1,6 @@
 import {
   Check,
+  CircleDashed,
   Clock,
   Eye,
   GitMergeConflict,
@@ -15,6 +16,7 @@ import {
   Undo2,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { hasLandedPart } from '../../src-shared/log/landing-states';
 import { describeQueue } from '../../src-shared/log/merge-queue';
 import { type FileChange, isActive, isVerifying, type Run } from '../../src-shared/log/runs';
 import { hasUnverified, isFlaky, RETURNED, type Standing, standingOf } from './landing-view';
@@ -41,6 +43,14 @@ const LOOKS: Record<Standing, Look> = {
 
 const BUSY = 'text-accent *:motion-safe:animate-spin';
 
+function lookInParts(run: Run, standing: Standing): Look | undefined {
+  if (standing === 'landed' && run.landed.some(({ files, written }) => files.length < written.length))
+    return [Undo2, 'Partly undone', 'text-muted'];
+  if (!hasLandedPart(run)) return undefined;
+  if (standing === 'pending') return [CircleDashed, 'Partly landed', 'text-accent'];
+  return standing === 'landed' && run.landing.followUpDiscarded ? [Check, 'Landed in part', 'text-good'] : undefined;
+}
+
 function lookOf(run: Run): Look {
   if (run.queue) return [Clock, describeQueue(run) ?? '', 'text-muted'];
   if (isVerifying(run)) return [LoaderCircle, 'Verifying…', BUSY];
@@ -48,8 +58,7 @@ function lookOf(run: Run): Look {
   if (run.activity && !isActive(run)) return [LoaderCircle, 'Landing…', BUSY];
   if (run.returnedFor) return [LoaderCircle, RETURNED[run.returnedFor], BUSY];
   const standing = standingOf(run);
-  const isPartial = run.landed.some(({ files, written }) => files.length < written.length);
-  const look: Look = standing === 'landed' && isPartial ? [Undo2, 'Partly undone', 'text-muted'] : LOOKS[standing];
+  const look = lookInParts(run, standing) ?? LOOKS[standing];
   const isLanded = standing === 'landed' || standing === 'in_parent';
   if (isLanded && hasUnverified(run)) return [ShieldAlert, `${look[1]}, unverified`, 'text-warn'];
   return isFlaky(run) && (isLanded || standing === 'pending')

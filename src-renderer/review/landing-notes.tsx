@@ -7,6 +7,7 @@ import { Notice } from '../ui/notice';
 import { Output } from '../ui/output';
 import { CureButton } from './cure-button';
 import { describeNotLanded, isFlaky, standingOf } from './landing-view';
+import { PartNotes } from './partial/part-notes';
 
 /** Says why a run's work has not landed, or what to do now that it has. The children go above verify's long output. */
 export function LandingNotes({ run, children }: { run: Run; children?: ReactNode }): ReactNode {
@@ -34,6 +35,7 @@ export function LandingNotes({ run, children }: { run: Run; children?: ReactNode
         </Notice>
       )}
       {children}
+      <PartNotes run={run} />
       {verification?.output && (verification.outcome !== 'passed' || isFlaky(run)) && (
         <Fold id={`verify-${run.id}`} startsOpen={state === 'verify_failed'} summary={titleOf(verification, !note)}>
           <Output label="Output of the verify command" follow>

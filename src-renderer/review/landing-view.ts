@@ -1,4 +1,5 @@
 import type { Request } from '../../src-shared/ipc';
+import { hasLandedPart } from '../../src-shared/log/landing-states';
 import {
   isActive,
   isUnjudged,
@@ -45,42 +46,60 @@ export function standingOf(run: Run): Standing {
 
 export type LandingAction = { label: string; primary?: boolean } & (
   | { command: 'landing.land'; options?: Pick<Request<'landing.land'>, 'anyway' | 'side'> }
-  | { command: 'landing.discard' | 'landing.undo' | 'landing.redo' }
+  | { command: 'landing.discard' | 'landing.undo' | 'landing.redo'; entryId?: string }
 );
 
-const DISCARD: LandingAction = { label: 'Discard', command: 'landing.discard' };
 const LAND_ANYWAY: LandingAction = { label: 'Land anyway', command: 'landing.land', options: { anyway: true } };
 
-export function landingActions(run: Run, mayRedo: boolean): LandingAction[] {
+export function landingActions(run: Run, mayRedo: boolean, hasSelection = false): LandingAction[] {
   // Work that was dropped to free space has no files left to land.
   if (isActive(run) || (run.landed.length === 0 && !run.change?.files.length)) return [];
-  const actions = actionsOnLatest(run);
+  const actions = actionsOnLatest(run, hasSelection);
   // An undone attempt gets no Redo. "Land this one" brings it back, and also undoes the rival that replaced it.
   if (mayRedo && (run.group?.kind !== 'attempts' || run.landed.length > 0))
     actions.unshift({ label: 'Redo', command: 'landing.redo' });
-  if (run.landing.followUpDiscarded) actions.push({ label: 'Land the follow-up', command: 'landing.land' });
-  if (landedInProject(run).length > 0)
-    actions.push({ label: isUnlanded(run) ? 'Undo earlier work' : 'Undo', command: 'landing.undo' });
-  return actions;
+  if (run.landing.followUpDiscarded)
+    actions.push({ label: hasLandedPart(run) ? 'Land the rest' : 'Land the follow-up', command: 'landing.land' });
+  return [...actions, ...undoActions(run)];
 }
 
-function actionsOnLatest(run: Run): LandingAction[] {
+function undoActions(run: Run): LandingAction[] {
+  const landed = landedInProject(run);
+  const [last, command] = [landed.at(-1), 'landing.undo' as const];
+  if (!last) return [];
+  if (!isUnlanded(run)) return [{ label: 'Undo', command }];
+  if (!last.selected) return [{ label: 'Undo earlier work', command }];
+  if (landed.length === 1) return [{ label: 'Undo the landed part', command }];
+  return [
+    { label: 'Undo the last part', command, entryId: last.id },
+    { label: 'Undo all that landed', command },
+  ];
+}
+
+function actionsOnLatest(run: Run, hasSelection: boolean): LandingAction[] {
   const attempt = run.group?.kind === 'attempts';
+  // Once a part has landed or is selected, a plain Land or Discard would not say what it acts on.
+  const what = hasLandedPart(run) ? ' the rest' : hasSelection ? ' everything' : '';
+  const discard: LandingAction = { label: `Discard${what}`, command: 'landing.discard' };
   switch (standingOf(run)) {
     case 'pending':
       return [
-        { label: attempt ? 'Land this one' : 'Land', command: 'landing.land', primary: !attempt || run.rank === 1 },
-        DISCARD,
+        {
+          label: attempt && !what ? 'Land this one' : `Land${what}`,
+          command: 'landing.land',
+          primary: !hasSelection && isFirstChoice(run),
+        },
+        discard,
       ];
     case 'warned':
-      return [{ label: 'Land all the same', command: 'landing.land' }, DISCARD];
+      return [{ label: 'Land all the same', command: 'landing.land' }, discard];
     case 'approved':
-      return [DISCARD];
+      return [discard];
     case 'held':
-      return [LAND_ANYWAY, DISCARD];
+      return [LAND_ANYWAY, discard];
     case 'unjudged':
     case 'verify_failed':
-      return [{ label: 'Verify and land', command: 'landing.land' }, LAND_ANYWAY, DISCARD];
+      return [{ label: 'Verify and land', command: 'landing.land' }, LAND_ANYWAY, discard];
     case 'ruled_out':
       // A plain Land would only fail again.
       return [LAND_ANYWAY];
@@ -89,7 +108,7 @@ function actionsOnLatest(run: Run): LandingAction[] {
         { label: 'Retry landing', command: 'landing.land' },
         { label: 'Keep my lines', command: 'landing.land', options: { side: 'user' } },
         { label: "Take the subagent's", command: 'landing.land', options: { side: 'subagent' } },
-        DISCARD,
+        discard,
       ];
     case 'discarded':
     case 'undone':
@@ -101,6 +120,11 @@ function actionsOnLatest(run: Run): LandingAction[] {
     case 'unchanged':
       return [];
   }
+}
+
+/** Of rival attempts, this is the judge's choice, or the one of which the user has landed a part. */
+function isFirstChoice(run: Run): boolean {
+  return run.group?.kind !== 'attempts' || run.rank === 1 || hasLandedPart(run);
 }
 
 /** Whether any of the run's work has landed without passing the verify command. */
@@ -146,10 +170,7 @@ export function runsWithChanges(runs: readonly Run[]): Run[] {
 export function readyToLand(runs: readonly Run[], all: ReadonlyMap<string, Run>): Run[] {
   return runs.filter(
     (run) =>
-      landsInProject(run, all) &&
-      run.state === 'completed' &&
-      standingOf(run) === 'pending' &&
-      (run.group?.kind !== 'attempts' || run.rank === 1),
+      landsInProject(run, all) && run.state === 'completed' && standingOf(run) === 'pending' && isFirstChoice(run),
   );
 }
 

@@ -19,7 +19,11 @@ export function doubtAbout(
 export function sendUndo(conversationId: string, undoing: Undoing, choices?: Choices): Promise<Result<unknown>> {
   const request = { conversationId, choices };
   return 'runId' in undoing
-    ? call(undoing.redo ? 'landing.redo' : 'landing.undo', { ...request, runId: undoing.runId })
+    ? call(undoing.redo ? 'landing.redo' : 'landing.undo', {
+        ...request,
+        runId: undoing.runId,
+        entryId: undoing.entryId,
+      })
     : call(undoing.redo ? 'turn.redo' : 'turn.undo', { ...request, turnId: undoing.turnId });
 }
 

@@ -16,9 +16,11 @@ export const TRANSITIONS = {
   collide: { when: 'It cannot be merged', from: KEPT, to: ['conflict'] },
   fail: { when: 'Verify does not pass it', from: KEPT, to: ['verify_failed'] },
   land: { when: 'It is written to the folder', from: KEPT, to: ['landed'] },
+  landPart: { when: 'You land or redo part of it', from: [...KEPT, 'landed'], to: [...WAITING, 'landed'] },
+  undoPart: { when: 'You undo a part while the rest waits', from: WAITING, to: WAITING },
   discard: { when: 'You discard it, or another attempt is chosen', from: WAITING, to: ['discarded'] },
-  dropFollowUp: { when: 'You discard a follow-up of work that has landed', from: WAITING, to: ['landed'] },
-  takeUpFollowUp: { when: 'You land a discarded follow-up after all', from: ['landed'], to: ['pending'] },
+  dropFollowUp: { when: 'You discard a follow-up, or the rest of a change', from: WAITING, to: ['landed'] },
+  takeUpFollowUp: { when: 'You land that after all', from: ['landed'], to: ['pending'] },
   undo: { when: 'All that it landed is undone', from: ['landed', ...WAITING], to: ['undone'] },
   redo: { when: 'You redo that', from: KEPT, to: ['landed', ...WAITING] },
 } as const satisfies Record<string, { when: string; from: readonly State[]; to: readonly State[] }>;
@@ -28,6 +30,11 @@ export type Transition = keyof typeof TRANSITIONS;
 export function allows(transition: Transition, from: State, to: State): boolean {
   const row: { from: readonly State[]; to: readonly State[] } = TRANSITIONS[transition];
   return row.from.includes(from) && row.to.includes(to);
+}
+
+/** Whether the run's latest landing was only part of its work, so that its change is the rest. */
+export function hasLandedPart({ landed }: Pick<Run, 'landed'>): boolean {
+  return landed.at(-1)?.selected !== undefined;
 }
 
 /** Returns the landing of a run whose files have just been captured. */

@@ -20,6 +20,13 @@ export const entrySchema = z.object({
   inProject: z.boolean(),
   /** Whether the work landed although the project's verify command did not pass it. */
   unverified: z.boolean().optional(),
+  /**
+   * For the landing of only some files or hunks: the run's own trees before and after them, and the files in which they
+   * take back the user's work.
+   */
+  selected: changeSchema.extend({ takesBack: z.array(z.string()).optional() }).optional(),
+  /** For an undo: the ids of such landings that now wait with the rest of their run's work again. */
+  returned: z.array(z.string()).optional(),
   /** For an edit that a command made: the command, and the files that someone else may have changed meanwhile. */
   command: z.string().optional(),
   unproven: z.array(z.string()).optional(),
@@ -44,6 +51,8 @@ export interface Recorded extends Entry {
   notRedone: Part[];
   /** Whether the entry was inferred from a log of version 1, which had no entries. */
   isInferred?: boolean;
+  /** Whether the entry was undone, and became part of its run's change again. */
+  isReturned?: boolean;
   /** Whether the entry was undone, and its run has since landed its work afresh. */
   isReplaced: boolean;
 }
@@ -51,8 +60,8 @@ export interface Recorded extends Entry {
 /** All that a conversation has written to folders, oldest first. */
 export type Ledger = readonly Recorded[];
 
-/** The run or the turn that an undo or a redo is about. */
-export type Target = { runId: string } | { turnId: string };
+/** The run or the turn that an undo or a redo is about. With `entryId`, an undo takes back only that landing. */
+export type Target = { runId: string; entryId?: string } | { turnId: string };
 
 /** An undo, or with `redo` the redo of one. */
 export type Undoing = Target & { redo?: boolean };
@@ -63,18 +72,19 @@ export function withEntry(record: Ledger, entry: Entry & Pick<Recorded, 'isInfer
   const startsAfresh = entry.kind === 'landing' && landingsOf(record, entry.runId).length === 0;
   const update = (earlier: Recorded): Recorded => {
     const paths = named.get(earlier.id);
+    if (entry.returned?.includes(earlier.id)) return { ...earlier, files: [], isReversed: true, isReturned: true };
     if (paths && entry.kind === 'undo') {
       const files = earlier.files.filter(({ path }) => !paths.has(path));
       return { ...earlier, files, isReversed: files.length === 0 };
     }
     if (paths) {
       const back = paths.union(new Set(pathsOf(earlier.files)));
-      return { ...earlier, files: earlier.written.filter(({ path }) => back.has(path)), isReversed: false };
+      const files = earlier.written.filter(({ path }) => back.has(path));
+      return { ...earlier, files, isReversed: false, isReturned: undefined };
     }
     if (earlier.id === entry.undoId) return withoutParts(earlier, named);
-    return startsAfresh && earlier.kind === 'landing' && earlier.runId === entry.runId
-      ? { ...earlier, isReplaced: true }
-      : earlier;
+    const isLandedAgain = entry.kind === 'landing' && earlier.kind === 'landing' && earlier.runId === entry.runId;
+    return isLandedAgain && (startsAfresh || earlier.isReturned) ? { ...earlier, isReplaced: true } : earlier;
   };
   const notRedone = (entry.kind === 'undo' && entry.parts) || [];
   return [

@@ -12,7 +12,15 @@ export function landingHandlers(engine: Engine): HandlersFor<'landing' | 'turn' 
       if (unattended) conversation.unattended = true;
       return conversation.landings.land(runIds, { anyway, ignoresWarnings, side, together, signal });
     }),
-    'landing.discard': command(({ landings }, { runId }) => landings.discard(runId)),
+    'landing.landSelected': command(async (conversation, request, signal) => {
+      const { runId, selection, anyway, ignoresWarnings, side, unattended } = request;
+      if (unattended) conversation.unattended = true;
+      const latest = (): string | undefined => conversation.journal.run(runId).landed.at(-1)?.id;
+      const before = latest();
+      await conversation.landings.landSelected(runId, selection, { anyway, ignoresWarnings, side, signal });
+      return { hasLanded: latest() !== before };
+    }),
+    'landing.discard': command(({ landings }, { runId }) => landings.callOffAndDiscard(runId)),
     'landing.undo': command(({ undo }, request, signal) => undo.apply(request, signal)),
     'landing.redo': command(({ undo }, request, signal) => undo.apply({ ...request, redo: true }, signal)),
     'turn.undo': (request) => undoTurn(of(request), request),

@@ -4,6 +4,8 @@ import { listSome } from '../../../src-shared/text';
 import { newId } from '../../storage/ids';
 import type { ProjectFolder, Taken } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
+import type { Split } from './parts/part';
+import { receiptOfPart } from './parts/part-receipt';
 import type { Receipt } from './receipts';
 import { discarding, move, type Move } from './transitions';
 import { landedNote } from './verify/verdicts';
@@ -18,6 +20,7 @@ export interface Passage {
   together: string[];
   /** The turn in which an agent asked for the landing. Without it, the turn that did the work counts. */
   turnId?: string;
+  split?: Split;
 }
 
 /** Returns the other attempts at a run's task. */
@@ -46,12 +49,13 @@ export async function receiptOfLanding(
   passage: Passage,
 ): Promise<Receipt> {
   const change = { base: step.base, result: step.result };
-  const { inProject, verification, together } = passage;
+  const { inProject, verification, together, split } = passage;
   const files = await folder.files(change);
   const paths = pathsOf(files);
   const unverified =
     (verification !== undefined && (verification === 'skipped' || verification.outcome !== 'passed')) || undefined;
-  const overruled = run.landing.verification?.outcome === 'passed' ? undefined : run.landing.verification;
+  const known = split ? undefined : run.landing.verification;
+  const overruled = known?.outcome === 'passed' ? undefined : known;
   const note = [describeSide(passage, step, paths), landedNote(verification, inProject ? paths : [])];
   const landing: Landing = {
     state: 'landed',
@@ -64,8 +68,10 @@ export async function receiptOfLanding(
   };
   const turnId = passage.turnId ?? journal.spending.payer(run.id);
   const entry: Entry = { id: newId(), kind: 'landing', turnId, runId: run.id, change, files, inProject, unverified };
-  const moves = [move('land', run, landing, { paths }), ...settingAside(journal, rivalsOf(journal, run))];
-  return { entries: [entry], moves, events: [] };
+  const own = split
+    ? await receiptOfPart(journal, folder, run, split, { entry, landing, settled: step.settled ?? [] })
+    : { entries: [entry], moves: [move('land', run, landing, { paths })], events: [] };
+  return { ...own, moves: [...own.moves, ...settingAside(journal, rivalsOf(journal, run))] };
 }
 
 function describeSide({ side }: Passage, { settled = [] }: Taken, written: readonly string[]): string | undefined {

@@ -1,18 +1,22 @@
 import type { Start } from '../../../src-shared/log/events';
 import { isActive, isUnlanded, mayPassWithOthers, type Run } from '../../../src-shared/log/runs';
+import type { Selection } from '../../../src-shared/log/selection';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
 import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
 import type { Scheduler } from '../runs/scheduler';
-import { wasJustDropped } from '../runs/work/kept-work';
 import type { Workspaces } from '../runs/work/workspaces';
 import { groupsToTry, isOutdated } from './held-work';
 import { landTogether, requireTogether } from './land-together';
 import { rivalsOf, settingAside } from './landing-receipt';
 import type { MergeQueue } from './merge-queue';
+import { landPart, requireBelowLanded, requireSameWork } from './parts/land-part';
+import { split } from './parts/part';
+import { requireWorkToLand, titleOf } from './refusals';
 import { builtOn, discarding, holdOf, logMoves, move, recordWait } from './transitions';
 import { afterTrying, type LandRequest, type Tried } from './try-landing';
+import { UnderWay } from './under-way';
 import type { Return } from './verify/verdicts';
 
 const RETURNED = {
@@ -32,8 +36,7 @@ interface Uses {
 /** Decides what lands when, and logs it. The merge queue decides what is tried together, and `worktrees` writes it. */
 export class Landings {
   readonly #uses: Uses;
-  /** The landings that are under way, by run id. */
-  readonly #underWay = new Map<string, Promise<unknown>>();
+  readonly #underWay = new UnderWay();
 
   constructor(uses: Uses) {
     this.#uses = uses;
@@ -76,14 +79,14 @@ export class Landings {
     const isTheirs = listed.length === 1 && !request.unasked && request.turnId === undefined;
     const accepted = isTheirs ? listed[0]?.landing.warning : undefined;
     const errors: unknown[] = [];
-    const returns = new Map<string, Return | undefined>();
+    const returns = new Map<string, { back: Return | undefined; change: Run['change'] }>();
     const landOne = async (id: string): Promise<void> => {
       try {
         request.signal.throwIfAborted();
         const back = await this.#landEnded(id, { ...request, accepted });
         // A run that failed verify is not sent back yet, because the rest of the list may still fix the failure.
         if (back?.cause === 'conflict') this.sendBack(id, back);
-        else returns.set(id, back);
+        else returns.set(id, { back, change: journal.run(id).change });
       } catch (error) {
         errors.push(error);
       }
@@ -95,12 +98,29 @@ export class Landings {
     }
     const ids = runs.map(({ id }) => id);
     if (ids.length > 1) await this.#retryHeld(ids, landOne, request).catch((error: unknown) => errors.push(error));
-    for (const [id, back] of request.signal.aborted ? [] : returns) {
+    for (const [id, { back, change }] of request.signal.aborted ? [] : returns) {
       const run = journal.run(id);
-      if (back && !isActive(run) && run.landing.state === 'verify_failed' && !this.#underWay.has(id))
-        this.sendBack(id, back);
+      const isAsItFailed = run.landing.state === 'verify_failed' && run.change === change;
+      if (back && isAsItFailed && !isActive(run) && !this.#underWay.has(id)) this.sendBack(id, back);
     }
     if (errors.length) throw errors[0];
+  }
+
+  /** Lands some files and hunks of an ended run's work. A selection that leaves nothing out is an ordinary landing. */
+  async landSelected(runId: string, selection: Selection, request: LandRequest): Promise<void> {
+    const { journal, project } = this.#uses;
+    const requireReady = (): Run => {
+      const run = this.#readyToLand(runId);
+      requireSameWork(run, selection);
+      return run;
+    };
+    const { change } = requireReady();
+    const halves = change && (await split(project.folder(), change, selection));
+    // Anything may have happened to the run while its change was split.
+    const run = requireReady();
+    if (!halves?.rest.files.length) return this.land([runId], request);
+    if (!request.anyway) requireBelowLanded(journal, run);
+    await this.#queued(run, request.signal, (signal) => landPart(this.#uses, run, halves, { ...request, signal }));
   }
 
   /** Gives the held work among these ended runs another chance, now that the others have landed or are held too. */
@@ -117,12 +137,18 @@ export class Landings {
     return true;
   }
 
+  /** Discards a run's work even if it is in the merge queue. The changes that were verified with it go on without it. */
+  async callOffAndDiscard(runId: string): Promise<void> {
+    if (!isActive(this.#uses.journal.run(runId))) await this.#underWay.callOff(runId);
+    this.discard(runId);
+  }
+
   discard(runId: string): void {
     const { journal } = this.#uses;
     const run = journal.run(runId);
     this.requireIdle(run);
     if (!isUnlanded(run))
-      throw new ProblemError(`Run ${runId} has no work to discard: its landing is ${run.landing.state}.`);
+      throw new ProblemError(`${titleOf(run)} has no work to discard: its landing is ${run.landing.state}.`);
     logMoves(journal, [discarding(journal, run)]);
   }
 
@@ -137,18 +163,16 @@ export class Landings {
   /** Runs `work` on the landings of ended runs, and keeps anything else from touching those landings meanwhile. */
   alone<Value>(runIds: readonly string[], work: () => Promise<Value>): Promise<Value> {
     for (const id of runIds) this.requireIdle(this.#uses.journal.run(id));
-    return this.#track(runIds, work());
+    return this.#underWay.track(runIds, work());
   }
 
   requireIdle(run: Run): void {
-    if (isActive(run)) throw new ProblemError(`Run ${run.id} is still ${run.state}. Wait for it, or stop it first.`);
-    if (this.#underWay.has(run.id)) throw new ProblemError(`Run ${run.id} is landing now. Wait for that to end.`);
+    this.#underWay.requireIdle(run);
   }
 
   /** Resolves when nothing is landing in this run's worktree. */
-  async idle(parentId: string): Promise<void> {
-    const inFolder = [...this.#underWay].filter(([id]) => this.#uses.journal.run(id).parentId === parentId);
-    await Promise.allSettled(inFolder.map(([, work]) => work));
+  idle(parentId: string): Promise<void> {
+    return this.#underWay.ended((id) => this.#uses.journal.run(id).parentId === parentId);
   }
 
   async #retryHeld(
@@ -187,10 +211,11 @@ export class Landings {
     const { journal, workspaces } = this.#uses;
     if (!runs.every((run) => this.#isWanted(run, request))) return;
     const ids = runs.map(({ id }) => id);
-    await this.alone(ids, () => {
-      requireTogether(journal, workspaces, runs);
-      return landTogether(this.#uses, runs, request);
-    });
+    for (const id of ids) this.requireIdle(journal.run(id));
+    requireTogether(journal, workspaces, runs);
+    await this.#underWay.trackLanding({ own: ids }, request.signal, (signal) =>
+      landTogether(this.#uses, runs, { ...request, signal }),
+    );
     for (const id of ids) if (journal.run(id).landing.state === 'landed') await this.#landFollowers(id, request);
   }
 
@@ -201,18 +226,18 @@ export class Landings {
     return start;
   }
 
-  async #landEnded(runId: string, request: LandRequest): Promise<Return | undefined> {
+  #readyToLand(runId: string): Run {
     const { journal } = this.#uses;
     const run = journal.run(runId);
     this.requireIdle(run);
-    if (run.landing.state === 'landed' && !run.landing.followUpDiscarded)
-      throw new ProblemError(`Run ${runId} has already landed.`);
-    if (!run.change?.files.length)
-      throw new ProblemError(
-        `Run ${runId} ${wasJustDropped(journal, runId) ? 'had its work dropped to free space' : 'changed no files'}, so there is nothing to land.`,
-      );
-    const rivals = rivalsOf(journal, run);
-    for (const rival of rivals) this.requireIdle(rival);
+    requireWorkToLand(journal, run);
+    for (const rival of rivalsOf(journal, run)) this.requireIdle(rival);
+    return run;
+  }
+
+  async #landEnded(runId: string, request: LandRequest): Promise<Return | undefined> {
+    const { journal } = this.#uses;
+    const run = this.#readyToLand(runId);
     if (run.landing.followUpDiscarded) logMoves(journal, [move('takeUpFollowUp', run, { state: 'pending' })]);
     const back = await this.#land(runId, request);
     return request.side ? undefined : back;
@@ -221,27 +246,27 @@ export class Landings {
   async #land(runId: string, request: LandRequest): Promise<Return | undefined> {
     const { journal, project } = this.#uses;
     const run = journal.run(runId);
-    const rivals = rivalsOf(journal, run);
-    const replaces = rivals.some(({ landed }) => landed.length > 0);
+    const replaces = rivalsOf(journal, run).some(({ landed }) => landed.length > 0);
     if (!this.#isWanted(run, request) || (replaces && request.unasked)) return undefined;
     const hold = request.anyway ? null : holdOf(journal, run, true);
     if (hold) recordWait(journal, runId, hold);
     if (hold || !run.change) return undefined;
 
-    const ids = [runId, ...rivals.map(({ id }) => id)];
-    const tried = await this.#track(ids, this.#uses.queue.take(run, request)).catch((error: unknown) => {
-      journal.append({ type: 'run_activity', runId, activity: null });
-      throw error;
+    const left = await this.#queued(run, request.signal, async (signal) => {
+      const after = afterTrying(run, await this.#uses.queue.take(run, { ...request, signal }));
+      if (after) recordWait(journal, runId, { warning: request.accepted, ...after.landing });
+      return after ?? 'landed';
     });
-    const left = afterTrying(run, tried);
-    if (!left) {
+    if (!left) return undefined;
+    if (left === 'landed') {
       await this.#landFollowers(runId, request);
       return undefined;
     }
-    recordWait(journal, runId, { warning: request.accepted, ...left.landing });
     // A run that replaces a landed rival would start from a folder without the rival's work, and undo that unnoticed.
     if (!left.back || replaces || request.signal.aborted) return undefined;
-    return { ...left.back, start: { ...left.back.start, branch: await project.folder().head() } };
+    const branch = await project.folder().head();
+    // The user may have discarded the work meanwhile.
+    return isUnlanded(journal.run(runId)) ? { ...left.back, start: { ...left.back.start, branch } } : undefined;
   }
 
   async #landFollowers(runId: string, { signal, unasked, turnId }: LandRequest): Promise<void> {
@@ -267,13 +292,16 @@ export class Landings {
     }
   }
 
-  async #track<Value>(runIds: readonly string[], work: Promise<Value>): Promise<Value> {
-    for (const id of runIds) this.#underWay.set(id, work);
-    try {
-      return await work;
-    } finally {
-      for (const id of runIds) if (this.#underWay.get(id) === work) this.#underWay.delete(id);
-    }
+  /** Tracks a run's way through the merge queue. Resolves with null if a discard calls it off. */
+  #queued<Value>(run: Run, stop: AbortSignal, take: (signal: AbortSignal) => Promise<Value>): Promise<Value | null> {
+    const { journal } = this.#uses;
+    const others = rivalsOf(journal, run).map(({ id }) => id);
+    return this.#underWay.trackLanding({ own: [run.id], others }, stop, (signal) =>
+      take(signal).catch((error: unknown) => {
+        journal.append({ type: 'run_activity', runId: run.id, activity: null });
+        throw error;
+      }),
+    );
   }
 }
 

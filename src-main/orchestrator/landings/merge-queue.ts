@@ -66,9 +66,10 @@ export class MergeQueue {
     return ticket.promise.finally(() => signal.removeEventListener('abort', leave));
   }
 
-  #kindOf(run: Run, { side, accepted, anyway, unasked, turnId, ignoresWarnings }: LandRequest): string | null {
+  #kindOf(run: Run, request: LandRequest): string | null {
+    const { side, accepted, split, anyway, unasked, turnId, ignoresWarnings } = request;
     const { journal, gate } = this.#uses;
-    if (side || accepted || rivalsOf(journal, run).some(({ landed }) => landed.length > 0)) return null;
+    if (side || accepted || split || rivalsOf(journal, run).some(({ landed }) => landed.length > 0)) return null;
     const flags = [anyway, unasked, ignoresWarnings, wasBlamed(run), gate.mayRebuild(run)];
     return JSON.stringify([turnId, ...flags.map(Boolean)]);
   }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { EventBody } from '../../../src-shared/log/events';
-import { allows, takesBackWarning, type Transition } from '../../../src-shared/log/landing-states';
+import { allows, hasLandedPart, takesBackWarning, type Transition } from '../../../src-shared/log/landing-states';
 import { pathsOf } from '../../../src-shared/log/record';
 import {
+  type Captured,
   capturedSchema,
   filesOfRun,
   isActive,
@@ -16,6 +17,7 @@ import { listSome } from '../../../src-shared/text';
 import type { Journal } from '../conversation/journal';
 import { nameOf } from '../runs/dependencies';
 import { describeLanding } from '../runs/reports';
+import { titleOf } from './refusals';
 
 /** A move is a run's new landing state. `paths` are the files that its notice names, if those are not the run's own. */
 export const moveSchema = z.object({
@@ -41,11 +43,31 @@ export function move(
 /** Returns the move that gives up a run's latest work. If the run has landed work before, its state stays `landed`. */
 export function discarding(journal: Journal, run: Run, rest: Pick<Landing, 'note' | 'verification'> = {}): Move {
   if (run.landed.length === 0) return move('discard', run, { state: 'discarded', ...rest });
+  const paths = pathsOf(run.landed.flatMap(({ files }) => files));
+  if (hasLandedPart(run) && run.change) {
+    const unverified = run.landed.some((entry) => entry.unverified) || undefined;
+    const { state, verification } = run.landing.selected ?? {};
+    const landing = restDiscarded(run.change, {
+      verification: state === 'landed' ? verification : undefined,
+      unverified,
+      inProject: run.landed.at(-1)?.inProject,
+    });
+    return move('dropFollowUp', run, landing, { paths });
+  }
   const { verification, unverified, inProject } = lastLogged(journal, run.id, 'landed') ?? {};
   const dropped = listSome(pathsOf(filesOfRun(run)));
   const note = `Its follow-up in ${dropped} was discarded. Its earlier work stays.`;
   const landing = { state: 'landed', verification, unverified, inProject, followUpDiscarded: true, note } as const;
-  return move('dropFollowUp', run, landing, { paths: pathsOf(run.landed.flatMap(({ files }) => files)) });
+  return move('dropFollowUp', run, landing, { paths });
+}
+
+/** Returns the landing of a run of which a part has landed, and whose `rest` is given up. */
+export function restDiscarded(
+  rest: Captured,
+  landed: Pick<Landing, 'verification' | 'unverified' | 'inProject'>,
+): Landing {
+  const note = `Only part of it has landed. The rest, in ${listSome(pathsOf(rest.files))}, was discarded.`;
+  return { state: 'landed', ...landed, followUpDiscarded: true, note };
 }
 
 /** Logs the moves, `others` and the parents' notices in one transaction. Work that built on lost work is then held. */
@@ -79,15 +101,17 @@ export function holdOf(journal: Journal, run: Run, approved: boolean): Landing |
   const { warning } = run.landing;
   const gone = below.find(isDropped);
   if (gone) {
-    const how = gone.landing.followUpDiscarded ? 'whose follow-up was discarded' : `which was ${gone.landing.state}`;
-    return { state: 'pending', held: true, warning, note: `Held: it built on run ${nameOf(gone)}, ${how}.` };
+    const what = hasLandedPart(gone) ? 'part of which' : 'whose follow-up';
+    const how = gone.landing.followUpDiscarded ? `${what} was discarded` : `which was ${gone.landing.state}`;
+    return { state: 'pending', held: true, warning, note: `Held: it built on ${titleOf(gone)}, ${how}.` };
   }
   const waiting = below.find(isUnlanded);
   if (!waiting) return null;
-  return { state: 'pending', approved, warning, note: `It lands after run ${nameOf(waiting)}, which it built on.` };
+  return { state: 'pending', approved, warning, note: `It lands after ${titleOf(waiting)}, which it built on.` };
 }
 
-function isDropped(run: Run): boolean {
+/** Whether any of the run's latest work has been given up. */
+export function isDropped(run: Run): boolean {
   return isGivenUp(run) || run.landing.followUpDiscarded === true;
 }
 

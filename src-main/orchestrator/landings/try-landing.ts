@@ -5,11 +5,12 @@ import { KeptChangingError } from '../../worktrees/apply/kept-changing';
 import type { Conflicted, LandOptions, LandOutcome, MergedInSteps, Taken } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
-import { nameOf } from '../runs/dependencies';
 import type { Workspaces } from '../runs/work/workspaces';
 import { joinReceipts, type Passage, receiptOfLanding, rivalsOf } from './landing-receipt';
 import { warningOf } from './landing-warnings';
+import type { Split } from './parts/part';
 import { type Receipt, writeRecorded } from './receipts';
+import { titleOf } from './refusals';
 import { planUndo } from './undo/undo-plan';
 import { receiptOfUndo } from './undo/undo-receipt';
 import type { Checked, Gate } from './verify/gate';
@@ -40,6 +41,8 @@ export interface LandRequest {
   accepted?: string;
   /** Lands past a warning that has not been shown yet. */
   ignoresWarnings?: boolean;
+  /** This is set when the change that lands is only a part of its run's work. */
+  split?: Split;
 }
 
 /** Makes runs that are tried as one independent of each other, as those of the merge queue are. */
@@ -81,13 +84,13 @@ export async function tryLanding(
   convoy?: Convoy,
 ): Promise<Tried> {
   const { journal, project, workspaces, gate } = uses;
-  const { signal, anyway, side, turnId } = request;
+  const { signal, anyway, side, turnId, split } = request;
   const commands = project.commands();
   /** The runs that have not been left out. */
   let runs = given;
   const destination = runs[0] ? workspaces.destinationOf(runs[0]) : null;
   const rivals = runs.flatMap((run) => rivalsOf(journal, run)).filter(({ landed }) => landed.length > 0);
-  const undoing = rivals.map(({ id }) => planUndo(uses, { runId: id }));
+  const undoing = rivals.map(({ id }) => ({ ...planUndo(uses, { runId: id }), givesUp: true }));
   let seen: Checked = { mayWrite: false };
 
   const requireNoWarning = async (): Promise<void> => {
@@ -123,7 +126,7 @@ export async function tryLanding(
     const landed = runs.map((run) => {
       const index = given.indexOf(run);
       const together = partners.filter((other) => other !== run).map(({ id }) => id);
-      const passage = { inProject: destination === null, verification, side, together, turnId };
+      const passage = { inProject: destination === null, verification, side, together, turnId, split };
       return receiptOfLanding(journal, project.folder(), journal.run(run.id), step(undoing.length + index), passage);
     });
     return joinReceipts(await Promise.all([...undone, ...landed]));
@@ -160,7 +163,7 @@ export async function tryLanding(
 
 function cannotReplace(rivals: readonly Run[], cause: string): ProblemError {
   return new ProblemError(
-    `Nothing was changed, because ${cause} the attempt that has landed. Undo ${listSome(rivals.map(nameOf))} first, where you can choose for each file.`,
+    `Nothing was changed, because ${cause} the attempt that has landed. Undo ${listSome(rivals.map(titleOf))} first, where you can choose for each file.`,
   );
 }
 

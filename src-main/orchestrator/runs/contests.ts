@@ -114,7 +114,7 @@ export class Contests {
     const ranking = candidates.length === 1 ? [first.id] : await this.#rank(judging, first, candidates);
     signal.throwIfAborted();
     // The user may have landed or discarded an attempt meanwhile, and that outranks the judge.
-    const picked = ids.filter((id) => journal.run(id).landing.state === 'landed');
+    const picked = ids.filter((id) => journal.run(id).landed.length > 0);
     const standing = [...new Set([...picked, ...ranking.filter((id) => !isGivenUp(journal.run(id)))])];
     if (standing.length > 0) journal.append({ type: 'attempts_ranked', groupId: first.group.id, ranking: standing });
     return standing[0];

@@ -14,9 +14,9 @@ import type { ProjectFolder, Reversal, Tree } from '../../../worktrees/worktrees
 import type { Journal } from '../../conversation/journal';
 import { namedWrites, unaccounted } from '../../conversation/main-agent/named-writes';
 import type { OpenProject } from '../../projects/open-project';
-import { nameOf } from '../../runs/dependencies';
 import type { Workspaces } from '../../runs/work/workspaces';
 import { rivalsOf } from '../landing-receipt';
+import { titleOf } from '../refusals';
 
 /** An undo or a redo that has not been applied to the folder yet. */
 export interface Plan {
@@ -36,6 +36,8 @@ export interface Plan {
   named: Set<string>;
   /** For a redo, this is the branch on which the work was undone. */
   branch?: string;
+  /** Whether the run's work that still waits is given up too, as when another attempt takes its place. */
+  givesUp?: boolean;
 }
 
 interface Uses {
@@ -67,7 +69,7 @@ function toRestore(wish: Wish): string[] {
 
 export function planUndo(uses: Uses, target: Target, wish: Wish = {}): Plan {
   const { journal } = uses;
-  const entries = 'runId' in target ? undoableOfRun(journal, target.runId) : undoableOfTurn(journal, target.turnId);
+  const entries = 'runId' in target ? undoableOfRun(journal, target) : undoableOfTurn(journal, target.turnId);
   const doubts = new Map(entries.flatMap((entry) => doubtsOf(uses, entry)));
   const whole = entries.map(({ id, files }) => ({ id, paths: pathsOf(files) }));
   const parts = narrowed(whole, wish, doubts);
@@ -92,7 +94,7 @@ export function planRedo(uses: Uses, target: Target, wish: Wish = {}): Plan {
   const parts = narrowed(undo.notRedone, wish, new Map());
   for (const run of runsIn(journal, parts).map((id) => journal.run(id))) {
     const chosen = rivalsOf(journal, run).find(({ landed }) => landed.length > 0);
-    if (chosen) throw new ProblemError(`Another attempt, run ${nameOf(chosen)}, has landed since. Undo that first.`);
+    if (chosen) throw new ProblemError(`Another attempt at ${titleOf(chosen)} has landed since. Undo that first.`);
   }
   // The undo may have followed a file to a new name, so the redo goes by the files that were not chosen.
   const left = pathsIn(undo.parts ?? []).difference(pathsIn(parts));
@@ -153,18 +155,23 @@ function subjectOf(
   latest: Recorded | undefined,
 ): Pick<Plan, 'turnId' | 'runId' | 'destination'> {
   if (!('runId' in target)) return { turnId: target.turnId, runId: null, destination: null };
-  const { id, parentId, turnId } = journal.run(target.runId);
-  if (!latest?.inProject && !workspaces.get(parentId))
-    throw new ProblemError(`Run ${id} landed in the worktree of run ${parentId}. Undo or discard that run instead.`);
+  const run = journal.run(target.runId);
+  const { id, parentId, turnId } = run;
+  if (!latest?.inProject && !workspaces.get(parentId)) {
+    const parent = parentId === null ? 'its parent' : titleOf(journal.run(parentId));
+    throw new ProblemError(`${titleOf(run)} landed in the worktree of ${parent}. Undo or discard that run instead.`);
+  }
   return { turnId: latest?.turnId ?? turnId, runId: id, destination: latest?.inProject ? null : parentId };
 }
 
-function undoableOfRun(journal: Journal, runId: string): Recorded[] {
+function undoableOfRun(journal: Journal, { runId, entryId }: { runId: string; entryId?: string }): Recorded[] {
   const run = journal.run(runId);
   if (run.landed.length === 0)
-    throw new ProblemError(`Run ${runId} has no landing to undo: its landing is ${run.landing.state}.`);
+    throw new ProblemError(`${titleOf(run)} has no landing to undo: its landing is ${run.landing.state}.`);
   const inProject = landedInProject(run);
-  return inProject.length > 0 ? inProject : run.landed;
+  const entries = (inProject.length > 0 ? inProject : run.landed).filter(({ id }) => id === (entryId ?? id));
+  if (entries.length === 0) throw new ProblemError(`That part of ${titleOf(run)} has already been undone.`);
+  return entries;
 }
 
 /** An edit that only wrote reports has nothing to take back. */

@@ -59,7 +59,8 @@ export class Gate {
     const { journal, project, workspaces, factory } = this.#uses;
     const known = runs
       .flatMap(({ id }) => journal.eventsOf(id))
-      .flatMap((event) => (event.type === 'landing_changed' ? (event.landing.verification ?? []) : []))
+      .flatMap((event) => (event.type === 'landing_changed' ? [event.landing, event.landing.selected] : []))
+      .flatMap((landing) => landing?.verification ?? [])
       .findLast((earlier) => earlier.tree === result && ranWith(earlier, commands));
     if (known && mayLand(project, known)) return known;
     const queueing = this.#showVerifying(runs, commands, signal);
