@@ -19,6 +19,7 @@ import { MessageInput } from './message-input';
 import { CouncilPicker } from './pickers/council-picker';
 import { ModePicker } from './pickers/mode-picker';
 import { ModelPicker } from './pickers/model-picker';
+import { PlanSwitch } from './pickers/plan-switch';
 import { readSlashCommand, STRATEGIES } from './pickers/strategies';
 import { StrategyPicker } from './pickers/strategy-picker';
 import { RunningJobs } from './running-jobs';
@@ -117,6 +118,7 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
             onPick={(picked) => changeDraft(conversationId, { strategy: picked, text: command?.rest ?? text })}
           />
           <ModePicker mode={entry.mode} onPick={(mode) => void act('conversation.update', { conversationId, mode })} />
+          <PlanSwitch entry={entry} />
           <ModelPicker
             model={model}
             onPick={(ref) => void act('conversation.update', { conversationId, model: ref })}

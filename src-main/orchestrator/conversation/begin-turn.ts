@@ -66,6 +66,7 @@ export async function prepareTurn(
     conversation.update({ title, updatedAt: Date.now() });
     // Reports that a Stop or a crash kept back belong before the new message.
     if (!main.busy) deliverReports(journal, scheduler, main);
+    conversation.plans.beforeTurn(main.busy || scheduler.busy);
     journal.append({ type: 'turn_started', turnId: newId(), strategy, replaces, agents: agents && [...agents] });
     if (replaced?.changedFiles) {
       const notice =

@@ -5,6 +5,7 @@ import { type LogEvent, publicEvent } from '../../../src-shared/log/events';
 import { givesBuiltInTask, runName } from '../../../src-shared/log/run-names';
 import { filesOfRun, type Run } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
+import { exportPlan } from '../plans/export-plan';
 import { describeLanding } from '../runs/reports';
 import type { Journal } from './journal';
 
@@ -41,7 +42,10 @@ export function exportMarkdown(journal: Journal, { title, project }: Conversatio
       .filter((event) => !givesBuiltInTask(event, run))
       .flatMap(blocksOf),
   ]);
-  return `${[`# ${oneLine(title, 200)}`, `Project: ${project}`, ...chat.flatMap(blocksOf), ...subagents].join('\n\n')}\n`;
+  const blocks = chat.flatMap((event) =>
+    event.type === 'plan_proposed' ? exportPlan(event, journal.events) : blocksOf(event),
+  );
+  return `${[`# ${oneLine(title, 200)}`, `Project: ${project}`, ...blocks, ...subagents].join('\n\n')}\n`;
 }
 
 function headOf(run: Run): string[] {
