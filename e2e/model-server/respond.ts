@@ -43,7 +43,7 @@ export async function respond(response: ServerResponse, format: Format, request:
   if (status !== 200)
     return sendJson(response, status, answer.body ?? format.error(status, error ?? `HTTP ${status}`), headers);
 
-  const send = async (events: unknown[]) => {
+  const send = async (events: Iterable<unknown>) => {
     for (const event of events) {
       if (response.destroyed) return;
       response.write(frame(event));

@@ -58,8 +58,8 @@ export interface FullAnswer {
   headers?: Record<string, string>;
   /** Drops the connection after the text, or half-way through the first call's arguments. */
   cut?: true;
-  /** Events to send in place of a well-formed reply. */
-  raw?: unknown[];
+  /** Events to send in place of a well-formed reply. A generator can go on for as long as a test needs. */
+  raw?: Iterable<unknown>;
 }
 
 export type Answer = string | FullAnswer;

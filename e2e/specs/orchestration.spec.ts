@@ -51,8 +51,8 @@ test.describe('a chain of tasks', () => {
     const timeline = page.getByRole('region', { name: 'Timeline' });
     await expect(timeline.getByRole('img')).toHaveCount(4);
     await expect(timeline).toContainText(/About [1-9]\d* tokens kept out of the main context/);
-    await timeline.getByRole('img', { name: /^client: completed, queued for .*, ran for .*\$0\.\d/ }).click();
-    await expect(app.card('Write the client')).toContainText(/After\s*schema/);
+    await timeline.getByRole('img', { name: /^Write the client: completed, queued for .*, ran for .*\$0\.\d/ }).click();
+    await expect(app.card('Write the client')).toContainText(/After\s*Write the schema/);
     await expectAccessible(app);
   });
 

@@ -58,6 +58,3 @@ export function Progress(): ReactNode {
     </p>
   );
 }
-
-export const LiveReply = (): ReactNode => <ChatReply id="chat-live" />;
-export const LoggedReply = ({ seq, reply }: { seq: number; reply: Reply }): ReactNode => <ChatReply id={`chat-${seq}`} reply={reply} />;

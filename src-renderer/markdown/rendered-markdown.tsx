@@ -33,6 +33,7 @@ const COMPONENTS: Components = {
 };
 
 const PLUGINS = [linkPlaces];
+const LINK_DEFINITION = /^ {0,3}\[[^\]\n]+\]:/m;
 
 /** A long text is drawn one piece at a time, and the rest shows as plain text until it is drawn. */
 export const RenderedMarkdown = memo(function RenderedMarkdown(props: { text: string; streaming: boolean }) {
@@ -60,10 +61,14 @@ export const RenderedMarkdown = memo(function RenderedMarkdown(props: { text: st
 });
 
 const Piece = memo(function Piece({ text, streaming }: { text: string; streaming: boolean }) {
+  // A change of mode replaces every element under the reader. Only a link's definition needs the text parsed as one.
+  const [wasStreamed] = useState(streaming);
+  const inBlocks = streaming || (wasStreamed && !LINK_DEFINITION.test(text));
   return (
     <Streamdown
       className="markdown"
-      mode={streaming ? 'streaming' : 'static'}
+      mode={inBlocks ? 'streaming' : 'static'}
+      parseIncompleteMarkdown={streaming}
       components={COMPONENTS}
       rehypePlugins={PLUGINS}
     >

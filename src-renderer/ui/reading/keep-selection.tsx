@@ -1,6 +1,9 @@
 import { Component, createRef, type ReactNode } from 'react';
 
-/** One end of a selection. `chars` counts the text before it, and is null if it lies outside the element. */
+/**
+ * One end of a selection. `chars` counts the text before it, and is null if it lies outside the element. Line breaks
+ * are not counted, because the ones between elements come and go.
+ */
 interface End {
   node: Node;
   offset: number;
@@ -14,18 +17,23 @@ function endAt(root: Element, node: Node, offset: number): End {
   const before = new Range();
   before.setStart(root, 0);
   before.setEnd(node, offset);
-  return { node, offset, chars: before.toString().length };
+  return { node, offset, chars: before.toString().replaceAll('\n', '').length };
 }
 
-/** Finds an end again: in its own node if that is still there, and otherwise by counting the text. */
+/** Finds an end again: in its own node if that has stayed in its place, and otherwise by counting the text. */
 function placeOf(root: Element, { node, offset, chars }: End): [Node, number] {
   const size = node instanceof Text ? node.length : node.childNodes.length;
-  if (chars === null || (root.contains(node) && offset <= size)) return [node, Math.min(offset, size)];
+  if (chars === null || (root.contains(node) && offset <= size && endAt(root, node, offset).chars === chars))
+    return [node, Math.min(offset, size)];
   const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   let left = chars;
   for (let text = texts.nextNode(); text instanceof Text; text = texts.nextNode()) {
-    if (left <= text.length) return [text, left];
-    left -= text.length;
+    for (let at = 0; at < text.length; at++) {
+      if (text.data[at] === '\n') continue;
+      // Between two texts, an end that was at the start of its text belongs to the second.
+      if (left === 0) return [text, at];
+      if (--left === 0 && offset > 0) return [text, at + 1];
+    }
   }
   return [root, root.childNodes.length];
 }
