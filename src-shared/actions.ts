@@ -19,6 +19,7 @@ const LIST = {
   subagents: { label: 'Show subagents', key: '1' },
   changes: { label: 'Show changes', key: '2' },
   log: { label: 'Show the log', key: '3' },
+  review: { label: 'Review changes', key: 'D', shift: true },
   stop: { label: 'Stop', key: '.' },
   push: { label: 'Push and open a pull request…' },
   rename: { label: 'Rename conversation…' },

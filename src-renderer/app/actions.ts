@@ -4,6 +4,7 @@ import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import { closeAgents, openAgents } from '../agents/agents-store';
 import { MESSAGE_BOX_ID } from '../composer/message-box';
 import { ROOMY, showTab, togglePanel, usePanel } from '../panel/panel-store';
+import { closeReview, openReview, useReview } from '../review/screen/review-store';
 import { closeSettings, openSettings } from '../settings/settings-store';
 import { groupByProject } from '../sidebar/projects';
 import { SEARCH_BOX_ID } from '../sidebar/search-box';
@@ -47,12 +48,25 @@ const ON_WINDOW: Record<Exclude<ActionId, ConversationAction>, () => unknown> = 
   write: () => focus(MESSAGE_BOX_ID),
   previous: () => openNeighbour(-1),
   next: () => openNeighbour(1),
-  panel: togglePanel,
-  subagents: () => showTab('Subagents'),
-  changes: () => showTab('Changes'),
-  log: () => showTab('Log'),
+  panel: inChat(togglePanel),
+  subagents: inChat(() => showTab('Subagents')),
+  changes: inChat(() => showTab('Changes')),
+  log: inChat(() => showTab('Log')),
+  review() {
+    const wasOpen = useReview.getState().scope !== null;
+    closeScreens();
+    if (!wasOpen) openReview({ kind: 'conversation' });
+  },
   showLogs: () => act('app.showLogs', {}),
 };
+
+/** The review covers the chat and its panel, so it closes first. */
+function inChat(action: () => void): () => void {
+  return () => {
+    closeReview();
+    action();
+  };
+}
 
 function isOnConversation(id: ActionId): id is ConversationAction {
   return id in ON_CONVERSATION;

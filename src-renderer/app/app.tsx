@@ -8,6 +8,8 @@ import { Palette } from '../palette/palette';
 import { usePanel } from '../panel/panel-store';
 import { SidePanel } from '../panel/side-panel';
 import { PushDialog } from '../pull-request/push-dialog';
+import { ReviewScreen } from '../review/screen/review-screen';
+import { useReview } from '../review/screen/review-store';
 import { UndoDialog } from '../review/undo-dialog';
 import { SettingsDialog } from '../settings/settings-dialog';
 import { useSettings } from '../settings/settings-store';
@@ -30,6 +32,7 @@ export function App(): ReactNode {
   const settingsTab = useSettings((state) => state.tab);
   const panelOpen = usePanel((state) => state.open);
   const agentsOpen = useAgents((state) => state.open);
+  const isReviewing = useReview((state) => state.scope !== null);
   useShortcuts();
 
   if (failure) {
@@ -53,16 +56,19 @@ export function App(): ReactNode {
           {banner}
         </aside>
       )}
-      <div className="flex min-h-0 flex-1">
-        <Sidebar />
-        <ErrorBoundary key={needsSetup ? 'setup' : `chat:${entry?.id}`}>
-          {needsSetup ? <Setup /> : entry && <ConversationView entry={entry} file={file} />}
-        </ErrorBoundary>
-        {panelOpen && !needsSetup && (
-          <ErrorBoundary key={`panel:${entry?.id}`}>
-            <SidePanel />
+      <div className="relative flex min-h-0 flex-1">
+        <div className={`flex min-w-0 flex-1 ${isReviewing ? 'invisible' : ''}`}>
+          <Sidebar />
+          <ErrorBoundary key={needsSetup ? 'setup' : `chat:${entry?.id}`}>
+            {needsSetup ? <Setup /> : entry && <ConversationView entry={entry} file={file} />}
           </ErrorBoundary>
-        )}
+          {panelOpen && !needsSetup && (
+            <ErrorBoundary key={`panel:${entry?.id}`}>
+              <SidePanel />
+            </ErrorBoundary>
+          )}
+        </div>
+        <ReviewScreen />
       </div>
       {settingsTab && <SettingsDialog tab={settingsTab} file={file} />}
       <Overlays />

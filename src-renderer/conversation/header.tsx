@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { useRequest } from '../app/use-request';
 import { togglePanel, usePanel } from '../panel/panel-store';
+import { ReviewButton } from '../review/screen/review-button';
 import { useSettings } from '../settings/settings-store';
 import { IconButton } from '../ui/button';
 import { folderName, formatCost, formatCount } from '../ui/format';
@@ -26,6 +27,7 @@ export function Header({ entry, branch }: { entry: ConversationEntry; branch: st
         <Spend />
         <ContextMeter entry={entry} />
       </div>
+      <ReviewButton />
       <IconButton icon={PanelRight} label="Side panel" aria-pressed={panelOpen} onClick={togglePanel} />
     </header>
   );
