@@ -12,6 +12,7 @@ import type { RunCommand } from './arguments';
 import { type Console, EXIT, printable } from './console';
 import { type PipedInput, promptOf } from './piped-input';
 import { describeHeld, queueProgress, verifyFields } from './verify-results';
+import { describeWaitingPlan } from './waiting-plan';
 
 const STILL_SAVING = 'Stopped before all files were saved. They are kept, and Muster saves them when it next starts.';
 
@@ -67,9 +68,11 @@ export async function run(door: Door, command: RunCommand, console: Console, inp
         );
     for (const text of describeHeld(runs)) console.err(`${printable(text)}\n`);
   }
+  const plan = events.findLast((event) => event.type === 'plan_proposed');
+  if (plan) console.err(`${printable(describeWaitingPlan(plan))}\n`);
   if (fault) console.err(`muster: ${fault.message}\n`);
   if (console.signal.aborted) return EXIT.interrupted;
-  return failed || fault ? EXIT.failed : EXIT.ok;
+  return failed || plan || fault ? EXIT.failed : EXIT.ok;
 }
 
 /** Reports a run that is still saving its files as aborted. It does no more work, and recovery will abort it. */
