@@ -256,7 +256,29 @@ export interface ProjectFolder extends Folder {
   include(paths: readonly string[]): Promise<void>;
 }
 
+/** A project's ignored files, by their paths from `root`. */
+export interface IgnoredFiles {
+  root: string;
+  lent: readonly { path: string; kind: string; isLarge: boolean }[];
+  /** The files that `.worktreeinclude` lists. */
+  included: readonly string[];
+  secrets: readonly string[];
+}
+
+/** What ties a branch's worktree, which is a project folder with a store of its own, to the user's folder. */
+export interface BranchStores {
+  /** Lists the ignored files as of the folder's latest snapshot. */
+  ignoredIn(dir: string): Promise<IgnoredFiles>;
+  /** Gives one folder's store these trees of another's. */
+  copyTrees(from: string, to: string, trees: readonly Tree[]): Promise<void>;
+  /** Returns a tree of the folder's store, with these files as `donor` has them. */
+  graft(dir: string, tree: Tree, donor: Tree, paths: readonly string[]): Promise<Tree>;
+  /** Waits until the folder's snapshots are on the disk. */
+  sync(dir: string): Promise<void>;
+}
+
 export interface Worktrees extends AsyncDisposable {
+  readonly branches: BranchStores;
   /** Returns the same object for the same folder. Nothing runs until the project is used. */
   project(dir: string): ProjectFolder;
   /** Takes a project's trees and leased worktrees to its new place. It refuses a folder that does not fit the traces. */

@@ -158,6 +158,16 @@ export function describeEvent(event: LogEvent): LogLine {
       };
     case 'project_edited':
       return line('Changed', event.paths.join('\n'));
+    case 'branch_opened':
+      return { title: `Working on the branch ${event.name}`, body: event.commit };
+    case 'branch_brought':
+      return line('Brought into your folder', event.paths.join('\n'));
+    case 'branch_taken_back':
+      return { title: 'Taken out of your folder again' };
+    case 'branch_archived':
+      return { title: 'Archived', body: event.commit };
+    case 'branch_restored':
+      return { title: 'Restored' };
     case 'committed':
       return { title: `Committed: ${event.subject}`, body: [event.commit, ...event.paths].join('\n') };
     case 'pushed':

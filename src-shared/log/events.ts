@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { attachmentSchema } from '../attachments';
 import { CODES, FIXES } from '../problem';
+import { branchEvents } from './branches';
 import { changeSchema } from './changes';
 import { commentEvents } from './comments';
 import { commitEvents } from './commits';
@@ -249,6 +250,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     note: z.string().nullable(),
     code,
   }),
+  ...branchEvents,
   ...commentEvents,
   ...commitEvents,
   ...planEvents,
