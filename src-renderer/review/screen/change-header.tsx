@@ -1,10 +1,8 @@
 import { MessageSquareText, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { taskText } from '../../../src-shared/log/run-names';
-import { awaitsReview, type FileChange, landedInProject } from '../../../src-shared/log/runs';
+import { awaitsReview, type FileChange } from '../../../src-shared/log/runs';
 import { plural } from '../../../src-shared/text';
-import { here } from '../../app/app-store';
-import { act } from '../../app/bridge';
 import { useTranscript } from '../../conversation/conversation-store';
 import { AttemptFacts } from '../../delegation/attempt-facts';
 import { MessageRun } from '../../delegation/card/message-run';
@@ -13,14 +11,13 @@ import { Button, IconButton } from '../../ui/button';
 import { useHasTyped } from '../../ui/send-box';
 import { useEscape } from '../../ui/use-escape';
 import { CommentActions } from '../comments/change-notes';
-import { LandingActions } from '../landing-actions';
 import { LineCounts } from '../landing-badge';
-import { standingOf } from '../landing-view';
 import { PassNote } from '../pass-note';
-import { askToUndo, undoOrAsk } from '../undo-commands';
+import { askToUndo } from '../undo-commands';
 import { ChangeBadge } from './change-badge';
 import { focusDiffs, useKeys } from './keys';
 import { closeReview } from './review-store';
+import { RunActions } from './run-actions';
 import type { ShownChange } from './shown';
 
 /** Names the change on screen, and holds what can be done with it. It stays in view while the files scroll. */
@@ -33,7 +30,6 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
     ({ record }) => change.kind === 'edits' && record.find((entry) => change.id === `edits:${entry.turnId}`)?.turnId,
   );
   const isLatest = run?.id === change.id;
-  const isFree = isLatest && run.activity === null;
 
   function closeBox(): void {
     setBox('closed');
@@ -43,14 +39,7 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
     if (box !== 'closed') closeBox();
     return box !== 'closed';
   });
-  useKeys({
-    land: () => isFree && standingOf(run) === 'pending' && act('landing.land', { ...here(), runIds: [run.id] }),
-    discard: () => isFree && awaitsReview(run) && act('landing.discard', { ...here(), runId: run.id }),
-    undo() {
-      if (turnId) askToUndo({ turnId });
-      else if (run && change.kind === 'landed' && landedInProject(run).length > 0) void undoOrAsk({ runId: run.id });
-    },
-  });
+  useKeys(turnId ? { undo: () => askToUndo({ turnId }) } : {});
 
   return (
     <div
@@ -75,11 +64,7 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
           </p>
         </div>
         <div className="flex flex-wrap items-center gap-1.5">
-          {/*SELECTED*/}
-          {isLatest && <LandingActions run={run} />}
-          {run && !isLatest && landedInProject(run).length > 0 && (
-            <Button onClick={() => undoOrAsk({ runId: run.id })}>Undo</Button>
-          )}
+          {run && <RunActions run={run} change={change} />}
           {turnId && (
             <Button icon={Undo2} onClick={() => askToUndo({ turnId })}>
               Undo turn

@@ -6,6 +6,8 @@ import { startComment } from '../../comments/drafts';
 import { LineNote } from '../../comments/note';
 import { useLinePlaces } from '../../comments/use-line-places';
 import { DIFF_OPTIONS, DIFF_STYLE, LINE_HEIGHT, pool } from '../../diff-look';
+import { HunkCheckbox } from '../../partial/checkboxes';
+import { toggleFile, toggleHunk } from '../../partial/selection-store';
 import { DIFFS_ID, focusDiffs, SCREEN_ID, useKeys } from '../keys';
 import { useLayout } from '../layout-store';
 import type { LinePlace, ShownChange, ShownFile } from '../shown';
@@ -63,6 +65,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
   const viewed = useViewed((state) => state.viewed);
   const bodies = useBodies((state) => state.bodies);
   const places = useLinePlaces(change, files);
+  const selecting = isSelectable ? change.run : null;
   const byId = useMemo(() => new Map(files.map((file) => [file.id, file])), [files]);
   useLoading(files);
 
@@ -150,7 +153,14 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     wholeFile: onCurrent((file) => expand(file, Infinity)),
     find: () => view.current?.openSearch({ scope: 'all' }),
     comment: onCurrent((file) => comment(file, chosenIn(file))),
-    /*KEYS*/
+    selectFile: onCurrent((file) => selecting && toggleFile(selecting, file)),
+    selectHunk: onCurrent((file) => {
+      const [diff, range, lines] = [diffOf(file), chosenIn(file), linesIn(file)];
+      if (!selecting) return;
+      if (!diff || !hasSelectableHunks(file, bodies.get(file.key))) return toggleFile(selecting, file);
+      const hunk = range && hunksOf(diff)[lines[endsOf(lines, range)[1]]?.hunk ?? -1];
+      if (hunk) toggleHunk(selecting, file, hunk, hunksOf(diff));
+    }),
   });
 
   const pane = useEscape<HTMLDivElement>(() => {
@@ -206,7 +216,18 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     const file = byId.get(id);
     const loaded = file && bodies.get(file.key);
     if (!file || !loaded) return null;
-    if (note.hunk !== undefined) return null; /*HUNK*/
+    if (note.hunk !== undefined) {
+      const hunks = loaded.diff ? hunksOf(loaded.diff) : [];
+      const hunk = hunks[note.hunk];
+      // The checkbox takes no row of its own. It sits at the end of the line above.
+      return (
+        <div className="relative">
+          <div className="absolute right-2 bottom-0 z-1 flex">
+            {selecting && hunk && <HunkCheckbox run={selecting} {...{ file, hunk, hunks }} />}
+          </div>
+        </div>
+      );
+    }
     return (
       <div className="font-sans text-sm whitespace-normal text-ink">
         {note.commentId ? (

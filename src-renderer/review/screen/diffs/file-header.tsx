@@ -6,6 +6,7 @@ import { useTranscript } from '../../../conversation/conversation-store';
 import { IconButton } from '../../../ui/button';
 import { CopyButton } from '../../../ui/copy-button';
 import { LineCounts } from '../../landing-badge';
+import { FileCheckbox } from '../../partial/checkboxes';
 import { FileStatus } from '../file-status';
 import { useReview } from '../review-store';
 import type { ShownChange, ShownFile } from '../shown';
@@ -45,7 +46,7 @@ export function FileHeader({ change, file, isFirst, isFolded, isSelectable, onFo
         className={isFolded ? '' : '*:rotate-90'}
         onClick={onFold}
       />
-      {/*CHECK*/}
+      {isSelectable && change.run && <FileCheckbox run={change.run} file={file} />}
       <FileStatus file={file} />
       <span title={file.oldPath ? `${file.oldPath} → ${file.path}` : file.path} className="flex min-w-0 whitespace-pre">
         {file.oldPath && <span className="shrink-2 truncate text-muted">{file.oldPath}</span>}

@@ -4,6 +4,7 @@ import { pathsOf } from '../../../../src-shared/log/record';
 import { plural } from '../../../../src-shared/text';
 import { CommentCount } from '../../comments/comment-count';
 import { LineCounts } from '../../landing-badge';
+import { FileCheckbox } from '../../partial/checkboxes';
 import { ChangeBadge } from '../change-badge';
 import type { ListedChange } from '../changes/changes-of';
 import { CONCERNS } from '../changes/concerns';
@@ -73,7 +74,7 @@ export const FileRow = memo(function FileRow({ name, file, change, isSelectable 
   const isViewed = useViewed(({ viewed }) => viewed.has(file.key));
   return (
     <>
-      {/*CHECK*/}
+      {isSelectable && change.run && <FileCheckbox run={change.run} file={file} />}
       <FileStatus file={file} />
       <span title={file.path} className={`mr-auto truncate ${isViewed ? 'text-muted' : ''}`}>
         {name}

@@ -1,0 +1,35 @@
+import type { ReactNode } from 'react';
+import { awaitsReview, landedInProject, type Run } from '../../../src-shared/log/runs';
+import { here } from '../../app/app-store';
+import { act } from '../../app/bridge';
+import { Button } from '../../ui/button';
+import { LandingActions } from '../landing-actions';
+import { standingOf } from '../landing-view';
+import { useTicks } from '../partial/selection-store';
+import { selectedFiles } from '../partial/ticks';
+import { undoOrAsk } from '../undo-commands';
+import { useKeys } from './keys';
+import type { ShownChange } from './shown';
+
+/** Land, Discard and Undo, as buttons and as keys. No key lands work that is held back: that takes a button. */
+export function RunActions({ run, change }: { run: Run; change: ShownChange }): ReactNode {
+  const ticks = useTicks(run, (all) => all);
+  const isWaiting = change.kind === 'pending' && run.activity === null;
+  const mayUndo = change.kind === 'landed' && landedInProject(run).length > 0;
+  const undo = (): Promise<void> => undoOrAsk({ runId: run.id });
+
+  function land(): unknown {
+    if (!isWaiting || !run.change) return undefined;
+    if (ticks.size === 0) return standingOf(run) === 'pending' && act('landing.land', { ...here(), runIds: [run.id] });
+    const selection = { change: run.change, files: selectedFiles(ticks) };
+    return act('landing.landSelected', { ...here(), runId: run.id, selection });
+  }
+  useKeys({
+    land,
+    discard: () => isWaiting && awaitsReview(run) && act('landing.discard', { ...here(), runId: run.id }),
+    undo: () => mayUndo && undo(),
+  });
+
+  if (change.id === run.id) return <LandingActions run={run} />;
+  return mayUndo && <Button onClick={undo}>Undo</Button>;
+}
