@@ -3,6 +3,7 @@ import { hasDraft } from '../composer/drafts';
 import { loadConversation } from '../conversation/conversation-store';
 import { closePreview } from '../files/preview-store';
 import { switchPanel } from '../panel/panel-store';
+import { closeReview } from '../review/screen/review-store';
 import { closeSettings } from '../settings/settings-store';
 import { clearReveal } from '../ui/reveal-store';
 import { here, openEntry, useApp } from './app-store';
@@ -13,6 +14,7 @@ export function closeScreens(): void {
   closeSettings();
   closeAgents();
   closePreview();
+  closeReview();
 }
 
 export function openConversation(id: string): void {

@@ -40,7 +40,8 @@ export function useFollowEnd(enabled: boolean, restart?: unknown, isHeld?: RefOb
     };
     // Something that the user unfolds must open downwards, and not push its own heading out of view.
     const onClick = ({ target }: MouseEvent): void => {
-      if (target instanceof Element && target.closest('details:not([open]) > summary')) following.current = false;
+      if (target instanceof Element && target.closest('details:not([open]) > summary, [data-unfolds]'))
+        following.current = false;
     };
     const observer = new ResizeObserver(() => {
       if (following.current) box.scrollTop = box.scrollHeight;
