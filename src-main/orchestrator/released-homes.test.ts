@@ -167,3 +167,11 @@ test('a follow-up that was discarded in version 0.1.0 can still land, also after
   await old.land(['followed up']);
   expect(h.read('c.txt')).toBe(lines({ 1: 'first', 9: 'second' }));
 });
+
+test("search in an older home no longer finds the prompts to a strategy's roles", async () => {
+  const { engine } = await launchOn(RELEASED[0]);
+  const { log } = engine.services;
+  expect(log.search('The question: second')).toEqual([]);
+  expect(log.search('second question')).toMatchObject([{ runId: null }]);
+  expect(log.search('considered view')).toHaveLength(1);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { queued, replied, said, transcriptOf } from '../testing/events';
-import { chatRows } from './chat-rows';
+import { chatRows, rowKey } from './chat-rows';
 
 const kinds = (rows: { kind: string }[]) => rows.map(({ kind }) => kind).join(' ');
 
@@ -34,4 +34,22 @@ test('a delegation that was interrupted shows only as its batch', () => {
 test('notes to the agent that follow one another share a line', () => {
   const notes = ['a', 'b'].map((text) => ({ type: 'message', runId: null, origin: 'notice', text }) as const);
   expect(transcriptOf(...notes).items).toMatchObject([{ kind: 'aside', text: 'a\n\nb' }]);
+});
+
+test('a reply keeps the key that it had while it arrived', () => {
+  const earlier = [...said('one'), replied({ text: 'a' }), ...said('two')];
+  const arriving = chatRows(transcriptOf(...earlier).items, [], 5).map(rowKey);
+  expect(chatRows(transcriptOf(...earlier, replied({ text: 'b' })).items, [], null).map(rowKey)).toEqual(arriving);
+  expect(new Set(arriving).size).toBe(arriving.length);
+});
+
+test('a message to a subagent shows once, and is unread until a reply has seen it', () => {
+  const steered = [
+    queued('a'),
+    { type: 'message', runId: 'a', origin: 'user', text: 'In French' },
+    { type: 'message', runId: null, origin: 'notice', topic: 'steered', text: 'From the app' },
+  ] as const;
+  const after = (saw: number) => transcriptOf(...steered, replied({}, { runId: 'a', saw }));
+  expect(kinds(chatRows(after(1).items, [], null))).toBe('batch steer progress');
+  expect([1, 2].map((saw) => after(saw).runs.get('a')?.steers?.[0]?.isRead)).toEqual([false, true]);
 });

@@ -117,3 +117,18 @@ test('Hands Off never asks, and its shell lasts from call to call', async () => 
   expect(h.requestsOf('main')[2].results[0]).toContain('kept');
   expect(h.journal.all('approval_asked')).toEqual([]);
 });
+
+test.each([
+  ['a no', (h) => h.answer('no'), undefined, 'declined'],
+  ['a message', (h) => h.send('never mind'), 'passed_over', 'passed_over'],
+  ['Stop', (h) => h.stop(), 'stopped', 'stopped'],
+  ['a quit', (h) => h.engine.close(), 'interrupted', 'interrupted'],
+])('the log says that %s closed a question', async (_name, close, ofQuestion, ofCall) => {
+  const h = await harness({ main: [writes('a', 'a'), 'fine'] }, workAlong);
+  await h.send();
+  await h.until(() => h.journal.all('approval_asked').length);
+  await close(h);
+  await h.conversation.idle();
+  const [{ answer, code }] = h.journal.all('approval_answered');
+  expect([answer, code, h.journal.all('tool_ended')[0].code]).toEqual(['no', ofQuestion, ofCall]);
+});

@@ -8,6 +8,8 @@ const warning = (message: string) => ({ type: 'warning', runId: 'a', problem: { 
 test.each([
   [ended('Interrupted: Muster closed while it was under way.'), { code: 'interrupted' }],
   [ended('Stopped by the user.'), { code: 'stopped' }],
+  [{ type: 'tool_ended', isError: true, text: 'The user said no. Do not try it another way.' }, { code: 'declined' }],
+  [{ type: 'tool_ended', isError: true, text: 'Stopped by the user.' }, { code: 'stopped' }],
   [ended('OpenAI has no model "gpt-1" (not found). Choose another in Settings → Models.'), { code: 'no_such_model' }],
   [warning('local has no model "old". Choose another in Settings → Models.'), { problem: { code: 'no_such_model' } }],
   [warning('Its changes could not be captured (EACCES).'), { keptWorktree: true }],
