@@ -16,7 +16,8 @@ import { FactList } from '../ui/fact-list';
 import { Fold } from '../ui/fold';
 import { PlanDecision } from './plan-decision';
 import { showAllTasks, useCard } from './plan-store';
-import { describeProgress, useRuns } from './task-progress';
+import { describeProgress } from './progress-words';
+import { useRuns } from './task-progress';
 import { TaskRow } from './task-row';
 
 const MOST_ROWS = 12;
@@ -130,6 +131,7 @@ function Tasks({ plan, terms }: { plan: Plan; terms?: Terms }): ReactNode {
       {shown.length < plan.tasks.length && (
         <button
           type="button"
+          data-unfolds
           className="h-8 w-full border-t px-3 text-left text-muted hover:bg-hover"
           onClick={() => showAllTasks(plan.id)}
         >

@@ -4,19 +4,14 @@ import { useShallow } from 'zustand/react/shallow';
 import type { Plan } from '../../src-shared/log/fold-plan';
 import { isActive, type Run } from '../../src-shared/log/runs';
 import { useTranscript } from '../conversation/conversation-store';
-import { describeCounts, isSaving, type ShownState, shownState, statusLine } from '../delegation/card/run-facts';
+import { isSaving, type ShownState, shownState, statusLine } from '../delegation/card/run-facts';
 import { STATE_LOOKS, StateIcon, StateWord } from '../delegation/card/run-state';
 import { showCard, showRuns } from '../panel/panel-store';
 import { LandingBadge } from '../review/landing-badge';
+import { describeProgress, stateOfAll } from './progress-words';
 
 export function useRuns(runIds: readonly string[]): Run[] {
   return useTranscript(useShallow(({ runs }) => runIds.flatMap((id) => runs.get(id) ?? [])));
-}
-
-/** Counts runs by state, and then says how much of their work has landed. */
-export function describeProgress(runs: readonly Run[]): string {
-  const landed = runs.filter(({ landing }) => landing.state === 'landed').length;
-  return describeCounts(runs) + (landed > 0 ? ` · ${landed} landed` : '');
 }
 
 /** Shows how far a task's runs have come, and opens them in the panel. It is drawn again only when they change. */
@@ -36,7 +31,10 @@ export const TaskProgress = memo(function TaskProgress({ runIds }: { runIds: rea
       {only ? (
         <RunProgress run={only} />
       ) : (
-        <span className="truncate text-muted tabular-nums">{describeProgress(runs)}</span>
+        <>
+          <StateIcon state={stateOfAll(runs)} />
+          <span className="truncate text-muted tabular-nums">{describeProgress(runs)}</span>
+        </>
       )}
       <ChevronRight className="text-muted" />
     </button>

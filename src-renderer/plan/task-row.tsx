@@ -62,7 +62,9 @@ export const TaskRow = memo(function TaskRow({ plan, task, place, terms, draft }
           </div>
           {state === 'waiting' && (
             <div className="-my-1 -mr-1.5 flex">
-              {!dropped && <IconButton icon={Pencil} label={`Edit ${name}`} onClick={() => edit(draftOf(task))} />}
+              {!dropped && (
+                <IconButton data-unfolds icon={Pencil} label={`Edit ${name}`} onClick={() => edit(draftOf(task))} />
+              )}
               <IconButton
                 icon={dropped ? Undo2 : X}
                 label={`${dropped ? 'Restore' : 'Drop'} ${name}`}

@@ -22,7 +22,7 @@ function itemOf({ tasks, approval }: Plan, task: PlanTask, place: number): strin
   const waits = waitsOf(tasks, place);
   const runIds = approval?.runIds[place] ?? [];
   const facts = [
-    task.own ? 'By the main agent' : `Agent: ${agent ?? (task.systemPrompt ? 'specialist' : 'worker')}`,
+    task.own ? 'By the main agent' : `Agent: ${agent || (task.systemPrompt ? 'specialist' : 'worker')}`,
     model && `Model: ${model}`,
     waits.length > 0 && `After ${taskNumbers(waits)}`,
     task.forEach?.length && `For each of: ${task.forEach.join(', ')}`,

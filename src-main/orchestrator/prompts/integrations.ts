@@ -1,5 +1,6 @@
 import type { Agent } from '../../../src-shared/agents';
 import type { Run, RunSpec } from '../../../src-shared/log/runs';
+import type { Task } from '../../../src-shared/log/tasks';
 import { type McpServerInfo, serverName } from '../../../src-shared/settings/mcp';
 import { grants } from '../../../src-shared/settings/toolsets';
 import { listSome, oneLine } from '../../../src-shared/text';
@@ -9,7 +10,6 @@ import type { Journal } from '../conversation/journal';
 import type { Policy } from '../policy';
 import type { OpenProject } from '../projects/open-project';
 import { narrowTools } from '../runs/delegation/rights';
-import type { Task } from '../runs/delegation/tasks';
 import type { Services } from '../services';
 import { noteOn } from './servers-note';
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Agent } from '../../../src-shared/agents';
 import type { RunSpec } from '../../../src-shared/log/runs';
+import type { Task } from '../../../src-shared/log/tasks';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome, oneLine } from '../../../src-shared/text';
 import { nearMiss } from '../../agents/parsing/near-miss';
@@ -11,7 +12,6 @@ import { render, type Variables } from '../../skills/render';
 import { defineTool, type Tool } from '../../tools/tool';
 import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
-import type { Task } from '../runs/delegation/tasks';
 
 interface Uses {
   journal: Journal;

@@ -1,7 +1,7 @@
 import type { Attachment } from '../../../../src-shared/attachments';
 import type { EventBody } from '../../../../src-shared/log/events';
 import type { RunSpec } from '../../../../src-shared/log/runs';
-import { countRuns } from '../../../../src-shared/log/tasks';
+import { countRuns, type Task } from '../../../../src-shared/log/tasks';
 import { changesFiles } from '../../../../src-shared/settings/toolsets';
 import { abortable } from '../../../common/abortable';
 import type { Approvals } from '../../conversation/approvals';
@@ -16,7 +16,6 @@ import type { Workspaces } from '../work/workspaces';
 import type { Parent } from './parent';
 import type { Planner } from './planner';
 import { saveTaskImages } from './task-images';
-import type { Task } from './tasks';
 
 interface Uses {
   journal: Journal;

@@ -1,6 +1,7 @@
 import { type Agent, type AgentListing, agentSchema } from '../../../../src-shared/agents';
 import type { Attachment } from '../../../../src-shared/attachments';
 import type { RunSpec } from '../../../../src-shared/log/runs';
+import type { Task } from '../../../../src-shared/log/tasks';
 import { messageOf, ProblemError } from '../../../../src-shared/problem';
 import { grants, type Toolset, TOOLSETS } from '../../../../src-shared/settings/toolsets';
 import { listSome } from '../../../../src-shared/text';
@@ -16,7 +17,7 @@ import { compileSchema } from '../structured-output';
 import type { Parent } from './parent';
 import { narrowTools } from './rights';
 import { imagePathsOf } from './task-images';
-import { expand, refuseCycles, type Task } from './tasks';
+import { expand, refuseCycles } from './tasks';
 
 const MOST_FAULTS = 10;
 const WORKER: Agent = {

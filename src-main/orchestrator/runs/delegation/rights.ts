@@ -1,8 +1,8 @@
 import type { Agent } from '../../../../src-shared/agents';
+import type { Task } from '../../../../src-shared/log/tasks';
 import { ProblemError } from '../../../../src-shared/problem';
 import type { DelegationSettings } from '../../../../src-shared/settings/settings';
 import { grants, isKnownToolName, TOOLSETS } from '../../../../src-shared/settings/toolsets';
-import type { Task } from './tasks';
 
 /** Returns a new run's tools. No agent file and no task can add to the tools that the parent has. */
 export function narrowTools(

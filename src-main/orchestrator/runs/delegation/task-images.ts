@@ -1,4 +1,5 @@
 import type { Attachment } from '../../../../src-shared/attachments';
+import type { Task } from '../../../../src-shared/log/tasks';
 import { MAX_ATTACHMENTS, MAX_IMAGE_BYTES } from '../../../../src-shared/message-limits';
 import { ProblemError } from '../../../../src-shared/problem';
 import { saveImage } from '../../../loop/attached';
@@ -7,7 +8,6 @@ import { readBytes } from '../../../tools/files/read-bytes';
 import type { RunFolder } from '../../../tools/run-folder';
 import { outputIdOf } from '../../../tools/saved-output';
 import type { Journal } from '../../conversation/journal';
-import type { Task } from './tasks';
 
 /** Returns the paths of the images for one run of a task. */
 export function imagePathsOf({ images = [] }: Task, item: string | null): string[] {

@@ -5,8 +5,6 @@ import { ProblemError } from '../../../../src-shared/problem';
 import { oneLine } from '../../../../src-shared/text';
 import { newId } from '../../../storage/ids';
 
-export type { Task };
-
 export const tasksSchema = z.array(taskSchema.overwrite(withoutEmptySchema)).min(1);
 
 /** The arguments of the tool `subagent`. */
