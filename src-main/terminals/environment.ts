@@ -55,6 +55,12 @@ export function hostEnvironment(secrets: readonly string[], all = process.env, a
   return kept;
 }
 
+/** Returns the environment for the user's own commands, which lacks only what would mislead their programs. */
+export function ownEnvironment(all: NodeJS.ProcessEnv): Environment {
+  const variables = Object.keys(all).filter((name) => name !== 'ELECTRON_RUN_AS_NODE');
+  return hostEnvironment([], all, { readable: [], writable: [], variables });
+}
+
 /** Drops credentials and the addresses of key agents, buses and engines, unless the user has allowed them. */
 export function confinedEnvironment(environment: Environment, allowed?: Allowed): Environment {
   const entries = Object.entries(environment).flatMap(([name, value]): [string, string][] => {

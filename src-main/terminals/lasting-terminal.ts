@@ -17,6 +17,9 @@ import { newMark } from './shells/process-marks';
 import { type Answer, Shell } from './shells/shell';
 import type { OverlayView, CommandOptions, CommandResult, PipedProcess, Terminal } from './terminal';
 import type { TerminalGroup } from './terminal-group';
+import type { Screen } from './user/screen';
+import { usersShell } from './user/shell-program';
+import { UserShell } from './user/user-shell';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LONG_WAIT_MS = 10_000;
@@ -24,6 +27,8 @@ const NOT_CONNECTED = /ECONNREFUSED|connection refused|(could|can)(n't| ?not) co
 const WHAT_IS_LEFT =
   'all that it had put in the background with &. ' +
   'The next command gets a new one, with the folder and exported variables of the last command that finished.';
+
+type Started = AsyncDisposable & { exited: Promise<unknown> };
 
 /** A command that a shell has been given. */
 interface Running {
@@ -43,7 +48,7 @@ export class LastingTerminal implements Terminal {
   /** The commands that timed out and are still running. Each has kept the shell that it started in. */
   readonly #goingOn = new Set<Promise<unknown>>();
   /** The spawned programs that have not ended, including those that are still starting. */
-  readonly #programs = new Set<Promise<PipedProcess>>();
+  readonly #programs = new Set<Promise<Started>>();
   #files: LaunchRequest['files'] | undefined;
   #shell: Shell | undefined;
   #closed: Promise<void> | undefined;
@@ -73,11 +78,11 @@ export class LastingTerminal implements Terminal {
   }
 
   spawn(program: Program): Promise<PipedProcess> {
-    const started = this.#spawn(program);
-    this.#programs.add(started);
-    const forget = (): boolean => this.#programs.delete(started);
-    started.then(({ exited }) => exited).then(forget, forget);
-    return started;
+    return this.#own(this.#spawn(program));
+  }
+
+  interact(screen: Screen): Promise<UserShell> {
+    return this.#own(this.#interact(screen));
   }
 
   startFolder(): Promise<string> {
@@ -92,12 +97,31 @@ export class LastingTerminal implements Terminal {
     return (this.#closed ??= this.#close());
   }
 
-  async #spawn(program: Program): Promise<PipedProcess> {
-    if (this.#closed) throw new ProblemError(`${program.file} was not started, because its terminal is closed.`);
+  #own<Kind extends Started>(started: Promise<Kind>): Promise<Kind> {
+    this.#programs.add(started);
+    const forget = (): boolean => this.#programs.delete(started);
+    started.then(({ exited }) => exited).then(forget, forget);
+    return started;
+  }
+
+  async #prepareFor(name: string): Promise<{ launcher: Launcher; context: ShellContext }> {
+    if (this.#closed) throw new ProblemError(`${name} was not started, because its terminal is closed.`);
     const launcher = await this.#group.launcher();
     // Pacing the start of 100 shells, and of their checkouts, cut the longest block from 270 ms to under 200 ms.
     const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
     await launcher.prepare?.(context, { needsNetwork: true });
+    return { launcher, context };
+  }
+
+  async #interact(screen: Screen): Promise<UserShell> {
+    const { launcher, context } = await this.#prepareFor('The shell');
+    const files = this.#files ?? this.#group.newFiles(context.folder);
+    const program = usersShell(context.environment, launcher.confined);
+    return UserShell.start(await launcher.launch({ ...context, files, mark: newMark(), program }), screen);
+  }
+
+  async #spawn(program: Program): Promise<PipedProcess> {
+    const { launcher, context } = await this.#prepareFor(program.file);
     const files = this.#group.newFiles(context.folder);
     return despiteVanishingMounts(async () =>
       startPiped(await launcher.launch({ ...context, files, mark: newMark(), program }), program.file),

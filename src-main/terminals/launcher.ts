@@ -38,6 +38,8 @@ export interface Launch extends Program {
   processes?(): Promise<Map<string, string>>;
   /** Freezes or resumes the shell and all that it has started. Absent on Windows, which cannot do that. */
   pause?(signal: Pausing): Promise<unknown>;
+  /** Tells the shell and all that it has started that their terminal is closing. Absent where that kills them at once. */
+  hangUp?(): Promise<unknown>;
   /** Says what has changed on this machine if the shell is no longer confined as it was, and otherwise gives null. */
   outdated?(): string | null;
 }

@@ -3,6 +3,8 @@ import type { Isolation } from '../../src-shared/log/runs';
 import type { ProjectSettings } from '../../src-shared/settings/settings';
 import type { Queueing } from './load/command-queue';
 import type { Program } from './program';
+import type { Screen } from './user/screen';
+import type { UserShell } from './user/user-shell';
 
 export type Backend =
   /** Runs on this machine. With `sandbox`, commands are confined wherever the system allows. */
@@ -16,6 +18,8 @@ export interface Borrowed {
   target: string;
   /** The paths inside the folder that must not appear. */
   withheld?: readonly string[];
+  /** The folder that takes the writes, if that is not `target`. What `target` holds is then hidden from the terminal. */
+  writes?: string;
 }
 
 export interface TerminalSpec {
@@ -39,6 +43,10 @@ export interface TerminalSpec {
   allowed?: ProjectSettings['sandbox'];
   /** The user's ignored files that the worktree lacks. They are listed so that a failure can be explained by them. */
   missing?: readonly string[];
+  /** Keeps a worktree's terminal on this machine's network, so that the user can open its servers. */
+  sharesPorts?: boolean;
+  /** Marks a terminal in which only the user's own commands run, so that it keeps their providers' keys. */
+  keepsKeys?: boolean;
 }
 
 export interface CommandResult {
@@ -106,6 +114,8 @@ export interface Terminal extends AsyncDisposable {
   another(cwd?: string): Terminal;
   /** Starts a program as a second shell would, with `program.env` added to its variables. It ends with this terminal. */
   spawn(program: Program): Promise<PipedProcess>;
+  /** Starts the user's own shell on a screen, with what earlier commands have exported. It ends with this terminal. */
+  interact(screen: Screen): Promise<UserShell>;
   /** Returns the path at which the terminal's shells see the spec's `cwd`. */
   startFolder(): Promise<string>;
   /** Returns a view of the borrowed folder or the `root` at `target`, or null when no overlay is mounted there. */

@@ -2,7 +2,7 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings/settings';
 import { removeContainersOf } from './containers/container-engine';
 import { containerAbilities, containerIsolation, Containers } from './containers/containers';
-import { hostEnvironment } from './environment';
+import { hostEnvironment, ownEnvironment } from './environment';
 import { LastingTerminal } from './lasting-terminal';
 import type { Launcher } from './launcher';
 import { CommandQueue } from './load/command-queue';
@@ -79,7 +79,7 @@ export function createTerminals({ home, secretVariables, load = () => NO_LIMIT }
         queue,
         launcher: () => launcherOf(spec.backend),
         newFolder: () => newFolder(spec.backend.kind),
-        environment: () => hostEnvironment(secretVariables(), userEnvironment(), spec.allowed),
+        environment: () => spec.keepsKeys ? ownEnvironment(userEnvironment()) : hostEnvironment(secretVariables(), userEnvironment(), spec.allowed),
         discard: (folder) => void owner?.then((own) => own.discard(folder)),
         terminals: open,
       });

@@ -21,7 +21,7 @@ import type { OverlayView, TerminalSpec } from '../terminal';
 import { toolchainSettings } from '../toolchains';
 import { sandboxFileSystem } from './bubblewrap-mounts';
 import { lastingCaches } from './caches';
-import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount } from './project-mounts';
+import { gitGuardsVersion, mountable, projectMounts, seenAt, type Mount, upperOf } from './project-mounts';
 import { RunNamespaces, type NamespaceSupport } from './run-namespaces';
 import { withStandIns } from './stand-ins';
 import { despiteVanishingMounts } from './vanishing-mounts';
@@ -165,8 +165,9 @@ export class BubblewrapLauncher implements Launcher {
 
   /** A borrowed folder whose overlay could not be mounted is shown read-only, unless it holds something to withhold. */
   #borrowedMounts(spec: TerminalSpec): Mount[] {
-    return (this.mountsBorrowed ? mountable(spec) : []).flatMap(({ source, target, withheld }): Mount[] => {
-      const overlay = this.#namespaces?.keeper.mountPointOf(target);
+    return (this.mountsBorrowed ? mountable(spec) : []).flatMap((borrowed): Mount[] => {
+      const { source, target, withheld } = borrowed;
+      const overlay = this.#namespaces?.keeper.mountPointOf(upperOf(borrowed));
       if (overlay) return [{ access: 'write', source: overlay, target: this.#seen(spec, target) }];
       return withheld?.length ? [] : [{ access: 'read', source, target: this.#seen(spec, target) }];
     });

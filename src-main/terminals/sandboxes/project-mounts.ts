@@ -36,6 +36,11 @@ export function mountable({ root, borrowed }: TerminalSpec): Borrowed[] {
   return borrowed.filter(({ source, target }) => isFolder(source) && makeFolderWithin(root, target));
 }
 
+/** Returns the folder that takes the writes to a borrowed folder. */
+export function upperOf({ target, writes }: Borrowed): string {
+  return writes ?? target;
+}
+
 /** Returns the mounts that show a confined terminal its project, apart from the borrowed folders. `files` holds `root`'s. */
 export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean, files = spec.root): Mount[] {
   const { root, original } = spec;

@@ -11,7 +11,7 @@ import type { Borrowed } from '../terminal';
 import { coveredFolders, toolchainCaches } from './covered-folders';
 import { Keeper, type Overlay } from './keeper';
 import { connectNetwork, unreachedPorts, type Connection } from './pasta';
-import { mountable, type Mount } from './project-mounts';
+import { mountable, type Mount, upperOf } from './project-mounts';
 
 /** What this machine lets a run have in addition to its sandbox. */
 export interface NamespaceSupport {
@@ -53,13 +53,13 @@ export class RunNamespaces implements AsyncDisposable {
     const overlays: Overlay[] = [...covered];
     // A borrowed folder's writes go to its place in the worktree, where a capture finds them.
     for (const each of support.overlays ? mountable(spec) : [])
-      if (await withhold(each)) overlays.push({ lower: each.source, upper: each.target, inMemory });
+      if (await withhold(each)) overlays.push({ lower: each.source, upper: upperOf(each), inMemory });
     // The worktree comes last, because the kernel objects to an upper folder inside one that is in use.
     const [lower, ...beneath] = spec.layers ?? [];
     if (lower) overlays.push({ lower, beneath, upper: spec.root, inMemory: false });
 
     // The main agent's servers are for the user to open, so it stays on this machine's network.
-    const pasta = spec.network && spec.original !== null ? support.pasta : null;
+    const pasta = spec.network && spec.original !== null && !spec.sharesPorts ? support.pasta : null;
     const ownNetwork = pasta !== null || !spec.network;
     const keeper = await Keeper.start({ bwrap: support.bwrap, folder: folder.path, overlays, ownNetwork });
     const connect: Connect = async (options) =>
@@ -149,7 +149,9 @@ export class RunNamespaces implements AsyncDisposable {
 }
 
 /** Hides the withheld paths, each by a device 0:0, which an overlay reads as "deleted". Returns false on failure. */
-async function withhold({ target, withheld = [] }: Borrowed): Promise<boolean> {
+async function withhold(borrowed: Borrowed): Promise<boolean> {
+  const { withheld = [] } = borrowed;
+  const target = upperOf(borrowed);
   let first: string | undefined;
   for (const path of withheld.map((name) => join(target, name))) {
     if (!makeFolderWithin(target, dirname(path))) return false;

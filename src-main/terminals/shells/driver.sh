@@ -16,7 +16,7 @@ shift 4
 if [ $# -gt 0 ]; then
   eval "unset AGENT_VARIABLES; $AGENT_VARIABLES" || exit
   command -v -- "$1" >/dev/null || { echo 'it was not found' >&2; exit 127; }
-  printf .
+  [ -t 1 ] || printf .
   # In a sandbox this shell is process 1, and it stays to reap the program's orphans.
   (exec "$@")
   exit

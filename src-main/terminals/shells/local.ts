@@ -33,6 +33,7 @@ export function launchPosix(request: LaunchRequest, wrapper: readonly string[] =
     },
     processes: () => markedProcesses(request.mark),
     pause: (signal) => sweep(request.mark, signal),
+    hangUp: () => sweep(request.mark, 'HUP'),
     async kill() {
       await sweep(request.mark);
       watched[Symbol.dispose]();

@@ -10,13 +10,14 @@ export const MARK_VARIABLE = 'AGENT_PROCESS_MARK';
 
 /** The signals that freeze a process and let it go on. */
 export type Pausing = 'STOP' | 'CONT';
+type Signal = Pausing | 'HUP';
 
 const prefix = String(randomInt(1e9, 1e10));
 let issued = 0;
 let watchdog: ChildProcess | null = null;
 let watched = 0;
 const sweeps = pLimit(1);
-let waiting: { marks: string[]; signal: Pausing | undefined; done: Promise<unknown> } | null = null;
+let waiting: { marks: string[]; signal: Signal | undefined; done: Promise<unknown> } | null = null;
 
 /** Makes a mark. It is all digits, since it is also set as a resource limit. This process's marks share a prefix. */
 export function newMark(): string {
@@ -24,7 +25,7 @@ export function newMark(): string {
 }
 
 /** Returns the arguments with which `sh` kills the processes that have one of these marks, or signals them. */
-export function sweepArguments(marks: readonly string[], signal?: Pausing): string[] {
+export function sweepArguments(marks: readonly string[], signal?: Signal): string[] {
   return ['-c', sweepScript, 'sweep', `(${marks.join('|')})`, ...(signal ? [signal] : [])];
 }
 
@@ -39,7 +40,7 @@ export async function markedProcesses(
 }
 
 /** Kills or signals the marked processes. A sweep reads every process, so waiting calls of one kind share one. */
-export async function sweep(mark: string, signal?: Pausing): Promise<void> {
+export async function sweep(mark: string, signal?: Signal): Promise<void> {
   if (!waiting || waiting.signal !== signal) {
     const marks: string[] = [];
     const done = sweeps(() => {

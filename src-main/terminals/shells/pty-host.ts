@@ -7,7 +7,9 @@ import type { Program } from '../program';
  */
 
 export type ToHost = { id: number } & (
-  | { type: 'start'; program: Program; cwd: string }
+  | { type: 'start'; program: Program; cwd: string; cols: number; rows: number }
+  | { type: 'resize'; cols: number; rows: number }
+  | { type: 'hold'; isHeld: boolean }
   | { type: 'write'; text: string }
   | { type: 'close' }
 );
@@ -21,23 +23,30 @@ export type FromPty =
 export type FromHost = FromPty & { id: number };
 
 const ptys = new Map<number, IPty>();
+/** The terminals whose output the app has asked to hold back. */
+const held = new WeakSet<IPty>();
 
 /** Returns false when the app is behind with reading. An error means that the app has gone: see `disconnect`. */
 function send(message: FromHost, onSent: () => void = () => {}): boolean {
   return process.send?.(message, onSent) ?? true;
 }
 
-function start(id: number, { file, args, env }: Program, cwd: string): void {
-  const pty = spawn(file, [...args], { name: env?.TERM, cols: 200, rows: 50, cwd, env });
+function start({ id, program: { file, args, env }, cwd, cols, rows }: Extract<ToHost, { type: 'start' }>): void {
+  const pty = spawn(file, [...args], { name: env?.TERM, cols, rows, cwd, env });
   ptys.set(id, pty);
   send({ id, type: 'started', pid: pty.pid });
   pty.onData((text) => {
-    if (!send({ id, type: 'output', text }, () => pty.resume())) pty.pause();
+    if (!send({ id, type: 'output', text }, () => held.has(pty) || pty.resume())) pty.pause();
   });
   pty.onExit(({ exitCode, signal }) => {
     ptys.delete(id);
     send({ id, type: 'exit', code: signal ? 128 + signal : exitCode });
   });
+}
+
+function hold(pty: IPty, isHeld: boolean): void {
+  held[isHeld ? 'add' : 'delete'](pty);
+  pty[isHeld ? 'pause' : 'resume']();
 }
 
 function kill(pid: number): void {
@@ -50,10 +59,13 @@ function kill(pid: number): void {
 
 process.on('message', (message: ToHost) => {
   const { id } = message;
+  const pty = ptys.get(id);
   try {
-    if (message.type === 'start') start(id, message.program, message.cwd);
-    else if (message.type === 'write') ptys.get(id)?.write(message.text);
-    else ptys.get(id)?.kill();
+    if (message.type === 'start') start(message);
+    else if (message.type === 'write') pty?.write(message.text);
+    else if (message.type === 'resize') pty?.resize(message.cols, message.rows);
+    else if (message.type === 'close') pty?.kill();
+    else if (pty) hold(pty, message.isHeld);
   } catch (error) {
     send({ id, type: 'failed', message: error instanceof Error ? error.message : String(error) });
   }

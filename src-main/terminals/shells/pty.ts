@@ -3,6 +3,7 @@ import type { Socket } from 'node:net';
 import { homedir } from 'node:os';
 import { extname, join, parse } from 'node:path';
 import { messageOf } from '../../../src-shared/problem';
+import type { TerminalSize } from '../../../src-shared/tryouts';
 import type { Program } from '../program';
 import type { FromHost, FromPty, ToHost } from './pty-host';
 
@@ -10,10 +11,14 @@ const ENTRY = join(import.meta.dirname, `pty-host${extname(import.meta.filename)
 const IDLE_MS = 500;
 const KEPT_ERRORS = 1000;
 const KILLED = 128 + 9;
+const WIDE = { cols: 200, rows: 50 };
 
 export interface Pty {
   pid: number;
   write(text: string): void;
+  resize(size: TerminalSize): void;
+  /** While output is held back, a program that prints has to wait. */
+  hold(isHeld: boolean): void;
   /** Frees the console on Windows. */
   close(): void;
 }
@@ -21,6 +26,11 @@ export interface Pty {
 export interface PtyListener {
   onOutput(text: string): void;
   onExit(code: number): void;
+}
+
+export interface PtyOptions {
+  size?: TerminalSize;
+  cwd?: string | undefined;
 }
 
 let current: Host | undefined;
@@ -55,7 +65,7 @@ class Host {
     this.#child.on('message', (message: FromHost) => this.#receivers.get(message.id)?.(message));
   }
 
-  start(program: Program, listener: PtyListener): Promise<Pty> {
+  start(program: Program, listener: PtyListener, { size = WIDE, cwd = rootFolder() }: PtyOptions): Promise<Pty> {
     const id = this.#nextId++;
     const { file, args, env } = program;
     let isStarted = false;
@@ -71,6 +81,8 @@ class Host {
             return resolve({
               pid: message.pid,
               write: (text) => this.#send({ id, type: 'write', text }),
+              resize: (to) => this.#send({ id, type: 'resize', ...to }),
+              hold: (isHeld) => this.#send({ id, type: 'hold', isHeld }),
               close: () => this.#send({ id, type: 'close' }),
             });
           case 'failed':
@@ -84,7 +96,7 @@ class Host {
         }
       });
       this.#updateIdleState();
-      this.#send({ id, type: 'start', program: { file, args, env }, cwd: rootFolder() });
+      this.#send({ id, type: 'start', program: { file, args, env }, cwd, ...size });
     });
   }
 
@@ -114,6 +126,6 @@ function rootFolder(): string {
 }
 
 /** Starts a program on a pseudo-terminal. The listener may be called before this resolves. */
-export function startPty(program: Program, listener: PtyListener): Promise<Pty> {
-  return (current ??= new Host()).start(program, listener);
+export function startPty(program: Program, listener: PtyListener, options: PtyOptions = {}): Promise<Pty> {
+  return (current ??= new Host()).start(program, listener, options);
 }

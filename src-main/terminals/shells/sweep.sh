@@ -1,6 +1,6 @@
 # Kills every process whose mark begins with the pattern $1, and returns once they are gone. It runs in containers too.
 # With list as $2, it only prints a line for each process, with its id and its parent's.
-# With STOP or CONT as $2, it sends them that signal instead.
+# With STOP, CONT or HUP as $2, it sends them that signal instead.
 
 marked() {
   if [ -r /proc/self/stat ]; then
