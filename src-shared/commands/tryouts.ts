@@ -8,11 +8,11 @@ const ofTerminal = inConversation.extend({ terminalId: id });
 const length = z.int().min(1).max(1000);
 
 export const tryoutCommands = {
-  /** Opens these runs' work, merged on the folder as it is now, and returns the tryout's id. An open one is updated. */
+  /** Opens these runs' work, merged on the folder as it is now, starts its shell, and returns its id. An open one is updated. */
   'tryout.open': command<string>()(inConversation.extend({ runIds: z.array(id).min(1) })),
   /** Brings the folder's present files and the runs' latest work into a tryout. */
   'tryout.update': command()(ofTryout),
-  /** With `looks`, this first lets saved edits join their changes, and looks for servers. */
+  /** With `looks`, this first lets saved edits join their changes. */
   'tryout.list': command<TerminalsView>()(inConversation.extend({ looks: z.boolean().optional() })),
   /** Ends the wait of a run's edits: `keep` lets their lines replace the others, and `drop` takes them back. */
   'tryout.settle': command()(ofTryout.extend({ runId: id, how: z.enum(['keep', 'drop']) })),

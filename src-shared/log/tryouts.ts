@@ -20,7 +20,7 @@ export const tryoutEvents = [
     head: z.string().optional(),
   }),
   /** The user's edits have joined a run's change, whose `run_captured` comes just before. `tree` includes them. */
-  event('tryout_edited', { tryoutId, runId: z.string(), paths: z.array(z.string()), tree: z.string() }),
+  event('tryout_edited', { tryoutId, runId: z.string(), paths: z.array(z.string()), tree: z.string(), results }),
   /** The folder is about to be given this tree. The event comes first, so that no crash makes that look like an edit. */
   event('tryout_updating', { tryoutId, tree: z.string(), results }),
   event('tryout_updated', { tryoutId, isWritten: z.boolean() }),
