@@ -9,6 +9,8 @@ export interface BackgroundJob {
   startedAt: number;
   /** Whether the command has ended and left processes behind, as `&` and `nohup` do. */
   leftRunning: boolean;
+  /** This is set for the shell of a tryout. `id` is then the tryout's, and `command` names its runs. */
+  isTryout?: boolean;
 }
 
 export const jobCommands = {

@@ -1,3 +1,6 @@
+import type { LogEvent } from './log/events';
+import type { Run } from './log/runs';
+
 /** Stands for the terminal of the conversation's own folder, where a tryout's id would stand for that tryout's. */
 export const FOLDER_TERMINAL = 'folder';
 
@@ -49,4 +52,14 @@ export interface TerminalsView {
   tryouts: TryoutView[];
   /** Whether the shell of the conversation's own folder is running. */
   isFolderRunning: boolean;
+}
+
+/** Returns the files of a run's latest change that the user has edited in a tryout. */
+export function editedByUser({ id, change, landed }: Run, events: readonly LogEvent[]): string[] {
+  const edits = events.flatMap((event) => (event.type === 'tryout_edited' && event.runId === id ? event : []));
+  // A file that has landed since the edit is in the latest change for another reason.
+  const isNews = (path: string, at: number): boolean =>
+    !landed.some(({ seq, files }) => seq > at && files.some((file) => file.path === path));
+  const edited = new Set(edits.flatMap(({ paths, seq }) => paths.filter((path) => isNews(path, seq))));
+  return (change?.files ?? []).flatMap(({ path }) => (edited.has(path) ? path : []));
 }

@@ -79,7 +79,10 @@ export function createTerminals({ home, secretVariables, load = () => NO_LIMIT }
         queue,
         launcher: () => launcherOf(spec.backend),
         newFolder: () => newFolder(spec.backend.kind),
-        environment: () => spec.keepsKeys ? ownEnvironment(userEnvironment()) : hostEnvironment(secretVariables(), userEnvironment(), spec.allowed),
+        environment: () =>
+          spec.keepsKeys
+            ? ownEnvironment(userEnvironment())
+            : hostEnvironment(secretVariables(), userEnvironment(), spec.allowed),
         discard: (folder) => void owner?.then((own) => own.discard(folder)),
         terminals: open,
       });

@@ -4,7 +4,7 @@ import { runAction } from './actions';
 
 const onMac = (): boolean => navigator.userAgent.includes('Macintosh');
 
-function actionOfKey(event: KeyboardEvent): ActionId | undefined {
+export function actionOfKey(event: KeyboardEvent): ActionId | undefined {
   if (event.altKey || event.metaKey !== onMac() || event.ctrlKey === onMac()) return undefined;
   const pressed = event.key.toUpperCase();
   return ACTION_IDS.find((id) => {

@@ -5,6 +5,7 @@ import { MODE_IDS, MODES } from '../composer/pickers/modes';
 import { Button } from '../ui/button';
 import { SelectField } from './fields/choice-fields';
 import { THEMES, THINKING_LEVELS } from './fields/choice-names';
+import { TextField } from './fields/typed-fields';
 import { ActionRow, Section } from './layout';
 import { useSettings } from './settings-store';
 
@@ -32,6 +33,13 @@ export function GeneralPane({ settings }: { settings: Settings }): ReactNode {
         path={['thinking']}
         value={settings.thinking}
         options={Object.entries(THINKING_LEVELS)}
+      />
+      <TextField
+        label="Editor"
+        help="The command that opens a folder in a window of its own. If empty, a known editor on your PATH is used."
+        path={['editor']}
+        value={settings.editor}
+        placeholder="code"
       />
       <ActionRow label="Settings file" help={path}>
         <Button onClick={() => act('app.revealSettings', {})}>Show in folder</Button>

@@ -8,7 +8,7 @@ export const archiveCommands = {
   /** Asks where to save, and returns the path, or null if the user cancelled. */
   'archive.export': command<string | null>()(inConversation.extend({ format: z.enum(['markdown', 'json']) })),
   /** Returns what deleting the conversation would lose, beside the conversation itself. */
-  'archive.losses': command<{ scratchFiles: string[]; unlanded: number }>()(inConversation),
+  'archive.losses': command<{ scratchFiles: string[]; unlanded: number; tryoutEdits?: string[] }>()(inConversation),
   /** Stops the conversation and deletes it, with its scratch folder. A project's folder is never touched. */
   'archive.delete': command()(inConversation),
   /** Returns an attached image as base64, or the text of any other attachment. */

@@ -27,9 +27,10 @@ export function archiveHandlers(engine: Engine, host: Host): HandlersFor<'archiv
       });
       return filePath;
     },
-    'archive.losses'({ conversationId }) {
-      const { journal, project } = engine.conversation(conversationId);
-      return lossesOf(journal, project);
+    async 'archive.losses'({ conversationId }) {
+      const { journal, project, tryouts } = engine.conversation(conversationId);
+      const edits = await tryouts.unlandedEdits();
+      return { ...(await lossesOf(journal, project)), ...(edits.length > 0 && { tryoutEdits: edits }) };
     },
     'archive.delete': ({ conversationId }) => engine.delete(conversationId),
     'archive.attachment'({ conversationId, attachmentId }) {

@@ -7,7 +7,12 @@ export function engineHandlers(engine: Engine): HandlersFor<'engine' | 'job' | '
     'engine.recover': () => engine.recover(),
     'engine.stop': () => engine.stop(STOPPED_BY_USER),
     'job.list': () => engine.jobs(),
-    'job.stop': ({ conversationId, jobId }) => engine.conversation(conversationId).main.background.stop(jobId),
+    'job.stop'({ conversationId, jobId }) {
+      const { main, tryouts } = engine.conversation(conversationId);
+      return tryouts.all().some(({ id }) => id === jobId)
+        ? tryouts.terminals.get(jobId).stop()
+        : main.background.stop(jobId);
+    },
     'chat.model': ({ conversationId }) =>
       engine.services.models.describe(engine.conversation(conversationId).main.model()),
   };

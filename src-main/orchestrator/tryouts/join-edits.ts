@@ -34,10 +34,11 @@ export async function joinEdits(joining: Joining, edited: Tree, forced?: string)
   const { journal, folder } = joining;
   const waiting: Waiting[] = [];
   const skipped = new Set<number>();
+  const { runIds: all, results } = joining.tryout();
   // Work that waits comes first, so that it gets the edits that are near to no change.
-  const runIds = joining
-    .tryout()
-    .runIds.toSorted((a, b) => Number(isUnlanded(journal.run(b))) - Number(isUnlanded(journal.run(a))));
+  const runIds = all
+    .filter((id) => id in results)
+    .toSorted((a, b) => Number(isUnlanded(journal.run(b))) - Number(isUnlanded(journal.run(a))));
   for (let { tree } = joining.tryout(); tree !== edited; { tree } = joining.tryout()) {
     const runs = runIds.map((id) => journal.run(id));
     const changes = runs.map(({ change }) => change ?? { base: tree, result: tree });
@@ -102,11 +103,22 @@ async function captureOf(joining: Joining, run: Run, { base, result, builtOn }: 
   const files = await folder.files({ base, result });
   const isMoved = base !== run.change?.base;
   const taken = journal.eventsOf(run.id).findLast((event) => event.type === 'worktree_taken')?.start;
-  const start = taken?.base === base ? taken : { base, tree: result, builtOn, conflicts: [], head: joining.tryout().head };
+  const start =
+    taken?.base === base ? taken : { base, tree: result, builtOn, conflicts: [], head: joining.tryout().head };
   // `git checkout .` in a tryout also reverts the user's uncommitted work, and that must not land unnoticed.
   const verdict = await takesBackOf(journal, run.id, { worktree, start }, { tree: result, files });
   const branch = isMoved ? await folder.head() : run.change?.branch;
-  const change = { ignored: [], ...run.change, isUnchecked: undefined, base, result, builtOn, files, branch, ...verdict };
+  const change = {
+    ignored: [],
+    ...run.change,
+    isUnchecked: undefined,
+    base,
+    result,
+    builtOn,
+    files,
+    branch,
+    ...verdict,
+  };
   return { type: 'run_captured', runId: run.id, change };
 }
 
@@ -117,7 +129,10 @@ function noticesOf(journal: Journal, run: Run, paths: readonly string[]): EventB
     const since = journal.eventsOf(runId).findLast(({ type }) => type === 'reply')?.seq ?? 0;
     const told = new Set(earlier.flatMap((event) => (event.seq > since ? event.paths : [])));
     const isRevived = !isUnlanded(run);
-    const fresh = listSome(paths.filter((path) => isRevived || !told.has(path)), 20);
+    const fresh = listSome(
+      paths.filter((path) => isRevived || !told.has(path)),
+      20,
+    );
     const text =
       runId === run.id
         ? `From the app: the user tried your work and edited ${fresh} themselves. Their edits are in your files, and are part of your change. Read those files again before you change them, and keep the edits unless you are asked otherwise.`

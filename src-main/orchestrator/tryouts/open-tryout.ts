@@ -1,9 +1,9 @@
-import { runName } from '../../../src-shared/log/run-names';
-import { isActive, type Run } from '../../../src-shared/log/runs';
+import { isActive, isGivenUp, type Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { newId } from '../../storage/ids';
 import type { Tree, Worktree } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
+import { titleOf } from '../landings/refusals';
 import type { OpenProject } from '../projects/open-project';
 import { setUp } from '../runs/work/project-commands';
 import { hasOpenChange, stackOnFolder, withRunsBelow } from './stack';
@@ -20,7 +20,7 @@ interface Uses {
 export function runsToTry(journal: Journal, runIds: readonly string[]): Run[] {
   const runs = journal.runsWhere(({ id }) => runIds.includes(id));
   for (const run of runIds.map((id) => journal.run(id))) {
-    const name = `“${runName(run, 60)}”`;
+    const name = titleOf(run);
     if (isActive(run)) throw new ProblemError(`${name} is still at work. Try it when it has ended.`);
     if (hasOpenChange(run)) continue;
     throw new ProblemError(
@@ -30,6 +30,12 @@ export function runsToTry(journal: Journal, runIds: readonly string[]): Run[] {
     );
   }
   return withRunsBelow(journal, runs);
+}
+
+/** Returns the runs whose work a tryout should have by now. Work that was given up goes, unless there is no other. */
+export function runsToHold(journal: Journal, { runIds }: Tryout): Run[] {
+  const runs = runIds.map((id) => journal.run(id));
+  return runs.every(isGivenUp) ? runs : runs.filter((run) => !isGivenUp(run));
 }
 
 export function resultsOf(runs: readonly Run[]): Tryout['results'] {
@@ -93,7 +99,7 @@ export async function treeToday(
   signal: AbortSignal,
 ): Promise<Tree> {
   const folder = project.folder();
-  const runs = tryout.runIds.map((id) => journal.run(id)).filter(hasOpenChange);
+  const runs = runsToHold(journal, tryout).filter(hasOpenChange);
   const merged = await stackOnFolder(folder, withRunsBelow(journal, runs), signal);
   const { tree, conflicts } = await folder.merge(merged, tryout.setUp);
   return conflicts.length > 0 ? merged : tree;

@@ -1,10 +1,10 @@
 import { pathsOf } from '../../../src-shared/log/record';
-import { runName } from '../../../src-shared/log/run-names';
 import { isUnlanded, type Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
 import type { ProjectFolder, Tree } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
+import { titleOf } from '../landings/refusals';
 
 /** Whether the run has a change that its folder does not have, be that waiting or given up. */
 export function hasOpenChange({ change, landing }: Run): boolean {
@@ -49,14 +49,13 @@ export async function stackOnFolder(folder: ProjectFolder, runs: readonly Run[],
   const stacked = await stack(folder, snapshot, runs);
   if ('tree' in stacked) return stacked.tree;
   const { run, conflicts } = stacked;
-  const named = (each: Run): string => `“${runName(each, 60)}”`;
   const rivals = runs
     .slice(0, runs.indexOf(run))
     .filter(({ change }) => change?.files.some(({ path }) => conflicts.includes(path)));
   const alone = await stack(folder, snapshot, [...runs.filter(({ id }) => run.change?.builtOn.includes(id)), run]);
   throw new ProblemError(
     rivals.length > 0 && 'tree' in alone
-      ? `${named(run)} conflicts with ${listSome(rivals.map(named), 3)} in ${listSome(conflicts)}. Try them one at a time.`
-      : `${named(run)} conflicts with your folder in ${listSome(conflicts)}. Choose Land to have its author settle that, and then try it.`,
+      ? `${titleOf(run)} conflicts with ${listSome(rivals.map(titleOf), 3)} in ${listSome(conflicts)}. Try them one at a time.`
+      : `${titleOf(run)} conflicts with your folder in ${listSome(conflicts)}. Choose Land to have its author settle that, and then try it.`,
   );
 }

@@ -52,7 +52,11 @@ export async function writeFolder(worktree: Worktree, change: Change, signal: Ab
 }
 
 /** Writes the tree that `tryout_updating` has announced. It cannot be stopped, and can be repeated after a crash. */
-export async function finishUpdate(journal: Journal, worktree: Worktree, { id, tree, updating }: Tryout): Promise<void> {
+export async function finishUpdate(
+  journal: Journal,
+  worktree: Worktree,
+  { id, tree, updating }: Tryout,
+): Promise<void> {
   if (!updating) return;
   const conflicts = await writeFolder(worktree, { base: tree, result: updating.tree }, new AbortController().signal);
   journal.append({ type: 'tryout_updated', tryoutId: id, isWritten: conflicts.length === 0 });

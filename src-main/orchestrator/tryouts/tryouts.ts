@@ -1,14 +1,18 @@
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
+import type { BackgroundJob } from '../../../src-shared/jobs';
 import { runName } from '../../../src-shared/log/run-names';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
-import { FOLDER_TERMINAL, type TryoutView } from '../../../src-shared/tryouts';
+import { editedByUser, FOLDER_TERMINAL, type TryoutView } from '../../../src-shared/tryouts';
 import type { Worktree } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
+import { titleOf } from '../landings/refusals';
 import type { OpenProject } from '../projects/open-project';
 import { joinEdits, type Waiting } from './join-edits';
-import { openTryout, resultsOf, runsToTry, treeToday } from './open-tryout';
+import { openTryout, resultsOf, runsToHold, runsToTry, treeToday } from './open-tryout';
+import { hasOpenChange } from './stack';
 import { foldTryouts, type Tryout } from './tryout';
 import { finishUpdate, holdFolder, readFolder, unsavedIn, writeFolder } from './tryout-folder';
 import type { Place, UserTerminals } from './user-terminals';
@@ -80,7 +84,7 @@ export class Tryouts {
     const { journal } = this.#uses;
     return this.#requireFolder(id, async (worktree) => {
       await this.#join(id, worktree);
-      const results = resultsOf(this.get(id).runIds.map((runId) => journal.run(runId)));
+      const results = resultsOf(runsToHold(journal, this.get(id)));
       const tree = await treeToday(this.#uses, this.get(id), signal);
       signal.throwIfAborted();
       journal.append({ type: 'tryout_updating', tryoutId: id, tree, results });
@@ -115,10 +119,12 @@ export class Tryouts {
       const { waiting, problem } = this.#seenOf(tryout.id);
       if (problem)
         throw new ProblemError(`Nothing landed, because your edits in a tryout could not be saved: ${problem}`);
-      const left = waiting.find(({ runId }) => runIds.includes(runId) && this.#uses.isIdle(this.#uses.journal.run(runId)));
+      const left = waiting.find(
+        ({ runId }) => runIds.includes(runId) && this.#uses.isIdle(this.#uses.journal.run(runId)),
+      );
       if (left)
         throw new ProblemError(
-          `Nothing landed, because your edits to ${listSome(left.paths)} have not joined “${runName(this.#uses.journal.run(left.runId), 60)}”. Keep or drop them in its tryout.`,
+          `Nothing landed, because your edits to ${listSome(left.paths)} have not joined ${titleOf(this.#uses.journal.run(left.runId))}. Keep or drop them in its tryout.`,
         );
     }
   }
@@ -134,24 +140,31 @@ export class Tryouts {
     });
   }
 
-  /** Names the user's files that are only in the tryouts' folders, or only in one's. */
-  async unsaved(only?: string): Promise<string[]> {
-    const folder = this.#uses.project.folder();
-    const paths: string[] = [];
-    for (const { id } of this.all().filter((tryout) => (only ?? tryout.id) === tryout.id)) {
-      const found = await this.#withFolder(id, (worktree) => unsavedIn(folder, worktree, this.get(id))).catch(
-        (error: unknown) => [`whatever its folder holds (${messageOf(error)})`],
-      );
-      paths.push(...(found ?? []));
-    }
+  /** Names the files in which the user's edits have not landed, whether they have joined a change or not. */
+  async unlandedEdits(): Promise<string[]> {
+    const { journal } = this.#uses;
+    const paths = journal.runsWhere(hasOpenChange).flatMap((run) => editedByUser(run, journal.eventsOf(run.id)));
+    for (const { id } of this.all()) paths.push(...(await this.#unsaved(id)));
     return [...new Set(paths)];
+  }
+
+  /** Lists the running shells of tryouts, as the window lists background jobs. */
+  running(): Omit<BackgroundJob, 'conversationId'>[] {
+    return this.all().flatMap(({ id, runIds }) => {
+      const startedAt = this.terminals.startedAt(id);
+      const command = listSome(
+        runIds.map((runId) => runName(this.#uses.journal.run(runId), 60)),
+        3,
+      );
+      return startedAt === undefined ? [] : { id, command, startedAt, leftRunning: false, isTryout: true };
+    });
   }
 
   /** Closes a tryout, and returns nothing. If that would lose files and `force` is not set, it returns those instead. */
   async close(id: string, force: boolean): Promise<string[]> {
     const { journal, project } = this.#uses;
     const { worktreeId } = this.get(id);
-    const lose = async (): Promise<string[]> => this.save().then(() => (force ? [] : this.unsaved(id)));
+    const lose = async (): Promise<string[]> => this.save().then(() => (force ? [] : this.#unsaved(id)));
     // A program may still write as it ends, so the folder is read again afterwards.
     const before = await lose();
     if (before.length > 0) return before;
@@ -175,6 +188,11 @@ export class Tryouts {
     return terminals.get(id).start(async () => terminals.inTryout(await this.placeOf(id)));
   }
 
+  /** Ends the tryouts' shells. The shell of the conversation's folder runs no agent's work, so Stop leaves it alone. */
+  stop(): Promise<void> {
+    return this.terminals.stopAll(FOLDER_TERMINAL);
+  }
+
   placeOf(id: string): Promise<Place> {
     return this.#requireFolder(id, async (worktree) => this.terminals.placeOf(worktree));
   }
@@ -183,17 +201,25 @@ export class Tryouts {
     const { id, runIds, results } = tryout;
     if (this.#seenOf(id).place === undefined) await this.placeOf(id).catch(() => null);
     const { place, waiting, problem } = this.#seenOf(id);
-    const runs = runIds.map((runId) => this.#uses.journal.run(runId));
+    const runs = runsToHold(this.#uses.journal, tryout);
     return {
       id,
       runIds,
       dir: place?.cwd ?? null,
       isRunning: this.terminals.startedAt(id) !== undefined,
-      isOutdated: runs.some((run) => !isActive(run) && run.change?.result !== results[run.id]),
+      isOutdated: !runs.some(isActive) && !isDeepStrictEqual(resultsOf(runs), results),
       ...(await this.terminals.describe(place ?? undefined)),
       waiting: waiting.map(({ runId, paths, cause }) => ({ runId, paths, cause })),
       problem: place === null ? GONE : problem,
     };
+  }
+
+  async #unsaved(id: string): Promise<string[]> {
+    const folder = this.#uses.project.folder();
+    const found = await this.#withFolder(id, (worktree) => unsavedIn(folder, worktree, this.get(id))).catch(
+      (error: unknown) => [`whatever its folder holds (${messageOf(error)})`],
+    );
+    return found ?? [];
   }
 
   async #join(id: string, worktree: Worktree, forced?: string): Promise<void> {
@@ -238,7 +264,10 @@ export class Tryouts {
       const tryout = this.#open.get(id);
       if (!tryout) return null;
       await using worktree = await holdFolder(this.#uses.project.folder(), tryout);
-      Object.assign(this.#seenOf(id), worktree ? { place: this.terminals.placeOf(worktree) } : { place: null, waiting: [] });
+      Object.assign(
+        this.#seenOf(id),
+        worktree ? { place: this.terminals.placeOf(worktree) } : { place: null, waiting: [] },
+      );
       return worktree && (await job(worktree));
     });
   }

@@ -51,7 +51,12 @@ export class UserTerminals {
   inFolder(): Terminal {
     const dir = requireFolder(this.#project.dir);
     const folders = { cwd: dir, root: dir, original: null, borrowed: [], readable: [] };
-    return this.#terminals.open({ ...folders, backend: { kind: 'local', sandbox: false }, network: true, keepsKeys: true });
+    return this.#terminals.open({
+      ...folders,
+      backend: { kind: 'local', sandbox: false },
+      network: true,
+      keepsKeys: true,
+    });
   }
 
   /** Opens a terminal in a tryout's folder, confined as a subagent's is, because nobody has reviewed that code yet. */

@@ -31,7 +31,9 @@ async function fromProc(pids: readonly string[]): Promise<Listener[]> {
     return Promise.all(descriptors.map((name) => readlink(`/proc/${pid}/fd/${name}`).catch(() => '')));
   };
   const own = new Set((await Promise.all(pids.map(socketsOf))).flat());
-  const tables = await Promise.all(['tcp', 'tcp6'].map((name) => readFile(`/proc/net/${name}`, 'utf8').catch(() => '')));
+  const tables = await Promise.all(
+    ['tcp', 'tcp6'].map((name) => readFile(`/proc/net/${name}`, 'utf8').catch(() => '')),
+  );
   const rows = tables.join('').matchAll(/^\s*\d+: (\w+):(\w+) \S+ 0A (?:\S+ +){5}(\d+)/gm);
   return [...rows].map(([, address = '', port = '', inode]) => ({
     address: ipaddr.process(ipaddr.fromByteArray([...Buffer.from(address, 'hex').swap32()]).toString()).toString(),

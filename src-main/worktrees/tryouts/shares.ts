@@ -1,7 +1,8 @@
 import type { Change } from '../../../src-shared/log/changes';
 import { readBlob } from '../git/blobs';
 import type { Edit } from '../git/differences';
-import { type Replacement, replacementsOf, type Span } from '../git/file-lines';
+import { replacementsOf } from '../git/file-lines';
+import type { Replacement, Span } from '../git/replacements';
 import { editsOf, withEdits } from '../git/trees';
 import { type GitPath, parentsOf } from '../paths';
 import type { Store } from '../store/store';

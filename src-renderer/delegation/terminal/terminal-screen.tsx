@@ -1,7 +1,6 @@
-import { FitAddon } from '@xterm/addon-fit';
-import { type ITheme, Terminal } from '@xterm/xterm';
-import '@xterm/xterm/css/xterm.css';
+import type { Terminal } from '@xterm/xterm';
 import { type ReactNode, useEffect, useRef } from 'react';
+import { openXterm } from '../../ui/xterm';
 
 const RESET = '\x1bc';
 const HIDE_CURSOR = '\x1b[?25l';
@@ -38,41 +37,16 @@ export function TerminalScreen({ text }: { text: string }): ReactNode {
 }
 
 function openTerminal(box: HTMLElement): { terminal: Terminal; close: () => void } {
-  const terminal = new Terminal({
-    convertEol: true,
-    disableStdin: true,
-    screenReaderMode: true,
-    scrollback: 10_000,
-    fontFamily: getComputedStyle(box).fontFamily,
-    fontSize: 12,
-    lineHeight: 1.25,
-    theme: themeOf(box),
-  });
-  const fit = new FitAddon();
-  terminal.loadAddon(fit);
+  const opened = openXterm(box, { convertEol: true, disableStdin: true, scrollback: 10_000 });
+  const { terminal } = opened;
   terminal.attachCustomKeyEventHandler((event) => {
     if (event.type === 'keydown') scroll(terminal, event.key);
     // xterm.js is given no keys, so that Tab, Escape and copying work as in the rest of the window.
     return false;
   });
-  terminal.open(box);
-  fit.fit();
   terminal.write(HIDE_CURSOR);
   terminal.focus();
-
-  const resizing = new ResizeObserver(() => fit.fit());
-  resizing.observe(box);
-  const dark = matchMedia('(prefers-color-scheme: dark)');
-  const repaint = (): void => void (terminal.options.theme = themeOf(box));
-  dark.addEventListener('change', repaint);
-  return {
-    terminal,
-    close() {
-      dark.removeEventListener('change', repaint);
-      resizing.disconnect();
-      terminal.dispose();
-    },
-  };
+  return opened;
 }
 
 function scroll(terminal: Terminal, key: string): void {
@@ -87,24 +61,4 @@ function scroll(terminal: Terminal, key: string): void {
     End: all,
   };
   if (lines[key]) terminal.scrollLines(lines[key]);
-}
-
-/** xterm.js needs plain colours, and only an element can resolve the window's light-dark() ones. */
-function themeOf(box: HTMLElement): ITheme {
-  const probe = box.appendChild(document.createElement('span'));
-  const color = (name: string): string => {
-    probe.style.color = `var(--color-${name})`;
-    return getComputedStyle(probe).color;
-  };
-  const theme = {
-    background: color('sunken'),
-    foreground: color('ink'),
-    selectionBackground: color('accent'),
-    red: color('bad'),
-    green: color('good'),
-    blue: color('accent'),
-    brightBlack: color('muted'),
-  };
-  probe.remove();
-  return theme;
 }
