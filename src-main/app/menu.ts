@@ -25,7 +25,7 @@ export function installMenu(run: (action: ActionId) => void): void {
     menu(
       '&View',
       items('palette', 'search', 'agents'),
-      items('panel', 'subagents', 'changes', 'log'),
+      items('panel', 'subagents', 'changes', 'log', 'terminal'),
       roles('resetZoom', 'zoomIn', 'zoomOut'),
       roles('togglefullscreen', 'reload', 'toggleDevTools'),
     ),

@@ -41,6 +41,9 @@ const WAITING = new Set<CommandName>([
   'mcp.signIn',
   'plan.approve',
   'providers.chooseFile',
+  'terminal.openEditor',
+  'terminal.read',
+  'tryout.open',
   'pullRequest.describe',
   'pullRequest.push',
 ]);
@@ -69,7 +72,7 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
     ...planHandlers(engine),
     ...pullRequestHandlers(engine, host),
     ...reviewHandlers(engine),
-    ...tryoutHandlers(engine, host, send),
+    ...tryoutHandlers(engine, host),
     ...engineHandlers(engine),
     ...fileHandlers(engine, host),
     ...integrationHandlers(engine, host),

@@ -18,6 +18,11 @@ type Holding = <Request extends { conversationId: string }, Value>(
 export function holding(engine: Engine): Holding {
   return (act) => (request) => {
     const conversation = engine.conversation(request.conversationId);
-    return conversation.command((signal) => act(conversation, request, signal));
+    return conversation.command(async (signal) => {
+      // An edit that was just saved in a tryout belongs to the change that the command may act on.
+      if (conversation.tryouts.all().length > 0) await conversation.tryouts.save();
+      signal.throwIfAborted();
+      return act(conversation, request, signal);
+    });
   };
 }

@@ -31,6 +31,7 @@ import { noteFirstSize } from './store/packing';
 import { restoreObjects } from './store/restore-objects';
 import { Store } from './store/store';
 import { lossNote } from './store/store-checks';
+import { tryoutOperations } from './tryouts/operations';
 import type { ProjectFolder, Tree } from './worktrees';
 
 /** Checkouts share one look at the user's refs and ignored files for this long, or until the next snapshot. */
@@ -181,6 +182,7 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     files: (change) => withFolder(({ layout }) => filesOf(store, layout, change)),
     diff: (change, path) => withFolder(({ layout }) => patchOf(store, layout, change, path)),
     review: reviewReader(withFolder),
+    tryouts: tryoutOperations(withFolder, pool),
     unresolved: (rework, tree, paths, hasFinished = false) =>
       withFolder(({ layout }) => unresolved(store, layout, rework, tree, paths, hasFinished)),
     withoutSpares: (resolved) => withFolder(() => withoutSpares(store, resolved)),

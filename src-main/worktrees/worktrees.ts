@@ -204,6 +204,26 @@ export interface Worktree extends Folder, AsyncDisposable {
   leave(): void;
 }
 
+/** What a tryout needs beyond an ordinary worktree, which it keeps for as long as it is open. */
+export interface TryoutOperations {
+  /** Fills the mount points of the dependency folders with links, for an editor, which sees no mount. */
+  linkDependencies(worktree: Worktree): Promise<void>;
+  /** Returns the folders to mount. The writes to those that hold such links go to a place of their own. */
+  borrowedBy(worktree: Worktree): (Worktree['borrowed'][number] & { writes?: string })[];
+  exists(worktreeId: string): boolean;
+  remove(worktreeId: string): Promise<void>;
+  /** Takes the new files that tools have made out of an edited tree. `output` names the folders of build output. */
+  withoutToolFiles(edited: Change): Promise<{ tree: Tree; output: string[] }>;
+  /** Returns `edited.base` with only the edits that are nearest to one change, the first that has any and is not skipped. */
+  nextShare(
+    edited: Change,
+    changes: readonly Change[],
+    skipped: ReadonlySet<number>,
+  ): Promise<{ index: number; tree: Tree } | null>;
+  /** Applies a change to a tree, and settles every conflict for the change. */
+  mergeOver(onto: Tree, change: Change): Promise<Tree>;
+}
+
 /** A project and its private store. */
 export interface ProjectFolder extends Folder {
   /** Makes an overlay or takes a checkout from the pool, and gives it the tree and the user's ignored files. */
@@ -242,6 +262,7 @@ export interface ProjectFolder extends Folder {
   files(change: Change): Promise<FileChange[]>;
   diff(change: Change, path?: string): Promise<string>;
   readonly review: ReviewReader;
+  readonly tryouts: TryoutOperations;
   /** Returns the conflicts of `rework` that `tree` has not resolved. A run that `hasFinished` accepts what has no markers. */
   unresolved(rework: Change, tree: Tree, paths: readonly string[], hasFinished?: boolean): Promise<string[]>;
   /** Returns the change's result without the spare copies that the run was given to settle a conflict with. */

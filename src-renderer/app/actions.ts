@@ -8,6 +8,7 @@ import { closeReview, openReview, useReview } from '../review/screen/review-stor
 import { closeSettings, openSettings } from '../settings/settings-store';
 import { groupByProject } from '../sidebar/projects';
 import { SEARCH_BOX_ID } from '../sidebar/search-box';
+import { toggleDock } from '../tryout/dock-store';
 import { hasJobs, openEntry, useApp } from './app-store';
 import { act } from './bridge';
 import { closeScreens, openConversation, startChatBesideOpen, startChatInFolder } from './navigation';
@@ -48,6 +49,7 @@ const ON_WINDOW: Record<Exclude<ActionId, ConversationAction>, () => unknown> = 
   write: () => focus(MESSAGE_BOX_ID),
   previous: () => openNeighbour(-1),
   next: () => openNeighbour(1),
+<<<<<<< Updated upstream
   panel: inChat(togglePanel),
   subagents: inChat(() => showTab('Subagents')),
   changes: inChat(() => showTab('Changes')),
@@ -57,6 +59,13 @@ const ON_WINDOW: Record<Exclude<ActionId, ConversationAction>, () => unknown> = 
     closeScreens();
     if (!wasOpen) openReview({ kind: 'conversation' });
   },
+=======
+  panel: togglePanel,
+  subagents: () => showTab('Subagents'),
+  changes: () => showTab('Changes'),
+  log: () => showTab('Log'),
+  terminal: toggleDock,
+>>>>>>> Stashed changes
   showLogs: () => act('app.showLogs', {}),
 };
 

@@ -17,6 +17,7 @@ import { Setup } from '../setup/setup';
 import { DeleteDialog } from '../sidebar/delete-dialog';
 import { RenameDialog } from '../sidebar/rename-dialog';
 import { Sidebar } from '../sidebar/sidebar';
+import { Dock } from '../tryout/dock';
 import { openEntry, useApp } from './app-store';
 import { ErrorBoundary } from './error-boundary';
 import { useOverlay } from './overlay-store';
@@ -70,6 +71,7 @@ export function App(): ReactNode {
         </div>
         <ReviewScreen />
       </div>
+      {entry && <Dock key={entry.id} entry={entry} />}
       {settingsTab && <SettingsDialog tab={settingsTab} file={file} />}
       <Overlays />
       {agentsOpen && <AgentsScreen />}

@@ -5,6 +5,7 @@ import { useRequest } from '../app/use-request';
 import { togglePanel, usePanel } from '../panel/panel-store';
 import { ReviewButton } from '../review/screen/review-button';
 import { useSettings } from '../settings/settings-store';
+import { TerminalButton } from '../tryout/terminal-button';
 import { IconButton } from '../ui/button';
 import { folderName, formatCost, formatCount } from '../ui/format';
 import { useTranscript } from './conversation-store';
@@ -27,7 +28,11 @@ export function Header({ entry, branch }: { entry: ConversationEntry; branch: st
         <Spend />
         <ContextMeter entry={entry} />
       </div>
+<<<<<<< Updated upstream
       <ReviewButton />
+=======
+      <TerminalButton conversationId={entry.id} />
+>>>>>>> Stashed changes
       <IconButton icon={PanelRight} label="Side panel" aria-pressed={panelOpen} onClick={togglePanel} />
     </header>
   );

@@ -8,6 +8,7 @@ import { listSome, oneLine, plural } from '../../src-shared/text';
 import { describeClosing } from '../chat/approval-words';
 import { EVERYONE, MAIN_AGENT } from '../panel/panel-store';
 import { describePlanEvent } from '../plan/describe-plan-event';
+import { describeTryoutEvent } from '../tryout/describe-tryout-event';
 import { formatDuration } from '../ui/format';
 
 const SENDERS = {
@@ -184,6 +185,12 @@ export function describeEvent(event: LogEvent): LogLine {
       return { title: 'Finding dismissed' };
     case 'change_seen':
       return { title: 'You looked at a change' };
+    case 'tryout_opened':
+    case 'tryout_edited':
+    case 'tryout_updating':
+    case 'tryout_updated':
+    case 'tryout_closed':
+      return describeTryoutEvent(event);
     case 'turn_undone':
       return { title: 'Turn undone' };
     case 'deliberation_started':

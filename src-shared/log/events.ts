@@ -19,6 +19,7 @@ import {
   ticketSchema,
   waitCauseSchema,
 } from './runs';
+import { tryoutEvents } from './tryouts';
 
 export const strategySchema = z.enum(['chat', 'collaborate', 'debate', 'council']);
 export type Strategy = z.infer<typeof strategySchema>;
@@ -255,6 +256,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   ...commitEvents,
   ...planEvents,
   ...pullRequestEvents,
+  ...tryoutEvents,
 ]);
 
 export type EventBody = z.infer<typeof eventBodySchema>;

@@ -38,6 +38,8 @@ import { isWaiting } from '../runs/work/kept-work';
 import { WorkspaceFactory } from '../runs/work/workspace-factory';
 import { Workspaces } from '../runs/work/workspaces';
 import type { Services } from '../services';
+import { Tryouts } from '../tryouts/tryouts';
+import { UserTerminals } from '../tryouts/user-terminals';
 import { Approvals } from './approvals';
 import { Journal } from './journal';
 import { MainAccess } from './main-agent/main-access';
@@ -72,6 +74,7 @@ export class Conversation {
   readonly scheduler: Scheduler;
   readonly landings: Landings;
   readonly undo: Undo;
+  readonly tryouts: Tryouts;
   readonly approvals: Approvals;
   readonly planner: Planner;
   readonly steering: Steering;
@@ -124,7 +127,13 @@ export class Conversation {
     const gate = new Gate({ journal, project, workspaces, factory });
     const forLanding = { journal, project, workspaces, gate };
     const trying = { ...forLanding, tryLanding: tryLanding.bind(null, forLanding) };
-    const landings = (this.landings = new Landings({ ...trying, scheduler, queue: new MergeQueue(trying) }));
+    const tryouts = (this.tryouts = new Tryouts({
+      journal,
+      project,
+      terminals: new UserTerminals(project, terminals, onChange),
+      isIdle: (run) => this.landings.isIdle(run),
+    }));
+    const landings = (this.landings = new Landings({ ...trying, scheduler, tryouts, queue: new MergeQueue(trying) }));
     const verifying = (this.#verifying = new BackgroundVerify({
       journal,
       project,
@@ -261,7 +270,12 @@ export class Conversation {
 
   async #stopEverything(ending: Ending): Promise<void> {
     for (const controller of this.#commands.keys()) controller.abort(ending);
-    await Promise.allSettled([this.main.stop(ending), this.scheduler.stopAll(ending), ...this.#commands.values()]);
+    await Promise.allSettled([
+      this.main.stop(ending),
+      this.scheduler.stopAll(ending),
+      this.tryouts.stop(),
+      ...this.#commands.values(),
+    ]);
     // A command that was ending may have resumed a run.
     await this.scheduler.stopAll(ending);
   }
