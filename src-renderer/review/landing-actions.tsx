@@ -4,17 +4,17 @@ import { isUnlanded, isVerifying, type Run } from '../../src-shared/log/runs';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { useTranscript } from '../conversation/conversation-store';
-import { showChanges } from '../panel/panel-store';
 import { Button } from '../ui/button';
 import { keepPlace } from './keep-place';
 import { type LandingAction, landingActions, standingOf } from './landing-view';
 import { LandSelected } from './partial/land-selected';
 import { useTicks } from './partial/selection-store';
+import { openReview } from './screen/review-store';
 import { undoOrAsk } from './undo-commands';
 
 interface Props {
   run: Run;
-  /** Set on a run's card, which leaves the choices that need a look at the diff to the Changes tab. */
+  /** Set on a run's card, which leaves the choices that need a look at the diff to the review. */
   brief?: boolean;
   children?: ReactNode;
 }
@@ -36,9 +36,9 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
 
   return (
     <div className="flex flex-wrap gap-1.5 empty:hidden">
-      {brief && isUnlanded(run) && (
-        <Button variant={needsDiff ? 'plain' : 'quiet'} onClick={() => showChanges(run.id)}>
-          {needsDiff ? 'Resolve' : 'Diff'}
+      {brief && (isUnlanded(run) || run.landed.length > 0) && (
+        <Button variant={needsDiff ? 'plain' : 'quiet'} onClick={() => openReview({ kind: 'run', runId: run.id })}>
+          {needsDiff ? 'Resolve' : 'Review'}
         </Button>
       )}
       {hasSelection && <LandSelected run={run} />}
