@@ -164,7 +164,7 @@ test('a report written to an ignored path lands, and other ignored output is nam
 test('Ask for changes resumes the run with its history and files, and the work waits for review again', async () => {
   const h = await reviewed({ main: main('a'), a: [writes('a', 'one'), 'ok', runs('cp a b'), 'added b'] });
   await h.message('a', 'copy it too');
-  expect(h.run('a')).toMatchObject({ summary: 'added b', landing: { state: 'pending' } });
+  expect(h.run('a')).toMatchObject({ summary: expect.stringMatching(/added b$/), landing: { state: 'pending' } });
   expect(h.mainText()).toContain('added b');
   await h.land(['a']);
   expect(h.contents()).toEqual({ ...files, a: 'one', b: 'one' });

@@ -30,6 +30,7 @@ interface Uses {
   workspaces: Workspaces;
   scheduler: Scheduler;
   queue: MergeQueue;
+  tryouts: { requireSaved(runIds: readonly string[]): Promise<void> };
   tryLanding(runs: readonly Run[], request: LandRequest): Promise<Tried>;
 }
 
@@ -71,7 +72,8 @@ export class Landings {
 
   /** Lands ended runs. One that cannot land does not block the rest, and those that verify holds are tried as one. */
   async land(runIds: readonly string[], request: LandRequest): Promise<void> {
-    const { journal } = this.#uses;
+    const { journal, tryouts } = this.#uses;
+    await tryouts.requireSaved(runIds);
     const listed = [...new Set(runIds)].map((id) => journal.run(id));
     if (request.together && listed.length > 1) return this.#landTogether(listed, request);
     const runs = listed.filter((run) => isBestOf(listed, run));
@@ -101,14 +103,15 @@ export class Landings {
     for (const [id, { back, change }] of request.signal.aborted ? [] : returns) {
       const run = journal.run(id);
       const isAsItFailed = run.landing.state === 'verify_failed' && run.change === change;
-      if (back && isAsItFailed && !isActive(run) && !this.#underWay.has(id)) this.sendBack(id, back);
+      if (back && isAsItFailed && this.isIdle(run)) this.sendBack(id, back);
     }
     if (errors.length) throw errors[0];
   }
 
   /** Lands some files and hunks of an ended run's work. A selection that leaves nothing out is an ordinary landing. */
   async landSelected(runId: string, selection: Selection, request: LandRequest): Promise<void> {
-    const { journal, project } = this.#uses;
+    const { journal, project, tryouts } = this.#uses;
+    await tryouts.requireSaved([runId]);
     const requireReady = (): Run => {
       const run = this.#readyToLand(runId);
       requireSameWork(run, selection);
@@ -166,6 +169,10 @@ export class Landings {
     return this.#underWay.track(runIds, work());
   }
 
+  isIdle(run: Run): boolean {
+    return !isActive(run) && !this.#underWay.has(run.id);
+  }
+
   requireIdle(run: Run): void {
     this.#underWay.requireIdle(run);
   }
@@ -190,7 +197,7 @@ export class Landings {
       const results = await Promise.allSettled(due.map(landOne));
       for (const result of results) if (result.status === 'rejected') throw result.reason;
     }
-    const idle = runIds.map((id) => journal.run(id)).filter((run) => !isActive(run) && !this.#underWay.has(run.id));
+    const idle = runIds.map((id) => journal.run(id)).filter((run) => this.isIdle(run));
     for (const group of groupsToTry(journal, idle)) {
       signal.throwIfAborted();
       // An earlier group may have landed, or the user may have acted meanwhile.
@@ -273,7 +280,7 @@ export class Landings {
     const { journal, workspaces } = this.#uses;
     const follow = async ({ id }: Run): Promise<void> => {
       const run = journal.run(id);
-      if (signal.aborted || !isUnlanded(run) || isActive(run) || this.#underWay.has(id)) return;
+      if (signal.aborted || !isUnlanded(run) || !this.isIdle(run)) return;
       if (run.landing.approved && workspaces.destinationOf(run) === run.parentId) {
         await this.#landFollower(id, { signal, unasked, turnId });
       } else if (run.landing.held) recordWait(journal, id, holdOf(journal, run, false) ?? { state: 'pending' });
