@@ -4,14 +4,12 @@ import { GIVES_UP, type Move, terminal } from './agents.ts';
 import { checkFolder } from './checks.ts';
 import { Died, failsWith } from './client.ts';
 import type { Dice } from './dice.ts';
-import { type Edit, editLine, EDITS, mayTakeBack, someEdit } from './edits.ts';
+import { type Edit, editLine, EDITS, mayTakeBack, someEdit, SUBAGENT_EDITS } from './edits.ts';
 import { LINES, pathsOf, type Tree } from './files.ts';
 import type { Turn, Work } from './model.ts';
 import { answerConflicts, finish } from './review-steps.ts';
 import { editorOf, type Step } from './user-steps.ts';
 import { AT_ONCE, type World } from './world.ts';
-
-const SUBAGENT_EDITS = { line: 8, add: 3, rename: 2, remove: 1, chmod: 1, ignore: 1, moveFolder: 1, takeBack: 3 };
 
 /** What a subagent is to do. */
 interface Job {
@@ -215,7 +213,7 @@ export const AGENT_STEPS = {
     const change = new Map(isFresh ? [] : work.change);
     for (const [id, { from, to }] of edits.flatMap((edit) => [...edit.change]))
       change.set(id, { from: change.has(id) ? change.get(id)!.from : from, to });
-    if (isFresh) Object.assign(work, { branch: model.branch, takesBack: 'no' });
+    if (isFresh) Object.assign(work, { branch: model.branch, takesBack: 'no', base: (work.base ?? 0) + 1 });
     else if (work.takesBack === 'yes') work.takesBack = 'perhaps';
     Object.assign(work, {
       change,

@@ -51,6 +51,9 @@ function checkWindow(world: World): void {
     if ((standing === 'warned' ? 'pending' : standing) !== (isEmpty ? 'empty' : work.state))
       return `${work.name} reads ${standing}, and is ${work.state} (${run.reason ?? run.landing.note})`;
     if (work.state === 'undone') return [];
+    const said = [...new Set(run.landed.flatMap(({ files }) => files.map(({ path }) => path)))].toSorted().join();
+    const landed = pathsOf(...model.standing(work).map(({ change }) => change)).join();
+    if (said !== landed) return `${work.name} says that [${said}] have landed, and has landed [${landed}]`;
     const [shown, files] = [[...new Set(filesOfRun(run).map(({ path }) => path))].toSorted(), filesOfWork(world, work)];
     return shown.join() === files.join() ? [] : `${work.name} lists [${shown.join()}], and has [${files.join()}]`;
   });

@@ -55,6 +55,17 @@ export const EDITS = {
     return id && editLine(editor, id, editor.dice.below(LINES));
   },
 
+  /** Edits two lines that lie far enough apart for a hunk each. */
+  farLines(editor: Editor): Edit | undefined {
+    const [id, file] = someFile(editor);
+    if (!id) return undefined;
+    const at = editor.dice.below(LINES - 2);
+    const first = editLine(editor, id, at);
+    const second = editLine({ ...editor, tree: new Map([[id, first.change.get(id)!.to!]]) }, id, at + 2);
+    const change = one(id, file, second.change.get(id)!.to);
+    return { words: `${first.words}, and ${second.words}`, change, command: `${first.command} && ${second.command}` };
+  },
+
   add({ model, dice, author }: Editor): Edit {
     const id = model.name('f1');
     const file = newFile(id, `${dice.pick(['src', 'docs', `new-${id}`, dice.pick(model.folders)])}/${id}.txt`, author);
@@ -117,6 +128,18 @@ export const EDITS = {
     const command = `git ${editor.dice.pick(['stash push -q', 'checkout -q HEAD'])} -- ${file.path}`;
     return { words: command, change: one(id, file, head.get(id)), command, takesBack: 'yes' };
   },
+};
+
+export const SUBAGENT_EDITS = {
+  line: 6,
+  farLines: 5,
+  add: 3,
+  rename: 2,
+  remove: 1,
+  chmod: 1,
+  ignore: 1,
+  moveFolder: 1,
+  takeBack: 3,
 };
 
 export function someEdit(editor: Editor, weights: Partial<Record<keyof typeof EDITS, number>>): Edit {

@@ -6,10 +6,12 @@ import {
   merge,
   type Merged,
   newFile,
+  pathsOf,
   reversed,
   type Side,
   type Tree,
 } from './files.ts';
+import { after, joined, type Part } from './parts.ts';
 
 /** Something that an agent wrote in the folder. */
 export interface Entry {
@@ -18,6 +20,9 @@ export interface Entry {
   work?: Work;
   change: Change;
   stands: boolean;
+  part?: Part;
+  /** Whether it was undone, and its work has landed afresh since. */
+  isReplaced?: boolean;
 }
 
 export interface Turn {
@@ -48,14 +53,20 @@ export interface Work {
   hasMarkers?: boolean;
   /** Whether the run has had a follow-up. */
   isContinued?: boolean;
+  /** Counts the times that the run has started again from the folder. The rest of a change keeps its base. */
+  base?: number;
+  /** Whether `change` was discarded, while earlier work stays landed. */
+  isDropped?: boolean;
 }
+
+export const isWaiting = ({ state }: Work) => state === 'pending' || state === 'conflict';
 
 /** An undo that can be redone. */
 export interface Undo {
   target: Work | Turn;
   entries: Entry[];
-  /** The state of each work before the undo. */
-  states: Map<Work, Work['state']>;
+  /** Each work that the undo left `undone`, as it was before. */
+  states: Map<Work, Pick<Work, 'state' | 'change' | 'isDropped'>>;
   change: Change;
   branch: string;
 }
@@ -120,23 +131,35 @@ export class Model {
     this.entries.push({ turn, change, stands: true });
   }
 
-  /** Predicts a landing. Landing an attempt takes out any rival that has landed, in the same step. */
-  land(work: Work, side?: Side): Outcome {
+  /**
+   * Predicts a landing, of the whole or of a `selected` part, with the conflicts that the card has `shown`. Landing an
+   * attempt takes out any rival that has landed, in the same step.
+   */
+  land(work: Work, side?: Side, selected?: { change: Change; shown: readonly string[] }): Outcome {
     const rivals = work.attempts?.filter((other) => other !== work) ?? [];
     const replaced = rivals.flatMap((rival) => this.standing(rival));
     const cleared = this.#write(undoing(replaced));
-    const { tree, conflicts } = merge(cleared.tree, [work.change], side);
+    const { tree, conflicts } = merge(cleared.tree, [selected?.change ?? work.change], side);
     for (const id of cleared.conflicts.keys()) conflicts.set(id, 'place');
     const commit = () => {
-      for (const rival of rivals)
-        if (rival.state !== 'undone') rival.state = this.standing(rival).length ? 'undone' : 'discarded';
+      for (const rival of rivals) {
+        if (this.standing(rival).length > 0) this.#giveUp(rival);
+        else if (rival.state !== 'undone') rival.state = 'discarded';
+      }
       for (const entry of replaced) entry.stands = false;
-      this.entries.push({ turn: work.turn, work, change: between(cleared.tree, tree), stands: true });
+      const startsAfresh = this.standing(work).length === 0;
+      for (const entry of this.#entriesOf(work)) entry.isReplaced = startsAfresh || entry.part?.isReturned;
+      const part = selected && { change: selected.change, base: work.base ?? 0 };
+      this.entries.push({ turn: work.turn, work, change: between(cleared.tree, tree), stands: true, part });
       for (const each of [work, ...rivals]) {
         this.forgetUndos(each);
         each.isChosen = false;
       }
-      Object.assign(work, { state: 'landed', hasMarkers: false });
+      if (selected) {
+        this.#takeOut(work, selected.change);
+        const stillConflicts = pathsOf(work.change).some((path) => selected.shown.includes(path));
+        if (work.state === 'conflict' && !stillConflicts) work.state = 'pending';
+      } else Object.assign(work, { state: 'landed', hasMarkers: false, isDropped: false });
       this.folder = tree;
     };
     return { tree, conflicts, commit };
@@ -144,22 +167,24 @@ export class Model {
 
   discard(work: Work): void {
     work.isChosen = false;
-    work.state = this.standing(work).length ? 'landed' : 'discarded';
+    work.isDropped = this.standing(work).length > 0;
+    work.state = work.isDropped ? 'landed' : 'discarded';
   }
 
   /** Predicts an undo. `left` holds the ids of the files that the undo does not touch. */
-  undo(target: Work | Turn, left: readonly string[] = []): Outcome {
-    const all = this.standing(target);
+  undo(target: Work | Turn, left: readonly string[] = [], all = this.standing(target)): Outcome {
     const { tree, conflicts } = this.#write(undoing(all), left);
     const commit = () => {
       const entries = this.#without(all, [...left, ...this.absent(all)]);
       if (!entries.some(({ change }) => change.size > 0)) return;
       this.undos = this.undos.filter((undo) => undo.target !== target);
-      const states = new Map(entries.flatMap(({ work }) => (work ? [[work, work.state] as const] : [])));
+      const states: Undo['states'] = new Map();
       for (const entry of entries) entry.stands = false;
-      for (const work of states.keys()) {
+      for (const work of new Set(entries.flatMap((entry) => entry.work ?? []))) {
         this.forgetUndos(work);
-        if (this.standing(work).length === 0) work.state = 'undone';
+        if (this.#returnParts(work) || this.standing(work).length > 0) continue;
+        states.set(work, { state: work.state, change: work.change, isDropped: work.isDropped });
+        this.#giveUp(work);
       }
       this.undos.push({ target, entries, states, change: between(this.folder, tree), branch: this.branch });
       this.folder = tree;
@@ -171,9 +196,14 @@ export class Model {
     const { tree, conflicts } = this.#write([reversed(undo.change)], left);
     const commit = () => {
       const entries = this.#without(undo.entries, left);
-      for (const [work, state] of undo.states)
-        if (this.standing(work).length === 0 && entries.some((entry) => entry.work === work)) work.state = state;
-      for (const entry of entries) entry.stands = true;
+      for (const [work, before] of undo.states)
+        if (this.standing(work).length === 0 && entries.some((entry) => entry.work === work))
+          Object.assign(work, before);
+      for (const entry of entries) {
+        const { work, part } = Object.assign(entry, { stands: true });
+        if (part?.isReturned) this.#takeOut(work!, part.change);
+        if (part) part.isReturned = false;
+      }
       this.undos = this.undos.filter((other) => other !== undo);
       this.folder = tree;
     };
@@ -190,6 +220,47 @@ export class Model {
       tree = next;
     }
     return missed.filter((id) => isSame(this.folder.get(id), tree.get(id)));
+  }
+
+  /** The model cannot tell how a part fits work that has since started again from the folder. */
+  knowsReturnOf(entries: readonly Entry[]): boolean {
+    const works = entries.flatMap(({ work }) => (work && isWaiting(work) ? [work] : []));
+    return works.every((work) => this.#partsOf(work).every(({ base }) => base === (work.base ?? 0)));
+  }
+
+  #entriesOf(work: Work): Entry[] {
+    return this.entries.filter((entry) => entry.work === work && !entry.isReplaced);
+  }
+
+  /** Returns the parts that the work's change lacks, oldest first. */
+  #partsOf(work: Work): Part[] {
+    return [...new Set(this.#entriesOf(work).flatMap(({ part }) => (part && !part.isReturned ? [part] : [])))];
+  }
+
+  /** Leaves the rest as the work's change. A rest that was given up stays given up. */
+  #takeOut(work: Work, part: Change): void {
+    work.change = after(work.change, part);
+    if (work.takesBack === 'yes') work.takesBack = 'perhaps';
+    if (!isWaiting(work)) Object.assign(work, { state: 'landed', isDropped: true });
+  }
+
+  /** Makes the parts that have been undone wait with the rest again, and returns whether there were any. */
+  #returnParts(work: Work): boolean {
+    const standing = this.standing(work);
+    const isAllUndone = standing.length === 0 && this.#entriesOf(work).some(({ part }) => !part);
+    const parts = this.#partsOf(work).filter((part) => !standing.some((entry) => entry.part === part));
+    if (!isWaiting(work) || isAllUndone || parts.length === 0) return false;
+    work.change = joined(parts, work.change);
+    for (const part of parts) part.isReturned = true;
+    return true;
+  }
+
+  /** Marks a work as undone. Its change is then all that had landed, with the rest unless that was discarded. */
+  #giveUp(work: Work): void {
+    const parts = this.#partsOf(work);
+    if (parts.some(({ base }) => base !== (work.base ?? 0))) work.isContinued = true;
+    else if (parts.length > 0) work.change = joined(parts, work.isDropped ? new Map() : work.change);
+    Object.assign(work, { state: 'undone', isDropped: false });
   }
 
   /** Splits these files off into entries of their own, which stay as they are. Returns what is left of the entries. */

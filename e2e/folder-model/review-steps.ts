@@ -3,13 +3,13 @@ import { Died, failsWith, Refusal } from './client.ts';
 import type { Dice } from './dice.ts';
 import { mayTakeBack, writeCommand } from './edits.ts';
 import { between, disturbed, merge, pathsOf, reversed, type Side } from './files.ts';
-import { type Outcome, type Turn, type Undo, undoing, type Work } from './model.ts';
+import { type Entry, isWaiting, type Outcome, type Turn, type Undo, undoing, type Work } from './model.ts';
 import type { Step } from './user-steps.ts';
 import type { World } from './world.ts';
 
 /** Picks an item, most often one of the last three, which later steps have disturbed least. */
-const recent = <Item>(dice: Dice, items: readonly Item[]) => dice.pick(dice.chance(0.7) ? items.slice(-3) : items);
-const isWaiting = ({ state }: Work) => state === 'pending' || state === 'conflict';
+export const recent = <Item>(dice: Dice, items: readonly Item[]) =>
+  dice.pick(dice.chance(0.7) ? items.slice(-3) : items);
 
 /** Whether the real folder shows that an outcome happened. Use it only where the app may go either way. */
 function cameAbout({ folder, model }: World, { tree }: Outcome): boolean {
@@ -47,6 +47,7 @@ export function answerConflicts(world: World, dice: Dice): Set<Work> {
     const change = between(model.folder, result);
     const takesBack = work.takesBack !== 'no' || !keepsTheirs || mayTakeBack(model.head, change) ? 'perhaps' : 'no';
     Object.assign(work, { change, branch: model.branch, takesBack, state: 'pending', hasMarkers: false });
+    work.base = (work.base ?? 0) + 1;
     model.forgetUndos(work);
     settled.add(work);
     return terminal([...conflicts.keys()].map((id) => writeCommand(result.get(id)!)).join(' && '));
@@ -69,7 +70,7 @@ export function finish(world: World, work: Work, mayBeCutShort = false): void {
  * Sends a command that must have this outcome. Now and then the engine is killed in the middle of the command, and then
  * the folder must show all of the outcome or none of it.
  */
-async function perform(world: World, dice: Dice, name: string, request: object, outcome: Outcome) {
+export async function perform(world: World, dice: Dice, name: string, request: object, outcome: Outcome) {
   const { client, model } = world;
   const isKilled = between(model.folder, outcome.tree).size > 0 && dice.chance(world.extras.killShare ?? 0.1);
   const moments = 1 + dice.below(8);
@@ -88,15 +89,25 @@ async function inVain({ client }: World, name: string, request: object): Promise
   return isRefused;
 }
 
+function landedRivals({ model }: World, work: Work): Entry[] {
+  return work.attempts?.filter((other) => other !== work).flatMap((rival) => model.standing(rival)) ?? [];
+}
+
+/** Whether the model can tell what taking out a landed rival does. */
+export function mayReplaceRivals(world: World, work: Work): boolean {
+  const { model } = world;
+  const rivals = landedRivals(world, work);
+  const isDisturbed = Object.values(disturbed(model.folder, undoing(rivals))).flat().length > 0;
+  return !isDisturbed && model.absent(rivals).length === 0;
+}
+
 async function land(world: World, dice: Dice, work: Work | undefined, side?: Side): Promise<void | false> {
   if (!work) return false;
   const { model } = world;
   const { id, landing } = world.runOf(work);
   const request = { runIds: [id], side };
   const outcome = model.land(work, side);
-  const rivals = work.attempts?.filter((other) => other !== work).flatMap((rival) => model.standing(rival)) ?? [];
-  if (Object.values(disturbed(model.folder, undoing(rivals))).flat().length > 0) return false;
-  if (model.absent(rivals).length > 0) return false;
+  if (!mayReplaceRivals(world, work)) return false;
   // A side is taken only for conflicts that the card shows.
   const isShown = (id: string) =>
     landing.conflicts?.includes((model.folder.get(id) ?? work.change.get(id)?.from)?.path);
@@ -124,7 +135,7 @@ async function land(world: World, dice: Dice, work: Work | undefined, side?: Sid
     const before = work.state;
     work.state = 'conflict';
     // Picking an attempt is refused outright if the attempt that has landed can no longer be taken out.
-    if ((await inVain(world, 'landing.land', request)) && rivals.length > 0) work.state = before;
+    if ((await inVain(world, 'landing.land', request)) && landedRivals(world, work).length > 0) work.state = before;
     if (settled.has(work)) finish(world, work);
     else if (mayWait && world.runOf(work).landing.state === 'pending') work.state = 'pending';
   }
@@ -147,6 +158,7 @@ async function reverse(world: World, dice: Dice, target: Work | Turn, undo?: Und
   // The app asks about a file that either the user or an agent may have changed, and this step gives no answers.
   const written = pathsOf(...model.standing(target).map(({ change }) => change));
   if (tangled.length > 0 || ('id' in target && target.doubtful.some((path) => written.includes(path)))) return false;
+  if (!undo && !model.knowsReturnOf(model.standing(target))) return false;
   const outcome = leaving(moved);
   world.say(`${target.name}${outcome.conflicts.size ? ', which later edits overlap' : ''}`);
   if (outcome.conflicts.size > 0 || (undo && undo.branch !== model.branch)) {

@@ -5,11 +5,12 @@ import { join } from 'node:path';
 import { AGENT_STEPS } from './agent-steps.ts';
 import { checkAll, checkReports, Finding } from './checks.ts';
 import { Dice } from './dice.ts';
+import { PART_STEPS } from './part-steps.ts';
 import { REVIEW_STEPS } from './review-steps.ts';
 import { type Step, USER_STEPS } from './user-steps.ts';
 import { type Extras, World } from './world.ts';
 
-export const STEPS = { ...USER_STEPS, ...AGENT_STEPS, ...REVIEW_STEPS };
+export const STEPS = { ...USER_STEPS, ...AGENT_STEPS, ...REVIEW_STEPS, ...PART_STEPS };
 type Weights = Record<keyof typeof STEPS, number>;
 
 /** Steps that need a rare state weigh more, since they are passed over whenever it is absent. */
@@ -33,6 +34,8 @@ const WEIGHTS: Weights = {
   mishap: 1,
   land: 12,
   landAll: 3,
+  landPart: 16,
+  undoLastPart: 20,
   pickAttempt: 6,
   takeSide: 20,
   discard: 4,
