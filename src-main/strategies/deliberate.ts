@@ -42,7 +42,7 @@ export function resumeDeliberation(uses: Uses, id: string, runId?: string): void
   const ended = events.findLast((event) => event.type === 'deliberation_ended');
   if (isOpen(journal, id)) throw new ProblemError('That deliberation is still under way. Retry when it has ended.');
   if (runId !== undefined && !ended?.missing.some((part) => part.runId === runId))
-    throw new ProblemError(`Run ${runId} is not missing from an answer, so there is nothing to retry.`);
+    throw new ProblemError('That run is not missing from an answer, so there is nothing to retry.');
   if (!started || started.strategy === 'chat' || !ended || !isPartial(ended))
     throw new ProblemError('This conversation has no such partial answer, so there is nothing to retry.');
   project.requireDelegation();
