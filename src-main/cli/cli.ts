@@ -3,6 +3,7 @@ import { ConversationBusy, type Door } from '../commands/door';
 import { logFault } from '../common/diagnostics';
 import { listAgents } from './agents';
 import { parseCommand, USAGE } from './arguments';
+import { commit } from './commit';
 import { type Console, EXIT, printable } from './console';
 import { landOrUndo, listLandings } from './landings';
 import type { PipedInput } from './piped-input';
@@ -42,7 +43,7 @@ export async function runCli(options: CliOptions): Promise<number> {
       case 'redo':
         return await landOrUndo(door, { ...command, name: command.name }, console);
       case 'commit':
-        throw new ProblemError('This build cannot commit yet.');
+        return await commit(door, command, console);
     }
   } catch (error) {
     console.err(`muster: ${printable(messageOf(error)).trimEnd()}\n`);

@@ -3,7 +3,7 @@ import { event } from './event';
 import { type Ledger, pathsOf, type Recorded } from './record';
 
 /** Some files of one entry of the record. With `isUndo`, it stands for taking their changes back. */
-const pieceSchema = z.object({ id: z.string(), paths: z.array(z.string()), isUndo: z.boolean().optional() });
+export const pieceSchema = z.object({ id: z.string(), paths: z.array(z.string()), isUndo: z.boolean().optional() });
 export type Piece = z.infer<typeof pieceSchema>;
 
 const commitSchema = z.object({
@@ -21,7 +21,36 @@ const commitSchema = z.object({
 });
 export type Commit = z.infer<typeof commitSchema>;
 
-export const commitEvents = [event('committed', commitSchema.shape)] as const;
+/** All that is needed to tell, after a crash, what became of a commit. */
+const attemptSchema = z.object({
+  parent: z.string().nullable(),
+  branch: z.string().nullable(),
+  /** The tree that is to be committed, in the user's repository. */
+  tree: z.string(),
+  subject: z.string(),
+  pieces: z.array(pieceSchema),
+  /** A tree in the store of the commit's files and those with unstaged changes, as they were before any hook ran. */
+  before: z.string(),
+});
+export type Attempt = z.infer<typeof attemptSchema>;
+
+const failureSchema = z.object({
+  cause: z.enum(['hook', 'other_lines', 'signing', 'git', 'stopped', 'interrupted']),
+  /** The message names the cause and the cure. */
+  message: z.string(),
+  /** What git and the hooks printed. */
+  output: z.string(),
+});
+export type CommitFailure = z.infer<typeof failureSchema>;
+
+export const commitEvents = [
+  event('commit_started', attemptSchema.shape),
+  event('committed', commitSchema.shape),
+  /** `hookEntryId` names the entry of the record that holds what the failing hook wrote to the commit's files. */
+  event('commit_failed', { ...failureSchema.shape, subject: z.string(), hookEntryId: z.string().optional() }),
+  /** The work of this turn mends the latest commit that failed, and is committed with it. */
+  event('commit_handed_over', { turnId: z.string() }),
+] as const;
 
 /** Work that the folder has and the commits lack. With `isUndo`, it is the undo of work that the commits hold. */
 export interface Uncommitted {

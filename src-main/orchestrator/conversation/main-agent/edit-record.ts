@@ -18,7 +18,7 @@ const LOOK_EVERY_MS = 40;
 /** Two writes to one file that are further apart than this may come from different writers. */
 const ONE_WRITE_MS = 150;
 
-type Edit = Pick<Entry, 'change' | 'files' | 'command' | 'unproven' | 'reports'>;
+type Edit = Pick<Entry, 'change' | 'files' | 'command' | 'unproven' | 'reports' | 'branch'>;
 /** Call this function when the tool call has ended. */
 type Finish = () => Promise<Edit>;
 
@@ -48,7 +48,7 @@ export class EditRecord {
       return await act();
     } finally {
       await finish?.()
-        .then((edit) => this.#enter(turnId, edit))
+        .then(async (edit) => this.#enter(turnId, { ...edit, branch: await folder.head() }))
         .catch((error: unknown) => this.#cannotUndo(error));
     }
   }

@@ -1,0 +1,62 @@
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import type { CommitChange } from '../../src-shared/commits';
+import type { Request } from '../../src-shared/ipc';
+import type { CommitFailure } from '../../src-shared/log/commits';
+import { call } from '../app/bridge';
+
+export interface Failure extends CommitFailure {
+  /** How many commits were made before it, and how many were asked for. */
+  made: number;
+  asked: number;
+}
+
+interface CommitStore {
+  isOneCommit: boolean;
+  /** The messages that the user has written or edited, by change. No draft replaces one, and they outlast a restart. */
+  written: Record<string, string>;
+  /** The files that the user has unticked, by change. */
+  unticked: Record<string, string[]>;
+  /** These three are by conversation, and stay when the dialog is closed. */
+  includes: Record<string, string[]>;
+  underWay: Record<string, boolean>;
+  failures: Record<string, Failure | undefined>;
+}
+
+export const useCommits = create<CommitStore>()(
+  persist(
+    (): CommitStore => ({ isOneCommit: false, written: {}, unticked: {}, includes: {}, underWay: {}, failures: {} }),
+    { name: 'commits', partialize: ({ isOneCommit, written }) => ({ isOneCommit, written }) },
+  ),
+);
+
+type ByKey = Exclude<keyof CommitStore, 'isOneCommit'>;
+
+export function keep<Part extends ByKey>(part: Part, key: string, value: CommitStore[Part][string]): void {
+  useCommits.setState((state) => ({ [part]: { ...state[part], [key]: value } }));
+}
+
+export function forget(part: ByKey, keys: readonly string[]): void {
+  useCommits.setState((state) => ({
+    [part]: Object.fromEntries(Object.entries(state[part]).filter(([key]) => !keys.includes(key))),
+  }));
+}
+
+/** Returns whether all the commits were made. The changes are those of the request's commits, in the same order. */
+export async function makeCommits(request: Request<'commit.make'>, changes: readonly CommitChange[]): Promise<boolean> {
+  const { conversationId, commits } = request;
+  keep('underWay', conversationId, true);
+  forget('failures', [conversationId]);
+  const result = await call('commit.make', request);
+  const { made, failure } = result.ok
+    ? result.value
+    : { made: [], failure: { cause: 'git', message: result.problem.message, output: '' } as const };
+  const entries = new Set(made.flatMap(({ pieces }) => pieces.map(({ id }) => id)));
+  const done = changes.filter(({ pieces }) => pieces.some(({ id }) => entries.has(id))).map(({ id }) => id);
+  forget('written', done);
+  forget('unticked', done);
+  if (failure) keep('failures', conversationId, { ...failure, made: made.length, asked: commits.length });
+  else forget('includes', [conversationId]);
+  forget('underWay', [conversationId]);
+  return !failure;
+}
