@@ -19,11 +19,8 @@ const LIST = {
   subagents: { label: 'Show subagents', key: '1' },
   changes: { label: 'Show changes', key: '2' },
   log: { label: 'Show the log', key: '3' },
-<<<<<<< Updated upstream
   review: { label: 'Review changes', key: 'D', shift: true },
-=======
   terminal: { label: 'Show or hide the terminal', key: 'T', shift: true },
->>>>>>> Stashed changes
   stop: { label: 'Stop', key: '.' },
   push: { label: 'Push and open a pull request…' },
   rename: { label: 'Rename conversation…' },

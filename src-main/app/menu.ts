@@ -24,7 +24,7 @@ export function installMenu(run: (action: ActionId) => void): void {
     { role: 'editMenu' },
     menu(
       '&View',
-      items('palette', 'search', 'agents'),
+      items('palette', 'search', 'agents', 'review'),
       items('panel', 'subagents', 'changes', 'log', 'terminal'),
       roles('resetZoom', 'zoomIn', 'zoomOut'),
       roles('togglefullscreen', 'reload', 'toggleDevTools'),

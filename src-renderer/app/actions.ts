@@ -49,7 +49,6 @@ const ON_WINDOW: Record<Exclude<ActionId, ConversationAction>, () => unknown> = 
   write: () => focus(MESSAGE_BOX_ID),
   previous: () => openNeighbour(-1),
   next: () => openNeighbour(1),
-<<<<<<< Updated upstream
   panel: inChat(togglePanel),
   subagents: inChat(() => showTab('Subagents')),
   changes: inChat(() => showTab('Changes')),
@@ -59,13 +58,7 @@ const ON_WINDOW: Record<Exclude<ActionId, ConversationAction>, () => unknown> = 
     closeScreens();
     if (!wasOpen) openReview({ kind: 'conversation' });
   },
-=======
-  panel: togglePanel,
-  subagents: () => showTab('Subagents'),
-  changes: () => showTab('Changes'),
-  log: () => showTab('Log'),
   terminal: toggleDock,
->>>>>>> Stashed changes
   showLogs: () => act('app.showLogs', {}),
 };
 

@@ -28,11 +28,8 @@ export function Header({ entry, branch }: { entry: ConversationEntry; branch: st
         <Spend />
         <ContextMeter entry={entry} />
       </div>
-<<<<<<< Updated upstream
       <ReviewButton />
-=======
       <TerminalButton conversationId={entry.id} />
->>>>>>> Stashed changes
       <IconButton icon={PanelRight} label="Side panel" aria-pressed={panelOpen} onClick={togglePanel} />
     </header>
   );
