@@ -17,6 +17,7 @@ const STATUSES = {
 };
 
 const HAS_JOB = { icon: SquareTerminal, word: 'Job running', style: 'text-accent' };
+const HAS_TRYOUT = { ...HAS_JOB, word: 'Tryout running' };
 
 const DRAFT = { icon: PencilLine, word: 'Draft', style: 'text-muted' };
 
@@ -30,7 +31,9 @@ export const ConversationRow = memo(function ConversationRow({ entry, open, onMe
   const hasJob = useApp((app) => hasJobs(app, entry.id));
   // The open conversation's draft is in sight, and its row need not be drawn again for each key.
   const draft = useDraftTitle(open ? null : entry.id);
-  const status = STATUSES[entry.status] ?? (hasJob ? HAS_JOB : draft ? DRAFT : null);
+  const isTrying = useApp(({ jobs }) => jobs.some((job) => job.conversationId === entry.id && job.isTryout));
+  const running = isTrying ? HAS_TRYOUT : HAS_JOB;
+  const status = STATUSES[entry.status] ?? (hasJob ? running : draft ? DRAFT : null);
   // The open conversation has a spinner in the chat. A second one would have the whole area between them redrawn.
   const spins = entry.status === 'busy' && !open;
   const begun = entry.title !== '';
@@ -58,8 +61,8 @@ export const ConversationRow = memo(function ConversationRow({ entry, open, onMe
         className="flex h-full min-w-0 flex-1 items-center gap-2 rounded-md px-2.5 text-left"
       >
         <span className="flex-1 truncate">{entry.title || draft || 'Untitled'}</span>
-        {hasJob && status !== HAS_JOB && (
-          <SquareTerminal role="img" aria-label={HAS_JOB.word} className="size-3 text-accent" />
+        {hasJob && status !== running && (
+          <SquareTerminal role="img" aria-label={running.word} className="size-3 text-accent" />
         )}
         {status && (
           <span className={`flex items-center gap-1 text-xs font-normal ${status.style}`}>

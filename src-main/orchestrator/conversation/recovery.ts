@@ -1,8 +1,10 @@
 import type { EventOf, LogEvent, Start } from '../../../src-shared/log/events';
 import { isActive, type Run } from '../../../src-shared/log/runs';
+import { logSwallowed } from '../../common/diagnostics';
 import { closeOpenCalls } from '../../loop/calls';
 import { lastText } from '../../loop/history';
 import type { ProjectFolder } from '../../worktrees/worktrees';
+import { settleCommit } from '../commits/endings';
 import type { OpenProject } from '../projects/open-project';
 import { wholeSummary } from '../runs/follow-ups';
 import { INTERRUPTED } from '../runs/scheduler';
@@ -38,7 +40,7 @@ type Taken = EventOf<'worktree_taken'>;
 
 /**
  * Closes all that a dead process left open in a conversation. The caller holds the conversation's lock, which is
- * how it knows that the process is dead. No request is sent and no command is run.
+ * how it knows that the process is dead. No request is sent and no agent's command is run.
  */
 export async function closeInterrupted(journal: Journal, project: OpenProject): Promise<void> {
   const answered = new Set(journal.all('approval_answered').map(({ approvalId }) => approvalId));
@@ -46,6 +48,8 @@ export async function closeInterrupted(journal: Journal, project: OpenProject): 
     if (!answered.has(approval.id))
       journal.append({ type: 'approval_answered', approvalId: approval.id, answer: 'no', code: INTERRUPTED.code });
   }
+  // A repository that cannot be read now must not keep the conversation from opening. The next command tries again.
+  await settleCommit({ journal, project }).catch((error: unknown) => logSwallowed('settling a commit', error));
   if (isMarkedUnsaved(journal)) await saveUnsaved(journal, project);
   for (const run of journal.runsWhere(isActive)) await closeRun(journal, project, run);
   for (const { id } of journal.runsWhere(({ activity }) => activity !== null)) {
