@@ -31,6 +31,8 @@ export interface TerminalSpec {
   root: string;
   /** For a worktree, the user's folder that it is a copy of. It is null when `root` is the user's own folder. */
   original: string | null;
+  /** If `original` or `root` is in a branch's worktree, this is the top of the user's own checkout of that repository. */
+  checkout?: string | undefined;
   /** The folders that `root` is laid over, topmost first, if it is an overlay and so holds only what has changed. */
   layers?: readonly string[];
   borrowed: readonly Borrowed[];

@@ -7,7 +7,7 @@ import { driverArguments, type Launch, type Launcher, type LaunchRequest, packed
 import { isWithin, existingPaths } from '../paths';
 import { runProgram } from '../program';
 import { allowedMounts } from '../sandboxes/allowed';
-import { gitMounts, inPlace, mountable, projectMounts, seenAt } from '../sandboxes/project-mounts';
+import { gitMounts, inPlace, mountable, outerRepository, projectMounts, seenAt } from '../sandboxes/project-mounts';
 import { MARK_VARIABLE, markedProcesses, sweepArguments } from '../shells/process-marks';
 import type { Abilities, Borrowed, TerminalSpec } from '../terminal';
 import { insidePath, startContainer, type Container, type Volume } from './container';
@@ -96,9 +96,10 @@ export class Containers implements AsyncDisposable {
   async #join(engine: Engine, backend: ContainerBackend, request: LaunchRequest): Promise<Container> {
     const { root, original, readable, network, allowed } = request.spec;
     const key = JSON.stringify([backend.kind, backend.image, backend.args, backend.shareKey, network, allowed]);
+    const gitFolders = request.spec.checkout && original === null ? outerRepository(root) : [];
     const needed = [
       inPlace('write', root),
-      ...existingPaths([original ?? root, ...readable]).map((path) => inPlace('read', path)),
+      ...existingPaths([original ?? root, ...readable, ...gitFolders]).map((path) => inPlace('read', path)),
       ...allowedMounts(request.spec, this.#home, request.environment),
     ];
     let shared = [...this.#shared].find(

@@ -42,7 +42,7 @@ export function lastingCaches(
   musterHome: string,
   { spec, environment }: ShellContext,
 ): { folder: string; variables: Environment } {
-  const key = hash('sha256', spec.original ?? spec.root);
+  const key = hash('sha256', spec.checkout ?? spec.original ?? spec.root);
   const path = join(cachesFolder(musterHome), key.slice(0, 16));
   // Only a new cache is written to here. Later the shells control it, and it may hold links that lead anywhere.
   if (mkdirSync(path, { recursive: true })) linkInstalled(path, environment);

@@ -45,7 +45,9 @@ export function coveredFolders(spec: TerminalSpec, musterHome: string, environme
       .filter((path) => !SLOW_FILE_SYSTEM.test(mounts.get(path) ?? ''))
       .flatMap(split);
   };
-  const all = new Set([...existingPaths([home]), ...moved, dirname(spec.original ?? spec.root)].flatMap(split));
+  const all = new Set(
+    [...existingPaths([home]), ...moved, dirname(spec.checkout ?? spec.original ?? spec.root)].flatMap(split),
+  );
   const outermost = [...all].filter((path) => ![...all].some((other) => other !== path && isWithin(other, path)));
   return outermost.slice(0, MOST_FOLDERS);
 }

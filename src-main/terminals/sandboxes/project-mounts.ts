@@ -61,7 +61,11 @@ export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean, files
       return source && !isWithin(dir, target) ? [{ access: 'read', source, target }] : [];
     });
     const beside = dir === original ? [] : [inPlace('read', original)];
-    return [...beside, { ...own, target: dir }, ...lent];
+    // A branch's run must not find the user's own checkout, with its secrets and its other code, any more than other runs do.
+    const { checkout = null } = spec;
+    const overCheckout =
+      checkout !== null && canCover({ ...spec, original: checkout }) ? [{ ...own, target: checkout }] : [];
+    return [...beside, { ...own, target: dir }, ...overCheckout, ...lent];
   }
 
   // Scripts that name the user's folder must find the worktree's code there, and links must still find their targets.
@@ -76,7 +80,7 @@ export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean, files
  * Returns the git folders that lie outside the project, as for a sub-folder, a submodule or a linked worktree. They
  * must be read-only, or a commit would go to an overlay and only seem to have worked.
  */
-function outerRepository(root: string): string[] {
+export function outerRepository(root: string): string[] {
   let top = root;
   while (!existsSync(join(top, '.git')) && dirname(top) !== top) top = dirname(top);
   const named = (dir: string, file: string): string => {
