@@ -14,7 +14,8 @@ const ofFinding = inConversation.extend({ findingId: id });
 const shownLinesSchema = z.object({
   path: z.string().min(1),
   oldPath: z.string().optional(),
-  lines: linesSchema,
+  /** This is null for the whole file. */
+  lines: linesSchema.nullable(),
   work: z.array(workSchema),
 });
 export type ShownLines = z.infer<typeof shownLinesSchema>;

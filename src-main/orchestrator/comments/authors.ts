@@ -7,7 +7,7 @@ import type { Journal } from '../conversation/journal';
 
 /** What a piece of work did to some lines. */
 type Deed = 'wrote' | 'removed';
-type FileLines = Omit<ShownLines, 'work'>;
+type FileLines = Pick<ShownLines, 'path' | 'oldPath'> & { lines: Lines };
 
 /**
  * Returns the run that answers for these lines, or null for the main agent. Lines that the shown diff adds or removes
@@ -15,10 +15,12 @@ type FileLines = Omit<ShownLines, 'work'>;
  * edits, and for lines that no agent wrote.
  */
 export async function authorOf(journal: Journal, folder: ProjectFolder, shown: ShownLines): Promise<string | null> {
-  const { work, ...file } = shown;
+  const { work, path, oldPath, lines } = shown;
+  if (!lines) return work.at(-1)?.runId ?? null;
+  const file = { path, oldPath, lines };
   const recorded = recordedWork(journal, file);
   const rounds: [Deed, Work[]][] = [
-    [file.lines.side === 'new' ? 'wrote' : 'removed', work],
+    [lines.side === 'new' ? 'wrote' : 'removed', work],
     ['wrote', [...recorded, ...pendingBelow(journal, work)]],
   ];
   for (const [deed, candidates] of rounds) {

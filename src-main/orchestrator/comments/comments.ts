@@ -42,6 +42,7 @@ function closedFindings(journal: Journal): Set<string> {
 
 /** Returns the code on the lines that the user names. Throws if the file has no such lines. */
 export async function requireQuote(folder: ProjectFolder, { path, lines }: ShownLines): Promise<string> {
+  if (!lines) return '';
   const quote = await quoteOf(folder, lines);
   if (quote === null) throw new ProblemError(`${path} has no line ${lines.end}. Choose lines that the diff shows.`);
   return quote;

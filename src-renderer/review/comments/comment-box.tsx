@@ -4,7 +4,8 @@ import { useTranscript } from '../../conversation/conversation-store';
 import { Button } from '../../ui/button';
 import { handleSubmit, submitOnEnter } from '../../ui/submit';
 import { useEscape } from '../../ui/use-escape';
-import { closeDraft, type Draft, leaveBox, updateDraft, useFocusWanted } from './drafts';
+import { DIFFS_ID } from '../screen/keys';
+import { closeDraft, type Draft, updateDraft, useFocusWanted } from './drafts';
 import { changeNotes } from './notes-store';
 import { useRecipientName } from './recipient';
 
@@ -38,13 +39,13 @@ export function CommentBox({ draft, where }: { draft: Draft; where: string }): R
   // Escape never drops what was typed. It only leaves the box, which stays open.
   const form = useEscape<HTMLFormElement>((part) => {
     if (!part.contains(document.activeElement)) return false;
-    if (text.trim()) leaveBox();
+    if (text.trim()) leave(part);
     else close();
     return true;
   });
 
   function close(): void {
-    if (form.current?.contains(document.activeElement)) leaveBox();
+    if (form.current?.contains(document.activeElement)) leave(form.current);
     closeDraft(id);
   }
 
@@ -99,6 +100,11 @@ export function CommentBox({ draft, where }: { draft: Draft; where: string }): R
       </div>
     </form>
   );
+}
+
+/** Hands the focus to the diffs or the dialog that the box is in, so that their keys work again. */
+function leave(box: HTMLElement): void {
+  box.closest<HTMLElement>(`#${DIFFS_ID}, [role=dialog]`)?.focus({ preventScroll: true });
 }
 
 function Choice({ to, value }: { to: string | null; value: number }): ReactNode {

@@ -31,10 +31,8 @@ function worthKeeping(drafts: Drafts): Drafts {
 
 /** Names the box that is to take the focus. A box that only scrolls back into view must not take it. */
 export const useFocusWanted = create<{ id: string | null }>(() => ({ id: null }));
-let opener: Element | null = null;
 
 function open(draft: Draft): void {
-  opener = document.activeElement;
   useDrafts.setState({ [draft.anchor.id]: draft });
   useFocusWanted.setState({ id: draft.anchor.id });
 }
@@ -43,12 +41,11 @@ export function draftsIn(drafts: Drafts, conversationId: string | null): Draft[]
   return Object.values(drafts).flatMap((draft) => (draft?.conversationId === conversationId ? draft : []));
 }
 
-/** Opens a box for a comment under these lines. Any other box that is still empty closes. */
+/** Opens a box for a comment under these lines, or for line 0 on the file. Any other box that is still empty closes. */
 export function startComment({ file, side, start, end }: LineRange, change: ShownChange): void {
   const blob = (side === 'new' ? file.to : file.from)?.id;
-  if (blob === undefined) return;
   const { path, oldPath, work } = file;
-  const lines = { side, blob, start, end };
+  const lines = blob && start > 0 ? { side, blob, start, end } : null;
   const others = draftsIn(useDrafts.getState(), here().conversationId).filter(({ on }) => on !== null);
   const isHere = ({ anchor }: Draft): boolean =>
     anchor.changeId === change.id && anchor.path === path && JSON.stringify(anchor.lines) === JSON.stringify(lines);
@@ -67,10 +64,4 @@ export function updateDraft(id: string, changes: Partial<Pick<Draft, 'text' | 't
 
 export function closeDraft(id: string): void {
   useDrafts.setState({ [id]: undefined });
-}
-
-/** Hands the focus back to the diff, so that its keys work again. */
-export function leaveBox(): void {
-  if (opener instanceof HTMLElement && opener.isConnected) opener.focus({ preventScroll: true });
-  else document.activeElement?.closest<HTMLElement>('[tabindex]')?.focus({ preventScroll: true });
 }

@@ -44,7 +44,7 @@ export function placeNotes(
     if (!lines) return belongs ? { ...top, isOutdated: false } : [];
 
     // Lines that have been rewritten are still on the old side of the diff that rewrites them.
-    const sides = belongs && lines.side === 'new' ? (['new', 'old'] as const) : [lines.side];
+    const sides = lines.side === 'new' ? (['new', 'old'] as const) : [lines.side];
     for (const side of sides) {
       for (const file of parts) {
         const blob = (side === 'new' ? file.to : file.from)?.id;
