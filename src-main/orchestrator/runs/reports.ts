@@ -7,6 +7,7 @@ import {
   type Run,
   type Verification,
 } from '../../../src-shared/log/runs';
+import { describeLandedParts } from '../../../src-shared/log/selected-words';
 import { cutMiddle, listSome, oneLine, plural } from '../../../src-shared/text';
 
 /** A report of fewer characters says nothing, so a list of states is sent instead. */
@@ -52,6 +53,8 @@ function factsOf(run: Run): string[] {
   // A sealed run's calls and notes can quote what it read.
   if (run.sealedFiles) return [...facts, `Evidence: ${plural(run.evidence.toolCalls, 'tool call')}`];
   if (run.landing.state !== 'none') facts.push(`Landing: ${describeLanding(run.landing)}`);
+  const landedParts = describeLandedParts(run);
+  if (landedParts) facts.push(landedParts);
   if (isUnjudged(run.landing) || run.landing.verification?.flaky) facts.push(...verifyOutputOf(run.landing));
   if (run.change?.notLanded?.length) {
     facts.push(
@@ -133,7 +136,7 @@ export function describeLanding(landing: Landing): string {
 /** Formats one line for each run. */
 export function formatList(runs: readonly Run[]): string {
   const line = (run: Run): string =>
-    `${run.id} ${run.state}${run.landing.state === 'none' ? '' : `, ${run.landing.state}`}${isUnverified(run.landing) ? ', unverified' : ''}${run.unlandedBelow?.length ? `, ${run.unlandedBelow.length} below it not landed` : ''}: ${oneLine(run.item ?? run.goal, 60)}`;
+    `${run.id} ${run.state}${run.landing.state === 'none' ? '' : `, ${run.landing.state}`}${describeLandedParts(run) ? ', partly landed' : ''}${isUnverified(run.landing) ? ', unverified' : ''}${run.unlandedBelow?.length ? `, ${run.unlandedBelow.length} below it not landed` : ''}: ${oneLine(run.item ?? run.goal, 60)}`;
   return runs.map(line).join('\n');
 }
 
