@@ -3,6 +3,7 @@ import { chooseFiles, textFile } from '../helpers/attaching.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 import { delegate, heard, openCard, play, turn, write } from '../helpers/play.ts';
 import { newChat, row } from '../helpers/sidebar.ts';
+import { gate } from '../model-server/server.ts';
 
 const paragraphs = (count: number) => Array.from({ length: count }, (_, at) => `Paragraph ${at + 1}.\n\n`).join('');
 const topOf = async (element: Locator) => Math.round((await element.boundingBox())?.y ?? NaN);
@@ -51,6 +52,23 @@ test('a reader keeps the place, the selection and an open fold while a reply gro
   await expect(app.button('Stop')).toBeHidden();
   expect([await selected(), await topOf(read)]).toEqual(['graph 20', top]);
   await expect(chat.getByRole('group', { name: 'Reasoning' })).toBeAttached();
+});
+
+test('a strategy stays on the phase in which text is selected, and its cards are named for their parts', async ({
+  open,
+}) => {
+  const read = gate();
+  const app = await open({
+    script: ({ first }) => (first.startsWith('Research') ? { text: paragraphs(3), hold: read.promise } : 'A view.'),
+  });
+  await app.send('/collaborate Should we shard?');
+  await expect(app.chat.getByText('Paragraph 3.', { exact: true })).toBeAttached();
+  await select(app.chat.getByText('Paragraph 2.'), 'graph 2');
+  read.open();
+  await expect(app.chat).toContainText('Answered');
+  expect(await app.page.evaluate(() => String(getSelection()))).toBe('graph 2');
+  await app.panel('Subagents');
+  await expect(app.card('analyst: Perspectives')).toBeVisible();
 });
 
 test('a conversation comes back with its scroll, open cards and caret', async ({ open }) => {

@@ -1,5 +1,6 @@
 import { Maximize2 } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
+import { create } from 'zustand';
 import { useShallow } from 'zustand/react/shallow';
 import { isPartial } from '../../src-shared/log/deliberations';
 import { PHASES } from '../../src-shared/log/phases';
@@ -17,12 +18,15 @@ import { PhaseBar } from './phase-bar';
 import { PhaseColumns } from './phase-columns';
 import { currentPhase, phasesOf } from './phases';
 
+/** Holds the phase that the user picked in each deliberation, because a block unmounts when it leaves the screen. */
+const usePicked = create<Record<string, string | null>>(() => ({}));
+
 /** Shows a deliberation in the chat, one phase at a time. Its larger view shows all the phases in order. */
 export function DeliberationBlock({ item }: { item: DeliberationItem }): ReactNode {
   const runs = useTranscript(
     useShallow(({ runs }) => [...runs.values()].filter(({ role }) => role?.deliberationId === item.id)),
   );
-  const [picked, setPicked] = useState<string | null>(null);
+  const picked = usePicked((all) => all[item.id] ?? null);
   const [large, setLarge] = useState(false);
 
   const { name, icon: Icon } = STRATEGIES[item.strategy];
@@ -62,7 +66,11 @@ export function DeliberationBlock({ item }: { item: DeliberationItem }): ReactNo
           <IconButton icon={Maximize2} label="Open larger" onClick={() => setLarge(true)} />
         </div>
         {phases.length > 0 && (
-          <PhaseBar phases={phases} shown={focus ?? null} onPick={(next) => setPicked(next === picked ? null : next)} />
+          <PhaseBar
+            phases={phases}
+            shown={focus ?? null}
+            onPick={(next) => usePicked.setState({ [item.id]: next === picked ? null : next })}
+          />
         )}
         {answer === null && outcome}
         <div ref={columns} className="divide-y empty:hidden">

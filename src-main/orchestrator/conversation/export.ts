@@ -68,6 +68,8 @@ function blocksOf(event: LogEvent): string[] {
     case 'turn_started':
       return event.replaces ? ['*The next message replaced an earlier one, and what followed it.*'] : [];
     case 'message': {
+      // This notice only tells the main agent to leave a message to a strategy or to a named agent.
+      if (event.topic === 'handed_over') return [];
       const attached = (event.attachments ?? []).map(({ name }) => `Attached: ${name}`);
       return [
         `### ${SPEAKERS[event.origin]}`,
