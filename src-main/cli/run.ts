@@ -1,4 +1,3 @@
-import { isBusy } from '../../src-shared/conversations';
 import { isPartial } from '../../src-shared/log/deliberations';
 import type { LogEvent } from '../../src-shared/log/events';
 import { foldRuns } from '../../src-shared/log/fold-runs';
@@ -11,6 +10,7 @@ import { abortable } from '../common/abortable';
 import type { RunCommand } from './arguments';
 import { type Console, EXIT, printable } from './console';
 import { type PipedInput, promptOf } from './piped-input';
+import { conversationFor } from './run-conversation';
 import { describeHeld, queueProgress, verifyFields } from './verify-results';
 import { describeWaitingPlan } from './waiting-plan';
 
@@ -22,7 +22,8 @@ export async function run(door: Door, command: RunCommand, console: Console, inp
     if (!console.signal.aborted) throw error;
     return '';
   });
-  const conversationId = await conversationFor(door, command);
+  const conversationId = await conversationFor(door, command, text, console);
+  if (conversationId === null) return EXIT.interrupted;
   const earlier = await door.call('conversation.summary', { conversationId });
   const known = new Map(earlier.runs.map((each) => [each.id, each]));
   const events: LogEvent[] = [];
@@ -78,20 +79,6 @@ export async function run(door: Door, command: RunCommand, console: Console, inp
 /** Reports a run that is still saving its files as aborted. It does no more work, and recovery will abort it. */
 function asStopped(run: Run): Run {
   return isActive(run) ? { ...run, state: 'aborted', reason: STILL_SAVING } : run;
-}
-
-/** Returns the id of the conversation to work in, with its mode and model set. */
-async function conversationFor(door: Door, command: RunCommand): Promise<string> {
-  const { cwd, model } = command;
-  const project = await door.call('project.resolve', { path: cwd });
-  if (model) await door.call('models.describe', { model });
-  const { conversations, settings } = await door.call('app.state', {});
-  const latest = command.continue ? conversations.find((entry) => entry.project === project && entry.title) : undefined;
-  const { id } = latest ?? (await door.call('conversation.create', { project, fresh: true }));
-  // Rights are never carried over from an earlier command: without the flag, the settings decide.
-  const mode = command.mode ?? (latest?.mode === 'read-only' ? latest.mode : settings.mode);
-  if (!latest || !isBusy(latest)) await door.call('conversation.update', { conversationId: id, mode, model });
-  return id;
 }
 
 function outcomeOf(events: readonly LogEvent[]): { answer: string; failed: boolean } {

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
+import { type ConversationEntry, dirOf, isBusy } from '../../src-shared/conversations';
 import type { BackgroundJob } from '../../src-shared/jobs';
 import type { LogEvent } from '../../src-shared/log/events';
 import { messageOf, type Problem, ProblemError, problemOf } from '../../src-shared/problem';
@@ -13,6 +13,9 @@ import { realPath } from '../common/real-path';
 import { contains } from '../common/within';
 import type { Ending } from '../loop/run';
 import { newId } from '../storage/ids';
+import { requireAccepted } from './branches/archive';
+import { placeOf } from './branches/places';
+import { notedRemovals, noteRemoval, removeNoted } from './branches/removal';
 import {
   Conversation,
   ConversationBusy,
@@ -88,7 +91,7 @@ export class Engine implements AsyncDisposable {
 
   latestIn(project: string): Conversation {
     const folder = requireFolder(project);
-    const latest = this.services.log.conversations().find((entry) => entry.project === folder);
+    const latest = this.services.log.conversations().find((entry) => entry.project === folder && !entry.archived);
     return latest ? this.conversation(latest.id) : this.create(folder);
   }
 
@@ -129,20 +132,31 @@ export class Engine implements AsyncDisposable {
     if (conversation.info().project === from) await this.#moveProject(from, project, isLinked);
   }
 
-  /** Deletes a conversation, and its scratch folder if it has one. Any other project is left as it is. */
-  async delete(id: string): Promise<void> {
-    this.housekeeping.noteDeletion(id);
-    const { home, log } = this.services;
+  /** Ends all that runs in a conversation, before its folder is taken away. */
+  async ended(id: string): Promise<Conversation> {
     const conversation = this.conversation(id);
     await conversation.stop(STOPPED_BY_USER);
-    await conversation
-      .command(() => log.deleteConversation(id))
-      .catch((error: unknown) => {
-        // A conversation whose runs cannot be closed can still be deleted, unless another process is at work in it.
-        using lock = lockConversation(home, id);
-        if (!lock) throw error;
-        log.deleteConversation(id);
-      });
+    return conversation;
+  }
+
+  /** Deletes a conversation, with its scratch folder or its branch's worktree. The project is left as it is. */
+  async delete(id: string, accepted?: readonly string[]): Promise<void> {
+    this.housekeeping.noteDeletion(id);
+    const { home, log } = this.services;
+    const conversation = await this.ended(id);
+    await requireAccepted(conversation, accepted);
+    const remove = async (): Promise<void> => {
+      const place = placeOf(home, conversation.info());
+      if (place) await noteRemoval(home, id, place);
+      log.deleteConversation(id);
+      await removeNoted(home, id).catch(logFault);
+    };
+    await conversation.command(remove).catch(async (error: unknown) => {
+      // A conversation whose runs cannot be closed can still be deleted, unless another process is at work in it.
+      using lock = lockConversation(home, id);
+      if (!lock) throw error;
+      await remove();
+    });
     markUnsaved(home, id, false);
     this.#open.delete(id);
     this.#changed();
@@ -216,6 +230,7 @@ export class Engine implements AsyncDisposable {
     await terminals.recover().catch(logFault);
     const unacknowledged = await worktrees.recover().catch((error: unknown) => (logFault(error), []));
     await this.#followLinks();
+    await finishRemovals(home).catch(logFault);
     for (const landed of unacknowledged) {
       try {
         const parts = readLandingId(landed.id);
@@ -252,7 +267,8 @@ export class Engine implements AsyncDisposable {
   }
 
   /** Recovers one conversation, and returns the worktrees that it still needs. A failure affects no other. */
-  async #recoverOne({ id, title, project }: ConversationEntry): Promise<string[]> {
+  async #recoverOne(entry: ConversationEntry): Promise<string[]> {
+    const { id, title } = entry;
     const { home, worktrees } = this.services;
     try {
       const conversation = this.conversation(id);
@@ -269,7 +285,7 @@ export class Engine implements AsyncDisposable {
       return neededWorktrees(conversation.journal, conversation.project.folder());
     } catch (error) {
       if (!this.#closed) this.#notRecovered(title, error);
-      return worktrees.project(project).leased();
+      return worktrees.project(dirOf(entry)).leased();
     }
   }
 
@@ -285,6 +301,14 @@ export class Engine implements AsyncDisposable {
 
   #changed(fault?: Problem): void {
     for (const listener of this.#listeners) listener(fault);
+  }
+}
+
+/** Removes the worktrees that a dead process was making or removing. */
+async function finishRemovals(home: string): Promise<void> {
+  for (const { id } of notedRemovals(home)) {
+    using lock = lockConversation(home, id);
+    if (lock) await removeNoted(home, id).catch(logFault);
   }
 }
 

@@ -4,7 +4,10 @@ import type { FileOperations } from './file-operations';
 import { localFiles } from './local/files';
 import type { Workspace } from './workspace';
 
-export interface LocalOptions extends Pick<TerminalSpec, 'backend' | 'network' | 'allowed' | 'readable' | 'missing'> {
+export interface LocalOptions extends Pick<
+  TerminalSpec,
+  'backend' | 'network' | 'allowed' | 'readable' | 'missing' | 'checkout'
+> {
   /** The user's folder that the conversation works in. */
   project: string;
 }

@@ -15,6 +15,11 @@ export interface FolderLocks {
   readonly files: FolderLock;
 }
 
+/** Returns the folder that holds the worktree of each conversation that has a branch. */
+export function branchesFolder(home: string): string {
+  return join(home, 'branches');
+}
+
 /** The stores and worktrees in Muster's home, and the lock by which other processes see that this one is alive. */
 export class Home implements Disposable {
   readonly dir: string;

@@ -3,9 +3,10 @@ import { logSwallowed } from '../common/diagnostics';
 import { realPath } from '../common/real-path';
 import { settle } from './apply/apply';
 import { allPending, unacknowledgedLandings } from './apply/pending-landing';
+import { branchStores } from './branches/stores';
 import { Pool } from './checkouts/pool';
 import { namesIn, removeAll, sizeOf } from './files';
-import { Home } from './home';
+import { branchesFolder, Home } from './home';
 import { keyOf, statOf } from './paths';
 import { openProject } from './project';
 import { TRASH_PREFIX } from './store/collect';
@@ -39,6 +40,7 @@ export function createWorktrees(options: { home: string; syncLog?: () => Promise
   };
 
   return {
+    branches: branchStores(find),
     project(folder) {
       const { dir, store, pool } = find(folder);
       const project = projects.get(dir) ?? openProject(store, pool, dir);
@@ -66,7 +68,10 @@ export function createWorktrees(options: { home: string; syncLog?: () => Promise
       for (const key of home.storeKeys()) await storeAt(key).pool.sweep(keep);
     },
     async diskUsage() {
-      return (await sizeOf(home.stores)).bytes + (await sizeOf(home.worktrees)).bytes;
+      const sizes = await Promise.all(
+        [home.stores, home.worktrees, branchesFolder(home.dir)].map((dir) => sizeOf(dir)),
+      );
+      return sizes.reduce((sum, { bytes }) => sum + bytes, 0);
     },
     stores: () => home.storeKeys().map((key) => storeAt(key).upkeep),
     async emptyTrash() {

@@ -10,8 +10,6 @@ export const branchEvents = [
     commit: z.string(),
     /** That commit's files, before and after the user's uncommitted work was copied over them. */
     start: changeSchema,
-    /** The user's ignored files that were too large to copy. */
-    leftOut: z.array(z.string()),
   }),
   /** `tree` is the branch's work as it was brought, and `applied` is what that changed in the user's folder. */
   event('branch_brought', { tree: z.string(), applied: changeSchema, paths: z.array(z.string()) }),

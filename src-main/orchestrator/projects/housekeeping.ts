@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
-import { type ConversationEntry, isBusy } from '../../../src-shared/conversations';
+import { type ConversationEntry, dirOf, isBusy } from '../../../src-shared/conversations';
 import { messageOf } from '../../../src-shared/problem';
 import { realPath } from '../../common/real-path';
 import { contains } from '../../common/within';
@@ -10,6 +10,7 @@ import { cachesFolder } from '../../terminals/sandboxes/caches';
 import { removeAll } from '../../worktrees/files';
 import { keyOf } from '../../worktrees/paths';
 import type { StoreUpkeep } from '../../worktrees/worktrees';
+import { notedRemovals } from '../branches/removal';
 import { lockConversation } from '../conversation/conversation';
 import { replacedFolder } from '../landings/undo/undo-receipt';
 import type { Services } from '../services';
@@ -23,9 +24,12 @@ const AT_QUIT_MS = 8000;
 const AFTER_FAILURE_MS = 5 * 60 * 1000;
 const ORPHAN_MS = 30 * 24 * 60 * 60 * 1000;
 
-/** A folder that has become a link uses the store of its target, and may still have a store of its own. */
-function storeKeysOf({ project }: ConversationEntry): Set<string> {
-  return new Set([keyOf(project), keyOf(realPath(project))]);
+/**
+ * A folder that has become a link uses the store of its target, and may still have a store of its own. A branch has its
+ * own store, and what it has brought into the user's folder is in that folder's.
+ */
+function storeKeysOf({ project, branch }: ConversationEntry): Set<string> {
+  return new Set([project, ...(branch ? [branch.dir] : [])].flatMap((dir) => [keyOf(dir), keyOf(realPath(dir))]));
 }
 
 /** Keeps the disk in use bounded, in the background: it frees what deleted conversations left, and packs stores that grow. */
@@ -176,8 +180,8 @@ export class Housekeeping implements AsyncDisposable {
   /** Returns the conversations that have begun, and whose snapshots are in this store. */
   #usersOf(key: string): ConversationEntry[] {
     const { log } = this.#services;
-    const byProject = Map.groupBy(log.conversations(), ({ project }) => project);
-    return [...byProject.values()]
+    const byFolder = Map.groupBy(log.conversations(), dirOf);
+    return [...byFolder.values()]
       .flatMap((entries) => (entries[0] && storeKeysOf(entries[0]).has(key) ? entries : []))
       .filter((entry) => isBusy(entry) || log.hasEvents(entry.id));
   }
@@ -185,6 +189,8 @@ export class Housekeeping implements AsyncDisposable {
   /** A store also counts as at work for a while after its logs could not be read, so that rounds do not reread them. */
   #isAtWork(key: string): boolean {
     if (this.#hasJustFailed(`needs of ${key}`)) return true;
+    // A branch that is being made has snapshots before any conversation names its folder.
+    if (notedRemovals(this.#services.home).some(({ dir }) => keyOf(dir) === key)) return true;
     return this.#usersOf(key).some((entry) => {
       if (!isBusy(entry)) return false;
       using lock = lockConversation(this.#services.home, entry.id);

@@ -1,9 +1,13 @@
+import { existsSync } from 'node:fs';
 import { sep } from 'node:path';
 import { isBusy } from '../../../src-shared/conversations';
 import { ProblemError } from '../../../src-shared/problem';
+import { logFault } from '../../common/diagnostics';
 import { PendingCleanups } from '../../storage/cleanups';
 import { keyOf } from '../../worktrees/paths';
 import type { Traces } from '../../worktrees/worktrees';
+import { placeOf } from '../branches/places';
+import { relink } from '../branches/worktree';
 import { type Conversation, lockConversation } from '../conversation/conversation';
 import { hasLeftWork, keptWorktree } from '../runs/work/kept-work';
 import type { Services } from '../services';
@@ -12,11 +16,13 @@ const MOST_TREES = 5;
 
 function tracesOf(conversations: readonly Conversation[]): Traces {
   const starts = conversations
+    .filter((conversation) => !conversation.info().branch)
     .flatMap(({ journal }) => journal.all('worktree_taken'))
     .sort((a, b) => b.seq - a.seq)
     .map(({ start }) => start);
+  const branched = conversations.flatMap(({ journal }) => journal.all('branch_opened'));
   return {
-    commits: [...new Set(starts.flatMap(({ head }) => head ?? []))],
+    commits: [...new Set([...starts.flatMap(({ head }) => head ?? []), ...branched.map(({ commit }) => commit)])],
     trees: [...new Set(starts.map(({ base }) => base))].slice(0, MOST_TREES),
   };
 }
@@ -42,7 +48,12 @@ export async function moveProject(
     new PendingCleanups(home).add({ conversationId: id, target: keyOf(from) });
     conversation.update({ project: to, scratch: scratch && isLinked });
   }
-  for (const conversation of conversations) await renameKeptWorktrees(conversation, from, to);
+  for (const conversation of conversations) {
+    const place = placeOf(home, conversation.info());
+    // A worktree that cannot be linked now says so when its conversation is opened.
+    if (!place) await renameKeptWorktrees(conversation, from, to);
+    else if (existsSync(place.root)) await relink(place, undefined).catch(logFault);
+  }
 }
 
 /** Updates the notes that say where a run's worktree is kept, because that path contains the store's key. */

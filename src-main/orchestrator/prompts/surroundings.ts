@@ -85,6 +85,8 @@ export async function mainSurroundings(project: OpenProject): Promise<string> {
   ]);
   return listed([
     onBranch(branch),
+    project.dir !== project.path &&
+      `The folder is this conversation's own git worktree. Stay on its branch, and leave the user's checkout at ${project.path} alone: they bring the work there themselves.`,
     verify
       ? `Subagents' work must pass \`${verify}\` before it lands. Your own changes are not checked, so run it yourself.`
       : !project.isScratch &&

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { lstat, mkdir, readdir, readFile, readlink, stat, symlink, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { within } from '../../common/within';
+import { toBytes } from '../paths';
 
 /** The folders that hold packages or their launchers. They are made anew, and what is in them is linked. */
 const NODE_CONTAINER = /^(@.+|\.bin)$/;
@@ -15,6 +16,16 @@ async function link(target: string, path: string, isFolder: boolean): Promise<vo
   await symlink(target, path, isFolder ? 'junction' : 'file');
 }
 
+/** Returns a text file's content with each path into `original` leading into `root` instead. */
+export function withOwnPaths(content: Buffer, original: string, root: string): Buffer {
+  if (content.includes(0) || !content.includes(original)) return content;
+  const ownPath = new RegExp(`${RegExp.escape(toBytes(original))}(?=[\\\\/'"\\s]|$)`, 'g');
+  return Buffer.from(
+    content.toString('latin1').replaceAll(ownPath, () => toBytes(root)),
+    'latin1',
+  );
+}
+
 /**
  * Mirrors a dependency folder of `original` in `root`. Whatever in it leads back into the project, as a workspace link,
  * a launcher or an editable install does, leads into the worktree instead.
@@ -26,7 +37,6 @@ export async function linkDependencies(
   lent: readonly string[],
 ): Promise<void> {
   const container = basename(folder) === 'node_modules' ? NODE_CONTAINER : PYTHON_CONTAINER;
-  const ownPath = new RegExp(`${RegExp.escape(original)}(?=[\\\\/'"\\s]|$)`, 'g');
 
   const relink = async (source: string, target: string): Promise<void> => {
     const destination = resolve(dirname(source), await readlink(source));
@@ -37,9 +47,7 @@ export async function linkDependencies(
   const copy = async (source: string, target: string): Promise<void> => {
     const { size, mode, atime, mtime } = await stat(source);
     if (size > MAX_COPIED_BYTES) return link(source, target, false);
-    const content = await readFile(source);
-    const isRewritten = !content.includes(0) && content.includes(original);
-    await writeFile(target, isRewritten ? content.toString().replaceAll(ownPath, () => root) : content, { mode });
+    await writeFile(target, withOwnPaths(await readFile(source), original, root), { mode });
     await utimes(target, atime, mtime);
   };
   const mirror = async (from: string, to: string): Promise<void> => {

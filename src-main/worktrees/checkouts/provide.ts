@@ -22,7 +22,7 @@ export interface Provision {
 }
 
 /** The user goes on working, so a file that was just listed may be gone. */
-function unlessVanished(error: unknown): void {
+export function unlessVanished(error: unknown): void {
   if (!['ENOENT', 'EACCES'].includes(codeOf(error) ?? '')) throw error;
 }
 

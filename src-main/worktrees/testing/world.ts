@@ -131,6 +131,11 @@ export function world(homeName = 'app-home') {
     manager,
     start,
     guard,
+    /** For a test in which the user asks Muster to write to their repository. */
+    unguard() {
+      checkGuarded();
+      guarded.clear();
+    },
     open: (folder = dir) => {
       if (fs.existsSync(join(folder, '.git', 'HEAD'))) guard(folder);
       return manager.project(folder);

@@ -2,6 +2,7 @@ import type { LoopOptions } from '../../../loop/run';
 import type { Terminal, Terminals, TerminalSpec } from '../../../terminals/terminal';
 import type { RunFolder } from '../../../tools/run-folder';
 import { projectFiles } from '../../../workspaces/local';
+import { branchSurroundings } from '../../branches/places';
 import type { OpenProject } from '../../projects/open-project';
 import { requireFolder } from '../../projects/require-folder';
 import type { Skills } from '../../prompts/skills';
@@ -63,7 +64,8 @@ export class MainAccess {
   }
 
   #spec(outside: boolean): TerminalSpec {
-    const { project, skills } = this.#uses;
+    const { journal, project, skills } = this.#uses;
+    const { readable, checkout } = branchSurroundings(journal.home, project);
     return {
       ...project.confinement('main'),
       ...(outside && { backend: { kind: 'local', sandbox: false } }),
@@ -71,7 +73,8 @@ export class MainAccess {
       root: project.dir,
       original: null,
       borrowed: [],
-      readable: skills.foldersOutside(project.dir),
+      readable: [...readable, ...skills.foldersOutside(project.dir)],
+      checkout,
       allowed: project.ownSettings().sandbox,
     };
   }

@@ -5,6 +5,7 @@ import type { FileOperations } from '../../../workspaces/file-operations';
 import { localWorkspace, projectFiles } from '../../../workspaces/local';
 import type { Workspace } from '../../../workspaces/workspace';
 import type { CheckoutOptions, Tree, Worktree } from '../../../worktrees/worktrees';
+import { branchSurroundings } from '../../branches/places';
 import type { OpenProject } from '../../projects/open-project';
 import type { Skills } from '../../prompts/skills';
 
@@ -54,7 +55,8 @@ export class WorkspaceFactory {
 
   /** Checks out a tree, unless `kept` holds it already, and confines a terminal to it. */
   async open(tree: Tree, signal: AbortSignal, { kept, ...options }: OpenOptions = {}): Promise<OpenWorkspace> {
-    const { project, terminals, skills } = this.#uses;
+    const { project, terminals, skills, home } = this.#uses;
+    const { readable, checkout } = branchSurroundings(home, project);
     const { backend, network } = project.confinement('subagent');
     const worktree =
       kept ?? (await project.folder().checkout(tree, { ...options, ...(await this.kindOfWorktree()), signal }));
@@ -62,7 +64,8 @@ export class WorkspaceFactory {
       project: project.dir,
       backend,
       network,
-      readable: skills.foldersOutside(worktree.original),
+      readable: [...readable, ...skills.foldersOutside(worktree.original)],
+      checkout,
       allowed: project.ownSettings().sandbox,
       // A trial names what is missing by itself, with an offer to include it.
       missing: options.judging ? [] : worktree.missing,

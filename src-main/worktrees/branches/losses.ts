@@ -1,0 +1,69 @@
+import { readFile, readlink } from 'node:fs/promises';
+import { join, posix } from 'node:path';
+import type { BranchLosses } from '../../../src-shared/commands/branches';
+import { realPath } from '../../common/real-path';
+import { namesIn } from '../files';
+import { statOf } from '../paths';
+import { isCache, kindOfFolder } from '../snapshots/ignored-kinds';
+import type { UserGit } from '../user-git/user-git';
+import { type Found, walk } from '../walk';
+import type { Roots } from './copy-files';
+import { listed, submodulesOf, uncommittedFiles } from './user-files';
+
+const MOST_BYTES_COMPARED = 16 * 1024 ** 2;
+/** A folder with more files of its own than this is named as a whole. */
+const MOST_NAMED = 5;
+
+/** Whether the user's checkout has the same at this path, be that a file, a link or nothing. */
+async function isAlike({ checkout, root }: Roots, path: string): Promise<boolean> {
+  const both = [join(root, path), join(checkout, path)] as const;
+  const [own, theirs] = both.map(statOf);
+  if (!own || !theirs) return !own && !theirs;
+  if (own.isSymbolicLink() && theirs.isSymbolicLink()) return (await readlink(both[0])) === (await readlink(both[1]));
+  if (!own.isFile() || !theirs.isFile() || own.size !== theirs.size || own.size > MOST_BYTES_COMPARED) return false;
+  return (await readFile(both[0])).equals(await readFile(both[1]));
+}
+
+/** A copy keeps the time of its original, even where the paths in it were rewritten. */
+function isCopy({ checkout }: Roots, { path, stats }: Found): boolean {
+  const theirs = statOf(realPath(join(checkout, path)));
+  return theirs !== undefined && Math.abs(Number(theirs.mtimeNs) / 1e6 - stats.mtimeMs) < 0.01;
+}
+
+/** Returns the files at or below these paths that only the worktree has. Dependencies and caches can be made again. */
+async function ownFiles(roots: Roots, tops: readonly string[]): Promise<string[]> {
+  const named = [];
+  const matters = ({ name }: Pick<Found, 'name'>): boolean => !isCache(name) && name !== 'node_modules';
+  for (const top of tops.filter((path) => matters({ name: posix.basename(path) }))) {
+    if ((await kindOfFolder(roots.root, top)) === 'dependency') continue;
+    const own = [];
+    for await (const found of walk(roots.root, top, matters)) {
+      if (found.stats.isFile() && !isCopy(roots, found) && !(await isAlike(roots, found.path))) own.push(found.path);
+      if (own.length > MOST_NAMED) break;
+    }
+    named.push(...(own.length > MOST_NAMED ? [`${top}/`] : own));
+  }
+  return named.sort();
+}
+
+/** Returns what exists only in the worktree. `git` runs at its top, and is null if git no longer knows the worktree. */
+export async function lossesIn(git: UserGit | null, roots: Roots, home: string): Promise<BranchLosses> {
+  if (!git) {
+    const all = namesIn(roots.root).filter((name) => name !== '.git');
+    return { uncommitted: await ownFiles(roots, all), ignored: [], stranded: [] };
+  }
+  const [changed, ignored, submodules, stranded] = await Promise.all([
+    uncommittedFiles(git, roots.root, home),
+    listed(git, ['ls-files', '--others', '--ignored', '--exclude-standard', '--directory']),
+    submodulesOf(git),
+    git(['rev-list', '--abbrev-commit', 'HEAD', '--not', '--branches', '--remotes', '--tags']),
+  ]);
+  const uncommitted = [];
+  for (const path of changed) if (!(await isAlike(roots, path))) uncommitted.push(path);
+  const unseen = await ownFiles(roots, [...ignored.map((path) => path.replace(/\/$/, '')), ...submodules]);
+  return {
+    uncommitted,
+    ignored: [...new Set(unseen).difference(new Set(changed))],
+    stranded: stranded.stdout.split('\n').filter(Boolean),
+  };
+}

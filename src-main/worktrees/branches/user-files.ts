@@ -1,0 +1,125 @@
+import { utimesSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { pacedEach } from '../../common/pacing';
+import { within } from '../../common/within';
+import { removeAll, sizeOf } from '../files';
+import { exactPattern, parentsOf, statOf } from '../paths';
+import { ALWAYS_IGNORED } from '../snapshots/listing';
+import type { UserGit } from '../user-git/user-git';
+import type { IgnoredFiles } from '../worktrees';
+import { copyInto, type Roots } from './copy-files';
+
+/** An ignored file or folder above this size is left out, unless it holds dependencies or is included. */
+const MOST_BYTES = 2 * 1024 ** 3;
+/** Among dependencies, only launchers, editable installs and the package manager's own notes hold absolute paths. */
+const NAMES_ITS_PLACE =
+  /(^|\/)(bin|\.bin|Scripts|site-packages|node_modules)\/[^/]+$|\/(pyvenv\.cfg|direct_url\.json)$/;
+
+/** Runs a git command at the top of a repository, and returns the paths that it lists. */
+export async function listed(git: UserGit, [command = '', ...args]: readonly string[]): Promise<string[]> {
+  return (await git([command, '-z', ...args])).stdout.split('\0').filter(Boolean);
+}
+
+/** Returns the tracked files that differ from a commit, whether or not they are staged. */
+export function differingFrom(git: UserGit, commit: string): Promise<string[]> {
+  return listed(git, ['diff', '--name-only', '--no-renames', '--ignore-submodules', commit, '--']);
+}
+
+/** Returns the files that differ from the last commit, and the new ones. `git` runs at `top`. */
+export async function uncommittedFiles(git: UserGit, top: string, home: string): Promise<string[]> {
+  const ownFolder = within(top, home);
+  const excludes = [...ALWAYS_IGNORED, ...(ownFolder ? [exactPattern(ownFolder)] : [])];
+  const [changed, staged, added] = await Promise.all([
+    differingFrom(git, 'HEAD'),
+    listed(git, ['diff', '--cached', '--name-only', '--no-renames', '--ignore-submodules']),
+    listed(git, ['ls-files', '--others', '--exclude-standard', ...excludes.map((pattern) => `--exclude=${pattern}`)]),
+  ]);
+  return [...new Set([...changed, ...staged, ...added.map((path) => path.replace(/\/$/, ''))])].sort();
+}
+
+export async function submodulesOf(git: UserGit): Promise<string[]> {
+  const entries = await listed(git, ['ls-files', '--stage']);
+  return entries.flatMap((entry) => (entry.startsWith('160000') ? entry.slice(entry.indexOf('\t') + 1) : []));
+}
+
+/** Makes these files and folders of the worktree what they are in the user's checkout, without their ignored files. */
+export async function mirror(
+  roots: Roots,
+  paths: readonly string[],
+  ignored: IgnoredFiles,
+  signal: AbortSignal,
+): Promise<void> {
+  const withheld = new Set([...ignored.secrets, ...ignored.lent.map(({ path }) => path)]);
+  const isBehindLink = (path: string): boolean =>
+    parentsOf(path).some((parent) => statOf(join(roots.root, parent))?.isSymbolicLink());
+  for (const path of paths) if (!isBehindLink(path)) await removeAll(join(roots.root, path));
+  for (const path of paths) await copyInto(roots, path, { signal, withheld });
+}
+
+/** Returns those of the user's ignored paths that the branch ignores too. Any other would pass for the branch's work. */
+async function ignoredOnBranch(git: UserGit, { checkout }: Roots, paths: readonly string[]): Promise<Set<string>> {
+  const input = paths.map((path) => `./${path}${statOf(join(checkout, path))?.isDirectory() ? '/' : ''}\0`).join('');
+  const { stdout } = await git(['check-ignore', '-z', '--no-index', '--stdin'], { input, exitCodes: [0, 1, 128] });
+  return new Set(stdout.split('\0').map((path) => path.replaceAll(/^\.\/|\/$/g, '')));
+}
+
+/** Copies the ignored files that `.worktreeinclude` lists. `git` runs in the worktree. */
+export async function copyIncluded(
+  git: UserGit,
+  roots: Roots,
+  included: readonly string[],
+  signal: AbortSignal,
+): Promise<void> {
+  const allowed = await ignoredOnBranch(git, roots, included);
+  for (const path of included.filter((each) => allowed.has(each)))
+    await copyInto(roots, path, { signal, followsTop: true, mayNameCheckout: () => true });
+}
+
+/** Gives the worktree its own copy of the user's ignored files, and returns those that are too large for that. */
+export async function copyIgnored(
+  git: UserGit,
+  roots: Roots,
+  { lent, included, secrets }: IgnoredFiles,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const allowed = await ignoredOnBranch(
+    git,
+    roots,
+    lent.map(({ path }) => path),
+  );
+  const withheld = new Set(secrets);
+  const leftOut = [];
+  for (const { path, kind, isLarge } of lent) {
+    const isDependency = kind === 'dependency';
+    const hasPlace = statOf(join(roots.root, posix.dirname(path)))?.isDirectory();
+    if (!hasPlace || !(allowed.has(path) || ALWAYS_IGNORED.includes(posix.basename(path)))) continue;
+    const size =
+      isLarge && !isDependency && (await sizeOf(join(roots.checkout, path), ({ bytes }) => bytes > MOST_BYTES));
+    if (size && size.bytes > MOST_BYTES) leftOut.push(path);
+    else {
+      const mayNameCheckout = (file: string): boolean => !isDependency || NAMES_ITS_PLACE.test(file);
+      await copyInto(roots, path, { signal, withheld, mayNameCheckout, followsTop: isDependency });
+    }
+  }
+  await copyIncluded(git, roots, included, signal);
+  return leftOut;
+}
+
+/**
+ * Gives each file that is the same as the user's the time of theirs, so that the copied build output serves. Every other
+ * file is made newer than that output.
+ */
+export async function shareTimes(inCheckout: UserGit, inWorktree: UserGit, { checkout, root }: Roots): Promise<void> {
+  const times = new Map<string, number>();
+  await pacedEach(await listed(inWorktree, ['ls-files']), (path) => {
+    const theirs = statOf(join(checkout, path));
+    times.set(path, theirs ? Number(theirs.mtimeNs) / 1e9 : Date.now() / 1000);
+  });
+  // The files are compared after their times are read, so that one which the user saves meanwhile counts as differing.
+  const commit = (await inWorktree(['rev-parse', 'HEAD'])).stdout.trim();
+  for (const path of await differingFrom(inCheckout, commit)) times.set(path, Date.now() / 1000);
+  await pacedEach(times, ([path, time]) => {
+    if (statOf(join(root, path))?.isFile()) utimesSync(join(root, path), time, time);
+  });
+  await inWorktree(['update-index', '-q', '--refresh'], { exitCodes: [0, 1] });
+}
