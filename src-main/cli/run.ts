@@ -11,7 +11,7 @@ import type { RunCommand } from './arguments';
 import { type Console, EXIT, printable } from './console';
 import { type PipedInput, promptOf } from './piped-input';
 import { conversationFor } from './run-conversation';
-import { describeHeld, queueProgress, verifyFields } from './verify-results';
+import { describeHeld, partFields, queueProgress, verifyFields } from './verify-results';
 import { describeWaitingPlan } from './waiting-plan';
 
 const STILL_SAVING = 'Stopped before all files were saved. They are kept, and Muster saves them when it next starts.';
@@ -110,6 +110,7 @@ function summaryOf(run: Run): object {
     landing: landing.state,
     note: noteOf(landing),
     ...verifyFields(landing),
+    ...partFields(run),
     notLanded: change?.notLanded?.length ? change.notLanded : undefined,
     usage: { inputTokens, outputTokens, cachedTokens, costUsd },
   };

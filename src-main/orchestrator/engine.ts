@@ -135,7 +135,7 @@ export class Engine implements AsyncDisposable {
   /** Ends all that runs in a conversation, before its folder is taken away. */
   async ended(id: string): Promise<Conversation> {
     const conversation = this.conversation(id);
-    await conversation.stop(STOPPED_BY_USER);
+    await Promise.all([conversation.stop(STOPPED_BY_USER), conversation.tryouts.terminals.stopAll()]);
     return conversation;
   }
 
@@ -166,10 +166,10 @@ export class Engine implements AsyncDisposable {
     void this.housekeeping.round();
   }
 
-  /** Lists what the main agents of all conversations have running in the background. */
+  /** Lists what the main agents of all conversations have running in the background, and the running tryouts. */
   jobs(): BackgroundJob[] {
-    return [...this.#open].flatMap(([conversationId, { main }]) =>
-      main.background.list().map((job) => ({ ...job, conversationId })),
+    return [...this.#open].flatMap(([conversationId, { main, tryouts }]) =>
+      [...main.background.list(), ...tryouts.running()].map((job) => ({ ...job, conversationId })),
     );
   }
 

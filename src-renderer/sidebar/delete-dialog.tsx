@@ -45,6 +45,9 @@ export function DeleteDialog({ entry }: { entry: ConversationEntry }): ReactNode
       {losses && losses.unlanded > 0 && (
         <Notice tone="warn">The work of {plural(losses.unlanded, 'subagent')} has not landed, and will be lost.</Notice>
       )}
+      {losses?.tryoutEdits && (
+        <Notice tone="warn">Your own edits to {listSome(losses.tryoutEdits)} in a tryout will be lost.</Notice>
+      )}
     </Confirm>
   );
 }
