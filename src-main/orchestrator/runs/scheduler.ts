@@ -5,6 +5,7 @@ import { logFault } from '../../common/diagnostics';
 import { Ending } from '../../loop/run';
 import type { Tree } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
+import { titleOf } from '../landings/refusals';
 
 /** What a run starts from. */
 export interface Launch {
@@ -52,7 +53,8 @@ export class Scheduler {
   }
 
   resume(runId: string, launch: Launch = {}): void {
-    if (isActive(this.#journal.run(runId))) throw new ProblemError(`Run ${runId} has not ended.`);
+    const run = this.#journal.run(runId);
+    if (isActive(run)) throw new ProblemError(`${titleOf(run)} has not ended.`);
     this.#journal.append({ type: 'run_resumed', runId, report: !launch.rework });
     this.#start(runId, launch);
   }
