@@ -146,6 +146,8 @@ export const settingsSchema = z.object({
   tiers: z.object({ low: optionalText, med: optionalText, high: optionalText }).prefault({}),
   mode: modeSchema.default('work-along'),
   theme: z.enum(['system', 'light', 'dark']).default('system'),
+  /** The command that opens a folder in the user's editor. With null, a known editor on the PATH is used. */
+  editor: optionalText,
   /** Whether agents, skills, commands and instructions are read from other products' folders in the user's home. */
   otherProducts: z.object({ homeFolders: z.boolean().default(true) }).prefault({}),
   /** A history is compacted at this size, or sooner where the model's context is smaller. */
