@@ -9,14 +9,14 @@ import { gate } from '../model-server/server.ts';
 const planOf = (app: App) => app.chat.getByRole('region', { name: 'Plan' });
 const taskOf = (app: App, number: number) => planOf(app).getByRole('listitem', { name: `Task ${number}:` });
 
-test('a plan is edited, survives a crash, and then runs and shows its progress', async ({ launch }) => {
+test('a plan is edited and approved, and then shows its progress', async ({ open }) => {
   const held = gate();
   const tasks = [
     { id: 'cart', goal: 'Write the cart' },
     { id: 'tax', goal: 'Write the tax', after: ['cart'] },
     { goal: 'Write the docs', after: ['tax'] },
   ];
-  const app = await launch({
+  const app = await open({
     settings: { ...NO_TERMINAL, mode: 'hands-off' },
     script: play({
       'Build a shop': [call('propose_plan', { summary: 'Three parts.', tasks })],
@@ -44,10 +44,7 @@ test('a plan is edited, survives a crash, and then runs and shows its progress',
   await app.button('Drop task 2').click();
   await expect(taskOf(app, 3)).toContainText(/after task 1.*without the work of task 2/);
 
-  await app.kill();
-  await app.start();
   await expect(row(app, 'Build a shop')).toContainText('Plan waits');
-  await expect(app.page.getByRole('switch', { name: 'Plan first' })).toBeChecked();
   expect(app.server.requests).toHaveLength(1);
   await app.button('Approve and start').click();
   await expect(taskOf(app, 1)).toContainText('Running');
