@@ -30,7 +30,7 @@ export function dependenciesOf(journal: Journal, run: Run): Run[] {
 function chosenOf(runs: readonly Run[], attempt: Run): Run | undefined {
   const rivals = runs.filter(({ group }) => group?.id === attempt.group?.id);
   if (rivals.length === 1) return attempt;
-  return rivals.find(({ landing }) => landing.state === 'landed') ?? rivals.find(({ rank }) => rank === 1);
+  return rivals.find(({ landed }) => landed.length > 0) ?? rivals.find(({ rank }) => rank === 1);
 }
 
 /** Throws unless every dependency has completed. */
