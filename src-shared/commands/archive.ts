@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { SearchHit } from '../conversations';
+import { accepted } from './branches';
 import { command, id, inConversation } from './command';
 
 export const archiveCommands = {
@@ -10,7 +11,7 @@ export const archiveCommands = {
   /** Returns what deleting the conversation would lose, beside the conversation itself. */
   'archive.losses': command<{ scratchFiles: string[]; unlanded: number; tryoutEdits?: string[] }>()(inConversation),
   /** Stops the conversation and deletes it, with its scratch folder. A project's folder is never touched. */
-  'archive.delete': command()(inConversation),
+  'archive.delete': command()(inConversation.extend({ accepted })),
   /** Returns an attached image as base64, or the text of any other attachment. */
   'archive.attachment': command<string>()(inConversation.extend({ attachmentId: id })),
 };

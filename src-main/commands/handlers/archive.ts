@@ -32,7 +32,7 @@ export function archiveHandlers(engine: Engine, host: Host): HandlersFor<'archiv
       const edits = await tryouts.unlandedEdits();
       return { ...(await lossesOf(journal, project)), ...(edits.length > 0 && { tryoutEdits: edits }) };
     },
-    'archive.delete': ({ conversationId }) => engine.delete(conversationId),
+    'archive.delete': ({ conversationId, accepted }) => engine.delete(conversationId, accepted),
     'archive.attachment'({ conversationId, attachmentId }) {
       const output = log.output(conversationId, attachmentId);
       if (!output) throw new ProblemError('That attachment is not in the log.');

@@ -8,7 +8,7 @@ import type { OpenProject } from '../projects/open-project';
 import { setUp } from '../runs/work/project-commands';
 import { hasOpenChange, stackOnFolder, withRunsBelow } from './stack';
 import type { Tryout } from './tryout';
-import type { UserTerminals } from './user-terminals';
+import { placeOf, type UserTerminals } from './user-terminals';
 
 interface Uses {
   journal: Journal;
@@ -76,7 +76,7 @@ export async function openTryout(uses: Uses, runs: readonly Run[], signal: Abort
 }
 
 async function runSetUp(
-  { project, terminals }: Uses,
+  { journal, project, terminals }: Uses,
   tryoutId: string,
   worktree: Worktree,
   signal: AbortSignal,
@@ -86,7 +86,7 @@ async function runSetUp(
   const { screen } = terminals.get(tryoutId);
   if (!(await terminals.maySetUp()))
     return screen.remark(`The set-up command was not run, because nothing would confine it: ${command}`);
-  await using terminal = terminals.inTryout(terminals.placeOf(worktree));
+  await using terminal = terminals.inTryout(placeOf(journal.home, project, worktree));
   const { ok, output } = await setUp(terminal, command, signal);
   screen.remark(`The set-up command ${ok ? 'has run' : 'failed'}: ${command}`);
   if (!ok) screen.print(`${output.replaceAll('\n', '\r\n')}\r\n`);

@@ -15,7 +15,7 @@ import { openTryout, resultsOf, runsToHold, runsToTry, treeToday } from './open-
 import { hasOpenChange } from './stack';
 import { foldTryouts, type Tryout } from './tryout';
 import { finishUpdate, holdFolder, readFolder, unsavedIn, writeFolder } from './tryout-folder';
-import type { Place, UserTerminals } from './user-terminals';
+import { type Place, placeOf, type UserTerminals } from './user-terminals';
 
 const GONE = "The tryout's folder is gone. Close the tryout, and try the work again.";
 
@@ -194,7 +194,7 @@ export class Tryouts {
   }
 
   placeOf(id: string): Promise<Place> {
-    return this.#requireFolder(id, async (worktree) => this.terminals.placeOf(worktree));
+    return this.#requireFolder(id, async (worktree) => placeOf(this.#uses.journal.home, this.#uses.project, worktree));
   }
 
   async view(tryout: Tryout): Promise<Omit<TryoutView, 'addresses'>> {
@@ -266,7 +266,9 @@ export class Tryouts {
       await using worktree = await holdFolder(this.#uses.project.folder(), tryout);
       Object.assign(
         this.#seenOf(id),
-        worktree ? { place: this.terminals.placeOf(worktree) } : { place: null, waiting: [] },
+        worktree
+          ? { place: placeOf(this.#uses.journal.home, this.#uses.project, worktree) }
+          : { place: null, waiting: [] },
       );
       return worktree && (await job(worktree));
     });

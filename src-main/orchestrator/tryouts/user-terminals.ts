@@ -5,6 +5,7 @@ import type { TryoutView } from '../../../src-shared/tryouts';
 import type { Backend, Terminal, Terminals, TerminalSpec } from '../../terminals/terminal';
 import { UserTerminal } from '../../terminals/user/user-terminal';
 import type { Worktree } from '../../worktrees/worktrees';
+import { branchSurroundings } from '../branches/places';
 import type { OpenProject } from '../projects/open-project';
 import { requireFolder } from '../projects/require-folder';
 
@@ -12,7 +13,14 @@ import { requireFolder } from '../projects/require-folder';
 const SANDBOX: Backend = { kind: 'local', sandbox: true };
 
 /** What a terminal needs to know of a tryout's folder. It stays true while no process holds the worktree. */
-export type Place = Pick<TerminalSpec, 'cwd' | 'root' | 'original' | 'borrowed' | 'readable' | 'missing'>;
+export type Place = Pick<TerminalSpec, 'cwd' | 'root' | 'original' | 'borrowed' | 'readable' | 'missing' | 'checkout'>;
+
+export function placeOf(home: string, project: OpenProject, worktree: Worktree): Place {
+  const { dir: cwd, root, original, missing } = worktree;
+  const { readable, checkout } = branchSurroundings(home, project);
+  const borrowed = project.folder().tryouts.borrowedBy(worktree);
+  return { cwd, root, original, checkout, missing, borrowed, readable: [...worktree.readable, ...readable] };
+}
 
 /** The terminals in which the user types: one for the conversation's folder, and one for each tryout. */
 export class UserTerminals {
@@ -63,11 +71,6 @@ export class UserTerminals {
   inTryout(place: Place): Terminal {
     const allowed = this.#project.ownSettings().sandbox;
     return this.#terminals.open({ ...place, backend: SANDBOX, network: this.#network(), allowed, sharesPorts: true });
-  }
-
-  placeOf(worktree: Worktree): Place {
-    const { dir: cwd, root, original, readable, missing } = worktree;
-    return { cwd, root, original, readable, missing, borrowed: this.#project.folder().tryouts.borrowedBy(worktree) };
   }
 
   async mountsBorrowed(): Promise<boolean> {
