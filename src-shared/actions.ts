@@ -22,6 +22,7 @@ const LIST = {
   review: { label: 'Review changes', key: 'D', shift: true },
   terminal: { label: 'Show or hide the terminal', key: 'T', shift: true },
   stop: { label: 'Stop', key: '.' },
+  commit: { label: 'Commit…' },
   push: { label: 'Push and open a pull request…' },
   rename: { label: 'Rename conversation…' },
   pin: { label: 'Pin or unpin conversation' },

@@ -32,7 +32,7 @@ export function installMenu(run: (action: ActionId) => void): void {
     menu(
       '&Conversation',
       items('write', 'stop'),
-      items('push'),
+      items('commit', 'push'),
       items('previous', 'next'),
       items('rename', 'pin', 'delete'),
     ),

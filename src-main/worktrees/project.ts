@@ -8,6 +8,7 @@ import { Lender } from './checkouts/lender';
 import type { TimedSnapshot } from './checkouts/origin';
 import type { Pool } from './checkouts/pool';
 import type { Surroundings } from './checkouts/prepare';
+import { openCommitter } from './committing/open-committer';
 import { blobAt, linesOf, replacementsOf } from './git/file-lines';
 import { gone } from './git/git';
 import { viewGit } from './git/git-view';
@@ -182,7 +183,11 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     files: (change) => withFolder(({ layout }) => filesOf(store, layout, change)),
     diff: (change, path) => withFolder(({ layout }) => patchOf(store, layout, change, path)),
     review: reviewReader(withFolder),
+<<<<<<< Updated upstream
     tryouts: tryoutOperations(withFolder, pool),
+=======
+    commits: openCommitter(withFolder),
+>>>>>>> Stashed changes
     unresolved: (rework, tree, paths, hasFinished = false) =>
       withFolder(({ layout }) => unresolved(store, layout, rework, tree, paths, hasFinished)),
     withoutSpares: (resolved) => withFolder(() => withoutSpares(store, resolved)),

@@ -3,6 +3,7 @@ import type { FilePreview } from '../../src-shared/log/record';
 import type { Captured } from '../../src-shared/log/runs';
 import type { SelectedFile } from '../../src-shared/log/selection';
 import type { ReviewReader } from '../../src-shared/review';
+import type { Committer } from './committing/committer';
 import type { Inside } from './git/namespaces';
 import type { Replacement } from './git/replacements';
 
@@ -262,7 +263,11 @@ export interface ProjectFolder extends Folder {
   files(change: Change): Promise<FileChange[]>;
   diff(change: Change, path?: string): Promise<string>;
   readonly review: ReviewReader;
+<<<<<<< Updated upstream
   readonly tryouts: TryoutOperations;
+=======
+  readonly commits: Committer;
+>>>>>>> Stashed changes
   /** Returns the conflicts of `rework` that `tree` has not resolved. A run that `hasFinished` accepts what has no markers. */
   unresolved(rework: Change, tree: Tree, paths: readonly string[], hasFinished?: boolean): Promise<string[]>;
   /** Returns the change's result without the spare copies that the run was given to settle a conflict with. */

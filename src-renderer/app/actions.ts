@@ -18,6 +18,7 @@ import { showProblem } from './toast-store';
 /** These actions need a conversation that has begun. */
 export const ON_CONVERSATION = {
   stop: ({ id }) => act('conversation.stop', { conversationId: id }),
+  commit: ({ id }) => showOverlay({ kind: 'commit', conversationId: id }),
   push: ({ id }) => showOverlay({ kind: 'pull-request', conversationId: id }),
   rename: (entry) => showOverlay({ kind: 'rename', entry }),
   pin: ({ id, pinned }) => act('conversation.update', { conversationId: id, pinned: !pinned }),

@@ -2,6 +2,7 @@ import { FlaskConical } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { AgentsScreen } from '../agents/agents-screen';
 import { useAgents } from '../agents/agents-store';
+import { CommitDialog } from '../commit/commit-dialog';
 import { ConversationView } from '../conversation/conversation-view';
 import { Preview } from '../files/preview';
 import { Palette } from '../palette/palette';
@@ -88,6 +89,7 @@ function Overlays(): ReactNode {
       {overlay?.kind === 'palette' && <Palette />}
       {overlay?.kind === 'rename' && <RenameDialog entry={overlay.entry} />}
       {overlay?.kind === 'delete' && <DeleteDialog entry={overlay.entry} />}
+      {overlay?.kind === 'commit' && <CommitDialog conversationId={overlay.conversationId} />}
       {overlay?.kind === 'pull-request' && <PushDialog conversationId={overlay.conversationId} />}
       {overlay?.kind === 'undo' && <UndoDialog conversationId={overlay.conversationId} undoing={overlay.undoing} />}
     </>

@@ -5,7 +5,7 @@ import type { Undoing } from '../../src-shared/log/record';
 type Overlay =
   | { kind: 'palette' }
   | { kind: 'rename' | 'delete'; entry: ConversationEntry }
-  | { kind: 'pull-request'; conversationId: string }
+  | { kind: 'commit' | 'pull-request'; conversationId: string }
   | { kind: 'undo'; conversationId: string; undoing: Undoing };
 
 export const useOverlay = create<{ overlay: Overlay | null }>(() => ({ overlay: null }));

@@ -38,6 +38,7 @@ type Body =
   | PlanItem
   /** An aside is a message that Muster wrote for the model to read. */
   | { kind: 'aside'; isReports: boolean; text: string }
+  | { kind: 'commit'; event: EventOf<'committed' | 'commit_failed'> }
   | { kind: 'shipping'; event: EventOf<'pushed' | 'pull_request_opened'> }
   | { kind: 'batch'; batchId: string }
   | { kind: 'answer'; approval: Approval; answer: Answer; code: Code | undefined }
@@ -79,6 +80,8 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
       const { origin, text } = event;
       // The chat already shows the user's own words, which this notice repeats.
       if (event.topic === 'steered') return;
+      // A commit's own row says all that the note to the agent does.
+      if (earlier.at(-1)?.type === 'committed') return;
       if (origin !== 'user') {
         const isReports = origin === 'reports';
         const last = items.at(-1);
@@ -135,6 +138,9 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
     case 'pushed':
     case 'pull_request_opened':
       return add({ kind: 'shipping', event });
+    case 'committed':
+    case 'commit_failed':
+      return add({ kind: 'commit', event });
     case 'turn_undone':
       return add({ kind: 'undone' });
     default:

@@ -4,6 +4,7 @@ import type { Problem } from '../../src-shared/problem';
 import { here } from '../app/app-store';
 import { act } from '../app/bridge';
 import { ProblemNotice } from '../app/problem-notice';
+import { CommitMark } from '../commit/commit-mark';
 import { useTranscript } from '../conversation/conversation-store';
 import { useLive } from '../conversation/live-store';
 import { BatchBlock } from '../delegation/batch-block';
@@ -87,6 +88,8 @@ const Row = memo(function Row({ row }: { row: ChatRow }): ReactNode {
       );
     case 'failure':
       return <Failure seq={row.seq} problem={row.problem} />;
+    case 'commit':
+      return <CommitMark event={row.event} />;
     case 'shipping':
       return <ShippingMark event={row.event} />;
     case 'stopped':

@@ -2,7 +2,9 @@ import { Folder, GitBranch, PanelRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { useRequest } from '../app/use-request';
+import { CommitButton } from '../commit/commit-button';
 import { togglePanel, usePanel } from '../panel/panel-store';
+import { PullRequestButton } from '../pull-request/pull-request-button';
 import { ReviewButton } from '../review/screen/review-button';
 import { useSettings } from '../settings/settings-store';
 import { TerminalButton } from '../tryout/terminal-button';
@@ -28,9 +30,15 @@ export function Header({ entry, branch }: { entry: ConversationEntry; branch: st
         <Spend />
         <ContextMeter entry={entry} />
       </div>
-      <ReviewButton />
-      <TerminalButton conversationId={entry.id} />
-      <IconButton icon={PanelRight} label="Side panel" aria-pressed={panelOpen} onClick={togglePanel} />
+      <div className="flex shrink-0 items-center gap-1.5">
+        <ReviewButton />
+        <CommitButton />
+        <PullRequestButton />
+        <span className="flex">
+          <TerminalButton conversationId={entry.id} />
+          <IconButton icon={PanelRight} label="Side panel" aria-pressed={panelOpen} onClick={togglePanel} />
+        </span>
+      </div>
     </header>
   );
 }

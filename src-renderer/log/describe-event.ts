@@ -169,6 +169,12 @@ export function describeEvent(event: LogEvent): LogLine {
       return { title: 'Archived', body: event.commit };
     case 'branch_restored':
       return { title: 'Restored' };
+    case 'commit_started':
+      return { title: `Committing: ${event.subject}` };
+    case 'commit_failed':
+      return { title: `Not committed: ${event.subject}`, body: paragraphs(event.message, event.output), failed: true };
+    case 'commit_handed_over':
+      return { title: 'Failed commit handed to the agent' };
     case 'committed':
       return { title: `Committed: ${event.subject}`, body: [event.commit, ...event.paths].join('\n') };
     case 'pushed':

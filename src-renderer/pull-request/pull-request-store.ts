@@ -1,8 +1,6 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 import type { EventOf, LogEvent } from '../../src-shared/log/events';
-import { here } from '../app/app-store';
-import { showOverlay } from '../app/overlay-store';
 import { useTranscript } from '../conversation/conversation-store';
 
 export interface Wording {
@@ -12,10 +10,6 @@ export interface Wording {
 
 /** Holds what the user has typed for each conversation's pull request, until that has been opened. */
 export const useWordings = create(persist<Record<string, Wording | undefined>>(() => ({}), { name: 'pull-requests' }));
-
-export function openPullRequest(): void {
-  showOverlay({ kind: 'pull-request', ...here() });
-}
 
 export function useLatest<Type extends LogEvent['type']>(type: Type): EventOf<Type> | undefined {
   return useTranscript(({ shipping }) => shipping.findLast((event): event is EventOf<Type> => event.type === type));

@@ -1,14 +1,17 @@
 import type { ReactNode } from 'react';
 import type { PushPreview } from '../../src-shared/commands/pull-requests';
 import { plural } from '../../src-shared/text';
+import { showOverlay } from '../app/overlay-store';
+import { useRequest } from '../app/use-request';
 import { useTranscript } from '../conversation/conversation-store';
+import { Button } from '../ui/button';
 import { Fold } from '../ui/fold';
 import { Notice } from '../ui/notice';
 
 /** Lists the commits that would be pushed, and the agents' work that would be left behind. */
 export function WhatIsPushed({ conversationId, preview }: { conversationId: string; preview: PushPreview }): ReactNode {
   const { branch, base, remote, subjects, count } = preview;
-  const uncommitted: number = conversationId ? 0 : 0;
+  const uncommitted = useRequest('commit.preview', { conversationId, includes: [] }).value?.changes.length ?? 0;
   const unlanded = useTranscript((transcript) => transcript.unlanded);
   const left = [
     uncommitted > 0 && `${plural(uncommitted, 'change')} that ${uncommitted === 1 ? 'is' : 'are'} not committed`,
@@ -17,7 +20,18 @@ export function WhatIsPushed({ conversationId, preview }: { conversationId: stri
   const over = base === branch ? `${remote}/${base}` : base;
   return (
     <>
-      {left.length > 0 && <Notice tone="warn">A push leaves behind {left.join(', and ')}.</Notice>}
+      {left.length > 0 && (
+        <Notice
+          tone="warn"
+          actions={
+            uncommitted > 0 && (
+              <Button onClick={() => showOverlay({ kind: 'commit', conversationId })}>Commit first…</Button>
+            )
+          }
+        >
+          A push leaves behind {left.join(', and ')}.
+        </Notice>
+      )}
       {count === 0 ? (
         <p className="text-muted">{`${branch} has no commit that ${over} lacks.`}</p>
       ) : (
