@@ -4,6 +4,7 @@ import { cutShortBy, resultHeading } from '../../src-shared/log/cut-short';
 import type { LogEvent } from '../../src-shared/log/events';
 import { hasBuiltInTask, runName } from '../../src-shared/log/run-names';
 import { isUnverified, WAIT_WORDS } from '../../src-shared/log/runs';
+import { describeSelected } from '../../src-shared/log/selected-words';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 import { describeClosing } from '../chat/approval-words';
 import { EVERYONE, MAIN_AGENT } from '../panel/panel-store';
@@ -138,10 +139,18 @@ export function describeEvent(event: LogEvent): LogLine {
       return { ...line(`Ended, ${event.state.replace('_', ' ')}`, body), failed: event.state === 'failed' };
     }
     case 'landing_changed': {
-      const { state, warning, note, conflicts, verification } = event.landing;
+      const { state, warning, note, conflicts, verification, selected } = event.landing;
+      const part = selected && (describeSelected(selected) ?? 'The selected part has landed.');
       return {
         title: `Landing: ${state.replace('_', ' ')}${isUnverified(event.landing) ? ', unverified' : ''}`,
-        body: paragraphs(warning, note, conflicts?.join('\n'), verification?.output),
+        body: paragraphs(
+          warning,
+          note,
+          conflicts?.join('\n'),
+          verification?.output,
+          part,
+          selected?.verification?.output,
+        ),
       };
     }
     case 'landing_returned':
