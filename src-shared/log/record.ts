@@ -36,7 +36,7 @@ export const entrySchema = z.object({
   parts: z.array(partSchema).optional(),
   /** The undo that a redo reverses. */
   undoId: z.string().optional(),
-  /** For an undo: the branch that the project was on. */
+  /** The branch that the folder was on. */
   branch: z.string().optional(),
 });
 export type Entry = z.infer<typeof entrySchema>;

@@ -50,7 +50,7 @@ export async function receiptOfLanding(
 ): Promise<Receipt> {
   const change = { base: step.base, result: step.result };
   const { inProject, verification, together, split } = passage;
-  const files = await folder.files(change);
+  const [files, branch] = await Promise.all([folder.files(change), folder.head()]);
   const paths = pathsOf(files);
   const unverified =
     (verification !== undefined && (verification === 'skipped' || verification.outcome !== 'passed')) || undefined;
@@ -67,7 +67,17 @@ export async function receiptOfLanding(
     note: note.filter(Boolean).join(' ') || undefined,
   };
   const turnId = passage.turnId ?? journal.spending.payer(run.id);
-  const entry: Entry = { id: newId(), kind: 'landing', turnId, runId: run.id, change, files, inProject, unverified };
+  const entry: Entry = {
+    id: newId(),
+    kind: 'landing',
+    turnId,
+    runId: run.id,
+    change,
+    files,
+    inProject,
+    unverified,
+    branch,
+  };
   const own = split
     ? await receiptOfPart(journal, folder, run, split, { entry, landing, settled: step.settled ?? [] })
     : { entries: [entry], moves: [move('land', run, landing, { paths })], events: [] };
