@@ -30,7 +30,7 @@ export async function listLandings(
   const { conversations } = await door.call('app.state', {});
   const summaries = await Promise.all(
     conversations
-      .filter((entry) => entry.project === project)
+      .filter((entry) => entry.project === project || entry.branch?.dir === project)
       .map(({ id }) => door.call('conversation.summary', { conversationId: id })),
   );
   const landings = summaries
@@ -152,6 +152,7 @@ async function conversationOf(door: Door, cwd: string, runId: string): Promise<s
   const conversation = await door.call('run.conversation', { runId });
   if (!conversation)
     throw new ProblemError(`There is no run with the id ${JSON.stringify(runId)}. "muster landings" lists them.`);
+  if (conversation.branch?.dir === project) return conversation.id;
   if (conversation.project !== project && existsSync(conversation.project))
     throw new ProblemError(`Run ${runId} belongs to ${conversation.project}. Run the command there, or pass --cwd.`);
   await door.call('conversation.update', { conversationId: conversation.id, project });
