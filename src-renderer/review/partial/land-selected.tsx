@@ -1,5 +1,5 @@
 import { X } from 'lucide-react';
-import type { MouseEvent, ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { Request } from '../../../src-shared/ipc';
 import type { Run } from '../../../src-shared/log/runs';
 import { here } from '../../app/app-store';
@@ -7,29 +7,31 @@ import { act } from '../../app/bridge';
 import { Button, IconButton } from '../../ui/button';
 import { keepPlace } from '../keep-place';
 import { clearSelection, useTicks } from './selection-store';
-import { describeTicks, selectedFiles } from './ticks';
+import { describeTicks, selectedFiles, type Ticks } from './ticks';
 
 /** Lands a part. If it does not land, the ticks stay, so that the user can add to them and try again. */
-export async function landSelection(
-  event: MouseEvent,
-  request: Omit<Request<'landing.landSelected'>, 'conversationId'>,
-): Promise<void> {
-  keepPlace(event);
+export async function landSelection(request: Omit<Request<'landing.landSelected'>, 'conversationId'>): Promise<void> {
   const result = await act('landing.landSelected', { ...here(), ...request });
   if (result.ok && result.value.hasLanded) clearSelection(request.runId);
 }
 
+export async function landTicks({ id, change }: Run, ticks: Ticks): Promise<void> {
+  if (change) await landSelection({ runId: id, selection: { change, files: selectedFiles(ticks) } });
+}
+
 export function LandSelected({ run }: { run: Run }): ReactNode {
   const ticks = useTicks(run, (all) => all);
-  if (ticks.size === 0 || !run.change) return null;
-  const selection = { change: { base: run.change.base, result: run.change.result }, files: selectedFiles(ticks) };
+  if (ticks.size === 0) return null;
   return (
     <div className="flex items-center gap-1.5">
       <Button
         variant="primary"
         title="Verifies and lands only what you have selected. The rest stays pending."
         disabled={run.activity !== null}
-        onClick={(event) => landSelection(event, { runId: run.id, selection })}
+        onClick={(event) => {
+          keepPlace(event);
+          return landTicks(run, ticks);
+        }}
       >
         Land selected
       </Button>

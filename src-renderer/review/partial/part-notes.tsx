@@ -6,6 +6,7 @@ import { CodeSpans } from '../../ui/code-spans';
 import { Fold } from '../../ui/fold';
 import { Notice } from '../../ui/notice';
 import { Output } from '../../ui/output';
+import { keepPlace } from '../keep-place';
 import { landSelection } from './land-selected';
 import { isRunsChange } from './selection-store';
 
@@ -43,7 +44,10 @@ function Refusal({ run, selected }: { run: Run; selected: Selected }): ReactNode
     <Button
       key={label}
       disabled={run.activity !== null}
-      onClick={(event) => landSelection(event, { runId: run.id, selection: { change, files }, ...options })}
+      onClick={(event) => {
+        keepPlace(event);
+        return landSelection({ runId: run.id, selection: { change, files }, ...options });
+      }}
     >
       {label}
     </Button>
