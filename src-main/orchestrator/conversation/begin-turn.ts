@@ -3,12 +3,14 @@ import type { Strategy, Upload } from '../../../src-shared/log/events';
 import { withoutReplaced } from '../../../src-shared/log/replaced-turns';
 import { MAX_MESSAGE_CHARS } from '../../../src-shared/message-limits';
 import { ProblemError } from '../../../src-shared/problem';
-import { oneLine, plural } from '../../../src-shared/text';
+import { plural } from '../../../src-shared/text';
 import { newId } from '../../storage/ids';
+import { requireInOrder } from '../branches/fault';
 import { requireFolder } from '../projects/require-folder';
 import { deliverReports } from '../runs/delivery';
 import { saveAttachments } from './attachments';
 import type { Conversation } from './conversation';
+import { titleOf } from './title';
 
 export interface UserMessage {
   text: string;
@@ -42,6 +44,7 @@ export async function prepareTurn(
     throw new ProblemError(`The message is over ${plural(MAX_MESSAGE_CHARS, 'character')}. Attach it as a file.`);
   }
   project.requireSettings();
+  await requireInOrder(conversation);
   requireFolder(project.dir);
   main.model();
   // The replaced turn is checked before any file is saved, so that a refusal leaves no copy behind.
@@ -101,11 +104,4 @@ function replacedTurn(
     attachments: (message?.type === 'message' && message.attachments) || [],
     changedFiles: events.some(({ type }) => type === 'project_edited' || type === 'landing_changed'),
   };
-}
-
-/** Makes a title of the first sentence, without Markdown. No model is asked, so a title is free and never waits. */
-function titleOf(text: string): string {
-  const line = /^.*[\p{L}\p{N}].*$/mu.exec(text.slice(0, 2000))?.[0] ?? text;
-  const [sentence = line] = line.replaceAll(/^[\s#>*-]+|[*`]/g, '').split(/(?<=.{20}[.?!])\s/);
-  return oneLine(sentence, 60) || 'Untitled';
 }
