@@ -50,13 +50,13 @@ export function VirtualList<Item>(props: Props<Item>): ReactNode {
     if (held.current) return;
     const row = virtualizer.getVirtualItemForOffset(box.scrollTop);
     const item = row && items[row.index];
-    if (!row || !item || isFollowing()) return save(null);
+    if (!row || !item || isFollowing()) return save();
     const sizes = new Map(virtualizer.measurementsCache.map(({ key, size }) => [key, size]));
     save({ key: keyOf(item), offset: box.scrollTop - row.start, sizes, follow });
   });
   useLayoutEffect(() => {
     const box = scroller.current;
-    return () => void (box && leave(box));
+    return box ? () => leave(box) : undefined;
   }, [scroller]);
 
   useEffect(() => {

@@ -124,7 +124,10 @@ test('a steering message reaches a run that was about to end, and one that is st
   for (const goal of ['a', 'b']) await h.command('run.message', { runId: h.run(goal).id, text: 'also this' });
   finish.open();
   await h.conversation.idle();
-  expect([h.requestsOf('a')[1].last.text, h.run('a').summary]).toEqual(['also this', 'second']);
+  expect([h.requestsOf('a')[1].last.text, h.run('a').summary]).toEqual([
+    'also this',
+    'first\n\nAfter the follow-up “also this”:\n\nsecond',
+  ]);
   expect(h.requestsOf('b')[0].messages.map(({ text }) => text)).toEqual(['b', 'also this']);
 });
 

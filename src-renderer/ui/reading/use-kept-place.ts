@@ -12,38 +12,38 @@ interface Place {
 }
 
 /** Holds the place in each list that has left the screen, by conversation and list. */
-const places = new Map<string, Place>();
+const places = new Map<string, Place | undefined>();
 
 /** Returns the place at which the open conversation's list was left, and a function that saves the next. */
-export function useSavedPlace(list: string): [Place | undefined, (place: Place | null) => void] {
+export function useSavedPlace(list: string): [Place | undefined, (place?: Place) => void] {
   const [{ id, saved }] = useState(() => {
     const id = `${here().conversationId}:${list}`;
     return { id, saved: places.get(id) };
   });
-  return [saved, (place) => void (place ? places.set(id, place) : places.delete(id))];
+  return [saved, (place) => void places.set(id, place)];
 }
 
 /**
  * Holds a scroller at a place until anything else scrolls it. Rows take a while to reach their full height after a
- * list has come back, so scrolling there once is not enough. `held` is true while the place is held.
+ * list has come back, so scrolling there once is not enough. `heldRef` is true while the place is held.
  */
 export function useHeldAt(
-  scroller: RefObject<Element | null>,
-  held: RefObject<boolean>,
+  scrollerRef: RefObject<Element | null>,
+  heldRef: RefObject<boolean>,
   topOf: () => number | undefined,
 ): void {
   const lastTop = useRef<number>(undefined);
 
   useLayoutEffect(() => {
-    const box = scroller.current;
-    if (!box || !held.current) return undefined;
+    const box = scrollerRef.current;
+    if (!box || !heldRef.current) return undefined;
     const letGoIfMoved = (): void => {
       const moved = box.scrollTop - (lastTop.current ?? box.scrollTop);
       // A list that has become shorter moves its scroller by itself.
-      if (moved > 1 || (moved < -1 && !isAtEnd(box))) held.current = false;
+      if (moved > 1 || (moved < -1 && !isAtEnd(box))) heldRef.current = false;
     };
     letGoIfMoved();
-    const top = held.current ? topOf() : undefined;
+    const top = heldRef.current ? topOf() : undefined;
     if (top !== undefined) box.scrollTop = top;
     lastTop.current = box.scrollTop;
     box.addEventListener('scroll', letGoIfMoved, { capture: true, passive: true });
@@ -62,7 +62,7 @@ export function useKeptScroll(list: string): RefCallback<HTMLElement> {
     return () => {
       const key = rows().findLastIndex((each) => topIn(box, each) <= 0);
       const first = rows()[key];
-      save(first ? { key, offset: -topIn(box, first) } : null);
+      save(first ? { key, offset: -topIn(box, first) } : undefined);
     };
   });
   return ref;
