@@ -2,6 +2,8 @@ import { FolderOpen } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { chooseFolder } from '../app/navigation';
+import { BranchChoice } from '../branches/branch-choice';
+import { useChoices } from '../branches/choice-store';
 import { changeDraft } from '../composer/drafts';
 import { focusMessageBox } from '../composer/message-box';
 import { Button } from '../ui/button';
@@ -15,6 +17,8 @@ const IDEAS = [
 ];
 
 export function Welcome({ entry }: { entry: ConversationEntry }): ReactNode {
+  const isBranching = useChoices((choices) => entry.id in choices);
+
   function suggest(idea: string): void {
     changeDraft(entry.id, { text: idea });
     focusMessageBox();
@@ -32,8 +36,9 @@ export function Welcome({ entry }: { entry: ConversationEntry }): ReactNode {
             ? 'Choose a project for the agents to work in, or just start: this chat has a scratch folder of its own.'
             : 'Subagents work side by side, each in its own copy of the project. What lands can be undone.'}
         </p>
-        {!entry.scratch && (
-          <div className="mt-5 w-full divide-y overflow-hidden rounded-xl border">
+        {!entry.scratch && <BranchChoice entry={entry} />}
+        {!entry.scratch && !isBranching && (
+          <div className="mt-3 w-full divide-y overflow-hidden rounded-xl border">
             {IDEAS.map((idea) => (
               <button
                 key={idea}

@@ -6,6 +6,7 @@ import type { SettingsState } from '../../src-shared/ipc';
 import { listSome } from '../../src-shared/text';
 import { act } from '../app/bridge';
 import { ProblemNotice } from '../app/problem-notice';
+import { BranchNotice } from '../branches/branch-notice';
 import { SettingsFileProblem } from '../settings/settings-file-problem';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
@@ -41,12 +42,13 @@ export function Notices({ entry, file, project, onProjectChange }: Props): React
       <SettingsFileProblem file={file} />
       {unreadable && <ProblemNotice problem={unreadable} onRetry={() => loadConversation(entry.id)} />}
       {project?.exists === false && <ProblemNotice problem={{ message: missing, fix: 'folder' }} />}
+      {project?.exists && <BranchNotice entry={entry} onCured={onProjectChange} />}
       {project?.exists && project.problem && !dismissed[problemKey] && (
         <Notice tone="warn" onDismiss={() => useDismissed.setState({ [problemKey]: true })}>
           {project.problem}
         </Notice>
       )}
-      {project?.exists && !file.problem && !dismissed[proposalKey] && (
+      {project?.exists && !entry.archived && !file.problem && !dismissed[proposalKey] && (
         <ProposalNotice
           entry={entry}
           settings={file.settings}

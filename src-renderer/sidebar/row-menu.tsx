@@ -1,8 +1,19 @@
-import { FileBraces, FileText, type LucideIcon, Pencil, Pin, PinOff, Trash2 } from 'lucide-react';
+import {
+  Archive,
+  ArchiveRestore,
+  FileBraces,
+  FileText,
+  type LucideIcon,
+  Pencil,
+  Pin,
+  PinOff,
+  Trash2,
+} from 'lucide-react';
 import { DropdownMenu } from 'radix-ui';
 import { type ReactNode, useRef } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { type ConversationAction, ON_CONVERSATION } from '../app/actions';
+import { MenuItem } from '../ui/menu-item';
 
 export interface MenuRequest {
   entry: ConversationEntry;
@@ -20,6 +31,7 @@ export function RowMenu({ request, onClose }: { request: MenuRequest; onClose: (
     entry.pinned ? ['pin', PinOff, 'Unpin'] : ['pin', Pin, 'Pin'],
     ['exportMarkdown', FileText, 'Export as Markdown…'],
     ['exportJson', FileBraces, 'Export as JSON…'],
+    entry.archived ? ['archive', ArchiveRestore, 'Restore'] : ['archive', Archive, 'Archive'],
     ['delete', Trash2, 'Delete…'],
   ];
 
@@ -39,16 +51,15 @@ export function RowMenu({ request, onClose }: { request: MenuRequest; onClose: (
         className="floating w-52 p-1 outline-none"
       >
         {items.map(([action, Icon, label], index) => (
-          <DropdownMenu.Item key={action} asChild onSelect={() => (chosen.current = action)}>
-            <button
-              type="button"
-              autoFocus={index === 0}
-              className={`flex h-8 w-full items-center gap-2 rounded-lg px-2.5 outline-none focus:bg-hover ${action === 'delete' ? 'text-bad' : '*:text-muted'}`}
-            >
-              <Icon />
-              {label}
-            </button>
-          </DropdownMenu.Item>
+          <MenuItem
+            key={action}
+            icon={Icon}
+            autoFocus={index === 0}
+            isDangerous={action === 'delete'}
+            onSelect={() => (chosen.current = action)}
+          >
+            {label}
+          </MenuItem>
         ))}
       </DropdownMenu.Content>
     </DropdownMenu.Root>

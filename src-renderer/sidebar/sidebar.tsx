@@ -1,7 +1,9 @@
-import { Bot, FolderOpen, type LucideIcon, MessagesSquare, Settings, SquarePen } from 'lucide-react';
+import { Archive, Bot, FolderOpen, type LucideIcon, MessagesSquare, Settings, SquarePen } from 'lucide-react';
 import { type ReactNode, useSyncExternalStore } from 'react';
 import { openAgents } from '../agents/agents-store';
+import { useApp } from '../app/app-store';
 import { startChatBesideOpen, startChatInFolder } from '../app/navigation';
+import { showOverlay } from '../app/overlay-store';
 import { ROOMY, togglePanel, usePanel } from '../panel/panel-store';
 import { openSettings } from '../settings/settings-store';
 import { Logo } from '../ui/logo';
@@ -18,6 +20,7 @@ function onRoomChange(listener: () => void): () => void {
 export function Sidebar(): ReactNode {
   const hasRoom = useSyncExternalStore(onRoomChange, () => roomy.matches);
   const slim = usePanel((state) => state.open) && !hasRoom;
+  const hasArchived = useApp((app) => app.conversations.some((entry) => entry.archived));
 
   return (
     <nav
@@ -36,6 +39,9 @@ export function Sidebar(): ReactNode {
         </div>
       ) : (
         <ConversationList />
+      )}
+      {hasArchived && (
+        <Action icon={Archive} label="Archived" slim={slim} onClick={() => showOverlay({ kind: 'archived' })} />
       )}
       <Action icon={Bot} label="Agents" slim={slim} onClick={openAgents} />
       <Action icon={Settings} label="Settings" slim={slim} onClick={() => openSettings('General')} />
