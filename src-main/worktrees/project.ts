@@ -183,11 +183,8 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     files: (change) => withFolder(({ layout }) => filesOf(store, layout, change)),
     diff: (change, path) => withFolder(({ layout }) => patchOf(store, layout, change, path)),
     review: reviewReader(withFolder),
-<<<<<<< Updated upstream
     tryouts: tryoutOperations(withFolder, pool),
-=======
     commits: openCommitter(withFolder),
->>>>>>> Stashed changes
     unresolved: (rework, tree, paths, hasFinished = false) =>
       withFolder(({ layout }) => unresolved(store, layout, rework, tree, paths, hasFinished)),
     withoutSpares: (resolved) => withFolder(() => withoutSpares(store, resolved)),

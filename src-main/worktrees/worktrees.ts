@@ -263,11 +263,8 @@ export interface ProjectFolder extends Folder {
   files(change: Change): Promise<FileChange[]>;
   diff(change: Change, path?: string): Promise<string>;
   readonly review: ReviewReader;
-<<<<<<< Updated upstream
   readonly tryouts: TryoutOperations;
-=======
   readonly commits: Committer;
->>>>>>> Stashed changes
   /** Returns the conflicts of `rework` that `tree` has not resolved. A run that `hasFinished` accepts what has no markers. */
   unresolved(rework: Change, tree: Tree, paths: readonly string[], hasFinished?: boolean): Promise<string[]>;
   /** Returns the change's result without the spare copies that the run was given to settle a conflict with. */
