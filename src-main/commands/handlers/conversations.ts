@@ -5,6 +5,7 @@ import { isActive } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError, problemOf } from '../../../src-shared/problem';
 import { logFault } from '../../common/diagnostics';
 import { Ending } from '../../loop/run';
+import { include } from '../../orchestrator/branches/worktree';
 import type { Conversation } from '../../orchestrator/conversation/conversation';
 import type { Engine } from '../../orchestrator/engine';
 import { diffOfRun } from '../../orchestrator/landings/run-diff';
@@ -17,6 +18,7 @@ import { STOPPED_BY_USER } from '../../orchestrator/runs/scheduler';
 import { preloadLibrary } from '../../skills/library';
 import { addPoint, resumeDeliberation, retryRole } from '../../strategies/deliberate';
 import { startTurn } from '../../strategies/turn';
+import type { Worktrees } from '../../worktrees/worktrees';
 import { Feed } from '../feed';
 import { type HandlersFor, holding, type Send } from '../handler';
 import { Stoppable } from '../stoppable';
@@ -90,7 +92,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
       return output.text;
     },
     'project.resolve': ({ path }) => requireFolder(path),
-    'project.status': (request) => projectStatus(of(request).project),
+    'project.status': (request) => projectStatus(of(request).project, engine.services.worktrees),
     'project.warm': (request) => warm(of(request), 'typing'),
     'project.proposal': (request) => propose(of(request).project.dir),
     'project.check': (request) =>
@@ -101,7 +103,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
           throw error;
         }),
     'project.stopCheck': ({ conversationId }) => checks.stop(conversationId),
-    'project.include': (request) => of(request).project.folder().include(request.paths),
+    'project.include': (request) => include(engine.services, of(request), request.paths),
 
     'deliberation.addPoint': command(({ journal }, { deliberationId, text }) =>
       addPoint(journal, deliberationId, text),
@@ -130,14 +132,19 @@ function warm(conversation: Conversation, moment: 'opened' | 'typing'): void {
   Promise.try(() => conversation.factory.warmUp(moment)).catch(logFault);
 }
 
-async function projectStatus(project: OpenProject): Promise<ProjectStatus> {
+async function projectStatus(project: OpenProject, worktrees: Worktrees): Promise<ProjectStatus> {
   const none = { branch: null, problem: null, includeOffers: [] };
-  if (!existsSync(project.dir)) return { ...none, exists: false };
+  if (!existsSync(project.path)) return { ...none, exists: false };
+  // `branch.fault` says what has become of a branch's worktree.
+  if (!existsSync(project.dir)) return { ...none, exists: true };
   const folder = project.folder();
   const [branch, problem, includeOffers] = await Promise.all([
     folder.branch().catch(() => null),
     folder.requireFits().then(() => null, messageOf),
-    folder.includeOffers().catch(() => []),
+    worktrees
+      .project(project.path)
+      .includeOffers()
+      .catch(() => []),
   ]);
   return { exists: true, branch, problem, includeOffers };
 }
