@@ -28,6 +28,8 @@ const LIST = {
   pin: { label: 'Pin or unpin conversation' },
   exportMarkdown: { label: 'Export as Markdown…' },
   exportJson: { label: 'Export as JSON…' },
+  bring: { label: 'Bring the branch into my folder…' },
+  archive: { label: 'Archive or restore conversation' },
   delete: { label: 'Delete conversation…' },
   showLogs: { label: 'Show logs' },
 };

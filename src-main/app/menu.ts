@@ -32,9 +32,9 @@ export function installMenu(run: (action: ActionId) => void): void {
     menu(
       '&Conversation',
       items('write', 'stop'),
-      items('commit', 'push'),
+      items('commit', 'push', 'bring'),
       items('previous', 'next'),
-      items('rename', 'pin', 'delete'),
+      items('rename', 'pin', 'archive', 'delete'),
     ),
     { role: 'windowMenu' },
   ];

@@ -2,6 +2,7 @@ import { flushSync } from 'react-dom';
 import type { ActionId } from '../../src-shared/actions';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import { closeAgents, openAgents } from '../agents/agents-store';
+import { askToArchive } from '../branches/archiving';
 import { MESSAGE_BOX_ID } from '../composer/message-box';
 import { ROOMY, showTab, togglePanel, usePanel } from '../panel/panel-store';
 import { closeReview, openReview, useReview } from '../review/screen/review-store';
@@ -24,6 +25,8 @@ export const ON_CONVERSATION = {
   pin: ({ id, pinned }) => act('conversation.update', { conversationId: id, pinned: !pinned }),
   exportMarkdown: ({ id }) => act('archive.export', { conversationId: id, format: 'markdown' }),
   exportJson: ({ id }) => act('archive.export', { conversationId: id, format: 'json' }),
+  bring: (entry) => showOverlay({ kind: 'bring', entry }),
+  archive: (entry) => (entry.archived ? act('branch.restore', { conversationId: entry.id }) : askToArchive(entry)),
   delete: (entry) => showOverlay({ kind: 'delete', entry }),
 } satisfies Partial<Record<ActionId, (entry: ConversationEntry) => unknown>>;
 
@@ -77,6 +80,7 @@ function isOnConversation(id: ActionId): id is ConversationAction {
 
 export function isAvailable(id: ActionId, entry: ConversationEntry | undefined): boolean {
   if (!isOnConversation(id)) return true;
+  if (id === 'bring' && !entry?.branch) return false;
   return (
     entry !== undefined && (id === 'stop' ? isBusy(entry) || hasJobs(useApp.getState(), entry.id) : entry.title !== '')
   );
@@ -87,6 +91,8 @@ export function runAction(id: ActionId): void {
   if (id !== 'palette') closeOverlay();
   if (!isOnConversation(id)) ON_WINDOW[id]();
   else if (entry && isAvailable(id, entry)) void ON_CONVERSATION[id](entry);
+  else if (id === 'bring')
+    showProblem({ message: 'This conversation has no branch of its own. It works in your folder.' });
   else if (id !== 'stop') showProblem({ message: 'This conversation is empty. Send a message, or open another.' });
 }
 

@@ -2,6 +2,9 @@ import { FlaskConical } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { AgentsScreen } from '../agents/agents-screen';
 import { useAgents } from '../agents/agents-store';
+import { ArchiveDialog } from '../branches/archive-dialog';
+import { ArchivedDialog } from '../branches/archived-dialog';
+import { BringDialog } from '../branches/bring-dialog';
 import { CommitDialog } from '../commit/commit-dialog';
 import { ConversationView } from '../conversation/conversation-view';
 import { Preview } from '../files/preview';
@@ -88,6 +91,9 @@ function Overlays(): ReactNode {
     <>
       {overlay?.kind === 'palette' && <Palette />}
       {overlay?.kind === 'rename' && <RenameDialog entry={overlay.entry} />}
+      {overlay?.kind === 'archive' && <ArchiveDialog entry={overlay.entry} />}
+      {overlay?.kind === 'archived' && <ArchivedDialog />}
+      {overlay?.kind === 'bring' && <BringDialog entry={overlay.entry} />}
       {overlay?.kind === 'delete' && <DeleteDialog entry={overlay.entry} />}
       {overlay?.kind === 'commit' && <CommitDialog conversationId={overlay.conversationId} />}
       {overlay?.kind === 'pull-request' && <PushDialog conversationId={overlay.conversationId} />}

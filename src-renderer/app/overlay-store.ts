@@ -3,8 +3,8 @@ import type { ConversationEntry } from '../../src-shared/conversations';
 import type { Undoing } from '../../src-shared/log/record';
 
 type Overlay =
-  | { kind: 'palette' }
-  | { kind: 'rename' | 'delete'; entry: ConversationEntry }
+  | { kind: 'palette' | 'archived' }
+  | { kind: 'rename' | 'delete' | 'archive' | 'bring'; entry: ConversationEntry }
   | { kind: 'commit' | 'pull-request'; conversationId: string }
   | { kind: 'undo'; conversationId: string; undoing: Undoing };
 

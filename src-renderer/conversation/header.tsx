@@ -2,6 +2,7 @@ import { Folder, GitBranch, PanelRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { useRequest } from '../app/use-request';
+import { BranchMenu } from '../branches/branch-menu';
 import { CommitButton } from '../commit/commit-button';
 import { togglePanel, usePanel } from '../panel/panel-store';
 import { PullRequestButton } from '../pull-request/pull-request-button';
@@ -20,7 +21,8 @@ export function Header({ entry, branch }: { entry: ConversationEntry; branch: st
         <Folder className="text-muted" />
         <span className="truncate">{entry.scratch ? 'Scratch folder' : folderName(entry.project)}</span>
       </h1>
-      {branch && (
+      {entry.branch && <BranchMenu entry={entry} branch={entry.branch} />}
+      {branch && !entry.branch && (
         <span title={`On the branch ${branch}`} className="flex min-w-0 items-center gap-1 text-muted">
           <GitBranch />
           <span className="truncate">{branch}</span>
