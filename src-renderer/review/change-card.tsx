@@ -7,6 +7,8 @@ import { AttemptFacts } from '../delegation/attempt-facts';
 import { MessageRun } from '../delegation/card/message-run';
 import { StateWord } from '../delegation/card/run-state';
 import { useSought } from '../panel/use-sought';
+import { EditsNote } from '../tryout/edits-note';
+import { TryButton } from '../tryout/try-button';
 import { Button, IconButton } from '../ui/button';
 import { useHasTyped } from '../ui/send-box';
 import { CompareButton } from './compare';
@@ -56,9 +58,11 @@ export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
           </p>
         </div>
         <ConvoyLine run={run} />
+        <EditsNote run={run} />
         <LandingNotes run={run}>
           <LandingActions run={run}>
             {run.group?.kind === 'attempts' && <CompareButton run={run} />}
+            <TryButton runs={[run]} />
             {awaitsReview(run) && (
               <Button variant="quiet" aria-pressed={asking} onClick={() => setBox(asking ? 'closed' : 'opened')}>
                 Ask for changes

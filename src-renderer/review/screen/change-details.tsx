@@ -4,6 +4,7 @@ import { isActive, type Run } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
 import { Evidence } from '../../delegation/card/evidence';
 import { Markdown } from '../../markdown/markdown';
+import { EditsNote } from '../../tryout/edits-note';
 import { Notice } from '../../ui/notice';
 import { Output } from '../../ui/output';
 import { ConvoyLine } from '../convoy-line';
@@ -30,7 +31,7 @@ export function ChangeDetails({ change, children }: { change: ListedChange; chil
           ))}
         </Notice>
       )}
-      {/*EDITS*/}
+      {isLatest && <EditsNote run={run} />}
       {run && !isActive(run) && <Report run={run} />}
       {children}
     </div>
@@ -54,7 +55,12 @@ function Report({ run }: { run: Run }): ReactNode {
         {!isOpen && <span className="truncate text-xs">{oneLine(run.summary, 200)}</span>}
       </button>
       {isOpen && (
-        <div className="mt-1.5 grid gap-x-8 gap-y-2 pl-5 @3xl:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]">
+        <div
+          role="group"
+          aria-label="Report"
+          tabIndex={0}
+          className="mt-1.5 max-h-[30vh] overflow-y-auto grid gap-x-8 gap-y-2 pl-5 @3xl:grid-cols-[minmax(0,3fr)_minmax(0,2fr)]"
+        >
           <div className="min-w-0">
             {run.outputSchema ? (
               <Output label="Summary">{run.summary}</Output>

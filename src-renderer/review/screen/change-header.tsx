@@ -1,4 +1,4 @@
-import { MessageSquareText, Undo2 } from 'lucide-react';
+import { CornerUpLeft, ScrollText, Undo2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { taskText } from '../../../src-shared/log/run-names';
 import { awaitsReview, type FileChange } from '../../../src-shared/log/runs';
@@ -7,10 +7,12 @@ import { useTranscript } from '../../conversation/conversation-store';
 import { AttemptFacts } from '../../delegation/attempt-facts';
 import { MessageRun } from '../../delegation/card/message-run';
 import { showTranscript } from '../../panel/panel-store';
+import { TryButton } from '../../tryout/try-button';
 import { Button, IconButton } from '../../ui/button';
 import { useHasTyped } from '../../ui/send-box';
 import { useEscape } from '../../ui/use-escape';
-import { CommentActions } from '../comments/change-notes';
+import { ReviewChangeButton } from '../comments/agent-review';
+import { SinceSwitch } from '../comments/since-last-look';
 import { LineCounts } from '../landing-badge';
 import { PassNote } from '../pass-note';
 import { askToUndo } from '../undo-commands';
@@ -47,49 +49,56 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
       role="group"
       aria-label="This change"
       tabIndex={-1}
-      className="flex shrink-0 flex-col gap-2 border-b px-4 py-2.5 outline-none"
+      className="@container flex shrink-0 flex-col gap-2 border-b px-4 py-2 outline-none"
     >
-      <div className="flex flex-wrap items-center gap-x-4 gap-y-2">
-        <div className="min-w-0 flex-1 basis-80">
-          <h2 title={run ? taskText(run) : change.title} className="truncate text-base font-semibold">
-            {change.title}
-          </h2>
-          <p className="flex flex-wrap items-center gap-x-2.5 text-xs text-muted">
-            <ChangeBadge change={change} />
-            <span>{plural(files.length, 'file')}</span>
-            <LineCounts files={files} />
-            {run && <span>{run.agent.name}</span>}
-            {run && <AttemptFacts run={run} />}
-            {isLatest && <PassNote run={run} />}
-          </p>
+      <div className="grid grid-cols-[minmax(6rem,1fr)_auto_auto] items-center gap-x-2">
+        <h2
+          title={run ? taskText(run) : change.title}
+          className="col-span-2 truncate text-base font-semibold @5xl:col-span-1"
+        >
+          {change.title}
+        </h2>
+        <div className="row-start-2 flex min-h-7 items-center gap-2.5 overflow-hidden text-xs whitespace-nowrap text-muted @5xl:min-h-0">
+          <ChangeBadge change={change} />
+          <SinceSwitch change={change} />
+          <span>{plural(files.length, 'file')}</span>
+          <LineCounts files={files} />
+          {run && <span>{run.agent.name}</span>}
+          {run && <AttemptFacts run={run} />}
+          {isLatest && <PassNote run={run} />}
         </div>
-        <div className="flex flex-wrap items-center gap-1.5">
-          {run && <RunActions run={run} change={change} />}
-          {turnId && (
-            <Button icon={Undo2} onClick={() => askToUndo({ turnId })}>
-              Undo turn
-            </Button>
-          )}
-          {/*TRY*/}
+        {/* In a narrow window these show only their icons. Their words stay, for screen readers. */}
+        <div className="flex justify-end @max-5xl:*:gap-0 @max-5xl:*:px-1.75 @max-5xl:*:text-[0px] @5xl:row-span-2">
+          {isLatest && <TryButton runs={[run]} />}
           {isLatest && awaitsReview(run) && (
             <Button
               variant="quiet"
+              icon={CornerUpLeft}
+              title="Ask for changes"
               aria-pressed={box !== 'closed'}
               onClick={() => setBox(box === 'closed' ? 'opened' : 'closed')}
             >
               Ask for changes
             </Button>
           )}
-          <CommentActions change={change} />
+          <ReviewChangeButton change={change} />
           {run && (
             <IconButton
-              icon={MessageSquareText}
+              icon={ScrollText}
               label="Show its transcript"
               onClick={() => {
                 closeReview();
                 showTranscript(run.id);
               }}
             />
+          )}
+        </div>
+        <div className="col-span-2 flex justify-end @5xl:col-span-1 @5xl:row-span-2">
+          {run && <RunActions run={run} change={change} />}
+          {turnId && (
+            <Button icon={Undo2} onClick={() => askToUndo({ turnId })}>
+              Undo turn
+            </Button>
           )}
         </div>
       </div>

@@ -5,8 +5,8 @@ import { act } from '../../app/bridge';
 import { Button } from '../../ui/button';
 import { LandingActions } from '../landing-actions';
 import { standingOf } from '../landing-view';
+import { landTicks } from '../partial/land-selected';
 import { useTicks } from '../partial/selection-store';
-import { selectedFiles } from '../partial/ticks';
 import { undoOrAsk } from '../undo-commands';
 import { useKeys } from './keys';
 import type { ShownChange } from './shown';
@@ -19,10 +19,9 @@ export function RunActions({ run, change }: { run: Run; change: ShownChange }): 
   const undo = (): Promise<void> => undoOrAsk({ runId: run.id });
 
   function land(): unknown {
-    if (!isWaiting || !run.change) return undefined;
+    if (!isWaiting) return undefined;
     if (ticks.size === 0) return standingOf(run) === 'pending' && act('landing.land', { ...here(), runIds: [run.id] });
-    const selection = { change: run.change, files: selectedFiles(ticks) };
-    return act('landing.landSelected', { ...here(), runId: run.id, selection });
+    return landTicks(run, ticks);
   }
   useKeys({
     land,

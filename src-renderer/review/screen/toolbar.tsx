@@ -2,8 +2,10 @@ import { ArrowLeft, Columns2, Keyboard, PanelLeft, Rows2 } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import { runName } from '../../../src-shared/log/run-names';
 import { oneLine } from '../../../src-shared/text';
+import { CommitButton } from '../../commit/commit-button';
 import { useTranscript } from '../../conversation/conversation-store';
 import { PullRequestButton } from '../../pull-request/pull-request-button';
+import { TryButton } from '../../tryout/try-button';
 import { Button, IconButton } from '../../ui/button';
 import { CommentsToolbar } from '../comments/comments-dialog';
 import { hasChanges } from '../landing-view';
@@ -30,6 +32,7 @@ export function Toolbar({ scope, changes, current }: Props): ReactNode {
     details: () => toggleLayout('showsDetails'),
     help: () => setShowsKeys(true),
   });
+  const waiting = changes.flatMap(({ kind, run }) => (kind === 'pending' && run) || []);
   const choice = 'h-6! aria-pressed:bg-raised aria-pressed:text-ink aria-pressed:shadow-xs';
   return (
     <div className="flex h-12 shrink-0 items-center gap-1.5 border-b px-2">
@@ -70,8 +73,9 @@ export function Toolbar({ scope, changes, current }: Props): ReactNode {
           Approval needed
         </Button>
       )}
+      {waiting.length > 1 && <TryButton runs={waiting} />}
       <CommentsToolbar changes={changes} />
-      {/*TOOLBAR*/}
+      <CommitButton />
       <PullRequestButton />
       {showsKeys && <KeysDialog onClose={() => setShowsKeys(false)} />}
     </div>

@@ -7,6 +7,7 @@ import { here } from '../../../app/app-store';
 import { act, call } from '../../../app/bridge';
 import { useReview } from '../review-store';
 import type { ShownFile } from '../shown';
+import { reachesEnd } from './lines';
 
 /** `diff` is there if the file has lines to draw. */
 export type Loaded =
@@ -24,7 +25,9 @@ function parse({ key, path, from, to }: ShownFile, body: FileBody): Loaded {
   const parsed = body.kind === 'text' && body.hunks && processFile(`--- a\n+++ a\n${body.hunks}`, { cacheKey: key });
   if (!parsed) return { body };
   const type = from && to ? 'change' : to ? 'new' : 'deleted';
-  return { body, diff: { ...parsed, name: path, type, prevObjectId: from?.id, newObjectId: to?.id } };
+  // A hunk that holds the whole file leaves nothing to fetch.
+  const isPartial = parsed.hunks.length > 1 || (parsed.hunks[0]?.collapsedBefore ?? 0) > 0 || !reachesEnd(parsed);
+  return { body, diff: { ...parsed, isPartial, name: path, type, prevObjectId: from?.id, newObjectId: to?.id } };
 }
 
 /** With `again`, files that were asked for before are asked for once more, and long diffs are sent whole. */

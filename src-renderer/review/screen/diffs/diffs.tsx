@@ -1,50 +1,28 @@
 import type { DiffLineAnnotation, FileDiffMetadata, LineAnnotation, SelectedLineRange } from '@pierre/diffs';
-import { CodeView, type CodeViewReactOptions, WorkerPoolContext } from '@pierre/diffs/react';
+import { CodeView, WorkerPoolContext } from '@pierre/diffs/react';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useEscape } from '../../../ui/use-escape';
 import { startComment } from '../../comments/drafts';
 import { LineNote } from '../../comments/note';
 import { useLinePlaces } from '../../comments/use-line-places';
-import { DIFF_OPTIONS, DIFF_STYLE, LINE_HEIGHT, pool } from '../../diff-look';
+import { LINE_HEIGHT, pool } from '../../diff-look';
 import { HunkCheckbox } from '../../partial/checkboxes';
 import { toggleFile, toggleHunk } from '../../partial/selection-store';
 import { DIFFS_ID, focusDiffs, SCREEN_ID, useKeys } from '../keys';
 import { useLayout } from '../layout-store';
+import { goToFile } from '../review-store';
 import type { LinePlace, ShownChange, ShownFile } from '../shown';
 import { useViewed } from '../viewed';
-import { loadBodies, loadVersions, useBodies, useLoading } from './bodies';
-import { FileHeader, HEADER_HEIGHT } from './file-header';
+import { loadBodies, useBodies, useLoading } from './bodies';
+import { FileHeader } from './file-header';
 import { FileTop } from './file-top';
 import { hasSelectableHunks, type Item, itemMaker, type Note } from './items';
 import { type DiffLine, endsOf, hunksOf, hunkStarts, LIBRARY_SIDE, linesOf, rangeOf } from './lines';
+import { MORE_LINES, OPTIONS, STYLE, touchUp } from './options';
 import { currentFile, useCursor } from './use-cursor';
 import { usePlace, type View } from './use-place';
 
-const MORE_LINES = 20;
 const NO_PLACES: readonly LinePlace[] = [];
-
-const OPTIONS: CodeViewReactOptions<Note, undefined> = {
-  ...DIFF_OPTIONS,
-  hunkSeparators: 'line-info-basic',
-  expansionLineCount: MORE_LINES,
-  loadDiffFiles: loadVersions,
-  stickyHeaders: true,
-  enableLineSelection: true,
-  enableGutterUtility: true,
-  lineHoverHighlight: 'number',
-  layout: { paddingTop: 0, paddingBottom: 48, gap: 0 },
-  itemMetrics: { lineHeight: LINE_HEIGHT, diffHeaderHeight: HEADER_HEIGHT, paddingBottom: 0 },
-  unsafeCSS: `${DIFF_OPTIONS.unsafeCSS}
-    :host { --diffs-light-bg: var(--color-canvas) !important; --diffs-dark-bg: var(--color-canvas) !important }
-    pre { box-shadow: 0 -1px var(--color-line) inset }
-    [data-file] [data-line], [data-file] [data-column-number] { display: none }`,
-  // A comment on an unchanged line must not stay hidden in the context that is still folded.
-  onPostRender(_node, _instance, phase, context) {
-    if (context.type !== 'diff' || phase === 'unmount') return;
-    for (const { metadata, lineNumber, side } of context.item.annotations ?? [])
-      if (metadata.commentId && lineNumber > 0) context.instance.revealLine(lineNumber, side);
-  },
-};
 
 interface Props {
   change: ShownChange;
@@ -90,6 +68,15 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     const diff = diffOf(file);
     return diff && !isFolded(file) ? linesOf(diff) : [];
   }
+  function scrollTo(
+    { id }: ShownFile,
+    { side, line }: Pick<DiffLine, 'side' | 'line'>,
+    align: 'nearest' | 'center',
+  ): void {
+    const offset = align === 'nearest' ? 3 * LINE_HEIGHT : 0;
+    view.current?.scrollTo({ type: 'line', id, lineNumber: line, side: LIBRARY_SIDE[side], align, offset });
+  }
+  const afterExpanding = useRef<{ id: string; act: () => void }>(null);
   const onScroll = usePlace({ view, scroller, files, isListed, unfold: (file) => isFolded(file) && fold(file, false) });
   const { selection, select } = useCursor({
     files,
@@ -105,27 +92,30 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
         linesIn(file).findIndex((line) => (line[side] ?? 0) >= anchor.lineNumber),
       );
     },
-    scrollTo: ({ id }, { side, line }, align) =>
-      view.current?.scrollTo({
-        type: 'line',
-        id,
-        lineNumber: line,
-        side: LIBRARY_SIDE[side],
-        align,
-        offset: align === 'nearest' ? 3 * LINE_HEIGHT : 0,
-      }),
+    scrollTo,
   });
 
-  function expand(file: ShownFile, lines: number): void {
+  /** Shows more lines around the selected hunk, or else around all of a file's hunks. */
+  function expand(file: ShownFile, count: number): void {
     if (bodies.get(file.key)?.body?.kind === 'long') return void loadBodies([file], true);
     const drawn = view.current
       ?.getInstance()
       ?.getRenderedItems()
       .find(({ id }) => id === file.id);
     if (drawn?.type !== 'diff') return;
-    const last = drawn.item.fileDiff.hunks.length;
-    for (let gap = 0; gap <= last; gap++)
-      drawn.instance.expandHunk(gap, gap === 0 ? 'down' : gap === last ? 'up' : 'both', lines);
+    const selected = selectedLine(file);
+    const hunks = selected && count < Infinity ? [selected.hunk] : drawn.item.fileDiff.hunks.keys();
+    for (const hunk of hunks) {
+      drawn.instance.expandHunk(hunk, 'down', count);
+      drawn.instance.expandHunk(hunk + 1, 'up', count);
+    }
+    // The new lines push the selected one down, but only once the whole file has arrived.
+    if (selected) afterExpanding.current = { id: file.id, act: () => scrollTo(file, selected, 'center') };
+  }
+
+  function selectedLine(file: ShownFile): DiffLine | undefined {
+    const lines = linesIn(file);
+    return selection?.id === file.id ? lines[endsOf(lines, selection.range)[1]] : undefined;
   }
 
   /** Returns the selected lines, or else the current file's first changed line. */
@@ -152,7 +142,13 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     context: onCurrent((file) => expand(file, MORE_LINES)),
     wholeFile: onCurrent((file) => expand(file, Infinity)),
     find: () => view.current?.openSearch({ scope: 'all' }),
-    comment: onCurrent((file) => comment(file, chosenIn(file))),
+    comment: onCurrent((file) => {
+      const line = selectedLine(file) ?? hunkStarts(linesIn(file))[0];
+      // The box can take the focus only once its line is in the page.
+      if (line) scrollTo(file, line, 'center');
+      else goToFile(file.id);
+      comment(file, chosenIn(file));
+    }),
     selectFile: onCurrent((file) => selecting && toggleFile(selecting, file)),
     selectHunk: onCurrent((file) => {
       const [diff, range, lines] = [diffOf(file), chosenIn(file), linesIn(file)];
@@ -181,6 +177,14 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     (): typeof OPTIONS => ({
       ...OPTIONS,
       diffStyle: isSplit ? 'split' : 'unified',
+      onPostRender(node, _instance, phase, context) {
+        if (context.type !== 'diff' || phase === 'unmount') return;
+        touchUp(node, context.item, context.instance);
+        const waiting = afterExpanding.current;
+        if (waiting?.id !== context.item.id || context.item.fileDiff.isPartial) return;
+        afterExpanding.current = null;
+        requestAnimationFrame(waiting.act);
+      },
       onGutterUtilityClick(range, { item }) {
         const file = byId.get(item.id);
         if (file) onGutter.current(file, range);
@@ -253,7 +257,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
           renderCodeViewHeader={() => children}
           renderCustomHeader={renderHeader}
           renderAnnotation={renderNote}
-          style={DIFF_STYLE}
+          style={STYLE}
           className="min-h-0 flex-1 overflow-y-auto outline-none [overflow-anchor:none]"
         />
       </WorkerPoolContext>

@@ -34,6 +34,12 @@ export function linesOf({ hunks }: Pick<FileDiffMetadata, 'hunks'>): DiffLine[] 
   return lines;
 }
 
+/** Whether the last hunk has less context after it than git gives, which means that the file ends there. */
+export function reachesEnd({ hunks }: Pick<FileDiffMetadata, 'hunks'>): boolean {
+  const last = hunks.at(-1)?.hunkContent.at(-1);
+  return last?.type !== 'context' || last.lines < 3;
+}
+
 /** Returns the first changed line of each hunk. */
 export function hunkStarts(lines: readonly DiffLine[]): DiffLine[] {
   const changed = lines.filter(({ isChanged }) => isChanged);
