@@ -3,6 +3,7 @@ import { isSameText, overlap } from '../merging/line-edits';
 
 /** Comparing blocks the process, so a stretch that differs in more lines than this counts as wholly rewritten. */
 const MOST_EDITS = 2000;
+const WORD = /[a-z\d\u0080-\u00ff]/i;
 
 type Range = Pick<Hunk, 'start' | 'end'>;
 
@@ -47,6 +48,16 @@ function holds(outer: Hunk, inner: Hunk): boolean {
   return outer.added.some((_, at) => inner.added.every((line, index) => outer.added[at + index] === line));
 }
 
+/**
+ * Whether most of an edit's lines are among those by which two texts differ. Two comparisons can place the same edit
+ * differently among like lines, so its place alone does not tell. Brackets and empty lines count only for want of others.
+ */
+function showsIn(surplus: ReadonlyMap<string, number>, added: Lines, removed: Lines): boolean {
+  const all = [...added.map((line) => ({ line, sign: 1 })), ...removed.map((line) => ({ line, sign: -1 }))];
+  const telling = all.some(({ line }) => WORD.test(line)) ? all.filter(({ line }) => WORD.test(line)) : all;
+  return telling.filter(({ line, sign }) => (surplus.get(line) ?? 0) * sign > 0).length * 2 > telling.length;
+}
+
 export interface Versions {
   /** The file before and after the edit. Both may hold lines that `onto` lacks. */
   before: Lines;
@@ -65,7 +76,7 @@ export function transplant({ before, after, onto, folder }: Versions): { lines: 
   if (isSameText(before, onto) && isSameText(after, folder)) return { lines: after, isTangled: false };
   const others = hunksBetween(before, onto);
   const uncommitted = hunksBetween(onto, folder);
-  const surplus = surplusOf(onto, folder);
+  const [gained, surplus] = [surplusOf(before, onto), surplusOf(onto, folder)];
   const placeOf = (line: number): number => {
     const last = others.findLast(({ end }) => end <= line);
     return last ? line - last.end + last.at + last.added.length : line;
@@ -77,20 +88,16 @@ export function transplant({ before, after, onto, folder }: Versions): { lines: 
 
   for (const hunk of hunksBetween(before, after)) {
     const removed = before.slice(hunk.start, hunk.end);
-    // Two comparisons can place the same edit differently among like lines, so lines are counted as well as placed.
-    const signs =
-      hunk.added.filter((line) => (surplus.get(line) ?? 0) > 0).length +
-      removed.filter((line) => (surplus.get(line) ?? 0) < 0).length;
-    const isInFolder = signs * 2 > hunk.added.length + removed.length;
+    const isInFolder = showsIn(surplus, hunk.added, removed);
     const crossing = others.filter((other) => overlap(other, hunk));
-    const isHeld = others.some((other) => holds(other, hunk));
 
     if (crossing.some(({ start, end }) => removed.length > 0 || start < end)) {
-      for (const line of removed) if (/\w/.test(line)) foreign.add(line);
+      for (const line of removed) if (WORD.test(line)) foreign.add(line);
       const around = [
         ...crossing.map(({ at, added }) => ({ start: at, end: at + added.length })),
         { start: placeOf(hunk.start), end: placeOf(hunk.end) },
       ];
+      const isHeld = others.some((other) => holds(other, hunk));
       isTangled ||= !isHeld && uncommitted.some((edit) => around.some((range) => touch(edit, range)));
       continue;
     }
@@ -99,7 +106,8 @@ export function transplant({ before, after, onto, folder }: Versions): { lines: 
     const isEditedSince = uncommitted.some((edit) =>
       removed.length > 0 ? overlap(edit, place) : touch(edit, place) && edit.added.length > 0,
     );
-    if (isInFolder || (isEditedSince && !isHeld && crossing.length === 0)) placed.push({ ...place, added: hunk.added });
+    const isNew = crossing.length === 0 && !showsIn(gained, hunk.added, removed);
+    if (isInFolder || (isEditedSince && isNew)) placed.push({ ...place, added: hunk.added });
   }
 
   // An edit that moves such a line would bring it in as its own.
