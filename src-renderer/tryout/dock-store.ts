@@ -54,7 +54,7 @@ function setDock(conversationId: string, terminalId: string, isOpen: boolean): v
 export function showTerminal(conversationId: string, terminalId: string, { takesFocus = true } = {}): void {
   setDock(conversationId, terminalId, true);
   if (takesFocus) useFocusRequest.setState({ terminalId });
-  // A tryout's shell starts only when asked, because the user may have stopped it, and its keys would start it again.
+  // A tryout's shell starts only when asked, because the user may have stopped it on purpose.
   if (terminalId === FOLDER_TERMINAL) void startShell(conversationId, terminalId);
 }
 

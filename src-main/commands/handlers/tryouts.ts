@@ -60,7 +60,7 @@ export function tryoutHandlers(engine: Engine, host: Host): HandlersFor<'tryout'
       engine.conversation(conversationId).tryouts.startShell(terminalId),
     'terminal.stop': (request) => terminalOf(request).stop(),
     'terminal.read': (request) => terminalOf(request).screen.read(request.after),
-    'terminal.type': (request) => terminalOf(request).screen.type(request.text),
+    'terminal.type': (request) => terminalOf(request).type(request.text),
     'terminal.resize': (request) => terminalOf(request).screen.resize(request),
     async 'terminal.openEditor'({ conversationId, terminalId }) {
       const { project, tryouts } = engine.conversation(conversationId);

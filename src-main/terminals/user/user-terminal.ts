@@ -43,6 +43,11 @@ export class UserTerminal {
     });
   }
 
+  /** What is typed while the shell starts waits for it. */
+  type(text: string): Promise<void> {
+    return this.#inOrder(() => this.screen.type(text));
+  }
+
   /** Resolves when the shell and all that it started are gone. */
   stop(): Promise<void> {
     return this.#inOrder(() => this.#running && this.#end(this.#running, 'Stopped.'));
