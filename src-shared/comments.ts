@@ -53,5 +53,6 @@ export interface SinceLastLook {
 /** Says where a note is, as in `src/a.ts:3-5`. It is empty for a note on a whole change. */
 export function placeName({ path, lines }: Pick<Anchor, 'path' | 'lines'>): string {
   if (!lines) return path;
-  return `${path}:${lines.start}${lines.end > lines.start ? `-${lines.end}` : ''}`;
+  const range = lines.end > lines.start ? `${lines.start}-${lines.end}` : lines.start;
+  return `${path}:${range}${lines.side === 'old' ? ' (before the change)' : ''}`;
 }

@@ -84,6 +84,7 @@ test('changes that conflict are each read by a reviewer of their own', async () 
   const { h, r, changes } = await pending({ a: { 2: 'by a' }, b: { 2: 'by b' } }, ({ step }) =>
     step === 0 ? call('read_file', { path: 'f' }) : answer(),
   );
+  h.setProject('setupCommand', 'echo installed > f');
   await h.finish('comments.review', { changes });
   for (const goal of ['a', 'b']) expect(h.requestsOf(`Review: ${goal}`).at(-1).last.text).toContain(`by ${goal}`);
   expect((await r.notes()).reviews).toMatchObject([{ found: 0 }, { found: 0 }]);

@@ -72,10 +72,10 @@ function messageOf(
 }
 
 function describe(journal: Journal, comment: Comment, number: number): string {
-  const { changeId, lines, quote, text, to, findingId } = comment;
+  const { changeId, quote, text, to, findingId } = comment;
   const shown = journal.runs.get(changeId);
   return [
-    `## ${number}. ${placeName(comment) || 'The change as a whole'}${lines?.side === 'old' ? ', before the change' : ''}`,
+    `## ${number}. ${placeName(comment) || 'The change as a whole'}`,
     shown &&
       shown.id !== to &&
       isUnlanded(shown) &&

@@ -8,6 +8,7 @@ import { act } from '../../app/bridge';
 import { useTranscript } from '../../conversation/conversation-store';
 import { Button, IconButton } from '../../ui/button';
 import { Notice } from '../../ui/notice';
+import { useKeys } from '../screen/keys';
 import type { ShownChange } from '../screen/shown';
 import { asReviewed, changeNotes, useNotes } from './notes-store';
 
@@ -25,12 +26,29 @@ function review(changes: readonly ShownChange[]): Promise<unknown> {
   return changeNotes('comments.review', { ...here(), changes: changes.map(asReviewed) });
 }
 
+/** The button also says how the latest review ended, since `ReviewState` may have been scrolled out of view. */
 export function ReviewChangeButton({ change }: { change: ShownChange }): ReactNode {
   const busy = useIsUnderReview([change]);
-  if (change.kind === 'working' || change.work.length === 0) return null;
+  const runId = useNotes(({ reviews }) => reviews.find(({ changeIds }) => changeIds.includes(change.id))?.runId);
+  const open = useNotes(({ findings }) => findings.filter(({ changeId }) => changeId === change.id).length);
+  const state = useTranscript(({ runs }) => runs.get(runId ?? '')?.state);
+  const canReview = change.kind !== 'working' && change.work.length > 0;
+  useKeys({ agentReview: () => canReview && !busy && review([change]) });
+  if (!canReview) return null;
+  const hasFailed = state === 'failed' || state === 'timed_out';
+  const outcome = hasFailed ? 'failed' : state === 'aborted' ? 'stopped' : open ? plural(open, 'finding') : 'done';
   return (
-    <Button icon={ScanSearch} busy={busy} data-acts-on={change.id} onClick={() => review([change])}>
+    <Button
+      icon={ScanSearch}
+      busy={busy}
+      variant="quiet"
+      aria-label="Review with an agent"
+      title="Review with an agent"
+      data-acts-on={change.id}
+      onClick={() => review([change])}
+    >
       Review with an agent
+      {state && !busy && <span className={hasFailed ? 'text-bad' : 'text-muted'}>· {outcome}</span>}
     </Button>
   );
 }

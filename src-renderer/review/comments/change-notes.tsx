@@ -3,22 +3,11 @@ import type { ReviewFile } from '../../../src-shared/review';
 import { plural } from '../../../src-shared/text';
 import { Fold } from '../../ui/fold';
 import type { ShownChange } from '../screen/shown';
-import { ReviewChangeButton, ReviewState } from './agent-review';
+import { ReviewState } from './agent-review';
 import { NoteCard } from './note';
 import { useNotes } from './notes-store';
 import { belongsTo, isOn } from './places';
-import { SinceSwitch } from './since-last-look';
 import { useAllNotes } from './use-line-places';
-
-/** The buttons in a change's row of actions. */
-export function CommentActions({ change }: { change: ShownChange }): ReactNode {
-  return (
-    <>
-      <ReviewChangeButton change={change} />
-      <SinceSwitch change={change} />
-    </>
-  );
-}
 
 /** Shows how the change's review stands, and the notes that have no file in the diff to go on. */
 export function ChangeNotes({ change, files }: { change: ShownChange; files: readonly ReviewFile[] }): ReactNode {

@@ -8,6 +8,7 @@ import { Button } from '../../ui/button';
 import { EmptyState } from '../../ui/empty-state';
 import { Modal } from '../../ui/modal';
 import { Notice } from '../../ui/notice';
+import { useKeys } from '../screen/keys';
 import { openReview, useReview } from '../screen/review-store';
 import type { ShownChange } from '../screen/shown';
 import { ReviewAllButton } from './agent-review';
@@ -25,6 +26,7 @@ export function CommentsToolbar({ changes }: Props): ReactNode {
   useFreshNotes();
   const [isOpen, setIsOpen] = useState(false);
   const unsent = useNotes(({ comments }) => comments.filter(({ isSent }) => !isSent).length);
+  useKeys({ comments: () => setIsOpen(true) });
   return (
     <>
       <ReviewAllButton changes={changes} />

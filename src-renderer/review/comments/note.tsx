@@ -4,6 +4,7 @@ import { type Comment, type Finding, placeName } from '../../../src-shared/comme
 import type { Anchor } from '../../../src-shared/log/comments';
 import { here } from '../../app/app-store';
 import { Button, IconButton } from '../../ui/button';
+import { CodeSpans } from '../../ui/code-spans';
 import { CommentBox } from './comment-box';
 import { closeDraft, startEdit, useDrafts } from './drafts';
 import { changeNotes, useNotes } from './notes-store';
@@ -45,6 +46,7 @@ export function NoteCard({ id, placement, onShow }: { id: string } & Omit<Shown,
 interface Shown {
   where: string;
   placement?: Placement | undefined;
+  /** This is set in the list of comments, whose headings name the agents. */
   onShow?: (() => void) | undefined;
 }
 
@@ -67,9 +69,11 @@ function CommentCard({ comment, ...shown }: { comment: Comment } & Shown): React
     <article aria-label={`Comment on ${shown.where}`} className={CARD}>
       <header className="flex h-8 items-center gap-1.5 pr-1 pl-3 text-xs text-muted">
         {isSent ? <Check className="text-good" /> : <MessageSquare className="text-accent" />}
-        <span className="min-w-12 truncate" title={name}>
-          {isSent ? 'Sent to' : 'Unsent, for'} <span className="font-medium text-ink">{name}</span>
-        </span>
+        {!shown.onShow && (
+          <span className="min-w-12 truncate" title={name}>
+            {isSent ? 'Sent to' : 'Unsent, for'} <span className="font-medium text-ink">{name}</span> ·
+          </span>
+        )}
         <Where {...shown} />
         {isSent ? (
           <Button variant="quiet" title="Take this comment off the diff" onClick={remove}>
@@ -98,7 +102,7 @@ function FindingCard({ finding, ...shown }: { finding: Finding } & Shown): React
           <Icon />
           {word}
         </span>
-        <span>Reviewer</span>
+        <span className="shrink-0">Reviewer ·</span>
         <Where {...shown} />
       </header>
       <Body note={finding} placement={shown.placement} />
@@ -120,7 +124,6 @@ function FindingCard({ finding, ...shown }: { finding: Finding } & Shown): React
 function Where({ where, placement, onShow }: Shown): ReactNode {
   return (
     <span className="mr-auto flex min-w-12 items-center gap-1.5">
-      <span aria-hidden>·</span>
       {onShow ? (
         <button
           type="button"
@@ -154,7 +157,9 @@ function Body({ note, placement }: { note: Comment | Finding; placement: Placeme
           {note.quote}
         </pre>
       )}
-      <p className="px-3 wrap-anywhere whitespace-pre-wrap">{note.text}</p>
+      <p className="px-3 wrap-anywhere whitespace-pre-wrap">
+        {'severity' in note ? <CodeSpans text={note.text} /> : note.text}
+      </p>
     </>
   );
 }

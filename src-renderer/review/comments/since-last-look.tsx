@@ -4,6 +4,7 @@ import type { Work } from '../../../src-shared/review';
 import { here } from '../../app/app-store';
 import { act } from '../../app/bridge';
 import { useConversation, useTranscript } from '../../conversation/conversation-store';
+import { useKeys } from '../screen/keys';
 import { useReview } from '../screen/review-store';
 import type { ShownChange } from '../screen/shown';
 import { asReviewed } from './notes-store';
@@ -58,6 +59,8 @@ export function useSinceLastLook(change: ShownChange): Work[] | null | undefined
 /** Switches between the whole change and what is new in it. */
 export function SinceSwitch({ change: { id, kind } }: { change: ShownChange }): ReactNode {
   const look = useLooks((looks) => looks[id]);
+  const show = (isOn: boolean): void => useLooks.setState({ [id]: look && { ...look, isOn } });
+  useKeys({ since: () => look?.work && show(!look.isOn) });
   if (!look?.work || kind === 'working') return null;
   return (
     <div role="group" aria-label="What the diff shows" className="flex h-7 shrink-0 rounded-md bg-hover p-0.5">
@@ -66,7 +69,7 @@ export function SinceSwitch({ change: { id, kind } }: { change: ShownChange }): 
           key={String(isOn)}
           type="button"
           aria-pressed={look.isOn === isOn}
-          onClick={() => useLooks.setState({ [id]: { ...look, isOn } })}
+          onClick={() => show(isOn)}
           className="rounded-sm px-2 text-xs font-medium text-muted hover:text-ink aria-pressed:bg-raised aria-pressed:text-ink aria-pressed:shadow-xs"
         >
           {isOn ? 'Since your last look' : 'Whole change'}

@@ -238,7 +238,8 @@ export class RunWorkspace implements Workspace {
   async #setUp(opened: OpenWorkspace, start: Start, isKept: boolean): Promise<Start> {
     const { journal, project } = this.#uses;
     const command = project.setupCommand();
-    if (!command) return start;
+    // A reviewer only reads, so it has no use for what the command would install.
+    if (!command || journal.run(this.#runId).reviews) return start;
     journal.append({ type: 'run_activity', runId: this.#runId, activity: `setting up: ${command}` });
     const { ok, output } = await setUp(opened.terminal, command, this.#signal, this.waits.queueing);
     if (!ok) {
