@@ -55,7 +55,8 @@ function readState(home: string, project: string | null): AppState | null {
     const conversations = log.conversations();
     const path = project && realPath(project);
     const first =
-      lastShown(home, conversations, path) ?? conversations.find((entry) => path === null || entry.project === path);
+      lastShown(home, conversations, path) ??
+      conversations.find((entry) => !entry.archived && (path === null || entry.project === path));
     if (!first || (path !== null && !existsSync(path))) return null;
     return appState(new SettingsFile(home).state(), conversations, first.id, hasKeychain());
   } catch (error) {

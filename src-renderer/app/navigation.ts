@@ -30,7 +30,10 @@ export function openConversation(id: string): void {
 }
 
 export async function openLatest(): Promise<void> {
-  const [latest] = useApp.getState().conversations.toSorted((a, b) => b.updatedAt - a.updatedAt);
+  const [latest] = useApp
+    .getState()
+    .conversations.filter((entry) => !entry.archived)
+    .toSorted((a, b) => b.updatedAt - a.updatedAt);
   if (latest) openConversation(latest.id);
   else await startChat(null);
 }

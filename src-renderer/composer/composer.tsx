@@ -7,6 +7,7 @@ import { act, call } from '../app/bridge';
 import { ProblemNotice } from '../app/problem-notice';
 import { usePushes } from '../app/use-pushes';
 import { useRequest } from '../app/use-request';
+import { startChosenBranch } from '../branches/choice-store';
 import { useTranscript } from '../conversation/conversation-store';
 import { useSettings } from '../settings/settings-store';
 import { Button, IconButton } from '../ui/button';
@@ -53,7 +54,7 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
   const ready = !reading && (text.trim() !== '' || files.length > 0);
 
   async function send(): Promise<void> {
-    if (!ready) return;
+    if (!ready || !(await startChosenBranch(conversationId, text))) return;
     // A strategy costs many times what a chat does, so it is chosen for one message.
     changeDraft(conversationId, { text: '', strategy: 'chat', files: [] });
     setRefusal(null);

@@ -1,4 +1,13 @@
-import { Ellipsis, FileDiff, Hand, ListChecks, LoaderCircle, PencilLine, SquareTerminal } from 'lucide-react';
+import {
+  Ellipsis,
+  FileDiff,
+  GitBranch,
+  Hand,
+  ListChecks,
+  LoaderCircle,
+  PencilLine,
+  SquareTerminal,
+} from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { ON_CONVERSATION } from '../app/actions';
@@ -41,7 +50,7 @@ export const ConversationRow = memo(function ConversationRow({ entry, open, onMe
 
   return (
     <div
-      className={`group/row mb-px flex h-8 items-center rounded-md [content-visibility:auto] hover:bg-hover ${open ? 'bg-hover font-medium' : ''}`}
+      className={`group/row mb-px flex ${entry.branch ? 'h-11' : 'h-8'} items-center rounded-md [content-visibility:auto] hover:bg-hover ${open ? 'bg-hover font-medium' : ''}`}
     >
       <button
         id={id}
@@ -60,7 +69,15 @@ export const ConversationRow = memo(function ConversationRow({ entry, open, onMe
         }}
         className="flex h-full min-w-0 flex-1 items-center gap-2 rounded-md px-2.5 text-left"
       >
-        <span className="flex-1 truncate">{entry.title || draft || 'Untitled'}</span>
+        <span className="min-w-0 flex-1">
+          <span className="block truncate">{entry.title || draft || 'Untitled'}</span>
+          {entry.branch && (
+            <span className="flex items-center gap-1 text-xs font-normal text-muted">
+              <GitBranch role="img" aria-label="on the branch" className="size-3" />
+              <span className="truncate">{entry.branch.name}</span>
+            </span>
+          )}
+        </span>
         {hasJob && status !== running && (
           <SquareTerminal role="img" aria-label={running.word} className="size-3 text-accent" />
         )}

@@ -20,7 +20,7 @@ export function groupByProject(
   drafted: readonly string[] = [],
 ): ProjectGroup[] {
   const listed = entries
-    .filter((entry) => entry.title || entry.id === openId || drafted.includes(entry.id))
+    .filter((entry) => entry.id === openId || (!entry.archived && (entry.title || drafted.includes(entry.id))))
     .toSorted((a, b) => Number(b.pinned) - Number(a.pinned) || b.updatedAt - a.updatedAt);
   const groups = new Map<string, ProjectGroup>();
   for (const entry of listed) {

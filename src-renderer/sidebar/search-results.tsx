@@ -69,6 +69,8 @@ export function SearchResults({ query }: { query: string }): ReactNode {
               </span>
               <span className="block truncate text-xs text-muted">
                 {projectName(entry)}
+                {entry.branch && ` · ${entry.branch.name}`}
+                {entry.archived && ' · archived'}
                 {hit.runId && ' · from a subagent'}
               </span>
             </button>
