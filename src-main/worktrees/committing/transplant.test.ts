@@ -64,3 +64,15 @@ test("among many like lines, the user's lines never go in, the agent's go in onc
   }
   expect(separated).toBeGreaterThan(1500);
 });
+
+test('lines that an agent has moved go in whole', () => {
+  for (let seed = 0; seed < 1000; seed++) {
+    const dice = new Dice(`move ${seed}`);
+    const head = 'ab}_cd}_ef}_gh}_';
+    const [from, length, to] = [dice.below(12), 1 + dice.below(4), dice.below(12)];
+    const rest = head.slice(0, from) + head.slice(from + length);
+    const moved = rest.slice(0, to) + head.slice(from, from + length) + rest.slice(to);
+    expect(made(`<${head}>`, `U<${head}>`, `U<${moved}>`, `U<${moved}>V`), moved).toBe(`<${moved}>`);
+    expect(made(`<${moved}>`, `U<${head}>`, `U<${moved}>`, `U<${moved}>V`), moved).toBe(`<${moved}>`);
+  }
+});

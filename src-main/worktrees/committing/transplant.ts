@@ -48,14 +48,37 @@ function holds(outer: Hunk, inner: Hunk): boolean {
   return outer.added.some((_, at) => inner.added.every((line, index) => outer.added[at + index] === line));
 }
 
+type Surplus = ReadonlyMap<string, number>;
+
+/** A line that a hunk adds, or with a `sign` of -1 removes. */
+interface Sign {
+  line: string;
+  sign: number;
+}
+
 /**
- * Whether most of an edit's lines are among those by which two texts differ. Two comparisons can place the same edit
- * differently among like lines, so its place alone does not tell. Brackets and empty lines count only for want of others.
+ * Returns the lines by which a hunk can be known in another text. Two comparisons can place the same hunk differently
+ * among like lines, so its place alone does not tell. Lines that the edit only moves are no sign of it, and brackets
+ * and empty lines count only for want of others.
  */
-function showsIn(surplus: ReadonlyMap<string, number>, added: Lines, removed: Lines): boolean {
+function signsOf(added: Lines, removed: Lines, ofEdit: Surplus): Sign[] {
   const all = [...added.map((line) => ({ line, sign: 1 })), ...removed.map((line) => ({ line, sign: -1 }))];
-  const telling = all.some(({ line }) => WORD.test(line)) ? all.filter(({ line }) => WORD.test(line)) : all;
-  return telling.filter(({ line, sign }) => (surplus.get(line) ?? 0) * sign > 0).length * 2 > telling.length;
+  const own = all.filter(({ line, sign }) => (ofEdit.get(line) ?? 0) * sign > 0);
+  return own.some(({ line }) => WORD.test(line)) ? own.filter(({ line }) => WORD.test(line)) : own;
+}
+
+function showIn(signs: readonly Sign[], surplus: Surplus): boolean {
+  return signs.filter(({ line, sign }) => (surplus.get(line) ?? 0) * sign > 0).length * 2 > signs.length;
+}
+
+type Placed = Range & { added: Lines };
+
+function withHunks(text: Lines, hunks: readonly Placed[]): Lines {
+  const parts = hunks.flatMap(({ start, added }, index) => [text.slice(hunks[index - 1]?.end ?? 0, start), added]);
+  const lines = [...parts, text.slice(hunks.at(-1)?.end ?? 0)].flat();
+  // A line that ended its file without a line end would run into what comes after it now.
+  const end = lines[0]?.endsWith('\r\n') ? '\r\n' : '\n';
+  return lines.map((line, at) => (line.endsWith('\n') || at === lines.length - 1 ? line : line + end));
 }
 
 export interface Versions {
@@ -76,19 +99,19 @@ export function transplant({ before, after, onto, folder }: Versions): { lines: 
   if (isSameText(before, onto) && isSameText(after, folder)) return { lines: after, isTangled: false };
   const others = hunksBetween(before, onto);
   const uncommitted = hunksBetween(onto, folder);
-  const [gained, surplus] = [surplusOf(before, onto), surplusOf(onto, folder)];
+  const [ofEdit, gained, surplus] = [surplusOf(before, after), surplusOf(before, onto), surplusOf(onto, folder)];
   const placeOf = (line: number): number => {
     const last = others.findLast(({ end }) => end <= line);
     return last ? line - last.end + last.at + last.added.length : line;
   };
-  const placed: (Range & { added: Lines })[] = [];
+  const placed: (Placed & { isWanted: boolean })[] = [];
   /** These are the lines that the edit removes, and that were never in `onto`. */
   const foreign = new Set<string>();
   let isTangled = false;
 
   for (const hunk of hunksBetween(before, after)) {
     const removed = before.slice(hunk.start, hunk.end);
-    const isInFolder = showsIn(surplus, hunk.added, removed);
+    const signs = signsOf(hunk.added, removed, ofEdit);
     const crossing = others.filter((other) => overlap(other, hunk));
 
     if (crossing.some(({ start, end }) => removed.length > 0 || start < end)) {
@@ -98,7 +121,8 @@ export function transplant({ before, after, onto, folder }: Versions): { lines: 
         { start: placeOf(hunk.start), end: placeOf(hunk.end) },
       ];
       const isHeld = others.some((other) => holds(other, hunk));
-      isTangled ||= !isHeld && uncommitted.some((edit) => around.some((range) => touch(edit, range)));
+      const isOpen = uncommitted.some((edit) => around.some((range) => touch(edit, range)));
+      isTangled ||= !isHeld && (isOpen || showIn(signsOf(hunk.added, [], ofEdit), surplus));
       continue;
     }
     const start = placeOf(hunk.start);
@@ -106,18 +130,20 @@ export function transplant({ before, after, onto, folder }: Versions): { lines: 
     const isEditedSince = uncommitted.some((edit) =>
       removed.length > 0 ? overlap(edit, place) : touch(edit, place) && edit.added.length > 0,
     );
-    const isNew = crossing.length === 0 && !showsIn(gained, hunk.added, removed);
-    if (isInFolder || (isEditedSince && isNew)) placed.push({ ...place, added: hunk.added });
+    const isNew = crossing.length === 0 && !showIn(signs, gained);
+    const isInFolder = showIn(signs, surplus);
+    if (isInFolder || isNew) placed.push({ ...place, added: hunk.added, isWanted: isInFolder || isEditedSince });
   }
 
-  // An edit that moves such a line would bring it in as its own.
-  isTangled ||= placed.some(({ added }) => added.some((line) => foreign.has(line)));
-  const parts = placed.flatMap(({ start, added }, index) => [onto.slice(placed[index - 1]?.end ?? 0, start), added]);
-  const lines = [...parts, onto.slice(placed.at(-1)?.end ?? 0)].flat();
-  // A line that ended its file without a line end would run into what comes after it now.
-  const end = lines[0]?.endsWith('\r\n') ? '\r\n' : '\n';
-  return {
-    lines: lines.map((line, at) => (line.endsWith('\n') || at === lines.length - 1 ? line : line + end)),
-    isTangled,
-  };
+  // A hunk that only moves lines has no signs, and shows only in bringing the file closer to the folder's.
+  const wanted = placed.filter(({ isWanted }) => isWanted);
+  const distanceWith = (hunks: readonly Placed[]): number =>
+    hunksBetween(withHunks(onto, hunks), folder).reduce(
+      (sum, { start, end, added }) => sum + end - start + added.length,
+      0,
+    );
+  const made = wanted.length < placed.length && distanceWith(placed) < distanceWith(wanted) ? placed : wanted;
+  // An edit that moves a foreign line would bring it in as its own.
+  isTangled ||= made.some(({ added }) => added.some((line) => foreign.has(line)));
+  return { lines: withHunks(onto, made), isTangled };
 }
