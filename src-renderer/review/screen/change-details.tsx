@@ -19,7 +19,7 @@ export function ChangeDetails({ change, children }: { change: ListedChange; chil
   const reasons = concerns.filter(({ why }) => why !== undefined);
   const isLatest = run?.id === change.id;
   return (
-    <div className="@container flex flex-col gap-2 border-b px-4 py-3 empty:hidden">
+    <div className="@container flex flex-col gap-2 px-4 py-3 empty:hidden">
       {isLatest && <ConvoyLine run={run} />}
       {isLatest && <LandingNotes run={run} />}
       {reasons.length > 0 && (
@@ -52,7 +52,9 @@ function Report({ run }: { run: Run }): ReactNode {
       >
         <ChevronRight className={isOpen ? 'rotate-90' : ''} />
         <span className="shrink-0 text-xs font-medium">Summary and evidence</span>
-        {!isOpen && <span className="truncate text-xs">{oneLine(run.summary, 200)}</span>}
+        {!isOpen && (
+          <span className="truncate text-xs">{oneLine(run.summary.replaceAll(/\*\*|`|^#+ /gm, ''), 200)}</span>
+        )}
       </button>
       {isOpen && (
         <div

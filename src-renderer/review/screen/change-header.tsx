@@ -49,7 +49,7 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
       role="group"
       aria-label="This change"
       tabIndex={-1}
-      className="@container flex shrink-0 flex-col gap-2 border-b px-4 py-2 outline-none"
+      className="@container relative z-10 flex shrink-0 flex-col gap-2 border-b px-4 pt-2 pb-1.5 outline-none"
     >
       <div className="grid grid-cols-[minmax(6rem,1fr)_auto_auto] items-center gap-x-2">
         <h2
@@ -58,11 +58,13 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
         >
           {change.title}
         </h2>
-        <div className="row-start-2 flex min-h-7 items-center gap-2.5 overflow-hidden text-xs whitespace-nowrap text-muted @5xl:min-h-0">
+        <div className="row-start-2 flex h-7 flex-wrap items-center gap-x-2.5 overflow-hidden text-xs whitespace-nowrap text-muted *:flex *:h-7 *:items-center">
           <ChangeBadge change={change} />
           <SinceSwitch change={change} />
           <span>{plural(files.length, 'file')}</span>
-          <LineCounts files={files} />
+          <span>
+            <LineCounts files={files} />
+          </span>
           {run && <span>{run.agent.name}</span>}
           {run && <AttemptFacts run={run} />}
           {isLatest && <PassNote run={run} />}

@@ -12,7 +12,7 @@ export function KeysDialog({ onClose }: { onClose: () => void }): ReactNode {
             <dl>
               {[...Object.values(keys), ...(title === 'Decide' ? [['Esc', 'Close the review']] : [])].map(
                 ([key, what]) => (
-                  <div key={key} className="flex items-baseline justify-between gap-3 py-1">
+                  <div key={key} className="flex items-baseline justify-between gap-3 py-0.75">
                     <dt>{what}</dt>
                     <dd>
                       <kbd className="inline-block min-w-5.5 rounded border bg-sunken px-1.5 text-center font-sans text-xs leading-5 whitespace-nowrap text-muted">

@@ -16,13 +16,13 @@ export const KEYS = {
   },
   Read: {
     viewed: ['V', 'Mark the file viewed, and go on'],
-    allViewed: ['Shift+V', 'Mark the change viewed, and go on'],
+    allViewed: ['Shift+V', 'The same for the whole change'],
     fold: ['O', 'Fold or unfold the file'],
     context: ['E', 'Show more lines around the hunks'],
     wholeFile: ['Shift+E', 'Show the whole file'],
     split: ['U', 'Unified or side by side'],
     since: ['H', 'Since your last look, or whole'],
-    details: ['I', 'Show or hide summary and evidence'],
+    details: ['I', 'Show or hide the summary'],
     list: ['B', 'Show or hide the list'],
     scope: ['W', 'Choose what to review'],
     help: ['?', 'Show these keys'],
@@ -42,7 +42,7 @@ export const KEYS = {
 } as const;
 
 type Groups = typeof KEYS;
-export type KeyAction = { [Group in keyof Groups]: keyof Groups[Group] }[keyof Groups];
+type KeyAction = { [Group in keyof Groups]: keyof Groups[Group] }[keyof Groups];
 
 const ACTION_OF_KEY = new Map(
   Object.values(KEYS).flatMap((group) => Object.entries(group).map(([action, [key]]) => [key, action as KeyAction])),
@@ -60,12 +60,21 @@ export function isForScreen(event: KeyboardEvent): boolean {
   return target === document.body || target.closest('[role=dialog], [role=menu]')?.id === SCREEN_ID;
 }
 
-export function isTyping(event: Event): boolean {
+function isTyping(event: Event): boolean {
   const [target] = event.composedPath();
   return target instanceof Element && target.matches('textarea, select, input:not([type=checkbox])');
 }
 
+let pausedUntil = 0;
+
+/** Call this when a box is about to take the focus, so that what is typed ahead cannot land or discard anything. */
+export function pauseKeys(): void {
+  pausedUntil = performance.now() + 2000;
+  document.addEventListener('focusin', () => (pausedUntil = 0), { once: true });
+}
+
 function actionOf(event: KeyboardEvent): KeyAction | undefined {
+  if (performance.now() < pausedUntil) return undefined;
   if (event.ctrlKey || event.metaKey || event.altKey || !isForScreen(event) || isTyping(event)) return undefined;
   // A keyboard with no Latin letters is read by the places of its keys.
   const letter = /^[^ -~]$/.test(event.key) ? /^Key(.)$/.exec(event.code)?.[1] : undefined;

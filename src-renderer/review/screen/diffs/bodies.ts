@@ -8,11 +8,17 @@ import { act, call } from '../../../app/bridge';
 import { useReview } from '../review-store';
 import type { ShownFile } from '../shown';
 import { reachesEnd } from './lines';
+import { isLink } from './remarks';
 
-/** `diff` is there if the file has lines to draw. */
-export type Loaded =
-  | { body: FileBody; diff?: FileDiffMetadata; problem?: never }
-  | { body?: never; diff?: never; problem: Problem };
+export interface Loaded {
+  /** This is absent if there is a `problem`. */
+  body?: FileBody;
+  problem?: Problem;
+  /** This is there if the file has lines to draw. */
+  diff?: FileDiffMetadata;
+  /** Whether the file has lines outside its hunks. */
+  hasMore?: boolean;
+}
 
 /** The first request fills the screen. The later ones are larger, because each has the whole list laid out again. */
 const PAGES = { first: 24, later: 120 };
@@ -21,13 +27,17 @@ const PAGES = { first: 24, later: 120 };
 export const useBodies = create<{ bodies: ReadonlyMap<string, Loaded> }>(() => ({ bodies: new Map() }));
 let asked = new Set<string>();
 
-function parse({ key, path, from, to }: ShownFile, body: FileBody): Loaded {
-  const parsed = body.kind === 'text' && body.hunks && processFile(`--- a\n+++ a\n${body.hunks}`, { cacheKey: key });
+function parse(file: ShownFile, body: FileBody): Loaded {
+  const { key, path, from, to } = file;
+  if (body.kind !== 'text' || !body.hunks) return { body };
+  // A link's target never ends in a newline, so saying so would only be noise.
+  const hunks = isLink(file) ? body.hunks.replaceAll(/^\\ .*\n/gm, '') : body.hunks;
+  const parsed = processFile(`--- a\n+++ a\n${hunks}`, { cacheKey: key });
   if (!parsed) return { body };
   const type = from && to ? 'change' : to ? 'new' : 'deleted';
-  // A hunk that holds the whole file leaves nothing to fetch.
   const isPartial = parsed.hunks.length > 1 || (parsed.hunks[0]?.collapsedBefore ?? 0) > 0 || !reachesEnd(parsed);
-  return { body, diff: { ...parsed, isPartial, name: path, type, prevObjectId: from?.id, newObjectId: to?.id } };
+  const diff = { ...parsed, isPartial, name: path, type, prevObjectId: from?.id, newObjectId: to?.id } as const;
+  return { body, diff, hasMore: isPartial };
 }
 
 /** With `again`, files that were asked for before are asked for once more, and long diffs are sent whole. */

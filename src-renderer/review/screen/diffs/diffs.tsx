@@ -8,7 +8,7 @@ import { useLinePlaces } from '../../comments/use-line-places';
 import { LINE_HEIGHT, pool } from '../../diff-look';
 import { HunkCheckbox } from '../../partial/checkboxes';
 import { toggleFile, toggleHunk } from '../../partial/selection-store';
-import { DIFFS_ID, focusDiffs, SCREEN_ID, useKeys } from '../keys';
+import { DIFFS_ID, focusDiffs, pauseKeys, SCREEN_ID, useKeys } from '../keys';
 import { useLayout } from '../layout-store';
 import { goToFile } from '../review-store';
 import type { LinePlace, ShownChange, ShownFile } from '../shown';
@@ -130,6 +130,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
       ? rangeOf(linesIn(file), range)
       : ({ side: file.to ? 'new' : 'old', start: 0, end: 0 } as const);
     if (isFolded(file)) fold(file, false);
+    pauseKeys();
     startComment({ file, ...lines }, change);
   }
 
@@ -200,7 +201,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
   function renderHeader(item: Item): ReactNode {
     const file = byId.get(item.id);
     if (!file) return null;
-    const hasMore = item.type === 'diff' && item.fileDiff.type === 'change' && !item.collapsed;
+    const hasMore = bodies.get(file.key)?.hasMore && !item.collapsed;
     return (
       <FileHeader
         {...{ change, file, isSelectable }}
@@ -244,7 +245,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
   }
 
   return (
-    <section ref={pane} aria-label="Diffs" className="relative flex min-h-0 flex-1 flex-col">
+    <section ref={pane} aria-label="Diffs" className="relative -mt-px flex min-h-0 flex-1 flex-col">
       <WorkerPoolContext value={pool}>
         <CodeView
           ref={view}

@@ -36,7 +36,7 @@ export function FileHeader({ change, file, isFirst, isFolded, isSelectable, onFo
       aria-current={isCurrent || undefined}
       style={{ height: HEADER_HEIGHT }}
       onPointerDown={() => useReview.setState({ fileId: file.id })}
-      className="group/file flex items-center gap-1.5 border-b bg-sunken pr-3 pl-1.5 font-sans text-sm text-ink aria-[current]:shadow-[inset_2px_0_var(--color-accent)]"
+      className="group/file flex items-center gap-1.5 border-y bg-sunken pr-3 pl-1.5 font-sans text-sm text-ink aria-[current]:shadow-[inset_2px_0_var(--color-accent)]"
     >
       <IconButton
         icon={ChevronRight}

@@ -23,7 +23,7 @@ export function FileTop({ file, loaded }: { file: ShownFile; loaded: Loaded }): 
   if (!body) {
     return (
       <div className="p-3">
-        <ProblemNotice problem={problem} onRetry={() => loadBodies([file], true)} />
+        {problem && <ProblemNotice problem={problem} onRetry={() => loadBodies([file], true)} />}
       </div>
     );
   }

@@ -23,7 +23,7 @@ interface FileState {
 /** Whether a file's hunks are git's own, and so can land one by one. */
 export function hasSelectableHunks(file: ShownFile, loaded: Loaded | undefined): boolean {
   const isPlain = loaded?.body?.kind === 'text' && !loaded.body.isTranscoded && !file.oldPath && !isLink(file);
-  return isPlain && (loaded.diff?.hunks.length ?? 0) > 1;
+  return isPlain && (loaded?.diff?.hunks.length ?? 0) > 1;
 }
 
 function itemOf({ file, loaded, isFolded, isSelectable, places }: FileState): Item {

@@ -9,6 +9,8 @@ import { reachesEnd } from './lines';
 
 export const MORE_LINES = 20;
 
+const SELECTED = 'color-mix(in srgb, var(--color-accent) 16%, transparent)';
+
 export const OPTIONS: CodeViewReactOptions<Note, undefined> = {
   ...DIFF_OPTIONS,
   hunkSeparators: 'line-info-basic',
@@ -20,11 +22,14 @@ export const OPTIONS: CodeViewReactOptions<Note, undefined> = {
   lineHoverHighlight: 'number',
   layout: { paddingTop: 0, paddingBottom: 48, gap: 0 },
   itemMetrics: { lineHeight: LINE_HEIGHT, diffHeaderHeight: HEADER_HEIGHT, paddingBottom: 0 },
-  // A file with no lines to draw is an empty `file` item, whose one blank line is hidden. A line with something under
-  // it wraps early, so that a hunk's checkbox covers none of its text.
+  // A file with no lines to draw is an empty `file` item, whose one blank line is hidden, but must keep some height to
+  // be measured. A line with something under it wraps early, so that a hunk's checkbox covers none of its text.
   unsafeCSS: `${DIFF_OPTIONS.unsafeCSS}
     :host { --diffs-light-bg: var(--color-canvas) !important; --diffs-dark-bg: var(--color-canvas) !important }
-    [data-file] [data-line], [data-file] [data-column-number] { display: none }
+    [data-file] :is([data-line], [data-column-number]) { height: 1px; min-height: 0; overflow: hidden; visibility: hidden }
+    [data-line][data-selected-line] { background-image: linear-gradient(0deg, ${SELECTED}, ${SELECTED}) }
+    [data-column-number][data-selected-line] { box-shadow: inset 2px 0 var(--color-accent) }
+    :is([data-line-annotation], [data-gutter-buffer])[data-selected-line] { background: var(--color-canvas) }
     [data-line]:has(+ [data-line-annotation]) { padding-right: 7.5rem }
     [data-separator] { font-size: 12px }
     :host([data-reaches-end]) [data-separator-last] [data-expand-button] { visibility: hidden }`,

@@ -38,8 +38,7 @@ function aboutMode(file: ReviewFile): string | false {
 }
 
 function aboutContent(file: ReviewFile, body: FileBody): (string | false)[] {
-  if (file.from?.id === file.to?.id)
-    return [file.oldPath === undefined ? 'No line changed.' : 'Renamed, with the same content.'];
+  if (file.from?.id === file.to?.id) return [file.oldPath !== undefined && 'Renamed, with the same content.'];
   switch (body.kind) {
     case 'image':
       return [];

@@ -11,6 +11,7 @@ import {
 } from 'react';
 import type { ListedChange } from '../changes/changes-of';
 import { type Group, groupOf, type Ranks } from '../changes/order';
+import { focusDiffs } from '../keys';
 import { goToChange, goToFile, useReview } from '../review-store';
 import type { ShownFile } from '../shown';
 import { type TreeRow, treeRows } from './file-tree';
@@ -137,6 +138,7 @@ export function ChangeList({ changes, ranks, current, files, isSelectable }: Pro
               onClick={({ target }) => {
                 setStepped(null);
                 if (!(target instanceof HTMLInputElement)) choose(row);
+                focusDiffs();
               }}
               className={`absolute inset-x-0 flex items-center gap-1.5 rounded-md pr-2 -outline-offset-2 outline-accent select-none hover:bg-hover group-focus-visible/tree:data-active:outline-2 ${row.kind === 'change' ? 'aria-selected:bg-hover' : 'aria-selected:bg-accent-wash'}`}
             >

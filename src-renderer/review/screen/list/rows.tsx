@@ -20,7 +20,7 @@ export const ChangeRow = memo(function ChangeRow({ change }: { change: ListedCha
   const count = files?.length ?? pathsOf(change.files).length;
   const [concern] = change.concerns;
   // Where the landing itself is the concern, its badge says so in finer words.
-  const isOwnReason = concern?.why !== undefined;
+  const isOwnReason = concern?.why !== undefined && change.kind === 'pending';
   return (
     <div className="min-w-0 flex-1">
       <div className="flex items-center gap-1.5">
@@ -31,7 +31,7 @@ export const ChangeRow = memo(function ChangeRow({ change }: { change: ListedCha
         {count > 0 && seen === count && <CircleCheck role="img" aria-label="All viewed" className="text-good" />}
       </div>
       <div className="flex items-center gap-2 text-xs whitespace-nowrap text-muted">
-        <span className="mr-auto flex min-w-0 overflow-hidden">
+        <span className="mr-auto flex min-w-0 items-center gap-1.5 overflow-hidden">
           {isOwnReason ? (
             <span className="flex items-center gap-1 font-medium text-warn">
               <TriangleAlert />
@@ -40,6 +40,7 @@ export const ChangeRow = memo(function ChangeRow({ change }: { change: ListedCha
           ) : (
             <ChangeBadge change={change} />
           )}
+          {concern?.why && !isOwnReason && <span className="truncate">{CONCERNS[concern.kind]}</span>}
         </span>
         {count > 0 && (
           <span className="tabular-nums">
