@@ -111,13 +111,7 @@ function reportPart(run: Run, landingInWords: string, console: Console): number 
       selected?.state === 'conflict'
         ? 'To settle it for one side, add --side user or --side subagent.'
         : 'To land it all the same, add --anyway.';
-    const lines = [
-      refusal,
-      selected?.state === 'conflict' && selected.note,
-      selected?.state === 'pending' && warning,
-      output,
-      cure,
-    ];
+    const lines = [refusal, selected?.state === 'pending' && warning, output, cure];
     console.out(printable(`${run.id} ${landingInWords}\n`));
     console.err(printable(`${lines.filter(Boolean).join('\n')}\n`));
   } else {

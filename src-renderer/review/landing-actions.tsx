@@ -22,6 +22,7 @@ interface Props {
 export function LandingActions({ run, brief = false, children }: Props): ReactNode {
   const mayRedo = useTranscript(({ record }) => redoable(record, { runId: run.id }) !== undefined);
   const needsDiff = ['conflict', 'verify_failed', 'unjudged', 'held', 'warned'].includes(standingOf(run));
+  // Beside ticked files, the other buttons would seem to act on those.
   const hasSelection = useTicks(run, ({ size }) => size > 0) && !brief;
   // Discarding calls off a landing that waits in the merge queue or is being verified.
   const mayDiscard = isVerifying(run) || run.queue !== undefined;
@@ -42,8 +43,9 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
         </Button>
       )}
       {hasSelection && <LandSelected run={run} />}
-      {!(brief && needsDiff) &&
-        landingActions(run, mayRedo, hasSelection).map((action) => (
+      {!hasSelection &&
+        !(brief && needsDiff) &&
+        landingActions(run, mayRedo).map((action) => (
           <Button
             key={action.label}
             variant={action.primary ? 'primary' : 'plain'}

@@ -51,10 +51,10 @@ export type LandingAction = { label: string; primary?: boolean } & (
 
 const LAND_ANYWAY: LandingAction = { label: 'Land anyway', command: 'landing.land', options: { anyway: true } };
 
-export function landingActions(run: Run, mayRedo: boolean, hasSelection = false): LandingAction[] {
+export function landingActions(run: Run, mayRedo: boolean): LandingAction[] {
   // Work that was dropped to free space has no files left to land.
   if (isActive(run) || (run.landed.length === 0 && !run.change?.files.length)) return [];
-  const actions = actionsOnLatest(run, hasSelection);
+  const actions = actionsOnLatest(run);
   // An undone attempt gets no Redo. "Land this one" brings it back, and also undoes the rival that replaced it.
   if (mayRedo && (run.group?.kind !== 'attempts' || run.landed.length > 0))
     actions.unshift({ label: 'Redo', command: 'landing.redo' });
@@ -76,10 +76,10 @@ function undoActions(run: Run): LandingAction[] {
   ];
 }
 
-function actionsOnLatest(run: Run, hasSelection: boolean): LandingAction[] {
+function actionsOnLatest(run: Run): LandingAction[] {
   const attempt = run.group?.kind === 'attempts';
-  // Once a part has landed or is selected, a plain Land or Discard would not say what it acts on.
-  const what = hasLandedPart(run) ? ' the rest' : hasSelection ? ' everything' : '';
+  // Once a part has landed, a plain Land or Discard would not say what it acts on.
+  const what = hasLandedPart(run) ? ' the rest' : '';
   const discard: LandingAction = { label: `Discard${what}`, command: 'landing.discard' };
   switch (standingOf(run)) {
     case 'pending':
@@ -87,7 +87,7 @@ function actionsOnLatest(run: Run, hasSelection: boolean): LandingAction[] {
         {
           label: attempt && !what ? 'Land this one' : `Land${what}`,
           command: 'landing.land',
-          primary: !hasSelection && isFirstChoice(run),
+          primary: isFirstChoice(run),
         },
         discard,
       ];

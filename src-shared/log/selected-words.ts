@@ -4,19 +4,19 @@ import { isUnlanded, type Run, type Selected } from './runs';
 
 /** Says why a part has not landed, in words that cannot be taken to be about the whole. Returns undefined if it has. */
 export function describeSelected({ state, files, conflicts = [], note, verification }: Selected): string | undefined {
-  const part = `The selected part (${listSome(files.map(({ path, hunks }) => nameOfPart(path, !hunks)))})`;
-  const why = (first: string): string => [first, note].filter(Boolean).join(' ');
+  const names = `Selected: ${listSome(files.map(({ path, hunks }) => nameOfPart(path, !hunks)))}.`;
+  const say = (first: string, why?: string): string => `${[first, why].filter(Boolean).join(' ')}\n${names}`;
   switch (state) {
     case 'landed':
       return undefined;
     case 'pending':
-      return why(`${part} has not landed.`);
+      return say('The selected part has not landed.', note);
     case 'conflict':
-      return `${part} conflicts with changes to ${listSome(conflicts)}. Nothing was written.`;
+      return say(`The selected part conflicts with changes to ${listSome(conflicts)}, so nothing was written.`, note);
     case 'verify_failed':
       return verification?.outcome === 'failed'
-        ? why(`${part} fails verify by itself, so nothing was written. It may need more of the change.`)
-        : why(`${part} could not be verified, so nothing was written.`);
+        ? say('The selected part fails verify by itself, so nothing was written. It may need more of the change.', note)
+        : say('The selected part could not be verified, so nothing was written.', note);
   }
 }
 
@@ -39,5 +39,5 @@ export function nameLanded(
 }
 
 function nameOfPart(path: string, isWhole: boolean): string {
-  return isWhole ? path : `part of ${path}`;
+  return isWhole ? path : `${path} (in part)`;
 }

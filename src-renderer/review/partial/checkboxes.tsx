@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../../src-shared/log/runs';
 import type { HunkRange, ReviewFile } from '../../../src-shared/review';
-import { maySelect, toggleFile, toggleHunk, useTicks } from './selection-store';
+import { maySelect, toggleFiles, toggleHunk, useTicks } from './selection-store';
 import { isHunkTicked, tickOf } from './ticks';
 
 interface Props {
@@ -10,21 +10,34 @@ interface Props {
 }
 
 export function FileCheckbox({ run, file }: Props): ReactNode {
-  const tick = useTicks(run, (ticks) => tickOf(ticks, file.path));
+  return <FilesCheckbox run={run} files={[file]} name={file.path} hint="this file to land (X)" />;
+}
+
+interface FilesProps {
+  run: Run;
+  files: readonly ReviewFile[];
+  /** The box's name and its tooltip, each after the word "Select". */
+  name: string;
+  hint: string;
+}
+
+/** Ticks several files at once, such as those of a folder. */
+export function FilesCheckbox({ run, files, name, hint }: FilesProps): ReactNode {
+  const tick = useTicks(run, (ticks) => tickOf(ticks, files));
   return (
     <input
       type="checkbox"
-      aria-label={`Select ${file.path}`}
-      title="Select this file to land (X)"
+      aria-label={`Select ${name}`}
+      title={`Select ${hint}`}
       className="shrink-0"
       ref={(box) => {
         if (box) box.indeterminate = tick === 'some';
       }}
       checked={tick === 'all'}
-      disabled={!maySelect(run, file)}
+      disabled={!files[0] || !maySelect(run, files[0])}
       // The box sits in a row that opens or folds the file.
       onClick={(event) => event.stopPropagation()}
-      onChange={() => toggleFile(run, file)}
+      onChange={() => toggleFiles(run, files)}
     />
   );
 }

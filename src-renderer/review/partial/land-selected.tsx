@@ -1,13 +1,16 @@
-import { X } from 'lucide-react';
+import { TriangleAlert, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Request } from '../../../src-shared/ipc';
 import type { Run } from '../../../src-shared/log/runs';
+import { describeSelected } from '../../../src-shared/log/selected-words';
 import { here } from '../../app/app-store';
 import { act } from '../../app/bridge';
 import { Button, IconButton } from '../../ui/button';
 import { keepPlace } from '../keep-place';
 import { clearSelection, useTicks } from './selection-store';
 import { describeTicks, selectedFiles, type Ticks } from './ticks';
+
+const REFUSED = { pending: 'not landed', conflict: 'conflict', verify_failed: 'did not pass verify' };
 
 /** Lands a part. If it does not land, the ticks stay, so that the user can add to them and try again. */
 export async function landSelection(request: Omit<Request<'landing.landSelected'>, 'conversationId'>): Promise<void> {
@@ -22,6 +25,10 @@ export async function landTicks({ id, change }: Run, ticks: Ticks): Promise<void
 export function LandSelected({ run }: { run: Run }): ReactNode {
   const ticks = useTicks(run, (all) => all);
   if (ticks.size === 0) return null;
+  // The notice of a part that did not land may be scrolled out of view, while this button is not.
+  const { selected } = run.landing;
+  const wasTried = run.activity === null && JSON.stringify(selected?.files) === JSON.stringify(selectedFiles(ticks));
+  const refused = wasTried && selected && selected.state !== 'landed' ? REFUSED[selected.state] : undefined;
   return (
     <div className="flex items-center gap-1.5">
       <Button
@@ -35,8 +42,14 @@ export function LandSelected({ run }: { run: Run }): ReactNode {
       >
         Land selected
       </Button>
-      <span role="status" className="text-xs whitespace-nowrap text-muted">
+      <span
+        role="status"
+        title={refused && selected && describeSelected(selected)}
+        className={`flex items-center gap-1 text-xs whitespace-nowrap ${refused ? 'text-warn' : 'text-muted'}`}
+      >
+        {refused && <TriangleAlert />}
         {describeTicks(ticks)}
+        {refused && `: ${refused}`}
       </span>
       <IconButton
         icon={X}

@@ -37,7 +37,7 @@ export function PartNotes({ run }: { run: Run }): ReactNode {
 }
 
 function Refusal({ run, selected }: { run: Run; selected: Selected }): ReactNode {
-  const { state, change, files, note, verification } = selected;
+  const { state, change, files, verification } = selected;
   const words = describeSelected(selected);
   if (!words) return null;
   const cures = CURES[state]?.map(({ label, ...options }) => (
@@ -55,7 +55,7 @@ function Refusal({ run, selected }: { run: Run; selected: Selected }): ReactNode
   return (
     <>
       <Notice tone="warn" actions={cures}>
-        <CodeSpans text={state === 'conflict' && note ? `${words}\n${note}` : words} />
+        <CodeSpans text={words} />
       </Notice>
       {verification?.output && (
         <Fold id={`verify-part-${run.id}`} startsOpen summary="Output of verify on the selected part">

@@ -3,7 +3,7 @@ import type { Change } from '../../../src-shared/log/changes';
 import { awaitsReview, type Run } from '../../../src-shared/log/runs';
 import type { HunkHeading } from '../../../src-shared/log/selection';
 import type { ReviewFile } from '../../../src-shared/review';
-import { type Ticks, withFileToggled, withHunkToggled } from './ticks';
+import { type Ticks, withFilesToggled, withHunkToggled } from './ticks';
 
 const NONE: Ticks = new Map();
 
@@ -35,7 +35,11 @@ function update(run: Run, file: ReviewFile, next: (ticks: Ticks) => Ticks): void
 }
 
 export function toggleFile(run: Run, file: ReviewFile): void {
-  update(run, file, (ticks) => withFileToggled(ticks, file));
+  toggleFiles(run, [file]);
+}
+
+export function toggleFiles(run: Run, files: readonly ReviewFile[]): void {
+  if (files[0]) update(run, files[0], (ticks) => withFilesToggled(ticks, files));
 }
 
 export function toggleHunk(run: Run, file: ReviewFile, hunk: HunkHeading, hunks: readonly HunkHeading[]): void {

@@ -10,10 +10,14 @@ export interface Row {
 /** What is ticked in one change, by each row's path. A row with no `hunks` is ticked whole. */
 export type Ticks = ReadonlyMap<string, Row & { hunks?: HunkHeading[] }>;
 
-export function withFileToggled(ticks: Ticks, { path, oldPath }: Row): Ticks {
+/** Ticks these files whole, or unticks them if they all are. */
+export function withFilesToggled(ticks: Ticks, rows: readonly Row[]): Ticks {
   const next = new Map(ticks);
-  if (tickOf(ticks, path) === 'all') next.delete(path);
-  else next.set(path, { path, oldPath });
+  const areTicked = tickOf(ticks, rows) === 'all';
+  for (const { path, oldPath } of rows) {
+    if (areTicked) next.delete(path);
+    else next.set(path, { path, oldPath });
+  }
   return next;
 }
 
@@ -28,9 +32,9 @@ export function withHunkToggled(ticks: Ticks, path: string, hunk: HunkHeading, a
   return next;
 }
 
-export function tickOf(ticks: Ticks, path: string): 'all' | 'some' | 'none' {
-  const row = ticks.get(path);
-  return !row ? 'none' : row.hunks ? 'some' : 'all';
+export function tickOf(ticks: Ticks, rows: readonly Row[]): 'all' | 'some' | 'none' {
+  if (!rows.some(({ path }) => ticks.has(path))) return 'none';
+  return rows.every(({ path }) => ticks.has(path) && !ticks.get(path)?.hunks) ? 'all' : 'some';
 }
 
 export function isHunkTicked(ticks: Ticks, path: string, hunk: HunkHeading): boolean {

@@ -53,7 +53,7 @@ test('a change lands in parts, and the main agent hears of each', async () => {
   );
   await h.turn('And now?');
   expect(h.mainText()).toMatch(
-    /landed part of the work of run \w+ \(\w+\): part of f, src\/a\. The rest, in f, src\/b, has not/,
+    /landed part of the work of run \w+ \(\w+\): f \(in part\), src\/a\. The rest, in f, src\/b, has not/,
   );
 
   h.write({ f: text({ 1: 'mine now' }) });
@@ -103,7 +103,7 @@ test('the author reworks only the rest, and is told what has landed', async () =
   const h = await pending({ a: [writesAll(WORK), 'ok', writes('src/b', 'better'), 'ok'] });
   await h.landPart([TOP, 'src/a']);
   await h.message('a', 'Improve b');
-  expect(textOf(h.requestsOf('a').at(-1))).toContain('the user has landed part of your work: part of f, src/a.');
+  expect(textOf(h.requestsOf('a').at(-1))).toContain('the user has landed part of your work: f (in part), src/a.');
   expect(h.waiting()).toEqual(['pending', 'f', 'src/b']);
   await h.undo('a');
   await h.land(['a']);
@@ -116,7 +116,7 @@ test('a part is verified by itself, and its failure is neither the whole’s nor
   const failed = await h.muster('land', id, '--only', 'src/a');
   expect(failed).toEqual({
     code: 1,
-    said: expect.stringMatching(/part \(src\/a\) fails verify by itself[^]*a needs b/),
+    said: expect.stringMatching(/part fails verify by itself.*\nSelected: src\/a[^]*a needs b/),
   });
   expect(h.run('a')).toMatchObject({ change, landing: { state: 'pending', verification: landing.verification } });
   expect([h.contents(), h.requestsOf('a').length]).toEqual([{ f: text() }, 2]);
