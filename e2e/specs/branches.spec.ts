@@ -47,6 +47,7 @@ test('a chat works on its own branch, is brought into the folder, and is archive
   await expect(dialog.getByRole('note')).toContainText(/not committed.*ledger\.md/);
   await expectAccessible(app);
   await app.button('Archive', dialog).click();
+  await expect(dialog).toBeHidden();
   await expect(row(app, 'Balance the ledger')).toBeHidden();
   expect(app.git('worktree', 'list')).not.toContain('balance-ledger');
 
