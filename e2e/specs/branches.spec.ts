@@ -38,7 +38,7 @@ test('a chat works on its own branch, is brought into the folder, and is archive
   await app.button('Bring', dialog).click();
   await expect(dialog).toContainText('Brought 1 file into shop');
   expect([app.read('ledger.md'), app.read('notes.md')]).toEqual(['Balanced.\n', 'Mine.\n']);
-  await app.button('Take back the last 1 file', dialog).click();
+  await app.button('Undo last bring', dialog).click();
   await expect(app.button('Bring', dialog)).toBeEnabled();
   expect(app.read('ledger.md')).toBeNull();
   await app.button('Cancel', dialog).click();

@@ -3,17 +3,19 @@ import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import type { Result } from '../../src-shared/ipc';
 import { hasJobs, useApp } from '../app/app-store';
 import { call } from '../app/bridge';
-import { openLatest } from '../app/navigation';
+import { openLatest, startChat } from '../app/navigation';
 import { showOverlay } from '../app/overlay-store';
 import { showProblem } from '../app/toast-store';
 
-export async function archive({ id }: ConversationEntry, accepted: string[]): Promise<Result<void>> {
+export async function archive({ id, project, scratch }: ConversationEntry, accepted: string[]): Promise<Result<void>> {
   const result = await call('branch.archive', { conversationId: id, accepted });
   if (!result.ok) return result;
   useApp.setState(({ conversations }) => ({
     conversations: conversations.map((entry) => (entry.id === id ? { ...entry, archived: true } : entry)),
   }));
-  if (useApp.getState().openId === id) await openLatest();
+  const { openId, conversations } = useApp.getState();
+  if (openId === id)
+    await (scratch || conversations.some((entry) => !entry.archived) ? openLatest() : startChat(project));
   return result;
 }
 

@@ -47,6 +47,7 @@ function BranchForm({ entry, choice }: { entry: ConversationEntry; choice: Choic
   const { value: offer, problem, reload } = useRequest('branch.offer', { conversationId }, entry.project);
   useWindowFocus(reload);
   const name = choice.name.trim();
+  const suggested = text.trim() && suggestBranchName(text, offer?.taken);
   const exists = offer?.taken.includes(name) ?? false;
   const failure = start && 'problem' in start ? start.problem : problem;
   const uncommitted = exists ? [] : (offer?.uncommitted ?? []);
@@ -57,7 +58,9 @@ function BranchForm({ entry, choice }: { entry: ConversationEntry; choice: Choic
         <span className="caption shrink-0">Branch name</span>
         <input
           value={choice.name}
-          placeholder={text.trim() ? suggestBranchName(text, offer?.taken) : 'Named after your first message'}
+          placeholder={suggested || 'Named after your first message'}
+          // A suggestion becomes text that can be edited when the user goes to it.
+          onFocus={() => suggested && !choice.name && choose(conversationId, { name: suggested })}
           spellCheck={false}
           maxLength={200}
           onChange={({ target }) => choose(conversationId, { name: target.value, mayExist: false })}

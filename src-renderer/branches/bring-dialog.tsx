@@ -4,7 +4,7 @@ import type { BringPreview } from '../../src-shared/commands/branches';
 import { type ConversationEntry, isBusy } from '../../src-shared/conversations';
 import type { Result } from '../../src-shared/ipc';
 import type { Problem } from '../../src-shared/problem';
-import { plural } from '../../src-shared/text';
+import { listSome, plural } from '../../src-shared/text';
 import { call } from '../app/bridge';
 import { closeOverlay } from '../app/overlay-store';
 import { useRequest } from '../app/use-request';
@@ -67,6 +67,11 @@ export function BringDialog({ entry }: { entry: ConversationEntry }): ReactNode 
             </div>
           </Notice>
         )}
+        {!brought && preview && preview.ignored.length > 0 && (
+          <p className="text-xs wrap-anywhere text-muted">
+            Not brought, because git ignores it: {listSome(preview.ignored, 4)}
+          </p>
+        )}
         {!brought && preview && (unlanded > 0 || isBusy(entry)) && (
           <Notice tone="info">Work that has not landed on the branch yet is not brought. It stays here.</Notice>
         )}
@@ -77,10 +82,11 @@ export function BringDialog({ entry }: { entry: ConversationEntry }): ReactNode 
             large
             variant="quiet"
             icon={Undo2}
+            title={listSome(brought ?? undoable)}
             className="mr-auto -ml-3"
             onClick={() => call('branch.takeBack', { conversationId }).then(settle)}
           >
-            Take back the last {plural((brought ?? undoable).length, 'file')}
+            Undo last bring
           </Button>
         )}
         <Button key={String(brought !== undefined)} large autoFocus onClick={closeOverlay}>

@@ -31,6 +31,8 @@ export interface BringPreview {
   files: FileChange[];
   /** The files in which the user's folder has other changes to the same lines. */
   conflicts: string[];
+  /** The branch's own files that git ignores, which are not brought. */
+  ignored: string[];
   /** The branch that the user's folder is on. */
   onto: string | null;
   /** The files that the latest bringing wrote, if it can be undone. */

@@ -40,6 +40,7 @@ test('archiving names what is not committed and asks, and restoring brings it ba
   expect([existsSync(b.dir), git(h.dir, 'show', 'b:a')]).toEqual([false, 'committed']);
   expect(git(h.dir, 'worktree', 'list').trim().split('\n')).toHaveLength(1);
   await expect(b.send()).rejects.toThrow(/is archived\. Restore/);
+  await expect(b.undo('x')).rejects.toThrow(/is archived\. Restore/);
   await expect(b.command('archive.delete')).rejects.toThrow(/not committed: late.* x/);
 
   await freeDisk(h.engine, false);

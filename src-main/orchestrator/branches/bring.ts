@@ -13,6 +13,7 @@ import type { Conversation } from '../conversation/conversation';
 import type { Journal } from '../conversation/journal';
 import { type Receipt, writeRecorded } from '../landings/receipts';
 import { asUser } from '../projects/as-user';
+import { branchLosses } from './archive';
 import { requireInOrder } from './fault';
 import { type Place, requirePlace } from './places';
 import { sharedCommit } from './start';
@@ -92,7 +93,8 @@ export async function previewBring(
   const { tree, conflicts } = await theirs.merge(present, change, { asLanding: true });
   const clean = await worktrees.branches.graft(theirs.dir, tree, change.result, conflicts);
   const files = await theirs.files({ base: present, result: clean });
-  return { files, conflicts, onto, undoable: standing(conversation.journal).at(-1)?.paths ?? [] };
+  const ignored = (await branchLosses(conversation))?.ignored ?? [];
+  return { files, conflicts, ignored, onto, undoable: standing(conversation.journal).at(-1)?.paths ?? [] };
 }
 
 function receiptOf(event: EventBody): Receipt {

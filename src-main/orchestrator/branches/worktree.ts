@@ -5,7 +5,7 @@ import type { Change } from '../../../src-shared/log/changes';
 import { ProblemError } from '../../../src-shared/problem';
 import { realPath } from '../../common/real-path';
 import { linkSiblings } from '../../worktrees/branches/siblings';
-import { copyIgnored, copyIncluded, mirror, shareTimes, submodulesOf } from '../../worktrees/branches/user-files';
+import { copyIgnored, type Gits, mirror, shareTimes, submodulesOf } from '../../worktrees/branches/user-files';
 import { randomName, removeAll } from '../../worktrees/files';
 import { GitError } from '../../worktrees/git/git';
 import { statOf } from '../../worktrees/paths';
@@ -42,6 +42,12 @@ export async function requireFree(git: UserGit, name: string, own?: string): Pro
   );
 }
 
+function inBoth<Value>(place: Place, signal: AbortSignal, work: (gits: Gits) => Promise<Value>): Promise<Value> {
+  return asUser(place.checkout, signal, (inCheckout) =>
+    asUser(place.root, signal, (inWorktree) => work({ inCheckout, inWorktree })),
+  );
+}
+
 async function ignoredFiles({ worktrees, project }: Uses, signal: AbortSignal): Promise<IgnoredFiles> {
   // What is ignored is told by what the latest snapshot lacks.
   await worktrees.project(project).snapshot({ signal });
@@ -62,7 +68,7 @@ async function runHook(git: UserGit): Promise<void> {
     if (!(error instanceof GitError)) throw error;
     const output = error.stderr.trim().slice(-MOST_HOOK_OUTPUT) || `Its exit code was ${error.exitCode}.`;
     throw new ProblemError(
-      `The repository's post-checkout hook failed, so the branch got no worktree. Fix the hook, or work in this folder.\n${output}`,
+      `The repository's post-checkout hook failed, so the branch got no worktree. Fix the hook, and try again.\n${output}`,
     );
   });
 }
@@ -84,27 +90,26 @@ export async function makeWorktree(
       `The repository at ${checkout} does not hold this folder as a part of it. Open ${checkout} instead.`,
     );
   await mkdir(holder, { recursive: true });
-  return asUser(checkout, signal, (inCheckout) =>
-    asUser(root, signal, async (git) => {
-      await inCheckout(['worktree', 'add', '--no-checkout', '--', root, name]);
-      const checkOut = async (wanted: string): Promise<void> => {
-        await git(['read-tree', '--reset', '-u', '--no-recurse-submodules', wanted]);
-        await mirror(place, [...(await submodulesOf(git)), ...includeFiles(place)], ignored, signal);
-        await mkdir(dir, { recursive: true });
-      };
-      await checkOut(commit);
-      const folder = uses.worktrees.project(dir);
-      const base = await folder.snapshot({ signal });
-      if ((await commitNamed(git, 'HEAD')) !== commit) await checkOut('HEAD');
-      if (ignored.lent.length > 0) await shareTimes(inCheckout, git, place);
-      await mirror(place, uncommitted, ignored, signal);
-      const result = uncommitted.length > 0 ? await folder.snapshot({ signal }) : base;
-      const leftOut = await copyIgnored(git, place, ignored, signal);
-      linkSiblings(place, uses.home);
-      await runHook(git);
-      return { start: { base, result }, leftOut };
-    }),
-  );
+  return inBoth(place, signal, async (gits) => {
+    const git = gits.inWorktree;
+    await gits.inCheckout(['worktree', 'add', '--no-checkout', '--', root, name]);
+    const checkOut = async (wanted: string): Promise<void> => {
+      await git(['read-tree', '--reset', '-u', '--no-recurse-submodules', wanted]);
+      await mirror(place, [...(await submodulesOf(git)), ...includeFiles(place)], ignored, signal);
+      await mkdir(dir, { recursive: true });
+    };
+    await checkOut(commit);
+    const folder = uses.worktrees.project(dir);
+    const base = await folder.snapshot({ signal });
+    if ((await commitNamed(git, 'HEAD')) !== commit) await checkOut('HEAD');
+    if (ignored.lent.length > 0) await shareTimes(gits, place);
+    await mirror(place, uncommitted, ignored, signal);
+    const result = uncommitted.length > 0 ? await folder.snapshot({ signal }) : base;
+    const leftOut = await copyIgnored(gits, place, ignored, signal);
+    linkSiblings(place, uses.home);
+    await runHook(git);
+    return { start: { base, result }, leftOut };
+  });
 }
 
 /** Lists ignored files in the user's `.worktreeinclude`. A branch's worktree gets the files and the list at once. */
@@ -118,8 +123,8 @@ export async function include(
   const place = placeOf(home, conversation.info());
   if (!place) return;
   const { signal } = new AbortController();
-  const { included } = await ignoredFiles({ home, worktrees, project }, signal);
-  await asUser(place.root, signal, (git) => copyIncluded(git, place, included, signal));
+  const ignored = await ignoredFiles({ home, worktrees, project }, signal);
+  await inBoth(place, signal, (gits) => copyIgnored(gits, place, { ...ignored, lent: [] }, signal));
   await worktrees.project(place.dir).include(paths);
 }
 

@@ -1,10 +1,11 @@
 import { readFile, readlink } from 'node:fs/promises';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import type { BranchLosses } from '../../../src-shared/commands/branches';
 import { realPath } from '../../common/real-path';
 import { namesIn } from '../files';
 import { statOf } from '../paths';
 import { isCache, kindOfFolder } from '../snapshots/ignored-kinds';
+import { ALWAYS_IGNORED } from '../snapshots/listing';
 import type { UserGit } from '../user-git/user-git';
 import { type Found, walk } from '../walk';
 import type { Roots } from './copy-files';
@@ -33,8 +34,8 @@ function isCopy({ checkout }: Roots, { path, stats }: Found): boolean {
 /** Returns the files at or below these paths that only the worktree has. Dependencies and caches can be made again. */
 async function ownFiles(roots: Roots, tops: readonly string[]): Promise<string[]> {
   const named = [];
-  const matters = ({ name }: Pick<Found, 'name'>): boolean => !isCache(name) && name !== 'node_modules';
-  for (const top of tops.filter((path) => matters({ name: posix.basename(path) }))) {
+  const matters = ({ name }: Pick<Found, 'name'>): boolean => !isCache(name) && !ALWAYS_IGNORED.includes(name);
+  for (const top of tops.filter((path) => path.split('/').every((name) => matters({ name })))) {
     if ((await kindOfFolder(roots.root, top)) === 'dependency') continue;
     const own = [];
     for await (const found of walk(roots.root, top, matters)) {
@@ -60,7 +61,13 @@ export async function lossesIn(git: UserGit | null, roots: Roots, home: string):
   ]);
   const uncommitted = [];
   for (const path of changed) if (!(await isAlike(roots, path))) uncommitted.push(path);
-  const unseen = await ownFiles(roots, [...ignored.map((path) => path.replace(/\/$/, '')), ...submodules]);
+  // An untracked folder is listed as a whole only if it is a repository, whose history no snapshot holds.
+  const histories = changed.map((path) => `${path}/.git`).filter((path) => statOf(join(roots.root, path)));
+  const unseen = await ownFiles(roots, [
+    ...ignored.map((path) => path.replace(/\/$/, '')),
+    ...submodules,
+    ...histories,
+  ]);
   return {
     uncommitted,
     ignored: [...new Set(unseen).difference(new Set(changed))],

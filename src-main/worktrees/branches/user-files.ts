@@ -2,8 +2,8 @@ import { utimesSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { pacedEach } from '../../common/pacing';
 import { within } from '../../common/within';
-import { removeAll, sizeOf } from '../files';
-import { exactPattern, parentsOf, statOf } from '../paths';
+import { removeAll, type Size, sizeOf } from '../files';
+import { exactPattern, isUnder, parentsOf, statOf } from '../paths';
 import { ALWAYS_IGNORED } from '../snapshots/listing';
 import type { UserGit } from '../user-git/user-git';
 import type { IgnoredFiles } from '../worktrees';
@@ -56,52 +56,54 @@ export async function mirror(
   for (const path of paths) await copyInto(roots, path, { signal, withheld });
 }
 
-/** Returns those of the user's ignored paths that the branch ignores too. Any other would pass for the branch's work. */
-async function ignoredOnBranch(git: UserGit, { checkout }: Roots, paths: readonly string[]): Promise<Set<string>> {
-  const input = paths.map((path) => `./${path}${statOf(join(checkout, path))?.isDirectory() ? '/' : ''}\0`).join('');
-  const { stdout } = await git(['check-ignore', '-z', '--no-index', '--stdin'], { input, exitCodes: [0, 1, 128] });
-  return new Set(stdout.split('\0').map((path) => path.replaceAll(/^\.\/|\/$/g, '')));
+/** The user's git in their checkout, and in the branch's worktree. */
+export interface Gits {
+  inCheckout: UserGit;
+  inWorktree: UserGit;
 }
 
-/** Copies the ignored files that `.worktreeinclude` lists. `git` runs in the worktree. */
-export async function copyIncluded(
-  git: UserGit,
-  roots: Roots,
-  included: readonly string[],
-  signal: AbortSignal,
-): Promise<void> {
-  const allowed = await ignoredOnBranch(git, roots, included);
-  for (const path of included.filter((each) => allowed.has(each)))
-    await copyInto(roots, path, { signal, followsTop: true, mayNameCheckout: () => true });
+/** Returns the paths that only the user's ignore rules name. On the branch they would pass for its work. */
+async function unignored(gits: Gits, { checkout }: Roots, paths: readonly string[]): Promise<Set<string>> {
+  const input = paths
+    // A folder such as `.husky/_` ignores itself, by a rule that comes along with it.
+    .filter((path) => !statOf(join(checkout, path, '.gitignore')) && !ALWAYS_IGNORED.includes(posix.basename(path)))
+    .map((path) => `./${path}${statOf(join(checkout, path))?.isDirectory() ? '/' : ''}\0`)
+    .join('');
+  const ignoredBy = async (git: UserGit): Promise<Set<string>> => {
+    const { stdout } = await git(['check-ignore', '-z', '--no-index', '--stdin'], { input, exitCodes: [0, 1, 128] });
+    return new Set(stdout.split('\0').map((path) => path.replaceAll(/^\.\/|\/$/g, '')));
+  };
+  if (!input) return new Set();
+  const [theirs, own] = await Promise.all([ignoredBy(gits.inCheckout), ignoredBy(gits.inWorktree)]);
+  return theirs.difference(own);
 }
 
 /** Gives the worktree its own copy of the user's ignored files, and returns those that are too large for that. */
 export async function copyIgnored(
-  git: UserGit,
+  gits: Gits,
   roots: Roots,
   { lent, included, secrets }: IgnoredFiles,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const allowed = await ignoredOnBranch(
-    git,
-    roots,
-    lent.map(({ path }) => path),
-  );
+  const unwanted = await unignored(gits, roots, [...lent.map(({ path }) => path), ...included]);
   const withheld = new Set(secrets);
+  // An included file is often a link to a shared one, which would take the branch's writes.
+  for (const path of included.filter((each) => !unwanted.has(each)))
+    await copyInto(roots, path, { signal, followsTop: true, mayNameCheckout: () => true });
   const leftOut = [];
   for (const { path, kind, isLarge } of lent) {
+    if (unwanted.has(path) || !statOf(join(roots.root, posix.dirname(path)))?.isDirectory()) continue;
+    // Compiled Python names its source by its full path, and tracebacks would send an agent to the user's folder.
+    if (posix.basename(path) === '__pycache__') continue;
     const isDependency = kind === 'dependency';
-    const hasPlace = statOf(join(roots.root, posix.dirname(path)))?.isDirectory();
-    if (!hasPlace || !(allowed.has(path) || ALWAYS_IGNORED.includes(posix.basename(path)))) continue;
-    const size =
-      isLarge && !isDependency && (await sizeOf(join(roots.checkout, path), ({ bytes }) => bytes > MOST_BYTES));
-    if (size && size.bytes > MOST_BYTES) leftOut.push(path);
-    else {
-      const mayNameCheckout = (file: string): boolean => !isDependency || NAMES_ITS_PLACE.test(file);
-      await copyInto(roots, path, { signal, withheld, mayNameCheckout, followsTop: isDependency });
+    const isTooLarge = ({ bytes }: Size): boolean => bytes > MOST_BYTES;
+    if (isLarge && !isDependency && isTooLarge(await sizeOf(join(roots.checkout, path), isTooLarge))) {
+      if (kind !== 'cache' && !included.some((each) => isUnder(each, new Set([path])))) leftOut.push(path);
+      continue;
     }
+    const mayNameCheckout = (file: string): boolean => !isDependency || NAMES_ITS_PLACE.test(file);
+    await copyInto(roots, path, { signal, withheld, mayNameCheckout, followsTop: isDependency });
   }
-  await copyIncluded(git, roots, included, signal);
   return leftOut;
 }
 
@@ -109,7 +111,7 @@ export async function copyIgnored(
  * Gives each file that is the same as the user's the time of theirs, so that the copied build output serves. Every other
  * file is made newer than that output.
  */
-export async function shareTimes(inCheckout: UserGit, inWorktree: UserGit, { checkout, root }: Roots): Promise<void> {
+export async function shareTimes({ inCheckout, inWorktree }: Gits, { checkout, root }: Roots): Promise<void> {
   const times = new Map<string, number>();
   await pacedEach(await listed(inWorktree, ['ls-files']), (path) => {
     const theirs = statOf(join(checkout, path));

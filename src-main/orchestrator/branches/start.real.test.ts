@@ -44,12 +44,16 @@ test("a branch starts with a copy of the user's uncommitted work, unless they sa
 });
 
 test.skipIf(isWindows)("a branch has its own copy of the user's ignored files, which never lead back", async () => {
-  const files = { '.gitignore': 'node_modules\n.venv\ndist\n.env*\n', 'pkg/index.js': '1', 'src.js': 'old' };
+  const files = { '.gitignore': 'node_modules\n.venv\ndist\n.env*\n*.log\n', 'pkg/index.js': '1', 'src.js': 'old' };
   const h = await harness({}, { files });
   h.write({
     'node_modules/dep/index.js': 'dep',
     '.venv/lib/site-packages/own.pth': `${h.dir}/src\n`,
     'dist/out.js': 'built',
+    'logs/only.log': 'log',
+    '.husky/_/.gitignore': '*',
+    'private/notes': 'Only the uncommitted rule ignores this.',
+    '.gitignore': `${files['.gitignore']}private\n`,
     '.env': 'TOKEN=1',
     '.env.production': 'TOKEN=2',
     '.worktreeinclude': '/.env\n',
@@ -59,6 +63,7 @@ test.skipIf(isWindows)("a branch has its own copy of the user's ignored files, w
   symlinkSync('../pkg', join(h.dir, 'node_modules/relative'));
   const b = await onBranch(h, 'b', { withoutUncommitted: true });
   expect(['dist/out.js', '.env', '.env.production'].map(b.read)).toEqual(['built', 'TOKEN=1', null]);
+  expect(['logs/only.log', '.husky/_/.gitignore', 'private/notes'].map(b.read)).toEqual(['log', '*', null]);
   expect(b.read('.venv/lib/site-packages/own.pth')).toBe(`${b.dir}/src\n`);
   expect(readlinkSync(join(b.dir, 'node_modules/relative'))).toBe('../pkg');
   const timeOf = (dir: string, path: string) => statSync(join(dir, path)).mtimeMs;
