@@ -14,7 +14,7 @@ import { Button, IconButton } from '../ui/button';
 import { handleSubmit } from '../ui/submit';
 import { AttachButton } from './attach-button';
 import { AttachedFiles } from './attached-files';
-import { changeDraft, restoreDraft, useDraft } from './drafts';
+import { changeDraft, draftOf, restoreDraft, useDraft } from './drafts';
 import { focusMessageBox } from './message-box';
 import { MessageInput } from './message-input';
 import { CouncilPicker } from './pickers/council-picker';
@@ -55,8 +55,14 @@ export function Composer({ entry, defaultModel, blocked }: Props): ReactNode {
 
   async function send(): Promise<void> {
     if (!ready || !(await startChosenBranch(conversationId, text))) return;
-    // A strategy costs many times what a chat does, so it is chosen for one message.
-    changeDraft(conversationId, { text: '', strategy: 'chat', files: [] });
+    // Making a branch takes a while, and whatever was typed or attached meanwhile stays in the box.
+    const now = draftOf(conversationId);
+    changeDraft(conversationId, {
+      text: now.text.startsWith(text) ? now.text.slice(text.length) : now.text,
+      files: now.files.filter((file) => !files.includes(file)),
+      // A strategy costs many times what a chat does, so it is chosen for one message.
+      strategy: 'chat',
+    });
     setRefusal(null);
     focusMessageBox();
     const sent = await call('conversation.send', {
