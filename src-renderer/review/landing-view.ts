@@ -71,8 +71,8 @@ function undoActions(run: Run): LandingAction[] {
   if (!last.selected) return [{ label: 'Undo earlier work', command }];
   if (landed.length === 1) return [{ label: 'Undo the landed part', command }];
   return [
-    { label: 'Undo the last part', command, entryId: last.id },
-    { label: 'Undo all that landed', command },
+    { label: 'Undo last part', command, entryId: last.id },
+    { label: 'Undo all parts', command },
   ];
 }
 
