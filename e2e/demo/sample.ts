@@ -10,6 +10,9 @@ export function createSample(folder: string): void {
   const env = { ...Object.fromEntries(inherited), GIT_CONFIG_NOSYSTEM: '1', GIT_CONFIG_GLOBAL: '/dev/null' };
   const git = (...args: string[]) => execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' });
   git('init', '--initial-branch=main');
+  // Muster commits through the user's git, so the sample's own settings overrule theirs.
+  const own = { 'user.name': 'Demo', 'user.email': 'demo@example.invalid', 'commit.gpgSign': 'false', 'core.hooksPath': '.git/hooks' };
+  for (const [key, value] of Object.entries(own)) git('config', key, value);
   git('add', '.');
-  git('-c', 'user.name=Demo', '-c', 'user.email=demo@example.invalid', 'commit', '-m', 'Add the shop services');
+  git('commit', '-m', 'Add the shop services');
 }

@@ -1,21 +1,13 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { FullAnswer, ModelRequest, Script } from '../model-server/types.ts';
+import { answerToComments, commitMessage, findings } from './review-script.ts';
+import { goalOf, type Service, SERVICES, testFileOf, testsOf } from './services.ts';
 
 export const DEMO_PROMPT = 'Add tests for the cart, orders and billing services';
 export const DEMO_BANNER = 'Demo: the model is scripted, whatever you type. The tools, terminals and git are real.';
 
-/** Each service has its own `slowness`, so that the three subagents do not move in step. */
-const SERVICES = [
-  { name: 'cart', covers: 'quantities, removal and coupons', slowness: 1 },
-  { name: 'orders', covers: 'placing an order and each change of status', slowness: 1.7 },
-  { name: 'billing', covers: 'tax, rounding and refund limits', slowness: 2.4 },
-];
-type Service = (typeof SERVICES)[number];
-
-const goalOf = ({ name }: Service) => `Write tests for the ${name} service`;
-const testFileOf = ({ name }: Service) => `test/${name}-test.js`;
+const NEXT_STEPS =
+  'Nothing is in your folder yet. Open **Review** to read the changes, comment on a line, or have an agent review them. **Land** what you want, then **Commit** it.';
 
 export function demoSettings(serverUrl: string, project: string): object {
   return {
@@ -35,7 +27,7 @@ function subagentAnswer(service: Service, { step, messages, tools }: ModelReques
     };
   }
   if (step === 1) {
-    const content = readFileSync(join(import.meta.dirname, 'fixtures', 'tests', `${name}.js`), 'utf8');
+    const content = testsOf(service);
     return { text: `The cases that matter are ${covers}.`, calls: [{ name: 'write_file', args: { path, content } }] };
   }
   if (step === 2 && tools.includes('terminal')) {
@@ -57,7 +49,7 @@ function answerFromReports(reports: string[]): string {
     return `- **${service?.name}**: ${state === 'completed' ? summary : `ended as \`${state}\` before it was done.`}`;
   });
   const isPending = reports.some((report) => report.includes('Landing: pending'));
-  const next = isPending ? ['Nothing is in your folder yet. Review each change, then **Land** or **Discard** it.'] : [];
+  const next = isPending ? [NEXT_STEPS] : [];
   return ['Here is what came back:', rows.join('\n'), ...next].join('\n\n');
 }
 
@@ -84,7 +76,7 @@ function mainAnswer({ messages, tools }: ModelRequest): FullAnswer {
   if (refusal) return { text: `The delegation did not finish: ${refusal.text}` };
   if (messages.some(({ text }) => text.includes('<report id='))) {
     return {
-      text: 'That is the end of the script. Try **Land** and **Undo** on a change, or start a new chat to replay it.',
+      text: 'That is the end of the script. Try **Review**, **Commit** and **Undo**, or replay it in a new chat with **Plan first**.',
     };
   }
   return {
@@ -92,13 +84,19 @@ function mainAnswer({ messages, tools }: ModelRequest): FullAnswer {
   };
 }
 
+function answerOf(request: ModelRequest, service: Service | undefined): FullAnswer {
+  if (service) return answerToComments(service, request) ?? subagentAnswer(service, request);
+  if (request.system.startsWith('You write the message of a git commit')) return commitMessage(request);
+  return request.system.startsWith('You are the main agent') ? mainAnswer(request) : findings(request);
+}
+
 /** Any first message leads to three parallel test writers. `pace` scales every pause, and 0 removes them. */
 export function demoScript(pace = 1): Script {
   return async (request) => {
-    const isMain = request.tools.includes('create_agent') || request.tools.includes('subagent');
+    const isMain = request.system.startsWith('You are the main agent');
     const service = isMain ? undefined : SERVICES.find((candidate) => request.first.startsWith(goalOf(candidate)));
     const slowness = pace * (service?.slowness ?? 0.6);
     await delay(1200 * slowness);
-    return { ...(service ? subagentAnswer(service, request) : mainAnswer(request)), chunkDelayMs: 70 * slowness };
+    return { ...answerOf(request, service), chunkDelayMs: 70 * slowness };
   };
 }
