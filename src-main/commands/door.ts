@@ -3,6 +3,7 @@ import { describeIssues, ProblemError } from '../../src-shared/problem';
 import { logFault, logSlow } from '../common/diagnostics';
 import type { Engine } from '../orchestrator/engine';
 import { startBackgroundWork } from './background';
+import { withBranchFault } from './branch-faults';
 import type { Handlers, Send } from './handler';
 import { agentHandlers } from './handlers/agents';
 import { appHandlers } from './handlers/app';
@@ -95,6 +96,8 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
       const began = performance.now();
       try {
         return await handlers[name](parsed.data as typeof request);
+      } catch (error) {
+        throw await withBranchFault(engine, parsed.data, error);
       } finally {
         if (!WAITING.has(name)) logSlow(`the command ${name}`, performance.now() - began);
       }
