@@ -16,7 +16,7 @@ import { useTranscript } from './conversation-store';
 export function Header({ entry, branch }: { entry: ConversationEntry; branch: string | null }): ReactNode {
   const panelOpen = usePanel((state) => state.open);
   return (
-    <header className="flex h-12 shrink-0 items-center gap-3 border-b pr-2 pl-4">
+    <header className="flex h-12 shrink-0 items-center gap-3 border-b pr-2 pl-4 @max-lg:gap-2">
       <h1 title={entry.project} className="flex min-w-0 items-center gap-1.5 font-medium">
         <Folder className="text-muted" />
         <span className="truncate">{entry.scratch ? 'Scratch folder' : folderName(entry.project)}</span>
@@ -52,8 +52,9 @@ function Spend(): ReactNode {
   return (
     <span
       title={`${formatCount(inputTokens)} tokens read and ${formatCount(outputTokens)} written, by all agents${saved}`}
+      className="@max-lg:hidden"
     >
-      <span className="@max-xl:hidden">
+      <span className="@max-3xl:hidden">
         {formatCount(inputTokens + outputTokens)} tokens{cachedTokens ? `, ${formatCount(cachedTokens)} cached` : ''}{' '}
         ·{' '}
       </span>
@@ -92,7 +93,9 @@ function ContextMeter({ entry }: { entry: ConversationEntry }): ReactNode {
           className={percent > 85 ? 'stroke-warn' : 'stroke-accent'}
         />
       </svg>
-      {percent}% context
+      <span>
+        {percent}%<span className="@max-2xl:hidden"> context</span>
+      </span>
     </span>
   );
 }

@@ -76,7 +76,7 @@ export function PushForm({ conversationId, preview, onRemote }: Props): ReactNod
         </p>
       </div>
       {failure && (
-        <div className="max-h-56 shrink-0 overflow-y-auto px-5 pb-3">
+        <div className="max-h-56 shrink-0 overflow-y-auto border-t px-5 py-3">
           {'cause' in failure ? <Refused {...{ conversationId, failure }} /> : <ProblemNotice problem={failure} />}
         </div>
       )}
