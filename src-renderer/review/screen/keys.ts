@@ -34,6 +34,7 @@ export const KEYS = {
     comments: ['Shift+C', 'List the comments, to send them'],
     agentReview: ['A', 'Review the change with an agent'],
     selectFile: ['X', 'Select the file to land'],
+    selectAll: ['Shift+X', 'Select all listed files to land'],
     selectHunk: ['S', 'Select the hunk to land'],
     land: ['Shift+L', 'Land the change'],
     discard: ['Shift+D', 'Discard the change'],

@@ -7,7 +7,7 @@ import { LineNote } from '../../comments/note';
 import { useLinePlaces } from '../../comments/use-line-places';
 import { LINE_HEIGHT, pool } from '../../diff-look';
 import { HunkCheckbox } from '../../partial/checkboxes';
-import { toggleFile, toggleHunk } from '../../partial/selection-store';
+import { toggleFile, toggleFiles, toggleHunk } from '../../partial/selection-store';
 import { DIFFS_ID, focusDiffs, pauseKeys, SCREEN_ID, useKeys } from '../keys';
 import { useLayout } from '../layout-store';
 import { goToFile } from '../review-store';
@@ -151,6 +151,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
       comment(file, chosenIn(file));
     }),
     selectFile: onCurrent((file) => selecting && toggleFile(selecting, file)),
+    selectAll: () => selecting && toggleFiles(selecting, files),
     selectHunk: onCurrent((file) => {
       const [diff, range, lines] = [diffOf(file), chosenIn(file), linesIn(file)];
       if (!selecting) return;

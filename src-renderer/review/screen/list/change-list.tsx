@@ -9,6 +9,7 @@ import {
   useRef,
   useState,
 } from 'react';
+import { FilesCheckbox } from '../../partial/checkboxes';
 import type { ListedChange } from '../changes/changes-of';
 import { type Group, groupOf, type Ranks } from '../changes/order';
 import { focusDiffs } from '../keys';
@@ -130,7 +131,7 @@ export function ChangeList({ changes, ranks, current, files, isSelectable }: Pro
               id={`review-row-${index}`}
               role="treeitem"
               aria-level={row.kind === 'change' ? 1 : row.depth + 2}
-              aria-label={row.kind === 'file' ? row.file.path : undefined}
+              aria-label={row.kind === 'change' ? undefined : row.kind === 'file' ? row.file.path : row.name}
               aria-selected={isCurrent}
               aria-expanded={row.kind === 'file' ? undefined : row.kind === 'folder' ? row.isOpen : isCurrent}
               data-active={index === active || undefined}
@@ -143,6 +144,14 @@ export function ChangeList({ changes, ranks, current, files, isSelectable }: Pro
               className={`absolute inset-x-0 flex items-center gap-1.5 rounded-md pr-2 -outline-offset-2 outline-accent select-none hover:bg-hover group-focus-visible/tree:data-active:outline-2 ${row.kind === 'change' ? 'aria-selected:bg-hover' : 'aria-selected:bg-accent-wash'}`}
             >
               {row.kind === 'change' && <ChangeRow change={row.change} />}
+              {row.kind === 'folder' && isSelectable && current?.run && (
+                <FilesCheckbox
+                  run={current.run}
+                  files={files.filter(({ path }) => path.startsWith(row.path))}
+                  name={row.path}
+                  hint="this folder to land"
+                />
+              )}
               {row.kind === 'folder' && <FolderRow name={row.name} isOpen={row.isOpen} />}
               {row.kind === 'file' && current && (
                 <FileRow name={row.name} file={row.file} change={current} isSelectable={isSelectable} />
