@@ -141,9 +141,13 @@ test('comments that their author cannot take stay unsent with the cause, and go 
   expect((await r.notes()).comments.map(({ isSent }) => isSent)).toEqual([false, true]);
 
   h.set('delegation', {});
-  const landing = h.command('landing.land', { runIds: [h.run('a').id] });
+  h.setProject('verifyCommand', 'sleep 600');
+  const landing = Promise.allSettled([h.command('landing.land', { runIds: [h.run('a').id] })]);
+  await h.until(() => h.run('a').verifying);
   await refusedFor('is landing now');
+  await h.stop();
   await landing;
+  h.setProject('verifyCommand', '');
   await h.finish('comments.send');
   expect(textOf(h.requestsOf('a').at(-1)).match(/Comment: For a/g)).toHaveLength(1);
 });

@@ -36,11 +36,11 @@ test('the reviewer reads pending work in place, and each finding is placed as ne
   );
   const asked = h.requestsOf('main').length;
   await h.finish('comments.review', { changes });
-  const request = h.requestsOf('Review 2 changes').at(-1);
+  const request = h.requestsOf('Review: 2 changes').at(-1);
   expect(request.last.text).toMatch(/by a[^]*by b/);
   expect(textOf(request)).toContain('+by b');
   expect(request.tools).not.toContain('write_file');
-  expect([h.requestsOf('main').length, h.read('f'), h.run('Review 2 changes').delivered]).toEqual([
+  expect([h.requestsOf('main').length, h.read('f'), h.run('Review: 2 changes').delivered]).toEqual([
     asked,
     lines({}),
     true,
@@ -78,6 +78,17 @@ test('the reviewer reads pending work in place, and each finding is placed as ne
     'Forgotten',
     'No place',
   ]);
+});
+
+test('a path that no file could have does not cost the other findings', async () => {
+  const paths = ['f/below', 'x'.repeat(5000), 'a\0b', '.git/config', '.'];
+  const { h, r, changes } = await pending({ a: { 2: 'by a' } }, () =>
+    answer(...paths.map((path) => ({ path, line: 1, severity: 'low', text: 'Odd' }))),
+  );
+  await h.finish('comments.review', { changes });
+  expect((await r.notes()).findings.map(({ path, lines: on }) => [path, on])).toEqual(
+    paths.map((path) => [path, null]),
+  );
 });
 
 test('changes that conflict are each read by a reviewer of their own', async () => {

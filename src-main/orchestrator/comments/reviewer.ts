@@ -113,8 +113,8 @@ async function withWork(folder: ProjectFolder, onto: Tree, runs: readonly Run[])
 
 function goalOf(journal: Journal, changes: readonly Reviewed[]): string {
   const [first] = changes;
-  if (changes.length > 1) return `Review ${plural(changes.length, 'change')}`;
-  return first?.runId ? `Review: ${runName(journal.run(first.runId))}` : 'Review the changes';
+  if (changes.length > 1) return `Review: ${plural(changes.length, 'change')}`;
+  return first?.runId ? `Review: ${runName(journal.run(first.runId))}` : 'Review: the changes';
 }
 
 async function contextOf(

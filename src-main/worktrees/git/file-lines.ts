@@ -1,11 +1,11 @@
 import { decodeText } from '../../common/decode-text';
-import { type Layout, located } from '../paths';
+import { type Layout, located, parentsOf } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import { readBlob } from './blobs';
 import { remembered } from './remembered';
 import type { Replacement, Span } from './replacements';
-import { entryAt, FOLDER } from './tree-lookup';
+import { entryAt, FOLDER, folderAt } from './tree-lookup';
 
 const HUNK_HEAD = /(?:^|\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g;
 const known = remembered<Replacement[]>(512);
@@ -13,7 +13,10 @@ const known = remembered<Replacement[]>(512);
 /** Returns the id of the file that a tree has at a path, or null if it has none. */
 export async function blobAt(store: Store, layout: Layout, tree: Tree, path: string): Promise<string | null> {
   const [inTree] = located(layout, [path]);
-  const entry = inTree === undefined ? undefined : await entryAt(store, tree, inTree);
+  if (inTree === undefined) return null;
+  const parent = parentsOf(inTree).at(-1);
+  const entry =
+    parent === undefined || (await folderAt(store, tree, parent)) ? await entryAt(store, tree, inTree) : null;
   return entry && entry.mode !== FOLDER ? entry.id : null;
 }
 

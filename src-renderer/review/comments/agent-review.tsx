@@ -1,4 +1,4 @@
-import { CircleCheck, LoaderCircle, ScanSearch } from 'lucide-react';
+import { CircleAlert, CircleCheck, LoaderCircle, ScanSearch } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { AgentReview } from '../../../src-shared/comments';
 import { isActive } from '../../../src-shared/log/runs';
@@ -39,11 +39,11 @@ export function ReviewChangeButton({ change }: { change: ShownChange }): ReactNo
   const outcome = hasFailed ? 'failed' : state === 'aborted' ? 'stopped' : open ? plural(open, 'finding') : 'done';
   return (
     <Button
-      icon={ScanSearch}
+      icon={hasFailed ? CircleAlert : ScanSearch}
       busy={busy}
       variant="quiet"
       aria-label="Review with an agent"
-      title="Review with an agent"
+      title={`Review with an agent${state && !busy ? ` (last time: ${outcome})` : ''}`}
       data-acts-on={change.id}
       onClick={() => review([change])}
     >

@@ -20,12 +20,13 @@ const SEVERITY_LOOKS = {
 
 const CARD = 'rounded-lg border border-edge bg-raised pb-2 shadow-xs';
 
-/** Draws a comment, a finding or an open box under its lines in the diff. */
-export function LineNote({ id }: { id: string }): ReactNode {
+/** Draws a comment, a finding or an open box under its lines in the diff. At the top of a file it quotes them. */
+export function LineNote({ id, isAtTop = false }: { id: string; isAtTop?: boolean }): ReactNode {
   const placement = usePlacements((placements) => placements[id]);
   return (
-    <div className="max-w-2xl px-2 py-1.5 font-sans text-sm whitespace-normal text-ink">
-      <NoteCard id={id} placement={placement} />
+    // Without containment, a long name would widen its column of a side-by-side diff.
+    <div className="max-w-2xl px-2 py-1.5 contain-inline-size">
+      <NoteCard id={id} placement={placement && isAtTop ? { ...placement, line: 0 } : placement} />
     </div>
   );
 }
@@ -55,7 +56,8 @@ function whereOf(anchor: Anchor, placement: Placement | undefined): string {
   const range = placement.range ?? anchor.lines;
   if (!range) return 'this file';
   const lines = range.end > range.start ? `lines ${range.start}–${range.end}` : `line ${range.start}`;
-  return placement.range && placement.side === 'old' ? `old ${lines}` : lines;
+  const side = placement.range ? placement.side : anchor.lines?.side;
+  return side === 'old' ? `old ${lines}` : lines;
 }
 
 function CommentCard({ comment, ...shown }: { comment: Comment } & Shown): ReactNode {
@@ -152,7 +154,7 @@ function Where({ where, placement, onShow }: Shown): ReactNode {
 function Body({ note, placement }: { note: Comment | Finding; placement: Placement | undefined }): ReactNode {
   return (
     <>
-      {note.quote && !placement?.range && (
+      {note.quote && !placement?.line && (
         <pre className="mx-3 mb-1.5 line-clamp-6 rounded-md bg-sunken px-2 font-mono text-xs/5 wrap-anywhere whitespace-pre-wrap text-muted">
           {note.quote}
         </pre>
