@@ -14,7 +14,7 @@ const WORK = { f: text({ 1: 'top', 20: 'end' }), 'src/a': 'a', 'src/b': 'b' };
 const writesAll = (files: object) => ({ calls: Object.entries(files).flatMap(([path, to]) => writes(path, to).calls) });
 
 /** Leaves the work of the run `a` pending. */
-async function pending({ a = [writesAll(WORK), 'ok'], verify = null, ...scripts }: Record<string, any> = {}) {
+async function pending({ a = [writesAll(WORK), 'ok'], verify = null, ...scripts } = {}) {
   const h = await harness(
     { main: [delegates([{ goal: 'a' }]), 'done'], a, ...scripts },
     { files: { f: text() }, settings: { mode: 'work-along', landing: { verifyCommand: verify } } },
@@ -226,4 +226,18 @@ test('Discard takes a change out of a Land all that is being verified, and the o
   h.open();
   await landing;
   expect([h.states(), h.read('a'), h.read('b')]).toEqual([['discarded', 'landed'], null, 'b']);
+});
+
+test('Stop during the verify of a part lands nothing, and a part that is landed anyway stays marked unverified', async () => {
+  const h = await pending();
+  const { change } = h.run('a');
+  h.set('landing.verifyCommand', 'sleep 600');
+  const stopped = expect(h.landPart(['src/a'])).rejects.toThrow();
+  await h.until(() => h.run('a').verifying);
+  await h.stop();
+  await stopped;
+  expect([h.contents(), h.run('a').change, h.run('a').activity]).toEqual([{ f: text() }, change, null]);
+  await h.landPart(['src/a'], { anyway: true });
+  await h.discard('a');
+  expect([h.read('src/a'), h.run('a').landing]).toMatchObject(['a', { state: 'landed', unverified: true }]);
 });
