@@ -21,7 +21,10 @@ export function answerToComments(service: Service, { messages }: ModelRequest): 
 export function findings(request: ModelRequest): FullAnswer {
   const found = servicesIn(request).map((service) => ({
     path: testFileOf(service),
-    line: testsOf(service).split('\n').findIndex((line) => line.startsWith('test(')) + 1,
+    line:
+      testsOf(service)
+        .split('\n')
+        .findIndex((line) => line.startsWith('test(')) + 1,
     severity: 'medium',
     text: `No test gives the ${service.name} service an amount below zero.`,
   }));

@@ -11,7 +11,12 @@ export function createSample(folder: string): void {
   const git = (...args: string[]) => execFileSync('git', args, { cwd: folder, env, stdio: 'pipe' });
   git('init', '--initial-branch=main');
   // Muster commits through the user's git, so the sample's own settings overrule theirs.
-  const own = { 'user.name': 'Demo', 'user.email': 'demo@example.invalid', 'commit.gpgSign': 'false', 'core.hooksPath': '.git/hooks' };
+  const own = {
+    'user.name': 'Demo',
+    'user.email': 'demo@example.invalid',
+    'commit.gpgSign': 'false',
+    'core.hooksPath': '.git/hooks',
+  };
   for (const [key, value] of Object.entries(own)) git('config', key, value);
   git('add', '.');
   git('commit', '-m', 'Add the shop services');

@@ -35,7 +35,7 @@ export async function describePullRequest(
   const said = journal.eventsOf(null);
   const requests = said.flatMap((event) => (event.type === 'message' && event.origin === 'user' ? [event.text] : []));
   const answer = said.findLast((event) => event.type === 'reply')?.reply.text ?? '';
-  const verify = verifySummary(journal.record, journal.runs, project.commands()?.command ?? null);
+  const verify = verifySummary(journal.events, project.commands()?.command ?? null);
   const withVerify = (text: string): string => `${text.trim()}\n\n**Verify:** ${verify}`.trim();
   const prompt = Object.entries({
     requests: cutMiddle(requests.join('\n\n'), 6000),

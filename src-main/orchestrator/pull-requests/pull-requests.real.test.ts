@@ -173,7 +173,7 @@ test("the description is drafted from the reports and the template, and states v
   });
   expect(s.server.requests.at(-1).first).toMatch(/Write it: Wrote the note\.[^]*## Risks/);
   await s.undo('Write it');
-  expect((await describe()).body).toContain('has not passed');
+  expect((await describe()).body).toContain('has not passed since 1 later change');
 });
 
 test('when the model fails, the description is made of the reports, and says so', async () => {
