@@ -141,15 +141,31 @@ test('comments that their author cannot take stay unsent with the cause, and go 
   expect((await r.notes()).comments.map(({ isSent }) => isSent)).toEqual([false, true]);
 
   h.set('delegation', {});
-  h.setProject('verifyCommand', 'sleep 600');
+  h.setProject('landing', { verifyCommand: 'sleep 600' });
   const landing = Promise.allSettled([h.command('landing.land', { runIds: [h.run('a').id] })]);
   await h.until(() => h.run('a').verifying);
   await refusedFor('is landing now');
   await h.stop();
   await landing;
-  h.setProject('verifyCommand', '');
+  h.setProject('landing', {});
   await h.finish('comments.send');
   expect(textOf(h.requestsOf('a').at(-1)).match(/Comment: For a/g)).toHaveLength(1);
+});
+
+test('a sealed run is sent no comment, and the comment can be given to another agent', async () => {
+  const sealed = { goal: 's', sealed: true, files: ['f'], outputSchema: { type: 'object' } };
+  const h = await start(
+    { main: [delegates([{ goal: 'a' }, sealed]), 'done'], a: [writes('g', 'one\n'), 'ok'], s: ['{}'] },
+    { files, settings: WORK_ALONG },
+  );
+  await h.turn();
+  const r = reviewing(h);
+  const commentId = await r.comment('Hm', r.changeOf('a'), 'g', 1);
+  await h.command('comments.edit', { commentId, to: h.run('s').id });
+  expect(await h.command('comments.send')).toMatchObject([{ problem: { message: expect.stringContaining('sealed') } }]);
+  await h.command('comments.edit', { commentId, to: null });
+  await h.finish('comments.send');
+  expect([h.requestsOf('s').length, h.mainText()]).toEqual([1, expect.stringContaining('1 | one\nComment: Hm')]);
 });
 
 test('a comment on lines that do not exist, or for a run that does not, is refused', async () => {

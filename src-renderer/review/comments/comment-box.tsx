@@ -78,7 +78,7 @@ export function CommentBox({ draft, where }: { draft: Draft; where: string }): R
         className="block field-sizing-content max-h-60 min-h-12 w-full resize-none px-3 pt-2 outline-none"
       />
       <div className="flex flex-wrap items-center justify-end gap-1.5 p-1.5 pl-3">
-        <label className="caption mr-auto flex min-w-0 flex-1 basis-24 items-center gap-1.5">
+        <label className="caption mr-auto flex min-w-0 flex-1 basis-44 items-center gap-1.5 whitespace-nowrap">
           To
           <select
             aria-label="Send to"

@@ -24,8 +24,8 @@ const CARD = 'rounded-lg border border-edge bg-raised pb-2 shadow-xs';
 export function LineNote({ id, isAtTop = false }: { id: string; isAtTop?: boolean }): ReactNode {
   const placement = usePlacements((placements) => placements[id]);
   return (
-    // Without containment, a long name would widen its column of a side-by-side diff.
-    <div className="max-w-2xl px-2 py-1.5 contain-inline-size">
+    // A container takes no width from its content, so a long name cannot widen a column of a side-by-side diff.
+    <div className="@container max-w-2xl px-2 py-1.5">
       <NoteCard id={id} placement={placement && isAtTop ? { ...placement, line: 0 } : placement} />
     </div>
   );
@@ -73,7 +73,7 @@ function CommentCard({ comment, ...shown }: { comment: Comment } & Shown): React
         {isSent ? <Check className="text-good" /> : <MessageSquare className="text-accent" />}
         {!shown.onShow && (
           <span className="min-w-12 truncate" title={name}>
-            {isSent ? 'Sent to' : 'Unsent, for'} <span className="font-medium text-ink">{name}</span> ·
+            {isSent ? 'Sent to' : 'Unsent, for'} <span className="font-medium text-ink">{name}</span>
           </span>
         )}
         <Where {...shown} />
@@ -104,7 +104,7 @@ function FindingCard({ finding, ...shown }: { finding: Finding } & Shown): React
           <Icon />
           {word}
         </span>
-        <span className="shrink-0">Reviewer ·</span>
+        <span className="shrink-0">Reviewer</span>
         <Where {...shown} />
       </header>
       <Body note={finding} placement={shown.placement} />
@@ -125,7 +125,7 @@ function FindingCard({ finding, ...shown }: { finding: Finding } & Shown): React
 
 function Where({ where, placement, onShow }: Shown): ReactNode {
   return (
-    <span className="mr-auto flex min-w-12 items-center gap-1.5">
+    <span className="mr-auto flex min-w-0 items-center gap-1.5">
       {onShow ? (
         <button
           type="button"
@@ -136,7 +136,7 @@ function Where({ where, placement, onShow }: Shown): ReactNode {
           {where}
         </button>
       ) : (
-        <span className="truncate">{where}</span>
+        <span className={`truncate ${placement?.line ? '@max-xs:hidden' : ''}`}>{where}</span>
       )}
       {placement?.isOutdated && (
         <span
