@@ -5,10 +5,10 @@ import type { RunCommand } from './arguments';
 import { type Console, printable } from './console';
 
 /** Finds the conversation that the command goes on in. A branch's own worktree stands for that branch. */
-function earlierOne(
+export function earlierOne(
   conversations: readonly ConversationEntry[],
   folder: string,
-  command: RunCommand,
+  command: Pick<RunCommand, 'branch' | 'continue'>,
 ): ConversationEntry | undefined {
   const inWorktree = conversations.find(({ branch }) => branch?.dir === folder);
   if (command.branch !== undefined) {

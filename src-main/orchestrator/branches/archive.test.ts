@@ -92,8 +92,9 @@ test('a worktree that the user has switched, unlinked or removed says so, and is
     return b.git('status', '--short');
   };
   b.git('switch', '-qc', 'other');
-  expect(await isCured(/is on other now\. Switch it back/)).toBe('?? draft');
+  expect(await isCured(/is on the branch other now\. Switch it back/)).toBe('?? draft');
   rmSync(join(h.dir, '.git/worktrees'), { recursive: true });
+  expect((await b.command('branch.losses')).worktree.uncommitted).toEqual(['a', 'draft']);
   expect(await isCured(/Git no longer knows the worktree.*Restore/)).toBe('?? draft');
   await b.command('branch.bring');
   rmSync(b.dir, { recursive: true });

@@ -30,7 +30,7 @@ export async function branchLosses(conversation: Conversation): Promise<BranchLo
   if (!place) return null;
   if (!existsSync(place.root))
     return { uncommitted: savedState(journal)?.uncommitted ?? [], ignored: [], stranded: [] };
-  return asUser(place.root, undefined, (git) => lossesIn(isLinked(place) ? git : null, place, journal.home));
+  return asUser(place.root, undefined, (git) => lossesIn(git, place, journal.home));
 }
 
 /** Throws if removing the worktree would take anything that the user has not been shown. */

@@ -40,7 +40,7 @@ export async function faultOf(conversation: Conversation): Promise<BranchFault |
     conversation.update({ branch: { name: head, dir } });
     return null;
   }
-  const now = head === DETACHED ? 'no branch' : head;
+  const now = head === DETACHED ? 'no branch' : `the branch ${head}`;
   return { kind: 'switched', message: `The worktree of ${name} is on ${now} now. Switch it back to ${name} to go on.` };
 }
 

@@ -88,6 +88,8 @@ onLinux('in a sub-folder, the main agent, a subagent and verify all have what th
     },
     { settings: { landing: { verifyCommand: needed } } },
   );
+  // As for most users, both the repository and Muster's home lie in the home folder.
+  vi.stubEnv('HOME', h.machine.top);
   const outer = join(h.machine.top, 'code', 'repo');
   const files = {
     '.gitignore': '.env\n*.key\n',

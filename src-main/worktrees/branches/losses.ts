@@ -47,9 +47,11 @@ async function ownFiles(roots: Roots, tops: readonly string[]): Promise<string[]
   return named.sort();
 }
 
-/** Returns what exists only in the worktree. `git` runs at its top, and is null if git no longer knows the worktree. */
-export async function lossesIn(git: UserGit | null, roots: Roots, home: string): Promise<BranchLosses> {
-  if (!git) {
+/** Returns what exists only in the worktree. `git` runs at its top. */
+export async function lossesIn(git: UserGit, roots: Roots, home: string): Promise<BranchLosses> {
+  const { exitCode } = await git(['rev-parse', '--quiet', '--verify', 'HEAD'], { exitCodes: [0, 1, 128] });
+  // Where git cannot tell what is committed, all that differs from the user's checkout counts as not committed.
+  if (exitCode !== 0 || !statOf(join(roots.root, '.git'))) {
     const all = namesIn(roots.root).filter((name) => name !== '.git');
     return { uncommitted: await ownFiles(roots, all), ignored: [], stranded: [] };
   }
