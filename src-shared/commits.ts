@@ -13,11 +13,11 @@ export interface CommitFile extends FileChange {
 export const LEFT_OUT = {
   tangled: {
     cause: 'The agents changed lines that were not committed yet, so their work cannot be told from yours.',
-    cure: 'Commit the file yourself.',
+    cure: 'Add your lines to the commit in the window, or commit the file yourself.',
   },
   untracked: {
     cause: 'The file was there before the agents changed it, and is not in git.',
-    cure: 'Commit it yourself.',
+    cure: 'Add your lines to the commit in the window, or commit the file yourself.',
   },
   unproven: {
     cause: 'The file changed while a command ran, which may have been your own edit.',
@@ -26,6 +26,12 @@ export const LEFT_OUT = {
   ignored: { cause: 'Git ignores the file.', cure: 'To commit it, add it with "git add --force".' },
   nested: { cause: 'The file belongs to a submodule or another repository.', cure: 'Commit it there.' },
 } as const;
+
+/** What the user has agreed to commit beyond what is surely the agents'. `commit.preview` describes the fields. */
+export interface Consent {
+  includes: readonly string[];
+  whole?: readonly string[];
+}
 
 export interface LeftOut {
   path: string;

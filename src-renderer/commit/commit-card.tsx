@@ -18,12 +18,15 @@ interface Props {
   /** This is undefined until the draft has come. */
   message: string | undefined;
   unticked: readonly string[];
+  /** The files that go in with the user's lines. */
+  whole: readonly string[];
+  onWhole: (paths: string[], isWhole: boolean) => void;
   /** Returns the series of commits that ends with all of this change. */
   diffRequest: () => DiffRequest;
 }
 
 /** Shows one commit: its message, and a tick for each of its files. */
-export function CommitCard({ change, message, unticked, diffRequest }: Props): ReactNode {
+export function CommitCard({ change, message, unticked, whole, onWhole, diffRequest }: Props): ReactNode {
   const { id, title, files } = change;
   const [limit, setLimit] = useState(FILES_AT_FIRST);
   const without = new Set(unticked);
@@ -39,7 +42,9 @@ export function CommitCard({ change, message, unticked, diffRequest }: Props): R
           type="checkbox"
           aria-label={`Commit ${title}`}
           checked={ticked.length > 0}
-          ref={(box) => void (box && (box.indeterminate = ticked.length > 0 && ticked.length < files.length))}
+          ref={(box) => {
+            if (box) box.indeterminate = ticked.length > 0 && ticked.length < files.length;
+          }}
           onChange={({ target }) => tick(files, target.checked)}
         />
         <span title={title} className="truncate font-medium">
@@ -69,6 +74,8 @@ export function CommitCard({ change, message, unticked, diffRequest }: Props): R
             file={file}
             isTicked={!without.has(file.path)}
             onTick={(isTicked) => tick([file], isTicked)}
+            isWhole={whole.includes(file.path)}
+            onWhole={onWhole}
             diffRequest={diffRequest}
           />
         ))}
@@ -82,13 +89,14 @@ export function CommitCard({ change, message, unticked, diffRequest }: Props): R
   );
 }
 
-interface RowProps extends Pick<Props, 'diffRequest'> {
+interface RowProps extends Pick<Props, 'diffRequest' | 'onWhole'> {
   file: CommitFile;
+  isWhole: boolean;
   isTicked: boolean;
   onTick: (isTicked: boolean) => void;
 }
 
-function Row({ file, isTicked, onTick, diffRequest }: RowProps): ReactNode {
+function Row({ file, isTicked, onTick, isWhole, onWhole, diffRequest }: RowProps): ReactNode {
   const { path, oldPath, additions, deletions, hasOtherLines } = file;
   const [open, setOpen] = useState(false);
   const name = oldPath === undefined ? path : `${oldPath} → ${path}`;
@@ -107,13 +115,16 @@ function Row({ file, isTicked, onTick, diffRequest }: RowProps): ReactNode {
             {name}
           </span>
         </label>
-        {hasOtherLines && (
-          <span
-            title="The file has other uncommitted lines, which this commit leaves as they are."
-            className="shrink-0 text-muted"
+        {(hasOtherLines || isWhole) && (
+          <Button
+            variant="quiet"
+            aria-pressed={isWhole}
+            title={isWhole ? 'Leave your own lines out' : 'Commit your own uncommitted lines in this file too'}
+            className="h-6! font-normal aria-pressed:text-warn"
+            onClick={() => onWhole([path], !isWhole)}
           >
-            your lines stay out
-          </span>
+            {isWhole ? 'with your lines' : 'your lines stay out'}
+          </Button>
         )}
         <span className="ml-auto flex shrink-0 gap-1.5 tabular-nums">
           {additions > 0 && <span className="text-good">+{additions}</span>}

@@ -36,17 +36,17 @@ export function CommitDialog({ conversationId }: { conversationId: string }): Re
   const { isOneCommit, written, unticked, underWay, failures, ...store } = useCommits();
   const drafts = useDrafts();
   const [anyway, setAnyway] = useState(false);
-  const [isCommitting, failure, includes = []] = [
-    underWay[conversationId],
-    failures[conversationId],
-    store.includes[conversationId],
-  ];
+  const [isCommitting, failure] = [underWay[conversationId], failures[conversationId]];
+  const [includes = [], whole = []] = [store.includes[conversationId], store.whole[conversationId]];
+  const asked = { conversationId, includes, whole };
+  const setWhole = (paths: string[], isWhole = true): void =>
+    keep('whole', conversationId, isWhole ? [...whole, ...paths] : whole.filter((path) => !paths.includes(path)));
+  const made = useTranscript(
+    ({ items }) => items.filter((item) => item.kind === 'commit' && item.event.type === 'committed').length,
+  );
+  const [madeBefore, setMadeBefore] = useState(made);
   const entries = useTranscript(({ record }) => record.length);
-  const {
-    value: preview,
-    problem,
-    reload,
-  } = useRequest('commit.preview', isCommitting ? null : { conversationId, includes }, entries);
+  const { value: preview, problem, reload } = useRequest('commit.preview', isCommitting ? null : asked, entries);
   useWindowFocus(reload);
 
   const all = commitsOf(conversationId, preview, isOneCommit);
@@ -73,17 +73,21 @@ export function CommitDialog({ conversationId }: { conversationId: string }): Re
   async function commit(): Promise<void> {
     if (!preview || !mayCommit || isCommitting) return;
     const commits = chosen.map((change) => ({ ...selectionOf(change), message: messageOf(change) ?? '' }));
-    const isDone = await makeCommits({ conversationId, commits, includes, anyway, branch: preview.branch }, chosen);
+    setMadeBefore(made);
+    const isDone = await makeCommits({ ...asked, commits, anyway, branch: preview.branch }, chosen);
     if (isDone && useOverlay.getState().overlay?.kind === 'commit') closeOverlay();
   }
   function commitOnKey({ key, metaKey, ctrlKey, repeat }: KeyboardEvent): void {
     if (key === 'Enter' && (metaKey || ctrlKey) && !repeat) void commit();
   }
   function status(): string {
-    if (isCommitting) return 'Committing. Your hooks may take a while.';
+    if (isCommitting) return `Making commit ${Math.min(made - madeBefore + 1, chosen.length)} of ${chosen.length}…`;
     if (wanted.length > 0) return `Drafting ${plural(wanted.length, 'message')}…`;
     if (isUnwritten) return 'Every commit needs a message.';
-    return all.length > 0 ? plural(chosen.length, 'commit') : '';
+    const leftOut = preview?.leftOut.length
+      ? ` · ${plural(preview.leftOut.length, 'file')} left out, listed at the end`
+      : '';
+    return all.length > 0 ? plural(chosen.length, 'commit') + leftOut : '';
   }
 
   return (
@@ -105,10 +109,6 @@ export function CommitDialog({ conversationId }: { conversationId: string }): Re
               No message could be drafted, so the names of the changes stand in. {drafts.problem.message}
             </Notice>
           )}
-          <LeftOutFiles
-            files={preview?.leftOut ?? []}
-            onInclude={(paths) => keep('includes', conversationId, [...includes, ...paths])}
-          />
           {preview && all.length === 0 && (
             <EmptyState
               icon={GitCommitHorizontal}
@@ -123,13 +123,19 @@ export function CommitDialog({ conversationId }: { conversationId: string }): Re
               change={change}
               message={messageOf(change)}
               unticked={withoutOf(change)}
+              whole={whole}
+              onWhole={setWhole}
               diffRequest={() => ({
-                conversationId,
-                includes,
+                ...asked,
                 commits: all.slice(0, at + 1).map(({ pieces }) => ({ pieces })),
               })}
             />
           ))}
+          <LeftOutFiles
+            files={preview?.leftOut ?? []}
+            onInclude={(paths) => keep('includes', conversationId, [...includes, ...paths])}
+            onWhole={setWhole}
+          />
         </fieldset>
       </div>
       <div className="flex items-center gap-2 border-t px-5 py-3">
@@ -157,7 +163,8 @@ export function CommitDialog({ conversationId }: { conversationId: string }): Re
 function leave(conversationId: string): void {
   dropDrafting();
   if (useCommits.getState().underWay[conversationId]) return;
-  forget('failures', [conversationId]);
+  // The user may write more lines before they come back, so they are asked about their own lines afresh.
+  for (const part of ['failures', 'whole'] as const) forget(part, [conversationId]);
   void act('commit.stop', { conversationId });
 }
 
@@ -195,7 +202,7 @@ function Choices({
           {choice('One commit for all', true)}
         </div>
       ) : (
-        <p className="shrink-0 text-muted">Only the agents' lines go in.</p>
+        <p className="shrink-0 text-muted">Your own lines stay out, unless you add them.</p>
       )}
       <p title={branch ?? undefined} className="ml-auto flex min-w-0 items-center gap-1 text-muted">
         <GitBranch />

@@ -17,15 +17,24 @@ interface CommitStore {
   written: Record<string, string>;
   /** The files that the user has unticked, by change. */
   unticked: Record<string, string[]>;
-  /** These three are by conversation, and stay when the dialog is closed. */
+  /** These four are by conversation, and stay when the dialog is closed. */
   includes: Record<string, string[]>;
+  whole: Record<string, string[]>;
   underWay: Record<string, boolean>;
   failures: Record<string, Failure | undefined>;
 }
 
 export const useCommits = create<CommitStore>()(
   persist(
-    (): CommitStore => ({ isOneCommit: false, written: {}, unticked: {}, includes: {}, underWay: {}, failures: {} }),
+    (): CommitStore => ({
+      isOneCommit: false,
+      written: {},
+      unticked: {},
+      includes: {},
+      whole: {},
+      underWay: {},
+      failures: {},
+    }),
     { name: 'commits', partialize: ({ isOneCommit, written }) => ({ isOneCommit, written }) },
   ),
 );
@@ -56,7 +65,7 @@ export async function makeCommits(request: Request<'commit.make'>, changes: read
   forget('written', done);
   forget('unticked', done);
   if (failure) keep('failures', conversationId, { ...failure, made: made.length, asked: commits.length });
-  else forget('includes', [conversationId]);
+  else for (const part of ['includes', 'whole'] as const) forget(part, [conversationId]);
   forget('underWay', [conversationId]);
   return !failure;
 }

@@ -4,8 +4,12 @@ import { pieceSchema } from '../log/commits';
 import { command, inConversation } from './command';
 
 const paths = z.array(z.string());
-/** `includes` names the files that changed during a command, and that the user says are the agents' work. */
-const asked = inConversation.extend({ includes: paths });
+const asked = inConversation.extend({
+  /** The files that changed during a command, and that the user says are the agents' work. */
+  includes: paths,
+  /** The files that the user wants committed as they are, with their own lines too. */
+  whole: paths.optional(),
+});
 /** The work of one commit, as a preview gave it, less the files in `without`. */
 const selection = z.object({ pieces: z.array(pieceSchema).min(1), without: paths.optional() });
 const message = z

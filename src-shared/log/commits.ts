@@ -31,6 +31,8 @@ const attemptSchema = z.object({
   pieces: z.array(pieceSchema),
   /** A tree in the store of the commit's files and those with unstaged changes, as they were before any hook ran. */
   before: z.string(),
+  /** The files that go in with the user's own lines, which leaves nothing staged in them. */
+  whole: z.array(z.string()).optional(),
 });
 export type Attempt = z.infer<typeof attemptSchema>;
 

@@ -22,11 +22,11 @@ export function commitHandlers(engine: Engine): HandlersFor<'commit'> {
     );
   };
   return {
-    async 'commit.preview'({ conversationId, includes }) {
+    async 'commit.preview'({ conversationId, ...consent }) {
       const conversation = engine.conversation(conversationId);
       if (!committing.has(conversationId) && hasUnsettledCommit(conversation.journal))
         await conversation.command(() => settleCommit(conversation));
-      return previewCommits(conversation, includes);
+      return previewCommits(conversation, consent);
     },
     'commit.diff': (request) => diffOfCommit(engine.conversation(request.conversationId), request),
     'commit.draft': stoppable((conversation, request, signal) =>

@@ -306,3 +306,15 @@ test('a draft is asked with the recent subjects and the diff, is charged, and ca
   await h.command('commit.stop');
   await hanging;
 });
+
+test("a file goes in with the user's own lines when they ask for that, with its last change", async () => {
+  const h = await committing(FILES);
+  h.write({ 'a.txt': lines({ 1: 'staged' }), 'b.txt': lines({ 1: 'mine' }) });
+  h.git('add', 'a.txt');
+  await h.edits('One', { 'a.txt': lines({ 1: 'tangled' }), 'b.txt': lines({ 1: 'mine', 5: 'one' }) });
+  await h.edits('Two', { 'b.txt': lines({ 1: 'mine', 5: 'two' }) });
+  const asked = { includes: [], whole: ['a.txt', 'b.txt'] };
+  const { changes, leftOut } = await h.command('commit.preview', asked);
+  await h.make({ ...asked, branch: 'main', commits: changes.map(({ pieces, title }) => ({ pieces, message: title })) });
+  expect([leftOut, h.show('b.txt', 'HEAD~'), h.status()]).toEqual([[], lines({ 5: 'one' }), []]);
+});

@@ -1,4 +1,4 @@
-import { type CommitOutcome, NOTHING_TO_COMMIT } from '../../../src-shared/commits';
+import { type CommitOutcome, type Consent, NOTHING_TO_COMMIT } from '../../../src-shared/commits';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { sweepOnDeath } from '../../terminals/shells/process-marks';
 import type { Series } from '../../worktrees/committing/committer';
@@ -6,15 +6,14 @@ import { asUser } from '../projects/as-user';
 import { INDEX_BEHIND, logEnding, scratchOf, settleCommit } from './endings';
 import { landedElsewhere, type Uses, withStanding, workOf } from './preview';
 
-interface Request extends Pick<Series, 'commits' | 'branch'> {
-  includes: readonly string[];
+interface Request extends Pick<Series, 'commits' | 'branch'>, Consent {
   anyway?: boolean;
 }
 
 /** Makes the commits in order, up to the first that fails. It throws only if nothing has changed. */
 export async function makeCommits(uses: Uses, request: Request, signal: AbortSignal): Promise<CommitOutcome> {
   const { journal, project } = uses;
-  const { commits, branch, includes, anyway } = request;
+  const { commits, branch, anyway } = request;
   await settleCommit(uses);
   await withStanding(uses, async (standing) => {
     const landedOn = anyway
@@ -39,7 +38,7 @@ export async function makeCommits(uses: Uses, request: Request, signal: AbortSig
       branch,
       commits,
       scratch: scratchOf(journal),
-      work: () => withStanding(uses, ({ uncommitted }) => Promise.resolve(workOf(uncommitted, includes))),
+      work: () => withStanding(uses, ({ uncommitted }) => Promise.resolve(workOf(uncommitted, request))),
       onStart: (attempt) => journal.append({ type: 'commit_started', ...attempt }),
       async onEnd(attempt, ending) {
         outcome.failure = await logEnding(uses, attempt, ending);

@@ -1,4 +1,4 @@
-import type { CommitPreview } from '../../../src-shared/commits';
+import type { CommitPreview, Consent } from '../../../src-shared/commits';
 import { type Piece, type Uncommitted, uncommittedWork } from '../../../src-shared/log/commits';
 import type { Selection, Work } from '../../worktrees/committing/committer';
 import { requireReady } from '../../worktrees/committing/readiness';
@@ -54,13 +54,13 @@ function pieceOf({ entry, paths, isUndo }: Uncommitted): Piece {
   return { id: entry.id, paths, ...(isUndo && { isUndo }) };
 }
 
-export function workOf(uncommitted: readonly Uncommitted[], includes: readonly string[]): Work[] {
+export function workOf(uncommitted: readonly Uncommitted[], { includes, whole = [] }: Consent): Work[] {
   const included = new Set(includes);
   return uncommitted.map((each) => {
     const { change, unproven = [] } = each.entry;
     return each.isUndo
-      ? { ...pieceOf(each), change: { base: change.result, result: change.base }, unproven: [] }
-      : { ...pieceOf(each), change, unproven: unproven.filter((path) => !included.has(path)) };
+      ? { ...pieceOf(each), change: { base: change.result, result: change.base }, unproven: [], whole }
+      : { ...pieceOf(each), change, unproven: unproven.filter((path) => !included.has(path)), whole };
   });
 }
 
@@ -85,11 +85,11 @@ export async function landedElsewhere(
   return others.find(({ isContinued }) => !isContinued) ?? others[0] ?? null;
 }
 
-export function previewCommits(uses: Uses, includes: readonly string[]): Promise<CommitPreview> {
+export function previewCommits(uses: Uses, consent: Consent): Promise<CommitPreview> {
   const { journal, project } = uses;
   return withStanding(uses, async (standing) => {
     const { git, head, branch, uncommitted } = standing;
-    const planner = await project.folder().commits.read(git, head, workOf(uncommitted, includes));
+    const planner = await project.folder().commits.read(git, head, workOf(uncommitted, consent));
     const groups = groupWork(journal, uncommitted);
     const plans = await planner.plan(groups.map(({ work }) => ({ pieces: work.map(pieceOf) })));
     const changes = groups.flatMap((group, at) => {
@@ -117,10 +117,10 @@ export function previewCommits(uses: Uses, includes: readonly string[]): Promise
 
 export function diffOfCommit(
   uses: Uses,
-  { commits, includes, path }: { commits: readonly Selection[]; includes: readonly string[]; path: string },
+  { commits, path, ...consent }: Consent & { commits: readonly Selection[]; path: string },
 ): Promise<string> {
   return withStanding(uses, async ({ git, head, uncommitted }) => {
-    const planner = await uses.project.folder().commits.read(git, head, workOf(uncommitted, includes));
+    const planner = await uses.project.folder().commits.read(git, head, workOf(uncommitted, consent));
     return planner.diff(commits, path);
   });
 }

@@ -15,6 +15,8 @@ export interface Work extends Piece {
   change: Change;
   /** Those of `paths` that may be the user's own doing. */
   unproven: readonly string[];
+  /** The files that the user wants committed as the folder has them. */
+  whole: readonly string[];
 }
 
 /** The work of one commit, less the files in `without`. */

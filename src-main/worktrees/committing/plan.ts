@@ -23,6 +23,8 @@ interface Write {
 
 export interface Plan extends PlannedCommit {
   writes: Map<GitPath, Write>;
+  /** The files that go in with the user's own lines. */
+  whole: string[];
 }
 
 function isText(content: Content): boolean {
@@ -121,16 +123,26 @@ async function planOne(
   const writes = new Map<GitPath, Write>();
   const leftOut: LeftOut[] = [];
   const made: FileEdit[] = [];
+  const whole: string[] = [];
 
   const take = (edit: FileEdit): void => {
     const { path, oldPath, work, names } = edit;
     if (dropped.has(reading.familyOf(path))) return;
     const family = byFamily.get(reading.familyOf(path)) ?? [];
-    const result = writesOf(edit, family.slice(family.indexOf(edit) + 1), files, reading);
+    const later = family.slice(family.indexOf(edit) + 1);
+    const inFolder = work.whole.includes(shown(layout, path)) && reading.folder.get(path);
+    let result = writesOf(edit, later, files, reading);
+    // The user's lines go in with the last change to the file, together with whatever was tangled with them.
+    if (inFolder && typeof result === 'string') result = new Map(oldPath === path ? [] : [[oldPath, null]]);
     if (typeof result === 'string') return void leftOut.push({ path: shown(layout, path), reason: result });
+    if (inFolder && later.length === 0) {
+      result.set(path, inFolder);
+      whole.push(shown(layout, path));
+    }
+
     const changes = [...result].filter(([at, content]) => !isSame(files.get(at), content));
     if (changes.length === 0) return;
-    if (names.some((name) => work.unproven.includes(name)))
+    if (!inFolder && names.some((name) => work.unproven.includes(name)))
       return void leftOut.push({ path: shown(layout, path), reason: 'unproven' });
     const source = oldPath === path ? writes.get(path)?.oldPath : (writes.get(oldPath)?.oldPath ?? oldPath);
     for (const [at, to] of changes) {
@@ -148,7 +160,13 @@ async function planOne(
   const described: CommitFile[] = [];
   for (const [path, write] of writes)
     if (!sources.has(path)) described.push(await paced(() => describe(layout, writes, path, write)));
-  return { writes, leftOut, pieces: piecesOf(made), files: described.sort((a, b) => (a.path < b.path ? -1 : 1)) };
+  return {
+    writes,
+    whole,
+    leftOut,
+    pieces: piecesOf(made),
+    files: described.sort((a, b) => (a.path < b.path ? -1 : 1)),
+  };
 }
 
 /** Works out a series of commits, each on top of the one before. */

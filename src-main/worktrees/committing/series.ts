@@ -39,7 +39,7 @@ async function commitChecked(
   }
   return {
     cause: 'other_lines',
-    message: `A hook added lines that are not part of this commit, in ${listSome(paths)}, so the commit was not made. Commit or stash your own edits there first, or leave those files out. If the lines are from a later change, make one commit for all.`,
+    message: `A hook added lines that are not part of this commit, in ${listSome(paths)}, so the commit was not made. Stash your own edits there first, add them to the commit, or leave those files out. If the lines are from a later change, make one commit for all.`,
     output: '',
   };
 }
@@ -66,7 +66,15 @@ async function commitOne(
     // A hook that puts unstaged changes aside may be killed before it has brought them back.
     const before = await recordFiles(store, storeLayout, located(storeLayout, atRisk));
     await store.sync();
-    const attempt = { parent, branch, tree, before, subject: subjectOf(message), pieces: plan.pieces };
+    const attempt = {
+      parent,
+      branch,
+      tree,
+      before,
+      subject: subjectOf(message),
+      pieces: plan.pieces,
+      whole: plan.whole,
+    };
     return { attempt, unstaged: [...tracked, ...untracked], mixed: tracked.filter((path) => plan.writes.has(path)) };
   };
 
@@ -84,6 +92,8 @@ async function commitOne(
     signal.aborted ? STOPPED : { cause: 'git', message: messageOf(error), output: '' },
   );
   const ending = await asUser(layout.root, undefined, (git) => settle(repository, git, attempt, { scratch, failure }));
+  if (ending.commit && failure === STOPPED)
+    ending.failure = { ...STOPPED, message: 'The commit had been made, and its post-commit hook was stopped.' };
   await onEnd(attempt, ending);
   if (!ending.isIndexBehind) await removeAll(scratch);
   return ending;

@@ -50,7 +50,7 @@ export async function settle(
   { scratch, failure }: { scratch: string; failure: CommitFailure | null },
 ): Promise<Ending> {
   const { store, storeLayout } = repository;
-  const { parent, branch, before, pieces } = attempt;
+  const { branch, before, pieces } = attempt;
   const [tip, head, passed] = await Promise.all([
     commitNamed(git, branch === null ? 'HEAD' : `refs/heads/${branch}`),
     commitNamed(git, 'HEAD'),
@@ -72,7 +72,7 @@ export async function settle(
   for (const wait of LOCK_WAITS_MS) {
     await delay(wait);
     try {
-      await advanceIndex(repository, git, { scratch, parent, commit: head });
+      await advanceIndex(repository, git, { ...attempt, scratch, commit: head });
       return { commit, failure };
     } catch (error) {
       if (!(error instanceof GitError)) throw error;

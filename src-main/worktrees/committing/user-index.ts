@@ -1,6 +1,7 @@
+import type { Attempt } from '../../../src-shared/log/commits';
 import { type Edit, parseEdits, parseVersions, type Version } from '../git/differences';
 import { fields, joinFields } from '../git/git';
-import type { GitPath } from '../paths';
+import { type GitPath, shown } from '../paths';
 import type { UserGit } from '../user-git/user-git';
 import { readFolder } from './hook-changes';
 import { withEdit } from './plan';
@@ -65,7 +66,7 @@ async function mergeStaged(
 export async function advanceIndex(
   repository: Repository,
   git: UserGit,
-  { scratch, parent, commit }: { scratch: string; parent: string | null; commit: string },
+  { scratch, commit, parent, whole = [] }: { scratch: string; commit: string } & Pick<Attempt, 'parent' | 'whole'>,
 ): Promise<void> {
   const { root } = repository.layout;
   const [edits, listing] = await Promise.all([
@@ -75,7 +76,7 @@ export async function advanceIndex(
   const index = parseVersions(listing.replaceAll(/(?<=^|\0)\S /g, ''));
   const behind = edits.filter(({ path, to }) => !isSameVersion(index.get(path), to));
   const { plain = [], staged = [] } = Object.groupBy(behind, ({ path, from }) =>
-    isSameVersion(index.get(path), from) ? 'plain' : 'staged',
+    isSameVersion(index.get(path), from) || whole.includes(shown(repository.layout, path)) ? 'plain' : 'staged',
   );
   const renames = parent && staged.some(({ to }) => !to) ? await renamesBetween(root, parent, commit) : null;
   const files = staged.map(({ path: oldPath, from, to }) => {
