@@ -50,8 +50,8 @@ export interface TryoutView {
 
 export interface TerminalsView {
   tryouts: TryoutView[];
-  /** Whether the shell of the conversation's own folder is running. */
-  isFolderRunning: boolean;
+  /** Where the shell of the conversation's own folder was started, or null if it is not running. */
+  runningIn: string | null;
 }
 
 /** Returns the files of a run's latest change that the user has edited in a tryout. */

@@ -15,11 +15,11 @@ import { despiteVanishingMounts } from './sandboxes/vanishing-mounts';
 import { Output } from './shells/output';
 import { newMark } from './shells/process-marks';
 import { type Answer, Shell } from './shells/shell';
-import type { OverlayView, CommandOptions, CommandResult, PipedProcess, Terminal } from './terminal';
+import type { OverlayView, CommandOptions, CommandResult, PipedProcess, Terminal, UserShell } from './terminal';
 import type { TerminalGroup } from './terminal-group';
 import type { Screen } from './user/screen';
 import { usersShell } from './user/shell-program';
-import { UserShell } from './user/user-shell';
+import { startUserShell } from './user/user-shell';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LONG_WAIT_MS = 10_000;
@@ -115,9 +115,9 @@ export class LastingTerminal implements Terminal {
 
   async #interact(screen: Screen): Promise<UserShell> {
     const { launcher, context } = await this.#prepareFor('The shell');
-    const files = this.#files ?? this.#group.newFiles(context.folder);
+    const files = this.#group.newFiles(context.folder);
     const program = usersShell(context.environment, launcher.confined);
-    return UserShell.start(await launcher.launch({ ...context, files, mark: newMark(), program }), screen);
+    return startUserShell(await launcher.launch({ ...context, files, mark: newMark(), program }), screen);
   }
 
   async #spawn(program: Program): Promise<PipedProcess> {

@@ -3,8 +3,8 @@ import type { Isolation } from '../../src-shared/log/runs';
 import type { ProjectSettings } from '../../src-shared/settings/settings';
 import type { Queueing } from './load/command-queue';
 import type { Program } from './program';
+import type { Listener } from './user/listeners';
 import type { Screen } from './user/screen';
-import type { UserShell } from './user/user-shell';
 
 export type Backend =
   /** Runs on this machine. With `sandbox`, commands are confined wherever the system allows. */
@@ -104,6 +104,14 @@ export interface PipedProcess extends AsyncDisposable {
   exited: Promise<number | null>;
 }
 
+/** A shell that the user types in. Disposing of it resolves when it is gone, with all that it started. */
+export interface UserShell extends AsyncDisposable {
+  /** Resolves with the shell's exit code, when all that it started is gone too. */
+  readonly exited: Promise<number>;
+  /** Lists this machine's listening ports, and says which belong to the shell's programs. */
+  listeners(): Promise<Listener[]>;
+}
+
 /** One lasting shell, started by the first command. */
 export interface Terminal extends AsyncDisposable {
   /** Runs one command at a time. After a timeout or an abort it resolves, once the command's processes are gone. */
@@ -116,7 +124,7 @@ export interface Terminal extends AsyncDisposable {
   another(cwd?: string): Terminal;
   /** Starts a program as a second shell would, with `program.env` added to its variables. It ends with this terminal. */
   spawn(program: Program): Promise<PipedProcess>;
-  /** Starts the user's own shell on a screen, with what earlier commands have exported. It ends with this terminal. */
+  /** Starts the user's own shell on a screen, confined as a command is. It ends with this terminal. */
   interact(screen: Screen): Promise<UserShell>;
   /** Returns the path at which the terminal's shells see the spec's `cwd`. */
   startFolder(): Promise<string>;

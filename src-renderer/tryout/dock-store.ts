@@ -6,7 +6,7 @@ import { act, call } from '../app/bridge';
 import { focusMessageBox } from '../composer/message-box';
 
 export const DOCK_ID = 'terminal-dock';
-const NONE: TerminalsView = { tryouts: [], isFolderRunning: false };
+const NONE: TerminalsView = { tryouts: [], runningIn: null };
 
 interface DockStore {
   /** The terminal that each conversation showed last, and whether its dock is open. */

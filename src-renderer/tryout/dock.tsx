@@ -61,10 +61,10 @@ function OpenDock({ entry }: { entry: ConversationEntry }): ReactNode {
   const conversationId = entry.id;
   const height = useDock((dock) => dock.height);
   const chosen = useDock(({ docks }) => docks[conversationId]?.terminalId);
-  const { tryouts, isFolderRunning } = useTerminals();
+  const { tryouts, runningIn } = useTerminals();
   const tryout = tryouts.find(({ id }) => id === chosen);
   const terminalId = tryout?.id ?? FOLDER_TERMINAL;
-  const isRunning = tryout?.isRunning ?? isFolderRunning;
+  const isRunning = tryout?.isRunning ?? runningIn !== null;
   const request = { conversationId, terminalId };
 
   return (
@@ -83,7 +83,7 @@ function OpenDock({ entry }: { entry: ConversationEntry }): ReactNode {
       >
         <div className="flex h-10 shrink-0 items-center gap-1 border-b px-2">
           <Tabs.List aria-label="Terminals" className="mr-auto flex min-w-0 gap-0.5 overflow-x-auto pr-2">
-            <Tabs.Trigger value={FOLDER_TERMINAL} title={dirOf(entry)} className={TAB}>
+            <Tabs.Trigger value={FOLDER_TERMINAL} title={dirOf(entry)} className={`${TAB} max-w-36! shrink-0`}>
               <Folder />
               <span className="truncate">
                 {entry.branch?.name ?? (entry.scratch ? 'Scratch folder' : folderName(entry.project))}
@@ -131,7 +131,11 @@ function OpenDock({ entry }: { entry: ConversationEntry }): ReactNode {
             <TryoutStatus conversationId={conversationId} tryout={tryout} />
           ) : (
             <p className="flex h-7 shrink-0 items-center border-t px-4 text-xs text-muted">
-              <span className="truncate">Your own shell, not confined, in {dirOf(entry)}</span>
+              <span className="truncate">
+                {runningIn === null || runningIn === dirOf(entry)
+                  ? `Your own shell, not confined, in ${dirOf(entry)}`
+                  : `This shell was started in ${runningIn}. Stop it and start it again, for one in the conversation's folder.`}
+              </span>
             </p>
           )}
         </Tabs.Content>

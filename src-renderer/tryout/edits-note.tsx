@@ -11,7 +11,13 @@ import { showTerminal, useTerminals } from './dock-store';
 /** Says which files of a change the user has edited in a tryout, and which edits have yet to join it. */
 export function EditsNote({ run }: { run: Run }): ReactNode {
   // Each edit replaces the run, so the events need to be read again only when the run is new.
-  const edited = useMemo(() => editedByUser(run, useConversation.getState().transcript.events), [run]);
+  const { edited, isLatest } = useMemo(() => {
+    const { events } = useConversation.getState().transcript;
+    const last = events.findLast(
+      (event) => (event.type === 'tryout_edited' || event.type === 'run_captured') && event.runId === run.id,
+    );
+    return { edited: editedByUser(run, events), isLatest: last?.type === 'tryout_edited' };
+  }, [run]);
   const tryout = useTerminals().tryouts.find(({ waiting }) => waiting.some(({ runId }) => runId === run.id));
   const waiting = tryout?.waiting.find(({ runId }) => runId === run.id);
   return (
@@ -19,7 +25,11 @@ export function EditsNote({ run }: { run: Run }): ReactNode {
       {edited.length > 0 && (
         <p className="flex gap-1.5 text-xs text-muted">
           <PenLine className="mt-px" />
-          <span className="min-w-0 wrap-anywhere">Includes your edits to {listSome(edited, 4)}</span>
+          <span className="min-w-0 wrap-anywhere">
+            {isLatest
+              ? `Includes your edits to ${listSome(edited, 4)}`
+              : `You edited ${listSome(edited, 4)}, and its author went on from there`}
+          </span>
         </p>
       )}
       {tryout && waiting && (

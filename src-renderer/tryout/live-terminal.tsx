@@ -79,13 +79,15 @@ async function follow(terminal: Terminal, fit: () => void, request: Props, closi
   for (let after: number | null = null; ;) {
     const printed: Result<Printed> = await call('terminal.read', { ...request, after });
     if (closing.aborted || !printed.ok) return;
-    const { text, end, redraws } = printed.value;
+    const { text, end, redraws }: Printed = printed.value;
     isRedrawing = redraws !== undefined;
     if (redraws) {
       terminal.reset();
       terminal.resize(redraws.cols, redraws.rows);
     }
-    await new Promise<void>((resolve) => void terminal.write(text, resolve));
+    await new Promise<void>((resolve) => {
+      terminal.write(text, resolve);
+    });
     if (closing.aborted) return;
     after = end;
     if (!redraws) continue;

@@ -14,7 +14,7 @@ export interface TryoutProps {
 
 export function TryoutActions({ conversationId, tryout }: TryoutProps): ReactNode {
   const request = { conversationId, tryoutId: tryout.id };
-  const { tryouts, isFolderRunning } = useTerminals();
+  const { tryouts, runningIn } = useTerminals();
   const [unsaved, setUnsaved] = useState<string[]>([]);
   const [url] = tryout.addresses;
 
@@ -22,7 +22,7 @@ export function TryoutActions({ conversationId, tryout }: TryoutProps): ReactNod
     const closed = await act('tryout.close', { ...request, force });
     if (!closed.ok) return;
     if (closed.value.unsaved.length > 0) return setUnsaved(closed.value.unsaved);
-    const next = tryouts.find(({ id }) => id !== tryout.id)?.id ?? (isFolderRunning ? FOLDER_TERMINAL : null);
+    const next = tryouts.find(({ id }) => id !== tryout.id)?.id ?? (runningIn && FOLDER_TERMINAL);
     if (next) showTerminal(conversationId, next);
     else hideDock(conversationId);
     await refreshTerminals(conversationId);

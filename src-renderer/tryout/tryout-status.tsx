@@ -93,9 +93,10 @@ function WaitingLine({ conversationId, tryout, edits }: TryoutProps & { edits: W
     act('tryout.settle', { conversationId, tryoutId: tryout.id, runId, how }).then(() =>
       refreshTerminals(conversationId),
     );
+  const drop = <Button onClick={() => settle('drop')}>Drop my edits</Button>;
   if (cause === 'busy') {
     return (
-      <Line icon={Clock} style="text-muted">
+      <Line icon={Clock} style="text-muted" actions={drop}>
         Your edits to {listSome(paths, 4)} join {name} when its work is over and saved.
       </Line>
     );
@@ -107,7 +108,7 @@ function WaitingLine({ conversationId, tryout, edits }: TryoutProps & { edits: W
       actions={
         <>
           <Button onClick={() => settle('keep')}>Keep my lines</Button>
-          <Button onClick={() => settle('drop')}>Drop my edits</Button>
+          {drop}
         </>
       }
     >

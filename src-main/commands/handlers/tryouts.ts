@@ -41,7 +41,7 @@ export function tryoutHandlers(engine: Engine, host: Host): HandlersFor<'tryout'
       }));
       return {
         tryouts: await Promise.all(views),
-        isFolderRunning: tryouts.terminals.startedAt(FOLDER_TERMINAL) !== undefined,
+        runningIn: tryouts.terminals.runningIn(),
       };
     },
     'tryout.settle': command(({ tryouts }, { tryoutId, runId, how }, signal) =>

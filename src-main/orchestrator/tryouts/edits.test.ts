@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { pathsOf } from '../../../src-shared/log/record';
 import { delegates, drive, harness, textOf, writes } from '../testing/harness';
 import { tryOut } from '../testing/trying';
@@ -154,6 +154,38 @@ test('an edit that has not joined outlasts a quit and housekeeping, and goes wit
   await again.command('archive.delete');
   await engine.housekeeping.round();
   expect(existsSync(tryout.dir)).toBe(false);
+});
+
+test('looking at a tryout that has not changed leaves the store free for its upkeep', async () => {
+  const app = await pending({ A: { 'a.txt': 'A\n' } });
+  const tryout = await tryOut(app, 'A');
+  const folder = app.conversation.project.folder();
+  // Git reads a file again until the index is newer than it, so the first looks may still differ.
+  await vi.waitFor(async () => {
+    using reclaim = vi.spyOn(folder, 'reclaim');
+    await tryout.look();
+    expect(reclaim).not.toHaveBeenCalled();
+  }, 20_000);
+  tryout.write({ 'a.txt': 'B\n' });
+  await tryout.look();
+  expect(await folder.diff(app.run('A').change)).toContain('+B');
+});
+
+test('edits that cannot be saved hold Land back, and join once they can', async () => {
+  const app = await pending({ A: { 'a.txt': 'A\n' } });
+  const tryout = await tryOut(app, 'A');
+  tryout.write({ 'a.txt': 'mine\n' });
+  await app.command('terminal.stop', { terminalId: tryout.tryoutId });
+  {
+    using _full = vi.spyOn(app.engine.services.log, 'appendAll').mockImplementation(() => {
+      throw new Error('The disk is full.');
+    });
+    await expect(app.land(['A'])).rejects.toThrow('The disk is full.');
+    await app.conversation.idle();
+    expect([app.read('a.txt'), (await tryout.look(false)).problem]).toEqual([null, expect.stringContaining('is full')]);
+  }
+  await app.land(['A']);
+  expect([app.read('a.txt'), (await tryout.look()).problem]).toEqual(['mine\n', null]);
 });
 
 test("another process that lands the work takes in the edits of the window's tryout", async () => {

@@ -34,7 +34,8 @@ interface Seen {
   waiting: Waiting[];
   problem: string | null;
   /** The files and the states of the runs for which `waiting` holds. */
-  circumstances?: string;
+  circumstances?: string | undefined;
+  read?: { stamp: string; tree: string } | undefined;
 }
 
 /**
@@ -96,35 +97,33 @@ export class Tryouts {
   /** Whether `save` has anything new to do. This writes no event, so the conversation need not be held for it. */
   async hasNews(): Promise<boolean> {
     let hasNews = false;
-    await this.#eachFolder(async (id, worktree) => {
-      const { tree } = await readFolder(this.#uses.project.folder(), worktree, this.get(id));
-      const { tree: known, updating } = this.get(id);
+    for (const { id } of this.all()) {
       const seen = this.#seenOf(id);
-      if (tree === known) seen.waiting = [];
-      hasNews ||= !!updating || (tree !== known && seen.circumstances !== this.#circumstances(id, tree));
-    });
+      const tree = await this.#look(id).catch((error: unknown) => void (seen.problem = messageOf(error)));
+      const tryout = this.#open.get(id);
+      if (!tree || !tryout) continue;
+      if (tree === tryout.tree && !tryout.updating) Object.assign(seen, { waiting: [], problem: null });
+      else hasNews ||= !!tryout.updating || seen.circumstances !== this.#circumstances(id, tree);
+    }
     return hasNews;
   }
 
   /** Lets the saved edits of all tryouts join their changes. A failure shows on its tryout, whose edits stay. */
-  save(): Promise<void> {
-    return this.#eachFolder((id, worktree) => this.#join(id, worktree));
+  async save(): Promise<void> {
+    for (const { id } of this.all()) await this.#save(id);
   }
 
   /** Saves, and throws if landing these runs would leave an edit behind. */
   async requireSaved(runIds: readonly string[]): Promise<void> {
-    if (!this.all().some((tryout) => tryout.runIds.some((id) => runIds.includes(id)))) return;
-    await this.save();
-    for (const tryout of this.all().filter((each) => each.runIds.some((id) => runIds.includes(id)))) {
-      const { waiting, problem } = this.#seenOf(tryout.id);
+    const { journal, isIdle } = this.#uses;
+    for (const { id } of this.all().filter((tryout) => tryout.runIds.some((runId) => runIds.includes(runId)))) {
+      const { waiting, problem } = await this.#save(id);
       if (problem)
         throw new ProblemError(`Nothing landed, because your edits in a tryout could not be saved: ${problem}`);
-      const left = waiting.find(
-        ({ runId }) => runIds.includes(runId) && this.#uses.isIdle(this.#uses.journal.run(runId)),
-      );
+      const left = waiting.find(({ runId }) => runIds.includes(runId) && isIdle(journal.run(runId)));
       if (left)
         throw new ProblemError(
-          `Nothing landed, because your edits to ${listSome(left.paths)} have not joined ${titleOf(this.#uses.journal.run(left.runId))}. Keep or drop them in its tryout.`,
+          `Nothing landed, because your edits to ${listSome(left.paths)} have not joined ${titleOf(journal.run(left.runId))}. Its tryout says why, and lets you settle that.`,
         );
     }
   }
@@ -185,7 +184,11 @@ export class Tryouts {
     const { terminals } = this;
     if (id === FOLDER_TERMINAL) return terminals.get(id).start(() => terminals.inFolder());
     this.get(id);
-    return terminals.get(id).start(async () => terminals.inTryout(await this.placeOf(id)));
+    return terminals.get(id).start(async () => {
+      // The user may have built in their own folder since, and that output must not pass for this code's.
+      await this.#requireFolder(id, (worktree) => worktree.keepNewer());
+      return terminals.inTryout(await this.placeOf(id));
+    });
   }
 
   /** Ends the tryouts' shells. The shell of the conversation's folder runs no agent's work, so Stop leaves it alone. */
@@ -244,11 +247,22 @@ export class Tryouts {
     return seen;
   }
 
-  async #eachFolder(job: (id: string, worktree: Worktree) => Promise<void>): Promise<void> {
-    for (const { id } of this.all()) {
-      const problem = await this.#withFolder(id, (worktree) => job(id, worktree)).then(() => null, messageOf);
-      this.#seenOf(id).problem = problem;
-    }
+  async #save(id: string): Promise<Seen> {
+    const seen = this.#seenOf(id);
+    seen.problem = await this.#withFolder(id, (worktree) => this.#join(id, worktree)).then(() => null, messageOf);
+    if (seen.problem) seen.circumstances = undefined;
+    return seen;
+  }
+
+  /** Returns the folder's files as a tree. A folder that has not changed is not read, so the store stays out of use. */
+  async #look(id: string): Promise<string | null> {
+    const folder = this.#uses.project.folder();
+    const seen = this.#seenOf(id);
+    const stamp = await folder.tryouts.stampOf(this.get(id).worktreeId).catch(() => null);
+    if (stamp !== null && stamp === seen.read?.stamp) return seen.read.tree;
+    const read = await this.#withFolder(id, (worktree) => readFolder(folder, worktree, this.get(id)));
+    seen.read = read && stamp !== null ? { stamp, tree: read.tree } : undefined;
+    return read?.tree ?? null;
   }
 
   async #requireFolder<Value>(id: string, job: (worktree: Worktree) => Promise<Value>): Promise<Value> {

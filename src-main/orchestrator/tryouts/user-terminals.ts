@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Isolation } from '../../../src-shared/log/runs';
 import { listSome } from '../../../src-shared/text';
-import type { TryoutView } from '../../../src-shared/tryouts';
+import { FOLDER_TERMINAL, type TryoutView } from '../../../src-shared/tryouts';
 import type { Backend, Terminal, Terminals, TerminalSpec } from '../../terminals/terminal';
 import { UserTerminal } from '../../terminals/user/user-terminal';
 import type { Worktree } from '../../worktrees/worktrees';
@@ -28,6 +28,7 @@ export class UserTerminals {
   readonly #terminals: Terminals;
   readonly #onChange: () => void;
   readonly #byId = new Map<string, UserTerminal>();
+  #startedIn = '';
 
   constructor(project: OpenProject, terminals: Terminals, onChange: () => void) {
     this.#project = project;
@@ -45,6 +46,11 @@ export class UserTerminals {
     return this.#byId.get(id)?.startedAt;
   }
 
+  /** Returns where the folder's shell was started, if it is running. The conversation may have another folder by now. */
+  runningIn(): string | null {
+    return this.startedAt(FOLDER_TERMINAL) === undefined ? null : this.#startedIn;
+  }
+
   async remove(id: string): Promise<void> {
     await this.#byId.get(id)?.stop();
     this.#byId.delete(id);
@@ -57,7 +63,7 @@ export class UserTerminals {
 
   /** Opens a terminal in the conversation's folder. Only the user's own commands run there, so nothing confines it. */
   inFolder(): Terminal {
-    const dir = requireFolder(this.#project.dir);
+    const dir = (this.#startedIn = requireFolder(this.#project.dir));
     const folders = { cwd: dir, root: dir, original: null, borrowed: [], readable: [] };
     return this.#terminals.open({
       ...folders,

@@ -34,8 +34,11 @@ function send(message: FromHost, onSent: () => void = () => {}): boolean {
 function start({ id, program: { file, args, env }, cwd, cols, rows }: Extract<ToHost, { type: 'start' }>): void {
   const pty = spawn(file, [...args], { name: env?.TERM, cols, rows, cwd, env });
   ptys.set(id, pty);
-  send({ id, type: 'started', pid: pty.pid });
+  let { pid } = pty;
+  send({ id, type: 'started', pid });
   pty.onData((text) => {
+    // On Windows the id is 0 until the console has connected.
+    if (pid !== pty.pid) send({ id, type: 'started', pid: (pid = pty.pid) });
     if (!send({ id, type: 'output', text }, () => held.has(pty) || pty.resume())) pty.pause();
   });
   pty.onExit(({ exitCode, signal }) => {

@@ -14,7 +14,7 @@ const KILLED = 128 + 9;
 const WIDE = { cols: 200, rows: 50 };
 
 export interface Pty {
-  pid: number;
+  readonly pid: number;
   write(text: string): void;
   resize(size: TerminalSize): void;
   /** While output is held back, a program that prints has to wait. */
@@ -69,6 +69,7 @@ class Host {
     const id = this.#nextId++;
     const { file, args, env } = program;
     let isStarted = false;
+    let pid = 0;
     return new Promise((resolve, reject) => {
       const forget = (): void => {
         this.#receivers.delete(id);
@@ -78,8 +79,11 @@ class Host {
         switch (message.type) {
           case 'started':
             isStarted = true;
+            ({ pid } = message);
             return resolve({
-              pid: message.pid,
+              get pid() {
+                return pid;
+              },
               write: (text) => this.#send({ id, type: 'write', text }),
               resize: (to) => this.#send({ id, type: 'resize', ...to }),
               hold: (isHeld) => this.#send({ id, type: 'hold', isHeld }),

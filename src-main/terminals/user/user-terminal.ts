@@ -1,9 +1,8 @@
 import pLimit from 'p-limit';
 import { logFault } from '../../common/diagnostics';
-import type { Terminal } from '../terminal';
+import type { Terminal, UserShell } from '../terminal';
 import { addressesOf } from './addresses';
 import { Screen } from './screen';
-import type { UserShell } from './user-shell';
 
 interface Running {
   terminal: Terminal;

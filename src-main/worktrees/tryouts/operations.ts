@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { logSwallowed } from '../../common/diagnostics';
@@ -8,14 +9,16 @@ import { linkDependencies } from '../checkouts/links';
 import type { Pool } from '../checkouts/pool';
 import { graft } from '../git/trees';
 import { merge } from '../merging/merge';
-import { shown } from '../paths';
+import { onDisk, shown, stampOf, statOf } from '../paths';
+import { scan } from '../snapshots/indexing';
+import type { Store } from '../store/store';
 import type { TryoutOperations, Worktree } from '../worktrees';
 import { withoutToolFiles } from './left-out';
 import { nextShare } from './shares';
 
 type WithFolder = <T>(job: (folder: ManagedFolder) => Promise<T>) => Promise<T>;
 
-export function tryoutOperations(withFolder: WithFolder, pool: Pool): TryoutOperations {
+export function tryoutOperations(withFolder: WithFolder, pool: Pool, store: Store): TryoutOperations {
   const checkoutOf = (id: string): Checkout | undefined => pool.leased().find((checkout) => checkout.mayBe(id));
   return {
     linkDependencies: linkBorrowed,
@@ -29,18 +32,25 @@ export function tryoutOperations(withFolder: WithFolder, pool: Pool): TryoutOper
       });
     },
     exists: (id) => existsSync(checkoutOf(id)?.root ?? ''),
+    async stampOf(id) {
+      const checkout = checkoutOf(id);
+      if (!checkout) return null;
+      const { changed, untracked } = await scan(store, checkout, checkout.excludes);
+      const files = [...changed, ...untracked].map((path) => [path, stampOf(statOf(onDisk(checkout.root, path)))]);
+      return hash('sha1', JSON.stringify([stampOf(statOf(checkout.index)), files]));
+    },
     // The folder never goes back to the pool, where an editor that still has it open would write into an agent's work.
     remove: (id) => pool.remove((checkout) => checkout.mayBe(id)),
     withoutToolFiles: (edited) =>
-      withFolder(async ({ store, layout }) => {
-        const { tree, output } = await withoutToolFiles(store, edited);
-        return { tree, output: output.map((path) => `${shown(layout, path)}/`) };
+      withFolder(async (folder) => {
+        const { tree, output } = await withoutToolFiles(folder.store, edited);
+        return { tree, output: output.map((path) => `${shown(folder.layout, path)}/`) };
       }),
-    nextShare: (edited, changes, skipped) => withFolder(({ store }) => nextShare(store, edited, changes, skipped)),
+    nextShare: (edited, changes, skipped) => withFolder((folder) => nextShare(folder.store, edited, changes, skipped)),
     mergeOver: (onto, change) =>
-      withFolder(async ({ store }) => {
-        const { tree, conflicts } = await merge(store, onto, change, { side: 'theirs', keepsPaths: true });
-        return graft(store, tree, change.result, conflicts);
+      withFolder(async (folder) => {
+        const { tree, conflicts } = await merge(folder.store, onto, change, { side: 'theirs', keepsPaths: true });
+        return graft(folder.store, tree, change.result, conflicts);
       }),
   };
 }
