@@ -183,7 +183,7 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     files: (change) => withFolder(({ layout }) => filesOf(store, layout, change)),
     diff: (change, path) => withFolder(({ layout }) => patchOf(store, layout, change, path)),
     review: reviewReader(withFolder),
-    tryouts: tryoutOperations(withFolder, pool),
+    tryouts: tryoutOperations(withFolder, pool, store),
     commits: openCommitter(withFolder),
     unresolved: (rework, tree, paths, hasFinished = false) =>
       withFolder(({ layout }) => unresolved(store, layout, rework, tree, paths, hasFinished)),

@@ -212,6 +212,8 @@ export interface TryoutOperations {
   /** Returns the folders to mount. The writes to those that hold such links go to a place of their own. */
   borrowedBy(worktree: Worktree): (Worktree['borrowed'][number] & { writes?: string })[];
   exists(worktreeId: string): boolean;
+  /** Returns a text that changes when the files do. Asking is no use of the store, and so does not put off its upkeep. */
+  stampOf(worktreeId: string): Promise<string | null>;
   remove(worktreeId: string): Promise<void>;
   /** Takes the new files that tools have made out of an edited tree. `output` names the folders of build output. */
   withoutToolFiles(edited: Change): Promise<{ tree: Tree; output: string[] }>;
