@@ -215,7 +215,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
   }
 
   function renderNote(
-    { metadata: note }: DiffLineAnnotation<Note> | LineAnnotation<Note>,
+    { metadata: note, lineNumber }: DiffLineAnnotation<Note> | LineAnnotation<Note>,
     _: unknown,
     { id }: Item,
   ): ReactNode {
@@ -237,7 +237,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     return (
       <div className="font-sans text-sm whitespace-normal text-ink">
         {note.commentId ? (
-          <LineNote key={note.commentId} id={note.commentId} />
+          <LineNote key={note.commentId} id={note.commentId} isAtTop={lineNumber === 0} />
         ) : (
           <FileTop file={file} loaded={loaded} />
         )}
