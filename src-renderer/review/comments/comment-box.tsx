@@ -64,7 +64,7 @@ export function CommentBox({ draft, where }: { draft: Draft; where: string }): R
     <form
       ref={form}
       aria-label={`${on ? 'New comment' : 'Edit the comment'} on ${where}`}
-      onSubmit={handleSubmit(save)}
+      onSubmit={(event) => handleSubmit(save)(event)}
       className="rounded-lg border border-edge bg-raised shadow-xs has-[textarea:focus]:border-accent"
     >
       <textarea
@@ -93,10 +93,12 @@ export function CommentBox({ draft, where }: { draft: Draft; where: string }): R
             ))}
           </select>
         </label>
-        <Button onClick={close}>Cancel</Button>
-        <Button type="submit" variant="primary" busy={saving} disabled={!text.trim()}>
-          {on ? 'Add comment' : 'Save'}
-        </Button>
+        <div className="flex gap-1.5">
+          <Button onClick={close}>Cancel</Button>
+          <Button type="submit" variant="primary" busy={saving} disabled={!text.trim()}>
+            {on ? 'Add comment' : 'Save'}
+          </Button>
+        </div>
       </div>
     </form>
   );
