@@ -73,7 +73,7 @@ test("the folder's terminal takes its keys, and outlasts a reload and a switch",
   await keyboard.press(process.platform === 'darwin' ? 'Meta+v' : 'Control+Shift+v');
   await expect(shell(app)).toContainText('^K^N^F^[dictated pasted');
   await keyboard.press('Control+c');
-  await enter(app, 'echo "status $?"; less README.md');
+  await enter(app, 'echo "status $?"; LESS= less README.md');
   await expect(shell(app)).toContainText('(END)');
 
   await app.page.reload();

@@ -29,7 +29,7 @@ test("a tryout's shell has the user's surroundings, and cannot harm them", async
   const app = await pending();
   const tryout = await tryOut(app, 'A');
   const before = app.contents();
-  expect(await tryout.run('git status --short; echo "[$GIT_EDITOR]"')).toMatch(/server\.cjs\n\[(?!true\])/);
+  expect(await tryout.run('git status --short; echo "[$GCM_INTERACTIVE]"')).toMatch(/server\.cjs\n\[\]/);
   expect(tryout.read('node_modules/dep/index.js')).toContain('from the dependency');
   expect(await tryout.look()).toMatchObject({ isConfined: true, isRunning: true });
 
@@ -70,6 +70,9 @@ test("a server is offered only on a port that is the tryout's own, and Stop ends
 });
 
 test("the folder's shell is the user's own: it is not confined, records nothing, and ends only with the app", async () => {
+  // The shell must not read the profile of whoever runs the tests, or write to their history.
+  vi.stubEnv('SHELL', '/bin/sh');
+  onTestFinished(() => void vi.unstubAllEnvs());
   const app = await harness({});
   await app.command('terminal.start', { terminalId: FOLDER_TERMINAL });
   const terminal = terminalOf(app, FOLDER_TERMINAL);
