@@ -13,8 +13,8 @@ export class Folder {
     this.#env = env;
   }
 
-  git(...args: string[]): void {
-    execFileSync('git', args, { cwd: this.dir, env: this.#env, stdio: 'pipe' });
+  git(...args: string[]): string {
+    return execFileSync('git', args, { cwd: this.dir, env: this.#env, stdio: 'pipe', encoding: 'utf8' });
   }
 
   makeFolder(path: string): void {

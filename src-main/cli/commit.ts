@@ -5,6 +5,7 @@ import { listSome, plural } from '../../src-shared/text';
 import type { Door } from '../commands/door';
 import type { Command } from './arguments';
 import { type Console, EXIT, printable } from './console';
+import { earlierOne } from './run-conversation';
 
 const DRAFTS_AT_ONCE = 4;
 
@@ -64,10 +65,7 @@ function describeLeftOut(files: readonly LeftOut[]): string[] {
 async function latestConversation(door: Door, { cwd, branch }: CommitCommand): Promise<string> {
   const project = await door.call('project.resolve', { path: cwd });
   const { conversations } = await door.call('app.state', {});
-  // A chat in which nothing has been sent yet has no title, and no work.
-  const latest = conversations.find(
-    (entry) => entry.project === project && entry.branch?.name === branch && entry.title && !entry.archived,
-  );
+  const latest = earlierOne(conversations, project, { branch, continue: true });
   if (latest) return latest.id;
   throw new ProblemError(
     branch === undefined

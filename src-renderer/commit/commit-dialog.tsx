@@ -49,7 +49,10 @@ export function CommitDialog({ conversationId }: { conversationId: string }): Re
   const { value: preview, problem, reload } = useRequest('commit.preview', isCommitting ? null : asked, entries);
   useWindowFocus(reload);
 
-  const all = commitsOf(conversationId, preview, isOneCommit);
+  // After a failure, the changes that were committed go at once, without waiting for the next preview.
+  const [past, setPast] = useState<{ preview: CommitPreview; done: string[] }>();
+  const gone = (past && past.preview === preview && past.done) || [];
+  const all = commitsOf(conversationId, preview, isOneCommit).filter(({ id }) => !gone.includes(id));
   const withoutOf = ({ id }: CommitChange): string[] => unticked[id] ?? [];
   const chosen = all.filter((change) => change.files.some(({ path }) => !withoutOf(change).includes(path)));
   const undrafted = (change: CommitChange): string =>
@@ -74,13 +77,15 @@ export function CommitDialog({ conversationId }: { conversationId: string }): Re
     if (!preview || !mayCommit || isCommitting) return;
     const commits = chosen.map((change) => ({ ...selectionOf(change), message: messageOf(change) ?? '' }));
     setMadeBefore(made);
-    const isDone = await makeCommits({ ...asked, commits, anyway, branch: preview.branch }, chosen);
+    const { isDone, done } = await makeCommits({ ...asked, commits, anyway, branch: preview.branch }, chosen);
+    setPast({ preview, done });
     if (isDone && useOverlay.getState().overlay?.kind === 'commit') closeOverlay();
   }
   function commitOnKey({ key, metaKey, ctrlKey, repeat }: KeyboardEvent): void {
     if (key === 'Enter' && (metaKey || ctrlKey) && !repeat) void commit();
   }
   function status(): string {
+    if (isCommitting && chosen.length < 2) return 'Committing…';
     if (isCommitting) return `Making commit ${Math.min(made - madeBefore + 1, chosen.length)} of ${chosen.length}…`;
     if (wanted.length > 0) return `Drafting ${plural(wanted.length, 'message')}…`;
     if (isUnwritten) return 'Every commit needs a message.';

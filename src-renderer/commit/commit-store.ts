@@ -51,8 +51,11 @@ export function forget(part: ByKey, keys: readonly string[]): void {
   }));
 }
 
-/** Returns whether all the commits were made. The changes are those of the request's commits, in the same order. */
-export async function makeCommits(request: Request<'commit.make'>, changes: readonly CommitChange[]): Promise<boolean> {
+/** Returns whether all the commits were made, and the ids of the changes that were. The changes are those of the request's commits, in the same order. */
+export async function makeCommits(
+  request: Request<'commit.make'>,
+  changes: readonly CommitChange[],
+): Promise<{ isDone: boolean; done: string[] }> {
   const { conversationId, commits } = request;
   keep('underWay', conversationId, true);
   forget('failures', [conversationId]);
@@ -67,5 +70,5 @@ export async function makeCommits(request: Request<'commit.make'>, changes: read
   if (failure) keep('failures', conversationId, { ...failure, made: made.length, asked: commits.length });
   else for (const part of ['includes', 'whole'] as const) forget(part, [conversationId]);
   forget('underWay', [conversationId]);
-  return !failure;
+  return { isDone: !failure, done };
 }
