@@ -4,13 +4,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AGENT_STEPS } from './agent-steps.ts';
 import { checkAll, checkReports, Finding } from './checks.ts';
+import { COMMIT_STEPS } from './commit-steps.ts';
 import { Dice } from './dice.ts';
 import { PART_STEPS } from './part-steps.ts';
 import { REVIEW_STEPS } from './review-steps.ts';
 import { type Step, USER_STEPS } from './user-steps.ts';
 import { type Extras, World } from './world.ts';
 
-export const STEPS = { ...USER_STEPS, ...AGENT_STEPS, ...REVIEW_STEPS, ...PART_STEPS };
+export const STEPS = { ...USER_STEPS, ...AGENT_STEPS, ...REVIEW_STEPS, ...PART_STEPS, ...COMMIT_STEPS };
 type Weights = Record<keyof typeof STEPS, number>;
 
 /** Steps that need a rare state weigh more, since they are passed over whenever it is absent. */
@@ -20,6 +21,7 @@ const WEIGHTS: Weights = {
   makePrivate: 1,
   makeFolder: 1,
   commit: 1,
+  commitWork: 6,
   stash: 2,
   switchBranch: 2,
   switchMode: 1,
