@@ -22,12 +22,12 @@ async function project(files: Record<string, string>) {
     bodyOf,
     at: (path: string) => join(dir, path),
     /** Records what `act` does to the folder as an agent's work. */
-    async work(runId: string | null, act: () => void): Promise<Work> {
+    work: async (runId: string | null, act: () => void): Promise<Work> => {
       const base = await folder.snapshot();
       act();
       return { runId, change: { base, result: await folder.snapshot() } };
     },
-    async changedLines(file: ReviewFile) {
+    changedLines: async (file: ReviewFile) => {
       const body = await bodyOf(file);
       return body.kind === 'text' ? body.hunks.split('\n').filter((line) => /^[-+]/.test(line)) : [];
     },

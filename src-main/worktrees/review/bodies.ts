@@ -13,16 +13,16 @@ import { numberedTrees } from './numbered-trees';
 const MOST_BYTES = 16 * 2 ** 20;
 /** A longer diff was seldom written by hand, so it waits until it is asked for. */
 const LONG_DIFF = 200_000;
-/** These are formats that the window can draw, although models cannot read them. */
+/** The window can draw these formats, although models cannot read them. The first bytes are given in hex. */
 const OTHER_IMAGES: [RegExp, string][] = [
-  [/^BM.{4}\0{4}/s, 'image/bmp'],
-  [/^\0\0\x01\0[^\0]\0/, 'image/x-icon'],
-  [/^.{4}ftypavi[fs]/s, 'image/avif'],
+  [/^424d.{8}0{8}/, 'image/bmp'],
+  [/^00000100(?!00)..00/, 'image/x-icon'],
+  [/^.{8}66747970617669(66|73)/, 'image/avif'],
 ];
 const BYTE_ORDER_MARK = /^(fffe|feff|0000feff)/;
 
 function pictureType(bytes: Buffer): string | undefined {
-  return imageType(bytes) ?? OTHER_IMAGES.find(([start]) => start.test(bytes.toString('latin1', 0, 12)))?.[1];
+  return imageType(bytes) ?? OTHER_IMAGES.find(([start]) => start.test(bytes.toString('hex', 0, 12)))?.[1];
 }
 
 function onSides<From, To>({ from, to }: Sides<From>, map: (side: From) => To): Sides<To> {

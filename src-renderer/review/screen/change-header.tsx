@@ -51,7 +51,7 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
       tabIndex={-1}
       className="@container relative z-10 flex shrink-0 flex-col gap-2 border-b px-4 pt-2 pb-1.5 outline-none"
     >
-      <div className="grid grid-cols-[minmax(6rem,1fr)_auto_auto] items-center gap-x-2">
+      <div className="grid grid-cols-[minmax(6rem,1fr)_auto_auto] items-center gap-x-2 @max-5xl:gap-y-1">
         <h2
           title={run ? taskText(run) : change.title}
           className="col-span-2 truncate text-base font-semibold @5xl:col-span-1"

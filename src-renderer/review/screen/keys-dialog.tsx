@@ -10,18 +10,19 @@ export function KeysDialog({ onClose }: { onClose: () => void }): ReactNode {
           <section key={title}>
             <h3 className="caption mb-1.5">{title}</h3>
             <dl>
-              {[...Object.values(keys), ...(title === 'Decide' ? [['Esc', 'Close the review']] : [])].map(
-                ([key, what]) => (
-                  <div key={key} className="flex items-baseline justify-between gap-3 py-0.75">
-                    <dt>{what}</dt>
-                    <dd>
-                      <kbd className="inline-block min-w-5.5 rounded border bg-sunken px-1.5 text-center font-sans text-xs leading-5 whitespace-nowrap text-muted">
-                        {key}
-                      </kbd>
-                    </dd>
-                  </div>
-                ),
-              )}
+              {[
+                ...Object.values<readonly string[]>(keys),
+                ...(title === 'Decide' ? [['Esc', 'Close the review']] : []),
+              ].map(([key, what]) => (
+                <div key={key} className="flex items-baseline justify-between gap-3 py-0.75">
+                  <dt>{what}</dt>
+                  <dd>
+                    <kbd className="inline-block min-w-5.5 rounded border bg-sunken px-1.5 text-center font-sans text-xs leading-5 whitespace-nowrap text-muted">
+                      {key}
+                    </kbd>
+                  </dd>
+                </div>
+              ))}
             </dl>
           </section>
         ))}

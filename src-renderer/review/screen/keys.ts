@@ -61,7 +61,7 @@ export function isForScreen(event: KeyboardEvent): boolean {
   return target === document.body || target.closest('[role=dialog], [role=menu]')?.id === SCREEN_ID;
 }
 
-function isTyping(event: Event): boolean {
+export function isTyping(event: Event): boolean {
   const [target] = event.composedPath();
   return target instanceof Element && target.matches('textarea, select, input:not([type=checkbox])');
 }

@@ -84,7 +84,7 @@ function Reading({ changes, ranks, sortAgain, change }: Changes & { change: List
     if (!isListed) return undefined;
     const idle = requestIdleCallback(() => {
       void loadListings(changes.filter(({ kind }) => kind !== 'total').map((other) => other.work));
-      if (next) void loadListings([next.work]).then(([ahead]) => loadBodies(ahead?.ok ? ahead.value.slice(0, 20) : []));
+      if (next) void loadListings([next.work]).then(([ahead]) => loadBodies(ahead?.ok ? ahead.value.slice(0, 32) : []));
     });
     return () => cancelIdleCallback(idle);
   }, [isListed, changes, next]);
@@ -136,7 +136,7 @@ function Reading({ changes, ranks, sortAgain, change }: Changes & { change: List
           <ChangeDetails change={change}>
             {listing?.ok && <ChangeNotes change={change} files={whole} />}
             {listing?.ok === false && (
-              <ProblemNotice problem={listing.problem} onRetry={() => work && retryListing(work)} />
+              <ProblemNotice problem={listing.problem} onRetry={() => void retryListing(work ?? [])} />
             )}
             {listing?.ok && files.length === 0 && <NoFiles change={change} isFiltered={whole.length > 0} />}
           </ChangeDetails>

@@ -35,7 +35,12 @@ function applied(entries: readonly Recorded[]): Pick<ListedChange, 'work' | 'fil
 }
 
 /** A run that has landed some work and has more that waits is listed twice. */
-function changesOfRun(run: Run, title: string, concerns: Concern[], isInScope: (entry: Recorded) => boolean) {
+function changesOfRun(
+  run: Run,
+  title: string,
+  concerns: Concern[],
+  isInScope: (entry: Recorded) => boolean,
+): ListedChange[] {
   const inProject = landedInProject(run);
   const landed = (inProject.length > 0 ? inProject : run.landed).filter(isInScope);
   const latest = { id: run.id, run, title, concerns };

@@ -7,6 +7,7 @@ import { here } from '../../../app/app-store';
 import { act, call } from '../../../app/bridge';
 import { useReview } from '../review-store';
 import type { ShownFile } from '../shown';
+import { useViewed } from '../viewed';
 import { reachesEnd } from './lines';
 import { isLink } from './remarks';
 
@@ -21,7 +22,7 @@ export interface Loaded {
 }
 
 /** The first request fills the screen. The later ones are larger, because each has the whole list laid out again. */
-const PAGES = { first: 24, later: 120 };
+const PAGES = { first: 32, later: 120, behind: 4 };
 
 /** What is known of each file's diff, by the file's key. */
 export const useBodies = create<{ bodies: ReadonlyMap<string, Loaded> }>(() => ({ bodies: new Map() }));
@@ -61,37 +62,47 @@ export function forgetBodies(): void {
   useBodies.setState({ bodies: new Map() });
 }
 
-/** Loads the files around the reader at once, and the rest while the window is idle, so that Find can see them all. */
-export function useLoading(files: readonly ShownFile[]): void {
+/** Returns the files in the order in which the reader is likely to need them. Viewed files are folded, so they come last. */
+function fromReader(files: readonly ShownFile[]): ShownFile[] {
+  const { fileId } = useReview.getState();
+  const { viewed } = useViewed.getState();
+  const at = Math.max(0, files.findIndex(({ id }) => id === fileId) - PAGES.behind);
+  const ordered = [...files.slice(at), ...files.slice(0, at).reverse()];
+  const isFolded = ({ id, key }: ShownFile): boolean => id !== fileId && viewed.has(key);
+  return [...ordered.filter((file) => !isFolded(file)), ...ordered.filter(isFolded)];
+}
+
+/** Loads the files around the reader at once, and more while the window is idle. Find needs them all. */
+export function useLoading(files: readonly ShownFile[], wantsAll: boolean): void {
   useEffect(() => {
     let isWanted = true;
-    function fromReader(): ShownFile[] {
-      const { fileId } = useReview.getState();
-      const at = Math.max(0, files.findIndex(({ id }) => id === fileId) - 2);
-      return [...files.slice(at), ...files.slice(0, at).reverse()];
-    }
     function loadNear(): Promise<void> {
-      const near = fromReader().slice(0, PAGES.first);
+      const near = fromReader(files).slice(0, PAGES.first);
       // Waiting until half of them are missing spares a request for each step from file to file.
       const isNeeded = near.slice(0, PAGES.first / 2).some(({ key }) => !asked.has(key));
       return loadBodies(isNeeded ? near : []);
     }
-    async function loadAll(): Promise<void> {
+    async function loadAhead(): Promise<void> {
       await loadNear();
       while (isWanted) {
         await new Promise((resolve) => requestIdleCallback(resolve));
-        const missing = fromReader().filter(({ key }) => !asked.has(key));
+        const missing = fromReader(files)
+          .slice(0, wantsAll ? undefined : PAGES.later)
+          .filter(({ key }) => !asked.has(key));
         if (!isWanted || missing.length === 0) return;
         await loadBodies(missing.slice(0, PAGES.later));
       }
     }
-    void loadAll();
-    const unsubscribe = useReview.subscribe((now, before) => void (now.fileId !== before.fileId && loadNear()));
+    void loadAhead();
+    const stops = [
+      useReview.subscribe((now, before) => void (now.fileId !== before.fileId && loadNear())),
+      useViewed.subscribe(() => void loadNear()),
+    ];
     return () => {
       isWanted = false;
-      unsubscribe();
+      for (const stop of stops) stop();
     };
-  }, [files]);
+  }, [files, wantsAll]);
 }
 
 /** Fetches both versions of a file, from which the diff library takes more context. */

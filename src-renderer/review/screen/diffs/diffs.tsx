@@ -45,7 +45,8 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
   const places = useLinePlaces(change, files);
   const selecting = isSelectable ? change.run : null;
   const byId = useMemo(() => new Map(files.map((file) => [file.id, file])), [files]);
-  useLoading(files);
+  const [isFinding, setIsFinding] = useState(false);
+  useLoading(files, isFinding);
 
   // A viewed file is folded. The user's own choice holds until the mark changes.
   const [folds, setFolds] = useState<ReadonlyMap<string, { isFolded: boolean; wasViewed: boolean }>>(new Map());
@@ -134,31 +135,33 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     startComment({ file, ...lines }, change);
   }
 
-  const onCurrent = (act: (file: ShownFile) => unknown) => (): unknown => {
+  function onCurrent(act: (file: ShownFile) => unknown): void {
     const file = currentFile(files);
-    return file && act(file);
-  };
+    if (file) act(file);
+  }
   useKeys({
-    fold: onCurrent((file) => fold(file, !isFolded(file))),
-    context: onCurrent((file) => expand(file, MORE_LINES)),
-    wholeFile: onCurrent((file) => expand(file, Infinity)),
+    fold: () => onCurrent((file) => fold(file, !isFolded(file))),
+    context: () => onCurrent((file) => expand(file, MORE_LINES)),
+    wholeFile: () => onCurrent((file) => expand(file, Infinity)),
     find: () => view.current?.openSearch({ scope: 'all' }),
-    comment: onCurrent((file) => {
-      const line = selectedLine(file) ?? hunkStarts(linesIn(file))[0];
-      // The box can take the focus only once its line is in the page.
-      if (line) scrollTo(file, line, 'center');
-      else goToFile(file.id);
-      comment(file, chosenIn(file));
-    }),
-    selectFile: onCurrent((file) => selecting && toggleFile(selecting, file)),
+    comment: () =>
+      onCurrent((file) => {
+        const line = selectedLine(file) ?? hunkStarts(linesIn(file))[0];
+        // The box can take the focus only once its line is in the page.
+        if (line) scrollTo(file, line, 'center');
+        else goToFile(file.id);
+        comment(file, chosenIn(file));
+      }),
+    selectFile: () => onCurrent((file) => selecting && toggleFile(selecting, file)),
     selectAll: () => selecting && toggleFiles(selecting, files),
-    selectHunk: onCurrent((file) => {
-      const [diff, range, lines] = [diffOf(file), chosenIn(file), linesIn(file)];
-      if (!selecting) return;
-      if (!diff || !hasSelectableHunks(file, bodies.get(file.key))) return toggleFile(selecting, file);
-      const hunk = range && hunksOf(diff)[lines[endsOf(lines, range)[1]]?.hunk ?? -1];
-      if (hunk) toggleHunk(selecting, file, hunk, hunksOf(diff));
-    }),
+    selectHunk: () =>
+      onCurrent((file) => {
+        const [diff, range, lines] = [diffOf(file), chosenIn(file), linesIn(file)];
+        if (!selecting) return;
+        if (!diff || !hasSelectableHunks(file, bodies.get(file.key))) return toggleFile(selecting, file);
+        const hunk = range && hunksOf(diff)[lines[endsOf(lines, range)[1]]?.hunk ?? -1];
+        if (hunk) toggleHunk(selecting, file, hunk, hunksOf(diff));
+      }),
   });
 
   const pane = useEscape<HTMLDivElement>(() => {
@@ -179,6 +182,7 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     (): typeof OPTIONS => ({
       ...OPTIONS,
       diffStyle: isSplit ? 'split' : 'unified',
+      onSearchStateChange: (search) => setIsFinding(search !== undefined),
       onPostRender(node, _instance, phase, context) {
         if (context.type !== 'diff' || phase === 'unmount') return;
         touchUp(node, context.item, context.instance);

@@ -23,13 +23,13 @@ export function FileTop({ file, loaded }: { file: ShownFile; loaded: Loaded }): 
   if (!body) {
     return (
       <div className="p-3">
-        {problem && <ProblemNotice problem={problem} onRetry={() => loadBodies([file], true)} />}
+        {problem && <ProblemNotice problem={problem} onRetry={() => void loadBodies([file], true)} />}
       </div>
     );
   }
   const isSame = file.from?.id === file.to?.id;
   return (
-    <div className="flex flex-col gap-2 px-4 py-2.5">
+    <div className={`flex flex-col gap-2 px-4 ${loaded.diff ? 'py-2.5' : 'pt-4'}`}>
       {remarksOn(file, body).map(({ text, warns }) => (
         <p key={text} className={`flex gap-1.5 text-xs ${warns ? 'text-warn' : 'text-muted'}`}>
           {warns ? <TriangleAlert className="mt-px" /> : <Info className="mt-px" />}

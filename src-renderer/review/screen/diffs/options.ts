@@ -17,16 +17,18 @@ export const OPTIONS: CodeViewReactOptions<Note, undefined> = {
   expansionLineCount: MORE_LINES,
   loadDiffFiles: loadVersions,
   stickyHeaders: true,
+  // Turning them off has every line styled again at each scroll.
+  pointerEventsOnScroll: true,
   enableLineSelection: true,
   enableGutterUtility: true,
   lineHoverHighlight: 'number',
   layout: { paddingTop: 0, paddingBottom: 48, gap: 0 },
   itemMetrics: { lineHeight: LINE_HEIGHT, diffHeaderHeight: HEADER_HEIGHT, paddingBottom: 0 },
-  // A file with no lines to draw is an empty `file` item, whose one blank line is hidden, but must keep some height to
-  // be measured. A line with something under it wraps early, so that a hunk's checkbox covers none of its text.
+  // A file with no lines to draw is an empty `file` item. Its blank line keeps its height, on which the library counts.
+  // A line with something under it wraps early, so that a hunk's checkbox covers none of its text.
   unsafeCSS: `${DIFF_OPTIONS.unsafeCSS}
     :host { --diffs-light-bg: var(--color-canvas) !important; --diffs-dark-bg: var(--color-canvas) !important }
-    [data-file] :is([data-line], [data-column-number]) { height: 1px; min-height: 0; overflow: hidden; visibility: hidden }
+    [data-file] :is([data-line], [data-column-number]) { visibility: hidden }
     [data-line][data-selected-line] { background-image: linear-gradient(0deg, ${SELECTED}, ${SELECTED}) }
     [data-column-number][data-selected-line] { box-shadow: inset 2px 0 var(--color-accent) }
     :is([data-line-annotation], [data-gutter-buffer])[data-selected-line] { background: var(--color-canvas) }

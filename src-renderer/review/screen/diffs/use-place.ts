@@ -1,5 +1,6 @@
 import type { CodeViewHandle } from '@pierre/diffs/react';
 import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef } from 'react';
+import { isTyping } from '../keys';
 import { useReview } from '../review-store';
 import type { ShownFile } from '../shown';
 import { useBodies } from './bodies';
@@ -20,7 +21,7 @@ interface Uses {
 const SCROLLING_KEYS = /^( |Page|Home|End)/;
 
 /** Keeps the current file and the scroll in step. Returns what to call when the diffs scroll. */
-export function usePlace({ view, scroller, files, isListed, unfold }: Uses): (scrollTop: number) => void {
+export function usePlace({ view, scroller, files, isListed, unfold }: Uses): () => void {
   const sought = useReview((state) => state.sought);
   const bodies = useBodies((state) => state.bodies);
   // The last files cannot scroll to the top, so only scrolling of the user's own changes the current file.
@@ -54,7 +55,8 @@ export function usePlace({ view, scroller, files, isListed, unfold }: Uses): (sc
   useEffect(() => {
     const listening = new AbortController();
     const note = (event: Event): void => {
-      isUserScrolling.current = !(event instanceof KeyboardEvent) || SCROLLING_KEYS.test(event.key);
+      // Typing in Find scrolls to the matches.
+      isUserScrolling.current = !(event instanceof KeyboardEvent) || SCROLLING_KEYS.test(event.key) || isTyping(event);
       if (event.type === 'pointerdown') isUserScrolling.current = event.target === scroller.current;
     };
     for (const type of ['wheel', 'touchmove', 'pointerdown', 'keydown'])
@@ -62,11 +64,13 @@ export function usePlace({ view, scroller, files, isListed, unfold }: Uses): (sc
     return () => listening.abort();
   }, [scroller]);
 
-  return (scrollTop) => {
-    const viewer = view.current?.getInstance();
-    if (!viewer || !isUserScrolling.current) return;
-    const top = files.findLast(({ id }) => (viewer.getTopForItem(id) ?? Infinity) <= scrollTop + HEADER_HEIGHT);
-    const fileId = (top ?? files[0])?.id ?? null;
-    if (fileId !== useReview.getState().fileId) useReview.setState({ fileId, sought: null });
-  };
+  // The page is measured, and only after it is drawn, because the library's own positions lag behind files that load.
+  function follow(): void {
+    const edge = (scroller.current?.getBoundingClientRect().top ?? 0) + HEADER_HEIGHT / 2;
+    const drawn = view.current?.getInstance()?.getRenderedItems();
+    const fileId = drawn?.find(({ element }) => element.getBoundingClientRect().bottom > edge)?.id;
+    if (isUserScrolling.current && fileId && fileId !== useReview.getState().fileId)
+      useReview.setState({ fileId, sought: null });
+  }
+  return () => void (isUserScrolling.current && requestAnimationFrame(() => setTimeout(follow)));
 }

@@ -42,7 +42,7 @@ function Filter(): ReactNode {
     return true;
   });
   return (
-    <div className="relative m-2 mb-0">
+    <div className="relative m-2 mb-1">
       <Search className="absolute top-1.75 left-2 text-muted" />
       <input
         ref={box}
