@@ -11,6 +11,7 @@ import { type Figure, isMissed, lineOf } from './figures.ts';
 import { moreFiles, moreMessages, moreSubagents } from './growth.ts';
 import { largeProject, largerProject, liveDisk } from './large.ts';
 import { peersOnLarge, peersOnSmall } from './peers/compare.ts';
+import { fluidReview } from './review.ts';
 import { connectedFanOut, wideFanOut } from './speed.ts';
 import { verifyRuns } from './verify-runs.ts';
 import { launching } from './window-launch.ts';
@@ -48,6 +49,7 @@ const WINDOW: Record<string, Part> = {
   crowd: { title: '100 subagents that each run a hungry command', measure: crowd },
   launch: { title: 'From launch to a usable composer', measure: launching },
   opening: { title: 'Opening a long conversation', measure: longConversation },
+  review: { title: 'Reviewing 100 changes to 2,000 files', measure: fluidReview },
 };
 const PEERS: Record<string, Part> = {
   'peers-small': { title: 'Against Claude Code: 100 subagents at once, 50 files', measure: peersOnSmall },
