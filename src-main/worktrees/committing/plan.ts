@@ -66,8 +66,11 @@ function writesOf(
   const barred = reading.barred.get(path);
   if (barred) return barred;
   const onto = files.get(oldPath);
+  // On a drive that ignores letter case, a file whose name was only respelled is found under its old name too.
+  const isRespelled = oldPath !== path && oldPath.toLowerCase() === path.toLowerCase();
   // A file that is in the folder again was put back by the user, unless later work made it anew.
-  const isBack = reading.folder.has(oldPath) && !later.some((other) => other.path === oldPath && other.after);
+  const isBack =
+    reading.folder.has(oldPath) && !isRespelled && !later.some((other) => other.path === oldPath && other.after);
   if (onto && !isBack && (!after || oldPath !== path)) writes.set(oldPath, null);
   if (!after) return writes;
 

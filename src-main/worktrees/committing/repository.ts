@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { within } from '../../common/within';
+import { readFromGit } from '../git/committed';
 import { type Edit, parseVersions, type Version } from '../git/differences';
 import { git, type GitOptions, joinFields } from '../git/git';
 import { findRoot, isRepository } from '../layout';
@@ -59,16 +60,7 @@ export async function readContents(
   env?: Record<string, string>,
 ): Promise<(version: Version | null | undefined) => Content | null> {
   const ids = new Set(versions.flatMap((version) => (version && version.mode !== SUBMODULE ? version.id : [])));
-  const input = [...ids].map((id) => `${id}\n`).join('');
-  const output = input && (await plumbing(root, ['cat-file', '--batch'], { input, env }));
-  const texts = new Map<string, string>();
-  for (let at = 0; at < output.length;) {
-    const start = output.indexOf('\n', at) + 1;
-    const [id = '', , size] = output.slice(at, start).split(' ');
-    if (size === undefined) throw new Error(`git cannot read the file ${id} in ${root}.`);
-    texts.set(id, output.slice(start, start + Number(size)));
-    at = start + Number(size) + 1;
-  }
+  const texts = await readFromGit(root, [...ids], env);
   return (version) => (version ? { mode: version.mode, text: texts.get(version.id) ?? version.id } : null);
 }
 

@@ -1,6 +1,7 @@
 import type { Attempt } from '../../../src-shared/log/commits';
 import { type Edit, parseEdits, parseVersions, type Version } from '../git/differences';
 import { fields, joinFields } from '../git/git';
+import { parseRenames } from '../git/tree-lookup';
 import { type GitPath, shown } from '../paths';
 import type { UserGit } from '../user-git/user-git';
 import { readFolder } from './hook-changes';
@@ -22,12 +23,17 @@ export async function editsBetween(root: string, parent: string | null, commit: 
 
 /** Returns the new name of each file that a commit renames, by its old name. */
 async function renamesBetween(root: string, parent: string, commit: string): Promise<Map<GitPath, GitPath>> {
-  const output = fields(
-    await plumbing(root, ['diff-tree', '-r', '-z', '-M', '--name-status', '--diff-filter=R', parent, commit]),
-  );
-  const renames = new Map<GitPath, GitPath>();
-  while (!output.next().done) renames.set(output.next().value ?? '', output.next().value ?? '');
-  return renames;
+  const renames = await plumbing(root, [
+    'diff-tree',
+    '-r',
+    '-z',
+    '-M',
+    '--name-status',
+    '--diff-filter=R',
+    parent,
+    commit,
+  ]);
+  return new Map(Array.from(parseRenames(renames), ([path, oldPath]) => [oldPath, path]));
 }
 
 /** Returns the files in which the user has staged something, with the commit's lines added to theirs. */

@@ -56,3 +56,22 @@ export function repositoryFinder(root: string): (path: GitPath) => GitPath {
     return top ? `${top}/` : '';
   };
 }
+
+/** Reads files from the user's repository by their ids, with one character for each byte. */
+export async function readFromGit(
+  dir: string,
+  ids: readonly string[],
+  env?: Record<string, string>,
+): Promise<Map<string, string>> {
+  if (ids.length === 0) return new Map();
+  const { stdout } = await git(['cat-file', '--batch'], { cwd: dir, env, input: ids.map((id) => `${id}\n`).join('') });
+  const contents = new Map<string, string>();
+  for (let at = 0; at < stdout.length;) {
+    const start = stdout.indexOf('\n', at) + 1;
+    const [id = '', , size] = stdout.slice(at, start).split(' ');
+    if (size === undefined) throw new Error(`git cannot read the file ${id} in ${dir}.`);
+    contents.set(id, stdout.slice(start, start + Number(size)));
+    at = start + Number(size) + 1;
+  }
+  return contents;
+}

@@ -36,7 +36,12 @@ export async function folderAt(store: Store, tree: Tree, path: GitPath): Promise
 /** The old name of each file that a change renames, by its new name. The defaults are those of git's own merge. */
 export async function renamesOf(store: Store, change: Change, percentAlike = 50): Promise<Map<GitPath, GitPath>> {
   const options = ['-r', '-z', '--name-status', '--diff-filter=R', `-M${percentAlike}%`, '-l7000'];
-  const output = fields((await store.git(['diff-tree', ...options, change.base, change.result])).stdout);
+  return parseRenames((await store.git(['diff-tree', ...options, change.base, change.result])).stdout);
+}
+
+/** Reads the output of a diff with `-z --name-status --diff-filter=R`. */
+export function parseRenames(stdout: string): Map<GitPath, GitPath> {
+  const output = fields(stdout);
   const renames = new Map<GitPath, GitPath>();
   while (!output.next().done) {
     const from = output.next().value ?? '';

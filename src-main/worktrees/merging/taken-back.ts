@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
 import { paced } from '../../common/pacing';
 import { streamBlobs } from '../git/blobs';
-import { committedFiles, convertedFiles, repositoryFinder, stagedFiles } from '../git/committed';
+import { committedFiles, convertedFiles, readFromGit, repositoryFinder, stagedFiles } from '../git/committed';
 import { differenceOf, type Edit, type Version } from '../git/differences';
-import { git, gone } from '../git/git';
+import { gone } from '../git/git';
 import { gitDirOf, inspectRepository, untouchedFiles } from '../git/inspect-repository';
 import { editsOf } from '../git/trees';
 import { isRepository } from '../layout';
@@ -104,20 +104,6 @@ function isClean(original: string, { path, from, to }: Edit, committed: Version 
   if (!stats?.isFile() || stats.size > SMALL_BYTES || (stats.mode & 0o400n) === 0n) return false;
   const content = readFileSync(onDisk(original, path), 'latin1');
   return blobId(content) === from.id && blobId(content.replaceAll('\r\n', '\n')) === committed.id;
-}
-
-async function readFromGit(dir: string, ids: readonly string[]): Promise<Map<string, string>> {
-  if (ids.length === 0) return new Map();
-  const { stdout } = await git(['cat-file', '--batch'], { cwd: dir, input: ids.map((id) => `${id}\n`).join('') });
-  const contents = new Map<string, string>();
-  for (let at = 0; at < stdout.length;) {
-    const start = stdout.indexOf('\n', at) + 1;
-    const [id = '', , size] = stdout.slice(at, start).split(' ');
-    if (size === undefined) throw new Error(`git cannot read the file ${id} in ${dir}.`);
-    contents.set(id, stdout.slice(start, start + Number(size)));
-    at = start + Number(size) + 1;
-  }
-  return contents;
 }
 
 /** Reads these versions from the store and from the user's repository in `dir`, and returns a lookup of their lines. */
