@@ -32,6 +32,14 @@ async function expectReversible(project: ProjectFolder, change: Change, before: 
 const usual = (mode: number) => (mode & ~process.umask()).toString(8);
 
 describe.skipIf(isWindows)('permissions and empty folders', () => {
+  test('a file that the user makes private after a landing stays private when that is undone', async () => {
+    const { project, dir } = opened({ key: 'old' });
+    const { applied } = await land(project, await work(project, { key: 'new' }));
+    chmod(dir, { key: 0o600 });
+    await undo(project, applied);
+    expect(modes(dir)).toEqual({ key: '600' });
+  });
+
   test('they follow a landing that renames, and come back with its undo', async () => {
     const { project, dir, start } = opened({
       'id.key': 'key\n',

@@ -167,6 +167,7 @@ export async function planPermissions(
         ? whenReplaced(notes.get(path).history ?? [], now, to, isUndo) & ((movedOver.get(to.id) ?? 0o777) | 0o700)
         : whenAdded(store, notes, path, to, unusual.get(renames.get(path) ?? ''));
       if (bits !== undefined) plan.set(path, bits);
+      notes.written.set(path, to);
       states.push({ ...to, bits: bits ?? usualBits(to.mode) });
     }
     noteFile(notes, path, states);

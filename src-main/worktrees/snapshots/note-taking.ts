@@ -32,7 +32,9 @@ async function lookAtFiles(notes: Notes, root: string, index: Index, since: numb
     const bits = fileBits(statOf(onDisk(root, path)));
     if (bits === undefined) return;
     // A file that has no note yet had the usual permissions when it was last seen.
-    const last = !isUsual(bits, entry.mode) && !notes.get(path).history && before?.files.get(path);
+    const seen = !isUsual(bits, entry.mode) && !notes.get(path).history && before?.files.get(path);
+    // Otherwise a later `chmod` would pass for part of a landing, and its undo would make the file readable again.
+    const last = seen && (notes.written.get(path) ?? seen);
     noteFile(notes, path, [...(last ? [{ ...last, bits: usualBits(last.mode) }] : []), { ...entry, bits }]);
   });
 }
@@ -86,6 +88,7 @@ export function noteTaker(store: Store, layout: Layout): (begunAt: number, files
     const since = last ? last.begunAt - CLOCK_SLACK_MS : 0;
     const notes = notesOf(store, layout);
     await lookAtFiles(notes, layout.root, index, since, last?.index);
+    notes.written.clear();
     await lookAtFolders(notes, layout.root, index, since, last?.index);
     await notes.save();
     last = { index, begunAt };

@@ -38,6 +38,8 @@ function bitsOf(note: Note): number {
  * so that saving costs nothing for the notes that did not change. A line that a crash has torn is passed over.
  */
 export class Notes {
+  /** What this process has written since its last snapshot, which that snapshot's index does not know. */
+  readonly written = new Map<GitPath, Omit<FileState, 'bits'>>();
   readonly #file: string | undefined;
   readonly #most: number;
   #notes = new Map<GitPath, Note>();
