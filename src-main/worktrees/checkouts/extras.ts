@@ -33,6 +33,8 @@ export interface Extra extends Size {
   isFolder: boolean;
   /** Whether the path is too large to copy for each run. Its size is then only a lower bound. */
   isLarge: boolean;
+  /** Whether it held only folders. Such a folder need not be ignored, so files that come later are not lent with it. */
+  isEmpty?: boolean;
 }
 
 /** What the user's folder has beside its snapshot, by paths from the root. */
@@ -99,6 +101,7 @@ async function classify(root: string, path: string): Promise<Extra> {
 /** Measures an ignored path, and returns the secrets in it. It stops once it knows that the path is large. */
 async function survey(root: string, extra: Extra, knownSecrets: ReadonlySet<string>): Promise<string[]> {
   const secrets: string[] = [];
+  extra.isEmpty = true;
   for await (const found of walk(root, extra.path, (folder) => !secrets.includes(folder.path))) {
     const { name, stats } = found;
     // Builds and other people's packages are full of test keys, and of names such as `credentials`. There only what
@@ -109,6 +112,7 @@ async function survey(root: string, extra: Extra, knownSecrets: ReadonlySet<stri
       : (isUsers || (isBuilt(extra) && knownSecrets.has(name))) &&
         (await looksSecret(join(root, found.path), name, stats.isFile() ? stats.size : Infinity));
     if (isSecret) secrets.push(found.path);
+    extra.isEmpty &&= stats.isDirectory() && !isSecret;
     extra.files++;
     extra.bytes += stats.isFile() ? stats.size : 0;
     extra.isLarge = exceeds(extra, COPIED.each);

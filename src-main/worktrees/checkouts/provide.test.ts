@@ -116,3 +116,13 @@ test('files in .worktreeinclude are offered, copied in, and never captured', asy
   expect((await project.files(change)).map(({ path }) => path)).toEqual(['.gitignore', 'config/made']);
   expect(read(dir, '.env')).toBe('KEY=1');
 });
+
+test('a file that appears in an empty folder is not given to a worktree of an older snapshot', async () => {
+  const { project, dir } = opened({ a: 'a' });
+  fs.mkdirSync(join(dir, 'empty', 'inner'), { recursive: true });
+  const tree = await project.snapshot();
+  await using _first = await project.checkout(tree, { link: false });
+  write(dir, { 'empty/landed': 'by another run' });
+  await using second = await project.checkout(tree, { link: false });
+  expect([(await second.capture([])).tree, fs.existsSync(join(second.dir, 'empty', 'inner'))]).toEqual([tree, true]);
+});

@@ -32,6 +32,7 @@ async function copy(
   { root, find }: { root: string; find: Finder },
   path: string,
   withheld: ReadonlySet<string>,
+  foldersOnly = false,
 ): Promise<void> {
   const target = join(root, path);
   await mkdir(dirname(target), { recursive: true });
@@ -40,7 +41,7 @@ async function copy(
     if (!stats || withheld.has(from)) return false;
     if (stats.isDirectory()) return there?.isDirectory() ?? true;
     // A `.git` file would lead git from the copy to the user's own repository.
-    return !there && basename(from) !== '.git' && (stats.isFile() || stats.isSymbolicLink());
+    return !there && !foldersOnly && basename(from) !== '.git' && (stats.isFile() || stats.isSymbolicLink());
   };
   const options = { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter };
   await cp(source, target, { ...options, mode: constants.COPYFILE_FICLONE }).catch(unlessVanished);
@@ -80,7 +81,9 @@ export async function provide(
   // An included file is often a link to a shared one, which would lead nowhere from here, or take writes.
   for (const path of included) await copy(realPath(join(original, path)), into, path, new Set());
   const copying = pLimit(COPIES_AT_ONCE);
-  const copies = copied.map(({ path }) => copying(() => copy(join(original, path), into, path, withheld)));
+  const copies = copied.map(({ path, isEmpty, isLarge }) =>
+    copying(() => copy(join(original, path), into, path, withheld, isEmpty && !isLarge)),
+  );
   // After a failure the folder is wiped, so no copy may still be under way.
   await Promise.allSettled(copies).then(() => Promise.all(copies));
   const linked = link ? dependencies.map(({ path }) => path) : [];
