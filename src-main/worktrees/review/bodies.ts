@@ -25,7 +25,7 @@ function pictureType(bytes: Buffer): string | undefined {
   return imageType(bytes) ?? OTHER_IMAGES.find(([start]) => start.test(bytes.toString('hex', 0, 12)))?.[1];
 }
 
-function onSides<From, To>({ from, to }: Sides<From>, map: (side: From) => To): Sides<To> {
+function onSides<From, To>({ from, to }: Sides<From>, map: (side: From) => To | null): Sides<To> {
   return { from: from === null ? null : map(from), to: to === null ? null : map(to) };
 }
 
@@ -79,14 +79,14 @@ function textBody(hunks: string, pair: BlobPair): TextBody {
   const text = isPlain(hunks)
     ? Buffer.from(hunks, 'latin1').toString()
     : lines.map((line) => iconv.decode(Buffer.from(line, 'latin1'), isPlain(line) ? 'utf-8' : 'cp1252')).join('\n');
-  const ends = onSides(signs, (sign) => lineEndsOf(ended.filter((line) => line[0] === sign)));
+  const lineEnds: TextBody['lineEnds'] = onSides(signs, (sign) => lineEndsOf(ended.filter((line) => line[0] === sign)));
   return {
     kind: 'text',
     hunks: text.replaceAll('\r\n', '\n'),
     encodings: onSides(signs, (sign) =>
       isPlain(lines.filter((line) => line[0] === sign || line[0] === ' ').join('\n')) ? 'utf-8' : 'windows-1252',
     ),
-    lineEnds: ends,
+    lineEnds,
     isTranscoded: false,
   };
 }

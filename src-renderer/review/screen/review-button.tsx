@@ -17,7 +17,7 @@ export function ReviewButton(): ReactNode {
       title={unlanded ? `Review changes: ${unlanded} waiting` : 'Review changes'}
       onClick={() => openReview({ kind: 'conversation' })}
     >
-      <span className="@max-4xl:hidden">Review</span>
+      <span className="@max-3xl:hidden">Review</span>
       {unlanded > 0 && <span className="rounded-full bg-accent-wash px-1.5 text-accent tabular-nums">{unlanded}</span>}
     </Button>
   );

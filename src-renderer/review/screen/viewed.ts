@@ -6,6 +6,7 @@ import { showProblem } from '../../app/toast-store';
 import type { ShownFile } from './shown';
 
 const saved = createStore('viewed-files', 'files');
+const UNSAVED = 'viewed:';
 
 /** The keys of the open conversation's viewed files. A file whose diff changes gets a new key, and so loses its mark. */
 export const useViewed = create<{ viewed: ReadonlySet<string>; conversationId: string | null }>(() => ({
@@ -25,7 +26,8 @@ export async function loadViewed(): Promise<void> {
   if (useViewed.getState().conversationId === conversationId) return;
   let viewed: string[] = [];
   try {
-    viewed = (await get<string[]>(conversationId, saved)) ?? [];
+    const unsaved = localStorage.getItem(UNSAVED + conversationId);
+    viewed = unsaved ? (JSON.parse(unsaved) as string[]) : ((await get<string[]>(conversationId, saved)) ?? []);
     const known = new Set(useApp.getState().conversations.map(({ id }) => id));
     const gone = (await keys<string>(saved)).filter((id) => !known.has(id));
     if (gone.length > 0) await delMany(gone, saved);
@@ -40,5 +42,15 @@ export function markViewed(files: readonly ShownFile[], isViewed: boolean): void
   const before = useViewed.getState().viewed;
   const viewed = isViewed ? before.union(marks) : before.difference(marks);
   useViewed.setState({ viewed });
-  set(here().conversationId, [...viewed], saved).catch(reportUnsaved);
+  save(here().conversationId, viewed).catch(reportUnsaved);
+}
+
+/** A quit can come before IndexedDB has the marks, so until then they are also in `localStorage`, which is small. */
+async function save(conversationId: string, viewed: ReadonlySet<string>): Promise<void> {
+  const saving = set(conversationId, [...viewed], saved);
+  localStorage.setItem(UNSAVED + conversationId, JSON.stringify([...viewed]));
+  await saving;
+  const latest = useViewed.getState();
+  if (latest.viewed === viewed || latest.conversationId !== conversationId)
+    localStorage.removeItem(UNSAVED + conversationId);
 }

@@ -72,5 +72,7 @@ export function usePlace({ view, scroller, files, isListed, unfold }: Uses): () 
     if (isUserScrolling.current && fileId && fileId !== useReview.getState().fileId)
       useReview.setState({ fileId, sought: null });
   }
-  return () => void (isUserScrolling.current && requestAnimationFrame(() => setTimeout(follow)));
+  return () => {
+    if (isUserScrolling.current) requestAnimationFrame(() => setTimeout(follow));
+  };
 }
