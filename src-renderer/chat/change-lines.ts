@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff';
+import { splitLines } from '../../src-shared/text';
 
 const CONTEXT = 3;
 /** Comparing texts that differ in more lines would hold up the window, so the rest shows as replaced whole. */
@@ -18,13 +19,9 @@ export interface Gap {
   lines: ChangeLine[];
 }
 
-function linesOf(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-}
-
 /** Compares two texts line by line. */
 export function changeLines(before: string, after: string): ChangeLine[] {
-  const [old, fresh] = [linesOf(before), linesOf(after)];
+  const [old, fresh] = [splitLines(before), splitLines(after)];
   const parts = diffArrays(old, fresh, { maxEditLength: MOST_EDITS }) ?? replacedWhole(old, fresh);
   let [oldNumber, newNumber] = [0, 0];
   return parts.flatMap(({ added, removed, value }) =>

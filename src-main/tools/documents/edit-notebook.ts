@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
 import { z } from 'zod';
 import { ProblemError } from '../../../src-shared/problem';
-import { listSome } from '../../../src-shared/text';
+import { listSome, splitLines } from '../../../src-shared/text';
 import { parseJson } from '../../common/parse-json';
 import { explainMiss, foldLookAlikes } from '../files/near-miss';
 import { type Edit, type Replaced, replaceText } from '../files/replace-text';
@@ -80,7 +80,7 @@ function withSources(json: string, changed: ReadonlyMap<number, string>, needsId
     const text = changed.get(index);
     if (!old || text === undefined) return json.slice(cell.offset, endOf(cell));
     const [own = '', ...added] = text.split(NEW_CELL);
-    const kept = json.slice(cell.offset, old.offset) + write(linesOf(own), 3) + json.slice(endOf(old), endOf(cell));
+    const kept = json.slice(cell.offset, old.offset) + write(splitLines(own), 3) + json.slice(endOf(old), endOf(cell));
     // The split gives each new cell's type, and then its source.
     const fresh = added.flatMap((type, at) => (at % 2 ? [] : write(newCell(type, added[at + 1] ?? '', needsIds), 2)));
     return own === '' ? fresh : [kept, ...fresh];
@@ -98,10 +98,6 @@ function newCell(type: string, text: string, needsId: boolean): object {
     id: needsId ? randomBytes(4).toString('hex') : undefined,
     metadata: {},
     outputs: isCode ? [] : undefined,
-    source: linesOf(text),
+    source: splitLines(text),
   };
-}
-
-function linesOf(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }

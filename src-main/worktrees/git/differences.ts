@@ -11,6 +11,10 @@ export interface Version {
   id: string;
 }
 
+export function isSameVersion(a: Version | null | undefined, b: Version | null | undefined): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
 /** Reads the output of `ls-tree -z` or `ls-files -z --stage`. */
 export function parseVersions(output: string): Map<GitPath, Version> {
   const versions = new Map<GitPath, Version>();

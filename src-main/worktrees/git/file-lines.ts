@@ -1,3 +1,5 @@
+import type { HunkHeading } from '../../../src-shared/log/selection';
+import { splitLines } from '../../../src-shared/text';
 import { decodeText } from '../../common/decode-text';
 import { type Layout, located, parentsOf } from '../paths';
 import type { Store } from '../store/store';
@@ -7,7 +9,8 @@ import { remembered } from './remembered';
 import type { Replacement, Span } from './replacements';
 import { entryAt, FOLDER, folderAt } from './tree-lookup';
 
-const HUNK_HEAD = /(?:^|\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g;
+/** Only `\n` ends a line here. With the `m` flag a carriage return in a file could pass for the start of a heading. */
+const HEADING = /\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g;
 const known = remembered<Replacement[]>(512);
 
 /** Returns the id of the file that a tree has at a path, or null if it has none. */
@@ -28,16 +31,48 @@ export async function linesOf(store: Store, blob: string): Promise<string[]> {
 /** Git compares the files, so that a line counts as changed exactly when the review draws it so. */
 export function replacementsOf(store: Store, older: string, newer: string): Promise<Replacement[]> {
   if (older === newer) return Promise.resolve([]);
-  return known(`${older} ${newer}`, async () => {
-    const { stdout } = await store.git(['diff', '--unified=0', '--text', '--no-ext-diff', older, newer]);
-    return [...stdout.matchAll(HUNK_HEAD)].map(([, oldStart, oldCount, newStart, newCount]) => ({
-      old: spanOf(oldStart, oldCount),
-      new: spanOf(newStart, newCount),
-    }));
-  });
+  return known(`${older} ${newer}`, async () =>
+    (await headingsOf(store, older, newer, ['--unified=0', '--text'])).map(replacementOf),
+  );
 }
 
-/** Git names an empty run by the line before it, and leaves out a count of 1. */
-function spanOf(start = '', count = '1'): Span {
-  return { start: Number(start) + Number(count === '0'), count: Number(count) };
+/** Returns the headings of the hunks that `git diff` finds between two blobs, given these options. */
+export async function headingsOf(
+  store: Store,
+  older: string,
+  newer: string,
+  options: readonly string[],
+): Promise<HunkHeading[]> {
+  const { stdout } = await store.git(['diff', '--no-ext-diff', ...options, older, newer]);
+  // Git leaves out a count of 1.
+  return [...stdout.matchAll(HEADING)].map(([, oldStart, oldLines = 1, newStart, newLines = 1]) => ({
+    oldStart: Number(oldStart),
+    oldLines: Number(oldLines),
+    newStart: Number(newStart),
+    newLines: Number(newLines),
+  }));
+}
+
+function replacementOf({ oldStart, oldLines, newStart, newLines }: HunkHeading): Replacement {
+  // Git names an empty span by the line before it.
+  const spanOf = (start: number, count: number): Span => ({ start: count === 0 ? start + 1 : start, count });
+  return { old: spanOf(oldStart, oldLines), new: spanOf(newStart, newLines) };
+}
+
+/** Makes only these of the replacements that lead from one blob to another, and returns the id of the result. */
+export async function withReplacements(
+  store: Store,
+  older: string,
+  newer: string,
+  replacements: readonly Replacement[],
+): Promise<string> {
+  const read = async (blob: string): Promise<string[]> => splitLines((await readBlob(store, blob)).toString('latin1'));
+  const [before, after] = [await read(older), await read(newer)];
+  const pieces: string[][] = [];
+  let done = 0;
+  for (const { old, new: added } of replacements) {
+    pieces.push(before.slice(done, old.start - 1), after.slice(added.start - 1, added.start - 1 + added.count));
+    done = old.start - 1 + old.count;
+  }
+  return store.writeObject('blob', Buffer.from([...pieces, before.slice(done)].flat().join(''), 'latin1'));
 }

@@ -1,4 +1,4 @@
-/** A run of lines. `start` counts from 1. An empty run lies just before the line `start`. */
+/** Some lines in a row. `start` counts from 1. An empty span lies just before the line `start`. */
 export interface Span {
   start: number;
   count: number;

@@ -1,7 +1,7 @@
 import type { FilePreview } from '../../../src-shared/log/record';
 import type { Change } from '../../../src-shared/log/runs';
 import { readBlob } from '../git/blobs';
-import { parseVersions, type Edit, type Version } from '../git/differences';
+import { type Edit, isSameVersion, parseVersions, type Version } from '../git/differences';
 import { editsOf, LINK, withEdits } from '../git/trees';
 import { parentsOf, shown, type GitPath, type Layout } from '../paths';
 import type { Store } from '../store/store';
@@ -33,13 +33,9 @@ async function listFiles(store: Store, tree: Tree): Promise<Files> {
   return parseVersions((await store.git(['ls-tree', '-r', '-z', tree])).stdout);
 }
 
-function isSame(a: Version | null | undefined, b: Version | null | undefined): boolean {
-  return a?.id === b?.id && a?.mode === b?.mode;
-}
-
 /** Returns the version that a file has once an edit is taken out of it, or undefined if later edits overlap. */
 async function without(store: Store, { from, to }: Edit, now: Version | null): Promise<Version | null | undefined> {
-  if (isSame(now, to) || isSame(now, from)) return from;
+  if (isSameVersion(now, to) || isSameVersion(now, from)) return from;
   // On a drive that keeps no permissions, a file that was added reads as executable afterwards.
   if (!from && now?.id === to?.id) return null;
   if (!now || !from || !to || [now, from, to].some(({ mode }) => mode === LINK)) return undefined;
@@ -108,7 +104,7 @@ async function takeOut(
       // A file that the user has given a name of their own is no longer only the agent's to remove.
       if (version === undefined || (!from && now && trace.at !== path)) trace.overlaps = true;
       const left = version ?? from;
-      trace.isAbsent ||= isSame(left, now);
+      trace.isAbsent ||= isSameVersion(left, now);
       if (left) files.set(trace.at, { ...left, mode: modes.get(path) ?? left.mode });
       else files.delete(trace.at);
     }
@@ -134,7 +130,7 @@ export async function reverse(
   const traces = await takeOut(at, onto, after, reversal);
   const changed = [...traces.values()]
     .map((trace) => trace.at)
-    .filter((path) => !isSame(before.get(path), after.get(path)));
+    .filter((path) => !isSameVersion(before.get(path), after.get(path)));
   const blocked = blockedBy(
     after,
     changed.filter((path) => !before.has(path)),
@@ -149,7 +145,7 @@ export async function reverse(
     const [was, is] = [before.get(trace.at), after.get(trace.at)];
     const untouched = trace.isGone ? 'gone' : trace.isAbsent ? 'absent' : 'same';
     const touched = trace.overlaps || isBlocked ? 'overlap' : is ? 'changes' : 'removes';
-    const outcome = isSame(was, is) ? untouched : touched;
+    const outcome = isSameVersion(was, is) ? untouched : touched;
     if (isBlocked || (outcome === 'overlap' && !restore.has(path))) conflicts.push(key);
     files.push({ path, outcome });
   }

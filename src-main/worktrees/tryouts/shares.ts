@@ -1,7 +1,6 @@
 import type { Change } from '../../../src-shared/log/changes';
-import { readBlob } from '../git/blobs';
 import type { Edit } from '../git/differences';
-import { replacementsOf } from '../git/file-lines';
+import { replacementsOf, withReplacements } from '../git/file-lines';
 import type { Replacement, Span } from '../git/replacements';
 import { editsOf, withEdits } from '../git/trees';
 import { type GitPath, parentsOf } from '../paths';
@@ -96,7 +95,7 @@ async function spansOf(store: Store, { from, to }: Edit, later: string): Promise
   }));
 }
 
-/** Counts the lines between two runs. Runs that share a line are nearer still than runs that touch. */
+/** Counts the lines between two spans. Spans that share a line are nearer still than spans that touch. */
 function distance(a: Span, b: Span): number {
   return Math.max(-1, a.start - (b.start + b.count), b.start - (a.start + a.count));
 }
@@ -104,13 +103,5 @@ function distance(a: Span, b: Span): number {
 async function editOf(store: Store, { edit, parts }: Piece): Promise<Edit> {
   const { from, to } = edit;
   if (!parts || !from || !to) return edit;
-  const linesOf = async (blob: string): Promise<string[]> =>
-    (await readBlob(store, blob)).toString('latin1').split(/(?<=\n)/);
-  const newer = await linesOf(to.id);
-  const lines = parts.reduceRight(
-    (text, { old, new: { start, count } }) =>
-      text.toSpliced(old.start - 1, old.count, newer.slice(start - 1, start - 1 + count).join('')),
-    await linesOf(from.id),
-  );
-  return { ...edit, to: { ...to, id: await store.writeObject('blob', Buffer.from(lines.join(''), 'latin1')) } };
+  return { ...edit, to: { ...to, id: await withReplacements(store, from.id, to.id, parts) } };
 }
