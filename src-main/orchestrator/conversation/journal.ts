@@ -29,6 +29,7 @@ export class Journal {
   fault: ProblemError | null = null;
   readonly #log: Log;
   readonly #byRun = new Map<string | null, LogEvent[]>();
+  readonly #byType = new Map<EventBody['type'], LogEvent[]>();
   readonly #images = new Map<string, Attachment>();
   readonly #listeners = new Set<(event: LogEvent) => void>();
   readonly #onFault: (fault: ProblemError) => void;
@@ -110,7 +111,7 @@ export class Journal {
   }
 
   all<Type extends EventBody['type']>(type: Type): EventOf<Type>[] {
-    return this.events.filter((event): event is EventOf<Type> => event.type === type);
+    return (this.#byType.get(type) ?? []).filter((event): event is EventOf<Type> => event.type === type);
   }
 
   transcript(runId: string | null): Transcript {
@@ -185,12 +186,9 @@ export class Journal {
 
   #take(event: LogEvent): void {
     this.events.push(event);
+    addTo(this.#byType, event.type, event);
     if (event.type === 'turn_started' && event.replaces) this.#byRun.set(null, this.#mainEventsBefore(event.replaces));
-    if ('runId' in event) {
-      const own = this.#byRun.get(event.runId) ?? [];
-      own.push(event);
-      this.#byRun.set(event.runId, own);
-    }
+    if ('runId' in event) addTo(this.#byRun, event.runId, event);
     if (this.events.at(-2)?.type === 'deliberation_ended')
       this.#byRun.set(null, withLatestAnswers(this.eventsOf(null), this.events));
     const attachments = ('attachments' in event && event.attachments) || [];
@@ -199,4 +197,10 @@ export class Journal {
     this.spending.fold(event);
     for (const listener of this.#listeners) listener(event);
   }
+}
+
+function addTo<Key>(index: Map<Key, LogEvent[]>, key: Key, event: LogEvent): void {
+  const events = index.get(key) ?? [];
+  events.push(event);
+  index.set(key, events);
 }
