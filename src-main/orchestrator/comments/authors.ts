@@ -48,7 +48,7 @@ function recordedWork({ record }: Journal, { path, oldPath }: FileLines): Work[]
 function pendingBelow(journal: Journal, work: readonly Work[]): Work[] {
   const shown = [...new Set(work.flatMap(({ runId }) => runId ?? []))].map((id) => journal.run(id));
   return shown
-    .flatMap((run) => [...(run.change?.builtOn ?? []).map((id) => journal.run(id)), run])
+    .flatMap((run) => [...journal.builtOn(run), run])
     .flatMap(({ id, change, landing }) => (change && landing.state !== 'landed' ? { runId: id, change } : []));
 }
 

@@ -5,8 +5,9 @@ import { isActive, type Run, type RunSpec } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { cutMiddle, plural } from '../../../src-shared/text';
 import { newId } from '../../storage/ids';
-import type { ProjectFolder, Tree } from '../../worktrees/worktrees';
+import type { ProjectFolder } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
+import { applyAll } from '../landings/parts/part';
 import type { OpenProject } from '../projects/open-project';
 import { turnLimitReached } from '../runs/budgets';
 import type { Parent } from '../runs/delegation/parent';
@@ -80,7 +81,11 @@ async function putInPlace(
   for (const change of changes) {
     signal.throwIfAborted();
     const lacked = lackedBy(journal, change).filter((run) => !merged.has(run));
-    const tree = await withWork(folder, together.tree, lacked);
+    const tree = await applyAll(
+      folder,
+      together.tree,
+      lacked.flatMap((run) => run.change ?? []),
+    );
     const own = tree === null ? ownTask(change) : undefined;
     if (own) apart.push(own);
     if (tree === null) continue;
@@ -97,18 +102,8 @@ function lackedBy(journal: Journal, { runId, work }: Reviewed): Run[] {
   const run = journal.run(runId);
   const isShown = work.some(({ change }) => change.result === run.change?.result);
   if (run.landing.state === 'landed' || !isShown) return unlandedAbove(journal, run);
-  const below = (run.change?.builtOn ?? []).map((id) => journal.run(id));
+  const below = journal.builtOn(run);
   return [...below.filter(({ landing }) => landing.state !== 'landed'), run];
-}
-
-async function withWork(folder: ProjectFolder, onto: Tree, runs: readonly Run[]): Promise<Tree | null> {
-  let tree = onto;
-  for (const change of runs.flatMap((run) => run.change ?? [])) {
-    const merged = await folder.merge(tree, change);
-    if (merged.conflicts.length > 0) return null;
-    ({ tree } = merged);
-  }
-  return tree;
 }
 
 function goalOf(journal: Journal, changes: readonly Reviewed[]): string {

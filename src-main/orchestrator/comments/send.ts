@@ -34,7 +34,7 @@ export async function sendComments(conversation: Conversation, signal: AbortSign
 }
 
 async function sendToMain(conversation: Conversation, unsent: () => Comment[], signal: AbortSignal): Promise<void> {
-  const message = messageOf(conversation.journal, unsent());
+  const message = messageWith(conversation.journal, unsent());
   const begin = await prepareTurn(conversation, { ...message, strategy: 'chat' }, signal);
   signal.throwIfAborted();
   // Another call may have sent them meanwhile.
@@ -51,12 +51,12 @@ function sendToRun({ journal, project, steering }: Conversation, runId: string, 
     throw new ProblemError('It only reads and advises, so it cannot change files. Choose another agent.');
   if (isActive(run) && run.stopped) throw new ProblemError('It is stopping now. Send them again when it has ended.');
   if (!isActive(run)) requireBudget(journal, project);
-  const { text, ...more } = messageOf(journal, comments);
+  const { text, ...more } = messageWith(journal, comments);
   steering.send(runId, 'user', text, more);
 }
 
 /** `text` has only the user's words, for people to read. The agent reads `expansion`. */
-function messageOf(
+function messageWith(
   journal: Journal,
   unordered: readonly Comment[],
 ): { text: string; expansion: string; comments: string[] } {

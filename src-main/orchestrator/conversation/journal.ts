@@ -106,6 +106,11 @@ export class Journal {
     return this.runsWhere((run) => run.id === runId || this.descendsFrom(run, runId));
   }
 
+  /** Returns the runs whose work was in the base of this run's change, whether or not it has landed since. */
+  builtOn({ change }: Run): Run[] {
+    return (change?.builtOn ?? []).map((id) => this.run(id));
+  }
+
   eventsOf(runId: string | null): readonly LogEvent[] {
     return this.#byRun.get(runId) ?? [];
   }

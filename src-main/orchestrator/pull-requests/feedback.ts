@@ -75,10 +75,10 @@ export async function statusOf(gh: Gh, url: string): Promise<PullRequestStatus> 
   const view = viewSchema.parse(JSON.parse(viewed));
   const reviews = view.reviews
     .filter(({ state, body }) => state !== 'PENDING' && state !== 'DISMISSED' && (body.trim() || VERDICTS[state]))
-    .map((review) => ({ id: review.id, url, verdict: VERDICTS[review.state], messages: [messageOf(review)] }));
+    .map((review) => ({ id: review.id, url, verdict: VERDICTS[review.state], messages: [toMessage(review)] }));
   const comments = view.comments
     .filter(({ isMinimized }) => !isMinimized)
-    .map((comment) => ({ id: comment.id, url: comment.url, messages: [messageOf(comment)] }));
+    .map((comment) => ({ id: comment.id, url: comment.url, messages: [toMessage(comment)] }));
   return {
     title: view.title,
     state: view.state === 'OPEN' && view.isDraft ? 'draft' : STATES[view.state],
@@ -111,7 +111,7 @@ function partsOf(url: string): { host: string; owner: string; name: string; rest
   return { host, owner, name, rest };
 }
 
-function messageOf({ author, body }: z.infer<typeof saidSchema>): Remark['messages'][number] {
+function toMessage({ author, body }: z.infer<typeof saidSchema>): Remark['messages'][number] {
   return { author: author?.login || 'ghost', text: body };
 }
 
@@ -143,5 +143,5 @@ function remarkOfThread(json: string): Remark[] {
   const [first, last] = [comments.nodes[0], comments.nodes.at(-1)];
   if (isResolved || !first || !last) return [];
   const place = { path, line: line ?? originalLine, isOutdated, hunk: first.diffHunk };
-  return [{ id: last.id, url: first.url, place, messages: comments.nodes.map(messageOf) }];
+  return [{ id: last.id, url: first.url, place, messages: comments.nodes.map(toMessage) }];
 }

@@ -61,7 +61,7 @@ export function unlandedAbove(journal: Journal, run: Run): Run[] {
   if (run.parentId === null || !run.landed.some(({ inProject }) => !inProject)) return [];
   const parent = journal.run(run.parentId);
   if (!isUnlanded(parent)) return unlandedAbove(journal, parent);
-  const below = (parent.change?.builtOn ?? []).map((id) => journal.run(id));
+  const below = journal.builtOn(parent);
   return [...below.filter(isUnlanded), parent];
 }
 

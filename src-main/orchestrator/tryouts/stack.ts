@@ -12,8 +12,8 @@ export function hasOpenChange({ change, landing }: Run): boolean {
 }
 
 /** Returns the waiting runs whose work a run's change was made on. */
-export function runsBelow(journal: Journal, { change }: Run): Run[] {
-  return (change?.builtOn ?? []).map((id) => journal.run(id)).filter(isUnlanded);
+export function runsBelow(journal: Journal, run: Run): Run[] {
+  return journal.builtOn(run).filter(isUnlanded);
 }
 
 /** Returns the runs and those that they built on, each once, in an order in which they can be merged. */
