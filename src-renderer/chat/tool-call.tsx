@@ -78,10 +78,7 @@ function Arguments({ seq, tool: { name, args, result } }: { seq: number; tool: T
 
 /** The log has a file's old text only if the user was asked, so any other write shows as the plain new text. */
 function Written({ from, to, content }: { from: number; to: number; content: string }): ReactNode {
-  const preview = useTranscript(({ events }) => {
-    const asked = events.find(({ type, seq }) => type === 'approval_asked' && seq > from && seq < to);
-    return asked?.type === 'approval_asked' ? asked.approval.preview : undefined;
-  });
+  const preview = useTranscript(({ previews }) => previews.find(({ seq }) => seq > from && seq < to)?.preview);
   return preview ? <ChangePreview {...preview} /> : <Output label="The new text">{content}</Output>;
 }
 

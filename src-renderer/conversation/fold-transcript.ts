@@ -20,6 +20,7 @@ export function foldTranscript(previous: Transcript, incoming: readonly LogEvent
     next.record = foldRuns(runs, next.record, event);
     foldChat(items, event, events);
     Object.assign(next, changeOf(next, event));
+    if (changesNotes(event, runs)) next.notesSeq = event.seq;
     next.context = foldContext(next.context, event, events);
     events.push(event);
   }
@@ -51,7 +52,10 @@ function changeOf(transcript: Transcript, event: LogEvent): Partial<Transcript> 
     case 'compacted':
       return { usage: addUsage(transcript.usage, event.usage) };
     case 'approval_asked':
-      return { approvals: [...transcript.approvals, event.approval] };
+      return {
+        approvals: [...transcript.approvals, event.approval],
+        previews: [...transcript.previews, { seq: event.seq, preview: event.approval.preview }],
+      };
     case 'approval_answered':
       return { approvals: transcript.approvals.filter(({ id }) => id !== event.approvalId) };
     case 'pushed':
@@ -61,4 +65,10 @@ function changeOf(transcript: Transcript, event: LogEvent): Partial<Transcript> 
     default:
       return null;
   }
+}
+
+function changesNotes(event: LogEvent, runs: Transcript['runs']): boolean {
+  if (event.type === 'run_queued' || event.type === 'run_ended') return runs.get(event.runId)?.reviews !== undefined;
+  if (event.type === 'message') return event.comments !== undefined;
+  return event.type === 'comment_saved' || event.type === 'comment_removed' || event.type === 'finding_dismissed';
 }

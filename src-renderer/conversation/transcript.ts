@@ -17,12 +17,16 @@ export interface Transcript {
   retry: Run['retry'];
   /** The approvals that wait for an answer. */
   approvals: readonly Approval[];
+  /** What each approval showed of a change to a file, with the `seq` at which it was asked. */
+  previews: readonly { seq: number; preview: Approval['preview'] }[];
   /** The combined usage of the main agent and all subagents. */
   usage: Usage;
   context: ContextUse | null;
   record: Ledger;
   /** The events of pushes and pull requests, kept apart so that nothing has to search the whole log for them. */
   shipping: readonly LogEvent[];
+  /** The `seq` of the latest event that changed the comments or the findings. */
+  notesSeq: number;
   /** How many subagents are queued or running. */
   active: number;
   /** How many subagents have ended with work that has not landed. */
@@ -37,10 +41,12 @@ export const EMPTY_TRANSCRIPT: Transcript = {
   compacting: false,
   retry: null,
   approvals: [],
+  previews: [],
   usage: NO_USAGE,
   context: null,
   record: [],
   shipping: [],
+  notesSeq: 0,
   active: 0,
   unlanded: 0,
 };

@@ -1,5 +1,6 @@
 import { ArrowUpFromLine, GitPullRequestArrow } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { shortId } from '../../src-shared/commits';
 import type { EventOf } from '../../src-shared/log/events';
 import { act } from '../app/bridge';
 import { Button } from '../ui/button';
@@ -14,7 +15,7 @@ export function ShippingMark({ event }: { event: EventOf<'pushed' | 'pull_reques
       <p className={LINE}>
         <ArrowUpFromLine />
         <span className="truncate">
-          Pushed {event.commit.slice(0, 7)} to {event.head} on {event.remote}
+          Pushed {shortId(event.commit)} to {event.head} on {event.remote}
         </span>
       </p>
     );

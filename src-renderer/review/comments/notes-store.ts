@@ -3,11 +3,9 @@ import { create } from 'zustand';
 import type { Notes } from '../../../src-shared/comments';
 import type { CommandName, Request, Response, Result } from '../../../src-shared/ipc';
 import type { Reviewed } from '../../../src-shared/log/comments';
-import type { LogEvent } from '../../../src-shared/log/events';
 import { here, useApp } from '../../app/app-store';
 import { act } from '../../app/bridge';
 import { useTranscript } from '../../conversation/conversation-store';
-import type { Transcript } from '../../conversation/transcript';
 import type { ShownChange } from '../screen/shown';
 
 const NONE: Notes = { comments: [], findings: [], reviews: [] };
@@ -45,14 +43,8 @@ export async function changeNotes<Name extends CommandName>(
 /** Keeps the notes in step with the log, for as long as the component is mounted. */
 export function useFreshNotes(): void {
   const openId = useApp((state) => state.openId);
-  const version = useTranscript(({ events, runs }) => events.findLast((event) => changesNotes(event, runs))?.seq);
+  const version = useTranscript(({ notesSeq }) => notesSeq);
   useEffect(() => void refresh(), [openId, version]);
-}
-
-function changesNotes(event: LogEvent, runs: Transcript['runs']): boolean {
-  if (event.type === 'run_queued' || event.type === 'run_ended') return runs.get(event.runId)?.reviews !== undefined;
-  if (event.type === 'message') return event.comments !== undefined;
-  return event.type === 'comment_saved' || event.type === 'comment_removed' || event.type === 'finding_dismissed';
 }
 
 export function asReviewed({ id, run, work }: ShownChange): Reviewed {
