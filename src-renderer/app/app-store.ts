@@ -35,6 +35,15 @@ export function hasJobs({ jobs }: AppStore, conversationId: string): boolean {
   return jobs.some((job) => job.conversationId === conversationId);
 }
 
+/** From now on, calls the listener with the id of each conversation that is deleted. */
+export function onDeleted(listener: (conversationId: string) => void): void {
+  useApp.subscribe(({ conversations }, before) => {
+    if (conversations === before.conversations) return;
+    const known = new Set(conversations.map(({ id }) => id));
+    for (const { id } of before.conversations) if (!known.has(id)) listener(id);
+  });
+}
+
 /** Returns the part of a request that names the open conversation. */
 export function here(): { conversationId: string } {
   return { conversationId: useApp.getState().openId ?? '' };

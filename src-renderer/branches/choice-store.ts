@@ -1,9 +1,9 @@
 import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import { suggestBranchName } from '../../src-shared/branch-names';
 import type { Problem } from '../../src-shared/problem';
 import { useApp } from '../app/app-store';
 import { act, call } from '../app/bridge';
+import { savedByConversation } from '../app/saved-by-conversation';
 
 /** The branch that a new chat is to work on. It is made when the first message is sent. */
 export interface Choice {
@@ -14,7 +14,7 @@ export interface Choice {
   mayExist: boolean;
 }
 
-export const useChoices = create(persist<Record<string, Choice>>(() => ({}), { name: 'branch-choices' }));
+export const useChoices = savedByConversation<Choice>('branch-choices');
 
 /** For each conversation, the name of the branch that is being made, or the reason why it was not. */
 export const useStarts = create<Record<string, { name: string } | { problem: Problem } | undefined>>(() => ({}));

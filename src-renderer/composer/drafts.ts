@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { useShallow } from 'zustand/react/shallow';
 import { oneLine } from '../../src-shared/text';
-import { useApp } from '../app/app-store';
+import { onDeleted } from '../app/app-store';
 import { type Draft, eraseDraft, readDrafts, reportUnsaved, writeDraft } from './draft-storage';
 
 const EMPTY: Draft = { text: '', strategy: 'chat', members: [], files: [] };
@@ -71,9 +71,5 @@ export async function loadDrafts(): Promise<void> {
   } catch (error) {
     reportUnsaved(error);
   }
-  useApp.subscribe(({ conversations }, before) => {
-    if (conversations === before.conversations) return;
-    const known = new Set(conversations.map(({ id }) => id));
-    for (const { id } of before.conversations) if (!known.has(id)) removeDraft(id);
-  });
+  onDeleted(removeDraft);
 }

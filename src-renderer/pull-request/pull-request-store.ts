@@ -1,6 +1,5 @@
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { EventOf, LogEvent } from '../../src-shared/log/events';
+import { savedByConversation } from '../app/saved-by-conversation';
 import { useTranscript } from '../conversation/conversation-store';
 
 export interface Wording {
@@ -9,7 +8,7 @@ export interface Wording {
 }
 
 /** Holds what the user has typed for each conversation's pull request, until that has been opened. */
-export const useWordings = create(persist<Record<string, Wording | undefined>>(() => ({}), { name: 'pull-requests' }));
+export const useWordings = savedByConversation<Wording | undefined>('pull-requests');
 
 export function useLatest<Type extends LogEvent['type']>(type: Type): EventOf<Type> | undefined {
   return useTranscript(({ shipping }) => shipping.findLast((event): event is EventOf<Type> => event.type === type));
