@@ -44,7 +44,10 @@ export interface Refusal {
   problem: Problem;
 }
 
-/** What has changed since the user looked at an earlier version. `isNew` is false once they have seen this one too. */
+/**
+ * What has changed since the user looked at an earlier version. `isNew` is false once they have seen this one too, and
+ * when it holds only their own edits.
+ */
 export interface SinceLastLook {
   work: Work[];
   isNew: boolean;

@@ -10,6 +10,8 @@ interface Version extends Work {
   seq: number;
   /** Whether it is in the folder that the next version started from. */
   hasLanded: boolean;
+  /** Whether the user made it, by an edit in a tryout. */
+  isUsers?: boolean;
 }
 
 function versionsOf(journal: Journal, { id, runId, work }: Reviewed): Version[] {
@@ -24,6 +26,8 @@ function versionsOf(journal: Journal, { id, runId, work }: Reviewed): Version[] 
     if (event.type === 'run_captured') {
       const { base, result } = event.change;
       versions.push({ runId, change: { base, result }, seq: event.seq, hasLanded: false });
+    } else if (event.type === 'tryout_edited' && latest) {
+      latest.isUsers = true;
     } else if (event.type === 'landing_changed' && latest) {
       latest.hasLanded = event.landing.state === 'landed' && !event.landing.followUpDiscarded;
     }
@@ -57,7 +61,7 @@ export async function sinceLastLook(
     .filter((version) => version.seq > look && (version.hasLanded || version === latest))
     .map(({ runId, change: trees, paths }): Work => ({ runId, change: trees, paths }));
   if (!seen || !first) return null;
-  const isNew = !hasSeen(journal, change, saw);
+  const isNew = !hasSeen(journal, change, saw) && versions.some(({ seq, isUsers }) => seq > look && !isUsers);
   if (seen.hasLanded) return { work: [first, ...rest], isNew };
 
   // The version that was seen is moved to the new base, whose lines win, so that others' work is not shown as rework.

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { pathsOf } from '../../../src-shared/log/record';
+import { reviewing } from '../comments/testing/reviewing';
 import { delegates, drive, harness, textOf, writes } from '../testing/harness';
 import { tryOut } from '../testing/trying';
 
@@ -45,6 +46,24 @@ test('an edit that was just saved is verified and lands with the change, and bot
   await app.message('A', 'Look again');
   expect(textOf(app.requestsOf('A').at(-1))).toContain('edited list.txt, new.txt themselves');
   expect(app.mainText()).toContain('edited list.txt, new.txt themselves');
+});
+
+test("the user's own edit is neither rework to look at nor work that the tryout lacks", async () => {
+  const app = await pending({ A: { 'list.txt': lines({ 2: 'A' }) } }, { A: [writes('more.txt', 'more\n'), 'done'] });
+  const review = reviewing(app);
+  await review.look(review.changeOf('A'));
+  const tryout = await tryOut(app, 'A');
+  const { tryouts } = app.conversation;
+  const [asListed] = tryouts.all();
+  tryout.write({ 'new.txt': 'mine\n' });
+  await tryout.look();
+  expect(await tryouts.view(asListed)).toMatchObject({ isOutdated: false });
+  expect(await review.look(review.changeOf('A'))).toEqual({ isNew: false, lines: ['+mine'] });
+
+  await app.message('A', 'Add more');
+  tryout.write({ 'new.txt': 'mine\nagain\n' });
+  await tryout.look();
+  expect(await review.look(review.changeOf('A'))).toEqual({ isNew: true, lines: ['+more', '+again'] });
 });
 
 test('with several runs, each edit joins the nearest change', async () => {

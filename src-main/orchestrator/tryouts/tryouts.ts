@@ -200,9 +200,12 @@ export class Tryouts {
     return this.#requireFolder(id, async (worktree) => placeOf(this.#uses.journal.home, this.#uses.project, worktree));
   }
 
-  async view(tryout: Tryout): Promise<Omit<TryoutView, 'addresses'>> {
-    const { id, runIds, results } = tryout;
+  async view(earlier: Tryout): Promise<Omit<TryoutView, 'addresses'>> {
+    const { id } = earlier;
     if (this.#seenOf(id).place === undefined) await this.placeOf(id).catch(() => null);
+    // An edit may have joined meanwhile, and would then look like work that the tryout lacks.
+    const tryout = this.#open.get(id) ?? earlier;
+    const { runIds, results } = tryout;
     const { place, waiting, problem } = this.#seenOf(id);
     const runs = runsToHold(this.#uses.journal, tryout);
     return {
