@@ -2,7 +2,7 @@ import type { Locator } from '@playwright/test';
 import { violationsIn } from '../helpers/accessible.ts';
 import { type App, expect } from '../helpers/app.ts';
 import { test } from '../helpers/fixtures.ts';
-import { call, delegate, heard, latestOf, play, REFUSED, turn, write } from '../helpers/play.ts';
+import { call, delegate, heard, latestOf, openCard, play, REFUSED, turn, write } from '../helpers/play.ts';
 import { NO_TERMINAL } from '../helpers/settings.ts';
 
 const cart = (tax: string, top = '') =>
@@ -76,6 +76,26 @@ test('comments go to the authors of their lines, and the next diff shows the rew
   expect(heard(latestOf(app, 'Charge tax'))).toContain('cart.js:4\n4 |   return sum * tax;\nComment: Add <b>it</b>');
 });
 
+test('the mouse comments on one line after another, and on a range', async ({ open }) => {
+  const app = await open({ files, settings: NO_TERMINAL, script: play(WORK) });
+  await turn(app, 'Add tax');
+  const review = await openReview(app);
+  async function commentOn(where: string): Promise<void> {
+    await review.locator('[data-utility-button]').click();
+    await review.getByPlaceholder(`Comment on ${where}`).fill('Why?');
+    await app.page.keyboard.press('Enter');
+    await expect(review.getByRole('article', { name: `Comment on ${where}` })).toBeVisible();
+  }
+
+  await review.locator('[data-line]', { hasText: 'return sum * tax' }).hover();
+  await commentOn('line 4');
+  await review.locator('[data-line]', { hasText: 'const tax' }).hover();
+  await commentOn('line 3');
+  await review.locator('[data-column-number="1"]').click();
+  await review.locator('[data-column-number="2"]').click({ modifiers: ['Shift'] });
+  await commentOn('lines 1–2');
+});
+
 test("a reviewer's findings go on the lines, and those that the user takes go to the author", async ({ open }) => {
   const findings = [
     { path: 'cart.js', line: 4, severity: 'high', text: 'This returns only the tax.' },
@@ -111,4 +131,7 @@ test("a reviewer's findings go on the lines, and those that the user takes go to
   await app.button('Send comments').click();
   await expect(review.getByRole('article')).toContainText(['Sent to Charge tax']);
   await expect.poll(() => heard(latestOf(app, 'Charge tax'))).toContain('This returns only the tax.');
+
+  await app.button('Close the review').click();
+  await expect(await openCard(app, 'Review: ')).toContainText('Highcart.js:4This returns only the tax.Lowtill.js:9');
 });

@@ -8,6 +8,7 @@ import { listSome } from '../../../src-shared/text';
 import { useTranscript } from '../../conversation/conversation-store';
 import { useLiveText, useWatch } from '../../conversation/live-store';
 import { Markdown } from '../../markdown/markdown';
+import { ReviewerAnswer } from '../../review/comments/reviewer-answer';
 import { ConvoyLine } from '../../review/convoy-line';
 import { LandingNotes } from '../../review/landing-notes';
 import { FactList } from '../../ui/fact-list';
@@ -43,7 +44,7 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
       )}
       {run.summary && !isActive(run) && (
         <Part title={run.state === 'completed' ? 'Summary' : 'What it had so far'}>
-          {run.outputSchema ? <Output label="Summary">{run.summary}</Output> : <Markdown text={run.summary} />}
+          <Summary run={run} />
         </Part>
       )}
       {run.steers && (
@@ -61,6 +62,11 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
       <Facts run={run} />
     </>
   );
+}
+
+function Summary({ run: { reviews, state, outputSchema, summary } }: { run: Run }): ReactNode {
+  if (reviews && state === 'completed') return <ReviewerAnswer summary={summary} />;
+  return outputSchema ? <Output label="Summary">{summary}</Output> : <Markdown text={summary} />;
 }
 
 function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {

@@ -1,4 +1,4 @@
-import { Check, CircleAlert, History, Info, MessageSquare, Pencil, Trash2, TriangleAlert } from 'lucide-react';
+import { Check, History, MessageSquare, Pencil, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Comment, type Finding, placeName } from '../../../src-shared/comments';
 import type { Anchor } from '../../../src-shared/log/comments';
@@ -10,13 +10,8 @@ import { closeDraft, startEdit, useDrafts } from './drafts';
 import { changeNotes, useNotes } from './notes-store';
 import type { Placement } from './places';
 import { useRecipientName } from './recipient';
+import { SeverityMark } from './severity-mark';
 import { usePlacements } from './use-line-places';
-
-const SEVERITY_LOOKS = {
-  high: { word: 'High', icon: CircleAlert, color: 'text-bad' },
-  medium: { word: 'Medium', icon: TriangleAlert, color: 'text-warn' },
-  low: { word: 'Low', icon: Info, color: 'text-muted' },
-};
 
 const CARD = 'rounded-lg border border-edge bg-raised pb-2 shadow-xs';
 
@@ -95,15 +90,11 @@ function CommentCard({ comment, ...shown }: { comment: Comment } & Shown): React
 
 function FindingCard({ finding, ...shown }: { finding: Finding } & Shown): ReactNode {
   const { id, severity, lines, namedLine } = finding;
-  const { word, icon: Icon, color } = SEVERITY_LOOKS[severity];
   const request = { ...here(), findingId: id };
   return (
     <article aria-label={`Finding on ${shown.where}`} className={CARD}>
       <header className="flex h-8 items-center gap-1.5 px-3 text-xs text-muted">
-        <span className={`flex items-center gap-1.5 font-medium ${color}`}>
-          <Icon />
-          {word}
-        </span>
+        <SeverityMark severity={severity} />
         <span className="shrink-0">Reviewer</span>
         <Where {...shown} />
       </header>

@@ -1,4 +1,10 @@
-import type { DiffLineAnnotation, FileDiffMetadata, LineAnnotation, SelectedLineRange } from '@pierre/diffs';
+import {
+  areSelectionsEqual,
+  type DiffLineAnnotation,
+  type FileDiffMetadata,
+  type LineAnnotation,
+  type SelectedLineRange,
+} from '@pierre/diffs';
 import { CodeView, WorkerPoolContext } from '@pierre/diffs/react';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useEscape } from '../../../ui/use-escape';
@@ -176,8 +182,9 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
     if (document.activeElement === document.body || document.activeElement?.id === SCREEN_ID) focusDiffs();
   }, []);
 
-  const onGutter = useRef(comment);
-  useEffect(() => void (onGutter.current = comment));
+  const latest = useRef({ comment, selection, select });
+  useEffect(() => void (latest.current = { comment, selection, select }));
+  const commentedOn = useRef<SelectedLineRange>(undefined);
   const options = useMemo(
     (): typeof OPTIONS => ({
       ...OPTIONS,
@@ -193,7 +200,14 @@ export function Diffs({ change, files, isListed, isSelectable, onPastEnd, childr
       },
       onGutterUtilityClick(range, { item }) {
         const file = byId.get(item.id);
-        if (file) onGutter.current(file, range);
+        commentedOn.current = range;
+        if (file) latest.current.comment(file, range);
+      },
+      // The + stays at the selected lines, so those that it selected are let go when the pointer moves on.
+      onLineEnter({ event }) {
+        if (!commentedOn.current || event.buttons !== 0) return;
+        if (areSelectionsEqual(latest.current.selection?.range, commentedOn.current)) latest.current.select(null);
+        commentedOn.current = undefined;
       },
       onItemCollapsedChange(_item, { id }) {
         const key = byId.get(id)?.key ?? '';
