@@ -9,6 +9,8 @@ const prices = (first: string, last: string) => `${first}\r\n${'same\r\n'.repeat
 const script = play({
   'Change the prices': [delegate('Raise them')],
   'Raise them': [write('prices.txt', prices('high', 'higher')), write('tax.txt', 'tax\n'), write('rate.txt', '7\n')],
+  'Make it eight': [write('rate.txt', '8\n')],
+  'Reports from': [],
 });
 const files = { 'prices.txt': prices('low', 'lower') };
 
@@ -38,6 +40,28 @@ test('a hunk and a file land by themselves, are undone and redone, and the rest 
   await expect(header).toContainText(/Partly landed.*2 files/);
   await app.button('Land the rest', header).click();
   await expect.poll(folder).toEqual([prices('high', 'higher'), '7\n', 'tax\n']);
+});
+
+test('a selection that the work has outdated does not turn into landing the whole', async ({ open }) => {
+  const app = await open({ settings: NO_TERMINAL, files, script });
+  await turn(app, 'Change the prices');
+  await app.button('Review', app.card('Raise them')).click();
+  const review = app.page.getByRole('dialog', { name: 'Review' });
+  const header = review.getByRole('group', { name: 'This change' });
+  const rate = review.getByRole('checkbox', { name: 'Select rate.txt' }).first();
+  await rate.check();
+  await app.button('Ask for changes', header).click();
+  await header.getByRole('textbox').fill('Make it eight');
+  await app.page.keyboard.press('Enter');
+
+  await expect(header).toContainText('The work has changed. Select again.');
+  await expect(app.button('Land', header)).toBeHidden();
+  await app.page.keyboard.press('Shift+L');
+  await app.button('Whole change', header).click();
+  await rate.check();
+  await app.button('Land selected', header).click();
+  await expect(app.button('Land the rest', header)).toBeVisible();
+  expect([app.read('rate.txt'), app.read('tax.txt')]).toEqual(['8\n', null]);
 });
 
 test('a part that fails verify keeps its ticks, and lands once it has what it needs', async ({ open }) => {

@@ -7,8 +7,8 @@ import { useTranscript } from '../conversation/conversation-store';
 import { Button } from '../ui/button';
 import { keepPlace } from './keep-place';
 import { type LandingAction, landingActions, standingOf } from './landing-view';
-import { LandSelected } from './partial/land-selected';
-import { useTicks } from './partial/selection-store';
+import { LandSelected, OutdatedSelection } from './partial/land-selected';
+import { useIsSelectionOutdated, useTicks } from './partial/selection-store';
 import { openReview } from './screen/review-store';
 import { undoOrAsk } from './undo-commands';
 
@@ -24,6 +24,7 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
   const needsDiff = ['conflict', 'verify_failed', 'unjudged', 'held', 'warned'].includes(standingOf(run));
   // Beside ticked files, the other buttons would seem to act on those.
   const hasSelection = useTicks(run, ({ size }) => size > 0) && !brief;
+  const isOutdated = useIsSelectionOutdated(run) && !brief && run.activity === null;
   // Discarding calls off a landing that waits in the merge queue or is being verified.
   const mayDiscard = isVerifying(run) || run.queue !== undefined;
   function perform(action: LandingAction, event: MouseEvent): Promise<unknown> {
@@ -43,7 +44,9 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
         </Button>
       )}
       {hasSelection && <LandSelected run={run} />}
+      {isOutdated && <OutdatedSelection run={run} />}
       {!hasSelection &&
+        !isOutdated &&
         !(brief && needsDiff) &&
         landingActions(run, mayRedo).map((action) => (
           <Button

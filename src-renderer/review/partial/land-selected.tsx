@@ -51,14 +51,33 @@ export function LandSelected({ run }: { run: Run }): ReactNode {
         {describeTicks(ticks)}
         {refused && `: ${refused}`}
       </span>
-      <IconButton
-        icon={X}
-        label="Clear selection"
-        onClick={(event) => {
-          keepPlace(event);
-          clearSelection(run.id);
-        }}
-      />
+      <ClearButton run={run} />
     </div>
+  );
+}
+
+/** Takes the place of Land, since someone who meant to land a part would otherwise land the whole. */
+export function OutdatedSelection({ run }: { run: Run }): ReactNode {
+  return (
+    <div className="flex items-center gap-1.5">
+      <span role="status" className="flex items-center gap-1 text-xs whitespace-nowrap text-warn">
+        <TriangleAlert />
+        The work has changed. Select again.
+      </span>
+      <ClearButton run={run} />
+    </div>
+  );
+}
+
+function ClearButton({ run }: { run: Run }): ReactNode {
+  return (
+    <IconButton
+      icon={X}
+      label="Clear selection"
+      onClick={(event) => {
+        keepPlace(event);
+        clearSelection(run.id);
+      }}
+    />
   );
 }

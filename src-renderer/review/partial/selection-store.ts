@@ -24,6 +24,13 @@ export function useTicks<Value>(run: Run, read: (ticks: Ticks) => Value): Value 
   return useSelections((selections) => read(ticksIn(selections, run)));
 }
 
+/** Whether the user's ticks were made on work that has changed since. */
+export function useIsSelectionOutdated(run: Run): boolean {
+  return useSelections(
+    ({ [run.id]: selection }) => !!selection?.ticks.size && awaitsReview(run) && !isRunsChange(run, selection.change),
+  );
+}
+
 /** A file that is still on screen from the run's previous change cannot be ticked. */
 export function maySelect(run: Run, file: ReviewFile): boolean {
   return awaitsReview(run) && isRunsChange(run, file.change);
