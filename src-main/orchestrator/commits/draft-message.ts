@@ -48,5 +48,5 @@ export async function draftMessage(
     `# Diff\n${diffs.map((diff) => cutMiddle(diff, MOST.diff)).join('\n')}`,
   ].join('\n\n');
   const text = await draftText(drafter, models, { system, prompt, signal });
-  return (/^```.*\n([^]+?)\n```$/.exec(text)?.[1] ?? text).replaceAll('\0', '').trim();
+  return text.replaceAll('\0', '').trim();
 }

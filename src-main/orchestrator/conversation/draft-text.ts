@@ -47,5 +47,6 @@ export async function draftText(
   signal.throwIfAborted();
   if (problem) throw new ProblemError(problem.message, problem.fix);
   if (!reply.text.trim()) throw new ProblemError('The model gave an empty reply.');
-  return reply.text.trim();
+  // Models put the whole text in a code fence, even when they are told not to.
+  return reply.text.trim().replace(/^```.*\n([^]+)\n```$/, '$1');
 }

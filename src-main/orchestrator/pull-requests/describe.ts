@@ -49,7 +49,7 @@ export async function describePullRequest(
     .join('\n\n');
   try {
     const text = await draftText(drafter, models, { system, prompt: `Draft the pull request.\n\n${prompt}`, signal });
-    const [first = '', ...rest] = text.replace(/^```\w*\n([^]*)\n```$/, '$1').split('\n');
+    const [first = '', ...rest] = text.split('\n');
     const title = first.replace(/^[#*\s]*(title:[*\s]*)?/i, '').replace(/\*+$/, '');
     return { title: oneLine(title, 200), body: withVerify(rest.join('\n')) };
   } catch (error) {

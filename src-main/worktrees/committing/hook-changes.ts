@@ -1,4 +1,5 @@
 import type { Change } from '../../../src-shared/log/changes';
+import { splitLines } from '../../../src-shared/text';
 import { readBlob } from '../git/blobs';
 import { parseEdits, type Version } from '../git/differences';
 import { editsOf } from '../git/trees';
@@ -14,7 +15,7 @@ import {
   readContents,
   type Repository,
 } from './repository';
-import { linesOf, surplusOf } from './transplant';
+import { surplusOf } from './transplant';
 
 /** Returns these files of the folder as git would store them. */
 export async function readFolder(
@@ -30,8 +31,8 @@ export async function readFolder(
 
 /** Whether every line that was unstaged before a hook ran is unstaged still. */
 function keptApart(was: { staged: Content; folder: Content }, is: { staged: Content; folder: Content }): boolean {
-  const now = surplusOf(linesOf(is.staged.text), linesOf(is.folder.text));
-  const before = surplusOf(linesOf(was.staged.text), linesOf(was.folder.text));
+  const now = surplusOf(splitLines(is.staged.text), splitLines(is.folder.text));
+  const before = surplusOf(splitLines(was.staged.text), splitLines(was.folder.text));
   const isKept = ([line, count]: [string, number]): boolean => count === 0 || (now.get(line) ?? 0) / count >= 1;
   return !isSame(is.staged, is.folder) && was.staged.mode === is.staged.mode && before.entries().every(isKept);
 }

@@ -1,13 +1,14 @@
 import { createTwoFilesPatch } from 'diff';
 import type { CommitFile, LeftOut } from '../../../src-shared/commits';
 import type { Piece } from '../../../src-shared/log/commits';
+import { splitLines } from '../../../src-shared/text';
 import { paced } from '../../common/pacing';
 import { LINK } from '../git/trees';
 import { type GitPath, type Layout, shown, toText } from '../paths';
 import type { PlannedCommit, Selection } from './committer';
 import type { FileEdit, Reading } from './read-work';
 import { type Content, isSame } from './repository';
-import { hunksBetween, linesOf, transplant } from './transplant';
+import { hunksBetween, transplant } from './transplant';
 
 const DIFF_MS = 1000;
 
@@ -41,10 +42,10 @@ export function withEdit({
   const mode = before.mode !== after.mode && folder.mode === after.mode ? after.mode : onto.mode;
   if ([before, after, onto, folder].every(isText)) {
     const { lines, isTangled } = transplant({
-      before: linesOf(before.text),
-      after: linesOf(after.text),
-      onto: linesOf(onto.text),
-      folder: linesOf(folder.text),
+      before: splitLines(before.text),
+      after: splitLines(after.text),
+      onto: splitLines(onto.text),
+      folder: splitLines(folder.text),
     });
     return { mode, text: lines.join(''), isTangled };
   }
@@ -87,7 +88,7 @@ function describe(layout: Layout, writes: ReadonlyMap<GitPath, Write>, path: Git
   const { to, oldPath } = write;
   const from = oldPath === undefined ? write.from : (writes.get(oldPath)?.from ?? null);
   const binary = [from, to].some((content) => content?.text.includes('\0'));
-  const hunks = binary ? [] : hunksBetween(linesOf(from?.text ?? ''), linesOf(to?.text ?? ''));
+  const hunks = binary ? [] : hunksBetween(splitLines(from?.text ?? ''), splitLines(to?.text ?? ''));
   return {
     path: shown(layout, path),
     ...(oldPath !== undefined && { oldPath: shown(layout, oldPath) }),

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Dice } from '../../../e2e/folder-model/dice';
-import { linesOf, transplant } from './transplant';
+import { splitLines } from '../../../src-shared/text';
+import { transplant } from './transplant';
 
 /** Each letter stands for a line. Returns null if the edit is tangled with other lines. */
 function made(onto: string, before: string, after: string, folder = after) {
@@ -35,7 +36,7 @@ test.each([
 });
 
 test('a last line that has no line end does not run into the next', () => {
-  const [onto, before, after] = ['a', 'a\nU\n', 'a\nU\nX\n'].map(linesOf);
+  const [onto, before, after] = ['a', 'a\nU\n', 'a\nU\nX\n'].map(splitLines);
   expect(transplant({ onto, before, after, folder: after }).lines.join('')).toBe('a\nX\n');
 });
 

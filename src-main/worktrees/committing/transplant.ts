@@ -7,11 +7,6 @@ const WORD = /[a-z\d\u0080-\u00ff]/i;
 
 type Range = Pick<Hunk, 'start' | 'end'>;
 
-/** Splits a text into lines that keep their ends, with one character for each byte. */
-export function linesOf(content: string): string[] {
-  return content.match(/[^\n]*\n|[^\n]+/g) ?? [];
-}
-
 /** The limit is not one of time, because the same files must give the same commit on a busy machine. */
 export function hunksBetween(older: Lines, newer: Lines): Hunk[] {
   const shorter = Math.min(older.length, newer.length);

@@ -1,5 +1,5 @@
 import type { Attempt } from '../../../src-shared/log/commits';
-import { type Edit, parseEdits, parseVersions, type Version } from '../git/differences';
+import { type Edit, isSameVersion, parseEdits, parseVersions, type Version } from '../git/differences';
 import { fields, joinFields } from '../git/git';
 import { parseRenames } from '../git/tree-lookup';
 import { type GitPath, shown } from '../paths';
@@ -10,10 +10,6 @@ import { type Content, editIndex, plumbing, readContents, type Repository, write
 
 /** Git forgets these marks when an entry is replaced. Each has a test of the letter by which `ls-files -v` shows it. */
 const MARKS = { '--assume-unchanged': /^[a-z]/, '--skip-worktree': /^s/i };
-
-function isSameVersion(a: Version | null | undefined, b: Version | null | undefined): boolean {
-  return a?.id === b?.id && a?.mode === b?.mode;
-}
 
 /** Returns what a commit changes. A first commit has no parent to compare with. */
 export async function editsBetween(root: string, parent: string | null, commit: string): Promise<Edit[]> {

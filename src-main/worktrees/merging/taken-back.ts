@@ -5,7 +5,7 @@ import type { Change } from '../../../src-shared/log/runs';
 import { paced } from '../../common/pacing';
 import { streamBlobs } from '../git/blobs';
 import { committedFiles, convertedFiles, readFromGit, repositoryFinder, stagedFiles } from '../git/committed';
-import { differenceOf, type Edit, type Version } from '../git/differences';
+import { differenceOf, type Edit, isSameVersion, type Version } from '../git/differences';
 import { gone } from '../git/git';
 import { gitDirOf, inspectRepository, untouchedFiles } from '../git/inspect-repository';
 import { editsOf } from '../git/trees';
@@ -138,10 +138,6 @@ async function agentsEdits({ store, layout, byAgents }: Subject, paths: readonly
   return edits.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
 }
 
-function isSame(a: Version | null, b: Version | null): boolean {
-  return a?.id === b?.id && a?.mode === b?.mode;
-}
-
 async function judge(
   subject: Subject,
   { dir, hasGit, isTop }: UsersRepository,
@@ -160,12 +156,12 @@ async function judge(
     let users = from;
     const mixed: Edit[] = [];
     for (const edit of history.get(path) ?? []) {
-      if (mixed.length === 0 && isSame(users, edit.to)) users = edit.from;
-      else if (users && edit.to && edit.from && !isSame(users, edit.from)) mixed.push(edit);
+      if (mixed.length === 0 && isSameVersion(users, edit.to)) users = edit.from;
+      else if (users && edit.to && edit.from && !isSameVersion(users, edit.from)) mixed.push(edit);
     }
     // `git restore` goes back to what is staged, and `git stash` to what is committed.
     const saved = [committed, index.get(name)].filter((version) => !!version);
-    if (isSame(users, committed)) continue;
+    if (isSameVersion(users, committed)) continue;
     if (!users) {
       if (!from) found.push(suspect);
     } else if (!from) continue;
