@@ -1,6 +1,6 @@
 import type { CommitPreview, Consent } from '../../../src-shared/commits';
 import { type Piece, type Uncommitted, uncommittedWork } from '../../../src-shared/log/commits';
-import type { Selection, Work } from '../../worktrees/committing/committer';
+import type { CommitChoice, Work } from '../../worktrees/committing/committer';
 import { requireReady } from '../../worktrees/committing/readiness';
 import { DETACHED } from '../../worktrees/git/head';
 import { commitNamed, type RepositoryState } from '../../worktrees/user-git/repository-state';
@@ -117,7 +117,7 @@ export function previewCommits(uses: Uses, consent: Consent): Promise<CommitPrev
 
 export function diffOfCommit(
   uses: Uses,
-  { commits, path, ...consent }: Consent & { commits: readonly Selection[]; path: string },
+  { commits, path, ...consent }: Consent & { commits: readonly CommitChoice[]; path: string },
 ): Promise<string> {
   return withStanding(uses, async ({ git, head, uncommitted }) => {
     const planner = await uses.project.folder().commits.read(git, head, workOf(uncommitted, consent));

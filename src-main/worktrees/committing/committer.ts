@@ -20,7 +20,7 @@ export interface Work extends Piece {
 }
 
 /** The work of one commit, less the files in `without`. */
-export interface Selection {
+export interface CommitChoice {
   pieces: readonly Piece[];
   without?: readonly string[];
 }
@@ -33,11 +33,11 @@ export interface PlannedCommit {
 }
 
 /** The uncommitted work, as it relates to the user's HEAD and folder at one moment. */
-export interface Planner {
+export interface CommitPlanner {
   /** Works out a series of commits, each on top of the one before. It writes nothing. */
-  plan(selections: readonly Selection[]): Promise<PlannedCommit[]>;
+  plan(choices: readonly CommitChoice[]): Promise<PlannedCommit[]>;
   /** Returns a unified diff of what the last commit of a series does to a file. */
-  diff(selections: readonly Selection[], path: string): Promise<string>;
+  diff(choices: readonly CommitChoice[], path: string): Promise<string>;
 }
 
 export interface Ending {
@@ -58,7 +58,7 @@ export interface Series {
   /** A folder outside the project for git's temporary files. It is there for as long as a commit is not settled. */
   scratch: string;
   branch: string | null;
-  commits: readonly (Selection & { message: string })[];
+  commits: readonly (CommitChoice & { message: string })[];
   /** Returns the work that is not committed. It is asked again when a hook has changed a commit. */
   work(this: void): Promise<readonly Work[]>;
   onStart(this: void, attempt: Attempt): void;
@@ -70,7 +70,7 @@ export interface Committer {
   /** Returns the top of the repository that the project is in. Throws if it is in none. */
   top(): Promise<string>;
   /** `git` runs at the top of the repository. */
-  read(git: UserGit, head: string | null, work: readonly Work[]): Promise<Planner>;
+  read(git: UserGit, head: string | null, work: readonly Work[]): Promise<CommitPlanner>;
   /** Makes the commits in order, up to the first that fails. No landing or snapshot touches the folder meanwhile. */
   commit(series: Series): Promise<void>;
   /** Finds out what became of a commit that a crash cut short, and brings the user's index up to it. */

@@ -23,14 +23,14 @@ export function openCommitter(withFolder: <T>(job: (folder: ManagedFolder) => Pr
         const { layout } = repository;
         const reading = await withFiles(folder, () => readWork(repository, git, head, work));
         return {
-          plan: async (selections) =>
-            (await planSeries(layout, reading, selections)).map(({ files, pieces, leftOut }) => ({
+          plan: async (choices) =>
+            (await planSeries(layout, reading, choices)).map(({ files, pieces, leftOut }) => ({
               files,
               pieces,
               leftOut,
             })),
-          async diff(selections, path) {
-            const plan = (await planSeries(layout, reading, selections)).at(-1);
+          async diff(choices, path) {
+            const plan = (await planSeries(layout, reading, choices)).at(-1);
             return plan ? patchOf(layout, plan, path) : '';
           },
         };

@@ -5,7 +5,7 @@ import { splitLines } from '../../../src-shared/text';
 import { paced } from '../../common/pacing';
 import { LINK } from '../git/trees';
 import { type GitPath, type Layout, shown, toText } from '../paths';
-import type { PlannedCommit, Selection } from './committer';
+import type { PlannedCommit, CommitChoice } from './committer';
 import type { FileEdit, Reading } from './read-work';
 import { type Content, isSame } from './repository';
 import { hunksBetween, transplant } from './transplant';
@@ -22,7 +22,7 @@ interface Write {
   oldPath?: GitPath;
 }
 
-export interface Plan extends PlannedCommit {
+export interface CommitPlan extends PlannedCommit {
   writes: Map<GitPath, Write>;
   /** The files that go in with the user's own lines. */
   whole: string[];
@@ -116,8 +116,8 @@ async function planOne(
   layout: Layout,
   reading: Reading,
   files: Files,
-  { pieces, without = [] }: Selection,
-): Promise<Plan> {
+  { pieces, without = [] }: CommitChoice,
+): Promise<CommitPlan> {
   const keyOf = ({ id, isUndo = false }: Piece): string => `${id} ${isUndo}`;
   const wanted = new Map(pieces.map((piece) => [keyOf(piece), new Set(piece.paths)]));
   const own = reading.edits.filter(({ work, names }) => names.some((name) => wanted.get(keyOf(work))?.has(name)));
@@ -174,10 +174,14 @@ async function planOne(
 }
 
 /** Works out a series of commits, each on top of the one before. */
-export async function planSeries(layout: Layout, reading: Reading, selections: readonly Selection[]): Promise<Plan[]> {
+export async function planSeries(
+  layout: Layout,
+  reading: Reading,
+  choices: readonly CommitChoice[],
+): Promise<CommitPlan[]> {
   const files = new Map(reading.committed);
-  const plans: Plan[] = [];
-  for (const selection of selections) plans.push(await planOne(layout, reading, files, selection));
+  const plans: CommitPlan[] = [];
+  for (const choice of choices) plans.push(await planOne(layout, reading, files, choice));
   const mixed = new Set(
     [...files].flatMap(([path, content]) => (isSame(content, reading.folder.get(path)) ? [] : shown(layout, path))),
   );
@@ -185,7 +189,7 @@ export async function planSeries(layout: Layout, reading: Reading, selections: r
   return plans;
 }
 
-export function patchOf(layout: Layout, { writes }: Plan, name: string): string {
+export function patchOf(layout: Layout, { writes }: CommitPlan, name: string): string {
   const write = [...writes].find(([path]) => shown(layout, path) === name)?.[1];
   if (!write) return '';
   const from = write.oldPath === undefined ? write.from : writes.get(write.oldPath)?.from;

@@ -11,7 +11,7 @@ import type { UserGit } from '../user-git/user-git';
 import type { Ending, Series } from './committer';
 import { checkedTree, gitCommit, stage, type Staged, unstagedFiles } from './git-commit';
 import { readFolder, smuggledFiles } from './hook-changes';
-import { type Plan, planSeries } from './plan';
+import { type CommitPlan, planSeries } from './plan';
 import { readWork } from './read-work';
 import { requireReady } from './readiness';
 import type { Repository } from './repository';
@@ -48,7 +48,7 @@ async function commitOne(
   repository: Repository,
   series: Series,
   state: RepositoryState,
-  plan: Plan,
+  plan: CommitPlan,
   message: string,
 ): Promise<Ending> {
   const { store, layout, storeLayout } = repository;
@@ -106,7 +106,7 @@ async function planChosen(
   head: string | null,
   series: Series,
   from: number,
-): Promise<Plan[]> {
+): Promise<CommitPlan[]> {
   const reading = await readWork(repository, git, head, await series.work());
   const commits = series.commits.slice(from);
   const plans = await planSeries(repository.layout, reading, commits);
@@ -124,7 +124,7 @@ export async function commitSeries(repository: Repository, series: Series): Prom
   const asUser = <Value>(work: (git: UserGit) => Promise<Value>): Promise<Value> =>
     series.asUser(root, series.signal, work);
   /** The plans that remain hold for as long as HEAD is this commit. */
-  let planned: { head: string | null; plans: Plan[] } | undefined;
+  let planned: { head: string | null; plans: CommitPlan[] } | undefined;
   for (const [index, { message }] of series.commits.entries()) {
     const state = await asUser((git) => (index === 0 ? requireReady(root, git) : requireSettled(git, 'commit')));
     if (state.branch !== series.branch) {
