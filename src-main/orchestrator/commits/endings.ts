@@ -18,7 +18,7 @@ export const INDEX_BEHIND =
   "The commit was made, but git's index was locked, so git status shows its changes reversed. Once the other git command has ended, open Commit again to put that right.";
 
 /** This folder is there for as long as a commit of the conversation's is not settled. */
-export function scratchOf({ home, conversationId }: Journal): string {
+export function scratchOf({ home, conversationId }: Pick<Journal, 'home' | 'conversationId'>): string {
   return join(home, 'commits', conversationId);
 }
 

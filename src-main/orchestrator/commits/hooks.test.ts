@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { lines, read } from '../../worktrees/testing/world';
 import { writes } from '../testing/harness';
+import { hasUnsettledCommit } from './endings';
 import { committing } from './testing/committing';
 
 const FILES = { 'a.txt': lines(), 'b.txt': lines() };
@@ -140,6 +141,15 @@ describe.skipIf(process.platform === 'win32')('hooks', () => {
     h.write({ '.git/index.lock': null });
     expect((await h.preview()).changes).toEqual([]);
     expect([h.status(), h.journal.all('committed').length]).toEqual([[' M a.txt'], 1]);
+  });
+
+  test('the files of a commit that was never settled go with its conversation', async () => {
+    const h = await mixed();
+    h.hook('post-commit', 'touch .git/index.lock');
+    await h.commit();
+    expect(hasUnsettledCommit(h.journal)).toBe(true);
+    await h.command('archive.delete', {});
+    await expect.poll(() => hasUnsettledCommit(h.journal), { timeout: 20_000 }).toBe(false);
   });
 
   test("a commit is signed with the user's key, and a key that does not work is named as the cause", async () => {

@@ -11,6 +11,7 @@ import { removeAll } from '../../worktrees/files';
 import { keyOf } from '../../worktrees/paths';
 import type { StoreUpkeep } from '../../worktrees/worktrees';
 import { notedRemovals } from '../branches/removal';
+import { scratchOf } from '../commits/endings';
 import { lockConversation } from '../conversation/conversation';
 import { replacedFolder } from '../landings/undo/undo-receipt';
 import type { Services } from '../services';
@@ -120,6 +121,7 @@ export class Housekeeping implements AsyncDisposable {
     for (const { conversationId } of cleanups) {
       await rm(join(home, 'locks', `conversation-${conversationId}`), { force: true });
       await removeAll(replacedFolder(home, conversationId));
+      await removeAll(scratchOf({ home, conversationId }));
       const scratch = join(home, 'scratch', conversationId);
       if (!projects.values().some((project) => contains(scratch, project))) await removeAll(scratch);
     }
