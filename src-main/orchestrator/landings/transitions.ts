@@ -97,7 +97,7 @@ export function builtOn(journal: Journal, runId: string): Run[] {
 
 /** Returns the landing that says why the run cannot land yet, or null when everything that it built on has landed. */
 export function holdOf(journal: Journal, run: Run, approved: boolean): Landing | null {
-  const below = (run.change?.builtOn ?? []).map((id) => journal.run(id));
+  const below = journal.builtOn(run);
   const { warning } = run.landing;
   const gone = below.find(isDropped);
   if (gone) {

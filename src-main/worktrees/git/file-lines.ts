@@ -53,7 +53,7 @@ export async function headingsOf(
   }));
 }
 
-function replacementOf({ oldStart, oldLines, newStart, newLines }: HunkHeading): Replacement {
+export function replacementOf({ oldStart, oldLines, newStart, newLines }: HunkHeading): Replacement {
   // Git names an empty span by the line before it.
   const spanOf = (start: number, count: number): Span => ({ start: count === 0 ? start + 1 : start, count });
   return { old: spanOf(oldStart, oldLines), new: spanOf(newStart, newLines) };

@@ -2,16 +2,12 @@ import type { Change } from '../../../src-shared/log/changes';
 import { headingOf, type HunkHeading, type SelectedFile } from '../../../src-shared/log/selection';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
-import { readBlob } from '../git/blobs';
 import type { Edit, Version } from '../git/differences';
+import { headingsOf, replacementOf, withReplacements } from '../git/file-lines';
 import { editsOf, LINK, withEdits } from '../git/trees';
 import { type Layout, parentsOf, shown } from '../paths';
 import type { Store } from '../store/store';
 import type { Tree } from '../worktrees';
-import { linesOf } from './touching-edits';
-
-/** Only `\n` ends a line here. With the `m` flag a carriage return in a file could pass for the start of a heading. */
-const HEADING = /\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g;
 
 /** Returns the change's base with only these files and hunks of the change made. No folder is touched. */
 export async function treeOfSelection(
@@ -59,31 +55,12 @@ async function withHunks(store: Store, name: string, edit: Edit, wanted: readonl
   const { from, to } = edit;
   if (!from || !to || from.mode === LINK || to.mode === LINK)
     throw new ProblemError(`Nothing was landed, because ${name} cannot be split into hunks. Select the whole file.`);
-  const hunks = await hunksBetween(store, from, to);
+  const hunks = await headingsOf(store, from.id, to.id, ['--unified=3']);
   const headings = new Set(wanted.map(headingOf));
   const [missing] = headings.difference(new Set(hunks.map(headingOf)));
   if (missing)
     throw new ProblemError(`Nothing was landed, because ${name} has no hunk ${missing}. Select the whole file.`);
 
-  const [before, after] = [linesOf(await readBlob(store, from.id)), linesOf(await readBlob(store, to.id))];
-  const pieces: string[][] = [];
-  let done = 0;
-  for (const { oldStart, oldLines, newStart, newLines } of hunks.filter((hunk) => headings.has(headingOf(hunk)))) {
-    // Lines count from 1, but the side of a hunk that has no lines starts at 0.
-    const [start, at] = [Math.max(0, oldStart - 1), Math.max(0, newStart - 1)];
-    pieces.push(before.slice(done, start), after.slice(at, at + newLines));
-    done = start + oldLines;
-  }
-  const content = Buffer.from([...pieces, before.slice(done)].flat().join(''), 'latin1');
-  return { mode: from.mode, id: await store.writeObject('blob', content) };
-}
-
-async function hunksBetween(store: Store, from: Version, to: Version): Promise<HunkHeading[]> {
-  const { stdout } = await store.git(['diff', '--no-ext-diff', '--unified=3', from.id, to.id]);
-  return [...stdout.matchAll(HEADING)].map(([, oldStart, oldLines = 1, newStart, newLines = 1]) => ({
-    oldStart: Number(oldStart),
-    oldLines: Number(oldLines),
-    newStart: Number(newStart),
-    newLines: Number(newLines),
-  }));
+  const taken = hunks.filter((hunk) => headings.has(headingOf(hunk))).map(replacementOf);
+  return { mode: from.mode, id: await withReplacements(store, from.id, to.id, taken) };
 }

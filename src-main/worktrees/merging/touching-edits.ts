@@ -1,11 +1,11 @@
+import { splitLines } from '../../../src-shared/text';
 import { findHunks, type Hunk } from './hunks';
 
 /** Comparing files that differ in more lines than this would hold up the window. */
 const MOST_EDITS = 1000;
 
-/** Splits bytes into lines that keep their ends, with one character for each byte. */
-export function linesOf(content: Buffer): string[] {
-  return content.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
+function linesOf(content: Buffer): string[] {
+  return splitLines(content.toString('latin1'));
 }
 
 /** Merges edits that lie on neighbouring lines, which git takes for a conflict. Null when they share a line. */

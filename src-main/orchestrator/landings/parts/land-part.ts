@@ -29,7 +29,7 @@ export function requireSameWork(run: Run, { change }: Selection): void {
 
 /** Whole work waits for what it built on. A part does not wait, because the run's work may change meanwhile. */
 export function requireBelowLanded(journal: Journal, run: Run): void {
-  const below = run.change?.builtOn.map((id) => journal.run(id)).find((each) => isUnlanded(each) || isDropped(each));
+  const below = journal.builtOn(run).find((each) => isUnlanded(each) || isDropped(each));
   if (below) {
     throw new ProblemError(
       `Nothing was landed, because this work built on ${titleOf(below)}, not all of which has landed. Land that first.`,

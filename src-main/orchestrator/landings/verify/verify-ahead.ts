@@ -158,8 +158,8 @@ export class VerifyAhead {
     return { members, merged };
   }
 
-  #below({ change }: Run): Run[] {
-    return (change?.builtOn ?? []).map((id) => this.#uses.journal.run(id)).filter(isUnlanded);
+  #below(run: Run): Run[] {
+    return this.#uses.journal.builtOn(run).filter(isUnlanded);
   }
 
   #record(waiter: Waiter, landing: Landing): void {
