@@ -16,6 +16,11 @@ export function runName({ goal, item, role, group }: Named, limit = 120): string
   return item === null || name.includes(oneLine(item, limit)) ? name : oneLine(`${item}: ${goal}`, limit);
 }
 
+/** Names a run in a sentence that people read. The window shows no ids, so an id would tell them nothing. */
+export function quotedName(run: Named, limit = 50): string {
+  return `“${runName(run, limit)}”`;
+}
+
 /** Whether Muster wrote the run's task. Such a task is for the model alone, and is neither shown nor searched. */
 export function hasBuiltInTask({ role, group, reviews }: Pick<RunSpec, 'role' | 'group' | 'reviews'>): boolean {
   return role !== null || reviews !== undefined || group?.kind === 'judge';

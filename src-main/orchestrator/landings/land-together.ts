@@ -1,3 +1,4 @@
+import { quotedName } from '../../../src-shared/log/run-names';
 import { isUnlanded, type Landing, type Run, type Verification } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome, plural } from '../../../src-shared/text';
@@ -5,7 +6,6 @@ import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
 import type { Workspaces } from '../runs/work/workspaces';
 import { rivalsOf } from './landing-receipt';
-import { titleOf } from './refusals';
 import { recordWait } from './transitions';
 import { type LandRequest, type Tried, waiting } from './try-landing';
 import { heldLanding, isCurrent } from './verify/verdicts';
@@ -21,14 +21,14 @@ export function requireTogether(journal: Journal, workspaces: Workspaces, runs: 
   const ids = new Set(runs.map(({ id }) => id));
   for (const run of runs) {
     if (!isUnlanded(run))
-      throw new ProblemError(`${titleOf(run)} has no work that waits to land: its landing is ${run.landing.state}.`);
+      throw new ProblemError(`${quotedName(run)} has no work that waits to land: its landing is ${run.landing.state}.`);
     const below = run.change?.builtOn.find((id) => !ids.has(id) && journal.run(id).landing.state !== 'landed');
     if (below)
       throw new ProblemError(
-        `${titleOf(run)} built on ${titleOf(journal.run(below))}, which has not landed. Land that with it, or first.`,
+        `${quotedName(run)} built on ${quotedName(journal.run(below))}, which has not landed. Land that with it, or first.`,
       );
     const rival = rivalsOf(journal, run).find(({ id, landed }) => ids.has(id) || landed.length > 0);
-    if (rival) throw new ProblemError(`There are several attempts at ${titleOf(run)}, and only one can land.`);
+    if (rival) throw new ProblemError(`There are several attempts at ${quotedName(run)}, and only one can land.`);
   }
   if (new Set(runs.map((run) => workspaces.destinationOf(run))).size > 1)
     throw new ProblemError('These runs land in different folders, so they cannot land together.');

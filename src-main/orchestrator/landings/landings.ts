@@ -1,4 +1,5 @@
 import type { Start } from '../../../src-shared/log/events';
+import { quotedName } from '../../../src-shared/log/run-names';
 import { isActive, isUnlanded, mayPassWithOthers, type Run } from '../../../src-shared/log/runs';
 import type { Selection } from '../../../src-shared/log/selection';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
@@ -13,7 +14,7 @@ import { rivalsOf, settingAside } from './landing-receipt';
 import type { MergeQueue } from './merge-queue';
 import { landPart, requireBelowLanded, requireSameWork } from './parts/land-part';
 import { split } from './parts/part';
-import { requireWorkToLand, titleOf } from './refusals';
+import { requireWorkToLand } from './refusals';
 import { builtOn, discarding, holdOf, logMoves, move, recordWait } from './transitions';
 import { afterTrying, type LandRequest, type Tried } from './try-landing';
 import { UnderWay } from './under-way';
@@ -151,7 +152,7 @@ export class Landings {
     const run = journal.run(runId);
     this.requireIdle(run);
     if (!isUnlanded(run))
-      throw new ProblemError(`${titleOf(run)} has no work to discard: its landing is ${run.landing.state}.`);
+      throw new ProblemError(`${quotedName(run)} has no work to discard: its landing is ${run.landing.state}.`);
     logMoves(journal, [discarding(journal, run)]);
   }
 

@@ -1,19 +1,14 @@
-import { runName } from '../../../src-shared/log/run-names';
+import { quotedName } from '../../../src-shared/log/run-names';
 import type { Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import type { Journal } from '../conversation/journal';
 import { wasJustDropped } from '../runs/work/kept-work';
 
-/** Names a run in a sentence that people read. The window shows no ids, so an id would tell them nothing. */
-export function titleOf(run: Run): string {
-  return `“${runName(run, 50)}”`;
-}
-
 /** Throws unless the run has work that is not in the folder, whether it waits or was given up. */
 export function requireWorkToLand(journal: Journal, run: Run): void {
   if (run.landing.state === 'landed' && !run.landing.followUpDiscarded)
-    throw new ProblemError(`${titleOf(run)} has already landed.`);
+    throw new ProblemError(`${quotedName(run)} has already landed.`);
   if (run.change?.files.length) return;
   const why = wasJustDropped(journal, run.id) ? 'had its work dropped to free space' : 'changed no files';
-  throw new ProblemError(`${titleOf(run)} ${why}, so there is nothing to land.`);
+  throw new ProblemError(`${quotedName(run)} ${why}, so there is nothing to land.`);
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { EventBody } from '../../../src-shared/log/events';
 import { allows, hasLandedPart, takesBackWarning, type Transition } from '../../../src-shared/log/landing-states';
 import { pathsOf } from '../../../src-shared/log/record';
+import { quotedName } from '../../../src-shared/log/run-names';
 import {
   type Captured,
   capturedSchema,
@@ -17,7 +18,6 @@ import { listSome } from '../../../src-shared/text';
 import type { Journal } from '../conversation/journal';
 import { nameOf } from '../runs/dependencies';
 import { describeLanding } from '../runs/reports';
-import { titleOf } from './refusals';
 
 /** A move is a run's new landing state. `paths` are the files that its notice names, if those are not the run's own. */
 export const moveSchema = z.object({
@@ -103,11 +103,11 @@ export function holdOf(journal: Journal, run: Run, approved: boolean): Landing |
   if (gone) {
     const what = hasLandedPart(gone) ? 'part of which' : 'whose follow-up';
     const how = gone.landing.followUpDiscarded ? `${what} was discarded` : `which was ${gone.landing.state}`;
-    return { state: 'pending', held: true, warning, note: `Held: it built on ${titleOf(gone)}, ${how}.` };
+    return { state: 'pending', held: true, warning, note: `Held: it built on ${quotedName(gone)}, ${how}.` };
   }
   const waiting = below.find(isUnlanded);
   if (!waiting) return null;
-  return { state: 'pending', approved, warning, note: `It lands after ${titleOf(waiting)}, which it built on.` };
+  return { state: 'pending', approved, warning, note: `It lands after ${quotedName(waiting)}, which it built on.` };
 }
 
 /** Whether any of the run's latest work has been given up. */

@@ -1,3 +1,4 @@
+import { quotedName } from '../../../src-shared/log/run-names';
 import type { Landing, Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
@@ -10,7 +11,6 @@ import { joinReceipts, type Passage, receiptOfLanding, rivalsOf } from './landin
 import { warningOf } from './landing-warnings';
 import type { Split } from './parts/part';
 import { type Receipt, writeRecorded } from './receipts';
-import { titleOf } from './refusals';
 import { planUndo } from './undo/undo-plan';
 import { receiptOfUndo } from './undo/undo-receipt';
 import type { Checked, Gate } from './verify/gate';
@@ -163,7 +163,7 @@ export async function tryLanding(
 
 function cannotReplace(rivals: readonly Run[], cause: string): ProblemError {
   return new ProblemError(
-    `Nothing was changed, because ${cause} the attempt that has landed. Undo ${listSome(rivals.map(titleOf))} first, where you can choose for each file.`,
+    `Nothing was changed, because ${cause} the attempt that has landed. Undo ${listSome(rivals.map(quotedName))} first, where you can choose for each file.`,
   );
 }
 

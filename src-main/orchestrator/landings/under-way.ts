@@ -1,6 +1,6 @@
+import { quotedName } from '../../../src-shared/log/run-names';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
-import { titleOf } from './refusals';
 
 interface Busy {
   work: Promise<unknown>;
@@ -17,8 +17,9 @@ export class UnderWay {
   }
 
   requireIdle(run: Run): void {
-    if (isActive(run)) throw new ProblemError(`${titleOf(run)} is still ${run.state}. Wait for it, or stop it first.`);
-    if (this.has(run.id)) throw new ProblemError(`${titleOf(run)} is landing now. Wait for that to end.`);
+    if (isActive(run))
+      throw new ProblemError(`${quotedName(run)} is still ${run.state}. Wait for it, or stop it first.`);
+    if (this.has(run.id)) throw new ProblemError(`${quotedName(run)} is landing now. Wait for that to end.`);
   }
 
   /** Marks the runs as busy until the work ends. */

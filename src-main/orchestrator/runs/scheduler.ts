@@ -1,11 +1,11 @@
 import type { EventBody, Start } from '../../../src-shared/log/events';
+import { quotedName } from '../../../src-shared/log/run-names';
 import { isActive, type Run, type RunSpec } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { logFault } from '../../common/diagnostics';
 import { Ending } from '../../loop/run';
 import type { Tree } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
-import { titleOf } from '../landings/refusals';
 
 /** What a run starts from. */
 export interface Launch {
@@ -54,7 +54,7 @@ export class Scheduler {
 
   resume(runId: string, launch: Launch = {}): void {
     const run = this.#journal.run(runId);
-    if (isActive(run)) throw new ProblemError(`${titleOf(run)} has not ended.`);
+    if (isActive(run)) throw new ProblemError(`${quotedName(run)} has not ended.`);
     this.#journal.append({ type: 'run_resumed', runId, report: !launch.rework });
     this.#start(runId, launch);
   }

@@ -1,9 +1,9 @@
+import { quotedName } from '../../../src-shared/log/run-names';
 import { isActive, isGivenUp, type Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { newId } from '../../storage/ids';
 import type { Tree, Worktree } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
-import { titleOf } from '../landings/refusals';
 import type { OpenProject } from '../projects/open-project';
 import { setUp } from '../runs/work/project-commands';
 import { hasOpenChange, stackOnFolder, withRunsBelow } from './stack';
@@ -20,7 +20,7 @@ interface Uses {
 export function runsToTry(journal: Journal, runIds: readonly string[]): Run[] {
   const runs = journal.runsWhere(({ id }) => runIds.includes(id));
   for (const run of runIds.map((id) => journal.run(id))) {
-    const name = titleOf(run);
+    const name = quotedName(run);
     if (isActive(run)) throw new ProblemError(`${name} is still at work. Try it when it has ended.`);
     if (hasOpenChange(run)) continue;
     throw new ProblemError(

@@ -1,10 +1,10 @@
 import { pathsOf } from '../../../src-shared/log/record';
+import { quotedName } from '../../../src-shared/log/run-names';
 import { isUnlanded, type Run } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
 import type { ProjectFolder, Tree } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
-import { titleOf } from '../landings/refusals';
 
 /** Whether the run has a change that its folder does not have, be that waiting or given up. */
 export function hasOpenChange({ change, landing }: Run): boolean {
@@ -55,7 +55,7 @@ export async function stackOnFolder(folder: ProjectFolder, runs: readonly Run[],
   const alone = await stack(folder, snapshot, [...runs.filter(({ id }) => run.change?.builtOn.includes(id)), run]);
   throw new ProblemError(
     rivals.length > 0 && 'tree' in alone
-      ? `${titleOf(run)} conflicts with ${listSome(rivals.map(titleOf), 3)} in ${listSome(conflicts)}. Try them one at a time.`
-      : `${titleOf(run)} conflicts with your folder in ${listSome(conflicts)}. Choose Land to have its author settle that, and then try it.`,
+      ? `${quotedName(run)} conflicts with ${listSome(rivals.map(quotedName), 3)} in ${listSome(conflicts)}. Try them one at a time.`
+      : `${quotedName(run)} conflicts with your folder in ${listSome(conflicts)}. Choose Land to have its author settle that, and then try it.`,
   );
 }

@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { BackgroundJob } from '../../../src-shared/jobs';
-import { runName } from '../../../src-shared/log/run-names';
+import { quotedName, runName } from '../../../src-shared/log/run-names';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { listSome } from '../../../src-shared/text';
 import { editedByUser, FOLDER_TERMINAL, type TryoutView } from '../../../src-shared/tryouts';
 import type { Worktree } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
-import { titleOf } from '../landings/refusals';
 import type { OpenProject } from '../projects/open-project';
 import { joinEdits, type Waiting } from './join-edits';
 import { openTryout, resultsOf, runsToHold, runsToTry, treeToday } from './open-tryout';
@@ -123,7 +122,7 @@ export class Tryouts {
       const left = waiting.find(({ runId }) => runIds.includes(runId) && isIdle(journal.run(runId)));
       if (left)
         throw new ProblemError(
-          `Nothing landed, because your edits to ${listSome(left.paths)} have not joined ${titleOf(journal.run(left.runId))}. Its tryout says why, and lets you settle that.`,
+          `Nothing landed, because your edits to ${listSome(left.paths)} have not joined ${quotedName(journal.run(left.runId))}. Its tryout says why, and lets you settle that.`,
         );
     }
   }

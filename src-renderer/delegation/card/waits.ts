@@ -1,4 +1,4 @@
-import { runName } from '../../../src-shared/log/run-names';
+import { quotedName } from '../../../src-shared/log/run-names';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { listSome, plural } from '../../../src-shared/text';
 
@@ -23,14 +23,14 @@ function describeCap(cap: number): string {
 export function describeWait(run: Run, runs: Runs, cap: number): string | null {
   if (run.stopped) return null;
   if (run.state === 'queued') {
-    const names = [...new Set(awaitedBy(run, runs).map((other) => `“${runName(other, 40)}”`))];
+    const names = [...new Set(awaitedBy(run, runs).map((other) => quotedName(other, 40)))];
     return names.length > 0 ? `Waiting for ${listSome(names, 2)}` : `Waiting for its turn: ${describeCap(cap)}`;
   }
   if (run.state !== 'running' || run.retry || !(run.delegating?.length || run.hasAnswered)) return null;
   const children = [...runs.values()].filter((other) => other.parentId === run.id && isActive(other));
   const [only, second] = children;
   if (!only) return null;
-  return second ? `Waiting for its ${children.length} subagents` : `Waiting for its subagent “${runName(only, 60)}”`;
+  return second ? `Waiting for its ${children.length} subagents` : `Waiting for its subagent ${quotedName(only, 60)}`;
 }
 
 /** Says why those of `some` that are queued have not started. Returns an empty text if none is queued. */

@@ -1,3 +1,4 @@
+import { quotedName } from '../../../../src-shared/log/run-names';
 import { isUnlanded, type Run, type Selected } from '../../../../src-shared/log/runs';
 import type { Selection } from '../../../../src-shared/log/selection';
 import { ProblemError } from '../../../../src-shared/problem';
@@ -6,7 +7,6 @@ import type { OpenProject } from '../../projects/open-project';
 import type { Workspaces } from '../../runs/work/workspaces';
 import { warningOf } from '../landing-warnings';
 import type { MergeQueue } from '../merge-queue';
-import { titleOf } from '../refusals';
 import { isDropped, logMoves } from '../transitions';
 import type { LandRequest, Tried } from '../try-landing';
 import type { Split } from './part';
@@ -22,7 +22,7 @@ interface Uses {
 export function requireSameWork(run: Run, { change }: Selection): void {
   if (run.change?.base !== change.base || run.change.result !== change.result) {
     throw new ProblemError(
-      `Nothing was landed, because the work of ${titleOf(run)} has changed since you selected part of it. Look at it again, and select anew.`,
+      `Nothing was landed, because the work of ${quotedName(run)} has changed since you selected part of it. Look at it again, and select anew.`,
     );
   }
 }
@@ -32,7 +32,7 @@ export function requireBelowLanded(journal: Journal, run: Run): void {
   const below = journal.builtOn(run).find((each) => isUnlanded(each) || isDropped(each));
   if (below) {
     throw new ProblemError(
-      `Nothing was landed, because this work built on ${titleOf(below)}, not all of which has landed. Land that first.`,
+      `Nothing was landed, because this work built on ${quotedName(below)}, not all of which has landed. Land that first.`,
     );
   }
 }

@@ -8,6 +8,7 @@ import {
   type Target,
   workOfTurn,
 } from '../../../../src-shared/log/record';
+import { quotedName } from '../../../../src-shared/log/run-names';
 import { landedInProject } from '../../../../src-shared/log/runs';
 import { ProblemError } from '../../../../src-shared/problem';
 import type { ProjectFolder, Reversal, Tree } from '../../../worktrees/worktrees';
@@ -16,7 +17,6 @@ import { namedWrites, unaccounted } from '../../conversation/main-agent/named-wr
 import type { OpenProject } from '../../projects/open-project';
 import type { Workspaces } from '../../runs/work/workspaces';
 import { rivalsOf } from '../landing-receipt';
-import { titleOf } from '../refusals';
 
 /** An undo or a redo that has not been applied to the folder yet. */
 export interface Plan {
@@ -94,7 +94,7 @@ export function planRedo(uses: Uses, target: Target, wish: Wish = {}): Plan {
   const parts = narrowed(undo.notRedone, wish, new Map());
   for (const run of runsIn(journal, parts).map((id) => journal.run(id))) {
     const chosen = rivalsOf(journal, run).find(({ landed }) => landed.length > 0);
-    if (chosen) throw new ProblemError(`Another attempt at ${titleOf(chosen)} has landed since. Undo that first.`);
+    if (chosen) throw new ProblemError(`Another attempt at ${quotedName(chosen)} has landed since. Undo that first.`);
   }
   // The undo may have followed a file to a new name, so the redo goes by the files that were not chosen.
   const left = pathsIn(undo.parts ?? []).difference(pathsIn(parts));
@@ -158,8 +158,8 @@ function subjectOf(
   const run = journal.run(target.runId);
   const { id, parentId, turnId } = run;
   if (!latest?.inProject && !workspaces.get(parentId)) {
-    const parent = parentId === null ? 'its parent' : titleOf(journal.run(parentId));
-    throw new ProblemError(`${titleOf(run)} landed in the worktree of ${parent}. Undo or discard that run instead.`);
+    const parent = parentId === null ? 'its parent' : quotedName(journal.run(parentId));
+    throw new ProblemError(`${quotedName(run)} landed in the worktree of ${parent}. Undo or discard that run instead.`);
   }
   return { turnId: latest?.turnId ?? turnId, runId: id, destination: latest?.inProject ? null : parentId };
 }
@@ -167,10 +167,10 @@ function subjectOf(
 function undoableOfRun(journal: Journal, { runId, entryId }: { runId: string; entryId?: string }): Recorded[] {
   const run = journal.run(runId);
   if (run.landed.length === 0)
-    throw new ProblemError(`${titleOf(run)} has no landing to undo: its landing is ${run.landing.state}.`);
+    throw new ProblemError(`${quotedName(run)} has no landing to undo: its landing is ${run.landing.state}.`);
   const inProject = landedInProject(run);
   const entries = (inProject.length > 0 ? inProject : run.landed).filter(({ id }) => id === (entryId ?? id));
-  if (entries.length === 0) throw new ProblemError(`That part of ${titleOf(run)} has already been undone.`);
+  if (entries.length === 0) throw new ProblemError(`That part of ${quotedName(run)} has already been undone.`);
   return entries;
 }
 
