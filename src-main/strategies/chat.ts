@@ -4,8 +4,8 @@ import type { Journal } from '../orchestrator/conversation/journal';
 import type { MainAgent } from '../orchestrator/conversation/main-agent/main-agent';
 import type { Plans } from '../orchestrator/plans/plans';
 import type { OpenProject } from '../orchestrator/projects/open-project';
+import type { Assigner } from '../orchestrator/runs/delegation/assigner';
 import type { Delegator } from '../orchestrator/runs/delegation/delegator';
-import type { Planner } from '../orchestrator/runs/delegation/planner';
 import type { Scheduler } from '../orchestrator/runs/scheduler';
 import { outputPath } from '../tools/saved-output';
 import { briefOf, imagesOfTurn } from './brief';
@@ -14,22 +14,22 @@ interface Uses {
   journal: Journal;
   project: OpenProject;
   scheduler: Scheduler;
-  planner: Planner;
+  assigner: Assigner;
   delegator: Delegator;
   plans: Plans;
   main: MainAgent;
 }
 
 /** Returns the start of a message that names an agent, as typed. It is empty when the message is for the main agent. */
-export function addresseeOf(planner: Planner, dir: string, text: string): string {
-  const mention = readMention(text, dir, () => planner.library());
+export function addresseeOf(assigner: Assigner, dir: string, text: string): string {
+  const mention = readMention(text, dir, () => assigner.library());
   return mention ? text.slice(0, text.length - mention.goal.length) : '';
 }
 
 /** A message that begins with `@name` goes to that agent. One that begins with `@path` is ordinary text. */
 export function chat(uses: Uses, text: string): () => void {
-  const { journal, project, scheduler, planner, delegator, plans, main } = uses;
-  const mention = readMention(text, project.dir, () => planner.library());
+  const { journal, project, scheduler, assigner, delegator, plans, main } = uses;
+  const mention = readMention(text, project.dir, () => assigner.library());
   if (!mention) return () => main.wake();
   const { agent, goal } = mention;
   project.requireDelegation();
@@ -43,7 +43,7 @@ export function chat(uses: Uses, text: string): () => void {
     tellMain(journal, `that message ${where}`);
     const images = imagesOfTurn(journal.events).map(({ id }) => outputPath(id));
     const task = { goal, agent: agent.name, context: briefOf(journal.events), images };
-    void scheduler.plan(null, [], async (signal) => {
+    void scheduler.coordinate(null, [], async (signal) => {
       const taken = onlyReads
         ? plans.propose(main, { tasks: [task] }, signal)
         : delegator.delegate(main, [task], signal);

@@ -6,7 +6,7 @@ import { FEWEST_MEMBERS, MOST_MEMBERS } from '../../src-shared/message-limits';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome, oneLine } from '../../src-shared/text';
 import { rolesOf } from '../orchestrator/conversation/deliberations';
-import type { Planner } from '../orchestrator/runs/delegation/planner';
+import type { Assigner } from '../orchestrator/runs/delegation/assigner';
 import { requireRoom } from '../orchestrator/runs/refusals';
 import { search } from '../tools/lookup';
 import { type Deliberation, goalOf, play } from './deliberation';
@@ -19,12 +19,12 @@ const STOOD_IN = `No council could be chosen, so it was ${SPECIALISTS.join(', ')
 const choiceSchema = z.object({ agents: z.array(z.string()) });
 
 /** Returns the members' names as the library spells them. Throws unless they are three to five agents that exist. */
-export function checkMembers(planner: Planner, names: readonly string[]): string[] {
+export function checkMembers(assigner: Assigner, names: readonly string[]): string[] {
   const members = new Set(
     names.map((name) => {
-      const agent = planner.agentNamed(name);
+      const agent = assigner.agentNamed(name);
       if (agent) return agent.name;
-      const known = planner.library().agents.map((entry) => entry.name);
+      const known = assigner.library().agents.map((entry) => entry.name);
       throw new ProblemError(
         `There is no agent named ${JSON.stringify(name)}. The library has: ${listSome(known, 50)}.`,
       );
@@ -67,8 +67,8 @@ function candidates(agents: readonly AgentEntry[], question: string): AgentEntry
 
 /** The main agent's own model chooses, in a run of its own so that the choice has a card, a budget and a Stop. */
 async function chooseMembers({ uses, id, question, brief, signal }: Deliberation): Promise<string[] | null> {
-  const { journal, project, scheduler, planner, main } = uses;
-  const offered = candidates(planner.library().agents, question);
+  const { journal, project, scheduler, assigner, main } = uses;
+  const offered = candidates(assigner.library().agents, question);
   if (offered.length < FEWEST_MEMBERS) return null;
   const names = {
     type: 'array',
@@ -88,7 +88,7 @@ async function chooseMembers({ uses, id, question, brief, signal }: Deliberation
   signal.throwIfAborted();
   requireRoom(journal, project, null, 1);
   const role = { deliberationId: id, name: 'main agent', phase: PHASES.choice, round: 0 };
-  const specs = planner.planRuns(main, [task]).map((spec) => ({
+  const specs = assigner.specsOf(main, [task]).map((spec) => ({
     ...spec,
     agent: { ...spec.agent, name: role.name },
     model: main.model(),

@@ -12,7 +12,7 @@ const schema = z.object({
 });
 
 export function strategyTools(uses: Uses): Tool[] {
-  const { journal, planner } = uses;
+  const { journal, assigner } = uses;
   return [
     defineTool({
       name: 'deliberate',
@@ -20,7 +20,7 @@ export function strategyTools(uses: Uses): Tool[] {
         'Only when the user asks for a collaboration, a debate or a council. collaborate: research, then two views. debate: they challenge each other. council: chosen agents each advise.',
       schema,
       async run({ strategy, question, agents }, { signal }) {
-        const members = strategy === 'council' && agents?.length ? checkMembers(planner, agents) : null;
+        const members = strategy === 'council' && agents?.length ? checkMembers(assigner, agents) : null;
         const deliberation = deliberate(uses, { strategy, question }, members);
         const over = await waitUnlessAddressed(journal, null, deliberation, signal);
         return {

@@ -79,7 +79,7 @@ function conduct(uses: Uses, id: string, about: About, retried: readonly string[
   );
   const before = journal.events.slice(0, start);
   const given = { brief: briefOf(before), images: imagesOfTurn(before), retried: new Set(retried) };
-  return scheduler.plan(null, [], async (signal) => {
+  return scheduler.coordinate(null, [], async (signal) => {
     const deliberation = { uses, id, ...about, ...given, signal };
     let cause: unknown = null;
     let answer: string | null = null;

@@ -5,8 +5,8 @@ import type { Run } from '../../src-shared/log/runs';
 import { missingRoles, recordOf, rolesOf } from '../orchestrator/conversation/deliberations';
 import type { Journal } from '../orchestrator/conversation/journal';
 import type { OpenProject } from '../orchestrator/projects/open-project';
+import type { Assigner } from '../orchestrator/runs/delegation/assigner';
 import type { Parent } from '../orchestrator/runs/delegation/parent';
-import type { Planner } from '../orchestrator/runs/delegation/planner';
 import { requireRoom } from '../orchestrator/runs/refusals';
 import type { Scheduler } from '../orchestrator/runs/scheduler';
 import type { Steering } from '../orchestrator/runs/steering';
@@ -16,7 +16,7 @@ export interface Uses {
   journal: Journal;
   project: OpenProject;
   scheduler: Scheduler;
-  planner: Planner;
+  assigner: Assigner;
   steering: Steering;
   main: Parent;
 }
@@ -48,7 +48,7 @@ interface Part {
  */
 export async function play(deliberation: Deliberation, names: readonly string[], part: Part): Promise<Run[]> {
   const { uses, id, question, brief, images, strategy, retried, signal } = deliberation;
-  const { journal, project, scheduler, planner, steering, main } = uses;
+  const { journal, project, scheduler, assigner, steering, main } = uses;
   const { phase, round = 0, instruction } = part;
   signal.throwIfAborted();
   // Each answer is written anew, from all that has been said by then.
@@ -67,7 +67,7 @@ export async function play(deliberation: Deliberation, names: readonly string[],
     context: [brief, recordOf(journal, id, roomOf(main)), gapsOf(journal, id)].filter(Boolean).join('\n\n'),
   };
   const specs = newcomers.map((name) => ({
-    ...planner.specOf(main, task, planner.findAgent(name, ['read', 'web']), roleModels[name]),
+    ...assigner.specOf(main, task, assigner.findAgent(name, ['read', 'web']), roleModels[name]),
     batchId: id,
     ...(images.length > 0 && { attachments: images }),
     role: { deliberationId: id, name, phase, round },

@@ -14,7 +14,7 @@ export function startTurn(conversation: Conversation, given: UserMessage): Promi
 
     const turn = withStrategyCommand(given);
     const addressee =
-      turn.strategy === 'chat' ? addresseeOf(conversation.planner, conversation.project.dir, turn.text) : '';
+      turn.strategy === 'chat' ? addresseeOf(conversation.assigner, conversation.project.dir, turn.text) : '';
     const { warning, ...expanded } = await conversation.slashCommands.expand(turn.text, signal, addressee);
     const text = expanded.expansion ?? turn.text;
     const answer =
@@ -55,7 +55,7 @@ function byStrategy(
 ): () => void {
   conversation.project.requireDelegation();
   if (!text) throw new ProblemError(`Write a question for the ${strategy} strategy to answer.`);
-  const members = strategy === 'council' && agents?.length ? checkMembers(conversation.planner, agents) : null;
+  const members = strategy === 'council' && agents?.length ? checkMembers(conversation.assigner, agents) : null;
   return () => {
     tellMain(conversation.journal, `the ${strategy} strategy is answering that message`);
     void deliberate(conversation, { strategy, question: text }, members);

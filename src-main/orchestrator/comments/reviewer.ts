@@ -10,8 +10,8 @@ import type { Journal } from '../conversation/journal';
 import { applyAll } from '../landings/parts/part';
 import type { OpenProject } from '../projects/open-project';
 import { turnLimitReached } from '../runs/budgets';
+import type { Assigner } from '../runs/delegation/assigner';
 import type { Parent } from '../runs/delegation/parent';
-import type { Planner } from '../runs/delegation/planner';
 import { unlandedAbove } from '../runs/dependencies';
 import type { Scheduler } from '../runs/scheduler';
 import { answerSchema } from './findings';
@@ -20,7 +20,7 @@ interface Uses {
   journal: Journal;
   project: OpenProject;
   scheduler: Scheduler;
-  planner: Planner;
+  assigner: Assigner;
   main: Parent;
 }
 
@@ -31,18 +31,18 @@ const INSTRUCTION =
 
 /** Starts `reviewer` on these changes. A change that conflicts with the others gets a reviewer of its own. */
 export async function startReview(uses: Uses, changes: readonly Reviewed[], signal: AbortSignal): Promise<void> {
-  const { journal, project, scheduler, planner, main } = uses;
+  const { journal, project, scheduler, assigner, main } = uses;
   project.requireSettings();
   project.requireDelegation();
   const folder = project.folder();
-  const agent = planner.findAgent('reviewer', ['read']);
+  const agent = assigner.findAgent('reviewer', ['read']);
   const outputSchema = z.toJSONSchema(answerSchema);
   const batchId = newId();
   const specs: RunSpec[] = [];
   for (const reviews of await putInPlace(journal, folder, changes, signal)) {
     const context = await contextOf(journal, folder, reviews.changes, main.reportLimit());
     const task = { goal: goalOf(journal, reviews.changes), context, outputSchema };
-    specs.push({ ...planner.specOf(main, task, agent), batchId, reviews });
+    specs.push({ ...assigner.specOf(main, task, agent), batchId, reviews });
   }
 
   signal.throwIfAborted();

@@ -25,10 +25,10 @@ import { Skills } from '../prompts/skills';
 import { LoopRunner } from '../runners/loop-runner';
 import { Toolbox } from '../runners/toolbox';
 import { Contests } from '../runs/contests';
+import { Assigner } from '../runs/delegation/assigner';
 import { delegationTools } from '../runs/delegation/delegation-tools';
 import { Delegator } from '../runs/delegation/delegator';
 import { endedParent, type Parent } from '../runs/delegation/parent';
-import { Planner } from '../runs/delegation/planner';
 import { readyReports } from '../runs/delivery';
 import { ModelChoice } from '../runs/model-choice';
 import { type Launch, type Outcome, Scheduler } from '../runs/scheduler';
@@ -76,7 +76,7 @@ export class Conversation {
   readonly undo: Undo;
   readonly tryouts: Tryouts;
   readonly approvals: Approvals;
-  readonly planner: Planner;
+  readonly assigner: Assigner;
   readonly steering: Steering;
   readonly delegator: Delegator;
   readonly plans: Plans;
@@ -145,23 +145,23 @@ export class Conversation {
     this.undo = new Undo({ journal, project, workspaces, landings });
 
     const modelChoice = new ModelChoice({ journal, project, models, chosen: () => this.#entry.model });
-    const planner = (this.planner = new Planner({ journal, project, agents, models, skills, integrations }));
+    const assigner = (this.assigner = new Assigner({ journal, project, agents, models, skills, integrations }));
     const parentOf = ({ parentId }: Run): Parent =>
       parentId === null ? this.main : endedParent(journal.run(parentId), modelChoice, this.main);
-    const contests = new Contests({ journal, project, workspaces, scheduler, landings, verifying, planner, parentOf });
+    const contests = new Contests({ journal, project, workspaces, scheduler, landings, verifying, assigner, parentOf });
     const steering = (this.steering = new Steering({ journal, project, scheduler, landings, contests }));
     const delegator = (this.delegator = new Delegator({
       journal,
       project,
       workspaces,
       scheduler,
-      planner,
+      assigner,
       contests,
       approvals,
       integrations,
     }));
     const isPlanFirst = (): boolean => this.#entry.planFirst ?? false;
-    const plans = (this.plans = new Plans({ journal, project, planner, integrations, isPlanFirst }));
+    const plans = (this.plans = new Plans({ journal, project, assigner, integrations, isPlanFirst }));
 
     const instructions = new InstructionDelivery({ journal, project, models, homes });
     const listings = new Listings({ journal, project, agents, skills, integrations, models });

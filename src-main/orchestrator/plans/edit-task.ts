@@ -21,7 +21,7 @@ export function editTask(uses: Uses & { plans: Plans }, planId: string, index: n
   requireCounts(task);
   requireOrder(tasks.with(index, task), index);
   if (edit.agent) resolver(uses)(task);
-  if (edit.model) uses.planner.requireModel(uses.main, edit.model);
+  if (edit.model) uses.assigner.requireModel(uses.main, edit.model);
   uses.journal.append({ type: 'plan_edited', planId, index, task });
 }
 

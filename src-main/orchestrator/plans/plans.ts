@@ -6,8 +6,8 @@ import type { ToolResult } from '../../tools/tool';
 import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
 import type { Integrations } from '../prompts/integrations';
+import type { Assigner } from '../runs/delegation/assigner';
 import type { Parent } from '../runs/delegation/parent';
-import type { Planner } from '../runs/delegation/planner';
 import { saveTaskImages } from '../runs/delegation/task-images';
 import { requireRoom } from '../runs/refusals';
 import { fanOutOf } from './fan-out';
@@ -25,7 +25,7 @@ export interface Proposal {
 interface Uses {
   journal: Journal;
   project: OpenProject;
-  planner: Planner;
+  assigner: Assigner;
   integrations: Integrations;
   isPlanFirst(): boolean;
 }
@@ -68,13 +68,13 @@ export class Plans {
 
   /** Shows a plan to the user. It throws what the model must correct, so that only a plan that can start is shown. */
   async propose(main: Parent, proposal: Proposal, signal: AbortSignal): Promise<ToolResult> {
-    const { journal, project, planner, integrations } = this.#uses;
+    const { journal, project, assigner, integrations } = this.#uses;
     const { summary = '', tasks = [], steps = [], askAbove } = proposal;
     if (tasks.length > 0) {
       project.requireDelegation();
       requireRoom(journal, project, null, countRuns(tasks));
       await integrations.awaitServers(signal);
-      planner.planRuns(main, tasks, await saveTaskImages(journal, main, tasks, signal));
+      assigner.specsOf(main, tasks, await saveTaskImages(journal, main, tasks, signal));
     }
     signal.throwIfAborted();
     journal.append({ type: 'plan_proposed', planId: newId(), summary, tasks: planTasksOf(tasks, steps), askAbove });

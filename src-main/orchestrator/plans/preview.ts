@@ -8,13 +8,13 @@ import type { Journal } from '../conversation/journal';
 import { landsWithoutReview } from '../policy';
 import type { OpenProject } from '../projects/open-project';
 import { turnLimitReached } from '../runs/budgets';
+import { type Assigner, findAgentOf } from '../runs/delegation/assigner';
 import type { Parent } from '../runs/delegation/parent';
-import { findAgentOf, type Planner } from '../runs/delegation/planner';
 
 export interface Uses {
   journal: Journal;
   project: OpenProject;
-  planner: Planner;
+  assigner: Assigner;
   main: Parent;
 }
 
@@ -43,10 +43,10 @@ export function previewPlan(uses: Uses, plan: Plan, branch: string | null): Plan
   return { tasks, limits, problems };
 }
 
-/** Returns a function that says how a task would be run, by asking the planner as the real start does. */
-export function resolver({ project, planner, main }: Uses): (task: PlanTask) => Resolved {
+/** Returns a function that says how a task would be run, by asking the assigner as the real start does. */
+export function resolver({ project, assigner, main }: Uses): (task: PlanTask) => Resolved {
   // These are read once, because a plan can have hundreds of tasks.
-  const { agents } = planner.library();
+  const { agents } = assigner.library();
   const tools = main.toolNames();
   const parent: Parent = {
     id: null,
@@ -62,7 +62,7 @@ export function resolver({ project, planner, main }: Uses): (task: PlanTask) => 
   return (task) => {
     const agent = findAgentOf(task, agents);
     if (!agent) throw new ProblemError(`There is no agent named ${JSON.stringify(task.agent)}. Choose another.`);
-    const spec = planner.specOf(parent, task, agent);
+    const spec = assigner.specOf(parent, task, agent);
     const { model, maxSteps, timeoutSeconds, notes } = spec;
     const resolved = { agent: agent.name, model, changesFiles: changesFiles(spec.tools), maxSteps, timeoutSeconds };
     if (task.own) return { ...resolved, model: main.model(), changesFiles: changesFiles(tools), notes: [] };

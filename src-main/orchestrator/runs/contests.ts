@@ -6,8 +6,8 @@ import type { Landings } from '../landings/landings';
 import type { BackgroundVerify } from '../landings/verify/background-verify';
 import type { OpenProject } from '../projects/open-project';
 import { restart } from './briefing';
+import type { Assigner } from './delegation/assigner';
 import type { Parent } from './delegation/parent';
-import type { Planner } from './delegation/planner';
 import { idsOf } from './delivery';
 import { hasSeen, judgeSpec, rankingIn } from './judge';
 import type { Scheduler } from './scheduler';
@@ -38,7 +38,7 @@ interface Uses {
   scheduler: Scheduler;
   landings: Landings;
   verifying: BackgroundVerify;
-  planner: Planner;
+  assigner: Assigner;
   parentOf(run: Run): Parent;
 }
 
@@ -81,7 +81,7 @@ export class Contests {
     const [first = ''] = ids;
     const judgeId = newId();
     const holds = [...ids, ...idsOf(membersOf(journal, journal.run(first), 'judge')), judgeId];
-    void scheduler.plan(parent.id, holds, (signal) => this.#judge({ parent, ids, judgeId, signal }));
+    void scheduler.coordinate(parent.id, holds, (signal) => this.#judge({ parent, ids, judgeId, signal }));
   }
 
   /** Best of N: the verify command filters the attempts, a judge ranks the rest, and the first goes on to land. */
@@ -122,11 +122,11 @@ export class Contests {
 
   /** Has a judge rank the candidates. With no verdict nothing is chosen, and the user picks or resumes the judge. */
   async #rank(judging: Judging, first: Run, candidates: readonly Run[]): Promise<string[]> {
-    const { journal, project, scheduler, planner } = this.#uses;
+    const { journal, project, scheduler, assigner } = this.#uses;
     judging.signal.throwIfAborted();
     const earlier = membersOf(journal, first, 'judge').findLast((run) => hasSeen(journal, run, candidates));
     if (!earlier) {
-      const spec = await judgeSpec(planner, project.folder(), judging.parent, first, candidates);
+      const spec = await judgeSpec(assigner, project.folder(), judging.parent, first, candidates);
       // A Stop may have come while the diffs were read.
       judging.signal.throwIfAborted();
       scheduler.submit([{ ...spec, id: judging.judgeId, turnId: latestPayer(journal, candidates) }]);

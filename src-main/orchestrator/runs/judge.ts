@@ -3,8 +3,8 @@ import type { Run, RunSpec } from '../../../src-shared/log/runs';
 import { cutMiddle } from '../../../src-shared/text';
 import type { ProjectFolder } from '../../worktrees/worktrees';
 import type { Journal } from '../conversation/journal';
+import type { Assigner } from './delegation/assigner';
 import type { Parent } from './delegation/parent';
-import type { Planner } from './delegation/planner';
 import { idsOf } from './delivery';
 import { formatReports } from './reports';
 
@@ -14,9 +14,9 @@ const judgeSchema = z.object({
   properties: z.object({ ranking: z.object({ items: z.object({ enum: z.array(z.string()) }) }) }),
 });
 
-/** Plans the run that ranks these attempts. The judge is shown each attempt's report and diff. */
+/** Describes the run that ranks these attempts. The judge is shown each attempt's report and diff. */
 export async function judgeSpec(
-  planner: Planner,
+  assigner: Assigner,
   folder: ProjectFolder,
   parent: Parent,
   first: Run,
@@ -43,7 +43,7 @@ export async function judgeSpec(
       },
     },
   };
-  const spec = planner.specOf(parent, task, planner.findAgent('judge', ['read']));
+  const spec = assigner.specOf(parent, task, assigner.findAgent('judge', ['read']));
   const { batchId, attachments, group } = first;
   return { ...spec, batchId, attachments, group: group && { ...group, kind: 'judge' } };
 }

@@ -32,8 +32,8 @@ export class Scheduler {
   readonly #execute: Execute;
   readonly #onSettled: (runIds: readonly string[]) => void;
   readonly #runs = new Map<string, Job>();
-  /** A plan is work that spans several runs. Each plan maps to the runs that it holds back. */
-  readonly #plans = new Map<Job, readonly string[]>();
+  /** Work that spans several runs. Each piece of it maps to the runs that it holds back. */
+  readonly #coordinating = new Map<Job, readonly string[]>();
 
   constructor(journal: Journal, execute: Execute, onSettled: (runIds: readonly string[]) => void) {
     this.#journal = journal;
@@ -42,7 +42,7 @@ export class Scheduler {
   }
 
   get busy(): boolean {
-    return this.#runs.size > 0 || this.#plans.size > 0;
+    return this.#runs.size > 0 || this.#coordinating.size > 0;
   }
 
   /** The events in `before` are logged with the runs, so that a crash leaves both or neither. */
@@ -59,8 +59,12 @@ export class Scheduler {
     this.#start(runId, launch);
   }
 
-  /** Carries out a plan, such as judging attempts. The runs in `holds` are not settled until it is over. */
-  plan(parentId: string | null, holds: readonly string[], work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  /** Does work that spans several runs, such as judging attempts. The runs in `holds` are not settled until it is over. */
+  coordinate(
+    parentId: string | null,
+    holds: readonly string[],
+    work: (signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
     const controller = new AbortController();
     const done = Promise.resolve()
       .then(() => work(controller.signal))
@@ -68,12 +72,12 @@ export class Scheduler {
         if (!controller.signal.aborted) this.#journal.warn(parentId, messageOf(error));
       })
       .finally(() => {
-        this.#plans.delete(job);
+        this.#coordinating.delete(job);
         this.#onSettled(holds);
       })
       .catch(logFault);
     const job: Job = { parentId, controller, done };
-    this.#plans.set(job, holds);
+    this.#coordinating.set(job, holds);
     return done;
   }
 
@@ -81,7 +85,7 @@ export class Scheduler {
     await drain(() => runIds.flatMap((id) => this.#runs.get(id) ?? []));
   }
 
-  /** Resolves when the runs have ended and no plan holds them back. */
+  /** Resolves when the runs have ended and no coordinating work holds them back. */
   async settled(runIds: readonly string[]): Promise<void> {
     await drain(() => this.#jobsFor(runIds));
   }
@@ -90,9 +94,9 @@ export class Scheduler {
     return !runIds.some((id) => this.#runs.has(id)) && this.#jobsFor(runIds).length === 0;
   }
 
-  /** Whether a plan holds back any of these runs. */
+  /** Whether coordinating work holds back any of these runs. */
   isHeld(runIds: readonly string[]): boolean {
-    return this.#jobsFor(runIds).some((job) => this.#plans.has(job));
+    return this.#jobsFor(runIds).some((job) => this.#coordinating.has(job));
   }
 
   /** Resolves when the run's processes are gone and its work is saved. */
@@ -105,7 +109,7 @@ export class Scheduler {
   /** Stops a run's children, or everything if no run is given. */
   async stopAll(ending: Ending, parentId?: string): Promise<void> {
     await drain(() => {
-      const jobs = [...this.#plans.keys(), ...this.#runs.values()].filter(
+      const jobs = [...this.#coordinating.keys(), ...this.#runs.values()].filter(
         (job) => parentId === undefined || job.parentId === parentId,
       );
       const runs = [...this.#runs].filter(([, job]) => jobs.includes(job));
@@ -116,7 +120,7 @@ export class Scheduler {
     });
   }
 
-  /** Stops these runs, all below them, and the plans that hold them. `runIds` is called again until none is left. */
+  /** Stops these runs, all below them, and the work that holds them. `runIds` is called again until none is left. */
   async stopSome(runIds: () => readonly string[], ending: Ending): Promise<void> {
     await drain(() => {
       const ids = runIds();
@@ -135,7 +139,7 @@ export class Scheduler {
   #abort(runId: string, job: Job, ending: Ending): string[] {
     const stopped = job.controller.signal.aborted ? [] : [runId];
     job.controller.abort(ending);
-    for (const plan of this.#plans.keys()) if (plan.parentId === runId) plan.controller.abort(ending);
+    for (const own of this.#coordinating.keys()) if (own.parentId === runId) own.controller.abort(ending);
     for (const [id, child] of this.#runs) if (child.parentId === runId) stopped.push(...this.#abort(id, child, ending));
     return stopped;
   }
@@ -152,8 +156,10 @@ export class Scheduler {
 
   #jobsFor(runIds: readonly string[]): Job[] {
     const wanted = new Set(runIds);
-    const plans = [...this.#plans].filter(([, holds]) => holds.some((id) => wanted.has(id))).map(([job]) => job);
-    return [...runIds.flatMap((id) => this.#runs.get(id) ?? []), ...plans];
+    const holding = [...this.#coordinating]
+      .filter(([, holds]) => holds.some((id) => wanted.has(id)))
+      .map(([job]) => job);
+    return [...runIds.flatMap((id) => this.#runs.get(id) ?? []), ...holding];
   }
 
   #start(runId: string, launch: Launch): void {

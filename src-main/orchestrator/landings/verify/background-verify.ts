@@ -38,7 +38,7 @@ export class BackgroundVerify {
     const { journal, project, workspaces, scheduler, landings } = this.#uses;
     const { parentId, batchId, group } = journal.run(runId);
     if (!project.commands() || group?.kind === 'attempts' || group?.kind === 'judge') return;
-    void scheduler.plan(parentId, [runId], async (signal) => {
+    void scheduler.coordinate(parentId, [runId], async (signal) => {
       await scheduler.ended([runId]);
       const run = journal.run(runId);
       if (!workspaces.landsByItself(run)) {

@@ -13,8 +13,8 @@ import { idsOf } from '../delivery';
 import { requireRoom } from '../refusals';
 import type { Scheduler } from '../scheduler';
 import type { Workspaces } from '../work/workspaces';
+import type { Assigner } from './assigner';
 import type { Parent } from './parent';
-import type { Planner } from './planner';
 import { saveTaskImages } from './task-images';
 
 interface Uses {
@@ -22,7 +22,7 @@ interface Uses {
   project: OpenProject;
   workspaces: Workspaces;
   scheduler: Scheduler;
-  planner: Planner;
+  assigner: Assigner;
   contests: Contests;
   approvals: Approvals;
   integrations: Integrations;
@@ -45,7 +45,7 @@ export class Delegator {
     signal: AbortSignal,
     announce?: (specs: readonly RunSpec[]) => EventBody[],
   ): Promise<string[]> {
-    const { journal, project, workspaces, scheduler, planner, contests, approvals, integrations } = this.#uses;
+    const { journal, project, workspaces, scheduler, assigner, contests, approvals, integrations } = this.#uses;
     if (parent.id === null) await integrations.awaitServers(signal);
     project.requireDelegation();
     const count = countRuns(tasks);
@@ -56,7 +56,7 @@ export class Delegator {
       // Another call may have used up the turn's run limit while the images were read.
       requireRoom(journal, project, parent.id, count);
     }
-    let specs = planner.planRuns(parent, tasks, images);
+    let specs = assigner.specsOf(parent, tasks, images);
 
     // Only the main agent's call asks the user, because a subagent can pass on only a terminal that was allowed.
     if (parent.id === null && specs.some(({ tools }) => tools.includes('terminal'))) {

@@ -43,7 +43,7 @@ interface Uses {
 }
 
 /** Decides the agent, tools, model and limits of each new run. It starts nothing. */
-export class Planner {
+export class Assigner {
   readonly #uses: Uses;
 
   constructor(uses: Uses) {
@@ -87,7 +87,7 @@ export class Planner {
   }
 
   /** Turns tasks into runs, and starts nothing. It throws what the model must correct. `images` is by path. */
-  planRuns(parent: Parent, tasks: readonly Task[], images: ReadonlyMap<string, Attachment> = new Map()): RunSpec[] {
+  specsOf(parent: Parent, tasks: readonly Task[], images: ReadonlyMap<string, Attachment> = new Map()): RunSpec[] {
     const { journal, models } = this.#uses;
     const batchId = newId();
     const agents = tasks.some(({ agent }) => agent) ? this.library().agents : [];
@@ -101,7 +101,7 @@ export class Planner {
         return undefined;
       }
     };
-    const planned = tasks.map((task, index) => {
+    const batch = tasks.map((task, index) => {
       inTask(index, () => {
         if (task.id && tasks.findIndex(({ id }) => id === task.id) < index)
           throw new Error(`the id "${task.id}" is used twice`);
@@ -115,9 +115,9 @@ export class Planner {
     refuseCycles(tasks);
     const specs = tasks.flatMap((task, index) => {
       const after = inTask(index, () =>
-        (task.after ?? []).flatMap((id) => findRuns(journal, parent, planned.flat(), id)),
+        (task.after ?? []).flatMap((id) => findRuns(journal, parent, batch.flat(), id)),
       );
-      return (planned[index] ?? []).map((spec) => {
+      return (batch[index] ?? []).map((spec) => {
         const attachments = [...new Set(imagePathsOf(task, spec.item))].flatMap((path) => images.get(path) ?? []);
         const ready = { ...spec, after: [...new Set(after)] };
         if (attachments.length === 0) return ready;
@@ -131,7 +131,7 @@ export class Planner {
     return specs;
   }
 
-  /** Plans one run of an agent on a task. `roleModel` outranks every other choice of model. */
+  /** Describes one run of an agent on a task. `roleModel` outranks every other choice of model. */
   specOf(parent: Parent, task: Task, agent: Agent, roleModel?: string): RunSpec {
     const { journal, project, models } = this.#uses;
     const { delegation } = project.settings();
@@ -217,16 +217,16 @@ function agentOf(task: Task, agents: readonly Agent[]): Agent {
 }
 
 /** An id names a task of this call, or else an earlier child of the same parent, by its run id or its task id. */
-function findRuns(journal: Journal, parent: Parent, planned: readonly RunSpec[], id: string): string[] {
+function findRuns(journal: Journal, parent: Parent, batch: readonly RunSpec[], id: string): string[] {
   const earlier = journal.runsWhere(({ parentId }) => parentId === parent.id);
   const batchId = earlier.findLast(({ taskId }) => taskId === id)?.batchId;
   const found = [
-    planned.filter(({ taskId }) => taskId === id),
+    batch.filter(({ taskId }) => taskId === id),
     earlier.filter((run) => run.id === id),
     earlier.filter((run) => run.taskId === id && run.batchId === batchId),
   ].find((runs) => runs.length > 0);
   if (found) return found.map((run) => run.id);
-  const ids = new Set(planned.flatMap(({ taskId }) => taskId ?? []));
+  const ids = new Set(batch.flatMap(({ taskId }) => taskId ?? []));
   throw new Error(
     `after names the unknown id ${JSON.stringify(id)}. Use the id of a task in this call (${listSome([...ids]) || 'none has one'}) or of one of your earlier runs`,
   );
