@@ -24,9 +24,10 @@ export async function describePullRequest(
   signal: AbortSignal,
 ): Promise<Description> {
   const { journal, project } = drafter;
-  const [{ subjects }, template] = await asUser(project.dir, signal, async (git) =>
-    Promise.all([commitsOver(git, { branch: await currentBranch(git), remote, base }), templateOf(git)]),
-  );
+  const [{ subjects }, template] = await asUser(project.dir, signal, async (git) => {
+    const branch = await currentBranch(git);
+    return Promise.all([commitsOver(git, { branch, remote, base }), templateOf(git)]);
+  });
   const landed = journal.runsWhere((run) => landedInProject(run).length > 0);
   const reports = landed.map(
     (run) => `- ${runName(run)}: ${oneLine(run.summary, Math.max(200, Math.floor(ROOM_FOR_REPORTS / landed.length)))}`,
