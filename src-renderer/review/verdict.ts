@@ -1,4 +1,4 @@
-import { runName } from '../../src-shared/log/run-names';
+import { quotedName } from '../../src-shared/log/run-names';
 import { ranWith, type Run } from '../../src-shared/log/runs';
 import { listSome } from '../../src-shared/text';
 import { hasUnverified } from './landing-view';
@@ -12,7 +12,7 @@ interface CurrentState {
 export function nameSome(ids: readonly string[], runs: CurrentState['runs'], limit: number): string {
   const names = ids.map((id, at) => {
     const run = at < limit && runs.get(id);
-    return run ? `“${runName(run, 30)}”` : id;
+    return run ? quotedName(run, 30) : id;
   });
   return listSome(names, limit);
 }

@@ -1,7 +1,7 @@
 import type { Change } from '../../../src-shared/log/changes';
 import type { ReviewFile, Work } from '../../../src-shared/review';
 import { readBlob } from '../git/blobs';
-import { differenceOf, type Edit, type Version } from '../git/differences';
+import { differenceOf, type Edit, isSameVersion, type Version } from '../git/differences';
 import { editTree } from '../git/tree-edits';
 import { mergeLines } from '../merging/merge';
 import { type Layout, shown } from '../paths';
@@ -11,10 +11,6 @@ import type { Store } from '../store/store';
 export interface NetEdit extends Edit, Pick<ReviewFile, 'change' | 'work' | 'during'> {
   /** The added and deleted lines as git prints them, where they are known. */
   counts?: string[] | undefined;
-}
-
-function isSameVersion(a: Version | null, b: Version | null): boolean {
-  return a?.id === b?.id && a?.mode === b?.mode;
 }
 
 async function editsOfWork(store: Store, layout: Layout, piece: Work): Promise<NetEdit[]> {

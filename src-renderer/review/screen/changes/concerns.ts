@@ -1,5 +1,5 @@
 import { endingOf } from '../../../../src-shared/log/command-ending';
-import { runName } from '../../../../src-shared/log/run-names';
+import { quotedName } from '../../../../src-shared/log/run-names';
 import { filesOfRun, isActive, isGivenUp, isUnlanded, type Run } from '../../../../src-shared/log/runs';
 import { listSome } from '../../../../src-shared/text';
 import { hasUnverified, isFlaky, standingOf } from '../../landing-view';
@@ -50,7 +50,7 @@ function aboutTests(run: Run): Concern | null {
 function aboutOverlaps(run: Run, overlaps: readonly Overlap[]): Concern | null {
   if (overlaps.length === 0) return null;
   const others = new Set(overlaps.flatMap(({ runs }) => runs).filter(({ id }) => id !== run.id));
-  const names = [...others].map((other) => `“${runName(other, 40)}”`);
+  const names = [...others].map((other) => quotedName(other, 40));
   const paths = overlaps.map(({ path }) => path);
   return { kind: 'overlap', why: `${listSome(paths, 3)} also changed in ${listSome(names, 3)}, so they may conflict.` };
 }
