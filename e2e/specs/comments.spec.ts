@@ -3,6 +3,7 @@ import { violationsIn } from '../helpers/accessible.ts';
 import { type App, expect } from '../helpers/app.ts';
 import { test } from '../helpers/fixtures.ts';
 import { call, delegate, heard, latestOf, openCard, play, REFUSED, turn, write } from '../helpers/play.ts';
+import { review as reviewOf } from '../helpers/review-screen.ts';
 import { NO_TERMINAL } from '../helpers/settings.ts';
 
 const cart = (tax: string, top = '') =>
@@ -39,8 +40,7 @@ test('comments go to the authors of their lines, and the next diff shows the rew
   const review = await openReview(app);
   const box = review.getByRole('textbox', { name: 'Comment' });
 
-  await review.locator('[data-line]', { hasText: 'return sum * tax' }).hover();
-  await review.locator('[data-utility-button]').click();
+  await reviewOf(app).startComment('return sum * tax');
   await expect(box).toBeFocused();
   await keyboard.type('Add <b>it</b>');
   await keyboard.press('Escape');
@@ -81,18 +81,18 @@ test('the mouse comments on one line after another, and on a range', async ({ op
   await turn(app, 'Add tax');
   const review = await openReview(app);
   async function commentOn(where: string): Promise<void> {
-    await review.locator('[data-utility-button]').click();
     await review.getByPlaceholder(`Comment on ${where}`).fill('Why?');
     await app.page.keyboard.press('Enter');
     await expect(review.getByRole('article', { name: `Comment on ${where}` })).toBeVisible();
   }
 
-  await review.locator('[data-line]', { hasText: 'return sum * tax' }).hover();
+  await reviewOf(app).startComment('return sum * tax');
   await commentOn('line 4');
-  await review.locator('[data-line]', { hasText: 'const tax' }).hover();
+  await reviewOf(app).startComment('const tax');
   await commentOn('line 3');
   await review.locator('[data-column-number="1"]').click();
   await review.locator('[data-column-number="2"]').click({ modifiers: ['Shift'] });
+  await review.locator('[data-utility-button]').click();
   await commentOn('lines 1–2');
 });
 

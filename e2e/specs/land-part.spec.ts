@@ -62,6 +62,9 @@ test('a selection that the work has outdated does not turn into landing the whol
   await app.button('Land selected', header).click();
   await expect(app.button('Land the rest', header)).toBeVisible();
   expect([app.read('rate.txt'), app.read('tax.txt')]).toEqual(['8\n', null]);
+
+  await app.button('Discard the rest', header).click();
+  await expect(header).toContainText(/Discarded.*2 files.*Land the rest$/);
 });
 
 test('a part that fails verify keeps its ticks, and lands once it has what it needs', async ({ open }) => {

@@ -16,10 +16,12 @@ interface Props {
   run: Run;
   /** Set on a run's card, which leaves the choices that need a look at the diff to the review. */
   brief?: boolean;
+  /** Set beside a diff of discarded work, where Undo would seem to take back the discard. */
+  hidesUndo?: boolean;
   children?: ReactNode;
 }
 
-export function LandingActions({ run, brief = false, children }: Props): ReactNode {
+export function LandingActions({ run, brief = false, hidesUndo = false, children }: Props): ReactNode {
   const mayRedo = useTranscript(({ record }) => redoable(record, { runId: run.id }) !== undefined);
   const needsDiff = ['conflict', 'verify_failed', 'unjudged', 'held', 'warned'].includes(standingOf(run));
   // Beside ticked files, the other buttons would seem to act on those.
@@ -27,6 +29,7 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
   const isOutdated = useIsSelectionOutdated(run) && !brief && run.activity === null;
   // Discarding calls off a landing that waits in the merge queue or is being verified.
   const mayDiscard = isVerifying(run) || run.queue !== undefined;
+  const actions = landingActions(run, mayRedo).filter(({ command }) => !hidesUndo || command !== 'landing.undo');
   function perform(action: LandingAction, event: MouseEvent): Promise<unknown> {
     keepPlace(event);
     if (action.command === 'landing.undo' || action.command === 'landing.redo')
@@ -48,7 +51,7 @@ export function LandingActions({ run, brief = false, children }: Props): ReactNo
       {!hasSelection &&
         !isOutdated &&
         !(brief && needsDiff) &&
-        landingActions(run, mayRedo).map((action) => (
+        actions.map((action) => (
           <Button
             key={action.label}
             variant={action.primary ? 'primary' : 'plain'}

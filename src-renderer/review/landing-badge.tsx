@@ -66,8 +66,9 @@ function lookOf(run: Run): Look {
     : look;
 }
 
-export function LandingBadge({ run }: { run: Run }): ReactNode {
-  const [Icon, word, color] = lookOf(run);
+/** With `ofDiscarded`, the badge stands for the discarded work of a run whose other work has landed. */
+export function LandingBadge({ run, ofDiscarded }: { run: Run; ofDiscarded?: boolean | undefined }): ReactNode {
+  const [Icon, word, color] = ofDiscarded ? LOOKS.discarded : lookOf(run);
   return (
     <span className={`flex shrink-0 items-center gap-1 text-xs font-medium ${color}`}>
       <Icon />

@@ -5,7 +5,8 @@ import { LandingBadge } from '../landing-badge';
 import type { ShownChange } from './shown';
 
 export function ChangeBadge({ change: { id, kind, run, work } }: { change: ShownChange }): ReactNode {
-  if (run?.id === id) return <LandingBadge run={run} />;
+  if (run?.id === id)
+    return <LandingBadge run={run} ofDiscarded={kind === 'given_up' && run.landing.followUpDiscarded} />;
   const subagents = new Set(work.flatMap(({ runId }) => runId ?? [])).size;
   const authors = [work.some(({ runId }) => !runId) && 'main agent', subagents > 0 && plural(subagents, 'subagent')];
   const [Icon, words] = run

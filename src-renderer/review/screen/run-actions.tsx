@@ -35,6 +35,6 @@ export function RunActions({ run, change }: { run: Run; change: ShownChange }): 
     undo: () => mayUndo && undo(),
   });
 
-  if (change.id === run.id) return <LandingActions run={run} />;
+  if (change.id === run.id) return <LandingActions run={run} hidesUndo={change.kind === 'given_up'} />;
   return mayUndo && <Button onClick={undo}>Undo</Button>;
 }

@@ -107,3 +107,12 @@ test('a run with landed work and more that waits is listed for each', () => {
     ['run:landed', 'landed'],
   ]);
 });
+
+test('discarded work that can still land is listed beside what its run has landed', () => {
+  const record = recordOf(entry('landing', 'landing', ['c'], { runId: 'run' }));
+  const run = finished('run', ['d'], { state: 'landed', followUpDiscarded: true }, { landed: [...record] });
+  expect(listed([run], record).map(({ id, kind, files }) => [id, kind, files[0]?.path])).toEqual([
+    ['run', 'given_up', 'd'],
+    ['run:landed', 'landed', 'c'],
+  ]);
+});

@@ -34,7 +34,7 @@ function applied(entries: readonly Recorded[]): Pick<ListedChange, 'work' | 'fil
   return { work: entries.map(workOf), files: entries.flatMap(({ files }) => files) };
 }
 
-/** A run that has landed some work and has more that waits is listed twice. */
+/** A run that has landed some work and has more that waits, or was discarded, is listed twice. */
 function changesOfRun(
   run: Run,
   title: string,
@@ -45,7 +45,7 @@ function changesOfRun(
   const landed = (inProject.length > 0 ? inProject : run.landed).filter(isInScope);
   const latest = { id: run.id, run, title, concerns };
   const changes: ListedChange[] = [];
-  if (run.change && (isUnlanded(run) || isGivenUp(run))) {
+  if (run.change && (isUnlanded(run) || isGivenUp(run) || run.landing.followUpDiscarded)) {
     const { base, result, files } = run.change;
     const kind = isActive(run) ? 'working' : isUnlanded(run) ? 'pending' : 'given_up';
     changes.push({ ...latest, kind, files, work: [{ change: { base, result }, runId: run.id }] });
