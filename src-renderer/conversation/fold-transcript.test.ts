@@ -57,6 +57,15 @@ test('an approval is open until it is answered', () => {
   expect(transcriptOf(asked, { type: 'approval_answered', approvalId: 'x', answer: 'no' }).approvals).toEqual([]);
 });
 
+test('what an approval showed of a file is kept after the answer', () => {
+  const preview = { before: 'one', after: 'two' };
+  const { previews, events } = transcriptOf(
+    { type: 'approval_asked', approval: { id: 'x', kind: 'change', subject: 'a.txt', scope: 'write', preview } },
+    { type: 'approval_answered', approvalId: 'x', answer: 'once' },
+  );
+  expect(previews).toEqual([{ seq: events[0]?.seq, preview }]);
+});
+
 test('what an event does not touch keeps its identity, so that it does not render again', () => {
   const before = transcriptOf(...said('one'), queued('a'), queued('b'));
   const busy = foldTranscript(before, logged([{ type: 'run_started', runId: 'a', isolation: null }], 10));
