@@ -14,6 +14,7 @@ import type { Assigner } from '../runs/delegation/assigner';
 import type { Parent } from '../runs/delegation/parent';
 import { unlandedAbove } from '../runs/dependencies';
 import type { Scheduler } from '../runs/scheduler';
+import { hasOpenChange } from '../tryouts/stack';
 import { answerSchema } from './findings';
 
 interface Uses {
@@ -101,7 +102,7 @@ function lackedBy(journal: Journal, { runId, work }: Reviewed): Run[] {
   if (runId === null) return [];
   const run = journal.run(runId);
   const isShown = work.some(({ change }) => change.result === run.change?.result);
-  if (run.landing.state === 'landed' || !isShown) return unlandedAbove(journal, run);
+  if (!hasOpenChange(run) || !isShown) return unlandedAbove(journal, run);
   const below = journal.builtOn(run);
   return [...below.filter(({ landing }) => landing.state !== 'landed'), run];
 }
