@@ -163,7 +163,7 @@ export async function tryLanding(
 
 function cannotReplace(rivals: readonly Run[], cause: string): ProblemError {
   return new ProblemError(
-    `Nothing was changed, because ${cause} the attempt that has landed. Undo ${listSome(rivals.map(quotedName))} first, where you can choose for each file.`,
+    `Nothing was changed, because ${cause} the attempt that has landed. Undo ${listSome(rivals.map((rival) => quotedName(rival)))} first, where you can choose for each file.`,
   );
 }
 

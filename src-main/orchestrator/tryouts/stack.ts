@@ -55,7 +55,10 @@ export async function stackOnFolder(folder: ProjectFolder, runs: readonly Run[],
   const alone = await stack(folder, snapshot, [...runs.filter(({ id }) => run.change?.builtOn.includes(id)), run]);
   throw new ProblemError(
     rivals.length > 0 && 'tree' in alone
-      ? `${quotedName(run)} conflicts with ${listSome(rivals.map(quotedName), 3)} in ${listSome(conflicts)}. Try them one at a time.`
+      ? `${quotedName(run)} conflicts with ${listSome(
+          rivals.map((rival) => quotedName(rival)),
+          3,
+        )} in ${listSome(conflicts)}. Try them one at a time.`
       : `${quotedName(run)} conflicts with your folder in ${listSome(conflicts)}. Choose Land to have its author settle that, and then try it.`,
   );
 }
