@@ -17,6 +17,7 @@ interface Props {
   change: CommitChange;
   /** This is undefined until the draft has come. */
   message: string | undefined;
+  onMessage: (text: string) => void;
   unticked: readonly string[];
   /** The files that go in with the user's lines. */
   whole: readonly string[];
@@ -26,7 +27,7 @@ interface Props {
 }
 
 /** Shows one commit: its message, and a tick for each of its files. */
-export function CommitCard({ change, message, unticked, whole, onWhole, diffRequest }: Props): ReactNode {
+export function CommitCard({ change, message, onMessage, unticked, whole, onWhole, diffRequest }: Props): ReactNode {
   const { id, title, files } = change;
   const [limit, setLimit] = useState(FILES_AT_FIRST);
   const without = new Set(unticked);
@@ -62,7 +63,7 @@ export function CommitCard({ change, message, unticked, whole, onWhole, diffRequ
             aria-busy={message === undefined}
             placeholder={message === undefined ? 'Drafting a message…' : 'Write a message'}
             value={message ?? ''}
-            onChange={({ target }) => keep('written', id, target.value)}
+            onChange={({ target }) => onMessage(target.value)}
             className="field block field-sizing-content h-auto max-h-48 min-h-8 w-full resize-none py-1.5"
           />
         </div>

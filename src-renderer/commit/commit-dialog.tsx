@@ -14,7 +14,7 @@ import { Notice } from '../ui/notice';
 import { useWindowFocus } from '../ui/use-window-focus';
 import { CommitCard } from './commit-card';
 import { CommitFailureNotice } from './commit-failure';
-import { type Failure, forget, keep, makeCommits, useCommits } from './commit-store';
+import { type Failure, forget, keep, makeCommits, useCommits, useWritten, writeMessage } from './commit-store';
 import { draftKey, dropDrafting, useDrafts, wantDrafts } from './drafts-store';
 import { LeftOutFiles } from './left-out-files';
 
@@ -33,7 +33,8 @@ function commitsOf(conversationId: string, preview: CommitPreview | undefined, i
 }
 
 export function CommitDialog({ conversationId }: { conversationId: string }): ReactNode {
-  const { isOneCommit, written, unticked, underWay, failures, ...store } = useCommits();
+  const { isOneCommit, unticked, underWay, failures, ...store } = useCommits();
+  const written = useWritten((all) => all[conversationId]);
   const drafts = useDrafts();
   const [anyway, setAnyway] = useState(false);
   const [isCommitting, failure] = [underWay[conversationId], failures[conversationId]];
@@ -58,7 +59,7 @@ export function CommitDialog({ conversationId }: { conversationId: string }): Re
   const undrafted = (change: CommitChange): string =>
     (change.id === conversationId ? preview?.changes[0]?.title : null) ?? change.title;
   const messageOf = (change: CommitChange): string | undefined =>
-    written[change.id] ?? drafts.texts[draftKey(change)] ?? (drafts.problem ? undrafted(change) : undefined);
+    written?.[change.id] ?? drafts.texts[draftKey(change)] ?? (drafts.problem ? undrafted(change) : undefined);
   const selectionOf = (change: CommitChange): { pieces: CommitChange['pieces']; without: string[] } => ({
     pieces: change.pieces,
     without: withoutOf(change),
@@ -127,6 +128,7 @@ export function CommitDialog({ conversationId }: { conversationId: string }): Re
               key={change.id}
               change={change}
               message={messageOf(change)}
+              onMessage={(text) => writeMessage(conversationId, change.id, text)}
               unticked={withoutOf(change)}
               whole={whole}
               onWhole={setWhole}

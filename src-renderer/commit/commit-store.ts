@@ -4,6 +4,7 @@ import type { CommitChange } from '../../src-shared/commits';
 import type { Request } from '../../src-shared/ipc';
 import type { CommitFailure } from '../../src-shared/log/commits';
 import { call } from '../app/bridge';
+import { savedByConversation } from '../app/saved-by-conversation';
 
 export interface Failure extends CommitFailure {
   /** How many commits were made before it, and how many were asked for. */
@@ -13,8 +14,6 @@ export interface Failure extends CommitFailure {
 
 interface CommitStore {
   isOneCommit: boolean;
-  /** The messages that the user has written or edited, by change. No draft replaces one, and they outlast a restart. */
-  written: Record<string, string>;
   /** The files that the user has unticked, by change. */
   unticked: Record<string, string[]>;
   /** These four are by conversation, and stay when the dialog is closed. */
@@ -28,16 +27,26 @@ export const useCommits = create<CommitStore>()(
   persist(
     (): CommitStore => ({
       isOneCommit: false,
-      written: {},
       unticked: {},
       includes: {},
       whole: {},
       underWay: {},
       failures: {},
     }),
-    { name: 'commits', partialize: ({ isOneCommit, written }) => ({ isOneCommit, written }) },
+    { name: 'commits', partialize: ({ isOneCommit }) => ({ isOneCommit }) },
   ),
 );
+
+/** The messages that the user has written or edited, by change. No draft replaces one. */
+export const useWritten = savedByConversation<Record<string, string> | undefined>('commit-messages');
+
+export function writeMessage(conversationId: string, changeId: string, message: string): void {
+  useWritten.setState((all) => ({ [conversationId]: { ...all[conversationId], [changeId]: message } }));
+}
+
+function without<Value>(values: Record<string, Value>, keys: readonly string[]): Record<string, Value> {
+  return Object.fromEntries(Object.entries(values).filter(([key]) => !keys.includes(key)));
+}
 
 type ByKey = Exclude<keyof CommitStore, 'isOneCommit'>;
 
@@ -46,12 +55,13 @@ export function keep<Part extends ByKey>(part: Part, key: string, value: CommitS
 }
 
 export function forget(part: ByKey, keys: readonly string[]): void {
-  useCommits.setState((state) => ({
-    [part]: Object.fromEntries(Object.entries(state[part]).filter(([key]) => !keys.includes(key))),
-  }));
+  useCommits.setState((state) => ({ [part]: without<unknown>(state[part], keys) }));
 }
 
-/** Returns whether all the commits were made, and the ids of the changes that were. The changes are those of the request's commits, in the same order. */
+/**
+ * Returns whether all the commits were made, and the ids of the changes that were. The changes are those of the
+ * request's commits, in the same order.
+ */
 export async function makeCommits(
   request: Request<'commit.make'>,
   changes: readonly CommitChange[],
@@ -65,7 +75,7 @@ export async function makeCommits(
     : { made: [], failure: { cause: 'git', message: result.problem.message, output: '' } as const };
   const entries = new Set(made.flatMap(({ pieces }) => pieces.map(({ id }) => id)));
   const done = changes.filter(({ pieces }) => pieces.some(({ id }) => entries.has(id))).map(({ id }) => id);
-  forget('written', done);
+  useWritten.setState((all) => ({ [conversationId]: without(all[conversationId] ?? {}, done) }));
   forget('unticked', done);
   if (failure) keep('failures', conversationId, { ...failure, made: made.length, asked: commits.length });
   else for (const part of ['includes', 'whole'] as const) forget(part, [conversationId]);
