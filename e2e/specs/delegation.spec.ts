@@ -104,6 +104,8 @@ test.describe('three subagents at once', () => {
     await expect(app.chat).toContainText('Limits are ready in cart, orders, billing.');
     expect(app.status()).toBe('');
     await app.button('Review 3 changes').click();
+    await app.button('Close the review').click();
+    await app.panel('Changes');
     const [cart, orders, billing] = SERVICES.map((service) => change(app, goalOf(service)));
     await expect(cart.getByText('export const limit = 10;')).toBeVisible();
     await expectAccessible(app);

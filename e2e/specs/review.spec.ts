@@ -90,7 +90,7 @@ test.describe("a conflict with the user's edit that its author leaves unresolved
     const tax = change(app, 'Set the tax');
     await turn(app, 'Change the tax');
     await app.resize(900, 600);
-    await app.button('Review 1 change').click();
+    await app.panel('Changes');
     await expect(app.button('Land', tax)).toBeInViewport();
     app.write('tax.txt', ten('mine'));
     await app.button('Land', tax).click();

@@ -1,9 +1,10 @@
 import { FileDiff, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { awaitsReview, isActive } from '../../src-shared/log/runs';
+import { isActive } from '../../src-shared/log/runs';
 import { plural } from '../../src-shared/text';
 import { useTranscript } from '../conversation/conversation-store';
-import { showChanges, showTab } from '../panel/panel-store';
+import { showTab } from '../panel/panel-store';
+import { openReview } from '../review/screen/review-store';
 import { isSaving } from './card/run-facts';
 
 const PILL =
@@ -13,7 +14,6 @@ export function DelegationIndicator(): ReactNode {
   const active = useTranscript((transcript) => transcript.active);
   const saving = useTranscript(({ runs }) => runs.values().filter(isActive).every(isSaving));
   const unlanded = useTranscript((transcript) => transcript.unlanded);
-  const firstToReview = useTranscript(({ runs }) => runs.values().find(awaitsReview)?.id);
   return (
     <div className="flex gap-1.5 empty:hidden">
       {active > 0 && (
@@ -22,8 +22,8 @@ export function DelegationIndicator(): ReactNode {
           {saving ? 'Stopped. Saving the work…' : `${plural(active, 'subagent')} active`}
         </button>
       )}
-      {firstToReview && (
-        <button type="button" className={PILL} onClick={() => showChanges(firstToReview)}>
+      {unlanded > 0 && (
+        <button type="button" className={PILL} onClick={() => openReview({ kind: 'conversation' })}>
           <FileDiff />
           Review {plural(unlanded, 'change')}
         </button>
