@@ -78,10 +78,8 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
       return;
     case 'message': {
       const { origin, text } = event;
-      // The chat already shows the user's own words, which this notice repeats.
-      if (event.topic === 'steered') return;
-      // A commit's own row says all that the note to the agent does.
-      if (earlier.at(-1)?.type === 'committed') return;
+      // These notices repeat what another row of the chat says.
+      if (event.topic === 'steered' || event.topic === 'committed') return;
       if (origin !== 'user') {
         const isReports = origin === 'reports';
         const last = items.at(-1);

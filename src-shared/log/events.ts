@@ -104,7 +104,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     /** For a `/command` or for comments on lines, the prompt that the model reads in place of `text`. */
     expansion: z.string().optional(),
     /** Marks the notices that the program looks for again. */
-    topic: z.enum(['handed_over', 'instructions', 'jobs_gone', 'built_in_task', 'steered']).optional(),
+    topic: z.enum(['handed_over', 'instructions', 'jobs_gone', 'built_in_task', 'steered', 'committed']).optional(),
     attachments: z.array(attachmentSchema).optional(),
     /** The ids of the comments on lines that this message sends. */
     comments: z.array(z.string()).optional(),

@@ -31,7 +31,7 @@ function eventsOfCommit(commit: Commit): EventBody[] {
   const text = `From the app: the user has committed the work on ${listSome(paths, PATHS_NAMED)} as ${shortId(commit.commit)} on ${branch ?? 'a detached HEAD'}: ${subject}`;
   return [
     { type: 'committed', ...commit },
-    { type: 'message', runId: null, origin: 'notice', text },
+    { type: 'message', runId: null, origin: 'notice', topic: 'committed', text },
   ];
 }
 
