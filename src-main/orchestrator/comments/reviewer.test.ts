@@ -130,3 +130,17 @@ test('a review keeps to the limits and to Stop, and only one that answers replac
   await h.resume('Review: a');
   expect([await latest(), h.requestsOf('main').length]).toEqual([['completed', []], asked]);
 });
+
+test('the discarded rest of a change is reviewed in place', async () => {
+  const { h } = await pending({ a: { 1: 'part', 9: 'rest' } }, ({ step }) =>
+    step === 0 ? call('read_file', { path: 'f' }) : answer(),
+  );
+  const { id, change } = h.run('a');
+  const hunks = [{ oldStart: 1, oldLines: 4, newStart: 1, newLines: 4 }];
+  const selection = { change: { base: change.base, result: change.result }, files: [{ path: 'f', hunks }] };
+  await h.finish('landing.landSelected', { runId: id, selection });
+  await h.discard('a');
+  const { base, result } = h.run('a').change;
+  await h.finish('comments.review', { changes: [{ id, runId: id, work: [{ runId: id, change: { base, result } }] }] });
+  expect(h.requestsOf('Review: a').at(-1).last.text).toMatch(/part[^]*rest/);
+});
