@@ -1,9 +1,10 @@
 import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
+import { createJSONStorage, persist } from 'zustand/middleware';
 import type { ShownLines } from '../../../src-shared/commands/comments';
 import type { Comment } from '../../../src-shared/comments';
 import type { Anchor } from '../../../src-shared/log/comments';
 import { here, useApp } from '../../app/app-store';
+import { lastingStorage } from '../../app/lasting-storage';
 import type { LineRange, ShownChange } from '../screen/shown';
 
 /** A comment that is being written or edited. It is kept here, because its box unmounts when it scrolls away. */
@@ -19,7 +20,13 @@ export interface Draft {
 
 type Drafts = Record<string, Draft | undefined>;
 
-export const useDrafts = create(persist<Drafts>(() => ({}), { name: 'comment-drafts', partialize: worthKeeping }));
+export const useDrafts = create(
+  persist<Drafts>(() => ({}), {
+    name: 'comment-drafts',
+    storage: createJSONStorage(() => lastingStorage),
+    partialize: worthKeeping,
+  }),
+);
 
 function worthKeeping(drafts: Drafts): Drafts {
   const { conversations } = useApp.getState();
