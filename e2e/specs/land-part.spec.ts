@@ -63,8 +63,11 @@ test('a selection that the work has outdated does not turn into landing the whol
   await expect(app.button('Land the rest', header)).toBeVisible();
   expect([app.read('rate.txt'), app.read('tax.txt')]).toEqual(['8\n', null]);
 
+  await app.resize(900, 600);
+  await expect(app.button('Whole change', header)).toBeInViewport({ ratio: 1 });
   await app.button('Discard the rest', header).click();
-  await expect(header).toContainText(/Discarded.*2 files.*Land the rest$/);
+  await expect(header).toContainText(/Discarded.*2 files.*Land the rest/);
+  await expect(app.button('Undo', header)).toBeHidden();
 });
 
 test('a part that fails verify keeps its ticks, and lands once it has what it needs', async ({ open }) => {

@@ -63,7 +63,7 @@ export function SinceSwitch({ change: { id, kind } }: { change: ShownChange }): 
   useKeys({ since: () => look?.work && show(!look.isOn) });
   if (!look?.work || kind === 'working') return null;
   return (
-    <div role="group" aria-label="What the diff shows" className="flex h-7 shrink-0 rounded-md bg-hover p-0.5">
+    <div role="group" aria-label="What the diff shows" className="flex h-7 self-start rounded-md bg-hover p-0.5">
       {[true, false].map((isOn) => (
         <button
           key={String(isOn)}

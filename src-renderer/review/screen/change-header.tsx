@@ -60,7 +60,6 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
         </h2>
         <div className="row-start-2 flex h-7 flex-wrap items-center gap-x-2.5 overflow-hidden text-xs whitespace-nowrap text-muted *:flex *:h-7 *:items-center">
           <ChangeBadge change={change} />
-          <SinceSwitch change={change} />
           <span>{plural(files.length, 'file')}</span>
           <span>
             <LineCounts files={files} />
@@ -104,6 +103,7 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
           )}
         </div>
       </div>
+      <SinceSwitch change={change} />
       {run && box !== 'closed' && (
         <MessageRun
           id={boxId}
