@@ -83,20 +83,25 @@ export function projectMounts(spec: TerminalSpec, mountsBorrowed: boolean, files
 export function outerRepository(root: string): string[] {
   let top = root;
   while (!existsSync(join(top, '.git')) && dirname(top) !== top) top = dirname(top);
+  return gitFoldersOf(top).filter((path) => !isWithin(root, path));
+}
+
+/** Returns a checkout's own git folder and, for a linked worktree, the one that it shares with the others. */
+function gitFoldersOf(top: string): string[] {
   const named = (dir: string, file: string): string => {
     const path = join(dir, file);
     if (!existsSync(path) || isFolder(path)) return path;
     return resolve(dir, readFileSync(path, 'utf8').replace('gitdir:', '').trim());
   };
   const own = named(top, '.git');
-  return existingPaths([own, named(own, 'commondir')]).filter((path) => !isWithin(root, path));
+  return existingPaths([own, named(own, 'commondir')]);
 }
 
 /** Makes git's hooks and config read-only, since they run code outside the sandbox when the user next runs git. */
 export function gitMounts(root: string): Mount[] {
   const git = join(root, '.git');
   if (!existsSync(git)) return [];
-  const guarded = isFolder(git) ? [...guardedIn(git), ...hooksPathIn(root)] : [git];
+  const guarded = [...(isFolder(git) ? guardedIn(git) : [git]), ...hooksPathIn(root)];
   const mounts = existingPaths(guarded).map((path) => inPlace('read', path));
   // A mount point cannot be renamed, and so cannot be swapped for a copy with other hooks.
   if (isFolder(git)) mounts.unshift(inPlace('write', existingPath(git) ?? git));
@@ -126,7 +131,8 @@ function repositoriesIn(dir: string): string[] {
 }
 
 function hooksPathIn(root: string): string[] {
-  const config = join(root, '.git', 'config');
-  const path = existsSync(config) && /^\s*hooksPath\s*=\s*"?([^"\r\n]+)/im.exec(readFileSync(config, 'utf8'))?.[1];
-  return path ? [resolve(root, path.trim())] : [];
+  return existingPaths(gitFoldersOf(root).map((dir) => join(dir, 'config'))).flatMap((config) => {
+    const path = /^\s*hooksPath\s*=\s*"?([^"\r\n]+)/im.exec(readFileSync(config, 'utf8'))?.[1];
+    return path ? resolve(root, path.trim()) : [];
+  });
 }

@@ -179,6 +179,21 @@ describe.runIf(process.platform === 'linux')('the sandbox', () => {
     expect(readFileSync(join(original, '.git/config'), 'utf8')).toBe(config);
   });
 
+  test("guards the hooks that a linked worktree keeps among its files, as a branch's does", async () => {
+    const { open, original } = fixture(SANDBOXED);
+    const git = (...args: string[]) => execFileSync('git', args, { cwd: original });
+    const linked = `${original}-linked`;
+    git('init', '-q');
+    git('config', 'core.hooksPath', '.husky/_');
+    git('-c', 'user.name=a', '-c', 'user.email=a@b', 'commit', '-q', '--allow-empty', '-m', 'Start');
+    git('worktree', 'add', '-qb', 'work', linked);
+    mkdirSync(join(linked, '.husky/_'), { recursive: true });
+    const terminal = open({ root: linked, original: null });
+    expect(await run(terminal, 'touch file')).toMatchObject({ exitCode: 0 });
+    for (const command of ['touch .husky/_/pre-commit', 'touch .git'])
+      expect(await run(terminal, command), command).toMatchObject(READ_ONLY);
+  });
+
   test('guards a git config that the user has replaced, or that is newer than the shell', async () => {
     const { open, original } = fixture(SANDBOXED);
     const terminal = open({ root: original, original: null });

@@ -17,7 +17,9 @@ const NAMES_ITS_PLACE =
 
 /** Runs a git command at the top of a repository, and returns the paths that it lists. */
 export async function listed(git: UserGit, [command = '', ...args]: readonly string[]): Promise<string[]> {
-  return (await git([command, '-z', ...args])).stdout.split('\0').filter(Boolean);
+  // `git diff` refreshes the index, and would then run a hook that an agent may have written, outside any sandbox.
+  const { stdout } = await git(['-c', 'core.hooksPath=/dev/null', command, '-z', ...args]);
+  return stdout.split('\0').filter(Boolean);
 }
 
 /** Returns the tracked files that differ from a commit, whether or not they are staged. */
