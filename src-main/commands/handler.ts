@@ -1,4 +1,5 @@
 import type { CommandName, Push, Request, Response } from '../../src-shared/ipc';
+import { requireInOrder } from '../orchestrator/branches/fault';
 import type { Conversation } from '../orchestrator/conversation/conversation';
 import type { Engine } from '../orchestrator/engine';
 
@@ -25,4 +26,14 @@ export function holding(engine: Engine): Holding {
       return act(conversation, request, signal);
     });
   };
+}
+
+/** Like `holding`, for commands that set agents to work, which an archived conversation or a faulty worktree refuses. */
+export function startingWork(engine: Engine): Holding {
+  return (act) =>
+    holding(engine)(async (conversation, request, signal) => {
+      await requireInOrder(conversation);
+      signal.throwIfAborted();
+      return act(conversation, request, signal);
+    });
 }

@@ -14,10 +14,11 @@ import { startReview } from '../../orchestrator/comments/reviewer';
 import { sendComments } from '../../orchestrator/comments/send';
 import { ConversationBusy } from '../../orchestrator/conversation/conversation';
 import type { Engine } from '../../orchestrator/engine';
-import { type HandlersFor, holding } from '../handler';
+import { type HandlersFor, holding, startingWork } from '../handler';
 
 export function commentHandlers(engine: Engine): HandlersFor<'comments'> {
   const command = holding(engine);
+  const work = startingWork(engine);
   return {
     'comments.list'({ conversationId }) {
       const { journal, project } = engine.conversation(conversationId);
@@ -50,8 +51,8 @@ export function commentHandlers(engine: Engine): HandlersFor<'comments'> {
     'comments.add': command(({ journal, project }, request) => addComment(journal, project.folder(), request)),
     'comments.edit': command(({ journal }, request) => editComment(journal, request.commentId, request)),
     'comments.remove': command(({ journal }, { commentId }) => removeComment(journal, commentId)),
-    'comments.send': command((conversation, _request, signal) => sendComments(conversation, signal)),
-    'comments.review': command((conversation, { changes }, signal) => startReview(conversation, changes, signal)),
+    'comments.send': work((conversation, _request, signal) => sendComments(conversation, signal)),
+    'comments.review': work((conversation, { changes }, signal) => startReview(conversation, changes, signal)),
     'comments.dismiss': command(({ journal, project }, { findingId }) =>
       dismissFinding(journal, project.folder(), findingId),
     ),

@@ -20,7 +20,7 @@ import { addPoint, resumeDeliberation, retryRole } from '../../strategies/delibe
 import { startTurn } from '../../strategies/turn';
 import type { Worktrees } from '../../worktrees/worktrees';
 import { Feed } from '../feed';
-import { type HandlersFor, holding, type Send } from '../handler';
+import { type HandlersFor, holding, type Send, startingWork } from '../handler';
 import { Stoppable } from '../stoppable';
 
 type Prefix = 'conversation' | 'project' | 'run' | 'deliberation';
@@ -32,6 +32,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
   const checks = new Stoppable();
   const of = ({ conversationId }: { conversationId: string }): Conversation => engine.conversation(conversationId);
   const command = holding(engine);
+  const work = startingWork(engine);
   const opened = (conversation: Conversation): void => {
     const { project } = conversation.info();
     agentWatch?.[Symbol.dispose]();
@@ -75,7 +76,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
       return { runs: [...runs.values()], fault: fault && problemOf(fault) };
     },
     'conversation.send': (request) => startTurn(of(request), request),
-    'conversation.retry': command(({ main }) => main.wake()),
+    'conversation.retry': work(({ main }) => main.wake()),
     async 'conversation.stop'(request) {
       await of(request).stop(STOPPED_BY_USER);
       // Taking the conversation's lock closes what a dead process left, and throws if a live process holds it.
@@ -108,10 +109,8 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     'deliberation.addPoint': command(({ journal }, { deliberationId, text }) =>
       addPoint(journal, deliberationId, text),
     ),
-    'deliberation.retry': command((conversation, { runId }) => retryRole(conversation, runId)),
-    'deliberation.resume': command((conversation, { deliberationId }) =>
-      resumeDeliberation(conversation, deliberationId),
-    ),
+    'deliberation.retry': work((conversation, { runId }) => retryRole(conversation, runId)),
+    'deliberation.resume': work((conversation, { deliberationId }) => resumeDeliberation(conversation, deliberationId)),
     'run.conversation'({ runId }) {
       const id = engine.services.log.conversationOfRun(runId);
       return id ? engine.conversation(id).info() : null;
@@ -121,8 +120,8 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
       return { run, landingInWords: describeLanding(run.landing) };
     },
     'run.stop': command(({ scheduler }, { runId }) => scheduler.stop(runId, STOPPED_BY_USER)),
-    'run.message': command(({ steering }, { runId, text }) => steering.send(runId, 'user', text)),
-    'run.resume': command(({ steering }, { runIds }) => steering.resumeBatch(runIds)),
+    'run.message': work(({ steering }, { runId, text }) => steering.send(runId, 'user', text)),
+    'run.resume': work(({ steering }, { runIds }) => steering.resumeBatch(runIds)),
     'run.diff': (request) => diffOfRun(of(request).project.folder(), of(request).journal.run(request.runId), request),
   };
 }

@@ -2,10 +2,11 @@ import type { Engine } from '../../orchestrator/engine';
 import { approvePlan, declinePlan } from '../../orchestrator/plans/decide';
 import { editTask } from '../../orchestrator/plans/edit-task';
 import { branchOf, previewPlan } from '../../orchestrator/plans/preview';
-import { type HandlersFor, holding } from '../handler';
+import { type HandlersFor, holding, startingWork } from '../handler';
 
 export function planHandlers(engine: Engine): HandlersFor<'plan'> {
   const command = holding(engine);
+  const work = startingWork(engine);
   return {
     async 'plan.preview'({ conversationId, planId }) {
       const conversation = engine.conversation(conversationId);
@@ -13,7 +14,7 @@ export function planHandlers(engine: Engine): HandlersFor<'plan'> {
       return previewPlan(conversation, conversation.plans.require(planId), branch);
     },
     'plan.edit': command((conversation, { planId, index, edit }) => editTask(conversation, planId, index, edit)),
-    'plan.approve': command((conversation, { planId }, signal) => approvePlan(conversation, planId, signal)),
+    'plan.approve': work((conversation, { planId }, signal) => approvePlan(conversation, planId, signal)),
     'plan.decline': command((conversation, { planId }) => declinePlan(conversation, planId)),
   };
 }

@@ -1,9 +1,10 @@
-import { existsSync, renameSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, renameSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listLosses } from '../../../src-shared/commands/branches';
 import { namesIn } from '../../worktrees/files';
 import { commit, git } from '../../worktrees/testing/world';
+import { onPlan, proposes } from '../plans/testing/planning';
 import { freeDisk } from '../projects/disk';
 import { delegates, harness, writes } from '../testing/harness';
 import { onBranch } from '../testing/on-branch';
@@ -104,6 +105,34 @@ test('a worktree that the user has switched, unlinked or removed says so, and is
   git(h.dir, 'branch', '-m', 'b', 'renamed');
   await b.turn();
   expect(b.conversation.info().branch.name).toBe('renamed');
+});
+
+test("looking at what a worktree holds runs no hook, which an agent's file tools may have written", async () => {
+  const h = await harness({ main: ['done'] }, { files });
+  const b = await onBranch(h, 'b');
+  b.git('config', 'core.hooksPath', 'hooks');
+  b.write({ 'hooks/post-index-change': '#!/bin/sh\ntouch ran\n' });
+  chmodSync(join(b.dir, 'hooks/post-index-change'), 0o755);
+  utimesSync(join(b.dir, 'a'), 1, 1);
+  const { worktree } = await b.command('branch.losses');
+  expect([worktree.uncommitted, b.read('ran')]).toEqual([['hooks/post-index-change'], null]);
+});
+
+test('no work starts in a conversation that is archived, or whose worktree is on another branch', async () => {
+  const h = await harness({ main: [proposes([{ goal: 'x' }]), 'done'], x: ['done'] }, { files });
+  const b = await onBranch(h, 'b');
+  const plan = onPlan(b);
+  await b.command('conversation.update', { planFirst: true });
+  await b.turn();
+  b.git('switch', '-qc', 'other');
+  await expect(plan.begin()).rejects.toThrow(/Switch it back/);
+  await b.command('branch.restore');
+  await plan.approve();
+  await b.command('branch.archive');
+  const [runId] = b.journal.runs.keys();
+  await expect(b.command('run.message', { runId, text: 'More' })).rejects.toThrow(/is archived/);
+  await expect(b.command('run.resume', { runIds: [runId] })).rejects.toThrow(/is archived/);
+  await expect(b.command('conversation.retry')).rejects.toThrow(/is archived/);
 });
 
 test('a branch follows its project to a new place', async () => {
