@@ -138,7 +138,13 @@ test("with no sign-in, a refused push keeps the text, and the second try opens t
   const app = await prepare({
     env: { ...forge.env, GH_TOKEN: '' },
     settings: { mode: 'hands-off' },
-    script: play({ 'Add tax': [write('tax.js', tax('0.2'))], 'My pre-push hook failed': [], ...PULL_REQUEST }),
+    script: play({
+      'Add tax': [write('tax.js', tax('0.2'))],
+      'My pre-push hook failed': [],
+      'Draft the pull request': [
+        ({ first }) => `Charge tax\n\nOrders ${first.includes('Mend the test') ? 'are mended' : 'now carry tax'}.`,
+      ],
+    }),
   });
   await app.start();
   const opened = await app.electron.evaluateHandle(({ shell }) => {
@@ -157,7 +163,10 @@ test("with no sign-in, a refused push keeps the text, and the second try opens t
   app.git('branch', '--force', 'main', 'HEAD~');
   forge.addTo(app.project);
   const hook = join(app.project, '.git', 'hooks', 'pre-push');
-  app.write('.git/hooks/pre-push', '#!/bin/sh\necho 1 test failed\nexit 1\n');
+  app.write(
+    '.git/hooks/pre-push',
+    '#!/bin/sh\nuntil test -e .git/go; do sleep 0.1; done\necho 1 test failed\nexit 1\n',
+  );
   chmodSync(hook, 0o755);
   await app.button('Retry', dialog).click();
   await expect(dialog).toContainText('gh auth login');
@@ -165,6 +174,15 @@ test("with no sign-in, a refused push keeps the text, and the second try opens t
   await expect(title).toHaveValue('Charge tax');
   await title.fill('Tax & more');
   await app.button('Push and open the page').click();
+  await expect(app.button('Stop pushing')).toBeVisible();
+  await app.page.keyboard.press('Escape');
+  await app.button('Push changes').click();
+  await expect(app.button('Stop pushing')).toBeVisible();
+  await app.page.keyboard.press('Escape');
+  await expect(dialog).toBeHidden();
+  app.write('.git/go', '');
+  await expect(app.page.getByText('The push to tax failed')).toBeVisible();
+  await app.button('Push changes').click();
   await expect(dialog.getByRole('group', { name: 'Output of git' })).toContainText('1 test failed');
   await app.button('Hand it to the agent').click();
   await answered(app, 'My pre-push hook failed');
@@ -172,7 +190,9 @@ test("with no sign-in, a refused push keeps the text, and the second try opens t
   expect(forge.branches()).toEqual(['main']);
 
   rmSync(hook);
+  app.git('commit', '--allow-empty', '--message=Mend the test');
   await app.button('Push changes').click();
+  await expect(dialog.getByRole('textbox', { name: 'Description' })).toHaveValue(/^Orders are mended/);
   await expect(title).toHaveValue('Tax & more');
   await app.button('Push and open the page').click();
   await expect(app.button('Copy the description')).toBeVisible();

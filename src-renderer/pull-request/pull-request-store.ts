@@ -5,6 +5,8 @@ import { useTranscript } from '../conversation/conversation-store';
 export interface Wording {
   title: string;
   body: string;
+  /** The latest draft as it came, and the commit that it describes. */
+  drafted?: { title: string; body: string; commit: string };
 }
 
 /** Holds what the user has typed for each conversation's pull request, until that has been opened. */

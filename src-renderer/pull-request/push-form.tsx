@@ -1,6 +1,5 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 import type { PushPreview, PushRefusal } from '../../src-shared/commands/pull-requests';
-import type { Problem } from '../../src-shared/problem';
 import { act, call } from '../app/bridge';
 import { closeScreens } from '../app/navigation';
 import { closeOverlay } from '../app/overlay-store';
@@ -11,6 +10,7 @@ import { Field, InputField } from '../ui/field';
 import { Notice } from '../ui/notice';
 import { Output } from '../ui/output';
 import { useLatest, useWordings } from './pull-request-store';
+import { forgetFailure, push, usePushes } from './push-store';
 import { useStatuses } from './status-store';
 import { WhatIsPushed } from './what-is-pushed';
 import { WordingFields } from './wording-fields';
@@ -22,29 +22,24 @@ interface Props {
 }
 
 export function PushForm({ conversationId, preview, onRemote }: Props): ReactNode {
-  const { branch, remote, remotes, way } = preview;
-  const [head, setHead] = useState(preview.head);
-  const [base, setBase] = useState(preview.base);
-  const [isDraft, setDraft] = useState(false);
-  const [doing, setDoing] = useState<'push' | 'open' | null>(null);
-  const [failure, setFailure] = useState<PushRefusal | Problem | null>(null);
+  const { branch, remote, commit, remotes, way } = preview;
+  const { request, failure } = usePushes((all) => all[conversationId]) ?? {};
+  const [head, setHead] = useState(request?.head ?? preview.head);
+  const [base, setBase] = useState(request?.open?.base ?? preview.base);
+  const [isDraft, setDraft] = useState(request?.open?.isDraft ?? false);
+  const doing = request && !failure ? (request.open ? 'open' : 'push') : null;
+  useEffect(() => () => forgetFailure(conversationId), [conversationId]);
   const wording = useWordings((all) => all[conversationId]);
   const known = useLatest('pull_request_opened')?.pullRequest;
   const hasEnded = useStatuses((all) => ['merged', 'closed'].includes(all[known?.url ?? '']?.status?.state ?? ''));
   const updates = !hasEnded && known?.remote === remote && known.head === head.trim() ? known.number : null;
   const mayOpen = way.kind !== 'none' && updates === null;
+  const isOutdated = wording?.drafted !== undefined && wording.drafted.commit !== commit;
+  const mayPropose = preview.count > 0 && !isOutdated && head.trim() && base.trim() && wording?.title.trim();
 
-  async function send(kind: 'push' | 'open'): Promise<void> {
-    setDoing(kind);
-    setFailure(null);
-    const open = kind === 'open' && wording ? { ...wording, base, isDraft } : undefined;
-    const result = await call('pullRequest.push', { conversationId, branch, remote, head, open });
-    setDoing(null);
-    const failed = result.ok ? result.value : result.problem;
-    if (failed) return setFailure(failed);
-    if (open) useWordings.setState({ [conversationId]: undefined });
-    closeOverlay();
-    closeScreens();
+  function send(kind: 'push' | 'open'): void {
+    const open = kind === 'open' && wording ? { title: wording.title, body: wording.body, base, isDraft } : undefined;
+    void push({ conversationId, branch, remote, head, open });
   }
 
   const isBusy = doing !== null;
@@ -70,7 +65,9 @@ export function PushForm({ conversationId, preview, onRemote }: Props): ReactNod
           <InputField label={`Branch on ${remote}`} value={head} disabled={isBusy} onChange={setHead} />
           {mayOpen && <InputField label="Merge into" value={base} disabled={isBusy} onChange={setBase} />}
         </div>
-        {mayOpen && preview.count > 0 && <WordingFields {...{ conversationId, remote, base }} disabled={isBusy} />}
+        {mayOpen && preview.count > 0 && (
+          <WordingFields key={commit} {...{ conversationId, remote, base, commit, isOutdated }} disabled={isBusy} />
+        )}
         <p className="text-xs text-muted">
           <CodeSpans text={updates === null ? describeWay(preview) : `This updates pull request #${updates}.`} />
         </p>
@@ -95,7 +92,7 @@ export function PushForm({ conversationId, preview, onRemote }: Props): ReactNod
           variant={mayOpen ? 'plain' : 'primary'}
           busy={doing === 'push'}
           disabled={doing === 'open' || !head.trim()}
-          onClick={() => void send('push')}
+          onClick={() => send('push')}
         >
           {mayOpen ? 'Push only' : 'Push'}
         </Button>
@@ -104,8 +101,8 @@ export function PushForm({ conversationId, preview, onRemote }: Props): ReactNod
             large
             variant="primary"
             busy={doing === 'open'}
-            disabled={doing === 'push' || preview.count === 0 || !head.trim() || !base.trim() || !wording?.title.trim()}
-            onClick={() => void send('open')}
+            disabled={doing === 'push' || !mayPropose}
+            onClick={() => send('open')}
           >
             {way.kind === 'gh' ? 'Push and open pull request' : 'Push and open the page'}
           </Button>

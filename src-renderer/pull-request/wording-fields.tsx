@@ -6,6 +6,7 @@ import { ProblemNotice } from '../app/problem-notice';
 import { Button } from '../ui/button';
 import { Field, InputField } from '../ui/field';
 import { useWordings, type Wording } from './pull-request-store';
+import { refreshWording } from './refresh-wording';
 
 const BLANK: Wording = { title: '', body: '' };
 
@@ -13,16 +14,19 @@ interface Props {
   conversationId: string;
   remote: string;
   base: string;
+  commit: string;
+  /** Whether the text was drafted for another commit. */
+  isOutdated: boolean;
   disabled: boolean;
 }
 
 /** Shows the title and the description, which the model drafts unless the user has text from before. */
-export function WordingFields({ conversationId, remote, base, disabled }: Props): ReactNode {
+export function WordingFields({ conversationId, remote, base, commit, isOutdated, disabled }: Props): ReactNode {
   const read = (): Wording => useWordings.getState()[conversationId] ?? BLANK;
   const change = (part: Partial<Wording>): void =>
     void useWordings.setState({ [conversationId]: { ...read(), ...part } });
   const { title, body } = useWordings((all) => all[conversationId]) ?? BLANK;
-  const [drafting, setDrafting] = useState(!title && !body);
+  const [drafting, setDrafting] = useState(isOutdated || (!title && !body));
   const [problem, setProblem] = useState<Problem>();
 
   const draft = useEffectEvent(async (isWanted: () => boolean) => {
@@ -31,9 +35,13 @@ export function WordingFields({ conversationId, remote, base, disabled }: Props)
     if (!isWanted()) return;
     setDrafting(false);
     setProblem(result.ok ? result.value.problem : result.problem);
+    if (!result.ok) return;
+    const drafted = { title: result.value.title, body: result.value.body, commit };
+    if (isOutdated && before.drafted) return change({ ...refreshWording(read(), before.drafted, drafted), drafted });
     // What was typed meanwhile stays, and so does earlier text when the model wrote nothing in its place.
-    if (!result.ok || (result.value.problem && (before.title || before.body))) return;
-    for (const key of ['title', 'body'] as const) if (read()[key] === before[key]) change({ [key]: result.value[key] });
+    if (result.value.problem && (before.title || before.body)) return;
+    for (const key of ['title', 'body'] as const) if (read()[key] === before[key]) change({ [key]: drafted[key] });
+    change({ drafted });
   });
   useEffect(() => {
     let wanted = drafting && !disabled;

@@ -5,6 +5,7 @@ import { command, inConversation, text } from './command';
 /** What a push of the conversation's folder would send, and where it can go. */
 export interface PushPreview {
   branch: string;
+  commit: string;
   remotes: string[];
   remote: string;
   /** The suggested name of the branch on the remote, and the branch that a pull request would be merged into. */

@@ -4,11 +4,13 @@ import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { requireBranchName } from '../../worktrees/user-git/branch-name';
 import {
   addressOf,
+  branchesOn,
   commitsOver,
   defaultBranchOf,
   push,
   type PushTarget,
   remotesOf,
+  tipOf,
 } from '../../worktrees/user-git/push';
 import { requireSettled } from '../../worktrees/user-git/repository-state';
 import type { UserGit } from '../../worktrees/user-git/user-git';
@@ -55,9 +57,10 @@ export function previewPush({ journal, project }: Uses, title: string, wanted?: 
     const remote = [wanted, last?.remote].find((name) => name !== undefined && remotes.includes(name)) ?? remotes[0];
     const forge = await forgeOf(gh, git, remote);
     const base = forge?.repository?.defaultBranchRef?.name || (await defaultBranchOf(git, remote));
-    const head = last?.head ?? (branch === base ? suggestBranchName(title) : branch);
+    const head = last?.head ?? (branch === base ? suggestBranchName(title, await branchesOn(git, remote)) : branch);
     return {
       branch,
+      commit: await tipOf(git, branch),
       remotes,
       remote,
       head,

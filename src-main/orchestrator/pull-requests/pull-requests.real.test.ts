@@ -75,8 +75,9 @@ test("work on the default branch goes to a branch of its own, and a fork's to it
   commit(s.dir, { 'b.txt': 'b\n' });
   s.conversation.update({ title: 'Add the B file' });
   const before = s.forge.git('rev-parse', 'main');
+  git(s.dir, 'push', '-q', 'origin', 'main~:refs/heads/add-b-file');
   const { head } = await s.command('pullRequest.preview');
-  expect(head).toContain('b-file');
+  expect(head, "a name that is not another's branch").toBe('add-b-file-2');
   await s.push({ branch: 'main', head, open: OPEN });
   expect(s.forge.git('rev-parse', 'main')).toBe(before);
   expect(git(s.dir, 'rev-parse', '--abbrev-ref', '@{upstream}')).toBe('origin/main\n');

@@ -47,6 +47,16 @@ export async function addressOf(git: UserGit, remote: string): Promise<string> {
   return (await git(['remote', 'get-url', '--', remote])).stdout.trim();
 }
 
+export async function tipOf(git: UserGit, branch: string): Promise<string> {
+  return (await git(['rev-parse', '--verify', `refs/heads/${branch}`])).stdout.trim();
+}
+
+/** Returns the remote's branches as the last fetch or push left them. */
+export async function branchesOn(git: UserGit, remote: string): Promise<string[]> {
+  const folder = `refs/remotes/${remote}/`;
+  return linesOf(await git(['for-each-ref', '--format=%(refname)', folder])).map((ref) => ref.slice(folder.length));
+}
+
 /** Returns the remote's default branch as the last fetch left it, or else the likeliest name. Nothing is fetched. */
 export async function defaultBranchOf(git: UserGit, remote: string): Promise<string> {
   const folder = `refs/remotes/${remote}/`;
@@ -76,7 +86,7 @@ export async function commitsOver(
 /** Pushes one branch. The refspec names both sides and has no plus sign, so no setting can turn it into a forced push. */
 export async function push(git: UserGit, target: PushTarget): Promise<Pushed | PushRefusal> {
   const { branch, remote, head } = target;
-  const commit = (await git(['rev-parse', '--verify', `refs/heads/${branch}`])).stdout.trim();
+  const commit = await tipOf(git, branch);
   const tracks = head === branch && !(await configOf(git, `branch.${branch}.merge`));
   const refspec = `refs/heads/${branch}:refs/heads/${head}`;
   const { exitCode, stdout, stderr } = await git(
