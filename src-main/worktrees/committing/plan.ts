@@ -6,6 +6,7 @@ import { paced } from '../../common/pacing';
 import { LINK } from '../git/trees';
 import { type GitPath, type Layout, shown, toText } from '../paths';
 import type { PlannedCommit, CommitChoice } from './committer';
+import { puttingBack } from './put-back';
 import type { FileEdit, Reading } from './read-work';
 import { type Content, isSame } from './repository';
 import { hunksBetween, transplant } from './transplant';
@@ -13,6 +14,8 @@ import { hunksBetween, transplant } from './transplant';
 const DIFF_MS = 1000;
 
 type Files = Map<GitPath, Content | null>;
+
+type Planning = Reading & { putsBack: ReadonlySet<FileEdit> };
 
 /** What a commit does to one file. */
 interface Write {
@@ -55,12 +58,16 @@ export function withEdit({
   return { mode: before.mode === onto.mode ? after.mode : mode, text: after.text, isTangled: false };
 }
 
+function isUnproven({ names, work }: FileEdit): boolean {
+  return names.some((name) => work.unproven.includes(name));
+}
+
 /** Returns the files that an edit writes, or else the reason why it cannot be committed. */
 function writesOf(
   edit: FileEdit,
   later: readonly FileEdit[],
   files: Files,
-  reading: Reading,
+  reading: Planning,
 ): Files | LeftOut['reason'] {
   const { path, oldPath, before, after } = edit;
   const writes: Files = new Map();
@@ -69,15 +76,17 @@ function writesOf(
   const onto = files.get(oldPath);
   // On a drive that ignores letter case, a file whose name was only respelled is found under its old name too.
   const isRespelled = oldPath !== path && oldPath.toLowerCase() === path.toLowerCase();
-  // A file that is in the folder again was put back by the user, unless later work made it anew.
+  // A file that is in the folder again was put back by the user, unless later work that can be committed made it anew.
+  const anew = later.find((other) => other.path === oldPath && other.after);
   const isBack =
-    reading.folder.has(oldPath) && !isRespelled && !later.some((other) => other.path === oldPath && other.after);
+    reading.folder.has(oldPath) && !isRespelled && (!anew || isUnproven(anew) || reading.putsBack.has(anew));
   if (onto && !isBack && (!after || oldPath !== path)) writes.set(oldPath, null);
   if (!after) return writes;
 
   const removal = later.find((other) => other.oldPath === path && (!other.after || other.path !== path));
   const folder = removal?.before ?? reading.folder.get(path);
   if (!folder) return new Map();
+  if (reading.putsBack.has(edit)) return 'tangled';
   if (!before) return !onto || isSame(after, folder) ? writes.set(path, after) : writes;
   if (!onto) return reading.barred.get(oldPath) ?? 'untracked';
   const { isTangled, ...merged } = withEdit({ before, after, onto, folder });
@@ -114,7 +123,7 @@ function piecesOf(edits: readonly FileEdit[]): Piece[] {
 /** Makes one commit's edits to `files`. */
 async function planOne(
   layout: Layout,
-  reading: Reading,
+  reading: Planning,
   files: Files,
   { pieces, without = [] }: CommitChoice,
 ): Promise<CommitPlan> {
@@ -130,7 +139,7 @@ async function planOne(
   const whole: string[] = [];
 
   const take = (edit: FileEdit): void => {
-    const { path, oldPath, work, names } = edit;
+    const { path, oldPath, work } = edit;
     if (dropped.has(reading.familyOf(path))) return;
     const family = byFamily.get(reading.familyOf(path)) ?? [];
     const later = family.slice(family.indexOf(edit) + 1);
@@ -146,8 +155,7 @@ async function planOne(
 
     const changes = [...result].filter(([at, content]) => !isSame(files.get(at), content));
     if (changes.length === 0) return;
-    if (!inFolder && names.some((name) => work.unproven.includes(name)))
-      return void leftOut.push({ path: shown(layout, path), reason: 'unproven' });
+    if (!inFolder && isUnproven(edit)) return void leftOut.push({ path: shown(layout, path), reason: 'unproven' });
     const source = oldPath === path ? writes.get(path)?.oldPath : (writes.get(oldPath)?.oldPath ?? oldPath);
     for (const [at, to] of changes) {
       const from = writes.has(at) ? (writes.get(at)?.from ?? null) : (files.get(at) ?? null);
@@ -180,8 +188,9 @@ export async function planSeries(
   choices: readonly CommitChoice[],
 ): Promise<CommitPlan[]> {
   const files = new Map(reading.committed);
+  const planning = { ...reading, putsBack: puttingBack(reading) };
   const plans: CommitPlan[] = [];
-  for (const choice of choices) plans.push(await planOne(layout, reading, files, choice));
+  for (const choice of choices) plans.push(await planOne(layout, planning, files, choice));
   const mixed = new Set(
     [...files].flatMap(([path, content]) => (isSame(content, reading.folder.get(path)) ? [] : shown(layout, path))),
   );

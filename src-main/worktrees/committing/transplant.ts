@@ -3,7 +3,7 @@ import { isSameText, overlap } from '../merging/line-edits';
 
 /** Comparing blocks the process, so a stretch that differs in more lines than this counts as wholly rewritten. */
 const MOST_EDITS = 2000;
-const WORD = /[a-z\d\u0080-\u00ff]/i;
+export const WORD = /[a-z\d\u0080-\u00ff]/i;
 
 type Range = Pick<Hunk, 'start' | 'end'>;
 
