@@ -1,4 +1,5 @@
 import { ProblemError } from '../../../src-shared/problem';
+import { requireWorktree } from '../../orchestrator/branches/fault';
 import { draftMessage } from '../../orchestrator/commits/draft-message';
 import { hasUnsettledCommit, settleCommit } from '../../orchestrator/commits/endings';
 import { handOverText } from '../../orchestrator/commits/hand-over';
@@ -24,6 +25,7 @@ export function commitHandlers(engine: Engine): HandlersFor<'commit'> {
   return {
     async 'commit.preview'({ conversationId, ...consent }) {
       const conversation = engine.conversation(conversationId);
+      await requireWorktree(conversation);
       if (!committing.has(conversationId) && hasUnsettledCommit(conversation.journal))
         await conversation.command(() => settleCommit(conversation));
       return previewCommits(conversation, consent);

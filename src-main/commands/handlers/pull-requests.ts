@@ -1,5 +1,6 @@
 import type { PullRequest } from '../../../src-shared/log/pull-requests';
 import { ProblemError } from '../../../src-shared/problem';
+import { requireWorktree } from '../../orchestrator/branches/fault';
 import type { Conversation } from '../../orchestrator/conversation/conversation';
 import type { Engine } from '../../orchestrator/engine';
 import { describePullRequest } from '../../orchestrator/pull-requests/describe';
@@ -15,7 +16,10 @@ export function pullRequestHandlers(engine: Engine, host: Host): HandlersFor<'pu
   const of = ({ conversationId }: { conversationId: string }): Conversation => engine.conversation(conversationId);
   const stoppable = new Stoppable();
   return {
-    'pullRequest.preview': (request) => previewPush(of(request), of(request).info().title, request.remote),
+    async 'pullRequest.preview'(request) {
+      await requireWorktree(of(request));
+      return previewPush(of(request), of(request).info().title, request.remote);
+    },
     'pullRequest.describe': (request) =>
       stoppable.run(of(request), (signal) => describePullRequest(of(request), engine.services.models, request, signal)),
     'pullRequest.push': ({ conversationId, ...request }) => {

@@ -133,6 +133,8 @@ test('no work starts in a conversation that is archived, or whose worktree is on
   await expect(b.command('run.message', { runId, text: 'More' })).rejects.toThrow(/is archived/);
   await expect(b.command('run.resume', { runIds: [runId] })).rejects.toThrow(/is archived/);
   await expect(b.command('conversation.retry')).rejects.toThrow(/is archived/);
+  await expect(b.command('commit.preview', { includes: [] })).rejects.toThrow(/is archived/);
+  await expect(b.command('pullRequest.preview')).rejects.toThrow(/is archived/);
 });
 
 test('a branch follows its project to a new place', async () => {

@@ -44,6 +44,12 @@ export async function faultOf(conversation: Conversation): Promise<BranchFault |
   return { kind: 'switched', message: `The worktree of ${name} is on ${now} now. Switch it back to ${name} to go on.` };
 }
 
+/** Throws if the conversation's branch has no worktree in which git can work. */
+export async function requireWorktree(conversation: Conversation): Promise<void> {
+  const fault = conversation.info().branch && (await faultOf(conversation));
+  if (fault && fault.kind !== 'switched') throw new ProblemError(fault.message);
+}
+
 /** Throws unless the conversation can work where it should. It also links the siblings that are new. */
 export async function requireInOrder(conversation: Conversation): Promise<void> {
   const { home } = conversation.journal;

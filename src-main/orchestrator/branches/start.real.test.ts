@@ -136,6 +136,8 @@ test('bad input names its cause and its cure, and changes nothing', async () => 
     await refuses({ name }, /cannot be the name of a branch\. Use/);
   await refuses({ name: 'fix/login' }, /There is a branch fix\/login already\. Choose/);
   await refuses({ name: 'fix' }, /cannot keep fix beside the branch fix\/login/);
+  git(h.dir, 'update-ref', 'refs/remotes/origin/main', 'HEAD');
+  await refuses({ name: 'origin/main' }, /is the name of a remote's branch\. Choose/);
   await refuses({ name: 'owned', mayExist: true }, /belongs to the conversation “Fix the login”\. Go on there/);
   await refuses({ name: 'main', mayExist: true }, /main is checked out in .*project, .*Switch/);
   mkdirSync(join(h.dir, '.git/rebase-merge'));

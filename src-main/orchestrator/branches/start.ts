@@ -86,6 +86,14 @@ function requireUntaken(name: string, taken: readonly string[]): void {
   throw new ProblemError(`${cause}. Choose another name.`);
 }
 
+/** A branch named `origin/main` would stand in for the remote's in every git command of the user's. */
+async function requireNotRemote(git: UserGit, name: string): Promise<void> {
+  if (!(await commitNamed(git, `refs/remotes/${name}`))) return;
+  throw new ProblemError(
+    `${name} is the name of a remote's branch. Choose another name, or make a local branch of it with git and use that.`,
+  );
+}
+
 /** Gives a conversation that has not begun a branch and its worktree. The caller holds the conversation. */
 export async function startBranch(
   { home, log, worktrees }: Services,
@@ -107,6 +115,7 @@ export async function startBranch(
   const place = newPlace(home, conversation.info(), top, name);
   return asUser(top, signal, async (git) => {
     await requireBranchName(git, name);
+    if (isNew) await requireNotRemote(git, name);
     if (isNew) requireUntaken(name, taken);
     else await requireFree(git, name);
     const commit = (!isNew && (await sharedCommit(git, name))) || head;

@@ -45,7 +45,7 @@ export async function currentBranch(git: UserGit): Promise<string> {
   const { branch, head } = await requireSettled(git, 'push');
   if (head === null) throw new ProblemError('This repository has no commit to push. Commit first.');
   if (branch !== null) return branch;
-  throw new ProblemError('No branch is checked out. Make one with `git switch -c NAME`, and try again.');
+  throw new ProblemError('No branch is checked out. Make one with "git switch -c NAME", and try again.');
 }
 
 /** Says what a push would send. `title` gives a name to work that was done on the remote's default branch. */

@@ -37,7 +37,7 @@ export async function remotesOf(git: UserGit, branch: string): Promise<[string, 
   const usual = [...configured, 'origin', ...names].find((name) => names.includes(name));
   if (usual === undefined) {
     throw new ProblemError(
-      'This repository has no remote to push to. Add one with `git remote add origin ADDRESS`, and try again.',
+      'This repository has no remote to push to. Add one with "git remote add origin ADDRESS", and try again.',
     );
   }
   return [usual, ...names.filter((name) => name !== usual)];
