@@ -88,7 +88,14 @@ test('a part that fails verify keeps its ticks, and lands once it has what it ne
   expect([app.read('tax.txt'), requestsOf(app, 'Raise them').length]).toEqual([null, asked]);
 
   await review.getByRole('checkbox', { name: 'Select rate.txt' }).first().check();
+  // With the clock stopped, the two strokes are a double one however long the landing takes.
+  await app.page.evaluate('{ const now = performance.now(); performance.now = () => now; } 0');
   await app.page.keyboard.press('Shift+L');
   await expect(review).toContainText('Landed so far: rate.txt, tax.txt. Verify passed without the rest.');
+  await expect(app.button('Land the rest', review)).toBeEnabled();
+  await app.page.keyboard.press('Shift+L');
+  await app.page.evaluate('delete performance.now');
+  await app.button('Discard the rest', review).click();
+  await expect(review).toContainText('The rest, in prices.txt, was discarded.');
   expect([app.read('tax.txt'), app.read('prices.txt')]).toEqual(['tax\n', files['prices.txt']]);
 });
