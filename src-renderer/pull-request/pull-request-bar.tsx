@@ -30,7 +30,7 @@ function Bar({ conversationId, pullRequest }: { conversationId: string; pullRequ
   const hasEnded = status?.state === 'merged' || status?.state === 'closed';
   const every = status?.checks.some(({ state }) => state === 'running') ? WHILE_RUNNING_MS : WHILE_OPEN_MS;
 
-  useWindowFocus(refresh);
+  useWindowFocus(() => void refresh());
   useEffect(() => void refresh(), [refresh, lastPush]);
   useEffect(() => {
     if (hasEnded) return;

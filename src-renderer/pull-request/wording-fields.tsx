@@ -1,5 +1,7 @@
 import { Sparkles } from 'lucide-react';
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import type { Description } from '../../src-shared/commands/pull-requests';
+import type { Result } from '../../src-shared/ipc';
 import type { Problem } from '../../src-shared/problem';
 import { call } from '../app/bridge';
 import { ProblemNotice } from '../app/problem-notice';
@@ -23,16 +25,16 @@ interface Props {
 /** Shows the title and the description, which the model drafts unless the user has text from before. */
 export function WordingFields({ conversationId, remote, base, commit, isOutdated, disabled }: Props): ReactNode {
   const read = (): Wording => useWordings.getState()[conversationId] ?? BLANK;
-  const change = (part: Partial<Wording>): void =>
-    void useWordings.setState({ [conversationId]: { ...read(), ...part } });
+  const change = (part: Partial<Wording>): void => useWordings.setState({ [conversationId]: { ...read(), ...part } });
   const { title, body } = useWordings((all) => all[conversationId]) ?? BLANK;
   const [drafting, setDrafting] = useState(isOutdated || (!title && !body));
   const [problem, setProblem] = useState<Problem>();
 
-  const draft = useEffectEvent(async (isWanted: () => boolean) => {
-    const before = read();
-    const result = await call('pullRequest.describe', { conversationId, remote, base });
-    if (!isWanted()) return;
+  const ask = useEffectEvent(async () => ({
+    before: read(),
+    result: await call('pullRequest.describe', { conversationId, remote, base }),
+  }));
+  const take = useEffectEvent((before: Wording, result: Result<Description>) => {
     setDrafting(false);
     setProblem(result.ok ? result.value.problem : result.problem);
     if (!result.ok) return;
@@ -45,7 +47,7 @@ export function WordingFields({ conversationId, remote, base, commit, isOutdated
   });
   useEffect(() => {
     let wanted = drafting && !disabled;
-    if (wanted) void draft(() => wanted);
+    if (wanted) void ask().then(({ before, result }) => wanted && take(before, result));
     return () => void (wanted = false);
   }, [drafting, disabled]);
 
