@@ -7,6 +7,7 @@ import type { App } from '../helpers/app.ts';
 import { chooseBranch } from '../helpers/branches.ts';
 import { expect, test } from '../helpers/fixtures.ts';
 import { answered, call, heard, latestOf, play, turn, write } from '../helpers/play.ts';
+import { review as reviewOf } from '../helpers/review-screen.ts';
 import { NO_TERMINAL } from '../helpers/settings.ts';
 
 const tax = (rate: string) => `export const rate = ${rate};\n`;
@@ -62,8 +63,7 @@ test('from a plan on a new branch to a pull request, and from its failed check t
     const review = app.page.getByRole('dialog', { name: 'Review' });
     const show = (goal: string) => review.getByRole('treeitem', { name: goal }).click();
     await show('Charge tax');
-    await review.locator('[data-line]', { hasText: 'rate = 20' }).hover();
-    await review.locator('[data-utility-button]').click();
+    await reviewOf(app).startComment('rate = 20');
     await review.getByRole('textbox', { name: 'Comment' }).fill('As a fraction');
     await keyboard.press('Enter');
     await app.button('Comments, 1 unsent').click();
