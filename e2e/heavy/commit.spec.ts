@@ -60,6 +60,8 @@ for (const name of ['pre-commit', 'post-commit']) {
     const dialog = () => app.page.getByRole('dialog', { name: 'Commit' });
     await app.page.getByRole('navigation').getByText('Fill the shop').click();
     await app.button('Commit changes').click();
+    const last = () => dialog().getByRole('textbox', { name: 'Commit message' }).last();
+    await last().fill('Typed before the crash');
     await app.button('Commit', dialog()).click();
     await expect.poll(() => app.read(`.git/hooks/${name}`)).toBeNull();
     await app.kill();
@@ -69,8 +71,11 @@ for (const name of ['pre-commit', 'post-commit']) {
       name === 'pre-commit' ? 'Muster closed before git had made the commit' : /Committed \w{7} Stock apples/,
     );
     expect(app.git('diff', '--cached', '--name-only')).toBe('README.md\n');
-    expect((await muster(app, 'commit')).code).toBe(0);
-    expect(subjects(app)).toEqual(['Start', 'Stock apples.txt', 'Stock pears.txt']);
+    await app.button('Commit changes').click();
+    await expect(last()).toHaveValue('Typed before the crash');
+    await app.button('Commit', dialog()).click();
+    await expect(dialog()).toBeHidden();
+    expect(subjects(app)).toEqual(['Start', 'Stock apples.txt', 'Typed before the crash']);
     expect(app.git('status', '--porcelain')).toBe('M  README.md\n');
   });
 }
