@@ -17,7 +17,7 @@ export function CommitButton(): ReactNode {
       title="Commit the agents' work"
       onClick={() => showOverlay({ kind: 'commit', conversationId: entry.id })}
     >
-      <span className="@max-4xl:hidden">Commit</span>
+      <span className="@max-3xl:hidden">Commit</span>
     </Button>
   );
 }

@@ -54,7 +54,7 @@ function Spend(): ReactNode {
       title={`${formatCount(inputTokens)} tokens read and ${formatCount(outputTokens)} written, by all agents${saved}`}
       className="@max-lg:hidden"
     >
-      <span className="@max-3xl:hidden">
+      <span className="@max-4xl:hidden">
         {formatCount(inputTokens + outputTokens)} tokens{cachedTokens ? `, ${formatCount(cachedTokens)} cached` : ''}{' '}
         ·{' '}
       </span>

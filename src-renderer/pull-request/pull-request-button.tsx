@@ -17,7 +17,7 @@ export function PullRequestButton(): ReactNode {
       title="Push, and open a pull request"
       onClick={() => showOverlay({ kind: 'pull-request', conversationId: entry.id })}
     >
-      <span className="@max-4xl:hidden">Push</span>
+      <span className="@max-3xl:hidden">Push</span>
     </Button>
   );
 }
