@@ -59,25 +59,32 @@ export interface Uncommitted {
   entry: Recorded;
   paths: string[];
   isUndo: boolean;
+  /** For an undo: the latest commit that holds the work. */
+  reverts?: string;
 }
 
 /**
  * Returns the work in the project that none of these commits holds, in the order in which it can be applied. The log
  * does not know what the user has committed by hand, so only `commit.preview` has the last word.
  */
-export function uncommittedWork(record: Ledger, commits: readonly Pick<Commit, 'pieces'>[]): Uncommitted[] {
+export function uncommittedWork(record: Ledger, commits: readonly Pick<Commit, 'commit' | 'pieces'>[]): Uncommitted[] {
   const held = new Map<string, Set<string>>();
   for (const { id, paths, isUndo } of commits.flatMap(({ pieces }) => pieces)) {
     const before = held.get(id) ?? new Set();
     held.set(id, isUndo ? before.difference(new Set(paths)) : before.union(new Set(paths)));
   }
+  const holders = new Map(
+    commits.flatMap(({ commit, pieces }) =>
+      pieces.flatMap(({ id, isUndo }) => (isUndo ? [] : [[id, commit] as const])),
+    ),
+  );
   const undos: Uncommitted[] = [];
   const work: Uncommitted[] = [];
   for (const entry of record) {
     if (!entry.inProject || (entry.kind !== 'landing' && entry.kind !== 'edit')) continue;
     const standing = new Set(pathsOf(entry.files));
     const committed = held.get(entry.id) ?? new Set();
-    undos.unshift({ entry, paths: [...committed.difference(standing)], isUndo: true });
+    undos.unshift({ entry, paths: [...committed.difference(standing)], isUndo: true, reverts: holders.get(entry.id) });
     work.push({ entry, paths: [...standing.difference(committed)], isUndo: false });
   }
   return [...undos, ...work].filter(({ paths }) => paths.length > 0);

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commit, git, isWindows, lines, repository, write } from '../../worktrees/testing/world';
-import { never, runs } from '../testing/harness';
+import { never, runs, writes } from '../testing/harness';
 import { committing, isDraft } from './testing/committing';
 
 const FILES = { 'a.txt': lines(), 'b.txt': lines() };
@@ -110,6 +110,27 @@ test('an undo after a commit leaves the commit, and can be committed as a revert
   await h.commit();
   expect(h.subjects()).toEqual(['Commit', 'Work', 'Revert "Work"', 'Work']);
   expect(h.status()).toEqual([]);
+});
+
+test("a revert leaves out the files in which it would commit the user's lines", async () => {
+  const h = await committing({ ...FILES, 'c.txt': lines() });
+  h.write({ 'a.txt': lines({ 1: 'mine' }), 'b.txt': `mine\n${lines()}` });
+  await h.main(
+    'Work',
+    runs('rm a.txt'),
+    writes('b.txt', lines({ 8: 'agent' })),
+    writes('c.txt', lines({ 5: 'first' })),
+    writes('c.txt', lines({ 5: 'second' })),
+  );
+  await h.commit();
+  expect(h.status()).toEqual([]);
+  await h.undoTurn();
+  expect((await h.preview()).leftOut).toEqual([
+    { path: 'a.txt', reason: 'tangled' },
+    { path: 'b.txt', reason: 'tangled' },
+  ]);
+  expect((await h.commit()).made).toMatchObject([{ paths: ['c.txt'] }]);
+  expect(h.status()).toEqual([' M b.txt', '?? a.txt']);
 });
 
 test.skipIf(isWindows)('files that cannot be committed are named with the reason, and the rest goes in', async () => {

@@ -59,7 +59,13 @@ export function workOf(uncommitted: readonly Uncommitted[], { includes, whole = 
   return uncommitted.map((each) => {
     const { change, unproven = [] } = each.entry;
     return each.isUndo
-      ? { ...pieceOf(each), change: { base: change.result, result: change.base }, unproven: [], whole }
+      ? {
+          ...pieceOf(each),
+          change: { base: change.result, result: change.base },
+          unproven: [],
+          whole,
+          reverts: each.reverts,
+        }
       : { ...pieceOf(each), change, unproven: unproven.filter((path) => !included.has(path)), whole };
   });
 }

@@ -17,6 +17,8 @@ export interface Work extends Piece {
   unproven: readonly string[];
   /** The files that the user wants committed as the folder has them. */
   whole: readonly string[];
+  /** For an undo: the commit that holds the work. */
+  reverts?: string | undefined;
 }
 
 /** The work of one commit, less the files in `without`. */

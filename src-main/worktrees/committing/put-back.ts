@@ -6,8 +6,8 @@ import { surplusOf, WORD } from './transplant';
  * Returns the edits that put back uncommitted lines of the user's which an earlier edit took out, as when an agent
  * deletes a file and writes it again. Seen alone, such an edit would pass for the author of those lines.
  */
-export function puttingBack({ edits, committed, familyOf }: Reading): Set<FileEdit> {
-  const found = new Set<FileEdit>();
+export function puttingBack({ edits, committed, folder, familyOf }: Reading): Set<FileEdit> {
+  const found = new Set(edits.filter((edit) => restoresUncommitted(edit, folder.get(edit.path)?.text ?? '')));
   for (const family of Map.groupBy(edits, ({ path }) => familyOf(path)).values()) {
     if (family.length < 2) continue;
     const paths = new Set(family.map(({ oldPath }) => oldPath));
@@ -22,4 +22,12 @@ export function puttingBack({ edits, committed, familyOf }: Reading): Set<FileEd
     }
   }
   return found;
+}
+
+/** Whether an undo brings back lines that the folder had and the reverted commit's parent did not. */
+function restoresUncommitted({ before, after, formerly }: FileEdit, inFolder: string): boolean {
+  if (formerly === undefined) return false;
+  const uncommitted = new Set(splitLines(inFolder)).difference(new Set(splitLines(formerly)));
+  const added = surplusOf(splitLines(before?.text ?? ''), splitLines(after?.text ?? ''));
+  return added.entries().some(([line, more]) => more > 0 && uncommitted.has(line) && WORD.test(line));
 }

@@ -7,6 +7,7 @@ import { fields, joinFields } from '../git/git';
 import { renamesOf } from '../git/tree-lookup';
 import { editsOf, EXECUTABLE, LINK } from '../git/trees';
 import { type GitPath, isContent, parentsOf, prober, shown, toText } from '../paths';
+import { commitNamed } from '../user-git/repository-state';
 import type { UserGit } from '../user-git/user-git';
 import type { Work } from './committer';
 import {
@@ -32,6 +33,8 @@ export interface FileEdit<File = Content> {
   oldPath: GitPath;
   before: File | null;
   after: File | null;
+  /** For an undo: the file's text before the commit that it reverts. */
+  formerly?: string;
 }
 
 /** The work that may be left to commit, in the form that commits hold. */
@@ -139,6 +142,25 @@ async function cleaning(
   };
 }
 
+/** Returns a function that gives the text of an undone file as it was before the commit that holds the work. */
+async function formerTexts(
+  root: string,
+  git: UserGit,
+  edits: readonly FileEdit<Version>[],
+): Promise<(edit: FileEdit<Version>) => string | undefined> {
+  const texts = new Map<FileEdit<Version>, string>();
+  for (const [commit, undos] of Map.groupBy(edits, ({ work }) => work.reverts)) {
+    if (commit === undefined) continue;
+    const versions = await filesOfCommit(root, await commitNamed(git, `${commit}^`));
+    const contentOf = await readContents(
+      root,
+      undos.map(({ path }) => versions.get(path)),
+    );
+    for (const edit of undos) texts.set(edit, contentOf(versions.get(edit.path))?.text ?? '');
+  }
+  return (edit) => texts.get(edit);
+}
+
 /** Reads the work, and leaves out the files in which nothing is left to commit. */
 export async function readWork(
   repository: Repository,
@@ -173,13 +195,14 @@ export async function readWork(
   const left = all.filter(({ path }) => changed.has(familyOf(path)));
   const readable = left.filter(({ path }) => !barred.has(path));
   const clean = await cleaning(repository, cleaner, readable, { committed, folder });
+  const formerTextOf = await formerTexts(root, git, readable);
   const edits = await Promise.all(
     left.map(async (edit): Promise<FileEdit> => {
       if (barred.has(edit.path)) return { ...edit, before: null, after: null };
       const [before, after] = await Promise.all([clean(edit.oldPath, edit.before), clean(edit.path, edit.after)]);
       // On a drive that keeps no permissions every new file reads as executable, and git knows better.
       if (!before && after?.mode === EXECUTABLE && folder.get(edit.path)?.mode === '100644') after.mode = '100644';
-      return { ...edit, before, after };
+      return { ...edit, before, after, formerly: formerTextOf(edit) };
     }),
   );
   // If a file is committed just as an edit left it, that edit and all before it are in.
