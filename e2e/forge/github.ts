@@ -69,7 +69,7 @@ export async function startGitHub(socket: string, hasBranch: (name: string) => b
   function answer({ query, variables }): object {
     const found = (fields: object) => ({ data: { repository: fields } });
     const pull = state.pulls.find(({ number }) => number === (variables.pr_number ?? variables.number));
-    const nodeOf = ({ checks, reviews, comments, threads: _, ...fields }: Pull) => ({
+    const nodeOf = ({ checks, reviews, comments, ...fields }: Pull) => ({
       ...fields,
       statusCheckRollup: { nodes: [{ commit: { statusCheckRollup: { contexts: connection(checks) } } }] },
       reviews: connection(reviews),
