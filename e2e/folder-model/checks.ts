@@ -14,6 +14,14 @@ export const KINDS = [
   'doubled reports',
   'steps that failed or never ended',
   'requests that the model refused',
+  'a commit garbled a file',
+  "a commit holds the user's work",
+  "an agent's line was not committed",
+  'a commit failed',
+  'a hook did not run',
+  'the index is not what the user staged',
+  'the chat does not show each commit once',
+  'work is offered for a commit twice',
 ] as const;
 
 /** A check that failed. The model cannot predict the folder after one, so a finding ends the sequence. */
@@ -26,7 +34,7 @@ export class Finding extends Error {
   }
 }
 
-function requireNone(kind: (typeof KINDS)[number], cases: readonly string[]): void {
+export function requireNone(kind: (typeof KINDS)[number], cases: readonly string[]): void {
   if (cases.length > 0) throw new Finding(kind, cases);
 }
 

@@ -1,16 +1,12 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CommitPreview } from '../../src-shared/commits';
-import { Finding } from './checks.ts';
+import { requireNone } from './checks.ts';
 import { Died, failsWith } from './client.ts';
 import type { Dice } from './dice.ts';
 import { type File, isSame, LINES, type Tree } from './files.ts';
 import type { Step } from './user-steps.ts';
 import type { World } from './world.ts';
-
-function requireNone(kind: string, cases: readonly string[]): void {
-  if (cases.length > 0) throw new Finding(kind, cases);
-}
 
 /** Reads the files of HEAD, or of the index. No two files ever have the same path, so a path gives the file's id. */
 function readTree({ model, folder }: World, name: 'HEAD' | 'index'): Tree {
