@@ -61,6 +61,8 @@ export interface Uncommitted {
   isUndo: boolean;
   /** For an undo: the latest commit that holds the work. */
   reverts?: string;
+  /** The `seq` of the latest redo of the work. */
+  redoneAt?: number;
 }
 
 /**
@@ -78,6 +80,9 @@ export function uncommittedWork(record: Ledger, commits: readonly Pick<Commit, '
       pieces.flatMap(({ id, isUndo }) => (isUndo ? [] : [[id, commit] as const])),
     ),
   );
+  const redos = new Map(
+    record.flatMap(({ kind, parts = [], seq }) => (kind === 'redo' ? parts.map(({ id }) => [id, seq] as const) : [])),
+  );
   const undos: Uncommitted[] = [];
   const work: Uncommitted[] = [];
   for (const entry of record) {
@@ -85,7 +90,7 @@ export function uncommittedWork(record: Ledger, commits: readonly Pick<Commit, '
     const standing = new Set(pathsOf(entry.files));
     const committed = held.get(entry.id) ?? new Set();
     undos.unshift({ entry, paths: [...committed.difference(standing)], isUndo: true, reverts: holders.get(entry.id) });
-    work.push({ entry, paths: [...standing.difference(committed)], isUndo: false });
+    work.push({ entry, paths: [...standing.difference(committed)], isUndo: false, redoneAt: redos.get(entry.id) });
   }
   return [...undos, ...work].filter(({ paths }) => paths.length > 0);
 }

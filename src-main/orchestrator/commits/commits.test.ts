@@ -112,6 +112,17 @@ test('an undo after a commit leaves the commit, and can be committed as a revert
   expect(h.status()).toEqual([]);
 });
 
+test('work that is redone after a commit by hand is offered', async () => {
+  const h = await committing(FILES);
+  await h.lands('First', { 'a.txt': lines({ 2: 'first' }) });
+  await h.undo('First');
+  await h.lands('Second', { 'a.txt': lines({ 8: 'second' }) });
+  h.git('commit', '-qam', 'By hand');
+  await h.undo('First', { redo: true });
+  await h.commit();
+  expect([h.subjects(), h.status()]).toEqual([['Commit', 'By hand', 'First'], []]);
+});
+
 test("a revert leaves out the files in which it would commit the user's lines", async () => {
   const h = await committing({ ...FILES, 'c.txt': lines() });
   h.write({ 'a.txt': lines({ 1: 'mine' }), 'b.txt': `mine\n${lines()}` });

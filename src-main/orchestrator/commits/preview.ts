@@ -57,16 +57,11 @@ function pieceOf({ entry, paths, isUndo }: Uncommitted): Piece {
 export function workOf(uncommitted: readonly Uncommitted[], { includes, whole = [] }: Consent): Work[] {
   const included = new Set(includes);
   return uncommitted.map((each) => {
-    const { change, unproven = [] } = each.entry;
+    const { change, seq, unproven = [] } = each.entry;
+    const known = { ...pieceOf(each), seq, redoneAt: each.redoneAt, reverts: each.reverts, whole };
     return each.isUndo
-      ? {
-          ...pieceOf(each),
-          change: { base: change.result, result: change.base },
-          unproven: [],
-          whole,
-          reverts: each.reverts,
-        }
-      : { ...pieceOf(each), change, unproven: unproven.filter((path) => !included.has(path)), whole };
+      ? { ...known, change: { base: change.result, result: change.base }, unproven: [] }
+      : { ...known, change, unproven: unproven.filter((path) => !included.has(path)) };
   });
 }
 

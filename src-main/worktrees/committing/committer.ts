@@ -17,6 +17,9 @@ export interface Work extends Piece {
   unproven: readonly string[];
   /** The files that the user wants committed as the folder has them. */
   whole: readonly string[];
+  /** When the work was written, and when it was last redone, in the order of the log. */
+  seq: number;
+  redoneAt?: number | undefined;
   /** For an undo: the commit that holds the work. */
   reverts?: string | undefined;
 }

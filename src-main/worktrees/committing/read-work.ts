@@ -205,14 +205,18 @@ export async function readWork(
       return { ...edit, before, after, formerly: formerTextOf(edit) };
     }),
   );
-  // If a file is committed just as an edit left it, that edit and all before it are in.
+  // If a file is committed just as an edit left it, that edit and all before it are in, unless they were redone since.
   const doneUpTo = new Map(
     edits.flatMap(({ path, oldPath, after }, at) =>
       after && path === oldPath && isSame(after, committed.get(path)) ? [[path, at] as const] : [],
     ),
   );
+  const isOpen = ({ path, oldPath, work }: FileEdit, at: number): boolean => {
+    const done = doneUpTo.get(path) ?? -1;
+    return path !== oldPath || at > done || (at < done && (work.redoneAt ?? 0) > (edits[done]?.work.seq ?? 0));
+  };
   return {
-    edits: edits.filter(({ path, oldPath }, at) => path !== oldPath || at > (doneUpTo.get(path) ?? -1)),
+    edits: edits.filter(isOpen),
     committed,
     folder,
     familyOf,
