@@ -10,7 +10,16 @@ import { countPlaywright, countVitest, summary, tally } from './tally.js';
 const TYPED_FOLDERS = ['src-main', 'src-preload', 'src-shared', 'src-renderer'];
 const TEST_TOOLS = ['git', 'bubblewrap', 'passt', 'python3'];
 /** A test of a real project installs its own toolchain, so that running one does not fetch them all. */
-const REAL_TOOLS = ['podman', 'runc', 'busybox-static', 'iproute2', 'exfat-fuse', 'exfatprogs', 'btrfs-progs'];
+const REAL_TOOLS = [
+  'podman',
+  'runc',
+  'busybox-static',
+  'iproute2',
+  'exfat-fuse',
+  'exfatprogs',
+  'btrfs-progs',
+  'openssh-client',
+];
 
 function run(name, [command, ...args], { env, report, count } = {}) {
   console.log(`\n── ${name}`);

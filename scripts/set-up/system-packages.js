@@ -9,6 +9,7 @@ const PROBES = {
   'btrfs-progs': () => hasCommand('mkfs.btrfs'),
   exfatprogs: () => hasCommand('mkfs.exfat'),
   iproute2: () => hasCommand('ip'),
+  'openssh-client': () => hasCommand('ssh-keygen'),
   passt: () => hasCommand('pasta'),
   xvfb: () => hasCommand('xvfb-run'),
   'golang-go': () => hasCommand('go'),
