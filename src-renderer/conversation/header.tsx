@@ -3,15 +3,14 @@ import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
 import { useRequest } from '../app/use-request';
 import { BranchMenu } from '../branches/branch-menu';
-import { CommitButton } from '../commit/commit-button';
 import { togglePanel, usePanel } from '../panel/panel-store';
-import { PullRequestButton } from '../pull-request/pull-request-button';
 import { ReviewButton } from '../review/screen/review-button';
 import { useSettings } from '../settings/settings-store';
 import { TerminalButton } from '../tryout/terminal-button';
 import { IconButton } from '../ui/button';
 import { folderName, formatCost, formatCount } from '../ui/format';
 import { useTranscript } from './conversation-store';
+import { ShippingButtons } from './shipping-buttons';
 
 export function Header({ entry, branch }: { entry: ConversationEntry; branch: string | null }): ReactNode {
   const panelOpen = usePanel((state) => state.open);
@@ -34,8 +33,7 @@ export function Header({ entry, branch }: { entry: ConversationEntry; branch: st
       </div>
       <div className="flex shrink-0 items-center gap-1.5">
         <ReviewButton />
-        <CommitButton />
-        <PullRequestButton />
+        <ShippingButtons />
         <span className="flex">
           <TerminalButton conversationId={entry.id} />
           <IconButton icon={PanelRight} label="Side panel" aria-pressed={panelOpen} onClick={togglePanel} />

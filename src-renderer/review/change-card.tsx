@@ -1,16 +1,15 @@
 import { Maximize2 } from 'lucide-react';
-import { memo, useState } from 'react';
+import { memo } from 'react';
 import { runName, taskText } from '../../src-shared/log/run-names';
 import { awaitsReview, filesOfRun, isUnlanded, landsInProject, type Run } from '../../src-shared/log/runs';
 import { useTranscript } from '../conversation/conversation-store';
 import { AttemptFacts } from '../delegation/attempt-facts';
-import { MessageRun } from '../delegation/card/message-run';
 import { StateWord } from '../delegation/card/run-state';
 import { useSought } from '../panel/use-sought';
 import { EditsNote } from '../tryout/edits-note';
 import { TryButton } from '../tryout/try-button';
 import { Button, IconButton } from '../ui/button';
-import { useHasTyped } from '../ui/send-box';
+import { useAskForChanges } from './ask-for-changes';
 import { CompareButton } from './compare';
 import { ConvoyLine } from './convoy-line';
 import { FileList } from './file-list';
@@ -21,11 +20,7 @@ import { PassNote } from './pass-note';
 import { openReview } from './screen/review-store';
 
 export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
-  const boxId = `changes:${run.id}`;
-  const hasTyped = useHasTyped(boxId);
-  // The box takes the focus only when the user opens it, and not when it remounts with text that was typed earlier.
-  const [box, setBox] = useState<'closed' | 'restored' | 'opened'>(hasTyped ? 'restored' : 'closed');
-  const asking = box !== 'closed';
+  const asking = useAskForChanges(run.id);
   const card = useSought('Changes', run.id);
   const forParent = useTranscript(({ runs }) => isUnlanded(run) && !landsInProject(run, runs));
   return (
@@ -64,21 +59,12 @@ export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
             {run.group?.kind === 'attempts' && <CompareButton run={run} />}
             <TryButton runs={[run]} />
             {awaitsReview(run) && (
-              <Button variant="quiet" aria-pressed={asking} onClick={() => setBox(asking ? 'closed' : 'opened')}>
+              <Button variant="quiet" aria-pressed={asking.isOpen} onClick={asking.toggle}>
                 Ask for changes
               </Button>
             )}
           </LandingActions>
-          {asking && (
-            <MessageRun
-              id={boxId}
-              runId={run.id}
-              label="Send back"
-              placeholder="What should it change?"
-              autoFocus={box === 'opened'}
-              onSent={() => setBox('closed')}
-            />
-          )}
+          {asking.box}
         </LandingNotes>
       </div>
       <FileList run={run} place="changes" unfold={isUnlanded(run)} />

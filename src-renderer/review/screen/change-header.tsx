@@ -1,16 +1,15 @@
 import { CornerUpLeft, ScrollText, Undo2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode } from 'react';
 import { taskText } from '../../../src-shared/log/run-names';
 import { awaitsReview, type FileChange } from '../../../src-shared/log/runs';
 import { plural } from '../../../src-shared/text';
 import { useTranscript } from '../../conversation/conversation-store';
 import { AttemptFacts } from '../../delegation/attempt-facts';
-import { MessageRun } from '../../delegation/card/message-run';
 import { showTranscript } from '../../panel/panel-store';
 import { TryButton } from '../../tryout/try-button';
 import { Button, IconButton } from '../../ui/button';
-import { useHasTyped } from '../../ui/send-box';
 import { useEscape } from '../../ui/use-escape';
+import { useAskForChanges } from '../ask-for-changes';
 import { ReviewChangeButton } from '../comments/agent-review';
 import { SinceSwitch } from '../comments/since-last-look';
 import { LineCounts } from '../landing-badge';
@@ -25,21 +24,15 @@ import type { ShownChange } from './shown';
 /** Names the change on screen, and holds what can be done with it. It stays in view while the files scroll. */
 export function ChangeHeader({ change, files }: { change: ShownChange; files: readonly FileChange[] }): ReactNode {
   const { run } = change;
-  const boxId = `changes:${run?.id}`;
-  const hasTyped = useHasTyped(boxId);
-  const [box, setBox] = useState<'closed' | 'restored' | 'opened'>(hasTyped ? 'restored' : 'closed');
+  const asking = useAskForChanges(run?.id, focusDiffs);
   const turnId = useTranscript(
     ({ record }) => change.kind === 'edits' && record.find((entry) => change.id === `edits:${entry.turnId}`)?.turnId,
   );
   const isLatest = run?.id === change.id;
 
-  function closeBox(): void {
-    setBox('closed');
-    focusDiffs();
-  }
   const header = useEscape<HTMLDivElement>(() => {
-    if (box !== 'closed') closeBox();
-    return box !== 'closed';
+    if (asking.isOpen) asking.close();
+    return asking.isOpen;
   });
   useKeys(turnId ? { undo: () => askToUndo({ turnId }) } : {});
 
@@ -76,8 +69,8 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
               variant="quiet"
               icon={CornerUpLeft}
               title="Ask for changes"
-              aria-pressed={box !== 'closed'}
-              onClick={() => setBox(box === 'closed' ? 'opened' : 'closed')}
+              aria-pressed={asking.isOpen}
+              onClick={asking.toggle}
             >
               Ask for changes
             </Button>
@@ -104,16 +97,7 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
         </div>
       </div>
       <SinceSwitch change={change} />
-      {run && box !== 'closed' && (
-        <MessageRun
-          id={boxId}
-          runId={run.id}
-          label="Send back"
-          placeholder="What should it change?"
-          autoFocus={box === 'opened'}
-          onSent={closeBox}
-        />
-      )}
+      {asking.box}
     </div>
   );
 }

@@ -2,9 +2,8 @@ import { ArrowLeft, Columns2, Keyboard, PanelLeft, Rows2 } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
 import { runName } from '../../../src-shared/log/run-names';
 import { oneLine } from '../../../src-shared/text';
-import { CommitButton } from '../../commit/commit-button';
 import { useTranscript } from '../../conversation/conversation-store';
-import { PullRequestButton } from '../../pull-request/pull-request-button';
+import { ShippingButtons } from '../../conversation/shipping-buttons';
 import { TryButton } from '../../tryout/try-button';
 import { Button, IconButton } from '../../ui/button';
 import { CommentsToolbar } from '../comments/comments-dialog';
@@ -75,8 +74,7 @@ export function Toolbar({ scope, changes, current }: Props): ReactNode {
       )}
       {waiting.length > 1 && <TryButton runs={waiting} />}
       <CommentsToolbar changes={changes} />
-      <CommitButton />
-      <PullRequestButton />
+      <ShippingButtons />
       {showsKeys && <KeysDialog onClose={() => setShowsKeys(false)} />}
     </div>
   );
