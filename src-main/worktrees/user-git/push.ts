@@ -74,8 +74,8 @@ export async function commitsOver(
 ): Promise<{ subjects: string[]; count: number }> {
   const bases = [`refs/remotes/${remote}/${base}`, ...(base === branch ? [] : [`refs/heads/${base}`])];
   const known = linesOf(await git(['for-each-ref', '--format=%(refname)', ...bases]));
-  const range = [`refs/heads/${branch}`, ...bases.filter((ref) => known.includes(ref)).map((ref) => `^${ref}`)];
-  const revisions = [...range.slice(0, 2), '--'];
+  const over = bases.find((ref) => known.includes(ref));
+  const revisions = [`refs/heads/${branch}`, ...(over ? [`^${over}`] : []), '--'];
   const [subjects, count] = await Promise.all([
     git(['rev-list', '--no-commit-header', '--format=%s', `--max-count=${MOST_SUBJECTS}`, ...revisions]),
     git(['rev-list', '--count', ...revisions]),
@@ -99,14 +99,14 @@ export async function push(git: UserGit, target: PushTarget): Promise<Pushed | P
   const others = lines.filter((line) => !/^(To |Done$|[ +\-*!=]\t)/.test(line));
   const output = cutMiddle([...others, stderr].join('\n').trim(), LONGEST_OUTPUT);
   if (flag !== undefined && flag !== '!') return { commit, isNews: flag !== '=', output };
-  const cause = flag
-    ? summary.startsWith('[rejected]')
-      ? 'behind'
-      : 'remote'
-    : exitCode === 1
-      ? 'hook'
-      : 'connection';
+  const cause = causeOf(flag !== undefined, summary, exitCode);
   return { cause, message: `Nothing was pushed. ${explain(cause, target, summary)}`, output };
+}
+
+/** Git has no report on the branch when a hook or the connection has ended the push. */
+function causeOf(isReported: boolean, summary: string, exitCode: number): PushRefusal['cause'] {
+  if (isReported) return summary.startsWith('[rejected]') ? 'behind' : 'remote';
+  return exitCode === 1 ? 'hook' : 'connection';
 }
 
 function explain(cause: PushRefusal['cause'], { remote, head }: PushTarget, summary: string): string {
