@@ -1,6 +1,7 @@
 import type { Settings } from '../../src-shared/settings/settings';
 import { createAgentLibrary } from '../agents/library';
 import { httpFetch } from '../common/http/fetch';
+import { type Platform, THIS_PLATFORM } from '../common/platform';
 import { defaultUserHome } from '../common/product-folders';
 import { createModels } from '../models/create-models';
 import type { SavedKeys } from '../models/models';
@@ -28,6 +29,7 @@ export interface EngineOptions {
   builtInDir: string;
   /** The user's home folder. */
   userDir?: string;
+  platform?: Platform;
 }
 
 /** The name under which the key for web search is saved. No provider's name can have a colon. */
@@ -35,6 +37,7 @@ export const SEARCH_KEY = 'web:search';
 
 export function openEngine(options: EngineOptions): Engine {
   const { home, keys, fetch = httpFetch, builtInDir, userDir = defaultUserHome(), strategyTools } = options;
+  const { platform = THIS_PLATFORM } = options;
   const log = new Log(home);
   const settings = new SettingsFile(home);
   const current = (): Settings => settings.current();
@@ -58,6 +61,7 @@ export function openEngine(options: EngineOptions): Engine {
   return new Engine(
     {
       home,
+      platform,
       homes: () => ({ home, userHome: userHome() }),
       log,
       settings,
@@ -66,8 +70,13 @@ export function openEngine(options: EngineOptions): Engine {
       permits,
       mcp,
       fetch,
-      terminals: createTerminals({ home, secretVariables: () => models.keyVariables(), load: () => current().load }),
-      worktrees: createWorktrees({ home, syncLog: () => log.sync() }),
+      terminals: createTerminals({
+        home,
+        platform,
+        secretVariables: () => models.keyVariables(),
+        load: () => current().load,
+      }),
+      worktrees: createWorktrees({ home, platform, syncLog: () => log.sync() }),
       tools: ({ mayLeaveSandbox }) => [...(mayLeaveSandbox ? leaving : confined), ...web()],
     },
     strategyTools,

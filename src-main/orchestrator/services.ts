@@ -1,4 +1,5 @@
 import type { AgentLibrary } from '../agents/library';
+import type { Platform } from '../common/platform';
 import type { Models } from '../models/models';
 import type { Homes } from '../skills/find';
 import type { Log } from '../storage/log';
@@ -12,6 +13,7 @@ import type { Permits } from './runs/permits';
 /** What all the conversations of a process share. */
 export interface Services {
   home: string;
+  platform: Platform;
   /** Returns Muster's home, and also the user's home if other products' files there are to be read. */
   homes(this: void): Homes;
   log: Log;

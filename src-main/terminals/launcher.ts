@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { Platform } from '../common/platform';
 import { shellWord } from '../common/shell-word';
 import { watchSuspension } from '../common/suspension';
 import type { Environment } from './environment';
@@ -12,6 +13,7 @@ export const KILL_DEADLINE_MS = 10_000;
 
 /** What all the shells of one run have in common. */
 export interface ShellContext {
+  platform: Platform;
   /** The paths in `root`, `cwd` and `original` hold no links. */
   spec: TerminalSpec;
   folder: TerminalFolder;

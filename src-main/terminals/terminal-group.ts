@@ -1,6 +1,7 @@
 import { existsSync, opendirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ProblemError } from '../../src-shared/problem';
+import type { Platform } from '../common/platform';
 import type { Environment } from './environment';
 import type { Launcher, LaunchRequest, ShellContext } from './launcher';
 import type { CommandQueue } from './load/command-queue';
@@ -13,6 +14,7 @@ import type { OverlayView, TerminalSpec } from './terminal';
 
 export interface TerminalHost {
   musterHome: string;
+  platform: Platform;
   queue: CommandQueue;
   /** Must acquire nothing that needs disposing of, because a stopped command does not wait for the result. */
   launcher(): Promise<Launcher>;
@@ -91,6 +93,7 @@ export class TerminalGroup {
     const { host } = this;
     let environment: Environment | undefined;
     return {
+      platform: host.platform,
       spec: this.spec(cwd),
       folder,
       port: port ? { PORT: String(port.port) } : {},

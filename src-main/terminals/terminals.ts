@@ -1,5 +1,6 @@
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import type { Settings } from '../../src-shared/settings/settings';
+import { type Platform, THIS_PLATFORM } from '../common/platform';
 import { removeContainersOf } from './containers/container-engine';
 import { containerAbilities, containerIsolation, Containers } from './containers/containers';
 import { hostEnvironment, ownEnvironment } from './environment';
@@ -14,6 +15,7 @@ import { TerminalGroup } from './terminal-group';
 
 interface TerminalsOptions {
   home: string;
+  platform?: Platform;
   /** Names the environment variables that hold providers' keys. */
   secretVariables: () => string[];
   /** Without these settings no command waits. */
@@ -23,7 +25,8 @@ interface TerminalsOptions {
 const NO_LIMIT = { wait: false, maxCommands: null };
 const SANDBOX_OFF = noSandbox('It is not used for this terminal.');
 
-export function createTerminals({ home, secretVariables, load = () => NO_LIMIT }: TerminalsOptions): Terminals {
+export function createTerminals(options: TerminalsOptions): Terminals {
+  const { home, platform = THIS_PLATFORM, secretVariables, load = () => NO_LIMIT } = options;
   const queue = new CommandQueue(load);
   const open = new Set<AsyncDisposable>();
   const containers = new Containers(home);
@@ -76,6 +79,7 @@ export function createTerminals({ home, secretVariables, load = () => NO_LIMIT }
     open(spec) {
       const group = new TerminalGroup(spec, {
         musterHome: home,
+        platform,
         queue,
         launcher: () => launcherOf(spec.backend),
         newFolder: () => newFolder(spec.backend.kind),

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Platform } from '../common/platform';
 import { realPath } from '../common/real-path';
 import { within } from '../common/within';
 import { tryLock } from '../storage/file-lock';
@@ -23,6 +24,7 @@ export function branchesFolder(home: string): string {
 /** The stores and worktrees in Muster's home, and the lock by which other processes see that this one is alive. */
 export class Home implements Disposable {
   readonly dir: string;
+  readonly platform: Platform;
   readonly stores: string;
   readonly worktrees: string;
   readonly pendingLandings: string;
@@ -34,7 +36,8 @@ export class Home implements Disposable {
   readonly #folders = new Map<string, FolderLocks>();
   #presence: { id: string; lock: Disposable | null } | undefined;
 
-  constructor(dir: string, syncLog = (): Promise<void> => Promise.resolve()) {
+  constructor(dir: string, platform: Platform, syncLog = (): Promise<void> => Promise.resolve()) {
+    this.platform = platform;
     this.syncLog = syncLog;
     this.dir = realPath(dir);
     this.stores = join(this.dir, 'stores');

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { logSwallowed } from '../common/diagnostics';
+import { type Platform, THIS_PLATFORM } from '../common/platform';
 import { realPath } from '../common/real-path';
 import { settle } from './apply/apply';
 import { allPending, unacknowledgedLandings } from './apply/pending-landing';
@@ -20,8 +21,12 @@ interface Parts {
   upkeep: StoreUpkeep;
 }
 
-export function createWorktrees(options: { home: string; syncLog?: () => Promise<void> }): Worktrees {
-  const home = new Home(options.home, options.syncLog);
+export function createWorktrees(options: {
+  home: string;
+  platform?: Platform;
+  syncLog?: () => Promise<void>;
+}): Worktrees {
+  const home = new Home(options.home, options.platform ?? THIS_PLATFORM, options.syncLog);
   const stores = new Map<string, Parts>();
   const projects = new Map<string, ProjectFolder>();
 

@@ -43,11 +43,13 @@ interface Options {
   /** Sends every message as the command line does. */
   unattended?: boolean;
   fetch?: typeof fetch;
+  /** Has the engine take the branches of another system. */
+  platform?: NodeJS.Platform;
 }
 
 /** A real engine on a real repository, in Run It Yourself unless the settings say otherwise. Only the model is scripted. */
 export async function harness(script: Script | Record<string, Steps>, options: Options = {}) {
-  const { files = { 'readme.md': 'hello\n' }, contextWindow, unattended, fetch } = options;
+  const { files = { 'readme.md': 'hello\n' }, contextWindow, unattended, fetch, platform } = options;
   const machine = world();
   const { home, dir } = machine;
   repository(dir, files);
@@ -70,6 +72,7 @@ export async function harness(script: Script | Record<string, Steps>, options: O
     const builtInDir = join(import.meta.dirname, '../../../agents');
     const started = openEngine({
       home,
+      platform,
       keys: { get: () => null },
       fetch,
       builtInDir,

@@ -27,7 +27,7 @@ export function writeFiles(folder: string, files: Record<string, string>, mode?:
 }
 
 /** A home, a project and a worktree in a temporary folder, and a made-up user's home unless `realUser` is set. */
-export function fixture(backend: Backend, { realUser = false } = {}) {
+export function fixture(backend: Backend, { realUser = false, platform = process.platform } = {}) {
   const base = realpathSync(mkdtempSync(join(tmpdir(), 'muster-terminals-')));
   const home = join(base, 'home');
   const user = join(base, 'user');
@@ -35,7 +35,7 @@ export function fixture(backend: Backend, { realUser = false } = {}) {
   const root = join(home, 'worktrees', 'one');
   for (const folder of [user, original, root]) mkdirSync(folder, { recursive: true });
   if (!realUser) vi.stubEnv('HOME', user);
-  const terminals = createTerminals({ home, secretVariables: () => ['HOUSE_MODEL'] });
+  const terminals = createTerminals({ home, platform, secretVariables: () => ['HOUSE_MODEL'] });
   onTestFinished(async () => {
     await terminals[Symbol.asyncDispose]();
     vi.unstubAllEnvs();

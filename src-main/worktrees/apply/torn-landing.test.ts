@@ -8,7 +8,7 @@ import { pendingFile } from './pending-landing';
 test('a pending landing that cannot be healed is named with what to do, and holds up no other project', async () => {
   const { project, dir, home, top, manager, open } = opened({ 'a.txt': 'a' });
   const change = await work(project, { 'a.txt': 'agent' });
-  using files = new Home(home);
+  using files = new Home(home, process.platform);
   const stage = '.muster-landing-0a1b2c3d';
   writeFileSync(pendingFile(files, dir), '{"id":"ru');
   writeFileSync(join(files.pendingLandings, '1-torn.landed'), '');

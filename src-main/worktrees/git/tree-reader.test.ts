@@ -14,7 +14,7 @@ test('trees that are asked for together share a process and read as git lists th
   const made = opened(files);
   fs.writeFileSync(join(made.dir, 'run.sh'), '', { mode: 0o755 });
   const top = await made.project.snapshot();
-  using home = new Home(made.home);
+  using home = new Home(made.home, process.platform);
   const store = new Store(home, keyOf(made.dir));
   const listed = async (tree: string) => parseVersions((await store.git(['ls-tree', '-z', tree])).stdout);
   const entries = await readTree(store, top);

@@ -23,8 +23,8 @@ test.for<[string, (store: Store, other: Store) => Promise<string>]>([
     // With these, ext4 writes no file's bytes in the course of the test unless it is asked to.
     mount('mount', '-o', 'noauto_da_alloc,commit=600');
     const writeAndSync = async () => {
-      using home = new Home(join(drive, 'home'));
-      using otherHome = new Home(home.dir);
+      using home = new Home(join(drive, 'home'), process.platform);
+      using otherHome = new Home(home.dir, process.platform);
       const store = new Store(home, KEY);
       await store.use(store.sync);
       execFileSync('sync', ['--file-system', drive]);

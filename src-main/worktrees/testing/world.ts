@@ -90,7 +90,7 @@ function fingerprint(gitDir: string) {
 }
 
 /** A temporary machine: its own home folder and git configuration. When the test ends, each guarded `.git` must be as it was. */
-export function world(homeName = 'app-home') {
+export function world(homeName = 'app-home', platform = process.platform) {
   const top = fs.realpathSync.native(fs.mkdtempSync(join(driveOfKind(), 'muster-worktrees-')));
   const [home, dir, user] = [join(top, homeName), join(top, 'project'), join(top, 'user')];
   write(user, { '.gitconfig': '' });
@@ -105,7 +105,7 @@ export function world(homeName = 'app-home') {
   const managers: AsyncDisposable[] = [];
   const guarded = new Map<string, string[]>();
   const start = () => {
-    const manager = ofKind(createWorktrees({ home }), home);
+    const manager = ofKind(createWorktrees({ home, platform }), home);
     managers.push(manager);
     return manager;
   };
