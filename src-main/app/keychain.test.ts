@@ -2,51 +2,93 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import type { Platform } from '../common/platform';
 import { SignIns } from '../tools/mcp/sign-in/sign-ins';
 import { authorizingServer } from '../tools/mcp/testing/authorizing';
 import { bench } from '../tools/mcp/testing/bench';
 import { Keychain } from './keychain';
 
-/** Tests run on Electron's Node, which has no `safeStorage`. This one has a keyring that can be taken away. */
-const keyring = vi.hoisted(() => ({ present: true, refuses: false }));
-vi.mock('electron', () => ({
-  safeStorage: {
-    getSelectedStorageBackend: () => (keyring.present ? 'gnome_libsecret' : 'basic_text'),
-    encryptString(text: string) {
-      if (keyring.refuses) throw new Error('Locked.');
-      return Buffer.from(text).reverse();
+/**
+ * Tests run on Electron's Node, which has no `safeStorage`. This one has a keyring that can be taken away, and can be
+ * given Electron 45's asynchronous calls, which fall back on a fixed password when the keyring refuses.
+ */
+const keyring = vi.hoisted(() => ({ present: true, refuses: false, isAsync: false }));
+vi.mock('electron', () => {
+  const seal = (tag: string, text: string) => Buffer.concat([Buffer.from(tag), Buffer.from(text).reverse()]);
+  function open(bytes: Buffer) {
+    if (!keyring.present && !bytes.toString().startsWith('v10')) throw new Error('No keyring.');
+    return bytes.subarray(3).reverse().toString();
+  }
+  return {
+    safeStorage: {
+      getSelectedStorageBackend: () => (keyring.present ? 'gnome_libsecret' : 'basic_text'),
+      encryptString(text: string) {
+        if (keyring.refuses) throw new Error('Locked.');
+        return seal('v11', text);
+      },
+      decryptString: open,
+      get encryptStringAsync() {
+        return keyring.isAsync && (async (text: string) => seal(keyring.refuses ? 'v10' : 'v11', text));
+      },
+      decryptStringAsync: async (bytes: Buffer) => ({ result: open(bytes) }),
     },
-    decryptString(bytes: Buffer) {
-      if (!keyring.present) throw new Error('No keyring.');
-      return bytes.reverse().toString();
-    },
-  },
-}));
+  };
+});
 
 const DOCS = { command: 'npx', args: ['docs'] };
 const TOKEN = '{"TOKEN":"hunter-two"}';
 const KEPT = { name: 'TOKEN', value: null };
 const NEW = { name: 'NEW', value: 'typed' };
 const edit = (secrets: object[]) => ({ key: 'docs', name: 'wiki', target: DOCS, secrets, unprotected: false });
-const onLinux = test.runIf(process.platform === 'linux');
 
 function launcher() {
   const home = mkdtempSync(join(tmpdir(), 'muster-keys-'));
   const quiet = vi.spyOn(console, 'error').mockReturnValue();
   onTestFinished(() => (quiet.mockRestore(), rmSync(home, { recursive: true })));
-  return (hasKeyring: boolean) => {
-    Object.assign(keyring, { present: hasKeyring, refuses: false });
-    return Keychain.open(home);
+  return (hasKeyring: boolean, { refuses = false, isAsync = false, platform = 'linux' as Platform } = {}) => {
+    Object.assign(keyring, { present: hasKeyring, refuses, isAsync });
+    return Keychain.open(home, platform);
   };
 }
 
-onLinux('with no keyring, an edit leaves a token that was written by hand in the file', async () => {
+test.each([false, true])('a keyring that refuses leaves the old key in place (async calls: %s)', async (isAsync) => {
+  const launch = launcher();
+  await (await launch(true)).save('a', 'old', false);
+  const keychain = await launch(true, { refuses: true, isAsync });
+  await expect(keychain.save('a', 'new', false)).rejects.toThrow('Unlock the keyring');
+  expect(await keychain.check()).toEqual({ ok: false, detail: expect.stringContaining('Unlock the keyring') });
+  expect((await launch(true, { isAsync })).get('a')).toEqual({ key: 'old', source: 'keychain' });
+});
+
+test.each([
+  ['linux', 'unprotected'],
+  ['darwin', 'keychain'],
+  ['win32', 'keychain'],
+] as const)('on %s a stored key with the tag v10 opens, and is labelled %s', async (platform, source) => {
+  const launch = launcher();
+  await (await launch(true, { refuses: true, isAsync: true, platform: 'darwin' })).save('a', 'one', false);
+  expect((await launch(true, { isAsync: true, platform })).get('a')).toEqual({ key: 'one', source });
+});
+
+test('the check passes with a keyring and with none, but not while a saved key is out of reach', async () => {
+  const launch = launcher();
+  expect(await (await launch(false)).check()).toEqual({ ok: true, detail: expect.stringContaining('no keyring') });
+  const keychain = await launch(true);
+  await keychain.save('a', 'one', false);
+  expect(await keychain.check()).toEqual({ ok: true, detail: expect.stringContaining('opened it again') });
+  expect(await (await launch(false)).check()).toEqual({
+    ok: false,
+    detail: expect.stringContaining('Nothing is lost'),
+  });
+});
+
+test('with no keyring, an edit leaves a token that was written by hand in the file', async () => {
   const b = bench({ docs: { ...DOCS, env: { TOKEN: 'hunter-two' } } }, {}, await launcher()(false));
   await b.editor.save(edit([KEPT, NEW]));
   expect(JSON.parse(b.file()).mcpServers.wiki.env).toEqual({ TOKEN: 'hunter-two', NEW: '${keychain}' });
 });
 
-onLinux('with no keyring, an edit keeps a token that is stored unprotected', async () => {
+test('with no keyring, an edit keeps a token that is stored unprotected', async () => {
   const launch = launcher();
   await (await launch(false)).save('mcp:docs', TOKEN, true);
   const b = bench({ docs: { ...DOCS, env: { TOKEN: '${keychain}' } } }, {}, await launch(false));
@@ -54,7 +96,7 @@ onLinux('with no keyring, an edit keeps a token that is stored unprotected', asy
   expect(JSON.parse((await launch(false)).get('mcp:wiki').key)).toEqual({ TOKEN: 'hunter-two', NEW: 'typed' });
 });
 
-onLinux('a token that the missing keyring holds outlasts a rename, and is never written over', async () => {
+test('a token that the missing keyring holds outlasts a rename, and is never written over', async () => {
   const launch = launcher();
   await (await launch(true)).save('mcp:docs', TOKEN, false);
   const keychain = await launch(false);
@@ -134,7 +176,7 @@ test('renewed tokens that cannot be saved last until quitting', async () => {
   expect(window.info('g').signIn.kept).toBe('memory');
 });
 
-onLinux('a sign-in that the missing keyring holds is not said to be absent', async () => {
+test('a sign-in that the missing keyring holds is not said to be absent', async () => {
   const { open } = await signedIn();
   expect((await open(false)).info('g').problem).toContain('the keyring is locked or out of reach');
 });

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { safeStorage } from 'electron';
@@ -6,6 +6,7 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { codeOf, messageOf, ProblemError } from '../../src-shared/problem';
 import { logSwallowed } from '../common/diagnostics';
+import { type Platform, THIS_PLATFORM } from '../common/platform';
 import { writeWhole } from '../common/write-whole';
 import type { SavedKeys } from '../models/models';
 import { waitForLock } from '../storage/file-lock';
@@ -18,29 +19,43 @@ const fileSchema = z.record(
 type Stored = z.infer<typeof fileSchema>;
 type Saved = NonNullable<ReturnType<SavedKeys['get']>>;
 
-/** With no keyring, Chromium on Linux encrypts with a password that everyone knows. */
-export function hasKeychain(): boolean {
-  return process.platform !== 'linux' || !['basic_text', 'unknown'].includes(safeStorage.getSelectedStorageBackend());
+const WORKS = "The system's keychain encrypted a text and opened it again.";
+const NO_KEYRING =
+  'This session has no keyring. A key comes from the environment, lasts until you quit, or is stored unprotected if you choose.';
+
+/** Chromium asks for the keychain's secret once in a process, so every cure ends with a restart. */
+function cureFor(platform: Platform): string {
+  if (platform === 'darwin') return 'Restart Muster, and allow it to use "Muster Safe Storage" when macOS asks';
+  if (platform === 'win32') return 'Start Muster as the Windows user who saved the keys';
+  return "Unlock the keyring, and restart Muster in your desktop's session";
+}
+
+/** On Linux this goes by the kind of desktop alone. Whether its keyring answers shows only in what is encrypted. */
+export function hasKeychain(platform = THIS_PLATFORM): boolean {
+  return platform !== 'linux' || !['basic_text', 'unknown'].includes(safeStorage.getSelectedStorageBackend());
 }
 
 /** Keeps keys in `keys.json`, encrypted by the system's keychain. A key goes to its service, never to the window. */
 export class Keychain implements SavedKeys, ServerVault {
   readonly #path: string;
   readonly #locks: string;
+  readonly #platform: Platform;
   readonly #keys = new Map<string, Saved>();
   readonly #locked = new Set<string>();
   readonly #inOrder = pLimit(1);
 
-  private constructor(home: string) {
+  private constructor(home: string, platform: Platform) {
+    this.#platform = platform;
     this.#path = join(home, 'keys.json');
     this.#locks = join(home, 'key-locks');
   }
 
   /** A key that cannot be read now, as with a locked keyring, counts as missing and stays in the file. */
-  static async open(home: string): Promise<Keychain> {
-    const keychain = new Keychain(home);
+  static async open(home: string, platform = THIS_PLATFORM): Promise<Keychain> {
+    const keychain = new Keychain(home, platform);
     for (const [name, stored] of Object.entries((await keychain.#read().catch(unreadable)) ?? {}))
       await keychain.#take(name, stored);
+    if (keychain.#locked.size > 0) console.error(`muster: ${keychain.#aboutLocked()}`);
     return keychain;
   }
 
@@ -49,17 +64,30 @@ export class Keychain implements SavedKeys, ServerVault {
   }
 
   canProtect(): boolean {
-    return hasKeychain();
+    return hasKeychain(this.#platform);
   }
 
   isLocked(name: string): boolean {
     return this.#locked.has(name);
   }
 
+  /** Proves that the keychain works, by encrypting a text and opening it again. It writes nothing. */
+  async check(): Promise<{ ok: boolean; detail: string }> {
+    try {
+      await this.#read();
+      if (this.#locked.size > 0) return { ok: false, detail: this.#aboutLocked() };
+      if (!this.canProtect()) return { ok: true, detail: NO_KEYRING };
+      const text = randomUUID();
+      if ((await decrypt(await encrypt(text, this.#platform))) === text) return { ok: true, detail: WORKS };
+      return { ok: false, detail: `The system's keychain gave back another text. ${cureFor(this.#platform)}.` };
+    } catch (error) {
+      return { ok: false, detail: messageOf(error) };
+    }
+  }
+
   async save(name: string, key: string, unprotected: boolean): Promise<void> {
-    const source = unprotected ? 'unprotected' : hasKeychain() ? 'keychain' : 'memory';
-    const stored =
-      source === 'keychain' ? { encrypted: await encrypt(key) } : unprotected ? { unprotected: key } : null;
+    const source = unprotected ? 'unprotected' : this.canProtect() ? 'keychain' : 'memory';
+    const stored = source === 'memory' ? null : await this.#pack(key, source);
     await this.#inOrder(async () => {
       // A key that lasts only until quitting must not erase a locked one, which the keyring may open later.
       if (stored || !this.#locked.has(name)) await this.#write(() => ({ [name]: stored }));
@@ -81,7 +109,7 @@ export class Keychain implements SavedKeys, ServerVault {
     try {
       if (source === 'memory') return await this.save(name, key, false);
       // A process that could decrypt the old key can encrypt the new one, whatever `hasKeychain` says of its desktop.
-      const stored = source === 'keychain' ? { encrypted: await encrypt(key) } : { unprotected: key };
+      const stored = await this.#pack(key, source);
       await this.#inOrder(async () => {
         await this.#write(() => ({ [name]: stored }));
         this.#keys.set(name, { key, source });
@@ -120,10 +148,24 @@ export class Keychain implements SavedKeys, ServerVault {
     });
   }
 
+  async #pack(key: string, source: 'keychain' | 'unprotected'): Promise<Stored[string]> {
+    return source === 'keychain' ? { encrypted: await encrypt(key, this.#platform) } : { unprotected: key };
+  }
+
   async #take(name: string, stored: Stored[string]): Promise<void> {
-    const key = 'encrypted' in stored ? await decrypt(stored.encrypted).catch(unreadable) : stored.unprotected;
-    if (key) this.#keys.set(name, { key, source: 'encrypted' in stored ? 'keychain' : 'unprotected' });
-    else if (key === undefined) this.#locked.add(name);
+    try {
+      const key = 'encrypted' in stored ? await decrypt(stored.encrypted) : stored.unprotected;
+      const isProtected = 'encrypted' in stored && !isWeak(stored.encrypted, this.#platform);
+      if (key) this.#keys.set(name, { key, source: isProtected ? 'keychain' : 'unprotected' });
+    } catch (error) {
+      logSwallowed('reading a saved key', error);
+      this.#locked.add(name);
+    }
+  }
+
+  #aboutLocked(): string {
+    const keys = this.#locked.size === 1 ? 'A saved key' : `${this.#locked.size} saved keys`;
+    return `${keys} cannot be read, because the system's keychain is locked or out of reach. Nothing is lost. ${cureFor(this.#platform)}.`;
   }
 
   async #read(): Promise<Stored> {
@@ -159,17 +201,26 @@ function hasAsyncCalls(): boolean {
   return typeof safeStorage.encryptStringAsync === 'function';
 }
 
-async function encrypt(key: string): Promise<string> {
+/**
+ * When no keyring answers on Linux, Electron 45 encrypts with a password that everyone knows, and only the tag `v10`
+ * shows it. On macOS and Windows the same tag stands for the system's own protection.
+ */
+function isWeak(encrypted: string, platform: Platform): boolean {
+  return platform === 'linux' && Buffer.from(encrypted, 'base64').toString('latin1', 0, 3) === 'v10';
+}
+
+async function encrypt(key: string, platform: Platform): Promise<string> {
   try {
-    return (hasAsyncCalls() ? await safeStorage.encryptStringAsync(key) : safeStorage.encryptString(key)).toString(
-      'base64',
-    );
+    const bytes = hasAsyncCalls() ? await safeStorage.encryptStringAsync(key) : safeStorage.encryptString(key);
+    const encrypted = bytes.toString('base64');
+    if (!isWeak(encrypted, platform)) return encrypted;
   } catch (error) {
-    throw new ProblemError(
-      `The system's keychain did not take the key (${messageOf(error)}). Unlock it, or set the key in the environment.`,
-      'models',
-    );
+    logSwallowed('encrypting a key', error);
   }
+  throw new ProblemError(
+    `The system's keychain is locked or out of reach, so it cannot take a key. ${cureFor(platform)}, or set the key in the environment.`,
+    'models',
+  );
 }
 
 async function decrypt(encrypted: string): Promise<string> {
