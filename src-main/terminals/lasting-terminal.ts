@@ -12,6 +12,7 @@ import type { Program } from './program';
 import { sandboxCauses } from './sandboxes/causes';
 import { isPlainlyOffline } from './sandboxes/offline-commands';
 import { despiteVanishingMounts } from './sandboxes/vanishing-mounts';
+import { chooseShell, type ShellKind } from './shells/choice';
 import { Output } from './shells/output';
 import { newMark } from './shells/process-marks';
 import { type Answer, Shell } from './shells/shell';
@@ -83,6 +84,10 @@ export class LastingTerminal implements Terminal {
 
   interact(screen: Screen): Promise<UserShell> {
     return this.#own(this.#interact(screen));
+  }
+
+  shellKind(): ShellKind {
+    return chooseShell(this.#group.host.platform, this.#group.spec().backend).kind;
   }
 
   startFolder(): Promise<string> {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BUILT_IN, PROVIDER_KINDS } from './models';
+import { windowsShellSchema } from './shell';
 import { isKnownToolName } from './toolsets';
 
 export const modeSchema = z.enum(['read-only', 'work-along', 'run-it-yourself', 'hands-off']);
@@ -101,6 +102,7 @@ const projectSchema = z.object({
   /** With `plain`, a worktree is never an overlay, so that any program can rename its folders. */
   worktrees: z.enum(['copy-on-write', 'plain']).default('copy-on-write'),
   backend: z.enum(['local', 'docker', 'podman']).default('local'),
+  windowsShell: windowsShellSchema.default('auto'),
   image: z.string().min(1).default('node:22'),
   containerPerSubagent: z.boolean().default(false),
   /** Extra arguments for `docker run` or `podman run`. */

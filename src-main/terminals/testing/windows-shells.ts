@@ -1,0 +1,35 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished, vi } from 'vitest';
+import { posixShell } from '../shells/choice';
+
+/** Lays this machine's bash out as Git for Windows does: `bin\bash.exe` sets the PATH, and waits for the real shell. */
+export function layOutGit(root: string) {
+  for (const dir of ['cmd', 'bin', 'usr/bin']) mkdirSync(join(root, dir), { recursive: true });
+  writeFileSync(join(root, 'cmd/git.exe'), '#!/bin/sh\nexec git "$@"\n', { mode: 0o755 });
+  symlinkSync(posixShell(), join(root, 'usr/bin/bash.exe'));
+  const wrapper = '#!/bin/sh\nbin=${0%/*/*}/usr/bin\nMSYSTEM=MINGW64 PATH=$bin:$PATH "$bin/bash.exe" "$@"\n';
+  writeFileSync(join(root, 'bin/bash.exe'), wrapper, { mode: 0o755 });
+  return join(root, 'bin/bash.exe');
+}
+
+/**
+ * Has an engine whose platform is `win32` find these shells until the test ends: Git Bash unless `bash` is false, and
+ * PowerShell 7 if the path of a `pwsh` is given. On Windows itself the real ones are found.
+ */
+export function useWindowsShells({ bash = true, pwsh = '' } = {}) {
+  if (process.platform === 'win32') return;
+  const programs = join(realpathSync(mkdtempSync(join(tmpdir(), 'muster-windows-'))), 'Program Files');
+  if (bash) layOutGit(join(programs, 'Git'));
+  if (pwsh) {
+    mkdirSync(join(programs, 'PowerShell/7'), { recursive: true });
+    symlinkSync(pwsh, join(programs, 'PowerShell/7/pwsh.exe'));
+  }
+  const before = process.env.ProgramFiles;
+  vi.stubEnv('ProgramFiles', programs);
+  onTestFinished(() => {
+    vi.stubEnv('ProgramFiles', before);
+    rmSync(dirname(programs), { recursive: true });
+  });
+}
