@@ -1,14 +1,16 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Isolation } from '../../src-shared/log/runs';
 import type { ProjectSettings } from '../../src-shared/settings/settings';
+import type { WindowsShell } from '../../src-shared/settings/shell';
 import type { Queueing } from './load/command-queue';
 import type { Program } from './program';
+import type { ShellChoice, ShellKind } from './shells/choice';
 import type { Listener } from './user/listeners';
 import type { Screen } from './user/screen';
 
 export type Backend =
-  /** Runs on this machine. With `sandbox`, commands are confined wherever the system allows. */
-  | { kind: 'local'; sandbox: boolean }
+  /** Runs on this machine. With `sandbox`, commands are confined wherever the system allows. `shell` is for Windows. */
+  | { kind: 'local'; sandbox: boolean; shell?: WindowsShell }
   /** Terminals with the same `shareKey` use one container. Null gives this terminal a container of its own. */
   | { kind: 'docker' | 'podman'; image: string; args: readonly string[]; shareKey: string | null };
 
@@ -126,6 +128,8 @@ export interface Terminal extends AsyncDisposable {
   spawn(program: Program): Promise<PipedProcess>;
   /** Starts the user's own shell on a screen, confined as a command is. It ends with this terminal. */
   interact(screen: Screen): Promise<UserShell>;
+  /** Returns the language in which the terminal's commands are read. */
+  shellKind(): ShellKind;
   /** Returns the path at which the terminal's shells see the spec's `cwd`. */
   startFolder(): Promise<string>;
   /** Returns a view of the borrowed folder or the `root` at `target`, or null when no overlay is mounted there. */
@@ -149,6 +153,8 @@ export interface Terminals extends AsyncDisposable {
   /** Describes the isolation that a terminal would get. Throws when the chosen container engine cannot be used. */
   isolation(backend: Backend, network: boolean): Promise<Isolation>;
   abilities(backend: Backend, network: boolean): Promise<Abilities>;
+  /** Returns the shell that a terminal would get. Throws when the chosen shell is not installed. */
+  shell(backend: Backend): ShellChoice;
   open(spec: TerminalSpec): Terminal;
   /** Removes the containers and temporary folders of processes that have died. */
   recover(): Promise<void>;

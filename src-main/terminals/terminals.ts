@@ -10,6 +10,7 @@ import { CommandQueue } from './load/command-queue';
 import { loginEnvironmentLoaded, userEnvironment } from './login-environment';
 import { createOwnerFolder, removeDeadOwners, type OwnerFolder, type TerminalFolder } from './private-folders';
 import { noSandbox, probeSandbox, type Sandbox } from './sandboxes/sandbox';
+import { chooseShell } from './shells/choice';
 import type { Backend, Terminals } from './terminal';
 import { TerminalGroup } from './terminal-group';
 
@@ -76,6 +77,7 @@ export function createTerminals(options: TerminalsOptions): Terminals {
     async abilities(backend, network) {
       return backend.kind === 'local' ? (await sandboxOf(backend)).abilities(network) : containerAbilities(backend);
     },
+    shell: (backend) => chooseShell(platform, backend),
     open(spec) {
       const group = new TerminalGroup(spec, {
         musterHome: home,
