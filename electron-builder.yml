@@ -18,7 +18,7 @@ files:
     to: out
   - '!**/node_modules/**/*.{map,d.ts,d.mts,d.cts,pdb}'
   - '!**/node_modules/{typescript,@typescript,@types}{,/**}'
-  - '!**/node_modules/node-pty/{src,third_party}{,/**}'
+  - '!**/node_modules/node-pty/{src,scripts,third_party,node_modules/node-addon-api}{,/**}'
   - '!**/node_modules/node-pty/prebuilds/!(${platform}-${arch}){,/**}'
   # The source of llama.cpp, which the app never compiles, and its builds for CUDA and for other systems.
   - '!**/node_modules/node-llama-cpp/llama/gitRelease.bundle'
@@ -52,19 +52,13 @@ electronFuses:
   resetAdHocDarwinSignature: true
 
 linux:
-  target: [deb, tar.gz]
+  # scripts/package/linux.js makes the .deb and the .tar.gz from the unpacked app.
+  target: [dir]
   # `muster` is the command line.
   executableName: muster-app
-  icon: build/icons
-  category: Development
-  maintainer: Muster
   extraResources:
     - from: build/launchers/muster
       to: bin/muster
-deb:
-  recommends: [git, bubblewrap, passt]
-  fpm:
-    - build/launchers/muster-deb=/usr/bin/muster
 
 mac:
   target: [dmg]
@@ -72,6 +66,14 @@ mac:
   category: public.app-category.developer-tools
   entitlements: build/entitlements.plist
   entitlementsInherit: build/entitlements.plist
+  extendInfo:
+    # The Dock's icon takes a dropped folder only if this is declared. The rank keeps Finder as the opener of folders.
+    CFBundleDocumentTypes:
+      - CFBundleTypeName: Folder
+        CFBundleTypeRole: Editor
+        LSHandlerRank: None
+        LSItemContentTypes: [public.folder]
+    NSLocalNetworkUsageDescription: Muster connects to the model servers and tools that you set up on your network.
   extraResources:
     - from: build/launchers/muster
       to: bin/muster
@@ -82,3 +84,6 @@ win:
   extraResources:
     - from: build/launchers/muster.cmd
       to: bin/muster.cmd
+    # Git Bash does not find a batch file by its bare name.
+    - from: build/launchers/muster
+      to: bin/muster

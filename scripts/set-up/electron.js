@@ -24,6 +24,21 @@ export function isStandIn() {
   return existsSync(file) && readFileSync(file, 'utf8').trim() === CONDA_ELECTRON_VERSION;
 }
 
+/**
+ * Returns the environment for Electron's downloader, which ignores a proxy unless it is told not to. The proxy that
+ * npm was given counts too. A company's proxy often signs with an authority that only the system's store holds.
+ */
+export function downloadEnvironment(env = process.env) {
+  const proxy =
+    env.https_proxy ||
+    env.HTTPS_PROXY ||
+    env.npm_config_https_proxy ||
+    env.npm_config_proxy ||
+    env.http_proxy ||
+    env.HTTP_PROXY;
+  return { NODE_USE_SYSTEM_CA: '1', ...env, ...(proxy && { ELECTRON_GET_USE_PROXY: '1', HTTPS_PROXY: proxy }) };
+}
+
 export function installElectron(root = APP) {
   const { installer, dist, pathFile } = electronPackage(root);
   const override = process.env.ELECTRON_OVERRIDE_DIST_PATH;
@@ -32,7 +47,7 @@ export function installElectron(root = APP) {
 
   say('Downloading Electron…');
   rmSync(dist, { recursive: true, force: true });
-  const { ok, output } = capture(process.execPath, [installer]);
+  const { ok, output } = capture(process.execPath, [installer], { env: downloadEnvironment() });
   if (ok) return;
 
   const failed = `Electron's official download failed (${output.split('\n')[0]}).`;
