@@ -13,6 +13,8 @@ const TEST_TOOLS = ['git', 'bubblewrap', 'passt', 'python3'];
 const REAL_TOOLS = [
   'podman',
   'runc',
+  'docker.io',
+  'uidmap',
   'busybox-static',
   'iproute2',
   'exfat-fuse',
