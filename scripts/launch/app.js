@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { APP, FORM } from '../form.js';
 import { IS_ROOT_USER, ROOT, say, ScriptError } from '../process.js';
+import { chromiumSandboxCure } from '../set-up/apparmor.js';
 import { electronPath } from '../set-up/electron.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
@@ -42,12 +43,7 @@ function start(...how) {
 function relayErrors(child) {
   createInterface({ input: child.stderr }).on('line', (line) => {
     if (!NOISE.some((pattern) => pattern.test(line))) process.stderr.write(`${line}\n`);
-    if (/SUID sandbox helper|No usable sandbox/.test(line)) {
-      const helper = join(dirname(child.spawnfile), 'chrome-sandbox');
-      say(
-        `This system restricts Chromium's sandbox. Run:\n\n  sudo chown root "${helper}" && sudo chmod 4755 "${helper}"\n`,
-      );
-    }
+    if (/SUID sandbox helper|No usable sandbox/.test(line)) say(chromiumSandboxCure(child.spawnfile));
   });
 }
 
