@@ -38,7 +38,7 @@ export interface Asker {
 }
 
 export interface LoopOptions extends Asker {
-  access: Pick<ToolContext, 'folder' | 'terminal' | 'jobs' | 'queueing' | 'approve' | 'change'>;
+  access: Pick<ToolContext, 'folder' | 'terminal' | 'shellKind' | 'jobs' | 'queueing' | 'approve' | 'change'>;
   /** The loop calls this before each step. It may append messages, or throw to end the run. */
   beforeStep(): void;
   /** The loop calls this before each request and after a compaction, to append what the history must hold. */

@@ -1,4 +1,3 @@
-import { rmSync, writeFileSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome, plural } from '../../src-shared/text';
@@ -12,10 +11,12 @@ import type { Program } from './program';
 import { sandboxCauses } from './sandboxes/causes';
 import { isPlainlyOffline } from './sandboxes/offline-commands';
 import { despiteVanishingMounts } from './sandboxes/vanishing-mounts';
+import type { Answer } from './shells/answers';
 import { chooseShell, type ShellKind } from './shells/choice';
+import { CommandFile } from './shells/command-file';
 import { Output } from './shells/output';
 import { newMark } from './shells/process-marks';
-import { type Answer, Shell } from './shells/shell';
+import { Shell } from './shells/shell';
 import type { OverlayView, CommandOptions, CommandResult, PipedProcess, Terminal, UserShell } from './terminal';
 import type { TerminalGroup } from './terminal-group';
 import type { Screen } from './user/screen';
@@ -36,7 +37,7 @@ interface Running {
   command: string;
   launcher: Launcher;
   context: ShellContext;
-  commandFile: string;
+  file: CommandFile;
 }
 
 /** A terminal that outlives its shells. Ending the shell is the one sure way to end a command, so shells restart. */
@@ -121,7 +122,7 @@ export class LastingTerminal implements Terminal {
   async #interact(screen: Screen): Promise<UserShell> {
     const { launcher, context } = await this.#prepareFor('The shell');
     const files = this.#group.newFiles(context.folder);
-    const program = usersShell(context.environment, launcher.confined);
+    const program = usersShell(context, launcher.confined);
     return startUserShell(await launcher.launch({ ...context, files, mark: newMark(), program }), screen);
   }
 
@@ -159,14 +160,14 @@ export class LastingTerminal implements Terminal {
     if (stop.aborted) return result;
     const files = (this.#files ??= this.#group.newFiles(context.folder));
     const shell = (this.#shell ??= await despiteVanishingMounts(async () =>
-      Shell.start(await launcher.launch({ ...context, files, mark: newMark() })),
+      Shell.start(await launcher.launch({ ...context, files, mark: newMark() }), context.platform),
     ));
     if (options.watchProcesses) await shell.watchProcesses();
     await untilAwake(options.signal);
     if (stop.aborted) return result;
 
-    const running = { command, launcher, context, commandFile: files.command };
-    writeFileSync(running.commandFile, `${command}\n`);
+    using file = new CommandFile(files.command, command);
+    const running = { command, launcher, context, file };
     let output = new Output(options.onOutput);
     using _timer = awakeTimeout(stop.interrupt, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
     const isLow = options.queueing?.turn === 'in-order' && place.kind !== null;
@@ -176,7 +177,8 @@ export class LastingTerminal implements Terminal {
       if (context.spec.backend.kind === 'local') place.pid = shell.pid;
       options.onStart?.();
     };
-    const answering = shell.run((text) => output.write(text), { watchPipes: command.includes('|'), isLow, onStart });
+    const watchPipes = command.includes('|');
+    const answering = shell.run(file.token, (text) => output.write(text), { watchPipes, isLow, onStart });
     const answer = await Promise.race([answering, stop.promise]);
     result.timedOut = !answer && !stop.aborted;
     if (result.timedOut && afterTimeout) {
@@ -212,9 +214,7 @@ export class LastingTerminal implements Terminal {
     output: Output,
     signal: AbortSignal,
   ): Promise<CommandResult> {
-    rmSync(running.commandFile);
     this.#shell = undefined;
-    this.#files &&= { ...this.#files, command: this.#group.newFiles(running.context.folder).command };
     const finish = async (): Promise<CommandResult> => {
       using stop = new Interruption(signal, this.#closing.signal);
       const answer = await Promise.race([answering, stop.promise]);
@@ -303,6 +303,6 @@ function waitNote(ms: number): string {
 }
 
 /** Returns the output without the paths of our own scripts, which the shell puts in its error messages. */
-function shownOutput({ context, commandFile }: Running, output: Output): string {
-  return output.end().replaceAll(`${context.folder.driver}: `, '').replaceAll(commandFile, 'shell');
+function shownOutput({ context, file }: Running, output: Output): string {
+  return file.hideIn(output.end(), context.folder.driver);
 }

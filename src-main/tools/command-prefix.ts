@@ -1,6 +1,17 @@
-/** Matches a word in which no shell finds an operator, a variable or a command to substitute. */
-const WORD = /(?:[\p{L}\p{N}_@+=:,./*?~^-]|'[^'\n]*'|"[^"$`\\!%\n]*")+/gu;
-const NAME = /^[\w@./][\w@./:+-]*$/;
+import type { ShellKind } from '../terminals/shells/choice';
+
+/**
+ * Matches a word in which the shell finds no operator, variable or command to substitute. On Windows many programs are
+ * batch files, whose arguments cmd.exe reads once more without their quotes, so its operators count even in quotes.
+ * PowerShell also takes curly quotes for quotes, and `@name` for the values of a variable.
+ */
+const WORDS: Record<ShellKind, RegExp> = {
+  posix: /(?:[\p{L}\p{N}_@+=:,./*?~^-]|'[^'\n]*'|"[^"$`\\!%\n]*")+/gu,
+  'git-bash': /(?:[\p{L}\p{N}_@+=:,./*?~-]|'[^'"&|<>^%!\r\n]*'|"[^"$`\\&|<>^%!\r\n]*")+/gu,
+  powershell:
+    /(?!@\w+(?!\S))(?:[\p{L}\p{N}_@+=:,./*?~-]|\\(?!")|'[^'\u2018-\u201e"&|<>^%!\r\n]*'|"[^"\u201c-\u201e$`&|<>^%!\r\n]*")+/gu,
+};
+const NAME = /^[\w@./][\w@./\\:+-]*$/;
 const SUBCOMMAND = /^[a-z][\w:-]*$/i;
 
 function names(list: string): Set<string> {
@@ -14,6 +25,16 @@ const ALWAYS_ASK = names(`
   nice nohup nsenter open osascript parallel pkexec printf read readonly runas screen script sed set setsid ssh start
   start-process stdbuf strace su sudo taskset test time timeout tmux trap typeset unshare vi vim watch wsl xargs xcrun
   xdg-open xvfb-run chmod chown dd del kill killall mv pkill remove-item rm rmdir shred truncate`);
+/** The same for the programs of Windows, which Git Bash runs too. */
+const ALWAYS_ASK_ON_WINDOWS = names(`
+  attrib bitsadmin certutil cipher conhost cscript diskpart explorer forfiles format icacls mshta msiexec reg regsvr
+  robocopy rundll sc schtasks setx takeown taskkill winpty wmic wscript wt xcopy`);
+/** The same for PowerShell's own commands, by their aliases and by their verbs. */
+const ALWAYS_ASK_IN_POWERSHELL = names(`
+  ac asnp clc cli clp clv erase etsn foreach foreach-object icm ihy ii import-alias import-module ipal ipmo mi move mp
+  nal ni nv out-file r rbp rd ren ri rjb rmo rni rnp rp rsn rv sajb sal saps si sp spps spsv sv swmi trace-command where
+  where-object`);
+const RISKY_VERB = /^(add|clear|enter|invoke|move|new|register|remove|rename|set|start|stop)-(?!(location|sleep)$)/;
 /** For these programs, the user allows one script or package, and never the program as a whole. */
 const INTERPRETERS = names(`
   bash bunx csh dash fish java ksh lua node nodejs npx perl php pnpx powershell pwsh py pypy python rscript ruby sh source
@@ -33,14 +54,23 @@ const RISKY_OPTION =
   /^--?(config|eval|exec|ext-diff|node-options|open-files-in-pager|output|pre|receive-pack|script-shell|toolexec|upload-pack)(=|$)/;
 
 /** Returns what "always allow" covers for this command, such as `npm test`, or null if it can be allowed only once. */
-export function commandPrefix(command: string): string | null {
-  if (!/^[ \t]*$/.test(command.trim().replaceAll(WORD, ''))) return null;
-  const words = command.match(WORD) ?? [];
-  if (words.some((word) => RISKY_OPTION.test(word.replaceAll(/['"]/g, '')))) return null;
+export function commandPrefix(command: string, shell: ShellKind): string | null {
+  if (!/^[ \t]*$/.test(command.trim().replaceAll(WORDS[shell], ''))) return null;
+  const words = command.match(WORDS[shell]) ?? [];
+  // PowerShell may hand a program the parts of one word as several arguments.
+  const parts = shell === 'powershell' ? command.split(/[\s,'"]/) : [];
+  if ([...words, ...parts].some((word) => RISKY_OPTION.test(word.replaceAll(/['"]/g, '')))) return null;
+  if (words[0] && isRiskyOnWindows(programOf(words[0]), shell)) return null;
   const prefix = prefixOf(words);
   return prefix?.every((word, index) => NAME.test(word) || (word === '-m' && index === prefix.length - 2))
     ? prefix.join(' ')
     : null;
+}
+
+function isRiskyOnWindows(program: string, shell: ShellKind): boolean {
+  if (shell === 'posix') return false;
+  if (ALWAYS_ASK_ON_WINDOWS.has(program)) return true;
+  return shell === 'powershell' && (ALWAYS_ASK_IN_POWERSHELL.has(program) || RISKY_VERB.test(program));
 }
 
 function prefixOf(words: readonly string[]): string[] | null {
@@ -72,7 +102,7 @@ function runs(launcher: readonly string[], target: string): string[] | null {
 function programOf(word: string): string {
   return word
     .toLowerCase()
-    .replace(/^.*\//, '')
-    .replace(/\.(exe|cmd|bat)$/, '')
+    .replace(/^.*[\\/]/, '')
+    .replace(/\.(exe|com|cmd|bat|ps1)$/, '')
     .replace(/(?<=[a-z])[\d.]+$/, '');
 }

@@ -26,7 +26,7 @@ const leavingSchema = confinedSchema.extend({
 export function createTerminalTool({ mayLeaveSandbox }: { mayLeaveSandbox: boolean }): Tool {
   return defineTool({
     name: 'terminal',
-    description: 'Run a command in your own lasting shell: cd and export carry over. It takes no input.',
+    description: 'Run a command in your own lasting shell: its folder and variables carry over. It takes no input.',
     schema: mayLeaveSandbox ? leavingSchema : confinedSchema,
     run: runCommand,
   });
@@ -39,7 +39,7 @@ async function runCommand(args: z.infer<typeof leavingSchema>, context: ToolCont
   await context.approve(
     outsideSandbox
       ? { kind: 'leave-sandbox', subject: command, scope: null }
-      : { kind: 'command', subject: command, scope: commandPrefix(command) },
+      : { kind: 'command', subject: command, scope: commandPrefix(command, context.shellKind()) },
   );
   const { signal, queueing } = context;
   if (args.background) {

@@ -3,6 +3,7 @@ import type { Approval, ToolDetail } from '../../src-shared/log/events';
 import { describeIssues, ProblemError } from '../../src-shared/problem';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Queueing } from '../terminals/load/command-queue';
+import type { ShellKind } from '../terminals/shells/choice';
 import type { Terminal } from '../terminals/terminal';
 import type { NamedImage } from './files/image';
 import type { Jobs } from './jobs';
@@ -18,6 +19,7 @@ export interface ToolContext {
   resultLimit: number;
   folder(): Promise<RunFolder>;
   terminal(options: { outsideSandbox: boolean }): Promise<Pick<Terminal, 'run'>>;
+  shellKind(): ShellKind;
   jobs: Jobs;
   /** How the run's commands take their turn on the machine. The main agent's start at once. */
   queueing?: Queueing;

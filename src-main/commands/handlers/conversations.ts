@@ -11,7 +11,7 @@ import type { Engine } from '../../orchestrator/engine';
 import { diffOfRun } from '../../orchestrator/landings/run-diff';
 import { checkProject } from '../../orchestrator/landings/verify/project-check';
 import type { OpenProject } from '../../orchestrator/projects/open-project';
-import { propose } from '../../orchestrator/projects/proposals/propose';
+import { proposeFor } from '../../orchestrator/projects/proposals/propose';
 import { requireFolder } from '../../orchestrator/projects/require-folder';
 import { describeLanding } from '../../orchestrator/runs/reports';
 import { STOPPED_BY_USER } from '../../orchestrator/runs/scheduler';
@@ -95,7 +95,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     'project.resolve': ({ path }) => requireFolder(path),
     'project.status': (request) => projectStatus(of(request).project, engine.services.worktrees),
     'project.warm': (request) => warm(of(request), 'typing'),
-    'project.proposal': (request) => propose(of(request).project.dir),
+    'project.proposal': (request) => proposeFor(of(request).project),
     'project.check': (request) =>
       checks
         .run(of(request), (signal) => checkProject(of(request), signal))

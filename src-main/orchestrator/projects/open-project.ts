@@ -7,7 +7,9 @@ import {
   type Settings,
   verifyCommandOf,
 } from '../../../src-shared/settings/settings';
+import { windowsShellFor } from '../../../src-shared/settings/shell';
 import type { SettingsFile } from '../../storage/settings-file';
+import type { ShellChoice } from '../../terminals/shells/choice';
 import type { Abilities, Backend, Terminals } from '../../terminals/terminal';
 import { mountAlone } from '../../workspaces/local';
 import type { ProjectFolder, Worktree, Worktrees } from '../../worktrees/worktrees';
@@ -92,6 +94,16 @@ export class OpenProject {
     return { backend: backendOf(this.settings(), this.path, user, sandbox), network: this.settings().sandbox.network };
   }
 
+  /** Returns the backend of a terminal that runs on this machine even where the project has a container. */
+  localBackend(sandbox: boolean): Backend {
+    return localBackendOf(this.settings(), this.path, sandbox);
+  }
+
+  /** Returns the shell of the agents' commands, and of the verify and set-up commands. */
+  shell(): ShellChoice {
+    return this.#terminals.shell(this.confinement('subagent').backend);
+  }
+
   /** Returns what would confine a subagent's terminal. Throws when the chosen container engine cannot be used. */
   isolation(): Promise<Isolation> {
     const { backend, network } = this.confinement('subagent');
@@ -122,7 +134,13 @@ export class OpenProject {
 /** Returns where a project's terminals run. `sandbox` applies only locally, because a container is its own boundary. */
 export function backendOf(settings: Settings, project: string, user: 'subagent' | 'main', sandbox: boolean): Backend {
   const { backend, image, containerArgs, containerPerSubagent } = projectSettings(settings, project);
-  if (backend === 'local') return { kind: 'local', sandbox };
+  if (backend === 'local') return localBackendOf(settings, project, sandbox);
   const shareKey = user === 'subagent' && containerPerSubagent ? null : project;
   return { kind: backend, image, args: containerArgs, shareKey };
+}
+
+function localBackendOf(settings: Settings, project: string, sandbox: boolean): Backend {
+  const { windowsShell, setupCommand } = projectSettings(settings, project);
+  const shell = windowsShellFor(windowsShell, [verifyCommandOf(settings, project), setupCommand]);
+  return { kind: 'local', sandbox, shell };
 }

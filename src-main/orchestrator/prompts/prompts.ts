@@ -1,5 +1,6 @@
 import { PLAN_TOOL } from '../../../src-shared/log/plans';
 import type { Run, RunSpec } from '../../../src-shared/log/runs';
+import { messageOf } from '../../../src-shared/problem';
 import { changesFiles } from '../../../src-shared/settings/toolsets';
 import type { Setup } from '../../loop/run';
 import type { Tool } from '../../tools/tool';
@@ -13,20 +14,15 @@ import planning from './planning.md?raw';
 import type { Skills } from './skills';
 import subagent from './subagent.md?raw';
 import { mainSurroundings, subagentSurroundings } from './surroundings';
+import { describeSystem } from './system';
 import worktree from './worktree.md?raw';
-
-const SYSTEMS: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: 'macOS',
-  win32: 'Windows, with PowerShell',
-  linux: 'Linux',
-};
 
 function joined(parts: readonly (string | false | null)[]): string {
   return parts.flatMap((part) => (part ? [part.trim()] : [])).join('\n\n');
 }
 
-function systemAndDate(): string {
-  return `The system is ${SYSTEMS[process.platform] ?? process.platform}. Today is ${new Date().toDateString()}.`;
+function today(): string {
+  return `Today is ${new Date().toDateString()}.`;
 }
 
 interface Uses {
@@ -38,6 +34,7 @@ interface Uses {
 
 /** Puts together what each agent is sent beside its history: its system prompt, its lists and its instructions. */
 export class Prompts {
+  #mainSystem = '';
   #mainSurroundings = '';
   #mainChoices: Choices | null = null;
   /** The runs of one batch share one reading of the branch, which keeps their prompts identical. */
@@ -48,9 +45,12 @@ export class Prompts {
     this.#uses = uses;
   }
 
-  /** Reads the branch and the sandbox's abilities again, because the main agent's prompt describes them. */
+  /** Reads the shell, the branch and the sandbox's abilities again, because the main agent's prompt describes them. */
   async beforeMainAnswer(): Promise<void> {
-    this.#mainSurroundings = await mainSurroundings(this.#uses.project);
+    [this.#mainSystem, this.#mainSurroundings] = await Promise.all([
+      this.#system(),
+      mainSurroundings(this.#uses.project),
+    ]);
   }
 
   /** The agents that the main agent can name are read from the disk once for each step. */
@@ -73,7 +73,7 @@ export class Prompts {
       names.includes('web_fetch') &&
         !names.includes('web_search') &&
         'Web search is not set up, so only known addresses can be fetched. Tell the user that before you delegate research on the web.',
-      systemAndDate(),
+      `${this.#mainSystem} ${today()}`,
       this.#mainSurroundings,
       instructions.prompt(model),
     ]);
@@ -90,7 +90,7 @@ export class Prompts {
       changesFiles(run.tools) && worktree,
       run.tools.includes('subagent') && delegating,
       run.outputSchema && outputInstruction(run.outputSchema),
-      systemAndDate(),
+      `${await this.#system()} ${today()}`,
       await subagentSurroundings(project, run, () => this.#branchFor(run)),
       !run.sealedFiles && instructions.prompt(run.model),
       skills.promptFor(run),
@@ -105,6 +105,15 @@ export class Prompts {
 
   tellInstructions(runId: string | null, model: string, worktreeDir?: string): void {
     this.#uses.instructions.tell(runId, model, worktreeDir);
+  }
+
+  /** A shell that is missing must not stop a chat, so the model is told of it and can tell the user. */
+  async #system(): Promise<string> {
+    try {
+      return await describeSystem(this.#uses.project.shell());
+    } catch (error) {
+      return `No command can run. ${messageOf(error)}`;
+    }
   }
 
   #branchFor({ batchId, spans }: Run): Promise<string | null> {

@@ -67,7 +67,7 @@ export class UserTerminals {
     const folders = { cwd: dir, root: dir, original: null, borrowed: [], readable: [] };
     return this.#terminals.open({
       ...folders,
-      backend: { kind: 'local', sandbox: false },
+      backend: this.#project.localBackend(false),
       network: true,
       keepsKeys: true,
     });
@@ -76,7 +76,8 @@ export class UserTerminals {
   /** Opens a terminal in a tryout's folder, confined as a subagent's is, because nobody has reviewed that code yet. */
   inTryout(place: Place): Terminal {
     const allowed = this.#project.ownSettings().sandbox;
-    return this.#terminals.open({ ...place, backend: SANDBOX, network: this.#network(), allowed, sharesPorts: true });
+    const backend = this.#project.localBackend(true);
+    return this.#terminals.open({ ...place, backend, network: this.#network(), allowed, sharesPorts: true });
   }
 
   async mountsBorrowed(): Promise<boolean> {

@@ -12,6 +12,8 @@ export interface ShellChoice {
   kind: ShellKind;
   name: 'bash' | 'sh' | 'Git Bash' | 'PowerShell' | 'Windows PowerShell';
   file: string;
+  /** The system that the shell runs on, which in a container is not the host's. */
+  platform: Platform;
 }
 
 /** The part of a terminal's backend that decides its shell. */
@@ -25,13 +27,13 @@ const PARTS_OF_GIT = ['cmd/git.exe', 'bin/bash.exe', 'usr/bin/bash.exe'];
 
 /** Returns the shell that runs a terminal's commands. Throws if the settings ask for one that is not installed. */
 export function chooseShell(platform: Platform, backend: ShellWish, env = process.env): ShellChoice {
-  if (backend.kind !== 'local') return { kind: 'posix', name: 'sh', file: 'sh' };
+  if (backend.kind !== 'local') return { kind: 'posix', name: 'sh', file: 'sh', platform: 'linux' };
   if (platform !== 'win32') {
     const file = posixShell();
-    return { kind: 'posix', name: file.endsWith('bash') ? 'bash' : 'sh', file };
+    return { kind: 'posix', name: file.endsWith('bash') ? 'bash' : 'sh', file, platform };
   }
   const bash = backend.shell === 'powershell' ? undefined : findGitBash(env);
-  if (bash) return { kind: 'git-bash', name: 'Git Bash', file: bash };
+  if (bash) return { kind: 'git-bash', name: 'Git Bash', file: bash, platform };
   if (backend.shell !== 'bash') return findPowerShell(env);
   throw new ProblemError(
     "Git Bash was not found. Install Git for Windows, or choose another shell in the project's settings.",
@@ -63,9 +65,9 @@ export function findGitBash(env = process.env): string | undefined {
 export function findPowerShell(env = process.env): ShellChoice {
   const dirs = [...searchPath(env.PATH), ...under(env.ProgramFiles, 'PowerShell/7')];
   const pwsh = firstThere(dirs.map((dir) => join(dir, 'pwsh.exe')));
-  if (pwsh) return { kind: 'powershell', name: 'PowerShell', file: pwsh };
+  if (pwsh) return { kind: 'powershell', name: 'PowerShell', file: pwsh, platform: 'win32' };
   const file = join(env.SystemRoot ?? 'C:\\Windows', 'System32', 'WindowsPowerShell', 'v1.0', 'powershell.exe');
-  return { kind: 'powershell', name: 'Windows PowerShell', file };
+  return { kind: 'powershell', name: 'Windows PowerShell', file, platform: 'win32' };
 }
 
 function under(dir: string | undefined, path: string): string[] {

@@ -1,9 +1,9 @@
-# One lasting shell. Arguments: the command file, the state file, the folder to start in, and the process mark.
-# Each line that it reads is a fresh token, which asks it to run the command file and to answer with that token.
+# One lasting shell. Arguments: the stem of the command files, the state file, the folder to start in, and the mark.
+# Each line that it reads is a fresh token, which asks it to run the file STEM.TOKEN and to answer with that token.
 # The word `pipes` on the line asks it to watch for programs that fail before the end of a pipe, and `low` to lower
 # its priority for good.
 # Any further arguments name a program. The script then only runs that program, once, on its own streams.
-__command=$1 __state=$2 __token= __words= __watch= __failed=0
+__commands=$1 __command= __state=$2 __token= __words= __watch= __failed=0
 
 # The mark is set as a limit that Linux ignores. Every descendant inherits it, even with a new session or environment.
 { ulimit -S -x "$4" || ulimit -S -w "$4"; } 2>/dev/null
@@ -53,7 +53,8 @@ trap '{ __answer exit "$?"; command read -r __token </dev/tty; } 2>/dev/null' EX
 
 command printf '<shell:ready:0>'
 while IFS=' ' command read -r __token __words; do
-  __failed=0 __watch=
+  case $__token in '' | *[!0-9a-f]*) continue ;; esac
+  __command=$__commands.$__token __failed=0 __watch=
   case $__words in *pipes*) __watch=${BASH_VERSION:+yes} ;; esac
   # When memory runs out, Linux ends the process with the highest score. The window's own have scores of up to 300.
   case $__words in *low*) command -p renice 5 -p $$; command printf 500 >|/proc/self/oom_score_adj ;; esac >/dev/null

@@ -1,21 +1,18 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UNATTENDED } from '../environment';
 import { driverArguments, type Launch, type Launcher, type LaunchRequest, packedVariables } from '../launcher';
-import { findProgram, findSystemProgram } from '../paths';
 import { runProgram } from '../program';
-import powershellDriver from './driver.ps1?raw';
+import { chooseShell, posixShell } from './choice';
 import { MARK_VARIABLE, markedProcesses, sweep, sweepOnDeath } from './process-marks';
+import { windowsDriver, withVariables } from './windows';
 
 export const unconfinedLauncher: Launcher = {
   confined: false,
   mountsBorrowed: false,
-  launch: (request) => (process.platform === 'win32' ? launchOnWindows(request) : launchPosix(request)),
+  launch: (request) => (request.platform === 'win32' ? launchOnWindows(request) : launchPosix(request)),
 };
 
-export function posixShell(): string {
-  return findSystemProgram('bash') ?? '/bin/sh';
-}
+export { posixShell };
 
 /** Launches a local shell whose processes are found by their mark. `wrapper` must replace itself with the shell. */
 export function launchPosix(request: LaunchRequest, wrapper: readonly string[] = []): Launch {
@@ -41,20 +38,14 @@ export function launchPosix(request: LaunchRequest, wrapper: readonly string[] =
   };
 }
 
-function launchOnWindows({ spec, folder, files, environment, port, program }: LaunchRequest): Launch {
+function launchOnWindows(request: LaunchRequest): Launch {
+  const { platform, spec, environment, port, mark, program } = request;
   const system = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32');
-  const env = { ...environment, ...port, ...UNATTENDED, ...program?.env };
   const kill = async (pid: number | null): Promise<void> => {
     if (pid) await runProgram({ file: join(system, 'taskkill.exe'), args: ['/pid', String(pid), '/t', '/f'] });
   };
-  if (program) return { ...program, env, cwd: spec.cwd, kill };
-  const driver = join(folder.control, 'driver.ps1');
-  writeFileSync(driver, powershellDriver);
-  const flags = ['-NoLogo', '-NoProfile', '-NonInteractive', '-ExecutionPolicy', 'Bypass'];
-  return {
-    file: findProgram('pwsh') ?? join(system, 'WindowsPowerShell', 'v1.0', 'powershell.exe'),
-    args: [...flags, '-File', driver, files.command, files.state, spec.cwd],
-    env,
-    kill,
-  };
+  // A program is started directly, so that no shell rewrites its arguments.
+  const started = program ?? windowsDriver(chooseShell(platform, spec.backend), request);
+  const env = withVariables({ ...environment, ...port, ...UNATTENDED, [MARK_VARIABLE]: mark }, started.env);
+  return { ...started, env, ...(program && { cwd: spec.cwd }), kill };
 }

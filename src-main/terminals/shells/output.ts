@@ -53,11 +53,14 @@ export class Output {
       this.#isRedrawing = false;
       this.#screen.write(part);
     };
-    for (const { 0: control, 1: number, 2: action, index } of text.matchAll(CONTROLS)) {
+    for (const { 0: control, 1: number = '', 2: action, index } of text.matchAll(CONTROLS)) {
       print(index);
       at = index + control.length;
-      if (control === '\r' || action === 'G') this.#isRedrawing ||= !this.#screen.isLineEmpty;
+      const isPlacing = action === 'H' || action === 'f';
+      if (control === '\r' || action === 'G' || isPlacing) this.#isRedrawing ||= !this.#screen.isLineEmpty;
       if (control === '\r') this.#screen.carriageReturn();
+      else if (control === '\b') this.#screen.backspace();
+      else if (isPlacing) this.#screen.place(...placeIn(number));
       else if (action) this.#screen.control(action, Number(number));
     }
     print(text.length);
@@ -80,4 +83,10 @@ export class Output {
     this.#liveLength += text.length;
     this.#onText?.(this.#liveLength > LIVE_PER_SECOND ? `${text}\n[… too fast to show …]\n` : text);
   }
+}
+
+/** Reads `ROW;COLUMN`, in which a number that is left out is 1. */
+function placeIn(numbers: string): [row: number, column: number] {
+  const [row, column] = numbers.split(';').map(Number);
+  return [row || 1, column || 1];
 }

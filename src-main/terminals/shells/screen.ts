@@ -12,6 +12,8 @@ export class Screen {
   #row = 0;
   #column = 0;
   #hasReturned = false;
+  /** The row of the terminal that the cursor was last put on, until it leaves that line. */
+  #placedOn: number | null = null;
 
   get isLineEmpty(): boolean {
     return !this.#lines[this.#row];
@@ -20,6 +22,7 @@ export class Screen {
   write(text: string): void {
     const [first = '', ...rest] = text.split('\n');
     this.#put(first);
+    if (rest.length > 0) this.#placedOn = null;
     const below = rest.splice(0, this.#lines.length - 1 - this.#row);
     for (const line of below) {
       this.#row++;
@@ -32,16 +35,34 @@ export class Screen {
     this.#column = rest.at(-1)?.length ?? 0;
   }
 
+  backspace(): void {
+    this.#column = Math.max(0, this.#column - 1);
+  }
+
   /** Text after a carriage return takes the place of the whole line. */
   carriageReturn(): void {
     this.#column = 0;
     this.#hasReturned = true;
   }
 
+  /**
+   * Puts the cursor at a place on the terminal, which is how programs on Windows move it. Which of our lines is on that
+   * row is not known, so a new row becomes a new line: text may then repeat, but none is lost or run together.
+   */
+  place(row: number, column: number): void {
+    if (row !== this.#placedOn && !this.isLineEmpty) {
+      this.#row = this.#lines.push('') - 1;
+    }
+    this.#placedOn = row;
+    this.#column = Math.min(column, COLUMNS) - 1;
+    this.#hasReturned = false;
+  }
+
   /** Carries out a control sequence, given by its last letter and its number. */
   control(action: string, number: number): void {
     const count = Math.min(number || 1, COLUMNS);
     const line = this.#lines[this.#row] ?? '';
+    if ('ABEF'.includes(action)) this.#placedOn = null;
     if (action === 'A' || action === 'F') this.#up(count);
     if (action === 'B' || action === 'E') this.#row = Math.min(this.#row + count, this.#lines.length - 1);
     if (action === 'E' || action === 'F') this.#column = 0;
@@ -50,6 +71,7 @@ export class Screen {
     if (action === 'G') this.#column = count - 1;
     if ('CDG'.includes(action)) this.#hasReturned = this.#column === 0 && action === 'G';
     if (action === 'K') this.#lines[this.#row] = [line.slice(0, this.#column), line, ''][number] ?? line;
+    if (action === 'X') this.#lines[this.#row] = blanked(line, this.#column, count);
     if (action === 'J' && number === 0) this.#lines.splice(this.#row, Infinity, line.slice(0, this.#column));
   }
 
@@ -91,4 +113,10 @@ export class Screen {
       left -= Math.ceil((this.#lines[this.#row]?.length || 1) / COLUMNS);
     }
   }
+}
+
+/** Returns the line with `count` of its characters erased. */
+function blanked(line: string, from: number, count: number): string {
+  const after = line.slice(from + count);
+  return after ? line.slice(0, from).padEnd(from + count) + after : line.slice(0, from);
 }

@@ -1,25 +1,17 @@
-import { randomBytes } from 'node:crypto';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
 import { logSlow } from '../../common/diagnostics';
+import type { Platform } from '../../common/platform';
 import { awakeTimeout } from '../../common/suspension';
 import { KILL_DEADLINE_MS, type Launch, pauseWhileSuspended, signalProcess, START_DEADLINE_MS } from '../launcher';
 import { lowerPriority } from '../load/priority';
+import { type Answer, AnswerFinder } from './answers';
+import { ConsoleQueries } from './console-queries';
 import { Output } from './output';
 import { type Pty, startPty } from './pty';
 
-const LONGEST_ANSWER = 64;
-
-/** A message from the driver script. The kind `exit` means that the shell will run nothing more. */
-export interface Answer {
-  kind: string;
-  code: number;
-  /** The exit code of a program that failed before the end of a pipe, or 0. */
-  failedInPipe?: number;
-}
-
 interface Listener {
-  token: string;
+  answers: AnswerFinder;
   onText(text: string): void;
   onAnswer(answer: Answer): void;
 }
@@ -27,6 +19,8 @@ interface Listener {
 /** One process of the driver script on a pseudo-terminal. */
 export class Shell implements AsyncDisposable {
   readonly #launch: Launch;
+  readonly #isOnWindows: boolean;
+  readonly #queries: ConsoleQueries | null;
   readonly #exit = Promise.withResolvers<void>();
   #pty: Pty | undefined;
   #exited = false;
@@ -38,14 +32,15 @@ export class Shell implements AsyncDisposable {
   #own: Set<string> | null = null;
   #suspension: Disposable | undefined;
 
-  static async start(launch: Launch): Promise<Shell> {
+  static async start(launch: Launch, platform: Platform): Promise<Shell> {
     const output = new Output();
-    const shell = new Shell(launch);
+    const shell = new Shell(launch, platform);
     const began = performance.now();
     try {
       const first = Promise.withResolvers<Answer>();
       using _timer = awakeTimeout(() => first.reject(new Error('it did not answer')), START_DEADLINE_MS);
-      shell.#listener = { token: 'shell', onText: (text) => output.write(text), onAnswer: first.resolve };
+      const answers = new AnswerFinder('shell', shell.#isOnWindows);
+      shell.#listener = { answers, onText: (text) => output.write(text), onAnswer: first.resolve };
       const [{ kind, code }] = await Promise.all([first.promise, shell.#open()]);
       shell.#listener = null;
       if (kind !== 'ready') throw new Error(`it exited with code ${code}`);
@@ -58,8 +53,10 @@ export class Shell implements AsyncDisposable {
     }
   }
 
-  private constructor(launch: Launch) {
+  private constructor(launch: Launch, platform: Platform) {
     this.#launch = launch;
+    this.#isOnWindows = platform === 'win32';
+    this.#queries = this.#isOnWindows ? new ConsoleQueries() : null;
   }
 
   /** The id of the launched program. All the shell's processes descend from it, except in a container. */
@@ -84,13 +81,13 @@ export class Shell implements AsyncDisposable {
     return [...(parents ?? [])].filter(([pid, parent]) => isLeft(pid) && !isLeft(parent)).map(([pid]) => pid);
   }
 
-  /** Runs the command file. The token is new each time, so nothing that was printed or saved before can answer. */
+  /** Runs the command file whose name ends in this token. */
   run(
+    token: string,
     onText: (text: string) => void,
     { watchPipes = false, isLow = false, onStart = (): void => {} } = {},
   ): Promise<Answer> {
     if (this.#exited) return Promise.resolve({ kind: 'exit', code: 1 });
-    const token = randomBytes(12).toString('hex');
     const lowers = isLow && !this.#isLow;
     if (lowers && this.pid) lowerPriority(this.pid);
     this.#isLow ||= isLow;
@@ -99,7 +96,7 @@ export class Shell implements AsyncDisposable {
     return new Promise((resolve) => {
       this.#held = '';
       this.#listener = {
-        token,
+        answers: new AnswerFinder(token, this.#isOnWindows),
         onText: (text) => started && onText(text),
         onAnswer: (answer) => {
           started = true;
@@ -108,7 +105,8 @@ export class Shell implements AsyncDisposable {
           resolve(answer);
         },
       };
-      this.#pty?.write(process.platform === 'win32' ? `${token}\r` : `${line}\n`);
+      // The first Enter ends any reply of ours that no program has read, and the driver skips that line.
+      this.#pty?.write(this.#isOnWindows ? `\r${line}\r` : `${line}\n`);
     });
   }
 
@@ -121,7 +119,7 @@ export class Shell implements AsyncDisposable {
     this.#suspension?.[Symbol.dispose]();
     await this.#launch.kill(pty && !this.#exited ? pty.pid : null);
     if (!pty) return;
-    if (process.platform === 'win32') pty.close();
+    if (this.#isOnWindows) pty.close();
     using _timer = setTimeout(signalProcess, KILL_DEADLINE_MS, pty.pid, 'SIGKILL');
     await this.#exit.promise;
   }
@@ -139,21 +137,18 @@ export class Shell implements AsyncDisposable {
   }
 
   #read(chunk: string): void {
+    const replies = this.#queries?.repliesTo(chunk);
+    if (replies) this.#pty?.write(replies);
     let text = this.#held + chunk;
     this.#held = '';
     while (this.#listener) {
       const listener = this.#listener;
-      const opening = `<${listener.token}:`;
-      const match = text.includes(opening) ? new RegExp(`${opening}(\\w+):(-?\\d+)(?::(\\d+))?>`).exec(text) : null;
-      if (!match) {
-        const last = text.slice(-LONGEST_ANSWER).match(/<[^<]*$/)?.[0] ?? '';
-        if (opening.startsWith(last) || last.startsWith(opening)) this.#held = last;
-        listener.onText(text.slice(0, text.length - this.#held.length));
-        return;
-      }
-      listener.onText(text.slice(0, match.index));
-      listener.onAnswer({ kind: match[1] ?? '', code: Number(match[2]), failedInPipe: Number(match[3] ?? 0) });
-      text = text.slice(match.index + match[0].length);
+      const { before, answer, rest } = listener.answers.split(text);
+      if (!answer) this.#held = rest;
+      listener.onText(before);
+      if (!answer) return;
+      listener.onAnswer(answer);
+      text = rest;
     }
   }
 }

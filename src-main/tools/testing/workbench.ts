@@ -48,6 +48,7 @@ export function workbench(
     resultLimit: 30_000,
     folder: async () => ({ files: localFiles(folder, async (args) => git(args, folder.dir)), reach }),
     terminal: () => Promise.reject(new Error('This test has no terminal.')),
+    shellKind: () => 'posix',
     approve: async (request) => void approvals.push(request),
     change: (intent, act) => {
       changes.push('paths' in intent ? intent.paths : intent.command);

@@ -50,6 +50,7 @@ export class MainAccess {
     return {
       folder: () => this.folder(),
       terminal: async ({ outsideSandbox }) => this.background.watched(this.#terminal(outsideSandbox)),
+      shellKind: () => project.shell().kind,
       jobs: this.background.jobs,
       approve: (request) => approvals.require(request, signal),
       change: (intent, act) => this.#edits.around(project.folder(), intent, act, signal),
@@ -68,7 +69,7 @@ export class MainAccess {
     const { readable, checkout } = branchSurroundings(journal.home, project);
     return {
       ...project.confinement('main'),
-      ...(outside && { backend: { kind: 'local', sandbox: false } }),
+      ...(outside && { backend: project.localBackend(false) }),
       cwd: requireFolder(project.dir),
       root: project.dir,
       original: null,

@@ -2,7 +2,7 @@ import type { Difference, ProjectCheck } from '../../../../src-shared/conversati
 import { messageOf } from '../../../../src-shared/problem';
 import { cutMiddle, listSome } from '../../../../src-shared/text';
 import type { OpenProject, ProjectCommands } from '../../projects/open-project';
-import { propose } from '../../projects/proposals/propose';
+import { proposeFor } from '../../projects/proposals/propose';
 import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
 import { type Trial, tryInFreshCopy } from './fresh-copy';
 import { obstacleIn, OUTPUT_KEPT, quoted } from './trial-causes';
@@ -43,7 +43,7 @@ async function differencesIn(project: OpenProject, trial: Trial, { setup }: Proj
   const { backend } = project.confinement('subagent');
   const [offers, proposal, isolation] = await Promise.all([
     project.folder().includeOffers(),
-    propose(project.dir),
+    proposeFor(project),
     project.isolation(),
   ]);
   // The sandbox also names missing files. They are left out here, because they get an entry of their own below.

@@ -5,7 +5,7 @@ import { cutMiddle, listSome, oneLine } from '../../../../src-shared/text';
 import type { Queueing } from '../../../terminals/load/command-queue';
 import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { OpenProject, ProjectCommands } from '../../projects/open-project';
-import { propose } from '../../projects/proposals/propose';
+import { proposeFor } from '../../projects/proposals/propose';
 import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
 import { type Trial, tryInFreshCopy } from './fresh-copy';
 import { outdatedManifests } from './installed-dependencies';
@@ -101,7 +101,7 @@ async function verdictOn(check: Check, after: Trial, signal: AbortSignal): Promi
   const { project, commands, change, trials } = check;
   if (after.outcome === 'passed') {
     const outdated = installsDependencies(commands) ? [] : await outdatedManifests(project.folder(), change);
-    return outdated.length > 0 ? needsSetUp(project.dir, outdated) : { outcome: 'passed' };
+    return outdated.length > 0 ? needsSetUp(project, outdated) : { outcome: 'passed' };
   }
   const obstacle = obstacleIn(after, commands);
   if (obstacle?.cause === 'stale') return { outcome: 'could_not_run', ...obstacle };
@@ -136,7 +136,7 @@ async function verdictOn(check: Check, after: Trial, signal: AbortSignal): Promi
   const manifests = lacksDependencies(after, commands, paths);
   if (manifests.length === 0)
     return { outcome: 'failed', reason: `The verify command, ${name}, passes without the change and fails with it.` };
-  return needsSetUp(project.dir, manifests);
+  return needsSetUp(project, manifests);
 }
 
 /** Explains a failure that the commands also meet without the change. */
@@ -174,8 +174,8 @@ async function pathsThatMayAddDependencies(folder: ProjectFolder, change: Change
   return paths;
 }
 
-async function needsSetUp(dir: string, manifests: string[]): Promise<Verdict> {
-  const proposedSetup = (await propose(dir, { added: manifests }))?.setup ?? undefined;
+async function needsSetUp(project: OpenProject, manifests: string[]): Promise<Verdict> {
+  const proposedSetup = (await proposeFor(project, manifests))?.setup ?? undefined;
   const reason = `The change alters the dependencies in ${listSome(manifests, 4)}, and verify ran without installing them. The project needs a set-up command${proposedSetup ? `, such as \`${proposedSetup}\`` : ' that does'}. Add it in Settings → Project.`;
   return { outcome: 'could_not_run', cause: 'needs_set_up', reason, proposedSetup };
 }

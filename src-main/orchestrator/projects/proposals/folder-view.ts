@@ -1,5 +1,6 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { ShellKind } from '../../../terminals/shells/choice';
 
 /** No manifest is this large, and a file that is should not be read into memory. */
 const LARGEST = 1024 ** 2;
@@ -8,7 +9,10 @@ const LARGEST = 1024 ** 2;
 export interface FolderView {
   /** The names at the top of the folder. */
   names: readonly string[];
+  /** Whether the commands run Windows' programs. In a container they do not, whatever the host. */
   isWindows: boolean;
+  /** Names a program by its path in the folder, as the shell needs it. */
+  program(path: string): string;
   /** Returns the first of these names that is at the top of the folder. */
   find(...names: string[]): string | undefined;
   /** Returns a file's text, or an empty string if the file is unreadable or too large to be a manifest. */
@@ -17,16 +21,13 @@ export interface FolderView {
   chain(commands: readonly (string | false | undefined)[]): string;
 }
 
-export async function viewFolder(
-  dir: string,
-  added: readonly string[],
-  platform: NodeJS.Platform,
-): Promise<FolderView> {
+export async function viewFolder(dir: string, added: readonly string[], shell: ShellKind): Promise<FolderView> {
   const names = [...new Set([...(await readdir(dir).catch(() => [])), ...added])].sort();
-  const isWindows = platform === 'win32';
+  const isPowerShell = shell === 'powershell';
   return {
     names,
-    isWindows,
+    isWindows: shell !== 'posix',
+    program: (path) => (isPowerShell ? `./${path}`.replaceAll('/', '\\') : path.includes('/') ? path : `./${path}`),
     find: (...wanted) => wanted.find((name) => names.includes(name)),
     async read(path) {
       const stats = await stat(join(dir, path)).catch(() => null);
@@ -36,6 +37,6 @@ export async function viewFolder(
       commands
         .filter((command) => typeof command === 'string')
         // Windows PowerShell 5 has no `&&`.
-        .reduceRight((rest, first) => (isWindows ? `${first}; if ($?) { ${rest} }` : `${first} && ${rest}`)),
+        .reduceRight((rest, first) => (isPowerShell ? `${first}; if ($?) { ${rest} }` : `${first} && ${rest}`)),
   };
 }

@@ -37,25 +37,34 @@ test.each<[string, Files]>([
   ['.venv/bin/python -m unittest discover -s tests', { 'setup.py': '', 'tests/test_a.py': '' }],
   ['make all && make check', { Makefile: 'all: a\ncheck:\n\t./a\n', ...manifest({}) }],
 ])('it proposes %s', async (verify, files) => {
-  expect((await propose(folder(files), { platform: 'linux' })).verify).toBe(verify);
+  expect((await propose(folder(files), { shell: 'posix' })).verify).toBe(verify);
 });
 
 test('a set-up command is needed only where the checkout has no dependencies installed', async () => {
   const dir = folder({ 'pyproject.toml': pytest });
   const install = '.venv/bin/python -m pip install -e ".[tests]"';
-  const options = { platform: 'linux' } as const;
+  const options = { shell: 'posix' } as const;
   expect(await propose(dir, options)).toMatchObject({ setup: `python3 -m venv .venv && ${install}`, needsSetup: true });
   write(dir, { '.venv/pyvenv.cfg': 'home = /' });
   expect(await propose(dir, options)).toMatchObject({ setup: install, needsSetup: false });
 });
 
-test('on Windows the commands are for PowerShell', async () => {
-  const options = { platform: 'win32' } as const;
+test('PowerShell gets commands that its version 5.1 can run', async () => {
+  const options = { shell: 'powershell' } as const;
   expect((await propose(folder({ 'build.gradle': '', 'gradlew.bat': '' }), options)).verify).toBe(
     '.\\gradlew.bat test',
   );
   expect((await propose(folder({ 'requirements.txt': '' }), options)).setup).toBe(
     'py -m venv .venv; if ($?) { .\\.venv\\Scripts\\python -m pip install -r requirements.txt }',
+  );
+});
+
+test("Git Bash gets Windows' programs in the words of bash", async () => {
+  const options = { shell: 'git-bash' } as const;
+  const gradle = folder({ 'build.gradle': '', gradlew: '', 'gradlew.bat': '' });
+  expect((await propose(gradle, options)).verify).toBe('./gradlew.bat test');
+  expect((await propose(folder({ 'requirements.txt': '' }), options)).setup).toBe(
+    'py -m venv .venv && .venv/Scripts/python -m pip install -r requirements.txt',
   );
 });
 

@@ -1,4 +1,6 @@
 import type { Proposal } from '../../../../src-shared/conversations';
+import type { ShellKind } from '../../../terminals/shells/choice';
+import type { OpenProject } from '../open-project';
 import { type FolderView, viewFolder } from './folder-view';
 import { proposeForNode } from './node';
 import { proposeForPython } from './python';
@@ -12,8 +14,8 @@ function alone(source: string | undefined, verify: string): Proposal | null {
 
 /** A project's own wrapper script pins the tool's version, so it comes before the tool on the PATH. */
 function wrapped(folder: FolderView, tool: string, wrapper: string, windowsWrapper: string): string {
-  if (folder.isWindows) return folder.find(windowsWrapper) ? `.\\${windowsWrapper}` : tool;
-  return folder.find(wrapper) ? `./${wrapper}` : tool;
+  const found = folder.find(folder.isWindows ? windowsWrapper : wrapper);
+  return found ? folder.program(found) : tool;
 }
 
 async function proposeForMake(folder: FolderView): Promise<Proposal | null> {
@@ -57,16 +59,18 @@ const PROPOSERS: readonly Proposer[] = [
 
 interface Options {
   /** The files that a change writes. If any are given, the proposal is for the tool that they belong to. */
-  added?: readonly string[];
-  platform?: NodeJS.Platform;
+  added?: readonly string[] | undefined;
+  shell?: ShellKind;
+}
+
+/** Proposes commands for the shell that the project's commands run in. */
+export function proposeFor(project: OpenProject, added?: readonly string[]): Promise<Proposal | null> {
+  return propose(project.dir, { added, shell: project.shell().kind });
 }
 
 /** Proposes verify and set-up commands from the files at the top of a project. It runs nothing and saves nothing. */
-export async function propose(
-  dir: string,
-  { added = [], platform = process.platform }: Options = {},
-): Promise<Proposal | null> {
-  const folder = await viewFolder(dir, added, platform);
+export async function propose(dir: string, { added = [], shell = 'posix' }: Options = {}): Promise<Proposal | null> {
+  const folder = await viewFolder(dir, added, shell);
   if (added.length > 0) {
     if (added.some((path) => /^(package(-lock)?\.json|pnpm-lock|yarn\.lock|bun\.lock)/.test(path)))
       return proposeForNode(folder);

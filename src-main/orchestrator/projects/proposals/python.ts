@@ -50,7 +50,7 @@ export async function proposeForPython(folder: FolderView): Promise<Proposal | n
     };
 
   const environment = venv ?? '.venv';
-  const python = folder.isWindows ? `.\\${environment}\\Scripts\\python` : `${environment}/bin/python`;
+  const python = folder.program(`${environment}/${folder.isWindows ? 'Scripts' : 'bin'}/python`);
   const isPackage = folder.find('setup.py') !== undefined || /^\[(project|build-system)\]/m.test(pyproject);
   const wanted = [
     ...requirements.map((name) => `-r ${name}`),

@@ -1,4 +1,4 @@
-import { shellWord } from '../../../common/shell-word';
+import { powerShellWord, shellWord } from '../../../common/shell-word';
 import type { Queueing } from '../../../terminals/load/command-queue';
 import type { Terminal } from '../../../terminals/terminal';
 
@@ -28,7 +28,7 @@ export async function runProjectCommand(
     retries < MOST_RETRIES && result.mayRetry && (result.exitCode || result.failedInPipe);
     retries++
   ) {
-    await terminal.run(changeFolder(start), options);
+    await terminal.run(changeFolder(terminal, start), options);
     result = await terminal.run(command, options);
   }
   signal.throwIfAborted();
@@ -49,10 +49,12 @@ export async function setUp(
   queueing?: Queueing,
 ): Promise<ProjectCommandResult> {
   const result = await runProjectCommand(terminal, command, signal, queueing);
-  await runProjectCommand(terminal, changeFolder(await terminal.startFolder()), signal);
+  await runProjectCommand(terminal, changeFolder(terminal, await terminal.startFolder()), signal);
   return result;
 }
 
-function changeFolder(path: string): string {
-  return process.platform === 'win32' ? `cd '${path.replaceAll("'", "''")}'` : `cd ${shellWord(path)}`;
+function changeFolder(terminal: Terminal, path: string): string {
+  // PowerShell's plain `cd` would take brackets in the path for a pattern.
+  if (terminal.shellKind() === 'powershell') return `Set-Location -LiteralPath ${powerShellWord(path)}`;
+  return `cd ${shellWord(path)}`;
 }
