@@ -2,6 +2,7 @@ import { FileX } from 'lucide-react';
 import { type KeyboardEvent, lazy, type ReactNode, Suspense, useState } from 'react';
 import { Button } from '../ui/button';
 import { EmptyState } from '../ui/empty-state';
+import { keyOf } from '../ui/keys';
 import { Confirm } from '../ui/modal';
 import { AgentActions } from './agent-actions';
 import { AgentForm } from './agent-form';
@@ -43,7 +44,7 @@ export function AgentEditor({ project, row, inUse, changes, onChanged }: Props):
   const newName = unsaved && preview?.check.ok ? preview.check.agent.name : row.name;
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.key !== 's' || event.altKey || !(event.ctrlKey || event.metaKey)) return;
+    if (keyOf(event) !== 'S' || event.altKey || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     if (canSave && !event.repeat) void editing.save();
   }

@@ -1,12 +1,13 @@
 import { useEffect } from 'react';
 import { ACTION_IDS, type ActionId, ACTIONS } from '../../src-shared/actions';
+import { keyOf } from '../ui/keys';
 import { runAction } from './actions';
 
 const onMac = (): boolean => navigator.userAgent.includes('Macintosh');
 
 export function actionOfKey(event: KeyboardEvent): ActionId | undefined {
   if (event.altKey || event.metaKey !== onMac() || event.ctrlKey === onMac()) return undefined;
-  const pressed = event.key.toUpperCase();
+  const pressed = keyOf(event);
   return ACTION_IDS.find((id) => {
     const { key, shift = false } = ACTIONS[id];
     // Some keyboard layouts need Shift for a digit or a punctuation mark, so Shift is compared only for letters.

@@ -44,6 +44,7 @@ export function TaskEditor({ planId, tasks, task, place, draft, onClose }: Props
   }
 
   function onKeyDown(event: KeyboardEvent): void {
+    if (event.nativeEvent.isComposing) return;
     if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) void save();
     // Escape closes only an editor in which nothing would be lost.
     else if (event.key === 'Escape' && !isChanged(task, draft)) onClose();

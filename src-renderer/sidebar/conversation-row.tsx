@@ -63,9 +63,10 @@ export const ConversationRow = memo(function ConversationRow({ entry, open, onMe
           event.preventDefault();
           if (begun) onMenu({ entry, left: event.clientX, top: event.clientY, opener: event.currentTarget });
         }}
-        onKeyDown={({ key }) => {
+        onKeyDown={({ key, metaKey }) => {
           if (begun && key === 'F2') ON_CONVERSATION.rename(entry);
-          if (begun && key === 'Delete') ON_CONVERSATION.delete(entry);
+          // Most Macs have no Delete key, and delete with Command and Backspace.
+          if (begun && (key === 'Delete' || (key === 'Backspace' && metaKey))) ON_CONVERSATION.delete(entry);
         }}
         className="flex h-full min-w-0 flex-1 items-center gap-2 rounded-md px-2.5 text-left"
       >

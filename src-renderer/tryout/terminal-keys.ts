@@ -1,16 +1,17 @@
 import type { Terminal } from '@xterm/xterm';
 import { act } from '../app/bridge';
 import { actionOfKey } from '../app/shortcuts';
+import { keyOf } from '../ui/keys';
 
 /** Returns what a key does to the clipboard. On macOS the Command key does both, through the menu. */
 function clipboardUse(event: KeyboardEvent, terminal: Terminal): 'copy' | 'paste' | null {
   const { ctrlKey, shiftKey, altKey, metaKey } = event;
-  const key = event.key.toLowerCase();
+  const key = keyOf(event);
   if (!ctrlKey || altKey || metaKey || navigator.userAgent.includes('Macintosh')) return null;
   // Terminals on Windows also take these keys without Shift. Elsewhere, programs have their own uses for them.
   const isOnWindows = navigator.userAgent.includes('Windows');
-  if (key === 'v' && (shiftKey || isOnWindows)) return 'paste';
-  return key === 'c' && (shiftKey || (isOnWindows && terminal.hasSelection())) ? 'copy' : null;
+  if (key === 'V' && (shiftKey || isOnWindows)) return 'paste';
+  return key === 'C' && (shiftKey || (isOnWindows && terminal.hasSelection())) ? 'copy' : null;
 }
 
 /** The key that hides the terminal is the way out of it, and no program uses the Command key. */

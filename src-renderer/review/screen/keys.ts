@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent } from 'react';
+import { keyOf } from '../../ui/keys';
 
 /** Each key, by what it does. A key that starts with `Shift+` is told from the same key without. */
 export const KEYS = {
@@ -77,9 +78,7 @@ export function pauseKeys(): void {
 function actionOf(event: KeyboardEvent): KeyAction | undefined {
   if (performance.now() < pausedUntil) return undefined;
   if (event.ctrlKey || event.metaKey || event.altKey || !isForScreen(event) || isTyping(event)) return undefined;
-  // A keyboard with no Latin letters is read by the places of its keys.
-  const letter = /^[^ -~]$/.test(event.key) ? /^Key(.)$/.exec(event.code)?.[1] : undefined;
-  const key = ARROWS[event.key] ?? letter ?? event.key.toUpperCase();
+  const key = ARROWS[event.key] ?? keyOf(event);
   // Layouts differ in which punctuation needs Shift.
   return ACTION_OF_KEY.get(event.shiftKey && /[A-Z↓↑]/.test(key) ? `Shift+${key}` : key);
 }

@@ -2,6 +2,7 @@ import { Search } from 'lucide-react';
 import { type ComponentProps, type ReactNode, useMemo } from 'react';
 import { grouped } from '../../../../src-shared/text';
 import { Button } from '../../../ui/button';
+import { isEnter } from '../../../ui/keys';
 import { useEscape } from '../../../ui/use-escape';
 import type { ListedChange } from '../changes/changes-of';
 import { keyOf, useListings } from '../changes/listings';
@@ -52,7 +53,7 @@ function Filter(): ReactNode {
         spellCheck={false}
         value={filter}
         onChange={({ target }) => useReview.setState({ filter: target.value })}
-        onKeyDown={({ key }) => key === 'Enter' && focusDiffs()}
+        onKeyDown={(event) => isEnter(event) && focusDiffs()}
         className="field h-7 w-full pl-7"
       />
     </div>
