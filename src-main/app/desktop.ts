@@ -32,6 +32,8 @@ export async function startDesktop(home: string, window: BrowserWindow, project:
       .catch(logFault)
       .then(() => app.exit(0));
   });
+  // Windows ends its session without a quit. Work that is not saved by then is recovered at the next start.
+  window.on('query-session-end', () => app.quit());
   if (project !== null) await door.call('app.showProject', { project });
   return door;
 }

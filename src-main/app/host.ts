@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { app, type BrowserWindow, clipboard, dialog, type FileFilter, nativeTheme, shell } from 'electron';
 import type { FileKind, Host } from '../commands/host';
 import { notifier } from './notifications';
@@ -9,11 +9,18 @@ function filtersFor(kind: FileKind | null): FileFilter[] {
 }
 
 export function electronHost(window: BrowserWindow, keychain: Host['keychain']): Host {
+  // Since Electron 43, a dialog that is given no folder opens in Downloads every time.
+  let lastParent = app.getPath('home');
   return {
     keychain,
     async chooseFolder() {
-      const { filePaths } = await dialog.showOpenDialog(window, { properties: ['openDirectory', 'createDirectory'] });
-      return filePaths[0] ?? null;
+      const { filePaths } = await dialog.showOpenDialog(window, {
+        defaultPath: lastParent,
+        properties: ['openDirectory', 'createDirectory'],
+      });
+      const [folder = null] = filePaths;
+      if (folder) lastParent = dirname(folder);
+      return folder;
     },
     async chooseFile(kind) {
       const { filePaths } = await dialog.showOpenDialog({ properties: ['openFile'], filters: filtersFor(kind) });

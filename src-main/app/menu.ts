@@ -4,6 +4,8 @@ import { type ActionId, ACTIONS } from '../../src-shared/actions';
 type Item = MenuItemConstructorOptions;
 
 const LINE: Item = { type: 'separator' };
+/** The role's own key is the plus sign, which most keyboards type only with Shift. */
+const ZOOM_IN_UNSHIFTED: Item = { role: 'zoomIn', accelerator: 'CmdOrCtrl+=', visible: false };
 
 /** A shortcut never fires twice: the system offers a key to the menu only if the page has not taken it. */
 export function installMenu(run: (action: ActionId) => void): void {
@@ -26,7 +28,7 @@ export function installMenu(run: (action: ActionId) => void): void {
       '&View',
       items('palette', 'search', 'agents', 'review'),
       items('panel', 'subagents', 'changes', 'log', 'terminal'),
-      roles('resetZoom', 'zoomIn', 'zoomOut'),
+      [...roles('resetZoom', 'zoomIn', 'zoomOut'), ZOOM_IN_UNSHIFTED],
       roles('togglefullscreen', 'reload', 'toggleDevTools'),
     ),
     menu(

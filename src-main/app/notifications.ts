@@ -1,5 +1,6 @@
 import { type BrowserWindow, Notification } from 'electron';
 import type { Host } from '../commands/host';
+import { logSwallowed } from '../common/diagnostics';
 import { bringForward } from './window';
 
 /** Shows system notifications: at most one for each conversation, the latest. */
@@ -19,6 +20,8 @@ export function notifier(window: BrowserWindow): Host['notify'] {
       wanted.onClick();
       bringForward(window);
     });
+    // macOS refuses the notifications of an app that is not signed, such as a run from source.
+    notification.on('failed', (_event, why) => logSwallowed('showing a notification', new Error(why)));
     shown.set(conversationId, notification);
     notification.show();
   };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { BrowserWindow, nativeTheme, screen, session } from 'electron';
+import { app, BrowserWindow, nativeTheme, screen, session } from 'electron';
 import { logFault, logSwallowed } from '../common/diagnostics';
 import { BUILD_DIR } from './build-dir';
 import { ORIGIN, servePageFiles } from './page-files';
@@ -54,7 +54,11 @@ export function bringForward(window: BrowserWindow): void {
 
 /** On macOS an app outlives its window, so closing only hides it. Work goes on until Quit. */
 function hideOnClose(window: BrowserWindow): void {
+  let isQuitting = false;
+  app.on('before-quit', () => (isQuitting = true));
   window.on('close', (event) => {
+    // Until the engine is up, a quit works by closing the window.
+    if (isQuitting) return;
     event.preventDefault();
     if (!window.isFullScreen()) return window.hide();
     // A window that is hidden in full screen would leave a black desktop behind.

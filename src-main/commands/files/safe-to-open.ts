@@ -22,6 +22,7 @@ export async function reasonNotToOpen(file: ProjectFile): Promise<string | null>
   // Windows reads what follows a colon as a stream of the file that is named before it.
   if (name.includes(':') || !DOCUMENTS.has(extname(name).slice(1).toLowerCase()))
     return 'opening a file of this kind can run it';
-  if (process.platform !== 'win32' && file.mode & 0o111) return 'it is marked as executable';
+  // Node reports no file as executable on Windows.
+  if (file.mode & 0o111) return 'it is marked as executable';
   return PROGRAM.test((await readStart(file, 256)).toString('latin1')) ? 'it holds a program or a script' : null;
 }
