@@ -12,7 +12,7 @@ import type { Skills } from '../../prompts/skills';
 interface Uses {
   project: OpenProject;
   terminals: Terminals;
-  skills: Skills;
+  skills: Pick<Skills, 'foldersOutside'>;
   home: string;
 }
 
