@@ -10,6 +10,13 @@ const PROBES = {
   exfatprogs: () => hasCommand('mkfs.exfat'),
   'docker.io': () => hasCommand('dockerd'),
   uidmap: () => hasCommand('newuidmap'),
+  'gnome-keyring': () => hasCommand('gnome-keyring-daemon'),
+  'dbus-daemon': () => hasCommand('dbus-run-session'),
+  'dbus-bin': () => hasCommand('dbus-send'),
+  'desktop-file-utils': () => hasCommand('desktop-file-validate'),
+  'libsecret-1-0': () => hasLibrary('libsecret-1.so'),
+  libnotify4: () => hasLibrary('libnotify.so'),
+  'xdg-utils': () => hasCommand('xdg-open'),
   iproute2: () => hasCommand('ip'),
   'openssh-client': () => hasCommand('ssh-keygen'),
   passt: () => hasCommand('pasta'),
@@ -22,6 +29,10 @@ const PROBES = {
   // The plain busybox package has the same command, but links it against libraries that a container lacks.
   'busybox-static': () => hasCommand('busybox') && !capture('sh', ['-c', 'ldd "$(command -v busybox)"']).ok,
 };
+
+function hasLibrary(name) {
+  return capture('/sbin/ldconfig', ['-p']).stdout.includes(name);
+}
 
 /** Asks ldd about Electron. Before Electron is installed, its two largest libraries are checked in place of all. */
 function lacksLibraries(electron) {
