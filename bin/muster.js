@@ -4,7 +4,7 @@ import { openWindow, resolveFolder } from '../scripts/launch/window.js';
 import { main } from '../scripts/process.js';
 import { setUpApp } from '../scripts/set-up/set-up.js';
 
-const SUBCOMMANDS = ['run', 'agents', 'landings', 'land', 'undo', 'redo', 'commit'];
+const SUBCOMMANDS = ['run', 'agents', 'landings', 'land', 'undo', 'redo', 'commit', 'doctor'];
 
 await main(async () => {
   const args = process.argv.slice(2);

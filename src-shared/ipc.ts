@@ -15,6 +15,7 @@ import { pullRequestCommands } from './commands/pull-requests';
 import { reviewCommands } from './commands/review';
 import { tryoutCommands } from './commands/tryouts';
 import type { ConversationEntry, ConversationInfo, ProjectCheck, ProjectStatus, Proposal } from './conversations';
+import { type Checkup, doctorCommands } from './doctor';
 import { instructionCommands } from './instructions';
 import { type BackgroundJob, jobCommands } from './jobs';
 import { answerSchema, type Delta, type LogEvent, strategySchema, uploadSchema } from './log/events';
@@ -49,6 +50,7 @@ export const commands = {
   ...branchCommands,
   ...commentCommands,
   ...commitCommands,
+  ...doctorCommands,
   ...planCommands,
   ...pullRequestCommands,
   ...reviewCommands,
@@ -188,6 +190,8 @@ export type Push =
   | { type: 'agents' }
   /** The state of an MCP server changed. */
   | { type: 'integrations' }
+  /** A check of `doctor.run` has begun or ended. */
+  | { type: 'doctor'; checkup: Checkup }
   /** An item of the application's menu was chosen. */
   | { type: 'action'; action: ActionId }
   /** A second launch named a folder, or a notification was clicked. */

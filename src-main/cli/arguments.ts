@@ -14,10 +14,12 @@ export const USAGE = `Usage:
   muster undo RUN_ID [--cwd DIR] [--anyway]
   muster redo RUN_ID [--cwd DIR] [--anyway]
   muster commit [--cwd DIR] [--branch NAME] [--message TEXT]
+  muster doctor [--cwd DIR] [--json]
 
 Piped input is added to the PROMPT, or stands in for it. End the command with - to wait for input that is slow to begin.
 MODE is one of ${modeSchema.options.join(', ')}.
 A strategy's NAME is one of ${strategySchema.options.join(', ')}.
+doctor tries git, the sandbox, Stop, the model and more on this computer, and names the cure for each failure.
 Exit codes: 0 answered, 1 failed, 2 bad usage or settings, 130 interrupted.
 `;
 
@@ -42,7 +44,7 @@ const commandSchema = z.discriminatedUnion('name', [
     model: modelRefSchema.optional(),
     continue: z.boolean().default(false),
   }),
-  z.strictObject({ name: z.enum(['agents', 'landings']), words: nothing, cwd, json }),
+  z.strictObject({ name: z.enum(['agents', 'landings', 'doctor']), words: nothing, cwd, json }),
   z.strictObject({
     name: z.literal('land'),
     words: runId,

@@ -5,6 +5,7 @@ import { listAgents } from './agents';
 import { parseCommand, USAGE } from './arguments';
 import { commit } from './commit';
 import { type Console, EXIT, printable } from './console';
+import { doctor } from './doctor';
 import { landOrUndo, listLandings } from './landings';
 import type { PipedInput } from './piped-input';
 import { run } from './run';
@@ -27,6 +28,8 @@ export async function runCli(options: CliOptions): Promise<number> {
       return EXIT.ok;
     }
     await using door = await options.openDoor();
+    // The doctor reports broken settings itself, and must not wait for a recovery that the fault may hold up.
+    if (command.name === 'doctor') return await doctor(door, command, console);
     const { problem } = await door.call('app.state', {});
     if (problem) throw new ProblemError(problem.message);
     if (command.name !== 'agents') await door.call('engine.recover', {});

@@ -12,6 +12,7 @@ import { branchHandlers } from './handlers/branches';
 import { commentHandlers } from './handlers/comments';
 import { commitHandlers } from './handlers/commits';
 import { conversationHandlers } from './handlers/conversations';
+import { doctorHandlers } from './handlers/doctor';
 import { engineHandlers } from './handlers/engine';
 import { fileHandlers } from './handlers/files';
 import { integrationHandlers } from './handlers/integrations';
@@ -38,6 +39,7 @@ const WAITING = new Set<CommandName>([
   'builtin.chooseFile',
   'builtin.download',
   'conversation.idle',
+  'doctor.run',
   'files.saveAs',
   'mcp.signIn',
   'plan.approve',
@@ -70,6 +72,7 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
     ...branchHandlers(engine),
     ...commentHandlers(engine),
     ...commitHandlers(engine),
+    ...doctorHandlers(engine, send),
     ...planHandlers(engine),
     ...pullRequestHandlers(engine, host),
     ...reviewHandlers(engine),

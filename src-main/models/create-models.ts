@@ -149,7 +149,8 @@ export function createModels(options: ModelsOptions): Models {
     providers: () => all().map(infoOf),
     list: async () => [...builtIn.list(), ...(await Promise.all(ready().map(modelsOf))).flat()],
 
-    test: async (id, key) => testProvider(findProvider(all(), id), settings().model, { key }),
+    test: async (id, key, asked) =>
+      testProvider(findProvider(all(), id), asked?.model ?? settings().model, { key, signal: asked?.signal }),
 
     fallback() {
       const suggestions = ready().flatMap(

@@ -13,6 +13,8 @@ import type { Thinking } from '../../src-shared/settings/settings';
 /** The keys that the user has saved. Environment variables are read after these. */
 export interface SavedKeys {
   get(provider: string): { key: string; source: KeyPlace } | null;
+  /** Tries the system's keychain, where there is one behind these keys, and changes nothing. It never rejects. */
+  check?(): Promise<{ ok: boolean; detail: string }>;
 }
 
 export interface StepSetup {
@@ -77,7 +79,7 @@ export interface Models {
   /** Lists the built-in models and those of every ready provider. A silent server adds only its known models. */
   list(): Promise<ModelInfo[]>;
   /** Asks a model for a few tokens, with `key` or the current key. Throws a `ProblemError` that names the cause. */
-  test(provider: string, key?: string): Promise<ProviderTest>;
+  test(provider: string, key?: string, options?: { model: string; signal: AbortSignal }): Promise<ProviderTest>;
   /** Chooses a model if the settings name none: a ready provider's suggested or configured one, or a built-in one. */
   fallback(): string | null;
   /** Lists the environment variables that may hold keys, which terminals must not see. */

@@ -23,6 +23,8 @@ import {
   lockConversation,
 } from './conversation/conversation';
 import { neededWorktrees } from './conversation/recovery';
+import { Doctor } from './doctor/doctor';
+import { removeDeadScratch } from './doctor/scratch';
 import { readLandingId, recordRecovered } from './landings/receipts';
 import { Housekeeping } from './projects/housekeeping';
 import { moveProject } from './projects/relocate';
@@ -37,6 +39,7 @@ const EVENTS_IN_A_PAGE = 500;
 export class Engine implements AsyncDisposable {
   readonly services: Services;
   readonly housekeeping: Housekeeping;
+  readonly doctor: Doctor;
   readonly #strategyTools: ConversationOptions['strategyTools'];
   readonly #open = new Map<string, Conversation>();
   readonly #listeners = new Set<(fault?: Problem) => void>();
@@ -49,6 +52,7 @@ export class Engine implements AsyncDisposable {
     this.#strategyTools = strategyTools;
     this.services = services;
     this.housekeeping = new Housekeeping(services);
+    this.doctor = new Doctor(services);
   }
 
   /** Calls the listener when the list of conversations or one of its entries has changed, or a save has failed. */
@@ -194,7 +198,8 @@ export class Engine implements AsyncDisposable {
   }
 
   async stop(ending: Ending): Promise<void> {
-    await Promise.allSettled([...this.#open.values()].map((conversation) => conversation.stop(ending)));
+    const conversations = [...this.#open.values()];
+    await Promise.allSettled([this.doctor.stop(), ...conversations.map((conversation) => conversation.stop(ending))]);
   }
 
   /** Stops everything, as Stop does, and keeps all work. */
@@ -228,6 +233,7 @@ export class Engine implements AsyncDisposable {
   async #recover(): Promise<void> {
     const { home, worktrees, terminals, log } = this.services;
     await terminals.recover().catch(logFault);
+    await removeDeadScratch(home);
     const unacknowledged = await worktrees.recover().catch((error: unknown) => (logFault(error), []));
     await this.#followLinks();
     await finishRemovals(home).catch(logFault);

@@ -66,6 +66,7 @@ export function openEngine(options: EngineOptions): Engine {
       log,
       settings,
       models,
+      keys,
       agents,
       permits,
       mcp,

@@ -1,6 +1,6 @@
 import type { AgentLibrary } from '../agents/library';
 import type { Platform } from '../common/platform';
-import type { Models } from '../models/models';
+import type { Models, SavedKeys } from '../models/models';
 import type { Homes } from '../skills/find';
 import type { Log } from '../storage/log';
 import type { SettingsFile } from '../storage/settings-file';
@@ -19,6 +19,7 @@ export interface Services {
   log: Log;
   settings: SettingsFile;
   models: Models;
+  keys: SavedKeys;
   agents: AgentLibrary;
   terminals: Terminals;
   worktrees: Worktrees;

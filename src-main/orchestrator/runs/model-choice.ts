@@ -23,12 +23,7 @@ export class ModelChoice {
   /** Returns the main agent's model. Throws when no model can be used. */
   forMain(): string {
     const { project, models, chosen } = this.#uses;
-    const model = chosen() ?? project.settings().model ?? models.fallback();
-    if (model) return models.describe(model).ref;
-    const cure = models.providers().some(({ ready }) => ready)
-      ? 'No model is chosen. Choose a model'
-      : 'No model is set up. Add a key or a server';
-    throw new ProblemError(`${cure} in Settings → Models, or set "model" in settings.json.`, 'models');
+    return requireModel(models, chosen() ?? project.settings().model);
   }
 
   /**
@@ -80,4 +75,14 @@ export class ModelChoice {
     }
     return true;
   }
+}
+
+/** Returns the chosen model, or else one of a provider that is ready. Throws if it cannot be used, or there is none. */
+export function requireModel(models: Models, chosen: string | null): string {
+  const model = chosen ?? models.fallback();
+  if (model) return models.describe(model).ref;
+  const cure = models.providers().some(({ ready }) => ready)
+    ? 'No model is chosen. Choose a model'
+    : 'No model is set up. Add a key or a server';
+  throw new ProblemError(`${cure} in Settings → Models, or set "model" in settings.json.`, 'models');
 }

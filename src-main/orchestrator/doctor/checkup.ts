@@ -1,0 +1,138 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { type Check, CHECK_NAMES, type CheckName, CHECKS } from '../../../src-shared/doctor';
+import { projectSettings } from '../../../src-shared/settings/settings';
+import { plural } from '../../../src-shared/text';
+import { abortable } from '../../common/abortable';
+import { logFault } from '../../common/diagnostics';
+import { awakeTimeout } from '../../common/suspension';
+import { backendOf } from '../projects/open-project';
+import type { Services } from '../services';
+import { Bench } from './bench';
+import { checkGit, checkLanding, checkSnapshot, checkWorktree } from './checks/folders';
+import { checkModel } from './checks/model';
+import { checkOwnProject } from './checks/project';
+import { checkStop } from './checks/stop';
+import { checkSandbox, checkTemporaryFiles, checkTerminal } from './checks/terminal';
+import { usualCures } from './cures';
+import { failed, type Finding, findingOf, passed, untried } from './finding';
+
+/** The seconds that each check may take. A cold container, a keychain's prompt and a local model are all slow. */
+export const DEADLINES: Record<CheckName, number> = {
+  settings: 10,
+  git: 30,
+  snapshot: 30,
+  worktree: 60,
+  terminal: 75,
+  sandbox: 60,
+  mktemp: 60,
+  stop: 60,
+  landing: 60,
+  keychain: 60,
+  model: 120,
+  project: 2000,
+};
+
+/** A check that was cut short gets this long to end its processes, before the scratch folder is taken from under it. */
+const WIND_DOWN_MS = 10_000;
+
+/** The check that has to pass before another can be tried. */
+const NEEDS: Partial<Record<CheckName, CheckName[]>> = {
+  snapshot: ['git'],
+  worktree: ['git', 'snapshot'],
+  sandbox: ['terminal'],
+  mktemp: ['terminal'],
+  stop: ['terminal'],
+  landing: ['git', 'snapshot', 'worktree'],
+  model: ['settings'],
+  project: ['settings', 'git'],
+};
+
+/** These checks wait for other programs and use no scratch project, so they run beside the rest. */
+const APART: CheckName[] = ['keychain', 'model'];
+
+export type Uses = Pick<
+  Services,
+  'home' | 'platform' | 'log' | 'settings' | 'models' | 'keys' | 'worktrees' | 'terminals'
+>;
+
+interface Options {
+  project: string | null;
+  deadlines: Record<CheckName, number>;
+  signal: AbortSignal;
+  onChange(this: void, checks: Check[]): void;
+}
+
+/** Runs the checks, and resolves when all that they made is gone. After an abort the rest count as not tried. */
+export async function runChecks(uses: Uses, { project, deadlines, signal, onChange }: Options): Promise<Check[]> {
+  const { home, platform, models, keys } = uses;
+  const { settings, problem } = uses.settings.state();
+  const own = projectSettings(settings, project ?? '');
+  const backend = backendOf(settings, project ?? '', 'subagent', true);
+  const names = CHECK_NAMES.filter((name) => name !== 'project' || project !== null);
+  const checks = new Map<CheckName, Check>(
+    names.map((name) => [name, { name, state: 'waiting', detail: CHECKS[name].about }]),
+  );
+  const note = (name: CheckName, finding: Finding): void => {
+    checks.set(name, { name, ...finding });
+    onChange([...checks.values()]);
+  };
+
+  let opening: Promise<Bench> | undefined;
+  const secretVariables = (): string[] => models.keyVariables();
+  const bench = (): Promise<Bench> =>
+    (opening ??= Bench.open({ home, platform, secretVariables, network: settings.sandbox.network, own }));
+  const tell = (detail: string): void => note('project', { state: 'running', detail });
+
+  const perform: Record<CheckName, (stop: AbortSignal) => Promise<Finding>> = {
+    settings: async () => (problem ? failed(problem.message, { cures: [] }) : passed('They can be read.')),
+    git: (stop) => checkGit(platform, bench, stop),
+    snapshot: async (stop) => checkSnapshot(await bench(), stop),
+    worktree: async (stop) => checkWorktree(await bench(), stop),
+    terminal: async (stop) => checkTerminal(await bench(), stop),
+    sandbox: async (stop) => checkSandbox(await bench(), { inForce: uses.terminals, ...own.sandbox }, stop),
+    mktemp: async (stop) => checkTemporaryFiles(await bench(), stop),
+    stop: async (stop) => checkStop(await bench(), stop),
+    landing: async (stop) => checkLanding(await bench(), stop),
+    async keychain() {
+      if (!keys.check) return untried('This process has no keychain.');
+      const { ok, detail } = await keys.check();
+      return ok ? passed(detail) : failed(detail, { cures: [] });
+    },
+    model: (stop) => checkModel(models, settings, stop),
+    project: async (stop) => checkOwnProject(uses, { path: project ?? '', bench: await bench(), tell }, stop),
+  };
+
+  const begun: Promise<unknown>[] = [];
+  async function findingFor(name: CheckName): Promise<Finding> {
+    const lacking = NEEDS[name]?.find((needed) => checks.get(needed)?.state !== 'passed');
+    if (signal.aborted) return untried('The checks were stopped.');
+    if (lacking) return untried(`It needs ${CHECKS[lacking].title} to pass first.`);
+    note(name, { state: 'running', detail: CHECKS[name].about });
+    const late = new AbortController();
+    using _deadline = awakeTimeout(() => late.abort(), deadlines[name] * 1000);
+    const stop = AbortSignal.any([signal, late.signal]);
+    const work = perform[name](stop);
+    if (!APART.includes(name)) begun.push(work);
+    try {
+      return await abortable(work, stop);
+    } catch (error) {
+      if (signal.aborted) return untried('The checks were stopped.');
+      return late.signal.aborted
+        ? failed(`It did not end within ${plural(deadlines[name], 'second')}.`)
+        : findingOf(error);
+    }
+  }
+  async function run(name: CheckName): Promise<void> {
+    const finding = await findingFor(name);
+    note(name, finding.state === 'failed' ? { cures: usualCures(name, platform, backend), ...finding } : finding);
+  }
+
+  await run('settings');
+  const apart = APART.map(run);
+  for (const name of names) if (name !== 'settings' && !APART.includes(name)) await run(name);
+  await Promise.race([Promise.allSettled(begun), delay(WIND_DOWN_MS, null, { ref: false })]);
+  // A bench that could not be opened has been reported by every check that needed it.
+  await (await opening?.catch(() => undefined))?.[Symbol.asyncDispose]().catch(logFault);
+  await Promise.all(apart);
+  return [...checks.values()];
+}
