@@ -2,6 +2,8 @@
 import { runCli } from '../scripts/launch/cli.js';
 import { openWindow, resolveFolder } from '../scripts/launch/window.js';
 import { main } from '../scripts/process.js';
+import { appArmorScript } from '../scripts/set-up/apparmor.js';
+import { electronPath } from '../scripts/set-up/electron.js';
 import { setUpApp } from '../scripts/set-up/set-up.js';
 
 const SUBCOMMANDS = ['run', 'agents', 'landings', 'land', 'undo', 'redo', 'commit', 'doctor'];
@@ -13,5 +15,10 @@ await main(async () => {
   const isCli = args.length > 1 || SUBCOMMANDS.includes(first) || first?.startsWith('-');
   const folders = isCli ? [] : args.map((folder) => resolveFolder(folder));
   await setUpApp();
+  // The app cannot answer this one, because without the profile Chromium does not start.
+  if (first === '--apparmor') {
+    process.stdout.write(appArmorScript(electronPath()));
+    return 0;
+  }
   return isCli ? runCli(args) : openWindow(folders);
 });

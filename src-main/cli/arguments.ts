@@ -15,11 +15,13 @@ export const USAGE = `Usage:
   muster redo RUN_ID [--cwd DIR] [--anyway]
   muster commit [--cwd DIR] [--branch NAME] [--message TEXT]
   muster doctor [--cwd DIR] [--json]
+  muster --apparmor
 
 Piped input is added to the PROMPT, or stands in for it. End the command with - to wait for input that is slow to begin.
 MODE is one of ${modeSchema.options.join(', ')}.
 A strategy's NAME is one of ${strategySchema.options.join(', ')}.
 doctor tries git, the sandbox, Stop, the model and more on this computer, and names the cure for each failure.
+On Ubuntu 24.04 and later, "muster --apparmor | sudo sh" allows the sandboxes.
 Exit codes: 0 answered, 1 failed, 2 bad usage or settings, 130 interrupted.
 `;
 
