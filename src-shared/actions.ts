@@ -31,6 +31,7 @@ const LIST = {
   bring: { label: 'Bring the branch into my folder…' },
   archive: { label: 'Archive or restore conversation' },
   delete: { label: 'Delete conversation…' },
+  doctor: { label: 'Check this computer…' },
   showLogs: { label: 'Show logs' },
 };
 

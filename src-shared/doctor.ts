@@ -19,7 +19,10 @@ export const CHECKS = {
   project: { title: 'This project', about: 'Runs its set-up and verify commands in a fresh workspace.' },
 };
 export type CheckName = keyof typeof CHECKS;
-export const CHECK_NAMES = Object.keys(CHECKS) as CheckName[];
+
+export function checkNames(project: string | null): CheckName[] {
+  return (Object.keys(CHECKS) as CheckName[]).filter((name) => name !== 'project' || project !== null);
+}
 
 export const STATE_WORDS = {
   waiting: 'Waiting',

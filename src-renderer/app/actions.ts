@@ -6,6 +6,7 @@ import { askToArchive } from '../branches/archiving';
 import { MESSAGE_BOX_ID } from '../composer/message-box';
 import { ROOMY, showTab, togglePanel, usePanel } from '../panel/panel-store';
 import { closeReview, openReview, useReview } from '../review/screen/review-store';
+import { openDoctor } from '../settings/doctor/doctor-store';
 import { closeSettings, openSettings } from '../settings/settings-store';
 import { groupByProject } from '../sidebar/projects';
 import { SEARCH_BOX_ID } from '../sidebar/search-box';
@@ -63,6 +64,10 @@ const ON_WINDOW: Record<Exclude<ActionId, ConversationAction>, () => unknown> = 
     if (!wasOpen) openReview({ kind: 'conversation' });
   },
   terminal: toggleDock,
+  doctor() {
+    closeAgents();
+    openDoctor();
+  },
   showLogs: () => act('app.showLogs', {}),
 };
 

@@ -1,17 +1,9 @@
 import type { ReactNode } from 'react';
 import type { Problem } from '../../src-shared/problem';
-import { openSettings, type SettingsTab } from '../settings/settings-store';
+import { openSettings, TAB_OF_FIX } from '../settings/settings-store';
 import { Button } from '../ui/button';
 import { Notice } from '../ui/notice';
 import { chooseFolder } from './navigation';
-
-const TAB_OF_FIX: Record<Exclude<Problem['fix'], 'folder' | undefined>, SettingsTab> = {
-  models: 'Models',
-  delegation: 'Advanced',
-  project: 'Project',
-  integrations: 'Integrations',
-  search: 'Integrations',
-};
 
 interface Props {
   problem: Problem;

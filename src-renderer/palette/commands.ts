@@ -20,6 +20,7 @@ const TABS: Record<SettingsTab, string> = {
   Instructions: 'agents.md claude.md rules imports other products home folders',
   Project: 'verify command container sandbox',
   Advanced: 'delegation concurrent depth budget context compact storage disk',
+  Doctor: 'check diagnose troubleshoot report',
 };
 
 /** In the Help menu "Show logs" is clear, but the palette also lists the conversation's "Show the log". */

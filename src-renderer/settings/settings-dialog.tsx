@@ -1,4 +1,4 @@
-import { Cpu, FolderCog, type LucideIcon, Plug, ScrollText, Settings2, Wrench } from 'lucide-react';
+import { Cpu, FolderCog, type LucideIcon, Plug, ScrollText, Settings2, Stethoscope, Wrench } from 'lucide-react';
 import { Tabs } from 'radix-ui';
 import type { ReactNode } from 'react';
 import type { SettingsState } from '../../src-shared/ipc';
@@ -6,6 +6,7 @@ import type { Settings } from '../../src-shared/settings/settings';
 import { IntegrationsPane } from '../integrations/integrations-pane';
 import { Modal } from '../ui/modal';
 import { AdvancedPane } from './advanced-pane';
+import { DoctorPane } from './doctor/doctor-pane';
 import { GeneralPane } from './general-pane';
 import { InstructionsPane } from './instructions-pane';
 import { ModelsPane } from './models-pane';
@@ -20,6 +21,7 @@ const PANES: { name: SettingsTab; icon: LucideIcon; Pane: (props: { settings: Se
   { name: 'Instructions', icon: ScrollText, Pane: InstructionsPane },
   { name: 'Project', icon: FolderCog, Pane: ProjectPane },
   { name: 'Advanced', icon: Wrench, Pane: AdvancedPane },
+  { name: 'Doctor', icon: Stethoscope, Pane: DoctorPane },
 ];
 
 export function SettingsDialog({ tab, file }: { tab: SettingsTab; file: SettingsState }): ReactNode {
@@ -45,10 +47,9 @@ export function SettingsDialog({ tab, file }: { tab: SettingsTab; file: Settings
         </Tabs.List>
         {PANES.map(({ name, Pane }) => (
           <Tabs.Content key={name} value={name} className="min-w-0 flex-1 overflow-y-auto px-6 py-5">
-            <div className="mb-5 empty:hidden">
-              <SettingsFileProblem file={file} />
-            </div>
-            <fieldset disabled={file.problem !== null} className="flex min-w-0 flex-col gap-7">
+            {/* The doctor saves no setting, and reports a broken file itself. */}
+            <div className="mb-5 empty:hidden">{name !== 'Doctor' && <SettingsFileProblem file={file} />}</div>
+            <fieldset disabled={file.problem !== null && name !== 'Doctor'} className="flex min-w-0 flex-col gap-7">
               <Pane settings={file.settings} />
             </fieldset>
           </Tabs.Content>

@@ -1,8 +1,17 @@
 import { create } from 'zustand';
 import type { Request, Result, SettingsState } from '../../src-shared/ipc';
+import type { Problem } from '../../src-shared/problem';
 import { act } from '../app/bridge';
 
-export type SettingsTab = 'General' | 'Models' | 'Integrations' | 'Instructions' | 'Project' | 'Advanced';
+export type SettingsTab = 'General' | 'Models' | 'Integrations' | 'Instructions' | 'Project' | 'Advanced' | 'Doctor';
+
+export const TAB_OF_FIX: Record<Exclude<Problem['fix'], 'folder' | undefined>, SettingsTab> = {
+  models: 'Models',
+  delegation: 'Advanced',
+  project: 'Project',
+  integrations: 'Integrations',
+  search: 'Integrations',
+};
 
 /** `tab` is null while the dialog is closed. */
 export const useSettings = create<{ file: SettingsState | null; tab: SettingsTab | null }>(() => ({

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Check, CHECK_NAMES, type CheckName, CHECKS } from '../../../src-shared/doctor';
+import { type Check, type CheckName, checkNames, CHECKS } from '../../../src-shared/doctor';
 import { projectSettings } from '../../../src-shared/settings/settings';
 import { plural } from '../../../src-shared/text';
 import { abortable } from '../../common/abortable';
@@ -68,7 +68,7 @@ export async function runChecks(uses: Uses, { project, deadlines, signal, onChan
   const { settings, problem } = uses.settings.state();
   const own = projectSettings(settings, project ?? '');
   const backend = backendOf(settings, project ?? '', 'subagent', true);
-  const names = CHECK_NAMES.filter((name) => name !== 'project' || project !== null);
+  const names = checkNames(project);
   const checks = new Map<CheckName, Check>(
     names.map((name) => [name, { name, state: 'waiting', detail: CHECKS[name].about }]),
   );

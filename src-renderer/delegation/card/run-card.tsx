@@ -1,4 +1,4 @@
-import { ChevronDown, ScrollText } from 'lucide-react';
+import { ChevronDown, ScrollText, Stethoscope } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { runName, taskText } from '../../../src-shared/log/run-names';
 import { awaitsReview, filesOfRun, isActive, type Run } from '../../../src-shared/log/runs';
@@ -8,6 +8,7 @@ import { LandingActions } from '../../review/landing-actions';
 import { LandingBadge, LineCounts } from '../../review/landing-badge';
 import { asideOf, hasChanges } from '../../review/landing-view';
 import { PassNote } from '../../review/pass-note';
+import { openSettings } from '../../settings/settings-store';
 import { Button } from '../../ui/button';
 import { CodeSpans } from '../../ui/code-spans';
 import { AttemptFacts } from '../attempt-facts';
@@ -101,6 +102,11 @@ function RunActions({ run }: { run: Run }): ReactNode {
         <Button variant="quiet" icon={ScrollText} onClick={() => showTranscript(run.id)}>
           Open transcript
         </Button>
+        {run.isolation?.kind === 'none' && (
+          <Button variant="quiet" icon={Stethoscope} onClick={() => openSettings('Doctor')}>
+            Doctor
+          </Button>
+        )}
       </div>
     </div>
   );
