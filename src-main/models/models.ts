@@ -12,9 +12,11 @@ import type { Thinking } from '../../src-shared/settings/settings';
 
 /** The keys that the user has saved. Environment variables are read after these. */
 export interface SavedKeys {
-  get(provider: string): { key: string; source: KeyPlace } | null;
   /** Tries the system's keychain, where there is one behind these keys, and changes nothing. It never rejects. */
   check?(): Promise<{ ok: boolean; detail: string }>;
+  get(provider: string): { key: string; source: KeyPlace } | null;
+  /** Whether a key is saved that the system's keychain would not open. */
+  isLocked?(provider: string): boolean;
 }
 
 export interface StepSetup {

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { z } from 'zod';
 import { call } from '../../app/bridge';
 import { Button, IconButton } from '../../ui/button';
+import { isEnter } from '../../ui/keys';
 import { useEscape } from '../../ui/use-escape';
 import { type Labelled, Row } from '../layout';
 import { saveSetting } from '../settings-store';
@@ -64,7 +65,7 @@ export function ListField({
                 setDraft(target.value);
                 setError(undefined);
               }}
-              onKeyDown={({ key }) => key === 'Enter' && void add()}
+              onKeyDown={(event) => isEnter(event) && void add()}
               className="field min-w-0 flex-1 font-mono text-xs"
             />
             <Button large disabled={!draft.trim()} onClick={add}>

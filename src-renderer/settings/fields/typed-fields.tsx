@@ -1,5 +1,6 @@
 import { type ComponentProps, type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { showProblem } from '../../app/toast-store';
+import { isEnter } from '../../ui/keys';
 import { useEscape } from '../../ui/use-escape';
 import { type Labelled, Row } from '../layout';
 import { saveSetting } from '../settings-store';
@@ -117,7 +118,7 @@ function TypedField({ path, value, eager, read, step, input, ...labels }: TypedP
           onChange={({ target }) => edit(target.value)}
           onBlur={() => void save()}
           onKeyDown={(event) => {
-            if (event.key === 'Enter') void save();
+            if (isEnter(event)) void save();
             if (!step || (event.key !== 'ArrowUp' && event.key !== 'ArrowDown')) return;
             event.preventDefault();
             edit(step(shown, event.key === 'ArrowUp' ? 1 : -1));
