@@ -1,5 +1,4 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import pLimit from 'p-limit';
@@ -9,6 +8,7 @@ import type { LogEvent } from '../../src-shared/log/events';
 import { messageOf, type Problem, ProblemError, problemOf } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
 import { logFault } from '../common/diagnostics';
+import { removeFolder } from '../common/held-files';
 import { realPath } from '../common/real-path';
 import { contains } from '../common/within';
 import type { Ending } from '../loop/run';
@@ -165,8 +165,7 @@ export class Engine implements AsyncDisposable {
     this.#open.delete(id);
     this.#changed();
     const scratch = join(home, 'scratch', id);
-    if (!log.conversations().some(({ project }) => contains(scratch, project)))
-      await rm(scratch, { recursive: true, force: true });
+    if (!log.conversations().some(({ project }) => contains(scratch, project))) await removeFolder(scratch);
     void this.housekeeping.round();
   }
 

@@ -81,16 +81,20 @@ function folderPattern(path: string): string | null {
   return start + SEPARATOR + names.join(SEPARATOR);
 }
 
-/** Matches a name as it is, as an address encodes it, and as git or a shell escapes it. */
-function namePattern(given: string): string {
-  const name = given.toWellFormed().normalize('NFC');
-  const asGitQuotesIt = (form: string): string =>
-    form.replaceAll(/[^\0-\x7f]/gu, (letter) =>
-      [...Buffer.from(letter)].map((byte) => `\\${byte.toString(8)}`).join(''),
-    );
-  const forms = [name, name.normalize('NFD')].flatMap((form) => [encodeURIComponent(form), asGitQuotesIt(form)]);
-  const spellings = new Set([name, name.replaceAll(' ', '\\ '), ...forms]);
-  return `(?:${[...spellings].map((spelling) => RegExp.escape(spelling)).join('|')})`;
+/** Matches a name in which any character may be decomposed, encoded as in an address, or escaped by git or a shell. */
+function namePattern(name: string): string {
+  const inBase = (text: string, prefix: string, base: number): string =>
+    Array.from(Buffer.from(text), (byte) => prefix + byte.toString(base)).join('');
+  return name.normalize('NFC').replaceAll(/./gsu, (character) => {
+    if (/[a-z\d]/i.test(character)) return character;
+    const forms = [character, character.normalize('NFD')];
+    const encoded = forms.flatMap((form) => [
+      form.replaceAll(/[^a-z]/giu, (part) => inBase(part, '%', 16)),
+      form.replaceAll(/[^a-z]/giu, (part) => inBase(part, '\\', 8)),
+    ]);
+    const spellings = new Set([character, `\\${character}`, ...encoded]);
+    return `(?:${[...spellings].map((spelling) => RegExp.escape(spelling)).join('|')})`;
+  });
 }
 
 function longestFirst(texts: readonly string[]): string[] {

@@ -1,4 +1,4 @@
-import { shellWord } from '../../../common/shell-word';
+import { powerShellWord, shellWord } from '../../../common/shell-word';
 import type { ShellKind } from '../../../terminals/shells/choice';
 
 /** The commands that the checks run. They keep to what bash 3.2, BusyBox's sh and Windows PowerShell 5.1 all have. */
@@ -22,11 +22,6 @@ const POSIX: Probes = {
   temporary: (text) =>
     `file=$(mktemp) && dir=$(mktemp -d) && echo ${text} > "$file" && mv "$file" "$dir/moved" && cat "$dir/moved" && rm -r "$dir"`,
 };
-
-/** PowerShell also ends a string at a curly quote. */
-function powerShellWord(text: string): string {
-  return `'${text.replaceAll(/['\u2018-\u201B]/g, '$&$&')}'`;
-}
 
 /** The running PowerShell's own program, whichever edition it is. */
 export const OWN_POWERSHELL = '(Get-Process -Id $PID).Path';
