@@ -30,7 +30,7 @@ $__tokens = [Console]::In
 [Console]::SetIn([IO.TextReader]::Null)
 $__system = $null
 try {
-  $__type = Add-Type -PassThru -Namespace Muster -Name Input -MemberDefinition @'
+  $__type = Add-Type -PassThru -ErrorAction Stop -Namespace Muster -Name Input -MemberDefinition @'
 [DllImport("kernel32.dll")] static extern IntPtr GetStdHandle(int which);
 [DllImport("kernel32.dll")] static extern bool SetStdHandle(int which, IntPtr handle);
 [DllImport("kernel32.dll")] static extern bool SetHandleInformation(IntPtr handle, int mask, int flags);

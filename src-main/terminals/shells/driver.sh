@@ -56,6 +56,8 @@ while IFS=' ' command read -r __token __words; do
   case $__token in '' | *[!0-9a-f]*) continue ;; esac
   __command=$__commands.$__token __failed=0 __watch=
   case $__words in *pipes*) __watch=${BASH_VERSION:+yes} ;; esac
+  # In the bash 3.2 of macOS a trap overwrites PIPESTATUS, so a command that reads it is not watched.
+  case $__watch$BASH_VERSION in yes3.*) case $(<"$__command") in *PIPESTATUS*) __watch= ;; esac ;; esac
   # When memory runs out, Linux ends the process with the highest score. The window's own have scores of up to 300.
   case $__words in *low*) command -p renice 5 -p $$; command printf 500 >|/proc/self/oom_score_adj ;; esac >/dev/null
   # Unlike pipefail, these traps change nothing about how the command runs.

@@ -33,6 +33,11 @@ test.each([
   ['lines erased one by one', 'kept\r\na\r\nb\r\n\x1b[K\x1b[1A\x1b[K\x1b[1A\x1b[2Kdone\r\n', 'kept\ndone\n'],
   ['a spinner that clears itself', '\x1b[1G\x1b[0K|\x1b[1G\x1b[0K/\x1b[1G\x1b[0K', ''],
   ['a line that took two rows', `kept\r\n${'x'.repeat(300)}\r\n\x1b[2A\x1b[Jdone`, 'kept\ndone'],
+  ['rows that are reached by their numbers', 'one\x1b[3;1Htwo\x1b[4;5Hthree', 'one\ntwo\n    three'],
+  ['a count that is put in the same place', '\x1b[7;1H 9 of 20\x1b[7;1H10\r\ndone', '10 of 20\ndone'],
+  ['the same row after a scroll', '\x1b[50;1Hone\r\ntwo\x1b[50;1Hthree', 'one\ntwo\nthree'],
+  ['a gap that is erased and skipped', 'name......size\x1b[5G\x1b[6X\x1b[6C\r\n', 'name      size\n'],
+  ['a spinner that steps back', 'working |\b/\b-\bdone', 'working done'],
   ['a cleared screen', 'first run\r\n\x1b[H\x1b[2J\x1b[3Jsecond run', 'first run\nsecond run'],
 ])('a redrawn display loses no line of the log: %s', (_, raw, text) => {
   const output = new Output();

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
+import { shellWord } from '../../common/shell-word';
 import { posixShell } from '../shells/choice';
 
 /** Lays this machine's bash out as Git for Windows does: `bin\bash.exe` sets the PATH, and waits for the real shell. */
@@ -24,7 +25,9 @@ export function useWindowsShells({ bash = true, pwsh = '' } = {}) {
   if (bash) layOutGit(join(programs, 'Git'));
   if (pwsh) {
     mkdirSync(join(programs, 'PowerShell/7'), { recursive: true });
-    symlinkSync(pwsh, join(programs, 'PowerShell/7/pwsh.exe'));
+    writeFileSync(join(programs, 'PowerShell/7/pwsh.exe'), `#!/bin/sh\nexec ${shellWord(pwsh)} "$@"\n`, {
+      mode: 0o755,
+    });
   }
   const before = process.env.ProgramFiles;
   vi.stubEnv('ProgramFiles', programs);

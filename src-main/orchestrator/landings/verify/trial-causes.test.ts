@@ -23,6 +23,11 @@ test.each<[string, Partial<Trial>, string]>([
   ],
   ['sandbox', { sandboxCauses: ['Allow ~/.npmrc.'] }, 'Allow ~/.npmrc.'],
   ['not_found', { exitCode: 2, output: "make: *** No rule to make target 'tesst'.  Stop." }, 'not found'],
+  [
+    'not_found',
+    { output: "'vitst' is not recognized as an internal or external command,\noperable program or batch file." },
+    'not found',
+  ],
   ['not_found', { output: '/usr/bin/python3: No module named pytest' }, 'not found'],
   [
     'not_found',

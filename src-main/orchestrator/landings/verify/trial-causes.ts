@@ -16,6 +16,8 @@ const NOT_FOUND_LAST = [
   /^g?make(\[\d+\])?: \*\*\* (No rule to make target [^,]*Stop\.|No targets specified)/,
   /^\S*python[\d.]*(\.exe)?: (No module named|can't open file)/,
   /^Could not find '.*'\s*$/,
+  // These are the last words of Windows' cmd.exe, in which npm runs a script, for a program that it cannot find.
+  /^operable program or batch file\.\s*$/,
 ];
 /** These tools report a mistyped script and then print advice, which takes up to `ADVICE_LINES` lines. */
 const NOT_FOUND_WITH_ADVICE = [
