@@ -30,3 +30,13 @@ test.each([
 ])('%s may be heavy, and is of the kind %s', (command, kind) => {
   expect(kindOf(command)).toBe(kind);
 });
+
+test.each([
+  ['npm run build; if ($?) { npm test }', 'npm run build; npm test'],
+  ["$env:CI = '1'; .\\gradlew.bat test", './gradlew.bat test'],
+  ['$out = cargo build; if ($LASTEXITCODE -ne 0) { exit 1 }', 'cargo build'],
+  ['gci "C:\\src\\" | Where-Object { $_.Length -gt 9 } | Select-Object Name', null],
+  ["Set-Content a.txt @'\nmake\n'@", null],
+])('in PowerShell, %s is of the kind %s', (command, kind) => {
+  expect(kindOf(command, 'powershell')).toBe(kind);
+});
