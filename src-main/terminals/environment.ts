@@ -1,4 +1,5 @@
 import type { ProjectSettings } from '../../src-shared/settings/settings';
+import { type Platform, THIS_PLATFORM } from '../common/platform';
 
 export type Environment = Record<string, string>;
 type Allowed = ProjectSettings['sandbox'];
@@ -43,30 +44,57 @@ export const UNATTENDED: Environment = {
   npm_config_progress: 'false',
 };
 
+/** Returns the form in which variables' names are compared. Windows takes a name in any case. */
+export function foldName(name: string, platform: Platform): string {
+  return platform === 'win32' ? name.toUpperCase() : name;
+}
+
+/** Keeps only the last of the variables that the platform takes for one. A program would be given another of them. */
+export function withoutTwins(environment: Environment, platform: Platform): Environment {
+  const byName = new Map(Object.entries(environment).map((entry) => [foldName(entry[0], platform), entry]));
+  return Object.fromEntries(byName.values());
+}
+
+function isAllowed(name: string, allowed: Allowed | undefined, platform: Platform): boolean {
+  return allowed?.variables.some((each) => foldName(each, platform) === foldName(name, platform)) ?? false;
+}
+
 /** Returns the environment without the providers' keys, except for those that the user has allowed by name. */
-export function hostEnvironment(secrets: readonly string[], all = process.env, allowed?: Allowed): Environment {
+export function hostEnvironment(
+  secrets: readonly string[],
+  all = process.env,
+  allowed?: Allowed,
+  platform = THIS_PLATFORM,
+): Environment {
   const named = new Set(secrets.map((name) => name.toUpperCase()));
   const isKey = (name: string): boolean => named.has(name.toUpperCase()) || NEVER_PASSED.test(name);
   const kept: Environment = {};
   for (const [name, value] of Object.entries(all)) {
-    const isDropped = (isKey(name) && !allowed?.variables.includes(name)) || GIT_LOCATIONS.test(name);
-    if (value !== undefined && !isDropped) kept[name] = value;
+    const folded = foldName(name, platform);
+    const isDropped = (isKey(name) && !isAllowed(name, allowed, platform)) || GIT_LOCATIONS.test(folded);
+    // Windows spells it `Path`, and a copy of the environment does not ignore case as `process.env` does there.
+    if (value !== undefined && !isDropped) kept[folded === 'PATH' ? folded : name] = value;
   }
   return kept;
 }
 
 /** Returns the environment for the user's own commands, which lacks only what would mislead their programs. */
-export function ownEnvironment(all: NodeJS.ProcessEnv): Environment {
+export function ownEnvironment(all: NodeJS.ProcessEnv, platform = THIS_PLATFORM): Environment {
   const variables = Object.keys(all).filter((name) => name !== 'ELECTRON_RUN_AS_NODE');
-  return hostEnvironment([], all, { readable: [], writable: [], variables });
+  return hostEnvironment([], all, { readable: [], writable: [], variables }, platform);
 }
 
 /** Drops credentials and the addresses of key agents, buses and engines, unless the user has allowed them. */
-export function confinedEnvironment(environment: Environment, allowed?: Allowed): Environment {
+export function confinedEnvironment(
+  environment: Environment,
+  allowed?: Allowed,
+  platform = THIS_PLATFORM,
+): Environment {
   const entries = Object.entries(environment).flatMap(([name, value]): [string, string][] => {
     // Without its password, a proxy would leave the run with no network at all.
-    if (allowed?.variables.includes(name) || /_proxy$/i.test(name)) return [[name, value]];
-    if (CREDENTIALS.test(name) || SERVICE_ADDRESSES.test(name) || HOLDS_PASSWORD.test(value)) return [];
+    if (isAllowed(name, allowed, platform) || /_proxy$/i.test(name)) return [[name, value]];
+    if (CREDENTIALS.test(name) || SERVICE_ADDRESSES.test(foldName(name, platform)) || HOLDS_PASSWORD.test(value))
+      return [];
     // The address itself stays, or a package manager would turn from a private registry to the public one.
     return [[name, withoutUrlPasswords(value)]];
   });

@@ -1,5 +1,9 @@
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
-import { delimiter, isAbsolute, join, relative, sep } from 'node:path';
+import { delimiter, extname, isAbsolute, join, relative, sep } from 'node:path';
+import { THIS_PLATFORM } from '../common/platform';
+
+/** The endings in PATHEXT that start without the program that a file type is opened with, in Windows' own order. */
+const STARTABLE = ['.com', '.exe', '.bat', '.cmd'];
 
 /**
  * Whether `path` is `dir` or lies in it. Both must be resolved, since only their text is compared. A sandbox compares
@@ -44,17 +48,53 @@ export function makeFolderWithin(root: string, dir: string): boolean {
   return true;
 }
 
+/** Returns the folders of a PATH, without those that depend on the current folder. Windows allows quotes around one. */
 export function searchPath(path = process.env.PATH ?? ''): string[] {
-  return path.split(delimiter).filter((dir) => isAbsolute(dir));
+  return path
+    .split(delimiter)
+    .map((dir) => dir.replace(/^"(.*)"$/, '$1'))
+    .filter((dir) => isAbsolute(dir));
 }
 
-export function findProgram(name: string, dirs = searchPath()): string | null {
-  return dirs.map((dir) => join(dir, process.platform === 'win32' ? `${name}.exe` : name)).find(canRun) ?? null;
+/** Finds a program that can be started without a shell. */
+export function findProgram(name: string, dirs = searchPath(), platform = THIS_PLATFORM): string | null {
+  if (platform === 'win32') return findOnWindows([`${name}.exe`], dirs);
+  return dirs.map((dir) => join(dir, name)).find(canRun) ?? null;
+}
+
+/** Finds what a user means by a command. On Windows that may be a script such as `npx.cmd`, which needs cmd.exe. */
+export function findCommand(name: string, dirs = searchPath(), platform = THIS_PLATFORM): string | null {
+  if (platform !== 'win32') return findProgram(name, dirs, platform);
+  const isWhole = STARTABLE.includes(extname(name).toLowerCase());
+  return findOnWindows(isWhole ? [name] : STARTABLE.map((ending) => name + ending), dirs);
 }
 
 /** Prefers the system's own copy of a program, because an agent may be able to write to a folder on the PATH. */
 export function findSystemProgram(name: string): string | null {
   return findProgram(name, ['/usr/bin', '/bin', ...searchPath()]);
+}
+
+/** Returns the path of one of Windows' own programs, given its path within System32. */
+export function windowsProgram(...names: string[]): string {
+  return join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', ...names);
+}
+
+/** Returns the path of one of macOS's own programs. Tests on other systems replace this, to run a stand-in. */
+export function macProgram(path: string): string {
+  return path;
+}
+
+/** A program from the Store is an alias in WindowsApps that `stat` cannot follow, though `access` finds it. */
+function findOnWindows(names: readonly string[], dirs: readonly string[]): string | null {
+  const isThere = (path: string): boolean => {
+    try {
+      accessSync(path);
+      return !isFolder(path);
+    } catch {
+      return false;
+    }
+  };
+  return dirs.flatMap((dir) => names.map((name) => join(dir, name))).find(isThere) ?? null;
 }
 
 function canRun(path: string): boolean {

@@ -4,14 +4,15 @@ import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
+import { THIS_PLATFORM } from '../common/platform';
 import { awakeTimeout } from '../common/suspension';
 import { KILL_DEADLINE_MS, type Launch, pauseWhileSuspended, START_DEADLINE_MS } from './launcher';
 import type { PipedProcess } from './terminal';
 
 /** Starts a program, and resolves once the program is confined. `name` appears in the error if it cannot start. */
-export async function startPiped(launch: Launch, name: string): Promise<PipedProcess> {
+export async function startPiped(launch: Launch, name: string, platform = THIS_PLATFORM): Promise<PipedProcess> {
   const { file, args, env, cwd } = launch;
-  const isPosix = process.platform !== 'win32';
+  const isPosix = platform !== 'win32';
   // A detached process cannot reach the terminal that Muster was started from.
   const child = spawn(file, args, { env, cwd, detached: isPosix, windowsHide: true });
   // Node drops unread output when a process exits, so these streams buffer it.

@@ -4,6 +4,8 @@ import { homedir } from 'node:os';
 import { extname, join, parse } from 'node:path';
 import { messageOf } from '../../../src-shared/problem';
 import type { TerminalSize } from '../../../src-shared/tryouts';
+import { type Platform, THIS_PLATFORM } from '../../common/platform';
+import { withoutTwins } from '../environment';
 import type { Program } from '../program';
 import type { FromHost, FromPty, ToHost } from './pty-host';
 
@@ -19,7 +21,7 @@ export interface Pty {
   resize(size: TerminalSize): void;
   /** While output is held back, a program that prints has to wait. */
   hold(isHeld: boolean): void;
-  /** Frees the console on Windows. */
+  /** Closes the console on Windows, which ends every program that is attached to it. */
   close(): void;
 }
 
@@ -31,6 +33,7 @@ export interface PtyListener {
 export interface PtyOptions {
   size?: TerminalSize;
   cwd?: string | undefined;
+  platform?: Platform;
 }
 
 let current: Host | undefined;
@@ -48,8 +51,9 @@ class Host {
       cwd: rootFolder(),
       env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
       execArgv: [],
-      // Ctrl+C on the command line is for the app, which ends the shells in order.
-      detached: process.platform !== 'win32',
+      // Ctrl+C on the command line is for the app, which ends the shells in order. On Windows the app has no console
+      // to get it from, and a child that is not detached is killed with the app, which closes the shells' consoles.
+      detached: THIS_PLATFORM !== 'win32',
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
     const lost = (cause: string): void => {
@@ -65,11 +69,12 @@ class Host {
     this.#child.on('message', (message: FromHost) => this.#receivers.get(message.id)?.(message));
   }
 
-  start(program: Program, listener: PtyListener, { size = WIDE, cwd = rootFolder() }: PtyOptions): Promise<Pty> {
+  start(program: Program, listener: PtyListener, options: PtyOptions): Promise<Pty> {
+    const { size = WIDE, cwd = rootFolder(), platform = THIS_PLATFORM } = options;
     const id = this.#nextId++;
-    const { file, args, env } = program;
+    const { file, args } = program;
+    const env = program.env && withoutTwins(program.env, platform);
     let isStarted = false;
-    let pid = 0;
     return new Promise((resolve, reject) => {
       const forget = (): void => {
         this.#receivers.delete(id);
@@ -79,11 +84,8 @@ class Host {
         switch (message.type) {
           case 'started':
             isStarted = true;
-            ({ pid } = message);
             return resolve({
-              get pid() {
-                return pid;
-              },
+              pid: message.pid,
               write: (text) => this.#send({ id, type: 'write', text }),
               resize: (to) => this.#send({ id, type: 'resize', ...to }),
               hold: (isHeld) => this.#send({ id, type: 'hold', isHeld }),
@@ -100,7 +102,7 @@ class Host {
         }
       });
       this.#updateIdleState();
-      this.#send({ id, type: 'start', program: { file, args, env }, cwd, ...size });
+      this.#send({ id, type: 'start', program: { file, args, env }, cwd, ...size, isConsole: platform === 'win32' });
     });
   }
 
@@ -129,7 +131,7 @@ function rootFolder(): string {
   return parse(homedir()).root;
 }
 
-/** Starts a program on a pseudo-terminal. The listener may be called before this resolves. */
+/** Starts a program on a pseudo-terminal, and resolves once its id is known. The listener may be called before this resolves. */
 export function startPty(program: Program, listener: PtyListener, options: PtyOptions = {}): Promise<Pty> {
   return (current ??= new Host()).start(program, listener, options);
 }

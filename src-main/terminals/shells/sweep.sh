@@ -1,40 +1,68 @@
 # Kills every process whose mark begins with the pattern $1, and returns once they are gone. It runs in containers too.
 # With list as $2, it only prints a line for each process, with its id and its parent's.
-# With STOP, CONT or HUP as $2, it sends them that signal instead.
+# With STOP, CONT, HUP or INT as $2, it sends them that signal instead.
+# SWEEP_ON names the platform, unless that is Linux. On Windows this runs in Git's shell, which has a /proc of its own.
+# That holds the shells of Git and the programs that they started, Windows' own programs among them.
+
+in_proc() {
+  grep -lsE "^Max file locks +$1|AGENT_PROCESS_MARK=$1" /proc/[0-9]*/limits /proc/[0-9]*/environ |
+    while IFS=/ read -r _ _ pid _; do
+      read -r stat <"/proc/$pid/stat" || continue
+      set -- ${stat##*) }
+      [ "$1" = Z ] || echo "$pid $2"
+    done
+}
+
+# macOS shows no limits, and hides the environment of Apple's own programs, bash among them. A shell is therefore known
+# by its arguments, and its descendants, their process groups and its terminal count too.
+in_ps() {
+  "$SWEEP_PS" -axEww -o pid=,ppid=,pgid=,tty=,state=,command= | MARK=$1 awk '
+    $5 ~ /^Z/ { next }
+    { parent[$1] = $2; group[$1] = $3; tty[$1] = $4 }
+    $0 ~ ("AGENT_PROCESS_MARK=" ENVIRON["MARK"]) { found[$1] = 1 }
+    $0 ~ ("/control/driver[.]sh .* " ENVIRON["MARK"]) { found[$1] = 1; if ($4 !~ /[?]/) owned[$4] = 1 }
+    END {
+      do {
+        more = 0
+        for (pid in parent) {
+          if (pid in found) continue
+          if ((parent[pid] in found) || (group[pid] in found) || (tty[pid] in owned)) found[pid] = more = 1
+        }
+      } while (more)
+      for (pid in found) print pid, parent[pid]
+    }'
+}
+
+with_parents() {
+  if [ "$SWEEP_ON" = darwin ]; then in_ps "$1"; else in_proc "$1"; fi
+}
 
 marked() {
-  if [ -r /proc/self/stat ]; then
-    grep -lsE "^Max file locks +$1|AGENT_PROCESS_MARK=$1" /proc/[0-9]*/limits /proc/[0-9]*/environ |
-      while IFS=/ read -r _ _ pid _; do
-        read -r stat <"/proc/$pid/stat" || continue
-        case ${stat##*) } in Z*) ;; *) echo "$pid" ;; esac
-      done
+  with_parents "$1" | while read -r pid _; do echo "$pid"; done
+}
+
+# Fails if none of these processes could be killed.
+kill_all() {
+  killed=
+  if [ "$SWEEP_ON" = win32 ]; then
+    # What a program of Windows starts is not in /proc, so each one's whole tree is ended.
+    files= trees=
+    for pid; do files="$files /proc/$pid/winpid"; done
+    for id in $(cat $files </dev/null); do trees="$trees /pid $id" killed=1; done
+    [ -z "$killed" ] || "$SWEEP_TASKKILL" /f /t $trees >/dev/null
   else
-    # macOS shows no limits, and hides the environment of some programs, so descendants and terminals count too.
-    ps -axEww -o pid=,ppid=,tty=,state=,command= | MARK=$1 awk '
-      $4 ~ /^Z/ { next }
-      { parent[$1] = $2; tty[$1] = $3 }
-      $0 ~ ("AGENT_PROCESS_MARK=" ENVIRON["MARK"]) { found[$1] = 1 }
-      $0 ~ ("/control/driver[.]sh .* " ENVIRON["MARK"]) { found[$1] = 1; if ($3 !~ /[?]/) owned[$3] = 1 }
-      END {
-        do {
-          more = 0
-          for (pid in parent) if (!(pid in found) && (parent[pid] in found || tty[pid] in owned)) found[pid] = more = 1
-        } while (more)
-        for (pid in found) print pid
-      }'
+    for pid; do
+      # Killing the group that a process leads also reaches a child that it has started since the list was made.
+      if [ "$SWEEP_ON" = darwin ]; then kill -s KILL -- "-$pid" && killed=1; fi
+      kill -9 "$pid" && killed=1
+    done
   fi
+  [ -n "$killed" ]
 }
 
 exec 2>/dev/null
 if [ "$2" = list ]; then
-  for pid in $(marked "$1"); do
-    if [ -r /proc/self/stat ]; then
-      read -r stat <"/proc/$pid/stat" && set -- ${stat##*) } && echo "$pid $2"
-    else
-      echo "$pid $(ps -o ppid= -p "$pid")"
-    fi
-  done
+  with_parents "$1"
   exit 0
 fi
 rounds=0
@@ -48,10 +76,10 @@ if [ -n "$2" ]; then
   done
   exit 0
 fi
-while [ $((rounds += 1)) -le 200 ]; do
-  killed=
-  for pid in $(marked "$1"); do kill -9 "$pid" && killed=1; done
-  [ -n "$killed" ] || exit 0
+# A round is slow on Windows, and cannot tell there that it has met a process which it may not end.
+if [ "$SWEEP_ON" = win32 ]; then most=10; else most=200; fi
+while [ $((rounds += 1)) -le "$most" ]; do
+  kill_all $(marked "$1") || exit 0
   [ "$rounds" -lt 3 ] || sleep 0.05
 done
 exit 1

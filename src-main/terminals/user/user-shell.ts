@@ -1,4 +1,5 @@
 import { messageOf, ProblemError } from '../../../src-shared/problem';
+import { THIS_PLATFORM } from '../../common/platform';
 import { KILL_DEADLINE_MS, type Launch, signalProcess } from '../launcher';
 import { startPty } from '../shells/pty';
 import type { UserShell } from '../terminal';
@@ -8,13 +9,15 @@ import type { Screen } from './screen';
 /** A shell gets this long to save its history, and an editor in it to save what it can, before all are killed. */
 const HANG_UP_MS = 300;
 
-export async function startUserShell(launch: Launch, screen: Screen): Promise<UserShell> {
+export async function startUserShell(launch: Launch, screen: Screen, platform = THIS_PLATFORM): Promise<UserShell> {
   const exit = Promise.withResolvers<number>();
   const listener = { onOutput: (text: string) => screen.print(text), onExit: exit.resolve };
-  const pty = await startPty(launch, listener, { size: screen.size, cwd: launch.cwd }).catch(async (error: unknown) => {
-    await launch.kill(null);
-    throw new ProblemError(`The shell could not start: ${messageOf(error)}`);
-  });
+  const pty = await startPty(launch, listener, { size: screen.size, cwd: launch.cwd, platform }).catch(
+    async (error: unknown) => {
+      await launch.kill(null);
+      throw new ProblemError(`The shell could not start: ${messageOf(error)}`);
+    },
+  );
   const connection = screen.connect(pty);
   let isAlive = true;
   let killed: Promise<void> | undefined;
@@ -36,7 +39,7 @@ export async function startUserShell(launch: Launch, screen: Screen): Promise<Us
         await Promise.race([exit.promise, late.promise]);
       }
       await kill();
-      if (process.platform === 'win32') pty.close();
+      if (platform === 'win32') pty.close();
       using _timer = setTimeout(signalProcess, KILL_DEADLINE_MS, pty.pid, 'SIGKILL');
       await exited;
     },
