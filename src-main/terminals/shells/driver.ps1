@@ -6,6 +6,9 @@ $ProgressPreference = 'SilentlyContinue'
 [Console]::OutputEncoding = $OutputEncoding = New-Object Text.UTF8Encoding $false
 # Version 5.1 would write UTF-16 with `>`, which git takes for a binary file.
 if ($PSVersionTable.PSVersion.Major -lt 6) { $PSDefaultParameterValues['Out-File:Encoding'] = 'utf8' }
+# Programs write to a pipe here, on which Python would hold back its output, and fail at a character like an arrow.
+if (-not $env:PYTHONIOENCODING) { $env:PYTHONIOENCODING = 'utf-8' }
+$env:PYTHONUNBUFFERED = '1'
 
 try { Set-Location -LiteralPath $__folder -ErrorAction Stop } catch { [Console]::WriteLine("$_"); exit 1 }
 if (Test-Path -LiteralPath $__state) {

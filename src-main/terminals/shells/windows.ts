@@ -25,13 +25,14 @@ export function withVariables(environment: Environment, variables: Environment =
 }
 
 /**
- * Git Bash splits its own command line, in which it takes an apostrophe for a quote and expands brackets and braces.
- * The paths therefore come in a variable. It reads `C:/dir` as `/c/dir`, so they need only their slashes turned.
+ * Git Bash splits its own command line, in which it takes an apostrophe for a quote and expands brackets and braces,
+ * and with `MSYS=noglob` it loses double quotes. The paths therefore come in a variable, which is read without quotes.
+ * It takes `C:/dir` for `/c/dir`, so they need only their slashes turned.
  */
 function inGitBash(file: string, request: LaunchRequest): Program {
   const words = driverArguments(request, (path) => path.replaceAll('\\', '/')).map(shellWord);
-  const env = { AGENT_START: `unset AGENT_START; . ${words.join(' ')}` };
-  return { file, args: ['-c', 'eval "$AGENT_START"'], env };
+  const env = { AGENT_START: `set +f; IFS=$' \\t\\n'; unset AGENT_START; . ${words.join(' ')}` };
+  return { file, args: ['-c', 'set -f; IFS=; eval $AGENT_START'], env };
 }
 
 function inPowerShell(file: string, { folder, files, spec }: LaunchRequest): Program {
