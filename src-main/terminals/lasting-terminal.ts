@@ -123,14 +123,22 @@ export class LastingTerminal implements Terminal {
     const { launcher, context } = await this.#prepareFor('The shell');
     const files = this.#group.newFiles(context.folder);
     const program = usersShell(context, launcher.confined);
-    return startUserShell(await launcher.launch({ ...context, files, mark: newMark(), program }), screen);
+    return startUserShell(
+      await launcher.launch({ ...context, files, mark: newMark(), program }),
+      screen,
+      context.platform,
+    );
   }
 
   async #spawn(program: Program): Promise<PipedProcess> {
     const { launcher, context } = await this.#prepareFor(program.file);
     const files = this.#group.newFiles(context.folder);
     return despiteVanishingMounts(async () =>
-      startPiped(await launcher.launch({ ...context, files, mark: newMark(), program }), program.file),
+      startPiped(
+        await launcher.launch({ ...context, files, mark: newMark(), program }),
+        program.file,
+        context.platform,
+      ),
     );
   }
 

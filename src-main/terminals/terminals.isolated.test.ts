@@ -3,10 +3,13 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { listLiveFolder } from '../common/testing/live-folder';
 import { processes } from '../common/testing/processes';
+import { UNATTENDED } from './environment';
 import * as paths from './paths';
 import { chooseShell } from './shells/choice';
 import { shellTitle } from './shells/version';
+import { withVariables } from './shells/windows';
 import { fixture, outputOf, PLAIN, run, SANDBOXED, stubbornProcesses, writeFiles } from './testing/fixture';
+import { usersShell } from './user/shell-program';
 
 const isOldBash = (await shellTitle(chooseShell(process.platform, PLAIN))).startsWith('bash 3.');
 const SYNTAX_ERROR = isOldBash ? 1 : 2;
@@ -253,6 +256,26 @@ describe.skipIf(process.platform === 'win32')('a terminal', () => {
     expect(await outputOf(terminal, 'echo "${__command##*/}"')).not.toBe(first);
     expect(await outputOf(terminal, 'broken')).toBe('shell: line 1: no-such-program: command not found\n');
     expect(globSync('**/command-*', { cwd: join(home, 'terminals') })).toEqual([]);
+  });
+
+  test("answers a Windows console's queries, and is not misled by a reply that nothing reads", async () => {
+    const terminal = fixture(PLAIN, { platform: 'win32' }).open();
+    const asks = 'stty -echo </dev/tty; printf "\\033[6n"; read -r -d R reply </dev/tty; echo "${reply#*[}"';
+    expect(await outputOf(terminal, asks)).toBe('50;1\n');
+    await run(terminal, String.raw`printf '\033[c'`);
+    expect(await outputOf(terminal, 'echo next')).toBe('next\n');
+  });
+
+  test("gives the user's own shell on Windows the editor and pager that they have", () => {
+    const { spec } = fixture(PLAIN, { platform: 'win32' });
+    const context = { platform: 'win32', spec, environment: { PAGER: 'less' } };
+    const { env } = usersShell(context, false);
+    expect(withVariables(UNATTENDED, env)).toEqual({
+      PAGER: 'less',
+      TERM: 'xterm-256color',
+      COLORTERM: 'truecolor',
+      TERM_PROGRAM: 'Muster',
+    });
   });
 
   test('names a missing folder, and works once it is back', async () => {

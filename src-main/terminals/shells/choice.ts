@@ -1,9 +1,9 @@
-import { accessSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import type { WindowsShell } from '../../../src-shared/settings/shell';
 import type { Platform } from '../../common/platform';
-import { findSystemProgram, searchPath } from '../paths';
+import { findProgram, findSystemProgram, searchPath } from '../paths';
 
 /** The language that a command is written in. Git Bash speaks POSIX, but runs the programs of Windows. */
 export type ShellKind = 'posix' | 'git-bash' | 'powershell';
@@ -47,7 +47,7 @@ export function posixShell(): string {
 
 /** Returns `bin\bash.exe`, which puts Git's tools on the PATH and then starts the real shell in `usr\bin`. */
 export function findGitBash(env = process.env): string | undefined {
-  const git = firstThere(searchPath(env.PATH).map((dir) => join(dir, 'git.exe')));
+  const git = findProgram('git', searchPath(env.PATH), 'win32');
   // The PATH names `cmd` or `bin` in Git's folder, or `mingw64\bin` for a Muster that was started from Git Bash.
   const aroundGit = git ? [dirname(dirname(git)), dirname(dirname(dirname(git)))] : [];
   const usual = [
@@ -57,14 +57,14 @@ export function findGitBash(env = process.env): string | undefined {
     under(env.SCOOP, 'apps/git/current'),
     under(env.USERPROFILE, 'scoop/apps/git/current'),
   ].flat();
-  const root = [...aroundGit, ...usual].find((dir) => PARTS_OF_GIT.every((part) => isThere(join(dir, part))));
+  const root = [...aroundGit, ...usual].find((dir) => PARTS_OF_GIT.every((part) => existsSync(join(dir, part))));
   return root && join(root, 'bin', 'bash.exe');
 }
 
 /** Prefers PowerShell 7 to the Windows PowerShell 5.1 that every Windows has. */
 export function findPowerShell(env = process.env): ShellChoice {
   const dirs = [...searchPath(env.PATH), ...under(env.ProgramFiles, 'PowerShell/7')];
-  const pwsh = firstThere(dirs.map((dir) => join(dir, 'pwsh.exe')));
+  const pwsh = findProgram('pwsh', dirs, 'win32');
   if (pwsh) return { kind: 'powershell', name: 'PowerShell', file: pwsh, platform: 'win32' };
   const file = join(env.SystemRoot ?? 'C:\\Windows', 'System32', 'WindowsPowerShell', 'v1.0', 'powershell.exe');
   return { kind: 'powershell', name: 'Windows PowerShell', file, platform: 'win32' };
@@ -72,18 +72,4 @@ export function findPowerShell(env = process.env): ShellChoice {
 
 function under(dir: string | undefined, path: string): string[] {
   return dir ? [join(dir, path)] : [];
-}
-
-function firstThere(paths: readonly string[]): string | undefined {
-  return paths.find(isThere);
-}
-
-/** The Store's PowerShell is an alias that can be started but not opened, so `stat` may fail where `access` works. */
-function isThere(path: string): boolean {
-  try {
-    accessSync(path);
-    return true;
-  } catch {
-    return false;
-  }
 }

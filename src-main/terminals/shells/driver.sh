@@ -51,7 +51,10 @@ __answer() {
 # Output that is still in the terminal when its last process ends can be lost, so the shell waits to be ended.
 trap '{ __answer exit "$?"; command read -r __token </dev/tty; } 2>/dev/null' EXIT
 
-command printf '<shell:ready:0>'
+# Git Bash has a second id, by which Windows knows it.
+__id=0
+if [ "$OSTYPE" = msys ] || [ "$OSTYPE" = cygwin ]; then command read -r __id <"/proc/$$/winpid"; fi
+command printf '<shell:ready:%d>' "$__id"
 while IFS=' ' command read -r __token __words; do
   case $__token in '' | *[!0-9a-f]*) continue ;; esac
   __command=$__commands.$__token __failed=0 __watch=

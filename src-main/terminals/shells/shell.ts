@@ -8,7 +8,7 @@ import { lowerPriority } from '../load/priority';
 import { type Answer, AnswerFinder } from './answers';
 import { ConsoleQueries } from './console-queries';
 import { Output } from './output';
-import { type Pty, startPty } from './pty';
+import { type Pty, type PtyListener, startPty } from './pty';
 
 interface Listener {
   answers: AnswerFinder;
@@ -28,6 +28,10 @@ export class Shell implements AsyncDisposable {
   #ending: Promise<void> | undefined;
   #listener: Listener | null = null;
   #held = '';
+  /** The replies to queries that came before the terminal could be written to. */
+  #replies = '';
+  /** Git Bash is a child of the launched program, and gives its own id as the code of its first answer. */
+  #innerPid = 0;
   /** The processes that make up the shell and its sandbox. This is null until `watchProcesses` is called. */
   #own: Set<string> | null = null;
   #suspension: Disposable | undefined;
@@ -41,9 +45,10 @@ export class Shell implements AsyncDisposable {
       using _timer = awakeTimeout(() => first.reject(new Error('it did not answer')), START_DEADLINE_MS);
       const answers = new AnswerFinder('shell', shell.#isOnWindows);
       shell.#listener = { answers, onText: (text) => output.write(text), onAnswer: first.resolve };
-      const [{ kind, code }] = await Promise.all([first.promise, shell.#open()]);
+      const [{ kind, code }] = await Promise.all([first.promise, shell.#open(platform)]);
       shell.#listener = null;
       if (kind !== 'ready') throw new Error(`it exited with code ${code}`);
+      shell.#innerPid = code;
       shell.#suspension = pauseWhileSuspended(launch);
       logSlow('starting a shell', performance.now() - began);
       return shell;
@@ -89,7 +94,7 @@ export class Shell implements AsyncDisposable {
   ): Promise<Answer> {
     if (this.#exited) return Promise.resolve({ kind: 'exit', code: 1 });
     const lowers = isLow && !this.#isLow;
-    if (lowers && this.pid) lowerPriority(this.pid);
+    if (lowers && this.pid) lowerPriority(this.#innerPid || this.pid);
     this.#isLow ||= isLow;
     const line = [token, watchPipes && 'pipes', lowers && 'low'].filter(Boolean).join(' ');
     let started = false;
@@ -124,8 +129,8 @@ export class Shell implements AsyncDisposable {
     await this.#exit.promise;
   }
 
-  async #open(): Promise<void> {
-    this.#pty = await startPty(this.#launch, {
+  async #open(platform: Platform): Promise<void> {
+    const listener: PtyListener = {
       onOutput: (chunk) => this.#read(chunk),
       onExit: (code) => {
         this.#exited = true;
@@ -133,12 +138,20 @@ export class Shell implements AsyncDisposable {
         this.#listener?.onAnswer({ kind: 'exit', code });
         this.#exit.resolve();
       },
-    });
+    };
+    this.#pty = await startPty(this.#launch, listener, { platform });
+    this.#reply();
+  }
+
+  #reply(): void {
+    if (!this.#pty || !this.#replies) return;
+    this.#pty.write(this.#replies);
+    this.#replies = '';
   }
 
   #read(chunk: string): void {
-    const replies = this.#queries?.repliesTo(chunk);
-    if (replies) this.#pty?.write(replies);
+    this.#replies += this.#queries?.repliesTo(chunk) ?? '';
+    this.#reply();
     let text = this.#held + chunk;
     this.#held = '';
     while (this.#listener) {

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellWord } from '../../common/shell-word';
-import type { Environment } from '../environment';
+import { type Environment, withoutTwins } from '../environment';
 import { driverArguments, type LaunchRequest } from '../launcher';
 import type { Program } from '../program';
 import type { ShellChoice } from './choice';
@@ -17,11 +17,8 @@ export function windowsDriver({ kind, file }: ShellChoice, request: LaunchReques
 
 /** Sets variables as Windows does, where names ignore case and an empty value removes one. */
 export function withVariables(environment: Environment, variables: Environment = {}): Environment {
-  const named = new Set(Object.keys(variables).map((name) => name.toUpperCase()));
-  return Object.fromEntries([
-    ...Object.entries(environment).filter(([name]) => !named.has(name.toUpperCase())),
-    ...Object.entries(variables).filter(([, value]) => value !== ''),
-  ]);
+  const all = withoutTwins({ ...environment, ...variables }, 'win32');
+  return Object.fromEntries(Object.entries(all).filter(([name]) => variables[name] !== ''));
 }
 
 /**

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { shellWord } from '../../common/shell-word';
 import { posixShell } from '../shells/choice';
+import { layOutSweeper, useWindowsPrograms } from './sweeps';
 
 /** Lays this machine's bash out as Git for Windows does: `bin\bash.exe` sets the PATH, and waits for the real shell. */
 export function layOutGit(root: string) {
@@ -12,6 +13,7 @@ export function layOutGit(root: string) {
   symlinkSync(posixShell(), join(root, 'usr/bin/bash.exe'));
   const wrapper = '#!/bin/sh\nbin=${0%/*/*}/usr/bin\nMSYSTEM=MINGW64 PATH=$bin:$PATH "$bin/bash.exe" "$@"\n';
   writeFileSync(join(root, 'bin/bash.exe'), wrapper, { mode: 0o755 });
+  layOutSweeper(root);
   return join(root, 'bin/bash.exe');
 }
 
@@ -21,6 +23,7 @@ export function layOutGit(root: string) {
  */
 export function useWindowsShells({ bash = true, pwsh = '' } = {}) {
   if (process.platform === 'win32') return;
+  useWindowsPrograms();
   const programs = join(realpathSync(mkdtempSync(join(tmpdir(), 'muster-windows-'))), 'Program Files');
   if (bash) layOutGit(join(programs, 'Git'));
   if (pwsh) {
