@@ -11,7 +11,14 @@ export function layOutGit(root: string) {
   for (const dir of ['cmd', 'bin', 'usr/bin']) mkdirSync(join(root, dir), { recursive: true });
   writeFileSync(join(root, 'cmd/git.exe'), '#!/bin/sh\nexec git "$@"\n', { mode: 0o755 });
   symlinkSync(posixShell(), join(root, 'usr/bin/bash.exe'));
-  const wrapper = '#!/bin/sh\nbin=${0%/*/*}/usr/bin\nMSYSTEM=MINGW64 PATH=$bin:$PATH "$bin/bash.exe" "$@"\n';
+  const wrapper = [
+    '#!/bin/sh',
+    'export MSYSTEM=MINGW64 PATH="${0%/*/*}/usr/bin:$PATH"',
+    // The real one says nothing when its child is killed.
+    'exec 3>&2 2>/dev/null',
+    '(exec bash.exe "$@" 2>&3 3>&-)',
+    'exit',
+  ].join('\n');
   writeFileSync(join(root, 'bin/bash.exe'), wrapper, { mode: 0o755 });
   layOutSweeper(root);
   return join(root, 'bin/bash.exe');
