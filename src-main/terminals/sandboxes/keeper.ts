@@ -11,9 +11,10 @@ import type { Program } from '../program';
 import { startHelper } from '../shells/helper-host';
 import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../shells/process-marks';
 import keeperScript from './keeper.sh?raw';
+import mountScript from './mount-overlays.sh?raw';
 import { despiteVanishingMounts } from './vanishing-mounts';
 
-/** A remount makes the kernel forget the names that it has looked up. The arguments are those of the keeper's script. */
+/** A remount makes the kernel forget the names that it has looked up. The arguments are those of mount-overlays.sh. */
 const REMOUNT = 'cd "$1" && for dir in *[0-9]; do "$2" --no-mtab --options-mode ignore -o remount "$dir"; done';
 
 /** An overlay shows the folder `lower`, and sends all writes to `upper`. */
@@ -66,8 +67,20 @@ export class Keeper implements AsyncDisposable {
     const lines = overlays.map((overlay, index) => tableLine(mounts, String(index), overlay, link));
     writeFileSync(join(mounts, 'table'), lines.join(''));
     const namespaces = ['--unshare-user', '--uid', '0', '--gid', '0', ...(ownNetwork ? ['--unshare-net'] : [])];
-    const args = [...namespaces, '--cap-add', 'ALL', '--dev-bind', '/', '/', ...shellCommand(keeperScript, mounts)];
+    const args = [
+      ...namespaces,
+      '--cap-add',
+      'ALL',
+      '--dev-bind',
+      '/',
+      '/',
+      ...shellCommand(mountScript + keeperScript, mounts),
+    ];
     const { pid, ended } = await startProcess({ file: bwrap, args });
+    const keeper = new Keeper(pid, ended, mounts, overlays);
+    if (overlays.length === 0 || keeper.#mounted.size > 0) return keeper;
+    // Since Ubuntu 25.04, AppArmor lets no child of bubblewrap mount, so Muster mounts as it does for a refresh.
+    await keeper.#runInside(mountScript);
     return new Keeper(pid, ended, mounts, overlays);
   }
 
@@ -108,8 +121,12 @@ export class Keeper implements AsyncDisposable {
 
   /** Makes the overlays show what the user has changed beneath them since they were mounted. */
   async refresh(): Promise<void> {
-    const [file, ...args] = [...this.enterCommand({ network: false }), ...shellCommand(REMOUNT, this.#mounts)];
-    await this.#refreshes(async () => this.isAlive && startHelper({ file, args }).ended);
+    await this.#refreshes(async () => this.isAlive && this.#runInside(REMOUNT));
+  }
+
+  #runInside(script: string): Promise<string> {
+    const [file, ...args] = [...this.enterCommand({ network: false }), ...shellCommand(script, this.#mounts)];
+    return startHelper({ file, args }).ended;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
