@@ -17,7 +17,7 @@ const SIGNS_OF_POWERSHELL = [
 ];
 
 /** Whether a command is plainly written for PowerShell. */
-export function isForPowerShell(command: string): boolean {
+function isForPowerShell(command: string): boolean {
   const unquoted = command.replaceAll(/'[^']*'|"[^"]*"/g, '_').replaceAll('&&', ';');
   return SIGNS_OF_POWERSHELL.some((sign) => sign.test(unquoted)) || /\$env:/i.test(command.replaceAll(/'[^']*'/g, ''));
 }

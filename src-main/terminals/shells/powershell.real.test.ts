@@ -8,7 +8,7 @@ import { useWindowsShells } from '../testing/windows-shells';
 
 let pwsh = '';
 
-function powerShell() {
+function usePowerShell() {
   useWindowsShells({ bash: false, pwsh });
   const made = fixture(PLAIN, { platform: 'win32' });
   return { ...made, terminal: made.open() };
@@ -22,7 +22,7 @@ describe.runIf(process.platform === 'linux')('a terminal in PowerShell', () => {
   }, 600_000);
 
   test('gives the exit code of whatever a model writes, and keeps its shell', async () => {
-    const { terminal } = powerShell();
+    const { terminal } = usePowerShell();
     await run(terminal, '$kept = "é✓"; function Show-Kept { $kept }');
     const cases: [string, number, (string | RegExp)?][] = [
       ['sh -c "exit 3"', 3, ''],
@@ -61,7 +61,7 @@ describe.runIf(process.platform === 'linux')('a terminal in PowerShell', () => {
   });
 
   test('has .NET work in its folder, and gives a new shell the folder and variables of the last', async () => {
-    const { terminal, root } = powerShell();
+    const { terminal, root } = usePowerShell();
     const name = 'it’s [a] dir';
     writeFiles(root, { [`${name}/kept`]: '' });
     await run(terminal, '[IO.File]::WriteAllText("top", "1")');

@@ -7,7 +7,7 @@ import { posixShell } from '../shells/choice';
 import { layOutSweeper, useWindowsPrograms } from './sweeps';
 
 /** Lays this machine's bash out as Git for Windows does: `bin\bash.exe` sets the PATH, and waits for the real shell. */
-export function layOutGit(root: string) {
+function layOutGit(root: string) {
   for (const dir of ['cmd', 'bin', 'usr/bin']) mkdirSync(join(root, dir), { recursive: true });
   writeFileSync(join(root, 'cmd/git.exe'), '#!/bin/sh\nexec git "$@"\n', { mode: 0o755 });
   symlinkSync(posixShell(), join(root, 'usr/bin/bash.exe'));
@@ -21,7 +21,6 @@ export function layOutGit(root: string) {
   ].join('\n');
   writeFileSync(join(root, 'bin/bash.exe'), wrapper, { mode: 0o755 });
   layOutSweeper(root);
-  return join(root, 'bin/bash.exe');
 }
 
 /**
@@ -29,8 +28,8 @@ export function layOutGit(root: string) {
  * PowerShell 7 if the path of a `pwsh` is given. On Windows itself the real ones are found.
  */
 export function useWindowsShells({ bash = true, pwsh = '' } = {}) {
-  if (process.platform === 'win32') return;
   useWindowsPrograms();
+  if (process.platform === 'win32') return;
   const programs = join(realpathSync(mkdtempSync(join(tmpdir(), 'muster-windows-'))), 'Program Files');
   if (bash) layOutGit(join(programs, 'Git'));
   if (pwsh) {
