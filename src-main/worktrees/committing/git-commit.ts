@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { cp, rm, writeFile } from 'node:fs/promises';
+import { cp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import type { CommitFailure } from '../../../src-shared/log/commits';
 import { cutMiddle } from '../../../src-shared/text';
+import { removeFile } from '../../common/held-files';
 import { shellWord } from '../../common/shell-word';
 import { readIfThere } from '../files';
 import { fields } from '../git/git';
@@ -119,7 +120,7 @@ export async function gitCommit(
   };
   for (const [name, text] of Object.entries(files)) await writeFile(join(scratch, name), text, 'latin1');
   await writeFile(join(scratch, 'message'), `${message}\n`);
-  await rm(join(scratch, 'held'), { force: true });
+  await removeFile(join(scratch, 'held'));
   const env = {
     ...indexIn(scratch),
     GIT_EDITOR: `sh ${shellWord(join(scratch, 'checkpoint.sh').replaceAll('\\', '/'))}`,

@@ -44,9 +44,12 @@ export function isSame(a: Content | null | undefined, b: Content | null | undefi
   return a?.mode === b?.mode && a?.text === b?.text;
 }
 
-/** Runs a command that needs no filter and no hook, and so can take Muster's quicker way of starting git. */
+/**
+ * Runs a command that needs no filter and no hook, and so can take Muster's quicker way of starting git. In a partial
+ * clone it fetches what it needs, as the user's own commit would.
+ */
 export async function plumbing(root: string, args: string[], options: Omit<GitOptions, 'cwd'> = {}): Promise<string> {
-  return (await git(args, { ...options, cwd: root })).stdout;
+  return (await git(args, { ...options, cwd: root, mayFetch: true })).stdout;
 }
 
 export async function filesOfCommit(root: string, commit: string | null): Promise<Map<GitPath, Version>> {
@@ -60,7 +63,7 @@ export async function readContents(
   env?: Record<string, string>,
 ): Promise<(version: Version | null | undefined) => Content | null> {
   const ids = new Set(versions.flatMap((version) => (version && version.mode !== SUBMODULE ? version.id : [])));
-  const texts = await readFromGit(root, [...ids], env);
+  const texts = await readFromGit(root, [...ids], { env, mayFetch: true });
   return (version) => (version ? { mode: version.mode, text: texts.get(version.id) ?? version.id } : null);
 }
 

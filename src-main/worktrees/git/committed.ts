@@ -2,14 +2,15 @@ import { join } from 'node:path';
 import { isRepository } from '../layout';
 import { parentsOf, stampOf, statOf, toText, type GitPath } from '../paths';
 import { parseVersions, type Version } from './differences';
-import { fields, git, joinFields } from './git';
-import { gitDirOf } from './inspect-repository';
+import { fields, git, type GitOptions, joinFields } from './git';
+import { gitDirOf, mayBeSparse } from './git-dir';
 import { remembered } from './remembered';
 
 type Versions = ReadonlyMap<GitPath, Version>;
 
 /** The runs of a batch ask the same questions of the user's repository, and share one process for each. */
 const knownVersions = remembered<Versions>(8);
+const knownSparse = remembered<ReadonlySet<GitPath>>(2);
 
 function listed(dir: string, args: readonly string[], stamp: string): Promise<Versions> {
   const key = JSON.stringify([dir, args, stamp]);
@@ -32,6 +33,15 @@ export async function committedFiles(dir: string, commit: string | undefined): P
 
 export function stagedFiles(dir: string): Promise<Versions> {
   return listed(dir, ['ls-files', '-z', '--stage'], indexStamp(dir));
+}
+
+/** Returns the files that a sparse checkout leaves out. The folder lacks them, but the user has not deleted them. */
+export async function sparseFiles(dir: string): Promise<ReadonlySet<GitPath>> {
+  if (!mayBeSparse(dir)) return new Set();
+  return knownSparse(JSON.stringify([dir, indexStamp(dir)]), async () => {
+    const { stdout } = await git(['ls-files', '-z', '-t'], { cwd: dir });
+    return new Set(fields(stdout).flatMap((field) => (field.startsWith('S ') ? [field.slice(2)] : [])));
+  });
 }
 
 /** Returns the files that git stores in another form than the folder has them. Line ends do not count. */
@@ -61,10 +71,14 @@ export function repositoryFinder(root: string): (path: GitPath) => GitPath {
 export async function readFromGit(
   dir: string,
   ids: readonly string[],
-  env?: Record<string, string>,
+  options?: Pick<GitOptions, 'env' | 'mayFetch'>,
 ): Promise<Map<string, string>> {
   if (ids.length === 0) return new Map();
-  const { stdout } = await git(['cat-file', '--batch'], { cwd: dir, env, input: ids.map((id) => `${id}\n`).join('') });
+  const { stdout } = await git(['cat-file', '--batch'], {
+    ...options,
+    cwd: dir,
+    input: ids.map((id) => `${id}\n`).join(''),
+  });
   const contents = new Map<string, string>();
   for (let at = 0; at < stdout.length;) {
     const start = stdout.indexOf('\n', at) + 1;

@@ -1,6 +1,7 @@
-import { copyFileSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { logSwallowed } from '../../common/diagnostics';
+import { removeFileSync, renamePathSync } from '../../common/held-files';
 import type { Store, Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
 import { parseEdits } from './differences';
@@ -45,9 +46,9 @@ export async function adoptFileStats(
       await git(['update-index', '-z', '--index-info'], { ...onDraft, input: indexInfo(removalsFirst) });
     // The index remembers the trees of its folders, and git's upkeep fails if the repository lacks one.
     await git(['write-tree', '--missing-ok'], onDraft);
-    renameSync(draft, index);
+    renamePathSync(draft, index);
   } catch (error) {
     logSwallowed("fitting the user's index to a checkout", error);
-    rmSync(draft, { force: true });
+    removeFileSync(draft);
   }
 }

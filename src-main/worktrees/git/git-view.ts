@@ -6,6 +6,7 @@ import { exactPattern, isUnder, toText, type GitPath, type Layout } from '../pat
 import type { Store } from '../store/store';
 import { adoptFileStats, type Pristine } from './file-stats';
 import { fields, git, joinFields, NO_USER_CONFIG, type GitOptions, type GitResult } from './git';
+import { explainMissingHistory } from './partial-clone';
 import { readRepository, writeRepository } from './repository';
 import { indexInfo } from './trees';
 
@@ -79,8 +80,10 @@ export async function viewGit(
   const gitDir = join(folder.path, 'git');
   await writeRepository(gitDir, copy, { filters: false });
   if (view.base && (command === 'status' || command === 'diff')) await adoptFileStats(store, gitDir, copy, view.base);
-  const env = { ...NO_USER_CONFIG, GIT_DIR: gitDir, GIT_WORK_TREE: layout.root };
-  const run: Run = (line, more) => git(line, { cwd: layout.root, signal, ...more, env: { ...env, ...more?.env } });
+  const env = { ...NO_USER_CONFIG, ...copy.fetching, GIT_DIR: gitDir, GIT_WORK_TREE: layout.root };
+  const common = { cwd: layout.root, signal, mayFetch: copy.fetching !== undefined };
+  const run: Run = (line, more) =>
+    git(line, { ...common, ...more, env: { ...env, ...more?.env } }).catch(explainMissingHistory);
 
   if (view.differences && copy.filters.length > 0 && (command === 'status' || command === 'diff')) {
     await trustUnchanged(run, original, await view.differences());

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { channel } from 'node:diagnostics_channel';
 import { existsSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
@@ -9,7 +9,10 @@ import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
 import { logSlow } from '../../common/diagnostics';
 import { paced } from '../../common/pacing';
+import { THIS_PLATFORM } from '../../common/platform';
 import { toText } from '../paths';
+import { requireDeveloperTools } from './apple-stub';
+import { spareObjectFolder } from './git-dir';
 import { gitCommand } from './namespaces';
 import { runThroughStarter, type Command, type Finished } from './starter';
 
@@ -19,6 +22,8 @@ const MISSING = `Git was not found, and subagents need it to change files. ${GET
 /** Of git's variables, only these are inherited. The rest could point a command at another repository. */
 const INHERITED = ['GIT_EXEC_PATH', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
 const ALWAYS = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null', '-c', 'core.longpaths=true'];
+/** In a partial clone, a command that only reads would fetch into the user's `.git`. The second stops an older git. */
+const NO_FETCHING = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' };
 /** The name of each command is published here, so that the benchmark can count them. */
 const STARTS = channel('muster:git');
 
@@ -34,6 +39,8 @@ export interface GitOptions {
   /** The exit codes that are not failures. The default is 0 alone. */
   exitCodes?: readonly number[];
   signal?: AbortSignal | undefined;
+  /** Lets git fetch what a partial clone lacks. */
+  mayFetch?: boolean;
   /** Takes the output as it comes, in place of `stdout`. */
   read?: (output: Readable) => Promise<void>;
 }
@@ -45,13 +52,21 @@ export interface GitResult {
   stderr: string;
 }
 
+/** On Windows this is common: for a folder that an administrator made, and for any on exFAT, a share or WSL. */
+function whyNotTrusted(stderr: string): string | undefined {
+  const cure = /git config --global --add safe\.directory .+/.exec(stderr)?.[0].trim();
+  return (
+    cure && `Git does not trust this repository, because it is not yours. If you do, run this and try again: ${cure}`
+  );
+}
+
 /** Git ended with an exit code that its caller had not declared. */
 export class GitError extends ProblemError {
   readonly exitCode: number | null;
   readonly stderr: string;
 
   constructor([command]: readonly string[], exitCode: number | null, stderr: string) {
-    super(`git ${command} failed: ${oneLine(stderr, 600) || `exit code ${exitCode}`}`);
+    super(whyNotTrusted(stderr) ?? `git ${command} failed: ${oneLine(stderr, 600) || `exit code ${exitCode}`}`);
     this.exitCode = exitCode;
     this.stderr = stderr;
   }
@@ -80,16 +95,29 @@ let inherited: NodeJS.ProcessEnv = {};
 /** Returns the same object until a variable that git depends on changes, so that commands can share their shells. */
 function inheritedEnvironment(): NodeJS.ProcessEnv {
   if (['PATH', 'HOME', 'XDG_CONFIG_HOME', ...INHERITED].some((name) => inherited[name] !== process.env[name])) {
-    const kept = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_') || INHERITED.includes(name));
+    const kept = Object.entries(process.env).filter(([name]) => !/^GIT_/i.test(name) || INHERITED.includes(name));
     inherited = Object.fromEntries(kept);
   }
   return inherited;
 }
 
-async function spawnCommand(command: Command, read: GitOptions['read']): Promise<Finished> {
+/** A fetch is a child of git's. It would outlive git, and hold its output open for as long as the server is silent. */
+function endWithChildren(child: ChildProcessWithoutNullStreams): void {
+  child.stderr.destroy();
+  try {
+    if (THIS_PLATFORM !== 'win32') process.kill(-Number(child.pid), 'SIGTERM');
+  } catch {
+    // They have all ended already.
+  }
+}
+
+async function spawnCommand(command: Command, { read, mayFetch = false }: GitOptions): Promise<Finished> {
   const { program, args, cwd, signal } = command;
   signal?.throwIfAborted();
-  const child = spawn(program, args, { cwd, env: { ...command.inherited, ...command.env }, signal, windowsHide: true });
+  const env = { ...command.inherited, ...command.env };
+  // In a session of its own, ssh also has no terminal at which to ask for a password.
+  const detached = mayFetch && THIS_PLATFORM !== 'win32';
+  const child = spawn(program, args, { cwd, env, signal, detached, windowsHide: true });
   if (child.pid === undefined) {
     const error = await new Promise((resolve) => child.on('error', resolve));
     if (codeOf(error) !== 'ENOENT') throw new ProblemError(`Git could not be started: ${messageOf(error)}`);
@@ -97,6 +125,7 @@ async function spawnCommand(command: Command, read: GitOptions['read']): Promise
   }
   let failure: unknown;
   child.on('error', (error) => (failure ??= error));
+  if (mayFetch) child.on('exit', (_, killedBy) => killedBy && endWithChildren(child));
   // Git may exit before it has read everything, and its exit code then says why.
   child.stdin.on('error', () => {}).end(command.input, 'latin1');
   const [exitCode, stdout, stderr] = await Promise.all([
@@ -107,7 +136,7 @@ async function spawnCommand(command: Command, read: GitOptions['read']): Promise
       child.stdout.destroy();
       child.kill();
     }),
-    buffer(child.stderr),
+    buffer(child.stderr).catch(() => Buffer.alloc(0)),
   ]);
   signal?.throwIfAborted();
   if (failure) throw failure;
@@ -121,15 +150,22 @@ async function spawnCommand(command: Command, read: GitOptions['read']): Promise
 export function git(args: readonly string[], options: GitOptions): Promise<GitResult> {
   const { cwd, input, signal, read, exitCodes = [0] } = options;
   const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
-  const env = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...options.env };
+  const env = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...(options.mayFetch ? {} : NO_FETCHING), ...options.env };
   const line = [...ALWAYS, ...config, ...args];
   return processes(async () => {
+    await requireDeveloperTools();
     signal?.throwIfAborted();
-    const command = { ...gitCommand(line, cwd, env), inherited: inheritedEnvironment(), input, signal };
+    await using spare = spareObjectFolder(cwd, args, env);
+    const command = {
+      ...gitCommand(line, cwd, { ...env, ...spare?.env }),
+      inherited: inheritedEnvironment(),
+      input,
+      signal,
+    };
     const startedAt = performance.now();
     STARTS.publish(args[0]);
     const finished = read ? null : await runThroughStarter(command);
-    const { exitCode, stdout, stderr } = finished ?? (await paced(() => spawnCommand(command, read)));
+    const { exitCode, stdout, stderr } = finished ?? (await paced(() => spawnCommand(command, options)));
     logSlow(`git ${args[0]}`, performance.now() - startedAt);
     signal?.throwIfAborted();
     if (exitCode === null || !exitCodes.includes(exitCode)) throw new GitError(args, exitCode, stderr.toString());

@@ -1,5 +1,5 @@
 import { copyFileSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import { namesIn } from '../files';
 import { statOf, type GitPath } from '../paths';
 import type { Store } from '../store/store';
@@ -13,12 +13,7 @@ const FAR_FUTURE = new Date('2037-01-01');
 
 type RunGit = (args: readonly string[], options?: Partial<GitOptions>) => Promise<GitResult>;
 
-/** Returns the folder that holds a repository's HEAD and index. For a submodule, `.git` is a file that names it. */
-export function gitDirOf(root: string): string {
-  const dotGit = join(root, '.git');
-  if (!statOf(dotGit)?.isFile()) return dotGit;
-  return resolve(root, /^gitdir: (.*)/.exec(readFileSync(dotGit, 'utf8'))?.[1] ?? '.git');
-}
+export { gitDirOf } from './git-dir';
 
 /** Returns the text of a plain file. Links, pipes and folders read as empty. */
 export function plainText(path: string): string {

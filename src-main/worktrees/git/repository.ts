@@ -1,12 +1,13 @@
 import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, join, relative, resolve, sep } from 'node:path';
 import { paced } from '../../common/pacing';
 import { namesIn, readIfThere } from '../files';
 import { isRepository } from '../layout';
 import { statOf, toBytes, toText } from '../paths';
 import { ALWAYS_IGNORED } from '../snapshots/listing';
 import { fields, git, linesOf } from './git';
+import { fetchingAsUser, promisorSettings, type Setting } from './partial-clone';
 
 /** These settings shape the answers of status and diff. None runs a program, or holds an address or a secret. */
 const COPIED_KEYS =
@@ -16,6 +17,7 @@ const DEFAULTS = `[core]
 	repositoryFormatVersion = 1
 	hooksPath = .git/hooks
 	quotePath = false
+	longPaths = true
 [user]
 	name = Muster
 	email = muster@localhost
@@ -35,6 +37,10 @@ export interface RepositoryCopy {
   files: Map<string, Buffer>;
   /** The part of the configuration that runs the user's filter programs. */
   filters: Buffer;
+  /** For a partial clone, the part of the configuration by which a run fetches the history that it lacks. */
+  promisors: Buffer;
+  /** For a partial clone, the variables with which Muster's own git does that, signed in as the user is. */
+  fetching: Record<string, string> | undefined;
   /** Every ignore rule that is not in a `.gitignore`. */
   excludes: Buffer;
   /** The object folders that the copy borrows. A plain folder has none. */
@@ -45,7 +51,7 @@ export interface RepositoryCopy {
   indexTime: Date | undefined;
 }
 
-function configText(settings: readonly (readonly [string, string])[]): Buffer {
+function configText(settings: readonly Setting[]): Buffer {
   const quote = (text: string): string => `"${text.replaceAll(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
   const lines = settings.map(([key, value]) => {
     const [first, last] = [key.indexOf('.'), key.lastIndexOf('.')];
@@ -55,7 +61,7 @@ function configText(settings: readonly (readonly [string, string])[]): Buffer {
   return Buffer.from(lines.join(''), 'latin1');
 }
 
-async function readSettings(root: string): Promise<(readonly [string, string])[]> {
+async function readSettings(root: string): Promise<Setting[]> {
   const env: Record<string, string> = isRepository(root) ? {} : { GIT_DIR: join(root, '.git') };
   return [...fields((await git(['config', '-z', '--list'], { cwd: root, env })).stdout)].map((field) => {
     const end = field.indexOf('\n');
@@ -81,6 +87,14 @@ export async function objectFolders(objects: string, depth = 0): Promise<string[
 /** The environment in which git also reads the objects in these folders. */
 export function borrowing(folders: readonly string[]): Record<string, string> {
   return { GIT_ALTERNATE_OBJECT_DIRECTORIES: folders.map((path) => JSON.stringify(path)).join(delimiter) };
+}
+
+/** Names the user's objects by a relative path, which also leads to them in a container that has no drive letters. */
+export function withRelativeObjects(copy: RepositoryCopy, gitDir: string): RepositoryCopy {
+  const [objects] = copy.objects;
+  if (objects === undefined) return copy;
+  const way = relative(join(gitDir, 'objects'), objects).replaceAll(sep, '/');
+  return { ...copy, files: new Map(copy.files).set('objects/info/alternates', Buffer.from(`${way}\n`)) };
 }
 
 async function readState(root: string): Promise<Pick<RepositoryCopy, 'files' | 'objects' | 'indexTime'>> {
@@ -130,8 +144,10 @@ function commitOf(files: RepositoryCopy['files']): string | undefined {
 export async function readRepository(root: string): Promise<RepositoryCopy> {
   const [settings, state] = await Promise.all([readSettings(root), readState(root)]);
   const setting = (name: string): string | undefined => settings.findLast(([key]) => key === name)?.[1];
-  const fallback = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
-  const named = toText(setting('core.excludesfile') ?? toBytes(fallback)).replace(/^~(?=\/)/, homedir);
+  // Git for Windows goes by HOME where that is set, and Node does not.
+  const home = process.env.HOME || homedir();
+  const fallback = join(process.env.XDG_CONFIG_HOME || join(home, '.config'), 'git', 'ignore');
+  const named = toText(setting('core.excludesfile') ?? toBytes(fallback)).replace(/^~(?=\/)/, () => home);
   const rules = [await readIfThere(resolve(root, named)), state.files.get('info/exclude'), ...ALWAYS_IGNORED];
   const excludes = Buffer.from(rules.map((rule) => `${rule?.toString('latin1') ?? ''}\n`).join(''), 'latin1');
   const copied = configText(settings.filter(([key]) => COPIED_KEYS.test(key)));
@@ -141,11 +157,14 @@ export async function readRepository(root: string): Promise<RepositoryCopy> {
     ...state,
     excludes,
     filters,
+    promisors: configText(promisorSettings(settings)),
+    fetching: fetchingAsUser(settings),
     head: commitOf(state.files),
     objectFormat: setting('extensions.objectformat') ?? 'sha1',
   };
 }
 
+/** With `filters` the repository is a run's, whose terminal may start the user's filters and fetch missing history. */
 export async function writeRepository(
   gitDir: string,
   copy: RepositoryCopy,
@@ -153,7 +172,7 @@ export async function writeRepository(
 ): Promise<void> {
   for (const name of ['objects/info', 'refs', 'info']) mkdirSync(join(gitDir, name), { recursive: true });
   for (const [name, given] of copy.files) {
-    const content = name === 'config' && filters ? Buffer.concat([given, copy.filters]) : given;
+    const content = name === 'config' && filters ? Buffer.concat([given, copy.filters, copy.promisors]) : given;
     await paced(() => writeFileSync(join(gitDir, name), content));
   }
   // Git trusts an entry only if it is older than the index, so a newer copy would hide a recent edit.

@@ -1,5 +1,6 @@
-import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { renamePathSync } from '../../common/held-files';
 import { holdsFiles, namesIn, removeAll } from '../files';
 import { statOf, toBytes, toText } from '../paths';
 import { recordFiles } from '../snapshots/project-snapshot';
@@ -96,7 +97,7 @@ export async function restoreRepository(
   const name = `${PATCHES}/${tree.slice(0, 10)}.patch`;
   await lay([PATCH]);
   mkdirSync(join(on.root, PATCHES), { recursive: true });
-  renameSync(join(on.root, PATCH), join(on.root, name));
+  renamePathSync(join(on.root, PATCH), join(on.root, name));
   tell?.(`Your stashes and side commits are patches in .git/${name}. Delete that file when you no longer need it.`);
 }
 

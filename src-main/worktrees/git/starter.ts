@@ -2,6 +2,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { paced } from '../../common/pacing';
+import { THIS_PLATFORM } from '../../common/platform';
 import { shellWord } from '../../common/shell-word';
 
 const IDLE_MS = 500;
@@ -121,7 +122,7 @@ class Starter {
 export async function runThroughStarter(command: Command): Promise<Finished | null> {
   const { args, cwd, env, inherited, input = '', signal } = command;
   const hasNul = [cwd, ...args, ...Object.values(env)].some((text) => text.includes('\0'));
-  if (process.platform !== 'linux' || input.length > MAX_INPUT || hasNul) return null;
+  if (THIS_PLATFORM !== 'linux' || input.length > MAX_INPUT || hasNul) return null;
   const known = idle.values().find((starter) => starter.environment === inherited);
   if (known) return known.run(command);
   return paced(() => {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { simpleGit } from 'simple-git';
 import { GitError, gone, requireGit } from '../git/git';
+import { spareObjectFolder } from '../git/git-dir';
 
 /** A git that started Muster sets these variables, which are about its own repository and not the folder's. */
 const OF_ANOTHER_REPOSITORY =
@@ -32,12 +33,21 @@ export function userGit(dir: string, environment: NodeJS.ProcessEnv, signal?: Ab
     signal?.throwIfAborted();
     await requireGit();
     if (!existsSync(dir)) throw gone(dir);
+    await using spare = spareObjectFolder(dir, args, own);
     // There is no terminal at which git could ask for a password.
-    const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...own };
+    const env = {
+      ...Object.fromEntries(inherited),
+      GIT_TERMINAL_PROMPT: '0',
+      GIT_OPTIONAL_LOCKS: '0',
+      ...own,
+      ...spare?.env,
+    };
     let result: UserGitResult = { exitCode: -1, stdout: '', bytes: Buffer.alloc(0), stderr: '' };
     const git = simpleGit({
       baseDir: dir,
       abort: signal,
+      // A branch's worktree lies deeper than the user's checkout, and Git for Windows would stop at 260 characters.
+      config: ['core.longpaths=true'],
       allowEnvironment: Object.keys(env),
       // The configuration that the user's environment sets is their own, and their hooks may abbreviate options.
       allowConfig: ['*'],
