@@ -1,20 +1,28 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { chownSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Backend } from '../terminal';
-import { fixture, outputOf, run, stubbornProcesses, writeFiles } from '../testing/fixture';
+import { dockerForFile } from '../testing/docker';
+import { fixture, outputOf, READ_ONLY, run, stubbornProcesses, writeFiles } from '../testing/fixture';
 import { busyboxImage, podman, PODMAN_TEST_ARGS } from '../testing/podman';
+import { CAN_START_ENGINES, ORDINARY_USER } from '../testing/private-engine';
 
-function inPodman(shareKey: string | null, changes = {}) {
-  const backend: Backend = { kind: 'podman', image: busyboxImage(), args: PODMAN_TEST_ARGS, shareKey, ...changes };
-  return { ...fixture(backend, { realUser: true }), backend };
+const docker = dockerForFile();
+const inPodman = () => ({ kind: 'podman', image: busyboxImage(), args: PODMAN_TEST_ARGS, run: podman }) as const;
+const ENGINES = [
+  { name: 'Podman', engine: inPodman },
+  ...(CAN_START_ENGINES ? [{ name: 'Docker', engine: docker }] : []),
+];
+
+function inEngine({ run: ask, ...engine }: ReturnType<typeof docker | typeof inPodman>, shareKey: string | null) {
+  const backend: Backend = { ...engine, shareKey };
+  const exists = (id: string) => ask('ps', '-aq', '--filter', `id=${id.trim()}`) !== '';
+  return { ...fixture(backend, { realUser: true }), backend, exists };
 }
 
-const exists = (id: string) => podman('ps', '-aq', '--filter', `id=${id.trim()}`) !== '';
-
-describe.runIf(process.platform === 'linux')('containers', () => {
+describe.runIf(process.platform === 'linux').each(ENGINES)('containers of $name', ({ name, engine }) => {
   test('a shared one gives each terminal its folder and shell, and a stop ends only that shell', async () => {
-    const { open, home, root, original, terminals, backend } = inPodman('project');
+    const { open, home, root, original, terminals, backend, exists } = inEngine(engine(), 'project');
     vi.stubEnv('ORDINARY', 'of the host');
     expect(await terminals.isolation(backend, false)).toMatchObject({ kind: 'shared-container' });
     const main = open({ root: original, original: null });
@@ -45,38 +53,41 @@ describe.runIf(process.platform === 'linux')('containers', () => {
   test("a subagent's command has a low priority in one too", async () => {
     const queueing = { turn: 'in-order', onWait() {} } as const;
     const ask = 'command cut -d " " -f 19 /proc/self/stat; cat /proc/self/oom_score_adj';
-    expect(await run(inPodman(null).open(), ask, { queueing })).toMatchObject({ output: '5\n500\n' });
+    expect(await run(inEngine(engine(), null).open(), ask, { queueing })).toMatchObject({ output: '5\n500\n' });
   });
 
-  test('one of its own confines a terminal, overlays its dependencies, and ends with it', async () => {
-    const { open, home, root, original, terminals, backend } = inPodman(null);
-    writeFiles(original, { code: 'old\n', 'node_modules/dep': 'dep\n' });
-    writeFiles(root, { code: 'new\n' });
-    writeFiles(home, { 'settings.json': '{}', 'worktrees/other/file': '' });
-    expect(await terminals.isolation(backend, false)).toMatchObject({ kind: 'container' });
-    expect((await terminals.abilities(backend, false)).mountsBorrowed).toBe(true);
-    const terminal = open({
-      borrowed: [{ source: join(original, 'node_modules'), target: join(root, 'node_modules') }],
-    });
-    const id = await outputOf(terminal, 'hostname');
-    expect(await outputOf(terminal, `echo more >>node_modules/dep; cat node_modules/dep "${original}/code"`)).toBe(
-      'dep\nmore\nnew\n',
-    );
-    expect(await run(terminal, `touch "${original}/made"`)).toMatchObject({ exitCode: 0 });
-    expect(readdirSync(root)).toContain('made');
-    await using second = terminal.another();
-    expect(await outputOf(second, 'hostname; cat node_modules/dep')).toBe(`${id}dep\nmore\n`);
-    await second[Symbol.asyncDispose]();
-    expect(await outputOf(terminal, `ls -1 ${home}`)).toBe('terminals\n');
-    expect(exists(id)).toBe(true);
-    await terminal[Symbol.asyncDispose]();
-    expect(exists(id)).toBe(false);
-    expect(readFileSync(join(original, 'node_modules/dep'), 'utf8')).toBe('dep\n');
-    expect(readdirSync(original).sort()).toEqual(['code', 'node_modules']);
-  });
+  test.runIf(name === 'Podman')(
+    'one of its own confines a terminal, overlays its dependencies, and ends with it',
+    async () => {
+      const { open, home, root, original, terminals, backend, exists } = inEngine(engine(), null);
+      writeFiles(original, { code: 'old\n', 'node_modules/dep': 'dep\n' });
+      writeFiles(root, { code: 'new\n' });
+      writeFiles(home, { 'settings.json': '{}', 'worktrees/other/file': '' });
+      expect(await terminals.isolation(backend, false)).toMatchObject({ kind: 'container' });
+      expect((await terminals.abilities(backend, false)).mountsBorrowed).toBe(true);
+      const terminal = open({
+        borrowed: [{ source: join(original, 'node_modules'), target: join(root, 'node_modules') }],
+      });
+      const id = await outputOf(terminal, 'hostname');
+      expect(await outputOf(terminal, `echo more >>node_modules/dep; cat node_modules/dep "${original}/code"`)).toBe(
+        'dep\nmore\nnew\n',
+      );
+      expect(await run(terminal, `touch "${original}/made"`)).toMatchObject({ exitCode: 0 });
+      expect(readdirSync(root)).toContain('made');
+      await using second = terminal.another();
+      expect(await outputOf(second, 'hostname; cat node_modules/dep')).toBe(`${id}dep\nmore\n`);
+      await second[Symbol.asyncDispose]();
+      expect(await outputOf(terminal, `ls -1 ${home}`)).toBe('terminals\n');
+      expect(exists(id)).toBe(true);
+      await terminal[Symbol.asyncDispose]();
+      expect(exists(id)).toBe(false);
+      expect(readFileSync(join(original, 'node_modules/dep'), 'utf8')).toBe('dep\n');
+      expect(readdirSync(original).sort()).toEqual(['code', 'node_modules']);
+    },
+  );
 
   test('one gets the paths and variables that the user has allowed', async () => {
-    const { open, base } = inPodman(null);
+    const { open, base } = inEngine(engine(), null);
     writeFiles(base, { 'data/in': 'data\n', 'out/old': '' });
     for (const name of ['SHOP_TOKEN', 'OTHER_TOKEN']) vi.stubEnv(name, 'made-up');
     const allowed = { readable: [join(base, 'data')], writable: [join(base, 'out')], variables: ['SHOP_TOKEN'] };
@@ -86,25 +97,67 @@ describe.runIf(process.platform === 'linux')('containers', () => {
   });
 
   test('a missing image, bad arguments and a missing engine are each named, with the cure', async () => {
-    const { open, terminals, backend, base } = inPodman(null);
+    const { open, terminals, backend, base } = inEngine(engine(), null);
     const absent = { ...backend, image: 'localhost/absent' };
-    await expect(terminals.isolation(absent, true)).rejects.toThrow('Run `podman pull localhost/absent`');
+    await expect(terminals.isolation(absent, true)).rejects.toThrow(`${backend.kind} pull localhost/absent`);
     const misspelt = open({ backend: { ...backend, args: ['--no-such-flag'] } });
-    await expect(run(misspelt, 'true')).rejects.toThrow(/Podman could not start .*no-such-flag.*container arguments/);
-    vi.stubEnv('PATH', base);
-    await expect(run(open({ backend: { ...backend, kind: 'docker' } }), 'true')).rejects.toThrow(
-      'Docker is not installed',
+    await expect(run(misspelt, 'true')).rejects.toThrow(
+      new RegExp(`${name} could not start .*no-such-flag.*container arguments`),
     );
+    vi.stubEnv('PATH', base);
+    await expect(run(open({ backend: absent }), 'true')).rejects.toThrow(`${name} is not installed`);
+  });
+
+  test('a folder may have commas, quotes and colons in its name', async () => {
+    const { open, base } = inEngine(engine(), null);
+    const root = join(base, 'a,b "c": d=é');
+    mkdirSync(root);
+    expect(await outputOf(open({ root, original: null }), 'echo made >file; pwd')).toBe(`${root}\n`);
+    expect(readdirSync(root)).toEqual(['file']);
   });
 
   test('recovery starts no engine where no container was used', async () => {
-    const { terminals, home, base } = inPodman(null);
-    const engine = `#!/bin/sh\n: >${base}/started\n`;
-    writeFiles(base, { 'bin/podman': engine, 'bin/docker': engine }, 0o755);
+    const { terminals, home, base } = inEngine(engine(), null);
+    const program = `#!/bin/sh\n: >${base}/started\n`;
+    writeFiles(base, { 'bin/podman': program, 'bin/docker': program }, 0o755);
     writeFiles(home, { 'terminals/dead/1/own/state': '' });
     vi.stubEnv('PATH', join(base, 'bin'));
     await terminals.recover();
     expect(readdirSync(join(home, 'terminals'))).toEqual([]);
     expect(existsSync(join(base, 'started'))).toBe(false);
+  });
+});
+
+describe.runIf(CAN_START_ENGINES)('Docker', () => {
+  test("one of its own shows the worktree at the project's path too, where it takes no writes", async () => {
+    const { open, root, original, exists } = inEngine(docker(), null);
+    writeFiles(original, { code: 'old\n' });
+    writeFiles(root, { code: 'new\n' });
+    const terminal = open();
+    const id = await outputOf(terminal, 'hostname');
+    expect(await outputOf(terminal, `cat "${original}/code"`)).toBe('new\n');
+    expect(await run(terminal, `touch "${original}/made"`)).toMatchObject(READ_ONLY);
+    await terminal[Symbol.asyncDispose]();
+    expect(exists(id)).toBe(false);
+  });
+
+  test("git works in a folder that the container takes for someone else's", async () => {
+    const { open, root } = inEngine(docker(), null);
+    chownSync(root, ORDINARY_USER, ORDINARY_USER);
+    expect(await run(open(), 'git init -q && git status')).toMatchObject({ exitCode: 0 });
+  });
+
+  test('a daemon that is not running, and a folder that it cannot see, are each named with the cure', async () => {
+    const { open, terminals, backend, base } = inEngine(docker(), null);
+    // Like an engine in a virtual machine, the test's daemon has a /dev/shm of its own.
+    const root = mkdtempSync('/dev/shm/muster-');
+    onTestFinished(() => rmSync(root, { recursive: true }));
+    await expect(run(open({ root }), 'true')).rejects.toThrow(
+      new RegExp(`${root}.*cannot see that folder.*File sharing`),
+    );
+    vi.stubEnv('DOCKER_HOST', `unix://${base}/stopped.sock`);
+    await expect(terminals.isolation({ ...backend, image: 'other' }, true)).rejects.toThrow(
+      /^Docker does not answer \(.*stopped.sock.*Start it/,
+    );
   });
 });

@@ -1,7 +1,8 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Isolation } from '../../../src-shared/log/runs';
+import type { Platform } from '../../common/platform';
 import { type Environment, UNATTENDED } from '../environment';
 import { driverArguments, type Launch, type Launcher, type LaunchRequest, packedVariables } from '../launcher';
 import { isWithin, existingPaths } from '../paths';
@@ -10,10 +11,13 @@ import { allowedMounts } from '../sandboxes/allowed';
 import { gitMounts, inPlace, mountable, outerRepository, projectMounts, seenAt } from '../sandboxes/project-mounts';
 import { MARK_VARIABLE, markedProcesses, sweepArguments } from '../shells/process-marks';
 import type { Abilities, Borrowed, TerminalSpec } from '../terminal';
-import { insidePath, startContainer, type Container, type Volume } from './container';
+import { startContainer, type Container, type Volume } from './container';
 import { ENGINE_NAMES, findEngine, type ContainerBackend, type Engine } from './container-engine';
+import { distantObjects, insidePath, translatedGitFile } from './inside-paths';
 
 const BEST_SHELL = 'if command -v bash >/dev/null; then exec bash "$@"; else exec sh "$@"; fi';
+/** A virtual machine may show the user's files as someone else's, and git would then refuse to work in them. */
+const TRUST_MOUNTS = { GIT_CONFIG_PARAMETERS: "'safe.directory=*'" };
 
 interface Shared {
   key: string;
@@ -33,25 +37,27 @@ export function containerIsolation({ kind, image, shareKey }: ContainerBackend, 
 }
 
 /** Borrowed folders need a run's own Podman container: Docker has no overlays, and a running one takes no mounts. */
-export function containerAbilities({ kind, shareKey }: ContainerBackend): Abilities {
-  const mountsBorrowed = kind === 'podman' && shareKey === null && process.platform === 'linux';
+export function containerAbilities({ kind, shareKey }: ContainerBackend, platform: Platform): Abilities {
+  const mountsBorrowed = kind === 'podman' && shareKey === null && platform === 'linux';
   return { mountsBorrowed, mountsLayers: false, coversHome: false, ownPorts: shareKey === null };
 }
 
 /** Caches the engines that were found, and owns the shared containers, which last until this is disposed of. */
 export class Containers implements AsyncDisposable {
   readonly #home: string;
+  readonly #platform: Platform;
   readonly #engines = new Map<string, Promise<Engine>>();
   readonly #shared = new Set<Shared>();
 
-  constructor(home: string) {
+  constructor(home: string, platform: Platform) {
     this.#home = home;
+    this.#platform = platform;
   }
 
   /** Finds the backend's engine. A failure is not cached, because the user can fix its cause at any time. */
   engine(backend: ContainerBackend): Promise<Engine> {
     const key = `${backend.kind} ${backend.image}`;
-    const engine = this.#engines.get(key) ?? findEngine(backend);
+    const engine = this.#engines.get(key) ?? findEngine(backend, this.#platform);
     this.#engines.set(key, engine);
     engine.catch(() => this.#engines.delete(key));
     return engine;
@@ -59,13 +65,14 @@ export class Containers implements AsyncDisposable {
 
   async launcher(backend: ContainerBackend): Promise<Launcher> {
     const engine = await this.engine(backend);
-    const { mountsBorrowed } = containerAbilities(backend);
+    const { mountsBorrowed } = containerAbilities(backend, this.#platform);
     let own: Container | undefined;
     // Two shells of one run may start together, and must get the same container.
     const oneAtATime = pLimit(1);
     return {
       confined: backend.shareKey === null,
       mountsBorrowed,
+      pathInside: (path) => insidePath(this.#platform, path),
       launch: async (request) => {
         if (backend.shareKey !== null) {
           return enter(engine, await this.#join(engine, backend, request), request, request.port);
@@ -96,7 +103,9 @@ export class Containers implements AsyncDisposable {
   async #join(engine: Engine, backend: ContainerBackend, request: LaunchRequest): Promise<Container> {
     const { root, original, readable, network, allowed } = request.spec;
     const key = JSON.stringify([backend.kind, backend.image, backend.args, backend.shareKey, network, allowed]);
-    const gitFolders = request.spec.checkout && original === null ? outerRepository(root) : [];
+    // For a sub-folder, git would take the rest of the repository for deleted, unless a branch's worktree shows it.
+    const seesTop = request.spec.checkout !== undefined || existsSync(join(root, '.git'));
+    const gitFolders = seesTop && original === null ? outerRepository(root) : [];
     const needed = [
       inPlace('write', root),
       ...existingPaths([original ?? root, ...readable, ...gitFolders]).map((path) => inPlace('read', path)),
@@ -120,7 +129,8 @@ export class Containers implements AsyncDisposable {
   }
 
   /** Mounts whole parent folders, so that the container also sees worktrees and terminals that are made later. */
-  #sharedVolumes({ spec, folder }: LaunchRequest, needed: readonly Volume[]): Volume[] {
+  #sharedVolumes(request: LaunchRequest, needed: readonly Volume[]): Volume[] {
+    const { spec, folder } = request;
     const worktrees = join(this.#home, 'worktrees');
     mkdirSync(worktrees, { recursive: true });
     const project = spec.original ?? spec.root;
@@ -128,7 +138,9 @@ export class Containers implements AsyncDisposable {
       inPlace('write', path),
     );
     for (const need of needed) if (!covers(volumes, need)) volumes.push(need);
-    return [...volumes, ...gitMounts(project)];
+    const gitFile = translatedGitFile(request, project);
+    const guards = gitMounts(project).filter(({ target }) => target !== gitFile?.target);
+    return [...volumes, ...guards, ...(gitFile && covers(volumes, gitFile) ? [gitFile] : [])];
   }
 }
 
@@ -141,8 +153,9 @@ function overlaid(spec: TerminalSpec): Borrowed[] {
   return mountable(spec).filter(({ withheld }) => !withheld?.length);
 }
 
-function ownVolumes(backend: ContainerBackend, { spec, folder, environment }: LaunchRequest, home: string): Volume[] {
-  const { mountsBorrowed } = containerAbilities(backend);
+function ownVolumes(backend: ContainerBackend, request: LaunchRequest, home: string): Volume[] {
+  const { platform, spec, folder, environment } = request;
+  const { mountsBorrowed } = containerAbilities(backend, platform);
   const overlays = (mountsBorrowed ? overlaid(spec) : []).map(({ source, target: dir }): Volume => {
     const target = seenAt(spec, true, dir);
     // The syntax for an overlay cannot escape a colon or a comma, so such a path is mounted read-only.
@@ -158,16 +171,18 @@ function ownVolumes(backend: ContainerBackend, { spec, folder, environment }: La
 }
 
 /** Launches a shell in the container, with the image's environment and only the host variables that are allowed. */
-function enter({ file, userArgs }: Engine, container: Container, request: LaunchRequest, port: Environment): Launch {
-  const { spec, folder, mark, environment: env } = request;
+function enter({ file }: Engine, container: Container, request: LaunchRequest, port: Environment): Launch {
+  const { platform, spec, folder, mark, environment: env } = request;
+  const inside = (path: string): string => insidePath(platform, path);
   const packed = packedVariables(request);
   const variables = {
     ...port,
     ...UNATTENDED,
+    ...TRUST_MOUNTS,
+    ...distantObjects(request),
     [MARK_VARIABLE]: mark,
-    TMPDIR: insidePath(folder.tmp),
-    // The image has no home folder for a user that it does not know.
-    ...(userArgs.length ? { HOME: insidePath(folder.writable) } : {}),
+    TMPDIR: inside(folder.tmp),
+    ...(container.lacksHome ? { HOME: inside(folder.writable) } : {}),
   };
   // Given a name alone, the engine takes the value from its own environment, which keeps it off the command line.
   const allowed = (spec.allowed?.variables ?? []).filter((name) => Object.hasOwn(env, name));
@@ -177,11 +192,12 @@ function enter({ file, userArgs }: Engine, container: Container, request: Launch
     ...Object.entries(variables).map(([name, value]) => `${name}=${value}`),
   ].flatMap((entry) => ['--env', entry]);
   const sh = ['exec', container.name, 'sh'];
-  const shell = ['sh', '-c', BEST_SHELL, 'sh', ...driverArguments(request, insidePath)];
+  const shell = ['sh', '-c', BEST_SHELL, 'sh', ...driverArguments(request, inside)];
   return {
     file,
     args: ['exec', request.program ? '-i' : '-it', ...flags, container.name, ...shell],
-    env: { ...env, ...packed },
+    // Docker Desktop would print a tip of its own after a shell's last output.
+    env: { ...env, ...packed, DOCKER_CLI_HINTS: 'false' },
     processes: () => markedProcesses(mark, { file, args: sh, env }),
     pause: (signal) => runProgram({ file, args: [...sh, ...sweepArguments([mark], signal)], env }),
     async kill() {
