@@ -1,6 +1,7 @@
 import { FolderCog } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { projectSettings, type Settings } from '../../../src-shared/settings/settings';
+import { projectSettings, type Settings, verifyCommandOf } from '../../../src-shared/settings/settings';
+import { windowsShellFor } from '../../../src-shared/settings/shell';
 import { openEntry, useApp } from '../../app/app-store';
 import { describeScope } from '../../chat/approval-words';
 import { Button } from '../../ui/button';
@@ -15,6 +16,7 @@ import { SandboxSection } from './sandbox-section';
 
 const BACKENDS = Object.entries({ local: 'This computer', docker: 'Docker', podman: 'Podman' });
 const WORKTREES = Object.entries({ 'copy-on-write': 'Copy on write', plain: 'Plain checkouts' });
+const SHELLS = Object.entries({ auto: 'Automatic', bash: 'Git Bash', powershell: 'PowerShell' });
 const TERMINAL_ANSWERS = [
   [null, 'Ask the first time'],
   [true, 'Allowed'],
@@ -32,6 +34,8 @@ export function ProjectPane({ settings }: { settings: Settings }): ReactNode {
   }
   const own = projectSettings(settings, entry.project);
   const at = (...keys: string[]): string[] => ['projects', entry.project, ...keys];
+  const keepsPowerShell =
+    windowsShellFor('auto', [verifyCommandOf(settings, entry.project), own.setupCommand]) !== 'auto';
 
   return (
     <>
@@ -67,6 +71,19 @@ export function ProjectPane({ settings }: { settings: Settings }): ReactNode {
               value={own.containerPerSubagent}
             />
           </>
+        )}
+        {own.backend === 'local' && navigator.userAgent.includes('Windows') && (
+          <SelectField
+            label="Shell"
+            help={
+              keepsPowerShell
+                ? 'Automatic takes PowerShell here, because the verify or set-up command is written for it.'
+                : 'For agents, verify and set-up. Automatic takes Git Bash if it is installed.'
+            }
+            path={at('windowsShell')}
+            value={own.windowsShell}
+            options={SHELLS}
+          />
         )}
         {own.backend === 'local' && (
           <SelectField
