@@ -12,16 +12,20 @@ const WARNINGS: Partial<Record<ShellChoice['name'], string>> = {
   'Windows PowerShell':
     'Write PowerShell, not bash. This version has no && or ||, so use `a; if ($?) { b }`. It drops double quotes inside the arguments of a program, and `2>&1` makes $? false, so test $LASTEXITCODE. It reads UTF-8 only with `-Encoding UTF8`, and starts what it writes with a BOM, so use the file tools for text.',
 };
+const WINDOWS_PATHS = 'The terminal knows C:\\dir as /mnt/c/dir, so give the file tools relative paths.';
 const ON_MACOS = 'Its sed, find and other tools are those of BSD.';
 const OLD_BASH = 'This bash has no associative arrays, mapfile, ** or ${name,,}.';
 
 /** Tells a model which system and shell its commands run in. */
 export async function describeSystem(shell: ShellChoice): Promise<string> {
-  const { platform, name } = shell;
+  const { platform, name, host = platform } = shell;
   // Every Linux has a recent bash, so a first request there need not wait for a process to say so.
   const title = platform === 'linux' ? name : await shellTitle(shell);
   return [
     `The system is ${SYSTEMS[platform] ?? platform}, with ${title}.`,
+    host !== platform &&
+      `It is a container on ${SYSTEMS[host] ?? host}, so native programs among the user's dependencies may need installing again.`,
+    host === 'win32' && host !== platform && WINDOWS_PATHS,
     WARNINGS[name],
     platform === 'darwin' && ON_MACOS,
     title.startsWith('bash 3.') && OLD_BASH,

@@ -14,6 +14,8 @@ export interface ShellChoice {
   file: string;
   /** The system that the shell runs on, which in a container is not the host's. */
   platform: Platform;
+  /** For a container's shell, the system of the user's machine. */
+  host?: Platform;
 }
 
 /** The part of a terminal's backend that decides its shell. */
@@ -27,7 +29,7 @@ const PARTS_OF_GIT = ['cmd/git.exe', 'bin/bash.exe', 'usr/bin/bash.exe'];
 
 /** Returns the shell that runs a terminal's commands. Throws if the settings ask for one that is not installed. */
 export function chooseShell(platform: Platform, backend: ShellWish, env = process.env): ShellChoice {
-  if (backend.kind !== 'local') return { kind: 'posix', name: 'sh', file: 'sh', platform: 'linux' };
+  if (backend.kind !== 'local') return { kind: 'posix', name: 'sh', file: 'sh', platform: 'linux', host: platform };
   if (platform !== 'win32') {
     const file = posixShell();
     return { kind: 'posix', name: file.endsWith('bash') ? 'bash' : 'sh', file, platform };
