@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ProjectSettings } from '../../../src-shared/settings/settings';
+import { projectSettings, type Settings } from '../../../src-shared/settings/settings';
 import type { Platform } from '../../common/platform';
 import { SettingsFile } from '../../storage/settings-file';
 import type { Terminal, Terminals } from '../../terminals/terminal';
@@ -16,9 +16,9 @@ interface Uses {
   home: string;
   platform: Platform;
   secretVariables: () => string[];
-  network: boolean;
-  /** The settings of the user's project, which the scratch project takes over. */
-  own: ProjectSettings;
+  settings: Settings;
+  /** The user's project, whose settings the scratch project takes over. */
+  project: string | null;
 }
 
 /** A project as a conversation has it open, with no conversation. */
@@ -63,9 +63,11 @@ export class Bench implements AsyncDisposable, Opened, Parts {
     const path = join(dir, 'projects', SAMPLE_NAME);
     writeFiles(path, { ...SAVED, ...IGNORED });
     const settings = new SettingsFile(home);
-    settings.set(['sandbox', 'network'], uses.network);
+    const own = projectSettings(uses.settings, uses.project ?? '');
+    // The verify command is not run here, but on Windows it can decide the shell.
+    for (const key of ['sandbox', 'landing'] as const) settings.set([key], uses.settings[key]);
     // A path that the user has made writable may hold the scratch project, where writes must be refused.
-    settings.set(['projects', path], { ...uses.own, sandbox: { ...uses.own.sandbox, writable: [] } });
+    settings.set(['projects', path], { ...own, sandbox: { ...own.sandbox, writable: [] } });
     return new Bench({ ...uses, home }, path, settings, owned.move());
   }
 

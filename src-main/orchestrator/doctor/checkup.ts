@@ -79,8 +79,7 @@ export async function runChecks(uses: Uses, { project, deadlines, signal, onChan
 
   let opening: Promise<Bench> | undefined;
   const secretVariables = (): string[] => models.keyVariables();
-  const bench = (): Promise<Bench> =>
-    (opening ??= Bench.open({ home, platform, secretVariables, network: settings.sandbox.network, own }));
+  const bench = (): Promise<Bench> => (opening ??= Bench.open({ home, platform, secretVariables, settings, project }));
   const tell = (detail: string): void => note('project', { state: 'running', detail });
 
   const perform: Record<CheckName, (stop: AbortSignal) => Promise<Finding>> = {

@@ -21,7 +21,11 @@ export function CheckRow({ check, isPlanned }: { check: Check; isPlanned: boolea
   const { icon: Icon, color, motion } = LOOKS[state];
   const tab = fix && fix !== 'folder' ? TAB_OF_FIX[fix] : null;
   return (
-    <li aria-label={title} className="grid grid-cols-[auto_7.5rem_minmax(0,1fr)_auto] gap-x-2.5 px-3.5 py-1.5">
+    <li
+      aria-label={title}
+      data-state={state}
+      className="grid scroll-mt-20 grid-cols-[auto_7.5rem_minmax(0,1fr)_auto] gap-x-2.5 px-3.5 py-1.5"
+    >
       <Icon className={`mt-0.75 ${color} ${motion}`} />
       <span className="font-medium">{title}</span>
       <p className={`text-xs leading-5 wrap-anywhere ${state === 'failed' ? '' : 'text-muted'}`}>

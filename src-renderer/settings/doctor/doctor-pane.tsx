@@ -1,5 +1,5 @@
 import { Check as Tick, Copy, Play, RotateCw, Square } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { type Check, CHECKS, checkNames, hasResult, tally } from '../../../src-shared/doctor';
 import { useApp } from '../../app/app-store';
 import { act } from '../../app/bridge';
@@ -22,6 +22,11 @@ export function DoctorPane(): ReactNode {
     running: `Checking: ${checks.filter(hasResult).length} of ${checks.length} done.`,
     stopping: 'Stopping…',
   }[phase];
+  const list = useRef<HTMLUListElement>(null);
+  // In a small window, the first failure may be out of sight.
+  useEffect(() => {
+    if (finished) list.current?.querySelector('[data-state=failed]')?.scrollIntoView({ block: 'nearest' });
+  }, [finished]);
 
   return (
     <section aria-label="Doctor">
@@ -55,7 +60,7 @@ export function DoctorPane(): ReactNode {
           </Notice>
         </div>
       )}
-      <ul aria-label="Checks" className="divide-y rounded-xl border">
+      <ul ref={list} aria-label="Checks" className="divide-y rounded-xl border">
         {checks.map((check) => (
           <CheckRow key={check.name} check={check} isPlanned={phase === 'idle' && !checkup} />
         ))}

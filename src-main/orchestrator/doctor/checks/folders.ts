@@ -55,7 +55,7 @@ export async function checkWorktree(bench: Bench, signal: AbortSignal): Promise<
   }
   if (wrong.length > 0) return failed(`The worktree lacks ${listSome(wrong)}, or has other bytes there.`);
   const kind = worktree.place.layers ? 'A copy-on-write worktree' : 'A worktree';
-  return passed(`${kind} has every file, and the ignored dependency folders.`);
+  return passed(`${kind} has the files and dependencies.`);
 }
 
 /** Lands a subagent's change beside an edit that the user made meanwhile, and undoes it. The real files are the judge. */
@@ -79,7 +79,7 @@ export async function checkLanding({ project, factory }: Bench, signal: AbortSig
   const before = { ...SAVED, [NOTES]: withUsersEdit(NOTES_TEXT), [NEW_FILE]: null };
   const whyNotUndone = await whyNot(undo, project.dir, before);
   if (whyNotUndone) return failed(`The change landed, but was not undone: ${whyNotUndone}.`);
-  return passed('A change landed and was undone, and an edit made meanwhile survived both.');
+  return passed('Both worked, and kept an edit made meanwhile.');
 }
 
 async function writeThrough(files: FileOperations, texts: Record<string, string>): Promise<void> {

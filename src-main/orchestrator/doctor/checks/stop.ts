@@ -13,7 +13,7 @@ import { runProbe } from './terminal';
 
 const POLL_MS = 25;
 /** The system may take a moment to clear away a process that has been killed. */
-const GONE_WITHIN_MS = 3000;
+const GONE_WITHIN_MS = 2000;
 /** This is longer than the slowest beat. */
 const SILENCE_MS = 1500;
 
@@ -64,7 +64,7 @@ export async function checkStop(bench: Bench, signal: AbortSignal): Promise<Find
     if (!isGone) return failed('A background process was still running after Stop.');
     const { exitCode, output } = await runProbe(terminal, 'echo again', signal);
     if (exitCode !== 0) return failed('The terminal did not work again after Stop.', { output });
-    return passed('A stubborn background process was gone after Stop, and the terminal worked again.');
+    return passed('A stubborn background process was really gone.');
   } finally {
     writeFiles(dir, { leave: '' });
     stop.abort();

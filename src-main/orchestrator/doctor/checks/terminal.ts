@@ -1,7 +1,7 @@
 import { dirname, join, sep } from 'node:path';
 import type { Isolation } from '../../../../src-shared/log/runs';
 import { listSome } from '../../../../src-shared/text';
-import { insidePath } from '../../../terminals/containers/container';
+import { insidePath } from '../../../terminals/containers/inside-paths';
 import { shellTitle } from '../../../terminals/shells/version';
 import type { CommandResult, Terminal, Terminals } from '../../../terminals/terminal';
 import { randomName } from '../../../worktrees/files';
@@ -34,7 +34,7 @@ export async function checkTerminal(bench: Bench, signal: AbortSignal): Promise<
   const { output, exitCode } = await runProbe(terminal, probes.recall, signal);
   if (!output.includes(RECALLED)) return failed(`${shell} forgot a variable between two commands.`, { output });
   if (exitCode !== 3) return failed(`${shell} reported the exit code 3 as ${exitCode}.`, { output });
-  return passed(`${shell} ran commands, with the right text, variables and exit codes.`);
+  return passed(`${shell} ran commands, and gave the right results.`);
 }
 
 export async function checkTemporaryFiles(bench: Bench, signal: AbortSignal): Promise<Finding> {
@@ -43,7 +43,7 @@ export async function checkTemporaryFiles(bench: Bench, signal: AbortSignal): Pr
   const { output, exitCode } = await runProbe(terminal, probesFor(terminal.shellKind()).temporary(text), signal);
   if (exitCode !== 0 || !output.split('\n').includes(text))
     return failed('A command could not make and use a temporary file.', { output });
-  return passed('A command made, used and removed a temporary file and a folder.');
+  return passed('A command made and used a file and a folder.');
 }
 
 /**
@@ -61,9 +61,9 @@ export async function checkSandbox(
   const outside = [
     { place: 'in the project itself', dir, path: 'stray.txt' },
     { place: 'beside the project', dir: dirname(dir), path: 'stray.txt' },
-    { place: "in the project's dependencies", dir, path: DEPENDENCY },
   ];
-  const asSeen = (path: string): string => (backend.kind === 'local' ? path.replaceAll(sep, '/') : insidePath(path));
+  const asSeen = (path: string): string =>
+    backend.kind === 'local' ? path.replaceAll(sep, '/') : insidePath(bench.platform, path);
   // The worktree's own path to a dependency may be a link to the user's file.
   const paths = ['inside.txt', DEPENDENCY, ...outside.map((each) => asSeen(join(each.dir, each.path)))];
   await using terminal = bench.terminal();
@@ -73,10 +73,11 @@ export async function checkSandbox(
   if (!inside.output.includes(text)) return failed('A command could not write in its own worktree.', { output });
 
   const isolation = await bench.project.isolation();
-  const reached = outside.filter((each) => textAt(each.dir, each.path)?.includes(text)).map(({ place }) => place);
+  const judged = [...outside, { place: "to the project's own dependencies", dir, path: DEPENDENCY }];
+  const reached = judged.filter((each) => textAt(each.dir, each.path)?.includes(text)).map(({ place }) => place);
   if (reached.length > 0) return explain(`A command wrote ${new Intl.ListFormat('en').format(reached)}.`, isolation);
   if (isolation.kind === 'none' || isolation.kind === 'shared-container')
-    return explain('The writes failed, but nothing of Muster’s refused them.', isolation);
+    return explain('The writes failed, but no sandbox refused them.', isolation);
   if ((await inForce.isolation(backend, network)).kind === 'none')
     return failed('The sandbox works now, but Muster started without it.', { cures: ['Restart Muster.'] });
   const opened = writable.length > 0 ? ` You have allowed writes to ${listSome(writable)}.` : '';
@@ -100,7 +101,7 @@ function explain(what: string, { kind, detail }: Isolation): Finding {
       return failed(`${what} The sandbox should have refused that.`, {
         cures: [
           'Choose Docker or Podman in Settings → Project, with one container for each subagent.',
-          'This is a fault of Muster’s. Use Copy report in Settings → Doctor, and send it with a bug report.',
+          'This is a fault in Muster. Use Copy report in Settings → Doctor, and send it with a bug report.',
         ],
         fix: 'project',
       });
