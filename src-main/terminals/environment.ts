@@ -44,6 +44,21 @@ export const UNATTENDED: Environment = {
   npm_config_progress: 'false',
 };
 
+const NOT_IN_FOLDER = 'NoDefaultCurrentDirectoryInExePath';
+/** Tells our setting of that variable from the user's own. */
+const BY_MUSTER = 'muster';
+
+/** Keeps Windows from looking for a program such as `git` in the folder that it is to run in, which is a project's. */
+export function searchOnlyPath(platform: Platform): void {
+  if (platform === 'win32') process.env[NOT_IN_FOLDER] ??= BY_MUSTER;
+}
+
+/** Undoes `searchOnlyPath` for the user's commands, since scripts for cmd.exe rely on the search of their folder. */
+export function withUsualSearch(environment: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const { [NOT_IN_FOLDER]: value, ...rest } = environment;
+  return value === BY_MUSTER ? rest : environment;
+}
+
 /** Returns the form in which variables' names are compared. Windows takes a name in any case. */
 export function foldName(name: string, platform: Platform): string {
   return platform === 'win32' ? name.toUpperCase() : name;

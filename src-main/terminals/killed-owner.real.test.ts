@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import type { Platform } from '../common/platform';
 import { listLiveFolder } from '../common/testing/live-folder';
 import type { TerminalSpec } from './terminal';
 import { bundle } from './testing/bundle';
@@ -15,9 +16,11 @@ describe.runIf(process.platform === 'linux')('when the app is killed', () => {
   beforeAll(async () => void (built = await bundle('owner')));
   afterAll(() => rmSync(built, { recursive: true }));
 
-  async function startOwner(home: string, spec: TerminalSpec) {
+  async function startOwner(home: string, spec: TerminalSpec, platform?: Platform) {
     const stubborn = stubbornProcesses();
-    const request = JSON.stringify({ home, spec, command: stubborn.command });
+    // Windows loses a process that has neither its parent nor its environment.
+    const command = platform === 'win32' ? `(setsid ${stubborn.sleep} &)\n`.repeat(3) : stubborn.command;
+    const request = JSON.stringify({ home, spec, command, platform });
     const owner = spawn(process.execPath, ['--no-warnings', join(built, 'owner.mjs'), request], {
       stdio: ['ignore', 'ignore', 'inherit'],
     });
@@ -40,6 +43,13 @@ describe.runIf(process.platform === 'linux')('when the app is killed', () => {
     await expect.poll(stubborn.find, { timeout: 20_000 }).toEqual([]);
     await terminals.recover();
     expect(readdirSync(join(home, 'terminals'))).toEqual([]);
+  });
+
+  test("on Windows, a watchdog in Git's shell ends the programs that have left the console", async () => {
+    const { home, spec } = fixture(PLAIN, { platform: 'win32' });
+    const { stubborn, kill } = await startOwner(home, spec, 'win32');
+    await kill();
+    await expect.poll(stubborn.find, { timeout: 20_000 }).toEqual([]);
   });
 
   test('its container ends, and recovery removes any that is left, but none of a live process', async () => {

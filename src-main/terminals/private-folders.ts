@@ -1,10 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, realpathSync } from 'node:fs';
-import { readdir, rm } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { codeOf } from '../../src-shared/problem';
 import { logSwallowed } from '../common/diagnostics';
+import { removeFolder as removeWhenReleased } from '../common/held-files';
+import { THIS_PLATFORM } from '../common/platform';
 import { tryLock, waitForLock } from '../storage/file-lock';
 import { runProgram } from './program';
 import type { Backend } from './terminal';
@@ -75,10 +77,10 @@ export async function removeDeadOwners(home: string, release: (path: string) => 
 
 /** Removes a folder, and never rejects. The next recovery tries again to remove whatever is left. */
 export async function removeFolder(path: string): Promise<void> {
-  const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
+  const remove = (): Promise<void> => removeWhenReleased(path);
   await remove().catch(async () => {
     // Overlays and Go's module cache leave folders that even their owner may not change.
-    if (process.platform !== 'win32') await runProgram({ file: 'chmod', args: ['-R', 'u+rwX', path] });
+    if (THIS_PLATFORM !== 'win32') await runProgram({ file: 'chmod', args: ['-R', 'u+rwX', path] });
     await remove().catch((error: unknown) => logSwallowed("removing a terminal's folder", error));
   });
 }
@@ -87,7 +89,7 @@ export async function removeFolder(path: string): Promise<void> {
 async function removeFolders(paths: readonly string[]): Promise<void> {
   const args = ['-c', 'rm -rf "$@" || { chmod -R u+rwX "$@"; rm -rf "$@"; }', 'sh', ...paths];
   const env = { PATH: '/usr/bin:/bin' };
-  if (process.platform !== 'win32' && (await runProgram({ file: '/bin/sh', args, env })).ok) return;
+  if (THIS_PLATFORM !== 'win32' && (await runProgram({ file: '/bin/sh', args, env })).ok) return;
   for (const path of paths) await removeFolder(path);
 }
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { GOOGLE_VERTEX_MODELS } from '@earendil-works/pi-ai/providers/google-vertex.models';
+import { THIS_PLATFORM } from '../../common/platform';
 import { type CloudSource, firstOf, isHostLabel, isKeyOnly, lackOf, type Vertex } from './cloud';
 
 export const VERTEX_KEY = 'GOOGLE_CLOUD_API_KEY';
@@ -14,7 +15,7 @@ function addressOf(location: string): string {
 
 /** Returns the file that `gcloud auth application-default login` has left, or null if there is none. */
 function gcloudFile(env: CloudSource['env']): string | null {
-  const config = process.platform === 'win32' ? env['APPDATA'] : env['HOME'] && join(env['HOME'], '.config');
+  const config = THIS_PLATFORM === 'win32' ? env['APPDATA'] : env['HOME'] && join(env['HOME'], '.config');
   const dir = firstOf(env['CLOUDSDK_CONFIG'], config && join(config, 'gcloud'));
   const file = dir && join(dir, 'application_default_credentials.json');
   return file && existsSync(file) ? file : null;

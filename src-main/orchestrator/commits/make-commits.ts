@@ -29,7 +29,7 @@ export async function makeCommits(uses: Uses, request: Request, signal: AbortSig
   });
 
   // A git that outlived this process could move HEAD after recovery has found no commit.
-  using _watched = process.platform === 'win32' ? null : sweepOnDeath();
+  using _watched = sweepOnDeath();
   const outcome: CommitOutcome = { made: [], failure: null };
   try {
     await project.folder().commits.commit({

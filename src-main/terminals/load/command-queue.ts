@@ -2,12 +2,13 @@ import type { WaitCause } from '../../../src-shared/log/runs';
 import type { Settings } from '../../../src-shared/settings/settings';
 import { abortable } from '../../common/abortable';
 import { logFault } from '../../common/diagnostics';
+import { THIS_PLATFORM } from '../../common/platform';
 import { awakeNow, untilAwake } from '../../common/suspension';
 import { type Reading, readMachine } from './machine';
 import { type Command, Room } from './room';
 
 /** A reading on macOS starts two programs. */
-const READ_EVERY_MS = process.platform === 'darwin' ? 500 : 250;
+const READ_EVERY_MS = THIS_PLATFORM === 'darwin' ? 500 : 250;
 
 /** A command's time in the queue. */
 export interface Wait {

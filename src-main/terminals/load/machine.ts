@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
+import { THIS_PLATFORM } from '../../common/platform';
 import { type Memory, readMemory } from './memory';
 import { MS_PER_TICK, readUsage, type Usage } from './processes';
 
@@ -15,9 +16,9 @@ export interface Reading {
   shells: ReadonlyMap<number, Usage>;
 }
 
-export async function readMachine(shellPids: readonly number[]): Promise<Reading> {
-  const [memory, shells] = await Promise.all([readMemory(), readUsage(shellPids)]);
-  const times = process.platform === 'linux' ? timesFromProc() : timesFromNode();
+export async function readMachine(shellPids: readonly number[], platform = THIS_PLATFORM): Promise<Reading> {
+  const [memory, shells] = await Promise.all([readMemory(platform), readUsage(shellPids, platform)]);
+  const times = platform === 'linux' ? timesFromProc() : timesFromNode();
   const cpuMs = times.reduce((sum, ms) => sum + ms, 0);
   return { cores: availableParallelism(), allCores: times.length, cpuMs, memory, shells };
 }

@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { freemem, totalmem } from 'node:os';
+import { THIS_PLATFORM } from '../../common/platform';
+import { macProgram } from '../paths';
 import { runProgram } from '../program';
 
 /** Both amounts are in bytes. What is available includes the file cache, which the system gives up on demand. */
@@ -11,12 +13,15 @@ export interface Memory {
 const CGROUP_1 = { root: '/sys/fs/cgroup/memory', limit: 'memory.limit_in_bytes', used: 'memory.usage_in_bytes' };
 const CGROUP_2 = { root: '/sys/fs/cgroup', limit: 'memory.max', used: 'memory.current' };
 
-export async function readMemory(): Promise<Memory> {
+export async function readMemory(platform = THIS_PLATFORM): Promise<Memory> {
   const machine = { total: totalmem(), available: freemem() };
-  if (process.platform === 'linux') return withinCgroups(machine);
-  if (process.platform !== 'darwin') return machine;
+  if (platform === 'linux') return withinCgroups(machine);
+  if (platform !== 'darwin') return machine;
   // Node counts only unused pages, of which macOS keeps few. This is the percentage that `memory_pressure` prints.
-  const { ok, text } = await runProgram({ file: '/usr/sbin/sysctl', args: ['-n', 'kern.memorystatus_level'] });
+  const { ok, text } = await runProgram({
+    file: macProgram('/usr/sbin/sysctl'),
+    args: ['-n', 'kern.memorystatus_level'],
+  });
   return ok ? { ...machine, available: (machine.total * Number(text)) / 100 } : machine;
 }
 

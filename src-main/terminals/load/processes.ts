@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { paced } from '../../common/pacing';
+import { THIS_PLATFORM } from '../../common/platform';
+import { macProgram } from '../paths';
 import { runProgram } from '../program';
 
 /** What a process uses, or a process and all its descendants together. */
@@ -22,9 +24,9 @@ export const MS_PER_TICK = 10;
 let knownParents = new Map<number, number>();
 
 /** Returns what each of these processes uses, with its descendants. Windows has no cheap way to tell, and gives nothing. */
-export async function readUsage(roots: readonly number[]): Promise<Map<number, Usage>> {
-  if (process.platform === 'win32' || roots.length === 0) return new Map();
-  const table = process.platform === 'linux' ? await tableFromProc() : await tableFromPs();
+export async function readUsage(roots: readonly number[], platform = THIS_PLATFORM): Promise<Map<number, Usage>> {
+  if (platform === 'win32' || roots.length === 0) return new Map();
+  const table = platform === 'linux' ? await tableFromProc() : await tableFromPs();
   return table ? sumTrees(table, roots) : new Map();
 }
 
@@ -84,7 +86,7 @@ function readProc(pid: number, name: string): string {
 
 async function tableFromPs(): Promise<ProcessTable | null> {
   const args = ['-axS', '-o', 'pid=,ppid=,rss=,time=,state='];
-  const { ok, text } = await runProgram({ file: '/bin/ps', args, env: { LC_ALL: 'C' } });
+  const { ok, text } = await runProgram({ file: macProgram('/bin/ps'), args, env: { LC_ALL: 'C' } });
   return ok ? parsePs(text) : null;
 }
 

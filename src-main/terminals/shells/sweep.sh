@@ -1,5 +1,5 @@
 # Kills every process whose mark begins with the pattern $1, and returns once they are gone. It runs in containers too.
-# With list as $2, it only prints a line for each process, with its id and its parent's.
+# With list as $2, it only prints a line for each process, with its id and its parent's, which is 0 on Windows.
 # With STOP, CONT, HUP or INT as $2, it sends them that signal instead.
 # SWEEP_ON names the platform, unless that is Linux. On Windows this runs in Git's shell, which has a /proc of its own.
 # That holds the shells of Git and the programs that they started, Windows' own programs among them.
@@ -41,14 +41,19 @@ marked() {
   with_parents "$1" | while read -r pid _; do echo "$pid"; done
 }
 
+windows_ids() {
+  files=
+  for pid; do files="$files /proc/$pid/winpid"; done
+  [ -z "$files" ] || cat $files
+}
+
 # Fails if none of these processes could be killed.
 kill_all() {
   killed=
   if [ "$SWEEP_ON" = win32 ]; then
     # What a program of Windows starts is not in /proc, so each one's whole tree is ended.
-    files= trees=
-    for pid; do files="$files /proc/$pid/winpid"; done
-    for id in $(cat $files </dev/null); do trees="$trees /pid $id" killed=1; done
+    trees=
+    for id in $(windows_ids "$@"); do trees="$trees /pid $id" killed=1; done
     [ -z "$killed" ] || "$SWEEP_TASKKILL" /f /t $trees >/dev/null
   else
     for pid; do
@@ -61,7 +66,10 @@ kill_all() {
 }
 
 exec 2>/dev/null
-if [ "$2" = list ]; then
+if [ "$2" = list ] && [ "$SWEEP_ON" = win32 ]; then
+  for id in $(windows_ids $(marked "$1")); do echo "$id 0"; done
+  exit 0
+elif [ "$2" = list ]; then
   with_parents "$1"
   exit 0
 fi

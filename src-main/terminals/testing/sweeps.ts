@@ -27,6 +27,7 @@ found=$(ps -e -o pid=,ppid= | ROOTS="$*" awk '
   { parent[$1] = $2 }
   END { for (pid in parent) for (up = pid; up in parent; up = parent[up]) if (up in roots) { print pid; break } }')
 [ -n "$found" ] || exit 128
+kill -STOP $found
 kill -9 $found
 `;
 

@@ -1,5 +1,7 @@
 import { readdir, readFile, readlink } from 'node:fs/promises';
 import ipaddr from 'ipaddr.js';
+import type { Platform } from '../../common/platform';
+import { macProgram, windowsProgram } from '../paths';
 import { runProgram } from '../program';
 
 /** A TCP socket that listens on this machine. */
@@ -10,18 +12,18 @@ export interface Listener {
   isOwn: boolean;
 }
 
+/** This has no double quotes, which Windows PowerShell would take out of its command line. */
 const ON_WINDOWS = `
-$own = @(SHELL_ID); $all = Get-CimInstance Win32_Process
+$all = Get-CimInstance Win32_Process -Property ProcessId, ParentProcessId
 do { $more = @($all | ? { $own -contains $_.ParentProcessId -and $own -notcontains $_.ProcessId } | % ProcessId); $own += $more } while ($more)
-Get-NetTCPConnection -State Listen | % { "$($own -contains $_.OwningProcess) $($_.LocalAddress) $($_.LocalPort)" }`;
+Get-NetTCPConnection -State Listen | % { '{0} {1} {2}' -f ($own -contains $_.OwningProcess), $_.LocalAddress, $_.LocalPort }`;
 
-/** Lists the listening sockets. A socket is the shell's own if one of its `processes` holds it. */
-export async function listeners(shell: number, processes: () => Promise<string[]>): Promise<Listener[]> {
-  if (process.platform === 'win32') return fromPowerShell(shell);
-  const own = await processes();
-  if (process.platform === 'linux') return fromProc(own);
-  const { text } = await runProgram({ file: '/usr/sbin/lsof', args: ['-nP', '-iTCP', '-sTCP:LISTEN', '-Fptn'] });
-  return parseLsof(text, own);
+/** Lists the listening sockets, and says which the processes in `own` hold. On Windows their descendants count too. */
+export async function listeners(platform: Platform, own: readonly string[]): Promise<Listener[]> {
+  if (platform === 'win32') return fromPowerShell(own);
+  if (platform === 'linux') return fromProc(own);
+  const args = ['-nP', '-iTCP', '-sTCP:LISTEN', '-Fptn'];
+  return parseLsof((await runProgram({ file: macProgram('/usr/sbin/lsof'), args })).text, own);
 }
 
 async function fromProc(pids: readonly string[]): Promise<Listener[]> {
@@ -54,9 +56,9 @@ export function parseLsof(text: string, own: readonly string[]): Listener[] {
   });
 }
 
-async function fromPowerShell(shell: number): Promise<Listener[]> {
-  const args = ['-NoProfile', '-NonInteractive', '-Command', ON_WINDOWS.replace('SHELL_ID', String(shell))];
-  const { text } = await runProgram({ file: 'powershell.exe', args });
+async function fromPowerShell(own: readonly string[]): Promise<Listener[]> {
+  const args = ['-NoProfile', '-NonInteractive', '-Command', `$own = @(${own.join()})${ON_WINDOWS}`];
+  const { text } = await runProgram({ file: windowsProgram('WindowsPowerShell', 'v1.0', 'powershell.exe'), args });
   return [...text.matchAll(/^(True|False) (\S+) (\d+)/gm)].map(([, isOwn, address = '', port]) => ({
     address,
     port: Number(port),

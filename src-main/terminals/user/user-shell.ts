@@ -1,6 +1,7 @@
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { THIS_PLATFORM } from '../../common/platform';
 import { KILL_DEADLINE_MS, type Launch, signalProcess } from '../launcher';
+import { MARK_VARIABLE, markedProcesses, newMark } from '../shells/process-marks';
 import { startPty } from '../shells/pty';
 import type { UserShell } from '../terminal';
 import { listeners } from './listeners';
@@ -27,10 +28,16 @@ export async function startUserShell(launch: Launch, screen: Screen, platform = 
     connection[Symbol.dispose]();
     return kill();
   });
+  const processes = async (): Promise<string[]> => {
+    if (platform !== 'win32') return [...((await launch.processes?.())?.keys() ?? [])];
+    // The others descend from these.
+    const ofGit = await markedProcesses(launch.env?.[MARK_VARIABLE] ?? newMark(), platform);
+    return [String(pty.pid), ...ofGit.keys()];
+  };
 
   return {
     exited,
-    listeners: () => listeners(pty.pid, async () => [...((await launch.processes?.())?.keys() ?? [])]),
+    listeners: async () => listeners(platform, await processes()),
     async [Symbol.asyncDispose]() {
       if (isAlive && launch.hangUp) {
         const late = Promise.withResolvers<void>();

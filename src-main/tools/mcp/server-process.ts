@@ -1,8 +1,12 @@
-import { join } from 'node:path';
+import { win32 } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { runProgram } from '../../terminals/program';
-import { MARK_VARIABLE, newMark, sweep, sweepOnDeath } from '../../terminals/shells/process-marks';
+import { ProblemError } from '../../../src-shared/problem';
+import { type Platform, THIS_PLATFORM } from '../../common/platform';
+import { type Environment, withoutTwins } from '../../terminals/environment';
+import { findCommand, searchPath } from '../../terminals/paths';
+import { type Ending, endingOf } from '../../terminals/shells/ending';
+import { MARK_VARIABLE, newMark } from '../../terminals/shells/process-marks';
 import type { CommandLaunch } from './config/launch';
 
 /** How long a server gets to end by itself once its input is closed. */
@@ -14,32 +18,40 @@ const MAX_MESSAGE_BYTES = 32 * 2 ** 20;
 export class ServerProcess implements AsyncDisposable {
   readonly transport: StdioClientTransport;
   stderr = '';
-  readonly #mark = newMark();
-  readonly #watched = process.platform === 'win32' ? null : sweepOnDeath();
+  readonly #ending: Ending;
+  readonly #isOnWindows: boolean;
 
-  constructor({ command, args, cwd, env }: CommandLaunch) {
+  constructor({ command, args, cwd, env }: CommandLaunch, platform: Platform = THIS_PLATFORM) {
+    const mark = newMark();
+    const variables = withoutTwins({ ...env, [MARK_VARIABLE]: mark }, platform);
+    this.#isOnWindows = platform === 'win32';
     this.transport = new StdioClientTransport({
-      command,
+      command: this.#isOnWindows ? onPath(command, variables) : command,
       args,
       cwd,
-      env: { ...env, [MARK_VARIABLE]: this.#mark },
+      env: variables,
       stderr: 'pipe',
       maxBufferSize: MAX_MESSAGE_BYTES,
     });
     this.transport.stderr?.on('data', (chunk: Buffer) => {
       this.stderr = (this.stderr + chunk.toString()).slice(-KEPT_STDERR);
     });
+    this.#ending = endingOf(platform, mark);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    using _watched = this.#watched;
-    const { pid } = this.transport;
-    // On Windows a process tree can be found only while its root is alive.
-    if (process.platform === 'win32' && pid) {
-      const file = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
-      await runProgram({ file, args: ['/pid', String(pid), '/t', '/f'] });
-    }
+    // On Windows a process tree can be found only while its root is alive, so a server cannot be left to end itself.
+    if (this.#isOnWindows) await this.#ending.kill(this.transport.pid);
     await Promise.race([this.transport.close(), sleep(GRACE_MS, undefined, { ref: false })]);
-    if (process.platform !== 'win32') await sweep(this.#mark);
+    if (!this.#isOnWindows) await this.#ending.kill(null);
   }
+}
+
+/** On Windows the library would look for a bare name in the server's folder first, which may be a cloned project. */
+function onPath(command: string, env: Environment): string {
+  if (win32.basename(command) !== command) return command;
+  const path = Object.entries(env).find(([name]) => name.toUpperCase() === 'PATH')?.[1];
+  const found = findCommand(command, searchPath(path), 'win32');
+  if (found) return found;
+  throw new ProblemError(`The program ${command} was not found. Install it, or give its full path.`);
 }

@@ -5,6 +5,7 @@ import { ProblemError } from '../../../src-shared/problem';
 import type { McpServerInfo } from '../../../src-shared/settings/mcp';
 import type { Settings } from '../../../src-shared/settings/settings';
 import { hostEnvironment } from '../../terminals/environment';
+import { userEnvironment } from '../../terminals/login-environment';
 import type { Tool } from '../tool';
 import { type Declared, ownServers, projectServers } from './config/declared';
 import { type Entry, isChosen } from './config/entries';
@@ -191,7 +192,7 @@ export class McpServers implements AsyncDisposable {
     return launchOf(entry, {
       saved: readSecrets(this.vault.get(declared.vault.values)?.key),
       inputs: readSecrets(this.vault.get(declared.vault.inputs)?.key),
-      host: hostEnvironment(this.options.secretVariables()),
+      host: hostEnvironment(this.options.secretVariables(), userEnvironment()),
       folder: declared.folder ?? project ?? homedir(),
       ofProject: declared.folder !== null,
     });

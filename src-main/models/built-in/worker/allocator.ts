@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { THIS_PLATFORM } from '../../../common/platform';
 
 const RTLD_NODELETE = 0x1000;
 
@@ -10,7 +11,7 @@ const RTLD_NODELETE = 0x1000;
  * everywhere.
  */
 export function preferSystemAllocator(): void {
-  if (process.platform !== 'linux') return;
+  if (THIS_PLATFORM !== 'linux') return;
   const { RTLD_NOW, RTLD_DEEPBIND } = constants.dlopen;
   const dlopen = process.dlopen.bind(process);
   const preload = (library: string, flags: number): void => {

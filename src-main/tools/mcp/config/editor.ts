@@ -4,6 +4,7 @@ import { messageOf, ProblemError } from '../../../../src-shared/problem';
 import { IN_KEYCHAIN, type McpTarget, serverName } from '../../../../src-shared/settings/mcp';
 import type { SettingsFile } from '../../../storage/settings-file';
 import { hostEnvironment } from '../../../terminals/environment';
+import { userEnvironment } from '../../../terminals/login-environment';
 import type { ServerVault } from '../server-vault';
 import type { Dependents } from './dependents';
 import {
@@ -131,7 +132,7 @@ export class ServerEditor {
     const wasUnprotected = this.vault.get(vaultNames(form.key ?? form.name, null).values)?.source === 'unprotected';
     const canProtect = this.vault.canProtect();
     const unprotected = form.unprotected || (wasUnprotected && (!canProtect || untouched.length === secrets.length));
-    const host = hostEnvironment([]);
+    const host = hostEnvironment([], userEnvironment());
     const literal = secrets.flatMap(({ name, value }) => (value && onlyLooksLikeVariable(value, host) ? [name] : []));
     return { unprotected, inFile: canProtect || unprotected ? [] : untouched, literal };
   }

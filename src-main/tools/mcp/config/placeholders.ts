@@ -2,7 +2,8 @@ import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
 import { codeOf, messageOf, ProblemError } from '../../../../src-shared/problem';
 import { readSmallText } from '../../../agents/files';
-import type { Environment } from '../../../terminals/environment';
+import { THIS_PLATFORM } from '../../../common/platform';
+import { type Environment, foldName } from '../../../terminals/environment';
 
 const BRACED = /\$\{\{[^{}]*\}\}|\$\{(?:\$\{[^{}]*\}|[^{}])*\}|\{(?:env|file):[^{}]+\}/;
 /** `$NAME` and `%NAME%` count only at the start and in capitals, since passwords and scripts are full of such signs. */
@@ -124,7 +125,7 @@ function valueOf(written: string, sources: Sources): string {
 
 /** Windows takes a variable's name in any case. */
 function variableIn(host: Environment, name: string): string | undefined {
-  const fold = (text: string): string => (process.platform === 'win32' ? text.toUpperCase() : text);
+  const fold = (text: string): string => foldName(text, THIS_PLATFORM);
   return Object.entries(host).find(([each]) => fold(each) === fold(name))?.[1];
 }
 
