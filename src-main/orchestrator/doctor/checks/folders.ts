@@ -50,8 +50,10 @@ export async function checkWorktree(bench: Bench, signal: AbortSignal): Promise<
   const files = await workspace.files();
   const wrong: string[] = [];
   for (const [path, text] of Object.entries({ ...SAVED, ...IGNORED })) {
-    const { content } = await files.read({ path, purpose: 'read', reach: ANYWHERE, length: text.length * 4 });
-    if (!content || Buffer.from(content.bytes).toString() !== text) wrong.push(path);
+    // Dependencies that are not mounted may be links, which commands follow and the file tools need not.
+    const isOnDisk = path in IGNORED && worktree.borrowed.length === 0;
+    const found = isOnDisk ? textAt(worktree.dir, path) : await readThrough(files, path, Buffer.byteLength(text) + 1);
+    if (found !== text) wrong.push(path);
   }
   if (wrong.length > 0) return failed(`The worktree lacks ${listSome(wrong)}, or has other bytes there.`);
   const kind = worktree.place.layers ? 'A copy-on-write worktree' : 'A worktree';
@@ -80,6 +82,11 @@ export async function checkLanding({ project, factory }: Bench, signal: AbortSig
   const whyNotUndone = await whyNot(undo, project.dir, before);
   if (whyNotUndone) return failed(`The change landed, but was not undone: ${whyNotUndone}.`);
   return passed('Both worked, and kept an edit made meanwhile.');
+}
+
+async function readThrough(files: FileOperations, path: string, length: number): Promise<string | null> {
+  const { content } = await files.read({ path, purpose: 'read', reach: ANYWHERE, length });
+  return content && Buffer.from(content.bytes).toString();
 }
 
 async function writeThrough(files: FileOperations, texts: Record<string, string>): Promise<void> {
