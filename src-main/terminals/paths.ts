@@ -74,11 +74,6 @@ export function findSystemProgram(name: string): string | null {
   return findProgram(name, ['/usr/bin', '/bin', ...searchPath()]);
 }
 
-/** Returns the path of one of Windows' own programs, given its path within System32. */
-export function windowsProgram(...names: string[]): string {
-  return join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', ...names);
-}
-
 /** Returns the path of one of macOS's own programs. Tests on other systems replace this, to run a stand-in. */
 export function macProgram(path: string): string {
   return path;

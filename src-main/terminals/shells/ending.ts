@@ -1,7 +1,6 @@
 import type { Platform } from '../../common/platform';
+import { killTrees } from '../../common/windows-programs';
 import { type Launch, signalProcess } from '../launcher';
-import { windowsProgram } from '../paths';
-import { runProgram } from '../program';
 import { markedProcesses, sweep, sweepOnDeath } from './process-marks';
 
 /** The ways to reach a program and all that it has started. */
@@ -35,9 +34,6 @@ export function endingOf(platform: Platform, mark: string): Ending {
  */
 export async function killMarked(platform: Platform, mark: string, running: readonly number[]): Promise<void> {
   // The trees go first, because Windows soon gives the id of a process that has ended to another.
-  if (platform === 'win32' && running.length > 0) {
-    const trees = running.flatMap((pid) => ['/pid', String(pid)]);
-    await runProgram({ file: windowsProgram('taskkill.exe'), args: ['/f', '/t', ...trees] });
-  }
+  if (platform === 'win32' && running.length > 0) await killTrees(running);
   await sweep(mark, undefined, platform);
 }

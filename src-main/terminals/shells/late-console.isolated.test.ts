@@ -11,7 +11,7 @@ const gate = join(tmpdir(), `muster-console-${process.pid}`);
 
 vi.mock('node:child_process', async (original) => {
   const real = await original<typeof childProcess>();
-  const execArgv = ['--require', join(import.meta.dirname, '..', 'testing', 'late-console.cjs')];
+  const execArgv = ['--require', join(import.meta.dirname, '..', 'testing', 'fixtures', 'late-console.cjs')];
   const fork = (file: string, options: childProcess.ForkOptions) =>
     real.fork(file, { ...options, execArgv, env: { ...options.env, CONSOLE_GATE: gate } });
   return { ...real, fork };

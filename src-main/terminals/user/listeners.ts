@@ -1,7 +1,8 @@
 import { readdir, readFile, readlink } from 'node:fs/promises';
 import ipaddr from 'ipaddr.js';
 import type { Platform } from '../../common/platform';
-import { macProgram, windowsProgram } from '../paths';
+import { windowsProgram } from '../../common/windows-programs';
+import { macProgram } from '../paths';
 import { runProgram } from '../program';
 
 /** A TCP socket that listens on this machine. */
