@@ -1,7 +1,8 @@
-import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import log from 'electron-log/node';
 import { ProblemError } from '../../src-shared/problem';
+import { renamePathSync } from './held-files';
 import { outlineError } from './outline-error';
 
 const MAX_BYTES = 1024 * 1024;
@@ -43,7 +44,7 @@ export function startDiagnosticLog(home: string): void {
   file.maxSize = 1;
   file.archiveLogFn = () => {
     const size = statSync(ensureDiagnosticLog(home)).size;
-    if (size > MAX_BYTES) renameSync(path, join(home, 'logs', 'muster.old.log'));
+    if (size > MAX_BYTES) renamePathSync(path, join(home, 'logs', 'muster.old.log'));
   };
   counts.clear();
   try {

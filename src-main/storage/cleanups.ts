@@ -1,5 +1,6 @@
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { removeFileSync } from '../common/held-files';
 
 /** What a deleted conversation has left: text in the database, or files in the store with this key. */
 export interface Cleanup {
@@ -32,6 +33,6 @@ export class PendingCleanups {
   }
 
   remove({ conversationId, target }: Cleanup): void {
-    rmSync(join(this.#folder, `${conversationId}.${target}`), { force: true });
+    removeFileSync(join(this.#folder, `${conversationId}.${target}`));
   }
 }

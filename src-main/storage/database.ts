@@ -85,6 +85,8 @@ export function openDatabase(home: string): DatabaseSync {
     database.prepare('SELECT count(*) FROM sqlite_schema').get();
     if (versionOf(database) === 0) database.exec('PRAGMA auto_vacuum = INCREMENTAL');
     database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON');
+    // On macOS a plain sync leaves the bytes in the disk's cache, where a loss of power could tear a checkpoint.
+    database.exec('PRAGMA checkpoint_fullfsync = ON');
     if (versionOf(database) < MIGRATIONS.length) migrate(database);
     return database;
   } catch (error) {

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { logSwallowed } from '../common/diagnostics';
+import { removeFileSync } from '../common/held-files';
 import { stampOf } from '../common/stamp';
 
 /** SQLite's result codes for a malformed file, and for one that is no database. */
@@ -50,7 +51,7 @@ export function keepingNote(path: string): Disposable {
 }
 
 export function noteDamaged(path: string): void {
-  rmSync(noteFile(path), { force: true });
+  removeFileSync(noteFile(path));
 }
 
 /** Throws if the database is damaged. It reads every page, unless the file is as Muster last left it. */

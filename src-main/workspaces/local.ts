@@ -1,3 +1,4 @@
+import type { Platform } from '../common/platform';
 import type { Terminal, Terminals, TerminalSpec } from '../terminals/terminal';
 import type { ProjectFolder, Worktree } from '../worktrees/worktrees';
 import type { FileOperations } from './file-operations';
@@ -10,6 +11,7 @@ export interface LocalOptions extends Pick<
 > {
   /** The user's folder that the conversation works in. */
   project: string;
+  platform?: Platform;
 }
 
 /** Makes a workspace of a local worktree and a confined terminal. The caller still disposes of the worktree. */
@@ -18,7 +20,7 @@ export async function localWorkspace(
   terminals: Terminals,
   options: LocalOptions,
 ): Promise<Workspace> {
-  const { project, ...confinement } = options;
+  const { project, platform, ...confinement } = options;
   const { original, borrowed } = worktree;
   const { dir, root, layers } = worktree.place;
   const readable = [...worktree.readable, ...options.readable];
@@ -33,7 +35,7 @@ export async function localWorkspace(
     async files() {
       const viewed = borrowed.map((each) => ({ ...each, view: () => terminal.view(each.target) }));
       const folder = { dir, project, seenAt: await terminal.startFolder(), borrowed: viewed, overlay, hidden: [] };
-      return localFiles(folder, (args, signal) => worktree.git(args, signal));
+      return localFiles(folder, (args, signal) => worktree.git(args, signal), platform);
     },
     terminal: async () => terminal,
     spawn: (program) => terminal.spawn(program),
@@ -65,7 +67,9 @@ export function projectFiles(
 ): FileOperations {
   const { dir } = project;
   const isWithheld = async (path: string): Promise<boolean> => withholdsSecrets && project.withholds(path);
-  return localFiles({ dir, project: dir, borrowed: [], hidden, isWithheld }, (args, signal) =>
-    project.git(args, signal),
+  return localFiles(
+    { dir, project: dir, borrowed: [], hidden, isWithheld },
+    (args, signal) => project.git(args, signal),
+    project.platform,
   );
 }

@@ -1,8 +1,9 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, type TestContext } from 'vitest';
+import { expect, test, type TestContext, vi } from 'vitest';
+import { delegates, harness, writes } from '../orchestrator/testing/harness';
 import { blankDrive } from './testing/drive';
-import { conflictOf, contents, land, lines, repository, undo, work, world, write } from './testing/world';
+import { conflictOf, contents, land, lines, opened, repository, undo, work, world, write } from './testing/world';
 
 /** A repository on a real exFAT drive, which ignores letter case and keeps no permissions. */
 function onExfat(context: TestContext, files: Record<string, string>) {
@@ -53,4 +54,49 @@ test("a new file whose name differs from the user's only in case is a conflict",
     await conflictOf(project, await work(project, twins));
     expect(contents(dir)).toEqual(FILES);
   }
+});
+
+/** A machine whose home and project are both on the drive, so that the store and the worktrees ignore case too. */
+function allOnExfat(context: TestContext) {
+  const { drive, mount } = blankDrive(context, 'mkfs.exfat');
+  mount('mount.exfat-fuse');
+  vi.stubEnv('TMPDIR', drive);
+}
+
+test('a rename in the case of letters beyond ASCII is captured, lands and is undone', async (context) => {
+  allOnExfat(context);
+  const files = { 'Папка/Файл': 'a', 'Été.txt': 'b' };
+  const { project, dir } = opened(files);
+  const change = await work(project, (worktree) => {
+    for (const [from, to] of Object.entries({ 'Папка/Файл': 'Папка/файл', Папка: 'папка', 'Été.txt': 'été.txt' }))
+      fs.renameSync(join(worktree.dir, from), join(worktree.dir, to));
+  });
+  const { applied } = await land(project, change);
+  expect(contents(dir)).toEqual({ 'папка/файл': 'a', 'été.txt': 'b' });
+  expect(await project.snapshot()).toBe(change.result);
+  await undo(project, applied);
+  expect(contents(dir)).toEqual(files);
+});
+
+test('a secret is withheld by any spelling of its name', async (context) => {
+  const { project, dir } = onExfat(context, { '.gitignore': '.env\n' });
+  write(dir, { '.env': 'TOKEN=1' });
+  expect([await project.withholds('.env'), await project.withholds('.ENV')]).toEqual([true, true]);
+});
+
+test('a delegation lands and is undone, with the home and the project on the drive', async (context) => {
+  allOnExfat(context);
+  const h = await harness(
+    {
+      main: [delegates([{ goal: 'edit' }, { goal: 'add' }]), { text: 'Done.' }],
+      edit: [writes('Src/b.txt', 'agent'), { text: 'Edited.' }],
+      add: [writes('Src/Größe.txt', 'new'), { text: 'Added.' }],
+    },
+    { files: FILES },
+  );
+  await h.turn();
+  expect(h.all().map(({ landing }) => landing.state)).toEqual(['landed', 'landed']);
+  expect(h.contents()).toEqual({ ...FILES, 'Src/b.txt': 'agent', 'Src/Größe.txt': 'new' });
+  await h.undoTurn();
+  expect(h.contents()).toEqual(FILES);
 });

@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, type Dirent } from 'node:fs';
-import { chmod, lstat, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { chmod, lstat, open, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
+import { removeFolder, renamePath } from '../common/held-files';
+import { isFinderFile } from '../common/path-names';
+import { THIS_PLATFORM } from '../common/platform';
 import { onDisk, statOf, type GitPath } from './paths';
 
 export function randomName(): string {
@@ -11,7 +14,7 @@ export function randomName(): string {
 
 /** Waits until a file's bytes, or a folder's list of names, are on the disk. */
 export async function syncToDisk(path: string | Buffer, kind: 'file' | 'folder'): Promise<void> {
-  const isWindows = process.platform === 'win32';
+  const isWindows = THIS_PLATFORM === 'win32';
   // Windows cannot sync a folder, and syncs a file only through a handle that may write.
   if (isWindows && kind === 'folder') return;
   await using handle = await open(path, isWindows ? 'r+' : 'r');
@@ -28,13 +31,14 @@ export async function syncToDisk(path: string | Buffer, kind: 'file' | 'folder')
 export async function writeWholeSynced(path: string, data: string): Promise<void> {
   const draft = `${path}.${randomName()}.tmp`;
   await writeFile(draft, data, { flush: true });
-  await rename(draft, path);
+  await renamePath(draft, path);
   await syncToDisk(dirname(path), 'folder');
 }
 
+/** Lists a folder, without the files that macOS adds to any folder that Finder shows. */
 export function namesIn(dir: string): string[] {
   try {
-    return readdirSync(dir);
+    return readdirSync(dir).filter((name) => !isFinderFile(name));
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return [];
     throw error;
@@ -76,10 +80,10 @@ export async function openUp(path: Buffer | string): Promise<void> {
 /** Removes a folder of ours, even one that a tool made read-only. A link's target is left alone. */
 export async function removeAll(path: Buffer | string): Promise<void> {
   try {
-    await rm(path, { recursive: true, force: true, maxRetries: 2 });
+    await removeFolder(path);
   } catch {
     await openUp(path);
-    await rm(path, { recursive: true, force: true, maxRetries: 2 });
+    await removeFolder(path);
   }
 }
 

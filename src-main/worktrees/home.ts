@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { removeFileSync } from '../common/held-files';
 import type { Platform } from '../common/platform';
 import { realPath } from '../common/real-path';
 import { within } from '../common/within';
@@ -91,8 +92,8 @@ export class Home implements Disposable {
   [Symbol.dispose](): void {
     if (!this.#presence) return;
     // A mark that stays tells the next process that this one did not end in good order.
-    for (const key of this.storeKeys()) rmSync(join(this.stores, key, 'users', this.#presence.id), { force: true });
+    for (const key of this.storeKeys()) removeFileSync(join(this.stores, key, 'users', this.#presence.id));
     this.#presence.lock?.[Symbol.dispose]();
-    rmSync(this.lockFile(`process-${this.#presence.id}`), { force: true });
+    removeFileSync(this.lockFile(`process-${this.#presence.id}`));
   }
 }

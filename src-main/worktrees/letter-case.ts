@@ -1,15 +1,18 @@
 import { renameSync } from 'node:fs';
 import type { Change } from '../../src-shared/log/runs';
-import { paced } from '../common/pacing';
+import { whenReleased } from '../common/held-files';
+import { pacedEach } from '../common/pacing';
+import { foldedText } from '../common/path-names';
+import { refusalOf } from './apply/refusals';
 import { childrenOf } from './files';
 import { folderAt } from './git/tree-lookup';
 import { editsOf } from './git/trees';
-import { onDisk, parentsOf, statOf, toText, type GitPath } from './paths';
+import { composed, onDisk, parentsOf, statOf, toBytes, toText, type GitPath } from './paths';
 import type { Store } from './store/store';
 
 /** The same for any two paths that name one file where letter case is ignored, as on macOS, Windows and exFAT. */
 export function folded(path: GitPath): string {
-  return toText(path).normalize().toLowerCase();
+  return foldedText(toText(path));
 }
 
 /**
@@ -31,31 +34,48 @@ export function speller(root: string): (path: GitPath) => GitPath | undefined {
       );
       lists.set(above, (list = new Map(keyed)));
     }
-    return list.get(path.slice(nameAt)) ?? list.get(`/${folded(path.slice(nameAt))}`);
+    const listed = list.get(path.slice(nameAt)) ?? list.get(`/${folded(path.slice(nameAt))}`);
+    return listed && composed(root, listed);
   };
   return spell;
 }
 
+function inOtherCase(letter: string): string {
+  return letter === letter.toLowerCase() ? letter.toUpperCase() : letter.toLowerCase();
+}
+
+/** Tries the first of these files whose name has a letter. */
 function ignoresCase(root: string, paths: Iterable<GitPath>): boolean {
   for (const path of paths) {
-    const other = path.replace(/[a-z](?=[^/]*$)/i, (letter) => String.fromCharCode(letter.charCodeAt(0) ^ 32));
-    if (other !== path && statOf(onDisk(root, path)))
+    const text = toText(path);
+    // Disks disagree on some letters, such as ß, so a plain one is tried where there is one.
+    const letter = [/[a-z](?=[^/]*$)/i, /[\p{Ll}\p{Lu}](?=[^/]*$)/u].find((pattern) => pattern.test(text));
+    const other = letter && toBytes(text.replace(letter, inOtherCase));
+    if (other && other !== path && statOf(onDisk(root, path)))
       return statOf(onDisk(root, other)) !== undefined && speller(root)(other) !== other;
   }
   return false;
 }
 
-/** Where letter case is ignored, git lists a file as it once knew it. This gives each file the one name that it has now. */
+/** Git lists a file as it once knew it, in another letter case or Unicode form. This gives each file its one name. */
 export async function respell(root: string, listing: Map<GitPath, boolean>): Promise<void> {
-  if (!ignoresCase(root, listing.keys())) return;
-  const spell = speller(root);
-  for (const [path, isTracked] of Array.from(listing)) {
-    const real = (await paced(() => spell(path))) ?? path;
-    // On macOS git composes accents that the disk keeps apart, and its spelling of those stands.
-    if (real === path || toText(real).normalize() === toText(path).normalize()) continue;
+  const spell = ignoresCase(root, listing.keys()) ? speller(root) : undefined;
+  const renamed: [GitPath, GitPath][] = [];
+  await pacedEach(listing.keys(), (path) => {
+    const real = spell?.(path) ?? composed(root, path);
+    if (real !== path && statOf(onDisk(root, path))) renamed.push([path, real]);
+  });
+  for (const [path, real] of renamed) {
+    listing.set(real, listing.get(path) === true || listing.get(real) === true);
     listing.delete(path);
-    listing.set(real, isTracked || (listing.get(real) ?? false));
   }
+}
+
+/** Finds the indexed files that were renamed only in case. Where case is ignored, they still answer to their old names. */
+export function renamedInCase(root: string, indexed: Iterable<GitPath>, added: readonly GitPath[]): GitPath[] {
+  if (!ignoresCase(root, added)) return [];
+  const [newNames, spell] = [new Set(added.map(folded)), speller(root)];
+  return [...indexed].filter((path) => newNames.has(folded(path)) && spell(path) !== path);
 }
 
 /** Renames the folders that a change renames only in case. Where case is ignored, their files landed in the old folder. */
@@ -67,6 +87,10 @@ export async function recaseFolders(store: Store, root: string, change: Change):
     const old = leftByCase.get(folded(folder));
     if (old === undefined || old === folder || (await folderAt(store, change.result, old))) continue;
     const real = speller(root)(folder);
-    if (real !== undefined && real !== folder) renameSync(onDisk(root, real), onDisk(root, folder));
+    if (real === undefined || real === folder) continue;
+    const { platform } = store.home;
+    await whenReleased(() => renameSync(onDisk(root, real), onDisk(root, folder)), platform).catch((error: unknown) => {
+      throw refusalOf(error, real, platform);
+    });
   }
 }

@@ -12,8 +12,9 @@ import { keyOf, statOf } from './paths';
 import { openProject } from './project';
 import { TRASH_PREFIX } from './store/collect';
 import { Store } from './store/store';
+import type { StoreUpkeep } from './store/store-upkeep';
 import { carryOver, upkeepOf } from './store/upkeep';
-import type { ProjectFolder, StoreUpkeep, Worktrees } from './worktrees';
+import type { ProjectFolder, Worktrees } from './worktrees';
 
 interface Parts {
   store: Store;

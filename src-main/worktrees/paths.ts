@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { type BigIntStats, lstatSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { codeOf } from '../../src-shared/problem';
+import { isGitFolder } from '../common/path-names';
 import { realPath } from '../common/real-path';
 import { within } from '../common/within';
 
@@ -14,6 +15,9 @@ export interface Layout {
   readonly dir: string;
   readonly prefix: string;
 }
+
+/** Git composes names as HFS+ does, which leaves these ranges of signs and ideographs alone. */
+const COMPOSED_BY_GIT = /[^\u2000-\u2fff\uf900-\ufaff\u{2f800}-\u{2faff}]+/gu;
 
 export function toBytes(text: string): GitPath {
   return Buffer.from(text).toString('latin1');
@@ -37,7 +41,21 @@ export function located({ root, dir }: Layout, paths: readonly string[]): GitPat
   const ways = paths.flatMap((path) =>
     [resolve(dir, path), realPath(resolve(dir, path))].map((at) => within(root, at)),
   );
-  return [...new Set(ways)].flatMap((way) => (way && !/(^|\/)\.git(\/|$)/i.test(way) ? [toBytes(way)] : []));
+  const inside = ways.flatMap((way) => (way && !way.split('/').some(isGitFolder) ? toBytes(way) : []));
+  return [...new Set(inside.map((path) => composed(root, path)))];
+}
+
+/**
+ * A Mac's disk answers to a name whether its accents are part of their letters or follow them, and git lists the first
+ * form. So that a file has one name in every tree, this returns that form if it leads to the same file.
+ */
+export function composed(root: string, path: GitPath): GitPath {
+  if (!/[\u0080-\u00ff]/.test(path)) return path;
+  const text = toText(path);
+  const normal = text.replaceAll(COMPOSED_BY_GIT, (part) => part.normalize());
+  if (normal === text) return path;
+  const [given, other] = [path, toBytes(normal)].map((each) => statOf(onDisk(root, each)));
+  return given && other && given.ino === other.ino ? toBytes(normal) : path;
 }
 
 /** The folders above a path, outermost first. */
@@ -56,7 +74,7 @@ export function statOf(path: Buffer | string): BigIntStats | undefined {
   try {
     return lstatSync(path, { bigint: true, throwIfNoEntry: false });
   } catch (error) {
-    if (['ENOTDIR', 'EACCES', 'ELOOP', 'ENAMETOOLONG'].includes(codeOf(error) ?? '')) return undefined;
+    if (['ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'ENAMETOOLONG'].includes(codeOf(error) ?? '')) return undefined;
     throw error;
   }
 }

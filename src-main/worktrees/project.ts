@@ -1,7 +1,9 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { abortable } from '../common/abortable';
 import { batched } from '../common/batched';
 import { logSwallowed } from '../common/diagnostics';
+import { removeFileSync } from '../common/held-files';
+import { foldedText } from '../common/path-names';
 import { land, type ManagedFolder, withFiles } from './apply/landing';
 import { findExtras } from './checkouts/extras';
 import { Lender } from './checkouts/lender';
@@ -44,6 +46,7 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
   let lender: Lender | undefined;
   let nextSnapshot: Promise<Tree> | undefined;
   let lastSnapshot: TimedSnapshot | undefined;
+  let locked: readonly string[] = [];
   let seen: { at: number; surroundings: Promise<Surroundings> } | undefined;
 
   const open = async (): Promise<ManagedFolder> => {
@@ -53,15 +56,16 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     if (existsSync(lossNote(store.dir)) && existsSync(dir)) {
       // If the folder cannot be read now, whatever needs a lost object tries again, and says why.
       await store.mend({ ids: [], folders: [] }).then(
-        () => rmSync(lossNote(store.dir), { force: true }),
+        () => removeFileSync(lossNote(store.dir)),
         (error: unknown) => logSwallowed('restoring lost objects', error),
       );
     }
     const takeSnapshot = projectSnapshotter(store, layout);
     const take: ManagedFolder['take'] = async (include) => {
       const at = Date.now();
-      lastSnapshot = { tree: await takeSnapshot(include), at };
-      const { tree } = lastSnapshot;
+      const { tree, held } = await takeSnapshot(include);
+      lastSnapshot = { tree, at };
+      locked = held.map((path) => shown(layout, path));
       await noteFirstSize(store);
       return tree;
     };
@@ -137,6 +141,7 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
 
   return {
     dir,
+    platform: store.home.platform,
     snapshot({ include = [], signal } = {}) {
       if (include.length === 0) return abortable(snapshot(), signal);
       return withFolder((folder) => withFiles(folder, () => folder.take(located(folder.layout, include)), signal));
@@ -147,7 +152,7 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     previewReversal: (onto, reversal) => withFolder((folder) => reverse(folder, onto, reversal)),
     copyOut: (tree, paths, folder) => withFolder(({ layout }) => copyOut(store, tree, located(layout, paths), folder)),
     async beforeCommand(named, signal) {
-      const after = await withFolder((folder) => beforeCommand(folder, named, signal));
+      const after = await withFolder((folder) => beforeCommand(folder, named, () => locked, signal));
       return () => withFolder(after);
     },
     git: (args, signal) => withFolder(({ layout }) => viewGit({ store, layout, original: layout.root }, args, signal)),
@@ -190,11 +195,12 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
     withoutSpares: (resolved) => withFolder(() => withoutSpares(store, resolved)),
     branch: () => head().then((name) => (name === undefined || name === DETACHED ? null : name)),
     head,
+    locked: () => locked,
     includeOffers,
     async withholds(path) {
       // Most files are cleared by their name or content, and only the rest wait for the folder to be listed.
       if (!(await mayBeSecret(dir, path))) return false;
-      return isUnder(path, new Set(await includeOffers()));
+      return isUnder(foldedText(path), new Set((await includeOffers()).map(foldedText)));
     },
     async include(paths) {
       await addIncludes(dir, paths);

@@ -3,9 +3,11 @@ import type { FilePreview } from '../../src-shared/log/record';
 import type { Captured } from '../../src-shared/log/runs';
 import type { SelectedFile } from '../../src-shared/log/selection';
 import type { ReviewReader } from '../../src-shared/review';
+import type { Platform } from '../common/platform';
 import type { Committer } from './committing/committer';
 import type { Inside } from './git/namespaces';
 import type { Replacement } from './git/replacements';
+import type { StoreUpkeep } from './store/store-upkeep';
 
 /** The id of a tree in a project's store. Every tree that these calls return is pinned until `unpin` lets it go. */
 export type Tree = string;
@@ -229,6 +231,9 @@ export interface TryoutOperations {
 
 /** A project and its private store. */
 export interface ProjectFolder extends Folder {
+  readonly platform: Platform;
+  /** The files that another program had locked at the latest snapshot, which has each as it was last seen, if ever. */
+  locked(): readonly string[];
   /** Makes an overlay or takes a checkout from the pool, and gives it the tree and the user's ignored files. */
   checkout(tree: Tree, options: CheckoutOptions): Promise<Worktree>;
   /** Throws what `snapshot` would about git, the folder or its size, and copies nothing. */
@@ -316,33 +321,4 @@ export interface Worktrees extends AsyncDisposable {
   stores(): StoreUpkeep[];
   /** Finishes deleting the stores that a killed process had begun to delete. */
   emptyTrash(): Promise<void>;
-}
-
-/** What a log last says of a worktree: that a run took it, was captured from it, needs it kept, or has given it up. */
-export type Claim = 'unsaved' | 'captured' | 'kept' | 'released';
-
-export interface Collection {
-  /** Returns the ids to keep, some of which may name nothing. A null result calls the collection off. */
-  needed(this: void): Promise<ReadonlySet<string> | null>;
-  /** Whether to delete what only saves time, too: the idle checkouts and the latest snapshot. */
-  isThorough: boolean;
-  signal: AbortSignal;
-}
-
-/** What keeps one project's store and worktrees from growing. */
-export interface StoreUpkeep {
-  readonly key: string;
-  lastOpenedAt(): number;
-  /** Whether this process has made the store grow enough to be worth packing. */
-  hasGrown(): Promise<boolean>;
-  /** Makes the store smaller without deleting any tree, so the store may be in use meanwhile. */
-  pack(signal: AbortSignal): Promise<void>;
-  /** Lets go of the trees that this process has handed out. */
-  unpin(): void;
-  /** Deletes every tree that is neither needed nor pinned. Returns false if the store is in use, and it must wait. */
-  collect(collection: Collection): Promise<boolean>;
-  /** Deletes the worktrees that have long been idle. */
-  expireWorktrees(): Promise<void>;
-  /** Deletes the leased worktrees that no run needs. `read` gives the claims by id, and `unnamed` stands for a missing one. */
-  removeUnclaimed(read: () => Promise<ReadonlyMap<string, Claim> | undefined>, unnamed: Claim): Promise<void>;
 }

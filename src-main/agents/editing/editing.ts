@@ -3,14 +3,14 @@ import { dirname, join } from 'node:path';
 import type { AgentText } from '../../../src-shared/agents';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
 import { decodeText } from '../../common/decode-text';
+import { whyUnfit } from '../../common/path-names';
 import { writeWhole } from '../../common/write-whole';
 import { makeFolder, readDefinition, versionOf } from '../files';
 import { nameKey } from '../names';
 import { checkAgent } from '../parsing/parse';
 import { MAX_FILE_BYTES, normalize, tooLarge } from '../text';
 
-/** Matches a name that is safe as a file's name on every system. */
-const NEW_NAME = /^(?!(con|prn|aux|nul|com\d|lpt\d|readme)$)[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/iu;
+const NEW_NAME = /^(?!readme$)[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/iu;
 
 export function readText(path: string): AgentText {
   if (!existsSync(path)) throw new ProblemError(`${path} is gone. Choose another agent.`);
@@ -35,7 +35,8 @@ export function pathForNew(dir: string, text: string, taken: ReadonlySet<string>
   const check = checkAgent(text, '');
   if (!check.ok) throw new ProblemError(check.message);
   const { name } = check.agent;
-  if (!NEW_NAME.test(name)) {
+  // The file may be committed, so its name must suit every system.
+  if (!NEW_NAME.test(name) || whyUnfit(name, 'win32')) {
     throw new ProblemError(`"${name}" cannot name a file. Use letters, digits and hyphens, such as api-reviewer.`);
   }
   const path = join(dir, `${nameKey(name)}.md`);

@@ -1,3 +1,4 @@
+import { sep } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { bestMatches, type Candidate, candidate } from '../../../src-shared/best-matches';
 import { requireFolder } from '../../orchestrator/projects/require-folder';
@@ -41,8 +42,8 @@ export class PathIndex {
 
 async function list(project: string): Promise<Candidate[]> {
   const { output } = await ripgrep({ real: requireFolder(project) }, ['--files'], [''], new AbortController().signal);
-  const slashed = process.platform === 'win32' ? output.replaceAll('\\', '/') : output;
-  const files = slashed
+  const files = output
+    .replaceAll(sep, '/')
     .split('\0')
     .slice(0, -1)
     .map((path) => path.slice('./'.length));

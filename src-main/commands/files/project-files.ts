@@ -5,6 +5,8 @@ import type { FilePreview } from '../../../src-shared/commands/files';
 import { imageType, isPdf, isText } from '../../../src-shared/file-kinds';
 import { ProblemError } from '../../../src-shared/problem';
 import { decodeStart, decodeText } from '../../common/decode-text';
+import { plainPath } from '../../common/path-names';
+import { THIS_PLATFORM } from '../../common/platform';
 import { contains } from '../../common/within';
 import { requireFolder } from '../../orchestrator/projects/require-folder';
 
@@ -24,7 +26,7 @@ export class MissingFile extends ProblemError {}
 /** Finds a plain file whose real path is in the project, or throws. Paths come from models, so none is trusted. */
 export async function findFile(project: string, path: string): Promise<ProjectFile> {
   const dir = requireFolder(project);
-  const named = resolve(dir, path);
+  const named = resolve(dir, plainPath(path, THIS_PLATFORM));
   const outside = new ProblemError(`${path} leads outside this project, so Muster leaves it alone.`);
   // On Windows, merely looking at a path on another server signs in to that server.
   if (named.startsWith('\\\\') && !contains(dir, named)) throw outside;

@@ -1,8 +1,8 @@
-import { rm } from 'node:fs/promises';
 import { totalmem } from 'node:os';
 import { ProblemError } from '../../../src-shared/problem';
 import { BUILT_IN, type BuiltInStatus, type ModelInfo } from '../../../src-shared/settings/models';
 import type { Settings } from '../../../src-shared/settings/settings';
+import { removeFile } from '../../common/held-files';
 import { untilAwake } from '../../common/suspension';
 import type { BuiltInModels, StepRequest, StepResult } from '../models';
 import { splitRef } from '../providers/providers';
@@ -89,7 +89,7 @@ export class BuiltIn implements BuiltInModels {
     if (running?.busy) throw new ProblemError('That model is answering. Stop its chats first.');
     running?.[Symbol.dispose]();
     await running?.exited;
-    if (file?.downloaded) await rm(file.path);
+    if (file?.downloaded) await removeFile(file.path);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

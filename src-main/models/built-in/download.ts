@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, readdirSync, statSync } from 'node:fs';
-import { mkdir, open, rename, rm, statfs } from 'node:fs/promises';
+import { mkdir, open, statfs } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
 import type { DownloadProgress } from '../../../src-shared/settings/models';
+import { removeFile, renamePath } from '../../common/held-files';
 import { isPassingStatus, PassingProblem, retryAfterMs, retrying } from '../../common/retrying';
 import { causeOf } from '../requests/wire';
 import { findOnHub, type RemoteFile } from './hub';
@@ -94,7 +95,7 @@ async function verify(file: RemoteFile, part: string, { signal, onProgress }: Op
     onProgress({ phase: 'checking', bytes: (bytes += chunk.length), total: file.bytes });
   }
   if (hash.digest('hex') === file.sha256) return;
-  await rm(part);
+  await removeFile(part);
   throw new ProblemError('The download does not match its checksum, so it was deleted. Download it again.');
 }
 
@@ -113,7 +114,7 @@ async function transfer(options: Options): Promise<void> {
   });
   const part = `${path}.${file.sha256}.part`;
   await mkdir(dirname(path), { recursive: true });
-  for (const stale of partsOf(path)) if (stale !== part) await rm(stale);
+  for (const stale of partsOf(path)) if (stale !== part) await removeFile(stale);
   await requireSpace(dirname(path), file.bytes - sizeOf(part));
 
   while (sizeOf(part) < file.bytes) {
@@ -126,7 +127,7 @@ async function transfer(options: Options): Promise<void> {
     await retrying(advance, patience);
   }
   await verify(file, part, options);
-  await rename(part, path);
+  await renamePath(part, path);
 }
 
 /** Downloads a model, resuming any earlier part. Returns false if it was cancelled, and keeps what has arrived. */

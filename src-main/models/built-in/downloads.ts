@@ -1,7 +1,7 @@
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Problem, ProblemError, problemOf } from '../../../src-shared/problem';
 import type { DownloadProgress } from '../../../src-shared/settings/models';
+import { removeFile } from '../../common/held-files';
 import { download, partsOf, sizeOf } from './download';
 import { OFFERS } from './offers';
 
@@ -54,7 +54,7 @@ export class Downloads {
   /** Cancels this model's download, and deletes what has arrived of it. */
   async discard(id: string): Promise<void> {
     if (this.#current?.progress.id === id) await this.cancel();
-    if (OFFERS.some((offer) => offer.id === id)) for (const part of partsOf(this.#pathOf(id))) await rm(part);
+    if (OFFERS.some((offer) => offer.id === id)) for (const part of partsOf(this.#pathOf(id))) await removeFile(part);
   }
 
   #pathOf(id: string): string {

@@ -1,7 +1,8 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { removeFileSync } from '../../common/held-files';
 import { readJsonObject } from '../../storage/json-file';
 import { namesIn, removeAll, writeWholeSynced } from '../../worktrees/files';
 import { branchesFolder } from '../../worktrees/home';
@@ -37,7 +38,7 @@ export function isNoted(home: string, id: string): boolean {
 }
 
 export function cancelRemoval(home: string, id: string): void {
-  rmSync(noteFile(home, id), { force: true });
+  removeFileSync(noteFile(home, id));
 }
 
 /** Returns the conversations that have such a note, each with its folder. */

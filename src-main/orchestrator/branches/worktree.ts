@@ -1,8 +1,9 @@
-import { mkdir, rename } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { basename, join, posix } from 'node:path';
 import type { ConversationInfo } from '../../../src-shared/conversations';
 import type { Change } from '../../../src-shared/log/changes';
 import { ProblemError } from '../../../src-shared/problem';
+import { renamePath } from '../../common/held-files';
 import { realPath } from '../../common/real-path';
 import { linkSiblings } from '../../worktrees/branches/siblings';
 import { copyIgnored, type Gits, mirror, shareTimes, submodulesOf } from '../../worktrees/branches/user-files';
@@ -138,7 +139,7 @@ export async function relink(place: Place, signal: AbortSignal | undefined): Pro
     // Git adds a worktree only in an empty folder, so the link to the repository is taken from such a one.
     const spare = join(holder, randomName());
     await git(['worktree', 'add', '--force', '--no-checkout', '--', join(spare, basename(root)), name]);
-    await rename(join(spare, basename(root), '.git'), join(root, '.git'));
+    await renamePath(join(spare, basename(root), '.git'), join(root, '.git'));
     await removeAll(spare);
     await git(['worktree', 'repair', root]);
     await asUser(root, signal, (inWorktree) => inWorktree(['read-tree', 'HEAD']));

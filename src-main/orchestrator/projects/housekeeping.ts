@@ -1,15 +1,15 @@
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { type ConversationEntry, dirOf, isBusy } from '../../../src-shared/conversations';
 import { messageOf } from '../../../src-shared/problem';
+import { removeFile } from '../../common/held-files';
 import { realPath } from '../../common/real-path';
 import { contains } from '../../common/within';
 import { type Cleanup, PendingCleanups, TEXT } from '../../storage/cleanups';
 import { cachesFolder } from '../../terminals/sandboxes/caches';
 import { removeAll } from '../../worktrees/files';
 import { keyOf } from '../../worktrees/paths';
-import type { StoreUpkeep } from '../../worktrees/worktrees';
+import type { StoreUpkeep } from '../../worktrees/store/store-upkeep';
 import { notedRemovals } from '../branches/removal';
 import { scratchOf } from '../commits/endings';
 import { lockConversation } from '../conversation/conversation';
@@ -119,7 +119,7 @@ export class Housekeeping implements AsyncDisposable {
     const { home, log } = this.#services;
     const projects = new Set(log.conversations().map(({ project }) => project));
     for (const { conversationId } of cleanups) {
-      await rm(join(home, 'locks', `conversation-${conversationId}`), { force: true });
+      await removeFile(join(home, 'locks', `conversation-${conversationId}`));
       await removeAll(replacedFolder(home, conversationId));
       await removeAll(scratchOf({ home, conversationId }));
       const scratch = join(home, 'scratch', conversationId);

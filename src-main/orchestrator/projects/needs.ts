@@ -1,6 +1,6 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import type { Log } from '../../storage/log';
-import type { Claim } from '../../worktrees/worktrees';
+import type { Claim } from '../../worktrees/store/store-upkeep';
 
 const EVENTS_IN_A_PAGE = 100;
 const OBJECT_ID = /(?<![0-9a-f])[0-9a-f]{40}(?![0-9a-f])/g;

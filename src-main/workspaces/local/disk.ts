@@ -1,16 +1,18 @@
 import { closeSync, constants, existsSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { mkdir, open, rename } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
 import { draftName } from '../../common/drafts';
+import { removeFile, whenReleased } from '../../common/held-files';
+import { THIS_PLATFORM, type Platform } from '../../common/platform';
 import type { ReadResult } from '../file-operations';
 import type { Resolved } from './paths';
 
 const DESCRIPTORS = '/proc/self/fd';
 /** An overlay is reached through the process that mounted it. A descriptor's link omits this prefix. */
 const ANOTHER_NAMESPACE = /^\/proc\/\d+\/root(?=\/)/;
-const namesDescriptors = process.platform === 'linux' && existsSync(DESCRIPTORS);
+const namesDescriptors = THIS_PLATFORM === 'linux' && existsSync(DESCRIPTORS);
 
 const CAUSES: Record<string, string> = {
   EACCES: 'its permissions forbid it',
@@ -38,7 +40,8 @@ async function inFolder<Value>(dir: string, act: (held: string) => Promise<Value
     ? `${DESCRIPTORS}/${opened.adopt(openSync(dir, constants.O_RDONLY | constants.O_DIRECTORY), closeSync)}`
     : dir;
   const found = namesDescriptors ? readlinkSync(held) : realpathSync.native(held);
-  if (found !== dir.replace(ANOTHER_NAMESPACE, '')) throw moved(dir);
+  // HFS+ stores a new folder's accents apart from their letters, however they were given.
+  if (found.normalize() !== dir.replace(ANOTHER_NAMESPACE, '').normalize()) throw moved(dir);
   return await act(held);
 }
 
@@ -85,9 +88,13 @@ async function makeFolders(dir: string): Promise<void> {
  * `writeWhole` cannot do this: it resolves the path again, and so would follow a link that a run had planted since the
  * check.
  */
-export async function replaceFile(file: Resolved, bytes: Uint8Array): Promise<void> {
+export async function replaceFile(file: Resolved, bytes: Uint8Array, platform: Platform): Promise<void> {
   try {
     const old = statOf(file);
+    if (platform === 'win32' && old?.isFile() && (old.mode & 0o200) === 0)
+      throw new ProblemError(
+        `Cannot write ${file.path}: it is marked read-only, and Windows does not replace such a file.`,
+      );
     await makeFolders(dirname(file.real));
     await inFolder(dirname(file.real), async (held) => {
       const name = draftName();
@@ -95,9 +102,9 @@ export async function replaceFile(file: Resolved, bytes: Uint8Array): Promise<vo
       try {
         await writeDraft(draft, bytes, old);
         if (old && file.upper) await syncBeneathOverlay(join(dirname(file.upper), name));
-        await rename(draft, join(held, basename(file.real)));
+        await whenReleased(() => rename(draft, join(held, basename(file.real))), platform);
       } catch (error) {
-        await rm(draft, { force: true });
+        await removeFile(draft);
         throw error;
       }
     });

@@ -2,6 +2,8 @@ import { lstat, readlink, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, parse, relative, resolve, sep } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { foldedText, isGitFolder, plainPath, whyUnfit } from '../../common/path-names';
+import type { Platform } from '../../common/platform';
 import { isSecretFile } from '../../common/secret-files';
 import { contains, within } from '../../common/within';
 import type { OverlayView } from '../../terminals/terminal';
@@ -39,7 +41,7 @@ export interface LocalFolder {
 }
 
 /** A folder, together with the limits of one run. */
-export type Scope = LocalFolder & Reach;
+export type Scope = LocalFolder & Reach & { platform: Platform };
 
 export interface Resolved {
   /** The path as `FileOperations.resolve` gives it. */
@@ -53,11 +55,9 @@ export interface Resolved {
 }
 
 const MAX_LINKS = 40;
-/** Matches `.git`, and the other spellings that NTFS takes for it. */
-const GIT_FOLDER = /^(\.git[. ]*|git~1)(:.*)?$/i;
 
 export async function resolveToRead(folder: Scope, path: string): Promise<Resolved> {
-  const named = absolute(folder, skillPath(folder, path));
+  const named = absolute(folder, skillPath(folder, plainPath(path, folder.platform)));
   const found = await followLinks(folder, named);
   if (!folder.only?.some((file) => [named, found].includes(resolve(folder.dir, file)))) refuseIfSealed(folder);
   const isOwn = contains(folder.dir, found) || borrowedFolderOf(folder, found) !== undefined;
@@ -79,7 +79,7 @@ export async function resolveToRead(folder: Scope, path: string): Promise<Resolv
 
 export async function resolveToWrite(folder: Scope, path: string): Promise<Resolved> {
   refuseIfSealed(folder);
-  const named = absolute(folder, path);
+  const named = absolute(folder, plainPath(path, folder.platform));
   const found = await followLinks(folder, named);
   const borrowed = borrowedFolderOf(folder, found);
   const view = await borrowed?.view();
@@ -106,7 +106,8 @@ export function visibleIn(folder: Scope): (path: string) => boolean {
     // A hidden folder such as ~/.claude may hold the skills, or the run's own folder.
     const isOpenedIn = (secret: string): boolean =>
       open.some((dir) => contains(secret, dir) && contains(dir, full) && (dir !== secret || dir === folder.dir));
-    return inside.every((secret) => !contains(secret, full) || isOpenedIn(secret));
+    // The disk may ignore letter case, and a name that is not there yet has no spelling of its own.
+    return inside.every((secret) => !contains(foldedText(secret), foldedText(full)) || isOpenedIn(secret));
   };
 }
 
@@ -135,11 +136,6 @@ function refuseIfHidden(folder: Scope, path: string, found: string): void {
     throw new ProblemError(`${path} holds credentials or Muster's own data, and is hidden from you.`);
 }
 
-function isGitFolder(name: string): boolean {
-  // HFS+ ignores invisible characters in a name.
-  return GIT_FOLDER.test(name.replaceAll(/\p{Cf}/gu, ''));
-}
-
 function absolute(folder: Scope, path: string): string {
   if (path.includes('\0')) throw new ProblemError('A path cannot hold a NUL character.');
   if (/^~([/\\]|$)/.test(path)) throw new ProblemError(`${path} is outside your folder. ${advice(folder)}`);
@@ -147,6 +143,8 @@ function absolute(folder: Scope, path: string): string {
   // On Windows, merely looking at a path on another server signs in to that server.
   if (named.startsWith('\\\\') && !contains(folder.dir, named) && !inSkills(folder, named))
     throw outside(folder, path, named, named);
+  const fault = whyUnfit(named.slice(parse(named).root.length).split(sep).join('/'), folder.platform);
+  if (fault) throw new ProblemError(`${path} cannot be used: ${fault}. Use another name.`);
   return named;
 }
 

@@ -1,4 +1,5 @@
 import { basename, dirname, posix } from 'node:path';
+import { plainPath } from '../../common/path-names';
 import type { FoundLine, Listing, ListRequest, SearchRequest } from '../file-operations';
 import { missing } from '../refusals';
 import { statOf } from './disk';
@@ -12,7 +13,7 @@ export async function listFiles(scope: Scope, { pattern, limit }: ListRequest, s
     const paths = [...files].filter(visibleIn(scope)).sort();
     return { paths: paths.slice(0, limit), total: paths.length, ignored };
   };
-  const { base, glob } = splitPattern(pattern);
+  const { base, glob } = splitPattern(plainPath(pattern, scope.platform));
   const dir = await resolveToRead(scope, base);
   if (!statOf(dir)?.isDirectory()) return listing([], 'none');
 
@@ -41,8 +42,7 @@ export async function searchFiles(scope: Scope, request: SearchRequest, signal: 
 }
 
 /** Splits off the folders before the first wildcard, so that they get a path's checks and can be ignored folders. */
-function splitPattern(pattern: string): { base: string; glob: string } {
-  const slashed = process.platform === 'win32' ? pattern.replaceAll('\\', '/') : pattern;
+function splitPattern(slashed: string): { base: string; glob: string } {
   if (slashed === '.' || slashed === '..') return { base: slashed, glob: '**' };
   if (!slashed.includes('/')) return { base: '.', glob: `**/${slashed}` };
   const cut = slashed.replace(/[*?[{\\].*/s, '').lastIndexOf('/') + 1;

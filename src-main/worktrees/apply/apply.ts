@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
-import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
+import { ProblemError } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
-import { randomName, removeAll } from '../files';
+import { randomName } from '../files';
 import { readBlob } from '../git/blobs';
 import type { Edit } from '../git/differences';
 import { editsOf, EXECUTABLE, LINK } from '../git/trees';
@@ -25,7 +25,18 @@ import {
   type PendingLanding,
 } from './pending-landing';
 import { planPermissions } from './permissions';
-import { ChangedMeanwhile, pendingCopyIn, stageFiles, STAGING_PREFIX, swap, syncFolders, wasSwapped } from './staging';
+import { describeFailure, Refusal, requireWritable } from './refusals';
+import {
+  ChangedMeanwhile,
+  discardStaging,
+  pendingCopyIn,
+  stageFiles,
+  STAGING_PREFIX,
+  swap,
+  sweepStaging,
+  syncFolders,
+  wasSwapped,
+} from './staging';
 import { holds, inspect, type Target } from './targets';
 import { restorePending } from './torn-landing';
 
@@ -39,7 +50,7 @@ function stagingDirOf(pending: PendingLanding): string {
 }
 
 async function abandon(home: Home, pending: PendingLanding): Promise<void> {
-  await removeAll(stagingDirOf(pending));
+  await discardStaging(stagingDirOf(pending));
   dropPending(home, pending.place.root);
 }
 
@@ -55,13 +66,13 @@ async function prepare(
   await noteFolders(notes, root, targets);
   const permissions = await planPermissions({ store, notes, root }, targets, options);
   await notes.save();
-  return stageFiles(store, stagingDirOf(pending), targets, permissions);
+  return stageFiles(store, root, stagingDirOf(pending), targets, permissions);
 }
 
 /** Tidies the folders once a change's files are in place, and waits until the folders are on the disk. */
 async function settleFolders(store: Store, { place: layout }: PendingLanding, change: Change): Promise<void> {
   const edits = await editsOf(store, change);
-  await tidyFolders(notesOf(store, layout), layout, edits);
+  await tidyFolders(store, layout, change);
   await recaseFolders(store, layout.root, change);
   const folders = new Set(['', ...edits.flatMap(({ path }) => parentsOf(path))]);
   await syncFolders([...folders].map((folder) => onDisk(layout.root, folder)));
@@ -69,7 +80,7 @@ async function settleFolders(store: Store, { place: layout }: PendingLanding, ch
 
 async function finish(store: Store, pending: PendingLanding): Promise<() => Promise<void>> {
   await commitPending(store.home, { ...pending, state: 'whole' });
-  await removeAll(stagingDirOf(pending));
+  await discardStaging(stagingDirOf(pending));
   return closePending(store.home, pending.place.root);
 }
 
@@ -80,7 +91,7 @@ async function madeEdits(store: Store, pending: PendingLanding): Promise<Edit[]>
   const { root } = pending.place;
   const probe = prober(root);
   const made = [];
-  for (const edit of edits) if (await holds(onDisk(root, edit.path), probe(edit.path), edit.to)) made.push(edit);
+  for (const edit of edits) if (await holds(store, onDisk(root, edit.path), probe(edit.path), edit.to)) made.push(edit);
   return made;
 }
 
@@ -91,8 +102,9 @@ async function reversal(store: Store, root: string, { path, from, to }: Edit): P
   const file = onDisk(root, path);
   // On a drive that keeps no permissions, every file reads as executable.
   const asExecutable = to && { ...to, mode: EXECUTABLE };
-  if (!from && stats?.isFile() && (await holds(file, stats, asExecutable))) return { ...plain, from: asExecutable };
-  if (!from || !to || from.mode === LINK || !stats?.isFile() || (await holds(file, stats, to))) return plain;
+  if (!from && stats?.isFile() && (await holds(store, file, stats, asExecutable)))
+    return { ...plain, from: asExecutable };
+  if (!from || !to || from.mode === LINK || !stats?.isFile() || (await holds(store, file, stats, to))) return plain;
   const now = await readFile(file);
   const merged = await mergeLines(store, await readBlob(store, to.id), now, await readBlob(store, from.id));
   if (!merged) return plain;
@@ -110,17 +122,28 @@ async function revert(store: Store, pending: PendingLanding): Promise<void> {
   if (!pending.back) for (const edit of await madeEdits(store, pending)) back.push(await reversal(store, root, edit));
   const reverting: PendingLanding = { ...pending, state: 'reverting', back };
   await commitPending(store.home, reverting);
-  await removeAll(stagingDirOf(pending));
-  const { targets } = await inspect(root, back, new Set());
-  await prepare(store, pending, targets, { isUndo: true });
-  writeFileSync(pendingCopyIn(stagingDirOf(pending)), JSON.stringify(reverting));
-  await swap(notesOf(store, pending.place), root, stagingDirOf(pending), targets);
+  if (!(await discardStaging(stagingDirOf(pending)))) {
+    reverting.stage = STAGING_PREFIX + randomName();
+    await commitPending(store.home, reverting);
+  }
+  const { targets } = await inspect(store, root, back, new Set());
+  await prepare(store, reverting, targets, { isUndo: true });
+  writeFileSync(pendingCopyIn(stagingDirOf(reverting)), JSON.stringify(reverting));
+  await swap(store, pending.place, stagingDirOf(reverting), targets);
   await settleFolders(store, pending, { base: pending.applied.result, result: pending.applied.base });
-  await abandon(store.home, pending);
+  await abandon(store.home, reverting);
+}
+
+/** Explains why a landing could be neither completed nor taken back. Its record stays, so the next use tries again. */
+function leftHalfMade(error: unknown, { place }: PendingLanding): unknown {
+  if (!(error instanceof Refusal)) return error;
+  return new ProblemError(
+    `A landing in ${place.dir} is half made, because ${describeFailure(error, place, STAGING_PREFIX)} and try again. Muster will then complete it or take it back.`,
+  );
 }
 
 async function swapAndTidy(store: Store, pending: PendingLanding, targets: readonly Target[]): Promise<void> {
-  await swap(notesOf(store, pending.place), pending.place.root, stagingDirOf(pending), targets);
+  await swap(store, pending.place, stagingDirOf(pending), targets);
   await settleFolders(store, pending, pending.applied);
 }
 
@@ -129,7 +152,7 @@ async function rollForward(store: Store, pending: PendingLanding): Promise<boole
   const { root } = pending.place;
   const made = new Set((await madeEdits(store, pending)).map(({ path }) => path));
   const rest = (await editsOf(store, pending.applied)).filter(({ path }) => !made.has(path));
-  const { targets, blocked } = await inspect(root, rest, new Set());
+  const { targets, blocked } = await inspect(store, root, rest, new Set());
   if (blocked.length > 0 || (rest.length > 0 && !existsSync(stagingDirOf(pending)))) return false;
   return swapAndTidy(store, pending, targets).then(
     () => true,
@@ -146,12 +169,16 @@ export async function settle(home: Home, root: string): Promise<void> {
   // A folder that is missing, as on an unplugged drive, is settled when it is back.
   if (!pending || !existsSync(pending.place.dir)) return;
   const store = new Store(home, pending.store);
-  await store.use(async () => {
-    if (pending.state === 'staging') await abandon(home, pending);
-    else if (pending.state === 'whole' || (pending.state === 'swapping' && (await rollForward(store, pending))))
-      await finish(store, pending);
-    else await revert(store, pending);
-  });
+  await store
+    .use(async () => {
+      if (pending.state === 'staging') await abandon(home, pending);
+      else if (pending.state === 'whole' || (pending.state === 'swapping' && (await rollForward(store, pending))))
+        await finish(store, pending);
+      else await revert(store, pending);
+    })
+    .catch((error: unknown) => {
+      throw leftHalfMade(error, pending);
+    });
 }
 
 /** Changes a folder's files from `base` to `result`, all or none. The caller holds the folder's `files` lock. */
@@ -166,7 +193,13 @@ export async function apply(
   const { home } = store;
   const applied = { base: change.base, result: change.result };
   const edits = await editsOf(store, applied);
-  const { targets, blocked } = await inspect(layout.root, edits, home.pathsIn(layout.root));
+  const failure = (error: unknown): ProblemError =>
+    new ProblemError(`Nothing landed, because ${describeFailure(error, layout, STAGING_PREFIX)} and land again.`);
+  const { targets, blocked } = await inspect(store, layout.root, edits, home.pathsIn(layout.root)).catch(
+    (error: unknown) => {
+      throw failure(error);
+    },
+  );
   if (blocked.length > 0) return { kind: 'blocked', edits: blocked };
 
   const stage = STAGING_PREFIX + randomName();
@@ -179,12 +212,10 @@ export async function apply(
     applied,
     state: 'staging',
   };
-  const failure = (error: unknown): ProblemError =>
-    new ProblemError(
-      `Nothing landed, because ${layout.dir} could not be written: ${whyUnwritable(error)}. Fix that and land again.`,
-    );
   writePending(home, pending);
   try {
+    requireWritable(targets, home.platform);
+    await sweepStaging(layout.dir);
     const marked = await prepare(store, pending, targets, { change, isUndo });
     // Once a file is replaced, the store has the only copy of what it held.
     await Promise.all([store.sync(), home.syncLog()]);
@@ -200,20 +231,12 @@ export async function apply(
   try {
     await swapAndTidy(store, pending, targets);
   } catch (error) {
-    await revert(store, pending);
+    await revert(store, pending).catch((cause: unknown) => {
+      throw leftHalfMade(cause, pending);
+    });
     if (error instanceof ChangedMeanwhile)
       return { kind: 'blocked', edits: edits.filter(({ path }) => path === error.path) };
     throw failure(error);
   }
   return { kind: 'applied', acknowledge: await finish(store, pending) };
-}
-
-/** Explains a failed write. The system's message names a staged file, so a refusal names the user's folder instead. */
-function whyUnwritable(error: unknown): string {
-  const paths =
-    error instanceof Error && codeOf(error) === 'EACCES'
-      ? ['dest', 'path'].map((key): unknown => Reflect.get(error, key))
-      : [];
-  const own = paths.find((path) => typeof path === 'string' && !path.includes(STAGING_PREFIX));
-  return typeof own === 'string' ? `you have no permission to write in ${dirname(own)} (EACCES)` : messageOf(error);
 }

@@ -1,10 +1,16 @@
 import { chmodSync, mkdirSync, rmdirSync, type BigIntStats } from 'node:fs';
+import type { Change } from '../../../src-shared/log/runs';
 import { codeOf } from '../../../src-shared/problem';
+import { removeFileSync } from '../../common/held-files';
 import { paced } from '../../common/pacing';
+import { isFinderFile } from '../../common/path-names';
 import { childrenOf } from '../files';
 import type { Edit } from '../git/differences';
+import { folderAt } from '../git/tree-lookup';
+import { editsOf } from '../git/trees';
 import { onDisk, parentsOf, prober, toBytes, type GitPath, type Layout } from '../paths';
-import type { Notes } from '../snapshots/notes';
+import { notesOf, type Notes } from '../snapshots/notes';
+import type { Store } from '../store/store';
 import { isUsual, unlessUnsupported } from './permissions';
 
 export function noteFolder(notes: Notes, folder: GitPath, stats: BigIntStats, isEmpty: boolean): void {
@@ -56,9 +62,17 @@ export function makeFolder(notes: Notes, root: string, folder: GitPath): void {
   if (bits !== undefined) setBits(onDisk(root, folder), bits | 0o700);
 }
 
-function removeIfEmpty(path: Buffer): void {
+/** Finder leaves a file in each folder that it has shown, which would keep the folder from ever being empty. */
+export function clearIfOnlyFinders(root: string, folder: GitPath): void {
+  const children = childrenOf(root, folder) ?? [];
+  if (children.every((child) => child.isFile() && isFinderFile(child.name)))
+    for (const { name } of children) removeFileSync(onDisk(root, `${folder}/${name}`));
+}
+
+function removeIfEmpty(root: string, folder: GitPath, mayClear: boolean): void {
   try {
-    rmdirSync(path);
+    if (mayClear) clearIfOnlyFinders(root, folder);
+    rmdirSync(onDisk(root, folder));
   } catch (error) {
     // The folder holds something, or is not ours to remove. Either way it stays.
     if (!codeOf(error)) throw error;
@@ -66,10 +80,12 @@ function removeIfEmpty(path: Buffer): void {
 }
 
 /**
- * Removes the folders that these edits have emptied, as git would, and restores the empty folders that the opposite
- * edits removed. A folder that has been empty before stays, as does the project's own folder.
+ * Removes the folders that a change has emptied, as git would, and restores the empty folders that the opposite
+ * change removed. A folder that has been empty before stays, as does the project's own folder.
  */
-export async function tidyFolders(notes: Notes, { root, prefix }: Layout, edits: readonly Edit[]): Promise<void> {
+export async function tidyFolders(store: Store, layout: Layout, change: Change): Promise<void> {
+  const { root, prefix } = layout;
+  const [notes, edits] = [notesOf(store, layout), await editsOf(store, change)];
   const isThere = new Map(edits.flatMap(({ path, from, to }) => (from && to ? [] : [[path, to !== null] as const])));
   if (isThere.size === 0) return;
   const leaving = new Set<GitPath>();
@@ -88,6 +104,9 @@ export async function tidyFolders(notes: Notes, { root, prefix }: Layout, edits:
   const folders = new Set([...leaving, ...emptied.filter((folder) => notes.get(folder).isEmpty === undefined)]);
   folders.delete(toBytes(prefix));
   const probe = prober(root);
-  for (const folder of [...folders].sort().reverse())
-    if (probe(folder)?.isDirectory()) await paced(() => removeIfEmpty(onDisk(root, folder)));
+  for (const folder of [...folders].sort().reverse()) {
+    if (!probe(folder)?.isDirectory()) continue;
+    const mayClear = store.home.platform === 'darwin' && !(await folderAt(store, change.result, folder));
+    await paced(() => removeIfEmpty(root, folder, mayClear));
+  }
 }

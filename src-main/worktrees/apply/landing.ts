@@ -52,10 +52,11 @@ function conflict(
 }
 
 /** Returns those of the blocking files that already hold what the landing would write. */
-async function alreadyThere({ root }: Layout, edits: readonly Edit[]): Promise<GitPath[]> {
+async function alreadyThere({ store, layout: { root } }: ManagedFolder, edits: readonly Edit[]): Promise<GitPath[]> {
   const probe = prober(root);
   const same = [];
-  for (const { path, to } of edits) if (to && (await holds(onDisk(root, path), probe(path), to))) same.push(path);
+  for (const { path, to } of edits)
+    if (to && (await holds(store, onDisk(root, path), probe(path), to))) same.push(path);
   return same;
 }
 
@@ -168,7 +169,7 @@ async function landNow(folder: ManagedFolder, given: readonly Step[], options: L
     if (outcome.kind === 'applied') return landed({ base, result }, outcome.acknowledge);
     if (outcome.kind === 'marked')
       return conflict(folder, outcome.paths, 'a conflict is still unresolved.', { base, result });
-    include = [...include, ...(await alreadyThere(layout, outcome.edits))];
+    include = [...include, ...(await alreadyThere(folder, outcome.edits))];
     const [before, paths] = [base, outcome.edits.map(({ path }) => path)];
     base = await snapshot();
     const moved = new Set((await editsOf(store, { base: before, result: base })).map(({ path }) => path));

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { changeSchema } from '../../../src-shared/log/runs';
 import { codeOf } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
+import { removeFile, removeFileSync, renamePathSync } from '../../common/held-files';
 import { parseJson } from '../../common/parse-json';
 import { writeWhole } from '../../common/write-whole';
 import { namesIn, writeWholeSynced } from '../files';
@@ -82,20 +82,20 @@ export function allPending(home: Home): PendingLanding[] {
 }
 
 export function dropPending(home: Home, root: string): void {
-  rmSync(pendingFile(home, root), { force: true });
+  removeFileSync(pendingFile(home, root));
 }
 
 /** Marks a landing's record as landed, and returns the function that acknowledges the landing. */
 export function closePending(home: Home, root: string): () => Promise<void> {
   const file = join(home.pendingLandings, `${Date.now()}-${randomUUID()}.landed`);
-  renameSync(pendingFile(home, root), file);
-  return () => home.syncLog().then(() => rm(file, { force: true }));
+  renamePathSync(pendingFile(home, root), file);
+  return () => home.syncLog().then(() => removeFile(file));
 }
 
 export function unacknowledgedLandings(home: Home): (PendingLanding & { acknowledge: () => Promise<void> })[] {
   // A torn record is skipped, since its landing is complete. The work shows as waiting, and landing it changes nothing.
   return entries(home, '.landed').map(({ file, pending }) => ({
     ...pending,
-    acknowledge: () => home.syncLog().then(() => rm(file, { force: true })),
+    acknowledge: () => home.syncLog().then(() => removeFile(file)),
   }));
 }

@@ -2,6 +2,7 @@ import { existsSync, type BigIntStats } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
 import { codeOf } from '../../../src-shared/problem';
+import { THIS_PLATFORM } from '../../common/platform';
 import type { Edit, Version } from '../git/differences';
 import { folderAt, renamesOf } from '../git/tree-lookup';
 import { editsOf, EXECUTABLE, LINK } from '../git/trees';
@@ -23,7 +24,7 @@ export function usualBits(mode: string = EXECUTABLE): number {
 
 /** Bits that forbid others to read are never usual, since the process that restores them may have another umask. */
 export function isUsual(bits: number, mode?: string): boolean {
-  return process.platform === 'win32' || (bits === usualBits(mode) && (bits & 0o044) === 0o044);
+  return THIS_PLATFORM === 'win32' || (bits === usualBits(mode) && (bits & 0o044) === 0o044);
 }
 
 /** Rethrows an error, unless it means that a drive keeps no permissions or owners, or will not change an owner. */

@@ -1,18 +1,21 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { realPath } from '../../common/real-path';
 import { namesIn, readIfThere, removeAll } from '../files';
 import type { Home } from '../home';
+import { statOf } from '../paths';
 import { commitPending, dropPending, pendingFile, readPending, type PendingLanding } from './pending-landing';
-import { pendingCopyIn, STAGING_PREFIX } from './staging';
+import { isSpent, pendingCopyIn, STAGING_PREFIX } from './staging';
 
 /** Finds the staging folders. Each lies in a project, which is the root or any sub-folder of it that has a store. */
 async function stagingDirsIn(home: Home, root: string): Promise<string[]> {
   const prefixes = await Promise.all(home.storeKeys().map((key) => readIfThere(join(home.stores, key, 'prefix'))));
   const dirs = new Set([root, ...prefixes.map((prefix) => join(root, prefix?.toString() ?? ''))]);
   return [...dirs]
-    .filter((dir) => existsSync(`${dir}/`))
-    .flatMap((dir) => namesIn(dir).flatMap((name) => (name.startsWith(STAGING_PREFIX) ? join(dir, name) : [])));
+    .filter((dir) => statOf(realPath(dir))?.isDirectory())
+    .flatMap((dir) => namesIn(dir).flatMap((name) => (name.startsWith(STAGING_PREFIX) ? join(dir, name) : [])))
+    .filter((dir) => !isSpent(dir));
 }
 
 /**

@@ -1,6 +1,7 @@
 import { chmodSync, readdirSync, type BigIntStats } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { paced } from '../../common/pacing';
+import { THIS_PLATFORM } from '../../common/platform';
 import { removeAll } from '../files';
 import { onDisk, parentsOf, statOf, type GitPath } from '../paths';
 import type { Tracked } from '../store/store';
@@ -28,7 +29,7 @@ function* indexEntries(index: Buffer): Generator<[GitPath, number]> {
 }
 
 function isWritable(stats: BigIntStats | undefined): boolean {
-  const needed = stats?.isDirectory() && process.platform !== 'win32' ? 0o700n : 0o600n;
+  const needed = stats?.isDirectory() && THIS_PLATFORM !== 'win32' ? 0o700n : 0o600n;
   return stats !== undefined && (stats.mode & needed) === needed;
 }
 
@@ -49,7 +50,8 @@ async function expectedIn({ root, index }: Tracked, usedSince: Date): Promise<Ma
     if (path) folderAt(parent ? `${parent}/` : '').folders.push(path);
     return made;
   };
-  const since = usedSince.getTime() / 1000 - 1;
+  // Git for Windows indexes when a file was made, and not when it last changed.
+  const since = THIS_PLATFORM === 'win32' ? 0 : usedSince.getTime() / 1000 - 1;
   folderAt('');
   for (const [path, changedAt] of indexEntries(await readFile(index))) {
     const folder = folderAt(path.slice(0, path.lastIndexOf('/') + 1));
@@ -91,7 +93,7 @@ export async function wipe(on: Tracked, usedSince: Date, clean: CleanFolders): P
       else strays.push(path);
     }
     const isSettled = Date.now() - Number(stats?.ctimeMs) > CLOCK_STEP_MS;
-    if (process.platform !== 'win32' && isSettled && matches === entries.length && matches === wanted.size)
+    if (THIS_PLATFORM !== 'win32' && isSettled && matches === entries.length && matches === wanted.size)
       clean.set(folder, stamp);
   };
   for (const folder of toVisit) await paced(() => visit(folder));

@@ -1,6 +1,7 @@
-import { rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
+import { removeFile } from '../../common/held-files';
 import { randomName } from '../files';
 import { readBlob } from '../git/blobs';
 import type { Edit, Version } from '../git/differences';
@@ -71,7 +72,7 @@ async function mergeTree(
     }
     return { tree: store.pin(tree), stages, messages };
   } finally {
-    await Promise.all([ours, theirs].map((name) => rm(ref(name), { force: true })));
+    await Promise.all([ours, theirs].map((name) => removeFile(ref(name))));
   }
 }
 

@@ -1,12 +1,14 @@
 import { readdir } from 'node:fs/promises';
 import { isDraft } from '../../common/drafts';
+import { isFinderFile, whyUnfit } from '../../common/path-names';
 import { openUp } from '../files';
 import { indexInfo } from '../git/trees';
-import { isContent, isUnder, onDisk, parentsOf, prober, type GitPath } from '../paths';
+import { renamedInCase } from '../letter-case';
+import { composed, isContent, isUnder, onDisk, parentsOf, prober, toText, type GitPath } from '../paths';
 import type { Tree } from '../worktrees';
 import { beyondLimits } from './fitting';
 import { byOwnRules, ignoredWork, notIgnoredByUser, type CaptureSource } from './ignored-work';
-import { isReadable, renamedInCase, scan, updateIndex, type Scan } from './indexing';
+import { isReadable, scan, updateIndex, type Scan } from './indexing';
 import { LIMITS, tooLarge } from './size-limits';
 import { withSmallChange } from './small-change';
 
@@ -62,6 +64,8 @@ export interface Captured {
   ignored: GitPath[];
   /** The paths that were to be included, but are the user's own ignored files. */
   refused: GitPath[];
+  /** The new files whose names the system's git cannot take. */
+  unfit: GitPath[];
   /** The files and folders that are too large to take in. */
   leftOut: GitPath[];
   isCaptured: (path: GitPath) => boolean;
@@ -88,6 +92,11 @@ export async function captureFiles(
   // A folder of the user's that had nothing but ignored files, or nothing at all, may since have gained ordinary ones.
   let ordinary = new Set<GitPath>();
   const isUsers = (path: GitPath): boolean => users.has(path) && !ordinary.has(path);
+  const { platform } = store.home;
+  const isLitter = (path: GitPath): boolean => isDraft(path) || (platform === 'darwin' && isFinderFile(path));
+  const oneNameEach = (paths: readonly GitPath[]): GitPath[] => [
+    ...new Set(paths.map((path) => composed(checkout.root, path))),
+  ];
   const scanned = async (): Promise<Scan> => {
     const all = await look();
     ordinary = new Set(
@@ -96,18 +105,22 @@ export async function captureFiles(
         all.untracked.filter((path) => users.has(path)),
       ),
     );
-    return { ...all, untracked: all.untracked.filter((path) => !isUsers(path) && !isDraft(path)) };
+    const added = oneNameEach(all.untracked.filter((path) => !isUsers(path) && !isLitter(path)));
+    return { ...all, untracked: added.filter((path) => !all.indexed.has(path)) };
   };
   let found = await scanned();
   const probe = prober(checkout.root);
   const isLocked = (path: GitPath): boolean =>
-    !isReadable(onDisk(checkout.root, path)) && (probe(path)?.isFile() ?? false);
+    platform !== 'win32' && !isReadable(onDisk(checkout.root, path)) && (probe(path)?.isFile() ?? false);
   const named = include.filter((path) => !found.indexed.has(path) && !isUsers(path));
   if (found.wasDenied || [...found.changed, ...found.untracked.slice(0, 5000), ...named].some(isLocked)) {
     await openUp(`${checkout.view}/`);
     found = await scanned();
   }
-  const { indexed, changed, untracked } = found;
+  const { indexed, changed } = found;
+  // Git for Windows cannot check out a tree with such a name, as the `nul` that `> nul` makes in bash.
+  const unfit = found.untracked.filter((path) => whyUnfit(toText(path), platform));
+  const untracked = [...new Set(found.untracked).difference(new Set(unfit))];
   const own = await without(checkout.root, found.ignored, users.tops);
   const unindexed = [...new Set([...include, ...(await ignoredWork(source, found, own))])].filter(
     (path) => !indexed.has(path),
@@ -120,7 +133,7 @@ export async function captureFiles(
   const isCaptured = (path: GitPath): boolean => indexed.has(path) || refresh.has(path);
   const taken = included.filter((path) => isContent(probe(path)));
   const ignored = await without(checkout.root, own, new Set(taken));
-  const result = { ignored, refused, isCaptured };
+  const result = { ignored, refused, unfit, isCaptured };
   // An ignored file must go into the index, because after a crash only the index tells that the file is part of the work.
   const isPlain = drop.length === 0 && new Set(taken).isSubsetOf(new Set(untracked));
   const tree =
@@ -128,8 +141,10 @@ export async function captureFiles(
   if (tree) return { ...result, wasUpdated: false, small: { tree, added: untracked }, leftOut: [] };
 
   if (refresh.size > 0) await checkout.requireIndex();
+  // A capture fails for a locked file, and so keeps the worktree. Any other look goes on without it.
+  const held = mayLeaveOut ? undefined : new Set<GitPath>();
   const update = (paths: ReadonlySet<GitPath>): Promise<boolean> =>
-    updateIndex(store, checkout, { refresh: paths, drop, indexed, isTracked: (path) => indexed.has(path) });
+    updateIndex(store, checkout, { refresh: paths, drop, indexed, held, isTracked: (path) => indexed.has(path) });
   try {
     if (untracked.length > LIMITS.files) {
       throw tooLarge(

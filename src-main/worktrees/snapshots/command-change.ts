@@ -23,6 +23,7 @@ function bornAt({ birthtimeMs, mtimeMs }: BigIntStats): number {
 export async function beforeCommand(
   folder: ManagedFolder,
   named: readonly string[],
+  locked: () => readonly string[],
   signal: AbortSignal,
 ): Promise<(folder: ManagedFolder) => Promise<CommandChange>> {
   const since = Date.now();
@@ -31,7 +32,7 @@ export async function beforeCommand(
     return paths.filter((path) => !probe(path)?.isDirectory() && (probe(path)?.size ?? 0) <= LARGEST_NAMED);
   };
   const include = keepable(located(folder.layout, named));
-  const before = await withFiles(folder, () => folder.take(include), signal);
+  const [before, unread] = await withFiles(folder, async () => [await folder.take(include), locked()] as const, signal);
   // The command may destroy the only other copy of a file.
   await folder.store.sync();
   return async () => {
@@ -39,8 +40,10 @@ export async function beforeCommand(
       folder,
       async () => [await folder.take(keepable(include)), await ignoredTops(folder)] as const,
     );
+    // A file that was locked has an old version in the first snapshot, and Undo must not put that back.
+    const base = await graft(folder.store, before, after, located(folder.layout, unread));
     return {
-      ...(await reallyChanged(folder, before, after, since)),
+      ...(await reallyChanged(folder, base, after, since)),
       reports: await findReports(folder, ignored, since),
     };
   };

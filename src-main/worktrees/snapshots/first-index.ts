@@ -1,8 +1,8 @@
-import { renameSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { logSwallowed } from '../../common/diagnostics';
+import { renamePathSync } from '../../common/held-files';
 import { pacedEach } from '../../common/pacing';
 import { repositoryFinder } from '../git/committed';
 import { GitError, joinFields } from '../git/git';
@@ -91,6 +91,6 @@ export async function makeFirstIndex(store: Store, on: Tracked, paths: readonly 
   const changed = lacked.map(([path]) => path);
   if (changed.length > 0) await update(['--force-remove'], changed);
   for (const path of changed) entries.delete(path);
-  renameSync(draft.index, on.index);
+  renamePathSync(draft.index, on.index);
   return entries;
 }

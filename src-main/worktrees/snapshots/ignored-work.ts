@@ -89,7 +89,7 @@ async function moved({ store, checkout }: CaptureSource, { changed, ignored }: S
       if (isOutput && stats.mtimeMs > since) continue;
       let isMoved = false;
       for (const version of new Set([...namesakes, ...(stats.size > 0 ? (bySize.get(stats.size) ?? []) : [])]))
-        isMoved ||= await holds(onDisk(checkout.root, path), probe(path), version);
+        isMoved ||= await holds(store, onDisk(checkout.root, path), probe(path), version);
       if (isMoved) same.push(path);
     }
     // A file that keeps its name may have been edited on the way.

@@ -1,12 +1,16 @@
-import { accessSync, constants, readdirSync } from 'node:fs';
-import { copyFile, rm } from 'node:fs/promises';
+import { accessSync, constants } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf, ProblemError } from '../../../src-shared/problem';
+import { isHeld, removeFile } from '../../common/held-files';
 import { paced, pacedEach } from '../../common/pacing';
+import { whyUnfit } from '../../common/path-names';
+import type { Platform } from '../../common/platform';
 import { fields, joinFields, linesOf } from '../git/git';
-import { isContent, onDisk, parentsOf, prober, stampOf, statOf, type GitPath } from '../paths';
+import { isContent, onDisk, prober, stampOf, statOf, type GitPath } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store, Tracked } from '../store/store';
+import { heldAmong, HeldFiles, stillHeld } from './held';
 import { LIMITS, tooLarge } from './size-limits';
 
 /** From this many files on, one pack is quicker to write and to check out than an object file each. */
@@ -33,7 +37,7 @@ export interface Scan {
 export async function dropIfDamaged({ index }: Tracked): Promise<void> {
   const stamp = stampOf(statOf(index));
   // A snapshot may have replaced the index meanwhile.
-  if (stamp && !(await hasSoundChecksum(index)) && stampOf(statOf(index)) === stamp) await rm(index, { force: true });
+  if (stamp && !(await hasSoundChecksum(index)) && stampOf(statOf(index)) === stamp) await removeFile(index);
 }
 
 /** Compares a worktree with its index in one process, and finds what is new by a file of ignore rules. */
@@ -90,25 +94,14 @@ export function isReadable(path: Buffer): boolean {
   }
 }
 
-/** Where letter case is ignored, a file that was renamed only in case still answers to its old name. */
-export function renamedInCase(root: string, indexed: Iterable<GitPath>, added: readonly GitPath[]): GitPath[] {
-  if (process.platform === 'linux' || added.length === 0) return [];
-  const folded = new Set(added.map((path) => path.toLowerCase()));
-  const isSpelledSo = (path: GitPath): boolean => {
-    const nameAt = path.lastIndexOf('/') + 1;
-    return readdirSync(onDisk(root, path.slice(0, nameAt)), 'latin1').includes(path.slice(nameAt));
-  };
-  return [...indexed].filter(
-    (path) => folded.has(path.toLowerCase()) && ![...parentsOf(path), path].every(isSpelledSo),
-  );
-}
-
 interface Update {
-  /** These paths are indexed as they are on disk. A path that is gone, unreadable or not a file is dropped. */
+  /** These paths are indexed as they are on disk. A path that is gone, forbidden or not a file is dropped. */
   refresh: Iterable<GitPath>;
   drop?: readonly GitPath[];
   indexed?: Pick<ReadonlySet<GitPath>, 'has'>;
   isTracked?(path: GitPath): boolean;
+  /** Collects the files that another program has locked, whose entries stay as they are. Without it, they are an error. */
+  held?: Set<GitPath> | undefined;
   signal?: AbortSignal;
 }
 
@@ -119,7 +112,8 @@ interface Plan {
 }
 
 /** Throws if there is too much to take in. It reads no file. */
-export async function planUpdate(root: string, update: Update): Promise<Plan> {
+export async function planUpdate(root: string, update: Update, platform: Platform): Promise<Plan> {
+  const canRead = (path: GitPath): boolean => platform === 'win32' || isReadable(onDisk(root, path));
   const probe = prober(root);
   const sizes = new Map<GitPath, number>();
   const drop = [...(update.drop ?? [])];
@@ -127,7 +121,7 @@ export async function planUpdate(root: string, update: Update): Promise<Plan> {
   let untrackedBytes = 0;
   await pacedEach(update.refresh, (path) => {
     const stats = probe(path);
-    if (isContent(stats) && (stats.isSymbolicLink() || isReadable(onDisk(root, path)))) {
+    if (isContent(stats) && (stats.isSymbolicLink() || canRead(path)) && !whyUnfit(path, platform)) {
       sizes.set(path, Number(stats.size));
       bytes += Number(stats.size);
       if (!update.isTracked?.(path)) untrackedBytes += Number(stats.size);
@@ -154,20 +148,27 @@ export async function addToIndex(
   }
 }
 
-/** Takes files in by way of copies, which hold still while git reads them. */
-async function addCopies(store: Store, on: Tracked, paths: readonly GitPath[], signal?: AbortSignal): Promise<void> {
+/** Takes files in by way of copies, which hold still while git reads them. Returns those that are locked. */
+async function addCopies(
+  store: Store,
+  on: Tracked,
+  paths: readonly GitPath[],
+  signal?: AbortSignal,
+): Promise<GitPath[]> {
   await using folder = await store.temporaryFolder();
   const copies: { path: GitPath; mode: string; name: string }[] = [];
   const gone: string[] = [];
+  const held: GitPath[] = [];
   for (const path of paths) {
     const name = String(copies.length);
     try {
       await copyFile(onDisk(on.root, path), join(folder.path, name), constants.COPYFILE_FICLONE);
-      const isExecutable = (Number(statOf(join(folder.path, name))?.mode) & 0o100) !== 0;
+      const isExecutable = store.hasModes && (Number(statOf(join(folder.path, name))?.mode) & 0o100) !== 0;
       copies.push({ path, name, mode: isExecutable ? '100755' : '100644' });
     } catch (error) {
-      if (codeOf(error) !== 'ENOENT') throw error;
-      gone.push(`0 ${'0'.repeat(40)}\t${path}`);
+      if (isHeld(error, store.home.platform)) held.push(path);
+      else if (codeOf(error) === 'ENOENT') gone.push(`0 ${'0'.repeat(40)}\t${path}`);
+      else throw error;
     }
   }
   const there = { root: folder.path, index: on.index };
@@ -175,15 +176,29 @@ async function addCopies(store: Store, on: Tracked, paths: readonly GitPath[], s
   const ids = linesOf(await store.git(['hash-object', '-w', '--no-filters', '--', ...names], { on: there, signal }));
   const entries = copies.map(({ path, mode }, position) => `${mode} ${ids[position]}\t${path}`);
   await store.git(['update-index', '-z', '--index-info'], { on, input: joinFields([...entries, ...gone]) });
+  return held;
 }
 
 /** Brings paths of an index up to date, and says whether there was anything to do. */
 export async function updateIndex(store: Store, on: Tracked, update: Update): Promise<boolean> {
+  const { platform } = store.home;
   const refresh = new Set(update.refresh);
   const { signal } = update;
+  const passOver = (held: readonly GitPath[]): void => {
+    if (held.length > 0 && !update.held) throw new HeldFiles(held);
+    for (const path of held) {
+      update.held?.add(path);
+      refresh.delete(path);
+    }
+  };
   /** The files that were written since `copiedSince` are read through copies. */
   const tryUpdate = async (copiedSince?: number): Promise<boolean> => {
-    const { paths, drop } = await planUpdate(on.root, { ...update, refresh });
+    if (copiedSince !== undefined) {
+      // Waiting would slow every snapshot for as long as a program keeps its file, so only those that need it wait.
+      const held = await heldAmong(on.root, [...refresh], platform);
+      passOver(update.held ? held : await stillHeld(on.root, held, platform));
+    }
+    const { paths, drop } = await planUpdate(on.root, { ...update, refresh }, platform);
     if (drop.length > 0)
       await store.git(['update-index', '--force-remove', '-z', '--stdin'], { on, input: joinFields(drop) });
     const direct: GitPath[] = [];
@@ -194,8 +209,9 @@ export async function updateIndex(store: Store, on: Tracked, update: Update): Pr
     }
     await addToIndex(store, on, direct, { isPacked: direct.length >= PACK_FROM, signal });
     for (let start = 0; start < copied.length; start += COPIES)
-      await addCopies(store, on, copied.slice(start, start + COPIES), signal);
-    return drop.length + paths.length > 0;
+      passOver(await addCopies(store, on, copied.slice(start, start + COPIES), signal));
+    // A try that failed may have made a part of the update.
+    return drop.length + paths.length > 0 || copiedSince !== undefined;
   };
   // Git gives up on a file that changes while it reads, as a database does. One that is written through a memory map
   // may not show it in its times, so the last try copies every file.
@@ -203,7 +219,7 @@ export async function updateIndex(store: Store, on: Tracked, update: Update): Pr
     try {
       return await tryUpdate(copiedSince);
     } catch (error) {
-      if (!(error instanceof ProblemError) || error.fix) throw error;
+      if (!(error instanceof ProblemError) || error.fix || error instanceof HeldFiles) throw error;
     }
   }
   return tryUpdate(0);

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { pacedEach } from '../../common/pacing';
+import { isFinderFile } from '../../common/path-names';
 import { within } from '../../common/within';
 import { STAGING_PREFIX } from '../apply/staging';
 import { fields, git } from '../git/git';
@@ -38,7 +39,7 @@ export async function listProject(store: Store, root: string): Promise<Listing> 
     const add = (field: string): void => {
       const isTracked = !field.startsWith('?');
       const path = folder + field.slice(isTracked ? field.indexOf('\t') + 1 : 2);
-      if (isUnder(path, hidden)) return;
+      if (isUnder(path, hidden) || (!isTracked && store.home.platform === 'darwin' && isFinderFile(path))) return;
       if (path.endsWith('/')) nested.add(path);
       else if (isTracked && field.startsWith('160000', 2) && probe(path)?.isDirectory()) nested.add(`${path}/`);
       // What a sparse checkout leaves out must not count against the limit.

@@ -1,5 +1,6 @@
-import { copyFileSync, lutimesSync, renameSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, lutimesSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { renamePathSync } from '../../common/held-files';
 import type { Checkout } from '../checkouts/checkout';
 import { randomName } from '../files';
 import { copyOut } from '../git/trees';
@@ -29,7 +30,8 @@ export async function peek(
   utimesSync(on.index, atime, mtime);
   const isSmall = (path: string): boolean => (statOf(onDisk(checkout.root, path))?.size ?? 0) < NEW_BYTES;
   const added = untracked.slice(0, NEW_FILES).filter(isSmall);
-  await updateIndex(store, on, { refresh: [...changed, ...added], indexed, isTracked: (path) => indexed.has(path) });
+  const isTracked = (path: string): boolean => indexed.has(path);
+  await updateIndex(store, on, { refresh: [...changed, ...added], indexed, isTracked, held: new Set() });
   return await store.writeTree(on);
 }
 
@@ -50,6 +52,6 @@ export async function offerCopies(
   const folder = `.git/uncommitted-${randomName()}`;
   // Nothing can be renamed into an overlay. Touching `.git` puts it in the upper layer, which is a plain folder.
   lutimesSync(join(layout.root, '.git'), new Date(), new Date());
-  renameSync(copies, join(root, folder));
+  renamePathSync(copies, join(root, folder));
   return { folder: [shown(layout, folder), layout.prefix].filter(Boolean).join('/'), absent };
 }

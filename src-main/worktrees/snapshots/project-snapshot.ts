@@ -1,7 +1,8 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
+import { removeFileSync } from '../../common/held-files';
 import { uncountedEdits } from '../git/differences';
 import { gone } from '../git/git';
 import { indexEntries, type IndexEntries } from '../git/index-entries';
@@ -12,6 +13,7 @@ import { packTrees } from '../store/pack-trees';
 import type { Store, Tracked } from '../store/store';
 import type { Tree } from '../worktrees';
 import { makeFirstIndex } from './first-index';
+import { addAsStaged } from './held';
 import { dropIfDamaged, isFew, PACK_FROM, planUpdate, refreshIndex, touchedFiles, updateIndex } from './indexing';
 import { listProject } from './listing';
 import { notePaths, noteTaker } from './note-taking';
@@ -21,6 +23,12 @@ import { tooWide } from './size-limits';
 interface Indexed {
   tree: Tree;
   files: IndexEntries;
+}
+
+interface Snapshot {
+  tree: Tree;
+  /** Another program has locked these files. The tree has each as it was last seen, if it ever was. */
+  held: GitPath[];
 }
 
 export function projectIndex(store: Store, { root }: Layout): Tracked {
@@ -50,9 +58,16 @@ async function afterSmallUpdate(store: Store, before: Indexed, tree: Tree, touch
 }
 
 /** Brings the project's index up to date with its folder. What the index holds is read from it, unless it is `known`. */
-async function update(store: Store, on: Tracked, include: readonly GitPath[], known?: Indexed): Promise<Indexed> {
+async function update(
+  store: Store,
+  on: Tracked,
+  include: readonly GitPath[],
+  held: Set<GitPath>,
+  known?: Indexed,
+): Promise<Indexed> {
   const comparing = touchedFiles(store, on);
   const [listing, touched] = await Promise.all([listProject(store, on.root), comparing]).finally(() => comparing);
+  const { platform } = store.home;
   const hidden = store.home.pathsIn(on.root);
   for (const path of include) if (!listing.has(path) && !isUnder(path, hidden)) listing.set(path, false);
   await respell(on.root, listing);
@@ -65,7 +80,11 @@ async function update(store: Store, on: Tracked, include: readonly GitPath[], kn
   const before = isSlight ? known : undefined;
   const isFirst = listing.size >= PACK_FROM && !existsSync(on.index);
   const indexed = isFirst
-    ? await makeFirstIndex(store, on, (await planUpdate(on.root, { refresh: listing.keys(), isTracked })).paths)
+    ? await makeFirstIndex(
+        store,
+        on,
+        (await planUpdate(on.root, { refresh: listing.keys(), isTracked }, platform)).paths,
+      )
     : (before?.files ?? (await indexEntries(store, on.index)));
 
   const refresh = [
@@ -74,7 +93,12 @@ async function update(store: Store, on: Tracked, include: readonly GitPath[], kn
   ];
   const drop = Array.from(indexed.keys().filter((path) => !listing.has(path)));
   const { signal } = store.home.closing;
-  const wasUpdated = await updateIndex(store, on, { refresh, drop, indexed, isTracked, signal });
+  const wasUpdated = await updateIndex(store, on, { refresh, drop, indexed, isTracked, held, signal });
+  await addAsStaged(
+    store,
+    on,
+    [...held].filter((path) => !indexed.has(path) && isTracked(path)),
+  );
   if (before && !wasUpdated) return before;
   const isLarge = isFirst || refresh.length >= PACK_FROM;
   if (before && !isLarge) return afterSmallUpdate(store, before, await store.writeTree(on), touched);
@@ -84,7 +108,7 @@ async function update(store: Store, on: Tracked, include: readonly GitPath[], kn
 }
 
 /** Returns the function that snapshots a project. Its caller holds the folder's `files` lock. */
-export function projectSnapshotter(store: Store, layout: Layout): (include: readonly GitPath[]) => Promise<Tree> {
+export function projectSnapshotter(store: Store, layout: Layout): (include: readonly GitPath[]) => Promise<Snapshot> {
   const on = projectIndex(store, layout);
   const takeNotes = noteTaker(store, layout);
   let last: { indexed: Indexed; stamp: string } | undefined;
@@ -92,14 +116,15 @@ export function projectSnapshotter(store: Store, layout: Layout): (include: read
     const begunAt = Date.now();
     await requireCopyable(store, layout);
     // With the lock held, this can only be what a killed process left.
-    rmSync(`${on.index}.lock`, { force: true });
+    removeFileSync(`${on.index}.lock`);
     const known = last?.stamp === stampOf(statOf(on.index)) ? last.indexed : undefined;
     last = undefined;
     if (!known) await dropIfDamaged(on);
-    const indexed = await update(store, on, include, known);
+    const held = new Set<GitPath>();
+    const indexed = await update(store, on, include, held, known);
     await takeNotes(begunAt, indexed.files);
     last = { indexed, stamp: stampOf(statOf(on.index)) };
-    return indexed.tree;
+    return { tree: indexed.tree, held: [...held] };
   };
 }
 

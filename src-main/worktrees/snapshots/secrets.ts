@@ -1,4 +1,5 @@
 import { join, posix } from 'node:path';
+import { codeOf } from '../../../src-shared/problem';
 import { holdsSecret, isSecretFolder, isTemplate } from '../../common/secret-files';
 import { readIfThere } from '../files';
 import { statOf } from '../paths';
@@ -9,7 +10,12 @@ const MOST_BYTES_READ = 64 * 1024;
 export async function looksSecret(path: string, name: string, size: number): Promise<boolean> {
   if (isTemplate(name)) return false;
   if (holdsSecret(name, '')) return true;
-  return size <= MOST_BYTES_READ && holdsSecret(name, (await readIfThere(path))?.toString('latin1') ?? '');
+  if (size > MOST_BYTES_READ) return false;
+  const content = await readIfThere(path).catch((error: unknown) => {
+    // A file that another program has locked can be neither copied nor shown.
+    if (codeOf(error) !== 'EBUSY' && codeOf(error) !== 'EPERM') throw error;
+  });
+  return holdsSecret(name, content?.toString('latin1') ?? '');
 }
 
 /** Whether a path would look like a secret, or lie in a folder of them, if git ignored it. */

@@ -23,7 +23,7 @@ function editOf(store: Store, path: GitPath, found: Found): FileEdit {
   };
 }
 
-function readPlainFiles(root: string, paths: readonly GitPath[]): [GitPath, Found][] | null {
+function readPlainFiles(store: Store, root: string, paths: readonly GitPath[]): [GitPath, Found][] | null {
   const probe = prober(root);
   const files: [GitPath, Found][] = [];
   let bytes = 0;
@@ -33,7 +33,7 @@ function readPlainFiles(root: string, paths: readonly GitPath[]): [GitPath, Foun
     bytes += Number(stats?.size ?? 0);
     if (UNUSUAL_NAME.test(path) || bytes > SMALL.bytes || stats?.isFile() === false) return null;
     try {
-      const mode = stats && (stats.mode & 0o100n) !== 0n ? EXECUTABLE : FILE;
+      const mode = stats && store.hasModes && (stats.mode & 0o100n) !== 0n ? EXECUTABLE : FILE;
       files.push([path, stats ? { mode, content: readFileSync(onDisk(root, path)) } : null]);
     } catch {
       // Git deals with a file that has just gone or cannot be read.
@@ -54,7 +54,7 @@ export async function withSmallChange(
   paths: readonly GitPath[],
 ): Promise<Tree | null> {
   if (paths.length === 0) return tree;
-  const files = paths.length <= SMALL.files && readPlainFiles(root, paths);
+  const files = paths.length <= SMALL.files && readPlainFiles(store, root, paths);
   if (!files) return null;
   const edits = files.map(([path, found]) => editOf(store, path, found));
   return editTree(store, tree, edits);

@@ -4,7 +4,7 @@ import { findExtras } from '../checkouts/extras';
 import { fields } from '../git/git';
 import { readRepository } from '../git/repository';
 import { EMPTY_BLOB, indexInfo } from '../git/trees';
-import { isContent, prober, type Layout } from '../paths';
+import { isContent, prober, type GitPath, type Layout } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store } from '../store/store';
 import { planUpdate } from './indexing';
@@ -21,7 +21,8 @@ export async function requireFits(store: Store, layout: Layout): Promise<void> {
   const on = projectIndex(store, layout);
   const indexed = (await hasSoundChecksum(on.index)) ? (await store.git(['ls-files', '-z'], { on })).stdout : '';
   await pacedEach(fields(indexed), (path) => listing.delete(path));
-  await planUpdate(layout.root, { refresh: listing.keys(), isTracked: (path) => listing.get(path) ?? false });
+  const isTracked = (path: GitPath): boolean => listing.get(path) ?? false;
+  await planUpdate(layout.root, { refresh: listing.keys(), isTracked }, store.home.platform);
 }
 
 /** The project's ignored files that look like secrets, by paths from the root. It copies nothing. */

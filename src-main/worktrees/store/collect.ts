@@ -1,15 +1,16 @@
-import { existsSync, renameSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { logSwallowed } from '../../common/diagnostics';
+import { renamePathSync } from '../../common/held-files';
 import type { Pool } from '../checkouts/pool';
 import { namesIn, randomName, readIfThere, removeAll } from '../files';
 import { indexEntries } from '../git/index-entries';
-import type { Collection } from '../worktrees';
 import { hasSoundChecksum } from './object-files';
 import { contentsOf, replaceWith, tryPackLock, writePack } from './packing';
 import { presentAmong, reachableFrom } from './restore-objects';
 import type { Store, Tracked } from './store';
 import { prepareStore, removeDamagedObjects } from './store-checks';
+import type { Collection } from './store-upkeep';
 
 export const TRASH_PREFIX = 'trash-';
 
@@ -33,7 +34,7 @@ async function removeStore(store: Store, activity: string): Promise<boolean> {
   const trash = join(store.home.stores, TRASH_PREFIX + randomName());
   const isRemoved = await store.whileUnused(activity, async () => {
     await removeAll(join(store.home.worktrees, store.key));
-    renameSync(store.dir, trash);
+    renamePathSync(store.dir, trash);
   });
   await removeAll(trash);
   return isRemoved;

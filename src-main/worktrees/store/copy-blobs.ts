@@ -1,5 +1,6 @@
-import { mkdirSync, renameSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { renamePathSync } from '../../common/held-files';
 import { pacedEach } from '../../common/pacing';
 import { namesIn } from '../files';
 import { git, linesOf, NO_USER_CONFIG } from '../git/git';
@@ -45,5 +46,5 @@ export async function copyBlobs(store: Store, { ids, folders }: PackedBlobs): Pr
   await git(['index-pack', '--verify', join(copies, `pack-${name}.pack`)], options);
   // Git sees a pack once it has its index, so that comes last.
   for (const file of namesIn(copies).sort((a, b) => Number(a.endsWith('.idx')) - Number(b.endsWith('.idx'))))
-    renameSync(join(copies, file), join(packFolder(store.dir), file));
+    renamePathSync(join(copies, file), join(packFolder(store.dir), file));
 }

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { codeOf } from '../../../src-shared/problem';
 import { batched } from '../../common/batched';
 import { paced } from '../../common/pacing';
+import { THIS_PLATFORM } from '../../common/platform';
 import { namesIn, syncToDisk } from '../files';
 import { statOf } from '../paths';
 import { looseFolders, loosePathsIn, packFiles, WRITE_BACK_MS } from './object-files';
@@ -16,7 +17,7 @@ async function syncAll(paths: readonly string[], kind: 'file' | 'folder'): Promi
       // The object has just moved into a pack, which git has synced.
       if (codeOf(error) === 'ENOENT') return;
       // On Windows git's read-only files cannot be synced from here, so the store has git sync them.
-      if (process.platform !== 'win32' || codeOf(error) !== 'EPERM') throw error;
+      if (THIS_PLATFORM !== 'win32' || codeOf(error) !== 'EPERM') throw error;
     });
   await pLimit(AT_ONCE).map(paths, sync);
 }

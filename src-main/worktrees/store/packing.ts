@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
+import { removeFile } from '../../common/held-files';
 import { writeWhole } from '../../common/write-whole';
 import { tryLock, waitForLock } from '../../storage/file-lock';
 import { namesIn, syncToDisk } from '../files';
@@ -78,9 +78,9 @@ export async function replaceWith(store: Store, pack: string, { loose, packs }: 
     .flatMap((folder) => namesIn(folder).flatMap((name) => (name.includes('tmp') ? join(folder, name) : [])))
     .filter((path) => Number(statOf(path)?.mtimeMs) < Date.now() - LEFT_OVER_MS);
   // Without its index git no longer looks at a pack, so that goes first.
-  for (const path of old) await rm(besidePack(path, 'idx'), { force: true });
+  for (const path of old) await removeFile(besidePack(path, 'idx'));
   const files = [...old, ...old.map((path) => besidePack(path, 'rev')), ...loose.map(({ path }) => path), ...drafts];
-  await pLimit(AT_ONCE).map(files, (path) => rm(path, { force: true }));
+  await pLimit(AT_ONCE).map(files, (path) => removeFile(path));
   writeWhole(sizeNote(store), String(bytesOf(await contentsOf(store))), { fsync: false });
 }
 

@@ -29,7 +29,7 @@ export async function reachableFrom(store: Store, ids: readonly string[], env: E
 async function takeInAgain(store: Store, root: string, paths: Iterable<string>): Promise<void> {
   await using folder = await store.temporaryFolder();
   const on = { root, index: join(folder.path, 'index') };
-  await updateIndex(store, on, { refresh: paths, isTracked: () => true });
+  await updateIndex(store, on, { refresh: paths, isTracked: () => true, held: new Set() });
   await store.writeTree(on);
 }
 

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { basename, join } from 'node:path';
 import pLimit from 'p-limit';
+import { removeFileSync, renamePathSync } from '../../common/held-files';
 import { writeWhole } from '../../common/write-whole';
 import { namesIn, randomName, removeAll } from '../files';
 import { git, NO_USER_CONFIG } from '../git/git';
@@ -49,7 +50,7 @@ export async function prepareStore(dir: string): Promise<void> {
   const config = textOf(join(dir, 'config'));
   const isConfigSound = /^\[core\]\n(\t\w+ = \w+\n)+$/.test(config.replace(CONFIG, '')) && config.endsWith(CONFIG);
   if (!isConfigSound || !/^ref: refs\/heads\/\w+\n$/.test(textOf(join(dir, 'HEAD')))) {
-    for (const name of ['config', 'config.lock', 'HEAD', 'HEAD.lock']) rmSync(join(dir, name), { force: true });
+    for (const name of ['config', 'config.lock', 'HEAD', 'HEAD.lock']) removeFileSync(join(dir, name));
     await git(['init', '--quiet', '--bare', '--template=', '--object-format=sha1'], {
       cwd: dir,
       env: { ...NO_USER_CONFIG, GIT_DIR: dir, GIT_DEFAULT_REF_FORMAT: 'files' },
@@ -60,6 +61,11 @@ export async function prepareStore(dir: string): Promise<void> {
   if (textOf(attributes) !== ATTRIBUTES) writeWhole(attributes, ATTRIBUTES, { fsync: false });
 }
 
+/** Git tries the disk as it makes a store, and notes what it found. */
+export function keepsModes(dir: string): boolean {
+  return !textOf(join(dir, 'config')).includes('filemode = false');
+}
+
 /** Forgets the dead processes that had the store open, and says whether the machine went down with one of them. */
 export function wasCutOff(home: Home, dir: string): boolean {
   const bootedAt = Date.now() - uptime() * 1000;
@@ -67,7 +73,7 @@ export function wasCutOff(home: Home, dir: string): boolean {
     .filter((id) => id !== home.enter() && !home.isOtherLiveProcess(id))
     .map((id) => join(dir, 'users', id));
   const isFromBeforeBoot = dead.some((file) => Number(statOf(file)?.mtimeMs) < bootedAt);
-  for (const file of dead) rmSync(file, { force: true });
+  for (const file of dead) removeFileSync(file);
   return isFromBeforeBoot;
 }
 
@@ -83,13 +89,13 @@ async function salvage(dir: string, pack: string): Promise<void> {
   mkdirSync(packs, { recursive: true });
   const moved = join(packs, basename(pack));
   const hasIndex = await hasSoundChecksum(besidePack(pack, 'idx'));
-  if (hasIndex) renameSync(besidePack(pack, 'idx'), besidePack(moved, 'idx'));
-  for (const extension of ['idx', 'rev'] as const) rmSync(besidePack(pack, extension), { force: true });
-  renameSync(pack, moved);
+  if (hasIndex) renamePathSync(besidePack(pack, 'idx'), besidePack(moved, 'idx'));
+  for (const extension of ['idx', 'rev'] as const) removeFileSync(besidePack(pack, extension));
+  renamePathSync(pack, moved);
   if (await hasSoundChecksum(moved)) {
     await git(['index-pack', moved], { cwd: dir, env });
-    renameSync(moved, pack);
-    renameSync(besidePack(moved, 'idx'), besidePack(pack, 'idx'));
+    renamePathSync(moved, pack);
+    renamePathSync(besidePack(moved, 'idx'), besidePack(pack, 'idx'));
     return removeAll(aside);
   }
   if (!hasIndex) return;
@@ -120,7 +126,7 @@ export async function removeDamagedObjects(dir: string, everything: boolean): Pr
   const check = async (file: ObjectFile): Promise<void> => {
     if (!(await isLooseDamaged(file))) return;
     writeFileSync(lossNote(dir), '');
-    rmSync(file.path, { force: true });
+    removeFileSync(file.path);
   };
   await pLimit(AT_ONCE).map(loose, check);
 

@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { deflateSync } from 'node:zlib';
 import pLimit from 'p-limit';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { batched } from '../../common/batched';
+import { removeFileSync } from '../../common/held-files';
 import { writeWhole } from '../../common/write-whole';
 import { waitForLock } from '../../storage/file-lock';
 import { namesIn, randomName, removeAll } from '../files';
@@ -14,12 +15,16 @@ import type { Home } from '../home';
 import { statOf } from '../paths';
 import type { Tree } from '../worktrees';
 import { ObjectSyncer } from './object-sync';
-import { lossNote, prepareStore, removeDamagedObjects, wasCutOff } from './store-checks';
+import { keepsModes, lossNote, prepareStore, removeDamagedObjects, wasCutOff } from './store-checks';
 
 /** How git's commands tell of an object that they cannot find or read. */
 const LOST_OBJECT =
   /corrupt|inflate|is empty|packfile|missing|(bad|invalid) (tree|object|file)|not a (valid|tree)|(unable to|failed to|could not|cannot) (read|unpack|parse)|can merge/i;
-const SYNCED_BY_GIT: Record<string, string> = process.platform === 'win32' ? { 'core.fsync': 'loose-object' } : {};
+/**
+ * Only git can sync its read-only objects there. A link is checked out as a file that holds its target, since making one
+ * takes a privilege, and no file has an executable bit.
+ */
+const ON_WINDOWS = { 'core.fsync': 'loose-object', 'core.symlinks': 'false', 'core.fileMode': 'false' };
 /**
  * For each object that git compresses, glibc would ask the system for memory and give it back. Keeping a few megabytes
  * took the compressing of 10,000 files from 1.8 s to 1.1 s.
@@ -71,6 +76,7 @@ export class Store {
   collections = 0;
   /** Counts the jobs that have begun. */
   uses = 0;
+  #hasModes: boolean | undefined;
   readonly #syncer: ObjectSyncer;
   readonly #wanted: Wanted[] = [];
   #opened: Promise<void> | undefined;
@@ -99,6 +105,11 @@ export class Store {
   /** Resolves when the jobs that are under way have ended. */
   async quiet(): Promise<void> {
     await Promise.allSettled([...this.#jobs, this.#deleting(() => {})]);
+  }
+
+  /** Whether the trees tell which files are executable. They do not on Windows, or in a home on a disk such as exFAT. */
+  get hasModes(): boolean {
+    return (this.#hasModes ??= this.home.platform !== 'win32' && keepsModes(this.dir));
   }
 
   get isInUse(): boolean {
@@ -174,7 +185,7 @@ export class Store {
     const layout = on && { GIT_WORK_TREE: on.root, GIT_INDEX_FILE: on.index };
     return git(args, {
       ...options,
-      config: { ...SYNCED_BY_GIT, ...options.config },
+      config: { ...(this.home.platform === 'win32' && ON_WINDOWS), ...options.config },
       cwd: on?.root ?? this.dir,
       env: { ...NO_USER_CONFIG, ...KEEP_MEMORY, GIT_DIR: this.dir, ...layout, ...env },
     }).finally(() => READING.has(args[0] ?? '') || this.#syncer.addUnknown());
@@ -236,7 +247,7 @@ export class Store {
       // An idle folder's files may not have reached the disk. Without its mark and its index, it is made anew.
       for (const checkout of namesIn(join(this.dir, 'slots')).map((name) => join(this.dir, 'slots', name))) {
         if (existsSync(join(checkout, 'lease'))) continue;
-        for (const name of ['idle', 'index']) rmSync(join(checkout, name), { force: true });
+        for (const name of ['idle', 'index']) removeFileSync(join(checkout, name));
       }
     }
     await removeDamagedObjects(this.dir, false);

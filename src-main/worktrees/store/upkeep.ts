@@ -10,10 +10,11 @@ import type { Pool } from '../checkouts/pool';
 import { layoutAt, recordedPrefix, recordPrefix } from '../layout';
 import { statOf } from '../paths';
 import { isSameProject } from '../same-project';
-import type { StoreUpkeep, Traces } from '../worktrees';
+import type { Traces } from '../worktrees';
 import { collect } from './collect';
 import { hasGrown, packAll, waitForPackLock } from './packing';
 import type { Store } from './store';
+import type { StoreUpkeep } from './store-upkeep';
 
 export function upkeepOf(store: Store, pool: Pool): StoreUpkeep {
   let measuredAt = 0;

@@ -12,7 +12,7 @@ export function childRunner() {
   let bundle: string;
   beforeAll(async () => {
     bundle = fs.mkdtempSync(join(tmpdir(), 'muster-child-'));
-    const input = ['child', 'unprivileged'].map((name) => join(import.meta.dirname, `${name}.ts`));
+    const input = ['child', 'unprivileged', 'locked-files'].map((name) => join(import.meta.dirname, `${name}.ts`));
     await build({
       configFile: false,
       logLevel: 'error',

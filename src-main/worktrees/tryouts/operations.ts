@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { logSwallowed } from '../../common/diagnostics';
+import { removeFolder } from '../../common/held-files';
 import { within } from '../../common/within';
 import type { ManagedFolder } from '../apply/landing';
 import type { Checkout } from '../checkouts/checkout';
@@ -58,7 +59,7 @@ export function tryoutOperations(withFolder: WithFolder, pool: Pool, store: Stor
 async function linkBorrowed({ original, root, borrowed }: Worktree): Promise<void> {
   const paths = borrowed.flatMap(({ target, isDependency }) => (isDependency && within(root, target)) || []);
   for (const path of paths) {
-    rmSync(join(root, path), { recursive: true });
+    await removeFolder(join(root, path));
     // The terminal has the folder all the same, so a package that the user is just replacing need not stop the tryout.
     await linkDependencies(original, root, path, paths).catch((error: unknown) =>
       logSwallowed('linking dependencies for an editor', error),

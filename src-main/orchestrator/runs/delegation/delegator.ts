@@ -3,6 +3,7 @@ import type { EventBody } from '../../../../src-shared/log/events';
 import type { RunSpec } from '../../../../src-shared/log/runs';
 import { countRuns, type Task } from '../../../../src-shared/log/tasks';
 import { changesFiles } from '../../../../src-shared/settings/toolsets';
+import { listSome } from '../../../../src-shared/text';
 import { abortable } from '../../../common/abortable';
 import type { Approvals } from '../../conversation/approvals';
 import type { Journal } from '../../conversation/journal';
@@ -77,6 +78,13 @@ export class Delegator {
       contests.judgeAttempts(parent, idsOf(rivals));
     }
     await abortable(taken, signal);
+    const locked = snapshot && parent.id === null ? project.folder().locked() : [];
+    if (locked.length > 0) {
+      journal.warn(
+        null,
+        `Another program has locked ${listSome(locked)}, so subagents get an older copy, or none. Close it there if they need what it holds now.`,
+      );
+    }
     return idsOf(specs);
   }
 }

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { EventBody, EventOf, LogEvent, Start } from '../../../../src-shared/log/events';
 import { isUnlanded, type Run } from '../../../../src-shared/log/runs';
+import { removeFileSync } from '../../../common/held-files';
 import { namesIn } from '../../../worktrees/files';
 import type { Journal } from '../../conversation/journal';
 
@@ -120,7 +121,7 @@ export function isMarkedUnsaved({ home, conversationId }: Journal): boolean {
 
 export function markUnsaved(home: string, conversationId: string, isUnsaved: boolean): void {
   const file = join(home, 'unsaved', conversationId);
-  if (!isUnsaved) return rmSync(file, { force: true });
+  if (!isUnsaved) return removeFileSync(file);
   mkdirSync(join(home, 'unsaved'), { recursive: true });
   writeFileSync(file, '', { flush: true });
 }
