@@ -150,7 +150,9 @@ function absolute(folder: Scope, path: string): string {
 
 /** Maps a path from the terminal's view to the disk. The terminal may show the worktree at the project's path. */
 function inOwnCopy({ dir, seenAt = dir }: Scope, path: string): string {
-  return contains(seenAt, path) && !contains(dir, path) ? join(dir, relative(seenAt, path)) : path;
+  // A container's path has no drive, and gets the one that `path` was given.
+  const seen = resolve(dir, seenAt);
+  return contains(seen, path) && !contains(dir, path) ? join(dir, relative(seen, path)) : path;
 }
 
 /** Like `realpath`, but the end need not exist, and a link in a borrowed folder is read as if it were in the run's. */
