@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import { within } from '../../common/within';
 import { readFromGit } from '../git/committed';
 import { type Edit, parseVersions, type Version } from '../git/differences';
-import { git, type GitOptions, joinFields } from '../git/git';
+import { git, type GitOptions, joinFields, NO_HOOKS } from '../git/git';
 import { findRoot, isRepository } from '../layout';
 import { type GitPath, isContent, type Layout, prober, toBytes } from '../paths';
 import type { Store } from '../store/store';
@@ -129,7 +129,7 @@ export async function openCleaner({ store, layout: { root } }: Repository, user:
       await editIndex(root, known, env);
       const input = Buffer.from(joinFields(present), 'latin1');
       const adding = ['update-index', '--add', '--remove', '--replace', '--verbose', '-z', '--stdin'];
-      await user(['-c', 'core.splitIndex=false', '-c', 'core.hooksPath=/dev/null', ...adding], { env, input });
+      await user(['-c', 'core.splitIndex=false', ...NO_HOOKS, ...adding], { env, input });
       const versions = parseVersions(await plumbing(root, ['ls-files', '-z', '--stage'], { env }));
       const contentOf = await readContents(root, [...versions.values()], env);
       return new Map(

@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { channel } from 'node:diagnostics_channel';
+import { addAbortListener } from 'node:events';
 import { existsSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { PassThrough, type Readable } from 'node:stream';
@@ -10,6 +11,7 @@ import { oneLine } from '../../../src-shared/text';
 import { logSlow } from '../../common/diagnostics';
 import { paced } from '../../common/pacing';
 import { THIS_PLATFORM } from '../../common/platform';
+import { killTrees } from '../../common/windows-programs';
 import { toText } from '../paths';
 import { requireDeveloperTools } from './apple-stub';
 import { spareObjectFolder } from './git-dir';
@@ -21,7 +23,12 @@ const GET_GIT = `Install git ${OLDEST.major}.${OLDEST.minor} or later from https
 const MISSING = `Git was not found, and subagents need it to change files. ${GET_GIT}`;
 /** Of git's variables, only these are inherited. The rest could point a command at another repository. */
 const INHERITED = ['GIT_EXEC_PATH', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
-const ALWAYS = ['-c', 'core.fsmonitor=false', '-c', 'core.hooksPath=/dev/null', '-c', 'core.longpaths=true'];
+/**
+ * Turns hooks off by naming a file as their folder. On Windows Git LFS takes the usual `/dev/null` for a relative path,
+ * and writes its hooks to `dev/null` in the project.
+ */
+export const NO_HOOKS = ['-c', `core.hooksPath=${process.execPath}`];
+const ALWAYS = ['-c', 'core.fsmonitor=false', ...NO_HOOKS, '-c', 'core.longpaths=true'];
 /** In a partial clone, a command that only reads would fetch into the user's `.git`. The second stops an older git. */
 const NO_FETCHING = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' };
 /** The name of each command is published here, so that the benchmark can count them. */
@@ -111,13 +118,22 @@ function endWithChildren(child: ChildProcessWithoutNullStreams): void {
   }
 }
 
+/** On Windows the git.exe on the PATH only starts the real one, which would go on if the first alone were killed. */
+async function endTree(child: ChildProcessWithoutNullStreams): Promise<void> {
+  if (child.pid && child.exitCode === null) await killTrees([child.pid]);
+  child.kill();
+  child.stderr.destroy();
+}
+
 async function spawnCommand(command: Command, { read, mayFetch = false }: GitOptions): Promise<Finished> {
   const { program, args, cwd, signal } = command;
   signal?.throwIfAborted();
   const env = { ...command.inherited, ...command.env };
   // In a session of its own, ssh also has no terminal at which to ask for a password.
-  const detached = mayFetch && THIS_PLATFORM !== 'win32';
-  const child = spawn(program, args, { cwd, env, signal, detached, windowsHide: true });
+  const isWindows = THIS_PLATFORM === 'win32';
+  const detached = mayFetch && !isWindows;
+  const child = spawn(program, args, { cwd, env, signal: isWindows ? undefined : signal, detached, windowsHide: true });
+  using _tree = isWindows && signal ? addAbortListener(signal, () => void endTree(child)) : null;
   if (child.pid === undefined) {
     const error = await new Promise((resolve) => child.on('error', resolve));
     if (codeOf(error) !== 'ENOENT') throw new ProblemError(`Git could not be started: ${messageOf(error)}`);
