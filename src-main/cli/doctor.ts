@@ -16,7 +16,9 @@ export async function doctor(
   { cwd, json }: { cwd: string; json: boolean },
   console: Console,
 ): Promise<number> {
-  const print = (text: string): void => void (json || console.out(printable(text)));
+  const print = (text: string): void => {
+    if (!json) console.out(printable(text));
+  };
   let printed: number | undefined;
   let announced = '';
   function show(checkup: Checkup): void {

@@ -8,7 +8,7 @@ const RUNS = { seed: 20_270_101, numRuns: 300 };
 /** Each private text holds this mark, which nothing around it does, so any part that is left shows. */
 const MARK = /zq/i;
 const marked = (letters: string, minLength: number) =>
-  fc.string({ unit: fc.constantFrom(...letters), minLength, maxLength: 12 }).map((rest) => `zq${rest}zq`);
+  fc.string({ unit: fc.constantFrom(...letters.split('')), minLength, maxLength: 12 }).map((rest) => `zq${rest}zq`);
 const around = fc.constantFrom('', 'Error: ', 'at (', '"', "can't open '", 'one\n  two ', '[', 'PATH=/bin:');
 const after = fc.constantFrom('', '.', ')', '"', "'", '\nnext', ': denied', ', and');
 

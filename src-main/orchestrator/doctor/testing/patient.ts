@@ -30,11 +30,11 @@ export async function patient(options: Parameters<typeof harness>[1] = {}, scrip
     pushed,
     examine: (folder: string | null = dir) => door.call('doctor.run', { folder }),
     /** Puts a script on the PATH in a program's place. In the script, `$real` is the program itself. */
-    replace(name: string, body: string) {
+    replace: (name: string, body: string) => {
       writeFileSync(join(bin, name), `#!/bin/sh\nreal=${findProgram(name)}\n${body}\n`, { mode: 0o755 });
       vi.stubEnv('PATH', `${bin}:${process.env.PATH}`);
     },
-    uninstall(name: string) {
+    uninstall: (name: string) => {
       for (const each of readdirSync('/usr/bin'))
         if (each !== name) symlinkSync(join('/usr/bin', each), join(bin, each));
       vi.stubEnv('PATH', bin);
@@ -44,7 +44,7 @@ export async function patient(options: Parameters<typeof harness>[1] = {}, scrip
       namesIn('doctor')
         .flatMap((id) => [1, 2, 3, 4].map((count) => join(home, 'doctor', id, `home/worktrees/plain-${count}`, name)))
         .filter((path) => existsSync(path)),
-    expectNothingLeft() {
+    expectNothingLeft: () => {
       for (const folder of ['doctor', 'stores', 'worktrees', 'caches']) expect(namesIn(folder), folder).toEqual([]);
       expect(engine.services.log.conversations()).toEqual(conversations);
       const left = processes().filter(
