@@ -11,6 +11,7 @@ export const isDraft = (request: ModelRequest) => request.system.startsWith('You
 export async function committing(
   files?: Files,
   draft: Script = (request) => `Draft of ${/Asked: (.*)/.exec(request.first)?.[1]}`,
+  platform?: NodeJS.Platform,
 ) {
   let steps: Answer[] = [];
   const tasks = new Map<string, Answer[]>();
@@ -19,7 +20,7 @@ export async function committing(
       if (isDraft(request)) return draft(request);
       return (isMain(request) ? steps : tasks.get(goalOf(request)))?.shift() ?? 'Done.';
     },
-    { files },
+    { files, platform },
   );
   h.machine.unguard();
   write(h.machine.user, { '.gitconfig': '[user]\nname = Ada\nemail = ada@example.com\n[maintenance]\nauto = false\n' });
