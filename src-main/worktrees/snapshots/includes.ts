@@ -7,7 +7,8 @@ import { exactPattern, isUnder, located, toText, type Layout } from '../paths';
 import type { Store, Tracked } from '../store/store';
 
 const INCLUDE_FILE = '.worktreeinclude';
-const PATHS_PER_COMMAND = 200;
+/** A command line on Windows holds 32,767 characters, and a path there is seldom longer than 260. */
+const PATHS_PER_COMMAND = 100;
 
 /** The files at or below these ignored paths that a `.worktreeinclude` lists. */
 export async function includedAmong(
