@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, type TestContext, vi } from 'vitest';
-import { childRunner } from './testing/child-runner';
-import { contents, land, read, repository, tryLand, undo, work, world, write } from './testing/world';
+import { childRunner } from '../testing/child-runner';
+import { contents, land, read, repository, tryLand, undo, work, world, write } from '../testing/world';
 
 const run = childRunner();
 const FILES = { 'a.txt': 'a', 'gone.txt': 'gone', 'z.txt': 'z' };

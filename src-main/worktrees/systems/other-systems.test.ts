@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createWorktrees } from './manager';
-import { contents, type Files, git, land, repository, tryLand, undo, work, world, write } from './testing/world';
+import { createWorktrees } from '../manager';
+import { contents, type Files, git, land, repository, tryLand, undo, work, world, write } from '../testing/world';
 
 function on(platform: NodeJS.Platform, files: Files, prepare?: (dir: string) => void) {
   const machine = world('app-home', platform);
