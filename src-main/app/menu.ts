@@ -51,12 +51,12 @@ export function installMenu(run: (action: ActionId) => void): void {
     ),
     menu('File', ...file, roles('close')),
     ...shared,
-    { role: 'help', submenu: items('showLogs') } satisfies Item,
+    { role: 'help', submenu: items('doctor', 'showLogs') } satisfies Item,
   ];
   const others = [
     menu('&File', ...file, items('settings'), roles('quit')),
     ...shared,
-    menu('&Help', items('showLogs'), roles('about')),
+    menu('&Help', items('doctor', 'showLogs'), roles('about')),
   ];
   Menu.setApplicationMenu(Menu.buildFromTemplate(onMac ? mac : others));
 }
