@@ -1,8 +1,9 @@
 import type { ProviderInfo } from '../../src-shared/settings/models';
 import { KEY_PLACES } from '../settings/fields/choice-names';
 
-export function describeKey({ key, keyVariable, signIn, ready }: ProviderInfo): string {
+export function describeKey({ key, keyLocked, keyVariable, signIn, ready }: ProviderInfo): string {
   if (signIn) return `Signs in with ${signIn}`;
+  if (keyLocked) return 'Key saved, but the keychain is locked. Unlock it and restart Muster.';
   if (key === 'none') return ready ? 'Needs no key' : 'No key yet';
   return key === 'environment' ? `Key found in ${keyVariable ?? 'the environment'}` : KEY_PLACES[key];
 }

@@ -67,6 +67,8 @@ export interface ProviderInfo {
   custom: boolean;
   /** Where the provider's key comes from. */
   key: KeyPlace | 'environment' | 'none';
+  /** Set when the provider has no key only because the system's keychain would not open the saved one. */
+  keyLocked?: true;
   /** The environment variable that is read for the key. */
   keyVariable: string | null;
   /** The credentials that a cloud uses while it has no key, such as "the AWS profile work". */

@@ -64,6 +64,7 @@ export function listProviders(
       custom,
       key,
       keySource: key === null ? 'none' : (saved?.source ?? 'environment'),
+      keyLocked: (key === null && keys.isLocked?.(id)) || undefined,
       keyVariable: variable ?? variables[0] ?? null,
       signIn: key === null ? (cloud?.signIn ?? null) : null,
       // A cloud's general credentials are often there for other work, so they alone do not put its models on offer.
@@ -83,8 +84,8 @@ export function listProviders(
 }
 
 export function infoOf(provider: Provider): ProviderInfo {
-  const { id, name, kind, baseUrl, custom, keySource, keyVariable, signIn, ready } = provider;
-  return { id, name, kind, baseUrl, custom, key: keySource, keyVariable, signIn, ready };
+  const { id, name, kind, baseUrl, custom, keySource, keyLocked, keyVariable, signIn, ready } = provider;
+  return { id, name, kind, baseUrl, custom, key: keySource, keyLocked, keyVariable, signIn, ready };
 }
 
 /** Limits and cool-downs belong to an address and its credentials, so they end when the user changes either. */
@@ -118,8 +119,14 @@ export function findProvider(providers: readonly Provider[], id: string): Provid
   );
 }
 
-export function requireKey({ name, ready, key, keyVariable, cloud, fault }: Provider): void {
+export function requireKey({ name, ready, key, keyLocked, keyVariable, cloud, fault }: Provider): void {
   if (fault) throw new ProblemError(`${name} ${fault}`, 'models');
+  if (keyLocked && !cloud?.signIn) {
+    throw new ProblemError(
+      `The key for ${name} is saved, but the system's keychain is locked or out of reach. Unlock it and restart Muster, or enter the key again in Settings → Models.`,
+      'models',
+    );
+  }
   if (cloud && key === null) {
     if (cloud.signIn === null) throw new ProblemError(`${name} ${cloud.withoutSignIn}`, 'models');
   } else if (!ready) {
