@@ -11,7 +11,6 @@ import {
 } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { APP } from '../form.js';
 import { readJson, ROOT, say, ScriptError } from '../process.js';
 import { build, SOURCES } from './build.js';
@@ -56,24 +55,13 @@ function installBuildTools(folder, devDependencies) {
   npm(['install', '--ignore-scripts', '--no-package-lock'], folder);
 }
 
-/** On Windows a folder cannot be renamed while a virus scanner reads a new file in it, such as Electron. */
-async function move(from, to, triesLeft = 60) {
-  try {
-    renameSync(from, to);
-  } catch (error) {
-    if (triesLeft === 0 || !['EPERM', 'EBUSY', 'EACCES'].includes(error.code)) throw error;
-    await delay(500);
-    await move(from, to, triesLeft - 1);
-  }
-}
-
 /** Builds the sources that npm installed. The build and Electron are kept, and the build tools are removed. */
-export async function buildInstalledApp() {
+export function buildInstalledApp() {
   say(`This is the first start since Muster was installed. Setting it up in ${APP}…`);
   const { dependencies, devDependencies } = readJson(join(ROOT, 'package.json'));
   const workshop = join(APP, 'workshop');
   try {
-    rmSync(APP, { recursive: true, force: true, maxRetries: 5 });
+    rmSync(APP, { recursive: true, force: true });
     mkdirSync(workshop, { recursive: true });
   } catch (error) {
     throw new ScriptError(`Muster cannot write there (${error.message}). Set XDG_CACHE_HOME to a folder of yours.`);
@@ -85,10 +73,10 @@ export async function buildInstalledApp() {
     if (!electronPath()) installElectron(workshop);
     build(workshop);
     for (const path of ['package.json', 'agents', 'out', join('node_modules', 'electron')]) {
-      await move(join(workshop, path), join(APP, path));
+      renameSync(join(workshop, path), join(APP, path));
     }
     writeFileSync(STAMP, installedAt());
   } finally {
-    rmSync(workshop, { recursive: true, force: true, maxRetries: 5 });
+    rmSync(workshop, { recursive: true, force: true });
   }
 }

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { app, dialog } from 'electron';
 import { messageOf } from '../../src-shared/problem';
 import { logFault, logSwallowed, startDiagnosticLog } from '../common/diagnostics';
+import { THIS_PLATFORM } from '../common/platform';
 import { prepareHome } from '../storage/home';
+import { searchOnlyPath } from '../terminals/environment';
 import { launchWindow } from './launch';
 
 /** `bin/muster.js` passes the arguments in this variable, so that Chromium never takes one for its own switch. */
@@ -17,6 +19,7 @@ function fail(error: unknown): void {
 }
 
 try {
+  searchOnlyPath(THIS_PLATFORM);
   const home = prepareHome(process.env['MUSTER_HOME']);
   startDiagnosticLog(home);
   // The monitor only watches, so Electron still reports the error in its own way.

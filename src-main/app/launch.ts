@@ -1,3 +1,4 @@
+import { Socket } from 'node:net';
 import { resolve } from 'node:path';
 import { app } from 'electron';
 import { serveCommands } from './ipc';
@@ -9,6 +10,7 @@ export async function launchWindow(home: string): Promise<void> {
   const project = projectArgument();
   if (!app.requestSingleInstanceLock({ folder: project })) return app.exit(0);
   registerScheme();
+  quitWhenLauncherAsks();
   // Windows shows no notification from an app that has no id. This id is the packaged app's.
   if (process.platform === 'win32') app.setAppUserModelId(app.isPackaged ? 'app.muster.desktop' : process.execPath);
 
@@ -39,6 +41,13 @@ export async function launchWindow(home: string): Promise<void> {
   await started.catch((error: unknown) => {
     if (!window.isDestroyed()) throw error;
   });
+}
+
+/** The launcher asks for a quit with a line, because Windows has no signal that lets a process finish. */
+function quitWhenLauncherAsks(): void {
+  if (process.env['MUSTER_LAUNCHED'] === undefined) return;
+  delete process.env['MUSTER_LAUNCHED'];
+  new Socket({ fd: 0, writable: false }).on('data', () => app.quit()).on('error', () => {});
 }
 
 /** Returns the folder that the launch named. In a run from source, the first plain argument is the app itself. */
