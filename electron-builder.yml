@@ -12,7 +12,7 @@ files:
   - package.json
   - agents/*.md
   - bin/muster.js
-  - scripts/{form,process}.js
+  - scripts/{form,held-files,process}.js
   - scripts/{launch,set-up}/*.js
   - from: out
     to: out

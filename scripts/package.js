@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { removePath } from './held-files.js';
 import { packagedApp } from './package/layout.js';
 import { makeDeb, makeTarball } from './package/linux.js';
 import { macSigning } from './package/signing.js';
@@ -43,7 +44,7 @@ function runBuilder(config, args, env) {
     );
     if (status !== 0) throw new ScriptError('electron-builder failed. Correct the error above.');
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    removePath(scratch);
   }
 }
 

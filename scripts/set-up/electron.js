@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { APP, FORM } from '../form.js';
+import { removePath } from '../held-files.js';
 import { capture, say, ScriptError } from '../process.js';
 import { CONDA_ELECTRON_VERSION, condaElectron } from './conda-electron.js';
 
@@ -46,7 +47,7 @@ export function installElectron(root = APP) {
     throw new ScriptError(`ELECTRON_OVERRIDE_DIST_PATH names ${override}, which has no Electron. Unset it.`);
 
   say('Downloading Electron…');
-  rmSync(dist, { recursive: true, force: true });
+  removePath(dist);
   const { ok, output } = capture(process.execPath, [installer], { env: downloadEnvironment() });
   if (ok) return;
 
@@ -56,7 +57,7 @@ export function installElectron(root = APP) {
   }
   say(`${failed} Using Electron ${CONDA_ELECTRON_VERSION} from conda-forge instead, for development and tests only.`);
   const runtime = condaElectron();
-  rmSync(dist, { recursive: true, force: true });
+  removePath(dist);
   symlinkSync(runtime, dist);
   writeFileSync(pathFile, 'electron');
 }

@@ -1,17 +1,8 @@
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { APP } from '../form.js';
+import { removePath, renamePath } from '../held-files.js';
 import { readJson, ROOT, say, ScriptError } from '../process.js';
 import { build, SOURCES } from './build.js';
 import { electronPath, installElectron } from './electron.js';
@@ -61,7 +52,7 @@ export function buildInstalledApp() {
   const { dependencies, devDependencies } = readJson(join(ROOT, 'package.json'));
   const workshop = join(APP, 'workshop');
   try {
-    rmSync(APP, { recursive: true, force: true });
+    removePath(APP);
     mkdirSync(workshop, { recursive: true });
   } catch (error) {
     throw new ScriptError(`Muster cannot write there (${error.message}). Set XDG_CACHE_HOME to a folder of yours.`);
@@ -73,10 +64,10 @@ export function buildInstalledApp() {
     if (!electronPath()) installElectron(workshop);
     build(workshop);
     for (const path of ['package.json', 'agents', 'out', join('node_modules', 'electron')]) {
-      renameSync(join(workshop, path), join(APP, path));
+      renamePath(join(workshop, path), join(APP, path));
     }
     writeFileSync(STAMP, installedAt());
   } finally {
-    rmSync(workshop, { recursive: true, force: true });
+    removePath(workshop);
   }
 }
