@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
-import { statfsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { mkdtempSync, rmSync, statfsSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { logSwallowed } from './diagnostics';
 import type { Platform } from './platform';
 
@@ -40,4 +40,16 @@ export async function cloneFolder(
   signal?.throwIfAborted();
   if (failure && platform === 'darwin') logSwallowed('cloning a folder', failure);
   return failure === null;
+}
+
+/** Whether files in this folder can be cloned, as on APFS, btrfs, XFS and ZFS. It finds out by trying. */
+export async function canClone(platform: Platform, folder: string): Promise<boolean> {
+  if (platform === 'win32') return false;
+  const trial = mkdtempSync(join(folder, 'clone-'));
+  try {
+    writeFileSync(join(trial, 'source'), '.');
+    return await cloneFolder(platform, join(trial, 'source'), join(trial, 'target'));
+  } finally {
+    rmSync(trial, { recursive: true, force: true });
+  }
 }

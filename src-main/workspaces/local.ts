@@ -35,7 +35,7 @@ export async function localWorkspace(
     async files() {
       const viewed = borrowed.map((each) => ({ ...each, view: () => terminal.view(each.target) }));
       const folder = { dir, project, seenAt: await terminal.startFolder(), borrowed: viewed, overlay, hidden: [] };
-      return localFiles(folder, (args, signal) => worktree.git(args, signal), platform);
+      return localFiles({ ...folder, linked: worktree.linked }, (args, signal) => worktree.git(args, signal), platform);
     },
     terminal: async () => terminal,
     spawn: (program) => terminal.spawn(program),

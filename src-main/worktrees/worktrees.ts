@@ -4,6 +4,7 @@ import type { Captured } from '../../src-shared/log/runs';
 import type { SelectedFile } from '../../src-shared/log/selection';
 import type { ReviewReader } from '../../src-shared/review';
 import type { Platform } from '../common/platform';
+import type { IgnoredFiles } from './branches/ignored-files';
 import type { Committer } from './committing/committer';
 import type { Inside } from './git/namespaces';
 import type { Replacement } from './git/replacements';
@@ -138,8 +139,12 @@ export interface Doubt {
 }
 
 export interface CheckoutOptions {
-  /** Links the dependency folders, for a backend that does not mount them. */
+  /** Links, clones or copies the large ignored folders, for a backend that does not mount them. */
   link: boolean;
+  /** Whether the commands that will run there could write through a link. If none will run, links are enough. */
+  commands?: 'confined' | 'unconfined' | undefined;
+  /** Is told when large folders are about to be cloned or copied, which may take long. */
+  onCopy?: (over: Promise<unknown>) => void;
   /** Allows an overlay, for a backend that can mount one. */
   overlay?: boolean;
   signal?: AbortSignal;
@@ -183,6 +188,8 @@ export interface Worktree extends Folder, AsyncDisposable {
   readonly borrowed: readonly { source: string; target: string; withheld: string[]; isDependency: boolean }[];
   /** The folders outside the worktree that its git and its links read. */
   readonly readable: readonly string[];
+  /** The user's dependency folders that its links lead into. */
+  readonly linked: readonly string[];
   /** The user's ignored files that the worktree lacks, because they look like secrets or are too large. */
   readonly missing: readonly string[];
   /** Saves the files, less the ignored ones that `written` does not name. After a failure, disposing keeps the checkout. */
@@ -284,15 +291,6 @@ export interface ProjectFolder extends Folder {
   /** Whether a path is one that `includeOffers` lists, or lies in one. */
   withholds(path: string): Promise<boolean>;
   include(paths: readonly string[]): Promise<void>;
-}
-
-/** A project's ignored files, by their paths from `root`. */
-export interface IgnoredFiles {
-  root: string;
-  lent: readonly { path: string; kind: string; isLarge: boolean }[];
-  /** The files that `.worktreeinclude` lists. */
-  included: readonly string[];
-  secrets: readonly string[];
 }
 
 /** What ties a branch's worktree, which is a project folder with a store of its own, to the user's folder. */

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { BranchFault } from '../../../src-shared/commands/branches';
 import { ProblemError } from '../../../src-shared/problem';
 import { linkSiblings } from '../../worktrees/branches/siblings';
+import { gitDirOf } from '../../worktrees/git/git-dir';
 import { DETACHED, headOf } from '../../worktrees/git/head';
-import { gitDirOf } from '../../worktrees/git/inspect-repository';
 import { commitNamed } from '../../worktrees/user-git/repository-state';
 import type { Conversation } from '../conversation/conversation';
 import { asUser } from '../projects/as-user';
@@ -57,5 +57,5 @@ export async function requireInOrder(conversation: Conversation): Promise<void> 
   if (place) requireFolder(conversation.project.path);
   const fault = await faultOf(conversation);
   if (fault) throw new ProblemError(fault.message);
-  if (place && existsSync(place.holder)) linkSiblings(place, home);
+  if (place && existsSync(place.holder)) linkSiblings(conversation.project.folder().platform, place, home);
 }

@@ -2,7 +2,7 @@ import { basename, join } from 'node:path';
 import type { Branch, ConversationInfo } from '../../../src-shared/conversations';
 import { ProblemError } from '../../../src-shared/problem';
 import { within } from '../../common/within';
-import type { Roots } from '../../worktrees/branches/copy-files';
+import type { Roots } from '../../worktrees/copies/copy-files';
 import { branchesFolder } from '../../worktrees/home';
 import { layoutAt } from '../../worktrees/layout';
 

@@ -5,6 +5,7 @@ import type { Change } from '../../../src-shared/log/changes';
 import { ProblemError } from '../../../src-shared/problem';
 import { renamePath } from '../../common/held-files';
 import { realPath } from '../../common/real-path';
+import type { IgnoredFiles } from '../../worktrees/branches/ignored-files';
 import { linkSiblings } from '../../worktrees/branches/siblings';
 import { copyIgnored, type Gits, mirror, shareTimes, submodulesOf } from '../../worktrees/branches/user-files';
 import { randomName, removeAll } from '../../worktrees/files';
@@ -12,7 +13,7 @@ import { GitError } from '../../worktrees/git/git';
 import { statOf } from '../../worktrees/paths';
 import { commitNamed } from '../../worktrees/user-git/repository-state';
 import type { UserGit } from '../../worktrees/user-git/user-git';
-import type { IgnoredFiles, Worktrees } from '../../worktrees/worktrees';
+import type { Worktrees } from '../../worktrees/worktrees';
 import { asUser } from '../projects/as-user';
 import { isLinked } from './fault';
 import { type Place, placeOf } from './places';
@@ -90,13 +91,14 @@ export async function makeWorktree(
     throw new ProblemError(
       `The repository at ${checkout} does not hold this folder as a part of it. Open ${checkout} instead.`,
     );
+  const how = { platform: uses.worktrees.project(uses.project).platform, signal };
   await mkdir(holder, { recursive: true });
   return inBoth(place, signal, async (gits) => {
     const git = gits.inWorktree;
     await gits.inCheckout(['worktree', 'add', '--no-checkout', '--', root, name]);
     const checkOut = async (wanted: string): Promise<void> => {
       await git(['read-tree', '--reset', '-u', '--no-recurse-submodules', wanted]);
-      await mirror(place, [...(await submodulesOf(git)), ...includeFiles(place)], ignored, signal);
+      await mirror(place, [...(await submodulesOf(git)), ...includeFiles(place)], ignored, how);
       await mkdir(dir, { recursive: true });
     };
     await checkOut(commit);
@@ -104,10 +106,10 @@ export async function makeWorktree(
     const base = await folder.snapshot({ signal });
     if ((await commitNamed(git, 'HEAD')) !== commit) await checkOut('HEAD');
     if (ignored.lent.length > 0) await shareTimes(gits, place);
-    await mirror(place, uncommitted, ignored, signal);
+    await mirror(place, uncommitted, ignored, how);
     const result = uncommitted.length > 0 ? await folder.snapshot({ signal }) : base;
-    const leftOut = await copyIgnored(gits, place, ignored, signal);
-    linkSiblings(place, uses.home);
+    const leftOut = await copyIgnored(gits, place, ignored, how);
+    linkSiblings(how.platform, place, uses.home);
     await runHook(git);
     return { start: { base, result }, leftOut };
   });
@@ -125,7 +127,8 @@ export async function include(
   if (!place) return;
   const { signal } = new AbortController();
   const ignored = await ignoredFiles({ home, worktrees, project }, signal);
-  await inBoth(place, signal, (gits) => copyIgnored(gits, place, { ...ignored, lent: [] }, signal));
+  const { platform } = worktrees.project(project);
+  await inBoth(place, signal, (gits) => copyIgnored(gits, place, { ...ignored, lent: [] }, { platform, signal }));
   await worktrees.project(place.dir).include(paths);
 }
 

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Run } from '../../../src-shared/log/runs';
+import type { Isolation, Run } from '../../../src-shared/log/runs';
 import { changesFiles } from '../../../src-shared/settings/toolsets';
 import { oneLine, plural } from '../../../src-shared/text';
+import type { Abilities } from '../../terminals/terminal';
 import type { OpenProject } from '../projects/open-project';
 import { VENV_FOLDERS } from '../projects/proposals/python';
 
@@ -12,6 +13,13 @@ const PRIVATE_HOME =
   "The user's toolchains, caches and sibling folders are there. What you write outside the project stays private and is dropped, and their credentials are hidden.";
 const MAIN_HOME =
   "Outside the project your terminal can only read. The user's toolchain caches take writes, which stay private, so a global install does not last. Their credentials are hidden.";
+const MAIN_READS = "Outside the project your terminal can only read, and the user's credentials are hidden.";
+const MAIN_IN_CONTAINER = "Your terminal runs in a container, with the image's tools and not the user's.";
+const MAIN_UNCONFINED =
+  'Your terminal has no sandbox: whatever it changes outside the project is real, and cannot be undone.';
+const OWN_PACKAGES = 'The dependency folders in your copy are your own, so install packages only there.';
+const SHARED_PACKAGES =
+  "Dependency folders are clones of the user's, or read-only links to them. If an install fails on a link, delete that folder and install afresh.";
 const NO_NETWORK = 'The network is off: only packages that the user has already downloaded are there.';
 
 function listed(lines: readonly Line[]): string {
@@ -55,33 +63,57 @@ export async function subagentSurroundings(
   ]);
 }
 
+/** Says what keeps a subagent's commands in its copy, and says so plainly where nothing does. */
+function confinementLine(kind: Isolation['kind'], { coversHome, mountsBorrowed }: Abilities): string {
+  switch (kind) {
+    case 'sandbox':
+      return coversHome
+        ? `Your terminal shows your copy at the project's own path. ${PRIVATE_HOME}`
+        : `A sandbox lets commands write only to your copy, their temporary folder and toolchain caches, and hides the user's credentials. ${SHARED_PACKAGES}`;
+    case 'container':
+      return `Your terminal is a container of your own, with the image's tools. What you write outside your copy is dropped. ${mountsBorrowed ? OWN_PACKAGES : SHARED_PACKAGES}`;
+    case 'shared-container':
+      return `Your terminal is in a container that others share. Nothing keeps a command out of the user's project or other subagents' copies, so stay in yours. ${OWN_PACKAGES}`;
+    case 'none':
+      return `There is no sandbox. Whatever a command changes outside your copy, such as a global or conda install, changes the user's machine and cannot be undone. ${OWN_PACKAGES} pip needs a virtual environment in your copy, such as .venv.`;
+  }
+}
+
 async function terminalLines(project: OpenProject, { isolation }: Run): Promise<Line[]> {
   const { backend, network } = project.confinement('subagent');
-  const { coversHome, ownPorts } = await project.abilities('subagent');
+  const abilities = await project.abilities('subagent');
+  const { kind } = isolation ?? (await project.isolation());
   const isOnline = isolation?.network ?? network;
   return [
     'Your git has no remotes, so it cannot fetch or push.',
     "Your change is your files as you leave them. git stash, restore, reset, clean and switch also remove the user's uncommitted work, so put it back before you finish.",
     existsSync(join(project.dir, '.gitmodules')) && 'Submodules are there as plain folders, and need no update.',
     pythonEnvironment(project.dir),
-    coversHome && `Your terminal shows your copy at the project's own path. ${PRIVATE_HOME}`,
+    confinementLine(kind, abilities),
     isOnline
       ? `The network is on${backend.kind === 'local' ? ", and the user's services on localhost can be reached" : ''}.`
       : NO_NETWORK,
-    ownPorts
+    abilities.ownPorts
       ? 'No other subagent shares your ports.'
       : 'Ports are shared with the user and other subagents, so serve only on the one in the variable PORT. What answers on another is not your code.',
   ];
+}
+
+async function mainConfinement(project: OpenProject): Promise<string> {
+  const { backend } = project.confinement('main');
+  if (backend.kind !== 'local') return MAIN_IN_CONTAINER;
+  if (!backend.sandbox || (await project.isolation()).kind === 'none') return MAIN_UNCONFINED;
+  return (await project.abilities('main')).coversHome ? MAIN_HOME : MAIN_READS;
 }
 
 export async function mainSurroundings(project: OpenProject): Promise<string> {
   const settings = project.settings();
   const verify = project.commands()?.command;
   const { network } = settings.sandbox;
-  const [branch, abilities] = await Promise.all([
+  const [branch, confinement] = await Promise.all([
     project.isScratch ? null : project.folder().branch(),
     // A terminal that cannot start says why at its first command, and must not stop a chat.
-    project.abilities('main').catch(() => null),
+    mainConfinement(project).catch(() => null),
   ]);
   return listed([
     onBranch(branch),
@@ -92,7 +124,7 @@ export async function mainSurroundings(project: OpenProject): Promise<string> {
       : !project.isScratch &&
         "The project has no verify command, so nothing checks subagents' work but their own tests.",
     pythonEnvironment(project.dir),
-    abilities?.coversHome ? MAIN_HOME : null,
+    confinement,
     !network && `Sandboxed terminals have no network, only the packages that the user has already downloaded.`,
     `A subagent has at most ${plural(settings.delegation.timeoutSeconds, 'second')}.`,
   ]);

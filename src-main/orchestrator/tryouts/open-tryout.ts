@@ -49,7 +49,14 @@ export async function openTryout(uses: Uses, runs: readonly Run[], signal: Abort
   const merged = await stackOnFolder(folder, runs, signal);
   const link = !(await terminals.mountsBorrowed());
   // An overlay shows only inside its sandbox, and an editor has to see the files.
-  const options = { link, overlay: false, generated: runs[0]?.change?.generated, signal };
+  // Nothing confines that editor, so it must find no link through which it could change the user's packages.
+  const options = {
+    link,
+    commands: 'unconfined' as const,
+    overlay: false,
+    generated: runs[0]?.change?.generated,
+    signal,
+  };
   const tryoutId = newId();
   await using failing = new AsyncDisposableStack();
   await using worktree = await folder.checkout(merged, options);

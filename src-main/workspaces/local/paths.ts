@@ -32,6 +32,8 @@ export interface LocalFolder {
   /** The path at which the run's terminal shows `dir`. A path that starts with it means the same file in `dir`. */
   seenAt?: string;
   borrowed: readonly BorrowedFolder[];
+  /** The user's folders that the worktree's links lead into, where nothing is mounted. They can only be read. */
+  linked?: readonly string[];
   /** The worktree that holds `dir`, if it is an overlay. */
   overlay?: MountedFolder | undefined;
   /** The paths of credentials and Muster's own data. They matter when `dir` holds them, as the user's home does. */
@@ -62,7 +64,7 @@ export async function resolveToRead(folder: Scope, path: string): Promise<Resolv
   if (!folder.only?.some((file) => [named, found].includes(resolve(folder.dir, file)))) refuseIfSealed(folder);
   const isOwn = contains(folder.dir, found) || borrowedFolderOf(folder, found) !== undefined;
   // A skill's folder must not open a way to project files that the worktree lacks, such as secrets.
-  if (!isOwn && (!inSkills(folder, found) || contains(folder.project, found)))
+  if (!isOwn && !isLinked(folder, found) && (!inSkills(folder, found) || contains(folder.project, found)))
     throw outside(folder, path, named, found);
   refuseIfHidden(folder, path, found);
   const shown = isOwn ? shortPath(folder, found) : found.split(sep).join('/');
@@ -86,6 +88,11 @@ export async function resolveToWrite(folder: Scope, path: string): Promise<Resol
   if (borrowed && view && (borrowed.isDependency || !view.takesWrites)) {
     throw new ProblemError(
       `${path} is in ${shortPath(folder, borrowed.target)}, which is borrowed from the user's project and cannot be changed. Change the project's own files instead.`,
+    );
+  }
+  if (isLinked(folder, found)) {
+    throw new ProblemError(
+      `${path} is linked from the user's project and cannot be changed. Change the project's own files instead.`,
     );
   }
   if (!contains(folder.dir, found)) throw outside(folder, path, named, found);
@@ -118,6 +125,10 @@ export async function isSkillSecret({ skills = [] }: Scope, path: string): Promi
   if (!dir || path.endsWith('.md')) return false;
   const way = within(dir, path) ?? '';
   return isSecretFile(way, '') || mayBeSecret(dir, way);
+}
+
+function isLinked({ linked = [] }: Scope, path: string): boolean {
+  return linked.some((dir) => contains(dir, path));
 }
 
 function inSkills({ skills = [] }: Scope, path: string): boolean {

@@ -2,13 +2,13 @@ import { readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { BranchLosses } from '../../../src-shared/commands/branches';
 import { realPath } from '../../common/real-path';
+import type { Roots } from '../copies/copy-files';
 import { namesIn } from '../files';
 import { statOf } from '../paths';
 import { isCache, kindOfFolder } from '../snapshots/ignored-kinds';
 import { ALWAYS_IGNORED } from '../snapshots/listing';
 import type { UserGit } from '../user-git/user-git';
 import { type Found, walk } from '../walk';
-import type { Roots } from './copy-files';
 import { listed, submodulesOf, uncommittedFiles } from './user-files';
 
 const MOST_BYTES_COMPARED = 16 * 1024 ** 2;

@@ -2,18 +2,17 @@ import { utimesSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { pacedEach } from '../../common/pacing';
 import { within } from '../../common/within';
+import { copyInto, type Copying, type Roots } from '../copies/copy-files';
+import { namesItsPlace } from '../copies/kinds-of-file';
+import { clonesBetween } from '../copies/large-folders';
 import { removeAll, type Size, sizeOf } from '../files';
 import { exactPattern, isUnder, parentsOf, statOf } from '../paths';
 import { ALWAYS_IGNORED } from '../snapshots/listing';
 import type { UserGit } from '../user-git/user-git';
-import type { IgnoredFiles } from '../worktrees';
-import { copyInto, type Roots } from './copy-files';
+import type { IgnoredFiles } from './ignored-files';
 
 /** An ignored file or folder above this size is left out, unless it holds dependencies or is included. */
 const MOST_BYTES = 2 * 1024 ** 3;
-/** Among dependencies, only launchers, editable installs and the package manager's own notes hold absolute paths. */
-const NAMES_ITS_PLACE =
-  /(^|\/)(bin|\.bin|Scripts|site-packages|node_modules)\/[^/]+$|\/(pyvenv\.cfg|direct_url\.json)$/;
 
 /** Runs a git command at the top of a repository, and returns the paths that it lists. */
 export async function listed(git: UserGit, [command = '', ...args]: readonly string[]): Promise<string[]> {
@@ -49,13 +48,13 @@ export async function mirror(
   roots: Roots,
   paths: readonly string[],
   ignored: IgnoredFiles,
-  signal: AbortSignal,
+  how: Pick<Copying, 'platform' | 'signal'>,
 ): Promise<void> {
   const withheld = new Set([...ignored.secrets, ...ignored.lent.map(({ path }) => path)]);
   const isBehindLink = (path: string): boolean =>
     parentsOf(path).some((parent) => statOf(join(roots.root, parent))?.isSymbolicLink());
   for (const path of paths) if (!isBehindLink(path)) await removeAll(join(roots.root, path));
-  for (const path of paths) await copyInto(roots, path, { signal, withheld });
+  for (const path of paths) await copyInto(roots, path, { ...how, leavesOut: (each) => withheld.has(each) });
 }
 
 /** The user's git in their checkout, and in the branch's worktree. */
@@ -85,13 +84,14 @@ export async function copyIgnored(
   gits: Gits,
   roots: Roots,
   { lent, included, secrets }: IgnoredFiles,
-  signal: AbortSignal,
+  how: Pick<Copying, 'platform' | 'signal'>,
 ): Promise<string[]> {
   const unwanted = await unignored(gits, roots, [...lent.map(({ path }) => path), ...included]);
   const withheld = new Set(secrets);
   // An included file is often a link to a shared one, which would take the branch's writes.
   for (const path of included.filter((each) => !unwanted.has(each)))
-    await copyInto(roots, path, { signal, followsTop: true, mayNameCheckout: () => true });
+    await copyInto(roots, path, { ...how, followsTop: true, mayNameCheckout: () => true });
+  const canClone = lent.some(({ isLarge }) => isLarge) && (await clonesBetween(how.platform, roots));
   const leftOut = [];
   for (const { path, kind, isLarge } of lent) {
     if (unwanted.has(path) || !statOf(join(roots.root, posix.dirname(path)))?.isDirectory()) continue;
@@ -103,8 +103,14 @@ export async function copyIgnored(
       if (kind !== 'cache' && !included.some((each) => isUnder(each, new Set([path])))) leftOut.push(path);
       continue;
     }
-    const mayNameCheckout = (file: string): boolean => !isDependency || NAMES_ITS_PLACE.test(file);
-    await copyInto(roots, path, { signal, withheld, mayNameCheckout, followsTop: isDependency });
+    const mayNameCheckout = (file: string): boolean => !isDependency || namesItsPlace(file);
+    await copyInto(roots, path, {
+      ...how,
+      leavesOut: (each) => withheld.has(each),
+      mayNameCheckout,
+      followsTop: isDependency,
+      clones: isLarge && canClone,
+    });
   }
   return leftOut;
 }

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { codeOf } from '../../../src-shared/problem';
+import { removeFileSync } from '../../common/held-files';
 import { writeWhole } from '../../common/write-whole';
 import { tryLock } from '../../storage/file-lock';
 import { dropPending } from '../apply/pending-landing';
@@ -34,6 +35,10 @@ const leaseSchema = z.object({
     }),
   ),
   readable: z.array(z.string()),
+  /** The user's dependency folders that the worktree's links lead into. */
+  linked: z.array(z.string()).default([]),
+  /** The dependency folders of which the worktree has a copy of its own. */
+  copies: z.array(z.object({ path: z.string(), at: z.number(), bytes: z.number() })).default([]),
   /** Whether the capture failed, so that the checkout is the only copy of the work. */
   isKept: z.boolean(),
   /** The tree that was checked out, from which a damaged index is made again. */
@@ -122,7 +127,7 @@ export class Checkout {
       return writeWhole(join(this.#state, 'lease'), JSON.stringify({ tree: this.filledWith, ...state }), {
         fsync: false,
       });
-    for (const name of ['idle', 'lease']) rmSync(join(this.#state, name), { force: true });
+    for (const name of ['idle', 'lease']) removeFileSync(join(this.#state, name));
   }
 
   /** Writes only the files that differ from the tree, which also restores those that the last run changed. */
@@ -146,10 +151,10 @@ export class Checkout {
   async wipe(): Promise<void> {
     await this.#requireSoundIndex();
     dropPending(this.#store.home, this.root);
-    rmSync(`${this.index}.lock`, { force: true });
+    removeFileSync(`${this.index}.lock`);
     // Each lease begins by writing the file of excludes, so without one no run has been here.
     await wipe(this, statOf(this.excludes)?.mtime ?? new Date(), this.#clean);
-    rmSync(this.excludes, { force: true });
+    removeFileSync(this.excludes);
   }
 
   async destroy(): Promise<void> {

@@ -1,31 +1,17 @@
-import { execFile } from 'node:child_process';
-import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
+import { copyFileSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { canClone, cloneFolder } from '../../common/clone-folder';
+import { removeAll } from '../files';
 import { refreshIndex } from '../snapshots/indexing';
 import type { Store, Tracked } from '../store/store';
 
-/** Node cannot clone a file on macOS, and takes several calls for each file where it can. */
-const CLONE = process.platform === 'darwin' ? ['/bin/cp', '-cRpP'] : ['cp', '--reflink=always', '-a'];
-
-async function clone(source: string, target: string, signal?: AbortSignal): Promise<void> {
-  const [program = '', ...flags] = CLONE;
-  await promisify(execFile)(program, [...flags, '--', source, target], { signal });
-}
-
-/** Whether the home's disk lets two files share their blocks, as APFS, btrfs, XFS and ZFS do. */
-export async function canClone(store: Store): Promise<boolean> {
-  if (process.platform === 'win32') return false;
+/** Whether the home's disk lets two files share their blocks. */
+export async function canCloneCheckouts(store: Store): Promise<boolean> {
   await using folder = await store.temporaryFolder();
-  const source = join(folder.path, 'source');
-  writeFileSync(source, '.');
-  return await clone(source, join(folder.path, 'target')).then(
-    () => true,
-    () => false,
-  );
+  return await canClone(store.home.platform, folder.path);
 }
 
-/** Makes a new checkout of clones of another's files, which take no room until they change. */
+/** Makes a new checkout of clones of another's files, which take no room until they change. Failing that it stays empty. */
 export async function cloneCheckout(
   store: Store,
   source: Tracked,
@@ -33,7 +19,7 @@ export async function cloneCheckout(
   signal?: AbortSignal,
 ): Promise<void> {
   mkdirSync(dirname(target.root), { recursive: true });
-  await clone(source.root, target.root, signal);
+  if (!(await cloneFolder(store.home.platform, source.root, target.root, signal))) return removeAll(target.root);
   copyFileSync(source.index, target.index);
   // Git would take each clone for a changed file, and write it again.
   await refreshIndex(store, target, signal);

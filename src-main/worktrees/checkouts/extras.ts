@@ -1,4 +1,4 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import pLimit from 'p-limit';
 import { paced } from '../../common/pacing';
@@ -6,6 +6,7 @@ import { isEnvFile, isSecretFolder } from '../../common/secret-files';
 import { within } from '../../common/within';
 import { writeWhole } from '../../common/write-whole';
 import { STAGING_PREFIX } from '../apply/staging';
+import { leadsToFolder } from '../copies/links';
 import { type Size } from '../files';
 import { repositoryFinder } from '../git/committed';
 import { fields, git, joinFields } from '../git/git';
@@ -90,7 +91,7 @@ function exceeds({ files, bytes }: Size, limit: Size): boolean {
 /** Decides what kind of thing an ignored path is. `survey` measures it afterwards. */
 async function classify(root: string, path: string): Promise<Extra> {
   const own = lstatSync(join(root, path), { throwIfNoEntry: false });
-  const folderKind = existsSync(join(root, path, '/')) ? await kindOfFolder(root, path) : null;
+  const folderKind = leadsToFolder(join(root, path)) ? await kindOfFolder(root, path) : null;
   // A link is copied as a link, but for one that stands for a dependency folder.
   const isFolder = folderKind === 'dependency' || (own?.isDirectory() ?? false);
   const fileKind = own?.isFile() && isCompiled(posix.basename(path), own.mode) ? 'output' : 'other';

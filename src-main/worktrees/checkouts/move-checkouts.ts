@@ -1,6 +1,7 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, readlinkSync, renameSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { renamePathSync } from '../../common/held-files';
 import { realPath } from '../../common/real-path';
 import { within } from '../../common/within';
 import { writeWhole } from '../../common/write-whole';
@@ -56,7 +57,7 @@ function moveCheckout(from: End & { checkout: Checkout }, to: End & { checkout: 
   const borrowed = lease.borrowed.map((each) => ({ ...each, source: moved(each.source), target: moved(each.target) }));
   to.checkout.mark({ ...lease, borrowed, readable: lease.readable.map(moved) });
   mkdirSync(dirname(to.checkout.root), { recursive: true });
-  if (existsSync(from.checkout.root)) renameSync(from.checkout.root, to.checkout.root);
+  if (existsSync(from.checkout.root)) renamePathSync(from.checkout.root, to.checkout.root);
   const { layer } = from.checkout;
   const given = layer && { from: layerFolders(from.store, layer).given, to: layerFolders(to.store, layer).given };
   // Other overlays may share the layer, and one of them may have taken it along already.

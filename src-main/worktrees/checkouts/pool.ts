@@ -5,6 +5,7 @@ import pLimit from 'p-limit';
 import { logSwallowed } from '../../common/diagnostics';
 import { paced } from '../../common/pacing';
 import { waitUntil } from '../../common/wait-until';
+import { Spares } from '../copies/spares';
 import { namesIn, randomName } from '../files';
 import { checkoutBytes } from '../git/trees';
 import { overlayName, removeUnusedLayers } from '../overlays/layers';
@@ -13,7 +14,7 @@ import { LostObjects, type Store } from '../store/store';
 import type { Tree } from '../worktrees';
 import { Bases } from './bases';
 import { Checkout } from './checkout';
-import { canClone, cloneCheckout } from './clone';
+import { canCloneCheckouts, cloneCheckout } from './clone';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 /** Wipes wait for a lull, so that stopped runs save their work first. That took 30% off a Stop of 100 runs. */
@@ -149,11 +150,11 @@ export class Pool implements AsyncDisposable {
     await removeUnusedLayers(this.#store);
   }
 
-  /** Deletes the checkouts that have long been idle. */
-  expire(): Promise<void> {
-    return this.remove(
-      (checkout) => Date.now() - (checkout.idleSince()?.getTime() ?? Date.now()) > LIMITS.poolDays * DAY_MS,
-    );
+  /** Deletes the checkouts and the spare dependencies that have long been idle. */
+  async expire(): Promise<void> {
+    const longAgo = Date.now() - LIMITS.poolDays * DAY_MS;
+    await this.remove((checkout) => (checkout.idleSince()?.getTime() ?? Infinity) < longAgo);
+    await new Spares(this.#store).removeOlderThan(longAgo);
   }
 
   /** Deletes the checkouts that no live process holds, and that pass the test. */
@@ -168,6 +169,7 @@ export class Pool implements AsyncDisposable {
     await Promise.all(this.#returned().map((checkout) => this.#destroy(checkout)));
     await this.#backgroundDone();
     await this.remove((checkout) => !checkout.lease());
+    await new Spares(this.#store).removeOlderThan(Infinity);
     this.#sample = undefined;
   }
 
@@ -219,7 +221,7 @@ export class Pool implements AsyncDisposable {
 
   /** Where the disk can clone files, a new checkout begins as a clone of the base. */
   async #fillNew(checkout: Checkout, tree: Tree, signal: AbortSignal | undefined): Promise<void> {
-    if (await (this.#canClone ??= canClone(this.#store))) {
+    if (await (this.#canClone ??= canCloneCheckouts(this.#store))) {
       using base = await this.bases.take(tree, signal);
       await cloneCheckout(this.#store, base.checkout, checkout, signal);
     }

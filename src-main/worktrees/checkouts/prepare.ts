@@ -1,9 +1,10 @@
-import { mkdirSync, readlinkSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readlinkSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { removeFileSync } from '../../common/held-files';
 import { randomName } from '../files';
 import { adoptFileStats } from '../git/file-stats';
-import { writeRepository, type RepositoryCopy } from '../git/repository';
+import { withRelativeObjects, writeRepository, type RepositoryCopy } from '../git/repository';
 import { restoreRepository } from '../git/run-repository';
 import { finderIn, type Ground } from '../overlays/layers';
 import { parentsOf, statOf, toBytes } from '../paths';
@@ -50,8 +51,9 @@ export async function furnish(
   ground: Ground,
   { tree, lowest }: { tree: Tree; lowest: { checkout: Checkout; tree: Tree } },
   { repository, extras }: Surroundings,
-  { link, generated, history, judging }: CheckoutOptions,
+  options: CheckoutOptions,
 ): Promise<Furnished> {
+  const { link, generated, history, judging } = options;
   const { store, layout } = origin;
   const { root } = ground;
   const layers = [root, ...ground.beneath];
@@ -62,12 +64,13 @@ export async function furnish(
     );
   }
   mkdirSync(join(root, layout.prefix), { recursive: true });
-  const copy = link ? repository : withObjectsAside(store, repository);
+  const reachable = store.home.platform === 'win32' ? withRelativeObjects(repository, join(root, '.git')) : repository;
+  const copy = link ? reachable : withObjectsAside(store, reachable);
   // A plain folder's worktree gets a repository too, or git would look for one above it.
   await writeRepository(join(root, '.git'), copy, { filters: true });
   if (history) await restoreRepository(store, root, copy, history);
   const restored = generated ? await restoreByProducts(store, ground, generated) : [];
-  const given = await provide(layout.root, ground, extras, { link, without: judging?.without ?? [] });
+  const given = await provide(origin, ground, extras, options);
 
   // The times come after the copies, so that no copied output can be newer than a file that differs.
   const at = Date.now();
@@ -100,9 +103,9 @@ export function leaseOut(checkout: Checkout, { root, given, at }: Furnished, { r
 /** A sandbox shows the worktree at the path of the user's folder, so its git must find their objects by another path. */
 function withObjectsAside(store: Store, repository: RepositoryCopy): RepositoryCopy {
   const [objects, ...others] = repository.objects;
-  if (objects === undefined || process.platform !== 'linux') return repository;
+  if (objects === undefined || store.home.platform !== 'linux') return repository;
   const aside = join(store.dir, 'project-objects');
-  if (statOf(aside) && readlinkSync(aside) !== objects) rmSync(aside);
+  if (statOf(aside) && readlinkSync(aside) !== objects) removeFileSync(aside);
   if (!statOf(aside)) symlinkSync(objects, aside);
   const files = new Map(repository.files).set('objects/info/alternates', Buffer.from(`${aside}\n`));
   return { ...repository, files, objects: [aside, ...others] };

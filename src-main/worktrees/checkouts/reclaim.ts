@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { ProblemError } from '../../../src-shared/problem';
+import { removeFileSync } from '../../common/held-files';
 import { toBytes } from '../paths';
 import { hasSoundChecksum } from '../store/object-files';
 import type { Store } from '../store/store';
@@ -36,7 +37,7 @@ export async function repairLease(store: Store, checkout: Checkout, found: Lease
   const tree = lease.tree ?? known.tree;
   if (!(await hasSoundChecksum(checkout.index))) {
     if (!tree) throw new ProblemError(`${checkout.index} is damaged. Copy what you need from ${checkout.root}.`);
-    for (const file of [checkout.index, `${checkout.index}.lock`]) rmSync(file, { force: true });
+    for (const file of [checkout.index, `${checkout.index}.lock`]) removeFileSync(file);
     await store.git(['read-tree', tree], { on: checkout });
   }
   return { ...lease, tree };

@@ -148,11 +148,15 @@ async function filesIn(root: string, paths: readonly string[]): Promise<Found[]>
   return found.flat().filter(({ stats }) => !stats.isDirectory());
 }
 
-/** Whether this disk records that a file was read. If so, output that was never read needs no second run. */
+/**
+ * Whether this disk records that a copy was read, although its original had been read just before. If so, output that
+ * was never read needs no second run. APFS and NTFS record only some reads, and fail this.
+ */
 function keepsReadTimes(checkout: Checkout): boolean {
   const probe = `${checkout.stamp}.read`;
   writeFileSync(probe, 'x');
-  utimesSync(probe, 0, 0);
+  const readAt = Math.floor(Date.now() / 1000) - 10;
+  utimesSync(probe, readAt, readAt - 10);
   readFileSync(probe);
-  return statSync(probe).atimeMs > 0;
+  return statSync(probe).atimeMs > readAt * 1000;
 }

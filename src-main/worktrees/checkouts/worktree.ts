@@ -1,9 +1,11 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
+import { removeFileSync } from '../../common/held-files';
 import { settle } from '../apply/apply';
 import { land, type ManagedFolder, withFiles } from '../apply/landing';
+import { Spares } from '../copies/spares';
 import { FolderLock } from '../folder-lock';
 import { viewGit } from '../git/git-view';
 import { describeRepository } from '../git/left-work';
@@ -64,7 +66,7 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
   const read = async (include: readonly GitPath[], isCapture = false): Promise<Captured & { tree: Tree }> => {
     const before = known;
     known = undefined;
-    rmSync(`${checkout.index}.lock`, { force: true });
+    removeFileSync(`${checkout.index}.lock`);
     const named = [...include, ...unindexed];
     const found = await captureFiles(source, users, named, {
       look: () => (stack ? scanStack(stack, before, named) : scanThroughRepositories(source, users)),
@@ -157,6 +159,7 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
     missing: lease.missing.map((path) => shown(layout, toBytes(path))),
     borrowed: lease.borrowed,
     readable: lease.readable,
+    linked: lease.linked,
     snapshot: (options) => whileOpen(() => snapshot(options?.include, options?.signal)),
     land: (change, options) => whileOpen(() => receive([change], options)),
     landTogether: (changes, options) => whileOpen(() => receive(changes, options)),
@@ -193,7 +196,10 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
       await mount?.[Symbol.asyncDispose]();
       await stack?.[Symbol.asyncDispose]();
       if (isLeft) return pool.release(checkout);
-      if (!isKept) return pool.giveBack(checkout);
+      if (!isKept) {
+        new Spares(store).keep(checkout.root, lease.copies);
+        return pool.giveBack(checkout);
+      }
       try {
         checkout.mark({ ...lease, isKept });
       } finally {

@@ -6,8 +6,8 @@ import { removeFolder } from '../../common/held-files';
 import { within } from '../../common/within';
 import type { ManagedFolder } from '../apply/landing';
 import type { Checkout } from '../checkouts/checkout';
-import { linkDependencies } from '../checkouts/links';
 import type { Pool } from '../checkouts/pool';
+import { linkDependencies } from '../copies/link-dependencies';
 import { graft } from '../git/trees';
 import { merge } from '../merging/merge';
 import { onDisk, shown, stampOf, statOf } from '../paths';
@@ -22,7 +22,7 @@ type WithFolder = <T>(job: (folder: ManagedFolder) => Promise<T>) => Promise<T>;
 export function tryoutOperations(withFolder: WithFolder, pool: Pool, store: Store): TryoutOperations {
   const checkoutOf = (id: string): Checkout | undefined => pool.leased().find((checkout) => checkout.mayBe(id));
   return {
-    linkDependencies: linkBorrowed,
+    linkDependencies: (worktree) => linkBorrowed(store, worktree),
     borrowedBy({ id, borrowed }) {
       const checkout = checkoutOf(id);
       return borrowed.map((each, index) => {
@@ -56,12 +56,12 @@ export function tryoutOperations(withFolder: WithFolder, pool: Pool, store: Stor
   };
 }
 
-async function linkBorrowed({ original, root, borrowed }: Worktree): Promise<void> {
+async function linkBorrowed({ home }: Store, { original, root, borrowed }: Worktree): Promise<void> {
   const paths = borrowed.flatMap(({ target, isDependency }) => (isDependency && within(root, target)) || []);
   for (const path of paths) {
     await removeFolder(join(root, path));
     // The terminal has the folder all the same, so a package that the user is just replacing need not stop the tryout.
-    await linkDependencies(original, root, path, paths).catch((error: unknown) =>
+    await linkDependencies(home.platform, { checkout: original, root }, path, paths).catch((error: unknown) =>
       logSwallowed('linking dependencies for an editor', error),
     );
   }

@@ -9,6 +9,7 @@ import type { Budget } from '../budgets';
 const SHOWN_AFTER_MS = 1000;
 /** The cause of a wait can change with every reading, and each change that is shown is an event. */
 const UPDATE_EVERY_MS = 30_000;
+const COPYING = 'copying dependencies and build output';
 
 /** Puts a run's commands in the queue. It logs their waits, and stops the run's clock for them. */
 export class CommandWaits {
@@ -16,6 +17,7 @@ export class CommandWaits {
   readonly #journal: Journal;
   readonly #runId: string;
   #budget: Pick<Budget, 'pauseFor'> | undefined;
+  #copying: Promise<void> | undefined;
 
   constructor(journal: Journal, runId: string) {
     this.#journal = journal;
@@ -24,6 +26,21 @@ export class CommandWaits {
 
   keepOutOf(budget: Pick<Budget, 'pauseFor'>): void {
     this.#budget = budget;
+    // A worktree that is taken early may be ahead of the run's clock.
+    if (this.#copying) void budget.pauseFor(this.#copying);
+  }
+
+  /** Stops the clock while the run's worktree gets the user's large folders, and shows that if it takes long. */
+  forCopy(copying: Promise<unknown>): void {
+    const over = (this.#copying = Promise.allSettled([copying]).then(() => {}));
+    void this.#budget?.pauseFor(over);
+    const show = async (): Promise<void> => {
+      if (!(await outlasts({ over }))) return;
+      this.#journal.append({ type: 'run_activity', runId: this.#runId, activity: COPYING });
+      await over;
+      this.#journal.append({ type: 'run_activity', runId: this.#runId, activity: null });
+    };
+    show().catch(logFault);
   }
 
   async #follow(wait: Wait): Promise<void> {
@@ -42,7 +59,7 @@ export class CommandWaits {
 }
 
 /** Whether a wait goes on for this long. The default is the time after which a wait is shown. */
-export async function outlasts({ over }: Wait, ms = SHOWN_AFTER_MS): Promise<boolean> {
+export async function outlasts({ over }: Pick<Wait, 'over'>, ms = SHOWN_AFTER_MS): Promise<boolean> {
   const { promise, resolve } = Promise.withResolvers<boolean>();
   using _timer = setTimeout(resolve, ms, true);
   return (await Promise.race([over, promise])) === true;

@@ -145,7 +145,7 @@ export class RunWorkspace implements Workspace {
   }
 
   async #checkOut(): Promise<OpenWorkspace> {
-    const { journal, factory } = this.#uses;
+    const { journal, project, factory } = this.#uses;
     const given = await this.#start;
     if (!given) throw new Error('This run has no worktree.');
     const kept = await this.#reclaim();
@@ -156,9 +156,12 @@ export class RunWorkspace implements Workspace {
       .flatMap((event) => (event.type === 'worktree_taken' && event.start.base === start.base ? event.start : []))
       .at(-1);
     const repository = savedRepository(journal, this.#runId);
+    const { tools, reviews } = journal.run(this.#runId);
     const opened = await factory
       .open(start.tree, this.#signal, {
         kept: kept?.worktree,
+        runsCommands: tools.includes('terminal') || (!reviews && Boolean(project.setupCommand())),
+        onCopy: (over) => this.waits.forCopy(over),
         generated: journal.run(this.#runId).change?.generated,
         history: repository && {
           ...repository,

@@ -23,7 +23,11 @@ export interface OpenWorkspace extends AsyncDisposable {
   terminal: Terminal;
 }
 
-type OpenOptions = Pick<CheckoutOptions, 'generated' | 'history' | 'judging'> & { kept?: Worktree };
+type OpenOptions = Pick<CheckoutOptions, 'generated' | 'history' | 'judging' | 'onCopy'> & {
+  kept?: Worktree;
+  /** If false, only the file tools work there, which write through no link. */
+  runsCommands?: boolean;
+};
 
 /** Makes the workspaces in which a conversation's agents and verify commands work, and chooses their kind. */
 export class WorkspaceFactory {
@@ -54,12 +58,17 @@ export class WorkspaceFactory {
   }
 
   /** Checks out a tree, unless `kept` holds it already, and confines a terminal to it. */
-  async open(tree: Tree, signal: AbortSignal, { kept, ...options }: OpenOptions = {}): Promise<OpenWorkspace> {
+  async open(tree: Tree, signal: AbortSignal, opening: OpenOptions = {}): Promise<OpenWorkspace> {
     const { project, terminals, skills, home } = this.#uses;
     const { readable, checkout } = branchSurroundings(home, project);
     const { backend, network } = project.confinement('subagent');
-    const worktree =
-      kept ?? (await project.folder().checkout(tree, { ...options, ...(await this.kindOfWorktree()), signal }));
+    const { kept, runsCommands = true, ...options } = opening;
+    const checkOut = async (): Promise<Worktree> => {
+      const kind = await this.kindOfWorktree();
+      const commands = kind.link && runsCommands ? await this.#commands() : undefined;
+      return project.folder().checkout(tree, { ...options, ...kind, commands, signal });
+    };
+    const worktree = kept ?? (await checkOut());
     const workspace = await localWorkspace(worktree, terminals, {
       project: project.dir,
       backend,
@@ -82,6 +91,11 @@ export class WorkspaceFactory {
         await workspace[Symbol.asyncDispose]();
       },
     };
+  }
+
+  async #commands(): Promise<CheckoutOptions['commands']> {
+    const { kind } = await this.#uses.project.isolation();
+    return kind === 'sandbox' || kind === 'container' ? 'confined' : 'unconfined';
   }
 
   /** Returns the user's own files, for a subagent that only reads and so has no worktree. */
