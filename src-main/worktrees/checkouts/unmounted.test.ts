@@ -201,6 +201,12 @@ describe.skipIf(isWindows || kind === 'overlays')('where nothing can be mounted'
     ]);
   });
 
+  test('on Windows a capture names the file that can never land', async () => {
+    await using worktree = await installed('win32').take({ commands: undefined });
+    write(worktree.root, { nul: '' });
+    expect((await worktree.capture([])).notes).toEqual([expect.stringContaining('It made nul, which cannot land')]);
+  });
+
   test('on Windows a file is not taken for a folder, so .env is offered', async () => {
     const { dir, project, take } = installed('win32');
     write(dir, { '.env': 'KEY=1', '.venv': null });

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
+import { listSome } from '../../../src-shared/text';
 import { logSwallowed } from '../../common/diagnostics';
 import { removeFileSync } from '../../common/held-files';
 import { settle } from '../apply/apply';
@@ -112,7 +113,7 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
     return tree;
   };
   const capture = async (include: readonly GitPath[]): Promise<Capture> => {
-    const { tree, refused, leftOut, ...found } = await read(include, true);
+    const { tree, refused, leftOut, unfit, ...found } = await read(include, true);
     const history = hasHistory(layout.root) && (await saveRepository(store, layout.root));
     if (history && !history.tree) leftOut.push('.git/');
     const byProducts = await saveByProducts(store, layout, checkout, lease, { ...found, given });
@@ -120,10 +121,13 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
     const notLanded = new Set([...refused, ...overwritten]);
     const named = (paths: Iterable<GitPath>): string[] =>
       [...paths].map((path) => shown(layout, path).replace(/\/?$/, path.endsWith('/') ? '/' : ''));
+    const described = history ? await describeRepository(store, layout.root) : undefined;
+    const unfitNote = `It made ${listSome(named(unfit), 12)}, which cannot land, because Windows allows no such name.`;
     return {
       tree,
       ...(leftOut.length > 0 && { leftOut: named(leftOut) }),
-      ...(history && { repository: history.tree, ...(await describeRepository(store, layout.root)) }),
+      ...(history && { repository: history.tree, ...described }),
+      ...(unfit.length > 0 && { notes: [...(described?.notes ?? []), unfitNote] }),
       ignored: named(byProducts.named.filter((path) => !notLanded.has(path))),
       ...(notLanded.size > 0 && { notLanded: named(notLanded) }),
       ...(generated && { generated }),

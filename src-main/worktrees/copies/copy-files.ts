@@ -3,6 +3,8 @@ import { copyFile, mkdir, readFile, utimes, writeFile } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { codeOf } from '../../../src-shared/problem';
 import { cloneFolder } from '../../common/clone-folder';
+import { logSwallowed } from '../../common/diagnostics';
+import { isHeld } from '../../common/held-files';
 import { paced } from '../../common/pacing';
 import type { Platform } from '../../common/platform';
 import { realPath } from '../../common/real-path';
@@ -106,7 +108,10 @@ class Copy {
 
   async #flush(): Promise<void> {
     if (this.#writes.length > 0) this.#copying.beforeWriting?.();
-    const writes = this.#writes.splice(0).map((write) => write().catch(unlessVanished));
+    // Visual Studio, for one, keeps its ignored files locked for as long as it runs.
+    const passOver = (error: unknown): void =>
+      isHeld(error, this.#copying.platform) ? logSwallowed('copying a locked file', error) : unlessVanished(error);
+    const writes = this.#writes.splice(0).map((write) => write().catch(passOver));
     await Promise.allSettled(writes).then(() => Promise.all(writes));
   }
 

@@ -219,8 +219,13 @@ export class RunWorkspace implements Workspace {
   }
 
   #tellWhatIsMissing({ missing, root }: Worktree): void {
-    const taken = this.#uses.journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken');
+    const { journal, project } = this.#uses;
+    const taken = journal.eventsOf(this.#runId).filter(({ type }) => type === 'worktree_taken');
+    const locked = journal.run(this.#runId).parentId === null ? project.folder().locked() : [];
     this.#tell(
+      taken.length === 1 &&
+        locked.length > 0 &&
+        `Another program has locked these files of the user's, so your copy of each is older, or missing: ${listSome(locked, 12)}.`,
       taken.length === 1 &&
         missing.length > 0 &&
         `Your copy lacks these ignored files of the user's, which look like secrets or are very large: ${listSome(missing, 12)}. If you need one, say so in your summary.`,

@@ -71,6 +71,7 @@ export class WorkspaceFactory {
     const worktree = kept ?? (await checkOut());
     const workspace = await localWorkspace(worktree, terminals, {
       project: project.dir,
+      platform: project.folder().platform,
       backend,
       network,
       readable: [...readable, ...skills.foldersOutside(worktree.original)],
