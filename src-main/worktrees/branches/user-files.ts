@@ -6,6 +6,7 @@ import { copyInto, type Copying, type Roots } from '../copies/copy-files';
 import { namesItsPlace } from '../copies/kinds-of-file';
 import { clonesBetween } from '../copies/large-folders';
 import { removeAll, type Size, sizeOf } from '../files';
+import { NO_HOOKS } from '../git/git';
 import { exactPattern, isUnder, parentsOf, statOf } from '../paths';
 import { ALWAYS_IGNORED } from '../snapshots/listing';
 import type { UserGit } from '../user-git/user-git';
@@ -17,7 +18,7 @@ const MOST_BYTES = 2 * 1024 ** 3;
 /** Runs a git command at the top of a repository, and returns the paths that it lists. */
 export async function listed(git: UserGit, [command = '', ...args]: readonly string[]): Promise<string[]> {
   // `git diff` refreshes the index, and would then run a hook that an agent may have written, outside any sandbox.
-  const { stdout } = await git(['-c', 'core.hooksPath=/dev/null', command, '-z', ...args]);
+  const { stdout } = await git([...NO_HOOKS, command, '-z', ...args]);
   return stdout.split('\0').filter(Boolean);
 }
 
