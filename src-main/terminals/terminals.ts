@@ -87,8 +87,8 @@ export function createTerminals(options: TerminalsOptions): Terminals {
         newFolder: () => newFolder(spec.backend.kind),
         environment: () =>
           spec.keepsKeys
-            ? ownEnvironment(userEnvironment())
-            : hostEnvironment(secretVariables(), userEnvironment(), spec.allowed),
+            ? ownEnvironment(userEnvironment(), platform)
+            : hostEnvironment(secretVariables(), userEnvironment(), spec.allowed, platform),
         discard: (folder) => void owner?.then((own) => own.discard(folder)),
         terminals: open,
       });

@@ -8,6 +8,7 @@ import * as namespaceProbe from '../sandboxes/namespace-probe';
 import type { NamespaceSupport } from '../sandboxes/run-namespaces';
 import type { Backend, CommandOptions, Terminal, TerminalSpec } from '../terminal';
 import { createTerminals } from '../terminals';
+import { useMacPrograms } from './sweeps';
 import { useWindowsShells } from './windows-shells';
 
 export const PLAIN: Backend = { kind: 'local', sandbox: false };
@@ -37,6 +38,7 @@ export function fixture(backend: Backend, { realUser = false, platform = process
   for (const folder of [user, original, root]) mkdirSync(folder, { recursive: true });
   if (!realUser) vi.stubEnv('HOME', user);
   if (platform === 'win32' && !process.env.ProgramFiles) useWindowsShells();
+  if (platform === 'darwin') useMacPrograms();
   const terminals = createTerminals({ home, platform, secretVariables: () => ['HOUSE_MODEL'] });
   onTestFinished(async () => {
     await terminals[Symbol.asyncDispose]();
