@@ -40,7 +40,7 @@ export function sandboxCauses(ended: EndedCommand): string[] {
     output: isLong ? output.slice(0, READ_AT_EACH_END) + output.slice(-READ_AT_EACH_END) : output,
   };
   const checks = hasFailed
-    ? [refusedWrite, busy, crossDevice, offline, credentials, port, engine, missing]
+    ? [refusedWrite, busy, crossDevice, history, offline, credentials, port, engine, missing]
     : [refusedWrite, busy];
   return checks.flatMap((check) => check(ends) || []);
 }
@@ -71,6 +71,13 @@ function crossDevice({ spec, output, mountsBorrowed }: EndedCommand): string | f
   return spec.layers
     ? `Your copy of the project, the caches and the borrowed folders are overlays. ${rule} So does a plain \`git mv\` in this shell. After \`mv DIR DIR.tmp && mv DIR.tmp DIR\`, any program can rename DIR. The user can choose plain checkouts in Settings → Project.`
     : `The sandbox lays overlays on caches and borrowed folders. ${rule}`;
+}
+
+function history({ output }: EndedCommand): string | false {
+  return (
+    output.includes('from promisor remote') &&
+    'The repository is a partial clone, and this terminal cannot reach its remote, or sign in there, for the older files. git_read signs in as the user does. The user can get all the files with `git fetch --refetch --no-filter`.'
+  );
 }
 
 function offline({ spec, output }: EndedCommand): string | false {
