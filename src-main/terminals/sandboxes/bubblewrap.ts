@@ -15,7 +15,7 @@ import {
 } from '../launcher';
 import { isFolder, isWithin, existingPath } from '../paths';
 import { runProgram } from '../program';
-import { posixShell } from '../shells/local';
+import { posixShell } from '../shells/choice';
 import { MARK_VARIABLE, markedProcesses, sweep, sweepOnDeath } from '../shells/process-marks';
 import type { OverlayView, TerminalSpec } from '../terminal';
 import { toolchainSettings } from '../toolchains';

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Environment } from '../environment';
 import type { ShellContext } from '../launcher';
+import type { TerminalSpec } from '../terminal';
 
 /** Each variable, with its sub-folder of the cache. The tools make these folders when they need them. */
 const CACHES = {
@@ -34,18 +35,23 @@ export function cachesFolder(musterHome: string): string {
   return join(musterHome, 'caches');
 }
 
+/** Returns the path of a project's cache, which need not exist. */
+export function cachePath(musterHome: string, { checkout, original, root }: TerminalSpec): string {
+  return join(cachesFolder(musterHome), hash('sha256', checkout ?? original ?? root).slice(0, 16));
+}
+
 /**
  * Points package managers at a cache that all the runs of one project share. The cache lasts, so only the first run
  * finds it empty. This serves a sandbox without overlays, in which the user's own caches are read-only.
  */
 export function lastingCaches(
   musterHome: string,
-  { spec, environment }: ShellContext,
+  { platform, spec, environment }: ShellContext,
 ): { folder: string; variables: Environment } {
-  const key = hash('sha256', spec.checkout ?? spec.original ?? spec.root);
-  const path = join(cachesFolder(musterHome), key.slice(0, 16));
+  const path = cachePath(musterHome, spec);
   // Only a new cache is written to here. Later the shells control it, and it may hold links that lead anywhere.
-  if (mkdirSync(path, { recursive: true })) linkInstalled(path, environment);
+  // On macOS these programs are elsewhere, and Cargo's settings come with the clone of its cache.
+  if (mkdirSync(path, { recursive: true }) && platform !== 'darwin') linkInstalled(path, environment);
   const folder = realpathSync.native(path);
   const caches = Object.entries(CACHES).map(([name, dir]) => [name, join(folder, dir)] as const);
   const maven = `-Dmaven.repo.local=${join(folder, 'maven')}`;

@@ -6,6 +6,7 @@ import { isWithin } from '../paths';
 import { allowedMounts } from './allowed';
 import { hiddenPaths, shortPath, signInFiles } from './hidden-paths';
 import { seenAt } from './project-mounts';
+import { OFFLINE_ON_MACOS, REFUSED_CONNECTION, seatbeltCauses, withoutExplained } from './seatbelt/causes';
 
 /** A command that a confined shell has run. */
 export interface EndedCommand extends ShellContext {
@@ -19,8 +20,8 @@ export interface EndedCommand extends ShellContext {
 const SETTINGS = 'Settings → Project → Sandbox';
 const READ_AT_EACH_END = 20_000;
 
-const WRITE_REFUSED =
-  process.platform === 'darwin' ? /read-only file system|operation not permitted/i : /read-only file system/i;
+const READ_ONLY = /read-only file system/i;
+const NOT_PERMITTED = /operation not permitted/i;
 const BUSY = /resource busy|could not (write|lock|commit) config file/i;
 const CROSS_DEVICE = /cross-device link|\bEXDEV\b/i;
 const NO_NETWORK =
@@ -42,14 +43,20 @@ export function sandboxCauses(ended: EndedCommand): string[] {
   const checks = hasFailed
     ? [refusedWrite, busy, crossDevice, history, offline, credentials, port, engine, missing]
     : [refusedWrite, busy];
-  return checks.flatMap((check) => check(ends) || []);
+  const ofMacos = hasFailed && isSeatbelt(ended) ? seatbeltCauses(ended.spec, ends.output) : [];
+  return [...ofMacos, ...checks.flatMap((check) => check(ends) || [])];
 }
 
-function refusedWrite({ spec, output, mountsBorrowed }: EndedCommand): string | false {
-  if (!WRITE_REFUSED.test(output)) return false;
+function isSeatbelt({ platform, spec }: EndedCommand): boolean {
+  return platform === 'darwin' && spec.backend.kind === 'local';
+}
+
+function refusedWrite(ended: EndedCommand): string | false {
+  const { spec, output, mountsBorrowed } = ended;
+  if (!READ_ONLY.test(output) && !(isSeatbelt(ended) && NOT_PERMITTED.test(withoutExplained(output)))) return false;
   const { root, original } = spec;
   const dir = seenAt(spec, mountsBorrowed, root);
-  const rule = `The sandbox refused a write: this terminal can change only ${dir} and $TMPDIR.`;
+  const rule = `The sandbox refused a write: this terminal can change only ${dir} and $TMPDIR${isSeatbelt(ended) ? ', which is not /tmp' : ''}.`;
   const cure = `The user can add a writable path in ${SETTINGS}.`;
   if (original === null)
     return `${rule} The project's git hooks and git config are read-only too. Run the command with outsideSandbox, which asks the user. ${cure}`;
@@ -80,7 +87,10 @@ function history({ output }: EndedCommand): string | false {
   );
 }
 
-function offline({ spec, output }: EndedCommand): string | false {
+function offline(ended: EndedCommand): string | false {
+  const { spec, output } = ended;
+  if (isSeatbelt(ended))
+    return !spec.network && (NO_NETWORK.test(output) || REFUSED_CONNECTION.test(output)) && OFFLINE_ON_MACOS;
   return (
     !spec.network &&
     NO_NETWORK.test(output) &&

@@ -23,6 +23,7 @@ const IN_HOME = [
   '.docker .colima .lima .orbstack/run .rd/docker.sock .local/share/containers',
   // Where people export keys, or have typed them
   '.env .envrc .profile .bashrc .bash_profile .bash_history .zshrc .zshenv .zprofile .zsh_history .local/share/fish',
+  '.zsh_sessions .bash_sessions',
   // Browsers
   '.mozilla snap/firefox snap/chromium .var/app',
 ].flatMap((line) => line.split(' '));
@@ -32,14 +33,20 @@ const IN_CONFIG = (
   'pypoetry/auth.toml composer/auth.json pnpm/auth.ini google-chrome chromium BraveSoftware microsoft-edge'
 ).split(' ');
 
+/** The paths to hide in the Library folder of macOS. Toolchains and their caches live in the rest of it. */
 const IN_LIBRARY = [
-  'Keychains',
-  'Cookies',
-  'Safari',
-  'Containers/com.docker.docker',
-  'Application Support/Google/Chrome',
-  'Application Support/Firefox',
-];
+  // Passwords, cookies and mail. The containers hold the data of Docker Desktop, 1Password and the App Store's apps.
+  'Keychains,Cookies,HTTPStorages,WebKit,Safari,Accounts,Mail,Messages,Containers,Group Containers'.split(','),
+  // Browsers, and the cached pages of sites that the user is signed in to
+  'Google/Chrome,Chromium,BraveSoftware,Microsoft Edge,Arc,Vivaldi,Firefox,com.apple.Safari'
+    .split(',')
+    .flatMap((name) => [`Application Support/${name}`, `Caches/${name}`]),
+  // Apps and tools that keep their tokens in files
+  'Slack,discord,Claude,Code/User/globalStorage,Cursor/User/globalStorage,Bitwarden CLI,doctl,glab-cli,sops,com.vercel.cli,pypoetry/auth.toml'
+    .split(',')
+    .map((name) => `Application Support/${name}`),
+  ['Preferences/netlify', 'Preferences/.wrangler', 'Preferences/pnpm/auth.ini'],
+].flat();
 
 /** Variables that move a credential or a socket away from its usual place. */
 const NAMED_BY = (
@@ -63,7 +70,8 @@ export function hiddenPaths(musterHome: string, environment: Partial<Environment
     ...providerFiles(musterHome),
     ...IN_HOME.map((name) => join(home, name)),
     ...[...configs].flatMap((config) => IN_CONFIG.map((name) => join(config, name))),
-    ...(process.platform === 'darwin' ? IN_LIBRARY.map((name) => join(home, 'Library', name)) : SYSTEM_SOCKETS),
+    ...existingPaths([join(home, 'Library')]).flatMap((library) => IN_LIBRARY.map((name) => join(library, name))),
+    ...SYSTEM_SOCKETS,
     ...['credentials', 'credentials.toml'].map((name) => join(environment.CARGO_HOME ?? join(home, '.cargo'), name)),
     ...NAMED_BY.flatMap((name) => environment[name]?.split(':') ?? []),
     ...addresses.flatMap((address) => /^unix:(?:\/\/|path=)([^,;]+)/.exec(address ?? '')?.[1] ?? []),

@@ -1,14 +1,18 @@
 import type { Isolation } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
+import { logSwallowed } from '../../common/diagnostics';
+import { type Platform, THIS_PLATFORM } from '../../common/platform';
 import type { Launcher } from '../launcher';
 import { findSystemProgram } from '../paths';
-import type { TerminalFolder } from '../private-folders';
+import { removeFolder, type TerminalFolder } from '../private-folders';
 import { unconfinedLauncher } from '../shells/local';
 import type { Abilities } from '../terminal';
-import { BubblewrapLauncher, probeBubblewrap } from './bubblewrap';
+import { BubblewrapLauncher } from './bubblewrap';
 import { probeNamespaces } from './namespace-probe';
 import type { NamespaceSupport } from './run-namespaces';
-import { probeSeatbelt, seatbeltLauncher } from './seatbelt';
+import { SeatbeltLauncher } from './seatbelt/launcher';
+import { findUserFolders, removeLeftFolders } from './seatbelt/user-folders';
+import { type Complaint, probeWrites } from './write-probe';
 
 /** The best confinement that this machine has, which may be none. */
 export interface Sandbox {
@@ -20,6 +24,7 @@ export interface Sandbox {
 
 interface Working {
   name: string;
+  platform: Platform;
   launcher: () => Launcher;
   support: NamespaceSupport | null;
   /** Says why runs share ports, in a sentence that may be empty. Returns null when each run has its own. */
@@ -27,37 +32,62 @@ interface Working {
 }
 
 const OR_CONTAINER = "choose Docker or Podman in the project's settings";
+const ALLOW_NAMESPACES =
+  'On Ubuntu 24.04 and later, run `muster --apparmor | sudo sh` and restart Muster. Elsewhere, allow user namespaces';
+const CLONED =
+  "The project's runs share a clone of your toolchain caches. Dependency folders are cloned too where the disk can, and else are read-only.";
+const OFF = 'The network is off.';
+const OFF_BUT_PORT = 'The network is off, and a run reaches its own server only on the PORT that it is given.';
 const COVERED = "Your caches and build output are there, and a run's writes to them stay private.";
 const LINKED =
   "Dependency folders are linked and read-only, and the project's runs share a toolchain cache in place of yours.";
 
-export async function probeSandbox(home: string, newFolder: () => Promise<TerminalFolder>): Promise<Sandbox> {
-  if (process.platform === 'darwin') {
-    const complaint = await probeSeatbelt(await newFolder());
-    const launcher = (): Launcher => seatbeltLauncher(home);
-    if (complaint === null) return working({ name: 'sandbox-exec', launcher, support: null, whyShared: () => '' });
-    return noSandbox(
-      `sandbox-exec failed (${oneLine(complaint, 200)}). Start Muster outside any other sandbox, or ${OR_CONTAINER}.`,
-    );
-  }
-  if (process.platform !== 'linux') return noSandbox(`This system has none. Run Muster in WSL 2, or ${OR_CONTAINER}.`);
+type NewFolder = () => Promise<TerminalFolder>;
+/** Proves that a launcher confines. Returns null if it does. */
+type Prove = (launcher: Launcher, network: boolean) => Promise<Complaint | null>;
 
+/** Finds this machine's sandbox. It counts as one only once it has kept a real command's writes in. */
+export async function probeSandbox(home: string, newFolder: NewFolder, platform = THIS_PLATFORM): Promise<Sandbox> {
+  const prove: Prove = async (launcher, network) => {
+    const folder = await newFolder();
+    const complaint = await probeWrites(launcher, { musterHome: home, platform, network, folder });
+    await removeFolder(folder.path);
+    return complaint;
+  };
+  if (platform === 'darwin') return probeMacos(home, prove);
+  if (platform === 'linux') return probeLinux(home, newFolder, prove);
+  return noSandbox(`This system has none. Run Muster in WSL 2, or ${OR_CONTAINER}.`);
+}
+
+async function probeMacos(home: string, prove: Prove): Promise<Sandbox> {
+  const userFolders = await findUserFolders();
+  removeLeftFolders(userFolders, home).catch((error: unknown) => logSwallowed('removing temporary folders', error));
+  const launcher = (): Launcher => new SeatbeltLauncher(home, userFolders);
+  // The network's switch changes the profile, and sandbox-exec may refuse either one.
+  const complaint = (await Promise.all([true, false].map((network) => prove(launcher(), network)))).find(Boolean);
+  if (complaint) return failed('sandbox-exec', complaint, 'Start Muster outside any other sandbox');
+  return working({ name: 'sandbox-exec', launcher, support: null, whyShared: () => '', platform: 'darwin' });
+}
+
+async function probeLinux(home: string, newFolder: NewFolder, prove: Prove): Promise<Sandbox> {
   const bwrap = findSystemProgram('bwrap');
   if (!bwrap) return noSandbox(`Install the bubblewrap package and restart Muster, or ${OR_CONTAINER}.`);
   const { support, whyShared } = await probeNamespaces(bwrap, await newFolder());
-  const complaint = support ? null : await probeBubblewrap(bwrap);
-  if (complaint === null) {
-    return working({
-      name: 'bubblewrap',
-      launcher: () => new BubblewrapLauncher(bwrap, support, home),
-      support,
-      whyShared: (network) => (network ? whyShared : null),
-    });
-  }
-  return noSandbox(
-    `bubblewrap failed (${oneLine(complaint, 200)}). Allow it to make user namespaces (on Ubuntu, with an AppArmor ` +
-      `profile for ${bwrap}) and restart Muster, or ${OR_CONTAINER}.`,
-  );
+  const launcher = (): Launcher => new BubblewrapLauncher(bwrap, support, home);
+  // With namespaces, the network is the keeper's concern and has been tried. Without, this asks the least of bubblewrap.
+  const complaint = await prove(launcher(), support === null);
+  if (complaint) return failed('bubblewrap', complaint, complaint.leaks ? `Reinstall ${bwrap}` : ALLOW_NAMESPACES);
+  return working({
+    name: 'bubblewrap',
+    launcher,
+    support,
+    whyShared: (network) => (network ? whyShared : null),
+    platform: 'linux',
+  });
+}
+
+function failed(name: string, { text }: Complaint, cure: string): Sandbox {
+  return noSandbox(`${name} failed (${oneLine(text, 200)}). ${cure}, or ${OR_CONTAINER}.`);
 }
 
 export function noSandbox(reason: string): Sandbox {
@@ -69,9 +99,11 @@ export function noSandbox(reason: string): Sandbox {
   };
 }
 
-function working({ name, launcher, support, whyShared }: Working): Sandbox {
+function working({ name, platform, launcher, support, whyShared }: Working): Sandbox {
   const hasOverlays = Boolean(support?.overlays);
   const files = `Sandboxed by ${name}: commands change only their own folder, and your credentials are hidden.`;
+  const surroundings = platform === 'darwin' ? CLONED : hasOverlays ? COVERED : LINKED;
+  const offline = platform === 'darwin' ? OFF_BUT_PORT : OFF;
   return {
     launcher,
     abilities: (network) => ({
@@ -83,7 +115,7 @@ function working({ name, launcher, support, whyShared }: Working): Sandbox {
     isolation: (network) => ({
       kind: 'sandbox',
       network,
-      detail: `${files} ${hasOverlays ? COVERED : LINKED} ${network ? reach(whyShared(network)) : 'The network is off.'}`,
+      detail: `${files} ${surroundings} ${network ? reach(whyShared(network)) : offline}`,
     }),
   };
 }

@@ -32,19 +32,19 @@ describe.runIf(process.platform === 'linux')('a mount that goes away while the s
     expect(await outputOf(terminal, 'echo once >>made; cat made')).toBe('once\n');
     await using program = await terminal.spawn({ file: 'cat', args: ['made'] });
     expect(await text(program.stdout)).toBe('once\n');
-    // The probe's keeper and shell, and the run's keeper, shell and program, were each started twice.
-    expect(starts()).toBe(10);
+    // The probe's two keepers and two shells, and the run's keeper, shell and program, were each started twice.
+    expect(starts()).toBe(14);
   });
 
   test('is reported if it happens every time', async () => {
-    const { open, starts } = failing('start > 2');
+    const { open, starts } = failing('start > 4');
     await expect(run(open(), 'true')).rejects.toThrow('/media/stick');
-    expect(starts()).toBe(2 + 5);
+    expect(starts()).toBe(4 + 5);
   });
 
   test('is the only failure that is tried again', async () => {
-    const { open, starts } = failing('start > 2', 'bwrap: setting up uid map: Permission denied');
+    const { open, starts } = failing('start > 4', 'bwrap: setting up uid map: Permission denied');
     await expect(run(open(), 'true')).rejects.toThrow('Permission denied');
-    expect(starts()).toBe(2 + 1);
+    expect(starts()).toBe(4 + 1);
   });
 });
