@@ -34,13 +34,13 @@ interface Working {
 const OR_CONTAINER = "choose Docker or Podman in the project's settings";
 const ALLOW_NAMESPACES =
   'On Ubuntu 24.04 and later, run `muster --apparmor | sudo sh` and restart Muster. Elsewhere, allow user namespaces';
-const CLONED =
-  "The project's runs share a clone of your toolchain caches. Dependency folders are cloned too where the disk can, and else are read-only.";
+const BORROWED =
+  'Your dependency folders and build output are cloned if the disk can; if not, dependencies are read-only links.';
+const CLONED = `${BORROWED} The project's runs share a clone of your toolchain caches.`;
 const OFF = 'The network is off.';
 const OFF_BUT_PORT = 'The network is off, and a run reaches its own server only on the PORT that it is given.';
 const COVERED = "Your caches and build output are there, and a run's writes to them stay private.";
-const LINKED =
-  "Dependency folders are linked and read-only, and the project's runs share a toolchain cache in place of yours.";
+const LINKED = `${BORROWED} The project's runs share a toolchain cache in place of yours.`;
 
 type NewFolder = () => Promise<TerminalFolder>;
 /** Proves that a launcher confines. Returns null if it does. */

@@ -1,9 +1,8 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import * as paths from '../paths';
 import { fixture, outputOf, SANDBOXED, writeFiles } from '../testing/fixture';
-import { useMacPrograms } from '../testing/sweeps';
 
 /** Skips a wrapper's own arguments, and runs the shell that follows them. */
 const RUN_THE_SHELL = 'until [ "${1##*/}" = bash ]; do shift; done; exec "$@"';
@@ -43,7 +42,7 @@ describe.runIf(process.platform === 'linux')('the probe at the start', () => {
     ],
   ])('finds no sandbox in a sandbox-exec that %s, and the terminal still works', async (_, script, reason) => {
     const { terminals, open, user } = fixture(SANDBOXED, { platform: 'darwin' });
-    useMacPrograms({ 'sandbox-exec': `#!/bin/sh\n${script}` });
+    writeFileSync(paths.macProgram('/usr/bin/sandbox-exec'), `#!/bin/sh\n${script}`);
     expect(await terminals.isolation(SANDBOXED, true)).toMatchObject({
       kind: 'none',
       detail: expect.stringMatching(reason),

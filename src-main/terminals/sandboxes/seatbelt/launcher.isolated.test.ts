@@ -6,7 +6,6 @@ import { MACOS } from '../../../common/clone-folder';
 import { pretendApfs } from '../../../common/testing/apfs';
 import { processes } from '../../../common/testing/processes';
 import { fixture, outputOf, READ_ONLY, run, SANDBOXED, writeFiles } from '../../testing/fixture';
-import { useMacPrograms } from '../../testing/sweeps';
 import { CLONING } from './cloned-caches';
 import { findUserFolders } from './user-folders';
 
@@ -15,7 +14,6 @@ const APPLE_MKTEMP = 'exec /usr/bin/mktemp -p "$("$GETCONF" DARWIN_USER_TEMP_DIR
 
 function mac() {
   const made = fixture(SANDBOXED, { platform: 'darwin' });
-  useMacPrograms();
   pretendApfs(made.base);
   for (const name of ['CARGO_HOME', 'npm_config_cache']) vi.stubEnv(name, undefined);
   return made;

@@ -6,13 +6,11 @@ import { createOwnerFolder } from '../../private-folders';
 import { newMark } from '../../shells/process-marks';
 import type { TerminalSpec } from '../../terminal';
 import { fixture, SANDBOXED, writeFiles } from '../../testing/fixture';
-import { useMacPrograms } from '../../testing/sweeps';
 import { SeatbeltLauncher } from './launcher';
 import { readProfile, type Profile } from './testing/reader';
 
 function mac() {
   const made = fixture(SANDBOXED, { platform: 'darwin' });
-  useMacPrograms();
   /** Reads the profile that the launcher gives a shell. */
   async function profileOf(changes: Partial<TerminalSpec> = {}, environment = {}) {
     await using owner = await createOwnerFolder(made.home);
