@@ -4,10 +4,18 @@ import { join } from 'node:path';
 import type { Change } from '../../../src-shared/log/runs';
 import { paced } from '../../common/pacing';
 import { streamBlobs } from '../git/blobs';
-import { committedFiles, convertedFiles, readFromGit, repositoryFinder, stagedFiles } from '../git/committed';
+import {
+  committedFiles,
+  convertedFiles,
+  readFromGit,
+  repositoryFinder,
+  sparseFiles,
+  stagedFiles,
+} from '../git/committed';
 import { differenceOf, type Edit, isSameVersion, type Version } from '../git/differences';
 import { gone } from '../git/git';
-import { gitDirOf, inspectRepository, untouchedFiles } from '../git/inspect-repository';
+import { gitDirOf } from '../git/git-dir';
+import { inspectRepository, untouchedFiles } from '../git/inspect-repository';
 import { editsOf } from '../git/trees';
 import { isRepository } from '../layout';
 import { onDisk, shown, statOf, toText, type GitPath, type Layout } from '../paths';
@@ -60,8 +68,10 @@ export async function takenBack(subject: Subject): Promise<GitPath[]> {
     const isJudged = hasGit || mayBeReset;
     if (!isJudged && !settles) continue;
     const files = hasGit ? await committedFiles(dir, top ? undefined : head) : new Map<GitPath, Version>();
+    const sparse = await sparseFiles(dir);
     const suspects = group.flatMap((edit) => {
       const name = edit.path.slice(top.length);
+      if (!edit.from && sparse.has(name)) return [];
       const committed = files.get(name) ?? null;
       return isClean(original, edit, committed) ? [] : [{ ...edit, name, committed }];
     });
