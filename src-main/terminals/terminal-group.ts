@@ -11,6 +11,7 @@ import { removeFolder, type TerminalFolder } from './private-folders';
 import { seenAt } from './sandboxes/project-mounts';
 import driver from './shells/driver.sh?raw';
 import type { OverlayView, TerminalSpec } from './terminal';
+import { environmentFor } from './worktree-environment';
 
 export interface TerminalHost {
   musterHome: string;
@@ -90,16 +91,18 @@ export class TerminalGroup {
     // A command may have moved the folder that held a mount, and a new shell must not bring that folder back.
     if (this.#shells > 0)
       this.#spec = { ...this.#spec, borrowed: this.#spec.borrowed.filter(({ target }) => existsSync(target)) };
+    const spec = this.spec(cwd);
+    const launcher = await this.launcher();
     const { host } = this;
     let environment: Environment | undefined;
     return {
       platform: host.platform,
-      spec: this.spec(cwd),
+      spec,
       folder,
       port: port ? { PORT: String(port.port) } : {},
       // Copying the variables is slow, and a file tool that only asks where an overlay is does not need them.
       get environment() {
-        return (environment ??= host.environment());
+        return (environment ??= environmentFor(host.environment(), spec, launcher, host.platform));
       },
     };
   }
