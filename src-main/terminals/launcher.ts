@@ -53,8 +53,8 @@ export interface Launcher extends Partial<AsyncDisposable> {
   mountsBorrowed: boolean;
   launch(request: LaunchRequest): Launch | Promise<Launch>;
   view?(context: ShellContext, target: string): Promise<OverlayView | null>;
-  /** Called before each command, and before the command's shell is checked or launched. */
-  prepare?(context: ShellContext, options: { needsNetwork: boolean }): Promise<void>;
+  /** Called before each command, and before the command's shell is checked or launched. An abort ends any long wait. */
+  prepare?(context: ShellContext, options: { needsNetwork: boolean; signal: AbortSignal }): Promise<void>;
   /** Connects the user's servers that cannot be reached, such as one started just now, and returns their ports. */
   reachNewPorts?(): Promise<number[]>;
   /** Returns the notes about its confinement that the model has not been given yet. */

@@ -49,7 +49,7 @@ export function createTerminals(options: TerminalsOptions): Terminals {
 
   async function sandboxOf({ sandbox }: { sandbox: boolean }): Promise<Sandbox> {
     if (!sandbox) return SANDBOX_OFF;
-    probed ??= probeSandbox(home, () => newFolder('local')).catch((error: unknown) => {
+    probed ??= probeSandbox(home, () => newFolder('local'), platform).catch((error: unknown) => {
       probed = undefined;
       throw error;
     });
