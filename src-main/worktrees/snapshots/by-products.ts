@@ -1,6 +1,7 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Lease, Checkout } from '../checkouts/checkout';
+import { holdsPackages } from '../copies/kinds-of-file';
 import { fields, joinFields } from '../git/git';
 import { finderIn, type Ground } from '../overlays/layers';
 import { parentsOf, statOf, toBytes, toText, type GitPath, type Layout } from '../paths';
@@ -49,7 +50,11 @@ export async function saveByProducts(
   /** The files at or below a path that the run wrote, outside caches. It stops at one more than can be kept. */
   const writtenIn = async (top: string): Promise<Found[]> => {
     const written = [];
-    for await (const file of walk(root, top, ({ name }) => !isCache(name))) {
+    // An install adds or replaces whole packages, so a copy of the user's is not searched package by package.
+    const isCopy = lease.copies.some(({ path }) => path === top);
+    const enters = ({ path, name, stats }: Found): boolean =>
+      !isCache(name) && (!isCopy || path === top || stats.mtimeMs >= since || holdsPackages(top, name));
+    for await (const file of walk(root, top, enters)) {
       const path = toBytes(file.path);
       const isWritten = file.stats.isFile() && (file.stats.mtimeMs >= since || restored.has(path)) && !isCaptured(path);
       if (isWritten && written.push(file) > KEPT.files) break;
