@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Agent, AgentEntry } from '../../src-shared/agents';
 import { logSwallowed } from '../common/diagnostics';
+import { isFinderFile } from '../common/path-names';
 import { writeWhole } from '../common/write-whole';
 import { makeFolder, readDefinition, versionOf } from './files';
 import { checkBytes } from './loader';
@@ -22,7 +23,7 @@ const recordSchema = z.record(z.string(), z.string());
 
 export function readBuiltIns(builtInDir: string, userDir: string): BuiltIn[] {
   return readdirSync(builtInDir)
-    .filter((name) => name.endsWith('.md'))
+    .filter((name) => name.endsWith('.md') && !isFinderFile(name))
     .map((name) => {
       const bytes = readFileSync(join(builtInDir, name));
       const agent = (): Agent => {

@@ -3,7 +3,20 @@ import { join } from 'node:path';
 import { expect, test, type TestContext, vi } from 'vitest';
 import { delegates, harness, writes } from '../orchestrator/testing/harness';
 import { blankDrive } from './testing/drive';
-import { conflictOf, contents, land, lines, opened, repository, undo, work, world, write } from './testing/world';
+import {
+  checkout,
+  conflictOf,
+  contents,
+  land,
+  lines,
+  opened,
+  repository,
+  tryLand,
+  undo,
+  work,
+  world,
+  write,
+} from './testing/world';
 
 /** A repository on a real exFAT drive, which ignores letter case and keeps no permissions. */
 function onExfat(context: TestContext, files: Record<string, string>) {
@@ -67,10 +80,12 @@ test('a rename in the case of letters beyond ASCII is captured, lands and is und
   allOnExfat(context);
   const files = { 'Папка/Файл': 'a', 'Été.txt': 'b' };
   const { project, dir } = opened(files);
-  const change = await work(project, (worktree) => {
-    for (const [from, to] of Object.entries({ 'Папка/Файл': 'Папка/файл', Папка: 'папка', 'Été.txt': 'été.txt' }))
-      fs.renameSync(join(worktree.dir, from), join(worktree.dir, to));
-  });
+  const base = await project.snapshot();
+  // Nothing is mounted in a home on such a drive.
+  await using worktree = await project.checkout(base, { link: true });
+  for (const [from, to] of Object.entries({ 'Папка/Файл': 'Папка/файл', Папка: 'папка', 'Été.txt': 'été.txt' }))
+    fs.renameSync(join(worktree.dir, from), join(worktree.dir, to));
+  const change = { base, result: (await worktree.capture([])).tree };
   const { applied } = await land(project, change);
   expect(contents(dir)).toEqual({ 'папка/файл': 'a', 'été.txt': 'b' });
   expect(await project.snapshot()).toBe(change.result);
@@ -82,6 +97,39 @@ test('a secret is withheld by any spelling of its name', async (context) => {
   const { project, dir } = onExfat(context, { '.gitignore': '.env\n' });
   write(dir, { '.env': 'TOKEN=1' });
   expect([await project.withholds('.env'), await project.withholds('.ENV')]).toEqual([true, true]);
+});
+
+test('an edit that names its file in another case is recorded under the name on the disk', async (context) => {
+  const { project, dir } = onExfat(context, FILES);
+  const base = await project.record(['src/B.TXT']);
+  write(dir, { 'src/B.TXT': 'edited' });
+  await undo(project, { base, result: await project.record(['src/B.TXT']) });
+  expect(contents(dir)).toEqual(FILES);
+});
+
+test('a link that the drive cannot hold stops the landing, and is named', async (context) => {
+  const { project, dir } = onExfat(context, FILES);
+  const change = await work(project, (worktree) => {
+    write(worktree.dir, { 'Readme.md': 'agent' });
+    fs.symlinkSync('Readme.md', join(worktree.dir, 'link'));
+  });
+  await expect(tryLand(project, change)).rejects.toThrow('link is a symbolic link, which cannot be made here');
+  expect(contents(dir)).toEqual(FILES);
+});
+
+test('a home on the drive keeps the modes of a project elsewhere, and refuses names that it would confuse', async (context) => {
+  const { dir } = world();
+  repository(dir, { 'Src/run.sh': 'one' });
+  fs.chmodSync(join(dir, 'Src/run.sh'), 0o755);
+  allOnExfat(context);
+  const project = world().manager.project(dir);
+  const base = await project.snapshot();
+  await using worktree = await project.checkout(base, { link: true });
+  write(worktree.dir, { 'Src/run.sh': 'two' });
+  await land(project, { base, result: (await worktree.capture([])).tree });
+  expect([contents(dir), fs.statSync(join(dir, 'Src/run.sh')).mode & 0o777]).toEqual([{ 'Src/run.sh': 'two' }, 0o755]);
+  write(dir, { 'src/b.txt': 'b' });
+  await expect(checkout(project, true)).rejects.toThrow('Src and src differ only in letter case');
 });
 
 test('a delegation lands and is undone, with the home and the project on the drive', async (context) => {

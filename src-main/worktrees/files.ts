@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, type Dirent } from 'node:fs';
 import { chmod, lstat, open, readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { codeOf } from '../../src-shared/problem';
-import { removeFolder, renamePath } from '../common/held-files';
+import { codeOf, ProblemError } from '../../src-shared/problem';
+import { isHeld, removeFolder, renamePath } from '../common/held-files';
 import { isFinderFile } from '../common/path-names';
 import { THIS_PLATFORM } from '../common/platform';
 import { onDisk, statOf, type GitPath } from './paths';
@@ -83,7 +83,12 @@ export async function removeAll(path: Buffer | string): Promise<void> {
     await removeFolder(path);
   } catch {
     await openUp(path);
-    await removeFolder(path);
+    await removeFolder(path).catch((error: unknown) => {
+      if (!isHeld(error, THIS_PLATFORM)) throw error;
+      throw new ProblemError(
+        `${path.toString()} cannot be removed while a program is using it. Close any terminal or editor that has it open, and try again.`,
+      );
+    });
   }
 }
 

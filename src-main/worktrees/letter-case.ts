@@ -1,14 +1,17 @@
 import { renameSync } from 'node:fs';
 import type { Change } from '../../src-shared/log/runs';
+import { ProblemError } from '../../src-shared/problem';
 import { whenReleased } from '../common/held-files';
 import { pacedEach } from '../common/pacing';
 import { foldedText } from '../common/path-names';
 import { refusalOf } from './apply/refusals';
 import { childrenOf } from './files';
+import { fields } from './git/git';
 import { folderAt } from './git/tree-lookup';
 import { editsOf } from './git/trees';
 import { composed, onDisk, parentsOf, statOf, toBytes, toText, type GitPath } from './paths';
 import type { Store } from './store/store';
+import type { Tree } from './worktrees';
 
 /** The same for any two paths that name one file where letter case is ignored, as on macOS, Windows and exFAT. */
 export function folded(path: GitPath): string {
@@ -76,6 +79,20 @@ export function renamedInCase(root: string, indexed: Iterable<GitPath>, added: r
   if (!ignoresCase(root, added)) return [];
   const [newNames, spell] = [new Set(added.map(folded)), speller(root)];
   return [...indexed].filter((path) => newNames.has(folded(path)) && spell(path) !== path);
+}
+
+/** Throws if a worktree would take two of a tree's names for one. Its run would seem to have overwritten one of them. */
+export async function requireNoTwins(store: Store, root: string, tree: Tree): Promise<void> {
+  const names = (): GitPath[] => (childrenOf(root, '') ?? []).map(({ name }) => name);
+  if (!store.disk.ignoresCase || ignoresCase(root, names())) return;
+  const { stdout } = await store.git(['ls-tree', '-r', '-t', '-z', '--name-only', tree]);
+  const twins = Map.groupBy(fields(stdout), folded)
+    .values()
+    .find(({ length }) => length > 1);
+  if (!twins) return;
+  throw new ProblemError(
+    `${twins.map(toText).join(' and ')} differ only in letter case, which the disk of Muster's home ignores. Rename one, or set MUSTER_HOME to a folder on the project's disk.`,
+  );
 }
 
 /** Renames the folders that a change renames only in case. Where case is ignored, their files landed in the old folder. */

@@ -18,6 +18,7 @@ import { DETACHED, headOf } from './git/head';
 import { readRepository } from './git/repository';
 import { copyOut, filesOf, patchOf } from './git/trees';
 import { findRoot, isTooBroad, layoutOf } from './layout';
+import { requireNoTwins } from './letter-case';
 import { merge } from './merging/merge';
 import { unresolved, withoutSpares } from './merging/resolution';
 import { reverse } from './merging/reversal';
@@ -156,7 +157,11 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
       return () => withFolder(after);
     },
     git: (args, signal) => withFolder(({ layout }) => viewGit({ store, layout, original: layout.root }, args, signal)),
-    checkout: (tree, options) => withFolder((folder) => lenderOf(folder).checkout(store.pin(tree), options)),
+    checkout: (tree, options) =>
+      withFolder(async (folder) => {
+        await requireNoTwins(store, folder.layout.root, store.pin(tree));
+        return lenderOf(folder).checkout(tree, options);
+      }),
     requireFits: () => withFolder(({ layout }) => requireFits(store, layout)),
     hasWarmWorktree: (kind) => pool.hasWarm(kind?.overlay ?? false),
     // Whatever is wrong is reported to the first caller that needs the project.

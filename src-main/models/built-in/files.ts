@@ -4,6 +4,7 @@ import { findPackageJSON } from 'node:module';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
+import { isFinderFile } from '../../common/path-names';
 
 export interface ModelFile {
   id: string;
@@ -18,7 +19,7 @@ export function idOf(path: string): string {
 
 /** Lists the models in Muster's folder, and then the files that the user chose. */
 export function modelFiles(dir: string, chosen: readonly string[]): ModelFile[] {
-  const own = existsSync(dir) ? readdirSync(dir).filter((name) => /\.gguf$/i.test(name)) : [];
+  const own = existsSync(dir) ? readdirSync(dir).filter((name) => /\.gguf$/i.test(name) && !isFinderFile(name)) : [];
   const paths = [...own.map((name) => join(dir, name)), ...chosen];
   return paths
     .map((path, index) => ({ id: idOf(path), path, downloaded: index < own.length }))

@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { isBusy } from '../../../src-shared/conversations';
 import { isActive, isUnlanded } from '../../../src-shared/log/runs';
 import { ProblemError } from '../../../src-shared/problem';
+import { isFinderFile } from '../../common/path-names';
 import { cachesFolder } from '../../terminals/sandboxes/caches';
 import { removeAll, sizeOf } from '../../worktrees/files';
 import type { Journal } from '../conversation/journal';
@@ -73,7 +74,7 @@ export async function lossesOf(
 ): Promise<{ scratchFiles: string[]; unlanded: number }> {
   const scratchFiles = project.isScratch ? await readdir(project.dir).catch(() => []) : [];
   return {
-    scratchFiles,
+    scratchFiles: scratchFiles.filter((name) => !isFinderFile(name)),
     unlanded: journal.runsWhere((run) => isWaiting(journal, run) || isActive(run) || hasLeftWork(journal, run.id))
       .length,
   };

@@ -129,9 +129,12 @@ export function projectSnapshotter(store: Store, layout: Layout): (include: read
 }
 
 /** Returns a tree of only these files. */
-export async function recordFiles(store: Store, layout: Layout, paths: readonly GitPath[]): Promise<Tree> {
+export async function recordFiles(store: Store, layout: Layout, named: readonly GitPath[]): Promise<Tree> {
   await using folder = await store.temporaryFolder();
   const on = { root: layout.root, index: join(folder.path, 'index') };
+  const listing = new Map(named.map((path) => [path, false]));
+  await respell(layout.root, listing);
+  const paths = [...listing.keys()];
   await updateIndex(store, on, { refresh: paths });
   await notePaths(store, layout, on.index, paths);
   return await store.writeTree(on);

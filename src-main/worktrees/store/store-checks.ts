@@ -61,9 +61,15 @@ export async function prepareStore(dir: string): Promise<void> {
   if (textOf(attributes) !== ATTRIBUTES) writeWhole(attributes, ATTRIBUTES, { fsync: false });
 }
 
-/** Git tries the disk as it makes a store, and notes what it found. */
-export function keepsModes(dir: string): boolean {
-  return !textOf(join(dir, 'config')).includes('filemode = false');
+/** What git found out about the home's disk as it made the store. */
+export interface Disk {
+  keepsModes: boolean;
+  ignoresCase: boolean;
+}
+
+export function diskOf(dir: string): Disk {
+  const config = textOf(join(dir, 'config'));
+  return { keepsModes: !config.includes('filemode = false'), ignoresCase: config.includes('ignorecase = true') };
 }
 
 /** Forgets the dead processes that had the store open, and says whether the machine went down with one of them. */

@@ -15,7 +15,7 @@ import type { Home } from '../home';
 import { statOf } from '../paths';
 import type { Tree } from '../worktrees';
 import { ObjectSyncer } from './object-sync';
-import { keepsModes, lossNote, prepareStore, removeDamagedObjects, wasCutOff } from './store-checks';
+import { diskOf, lossNote, prepareStore, removeDamagedObjects, wasCutOff, type Disk } from './store-checks';
 
 /** How git's commands tell of an object that they cannot find or read. */
 const LOST_OBJECT =
@@ -76,7 +76,7 @@ export class Store {
   collections = 0;
   /** Counts the jobs that have begun. */
   uses = 0;
-  #hasModes: boolean | undefined;
+  #disk: Disk | undefined;
   readonly #syncer: ObjectSyncer;
   readonly #wanted: Wanted[] = [];
   #opened: Promise<void> | undefined;
@@ -107,9 +107,13 @@ export class Store {
     await Promise.allSettled([...this.#jobs, this.#deleting(() => {})]);
   }
 
+  get disk(): Disk {
+    return (this.#disk ??= diskOf(this.dir));
+  }
+
   /** Whether the trees tell which files are executable. They do not on Windows, or in a home on a disk such as exFAT. */
   get hasModes(): boolean {
-    return (this.#hasModes ??= this.home.platform !== 'win32' && keepsModes(this.dir));
+    return this.home.platform !== 'win32' && this.disk.keepsModes;
   }
 
   get isInUse(): boolean {

@@ -23,7 +23,10 @@ function hold({ skip }: TestContext, path: string, code: 'EPERM' | 'EBUSY') {
   const [program, ...args] = code === 'EPERM' ? ['chattr', '+i', path] : ['mount', '--bind', path, path];
   const { status, stderr, error } = spawnSync(program, args, { encoding: 'utf8' });
   if (status !== 0) skip(`This needs Linux and root. ${program}: ${error ?? stderr}`);
-  const release = () => void (code === 'EPERM' ? spawnSync('chattr', ['-i', path]) : spawnSync('umount', [path]));
+  const release = () => {
+    if (code === 'EPERM') spawnSync('chattr', ['-i', path]);
+    else spawnSync('umount', [path]);
+  };
   onTestFinished(release);
   return release;
 }

@@ -55,3 +55,8 @@ test('a file that was there before the command is accounted for only by a move',
 test('a command that failed or was cut short accounts only for what came before anything could fail', () => {
   expect(inDoubt('echo x > a; npm test > b && sed -i s/x/y/ c', ['~a', '~b', '~c'], [], false)).toEqual(['c']);
 });
+
+test.each(['/c/project/a', 'c:/project/a', "'C:\\project\\a'"])('on Windows %s is a file of the project', (path) => {
+  const writes = namedWrites(`touch ${path} /d/project/b D:/project/c`, 'C:\\project');
+  expect(writes.map((write) => write.path)).toEqual(['a']);
+});

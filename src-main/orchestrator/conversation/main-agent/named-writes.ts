@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { FileChange } from '../../../../src-shared/log/runs';
+import { plainPath } from '../../../common/path-names';
 
 /** A file that a command's own text says it writes. Paths are relative to the project. */
 export interface NamedWrite extends Write {
@@ -15,6 +16,7 @@ interface Write {
   from?: string;
 }
 
+const DRIVE = /^[a-z]:/i;
 const HERE_DOCUMENT = /<<-?\s*(['"]?)(\w+)\1(.*)\n[^]*?^\s*\2$/gm;
 const TOKEN = /&&|\|\||\d?>&\d?|&?>>?|[;&|()\n<]|#.*|(?:[^\s;&|()<>'"\\]|\\[^]|'[^']*'|"(?:[^"\\]|\\[^])*")+/g;
 const SEPARATOR = /^(&&|\|\||[;&|()\n])$/;
@@ -32,7 +34,10 @@ function literal(word: string): string | null {
 
 /** Returns the files that a command writes by a redirection, or passes to a program whose job is to change them. */
 export function namedWrites(command: string, dir: string, hasSucceeded = true): NamedWrite[] {
-  const top = dir.replaceAll('\\', '/');
+  // A folder with a drive is on Windows. There `C:/dir` and `/c/dir` are both made into `/C:/dir`, which is absolute.
+  const rooted = (path: string): string =>
+    DRIVE.test(dir) ? plainPath(path, 'win32').replace(DRIVE, (drive) => `/${drive.toUpperCase()}`) : path;
+  const top = rooted(dir);
   const writes: NamedWrite[] = [];
   /** These say whether all commands so far were plain, a branch was met, and `&&` guards the rest of the line. */
   const flow = { isPlain: true, hasBranched: false, isGuarded: false };
@@ -45,7 +50,8 @@ export function namedWrites(command: string, dir: string, hasSucceeded = true): 
   let folder: string | null = '.';
   let words: string[] = [];
   const resolve = (word: string | undefined): string | null => {
-    const text = word === undefined ? null : literal(word);
+    const given = word === undefined ? null : literal(word);
+    const text = given && rooted(given);
     if (text === null || (folder === null && !posix.isAbsolute(text))) return null;
     const path = posix.isAbsolute(text) ? posix.relative(top, text) : posix.join(folder ?? '', text);
     return path.replace(/\/$/, '') || '.';
