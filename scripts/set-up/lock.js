@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { removePath } from '../held-files.js';
 import { ROOT, say } from '../process.js';
 
 /** A lock this old counts as abandoned, since a dead owner's process id may be reused. No set-up takes this long. */
@@ -30,12 +31,12 @@ export async function exclusively(work, name = ROOT) {
       if (error.code !== 'EEXIST') throw error;
     }
     if (tries === 5) say('Waiting for another set-up to finish…');
-    if (isAbandoned(path)) rmSync(path, { force: true });
+    if (isAbandoned(path)) removePath(path);
     else await delay(200);
   }
   try {
     return await work();
   } finally {
-    rmSync(path, { force: true });
+    removePath(path);
   }
 }
