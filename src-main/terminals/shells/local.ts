@@ -11,8 +11,6 @@ export const unconfinedLauncher: Launcher = {
   launch: (request) => (request.platform === 'win32' ? launchOnWindows(request) : launchPosix(request)),
 };
 
-export { posixShell };
-
 /** Launches a local shell whose processes are found by their mark. `wrapper` must replace itself with the shell. */
 export function launchPosix(request: LaunchRequest, wrapper: readonly string[] = []): Launch {
   const [file = '', ...args] = [...wrapper, posixShell(), ...driverArguments(request)];
