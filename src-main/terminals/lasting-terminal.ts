@@ -115,7 +115,7 @@ export class LastingTerminal implements Terminal {
     const launcher = await this.#group.launcher();
     // Pacing the start of 100 shells, and of their checkouts, cut the longest block from 270 ms to under 200 ms.
     const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
-    await launcher.prepare?.(context, { needsNetwork: true });
+    await launcher.prepare?.(context, { needsNetwork: true, signal: this.#closing.signal });
     return { launcher, context };
   }
 
@@ -159,7 +159,7 @@ export class LastingTerminal implements Terminal {
     if (!launcher || stop.aborted) return result;
     // Pacing the start of 100 shells, and of their checkouts, cut the longest block from 270 ms to under 200 ms.
     const context = await paced(() => this.#group.context(this.#cwd), this.#shell ? 0 : 5);
-    await launcher.prepare?.(context, { needsNetwork: !isPlainlyOffline(command) });
+    await launcher.prepare?.(context, { needsNetwork: !isPlainlyOffline(command), signal: stop.signal });
     const whyUnusable = this.#shell?.whyUnusable();
     if (whyUnusable) {
       await this.#endShell();

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import * as paths from '../paths';
+import { SEATBELT_PROGRAMS } from '../sandboxes/seatbelt/testing/programs';
 
 /*
  * These stand in for the programs with which macOS and Windows find and end processes. They work on this machine's
@@ -48,11 +49,12 @@ function temporaryFolder() {
   return dir;
 }
 
-/** Has the platform `darwin` run these scripts for the programs of these names, and a stand-in for `ps`. */
+/** Has the platform `darwin` run these scripts for the programs of these names, and stand-ins for the rest. */
 export function useMacPrograms(scripts: Record<string, string> = {}) {
   if (process.platform === 'darwin') return;
   const dir = temporaryFolder();
-  for (const [name, text] of Object.entries({ ps: APPLE_PS, ...scripts })) writeProgram(join(dir, name), text);
+  for (const [name, text] of Object.entries({ ps: APPLE_PS, ...SEATBELT_PROGRAMS, ...scripts }))
+    writeProgram(join(dir, name), text);
   const spy = vi.spyOn(paths, 'macProgram').mockImplementation((path) => join(dir, basename(path)));
   onTestFinished(() => spy.mockRestore());
 }
