@@ -52,6 +52,8 @@ export interface Launcher extends Partial<AsyncDisposable> {
   confined: boolean;
   mountsBorrowed: boolean;
   launch(request: LaunchRequest): Launch | Promise<Launch>;
+  /** Returns the name that the shells have for a path of this machine. Absent where the two are always the same. */
+  pathInside?(this: void, path: string): string;
   view?(context: ShellContext, target: string): Promise<OverlayView | null>;
   /** Called before each command, and before the command's shell is checked or launched. An abort ends any long wait. */
   prepare?(context: ShellContext, options: { needsNetwork: boolean; signal: AbortSignal }): Promise<void>;

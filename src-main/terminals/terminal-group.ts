@@ -114,9 +114,10 @@ export class TerminalGroup {
   }
 
   async startFolder(cwd?: string): Promise<string> {
-    const { mountsBorrowed } = await this.launcher();
+    const { mountsBorrowed, pathInside } = await this.launcher();
     const spec = this.spec(cwd);
-    return seenAt(spec, mountsBorrowed, spec.cwd);
+    const path = seenAt(spec, mountsBorrowed, spec.cwd);
+    return pathInside?.(path) ?? path;
   }
 
   async view(target: string): Promise<OverlayView | null> {

@@ -30,7 +30,7 @@ export function createTerminals(options: TerminalsOptions): Terminals {
   const { home, platform = THIS_PLATFORM, secretVariables, load = () => NO_LIMIT } = options;
   const queue = new CommandQueue(load);
   const open = new Set<AsyncDisposable>();
-  const containers = new Containers(home);
+  const containers = new Containers(home, platform);
   let owner: Promise<OwnerFolder> | undefined;
   let probed: Promise<Sandbox> | undefined;
   let closed: Promise<void> | undefined;
@@ -75,7 +75,9 @@ export function createTerminals(options: TerminalsOptions): Terminals {
       return containerIsolation(backend, network);
     },
     async abilities(backend, network) {
-      return backend.kind === 'local' ? (await sandboxOf(backend)).abilities(network) : containerAbilities(backend);
+      return backend.kind === 'local'
+        ? (await sandboxOf(backend)).abilities(network)
+        : containerAbilities(backend, platform);
     },
     shell: (backend) => chooseShell(platform, backend),
     open(spec) {

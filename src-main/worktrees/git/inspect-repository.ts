@@ -13,8 +13,6 @@ const FAR_FUTURE = new Date('2037-01-01');
 
 type RunGit = (args: readonly string[], options?: Partial<GitOptions>) => Promise<GitResult>;
 
-export { gitDirOf } from './git-dir';
-
 /** Returns the text of a plain file. Links, pipes and folders read as empty. */
 export function plainText(path: string): string {
   return statOf(path)?.isFile() ? readFileSync(path, 'utf8') : '';
