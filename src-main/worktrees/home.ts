@@ -31,13 +31,21 @@ export class Home implements Disposable {
   readonly pendingLandings: string;
   /** Ends the work that nobody needs finished when the app quits: warming, and a project's snapshot. */
   readonly closing = new AbortController();
+  /** Ends even the git commands of a landing. Only a home that is about to be removed can afford that. */
+  readonly abandon: AbortSignal | undefined;
   /** Waits until the events that have been logged are on the disk. */
   readonly syncLog: () => Promise<void>;
   readonly #locks: string;
   readonly #folders = new Map<string, FolderLocks>();
   #presence: { id: string; lock: Disposable | null } | undefined;
 
-  constructor(dir: string, platform: Platform, syncLog = (): Promise<void> => Promise.resolve()) {
+  constructor(
+    dir: string,
+    platform: Platform,
+    syncLog = (): Promise<void> => Promise.resolve(),
+    abandon?: AbortSignal,
+  ) {
+    this.abandon = abandon;
     this.platform = platform;
     this.syncLog = syncLog;
     this.dir = realPath(dir);

@@ -26,8 +26,9 @@ export function createWorktrees(options: {
   home: string;
   platform?: Platform;
   syncLog?: () => Promise<void>;
+  abandon?: AbortSignal;
 }): Worktrees {
-  const home = new Home(options.home, options.platform ?? THIS_PLATFORM, options.syncLog);
+  const home = new Home(options.home, options.platform ?? THIS_PLATFORM, options.syncLog, options.abandon);
   const stores = new Map<string, Parts>();
   const projects = new Map<string, ProjectFolder>();
 

@@ -19,6 +19,8 @@ interface Uses {
   settings: Settings;
   /** The user's project, whose settings the scratch project takes over. */
   project: string | null;
+  /** Ends the git commands that nothing else would. */
+  abandon: AbortSignal;
 }
 
 /** A project as a conversation has it open, with no conversation. */
@@ -72,11 +74,11 @@ export class Bench implements AsyncDisposable, Opened, Parts {
   }
 
   private constructor(uses: Uses, path: string, settings: SettingsFile, scratch: AsyncDisposable) {
-    const { home, platform, secretVariables } = uses;
+    const { home, platform, secretVariables, abandon } = uses;
     this.platform = platform;
     this.#home = home;
     this.#owned.use(scratch);
-    const worktrees = (this.worktrees = this.#owned.use(createWorktrees({ home, platform })));
+    const worktrees = (this.worktrees = this.#owned.use(createWorktrees({ home, platform, abandon })));
     const terminals = (this.terminals = this.#owned.use(createTerminals({ home, platform, secretVariables })));
     ({ project: this.project, factory: this.factory } = openAlone(path, { home, settings, worktrees, terminals }));
   }

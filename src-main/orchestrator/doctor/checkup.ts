@@ -1,9 +1,9 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { once } from 'node:events';
 import { type Check, type CheckName, checkNames, CHECKS } from '../../../src-shared/doctor';
 import { projectSettings } from '../../../src-shared/settings/settings';
 import { plural } from '../../../src-shared/text';
 import { abortable } from '../../common/abortable';
-import { logFault } from '../../common/diagnostics';
+import { logSwallowed } from '../../common/diagnostics';
 import { awakeTimeout } from '../../common/suspension';
 import { backendOf } from '../projects/open-project';
 import type { Services } from '../services';
@@ -32,10 +32,12 @@ export const DEADLINES: Record<CheckName, number> = {
   project: 2000,
 };
 
-/** A check that was cut short gets this long to end its processes, before the scratch folder is taken from under it. */
-const WIND_DOWN_MS = 10_000;
+/** A check that was cut short gets this long to end by itself, before its git commands are killed. */
+const WIND_DOWN_MS = 2000;
+/** What cannot be cleared away in this time is left to the next recovery. */
+const CLEAR_AWAY_MS = 60_000;
 
-/** The check that has to pass before another can be tried. */
+/** The checks that have to pass before another can be tried. */
 const NEEDS: Partial<Record<CheckName, CheckName[]>> = {
   snapshot: ['git'],
   worktree: ['git', 'snapshot'],
@@ -77,9 +79,11 @@ export async function runChecks(uses: Uses, { project, deadlines, signal, onChan
     onChange([...checks.values()]);
   };
 
+  const abandon = new AbortController();
   let opening: Promise<Bench> | undefined;
   const secretVariables = (): string[] => models.keyVariables();
-  const bench = (): Promise<Bench> => (opening ??= Bench.open({ home, platform, secretVariables, settings, project }));
+  const bench = (): Promise<Bench> =>
+    (opening ??= Bench.open({ home, platform, secretVariables, settings, project, abandon: abandon.signal }));
   const tell = (detail: string): void => note('project', { state: 'running', detail });
 
   const perform: Record<CheckName, (stop: AbortSignal) => Promise<Finding>> = {
@@ -129,9 +133,24 @@ export async function runChecks(uses: Uses, { project, deadlines, signal, onChan
   await run('settings');
   const apart = APART.map(run);
   for (const name of names) if (name !== 'settings' && !APART.includes(name)) await run(name);
-  await Promise.race([Promise.allSettled(begun), delay(WIND_DOWN_MS, null, { ref: false })]);
-  // A bench that could not be opened has been reported by every check that needed it.
-  await (await opening?.catch(() => undefined))?.[Symbol.asyncDispose]().catch(logFault);
+  await clearAway(begun, opening, abandon);
   await Promise.all(apart);
   return [...checks.values()];
+}
+
+async function clearAway(
+  begun: readonly Promise<unknown>[],
+  opening: Promise<Bench> | undefined,
+  abandon: AbortController,
+): Promise<void> {
+  using _windDown = awakeTimeout(() => abandon.abort(), WIND_DOWN_MS);
+  const clear = async (): Promise<void> => {
+    await Promise.race([Promise.allSettled(begun), once(abandon.signal, 'abort')]);
+    // A bench that could not be opened has been reported by every check that needed it.
+    await (await opening?.catch(() => undefined))?.[Symbol.asyncDispose]();
+    await Promise.allSettled(begun);
+  };
+  await abortable(clear(), AbortSignal.timeout(CLEAR_AWAY_MS)).catch((error: unknown) =>
+    logSwallowed("clearing away the doctor's work", error),
+  );
 }

@@ -99,6 +99,14 @@ test('a git that hangs and a model that is silent each fail at their deadline', 
   expectNothingLeft();
 });
 
+test('a landing that hangs fails at its deadline, and its git is ended', async () => {
+  const { engine, replace, expectNothingLeft } = await patient();
+  replace('git', 'case " $* " in *" merge-tree "*) exec sleep 600 ;; esac\nexec "$real" "$@"');
+  const checkup = await new Doctor(engine.services, { ...DEADLINES, landing: 1 }).run(null, () => {});
+  expect(faultsOf(checkup)).toEqual({ landing: 'failed' });
+  expectNothingLeft();
+});
+
 test('Stop, a second checkup and a quit each end a checkup with nothing left', async () => {
   const { door, examine, engine, setProject, pushed, expectNothingLeft } = await patient();
   setProject('landing', { verifyCommand: 'sleep 600' });

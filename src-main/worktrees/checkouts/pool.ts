@@ -321,7 +321,9 @@ export class Pool implements AsyncDisposable {
   /** A job that fails only leaves the pool with fewer checkouts ready, so the failure is just logged. */
   #inBackground(job: () => Promise<void>): Promise<void> {
     return this.#background(() => (this.#store.home.closing.signal.aborted ? undefined : job())).catch(
-      (error: unknown) => logSwallowed('preparing a checkout', error),
+      (error: unknown) => {
+        if (!this.#store.home.closing.signal.aborted) logSwallowed('preparing a checkout', error);
+      },
     );
   }
 

@@ -189,6 +189,7 @@ export class Store {
     const layout = on && { GIT_WORK_TREE: on.root, GIT_INDEX_FILE: on.index };
     return git(args, {
       ...options,
+      signal: options.signal ?? this.home.abandon,
       config: { ...(this.home.platform === 'win32' && ON_WINDOWS), ...options.config },
       cwd: on?.root ?? this.dir,
       env: { ...NO_USER_CONFIG, ...KEEP_MEMORY, GIT_DIR: this.dir, ...layout, ...env },
