@@ -1,11 +1,20 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { chromium, test as base } from '@playwright/test';
+import { test as base } from '@playwright/test';
 import { App, expect } from '../e2e/helpers/app.ts';
 import { type Script, startModelServer } from '../e2e/model-server/server.ts';
 import { readFuses } from '../scripts/package/fuses.js';
@@ -13,12 +22,16 @@ import { packagedApp } from '../scripts/package/layout.js';
 import { delegation, FILES, lastLine, start } from '../scripts/testing/shipped.ts';
 import { writeTinyModel } from '../src-main/models/built-in/testing/tiny-model.ts';
 import { docx, pdf } from '../src-main/tools/testing/documents.ts';
+import { DEBIAN_KEYS, fetchAppArmor } from './desktop/apparmor.ts';
+import { type Machine, privateMachine } from './desktop/machine.ts';
+import { AS_THIS_USER, attach, FOR_ATTACHING } from './desktop/window.ts';
+import { fromDebian } from './projects/toolchains.ts';
 
 const NO_DISPLAY = { DISPLAY: '', WAYLAND_DISPLAY: '' };
 
 const test = base.extend<
   { prepare: (script: Script, settings?: Record<string, unknown>) => Promise<App> },
-  { packaged: ReturnType<typeof packagedApp> }
+  { packaged: ReturnType<typeof packagedApp> & { output: string } }
 >({
   packaged: [
     // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern
@@ -27,8 +40,9 @@ const test = base.extend<
       const output = realpathSync(mkdtempSync(join(tmpdir(), 'muster packaged ')));
       try {
         const script = join(import.meta.dirname, '../scripts/package.js');
-        execFileSync(process.execPath, [script, '--dir', '--output', output], { stdio: 'pipe' });
-        const app = packagedApp(output);
+        const kind = process.platform === 'linux' ? '--quick' : '--dir';
+        execFileSync(process.execPath, [script, kind, '--output', output], { stdio: 'pipe' });
+        const app = { ...packagedApp(output), output };
         if (process.platform === 'win32') return await provide(app);
         // As on a user's PATH.
         symlinkSync(app.command, join(output, 'muster'));
@@ -78,25 +92,12 @@ test('the packaged window runs a delegation with a terminal, grep and a web page
     web: { allowPrivate: [host] },
   });
 
-  // Playwright's own launch needs Node's inspector, which a fuse has turned off.
-  const asRoot = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
-  const running = start(app, packaged.executable, [
-    app.project,
-    '--remote-debugging-port=0',
-    '--disable-gpu',
-    ...asRoot,
-  ]);
-  try {
-    await expect.poll(() => running.printed.err).toMatch(/ws:\S+\s/);
-    const browser = await chromium.connectOverCDP(/ws:\S+/.exec(running.printed.err)![0]);
-    const [context] = browser.contexts();
-    app.page = context.pages()[0] ?? (await context.waitForEvent('page'));
-    await app.send('Have a look');
-    await expect(app.chat).toContainText('quince 7');
-  } finally {
-    running.child.kill();
-    await running;
-  }
+  await using _window = await attach(
+    app,
+    start(app, packaged.executable, [app.project, ...FOR_ATTACHING, ...AS_THIS_USER]),
+  );
+  await app.send('Have a look');
+  await expect(app.chat).toContainText('quince 7');
   expect(app.server.requests.find(({ first, step }) => first === 'Look' && step === 1)?.results).toEqual([
     expect.stringContaining('commit'),
     expect.stringContaining('quince 7'),
@@ -148,4 +149,86 @@ test('Ctrl+C on the packaged command line acts as Stop', async ({ packaged, prep
   expect({ code, made: app.read('made.txt') }).toEqual({ code: 130, made: null });
   expect(err).toBe('Stopped. Saving the work so far…\n');
   expect(lastLine(out).runs).toMatchObject([{ state: 'aborted', landing: 'pending', files: ['made.txt'] }]);
+});
+
+test.describe('installed on Linux', () => {
+  test.skip(process.platform !== 'linux' || process.getuid?.() !== 0, 'Only root can make the private machine');
+  test.beforeAll(() => fromDebian('libnotify4', 'libsecret-1-0', 'xdg-utils', 'desktop-file-utils'));
+
+  const PROFILE = '/etc/apparmor.d/muster';
+  const fileIn = (output: string, ending: string) =>
+    join(
+      output,
+      readdirSync(output).find((name) => name.endsWith(ending))!,
+    );
+
+  /** Runs a delegation on the command line and in the window, and the doctor, as a user who is not root. */
+  async function useMuster(machine: Machine, app: App, command: string, executable: string): Promise<void> {
+    const run = await machine.asUser(app, [command, 'run', '--json', 'Have a look'], NO_DISPLAY);
+    expect(run).toMatchObject({ code: 0, out: expect.stringContaining('"kind":"sandbox"') });
+    expect(lastLine(run.out).runs).toMatchObject([{ landing: 'landed', files: ['made.txt'] }]);
+    expect(app.read('made.txt')).toMatch(/^[0-9a-f]{40}\n$/);
+
+    const doctor = await machine.asUser(app, [command, 'doctor', '--json'], NO_DISPLAY);
+    const { checks } = JSON.parse(doctor.out) as { checks: { ok: boolean }[] };
+    expect({ code: doctor.code, failed: checks.filter(({ ok }) => !ok) }).toEqual({ code: 0, failed: [] });
+
+    // Nothing turns Chromium's own sandbox off here.
+    await using _window = await attach(app, machine.asUser(app, [executable, app.project, ...FOR_ATTACHING]));
+    await app.button('New chat').first().click();
+    await expect(app.chat).not.toContainText('quince 7');
+    await app.send('Have a look');
+    await expect(app.chat).toContainText('quince 7');
+  }
+
+  test('the .deb works for an ordinary user, and is removed whole', async ({ packaged, prepare }) => {
+    await using machine = await privateMachine();
+    const { asRoot } = machine;
+    asRoot('dpkg --install "$1"', fileIn(packaged.output, '.deb'));
+    const paths = asRoot('dpkg --listfiles muster | grep -i muster').split('\n');
+    const unusual = `find "$@" -maxdepth 0 ! -type l ! \\( -user root -group root \\( -perm 644 -o -perm 755 \\) \\) -printf '%u %m %p'`;
+    expect(asRoot(unusual, ...paths)).toBe('root 4755 /opt/Muster/chrome-sandbox');
+    const entry = '/usr/share/applications/muster-app.desktop';
+    expect(asRoot('desktop-file-validate "$1"', entry)).toBe('');
+
+    const executable = /^Exec=(\S+)/m.exec(asRoot('cat "$1"', entry))![1];
+    await useMuster(machine, await prepare(delegation(), { mode: 'hands-off' }), 'muster', executable);
+
+    asRoot('dpkg --remove muster');
+    expect(asRoot('ls -d "$@" 2>/dev/null || true', ...paths)).toBe('');
+  });
+
+  test('the .tar.gz works for an ordinary user, from a folder of theirs', async ({ packaged, prepare }) => {
+    await using machine = await privateMachine();
+    const app = await prepare(delegation(), { mode: 'hands-off' });
+    const folder = join(app.home, '..', 'my apps');
+    mkdirSync(folder);
+    execFileSync('tar', ['-xf', fileIn(packaged.output, '.tar.gz'), '-C', folder]);
+    symlinkSync(join(folder, 'Muster/resources/bin/muster'), join(folder, 'muster-link'));
+    await useMuster(machine, app, join(folder, 'muster-link'), join(folder, 'Muster/muster-app'));
+  });
+
+  test("the .deb's AppArmor profile arrives with AppArmor 4, outlasts an upgrade and leaves with it", async ({
+    packaged,
+  }) => {
+    test.skip(!existsSync(DEBIAN_KEYS), "The parsers come from Debian's archive");
+    await using machine = await privateMachine();
+    const { asRoot } = machine;
+    const installAppArmor = fetchAppArmor(machine);
+    const installMuster = () => asRoot('dpkg --install "$1"', fileIn(packaged.output, '.deb'));
+    const profiles = () => asRoot(`find /etc/apparmor.d -name 'muster*'`);
+
+    installAppArmor(3);
+    installMuster();
+    expect(profiles()).toBe('');
+    expect(() => asRoot('muster --apparmor | sh')).toThrow('Nothing was changed');
+    expect(profiles()).toBe('');
+
+    installAppArmor(4);
+    expect(profiles()).toBe(PROFILE);
+    installMuster();
+    expect(asRoot('apparmor_parser --names "$1"', PROFILE)).toBe('muster');
+    asRoot('dpkg --remove muster');
+    expect(profiles()).toBe('');
+  });
 });

@@ -35,7 +35,13 @@ jobs:
           sudo apt-get update
           sudo apt-get install -y bubblewrap passt busybox-static podman runc xauth xvfb libgtk-3-0t64 libnss3 libasound2t64 libgbm1 libxss1 libxtst6
           sudo apt-get install -y default-jdk-headless golang-go maven python3-venv
+          sudo apt-get install -y btrfs-progs exfat-fuse exfatprogs gnome-keyring libsecret-1-0 uidmap
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      # The real tests take Rust, gh, git and PowerShell from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+          generate-run-shell: false
       - run: npm ci
       - run: npm test
       - run: npm run test:real
@@ -44,6 +50,14 @@ jobs:
         if: ${{ !cancelled() }}
       - run: npm run package
         if: ${{ !cancelled() }}
+      # The runner has no model, so the doctor's check of one is left out of the verdict.
+      - name: Install the .deb, and prove its sandboxes under Ubuntu's restriction
+        if: ${{ !cancelled() && runner.os == 'Linux' }}
+        run: |
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=1
+          sudo apt-get install -y ./release/*.deb
+          muster doctor --cwd ~ --json | tee doctor.json
+          jq --exit-status --slurp '.[0].checks | map(select(.name != "model")) | all(.ok)' doctor.json
       - uses: actions/upload-artifact@v4
         with:
           name: muster-${{ matrix.os }}
