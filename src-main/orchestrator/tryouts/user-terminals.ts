@@ -101,7 +101,7 @@ export class UserTerminals {
         : 'The network is off in Settings, so a server in this terminal cannot be opened in the browser.',
     ];
     const confinement = [
-      ...(isConfined ? sandboxed : [detail, 'Installed packages are links to yours, so a command can change yours.']),
+      ...(isConfined ? sandboxed : [detail, 'Installed packages are a copy of yours.']),
       this.#project.ownSettings().backend !== 'local' && "It runs on this machine, and not in the project's container.",
       missing.length > 0 &&
         `The folder lacks ${listSome(missing, 5)}. Ignored secrets are left out unless .worktreeinclude lists them.`,

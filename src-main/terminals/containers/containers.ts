@@ -32,7 +32,7 @@ export function containerIsolation({ kind, image, shareKey }: ContainerBackend, 
   }
   const detail =
     `In a shared ${container}: nothing keeps a command out of the project or another worktree. ` +
-    'One container for each subagent does.';
+    'One container for each subagent does. Each run has its own copy of your dependency folders.';
   return { kind: 'shared-container', network, detail };
 }
 
