@@ -8,7 +8,8 @@ import { IS_ROOT_USER, ROOT, say, ScriptError } from '../process.js';
 import { chromiumSandboxCure } from '../set-up/apparmor.js';
 import { electronPath } from '../set-up/electron.js';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+/** On Windows, Ctrl+Break arrives as SIGBREAK, and the closing of the console as SIGHUP. */
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGBREAK'];
 const DRAIN_MS = 1000;
 const INTERRUPTED = 130;
 

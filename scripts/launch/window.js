@@ -28,8 +28,8 @@ export function openWindow(args, env = {}) {
   const hasGpu = process.platform !== 'linux' || existsSync('/dev/dri');
   return launch({
     args: [...args, ...(hasGpu ? [] : ['--disable-gpu'])],
-    env,
-    // Electron takes SIGTERM as a request to quit, so the app stops its subagents first.
-    stop: (child) => child.kill('SIGTERM'),
+    env: { ...env, MUSTER_LAUNCHED: '1' },
+    // The app stops its subagents before it quits. On Windows any signal would kill it at once.
+    stop: (child) => child.stdin.write('quit\n'),
   });
 }
