@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { installPowerShell } from '../terminals/testing/powershell';
-import { useWindowsShells } from '../terminals/testing/windows-shells';
+import { standInForWindowsShells } from '../terminals/testing/windows-shells';
 import { delegates, harness, runs } from './testing/harness';
 
 test.runIf(process.platform === 'linux')(
@@ -8,7 +8,7 @@ test.runIf(process.platform === 'linux')(
   { timeout: 600_000 },
   async () => {
     using installed = await installPowerShell();
-    useWindowsShells({ pwsh: installed.pwsh });
+    standInForWindowsShells({ pwsh: installed.pwsh });
     const h = await harness(
       {
         main: [delegates([{ goal: 'good' }, { goal: 'bad' }]), 'done'],

@@ -7,7 +7,7 @@ import { readMachine } from './load/machine';
 import { userEnvironment } from './login-environment';
 import { findCommand, findProgram, searchPath } from './paths';
 import { fixture, PLAIN, writeFiles } from './testing/fixture';
-import { useMacPrograms } from './testing/sweeps';
+import { standInForMacPrograms } from './testing/sweeps';
 import { findEditor } from './user/editor';
 import { listeners } from './user/listeners';
 
@@ -86,14 +86,14 @@ describe.runIf(process.platform === 'linux')('on macOS', () => {
       '  501     1   1024   0:00.25 Ss+ ',
       '  502   501   2048 100:00.00 R+  ',
     ];
-    useMacPrograms({ ps: printing(`${rows.join('\\n')}\\n`), sysctl: printing('25\\n') });
+    standInForMacPrograms({ ps: printing(`${rows.join('\\n')}\\n`), sysctl: printing('25\\n') });
     const { shells, memory } = await readMachine([501], 'darwin');
     expect(shells.get(501)).toEqual({ bytes: 3072 * 1024, cpuMs: 6_000_250, runnable: 1 });
     expect(memory.available).toBe(totalmem() / 4);
   });
 
   test('the listening sockets are read from lsof', async () => {
-    useMacPrograms({ lsof: printing('p501\\nf23\\ntIPv6\\nn[::1]:5173\\np88\\nf9\\ntIPv4\\nn*:7000\\n') });
+    standInForMacPrograms({ lsof: printing('p501\\nf23\\ntIPv6\\nn[::1]:5173\\np88\\nf9\\ntIPv4\\nn*:7000\\n') });
     expect(await listeners('darwin', ['501'])).toEqual([
       { address: '::1', port: 5173, isOwn: true },
       { address: '0.0.0.0', port: 7000, isOwn: false },

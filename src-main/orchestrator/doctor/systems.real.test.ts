@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { busyboxImage, PODMAN_TEST_ARGS } from '../../terminals/testing/podman';
 import { installPowerShell } from '../../terminals/testing/powershell';
-import { useWindowsShells } from '../../terminals/testing/windows-shells';
+import { standInForWindowsShells } from '../../terminals/testing/windows-shells';
 import { checkOf, faultsOf, patient } from './testing/patient';
 
 let pwsh: string;
@@ -15,7 +15,7 @@ test.for([
   ['Git Bash', true],
   ['PowerShell', false],
 ] as const)('on Windows with %s only the sandbox fails, and the dependencies are safe', async ([name, bash]) => {
-  useWindowsShells({ bash, pwsh });
+  standInForWindowsShells({ bash, pwsh });
   const { examine, expectNothingLeft } = await patient({ platform: 'win32' });
   const checkup = await examine();
 

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { fixture, PLAIN, stubbornProcesses, writeFiles } from '../../terminals/testing/fixture';
-import { useWindowsShells } from '../../terminals/testing/windows-shells';
+import { standInForWindowsShells } from '../../terminals/testing/windows-shells';
 import { repository } from '../../worktrees/testing/world';
 import { asUser } from './as-user';
 
@@ -31,7 +31,7 @@ describe.runIf(process.platform === 'linux')("Stop of the user's git", () => {
 
   test('on Windows ends the real git behind the one on the PATH, which no shell of Git knows of', async () => {
     const { base, original } = fixture(PLAIN);
-    useWindowsShells({ bash: false });
+    standInForWindowsShells({ bash: false });
     const { sleep, find } = stubbornProcesses();
     const real = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
     writeFiles(base, { 'cmd/git': `#!/bin/sh\n[ "$1" = push ] || exec '${real}' "$@"\n${sleep}\nexit\n` }, 0o755);

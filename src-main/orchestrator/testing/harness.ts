@@ -5,8 +5,8 @@ import { type Answer, type ModelRequest, type Script, startModelServer } from '.
 import type { CommandName } from '../../../src-shared/ipc';
 import { openDoor } from '../../commands/door';
 import { strategyTools } from '../../strategies/deliberate-tool';
-import { useMacPrograms } from '../../terminals/testing/sweeps';
-import { useWindowsShells } from '../../terminals/testing/windows-shells';
+import { standInForMacPrograms } from '../../terminals/testing/sweeps';
+import { standInForWindowsShells } from '../../terminals/testing/windows-shells';
 import { contents, type Files, read, repository, world, write } from '../../worktrees/testing/world';
 import type { Engine } from '../engine';
 import { openEngine } from '../open-engine';
@@ -53,8 +53,8 @@ interface Options {
 export async function harness(script: Script | Record<string, Steps>, options: Options = {}) {
   const { files = { 'readme.md': 'hello\n' }, contextWindow, unattended, fetch, platform } = options;
   const machine = world();
-  if (platform === 'win32' && !process.env.ProgramFiles) useWindowsShells();
-  if (platform === 'darwin') useMacPrograms();
+  if (platform === 'win32' && !process.env.ProgramFiles) standInForWindowsShells();
+  if (platform === 'darwin') standInForMacPrograms();
   const { home, dir } = machine;
   repository(dir, files);
   mkdirSync(join(dir, '.git', 'hooks'));

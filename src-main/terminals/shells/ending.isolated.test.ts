@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { processes } from '../../common/testing/processes';
 import { fixture, PLAIN, run, stubbornProcesses } from '../testing/fixture';
-import { useWindowsShells } from '../testing/windows-shells';
+import { standInForWindowsShells } from '../testing/windows-shells';
 import { Screen } from '../user/screen';
 import { endingOf } from './ending';
 import { MARK_VARIABLE, newMark } from './process-marks';
@@ -87,7 +87,7 @@ describe.runIf(process.platform === 'linux')('on macOS', () => {
 });
 
 test.runIf(process.platform === 'linux')('on Windows without Git Bash, a tree is still ended', async () => {
-  useWindowsShells({ bash: false });
+  standInForWindowsShells({ bash: false });
   const { child, ending, sleeper } = await startMarked('win32');
   await ending.kill(child.pid!);
   await expect.poll(sleeper, POLL).toBeUndefined();

@@ -4,12 +4,12 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { powerShellWord } from '../../common/shell-word';
 import { fixture, outputOf, PLAIN, run, writeFiles } from '../testing/fixture';
 import { installPowerShell } from '../testing/powershell';
-import { useWindowsShells } from '../testing/windows-shells';
+import { standInForWindowsShells } from '../testing/windows-shells';
 
 let pwsh = '';
 
 function usePowerShell() {
-  useWindowsShells({ bash: false, pwsh });
+  standInForWindowsShells({ bash: false, pwsh });
   const made = fixture(PLAIN, { platform: 'win32' });
   return { ...made, terminal: made.open() };
 }

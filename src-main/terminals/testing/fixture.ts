@@ -8,8 +8,8 @@ import * as namespaceProbe from '../sandboxes/namespace-probe';
 import type { NamespaceSupport } from '../sandboxes/run-namespaces';
 import type { Backend, CommandOptions, Terminal, TerminalSpec } from '../terminal';
 import { createTerminals } from '../terminals';
-import { useMacPrograms } from './sweeps';
-import { useWindowsShells } from './windows-shells';
+import { standInForMacPrograms } from './sweeps';
+import { standInForWindowsShells } from './windows-shells';
 
 export const PLAIN: Backend = { kind: 'local', sandbox: false };
 export const SANDBOXED: Backend = { kind: 'local', sandbox: true };
@@ -37,8 +37,8 @@ export function fixture(backend: Backend, { realUser = false, platform = process
   const root = join(home, 'worktrees', 'one');
   for (const folder of [user, original, root]) mkdirSync(folder, { recursive: true });
   if (!realUser) vi.stubEnv('HOME', user);
-  if (platform === 'win32' && !process.env.ProgramFiles) useWindowsShells();
-  if (platform === 'darwin') useMacPrograms();
+  if (platform === 'win32' && !process.env.ProgramFiles) standInForWindowsShells();
+  if (platform === 'darwin') standInForMacPrograms();
   const terminals = createTerminals({ home, platform, secretVariables: () => ['HOUSE_MODEL'] });
   onTestFinished(async () => {
     await terminals[Symbol.asyncDispose]();

@@ -50,7 +50,7 @@ function temporaryFolder() {
 }
 
 /** Has the platform `darwin` run these scripts for the programs of these names, and stand-ins for the rest. */
-export function useMacPrograms(scripts: Record<string, string> = {}) {
+export function standInForMacPrograms(scripts: Record<string, string> = {}) {
   if (process.platform === 'darwin') return;
   const dir = temporaryFolder();
   for (const [name, text] of Object.entries({ ps: APPLE_PS, ...SEATBELT_PROGRAMS, ...scripts }))

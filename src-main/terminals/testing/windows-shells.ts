@@ -27,7 +27,7 @@ function layOutGit(root: string) {
  * Has an engine whose platform is `win32` find these shells until the test ends: Git Bash unless `bash` is false, and
  * PowerShell 7 if the path of a `pwsh` is given. On Windows itself the real ones are found.
  */
-export function useWindowsShells({ bash = true, pwsh = '' } = {}) {
+export function standInForWindowsShells({ bash = true, pwsh = '' } = {}) {
   useWindowsPrograms();
   if (process.platform === 'win32') return;
   const programs = join(realpathSync(mkdtempSync(join(tmpdir(), 'muster-windows-'))), 'Program Files');
