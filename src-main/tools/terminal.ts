@@ -26,7 +26,7 @@ const leavingSchema = confinedSchema.extend({
 export function createTerminalTool({ mayLeaveSandbox }: { mayLeaveSandbox: boolean }): Tool {
   return defineTool({
     name: 'terminal',
-    description: 'Run a command in your own lasting shell: its folder and variables carry over. It takes no input.',
+    description: 'Run a command in your own shell. Its folder and variables last. It takes no input.',
     schema: mayLeaveSandbox ? leavingSchema : confinedSchema,
     run: runCommand,
   });

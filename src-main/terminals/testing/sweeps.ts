@@ -60,7 +60,7 @@ export function standInForMacPrograms(scripts: Record<string, string> = {}) {
 }
 
 /** Has the platform `win32` find `taskkill.exe`, and these scripts, by their paths within System32. */
-export function useWindowsPrograms(scripts: Record<string, string> = {}) {
+export function standInForWindowsPrograms(scripts: Record<string, string> = {}) {
   if (process.platform === 'win32') return;
   const dir = temporaryFolder();
   for (const [name, text] of Object.entries({ 'taskkill.exe': TASKKILL, ...scripts }))

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { shellWord } from '../../common/shell-word';
 import { posixShell } from '../shells/choice';
-import { layOutSweeper, useWindowsPrograms } from './sweeps';
+import { layOutSweeper, standInForWindowsPrograms } from './sweeps';
 
 /** Lays this machine's bash out as Git for Windows does: `bin\bash.exe` sets the PATH, and waits for the real shell. */
 function layOutGit(root: string) {
@@ -28,7 +28,7 @@ function layOutGit(root: string) {
  * PowerShell 7 if the path of a `pwsh` is given. On Windows itself the real ones are found.
  */
 export function standInForWindowsShells({ bash = true, pwsh = '' } = {}) {
-  useWindowsPrograms();
+  standInForWindowsPrograms();
   if (process.platform === 'win32') return;
   const programs = join(realpathSync(mkdtempSync(join(tmpdir(), 'muster-windows-'))), 'Program Files');
   if (bash) layOutGit(join(programs, 'Git'));

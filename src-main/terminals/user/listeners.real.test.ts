@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fromCondaForge } from '../../../real/projects/toolchains';
-import { useWindowsPrograms } from '../testing/sweeps';
+import { standInForWindowsPrograms } from '../testing/sweeps';
 import { listeners } from './listeners';
 
 /** The two commands that only Windows has. Process 0 is its own parent there, and a line ends in CR LF. */
@@ -15,7 +15,7 @@ test.runIf(process.platform === 'linux')(
   async () => {
     const pwsh = join(await fromCondaForge('powershell', 'pwsh'), 'pwsh');
     const script = `#!/bin/sh\n'${pwsh}' "$1" "$2" "$3" '${CMDLETS}'"$4" | sed 's/$/\\r/'\n`;
-    useWindowsPrograms({ 'WindowsPowerShell/v1.0/powershell.exe': script });
+    standInForWindowsPrograms({ 'WindowsPowerShell/v1.0/powershell.exe': script });
     expect(await listeners('win32', ['10', '50'])).toEqual([
       { address: '::1', port: 5173, isOwn: true },
       { address: '0.0.0.0', port: 3000, isOwn: true },
