@@ -111,7 +111,7 @@ for (const { name, kind } of ENGINES) {
         for (const run of runs()) expectRun(run, LANDED);
         expect(results('Begin').at(-1)).toMatch(/^Start\n\s*Exit code: 0$/);
         expect(new Set([app.read('made-one/host'), app.read('made-two/host')]).size).toBe(containerPerSubagent ? 2 : 1);
-        if (containerPerSubagent) expect(app.read('node_modules/dep/index.js')).toBe('the dependency\n');
+        expect(app.read('node_modules/dep/index.js')).toBe('the dependency\n');
 
         const top = dirname(app.home);
         expect(app.read('main.txt')).toBe('main\n');

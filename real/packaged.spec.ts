@@ -173,12 +173,14 @@ test.describe('installed on Linux', () => {
     const { checks } = JSON.parse(doctor.out) as { checks: { ok: boolean }[] };
     expect({ code: doctor.code, failed: checks.filter(({ ok }) => !ok) }).toEqual({ code: 0, failed: [] });
 
+    rmSync(join(app.project, 'made.txt'));
     // Nothing turns Chromium's own sandbox off here.
     await using _window = await attach(app, machine.asUser(app, [executable, app.project, ...FOR_ATTACHING]));
     await app.button('New chat').first().click();
-    await expect(app.chat).not.toContainText('quince 7');
+    await expect(app.chat).toBeHidden();
     await app.send('Have a look');
     await expect(app.chat).toContainText('quince 7');
+    expect(app.read('made.txt')).toMatch(/^[0-9a-f]{40}\n$/);
   }
 
   test('the .deb works for an ordinary user, and is removed whole', async ({ packaged, prepare }) => {

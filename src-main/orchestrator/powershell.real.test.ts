@@ -15,7 +15,7 @@ test.runIf(process.platform === 'linux')(
         good: [runs('Set-Content good.txt "$env:PREPARED é"'), 'done'],
         bad: [runs("[IO.File]::WriteAllText('bad.txt', 'bad')"), 'done'],
       },
-      { platform: 'win32', files: { 'sub/readme.md': 'hello\n' } },
+      { platform: 'win32', settings: { mode: 'hands-off' }, files: { 'sub/readme.md': 'hello\n' } },
     );
     h.setProject('setupCommand', "cd sub; $env:PREPARED = 'prepared'");
     h.setProject('landing', { verifyCommand: "sh -c 'test ! -e bad.txt'; if ($?) { Get-Item sub }" });

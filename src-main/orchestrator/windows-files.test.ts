@@ -14,11 +14,16 @@ test('on Windows the user hears of a locked and of a read-only file, and the wor
   // Root can read any file, so a test of its own, as another user, has the snapshot find one locked.
   vi.spyOn(h.engine.services.worktrees.project(h.dir), 'locked').mockReturnValue(['data.db']);
   chmodSync(join(h.dir, 'src/a.txt'), 0o444);
-  await h.turn();
+  const turn = h.turn();
+  // Nothing confines a subagent there, so Run It Yourself asks first.
+  expect(await h.answer('once')).toMatchObject({ kind: 'subagent-terminal' });
+  await turn;
   expect(h.journal.all('warning').map(({ problem }) => problem.message)).toContainEqual(
     expect.stringContaining('Another program has locked data.db'),
   );
-  expect(textOf(h.requestsOf('edit').at(-1))).toMatch(/data\.db[^]*Windows keeps the name nul/);
+  const told = textOf(h.requestsOf('edit').at(-1));
+  expect(told).toContain('older, or missing: data.db');
+  expect(told).toContain('Windows keeps the name nul');
   expect(h.run('edit').landing).toMatchObject({
     state: 'pending',
     note: expect.stringContaining('src/a.txt is read-only'),

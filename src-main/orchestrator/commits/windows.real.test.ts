@@ -4,7 +4,7 @@ import { committing } from './testing/committing';
 
 test("with Git for Windows' settings, a commit keeps modes and links, and has LF line ends", async () => {
   const files = { 'run.sh': 'one\n', 'old.sh': 'one\ntwo\nthree\n', link: 'run.sh', text: 'one\n' };
-  const h = await committing(files, undefined, 'win32');
+  const h = await committing(files, undefined, { platform: 'win32', settings: { mode: 'hands-off' } });
   for (const [key, value] of Object.entries({ fileMode: 'false', symlinks: 'false', autocrlf: 'true' }))
     h.git('config', `core.${key}`, value);
   h.git('update-index', '--chmod=+x', 'run.sh', 'old.sh');

@@ -34,7 +34,11 @@ describe.runIf(process.platform === 'linux')("Stop of the user's git", () => {
     standInForWindowsShells({ bash: false });
     const { sleep, find } = stubbornProcesses();
     const real = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
-    writeFiles(base, { 'cmd/git': `#!/bin/sh\n[ "$1" = push ] || exec '${real}' "$@"\n${sleep}\nexit\n` }, 0o755);
+    writeFiles(
+      base,
+      { 'cmd/git': `#!/bin/sh\ncase "$*" in *push) ${sleep} ;; *) exec '${real}' "$@" ;; esac\nexit\n` },
+      0o755,
+    );
     vi.stubEnv('PATH', `${join(base, 'cmd')}:${process.env.PATH}`);
     const stop = new AbortController();
     const pushing = asUser(original, stop.signal, (git) => git(['push']), 'win32').catch((error: unknown) => error);

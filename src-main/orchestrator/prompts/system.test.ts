@@ -25,7 +25,10 @@ test.skipIf(process.platform === 'win32')("a model on macOS is told what the sys
 });
 
 test('the main agent is told of the shell that its next command runs in', async () => {
-  const h = await harness({ main: [runs('echo "$MSYSTEM"'), 'done'] }, { platform: 'win32' });
+  const h = await harness(
+    { main: [runs('echo "$MSYSTEM"'), 'done'] },
+    { platform: 'win32', settings: { mode: 'hands-off' } },
+  );
   const prompt = () => h.server.requests.findLast(isMain).system;
   await h.turn();
   expect(prompt()).toMatch(/The system is Windows, with Git Bash \d\.\d\./);

@@ -11,7 +11,7 @@ export const isDraft = (request: ModelRequest) => request.system.startsWith('You
 export async function committing(
   files?: Files,
   draft: Script = (request) => `Draft of ${/Asked: (.*)/.exec(request.first)?.[1]}`,
-  platform?: NodeJS.Platform,
+  options = {},
 ) {
   let steps: Answer[] = [];
   const tasks = new Map<string, Answer[]>();
@@ -20,7 +20,7 @@ export async function committing(
       if (isDraft(request)) return draft(request);
       return (isMain(request) ? steps : tasks.get(goalOf(request)))?.shift() ?? 'Done.';
     },
-    { files, platform },
+    { files, ...options },
   );
   h.machine.unguard();
   write(h.machine.user, { '.gitconfig': '[user]\nname = Ada\nemail = ada@example.com\n[maintenance]\nauto = false\n' });
