@@ -2,10 +2,11 @@ import type { Machine } from './machine.ts';
 
 export const DEBIAN_KEYS = '/usr/share/keyrings/debian-archive-keyring.gpg';
 
-/** Downloads into the machine's /opt/apparmor, with package lists of its own. AppArmor 4 needs Debian 13's C library. */
+/** Downloads from the machine's own mirror, with separate package lists. AppArmor 4 needs Debian 13's C library. */
 const DOWNLOAD = `mkdir -p /opt/apparmor/lists/partial && cd /opt/apparmor && : >status
+mirror=$(. /etc/os-release; apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $VERSION_CODENAME" | head -n 1)
 for suite in bookworm trixie; do
-  echo "deb [signed-by=${DEBIAN_KEYS} target=Packages] http://deb.debian.org/debian $suite main"
+  echo "deb [signed-by=${DEBIAN_KEYS} target=Packages] $mirror $suite main"
 done >sources.list
 apt() {
   apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null -o Dir::State="$PWD" \\

@@ -5,6 +5,7 @@ import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { isFinderFile } from '../../common/path-names';
+import { THIS_PLATFORM } from '../../common/platform';
 
 export interface ModelFile {
   id: string;
@@ -41,7 +42,7 @@ export async function requireGguf(path: string): Promise<void> {
 
 /** Says why the runtime cannot run here, or returns null. npm may silently skip its binary, an optional package. */
 export function whyUnavailable(entry: string): string | null {
-  const { platform, arch } = process;
+  const [platform, arch] = [THIS_PLATFORM, process.arch];
   const system = platform === 'darwin' ? 'mac' : platform === 'win32' ? 'win' : platform;
   const build = `${system}-${arch}${system === 'mac' && arch === 'arm64' ? '-metal' : ''}`;
   try {
