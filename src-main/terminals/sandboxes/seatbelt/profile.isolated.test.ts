@@ -50,6 +50,7 @@ describe.runIf(process.platform !== 'win32')('the profile', () => {
         ...services('FSEvents trustd.agent SecurityServer system.opendirectoryd.libinfo bsd.dirhelper'),
         ...'process-exec process-fork pseudo-tty ipc-posix-sem user-preference-read signal||same-sandbox'.split(' '),
         ...'hw.ncpu kern.osrelease kern.boottime net.routetable.0'.split(' ').map((name) => `sysctl-read|${name}`),
+        ...'kern.sysv.semmns kern.nisdomainname'.split(' ').map((name) => `sysctl-read|${name}`),
         'ipc-posix-shm-write-create|/psm_1',
         'mach-register|org.chromium.Chromium.MachPortRendezvousServer.7',
         'file-write-data|/dev/tty',
