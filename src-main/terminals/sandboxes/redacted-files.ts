@@ -60,7 +60,7 @@ export function saveCopy(dir: string, text: string): string {
 }
 
 /** Latin-1 keeps every byte, whatever the file's encoding. */
-function readSettings(path: string): string {
+export function readSettings(path: string): string {
   try {
     return readFileSync(path, 'latin1');
   } catch {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MACOS } from '../../../common/clone-folder';
@@ -60,6 +60,20 @@ describe.runIf(process.platform === 'linux')('the sandbox of macOS, on a stand-i
     );
     await terminal[Symbol.asyncDispose]();
     await vi.waitUntil(() => readdirSync(temporary).length === 0, { timeout: 30_000 });
+  });
+
+  test("gives git and npm the user's settings without their secrets, wherever those files are kept", async () => {
+    const { open, user } = mac();
+    for (const name of ['XDG_CONFIG_HOME', 'GIT_CONFIG_GLOBAL', 'npm_config_userconfig']) vi.stubEnv(name, undefined);
+    writeFiles(user, {
+      '.config/git/config': '[user]\nname = Ada\nemail = old@example.com\nsigningkey = made-up',
+      '.gitconfig': '[user]\nemail = ada@example.com\n',
+      'dotfiles/npm': 'fund=false\n//example.com/:_authToken=made-up\n',
+    });
+    symlinkSync(join(user, 'dotfiles/npm'), join(user, '.npmrc'));
+    expect(await outputOf(open(), 'git config --global --list; cat "$npm_config_userconfig"')).toBe(
+      'user.name=Ada\nuser.email=old@example.com\nuser.email=ada@example.com\nfund=false\n',
+    );
   });
 
   test('guards a repository that is newer than the shell', async () => {

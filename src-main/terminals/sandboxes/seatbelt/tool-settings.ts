@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { Environment } from '../../environment';
 import type { ShellContext } from '../../launcher';
-import { findProgram, searchPath } from '../../paths';
-import { saveCopy } from '../redacted-files';
+import { existingPaths, findProgram, searchPath } from '../../paths';
+import { readSettings, saveCopy } from '../redacted-files';
 import swiftScript from './swift.sh?raw';
 
 /** Without these variables, tools write to ~/Library/Caches or the like. Each has a sub-folder of the project's cache. */
@@ -37,9 +38,21 @@ export function redactedSettings(
   { folder, environment }: ShellContext,
   redacted: readonly { path: string; text: string }[],
 ): Environment {
-  const copyOf = (end: string): string | undefined =>
-    redacted.filter(({ path }) => path.endsWith(end)).map(({ text }) => saveCopy(folder.control, text))[0];
-  const [npmrc, maven, git] = ['npmrc', 'settings.xml', '.gitconfig'].map(copyOf);
+  const copyOf = (...files: string[]): string | undefined => {
+    // A settings file is often a link into a repository of dotfiles, where it has another name.
+    const paths = existingPaths(files);
+    const texts = paths.map((file) => redacted.find(({ path }) => path === file)?.text);
+    if (texts.every((text) => text === undefined)) return undefined;
+    return saveCopy(folder.control, paths.map((path, index) => texts[index] ?? readSettings(path)).join('\n'));
+  };
+  const home = homedir();
+  const { npm_config_userconfig: ownNpmrc, GIT_CONFIG_GLOBAL: ownGit, XDG_CONFIG_HOME: config } = environment;
+  const npmrc = copyOf(ownNpmrc || join(home, '.npmrc'));
+  const maven = copyOf(join(home, '.m2', 'settings.xml'));
+  // Git reads both of its files, and every command of git's fails if Seatbelt refuses either.
+  const git = ownGit
+    ? copyOf(ownGit)
+    : copyOf(join(config || join(home, '.config'), 'git', 'config'), join(home, '.gitconfig'));
   return {
     ...(npmrc && { npm_config_userconfig: npmrc }),
     ...(maven && { MAVEN_ARGS: `${environment.MAVEN_ARGS ?? ''} --settings ${maven}`.trim() }),
