@@ -18,6 +18,11 @@ export function mayBeSparse(root: string): boolean {
   return existsSync(join(gitDirOf(root), 'info', 'sparse-checkout'));
 }
 
+export function usesSpareFolder(root: string, args: readonly string[], env: Record<string, string> = {}): boolean {
+  const command = args.find((arg, index) => arg !== '-c' && args[index - 1] !== '-c') ?? '';
+  return EXPANDING.has(command) && !env.GIT_DIR && !env.GIT_OBJECT_DIRECTORY && mayBeSparse(root);
+}
+
 /**
  * Keeps a question from writing to the `.git` of a sparse checkout at `root`: with the returned variables, git writes
  * its objects to a temporary folder. Returns null where nothing would be written, or `env` already says where.
@@ -27,8 +32,7 @@ export function spareObjectFolder(
   args: readonly string[],
   env: Record<string, string> = {},
 ): ({ env: Record<string, string> } & AsyncDisposable) | null {
-  const command = args.find((arg, index) => arg !== '-c' && args[index - 1] !== '-c') ?? '';
-  if (!EXPANDING.has(command) || env.GIT_DIR || env.GIT_OBJECT_DIRECTORY || !mayBeSparse(root)) return null;
+  if (!usesSpareFolder(root, args, env)) return null;
   const gitDir = gitDirOf(root);
   const link = join(gitDir, 'commondir');
   const objects = resolve(gitDir, existsSync(link) ? readFileSync(link, 'utf8').trimEnd() : '.', 'objects');

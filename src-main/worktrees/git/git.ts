@@ -14,7 +14,7 @@ import { THIS_PLATFORM } from '../../common/platform';
 import { killTrees } from '../../common/windows-programs';
 import { toText } from '../paths';
 import { requireDeveloperTools } from './apple-stub';
-import { spareObjectFolder } from './git-dir';
+import { spareObjectFolder, usesSpareFolder } from './git-dir';
 import { gitCommand } from './namespaces';
 import { runThroughStarter, type Command, type Finished } from './starter';
 
@@ -164,6 +164,20 @@ async function spawnCommand(command: Command, { read, mayFetch = false }: GitOpt
  * however large the files of a landing are, and waits 50 ms after each command that prints nothing.
  */
 export function git(args: readonly string[], options: GitOptions): Promise<GitResult> {
+  return runGit(args, options).catch((error: unknown) => {
+    const lacksObject = error instanceof GitError && error.stderr.includes('from promisor remote');
+    if (!lacksObject || options.mayFetch || !usesSpareFolder(options.cwd, args, options.env)) throw error;
+    // Git 2.39 cannot list a sparse checkout without a `.gitignore` that a partial clone has yet to fetch.
+    return runGit(args, {
+      ...options,
+      mayFetch: true,
+      config: { ...options.config, 'maintenance.auto': 'false', 'gc.auto': '0' },
+      env: { ...options.env, GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never' },
+    });
+  });
+}
+
+function runGit(args: readonly string[], options: GitOptions): Promise<GitResult> {
   const { cwd, input, signal, read, exitCodes = [0] } = options;
   const config = Object.entries(options.config ?? {}).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
   const env = { LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...(options.mayFetch ? {} : NO_FETCHING), ...options.env };

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { checkout, commit, git, opened, repository, signal, world, write } from '../testing/world';
+import { checkout, commit, contents, git, opened, repository, signal, world, write } from '../testing/world';
 
 /** Opens a partial clone that lacks the first version of the file `a`. With `serve`, its remote moves to a server. */
 async function partialClone(serve?: RequestListener, userInfo = '') {
@@ -31,6 +31,16 @@ test("a partial clone's worktree fetches old files for itself, and cannot push",
   expect(git(worktree.dir, 'show', 'HEAD~:a')).toBe('old\n');
   expect(() => git(worktree.dir, 'push', 'history-of-origin', 'main:pushed')).toThrow('subagents-cannot-push');
   expect(git(remote, 'branch', '--list', 'pushed')).toBe('');
+});
+
+test('a sparse, partial clone that has yet to fetch a .gitignore is worked in, and its .git stays as it is', async () => {
+  const { top, dir, open } = world();
+  const remote = repository(join(top, 'remote'), { 'near/a': 'a\n', 'far/.gitignore': '*.log\n' });
+  git(remote, 'config', 'uploadpack.allowFilter', 'true');
+  git(top, 'clone', '--filter=blob:none', '--sparse', pathToFileURL(remote).href, dir);
+  write(dir, { 'far/new': 'new\n' });
+  await using worktree = await checkout(open());
+  expect(contents(worktree.dir)).toEqual({ 'far/new': 'new\n' });
 });
 
 test("a partial clone's worktree gets no password that is in the remote's address", async () => {
