@@ -4,11 +4,13 @@ import { streamBlobs } from '../git/blobs';
 import { convertedFiles, repositoryFinder } from '../git/committed';
 import type { Version } from '../git/differences';
 import { fields, joinFields } from '../git/git';
+import { mayBeSparse } from '../git/git-dir';
 import { renamesOf } from '../git/tree-lookup';
 import { editsOf, EXECUTABLE, LINK } from '../git/trees';
 import { type GitPath, isContent, parentsOf, prober, shown, toText } from '../paths';
 import { commitNamed } from '../user-git/repository-state';
 import type { UserGit } from '../user-git/user-git';
+import { beyondSparse } from './beyond-sparse';
 import type { Work } from './committer';
 import {
   type Cleaner,
@@ -215,10 +217,10 @@ export async function readWork(
     const done = doneUpTo.get(path) ?? -1;
     return path !== oldPath || at > done || (at < done && (work.redoneAt ?? 0) > (edits[done]?.work.seq ?? 0));
   };
+  const openEdits = edits.filter(isOpen);
   return {
-    edits: edits.filter(isOpen),
+    ...(mayBeSparse(root) ? beyondSparse(openEdits, committed, folder) : { edits: openEdits, folder }),
     committed,
-    folder,
     familyOf,
     barred,
   };
