@@ -2,6 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { isDraft } from '../../common/drafts';
 import { isFinderFile, whyUnfit } from '../../common/path-names';
 import { openUp } from '../files';
+import { withoutNarrowed } from '../git/narrowed';
 import { indexInfo } from '../git/trees';
 import { renamedInCase } from '../letter-case';
 import { composed, isContent, isUnder, onDisk, parentsOf, prober, toText, type GitPath } from '../paths';
@@ -106,7 +107,8 @@ export async function captureFiles(
       ),
     );
     const added = oneNameEach(all.untracked.filter((path) => !isUsers(path) && !isLitter(path)));
-    return { ...all, untracked: added.filter((path) => !all.indexed.has(path)) };
+    const changed = await withoutNarrowed(store, { root: checkout.view, original: source.original }, all.changed);
+    return { ...all, changed, untracked: added.filter((path) => !all.indexed.has(path)) };
   };
   let found = await scanned();
   const probe = prober(checkout.root);
