@@ -113,6 +113,39 @@ describe.skipIf(isWindows || kind === 'overlays')('where nothing can be mounted'
     expect(isOwn(worktree.root, '.venv/Lib')).toBe(true);
   });
 
+  test('what was installed through another path to the project leads to the copy too', async () => {
+    const { dir, top, take } = installed('linux');
+    const alias = join(top, 'alias');
+    fs.symlinkSync(dir, alias);
+    fs.symlinkSync(join(alias, DEP), join(dir, 'node_modules/joined'));
+    write(dir, {
+      '.venv/bin/activate': `VIRTUAL_ENV="${alias}/.venv"\n`,
+      '.venv/bin/pip': `#!${alias}/.venv/bin/python\n`,
+      '.venv/Lib/site-packages/own.pth': `${alias}/src\n`,
+    });
+    await using worktree = await take();
+    const { root } = worktree;
+    expect([read(root, '.venv/bin/pip'), read(root, '.venv/Lib/site-packages/own.pth')]).toEqual([
+      `#!${root}/.venv/bin/python\n`,
+      `${root}/src\n`,
+    ]);
+    expect(fs.realpathSync(join(root, 'node_modules/joined'))).toBe(join(root, DEP));
+  });
+
+  test('an environment that was copied from another folder names the copy, and still finds its Python', async () => {
+    const { dir, user, take } = installed('linux');
+    write(dir, {
+      '.venv/bin/activate': `export VIRTUAL_ENV=${user}/.venv\n`,
+      '.venv/bin/pip': `#!${user}/.venv/bin/python\n`,
+      '.venv/pyvenv.cfg': `home = ${user}/.pyenv/bin\n`,
+    });
+    await using worktree = await take();
+    expect(['bin/pip', 'pyvenv.cfg'].map((path) => read(worktree.root, `.venv/${path}`))).toEqual([
+      `#!${worktree.root}/.venv/bin/python\n`,
+      `home = ${user}/.pyenv/bin\n`,
+    ]);
+  });
+
   test("the next run gets the last one's copy, without that run's changes and with the user's", async () => {
     const { dir, take } = installed('darwin');
     const disguised = (root: string, name: string, text: string) => {

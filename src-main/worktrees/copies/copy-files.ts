@@ -12,6 +12,7 @@ import { contains, within } from '../../common/within';
 import { removeAll, type Size } from '../files';
 import { parentsOf, statOf } from '../paths';
 import { makeLink } from './links';
+import { otherNames } from './other-names';
 import { pathRewriter, type Rewrite } from './own-paths';
 
 const AT_ONCE = 64;
@@ -172,8 +173,8 @@ class Copy {
 
   /** A top that is a link, such as a `.venv` kept elsewhere, is named in its files by where it really is. */
   #rewritten(content: Buffer): Buffer {
-    const { checkout, root } = this.#roots;
-    this.#rewrite ??= pathRewriter(this.#copying.platform, [this.#top, { from: checkout, to: root }]);
+    const project = { from: this.#roots.checkout, to: this.#roots.root };
+    this.#rewrite ??= pathRewriter(this.#copying.platform, [this.#top, ...otherNames(this.#top, project), project]);
     return this.#rewrite(content);
   }
 
@@ -199,7 +200,9 @@ class Copy {
     const inTop = within(this.#top.from, destination);
     if (inTop !== null) return isAbsolute(written) ? join(this.#top.to, inTop) : written;
     const way = within(checkout, destination);
-    if (way === null) return destination;
-    return isAbsolute(written) || !contains(checkout, from) ? join(root, way) : written;
+    if (way !== null) return isAbsolute(written) || !contains(checkout, from) ? join(root, way) : written;
+    // A junction holds a whole path, which may lead into the checkout through another link or a `subst` drive.
+    const realWay = within(checkout, realPath(destination));
+    return realWay === null ? destination : join(root, realWay);
   }
 }
