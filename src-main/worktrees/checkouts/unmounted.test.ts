@@ -132,6 +132,15 @@ describe.skipIf(isWindows || kind === 'overlays')('where nothing can be mounted'
     expect(fs.realpathSync(join(root, 'node_modules/joined'))).toBe(join(root, DEP));
   });
 
+  test("an editable install's finder comes without its compiled copy, which names the user's code", async () => {
+    const { dir, take } = installed('linux');
+    const paths = ['finder.py', '__pycache__/finder.pyc', 'dep/__pycache__/dep.pyc'];
+    for (const path of paths) write(dir, { [`.venv/Lib/site-packages/${path}`]: `${dir}/src` });
+    await using worktree = await take();
+    const found = paths.map((path) => read(worktree.root, `.venv/Lib/site-packages/${path}`));
+    expect(found).toEqual([`${worktree.root}/src`, null, `${dir}/src`]);
+  });
+
   test('an environment that was copied from another folder names the copy, and still finds its Python', async () => {
     const { dir, user, take } = installed('linux');
     write(dir, {

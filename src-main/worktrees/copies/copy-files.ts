@@ -133,6 +133,8 @@ class Copy {
   #wanted({ from, path }: Entry): fs.Stats | undefined {
     const stats = look(from);
     if (!stats || this.#copying.leavesOut?.(path, stats.isDirectory())) return undefined;
+    // Python takes a compiled file for current by its source's time and size, which a rewritten finder may both keep.
+    if (this.#copying.mayNameCheckout && path.endsWith('/site-packages/__pycache__')) return undefined;
     // A `.git` file would lead git from the copy to the user's own repository.
     const isContent = (stats.isFile() || stats.isSymbolicLink()) && basename(from) !== '.git';
     return isContent || stats.isDirectory() ? stats : undefined;
