@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { processes } from '../../common/testing/processes';
 import { fixture, PLAIN, run, stubbornProcesses } from '../testing/fixture';
 import { standInForWindowsShells } from '../testing/windows-shells';
 import { Screen } from '../user/screen';
@@ -91,7 +90,7 @@ test.runIf(process.platform === 'linux')('on Windows without Git Bash, a tree is
   const { child, ending, sleeper } = await startMarked('win32');
   await ending.kill(child.pid!);
   await expect.poll(sleeper, POLL).toBeUndefined();
-  expect(processes().find(({ pid, state }) => pid === child.pid && state !== 'Z')).toBeUndefined();
+  await expect.poll(() => child.signalCode, POLL).toBe('SIGKILL');
 });
 
 async function startMarked(platform: keyof typeof HARD_TO_FIND) {
