@@ -36,6 +36,7 @@ describe.runIf(process.platform === 'linux')('a terminal in PowerShell', () => {
       ['[pscustomobject]@{ Name = "row" }; exit', 0, /Name\s+-+\s+row/],
       ['throw "thrown"', 1, 'thrown\n'],
       ['no-such-program', 1, /is not recognized as a name of a cmdlet/],
+      ['no-such-program; "after"', 1, /try again\.\n$/],
       ['$ErrorActionPreference = "Stop"; Set-StrictMode -Version Latest; Get-Item missing; "after"', 1, /^Cannot.*\n$/],
       ['if (', 1, /^At line:1 .*\n\+ if \(/],
       ['} finally {', 1, /Unexpected token/],
