@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { fromDebian } from '../../../../real/projects/toolchains';
+import { fromCondaForge, fromDebian } from '../../../../real/projects/toolchains';
 import { withoutSandbox } from '../../../terminals/testing/no-sandbox';
 import { pathRewriter } from '../../../worktrees/copies/own-paths';
 import { contents, write } from '../../../worktrees/testing/world';
@@ -55,8 +55,10 @@ function activate(environment: string) {
 
 describe.runIf(process.platform === 'linux')("with no sandbox, the user's packages are safe from", () => {
   const venv = join(packages, 'venv');
+  let uv = '';
   beforeAll(async () => {
     await fromDebian('python3-venv');
+    uv = `${join(await fromCondaForge('uv', 'uv'), 'uv')} --offline --no-cache`;
     for (const [name, version] of [
       ['kept', 1],
       ['kept', 2],
@@ -87,6 +89,31 @@ describe.runIf(process.platform === 'linux')("with no sandbox, the user's packag
       return [venv];
     });
     expect(output).toMatch(/^kept 1\n.*Could not locate Python interpreter.*\.venv\nkept 2\n/);
+  });
+
+  test('uv, while an environment outside the project is activated, and named in its settings', async () => {
+    const install = `${uv} pip install -q ${wheel('kept', 2)}`;
+    const project = `printf '[project]\\nname = "shop"\\nversion = "1"' >pyproject.toml`;
+    const command = `${install}; ${project}; ${uv} sync -q; ${install}; .venv/bin/kept`;
+    const output = await unconfined(command, () => {
+      activate(venv);
+      for (const name of ['UV_PROJECT_ENVIRONMENT', 'UV_PYTHON']) vi.stubEnv(name, venv);
+      vi.stubEnv('UV_SYSTEM_PYTHON', '1');
+      return [venv];
+    });
+    expect(output).toMatch(/No virtual environment found[^]*\nkept 2\n/);
+  });
+
+  test('uv, while what passes for a conda environment is activated', async () => {
+    const command = `${PYTHON} -m venv --without-pip .venv; ${uv} pip install -q ${wheel('kept', 2)}; .venv/bin/kept`;
+    const output = await unconfined(command, ({ machine }) => {
+      const conda = join(machine.top, 'work');
+      sh(machine.top, `${PYTHON} -m venv --without-pip work; mkdir work/conda-meta`);
+      vi.stubEnv('CONDA_PREFIX', conda);
+      vi.stubEnv('CONDA_DEFAULT_ENV', 'work');
+      return [conda];
+    });
+    expect(output).toMatch(/^kept 2\n/);
   });
 
   test("a pip that belongs to no virtual environment, as conda's and the system's do", async () => {
