@@ -8,7 +8,7 @@ import { clonesBetween } from '../copies/large-folders';
 import { removeAll, type Size, sizeOf } from '../files';
 import { NO_HOOKS } from '../git/git';
 import { exactPattern, isUnder, parentsOf, statOf } from '../paths';
-import { ALWAYS_IGNORED } from '../snapshots/listing';
+import { ALWAYS_IGNORED, alwaysIgnoredIn } from '../snapshots/listing';
 import type { UserGit } from '../user-git/user-git';
 import type { IgnoredFiles } from './ignored-files';
 
@@ -30,7 +30,7 @@ export function differingFrom(git: UserGit, commit: string): Promise<string[]> {
 /** Returns the files that differ from the last commit, and the new ones. `git` runs at `top`. */
 export async function uncommittedFiles(git: UserGit, top: string, home: string): Promise<string[]> {
   const ownFolder = within(top, home);
-  const excludes = [...ALWAYS_IGNORED, ...(ownFolder ? [exactPattern(ownFolder)] : [])];
+  const excludes = [...alwaysIgnoredIn(top), ...(ownFolder ? [exactPattern(ownFolder)] : [])];
   const [changed, staged, added] = await Promise.all([
     differingFrom(git, 'HEAD'),
     listed(git, ['diff', '--cached', '--name-only', '--no-renames', '--ignore-submodules']),

@@ -113,6 +113,17 @@ describe.skipIf(isWindows || kind === 'overlays')('where nothing can be mounted'
     expect(isOwn(worktree.root, '.venv/Lib')).toBe(true);
   });
 
+  test('an environment that git does not ignore is a dependency too, and no part of the work', async () => {
+    const { dir, project, take } = installed('linux');
+    write(dir, { 'venv/pyvenv.cfg': '', 'venv/bin/pip': `#!${dir}/venv/bin/python\n`, 'env/settings.py': 'user' });
+    await using worktree = await take();
+    const { root } = worktree;
+    expect(read(root, 'venv/bin/pip')).toBe(`#!${root}/venv/bin/python\n`);
+    write(root, { 'venv/bin/added': '', 'env/settings.py': 'run' });
+    const change = { base: await project.snapshot(), result: (await worktree.capture([])).tree };
+    expect((await project.files(change)).map(({ path }) => path)).toEqual(['env/settings.py']);
+  });
+
   test('what was installed through another path to the project leads to the copy too', async () => {
     const { dir, top, take } = installed('linux');
     const alias = join(top, 'alias');

@@ -5,7 +5,7 @@ import { paced } from '../../common/pacing';
 import { namesIn, readIfThere } from '../files';
 import { isRepository } from '../layout';
 import { statOf, toBytes, toText } from '../paths';
-import { ALWAYS_IGNORED } from '../snapshots/listing';
+import { alwaysIgnoredIn } from '../snapshots/listing';
 import { fields, git, linesOf } from './git';
 import { fetchingAsUser, promisorSettings, type Setting } from './partial-clone';
 
@@ -148,7 +148,7 @@ export async function readRepository(root: string): Promise<RepositoryCopy> {
   const home = process.env.HOME || homedir();
   const fallback = join(process.env.XDG_CONFIG_HOME || join(home, '.config'), 'git', 'ignore');
   const named = toText(setting('core.excludesfile') ?? toBytes(fallback)).replace(/^~(?=\/)/, () => home);
-  const rules = [await readIfThere(resolve(root, named)), state.files.get('info/exclude'), ...ALWAYS_IGNORED];
+  const rules = [await readIfThere(resolve(root, named)), state.files.get('info/exclude'), ...alwaysIgnoredIn(root)];
   const excludes = Buffer.from(rules.map((rule) => `${rule?.toString('latin1') ?? ''}\n`).join(''), 'latin1');
   const copied = configText(settings.filter(([key]) => COPIED_KEYS.test(key)));
   state.files.set('info/exclude', excludes).set('config', Buffer.concat([Buffer.from(DEFAULTS), copied]));

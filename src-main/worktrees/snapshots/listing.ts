@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pacedEach } from '../../common/pacing';
 import { isFinderFile } from '../../common/path-names';
@@ -12,12 +13,23 @@ import { LIMITS, tooLarge, tooWide } from './size-limits';
 /** Every project ignores these, so that a folder with no `.gitignore` does not have its dependencies copied and landed. */
 export const ALWAYS_IGNORED = ['node_modules', '.venv', `${STAGING_PREFIX}*`];
 
+/**
+ * Returns those rules, and one for a virtual environment by another usual name. Before 3.13, Python's own do not ignore
+ * themselves. As part of a snapshot, such an environment's pip would install in the user's from any worktree.
+ */
+export function alwaysIgnoredIn(root: string): string[] {
+  const environments = ['venv', 'env'].filter((name) => existsSync(join(root, name, 'pyvenv.cfg')));
+  return [...ALWAYS_IGNORED, ...environments.map(exactPattern)];
+}
+
 /** Each file that the user sees, and whether their git tracks it. */
 export type Listing = Map<GitPath, boolean>;
 
 async function askGit(store: Store, dir: string, isNested: boolean, signal: AbortSignal): Promise<string> {
   const home = within(dir, store.home.dir);
-  const excludes = [...ALWAYS_IGNORED, ...(home ? [exactPattern(home)] : [])].map((pattern) => `--exclude=${pattern}`);
+  const excludes = [...alwaysIgnoredIn(dir), ...(home ? [exactPattern(home)] : [])].map(
+    (pattern) => `--exclude=${pattern}`,
+  );
   const args = ['ls-files', '-z', '-t', '--stage', '--others', '--exclude-standard', ...excludes];
   if (isRepository(dir)) {
     // A nested repository may be broken, as a submodule is once its repository is gone. Its files are still the user's.
