@@ -50,7 +50,7 @@ export const POLICIES: Record<Mode, Policy> = {
     },
     lands: 'everywhere',
     description:
-      "Run It Yourself. Your terminal is confined to the project, and subagents' clean work lands by itself.",
+      "Run It Yourself. The app asks the user only before a command that nothing confines, and subagents' clean work lands by itself.",
   },
   'hands-off': {
     changesFiles: true,

@@ -38,6 +38,7 @@ describe.runIf(process.platform === 'linux')('agents are told what is really enf
     expect(subagent).toMatch(/There is no sandbox.*changes the user's machine/);
     expect(subagent).not.toMatch(/stays private|dropped|elsewhere is kept/);
     expect(main).toContain('Your terminal has no sandbox');
+    expect(main).not.toContain('is confined');
   });
 
   test.each([

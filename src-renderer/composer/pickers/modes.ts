@@ -11,7 +11,7 @@ export const MODES: Record<Mode, { name: string; icon: LucideIcon; help: string 
   'run-it-yourself': {
     name: 'Run It Yourself',
     icon: ShieldCheck,
-    help: 'Works in a sandbox, and asks only to leave it. Clean work lands by itself.',
+    help: 'Asks only before a command outside a sandbox. Clean work lands by itself.',
   },
   'hands-off': {
     name: 'Hands Off',
