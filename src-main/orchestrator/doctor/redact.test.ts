@@ -98,6 +98,9 @@ test('an unknown secret is hidden by its form', () => {
     (secret) => `Bearer ${secret}`,
     (secret) => `x-api-key: ${secret}`,
     (secret) => `PGPASSWORD=${secret} psql`,
+    (secret) => `SECRET_KEY_BASE=${secret}`,
+    (secret) => `DB_PASSWORD_PROD: ${secret}`,
+    (secret) => JSON.stringify({ AWS_ACCESS_KEY_ID: secret }),
     (secret) => `export GH_PAT='${secret} ${secret}'`,
     (secret) => `//registry.npmjs.org/:_authToken=${secret}`,
     (secret) => `aws_secret_access_key = ${secret}`,
@@ -124,6 +127,7 @@ test('what is not private stays as it is', () => {
     'Git 2.39.5 made a repository in a sandbox: true.',
     'SyntaxError: Unexpected token: expected a name',
     'GET http://127.0.0.1:8080/v1/models failed for express@5.1.0',
+    'test_token_expiry: FAILED with ERR_TOKEN_EXPIRED: The time is up',
     '<project>/src',
   ])
     expect(clean(text)).toBe(text);

@@ -10,6 +10,8 @@ const HIDDEN = '<secret>';
 const SHORTEST_SECRET = 6;
 
 const SECRET_NAME = String.raw`[\w.-]{0,60}(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|account)[_-]?key|[_.-](?:pwd|pass|pat|key|auth))`;
+/** Only a variable's name may go on after the telling word, since the names of tests and functions often do. */
+const SECRET_VARIABLE = String.raw`(?<![A-Z])(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API|ACCESS|PRIVATE)_KEY)_[A-Z\d_]{1,40}`;
 const VALUE = String.raw`(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^\s"'\x60]+)`;
 
 /** The forms in which secrets appear that Muster does not know. The first group of each is kept. */
@@ -24,6 +26,7 @@ const SECRET_FORMS = [
   new RegExp(String.raw`((?<![\w.-])${SECRET_NAME}(?:=|["']\s*[:=]\s*|\s+=\s+))${VALUE}`, 'gi'),
   // After a colon and a space, a plain word is more likely the rest of a sentence than a secret.
   new RegExp(String.raw`((?<![\w.-])${SECRET_NAME}:[ \t]*)(?![a-z]+ [a-z])${VALUE}`, 'gi'),
+  new RegExp(String.raw`(${SECRET_VARIABLE}(?:=|["']\s*[:=]\s*|:[ \t]+(?![A-Za-z]+ [a-z])))${VALUE}`, 'g'),
   new RegExp(String.raw`(--${SECRET_NAME}\s+|\s(?:-u|--user)\s+(?=\S+:))${VALUE}`, 'gi'),
   /()\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_(?!config_|package_)|hf_|pypi-|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}/g,
 ];
