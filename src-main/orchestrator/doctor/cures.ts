@@ -7,7 +7,8 @@ type BySystem = Record<'linux' | 'darwin' | 'win32', string>;
 const REPORT = 'If that does not help, use Copy report in Settings → Doctor, and send it with a bug report.';
 
 const INSTALL_GIT: BySystem = {
-  linux: "Install or update your distribution's git package, as with `sudo apt install git`. Then restart Muster.",
+  linux:
+    "Install or update your distribution's git package, as with `sudo apt install git`. Ubuntu 22.04's is too old, so there run `sudo add-apt-repository ppa:git-core/ppa` first. Then restart Muster.",
   darwin: 'Run `xcode-select --install`, or `brew install git` for a newer one. Then restart Muster.',
   win32: 'Run `winget install --id Git.Git --exact`. Then restart Muster.',
 };

@@ -40,7 +40,7 @@ test('with no git, no model and broken settings, the terminal is still tried and
     project: 'untried',
   });
   expect(checkOf(checkup, 'settings').detail).toContain('Correct the file or remove it');
-  expect(checkOf(checkup, 'git').cures).toEqual([expect.stringContaining('sudo apt install git')]);
+  expect(checkOf(checkup, 'git').cures).toEqual([expect.stringMatching(/sudo apt install git.+ppa:git-core/)]);
   expect(checkOf(checkup, 'landing').detail).toBe('It needs Git to pass first.');
   expect(checkup.report).toContain('<muster-home>/settings.json cannot be read');
   expectNothingLeft();
