@@ -1,12 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { write } from '../../worktrees/testing/world';
+import { cachesFolder } from '../../terminals/sandboxes/caches';
+import { keyOf } from '../../worktrees/paths';
+import { repository, write } from '../../worktrees/testing/world';
 import { INTERRUPTED } from '../runs/scheduler';
-import { never } from '../testing/harness';
+import { never, newChat } from '../testing/harness';
 import { DEADLINES } from './checkup';
 import { Doctor } from './doctor';
 import { createScratch } from './scratch';
@@ -140,11 +142,22 @@ test('Stop, a second checkup and a quit each end a checkup with nothing left', a
 test("recovery removes a dead process's scratch folder, and not a live one's", async () => {
   const { engine, home } = await patient();
   await using live = createScratch(home);
-  const dead = join(home, 'doctor', 'dead');
-  mkdirSync(join(dead, 'home/stores'), { recursive: true });
-  writeFileSync(`${dead}.lock`, '');
+  for (const name of ['dead', 'lockless']) mkdirSync(join(home, 'doctor', name, 'home/stores'), { recursive: true });
+  writeFileSync(join(home, 'doctor', 'dead.lock'), '');
   await engine.recover();
-  expect([live.home, dead, `${dead}.lock`].map((path) => existsSync(path))).toEqual([true, false, false]);
+  expect(readdirSync(join(home, 'doctor')).toSorted()).toEqual([basename(live.dir), `${basename(live.dir)}.lock`]);
+  expect(existsSync(live.home)).toBe(true);
+});
+
+test("the cache that a conversation in a sub-folder uses outlasts a checkup of the repository's top", async () => {
+  const { engine, examine, home, machine } = await patient();
+  const top = join(machine.top, 'monorepo');
+  repository(top, { 'web/readme.md': 'hello\n' });
+  await newChat(engine, join(top, 'web')).turn();
+  const cache = join(cachesFolder(home), keyOf(top));
+  write(cache, { 'npm/package': '' });
+  expect(checkOf(await examine(top), 'project').state).toBe('passed');
+  expect(existsSync(join(cache, 'npm/package'))).toBe(true);
 });
 
 test('where no scratch project can be made, each check that needs one says so', async () => {

@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
 import { tryLock } from '../../storage/file-lock';
@@ -39,8 +39,9 @@ export function createScratch(musterHome: string): Scratch {
 /** Removes what the checkups of dead processes have left. It never rejects. */
 export async function removeDeadScratch(musterHome: string): Promise<void> {
   try {
-    for (const name of namesIn(parentOf(musterHome)).filter((each) => each.endsWith(LOCK))) {
-      const dir = join(parentOf(musterHome), name.slice(0, -LOCK.length));
+    // Work that a Stop abandoned can make a folder again after its lock has gone, so either name counts.
+    for (const name of new Set(namesIn(parentOf(musterHome)).map((each) => basename(each, LOCK)))) {
+      const dir = join(parentOf(musterHome), name);
       const lock = tryLock(dir + LOCK);
       if (lock) await remove(dir, lock);
     }

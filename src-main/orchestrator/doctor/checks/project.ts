@@ -38,7 +38,8 @@ export async function checkOwnProject(
   const { home, platform, log, settings, models } = uses;
   await using owned = new AsyncDisposableStack();
   owned.defer(async () => {
-    const isInUse = log.conversations().some(({ project }) => project === path);
+    // All the projects of a repository share the cache of its top folder.
+    const isInUse = log.conversations().some(({ project }) => contains(path, project));
     if (!isInUse) await removeAll(join(cachesFolder(home), keyOf(path)));
   });
   // These are the user's own commands, from which the real home and its keys must be hidden.
