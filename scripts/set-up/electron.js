@@ -37,7 +37,14 @@ export function downloadEnvironment(env = process.env) {
     env.npm_config_proxy ||
     env.http_proxy ||
     env.HTTP_PROXY;
-  return { NODE_USE_SYSTEM_CA: '1', ...env, ...(proxy && { ELECTRON_GET_USE_PROXY: '1', HTTPS_PROXY: proxy }) };
+  const trusting = { NODE_USE_SYSTEM_CA: '1', ...env };
+  if (!proxy) return trusting;
+  // If the address in either variable has no scheme, the downloader silently uses no proxy.
+  const [secure, plain] = [proxy, env.http_proxy || env.HTTP_PROXY].map((address) =>
+    address && !address.includes('://') ? `http://${address}` : address,
+  );
+  const proxies = { https_proxy: secure, HTTPS_PROXY: secure, http_proxy: plain, HTTP_PROXY: plain };
+  return { ...trusting, ...proxies, ELECTRON_GET_USE_PROXY: '1' };
 }
 
 export function installElectron(root = APP) {
