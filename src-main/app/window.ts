@@ -38,7 +38,8 @@ export function createWindow(): BrowserWindow {
     // The engine is in this process, so a page that has crashed loses nothing by loading again.
     if (reason === 'crashed' || reason === 'oom') webContents.reload();
   });
-  void window.loadURL(`${ORIGIN}/index.html`).catch(logFault);
+  // A quit during the start breaks the loading off, which is no fault.
+  void window.loadURL(`${ORIGIN}/index.html`).catch((error: unknown) => window.isDestroyed() || logFault(error));
   if (maximized) window.maximize();
   keepWindowState(window);
   if (process.platform === 'darwin') hideOnClose(window);

@@ -36,7 +36,7 @@ export function createTerminals(options: TerminalsOptions): Terminals {
   let closed: Promise<void> | undefined;
 
   async function newFolder(group: Backend['kind']): Promise<TerminalFolder> {
-    if (closed) throw new Error('The terminals are closed.');
+    if (closed) throw new ProblemError('The terminals are closed.');
     // A failure, such as a full disk, is not cached, so the next terminal tries again.
     owner ??= createOwnerFolder(home).catch((error: unknown) => {
       owner = undefined;

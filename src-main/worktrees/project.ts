@@ -111,10 +111,12 @@ export function openProject(store: Store, pool: Pool, dir: string): ProjectFolde
   };
   const surroundingsOf = (folder: ManagedFolder): Promise<Surroundings> => {
     if (!seen || performance.now() - seen.at > SURROUNDINGS_MS) {
-      const surroundings = look(folder).catch((error: unknown) => {
-        seen = undefined;
-        throw error;
-      });
+      const surroundings = store
+        .use(() => look(folder))
+        .catch((error: unknown) => {
+          seen = undefined;
+          throw error;
+        });
       seen = { at: performance.now(), surroundings };
     }
     return seen.surroundings;

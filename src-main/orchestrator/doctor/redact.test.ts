@@ -102,7 +102,7 @@ test('an unknown secret is hidden by its form', () => {
     (secret) => `DB_PASSWORD_PROD: ${secret}`,
     (secret) => JSON.stringify({ AWS_ACCESS_KEY_ID: secret }),
     (secret) => `export GH_PAT='${secret} ${secret}'`,
-    (secret) => `//registry.npmjs.org/:_authToken=${secret}`,
+    (secret) => `//registry.example.com/:_authToken=${secret}`,
     (secret) => `aws_secret_access_key = ${secret}`,
     (secret) => JSON.stringify({ client_secret: secret }),
     (secret) => `Server=db;Password=${secret};`,

@@ -31,6 +31,13 @@ test.for([
   expectNothingLeft();
 });
 
+test('on macOS every check passes, in the sandbox of its profile', async () => {
+  const { examine, expectNothingLeft } = await patient({ platform: 'darwin' });
+  const checkup = await examine();
+  expect(faultsOf(checkup), checkup.report).toEqual({});
+  expectNothingLeft();
+});
+
 test("a project's container is used and then removed, and a shared one is said to confine nothing", async () => {
   const { examine, set, dir, setProject, expectNothingLeft } = await patient();
   set('projects', { [dir]: { backend: 'podman', image: busyboxImage(), containerArgs: PODMAN_TEST_ARGS } });
