@@ -80,7 +80,9 @@ while ($null -ne ($__line = $__tokens.ReadLine())) {
   # The app removes the command file of a shell that it has left to one long command.
   if (Test-Path -LiteralPath $__command) {
     $__saved = @{ Folder = $PWD.Path; Variables = [Environment]::GetEnvironmentVariables() }
-    $__saved | Export-Clixml -LiteralPath $__state -WhatIf:$false
+    # A shell that is killed while it saves must not leave half a file.
+    $__saved | Export-Clixml -LiteralPath "$__state.new" -WhatIf:$false
+    Move-Item -LiteralPath "$__state.new" -Destination $__state -Force -WhatIf:$false -Confirm:$false -ErrorAction Ignore
   }
   [Console]::Write("<${__token}:end:${__code}>")
 }

@@ -3,13 +3,19 @@
 # The word `pipes` on the line asks it to watch for programs that fail before the end of a pipe, and `low` to lower
 # its priority for good.
 # Any further arguments name a program. The script then only runs that program, once, on its own streams.
-__commands=$1 __command= __state=$2 __token= __words= __watch= __failed=0
+__commands=$1 __command= __state=$2 __token= __words= __watch= __failed=0 __slot=0
 
 # The mark is set as a limit that Linux ignores. Every descendant inherits it, even with a new session or environment.
 { ulimit -S -x "$4" || ulimit -S -w "$4"; } 2>/dev/null
 
 cd -- "$3" || exit
-if [ -f "$__state" ]; then command . "$__state" 2>/dev/null; fi
+# The state is saved to STATE.0 and STATE.1 in turn, since a shell may be killed while it saves. STATE names the whole one.
+if [ -s "$__state" ]; then
+  read -r __slot <"$__state"
+  command . "$__state.$__slot" 2>/dev/null
+  # After `set -a`, the state holds this script's own variables too.
+  command read -r __slot <"$__state"
+fi
 export AGENT_PROCESS_MARK="$4"
 shift 4
 
@@ -39,11 +45,12 @@ __answer() {
   if [ -n "$__watch" ]; then trap - DEBUG RETURN; set +T; fi
   # The app removes the command file of a shell that it has left to one long command.
   if [ -f "$__command" ]; then
+    case $__slot in 0) __next=1 ;; *) __next=0 ;; esac
     {
       export -p
       if [ -n "$BASH_VERSION" ]; then declare -f; fi
       command printf '%s\n' 'cd -- "$PWD"'
-    } >|"$__state"
+    } >|"$__state.$__next" && command printf '%s\n' "$__next" 1<>"$__state" && __slot=$__next
   fi
   command printf '<%s:%s:%s:%s>' "$__token" "$1" "$2" "$__failed" >/dev/tty
 }

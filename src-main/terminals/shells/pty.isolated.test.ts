@@ -33,6 +33,13 @@ describe.runIf(process.platform === 'linux')('the process that holds the termina
     });
   });
 
+  test('a shell that is killed while it saves its variables leaves those that it saved before', async () => {
+    const terminal = fixture(PLAIN).open();
+    await run(terminal, 'export KEPT=yes');
+    expect(await run(terminal, 'export() { kill -9 $$; }')).toMatchObject({ exitCode: 137 });
+    expect(await outputOf(terminal, 'echo $KEPT')).toBe('yes\n');
+  });
+
   test('passes on a flood whole and in order', async () => {
     const count = 300_000;
     const whole = Array.from({ length: count }, (_, index) => `${index + 1}\r\n`).join('');
