@@ -4,8 +4,8 @@ import type { Isolation, Run } from '../../../src-shared/log/runs';
 import { changesFiles } from '../../../src-shared/settings/toolsets';
 import { oneLine, plural } from '../../../src-shared/text';
 import type { Abilities } from '../../terminals/terminal';
+import { VENV_FOLDERS } from '../../worktrees/snapshots/listing';
 import type { OpenProject } from '../projects/open-project';
-import { VENV_FOLDERS } from '../projects/proposals/python';
 
 type Line = string | false | null;
 

@@ -31,6 +31,8 @@ export const NO_HOOKS = ['-c', `core.hooksPath=${process.execPath}`];
 const ALWAYS = ['-c', 'core.fsmonitor=false', ...NO_HOOKS, '-c', 'core.longpaths=true'];
 /** In a partial clone, a command that only reads would fetch into the user's `.git`. The second stops an older git. */
 const NO_FETCHING = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' };
+/** For a fetch that nobody has asked for, neither git nor Git Credential Manager may ask for a password. */
+export const NO_PROMPTS = { GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never' };
 /** The name of each command is published here, so that the benchmark can count them. */
 const STARTS = channel('muster:git');
 
@@ -77,6 +79,11 @@ export class GitError extends ProblemError {
     this.exitCode = exitCode;
     this.stderr = stderr;
   }
+}
+
+/** Whether git failed for want of an object that a partial clone has not fetched. */
+export function lacksUnfetchedObject(error: unknown): error is GitError {
+  return error instanceof GitError && error.stderr.includes('from promisor remote');
 }
 
 const processes = pLimit(Math.max(4, availableParallelism() * 2));
@@ -165,14 +172,14 @@ async function spawnCommand(command: Command, { read, mayFetch = false }: GitOpt
  */
 export function git(args: readonly string[], options: GitOptions): Promise<GitResult> {
   return runGit(args, options).catch((error: unknown) => {
-    const lacksObject = error instanceof GitError && error.stderr.includes('from promisor remote');
-    if (!lacksObject || options.mayFetch || !usesSpareFolder(options.cwd, args, options.env)) throw error;
+    if (!lacksUnfetchedObject(error) || options.mayFetch || !usesSpareFolder(options.cwd, args, options.env))
+      throw error;
     // Git 2.39 cannot list a sparse checkout without a `.gitignore` that a partial clone has yet to fetch.
     return runGit(args, {
       ...options,
       mayFetch: true,
       config: { ...options.config, 'maintenance.auto': 'false', 'gc.auto': '0' },
-      env: { ...options.env, GIT_TERMINAL_PROMPT: '0', GCM_INTERACTIVE: 'never' },
+      env: { ...options.env, ...NO_PROMPTS },
     });
   });
 }

@@ -1,7 +1,7 @@
 import { ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
 import { toText } from '../paths';
-import { GitError } from './git';
+import { lacksUnfetchedObject, NO_PROMPTS } from './git';
 
 /** A key of git's configuration and its value, with one character for each byte. */
 export type Setting = readonly [key: string, value: string];
@@ -50,15 +50,13 @@ export function fetchingAsUser(settings: readonly Setting[]): Record<string, str
   return {
     ...Object.fromEntries([...inherited, ...numbered]),
     GIT_CONFIG_COUNT: String(all.length),
-    // Nobody has asked for this fetch, so neither git nor Git Credential Manager may ask for a password.
-    GIT_TERMINAL_PROMPT: '0',
-    GCM_INTERACTIVE: 'never',
+    ...NO_PROMPTS,
   };
 }
 
 /** Throws the error again, with the cause and the cure if git could not fetch what a partial clone lacks. */
 export function explainMissingHistory(error: unknown): never {
-  if (!(error instanceof GitError) || !error.stderr.includes('from promisor remote')) throw error;
+  if (!lacksUnfetchedObject(error)) throw error;
   throw new ProblemError(
     `This repository is a partial clone, and its remote did not give the older files (${oneLine(error.stderr, 300)}). ` +
       'Use commands that need none, such as a plain git log. The user can get them all with `git fetch --refetch --no-filter`.',

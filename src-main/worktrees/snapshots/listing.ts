@@ -10,15 +10,18 @@ import { exactPattern, isUnder, prober, toText, type GitPath } from '../paths';
 import type { Store } from '../store/store';
 import { LIMITS, tooLarge, tooWide } from './size-limits';
 
+/** People usually keep a project's virtual environment in one of these folders. */
+export const VENV_FOLDERS = ['.venv', 'venv', 'env'];
+
 /** Every project ignores these, so that a folder with no `.gitignore` does not have its dependencies copied and landed. */
 export const ALWAYS_IGNORED = ['node_modules', '.venv', `${STAGING_PREFIX}*`];
 
 /**
- * Returns those rules, and one for a virtual environment by another usual name. Before 3.13, Python's own do not ignore
+ * Returns those rules, and one for a virtual environment by any usual name. Before 3.13, Python's own do not ignore
  * themselves. As part of a snapshot, such an environment's pip would install in the user's from any worktree.
  */
 export function alwaysIgnoredIn(root: string): string[] {
-  const environments = ['venv', 'env'].filter((name) => existsSync(join(root, name, 'pyvenv.cfg')));
+  const environments = VENV_FOLDERS.filter((name) => existsSync(join(root, name, 'pyvenv.cfg')));
   return [...ALWAYS_IGNORED, ...environments.map(exactPattern)];
 }
 

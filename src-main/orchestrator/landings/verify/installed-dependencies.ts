@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Change } from '../../../../src-shared/log/changes';
+import { VENV_FOLDERS } from '../../../worktrees/snapshots/listing';
 import type { ProjectFolder } from '../../../worktrees/worktrees';
-import { VENV_FOLDERS } from '../../projects/proposals/python';
 
 /** These languages install their packages in the project. `requirement` matches one dependency in a manifest. */
 const LANGUAGES = [

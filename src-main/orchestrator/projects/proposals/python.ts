@@ -1,8 +1,6 @@
 import type { Proposal } from '../../../../src-shared/conversations';
+import { VENV_FOLDERS } from '../../../worktrees/snapshots/listing';
 import type { FolderView } from './folder-view';
-
-/** People usually keep a project's virtual environment in one of these folders. */
-export const VENV_FOLDERS = ['.venv', 'venv', 'env'];
 
 const REQUIREMENTS = [
   'requirements.txt',
