@@ -32,7 +32,11 @@ export const responses: Format = {
         messages.push({ role: 'user', text: textOf(item.content), ...imagesIn(item.content) });
       else if (item.role) system.push(textOf(item.content));
     }
-    return { system: system.join('\n'), tools: (body.tools ?? []).map((tool: Json) => tool.name), messages };
+    return {
+      system: system.join('\n'),
+      tools: (body.tools ?? []).map((tool: Json) => tool.name ?? tool.type),
+      messages,
+    };
   },
 
   events({ model, text, thinking, calls, usage, finish }) {

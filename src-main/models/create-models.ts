@@ -10,6 +10,7 @@ import { HUB } from './built-in/hub';
 import { LimitStore } from './limits/limit-store';
 import { sendWithinLimits } from './limits/within-limits';
 import type { Models, SavedKeys, StepRequest, StepResult } from './models';
+import { outsideAgentOf } from './outside/outside-agent';
 import { knownIds, type Target, targetOf, tierOf } from './providers/catalogue';
 import { detectServers } from './providers/detect';
 import { listModels } from './providers/list-models';
@@ -139,6 +140,11 @@ export function createModels(options: ModelsOptions): Models {
       if (provider?.ready && id) await store.ask(provider, id, signal);
     },
     describe: (model) => (isBuiltIn(model) ? builtIn.describe(model) : find(model).info),
+    outside(model) {
+      const { providerId, id } = splitRef(model);
+      const entry = settings().providers[providerId];
+      return entry?.kind === 'acp' ? outsideAgentOf(providerId, entry, id) : null;
+    },
     resolve: (wanted, inherited) =>
       resolveModel(wanted, inherited, {
         providers: wanted.length > 0 ? ready() : [],

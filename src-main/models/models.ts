@@ -9,6 +9,7 @@ import type {
   ProviderTest,
 } from '../../src-shared/settings/models';
 import type { Thinking } from '../../src-shared/settings/settings';
+import type { OutsideAgent } from './outside/outside-agent';
 
 /** The keys that the user has saved. Environment variables are read after these. */
 export interface SavedKeys {
@@ -75,6 +76,8 @@ export interface Models {
   learn(model: string, signal: AbortSignal): Promise<void>;
   /** Throws a `ProblemError` when the provider is unknown or has no key. An id that the catalogue lacks is allowed. */
   describe(model: string): ModelInfo;
+  /** Returns the outside agent that does this model's work, or null if Muster's own loop does. */
+  outside(model: string): OutsideAgent | null;
   /** Returns the first usable one of these ids, tiers, aliases or `inherit`, or else `inherited` with a note. */
   resolve(wanted: readonly string[], inherited: string): { model: string; note: string | null };
   providers(): ProviderInfo[];

@@ -7,7 +7,7 @@ import type { Launcher, LaunchRequest, ShellContext } from './launcher';
 import { kindOf } from './load/command-kind';
 import type { Place } from './load/command-queue';
 import { startPiped } from './piped-process';
-import type { Program } from './program';
+import type { SpawnedProgram } from './program';
 import { sandboxCauses } from './sandboxes/causes';
 import { isPlainlyOffline } from './sandboxes/offline-commands';
 import { despiteVanishingMounts } from './sandboxes/vanishing-mounts';
@@ -79,7 +79,7 @@ export class LastingTerminal implements Terminal {
     return new LastingTerminal(this.#group, cwd);
   }
 
-  spawn(program: Program): Promise<PipedProcess> {
+  spawn(program: SpawnedProgram): Promise<PipedProcess> {
     return this.#own(this.#spawn(program));
   }
 
@@ -130,7 +130,7 @@ export class LastingTerminal implements Terminal {
     );
   }
 
-  async #spawn(program: Program): Promise<PipedProcess> {
+  async #spawn(program: SpawnedProgram): Promise<PipedProcess> {
     const { launcher, context } = await this.#prepareFor(program.file);
     const files = this.#group.newFiles(context.folder);
     return despiteVanishingMounts(async () =>

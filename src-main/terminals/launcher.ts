@@ -4,7 +4,7 @@ import { shellWord } from '../common/shell-word';
 import { watchSuspension } from '../common/suspension';
 import type { Environment } from './environment';
 import type { TerminalFolder } from './private-folders';
-import type { Program } from './program';
+import type { Program, SpawnedProgram } from './program';
 import type { Pausing } from './shells/process-marks';
 import type { OverlayView, TerminalSpec } from './terminal';
 
@@ -27,7 +27,7 @@ export interface LaunchRequest extends ShellContext {
   files: { command: string; state: string };
   mark: string;
   /** The program to run on pipes. Without a program, the launch starts a lasting shell on a pseudo-terminal. */
-  program?: Program;
+  program?: SpawnedProgram;
 }
 
 /** How to start a shell, and how to end it. */

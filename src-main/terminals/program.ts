@@ -9,6 +9,17 @@ export interface Program {
   env?: Environment;
 }
 
+/** A program that a terminal starts on pipes, confined as its commands are. */
+export interface SpawnedProgram extends Program {
+  /** Keeps the program from writing to the terminal's folder. */
+  readOnly?: boolean;
+  /**
+   * The user's folders and files in which an outside agent keeps its sign-in and its sessions. The program sees them
+   * although they are hidden. What it writes there goes to `keptIn`, where its next start finds it, or is lost for null.
+   */
+  state?: { paths: readonly string[]; keptIn: string | null };
+}
+
 const DEADLINE_MS = 30_000;
 
 /** Runs a program to its end, and never rejects. `text` is its output, or its error message after a failure. */

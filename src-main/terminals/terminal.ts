@@ -3,7 +3,7 @@ import type { Isolation } from '../../src-shared/log/runs';
 import type { ProjectSettings } from '../../src-shared/settings/settings';
 import type { WindowsShell } from '../../src-shared/settings/shell';
 import type { Queueing } from './load/command-queue';
-import type { Program } from './program';
+import type { SpawnedProgram } from './program';
 import type { ShellChoice, ShellKind } from './shells/choice';
 import type { Listener } from './user/listeners';
 import type { Screen } from './user/screen';
@@ -104,6 +104,8 @@ export interface PipedProcess extends AsyncDisposable {
   stderr: Readable;
   /** Resolves when the program and all that it started are gone. The code is null or over 128 if it was killed. */
   exited: Promise<number | null>;
+  /** Says, in sentences for the user, where `readOnly` and `state` cannot be fully enforced on this machine. */
+  limits?: readonly string[];
 }
 
 /** A shell that the user types in. Disposing of it resolves when it is gone, with all that it started. */
@@ -125,7 +127,7 @@ export interface Terminal extends AsyncDisposable {
   /** Opens a second shell with the same temporary folder, private writes and network. The caller disposes of it. */
   another(cwd?: string): Terminal;
   /** Starts a program as a second shell would, with `program.env` added to its variables. It ends with this terminal. */
-  spawn(program: Program): Promise<PipedProcess>;
+  spawn(program: SpawnedProgram): Promise<PipedProcess>;
   /** Starts the user's own shell on a screen, confined as a command is. It ends with this terminal. */
   interact(screen: Screen): Promise<UserShell>;
   /** Returns the language in which the terminal's commands are read. */

@@ -1,4 +1,4 @@
-import type { Program } from '../terminals/program';
+import type { SpawnedProgram } from '../terminals/program';
 import type { PipedProcess, Terminal } from '../terminals/terminal';
 import type { Capture } from '../worktrees/worktrees';
 import type { FileOperations } from './file-operations';
@@ -9,7 +9,7 @@ export interface Workspace extends AsyncDisposable {
   /** Returns the lasting shell. Every call returns the same one. */
   terminal(): Promise<Terminal>;
   /** Starts a program in the workspace's folder, confined like the terminal. `program.env` adds to its variables. */
-  spawn(program: Program): Promise<PipedProcess>;
+  spawn(program: SpawnedProgram): Promise<PipedProcess>;
   /** Saves the workspace's files as a tree in the store. Ignored files are left out, unless `written` names them. */
   capture(written: readonly string[]): Promise<Capture>;
 }

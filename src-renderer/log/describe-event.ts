@@ -70,6 +70,12 @@ export function describeEvent(event: LogEvent): LogLine {
     }
     case 'charged':
       return line('Unused reply', `${event.usage.inputTokens} tokens in, ${event.usage.outputTokens} out`);
+    case 'outside_started':
+      return `${event.outside.name} started`;
+    case 'outside_prompted':
+      return `Sent to ${event.model}`;
+    case 'checklist_changed':
+      return 'Updated its plan';
     case 'retrying':
       return line(`Retry ${event.attempt}`, event.reason);
     case 'tool_started':

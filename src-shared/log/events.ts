@@ -7,6 +7,7 @@ import { commentEvents } from './comments';
 import { commitEvents } from './commits';
 import { event } from './event';
 import { replySchema, usageSchema } from './messages';
+import { outsideEvents } from './outside';
 import { planEvents } from './plans';
 import { pullRequestEvents } from './pull-requests';
 import { entrySchema } from './record';
@@ -33,6 +34,8 @@ const toolDetailSchema = z.discriminatedUnion('kind', [
     failedInPipe: z.number().optional(),
     /** The background job as which the command goes on, if it does. */
     job: z.number().optional(),
+    /** Whether an outside agent ran the command to its end, and did not say with which exit code. */
+    isUnreported: z.boolean().optional(),
   }),
   z.object({ kind: z.literal('write'), path: z.string() }),
   z.object({ kind: z.literal('fetch'), url: z.string() }),
@@ -111,7 +114,16 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     delivers,
   }),
   /** `saw` is the `seq` of the last event in the request. Messages after it came while the model was writing. */
-  event('reply', { runId: anyRun, reply: replySchema, saw: z.number(), contextWindow: z.number() }),
+  event('reply', {
+    runId: anyRun,
+    reply: replySchema,
+    saw: z.number(),
+    contextWindow: z.number(),
+    /** Marks an outside agent's reply. It has one call at most, whose result may come after later replies. */
+    outside: z.boolean().optional(),
+    /** How many tokens an outside agent says that its context holds, which `usage` does not tell. */
+    contextUsed: z.number().optional(),
+  }),
   /** A model call was paid for, but nothing of its reply is kept. */
   event('charged', { runId: anyRun, usage: usageSchema }),
   event('retrying', { runId: anyRun, attempt: z.number(), reason: z.string(), until: z.number() }),
@@ -254,6 +266,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   ...branchEvents,
   ...commentEvents,
   ...commitEvents,
+  ...outsideEvents,
   ...planEvents,
   ...pullRequestEvents,
   ...tryoutEvents,

@@ -101,6 +101,10 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         convoy: event.convoy,
         queue: event.queue && { ...event.queue, place: 0 },
       };
+    case 'outside_started':
+      return { outside: event.outside };
+    case 'checklist_changed':
+      return { checklist: event.checklist };
     case 'retrying':
       return { retry: { attempt: event.attempt, reason: event.reason, until: event.until } };
     case 'message':

@@ -5,6 +5,7 @@ import type { Code } from '../problem';
 import { changeSchema, type FileChange, fileChangeSchema } from './changes';
 import { reviewTaskSchema } from './comments';
 import type { Usage } from './messages';
+import type { Checklist, Outside } from './outside';
 import type { Recorded } from './record';
 import { selectionSchema } from './selection';
 
@@ -167,7 +168,7 @@ export interface Evidence {
    * The exit code is null for a command that timed out, was stopped or goes on as a job. `failedInPipe` is the exit code
    * of a program that failed before the end of a pipe, which the command's own exit code does not show.
    */
-  commands: { command: string; exitCode: number | null; failedInPipe?: number; job?: number }[];
+  commands: { command: string; exitCode: number | null; failedInPipe?: number; job?: number; isUnreported?: boolean }[];
   fetched: string[];
   /** The paths that the run's file tools wrote, which are known before its changes are captured. */
   written: string[];
@@ -191,6 +192,9 @@ export interface Run extends RunSpec {
   transcriptChars: number;
   /** This is null for a run with no terminal. */
   isolation: Isolation | null;
+  /** This is set once an outside agent has started on the run. */
+  outside?: Outside;
+  checklist?: Checklist;
   /** What the run is doing now, such as "npm test" or "landing". */
   activity: string | null;
   /** The ids of the run's open calls that wait for its own subagents. */

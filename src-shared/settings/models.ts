@@ -33,7 +33,7 @@ export type ServiceId = (typeof SERVICE_IDS)[number];
 export const CLOUD_IDS = ['azure', 'amazon-bedrock', 'google-vertex'] as const;
 export type CloudId = (typeof CLOUD_IDS)[number];
 
-export const PROVIDER_KINDS = ['openai-compatible', ...SERVICE_IDS, ...CLOUD_IDS] as const;
+export const PROVIDER_KINDS = ['openai-compatible', ...SERVICE_IDS, ...CLOUD_IDS, 'acp'] as const;
 export type ProviderKind = (typeof PROVIDER_KINDS)[number];
 
 export function isCloud(kind: string): kind is CloudId {

@@ -16,6 +16,13 @@ export const secondsSchema = amount.max(2_000_000);
 const optionalText = z.string().nullable().default(null);
 export const modelRefSchema = z.string().regex(/^[^/]+\/.+$/, 'expected PROVIDER/ID');
 
+export const sandboxPathSchema = z
+  .string()
+  .regex(/^(~$|~[\\/]|\/|[A-Za-z]:[\\/]|\\\\)/, 'a path must be absolute, or start with ~/');
+export const variableNameSchema = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, 'a name has only letters, digits and underscores, and does not start with a digit');
+
 /** What the catalogue cannot know about a model on the user's own server. Prices are in dollars for a million tokens. */
 const modelFactsSchema = z.object({
   contextWindow: count.optional(),
@@ -53,6 +60,15 @@ export const providerSchema = z
     project: z.string().optional(),
     location: z.string().optional(),
     credentialsFile: z.string().optional(),
+    /** The last four are for an outside agent. It keeps its sign-in and its sessions in `stateDirs`. */
+    command: z.string().trim().min(1).optional(),
+    args: z.array(z.string()).optional(),
+    env: z.record(variableNameSchema, z.string()).optional(),
+    stateDirs: z.array(sandboxPathSchema).optional(),
+  })
+  .refine(({ kind, command }) => kind !== 'acp' || command !== undefined, {
+    path: ['command'],
+    message: 'an outside agent needs one',
   })
   .refine(({ kind, baseUrl }) => kind !== 'openai-compatible' || baseUrl !== undefined, {
     path: ['baseUrl'],
@@ -82,13 +98,6 @@ export type DelegationSettings = z.infer<typeof delegationSchema>;
 
 const whenAlreadyFailingSchema = z.enum(['hold', 'land']);
 type WhenAlreadyFailing = z.infer<typeof whenAlreadyFailingSchema>;
-
-export const sandboxPathSchema = z
-  .string()
-  .regex(/^(~$|~[\\/]|\/|[A-Za-z]:[\\/]|\\\\)/, 'a path must be absolute, or start with ~/');
-export const variableNameSchema = z
-  .string()
-  .regex(/^[A-Za-z_]\w*$/, 'a name has only letters, digits and underscores, and does not start with a digit');
 
 const projectSchema = z.object({
   /** Where a key is absent, the general value holds. A null command means that this project has none. */

@@ -47,10 +47,11 @@ export function listProviders(
     const { kind, apiKeyEnv } = entry;
     const custom = Object.hasOwn(settings.providers, id);
     // A vendor's usual key variable must never be sent to somebody else's server that speaks the same format.
-    const isVendor = kind !== 'openai-compatible' && (id === kind || entry.baseUrl === undefined);
+    const isOwn = kind === 'openai-compatible' || kind === 'acp';
+    const isVendor = !isOwn && (id === kind || entry.baseUrl === undefined);
     const source = { id, entry, custom, keys, env: isVendor ? env : {}, isVendor };
     const cloud = isCloud(kind) ? CLOUD_READERS[kind](source) : null;
-    const service = isCloud(kind) ? (cloud?.service ?? null) : kind === 'openai-compatible' ? null : SERVICES[kind];
+    const service = isCloud(kind) ? (cloud?.service ?? null) : isOwn ? null : SERVICES[kind];
     const variables = apiKeyEnv ? [apiKeyEnv] : isVendor && service ? service.variables : [];
     const variable = variables.find((name) => env[name]?.trim());
     const saved = keys.get(id);

@@ -5,7 +5,7 @@ import type { Start } from '../../../../src-shared/log/events';
 import { cutMiddle, listSome } from '../../../../src-shared/text';
 import { paced } from '../../../common/pacing';
 import { Ending } from '../../../loop/run';
-import type { Program } from '../../../terminals/program';
+import type { SpawnedProgram } from '../../../terminals/program';
 import type { PipedProcess, Terminal } from '../../../terminals/terminal';
 import type { FileOperations } from '../../../workspaces/file-operations';
 import type { Workspace } from '../../../workspaces/workspace';
@@ -93,7 +93,7 @@ export class RunWorkspace implements Workspace {
     return (await this.#forPrograms()).terminal();
   }
 
-  async spawn(program: Program): Promise<PipedProcess> {
+  async spawn(program: SpawnedProgram): Promise<PipedProcess> {
     return (await this.#forPrograms()).spawn(program);
   }
 

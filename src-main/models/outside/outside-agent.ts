@@ -1,0 +1,29 @@
+import { AGENTS_OWN_MODEL, type KnownAgent, knownAgentOf } from '../../../src-shared/settings/outside-agents';
+import type { ProviderSettings } from '../../../src-shared/settings/settings';
+
+/** An agent that Muster does not know is taken to need as much memory as a usual one. */
+const USUAL_MEMORY_MIB = 500;
+
+/** Another maker's coding agent, as the settings describe it. */
+export interface OutsideAgent {
+  /** The provider's name in the settings. */
+  id: string;
+  name: string;
+  known: KnownAgent | null;
+  settings: ProviderSettings;
+  /** The agent's own name for the model to use, or null to leave the choice to it. */
+  model: string | null;
+  memoryMiB: number;
+}
+
+export function outsideAgentOf(id: string, settings: ProviderSettings, model = AGENTS_OWN_MODEL): OutsideAgent {
+  const known = knownAgentOf(settings);
+  return {
+    id,
+    name: known?.name ?? id,
+    known,
+    settings,
+    model: model === AGENTS_OWN_MODEL ? null : model,
+    memoryMiB: known?.memoryMiB ?? USUAL_MEMORY_MIB,
+  };
+}
