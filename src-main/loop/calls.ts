@@ -8,12 +8,12 @@ import { saveImage } from './attached';
 import { openCalls } from './history';
 import { Ending, type LoopOptions, OverLimit, type Transcript } from './run';
 
-const MAX_RESULT = 30_000;
+export const MAX_RESULT = 30_000;
 const MIN_RESULT = 500;
 const INTERRUPTED_CALL =
   'Interrupted: Muster closed before this call had a result. It may have had some or all of its effect, and it was not run again. Check before you repeat it.';
 
-type Result = ToolResult & { overLimit?: string; code?: Code };
+export type Result = ToolResult & { overLimit?: string; code?: Code };
 
 /** Runs a step's calls in order, or side by side where neighbours allow it. Every call always gets a result. */
 export async function runCalls(options: LoopOptions, calls: readonly ToolCall[], room: number): Promise<ToolResult[]> {
@@ -37,28 +37,44 @@ function callable(options: LoopOptions): Tool[] {
 
 async function runCall(options: LoopOptions, call: ToolCall, limit: number): Promise<ToolResult> {
   const { transcript } = options;
-  const about = { runId: transcript.runId, callId: call.id, name: call.name };
-  transcript.append({ type: 'tool_started', ...about, subject: subjectOf(call) });
-  const result: Result = await invoke(options, call, limit).catch((error: unknown): Result => {
-    const cause: unknown = options.signal.aborted ? options.signal.reason : error;
-    return {
-      text: messageOf(cause),
-      isError: true,
-      code: cause instanceof Ending || cause instanceof ProblemError ? cause.code : undefined,
-      overLimit: error instanceof OverLimit ? error.limit : undefined,
-    };
-  });
+  logStart(transcript, call);
+  const result = await invoke(options, call, limit).catch((error: unknown) => resultOfError(error, options.signal));
+  logResult(transcript, call, result, limit, options.access.jobs.news());
+  transcript.clear();
+  return result;
+}
 
+export function resultOfError(error: unknown, signal: AbortSignal): Result {
+  const cause: unknown = signal.aborted ? signal.reason : error;
+  return {
+    text: messageOf(cause),
+    isError: true,
+    code: cause instanceof Ending || cause instanceof ProblemError ? cause.code : undefined,
+    overLimit: error instanceof OverLimit ? error.limit : undefined,
+  };
+}
+
+export function logStart(transcript: Transcript, call: ToolCall, subject = subjectOf(call)): void {
+  transcript.append({ type: 'tool_started', runId: transcript.runId, callId: call.id, name: call.name, subject });
+}
+
+/** Logs a call's result, cut to `limit` characters and followed by `news`. Returns the text as it was logged. */
+export function logResult(
+  transcript: Transcript,
+  call: ToolCall,
+  result: Result,
+  limit = MAX_RESULT,
+  news: readonly string[] = [],
+): string {
   const { detail, delivers, overLimit, code, isError = false } = result;
   // A result that delivers reports is never cut, because the reports were already sized for their reader.
   const outputId = result.text.length > limit && !delivers ? transcript.saveOutput(result.text) : undefined;
   const text = outputId ? cutMiddle(result.text, limit, `read_file "${outputPath(outputId)}" has it all`) : result.text;
   const attachments = result.images?.map((image) => saveImage(transcript, image));
-  const told = [text || '(no output)', ...options.access.jobs.news()].join('\n\n');
+  const told = [text || '(no output)', ...news].join('\n\n');
   const outcome = { text: told, isError, detail, outputId, attachments, delivers, overLimit, code };
-  transcript.append({ type: 'tool_ended', ...about, ...outcome });
-  transcript.clear();
-  return result;
+  transcript.append({ type: 'tool_ended', runId: transcript.runId, callId: call.id, name: call.name, ...outcome });
+  return told;
 }
 
 async function invoke(options: LoopOptions, call: ToolCall, resultLimit: number): Promise<ToolResult> {

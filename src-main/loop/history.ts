@@ -113,10 +113,13 @@ function counts({ reply }: EventOf<'reply'>): boolean {
 
 function resultsAfter(events: readonly LogEvent[], replyIndex: number): Map<string, EventOf<'tool_ended'>> {
   const results = new Map<string, EventOf<'tool_ended'>>();
-  for (let index = replyIndex + 1; index < events.length; index++) {
+  const asked = events[replyIndex];
+  const ids = new Set(asked?.type === 'reply' ? asked.reply.toolCalls.map(({ id }) => id) : []);
+  for (let index = replyIndex + 1; index < events.length && results.size < ids.size; index++) {
     const event = events[index];
-    if (event?.type === 'reply') break;
-    if (event?.type === 'tool_ended') results.set(event.callId, event);
+    // An outside agent may go on while its earlier calls are still open.
+    if (event?.type === 'reply' && !event.outside) break;
+    if (event?.type === 'tool_ended' && ids.has(event.callId)) results.set(event.callId, event);
   }
   return results;
 }
@@ -128,13 +131,17 @@ export function hasUnread(events: readonly LogEvent[]): boolean {
   return latest !== undefined && latest.seq > saw;
 }
 
-/** Returns the calls of the last reply that have no result, which is how a crash leaves them. */
+/** Returns the calls that a crash left with no result: those of the last reply, or of an outside agent's last replies. */
 export function openCalls(events: readonly LogEvent[]): ToolCall[] {
-  const index = events.findLastIndex((event) => event.type === 'reply');
-  const last = events[index];
-  if (last?.type !== 'reply') return [];
-  const results = resultsAfter(events, index);
-  return last.reply.toolCalls.filter((call) => !results.has(call.id));
+  const open: ToolCall[] = [];
+  for (let index = events.length - 1; index >= 0; index--) {
+    const event = events[index];
+    if (event?.type !== 'reply') continue;
+    const results = resultsAfter(events, index);
+    open.unshift(...event.reply.toolCalls.filter((call) => !results.has(call.id)));
+    if (!event.outside) break;
+  }
+  return open;
 }
 
 /** Returns the last text that the model wrote, even if it was cut short. */

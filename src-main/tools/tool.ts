@@ -17,6 +17,10 @@ export interface ToolContext {
   signal: AbortSignal;
   /** The most characters that a result can hold before it is cut. */
   resultLimit: number;
+  /** Aborts when the caller can wait no longer, as over MCP. A tool that is only waiting should then answer. */
+  due?: AbortSignal;
+  /** Says how the caller gets reports that a call does not wait for, if they do not simply come before its next step. */
+  howReportsCome?: string;
   folder(): Promise<RunFolder>;
   terminal(options: { outsideSandbox: boolean }): Promise<Pick<Terminal, 'run'>>;
   shellKind(): ShellKind;
@@ -42,6 +46,8 @@ export interface ToolResult {
   detail?: ToolDetail;
   /** The runs whose reports are in `text`. */
   delivers?: string[];
+  /** Whether the text only says that runs go on, which is of no use to a caller that gets it late. */
+  isInterim?: boolean;
   /** Whether the agent now waits for the user, so that its model is asked again only if a message has come. */
   endsAnswer?: boolean;
 }

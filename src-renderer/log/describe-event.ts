@@ -71,11 +71,11 @@ export function describeEvent(event: LogEvent): LogLine {
     case 'charged':
       return line('Unused reply', `${event.usage.inputTokens} tokens in, ${event.usage.outputTokens} out`);
     case 'outside_started':
-      return `${event.outside.name} started`;
+      return { title: `${event.outside.name} started`, body: event.outside.limits.join('\n') };
     case 'outside_prompted':
-      return `Sent to ${event.model}`;
+      return { title: `Sent to ${event.model}` };
     case 'checklist_changed':
-      return 'Updated its plan';
+      return line('Plan', event.checklist.map(({ text }) => text).join('\n'));
     case 'retrying':
       return line(`Retry ${event.attempt}`, event.reason);
     case 'tool_started':

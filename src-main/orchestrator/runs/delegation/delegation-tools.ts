@@ -3,6 +3,7 @@ import { isActive, isUnjudged, type Run } from '../../../../src-shared/log/runs'
 import { ProblemError } from '../../../../src-shared/problem';
 import { changesFiles } from '../../../../src-shared/settings/toolsets';
 import { listSome, plural } from '../../../../src-shared/text';
+import { abortable } from '../../../common/abortable';
 import { Ending } from '../../../loop/run';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../../tools/tool';
 import type { Journal } from '../../conversation/journal';
@@ -52,12 +53,15 @@ export function delegationTools(uses: Uses, parent: Parent): Tool[] {
         'Hand tasks to subagents that work in parallel, and get their reports. Most tasks need only a goal, so leave the other fields out: {"tasks":[{"goal":"…"},{"goal":"…"}]}',
       schema: delegationSchema,
       concurrent: true,
-      async run({ tasks, background }, { signal }) {
+      async run({ tasks, background }, context) {
+        const { signal } = context;
         const shown = plans.holdBack(parent, signal);
         if (shown) return shown;
         const ids = await delegator.delegate(parent, tasks, signal);
-        if (!background) return collect(uses, parent, ids, signal);
-        return { text: `Started ${plural(ids.length, 'run')}. ${LATER}\n${list(journal, ids)}` };
+        if (!background) return collect(uses, parent, ids, context);
+        return {
+          text: `Started ${plural(ids.length, 'run')}. ${context.howReportsCome ?? LATER}\n${list(journal, ids)}`,
+        };
       },
     }),
     defineTool({
@@ -74,12 +78,17 @@ function list(journal: Journal, ids: readonly string[]): string {
   return formatList(ids.map((id) => journal.run(id)));
 }
 
-async function collect(uses: Uses, parent: Parent, ids: readonly string[], signal: AbortSignal): Promise<ToolResult> {
+async function collect(uses: Uses, parent: Parent, ids: readonly string[], context: ToolContext): Promise<ToolResult> {
   const { journal, scheduler } = uses;
-  await parent.idle(waitUnlessAddressed(journal, parent.id, scheduler.settled(ids), signal));
+  const { signal, due } = context;
+  const settled = scheduler.settled(ids);
+  const over = due ? Promise.allSettled([abortable(settled, due)]) : settled;
+  await parent.idle(waitUnlessAddressed(journal, parent.id, over, signal));
   if (!scheduler.isSettled(ids)) {
+    const why = due?.aborted ? 'This call can wait no longer.' : 'A message has come for you, so answer that now.';
     return {
-      text: `A message has come for you, so answer that now. These runs go on. ${LATER}\n${list(journal, ids)}`,
+      text: `${why} These runs go on. ${context.howReportsCome ?? LATER}\n${list(journal, ids)}`,
+      isInterim: true,
     };
   }
   const wanted = new Set(ids);
@@ -87,7 +96,7 @@ async function collect(uses: Uses, parent: Parent, ids: readonly string[], signa
   const runs = journal.runsWhere(
     ({ id, group, delivered }) => !delivered && (wanted.has(id) || (group?.kind === 'judge' && groups.has(group.id))),
   );
-  if (runs.length === 0) return { text: 'No report is outstanding. Use read to see a summary again.' };
+  if (runs.length === 0) return { text: 'No report is outstanding. Use read to see a summary again.', isInterim: true };
   return {
     text: formatReports(runs, parent.reportLimit()),
     delivers: idsOf(runs.filter(({ parentId }) => parentId === parent.id)),
@@ -108,7 +117,7 @@ async function control(
   const own = journal.runsWhere((run) => journal.descendsFrom(run, parent.id));
   if (action === 'list') return { text: formatList(own) || 'You have started no subagents.' };
   if (action === 'wait' && !runId)
-    return collect(uses, parent, idsOf(awaitedBatches(journal, parent.id).flat()), context.signal);
+    return collect(uses, parent, idsOf(awaitedBatches(journal, parent.id).flat()), context);
 
   const find = (name: string | undefined): Run => {
     const found = own.find(({ id }) => id === name) ?? own.findLast(({ taskId, group }) => taskId === name && !group);
@@ -119,7 +128,7 @@ async function control(
   const run = find(runId || runIds[0]);
   switch (action) {
     case 'wait':
-      return collect(uses, parent, [run.id], context.signal);
+      return collect(uses, parent, [run.id], context);
     case 'read':
       return { text: isActive(run) ? `Run ${run.id} is ${run.state}, and has no summary yet.` : summaryOf(run) };
     case 'diff':
@@ -135,7 +144,7 @@ async function control(
       if (isActive(run)) throw new ProblemError(`Run ${run.id} has not ended. Use steer to send it a message.`);
       if (run.parentId !== parent.id)
         throw new ProblemError(`Run ${run.id} is not your child. Resume its parent, ${run.parentId}.`);
-      return collect(uses, parent, resume(uses, parent, run.id, message), context.signal);
+      return collect(uses, parent, resume(uses, parent, run.id, message), context);
     case 'stop':
       await scheduler.stop(run.id, new Ending('aborted', 'Stopped by its parent.'));
       return { text: `Run ${run.id} is ${journal.run(run.id).state}.` };
