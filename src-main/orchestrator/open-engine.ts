@@ -15,6 +15,7 @@ import { webTools } from '../tools/web';
 import { createWorktrees } from '../worktrees/manager';
 import type { ConversationOptions } from './conversation/conversation';
 import { Engine } from './engine';
+import { OutsidePermits } from './outside/outside-permits';
 import { Permits } from './runs/permits';
 
 export interface EngineOptions {
@@ -46,7 +47,8 @@ export function openEngine(options: EngineOptions): Engine {
   const agents = createAgentLibrary({ home, builtInDir, userDir, userHome });
   agents.installBuiltIns();
   const permits = new Permits(() => current().delegation.maxConcurrent);
-  settings.onChange(() => permits.admit());
+  const outsidePermits = new OutsidePermits((id) => current().providers[id]?.maxConcurrent ?? Infinity);
+  settings.onChange(() => [outsidePermits, permits].forEach((each) => each.admit()));
   const mcp = new McpServers({
     settings: current,
     vault: options.vault ?? memoryVault(),
@@ -69,6 +71,7 @@ export function openEngine(options: EngineOptions): Engine {
       keys,
       agents,
       permits,
+      outsidePermits,
       mcp,
       fetch,
       terminals: createTerminals({

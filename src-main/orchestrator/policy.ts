@@ -10,6 +10,8 @@ export interface Policy {
   changesFiles: boolean;
   /** Whether the main agent's terminal is sandboxed. It may then ask to run a command outside. */
   sandboxesMainAgent: boolean;
+  /** Whether an outside agent is sandboxed as the main agent. It does not ask before all that it does. */
+  sandboxesOutsideAgent: boolean;
   /** When the user must approve each kind of action. */
   asks: Record<Approval['kind'], Asking>;
   /** Where subagents' clean work lands without a review. */
@@ -26,6 +28,7 @@ export const POLICIES: Record<Mode, Policy> = {
   'read-only': {
     changesFiles: false,
     sandboxesMainAgent: false,
+    sandboxesOutsideAgent: true,
     asks: askingForAll('always'),
     lands: 'nowhere',
     description: 'Read Only. Neither you nor a subagent can change files or run commands.',
@@ -33,6 +36,7 @@ export const POLICIES: Record<Mode, Policy> = {
   'work-along': {
     changesFiles: true,
     sandboxesMainAgent: false,
+    sandboxesOutsideAgent: true,
     asks: askingForAll('always'),
     lands: 'in-scratch-folders',
     description:
@@ -41,6 +45,7 @@ export const POLICIES: Record<Mode, Policy> = {
   'run-it-yourself': {
     changesFiles: true,
     sandboxesMainAgent: true,
+    sandboxesOutsideAgent: true,
     asks: {
       change: 'never',
       command: 'unconfined',
@@ -55,6 +60,7 @@ export const POLICIES: Record<Mode, Policy> = {
   'hands-off': {
     changesFiles: true,
     sandboxesMainAgent: false,
+    sandboxesOutsideAgent: false,
     asks: askingForAll('never'),
     lands: 'everywhere',
     description:

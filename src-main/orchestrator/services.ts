@@ -8,6 +8,7 @@ import type { Terminals } from '../terminals/terminal';
 import type { McpServers } from '../tools/mcp/servers';
 import type { Tool } from '../tools/tool';
 import type { Worktrees } from '../worktrees/worktrees';
+import type { OutsidePermits } from './outside/outside-permits';
 import type { Permits } from './runs/permits';
 
 /** What all the conversations of a process share. */
@@ -24,6 +25,7 @@ export interface Services {
   terminals: Terminals;
   worktrees: Worktrees;
   permits: Permits;
+  outsidePermits: OutsidePermits;
   mcp: McpServers;
   /** In the app, this function honours the system's proxy and certificates. */
   fetch: typeof fetch;

@@ -119,7 +119,7 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     reply: replySchema,
     saw: z.number(),
     contextWindow: z.number(),
-    /** Marks an outside agent's reply. It has one call at most, whose result may come after later replies. */
+    /** Marks an outside agent's reply. The results of its calls may come after later replies. */
     outside: z.boolean().optional(),
     /** How many tokens an outside agent says that its context holds, which `usage` does not tell. */
     contextUsed: z.number().optional(),

@@ -92,6 +92,7 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         state: 'running',
         model: event.model ?? run.model,
         isolation: event.isolation,
+        ...(event.model && { outside: undefined, checklist: undefined }),
         spans: [...run.spans, { start: event.at, end: null }],
       };
     case 'run_activity':

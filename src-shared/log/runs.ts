@@ -190,7 +190,7 @@ export interface Run extends RunSpec {
   steps: number;
   /** The length of the run's own transcript, none of which its parent had to hold. */
   transcriptChars: number;
-  /** This is null for a run with no terminal. */
+  /** This is null for a run that has no terminal, and is no outside agent's. */
   isolation: Isolation | null;
   /** This is set once an outside agent has started on the run. */
   outside?: Outside;

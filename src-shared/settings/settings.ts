@@ -60,6 +60,8 @@ export const providerSchema = z
     project: z.string().optional(),
     location: z.string().optional(),
     credentialsFile: z.string().optional(),
+    /** How long a call of one of Muster's tools may keep an outside agent waiting. */
+    callSeconds: secondsSchema.optional(),
     /** The last four are for an outside agent. It keeps its sign-in and its sessions in `stateDirs`. */
     command: z.string().trim().min(1).optional(),
     args: z.array(z.string()).optional(),

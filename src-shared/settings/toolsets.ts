@@ -25,6 +25,11 @@ export function grants(names: readonly string[], tool: string): boolean {
   );
 }
 
+/** Whether any of these tools is in the toolset. */
+export function hasToolset(tools: readonly string[], toolset: Toolset): boolean {
+  return tools.some((tool) => grants([toolset], tool));
+}
+
 export function isKnownToolName(name: string): boolean {
   return isToolset(name) || /^mcp(:|__)./.test(name) || grants(Object.keys(TOOLSETS), name);
 }

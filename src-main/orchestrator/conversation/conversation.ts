@@ -23,6 +23,7 @@ import { Listings } from '../prompts/listings';
 import { Prompts } from '../prompts/prompts';
 import { Skills } from '../prompts/skills';
 import { LoopRunner } from '../runners/loop-runner';
+import { OutsideRunner } from '../runners/outside-runner';
 import { Toolbox } from '../runners/toolbox';
 import { Contests } from '../runs/contests';
 import { Assigner } from '../runs/delegation/assigner';
@@ -44,6 +45,7 @@ import { Approvals } from './approvals';
 import { Journal } from './journal';
 import { MainAccess } from './main-agent/main-access';
 import { MainAgent } from './main-agent/main-agent';
+import { OutsideMain } from './main-agent/outside-main';
 import { closeInterrupted } from './recovery';
 import { SlashCommands } from './slash-commands';
 
@@ -97,7 +99,8 @@ export class Conversation {
 
   /** Each part is made from the parts before it. A part that needs a later one is given a function that reaches it. */
   constructor(services: Services, entry: ConversationEntry, { past, strategyTools, onChange }: ConversationOptions) {
-    const { home, homes, log, settings, worktrees, terminals, models, agents, mcp, permits, tools } = services;
+    const { home, homes, log, settings, worktrees, terminals, models, agents, mcp, tools } = services;
+    const { permits, outsidePermits } = services;
     this.#log = log;
     this.#entry = entry;
     this.#onChange = onChange;
@@ -179,19 +182,22 @@ export class Conversation {
       strategyTools: () => strategyTools(this),
     });
     const forLoop = { journal, project, scheduler, models, toolbox, prompts, integrations };
-    const runner = new LoopRunner({ ...forLoop, steering });
+    const runners = {
+      loop: new LoopRunner({ ...forLoop, steering }),
+      outside: new OutsideRunner({ ...forLoop, steering }),
+    };
     this.#subagents = new Subagents({
-      journal,
-      project,
+      ...forLoop,
       workspaces,
-      scheduler,
       landings,
       permits,
+      outsidePermits,
       modelChoice,
-      runner,
+      runners,
     });
     const access = new MainAccess({ journal, project, terminals, skills, approvals }, onChange);
-    this.main = new MainAgent({ ...forLoop, modelChoice, access }, () => this.#updateStatus());
+    const outside = new OutsideMain({ journal, project, terminals, access });
+    this.main = new MainAgent({ ...forLoop, modelChoice, access, outside }, () => this.#updateStatus());
 
     journal.listen(({ type }) => {
       if (type === 'approval_asked' || type === 'approval_answered') this.#updateStatus();

@@ -13,7 +13,7 @@ const CHARACTERS_PER_TOKEN = 1.5;
 export interface Drafter {
   journal: Journal;
   project: OpenProject;
-  main: { model(): string };
+  main: { model(): string; draftOutside(prompt: string, signal: AbortSignal): Promise<string | null> };
 }
 
 /**
@@ -27,13 +27,26 @@ export async function draftText(
 ): Promise<string> {
   requireBudget(journal, project);
   const model = main.model();
-  const transcript = journal.transcript(null);
   const room = Math.floor(models.describe(model).contextWindow * CHARACTERS_PER_TOKEN);
+  const asking = { model, system, prompt: cutMiddle(prompt, room), signal };
+  const text =
+    (await main.draftOutside(`${system}\n\n${asking.prompt}`, signal)) ?? (await ask(journal, models, asking));
+  if (!text.trim()) throw new ProblemError('The model gave an empty reply.');
+  // Models put the whole text in a code fence, even when they are told not to.
+  return text.trim().replace(/^```.*\n([^]+)\n```$/, '$1');
+}
+
+async function ask(
+  journal: Journal,
+  models: Models,
+  { model, system, prompt, signal }: { model: string; system: string; prompt: string; signal: AbortSignal },
+): Promise<string> {
+  const transcript = journal.transcript(null);
   const { reply, problem } = await models.step({
     model,
     thinking: 'off',
     system,
-    history: [{ role: 'user', text: cutMiddle(prompt, room) }],
+    history: [{ role: 'user', text: prompt }],
     tools: [],
     signal,
     urgent: true,
@@ -46,7 +59,5 @@ export async function draftText(
   chargeUnused(transcript, reply.usage);
   signal.throwIfAborted();
   if (problem) throw new ProblemError(problem.message, problem.fix);
-  if (!reply.text.trim()) throw new ProblemError('The model gave an empty reply.');
-  // Models put the whole text in a code fence, even when they are told not to.
-  return reply.text.trim().replace(/^```.*\n([^]+)\n```$/, '$1');
+  return reply.text;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { takesBackWarning } from '../../../src-shared/log/landing-states';
 import type { Run } from '../../../src-shared/log/runs';
+import { hasToolset } from '../../../src-shared/settings/toolsets';
 import { oneLine } from '../../../src-shared/text';
 import { DETACHED } from '../../worktrees/git/head';
 import type { OpenProject } from '../projects/open-project';
@@ -25,7 +26,11 @@ export async function warningOf(project: OpenProject, workspaces: Workspaces, ru
   const submodules =
     change.files.some(({ path }) => /(^|\/)\.gitmodules$/.test(path)) &&
     'It changes `.gitmodules`. Landing writes only plain files, so you would have to add, move or remove the submodule with git.';
-  return [takesBackWarning(change), moved, away, submodules].filter(Boolean).join(' ') || undefined;
+  const unasked =
+    run.outside &&
+    !hasToolset(run.tools, 'write') &&
+    `${run.outside.name} was not allowed to change files, and has changed these.`;
+  return [unasked, takesBackWarning(change), moved, away, submodules].filter(Boolean).join(' ') || undefined;
 }
 
 export function nameOfBranch(branch: string): string {

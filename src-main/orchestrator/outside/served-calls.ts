@@ -15,7 +15,8 @@ const LONGEST_CALL_SECONDS = 50;
 /** A tool that is only waiting is told to answer when this share of that time has passed. */
 const DUE_AT = 0.9;
 /** Claude Code refuses a result of over 25,000 tokens, and Codex cuts one at about 10,000. */
-export const SERVED_RESULT_LIMIT = 30_000;
+const SERVED_RESULT_LIMIT = 30_000;
+export const SERVED_REPORT_LIMIT = 28_000;
 
 interface Uses {
   journal: Journal;

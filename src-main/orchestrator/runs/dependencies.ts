@@ -79,7 +79,8 @@ export function startOf(uses: Uses, run: Run, launch: Launch): Promise<Start> | 
   // A run whose parent has ended starts from the project, which may not have the run's own earlier work yet.
   const above = workspaces.destinationOf(run) === null ? unlandedAbove(journal, run) : [];
   const below = [...above, ...unlandedBelow(journal, run)];
-  return changesFiles(run.tools) || below.length ? freshStart(uses, run, below, launch) : null;
+  // A program that only reads still needs a folder of its own, in which its sandbox can hold it.
+  return changesFiles(run.tools) || run.isolation || below.length ? freshStart(uses, run, below, launch) : null;
 }
 
 async function freshStart(uses: Uses, run: Run, below: readonly Run[], launch: Launch): Promise<Start> {

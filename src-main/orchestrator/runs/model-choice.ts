@@ -32,8 +32,7 @@ export class ModelChoice {
    */
   toStartOn(run: Run): string {
     const { journal } = this.#uses;
-    if (!journal.eventsOf(run.id).some(({ type }) => type === 'run_resumed')) return run.model;
-    const model = this.current(run);
+    const model = this.next(run);
     if (model !== run.model) {
       const why = this.#exists(run, run.model)
         ? 'the choice of model has changed'
@@ -41,6 +40,12 @@ export class ModelChoice {
       journal.warn(run.id, `It was resumed on ${model} in place of ${run.model}, because ${why}.`);
     }
     return model;
+  }
+
+  /** Returns the model that `toStartOn` would, and logs nothing. */
+  next(run: Run): string {
+    const isResumed = this.#uses.journal.eventsOf(run.id).some(({ type }) => type === 'run_resumed');
+    return isResumed ? this.current(run) : run.model;
   }
 
   /** Returns the model that the run would get now. If none is left it is its own, whose request names the fault. */

@@ -6,43 +6,62 @@ import { abortable } from '../../common/abortable';
  */
 export class Permits {
   readonly #cap: () => number;
-  readonly #waiting: (() => void)[] = [];
+  readonly #waiting: { weight: number; resolve: () => void }[] = [];
   #taken = 0;
 
   constructor(cap: () => number) {
     this.#cap = cap;
   }
 
+  /** Whether a run that asked now would have to wait. */
+  isFull(weight: number): boolean {
+    return this.#waiting.length > 0 || !this.#fits(weight, this.#cap());
+  }
+
   /** Waits for a permit. Set `first` for a run that has begun, because it should finish before new runs start. */
-  async take(signal: AbortSignal, first = false): Promise<void> {
+  async take(signal: AbortSignal, first = false, weight = 1): Promise<void> {
     signal.throwIfAborted();
     const { promise, resolve } = Promise.withResolvers<void>();
-    if (first) this.#waiting.unshift(resolve);
-    else this.#waiting.push(resolve);
+    const waiter = { weight, resolve };
+    if (first) this.#waiting.unshift(waiter);
+    else this.#waiting.push(waiter);
     this.admit();
     try {
       await abortable(promise, signal);
     } catch (error) {
-      const place = this.#waiting.indexOf(resolve);
+      const place = this.#waiting.indexOf(waiter);
       if (place >= 0) this.#waiting.splice(place, 1);
-      else this.release();
+      this.release(place >= 0 ? 0 : weight);
       throw error;
     }
   }
 
-  release(): void {
-    this.#taken--;
+  release(weight = 1): void {
+    this.#taken -= weight;
     this.admit();
   }
 
   /** Lets waiting runs in, as far as the cap allows. Call this when the cap has changed. */
   admit(): void {
     const cap = this.#cap();
-    while (this.#taken < cap && this.#waiting.length > 0) {
-      this.#taken++;
-      this.#waiting.shift()?.();
+    for (let next = this.#waiting[0]; next && this.#fits(next.weight, cap); next = this.#waiting[0]) {
+      this.#taken += next.weight;
+      this.#waiting.shift();
+      next.resolve();
     }
   }
+
+  /** A run that is larger than the cap is let in alone. */
+  #fits(weight: number, cap: number): boolean {
+    return this.#taken === 0 || this.#taken + weight <= cap;
+  }
+}
+
+/** A share of one cap. `waitsFor` is what the run's card says while that cap is full. */
+export interface Need {
+  permits: Permits;
+  weight: number;
+  waitsFor?: string;
 }
 
 /**
@@ -50,20 +69,29 @@ export class Permits {
  * or a cap of 1 would deadlock.
  */
 export class Permit implements Disposable {
-  readonly #permits: Permits;
+  readonly #needs: () => readonly Need[];
   readonly #signal: AbortSignal;
-  #held = false;
+  readonly #onWait: (words: string | null) => void;
+  readonly #held: Need[] = [];
   #waits = 0;
   #returning: Promise<unknown> = Promise.resolve();
 
-  constructor(permits: Permits, signal: AbortSignal) {
-    this.#permits = permits;
+  /** All runs must list their needs in one order, or two could each hold what the other waits for. */
+  constructor(needs: () => readonly Need[], signal: AbortSignal, onWait: (words: string | null) => void) {
+    this.#needs = needs;
+    this.#onWait = onWait;
     this.#signal = signal;
   }
 
   async take(first = false): Promise<void> {
-    await this.#permits.take(this.#signal, first);
-    this.#held = true;
+    for (const need of this.#needs()) {
+      const { permits, weight, waitsFor } = need;
+      const words = permits.isFull(weight) ? waitsFor : undefined;
+      if (words) this.#onWait(words);
+      await permits.take(this.#signal, first, weight);
+      this.#held.push(need);
+      if (words) this.#onWait(null);
+    }
   }
 
   /** Several waits can overlap. The last to end takes the permit back. */
@@ -83,7 +111,6 @@ export class Permit implements Disposable {
   }
 
   release(): void {
-    if (this.#held) this.#permits.release();
-    this.#held = false;
+    for (const { permits, weight } of this.#held.splice(0)) permits.release(weight);
   }
 }

@@ -5,15 +5,17 @@ import { abortable } from '../../common/abortable';
 import { paced } from '../../common/pacing';
 import { hasUnread, lastText } from '../../loop/history';
 import { Ending } from '../../loop/run';
+import type { Models } from '../../models/models';
 import type { Journal } from '../conversation/journal';
 import type { Landings } from '../landings/landings';
+import type { OutsidePermits } from '../outside/outside-permits';
 import type { OpenProject } from '../projects/open-project';
 import type { Runner } from '../runners/runner';
 import { Budget } from './budgets';
 import { requireDependencies, startOf } from './dependencies';
 import { wholeSummary } from './follow-ups';
 import type { ModelChoice } from './model-choice';
-import { Permit, type Permits } from './permits';
+import { type Need, Permit, type Permits } from './permits';
 import { saveRework } from './rework';
 import type { Launch, Outcome, Scheduler } from './scheduler';
 import { checkOutput } from './structured-output';
@@ -28,7 +30,9 @@ interface Uses {
   landings: Landings;
   permits: Permits;
   modelChoice: ModelChoice;
-  runner: Runner;
+  models: Models;
+  outsidePermits: OutsidePermits;
+  runners: { loop: Runner; outside: Runner };
 }
 
 /** Takes each subagent from the queue to its landing. The scheduler calls it once for each start of a run. */
@@ -41,11 +45,15 @@ export class Subagents {
 
   /** Waits for the dependencies and a permit, works, and lands. Resolves when all that the run held is released. */
   async run(runId: string, launch: Launch, controller: AbortController): Promise<Outcome> {
-    const { journal, project, workspaces, scheduler, landings, permits, modelChoice } = this.#uses;
+    const { journal, project, workspaces, scheduler, landings, models, modelChoice } = this.#uses;
     const { signal } = controller;
     const before = journal.run(runId);
     const since = journal.eventsOf(runId).length;
-    using permit = new Permit(permits, signal);
+    using permit = new Permit(
+      () => this.#needsOf(journal.run(runId)),
+      signal,
+      (activity) => journal.append({ type: 'run_activity', runId, activity }),
+    );
     let summary = '';
     let next: Launch | null = launch;
 
@@ -58,7 +66,10 @@ export class Subagents {
       await permit.take();
       // Runs start one at a time. With 100, that brought the first request forward from 280 ms to under 140 ms.
       await paced(() => signal.throwIfAborted(), 10);
-      const isolation = before.tools.includes('terminal') ? await project.isolation() : null;
+      const isolation =
+        before.tools.includes('terminal') || models.outside(modelChoice.next(before))
+          ? await project.isolation()
+          : null;
       signal.throwIfAborted();
       const model = modelChoice.toStartOn(before);
       journal.append({ type: 'run_started', runId, isolation, ...(model !== before.model && { model }) });
@@ -88,6 +99,12 @@ export class Subagents {
     }
   }
 
+  #needsOf(run: Run): Need[] {
+    const { models, modelChoice, permits, outsidePermits } = this.#uses;
+    const agent = models.outside(run.state === 'queued' ? modelChoice.next(run) : run.model);
+    return [...(agent ? outsidePermits.needsOf(agent) : []), { permits, weight: 1 }];
+  }
+
   async #work(run: Run, launch: Launch, permit: Permit, controller: AbortController): Promise<string> {
     const { workspaces, scheduler, landings } = this.#uses;
     const start = startOf(this.#uses, run, launch);
@@ -111,7 +128,8 @@ export class Subagents {
   }
 
   async #callRunner(spec: Run, workspace: RunWorkspace, permit: Permit, controller: AbortController): Promise<string> {
-    const { journal, project, runner } = this.#uses;
+    const { journal, project, models, runners } = this.#uses;
+    const runner = models.outside(spec.model) ? runners.outside : runners.loop;
     using budget = new Budget(journal, project, spec.id, controller);
     return await runner.run({
       spec,

@@ -18,7 +18,9 @@ const LOOK_EVERY_MS = 40;
 /** Two writes to one file that are further apart than this may come from different writers. */
 const ONE_WRITE_MS = 150;
 
-type Edit = Pick<Entry, 'change' | 'files' | 'command' | 'unproven' | 'reports' | 'branch'>;
+export type Edit = Pick<Entry, 'change' | 'files' | 'command' | 'unproven' | 'reports' | 'branch'>;
+/** `older` names the files that were there before, although the first snapshot left them out. */
+export type Changes = Pick<Edit, 'change' | 'files' | 'reports'> & { older: string[] };
 /** Call this function when the tool call has ended. */
 type Finish = () => Promise<Edit>;
 
@@ -42,15 +44,30 @@ export class EditRecord {
       'command' in intent ? this.#beforeCommand(folder, intent, signal) : beforeWrite(folder, intent.paths);
     const finish = await beginning.catch((error: unknown) => {
       signal.throwIfAborted();
-      return this.#cannotUndo(error);
+      return this.cannotUndo(error);
     });
     try {
       return await act();
     } finally {
       await finish?.()
-        .then(async (edit) => this.#enter(turnId, { ...edit, branch: await folder.head() }))
-        .catch((error: unknown) => this.#cannotUndo(error));
+        .then(async (edit) => this.enter({ ...edit, branch: await folder.head() }, turnId))
+        .catch((error: unknown) => this.cannotUndo(error));
     }
+  }
+
+  /** Takes a snapshot that holds the `named` files too. The result tells what has changed since, apart from landings. */
+  async watch(
+    folder: ProjectFolder,
+    named: readonly string[],
+    signal = new AbortController().signal,
+  ): Promise<() => Promise<Changes>> {
+    const after = await folder.beforeCommand(named, signal);
+    const known = this.#journal.record.length;
+    return async () => {
+      const { older, reports, ...seen } = await after();
+      const change = await withoutWrites(folder, seen, this.#journal.record.slice(known));
+      return { change, files: await folder.files(change), older, reports };
+    };
   }
 
   async #beforeCommand(
@@ -61,14 +78,11 @@ export class EditRecord {
     const { command } = intent;
     const possible = namedWrites(command, folder.dir);
     const named = [...new Set(possible.map(({ path }) => path))];
-    const after = await folder.beforeCommand([...named, ...(await inMovedFolders(folder.dir, possible))], signal);
-    const known = this.#journal.record.length;
+    const changesSince = await this.watch(folder, [...named, ...(await inMovedFolders(folder.dir, possible))], signal);
     const writtenTwice = watchWrites(folder.dir, named);
     return async () => {
       const twice = writtenTwice();
-      const { older, reports, ...seen } = await after();
-      const change = await withoutWrites(folder, seen, this.#journal.record.slice(known));
-      const files = await folder.files(change);
+      const { change, files, older, reports } = await changesSince();
       const writes = namedWrites(command, folder.dir, intent.hasSucceeded());
       const sure = writes.filter(({ path, isSure }) => isSure && !twice.has(path));
       const unproven = unaccounted(files, sure, older);
@@ -76,7 +90,7 @@ export class EditRecord {
     };
   }
 
-  #enter(turnId: string, edit: Edit): void {
+  enter(edit: Edit, turnId = this.#journal.spending.turnId): void {
     const { change, files, reports = [] } = edit;
     if (files.length + reports.length === 0) return;
     const entry = { ...edit, id: newId(), kind: 'edit', turnId, runId: null, inProject: true } as const;
@@ -85,7 +99,7 @@ export class EditRecord {
     this.#journal.appendAll([{ type: 'applied', entries: [entry] }, ...(files.length > 0 ? [announcement] : [])]);
   }
 
-  #cannotUndo(error: unknown): null {
+  cannotUndo(error: unknown): null {
     if (!this.#warned)
       this.#journal.warn(null, `Undo will not cover all of the main agent's changes here. ${messageOf(error)}`);
     this.#warned = true;

@@ -1,5 +1,5 @@
 import type { LoopOptions } from '../../../loop/run';
-import type { Terminal, Terminals, TerminalSpec } from '../../../terminals/terminal';
+import type { Backend, Terminal, Terminals, TerminalSpec } from '../../../terminals/terminal';
 import type { RunFolder } from '../../../tools/run-folder';
 import { projectFiles } from '../../../workspaces/local';
 import { branchSurroundings } from '../../branches/places';
@@ -25,11 +25,11 @@ export class MainAccess {
   /** The key is the spec, so a change of mode or backend never reuses a shell that is confined differently. */
   readonly #terminals = new Map<string, Terminal>();
   readonly background: MainJobs;
-  readonly #edits: EditRecord;
+  readonly edits: EditRecord;
 
   constructor(uses: Uses, onJobsChanged: () => void) {
     this.#uses = uses;
-    this.#edits = new EditRecord(uses.journal);
+    this.edits = new EditRecord(uses.journal);
     this.background = new MainJobs(
       async ({ outsideSandbox }) => this.#terminal(outsideSandbox).another(),
       onJobsChanged,
@@ -53,8 +53,13 @@ export class MainAccess {
       shellKind: () => project.shell().kind,
       jobs: this.background.jobs,
       approve: (request) => approvals.require(request, signal),
-      change: (intent, act) => this.#edits.around(project.folder(), intent, act, signal),
+      change: (intent, act) => this.edits.around(project.folder(), intent, act, signal),
     };
+  }
+
+  /** Opens a terminal in the project that the caller owns. */
+  open(backend: Backend): Terminal {
+    return this.#uses.terminals.open({ ...this.#spec(false), backend });
   }
 
   /** Ends the shells, and all that they left running. */

@@ -1,3 +1,4 @@
+import type { Reply } from '../../../../src-shared/log/messages';
 import { messageOf, ProblemError, problemOf } from '../../../../src-shared/problem';
 import { logFault } from '../../../common/diagnostics';
 import { Compactor } from '../../../loop/compaction';
@@ -7,6 +8,7 @@ import { runLoop } from '../../../loop/loop';
 import type { Asker, Ending, Setup } from '../../../loop/run';
 import type { Models } from '../../../models/models';
 import type { RunFolder } from '../../../tools/run-folder';
+import { SERVED_REPORT_LIMIT } from '../../outside/served-calls';
 import type { OpenProject } from '../../projects/open-project';
 import { type Integrations, triedWeb } from '../../prompts/integrations';
 import type { Prompts } from '../../prompts/prompts';
@@ -19,6 +21,7 @@ import { type Scheduler, STOPPED_BY_USER } from '../../runs/scheduler';
 import type { Journal } from '../journal';
 import { MainAccess } from './main-access';
 import type { MainJobs } from './main-jobs';
+import { Changed, type OutsideMain } from './outside-main';
 
 /** The main agent may take this many steps in one turn. The limit ends a model that never stops calling tools. */
 const MAX_STEPS = 200;
@@ -42,6 +45,7 @@ interface Uses {
   prompts: Prompts;
   integrations: Integrations;
   access: MainAccess;
+  outside: OutsideMain;
 }
 
 /** The agent that the user talks to. It works when there is something to read, and is idle otherwise. */
@@ -83,6 +87,7 @@ export class MainAgent implements Parent {
   }
 
   reportLimit(): number {
+    if (this.#uses.models.outside(this.model())) return SERVED_REPORT_LIMIT;
     const setup = this.#setup();
     return reportRoom(setup, this.#uses.models.describe(setup.model).contextWindow);
   }
@@ -105,8 +110,15 @@ export class MainAgent implements Parent {
     const isAnswer = ({ event }: Entry): boolean =>
       event?.type === 'reply' || (event?.type === 'message' && event.origin === 'notice');
     if (!historyOf(journal.transcript(null)).some(isAnswer)) throw new ProblemError('There is nothing to compact yet.');
-    this.model();
+    const agent = this.#uses.models.outside(this.model());
+    if (agent) throw new ProblemError(`${agent.name} keeps its own history, and compacts it by itself when it must.`);
     this.#start(focus);
+  }
+
+  /** Has the main agent write one text with no history, if it is an outside agent. Returns null if it is not. */
+  async draftOutside(prompt: string, signal: AbortSignal): Promise<string | null> {
+    const agent = this.#uses.models.outside(this.model());
+    return agent && this.#uses.outside.draft(agent, prompt, signal);
   }
 
   async stop(ending: Ending): Promise<void> {
@@ -157,17 +169,55 @@ export class MainAgent implements Parent {
   }
 
   async #answer(signal: AbortSignal): Promise<void> {
-    const { journal, scheduler, prompts } = this.#uses;
+    for (;;) {
+      try {
+        return await this.#answerOn(this.model(), signal);
+      } catch (error) {
+        if (!(error instanceof Changed)) throw error;
+      }
+    }
+  }
+
+  async #answerOn(model: string, signal: AbortSignal): Promise<void> {
+    const { journal, scheduler, models, prompts, access, outside } = this.#uses;
     await prompts.beforeMainAnswer();
-    await runLoop({
-      ...this.#asker(signal),
-      access: this.#uses.access.during(signal),
-      beforeHistory: () => prompts.tellInstructions(null, this.model()),
-      beforeStep: () => this.#beforeStep(),
-      beforeEnd: async ({ text }) => {
-        if (!text.trim()) journal.warn(null, 'The model gave an empty reply.');
-        deliverReports(journal, scheduler, this);
+    const beforeEnd = async ({ text }: Reply): Promise<void> => {
+      if (!text.trim()) journal.warn(null, 'The model gave an empty reply.');
+      deliverReports(journal, scheduler, this);
+    };
+    const agent = models.outside(model);
+    if (!agent) {
+      await runLoop({
+        ...this.#asker(signal),
+        access: access.during(signal),
+        beforeHistory: () => prompts.tellInstructions(null, this.model()),
+        beforeStep: () => {
+          if (models.outside(this.model())) throw new Changed();
+          this.#checkLimits(1);
+          this.#beforeStep();
+        },
+        beforeEnd,
+      });
+      return;
+    }
+    const countReplies = (): number => journal.eventsOf(null).filter(({ type }) => type === 'reply').length;
+    let counted = countReplies();
+    await outside.answer({
+      agent,
+      model,
+      signal,
+      setup: () => this.#setup(),
+      checkLimits: () => {
+        if (this.model() !== model) throw new Changed();
+        const before = counted;
+        counted = countReplies();
+        this.#checkLimits(counted - before);
       },
+      beforePrompt: () => {
+        this.#beforeStep();
+        prompts.tellInstructions(null, model);
+      },
+      beforeEnd,
     });
   }
 
@@ -182,18 +232,22 @@ export class MainAgent implements Parent {
     };
   }
 
-  #beforeStep(): void {
-    const { journal, scheduler, prompts, integrations } = this.#uses;
-    prompts.beforeMainStep();
+  #checkLimits(moreSteps: number): void {
+    const { journal } = this.#uses;
     const { turnId } = journal.spending;
     if (this.#steps.turnId !== turnId) this.#steps = { turnId, count: 0 };
-    if (++this.#steps.count > MAX_STEPS) {
+    if ((this.#steps.count += moreSteps) > MAX_STEPS) {
       throw new ProblemError(
         `The main agent has taken ${MAX_STEPS} steps for one message, and has paused. Send a message to let it go on.`,
       );
     }
-    if (triedWeb(journal)) integrations.offerSearch();
     endIfInsisting(journal, null);
+  }
+
+  #beforeStep(): void {
+    const { journal, scheduler, prompts, integrations } = this.#uses;
+    prompts.beforeMainStep();
+    if (triedWeb(journal)) integrations.offerSearch();
     for (const news of this.background.takeNews(journal.eventsOf(null))) journal.append(news);
     deliverReports(journal, scheduler, this);
   }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Start } from '../../../../src-shared/log/events';
+import { changesFiles } from '../../../../src-shared/settings/toolsets';
 import { cutMiddle, listSome } from '../../../../src-shared/text';
 import { paced } from '../../../common/pacing';
 import { Ending } from '../../../loop/run';
@@ -156,11 +157,11 @@ export class RunWorkspace implements Workspace {
       .flatMap((event) => (event.type === 'worktree_taken' && event.start.base === start.base ? event.start : []))
       .at(-1);
     const repository = savedRepository(journal, this.#runId);
-    const { tools, reviews } = journal.run(this.#runId);
+    const { isolation, reviews } = journal.run(this.#runId);
     const opened = await factory
       .open(start.tree, this.#signal, {
         kept: kept?.worktree,
-        runsCommands: tools.includes('terminal') || (!reviews && Boolean(project.setupCommand())),
+        runsCommands: isolation !== null || (!reviews && Boolean(project.setupCommand())),
         onCopy: (over) => this.waits.forCopy(over),
         generated: journal.run(this.#runId).change?.generated,
         history: repository && {
@@ -246,8 +247,9 @@ export class RunWorkspace implements Workspace {
   async #setUp(opened: OpenWorkspace, start: Start, isKept: boolean): Promise<Start> {
     const { journal, project } = this.#uses;
     const command = project.setupCommand();
-    // A reviewer only reads, so it has no use for what the command would install.
-    if (!command || journal.run(this.#runId).reviews) return start;
+    // A reviewer, or an outside agent that only reads, has no use for what the command would install.
+    const { reviews, isolation, tools } = journal.run(this.#runId);
+    if (!command || reviews || (isolation && !changesFiles(tools))) return start;
     journal.append({ type: 'run_activity', runId: this.#runId, activity: `setting up: ${command}` });
     const { ok, output } = await setUp(opened.terminal, command, this.#signal, this.waits.queueing);
     if (!ok) {

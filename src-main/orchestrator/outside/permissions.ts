@@ -1,0 +1,62 @@
+import { isAbsolute } from 'node:path';
+import type { PermissionOption, RequestPermissionResponse } from '@agentclientprotocol/sdk/unstable';
+import { previewOfEdits } from '../../../src-shared/edits';
+import { ProblemError } from '../../../src-shared/problem';
+import { hasToolset, type Toolset } from '../../../src-shared/settings/toolsets';
+import { listSome, oneLine } from '../../../src-shared/text';
+import { commandPrefix } from '../../tools/command-prefix';
+import type { ToolContext } from '../../tools/tool';
+import type { AgentCall } from './agent-call';
+
+interface Rights extends Pick<ToolContext, 'approve' | 'shellKind'> {
+  /** The tools that Muster's own loop would have in the agent's place. */
+  tools: readonly string[];
+  isConfined: boolean;
+}
+
+/** Resolves if the same call of Muster's own tools would be allowed, and throws the reason otherwise. */
+export async function requirePermission(call: AgentCall, rights: Rights): Promise<void> {
+  const { tools, isConfined } = rights;
+  const require = (toolset: Toolset, what: string): void => {
+    if (!hasToolset(tools, toolset)) throw new ProblemError(`Refused: you are not allowed to ${what} here.`);
+  };
+  const outside = call.paths.filter((path) => isAbsolute(path));
+
+  if (call.changesFiles) {
+    require('write', 'change files');
+    if (outside.length > 0) throw new ProblemError(`Refused: ${listSome(outside)} is outside your folder.`);
+    const edits = call.edits.flatMap(({ parts }) =>
+      parts.map(({ before, after }) => ({ oldText: before, newText: after })),
+    );
+    const subject = call.paths.join(', ') || oneLine(call.title, 300);
+    return rights.approve({
+      kind: 'change',
+      subject,
+      scope: 'write',
+      ...(edits.length > 0 && { preview: previewOfEdits(edits) }),
+    });
+  }
+  if (call.isCommand) {
+    require('terminal', 'run commands');
+    return rights.approve({
+      kind: 'command',
+      subject: call.command,
+      scope: commandPrefix(call.command, rights.shellKind()),
+    });
+  }
+  if (call.kind === 'fetch') return require('web', 'use the web');
+  if (call.kind === 'read' || call.kind === 'search') {
+    require('read', 'read files');
+    // A sandbox hides what must not be read.
+    if (isConfined || outside.length === 0) return;
+  }
+  if (call.kind === 'think' || call.kind === 'switch_mode') return;
+  // Nothing is known of any other tool, such as one of the agent's own MCP servers, so it is treated like one that writes.
+  return rights.approve({ kind: 'mcp', subject: oneLine(call.description, 1000), scope: null });
+}
+
+/** "Always" is never chosen, because the agent would then stop asking, whatever the mode becomes. */
+export function answerOf(options: readonly PermissionOption[], isAllowed: boolean): RequestPermissionResponse {
+  const option = options.find(({ kind }) => kind === (isAllowed ? 'allow_once' : 'reject_once'));
+  return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
+}

@@ -1,0 +1,136 @@
+import { hash } from 'node:crypto';
+import type { ContentBlock } from '@agentclientprotocol/sdk/unstable';
+import { isImage } from '../../../src-shared/attachments';
+import type { Outside } from '../../../src-shared/log/outside';
+import { grants } from '../../../src-shared/settings/toolsets';
+import { closeOpenCalls } from '../../loop/calls';
+import { hasUnread } from '../../loop/history';
+import type { Tool } from '../../tools/tool';
+import type { Journal } from '../conversation/journal';
+import { waitUnlessAddressed } from '../runs/delivery';
+import { costOfSession, lastPrompt, readUpTo, recapOf, unsentBlocks } from './messages';
+import { Meter } from './meter';
+import type { OutsideOptions } from './options';
+import preface from './preface.md?raw';
+import { keptStateOf } from './program';
+import { ServedCalls } from './served-calls';
+import { configure, newSession, resumeSession } from './session';
+import { startAgent } from './start';
+import { serveTools } from './tool-server';
+import { type Line, Turn } from './turn';
+
+const HOW_REPORTS_COME =
+  'Their reports will come by themselves, as one message, after you have ended your turn. Do not poll for them.';
+const NO_TOOLS = "It cannot reach an MCP server over HTTP, so it has none of Muster's tools, and cannot delegate.";
+
+/**
+ * Has an outside agent work until it answers and no message is left unread, and returns the answer. It does for such
+ * an agent what `runLoop` does for a model. The agent and all that it started are gone when this settles.
+ */
+export async function runOutside(options: OutsideOptions): Promise<string> {
+  const { agent, model, journal, transcript } = options;
+  const { runId } = transcript;
+  closeOpenCalls(transcript);
+  await using owned = new AsyncDisposableStack();
+  const ended = new AbortController();
+  const signal = AbortSignal.any([options.signal, ended.signal]);
+  const tools = (): Tool[] => servedTools(options);
+  const served = new ServedCalls({
+    journal,
+    transcript,
+    tools,
+    access: options.access(signal),
+    signal,
+    howReportsCome: HOW_REPORTS_COME,
+    longestCallSeconds: agent.settings.callSeconds,
+  });
+  owned.defer(() => (ended.abort(), served.settled()));
+  const current: { turn: Turn | null } = { turn: null };
+  const call: Turn['call'] = async (...given) =>
+    current.turn?.call(...given) ?? { text: 'Your turn is over.', isError: true };
+  // The server comes first, because a run's own network reaches only the ports that are open when its program starts.
+  const server = tools().length > 0 ? owned.use(await serveTools({ list: tools, call })) : null;
+
+  const kept = keptStateOf(journal.home, journal.conversationId, runId);
+  const { connection, place, limits } = await startAgent(agent, options, kept, options.signal);
+  owned.use(connection);
+  const greeting = await connection.greet();
+  const mcpServers = server && greeting.agentCapabilities?.mcpCapabilities?.http ? [server.address] : [];
+  const lacking = server && mcpServers.length === 0 ? [NO_TOOLS] : [];
+  const version = greeting.agentInfo?.version.slice(0, 40) ?? null;
+  logAgent(journal, runId, { name: agent.name, version, limits: [...options.limits, ...limits, ...lacking] });
+
+  const earlier = lastPrompt(journal, runId, model);
+  const resumed = earlier && (await resumeSession(connection, greeting, { ...place, mcpServers }, earlier.sessionId));
+  if (earlier && !resumed)
+    journal.warn(runId, `${agent.name} could not reopen its session, so it goes on from Muster's record of the work.`);
+  const session = resumed ?? (await newSession(connection, { ...place, mcpServers }));
+  await configure(connection, session, options);
+
+  const { sessionId } = session;
+  const meter = new Meter(resumed ? costOfSession(transcript.events(), sessionId) : 0);
+  const serves = (name: string): boolean => tools().some((tool) => tool.name === name);
+  const line = { connection, greeting, sessionId, cwd: place.cwd, meter, served, serves };
+  return await prompts(options, line, resumed ? earlier.system : null, current);
+}
+
+/** `told` is the digest of the instructions that the session has, or null for a new session. */
+async function prompts(
+  options: OutsideOptions,
+  line: Line,
+  told: string | null,
+  current: { turn: Turn | null },
+): Promise<string> {
+  const { model, journal, transcript, signal, agent } = options;
+  const { runId } = transcript;
+  const { connection, greeting, sessionId, served } = line;
+  const say = (text: string): void => transcript.append({ type: 'message', runId, origin: 'app', text });
+
+  for (let known = told; ;) {
+    await options.edits?.begin();
+    connection.signal.throwIfAborted();
+    options.checkLimits();
+    options.beforePrompt();
+    if (!hasUnread(transcript.events())) say('Go on from where you were.');
+    const instructions = `${preface}\n<instructions>\n${options.setup().system}\n</instructions>`;
+    const system = hash('sha256', instructions).slice(0, 16);
+    const sent = readUpTo(transcript.events());
+    const opening = [system === known ? '' : instructions, known === null ? recapOf(transcript, sent) : ''];
+    const prompt: ContentBlock[] = [
+      ...opening.filter(Boolean).map((text) => ({ type: 'text' as const, text })),
+      ...unsentBlocks(transcript, sent, greeting.agentCapabilities?.promptCapabilities?.image ?? false),
+    ];
+    const saw = transcript.events().at(-1)?.seq ?? 0;
+    transcript.append({ type: 'outside_prompted', runId, model, sessionId, saw, system });
+    known = system;
+
+    current.turn = new Turn(options, line, saw);
+    const { reply, isCutShort, refusal } = await current.turn.take(prompt);
+    await options.edits?.settle();
+    signal.throwIfAborted();
+    if (reply.stop === 'length') journal.warn(runId, `The reply was cut short by a limit of ${agent.name}'s own.`);
+    // The protocol cannot say why a call is refused, and Codex ends its turn at a refusal.
+    if (refusal) say(`From the app, about your last call: ${refusal} Go on without it.`);
+    if (served.busy) await waitUnlessAddressed(journal, runId, served.settled(), signal);
+    if (!hasUnread(transcript.events()) && !(isCutShort && runId === null)) await options.beforeEnd(reply);
+    if (!hasUnread(transcript.events())) return reply.text;
+  }
+}
+
+/** The agent has its own tools for files, commands and the web. Only Muster's `read_file` can page through an attachment. */
+function servedTools({ transcript, ...options }: OutsideOptions): Tool[] {
+  const { tools, unlisted = [] } = options.setup();
+  const hasFiles = transcript
+    .events()
+    .some((event) => event.type === 'message' && event.attachments?.some((each) => !isImage(each)));
+  return [...new Set([...tools, ...unlisted])].filter(
+    ({ name }) => !grants(['read', 'write', 'terminal', 'web'], name) || (hasFiles && name === 'read_file'),
+  );
+}
+
+function logAgent(journal: Journal, runId: string | null, outside: Outside): void {
+  const previous =
+    runId === null ? journal.eventsOf(null).findLast((event) => event.type === 'outside_started') : journal.run(runId);
+  if (JSON.stringify(previous?.outside) !== JSON.stringify(outside))
+    journal.append({ type: 'outside_started', runId, outside });
+}
