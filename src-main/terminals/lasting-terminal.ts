@@ -6,7 +6,6 @@ import { awakeTimeout, untilAwake } from '../common/suspension';
 import type { Launcher, LaunchRequest, ShellContext } from './launcher';
 import { kindOf } from './load/command-kind';
 import type { Place } from './load/command-queue';
-import { startPiped } from './piped-process';
 import type { SpawnedProgram } from './program';
 import { sandboxCauses } from './sandboxes/causes';
 import { isPlainlyOffline } from './sandboxes/offline-commands';
@@ -17,6 +16,7 @@ import { CommandFile } from './shells/command-file';
 import { Output } from './shells/output';
 import { newMark } from './shells/process-marks';
 import { Shell } from './shells/shell';
+import { spawnProgram } from './spawn-program';
 import type { OverlayView, CommandOptions, CommandResult, PipedProcess, Terminal, UserShell } from './terminal';
 import type { TerminalGroup } from './terminal-group';
 import type { Screen } from './user/screen';
@@ -133,13 +133,7 @@ export class LastingTerminal implements Terminal {
   async #spawn(program: SpawnedProgram): Promise<PipedProcess> {
     const { launcher, context } = await this.#prepareFor(program.file);
     const files = this.#group.newFiles(context.folder);
-    return despiteVanishingMounts(async () =>
-      startPiped(
-        await launcher.launch({ ...context, files, mark: newMark(), program }),
-        program.file,
-        context.platform,
-      ),
-    );
+    return spawnProgram(launcher, { ...context, files }, program);
   }
 
   async #run(command: string, options: CommandOptions): Promise<CommandResult> {

@@ -34,6 +34,8 @@ export interface LaunchRequest extends ShellContext {
 export interface Launch extends Program {
   /** The folder to start in, for a program that does not change to its folder by itself. */
   cwd?: string;
+  /** Says where the program's `readOnly` and `state` are not fully enforced. */
+  limits?: readonly string[];
   /** Kills all that the shell started. `pid` is the id of the launched program, or null when that has exited. */
   kill(pid: number | null): Promise<void>;
   /** Maps each of the shell's processes, itself included, to its parent. Absent where processes cannot be listed. */

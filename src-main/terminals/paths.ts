@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
-import { delimiter, extname, isAbsolute, join, relative, sep } from 'node:path';
+import { homedir } from 'node:os';
+import { delimiter, dirname, extname, isAbsolute, join, relative, sep } from 'node:path';
 import { THIS_PLATFORM } from '../common/platform';
 
 /** The endings in PATHEXT that start without the program that a file type is opened with, in Windows' own order. */
@@ -33,6 +34,15 @@ export function isFolder(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+export function expandHome(path: string): string {
+  return /^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : path;
+}
+
+/** Returns a path and all the folders above it. */
+export function lineage(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...lineage(dirname(path))];
 }
 
 /** Makes a folder in `root`. Returns false if a file is in the way, or a link, which could lead anywhere. */

@@ -7,11 +7,20 @@ import { oneLine } from '../../src-shared/text';
 import { THIS_PLATFORM } from '../common/platform';
 import { awakeTimeout } from '../common/suspension';
 import { KILL_DEADLINE_MS, type Launch, pauseWhileSuspended, START_DEADLINE_MS } from './launcher';
+import { notFound } from './outside/installed';
+import type { SpawnedProgram } from './program';
 import type { PipedProcess } from './terminal';
 
-/** Starts a program, and resolves once the program is confined. `name` appears in the error if it cannot start. */
-export async function startPiped(launch: Launch, name: string, platform = THIS_PLATFORM): Promise<PipedProcess> {
-  const { file, args, env, cwd } = launch;
+/** The exit code of the driver script when the program is not there. */
+const NOT_FOUND = 127;
+
+/** Starts a program, and resolves once the program is confined. */
+export async function startPiped(
+  launch: Launch,
+  program: Pick<SpawnedProgram, 'file' | 'whenMissing'>,
+  platform = THIS_PLATFORM,
+): Promise<PipedProcess> {
+  const { file, args, env, cwd, limits = [] } = launch;
   const isPosix = platform !== 'win32';
   // A detached process cannot reach the terminal that Muster was started from.
   const child = spawn(file, args, { env, cwd, detached: isPosix, windowsHide: true });
@@ -44,9 +53,10 @@ export async function startPiped(launch: Launch, name: string, platform = THIS_P
       await once(stdout, 'readable', { signal: late.signal });
       if (stdout.read(1) === null) throw new Error((await text(stderr)) || 'it exited at once');
     }
-    return { stdin: child.stdin, stdout, stderr, exited, [Symbol.asyncDispose]: dispose };
+    return { stdin: child.stdin, stdout, stderr, exited, limits, [Symbol.asyncDispose]: dispose };
   } catch (error) {
     await dispose();
-    throw new ProblemError(`${name} could not start: ${oneLine(messageOf(error), 500)}`);
+    if (program.whenMissing && child.exitCode === NOT_FOUND) throw notFound(program.file, ' in its terminal', program);
+    throw new ProblemError(`${program.file} could not start: ${oneLine(messageOf(error), 500)}`);
   }
 }

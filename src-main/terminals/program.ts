@@ -13,11 +13,27 @@ export interface Program {
 export interface SpawnedProgram extends Program {
   /** Keeps the program from writing to the terminal's folder. */
   readOnly?: boolean;
-  /**
-   * The user's folders and files in which an outside agent keeps its sign-in and its sessions. The program sees them
-   * although they are hidden. What it writes there goes to `keptIn`, where its next start finds it, or is lost for null.
-   */
-  state?: { paths: readonly string[]; keptIn: string | null };
+  state?: AgentState;
+  /** The user's variables that the program does not get, unless the user has allowed them for the project. */
+  withheld?: readonly string[];
+  /** Marks a program that the user installs, and says what to do if it is not found. */
+  whenMissing?: string;
+}
+
+/** Where an outside agent keeps its sign-in and its sessions. The agent sees these paths although they are hidden. */
+export interface AgentState {
+  /** The user's folders, and single files, which are read-only. */
+  paths: readonly string[];
+  /** Takes what the agent writes to those folders, for its next start. With null, that ends with the terminal. */
+  keptIn: string | null;
+  /** The only files in which the agent's writes reach the user. They hold tokens that rotate. */
+  signIns?: readonly string[];
+  /** Files that are read-only if they exist, because a private copy would hold a token. */
+  guarded?: readonly string[];
+  /** Matches the names in the folders that the agent starts without. */
+  sessions?: RegExp;
+  /** What is weaker for this agent in any sandbox. */
+  limits?: readonly string[];
 }
 
 const DEADLINE_MS = 30_000;

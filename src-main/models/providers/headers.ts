@@ -1,5 +1,6 @@
 import { IN_KEYCHAIN } from '../../../src-shared/settings/mcp';
 import type { ProviderSettings } from '../../../src-shared/settings/settings';
+import { PLACEHOLDER } from '../../common/fill-variables';
 import type { SavedKeys } from '../models';
 
 type Environment = Readonly<Record<string, string | undefined>>;
@@ -11,11 +12,11 @@ const VENDOR_VARIABLES = new Map([
 ]);
 export const VENDOR_HEADER_VARIABLES = [...VENDOR_VARIABLES.values()];
 
-const PLACEHOLDER = /\$\{(?:env:)?([A-Za-z_]\w*)\}/g;
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HOLDS_KEY = /^(authorization|(x-(goog-)?)?api-key)$/i;
 /** These variables are no secrets: a header may use one to say who is calling, and terminals need them too. */
-const NO_SECRET = /^(USER(NAME)?|LOGNAME|HOSTNAME|COMPUTERNAME|HOME|LANG)$/;
+const NO_SECRET =
+  /^(USER(NAME)?|LOGNAME|HOSTNAME|COMPUTERNAME|HOME|LANG|PATH|SHELL|TMPDIR|TE?MP|USERPROFILE|(LOCAL)?APPDATA|XDG_\w+|\w+_(PROXY|proxy))$/;
 /** These headers describe the connection and the body, so another value would break the request. */
 const RESERVED = /^(host|connection|content-(length|type)|transfer-encoding|accept-encoding)$/i;
 
@@ -24,9 +25,11 @@ export function headerKey(provider: string, header: string): string {
   return `header:${provider}:${header.toLowerCase()}`;
 }
 
-/** Lists the environment variables that may put secrets in a provider's headers. */
-export function headerVariables({ headers = {} }: ProviderSettings): string[] {
-  const placeholders = Object.values(headers).flatMap((value) => [...value.matchAll(PLACEHOLDER)]);
+/** Lists the environment variables that may put secrets in a provider's headers, or in an outside agent's `env`. */
+export function headerVariables({ headers = {}, env = {} }: ProviderSettings): string[] {
+  const placeholders = [...Object.values(headers), ...Object.values(env)].flatMap((value) => [
+    ...value.matchAll(PLACEHOLDER),
+  ]);
   return placeholders.flatMap(([whole, name]) => (name && whole !== IN_KEYCHAIN && !NO_SECRET.test(name) ? name : []));
 }
 

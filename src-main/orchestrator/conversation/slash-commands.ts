@@ -74,7 +74,7 @@ export class SlashCommands {
     if (skill) {
       const text = render(skill, skills.variables(), (body) => fillArguments({ ...skill, body }, typed));
       // A project's command may not quote files of the user's home.
-      const files = projectFiles(project.folder(), { hidden: credentialPaths(journal.home) });
+      const files = projectFiles(project.folder(), { hidden: credentialPaths(journal.home, project.dir) });
       const folder = { files, reach: { skills: skill.inHome ? skills.folders() : [skill.dir], only: null } };
       const parts = [lead, text, ...(await mentionedFiles(folder, text)), ...(addressee ? [] : forkNote(skill))];
       return { expansion: parts.join('\n\n') };

@@ -1,16 +1,101 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
+import { ProblemError } from '../../../src-shared/problem';
+import { installCommandOf } from '../../../src-shared/settings/outside-agents';
+import { fillVariables } from '../../common/fill-variables';
 import type { OutsideAgent } from '../../models/outside/outside-agent';
-import type { SpawnedProgram } from '../../terminals/program';
+import type { Environment } from '../../terminals/environment';
+import { loginEnvironmentLoaded, userEnvironment } from '../../terminals/login-environment';
+import { HABITS } from '../../terminals/outside/habits';
+import { statePathsOf } from '../../terminals/outside/state-paths';
+import { existingPath, expandHome, isFolder, isWithin } from '../../terminals/paths';
+import type { AgentState, SpawnedProgram } from '../../terminals/program';
+
+const LOOPBACK = ['127.0.0.1', 'localhost', '::1'];
+/** An agent that has started Muster sets these for its own session, and they would mislead another copy of it. */
+const OF_A_SESSION = /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_(THREAD_ID|SANDBOX.*))$/;
+
+/** Returns the folder that holds the kept state of one conversation's outside agents, or that of all conversations. */
+export function keptStatesFolder(home: string, conversationId = ''): string {
+  return join(home, 'outside', conversationId);
+}
 
 /** Returns the folder that keeps what an outside agent writes to its state during one run, or as the main agent. */
 export function keptStateOf(home: string, conversationId: string, runId: string | null): string {
-  return join(home, 'outside', conversationId, runId ?? 'main');
+  return join(keptStatesFolder(home, conversationId), runId ?? 'main');
 }
 
 /** Returns how to start an outside agent. Without `keptIn`, what it writes to its state is gone when it ends. */
 export async function programOf(agent: OutsideAgent, keptIn: string | null): Promise<SpawnedProgram> {
-  const { command = '', args = [], env = {}, stateDirs = agent.known?.stateDirs ?? [] } = agent.settings;
-  const paths = stateDirs.map((path) => path.replace(/^~(?=$|[\\/])/, homedir));
-  return { file: command, args, env, state: { paths, keptIn } };
+  await loginEnvironmentLoaded();
+  const { known, settings } = agent;
+  const users = userEnvironment();
+  const isOwn = (name: string): boolean =>
+    known !== null && HABITS[known.id].variables.test(name) && !OF_A_SESSION.test(name);
+  const isAnAgents = (name: string): boolean =>
+    OF_A_SESSION.test(name) || Object.values(HABITS).some(({ variables }) => variables.test(name));
+  const makers = Object.entries(users).flatMap(([name, value]) =>
+    value && isOwn(name) ? [[name, value] as const] : [],
+  );
+  const env = { ...Object.fromEntries(makers), ...givenVariables(agent, users) };
+  const correct = `correct the command of "${agent.id}" in Settings → Models.`;
+  return {
+    file: expandHome(settings.command ?? ''),
+    args: (settings.args ?? []).map(expandHome),
+    env: { ...env, ...proxyExceptions({ ...users, ...env }) },
+    withheld: Object.keys(users).filter((name) => isAnAgents(name) && !(name in env)),
+    whenMissing: known ? `Install it with \`${installCommandOf(known)}\`, or ${correct}` : `Install it, or ${correct}`,
+    state: stateOf(agent, { ...users, ...env }, keptIn),
+  };
+}
+
+function givenVariables({ name: agent, settings }: OutsideAgent, users: NodeJS.ProcessEnv): Environment {
+  const entries = Object.entries(settings.env ?? {}).map(([name, written]): [string, string] => {
+    const { text, missing } = fillVariables(expandHome(written), users);
+    if (missing === null) return [name, text];
+    throw new ProblemError(
+      `${agent} needs the variable ${missing} for its ${name}. Set it and restart Muster, or edit "env" in Settings → Models.`,
+      'models',
+    );
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The agent calls Muster's tools on loopback, which a proxy cannot reach. Programs differ in the spelling they read. */
+function proxyExceptions({ NO_PROXY = '', no_proxy: lower = '' }: Partial<Environment>): Environment {
+  const hosts = new Set([...`${NO_PROXY},${lower}`.split(/[\s,]+/).filter(Boolean), ...LOOPBACK]);
+  const list = hosts.has('*') ? '*' : [...hosts].join(',');
+  return { NO_PROXY: list, no_proxy: list };
+}
+
+function stateOf(
+  { known, settings }: OutsideAgent,
+  environment: Partial<Environment>,
+  keptIn: string | null,
+): AgentState {
+  const paths = statePathsOf(known, settings.stateDirs, environment);
+  // The user marks a file as a sign-in by listing it beside the folder that holds it.
+  const marked = paths.filter((path) => !isFolder(path) && paths.some((dir) => isWithin(dir, dirname(path))));
+  if (!known) {
+    const isUnmarked = paths.length > 0 && marked.length === 0;
+    const limit = 'A sign-in that it renews is not saved for you, unless its "stateDirs" also lists that file.';
+    return { paths, keptIn, signIns: marked, limits: isUnmarked ? [limit] : [] };
+  }
+
+  const habits = HABITS[known.id];
+  const usual = statePathsOf(known, undefined, environment);
+  const inOwn = (names: readonly string[]): string[] =>
+    usual.slice(0, 1).flatMap((dir) => (paths.includes(dir) ? names.map((name) => join(dir, name)) : []));
+  const signIns = [...inOwn(habits.signIns), ...marked];
+  const guarded = inOwn(habits.guarded).filter((path) => !signIns.includes(path));
+  const isUnsaved = signIns.length === 0 && guarded.some(existingPath);
+  const limit = `It cannot save a renewed sign-in, since that file can name programs to run. If it is signed out, run \`${known.signIn}\`.`;
+  const beside = {
+    claude: environment.CLAUDE_CONFIG_DIR ? undefined : join(homedir(), '.claude.json'),
+    gemini: environment.GOOGLE_APPLICATION_CREDENTIALS,
+    codex: undefined,
+    'opencode-cli': undefined,
+  }[known.id];
+  if (beside && isAbsolute(beside)) guarded.push(beside);
+  return { paths, keptIn, signIns, guarded, sessions: habits.sessions, limits: isUnsaved ? [limit] : [] };
 }

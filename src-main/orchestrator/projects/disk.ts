@@ -7,6 +7,7 @@ import { cachesFolder } from '../../terminals/sandboxes/caches';
 import { removeAll, sizeOf } from '../../worktrees/files';
 import type { Journal } from '../conversation/journal';
 import type { Engine } from '../engine';
+import { keptStatesFolder } from '../outside/program';
 import {
   dropKept,
   hasLeftWork,
@@ -35,7 +36,8 @@ export async function diskUsage(engine: Engine): Promise<{ bytes: number; unland
         (run) => isWaiting(journal, run) || (hasLeftWork(journal, run.id) && !hasLanded(journal, run.id)),
       ),
     );
-  return { bytes: (await worktrees.diskUsage()) + (await sizeOf(cachesFolder(home))).bytes, unlanded: waiting.length };
+  const [caches, states] = await Promise.all([sizeOf(cachesFolder(home)), sizeOf(keptStatesFolder(home))]);
+  return { bytes: (await worktrees.diskUsage()) + caches.bytes + states.bytes, unlanded: waiting.length };
 }
 
 /** Discards all work that has not landed, and returns the runs of which nothing is needed any more. */

@@ -14,6 +14,7 @@ import { notedRemovals } from '../branches/removal';
 import { scratchOf } from '../commits/endings';
 import { lockConversation } from '../conversation/conversation';
 import { replacedFolder } from '../landings/undo/undo-receipt';
+import { keptStatesFolder } from '../outside/program';
 import type { Services } from '../services';
 import { type Needs, needsOf } from './needs';
 
@@ -121,6 +122,7 @@ export class Housekeeping implements AsyncDisposable {
     for (const { conversationId } of cleanups) {
       await removeFile(join(home, 'locks', `conversation-${conversationId}`));
       await removeAll(replacedFolder(home, conversationId));
+      await removeAll(keptStatesFolder(home, conversationId));
       await removeAll(scratchOf({ home, conversationId }));
       const scratch = join(home, 'scratch', conversationId);
       if (!projects.values().some((project) => contains(scratch, project))) await removeAll(scratch);

@@ -1,7 +1,6 @@
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute } from 'node:path';
 import type { Environment } from '../environment';
-import { isWithin, existingPath, existingPaths } from '../paths';
+import { isWithin, existingPath, existingPaths, expandHome } from '../paths';
 import type { TerminalSpec } from '../terminal';
 import { inPlace, type Mount } from './project-mounts';
 
@@ -29,8 +28,4 @@ export function whyNoEffect(entry: string, closed: { musterHome: string; project
   if (isIn(closed.project))
     return "Subagents work in a copy of the project's own folder. List an ignored file in .worktreeinclude.";
   return null;
-}
-
-function expandHome(path: string): string {
-  return /^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : path;
 }

@@ -1,6 +1,7 @@
 import { homedir, tmpdir } from 'node:os';
 import { delimiter } from 'node:path';
-import type { ShellContext } from '../launcher';
+import type { LaunchRequest } from '../launcher';
+import { installedPaths } from '../outside/installed';
 import { isFolder, isWithin, existingPath, existingPaths, searchPath } from '../paths';
 import { daemonRegistries } from '../toolchains';
 import { allowedMounts } from './allowed';
@@ -26,18 +27,20 @@ export interface Contents {
   /** The overlays that go over the user's folders. */
   covered: readonly Mount[];
   project: readonly Mount[];
+  /** The mounts that show an outside agent its own state. */
+  state: readonly Mount[];
   /** The cache folder that stands in for the user's caches where there is no overlay. */
   cache: string | null;
   /** Whether the sandbox reaches the network through pasta. */
   isRelayed: boolean;
 }
 
-/** Returns bubblewrap's arguments for the whole file system of a sandbox, and the PATH that works in it. */
+/** Returns bubblewrap's arguments for the whole file system of a sandbox, the PATH that works in it, and what it shows. */
 export function sandboxFileSystem(
-  { spec, folder, environment }: ShellContext,
+  { spec, folder, environment, program }: LaunchRequest,
   musterHome: string,
-  { covered, project, cache, isRelayed }: Contents,
-): { args: string[]; path: string } {
+  { covered, project, state, cache, isRelayed }: Contents,
+): { args: string[]; path: string; shows: (path: string) => boolean } {
   const temporary = existingPaths(['/tmp', '/var/tmp']);
   const runtime = existingPaths(['/run', '/var/run', tmpdir(), environment.XDG_RUNTIME_DIR ?? '/run']).filter(
     (path) => !temporary.some((parent) => isWithin(parent, path)),
@@ -66,11 +69,17 @@ export function sandboxFileSystem(
     allowed.some(({ access, target }) => access === 'write' && isWithin(target, path));
   const secrets = new Map<string, string | null>([
     ...filesWithSecrets(environment).map(({ path, text }) => [path, text] as const),
-    ...hiddenPaths(musterHome, environment).map((path) => [path, null] as const),
+    ...hiddenPaths(musterHome, environment, spec.original ?? spec.root).map((path) => [path, null] as const),
   ]);
   const isSecret = (path: string): boolean => [...secrets.keys()].some((secret) => isWithin(secret, path));
   const opened = allowed.filter(
     ({ access, target }) => access === 'write' || !isCovered(target) || !isFolder(target) || isSecret(target),
+  );
+  const isState = (path: string): boolean => state.some(({ target }) => isWithin(target, path));
+  const closed = [...replaced, ...secrets.keys(), ...existingPaths([homedir()])];
+  const mayShow = (dir: string): boolean => !closed.some((path) => isWithin(dir, path));
+  const installed = (program?.whenMissing ? installedPaths(program, mayShow) : []).filter(
+    (path) => (isSecret(path) || (isReplaced(path) && !isCovered(path))) && !isProject(path) && !isState(path),
   );
   const own = [inPlace('read', folder.control), inPlace('write', folder.writable)];
   const layers: Layer[] = [
@@ -79,17 +88,18 @@ export function sandboxFileSystem(
     { target: '/proc', args: ['--proc', '/proc'] },
     ...runtime.map(emptyFolder),
     ...temporary.map((target) => bind({ access: 'write', source: folder.tmp, target })),
-    ...[...toolchains.map((path) => inPlace('read', path)), ...kept].map(bind),
+    ...[...[...toolchains, ...installed].map((path) => inPlace('read', path)), ...kept].map(bind),
     ...covered.filter(({ target }) => !isTheirs(target)).map((overlay) => ({ ...bind(overlay), showsHost: true })),
     ...daemonRegistries(environment)
       .filter((path) => covered.some(({ access, target }) => access === 'write' && isWithin(target, path)))
       .map((target) => ({ target, args: ['--tmpfs', target] })),
     ...[...opened, ...project, ...own, ...(cache ? [inPlace('write', cache)] : [])].map(bind),
+    ...state.map((mount) => ({ ...bind(mount), showsHost: true })),
   ];
   const home = existingPath(musterHome);
   for (const [path, text] of [...secrets].sort(([a], [b]) => a.length - b.length)) {
     // Allowing a folder does not show the credentials inside it. Each credential must be allowed by its own path.
-    if (allowed.some(({ target }) => target === path)) continue;
+    if ([...allowed, ...state].some(({ target }) => target === path)) continue;
     // Muster's home is covered wherever it is, so that a write beside the worktree fails rather than vanishes.
     if (path !== home && !topLayerAt(layers, path)?.showsHost) continue;
     if (isFolder(path)) layers.push(emptyFolder(path));
@@ -98,7 +108,11 @@ export function sandboxFileSystem(
 
   const ordered = [...new Map(layers.map((layer) => [layer.target, layer])).values()].sort(outerFirst);
   const sealed = ordered.filter(({ empty }) => empty).flatMap(({ target }) => ['--remount-ro', target]);
-  return { args: [...ordered.flatMap(({ args }) => args), ...sealed], path: programs.join(delimiter) };
+  return {
+    args: [...ordered.flatMap(({ args }) => args), ...sealed],
+    path: programs.join(delimiter),
+    shows: (path) => isProject(path) || topLayerAt(ordered, path)?.showsHost === true,
+  };
 }
 
 /** Returns the emptiest text that a program still accepts as a file of this kind. */

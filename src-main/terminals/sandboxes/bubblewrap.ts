@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, relative } from 'node:path';
+import { isAbsolute, join, relative } from 'node:path';
 import pLimit from 'p-limit';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import { confinedEnvironment, UNATTENDED } from '../environment';
@@ -13,6 +13,8 @@ import {
   type LaunchRequest,
   type ShellContext,
 } from '../launcher';
+import { prepareState } from '../outside/state';
+import { stateMounts } from '../outside/state-mounts';
 import { isFolder, isWithin, existingPath } from '../paths';
 import { runProgram } from '../program';
 import { posixShell } from '../shells/choice';
@@ -64,7 +66,7 @@ export class BubblewrapLauncher implements Launcher {
   }
 
   async launch(request: LaunchRequest): Promise<Launch> {
-    const { spec, folder, environment } = request;
+    const { spec, folder, environment, program } = request;
     const namespaces = await this.#join(request);
     const ownNetwork = namespaces?.ownNetwork ?? false;
     const worktree = this.#worktree(spec);
@@ -72,20 +74,27 @@ export class BubblewrapLauncher implements Launcher {
     const home = existingPath(homedir()) ?? homedir();
     const hasCaches = covered.some(({ target }) => isWithin(target, home) || isWithin(home, target));
     const caches = hasCaches || isWithin(spec.root, home) ? null : lastingCaches(this.#musterHome, request);
+    const prepared = program?.state && prepareState(program.state, request, this.#musterHome);
+    const state = prepared && (await stateMounts(prepared, folder, this.#support?.overlays === 'disk'));
+    const project = [...projectMounts(spec, this.mountsBorrowed, worktree.source), ...this.#borrowedMounts(spec)];
     const files = sandboxFileSystem(request, this.#musterHome, {
       covered,
-      project: [...projectMounts(spec, this.mountsBorrowed, worktree.source), ...this.#borrowedMounts(spec)],
+      project: program?.readOnly ? project.map((mount) => ({ ...mount, access: 'read' })) : project,
+      state: state?.mounts ?? [],
       cache: caches?.folder ?? null,
       isRelayed: ownNetwork && spec.network,
     });
     const guards = gitGuardsVersion(spec);
     const info = join(folder.path, `sandbox-${request.mark}.json`);
     const start = namespaces
-      ? [...namespaces.keeper.enterCommand({ network: ownNetwork }), this.#bwrap, ...asUser()]
+      ? [...namespaces.keeper.enterCommand({ network: ownNetwork }), ...(state?.prefix ?? []), this.#bwrap, ...asUser()]
       : [this.#bwrap, ...(spec.network ? [] : ['--unshare-net'])];
     // The stand-ins make a namespace of their own. Anyone may, but root needs this to keep its id there.
     const confine = [...CONFINE, ...(spec.layers && process.getuid?.() === 0 ? ['--cap-add', 'CAP_SETFCAP'] : [])];
     const starting = { ...request, spec: { ...spec, cwd: worktree.cwd } };
+    // A link is followed only if it is out of sight, since the shims of Volta and mise go by the name that they are run by.
+    if (program?.whenMissing && isAbsolute(program.file) && !files.shows(program.file))
+      starting.program = { ...program, file: existingPath(program.file) ?? program.file };
     const shell = [posixShell(), ...driverArguments(starting, (path) => this.#seen(spec, path))];
     // --die-with-parent works only once bubblewrap has started. If killed sooner, it leaves its child waiting for ever.
     const watched = sweepOnDeath();
@@ -105,6 +114,7 @@ export class BubblewrapLauncher implements Launcher {
         ...(spec.layers && withStandIns(files.path, folder, this.#bwrap, environment)),
         TMPDIR: '/tmp',
       },
+      limits: state?.limits ?? [],
       processes: () => markedProcesses(request.mark),
       pause: (signal) => sweep(request.mark, signal),
       async kill(pid) {

@@ -80,7 +80,7 @@ function entriesIn(dir: string): Dirent[] {
 }
 
 /** Maps each mount point of this machine to its type of file system. */
-function mountPoints(): Map<string, string> {
+export function mountPoints(): Map<string, string> {
   const unescape = (path: string): string =>
     path.replaceAll(/\\([0-7]{3})/g, (_, code: string) => String.fromCodePoint(Number.parseInt(code, 8)));
   const lines = readFileSync('/proc/self/mounts', 'utf8').trim().split('\n');

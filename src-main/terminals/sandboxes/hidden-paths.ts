@@ -61,13 +61,13 @@ const SIGNS_IN = /ssh|netrc|credentials|pypirc|auth\.|pgpass|my\.cnf|[\\/](gh|\.
 const SYSTEM_SOCKETS = ['/var/snap/lxd/common/lxd', '/var/lib/lxd', '/var/lib/incus', '/mnt/wsl', '/mnt/wslg'];
 
 /** Returns the real paths of Muster's home, and of the credentials and sockets that exist now. */
-export function hiddenPaths(musterHome: string, environment: Partial<Environment>): string[] {
+export function hiddenPaths(musterHome: string, environment: Partial<Environment>, project?: string): string[] {
   const home = homedir();
   const configs = new Set([join(home, '.config'), environment.XDG_CONFIG_HOME ?? join(home, '.config')]);
   const addresses = [environment.DOCKER_HOST, environment.CONTAINER_HOST, environment.DBUS_SESSION_BUS_ADDRESS];
   const paths = [
     musterHome,
-    ...providerFiles(musterHome),
+    ...providerFiles(musterHome, project),
     ...IN_HOME.map((name) => join(home, name)),
     ...[...configs].flatMap((config) => IN_CONFIG.map((name) => join(config, name))),
     ...existingPaths([join(home, 'Library')]).flatMap((library) => IN_LIBRARY.map((name) => join(library, name))),
@@ -81,8 +81,8 @@ export function hiddenPaths(musterHome: string, environment: Partial<Environment
 }
 
 /** Returns what the file tools hide. They cannot show a settings file without its passwords, so they hide it whole. */
-export function credentialPaths(musterHome: string): string[] {
-  return [...hiddenPaths(musterHome, process.env), ...filesWithSecrets(process.env).map(({ path }) => path)];
+export function credentialPaths(musterHome: string, project?: string): string[] {
+  return [...hiddenPaths(musterHome, process.env, project), ...filesWithSecrets(process.env).map(({ path }) => path)];
 }
 
 /** Returns those of the hidden or redacted files that are used to sign in to a service. */

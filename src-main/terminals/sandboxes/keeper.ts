@@ -59,13 +59,7 @@ export class Keeper implements AsyncDisposable {
     const mounts = mkdtempSync(join(folder, 'mounts-'));
     // A link that leads to a folder which holds it would trap a program that follows links, so it goes after mounting.
     using links = new DisposableStack();
-    const link = (name: string, target: string): string => {
-      symlinkSync(target, join(mounts, name));
-      if (isWithin(target, mounts)) links.defer(() => unlinkSync(join(mounts, name)));
-      return name;
-    };
-    const lines = overlays.map((overlay, index) => tableLine(mounts, String(index), overlay, link));
-    writeFileSync(join(mounts, 'table'), lines.join(''));
+    for (const link of writeMountTable(mounts, overlays)) links.defer(() => unlinkSync(link));
     const namespaces = ['--unshare-user', '--uid', '0', '--gid', '0', ...(ownNetwork ? ['--unshare-net'] : [])];
     const args = [
       ...namespaces,
@@ -156,6 +150,19 @@ async function startProcess(program: Program): Promise<{ pid: number; ended: Pro
   if (typeof outcome === 'number') return { pid: outcome, ended };
   await sweep(mark);
   throw new ProblemError(`The sandbox could not start: ${outcome || 'it ended at once'}`);
+}
+
+/** Writes the file `table`, which mounts each overlay at its index. Returns the links whose targets hold `mounts`. */
+export function writeMountTable(mounts: string, overlays: readonly Overlay[]): string[] {
+  const circular: string[] = [];
+  const link = (name: string, target: string): string => {
+    symlinkSync(target, join(mounts, name));
+    if (isWithin(target, mounts)) circular.push(join(mounts, name));
+    return name;
+  };
+  const lines = overlays.map((overlay, index) => tableLine(mounts, String(index), overlay, link));
+  writeFileSync(join(mounts, 'table'), lines.join(''));
+  return circular;
 }
 
 /**

@@ -149,7 +149,7 @@ export class RunNamespaces implements AsyncDisposable {
 }
 
 /** Hides the withheld paths, each by a device 0:0, which an overlay reads as "deleted". Returns false on failure. */
-async function withhold(borrowed: Borrowed): Promise<boolean> {
+export async function withhold(borrowed: Borrowed): Promise<boolean> {
   const { withheld = [] } = borrowed;
   const target = upperOf(borrowed);
   let first: string | undefined;

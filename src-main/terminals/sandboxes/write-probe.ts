@@ -82,7 +82,7 @@ function requestFor({ platform, network, folder }: Trial): LaunchRequest {
 
 /** Runs the request's program to its end, and returns its error output. */
 async function runOnce(launcher: Launcher, request: LaunchRequest): Promise<string> {
-  await using started = await startPiped(await launcher.launch(request), 'A command', request.platform);
+  await using started = await startPiped(await launcher.launch(request), { file: 'A command' }, request.platform);
   using _timer = awakeTimeout(() => void started[Symbol.asyncDispose](), START_DEADLINE_MS);
   const [errors] = await Promise.all([text(started.stderr), started.exited]);
   return errors;

@@ -102,6 +102,6 @@ export class WorkspaceFactory {
   /** Returns the user's own files, for a subagent that only reads and so has no worktree. */
   filesToRead(): FileOperations {
     const { project, home } = this.#uses;
-    return projectFiles(project.folder(), { hidden: credentialPaths(home), withholdsSecrets: true });
+    return projectFiles(project.folder(), { hidden: credentialPaths(home, project.dir), withholdsSecrets: true });
   }
 }

@@ -51,7 +51,10 @@ export class SeatbeltLauncher implements Launcher {
     const redacted = filesWithSecrets(environment).filter(({ path }) => !allowed.some(({ target }) => target === path));
     const guards = gitRules(spec);
     const rules: PathRule[] = [
-      ...each('none', [...hiddenPaths(this.#musterHome, environment), ...redacted.map(({ path }) => path)]),
+      ...each('none', [
+        ...hiddenPaths(this.#musterHome, environment, spec.original ?? spec.root),
+        ...redacted.map(({ path }) => path),
+      ]),
       ...allowed.map(({ access, target }): PathRule => ({
         access: access === 'read' ? 'connect' : access,
         path: target,

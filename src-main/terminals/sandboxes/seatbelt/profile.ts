@@ -1,5 +1,4 @@
-import { dirname } from 'node:path';
-import { isWithin } from '../../paths';
+import { isWithin, lineage } from '../../paths';
 import system from './system.sb?raw';
 
 /** What a terminal may do at a path and below it. The path holds no links, and need not exist. */
@@ -67,9 +66,4 @@ export function profileArguments({ rules, network, ownPort }: Confinement): stri
     ...pinned.map((path) => statement('deny file-write-unlink', 'literal', path)),
   ];
   return [...parameters.flatMap((path, index) => ['-D', `P${index}=${path}`]), '-p', profile.join('\n')];
-}
-
-/** Returns a path and all the folders above it. */
-function lineage(path: string): string[] {
-  return dirname(path) === path ? [path] : [path, ...lineage(dirname(path))];
 }

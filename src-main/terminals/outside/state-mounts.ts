@@ -1,0 +1,73 @@
+import { lstatSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { existingPath, findSystemProgram, isWithin } from '../paths';
+import type { TerminalFolder } from '../private-folders';
+import { mountPoints } from '../sandboxes/covered-folders';
+import { type Overlay, writeMountTable } from '../sandboxes/keeper';
+import type { Mount } from '../sandboxes/project-mounts';
+import { withhold } from '../sandboxes/run-namespaces';
+import type { PreparedState, StateFolder } from './state';
+
+/** The arguments are the folder of mounts, the mount program, and the command to go on with. */
+const MOUNT_AND_RUN = '(cd "$1" && "$2" --no-mtab --all --fstab table) >&2 && shift 2 && exec "$@"';
+const NO_OVERLAY = 'Without an overlay, the files and folders that its state already has are read-only to it.';
+
+export interface StateMounts {
+  /** The command prefix that mounts the overlays. They are in a namespace of the program's own, and so end with it. */
+  prefix: string[];
+  mounts: Mount[];
+  limits: string[];
+}
+
+/** Returns the mounts that show an agent its state on Linux, and send its writes to its kept folders. */
+export async function stateMounts(
+  { folders, files, limits }: PreparedState,
+  terminal: TerminalFolder,
+  hasOverlays: boolean,
+): Promise<StateMounts> {
+  const points = [...mountPoints().keys()];
+  const overlays: (Overlay & { target: string })[] = [];
+  const mounts: Mount[] = [];
+  for (const folder of folders) {
+    const { path, kept, withheld } = folder;
+    const given = files.filter((file) => dirname(file.path) === path).map((file) => basename(file.path));
+    for (const name of given) rmSync(join(kept, name), { recursive: true, force: true });
+    const mask = mkdtempSync(join(terminal.path, 'mask-'));
+    // The kernel gives an ordinary user no overlay of a folder that has a mount below it.
+    const canOverlay = hasOverlays && !points.some((point) => point !== path && isWithin(path, point));
+    if (canOverlay && (await withhold({ source: path, target: mask, withheld }))) {
+      // An empty file takes the mount, since the user's own may be a link.
+      for (const name of given) writeFileSync(join(mask, name), '');
+      overlays.push({ lower: mask, beneath: [path], upper: kept, inMemory: false, target: path });
+    } else mounts.push(...withoutOverlay(folder));
+  }
+  const table = mkdtempSync(join(terminal.path, 'mounts-'));
+  writeMountTable(table, overlays);
+  const [unshare = '', mount = ''] = ['unshare', 'mount'].map((name) => findSystemProgram(name) ?? name);
+  return {
+    prefix: overlays.length > 0 ? [unshare, '--mount', '/bin/sh', '-c', MOUNT_AND_RUN, 'state', table, mount] : [],
+    mounts: [
+      ...overlays.map(({ target }, index): Mount => ({ access: 'write', source: join(table, String(index)), target })),
+      ...mounts,
+      ...files.map(({ access, real, path }): Mount => ({ access, source: real, target: path })),
+    ],
+    limits: overlays.length < folders.length ? [...limits, NO_OVERLAY] : limits,
+  };
+}
+
+/** Puts the kept folder in the place of the user's, with each of the user's entries in it, read-only. */
+function withoutOverlay({ path, kept, shown }: StateFolder): Mount[] {
+  // An earlier mount has left an empty file, which would pass for a setting that the user has since deleted.
+  for (const name of readdirSync(kept)) {
+    const found = lstatSync(join(kept, name));
+    if (found.isFile() && found.size === 0) rmSync(join(kept, name));
+  }
+  const entries = shown.flatMap((name): Mount[] => {
+    const source = existingPath(join(path, name));
+    const own = lstatSync(join(kept, name), { throwIfNoEntry: false });
+    // What the agent has made under this name stays, and bubblewrap must not follow it if it is a link.
+    const isTaken = own && !(own.isDirectory() && readdirSync(join(kept, name)).length === 0);
+    return source && !isTaken ? [{ access: 'read', source, target: join(path, name) }] : [];
+  });
+  return [{ access: 'write', source: kept, target: path }, ...entries];
+}

@@ -1,0 +1,25 @@
+import type { Launcher, LaunchRequest } from './launcher';
+import { findInstalled } from './outside/installed';
+import { startPiped } from './piped-process';
+import type { SpawnedProgram } from './program';
+import { despiteVanishingMounts } from './sandboxes/vanishing-mounts';
+import { newMark } from './shells/process-marks';
+import type { PipedProcess } from './terminal';
+
+/** Finds a program, and starts it on pipes with a terminal's launcher. */
+export async function spawnProgram(
+  launcher: Launcher,
+  context: Omit<LaunchRequest, 'mark'>,
+  program: SpawnedProgram,
+): Promise<PipedProcess> {
+  const { backend, allowed } = context.spec;
+  const found = program.whenMissing && backend.kind === 'local' ? findInstalled(program, context) : { program };
+  // The server that offers Muster's tools to an agent may be younger than the run's network.
+  if (program.state) await launcher.reachNewPorts?.();
+  const isGiven = (name: string): boolean => !program.withheld?.includes(name) || !!allowed?.variables.includes(name);
+  return despiteVanishingMounts(async () => {
+    const launch = await launcher.launch({ ...context, ...found, mark: newMark() });
+    const env = Object.fromEntries(Object.entries(launch.env ?? {}).filter(([name]) => isGiven(name)));
+    return startPiped({ ...launch, env }, program, context.platform);
+  });
+}
