@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { ProblemError, problemOf } from '../../src-shared/problem';
 import { BUILT_IN, type ModelInfo } from '../../src-shared/settings/models';
+import { AGENTS_OWN_MODEL } from '../../src-shared/settings/outside-agents';
 import type { Settings } from '../../src-shared/settings/settings';
 import { logSwallowed } from '../common/diagnostics';
 import { httpFetch } from '../common/http/fetch';
@@ -10,7 +11,7 @@ import { HUB } from './built-in/hub';
 import { LimitStore } from './limits/limit-store';
 import { sendWithinLimits } from './limits/within-limits';
 import type { Models, SavedKeys, StepRequest, StepResult } from './models';
-import { outsideAgentOf } from './outside/outside-agent';
+import { describeOutside, type OutsideAgent, outsideAgentOf } from './outside/outside-agent';
 import { knownIds, type Target, targetOf, tierOf } from './providers/catalogue';
 import { detectServers } from './providers/detect';
 import { listModels } from './providers/list-models';
@@ -82,7 +83,30 @@ export function createModels(options: ModelsOptions): Models {
     return targetOf(provider, id, limits);
   }
 
+  function outside(ref: string): OutsideAgent | null {
+    const { providerId, id } = splitRef(ref);
+    const entry = settings().providers[providerId];
+    return entry?.kind === 'acp' ? outsideAgentOf(providerId, entry, id) : null;
+  }
+
+  function describe(ref: string): ModelInfo {
+    if (isBuiltIn(ref)) return builtIn.describe(ref);
+    const agent = outside(ref);
+    return agent ? describeOutside(agent) : find(ref).info;
+  }
+
+  /** An outside agent has no address, so no request may be made for it. */
+  function refuseOutside(ref: string): void {
+    const agent = outside(ref);
+    if (!agent) return;
+    throw new ProblemError(
+      `${agent.name} is an outside agent, which does whole tasks and takes no single request. Choose another provider's model for this.`,
+      'models',
+    );
+  }
+
   function find(ref: string): Target {
+    refuseOutside(ref);
     const { providerId, id } = splitRef(ref);
     if (!id) throw new ProblemError(`"${ref}" is not a model. Name one as PROVIDER/ID.`, 'models');
     const provider = named(providerId) ?? findProvider(all(), providerId);
@@ -100,6 +124,8 @@ export function createModels(options: ModelsOptions): Models {
   }
 
   async function modelsOf(provider: Provider): Promise<ModelInfo[]> {
+    if (provider.kind === 'acp')
+      return [...new Set([AGENTS_OWN_MODEL, ...knownIds(provider)])].map((id) => describe(`${provider.id}/${id}`));
     const served = provider.official
       ? []
       : await ask(provider, LIST_SECONDS).catch((error: unknown) => logSwallowed("listing a server's models", error));
@@ -139,12 +165,9 @@ export function createModels(options: ModelsOptions): Models {
       const provider = named(providerId);
       if (provider?.ready && id) await store.ask(provider, id, signal);
     },
-    describe: (model) => (isBuiltIn(model) ? builtIn.describe(model) : find(model).info),
-    outside(model) {
-      const { providerId, id } = splitRef(model);
-      const entry = settings().providers[providerId];
-      return entry?.kind === 'acp' ? outsideAgentOf(providerId, entry, id) : null;
-    },
+    describe,
+    outside,
+    outsideAgents: () => Object.keys(settings().providers).flatMap((id) => outside(id) ?? []),
     resolve: (wanted, inherited) =>
       resolveModel(wanted, inherited, {
         providers: wanted.length > 0 ? ready() : [],
@@ -155,13 +178,17 @@ export function createModels(options: ModelsOptions): Models {
     providers: () => all().map(infoOf),
     list: async () => [...builtIn.list(), ...(await Promise.all(ready().map(modelsOf))).flat()],
 
-    test: async (id, key, asked) =>
-      testProvider(findProvider(all(), id), asked?.model ?? settings().model, { key, signal: asked?.signal }),
+    test: async (id, key, asked) => {
+      refuseOutside(id);
+      return testProvider(findProvider(all(), id), asked?.model ?? settings().model, { key, signal: asked?.signal });
+    },
 
     fallback() {
-      const suggestions = ready().flatMap(
-        (provider) =>
-          tierOf(provider, 'med') ?? Object.keys(provider.settings.models ?? {}).map((id) => `${provider.id}/${id}`),
+      const suggestions = ready().flatMap((provider) =>
+        provider.kind === 'acp'
+          ? `${provider.id}/${AGENTS_OWN_MODEL}`
+          : (tierOf(provider, 'med') ??
+            Object.keys(provider.settings.models ?? {}).map((id) => `${provider.id}/${id}`)),
       );
       return suggestions[0] ?? builtInRefs()[0] ?? null;
     },

@@ -78,6 +78,8 @@ export interface Models {
   describe(model: string): ModelInfo;
   /** Returns the outside agent that does this model's work, or null if Muster's own loop does. */
   outside(model: string): OutsideAgent | null;
+  /** Lists the outside agents of the settings, each with its own choice of model. */
+  outsideAgents(): OutsideAgent[];
   /** Returns the first usable one of these ids, tiers, aliases or `inherit`, or else `inherited` with a note. */
   resolve(wanted: readonly string[], inherited: string): { model: string; note: string | null };
   providers(): ProviderInfo[];

@@ -53,6 +53,8 @@ export interface ModelInfo {
   images: boolean;
   /** Dollars for a million tokens, or null when unknown. */
   price: { input: number; output: number } | null;
+  /** Set for an outside agent's model, whose `contextWindow` is only assumed. */
+  outside?: true;
 }
 
 /** Where a key that the user gave is kept. A `memory` key lasts until the app quits. */

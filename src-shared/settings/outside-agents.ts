@@ -1,5 +1,3 @@
-import type { ProviderSettings } from './settings';
-
 /** The model id that leaves the choice of model to the agent's own settings. */
 export const AGENTS_OWN_MODEL = 'default';
 
@@ -17,6 +15,8 @@ export interface KnownAgent {
   stateDirs: string[];
   /** About how much memory one running copy takes. */
   memoryMiB: number;
+  /** The agent's own names for its models of each tier, where those names last. */
+  tiers?: Record<'low' | 'med' | 'high', string>;
 }
 
 export const KNOWN_AGENTS: readonly KnownAgent[] = [
@@ -29,6 +29,7 @@ export const KNOWN_AGENTS: readonly KnownAgent[] = [
     signIn: 'claude auth login',
     stateDirs: ['~/.claude'],
     memoryMiB: 250,
+    tiers: { low: 'haiku', med: 'sonnet', high: 'opus' },
   },
   {
     id: 'codex',
@@ -63,7 +64,7 @@ export const KNOWN_AGENTS: readonly KnownAgent[] = [
 ];
 
 /** Recognises an agent by its program or its package, however the user starts it, or else by its state folder. */
-export function knownAgentOf(entry: Pick<ProviderSettings, 'command' | 'args' | 'stateDirs'>): KnownAgent | null {
+export function knownAgentOf(entry: { command?: string; args?: string[]; stateDirs?: string[] }): KnownAgent | null {
   const { command = '', args = [], stateDirs = [] } = entry;
   const words = [command, ...args].map((word) => `/${word.replaceAll('\\', '/')}/`);
   const program = command.replace(/^.*[\\/]|\.(exe|cmd|bat|ps1)$/gi, '');
@@ -78,4 +79,11 @@ export function knownAgentOf(entry: Pick<ProviderSettings, 'command' | 'args' | 
 
 export function installCommandOf(known: KnownAgent): string {
   return `npm install -g ${known.package}`;
+}
+
+/** Says how to add the known agent that goes by this provider's name. Returns null for any other name. */
+export function howToAdd(providerId: string): string | null {
+  const known = KNOWN_AGENTS.find(({ id }) => id === providerId);
+  if (!known) return null;
+  return `To use ${known.name}, install it with \`${installCommandOf(known)}\`, and add it in Settings → Models.`;
 }

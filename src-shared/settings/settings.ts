@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { BUILT_IN, PROVIDER_KINDS } from './models';
+import { AGENTS_OWN_MODEL, KNOWN_AGENTS } from './outside-agents';
 import { windowsShellSchema } from './shell';
 import { isKnownToolName } from './toolsets';
 
@@ -14,7 +15,10 @@ const amount = z.number().positive();
 /** Timers overflow past 24 days. */
 export const secondsSchema = amount.max(2_000_000);
 const optionalText = z.string().nullable().default(null);
-export const modelRefSchema = z.string().regex(/^[^/]+\/.+$/, 'expected PROVIDER/ID');
+export const modelRefSchema = z
+  .string()
+  .overwrite((ref) => (KNOWN_AGENTS.some(({ id }) => id === ref) ? `${ref}/${AGENTS_OWN_MODEL}` : ref))
+  .regex(/^[^/]+\/.+$/, 'expected PROVIDER/ID');
 
 export const sandboxPathSchema = z
   .string()

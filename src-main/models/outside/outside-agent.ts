@@ -1,8 +1,11 @@
+import type { ModelInfo } from '../../../src-shared/settings/models';
 import { AGENTS_OWN_MODEL, type KnownAgent, knownAgentOf } from '../../../src-shared/settings/outside-agents';
 import type { ProviderSettings } from '../../../src-shared/settings/settings';
 
 /** An agent that Muster does not know is taken to need as much memory as a usual one. */
 const USUAL_MEMORY_MIB = 500;
+/** An agent manages its own context. This size only bounds what Muster sends it, such as reports and instructions. */
+const ASSUMED_CONTEXT = 200_000;
 
 /** Another maker's coding agent, as the settings describe it. */
 export interface OutsideAgent {
@@ -23,7 +26,21 @@ export function outsideAgentOf(id: string, settings: ProviderSettings, model = A
     name: known?.name ?? id,
     known,
     settings,
-    model: model === AGENTS_OWN_MODEL ? null : model,
+    model: model === AGENTS_OWN_MODEL || model === '' ? null : model,
     memoryMiB: known?.memoryMiB ?? USUAL_MEMORY_MIB,
+  };
+}
+
+/** `modelName` is what the agent calls the model, if it has said. */
+export function describeOutside({ id, name, model, settings }: OutsideAgent, modelName?: string): ModelInfo {
+  const modelId = model ?? AGENTS_OWN_MODEL;
+  return {
+    ref: `${id}/${modelId}`,
+    name: model === null ? name : `${name} · ${modelName ?? model}`,
+    contextWindow: settings.models?.[modelId]?.contextWindow ?? ASSUMED_CONTEXT,
+    reasoning: false,
+    images: true,
+    price: null,
+    outside: true,
   };
 }

@@ -1,5 +1,6 @@
 import type { Api, Model } from '@earendil-works/pi-ai';
 import type { ModelInfo } from '../../../src-shared/settings/models';
+import { knownAgentOf } from '../../../src-shared/settings/outside-agents';
 import type { ModelLimits } from '../limits/model-limits';
 import type { Provider } from './providers';
 import type { Tier } from './services';
@@ -35,8 +36,8 @@ export function knownIds({ service, official, settings }: Provider): string[] {
   ];
 }
 
-export function tierOf({ id, service, official }: Provider, tier: Tier): string | null {
-  const model = official && service?.tiers?.[tier];
+export function tierOf({ id, kind, service, official, settings }: Provider, tier: Tier): string | null {
+  const model = kind === 'acp' ? knownAgentOf(settings)?.tiers?.[tier] : official && service?.tiers?.[tier];
   return model ? `${id}/${model}` : null;
 }
 

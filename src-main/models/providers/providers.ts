@@ -1,5 +1,6 @@
 import { ProblemError } from '../../../src-shared/problem';
 import { BUILT_IN, CLOUD_IDS, isCloud, type ProviderInfo, SERVICE_IDS } from '../../../src-shared/settings/models';
+import { howToAdd, knownAgentOf } from '../../../src-shared/settings/outside-agents';
 import type { ProviderSettings, Settings } from '../../../src-shared/settings/settings';
 import type { Cloud } from '../clouds/cloud';
 import { CLOUD_READERS, cloudVariables } from '../clouds/clouds';
@@ -59,7 +60,7 @@ export function listProviders(
     const { headers, secrets, fault } = headersOf({ id, entry, isVendor }, keys, env);
     return {
       id,
-      name: service && id === kind ? service.name : id,
+      name: (kind === 'acp' ? agentNameOf(id, entry) : id === kind ? service?.name : null) ?? id,
       kind,
       baseUrl: (cloud?.service.baseUrl ?? entry.baseUrl ?? service?.baseUrl ?? '').replace(/\/+$/, ''),
       custom,
@@ -71,7 +72,7 @@ export function listProviders(
       // A cloud's general credentials are often there for other work, so they alone do not put its models on offer.
       ready: cloud
         ? !cloud.fault && (key !== null || (custom && cloud.signIn !== null))
-        : key !== null || !variables[0],
+        : kind === 'acp' || key !== null || !variables[0],
       official: isVendor || cloud !== null,
       service,
       cloud,
@@ -82,6 +83,12 @@ export function listProviders(
       fetch: send,
     };
   });
+}
+
+/** A known agent under another name keeps that name, which is what tells two copies of it apart. */
+function agentNameOf(id: string, entry: ProviderSettings): string | null {
+  const known = knownAgentOf(entry);
+  return known?.id === id ? known.name : null;
 }
 
 export function infoOf(provider: Provider): ProviderInfo {
@@ -114,10 +121,8 @@ export function findProvider(providers: readonly Provider[], id: string): Provid
   const provider = providers.find((candidate) => candidate.id === id);
   if (provider) return provider;
   const known = [BUILT_IN, ...providers.map((candidate) => candidate.id)].join(', ');
-  throw new ProblemError(
-    `There is no provider "${id}". Use one of ${known}, or add it in Settings → Models.`,
-    'models',
-  );
+  const cure = howToAdd(id) ?? `Use one of ${known}, or add it in Settings → Models.`;
+  throw new ProblemError(`There is no provider "${id}". ${cure}`, 'models');
 }
 
 export function requireKey({ name, ready, key, keyLocked, keyVariable, cloud, fault }: Provider): void {

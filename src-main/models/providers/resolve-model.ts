@@ -1,3 +1,4 @@
+import { AGENTS_OWN_MODEL, howToAdd } from '../../../src-shared/settings/outside-agents';
 import type { Settings } from '../../../src-shared/settings/settings';
 import type { Models } from '../models';
 import { knownIds, tierOf } from './catalogue';
@@ -27,11 +28,18 @@ const ALIASES = new Map<string, Tier>([
   ['fable', 'high'],
 ]);
 
-function byId(name: string, inherited: string, { providers, listed, builtIn }: Choices): string | null {
+/** A model's name alone never hands the work to an outside agent, unless the work is with that agent already. */
+function within({ providers }: Choices, inherited: string): Provider[] {
+  return providers.filter(({ id, kind }) => kind !== 'acp' || id === splitRef(inherited).providerId);
+}
+
+function byId(name: string, inherited: string, choices: Choices): string | null {
+  const { providers, listed, builtIn } = choices;
   if (builtIn.includes(name)) return name;
   const named = splitRef(name);
   if (named.id && providers.some(({ id }) => id === named.providerId)) return name;
-  const offers = providers
+  if (providers.some(({ id, kind }) => kind === 'acp' && id === name)) return `${name}/${AGENTS_OWN_MODEL}`;
+  const offers = within(choices, inherited)
     .filter((provider) => knownIds(provider).includes(name) || listed.has(`${provider.id}/${name}`))
     .map(({ id }) => `${id}/${name}`);
   offers.push(...builtIn.filter((ref) => splitRef(ref).id === name));
@@ -52,7 +60,8 @@ function plainName(name: string): string {
 }
 
 /** Finds a model by a name as another product writes it, such as Copilot's `Claude Sonnet 4.6 (copilot)`. */
-function byLikeness(name: string, inherited: string, { providers }: Choices): string | null {
+function byLikeness(name: string, inherited: string, choices: Choices): string | null {
+  const providers = within(choices, inherited);
   const wanted = plainName(name);
   const { providerId, id } = splitRef(inherited);
   const isBare = !name.includes('/');
@@ -94,5 +103,7 @@ export function resolveModel(
     if (model) return { model, note: null };
   }
   const names = wanted.map((name) => `"${name}"`).join(' or ');
-  return { model: inherited, note: names ? `No model is set up for ${names}, so ${inherited} is used.` : null };
+  const cures = new Set(wanted.flatMap((name) => howToAdd(splitRef(name.trim()).providerId) ?? []));
+  const note = [`No model is set up for ${names}, so ${inherited} is used.`, ...cures].join(' ');
+  return { model: inherited, note: names ? note : null };
 }

@@ -1,4 +1,5 @@
 import type { RunSpec } from '../../../src-shared/log/runs';
+import { AGENTS_OWN_MODEL } from '../../../src-shared/settings/outside-agents';
 import { oneLine, plural } from '../../../src-shared/text';
 import { USUAL_CHARS_PER_TOKEN } from '../../../src-shared/tokens';
 import type { AgentLibrary } from '../../agents/library';
@@ -67,8 +68,9 @@ export class Listings {
   }
 
   /** Adds a run's agents, skills and MCP servers to its prompt, and holds back what would make every request long. */
-  addTo(runId: string | null, setup: Setup, { agents, skills }: Choices): Setup {
+  addTo(runId: string | null, given: Setup, { agents, skills }: Choices): Setup {
     const { journal, integrations, models } = this.#uses;
+    const setup = { ...given, system: given.system + this.#outsideAgents(given.tools) };
     const served = setup.tools.filter(({ name }) => name.startsWith('mcp__'));
     const names = setup.tools.map(({ name }) => name);
     const whole = { agents: listed('agent', agents), skills: listed('skill', skills), note: integrations.note(names) };
@@ -102,6 +104,15 @@ export class Listings {
       ],
       unlisted,
     };
+  }
+
+  /** A task cannot choose its model while the settings pin one, so no agent is named then. */
+  #outsideAgents(tools: readonly Tool[]): string {
+    const { models, project } = this.#uses;
+    if (!tools.some(({ name }) => name === 'subagent') || project.settings().delegation.model !== 'inherit') return '';
+    const named = models.outsideAgents().map(({ id, name }) => `${id}/${AGENTS_OWN_MODEL} (${name})`);
+    if (named.length === 0) return '';
+    return `\n\nOutside coding agents that a task can name as its \`model\` when the user asks for them, or in \`models\` for one attempt by each: ${named.join(', ')}. They take no sealed task.`;
   }
 }
 

@@ -14,7 +14,9 @@ export function usesOf({ services }: Engine, provider: string, renaming: boolean
   const { settings, agents, log, models } = services;
   const isItsRef = (name: string | null): boolean => name?.startsWith(`${provider}/`) ?? false;
   const isIts = (name: string): boolean =>
-    isItsRef(name) || (!renaming && models.resolve([name], '').model === `${provider}/${name}`);
+    isItsRef(name) ||
+    models.outside(name)?.id === provider ||
+    (!renaming && models.resolve([name], '').model === `${provider}/${name}`);
   const conversations = log.conversations();
   const projects = [...new Set(conversations.map(({ project }) => project))].slice(0, MOST_PROJECTS);
   const naming = [null, ...projects]
