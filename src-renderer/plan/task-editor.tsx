@@ -13,10 +13,12 @@ import { Button } from '../ui/button';
 import { Field } from '../ui/field';
 import { handleSubmit } from '../ui/submit';
 import { setDraft } from './plan-store';
-import { editOf, isChanged, type TaskDraft } from './task-draft';
+import { editOf, isChanged, type TaskDraft, withAttempts } from './task-draft';
 
 const TEXT_BOX = 'field h-auto! max-h-40 flex-none field-sizing-content resize-none py-1.5';
 const ATTEMPTS = Array.from({ length: MAX_ATTEMPTS }, (_, index) => String(index + 1));
+/** This option is no model's name, which cannot hold a space at its start. */
+const EACH_ITS_OWN: Option = [' each', 'One for each attempt'];
 
 interface Props {
   planId: string;
@@ -101,35 +103,58 @@ type OnChange = (changes: Partial<TaskDraft>) => void;
 
 function WhoFields({ task, draft, onChange }: { task: PlanTask; draft: TaskDraft; onChange: OnChange }): ReactNode {
   const agents = useRequest('agents.list', { project: useProject() }, usePushes('agents')).value?.agents ?? [];
-  const models = [...TIER_OPTIONS, ...modelOptions(useRequest('models.list', {}).value)];
+  const models = [...TIER_OPTIONS, ...modelOptions(useRequest('models.list', {}).value)].map(
+    ([value, name]): Option => [String(value), name],
+  );
+  const chooseModel = (model: string): void =>
+    onChange(
+      model === EACH_ITS_OWN[0]
+        ? { models: Array.from({ length: draft.attempts }, () => draft.model || 'inherit') }
+        : { model, models: undefined },
+    );
   return (
-    <div className="flex gap-2">
-      <Choice
-        label="Agent"
-        value={draft.agent}
-        options={[
-          ['', task.systemPrompt ? 'Its own specialist' : 'General worker'],
-          ...agents.map(({ name }): Option => [name, name]),
-        ]}
-        onChange={(agent) => onChange({ agent })}
-      />
-      <Choice
-        label="Model"
-        value={draft.model}
-        options={[['', 'Default'], ...models.map(([value, name]): Option => [String(value), name])]}
-        onChange={(model) => onChange({ model })}
-      />
-      {!task.forEach?.length && !task.sealed && (
-        <div className="w-20">
-          <Choice
-            label="Attempts"
-            value={String(draft.attempts)}
-            options={ATTEMPTS.map((count) => [count, count])}
-            onChange={(count) => onChange({ attempts: Number(count) })}
-          />
+    <>
+      <div className="flex gap-2">
+        <Choice
+          label="Agent"
+          value={draft.agent}
+          options={[
+            ['', task.systemPrompt ? 'Its own specialist' : 'General worker'],
+            ...agents.map(({ name }): Option => [name, name]),
+          ]}
+          onChange={(agent) => onChange({ agent })}
+        />
+        <Choice
+          label="Model"
+          value={draft.models ? EACH_ITS_OWN[0] : draft.model}
+          options={[['', 'Default'], ...(draft.attempts > 1 ? [EACH_ITS_OWN] : []), ...models]}
+          onChange={chooseModel}
+        />
+        {!task.forEach?.length && !task.sealed && (
+          <div className="w-20">
+            <Choice
+              label="Attempts"
+              value={String(draft.attempts)}
+              options={ATTEMPTS.map((count) => [count, count])}
+              onChange={(count) => onChange(withAttempts(draft, Number(count)))}
+            />
+          </div>
+        )}
+      </div>
+      {draft.models && (
+        <div className="grid grid-cols-3 gap-2">
+          {draft.models.map((model, index) => (
+            <Choice
+              key={index}
+              label={`Model of attempt ${index + 1}`}
+              value={model}
+              options={[['inherit', "The main agent's"], ...models]}
+              onChange={(chosen) => onChange({ models: draft.models?.with(index, chosen) })}
+            />
+          ))}
         </div>
       )}
-    </div>
+    </>
   );
 }
 

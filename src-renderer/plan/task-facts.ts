@@ -1,6 +1,7 @@
 import { droppedBefore, taskNumbers, waitsOf } from '../../src-shared/log/fold-plan';
 import { describeSeconds } from '../../src-shared/log/plan-words';
 import type { Limits, PlanTask, Resolved } from '../../src-shared/log/plans';
+import { countAttempts } from '../../src-shared/log/tasks';
 import { listSome, oneLine, plural } from '../../src-shared/text';
 
 /** Returns the line under a task's goal: who does it, when, and how often. */
@@ -16,13 +17,14 @@ export function factsOf(
     const isLater = tasks.some(({ own, dropped }) => !own && !dropped);
     return ['Main agent', resolved?.model, isLater && 'after the subagents'].filter(Boolean).join(' · ');
   }
-  const { forEach = [], attempts = 1, after = [], sealed } = task;
+  const { forEach = [], after = [], sealed } = task;
+  const attempts = countAttempts(task);
   const waits = waitsOf(tasks, place);
   const items = forEach.map((item) => oneLine(item, 40));
   const hasOwn = (limit: 'maxSteps' | 'timeoutSeconds'): boolean => resolved?.[limit] !== limits?.[limit];
   return [
     resolved?.agent ?? task.agent,
-    resolved?.model ?? task.model,
+    resolved?.model ?? (task.model || task.models?.join(', ')),
     waits.length > 0 && `after ${taskNumbers(waits)}`,
     after.length > 0 && 'after earlier work',
     items.length > 0 && `fan-out of ${items.length}: ${listSome(items, 4)}`,

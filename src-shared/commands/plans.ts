@@ -14,6 +14,8 @@ const taskEditSchema = z.object({
   waitsFor: z.array(z.int()).optional(),
   forEach: z.array(z.string()).optional(),
   attempts: z.number().optional(),
+  /** One for each attempt. These take the place of `model` and `attempts`, and either of those takes theirs. */
+  models: z.array(z.string().trim().min(1)).optional(),
   dropped: z.boolean().optional(),
 });
 export type TaskEdit = z.infer<typeof taskEditSchema>;

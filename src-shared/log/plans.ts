@@ -18,6 +18,7 @@ export type PlanTask = z.infer<typeof planTaskSchema>;
 /** How a task would be run, given the agents and the settings. */
 const resolvedSchema = z.object({
   agent: z.string(),
+  /** Attempts with models of their own have them all here, separated by commas. */
   model: z.string(),
   changesFiles: z.boolean(),
   maxSteps: z.number(),

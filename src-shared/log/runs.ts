@@ -130,7 +130,15 @@ export const runSpecSchema = z.object({
   /** The task's own `id`. */
   taskId: z.string().nullable(),
   /** The runs that `forEach` or `attempts` made from one task share a group. */
-  group: z.object({ id: z.string(), kind: z.enum(['fan-out', 'attempts', 'judge']), label: z.string() }).nullable(),
+  group: z
+    .object({
+      id: z.string(),
+      kind: z.enum(['fan-out', 'attempts', 'judge']),
+      label: z.string(),
+      /** Whether these attempts were given models of their own. */
+      isMixed: z.boolean().optional(),
+    })
+    .nullable(),
   /** The run's `forEach` item. */
   item: z.string().nullable(),
   /** The run's part in a strategy. Rounds count from 1, and are 0 outside a debate's exchanges. */

@@ -27,15 +27,25 @@ export const taskSchema = z.strictObject({
   sealed: z.boolean().optional().describe('For untrusted input: it can only read files, and needs outputSchema'),
   files: z.array(text).optional().describe('What a sealed run may read. {item} is replaced'),
   attempts: z.int().min(1).max(MAX_ATTEMPTS).optional().describe('Best of N: a judge picks one to land'),
+  models: z.array(text).max(MAX_ATTEMPTS).optional().describe('One attempt on each of these models'),
 });
 export type Task = z.infer<typeof taskSchema>;
 
+export function countAttempts({ models, attempts = 1 }: Task): number {
+  return models?.length || attempts;
+}
+
+/** Returns the task once for each of its `models`, with that one as its `model`. */
+export function onEachModel<Given extends Task>(task: Given): Given[] {
+  return task.models?.length ? task.models.map((model) => ({ ...task, model })) : [task];
+}
+
 /** Returns how many runs work on a task: one for each item or attempt. */
-export function workersOf({ forEach, attempts = 1 }: Task): number {
-  return forEach?.length || attempts;
+export function workersOf(task: Task): number {
+  return task.forEach?.length || countAttempts(task);
 }
 
 /** Returns how many runs these tasks start in all, with the judges of their attempts. */
 export function countRuns(tasks: readonly Task[]): number {
-  return tasks.reduce((sum, task) => sum + workersOf(task) + Number((task.attempts ?? 1) > 1), 0);
+  return tasks.reduce((sum, task) => sum + workersOf(task) + Number(countAttempts(task) > 1), 0);
 }

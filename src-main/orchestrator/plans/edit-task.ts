@@ -1,6 +1,6 @@
 import type { TaskEdit } from '../../../src-shared/commands/plans';
 import type { PlanTask } from '../../../src-shared/log/plans';
-import { MAX_ATTEMPTS } from '../../../src-shared/log/tasks';
+import { countAttempts, MAX_ATTEMPTS } from '../../../src-shared/log/tasks';
 import { MAX_MESSAGE_CHARS } from '../../../src-shared/message-limits';
 import { ProblemError } from '../../../src-shared/problem';
 import { plural } from '../../../src-shared/text';
@@ -16,13 +16,24 @@ export function editTask(uses: Uses & { plans: Plans }, planId: string, index: n
   if (before.own && Object.keys(forSubagents).length > 0)
     throw new ProblemError('The main agent takes this step itself, so only its goal can be changed.');
 
-  const task = edited(before, edit);
+  if (edit.models?.length && (edit.model || edit.attempts !== undefined))
+    throw new ProblemError('Give a model for each attempt, or one model and a number of attempts, but not both.');
+
+  const task = edited(withModels(before, edit), edit);
   requireText(task);
   requireCounts(task);
   requireOrder(tasks.with(index, task), index);
-  if (edit.agent) resolver(uses)(task);
-  if (edit.model) uses.assigner.requireModel(uses.main, edit.model);
+  const chosen = [edit.model, ...(edit.models ?? []).filter((model) => !before.models?.includes(model))];
+  for (const model of chosen) if (model) uses.assigner.requireModel(uses.main, model);
+  if (edit.agent || (task.sealed && edit.model !== undefined)) resolver(uses)(task);
   uses.journal.append({ type: 'plan_edited', planId, index, task });
+}
+
+function withModels(task: PlanTask, { model, models, attempts }: TaskEdit): PlanTask {
+  if (models?.length) return { ...task, models, model: undefined, attempts: undefined };
+  const isUndone = models !== undefined || model !== undefined || attempts !== undefined;
+  if (!task.models?.length || !isUndone) return task;
+  return { ...task, models: undefined, attempts: task.models.length > 1 ? task.models.length : undefined };
 }
 
 function edited(
@@ -51,7 +62,9 @@ function requireText({ goal, context = '' }: PlanTask): void {
   }
 }
 
-function requireCounts({ goal, forEach, attempts = 1, sealed }: PlanTask): void {
+function requireCounts(task: PlanTask): void {
+  const { goal, forEach, sealed } = task;
+  const attempts = countAttempts(task);
   if (forEach?.length === 0 && goal.includes('{item}'))
     throw new ProblemError('A fan-out needs at least one item. Add one, or drop the task.');
   if (!Number.isInteger(attempts) || attempts < 1 || attempts > MAX_ATTEMPTS)

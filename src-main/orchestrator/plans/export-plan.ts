@@ -3,6 +3,7 @@ import { foldPlan, newPlan, type Plan, taskNumbers, waitsOf } from '../../../src
 import { describeLimits, PLAN_STATES } from '../../../src-shared/log/plan-words';
 import type { PlanTask } from '../../../src-shared/log/plans';
 import { withoutReplaced } from '../../../src-shared/log/replaced-turns';
+import { countAttempts } from '../../../src-shared/log/tasks';
 
 /** Returns a plan as blocks of Markdown, as it stands after all of these events. */
 export function exportPlan(proposal: EventOf<'plan_proposed'>, events: readonly LogEvent[]): string[] {
@@ -23,10 +24,10 @@ function itemOf({ tasks, approval }: Plan, task: PlanTask, place: number): strin
   const runIds = approval?.runIds[place] ?? [];
   const facts = [
     task.own ? 'By the main agent' : `Agent: ${agent || (task.systemPrompt ? 'specialist' : 'worker')}`,
-    model && `Model: ${model}`,
+    (model || task.models?.length) && `Model: ${model || task.models?.join(', ')}`,
     waits.length > 0 && `After ${taskNumbers(waits)}`,
     task.forEach?.length && `For each of: ${task.forEach.join(', ')}`,
-    task.attempts && `Attempts: ${task.attempts}`,
+    countAttempts(task) > 1 && `Attempts: ${countAttempts(task)}`,
     task.context && `Context: ${task.context}`,
     runIds.length > 0 && `Runs: ${runIds.join(', ')}`,
   ];

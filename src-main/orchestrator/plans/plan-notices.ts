@@ -5,7 +5,7 @@ import { listSome, oneLine } from '../../../src-shared/text';
 export const DECLINED =
   'From the app: the user has declined your plan, and nothing of it was started. Do not carry it out in another way.';
 
-const FIELDS = ['goal', 'context', 'agent', 'model', 'forEach', 'attempts'] as const;
+const FIELDS = ['goal', 'context', 'agent', 'model', 'models', 'forEach', 'attempts'] as const;
 
 /** Returns the result of the call that made a plan. */
 export function shownText(askAbove: number | undefined): string {

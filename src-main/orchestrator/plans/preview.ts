@@ -1,14 +1,14 @@
 import type { PlanPreview } from '../../../src-shared/commands/plans';
 import { delegated, type Plan } from '../../../src-shared/log/fold-plan';
 import type { Limits, PlanTask, Resolved } from '../../../src-shared/log/plans';
-import { countRuns } from '../../../src-shared/log/tasks';
+import { countRuns, onEachModel } from '../../../src-shared/log/tasks';
 import { messageOf, type Problem, ProblemError, problemOf } from '../../../src-shared/problem';
 import { changesFiles } from '../../../src-shared/settings/toolsets';
 import type { Journal } from '../conversation/journal';
 import { landsWithoutReview } from '../policy';
 import type { OpenProject } from '../projects/open-project';
 import { turnLimitReached } from '../runs/budgets';
-import { type Assigner, findAgentOf } from '../runs/delegation/assigner';
+import { type Assigner, findAgentOf, overruledNote } from '../runs/delegation/assigner';
 import type { Parent } from '../runs/delegation/parent';
 
 export interface Uses {
@@ -62,13 +62,17 @@ export function resolver({ project, assigner, main }: Uses): (task: PlanTask) =>
   return (task) => {
     const agent = findAgentOf(task, agents);
     if (!agent) throw new ProblemError(`There is no agent named ${JSON.stringify(task.agent)}. Choose another.`);
-    const spec = assigner.specOf(parent, task, agent);
-    const { model, maxSteps, timeoutSeconds, notes } = spec;
+    const [first = task, ...others] = onEachModel(task);
+    const spec = assigner.specOf(parent, first, agent);
+    const specs = [spec, ...others.map((other) => assigner.specOf(parent, other, agent))];
+    const { maxSteps, timeoutSeconds } = spec;
+    const model = [...new Set(specs.map((each) => each.model))].join(', ');
     const resolved = { agent: agent.name, model, changesFiles: changesFiles(spec.tools), maxSteps, timeoutSeconds };
     if (task.own) return { ...resolved, model: main.model(), changesFiles: changesFiles(tools), notes: [] };
-    const isOverruled = task.model && pinned !== 'inherit' && task.model !== pinned;
-    const overruled = `It asks for ${task.model}, but the settings pin all subagents to ${pinned}.`;
-    return { ...resolved, notes: isOverruled ? [...notes, overruled] : notes };
+    return {
+      ...resolved,
+      notes: [...new Set([...specs.flatMap(({ notes }) => notes), ...overruledNote(task, pinned)])],
+    };
   };
 }
 

@@ -50,6 +50,9 @@ function factsOf(run: Run): string[] {
   const facts = [`Task: ${oneLine(run.item ?? run.goal, 100)}`];
   if (run.reason) facts.push(`Reason: ${oneLine(run.reason, 500)}`);
   if (run.group?.kind === 'attempts') facts.push(`Attempt: ${run.rank === 1 ? 'chosen' : 'not chosen'}`);
+  // A judge reads the reports of completed attempts before any has a rank, and must not know whose each is.
+  if (run.group?.kind === 'attempts' && run.group.isMixed && (run.rank !== null || run.state !== 'completed'))
+    facts.push(`Model: ${run.model}`);
   // A sealed run's calls and notes can quote what it read.
   if (run.sealedFiles) return [...facts, `Evidence: ${plural(run.evidence.toolCalls, 'tool call')}`];
   if (run.landing.state !== 'none') facts.push(`Landing: ${describeLanding(run.landing)}`);

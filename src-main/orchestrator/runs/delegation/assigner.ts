@@ -3,11 +3,13 @@ import type { Attachment } from '../../../../src-shared/attachments';
 import type { RunSpec } from '../../../../src-shared/log/runs';
 import type { Task } from '../../../../src-shared/log/tasks';
 import { messageOf, ProblemError } from '../../../../src-shared/problem';
+import { howToAdd } from '../../../../src-shared/settings/outside-agents';
 import { grants, type Toolset, TOOLSETS } from '../../../../src-shared/settings/toolsets';
 import { listSome } from '../../../../src-shared/text';
 import type { AgentLibrary } from '../../../agents/library';
 import { nameKey } from '../../../agents/names';
 import type { Models } from '../../../models/models';
+import { splitRef } from '../../../models/providers/providers';
 import { newId } from '../../../storage/ids';
 import type { Journal } from '../../conversation/journal';
 import type { OpenProject } from '../../projects/open-project';
@@ -82,8 +84,10 @@ export class Assigner {
       const message = `The settings pin all subagents to ${pinned}. To choose for each task, set "Subagent model" to Inherit.`;
       throw new ProblemError(message, 'delegation');
     }
-    if (models.resolve([name], parent.model()).note)
-      throw new ProblemError(`No model is set up for "${name}". Choose another, or set it up.`, 'models');
+    if (models.resolve([name], parent.model()).note) {
+      const cure = howToAdd(splitRef(name).providerId) ?? 'Choose another, or set it up.';
+      throw new ProblemError(`No model is set up for "${name}". ${cure}`, 'models');
+    }
   }
 
   /** Turns tasks into runs, and starts nothing. It throws what the model must correct. `images` is by path. */
@@ -109,7 +113,7 @@ export class Assigner {
         requireListed(journal, parent, task);
       });
       const agent = inTask(index, () => agentOf(task, agents)) ?? WORKER;
-      return inTask(index, () => expand({ ...this.specOf(parent, task, agent), batchId }, task)) ?? [];
+      return inTask(index, () => expand(task, (each) => ({ ...this.specOf(parent, each, agent), batchId }))) ?? [];
     });
     refuseFaults(faults);
     refuseCycles(tasks);
@@ -147,6 +151,16 @@ export class Assigner {
     const pinned = delegation.model === 'inherit' ? undefined : delegation.model;
     const chosen = roleModel || pinned || task.model;
     const { model, note } = models.resolve(chosen ? [chosen] : agent.models, parent.model());
+    const outside = task.sealed ? models.outside(model) : null;
+    if (outside) {
+      const cure = pinned ? 'Set "Subagent model" in the settings to' : 'Set model to';
+      throw new Error(
+        `a sealed task cannot go to ${outside.name}, because Muster cannot limit what an outside agent reads and runs. ${cure} a model that is no outside agent's`,
+      );
+    }
+    // Models often fill in a tier unasked, so only a choice that changes who does the work is worth a note.
+    const isChoiceLost = !roleModel && task.model && (task.models?.length || models.outside(task.model));
+    const overruled = isChoiceLost ? overruledNote(task, delegation.model) : [];
     const { timeoutSeconds, maxSteps } = agent;
     return {
       id: newId(),
@@ -173,6 +187,7 @@ export class Assigner {
       sealedFiles: task.sealed ? (task.files ?? []) : null,
       notes: [
         ...(note ? [note] : []),
+        ...overruled,
         ...notes,
         ...(denied.length
           ? [`It was not given ${denied.join(', ')}: its parent, its agent or the settings do not allow it.`]
@@ -180,6 +195,12 @@ export class Assigner {
       ],
     };
   }
+}
+
+/** Says so if the "Subagent model" setting takes the place of the task's own choice. */
+export function overruledNote({ model }: Task, pinned: string): string[] {
+  if (!model || pinned === 'inherit' || model === pinned) return [];
+  return [`It asks for ${model}, but the settings pin all subagents to ${pinned}.`];
 }
 
 /** `faults` maps each fault to the numbers of the tasks that have it. */

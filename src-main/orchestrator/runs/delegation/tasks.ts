@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RunSpec } from '../../../../src-shared/log/runs';
-import { type Task, taskSchema } from '../../../../src-shared/log/tasks';
+import { countAttempts, onEachModel, type Task, taskSchema } from '../../../../src-shared/log/tasks';
 import { ProblemError } from '../../../../src-shared/problem';
 import { oneLine } from '../../../../src-shared/text';
 import { newId } from '../../../storage/ids';
@@ -19,13 +19,27 @@ function withoutEmptySchema(task: Task): Task {
   return isEmpty && !task.sealed ? { ...task, outputSchema: undefined } : task;
 }
 
+function requireAgreement({ model, models = [], attempts = models.length }: Task): void {
+  if (models.length === 0) return;
+  if (model) throw new Error('give model or models, not both');
+  if (attempts !== models.length)
+    throw new Error(`attempts is ${attempts}, but models names ${models.length}. Leave attempts out`);
+}
+
 /** Returns the runs that a task stands for: one for each attempt or item. */
-export function expand(spec: RunSpec, { forEach, attempts = 1 }: Task): RunSpec[] {
+export function expand(task: Task, specOf: (task: Task) => RunSpec): RunSpec[] {
+  requireAgreement(task);
+  const { forEach } = task;
+  const attempts = countAttempts(task);
+  const [first = task, ...others] = onEachModel(task);
+  const spec = specOf(first);
   const label = oneLine(spec.goal, 200);
   if (attempts > 1) {
     if (forEach?.length || spec.sealedFiles) throw new Error('attempts cannot be combined with forEach or sealed');
-    const group = { id: newId(), kind: 'attempts', label } as const;
-    return Array.from({ length: attempts }, () => ({ ...spec, id: newId(), group }));
+    const specs = others.length > 0 ? [spec, ...others.map(specOf)] : Array.from({ length: attempts }, () => spec);
+    const isMixed = specs.some(({ model }) => model !== spec.model);
+    const group = { id: newId(), kind: 'attempts', label, ...(isMixed && { isMixed }) } as const;
+    return specs.map((each) => ({ ...each, id: newId(), group }));
   }
   const hasPlace = spec.goal.includes('{item}');
   if (!forEach?.length) {
