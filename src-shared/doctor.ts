@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { command, none } from './commands/command';
 import type { Problem } from './problem';
+import type { Settings } from './settings/settings';
 import { plural } from './text';
 
 /** The checks, in the order in which they are shown. Scripts read the names in `muster doctor --json`. */
@@ -18,10 +19,35 @@ export const CHECKS = {
   model: { title: 'Model', about: 'Asks the default model for a few tokens.' },
   project: { title: 'This project', about: 'Runs its set-up and verify commands in a fresh workspace.' },
 };
-export type CheckName = keyof typeof CHECKS;
+type FixedName = keyof typeof CHECKS;
+/** Each outside agent of the settings has a check of its own. */
+export type CheckName = FixedName | `agent:${string}`;
+export type CheckKind = FixedName | 'agent';
 
-export function checkNames(project: string | null): CheckName[] {
-  return (Object.keys(CHECKS) as CheckName[]).filter((name) => name !== 'project' || project !== null);
+const AGENT = 'agent:';
+
+export function kindOf(name: CheckName): CheckKind {
+  return name.startsWith(AGENT) ? 'agent' : (name as FixedName);
+}
+
+/** Returns the provider that an outside agent's check is for. */
+export function agentOf(name: CheckName): string {
+  return name.slice(AGENT.length);
+}
+
+export function describeCheck(name: CheckName): { title: string; about: string } {
+  const kind = kindOf(name);
+  if (kind !== 'agent') return CHECKS[kind];
+  return { title: `Agent ${agentOf(name)}`, about: 'Starts it and opens a session, and sends no prompt.' };
+}
+
+export function checkNames(project: string | null, providers: Settings['providers'] = {}): CheckName[] {
+  const agents = Object.entries(providers).flatMap(([id, { kind }]): CheckName[] =>
+    kind === 'acp' ? [`${AGENT}${id}`] : [],
+  );
+  return (Object.keys(CHECKS) as FixedName[])
+    .filter((name) => name !== 'project' || project !== null)
+    .flatMap((name) => (name === 'model' ? [...agents, name] : [name]));
 }
 
 export const STATE_WORDS = {

@@ -10,6 +10,7 @@ import { fileCommands } from './commands/files';
 import { integrationCommands } from './commands/integrations';
 import { landingCommands } from './commands/landings';
 import { modelCommands } from './commands/models';
+import { outsideCommands } from './commands/outside';
 import { planCommands } from './commands/plans';
 import { pullRequestCommands } from './commands/pull-requests';
 import { reviewCommands } from './commands/review';
@@ -61,6 +62,7 @@ export const commands = {
   ...jobCommands,
   ...landingCommands,
   ...modelCommands,
+  ...outsideCommands,
   ...skillCommands,
 
   'app.state': command<AppState>()(none),

@@ -1,5 +1,13 @@
 import { addAbortListener } from 'node:events';
-import { type Check, CHECKS, type Checkup, hasResult, STATE_WORDS, tally } from '../../src-shared/doctor';
+import {
+  type Check,
+  CHECKS,
+  type Checkup,
+  describeCheck,
+  hasResult,
+  STATE_WORDS,
+  tally,
+} from '../../src-shared/doctor';
 import type { Door } from '../commands/door';
 import { logFault } from '../common/diagnostics';
 import { type Console, EXIT, printable } from './console';
@@ -60,7 +68,7 @@ function heading({ system, project }: Checkup): string {
 }
 
 function rowOf({ name, state, detail, cures = [], output }: Check): string {
-  const start = `${SIGNS[state] ?? '…'} ${STATE_WORDS[state].padEnd(STATE_WIDTH)}  ${CHECKS[name].title.padEnd(TITLE_WIDTH)}  `;
+  const start = `${SIGNS[state] ?? '…'} ${STATE_WORDS[state].padEnd(STATE_WIDTH)}  ${describeCheck(name).title.padEnd(TITLE_WIDTH)}  `;
   const room = LINE_WIDTH - start.length;
   const lines = [
     ...wrapped(detail, room),

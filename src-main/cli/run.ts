@@ -1,8 +1,9 @@
 import { isPartial } from '../../src-shared/log/deliberations';
 import type { LogEvent } from '../../src-shared/log/events';
 import { foldRuns } from '../../src-shared/log/fold-runs';
+import { agentTitle, knownCostOf } from '../../src-shared/log/outside-words';
 import { pathsOf } from '../../src-shared/log/record';
-import { runName } from '../../src-shared/log/run-names';
+import { ownModelOf, runName } from '../../src-shared/log/run-names';
 import { filesOfRun, isActive, isUnverified, noteOf, type Run, WAIT_WORDS } from '../../src-shared/log/runs';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Door } from '../commands/door';
@@ -97,7 +98,7 @@ function outcomeOf(events: readonly LogEvent[]): { answer: string; failed: boole
 function summaryOf(run: Run): object {
   const { id, parentId, agent, goal, state, reason, summary, change, landing, usage } = run;
   const files = pathsOf(filesOfRun(run));
-  const { inputTokens, outputTokens, cachedTokens, costUsd } = usage;
+  const { inputTokens, outputTokens, cachedTokens } = usage;
   return {
     id,
     parentId,
@@ -112,7 +113,10 @@ function summaryOf(run: Run): object {
     ...verifyFields(landing),
     ...partFields(run),
     notLanded: change?.notLanded?.length ? change.notLanded : undefined,
-    usage: { inputTokens, outputTokens, cachedTokens, costUsd },
+    model: run.outside ? run.model : (ownModelOf(run) ?? undefined),
+    outside: run.outside,
+    checklist: run.checklist,
+    usage: { inputTokens, outputTokens, cachedTokens, costUsd: knownCostOf(run) },
   };
 }
 
@@ -126,6 +130,10 @@ function progressOf(runs: ReadonlyMap<string, Run>, event: LogEvent, json: boole
       const unconfined = event.isolation?.kind === 'none' ? `\n${event.isolation.detail}` : '';
       const run = runs.get(event.runId);
       return `${label(event.runId)} started: ${run ? runName(run, 70) : ''}${unconfined}`;
+    }
+    case 'outside_started': {
+      const who = event.runId === null ? 'The main agent is' : `${label(event.runId)} is done by`;
+      return [`${who} ${agentTitle(event.outside)}.`, ...event.outside.limits].join('\n');
     }
     case 'run_activity':
       return queueProgress(runs, event, label(event.runId));

@@ -11,7 +11,8 @@ import { HUB } from './built-in/hub';
 import { LimitStore } from './limits/limit-store';
 import { sendWithinLimits } from './limits/within-limits';
 import type { Models, SavedKeys, StepRequest, StepResult } from './models';
-import { describeOutside, type OutsideAgent, outsideAgentOf } from './outside/outside-agent';
+import { OfferedModels } from './outside/offered-models';
+import { describeOutside, listOutside, type OutsideAgent, outsideAgentOf } from './outside/outside-agent';
 import { knownIds, type Target, targetOf, tierOf } from './providers/catalogue';
 import { detectServers } from './providers/detect';
 import { listModels } from './providers/list-models';
@@ -124,8 +125,8 @@ export function createModels(options: ModelsOptions): Models {
   }
 
   async function modelsOf(provider: Provider): Promise<ModelInfo[]> {
-    if (provider.kind === 'acp')
-      return [...new Set([AGENTS_OWN_MODEL, ...knownIds(provider)])].map((id) => describe(`${provider.id}/${id}`));
+    const agent = outside(provider.id);
+    if (agent) return listOutside(agent, new OfferedModels(home).of(agent));
     const served = provider.official
       ? []
       : await ask(provider, LIST_SECONDS).catch((error: unknown) => logSwallowed("listing a server's models", error));

@@ -2,6 +2,7 @@ import type { Attachment } from '../../src-shared/attachments';
 import { cutShortBy } from '../../src-shared/log/cut-short';
 import type { Answer, Approval, EventOf, LogEvent, Strategy } from '../../src-shared/log/events';
 import type { Reply } from '../../src-shared/log/messages';
+import type { Checklist, Outside } from '../../src-shared/log/outside';
 import type { Code, Problem } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
 import { type DeliberationItem, foldDeliberation } from '../deliberation/fold-deliberation';
@@ -33,6 +34,8 @@ type Body =
   | UserItem
   | { kind: 'compacted'; summary: string; shed: number }
   | { kind: 'reply'; reply: Reply }
+  | { kind: 'outside'; outside: Outside }
+  | { kind: 'checklist'; checklist: Checklist }
   | ToolItem
   | DeliberationItem
   | PlanItem
@@ -115,6 +118,16 @@ export function foldChat(items: ChatItem[], event: LogEvent, earlier: readonly L
       const asked = earlier.findLast((old) => old.type === 'approval_asked' && old.approval.id === event.approvalId);
       if (asked?.type === 'approval_asked')
         add({ kind: 'answer', approval: asked.approval, answer: event.answer, code: event.code });
+      return;
+    }
+    case 'outside_started':
+      return add({ kind: 'outside', outside: event.outside });
+    case 'checklist_changed': {
+      // A turn has one checklist, which is ticked off where it first appeared.
+      const index = items.findLastIndex(({ kind }) => kind === 'checklist' || kind === 'user');
+      const shown = items[index];
+      if (shown?.kind === 'checklist') items[index] = { ...shown, checklist: event.checklist };
+      else add({ kind: 'checklist', checklist: event.checklist });
       return;
     }
     case 'compacted':

@@ -9,6 +9,7 @@ import { useTranscript } from '../conversation/conversation-store';
 import { useLive } from '../conversation/live-store';
 import { BatchBlock } from '../delegation/batch-block';
 import { DeliberationBlock } from '../deliberation/deliberation-block';
+import { ChecklistMark, OutsideMark } from '../outside/chat-marks';
 import { PlanCard } from '../plan/plan-card';
 import { ShippingMark } from '../pull-request/shipping-mark';
 import { Fold } from '../ui/fold';
@@ -54,6 +55,10 @@ const Row = memo(function Row({ row }: { row: ChatRow }): ReactNode {
       return <CompactionMark seq={row.seq} summary={row.summary} shed={row.shed} />;
     case 'reply':
       return <ChatReply id={row.key} reply={row.reply} />;
+    case 'outside':
+      return <OutsideMark seq={row.seq} outside={row.outside} />;
+    case 'checklist':
+      return <ChecklistMark seq={row.seq} checklist={row.checklist} />;
     case 'live':
       return <ChatReply id={row.key} />;
     case 'steer':

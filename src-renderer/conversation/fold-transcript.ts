@@ -41,7 +41,9 @@ function changeOf(transcript: Transcript, event: LogEvent): Partial<Transcript> 
     case 'main_started':
       return { busy: true, compacting: event.compacting ?? false };
     case 'main_ended':
-      return { busy: false, retry: null };
+      return { busy: false, isOutside: false, retry: null };
+    case 'outside_prompted':
+      return event.runId === null ? { isOutside: true } : null;
     case 'retrying':
       return event.runId === null ? { retry: event } : null;
     case 'reply': {

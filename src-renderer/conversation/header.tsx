@@ -1,6 +1,7 @@
 import { Folder, GitBranch, PanelRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
+import { isActive } from '../../src-shared/log/runs';
 import { useRequest } from '../app/use-request';
 import { BranchMenu } from '../branches/branch-menu';
 import { togglePanel, usePanel } from '../panel/panel-store';
@@ -8,7 +9,7 @@ import { ReviewButton } from '../review/screen/review-button';
 import { useSettings } from '../settings/settings-store';
 import { TerminalButton } from '../tryout/terminal-button';
 import { IconButton } from '../ui/button';
-import { folderName, formatCost, formatCount } from '../ui/format';
+import { COST_PENDING, folderName, formatCost, formatCount } from '../ui/format';
 import { useTranscript } from './conversation-store';
 import { ShippingButtons } from './shipping-buttons';
 
@@ -45,6 +46,9 @@ export function Header({ entry, branch }: { entry: ConversationEntry; branch: st
 
 function Spend(): ReactNode {
   const { inputTokens, outputTokens, cachedTokens, costUsd } = useTranscript(({ usage }) => usage);
+  const isPending = useTranscript(
+    ({ isOutside, runs }) => isOutside || runs.values().some((run) => run.outside && isActive(run)),
+  );
   if (inputTokens + outputTokens === 0) return null;
   const saved = cachedTokens ? `. ${formatCount(cachedTokens)} of those read came from the provider's cache` : '';
   return (
@@ -56,7 +60,7 @@ function Spend(): ReactNode {
         {formatCount(inputTokens + outputTokens)} tokens{cachedTokens ? `, ${formatCount(cachedTokens)} cached` : ''}{' '}
         ·{' '}
       </span>
-      {formatCost(costUsd)}
+      {isPending ? (costUsd ? `${formatCost(costUsd)} so far` : COST_PENDING) : formatCost(costUsd)}
     </span>
   );
 }
@@ -66,18 +70,22 @@ function ContextMeter({ entry }: { entry: ConversationEntry }): ReactNode {
   const usual = useSettings(({ file }) => file?.settings.model);
   const next = useRequest('chat.model', { conversationId: entry.id }, [entry.model ?? usual, context?.model]).value;
   // The meter measures against the context window of the model that will answer next.
-  const windowSize = next && next.ref !== context?.model ? next.contextWindow : context?.window;
+  const isOther = next !== undefined && next.ref !== context?.model;
+  const windowSize = isOther ? next.contextWindow : context?.window;
   const compactAt = useSettings(({ file }) => file?.settings.context.compactAtTokens) ?? Infinity;
-  if (!context || !windowSize) return null;
-  const size = Math.min(windowSize, compactAt);
+  // An outside agent keeps a context of its own, so no other model's count says anything about it, or the reverse.
+  if (!context || !windowSize || (isOther && (next.outside ?? context.isOutside))) return null;
+  const size = context.isOutside ? windowSize : Math.min(windowSize, compactAt);
   const most = `${formatCount(size)} tokens${size < windowSize ? ', at which it is compacted' : ''}`;
   const percent = Math.min(100, Math.ceil((context.tokens / size) * 100));
+  const advice =
+    percent > 85 ? 'Older messages will soon be summed up to make room' : '/compact sums up older messages now';
   return (
     <span
       role="meter"
       aria-label="Context used"
       aria-valuenow={percent}
-      title={`The main agent holds ${formatCount(context.tokens)} of ${most}. ${percent > 85 ? 'Older messages will soon be summed up to make room' : '/compact sums up older messages now'}`}
+      title={`The main agent holds ${formatCount(context.tokens)} of ${most}. ${context.isOutside ? 'It makes room by itself' : advice}`}
       className="flex items-center gap-1.5"
     >
       <svg aria-hidden viewBox="0 0 16 16" className="size-3.5 -rotate-90 fill-none stroke-[2.5]">

@@ -14,6 +14,8 @@ export interface Transcript {
   busy: boolean;
   /** Whether the main agent's latest work is a `/compact`. */
   compacting: boolean;
+  /** Whether an outside agent is answering as the main agent now. */
+  isOutside: boolean;
   retry: Run['retry'];
   /** The approvals that wait for an answer. */
   approvals: readonly Approval[];
@@ -39,6 +41,7 @@ export const EMPTY_TRANSCRIPT: Transcript = {
   items: [],
   busy: false,
   compacting: false,
+  isOutside: false,
   retry: null,
   approvals: [],
   previews: [],

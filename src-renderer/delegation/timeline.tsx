@@ -1,10 +1,11 @@
 import { type CSSProperties, memo, type ReactNode } from 'react';
 import { addUsage, NO_USAGE, tokensOf } from '../../src-shared/log/messages';
+import { knownCostOf } from '../../src-shared/log/outside-words';
 import { runName } from '../../src-shared/log/run-names';
 import { isActive, type Run } from '../../src-shared/log/runs';
 import { showCard } from '../panel/panel-store';
 import { Fold } from '../ui/fold';
-import { formatCost, formatCount, formatDuration } from '../ui/format';
+import { COST_PENDING, formatCost, formatCount, formatDuration } from '../ui/format';
 import { useNow } from '../ui/use-now';
 import { useThrottled } from '../ui/use-throttled';
 import { shownState, STATE_WORDS, tokensKeptOut, workedFor } from './card/run-facts';
@@ -24,13 +25,14 @@ export function Timeline({ runs }: { runs: readonly Run[] }): ReactNode {
 const Chart = memo(function Chart({ runs }: { runs: readonly Run[] }) {
   const now = useNow(runs.some(isActive));
   const { bars, elapsed } = layOutTimeline(runs, now);
-  const usage = runs.map((run) => run.usage).reduce(addUsage, NO_USAGE);
+  const usage = runs.map((run) => ({ ...run.usage, costUsd: knownCostOf(run) })).reduce(addUsage, NO_USAGE);
+  const isPending = runs.some((run) => run.outside && isActive(run));
   const summary = (
     <>
       <span className="font-medium text-ink">Timeline</span>
       <span className="ml-auto text-xs tabular-nums">
         {formatDuration(elapsed)}
-        {tokensOf(usage) > 0 && ` · ${formatCost(usage.costUsd)}`}
+        {tokensOf(usage) > 0 && ` · ${isPending ? COST_PENDING : formatCost(usage.costUsd)}`}
       </span>
     </>
   );
@@ -59,6 +61,7 @@ function Rows({ bars, now }: { bars: readonly Bar[]; now: number }): ReactNode {
 
 function Row({ label, bar, row, now }: { label: string | undefined; bar: Bar; row: number; now: number }): ReactNode {
   const { run } = bar;
+  const cost = knownCostOf(run);
   return (
     <div
       role="img"
@@ -74,7 +77,7 @@ function Row({ label, bar, row, now }: { label: string | undefined; bar: Bar; ro
       </span>
       <Track bar={bar} row={row} />
       <span className="w-8 text-right">{formatDuration(workedFor(run, now))}</span>
-      <span className="w-11 text-right">{run.usage.costUsd === null ? '–' : formatCost(run.usage.costUsd)}</span>
+      <span className="w-11 text-right">{cost === null ? '–' : formatCost(cost)}</span>
     </div>
   );
 }
@@ -108,5 +111,5 @@ function Track({ bar, row }: { bar: Bar; row: number }): ReactNode {
 
 function describe({ run, queuedFor }: Bar, now: number): string {
   const times = `queued for ${formatDuration(queuedFor)}, ran for ${formatDuration(workedFor(run, now))}`;
-  return `${runName(run)}: ${STATE_WORDS[shownState(run)].toLowerCase()}, ${times}, ${formatCost(run.usage.costUsd)}`;
+  return `${runName(run)}: ${STATE_WORDS[shownState(run)].toLowerCase()}, ${times}, ${formatCost(knownCostOf(run))}`;
 }

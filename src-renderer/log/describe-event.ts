@@ -1,7 +1,9 @@
 import type { Attachment } from '../../src-shared/attachments';
 import { placeName } from '../../src-shared/comments';
+import { UNREPORTED } from '../../src-shared/log/command-ending';
 import { cutShortBy, resultHeading } from '../../src-shared/log/cut-short';
 import type { LogEvent } from '../../src-shared/log/events';
+import { agentTitle, checklistText, progressOf } from '../../src-shared/log/outside-words';
 import { hasBuiltInTask, runName } from '../../src-shared/log/run-names';
 import { isUnverified, WAIT_WORDS } from '../../src-shared/log/runs';
 import { describeSelected } from '../../src-shared/log/selected-words';
@@ -71,18 +73,19 @@ export function describeEvent(event: LogEvent): LogLine {
     case 'charged':
       return line('Unused reply', `${event.usage.inputTokens} tokens in, ${event.usage.outputTokens} out`);
     case 'outside_started':
-      return { title: `${event.outside.name} started`, body: event.outside.limits.join('\n') };
+      return { title: `${agentTitle(event.outside)} started`, body: event.outside.limits.join('\n') };
     case 'outside_prompted':
       return { title: `Sent to ${event.model}` };
     case 'checklist_changed':
-      return line('Plan', event.checklist.map(({ text }) => text).join('\n'));
+      return line('Checklist', progressOf(event.checklist), checklistText(event.checklist));
     case 'retrying':
       return line(`Retry ${event.attempt}`, event.reason);
     case 'tool_started':
       return line(event.name, event.subject);
     case 'tool_ended': {
-      const code = event.detail?.kind === 'command' ? `, exit ${event.detail.exitCode ?? 'none'}` : '';
-      const label = resultHeading(event) + code;
+      const command = event.detail?.kind === 'command' ? event.detail : null;
+      const code = command && (command.isUnreported ? UNREPORTED : `exit ${command.exitCode ?? 'none'}`);
+      const label = resultHeading(event) + (code ? `, ${code}` : '');
       return {
         ...line(label, event.text),
         outputId: event.outputId,

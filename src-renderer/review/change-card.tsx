@@ -5,6 +5,7 @@ import { awaitsReview, filesOfRun, isUnlanded, landsInProject, type Run } from '
 import { useTranscript } from '../conversation/conversation-store';
 import { AttemptFacts } from '../delegation/attempt-facts';
 import { StateWord } from '../delegation/card/run-state';
+import { Doer } from '../outside/card-facts';
 import { useSought } from '../panel/use-sought';
 import { EditsNote } from '../tryout/edits-note';
 import { TryButton } from '../tryout/try-button';
@@ -46,6 +47,7 @@ export const ChangeCard = memo(function ChangeCard({ run }: { run: Run }) {
             <LandingBadge run={run} />
             <LineCounts files={filesOfRun(run)} />
             <span>{run.agent.name}</span>
+            <Doer run={run} />
             <AttemptFacts run={run} />
             {run.state !== 'completed' && <StateWord state={run.state} />}
             {forParent && <span>Lands in its parent's worktree</span>}

@@ -8,6 +8,7 @@ import { useTranscript } from '../conversation/conversation-store';
 import { statusLine } from '../delegation/card/run-facts';
 import { StateWord } from '../delegation/card/run-state';
 import { byRank } from '../delegation/run-tree';
+import { Doer } from '../outside/card-facts';
 import { Button } from '../ui/button';
 import { Modal } from '../ui/modal';
 import { FileList } from './file-list';
@@ -48,6 +49,7 @@ function Columns({ groupId }: { groupId: string | undefined }): ReactNode {
             <div className="flex min-h-40 flex-col gap-2 p-4">
               <p className="flex flex-wrap items-center gap-x-2.5 text-xs text-muted">
                 <span className="text-sm font-medium text-ink">{name}</span>
+                <Doer run={run} />
                 {run.rank === null ? 'Not ranked' : `Rank ${run.rank}`}
                 {run.state !== 'completed' && <StateWord state={run.state} />}
                 <LineCounts files={filesOfRun(run)} />

@@ -5,6 +5,7 @@ import { useRequest } from '../app/use-request';
 import { BuiltInModels } from '../setup/built-in-models';
 import { ConnectProvider } from '../setup/connect-provider';
 import { LocalServers } from '../setup/local-servers';
+import { OUTSIDE_ABOUT, OutsideAgents } from '../setup/outside/outside-agents';
 import { ProviderRow } from '../setup/provider-row';
 import { BUILT_IN_ABOUT } from '../setup/provider-words';
 import { Notice } from '../ui/notice';
@@ -21,7 +22,7 @@ export function ModelsPane({ settings }: { settings: Settings }): ReactNode {
   const providers = useRequest('providers.list', {}, settings.providers);
   const models = useRequest('models.list', {}, providers.value);
   const options = modelOptions(models.value);
-  const inUse = providers.value?.filter(({ ready, custom }) => ready || custom) ?? [];
+  const inUse = providers.value?.filter(({ ready, custom, kind }) => (ready || custom) && kind !== 'acp') ?? [];
   const problem = providers.problem ?? models.problem;
   const [note, setNote] = useState<string>();
 
@@ -51,6 +52,9 @@ export function ModelsPane({ settings }: { settings: Settings }): ReactNode {
             <ConnectProvider providers={providers.value} onConnected={connected} />
           </div>
         )}
+      </Section>
+      <Section title="Outside agents" about={OUTSIDE_ABOUT}>
+        <OutsideAgents onChecked={models.reload} />
       </Section>
       <Section title="Run on this computer" about={BUILT_IN_ABOUT}>
         <BuiltInModels onChange={models.reload} />

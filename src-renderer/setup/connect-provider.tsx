@@ -17,7 +17,7 @@ export function ConnectProvider({ providers, onConnected }: Props): ReactNode {
   const provider = providers.find(({ id }) => id === chosen) ?? null;
   const options = (clouds: boolean): ReactNode =>
     providers
-      .filter(({ kind }) => isCloud(kind) === clouds)
+      .filter(({ kind }) => kind !== 'acp' && isCloud(kind) === clouds)
       .map(({ id, name }) => (
         <option key={id} value={id}>
           {name}

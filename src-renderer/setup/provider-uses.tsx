@@ -50,7 +50,7 @@ export function RenameNotice({ provider }: { provider: string }): ReactNode {
 }
 
 interface RemoveProps {
-  provider: ProviderInfo;
+  provider: Pick<ProviderInfo, 'id' | 'name' | 'kind'>;
   /** Whether to remove only the provider's key. */
   keyOnly: boolean;
   onRemoved: () => void;
@@ -80,7 +80,9 @@ export function ConfirmRemoval({ provider, keyOnly, onRemoved, onClose }: Remove
         {lines.length > 0
           ? `They are kept as they are, and need another model until ${provider.name} is set up again.`
           : value && 'No setting, agent or chat names its models.'}
-        {!keyOnly && ' Its saved keys and headers are deleted.'}
+        {provider.kind === 'acp'
+          ? ' The program and its sign-in stay on this computer.'
+          : !keyOnly && ' Its saved keys and headers are deleted.'}
       </p>
     </Confirm>
   );

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { ProviderTest } from '../../src-shared/settings/models';
+import { AGENTS_OWN_MODEL } from '../../src-shared/settings/outside-agents';
 import { call } from '../app/bridge';
 import { useRequest } from '../app/use-request';
 import { ModelList } from '../composer/pickers/model-list';
@@ -12,6 +13,7 @@ import { Notice } from '../ui/notice';
 import { BuiltInModels } from './built-in-models';
 import { ConnectProvider } from './connect-provider';
 import { LocalServers } from './local-servers';
+import { OUTSIDE_ABOUT, OutsideAgents } from './outside/outside-agents';
 import { BUILT_IN_ABOUT, describeKey } from './provider-words';
 
 const CARD = 'divide-y rounded-xl border bg-raised *:px-4 *:py-3';
@@ -30,7 +32,7 @@ export function Setup(): ReactNode {
           <p className="mt-1 text-muted">
             {connected
               ? `${connected.note ? '' : 'The connection works. '}You can change the model at any time, even in the middle of a chat.`
-              : 'Run a model on this computer, or connect a provider. A key is sent only to its provider.'}
+              : 'Use a coding agent that you have, run a model on this computer, or connect a provider. A key is sent only to its provider.'}
           </p>
         </div>
         {connected ? (
@@ -76,7 +78,7 @@ function Providers({ onConnected }: { onConnected: (result: ProviderTest) => voi
     <>
       <div className={`${CARD} empty:hidden`}>
         {providers.value
-          ?.filter(({ ready }) => ready)
+          ?.filter(({ ready, kind }) => ready && kind !== 'acp')
           .map((provider) => (
             <ActionRow key={provider.id} label={provider.name} help={describeKey(provider)}>
               <Button variant="primary" onClick={() => test(provider.id)}>
@@ -87,6 +89,13 @@ function Providers({ onConnected }: { onConnected: (result: ProviderTest) => voi
         <LocalServers verb="Use" onConnected={onConnected} />
       </div>
       {problem && <Notice tone="bad">{problem}</Notice>}
+      <section aria-label="Use a coding agent" className={CARD}>
+        <div>
+          <h2 className="font-semibold">Use a coding agent</h2>
+          <p className="text-xs text-muted">{OUTSIDE_ABOUT}</p>
+        </div>
+        <OutsideAgents onUse={(id) => void saveSetting(['model'], `${id}/${AGENTS_OWN_MODEL}`)} />
+      </section>
       <section aria-label="Run on this computer" className={CARD}>
         <div>
           <h2 className="font-semibold">Run on this computer</h2>

@@ -1,8 +1,13 @@
+import { AGENTS_OWN_MODEL } from '../../src-shared/settings/outside-agents';
+
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
 
 export function formatCount(count: number): string {
   return compact.format(count);
 }
+
+/** An outside agent reports its cost only when it ends its turn. */
+export const COST_PENDING = 'cost not known yet';
 
 export function formatCost(usd: number | null): string {
   if (usd === null) return 'cost unknown';
@@ -25,7 +30,8 @@ export function folderName(path: string): string {
   return path.split(/[\\/]/).findLast(Boolean) ?? path;
 }
 
-/** Returns the ID of a model's `PROVIDER/ID`. */
+/** Returns the ID of a model's `PROVIDER/ID`, or the provider where the ID only leaves the choice to it. */
 export function modelName(ref: string): string {
-  return ref.slice(ref.indexOf('/') + 1);
+  const id = ref.slice(ref.indexOf('/') + 1);
+  return id === AGENTS_OWN_MODEL ? ref.slice(0, ref.indexOf('/')) : id;
 }

@@ -1,10 +1,13 @@
 import { isActive, type Run } from './runs';
 
+export const UNREPORTED = 'exit code not reported';
+
 /** Says how one of a run's commands ended, in the words that the run's report and its card share. */
 export function endingOf(
-  { command, exitCode, failedInPipe, job }: Run['evidence']['commands'][number],
+  { command, exitCode, failedInPipe, job, isUnreported }: Run['evidence']['commands'][number],
   run: Run,
 ): { words: string; failed: boolean } {
+  if (isUnreported) return { words: UNREPORTED, failed: false };
   if (exitCode === null) {
     if (job !== undefined)
       return { words: isActive(run) ? 'background job, running' : 'background job, ran until stopped', failed: false };

@@ -45,7 +45,13 @@ export function attemptName(run: RunSpec, runs: Iterable<RunSpec>): string | nul
   return `Attempt ${rivals.findIndex(({ id }) => id === run.id) + 1}`;
 }
 
-/** Returns the run's name, preceded by its number if it is an attempt. */
+/** Returns an attempt's model, if that tells it from its rivals. */
+export function ownModelOf({ group, model }: Pick<RunSpec, 'group' | 'model'>): string | null {
+  return group?.kind === 'attempts' && group.isMixed ? model : null;
+}
+
+/** Returns the run's name, preceded by its number if it is an attempt, and by its model if its rivals have others. */
 export function runNameAmong(run: RunSpec, runs: Iterable<RunSpec>, limit?: number): string {
-  return [attemptName(run, runs), runName(run, limit)].filter(Boolean).join(': ');
+  const attempt = [attemptName(run, runs), ownModelOf(run)].filter(Boolean).join(', ');
+  return [attempt, runName(run, limit)].filter(Boolean).join(': ');
 }

@@ -10,7 +10,7 @@ export interface KnownAgent {
   args: string[];
   /** The npm package that provides the command. */
   package: string;
-  /** What the user types in their own terminal to sign in. */
+  /** What the user types in their own terminal to sign in. It needs no program but the package's own. */
   signIn: string;
   stateDirs: string[];
   /** About how much memory one running copy takes. */
@@ -26,7 +26,7 @@ export const KNOWN_AGENTS: readonly KnownAgent[] = [
     command: 'claude-agent-acp',
     args: [],
     package: '@agentclientprotocol/claude-agent-acp',
-    signIn: 'claude auth login',
+    signIn: 'claude-agent-acp --cli auth login',
     stateDirs: ['~/.claude'],
     memoryMiB: 250,
     tiers: { low: 'haiku', med: 'sonnet', high: 'opus' },
@@ -37,7 +37,7 @@ export const KNOWN_AGENTS: readonly KnownAgent[] = [
     command: 'codex-acp',
     args: [],
     package: '@agentclientprotocol/codex-acp',
-    signIn: 'codex login',
+    signIn: 'codex-acp cli login',
     stateDirs: ['~/.codex'],
     memoryMiB: 250,
   },

@@ -31,6 +31,16 @@ export function outsideAgentOf(id: string, settings: ProviderSettings, model = A
   };
 }
 
+/** Lists the agent's own choice of model, those that the settings name, and those that it has offered. */
+export function listOutside(
+  { id, settings }: OutsideAgent,
+  offered: readonly { id: string; name: string }[],
+): ModelInfo[] {
+  const names = new Map(offered.map((model) => [model.id, model.name]));
+  const ids = new Set([AGENTS_OWN_MODEL, ...Object.keys(settings.models ?? {}), ...names.keys()]);
+  return [...ids].map((model) => describeOutside(outsideAgentOf(id, settings, model), names.get(model)));
+}
+
 /** `modelName` is what the agent calls the model, if it has said. */
 export function describeOutside({ id, name, model, settings }: OutsideAgent, modelName?: string): ModelInfo {
   const modelId = model ?? AGENTS_OWN_MODEL;

@@ -2,6 +2,7 @@ import type { ConversationInfo } from '../../../src-shared/conversations';
 import { resultHeading } from '../../../src-shared/log/cut-short';
 import { withLatestAnswers } from '../../../src-shared/log/deliberations';
 import { type LogEvent, publicEvent } from '../../../src-shared/log/events';
+import { agentTitle, checklistText, progressOf } from '../../../src-shared/log/outside-words';
 import { givesBuiltInTask, runName } from '../../../src-shared/log/run-names';
 import { filesOfRun, type Run } from '../../../src-shared/log/runs';
 import { oneLine } from '../../../src-shared/text';
@@ -85,6 +86,16 @@ function blocksOf(event: LogEvent): string[] {
     }
     case 'tool_ended':
       return [`${resultHeading(event)}:`, fenced(event.text)];
+    case 'outside_started': {
+      const { limits } = event.outside;
+      const heading = `${agentTitle(event.outside)}, an outside agent, does this work.`;
+      if (limits.length === 0) return [heading];
+      return [`${heading} What is weaker with it:`, limits.map((limit) => `- ${limit}`).join('\n')];
+    }
+    case 'checklist_changed':
+      return event.checklist.length > 0
+        ? [`Checklist, ${progressOf(event.checklist)}:`, checklistText(event.checklist)]
+        : [];
     case 'point_added':
       return ['### User, to the debate', event.text];
     case 'warning':

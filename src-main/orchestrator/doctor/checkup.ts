@@ -1,5 +1,13 @@
 import { once } from 'node:events';
-import { type Check, type CheckName, checkNames, CHECKS } from '../../../src-shared/doctor';
+import {
+  agentOf,
+  type Check,
+  type CheckKind,
+  type CheckName,
+  checkNames,
+  describeCheck,
+  kindOf,
+} from '../../../src-shared/doctor';
 import { projectSettings } from '../../../src-shared/settings/settings';
 import { plural } from '../../../src-shared/text';
 import { abortable } from '../../common/abortable';
@@ -9,7 +17,7 @@ import { backendOf } from '../projects/open-project';
 import type { Services } from '../services';
 import { Bench } from './bench';
 import { checkGit, checkLanding, checkSnapshot, checkWorktree } from './checks/folders';
-import { checkModel } from './checks/model';
+import { checkModel, checkOutside } from './checks/model';
 import { checkOwnProject } from './checks/project';
 import { checkStop } from './checks/stop';
 import { checkSandbox, checkTemporaryFiles, checkTerminal } from './checks/terminal';
@@ -17,7 +25,7 @@ import { usualCures } from './cures';
 import { failed, type Finding, findingOf, passed, untried } from './finding';
 
 /** The seconds that each check may take. A cold container, a keychain's prompt and a local model are all slow. */
-export const DEADLINES: Record<CheckName, number> = {
+export const DEADLINES: Record<CheckKind, number> = {
   settings: 10,
   git: 30,
   snapshot: 30,
@@ -28,6 +36,7 @@ export const DEADLINES: Record<CheckName, number> = {
   stop: 60,
   landing: 60,
   keychain: 60,
+  agent: 120,
   model: 120,
   project: 2000,
 };
@@ -50,7 +59,7 @@ const NEEDS: Partial<Record<CheckName, CheckName[]>> = {
 };
 
 /** These checks wait for other programs and use no scratch project, so they run beside the rest. */
-const APART: CheckName[] = ['keychain', 'model'];
+const APART: CheckKind[] = ['keychain', 'agent', 'model'];
 
 export type Uses = Pick<
   Services,
@@ -59,7 +68,7 @@ export type Uses = Pick<
 
 interface Options {
   project: string | null;
-  deadlines: Record<CheckName, number>;
+  deadlines: Record<CheckKind, number>;
   signal: AbortSignal;
   onChange(this: void, checks: Check[]): void;
 }
@@ -70,9 +79,9 @@ export async function runChecks(uses: Uses, { project, deadlines, signal, onChan
   const { settings, problem } = uses.settings.state();
   const own = projectSettings(settings, project ?? '');
   const backend = backendOf(settings, project ?? '', 'subagent', true);
-  const names = checkNames(project);
+  const names = checkNames(project, settings.providers);
   const checks = new Map<CheckName, Check>(
-    names.map((name) => [name, { name, state: 'waiting', detail: CHECKS[name].about }]),
+    names.map((name) => [name, { name, state: 'waiting', detail: describeCheck(name).about }]),
   );
   const note = (name: CheckName, finding: Finding): void => {
     checks.set(name, { name, ...finding });
@@ -86,7 +95,7 @@ export async function runChecks(uses: Uses, { project, deadlines, signal, onChan
     (opening ??= Bench.open({ home, platform, secretVariables, settings, project, abandon: abandon.signal }));
   const tell = (detail: string): void => note('project', { state: 'running', detail });
 
-  const perform: Record<CheckName, (stop: AbortSignal) => Promise<Finding>> = {
+  const perform: Record<CheckKind, (stop: AbortSignal, name: CheckName) => Promise<Finding>> = {
     settings: async () => (problem ? failed(problem.message, { cures: [] }) : passed('They can be read.')),
     git: (stop) => checkGit(platform, bench, stop),
     snapshot: async (stop) => checkSnapshot(await bench(), stop),
@@ -101,40 +110,54 @@ export async function runChecks(uses: Uses, { project, deadlines, signal, onChan
       const { ok, detail } = await keys.check();
       return ok ? passed(detail) : failed(detail, { cures: [] });
     },
-    model: (stop) => checkModel(models, settings, stop),
+    agent: (stop, name) => checkOutside(uses, models.outside(agentOf(name)), stop),
+    model: (stop) => checkModel(models, settings, [...checks.values()], stop),
     project: async (stop) => checkOwnProject(uses, { path: project ?? '', bench: await bench(), tell }, stop),
   };
 
   const begun: Promise<unknown>[] = [];
+  /** The checks of outside agents, each of which settles when its agent is gone. */
+  const started: Promise<unknown>[] = [];
   async function findingFor(name: CheckName): Promise<Finding> {
+    const kind = kindOf(name);
     const lacking = NEEDS[name]?.find((needed) => checks.get(needed)?.state !== 'passed');
     if (signal.aborted) return untried('The checks were stopped.');
-    if (lacking) return untried(`It needs ${CHECKS[lacking].title} to pass first.`);
-    note(name, { state: 'running', detail: CHECKS[name].about });
+    if (lacking) return untried(`It needs ${describeCheck(lacking).title} to pass first.`);
+    note(name, { state: 'running', detail: describeCheck(name).about });
     const late = new AbortController();
-    using _deadline = awakeTimeout(() => late.abort(), deadlines[name] * 1000);
+    using _deadline = awakeTimeout(() => late.abort(), deadlines[kind] * 1000);
     const stop = AbortSignal.any([signal, late.signal]);
-    const work = perform[name](stop);
-    if (!APART.includes(name)) begun.push(work);
+    const work = perform[kind](stop, name);
+    if (!APART.includes(kind)) begun.push(work);
+    if (kind === 'agent') started.push(work);
     try {
       return await abortable(work, stop);
     } catch (error) {
       if (signal.aborted) return untried('The checks were stopped.');
       return late.signal.aborted
-        ? failed(`It did not end within ${plural(deadlines[name], 'second')}.`)
+        ? failed(`It did not end within ${plural(deadlines[kind], 'second')}.`)
         : findingOf(error);
     }
   }
   async function run(name: CheckName): Promise<void> {
     const finding = await findingFor(name);
-    note(name, finding.state === 'failed' ? { cures: usualCures(name, platform, backend), ...finding } : finding);
+    note(
+      name,
+      finding.state === 'failed' ? { cures: usualCures(kindOf(name), platform, backend), ...finding } : finding,
+    );
   }
 
   await run('settings');
-  const apart = APART.map(run);
-  for (const name of names) if (name !== 'settings' && !APART.includes(name)) await run(name);
+  // Outside agents take much memory, so they start one at a time. The model's check may rest on one of theirs.
+  const runProviders = async (): Promise<void> => {
+    for (const name of names) if (kindOf(name) === 'agent') await run(name);
+    await run('model');
+  };
+  const apart = [run('keychain'), runProviders()];
+  for (const name of names) if (name !== 'settings' && !APART.includes(kindOf(name))) await run(name);
   await clearAway(begun, opening, abandon);
   await Promise.all(apart);
+  await Promise.allSettled(started);
   return [...checks.values()];
 }
 

@@ -1,4 +1,4 @@
-import type { CheckName } from '../../../src-shared/doctor';
+import type { CheckKind } from '../../../src-shared/doctor';
 import type { Platform } from '../../common/platform';
 import type { Backend } from '../../terminals/terminal';
 
@@ -49,12 +49,12 @@ export function installGit(platform: Platform): string {
 }
 
 /** Returns what to try when a check has failed, and nothing more is known of the cause. */
-export function usualCures(name: CheckName, platform: Platform, backend: Backend): string[] {
+export function usualCures(kind: CheckKind, platform: Platform, backend: Backend): string[] {
   const inTerminal = (cures: BySystem): string =>
     backend.kind === 'local'
       ? on(platform, cures)
       : `See that \`${backend.kind} run --rm ${backend.image} mktemp\` works, and check the image and the container arguments in Settings → Project.`;
-  switch (name) {
+  switch (kind) {
     case 'git':
       return ['If git names a file of your configuration, correct that file. If it does not, reinstall git.', REPORT];
     case 'settings':
@@ -71,6 +71,8 @@ export function usualCures(name: CheckName, platform: Platform, backend: Backend
       return [inTerminal(LEFTOVERS), REPORT];
     case 'keychain':
       return ['Unlock the keychain, and answer its prompt if it shows one. A key can also come from the environment.'];
+    case 'agent':
+      return ['See that its command starts in your own terminal, and check its entry in Settings → Models.'];
     case 'model':
       return [
         "Check your connection, your proxy and the provider's address, or choose another model in Settings → Models.",

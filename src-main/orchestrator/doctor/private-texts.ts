@@ -8,7 +8,7 @@ import type { PersonalNames } from './redact';
 /** These variables hold no secret, although a sandbox drops them. Their values are common words and paths. */
 const HARMLESS = /^(MUSTER_|ELECTRON_|XDG_|GIT_(DIR|WORK_TREE|PREFIX)$|(WAYLAND_)?DISPLAY$|VSCODE_)/;
 
-/** Lists the secrets that a command or a provider may repeat: keys, headers, and the credentials in the environment. */
+/** Lists the secrets that a command or a provider may repeat: keys, headers, and the credentials in variables. */
 export function knownSecrets({ models, keys, settings }: Pick<Services, 'models' | 'keys' | 'settings'>): string[] {
   const all = userEnvironment();
   const kept = confinedEnvironment(hostEnvironment(models.keyVariables(), all));
@@ -19,7 +19,7 @@ export function knownSecrets({ models, keys, settings }: Pick<Services, 'models'
   return [
     ...[...variables, ...allowed].map((name) => all[name]),
     ...models.providers().map(({ id }) => keys.get(id)?.key),
-    ...Object.values(providers).flatMap(({ headers = {} }) => Object.values(headers)),
+    ...Object.values(providers).flatMap(({ headers = {}, env = {} }) => [headers, env].flatMap(Object.values<string>)),
   ].filter((secret) => secret !== undefined);
 }
 

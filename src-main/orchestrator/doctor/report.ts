@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import os from 'node:os';
 import { parseEnv } from 'node:util';
 import { version } from '../../../package.json';
-import { type Check, CHECKS, STATE_WORDS, tally } from '../../../src-shared/doctor';
+import { type Check, describeCheck, STATE_WORDS, tally } from '../../../src-shared/doctor';
 import { THIS_PLATFORM } from '../../common/platform';
 
 const RELEASE_FILE = '/etc/os-release';
@@ -29,7 +29,7 @@ export function inEachText(check: Check, change: (text: string) => string): Chec
 /** Writes Markdown that also reads well as plain text. A command's output is indented, so that it stays text. */
 export function writeReport(system: string, checks: readonly Check[]): string {
   const lines = checks.flatMap(({ name, state, detail, cures = [], output }) => [
-    `- ${CHECKS[name].title}: ${STATE_WORDS[state]}. ${detail}`,
+    `- ${describeCheck(name).title}: ${STATE_WORDS[state]}. ${detail}`,
     ...(output ? ['', ...output.split('\n').map((line) => `      ${line}`.trimEnd()), ''] : []),
     ...cures.map((cure) => `  - ${cure}`),
   ]);

@@ -26,6 +26,7 @@ const greetingSchema = z.object({
   agentCapabilities: z
     .object({
       loadSession: flag,
+      auth: z.object({ status: z.unknown().optional() }).nullish().catch(null),
       promptCapabilities: z.object({ image: flag }).nullish(),
       mcpCapabilities: z.object({ http: flag }).nullish(),
       sessionCapabilities: z.object({ resume: z.unknown().optional() }).nullish(),

@@ -26,12 +26,16 @@ function lastWords(printed: string): string {
   return words ? ` It last printed: “${words}”` : '';
 }
 
-export function refusalOf({ name, known }: OutsideAgent, { code, message, data }: RequestError): ProblemError {
+export function refusalOf(agent: OutsideAgent, { code, message, data }: RequestError): ProblemError {
   const detail = data === undefined || data === null ? '' : ` (${JSON.stringify(data)})`;
   const words = oneLine(message + detail, LONGEST_QUOTE);
-  if (code !== AUTH_REQUIRED) return new Refusal(`${name} failed: ${words}`);
+  return code === AUTH_REQUIRED ? notSignedIn(agent, words) : new Refusal(`${agent.name} failed: ${words}`);
+}
+
+export function notSignedIn({ name, known }: OutsideAgent, words = ''): NotSignedIn {
+  const said = words ? ` It said: “${words}”` : '';
   const cure = known ? `Run \`${known.signIn}\` in your own terminal` : 'Sign in to it in your own terminal';
-  return new NotSignedIn(`${name} is not signed in. ${cure}, then try again. It said: “${words}”`, 'models');
+  return new NotSignedIn(`${name} is not signed in. ${cure}, then try again.${said}`, 'models');
 }
 
 export function otherVersion(agent: OutsideAgent, theirs: number, ours: number): ProblemError {

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import type { AgentCheck, AgentForm } from '../../../src-shared/commands/outside';
 import { ProblemError } from '../../../src-shared/problem';
 import { movesSecrets } from '../../../src-shared/settings/form-of-provider';
 import { IN_KEYCHAIN } from '../../../src-shared/settings/mcp';
@@ -8,6 +9,7 @@ import type { ProviderForm } from '../../../src-shared/settings/provider-form';
 import { type ProviderSettings, providerSchema } from '../../../src-shared/settings/settings';
 import { awsSecretKey } from '../../models/clouds/bedrock';
 import type { SavedKeys } from '../../models/models';
+import { type OutsideAgent, outsideAgentOf } from '../../models/outside/outside-agent';
 import { headerKey } from '../../models/providers/headers';
 import { type Environment, findProvider, infoOf, listProviders, type Provider } from '../../models/providers/providers';
 import { testProvider } from '../../models/providers/test-provider';
@@ -15,6 +17,7 @@ import { isObject, type Json, readJsonObject } from '../../storage/json-file';
 import type { SettingsFile } from '../../storage/settings-file';
 import { entryOf } from './entry';
 import { nameOf } from './names';
+import { agentEntryOf } from './outside/agent-entry';
 import { renamedRef, settingsNaming } from './references';
 
 export interface KeyStore extends SavedKeys {
@@ -71,6 +74,10 @@ export class ProviderEditor {
   async save(form: ProviderForm): Promise<ProviderTest & { id: string }> {
     const providers = this.#providers();
     const old = form.id === null ? null : findProvider(providers, form.id);
+    if (form.kind === 'acp' || old?.kind === 'acp')
+      throw new ProblemError(
+        'An outside agent has no address or key. Set it up under Outside agents in Settings → Models.',
+      );
     const entry = entryOf(form, old ? this.#written(old.id) : {});
     const id = nameOf(form, providers);
     if (old && movesSecrets(form, infoOf(old), old.settings) && form.secretsGoTo !== form.baseUrl) {
@@ -113,6 +120,26 @@ export class ProviderEditor {
     );
     // A value that cannot be read now, as with a locked keyring, was not in the form, and is left where it is.
     await this.#forget(unwanted.filter((name) => !this.keys.isLocked(name)));
+    return { ...result, id };
+  }
+
+  /** Checks the form's outside agent, and saves it unless the check throws. */
+  async saveAgent(
+    form: AgentForm,
+    check: (agent: OutsideAgent, signal: AbortSignal) => Promise<AgentCheck>,
+  ): Promise<AgentCheck & { id: string }> {
+    const providers = this.#providers();
+    const old = form.id === null ? null : findProvider(providers, form.id);
+    if (old && old.kind !== 'acp') throw new ProblemError(`${old.name} is no outside agent.`);
+    if (!old && !form.name) throw new ProblemError('Enter a name, by which tasks and settings will choose the agent.');
+    const id = nameOf({ ...form, kind: 'acp', baseUrl: '' }, providers);
+    const entry = agentEntryOf(form, old ? this.#written(old.id) : {});
+    const test = new AbortController();
+    this.#tests.set(old?.id ?? id, test);
+    const result = await check(outsideAgentOf(id, providerSchema.parse(entry)), test.signal);
+    test.signal.throwIfAborted();
+    this.settings.set(['providers', id], entry);
+    if (old && old.id !== id) this.#rename(old.id, id);
     return { ...result, id };
   }
 
@@ -172,8 +199,10 @@ export class ProviderEditor {
   }
 
   #rename(from: string, to: string): void {
-    for (const { path, value } of settingsNaming(this.settings.current())) {
+    const settings = this.settings.current();
+    for (const { path, value } of settingsNaming(settings)) {
       if (value.startsWith(`${from}/`)) this.settings.set(path, renamedRef(value, from, to));
+      else if (value === from && settings.providers[from]?.kind === 'acp') this.settings.set(path, to);
     }
     this.settings.set(['providers', from], undefined);
   }

@@ -26,6 +26,7 @@ test('a provider is not renamed under a chat that is at work', async () => {
   await h.send('Hello');
   await h.server.waitFor(() => true);
   const form = { ...formOf(null, settings.current().providers['local']), id: 'local', name: 'shed' };
-  await expect(saveProvider(h.engine, new ProviderEditor(settings, NO_KEYS, fetch), form)).rejects.toThrow('at work');
+  const editor = new ProviderEditor(settings, NO_KEYS, fetch);
+  await expect(saveProvider(h.engine, form, () => editor.save(form))).rejects.toThrow('at work');
   expect(Object.keys(settings.current().providers)).toEqual(['local']);
 });

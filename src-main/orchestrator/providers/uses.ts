@@ -1,9 +1,8 @@
 import { isBusy } from '../../../src-shared/conversations';
 import { ProblemError } from '../../../src-shared/problem';
-import type { ProviderTest, ProviderUses } from '../../../src-shared/settings/models';
+import type { ProviderUses } from '../../../src-shared/settings/models';
 import type { ProviderForm } from '../../../src-shared/settings/provider-form';
 import type { Engine } from '../engine';
-import type { ProviderEditor } from './editor';
 import { renamedRef, settingsNaming } from './references';
 
 /** Each project's agents are read from the disk, so only the latest projects are. */
@@ -30,13 +29,17 @@ export function usesOf({ services }: Engine, provider: string, renaming: boolean
 }
 
 /** Saves the form. After a rename, the conversations that use one of the provider's models are updated too. */
-export async function saveProvider(engine: Engine, editor: ProviderEditor, form: ProviderForm): Promise<ProviderTest> {
+export async function saveProvider<Saved extends { id: string }>(
+  engine: Engine,
+  form: Pick<ProviderForm, 'id' | 'name'>,
+  save: () => Promise<Saved>,
+): Promise<Omit<Saved, 'id'>> {
   const { log } = engine.services;
   const from = form.name && form.name !== form.id ? form.id : null;
   if (from && log.conversations().some(isBusy)) {
     throw new ProblemError('A chat is at work, and would lose its model. Rename the provider when it has finished.');
   }
-  const { id: to, ...result } = await editor.save(form);
+  const { id: to, ...result } = await save();
   for (const { id, model } of from ? log.conversations() : []) {
     if (!from || !model?.startsWith(`${from}/`)) continue;
     await engine.load(id);

@@ -47,7 +47,7 @@ export function ModelList({ chosen, onPick }: { chosen: string | null; onPick: (
             <span className="ml-auto flex shrink-0 items-center gap-1.5 text-xs text-muted tabular-nums">
               {model.reasoning && <Ability icon={Brain} label="Can think" />}
               {model.images && <Ability icon={Image} label="Takes images" />}
-              <span className="w-12 text-right">{formatCount(model.contextWindow)}</span>
+              <span className="w-12 text-right">{!model.outside && formatCount(model.contextWindow)}</span>
               <span className="w-24 text-right">{describePrice(model)}</span>
             </span>
           </Command.Item>

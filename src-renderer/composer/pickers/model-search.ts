@@ -17,7 +17,8 @@ export function typedRefs(query: string, providers: readonly ProviderInfo[], fou
   return found.length > 0 ? [] : ready.map(({ id }) => `${id}/${typed}`);
 }
 
-export function describePrice({ price }: ModelInfo): string {
+export function describePrice({ price, outside }: ModelInfo): string {
+  if (outside) return 'outside agent';
   const dollars = (amount: number): string => `$${amount.toFixed(2).replace(/\.00$/, '')}`;
   if (price?.input === 0 && price.output === 0) return 'free';
   return price ? `${dollars(price.input)} / ${dollars(price.output)}` : 'price unknown';

@@ -1,7 +1,8 @@
 import { ChevronDown, ScrollText, Stethoscope } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
-import { runName, taskText } from '../../../src-shared/log/run-names';
+import { ownModelOf, runName, taskText } from '../../../src-shared/log/run-names';
 import { awaitsReview, filesOfRun, isActive, type Run } from '../../../src-shared/log/runs';
+import { ChecklistCount, Doer } from '../../outside/card-facts';
 import { showTranscript, toggleCard, usePanel } from '../../panel/panel-store';
 import { useSought } from '../../panel/use-sought';
 import { LandingActions } from '../../review/landing-actions';
@@ -25,6 +26,8 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
   const card = useSought('Subagents', run.id);
   const status = useStatusLine(run);
   const aside = asideOf(run) || run.leftoverNotes?.join(' ');
+  // The line has little room, and who does the work says more than the name of the general worker.
+  const namesAgent = run.agent.prompt !== '' || !(run.outside ?? ownModelOf(run));
   const files = filesOfRun(run);
 
   return (
@@ -50,7 +53,8 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
             </span>
             <span className="mt-0.5 flex gap-1.5 text-xs text-muted *:not-first:before:mr-1.5 *:not-first:before:text-muted *:not-first:before:content-['·'_/_'']">
               <StateWord state={shownState(run)} saving={isSaving(run)} />
-              <span className="truncate">{run.agent.name}</span>
+              <Doer run={run} />
+              {namesAgent && <span className="truncate">{run.agent.name}</span>}
               <Duration run={run} />
               <AttemptFacts run={run} />
               {run.isolation?.kind === 'none' && <span className="shrink-0 text-warn">No sandbox</span>}
@@ -58,7 +62,12 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
                 <span className="truncate text-warn">Shared container</span>
               )}
             </span>
-            {!expanded && status && <span className="mt-1 block truncate text-xs text-muted">{status}</span>}
+            {!expanded && status && (
+              <span className="mt-1 flex gap-1.5 text-xs text-muted">
+                <ChecklistCount run={run} />
+                <span className="truncate">{status}</span>
+              </span>
+            )}
           </span>
           <ChevronDown className={`mt-0.75 text-muted transition-transform ${expanded ? 'rotate-180' : ''}`} />
         </button>

@@ -2,12 +2,15 @@ import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import type { EventOf, LogEvent } from '../../../src-shared/log/events';
 import { tokensOf } from '../../../src-shared/log/messages';
+import { agentTitle, knownCostOf, progressOf } from '../../../src-shared/log/outside-words';
 import { runName } from '../../../src-shared/log/run-names';
 import { isActive, type Run } from '../../../src-shared/log/runs';
 import { listSome } from '../../../src-shared/text';
 import { useTranscript } from '../../conversation/conversation-store';
 import { useLiveText, useWatch } from '../../conversation/live-store';
 import { Markdown } from '../../markdown/markdown';
+import { ChecklistItems } from '../../outside/checklist';
+import { LimitList, limitsHeading } from '../../outside/limits';
 import { ReviewerAnswer } from '../../review/comments/reviewer-answer';
 import { ConvoyLine } from '../../review/convoy-line';
 import { LandingNotes } from '../../review/landing-notes';
@@ -28,6 +31,7 @@ const LATEST_CALLS = 4;
 
 export function RunDetails({ run }: { run: Run }): ReactNode {
   const wait = useWait(run);
+  const { outside, checklist = [] } = run;
   return (
     <>
       {wait && <Notice tone="info">{wait}</Notice>}
@@ -37,6 +41,11 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
       {(isSaving(run) || run.queue) && <Notice tone="info">{statusLine(run)}</Notice>}
       <ConvoyLine run={run} />
       {run.state === 'running' && !isSaving(run) && !run.queue && !wait && <LiveOutput run={run} />}
+      {checklist.length > 0 && (
+        <Part title={`Checklist: ${progressOf(checklist)}`}>
+          <ChecklistItems checklist={checklist} />
+        </Part>
+      )}
       {run.state === 'running' && run.evidence.toolCalls > 0 && (
         <Part title="Latest tool calls">
           <LatestCalls runId={run.id} />
@@ -54,8 +63,15 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
       )}
       <LandingNotes run={run} />
       {run.spans.length > 0 && (
-        <Part title="Evidence, recorded by Muster">
+        <Part
+          title={outside ? `Evidence, with calls as ${outside.name} reported them` : 'Evidence, recorded by Muster'}
+        >
           <Evidence run={run} />
+        </Part>
+      )}
+      {outside && outside.limits.length > 0 && (
+        <Part title={limitsHeading(outside)}>
+          <LimitList outside={outside} />
         </Part>
       )}
       {run.notes.length > 0 && <Notice tone="info">{run.notes.join('\n')}</Notice>}
@@ -97,15 +113,18 @@ function Facts({ run }: { run: Run }): ReactNode {
   const after = useTranscript(
     useShallow(({ runs }) => run.after.flatMap((id) => runs.get(id) ?? []).map((other) => runName(other))),
   );
-  const { inputTokens, outputTokens, cachedTokens, costUsd } = run.usage;
+  const { inputTokens, outputTokens, cachedTokens } = run.usage;
+  const costUsd = knownCostOf(run);
+  const unknown = run.outside && isActive(run) ? 'Not known yet' : 'Unknown';
   const cached = cachedTokens ? ` (${formatCount(cachedTokens)} cached)` : '';
   const spent = tokensOf(run.usage) > 0;
   const facts = {
     Run: run.id,
     After: listSome(after),
+    'Done by': run.outside && agentTitle(run.outside),
     Model: run.model,
     Tokens: spent && `${formatCount(inputTokens)} in${cached} · ${formatCount(outputTokens)} out`,
-    Cost: spent && (costUsd === null ? 'Unknown' : formatCost(costUsd)),
+    Cost: spent && (costUsd === null ? unknown : formatCost(costUsd)),
     Waited: run.waitedMs !== undefined && `${formatDuration(run.waitedMs)}, for its turn to run commands`,
     Tools: run.tools.join(', ') || 'None',
     Sealed: run.sealedFiles && `Reads only ${listSome(run.sealedFiles) || 'its task'}`,

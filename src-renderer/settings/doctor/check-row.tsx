@@ -1,6 +1,6 @@
 import { Circle, CircleCheck, CircleMinus, CircleX, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type Check, CHECKS, STATE_WORDS } from '../../../src-shared/doctor';
+import { type Check, describeCheck, STATE_WORDS } from '../../../src-shared/doctor';
 import { Button } from '../../ui/button';
 import { CodeSpans } from '../../ui/code-spans';
 import { Output } from '../../ui/output';
@@ -17,7 +17,7 @@ const LOOKS = {
 /** `isPlanned` marks a row that only says what a check will do. */
 export function CheckRow({ check, isPlanned }: { check: Check; isPlanned: boolean }): ReactNode {
   const { name, state, detail, cures = [], output, fix } = check;
-  const { title } = CHECKS[name];
+  const { title } = describeCheck(name);
   const { icon: Icon, color, motion } = LOOKS[state];
   const tab = fix && fix !== 'folder' ? TAB_OF_FIX[fix] : null;
   return (
@@ -27,7 +27,7 @@ export function CheckRow({ check, isPlanned }: { check: Check; isPlanned: boolea
       className="grid scroll-mt-20 grid-cols-[auto_7.5rem_minmax(0,1fr)_auto] gap-x-2.5 px-3.5 py-1.5"
     >
       <Icon className={`mt-0.75 ${color} ${motion}`} />
-      <span className="font-medium">{title}</span>
+      <span className="font-medium wrap-anywhere">{title}</span>
       <p className={`text-xs leading-5 wrap-anywhere ${state === 'failed' ? '' : 'text-muted'}`}>
         <CodeSpans text={detail} />
       </p>

@@ -1,11 +1,12 @@
 import { Check as Tick, Copy, Play, RotateCw, Square } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { type Check, CHECKS, checkNames, hasResult, tally } from '../../../src-shared/doctor';
+import { type Check, checkNames, describeCheck, hasResult, tally } from '../../../src-shared/doctor';
 import { useApp } from '../../app/app-store';
 import { act } from '../../app/bridge';
 import { Button } from '../../ui/button';
 import { folderName } from '../../ui/format';
 import { Notice } from '../../ui/notice';
+import { useSettings } from '../settings-store';
 import { CheckRow } from './check-row';
 import { openFolder, startCheckup, stopCheckup, useDoctor } from './doctor-store';
 
@@ -13,9 +14,14 @@ export function DoctorPane(): ReactNode {
   const { phase, checkup, problem } = useDoctor();
   const folder = useApp(openFolder);
   const project = checkup ? checkup.project : folder;
+  const providers = useSettings(({ file }) => file?.settings.providers);
   const checks =
     checkup?.checks ??
-    checkNames(project).map((name): Check => ({ name, state: 'waiting', detail: CHECKS[name].about }));
+    checkNames(project, providers).map((name): Check => ({
+      name,
+      state: 'waiting',
+      detail: describeCheck(name).about,
+    }));
   const finished = checkup && 'report' in checkup ? checkup : null;
   const status = {
     idle: finished && `${finished.isStopped ? 'Stopped: ' : ''}${tally(checks)}.`,

@@ -1,14 +1,34 @@
+import { type Check, describeCheck } from '../../../../src-shared/doctor';
 import { BUILT_IN } from '../../../../src-shared/settings/models';
 import type { Settings } from '../../../../src-shared/settings/settings';
 import type { Models } from '../../../models/models';
+import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import { splitRef } from '../../../models/providers/providers';
+import { checkAgent, type Uses } from '../../providers/outside/check-agent';
 import { requireModel } from '../../runs/model-choice';
-import { failed, type Finding, passed } from '../finding';
+import { failed, type Finding, passed, untried } from '../finding';
+
+export async function checkOutside(uses: Uses, agent: OutsideAgent | null, signal: AbortSignal): Promise<Finding> {
+  if (!agent) return untried('It is no longer in the settings.');
+  const { signIn, detail } = await checkAgent(uses, agent, signal);
+  return signIn === 'missing' ? failed(detail, { cures: [] }) : passed(detail);
+}
 
 /** Makes the request that Test makes in Settings → Models, to the model that a new chat would get. */
-export async function checkModel(models: Models, settings: Settings, signal: AbortSignal): Promise<Finding> {
+export async function checkModel(
+  models: Models,
+  settings: Settings,
+  earlier: readonly Check[],
+  signal: AbortSignal,
+): Promise<Finding> {
   const model = requireModel(models, settings.model);
   const { providerId } = splitRef(model);
+  if (models.outside(model)) {
+    const own = `agent:${providerId}` as const;
+    return earlier.some(({ name, state }) => name === own && state === 'passed')
+      ? passed(`${model} is an outside agent, which starts. It was sent no prompt.`)
+      : untried(`It needs ${describeCheck(own).title} to pass first.`);
+  }
   const fault =
     providerId === BUILT_IN
       ? await askBuiltIn(models, model, signal)
