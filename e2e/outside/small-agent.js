@@ -108,22 +108,23 @@ function flood(kind) {
 /** Returns how a call is announced, and a function that carries it out. */
 function toolOf(name, args) {
   const path = resolve(session.cwd, args.path ?? '.');
-  const change = (oldText, newText, whole) => [
-    { kind: 'edit', title: `Write ${args.path}`, content: [{ type: 'diff', path, oldText, newText }] },
-    () => {
+  const change = (oldText, newText, whole) => ({
+    announced: { kind: 'edit', title: `Write ${args.path}`, content: [{ type: 'diff', path, oldText, newText }] },
+    act() {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, whole());
       return { text: 'Written.' };
     },
-  ];
+  });
   if (name === 'write_file') return change(null, args.content, () => args.content);
   if (name === 'edit_file')
     return change(args.oldText, args.newText, () => readFileSync(path, 'utf8').replace(args.oldText, args.newText));
-  if (name === 'terminal') return [{ kind: 'execute', title: args.command, rawInput: args }, () => shell(args.command)];
-  return [
-    { kind: 'other', title: `mcp__muster__${name}`, rawInput: args },
-    async () => ({ text: (await mcp('tools/call', { name, arguments: args }, turn.stop.signal)).content[0].text }),
-  ];
+  if (name === 'terminal')
+    return { announced: { kind: 'execute', title: args.command, rawInput: args }, act: () => shell(args.command) };
+  return {
+    announced: { kind: 'other', title: `mcp__muster__${name}`, rawInput: args },
+    act: async () => ({ text: (await mcp('tools/call', { name, arguments: args }, turn.stop.signal)).content[0].text }),
+  };
 }
 
 async function runCall(toolCallId, name, args) {
@@ -137,7 +138,7 @@ async function runCall(toolCallId, name, args) {
   if (name === 'emit') update(args.update.sessionUpdate, args.update);
   if (name === 'plan' || name === 'emit') return 'Done.';
 
-  const [announced, act] = toolOf(name, args);
+  const { announced, act } = toolOf(name, args);
   update('tool_call', { toolCallId, status: 'pending', ...announced });
   const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({ optionId: kind, name: kind, kind }));
   const answer = flags.unasked ? null : await ask('session/request_permission', { toolCall: { toolCallId }, options });

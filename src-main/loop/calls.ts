@@ -8,7 +8,7 @@ import { saveImage } from './attached';
 import { openCalls } from './history';
 import { Ending, type LoopOptions, OverLimit, type Transcript } from './run';
 
-export const MAX_RESULT = 30_000;
+const MAX_RESULT = 30_000;
 const MIN_RESULT = 500;
 const INTERRUPTED_CALL =
   'Interrupted: Muster closed before this call had a result. It may have had some or all of its effect, and it was not run again. Check before you repeat it.';

@@ -1,4 +1,3 @@
-import type { Run } from '../../../src-shared/log/runs';
 import type { DelegationSettings } from '../../../src-shared/settings/settings';
 import { hasToolset } from '../../../src-shared/settings/toolsets';
 import type { OutsideAgent } from '../../models/outside/outside-agent';
@@ -9,13 +8,13 @@ const either = new Intl.ListFormat('en', { type: 'disjunction' });
 /** Says which limits of a run are weaker because an outside agent does its work. */
 export function limitsOfSubagent(
   agent: OutsideAgent,
-  run: Run,
+  hasPathRules: boolean,
   tools: readonly string[],
   settings: DelegationSettings,
 ): string[] {
   return [
     ...toolLimits(tools),
-    ...(run.agent.pathRules?.length ? ["Its agent file's rules for paths are not enforced."] : []),
+    ...(hasPathRules ? ['The rules for paths hold only for the edits that it asks about.'] : []),
     ...budgetLimits(agent, settings),
   ];
 }

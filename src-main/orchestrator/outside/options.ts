@@ -1,3 +1,4 @@
+import type { Agent } from '../../../src-shared/agents';
 import type { Reply } from '../../../src-shared/log/messages';
 import type { Thinking } from '../../../src-shared/settings/settings';
 import type { LoopOptions, Setup, Transcript } from '../../loop/run';
@@ -32,6 +33,8 @@ export interface OutsideOptions extends Placement {
   access(this: void, signal: AbortSignal): LoopOptions['access'];
   /** What is weaker with this agent, apart from what its sandbox reports. */
   limits: readonly string[];
+  /** The agents whose rules for paths apply to it. */
+  ruled?: readonly Agent[];
   edits?: EditWatcher | undefined;
   /** Called before each prompt and around each call. It may append messages, or throw to end the agent. */
   checkLimits(): void;

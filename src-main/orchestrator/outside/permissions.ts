@@ -1,14 +1,18 @@
 import { isAbsolute } from 'node:path';
 import type { PermissionOption, RequestPermissionResponse } from '@agentclientprotocol/sdk/unstable';
+import type { Agent } from '../../../src-shared/agents';
 import { previewOfEdits } from '../../../src-shared/edits';
 import { ProblemError } from '../../../src-shared/problem';
 import { hasToolset, type Toolset } from '../../../src-shared/settings/toolsets';
 import { listSome, oneLine } from '../../../src-shared/text';
 import { commandPrefix } from '../../tools/command-prefix';
 import type { ToolContext } from '../../tools/tool';
+import { obeyRules } from '../runners/path-rules';
 import type { AgentCall } from './agent-call';
 
-interface Rights extends Pick<ToolContext, 'approve' | 'shellKind'> {
+interface Rights extends Pick<ToolContext, 'approve' | 'shellKind' | 'folder'> {
+  /** The agents whose rules for paths apply. */
+  ruled: readonly Agent[];
   /** The tools that Muster's own loop would have in the agent's place. */
   tools: readonly string[];
   isConfined: boolean;
@@ -25,6 +29,8 @@ export async function requirePermission(call: AgentCall, rights: Rights): Promis
   if (call.changesFiles) {
     require('write', 'change files');
     if (outside.length > 0) throw new ProblemError(`Refused: ${listSome(outside)} is outside your folder.`);
+    // This is the check of Muster's own file tools, so it also refuses a link that leads out, and git's own files.
+    for (const path of call.paths) await obeyRules(rights.ruled, 'edit', path, await rights.folder());
     const edits = call.edits.flatMap(({ parts }) =>
       parts.map(({ before, after }) => ({ oldText: before, newText: after })),
     );

@@ -144,14 +144,14 @@ export class Turn {
   }
 
   async #permit({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
-    const { access, edits, isConfined, signal } = this.#options;
+    const { access, edits, isConfined, ruled = [], signal } = this.#options;
     const call: AgentCall = this.#recorder.asking(toolCall);
     // Muster's own tools ask for whatever they need.
     if (this.#recorder.isServed(call)) return answerOf(options, true);
     try {
       const tools = this.#options.setup().tools.map(({ name }) => name);
       const over = AbortSignal.any([this.#over.signal, this.#line.connection.signal]);
-      await requirePermission(call, { ...access(over), tools, isConfined });
+      await requirePermission(call, { ...access(over), tools, isConfined, ruled });
       await edits?.allowed(call);
       return answerOf(options, !over.aborted);
     } catch (error) {

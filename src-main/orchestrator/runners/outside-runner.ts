@@ -9,6 +9,7 @@ import { SERVED_REPORT_LIMIT } from '../outside/served-calls';
 import { requireNetwork } from '../outside/start';
 import { needsApproval } from '../policy';
 import { beginJob, type DutyUses } from './duties';
+import { ruledAgents } from './path-rules';
 import type { Job, Runner } from './runner';
 
 interface Uses extends DutyUses {
@@ -32,6 +33,7 @@ export class OutsideRunner implements Runner {
     this.#requireFit(agent, run, isConfined);
     await using duties = await beginJob(this.#uses, job, () => SERVED_REPORT_LIMIT);
     const toolNames = (): string[] => duties.setup().tools.map(({ name }) => name);
+    const ruled = ruledAgents(journal, run);
     const readOnly = !hasToolset(toolNames(), 'write');
 
     const answer = await runOutside({
@@ -48,7 +50,8 @@ export class OutsideRunner implements Runner {
       trustsProject: isConfined,
       setup: duties.setup,
       access: () => duties.access,
-      limits: limitsOfSubagent(agent, run, toolNames(), project.settings().delegation),
+      limits: limitsOfSubagent(agent, ruled.length > 0, toolNames(), project.settings().delegation),
+      ruled,
       checkLimits() {
         duties.checkLimits();
         if (readOnly || hasToolset(toolNames(), 'write')) return;
