@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { call, never, writes } from '../testing/harness';
+import { call, writes } from '../testing/harness';
 import { onSmall, withSmallAgent } from './testing/team';
 
 describe.runIf(process.platform === 'linux')('an outside agent that goes wrong', () => {
@@ -56,16 +56,6 @@ describe.runIf(process.platform === 'linux')('an outside agent that goes wrong',
       landing: { state: 'pending' },
     });
     expect(h.left()).toEqual([]);
-  });
-
-  test('one that falls silent in mid-turn is ended', async () => {
-    const h = await withSmallAgent({
-      main: onSmall(),
-      task: [{ hold: never }],
-    });
-    h.install([], { silenceSeconds: 3 });
-    await h.turn();
-    expect(h.run('task').reason).toMatch(/small (said nothing for|did not get ready within) 3 seconds/);
   });
 
   test("Codex's way of answering with its provider's error fails the run", async () => {

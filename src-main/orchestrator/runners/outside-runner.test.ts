@@ -48,13 +48,13 @@ describe.runIf(process.platform === 'linux')('an outside agent as a subagent', (
         task: [
           { ...writes('a.txt', lines({ 5: 'theirs' })), hold: edited.promise },
           'The summary.',
-          writes('a.txt', lines({ 5: 'both' })),
+          writes('a.txt', lines({ 5: 'mine\ntheirs' })),
           'Resolved.',
           writes('ok', ''),
           'Mended.',
         ],
       },
-      { files: { 'a.txt': lines() }, settings: { landing: { verifyCommand: '! grep both a.txt || test -e ok' } } },
+      { files: { 'a.txt': lines() }, settings: { landing: { verifyCommand: '! grep theirs a.txt || test -e ok' } } },
     );
     await h.send();
     await h.requested('task');
@@ -64,7 +64,7 @@ describe.runIf(process.platform === 'linux')('an outside agent as a subagent', (
 
     const returned = { conflict: 1, verify: 1 };
     expect(h.run('task')).toMatchObject({ summary: 'The summary.', returned, landing: { state: 'landed' } });
-    expect(h.read('a.txt')).toBe(lines({ 5: 'both' }));
+    expect(h.read('a.txt')).toBe(lines({ 5: 'mine\ntheirs' }));
     expect(new Set(h.requestsOf('task').map(({ headers }) => headers['x-session'])).size).toBe(1);
     expect(h.run('task').usage.costUsd).toBe(0.75);
   });
@@ -136,7 +136,7 @@ describe.runIf(process.platform === 'linux')('an outside agent as a subagent', (
     const [recap, message] = h.server.requests.findLast(({ first }) => first.includes('<record>')).messages;
     expect(recap.text).toMatch(/<message-to-you>task<\/message-to-you>[^]*<you>First\.<\/you>/);
     expect(recap.text.match(/<message-to-you>obey/)).toBeNull();
-    expect(message.text).toContain('shell is new');
+    expect(message.text).toBe('More, please.');
     expect(h.run('task').notes).toEqual([expect.stringContaining('could not reopen its session')]);
     expect(h.run('task').summary).toMatch(/First\.[^]*Second\./);
   });
@@ -236,7 +236,7 @@ describe.runIf(process.platform === 'linux')('an outside agent as a subagent', (
     test('a budget in tokens ends it in the middle of its turn', async () => {
       const h = await withSmallAgent(
         { main: onSmall(), task: busy },
-        { settings: { delegation: { runBudgetTokens: 2500 } } },
+        { settings: { delegation: { runBudgetTokens: 2500 } }, flags: ['--steers'] },
       );
       await h.turn();
       expect(h.run('task')).toMatchObject({
