@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { windowsProgram } from '../../common/windows-programs';
@@ -52,16 +52,37 @@ export function findInstalled(
 }
 
 /**
- * Returns what must be readable for a program and its scripts to run. That is the package of each with the packages
+ * Returns what must be readable for a program, its interpreter and its scripts to run. That is the package of each with the packages
  * that it can import, or else its folder. Where `mayShow` refuses that folder, it is the file alone.
  */
-export function installedPaths({ file, args }: Program, mayShow: (folder: string) => boolean): string[] {
-  return existingPaths([file, ...args.filter(isScript)].filter((path) => isAbsolute(path))).flatMap((path) => {
+export function installedPaths(
+  { file, args }: Program,
+  searched: readonly string[],
+  mayShow: (folder: string) => boolean,
+): string[] {
+  const files = isAbsolute(file) ? [file, ...interpreterOf(file, searched)] : [];
+  return existingPaths([...files, ...args.filter(isScript)]).flatMap((path) => {
     const above = lineage(dirname(path));
     const own = above.find((dir) => ['package.json', 'pyvenv.cfg'].some((name) => existsSync(join(dir, name))));
-    const packages = existingPaths(above.map((dir) => join(dir, 'node_modules'))).filter(mayShow);
+    const libraries = basename(dirname(path)) === 'bin' ? [resolve(path, '../../lib')] : [];
+    const packages = existingPaths([...libraries, ...above.map((dir) => join(dir, 'node_modules'))]).filter(mayShow);
     return [[own ?? dirname(path), dirname(path)].find(mayShow) ?? path, ...packages];
   });
+}
+
+/** Returns the program that a script's first line names, if there is one. */
+function interpreterOf(file: string, searched: readonly string[]): string[] {
+  const start = Buffer.alloc(256);
+  try {
+    using cleanup = new DisposableStack();
+    readSync(cleanup.adopt(openSync(file, 'r'), closeSync), start);
+  } catch {
+    // A program that may be run but not read is no script.
+    return [];
+  }
+  const name = /^#! *(?:\S*\/env +(?:-S +)?)?(\S+)/.exec(start.toString())?.[1];
+  const found = name && (isAbsolute(name) ? name : findProgram(name, [...searched]));
+  return found ? [found] : [];
 }
 
 function isScript(word: string): boolean {

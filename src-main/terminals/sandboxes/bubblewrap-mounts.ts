@@ -78,7 +78,7 @@ export function sandboxFileSystem(
   const isState = (path: string): boolean => state.some(({ target }) => isWithin(target, path));
   const closed = [...replaced, ...secrets.keys(), ...existingPaths([homedir()])];
   const mayShow = (dir: string): boolean => !closed.some((path) => isWithin(dir, path));
-  const installed = (program?.whenMissing ? installedPaths(program, mayShow) : []).filter(
+  const installed = (program?.whenMissing ? installedPaths(program, programs, mayShow) : []).filter(
     (path) => (isSecret(path) || (isReplaced(path) && !isCovered(path))) && !isProject(path) && !isState(path),
   );
   const own = [inPlace('read', folder.control), inPlace('write', folder.writable)];
