@@ -8,6 +8,7 @@
 //   --protocol=N   claims another version         --signed-out[=prompt]  refuses a session, or the first prompt
 //   --silent       never answers                  --forgets              cannot resume a session
 //   --unasked      never asks for permission      --steers               takes messages in the middle of a turn
+//   --status=S     answers auth/status with S
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
@@ -210,9 +211,14 @@ const methods = {
   initialize: () => ({
     protocolVersion: Number(flags.protocol ?? 1),
     agentInfo: { name: 'small', version: '1.2.3' },
-    agentCapabilities: { mcpCapabilities: { http: true }, sessionCapabilities: flags.forgets ? {} : { resume: {} } },
+    agentCapabilities: {
+      mcpCapabilities: { http: true },
+      sessionCapabilities: flags.forgets ? {} : { resume: {} },
+      auth: flags.status && { status: {} },
+    },
     _meta: { steering: { supported: Boolean(flags.steers) } },
   }),
+  'auth/status': () => ({ state: flags.status }),
   'session/new': (place) =>
     flags['signed-out'] === true
       ? fail(-32_000, 'Authentication required')

@@ -34,7 +34,7 @@ export function requireNetwork({ name }: OutsideAgent, hasNetwork: boolean): voi
 /** Starts the agent's program. The caller disposes of the connection. */
 export async function startAgent(
   agent: OutsideAgent,
-  { terminal, readOnly, mode, trustsProject }: Placement,
+  { terminal, readOnly, mode, trustsProject }: Omit<Placement, 'isConfined'>,
   keptIn: string | null,
   signal: AbortSignal,
 ): Promise<Started> {

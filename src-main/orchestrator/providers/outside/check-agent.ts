@@ -7,10 +7,10 @@ import { OfferedModels } from '../../../models/outside/offered-models';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import { loginEnvironmentLoaded } from '../../../terminals/login-environment';
 import { createScratch } from '../../doctor/scratch';
-import { AgentConnection } from '../../outside/connection';
+import type { AgentConnection } from '../../outside/connection';
 import { NotSignedIn, notSignedIn, Refusal } from '../../outside/faults';
-import { programOf } from '../../outside/program';
 import { modelsOf, newSession } from '../../outside/session';
+import { startAgent } from '../../outside/start';
 import type { Services } from '../../services';
 
 export type Uses = Pick<Services, 'home' | 'settings' | 'terminals'>;
@@ -36,11 +36,16 @@ export async function checkAgent(uses: Uses, agent: OutsideAgent, signal: AbortS
     borrowed: [],
     readable: [],
   });
-  const started = await terminal.spawn({ ...(await programOf(agent, null)), readOnly: true });
-  await using connection = new AgentConnection(agent, started, signal);
+  const started = await startAgent(
+    agent,
+    { terminal, readOnly: true, mode: 'confined', trustsProject: false },
+    null,
+    signal,
+  );
+  await using connection = started.connection;
   try {
     const { agentInfo, agentCapabilities } = await connection.greet();
-    const session = await newSession(connection, { cwd: await terminal.startFolder(), mcpServers: [] });
+    const session = await newSession(connection, { ...started.place, mcpServers: [] });
     new OfferedModels(uses.home).note(agent, modelsOf(session));
     // Claude Code opens a session without a sign-in, and would otherwise tell of that only at the first prompt.
     const state = agentCapabilities?.auth?.status ? await stateOf(connection) : 'unknown';
