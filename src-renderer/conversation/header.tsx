@@ -1,6 +1,7 @@
 import { Folder, GitBranch, PanelRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { ConversationEntry } from '../../src-shared/conversations';
+import { knownCostOf } from '../../src-shared/log/outside-words';
 import { isActive } from '../../src-shared/log/runs';
 import { useRequest } from '../app/use-request';
 import { BranchMenu } from '../branches/branch-menu';
@@ -49,6 +50,7 @@ function Spend(): ReactNode {
   const isPending = useTranscript(
     ({ isOutside, runs }) => isOutside || runs.values().some((run) => run.outside && isActive(run)),
   );
+  const hasUntold = useTranscript(({ runs }) => runs.values().some((run) => run.usage.costUsd !== knownCostOf(run)));
   if (inputTokens + outputTokens === 0) return null;
   const saved = cachedTokens ? `. ${formatCount(cachedTokens)} of those read came from the provider's cache` : '';
   return (
@@ -60,7 +62,7 @@ function Spend(): ReactNode {
         {formatCount(inputTokens + outputTokens)} tokens{cachedTokens ? `, ${formatCount(cachedTokens)} cached` : ''}{' '}
         ·{' '}
       </span>
-      {isPending ? (costUsd ? `${formatCost(costUsd)} so far` : COST_PENDING) : formatCost(costUsd)}
+      {isPending ? (costUsd ? `${formatCost(costUsd)} so far` : COST_PENDING) : formatCost(hasUntold ? null : costUsd)}
     </span>
   );
 }

@@ -1,14 +1,18 @@
-import { runNameAmong } from '../../src-shared/log/run-names';
+import { ownModelOf, runNameAmong } from '../../src-shared/log/run-names';
 import type { Run } from '../../src-shared/log/runs';
 
 /**
  * Returns labels for a narrow column, by run id. Tasks tend to begin alike ("Write tests for the…"), so the opening
- * words that a label shares with another are dropped.
+ * words that a label shares with another are dropped. Attempts on different models go by their models.
  */
 export function shortLabels(runs: Iterable<Run>): Map<string, string> {
   const all = [...runs];
   const sorted = all
-    .map((run) => ({ id: run.id, label: runNameAmong(run, all), attempt: run.group?.kind === 'attempts' }))
+    .map((run) => ({
+      id: run.id,
+      label: ownModelOf(run) ?? runNameAmong(run, all),
+      attempt: run.group?.kind === 'attempts',
+    }))
     .sort((a, b) => (a.label < b.label ? -1 : Number(a.label > b.label)))
     .map(({ label, ...rest }) => ({ ...rest, words: label.split(' ') }));
   return new Map(

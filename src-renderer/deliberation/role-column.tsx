@@ -7,6 +7,7 @@ import { RetryLine } from '../delegation/card/retry-line';
 import { StateIcon, StateWord } from '../delegation/card/run-state';
 import { useStatusLine } from '../delegation/card/use-status-line';
 import { Markdown } from '../markdown/markdown';
+import { Doer } from '../outside/card-facts';
 import { modelName } from '../ui/format';
 import { useFollowEnd } from '../ui/use-follow-end';
 
@@ -33,7 +34,7 @@ export const RoleColumn = memo(function RoleColumn(props: { run: Run; large: boo
         </p>
         <p className="flex justify-between gap-2">
           <span title={run.model} className="truncate text-muted">
-            {modelName(run.model)}
+            {run.outside ? <Doer run={run} /> : modelName(run.model)}
           </span>
           <StateWord state={run.state} />
         </p>

@@ -1,6 +1,6 @@
 import { ChevronDown, ScrollText, Stethoscope } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
-import { ownModelOf, runName, taskText } from '../../../src-shared/log/run-names';
+import { runName, taskText } from '../../../src-shared/log/run-names';
 import { awaitsReview, filesOfRun, isActive, type Run } from '../../../src-shared/log/runs';
 import { ChecklistCount, Doer } from '../../outside/card-facts';
 import { showTranscript, toggleCard, usePanel } from '../../panel/panel-store';
@@ -26,8 +26,6 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
   const card = useSought('Subagents', run.id);
   const status = useStatusLine(run);
   const aside = asideOf(run) || run.leftoverNotes?.join(' ');
-  // The line has little room, and who does the work says more than the name of the general worker.
-  const namesAgent = run.agent.prompt !== '' || !(run.outside ?? ownModelOf(run));
   const files = filesOfRun(run);
 
   return (
@@ -48,13 +46,19 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
             <StateIcon state={shownState(run)} />
           </span>
           <span className="min-w-0 flex-1">
-            <span className={`font-medium wrap-anywhere ${expanded ? 'line-clamp-6' : 'line-clamp-1'}`}>
-              {expanded ? taskText(run) : runName(run, 200)}
+            <span className="flex items-start gap-2">
+              <span
+                className={`min-w-0 flex-1 font-medium wrap-anywhere ${expanded ? 'line-clamp-6' : 'line-clamp-1'}`}
+              >
+                {expanded ? taskText(run) : runName(run, 200)}
+              </span>
+              <span className="mt-0.5 flex max-w-[55%] text-xs text-muted empty:hidden">
+                <Doer run={run} />
+              </span>
             </span>
             <span className="mt-0.5 flex gap-1.5 text-xs text-muted *:not-first:before:mr-1.5 *:not-first:before:text-muted *:not-first:before:content-['·'_/_'']">
               <StateWord state={shownState(run)} saving={isSaving(run)} />
-              <Doer run={run} />
-              {namesAgent && <span className="truncate">{run.agent.name}</span>}
+              <span className="truncate">{run.agent.name}</span>
               <Duration run={run} />
               <AttemptFacts run={run} />
               {run.isolation?.kind === 'none' && <span className="shrink-0 text-warn">No sandbox</span>}

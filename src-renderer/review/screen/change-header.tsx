@@ -5,6 +5,7 @@ import { awaitsReview, type FileChange } from '../../../src-shared/log/runs';
 import { plural } from '../../../src-shared/text';
 import { useTranscript } from '../../conversation/conversation-store';
 import { AttemptFacts } from '../../delegation/attempt-facts';
+import { Doer } from '../../outside/card-facts';
 import { showTranscript } from '../../panel/panel-store';
 import { TryButton } from '../../tryout/try-button';
 import { Button, IconButton } from '../../ui/button';
@@ -58,6 +59,7 @@ export function ChangeHeader({ change, files }: { change: ShownChange; files: re
             <LineCounts files={files} />
           </span>
           {run && <span>{run.agent.name}</span>}
+          {run && <Doer run={run} />}
           {run && <AttemptFacts run={run} />}
           {isLatest && <PassNote run={run} />}
         </div>

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { AgentCheck, AgentOffer } from '../../../src-shared/commands/outside';
 import type { Result } from '../../../src-shared/ipc';
 import { call } from '../../app/bridge';
@@ -30,6 +30,12 @@ export function AgentRow({ offer, outcome, onOutcome, onUse }: Props): ReactNode
   const isSignedOut = outcome?.ok === true && outcome.value.signIn === 'missing';
   const action = onUse ? `Use ${name}` : isAdded ? 'Test' : `Add ${name}`;
 
+  const status = useRef<HTMLParagraphElement>(null);
+  // The form is far taller than the row that takes its place, which would be left out of sight.
+  useEffect(() => {
+    if (outcome) status.current?.parentElement?.scrollIntoView({ block: 'nearest' });
+  }, [outcome]);
+
   async function connect(): Promise<void> {
     onOutcome(id);
     const result = await call('outside.connect', { id });
@@ -58,6 +64,7 @@ export function AgentRow({ offer, outcome, onOutcome, onUse }: Props): ReactNode
         )}
       </ActionRow>
       <p
+        ref={status}
         role="status"
         className={`text-xs wrap-anywhere empty:hidden ${outcome?.ok ? COLORS[outcome.value.signIn] : 'text-bad'}`}
       >

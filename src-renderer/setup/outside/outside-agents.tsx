@@ -12,7 +12,9 @@ import { AgentRow, type Outcome } from './agent-row';
 import { CommandLine } from './command-line';
 
 export const OUTSIDE_ABOUT =
-  'Muster starts a program that you installed and signed in to. It promises nothing about subscriptions, which go by the maker’s terms.';
+  "Muster starts a program that you installed and signed in to. It promises nothing about subscriptions, which go by the maker's terms.";
+
+const either = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
 interface Props {
   /** With this, as on the first launch, each agent has a button to use it. */
@@ -60,8 +62,11 @@ export function OutsideAgents({ onUse, onChecked }: Props): ReactNode {
       ))}
       {missing.length > 0 && (
         <div className="py-1.5!">
-          <Fold id="missing-agents" summary={`Not installed: ${missing.map(({ name }) => name).join(', ')}`}>
+          <Fold id="missing-agents" summary={`Install ${either.format(missing.map(({ name }) => name))}`}>
             <div className="flex flex-col gap-2 pt-1 pb-1.5">
+              <p className="text-xs text-muted">
+                Claude Code and Codex are started through an adapter. You need it even if you have them already.
+              </p>
               {missing.map(({ id, name, install }) => (
                 <div key={id} className="grid grid-cols-[6rem_minmax(0,1fr)] items-center gap-2">
                   <span className="font-medium">{name}</span>

@@ -4,7 +4,9 @@ import { expect, test, vi } from 'vitest';
 import { smallAgent, smallAgentAsCodex } from '../../../../e2e/outside/provider';
 import type { AgentForm } from '../../../../src-shared/commands/outside';
 import { processes } from '../../../common/testing/processes';
+import { exportMarkdown } from '../../conversation/export';
 import { checkOf, faultsOf, patient } from '../../doctor/testing/patient';
+import { call, delegates, harness } from '../../testing/harness';
 
 async function setUp() {
   const h = await patient();
@@ -121,4 +123,19 @@ test("the doctor checks each outside agent, asks no model for one, and hides its
   expect(checkup.report).toContain('saw <secret> <secret>');
   expect(server.requests).toEqual([]);
   expectNothingLeft();
+});
+
+test("a tier can name an agent's model, and the export tells who did the work, its limits and its checklist", async () => {
+  const h = await harness({
+    main: [delegates([{ goal: 'look', model: 'high' }]), 'done'],
+    look: [call('plan', { entries: [{ content: 'Read it', status: 'completed' }] }), 'seen'],
+  });
+  h.set('providers.small', smallAgent(h.server.url, h.machine.user));
+  h.set('tiers.high', 'small/large');
+  await h.turn();
+  expect(h.requestsOf('look').map(({ model }) => model)).toEqual(['large', 'large']);
+  const exported = exportMarkdown(h.journal, h.conversation.info());
+  const [limit] = h.run('look').outside.limits;
+  expect(exported).toContain(`small 1.2.3, an outside agent, does this work. What is weaker with it:\n\n- ${limit}`);
+  expect(exported).toContain('Checklist, 1 of 1 done:\n\n- Done: Read it');
 });
