@@ -6,7 +6,7 @@ import { appArmorScript } from '../scripts/set-up/apparmor.js';
 import { electronPath } from '../scripts/set-up/electron.js';
 import { setUpApp } from '../scripts/set-up/set-up.js';
 
-const SUBCOMMANDS = ['run', 'agents', 'landings', 'land', 'undo', 'redo', 'commit', 'doctor'];
+const SUBCOMMANDS = ['run', 'agents', 'landings', 'land', 'undo', 'redo', 'commit', 'doctor', 'mcp'];
 
 await main(async () => {
   const args = process.argv.slice(2);

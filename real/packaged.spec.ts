@@ -138,6 +138,17 @@ test('the packaged command line reads documents', async ({ packaged, prepare }) 
   });
 });
 
+test('the packaged command line serves MCP, and prints nothing else', async ({ packaged, prepare }) => {
+  const app = await prepare(delegation());
+  const server = start(app, packaged.command, ['mcp', '--mode', 'hands-off'], NO_DISPLAY);
+  const params = { name: 'subagent', arguments: { tasks: [{ goal: 'Look' }] } };
+  server.child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params })}\n`);
+  await expect.poll(() => server.printed.out).toContain('quince 7');
+  server.child.stdin.end();
+  const { code, out } = await server;
+  expect({ code, answer: JSON.parse(out) }).toMatchObject({ code: 0, answer: { id: 1, result: { isError: false } } });
+});
+
 test('Ctrl+C on the packaged command line acts as Stop', async ({ packaged, prepare }) => {
   test.skip(process.platform === 'win32', 'Windows has no such signals');
   const script = delegation();

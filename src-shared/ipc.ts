@@ -3,6 +3,7 @@ import type { ActionId } from './actions';
 import { agentCommands } from './commands/agents';
 import { archiveCommands } from './commands/archive';
 import { branchCommands } from './commands/branches';
+import { callerCommands } from './commands/callers';
 import { type Command, command, id, inConversation, inProject, none, ofRun, text } from './commands/command';
 import { commentCommands } from './commands/comments';
 import { commitCommands } from './commands/commits';
@@ -49,6 +50,7 @@ export const commands = {
   ...agentCommands,
   ...archiveCommands,
   ...branchCommands,
+  ...callerCommands,
   ...commentCommands,
   ...commitCommands,
   ...doctorCommands,

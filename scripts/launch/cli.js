@@ -1,6 +1,6 @@
 import { fstatSync } from 'node:fs';
 import { launch } from './app.js';
-import { inputKind, passOnInput } from './input.js';
+import { inputKind, passOnInput, streamInput } from './input.js';
 
 /** The app gives up saving and prints its result before this deadline, so only an app that hangs is killed. */
 const STOP_DEADLINE_MS = 150_000;
@@ -8,18 +8,20 @@ const STOPPING = 'Stopped. Saving the work so far…\n';
 
 /** Runs the command line. The arguments go in the environment, where Chromium cannot take a prompt for a switch. */
 export function runCli(args) {
-  const input = args.includes('run') ? inputKind() : undefined;
+  const isServer = args[0] === 'mcp';
+  const input = isServer ? inputKind() && 'stream' : args.includes('run') ? inputKind() : undefined;
   return launch({
     args: [...(process.platform === 'linux' ? ['--ozone-platform=headless'] : []), '--disable-gpu'],
     env: { ...variablesFor(args), MUSTER_CLI_INPUT: input },
     stop(child) {
       // The app takes the end of its stdin as Stop, so it also stops when this process is killed outright.
       child.stdin.end();
-      process.stderr.write(STOPPING);
+      if (!isServer) process.stderr.write(STOPPING);
     },
     stopDeadlineMs: STOP_DEADLINE_MS,
     attach(child, interrupt) {
-      if (input) passOnInput(child);
+      if (input === 'stream') streamInput(child, interrupt);
+      else if (input) passOnInput(child);
       if (process.platform !== 'win32') passOnSuspension(child);
       process.stdout.on('error', interrupt);
       // With `2>&1 | head`, a progress line on stderr is the first write to fail once the answer's reader has gone.

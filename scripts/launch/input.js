@@ -28,3 +28,13 @@ export function passOnInput(child) {
   process.stdin.once('end', finish).on('error', finish);
   child.once('exit', () => process.stdin.destroy());
 }
+
+/** Sends the app standard input as it comes, between the launcher's own lines. `onEnd` is called when no more will come. */
+export function streamInput(child, onEnd) {
+  process.stdin.on(
+    'data',
+    (chunk) => child.stdin.writable && child.stdin.write(`stream ${chunk.toString('base64')}\n`),
+  );
+  process.stdin.once('end', onEnd).on('error', onEnd);
+  child.once('exit', () => process.stdin.destroy());
+}

@@ -23,6 +23,8 @@ export async function startCommandLine(home: string): Promise<void> {
       setImmediate(() => void exit(EXIT.interrupted));
     }, STOP_PATIENCE_MS);
   });
+  // A library that logs must not write into the JSON or the protocol on standard output.
+  console.log = console.info = console.debug = console.error;
   const input = listenToLauncher(stop);
   // While work is suspended, the terminal belongs to the user's shell, so output is held back.
   watchSuspension((suspended) => {
@@ -39,7 +41,7 @@ export async function startCommandLine(home: string): Promise<void> {
 
   const code = await runCli({
     args: takeArguments(),
-    input,
+    ...input,
     version,
     console: {
       out: (text) => process.stdout.write(text),

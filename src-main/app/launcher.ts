@@ -1,5 +1,6 @@
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
+import { PassThrough, type Readable } from 'node:stream';
 import { z } from 'zod';
 import type { PipedInput } from '../cli/piped-input';
 import { setSuspended } from '../common/suspension';
@@ -18,8 +19,9 @@ export function takeArguments(): string[] {
   return z.array(z.string()).parse(JSON.parse(parts.join('')));
 }
 
-/** Follows what the launcher writes to this process. Returns the user's own standard input, if that is piped. */
-export function listenToLauncher(stop: AbortController): PipedInput | undefined {
+/** Follows what the launcher writes to this process. Returns its standard input, if piped: as a prompt, or a stream. */
+export function listenToLauncher(stop: AbortController): { input?: PipedInput; requests?: Readable } {
+  const requests = new PassThrough();
   const began = Promise.withResolvers<void>();
   const ended = Promise.withResolvers<Buffer>();
   // The launcher closes our input on SIGINT or SIGTERM, and the system does if the launcher is killed.
@@ -29,10 +31,12 @@ export function listenToLauncher(stop: AbortController): PipedInput | undefined 
       const [word, data = ''] = line.split(' ');
       if (word === 'input-began') began.resolve();
       else if (word === 'input') ended.resolve(Buffer.from(data, 'base64'));
+      else if (word === 'stream') requests.write(Buffer.from(data, 'base64'));
       else setSuspended(word === 'suspend' && !stop.signal.aborted);
     })
     .on('close', () => stop.abort())
     .on('error', () => stop.abort());
   const kind = take('MUSTER_CLI_INPUT');
-  return kind === 'pipe' || kind === 'socket' ? { kind, began: began.promise, ended: ended.promise } : undefined;
+  if (kind === 'stream') return { requests };
+  return kind === 'pipe' || kind === 'socket' ? { input: { kind, began: began.promise, ended: ended.promise } } : {};
 }

@@ -15,12 +15,14 @@ export const USAGE = `Usage:
   muster redo RUN_ID [--cwd DIR] [--anyway]
   muster commit [--cwd DIR] [--branch NAME] [--message TEXT]
   muster doctor [--cwd DIR] [--json]
+  muster mcp [--cwd DIR] [--mode MODE]
   muster --apparmor
 
 Piped input is added to the PROMPT, or stands in for it. End the command with - to wait for input that is slow to begin.
 MODE is one of ${modeSchema.options.join(', ')}.
 A strategy's NAME is one of ${strategySchema.options.join(', ')}.
 doctor tries git, the sandbox, Stop, the model and more on this computer, and names the cure for each failure.
+mcp offers Muster's subagents to the agent or editor that starts it, as an MCP server on stdio.
 On Ubuntu 24.04 and later, "muster --apparmor | sudo sh" allows the sandboxes.
 Exit codes: 0 answered, 1 failed, 2 bad usage or settings, 130 interrupted.
 `;
@@ -47,6 +49,7 @@ const commandSchema = z.discriminatedUnion('name', [
     continue: z.boolean().default(false),
   }),
   z.strictObject({ name: z.enum(['agents', 'landings', 'doctor']), words: nothing, cwd, json }),
+  z.strictObject({ name: z.literal('mcp'), words: nothing, cwd, mode: modeSchema.optional() }),
   z.strictObject({
     name: z.literal('land'),
     words: runId,

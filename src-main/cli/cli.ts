@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { ConversationBusy, type Door } from '../commands/door';
 import { logFault } from '../common/diagnostics';
@@ -13,6 +14,8 @@ import { run } from './run';
 interface CliOptions {
   args: readonly string[];
   input?: PipedInput;
+  /** What an MCP client writes, for `muster mcp`. */
+  requests?: Readable;
   version: string;
   console: Console;
   openDoor(): Promise<Door>;
@@ -30,6 +33,7 @@ export async function runCli(options: CliOptions): Promise<number> {
     await using door = await options.openDoor();
     // The doctor reports broken settings itself, and must not wait for a recovery that the fault may hold up.
     if (command.name === 'doctor') return await doctor(door, command, console);
+    if (command.name === 'mcp') return await (await import('./mcp')).serveMcp(door, command, console, options.requests);
     const { problem } = await door.call('app.state', {});
     if (problem) throw new ProblemError(problem.message);
     if (command.name !== 'agents') await door.call('engine.recover', {});

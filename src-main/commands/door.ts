@@ -9,6 +9,7 @@ import { agentHandlers } from './handlers/agents';
 import { appHandlers } from './handlers/app';
 import { archiveHandlers } from './handlers/archive';
 import { branchHandlers } from './handlers/branches';
+import { callerHandlers } from './handlers/callers';
 import { commentHandlers } from './handlers/comments';
 import { commitHandlers } from './handlers/commits';
 import { conversationHandlers } from './handlers/conversations';
@@ -38,6 +39,7 @@ const WAITING = new Set<CommandName>([
   'archive.export',
   'builtin.chooseFile',
   'builtin.download',
+  'caller.call',
   'conversation.idle',
   'doctor.run',
   'files.saveAs',
@@ -70,6 +72,7 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
     ...archiveHandlers(engine, host),
     ...conversationHandlers(engine, send),
     ...branchHandlers(engine),
+    ...callerHandlers(engine),
     ...commentHandlers(engine),
     ...commitHandlers(engine),
     ...doctorHandlers(engine, send),

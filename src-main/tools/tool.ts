@@ -71,9 +71,14 @@ interface ToolDefinition<Schema extends z.ZodType> {
   run(args: z.infer<Schema>, context: ToolContext): Promise<ToolResult>;
 }
 
+export function parametersOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
+  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: 'input', override: dropObviousBounds });
+  return parameters;
+}
+
 export function defineTool<Schema extends z.ZodType>(definition: ToolDefinition<Schema>): Tool {
   const { name, description, schema, concurrent = false } = definition;
-  const { $schema: _dialect, ...parameters } = z.toJSONSchema(schema, { io: 'input', override: dropObviousBounds });
+  const parameters = parametersOf(schema);
   return {
     name,
     description,

@@ -95,6 +95,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
     replaces: z.string().optional(),
     /** The members of a council, where the user chose them. */
     agents: z.array(z.string()).optional(),
+    /** The name of the MCP client that is in the main agent's place, through `muster mcp`. */
+    caller: z.string().optional(),
   }),
   /** The main agent sets to work, for a message of the user's, for reports, or on `/compact`. */
   event('main_started', { compacting: z.boolean().optional() }),

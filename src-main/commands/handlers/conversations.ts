@@ -6,6 +6,7 @@ import { messageOf, ProblemError, problemOf } from '../../../src-shared/problem'
 import { logFault } from '../../common/diagnostics';
 import { Ending } from '../../loop/run';
 import { include } from '../../orchestrator/branches/worktree';
+import { stopEverywhere } from '../../orchestrator/callers/across-processes';
 import type { Conversation } from '../../orchestrator/conversation/conversation';
 import type { Engine } from '../../orchestrator/engine';
 import { diffOfRun } from '../../orchestrator/landings/run-diff';
@@ -77,11 +78,7 @@ export function conversationHandlers(engine: Engine, send: Send): HandlersFor<Pr
     },
     'conversation.send': (request) => startTurn(of(request), request),
     'conversation.retry': work(({ main }) => main.wake()),
-    async 'conversation.stop'(request) {
-      await of(request).stop(STOPPED_BY_USER);
-      // Taking the conversation's lock closes what a dead process left, and throws if a live process holds it.
-      await of(request).command(() => {});
-    },
+    'conversation.stop': (request) => stopEverywhere(of(request)),
     'conversation.answer': (request) => of(request).approvals.answer(request.approvalId, request.answer),
     'conversation.clearFinished': command(({ journal }) => {
       const runIds = journal.runsWhere((run) => !isActive(run) && !run.cleared).map(({ id }) => id);

@@ -6,6 +6,7 @@ import { ProblemError } from '../../../src-shared/problem';
 import { plural } from '../../../src-shared/text';
 import { newId } from '../../storage/ids';
 import { requireInOrder } from '../branches/fault';
+import { requireNoCaller } from '../callers/presence';
 import { requireFolder } from '../projects/require-folder';
 import { deliverReports } from '../runs/delivery';
 import { saveAttachments } from './attachments';
@@ -43,6 +44,7 @@ export async function prepareTurn(
   if (Math.max(text.length, expansion?.length ?? 0) > MAX_MESSAGE_CHARS) {
     throw new ProblemError(`The message is over ${plural(MAX_MESSAGE_CHARS, 'character')}. Attach it as a file.`);
   }
+  requireNoCaller(journal);
   project.requireSettings();
   await requireInOrder(conversation);
   requireFolder(project.dir);

@@ -9,6 +9,7 @@ import { tryLock } from '../../storage/file-lock';
 import type { Log } from '../../storage/log';
 import { createAgentTool } from '../../tools/create-agent';
 import type { Tool } from '../../tools/tool';
+import { callerOf, describeBusy } from '../callers/presence';
 import { Landings } from '../landings/landings';
 import { MergeQueue } from '../landings/merge-queue';
 import { tryLanding } from '../landings/try-landing';
@@ -289,10 +290,7 @@ export class Conversation {
   #hold(): Promise<void> {
     if (this.#held) return this.#held.ready;
     const lock = lockConversation(this.journal.home, this.#entry.id);
-    if (!lock)
-      throw new ConversationBusy(
-        'Another Muster process is at work in this conversation. Wait for it, or stop it there.',
-      );
+    if (!lock) throw new ConversationBusy(describeBusy(this.journal));
     try {
       this.refresh();
       this.update({ status: 'busy' });
@@ -312,8 +310,8 @@ export class Conversation {
   #afterSettled(runIds: readonly string[]): void {
     const mayWake = !this.#stopping && this.#quiet === 0 && !this.main.busy && !this.journal.fault;
     try {
-      if (mayWake && readyReports(this.journal, this.scheduler, null).some(({ id }) => runIds.includes(id)))
-        this.main.wake();
+      const isDue = mayWake && readyReports(this.journal, this.scheduler, null).some(({ id }) => runIds.includes(id));
+      if (isDue && callerOf(this.journal) === null) this.main.wake();
     } finally {
       this.#updateStatus();
     }

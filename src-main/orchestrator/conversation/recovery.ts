@@ -58,6 +58,7 @@ export async function closeInterrupted(journal: Journal, project: OpenProject): 
   for (const { deliberationId } of openDeliberations(journal)) {
     endDeliberation(journal, deliberationId, { answer: null, note: INTERRUPTED.message, code: INTERRUPTED.code });
   }
+  if (journal.all('turn_started').at(-1)?.caller !== undefined) closeOpenCalls(journal.transcript(null));
   if (
     journal.events.findLast(({ type }) => type === 'main_started' || type === 'main_ended')?.type === 'main_started'
   ) {

@@ -11,7 +11,7 @@ import type { Tool } from '../../tools/tool';
 import type { Journal } from '../conversation/journal';
 
 /** Every call is answered within this time, because OpenCode and most other MCP clients give up after 60 seconds. */
-const LONGEST_CALL_SECONDS = 50;
+export const LONGEST_CALL_SECONDS = 50;
 /** A tool that is only waiting is told to answer when this share of that time has passed. */
 const DUE_AT = 0.9;
 /** Claude Code refuses a result of over 25,000 tokens, and Codex cuts one at about 10,000. */

@@ -8,6 +8,7 @@ import { runLoop } from '../../../loop/loop';
 import type { Asker, Ending, Setup } from '../../../loop/run';
 import type { Models } from '../../../models/models';
 import type { RunFolder } from '../../../tools/run-folder';
+import { requireNoCaller } from '../../callers/presence';
 import { SERVED_REPORT_LIMIT } from '../../outside/served-calls';
 import type { OpenProject } from '../../projects/open-project';
 import { type Integrations, triedWeb } from '../../prompts/integrations';
@@ -81,6 +82,10 @@ export class MainAgent implements Parent {
     return this.#uses.access.folder();
   }
 
+  access(signal: AbortSignal): ReturnType<MainAccess['during']> {
+    return this.#uses.access.during(signal);
+  }
+
   /** Returns the tools that subagents can get. An MCP server's writing tools count only if the user allowed them. */
   toolNames(): string[] {
     return this.#tools('subagent').map(({ name }) => name);
@@ -135,6 +140,7 @@ export class MainAgent implements Parent {
   /** Unless `focus` is null, the agent compacts its history first. An empty `focus` also compacts. */
   #start(focus: string | null): void {
     const { journal, scheduler } = this.#uses;
+    requireNoCaller(journal);
     const controller = new AbortController();
     journal.append({ type: 'main_started', ...(focus !== null && { compacting: true }) });
     const isAddressed = watchInbox(journal, scheduler);

@@ -23,7 +23,7 @@ import { delegationSchema } from './tasks';
 
 const LATER = 'Their reports will come by themselves, as one message. Do not poll for them.';
 
-const controlSchema = z.object({
+export const controlSchema = z.object({
   action: z.enum(['list', 'wait', 'read', 'diff', 'land', 'steer', 'resume', 'stop']),
   runId: z.string().optional(),
   runIds: z.array(z.string()).optional().describe('For land: runs that pass verify only together'),
