@@ -8,7 +8,7 @@ import { Ending, type LoopOptions } from '../../loop/run';
 import { tryLock } from '../../storage/file-lock';
 import type { Tool } from '../../tools/tool';
 import { type Conversation, ConversationBusy } from '../conversation/conversation';
-import { LONGEST_CALL_SECONDS, SERVED_RESULT_LIMIT, ServedCalls } from '../outside/served-calls';
+import { LONGEST_CALL_SECONDS, SERVED_REPORT_LIMIT, ServedCalls } from '../outside/served-calls';
 import { delegationTools } from '../runs/delegation/delegation-tools';
 import { INTERRUPTED, STOPPED_BY_USER } from '../runs/scheduler';
 import { whenFree } from './across-processes';
@@ -33,7 +33,7 @@ function withShortResults(tool: Tool): Tool {
     async call(args, context) {
       const result = await tool.call(args, context);
       if (result.delivers) return result;
-      return { ...result, text: cutMiddle(result.text, SERVED_RESULT_LIMIT, "Muster's window has it all") };
+      return { ...result, text: cutMiddle(result.text, SERVED_REPORT_LIMIT, "Muster's window has it all") };
     },
   };
 }
@@ -66,7 +66,7 @@ export class Caller {
       model: () => main.model(),
       toolNames: () => main.toolNames(),
       folder: () => main.folder(),
-      reportLimit: () => SERVED_RESULT_LIMIT,
+      reportLimit: () => SERVED_REPORT_LIMIT,
       idle: (waiting) => waiting,
     }).map(withShortResults);
   }

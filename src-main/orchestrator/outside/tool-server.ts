@@ -42,7 +42,7 @@ export async function serveTools(tools: ServedTools): Promise<ToolServer> {
       gone.abort();
       if (id !== undefined && open.get(id) === gone) open.delete(id);
     });
-    const call: ServedTools['call'] = (name, args) => tools.call(name, args, gone.signal);
+    const call: ServedTools['call'] = (name, args, _gone, caller) => tools.call(name, args, gone.signal, caller);
     await toNodeHandler(createMcpHandler(() => mcpServerOf({ ...tools, call })))(request, response, body);
   }
 
