@@ -111,7 +111,7 @@ function toolOf(name, args) {
   const path = resolve(session.cwd, args.path ?? '.');
   const change = (oldText, newText, whole) => ({
     announced: { kind: 'edit', title: `Write ${args.path}`, content: [{ type: 'diff', path, oldText, newText }] },
-    act() {
+    act: () => {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, whole());
       return { text: 'Written.' };
