@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { smallAgent } from '../../e2e/outside/provider';
 import { openDoor } from '../commands/door';
-import { harness } from '../orchestrator/testing/harness';
+import { delegates, harness } from '../orchestrator/testing/harness';
 import { parseCommand } from './arguments';
 import { run } from './run';
 
@@ -31,4 +32,18 @@ test('--branch starts a branch or goes on there, and --continue keeps to the fol
     ['on the branch', 3],
     ['in the folder', 2],
   ]);
+});
+
+test('--model can name an outside agent, and --json says which agent did each run', async () => {
+  const h = await harness({ main: [delegates([{ goal: 'look' }]), 'done'], look: ['seen'] });
+  h.set('providers.codex', smallAgent(h.server.url, h.machine.user));
+  const { signal } = new AbortController();
+  const lines: string[] = [];
+  const console = { out: (text) => lines.push(text), err() {}, signal, overdue: signal };
+  const command = parseCommand(['run', '--cwd', h.dir, '--model', 'codex', '--json', 'go']);
+  expect(await run(openDoor(h.engine), command, console)).toBe(0);
+  expect(JSON.parse(lines.at(-1))).toMatchObject({
+    answer: 'done',
+    runs: [{ model: 'codex/default', outside: { version: '1.2.3' }, summary: 'seen', usage: { costUsd: 0.25 } }],
+  });
 });

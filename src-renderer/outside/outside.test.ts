@@ -3,7 +3,7 @@ import { endingOf } from '../../src-shared/log/command-ending';
 import type { EventBody } from '../../src-shared/log/events';
 import { knownCostOf } from '../../src-shared/log/outside-words';
 import { draftOf, editOf, withAttempts } from '../plan/task-draft';
-import { replied, run, said, transcriptOf } from '../testing/events';
+import { queued, replied, run, said, transcriptOf } from '../testing/events';
 
 const outside = { name: 'Codex', version: '2.13.0', limits: [] };
 const listed = (...states: ('pending' | 'completed')[]): EventBody => ({
@@ -37,6 +37,13 @@ test("an outside run's cost of zero is believed only once the run has completed"
   const states = ['running', 'aborted', 'completed'] as const;
   expect(states.map((state) => knownCostOf(run('a', { outside, state, usage })))).toEqual([null, null, 0]);
   expect(knownCostOf(run('a', { state: 'running', usage }))).toBe(0);
+});
+
+test('a run that is resumed on another model no longer names its outside agent', () => {
+  const before = [queued('a', { model: 'codex/default' }), { type: 'outside_started', runId: 'a', outside } as const];
+  const resumedOn = (model?: string) =>
+    transcriptOf(...before, { type: 'run_started', runId: 'a', isolation: null, model }).runs.get('a')?.outside;
+  expect([resumedOn(), resumedOn('local/scripted')]).toEqual([outside, undefined]);
 });
 
 test('a command whose exit code was not reported is no failure', () => {
