@@ -36,6 +36,8 @@ export interface Launch extends Program {
   cwd?: string;
   /** Says where the program's `readOnly` and `state` are not fully enforced. */
   limits?: readonly string[];
+  /** What the program uses, which is disposed of once the program is gone. */
+  held?: Disposable;
   /** Kills all that the shell started. `pid` is the id of the launched program, or null when that has exited. */
   kill(pid: number | null): Promise<void>;
   /** Maps each of the shell's processes, itself included, to its parent. Absent where processes cannot be listed. */
@@ -78,8 +80,8 @@ export function driverArguments(
  * Packs a program's own variables into one variable, which the driver script unpacks. That keeps them off every command
  * line, and stops them from affecting the programs that set up the confinement.
  */
-export function packedVariables({ program }: LaunchRequest): Environment {
-  const words = Object.entries(program?.env ?? {}).map((pair) => shellWord(pair.join('=')));
+export function packedVariables({ program }: LaunchRequest, more: Environment = {}): Environment {
+  const words = Object.entries({ ...program?.env, ...more }).map((pair) => shellWord(pair.join('=')));
   return words.length > 0 ? { AGENT_VARIABLES: `export ${words.join(' ')}` } : {};
 }
 

@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, extname, isAbsolute, join, relative, sep } from 'node:path';
+import { basename, delimiter, dirname, extname, isAbsolute, join, relative, sep } from 'node:path';
 import { THIS_PLATFORM } from '../common/platform';
 
 /** The endings in PATHEXT that start without the program that a file type is opened with, in Windows' own order. */
@@ -22,6 +22,11 @@ export function existingPath(path: string): string | null {
   } catch {
     return null;
   }
+}
+
+/** Resolves the links on the way to a file, but not the file itself. */
+export function placeOf(path: string): string {
+  return join(existingPath(dirname(path)) ?? dirname(path), basename(path));
 }
 
 export function existingPaths(paths: readonly string[]): string[] {

@@ -21,6 +21,8 @@ export async function startPiped(
   platform = THIS_PLATFORM,
 ): Promise<PipedProcess> {
   const { file, args, env, cwd, limits = [] } = launch;
+  using starting = new DisposableStack();
+  starting.use(launch.held);
   const isPosix = platform !== 'win32';
   // A detached process cannot reach the terminal that Muster was started from.
   const child = spawn(file, args, { env, cwd, detached: isPosix, windowsHide: true });
@@ -30,14 +32,15 @@ export async function startPiped(
   // A write to a program that has ended fails, and `exited` reports that end.
   child.stdin.on('error', () => {});
 
-  const pausing = pauseWhileSuspended(launch);
+  const held = starting.move();
+  held.use(pauseWhileSuspended(launch));
   let pid = child.pid ?? null;
   let killed: Promise<void> | undefined;
   const kill = (): Promise<void> => (killed ??= launch.kill(pid));
   const exited = new Promise<number | null>((resolve) => child.on('exit', resolve).on('error', () => resolve(null)))
     .finally(() => (pid = null))
     .finally(kill)
-    .finally(() => pausing[Symbol.dispose]());
+    .finally(() => held.dispose());
   const dispose = async (): Promise<void> => {
     await kill();
     using _timer = setTimeout(() => child.kill('SIGKILL'), KILL_DEADLINE_MS);

@@ -28,10 +28,21 @@ export interface AgentState {
   keptIn: string | null;
   /** The only files in which the agent's writes reach the user. They hold tokens that rotate. */
   signIns?: readonly string[];
+  /**
+   * Set for an agent that saves a sign-in only by a rename, and refuses one that has a second hard link. It names the
+   * new file with the prefix `temporary`, and all its running copies must share the file `lock`.
+   */
+  renames?: { temporary: string; lock: string } | undefined;
+  /** The variable that tells the agent in which folder its first sign-in is. */
+  signInVariable?: string | undefined;
   /** Files that are read-only if they exist, because a private copy would hold a token. */
   guarded?: readonly string[];
   /** Matches the names in the folders that the agent starts without. */
   sessions?: RegExp;
+  /** The variables that move the folders, for a sandbox that cannot mount. Each names its folder, or the one above. */
+  moves?: readonly { path: string; variable: string; namesParent: boolean }[];
+  /** Set if the agent keeps its sign-in in the keychain of macOS, with what it needs to find and renew it there. */
+  keychain?: { variables: Environment; locks: readonly string[] };
   /** What is weaker for this agent in any sandbox. */
   limits?: readonly string[];
 }

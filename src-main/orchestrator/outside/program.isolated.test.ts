@@ -1,5 +1,15 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test, vi } from 'vitest';
 import { type ProviderSettings, providerSchema } from '../../../src-shared/settings/settings';
@@ -108,6 +118,49 @@ describe.runIf(process.platform === 'linux')('in the sandbox', () => {
     expect([read(user, '.mine/token'), read(user, '.mine/log.db')]).toEqual(['new\n', 'a\n']);
     expect(readdirSync(join(user, '.new/deep'))).toEqual([]);
   });
+
+  test.each([
+    ['.codex', 'auth.json', 1],
+    ['.gemini', 'oauth_creds.json', 2],
+  ])(
+    'a sign-in in %s that is replaced by a rename reaches the user and the other runs while they work',
+    async (dir, file, links) => {
+      const { open, home, user } = fixture(SANDBOXED);
+      const signIn = join(user, dir, file);
+      writeFiles(user, { [`${dir}/${file}`]: 'first\n', theirs: 'by the user\n', key: 'private\n' });
+      const start = async (run: string) => {
+        const line = 'cd $DIR; while read -r line; do eval "$line" 2>&1 | tr -d "\n"; echo; done';
+        const agent = await open().spawn(
+          await script(
+            line,
+            { stateDirs: [`~/${dir}`], env: { DIR: `~/${dir}`, FILE: file } },
+            keptStateOf(home, 'talk', run),
+          ),
+        );
+        const lines = createInterface(agent.stdout)[Symbol.asyncIterator]();
+        const ask = async (command: string) => agent.stdin.write(`${command}\n`) && (await lines.next()).value;
+        return { agent, ask };
+      };
+      const [one, two] = await Promise.all([start('one'), start('two')]);
+      expect(await two.ask('cat $FILE')).toBe('first');
+      // Codex refuses to renew a file that has a second hard link, and so would the user's own.
+      expect(lstatSync(signIn).nlink).toBe(links);
+      await one.ask('file=$(readlink -f $FILE); echo beside >$file.new; mv $file.new $file');
+      await expect.poll(() => two.ask('cat $FILE')).toBe('beside');
+      expect(read(signIn)).toBe('beside\n');
+      await two.ask('echo over >new; mv new $FILE');
+      await expect.poll(() => one.ask('cat $FILE')).toBe('over');
+      expect(read(signIn)).toBe('over\n');
+      renameSync(join(user, 'theirs'), signIn);
+      await expect.poll(() => one.ask('cat $FILE')).toBe('by the user');
+
+      await one.ask('ln -sf ~/key "$(readlink -f $FILE)"');
+      for (const { agent } of [one, two]) await agent[Symbol.asyncDispose]();
+      expect(read(signIn)).toBe('by the user\n');
+      expect(lstatSync(signIn).nlink).toBe(1);
+      expect(readdirSync(join(user, dir))).toEqual([file]);
+    },
+  );
 
   test('a file that holds a sign-in and can name a program is read-only, wherever a variable has moved it', async () => {
     const { open, user } = fixture(SANDBOXED);

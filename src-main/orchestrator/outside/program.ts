@@ -1,5 +1,4 @@
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
 import { installCommandOf } from '../../../src-shared/settings/outside-agents';
 import { fillVariables } from '../../common/fill-variables';
@@ -7,13 +6,14 @@ import type { OutsideAgent } from '../../models/outside/outside-agent';
 import type { Environment } from '../../terminals/environment';
 import { loginEnvironmentLoaded, userEnvironment } from '../../terminals/login-environment';
 import { HABITS } from '../../terminals/outside/habits';
-import { statePathsOf } from '../../terminals/outside/state-paths';
-import { existingPath, expandHome, isFolder, isWithin } from '../../terminals/paths';
-import type { AgentState, SpawnedProgram } from '../../terminals/program';
+import { expandHome } from '../../terminals/paths';
+import type { SpawnedProgram } from '../../terminals/program';
+import { stateOf } from './state';
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '::1'];
 /** An agent that has started Muster sets these for its own session, and they would mislead another copy of it. */
-const OF_A_SESSION = /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_(THREAD_ID|SANDBOX.*))$/;
+const OF_A_SESSION =
+  /^(IS_SANDBOX|CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_(THREAD_ID|SANDBOX.*))$/;
 
 /** Returns the folder that holds the kept state of one conversation's outside agents, or that of all conversations. */
 export function keptStatesFolder(home: string, conversationId = ''): string {
@@ -66,36 +66,4 @@ function proxyExceptions({ NO_PROXY = '', no_proxy: lower = '' }: Partial<Enviro
   const hosts = new Set([...`${NO_PROXY},${lower}`.split(/[\s,]+/).filter(Boolean), ...LOOPBACK]);
   const list = hosts.has('*') ? '*' : [...hosts].join(',');
   return { NO_PROXY: list, no_proxy: list };
-}
-
-function stateOf(
-  { known, settings }: OutsideAgent,
-  environment: Partial<Environment>,
-  keptIn: string | null,
-): AgentState {
-  const paths = statePathsOf(known, settings.stateDirs, environment);
-  // The user marks a file as a sign-in by listing it beside the folder that holds it.
-  const marked = paths.filter((path) => !isFolder(path) && paths.some((dir) => isWithin(dir, dirname(path))));
-  if (!known) {
-    const isUnmarked = paths.length > 0 && marked.length === 0;
-    const limit = 'A sign-in that it renews is not saved for you, unless its "stateDirs" also lists that file.';
-    return { paths, keptIn, signIns: marked, limits: isUnmarked ? [limit] : [] };
-  }
-
-  const habits = HABITS[known.id];
-  const usual = statePathsOf(known, undefined, environment);
-  const inOwn = (names: readonly string[]): string[] =>
-    usual.slice(0, 1).flatMap((dir) => (paths.includes(dir) ? names.map((name) => join(dir, name)) : []));
-  const signIns = [...inOwn(habits.signIns), ...marked];
-  const guarded = inOwn(habits.guarded).filter((path) => !signIns.includes(path));
-  const isUnsaved = signIns.length === 0 && guarded.some(existingPath);
-  const limit = `It cannot save a renewed sign-in, since that file can name programs to run. If it is signed out, run \`${known.signIn}\`.`;
-  const beside = {
-    claude: environment.CLAUDE_CONFIG_DIR ? undefined : join(homedir(), '.claude.json'),
-    gemini: environment.GOOGLE_APPLICATION_CREDENTIALS,
-    codex: undefined,
-    'opencode-cli': undefined,
-  }[known.id];
-  if (beside && isAbsolute(beside)) guarded.push(beside);
-  return { paths, keptIn, signIns, guarded, sessions: habits.sessions, limits: isUnsaved ? [limit] : [] };
 }

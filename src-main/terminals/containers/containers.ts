@@ -6,7 +6,7 @@ import type { Platform } from '../../common/platform';
 import { type Environment, UNATTENDED } from '../environment';
 import { driverArguments, type Launch, type Launcher, type LaunchRequest, packedVariables } from '../launcher';
 import { isWithin, existingPaths } from '../paths';
-import { runProgram } from '../program';
+import { runProgram, type SpawnedProgram } from '../program';
 import { allowedMounts } from '../sandboxes/allowed';
 import { gitMounts, inPlace, mountable, outerRepository, projectMounts, seenAt } from '../sandboxes/project-mounts';
 import { MARK_VARIABLE, markedProcesses, sweepArguments } from '../shells/process-marks';
@@ -18,6 +18,10 @@ import { distantObjects, insidePath, translatedGitFile } from './inside-paths';
 const BEST_SHELL = 'if command -v bash >/dev/null; then exec bash "$@"; else exec sh "$@"; fi';
 /** A virtual machine may show the user's files as someone else's, and git would then refuse to work in them. */
 const TRUST_MOUNTS = { GIT_CONFIG_PARAMETERS: "'safe.directory=*'" };
+
+const NO_STATE =
+  'In a container it has none of your settings or sign-ins, and its session ends with the run. Its own commands can read a key that it is given.';
+const WRITABLE = 'In a container, nothing keeps it from writing to its folder.';
 
 interface Shared {
   key: string;
@@ -170,11 +174,21 @@ function ownVolumes(backend: ContainerBackend, request: LaunchRequest, home: str
   ];
 }
 
+/** A container is given none of an agent's state, so no variable may lead the agent to it. */
+function withoutHostState(program: SpawnedProgram): SpawnedProgram {
+  const moving = program.state?.moves?.map(({ variable }) => variable) ?? [];
+  return {
+    ...program,
+    env: Object.fromEntries(Object.entries(program.env ?? {}).filter(([name]) => !moving.includes(name))),
+  };
+}
+
 /** Launches a shell in the container, with the image's environment and only the host variables that are allowed. */
 function enter({ file }: Engine, container: Container, request: LaunchRequest, port: Environment): Launch {
-  const { platform, spec, folder, mark, environment: env } = request;
+  const { platform, spec, folder, mark, environment: env, program } = request;
+  const isShared = spec.backend.kind !== 'local' && spec.backend.shareKey !== null;
   const inside = (path: string): string => insidePath(platform, path);
-  const packed = packedVariables(request);
+  const packed = packedVariables({ ...request, ...(program && { program: withoutHostState(program) }) });
   const variables = {
     ...port,
     ...UNATTENDED,
@@ -182,7 +196,8 @@ function enter({ file }: Engine, container: Container, request: LaunchRequest, p
     ...distantObjects(request),
     [MARK_VARIABLE]: mark,
     TMPDIR: inside(folder.tmp),
-    ...(container.lacksHome ? { HOME: inside(folder.writable) } : {}),
+    // An agent's state would reach every other run through the home folder of a shared container.
+    ...(container.lacksHome || (program?.state && isShared) ? { HOME: inside(folder.writable) } : {}),
   };
   // Given a name alone, the engine takes the value from its own environment, which keeps it off the command line.
   const allowed = (spec.allowed?.variables ?? []).filter((name) => Object.hasOwn(env, name));
@@ -198,6 +213,7 @@ function enter({ file }: Engine, container: Container, request: LaunchRequest, p
     args: ['exec', request.program ? '-i' : '-it', ...flags, container.name, ...shell],
     // Docker Desktop would print a tip of its own after a shell's last output.
     env: { ...env, ...packed, DOCKER_CLI_HINTS: 'false' },
+    limits: [...(program?.state ? [NO_STATE] : []), ...(program?.readOnly ? [WRITABLE] : [])],
     processes: () => markedProcesses(mark, { file, args: sh, env }),
     pause: (signal) => runProgram({ file, args: [...sh, ...sweepArguments([mark], signal)], env }),
     async kill() {

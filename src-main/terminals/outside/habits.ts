@@ -1,4 +1,5 @@
 import type { KnownAgent } from '../../../src-shared/settings/outside-agents';
+import type { AgentState } from '../program';
 
 /** A state folder that a variable moves, to the path `below` in the folder that the variable names. */
 interface Movable {
@@ -14,6 +15,7 @@ export interface Habits {
   folders: readonly Movable[];
   /** The files that hold only tokens, so that the agent may renew them. */
   signIns: readonly string[];
+  renames?: AgentState['renames'];
   /** The files that hold tokens, but can also name a program to run. */
   guarded: readonly string[];
   /** Matches the entries that hold the user's own sessions, logs and locks. Some are large, and a run needs none. */
@@ -33,8 +35,9 @@ export const HABITS: Record<KnownAgent['id'], Habits> = {
     variables: /^(OPENAI|CODEX)_/,
     folders: [{ usual: '~/.codex', variable: 'CODEX_HOME', below: '' }],
     signIns: ['auth.json', '.credentials.json'],
+    renames: { temporary: '.auth-', lock: 'auth.lock' },
     guarded: [],
-    sessions: /^((archived_)?sessions|shell_snapshots|log|\.?tmp|installation_id|.*locks)$|\.(jsonl|sqlite)$/,
+    sessions: /^((archived_)?sessions|shell_snapshots|log|\.?tmp|installation_id|.*locks)$|\.(jsonl|sqlite|lock)$/,
   },
   gemini: {
     variables: /^(GEMINI|GOOGLE)_/,

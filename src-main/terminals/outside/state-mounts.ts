@@ -1,18 +1,22 @@
-import { lstatSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
 import { existingPath, findSystemProgram, isWithin } from '../paths';
 import type { TerminalFolder } from '../private-folders';
 import { mountPoints } from '../sandboxes/covered-folders';
-import { type Overlay, writeMountTable } from '../sandboxes/keeper';
-import type { Mount } from '../sandboxes/project-mounts';
+import { type Overlay, remountOverlays, writeMountTable } from '../sandboxes/keeper';
+import { inPlace, type Mount } from '../sandboxes/project-mounts';
 import { withhold } from '../sandboxes/run-namespaces';
+import { followSignIn } from './overlaid-sign-in';
 import type { PreparedState, StateFolder } from './state';
 
 /** The arguments are the folder of mounts, the mount program, and the command to go on with. */
-const MOUNT_AND_RUN = '(cd "$1" && "$2" --no-mtab --all --fstab table) >&2 && shift 2 && exec "$@"';
+const MOUNT_AND_RUN = '(cd "$1" && echo $$ >pid && "$2" --no-mtab --all --fstab table) >&2 && shift 2 && exec "$@"';
+const UNSAVED =
+  'It may be unable to save its sign-in, which is a link or has no overlay. If it renews a token, sign in again.';
 const NO_OVERLAY = 'Without an overlay, the files and folders that its state already has are read-only to it.';
 
-export interface StateMounts {
+/** Disposing of this, once the agent has ended, saves a sign-in that it has renewed. */
+export interface StateMounts extends Disposable {
   /** The command prefix that mounts the overlays. They are in a namespace of the program's own, and so end with it. */
   prefix: string[];
   mounts: Mount[];
@@ -21,7 +25,7 @@ export interface StateMounts {
 
 /** Returns the mounts that show an agent its state on Linux, and send its writes to its kept folders. */
 export async function stateMounts(
-  { folders, files, limits }: PreparedState,
+  { folders, files, renamed, writable, limits }: PreparedState,
   terminal: TerminalFolder,
   hasOverlays: boolean,
 ): Promise<StateMounts> {
@@ -30,7 +34,9 @@ export async function stateMounts(
   const mounts: Mount[] = [];
   for (const folder of folders) {
     const { path, kept, withheld } = folder;
-    const given = files.filter((file) => dirname(file.path) === path).map((file) => basename(file.path));
+    const given = [...files, ...renamed.filter((file) => file.real !== file.path)]
+      .filter((file) => dirname(file.path) === path)
+      .map((file) => basename(file.path));
     for (const name of given) rmSync(join(kept, name), { recursive: true, force: true });
     const mask = mkdtempSync(join(terminal.path, 'mask-'));
     // The kernel gives an ordinary user no overlay of a folder that has a mount below it.
@@ -43,15 +49,34 @@ export async function stateMounts(
   }
   const table = mkdtempSync(join(terminal.path, 'mounts-'));
   writeMountTable(table, overlays);
+  const pidFile = join(table, 'pid');
+  using following = new DisposableStack();
+  const refresh = (): void => {
+    if (existsSync(pidFile)) void remountOverlays(readFileSync(pidFile, 'utf8').trim(), table);
+  };
+  const unsaved = renamed.filter(({ path, real }) => {
+    const overlay = overlays.find(({ target }) => isWithin(target, path));
+    if (!overlay || real !== path) return true;
+    following.use(followSignIn(real, join(overlay.upper, relative(overlay.target, path)), refresh));
+    return false;
+  });
+  const held = following.move();
   const [unshare = '', mount = ''] = ['unshare', 'mount'].map((name) => findSystemProgram(name) ?? name);
   return {
     prefix: overlays.length > 0 ? [unshare, '--mount', '/bin/sh', '-c', MOUNT_AND_RUN, 'state', table, mount] : [],
     mounts: [
       ...overlays.map(({ target }, index): Mount => ({ access: 'write', source: join(table, String(index)), target })),
       ...mounts,
-      ...files.map(({ access, real, path }): Mount => ({ access, source: real, target: path })),
+      ...files.map(({ real, path }): Mount => ({ access: 'read', source: real, target: path })),
+      ...unsaved.map(({ real, path }): Mount => ({ access: 'write', source: real, target: path })),
+      ...writable.map((path) => inPlace('write', path)),
     ],
-    limits: overlays.length < folders.length ? [...limits, NO_OVERLAY] : limits,
+    limits: [
+      ...limits,
+      ...(overlays.length < folders.length ? [NO_OVERLAY] : []),
+      ...(unsaved.length > 0 ? [UNSAVED] : []),
+    ],
+    [Symbol.dispose]: () => held.dispose(),
   };
 }
 

@@ -1,11 +1,13 @@
 import { hash } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
+import type { Environment } from '../environment';
 import type { ShellContext } from '../launcher';
-import { existingPath, existingPaths, isFolder, isWithin } from '../paths';
+import { existingPath, existingPaths, isFolder, isWithin, makeFolderWithin, placeOf } from '../paths';
 import type { AgentState } from '../program';
 import { shortPath } from '../sandboxes/hidden-paths';
+import { lendSignIn, removeEntry } from './sign-in';
 import { whyNotState } from './state-paths';
 
 const SETTINGS_FILE = /\.(jsonc?|ya?ml|toml)$/;
@@ -24,19 +26,27 @@ export interface StateFolder {
   withheld: string[];
 }
 
-/** A file that the agent is given as it is, so that no copy of it is ever made. */
+/** A file of the user's that the agent is given as it is, and never a copy of. */
 export interface StateFile {
   /** Where the agent looks for the file. Only its last part may be a link. */
   path: string;
   real: string;
-  access: 'read' | 'write';
 }
 
-export interface PreparedState {
+/** Disposing of this, once the agent has ended, saves a sign-in that it has renewed. */
+export interface PreparedState extends Disposable {
   /** The private folder that holds each folder's `kept`. */
   kept: string;
+  /** A private cache folder, for a sandbox that would otherwise give the agent a shared one. */
+  cache: string;
   folders: StateFolder[];
+  /** These are read-only. */
   files: StateFile[];
+  /** The sign-ins of an agent that `renames`, which each sandbox has its own way to let it replace. */
+  renamed: StateFile[];
+  /** The folders through which the agent renews its sign-in. */
+  writable: string[];
+  variables: Environment;
   limits: string[];
 }
 
@@ -53,18 +63,20 @@ export function prepareState(state: AgentState, { spec, folder }: ShellContext, 
   const keptIn = state.keptIn ?? mkdtempSync(join(folder.path, 'state-'));
   mkdirSync(keptIn, { recursive: true, mode: 0o700 });
   const kept = realpathSync.native(keptIn);
+  const cache = makeKeptFolder(kept, 'cache');
   const all = existingPaths(state.paths).filter(isFolder);
   const outermost = all.filter((path) => !all.some((other) => other !== path && isWithin(other, path)));
-  const files = [...new Set([...state.paths, ...guarded, ...signIns])].flatMap((named): StateFile[] => {
-    const [real, parent] = [existingPath(named), existingPath(dirname(named))];
-    if (!real || !parent || isFolder(real)) return [];
-    const path = outermost.includes(parent) ? join(parent, basename(named)) : real;
-    return [{ path, real, access: signIns.includes(named) ? 'write' : 'read' }];
+  const files = [...new Set([...state.paths, ...guarded])].flatMap((named): StateFile[] => {
+    const [real, path] = [existingPath(named), placeOf(named)];
+    if (!real || isFolder(real) || signIns.includes(named)) return [];
+    return [{ path: outermost.includes(dirname(path)) ? path : real, real }];
   });
+  const given = [...files.map(({ path }) => path), ...signIns.map(placeOf)];
   const folders = outermost.map((path): StateFolder => {
-    const own = join(kept, hash('sha256', path).slice(0, 16));
-    mkdirSync(own, { recursive: true, mode: 0o700 });
-    const names = readdirSync(path).filter((name) => !files.some((file) => file.path === join(path, name)));
+    // A variable that moves the folder may name the one above it, so the folder keeps its name.
+    const named = state.paths.find((each) => existingPath(each) === path) ?? path;
+    const own = makeKeptFolder(kept, hash('sha256', path).slice(0, 16), basename(named));
+    const names = readdirSync(path).filter((name) => !given.includes(join(path, name)));
     // A journal of the user's would corrupt the agent's copy of the database, even one that appears only later.
     const journals = names
       .filter((name) => DATABASE.test(name))
@@ -75,12 +87,52 @@ export function prepareState(state: AgentState, { spec, folder }: ShellContext, 
   const inProject = outermost
     .filter((path) => isWithin(project, path))
     .map((path) => `Its changes in ${shortPath(path)} do not reach the project, because it keeps its state there.`);
-  return { kept, folders, files, limits: [signInLimit(files), ...(state.limits ?? []), ...inProject] };
+  const lent = lendSignIns(state, folders, folder.owner);
+  const signInLimit = `Its own commands can ${lent.writable.length > 0 ? 'read and replace' : 'read'} its sign-in.`;
+  return { ...lent, kept, cache, folders, files, limits: [signInLimit, ...(state.limits ?? []), ...inProject] };
 }
 
-function signInLimit(files: readonly StateFile[]): string {
-  const verbs = files.some(({ access }) => access === 'write') ? 'read and replace' : 'read';
-  return `Its own commands can ${verbs} its sign-in.`;
+/** Puts a link to each of the user's sign-ins in the kept folders. For an agent that `renames`, only its lock is linked. */
+function lendSignIns(
+  { signIns = [], renames, signInVariable }: AgentState,
+  folders: readonly StateFolder[],
+  scratch: string,
+): Pick<PreparedState, 'renamed' | 'writable' | 'variables'> & Disposable {
+  using loans = new DisposableStack();
+  const lent: Pick<PreparedState, 'renamed' | 'writable' | 'variables'> = { renamed: [], writable: [], variables: {} };
+  for (const named of signIns) {
+    const [real, path] = [existingPath(named), placeOf(named)];
+    const folder = folders.find((each) => isWithin(each.path, path));
+    if (!folder || (real && isFolder(real))) continue;
+    const link = join(folder.kept, relative(folder.path, path));
+    if (!makeFolderWithin(folder.kept, dirname(link))) continue;
+    // What is there is left from a crash, or from a sign-in that the user does not have.
+    removeEntry(link);
+    loans.defer(() => removeEntry(link));
+    if (!real) continue;
+    if (renames) lent.renamed.push({ path, real });
+    else {
+      const loan = loans.use(lendSignIn(real, link, scratch));
+      lent.writable.push(loan.writable);
+      if (signInVariable && named === signIns[0]) lent.variables[signInVariable] = loan.dir;
+    }
+  }
+  const [first] = folders;
+  if (renames && first && lent.renamed.length > 0) {
+    const locks = makeKeptFolder(scratch, 'locks', hash('sha256', first.path).slice(0, 16));
+    removeEntry(join(first.kept, renames.lock));
+    symlinkSync(join(locks, renames.lock), join(first.kept, renames.lock));
+    loans.defer(() => removeEntry(join(first.kept, renames.lock)));
+    lent.writable.push(locks);
+  }
+  const held = loans.move();
+  return { ...lent, [Symbol.dispose]: () => held.dispose() };
+}
+
+function makeKeptFolder(kept: string, ...names: string[]): string {
+  const path = join(kept, ...names);
+  if (makeFolderWithin(kept, path)) return path;
+  throw new ProblemError(`The agent's state is damaged, since ${path} is not a folder. Remove it, and try again.`);
 }
 
 function makeStateFolder(path: string): void {

@@ -2,7 +2,7 @@ import { homedir, tmpdir } from 'node:os';
 import { delimiter } from 'node:path';
 import type { LaunchRequest } from '../launcher';
 import { installedPaths } from '../outside/installed';
-import { isFolder, isWithin, existingPath, existingPaths, searchPath } from '../paths';
+import { isFolder, isWithin, existingPath, existingPaths, placeOf, searchPath } from '../paths';
 import { daemonRegistries } from '../toolchains';
 import { allowedMounts } from './allowed';
 import { hiddenPaths } from './hidden-paths';
@@ -29,8 +29,8 @@ export interface Contents {
   project: readonly Mount[];
   /** The mounts that show an outside agent its own state. */
   state: readonly Mount[];
-  /** The cache folder that stands in for the user's caches where there is no overlay. */
-  cache: string | null;
+  /** The folders that stand in for the user's caches where there is no overlay. */
+  caches: readonly string[];
   /** Whether the sandbox reaches the network through pasta. */
   isRelayed: boolean;
 }
@@ -39,7 +39,7 @@ export interface Contents {
 export function sandboxFileSystem(
   { spec, folder, environment, program }: LaunchRequest,
   musterHome: string,
-  { covered, project, state, cache, isRelayed }: Contents,
+  { covered, project, state, caches, isRelayed }: Contents,
 ): { args: string[]; path: string; shows: (path: string) => boolean } {
   const temporary = existingPaths(['/tmp', '/var/tmp']);
   const runtime = existingPaths(['/run', '/var/run', tmpdir(), environment.XDG_RUNTIME_DIR ?? '/run']).filter(
@@ -93,13 +93,14 @@ export function sandboxFileSystem(
     ...daemonRegistries(environment)
       .filter((path) => covered.some(({ access, target }) => access === 'write' && isWithin(target, path)))
       .map((target) => ({ target, args: ['--tmpfs', target] })),
-    ...[...opened, ...project, ...own, ...(cache ? [inPlace('write', cache)] : [])].map(bind),
+    ...[...opened, ...project, ...own, ...caches.map((path) => inPlace('write', path))].map(bind),
     ...state.map((mount) => ({ ...bind(mount), showsHost: true })),
   ];
   const home = existingPath(musterHome);
+  const signIns = program?.state?.signIns?.map(placeOf) ?? [];
   for (const [path, text] of [...secrets].sort(([a], [b]) => a.length - b.length)) {
     // Allowing a folder does not show the credentials inside it. Each credential must be allowed by its own path.
-    if ([...allowed, ...state].some(({ target }) => target === path)) continue;
+    if ([...allowed, ...state].some(({ target }) => target === path) || signIns.includes(path)) continue;
     // Muster's home is covered wherever it is, so that a write beside the worktree fails rather than vanishes.
     if (path !== home && !topLayerAt(layers, path)?.showsHost) continue;
     if (isFolder(path)) layers.push(emptyFolder(path));

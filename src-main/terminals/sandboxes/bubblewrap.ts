@@ -74,14 +74,17 @@ export class BubblewrapLauncher implements Launcher {
     const home = existingPath(homedir()) ?? homedir();
     const hasCaches = covered.some(({ target }) => isWithin(target, home) || isWithin(home, target));
     const caches = hasCaches || isWithin(spec.root, home) ? null : lastingCaches(this.#musterHome, request);
-    const prepared = program?.state && prepareState(program.state, request, this.#musterHome);
-    const state = prepared && (await stateMounts(prepared, folder, this.#support?.overlays === 'disk'));
+    using held = new DisposableStack();
+    const prepared = held.use(program?.state && prepareState(program.state, request, this.#musterHome));
+    const state = held.use(prepared && (await stateMounts(prepared, folder, this.#support?.overlays === 'disk')));
+    // An agent loads code from its cache, which must not be the one that the project's runs share.
+    const ownCache = caches && prepared?.cache;
     const project = [...projectMounts(spec, this.mountsBorrowed, worktree.source), ...this.#borrowedMounts(spec)];
     const files = sandboxFileSystem(request, this.#musterHome, {
       covered,
       project: program?.readOnly ? project.map((mount) => ({ ...mount, access: 'read' })) : project,
       state: state?.mounts ?? [],
-      cache: caches?.folder ?? null,
+      caches: caches ? [caches.folder, ...(ownCache ? [ownCache] : [])] : [],
       isRelayed: ownNetwork && spec.network,
     });
     const guards = gitGuardsVersion(spec);
@@ -106,14 +109,16 @@ export class BubblewrapLauncher implements Launcher {
         ...confinedEnvironment(environment, spec.allowed),
         ...toolchainSettings(environment),
         ...caches?.variables,
+        ...(ownCache && { XDG_CACHE_HOME: ownCache }),
         ...(spec.network && !ownNetwork ? request.port : {}),
         ...UNATTENDED,
-        ...packedVariables(request),
+        ...packedVariables(request, prepared?.variables),
         [MARK_VARIABLE]: request.mark,
         PATH: files.path,
         ...(spec.layers && withStandIns(files.path, folder, this.#bwrap, environment)),
         TMPDIR: '/tmp',
       },
+      held: held.move(),
       limits: state?.limits ?? [],
       processes: () => markedProcesses(request.mark),
       pause: (signal) => sweep(request.mark, signal),

@@ -132,6 +132,15 @@ export class Keeper implements AsyncDisposable {
   }
 }
 
+/** Refreshes the overlays that the process `pid` has mounted, in a namespace of its own, from the table in `mounts`. */
+export function remountOverlays(pid: string, mounts: string): Promise<string> {
+  const enter = ['--target', pid, '--user', '--mount', '--preserve-credentials'];
+  return startHelper({
+    file: findSystemProgram('nsenter') ?? 'nsenter',
+    args: [...enter, ...shellCommand(REMOUNT, mounts)],
+  }).ended;
+}
+
 function shellCommand(script: string, mounts: string): string[] {
   return ['/bin/sh', '-c', script, 'keeper', mounts, findSystemProgram('mount') ?? 'mount'];
 }

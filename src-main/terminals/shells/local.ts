@@ -1,4 +1,4 @@
-import { UNATTENDED } from '../environment';
+import { type Environment, UNATTENDED } from '../environment';
 import { driverArguments, type Launch, type Launcher, type LaunchRequest, packedVariables } from '../launcher';
 import { chooseShell, posixShell } from './choice';
 import { endingOf } from './ending';
@@ -19,7 +19,11 @@ export const unconfinedLauncher: Launcher = {
 };
 
 /** Launches a local shell whose processes are found by their mark. `wrapper` must replace itself with the shell. */
-export function launchPosix(request: LaunchRequest, wrapper: readonly string[] = []): Launch {
+export function launchPosix(
+  request: LaunchRequest,
+  wrapper: readonly string[] = [],
+  variables: Environment = {},
+): Launch {
   const [file = '', ...args] = [...wrapper, posixShell(), ...driverArguments(request)];
   return {
     file,
@@ -28,7 +32,7 @@ export function launchPosix(request: LaunchRequest, wrapper: readonly string[] =
       ...request.environment,
       ...request.port,
       ...UNATTENDED,
-      ...packedVariables(request),
+      ...packedVariables(request, variables),
       [MARK_VARIABLE]: request.mark,
     },
     ...endingOf(request.platform, request.mark),

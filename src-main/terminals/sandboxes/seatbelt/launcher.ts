@@ -2,7 +2,9 @@ import { basename, dirname, join } from 'node:path';
 import { listSome } from '../../../../src-shared/text';
 import { confinedEnvironment } from '../../environment';
 import type { Launch, Launcher, LaunchRequest, ShellContext } from '../../launcher';
-import { existingPaths, isWithin, macProgram } from '../../paths';
+import { installedPaths } from '../../outside/installed';
+import { prepareState } from '../../outside/state';
+import { existingPaths, isWithin, macProgram, searchPath } from '../../paths';
 import { removeFolder } from '../../private-folders';
 import { launchPosix } from '../../shells/local';
 import type { TerminalSpec } from '../../terminal';
@@ -11,6 +13,7 @@ import { lastingCaches } from '../caches';
 import { hiddenPaths } from '../hidden-paths';
 import { gitMounts, outerRepository } from '../project-mounts';
 import { filesWithSecrets } from '../redacted-files';
+import { stateRules } from './agent-state';
 import { cloneCaches } from './cloned-caches';
 import { type PathRule, profileArguments } from './profile';
 import { redactedSettings, toolSettings } from './tool-settings';
@@ -43,26 +46,36 @@ export class SeatbeltLauncher implements Launcher {
   }
 
   launch(request: LaunchRequest): Launch {
-    const { spec, folder, environment, port } = request;
+    const { spec, folder, environment, port, program } = request;
     const caches = lastingCaches(this.#musterHome, request);
     const own = makeOwnFolders(this.#userFolders, this.#musterHome, folder);
     this.#ownFolders = own.paths;
     const allowed = allowedMounts(spec, this.#musterHome, environment);
     const redacted = filesWithSecrets(environment).filter(({ path }) => !allowed.some(({ target }) => target === path));
     const guards = gitRules(spec);
+    const hidden = hiddenPaths(this.#musterHome, environment, spec.original ?? spec.root);
+    const opened = allowed.map(({ access, target }): PathRule => ({
+      access: access === 'read' ? 'connect' : access,
+      path: target,
+    }));
+    using held = new DisposableStack();
+    const state =
+      program?.state &&
+      stateRules(program.state, held.use(prepareState(program.state, request, this.#musterHome)), opened);
+    const mayShow = (dir: string): boolean => !hidden.some((path) => isWithin(dir, path));
+    const installed = program?.whenMissing ? installedPaths(program, searchPath(environment.PATH), mayShow) : [];
     const rules: PathRule[] = [
-      ...each('none', [
-        ...hiddenPaths(this.#musterHome, environment, spec.original ?? spec.root),
-        ...redacted.map(({ path }) => path),
-      ]),
-      ...allowed.map(({ access, target }): PathRule => ({
-        access: access === 'read' ? 'connect' : access,
-        path: target,
-      })),
+      ...each('none', [...hidden, ...redacted.map(({ path }) => path)]),
+      ...each(
+        'read',
+        installed.filter((path) => !isWithin(spec.root, path) && hidden.some((dir) => isWithin(dir, path))),
+      ),
+      ...opened,
+      ...(state?.rules ?? []),
       // These stay read-only even inside a folder that the user has made writable.
       ...each('read', [...usersFolders(spec), folder.control]),
-      ...each('write', [spec.root, folder.writable, caches.folder, ...own.paths]),
-      ...guards,
+      ...each('write', [folder.writable, caches.folder, ...own.paths]),
+      ...(program?.readOnly ? each('read', [spec.root]) : [...each('write', [spec.root]), ...guards]),
     ];
     const profile = profileArguments({ rules, network: spec.network, ownPort: Number(port.PORT) || null });
     const confined = {
@@ -73,7 +86,13 @@ export class SeatbeltLauncher implements Launcher {
       [SUFFIX_VARIABLE]: own.suffix,
     };
     return {
-      ...launchPosix({ ...request, environment: confined }, [macProgram('/usr/bin/sandbox-exec'), ...profile]),
+      ...launchPosix(
+        { ...request, environment: confined },
+        [macProgram('/usr/bin/sandbox-exec'), ...profile],
+        state?.variables,
+      ),
+      held: held.move(),
+      limits: state?.limits ?? [],
       outdated: () =>
         JSON.stringify(gitRules(spec)) === JSON.stringify(guards) ? null : "The project's git settings had changed",
     };

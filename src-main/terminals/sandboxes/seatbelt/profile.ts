@@ -4,8 +4,10 @@ import system from './system.sb?raw';
 /** What a terminal may do at a path and below it. The path holds no links, and need not exist. */
 export interface PathRule {
   path: string;
-  /** `connect` is `read`, with leave to use the sockets there. `write` includes both. */
-  access: 'none' | 'read' | 'connect' | 'write';
+  /** `connect` is `read`, with leave to use the sockets there. `write` includes both. With `replace`, the path itself can be removed. */
+  access: 'none' | 'read' | 'connect' | 'write' | 'replace';
+  /** Makes the rule hold for the names in the same folder that start with the path's own. */
+  isPrefix?: boolean;
 }
 
 export interface Confinement {
@@ -22,6 +24,7 @@ const OPERATIONS: Record<PathRule['access'], string[]> = {
   read: ['allow file-read*', `deny file-write* ${SOCKETS}`],
   connect: [`allow file-read* ${SOCKETS}`, 'deny file-write*'],
   write: [`allow file-read* file-write* ${SOCKETS}`],
+  replace: ['allow file-read* file-write*'],
 };
 
 /** Apple's TLS asks the security server. The keychains' files, which a client opens by itself, stay unreadable. */
@@ -43,7 +46,7 @@ function offline(ownPort: number | null): string[] {
 /** Returns the arguments of `sandbox-exec`. Paths are parameters, so that none can be read as a rule. */
 export function profileArguments({ rules, network, ownPort }: Confinement): string[] {
   const parameters: string[] = [];
-  const statement = (action: string, filter: 'subpath' | 'literal', path: string): string => {
+  const statement = (action: string, filter: 'subpath' | 'literal' | 'regex', path: string): string => {
     if (!parameters.includes(path)) parameters.push(path);
     return `(${action} (${filter} (param "P${parameters.indexOf(path)}")))`;
   };
@@ -61,9 +64,18 @@ export function profileArguments({ rules, network, ownPort }: Confinement): stri
     system.replaceAll(/^ *;.*\n/gm, ''),
     ...(network ? [ONLINE] : offline(ownPort)),
     // The last rule that matches wins.
-    ...ordered.flatMap(({ access, path }) => OPERATIONS[access].map((action) => statement(action, 'subpath', path))),
+    ...ordered.flatMap(({ access, path, isPrefix }) =>
+      OPERATIONS[access].map((action) =>
+        isPrefix ? statement(action, 'regex', startingWith(path)) : statement(action, 'subpath', path),
+      ),
+    ),
     ...listed.map((path) => statement('allow file-read*', 'literal', path)),
     ...pinned.map((path) => statement('deny file-write-unlink', 'literal', path)),
   ];
   return [...parameters.flatMap((path, index) => ['-D', `P${index}=${path}`]), '-p', profile.join('\n')];
+}
+
+/** `RegExp.escape` would write some characters as codes, which Seatbelt does not read. */
+function startingWith(path: string): string {
+  return `^${path.replaceAll(/[\\^$.*+?()[\]{}|]/g, String.raw`\$&`)}[^/]*$`;
 }
