@@ -30,9 +30,9 @@ export interface AgentState {
   signIns?: readonly string[];
   /**
    * Set for an agent that saves a sign-in only by a rename, and refuses one that has a second hard link. It names the
-   * new file with the prefix `temporary`, and all its running copies must share the file `lock`.
+   * new file with the prefix `temporary`.
    */
-  renames?: { temporary: string; lock: string } | undefined;
+  renames?: { temporary: string } | undefined;
   /** The variable that tells the agent in which folder its first sign-in is. */
   signInVariable?: string | undefined;
   /** Files that are read-only if they exist, because a private copy would hold a token. */

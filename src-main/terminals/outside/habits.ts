@@ -35,7 +35,7 @@ export const HABITS: Record<KnownAgent['id'], Habits> = {
     variables: /^(OPENAI|CODEX)_/,
     folders: [{ usual: '~/.codex', variable: 'CODEX_HOME', below: '' }],
     signIns: ['auth.json', '.credentials.json'],
-    renames: { temporary: '.auth-', lock: 'auth.lock' },
+    renames: { temporary: '.auth-' },
     guarded: [],
     sessions: /^((archived_)?sessions|shell_snapshots|log|\.?tmp|installation_id|.*locks)$|\.(jsonl|sqlite|lock)$/,
   },

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
 import type { Environment } from '../environment';
@@ -92,7 +92,7 @@ export function prepareState(state: AgentState, { spec, folder }: ShellContext, 
   return { ...lent, kept, cache, folders, files, limits: [signInLimit, ...(state.limits ?? []), ...inProject] };
 }
 
-/** Puts a link to each of the user's sign-ins in the kept folders. For an agent that `renames`, only its lock is linked. */
+/** Puts a link to each of the user's sign-ins in the kept folders, unless the agent `renames`. */
 function lendSignIns(
   { signIns = [], renames, signInVariable }: AgentState,
   folders: readonly StateFolder[],
@@ -116,14 +116,6 @@ function lendSignIns(
       lent.writable.push(loan.writable);
       if (signInVariable && named === signIns[0]) lent.variables[signInVariable] = loan.dir;
     }
-  }
-  const [first] = folders;
-  if (renames && first && lent.renamed.length > 0) {
-    const locks = makeKeptFolder(scratch, 'locks', hash('sha256', first.path).slice(0, 16));
-    removeEntry(join(first.kept, renames.lock));
-    symlinkSync(join(locks, renames.lock), join(first.kept, renames.lock));
-    loans.defer(() => removeEntry(join(first.kept, renames.lock)));
-    lent.writable.push(locks);
   }
   const held = loans.move();
   return { ...lent, [Symbol.dispose]: () => held.dispose() };
