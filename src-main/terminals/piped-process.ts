@@ -59,7 +59,7 @@ export async function startPiped(
     return { stdin: child.stdin, stdout, stderr, exited, limits, [Symbol.asyncDispose]: dispose };
   } catch (error) {
     await dispose();
-    if (program.whenMissing && child.exitCode === NOT_FOUND) throw notFound(program.file, ' in its terminal', program);
+    if (program.whenMissing && child.exitCode === NOT_FOUND) throw notFound(program.file, '', program);
     throw new ProblemError(`${program.file} could not start: ${oneLine(messageOf(error), 500)}`);
   }
 }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { processes } from '../common/testing/processes';
 import { reservePort } from './ports';
@@ -14,9 +15,9 @@ async function serve(terminal, port: number | string, who: string, host = '127.0
   const job = terminal.another();
   const said = Promise.withResolvers<unknown>();
   const server = `net.createServer((socket) => socket.end("${who}")).listen(${port}, "${host}", () => console.log("listening"))`;
-  void run(job, `node -e '${server}'`, { onOutput: (text) => text.startsWith('listening') && said.resolve(null) }).then(
-    said.resolve,
-  );
+  void run(job, `node -e '${server}'`, {
+    onOutput: (output) => output.startsWith('listening') && said.resolve(null),
+  }).then(said.resolve);
   return said.promise;
 }
 
@@ -55,6 +56,21 @@ describe.runIf(process.platform === 'linux')('ports', () => {
       });
     },
   );
+
+  test("an outside agent reaches a server that is younger than its run's network, at its first try", async () => {
+    const terminal = fixture(SANDBOXED).open({ network: true });
+    await run(terminal, 'node -e 0');
+    const server = createServer((socket) => socket.end('tools')).listen(0, '127.0.0.1');
+    onTestFinished(() => void server.close());
+    await once(server, 'listening');
+    const { port } = server.address() as AddressInfo;
+    await using agent = await terminal.spawn({
+      file: 'sh',
+      args: ['-c', ask(port)],
+      state: { paths: [], keptIn: null },
+    });
+    expect(await text(agent.stdout)).toBe('tools');
+  });
 
   test("the main agent's server is on this machine's network, where the user can open it", async () => {
     const { open, original } = fixture(SANDBOXED);

@@ -17,7 +17,7 @@ export interface SpawnedProgram extends Program {
   /** The user's variables that the program does not get, unless the user has allowed them for the project. */
   withheld?: readonly string[];
   /** Marks a program that the user installs, and says what to do if it is not found. */
-  whenMissing?: string;
+  whenMissing?: string | undefined;
 }
 
 /** Where an outside agent keeps its sign-in and its sessions. The agent sees these paths although they are hidden. */

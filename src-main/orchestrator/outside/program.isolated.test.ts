@@ -96,14 +96,14 @@ describe.runIf(process.platform === 'linux').each([
 
 describe.runIf(process.platform === 'linux')('in the sandbox', () => {
   test("a custom agent's state is hidden from other agents, from commands and from the file tools", async () => {
-    const { open, home, user } = fixture(SANDBOXED);
+    const { open, home, user, original } = fixture(SANDBOXED);
     writeFiles(user, {
       '.mine/token': 'old\n',
       '.mine/log.db': 'a\n',
       '.mine/log.db-wal': '',
       'work/auth.json': 'work\n',
     });
-    const mine = { command: 'sh', stateDirs: ['~/.mine', '~/.mine/token', '~/.new/deep'] };
+    const mine = { command: 'sh', stateDirs: ['~/.mine', '~/.mine/token', '~/.local/share/new'] };
     const work = { command: 'codex-acp', env: { CODEX_HOME: '${HOME}/work' } };
     writeFiles(home, { 'settings.json': JSON.stringify({ providers: { mine, work } }) });
     const terminal = open();
@@ -113,10 +113,12 @@ describe.runIf(process.platform === 'linux')('in the sandbox', () => {
     expect((await finish(terminal, script(look, { ...CODEX, env: work.env }))).out).toBe('work\n');
     expect(credentialPaths(home)).toEqual(expect.arrayContaining([join(user, '.mine'), join(user, 'work')]));
 
-    const writes = `${look}; cd ~/.mine; echo new >token; echo b >>log.db; cat log.db; ls; touch ~/.new/deep/a; ls ~/.new/deep`;
-    expect((await finish(terminal, script(writes, mine))).out).toBe('old\na\nb\nlog.db\ntoken\na\n');
+    const main = open({ root: original, original: null });
+    expect(await outputOf(main, 'ls ~/.local/share/new')).toContain('No such file');
+    const writes = `${look}; cd ~/.mine; echo new >token; echo b >>log.db; cat log.db; ls; touch ~/.local/share/new/a; ls ~/.local/share/new`;
+    expect((await finish(main, script(writes, mine))).out).toBe('old\na\nb\nlog.db\ntoken\na\n');
     expect([read(user, '.mine/token'), read(user, '.mine/log.db')]).toEqual(['new\n', 'a\n']);
-    expect(readdirSync(join(user, '.new/deep'))).toEqual([]);
+    expect(readdirSync(join(user, '.local/share/new'))).toEqual([]);
   });
 
   test.each([
@@ -211,6 +213,40 @@ describe.runIf(process.platform === 'linux')('in the sandbox', () => {
     for (const settings of [{ command: join(base, 'links/agent') }, inTemporary])
       expect((await finish(terminal, program(settings))).out).toBe('ran');
     expect((await finish(terminal, program({ command: '~/.claude/bare' }))).out).toBe('bare\n');
+  });
+});
+
+describe.runIf(process.platform === 'linux')('on other systems, with stand-ins', () => {
+  test("on macOS an agent's variable leads it to a private folder, with links to the user's settings", async () => {
+    const { open, home, user } = fixture(SANDBOXED, { platform: 'darwin' });
+    writeFiles(user, {
+      '.gemini/settings.json': 'theirs\n',
+      '.gemini/oauth_creds.json': 'old\n',
+      '.codex/auth.json': 'codex\n',
+    });
+    const [terminal, kept] = [open(), keptStateOf(home, 'talk', 'one')];
+    const gemini = (line: string) => script(line, { stateDirs: ['~/.gemini'] }, kept);
+    const writes = `touch made ~/.gemini/hook; cd $GEMINI_CLI_HOME/.gemini; echo hook >>settings.json; echo own >session
+      cat settings.json oauth_creds.json ~/.codex/auth.json; echo renewed >oauth_creds.json`;
+    const first = await finish(terminal, { ...(await gemini(writes)), readOnly: true });
+    expect(first).toMatchObject({ out: 'theirs\nold\n', errors: expect.stringMatching(/made.*Read-only/) });
+    expect(readdirSync(join(user, '.gemini'))).toEqual(['oauth_creds.json', 'settings.json']);
+    expect(read(user, '.gemini/oauth_creds.json')).toBe('renewed\n');
+    expect((await finish(terminal, gemini('cat $GEMINI_CLI_HOME/.gemini/session'))).out).toBe('own\n');
+    expect((await finish(terminal, script(':', { stateDirs: ['~/.mine'] }))).limits).toContain(
+      'cannot write to ~/.mine',
+    );
+  });
+
+  test("on Windows npm's script is passed over, and another script gets no argument that cmd.exe would read", async () => {
+    const { open, base } = fixture(PLAIN, { platform: 'win32' });
+    const shim = 'endLocal & "%_prog%"  "%dp0%\\node_modules\\agent\\index.js" %*\r\n';
+    writeFiles(base, { 'agent.cmd': shim, 'other.cmd': '', 'node.exe': '#!/bin/sh\nprintf "%s\\n" "$@"' }, 0o755);
+    vi.stubEnv('PATH', `${base}:${process.env.PATH}`);
+    const [terminal, args] = [open(), ['a & "b" %PATH%']];
+    const { out } = await finish(terminal, program({ command: 'agent', args }));
+    expect(out).toBe(`${join(base, 'node_modules/agent/index.js')}\n${args[0]}\n`);
+    await expect(terminal.spawn(await program({ command: 'other', args }))).rejects.toThrow('script for cmd.exe');
   });
 });
 

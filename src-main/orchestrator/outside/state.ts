@@ -36,10 +36,11 @@ export function stateOf(
   const guarded = inFirst(habits.guarded).filter((path) => !signIns.includes(path));
   const isUnsaved = signIns.length === 0 && guarded.some(existingPath);
   const limit = `It cannot save its sign-in, since that file can name programs to run. If it renews a token, sign in again with \`${known.signIn}\`.`;
-  const moves = folders
-    .map(({ variable, below }, index) => ({ path: usual[index] ?? '', variable, namesParent: below !== '' }))
-    // Git and many other commands read their settings from the same place.
-    .filter(({ variable }) => variable !== 'XDG_CONFIG_HOME');
+  const moves = folders.map(({ variable, below }, index) => ({
+    path: usual[index] ?? '',
+    variable,
+    namesParent: below !== '',
+  }));
   const state = { paths, keptIn, signIns, guarded, sessions, renames, moves, limits: isUnsaved ? [limit] : [] };
 
   const { CLAUDE_CONFIG_DIR: moved = '', GOOGLE_APPLICATION_CREDENTIALS: key = '' } = environment;

@@ -1,5 +1,6 @@
 import { chownSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Backend } from '../terminal';
 import { dockerForFile } from '../testing/docker';
@@ -21,6 +22,21 @@ function inEngine({ run: ask, ...engine }: ReturnType<typeof docker | typeof inP
 }
 
 describe.runIf(process.platform === 'linux').each(ENGINES)('containers of $name', ({ name, engine }) => {
+  test("an outside agent must be in the image, and shares no home folder with another run's", async () => {
+    const { open, base } = inEngine(engine(), 'project');
+    writeFiles(base, { 'state/auth.json': 'token' });
+    const agent = { file: 'sh', whenMissing: 'Install it.', state: { paths: [join(base, 'state')], keptIn: null } };
+    const line = `cat ~/hook ${base}/state/auth.json; echo planted >~/hook; cat ~/hook`;
+    for (const terminal of [open(), open()]) {
+      await using started = await terminal.spawn({ ...agent, args: ['-c', line] });
+      expect(await text(started.stdout)).toBe('planted\n');
+      expect(started.limits).toEqual([expect.stringContaining('none of your settings or sign-ins')]);
+    }
+    await expect(open().spawn({ ...agent, file: 'no-agent', args: [] })).rejects.toThrow(
+      /no-agent was not found.*container's image/,
+    );
+  });
+
   test('a shared one gives each terminal its folder and shell, and a stop ends only that shell', async () => {
     const { open, home, root, original, terminals, backend, exists } = inEngine(engine(), 'project');
     vi.stubEnv('ORDINARY', 'of the host');

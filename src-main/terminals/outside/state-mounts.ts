@@ -1,9 +1,9 @@
-import { existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { existingPath, findSystemProgram, isWithin } from '../paths';
 import type { TerminalFolder } from '../private-folders';
 import { mountPoints } from '../sandboxes/covered-folders';
-import { type Overlay, remountOverlays, writeMountTable } from '../sandboxes/keeper';
+import { type Overlay, writeMountTable } from '../sandboxes/keeper';
 import { inPlace, type Mount } from '../sandboxes/project-mounts';
 import { withhold } from '../sandboxes/run-namespaces';
 import { followSignIn } from './overlaid-sign-in';
@@ -49,15 +49,15 @@ export async function stateMounts(
   }
   const table = mkdtempSync(join(terminal.path, 'mounts-'));
   writeMountTable(table, overlays);
-  const pidFile = join(table, 'pid');
   using following = new DisposableStack();
-  const refresh = (): void => {
-    if (existsSync(pidFile)) void remountOverlays(readFileSync(pidFile, 'utf8').trim(), table);
-  };
   const unsaved = renamed.filter(({ path, real }) => {
-    const overlay = overlays.find(({ target }) => isWithin(target, path));
+    const index = overlays.findIndex(({ target }) => isWithin(target, path));
+    const overlay = overlays[index];
     if (!overlay || real !== path) return true;
-    following.use(followSignIn(real, join(overlay.upper, relative(overlay.target, path)), refresh));
+    const way = relative(overlay.target, path);
+    following.use(
+      followSignIn({ real, upper: join(overlay.upper, way), table, shown: join(table, String(index), way) }),
+    );
     return false;
   });
   const held = following.move();

@@ -58,7 +58,8 @@ export function prepareState(state: AgentState, { spec, folder }: ShellContext, 
     if (why) throw new ProblemError(`The agent cannot keep its state in ${path}, which ${why}. ${CURE}`, 'models');
   }
   const { signIns = [], guarded = [] } = state;
-  for (const path of state.paths) if (!signIns.includes(path) && !SETTINGS_FILE.test(path)) makeStateFolder(path);
+  const missing = state.paths.filter((path) => !existsSync(path) && !SETTINGS_FILE.test(path));
+  for (const path of missing) makeStateFolder(path);
 
   const keptIn = state.keptIn ?? mkdtempSync(join(folder.path, 'state-'));
   mkdirSync(keptIn, { recursive: true, mode: 0o700 });
@@ -88,8 +89,15 @@ export function prepareState(state: AgentState, { spec, folder }: ShellContext, 
     .filter((path) => isWithin(project, path))
     .map((path) => `Its changes in ${shortPath(path)} do not reach the project, because it keeps its state there.`);
   const lent = lendSignIns(state, folders, folder.owner);
-  const signInLimit = `Its own commands can ${lent.writable.length > 0 ? 'read and replace' : 'read'} its sign-in.`;
-  return { ...lent, kept, cache, folders, files, limits: [signInLimit, ...(state.limits ?? []), ...inProject] };
+  const signInLimit = `Its own commands can ${lent.writable.length + lent.renamed.length > 0 ? 'read and replace' : 'read'} its sign-in.`;
+  return {
+    ...lent,
+    kept,
+    cache,
+    folders,
+    files,
+    limits: [signInLimit, ...(state.limits ?? []), ...inProject],
+  };
 }
 
 /** Puts a link to each of the user's sign-ins in the kept folders, unless the agent `renames`. */
@@ -129,7 +137,7 @@ function makeKeptFolder(kept: string, ...names: string[]): string {
 
 function makeStateFolder(path: string): void {
   try {
-    if (!existsSync(path)) mkdirSync(path, { recursive: true, mode: 0o700 });
+    mkdirSync(path, { recursive: true, mode: 0o700 });
   } catch (error) {
     throw new ProblemError(`The agent's folder ${path} cannot be made (${messageOf(error)}). ${CURE}`, 'models');
   }

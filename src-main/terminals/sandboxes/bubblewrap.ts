@@ -76,6 +76,7 @@ export class BubblewrapLauncher implements Launcher {
     const caches = hasCaches || isWithin(spec.root, home) ? null : lastingCaches(this.#musterHome, request);
     using held = new DisposableStack();
     const prepared = held.use(program?.state && prepareState(program.state, request, this.#musterHome));
+    for (const { path } of prepared?.folders ?? []) namespaces?.makeMountPoint(path);
     const state = held.use(prepared && (await stateMounts(prepared, folder, this.#support?.overlays === 'disk')));
     // An agent loads code from its cache, which must not be the one that the project's runs share.
     const ownCache = caches && prepared?.cache;

@@ -116,6 +116,15 @@ export class RunNamespaces implements AsyncDisposable {
     });
   }
 
+  /** Makes a folder in the overlay that covers it. The overlay may be read-only, and miss one that is new beneath it. */
+  makeMountPoint(path: string): void {
+    const overlay = this.#covered.find(({ lower }) => isWithin(lower, path));
+    const mountPoint = overlay && this.keeper.mountPointOf(overlay.upper);
+    if (!mountPoint) return;
+    const top = this.keeper.reach(mountPoint);
+    makeFolderWithin(top, join(top, relative(overlay.lower, path)));
+  }
+
   /** A write outside the project seems to work, so the model is told, once for each folder, that it will not last. */
   news(): string[] {
     const written = this.#covered.flatMap(({ lower, upper }) => writtenIn(upper, lower));

@@ -1,9 +1,9 @@
-import { lstatSync, symlinkSync } from 'node:fs';
+import { lstatSync, readdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { listSome } from '../../../../src-shared/text';
 import type { Environment } from '../../environment';
-import type { PreparedState, StateFolder } from '../../outside/state';
+import type { PreparedState } from '../../outside/state';
 import { existingPath, existingPaths, placeOf } from '../../paths';
 import type { AgentState } from '../../program';
 import { shortPath } from '../hidden-paths';
@@ -38,7 +38,18 @@ export function stateRules(state: AgentState, prepared: PreparedState, allowed: 
     const beside = [...files, ...renamed].filter(({ path }) =>
       [folder.path, dirname(folder.path)].includes(dirname(path)),
     );
-    linkEntries(folder, [...folder.shown.map((name) => join(folder.path, name)), ...beside.map(({ path }) => path)]);
+    linkEntries(folder.kept, [
+      ...folder.shown.map((name) => join(folder.path, name)),
+      ...beside.map(({ path }) => path),
+    ]);
+    // Its commands go by the same variables, and must still find their own settings. Only a cache has to be writable.
+    if (move.namesParent && move.variable !== 'XDG_CACHE_HOME') {
+      const parent = dirname(move.path);
+      linkEntries(
+        dirname(folder.kept),
+        readdirSync(parent).map((name) => join(parent, name)),
+      );
+    }
     return true;
   });
   if (moved.length > 0) limits.push('On macOS, the settings that it already has are read-only to it.');
@@ -71,7 +82,7 @@ export function stateRules(state: AgentState, prepared: PreparedState, allowed: 
 }
 
 /** Links each of the user's entries into the kept folder, unless the agent has put something of its own there. */
-function linkEntries({ kept }: StateFolder, entries: readonly string[]): void {
+function linkEntries(kept: string, entries: readonly string[]): void {
   for (const path of entries) {
     const link = join(kept, basename(path));
     if (!lstatSync(link, { throwIfNoEntry: false })) symlinkSync(path, link);

@@ -3,6 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createOwnerFolder } from '../../private-folders';
+import type { SpawnedProgram } from '../../program';
 import { newMark } from '../../shells/process-marks';
 import type { TerminalSpec } from '../../terminal';
 import { fixture, SANDBOXED, writeFiles } from '../../testing/fixture';
@@ -12,7 +13,7 @@ import { readProfile, type Profile } from './testing/reader';
 function mac() {
   const made = fixture(SANDBOXED, { platform: 'darwin' });
   /** Reads the profile that the launcher gives a shell. */
-  async function profileOf(changes: Partial<TerminalSpec> = {}, environment = {}) {
+  async function profileOf(changes: Partial<TerminalSpec> = {}, environment = {}, program?: SpawnedProgram) {
     await using owner = await createOwnerFolder(made.home);
     const launch = new SeatbeltLauncher(made.home, []).launch({
       platform: 'darwin',
@@ -22,7 +23,9 @@ function mac() {
       port: { PORT: '23456' },
       files: { command: 'command', state: 'state' },
       mark: newMark(),
+      ...(program && { program }),
     });
+    launch.held?.[Symbol.dispose]();
     await launch.kill(null);
     return { ...readProfile(launch.args), text: launch.args[launch.args.indexOf('-p') + 1]! };
   }
@@ -42,6 +45,18 @@ function expectOnly(profile: Profile, allowed: string[], refused: string[]) {
 }
 
 describe.runIf(process.platform !== 'win32')('the profile', () => {
+  test('lets an agent that saves its sign-in by a rename replace that file, and no other', async () => {
+    const { user, profileOf } = mac();
+    const dir = join(user, 'state (work)');
+    writeFiles(dir, { 'auth.json': '' });
+    const state = { paths: [dir], keptIn: null, signIns: [join(dir, 'auth.json')], renames: { temporary: '.auth-' } };
+    const removing = (...names: string[]) => names.map((name) => `file-write-unlink|${join(dir, name)}`);
+    expectOnly(await profileOf({}, {}, { file: 'sh', args: [], state }), removing('auth.json', '.auth-a1b2'), [
+      ...removing('.', 'config.toml', 'xauth-a1b2'),
+      `file-write-data|${join(dir, 'hooks.json')}`,
+    ]);
+  });
+
   test('allows what ordinary tools need, and nothing that acts outside', async () => {
     const services = (names: string) => names.split(' ').map((name) => `mach-lookup|com.apple.${name}`);
     expectOnly(
