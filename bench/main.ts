@@ -10,6 +10,7 @@ import { crowd } from './crowd.ts';
 import { type Figure, isMissed, lineOf } from './figures.ts';
 import { moreFiles, moreMessages, moreSubagents } from './growth.ts';
 import { largeProject, largerProject, liveDisk } from './large.ts';
+import { outsideOverhead } from './outside.ts';
 import { peersOnLarge, peersOnSmall } from './peers/compare.ts';
 import { fluidReview } from './review.ts';
 import { connectedFanOut, wideFanOut } from './speed.ts';
@@ -37,6 +38,7 @@ const USUAL: Record<string, Part> = {
   disk: { title: 'Disk for 100 live subagents, 10,000 files', measure: liveDisk },
   larger: { title: '100 subagents at once, 100,000 files against 10,000', measure: largerProject },
   verify: { title: '16 changes that end together, with a verify command', measure: verifyRuns },
+  outside: { title: 'One run of each real outside agent, against the agent alone', measure: outsideOverhead },
   ...BUILDS,
 };
 const GROWTH: Record<string, Part> = {

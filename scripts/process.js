@@ -76,3 +76,8 @@ export function virtualDisplay() {
     packages: ['xvfb', 'xauth'],
   };
 }
+
+/** This command prefix is no sandbox. It gives other makers' agents and their model a network that has only loopback. */
+export const ONLY_LOOPBACK = 'bwrap --dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent'.split(
+  ' ',
+);

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { binOf, main, readJson, ROOT, ScriptError, virtualDisplay } from './process.js';
+import { binOf, capture, main, ONLY_LOOPBACK, readJson, ROOT, ScriptError, virtualDisplay } from './process.js';
 import { electronPath } from './set-up/electron.js';
 import { setUpElectron, setUpPackages } from './set-up/set-up.js';
 import { countPlaywright, countVitest, summary, tally } from './tally.js';
@@ -42,7 +42,7 @@ function run(name, [command, ...args], { env, report, count } = {}) {
 const tool = (name, command) => [process.execPath, binOf(name, command)];
 
 function playwright(name, args, scratch, wrapper = []) {
-  const report = join(scratch, 'playwright.json');
+  const report = join(scratch, `${name}.json`);
   const command = [...wrapper, ...tool('@playwright/test', 'playwright'), 'test', '--reporter=list,json', ...args];
   return run(name, command, { env: { PLAYWRIGHT_JSON_OUTPUT_FILE: report }, report, count: countPlaywright });
 }
@@ -58,6 +58,17 @@ function onBuiltApp(name, args, scratch) {
   const built = process.env.MUSTER_BUILD ? [] : [run('build', [...tool('electron-vite'), 'build'])];
   if (built[0]?.failed) return built;
   return [...built, playwright(name, args, scratch, virtualDisplay().command)];
+}
+
+/** Installs the real outside agents if any of their tests is chosen, and runs those where there is only loopback. */
+function withRealAgents(args, scratch) {
+  const chosen = ['--project=agents', ...args];
+  const list = [binOf('@playwright/test', 'playwright'), 'test', '--list', '--pass-with-no-tests', ...chosen];
+  if (process.platform !== 'linux' || /^Total: 0 /m.test(capture(process.execPath, list).stdout)) return [];
+  const node = [electronPath(), '--experimental-transform-types', '--disable-warning=ExperimentalWarning'];
+  const installed = run('real agents', [...node, 'real/agents/install.ts'], { env: { ELECTRON_RUN_AS_NODE: '1' } });
+  if (installed.failed) return [installed];
+  return [playwright('tests with real agents', chosen, scratch, [...virtualDisplay().command, ...ONLY_LOOPBACK])];
 }
 
 /** The real tests and the install tests download for minutes, so they run only when asked for. */
@@ -86,6 +97,7 @@ const STAGES = {
       ),
       ...onBuiltApp('real end-to-end tests', ['--project=real', '--pass-with-no-tests', ...args], scratch),
     ];
+    if (!results.some(({ name, failed }) => name === 'build' && failed)) results.push(...withRealAgents(args, scratch));
     const ran = results.some(({ name, passed, failed }) => failed > 0 || (name !== 'build' && passed > 0));
     if (!ran) throw new ScriptError(`No test that runs on this system matches: ${args.join(' ')}`, 2);
     return results;

@@ -17,9 +17,10 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
 
 function fillIn(request: ModelRequest, answer: FullAnswer): Reply {
   const { text = '', thinking = '' } = answer;
-  const calls = (answer.calls ?? []).map(({ name, args }) => ({
+  const calls = (answer.calls ?? []).map(({ name, args, namespace }) => ({
     id: `call_${randomBytes(8).toString('hex')}`,
     name,
+    namespace,
     json: typeof args === 'string' ? args : JSON.stringify(args),
   }));
   const counted = { input: inputTokens(request), output: tokensIn([text, thinking, ...calls.map(({ json }) => json)]) };

@@ -66,9 +66,9 @@ export const responses: Format = {
           pieces(text),
         )
       : [];
-    const callEvents = calls.flatMap(({ id, name, json }) =>
+    const callEvents = calls.flatMap(({ id, name, namespace, json }) =>
       item(
-        { type: 'function_call', id: `fc_${id}`, call_id: id, name, arguments: '' },
+        { type: 'function_call', id: `fc_${id}`, call_id: id, name, namespace, arguments: '' },
         { arguments: json },
         'function_call_arguments',
         halves(json),

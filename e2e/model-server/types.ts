@@ -41,7 +41,12 @@ export interface FullAnswer {
   text?: string;
   thinking?: string;
   /** The tool calls. Arguments that are given as a string are sent as they are, so they can be malformed. */
-  calls?: { name: string; args: object | string }[];
+  calls?: {
+    name: string;
+    args: object | string;
+    /** The Responses API can group tools, as Codex does with an MCP server's. */
+    namespace?: string;
+  }[];
   /** The default counts four characters a token, and null sends no usage. `cached` is part of `input`. */
   usage?: { input: number; output: number; cached?: number } | null;
   /** `stop`, `length` and `tool_calls` are translated for each format. Any other value is sent as it is. */
@@ -70,7 +75,7 @@ export interface Reply {
   model: string;
   text: string;
   thinking: string;
-  calls: { id: string; name: string; json: string }[];
+  calls: { id: string; name: string; json: string; namespace?: string }[];
   usage: { input: number; output: number; cached: number } | null;
   finish: string;
 }

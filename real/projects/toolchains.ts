@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { CACHE } from '../../scripts/form.js';
 import { capture, demand, hasCommand } from '../../scripts/process.js';
 import { exclusively } from '../../scripts/set-up/lock.js';
@@ -11,9 +11,13 @@ export async function fromDebian(...names: string[]): Promise<void> {
   if (missing().length > 0) await exclusively(() => missing().length > 0 && installSystemPackages(missing()));
 }
 
+export function condaPrograms(name: string): string {
+  return join(CACHE, 'toolchains', name.replace('=', '-'), 'bin');
+}
+
 /** Installs a package that Debian has only in too old a version, and returns the folder that holds its `program`. */
 export async function fromCondaForge(name: string, program: string): Promise<string> {
-  const prefix = join(CACHE, 'toolchains', name);
+  const prefix = dirname(condaPrograms(name));
   await exclusively(() => {
     if (existsSync(join(prefix, 'bin', program))) return;
     if (!hasCommand('micromamba'))

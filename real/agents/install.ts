@@ -1,0 +1,4 @@
+// This program installs the real agents, before their tests start where there is no network.
+import { installAgents } from './agents.ts';
+
+await installAgents();
