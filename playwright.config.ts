@@ -7,7 +7,7 @@ export default defineConfig({
     // The first test of a file may have to install a toolchain, and to download and build a project's dependencies.
     { name: 'real', testMatch: ['real/*.spec.ts', 'e2e/heavy/*.spec.ts'], timeout: 600_000 },
     // `scripts/test.js` starts these where only loopback can be reached.
-    { name: 'agents', testDir: 'real/agents', fullyParallel: true, expect: { timeout: 120_000 }, timeout: 300_000 },
+    { name: 'agents', testDir: 'real/agents', fullyParallel: true, expect: { timeout: 60_000 } },
   ],
   // Each test runs a whole Electron app with its terminals, so two fill a small machine.
   workers: 2,

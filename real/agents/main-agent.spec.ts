@@ -39,6 +39,7 @@ for (const agent of AGENTS) {
     await expect(app.page.getByRole('dialog')).toContainText('Noted');
     await app.page.keyboard.press('Escape');
     await app.button('Undo turn').click();
+    await app.button('Undo turn', app.page.getByRole('dialog')).click();
     await expect.poll(() => app.read('note.txt')).toBeNull();
 
     await app.send('Split the work');

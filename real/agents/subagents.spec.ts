@@ -24,7 +24,7 @@ test('a mixed team lands, and a conflict is handed back to its author', async ({
       agent.write(`${agent.id}.txt`, `By ${agent.id}`),
       agent.shell(`echo agent > ${agent.id}-shared.txt; cat README.md`),
       { text: `Finished by ${agent.id}.`, hold: userHasWritten.promise },
-      agent.shell(`cat ${agent.id}-shared.txt; echo both > ${agent.id}-shared.txt`),
+      agent.shell(`cat ${agent.id}-shared.txt; printf 'user\\nagent\\n' > ${agent.id}-shared.txt`),
       'Settled.',
     ]),
   });
@@ -45,7 +45,7 @@ test('a mixed team lands, and a conflict is handed back to its author', async ({
   expect(reports).not.toContain('# Shop');
   for (const [index, agent] of AGENTS.entries()) {
     const { id } = agent;
-    expect([app.read(`${id}.txt`), app.read(`${id}-shared.txt`)]).toEqual([`By ${id}\n`, 'both\n']);
+    expect([app.read(`${id}.txt`), app.read(`${id}-shared.txt`)]).toEqual([`By ${id}\n`, 'user\nagent\n']);
     expect(lastHeard(app, goalOf(agent))).toMatch(/# Shop[^]*<<<<<<<[^]*>>>>>>>/);
     expect(reports).toContain(`Finished by ${id}.`);
     expect(reports).toContain(`echo agent > ${id}-shared.txt`);
@@ -114,14 +114,19 @@ test('a run is steered in mid-turn, and resumed after a kill with the history th
   start,
 }) => {
   const turnOf = ({ id }: RealAgent) => `Change course, ${id}`;
+  const steered = gate();
   let wasKilled = false;
   const { app, alive } = await start({
     Begin: [delegate(...tasksOf())],
-    ...partsOf((agent) => [agent.shell(`echo before > ${agent.id}.txt; echo "code $((6 * 7))"`), endless('Thinking')]),
+    ...partsOf((agent) => [
+      agent.shell(`echo before > ${agent.id}.txt; echo "code $((6 * 7))"`),
+      // It never ends its turn by itself, so the message can reach it only in the middle.
+      ...Array.from({ length: 50 }, (_, step) => ({ ...agent.shell(`echo step ${step}`), hold: steered.promise })),
+    ]),
     ...partsOf(
       (agent) => [
-        agent.shell(`echo steered >> ${agent.id}.txt`),
-        ...Array.from({ length: 3 }, () => ({ last }) => {
+        agent.shell(`echo steered | tee -a ${agent.id}.txt | sed s/$/-${agent.id}/`),
+        ...Array.from({ length: 6 }, () => ({ last }) => {
           if (!wasKilled) return endless('Thinking again');
           return last.role === 'tool' && last.text.includes('resumed')
             ? 'Finished.'
@@ -137,8 +142,13 @@ test('a run is steered in mid-turn, and resumed after a kill with the history th
     const card = await openCard(app, goalOf(agent));
     await card.getByRole('textbox', { name: 'Steer' }).fill(turnOf(agent));
     await app.button('Steer', card).click();
-    await app.server.waitFor((request) => isFor(request, turnOf(agent)) && request.last.role === 'tool');
+    await expect(card.getByRole('list', { name: 'Your messages' })).toContainText(turnOf(agent));
   }
+  steered.open();
+  for (const { id } of AGENTS)
+    await app.server.waitFor(({ messages }) =>
+      messages.some(({ role, text }) => role === 'tool' && text.includes(`steered-${id}`)),
+    );
   await app.kill();
   await expect.poll(alive).toEqual([]);
 

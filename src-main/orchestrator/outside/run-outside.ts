@@ -105,7 +105,7 @@ async function prompts(
     known = system;
 
     current.turn = new Turn(options, line, saw);
-    const { reply, isCutShort, refusal } = await current.turn.take(prompt);
+    const { reply, isCutShort, refusal } = await current.turn.take(prompt.map(setApart));
     await options.edits?.settle();
     signal.throwIfAborted();
     if (reply.stop === 'length') journal.warn(runId, `The reply was cut short by a limit of ${agent.name}'s own.`);
@@ -115,6 +115,11 @@ async function prompts(
     if (!hasUnread(transcript.events()) && !(isCutShort && runId === null)) await options.beforeEnd(reply);
     if (!hasUnread(transcript.events())) return reply.text;
   }
+}
+
+/** Codex sends a prompt's blocks as the parts of one message, in which one text would run into the next. */
+function setApart(block: ContentBlock, index: number, all: readonly ContentBlock[]): ContentBlock {
+  return block.type === 'text' && index < all.length - 1 ? { ...block, text: `${block.text}\n\n` } : block;
 }
 
 /** The agent has its own tools for files, commands and the web. Only Muster's `read_file` can page through an attachment. */

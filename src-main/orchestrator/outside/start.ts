@@ -41,8 +41,11 @@ export async function startAgent(
   const [program, cwd] = await Promise.all([programOf(agent, keptIn), terminal.startFolder()]);
   const env = { ...program.env };
   const place: Started['place'] = { cwd };
-  if (agent.known?.id === 'claude' && !trustsProject)
-    place._meta = { claudeCode: { options: { settingSources: ['user'] } } };
+  if (agent.known?.id === 'claude') {
+    // Muster never uses the mode that skips permissions, and for root Claude Code may refuse to start while it is offered.
+    const options = { allowDangerouslySkipPermissions: false, ...(!trustsProject && { settingSources: ['user'] }) };
+    place._meta = { claudeCode: { options } };
+  }
   if (agent.known?.id === 'opencode-cli') {
     if (!trustsProject) env['OPENCODE_DISABLE_PROJECT_CONFIG'] = '1';
     // OpenCode has no mode that asks, and by default it allows everything.
