@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '../../e2e/helpers/fixtures.ts';
@@ -145,10 +146,9 @@ test('a run is steered in mid-turn, and resumed after a kill with the history th
     await expect(card.getByRole('list', { name: 'Your messages' })).toContainText(turnOf(agent));
   }
   steered.open();
-  for (const { id } of AGENTS)
-    await app.server.waitFor(({ messages }) =>
-      messages.some(({ role, text }) => role === 'tool' && text.includes(`steered-${id}`)),
-    );
+  // An agent saves its history a moment after each step, and a kill would lose what it has yet to save.
+  const isSaved = (text: string) => spawnSync('grep', ['-rqs', text, join(app.home, 'outside')]).status === 0;
+  for (const { id } of AGENTS) await expect.poll(() => isSaved(`steered-${id}`)).toBe(true);
   await app.kill();
   await expect.poll(alive).toEqual([]);
 

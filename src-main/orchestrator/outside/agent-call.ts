@@ -114,6 +114,9 @@ export class AgentCall {
   /** The name of the tool, if it is one that Muster serves. */
   get servedName(): string | null {
     if (this.changesFiles || 'command' in this.#input) return null;
+    // Codex words its title in several ways, and always gives these two fields.
+    const { server, tool } = this.#input;
+    if (this.kind === 'execute' && server === SERVER_NAME && typeof tool === 'string') return tool;
     const match = SERVED.exec(this.#name) ?? SERVED.exec(this.title);
     return match?.[1] ?? match?.[2] ?? null;
   }
