@@ -12,8 +12,9 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test, vi } from 'vitest';
-import { type ProviderSettings, providerSchema } from '../../../src-shared/settings/settings';
+import { type ProviderSettings, providerSchema, settingsSchema } from '../../../src-shared/settings/settings';
 import { outsideAgentOf } from '../../models/outside/outside-agent';
+import { keyVariablesOf } from '../../models/providers/providers';
 import type { SpawnedProgram } from '../../terminals/program';
 import { credentialPaths } from '../../terminals/sandboxes/hidden-paths';
 import type { Terminal } from '../../terminals/terminal';
@@ -248,6 +249,12 @@ describe.runIf(process.platform === 'linux')('on other systems, with stand-ins',
     expect(out).toBe(`${join(base, 'node_modules/agent/index.js')}\n${args[0]}\n`);
     await expect(terminal.spawn(await program({ command: 'other', args }))).rejects.toThrow('script for cmd.exe');
   });
+});
+
+test("a variable that an agent's settings name is kept from other terminals, unless every program needs it", () => {
+  const mine = { kind: 'acp', command: 'mine', env: { KEY: '${MY_LICENCE}', PATH: '/opt/bin:${PATH}' } };
+  const names = keyVariablesOf(settingsSchema.parse({ providers: { mine } }));
+  expect([names.includes('MY_LICENCE'), names.includes('PATH')]).toEqual([true, false]);
 });
 
 describe.runIf(process.platform !== 'win32')('without a sandbox', () => {

@@ -7,7 +7,9 @@ import { z } from 'zod';
 import { eventBodySchema } from '../../../src-shared/log/events';
 import { sizeOf } from '../../worktrees/files';
 import { git } from '../../worktrees/testing/world';
+import { keptStateOf } from '../outside/program';
 import { delegates, drive, harness, isMain, newChat, runs, writes } from '../testing/harness';
+import { diskUsage } from './disk';
 import { needsOf } from './needs';
 
 /** The main agent hands the user's message on as a goal, and each subagent writes a file of that name. */
@@ -54,6 +56,17 @@ test("deleting a conversation frees its snapshots and no other's, and the last o
   await next.turn('work-next');
   await next.land(['work-next']);
   expect(h.read('work-next')).toBe('content of work-next');
+});
+
+test("an outside agent's kept state counts as space in use, and goes with its conversation alone", async () => {
+  const h = await twoConversations();
+  const [gone, kept] = [h, h.other].map(({ conversation }) => keptStateOf(h.home, conversation.info().id, null));
+  await h.turn('work-gone');
+  for (const dir of [gone, kept]) fs.mkdirSync(dir, { recursive: true });
+  fs.writeFileSync(join(gone, 'session'), Buffer.alloc(5_000_000));
+  expect((await diskUsage(h.engine)).bytes).toBeGreaterThan(5_000_000);
+  await h.remove(h);
+  expect([gone, kept].map(fs.existsSync)).toEqual([false, true]);
 });
 
 test('while the project is at work or open in another process, freeing waits, and then happens by itself', async () => {

@@ -1,10 +1,9 @@
-import { copyFileSync, lstatSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { lstatSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { codeOf } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
 import { remountOverlays } from '../sandboxes/keeper';
-import { fileAt, watchFile } from './sign-in';
+import { fileAt, moveFile, watchFile } from './sign-in';
 
 const MOST_REMOUNTS = 50;
 const BETWEEN_REMOUNTS_MS = 100;
@@ -23,14 +22,18 @@ interface Overlaid {
  * overlay is made to show the user's file anew, whoever has replaced it.
  */
 export function followSignIn(signIn: Overlaid): Disposable {
-  const { real, upper } = signIn;
+  const { real, upper, table } = signIn;
   const ended = new AbortController();
   const refresh = (): void =>
     void showAnew(signIn, ended.signal).catch((error: unknown) => logSwallowed('showing a renewed sign-in', error));
   const save = (): void => {
     try {
       // A user who has signed out stays signed out.
-      if (fileAt(upper)?.size && fileAt(real)) move(upper, real);
+      if (!fileAt(upper)?.size || !fileAt(real)) return;
+      // The file is checked again once it is out of the agent's reach.
+      const staged = join(table, 'staged');
+      renameSync(upper, staged);
+      if (fileAt(staged)) moveFile(staged, real);
     } catch (error) {
       logSwallowed('saving a renewed sign-in', error);
     }
@@ -54,17 +57,5 @@ async function showAnew({ real, table, shown }: Overlaid, signal: AbortSignal): 
     await remountOverlays(pid, table);
     if (signal.aborted || versionOf(`/proc/${pid}/root${shown}`) === versionOf(real)) return;
     await delay(BETWEEN_REMOUNTS_MS, null, { ref: false });
-  }
-}
-
-function move(from: string, to: string): void {
-  try {
-    renameSync(from, to);
-  } catch (error) {
-    if (codeOf(error) !== 'EXDEV') throw error;
-    const staged = `${to}.${process.pid}.tmp`;
-    copyFileSync(from, staged);
-    renameSync(staged, to);
-    rmSync(from);
   }
 }

@@ -1,5 +1,6 @@
 import {
   type BigIntStats,
+  copyFileSync,
   linkSync,
   lstatSync,
   mkdirSync,
@@ -40,30 +41,32 @@ export function lendSignIn(real: string, link: string, scratch: string): LentSig
 
 function share(real: string, name: string, scratch: string): SharedSignIn {
   try {
-    return new SharedSignIn(real, name, scratch);
+    return new SharedSignIn(real, name, scratch, scratch);
   } catch (error) {
     if (codeOf(error) !== 'EXDEV') throw error;
     // A hard link cannot cross from one disk to another.
-    return new SharedSignIn(real, name, dirname(real));
+    return new SharedSignIn(real, name, scratch, dirname(real));
   }
 }
 
 /**
  * Lets agents renew a sign-in although they cannot write to its folder. A mount of the file would refuse a rename over
  * it, and go stale after the user's. Agents therefore get a hard link in a folder of its own, and whenever either side
- * replaces its file, the other side is linked to the new one. The file is never opened or copied.
+ * replaces its file, the other side is linked to the new one. The file is never opened.
  */
 class SharedSignIn {
   readonly #real: string;
+  readonly #scratch: string;
   readonly #top: string;
   readonly #file: string;
   readonly #cleanup = new DisposableStack();
   /** Each path at which an agent may put a renewed file, with the inode that was last seen there. */
   readonly #seen = new Map<string, bigint | undefined>();
 
-  constructor(real: string, name: string, parent: string) {
+  constructor(real: string, name: string, scratch: string, parent: string) {
     using cleanup = new DisposableStack();
     this.#real = real;
+    this.#scratch = scratch;
     this.#top = cleanup.adopt(mkdtempSync(join(parent, '.muster-sign-in-')), removeEntry);
     // Claude Code also takes a lock beside the folder, so the folder above is writable too.
     this.#file = join(this.#top, 'writable', 'files', name);
@@ -123,10 +126,24 @@ class SharedSignIn {
 
   /** Puts a hard link to `source` in the place of `target`, unless `source` has been swapped since it was looked at. */
   #replace(target: string, source: string, { ino }: BigIntStats): void {
-    const staged = join(this.#top, 'staged');
+    const isOnUsersDisk = source === this.#real || source === this.#file;
+    const staged = join(isOnUsersDisk ? this.#top : this.#scratch, 'staged');
     removeEntry(staged);
     linkSync(source, staged);
-    if (fileAt(staged)?.ino === ino) renameSync(staged, target);
+    if (fileAt(staged)?.ino === ino) moveFile(staged, target);
+  }
+}
+
+/** Replaces a file in one step, even from another disk. */
+export function moveFile(from: string, to: string): void {
+  try {
+    renameSync(from, to);
+  } catch (error) {
+    if (codeOf(error) !== 'EXDEV') throw error;
+    const beside = `${to}.${process.pid}.tmp`;
+    copyFileSync(from, beside);
+    renameSync(beside, to);
+    rmSync(from);
   }
 }
 
