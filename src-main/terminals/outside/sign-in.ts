@@ -52,7 +52,7 @@ function share(real: string, name: string, scratch: string): SharedSignIn {
 /**
  * Lets agents renew a sign-in although they cannot write to its folder. A mount of the file would refuse a rename over
  * it, and go stale after the user's. Agents therefore get a hard link in a folder of its own, and whenever either side
- * replaces its file, the other side is linked to the new one. The file is never opened.
+ * replaces its file, the other side is linked to the new one. Muster never reads the file.
  */
 class SharedSignIn {
   readonly #real: string;
