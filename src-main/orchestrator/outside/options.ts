@@ -35,6 +35,8 @@ export interface OutsideOptions extends Placement {
   limits: readonly string[];
   /** The agents whose rules for paths apply to it. */
   ruled?: readonly Agent[];
+  /** A container has a loopback of its own. */
+  isInContainer?: boolean;
   edits?: EditWatcher | undefined;
   /** Called before each prompt and around each call. It may append messages, or throw to end the agent. */
   checkLimits(): void;

@@ -21,7 +21,7 @@ import { type Line, Turn } from './turn';
 
 const HOW_REPORTS_COME =
   'Their reports will come by themselves, as one message, after you have ended your turn. Do not poll for them.';
-const NO_TOOLS = "It cannot reach an MCP server over HTTP, so it has none of Muster's tools, and cannot delegate.";
+const NO_TOOLS = "It cannot reach Muster's MCP server, so it cannot delegate, read skills or use your MCP servers.";
 
 /**
  * Has an outside agent work until it answers and no message is left unread, and returns the answer. It does for such
@@ -55,7 +55,8 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
   const { connection, place, limits } = await startAgent(agent, options, kept, options.signal);
   owned.use(connection);
   const greeting = await connection.greet();
-  const mcpServers = server && greeting.agentCapabilities?.mcpCapabilities?.http ? [server.address] : [];
+  const canReach = greeting.agentCapabilities?.mcpCapabilities?.http && !options.isInContainer;
+  const mcpServers = server && canReach ? [server.address] : [];
   const lacking = server && mcpServers.length === 0 ? [NO_TOOLS] : [];
   const version = greeting.agentInfo?.version.slice(0, 40) ?? null;
   logAgent(journal, runId, { name: agent.name, version, limits: [...options.limits, ...limits, ...lacking] });

@@ -45,6 +45,7 @@ export class OutsideRunner implements Runner {
       signal,
       terminal: await workspace.terminal(),
       isConfined,
+      isInContainer: isConfined && run.isolation?.kind !== 'sandbox',
       readOnly,
       mode: isConfined ? 'confined' : readOnly ? 'asking' : 'unconfined',
       trustsProject: isConfined,
