@@ -78,6 +78,4 @@ export function virtualDisplay() {
 }
 
 /** This command prefix is no sandbox. It gives other makers' agents and their model a network that has only loopback. */
-export const ONLY_LOOPBACK = 'bwrap --dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent'.split(
-  ' ',
-);
+export const ONLY_LOOPBACK = ['bwrap', '--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'];

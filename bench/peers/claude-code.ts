@@ -22,7 +22,7 @@ export function installClaudeCode(): string {
 export async function timeClaudeCode(executable: string, project: Project, count: number): Promise<Timing> {
   const home = project.newFolder('claude');
   flushDisk(home);
-  const [bwrap, ...offline] = ONLY_LOOPBACK;
+  const [bwrap, ...offline] = [...ONLY_LOOPBACK, '--unshare-pid', '--proc', '/proc'];
   const run = [process.execPath, ...process.execArgv, RUN, executable, home, String(count)];
   const { stdout } = await promisify(execFile)(bwrap, [...offline, ...run], { cwd: project.dir });
   renameSync(join(project.dir, '.claude'), join(home, 'worktrees'));

@@ -1,3 +1,4 @@
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { FullAnswer } from '../../e2e/model-server/types.ts';
 import { ask, condaPrograms, fromCondaForge } from '../projects/toolchains.ts';
@@ -73,6 +74,7 @@ const gemini: RealAgent = {
   args: ['--acp', '--model', 'gemini-2.5-pro'],
   env: (origin) => ({ GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: origin }),
   files: () => ({
+    '.gemini/trustedFolders.json': JSON.stringify({ [tmpdir()]: 'TRUST_FOLDER' }),
     '.gemini/settings.json': JSON.stringify({
       security: { auth: { selectedType: 'gemini-api-key' } },
       privacy: { usageStatisticsEnabled: false },

@@ -20,7 +20,14 @@ export const outsideEvents = [
   /** This is logged only when it differs from the run's previous one. */
   event('outside_started', { runId, outside: outsideSchema }),
   /** An outside agent is sent the run's messages up to `saw`. `system` is a digest of the prompt that it has been given. */
-  event('outside_prompted', { runId, model: z.string(), sessionId: z.string(), saw: z.number(), system: z.string() }),
+  event('outside_prompted', {
+    runId,
+    model: z.string(),
+    sessionId: z.string(),
+    saw: z.number(),
+    system: z.string(),
+    cwd: z.string().optional(),
+  }),
   /** This replaces the run's previous checklist. */
   event('checklist_changed', { runId, checklist: checklistSchema }),
 ] as const;

@@ -62,10 +62,13 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
   logAgent(journal, runId, { name: agent.name, version, limits: [...options.limits, ...limits, ...lacking] });
 
   const earlier = lastPrompt(journal, runId, model);
-  const resumed = earlier && (await resumeSession(connection, greeting, { ...place, mcpServers }, earlier.sessionId));
+  // Where a worktree has another path each time, OpenCode accepts the session and then fails in its old folder.
+  const isStranded = agent.known?.id === 'opencode-cli' && earlier?.cwd !== place.cwd;
+  const resumed =
+    earlier && !isStranded && (await resumeSession(connection, greeting, { ...place, mcpServers }, earlier.sessionId));
   if (earlier && !resumed)
     journal.warn(runId, `${agent.name} could not reopen its session, so it goes on from Muster's record of the work.`);
-  const session = resumed ?? (await newSession(connection, { ...place, mcpServers }));
+  const session = resumed || (await newSession(connection, { ...place, mcpServers }));
   await configure(connection, session, options);
 
   const { sessionId } = session;
@@ -102,7 +105,7 @@ async function prompts(
       ...unsentBlocks(transcript, sent, greeting.agentCapabilities?.promptCapabilities?.image ?? false),
     ];
     const saw = transcript.events().at(-1)?.seq ?? 0;
-    transcript.append({ type: 'outside_prompted', runId, model, sessionId, saw, system });
+    transcript.append({ type: 'outside_prompted', runId, model, sessionId, saw, system, cwd: line.cwd });
     known = system;
 
     current.turn = new Turn(options, line, saw);

@@ -6,6 +6,9 @@ import { AgentConnection } from './connection';
 import { programOf } from './program';
 import type { ModeChoice, SessionPlace } from './session';
 
+const GEMINI_NEEDS_TRUST =
+  'In this mode it can delegate only in a folder that you have told it to trust. Run `gemini` there once, and do so.';
+
 /** Where and how an outside agent runs. */
 export interface Placement {
   /** The agent is confined like this terminal's commands, and ends with it. */
@@ -50,8 +53,14 @@ export async function startAgent(
     if (!trustsProject) env['OPENCODE_DISABLE_PROJECT_CONFIG'] = '1';
     // OpenCode has no mode that asks, and by default it allows everything.
     if (mode === 'asking') env['OPENCODE_PERMISSION'] = JSON.stringify({ edit: 'ask', bash: 'ask' });
+    // It would ask about every command that names a path elsewhere, such as /tmp, although the sandbox decides on those.
+    if (mode === 'confined') env['OPENCODE_PERMISSION'] ??= JSON.stringify({ external_directory: 'allow' });
   }
+  // Gemini CLI connects to no MCP server in a folder that it does not trust.
+  const isGemini = agent.known?.id === 'gemini';
+  if (isGemini && trustsProject) env['GEMINI_CLI_TRUST_WORKSPACE'] ??= 'true';
   signal.throwIfAborted();
   const process = await abortableResource(terminal.spawn({ ...program, env, readOnly }), signal);
-  return { connection: new AgentConnection(agent, process, signal), place, limits: process.limits ?? [] };
+  const limits = [...(process.limits ?? []), ...(isGemini && !trustsProject ? [GEMINI_NEEDS_TRUST] : [])];
+  return { connection: new AgentConnection(agent, process, signal), place, limits };
 }

@@ -114,7 +114,9 @@ export class Turn {
     const reply = recorder.finish(stop, meter.endOfTurn(usage), LEFT_OPEN);
     if (stopReason === 'refusal')
       throw new ProblemError(`${agent.name} refused to go on. Reword the request, or use another model.`);
-    return { reply, isCutShort, refusal: stopReason === 'cancelled' ? this.#refusal : null };
+    // OpenCode, too, ends its turn at a refusal, but as if it had answered.
+    const hasGivenUp = stopReason === 'cancelled' || reply.text.trim() === '';
+    return { reply, isCutShort, refusal: hasGivenUp ? this.#refusal : null };
   }
 
   /** Answers the agent's call of one of Muster's own tools. */
