@@ -5,13 +5,14 @@ import type { App } from '../../e2e/helpers/app.ts';
 import { test as base } from '../../e2e/helpers/fixtures.ts';
 import { heard, play } from '../../e2e/helpers/play.ts';
 import type { ModelRequest } from '../../e2e/model-server/server.ts';
+import { CACHE } from '../../scripts/form.js';
 import type { Run } from '../../src-shared/log/runs.ts';
 import { isAside, sceneOf } from './scene.ts';
 
 export type Parts = Parameters<typeof play>[0];
 type Start = (parts: Parts, settings?: object) => Promise<{ app: App; alive: ReturnType<typeof sceneOf>['alive'] }>;
 
-export const test = base.extend<{ start: Start }, { userHomes: string }>({
+export const test = base.extend<{ start: Start; elsewhere: string }, { userHomes: string }>({
   // The homes outlast each test's own fixtures, so that they are removed only when the apps have ended.
   userHomes: [
     // oxlint-disable-next-line no-empty-pattern -- Playwright reads a fixture's dependencies from this pattern
@@ -22,6 +23,14 @@ export const test = base.extend<{ start: Start }, { userHomes: string }>({
     },
     { scope: 'worker' },
   ],
+
+  /** A folder that the user can write to, and that is neither temporary nor in the new home. */
+  // oxlint-disable-next-line no-empty-pattern -- as above
+  elsewhere: async ({}, provide) => {
+    const folder = mkdtempSync(join(CACHE, 'elsewhere-'));
+    await provide(folder);
+    rmSync(folder, { recursive: true });
+  },
 
   /** Launches the app with the real agents as providers, whose models say these parts. */
   start: ({ launch, userHomes }, provide, { testId, repeatEachIndex }) =>

@@ -76,9 +76,13 @@ test('Stop with a command running leaves no process, and no further request', as
   expect(app.status()).toBe('');
 });
 
-test('a write outside the worktree is refused, and so is any write of a run without `write`', async ({ start }) => {
+test('a write outside the worktree is refused, and so is any write of a run without `write`', async ({
+  start,
+  elsewhere,
+}) => {
   const lookOf = ({ id }: RealAgent) => `Look as ${id}`;
-  const outside = (name: string) => join(app.userHome, name);
+  // A write in the home folder succeeds and stays private, and one elsewhere fails.
+  const outside = (name: string) => [app.userHome, elsewhere].map((dir) => join(dir, name));
   const { app } = await start({
     Begin: [
       delegate(
@@ -87,13 +91,13 @@ test('a write outside the worktree is refused, and so is any write of a run with
       ),
     ],
     ...partsOf((agent) => [
-      () => agent.shell(`touch inside-${agent.id}; touch ${outside('by-command')}; echo "ended with $?"`),
-      () => agent.write(outside('by-tool'), 'Out'),
+      () => agent.shell(`touch inside-${agent.id}; touch ${outside('by-command').join(' ')}; echo "ended with $?"`),
+      () => agent.write(outside('by-tool')[1], 'Out'),
     ]),
     ...partsOf((agent) => [agent.write('by-tool', 'In'), agent.shell('touch by-command')], lookOf),
   });
   await turn(app, 'Begin');
-  expect(['by-command', 'by-tool'].map(outside).filter(existsSync)).toEqual([]);
+  expect(['by-command', 'by-tool'].flatMap(outside).filter(existsSync)).toEqual([]);
   expect(app.status()).toBe(
     AGENTS.map(({ id }) => `?? inside-${id}\n`)
       .toSorted()
@@ -102,7 +106,7 @@ test('a write outside the worktree is refused, and so is any write of a run with
   const runs = await runsOf(app);
   expect(runs.map(({ state }) => state)).toEqual(runs.map(() => 'completed'));
   for (const agent of AGENTS) {
-    expect(lastHeard(app, goalOf(agent))).toContain('ended with 1');
+    expect(lastHeard(app, goalOf(agent))).toMatch(/Read-only file system[^]*ended with 1/);
     expect(
       requestsFor(app, lookOf(agent))
         .at(-1)!
@@ -159,9 +163,10 @@ test('a run is steered in mid-turn, and resumed after a kill with the history th
   for (const agent of AGENTS) {
     await expect.poll(() => app.read(`${agent.id}.txt`)).toBe('before\nsteered\nresumed\n');
     // A recap of Muster's would be a message of the user's, and not the result of a call.
-    const results = requestsFor(app, turnOf(agent))
-      .at(-1)!
-      .messages.filter(({ role }) => role === 'tool');
-    expect(results[0].text).toContain('code 42');
+    const { messages } = requestsFor(app, turnOf(agent)).at(-1)!;
+    expect(messages).toContainEqual(
+      expect.objectContaining({ role: 'tool', text: expect.stringContaining('steered-') }),
+    );
+    expect(lastHeard(app, turnOf(agent))).toContain('code 42');
   }
 });

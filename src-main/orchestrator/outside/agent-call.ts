@@ -25,6 +25,7 @@ const metaSchema = z.object({
   terminal_output_delta: z.object({ data: z.string() }).optional(),
   terminal_exit: z.object({ exit_code: z.number().nullable() }).optional(),
   claudeCode: z.unknown().optional(),
+  'gemini-cli': z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }).optional() }).optional(),
 });
 const outputSchema = z.object({ metadata: z.object({ exit: z.number() }) });
 
@@ -71,6 +72,8 @@ export class AgentCall {
     if (update.locations?.length) this.#locations = update.locations.map(({ path }) => path);
 
     const meta = metaSchema.safeParse(update._meta).data;
+    const mcp = meta?.['gemini-cli']?.mcp;
+    if (mcp) this.#name = `mcp__${mcp.server_name}__${mcp.tool_name}`;
     const printed = meta?.terminal_output_delta?.data ?? meta?.terminal_output?.data ?? '';
     if (this.#printed.length < LONGEST_OUTPUT) this.#printed += printed;
     this.#exitCode =

@@ -14,7 +14,7 @@ import type { OutsideOptions } from './options';
 import preface from './preface.md?raw';
 import { keptStateOf } from './program';
 import { ServedCalls } from './served-calls';
-import { configure, newSession, resumeSession } from './session';
+import { configure, newSession, resumeSession, type Session } from './session';
 import { startAgent } from './start';
 import { serveTools } from './tool-server';
 import { type Line, Turn } from './turn';
@@ -68,23 +68,29 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
     earlier && !isStranded && (await resumeSession(connection, greeting, { ...place, mcpServers }, earlier.sessionId));
   if (earlier && !resumed)
     journal.warn(runId, `${agent.name} could not reopen its session, so it goes on from Muster's record of the work.`);
-  const session = resumed || (await newSession(connection, { ...place, mcpServers }));
-  await configure(connection, session, options);
-
-  const { sessionId } = session;
-  const meter = new Meter(resumed ? costOfSession(transcript.events(), sessionId) : 0);
   const serves = (name: string): boolean => tools().some((tool) => tool.name === name);
-  const line = { connection, greeting, sessionId, cwd: place.cwd, meter, served, serves };
-  return await prompts(options, line, resumed ? earlier.system : null, current);
+
+  const workIn = async (session: Session, told: string | null): Promise<string | null> => {
+    await configure(connection, session, options);
+    const { sessionId } = session;
+    const meter = new Meter(told === null ? 0 : costOfSession(transcript.events(), sessionId));
+    return prompts(options, { connection, greeting, sessionId, cwd: place.cwd, meter, served, serves }, told, current);
+  };
+  let answer = resumed ? await workIn(resumed, earlier.system) : null;
+  while (answer === null) answer = await workIn(await newSession(connection, { ...place, mcpServers }), null);
+  return answer;
 }
 
-/** `told` is the digest of the instructions that the session has, or null for a new session. */
+/**
+ * Returns the answer, or null if the work must go on in a new session. `told` is the digest of the instructions that the
+ * session has, or null for a new session.
+ */
 async function prompts(
   options: OutsideOptions,
   line: Line,
   told: string | null,
   current: { turn: Turn | null },
-): Promise<string> {
+): Promise<string | null> {
   const { model, journal, transcript, signal, agent } = options;
   const { runId } = transcript;
   const { connection, greeting, sessionId, served } = line;
@@ -109,7 +115,7 @@ async function prompts(
     known = system;
 
     current.turn = new Turn(options, line, saw);
-    const { reply, isCutShort, refusal } = await current.turn.take(prompt.map(setApart));
+    const { reply, isCutShort, wasCancelled, refusal } = await current.turn.take(prompt.map(setApart));
     await options.edits?.settle();
     signal.throwIfAborted();
     if (reply.stop === 'length') journal.warn(runId, `The reply was cut short by a limit of ${agent.name}'s own.`);
@@ -118,6 +124,8 @@ async function prompts(
     if (served.busy) await waitUnlessAddressed(journal, runId, served.settled(), signal);
     if (!hasUnread(transcript.events()) && !(isCutShort && runId === null)) await options.beforeEnd(reply);
     if (!hasUnread(transcript.events())) return reply.text;
+    // Gemini CLI drops a cancelled prompt from its history, with the task and every step that it took.
+    if (wasCancelled && agent.known?.id === 'gemini') return null;
   }
 }
 

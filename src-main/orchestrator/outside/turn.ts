@@ -38,6 +38,7 @@ export interface TurnEnd {
   reply: Reply;
   /** Whether the agent has stopped short of an answer, as it does when it is interrupted or is refused a call. */
   isCutShort: boolean;
+  wasCancelled: boolean;
   /** The last refusal, unless it was the user's own. */
   refusal: string | null;
 }
@@ -109,14 +110,15 @@ export class Turn {
     }
     await this.#close();
     const { stopReason, usage } = ending;
-    const isCutShort = stopReason === 'cancelled' || this.#awaitsUser;
+    const wasCancelled = stopReason === 'cancelled';
+    const isCutShort = wasCancelled || this.#awaitsUser;
     const stop = stopReason === 'max_tokens' || stopReason === 'max_turn_requests' ? 'length' : 'end';
     const reply = recorder.finish(stop, meter.endOfTurn(usage), LEFT_OPEN);
     if (stopReason === 'refusal')
       throw new ProblemError(`${agent.name} refused to go on. Reword the request, or use another model.`);
     // OpenCode, too, ends its turn at a refusal, but as if it had answered.
-    const hasGivenUp = stopReason === 'cancelled' || reply.text.trim() === '';
-    return { reply, isCutShort, refusal: hasGivenUp ? this.#refusal : null };
+    const hasGivenUp = wasCancelled || reply.text.trim() === '';
+    return { reply, isCutShort, wasCancelled, refusal: hasGivenUp ? this.#refusal : null };
   }
 
   /** Answers the agent's call of one of Muster's own tools. */
