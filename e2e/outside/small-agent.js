@@ -157,7 +157,8 @@ async function runCall(toolCallId, name, args) {
 }
 
 function read(prompt) {
-  for (const { text = '[image]' } of prompt) {
+  for (const block of prompt) {
+    const text = block.text?.trimEnd() ?? '[image]';
     const system = /<instructions>\n([^]*)\n<\/instructions>$/.exec(text)?.[1];
     if (system) session.system = system;
     else remember({ role: 'user', content: text });
