@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { App } from '../../e2e/helpers/app.ts';
@@ -6,11 +6,12 @@ import { test as base } from '../../e2e/helpers/fixtures.ts';
 import { heard, play } from '../../e2e/helpers/play.ts';
 import type { ModelRequest } from '../../e2e/model-server/server.ts';
 import { CACHE } from '../../scripts/form.js';
+import { processes } from '../../src-main/common/testing/processes.ts';
 import type { Run } from '../../src-shared/log/runs.ts';
 import { isAside, sceneOf } from './scene.ts';
 
 export type Parts = Parameters<typeof play>[0];
-type Start = (parts: Parts, settings?: object) => Promise<{ app: App; alive: ReturnType<typeof sceneOf>['alive'] }>;
+type Start = (parts: Parts, settings?: object) => Promise<{ app: App; alive: typeof processes }>;
 
 export const test = base.extend<{ start: Start; elsewhere: string }, { userHomes: string }>({
   // The homes outlast each test's own fixtures, so that they are removed only when the apps have ended.
@@ -37,8 +38,11 @@ export const test = base.extend<{ start: Start; elsewhere: string }, { userHomes
     provide(async (parts, settings) => {
       const home = join(userHomes, `${testId}-${repeatEachIndex}`);
       mkdirSync(home);
-      const { options, alive } = sceneOf(home, play(parts), settings);
-      return { app: await launch(options), alive };
+      const { options, mark } = sceneOf(home, play(parts), settings);
+      return {
+        app: await launch(options),
+        alive: () => processes().filter(({ pid }) => environmentOf(pid).includes(mark)),
+      };
     }),
 });
 
@@ -63,4 +67,13 @@ export async function runsOf(app: App): Promise<Run[]> {
   const summary = await app.command<{ runs: Run[] }>('conversation.summary', { conversationId });
   if (!summary.ok) throw new Error(summary.problem.message);
   return summary.value.runs;
+}
+
+/** A process that has ended, or that is another user's, has none that can be read. */
+function environmentOf(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/environ`, 'utf8');
+  } catch {
+    return '';
+  }
 }

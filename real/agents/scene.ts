@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { LaunchOptions } from '../../e2e/helpers/app.ts';
 import type { ModelRequest, Script } from '../../e2e/model-server/server.ts';
-import { processes } from '../../src-main/common/testing/processes.ts';
 import { AGENTS, providerOf } from './agents.ts';
 
 function requireOnlyLoopback(): void {
@@ -20,7 +19,7 @@ export function isAside({ tools }: ModelRequest): boolean {
 
 /**
  * Returns what launches the app with the real agents as providers, for a new user whose home folder is `userHome`.
- * `alive` lists the agents' processes, with all that they have started.
+ * `mark` is in the environment of the agents' processes, and of all that they start.
  */
 export function sceneOf(userHome: string, script: Script, settings: object = {}) {
   requireOnlyLoopback();
@@ -45,18 +44,9 @@ export function sceneOf(userHome: string, script: Script, settings: object = {})
       return { providers, mode: 'run-it-yourself', ...settings };
     },
   };
-  return { options, alive: () => processes().filter(({ pid }) => environmentOf(pid).includes(mark)) };
+  return { options, mark };
 }
 
 function without(names: RegExp): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.keys(process.env).flatMap((name) => (names.test(name) ? [[name, undefined]] : [])));
-}
-
-/** A process that has ended, or that is another user's, has none that can be read. */
-function environmentOf(pid: number): string {
-  try {
-    return readFileSync(`/proc/${pid}/environ`, 'utf8');
-  } catch {
-    return '';
-  }
 }
