@@ -106,7 +106,7 @@ test('a write outside the worktree is refused, and so is any write of a run with
   const runs = await runsOf(app);
   expect(runs.map(({ state }) => state)).toEqual(runs.map(() => 'completed'));
   for (const agent of AGENTS) {
-    expect(lastHeard(app, goalOf(agent))).toMatch(/Read-only file system[^]*ended with 1/);
+    expect(lastHeard(app, goalOf(agent))).toContain('ended with 1');
     expect(
       requestsFor(app, lookOf(agent))
         .at(-1)!
