@@ -54,8 +54,9 @@ for (const agent of AGENTS) {
     expect(alive()).toEqual([]);
   });
 
+  // The next test waits in real time, so it runs only on request.
+  if (!process.env.MUSTER_LONG_WAITS) continue;
   test(`${agent.id} as the main agent gets the report of a run that takes over a minute`, async ({ start }) => {
-    test.skip(!process.env.MUSTER_LONG_WAITS, 'It waits for real, so it runs only with MUSTER_LONG_WAITS=1');
     const wait = agent.served('subagent_control', { action: 'wait' });
     const { app } = await start(
       {
