@@ -3,7 +3,7 @@ import { expect } from '../../e2e/helpers/fixtures.ts';
 import { answered, ask, turn, write } from '../../e2e/helpers/play.ts';
 import { gate } from '../../e2e/model-server/server.ts';
 import { AGENTS } from './agents.ts';
-import { lastHeard, runsOf, test } from './fixture.ts';
+import { lastHeard, requestsFor, runsOf, test } from './fixture.ts';
 
 const reportsIn = (text: string) => [...text.matchAll(/<report id=\\?"(\w+)/g)].map(([, id]) => id);
 
@@ -50,6 +50,9 @@ for (const agent of AGENTS) {
     const runs = await runsOf(app);
     expect(runs).toMatchObject([{ landing: { state: 'pending' } }, { summary: 'Late.' }]);
     expect(reportsIn(lastHeard(app, 'Sum up'))).toEqual(runs.map(({ id }) => id));
+    // Muster cannot count an agent's own subagents, and can turn off all but Gemini CLI's.
+    const offered = JSON.stringify(requestsFor(app, 'Sum up').at(-1)!.body.tools);
+    expect(offered).not.toMatch(/"name":"(Agent|task)"|spawn_agent|multi.agent/i);
     await app.quit();
     expect(alive()).toEqual([]);
   });

@@ -30,7 +30,7 @@ export function ApprovalPrompt(): ReactNode {
     >
       <p role="status" className="flex items-center gap-2 font-medium">
         <Hand className="text-warn" />
-        {QUESTIONS[kind]}
+        {kind === 'change' && subject.includes('\n') ? 'Change these files?' : QUESTIONS[kind]}
         {others.length > 0 && (
           <span className="ml-auto text-xs font-normal text-muted">{others.length} more to come</span>
         )}

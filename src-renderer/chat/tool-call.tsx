@@ -18,6 +18,8 @@ const VERBS = new Map([
   ['git_read', 'Git'],
   ['write_file', 'Write'],
   ['edit_file', 'Edit'],
+  ['delete_file', 'Delete'],
+  ['agent_tool', 'Use a tool'],
   ['terminal', 'Run'],
   ['web_fetch', 'Fetch'],
   ['web_search', 'Search the web'],

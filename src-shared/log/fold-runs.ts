@@ -195,7 +195,7 @@ function activityOf(call: EventOf<'tool_started'>): string {
   const { name, subject } = call;
   if (waitsForChildren(call)) return 'Waiting for its subagents';
   if (name === 'subagent_control') return oneLine(`Managing its subagents: ${subject}`, 120);
-  return oneLine(name === 'terminal' ? subject : `${name} ${subject}`, 120);
+  return oneLine(name === 'terminal' || name === 'agent_tool' ? subject : `${name} ${subject}`, 120);
 }
 
 function beforeUndoAfter(

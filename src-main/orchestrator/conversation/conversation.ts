@@ -224,6 +224,7 @@ export class Conversation {
   update(changes: Partial<Omit<ConversationEntry, 'id'>>): void {
     this.#log.updateConversation(this.#entry.id, changes);
     this.#entry = this.#log.conversation(this.#entry.id) ?? this.#entry;
+    if (changes.mode) this.project.noteChange();
     this.#onChange();
   }
 

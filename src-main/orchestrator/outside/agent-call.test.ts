@@ -62,6 +62,24 @@ describe.skipIf(process.platform === 'win32')("the real agents' calls", () => {
     ]);
   });
 
+  test("Codex's deletion is logged as one", () => {
+    const content = [{ type: 'diff', path: '/work/a', oldText: 'a', newText: '', _meta: { kind: 'delete' } }];
+    expect(callOf({ kind: 'edit', content }).asLogged()).toMatchObject([{ name: 'delete_file', subject: 'a' }]);
+  });
+
+  test("a to-do list needs no permission, and OpenCode's gives the checklist", () => {
+    const todos = [{ content: 'One', status: 'in_progress' }];
+    const opencode = callOf({ kind: 'other', title: 'todowrite' }, { title: '1 todos', rawInput: { todos } });
+    const gemini = (name: string) =>
+      callOf({ toolCallId: `${name}__${name}_17_0`, kind: 'other', title: 'Set 1 todo(s)' });
+    expect([opencode, gemini('write_todos'), gemini('enter_plan_mode')].map((call) => call.isBookkeeping)).toEqual([
+      true,
+      true,
+      false,
+    ]);
+    expect(opencode.todos).toEqual(todos);
+  });
+
   test.each([
     [{ name: 'mcp__muster__subagent', title: 'Delegating' }, 'subagent'],
     [{ kind: 'execute', title: 'mcp.muster.subagent_control', rawInput: { server: 'muster' } }, 'subagent_control'],

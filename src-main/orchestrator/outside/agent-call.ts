@@ -13,7 +13,10 @@ import { isObject } from '../../storage/json-file';
 const LONGEST_OUTPUT = 2_000_000;
 const LONGEST_ARGUMENT = 100_000;
 const CHANGING = new Set<ToolKind>(['edit', 'delete', 'move']);
-const HARMLESS = new Set<ToolKind>(['read', 'search', 'think', 'fetch', 'switch_mode']);
+const HARMLESS = new Set<ToolKind>(['read', 'search', 'fetch', 'switch_mode']);
+/** These tools only keep the agent's own notes, or read its own skills and jobs. */
+const BOOKKEEPING =
+  /^(write_todos|todowrite|update_topic|(activate_)?skill|list_background_processes|read_background_output)$/i;
 /** Claude Code, Codex and OpenCode put the server's name before the tool's, and Gemini CLI puts it after. */
 const SERVED = new RegExp(
   `^(?:(?:mcp__${SERVER_NAME}__|mcp\\.${SERVER_NAME}\\.|${SERVER_NAME}_)([\\w-]+)|([\\w-]+) \\(${SERVER_NAME} MCP Server\\))$`,
@@ -27,6 +30,10 @@ const metaSchema = z.object({
   claudeCode: z.unknown().optional(),
   'gemini-cli': z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }).optional() }).optional(),
 });
+/** OpenCode sends its plan only as the arguments of a call. */
+const todosSchema = z.array(
+  z.object({ content: z.string(), status: z.enum(['pending', 'in_progress', 'completed']).catch('completed') }),
+);
 const outputSchema = z.object({ metadata: z.object({ exit: z.number() }) });
 
 export interface FileEdit {
@@ -34,6 +41,7 @@ export interface FileEdit {
   path: string;
   /** `before` is null for a whole file. */
   parts: { before: string | null; after: string }[];
+  isDeleted: boolean;
 }
 
 /** One call of an outside agent's own tools, pieced together from its updates. */
@@ -62,6 +70,8 @@ export class AgentCall {
   take(update: ToolCallUpdate): string {
     this.kind = update.kind ?? this.kind;
     this.status = update.status ?? this.status;
+    // OpenCode names a tool only in the title with which it announces the call.
+    if (!this.title && this.kind === 'other' && /^\w+$/.test(update.title ?? '')) this.#name = update.title ?? '';
     this.title = update.title ?? this.title;
     this.#name = update.name ?? this.#name;
     if (isObject(update.rawInput)) this.#input = { ...this.#input, ...update.rawInput };
@@ -73,6 +83,8 @@ export class AgentCall {
 
     const meta = metaSchema.safeParse(update._meta).data;
     const mcp = meta?.['gemini-cli']?.mcp;
+    // Gemini CLI names its own tools only in a call's id.
+    this.#name ||= /^(\w+?)__\1_/.exec(update.toolCallId)?.[1] ?? '';
     if (mcp) this.#name = `mcp__${mcp.server_name}__${mcp.tool_name}`;
     const printed = meta?.terminal_output_delta?.data ?? meta?.terminal_output?.data ?? '';
     if (this.#printed.length < LONGEST_OUTPUT) this.#printed += printed;
@@ -111,7 +123,20 @@ export class AgentCall {
   }
 
   get mayWrite(): boolean {
-    return !HARMLESS.has(this.kind);
+    return !HARMLESS.has(this.kind) && !BOOKKEEPING.test(this.#name);
+  }
+
+  get isBookkeeping(): boolean {
+    return this.kind === 'think' || (this.kind === 'other' && BOOKKEEPING.test(this.#name));
+  }
+
+  /** Whether the command goes on after its call has ended. */
+  get isInBackground(): boolean {
+    return this.#input['run_in_background'] === true || (this.isCommand && /(?<![&>|])&(?![&>])/.test(this.command));
+  }
+
+  get todos(): z.infer<typeof todosSchema> | undefined {
+    return this.#name === 'todowrite' ? todosSchema.safeParse(this.#input['todos']).data : undefined;
   }
 
   /** The name of the tool, if it is one that Muster serves. */
@@ -145,7 +170,8 @@ export class AgentCall {
     return this.paths.map((path) => {
       const diffs = this.#diffs.filter((diff) => this.#short(diff.path) === path);
       const parts = diffs.map(({ oldText, newText }) => ({ before: oldText || null, after: newText }));
-      return { path, parts: parts.length > 0 ? parts : given };
+      const isDeleted = this.kind === 'delete' || diffs.some(({ _meta }) => _meta?.['kind'] === 'delete');
+      return { path, parts: parts.length > 0 ? parts : given, isDeleted };
     });
   }
 
@@ -160,12 +186,14 @@ export class AgentCall {
       typeof this.#input[key] === 'string' ? this.#input[key] : undefined;
     const cut = (part: string | null): string => cutMiddle(part ?? '', LONGEST_ARGUMENT);
     if (this.changesFiles && this.paths.length > 0) {
-      return this.edits.map(({ path, parts }) =>
-        parts.length === 1 && parts[0]?.before === null
-          ? as('write_file', 'path', path, { content: cut(parts[0].after) })
-          : as('edit_file', 'path', path, {
-              edits: parts.map(({ before, after }) => ({ oldText: cut(before), newText: cut(after) })),
-            }),
+      return this.edits.map(({ path, parts, isDeleted }) =>
+        isDeleted
+          ? as('delete_file', 'path', path)
+          : parts.length === 1 && parts[0]?.before === null
+            ? as('write_file', 'path', path, { content: cut(parts[0].after) })
+            : as('edit_file', 'path', path, {
+                edits: parts.map(({ before, after }) => ({ oldText: cut(before), newText: cut(after) })),
+              }),
       );
     }
     if (this.isCommand) return [as('terminal', 'command', this.command)];
@@ -174,9 +202,12 @@ export class AgentCall {
     const url = text('url');
     if (this.kind === 'fetch')
       return [url ? as('web_fetch', 'url', url) : as('web_search', 'query', text('query') ?? this.title)];
-    // The name must suit any provider, because a later step may be another model's.
-    const name = `agent_${this.#name || this.kind}`.replaceAll(/[^\w-]/g, '_').slice(0, 64);
-    return [as(name, 'title', this.title, { input: cut(JSON.stringify(this.#input)) })];
+    return [
+      as('agent_tool', 'title', this.title || this.#name, {
+        name: this.#name,
+        input: cut(JSON.stringify(this.#input)),
+      }),
+    ];
   }
 
   /** Returns the result of one of the calls that `asLogged` gave. */

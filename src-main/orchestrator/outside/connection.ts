@@ -12,6 +12,7 @@ import { died, flooded, malformed, otherVersion, refusalOf, silent, silentAtStar
 
 const START_SECONDS = 60;
 const SILENCE_SECONDS = 300;
+const QUIET_SECONDS = 60;
 const EXIT_WAIT_MS = 2000;
 /** An agent may send this much without taking a step. Some send a command's whole output again with each new line. */
 const FLOOD_MIB = 128;
@@ -46,6 +47,8 @@ export interface Listener {
   permission(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse>;
   /** Whether the agent has reason to be silent, such as a command that is running. */
   isWaiting(): boolean;
+  /** Called when the agent has been silent for a while without such a reason, and with null when it speaks again. */
+  onQuiet?(seconds: number | null): void;
 }
 
 /** The protocol on one outside agent's pipes. Any fault ends the process, and rejects every request with its cause. */
@@ -58,6 +61,7 @@ export class AgentConnection implements AsyncDisposable {
   readonly #failure = new AbortController();
   #listener: Listener | null = null;
   #silence: Disposable | undefined;
+  #isQuiet = false;
   #stderr = '';
   #bytes = 0;
   #writesInARow = 0;
@@ -207,14 +211,28 @@ export class AgentConnection implements AsyncDisposable {
     return { outcome: { outcome: 'cancelled' } };
   }
 
-  #awaitWord(): void {
+  /** `silentFor` is the number of seconds for which the agent has been silent already. */
+  #awaitWord(silentFor = 0): void {
     this.#silence?.[Symbol.dispose]();
-    if (!this.#listener || this.signal.aborted) return;
-    const seconds = this.agent.settings.silenceSeconds ?? SILENCE_SECONDS;
-    this.#silence = awakeTimeout(() => {
-      if (this.#listener?.isWaiting()) this.#awaitWord();
-      else this.fail(silent(this.agent, seconds, this.#stderr));
-    }, seconds * 1000);
+    const listener = this.#listener;
+    if (!listener || this.signal.aborted) return;
+    const limit = this.agent.settings.silenceSeconds ?? SILENCE_SECONDS;
+    const until = silentFor > 0 ? limit : Math.min(QUIET_SECONDS, limit / 2);
+    this.#silence = awakeTimeout(
+      () => {
+        if (listener.isWaiting()) this.#awaitWord();
+        else if (until < limit) this.#awaitWord(until);
+        else this.fail(silent(this.agent, limit, this.#stderr));
+      },
+      (until - silentFor) * 1000,
+    );
+    if (this.#isQuiet === silentFor > 0) return;
+    this.#isQuiet = silentFor > 0;
+    try {
+      listener.onQuiet?.(silentFor || null);
+    } catch (error) {
+      this.fail(error);
+    }
   }
 
   async #explainClosing(): Promise<void> {

@@ -65,6 +65,10 @@ describe.runIf(process.platform === 'linux')('an outside agent that goes wrong',
     };
     const h = await withSmallAgent({ main: onSmall(), task: [call('emit', { update }), '{"error":"quota"}'] });
     await h.turn();
-    expect(h.run('task')).toMatchObject({ state: 'failed', summary: '', reason: 'small failed: {"error":"quota"}' });
+    expect(h.run('task')).toMatchObject({
+      state: 'failed',
+      summary: '',
+      reason: expect.stringMatching(/^small failed: “{"error":"quota"}” Try again/),
+    });
   });
 });

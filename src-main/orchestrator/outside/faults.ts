@@ -28,8 +28,16 @@ function lastWords(printed: string): string {
 
 export function refusalOf(agent: OutsideAgent, { code, message, data }: RequestError): ProblemError {
   const detail = data === undefined || data === null ? '' : ` (${JSON.stringify(data)})`;
-  const words = oneLine(message + detail, LONGEST_QUOTE);
-  return code === AUTH_REQUIRED ? notSignedIn(agent, words) : new Refusal(`${agent.name} failed: ${words}`);
+  return code === AUTH_REQUIRED
+    ? notSignedIn(agent, oneLine(message + detail, LONGEST_QUOTE))
+    : failed(agent, message + detail);
+}
+
+/** Agents pass on their provider's errors in no common form, so the cure must cover the usual ones. */
+export function failed({ name }: OutsideAgent, words: string): Refusal {
+  return new Refusal(
+    `${name} failed: “${oneLine(words, LONGEST_QUOTE)}” Try again. If it fails again, check its sign-in and its quota in your own terminal.`,
+  );
 }
 
 export function notSignedIn({ name, known }: OutsideAgent, words = ''): NotSignedIn {

@@ -4,6 +4,7 @@ import type { Thinking } from '../../../src-shared/settings/settings';
 import type { LoopOptions, Setup, Transcript } from '../../loop/run';
 import type { OutsideAgent } from '../../models/outside/outside-agent';
 import type { Journal } from '../conversation/journal';
+import type { OpenProject } from '../projects/open-project';
 import type { AgentCall } from './agent-call';
 import type { Placement } from './start';
 
@@ -25,6 +26,7 @@ export interface OutsideOptions extends Placement {
   /** With null, the agent's own settings say how hard it thinks. */
   thinking: Thinking | null;
   journal: Journal;
+  project: Pick<OpenProject, 'onChange'>;
   transcript: Transcript;
   signal: AbortSignal;
   /** Returns the prompt and the tools that Muster's own loop would have in the agent's place. */

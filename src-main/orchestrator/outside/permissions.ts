@@ -2,13 +2,14 @@ import { isAbsolute } from 'node:path';
 import type { PermissionOption, RequestPermissionResponse } from '@agentclientprotocol/sdk/unstable';
 import type { Agent } from '../../../src-shared/agents';
 import { previewOfEdits } from '../../../src-shared/edits';
+import type { Approval } from '../../../src-shared/log/events';
 import { ProblemError } from '../../../src-shared/problem';
 import { hasToolset, type Toolset } from '../../../src-shared/settings/toolsets';
 import { listSome, oneLine } from '../../../src-shared/text';
 import { commandPrefix } from '../../tools/command-prefix';
 import type { ToolContext } from '../../tools/tool';
 import { obeyRules } from '../runners/path-rules';
-import type { AgentCall } from './agent-call';
+import type { AgentCall, FileEdit } from './agent-call';
 
 interface Rights extends Pick<ToolContext, 'approve' | 'shellKind' | 'folder'> {
   /** The agents whose rules for paths apply. */
@@ -31,16 +32,9 @@ export async function requirePermission(call: AgentCall, rights: Rights): Promis
     if (outside.length > 0) throw new ProblemError(`Refused: ${listSome(outside)} is outside your folder.`);
     // This is the check of Muster's own file tools, so it also refuses a link that leads out, and git's own files.
     for (const path of call.paths) await obeyRules(rights.ruled, 'edit', path, await rights.folder());
-    const edits = call.edits.flatMap(({ parts }) =>
-      parts.map(({ before, after }) => ({ oldText: before, newText: after })),
-    );
-    const subject = call.paths.join(', ') || oneLine(call.title, 300);
-    return rights.approve({
-      kind: 'change',
-      subject,
-      scope: 'write',
-      ...(edits.length > 0 && { preview: previewOfEdits(edits) }),
-    });
+    const named = call.edits.map(({ path, isDeleted }) => (isDeleted ? `Delete ${path}` : path));
+    const subject = named.join('\n') || oneLine(call.title, 300);
+    return rights.approve({ kind: 'change', subject, scope: 'write', preview: previewOf(call.edits) });
   }
   if (call.isCommand) {
     require('terminal', 'run commands');
@@ -56,9 +50,21 @@ export async function requirePermission(call: AgentCall, rights: Rights): Promis
     // A sandbox hides what must not be read.
     if (isConfined || outside.length === 0) return;
   }
-  if (call.kind === 'think' || call.kind === 'switch_mode') return;
+  if (call.isBookkeeping) return;
   // Nothing is known of any other tool, such as one of the agent's own MCP servers, so it is treated like one that writes.
   return rights.approve({ kind: 'mcp', subject: oneLine(call.description, 1000), scope: null });
+}
+
+function previewOf(edits: readonly FileEdit[]): Approval['preview'] {
+  const files = edits
+    .filter(({ parts }) => parts.length > 0)
+    .map(({ path, parts }) => ({
+      path,
+      ...previewOfEdits(parts.map(({ before, after }) => ({ oldText: before, newText: after }))),
+    }));
+  const side = (key: 'before' | 'after'): string =>
+    files.map((file) => (edits.length > 1 ? `[${file.path}]\n${file[key]}` : file[key])).join('\n');
+  return files.length > 0 ? { before: side('before'), after: side('after') } : undefined;
 }
 
 /** "Always" is never chosen, because the agent would then stop asking, whatever the mode becomes. */

@@ -68,7 +68,7 @@ describe.runIf(process.platform === 'linux').each([
     const first = await finish(open(), script(writes, CODEX, kept));
     expect(first.out).toBe('old\ntheirs\n');
     expect(first.limits).toContain('can read and replace its sign-in');
-    expect(first.limits?.includes('read-only')).toBe(name !== 'with overlays');
+    expect(first.limits?.includes('cannot update')).toBe(name !== 'with overlays');
     expect([read(user, '.codex/auth.json'), read(user, '.codex/config.toml')]).toEqual(['renewed\n', 'theirs\n']);
     expect(readdirSync(join(user, '.codex'))).toEqual(['auth.json', 'config.toml', 'sessions', 'state_5.sqlite']);
     expect(statSync(kept).mode & 0o777).toBe(0o700);

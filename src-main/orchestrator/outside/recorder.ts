@@ -1,4 +1,4 @@
-import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
+import type { ContentChunk, PlanEntry, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
 import { NO_USAGE, type Reply, tokensOf, type ToolCall, type Usage } from '../../../src-shared/log/messages';
 import { oneLine } from '../../../src-shared/text';
@@ -59,20 +59,14 @@ export class Recorder {
   }
 
   update(update: SessionUpdate): void {
-    const { transcript, meter } = this.#uses;
+    const { meter } = this.#uses;
     const { sessionUpdate: type } = update;
     if (type === 'agent_message_chunk') this.#say('text', update);
     else if (type === 'agent_thought_chunk') this.#say('thinking', update);
     else if (type === 'tool_call' || type === 'tool_call_update') this.#follow(update);
     else if (type === 'usage_update') meter.take(update);
     else if (isCodexError(update)) this.hasFailed = true;
-    else if (type === 'plan') {
-      const entries = update.entries.slice(0, MOST_PLAN_ENTRIES);
-      const checklist = entries.map(({ content, status }) => ({ text: oneLine(content, 300), state: status }));
-      const previous = transcript.events().findLast((event) => event.type === 'checklist_changed')?.checklist ?? [];
-      if (JSON.stringify(previous) !== JSON.stringify(checklist))
-        transcript.append({ type: 'checklist_changed', runId: transcript.runId, checklist });
-    }
+    else if (type === 'plan') this.#plan(update.entries);
   }
 
   /** Returns the call for which the agent asks permission, which is logged by then. */
@@ -91,6 +85,7 @@ export class Recorder {
   /** Logs the start of a call of one of Muster's own tools. */
   beginServed(name: string, args: ToolCall['args']): ToolCall {
     const call = { id: newId(), name, args };
+    this.#uses.beforeStep();
     this.#step([call]);
     logStart(this.#uses.transcript, call);
     return call;
@@ -117,8 +112,19 @@ export class Recorder {
     return text;
   }
 
+  #plan(entries: readonly Pick<PlanEntry, 'content' | 'status'>[]): void {
+    const { transcript } = this.#uses;
+    const checklist = entries
+      .slice(0, MOST_PLAN_ENTRIES)
+      .map(({ content, status }) => ({ text: oneLine(content, 300), state: status }));
+    const previous = transcript.events().findLast((event) => event.type === 'checklist_changed')?.checklist ?? [];
+    if (JSON.stringify(previous) !== JSON.stringify(checklist))
+      transcript.append({ type: 'checklist_changed', runId: transcript.runId, checklist });
+  }
+
   #say(kind: 'text' | 'thinking', { content, messageId }: ContentChunk): void {
-    if (content.type !== 'text') return;
+    // Gemini CLI announces a change of its mode as if it had said it.
+    if (content.type !== 'text' || /^\[MODE_UPDATE\] \w+$/.test(content.text)) return;
     const isNext = kind === 'text' && this.#said.text !== '' && messageId !== this.#messageId;
     const text = isNext ? `\n\n${content.text}` : content.text;
     if (kind === 'text') this.#messageId = messageId;
@@ -148,6 +154,7 @@ export class Recorder {
     if (printed) transcript.show('terminal', printed);
     if (!call.isOver) return;
 
+    if (call.todos && call.status === 'completed') this.#plan(call.todos);
     this.#calls.delete(id);
     this.#over.add(id);
     const logged = this.#open.get(call);
@@ -161,18 +168,21 @@ export class Recorder {
   /** A call of Muster's own tools is logged when it arrives over MCP, and so is left out here. */
   #begin(call: AgentCall): void {
     if (this.#open.has(call) || this.isServed(call)) return;
-    // The agent may have acted already, so the call is noted even if the step is refused.
     this.#uses.onBegun(call);
-    const described = call.asLogged().map(({ subject, ...rest }) => ({ subject, call: { ...rest, id: newId() } }));
-    const logged = described.map((each) => each.call);
-    this.#step(logged);
-    this.#open.set(call, logged);
-    for (const each of described) logStart(this.#uses.transcript, each.call, each.subject);
+    try {
+      this.#uses.beforeStep();
+    } finally {
+      // The agent may have acted already, so the call is logged even if the step is refused.
+      const described = call.asLogged().map(({ subject, ...rest }) => ({ subject, call: { ...rest, id: newId() } }));
+      const logged = described.map((each) => each.call);
+      this.#step(logged);
+      this.#open.set(call, logged);
+      for (const each of described) logStart(this.#uses.transcript, each.call, each.subject);
+    }
   }
 
   #step(calls: ToolCall[]): void {
     const { transcript, meter } = this.#uses;
-    this.#uses.beforeStep();
     // Calls that overlap come from one request of the model's.
     this.#log(this.#reply(calls, 'end', this.hasOpenCalls ? NO_USAGE : meter.step()));
     transcript.clear();

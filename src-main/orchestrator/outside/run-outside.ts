@@ -68,6 +68,10 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
     earlier && !isStranded && (await resumeSession(connection, greeting, { ...place, mcpServers }, earlier.sessionId));
   if (earlier && !resumed)
     journal.warn(runId, `${agent.name} could not reopen its session, so it goes on from Muster's record of the work.`);
+  if (earlier?.cwd && earlier.cwd !== place.cwd) {
+    const text = `From the app: your folder is now ${place.cwd}, with the same files. Its earlier path no longer works.`;
+    transcript.append({ type: 'message', runId, origin: 'notice', text });
+  }
   const serves = (name: string): boolean => tools().some((tool) => tool.name === name);
 
   const workIn = async (session: Session, told: string | null): Promise<string | null> => {

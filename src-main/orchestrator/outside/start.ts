@@ -2,12 +2,10 @@ import { ProblemError } from '../../../src-shared/problem';
 import { abortableResource } from '../../common/abortable';
 import type { OutsideAgent } from '../../models/outside/outside-agent';
 import type { Terminal } from '../../terminals/terminal';
+import { adjustmentsFor } from './adjustments';
 import { AgentConnection } from './connection';
 import { programOf } from './program';
 import type { ModeChoice, SessionPlace } from './session';
-
-const GEMINI_NEEDS_TRUST =
-  'In this mode it can delegate only in a folder that you have told it to trust. Run `gemini` there once, and do so.';
 
 /** Where and how an outside agent runs. */
 export interface Placement {
@@ -42,25 +40,15 @@ export async function startAgent(
   signal: AbortSignal,
 ): Promise<Started> {
   const [program, cwd] = await Promise.all([programOf(agent, keptIn), terminal.startFolder()]);
-  const env = { ...program.env };
-  const place: Started['place'] = { cwd };
-  if (agent.known?.id === 'claude') {
-    // Muster never uses the mode that skips permissions, and for root Claude Code may refuse to start while it is offered.
-    const options = { allowDangerouslySkipPermissions: false, ...(!trustsProject && { settingSources: ['user'] }) };
-    place._meta = { claudeCode: { options } };
-  }
-  if (agent.known?.id === 'opencode-cli') {
-    if (!trustsProject) env['OPENCODE_DISABLE_PROJECT_CONFIG'] = '1';
-    // OpenCode has no mode that asks, and by default it allows everything.
-    if (mode === 'asking') env['OPENCODE_PERMISSION'] = JSON.stringify({ edit: 'ask', bash: 'ask' });
-    // It would ask about every command that names a path elsewhere, such as /tmp, although the sandbox decides on those.
-    if (mode === 'confined') env['OPENCODE_PERMISSION'] ??= JSON.stringify({ external_directory: 'allow' });
-  }
-  // Gemini CLI connects to no MCP server in a folder that it does not trust.
-  const isGemini = agent.known?.id === 'gemini';
-  if (isGemini && trustsProject) env['GEMINI_CLI_TRUST_WORKSPACE'] ??= 'true';
+  const { env, meta, limits = [] } = adjustmentsFor(agent, { cwd, env: program.env ?? {}, mode, trustsProject });
   signal.throwIfAborted();
-  const process = await abortableResource(terminal.spawn({ ...program, env, readOnly }), signal);
-  const limits = [...(process.limits ?? []), ...(isGemini && !trustsProject ? [GEMINI_NEEDS_TRUST] : [])];
-  return { connection: new AgentConnection(agent, process, signal), place, limits };
+  const process = await abortableResource(
+    terminal.spawn({ ...program, env: { ...program.env, ...env }, readOnly }),
+    signal,
+  );
+  return {
+    connection: new AgentConnection(agent, process, signal),
+    place: { cwd, _meta: meta },
+    limits: [...(process.limits ?? []), ...limits],
+  };
 }

@@ -6,12 +6,12 @@ import type {
 import { z } from 'zod';
 import type { Reply } from '../../../src-shared/log/messages';
 import { ProblemError } from '../../../src-shared/problem';
-import { oneLine } from '../../../src-shared/text';
 import { logSwallowed } from '../../common/diagnostics';
 import type { ServedResult } from '../../common/mcp-server';
 import { type Result, resultOfError } from '../../loop/calls';
 import type { AgentCall } from './agent-call';
 import type { AgentConnection, Greeting } from './connection';
+import { failed } from './faults';
 import { unsentBlocks } from './messages';
 import { type Meter, reportedSchema } from './meter';
 import type { OutsideOptions } from './options';
@@ -52,8 +52,9 @@ export class Turn {
   readonly #answering = new Set<Promise<unknown>>();
   #steering: Promise<void> | null = null;
   #canSteer: boolean;
-  #refusal: string | null = null;
+  #refusal: Result | null = null;
   #awaitsUser = false;
+  #hasWarned = false;
 
   constructor(options: OutsideOptions, line: Line, saw: number) {
     const { agent, model, transcript, edits } = options;
@@ -90,14 +91,17 @@ export class Turn {
       if (event.type === 'message' && event.runId === transcript.runId)
         queueMicrotask(() => this.#passOnMessages(false));
     });
+    // An agent that does not ask would make its next call under the old mode.
+    using _watching = this.#options.project.onChange(() => this.#afterCall(false));
     let ending: z.infer<typeof endingSchema> | undefined;
     try {
       ending = await connection.prompt({ sessionId, prompt }, endingSchema, {
         update: (update) => recorder.update(update),
         permission: (request) => this.#tracked(this.#permit(request)),
+        onQuiet: (seconds) => this.#showQuiet(seconds),
         isWaiting: () => recorder.hasOpenCalls || this.#answering.size > 0,
       });
-      if (recorder.hasFailed) throw new ProblemError(`${agent.name} failed: ${oneLine(recorder.takeText(), 600)}`);
+      if (recorder.hasFailed) throw failed(agent, recorder.takeText());
     } catch (error) {
       connection.fail(error);
       await this.#close();
@@ -111,14 +115,15 @@ export class Turn {
     await this.#close();
     const { stopReason, usage } = ending;
     const wasCancelled = stopReason === 'cancelled';
-    const isCutShort = wasCancelled || this.#awaitsUser;
     const stop = stopReason === 'max_tokens' || stopReason === 'max_turn_requests' ? 'length' : 'end';
     const reply = recorder.finish(stop, meter.endOfTurn(usage), LEFT_OPEN);
     if (stopReason === 'refusal')
       throw new ProblemError(`${agent.name} refused to go on. Reword the request, or use another model.`);
     // OpenCode, too, ends its turn at a refusal, but as if it had answered.
     const hasGivenUp = wasCancelled || reply.text.trim() === '';
-    return { reply, isCutShort, wasCancelled, refusal: hasGivenUp ? this.#refusal : null };
+    const refusal = hasGivenUp ? this.#refusal : null;
+    const isCutShort = wasCancelled || refusal !== null || this.#awaitsUser;
+    return { reply, isCutShort, wasCancelled, refusal: refusal && !refusal.code ? refusal.text : null };
   }
 
   /** Answers the agent's call of one of Muster's own tools. */
@@ -160,9 +165,19 @@ export class Turn {
       return answerOf(options, !over.aborted);
     } catch (error) {
       call.refusal = resultOfError(error, signal);
-      this.#refusal = call.refusal.code ? null : call.refusal.text;
+      this.#refusal = call.refusal;
       return answerOf(options, false);
     }
+  }
+
+  /** Agents try a failing request again for minutes, and tell nobody. `seconds` is null when the agent speaks again. */
+  #showQuiet(seconds: number | null): void {
+    const { agent, journal, transcript } = this.#options;
+    const { runId } = transcript;
+    const words = `No word from ${agent.name} for ${seconds} seconds. It may be thinking, or trying a failed request again.`;
+    if (runId !== null) journal.append({ type: 'run_activity', runId, activity: seconds === null ? null : words });
+    else if (seconds !== null && !this.#hasWarned) journal.warn(null, words);
+    this.#hasWarned ||= seconds !== null;
   }
 
   #tracked<Value>(work: Promise<Value>): Promise<Value> {

@@ -36,6 +36,7 @@ export class OpenProject {
   readonly #worktrees: Worktrees;
   readonly #terminals: Terminals;
   readonly #opening: () => Opening;
+  readonly #listeners = new Set<() => void>();
 
   constructor(settings: SettingsFile, worktrees: Worktrees, terminals: Terminals, opening: () => Opening) {
     this.#settings = settings;
@@ -54,6 +55,16 @@ export class OpenProject {
 
   get isScratch(): boolean {
     return this.#opening().isScratch;
+  }
+
+  /** Calls the listener when the conversation's mode has been changed, for work that cannot wait to find out. */
+  onChange(listener: () => void): Disposable {
+    this.#listeners.add(listener);
+    return { [Symbol.dispose]: () => void this.#listeners.delete(listener) };
+  }
+
+  noteChange(): void {
+    for (const listener of this.#listeners) listener();
   }
 
   /** Returns the folder at `dir`, with its snapshots and worktrees. */

@@ -41,6 +41,7 @@ export class OutsideRunner implements Runner {
       model: run.model,
       thinking: run.agent.thinking,
       journal,
+      project,
       transcript,
       signal,
       terminal: await workspace.terminal(),

@@ -13,7 +13,7 @@ import type { PreparedState, StateFolder } from './state';
 const MOUNT_AND_RUN = '(cd "$1" && echo $$ >pid && "$2" --no-mtab --all --fstab table) >&2 && shift 2 && exec "$@"';
 const UNSAVED =
   'It may be unable to save its sign-in, which is a link or has no overlay. If it renews a token, sign in again.';
-const NO_OVERLAY = 'Without an overlay, the files and folders that its state already has are read-only to it.';
+const NO_OVERLAY = 'On this machine it can read its own settings and saved files, but cannot update them.';
 
 /** Disposing of this, once the agent has ended, saves a sign-in that it has renewed. */
 export interface StateMounts extends Disposable {

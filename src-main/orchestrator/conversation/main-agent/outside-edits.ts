@@ -29,7 +29,7 @@ export class OutsideEdits implements EditWatcher {
   begin(): Promise<void> {
     return this.#inOrder(async () => {
       await this.#enter([...this.#calls.keys()]);
-      this.#calls.clear();
+      for (const call of this.#calls.keys()) if (!call.isInBackground) this.#calls.delete(call);
       this.#since = await this.#snapshot([]);
     });
   }
@@ -88,7 +88,11 @@ export class OutsideEdits implements EditWatcher {
   }
 
   #keep(edit: Edit | null, calls: readonly AgentCall[]): void {
-    for (const call of calls) if (call.isOver) this.#calls.delete(call);
+    for (const call of calls.filter(({ isOver }) => isOver)) {
+      // A command in the background may write at any time until the agent ends.
+      if (call.isInBackground && !call.refusal) this.#calls.set(call, false);
+      else this.#calls.delete(call);
+    }
     try {
       if (edit) this.#record.enter(edit);
     } catch (error) {
@@ -114,7 +118,8 @@ export class OutsideEdits implements EditWatcher {
       const unproven: string[] = [];
       for (const path of unaccounted(changes.files, writes, older))
         if (!(await this.#isEdited(path, calls, changes.change))) unproven.push(path);
-      const named = (commands.length > 0 ? commands : unproven.length > 0 ? calls : []).map(({ command }) => command);
+      const causes = commands.length > 0 ? commands : unproven.length > 0 ? calls : [];
+      const named = [...new Set(causes.map(({ command }) => command))];
       const command = named.length > 1 ? oneLine(named.join('; '), 1000) : named[0];
       return { ...changes, command, unproven, branch: await this.#folder.head() };
     } catch (error) {

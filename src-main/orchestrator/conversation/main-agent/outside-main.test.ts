@@ -194,6 +194,38 @@ describe.runIf(process.platform === 'linux')('an outside agent as the main agent
     expect(record.flatMap(({ unproven }) => unproven)).toEqual(['mine.txt']);
   });
 
+  test('what a command writes in the background is recorded when the agent has answered', async () => {
+    const written = gate();
+    const job = '(until test -e go; do sleep 0.01; done; echo x > late.txt) >/dev/null 2>&1 &';
+    const h = await withSmallAgent(
+      { main: [runs(job), writes('a.txt', 'a'), { text: 'Done.', hold: written.promise }] },
+      { settings: AS_MAIN, files: { '.gitignore': 'go\n' } },
+    );
+    await h.send();
+    await h.until(() => h.journal.record.length === 1);
+    h.write({ go: '' });
+    await expect.poll(() => h.contents()['late.txt']).toBe('x\n');
+    written.open();
+    await h.conversation.idle();
+    expect(h.journal.all('project_edited').map(({ paths }) => paths)).toEqual([['a.txt'], ['late.txt']]);
+  });
+
+  test('a call that it makes unasked after a change of model is logged for the next model', async () => {
+    const changed = gate();
+    const h = await withSmallAgent(
+      { main: [{ ...runs('echo once'), hold: changed.promise }, 'Done.'] },
+      { settings: AS_MAIN, flags: ['--unasked'] },
+    );
+    await h.send();
+    await h.requested('main');
+    await h.command('conversation.update', { model: 'local/scripted' });
+    changed.open();
+    await h.conversation.idle();
+    const { messages, headers } = h.requestsOf('main').at(-1);
+    expect(headers['x-session']).toBeUndefined();
+    expect(messages.flatMap(({ calls = [] }) => calls)).toMatchObject([{ args: { command: 'echo once' } }]);
+  });
+
   test('what a stopped command had changed can be undone', async () => {
     const h = await withSmallAgent({ main: [runs('echo x > a.txt; sleep 600')] }, { settings: AS_MAIN });
     await h.send();
@@ -204,12 +236,11 @@ describe.runIf(process.platform === 'linux')('an outside agent as the main agent
     expect(h.contents()).toEqual({ 'readme.md': 'hello\n' });
   });
 
-  test('a change to Read Only starts it again, in a folder that it cannot write to', async () => {
-    const changed = gate();
+  test('a change to Read Only starts it again at once, in a folder that it cannot write to', async () => {
     const h = await withSmallAgent(
       {
         main: ({ system, last }) => {
-          if (!system.includes('Read Only')) return { ...runs('true'), hold: changed.promise };
+          if (!system.includes('Read Only')) return { hold: never };
           return last.role === 'user' ? writes('b.txt', 'b') : 'Done.';
         },
       },
@@ -218,7 +249,6 @@ describe.runIf(process.platform === 'linux')('an outside agent as the main agent
     await h.send();
     await h.requested('main');
     await h.command('conversation.update', { mode: 'read-only' });
-    changed.open();
     await h.conversation.idle();
 
     expect(h.journal.all('tool_ended').at(-1).text).toContain('read-only file system');

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import type { Reply } from '../../../../src-shared/log/messages';
 import { ProblemError } from '../../../../src-shared/problem';
 import { hasToolset } from '../../../../src-shared/settings/toolsets';
-import { oneLine } from '../../../../src-shared/text';
 import { chargeUnused } from '../../../loop/charge';
 import type { Setup } from '../../../loop/run';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import type { Terminals } from '../../../terminals/terminal';
+import { failed } from '../../outside/faults';
 import { limitsOfMain } from '../../outside/limits';
 import { Meter, reportedSchema } from '../../outside/meter';
 import { answerOf } from '../../outside/permissions';
@@ -66,6 +66,7 @@ export class OutsideMain {
         ...placement,
         thinking: null,
         journal,
+        project,
         transcript: journal.transcript(null),
         edits,
         limits: limitsOfMain(toolNames(), !readOnly && placement.mode === 'asking'),
@@ -116,7 +117,7 @@ export class OutsideMain {
       },
     );
     chargeUnused(this.#uses.journal.transcript(null), meter.endOfTurn(usage));
-    if (said.isError) throw new ProblemError(`${agent.name} failed: ${oneLine(said.text, 600)}`);
+    if (said.isError) throw failed(agent, said.text);
     return said.text;
   }
 
