@@ -50,7 +50,10 @@ test('a mixed team lands, and a conflict is handed back to its author', async ({
     expect(lastHeard(app, goalOf(agent))).toMatch(/# Shop[^]*<<<<<<<[^]*>>>>>>>/);
     expect(reports).toContain(`Finished by ${id}.`);
     expect(reports).toContain(`echo agent > ${id}-shared.txt`);
-    expect(runs[index].usage.inputTokens).toBeGreaterThan(0);
+    const { inputTokens, costUsd } = runs[index].usage;
+    expect(inputTokens).toBeGreaterThan(0);
+    // Claude Code's default model costs $4 for a million tokens, and both of its starts must be counted.
+    if (id === 'claude') expect(costUsd).toBeGreaterThanOrEqual(inputTokens * 4e-6);
     await expect(await openCard(app, goalOf(agent))).toContainText(`${id}.txt`);
   }
   expect(alive()).toEqual([]);

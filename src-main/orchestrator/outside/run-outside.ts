@@ -77,7 +77,9 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
   const workIn = async (session: Session, told: string | null): Promise<string | null> => {
     await configure(connection, session, options);
     const { sessionId } = session;
-    const meter = new Meter(told === null ? 0 : costOfSession(transcript.events(), sessionId));
+    // An agent reports the cost of its whole session, but Claude Code counts from its latest start.
+    const countsOn = told !== null && agent.known?.id !== 'claude';
+    const meter = new Meter(countsOn ? costOfSession(transcript.events(), sessionId) : 0);
     return prompts(options, { connection, greeting, sessionId, cwd: place.cwd, meter, served, serves }, told, current);
   };
   let answer = resumed ? await workIn(resumed, earlier.system) : null;
