@@ -123,7 +123,7 @@ function toolOf(name, args) {
   if (name === 'terminal')
     return { announced: { kind: 'execute', title: args.command, rawInput: args }, act: () => shell(args.command) };
   return {
-    announced: { kind: 'other', title: `mcp__muster__${name}`, rawInput: args },
+    announced: { kind: 'other', title: `mcp__musterapp__${name}`, rawInput: args },
     act: async () => ({ text: (await mcp('tools/call', { name, arguments: args }, turn.stop.signal)).content[0].text }),
   };
 }

@@ -41,7 +41,7 @@ const claude: RealAgent = {
   files: () => ({ '.claude/settings.json': '{}' }),
   write: (path, line) => call('Write', { file_path: path, content: `${line}\n` }),
   shell: (command) => call('Bash', { command, description: 'Run a command' }),
-  served: (name, args) => call(`mcp__muster__${name}`, args),
+  served: (name, args) => call(`mcp__musterapp__${name}`, args),
 };
 
 const codex: RealAgent = {
@@ -57,6 +57,8 @@ check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 features = { plugins = false, apps = false }
+# The user has given Codex a server of this name, which must not push out the one that Muster gives it.
+mcp_servers.muster = { command = "true", enabled = false }
 model_providers.scripted = { name = "scripted", base_url = "${origin}/v1", env_key = "SCRIPTED_KEY", wire_api = "responses" }
 `,
   }),
@@ -64,7 +66,7 @@ model_providers.scripted = { name = "scripted", base_url = "${origin}/v1", env_k
   write: (path, line) =>
     codexShell(`apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${line}\n*** End Patch\nEOF`),
   shell: codexShell,
-  served: (name, args) => call(name, args, 'mcp__muster'),
+  served: (name, args) => call(name, args, 'mcp__musterapp'),
 };
 
 const gemini: RealAgent = {
@@ -83,7 +85,7 @@ const gemini: RealAgent = {
   }),
   write: (path, line) => call('write_file', { file_path: path, content: `${line}\n` }),
   shell: (command) => call('run_shell_command', { command, description: 'Run a command' }),
-  served: (name, args) => call(`mcp_muster_${name}`, args),
+  served: (name, args) => call(`mcp_musterapp_${name}`, args),
 };
 
 const opencode: RealAgent = {
@@ -109,7 +111,7 @@ const opencode: RealAgent = {
   }),
   write: (path, line) => call('write', { filePath: path, content: `${line}\n` }),
   shell: (command) => call('bash', { command, description: 'Run a command' }),
-  served: (name, args) => call(`muster_${name}`, args),
+  served: (name, args) => call(`musterapp_${name}`, args),
 };
 
 const ALL: Record<string, RealAgent> = { claude, codex, gemini, opencode };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { gate } from '../../e2e/model-server/server';
 import { openDoor } from '../commands/door';
 import { drive, harness, isMain, never, reportCount, writes } from '../orchestrator/testing/harness';
@@ -198,4 +198,20 @@ test('broken settings and a missing model fail the call and not the server, and 
   await mcp.window().command('branch.archive');
   expect(await mcp.delegate(['B'])).toContain('state="completed"');
   expect(mcp.entries().map(({ title }) => title)).toEqual(['editor: B', 'editor: A']);
+});
+
+test('it does not serve an agent that Muster has started', async () => {
+  const h = await harness({});
+  vi.stubEnv('MUSTER_OUTSIDE_AGENT', '1');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const errors: string[] = [];
+  const { signal } = new AbortController();
+  const exit = await runCli({
+    args: ['mcp', '--cwd', h.dir],
+    requests: new PassThrough(),
+    version: '',
+    console: { out() {}, err: (text) => errors.push(text), signal, overdue: signal },
+    openDoor: async () => ({ ...openDoor(h.engine), [Symbol.asyncDispose]: h.engine.close }),
+  });
+  expect([exit, ...errors]).toEqual([2, expect.stringContaining('an agent that Muster has started')]);
 });

@@ -6,7 +6,7 @@ import { messageOf, ProblemError } from '../../src-shared/problem';
 import type { Door } from '../commands/door';
 import { abortable } from '../common/abortable';
 import { logFault } from '../common/diagnostics';
-import { mcpServerOf, type ServedTools } from '../common/mcp-server';
+import { mcpServerOf, type ServedTools, STARTED_BY_MUSTER } from '../common/mcp-server';
 import type { Command } from './arguments';
 import { type Console, EXIT, printable } from './console';
 
@@ -14,6 +14,8 @@ type McpCommand = Extract<Command, { name: 'mcp' }>;
 
 const NO_CLIENT =
   'mcp serves the MCP client that starts it, through piped standard input. Give your agent or editor the command "muster mcp", with any options after it.';
+const INSIDE_MUSTER =
+  'mcp does not serve an agent that Muster has started, whose subagents must stay within its own budgets.';
 
 /** Carries out `muster mcp`, which serves the client until it goes away. `requests` is what the client writes. */
 export async function serveMcp(
@@ -23,6 +25,7 @@ export async function serveMcp(
   requests?: Readable,
 ): Promise<number> {
   if (!requests) throw new ProblemError(NO_CLIENT);
+  if (process.env[STARTED_BY_MUSTER]) throw new ProblemError(INSIDE_MUSTER);
   const project = await door.call('project.resolve', { path: command.cwd });
   const warn = (problem: unknown): void => console.err(`muster: ${printable(messageOf(problem))}\n`);
   // Few clients show why a server did not start. So the server starts with broken settings too, and a call names the fault.

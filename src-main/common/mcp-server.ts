@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { version } from '../../package.json';
 import { messageOf } from '../../src-shared/problem';
 
-/** The name under which Muster serves its tools. Each agent makes it part of the tools' names. */
-export const SERVER_NAME = 'muster';
+/** Muster sets this variable for the outside agents that it starts. */
+export const STARTED_BY_MUSTER = 'MUSTER_OUTSIDE_AGENT';
 
 export interface ServedTool {
   name: string;
@@ -31,7 +31,7 @@ const clientSchema = z.object({ name: z.string(), title: z.string().optional() }
 /** Makes an MCP server of Muster's tools, which check their own arguments. */
 export function mcpServerOf(tools: ServedTools): Server {
   const server = new Server(
-    { name: SERVER_NAME, version },
+    { name: 'muster', version },
     { capabilities: { tools: {} }, instructions: tools.instructions },
   );
   server.setRequestHandler('tools/list', async () => ({

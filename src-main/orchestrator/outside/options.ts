@@ -5,8 +5,8 @@ import type { LoopOptions, Setup, Transcript } from '../../loop/run';
 import type { OutsideAgent } from '../../models/outside/outside-agent';
 import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
-import type { AgentCall } from './agent-call';
-import type { Placement } from './start';
+import type { Placement } from './process/start';
+import type { AgentCall } from './record/agent-call';
 
 /** Follows the calls by which an outside main agent may change the user's files. */
 export interface EditWatcher {

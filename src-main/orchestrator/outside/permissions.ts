@@ -9,7 +9,7 @@ import { listSome, oneLine } from '../../../src-shared/text';
 import { commandPrefix } from '../../tools/command-prefix';
 import type { ToolContext } from '../../tools/tool';
 import { obeyRules } from '../runners/path-rules';
-import type { AgentCall, FileEdit } from './agent-call';
+import type { AgentCall, FileEdit } from './record/agent-call';
 
 interface Rights extends Pick<ToolContext, 'approve' | 'shellKind' | 'folder'> {
   /** The agents whose rules for paths apply. */

@@ -8,14 +8,14 @@ import { hasUnread } from '../../loop/history';
 import type { Tool } from '../../tools/tool';
 import type { Journal } from '../conversation/journal';
 import { waitUnlessAddressed } from '../runs/delivery';
-import { costOfSession, lastPrompt, readUpTo, recapOf, unsentBlocks } from './messages';
-import { Meter } from './meter';
 import type { OutsideOptions } from './options';
 import preface from './preface.md?raw';
-import { keptStateOf } from './program';
+import { keptStateOf } from './process/program';
+import { configure, newSession, resumeSession, type Session } from './process/session';
+import { startAgent } from './process/start';
+import { costOfSession, lastPrompt, readUpTo, recapOf, reminderOf, unsentBlocks } from './record/messages';
+import { Meter } from './record/meter';
 import { ServedCalls } from './served-calls';
-import { configure, newSession, resumeSession, type Session } from './session';
-import { startAgent } from './start';
 import { serveTools } from './tool-server';
 import { type Line, Turn } from './turn';
 
@@ -68,10 +68,9 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
     earlier && !isStranded && (await resumeSession(connection, greeting, { ...place, mcpServers }, earlier.sessionId));
   if (earlier && !resumed)
     journal.warn(runId, `${agent.name} could not reopen its session, so it goes on from Muster's record of the work.`);
-  if (earlier?.cwd && earlier.cwd !== place.cwd) {
-    const text = `From the app: your folder is now ${place.cwd}, with the same files. Its earlier path no longer works.`;
-    transcript.append({ type: 'message', runId, origin: 'notice', text });
-  }
+  const moved = `From the app: your folder is now ${place.cwd}, with the same files. Its earlier path no longer works.`;
+  const notices = [resumed && reminderOf(transcript.events()), earlier && earlier.cwd !== place.cwd && moved];
+  for (const text of notices) if (text) transcript.append({ type: 'message', runId, origin: 'notice', text });
   const serves = (name: string): boolean => tools().some((tool) => tool.name === name);
 
   const workIn = async (session: Session, told: string | null): Promise<string | null> => {

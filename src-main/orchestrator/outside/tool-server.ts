@@ -8,7 +8,13 @@ import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { logSwallowed } from '../../common/diagnostics';
-import { mcpServerOf, SERVER_NAME, type ServedTools } from '../../common/mcp-server';
+import { mcpServerOf, type ServedTools } from '../../common/mcp-server';
+
+/**
+ * Each agent makes this part of the tools' names. It is not `muster`, which is what users call `muster mcp` in an agent's
+ * own settings, because Codex drops a server whose name is taken.
+ */
+export const SERVER_NAME = 'musterapp';
 
 const idSchema = z.union([z.string(), z.number()]);
 const requestSchema = z.object({ id: idSchema });

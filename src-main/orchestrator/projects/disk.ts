@@ -7,7 +7,7 @@ import { cachesFolder } from '../../terminals/sandboxes/caches';
 import { removeAll, sizeOf } from '../../worktrees/files';
 import type { Journal } from '../conversation/journal';
 import type { Engine } from '../engine';
-import { keptStatesFolder } from '../outside/program';
+import { keptStatesFolder } from '../outside/process/program';
 import {
   dropKept,
   hasLeftWork,

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { eventBodySchema } from '../../../src-shared/log/events';
 import { sizeOf } from '../../worktrees/files';
 import { git } from '../../worktrees/testing/world';
-import { keptStateOf } from '../outside/program';
+import { keptStateOf } from '../outside/process/program';
 import { delegates, drive, harness, isMain, newChat, runs, writes } from '../testing/harness';
 import { diskUsage } from './disk';
 import { needsOf } from './needs';

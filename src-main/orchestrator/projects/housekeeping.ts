@@ -15,7 +15,7 @@ import { callerLocks } from '../callers/presence';
 import { scratchOf } from '../commits/endings';
 import { lockConversation } from '../conversation/conversation';
 import { replacedFolder } from '../landings/undo/undo-receipt';
-import { keptStatesFolder } from '../outside/program';
+import { keptStatesFolder } from '../outside/process/program';
 import type { Services } from '../services';
 import { type Needs, needsOf } from './needs';
 

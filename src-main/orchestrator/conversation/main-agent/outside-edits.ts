@@ -3,8 +3,8 @@ import pLimit from 'p-limit';
 import type { Change } from '../../../../src-shared/log/changes';
 import { oneLine } from '../../../../src-shared/text';
 import type { ProjectFolder } from '../../../worktrees/worktrees';
-import type { AgentCall, FileEdit } from '../../outside/agent-call';
 import type { EditWatcher } from '../../outside/options';
+import type { AgentCall, FileEdit } from '../../outside/record/agent-call';
 import type { Changes, Edit, EditRecord } from './edit-record';
 import { namedWrites, unaccounted } from './named-writes';
 

@@ -7,10 +7,10 @@ import { OfferedModels } from '../../../models/outside/offered-models';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import { loginEnvironmentLoaded } from '../../../terminals/login-environment';
 import { createScratch } from '../../doctor/scratch';
-import type { AgentConnection } from '../../outside/connection';
-import { NotSignedIn, notSignedIn, Refusal } from '../../outside/faults';
-import { modelsOf, newSession } from '../../outside/session';
-import { startAgent } from '../../outside/start';
+import type { AgentConnection } from '../../outside/process/connection';
+import { NotSignedIn, notSignedIn, Refusal } from '../../outside/process/faults';
+import { modelsOf, newSession } from '../../outside/process/session';
+import { startAgent } from '../../outside/process/start';
 import type { Services } from '../../services';
 
 export type Uses = Pick<Services, 'home' | 'settings' | 'terminals'>;

@@ -1,14 +1,14 @@
 import { isAbsolute, posix, relative, resolve, sep } from 'node:path';
 import type { ToolCallContent, ToolCallStatus, ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import type { ToolDetail } from '../../../src-shared/log/events';
-import type { ToolCall } from '../../../src-shared/log/messages';
-import { cutMiddle, oneLine } from '../../../src-shared/text';
-import { SERVER_NAME } from '../../common/mcp-server';
-import { realPath } from '../../common/real-path';
-import { shellWord } from '../../common/shell-word';
-import type { Result } from '../../loop/calls';
-import { isObject } from '../../storage/json-file';
+import type { ToolDetail } from '../../../../src-shared/log/events';
+import type { ToolCall } from '../../../../src-shared/log/messages';
+import { cutMiddle, oneLine } from '../../../../src-shared/text';
+import { realPath } from '../../../common/real-path';
+import { shellWord } from '../../../common/shell-word';
+import type { Result } from '../../../loop/calls';
+import { isObject } from '../../../storage/json-file';
+import { SERVER_NAME } from '../tool-server';
 
 const LONGEST_OUTPUT = 2_000_000;
 const LONGEST_ARGUMENT = 100_000;

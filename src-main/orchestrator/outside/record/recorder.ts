@@ -1,14 +1,14 @@
 import type { ContentChunk, PlanEntry, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import { NO_USAGE, type Reply, tokensOf, type ToolCall, type Usage } from '../../../src-shared/log/messages';
-import { oneLine } from '../../../src-shared/text';
-import { logResult, logStart, type Result } from '../../loop/calls';
-import { chargeUnused } from '../../loop/charge';
-import type { Transcript } from '../../loop/run';
-import type { OutsideAgent } from '../../models/outside/outside-agent';
-import { newId } from '../../storage/ids';
+import { NO_USAGE, type Reply, tokensOf, type ToolCall, type Usage } from '../../../../src-shared/log/messages';
+import { oneLine } from '../../../../src-shared/text';
+import { logResult, logStart, type Result } from '../../../loop/calls';
+import { chargeUnused } from '../../../loop/charge';
+import type { Transcript } from '../../../loop/run';
+import type { OutsideAgent } from '../../../models/outside/outside-agent';
+import { newId } from '../../../storage/ids';
+import { flooded } from '../process/faults';
 import { AgentCall } from './agent-call';
-import { flooded } from './faults';
 import type { Meter } from './meter';
 
 const LONGEST_REPLY = 1_000_000;

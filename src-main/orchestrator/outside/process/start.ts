@@ -1,7 +1,8 @@
-import { ProblemError } from '../../../src-shared/problem';
-import { abortableResource } from '../../common/abortable';
-import type { OutsideAgent } from '../../models/outside/outside-agent';
-import type { Terminal } from '../../terminals/terminal';
+import { ProblemError } from '../../../../src-shared/problem';
+import { abortableResource } from '../../../common/abortable';
+import { STARTED_BY_MUSTER } from '../../../common/mcp-server';
+import type { OutsideAgent } from '../../../models/outside/outside-agent';
+import type { Terminal } from '../../../terminals/terminal';
 import { adjustmentsFor } from './adjustments';
 import { AgentConnection } from './connection';
 import { programOf } from './program';
@@ -43,7 +44,7 @@ export async function startAgent(
   const { env, meta, limits = [] } = adjustmentsFor(agent, { cwd, env: program.env ?? {}, mode, trustsProject });
   signal.throwIfAborted();
   const process = await abortableResource(
-    terminal.spawn({ ...program, env: { ...program.env, ...env }, readOnly }),
+    terminal.spawn({ ...program, env: { ...program.env, ...env, [STARTED_BY_MUSTER]: '1' }, readOnly }),
     signal,
   );
   return {

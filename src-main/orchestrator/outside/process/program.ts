@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { ProblemError } from '../../../src-shared/problem';
-import { installCommandOf } from '../../../src-shared/settings/outside-agents';
-import { fillVariables } from '../../common/fill-variables';
-import type { OutsideAgent } from '../../models/outside/outside-agent';
-import type { Environment } from '../../terminals/environment';
-import { loginEnvironmentLoaded, userEnvironment } from '../../terminals/login-environment';
-import { HABITS } from '../../terminals/outside/habits';
-import { expandHome } from '../../terminals/paths';
-import type { SpawnedProgram } from '../../terminals/program';
+import { ProblemError } from '../../../../src-shared/problem';
+import { installCommandOf } from '../../../../src-shared/settings/outside-agents';
+import { fillVariables } from '../../../common/fill-variables';
+import type { OutsideAgent } from '../../../models/outside/outside-agent';
+import type { Environment } from '../../../terminals/environment';
+import { loginEnvironmentLoaded, userEnvironment } from '../../../terminals/login-environment';
+import { HABITS } from '../../../terminals/outside/habits';
+import { expandHome } from '../../../terminals/paths';
+import type { SpawnedProgram } from '../../../terminals/program';
 import { stateOf } from './state';
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '::1'];

@@ -1,11 +1,11 @@
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
-import type { OutsideAgent } from '../../models/outside/outside-agent';
-import type { Environment } from '../../terminals/environment';
-import { HABITS } from '../../terminals/outside/habits';
-import { statePathsOf } from '../../terminals/outside/state-paths';
-import { existingPath, isFolder, isWithin } from '../../terminals/paths';
-import type { AgentState } from '../../terminals/program';
+import type { OutsideAgent } from '../../../models/outside/outside-agent';
+import type { Environment } from '../../../terminals/environment';
+import { HABITS } from '../../../terminals/outside/habits';
+import { statePathsOf } from '../../../terminals/outside/state-paths';
+import { existingPath, isFolder, isWithin } from '../../../terminals/paths';
+import type { AgentState } from '../../../terminals/program';
 
 const CLAUDE_SIGN_IN = 'CLAUDE_SECURESTORAGE_CONFIG_DIR';
 const CLAUDE_LOCKS = ['.oauth_refresh.lock', '.oauth_refresh.lock.owner', '.storage-write.lock'];

@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { RequestError } from '@agentclientprotocol/sdk/unstable';
-import { ProblemError } from '../../../src-shared/problem';
-import { installCommandOf } from '../../../src-shared/settings/outside-agents';
-import { oneLine, plural } from '../../../src-shared/text';
-import type { OutsideAgent } from '../../models/outside/outside-agent';
+import { ProblemError } from '../../../../src-shared/problem';
+import { installCommandOf } from '../../../../src-shared/settings/outside-agents';
+import { oneLine, plural } from '../../../../src-shared/text';
+import type { OutsideAgent } from '../../../models/outside/outside-agent';
 
 /** The protocol's code for "authentication required". */
 const AUTH_REQUIRED = -32_000;

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseJson } from '../../common/parse-json';
-import type { OutsideAgent } from '../../models/outside/outside-agent';
-import { isObject } from '../../storage/json-file';
-import type { Environment } from '../../terminals/environment';
+import { parseJson } from '../../../common/parse-json';
+import type { OutsideAgent } from '../../../models/outside/outside-agent';
+import { isObject } from '../../../storage/json-file';
+import type { Environment } from '../../../terminals/environment';
 import type { ModeChoice } from './session';
 
 const OWN_SUBAGENTS = 'What any subagents of its own do and spend may be neither shown nor counted.';

@@ -2,12 +2,12 @@ import { Readable } from 'node:stream';
 import { setImmediate as yieldToEventLoop, setTimeout as delay } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import { version } from '../../../package.json';
-import { describeIssues } from '../../../src-shared/problem';
-import { abortable } from '../../common/abortable';
-import { awakeTimeout } from '../../common/suspension';
-import type { OutsideAgent } from '../../models/outside/outside-agent';
-import type { PipedProcess } from '../../terminals/terminal';
+import { version } from '../../../../package.json';
+import { describeIssues } from '../../../../src-shared/problem';
+import { abortable } from '../../../common/abortable';
+import { awakeTimeout } from '../../../common/suspension';
+import type { OutsideAgent } from '../../../models/outside/outside-agent';
+import type { PipedProcess } from '../../../terminals/terminal';
 import { died, flooded, malformed, otherVersion, refusalOf, silent, silentAtStart } from './faults';
 
 const START_SECONDS = 60;

@@ -81,12 +81,15 @@ describe.skipIf(process.platform === 'win32')("the real agents' calls", () => {
   });
 
   test.each([
-    [{ name: 'mcp__muster__subagent', title: 'Delegating' }, 'subagent'],
-    [{ kind: 'execute', title: 'mcp.muster.subagent_control', rawInput: { server: 'muster' } }, 'subagent_control'],
-    [{ title: 'muster_subagent' }, 'subagent'],
-    [{ title: 'subagent (muster MCP Server)' }, 'subagent'],
-    [{ kind: 'execute', title: 'muster_subagent', rawInput: { command: 'muster_subagent' } }, null],
-    [{ kind: 'execute', title: 'rm -r x # subagent (muster MCP Server)' }, null],
+    [{ name: 'mcp__musterapp__subagent', title: 'Delegating' }, 'subagent'],
+    [
+      { kind: 'execute', title: 'mcp.musterapp.subagent_control', rawInput: { server: 'musterapp' } },
+      'subagent_control',
+    ],
+    [{ title: 'musterapp_subagent' }, 'subagent'],
+    [{ title: 'subagent (musterapp MCP Server)' }, 'subagent'],
+    [{ kind: 'execute', title: 'musterapp_subagent', rawInput: { command: 'musterapp_subagent' } }, null],
+    [{ kind: 'execute', title: 'rm -r x # subagent (musterapp MCP Server)' }, null],
   ])("%j is a call of Muster's %s", (update, name) => {
     expect(callOf(update).servedName).toBe(name);
   });

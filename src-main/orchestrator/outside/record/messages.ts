@@ -1,15 +1,16 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk/unstable';
-import type { EventOf, LogEvent } from '../../../src-shared/log/events';
-import { imagesOf, type Message, withoutImages } from '../../../src-shared/log/messages';
-import { cutMiddle } from '../../../src-shared/text';
-import { textOf } from '../../loop/context';
-import { type Entry, historyOf } from '../../loop/history';
-import type { Transcript } from '../../loop/run';
-import { splitRef } from '../../models/providers/providers';
-import type { Journal } from '../conversation/journal';
+import type { EventOf, LogEvent } from '../../../../src-shared/log/events';
+import { imagesOf, type Message, withoutImages } from '../../../../src-shared/log/messages';
+import { cutMiddle } from '../../../../src-shared/text';
+import { textOf } from '../../../loop/context';
+import { type Entry, historyOf } from '../../../loop/history';
+import type { Transcript } from '../../../loop/run';
+import { splitRef } from '../../../models/providers/providers';
+import type { Journal } from '../../conversation/journal';
 
 const LONGEST_RECAP = 200_000;
 const LONGEST_IN_RECAP = 2000;
+const LONGEST_REMINDER = 20_000;
 const SPEAKERS = { user: 'message-to-you', assistant: 'you', tool: 'result' };
 
 /** Returns the `seq` up to which the run's messages have been read. */
@@ -40,6 +41,35 @@ export function lastPrompt(journal: Journal, runId: string | null, model: string
   const wasRewound =
     runId === null && journal.all('turn_started').some(({ replaces, seq }) => replaces && seq > last.seq);
   return wasRewound || events.some(isInDoubt) ? null : last;
+}
+
+/**
+ * Reminds a session of the messages and reports of a turn that was cut short, or returns ''. Agents save their history a
+ * moment after each step, so one that was killed may have lost what it had already read.
+ */
+export function reminderOf(events: readonly LogEvent[]): string {
+  const answer = events.findLast(
+    (event) => event.type === 'reply' && event.reply.stop === 'end' && event.reply.toolCalls.length === 0,
+  );
+  const since = answer?.type === 'reply' ? answer : { seq: 0, saw: 0 };
+  const read = readUpTo(events);
+  const first = events.find(({ type }) => type === 'message');
+  const messages = events.flatMap((event) =>
+    event.type === 'message' && event !== first && event.seq > since.saw && event.seq <= read ? event : [],
+  );
+  const words = messages
+    .filter(({ origin }) => origin === 'user' || origin === 'parent')
+    .map(({ text }) => JSON.stringify(cutMiddle(text, LONGEST_REMINDER)));
+  const results = events.filter((event) => event.type === 'tool_ended').filter(({ seq }) => seq > since.seq);
+  const reported = [...messages, ...results].flatMap(({ delivers = [] }) => delivers);
+  const parts = [
+    words.length > 0 && `You had been sent ${words.join(', then ')}.`,
+    reported.length > 0 &&
+      `You had been given the reports of ${reported.join(', ')}, which subagent_control can read again.`,
+  ].filter(Boolean);
+  return parts.length > 0
+    ? `From the app: your last turn was cut short, and your history may lack its end. This is no new request. ${parts.join(' ')}`
+    : '';
 }
 
 /** Returns what the session has been charged so far, in dollars. */

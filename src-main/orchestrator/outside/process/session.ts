@@ -1,8 +1,8 @@
 import type { McpServer } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import { ProblemError } from '../../../src-shared/problem';
-import type { Thinking } from '../../../src-shared/settings/settings';
-import { listSome } from '../../../src-shared/text';
+import { ProblemError } from '../../../../src-shared/problem';
+import type { Thinking } from '../../../../src-shared/settings/settings';
+import { listSome } from '../../../../src-shared/text';
 import type { AgentConnection, Greeting } from './connection';
 import { Refusal } from './faults';
 

@@ -12,12 +12,12 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test, vi } from 'vitest';
-import { type ProviderSettings, providerSchema, settingsSchema } from '../../../src-shared/settings/settings';
-import { outsideAgentOf } from '../../models/outside/outside-agent';
-import { keyVariablesOf } from '../../models/providers/providers';
-import type { SpawnedProgram } from '../../terminals/program';
-import { credentialPaths } from '../../terminals/sandboxes/hidden-paths';
-import type { Terminal } from '../../terminals/terminal';
+import { type ProviderSettings, providerSchema, settingsSchema } from '../../../../src-shared/settings/settings';
+import { outsideAgentOf } from '../../../models/outside/outside-agent';
+import { keyVariablesOf } from '../../../models/providers/providers';
+import type { SpawnedProgram } from '../../../terminals/program';
+import { credentialPaths } from '../../../terminals/sandboxes/hidden-paths';
+import type { Terminal } from '../../../terminals/terminal';
 import {
   fixture,
   outputOf,
@@ -26,7 +26,7 @@ import {
   stubbornProcesses,
   useSupport,
   writeFiles,
-} from '../../terminals/testing/fixture';
+} from '../../../terminals/testing/fixture';
 import { keptStateOf, programOf } from './program';
 
 const CODEX = { stateDirs: ['~/.codex'] };

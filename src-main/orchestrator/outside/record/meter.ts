@@ -1,6 +1,6 @@
 import type { UsageUpdate } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import type { Usage } from '../../../src-shared/log/messages';
+import type { Usage } from '../../../../src-shared/log/messages';
 
 const count = z.number().nonnegative();
 export const reportedSchema = z

@@ -1,7 +1,7 @@
 import { PassThrough } from 'node:stream';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { outsideAgentOf } from '../../models/outside/outside-agent';
+import { outsideAgentOf } from '../../../models/outside/outside-agent';
 import { AgentConnection } from './connection';
 
 function connect() {
