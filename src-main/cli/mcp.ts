@@ -3,10 +3,11 @@ import { type Readable, Writable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { messageOf, ProblemError } from '../../src-shared/problem';
+import { STARTED_BY_MUSTER } from '../../src-shared/settings/outside-agents';
 import type { Door } from '../commands/door';
 import { abortable } from '../common/abortable';
 import { logFault } from '../common/diagnostics';
-import { mcpServerOf, type ServedTools, STARTED_BY_MUSTER } from '../common/mcp-server';
+import { mcpServerOf, type ServedTools } from '../common/mcp-server';
 import type { Command } from './arguments';
 import { type Console, EXIT, printable } from './console';
 

@@ -3,9 +3,6 @@ import { z } from 'zod';
 import { version } from '../../package.json';
 import { messageOf } from '../../src-shared/problem';
 
-/** Muster sets this variable for the outside agents that it starts. */
-export const STARTED_BY_MUSTER = 'MUSTER_OUTSIDE_AGENT';
-
 export interface ServedTool {
   name: string;
   description: string;

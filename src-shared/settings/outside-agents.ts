@@ -1,6 +1,15 @@
 /** The model id that leaves the choice of model to the agent's own settings. */
 export const AGENTS_OWN_MODEL = 'default';
 
+/** Muster sets this variable for the outside agents that it starts. */
+export const STARTED_BY_MUSTER = 'MUSTER_OUTSIDE_AGENT';
+
+/**
+ * The MCP server that gives Muster's tools to an agent. It is not `muster`, which is what users call `muster mcp` in an agent's
+ * own settings, because Codex drops a server whose name is taken.
+ */
+export const SERVER_NAME = 'musterapp';
+
 /** An outside agent that Muster can offer, and whose habits it knows. */
 export interface KnownAgent {
   /** The name under which it is added to `providers`. */

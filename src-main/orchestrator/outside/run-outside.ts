@@ -16,7 +16,6 @@ import { startAgent } from './process/start';
 import { costOfSession, lastPrompt, readUpTo, recapOf, reminderOf, unsentBlocks } from './record/messages';
 import { Meter } from './record/meter';
 import { ServedCalls } from './served-calls';
-import { serveTools } from './tool-server';
 import { type Line, Turn } from './turn';
 
 const HOW_REPORTS_COME =
@@ -49,7 +48,8 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
   const call: Turn['call'] = async (...given) =>
     current.turn?.call(...given) ?? { text: 'Your turn is over.', isError: true };
   // The server comes first, because a run's own network reaches only the ports that are open when its program starts.
-  const server = tools().length > 0 ? owned.use(await serveTools({ list: tools, call })) : null;
+  const server =
+    tools().length > 0 ? owned.use(await (await import('./tool-server')).serveTools({ list: tools, call })) : null;
 
   const kept = keptStateOf(journal.home, journal.conversationId, runId);
   const { connection, place, limits } = await startAgent(agent, options, kept, options.signal);

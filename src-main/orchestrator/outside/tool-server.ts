@@ -7,14 +7,9 @@ import type { McpServer } from '@agentclientprotocol/sdk/unstable';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { z } from 'zod';
+import { SERVER_NAME } from '../../../src-shared/settings/outside-agents';
 import { logSwallowed } from '../../common/diagnostics';
 import { mcpServerOf, type ServedTools } from '../../common/mcp-server';
-
-/**
- * Each agent makes this part of the tools' names. It is not `muster`, which is what users call `muster mcp` in an agent's
- * own settings, because Codex drops a server whose name is taken.
- */
-export const SERVER_NAME = 'musterapp';
 
 const idSchema = z.union([z.string(), z.number()]);
 const requestSchema = z.object({ id: idSchema });

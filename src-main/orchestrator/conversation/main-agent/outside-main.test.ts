@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { gate } from '../../../../e2e/model-server/server';
 import { lines } from '../../../worktrees/testing/world';
 import { AS_MAIN, withSmallAgent } from '../../outside/testing/team';
+import { onPlan } from '../../plans/testing/planning';
 import { call, delegates, isMain, never, reportCount, runs, textOf, writes } from '../../testing/harness';
 import { draftText } from '../draft-text';
 
@@ -138,6 +139,20 @@ describe.runIf(process.platform === 'linux')('an outside agent as the main agent
     await h.until(() => ended(h));
     expect(h.journal.all('reply').at(-1).reply.text).toContain('Read: And another thing.');
     expect(h.run('task').state).toBe('running');
+  });
+
+  test('a fan-out that needs approval ends its answer, and its reports come once the user has approved', async () => {
+    const tasks = ['a', 'b'].map((goal) => ({ goal, model: 'local/scripted' }));
+    const h = await withSmallAgent(
+      { main: [delegates(tasks), 'Please look at the plan.', 'Both are done.'], '*': ['Summary.'] },
+      { settings: { ...AS_MAIN, delegation: { askAbove: 1 } } },
+    );
+    await h.turn();
+    expect(h.journal.all('reply').at(-1).reply.text).toBe('Please look at the plan.');
+    expect(h.journal.all('outside_prompted')).toHaveLength(1);
+
+    await onPlan(h).approve();
+    expect(h.all().map(({ id }) => reportCount(h.mainText(), id))).toEqual([1, 1]);
   });
 
   test('its requests become approvals, and only the edit that was allowed is made and undone', async () => {

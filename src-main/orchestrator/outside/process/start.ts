@@ -1,10 +1,10 @@
 import { ProblemError } from '../../../../src-shared/problem';
+import { STARTED_BY_MUSTER } from '../../../../src-shared/settings/outside-agents';
 import { abortableResource } from '../../../common/abortable';
-import { STARTED_BY_MUSTER } from '../../../common/mcp-server';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import type { Terminal } from '../../../terminals/terminal';
 import { adjustmentsFor } from './adjustments';
-import { AgentConnection } from './connection';
+import type { AgentConnection } from './connection';
 import { programOf } from './program';
 import type { ModeChoice, SessionPlace } from './session';
 
@@ -40,7 +40,12 @@ export async function startAgent(
   keptIn: string | null,
   signal: AbortSignal,
 ): Promise<Started> {
-  const [program, cwd] = await Promise.all([programOf(agent, keptIn), terminal.startFolder()]);
+  // The protocol's libraries are loaded on first use, here and elsewhere, since they would slow every start of the app.
+  const [program, cwd, protocol] = await Promise.all([
+    programOf(agent, keptIn),
+    terminal.startFolder(),
+    import('./connection'),
+  ]);
   const { env, meta, limits = [] } = adjustmentsFor(agent, { cwd, env: program.env ?? {}, mode, trustsProject });
   signal.throwIfAborted();
   const process = await abortableResource(
@@ -48,7 +53,7 @@ export async function startAgent(
     signal,
   );
   return {
-    connection: new AgentConnection(agent, process, signal),
+    connection: new protocol.AgentConnection(agent, process, signal),
     place: { cwd, _meta: meta },
     limits: [...(process.limits ?? []), ...limits],
   };

@@ -3,12 +3,12 @@ import type { ToolCallContent, ToolCallStatus, ToolCallUpdate, ToolKind } from '
 import { z } from 'zod';
 import type { ToolDetail } from '../../../../src-shared/log/events';
 import type { ToolCall } from '../../../../src-shared/log/messages';
+import { SERVER_NAME } from '../../../../src-shared/settings/outside-agents';
 import { cutMiddle, oneLine } from '../../../../src-shared/text';
 import { realPath } from '../../../common/real-path';
 import { shellWord } from '../../../common/shell-word';
 import type { Result } from '../../../loop/calls';
 import { isObject } from '../../../storage/json-file';
-import { SERVER_NAME } from '../tool-server';
 
 const LONGEST_OUTPUT = 2_000_000;
 const LONGEST_ARGUMENT = 100_000;
