@@ -1,4 +1,5 @@
 import type { BigIntStats } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { type ManagedFolder, withFiles } from '../apply/landing';
 import { fields } from '../git/git';
 import { editsOf, graft } from '../git/trees';
@@ -11,6 +12,8 @@ import { projectIndex } from './project-snapshot';
 
 /** An ignored file that a command names is kept for Undo up to this size. */
 const LARGEST_NAMED = 10 * 2 ** 20;
+/** Files get their times from a clock that lags behind the real one by up to this much. */
+const CLOCK_TICK_MS = 20;
 const REPORT = /\.(html?|pdf|md|txt|[ct]sv|svg|png|jpe?g|docx|xlsx|pptx|ipynb)$/i;
 const REPORTS = { listed: 20, searchedInEachFolder: 2000 };
 
@@ -35,6 +38,8 @@ export async function beforeCommand(
   const [before, unread] = await withFiles(folder, async () => [await folder.take(include), locked()] as const, signal);
   // The command may destroy the only other copy of a file.
   await folder.store.sync();
+  // A file that was made before the next tick would seem older than the snapshot, and so be left out of the change.
+  await delay(Math.min(CLOCK_TICK_MS, Math.max(0, since + CLOCK_TICK_MS - Date.now())));
   return async () => {
     const [after, ignored] = await withFiles(
       folder,
