@@ -143,15 +143,17 @@ test("the window's Stop ends a client's runs, and so does the client's leaving, 
   const stopped = mcp.delegate(['A']);
   const request = await h.requested('A', 1);
   const window = mcp.window();
-  await expect(window.command('run.stop', { runId: window.run('A').id })).rejects.toThrow(/editor.*press Stop/);
   await window.stop();
   await request.closed;
   expect(window.run('A')).toMatchObject({ state: 'aborted', code: 'stopped' });
   expect(await stopped).toMatch(/^ERROR Stopped by the user/);
   expect(await mcp.control('wait')).toContain('state="aborted"');
 
-  await mcp.delegate(['B'], { background: true });
-  await h.requested('B', 1);
+  await mcp.delegate(['B', 'C'], { background: true });
+  await Promise.all([h.requested('B', 1), h.requested('C', 1)]);
+  await window.command('run.stop', { runId: mcp.window().run('C').id });
+  expect(['B', 'C'].map((goal) => window.run(goal).state)).toEqual(['running', 'aborted']);
+  await expect(window.command('run.resume', { runIds: ['none'] })).rejects.toThrow('no run with the id "none"');
   await mcp.leave();
   expect(mcp.window().run('B')).toMatchObject({
     reason: 'Interrupted: editor closed while it was under way.',
@@ -171,6 +173,8 @@ test('parallel calls that pass askAbove become a plan, and the client gets the r
   expect(await second).toMatch(/Nothing has started[^]*Ask the user to decide in Muster's window/);
   held.open();
   await first;
+  expect(await mcp.delegate(['E'])).toMatch(/^ERROR Nothing was started, and these tasks were not kept/);
+  expect(await mcp.control('wait')).toContain('still wait for the user');
   await mcp.own().conversation.idle();
   const window = mcp.window();
   expect(window.all()).toHaveLength(2);
@@ -178,6 +182,29 @@ test('parallel calls that pass askAbove become a plan, and the client gets the r
   const told = await mcp.control('wait');
   expect(window.all().map(({ id }) => reportCount(told, id))).toEqual([0, 0, 1, 1]);
   expect(h.server.requests.filter(isMain)).toEqual([]);
+});
+
+test("a plan that the user approves runs as the client's, and ends with it, as do the rights of its mode", async () => {
+  const h = await harness({ '*': [{ hold: never }] }, { settings: { delegation: { askAbove: 1 } } });
+  const mcp = await connect(h, '--mode', 'hands-off');
+  await mcp.delegate(['A', 'B']);
+  const window = mcp.window();
+  await window.command('plan.approve', { planId: window.conversation.plans.waiting.id });
+  await h.requested('B');
+  expect(await mcp.control('list')).toMatch(/running[^]*Call subagent_control with wait/);
+  await mcp.leave();
+  expect(mcp.window().all()).toMatchObject([{ state: 'aborted' }, { state: 'aborted' }]);
+  expect(mcp.entries()).toMatchObject([{ mode: 'run-it-yourself' }]);
+});
+
+test("deleting a client's conversation stops its runs", async () => {
+  const h = await harness({ '*': [{ hold: never }] });
+  const mcp = await connect(h);
+  await mcp.delegate(['A'], { background: true });
+  const { closed } = await h.requested('A');
+  await mcp.window().command('archive.delete');
+  await closed;
+  expect(await mcp.control('list')).toMatch(/^You have no subagents/);
 });
 
 test('broken settings and a missing model fail the call and not the server, and an archived conversation is replaced', async () => {

@@ -4,6 +4,7 @@ import { logFault, logSlow } from '../common/diagnostics';
 import type { Engine } from '../orchestrator/engine';
 import { startBackgroundWork } from './background';
 import { withBranchFault } from './branch-faults';
+import { forwardingToCaller } from './forwarded';
 import type { Handlers, Send } from './handler';
 import { agentHandlers } from './handlers/agents';
 import { appHandlers } from './handlers/app';
@@ -66,13 +67,13 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
   const listeners = new Set<Send>();
   const send: Send = (push) => listeners.forEach((listener) => listener(push));
   const shown = new ShownConversation(engine, host, send);
-  const handlers: Handlers = loadingFirst(engine, {
+  const own: Handlers = {
     ...agentHandlers(engine, host),
     ...appHandlers(engine, host, shown),
     ...archiveHandlers(engine, host),
     ...conversationHandlers(engine, send),
     ...branchHandlers(engine),
-    ...callerHandlers(engine),
+    ...callerHandlers(engine, (name, request) => door.call(name as CommandName, request as Request<CommandName>)),
     ...commentHandlers(engine),
     ...commitHandlers(engine),
     ...doctorHandlers(engine, send),
@@ -87,13 +88,14 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
     ...modelHandlers(engine, host),
     ...settingsHandlers(engine, host),
     ...skillHandlers(engine, host),
-  });
+  };
+  const handlers = loadingFirst(engine, forwardingToCaller(engine, own));
   const { settings } = engine.services;
   const owned = new DisposableStack();
   // One command can last for hours, and must follow edits to the settings meanwhile.
   owned.use(setInterval(() => void Promise.try(() => settings.refresh()).catch(logFault), SETTINGS_CHECK_MS).unref());
 
-  return {
+  const door: Door = {
     async call(name, request) {
       if (!Object.hasOwn(commands, name)) throw new ProblemError(`There is no command ${JSON.stringify(name)}.`);
       const parsed = commands[name].schema.safeParse(request);
@@ -120,4 +122,5 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
       await engine[Symbol.asyncDispose]();
     },
   };
+  return door;
 }

@@ -16,6 +16,7 @@ import { newId } from '../storage/ids';
 import { requireAccepted } from './branches/archive';
 import { placeOf } from './branches/places';
 import { notedRemovals, noteRemoval, removeNoted } from './branches/removal';
+import { forward } from './callers/forwarding';
 import {
   Conversation,
   ConversationBusy,
@@ -140,6 +141,7 @@ export class Engine implements AsyncDisposable {
   async ended(id: string): Promise<Conversation> {
     const conversation = this.conversation(id);
     await Promise.all([conversation.stop(STOPPED_BY_USER), conversation.tryouts.terminals.stopAll()]);
+    await forward(conversation, 'conversation.stop', { conversationId: id });
     return conversation;
   }
 

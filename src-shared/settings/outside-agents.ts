@@ -94,5 +94,5 @@ export function installCommandOf(known: KnownAgent): string {
 export function howToAdd(providerId: string): string | null {
   const known = KNOWN_AGENTS.find(({ id }) => id === providerId);
   if (!known) return null;
-  return `To use ${known.name}, install it with \`${installCommandOf(known)}\`, and add it in Settings → Models.`;
+  return `To use ${known.name}, add it in Settings → Models. If you lack it, install it with \`${installCommandOf(known)}\`.`;
 }

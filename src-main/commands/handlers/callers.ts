@@ -3,6 +3,7 @@ import { ProblemError } from '../../../src-shared/problem';
 import { oneLine } from '../../../src-shared/text';
 import { logFault } from '../../common/diagnostics';
 import { Caller } from '../../orchestrator/callers/caller';
+import { takeForwarded } from '../../orchestrator/callers/forwarding';
 import { offerOf, TOOL_NAMES } from '../../orchestrator/callers/offer';
 import type { Engine } from '../../orchestrator/engine';
 import { requireFolder } from '../../orchestrator/projects/require-folder';
@@ -13,15 +14,16 @@ import type { HandlersFor } from '../handler';
 const NO_RUNS =
   "You have no subagents. Those of an earlier connection, or of a conversation that the user has put away, are in Muster's window.";
 
-export function callerHandlers(engine: Engine): HandlersFor<'caller'> {
+/** `run` carries out a command that another process has forwarded. */
+export function callerHandlers(engine: Engine, run: Parameters<typeof takeForwarded>[1]): HandlersFor<'caller'> {
   const { settings, models, log } = engine.services;
   const waiting = new Map<string, AbortController>();
-  let current: Caller | null = null;
+  let current: { caller: Caller; leave(): Promise<void> } | null = null;
 
   /** Returns null before the first delegation. A conversation that the user has archived or deleted is given up. */
   function present(): Caller | null {
-    const entry = current && log.conversation(current.conversation.info().id);
-    if (entry && !entry.archived) return current;
+    const entry = current && log.conversation(current.caller.conversation.info().id);
+    if (current && entry && !entry.archived) return current.caller;
     current?.leave().catch(logFault);
     return (current = null);
   }
@@ -37,7 +39,19 @@ export function callerHandlers(engine: Engine): HandlersFor<'caller'> {
     const title = oneLine(caller, 40) || 'An MCP client';
     // The window takes a conversation with no title for a blank one, and reuses it.
     conversation.update({ title, mode });
-    return (current = new Caller(conversation, title));
+    const own = new Caller(conversation, title);
+    const forwarded = takeForwarded(conversation.journal, run);
+    current = {
+      caller: own,
+      async leave() {
+        using _forwarded = forwarded;
+        await own.leave();
+        // The flag gave rights to the client, and not to whoever chats here later.
+        if (mode && mode !== 'read-only' && log.conversation(conversation.info().id)?.mode === mode)
+          conversation.update({ mode: settings.current().mode });
+      },
+    };
+    return own;
   }
 
   return {

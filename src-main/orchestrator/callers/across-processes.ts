@@ -1,11 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Conversation, ConversationBusy } from '../conversation/conversation';
 import { STOPPED_BY_USER } from '../runs/scheduler';
-import { askToStop, callerOf } from './presence';
+import { forward } from './forwarding';
 
 const RETRY_MS = 100;
-/** A caller's process stops at once, but may need this long to save its runs' files. */
-const STOP_PATIENCE_MS = 120_000;
 
 /** Runs a command once no other process holds the conversation. After `patience` aborts, it throws `ConversationBusy`. */
 export async function whenFree<Value>(
@@ -27,9 +25,7 @@ export async function whenFree<Value>(
 /** Carries out the user's Stop, also where the work is in the process of `muster mcp`. */
 export async function stopEverywhere(conversation: Conversation): Promise<void> {
   await conversation.stop(STOPPED_BY_USER);
+  if (await forward(conversation, 'conversation.stop', { conversationId: conversation.info().id })) return;
   // Taking the conversation's lock closes what a dead process left, and throws if a live process holds it.
-  if (callerOf(conversation.journal) === null) return conversation.command(() => {});
-  const patience = AbortSignal.timeout(STOP_PATIENCE_MS);
-  using _asking = await askToStop(conversation.journal, patience);
-  await whenFree(conversation, patience, () => {});
+  await conversation.command(() => {});
 }

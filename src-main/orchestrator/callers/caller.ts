@@ -10,10 +10,10 @@ import type { Tool } from '../../tools/tool';
 import { type Conversation, ConversationBusy } from '../conversation/conversation';
 import { LONGEST_CALL_SECONDS, SERVED_REPORT_LIMIT, ServedCalls } from '../outside/served-calls';
 import { delegationTools } from '../runs/delegation/delegation-tools';
-import { INTERRUPTED, STOPPED_BY_USER } from '../runs/scheduler';
+import { INTERRUPTED } from '../runs/scheduler';
 import { whenFree } from './across-processes';
 import { CallerLog } from './caller-log';
-import { callerLocks, watchForStop } from './presence';
+import { callerPaths } from './presence';
 
 /** A call may spend this share of its time on waiting to begin. */
 const START_SHARE = 0.8;
@@ -23,6 +23,8 @@ const USER_AT_WORK =
   "Nothing was done, because the user has work under way in this conversation, such as a landing or a run that they started in Muster's window. Make this call again.";
 const CANNOT_LAND =
   "Refused: in this mode only the user can land work. They can do so in Muster's window, or with `muster land RUN_ID`. If they start `muster mcp` with --mode run-it-yourself, clean work lands by itself.";
+const PLAN_WAITS = 'Your earlier tasks still wait for the user, as a plan.';
+const NOT_IN_PLAN = 'Nothing was started, and these tasks were not kept, so send them again later.';
 const OVER_LIMIT =
   "All your calls count as one turn until you and the user have paused. Tell the user, who can raise the limit in Muster's settings, or reconnect this server.";
 
@@ -51,7 +53,6 @@ export class Caller {
   readonly #late = new Set<Promise<void>>();
   /** Delegations begin one at a time, so that parallel calls cannot each pass for a small fan-out. */
   readonly #delegations = pLimit(1);
-  #stopWatch: Disposable | null = null;
 
   constructor(conversation: Conversation, name: string, longestCallSeconds = LONGEST_CALL_SECONDS) {
     const { journal, main } = conversation;
@@ -59,7 +60,7 @@ export class Caller {
     this.#name = name;
     this.#log = new CallerLog(conversation, name);
     this.#longestCallMs = longestCallSeconds * 1000;
-    this.#presence = tryLock(callerLocks(journal).presence);
+    this.#presence = tryLock(callerPaths(journal).presence);
     this.#tools = delegationTools(conversation, {
       id: null,
       depth: 0,
@@ -113,14 +114,22 @@ export class Caller {
   async #answer(calls: ServedCalls, call: ToolCall, gone: AbortSignal): Promise<CallerAnswer> {
     const { conversation } = this;
     conversation.unattended = true;
-    this.#heedStops();
+    const isForPlan = call.name === 'subagent' || (call.args['action'] === 'wait' && !this.#log.awaitsReports);
+    // A second plan would replace the first, whose tasks the caller has been told will start.
+    if (isForPlan && conversation.plans.waiting) {
+      const isError = call.name === 'subagent';
+      return { text: [isError && NOT_IN_PLAN, PLAN_WAITS, this.#toDecide()].filter(Boolean).join(' '), isError };
+    }
     this.#log.begin(call);
     const { text, isError, endsAnswer } = await calls.answer(call, gone);
     if (gone.aborted) return { text, isError };
     const ended = conversation.journal.all('tool_ended').findLast(({ callId }) => callId === call.id);
-    const toDecide = `Ask the user to decide in Muster's window, in the conversation "${conversation.info().title}". When they have, call subagent_control with wait.`;
-    const parts = [text, ended?.overLimit && OVER_LIMIT, endsAnswer && toDecide, ...this.#log.takeNews()];
+    const parts = [text, ended?.overLimit && OVER_LIMIT, endsAnswer && this.#toDecide(), ...this.#log.takeNews()];
     return { text: parts.filter(Boolean).join('\n\n'), isError };
+  }
+
+  #toDecide(): string {
+    return `Ask the user to decide in Muster's window, in the conversation "${this.conversation.info().title}". When they have, call subagent_control with wait.`;
   }
 
   #callsFor(signal: AbortSignal, leftMs: number): ServedCalls {
@@ -154,17 +163,6 @@ export class Caller {
     });
     return this.conversation.journal.listen((event) => {
       if (event.type === 'run_queued' && event.spec.parentId === null) queued.resolve();
-    });
-  }
-
-  /** The window is another process, so its Stop is looked for while this one holds the conversation. */
-  #heedStops(): void {
-    const { conversation } = this;
-    if (this.#stopWatch) return;
-    this.#stopWatch = watchForStop(conversation.journal, () => conversation.stop(STOPPED_BY_USER));
-    void conversation.idle().then(() => {
-      this.#stopWatch?.[Symbol.dispose]();
-      this.#stopWatch = null;
     });
   }
 }

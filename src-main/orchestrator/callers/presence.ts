@@ -1,21 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProblemError } from '../../../src-shared/problem';
-import { logFault } from '../../common/diagnostics';
-import { tryLock, waitForLock } from '../../storage/file-lock';
+import { tryLock } from '../../storage/file-lock';
 import type { Journal } from '../conversation/journal';
-
-const STOP_CHECK_MS = 250;
 
 type Place = Pick<Journal, 'home' | 'conversationId'>;
 
-/**
- * A caller's process holds `presence` for as long as the caller is connected, and another process holds `stop` to ask it
- * for a Stop. Both are locks, so neither outlasts a crash.
- */
-export function callerLocks({ home, conversationId }: Place): { presence: string; stop: string } {
+/** A caller's process holds the lock `presence` while the caller is connected, and takes commands from `requests`. */
+export function callerPaths({ home, conversationId }: Place): { presence: string; requests: string } {
   const presence = join(home, 'locks', `caller-${conversationId}`);
-  return { presence, stop: `${presence}-stop` };
+  return { presence, requests: `${presence}-requests` };
 }
 
 function isHeld(path: string): boolean {
@@ -27,7 +21,7 @@ function isHeld(path: string): boolean {
 /** Returns the name of the MCP client that has this conversation now, in whichever process, or null if none has. */
 export function callerOf(journal: Journal): string | null {
   const caller = journal.all('turn_started').at(-1)?.caller;
-  return caller !== undefined && isHeld(callerLocks(journal).presence) ? caller : null;
+  return caller !== undefined && isHeld(callerPaths(journal).presence) ? caller : null;
 }
 
 /** Throws while a caller has the conversation, because the main agent would take the reports that the caller waits for. */
@@ -45,15 +39,4 @@ export function describeBusy(journal: Journal): string {
   return caller === null
     ? 'Another Muster process is at work in this conversation. Wait for it, or stop it there.'
     : `Subagents of ${caller} are at work in this conversation. Wait for them, or press Stop in the chat, and then try again.`;
-}
-
-/** Asks the caller's process to stop its work, until the result is disposed of. */
-export function askToStop(place: Place, signal: AbortSignal): Promise<Disposable> {
-  return waitForLock(callerLocks(place).stop, signal);
-}
-
-/** Calls `stop` whenever another process is asking for a Stop. */
-export function watchForStop(place: Place, stop: () => Promise<void>): Disposable {
-  const check = (): unknown => isHeld(callerLocks(place).stop) && stop();
-  return setInterval(() => void Promise.try(check).catch(logFault), STOP_CHECK_MS);
 }

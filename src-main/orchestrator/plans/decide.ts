@@ -3,6 +3,7 @@ import type { Plan } from '../../../src-shared/log/fold-plan';
 import type { RunSpec } from '../../../src-shared/log/runs';
 import { workersOf } from '../../../src-shared/log/tasks';
 import { ProblemError } from '../../../src-shared/problem';
+import { callerOf } from '../callers/presence';
 import type { MainAgent } from '../conversation/main-agent/main-agent';
 import { requireFolder } from '../projects/require-folder';
 import type { Delegator } from '../runs/delegation/delegator';
@@ -37,7 +38,7 @@ export async function approvePlan(uses: Uses, planId: string, signal: AbortSigna
     const origin = specs.length > 0 ? 'notice' : 'app';
     return [
       { type: 'plan_approved', planId, terms, batchId: specs[0]?.batchId, runIds },
-      { type: 'message', runId: null, origin, text: approvedText(plan, runIds) },
+      { type: 'message', runId: null, origin, text: approvedText(plan, runIds, callerOf(journal) !== null) },
     ];
   };
   const tasks = tasksToStart(plan.tasks);

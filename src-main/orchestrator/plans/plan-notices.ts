@@ -21,17 +21,20 @@ export function stillWaitsText(plan: Plan): string {
   ].join('\n');
 }
 
-/** `runIds` goes by place in the plan. */
-export function approvedText(plan: Plan, runIds: readonly string[][]): string {
+/** `runIds` goes by place in the plan. A caller of `muster mcp` has to ask for its reports. */
+export function approvedText(plan: Plan, runIds: readonly string[][], isCaller: boolean): string {
   const changes = changesOf(plan);
   const started = runIds.flatMap((ids, place) => (ids.length > 0 ? [`- Task ${place + 1}: ${listSome(ids)}`] : []));
   const steps = plan.tasks.flatMap(({ own, dropped, goal }) => (own && !dropped ? [`- ${goal}`] : []));
+  const reports = isCaller
+    ? 'Call subagent_control with wait for their reports'
+    : 'Their reports will come by themselves';
   const section = (heading: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [heading, ...lines] : [];
   return [
     `From the app: the user has approved your plan${changes.length > 0 ? ', with these changes:' : ' as it was.'}`,
     ...changes,
-    ...section('These runs have started, so do not start them again. Their reports will come by themselves:', started),
+    ...section(`These runs have started, so do not start them again. ${reports}:`, started),
     ...section(`Take your own steps ${started.length > 0 ? 'when you have the reports' : 'now'}:`, steps),
     'For the rest of this work you have all the tools that the mode allows.',
   ].join('\n');

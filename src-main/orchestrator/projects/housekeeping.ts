@@ -11,7 +11,7 @@ import { removeAll } from '../../worktrees/files';
 import { keyOf } from '../../worktrees/paths';
 import type { StoreUpkeep } from '../../worktrees/store/store-upkeep';
 import { notedRemovals } from '../branches/removal';
-import { callerLocks } from '../callers/presence';
+import { callerPaths } from '../callers/presence';
 import { scratchOf } from '../commits/endings';
 import { lockConversation } from '../conversation/conversation';
 import { replacedFolder } from '../landings/undo/undo-receipt';
@@ -122,7 +122,7 @@ export class Housekeeping implements AsyncDisposable {
     const projects = new Set(log.conversations().map(({ project }) => project));
     for (const { conversationId } of cleanups) {
       await removeFile(join(home, 'locks', `conversation-${conversationId}`));
-      for (const path of Object.values(callerLocks({ home, conversationId }))) await removeFile(path);
+      for (const path of Object.values(callerPaths({ home, conversationId }))) await removeAll(path);
       await removeAll(replacedFolder(home, conversationId));
       await removeAll(keptStatesFolder(home, conversationId));
       await removeAll(scratchOf({ home, conversationId }));

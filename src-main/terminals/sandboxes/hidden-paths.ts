@@ -17,7 +17,7 @@ const IN_HOME = [
   '.pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings-security.xml .composer/auth.json',
   '.local/share/uv/credentials .ivy2/.credentials .sbt/.credentials',
   // Model providers and other agents
-  '.app .claude .claude.json .codex .gemini .pi .local/share/opencode .huggingface .cache/huggingface/token',
+  '.app .claude .claude.json .claude.json.backup .codex .gemini .pi .local/share/opencode .huggingface .cache/huggingface/token',
   '.cache/huggingface/stored_tokens',
   // Container engines
   '.docker .colima .lima .orbstack/run .rd/docker.sock .local/share/containers',

@@ -44,7 +44,11 @@ export async function programOf(agent: OutsideAgent, keptIn: string | null): Pro
     args: (settings.args ?? []).map(expandHome),
     env: { ...env, ...proxyExceptions({ ...users, ...env }) },
     withheld: Object.keys(users).filter((name) => isAnAgents(name) && !(name in env)),
-    whenMissing: known ? `Install it with \`${installCommandOf(known)}\`, or ${correct}` : `Install it, or ${correct}`,
+    whenMissing: /\s-|^[^\\/]+\s/.test(settings.command ?? '')
+      ? `A command is only the program, so move the rest to its arguments, in Settings → Models.`
+      : known
+        ? `Install it with \`${installCommandOf(known)}\`, or ${correct}`
+        : `Install it, or ${correct}`,
     state: stateOf(agent, { ...users, ...env }, keptIn),
   };
 }
