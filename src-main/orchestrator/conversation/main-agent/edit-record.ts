@@ -78,7 +78,7 @@ export class EditRecord {
     const { command } = intent;
     const possible = namedWrites(command, folder.dir);
     const named = [...new Set(possible.map(({ path }) => path))];
-    const changesSince = await this.watch(folder, [...named, ...(await inMovedFolders(folder.dir, possible))], signal);
+    const changesSince = await this.watch(folder, await touchedBy(folder.dir, possible), signal);
     const writtenTwice = watchWrites(folder.dir, named);
     return async () => {
       const twice = writtenTwice();
@@ -113,6 +113,11 @@ async function beforeWrite(folder: ProjectFolder, paths: readonly string[]): Pro
     const change = { base, result: await folder.record(paths) };
     return { change, files: await folder.files(change) };
   };
+}
+
+/** Lists the paths that a snapshot must hold before these writes, even if git ignores them. */
+export async function touchedBy(dir: string, writes: readonly NamedWrite[]): Promise<string[]> {
+  return [...new Set(writes.map(({ path }) => path)), ...(await inMovedFolders(dir, writes))];
 }
 
 /** Lists the files in folders that a command moves, at both paths, so that Undo also moves the ignored files back. */

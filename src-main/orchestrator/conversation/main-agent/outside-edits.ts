@@ -5,7 +5,7 @@ import { oneLine } from '../../../../src-shared/text';
 import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { EditWatcher } from '../../outside/options';
 import type { AgentCall, FileEdit } from '../../outside/record/agent-call';
-import type { Changes, Edit, EditRecord } from './edit-record';
+import { type Changes, type Edit, type EditRecord, touchedBy } from './edit-record';
 import { namedWrites, unaccounted } from './named-writes';
 
 /**
@@ -30,7 +30,7 @@ export class OutsideEdits implements EditWatcher {
     return this.#inOrder(async () => {
       await this.#enter([...this.#calls.keys()]);
       for (const call of this.#calls.keys()) if (!call.isInBackground) this.#calls.delete(call);
-      this.#since = await this.#snapshot([]);
+      this.#since = await this.#snapshot();
     });
   }
 
@@ -46,7 +46,7 @@ export class OutsideEdits implements EditWatcher {
       const isAlone = !others.some((other) => this.#calls.get(other) && !other.isOver);
       if (!call.mayWrite || !isAlone) return;
       await this.#enter(others);
-      this.#since = await this.#snapshot(this.#named(call));
+      this.#since = await this.#snapshot(call);
       this.#calls.set(call, true);
     });
   }
@@ -56,7 +56,7 @@ export class OutsideEdits implements EditWatcher {
       const calls = [...this.#calls.keys()];
       const begun = this.#begun;
       if (calls.length === 0 || !calls.every(({ isOver }) => isOver)) return;
-      const next = await this.#snapshot([]);
+      const next = await this.#snapshot();
       const edit = await this.#editOf(calls);
       // A call that has begun meanwhile may have written between the two snapshots, so it joins this entry.
       if (this.#begun !== begun) return;
@@ -69,17 +69,22 @@ export class OutsideEdits implements EditWatcher {
     return this.#inOrder(async () => {
       if (this.#calls.size === 0) return;
       await this.#enter([...this.#calls.keys()]);
-      this.#since = await this.#snapshot([]);
+      this.#since = await this.#snapshot();
     });
   }
 
   /** The snapshot is not given Stop's signal, because what the agent has done until then must still be recorded. */
-  #snapshot(named: readonly string[]): Promise<(() => Promise<Changes>) | null> {
-    return this.#record.watch(this.#folder, named).catch((error: unknown) => this.#record.cannotUndo(error));
+  async #snapshot(before?: AgentCall): Promise<(() => Promise<Changes>) | null> {
+    try {
+      return await this.#record.watch(this.#folder, before ? await this.#named(before) : []);
+    } catch (error) {
+      return this.#record.cannotUndo(error);
+    }
   }
 
-  #named(call: AgentCall): string[] {
-    if (call.isCommand) return namedWrites(call.command, this.#folder.dir).map(({ path }) => path);
+  async #named(call: AgentCall): Promise<string[]> {
+    const { dir } = this.#folder;
+    if (call.isCommand) return touchedBy(dir, namedWrites(call.command, dir));
     return call.paths.filter((path) => !isAbsolute(path));
   }
 

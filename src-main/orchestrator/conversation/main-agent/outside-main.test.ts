@@ -241,6 +241,16 @@ describe.runIf(process.platform === 'linux')('an outside agent as the main agent
     expect(messages.flatMap(({ calls = [] }) => calls)).toMatchObject([{ args: { command: 'echo once' } }]);
   });
 
+  test('Undo moves the ignored files back with a folder that it moved', async () => {
+    const files = { '.gitignore': '.env\n', 'app/a.txt': 'a', 'app/.env': 'secret' };
+    const h = await withSmallAgent({ main: [runs('mv app web'), 'Done.'] }, { settings: AS_MAIN, files });
+    const before = h.contents();
+    await h.turn();
+    expect(h.read('web/.env')).toBe('secret');
+    await h.undoTurn();
+    expect(h.contents()).toEqual(before);
+  });
+
   test('what a stopped command had changed can be undone', async () => {
     const h = await withSmallAgent({ main: [runs('echo x > a.txt; sleep 600')] }, { settings: AS_MAIN });
     await h.send();
