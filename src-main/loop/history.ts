@@ -124,9 +124,13 @@ function resultsAfter(events: readonly LogEvent[], replyIndex: number): Map<stri
   return results;
 }
 
-/** Whether a message other than a notice has come that no reply has seen, so that the run must take another step. */
-export function hasUnread(events: readonly LogEvent[]): boolean {
-  const saw = events.findLast((event) => event.type === 'reply')?.saw ?? 0;
+/** Returns the `seq` up to which the run's replies have seen its messages. */
+export function readUpTo(events: readonly LogEvent[]): number {
+  return events.findLast((event) => event.type === 'reply')?.saw ?? 0;
+}
+
+/** Whether a message other than a notice has come after `saw`, so that the run must take another step. */
+export function hasUnread(events: readonly LogEvent[], saw = readUpTo(events)): boolean {
   const latest = events.findLast((event) => event.type === 'message' && event.origin !== 'notice');
   return latest !== undefined && latest.seq > saw;
 }

@@ -9,7 +9,7 @@ export const ITEM_WORDS: Record<Checklist[number]['state'], string> = {
 };
 
 /** Names an outside agent with its version, which is the agent's own text. */
-export function agentTitle({ name, version }: Outside): string {
+export function agentTitle({ name, version }: Pick<Outside, 'name' | 'version'>): string {
   return oneLine(`${name} ${version ?? ''}`, 80);
 }
 

@@ -3,7 +3,6 @@ import { hasToolset } from '../../../src-shared/settings/toolsets';
 import type { OutsideAgent } from '../../models/outside/outside-agent';
 
 const ABILITIES = { read: 'read files', terminal: 'run commands', web: 'use the web' } as const;
-const either = new Intl.ListFormat('en', { type: 'disjunction' });
 
 /** Says which limits of a run are weaker because an outside agent does its work. */
 export function limitsOfSubagent(
@@ -28,6 +27,7 @@ export function limitsOfMain(tools: readonly string[], asksUser: boolean): strin
 function toolLimits(tools: readonly string[]): string[] {
   const denied = (['read', 'terminal', 'web'] as const).filter((toolset) => !hasToolset(tools, toolset));
   if (denied.length === 0) return [];
+  const either = new Intl.ListFormat('en', { type: 'disjunction' });
   const what = either.format(denied.map((toolset) => ABILITIES[toolset]));
   return [`It has tools of its own. Muster refuses when it asks to ${what}, but it does not always ask.`];
 }

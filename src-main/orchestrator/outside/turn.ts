@@ -9,6 +9,7 @@ import { ProblemError } from '../../../src-shared/problem';
 import { logSwallowed } from '../../common/diagnostics';
 import type { ServedResult } from '../../common/mcp-server';
 import { type Result, resultOfError } from '../../loop/calls';
+import { hasUnread } from '../../loop/history';
 import type { OutsideOptions } from './options';
 import { answerOf, requirePermission } from './permissions';
 import type { AgentConnection, Greeting } from './process/connection';
@@ -205,10 +206,7 @@ export class Turn {
   }
 
   #hasNews(): boolean {
-    const { saw } = this.#recorder;
-    return this.#options.transcript
-      .events()
-      .some((event) => event.seq > saw && event.type === 'message' && event.origin !== 'notice');
+    return hasUnread(this.#options.transcript.events(), this.#recorder.saw);
   }
 
   /**

@@ -14,7 +14,7 @@ import { CommandLine } from './command-line';
 export const OUTSIDE_ABOUT =
   "Muster starts a program that you installed and signed in to. It promises nothing about subscriptions, which go by the maker's terms.";
 
-const either = new Intl.ListFormat('en-GB', { type: 'disjunction' });
+const either = (names: string[]): string => new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(names);
 
 interface Props {
   /** With this, as on the first launch, each agent has a button to use it. */
@@ -62,7 +62,7 @@ export function OutsideAgents({ onUse, onChecked }: Props): ReactNode {
       ))}
       {missing.length > 0 && (
         <div className="py-1.5!">
-          <Fold id="missing-agents" summary={`Install ${either.format(missing.map(({ name }) => name))}`}>
+          <Fold id="missing-agents" summary={`Install ${either(missing.map(({ name }) => name))}`}>
             <div className="flex flex-col gap-2 pt-1 pb-1.5">
               <p className="text-xs text-muted">
                 Claude Code and Codex are started through an adapter. You need it even if you have them already.

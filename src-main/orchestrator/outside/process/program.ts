@@ -11,6 +11,7 @@ import type { SpawnedProgram } from '../../../terminals/program';
 import { stateOf } from './state';
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '::1'];
+const HOLDS_ARGUMENTS = /\s-|^[^\\/]+\s/;
 /** An agent that has started Muster sets these for its own session, and they would mislead another copy of it. */
 const OF_A_SESSION =
   /^(IS_SANDBOX|CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_(THREAD_ID|SANDBOX.*))$/;
@@ -38,19 +39,21 @@ export async function programOf(agent: OutsideAgent, keptIn: string | null): Pro
     value && isOwn(name) ? [[name, value] as const] : [],
   );
   const env = { ...Object.fromEntries(makers), ...givenVariables(agent, users) };
-  const correct = `correct the command of "${agent.id}" in Settings → Models.`;
   return {
     file: expandHome(settings.command ?? ''),
     args: (settings.args ?? []).map(expandHome),
     env: { ...env, ...proxyExceptions({ ...users, ...env }) },
     withheld: Object.keys(users).filter((name) => isAnAgents(name) && !(name in env)),
-    whenMissing: /\s-|^[^\\/]+\s/.test(settings.command ?? '')
-      ? `A command is only the program, so move the rest to its arguments, in Settings → Models.`
-      : known
-        ? `Install it with \`${installCommandOf(known)}\`, or ${correct}`
-        : `Install it, or ${correct}`,
+    whenMissing: adviceWhenMissing(agent),
     state: stateOf(agent, { ...users, ...env }, keptIn),
   };
+}
+
+function adviceWhenMissing({ id, known, settings }: OutsideAgent): string {
+  if (HOLDS_ARGUMENTS.test(settings.command ?? ''))
+    return 'A command is only the program, so move the rest to its arguments, in Settings → Models.';
+  const install = known ? `Install it with \`${installCommandOf(known)}\`` : 'Install it';
+  return `${install}, or correct the command of "${id}" in Settings → Models.`;
 }
 
 function givenVariables({ name: agent, settings }: OutsideAgent, users: NodeJS.ProcessEnv): Environment {

@@ -1,6 +1,7 @@
 import type { McpServer } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
 import { ProblemError } from '../../../../src-shared/problem';
+import { AGENTS_OWN_MODEL } from '../../../../src-shared/settings/outside-agents';
 import type { Thinking } from '../../../../src-shared/settings/settings';
 import { listSome } from '../../../../src-shared/text';
 import type { AgentConnection, Greeting } from './connection';
@@ -118,7 +119,7 @@ async function chooseModel(
     else await connection.ask('session/set_model', { sessionId: session.sessionId, modelId: model }, z.unknown());
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const others = ['default', ...modelsOf(session).map((each) => each.id)].map((each) => `${id}/${each}`);
+    const others = [AGENTS_OWN_MODEL, ...modelsOf(session).map((each) => each.id)].map((each) => `${id}/${each}`);
     const cure = `Use one of: ${listSome([...new Set(others)], 12)}.`;
     throw new ProblemError(`${name} has no model ${JSON.stringify(model)}. ${cure}`, 'models', 'no_such_model');
   }

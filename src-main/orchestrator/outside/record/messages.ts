@@ -3,7 +3,7 @@ import type { EventOf, LogEvent } from '../../../../src-shared/log/events';
 import { imagesOf, type Message, withoutImages } from '../../../../src-shared/log/messages';
 import { cutMiddle } from '../../../../src-shared/text';
 import { textOf } from '../../../loop/context';
-import { type Entry, historyOf } from '../../../loop/history';
+import { type Entry, historyOf, readUpTo } from '../../../loop/history';
 import type { Transcript } from '../../../loop/run';
 import { splitRef } from '../../../models/providers/providers';
 import type { Journal } from '../../conversation/journal';
@@ -12,11 +12,6 @@ const LONGEST_RECAP = 200_000;
 const LONGEST_IN_RECAP = 2000;
 const LONGEST_REMINDER = 20_000;
 const SPEAKERS = { user: 'message-to-you', assistant: 'you', tool: 'result' };
-
-/** Returns the `seq` up to which the run's messages have been read. */
-export function readUpTo(events: readonly LogEvent[]): number {
-  return events.findLast((event) => event.type === 'reply')?.saw ?? 0;
-}
 
 /**
  * Returns the last prompt of the session in which this agent can go on. There is none if the session's history is not

@@ -1,6 +1,6 @@
 import type { ContentChunk, PlanEntry, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import { NO_USAGE, type Reply, tokensOf, type ToolCall, type Usage } from '../../../../src-shared/log/messages';
+import { NO_USAGE, type Reply, type ToolCall, type Usage } from '../../../../src-shared/log/messages';
 import { oneLine } from '../../../../src-shared/text';
 import { logResult, logStart, type Result } from '../../../loop/calls';
 import { chargeUnused } from '../../../loop/charge';
@@ -100,7 +100,7 @@ export class Recorder {
     this.#open.clear();
     const reply = this.#reply([], stop, usage);
     if (stop === 'end' || stop === 'length' || reply.text || reply.thinking) this.#log(reply);
-    else if (tokensOf(usage) > 0) chargeUnused(transcript, usage);
+    else chargeUnused(transcript, usage);
     transcript.clear();
     return reply;
   }

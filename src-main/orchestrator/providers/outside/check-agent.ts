@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { AgentCheck } from '../../../../src-shared/commands/outside';
-import { oneLine } from '../../../../src-shared/text';
+import { agentTitle } from '../../../../src-shared/log/outside-words';
 import { OfferedModels } from '../../../models/outside/offered-models';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import { loginEnvironmentLoaded } from '../../../terminals/login-environment';
@@ -50,7 +50,7 @@ export async function checkAgent(uses: Uses, agent: OutsideAgent, signal: AbortS
     // Claude Code opens a session without a sign-in, and would otherwise tell of that only at the first prompt.
     const state = agentCapabilities?.auth?.status ? await stateOf(connection) : 'unknown';
     if (state === 'unauthenticated') throw notSignedIn(agent);
-    const name = oneLine(`${agent.name} ${agentInfo?.version ?? ''}`, 80);
+    const name = agentTitle({ name: agent.name, version: agentInfo?.version ?? null });
     return state === 'authenticated'
       ? { signIn: 'present', detail: `${name} starts, and says that it is signed in.` }
       : { signIn: 'unknown', detail: `${name} starts. Whether its sign-in works shows at its first task.` };
