@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 
-export const FIXES = ['models', 'delegation', 'project', 'folder', 'integrations', 'search'] as const;
+export const FIXES = ['models', 'delegation', 'project', 'folder', 'integrations', 'search', 'machines'] as const;
 
 /** The program acts on these reasons for which work ends. It never tells them apart by a message's wording. */
 export const CODES = ['stopped', 'interrupted', 'debate_time', 'no_such_model', 'declined', 'passed_over'] as const;

@@ -11,6 +11,7 @@ export const TAB_OF_FIX: Record<Exclude<Problem['fix'], 'folder' | undefined>, S
   project: 'Project',
   integrations: 'Integrations',
   search: 'Integrations',
+  machines: 'Project',
 };
 
 /** `tab` is null while the dialog is closed. */

@@ -187,8 +187,14 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   event('run_queued', { runId: subagent, spec: runSpecSchema }),
   /** `report` is false when the run resumes only to get its work landed. Its parent then gets only a notice. */
   event('run_resumed', { runId: subagent, report: z.boolean() }),
-  /** `model` is set when the run goes on with another model than it had. */
-  event('run_started', { runId: subagent, isolation: isolationSchema.nullable(), model: z.string().optional() }),
+  event('run_started', {
+    runId: subagent,
+    isolation: isolationSchema.nullable(),
+    /** This is set when the run goes on with another model than it had. */
+    model: z.string().optional(),
+    /** The machine that has the run's workspace, unless that is this computer. */
+    machine: z.string().optional(),
+  }),
   /** These runs do no more work, and end once their files are saved. `target` is the run that the Stop named. */
   event('runs_stopped', { runIds: z.array(z.string()), target: z.string().optional() }),
   event('run_activity', {

@@ -93,7 +93,8 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         model: event.model ?? run.model,
         isolation: event.isolation,
         ...(event.model && { outside: undefined, checklist: undefined }),
-        spans: [...run.spans, { start: event.at, end: null }],
+        machine: event.machine,
+        spans: [...run.spans, { start: event.at, end: null, ...(event.machine && { machine: event.machine }) }],
       };
     case 'run_activity':
       return {
@@ -180,7 +181,7 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         waiting: undefined,
         activity: null,
         retry: null,
-        spans: run.spans.map(({ start, end }) => ({ start, end: end ?? event.lastSeenAt ?? event.at })),
+        spans: run.spans.map((span) => ({ ...span, end: span.end ?? event.lastSeenAt ?? event.at })),
       };
     default:
       return null;

@@ -76,6 +76,8 @@ const verificationSchema = z.object({
   /** The tree and the set-up command that verify ran with, which tell whether the result still holds. */
   tree: z.string().optional(),
   setup: z.string().nullable().optional(),
+  /** The machine that verify ran on, unless that was this computer. */
+  machine: z.string().optional(),
 });
 export type Verification = z.infer<typeof verificationSchema>;
 
@@ -193,7 +195,9 @@ export interface Run extends RunSpec {
   summary: string;
   queuedAt: number;
   /** There is one span for each time that the run was started. The last has no end while it runs. */
-  spans: { start: number; end: number | null }[];
+  spans: { start: number; end: number | null; machine?: string }[];
+  /** The machine on which the run last worked, unless that was this computer. */
+  machine?: string;
   usage: Usage;
   steps: number;
   /** The length of the run's own transcript, none of which its parent had to hold. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LOCAL, machineNameSchema, machinesSchema } from './machines';
 import { BUILT_IN, PROVIDER_KINDS } from './models';
 import { AGENTS_OWN_MODEL, KNOWN_AGENTS } from './outside-agents';
 import { windowsShellSchema } from './shell';
@@ -111,9 +112,15 @@ const projectSchema = z.object({
     .object({
       verifyCommand: z.string().nullable().optional(),
       whenAlreadyFailing: whenAlreadyFailingSchema.optional(),
+      /** Where verify runs. Without this, it runs on the first of `machines` that can be reached. */
+      verifyOn: machineNameSchema.optional(),
     })
     .prefault({}),
   setupCommand: optionalText,
+  /** The machines that the project's code may be sent to. Runs fill their free places in this order. */
+  machines: z.array(machineNameSchema).min(1).default([LOCAL]),
+  /** Whether other machines also get the ignored files that `.worktreeinclude` lists. */
+  sendsIncluded: z.boolean().default(false),
   /** With `plain`, a worktree is never an overlay, so that any program can rename its folders. */
   worktrees: z.enum(['copy-on-write', 'plain']).default('copy-on-write'),
   backend: z.enum(['local', 'docker', 'podman']).default('local'),
@@ -147,6 +154,7 @@ export const settingsSchema = z.object({
     .record(z.string().regex(/^[\w.-]+$/), providerSchema)
     .refine((providers) => !Object.hasOwn(providers, BUILT_IN), `"${BUILT_IN}" is the name of the built-in models`)
     .default({}),
+  machines: machinesSchema,
   builtin: z
     .object({
       /** GGUF files that the user chose, by absolute path. */
