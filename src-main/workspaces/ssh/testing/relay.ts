@@ -1,3 +1,6 @@
+// Test helpers belong to no tsconfig, so the linter learns of these types here.
+/// <reference lib="esnext" />
+/// <reference types="node" />
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';

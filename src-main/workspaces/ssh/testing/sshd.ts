@@ -44,7 +44,10 @@ export async function startSshd(options: SshdOptions = {}): Promise<Sshd> {
   const { folder } = daemon;
   const relay = await startRelay(daemon.port);
   const files = { config: join(folder, 'config'), identity: join(folder, 'id'), knownHosts: join(folder, 'known') };
-  writeFileSync(files.knownHosts, `[${LOOPBACK}]:${relay.port} ${readFileSync(join(folder, 'server', 'key.pub'))}`);
+  writeFileSync(
+    files.knownHosts,
+    `[${LOOPBACK}]:${relay.port} ${readFileSync(join(folder, 'server', 'key.pub'), 'utf8')}`,
+  );
   writeLines(files.config, [
     `Host ${HOST}`,
     `HostName ${LOOPBACK}`,

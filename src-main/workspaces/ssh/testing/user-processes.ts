@@ -27,9 +27,9 @@ function read(pid: number, name: string): string {
   return unlessEnded(() => readFileSync(`/proc/${pid}/${name}`, 'utf8')) ?? '';
 }
 
-function unlessEnded<T>(use: () => T): T | null {
+function unlessEnded<T>(act: () => T): T | null {
   try {
-    return use();
+    return act();
   } catch (error) {
     if (['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code ?? '')) return null;
     throw error;
