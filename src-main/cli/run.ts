@@ -1,10 +1,12 @@
 import { isPartial } from '../../src-shared/log/deliberations';
 import type { LogEvent } from '../../src-shared/log/events';
 import { foldRuns } from '../../src-shared/log/fold-runs';
+import { onMachine } from '../../src-shared/log/machine-words';
 import { agentTitle, knownCostOf } from '../../src-shared/log/outside-words';
 import { pathsOf } from '../../src-shared/log/record';
 import { ownModelOf, runName } from '../../src-shared/log/run-names';
 import { filesOfRun, isActive, isUnverified, noteOf, type Run, WAIT_WORDS } from '../../src-shared/log/runs';
+import { LOCAL } from '../../src-shared/settings/machines';
 import { listSome, oneLine } from '../../src-shared/text';
 import type { Door } from '../commands/door';
 import { abortable } from '../common/abortable';
@@ -114,10 +116,18 @@ function summaryOf(run: Run): object {
     ...partFields(run),
     notLanded: change?.notLanded?.length ? change.notLanded : undefined,
     model: run.outside ? run.model : (ownModelOf(run) ?? undefined),
+    machine: run.machine,
+    machines: machinesOf(run),
     outside: run.outside,
     checklist: run.checklist,
     usage: { inputTokens, outputTokens, cachedTokens, costUsd: knownCostOf(run) },
   };
+}
+
+/** Returns the machine of each start, for a run that was started on more than one. */
+function machinesOf({ spans }: Run): string[] | undefined {
+  const names = spans.map(({ machine }) => machine ?? LOCAL);
+  return new Set(names).size > 1 ? names : undefined;
 }
 
 /** Returns an event's line of progress, if any. With `--json` the events are printed, so only a failure has one. */
@@ -129,7 +139,7 @@ function progressOf(runs: ReadonlyMap<string, Run>, event: LogEvent, json: boole
     case 'run_started': {
       const unconfined = event.isolation?.kind === 'none' ? `\n${event.isolation.detail}` : '';
       const run = runs.get(event.runId);
-      return `${label(event.runId)} started: ${run ? runName(run, 70) : ''}${unconfined}`;
+      return `${label(event.runId)} started${onMachine(event.machine)}: ${run ? runName(run, 70) : ''}${unconfined}`;
     }
     case 'outside_started': {
       const who = event.runId === null ? 'The main agent is' : `${label(event.runId)} is done by`;
@@ -144,7 +154,7 @@ function progressOf(runs: ReadonlyMap<string, Run>, event: LogEvent, json: boole
     case 'landing_changed': {
       const { state, verification } = event.landing;
       const note = noteOf(event.landing);
-      const passed = verification?.outcome === 'passed' ? ', verify passed' : '';
+      const passed = verification?.outcome === 'passed' ? `, verify passed${onMachine(verification.machine)}` : '';
       return `${label(event.runId)} ${state}${isUnverified(event.landing) ? ', unverified' : passed}${note ? `: ${note}` : ''}`;
     }
     case 'run_captured':

@@ -15,7 +15,7 @@ import { listSome } from '../../src-shared/text';
 const LINES_SHOWN = 15;
 
 interface VerifyFields {
-  verify?: Pick<Verification, 'command' | 'outcome' | 'cause' | 'flaky' | 'output'>;
+  verify?: Pick<Verification, 'command' | 'outcome' | 'cause' | 'flaky' | 'output' | 'machine'>;
   unverified?: true;
 }
 
@@ -23,8 +23,8 @@ interface VerifyFields {
 export function verifyFields(landing: Landing): VerifyFields {
   const unverified = isUnverified(landing) || undefined;
   if (!landing.verification) return { unverified };
-  const { command, outcome, cause, flaky, output } = landing.verification;
-  return { verify: { command, outcome, cause, flaky, output }, unverified };
+  const { command, outcome, cause, flaky, output, machine } = landing.verification;
+  return { verify: { command, outcome, cause, flaky, output, machine }, unverified };
 }
 
 interface PartFields {
@@ -66,9 +66,13 @@ export function queueProgress(
 export function describeHeld(runs: readonly Run[]): string[] {
   const held = runs.filter(({ landing }) => landing.state === 'verify_failed');
   return [...Map.groupBy(held, ({ landing }) => landing.note ?? 'The verify command failed.')].map(([note, alike]) => {
-    const output = alike[0]?.landing.verification?.output ?? '';
+    const { output = '', machine } = alike[0]?.landing.verification ?? {};
     const end = output ? output.split('\n').slice(-LINES_SHOWN) : [];
     const retries = alike.map(({ id }) => `To verify again: muster land ${id}`);
-    return [`Held, not landed. ${note}`, ...end.map((line) => `  ${line}`), ...retries].join('\n');
+    return [
+      `Held, not landed. ${machine ? `Verify ran on ${machine}. ` : ''}${note}`,
+      ...end.map((line) => `  ${line}`),
+      ...retries,
+    ].join('\n');
   });
 }

@@ -44,6 +44,10 @@ function changeOf(transcript: Transcript, event: LogEvent): Partial<Transcript> 
       return { busy: false, isOutside: false, retry: null };
     case 'outside_prompted':
       return event.runId === null ? { isOutside: true } : null;
+    case 'run_started':
+      return event.machine ? { usesMachines: true } : null;
+    case 'landing_changed':
+      return event.landing.verification?.machine ? { usesMachines: true } : null;
     case 'retrying':
       return event.runId === null ? { retry: event } : null;
     case 'reply': {

@@ -33,6 +33,8 @@ export interface Transcript {
   active: number;
   /** How many subagents have ended with work that has not landed. */
   unlanded: number;
+  /** Whether any run or verify was on another machine. Only then is this computer worth naming. */
+  usesMachines: boolean;
 }
 
 export const EMPTY_TRANSCRIPT: Transcript = {
@@ -52,4 +54,5 @@ export const EMPTY_TRANSCRIPT: Transcript = {
   notesSeq: 0,
   active: 0,
   unlanded: 0,
+  usesMachines: false,
 };

@@ -24,7 +24,7 @@ function Note({ text }: { text: string }): ReactNode {
   if (!isDue) return null;
   return (
     <p
-      title="The limit is in Settings → Advanced"
+      title="This computer's limit is in Settings → Advanced, and another machine's in Settings → Machines"
       className="flex shrink-0 gap-2 border-t px-3 py-1.5 text-xs text-muted tabular-nums"
     >
       <Clock className="mt-px" />

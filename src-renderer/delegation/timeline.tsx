@@ -1,8 +1,10 @@
 import { type CSSProperties, memo, type ReactNode } from 'react';
+import { machineTitle, whereRunWorked } from '../../src-shared/log/machine-words';
 import { addUsage, NO_USAGE, tokensOf } from '../../src-shared/log/messages';
 import { knownCostOf } from '../../src-shared/log/outside-words';
 import { runName } from '../../src-shared/log/run-names';
 import { isActive, type Run } from '../../src-shared/log/runs';
+import { useTranscript } from '../conversation/conversation-store';
 import { showCard } from '../panel/panel-store';
 import { Fold } from '../ui/fold';
 import { COST_PENDING, formatCost, formatCount, formatDuration } from '../ui/format';
@@ -24,6 +26,7 @@ export function Timeline({ runs }: { runs: readonly Run[] }): ReactNode {
 
 const Chart = memo(function Chart({ runs }: { runs: readonly Run[] }) {
   const now = useNow(runs.some(isActive));
+  const usesMachines = useTranscript((transcript) => transcript.usesMachines);
   const { bars, elapsed } = layOutTimeline(runs, now);
   const usage = runs.map((run) => ({ ...run.usage, costUsd: knownCostOf(run) })).reduce(addUsage, NO_USAGE);
   const isPending = runs.some((run) => run.outside && isActive(run));
@@ -41,9 +44,14 @@ const Chart = memo(function Chart({ runs }: { runs: readonly Run[] }) {
     <section aria-label="Timeline" className="rounded-xl border bg-raised px-3 py-1.5">
       <Fold id="timeline" summary={summary} startsOpen>
         {bars.length > MOST_LABELLED ? (
-          <ThinBars bars={bars} describe={(bar) => describe(bar, now)} />
+          <>
+            <ThinBars bars={bars} describe={(bar) => describe(bar, now, usesMachines)} />
+            {usesMachines && (
+              <p className="pb-1 text-xs wrap-anywhere text-muted tabular-nums">{countByMachine(runs)}</p>
+            )}
+          </>
         ) : (
-          <Rows bars={bars} now={now} />
+          <Rows bars={bars} now={now} usesMachines={usesMachines} />
         )}
       </Fold>
       <p className="mt-1 border-t pt-2 pb-1 text-xs text-muted">
@@ -54,19 +62,31 @@ const Chart = memo(function Chart({ runs }: { runs: readonly Run[] }) {
   );
 });
 
-function Rows({ bars, now }: { bars: readonly Bar[]; now: number }): ReactNode {
-  const labels = shortLabels(bars.map(({ run }) => run));
-  return bars.map((bar, row) => <Row key={bar.run.id} label={labels.get(bar.run.id)} bar={bar} row={row} now={now} />);
+interface View {
+  now: number;
+  usesMachines: boolean;
 }
 
-function Row({ label, bar, row, now }: { label: string | undefined; bar: Bar; row: number; now: number }): ReactNode {
+function Rows({ bars, ...view }: View & { bars: readonly Bar[] }): ReactNode {
+  const labels = shortLabels(bars.map(({ run }) => run));
+  return bars.map((bar, row) => <Row key={bar.run.id} label={labels.get(bar.run.id)} bar={bar} row={row} {...view} />);
+}
+
+function Row({
+  label,
+  bar,
+  row,
+  now,
+  usesMachines,
+}: View & { label: string | undefined; bar: Bar; row: number }): ReactNode {
   const { run } = bar;
   const cost = knownCostOf(run);
+  const words = describe(bar, now, usesMachines);
   return (
     <div
       role="img"
-      aria-label={describe(bar, now)}
-      title={describe(bar, now)}
+      aria-label={words}
+      title={words}
       onClick={() => showCard(run.id)}
       className="flex cursor-default items-center gap-2 text-xs text-muted tabular-nums hover:text-ink"
       style={{ height: ROW_HEIGHT }}
@@ -75,14 +95,15 @@ function Row({ label, bar, row, now }: { label: string | undefined; bar: Bar; ro
         <StateIcon state={shownState(run)} still />
         <span className="truncate">{label}</span>
       </span>
-      <Track bar={bar} row={row} />
+      <Track bar={bar} row={row} usesMachines={usesMachines} />
+      {usesMachines && <span className="w-20 truncate">{whereRunWorked(run)}</span>}
       <span className="w-8 text-right">{formatDuration(workedFor(run, now))}</span>
       <span className="w-11 text-right">{cost === null ? '–' : formatCost(cost)}</span>
     </div>
   );
 }
 
-function Track({ bar, row }: { bar: Bar; row: number }): ReactNode {
+function Track({ bar, row, usesMachines }: { bar: Bar; row: number; usesMachines: boolean }): ReactNode {
   const at = ({ left, width }: Stretch): CSSProperties => ({ left: `${left}%`, width: `${width}%` });
   return (
     <span className="relative flex h-full flex-1 items-center">
@@ -101,6 +122,7 @@ function Track({ bar, row }: { bar: Bar; row: number }): ReactNode {
       {bar.work.map((stretch, index) => (
         <span
           key={index}
+          title={usesMachines ? `On ${machineTitle(bar.run.spans[index]?.machine)}` : undefined}
           className={`absolute h-1.5 min-w-0.5 rounded-full ${STATE_LOOKS[bar.run.state].fill}`}
           style={at(stretch)}
         />
@@ -109,7 +131,16 @@ function Track({ bar, row }: { bar: Bar; row: number }): ReactNode {
   );
 }
 
-function describe({ run, queuedFor }: Bar, now: number): string {
-  const times = `queued for ${formatDuration(queuedFor)}, ran for ${formatDuration(workedFor(run, now))}`;
+/** Counts the runs by the machine of their latest work, as in "8 on box · 5 on this computer". */
+function countByMachine(runs: readonly Run[]): string {
+  const begun = runs.filter(({ spans }) => spans.length > 0);
+  return [...Map.groupBy(begun, ({ machine }) => machine)]
+    .map(([machine, there]) => `${there.length} on ${machineTitle(machine)}`)
+    .join(' · ');
+}
+
+function describe({ run, queuedFor }: Bar, now: number, usesMachines: boolean): string {
+  const where = usesMachines && run.spans.length > 0 ? ` on ${whereRunWorked(run)}` : '';
+  const times = `queued for ${formatDuration(queuedFor)}, ran for ${formatDuration(workedFor(run, now))}${where}`;
   return `${runName(run)}: ${STATE_WORDS[shownState(run)].toLowerCase()}, ${times}, ${formatCost(knownCostOf(run))}`;
 }

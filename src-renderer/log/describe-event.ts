@@ -3,6 +3,7 @@ import { placeName } from '../../src-shared/comments';
 import { UNREPORTED } from '../../src-shared/log/command-ending';
 import { cutShortBy, resultHeading } from '../../src-shared/log/cut-short';
 import type { LogEvent } from '../../src-shared/log/events';
+import { machineTitle } from '../../src-shared/log/machine-words';
 import { agentTitle, checklistText, progressOf } from '../../src-shared/log/outside-words';
 import { hasBuiltInTask, runName } from '../../src-shared/log/run-names';
 import { isUnverified, WAIT_WORDS } from '../../src-shared/log/runs';
@@ -48,7 +49,9 @@ function line(label: string, text: string, body = text): LogLine {
   return { title: text.trim() ? `${label}: ${oneLine(text, 160)}` : label, body };
 }
 
-export function describeEvent(event: LogEvent): LogLine {
+/** With `usesMachines`, what was done on this computer says so too. */
+export function describeEvent(event: LogEvent, usesMachines = false): LogLine {
+  const on = (machine: string | undefined): string => (machine || usesMachines ? ` on ${machineTitle(machine)}` : '');
   switch (event.type) {
     case 'turn_started':
       return { title: 'Turn started' };
@@ -127,7 +130,7 @@ export function describeEvent(event: LogEvent): LogLine {
     case 'run_resumed':
       return { title: 'Resumed' };
     case 'run_started':
-      return line('Started', event.isolation?.detail ?? '');
+      return line(`Started${on(event.machine)}`, event.isolation?.detail ?? '');
     case 'run_activity':
       return { title: `Activity: ${event.activity ?? 'done'}` };
     case 'worktree_taken':
@@ -149,9 +152,10 @@ export function describeEvent(event: LogEvent): LogLine {
     }
     case 'landing_changed': {
       const { state, warning, note, conflicts, verification, selected } = event.landing;
+      const where = verification && on(verification.machine);
       const part = selected && (describeSelected(selected) ?? 'The selected part has landed.');
       return {
-        title: `Landing: ${state.replace('_', ' ')}${isUnverified(event.landing) ? ', unverified' : ''}`,
+        title: `Landing: ${state.replace('_', ' ')}${isUnverified(event.landing) ? ', unverified' : ''}${where ? `, verify ran${where}` : ''}`,
         body: paragraphs(
           warning,
           note,

@@ -86,7 +86,8 @@ const Row = memo(function Row({ event, who }: { event: LogEvent; who: string | n
     const run = runs.get(runOf(event) ?? '');
     return run !== undefined && givesBuiltInTask(event, run);
   });
-  const line = describeEvent(event);
+  const usesMachines = useTranscript((transcript) => transcript.usesMachines);
+  const line = describeEvent(event, usesMachines);
   const { body, outputId, attachments, failed } = line;
   const title = isBuiltIn ? 'Instructions from Muster' : line.title;
   const summary = (

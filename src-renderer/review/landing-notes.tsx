@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { onMachine } from '../../src-shared/log/machine-words';
 import { isUnjudged, isUnlanded, isUnverified, type Run, type Verification } from '../../src-shared/log/runs';
 import { listSome } from '../../src-shared/text';
 import { CodeSpans } from '../ui/code-spans';
@@ -55,12 +56,13 @@ export function LandingNotes({ run, children }: { run: Run; children?: ReactNode
 }
 
 /** Older journals have no note, so there only this title says that the command also failed without the change. */
-function titleOf({ outcome, cause, command, setup }: Verification, isAlone: boolean): ReactNode {
+function titleOf({ outcome, cause, command, setup, machine }: Verification, isAlone: boolean): ReactNode {
   const lead = outcome === 'passed' ? 'Output of the failed run of' : 'Output of';
   return (
     <span className="truncate">
       {outcome === 'already_failing' && isAlone ? 'It failed before this change too:' : lead}{' '}
       <code className="text-xs">{cause === 'set_up_failed' ? setup : command}</code>
+      {onMachine(machine)}
     </span>
   );
 }

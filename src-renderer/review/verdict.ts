@@ -1,3 +1,4 @@
+import { onMachine } from '../../src-shared/log/machine-words';
 import { quotedName } from '../../src-shared/log/run-names';
 import { ranWith, type Run } from '../../src-shared/log/runs';
 import { listSome } from '../../src-shared/text';
@@ -27,5 +28,6 @@ export function describePass(run: Run, { commands, runs }: CurrentState): string
     return 'Verified only with a change that was undone';
   }
   if (hasUnverified(run)) return 'Its latest work passed verify, and its earlier work is unverified';
-  return together ? `Verify passed with ${nameSome(together.runIds, runs, 2)}` : 'Verify passed';
+  const passed = `Verify passed${onMachine(verification.machine)}`;
+  return together ? `${passed} with ${nameSome(together.runIds, runs, 2)}` : passed;
 }

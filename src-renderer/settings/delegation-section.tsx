@@ -45,7 +45,7 @@ export function DelegationSection({ delegation }: { delegation: DelegationSettin
       />
       <NumberField
         label="Max concurrent subagents"
-        help="How many work at once, across all chats. The rest wait in a queue."
+        help="How many work at once on this computer, across all chats. The rest use a project's other machines, or wait."
         path={['delegation', 'maxConcurrent']}
         value={delegation.maxConcurrent}
         eager

@@ -1,3 +1,4 @@
+import { describePlaces } from '../settings/project-machines';
 import { plural } from '../text';
 import { delegated, type Plan } from './fold-plan';
 import type { Limits, PlanTask } from './plans';
@@ -23,9 +24,12 @@ export function describeLimits(limits: Limits, tasks: readonly PlanTask[]): Reco
   if (runs === 0) return { Changes: lands === 'nowhere' ? nowhere : `Made by the main agent in ${place}` };
 
   const each = [plural(maxSteps, 'step'), describeSeconds(timeoutSeconds)];
+  const atOnce = limits.places
+    ? `, and ${describePlaces(limits.places)}`
+    : `, ${Math.min(runs, maxConcurrent)} at a time`;
   const when = lands === 'by-itself' ? 'by themselves' : 'after your review';
   return {
-    Subagents: `${runs} of at most ${maxRunsPerTurn} in a turn, ${Math.min(runs, maxConcurrent)} at a time`,
+    Subagents: `${runs} of at most ${maxRunsPerTurn} in a turn${atOnce}`,
     'Each one': `At most ${[...each, ...budgets(limits.runBudgetTokens, limits.runBudgetUsd)].join(', ')}`,
     Budget: budgets(limits.budgetTokens, limits.budgetUsd).join(', ') || 'None is set for all of them together',
     Verify: verifyCommand ?? 'No command is set',

@@ -31,6 +31,8 @@ export type Resolved = z.infer<typeof resolvedSchema>;
 const budget = z.number().nullable();
 const limitsSchema = z.object({
   maxConcurrent: z.number(),
+  /** The places on each machine, if the project uses any but this computer. */
+  places: z.array(z.object({ machine: z.string(), count: z.number(), onlyReading: z.boolean().optional() })).optional(),
   maxSteps: z.number(),
   timeoutSeconds: z.number(),
   maxRunsPerTurn: z.number(),

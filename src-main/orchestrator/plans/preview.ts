@@ -3,6 +3,7 @@ import { delegated, type Plan } from '../../../src-shared/log/fold-plan';
 import type { Limits, PlanTask, Resolved } from '../../../src-shared/log/plans';
 import { countRuns, onEachModel } from '../../../src-shared/log/tasks';
 import { messageOf, type Problem, ProblemError, problemOf } from '../../../src-shared/problem';
+import { placesOf } from '../../../src-shared/settings/project-machines';
 import { changesFiles } from '../../../src-shared/settings/toolsets';
 import type { Journal } from '../conversation/journal';
 import { landsWithoutReview } from '../policy';
@@ -93,8 +94,10 @@ function limitsOf(project: OpenProject, branch: string | null): Limits {
   const { budgetTokens, budgetUsd, runBudgetTokens, runBudgetUsd } = delegation;
   const policy = project.policy();
   const lands = landsWithoutReview(policy, project.isScratch) ? 'by-itself' : 'after-review';
+  const places = placesOf(project.settings(), project.path);
   return {
     maxConcurrent,
+    ...(places.length > 1 && { places }),
     maxSteps,
     timeoutSeconds,
     maxRunsPerTurn,

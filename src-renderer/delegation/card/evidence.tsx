@@ -1,8 +1,10 @@
 import { EyeOff, FilePen, Globe, type LucideIcon, ShieldCheck, SquareTerminal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { endingOf } from '../../../src-shared/log/command-ending';
+import { machineTitle } from '../../../src-shared/log/machine-words';
 import { filesOfRun, type Run, type Verification } from '../../../src-shared/log/runs';
 import { plural } from '../../../src-shared/text';
+import { useTranscript } from '../../conversation/conversation-store';
 
 const MOST_LINES = 12;
 const VERIFY_WORDS: Record<Verification['outcome'], string> = {
@@ -22,6 +24,7 @@ interface Line {
 export function Evidence({ run, listsFiles = true }: { run: Run; listsFiles?: boolean }): ReactNode {
   const { toolCalls, commands, fetched, written } = run.evidence;
   const { verification } = run.landing;
+  const usesMachines = useTranscript((transcript) => transcript.usesMachines);
   const files = run.change ? filesOfRun(run) : written.map((path) => ({ path, status: 'written' }));
   const lists: Line[][] = [
     (listsFiles ? files : []).map(({ path, status }) => ({ icon: FilePen, text: path, outcome: status })),
@@ -32,10 +35,10 @@ export function Evidence({ run, listsFiles = true }: { run: Run; listsFiles?: bo
       return { icon: SquareTerminal, text: ran.command, outcome: words, bad: failed };
     }),
     fetched.map((text) => ({ icon: Globe, text, outcome: 'fetched' })),
-    (verification ? [verification] : []).map(({ command, outcome }) => ({
+    (verification ? [verification] : []).map(({ command, outcome, machine }) => ({
       icon: ShieldCheck,
       text: command,
-      outcome: VERIFY_WORDS[outcome],
+      outcome: `${VERIFY_WORDS[outcome]}${usesMachines ? ` on ${machineTitle(machine)}` : ''}`,
       bad: outcome !== 'passed',
     })),
   ];

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import type { EventOf, LogEvent } from '../../../src-shared/log/events';
+import { whereRunWorked } from '../../../src-shared/log/machine-words';
 import { tokensOf } from '../../../src-shared/log/messages';
 import { agentTitle, knownCostOf, progressOf } from '../../../src-shared/log/outside-words';
 import { runName } from '../../../src-shared/log/run-names';
@@ -113,6 +114,7 @@ function Facts({ run }: { run: Run }): ReactNode {
   const after = useTranscript(
     useShallow(({ runs }) => run.after.flatMap((id) => runs.get(id) ?? []).map((other) => runName(other))),
   );
+  const usesMachines = useTranscript((transcript) => transcript.usesMachines);
   const { inputTokens, outputTokens, cachedTokens } = run.usage;
   const costUsd = knownCostOf(run);
   const unknown = run.outside && isActive(run) ? 'Not known yet' : 'Unknown';
@@ -123,6 +125,7 @@ function Facts({ run }: { run: Run }): ReactNode {
     After: listSome(after),
     'Done by': run.outside && agentTitle(run.outside),
     Model: run.model,
+    Machine: usesMachines && whereRunWorked(run),
     Tokens: spent && `${formatCount(inputTokens)} in${cached} · ${formatCount(outputTokens)} out`,
     Cost: spent && (costUsd === null ? unknown : formatCost(costUsd)),
     Waited: run.waitedMs !== undefined && `${formatDuration(run.waitedMs)}, for its turn to run commands`,

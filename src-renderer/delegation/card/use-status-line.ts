@@ -1,12 +1,15 @@
 import type { Run } from '../../../src-shared/log/runs';
+import { describePlaces, placesOf } from '../../../src-shared/settings/project-machines';
+import { useProject } from '../../app/app-store';
 import { useTranscript } from '../../conversation/conversation-store';
 import { useSettings } from '../../settings/settings-store';
 import { statusLine } from './run-facts';
 import { describeWait } from './waits';
 
-/** Returns how many subagents may work at once. */
-export function useCap(): number {
-  return useSettings(({ file }) => file?.settings.delegation.maxConcurrent ?? 0);
+/** Says how many of the open project's subagents may work at once, and where. */
+export function useCap(): string {
+  const project = useProject() ?? '';
+  return useSettings(({ file }) => (file ? describePlaces(placesOf(file.settings, project)) : ''));
 }
 
 export function useWait(run: Run): string | null {

@@ -1,11 +1,14 @@
 import { expect, test } from 'vitest';
 import type { EventBody } from '../../../src-shared/log/events';
+import { describePlaces } from '../../../src-shared/settings/project-machines';
 import { began, completed, queued, replied, transcriptOf } from '../../testing/events';
 import { describeQueued, describeWait } from './waits';
 
+const capOf = (count: number) => describePlaces([{ machine: 'local', count }]);
+
 function waitOf(id: string, ...events: EventBody[]) {
   const { runs } = transcriptOf(...events);
-  return describeWait(runs.get(id)!, runs, 4);
+  return describeWait(runs.get(id)!, runs, capOf(4));
 }
 
 const family = [queued('p'), began('p'), queued('a', { parentId: 'p' }), queued('b', { parentId: 'p' })];
@@ -33,7 +36,7 @@ test('a queued run names the run that it builds on, and after that the cap', () 
 
 test('a count of queued runs comes with its reasons', () => {
   const { runs } = transcriptOf(queued('a'), began('a'), queued('b'), queued('c'), queued('d', { after: ['a'] }));
-  expect(describeQueued([...runs.values()], runs, 1)).toBe(
+  expect(describeQueued([...runs.values()], runs, capOf(1))).toBe(
     '2 wait their turn: at most 1 subagent works at once, in all conversations together. 1 waits for the work that it builds on.',
   );
 });

@@ -1,6 +1,6 @@
 import { quotedName } from '../../../src-shared/log/run-names';
 import { isActive, type Run } from '../../../src-shared/log/runs';
-import { listSome, plural } from '../../../src-shared/text';
+import { listSome } from '../../../src-shared/text';
 
 type Runs = ReadonlyMap<string, Run>;
 
@@ -15,16 +15,12 @@ function awaitedBy({ after, spans }: Run, runs: Runs): Run[] {
   return [...named, ...judges].filter(isActive);
 }
 
-function describeCap(cap: number): string {
-  return `at most ${plural(cap, 'subagent')} ${cap === 1 ? 'works' : 'work'} at once`;
-}
-
-/** Says which other runs this one waits for, if it does. `cap` is how many subagents may work at once. */
-export function describeWait(run: Run, runs: Runs, cap: number): string | null {
+/** Says which other runs this one waits for, if it does. `cap` says how many subagents may work at once. */
+export function describeWait(run: Run, runs: Runs, cap: string): string | null {
   if (run.stopped) return null;
   if (run.state === 'queued') {
     const names = [...new Set(awaitedBy(run, runs).map((other) => quotedName(other, 40)))];
-    return names.length > 0 ? `Waiting for ${listSome(names, 2)}` : `Waiting for its turn: ${describeCap(cap)}`;
+    return names.length > 0 ? `Waiting for ${listSome(names, 2)}` : `Waiting for its turn: ${cap}`;
   }
   if (run.state !== 'running' || run.retry || !(run.delegating?.length || run.hasAnswered)) return null;
   const children = [...runs.values()].filter((other) => other.parentId === run.id && isActive(other));
@@ -34,13 +30,12 @@ export function describeWait(run: Run, runs: Runs, cap: number): string | null {
 }
 
 /** Says why those of `some` that are queued have not started. Returns an empty text if none is queued. */
-export function describeQueued(some: readonly Run[], runs: Runs, cap: number): string {
+export function describeQueued(some: readonly Run[], runs: Runs, cap: string): string {
   const queued = some.filter(({ state, stopped }) => state === 'queued' && !stopped);
   const dependent = queued.filter((run) => awaitedBy(run, runs).length > 0).length;
   const capped = queued.length - dependent;
   return [
-    capped > 0 &&
-      `${capped} ${capped === 1 ? 'waits its' : 'wait their'} turn: ${describeCap(cap)}, in all conversations together.`,
+    capped > 0 && `${capped} ${capped === 1 ? 'waits its' : 'wait their'} turn: ${cap}, in all conversations together.`,
     dependent > 0 &&
       `${dependent} ${dependent === 1 ? 'waits for the work that it builds' : 'wait for the work that they build'} on.`,
   ]

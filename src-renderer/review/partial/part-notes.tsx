@@ -58,7 +58,11 @@ function Refusal({ run, selected }: { run: Run; selected: Selected }): ReactNode
         <CodeSpans text={words} />
       </Notice>
       {verification?.output && (
-        <Fold id={`verify-part-${run.id}`} startsOpen summary="Output of verify on the selected part">
+        <Fold
+          id={`verify-part-${run.id}`}
+          startsOpen
+          summary={`Output of verify on the selected part${verification.machine ? `, run on ${verification.machine}` : ''}`}
+        >
           <Output label="Output of verify on the selected part" follow>
             {verification.output}
           </Output>
