@@ -213,6 +213,7 @@ export class Engine implements AsyncDisposable {
     await using _mcp = this.services.mcp;
     await using _worktrees = this.services.worktrees;
     await using _housekeeping = this.housekeeping;
+    await using _machines = this.services.machines;
     await this.services.terminals[Symbol.asyncDispose]();
   }
 
@@ -232,7 +233,8 @@ export class Engine implements AsyncDisposable {
   }
 
   async #recover(): Promise<void> {
-    const { home, worktrees, terminals, log } = this.services;
+    const { home, worktrees, terminals, machines, log } = this.services;
+    machines.recover();
     await terminals.recover().catch(logFault);
     await removeDeadScratch(home);
     const unacknowledged = await worktrees.recover().catch((error: unknown) => (logFault(error), []));

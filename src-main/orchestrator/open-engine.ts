@@ -12,11 +12,13 @@ import { builtInTools } from '../tools/built-in';
 import { memoryVault, type ServerVault } from '../tools/mcp/server-vault';
 import { McpServers } from '../tools/mcp/servers';
 import { webTools } from '../tools/web';
+import { createMachines } from '../workspaces/machines';
+import type { Lease } from '../workspaces/remote/session/greeting';
 import { createWorktrees } from '../worktrees/manager';
 import type { ConversationOptions } from './conversation/conversation';
 import { Engine } from './engine';
 import { OutsidePermits } from './outside/outside-permits';
-import { Permits } from './runs/permits';
+import { Places } from './runs/places';
 
 export interface EngineOptions {
   home: string;
@@ -31,6 +33,8 @@ export interface EngineOptions {
   /** The user's home folder. */
   userDir?: string;
   platform?: Platform;
+  /** How long other machines go on without word from this process. */
+  lease?: Lease;
 }
 
 /** The name under which the key for web search is saved. No provider's name can have a colon. */
@@ -46,9 +50,9 @@ export function openEngine(options: EngineOptions): Engine {
   const userHome = (): string | null => (current().otherProducts.homeFolders ? userDir : null);
   const agents = createAgentLibrary({ home, builtInDir, userDir, userHome });
   agents.installBuiltIns();
-  const permits = new Permits(() => current().delegation.maxConcurrent);
+  const places = new Places(current);
   const outsidePermits = new OutsidePermits((id) => current().providers[id]?.maxConcurrent ?? Infinity);
-  settings.onChange(() => [outsidePermits, permits].forEach((each) => each.admit()));
+  settings.onChange(() => [outsidePermits, places].forEach((each) => each.admit()));
   const mcp = new McpServers({
     settings: current,
     vault: options.vault ?? memoryVault(),
@@ -70,7 +74,8 @@ export function openEngine(options: EngineOptions): Engine {
       models,
       keys,
       agents,
-      permits,
+      places,
+      machines: createMachines({ home, secretVariables: () => models.keyVariables(), lease: options.lease }),
       outsidePermits,
       mcp,
       fetch,

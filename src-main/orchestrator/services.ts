@@ -7,9 +7,10 @@ import type { SettingsFile } from '../storage/settings-file';
 import type { Terminals } from '../terminals/terminal';
 import type { McpServers } from '../tools/mcp/servers';
 import type { Tool } from '../tools/tool';
+import type { Machines } from '../workspaces/machine';
 import type { Worktrees } from '../worktrees/worktrees';
 import type { OutsidePermits } from './outside/outside-permits';
-import type { Permits } from './runs/permits';
+import type { Places } from './runs/places';
 
 /** What all the conversations of a process share. */
 export interface Services {
@@ -24,7 +25,8 @@ export interface Services {
   agents: AgentLibrary;
   terminals: Terminals;
   worktrees: Worktrees;
-  permits: Permits;
+  machines: Machines;
+  places: Places;
   outsidePermits: OutsidePermits;
   mcp: McpServers;
   /** In the app, this function honours the system's proxy and certificates. */

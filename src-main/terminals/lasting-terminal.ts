@@ -2,7 +2,8 @@ import pLimit from 'p-limit';
 import { ProblemError } from '../../src-shared/problem';
 import { listSome, plural } from '../../src-shared/text';
 import { paced } from '../common/pacing';
-import { awakeTimeout, untilAwake } from '../common/suspension';
+import { untilAwake } from '../common/suspension';
+import { Interruption, newShellNote, requireRunnable, shellEndedNote } from './commands';
 import type { Launcher, LaunchRequest, ShellContext } from './launcher';
 import { kindOf } from './load/command-kind';
 import type { Place } from './load/command-queue';
@@ -23,12 +24,8 @@ import type { Screen } from './user/screen';
 import { usersShell } from './user/shell-program';
 import { startUserShell } from './user/user-shell';
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const LONG_WAIT_MS = 10_000;
 const NOT_CONNECTED = /ECONNREFUSED|connection refused|(could|can)(n't| ?not) connect|failed to connect/i;
-const WHAT_IS_LEFT =
-  'all that it had put in the background with &. ' +
-  'The next command gets a new one, with the folder and exported variables of the last command that finished.';
 
 type Started = AsyncDisposable & { exited: Promise<unknown> };
 
@@ -137,7 +134,7 @@ export class LastingTerminal implements Terminal {
   }
 
   async #run(command: string, options: CommandOptions): Promise<CommandResult> {
-    if (command.includes('\0')) throw new ProblemError('A command cannot hold a NUL character. Write it as an escape.');
+    requireRunnable(command);
     const { timeoutSeconds, afterTimeout } = options;
     using stop = new Interruption(options.signal, this.#closing.signal);
     const result: CommandResult = { exitCode: null, timedOut: false, output: '', notes: [] };
@@ -157,7 +154,7 @@ export class LastingTerminal implements Terminal {
     const whyUnusable = this.#shell?.whyUnusable();
     if (whyUnusable) {
       await this.#endShell();
-      result.notes.push(`${whyUnusable}, so this command ran in a new shell, and what it had started with & is gone.`);
+      result.notes.push(newShellNote(whyUnusable));
     }
     if (stop.aborted) return result;
     const files = (this.#files ??= this.#group.newFiles(context.folder));
@@ -171,7 +168,7 @@ export class LastingTerminal implements Terminal {
     using file = new CommandFile(files.command, command);
     const running = { command, launcher, context, file };
     let output = new Output(options.onOutput);
-    using _timer = awakeTimeout(stop.interrupt, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
+    using _timer = stop.after(timeoutSeconds);
     const isLow = options.queueing?.turn === 'in-order' && place.kind !== null;
     const onStart = (): void => {
       place.hasBegun = true;
@@ -193,9 +190,7 @@ export class LastingTerminal implements Terminal {
     }
     if (answer?.kind !== 'end') {
       await this.#endShell();
-      result.notes.push(
-        `${answer ? 'The command exited the shell, which ended' : 'The shell was ended with'} ${WHAT_IS_LEFT}`,
-      );
+      result.notes.push(shellEndedNote(answer !== undefined));
     }
     return this.#conclude(running, { ...result, output: shownOutput(running, output) }, answer);
   }
@@ -275,28 +270,6 @@ export class LastingTerminal implements Terminal {
     await Promise.allSettled(this.#goingOn);
     await Promise.all([this.#endShell(), this.#membership[Symbol.asyncDispose]()]);
     this.#group.host.terminals.delete(this);
-  }
-}
-
-/** A promise that resolves when one of the signals aborts, or when `interrupt` is called. */
-class Interruption implements Disposable {
-  readonly signal: AbortSignal;
-  readonly #interrupted = Promise.withResolvers<undefined>();
-  readonly promise = this.#interrupted.promise;
-  readonly interrupt = (): void => this.#interrupted.resolve(undefined);
-
-  constructor(...signals: AbortSignal[]) {
-    this.signal = AbortSignal.any(signals);
-    if (this.aborted) this.interrupt();
-    this.signal.addEventListener('abort', this.interrupt);
-  }
-
-  get aborted(): boolean {
-    return this.signal.aborted;
-  }
-
-  [Symbol.dispose](): void {
-    this.signal.removeEventListener('abort', this.interrupt);
   }
 }
 

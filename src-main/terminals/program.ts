@@ -43,6 +43,8 @@ export interface AgentState {
   moves?: readonly { path: string; variable: string; namesParent: boolean }[];
   /** Set if the agent keeps its sign-in in the keychain of macOS, with what it needs to find and renew it there. */
   keychain?: { variables: Environment; locks: readonly string[] };
+  /** Matches the variables of the agent's maker, which it gets from the login of another machine. */
+  variables?: RegExp;
   /** What is weaker for this agent in any sandbox. */
   limits?: readonly string[];
 }

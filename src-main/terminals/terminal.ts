@@ -116,24 +116,29 @@ export interface UserShell extends AsyncDisposable {
   listeners(): Promise<Listener[]>;
 }
 
-/** One lasting shell, started by the first command. */
-export interface Terminal extends AsyncDisposable {
+/** One lasting shell on any machine, started by the first command. */
+export interface RunTerminal extends AsyncDisposable {
   /** Runs one command at a time. After a timeout or an abort it resolves, once the command's processes are gone. */
   run(command: string, options: CommandOptions): Promise<CommandResult>;
-  /** Lists the processes that commands started and that still run, without their children. Windows lists none. */
-  leftRunning(): Promise<string[]>;
-  /** Ends the shell and all that it started. The next command gets a new one, with the same folder and variables. */
-  endShell(): Promise<void>;
   /** Opens a second shell with the same temporary folder, private writes and network. The caller disposes of it. */
-  another(cwd?: string): Terminal;
+  another(cwd?: string): RunTerminal;
   /** Starts a program as a second shell would, with `program.env` added to its variables. It ends with this terminal. */
   spawn(program: SpawnedProgram): Promise<PipedProcess>;
-  /** Starts the user's own shell on a screen, confined as a command is. It ends with this terminal. */
-  interact(screen: Screen): Promise<UserShell>;
   /** Returns the language in which the terminal's commands are read. */
   shellKind(): ShellKind;
   /** Returns the path at which the terminal's shells see the spec's `cwd`. */
   startFolder(): Promise<string>;
+}
+
+/** A terminal on this machine. */
+export interface Terminal extends RunTerminal {
+  /** Lists the processes that commands started and that still run, without their children. Windows lists none. */
+  leftRunning(): Promise<string[]>;
+  /** Ends the shell and all that it started. The next command gets a new one, with the same folder and variables. */
+  endShell(): Promise<void>;
+  another(cwd?: string): Terminal;
+  /** Starts the user's own shell on a screen, confined as a command is. It ends with this terminal. */
+  interact(screen: Screen): Promise<UserShell>;
   /** Returns a view of the borrowed folder or the `root` at `target`, or null when no overlay is mounted there. */
   view(target: string): Promise<OverlayView | null>;
 }

@@ -2,7 +2,7 @@ import type { EventOf } from '../../src-shared/log/events';
 import { messageOf, ProblemError } from '../../src-shared/problem';
 import { oneLine } from '../../src-shared/text';
 import { abortable } from '../common/abortable';
-import type { CommandOptions, CommandResult, Terminal } from '../terminals/terminal';
+import type { CommandOptions, CommandResult, RunTerminal } from '../terminals/terminal';
 
 const MAX_JOBS = 8;
 const UNREAD_KEPT = 200_000;
@@ -32,7 +32,7 @@ export interface PossibleJob {
 }
 
 type StartOptions = Pick<CommandOptions, 'signal' | 'queueing'> & { outsideSandbox: boolean };
-type Open = (options: { outsideSandbox: boolean }) => Promise<Terminal>;
+type Open = (options: { outsideSandbox: boolean }) => Promise<RunTerminal>;
 type OnEnded = (ending: Pick<EventOf<'job_ended'>, 'job' | 'exitCode' | 'failedInPipe'>) => void;
 
 /** A run's background commands. Each has a shell of its own, so a timeout in the lasting shell does not end it. */

@@ -1,5 +1,5 @@
 import type { SpawnedProgram } from '../terminals/program';
-import type { PipedProcess, Terminal } from '../terminals/terminal';
+import type { PipedProcess, RunTerminal } from '../terminals/terminal';
 import type { Capture } from '../worktrees/worktrees';
 import type { FileOperations } from './file-operations';
 
@@ -7,7 +7,7 @@ import type { FileOperations } from './file-operations';
 export interface Workspace extends AsyncDisposable {
   files(): Promise<FileOperations>;
   /** Returns the lasting shell. Every call returns the same one. */
-  terminal(): Promise<Terminal>;
+  terminal(): Promise<RunTerminal>;
   /** Starts a program in the workspace's folder, confined like the terminal. `program.env` adds to its variables. */
   spawn(program: SpawnedProgram): Promise<PipedProcess>;
   /** Saves the workspace's files as a tree in the store. Ignored files are left out, unless `written` names them. */

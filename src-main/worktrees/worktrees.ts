@@ -8,6 +8,7 @@ import type { IgnoredFiles } from './branches/ignored-files';
 import type { Committer } from './committing/committer';
 import type { Inside } from './git/namespaces';
 import type { Replacement } from './git/replacements';
+import type { Shipping } from './shipping';
 import type { StoreUpkeep } from './store/store-upkeep';
 
 /** The id of a tree in a project's store. Every tree that these calls return is pinned until `unpin` lets it go. */
@@ -102,6 +103,8 @@ export interface Capture extends Pick<Captured, 'ignored' | 'notLanded' | 'gener
   notes?: string[];
   /** Whether any of that work is in a stash, on a side branch or in a patch, and so in no change. */
   hasLeftWork?: true;
+  /** Says why `tree` may lack some of the work, which is on another machine and could not be fetched. */
+  unfetched?: string;
 }
 
 /** What a project is known by: commits that it was on, and snapshots of it. */
@@ -145,6 +148,8 @@ export interface CheckoutOptions {
   commands?: 'confined' | 'unconfined' | undefined;
   /** Is told when large folders are about to be cloned or copied, which may take long. */
   onCopy?: (over: Promise<unknown>) => void;
+  /** Makes the local copy of a workspace on another machine. It has no ignored file of the user's, or only the included. */
+  mirror?: { hasIncluded: boolean };
   /** Allows an overlay, for a backend that can mount one. */
   overlay?: boolean;
   signal?: AbortSignal;
@@ -182,6 +187,8 @@ export interface Worktree extends Folder, AsyncDisposable {
   readonly place: { root: string; dir: string; layers: readonly string[] | undefined };
   /** An overlay must be mounted before any other use. The worktree disposes of the mounter. */
   mount(mounter: Mounter): Promise<void>;
+  /** Returns where an overlay's files show, or null if it is not mounted. */
+  view(): ReturnType<Mounter['view']>;
   /** The user's folder that `root` is a copy of. */
   readonly original: string;
   /** The user's ignored folders that are to be mounted, by absolute paths. There are none where nothing can be mounted. */
@@ -208,6 +215,7 @@ export interface Worktree extends Folder, AsyncDisposable {
   keepNewer(): Promise<void>;
   /** Lists the borrowed build output that may be the only reason why a command passed here on a change. */
   doubtfulOutput(change: Change): Promise<Doubt[]>;
+  readonly shipping: Shipping;
   /** Makes disposing keep the checkout, as it does after a capture that failed. */
   keep(): void;
   /** Makes disposing leave the checkout as a crash would, for `reclaim`. */

@@ -5,6 +5,7 @@ import { Ending } from '../../loop/run';
 import { newId } from '../../storage/ids';
 import { needsApproval } from '../policy';
 import type { OpenProject } from '../projects/open-project';
+import type { WorkspaceFactory } from '../runs/work/workspace-factory';
 import type { Journal } from './journal';
 
 type Request = Omit<Approval, 'id'>;
@@ -12,6 +13,7 @@ type Request = Omit<Approval, 'id'>;
 interface Uses {
   journal: Journal;
   project: OpenProject;
+  factory: Pick<WorkspaceFactory, 'confinesEverywhere'>;
   canAsk(): boolean;
 }
 
@@ -77,10 +79,12 @@ export class Approvals {
   }
 
   async #needsAsking(kind: Approval['kind']): Promise<boolean> {
-    const { project } = this.#uses;
+    const { project, factory } = this.#uses;
     const policy = project.policy();
+    const hasSandbox = async (): Promise<boolean> =>
+      kind === 'subagent-terminal' ? factory.confinesEverywhere() : (await project.isolation()).kind !== 'none';
     // The sandbox is looked for only if the rule needs it, because looking fails when a container engine is missing.
-    const isConfined = policy.asks[kind] === 'unconfined' && (await project.isolation()).kind !== 'none';
+    const isConfined = policy.asks[kind] === 'unconfined' && (await hasSandbox());
     return needsApproval(policy, kind, isConfined);
   }
 

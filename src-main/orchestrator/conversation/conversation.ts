@@ -101,7 +101,7 @@ export class Conversation {
   /** Each part is made from the parts before it. A part that needs a later one is given a function that reaches it. */
   constructor(services: Services, entry: ConversationEntry, { past, strategyTools, onChange }: ConversationOptions) {
     const { home, homes, log, settings, worktrees, terminals, models, agents, mcp, tools } = services;
-    const { permits, outsidePermits } = services;
+    const { machines, places, outsidePermits } = services;
     this.#log = log;
     this.#entry = entry;
     this.#onChange = onChange;
@@ -123,9 +123,9 @@ export class Conversation {
 
     const skills = new Skills({ journal, project, homes });
     const integrations = new Integrations({ journal, project, mcp, tools, canAsk });
-    const factory = (this.factory = new WorkspaceFactory({ project, terminals, skills, home }));
+    const factory = (this.factory = new WorkspaceFactory({ project, terminals, machines, skills, home }));
     const workspaces = (this.workspaces = new Workspaces({ journal, project, factory }));
-    const approvals = (this.approvals = new Approvals({ journal, project, canAsk }));
+    const approvals = (this.approvals = new Approvals({ journal, project, factory, canAsk }));
     this.slashCommands = new SlashCommands({ journal, project, skills, mcp });
 
     const gate = new Gate({ journal, project, workspaces, factory });
@@ -169,7 +169,7 @@ export class Conversation {
 
     const instructions = new InstructionDelivery({ journal, project, models, homes });
     const listings = new Listings({ journal, project, agents, skills, integrations, models });
-    const prompts = new Prompts({ project, skills, instructions, listings });
+    const prompts = new Prompts({ project, factory, skills, instructions, listings });
     const toolbox = new Toolbox({
       journal,
       project,
@@ -191,7 +191,8 @@ export class Conversation {
       ...forLoop,
       workspaces,
       landings,
-      permits,
+      factory,
+      places,
       outsidePermits,
       modelChoice,
       runners,

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { projectSettings, type Settings } from '../../../src-shared/settings/settings';
 import type { Platform } from '../../common/platform';
 import { SettingsFile } from '../../storage/settings-file';
-import type { Terminal, Terminals } from '../../terminals/terminal';
+import type { RunTerminal, Terminal, Terminals } from '../../terminals/terminal';
 import { createTerminals } from '../../terminals/terminals';
+import type { Machines } from '../../workspaces/machine';
+import { createMachines } from '../../workspaces/machines';
 import { createWorktrees } from '../../worktrees/manager';
 import type { Tree, Worktrees } from '../../worktrees/worktrees';
 import { OpenProject } from '../projects/open-project';
@@ -31,16 +33,20 @@ export interface Opened {
 
 export function openAlone(
   path: string,
-  { home, settings, worktrees, terminals }: Parts & { home: string; settings: SettingsFile },
+  { home, settings, worktrees, terminals, machines }: Parts & { home: string; settings: SettingsFile },
 ): Opened {
   const opening = { path, dir: path, isScratch: false, mode: 'run-it-yourself' } as const;
   const project = new OpenProject(settings, worktrees, terminals, () => opening);
-  return { project, factory: new WorkspaceFactory({ project, terminals, home, skills: { foldersOutside: () => [] } }) };
+  return {
+    project,
+    factory: new WorkspaceFactory({ project, terminals, machines, home, skills: { foldersOutside: () => [] } }),
+  };
 }
 
 interface Parts {
   worktrees: Worktrees;
   terminals: Terminals;
+  machines: Machines;
 }
 
 /**
@@ -53,6 +59,7 @@ export class Bench implements AsyncDisposable, Opened, Parts {
   readonly factory: WorkspaceFactory;
   readonly worktrees: Worktrees;
   readonly terminals: Terminals;
+  readonly machines: Machines;
   /** The workspace that the terminal's checks share, once the worktree's check has opened it. */
   workspace: OpenWorkspace | undefined;
   readonly #home: string;
@@ -80,7 +87,14 @@ export class Bench implements AsyncDisposable, Opened, Parts {
     this.#owned.use(scratch);
     const worktrees = (this.worktrees = this.#owned.use(createWorktrees({ home, platform, abandon })));
     const terminals = (this.terminals = this.#owned.use(createTerminals({ home, platform, secretVariables })));
-    ({ project: this.project, factory: this.factory } = openAlone(path, { home, settings, worktrees, terminals }));
+    const machines = (this.machines = this.#owned.use(createMachines({ home, secretVariables })));
+    ({ project: this.project, factory: this.factory } = openAlone(path, {
+      home,
+      settings,
+      worktrees,
+      terminals,
+      machines,
+    }));
   }
 
   async keepWorkspace(tree: Tree, signal: AbortSignal): Promise<OpenWorkspace> {
@@ -105,7 +119,7 @@ export class Bench implements AsyncDisposable, Opened, Parts {
   }
 
   /** Returns a new shell in the worktree. Where there is no worktree, the terminal can still be tried in a plain folder. */
-  terminal(): Terminal {
+  terminal(): RunTerminal {
     return this.workspace?.terminal.another() ?? this.plainTerminal().terminal;
   }
 

@@ -37,8 +37,8 @@ export interface OutsideOptions extends Placement {
   limits: readonly string[];
   /** The agents whose rules for paths apply to it. */
   ruled?: readonly Agent[];
-  /** A container has a loopback of its own. */
-  isInContainer?: boolean;
+  /** A container, like another machine, does not reach this computer's loopback. */
+  hasOwnLoopback?: boolean;
   edits?: EditWatcher | undefined;
   /** Called before each prompt and around each call. It may append messages, or throw to end the agent. */
   checkLimits(): void;

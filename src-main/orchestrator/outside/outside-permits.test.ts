@@ -13,7 +13,7 @@ function machineWith(totalMiB: number) {
     const agent = outsideAgentOf(command, { kind: 'acp', command });
     const waiting = Promise.withResolvers();
     const permit = new Permit(
-      () => permits.needsOf(agent),
+      () => [permits.shareOfProvider(agent), permits.shareOfMemory(agent)],
       signal,
       (words) => waiting.resolve(said.push(words)),
     );

@@ -20,13 +20,15 @@ export class OutsidePermits {
     this.#memory = new Permits(() => totalMiB() * SHARE_OF_MEMORY);
   }
 
-  needsOf({ id, name, memoryMiB: weight }: OutsideAgent): Need[] {
+  shareOfProvider({ id, name }: OutsideAgent): Need {
     const own = this.#byProvider.get(id) ?? new Permits(() => this.#capOf(id));
     this.#byProvider.set(id, own);
-    return [
-      { permits: own, weight: 1, waitsFor: `Waiting for other runs of ${name}` },
-      { permits: this.#memory, weight, waitsFor: 'Waiting for memory' },
-    ];
+    return { permits: own, weight: 1, waitsFor: `Waiting for other runs of ${name}` };
+  }
+
+  /** Only an agent that runs on this computer needs this. */
+  shareOfMemory({ memoryMiB: weight }: OutsideAgent): Need {
+    return { permits: this.#memory, weight, waitsFor: 'Waiting for memory' };
   }
 
   /** Call this when the settings have changed. */

@@ -55,7 +55,7 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
   const { connection, place, limits } = await startAgent(agent, options, kept, options.signal);
   owned.use(connection);
   const greeting = await connection.greet();
-  const canReach = greeting.agentCapabilities?.mcpCapabilities?.http && !options.isInContainer;
+  const canReach = greeting.agentCapabilities?.mcpCapabilities?.http && !options.hasOwnLoopback;
   const mcpServers = server && canReach ? [server.address] : [];
   const lacking = server && mcpServers.length === 0 ? [NO_TOOLS] : [];
   const version = greeting.agentInfo?.version.slice(0, 40) ?? null;

@@ -6,6 +6,7 @@ import type { Setup } from '../../loop/run';
 import type { Tool } from '../../tools/tool';
 import type { OpenProject } from '../projects/open-project';
 import { outputInstruction } from '../runs/structured-output';
+import type { WorkspaceFactory } from '../runs/work/workspace-factory';
 import delegating from './delegating.md?raw';
 import type { InstructionDelivery } from './instructions/deliver';
 import type { Choices, Listings } from './listings';
@@ -14,7 +15,7 @@ import planning from './planning.md?raw';
 import type { Skills } from './skills';
 import subagent from './subagent.md?raw';
 import { mainSurroundings, subagentSurroundings } from './surroundings';
-import { describeSystem } from './system';
+import { describeMachine, describeSystem } from './system';
 import worktree from './worktree.md?raw';
 
 function joined(parts: readonly (string | false | null)[]): string {
@@ -27,6 +28,7 @@ function today(): string {
 
 interface Uses {
   project: OpenProject;
+  factory: Pick<WorkspaceFactory, 'machine'>;
   skills: Skills;
   instructions: InstructionDelivery;
   listings: Listings;
@@ -83,14 +85,14 @@ export class Prompts {
 
   /** The prompt holds nothing that differs between siblings, so the provider's cache serves all but the first. */
   async forSubagent(run: Run): Promise<(tools: readonly Tool[]) => Setup> {
-    const { project, skills, instructions, listings } = this.#uses;
+    const { project, factory, skills, instructions, listings } = this.#uses;
     const system = joined([
       run.agent.prompt,
       subagent,
       changesFiles(run.tools) && worktree,
       run.tools.includes('subagent') && delegating,
       run.outputSchema && outputInstruction(run.outputSchema),
-      `${await this.#system()} ${today()}`,
+      `${run.machine === undefined ? await this.#system() : describeMachine(factory.machine(run.machine).facts())} ${today()}`,
       await subagentSurroundings(project, run, () => this.#branchFor(run)),
       !run.sealedFiles && instructions.prompt(run.model),
       skills.promptFor(run),

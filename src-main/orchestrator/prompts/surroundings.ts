@@ -53,7 +53,9 @@ export async function subagentSurroundings(
     setup && `\`${setup}\` has been run in your copy.`,
     run.parentId !== null &&
       "Your copy has your parent's changes, but nothing that it installed, or generated in ignored files.",
-    "Your copy has the user's uncommitted changes, and their ignored files but for secrets. Changes to those ignored files never land.",
+    run.machine === undefined
+      ? "Your copy has the user's uncommitted changes, and their ignored files but for secrets. Changes to those ignored files never land."
+      : "Your copy is on another machine. It has the user's uncommitted changes, but not the files that git ignores, such as their installed packages and build output.",
   ];
   return listed([
     onBranch(await branch()),
@@ -79,7 +81,24 @@ function confinementLine(kind: Isolation['kind'], { coversHome, mountsBorrowed }
   }
 }
 
-async function terminalLines(project: OpenProject, { isolation }: Run): Promise<Line[]> {
+function linesElsewhere({ kind, network }: Isolation): Line[] {
+  return [
+    "Only your files come back, as you leave them, and no commit, branch or stash. Any git in your terminal has one commit, of the files as you got them. git_read has the user's history.",
+    kind === 'sandbox' &&
+      'A sandbox lets commands write only to your copy, /tmp and toolchain caches, and hides credentials.',
+    kind === 'container' && "Your terminal is a container of your own, with the image's tools.",
+    kind === 'none' &&
+      'There is no sandbox. Whatever a command changes outside your copy, such as a global install, changes that machine and cannot be undone.',
+    network
+      ? "The network is on, but the user's own computer and its services are not there."
+      : 'The network is off, and each shell has a loopback of its own.',
+    kind !== 'container' &&
+      'Ports are shared with others on that machine, so serve only on the one in the variable PORT.',
+  ];
+}
+
+async function terminalLines(project: OpenProject, { isolation, machine }: Run): Promise<Line[]> {
+  if (isolation && machine !== undefined) return linesElsewhere(isolation);
   const { backend, network } = project.confinement('subagent');
   const abilities = await project.abilities('subagent');
   const { kind } = isolation ?? (await project.isolation());

@@ -1,6 +1,7 @@
 import type { Platform } from '../../common/platform';
 import type { ShellChoice } from '../../terminals/shells/choice';
 import { shellTitle } from '../../terminals/shells/version';
+import type { Facts } from '../../workspaces/remote/facts';
 
 const SYSTEMS: Partial<Record<Platform, string>> = { darwin: 'macOS', win32: 'Windows', linux: 'Linux' };
 
@@ -15,6 +16,19 @@ const WARNINGS: Partial<Record<ShellChoice['name'], string>> = {
 const WINDOWS_PATHS = 'The terminal knows C:\\dir as /mnt/c/dir, so give the file tools relative paths.';
 const ON_MACOS = 'Its sed, find and other tools are those of BSD.';
 const OLD_BASH = 'This bash has no associative arrays, mapfile, ** or ${name,,}.';
+
+/** Tells a model of the system of another machine. A pod's is not known until it runs. */
+export function describeMachine(facts: Facts | undefined): string {
+  if (!facts) return 'The system is Linux, with bash if the image has it, and otherwise sh.';
+  const { platform, shell, hasGit } = facts;
+  return [
+    `The system is ${SYSTEMS[platform]}, with ${shell}.`,
+    platform === 'darwin' && ON_MACOS,
+    !hasGit && 'It has no git.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
 
 /** Tells a model which system and shell its commands run in. */
 export async function describeSystem(shell: ShellChoice): Promise<string> {

@@ -1,7 +1,7 @@
 import { abortable } from '../../common/abortable';
 
 /**
- * The cap on subagents at work, for the whole process. The excess waits in order. p-limit cannot serve here, because a
+ * A cap on subagents at work, for the whole process. The excess waits in order. p-limit cannot serve here, because a
  * run must be able to leave the queue, and to come back at its front.
  */
 export class Permits {
@@ -92,6 +92,26 @@ export class Permit implements Disposable {
       this.#held.push(need);
       if (words) this.#onWait(null);
     }
+  }
+
+  /** Adds the needs of the first choice that has room, or else of the one that has room soonest. Returns its key. */
+  async takeAny(choices: ReadonlyMap<string, readonly Need[]>, first = false): Promise<string> {
+    const free = [...choices].find(([, needs]) => needs.every(({ permits, weight }) => !permits.isFull(weight)));
+    const over = new AbortController();
+    const signal = AbortSignal.any([this.#signal, over.signal]);
+    const tries = (free ? [free] : [...choices]).map(async ([key, needs]) => {
+      using own = new Permit(
+        () => needs,
+        signal,
+        () => {},
+      );
+      await own.take(first);
+      signal.throwIfAborted();
+      over.abort();
+      this.#held.push(...own.#held.splice(0));
+      return key;
+    });
+    return Promise.any(tries).catch(() => Promise.reject(this.#signal.reason));
   }
 
   /** Several waits can overlap. The last to end takes the permit back. */

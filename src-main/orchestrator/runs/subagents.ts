@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import type { Start } from '../../../src-shared/log/events';
 import { isGivenUp, isUnlanded, type Run } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
@@ -5,33 +6,28 @@ import { abortable } from '../../common/abortable';
 import { paced } from '../../common/pacing';
 import { hasUnread, lastText } from '../../loop/history';
 import { Ending } from '../../loop/run';
-import type { Models } from '../../models/models';
+import { LeaseRanOut } from '../../workspaces/remote/session/lost';
 import type { Journal } from '../conversation/journal';
 import type { Landings } from '../landings/landings';
-import type { OutsidePermits } from '../outside/outside-permits';
-import type { OpenProject } from '../projects/open-project';
 import type { Runner } from '../runners/runner';
 import { Budget } from './budgets';
 import { requireDependencies, startOf } from './dependencies';
 import { wholeSummary } from './follow-ups';
-import type { ModelChoice } from './model-choice';
-import { type Need, Permit, type Permits } from './permits';
+import type { Permit } from './permits';
+import { Placement, type PlacementUses } from './placement';
 import { saveRework } from './rework';
 import type { Launch, Outcome, Scheduler } from './scheduler';
 import { checkOutput } from './structured-output';
 import type { RunWorkspace } from './work/run-workspace';
 import type { Workspaces } from './work/workspaces';
 
-interface Uses {
-  journal: Journal;
-  project: OpenProject;
+/** A run whose workspace is ended more often than this, in one job, fails. */
+const MOST_NEW_WORKSPACES = 5;
+
+interface Uses extends PlacementUses {
   workspaces: Workspaces;
   scheduler: Scheduler;
   landings: Landings;
-  permits: Permits;
-  modelChoice: ModelChoice;
-  models: Models;
-  outsidePermits: OutsidePermits;
   runners: { loop: Runner; outside: Runner };
 }
 
@@ -45,15 +41,12 @@ export class Subagents {
 
   /** Waits for the dependencies and a permit, works, and lands. Resolves when all that the run held is released. */
   async run(runId: string, launch: Launch, controller: AbortController): Promise<Outcome> {
-    const { journal, project, workspaces, scheduler, landings, models, modelChoice } = this.#uses;
+    const { journal, workspaces, scheduler, landings, modelChoice } = this.#uses;
     const { signal } = controller;
     const before = journal.run(runId);
     const since = journal.eventsOf(runId).length;
-    using permit = new Permit(
-      () => this.#needsOf(journal.run(runId)),
-      signal,
-      (activity) => journal.append({ type: 'run_activity', runId, activity }),
-    );
+    using placement = new Placement(this.#uses, runId, signal);
+    const { permit } = placement;
     let summary = '';
     let next: Launch | null = launch;
 
@@ -63,19 +56,17 @@ export class Subagents {
         await abortable(scheduler.settled(before.after), signal);
         requireDependencies(journal, before);
       }
-      await permit.take();
+      await placement.take();
       // Runs start one at a time. With 100, that brought the first request forward from 280 ms to under 140 ms.
       await paced(() => signal.throwIfAborted(), 10);
-      const isolation =
-        before.tools.includes('terminal') || models.outside(modelChoice.next(before))
-          ? await project.isolation()
-          : null;
+      const isolation = await placement.isolation();
       signal.throwIfAborted();
       const model = modelChoice.toStartOn(before);
-      journal.append({ type: 'run_started', runId, isolation, ...(model !== before.model && { model }) });
+      const where = placement.machine && { machine: placement.machine.name };
+      journal.append({ type: 'run_started', runId, isolation, ...where, ...(model !== before.model && { model }) });
 
       while (next) {
-        const answer = await this.#work(journal.run(runId), next, permit, controller);
+        const answer = await this.#workThroughSleeps(runId, next, placement, controller);
         // What a run says about a conflict or a failed check is not a summary of its task.
         summary = wholeSummary(before, journal.eventsOf(runId)) ?? (next.rework ? summary || before.summary : answer);
         const lands: boolean =
@@ -99,16 +90,51 @@ export class Subagents {
     }
   }
 
-  #needsOf(run: Run): Need[] {
-    const { models, modelChoice, permits, outsidePermits } = this.#uses;
-    const agent = models.outside(run.state === 'queued' ? modelChoice.next(run) : run.model);
-    return [...(agent ? outsidePermits.needsOf(agent) : []), { permits, weight: 1 }];
+  /** Another machine ends a workspace while this computer sleeps. The run then goes on in a new one, as after a Resume. */
+  async #workThroughSleeps(
+    runId: string,
+    launch: Launch,
+    placement: Placement,
+    whole: AbortController,
+  ): Promise<string> {
+    const { journal } = this.#uses;
+    if (!placement.machine) return this.#work(journal.run(runId), launch, placement, whole);
+    for (let tries = 0, next = launch; ; tries++) {
+      const own = new AbortController();
+      const since = journal.eventsOf(runId).length;
+      const isNewWorkspaceDue = (): boolean => own.signal.reason instanceof LeaseRanOut && tries < MOST_NEW_WORKSPACES;
+      using _stop = addAbortListener(whole.signal, () => own.abort(whole.signal.reason));
+      using _end = addAbortListener(own.signal, () => isNewWorkspaceDue() || whole.abort(own.signal.reason));
+      try {
+        return await this.#work(journal.run(runId), next, placement, own);
+      } catch (error) {
+        if (!isNewWorkspaceDue() || whole.signal.aborted) throw error;
+      }
+      const cause = messageOf(own.signal.reason);
+      journal.warn(runId, `${cause} The run went on in a new workspace, with its files as they were last fetched.`);
+      // What the run has saved since takes the place of what it was launched with.
+      if (
+        journal
+          .eventsOf(runId)
+          .slice(since)
+          .some(({ type }) => type === 'run_captured')
+      )
+        next = {};
+      if (journal.run(runId).steps === 0) continue;
+      const text = `From the app: ${cause} You go on in a new workspace, with your files as they were after your last finished step. A command that was under way may have run in part or in full, and was not run again. Check before you repeat it.`;
+      journal.append({ type: 'message', runId, origin: 'app', text });
+    }
   }
 
-  async #work(run: Run, launch: Launch, permit: Permit, controller: AbortController): Promise<string> {
+  async #work(run: Run, launch: Launch, { permit, machine }: Placement, controller: AbortController): Promise<string> {
     const { workspaces, scheduler, landings } = this.#uses;
     const start = startOf(this.#uses, run, launch);
-    const workspace = workspaces.open(run.id, start, controller.signal);
+    const workspace = workspaces.open(
+      run.id,
+      start,
+      controller.signal,
+      machine && { machine, onLost: (reason) => controller.abort(reason) },
+    );
     // The first request does not wait for a worktree. If the pool has none ready, the first tool call takes one.
     void workspace.prepare().catch((error: unknown) => controller.abort(error));
     try {

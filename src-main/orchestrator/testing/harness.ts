@@ -9,7 +9,7 @@ import { standInForMacPrograms } from '../../terminals/testing/sweeps';
 import { standInForWindowsShells } from '../../terminals/testing/windows-shells';
 import { contents, type Files, read, repository, world, write } from '../../worktrees/testing/world';
 import type { Engine } from '../engine';
-import { openEngine } from '../open-engine';
+import { type EngineOptions, openEngine } from '../open-engine';
 
 export const never = new Promise<void>(() => {});
 
@@ -47,6 +47,7 @@ interface Options {
   fetch?: typeof fetch;
   /** Has the engine take the branches of another system. */
   platform?: NodeJS.Platform;
+  lease?: EngineOptions['lease'];
 }
 
 /** A real engine on a real repository, in Run It Yourself unless the settings say otherwise. Only the model is scripted. */
@@ -77,6 +78,7 @@ export async function harness(script: Script | Record<string, Steps>, options: O
     const started = openEngine({
       home,
       platform,
+      lease: options.lease,
       keys: { get: () => null },
       fetch,
       builtInDir,

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import type { Environment } from '../environment';
 import type { ShellContext } from '../launcher';
 import type { TerminalSpec } from '../terminal';
@@ -53,10 +53,15 @@ export function lastingCaches(
   // On macOS these programs are elsewhere, and Cargo's settings come with the clone of its cache.
   if (mkdirSync(path, { recursive: true }) && platform !== 'darwin') linkInstalled(path, environment);
   const folder = realpathSync.native(path);
-  const caches = Object.entries(CACHES).map(([name, dir]) => [name, join(folder, dir)] as const);
-  const maven = `-Dmaven.repo.local=${join(folder, 'maven')}`;
-  const options = /\s/.test(maven) ? null : { MAVEN_OPTS: `${environment.MAVEN_OPTS ?? ''} ${maven}`.trim() };
-  return { folder, variables: { ...Object.fromEntries(caches), ...options } };
+  return { folder, variables: cacheVariables(folder, environment.MAVEN_OPTS) };
+}
+
+/** Returns the variables that point package managers at a folder. No system with a sandbox has other separators. */
+export function cacheVariables(folder: string, mavenOptions = ''): Environment {
+  const caches = Object.entries(CACHES).map(([name, dir]) => [name, posix.join(folder, dir)] as const);
+  const maven = `-Dmaven.repo.local=${folder}/maven`;
+  const options = /\s/.test(maven) ? null : { MAVEN_OPTS: `${mavenOptions} ${maven}`.trim() };
+  return { ...Object.fromEntries(caches), ...options };
 }
 
 function linkInstalled(cache: string, environment: Environment): void {

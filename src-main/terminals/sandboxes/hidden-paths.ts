@@ -33,6 +33,9 @@ const IN_CONFIG = (
   'pypoetry/auth.toml composer/auth.json pnpm/auth.ini google-chrome chromium BraveSoftware microsoft-edge'
 ).split(' ');
 
+/** The paths to hide on another machine, from its user's home folder. */
+export const HIDDEN_IN_HOME = [...IN_HOME, ...IN_CONFIG.map((name) => `.config/${name}`)];
+
 /** The paths to hide in the Library folder of macOS. Toolchains and their caches live in the rest of it. */
 const IN_LIBRARY = [
   // Passwords, cookies and mail. The containers hold the data of Docker Desktop, 1Password and the App Store's apps.

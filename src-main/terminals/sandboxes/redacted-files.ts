@@ -11,6 +11,8 @@ const IN_HOME = [
   '.pip/pip.conf .bundle/config .nuget/NuGet/NuGet.Config .condarc .gitconfig',
 ].flatMap((line) => line.split(' '));
 const IN_CONFIG = 'pip/pip.conf uv/uv.toml go/env pnpm/rc git/config'.split(' ');
+/** The same files on another machine, from its user's home folder. */
+export const SETTINGS_IN_HOME = [...IN_HOME, ...IN_CONFIG.map((name) => `.config/${name}`)];
 const MOVED = { CARGO_HOME: 'config.toml', GRADLE_USER_HOME: 'gradle.properties', npm_config_userconfig: '' };
 
 const SECRET_WORD = String.raw`(?:token|passw(?:or)?d|passphrase|secret|_auth|authident|(?:api|access|secret|signing|private)[-_.]?key|extraheader)`;

@@ -9,7 +9,7 @@ import { logSwallowed } from '../../common/diagnostics';
  */
 export class CommandFile implements Disposable {
   /** Ends the file's name, and marks the shell's answers. Being new, it is in nothing that was printed or saved before. */
-  readonly token = randomBytes(12).toString('hex');
+  readonly token = newToken();
   readonly #stem: string;
 
   constructor(stem: string, command: string) {
@@ -17,12 +17,8 @@ export class CommandFile implements Disposable {
     writeFileSync(`${stem}.${this.token}`, `${command}\n`);
   }
 
-  /** Takes the paths of the driver script and of the shell's command files out of its output. */
   hideIn(output: string, driver: string): string {
-    if (!output.includes(basename(driver)) && !output.includes(basename(this.#stem))) return output;
-    // A function that an earlier command defined names that command's file.
-    const commandFile = new RegExp(`${anySpelling(this.#stem)}\\.[0-9a-f]{24}`, 'g');
-    return output.replaceAll(new RegExp(`${anySpelling(driver)}: `, 'g'), '').replaceAll(commandFile, 'shell');
+    return withoutScripts(output, driver, this.#stem);
   }
 
   [Symbol.dispose](): void {
@@ -33,6 +29,18 @@ export class CommandFile implements Disposable {
       logSwallowed('removing a command file', error);
     }
   }
+}
+
+export function newToken(): string {
+  return randomBytes(12).toString('hex');
+}
+
+/** Takes the paths of the driver script and of a shell's command files out of its output. */
+export function withoutScripts(output: string, driver: string, stem: string): string {
+  if (!output.includes(basename(driver)) && !output.includes(basename(stem))) return output;
+  // A function that an earlier command defined names that command's file.
+  const commandFile = new RegExp(`${anySpelling(stem)}\\.[0-9a-f]{24}`, 'g');
+  return output.replaceAll(new RegExp(`${anySpelling(driver)}: `, 'g'), '').replaceAll(commandFile, 'shell');
 }
 
 /** Returns a pattern for a path. Git Bash knows `C:\dir` as `C:/dir`, and a container knows it as `/mnt/c/dir`. */

@@ -2,8 +2,10 @@
 # Each line that it reads is a fresh token, which asks it to run the file STEM.TOKEN and to answer with that token.
 # The word `pipes` on the line asks it to watch for programs that fail before the end of a pipe, and `low` to lower
 # its priority for good.
+# On another machine there is no terminal. The shell then answers on its output, and tells the pipe AGENT_BELL so.
 # Any further arguments name a program. The script then only runs that program, once, on its own streams.
-__commands=$1 __command= __state=$2 __token= __words= __watch= __failed=0 __slot=0
+__commands=$1 __command= __state=$2 __token= __words= __watch= __failed=0 __slot=0 __bell=$AGENT_BELL
+unset AGENT_BELL
 
 # The mark is set as a limit that Linux ignores. Every descendant inherits it, even with a new session or environment.
 { ulimit -S -x "$4" || ulimit -S -w "$4"; } 2>/dev/null
@@ -52,7 +54,12 @@ __answer() {
       command printf '%s\n' 'cd -- "$PWD"'
     } >|"$__state.$__next" && command printf '%s\n' "$__next" 1<>"$__state" && __slot=$__next
   fi
-  command printf '<%s:%s:%s:%s>' "$__token" "$1" "$2" "$__failed" >/dev/tty
+  if [ -z "$__bell" ]; then
+    command printf '<%s:%s:%s:%s>' "$__token" "$1" "$2" "$__failed" >/dev/tty
+  elif [ "$1" = end ]; then
+    command printf '<%s:end:%s:%s>' "$__token" "$2" "$__failed"
+    command printf '%s\n' "$__token" 1<>"$__bell"
+  fi
 }
 
 # Output that is still in the terminal when its last process ends can be lost, so the shell waits to be ended.

@@ -42,7 +42,7 @@ export async function searchFiles(scope: Scope, request: SearchRequest, signal: 
 }
 
 /** Splits off the folders before the first wildcard, so that they get a path's checks and can be ignored folders. */
-function splitPattern(slashed: string): { base: string; glob: string } {
+export function splitPattern(slashed: string): { base: string; glob: string } {
   if (slashed === '.' || slashed === '..') return { base: slashed, glob: '**' };
   if (!slashed.includes('/')) return { base: '.', glob: `**/${slashed}` };
   const cut = slashed.replace(/[*?[{\\].*/s, '').lastIndexOf('/') + 1;

@@ -3,6 +3,7 @@ import { abortable, abortableResource } from '../../common/abortable';
 import { paced } from '../../common/pacing';
 import { Overlays } from '../overlays/overlays';
 import type { CheckoutOptions, Tree, Worktree } from '../worktrees';
+import { mirrorSurroundings } from './mirror-surroundings';
 import type { Origin } from './origin';
 import { prepareCheckout, type Surroundings } from './prepare';
 import { repairLease } from './reclaim';
@@ -23,7 +24,8 @@ export class Lender {
   async checkout(tree: Tree, options: CheckoutOptions): Promise<Worktree> {
     const { store, pool } = this.#origin;
     const { signal } = options;
-    const surroundings = await abortable(this.#surroundings(), signal);
+    const users = await abortable(this.#surroundings(), signal);
+    const surroundings = options.mirror ? mirrorSurroundings(users, options.mirror.hasIncluded) : users;
     const known = { checkedOut: tree, head: surroundings.repository.head };
     if (options.overlay && (await this.#overlays.suit(tree, surroundings))) {
       const open = async (): Promise<Worktree> =>

@@ -23,10 +23,11 @@ import { type Captured, captureFiles, scanThroughRepositories, type UsersFiles }
 import { isBuilt } from '../snapshots/ignored-kinds';
 import { scan, type Scan } from '../snapshots/indexing';
 import { offerCopies, peek } from '../snapshots/peek';
-import type { Capture, LandOptions, LandOutcome, Step, Tree, Worktree } from '../worktrees';
+import type { Capture, LandOptions, LandOutcome, Mounter, Step, Tree, Worktree } from '../worktrees';
 import type { Checkout, Lease } from './checkout';
 import { alignTimes, changedSince } from './file-times';
 import type { Origin } from './origin';
+import { shippingOf } from './ship';
 import { doubtfulOutput } from './stale-output';
 
 /** What is known of a checkout as it is opened. */
@@ -51,6 +52,7 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
   let isKept = lease.isKept;
   let isDisposed = false;
   let isLeft = false;
+  let mounter: Mounter | undefined;
   let mount: Mount | undefined;
   const starters = keepStarters();
   const source = { store, checkout, original };
@@ -155,10 +157,12 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
     dir: layout.dir,
     root: layout.root,
     place: { root: checkout.root, dir: join(checkout.root, prefix), layers: stack?.layers },
-    mount(mounter) {
-      mount = new Mount(checkout.view, mounter);
+    mount(sandbox) {
+      mounter = sandbox;
+      mount = new Mount(checkout.view, sandbox);
       return whileOpen(async () => {});
     },
+    view: async () => mounter?.view() ?? null,
     original,
     missing: lease.missing.map((path) => shown(layout, toBytes(path))),
     borrowed: lease.borrowed,
@@ -191,6 +195,7 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
     begin: () => whileOpen(() => locks.files.run(begin)),
     keepNewer: () => whileOpen(keepNewer),
     doubtfulOutput: (change) => whileOpen(() => doubtfulOutput({ store, checkout, lease, original }, change)),
+    shipping: shippingOf({ store, checkout, lease, layout }, whileOpen),
     leave: () => void (isLeft = true),
     async [Symbol.asyncDispose]() {
       if (isDisposed) return;

@@ -19,7 +19,8 @@ import {
 } from './object-files';
 
 /** These outrank the project's own attributes, so that what goes in and comes out is the bytes on disk. */
-const ATTRIBUTES = '* -text -filter -ident -working-tree-encoding !diff !merge !conflict-marker-size\n';
+const ATTRIBUTES =
+  '* -text -filter -ident -working-tree-encoding -export-ignore -export-subst !diff !merge !conflict-marker-size\n';
 const CONFIG = `[core]
 	compression = 1
 	ignoreCase = false

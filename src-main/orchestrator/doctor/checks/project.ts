@@ -46,7 +46,7 @@ export async function checkOwnProject(
   const terminals = owned.use(createTerminals({ home, platform, secretVariables: () => models.keyVariables() }));
   // Only the engine's own stores know to leave Muster's home out of a snapshot.
   const worktrees = contains(path, home) ? uses.worktrees : bench.worktrees;
-  const opened = openAlone(path, { home, settings, worktrees, terminals });
+  const opened = openAlone(path, { home, settings, worktrees, terminals, machines: bench.machines });
   const commands = opened.project.commands();
   if (!commands) {
     await opened.project.folder().requireFits();

@@ -3,7 +3,7 @@ import type { Isolation } from '../../../../src-shared/log/runs';
 import { listSome } from '../../../../src-shared/text';
 import { insidePath } from '../../../terminals/containers/inside-paths';
 import { shellTitle } from '../../../terminals/shells/version';
-import type { CommandResult, Terminal, Terminals } from '../../../terminals/terminal';
+import type { CommandResult, RunTerminal, Terminals } from '../../../terminals/terminal';
 import { randomName } from '../../../worktrees/files';
 import type { Bench } from '../bench';
 import { failed, type Finding, passed } from '../finding';
@@ -14,7 +14,7 @@ import { probesFor, RECALLED } from './probes';
 /** The check's own deadline comes first, and stops the command. */
 const NO_TIMEOUT = 24 * 60 * 60;
 
-export async function runProbe(terminal: Terminal, command: string, signal: AbortSignal): Promise<CommandResult> {
+export async function runProbe(terminal: RunTerminal, command: string, signal: AbortSignal): Promise<CommandResult> {
   const result = await terminal.run(command, { signal, timeoutSeconds: NO_TIMEOUT });
   signal.throwIfAborted();
   return result;

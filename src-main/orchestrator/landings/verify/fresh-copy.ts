@@ -3,7 +3,7 @@ import type { Queueing } from '../../../terminals/load/command-queue';
 import type { Doubt } from '../../../worktrees/worktrees';
 import type { ProjectCommands } from '../../projects/open-project';
 import { runProjectCommand, setUp } from '../../runs/work/project-commands';
-import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
+import type { Where, WorkspaceFactory } from '../../runs/work/workspace-factory';
 
 /** The result of running the user's commands in a fresh copy of the project. */
 export interface Trial {
@@ -21,6 +21,9 @@ export interface Trial {
   sandboxCauses: string[];
 }
 
+/** Where a trial runs, and how its commands take their turn on this computer. */
+export type Setting = Where & { queueing?: Queueing };
+
 /**
  * Runs the commands on the change's result, confined like a subagent. To try a tree as it is, pass it as both base and
  * result. A pass that may be due to the user's older build output counts only if the commands also pass without that
@@ -31,12 +34,12 @@ export async function tryInFreshCopy(
   change: Change,
   commands: ProjectCommands,
   signal: AbortSignal,
-  queueing?: Queueing,
+  setting: Setting,
 ): Promise<Trial> {
-  const first = await tryOnce(factory, change, commands, [], signal, queueing);
+  const first = await tryOnce(factory, change, commands, [], signal, setting);
   if (first.doubts.length === 0) return first.trial;
   const without = first.doubts.flatMap((doubt) => doubt.without);
-  const { trial } = await tryOnce(factory, change, commands, without, signal, queueing);
+  const { trial } = await tryOnce(factory, change, commands, without, signal, setting);
   const stale = first.doubts.filter(({ isUnbuilt }) => isUnbuilt).map(({ path }) => path);
   return trial.outcome !== 'passed' && stale.length > 0 ? { ...trial, outcome: 'stale', stale } : trial;
 }
@@ -47,9 +50,9 @@ async function tryOnce(
   { setup, command }: ProjectCommands,
   without: readonly string[],
   signal: AbortSignal,
-  queueing: Queueing | undefined,
+  { queueing, ...where }: Setting,
 ): Promise<{ trial: Trial; doubts: Doubt[] }> {
-  await using copy = await factory.open(change.result, signal, { judging: { without } });
+  await using copy = await factory.open(change.result, signal, { ...where, judging: { without } });
   const prepared = setup ? await setUp(copy.terminal, setup, signal, queueing) : null;
   const isPrepared = prepared?.ok ?? true;
   const { ok, ...result } =

@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import type { Change } from '../../../../src-shared/log/changes';
 import { ranWith, type Run, type Verification, WAIT_WORDS } from '../../../../src-shared/log/runs';
 import { logFault } from '../../../common/diagnostics';
-import type { Queueing, Wait } from '../../../terminals/load/command-queue';
+import type { Wait } from '../../../terminals/load/command-queue';
 import { regenerateCommand } from '../../../worktrees/merging/lock-files';
 import type { LandOptions, Tree } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
@@ -11,6 +11,7 @@ import { outlasts } from '../../runs/work/command-waits';
 import { runProjectCommand } from '../../runs/work/project-commands';
 import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
 import type { Workspaces } from '../../runs/work/workspaces';
+import type { Setting } from './fresh-copy';
 import { isCurrent, mayLand } from './verdicts';
 import { type Trials, verify } from './verify';
 
@@ -63,7 +64,7 @@ export class Gate {
       .flatMap((landing) => landing?.verification ?? [])
       .findLast((earlier) => earlier.tree === result && ranWith(earlier, commands));
     if (known && mayLand(project, known)) return known;
-    const queueing = this.#showVerifying(runs, commands, signal);
+    const setting = this.#showVerifying(runs, commands, signal);
     const inParent = runs.some((run) => workspaces.destinationOf(run) !== null);
     const basePassed = [...journal.runs.values()].some(
       ({ landing: { verification } }) =>
@@ -72,7 +73,7 @@ export class Gate {
     const blamed = known?.outcome === 'failed' ? known : undefined;
     const past = { trials, blamed, basePassed, baseFailed: base === this.#failedBase };
     const isJoint = runs.length > 1;
-    const check = { project, factory, commands, queueing, change: { base, result }, inParent, isJoint, ...past };
+    const check = { project, factory, commands, setting, change: { base, result }, inParent, isJoint, ...past };
     const verification = await verify(check, signal);
     if (verification.failsWithout) this.#failedBase = base;
     return verification;
@@ -114,8 +115,8 @@ export class Gate {
     return (tree, paths) => this.#rebuildLockFiles(tree, paths, signal);
   }
 
-  /** Shows on the runs' cards that verify has begun. Returns a queueing that shows its commands' waits there too. */
-  #showVerifying(runs: readonly Run[], { command }: ProjectCommands, signal: AbortSignal): Queueing {
+  /** Shows on the runs' cards that verify has begun. With the result, its waits are shown there too. */
+  #showVerifying(runs: readonly Run[], { command }: ProjectCommands, signal: AbortSignal): Setting {
     const { journal } = this.#uses;
     const ids = runs.map(({ id }) => id);
     const show = (activity: string, convoy?: string[]): void => {
@@ -129,17 +130,23 @@ export class Gate {
       if (!signal.aborted) showRunning();
     };
     showRunning();
-    return { turn: 'first', onWait: (wait) => void follow(wait).catch(logFault) };
+    return {
+      queueing: { turn: 'first', onWait: (wait) => void follow(wait).catch(logFault) },
+      onWaiting: (cause) => show(`verifying: ${cause}`),
+      onOpening: (over) => void over.then(showRunning).catch(() => {}),
+    };
   }
 
   /** Has the package manager rebuild lock files from the merged manifests. Returns null when that fails. */
   async #rebuildLockFiles(tree: Tree, paths: readonly string[], signal: AbortSignal): Promise<Tree | null> {
-    await using copy = await this.#uses.factory.open(tree, signal);
+    const { factory } = this.#uses;
+    await using copy = await factory.open(tree, signal, { machine: await factory.verifyMachine(signal) });
     for (const path of paths) {
       const command = regenerateCommand(path);
       await using terminal = copy.terminal.another(join(copy.worktree.place.dir, posix.dirname(path)));
       if (command === null || !(await runProjectCommand(terminal, command, signal)).ok) return null;
     }
-    return (await copy.workspace.capture([])).tree;
+    const { tree: rebuilt, unfetched } = await copy.workspace.capture([]);
+    return unfetched ? null : rebuilt;
   }
 }

@@ -1,4 +1,5 @@
 import type { Difference, ProjectCheck } from '../../../../src-shared/conversations';
+import { onMachine } from '../../../../src-shared/log/machine-words';
 import { messageOf } from '../../../../src-shared/problem';
 import { cutMiddle, listSome } from '../../../../src-shared/text';
 import type { OpenProject, ProjectCommands } from '../../projects/open-project';
@@ -20,14 +21,18 @@ export async function checkProject({ project, factory }: Uses, signal: AbortSign
   const { command } = commands;
   try {
     const tree = await project.folder().snapshot({ signal });
-    const trial = await tryInFreshCopy(factory, { base: tree, result: tree }, commands, signal);
+    const machine = await factory.verifyMachine(signal);
+    const fresh = `a fresh workspace${onMachine(machine?.name)}`;
+    const trial = await tryInFreshCopy(factory, { base: tree, result: tree }, commands, signal, { machine });
     const output = cutMiddle(trial.output, OUTPUT_KEPT);
     if (trial.outcome === 'passed')
-      return { ok: true, summary: `${quoted(command)} passes in a fresh workspace.`, output, differences: [] };
+      return { ok: true, summary: `${quoted(command)} passes in ${fresh}.`, output, differences: [] };
     // The sandbox's causes are listed among the differences.
     const obstacle = obstacleIn({ ...trial, sandboxCauses: [] }, commands);
-    const differences = await differencesIn(project, trial, commands);
-    const failed = `${quoted(command)} fails in a fresh workspace, with exit code ${trial.exitCode}. ${
+    const differences = await (machine
+      ? differencesOn(machine.name, project, trial)
+      : differencesIn(project, trial, commands));
+    const failed = `${quoted(command)} fails in ${fresh}, with exit code ${trial.exitCode}. ${
       differences.length > 0
         ? 'If it passes in your checkout, look at what differs.'
         : 'Run it in your checkout. If it fails there too, mend that, since work is held until it passes. If it passes, allow the paths or variables that its output names, under Sandbox in Settings → Project.'
@@ -37,6 +42,20 @@ export async function checkProject({ project, factory }: Uses, signal: AbortSign
     signal.throwIfAborted();
     return failure(`The commands could not be started: ${messageOf(error)}`);
   }
+}
+
+async function differencesOn(machine: string, project: OpenProject, trial: Trial): Promise<Difference[]> {
+  const differences: Difference[] = trial.sandboxCauses.map((message) => ({ message }));
+  const setup = project.setupCommand() === null ? ((await proposeFor(project))?.setup ?? undefined) : undefined;
+  const cure = setup ? ` A set-up command can install the dependencies: \`${setup}\`.` : '';
+  const message = `${machine} has its own programs, and gets none of the files that git ignores, such as installed dependencies.${cure}`;
+  differences.push({ message, setup });
+  if (trial.missing.length > 0) {
+    const how =
+      'To send a secret, list it in .worktreeinclude, and let other machines have those files in Settings → Project.';
+    differences.push({ message: `It also lacks ${listSome(trial.missing)}. ${how}` });
+  }
+  return differences;
 }
 
 async function differencesIn(project: OpenProject, trial: Trial, { setup }: ProjectCommands): Promise<Difference[]> {

@@ -2,12 +2,11 @@ import type { Change } from '../../../../src-shared/log/changes';
 import type { Verification } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { cutMiddle, listSome, oneLine } from '../../../../src-shared/text';
-import type { Queueing } from '../../../terminals/load/command-queue';
 import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { OpenProject, ProjectCommands } from '../../projects/open-project';
 import { proposeFor } from '../../projects/proposals/propose';
 import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
-import { type Trial, tryInFreshCopy } from './fresh-copy';
+import { type Setting, type Trial, tryInFreshCopy } from './fresh-copy';
 import { outdatedManifests } from './installed-dependencies';
 import {
   CHECK_PROJECT,
@@ -37,7 +36,7 @@ interface Check {
   project: OpenProject;
   factory: WorkspaceFactory;
   commands: ProjectCommands;
-  queueing: Queueing;
+  setting: Setting;
   change: Change;
   inParent: boolean;
   trials: Trials;
@@ -63,8 +62,9 @@ export async function verify(check: Check, signal: AbortSignal): Promise<Verific
   const { commands, change } = check;
   const ran = { ...commands, tree: change.result };
   try {
-    const { output, ...verdict } = await judge(check, signal);
-    return { ...ran, ...verdict, output: cutMiddle(output, OUTPUT_KEPT) };
+    const machine = await check.factory.verifyMachine(signal);
+    const { output, ...verdict } = await judge({ ...check, setting: { ...check.setting, machine } }, signal);
+    return { ...ran, ...(machine && { machine: machine.name }), ...verdict, output: cutMiddle(output, OUTPUT_KEPT) };
   } catch (error) {
     signal.throwIfAborted();
     const reason = `The verify command could not be started: ${oneLine(messageOf(error), 600)}`;
@@ -72,12 +72,12 @@ export async function verify(check: Check, signal: AbortSignal): Promise<Verific
   }
 }
 
-function keyOf({ commands }: Check, tree: string): string {
-  return JSON.stringify([commands.setup, commands.command, tree]);
+function keyOf({ commands, setting }: Check, tree: string): string {
+  return JSON.stringify([setting.machine?.name, commands.setup, commands.command, tree]);
 }
 
 async function runTrial(check: Check, change: Change, signal: AbortSignal): Promise<Trial> {
-  const trial = await tryInFreshCopy(check.factory, change, check.commands, signal, check.queueing);
+  const trial = await tryInFreshCopy(check.factory, change, check.commands, signal, check.setting);
   check.trials.set(keyOf(check, change.result), trial);
   return trial;
 }
@@ -100,7 +100,9 @@ async function judge(check: Check, signal: AbortSignal): Promise<Verdict & { out
 async function verdictOn(check: Check, after: Trial, signal: AbortSignal): Promise<Verdict> {
   const { project, commands, change, trials } = check;
   if (after.outcome === 'passed') {
-    const outdated = installsDependencies(commands) ? [] : await outdatedManifests(project.folder(), change);
+    // Another machine has none of the user's installed packages to pass with.
+    const borrows = !installsDependencies(commands) && !check.setting.machine;
+    const outdated = borrows ? await outdatedManifests(project.folder(), change) : [];
     return outdated.length > 0 ? needsSetUp(project, outdated) : { outcome: 'passed' };
   }
   const obstacle = obstacleIn(after, commands);
@@ -140,9 +142,9 @@ async function verdictOn(check: Check, after: Trial, signal: AbortSignal): Promi
 }
 
 /** Explains a failure that the commands also meet without the change. */
-function verdictOnBase({ commands, inParent, basePassed }: Check, before: Trial, after: Trial): Verdict {
+function verdictOnBase({ commands, inParent, basePassed, setting }: Check, before: Trial, after: Trial): Verdict {
   const known = { failsWithout: true, flaky: basePassed || undefined };
-  const withRemarks = (...sentences: (string | false)[]): string =>
+  const withRemarks = (...sentences: (string | false | undefined)[]): string =>
     [...sentences, basePassed && PASSED_EARLIER].filter(Boolean).join(' ');
   const obstacle = obstacleIn(after, commands) ?? obstacleIn(before, commands);
   if (obstacle) {
@@ -151,6 +153,8 @@ function verdictOnBase({ commands, inParent, basePassed }: Check, before: Trial,
   }
   const reason = withRemarks(
     `The verify command, ${quoted(commands.command)}, fails without the change too, so it cannot tell good work from bad.`,
+    setting.machine &&
+      `It ran on ${setting.machine.name}, which gets none of the files that git ignores, so the project may need a set-up command.`,
     after.missing.length > 0 && `Its workspace lacks ${listSome(after.missing, 4)}, which git ignores.`,
     inParent ? PARENT_UNFINISHED : CHECK_PROJECT,
   );

@@ -1,14 +1,16 @@
 import { join } from 'node:path';
 import { ProblemError } from '../../../../src-shared/problem';
 import { installCommandOf } from '../../../../src-shared/settings/outside-agents';
+import type { ProjectSettings } from '../../../../src-shared/settings/settings';
+import { listSome } from '../../../../src-shared/text';
 import { fillVariables } from '../../../common/fill-variables';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
-import type { Environment } from '../../../terminals/environment';
+import { confinedEnvironment, type Environment, hostEnvironment } from '../../../terminals/environment';
 import { loginEnvironmentLoaded, userEnvironment } from '../../../terminals/login-environment';
 import { HABITS } from '../../../terminals/outside/habits';
 import { expandHome } from '../../../terminals/paths';
 import type { SpawnedProgram } from '../../../terminals/program';
-import { stateOf } from './state';
+import { stateElsewhere, stateOf } from './state';
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '::1'];
 const HOLDS_ARGUMENTS = /\s-|^[^\\/]+\s/;
@@ -46,6 +48,33 @@ export async function programOf(agent: OutsideAgent, keptIn: string | null): Pro
     withheld: Object.keys(users).filter((name) => isAnAgents(name) && !(name in env)),
     whenMissing: adviceWhenMissing(agent),
     state: stateOf(agent, { ...users, ...env }, keptIn),
+  };
+}
+
+/**
+ * Returns how to start an outside agent on another machine, where `~` is that user's home. Keys stay on this computer,
+ * so the agent gets only the variables of its `env` that hold none, or that the user has allowed for the project.
+ */
+export async function programElsewhere(
+  agent: OutsideAgent,
+  allowed: ProjectSettings['sandbox'],
+): Promise<SpawnedProgram> {
+  await loginEnvironmentLoaded();
+  const { settings } = agent;
+  const given = givenVariables(agent, userEnvironment());
+  const env = confinedEnvironment(hostEnvironment([], given, allowed), allowed);
+  const kept = Object.keys(given).filter((name) => env[name] !== given[name]);
+  const limits =
+    kept.length > 0
+      ? [`It was not sent ${listSome(kept)}. To send a key, allow its variable under Sandbox in Settings → Project.`]
+      : [];
+  const { command = '', args = [] } = settings;
+  return {
+    file: command,
+    args,
+    env,
+    whenMissing: adviceWhenMissing(agent),
+    state: { ...stateElsewhere(agent), limits },
   };
 }
 

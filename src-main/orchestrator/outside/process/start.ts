@@ -1,11 +1,12 @@
 import { ProblemError } from '../../../../src-shared/problem';
 import { STARTED_BY_MUSTER } from '../../../../src-shared/settings/outside-agents';
+import type { ProjectSettings } from '../../../../src-shared/settings/settings';
 import { abortableResource } from '../../../common/abortable';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import type { Terminal } from '../../../terminals/terminal';
 import { adjustmentsFor } from './adjustments';
 import type { AgentConnection } from './connection';
-import { programOf } from './program';
+import { programElsewhere, programOf } from './program';
 import type { ModeChoice, SessionPlace } from './session';
 
 /** Where and how an outside agent runs. */
@@ -14,6 +15,8 @@ export interface Placement {
   terminal: Pick<Terminal, 'spawn' | 'startFolder'>;
   /** Whether a sandbox or a container holds the terminal. */
   isConfined: boolean;
+  /** This is set on another machine, with what the user lets the project's terminals have. */
+  elsewhere?: { allowed: ProjectSettings['sandbox'] } | undefined;
   readOnly: boolean;
   mode: ModeChoice;
   /** Whether the agent may act on the project's own settings for it, which can run hooks and allow calls unasked. */
@@ -36,13 +39,13 @@ export function requireNetwork({ name }: OutsideAgent, hasNetwork: boolean): voi
 /** Starts the agent's program. The caller disposes of the connection. */
 export async function startAgent(
   agent: OutsideAgent,
-  { terminal, readOnly, mode, trustsProject }: Omit<Placement, 'isConfined'>,
+  { terminal, elsewhere, readOnly, mode, trustsProject }: Omit<Placement, 'isConfined'>,
   keptIn: string | null,
   signal: AbortSignal,
 ): Promise<Started> {
   // The protocol's libraries are loaded on first use, here and elsewhere, since they would slow every start of the app.
   const [program, cwd, protocol] = await Promise.all([
-    programOf(agent, keptIn),
+    elsewhere ? programElsewhere(agent, elsewhere.allowed) : programOf(agent, keptIn),
     terminal.startFolder(),
     import('./connection'),
   ]);

@@ -17,7 +17,7 @@ export class CommandWaits {
   readonly #journal: Journal;
   readonly #runId: string;
   #budget: Pick<Budget, 'pauseFor'> | undefined;
-  #copying: Promise<void> | undefined;
+  #waiting: Promise<void> | undefined;
 
   constructor(journal: Journal, runId: string) {
     this.#journal = journal;
@@ -27,13 +27,19 @@ export class CommandWaits {
   keepOutOf(budget: Pick<Budget, 'pauseFor'>): void {
     this.#budget = budget;
     // A worktree that is taken early may be ahead of the run's clock.
-    if (this.#copying) void budget.pauseFor(this.#copying);
+    if (this.#waiting) void budget.pauseFor(this.#waiting);
+  }
+
+  /** Stops the clock until the promise settles, and resolves then. */
+  pauseFor(waiting: Promise<unknown>): Promise<void> {
+    const over = (this.#waiting = Promise.allSettled([waiting]).then(() => {}));
+    void this.#budget?.pauseFor(over);
+    return over;
   }
 
   /** Stops the clock while the run's worktree gets the user's large folders, and shows that if it takes long. */
   forCopy(copying: Promise<unknown>): void {
-    const over = (this.#copying = Promise.allSettled([copying]).then(() => {}));
-    void this.#budget?.pauseFor(over);
+    const over = this.pauseFor(copying);
     const show = async (): Promise<void> => {
       if (!(await outlasts({ over }))) return;
       this.#journal.append({ type: 'run_activity', runId: this.#runId, activity: COPYING });

@@ -1,6 +1,6 @@
 import { powerShellWord, shellWord } from '../../../common/shell-word';
 import type { Queueing } from '../../../terminals/load/command-queue';
-import type { Terminal } from '../../../terminals/terminal';
+import type { RunTerminal } from '../../../terminals/terminal';
 
 const PROJECT_COMMAND_SECONDS = 900;
 /** A clean build of several modules may stop at each mounted folder in turn. */
@@ -15,7 +15,7 @@ export interface ProjectCommandResult {
 
 /** Runs a command of the user's, such as the verify command. A failure inside a pipe, as before `| tee`, fails it. */
 export async function runProjectCommand(
-  terminal: Terminal,
+  terminal: RunTerminal,
   command: string,
   signal: AbortSignal,
   queueing: Queueing = { turn: 'first' },
@@ -43,7 +43,7 @@ export async function runProjectCommand(
 
 /** Runs the set-up command in the lasting shell, so that its exports carry over. The working folder is then reset. */
 export async function setUp(
-  terminal: Terminal,
+  terminal: RunTerminal,
   command: string,
   signal: AbortSignal,
   queueing?: Queueing,
@@ -53,7 +53,7 @@ export async function setUp(
   return result;
 }
 
-function changeFolder(terminal: Terminal, path: string): string {
+function changeFolder(terminal: RunTerminal, path: string): string {
   // PowerShell's plain `cd` would take brackets in the path for a pattern.
   if (terminal.shellKind() === 'powershell') return `Set-Location -LiteralPath ${powerShellWord(path)}`;
   return `cd ${shellWord(path)}`;

@@ -7,7 +7,7 @@ import { cutMiddle, listSome } from '../../../../src-shared/text';
 import { paced } from '../../../common/pacing';
 import { Ending } from '../../../loop/run';
 import type { SpawnedProgram } from '../../../terminals/program';
-import type { PipedProcess, Terminal } from '../../../terminals/terminal';
+import type { PipedProcess, RunTerminal } from '../../../terminals/terminal';
 import type { FileOperations } from '../../../workspaces/file-operations';
 import type { Workspace } from '../../../workspaces/workspace';
 import type { Capture, Folder, ProjectFolder, Worktree } from '../../../worktrees/worktrees';
@@ -15,6 +15,7 @@ import type { Journal } from '../../conversation/journal';
 import type { OpenProject } from '../../projects/open-project';
 import { reworkOf } from '../rework';
 import { CommandWaits } from './command-waits';
+import { type Elsewhere, whereToWork } from './elsewhere';
 import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept, wasJustDropped } from './kept-work';
 import { setUp } from './project-commands';
 import { saveChanges } from './save-changes';
@@ -38,6 +39,7 @@ export class RunWorkspace implements Workspace {
   readonly #uses: Uses;
   readonly #runId: string;
   readonly #signal: AbortSignal;
+  readonly #elsewhere: Elsewhere | undefined;
   /** This is null for a run that reads its parent's folder. */
   readonly #start: Promise<Start> | null;
   readonly #watchUsersWork: ReturnType<typeof usersWorkWatcher>;
@@ -47,7 +49,8 @@ export class RunWorkspace implements Workspace {
   #closed = false;
   #hasFinished = false;
 
-  constructor(uses: Uses, runId: string, start: Promise<Start> | null, signal: AbortSignal) {
+  constructor(uses: Uses, runId: string, start: Promise<Start> | null, signal: AbortSignal, elsewhere?: Elsewhere) {
+    this.#elsewhere = elsewhere;
     this.#uses = uses;
     this.waits = new CommandWaits(uses.journal, runId);
     this.#watchUsersWork = usersWorkWatcher(uses.journal, runId);
@@ -67,7 +70,8 @@ export class RunWorkspace implements Workspace {
     if (this.#start) this.#tellWhatIsGone();
     if (!(await this.#start)) return;
     // A kept worktree's files must be captured when the run ends, even if the run calls no tool.
-    if (!this.#closed && keptWorktree(journal, this.#runId)) await this.#open();
+    // A pod, or a copy on another machine, takes about as long as the first request.
+    if (!this.#closed && (this.#elsewhere || keptWorktree(journal, this.#runId))) await this.#open();
     const folder = project.folder();
     const kind = await factory.kindOfWorktree();
     const queue = earlyTakes.get(folder) ?? pLimit(1);
@@ -80,7 +84,7 @@ export class RunWorkspace implements Workspace {
 
   /** Returns the folder that the run's children start from and land in. */
   async folder(): Promise<Folder> {
-    if (this.#start) return (await this.#open()).worktree;
+    if (this.#start) return (await this.#open()).folder;
     return this.#parent()?.folder() ?? this.#uses.project.folder();
   }
 
@@ -90,7 +94,7 @@ export class RunWorkspace implements Workspace {
     return this.#parent()?.files() ?? this.#uses.factory.filesToRead();
   }
 
-  async terminal(): Promise<Terminal> {
+  async terminal(): Promise<RunTerminal> {
     return (await this.#forPrograms()).terminal();
   }
 
@@ -160,6 +164,7 @@ export class RunWorkspace implements Workspace {
     const { isolation, reviews } = journal.run(this.#runId);
     const opened = await factory
       .open(start.tree, this.#signal, {
+        ...(this.#elsewhere && whereToWork(journal, this.#runId, this.#elsewhere, this.waits)),
         kept: kept?.worktree,
         runsCommands: isolation !== null || (!reviews && Boolean(project.setupCommand())),
         onCopy: (over) => this.waits.forCopy(over),

@@ -31,7 +31,15 @@ export async function saveChanges(
   const { id } = worktree;
   try {
     const written = journal.family(runId).flatMap(({ evidence }) => evidence.written);
-    const { repository, notes = [], hasLeftWork, leftOut = [], ...capture } = await workspace.capture(written);
+    const {
+      repository,
+      notes: own = [],
+      hasLeftWork,
+      leftOut = [],
+      unfetched,
+      ...capture
+    } = await workspace.capture(written);
+    const notes = unfetched ? [...own, `Some of its work may not have come back: ${unfetched}`] : own;
     const events = await changeEvents(uses, runId, held, capture);
     const tooLarge = leftOut.length > 0 ? `${listSome(leftOut)} ${leftOut.length > 1 ? 'are' : 'is'} too large` : null;
     const wasKept = keptWorktree(journal, runId)?.taken.worktreeId === id;
@@ -45,6 +53,7 @@ export async function saveChanges(
     });
     const all = [...events, ...leftovers];
     if (all.length > 0) journal.appendAll(all);
+    if (unfetched) return `Its work could not all be fetched: ${unfetched} Resume it, or land the rest as it is.`;
     return (
       tooLarge &&
       `Its work could not all be saved: ${tooLarge} for a snapshot. Resume it to have that deleted or ignored, or land the rest as it is.`
@@ -80,7 +89,7 @@ async function changeEvents(
   { journal, project }: Uses,
   runId: string,
   held: Held,
-  { tree: captured, ...beside }: Omit<Capture, 'repository' | 'notes' | 'hasLeftWork' | 'leftOut'>,
+  { tree: captured, ...beside }: Omit<Capture, 'repository' | 'notes' | 'hasLeftWork' | 'leftOut' | 'unfetched'>,
 ): Promise<EventBody[]> {
   const folder = project.folder();
   const { start } = held;

@@ -6,6 +6,7 @@ import { messageOf } from '../../../../src-shared/problem';
 import { listSome } from '../../../../src-shared/text';
 import type { Question, Tree, Worktree } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
+import type { OpenWorkspace } from './workspace-factory';
 
 const RESETS =
   /\bgit\b[^\n;&|]*\b((stash|checkout|restore|reset|clean|switch|read-tree|revert|rebase)\b|apply\b.* (-R|--reverse)|show\b.*>)/;
@@ -100,9 +101,12 @@ export async function takesBackOf(
 export function usersWorkWatcher(
   journal: Journal,
   runId: string,
-): (command: string, held: Held) => Promise<string | null> {
+): (command: string, held: Held & Pick<OpenWorkspace, 'sendFolder'>) => Promise<string | null> {
   let told = new Set<string>();
-  const warningAfter = async (command: string, { worktree, start }: Held): Promise<string | null> => {
+  const warningAfter = async (
+    command: string,
+    { worktree, start, sendFolder }: Held & Pick<OpenWorkspace, 'sendFolder'>,
+  ): Promise<string | null> => {
     const isResetting = RESETS.test(command);
     if (!isResetting && !DELETES.test(command)) return null;
     const change = { base: start.base, result: await worktree.peek() };
@@ -113,6 +117,7 @@ export function usersWorkWatcher(
     told = new Set(paths);
     if (fresh.length === 0) return null;
     const { folder, absent } = await worktree.offerCopies(start.base, fresh);
+    if (folder) await sendFolder?.(folder);
     const ways = [
       /\bstash\b/.test(command) && 'If you stashed it, run `git stash pop` before you finish.',
       folder && `The files as you got them are in ${folder}, to copy or merge back.`,

@@ -1,10 +1,15 @@
+import { ProblemError } from '../../../../src-shared/problem';
+import { LOCAL } from '../../../../src-shared/settings/machines';
+import { definedMachine } from '../../../../src-shared/settings/project-machines';
 import { logFault } from '../../../common/diagnostics';
 import { credentialPaths } from '../../../terminals/sandboxes/hidden-paths';
-import type { Terminal, Terminals } from '../../../terminals/terminal';
+import type { RunTerminal, Terminals } from '../../../terminals/terminal';
 import type { FileOperations } from '../../../workspaces/file-operations';
-import { localWorkspace, projectFiles } from '../../../workspaces/local';
+import { localWorkspace, mountAlone, projectFiles } from '../../../workspaces/local';
+import type { Machine, Machines } from '../../../workspaces/machine';
+import { type RemoteOptions, type RemoteWorkspace, remoteWorkspace } from '../../../workspaces/remote/workspace';
 import type { Workspace } from '../../../workspaces/workspace';
-import type { CheckoutOptions, Tree, Worktree } from '../../../worktrees/worktrees';
+import type { CheckoutOptions, Folder, Tree, Worktree } from '../../../worktrees/worktrees';
 import { branchSurroundings } from '../../branches/places';
 import type { OpenProject } from '../../projects/open-project';
 import type { Skills } from '../../prompts/skills';
@@ -12,6 +17,7 @@ import type { Skills } from '../../prompts/skills';
 interface Uses {
   project: OpenProject;
   terminals: Terminals;
+  machines: Machines;
   skills: Pick<Skills, 'foldersOutside'>;
   home: string;
 }
@@ -20,14 +26,31 @@ interface Uses {
 export interface OpenWorkspace extends AsyncDisposable {
   worktree: Worktree;
   workspace: Workspace;
-  terminal: Terminal;
+  terminal: RunTerminal;
+  /** The folder that children start from and land in. On another machine, it keeps that machine in step. */
+  folder: Folder;
+  sendFolder?: RemoteWorkspace['sendFolder'];
 }
 
-type OpenOptions = Pick<CheckoutOptions, 'generated' | 'history' | 'judging' | 'onCopy'> & {
-  kept?: Worktree;
-  /** If false, only the file tools work there, which write through no link. */
-  runsCommands?: boolean;
-};
+/** Where a workspace is to be. With no `machine`, it is on this computer. */
+export interface Where extends Partial<
+  Pick<RemoteOptions, 'runId' | 'deadlineSeconds' | 'onWaiting' | 'onLink' | 'onLost'>
+> {
+  machine?: Machine | undefined;
+  /** Is told when the workspace is about to be made there, which may take long. */
+  onOpening?(this: void, over: Promise<unknown>): void;
+}
+
+/** This is enough for a set-up command and a verify command that each take as long as they may. */
+const USUAL_DEADLINE_SECONDS = 3600;
+const ASKING_MS = 5000;
+
+type OpenOptions = Pick<CheckoutOptions, 'generated' | 'history' | 'judging' | 'onCopy'> &
+  Where & {
+    kept?: Worktree;
+    /** If false, only the file tools work there, which write through no link. */
+    runsCommands?: boolean;
+  };
 
 /** Makes the workspaces in which a conversation's agents and verify commands work, and chooses their kind. */
 export class WorkspaceFactory {
@@ -59,6 +82,7 @@ export class WorkspaceFactory {
 
   /** Checks out a tree, unless `kept` holds it already, and confines a terminal to it. */
   async open(tree: Tree, signal: AbortSignal, opening: OpenOptions = {}): Promise<OpenWorkspace> {
+    if (opening.machine) return this.#openOn(opening.machine, tree, signal, opening);
     const { project, terminals, skills, home } = this.#uses;
     const { readable, checkout } = branchSurroundings(home, project);
     const { backend, network } = project.confinement('subagent');
@@ -86,11 +110,103 @@ export class WorkspaceFactory {
     return {
       worktree,
       workspace,
+      folder: worktree,
       terminal: await workspace.terminal(),
       async [Symbol.asyncDispose]() {
         await using _worktree = worktree;
         await workspace[Symbol.asyncDispose]();
       },
+    };
+  }
+
+  /** Returns a machine by its name in the settings. */
+  machine(name: string): Machine {
+    const settings = definedMachine(this.#uses.project.settings(), name);
+    if (settings) return this.#uses.machines.get(name, settings);
+    throw new ProblemError(`This project uses ${name}, but Settings → Machines has no such machine.`, 'machines');
+  }
+
+  /** Returns the machine that verify runs on, or undefined for this computer. Throws if none can be reached. */
+  async verifyMachine(signal: AbortSignal): Promise<Machine | undefined> {
+    const { project } = this.#uses;
+    const { machines, landing } = project.ownSettings();
+    const names = landing.verifyOn === undefined ? machines : [landing.verifyOn];
+    for (const [index, name] of names.entries()) {
+      if (name === LOCAL) break;
+      try {
+        const machine = this.machine(name);
+        await machine.isolation(project.settings().sandbox.network, signal);
+        return machine;
+      } catch (error) {
+        if (signal.aborted || index === names.length - 1) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  /** Whether a subagent's terminal would be confined on every machine that it may get. */
+  async confinesEverywhere(): Promise<boolean> {
+    const { project } = this.#uses;
+    const isConfined = async (name: string): Promise<boolean> => {
+      if (name === LOCAL) return (await project.isolation()).kind !== 'none';
+      const { network } = project.settings().sandbox;
+      // No run is placed on a machine that is out of reach. If it is back by then, the run's own tools are checked.
+      const asking = Promise.try(() => this.machine(name).isolation(network, AbortSignal.timeout(ASKING_MS)));
+      return asking.then(
+        ({ kind }) => kind !== 'none',
+        () => true,
+      );
+    };
+    return (await Promise.all(project.ownSettings().machines.map(isConfined))).every(Boolean);
+  }
+
+  /** The worktree is only the mirror of the workspace there, so it has none of the user's ignored files. */
+  async #openOn(machine: Machine, tree: Tree, signal: AbortSignal, opening: OpenOptions): Promise<OpenWorkspace> {
+    const { project, terminals } = this.#uses;
+    const { kept, generated, history, judging, onOpening, onLink, onLost } = opening;
+    const { runId = null, deadlineSeconds = USUAL_DEADLINE_SECONDS, onWaiting = (): void => {} } = opening;
+    const { sendsIncluded, sandbox: allowed } = project.ownSettings();
+    const folder = project.folder();
+    const mirror = { hasIncluded: sendsIncluded };
+    await using owned = new AsyncDisposableStack();
+    const worktree = owned.use(
+      kept ??
+        (await folder.checkout(tree, {
+          ...(await this.kindOfWorktree()),
+          generated,
+          history,
+          judging,
+          mirror,
+          signal,
+        })),
+    );
+    await mountAlone(worktree, terminals);
+    const making = remoteWorkspace(machine, worktree, {
+      // A kept worktree may have been a local one, with all of the user's ignored files.
+      tree: kept ? await worktree.snapshot() : tree,
+      ignoredGiven: kept ? [] : worktree.shipping.ignoredGiven,
+      project: project.path,
+      dir: project.dir,
+      platform: folder.platform,
+      network: project.settings().sandbox.network,
+      allowed,
+      runId,
+      deadlineSeconds,
+      signal,
+      onWaiting,
+      onLink,
+      onLost,
+    });
+    onOpening?.(making);
+    const workspace = owned.use(await making);
+    const held = owned.move();
+    return {
+      worktree,
+      workspace,
+      folder: workspace.folder,
+      sendFolder: workspace.sendFolder,
+      terminal: await workspace.terminal(),
+      [Symbol.asyncDispose]: () => held.disposeAsync(),
     };
   }
 

@@ -4,6 +4,7 @@ import type { Folder } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
 import { landsWithoutReview } from '../../policy';
 import type { OpenProject } from '../../projects/open-project';
+import type { Elsewhere } from './elsewhere';
 import { RunWorkspace } from './run-workspace';
 import type { WorkspaceFactory } from './workspace-factory';
 
@@ -23,12 +24,13 @@ export class Workspaces {
   }
 
   /** With no `start` the run gets no worktree, and reads its parent's folder. */
-  open(runId: string, start: Promise<Start> | null, signal: AbortSignal): RunWorkspace {
+  open(runId: string, start: Promise<Start> | null, signal: AbortSignal, elsewhere?: Elsewhere): RunWorkspace {
     const workspace = new RunWorkspace(
       { ...this.#uses, workspaceOf: (id) => this.#byRun.get(id) },
       runId,
       start,
       signal,
+      elsewhere,
     );
     this.#byRun.set(runId, workspace);
     return workspace;

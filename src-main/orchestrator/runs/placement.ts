@@ -1,0 +1,122 @@
+import { machineTitle } from '../../../src-shared/log/machine-words';
+import type { Isolation } from '../../../src-shared/log/runs';
+import { messageOf } from '../../../src-shared/problem';
+import { LOCAL } from '../../../src-shared/settings/machines';
+import { changesFiles } from '../../../src-shared/settings/toolsets';
+import type { Models } from '../../models/models';
+import type { OutsideAgent } from '../../models/outside/outside-agent';
+import type { Machine } from '../../workspaces/machine';
+import type { Journal } from '../conversation/journal';
+import type { OutsidePermits } from '../outside/outside-permits';
+import type { OpenProject } from '../projects/open-project';
+import type { ModelChoice } from './model-choice';
+import { type Need, Permit } from './permits';
+import type { Places } from './places';
+import type { WorkspaceFactory } from './work/workspace-factory';
+
+export interface PlacementUses {
+  journal: Journal;
+  project: OpenProject;
+  factory: WorkspaceFactory;
+  places: Places;
+  outsidePermits: OutsidePermits;
+  models: Models;
+  modelChoice: ModelChoice;
+}
+
+/** Chooses the machine for one start of a run, and holds its permit there. A run stays on that machine until it ends. */
+export class Placement implements Disposable {
+  readonly permit: Permit;
+  /** This is undefined for a run on this computer. */
+  machine: Machine | undefined;
+  readonly #uses: PlacementUses;
+  readonly #runId: string;
+  readonly #signal: AbortSignal;
+  #name: string | undefined;
+
+  constructor(uses: PlacementUses, runId: string, signal: AbortSignal) {
+    this.#uses = uses;
+    this.#runId = runId;
+    this.#signal = signal;
+    this.permit = new Permit(
+      () => [...this.#needsAnywhere(), ...(this.#name === undefined ? [] : this.#needsOn(this.#name))],
+      signal,
+      (activity) => uses.journal.append({ type: 'run_activity', runId, activity }),
+    );
+  }
+
+  /** Waits for a free place on the first machine that has one and can be used. Throws if the last cannot be. */
+  async take(): Promise<void> {
+    const { journal, project, factory, places } = this.#uses;
+    const causes = new Map<string, string>();
+    for (;;) {
+      const listed = this.#listed();
+      const untried = listed.filter((name) => !causes.has(name));
+      const sound = untried.filter((name) => places.recentFailure(name) === null);
+      const names = sound.length > 0 ? sound : untried.length > 0 ? untried : listed;
+      const name = await this.#takeOneOf(names, causes.size > 0);
+      try {
+        // The user may have taken the machine off the list while the run waited.
+        if (this.#listed().includes(name)) {
+          this.machine = name === LOCAL ? undefined : factory.machine(name);
+          await this.machine?.isolation(project.settings().sandbox.network, this.#signal);
+          for (const passed of listed.slice(0, listed.indexOf(name))) {
+            const cause = causes.get(passed) ?? places.recentFailure(passed);
+            if (cause)
+              journal.warn(this.#runId, `${cause} This ran on ${machineTitle(this.machine?.name)}.`, 'machines');
+          }
+          return;
+        }
+      } catch (error) {
+        this.#signal.throwIfAborted();
+        places.noteFailure(name, messageOf(error));
+        causes.set(name, messageOf(error));
+        if (listed.every((each) => causes.has(each))) throw error;
+      }
+      this.permit.release();
+    }
+  }
+
+  /** Returns what confines the run's programs, or null if it can start none. */
+  async isolation(): Promise<Isolation | null> {
+    const { journal, project } = this.#uses;
+    if (!journal.run(this.#runId).tools.includes('terminal') && !this.#agent()) return null;
+    return this.machine?.isolation(project.settings().sandbox.network, this.#signal) ?? project.isolation();
+  }
+
+  [Symbol.dispose](): void {
+    this.permit.release();
+  }
+
+  async #takeOneOf(names: readonly string[], first: boolean): Promise<string> {
+    this.#name = names.length === 1 ? names[0] : undefined;
+    await this.permit.take(first);
+    const choices = new Map(names.map((name) => [name, this.#needsOn(name)]));
+    return (this.#name ??= await this.permit.takeAny(choices, first));
+  }
+
+  /** A run that only reads has nothing to do on another machine. */
+  #listed(): string[] {
+    const { journal, project } = this.#uses;
+    const { tools, sealedFiles } = journal.run(this.#runId);
+    const works = (changesFiles(tools) || this.#agent() !== null) && !sealedFiles;
+    return works ? [...new Set(project.ownSettings().machines)] : [LOCAL];
+  }
+
+  #agent(): OutsideAgent | null {
+    const { journal, models, modelChoice } = this.#uses;
+    const run = journal.run(this.#runId);
+    return models.outside(run.state === 'queued' ? modelChoice.next(run) : run.model) ?? null;
+  }
+
+  #needsAnywhere(): Need[] {
+    const agent = this.#agent();
+    return agent ? [this.#uses.outsidePermits.shareOfProvider(agent)] : [];
+  }
+
+  #needsOn(name: string): Need[] {
+    const { places, outsidePermits } = this.#uses;
+    const agent = name === LOCAL && this.#agent();
+    return [...(agent ? [outsidePermits.shareOfMemory(agent)] : []), { permits: places.on(name), weight: 1 }];
+  }
+}

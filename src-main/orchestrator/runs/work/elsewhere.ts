@@ -1,0 +1,61 @@
+import { logFault } from '../../../common/diagnostics';
+import type { Machine } from '../../../workspaces/machine';
+import type { Journal } from '../../conversation/journal';
+import { type CommandWaits, outlasts } from './command-waits';
+import type { Where } from './workspace-factory';
+
+/** A pod's deadline is beyond the run's own limit, whose clock stops while the run waits for a model or its children. */
+const SPARE_SECONDS = { usual: 3600, delegating: 24 * 3600 };
+
+/** The other machine that a run works on. */
+export interface Elsewhere {
+  machine: Machine;
+  /** Ends the run's job. */
+  onLost(this: void, reason: unknown): void;
+}
+
+/** Asks for a run's workspace on a machine. The waits for it and for its link show on the card, and stop the clock. */
+export function whereToWork(
+  journal: Journal,
+  runId: string,
+  { machine, onLost }: Elsewhere,
+  waits: CommandWaits,
+): Where {
+  const { timeoutSeconds, tools } = journal.run(runId);
+  let shown: string | null = null;
+  /** What the card said before, such as the command that is running. */
+  let covered: string | null = null;
+  let link: PromiseWithResolvers<void> | undefined;
+
+  const show = (activity: string | null): void => {
+    const run = journal.run(runId);
+    if (run.state !== 'running' || (activity === null && run.activity !== shown)) return;
+    if (run.activity !== shown) covered = run.activity;
+    shown = activity;
+    journal.append({ type: 'run_activity', runId, activity: activity ?? covered });
+  };
+  const showWhile = async (waiting: Promise<unknown>, activity: string): Promise<void> => {
+    const over = waits.pauseFor(waiting);
+    if ((await outlasts({ over })) && shown === null) show(activity);
+    await over;
+    if (shown !== null) show(null);
+    shown = null;
+  };
+
+  return {
+    machine,
+    runId,
+    deadlineSeconds: Math.ceil(timeoutSeconds) + SPARE_SECONDS[tools.includes('subagent') ? 'delegating' : 'usual'],
+    onWaiting: show,
+    onOpening: (opening) => void showWhile(opening, `preparing its workspace on ${machine.name}`).catch(logFault),
+    onLink(isUp) {
+      link?.resolve();
+      link = isUp ? undefined : Promise.withResolvers();
+      if (link) showWhile(link.promise, `reconnecting to ${machine.name}`).catch(logFault);
+    },
+    onLost(reason) {
+      link?.resolve();
+      onLost(reason);
+    },
+  };
+}

@@ -1,0 +1,48 @@
+import type { Pods } from '../kubernetes/pods';
+import type { HeldNote } from '../leftovers';
+import type { Machine } from '../machine';
+import { isolationInPod } from './facts';
+import { POD_CACHE, POD_ROOT } from './host';
+import { newSessionId, openSession } from './open-session';
+import type { Lease } from './session/greeting';
+
+export interface PodOptions {
+  name: string;
+  image: string;
+  pods: Pods;
+  /** The owner in the labels of the Jobs. */
+  owner: string;
+  lease: Lease;
+  note(this: void): HeldNote;
+}
+
+/** A cluster, on which each workspace has a pod and a session of its own. */
+export function podMachine({ name, image, pods, owner, lease, note }: PodOptions): Machine {
+  let held: HeldNote | undefined;
+  return {
+    name,
+    facts: () => undefined,
+    async isolation(network, signal) {
+      await pods.requireUsable(signal);
+      return isolationInPod(name, image, network);
+    },
+    async join({ runId, deadlineSeconds, onWaiting, signal }) {
+      held ??= note();
+      const id = newSessionId();
+      await using owned = new AsyncDisposableStack();
+      const host = owned.use(await pods.start({ sessionId: id, runId, deadlineSeconds, onWaiting, signal }));
+      const pod = { root: POD_ROOT, cache: POD_CACHE };
+      const seat = await openSession(host, { machine: name, id, lease, pod }, signal);
+      // Deleting the pod ends all that is in it.
+      owned.defer(() => seat.session.connection.abandon());
+      const kept = owned.move();
+      return { ...seat, [Symbol.asyncDispose]: () => kept.disposeAsync() };
+    },
+    async [Symbol.asyncDispose]() {
+      using _held = held;
+      await using _pods = pods;
+      // If the cluster cannot be reached, the note stays for the next start.
+      if (held) await pods.clear(owner).then(held.drop, () => {});
+    },
+  };
+}

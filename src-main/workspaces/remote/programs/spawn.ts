@@ -1,0 +1,113 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { posix } from 'node:path';
+import { PassThrough, Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { ProblemError } from '../../../../src-shared/problem';
+import { oneLine } from '../../../../src-shared/text';
+import { logSwallowed } from '../../../common/diagnostics';
+import { shellWord } from '../../../common/shell-word';
+import type { SpawnedProgram } from '../../../terminals/program';
+import type { PipedProcess } from '../../../terminals/terminal';
+import { hasSandbox } from '../facts';
+import { homeWord, word, words } from '../session/words';
+import type { Site } from '../site';
+import type { Sync } from '../sync/sync';
+import { agentState } from './agent-state';
+import { launchScript } from './launch';
+import { driverCommand } from './shell';
+
+/** The exit code of the driver script when the program is not there. */
+const NOT_FOUND = 127;
+/** Muster does not see the steps of a program, so it fetches the files this long after the program has said something. */
+const FETCH_AFTER_MS = 2000;
+
+/** Starts a program on pipes at a site. It ends when the signal aborts. */
+export async function spawnRemote(
+  { site, sync }: { site: Site; sync: Sync },
+  cwd: string,
+  program: SpawnedProgram,
+  signal: AbortSignal,
+): Promise<PipedProcess> {
+  const stem = `${site.control}/program-${randomBytes(4).toString('hex')}`;
+  const state = agentState(site, program.state, stem);
+  const pairs = Object.entries({ ...state.variables, ...program.env }).map((pair) => shellWord(pair.join('=')));
+  const driver = driverCommand(site, { commands: stem, state: `${stem}.none`, cwd });
+  const script = [
+    `mkfifo ${word(`${stem}.in`)} || exit`,
+    // Each line names a file of input, and an empty one ends the input.
+    `exec 3<&0; while read -r part && [ -n "$part" ]; do cat "$part" && rm "$part"; done <&3 >${word(`${stem}.in`)} 2>&- &`,
+    `exec <${word(`${stem}.in`)} 3<&-`,
+    launchScript(site, {
+      command: `${driver} ${programWord(program)} ${program.state ? program.args.map(homeWord).join(' ') : words(program.args)}`,
+      variables: pairs.length > 0 ? { AGENT_VARIABLES: `export ${pairs.join(' ')}` } : {},
+      keeps: program.state?.variables,
+      readOnly: program.readOnly,
+      before: state.before,
+    }),
+  ].join('\n');
+
+  site.lost.throwIfAborted();
+  sync.noteProgram();
+  const started = site.session.start(script, { input: `${stem}.parts`, mayLeaveProcesses: true, after: state.after });
+  const dispose = (): Promise<void> => site.end(started);
+  const onAbort = (): void => void dispose().catch((error: unknown) => logSwallowed('ending a program', error));
+  signal.addEventListener('abort', onAbort);
+  let fetching: NodeJS.Timeout | undefined;
+  const fetchSoon = (): void => {
+    const fetch = (): Promise<void> => sync.refresh().finally(() => (fetching = undefined));
+    fetching ??= setTimeout(() => void fetch().catch(() => {}), FETCH_AFTER_MS);
+  };
+  const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+  started.stdout.on('data', fetchSoon).pipe(stdout);
+  started.stderr.pipe(stderr);
+  const exited = site
+    .wait(started.exited)
+    .catch(() => null)
+    .finally(dispose)
+    .finally(() => {
+      clearTimeout(fetching);
+      signal.removeEventListener('abort', onAbort);
+    });
+
+  // The driver script prints one byte before it runs the program.
+  await site.wait(once(stdout, 'readable'));
+  if (stdout.read(1) === null && !signal.aborted) {
+    const cause = oneLine(await text(stderr), 500) || 'it exited at once';
+    if (!program.whenMissing || (await exited) !== NOT_FOUND)
+      throw new ProblemError(`${program.file} could not start: ${cause}`);
+    const where = site.facts.isPod ? "the machine's image" : 'the PATH of your login there';
+    throw new ProblemError(`${program.file} was not found on ${site.machine}. Install it in ${where}.`, 'machines');
+  }
+  const isWritable = program.readOnly && !hasSandbox(site.facts);
+  const limits = [
+    ...state.limits,
+    ...(program.state?.limits ?? []),
+    ...(isWritable ? [`On ${site.machine}, nothing keeps it from writing to its folder.`] : []),
+  ];
+  return { stdin: inputOf(site, stem), stdout, stderr, exited, limits, [Symbol.asyncDispose]: dispose };
+}
+
+/** An agent's command may be a path of this computer, and is then looked for by its name if the machine lacks that. */
+function programWord({ file, whenMissing }: SpawnedProgram): string {
+  const name = posix.basename(file.replaceAll('\\', '/')).replace(/\.(exe|cmd|bat)$/i, '');
+  if (!whenMissing || name === file) return word(file);
+  return `"$(if [ -x ${homeWord(file)} ]; then printf %s ${homeWord(file)}; else printf %s ${word(name)}; fi)"`;
+}
+
+function inputOf({ session }: Site, stem: string): Writable {
+  let parts = 0;
+  const input = new Writable({
+    writev(chunks, done) {
+      const part = `${stem}.${++parts}`;
+      const sent = session.upload(part, [Buffer.concat(chunks.map(({ chunk }) => chunk as Buffer))]);
+      sent.then(() => session.ring(`${stem}.parts`, part)).then(() => done(), done);
+    },
+    final(done) {
+      session.ring(`${stem}.parts`, '');
+      done();
+    },
+  });
+  // A write to a machine that is lost fails, and `exited` reports that end.
+  return input.on('error', () => {});
+}

@@ -1,0 +1,248 @@
+import { posix } from 'node:path';
+import type { Change } from '../../../../src-shared/log/changes';
+import { batched } from '../../../common/batched';
+import type { Platform } from '../../../common/platform';
+import { shellWord } from '../../../common/shell-word';
+import { type GitPath, isUnder, parentsOf, toText } from '../../../worktrees/paths';
+import type { Shipping } from '../../../worktrees/shipping';
+import { type Code, pathWord, word } from '../session/words';
+import type { Site } from '../site';
+import { type Entry, LINE_END } from './entries';
+import { Mirror, NOT_A_FILE } from './mirror';
+import { listOf, sendPatch } from './patches';
+import { Worker } from './worker';
+
+const BATCH = { files: 5000, bytes: 16 * 2 ** 20 };
+/** A file that is here already is fetched without asking whether it is ignored, unless it is larger than this. */
+const SMALL_BYTES = 2 ** 20;
+/** An ignored folder with this many changed files is no longer looked through. Each such folder slows every look. */
+const PRUNED = { fromFiles: 50, mostFolders: 200 };
+
+/**
+ * Keeps a workspace's files on another machine and their local copy, the mirror, in step. So the file tools, capture,
+ * landing and recovery work on a worktree of this computer, and the machine needs neither git nor ripgrep.
+ */
+export class Sync implements AsyncDisposable {
+  readonly mirror: Mirror;
+  readonly #site: Site;
+  readonly #shipping: Shipping;
+  readonly #worker: Worker;
+  readonly #pruned = new Set<GitPath>();
+  /** The files that were asked for, and did not come. They are asked for again when they change, and at the end. */
+  readonly #unread = new WeakSet<Entry>();
+  readonly #told = new Set<GitPath>();
+  readonly #news: string[] = [];
+  #hasRunPrograms = false;
+
+  constructor(site: Site, shipping: Shipping, platform: Platform) {
+    this.#site = site;
+    this.#shipping = shipping;
+    this.mirror = new Mirror(shipping, platform);
+    this.#worker = new Worker(site, (reply) => this.mirror.take(reply));
+  }
+
+  get bell(): string {
+    return this.#worker.bell;
+  }
+
+  /** Has the machine note its files as they are now. Whatever differs later is the run's work. */
+  start(): void {
+    this.#tell('baseline');
+  }
+
+  /** Until this is called, nothing but Muster has touched the files, so there is nothing to fetch. */
+  noteProgram(): void {
+    this.#hasRunPrograms = true;
+  }
+
+  /** Runs `code`, which starts a command, after all earlier writes. Resolves when the command's changes are here. */
+  async begin(token: string, code: Code, unless: AbortSignal): Promise<void> {
+    this.noteProgram();
+    const ended = this.#worker.afterCommand(token);
+    this.#tell(code, unless);
+    await ended;
+    await this.#settle();
+  }
+
+  /** Resolves when all that had changed at the time of the call is here. */
+  async refresh(): Promise<void> {
+    if (this.#hasRunPrograms) await this.#scanOnce();
+    this.#site.lost.throwIfAborted();
+  }
+
+  /** Writes a file in the mirror with `writeHere`, and then there. It does not wait for the machine's answer. */
+  async write(path: GitPath, bytes: Uint8Array, writeHere: () => Promise<void>, mode = ''): Promise<void> {
+    using writing = new DisposableStack();
+    writing.use(this.mirror.writing([path]));
+    await writeHere();
+    const held = writing.move();
+    const prepare = async (stem: string): Promise<Code> => {
+      await this.#site.session.upload(`${stem}.file`, [bytes]);
+      held.defer(() => this.#site.session.remove(`${stem}.file`));
+      return `write ${pathWord(path)} ${word(`${stem}.file`)} ${mode}`;
+    };
+    this.#worker.ask({ prepare, take: async () => held.dispose() }).catch(ignore);
+  }
+
+  /** Makes a change there that has been made in the mirror, in the files at `paths`. */
+  async send(change: Change, paths: readonly GitPath[]): Promise<void> {
+    const { session, lost } = this.#site;
+    using held = this.mirror.writing(paths);
+    const prepare = async (stem: string): Promise<Code> => {
+      await sendPatch(session, this.#shipping, change, stem, lost);
+      return `patch ${word(stem)}`;
+    };
+    await this.#worker.ask({ prepare, take: async () => held[Symbol.dispose]() });
+  }
+
+  /** Fetches a path that is otherwise left there, and with `isDeep` all below it. Returns false if that is too large. */
+  async show(path: GitPath, isDeep: boolean): Promise<boolean> {
+    let fits = false;
+    await this.#worker.ask({
+      prepare: () => `deep=${isDeep ? 'yes' : ''}; show ${[...parentsOf(path), path].map(pathWord).join(' ')}`,
+      take: async (reply) => void (fits = await this.mirror.takeShown(path, reply)),
+    });
+    return fits;
+  }
+
+  /** Returns what the run has not been told yet about files that will not come back. */
+  news(): string[] {
+    return this.#news.splice(0);
+  }
+
+  /** Fetches the last of the work, once no program runs. Returns a phrase for each file of it that could not be. */
+  async finish(written: readonly GitPath[]): Promise<string[]> {
+    const { owed, elsewhere } = this.mirror;
+    await (this.#hasRunPrograms ? this.refresh() : undefined);
+    if (owed.size > 0) await this.#fetch([...owed.values()], { opensUp: true });
+    for (const path of written) if (isUnder(path, elsewhere)) await this.show(path, false);
+    const unread = [...owed.keys()].map((path): [GitPath, string] => [path, 'could not be read']);
+    return (await this.#ofWork([...this.mirror.refused, ...unread])).map(([path, why]) => `${toText(path)} ${why}`);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#worker[Symbol.asyncDispose]();
+  }
+
+  #tell(code: Code, unless?: AbortSignal): void {
+    this.#worker.ask({ prepare: () => code, unless }).catch(ignore);
+  }
+
+  #scan(): Promise<void> {
+    return this.#worker.ask({ prepare: () => 'scan', take: (reply) => this.mirror.take(reply) });
+  }
+
+  readonly #scanOnce = batched(() => this.#scan().then(this.#settle));
+
+  /** A small change comes with its listing. Of a large one, this fetches what git does not ignore. */
+  readonly #settle = batched(async (): Promise<void> => {
+    const { mirror } = this;
+    for (;;) {
+      if (mirror.hasNewRules && !mirror.owed.values().some((entry) => this.#isDue(entry))) await this.#takeBack();
+      const due = [...mirror.owed.values()].filter((entry) => this.#isDue(entry));
+      if (due.length === 0) break;
+      const ignored = await this.#ignoredAmong(due);
+      const wanted = due.filter(({ path }) => !isUnder(path, ignored));
+      // New rules decide what else is wanted.
+      const rules = wanted.filter(({ path }) => posix.basename(path) === '.gitignore');
+      if (rules.length === 0) this.#leaveThere(ignored, due);
+      await this.#fetch(rules.length > 0 ? rules : wanted);
+    }
+    const fresh = [...mirror.refused].filter(([path]) => !this.#told.has(path));
+    for (const [path] of fresh) this.#told.add(path);
+    for (const [path, why] of (await this.#ofWork(fresh)).slice(0, 10))
+      this.#news.push(
+        `${toText(path)} ${why}, so it cannot come back as part of your work. Delete it, or have git ignore it.`,
+      );
+  });
+
+  #isDue(entry: Entry): boolean {
+    return !this.#unread.has(entry);
+  }
+
+  /** Returns the topmost ignored path above each file. It goes down level by level, to spare git a folder of packages. */
+  async #ignoredAmong(entries: readonly Entry[]): Promise<Set<GitPath>> {
+    const isInDoubt = await this.mirror.withDisk(
+      async (disk) => new Set(entries.filter(({ path, size }) => size > SMALL_BYTES || !disk.has(path))),
+    );
+    const tops = new Set<GitPath>();
+    let ways = [...isInDoubt].map(({ path }) => [...parentsOf(path).map((parent) => `${parent}/`), path]);
+    for (let depth = 0; ways.length > 0; depth++) {
+      const ignored = await this.#shipping.ignored([...new Set(ways.flatMap((way) => way[depth] ?? []))]);
+      for (const path of ignored) tops.add(path.replace(/\/$/, ''));
+      ways = ways.filter((way) => way.length > depth + 1 && !ignored.has(way[depth] ?? ''));
+    }
+    return tops;
+  }
+
+  #leaveThere(tops: ReadonlySet<GitPath>, entries: readonly Entry[]): void {
+    const { owed, elsewhere } = this.mirror;
+    const groups = Map.groupBy(entries, ({ path }) => [...parentsOf(path), path].find((each) => tops.has(each)));
+    const large: GitPath[] = [];
+    for (const [top, group] of groups) {
+      if (top === undefined) continue;
+      elsewhere.add(top);
+      for (const { path } of group) owed.delete(path);
+      if (group.length >= PRUNED.fromFiles && this.#pruned.size + large.length < PRUNED.mostFolders) large.push(top);
+    }
+    for (const top of large) this.#pruned.add(top);
+    if (large.length > 0) this.#forget(large);
+  }
+
+  /** Has the machine list again whatever was left there, and is no longer ignored. */
+  async #takeBack(): Promise<void> {
+    const { mirror } = this;
+    mirror.hasNewRules = false;
+    const tops = [...mirror.elsewhere];
+    if (tops.length === 0) return;
+    const ignored = await this.#shipping.ignored(tops.flatMap((top) => [top, `${top}/`]));
+    const wanted = tops.filter((top) => !ignored.has(top) && !ignored.has(`${top}/`));
+    if (wanted.length === 0) return;
+    for (const top of wanted) for (const known of [mirror.elsewhere, this.#pruned]) known.delete(top);
+    await mirror.withDisk(async (disk) => wanted.forEach((top) => disk.remove(top)));
+    this.#forget(wanted);
+    await this.#scan();
+  }
+
+  #forget(tops: readonly GitPath[]): void {
+    const tests = [...this.#pruned].map((top) => ` -o -path ${pathWord(top.replaceAll(/[\\*?[]/g, '\\$&'))}`);
+    const lines = tops.map((top) => `./${top.replaceAll('\n', LINE_END)}\n`).join('');
+    const prepare = async (stem: string): Promise<Code> => {
+      await this.#site.session.upload(`${stem}.paths`, [Buffer.from(lines, 'latin1')]);
+      return `pruned=${shellWord(`-name .git${tests.join('')}`)}; forget ${word(`${stem}.paths`)}`;
+    };
+    this.#worker.ask({ prepare }).catch(ignore);
+  }
+
+  async #fetch(entries: readonly Entry[], { opensUp = false } = {}): Promise<void> {
+    for (let at = 0; at < entries.length;) {
+      const batch: Entry[] = [];
+      for (let bytes = 0; at < entries.length && batch.length < BATCH.files; at++) {
+        const entry = entries[at];
+        if (!entry || (batch.length > 0 && bytes + entry.size > BATCH.bytes)) break;
+        if (!this.mirror.admits(entry, bytes)) continue;
+        batch.push(entry);
+        bytes += entry.size;
+      }
+      if (batch.length === 0) return;
+      const prepare = async (stem: string): Promise<Code> => {
+        const list = word(`${stem}.paths`);
+        await this.#site.session.upload(`${stem}.paths`, listOf(batch.map(({ path }) => path)));
+        return `${opensUp ? `xargs -0 chmod u+r <${list}; ` : ''}pack ${list}`;
+      };
+      await this.#worker.ask({ prepare, take: (reply) => this.mirror.take(reply) });
+      for (const entry of batch) this.#unread.add(entry);
+    }
+  }
+
+  /** Returns those of the files that would have been part of the run's change. */
+  async #ofWork(files: readonly [GitPath, string][]): Promise<[GitPath, string][]> {
+    const content = files.filter(([path, why]) => why !== NOT_A_FILE && !isUnder(path, this.mirror.elsewhere));
+    if (content.length === 0) return [];
+    const ignored = await this.#shipping.ignored(content.map(([path]) => path));
+    return content.filter(([path]) => !ignored.has(path));
+  }
+}
+
+/** A request fails only with the loss of its site, which whoever next uses the site is told of. */
+function ignore(): void {}
