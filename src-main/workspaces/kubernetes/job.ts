@@ -26,7 +26,7 @@ export function ownedBy(owner: string): Record<string, string> {
  * Returns the script of the pod's first process, which lasts as long as `folder` does. It sleeps in the background,
  * because only `wait` lets a trap run at once. `wait` also reaps the orphans that process 1 inherits.
  */
-export function keeperScript(folder: string, patienceSeconds: number): string {
+function keeperScript(folder: string, patienceSeconds: number): string {
   return [
     "trap 'exit 143' TERM",
     'pause() { sleep 1 & wait $!; }',

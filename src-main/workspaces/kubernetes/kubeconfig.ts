@@ -66,7 +66,7 @@ export async function mergeKubeconfigs(files: KubeconfigFile[], env: NodeJS.Proc
 export function chooseContext(config: KubeConfig, name: string): void {
   config.setCurrentContext(name);
   if (config.getCurrentCluster()) return;
-  const names = config.contexts.map((known) => known.name);
+  const names = [...new Set(config.contexts.map((known) => known.name))];
   if (names.includes(name))
     throw new ProblemError(`The context "${name}" names no cluster of your kubeconfig. Correct it there.`, 'machines');
   const cure =

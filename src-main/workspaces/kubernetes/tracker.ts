@@ -3,8 +3,16 @@ import { JOB_LABEL, ownedBy } from './job';
 import type { ClusterEvent, Job, Pod } from './objects';
 import { watch } from './watch';
 
-/** Every Job has these events, and none of them says why a pod waits. */
-const ROUTINE_EVENTS = ['SuccessfulCreate', 'Scheduled', 'Created', 'Started', 'Killing', 'Completed'];
+/** These events are routine, and none of them says why a pod waits. */
+const ROUTINE_EVENTS = [
+  'SuccessfulCreate',
+  'Scheduled',
+  'Created',
+  'Started',
+  'Killing',
+  'Completed',
+  'MissingClusterDNS',
+];
 
 /** All that the cluster has said of one Job. */
 export interface JobState {
