@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Isolation, Run } from '../../../src-shared/log/runs';
+import { LOCAL } from '../../../src-shared/settings/machines';
 import { changesFiles } from '../../../src-shared/settings/toolsets';
 import { oneLine, plural } from '../../../src-shared/text';
 import type { Abilities } from '../../terminals/terminal';
@@ -145,6 +146,8 @@ export async function mainSurroundings(project: OpenProject): Promise<string> {
     pythonEnvironment(project.dir),
     confinement,
     !network && `Sandboxed terminals have no network, only the packages that the user has already downloaded.`,
+    project.ownSettings().machines.some((name) => name !== LOCAL) &&
+      'Subagents may work on other machines, which have none of the files that git ignores, nor anything outside the project.',
     `A subagent has at most ${plural(settings.delegation.timeoutSeconds, 'second')}.`,
   ]);
 }

@@ -22,6 +22,8 @@ export interface SiteOptions {
   project: string;
   network: boolean;
   allowed: ProjectSettings['sandbox'];
+  /** More paths that a sandbox hides, such as outside agents' state. A leading `~` is the home folder there. */
+  hidden: readonly string[];
   /** Aborts when the work is stopped. */
   signal: AbortSignal;
 }

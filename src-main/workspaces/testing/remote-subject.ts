@@ -28,6 +28,7 @@ export function remoteProject(settings: MachineSettings, files: Record<string, s
       platform: process.platform,
       network,
       allowed: { readable: [], writable: [], variables: [] },
+      hidden: ['~/.own-agent'],
       signal,
       onLost,
       runId: null,

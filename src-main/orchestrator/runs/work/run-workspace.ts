@@ -46,6 +46,8 @@ export class RunWorkspace implements Workspace {
   #opening: Promise<OpenWorkspace> | undefined;
   #opened: (OpenWorkspace & { start: Start }) | undefined;
   readonly #hasFolder = Promise.withResolvers<void>();
+  /** Aborts if the run ends while it still waits for another machine, where a pod may be pending for hours. */
+  readonly #unneeded = new AbortController();
   #closed = false;
   #hasFinished = false;
 
@@ -56,7 +58,7 @@ export class RunWorkspace implements Workspace {
     this.#watchUsersWork = usersWorkWatcher(uses.journal, runId);
     this.#runId = runId;
     this.#start = start;
-    this.#signal = signal;
+    this.#signal = AbortSignal.any([signal, this.#unneeded.signal]);
   }
 
   /** The path of the run's worktree, once it has one. */
@@ -70,8 +72,12 @@ export class RunWorkspace implements Workspace {
     if (this.#start) this.#tellWhatIsGone();
     if (!(await this.#start)) return;
     // A kept worktree's files must be captured when the run ends, even if the run calls no tool.
-    // A pod, or a copy on another machine, takes about as long as the first request.
-    if (!this.#closed && (this.#elsewhere || keptWorktree(journal, this.#runId))) await this.#open();
+    if (!this.#closed && keptWorktree(journal, this.#runId)) await this.#open();
+    // A workspace on another machine is never ready, and is made while the model writes its first reply.
+    if (this.#elsewhere && !this.#closed) {
+      await this.#open().catch((error: unknown) => this.#unneeded.signal.aborted || Promise.reject(error));
+      return;
+    }
     const folder = project.folder();
     const kind = await factory.kindOfWorktree();
     const queue = earlyTakes.get(folder) ?? pLimit(1);
@@ -125,6 +131,7 @@ export class RunWorkspace implements Workspace {
   /** Ends the run's processes, saves its changes and gives the worktree back. Throws if they cannot all be saved. */
   async [Symbol.asyncDispose](): Promise<void> {
     this.#closed = true;
+    if (this.#elsewhere && !this.#opened && !keptWorktree(this.#uses.journal, this.#runId)) this.#unneeded.abort();
     await Promise.allSettled([this.#opening]);
     if (!this.#opened) return;
     await using opened = this.#opened;

@@ -190,6 +190,7 @@ export class WorkspaceFactory {
       platform: folder.platform,
       network: project.settings().sandbox.network,
       allowed,
+      hidden: Object.values(project.settings().providers).flatMap(({ stateDirs = [] }) => stateDirs),
       runId,
       deadlineSeconds,
       signal,

@@ -1,6 +1,6 @@
 import { confinedEnvironment, type Environment, hostEnvironment, UNATTENDED } from '../../../terminals/environment';
 import { cacheVariables } from '../../../terminals/sandboxes/caches';
-import { HIDDEN_IN_HOME } from '../../../terminals/sandboxes/hidden-paths';
+import { HIDDEN_IN_HOME, NAMED_BY } from '../../../terminals/sandboxes/hidden-paths';
 import { SETTINGS_IN_HOME } from '../../../terminals/sandboxes/redacted-files';
 import { hasSandbox } from '../facts';
 import { type Code, homeWord, word, words } from '../session/words';
@@ -33,6 +33,12 @@ export function launchScript(site: Site, { command, variables, keeps, readOnly, 
   };
   const start = [
     'command . "$session/environment" 2>/dev/null',
+    // Some of the variables that name credentials are about to be withheld.
+    isConfined
+      ? `named="${NAMED_BY.filter((name) => facts.variables.includes(name))
+          .map((name) => `$${name}`)
+          .join(':')}"`
+      : '',
     `unset -v ${['OLDPWD', 'AGENT_ENVIRONMENT', ...withheldVariables(site, keeps)].join(' ')}`,
     `export ${words(Object.entries(own).map((pair) => pair.join('=')))}`,
     // An image may have no home folder for the pod's user.
@@ -56,6 +62,7 @@ export function launchScript(site: Site, { command, variables, keeps, readOnly, 
   return [
     ...start,
     `run=${word(run)}`,
+    `set -- ${options.hidden.map(homeWord).join(' ')}`,
     '. "$session/confine.sh"',
     before,
     `exec bwrap "$@" ${mounts.join(' ')} ${command}`,

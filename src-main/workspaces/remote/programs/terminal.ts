@@ -171,7 +171,9 @@ export class RemoteTerminal implements RunTerminal {
     result.exitCode = answer?.code ?? null;
     if (answer?.failedInPipe) result.failedInPipe = answer.failedInPipe;
     if (stop.aborted) return result;
-    await (answer?.kind === 'end' ? fetched : sync.refresh());
+    // A command can keep its shell from telling the worker, as by lowering its limit on open files.
+    const isFetched = answer?.kind === 'end' && (await Promise.race([fetched.then(() => true), stop.promise]));
+    if (!isFetched && !stop.aborted) await sync.refresh();
     if (hasSandbox(site.facts) && result.exitCode !== 0 && /Read-only file system/i.test(result.output)) {
       result.causes = [
         `The sandbox on ${site.machine} lets commands write only to their folder, /tmp and toolchain caches. The user can allow another path under Sandbox in Settings → Project.`,

@@ -21,7 +21,11 @@ session=$root/sessions/$id
 why=$({ umask 077 && mkdir -p "$session/out" "$session/data" "$session/programs" && echo 0 >"$session/last"; } 2>&1) ||
   refuse "Muster cannot write to $root there: $why"
 
-# A command over SSH lacks what the user's profile adds, which is often the PATH of their toolchains.
-export -p >"$session/environment"
-[ -z "$is_login" ] || AGENT_ENVIRONMENT=$session/environment \
-  "${SHELL:-sh}" -l -c 'exec sh -c '\''export -p >"$AGENT_ENVIRONMENT"'\' </dev/null >/dev/null 2>&1
+# A command over SSH lacks what the user's profile adds, which is often the PATH of their toolchains. Some, such as nvm,
+# are set up only for an interactive shell, and some profiles turn such a shell into another program.
+save_login() {
+  AGENT_ENVIRONMENT=$session/environment \
+    "${SHELL:-sh}" "$@" -c 'exec sh -c '\''export -p >"$AGENT_ENVIRONMENT"'\' </dev/null >/dev/null 2>&1
+  [ -s "$session/environment" ]
+}
+[ -n "$is_login" ] && { save_login -l -i || save_login -l; } || export -p >"$session/environment"

@@ -25,6 +25,7 @@ interface Request {
   code: Code;
   payload: Uint8Array | undefined;
   unless: AbortSignal | undefined;
+  madeAt: number;
 }
 
 interface Events {
@@ -43,8 +44,10 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
   readonly #unconfirmed: Request[] = [];
   #sent = 0;
   #link: Link | undefined;
-  /** This is by the wall clock, which goes on while this computer sleeps. */
+  /** These times are by the wall clock, which goes on while this computer sleeps. */
   #heardAt = Date.now();
+  /** When the latest request that the machine has confirmed was made. The lease lasts at least from then. */
+  #renewedAt = Date.now();
   #beats: NodeJS.Timeout | undefined;
   #closed: Promise<void> | undefined;
   #hasClosedThere = false;
@@ -58,7 +61,7 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
     connection.#beats = setInterval(() => connection.#beat(), spec.lease.beatSeconds * 1000);
     void host.gone.then((cause) => {
       // A pod ends with its lease, and the cluster cannot know that this was why.
-      if (Date.now() - connection.#heardAt > spec.lease.seconds * 1000) connection.#end(new LeaseRanOut(machine));
+      if (Date.now() - connection.#renewedAt > spec.lease.seconds * 1000) connection.#end(new LeaseRanOut(machine));
       else connection.#lose(cause);
     });
     return connection;
@@ -80,7 +83,7 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
   /** If `unless` aborts while the request waits for a link, the request does nothing. */
   send(code: Code, { payload, unless }: { payload?: Uint8Array; unless?: AbortSignal } = {}): void {
     if (this.lost.aborted) return;
-    const request = { number: ++this.#sent, code, payload, unless };
+    const request = { number: ++this.#sent, code, payload, unless, madeAt: Date.now() };
     this.#unconfirmed.push(request);
     this.#write(request);
   }
@@ -135,7 +138,8 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
 
   #confirm(number: number): void {
     const firstLeft = this.#unconfirmed.findIndex((request) => request.number > number);
-    this.#unconfirmed.splice(0, firstLeft < 0 ? Infinity : firstLeft);
+    const confirmed = this.#unconfirmed.splice(0, firstLeft < 0 ? Infinity : firstLeft);
+    this.#renewedAt = confirmed.at(-1)?.madeAt ?? this.#renewedAt;
     this.emit('confirmed');
   }
 

@@ -1,9 +1,12 @@
+import { addAbortListener } from 'node:events';
 import { posix } from 'node:path';
 import type { Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
+import pLimit from 'p-limit';
 import { ProblemError } from '../../../../src-shared/problem';
 import { oneLine } from '../../../../src-shared/text';
 import { abortable } from '../../../common/abortable';
+import { watchSuspension } from '../../../common/suspension';
 import type { Connection } from './connection';
 import type { Frame } from './frames';
 import { Pieces } from './pieces';
@@ -26,7 +29,7 @@ export interface RemoteProgram {
   /** Resolves when both outputs have ended. The code is null if the session was lost. */
   exited: Promise<number | null>;
   /** Resolves when the program, and all that it started, is gone. */
-  end(): Promise<void>;
+  end(this: void): Promise<void>;
 }
 
 export interface StartOptions {
@@ -39,6 +42,8 @@ export interface StartOptions {
 }
 
 interface Running {
+  /** Whether it is one of a run's, and no script of Muster's own. */
+  isWork: boolean;
   outputs: [stdout: Pieces, stderr: Pieces];
   code: PromiseWithResolvers<number | null>;
 }
@@ -58,7 +63,10 @@ export class Session {
     this.connection = connection;
     this.#id = id;
     connection.on('frame', (frame) => this.#receive(frame));
+    const inOrder = pLimit(1);
+    const suspension = watchSuspension((isOn) => void inOrder(() => this.#pause(isOn)).catch(() => {}));
     connection.lost.addEventListener('abort', () => {
+      suspension[Symbol.dispose]();
       clearTimeout(this.#removal);
       for (const running of this.#running.values()) giveUp(running);
     });
@@ -69,7 +77,11 @@ export class Session {
     const mark = this.#id + String(++this.#started).padStart(7, '0');
     const output = (stream: number): Pieces =>
       new Pieces((number, bytes) => this.#taken(`${mark}.${stream}.${number}`, bytes >= LARGE_PIECE_BYTES));
-    const running: Running = { outputs: [output(1), output(2)], code: Promise.withResolvers() };
+    const running: Running = {
+      isWork: mayLeaveProcesses,
+      outputs: [output(1), output(2)],
+      code: Promise.withResolvers(),
+    };
     this.#running.set(mark, running);
     if (this.connection.lost.aborted) giveUp(running);
 
@@ -101,11 +113,13 @@ export class Session {
     return { mark, stdout: stdout.stream, stderr: stderr.stream, exited, end: () => (ended ??= end()) };
   }
 
-  /** Runs a short script of Muster's own to its end, and returns what it printed. `doing` is for the error's message. */
-  async run(doing: string, script: Code): Promise<string> {
-    const { stdout, stderr, exited } = this.start(script);
+  /** Runs a script of Muster's own to its end, and returns what it printed. `doing` is for the error's message. */
+  async run(doing: string, script: Code, signal?: AbortSignal): Promise<string> {
+    signal?.throwIfAborted();
+    const { stdout, stderr, exited, end } = this.start(script);
+    using _stop = signal && addAbortListener(signal, () => void end().catch(() => {}));
     const [output, complaint, code] = await Promise.all([buffer(bounded(stdout)), text(bounded(stderr)), exited]);
-    this.connection.lost.throwIfAborted();
+    for (const each of [signal, this.connection.lost]) each?.throwIfAborted();
     if (code === 0) return output.toString();
     const cause = oneLine(complaint, 400) || `exit code ${code}`;
     throw new ProblemError(`${this.connection.machine} could not ${doing}: ${cause}`, 'machines');
@@ -139,6 +153,16 @@ export class Session {
     this.#spend([word(path)], false);
   }
 
+  /** Freezes the runs' programs while Muster is suspended, or lets them go on. */
+  async #pause(isSuspended: boolean): Promise<void> {
+    const marks = [...this.#running].flatMap(([mark, { isWork }]) => (isWork ? mark : []));
+    if (marks.length > 0) await this.#sweep(marks, isSuspended ? 'STOP' : 'CONT');
+  }
+
+  #sweep(marks: readonly string[], signal = ''): Promise<unknown> {
+    return this.run('signal its processes', `sh "$session/sweep.sh" '(${marks.join('|')})' ${signal}`);
+  }
+
   /** A sweep reads every process, so the programs that end together share one. */
   async #end(mark: string): Promise<void> {
     const file = `"$session"/programs/${mark}`;
@@ -147,7 +171,7 @@ export class Session {
       const marks: string[] = [];
       const done = new Promise(setImmediate).then(() => {
         this.#ending = undefined;
-        return this.run('end its processes', `sh "$session/sweep.sh" '(${marks.join('|')})'`);
+        return this.#sweep(marks);
       });
       this.#ending = { marks, done };
     }

@@ -1,6 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Change } from '../../../../src-shared/log/changes';
 import { ProblemError } from '../../../../src-shared/problem';
+import { abortable, runQueued } from '../../../common/abortable';
 import { EMPTY_TREE, type Shipping } from '../../../worktrees/shipping';
 import type { Tree } from '../../../worktrees/worktrees';
 import type { Machine } from '../../machine';
@@ -31,7 +32,7 @@ class Checkouts {
   async checkOut(site: Site, shipping: Shipping, tree: Tree): Promise<void> {
     const key = `${site.project} ${tree}`;
     const first = this.#first.get(key);
-    if (first) await Promise.allSettled([site.wait(first)]);
+    if (first) await Promise.allSettled([abortable(first, site.options.signal)]);
     const work = this.#fromCache(site, shipping, tree);
     if (first) return work;
     this.#first.set(key, work);
@@ -45,35 +46,35 @@ class Checkouts {
     let answer = await run(site, tree, checkOut);
     if (answer === 'ready') return;
     const hasWaited = queue.activeCount > 0;
-    await queue(async () => {
+    const send = async (): Promise<void> => {
       if (hasWaited) answer = await run(site, tree, checkOut);
       for (let tries = 0; answer !== 'ready'; tries++) {
-        site.options.signal.throwIfAborted();
         if (tries === MOST_TRIES)
           throw new ProblemError(`${site.machine} does not keep the files that it is sent.`, 'machines');
         const [base] = await shipping.known(answer.match(/^[0-9a-f]{40}$/gm) ?? []);
         const stem = `${site.control}/patch-${tries}`;
-        await send(site, shipping, { base: base ?? EMPTY_TREE, result: tree }, stem);
+        await sendTree(site, shipping, { base: base ?? EMPTY_TREE, result: tree }, stem);
         const patch = word(stem);
         answer = await run(site, tree, `store ${patch} ${base ?? ''} && rm -f ${patch}.* && ${checkOut}`);
       }
-    });
+    };
+    await runQueued(queue, send, site.options.signal);
   }
 }
 
 async function sendWhole(site: Site, shipping: Shipping, tree: Tree): Promise<void> {
   const stem = `${site.facts.root}/patch`;
-  await send(site, shipping, { base: EMPTY_TREE, result: tree }, stem);
+  await sendTree(site, shipping, { base: EMPTY_TREE, result: tree }, stem);
   const [folder, patch] = [word(site.run), word(stem)];
   await run(site, tree, `make_folders ${folder} && fill ${folder}/files ${patch} && rm -f ${patch}.*`);
 }
 
 /** A large project takes long to send, and a Stop does not wait for that. */
-function send({ session, lost, options }: Site, shipping: Shipping, change: Change, stem: string): Promise<void> {
+function sendTree({ session, lost, options }: Site, shipping: Shipping, change: Change, stem: string): Promise<void> {
   return sendPatch(session, shipping, change, stem, AbortSignal.any([lost, options.signal]));
 }
 
 async function run(site: Site, tree: Tree, code: Code): Promise<string> {
   const script = `project=${word(site.project)} tree=${tree}\n. "$session/trees.sh"\n${code}`;
-  return (await site.wait(site.session.run("take the project's files", script))).trim();
+  return (await site.wait(site.session.run("take the project's files", script, site.options.signal))).trim();
 }

@@ -98,7 +98,12 @@ show() {
 # Replaces the file $1 with $2 in one step. It gives it the mode $3, or else keeps its mode.
 write() {
   draft=${1%/*}/.muster-000000000000.tmp
-  mkdir -p "${1%/*}" && if [ -w "$1" ]; then cp -p "$1" "$draft"; fi &&
+  # The mirror has no empty folders and no folders' modes, so it has not refused the write for those.
+  [ ! -d "$1" ] || find "$1" -depth -exec rmdir {} + || return
+  above=$1
+  until [ -d "$above" ]; do above=${above%/*}; done
+  [ -w "$above" ] || chmod u+w "$above"
+  mkdir -p "${1%/*}" && if [ -r "$1" ]; then cp -p "$1" "$draft" && chmod u+w "$draft"; fi &&
     cat "$2" >"$draft" && if [ -n "$3" ]; then chmod "$3" "$draft"; fi && mv -f "$draft" "$1" || { rm -f "$draft"; return 1; }
 }
 

@@ -73,7 +73,7 @@ export class Worker implements AsyncDisposable {
   afterCommand(token: string): Promise<void> {
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#waiting.set(token, { take: this.#takeChanges, resolve });
-    return promise;
+    return this.#site.wait(promise);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
