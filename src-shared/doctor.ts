@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { command, none } from './commands/command';
 import type { Problem } from './problem';
-import type { Settings } from './settings/settings';
+import { machinesNamedBy } from './settings/project-machines';
+import { projectSettings, type Settings } from './settings/settings';
 import { plural } from './text';
 
 /** The checks, in the order in which they are shown. Scripts read the names in `muster doctor --json`. */
@@ -20,34 +21,41 @@ export const CHECKS = {
   project: { title: 'This project', about: 'Runs its set-up and verify commands in a fresh workspace.' },
 };
 type FixedName = keyof typeof CHECKS;
-/** Each outside agent of the settings has a check of its own. */
-export type CheckName = FixedName | `agent:${string}`;
-export type CheckKind = FixedName | 'agent';
-
-const AGENT = 'agent:';
+/** Each outside agent and each machine of the settings has a check of its own. */
+export type CheckName = FixedName | `agent:${string}` | `machine:${string}`;
+export type CheckKind = FixedName | 'agent' | 'machine';
 
 export function kindOf(name: CheckName): CheckKind {
-  return name.startsWith(AGENT) ? 'agent' : (name as FixedName);
+  return name.split(':')[0] as CheckKind;
 }
 
-/** Returns the provider that an outside agent's check is for. */
-export function agentOf(name: CheckName): string {
-  return name.slice(AGENT.length);
+/** Returns the provider that an outside agent's check is for, or the machine that a machine's check is for. */
+export function subjectOf(name: CheckName): string {
+  return name.slice(name.indexOf(':') + 1);
 }
 
 export function describeCheck(name: CheckName): { title: string; about: string } {
   const kind = kindOf(name);
-  if (kind !== 'agent') return CHECKS[kind];
-  return { title: `Agent ${agentOf(name)}`, about: 'Starts it and opens a session, and sends no prompt.' };
+  if (kind === 'agent')
+    return { title: `Agent ${subjectOf(name)}`, about: 'Starts it and opens a session, and sends no prompt.' };
+  if (kind === 'machine')
+    return { title: `Machine ${subjectOf(name)}`, about: 'Runs a command there, in a sample project.' };
+  return CHECKS[kind];
 }
 
-export function checkNames(project: string | null, providers: Settings['providers'] = {}): CheckName[] {
-  const agents = Object.entries(providers).flatMap(([id, { kind }]): CheckName[] =>
-    kind === 'acp' ? [`${AGENT}${id}`] : [],
-  );
-  return (Object.keys(CHECKS) as FixedName[])
-    .filter((name) => name !== 'project' || project !== null)
-    .flatMap((name) => (name === 'model' ? [...agents, name] : [name]));
+/** A machine that the project names has a check even if it is not defined, so that the check can fail. */
+export function checkNames(project: string | null, settings: Settings): CheckName[] {
+  const { project: _project, model: _model, ...first } = CHECKS;
+  const agents = Object.entries(settings.providers).filter(([, { kind }]) => kind === 'acp');
+  const named = project === null ? [] : machinesNamedBy(projectSettings(settings, project));
+  const machines = [...new Set([...Object.keys(settings.machines), ...named])];
+  return [
+    ...(Object.keys(first) as FixedName[]),
+    ...agents.map(([id]) => `agent:${id}` as const),
+    'model',
+    ...machines.map((name) => `machine:${name}` as const),
+    ...(project === null ? [] : (['project'] as const)),
+  ];
 }
 
 export const STATE_WORDS = {

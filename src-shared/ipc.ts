@@ -10,6 +10,7 @@ import { commitCommands } from './commands/commits';
 import { fileCommands } from './commands/files';
 import { integrationCommands } from './commands/integrations';
 import { landingCommands } from './commands/landings';
+import { machineCommands } from './commands/machines';
 import { modelCommands } from './commands/models';
 import { outsideCommands } from './commands/outside';
 import { planCommands } from './commands/plans';
@@ -17,7 +18,7 @@ import { pullRequestCommands } from './commands/pull-requests';
 import { reviewCommands } from './commands/review';
 import { tryoutCommands } from './commands/tryouts';
 import type { ConversationEntry, ConversationInfo, ProjectCheck, ProjectStatus, Proposal } from './conversations';
-import { type Checkup, doctorCommands } from './doctor';
+import { type Check, type Checkup, doctorCommands } from './doctor';
 import { instructionCommands } from './instructions';
 import { type BackgroundJob, jobCommands } from './jobs';
 import { answerSchema, type Delta, type LogEvent, strategySchema, uploadSchema } from './log/events';
@@ -63,6 +64,7 @@ export const commands = {
   ...integrationCommands,
   ...jobCommands,
   ...landingCommands,
+  ...machineCommands,
   ...modelCommands,
   ...outsideCommands,
   ...skillCommands,
@@ -196,6 +198,8 @@ export type Push =
   | { type: 'integrations' }
   /** A check of `doctor.run` has begun or ended. */
   | { type: 'doctor'; checkup: Checkup }
+  /** The check of `machines.test` has come to another step. */
+  | { type: 'machineTest'; testId: string; check: Check }
   /** An item of the application's menu was chosen. */
   | { type: 'action'; action: ActionId }
   /** A second launch named a folder, or a notification was clicked. */

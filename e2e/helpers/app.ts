@@ -194,7 +194,7 @@ export class App {
 
   /** Opens Settings at a tab, and returns the tab's content. Press Escape to close Settings. */
   async settings(
-    tab: 'General' | 'Models' | 'Integrations' | 'Instructions' | 'Project' | 'Advanced',
+    tab: 'General' | 'Models' | 'Integrations' | 'Instructions' | 'Machines' | 'Project' | 'Advanced',
   ): Promise<Locator> {
     await this.button('Settings').click();
     await this.page.getByRole('tab', { name: tab }).click();

@@ -5,6 +5,7 @@ import {
   type Checkup,
   describeCheck,
   hasResult,
+  kindOf,
   STATE_WORDS,
   tally,
 } from '../../src-shared/doctor';
@@ -29,6 +30,7 @@ export async function doctor(
   };
   let printed: number | undefined;
   let announced = '';
+  let awaited = '';
   function show(checkup: Checkup): void {
     if (printed === undefined) print(heading(checkup));
     printed ??= 0;
@@ -37,6 +39,10 @@ export async function doctor(
       print(rowOf(check));
       printed++;
     }
+    // A machine can keep the rest waiting for minutes, so what it is doing is said meanwhile.
+    const next = checkup.checks[printed];
+    if (!json && next?.state === 'running' && kindOf(next.name) === 'machine' && rowOf(next) !== awaited)
+      console.err(printable((awaited = rowOf(next))));
     // The user's own commands may take minutes, so they are named before they start.
     const own = checkup.checks.find(({ name, state }) => name === 'project' && state === 'running');
     if (!own || own.detail === CHECKS.project.about || own.detail === announced) return;

@@ -19,6 +19,7 @@ import { engineHandlers } from './handlers/engine';
 import { fileHandlers } from './handlers/files';
 import { integrationHandlers } from './handlers/integrations';
 import { landingHandlers } from './handlers/landings';
+import { machineHandlers } from './handlers/machines';
 import { modelHandlers } from './handlers/models';
 import { planHandlers } from './handlers/plans';
 import { pullRequestHandlers } from './handlers/pull-requests';
@@ -44,6 +45,7 @@ const WAITING = new Set<CommandName>([
   'conversation.idle',
   'doctor.run',
   'files.saveAs',
+  'machines.test',
   'mcp.signIn',
   'plan.approve',
   'providers.chooseFile',
@@ -85,6 +87,7 @@ export function openDoor(engine: Engine, host: Host = NO_WINDOW): Door {
     ...fileHandlers(engine, host),
     ...integrationHandlers(engine, host),
     ...landingHandlers(engine),
+    ...machineHandlers(engine, send),
     ...modelHandlers(engine, host),
     ...settingsHandlers(engine, host),
     ...skillHandlers(engine, host),

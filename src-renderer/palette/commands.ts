@@ -18,6 +18,7 @@ const TABS: Record<SettingsTab, string> = {
   Models: 'providers keys',
   Integrations: 'mcp servers web search',
   Instructions: 'agents.md claude.md rules imports other products home folders',
+  Machines: 'remote ssh server kubernetes cluster',
   Project: 'verify command container sandbox',
   Advanced: 'delegation concurrent depth budget context compact storage disk',
   Doctor: 'check diagnose troubleshoot report',

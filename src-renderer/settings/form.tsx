@@ -15,12 +15,14 @@ interface FormProps<Value> {
   submit: (unprotected: boolean) => Promise<Result<Value>>;
   onDone: (value: Value) => void;
   onCancel?: () => void;
+  /** More buttons, which go after the one that submits. */
+  buttons?: ReactNode;
   children: ReactNode;
 }
 
 /** Keeps what was typed when saving fails, and says why. Escape leaves the form, and not the dialog around it. */
 export function Form<Value>(props: FormProps<Value>): ReactNode {
-  const { label, action, secret, what = 'secrets', submit, onDone, onCancel, children } = props;
+  const { label, action, secret, what = 'secrets', submit, onDone, onCancel, buttons, children } = props;
   const [unprotected, setUnprotected] = useState(false);
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string>();
@@ -64,6 +66,7 @@ export function Form<Value>(props: FormProps<Value>): ReactNode {
         <Button large type="submit" variant="primary" busy={busy}>
           {action}
         </Button>
+        {buttons}
         {onCancel && (
           <Button large onClick={onCancel}>
             Cancel

@@ -1,4 +1,14 @@
-import { Cpu, FolderCog, type LucideIcon, Plug, ScrollText, Settings2, Stethoscope, Wrench } from 'lucide-react';
+import {
+  Cpu,
+  FolderCog,
+  type LucideIcon,
+  Plug,
+  ScrollText,
+  Server,
+  Settings2,
+  Stethoscope,
+  Wrench,
+} from 'lucide-react';
 import { Tabs } from 'radix-ui';
 import type { ReactNode } from 'react';
 import type { SettingsState } from '../../src-shared/ipc';
@@ -9,6 +19,7 @@ import { AdvancedPane } from './advanced-pane';
 import { DoctorPane } from './doctor/doctor-pane';
 import { GeneralPane } from './general-pane';
 import { InstructionsPane } from './instructions-pane';
+import { MachinesPane } from './machines/machines-pane';
 import { ModelsPane } from './models-pane';
 import { ProjectPane } from './project/project-pane';
 import { SettingsFileProblem } from './settings-file-problem';
@@ -19,6 +30,7 @@ const PANES: { name: SettingsTab; icon: LucideIcon; Pane: (props: { settings: Se
   { name: 'Models', icon: Cpu, Pane: ModelsPane },
   { name: 'Integrations', icon: Plug, Pane: IntegrationsPane },
   { name: 'Instructions', icon: ScrollText, Pane: InstructionsPane },
+  { name: 'Machines', icon: Server, Pane: MachinesPane },
   { name: 'Project', icon: FolderCog, Pane: ProjectPane },
   { name: 'Advanced', icon: Wrench, Pane: AdvancedPane },
   { name: 'Doctor', icon: Stethoscope, Pane: DoctorPane },

@@ -3,7 +3,15 @@ import type { Request, Result, SettingsState } from '../../src-shared/ipc';
 import type { Problem } from '../../src-shared/problem';
 import { act } from '../app/bridge';
 
-export type SettingsTab = 'General' | 'Models' | 'Integrations' | 'Instructions' | 'Project' | 'Advanced' | 'Doctor';
+export type SettingsTab =
+  | 'General'
+  | 'Models'
+  | 'Integrations'
+  | 'Instructions'
+  | 'Machines'
+  | 'Project'
+  | 'Advanced'
+  | 'Doctor';
 
 export const TAB_OF_FIX: Record<Exclude<Problem['fix'], 'folder' | undefined>, SettingsTab> = {
   models: 'Models',
@@ -11,7 +19,7 @@ export const TAB_OF_FIX: Record<Exclude<Problem['fix'], 'folder' | undefined>, S
   project: 'Project',
   integrations: 'Integrations',
   search: 'Integrations',
-  machines: 'Project',
+  machines: 'Machines',
 };
 
 /** `tab` is null while the dialog is closed. */

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { ProviderInfo, ProviderUses } from '../../src-shared/settings/models';
 import { act } from '../app/bridge';
 import { useRequest } from '../app/use-request';
+import { Uses } from '../settings/uses';
 import { Confirm } from '../ui/modal';
 import { Notice } from '../ui/notice';
 
@@ -11,24 +12,6 @@ function linesOf({ settings = [], agents = [], conversations = [] }: Partial<Pro
     ...agents.map(({ name, path }) => `Agent: ${name} (${path})`),
     ...conversations.map((title) => `Chat: ${title}`),
   ];
-}
-
-function Uses({ heading, lines }: { heading: string; lines: string[] }): ReactNode {
-  if (lines.length === 0) return null;
-  return (
-    <div className="flex min-h-0 flex-col">
-      <p>{heading}</p>
-      <ul
-        tabIndex={0}
-        aria-label={heading}
-        className="mt-1 max-h-40 list-disc overflow-y-auto pl-5 text-xs wrap-anywhere"
-      >
-        {lines.map((line, index) => (
-          <li key={index}>{line}</li>
-        ))}
-      </ul>
-    </div>
-  );
 }
 
 /** Lists the settings, agents and chats that refer to a provider's old name, before a new name is saved. */

@@ -24,6 +24,30 @@ export function InputField({ label, onChange, ...input }: InputProps): ReactNode
   );
 }
 
+interface LinesProps {
+  label: string;
+  placeholder: string;
+  value: string;
+  /** Lets the box grow further before it scrolls. */
+  tall?: boolean;
+  onChange: (text: string) => void;
+}
+
+/** A box for lines of code, which grows with its text. */
+export function LinesField({ label, placeholder, value, tall, onChange }: LinesProps): ReactNode {
+  return (
+    <Field label={label}>
+      <textarea
+        value={value}
+        placeholder={placeholder}
+        spellCheck={false}
+        onChange={({ target }) => onChange(target.value)}
+        className={`${CODE_FIELD} h-auto! flex-none field-sizing-content resize-none py-1.5 ${tall ? 'max-h-64' : 'max-h-32'}`}
+      />
+    </Field>
+  );
+}
+
 export function SecretField(props: InputProps): ReactNode {
   return <InputField type="password" autoComplete="off" {...props} />;
 }

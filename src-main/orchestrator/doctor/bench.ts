@@ -77,17 +77,23 @@ export class Bench implements AsyncDisposable, Opened, Parts {
     for (const key of ['sandbox', 'landing'] as const) settings.set([key], uses.settings[key]);
     // A path that the user has made writable may hold the scratch project, where writes must be refused.
     settings.set(['projects', path], { ...own, sandbox: { ...own.sandbox, writable: [] } });
-    return new Bench({ ...uses, home }, path, settings, owned.move());
+    return new Bench(uses, path, settings, { home, scratch: owned.move() });
   }
 
-  private constructor(uses: Uses, path: string, settings: SettingsFile, scratch: AsyncDisposable) {
-    const { home, platform, secretVariables, abandon } = uses;
+  private constructor(
+    uses: Uses,
+    path: string,
+    settings: SettingsFile,
+    { home, scratch }: { home: string; scratch: AsyncDisposable },
+  ) {
+    const { platform, secretVariables, abandon } = uses;
     this.platform = platform;
     this.#home = home;
     this.#owned.use(scratch);
     const worktrees = (this.worktrees = this.#owned.use(createWorktrees({ home, platform, abandon })));
     const terminals = (this.terminals = this.#owned.use(createTerminals({ home, platform, secretVariables })));
-    const machines = (this.machines = this.#owned.use(createMachines({ home, secretVariables })));
+    // What is on other machines is noted in the real home, where the next start looks for it after a crash.
+    const machines = (this.machines = this.#owned.use(createMachines({ home: uses.home, secretVariables })));
     ({ project: this.project, factory: this.factory } = openAlone(path, {
       home,
       settings,

@@ -73,6 +73,10 @@ export function usualCures(kind: CheckKind, platform: Platform, backend: Backend
       return ['Unlock the keychain, and answer its prompt if it shows one. A key can also come from the environment.'];
     case 'agent':
       return ['See that its command starts in your own terminal, and check its entry in Settings → Models.'];
+    case 'machine':
+      return [
+        'See that `ssh` or `kubectl` reaches it from your own terminal, and check its entry in Settings → Machines.',
+      ];
     case 'model':
       return [
         "Check your connection, your proxy and the provider's address, or choose another model in Settings → Models.",

@@ -7,13 +7,13 @@ import { projectAround } from './checks/project';
 import { checkOf, faultsOf, patient } from './testing/patient';
 
 test('on a sound machine every check passes, each is pushed as it goes, and nothing is left', async () => {
-  const { examine, setProject, pushed, server, dir, contents, expectNothingLeft } = await patient();
+  const { examine, engine, setProject, pushed, server, dir, contents, expectNothingLeft } = await patient();
   setProject('setupCommand', 'export READY=yes');
   setProject('landing', { verifyCommand: 'test "$READY" && cat readme.md > built' });
   const checkup = await examine();
 
   expect(checkup.checks.filter(({ state }) => state !== 'passed')).toEqual([]);
-  expect(checkup.checks.map(({ name }) => name)).toEqual(checkNames(dir));
+  expect(checkup.checks.map(({ name }) => name)).toEqual(checkNames(dir, engine.services.settings.current()));
   expect(checkOf(checkup, 'terminal').detail).toMatch(/^bash \d+\.\d+ /);
   expect(server.requests.map(({ model }) => model)).toEqual(['scripted']);
   expect([...new Set(pushed.map((each) => checkOf(each, 'stop').state))]).toEqual(['waiting', 'running', 'passed']);
@@ -68,4 +68,14 @@ test('a folder counts as a project if Muster knows it, or it is a repository or 
   for (const folder of ['plain', 'user', 'user/Documents', '.', 'app-home/scratch/one'])
     expect(await around(folder), folder).toBeNull();
   await expect(around('missing')).rejects.toThrow('does not exist');
+});
+
+test('a project that uses a machine which is not defined fails a check of that name', async () => {
+  const { examine, setProject } = await patient();
+  setProject('machines', ['local', 'gone']);
+  const checkup = await examine();
+
+  expect(faultsOf(checkup)).toEqual({ 'machine:gone': 'failed' });
+  expect(checkOf(checkup, 'machine:gone').detail).toContain('no machine of that name is defined');
+  expect(checkup.report).not.toContain('gone,');
 });

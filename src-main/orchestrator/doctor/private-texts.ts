@@ -12,7 +12,7 @@ const HARMLESS = /^(MUSTER_|ELECTRON_|XDG_|GIT_(DIR|WORK_TREE|PREFIX)$|(WAYLAND_
 export function knownSecrets({ models, keys, settings }: Pick<Services, 'models' | 'keys' | 'settings'>): string[] {
   const all = userEnvironment();
   const kept = confinedEnvironment(hostEnvironment(models.keyVariables(), all));
-  const { providers, projects } = settings.current();
+  const { providers, projects, machines } = settings.current();
   // The user lets a variable into the sandbox only because it is a credential.
   const allowed = Object.values(projects).flatMap(({ sandbox }) => sandbox.variables);
   const variables = Object.keys(all).filter((name) => !(name in kept) && !HARMLESS.test(name));
@@ -20,7 +20,16 @@ export function knownSecrets({ models, keys, settings }: Pick<Services, 'models'
     ...[...variables, ...allowed].map((name) => all[name]),
     ...models.providers().map(({ id }) => keys.get(id)?.key),
     ...Object.values(providers).flatMap(({ headers = {}, env = {} }) => [headers, env].flatMap(Object.values<string>)),
+    ...Object.values(machines).flatMap((machine) => (machine.kind === 'kubernetes' ? variablesIn(machine.pod) : [])),
   ].filter((secret) => secret !== undefined);
+}
+
+/** Lists the values that a pod's template gives to variables, which a cluster repeats when it refuses the template. */
+function variablesIn(part: unknown, isInEnv = false): string[] {
+  if (typeof part !== 'object' || part === null) return [];
+  return Object.entries(part).flatMap(([key, value]) =>
+    isInEnv && key === 'value' && typeof value === 'string' ? [value] : variablesIn(value, isInEnv || key === 'env'),
+  );
 }
 
 export function personalNames(musterHome: string, project: string | null): PersonalNames {

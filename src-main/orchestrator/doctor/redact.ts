@@ -66,12 +66,16 @@ export function withoutNames(text: string, { folders, users, hosts }: PersonalNa
     ...hosts.map((name) => [name, '<host>'] as const),
     ...users.map((name) => [name, '<user>'] as const),
   ]);
-  for (const name of longestFirst([...shownAs.keys()].filter(Boolean))) {
+  return withoutWords(rest, shownAs).replaceAll(ANY_HOME, '$1<user>');
+}
+
+/** Replaces each of these names, wherever it is a whole word, with what stands for it. */
+export function withoutWords(text: string, shownAs: ReadonlyMap<string, string>): string {
+  return longestFirst([...shownAs.keys()].filter(Boolean)).reduce((rest, name) => {
     // The last part keeps a user who is called `user` from being found in what already stands for them.
-    const word = `(?<![\\p{L}\\p{N}])${namePattern(name)}(?![\\p{L}\\p{N}]|(?<=<[a-z-]+)[a-z-]*>)`;
-    rest = rest.replaceAll(new RegExp(word, 'giu'), shownAs.get(name) ?? '');
-  }
-  return rest.replaceAll(ANY_HOME, '$1<user>');
+    const word = `(?<![\\p{L}\\p{N}])${namePattern(name)}(?![\\p{L}\\p{N}]|(?<=<[a-z\\d-]+)[a-z\\d-]*>)`;
+    return rest.replaceAll(new RegExp(word, 'giu'), shownAs.get(name) ?? '');
+  }, text);
 }
 
 /** Matches a path with either slash, as JSON or an address has it, and with a drive as Git Bash or WSL shows it. */

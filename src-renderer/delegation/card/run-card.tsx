@@ -1,4 +1,4 @@
-import { ChevronDown, ScrollText, Stethoscope } from 'lucide-react';
+import { ChevronDown, ScrollText, Server, Stethoscope } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { runName, taskText } from '../../../src-shared/log/run-names';
 import { awaitsReview, filesOfRun, isActive, type Run } from '../../../src-shared/log/runs';
@@ -14,6 +14,7 @@ import { Button } from '../../ui/button';
 import { CodeSpans } from '../../ui/code-spans';
 import { AttemptFacts } from '../attempt-facts';
 import { TerminalButton } from '../terminal/run-terminal';
+import { MachineMark } from './machine-mark';
 import { MessageRun } from './message-run';
 import { ResumeButton, StopButton } from './run-buttons';
 import { RunDetails } from './run-details';
@@ -52,8 +53,9 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
               >
                 {expanded ? taskText(run) : runName(run, 200)}
               </span>
-              <span className="mt-0.5 flex max-w-[55%] text-xs text-muted empty:hidden">
+              <span className="mt-0.5 flex max-w-[55%] gap-2 text-xs text-muted empty:hidden">
                 <Doer run={run} />
+                <MachineMark run={run} />
               </span>
             </span>
             <span className="mt-0.5 flex gap-1.5 text-xs text-muted *:not-first:before:mr-1.5 *:not-first:before:text-muted *:not-first:before:content-['·'_/_'']">
@@ -107,6 +109,7 @@ export const RunCard = memo(function RunCard({ run }: { run: Run }) {
 
 function RunActions({ run }: { run: Run }): ReactNode {
   const [label, placeholder] = isActive(run) ? ['Steer', 'Tell it something…'] : ['Follow up', 'Give it more to do…'];
+  const cureTab = run.machine ? 'Machines' : 'Doctor';
   return (
     <div className="flex flex-col gap-1.5">
       <MessageRun id={`card:${run.id}`} runId={run.id} label={label} placeholder={placeholder} />
@@ -116,8 +119,8 @@ function RunActions({ run }: { run: Run }): ReactNode {
           Open transcript
         </Button>
         {run.isolation?.kind === 'none' && (
-          <Button variant="quiet" icon={Stethoscope} onClick={() => openSettings('Doctor')}>
-            Doctor
+          <Button variant="quiet" icon={run.machine ? Server : Stethoscope} onClick={() => openSettings(cureTab)}>
+            {cureTab}
           </Button>
         )}
       </div>

@@ -6,7 +6,7 @@ import { CodeSpans } from '../../ui/code-spans';
 import { Output } from '../../ui/output';
 import { openSettings, TAB_OF_FIX } from '../settings-store';
 
-const LOOKS = {
+export const CHECK_LOOKS = {
   waiting: { icon: Circle, color: 'text-muted', motion: 'opacity-40' },
   running: { icon: LoaderCircle, color: 'text-accent', motion: 'motion-safe:animate-spin' },
   passed: { icon: CircleCheck, color: 'text-good', motion: '' },
@@ -16,9 +16,9 @@ const LOOKS = {
 
 /** `isPlanned` marks a row that only says what a check will do. */
 export function CheckRow({ check, isPlanned }: { check: Check; isPlanned: boolean }): ReactNode {
-  const { name, state, detail, cures = [], output, fix } = check;
+  const { name, state, detail, cures, output, fix } = check;
   const { title } = describeCheck(name);
-  const { icon: Icon, color, motion } = LOOKS[state];
+  const { icon: Icon, color, motion } = CHECK_LOOKS[state];
   const tab = fix && fix !== 'folder' ? TAB_OF_FIX[fix] : null;
   return (
     <li
@@ -36,26 +36,39 @@ export function CheckRow({ check, isPlanned }: { check: Check; isPlanned: boolea
       </span>
       {state === 'failed' && (
         <div className="col-span-2 col-start-3 my-1.5 flex flex-col items-start gap-1.5 empty:hidden">
-          {output && (
-            <div className="w-full">
-              <Output label={`Output of ${title}`} follow>
-                {output}
-              </Output>
-            </div>
-          )}
-          {cures.length > 0 && (
-            <div role="note" className="flex w-full flex-col gap-1 rounded-lg border bg-sunken px-3 py-2 text-xs">
-              <p className="font-medium">What to do</p>
-              {cures.map((cure) => (
-                <p key={cure} className="leading-normal wrap-anywhere">
-                  <CodeSpans text={cure} />
-                </p>
-              ))}
-            </div>
-          )}
+          <CheckCures title={title} output={output} cures={cures} />
           {tab && <Button onClick={() => openSettings(tab)}>Go to {tab}</Button>}
         </div>
       )}
     </li>
+  );
+}
+
+/** Shows what a failed check printed, and what to do about it. */
+export function CheckCures({
+  title,
+  output,
+  cures = [],
+}: { title: string } & Pick<Check, 'output' | 'cures'>): ReactNode {
+  return (
+    <>
+      {output && (
+        <div className="w-full">
+          <Output label={`Output of ${title}`} follow>
+            {output}
+          </Output>
+        </div>
+      )}
+      {cures.length > 0 && (
+        <div role="note" className="flex w-full flex-col gap-1 rounded-lg border bg-sunken px-3 py-2 text-xs">
+          <p className="font-medium">What to do</p>
+          {cures.map((cure) => (
+            <p key={cure} className="leading-normal wrap-anywhere">
+              <CodeSpans text={cure} />
+            </p>
+          ))}
+        </div>
+      )}
+    </>
   );
 }

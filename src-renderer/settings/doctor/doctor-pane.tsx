@@ -1,23 +1,22 @@
 import { Check as Tick, Copy, Play, RotateCw, Square } from 'lucide-react';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { type Check, checkNames, describeCheck, hasResult, tally } from '../../../src-shared/doctor';
+import type { Settings } from '../../../src-shared/settings/settings';
 import { useApp } from '../../app/app-store';
 import { act } from '../../app/bridge';
 import { Button } from '../../ui/button';
 import { folderName } from '../../ui/format';
 import { Notice } from '../../ui/notice';
-import { useSettings } from '../settings-store';
 import { CheckRow } from './check-row';
 import { openFolder, startCheckup, stopCheckup, useDoctor } from './doctor-store';
 
-export function DoctorPane(): ReactNode {
+export function DoctorPane({ settings }: { settings: Settings }): ReactNode {
   const { phase, checkup, problem } = useDoctor();
   const folder = useApp(openFolder);
   const project = checkup ? checkup.project : folder;
-  const providers = useSettings(({ file }) => file?.settings.providers);
   const checks =
     checkup?.checks ??
-    checkNames(project, providers).map((name): Check => ({
+    checkNames(project, settings).map((name): Check => ({
       name,
       state: 'waiting',
       detail: describeCheck(name).about,

@@ -1,5 +1,6 @@
 import { FolderCog } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { machinesNamedBy } from '../../../src-shared/settings/project-machines';
 import { projectSettings, type Settings, verifyCommandOf } from '../../../src-shared/settings/settings';
 import { windowsShellFor } from '../../../src-shared/settings/shell';
 import { openEntry, useApp } from '../../app/app-store';
@@ -12,6 +13,7 @@ import { ActionRow, Section } from '../layout';
 import { saveSetting } from '../settings-store';
 import { CommandsSection } from './commands-section';
 import { IsolationInForce } from './isolation-in-force';
+import { MachinesSection } from './machines-section';
 import { SandboxSection } from './sandbox-section';
 
 const BACKENDS = Object.entries({ local: 'This computer', docker: 'Docker', podman: 'Podman' });
@@ -40,7 +42,15 @@ export function ProjectPane({ settings }: { settings: Settings }): ReactNode {
   return (
     <>
       <CommandsSection entry={entry} settings={settings} />
-      <Section title="Terminals">
+      <MachinesSection project={entry.project} settings={settings} />
+      <Section
+        title="Terminals"
+        about={
+          machinesNamedBy(own).length > 0
+            ? 'The backend, and what is in force, are those of this computer. Test a machine to see what holds there.'
+            : undefined
+        }
+      >
         <SelectField
           label="Subagent terminal"
           help="In the modes that ask first. A terminal can reach the network."

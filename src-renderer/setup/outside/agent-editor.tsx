@@ -5,7 +5,7 @@ import type { ProviderSettings } from '../../../src-shared/settings/settings';
 import { call } from '../../app/bridge';
 import { Form } from '../../settings/form';
 import { useSettings } from '../../settings/settings-store';
-import { CODE_FIELD, Field } from '../../ui/field';
+import { LinesField } from '../../ui/field';
 import { TextField } from '../provider-fields';
 import { RenameNotice } from '../provider-uses';
 
@@ -61,9 +61,9 @@ export function AgentEditor({ id, onSaved, onCancel }: Props): ReactNode {
         <TextField label="Command" placeholder="A program's name or path" {...bind('command')} />
         <TextField label="Most at once" placeholder="By memory" {...bind('maxConcurrent')} />
       </div>
-      <Lines label="Arguments, one on each line" placeholder="--acp" {...bind('args')} />
-      <Lines label="Variables, one on each line" placeholder="NAME=VALUE" {...bind('env')} />
-      <Lines
+      <LinesField label="Arguments, one on each line" placeholder="--acp" {...bind('args')} />
+      <LinesField label="Variables, one on each line" placeholder="NAME=VALUE" {...bind('env')} />
+      <LinesField
         label="State folders, one on each line"
         placeholder={usualDirs?.join('\n') ?? '~/.my-agent'}
         {...bind('stateDirs')}
@@ -80,18 +80,4 @@ export function AgentEditor({ id, onSaved, onCancel }: Props): ReactNode {
 interface Bound {
   value: string;
   onChange: (text: string) => void;
-}
-
-function Lines({ label, placeholder, value, onChange }: Bound & { label: string; placeholder: string }): ReactNode {
-  return (
-    <Field label={label}>
-      <textarea
-        value={value}
-        placeholder={placeholder}
-        spellCheck={false}
-        onChange={({ target }) => onChange(target.value)}
-        className={`${CODE_FIELD} h-auto! max-h-32 flex-none field-sizing-content resize-none py-1.5`}
-      />
-    </Field>
-  );
 }

@@ -10,8 +10,11 @@ import { failed, type Finding, passed, untried } from '../finding';
 
 export async function checkOutside(uses: Uses, agent: OutsideAgent | null, signal: AbortSignal): Promise<Finding> {
   if (!agent) return untried('It is no longer in the settings.');
-  const { signIn, detail } = await checkAgent(uses, agent, signal);
-  return signIn === 'missing' ? failed(detail, { cures: [] }) : passed(detail);
+  const { signIn, isMissingHere, detail } = await checkAgent(uses, agent, signal);
+  // The main agent always runs on this computer.
+  const isMain = splitRef(uses.settings.current().model ?? '').providerId === agent.id;
+  if (isMissingHere && !isMain) return untried(detail);
+  return signIn === 'missing' || isMissingHere ? failed(detail, { cures: [] }) : passed(detail);
 }
 
 /** Makes the request that Test makes in Settings → Models, to the model that a new chat would get. */
