@@ -39,11 +39,24 @@ async function install(): Promise<Record<string, string>> {
  * relay in this process, so do not block this process while something uses the cluster.
  */
 export async function startCluster() {
+  // Playwright may run on Node 20, which has no `AsyncDisposableStack`.
+  const cleanUps: (() => unknown)[] = [];
+  const end = async (): Promise<void> => {
+    for (const cleanUp of cleanUps.splice(0).toReversed()) await cleanUp();
+  };
+  try {
+    return { ...(await start((cleanUp) => cleanUps.push(cleanUp))), [Symbol.asyncDispose]: end };
+  } catch (error) {
+    await end();
+    throw error;
+  }
+}
+
+async function start(defer: (cleanUp: () => unknown) => void) {
   const programs = await install();
-  await using stack = new AsyncDisposableStack();
   // The cluster's user must be able to reach the folder, and a socket's path must be short, so TMPDIR will not do.
   const folder = mkdtempSync('/var/tmp/muster-cluster-');
-  stack.defer(() => rmSync(folder, { recursive: true, force: true }));
+  defer(() => rmSync(folder, { recursive: true, force: true }));
   const tokens = { admin: randomUUID(), user: randomUUID() };
   writeClusterFiles(folder, programs, tokens);
 
@@ -55,15 +68,17 @@ export async function startCluster() {
   let complaint = '';
   keeper.stderr.on('data', (text) => (complaint += text));
   const closed = once(keeper, 'close');
-  stack.defer(async () => {
+  defer(async () => {
     keeper.stdin.on('error', () => {}).end();
     await closed;
   });
   if (await Promise.race([once(keeper.stdout, 'data').then(() => false), closed]))
     throw new Error(`The test's cluster did not start: ${complaint}`);
 
-  const relay = stack.use(await startRelay(join(folder, 'api.sock')));
-  const adminRelay = stack.use(await startRelay(join(folder, 'api.sock')));
+  const relay = await startRelay(join(folder, 'api.sock'));
+  defer(relay[Symbol.dispose]);
+  const adminRelay = await startRelay(join(folder, 'api.sock'));
+  defer(adminRelay[Symbol.dispose]);
   const [kubeconfig, adminKubeconfig] = [join(folder, 'user.json'), join(folder, 'admin.json')];
   writeFileSync(kubeconfig, kubeconfigText(folder, relay.port, { token: tokens.user }));
   writeFileSync(adminKubeconfig, kubeconfigText(folder, adminRelay.port, { token: tokens.admin }));
@@ -83,7 +98,6 @@ export async function startCluster() {
     maxConcurrent: 100,
     pod: {},
   };
-  const owned = stack.move();
   return {
     /** This kubeconfig's user has only the rights that the manual lists. */
     kubeconfig,
@@ -96,10 +110,11 @@ export async function startCluster() {
     send: (object: object, ...args: string[]) => asAdmin(args, JSON.stringify(object)),
     jobs: () => list<Job>(`/apis/batch/v1/namespaces/${NAMESPACE}/jobs`),
     pods: () => list<Pod>(`/api/v1/namespaces/${NAMESPACE}/pods`),
+    /** Returns how many bytes the user has sent to the cluster. */
+    sent: relay.sent,
     /** Drops the user's open connections. */
     cut: relay.cut,
     /** Drops the user's connections, and refuses new ones until the result is disposed of. */
     refuse: () => relay.refuse(),
-    [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
 }

@@ -29,7 +29,8 @@ export interface Relay {
 
 export async function startRelay(target: number): Promise<Relay> {
   const sockets = new Set<Socket>();
-  let frozen: PromiseWithResolvers<void> | null = null;
+  let frozen: Promise<void> | null = null;
+  let thaw = (): void => {};
 
   // No back pressure is needed, since SSH's own window limits the bytes that are under way.
   function forward(from: Socket, to: Socket, counter: 'sent' | 'received'): void {
@@ -37,7 +38,7 @@ export async function startRelay(target: number): Promise<Relay> {
     const pass = async (before: Promise<void>, chunk: Buffer | null): Promise<void> => {
       if (relay.delayMs > 0) await delay(relay.delayMs);
       await before;
-      await frozen?.promise;
+      await frozen;
       if (!to.writable) return;
       relay[counter] += chunk?.length ?? 0;
       if (chunk) to.write(chunk);
@@ -71,10 +72,10 @@ export async function startRelay(target: number): Promise<Relay> {
       for (const socket of sockets) socket.destroy();
     },
     freeze() {
-      frozen ??= Promise.withResolvers();
+      frozen ??= new Promise((resolve) => (thaw = resolve));
     },
     thaw() {
-      frozen?.resolve();
+      thaw();
       frozen = null;
     },
     async refuse(refusing) {

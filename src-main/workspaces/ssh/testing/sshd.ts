@@ -106,12 +106,13 @@ async function startDaemon(unpacked: string, options: SshdOptions): Promise<Daem
   };
 
   let log = '';
-  const settled = Promise.withResolvers<void>();
-  holder.stderr.on('data', (text: Buffer) => {
-    log = (log + text.toString()).slice(-4000);
-    if (/Server listening|sshd has ended/.test(log)) settled.resolve();
+  const settled = new Promise<void>((resolve) => {
+    holder.stderr.on('data', (text: Buffer) => {
+      log = (log + text.toString()).slice(-4000);
+      if (/Server listening|sshd has ended/.test(log)) resolve();
+    });
   });
-  await Promise.race([settled.promise, closed]);
+  await Promise.race([settled, closed]);
   if (log.includes('Server listening')) return { folder, port, pid: holder.pid!, end };
   await end();
   // sshd cannot choose a port itself, and another program may have taken this one in the meantime.
