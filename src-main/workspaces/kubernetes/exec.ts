@@ -11,6 +11,8 @@ const HANDSHAKE_MS = 15_000;
 /** The API server refuses very large messages. */
 const MESSAGE_BYTES = 1 << 20;
 const STDERR_CHARACTERS = 1000;
+/** containerd ends a command's input when either of its outputs closes, so an outer shell holds both open. */
+const COMMAND = ['sh', '-c', 'sh -c "$0"; exit $?', BOOTSTRAP];
 
 /** This is the part of a `ws` socket that a link uses. The client ships no types for it. */
 interface Socket {
@@ -38,7 +40,7 @@ export async function exec(api: Api, pod: string, container: string, signal: Abo
   };
 
   const query = new URLSearchParams({ container, stdin: 'true', stdout: 'true', stderr: 'true', tty: 'false' });
-  for (const word of ['sh', '-c', BOOTSTRAP]) query.append('command', word);
+  for (const word of COMMAND) query.append('command', word);
   const opened = await openSocket(api, `${api.pods}/${pod}/exec?${query}`, signal, (channel, data) => {
     if (isOver || data.length === 0) return;
     if (channel === STDOUT && !output.push(data)) socket?.pause();
