@@ -18,7 +18,7 @@ import { flushDisk, Project, timeWorktreeAdds } from './project.ts';
 import { appOn, PATIENCE_MS, untilWarm } from './session.ts';
 import { costs } from './speed.ts';
 
-const LARGE_PROJECT = 10_000;
+export const LARGE_PROJECT = 10_000;
 
 /** The app begins its first snapshot before the model delegates, so a new home is also given with that time counted. */
 export function fromTyping(runs: FanOut[], baseline: Figure): Figure {

@@ -10,6 +10,7 @@ import { crowd } from './crowd.ts';
 import { type Figure, isMissed, lineOf } from './figures.ts';
 import { moreFiles, moreMessages, moreSubagents } from './growth.ts';
 import { largeProject, largerProject, liveDisk } from './large.ts';
+import { otherMachines } from './machines/machines.ts';
 import { outsideOverhead } from './outside.ts';
 import { peersOnLarge, peersOnSmall } from './peers/compare.ts';
 import { fluidReview } from './review.ts';
@@ -39,6 +40,7 @@ const USUAL: Record<string, Part> = {
   larger: { title: '100 subagents at once, 100,000 files against 10,000', measure: largerProject },
   verify: { title: '16 changes that end together, with a verify command', measure: verifyRuns },
   outside: { title: 'One run of each real outside agent, against the agent alone', measure: outsideOverhead },
+  machines: { title: 'Runs over SSH and on Kubernetes', measure: otherMachines },
   ...BUILDS,
 };
 const GROWTH: Record<string, Part> = {

@@ -38,7 +38,7 @@ export async function watchMain(app: App): Promise<() => Promise<Activity>> {
   return () => watcher.evaluate((running) => running.stop());
 }
 
-function readProc(pid: string, name: string): string {
+export function readProc(pid: string, name: string): string {
   try {
     return readFileSync(`/proc/${pid}/${name}`, 'utf8');
   } catch {
@@ -47,15 +47,27 @@ function readProc(pid: string, name: string): string {
   }
 }
 
+export interface ProcessState {
+  pid: string;
+  name: string;
+  parent: string;
+  /** The processor time, with that of its ended children, in hundredths of a second. */
+  ticks: number;
+}
+
+export function stateOf(pid: string): ProcessState {
+  const [, name = '', rest = ''] = /\((.*)\) (.*)/.exec(readProc(pid, 'stat')) ?? [];
+  const fields = rest.split(' ');
+  return { pid, name, parent: fields[1], ticks: fields.slice(11, 15).reduce((sum, text) => sum + Number(text), 0) };
+}
+
+export function allPids(): string[] {
+  return readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+}
+
 /** Lists the app's process and all below it: the window, sandboxes, shells and git. It works only on Linux. */
-function processesOf(app: App): { pid: string; name: string; ticks: number }[] {
-  const all = readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name))
-    .map((pid) => {
-      const [, name = '', rest = ''] = /\((.*)\) (.*)/.exec(readProc(pid, 'stat')) ?? [];
-      const fields = rest.split(' ');
-      return { pid, name, parent: fields[1], ticks: fields.slice(11, 15).reduce((sum, text) => sum + Number(text), 0) };
-    });
+export function processesOf(app: App): ProcessState[] {
+  const all = allPids().map(stateOf);
   const found = all.filter(({ pid }) => pid === String(app.electron.process().pid));
   for (const { pid } of found) found.push(...all.filter(({ parent }) => parent === pid));
   return found;
@@ -66,10 +78,14 @@ export function cpuSeconds(app: App): number {
   return processesOf(app).reduce((sum, { ticks }) => sum + ticks, 0) / 100;
 }
 
-/** Returns the app's proportional set size, in which a page that processes share counts once. */
-export function memoryMiB(app: App): number {
+/** Returns the processes' proportional set size, in which a page that processes share counts once. */
+export function pssMiB(processes: readonly { pid: string | number }[]): number {
   const kibOf = (pid: string): number => Number(/^Pss: +(\d+)/m.exec(readProc(pid, 'smaps_rollup'))?.[1] ?? 0);
-  return processesOf(app).reduce((sum, { pid }) => sum + kibOf(pid), 0) / 1024;
+  return processes.reduce((sum, { pid }) => sum + kibOf(String(pid)), 0) / 1024;
+}
+
+export function memoryMiB(app: App): number {
+  return pssMiB(processesOf(app));
 }
 
 export function liveSandboxes(app: App): number {

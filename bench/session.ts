@@ -15,8 +15,14 @@ const QUIET_MS = 2500;
 type OwnedApp = App & AsyncDisposable;
 
 /** The app on a new home, not yet started. Work lands by itself, and subagents are sandboxed. */
-export async function appOn(project: Project, delegation: object = {}, rest: object = {}): Promise<OwnedApp> {
+export async function appOn(
+  project: Project,
+  delegation: object = {},
+  rest: object = {},
+  env: NodeJS.ProcessEnv = {},
+): Promise<OwnedApp> {
   const app = new App(await startModelServer(() => 'Hello.'), {
+    env,
     existing: { home: project.newFolder('home'), project: project.dir },
     settings: ({ server }) => ({
       providers: { local: { kind: 'openai-compatible', baseUrl: server.url, models: { scripted: ROOMY } } },

@@ -6,7 +6,7 @@ import { setUpApp } from './set-up/set-up.js';
 
 await main(async () => {
   const display = virtualDisplay();
-  await setUpApp(['git', 'bubblewrap', 'passt', ...display.packages]);
+  await setUpApp(['git', 'bubblewrap', 'passt', 'openssh-client', ...display.packages]);
   const node = [electronPath(), '--experimental-transform-types', '--disable-warning=ExperimentalWarning'];
   const [command, ...args] = [...display.command, ...node, join(ROOT, 'bench', 'main.ts'), ...process.argv.slice(2)];
   // By default git would go on packing a large project in the background while the benchmark is being timed.
