@@ -48,6 +48,8 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
   #heardAt = Date.now();
   /** When the latest request that the machine has confirmed was made. The lease lasts at least from then. */
   #renewedAt = Date.now();
+  /** An outage lasts until a link confirms a request, since a link may greet and then drop at once. */
+  #outage: { deadline: number; waitMs: number } | undefined;
   #beats: NodeJS.Timeout | undefined;
   #closed: Promise<void> | undefined;
   #hasClosedThere = false;
@@ -201,6 +203,7 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
 
   #receive(frame: Frame): void {
     const [kind, number] = frame.label.split('.');
+    if (kind === 'seen') this.#outage = undefined;
     if (kind === 'seen') this.#confirm(Number(number));
     else if (kind === 'closed') this.#hasClosedThere = true;
     else if (kind === 'failed') this.#lose('It could not write a file of its own. Check that its disk has room.');
@@ -218,10 +221,12 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
   /** Tries for a little longer than the lease lasts, by a clock that stands still while this computer sleeps. */
   async #reconnect(whyDropped: string): Promise<void> {
     const deadline = performance.now() + this.#spec.lease.seconds * 1500;
+    const outage = (this.#outage ??= { deadline, waitMs: RETRY_MS.first });
     let cause = whyDropped;
-    for (let wait = RETRY_MS.first; performance.now() < deadline; wait = Math.min(wait * 2, RETRY_MS.most)) {
+    while (performance.now() < outage.deadline) {
       try {
-        await delay(wait, undefined, { signal: this.lost });
+        await delay(outage.waitMs, undefined, { signal: this.lost });
+        outage.waitMs = Math.min(outage.waitMs * 2, RETRY_MS.most);
         return await this.#connect(laterLine, this.lost);
       } catch (error) {
         if (this.lost.aborted) return;
