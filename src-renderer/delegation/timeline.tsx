@@ -18,7 +18,11 @@ import { type Bar, layOutTimeline, type Stretch } from './timeline-layout';
 
 /** Past this many runs, the bars are drawn thin and without labels. */
 const MOST_LABELLED = 12;
-const ROW_HEIGHT = 20;
+
+/** A machine's name goes above its bar, because the panel has no room for another column. */
+function rowHeight(usesMachines: boolean): number {
+  return usesMachines ? 34 : 20;
+}
 
 export function Timeline({ runs }: { runs: readonly Run[] }): ReactNode {
   return <Chart runs={useThrottled(runs, 250)} />;
@@ -89,14 +93,13 @@ function Row({
       title={words}
       onClick={() => showCard(run.id)}
       className="flex cursor-default items-center gap-2 text-xs text-muted tabular-nums hover:text-ink"
-      style={{ height: ROW_HEIGHT }}
+      style={{ height: rowHeight(usesMachines) }}
     >
       <span className="flex w-[30%] items-center gap-1.5 *:first:size-3" style={{ paddingLeft: (run.depth - 1) * 8 }}>
         <StateIcon state={shownState(run)} still />
         <span className="truncate">{label}</span>
       </span>
       <Track bar={bar} row={row} usesMachines={usesMachines} />
-      {usesMachines && <span className="w-20 truncate">{whereRunWorked(run)}</span>}
       <span className="w-8 text-right">{formatDuration(workedFor(run, now))}</span>
       <span className="w-11 text-right">{cost === null ? '–' : formatCost(cost)}</span>
     </div>
@@ -107,6 +110,9 @@ function Track({ bar, row, usesMachines }: { bar: Bar; row: number; usesMachines
   const at = ({ left, width }: Stretch): CSSProperties => ({ left: `${left}%`, width: `${width}%` });
   return (
     <span className="relative flex h-full flex-1 items-center">
+      {usesMachines && (
+        <span className="absolute inset-x-0 top-0 truncate text-[11px] leading-3.5">{whereRunWorked(bar.run)}</span>
+      )}
       <span className="absolute border-t border-dashed border-edge" style={at(bar.queue)} />
       {bar.links.map((link) => (
         <span
@@ -114,8 +120,8 @@ function Track({ bar, row, usesMachines }: { bar: Bar; row: number; usesMachines
           className="absolute w-px bg-muted/70"
           style={{
             left: `${link.left}%`,
-            top: (Math.min(0, link.row - row) + 0.5) * ROW_HEIGHT,
-            height: Math.abs(link.row - row) * ROW_HEIGHT,
+            top: (Math.min(0, link.row - row) + 0.5) * rowHeight(usesMachines),
+            height: Math.abs(link.row - row) * rowHeight(usesMachines),
           }}
         />
       ))}
