@@ -1,10 +1,12 @@
+import { join } from 'node:path';
 import { expect, test } from '../e2e/helpers/fixtures.ts';
 import { answered, delegate, openCard, play, shell, turn } from '../e2e/helpers/play.ts';
 import { stubborn } from '../e2e/helpers/stubborn.ts';
+import { gate, type Script } from '../e2e/model-server/server.ts';
 import { CAN_START_CLUSTER, type Cluster, startCluster } from '../src-main/workspaces/kubernetes/testing/cluster.ts';
 import { startSshd } from '../src-main/workspaces/ssh/testing/sshd.ts';
 import type { KubernetesSettings } from '../src-shared/settings/machines.ts';
-import { inCluster, overSsh, type Remote } from './machines/remote.ts';
+import { inCluster, overSsh, pathsIn, type Remote } from './machines/remote.ts';
 import { expectNothingLeft, FOR_MANY, listOn, pause, sharedScenes, usingOnly } from './machines/scenes.ts';
 
 test.skip(!CAN_START_CLUSTER, 'Only root on Linux can start the cluster.');
@@ -14,7 +16,10 @@ test.beforeAll(async () => void (cluster = await startCluster()));
 test.afterAll(() => cluster?.[Symbol.asyncDispose]());
 
 const TOO_LARGE = { pod: { resources: { requests: { cpu: '1000' } } } };
-const NOTE = play({ 'Add a note': [delegate('Write it')], 'Write it': [shell('echo Noted > note.txt')] });
+
+function addingNote(hold?: Promise<void>): Script {
+  return play({ 'Add a note': [delegate('Write it')], 'Write it': [{ ...shell('echo Noted > note.txt'), hold }] });
+}
 
 function clusterWith(settings: Partial<KubernetesSettings>): Remote {
   return { ...inCluster(cluster), settings: { ...cluster.settings, ...settings } };
@@ -61,11 +66,14 @@ test('a deleted pod is named on the card, and Resume goes on elsewhere with the 
 
 test('a pod that fits no node says why on the card, and Stop removes its Job', async ({ launch }) => {
   const pods = clusterWith(TOO_LARGE);
-  const app = await launch({ ...usingOnly([pods]), script: NOTE });
-  await app.panel('Subagents');
+  const reply = gate();
+  const app = await launch({ ...usingOnly([pods]), script: addingNote(reply.promise) });
   await app.send('Add a note');
-  const card = app.card('Write it');
+  const card = await openCard(app, 'Write it');
   await expect(card).toContainText(/Waiting for a node: .*Insufficient cpu/);
+  // A real model is slower than the scheduler, so the cause must outlast the start of the first call.
+  reply.open();
+  await expect(card).toContainText(/Waiting for a node: .*Latest tool calls.*echo Noted/s);
   await app.button('Stop').click();
   await expect(card).toContainText('Aborted');
   await expectNothingLeft(app, pods);
@@ -73,7 +81,7 @@ test('a pod that fits no node says why on the card, and Stop removes its Job', a
 
 test('an image that cannot be pulled fails the run, and the card names it', async ({ launch }) => {
   const pods = clusterWith({ image: 'localhost/absent:1' });
-  const app = await launch({ ...usingOnly([pods]), script: NOTE });
+  const app = await launch({ ...usingOnly([pods]), script: addingNote() });
   await app.panel('Subagents');
   await turn(app, 'Add a note');
   await expect(app.card('Write it')).toContainText(/Failed.*The image localhost\/absent:1 cannot be pulled/);
@@ -108,5 +116,6 @@ test('within a minute of a kill, the lease has ended all processes and Jobs', as
 
   // Only a start can take back the worktrees on this computer.
   await app.start();
+  await expect.poll(() => pathsIn(join(app.home, 'machines'))).toEqual([]);
   await expectNothingLeft(app, ...remotes);
 });
