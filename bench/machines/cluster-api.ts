@@ -35,13 +35,16 @@ export async function timeBareJob(cluster: Cluster): Promise<number> {
     backoffLimit: 0,
     template: { spec: { restartPolicy: 'Never', automountServiceAccountToken: false, containers } },
   };
-  const query = `watch=true&fieldSelector=metadata.name=${name}&timeoutSeconds=${PATIENCE_MS / 1000}`;
+  // Without a version, the server may give up while it waits for its cache to catch up.
+  const query = `watch=true&resourceVersion=0&fieldSelector=metadata.name=${name}&timeoutSeconds=${PATIENCE_MS / 1000}`;
   const watch = await send(cluster, 'GET', `${jobs}?${query}`);
   const start = performance.now();
   await text(await send(cluster, 'POST', jobs, { apiVersion: 'batch/v1', kind: 'Job', metadata: { name }, spec }));
   let ending: string | undefined;
   for await (const line of createInterface(watch)) {
-    const conditions: { type: string }[] = JSON.parse(line).object.status?.conditions ?? [];
+    const change = JSON.parse(line);
+    assert.notEqual(change.type, 'ERROR', line);
+    const conditions: { type: string }[] = change.object.status?.conditions ?? [];
     ending = conditions.find(({ type }) => type === 'Complete' || type === 'Failed')?.type;
     if (ending) break;
   }
