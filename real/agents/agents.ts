@@ -127,6 +127,11 @@ function ownNode(): string {
   return ask('node', '-p', `parseInt(process.versions.node) >= ${OLDEST_NODE} ? process.execPath : ''`);
 }
 
+/** Returns the path of a Node that is new enough for the agents. */
+export function agentsNode(): string {
+  return ownNode() || join(condaPrograms(CONDA_NODE), 'node');
+}
+
 /** Installs what the chosen agents need. This takes the network, so it is done before that is taken away. */
 export async function installAgents(): Promise<void> {
   if (!ownNode()) await fromCondaForge(CONDA_NODE, 'node');
@@ -136,7 +141,7 @@ export async function installAgents(): Promise<void> {
 /** Returns the agent's entry for `providers` in the settings. */
 export function providerOf(agent: RealAgent, origin: string) {
   const program = join(modulesOf(agent.package), agent.package.name, agent.program);
-  const node = program.endsWith('.js') ? [ownNode() || join(condaPrograms(CONDA_NODE), 'node')] : [];
+  const node = program.endsWith('.js') ? [agentsNode()] : [];
   const [command, ...args] = [...node, program, ...(agent.args ?? [])];
   return { kind: 'acp', command, args, env: agent.env(origin) };
 }

@@ -7,7 +7,7 @@ import type { LaunchOptions } from '../../e2e/helpers/app.ts';
 import type { ModelRequest, Script } from '../../e2e/model-server/server.ts';
 import { AGENTS, providerOf } from './agents.ts';
 
-function requireOnlyLoopback(): void {
+export function requireOnlyLoopback(): void {
   const cure = 'Real agents may run only where loopback is all there is. Use npm run test:real, or npm run bench.';
   assert.deepEqual(Object.keys(networkInterfaces()), ['lo'], cure);
 }

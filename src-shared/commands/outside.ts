@@ -17,6 +17,8 @@ export interface AgentOffer {
 /** What was learnt from starting an agent. Some agents tell of a missing sign-in only at their first prompt. */
 export interface AgentCheck {
   signIn: 'present' | 'missing' | 'unknown';
+  /** Set if this computer lacks the agent, which one of the user's other machines may have. */
+  isMissingHere?: true;
   /** The same in sentences, with the agent's version, or with the cure. */
   detail: string;
 }

@@ -52,7 +52,7 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
     tools().length > 0 ? owned.use(await (await import('./tool-server')).serveTools({ list: tools, call })) : null;
 
   const kept = keptStateOf(journal.home, journal.conversationId, runId);
-  const { connection, place, limits } = await startAgent(agent, options, kept, options.signal);
+  const { connection, place, limits, fetchFiles } = await startAgent(agent, options, kept, options.signal);
   owned.use(connection);
   const greeting = await connection.greet();
   const canReach = greeting.agentCapabilities?.mcpCapabilities?.http && !options.hasOwnLoopback;
@@ -63,7 +63,9 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
 
   const earlier = lastPrompt(journal, runId, model);
   // Where a worktree has another path each time, OpenCode accepts the session and then fails in its old folder.
-  const isStranded = agent.known?.id === 'opencode-cli' && earlier?.cwd !== place.cwd;
+  const hasMoved = agent.known?.id === 'opencode-cli' && earlier?.cwd !== place.cwd;
+  // A session that another machine has kept may tell of a step whose files never came back.
+  const isStranded = hasMoved || options.elsewhere !== undefined;
   const resumed =
     earlier && !isStranded && (await resumeSession(connection, greeting, { ...place, mcpServers }, earlier.sessionId));
   if (earlier && !resumed)
@@ -79,7 +81,8 @@ export async function runOutside(options: OutsideOptions): Promise<string> {
     // An agent reports the cost of its whole session, but Claude Code counts from its latest start.
     const countsOn = told !== null && agent.known?.id !== 'claude';
     const meter = new Meter(countsOn ? costOfSession(transcript.events(), sessionId) : 0);
-    return prompts(options, { connection, greeting, sessionId, cwd: place.cwd, meter, served, serves }, told, current);
+    const line = { connection, greeting, sessionId, cwd: place.cwd, meter, served, serves, fetchFiles };
+    return prompts(options, line, told, current);
   };
   let answer = resumed ? await workIn(resumed, earlier.system) : null;
   while (answer === null) answer = await workIn(await newSession(connection, { ...place, mcpServers }), null);

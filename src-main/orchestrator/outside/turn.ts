@@ -6,6 +6,7 @@ import type {
 import { z } from 'zod';
 import type { Reply } from '../../../src-shared/log/messages';
 import { ProblemError } from '../../../src-shared/problem';
+import { abortable } from '../../common/abortable';
 import { logSwallowed } from '../../common/diagnostics';
 import type { ServedResult } from '../../common/mcp-server';
 import { type Result, resultOfError } from '../../loop/calls';
@@ -14,6 +15,7 @@ import type { OutsideOptions } from './options';
 import { answerOf, requirePermission } from './permissions';
 import type { AgentConnection, Greeting } from './process/connection';
 import { failed } from './process/faults';
+import type { Started } from './process/start';
 import type { AgentCall } from './record/agent-call';
 import { unsentBlocks } from './record/messages';
 import { type Meter, reportedSchema } from './record/meter';
@@ -33,6 +35,7 @@ export interface Line {
   meter: Meter;
   served: ServedCalls;
   serves(name: string): boolean;
+  fetchFiles: Started['fetchFiles'];
 }
 
 export interface TurnEnd {
@@ -52,6 +55,7 @@ export class Turn {
   readonly #over = new AbortController();
   readonly #answering = new Set<Promise<unknown>>();
   #steering: Promise<void> | null = null;
+  #fetching: Promise<void> | undefined;
   #canSteer: boolean;
   #refusal: Result | null = null;
   #awaitsUser = false;
@@ -77,6 +81,7 @@ export class Turn {
         onBegun: (call) => edits?.begun(call),
         onEnded: () => {
           edits?.ended();
+          this.#fetching = line.fetchFiles?.().catch((error: unknown) => line.connection.fail(error));
           this.#afterCall(true);
         },
       },
@@ -102,7 +107,7 @@ export class Turn {
         onQuiet: (seconds) => this.#showQuiet(seconds),
         isWaiting: () => recorder.hasOpenCalls || this.#answering.size > 0,
       });
-      if (recorder.hasFailed) throw failed(agent, recorder.takeText());
+      if (recorder.hasFailed) throw failed(connection.agent, recorder.takeText());
     } catch (error) {
       connection.fail(error);
       await this.#close();
@@ -161,6 +166,8 @@ export class Turn {
     try {
       const tools = this.#options.setup().tools.map(({ name }) => name);
       const over = AbortSignal.any([this.#over.signal, this.#line.connection.signal]);
+      // A lost machine then loses only this call, and the check of links below sees the files as they are.
+      if (this.#fetching) await abortable(this.#fetching, over);
       await requirePermission(call, { ...access(over), tools, isConfined, ruled });
       await edits?.allowed(call);
       return answerOf(options, !over.aborted);

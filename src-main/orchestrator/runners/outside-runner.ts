@@ -35,6 +35,8 @@ export class OutsideRunner implements Runner {
     const toolNames = (): string[] => duties.setup().tools.map(({ name }) => name);
     const ruled = ruledAgents(journal, run);
     const readOnly = !hasToolset(toolNames(), 'write');
+    const { machine } = run;
+    const allowed = project.ownSettings().sandbox.variables;
 
     const answer = await runOutside({
       agent,
@@ -46,8 +48,8 @@ export class OutsideRunner implements Runner {
       signal,
       terminal: await workspace.terminal(),
       isConfined,
-      hasOwnLoopback: run.machine !== undefined || (isConfined && run.isolation?.kind !== 'sandbox'),
-      elsewhere: run.machine === undefined ? undefined : { allowed: project.ownSettings().sandbox },
+      hasOwnLoopback: machine !== undefined || (isConfined && run.isolation?.kind !== 'sandbox'),
+      elsewhere: machine === undefined ? undefined : { machine, isPod: run.isolation?.kind === 'container', allowed },
       readOnly,
       mode: isConfined ? 'confined' : readOnly ? 'asking' : 'unconfined',
       trustsProject: isConfined,
@@ -79,7 +81,7 @@ export class OutsideRunner implements Runner {
     if (isConfined || !needsApproval(project.policy(), 'subagent-terminal', false)) return;
     if (project.ownSettings().subagentTerminal) return;
     throw new ProblemError(
-      `${agent.name} can run commands unasked, and no sandbox would hold it here. Allow subagents a terminal in Settings → Project, or use another model.`,
+      `${agent.name} can run commands unasked, and no sandbox would hold it ${run.machine === undefined ? 'here' : `on ${run.machine}`}. Allow subagents a terminal in Settings → Project, or use another model.`,
       'project',
     );
   }

@@ -11,12 +11,14 @@ const SCRIPT = /\.([cm]?[jt]s|py|sh|rb|jar)$/;
 const SHIM_TARGET = /"%(?:dp0%|~dp0)\\([^"%]+)"\s+%\*/;
 const SPECIAL_TO_CMD = /["%!^&|<>\r\n]/;
 
+export class NotInstalled extends ProblemError {}
+
 export function notFound(
   name: string,
   where: string,
   { whenMissing }: Pick<SpawnedProgram, 'whenMissing'>,
-): ProblemError {
-  return new ProblemError(`${name} was not found${where}. ${whenMissing}`, 'models');
+): NotInstalled {
+  return new NotInstalled(`${name} was not found${where}. ${whenMissing}`, 'models');
 }
 
 /** Finds a program of the user's on this machine, and returns how to start it. Throws if it is not there. */

@@ -13,8 +13,9 @@ const GEMINI_NEEDS_TRUST =
 const CLAUDE_TOOLS = ['Agent', 'Workflow', 'ScheduleWakeup', 'EnterPlanMode', 'ExitPlanMode'];
 
 interface Situation {
-  /** The agent's folder, and the variables that it would get anyway. */
-  cwd: string;
+  /** The agent's folder, or null if that is on another machine. */
+  cwd: string | null;
+  /** The variables that it would get anyway. */
   env: Environment;
   mode: ModeChoice;
   trustsProject: boolean;
@@ -66,8 +67,10 @@ export function adjustmentsFor({ known }: OutsideAgent, { cwd, env, mode, trusts
       return { env: { ...distrust, OPENCODE_PERMISSION: JSON.stringify(permissions) } };
     }
     case 'gemini': {
+      // On another machine it has no MCP server of Muster's to be trusted for.
+      if (cwd === null && !trustsProject) return { limits: [OWN_SUBAGENTS] };
       // It connects to no MCP server in a folder that it does not trust. Trust makes it read these two.
-      const isSafe = trustsProject || !['.gemini', '.env'].some((name) => existsSync(join(cwd, name)));
+      const isSafe = trustsProject || !['.gemini', '.env'].some((name) => existsSync(join(cwd ?? '', name)));
       if (!isSafe) return { limits: [OWN_SUBAGENTS, GEMINI_NEEDS_TRUST] };
       return {
         env: { GEMINI_CLI_TRUST_WORKSPACE: env['GEMINI_CLI_TRUST_WORKSPACE'] ?? 'true' },

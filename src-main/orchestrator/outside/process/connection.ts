@@ -6,9 +6,8 @@ import { version } from '../../../../package.json';
 import { describeIssues } from '../../../../src-shared/problem';
 import { abortable } from '../../../common/abortable';
 import { awakeTimeout } from '../../../common/suspension';
-import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import type { PipedProcess } from '../../../terminals/terminal';
-import { died, flooded, malformed, otherVersion, refusalOf, silent, silentAtStart } from './faults';
+import { died, flooded, malformed, otherVersion, type PlacedAgent, refusalOf, silent, silentAtStart } from './faults';
 
 const START_SECONDS = 60;
 const SILENCE_SECONDS = 300;
@@ -53,7 +52,7 @@ export interface Listener {
 
 /** The protocol on one outside agent's pipes. Any fault ends the process, and rejects every request with its cause. */
 export class AgentConnection implements AsyncDisposable {
-  readonly agent: OutsideAgent;
+  readonly agent: PlacedAgent;
   /** Aborts, with the cause as its reason, when the agent can do no more. */
   readonly signal: AbortSignal;
   readonly #process: PipedProcess;
@@ -67,7 +66,7 @@ export class AgentConnection implements AsyncDisposable {
   #writesInARow = 0;
 
   /** The connection owns the process from now on. */
-  constructor(agent: OutsideAgent, process: PipedProcess, signal: AbortSignal) {
+  constructor(agent: PlacedAgent, process: PipedProcess, signal: AbortSignal) {
     this.agent = agent;
     this.#process = process;
     this.signal = AbortSignal.any([signal, this.#failure.signal]);

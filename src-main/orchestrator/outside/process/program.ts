@@ -1,16 +1,14 @@
 import { join } from 'node:path';
 import { ProblemError } from '../../../../src-shared/problem';
 import { installCommandOf } from '../../../../src-shared/settings/outside-agents';
-import type { ProjectSettings } from '../../../../src-shared/settings/settings';
-import { listSome } from '../../../../src-shared/text';
 import { fillVariables } from '../../../common/fill-variables';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
-import { confinedEnvironment, type Environment, hostEnvironment } from '../../../terminals/environment';
+import type { Environment } from '../../../terminals/environment';
 import { loginEnvironmentLoaded, userEnvironment } from '../../../terminals/login-environment';
 import { HABITS } from '../../../terminals/outside/habits';
 import { expandHome } from '../../../terminals/paths';
 import type { SpawnedProgram } from '../../../terminals/program';
-import { stateElsewhere, stateOf } from './state';
+import { stateOf } from './state';
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '::1'];
 const HOLDS_ARGUMENTS = /\s-|^[^\\/]+\s/;
@@ -31,16 +29,11 @@ export function keptStateOf(home: string, conversationId: string, runId: string 
 /** Returns how to start an outside agent. Without `keptIn`, what it writes to its state is gone when it ends. */
 export async function programOf(agent: OutsideAgent, keptIn: string | null): Promise<SpawnedProgram> {
   await loginEnvironmentLoaded();
-  const { known, settings } = agent;
+  const { settings } = agent;
   const users = userEnvironment();
-  const isOwn = (name: string): boolean =>
-    known !== null && HABITS[known.id].variables.test(name) && !OF_A_SESSION.test(name);
   const isAnAgents = (name: string): boolean =>
     OF_A_SESSION.test(name) || Object.values(HABITS).some(({ variables }) => variables.test(name));
-  const makers = Object.entries(users).flatMap(([name, value]) =>
-    value && isOwn(name) ? [[name, value] as const] : [],
-  );
-  const env = { ...Object.fromEntries(makers), ...givenVariables(agent, users) };
+  const env = { ...makersVariables(agent, users), ...givenVariables(agent, users) };
   return {
     file: expandHome(settings.command ?? ''),
     args: (settings.args ?? []).map(expandHome),
@@ -51,37 +44,20 @@ export async function programOf(agent: OutsideAgent, keptIn: string | null): Pro
   };
 }
 
-/**
- * Returns how to start an outside agent on another machine, where `~` is that user's home. Keys stay on this computer,
- * so the agent gets only the variables of its `env` that hold none, or that the user has allowed for the project.
- */
-export async function programElsewhere(
-  agent: OutsideAgent,
-  allowed: ProjectSettings['sandbox'],
-): Promise<SpawnedProgram> {
-  await loginEnvironmentLoaded();
-  const { settings } = agent;
-  const given = givenVariables(agent, userEnvironment());
-  const env = confinedEnvironment(hostEnvironment([], given, allowed), allowed);
-  const kept = Object.keys(given).filter((name) => env[name] !== given[name]);
-  const limits =
-    kept.length > 0
-      ? [`It was not sent ${listSome(kept)}. To send a key, allow its variable under Sandbox in Settings → Project.`]
-      : [];
-  const { command = '', args = [] } = settings;
-  return {
-    file: command,
-    args,
-    env,
-    whenMissing: adviceWhenMissing(agent),
-    state: { ...stateElsewhere(agent), limits },
-  };
+/** Returns those of the user's variables that belong to the agent's maker. */
+export function makersVariables({ known }: OutsideAgent, users: NodeJS.ProcessEnv): Environment {
+  const isOwn = (name: string): boolean =>
+    known !== null && HABITS[known.id].variables.test(name) && !OF_A_SESSION.test(name);
+  return Object.fromEntries(
+    Object.entries(users).flatMap(([name, value]) => (value && isOwn(name) ? [[name, value] as const] : [])),
+  );
 }
 
-function adviceWhenMissing({ id, known, settings }: OutsideAgent): string {
+/** `where` follows "Install it". */
+export function adviceWhenMissing({ id, known, settings }: OutsideAgent, where = ''): string {
   if (HOLDS_ARGUMENTS.test(settings.command ?? ''))
     return 'A command is only the program, so move the rest to its arguments, in Settings → Models.';
-  const install = known ? `Install it with \`${installCommandOf(known)}\`` : 'Install it';
+  const install = known ? `Install it${where} with \`${installCommandOf(known)}\`` : `Install it${where}`;
   return `${install}, or correct the command of "${id}" in Settings → Models.`;
 }
 

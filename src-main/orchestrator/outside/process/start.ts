@@ -1,12 +1,13 @@
 import { ProblemError } from '../../../../src-shared/problem';
 import { STARTED_BY_MUSTER } from '../../../../src-shared/settings/outside-agents';
-import type { ProjectSettings } from '../../../../src-shared/settings/settings';
 import { abortableResource } from '../../../common/abortable';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import type { Terminal } from '../../../terminals/terminal';
+import { isRemote } from '../../../workspaces/remote/programs/spawn';
 import { adjustmentsFor } from './adjustments';
 import type { AgentConnection } from './connection';
-import { programElsewhere, programOf } from './program';
+import { type Elsewhere, programElsewhere } from './elsewhere';
+import { programOf } from './program';
 import type { ModeChoice, SessionPlace } from './session';
 
 /** Where and how an outside agent runs. */
@@ -15,8 +16,7 @@ export interface Placement {
   terminal: Pick<Terminal, 'spawn' | 'startFolder'>;
   /** Whether a sandbox or a container holds the terminal. */
   isConfined: boolean;
-  /** This is set on another machine, with what the user lets the project's terminals have. */
-  elsewhere?: { allowed: ProjectSettings['sandbox'] } | undefined;
+  elsewhere?: Elsewhere | undefined;
   readOnly: boolean;
   mode: ModeChoice;
   /** Whether the agent may act on the project's own settings for it, which can run hooks and allow calls unasked. */
@@ -27,6 +27,8 @@ export interface Started {
   connection: AgentConnection;
   place: Omit<SessionPlace, 'mcpServers'>;
   limits: readonly string[];
+  /** On another machine, this brings what the agent has changed so far to this computer. */
+  fetchFiles: (() => Promise<void>) | undefined;
 }
 
 export function requireNetwork({ name }: OutsideAgent, hasNetwork: boolean): void {
@@ -45,19 +47,24 @@ export async function startAgent(
 ): Promise<Started> {
   // The protocol's libraries are loaded on first use, here and elsewhere, since they would slow every start of the app.
   const [program, cwd, protocol] = await Promise.all([
-    elsewhere ? programElsewhere(agent, elsewhere.allowed) : programOf(agent, keptIn),
+    elsewhere ? programElsewhere(agent, elsewhere) : programOf(agent, keptIn),
     terminal.startFolder(),
     import('./connection'),
   ]);
-  const { env, meta, limits = [] } = adjustmentsFor(agent, { cwd, env: program.env ?? {}, mode, trustsProject });
+  const {
+    env,
+    meta,
+    limits = [],
+  } = adjustmentsFor(agent, { cwd: elsewhere ? null : cwd, env: program.env ?? {}, mode, trustsProject });
   signal.throwIfAborted();
   const process = await abortableResource(
     terminal.spawn({ ...program, env: { ...program.env, ...env, [STARTED_BY_MUSTER]: '1' }, readOnly }),
     signal,
   );
   return {
-    connection: new protocol.AgentConnection(agent, process, signal),
+    connection: new protocol.AgentConnection({ ...agent, elsewhere }, process, signal),
     place: { cwd, _meta: meta },
     limits: [...(process.limits ?? []), ...limits],
+    fetchFiles: isRemote(process) ? process.fetchFiles : undefined,
   };
 }

@@ -10,17 +10,6 @@ import type { AgentState } from '../../../terminals/program';
 const CLAUDE_SIGN_IN = 'CLAUDE_SECURESTORAGE_CONFIG_DIR';
 const CLAUDE_LOCKS = ['.oauth_refresh.lock', '.oauth_refresh.lock.owner', '.storage-write.lock'];
 
-/** Describes the state that an agent has on another machine, by paths that may begin with `~`. */
-export function stateElsewhere({ known, settings }: OutsideAgent): AgentState {
-  const paths = settings.stateDirs ?? known?.stateDirs ?? [];
-  const marked = paths.filter((path) => paths.some((dir) => path.startsWith(`${dir}/`)));
-  if (!known) return { paths, keptIn: null, signIns: marked };
-  const { folders, signIns, sessions, renames, variables } = HABITS[known.id];
-  const usual = signIns.map((name) => `${folders[0]?.usual}/${name}`);
-  const guarded = known.id === 'claude' ? ['~/.claude.json'] : [];
-  return { paths, keptIn: null, signIns: [...new Set([...usual, ...marked])], guarded, sessions, renames, variables };
-}
-
 /** Describes an agent's state for the sandbox. `environment` holds the variables that the agent is to have. */
 export function stateOf(
   { known, settings }: OutsideAgent,

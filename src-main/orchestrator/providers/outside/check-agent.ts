@@ -6,6 +6,7 @@ import { agentTitle } from '../../../../src-shared/log/outside-words';
 import { OfferedModels } from '../../../models/outside/offered-models';
 import type { OutsideAgent } from '../../../models/outside/outside-agent';
 import { loginEnvironmentLoaded } from '../../../terminals/login-environment';
+import { NotInstalled } from '../../../terminals/outside/installed';
 import { createScratch } from '../../doctor/scratch';
 import type { AgentConnection } from '../../outside/process/connection';
 import { NotSignedIn, notSignedIn, Refusal } from '../../outside/process/faults';
@@ -18,11 +19,22 @@ export type Uses = Pick<Services, 'home' | 'settings' | 'terminals'>;
 /** The answer also names the user's accounts, which are not read. */
 const statusSchema = z.object({ state: z.string() }).catch({ state: 'unknown' });
 
+/** Checks an agent on this computer. One that is missing here is no fault where another machine may have it. */
+export async function checkAgent(uses: Uses, agent: OutsideAgent, signal: AbortSignal): Promise<AgentCheck> {
+  try {
+    return await tryAgent(uses, agent, signal);
+  } catch (error) {
+    if (!(error instanceof NotInstalled) || Object.keys(uses.settings.current().machines).length === 0) throw error;
+    const detail = `${agent.name} can work only as a subagent on another machine that has it, which shows at its first task there. On this computer, ${error.message}`;
+    return { signIn: 'unknown', isMissingHere: true, detail };
+  }
+}
+
 /**
  * Starts an agent in an empty folder that it cannot write to, opens a session, and ends it. No prompt is sent, so nothing
  * is spent. Each request has the connection's deadline. Throws if the agent cannot be used even with a sign-in.
  */
-export async function checkAgent(uses: Uses, agent: OutsideAgent, signal: AbortSignal): Promise<AgentCheck> {
+async function tryAgent(uses: Uses, agent: OutsideAgent, signal: AbortSignal): Promise<AgentCheck> {
   await loginEnvironmentLoaded();
   await using scratch = createScratch(uses.home);
   const dir = join(scratch.dir, 'empty');

@@ -139,3 +139,17 @@ test("a tier can name an agent's model, and the export tells who did the work, i
   expect(exported).toContain(`small 1.2.3, an outside agent, does this work. What is weaker with it:\n\n- ${limit}`);
   expect(exported).toContain('Checklist, 1 of 1 done:\n\n- Done: Read it');
 });
+
+test('an agent that only another machine may have can be added and chosen, and the doctor leaves it untried', async () => {
+  const { save, set, door, examine } = await setUp();
+  // With these options, ssh connects to nothing.
+  set('machines.box', { kind: 'ssh', host: 'box', args: ['-F', '/dev/null', '-o', 'ProxyCommand=false'] });
+  expect(await save({ command: 'no-such-agent' })).toMatchObject({
+    signIn: 'unknown',
+    detail: expect.stringMatching(/only as a subagent on another machine.*no-such-agent was not found on your PATH/),
+  });
+  expect((await door.call('models.list', {})).map(({ ref }) => ref)).toContain('small/default');
+  expect(checkOf(await examine(null), 'agent:small').state).toBe('untried');
+  set('model', 'small/default');
+  expect(checkOf(await examine(null), 'agent:small').state).toBe('failed');
+});

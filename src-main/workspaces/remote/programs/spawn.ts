@@ -9,18 +9,27 @@ import { logSwallowed } from '../../../common/diagnostics';
 import { shellWord } from '../../../common/shell-word';
 import type { SpawnedProgram } from '../../../terminals/program';
 import type { PipedProcess } from '../../../terminals/terminal';
+import { toBytes } from '../../../worktrees/paths';
 import { hasSandbox } from '../facts';
-import { homeWord, word, words } from '../session/words';
+import { type Code, word } from '../session/words';
 import type { Site } from '../site';
 import type { Sync } from '../sync/sync';
 import { agentState } from './agent-state';
+import { atHome } from './home-paths';
 import { launchScript } from './launch';
 import { driverCommand } from './shell';
 
 /** The exit code of the driver script when the program is not there. */
 const NOT_FOUND = 127;
-/** Muster does not see the steps of a program, so it fetches the files this long after the program has said something. */
-const FETCH_AFTER_MS = 2000;
+
+export interface RemoteProcess extends PipedProcess {
+  /** Resolves when the files that it has changed so far are on this computer. Only the caller knows its steps. */
+  fetchFiles(this: void): Promise<void>;
+}
+
+export function isRemote(process: PipedProcess): process is RemoteProcess {
+  return 'fetchFiles' in process;
+}
 
 /** Starts a program on pipes at a site. It ends when the signal aborts. */
 export async function spawnRemote(
@@ -28,10 +37,14 @@ export async function spawnRemote(
   cwd: string,
   program: SpawnedProgram,
   signal: AbortSignal,
-): Promise<PipedProcess> {
-  const stem = `${site.control}/program-${randomBytes(4).toString('hex')}`;
-  const state = agentState(site, program.state, stem);
-  const pairs = Object.entries({ ...state.variables, ...program.env }).map((pair) => shellWord(pair.join('=')));
+): Promise<RemoteProcess> {
+  const name = `program-${randomBytes(4).toString('hex')}`;
+  const stem = `${site.control}/${name}`;
+  const state = agentState(site, program, name);
+  const quote = program.state ? atHome : shellWord;
+  const pairs = Object.entries({ ...state.variables, ...program.env }).map(
+    ([variable, value]) => shellWord(`${variable}=`) + quote(value),
+  );
   const driver = driverCommand(site, { commands: stem, state: `${stem}.none`, cwd });
   const script = [
     `mkfifo ${word(`${stem}.in`)} || exit`,
@@ -39,7 +52,7 @@ export async function spawnRemote(
     `exec 3<&0; while read -r part && [ -n "$part" ]; do cat "$part" && rm "$part"; done <&3 >${word(`${stem}.in`)} 2>&- &`,
     `exec <${word(`${stem}.in`)} 3<&-`,
     launchScript(site, {
-      command: `${driver} ${programWord(program)} ${program.state ? program.args.map(homeWord).join(' ') : words(program.args)}`,
+      command: `${driver} ${programWord(program)} ${toBytes(program.args.map(quote).join(' '))}`,
       variables: pairs.length > 0 ? { AGENT_VARIABLES: `export ${pairs.join(' ')}` } : {},
       keeps: program.state?.variables,
       readOnly: program.readOnly,
@@ -53,46 +66,39 @@ export async function spawnRemote(
   const dispose = (): Promise<void> => site.end(started);
   const onAbort = (): void => void dispose().catch((error: unknown) => logSwallowed('ending a program', error));
   signal.addEventListener('abort', onAbort);
-  let fetching: NodeJS.Timeout | undefined;
-  const fetchSoon = (): void => {
-    const fetch = (): Promise<void> => sync.refresh().finally(() => (fetching = undefined));
-    fetching ??= setTimeout(() => void fetch().catch(() => {}), FETCH_AFTER_MS);
-  };
   const [stdout, stderr] = [new PassThrough(), new PassThrough()];
-  started.stdout.on('data', fetchSoon).pipe(stdout);
+  started.stdout.pipe(stdout);
   started.stderr.pipe(stderr);
   const exited = site
     .wait(started.exited)
     .catch(() => null)
     .finally(dispose)
-    .finally(() => {
-      clearTimeout(fetching);
-      signal.removeEventListener('abort', onAbort);
-    });
+    .finally(() => signal.removeEventListener('abort', onAbort));
 
   // The driver script prints one byte before it runs the program.
   await site.wait(once(stdout, 'readable'));
   if (stdout.read(1) === null && !signal.aborted) {
     const cause = oneLine(await text(stderr), 500) || 'it exited at once';
-    if (!program.whenMissing || (await exited) !== NOT_FOUND)
-      throw new ProblemError(`${program.file} could not start: ${cause}`);
-    const where = site.facts.isPod ? "the machine's image" : 'the PATH of your login there';
-    throw new ProblemError(`${program.file} was not found on ${site.machine}. Install it in ${where}.`, 'machines');
+    if (!program.whenMissing) throw new ProblemError(`${program.file} could not start: ${cause}`);
+    if ((await exited) !== NOT_FOUND)
+      throw new ProblemError(`${program.file} could not start on ${site.machine}: ${cause}`);
+    throw new ProblemError(`${program.file} was not found on ${site.machine}. ${program.whenMissing}`, 'models');
   }
   const isWritable = program.readOnly && !hasSandbox(site.facts);
   const limits = [
     ...state.limits,
-    ...(program.state?.limits ?? []),
     ...(isWritable ? [`On ${site.machine}, nothing keeps it from writing to its folder.`] : []),
   ];
-  return { stdin: inputOf(site, stem), stdout, stderr, exited, limits, [Symbol.asyncDispose]: dispose };
+  const fetchFiles = (): Promise<void> => sync.refresh();
+  return { stdin: inputOf(site, stem), stdout, stderr, exited, limits, fetchFiles, [Symbol.asyncDispose]: dispose };
 }
 
 /** An agent's command may be a path of this computer, and is then looked for by its name if the machine lacks that. */
-function programWord({ file, whenMissing }: SpawnedProgram): string {
+function programWord({ file, state }: SpawnedProgram): Code {
+  if (!state || !/^([~/\\]|[a-z]:)/i.test(file)) return word(file);
   const name = posix.basename(file.replaceAll('\\', '/')).replace(/\.(exe|cmd|bat)$/i, '');
-  if (!whenMissing || name === file) return word(file);
-  return `"$(if [ -x ${homeWord(file)} ]; then printf %s ${homeWord(file)}; else printf %s ${word(name)}; fi)"`;
+  const path = toBytes(atHome(file));
+  return `"$(if [ -x ${path} ]; then printf %s ${path}; else printf %s ${word(name)}; fi)"`;
 }
 
 function inputOf({ session }: Site, stem: string): Writable {
