@@ -16,9 +16,8 @@ function greetingHost(then: (link: { output: PassThrough; end(cause: string): vo
       const [input, output] = [new PassThrough(), new PassThrough()];
       const { promise: ended, resolve: end } = Promise.withResolvers<string>();
       input.once('data', (line) => {
-        output.write(
-          `Welcome!\n${/[0-9a-f]{24}/.exec(String(line))} begin\n0\n${/[0-9a-f]{24}/.exec(String(line))} ready\n`,
-        );
+        const [nonce] = /[0-9a-f]{24}/.exec(String(line))!;
+        output.write(`Welcome!\n${nonce} begin\n0\n${nonce} ready\n`);
         setImmediate(() => then({ output, end }));
       });
       return { input, output, ended, [Symbol.dispose]() {} };
