@@ -60,7 +60,8 @@ export class Doctor {
     const uses = this.#uses;
     await loginEnvironmentLoaded();
     const secrets = knownSecrets(uses);
-    const shown = ([check]: Check[]): Check => inEachText(check!, (text) => withoutSecrets(text, secrets));
+    const untested: Check = { name: `machine:${only.name}`, state: 'untried', detail: '' };
+    const shown = ([check = untested]: Check[]): Check => inEachText(check, (text) => withoutSecrets(text, secrets));
     const options = { project: null, only, signal, deadlines: this.#deadlines };
     return shown(await runChecks(uses, { ...options, onChange: (checks) => onChange(shown(checks)) }));
   }

@@ -4,7 +4,6 @@ import { endingOf } from '../../../src-shared/log/command-ending';
 import { machineTitle } from '../../../src-shared/log/machine-words';
 import { filesOfRun, type Run, type Verification } from '../../../src-shared/log/runs';
 import { plural } from '../../../src-shared/text';
-import { useTranscript } from '../../conversation/conversation-store';
 
 const MOST_LINES = 12;
 const VERIFY_WORDS: Record<Verification['outcome'], string> = {
@@ -21,10 +20,16 @@ interface Line {
   bad?: boolean;
 }
 
-export function Evidence({ run, listsFiles = true }: { run: Run; listsFiles?: boolean }): ReactNode {
+interface Props {
+  run: Run;
+  listsFiles?: boolean;
+  /** With this, a verify on this computer says so too. */
+  usesMachines?: boolean;
+}
+
+export function Evidence({ run, listsFiles = true, usesMachines }: Props): ReactNode {
   const { toolCalls, commands, fetched, written } = run.evidence;
   const { verification } = run.landing;
-  const usesMachines = useTranscript((transcript) => transcript.usesMachines);
   const files = run.change ? filesOfRun(run) : written.map((path) => ({ path, status: 'written' }));
   const lists: Line[][] = [
     (listsFiles ? files : []).map(({ path, status }) => ({ icon: FilePen, text: path, outcome: status })),
@@ -38,7 +43,7 @@ export function Evidence({ run, listsFiles = true }: { run: Run; listsFiles?: bo
     (verification ? [verification] : []).map(({ command, outcome, machine }) => ({
       icon: ShieldCheck,
       text: command,
-      outcome: `${VERIFY_WORDS[outcome]}${usesMachines ? ` on ${machineTitle(machine)}` : ''}`,
+      outcome: `${VERIFY_WORDS[outcome]}${machine || usesMachines ? ` on ${machineTitle(machine)}` : ''}`,
       bad: outcome !== 'passed',
     })),
   ];

@@ -32,6 +32,7 @@ const LATEST_CALLS = 4;
 
 export function RunDetails({ run }: { run: Run }): ReactNode {
   const wait = useWait(run);
+  const usesMachines = useTranscript((transcript) => transcript.usesMachines);
   const { outside, checklist = [] } = run;
   return (
     <>
@@ -67,7 +68,7 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
         <Part
           title={outside ? `Evidence, with calls as ${outside.name} reported them` : 'Evidence, recorded by Muster'}
         >
-          <Evidence run={run} />
+          <Evidence run={run} usesMachines={usesMachines} />
         </Part>
       )}
       {outside && outside.limits.length > 0 && (
