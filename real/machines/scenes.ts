@@ -126,7 +126,7 @@ export function sharedScenes(current: () => Remote): void {
     await expect.poll(middle.waiting, FOR_MANY).toBe(1);
     const goOnline = await remote.goOffline();
     const card = app.card('Add two lines');
-    await expect(card).toContainText(`reconnecting to ${remote.name}`);
+    await expect(card).toContainText(`Reconnecting to ${remote.name}`);
     expect(middle.waiting()).toBe(1);
     middle.release();
     await goOnline();

@@ -149,6 +149,8 @@ function progressOf(runs: ReadonlyMap<string, Run>, event: LogEvent, json: boole
       return queueProgress(runs, event, label(event.runId));
     case 'command_waiting':
       return `${label(event.runId)} ${WAIT_WORDS[event.cause].toLowerCase()}: ${oneLine(event.command, 70)}`;
+    case 'machine_waiting':
+      return event.cause === null ? undefined : `${label(event.runId)}: ${event.cause}`;
     case 'run_ended':
       return `${label(event.runId)} ${event.state}${event.reason ? `: ${event.reason}` : ''}`;
     case 'landing_changed': {

@@ -15,7 +15,7 @@ export function ApprovalPrompt(): ReactNode {
   // File tools run one at a time, so the call that asks is the latest.
   const isEdit = useTranscript(({ items }) => items.findLast((item) => item.kind === 'tool')?.name === 'edit_file');
   if (!approval) return null;
-  const { id, kind, subject, preview, scope } = approval;
+  const { id, kind, subject, reason, preview, scope } = approval;
   const forProject = kind === 'subagent-terminal';
   const answer = (answer: Answer) => async (): Promise<void> => {
     await act('conversation.answer', { ...here(), approvalId: id, answer });
@@ -48,6 +48,7 @@ export function ApprovalPrompt(): ReactNode {
           {subject}
         </p>
       )}
+      {reason && <p className="text-warn">{reason}</p>}
       {preview && <ChangePreview {...preview} isExcerpt={isEdit} />}
       <div className="flex flex-wrap gap-1.5">
         <Button variant="primary" onClick={answer(forProject ? 'project' : 'once')}>

@@ -100,6 +100,8 @@ export function describeEvent(event: LogEvent, usesMachines = false): LogLine {
       return line(WAIT_WORDS[event.cause], event.command);
     case 'command_waited':
       return { title: `Waited ${formatDuration(event.ms)}, which does not count against its time` };
+    case 'machine_waiting':
+      return { title: event.cause ?? 'No longer waiting for its machine' };
     case 'job_ended':
       return line(`Job ${event.job} ended`, event.exitCode === null ? '' : `Exit code: ${event.exitCode}`);
     case 'compacted':

@@ -47,6 +47,8 @@ const approvalSchema = z.object({
   kind: z.enum(['change', 'command', 'leave-sandbox', 'mcp', 'subagent-terminal']),
   /** The path, command or tool in question. */
   subject: z.string(),
+  /** For a terminal for subagents, why it may have no sandbox, if that is why the user is asked. */
+  reason: z.string().optional(),
   /** For a change, the text that is removed and the text that replaces it. */
   preview: z.object({ before: z.string(), after: z.string() }).optional(),
   /** What "always" would allow: a command prefix, a tool's name or `write`. With null, only "once" is offered. */
@@ -153,6 +155,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   event('command_waiting', { runId: subagent, command: z.string(), cause: waitCauseSchema, since: z.number() }),
   /** That wait is over, because the command starts or was stopped. */
   event('command_waited', { runId: subagent, ms: z.number() }),
+  /** The run waits for another machine, as for a pod or a connection. With a `cause` of null, that wait is over. */
+  event('machine_waiting', { runId: subagent, cause: z.string().nullable() }),
   /** A background job ended by itself. */
   event('job_ended', {
     runId: anyRun,

@@ -144,6 +144,8 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
       };
     case 'command_waiting':
       return { waiting: { command: event.command, cause: event.cause, since: event.since } };
+    case 'machine_waiting':
+      return { machineWait: event.cause ?? undefined };
     case 'command_waited':
       return { waiting: undefined, waitedMs: (run.waitedMs ?? 0) + event.ms };
     case 'job_ended':
@@ -179,6 +181,7 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         hasAnswered: undefined,
         delegating: undefined,
         waiting: undefined,
+        machineWait: undefined,
         activity: null,
         retry: null,
         spans: run.spans.map((span) => ({ ...span, end: span.end ?? event.lastSeenAt ?? event.at })),

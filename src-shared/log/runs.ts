@@ -223,6 +223,8 @@ export interface Run extends RunSpec {
   queue?: z.infer<typeof ticketSchema> & { place: number };
   /** This is set while a command of the run's waits for its turn on the machine. */
   waiting?: { command: string; cause: WaitCause; since: number };
+  /** This says why the run waits for another machine, while it does. */
+  machineWait?: string;
   /** How long the run's earlier commands waited. */
   waitedMs?: number;
   retry: { attempt: number; reason: string; until: number } | null;

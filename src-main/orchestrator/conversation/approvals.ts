@@ -13,7 +13,7 @@ type Request = Omit<Approval, 'id'>;
 interface Uses {
   journal: Journal;
   project: OpenProject;
-  factory: Pick<WorkspaceFactory, 'confinesEverywhere'>;
+  factory: Pick<WorkspaceFactory, 'machines'>;
   canAsk(): boolean;
 }
 
@@ -54,11 +54,17 @@ export class Approvals {
 
   /** Whether subagents get a terminal. A terminal can reach the network, so some modes ask, once for each project. */
   async subagentTerminal(signal: AbortSignal): Promise<boolean> {
-    const { project } = this.#uses;
-    if (!(await this.#needsAsking('subagent-terminal'))) return true;
+    const { project, factory } = this.#uses;
+    const kind = 'subagent-terminal';
+    const policy = project.policy();
+    const reason = policy.asks[kind] === 'unconfined' ? await factory.machines.whyUnconfined() : null;
+    if (!needsApproval(policy, kind, reason === null)) return true;
     const known = project.ownSettings().subagentTerminal;
     if (known !== null || !this.#uses.canAsk()) return known ?? false;
-    this.#terminalQuestion ??= this.#ask({ kind: 'subagent-terminal', subject: project.path, scope: null }, signal)
+    this.#terminalQuestion ??= this.#ask(
+      { kind, subject: project.path, scope: null, ...(reason && { reason }) },
+      signal,
+    )
       .then((answer) => {
         project.remember('subagentTerminal', answer !== 'no');
         return answer !== 'no';
@@ -79,12 +85,10 @@ export class Approvals {
   }
 
   async #needsAsking(kind: Approval['kind']): Promise<boolean> {
-    const { project, factory } = this.#uses;
+    const { project } = this.#uses;
     const policy = project.policy();
-    const hasSandbox = async (): Promise<boolean> =>
-      kind === 'subagent-terminal' ? factory.confinesEverywhere() : (await project.isolation()).kind !== 'none';
     // The sandbox is looked for only if the rule needs it, because looking fails when a container engine is missing.
-    const isConfined = policy.asks[kind] === 'unconfined' && (await hasSandbox());
+    const isConfined = policy.asks[kind] === 'unconfined' && (await project.isolation()).kind !== 'none';
     return needsApproval(policy, kind, isConfined);
   }
 

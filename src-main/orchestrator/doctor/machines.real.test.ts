@@ -22,7 +22,7 @@ describe.runIf(CAN_START_SSHD)('over SSH', () => {
     expect(checkOf(checkup, 'machine:sound').detail).toMatch(/sent the change back.+sandbox/i);
     expect(checkOf(checkup, 'machine:bare').cures).toEqual([expect.stringContaining('bubblewrap')]);
     for (const sshd of [sound, bare]) {
-      expect(pathsIn(join(sshd.home, '.cache/muster'))).toEqual(['projects', 'sessions']);
+      expect(pathsIn(join(sshd.home, '.cache/muster'))).toEqual(['sessions']);
       await expect.poll(() => sshd.processes()).toEqual([]);
     }
     expectNothingLeft();
@@ -60,7 +60,7 @@ test.runIf(CAN_START_CLUSTER)(
       () => {},
     );
     expect(sound).toMatchObject({ state: 'passed', detail: expect.stringContaining('in a pod of its own') });
-    expect(pathsIn(cluster.hostFolder)).toEqual(['projects']);
+    expect(pathsIn(cluster.hostFolder)).toEqual([]);
 
     const told: string[] = [];
     const nowhere = { name: 'pods', settings: { ...settings, pod: { nodeSelector: { pool: 'none' } } } };

@@ -28,7 +28,7 @@ function today(): string {
 
 interface Uses {
   project: OpenProject;
-  factory: Pick<WorkspaceFactory, 'machine'>;
+  factory: Pick<WorkspaceFactory, 'machines'>;
   skills: Skills;
   instructions: InstructionDelivery;
   listings: Listings;
@@ -92,7 +92,7 @@ export class Prompts {
       changesFiles(run.tools) && worktree,
       run.tools.includes('subagent') && delegating,
       run.outputSchema && outputInstruction(run.outputSchema),
-      `${run.machine === undefined ? await this.#system() : describeMachine(factory.machine(run.machine).facts())} ${today()}`,
+      `${run.machine === undefined ? await this.#system() : describeMachine(factory.machines.named(run.machine).facts())} ${today()}`,
       await subagentSurroundings(project, run, () => this.#branchFor(run)),
       !run.sealedFiles && instructions.prompt(run.model),
       skills.promptFor(run),

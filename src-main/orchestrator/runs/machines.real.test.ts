@@ -109,7 +109,7 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
     await app.shown('one', 'begun');
     await app.box.refuse(true);
     app.box.cut();
-    await app.until(() => app.run('one').activity === 'reconnecting to box');
+    await app.until(() => app.run('one').machineWait === 'Reconnecting to box');
     await app.conversation.idle();
     expect(app.run('one')).toMatchObject({
       state: 'failed',
@@ -145,6 +145,7 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
     await app.conversation.idle();
     expect(app.run('one')).toMatchObject({ state: 'completed', landing: { state: 'landed' } });
     expect(app.read('b')).toBe('once\nset up\nonce\n');
+    expect(textOf(app.requestsOf('one').at(-1))).toMatch(/begun\nMuster lost its workspace on box/);
     expect(textOf(app.requestsOf('one').at(-1))).toContain('may have run in part or in full, and was not run again');
   });
 
@@ -246,7 +247,10 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
       { sshd: { sandbox: false } },
     );
     await app.send();
-    expect(await app.answer('project')).toMatchObject({ kind: 'subagent-terminal' });
+    expect(await app.answer('project')).toMatchObject({
+      kind: 'subagent-terminal',
+      reason: expect.stringContaining('On box, with no sandbox'),
+    });
     await app.conversation.idle();
     expect(app.run('one')).toMatchObject({
       isolation: { kind: 'none', detail: expect.stringContaining('On box, with no sandbox') },

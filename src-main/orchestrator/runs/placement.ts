@@ -47,7 +47,7 @@ export class Placement implements Disposable {
 
   /** Waits for a free place on the first machine that has one and can be used. Throws if the last cannot be. */
   async take(): Promise<void> {
-    const { journal, project, factory, places } = this.#uses;
+    const { journal, factory, places } = this.#uses;
     const causes = new Map<string, string>();
     for (;;) {
       const listed = this.#listed();
@@ -58,8 +58,7 @@ export class Placement implements Disposable {
       try {
         // The user may have taken the machine off the list while the run waited.
         if (this.#listed().includes(name)) {
-          this.machine = name === LOCAL ? undefined : factory.machine(name);
-          await this.machine?.isolation(project.settings().sandbox.network, this.#signal);
+          this.machine = await factory.machines.reach(name, this.#signal);
           for (const passed of listed.slice(0, listed.indexOf(name))) {
             const cause = causes.get(passed) ?? places.recentFailure(passed);
             if (cause)

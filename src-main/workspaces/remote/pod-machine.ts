@@ -31,6 +31,7 @@ export function podMachine({ name, image, pods, owner, lease, note }: PodOptions
       const id = newSessionId();
       await using owned = new AsyncDisposableStack();
       const host = owned.use(await pods.start({ sessionId: id, runId, deadlineSeconds, onWaiting, signal }));
+      onWaiting('Sending the project to its pod');
       const pod = { root: POD_ROOT, cache: POD_CACHE };
       const seat = await openSession(host, { machine: name, id, lease, pod }, signal);
       // Deleting the pod ends all that is in it.

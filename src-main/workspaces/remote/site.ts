@@ -20,6 +20,8 @@ let portsGiven = randomInt(PORTS.count);
 export interface SiteOptions {
   /** The project's identity on this computer, by which its files and caches are kept on the machine. */
   project: string;
+  /** Whether those go with the session, as they do for the doctor's sample. */
+  isTemporary?: boolean | undefined;
   network: boolean;
   allowed: ProjectSettings['sandbox'];
   /** More paths that a sandbox hides, such as outside agents' state. A leading `~` is the home folder there. */
@@ -57,7 +59,7 @@ export class Site implements AsyncDisposable {
     this.facts = facts;
     this.options = options;
     this.lost = AbortSignal.any([session.connection.lost, this.#given.signal]);
-    this.project = `${facts.cache ?? facts.root}/projects/${keyOf(options.project)}`;
+    this.project = `${(options.isTemporary ? null : facts.cache) ?? seat.folder}/projects/${keyOf(options.project)}`;
     this.run = `${seat.folder}/runs/${randomBytes(6).toString('hex')}`;
     this.control = `${this.run}/control`;
     this.state = `${this.run}/state`;

@@ -40,6 +40,7 @@ export function isSaving(run: Run): boolean {
 export function statusLine(run: Run): string {
   if (isSaving(run)) return 'Stopped. Saving its work…';
   if (run.retry) return `Retrying: ${run.retry.reason}`;
+  if (run.machineWait) return run.machineWait;
   if (run.waiting) return `${WAIT_WORDS[run.waiting.cause]}: ${run.waiting.command}`;
   const inQueue = describeQueue(run);
   if (inQueue) return inQueue;

@@ -10,7 +10,6 @@ import type { OpenWorkspace } from '../../runs/work/workspace-factory';
 import type { Bench } from '../bench';
 import { failed, type Finding, passed } from '../finding';
 import { commitSample, OLD_FILE, WORDS } from '../sample';
-import { uncached } from '../uncached';
 import { textAt } from './folders';
 import { runProbe } from './terminal';
 
@@ -45,7 +44,7 @@ export async function checkMachine(options: Options, signal: AbortSignal): Promi
   const abandon = new AbortController();
   owned.use(addAbortListener(signal, () => void setTimeout(() => abandon.abort(), WIND_DOWN_MS).unref()));
   const bench = owned.use(await options.openBench(abandon.signal));
-  const machine = uncached(bench.machines.get(name, settings), bench.project.path);
+  const machine = bench.machines.get(name, settings);
 
   tell(settings.kind === 'ssh' ? `Connecting to ${settings.host}.` : 'Asking the cluster.');
   const isolation = await machine.isolation(bench.project.confinement('subagent').network, signal);
@@ -60,7 +59,7 @@ export async function checkMachine(options: Options, signal: AbortSignal): Promi
   try {
     using _timer = awakeTimeout(() => cause && patience.abort(), patienceSeconds * 1000);
     const stop = AbortSignal.any([signal, patience.signal]);
-    open = owned.use(await bench.factory.open(tree, stop, { machine, onWaiting }));
+    open = owned.use(await bench.factory.open(tree, stop, { machine, isTemporary: true, onWaiting }));
   } catch (error) {
     if (signal.aborted || !patience.signal.aborted) throw error;
     return failed(`Its pod had not started after ${plural(patienceSeconds, 'second')}. ${cause}`, {

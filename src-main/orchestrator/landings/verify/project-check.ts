@@ -21,7 +21,7 @@ export async function checkProject({ project, factory }: Uses, signal: AbortSign
   const { command } = commands;
   try {
     const tree = await project.folder().snapshot({ signal });
-    const machine = await factory.verifyMachine(signal);
+    const machine = await factory.machines.forVerify(signal);
     const fresh = `a fresh workspace${onMachine(machine?.name)}`;
     const trial = await tryInFreshCopy(factory, { base: tree, result: tree }, commands, signal, { machine });
     const output = cutMiddle(trial.output, OUTPUT_KEPT);

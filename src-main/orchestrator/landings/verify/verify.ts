@@ -62,7 +62,7 @@ export async function verify(check: Check, signal: AbortSignal): Promise<Verific
   const { commands, change } = check;
   const ran = { ...commands, tree: change.result };
   try {
-    const machine = await check.factory.verifyMachine(signal);
+    const machine = await check.factory.machines.forVerify(signal);
     const { output, ...verdict } = await judge({ ...check, setting: { ...check.setting, machine } }, signal);
     return { ...ran, ...(machine && { machine: machine.name }), ...verdict, output: cutMiddle(output, OUTPUT_KEPT) };
   } catch (error) {

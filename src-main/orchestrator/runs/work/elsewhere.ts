@@ -23,23 +23,18 @@ export function whereToWork(
 ): Where {
   const { timeoutSeconds, tools } = journal.run(runId);
   let shown: string | null = null;
-  /** What the card said before, such as the command that is running. */
-  let covered: string | null = null;
   let link: PromiseWithResolvers<void> | undefined;
 
-  const show = (activity: string | null): void => {
-    const run = journal.run(runId);
-    if (run.state !== 'running' || (activity === null && run.activity !== shown)) return;
-    if (run.activity !== shown) covered = run.activity;
-    shown = activity;
-    journal.append({ type: 'run_activity', runId, activity: activity ?? covered });
+  const show = (cause: string | null): void => {
+    if (cause === shown || journal.run(runId).state !== 'running') return;
+    shown = cause;
+    journal.append({ type: 'machine_waiting', runId, cause });
   };
-  const showWhile = async (waiting: Promise<unknown>, activity: string): Promise<void> => {
+  const showWhile = async (waiting: Promise<unknown>, cause: string): Promise<void> => {
     const over = waits.pauseFor(waiting);
-    if ((await outlasts({ over })) && shown === null) show(activity);
+    if ((await outlasts({ over })) && shown === null) show(cause);
     await over;
-    if (shown !== null) show(null);
-    shown = null;
+    show(null);
   };
 
   return {
@@ -47,11 +42,11 @@ export function whereToWork(
     runId,
     deadlineSeconds: Math.ceil(timeoutSeconds) + SPARE_SECONDS[tools.includes('subagent') ? 'delegating' : 'usual'],
     onWaiting: show,
-    onOpening: (opening) => void showWhile(opening, `preparing its workspace on ${machine.name}`).catch(logFault),
+    onOpening: (opening) => void showWhile(opening, `Preparing its workspace on ${machine.name}`).catch(logFault),
     onLink(isUp) {
       link?.resolve();
       link = isUp ? undefined : Promise.withResolvers();
-      if (link) showWhile(link.promise, `reconnecting to ${machine.name}`).catch(logFault);
+      if (link) showWhile(link.promise, `Reconnecting to ${machine.name}`).catch(logFault);
     },
     onLost(reason) {
       link?.resolve();

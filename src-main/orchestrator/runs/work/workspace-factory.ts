@@ -1,6 +1,3 @@
-import { ProblemError } from '../../../../src-shared/problem';
-import { LOCAL } from '../../../../src-shared/settings/machines';
-import { definedMachine } from '../../../../src-shared/settings/project-machines';
 import { logFault } from '../../../common/diagnostics';
 import { credentialPaths } from '../../../terminals/sandboxes/hidden-paths';
 import type { RunTerminal, Terminals } from '../../../terminals/terminal';
@@ -13,6 +10,7 @@ import type { CheckoutOptions, Folder, Tree, Worktree } from '../../../worktrees
 import { branchSurroundings } from '../../branches/places';
 import type { OpenProject } from '../../projects/open-project';
 import type { Skills } from '../../prompts/skills';
+import { ProjectMachines } from './project-machines';
 
 interface Uses {
   project: OpenProject;
@@ -34,7 +32,7 @@ export interface OpenWorkspace extends AsyncDisposable {
 
 /** Where a workspace is to be. With no `machine`, it is on this computer. */
 export interface Where extends Partial<
-  Pick<RemoteOptions, 'runId' | 'deadlineSeconds' | 'onWaiting' | 'onLink' | 'onLost'>
+  Pick<RemoteOptions, 'runId' | 'isTemporary' | 'deadlineSeconds' | 'onWaiting' | 'onLink' | 'onLost'>
 > {
   machine?: Machine | undefined;
   /** Is told when the workspace is about to be made there, which may take long. */
@@ -43,7 +41,6 @@ export interface Where extends Partial<
 
 /** This is enough for a set-up command and a verify command that each take as long as they may. */
 const USUAL_DEADLINE_SECONDS = 3600;
-const ASKING_MS = 5000;
 
 type OpenOptions = Pick<CheckoutOptions, 'generated' | 'history' | 'judging' | 'onCopy'> &
   Where & {
@@ -54,10 +51,12 @@ type OpenOptions = Pick<CheckoutOptions, 'generated' | 'history' | 'judging' | '
 
 /** Makes the workspaces in which a conversation's agents and verify commands work, and chooses their kind. */
 export class WorkspaceFactory {
+  readonly machines: ProjectMachines;
   readonly #uses: Uses;
 
   constructor(uses: Uses) {
     this.#uses = uses;
+    this.machines = new ProjectMachines(uses.project, uses.machines);
   }
 
   /** Does in the background what the first fan-out would otherwise wait for. That fan-out reports whatever fails. */
@@ -119,51 +118,10 @@ export class WorkspaceFactory {
     };
   }
 
-  /** Returns a machine by its name in the settings. */
-  machine(name: string): Machine {
-    const settings = definedMachine(this.#uses.project.settings(), name);
-    if (settings) return this.#uses.machines.get(name, settings);
-    throw new ProblemError(`This project uses ${name}, but Settings → Machines has no such machine.`, 'machines');
-  }
-
-  /** Returns the machine that verify runs on, or undefined for this computer. Throws if none can be reached. */
-  async verifyMachine(signal: AbortSignal): Promise<Machine | undefined> {
-    const { project } = this.#uses;
-    const { machines, landing } = project.ownSettings();
-    const names = landing.verifyOn === undefined ? machines : [landing.verifyOn];
-    for (const [index, name] of names.entries()) {
-      if (name === LOCAL) break;
-      try {
-        const machine = this.machine(name);
-        await machine.isolation(project.settings().sandbox.network, signal);
-        return machine;
-      } catch (error) {
-        if (signal.aborted || index === names.length - 1) throw error;
-      }
-    }
-    return undefined;
-  }
-
-  /** Whether a subagent's terminal would be confined on every machine that it may get. */
-  async confinesEverywhere(): Promise<boolean> {
-    const { project } = this.#uses;
-    const isConfined = async (name: string): Promise<boolean> => {
-      if (name === LOCAL) return (await project.isolation()).kind !== 'none';
-      const { network } = project.settings().sandbox;
-      // No run is placed on a machine that is out of reach. If it is back by then, the run's own tools are checked.
-      const asking = Promise.try(() => this.machine(name).isolation(network, AbortSignal.timeout(ASKING_MS)));
-      return asking.then(
-        ({ kind }) => kind !== 'none',
-        () => true,
-      );
-    };
-    return (await Promise.all(project.ownSettings().machines.map(isConfined))).every(Boolean);
-  }
-
   /** The worktree is only the mirror of the workspace there, so it has none of the user's ignored files. */
   async #openOn(machine: Machine, tree: Tree, signal: AbortSignal, opening: OpenOptions): Promise<OpenWorkspace> {
     const { project, terminals } = this.#uses;
-    const { kept, generated, history, judging, onOpening, onLink, onLost } = opening;
+    const { kept, generated, history, judging, isTemporary, onOpening, onLink, onLost } = opening;
     const { runId = null, deadlineSeconds = USUAL_DEADLINE_SECONDS, onWaiting = (): void => {} } = opening;
     const { sendsIncluded, sandbox: allowed } = project.ownSettings();
     const folder = project.folder();
@@ -192,6 +150,7 @@ export class WorkspaceFactory {
       allowed,
       hidden: Object.values(project.settings().providers).flatMap(({ stateDirs = [] }) => stateDirs),
       runId,
+      isTemporary,
       deadlineSeconds,
       signal,
       onWaiting,

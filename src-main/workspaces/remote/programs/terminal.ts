@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import pLimit from 'p-limit';
-import { ProblemError } from '../../../../src-shared/problem';
+import { messageOf, ProblemError } from '../../../../src-shared/problem';
 import { untilAwake } from '../../../common/suspension';
 import { Interruption, newShellNote, requireRunnable, shellEndedNote } from '../../../terminals/commands';
 import type { SpawnedProgram } from '../../../terminals/program';
@@ -119,7 +119,8 @@ export class RemoteTerminal implements RunTerminal {
     if (answer?.kind !== 'end') {
       this.#shell = undefined;
       await running.shell[Symbol.asyncDispose]();
-      result.notes.push(shellEndedNote(answer !== undefined));
+      const { lost } = this.#shared.site;
+      result.notes.push(lost.aborted ? messageOf(lost.reason) : shellEndedNote(answer !== undefined));
     }
     return await this.#conclude(running, { ...result, output: this.#shown(output) }, answer, stop);
   }

@@ -1,0 +1,58 @@
+import { ProblemError } from '../../../../src-shared/problem';
+import { LOCAL } from '../../../../src-shared/settings/machines';
+import { definedMachine } from '../../../../src-shared/settings/project-machines';
+import type { Machine, Machines } from '../../../workspaces/machine';
+import type { OpenProject } from '../../projects/open-project';
+
+/** A question to the user does not wait longer than this for a machine. */
+const ASKING_MS = 5000;
+
+/** The other machines, as one project's settings name them. */
+export class ProjectMachines {
+  readonly #project: OpenProject;
+  readonly #machines: Machines;
+
+  constructor(project: OpenProject, machines: Machines) {
+    this.#project = project;
+    this.#machines = machines;
+  }
+
+  named(name: string): Machine {
+    const settings = definedMachine(this.#project.settings(), name);
+    if (settings) return this.#machines.get(name, settings);
+    throw new ProblemError(`This project uses ${name}, but Settings → Machines has no such machine.`, 'machines');
+  }
+
+  /** Returns a machine once it has answered, or undefined for this computer. Throws if it cannot be used. */
+  async reach(name: string, signal: AbortSignal): Promise<Machine | undefined> {
+    const machine = name === LOCAL ? undefined : this.named(name);
+    await machine?.isolation(this.#project.settings().sandbox.network, signal);
+    return machine;
+  }
+
+  /** Returns the machine that verify runs on, or undefined for this computer. Throws if none can be reached. */
+  async forVerify(signal: AbortSignal): Promise<Machine | undefined> {
+    const { machines, landing } = this.#project.ownSettings();
+    const names = landing.verifyOn === undefined ? machines : [landing.verifyOn];
+    for (const [index, name] of names.entries()) {
+      try {
+        return await this.reach(name, signal);
+      } catch (error) {
+        if (signal.aborted || index === names.length - 1) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  /** Says why a subagent's terminal may not be confined, on one of the machines that it may get, or returns null. */
+  async whyUnconfined(): Promise<string | null> {
+    const { network } = this.#project.settings().sandbox;
+    const asked = this.#project.ownSettings().machines.map((name) =>
+      name === LOCAL
+        ? this.#project.isolation()
+        : // No run is placed on a machine that is out of reach. If it is back by then, the run's own tools are checked.
+          Promise.try(() => this.named(name).isolation(network, AbortSignal.timeout(ASKING_MS))).catch(() => null),
+    );
+    return (await Promise.all(asked)).find((isolation) => isolation?.kind === 'none')?.detail ?? null;
+  }
+}
