@@ -6,7 +6,7 @@ export const BOOTSTRAP = 'read -r line && eval "$line"';
 /** Muster shows that it is alive this often. */
 export const BEAT_SECONDS = 5;
 /** Another machine ends all of Muster's work there when it has not heard from Muster for this long. */
-export const LEASE_SECONDS = 40;
+export const LEASE_SECONDS = 35;
 
 /** The standard streams of one `sh -c BOOTSTRAP` on another machine. Disposing of it cuts it. */
 export interface Link extends Disposable {

@@ -14,7 +14,7 @@ import type { Workspace } from '../workspace';
 import { remoteFiles } from './files';
 import { RemoteTerminal, type Shared } from './programs/terminal';
 import { Site, type SiteOptions } from './site';
-import { checkOut } from './sync/check-out';
+import { checkOut, prepareSpare } from './sync/check-out';
 import { Sync } from './sync/sync';
 
 export interface RemoteOptions extends SiteOptions, SeatRequest {
@@ -54,6 +54,7 @@ export async function remoteWorkspace(
   owned.use(addAbortListener(site.lost, () => options.onLost?.(site.lost.reason)));
 
   await checkOut(machine, site, shipping, options.tree);
+  owned.defer(() => prepareSpare(site, options.tree));
   const sync = owned.use(new Sync(site, shipping, options.platform));
   await sendLoose(worktree, sync, options.ignoredGiven);
   sync.start();

@@ -40,6 +40,7 @@ export function RunDetails({ run }: { run: Run }): ReactNode {
       {run.reason && <Notice tone={run.state === 'aborted' ? 'info' : 'warn'}>{run.reason}</Notice>}
       {run.retry && <RetryLine retry={run.retry} />}
       {run.waiting && <WaitLine waiting={run.waiting} />}
+      {run.machineWait && <Notice tone="info">{run.machineWait}</Notice>}
       {(isSaving(run) || run.queue) && <Notice tone="info">{statusLine(run)}</Notice>}
       <ConvoyLine run={run} />
       {run.state === 'running' && !isSaving(run) && !run.queue && !wait && <LiveOutput run={run} />}

@@ -22,6 +22,12 @@ export function checkOut(machine: Machine, site: Site, shipping: Shipping, tree:
   return checkouts.checkOut(site, shipping, tree);
 }
 
+/** Has a machine that lasts copy a tree in the background, for the next run. A failure only makes that run slower. */
+export function prepareSpare(site: Site, tree: Tree): void {
+  if (site.facts.isPod || site.options.isTemporary) return;
+  run(site, tree, 'make_spare').catch(() => {});
+}
+
 /** Sees to it that one machine is sent each tree only once. */
 class Checkouts {
   /** The first checkout of each tree that is under way. The others wait for it, and then find the tree there. */

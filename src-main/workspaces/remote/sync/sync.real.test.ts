@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { chmodSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, globSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { writeFiles } from '../../../terminals/testing/fixture';
+import { keyOf } from '../../../worktrees/paths';
 import { CAN_START_SSHD, startSshd } from '../../ssh/testing/sshd';
 import { remoteProject } from '../../testing/remote-subject';
 import { openIn, sshWorkspace } from '../../testing/ssh-workspace';
@@ -185,6 +186,20 @@ describe.runIf(CAN_START_SSHD).each([
     expect(server.sent).toBeLessThan(10_000);
     expect(await later.output('cat d2/2 old d1/1')).toBe(`editednow a file${files['d1/1']}`);
     expect(await first.output('cat d2/2')).toBe(files['d2/2']);
+  });
+
+  test("are the snapshot's in a copy that was made ahead, whatever the run before did", async () => {
+    const first = await sshWorkspace(server, { a: 'old', gone: '', same: 'same' });
+    await first.run('echo mine | tee same >new');
+    await first.workspace[Symbol.asyncDispose]();
+    const spares = () => globSync(`${server.home}/.cache/muster/projects/${keyOf(first.dir)}/trees/*/spare`);
+    await expect.poll(spares).toHaveLength(1);
+    writeFiles(first.dir, { a: 'edited' });
+    rmSync(join(first.dir, 'gone'));
+    const { output, capture } = await openIn(first);
+    expect(spares()).toEqual([]);
+    expect(await output('ls; cat a same; ! command -v git >/dev/null || git status -s')).toBe('a\nsame\neditedsame');
+    expect((await capture()).changed).toEqual([]);
   });
 
   test('that git ignores are not sent, and included ones only if that is allowed', async () => {

@@ -1,5 +1,6 @@
 # Keeps a project's recent trees on this machine, each whole in $project/trees/TREE/files. Trees share their unchanged
 # files by hard links. A tree is made in a draft and then renamed, so that any tree which is there is whole.
+# The latest may also have a `spare`, which is a copy that waits for the next run.
 # The script that reads this one has set `session`, `project` and `tree`.
 . "$session/patch.sh"
 trees=$project/trees
@@ -14,7 +15,8 @@ make_folders() {
 check_out() {
   make_folders "$1" || return
   # An old tree may be removed in the middle of the copy.
-  if [ -d "$trees/$tree" ] && why=$(cp -RPp "$trees/$tree/files" "$1/files" 2>&1) && true >"$trees/$tree/used" && rm -f "$trees/$tree/used"; then
+  if [ -d "$trees/$tree" ] && why=$({ mv "$trees/$tree/spare" "$1/files" 2>/dev/null || cp -RPp "$trees/$tree/files" "$1/files"; } 2>&1) &&
+    true >"$trees/$tree/used" && rm -f "$trees/$tree/used"; then
     echo ready
   elif [ -d "$trees/$tree" ] && [ -n "$why" ]; then
     echo "$why" >&2
@@ -23,6 +25,15 @@ check_out() {
     rm -rf "$1/files"
     ls -t "$trees"
   fi
+}
+
+# Copying 10,000 files is most of what a run would cost here, so it is done ahead, while nothing waits for it.
+make_spare() {
+  making=$session/making
+  [ ! -d "$trees/$tree/spare" ] && mkdir "$making" 2>/dev/null || return 0
+  for old in "$trees"/*/spare; do mv "$old" "$making/old" && rm -rf "$making/old"; done 2>/dev/null
+  cp -RPp "$trees/$tree/files" "$making/spare" && mv "$making/spare" "$trees/$tree/"
+  rm -rf "$making"
 }
 
 # Makes the tree in $1 from the patch $2. Many tools expect a repository, so it gets one with a single commit.
@@ -56,6 +67,10 @@ store() {
     [ "$copied" = 0 ] || { rm -rf "$draft"; return 1; }
   fi
   fill "$draft/$tree/files" "$1" || { rm -rf "$draft"; return 1; }
+  if [ -n "$2" ] && mv "$trees/$2/spare" "$draft/$tree/" 2>/dev/null; then
+    (cd "$draft/$tree/spare" && patch "$1" && rm -rf .git && { [ ! -d ../files/.git ] || cp -RPp ../files/.git .; }) ||
+      rm -rf "$draft/$tree/spare"
+  fi
   # The rename fails if another process has stored the same tree.
   mv "$draft/$tree" "$trees/" 2>/dev/null
   for old in $(ls -t "$trees" | tail -n +9); do mv "$trees/$old" "$draft/" 2>/dev/null; done
