@@ -4,7 +4,10 @@ import type { PodRequest } from './kubernetes/pods';
 import type { Facts } from './remote/facts';
 import type { Session } from './remote/session/session';
 
-export type SeatRequest = Omit<PodRequest, 'sessionId'>;
+export interface SeatRequest extends Omit<PodRequest, 'sessionId'> {
+  /** How long a pod may wait, where what it waits for may be the pod of the run that waits for it. */
+  patienceSeconds?: number | undefined;
+}
 
 /** One workspace's use of a machine: its share of the connection over SSH, or its pod. */
 export interface Seat extends AsyncDisposable {

@@ -32,7 +32,7 @@ export function onDisk(root: string, path: GitPath): Buffer {
 }
 
 /** Returns a path as callers name it, which is relative to the folder that runs work in. */
-export function shown({ prefix }: Layout, path: GitPath): string {
+export function shown({ prefix }: Pick<Layout, 'prefix'>, path: GitPath): string {
   return prefix ? posix.relative(`/${prefix}`, `/${toText(path)}`) : toText(path);
 }
 

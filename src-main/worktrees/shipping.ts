@@ -15,7 +15,7 @@ export interface Shipping {
   known(trees: readonly string[]): Promise<string[]>;
   /** Hands `read` a tar archive of the files that a change adds or alters. Returns those that it deletes or alters. */
   pack(change: Change, read: (archive: Readable) => Promise<void>): Promise<GitPath[]>;
-  /** Returns those of the paths that git ignores, and that hold no tracked file. A folder's path ends in a slash. */
+  /** Returns those of the paths that git ignores, and that hold no tracked file. Each folder must be on the disk. */
   ignored(paths: readonly GitPath[]): Promise<Set<GitPath>>;
   /** Runs a job while all of the worktree's files can be reached at `root`. */
   withRoot<Value>(job: (root: string) => Promise<Value>): Promise<Value>;

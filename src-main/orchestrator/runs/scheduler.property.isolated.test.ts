@@ -97,7 +97,8 @@ test(
   { timeout: 240_000 },
   async () => {
     const h = await harness(() => 'unused');
-    const { permits, worktrees } = h.engine.services;
+    const { places, worktrees } = h.engine.services;
+    const permits = places.on('local');
     const held = countWorktrees(worktrees.project(h.dir));
     const timers = () =>
       process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout' || kind === 'ProcessWrap').length;

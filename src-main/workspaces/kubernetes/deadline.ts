@@ -15,6 +15,7 @@ export class Deadline implements Disposable {
   readonly #patch: (seconds: number) => Promise<unknown>;
   /** This is by the wall clock, which also counts the time that a laptop sleeps. */
   #countedFrom = Date.now();
+  #renewedAt = Date.now();
   #job: Job | undefined;
   #final: number | null = null;
   #timer: NodeJS.Timeout | undefined;
@@ -26,12 +27,17 @@ export class Deadline implements Disposable {
     this.#schedule(RENEW_MS);
   }
 
+  /** Whether the short deadline may have passed for want of a renewal, as it does while this computer sleeps. */
+  get hasLapsed(): boolean {
+    return !this.#job?.spec?.suspend && Date.now() - this.#renewedAt > LEASE_SECONDS * 1000 - RETRY_MS;
+  }
+
   observe(job: Job | undefined): void {
     if (!job || job === this.#job) return;
     const wasSuspended = this.#job?.spec?.suspend;
     this.#job = job;
     // Kubernetes starts the count again when a queue resumes the Job.
-    if (wasSuspended && !job.spec?.suspend) this.#countedFrom = Date.now();
+    if (wasSuspended && !job.spec?.suspend) this.#countedFrom = this.#renewedAt = Date.now();
     // A renewal that had timed out may still have reached the server, after the final deadline did.
     if (this.#final !== null && job.spec?.activeDeadlineSeconds !== this.#final) this.#schedule(RETRY_MS);
   }
@@ -68,7 +74,10 @@ export class Deadline implements Disposable {
     if (final !== null && this.#job?.spec?.activeDeadlineSeconds === final) return;
     this.#isPatching = true;
     try {
+      const [began, hadLapsed] = [Date.now(), this.hasLapsed];
       await this.#patch(final ?? this.#after(LEASE_SECONDS));
+      // The cluster takes a patch for a Job that has failed, too, so a late one proves nothing.
+      if (!hadLapsed) this.#renewedAt = began;
       if (final === null) this.#schedule(this.#final === null ? RENEW_MS : 0);
     } catch (error) {
       logSwallowed("renewing a Job's deadline", error);

@@ -35,6 +35,7 @@ export class JobHost implements Host {
   #disposal: Promise<void> | null = null;
   #state: JobState = {};
   #hasStarted = false;
+  #hasLapsed = false;
   #cause: string | null = null;
   #told = '';
   /** A queue took this pod away before it ran, so its end is not the Job's. */
@@ -60,6 +61,11 @@ export class JobHost implements Host {
       await this[Symbol.asyncDispose]();
       throw error;
     }
+  }
+
+  /** Whether the Job has ended, before its pod ran, because Muster could not renew its deadline. */
+  get hasLapsed(): boolean {
+    return this.#hasLapsed;
   }
 
   async connect(signal: AbortSignal): Promise<Link> {
@@ -110,6 +116,7 @@ export class JobHost implements Host {
     const isWithdrawn = seen.pod?.metadata.name === this.#withdrawnPod;
     const state = isWithdrawn ? { ...seen, pod: undefined, podGone: undefined } : seen;
     const cause = whyUnstartable(state) ?? whyGone(state, this.#plan.container);
+    this.#hasLapsed = cause !== null && this.#deadline.hasLapsed;
     if (cause) return this.#end(cause);
     if (!isRunning(state, this.#plan.container)) return this.#tell(whyWaiting(state));
     this.#hasStarted = true;

@@ -37,14 +37,21 @@ export function openPods(settings: KubernetesSettings, owner: string): Pods {
     },
 
     async start(request) {
-      const plan = planJob(settings, owner, request);
-      // This settles the context before the Job holds on to it.
-      await abortable(credentials.get(), request.signal);
-      if (isClosed) throw new ProblemError('Muster has stopped using this cluster.', 'machines');
-      const host: JobHost = new JobHost(api, tracker, plan, request, () => hosts.delete(host));
-      hosts.add(host);
-      await host.start();
-      return host;
+      for (;;) {
+        const plan = planJob(settings, owner, request);
+        // This settles the context before the Job holds on to it.
+        await abortable(credentials.get(), request.signal);
+        if (isClosed) throw new ProblemError('Muster has stopped using this cluster.', 'machines');
+        const host: JobHost = new JobHost(api, tracker, plan, request, () => hosts.delete(host));
+        hosts.add(host);
+        try {
+          await host.start();
+          return host;
+        } catch (error) {
+          // Nothing has run in the pod, so a Job that lapsed while this computer slept is simply made again.
+          if (!host.hasLapsed) throw error;
+        }
+      }
     },
 
     async clear(earlier) {

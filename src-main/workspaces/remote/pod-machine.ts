@@ -1,8 +1,11 @@
+import { ProblemError } from '../../../src-shared/problem';
+import { plural } from '../../../src-shared/text';
+import { awakeTimeout } from '../../common/suspension';
 import type { Pods } from '../kubernetes/pods';
 import type { HeldNote } from '../leftovers';
-import type { Machine } from '../machine';
+import type { Machine, SeatRequest } from '../machine';
 import { isolationInPod } from './facts';
-import { POD_CACHE, POD_ROOT } from './host';
+import { type Host, POD_CACHE, POD_ROOT } from './host';
 import { newSessionId, openSession } from './open-session';
 import type { Lease } from './session/greeting';
 
@@ -16,6 +19,21 @@ export interface PodOptions {
   note(this: void): HeldNote;
 }
 
+async function startPod(pods: Pods, sessionId: string, request: SeatRequest): Promise<Host> {
+  const { runId, deadlineSeconds, patienceSeconds } = request;
+  const patience = new AbortController();
+  let cause = '';
+  const giveUp = (): void => {
+    const cure = 'A subagent keeps its pod while it waits for its children, so the cluster needs room for theirs too.';
+    const message = `No pod started within ${plural(patienceSeconds ?? 0, 'second')} (${cause}). ${cure}`;
+    patience.abort(new ProblemError(message, 'machines'));
+  };
+  using _timer = patienceSeconds === undefined ? null : awakeTimeout(giveUp, patienceSeconds * 1000);
+  const onWaiting = (words: string): void => request.onWaiting((cause = words));
+  const signal = AbortSignal.any([request.signal, patience.signal]);
+  return await pods.start({ sessionId, runId, deadlineSeconds, onWaiting, signal });
+}
+
 /** A cluster, on which each workspace has a pod and a session of its own. */
 export function podMachine({ name, image, pods, owner, lease, note }: PodOptions): Machine {
   let held: HeldNote | undefined;
@@ -26,11 +44,12 @@ export function podMachine({ name, image, pods, owner, lease, note }: PodOptions
       await pods.requireUsable(signal);
       return isolationInPod(name, image, network);
     },
-    async join({ runId, deadlineSeconds, onWaiting, signal }) {
+    async join(request) {
+      const { onWaiting, signal } = request;
       held ??= note();
       const id = newSessionId();
       await using owned = new AsyncDisposableStack();
-      const host = owned.use(await pods.start({ sessionId: id, runId, deadlineSeconds, onWaiting, signal }));
+      const host = owned.use(await startPod(pods, id, request));
       onWaiting('Sending the project to its pod');
       const pod = { root: POD_ROOT, cache: POD_CACHE };
       const seat = await openSession(host, { machine: name, id, lease, pod }, signal);

@@ -22,6 +22,45 @@ describe.runIf(CAN_START_CLUSTER)('a workspace in a pod', () => {
     { confined: true },
   );
 
+  /** Asks for a pod that fits no node, and resolves once the scheduler has said so. */
+  async function pendingPod(patienceSeconds?: number) {
+    const { machine } = remoteProject({ ...cluster.settings, pod: { nodeSelector: { pool: 'none' } } }, {});
+    const { promise: isWaiting, resolve } = Promise.withResolvers<void>();
+    const onWaiting = (cause: string) => cause.startsWith('Waiting for a node') && resolve();
+    const request = {
+      runId: null,
+      deadlineSeconds: 60,
+      patienceSeconds,
+      onWaiting,
+      signal: new AbortController().signal,
+    };
+    const outcome = machine.join(request).catch((error: unknown) => error);
+    await Promise.race([isWaiting, outcome]);
+    return { outcome };
+  }
+  const jobNames = async () => (await cluster.jobs()).map(({ metadata }) => metadata.name);
+
+  test('is given up after a time, where its own parent may be what it waits for', async () => {
+    const { outcome } = await pendingPod(2);
+    expect(await outcome).toMatchObject({
+      message: expect.stringMatching(/No pod started within 2 seconds.*keeps its pod/),
+    });
+    await expect.poll(jobNames).toEqual([]);
+  });
+
+  test('is asked for again if its Job ended, while it waited, because this computer slept', async () => {
+    await expect.poll(jobNames).toEqual([]);
+    const { outcome } = await pendingPod();
+    const [first] = await jobNames();
+    const now = Date.now.bind(Date);
+    using _clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 60_000);
+    await cluster.kubectl('-n', cluster.settings.namespace, 'delete', 'job', first);
+    await expect.poll(jobNames).toEqual([expect.not.stringMatching(first)]);
+    // A Job that ends while Muster is awake was ended on purpose.
+    await cluster.kubectl('-n', cluster.settings.namespace, 'delete', 'job', ...(await jobNames()));
+    expect(await outcome).toMatchObject({ message: 'The pod was deleted.' });
+  });
+
   test('is sent only the difference, when a volume keeps the files of an earlier pod', async () => {
     const pod = {
       volumes: [{ name: 'cache', hostPath: { path: cluster.hostFolder } }],

@@ -44,7 +44,10 @@ export class Site implements AsyncDisposable {
   /** Only Muster writes here, so a sandbox cannot plant a link for it to follow. */
   readonly control: string;
   readonly state: string;
-  /** Where programs see the top of the files. In a sandbox all runs have one path, which caches of builds go by. */
+  /**
+   * Where programs see the top of the files. In a sandbox all runs have one path, which caches of builds go by. It has
+   * no hidden folder in it, since some programs refuse to serve or watch files below one.
+   */
   readonly top: string;
   readonly port = PORTS.first + (portsGiven++ % PORTS.count);
   readonly #seat: Seat;
@@ -64,7 +67,7 @@ export class Site implements AsyncDisposable {
     this.control = `${this.run}/control`;
     this.state = `${this.run}/state`;
     const name = posix.basename(options.project.replaceAll('\\', '/')) || 'project';
-    this.top = hasSandbox(facts) ? `${facts.root}/work/${name}` : `${this.run}/files`;
+    this.top = hasSandbox(facts) ? `/run/work/${name}` : `${this.run}/files`;
     this.#stop = addAbortListener(options.signal, () => void this.#watchStop());
   }
 

@@ -84,7 +84,7 @@ export async function remoteWorkspace(
     files: async () => remoteFiles(files, sync, prefix),
     terminal: async () => terminal,
     spawn: (program) => terminal.spawn(program),
-    capture: (written) => capture(worktree, sync, written, written.map(fromRoot)),
+    capture: (written) => capture(worktree, sync, written.map(fromRoot)),
     folder: syncedFolder(worktree, sync, fromRoot),
     sendFolder: (path) => sendLoose(worktree, sync, [fromRoot(path)]),
     [Symbol.asyncDispose]: () => held.disposeAsync(),
@@ -121,26 +121,19 @@ function syncedFolder(worktree: Worktree, sync: Sync, fromRoot: (path: string) =
   };
 }
 
-async function capture(
-  worktree: Worktree,
-  sync: Sync,
-  written: readonly string[],
-  writtenFromRoot: readonly GitPath[],
-): Promise<Capture> {
-  const unfetched = await sync
-    .finish(writtenFromRoot)
-    .then((files) => (files.length > 0 ? `${listSome(files, 4)}.` : undefined), messageOf);
+async function capture(worktree: Worktree, sync: Sync, written: readonly GitPath[]): Promise<Capture> {
+  const { kept, unfetched } = await sync.finish(written).then(
+    ({ kept, lacking }) => ({ kept, unfetched: lacking.length > 0 ? `${listSome(lacking, 4)}.` : undefined }),
+    (error: unknown) => ({ kept: written, unfetched: messageOf(error) }),
+  );
+  const named = (paths: readonly GitPath[]): string[] => paths.map((path) => shown(worktree.shipping, path));
+  const { elsewhere } = sync.mirror;
   // A part of an ignored folder that was fetched for the file tools would pass for the whole of it.
-  const holders = new Set(writtenFromRoot.flatMap((path) => [path, ...parentsOf(path)]));
-  const left = [...sync.mirror.elsewhere];
-  if (left.length > 0)
-    await sync.mirror.withDisk(async (disk) => left.forEach((top) => holders.has(top) || disk.remove(top)));
-  const captured = await worktree.capture(written);
+  const holders = new Set(kept.flatMap((path) => [path, ...parentsOf(path)]));
+  const left = [...elsewhere].filter((top) => !holders.has(top) && !isUnder(posix.dirname(top), elsewhere));
+  if (left.length > 0) await sync.mirror.withDisk(async (disk) => left.forEach((top) => disk.remove(top)));
+  const captured = await worktree.capture(named(kept));
   if (left.length === 0) return { ...captured, unfetched };
-  const layout = { root: worktree.root, dir: worktree.dir, prefix: worktree.shipping.prefix };
-  const named = left
-    .filter((top) => !isUnder(posix.dirname(top), sync.mirror.elsewhere))
-    .map((top) => shown(layout, top));
-  const withLeft = (paths: readonly string[] = []): string[] => [...new Set([...paths, ...named.slice(0, 100)])];
+  const withLeft = (paths: readonly string[] = []): string[] => [...new Set([...paths, ...named(left.slice(0, 100))])];
   return { ...captured, ignored: withLeft(captured.ignored), unsaved: withLeft(captured.unsaved), unfetched };
 }

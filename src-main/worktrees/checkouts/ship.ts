@@ -1,15 +1,35 @@
+import { join } from 'node:path';
+import { repositoryFinder } from '../git/committed';
 import { uncountedEdits } from '../git/differences';
 import { fields, joinFields, linesOf } from '../git/git';
 import { withEdits } from '../git/trees';
-import type { Layout } from '../paths';
+import { type GitPath, type Layout, toText } from '../paths';
 import { EMPTY_TREE, type Shipping } from '../shipping';
-import type { Store } from '../store/store';
+import type { Store, Tracked } from '../store/store';
 import type { Checkout, Lease } from './checkout';
 
+interface Source {
+  store: Store;
+  checkout: Checkout;
+  lease: Lease;
+  layout: Layout;
+  /** The user's folder that the checkout is a copy of. */
+  original: string;
+}
+
 export function shippingOf(
-  { store, checkout, lease, layout }: { store: Store; checkout: Checkout; lease: Lease; layout: Layout },
+  { store, checkout, lease, layout, original }: Source,
   whileOpen: <Value>(job: () => Promise<Value>) => Promise<Value>,
 ): Shipping {
+  const ignoredIn = async (on: Tracked, excludes: string, paths: readonly GitPath[]): Promise<Set<GitPath>> => {
+    const { stdout } = await store.git(['check-ignore', '-z', '--stdin'], {
+      on,
+      config: { 'core.excludesFile': excludes },
+      input: joinFields(paths.map((path) => `./${path}`)),
+      exitCodes: [0, 1],
+    });
+    return new Set(fields(stdout).map((path) => path.slice('./'.length)));
+  };
   return {
     prefix: layout.prefix,
     ignoredGiven: [...lease.provided, ...lease.restored],
@@ -30,13 +50,19 @@ export function shippingOf(
     ignored: (paths) =>
       whileOpen(async () => {
         await checkout.requireIndex();
-        const { stdout } = await store.git(['check-ignore', '-z', '--stdin'], {
-          on: { root: layout.root, index: checkout.index },
-          config: { 'core.excludesFile': checkout.excludes },
-          input: joinFields(paths.map((path) => `./${path}`)),
-          exitCodes: [0, 1],
-        });
-        return new Set(fields(stdout).map((path) => path.slice('./'.length)));
+        const ignored = await ignoredIn({ root: layout.root, index: checkout.index }, checkout.excludes, paths);
+        // A file in a submodule or a nested repository goes by that one's rules, and not by those above it.
+        for (const [top, inside] of Map.groupBy(ignored, repositoryFinder(original))) {
+          if (!top) continue;
+          const on = { root: join(layout.root, toText(top)), index: join(store.dir, 'no-index') };
+          const own = await ignoredIn(
+            on,
+            '',
+            inside.map((path) => path.slice(top.length)),
+          );
+          for (const path of inside) if (!own.has(path.slice(top.length))) ignored.delete(path);
+        }
+        return ignored;
       }),
     withRoot: (job) => whileOpen(() => job(layout.root)),
   };

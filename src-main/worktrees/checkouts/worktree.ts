@@ -195,7 +195,7 @@ export function openWorktree(origin: Origin, { checkout, lease, stack, checkedOu
     begin: () => whileOpen(() => locks.files.run(begin)),
     keepNewer: () => whileOpen(keepNewer),
     doubtfulOutput: (change) => whileOpen(() => doubtfulOutput({ store, checkout, lease, original }, change)),
-    shipping: shippingOf({ store, checkout, lease, layout }, whileOpen),
+    shipping: shippingOf({ ...source, lease, layout }, whileOpen),
     leave: () => void (isLeft = true),
     async [Symbol.asyncDispose]() {
       if (isDisposed) return;

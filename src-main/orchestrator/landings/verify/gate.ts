@@ -64,8 +64,9 @@ export class Gate {
       .flatMap((landing) => landing?.verification ?? [])
       .findLast((earlier) => earlier.tree === result && ranWith(earlier, commands));
     if (known && mayLand(project, known)) return known;
-    const setting = this.#showVerifying(runs, commands, signal);
     const inParent = runs.some((run) => workspaces.destinationOf(run) !== null);
+    const patienceSeconds = inParent ? project.settings().delegation.timeoutSeconds : undefined;
+    const setting = { ...this.#showVerifying(runs, commands, signal), patienceSeconds };
     const basePassed = [...journal.runs.values()].some(
       ({ landing: { verification } }) =>
         verification?.outcome === 'passed' && verification.tree === base && ranWith(verification, commands),

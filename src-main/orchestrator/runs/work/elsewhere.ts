@@ -21,7 +21,7 @@ export function whereToWork(
   { machine, onLost }: Elsewhere,
   waits: CommandWaits,
 ): Where {
-  const { timeoutSeconds, tools } = journal.run(runId);
+  const { timeoutSeconds, tools, parentId } = journal.run(runId);
   let shown: string | null = null;
   let link: PromiseWithResolvers<void> | undefined;
 
@@ -41,6 +41,7 @@ export function whereToWork(
     machine,
     runId,
     deadlineSeconds: Math.ceil(timeoutSeconds) + SPARE_SECONDS[tools.includes('subagent') ? 'delegating' : 'usual'],
+    patienceSeconds: parentId === null ? undefined : timeoutSeconds,
     onWaiting: show,
     onOpening: (opening) => void showWhile(opening, `Preparing its workspace on ${machine.name}`).catch(logFault),
     onLink(isUp) {

@@ -9,6 +9,7 @@ import { Ending } from '../../../loop/run';
 import type { SpawnedProgram } from '../../../terminals/program';
 import type { PipedProcess, RunTerminal } from '../../../terminals/terminal';
 import type { FileOperations } from '../../../workspaces/file-operations';
+import { LeaseRanOut } from '../../../workspaces/remote/session/lost';
 import type { Workspace } from '../../../workspaces/workspace';
 import type { Capture, Folder, ProjectFolder, Worktree } from '../../../worktrees/worktrees';
 import type { Journal } from '../../conversation/journal';
@@ -137,7 +138,12 @@ export class RunWorkspace implements Workspace {
     await using opened = this.#opened;
     // Stop closes every run at once. Pacing a hundred of them cut the longest block from 270 ms to 120 ms.
     await paced(() => opened.terminal[Symbol.asyncDispose](), 1);
-    const held = { worktree: opened.worktree, start: opened.start, hasFinished: this.#hasFinished };
+    const held = {
+      worktree: opened.worktree,
+      start: opened.start,
+      hasFinished: this.#hasFinished,
+      goesOn: this.#signal.reason instanceof LeaseRanOut,
+    };
     const failure = await saveChanges(this.#uses, this.#runId, held, opened.workspace);
     if (failure) throw new Ending('failed', failure);
   }

@@ -39,7 +39,7 @@ export async function saveChanges(
       unfetched,
       ...capture
     } = await workspace.capture(written);
-    const notes = unfetched ? [...own, `Some of its work may not have come back: ${unfetched}`] : own;
+    const notes = unfetched && !held.goesOn ? [...own, `Some of its work may not have come back: ${unfetched}`] : own;
     const events = await changeEvents(uses, runId, held, capture);
     const tooLarge = leftOut.length > 0 ? `${listSome(leftOut)} ${leftOut.length > 1 ? 'are' : 'is'} too large` : null;
     const wasKept = keptWorktree(journal, runId)?.taken.worktreeId === id;

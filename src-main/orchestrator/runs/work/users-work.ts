@@ -18,6 +18,8 @@ export interface Held {
   start: Start;
   /** Whether a run that was settling a conflict finished by itself. */
   hasFinished?: boolean;
+  /** Whether the run goes on in a new workspace, where it makes up for what could not be fetched. */
+  goesOn?: boolean;
 }
 
 /** Returns the changes in a run's base that are not the user's: those of its ancestors and of runs it built on. */

@@ -32,7 +32,10 @@ export interface OpenWorkspace extends AsyncDisposable {
 
 /** Where a workspace is to be. With no `machine`, it is on this computer. */
 export interface Where extends Partial<
-  Pick<RemoteOptions, 'runId' | 'isTemporary' | 'deadlineSeconds' | 'onWaiting' | 'onLink' | 'onLost'>
+  Pick<
+    RemoteOptions,
+    'runId' | 'isTemporary' | 'deadlineSeconds' | 'patienceSeconds' | 'onWaiting' | 'onLink' | 'onLost'
+  >
 > {
   machine?: Machine | undefined;
   /** Is told when the workspace is about to be made there, which may take long. */
@@ -121,7 +124,7 @@ export class WorkspaceFactory {
   /** The worktree is only the mirror of the workspace there, so it has none of the user's ignored files. */
   async #openOn(machine: Machine, tree: Tree, signal: AbortSignal, opening: OpenOptions): Promise<OpenWorkspace> {
     const { project, terminals } = this.#uses;
-    const { kept, generated, history, judging, isTemporary, onOpening, onLink, onLost } = opening;
+    const { kept, generated, history, judging, isTemporary, patienceSeconds, onOpening, onLink, onLost } = opening;
     const { runId = null, deadlineSeconds = USUAL_DEADLINE_SECONDS, onWaiting = (): void => {} } = opening;
     const { sendsIncluded, sandbox: allowed } = project.ownSettings();
     const folder = project.folder();
@@ -152,6 +155,7 @@ export class WorkspaceFactory {
       runId,
       isTemporary,
       deadlineSeconds,
+      patienceSeconds,
       signal,
       onWaiting,
       onLink,

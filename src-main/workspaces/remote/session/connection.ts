@@ -61,11 +61,7 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
       throw cannotUse(machine, messageOf(error));
     });
     connection.#beats = setInterval(() => connection.#beat(), spec.lease.beatSeconds * 1000);
-    void host.gone.then((cause) => {
-      // A pod ends with its lease, and the cluster cannot know that this was why.
-      if (Date.now() - connection.#renewedAt > spec.lease.seconds * 1000) connection.#end(new LeaseRanOut(machine));
-      else connection.#lose(cause);
-    });
+    void host.gone.then((cause) => connection.#end(connection.#loss(cause)));
     return connection;
   }
 
@@ -167,7 +163,10 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
       this.#drop(link, cause);
     };
     const greet = ({ label, body }: Frame): void => {
-      if (label === 'lost') greeting.reject(new LeaseRanOut(this.machine));
+      if (label === 'restarted') greeting.reject(new LeaseRanOut(this.machine));
+      // What was fetched while the folder was being deleted may lack files, so the run must not simply go on from that.
+      if (label === 'lost')
+        greeting.reject(this.#loss("Muster's folder there was deleted, perhaps in the middle of a step."));
       if (label === 'refused') fail(oneLine(body.toString(), 400));
       if (label !== 'ready' || signal.aborted) return;
       isServing = true;
@@ -230,11 +229,17 @@ export class Connection extends EventEmitter<Events> implements AsyncDisposable 
         return await this.#connect(laterLine, this.lost);
       } catch (error) {
         if (this.lost.aborted) return;
-        if (error instanceof LeaseRanOut) return this.#end(error);
+        if (error instanceof MachineLost) return this.#end(error);
         cause = messageOf(error);
       }
     }
     this.#lose(`The connection dropped, and could not be made again. ${cause}`);
+  }
+
+  /** Says why the session is gone. If its lease may have run out, that is why, which the machine cannot know. */
+  #loss(cause: string): MachineLost {
+    const isExpired = Date.now() - this.#renewedAt > this.#spec.lease.seconds * 1000;
+    return isExpired ? new LeaseRanOut(this.machine) : new MachineLost(this.machine, cause);
   }
 
   #lose(cause: string): void {

@@ -84,6 +84,15 @@ describe.runIf(CAN_START_SSHD)('a session over SSH', () => {
     await expect.poll(() => existsSync(old)).toBe(false);
   });
 
+  test('is lost, and not merely expired, when someone deletes its folder', async () => {
+    const server = await sshd();
+    const { lost } = await sshWorkspace(server);
+    rmSync(sessionsOn(server)[0], { recursive: true, maxRetries: 5 });
+    server.cut();
+    expect((await lost).message).toContain("Muster's folder there was deleted");
+    expect(await lost).not.toBeInstanceOf(LeaseRanOut);
+  });
+
   test('is lost, with the cause, when the machine stays out of reach', async () => {
     const server = await sshd();
     const { run } = await sshWorkspace(server, {}, { lease: SHORT_LEASE });

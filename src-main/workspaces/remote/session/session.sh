@@ -119,7 +119,7 @@ open() {
 
 # After a restart of the machine the folder may be there, although nothing of the session runs.
 reopen() {
-  read -r watcher <"$session/watcher" && kill -0 "$watcher" || { printf '\n%s begin\n\n%s lost\n' "$1" "$1"; close; }
+  read -r watcher <"$session/watcher" && kill -0 "$watcher" || { printf '\n%s begin\n\n%s restarted\n' "$1" "$1"; close; }
   mark "${id}0000000"
   serve "$1"
 }

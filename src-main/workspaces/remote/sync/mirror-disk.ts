@@ -21,6 +21,10 @@ export class MirrorDisk {
     return prober(this.#root)(path) !== undefined;
   }
 
+  hasFolder(path: GitPath): boolean {
+    return prober(this.#root)(path)?.isDirectory() ?? false;
+  }
+
   remove(path: GitPath): void {
     if (this.has(path) && !this.isTwin(path)) rmSync(onDisk(this.#root, path), { recursive: true, force: true });
   }

@@ -19,7 +19,7 @@ export const NOT_A_FILE = 'is a pipe, a socket or a device, not a regular file';
 export class Mirror {
   /** The files that have changed there, and have not come yet. */
   readonly owed = new Map<GitPath, Entry>();
-  /** The ignored files and folders that stay there, because they came with a large change. */
+  /** The ignored files and folders that stay there, because they came with a large change. Each folder is here, empty. */
   readonly elsewhere = new Set<GitPath>();
   /** The files that are not taken, each with the rest of a sentence that says why. */
   readonly refused = new Map<GitPath, string>();
@@ -118,6 +118,8 @@ export class Mirror {
     const { path, kind } = entry;
     this.owed.delete(path);
     this.refused.delete(path);
+    // Whether a rule matches can depend on what kind of thing is at the path.
+    if (this.elsewhere.has(path) && (kind !== 'folder' || !disk.hasFolder(path))) this.elsewhere.delete(path);
     if (isUnder(path, this.elsewhere) || isDraft(path) || this.#isWriting(path)) return;
     const why = whyNameUnfit(path, this.#platform);
     if (kind === 'folder') return why ? undefined : disk.makeWayForFolder(path);

@@ -108,7 +108,7 @@ describe.runIf(CAN_START_SSHD).each([
     const files = { '.gitignore': 'node_modules/\n', 'src/a': '' };
     const { run, read, list, capture, worktree } = await sshWorkspace(server, files);
     await run(`${many('node_modules/.store/pad')}; ln -s .store/pad node_modules/pad; ${many('src/made')}`);
-    expect(readdirSync(worktree.root)).not.toContain('node_modules');
+    expect(readdirSync(join(worktree.root, 'node_modules'))).toEqual([]);
     expect(await read('node_modules/pad/7')).toBe('7\n');
     await run('echo later >node_modules/pad/7; rm node_modules/pad/8');
     expect([await read('node_modules/pad/7'), await read('node_modules/pad/8')]).toEqual(['later\n', null]);
@@ -120,7 +120,7 @@ describe.runIf(CAN_START_SSHD).each([
   test('go by a rule that comes with them, and come back once that rule is gone', async () => {
     const { run, write, capture, worktree } = await sshWorkspace(server);
     await run(`${many('out')}; echo out >.gitignore`);
-    expect(readdirSync(worktree.root)).not.toContain('out');
+    expect(readdirSync(join(worktree.root, 'out'))).toEqual([]);
     await write('.gitignore', '');
     expect((await capture()).changed).toHaveLength(251);
   });
@@ -134,6 +134,54 @@ describe.runIf(CAN_START_SSHD).each([
     await run('echo new >dist/kept; echo second >build/mine');
     expect((await capture(['build/mine'])).changed).toEqual(['build/mine', 'dist/kept']);
     expect(await read('build/mine')).toBe('second\n');
+  });
+
+  test.each([
+    ['.yarn/*\n!.yarn/releases', '.yarn/releases', '.yarn/cache'],
+    ['*\n!*/\n!/src/*\n!.gitignore', 'src', 'out'],
+    ['logs/**\n!logs/**/\n!logs/kept/*', 'logs/kept', 'logs/other'],
+  ])('come back in a large change if a rule takes them out of what is ignored: %j', async (rules, kept, ignored) => {
+    const { run, capture } = await sshWorkspace(server, { '.gitignore': `${rules}\n` });
+    await run(`${many(kept)}; ${many(ignored)}`);
+    await run(`echo >${kept}/later`);
+    const { changed } = await capture();
+    expect([changed.length, changed.every((path) => path.startsWith(kept))]).toEqual([251, true]);
+  });
+
+  test('go by the rules of the nested repository that they are in', async () => {
+    const project = remoteProject(server.settings, { '.gitignore': 'made\n' });
+    writeFiles(project.dir, { 'lib/.gitignore': 'out\n' });
+    execFileSync('git', ['init', '-q', join(project.dir, 'lib')]);
+    const { run, capture } = await openIn(project);
+    await run(`${many('lib/made')}; ${many('lib/out')}`);
+    expect((await capture()).changed.filter((path) => path.startsWith('lib/made/'))).toHaveLength(250);
+  });
+
+  test('come back if they were moved into an ignored folder', async () => {
+    const { run, capture } = await sshWorkspace(server, {
+      '.gitignore': 'dist\n',
+      'src/a': 'one',
+      'src/b': '',
+      c: 'two',
+    });
+    await run(many('dist'));
+    await run('mv src dist/; rm c');
+    expect((await capture()).changed).toEqual(['c', 'dist/src/a', 'dist/src/b', 'src/a', 'src/b']);
+  });
+
+  test.runIf(!('tools' in options))('come back if they were added by force', async () => {
+    const { run, capture } = await sshWorkspace(server, { '.gitignore': 'dist\n*.log\n' });
+    await run(`${many('dist')}; echo >a.log; echo >b.log; git add -f dist/7; git commit -qm Add; git add -f a.log`);
+    expect((await capture()).changed).toEqual(['a.log', 'dist/7']);
+  });
+
+  test('come back from the place of an ignored folder that was left there', async () => {
+    const { run, capture, read } = await sshWorkspace(server, { '.gitignore': 'one/\ntwo/\n' });
+    await run(`${many('one')}; ${many('two')}`);
+    await run('rm -r one two; echo now a file >one');
+    await run('mkdir two; echo again >two/a');
+    expect(await read('two/a')).toBe('again\n');
+    expect((await capture()).changed).toEqual(['one']);
   });
 
   test('that a background process wrote are seen by the next file tool', async () => {

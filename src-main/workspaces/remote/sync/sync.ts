@@ -1,16 +1,17 @@
 import { posix } from 'node:path';
 import type { Change } from '../../../../src-shared/log/changes';
 import { batched } from '../../../common/batched';
+import { pacedEach } from '../../../common/pacing';
 import type { Platform } from '../../../common/platform';
 import { shellWord } from '../../../common/shell-word';
 import { type GitPath, isUnder, parentsOf, toText } from '../../../worktrees/paths';
 import type { Shipping } from '../../../worktrees/shipping';
 import { type Code, pathWord, word } from '../session/words';
 import type { Site } from '../site';
-import { type Entry, LINE_END } from './entries';
+import { type Entry, LINE_END, readEntries } from './entries';
 import { Mirror, NOT_A_FILE } from './mirror';
 import { listOf, sendPatch } from './patches';
-import { Worker } from './worker';
+import { type Reply, Worker } from './worker';
 
 const BATCH = { files: 5000, bytes: 16 * 2 ** 20 };
 /** A file that is here already is fetched without asking whether it is ignored, unless it is larger than this. */
@@ -110,14 +111,24 @@ export class Sync implements AsyncDisposable {
     return this.#news.splice(0);
   }
 
-  /** Fetches the last of the work, once no program runs. Returns a phrase for each file of it that could not be. */
-  async finish(written: readonly GitPath[]): Promise<string[]> {
-    const { owed, elsewhere } = this.mirror;
-    await (this.#hasRunPrograms ? this.refresh() : undefined);
+  /**
+   * Fetches the last of the work, once no program runs. `kept` are the files that are part of it even if git ignores
+   * them, beside those that were `written`. `lacking` has a phrase for each file of it that could not be fetched.
+   */
+  async finish(written: readonly GitPath[]): Promise<{ kept: GitPath[]; lacking: string[] }> {
+    const { owed, elsewhere, refused } = this.mirror;
+    let kept: Entry[] = [];
+    const take = async ({ listed }: Reply): Promise<void> => void (kept = readEntries(listed));
+    if (this.#hasRunPrograms)
+      await Promise.all([this.#scan(), this.#worker.ask({ prepare: () => 'list_kept', take })]).then(this.#settle);
+    for (const entry of kept) if (isUnder(entry.path, elsewhere)) owed.set(entry.path, entry);
     if (owed.size > 0) await this.#fetch([...owed.values()], { opensUp: true });
     for (const path of written) if (isUnder(path, elsewhere)) await this.show(path, false);
-    const unread = [...owed.keys()].map((path): [GitPath, string] => [path, 'could not be read']);
-    return (await this.#ofWork([...this.mirror.refused, ...unread])).map(([path, why]) => `${toText(path)} ${why}`);
+
+    const wanted = new Set([...written, ...kept.map(({ path }) => path)]);
+    const missing = [...refused, ...owed.keys().map((path): [GitPath, string] => [path, 'could not be read'])];
+    const lacking = new Set([...missing.filter(([path]) => wanted.has(path)), ...(await this.#ofWork(missing))]);
+    return { kept: [...wanted], lacking: [...lacking].map(([path, why]) => `${toText(path)} ${why}`) };
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -138,7 +149,7 @@ export class Sync implements AsyncDisposable {
   readonly #settle = batched(async (): Promise<void> => {
     const { mirror } = this;
     for (;;) {
-      if (mirror.hasNewRules && !mirror.owed.values().some((entry) => this.#isDue(entry))) await this.#takeBack();
+      if (!mirror.owed.values().some((entry) => this.#isDue(entry))) await this.#takeBack();
       const due = [...mirror.owed.values()].filter((entry) => this.#isDue(entry));
       if (due.length === 0) break;
       const ignored = await this.#ignoredAmong(due);
@@ -166,10 +177,14 @@ export class Sync implements AsyncDisposable {
       async (disk) => new Set(entries.filter(({ path, size }) => size > SMALL_BYTES || !disk.has(path))),
     );
     const tops = new Set<GitPath>();
-    let ways = [...isInDoubt].map(({ path }) => [...parentsOf(path).map((parent) => `${parent}/`), path]);
+    let ways = [...isInDoubt].map(({ path }) => [...parentsOf(path), path]);
     for (let depth = 0; ways.length > 0; depth++) {
-      const ignored = await this.#shipping.ignored([...new Set(ways.flatMap((way) => way[depth] ?? []))]);
-      for (const path of ignored) tops.add(path.replace(/\/$/, ''));
+      const level = (among: GitPath[][]): GitPath[] => [...new Set(among.flatMap((way) => way[depth] ?? []))];
+      // Git must find a folder on the disk. Asked about `dir/`, it would take the rule `dir/*` to match the folder itself.
+      const folders = level(ways.filter((way) => way.length > depth + 1));
+      await this.mirror.withDisk((disk) => pacedEach(folders, (path) => disk.makeFolders([...parentsOf(path), path])));
+      const ignored = await this.#shipping.ignored(level(ways));
+      for (const path of ignored) tops.add(path);
       ways = ways.filter((way) => way.length > depth + 1 && !ignored.has(way[depth] ?? ''));
     }
     return tops;
@@ -192,13 +207,14 @@ export class Sync implements AsyncDisposable {
   /** Has the machine list again whatever was left there, and is no longer ignored. */
   async #takeBack(): Promise<void> {
     const { mirror } = this;
+    const tops = mirror.hasNewRules ? [...mirror.elsewhere] : [];
     mirror.hasNewRules = false;
-    const tops = [...mirror.elsewhere];
-    if (tops.length === 0) return;
-    const ignored = await this.#shipping.ignored(tops.flatMap((top) => [top, `${top}/`]));
-    const wanted = tops.filter((top) => !ignored.has(top) && !ignored.has(`${top}/`));
+    const ignored = tops.length > 0 ? await this.#shipping.ignored(tops) : new Set();
+    for (const top of tops) if (!ignored.has(top)) mirror.elsewhere.delete(top);
+    // A folder that was deleted is looked through again too, since something else may take its place.
+    const wanted = [...new Set([...tops, ...this.#pruned]).difference(mirror.elsewhere)];
     if (wanted.length === 0) return;
-    for (const top of wanted) for (const known of [mirror.elsewhere, this.#pruned]) known.delete(top);
+    for (const top of wanted) this.#pruned.delete(top);
     await mirror.withDisk(async (disk) => wanted.forEach((top) => disk.remove(top)));
     this.#forget(wanted);
     await this.#scan();

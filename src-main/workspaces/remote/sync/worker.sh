@@ -41,7 +41,8 @@ survey() {
 }
 
 baseline() {
-  survey && mv -f "$manifest.new" "$manifest"
+  first_commit=$(git rev-parse --verify --quiet HEAD 2>/dev/null)
+  survey && cp "$manifest.new" "$manifest.first" && mv -f "$manifest.new" "$manifest"
 }
 
 # Prints the entries in the file $1, and also the files themselves unless there are more than $2, or more than $3 bytes.
@@ -70,11 +71,25 @@ scan() {
     END { for (path in was) print path >gone }' "$manifest" "$manifest.new" >"$state/changed" || return
   # A listing may have been cut short, so a file counts as deleted only if it really is not there.
   while IFS= read -r path; do
-    [ -e "$path" ] || [ -h "$path" ] || printf '%s\n' "$path"
+    [ -e "$path" ] || [ -h "$path" ] || { printf '%s\n' "$path"; has_deleted=yes; }
   done <"$state/gone"
   frame gone
   list_and_pack "$state/changed" 200 1048576
   mv -f "$manifest.new" "$manifest"
+}
+
+# Lists the files that are part of the work even where a rule ignores them: those that the run has moved, which keep
+# their inode, size and time, and those that it has added with `git add -f`.
+list_kept() {
+  [ -z "$has_deleted" ] || describe . -name .git -prune -o -type f ! -newer "$manifest.first" 2>/dev/null |
+    awk -v first="$manifest.first" "$entry"'
+      { split(line, field, " "); file = field[2] " " field[3] }
+      FILENAME == first { was[file] = path; next }
+      file in was && was[file] != path { print line }' "$manifest.first" -
+  [ -z "$first_commit" ] || git -c core.fsmonitor=false diff-index --cached -z --name-only --diff-filter=A "$first_commit" |
+    git -c core.fsmonitor=false check-ignore --no-index -z --stdin | tr '\000' '\n' |
+    while IFS= read -r path; do describe "./$path" -prune; done | awk "$entry"' { print line }'
+  frame listed
 }
 
 # Takes the paths in the file $1, and all that is below them, out of the list of known files.
