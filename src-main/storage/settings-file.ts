@@ -75,8 +75,9 @@ export class SettingsFile {
     this.refresh();
   }
 
-  onChange(listener: () => void): void {
+  onChange(listener: () => void): Disposable {
     this.#listeners.add(listener);
+    return { [Symbol.dispose]: () => void this.#listeners.delete(listener) };
   }
 
   #read(): Json {

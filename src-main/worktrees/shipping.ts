@@ -9,8 +9,8 @@ export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 export interface Shipping {
   /** The way from the root to the folder that runs work in, with forward slashes. */
   readonly prefix: string;
-  /** The ignored files and folders that the worktree was given, which are in no tree. */
-  readonly ignoredGiven: readonly GitPath[];
+  /** Lists the ignored files that the worktree was given: the run's own earlier ones, and perhaps the user's included. */
+  ignoredGiven(withIncluded: boolean): GitPath[];
   /** Returns those of the trees that the store has. */
   known(trees: readonly string[]): Promise<string[]>;
   /** Hands `read` a tar archive of the files that a change adds or alters. Returns those that it deletes or alters. */

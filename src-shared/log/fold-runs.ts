@@ -94,7 +94,11 @@ function changeOf(run: Run, event: LogEvent): Partial<Run> | null {
         isolation: event.isolation,
         ...(event.model && { outside: undefined, checklist: undefined }),
         machine: event.machine,
-        spans: [...run.spans, { start: event.at, end: null, ...(event.machine && { machine: event.machine }) }],
+        // A run that moves to another machine starts again without having ended.
+        spans: [
+          ...run.spans.map((span) => ({ ...span, end: span.end ?? event.at })),
+          { start: event.at, end: null, ...(event.machine && { machine: event.machine }) },
+        ],
       };
     case 'run_activity':
       return {

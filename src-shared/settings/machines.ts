@@ -9,7 +9,8 @@ export const machineNameSchema = z
 
 const count = z.int().positive();
 
-const sshSchema = z.object({
+// A misspelt key is an error, because its default could send the code to another cluster.
+const sshSchema = z.strictObject({
   kind: z.literal('ssh'),
   /** The destination, as `ssh` takes it: a name from the user's config, or `USER@HOST`. */
   host: z
@@ -22,7 +23,7 @@ const sshSchema = z.object({
 });
 export type SshSettings = z.infer<typeof sshSchema>;
 
-const kubernetesSchema = z.object({
+const kubernetesSchema = z.strictObject({
   kind: z.literal('kubernetes'),
   /** With null, the kubeconfig's current context is used. */
   context: z.string().min(1).nullable().default(null),

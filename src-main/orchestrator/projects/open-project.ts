@@ -63,6 +63,10 @@ export class OpenProject {
     return { [Symbol.dispose]: () => void this.#listeners.delete(listener) };
   }
 
+  onSettingsChange(listener: () => void): Disposable {
+    return this.#settings.onChange(listener);
+  }
+
   noteChange(): void {
     for (const listener of this.#listeners) listener();
   }

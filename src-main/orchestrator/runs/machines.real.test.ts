@@ -1,6 +1,7 @@
+import { chmodSync, existsSync, globSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { stubbornProcesses } from '../../terminals/testing/fixture';
+import { stubbornProcesses, writeFiles } from '../../terminals/testing/fixture';
 import { CAN_START_SSHD, startSshd } from '../../workspaces/ssh/testing/sshd';
 import { sessionsOn } from '../../workspaces/testing/ssh-workspace';
 import { call, delegates, goalOf, harness, never, newChat, runs, textOf, writes } from '../testing/harness';
@@ -95,6 +96,64 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
     app.setProject('machines', ['box']);
     await app.turn('again');
     expect(app.run('one')).toMatchObject({ state: 'failed', reason: expect.stringMatching(/^box cannot be used/) });
+  });
+
+  test('move on from a machine that answers, and then cannot make a workspace', async () => {
+    const app = await onBox(
+      {
+        main: [delegates([{ goal: 'one' }]), 'done'],
+        one: (request) => (/Exit code: 0/.test(textOf(request)) ? 'did' : runs('echo once >>a')),
+      },
+      { machines: ['box', 'local'] },
+    );
+    app.setProject('landing', { verifyCommand: 'true' });
+    writeFiles(app.box.home, { '.cache/muster/projects': 'a file in the way' });
+    for (const path of ['.cache', '.cache/muster']) chmodSync(join(app.box.home, path), 0o777);
+    await app.turn();
+    const { spans, landing } = app.run('one');
+    expect(spans.map(({ machine }) => machine)).toEqual(['box', undefined]);
+    expect([landing.verification.outcome, landing.verification.machine, app.read('a')]).toEqual([
+      'passed',
+      undefined,
+      'once\n',
+    ]);
+    expect(app.journal.all('warning')[0].problem.message).toMatch(/^box could not take .* This ran on this computer/);
+  });
+
+  test('are not sent to a machine that is taken off the list while they wait for it, nor verified on one', async () => {
+    const app = await onBox({
+      main: [delegates([{ goal: 'one' }]), 'done'],
+      one: (request) => (/Exit code: 0/.test(textOf(request)) ? 'did' : runs('echo >a')),
+    });
+    app.setProject('landing', { verifyCommand: 'true', verifyOn: 'box' });
+    app.journal.listen(() => app.run('one')?.spans.length === 1 && app.box.freeze());
+    await app.send();
+    await app.until(() => app.run('one')?.machineWait);
+    app.setProject('machines', ['local']);
+    await app.until(() => app.run('one').spans.length === 2);
+    app.box.thaw();
+    await app.conversation.idle();
+    expect(app.run('one')).toMatchObject({ machine: undefined, change: { files: [{ path: 'a' }] } });
+    expect(app.run('one').landing.verification.reason).toContain("box is not among this project's machines");
+    expect(globSync(`${app.box.home}/.cache/muster/**/readme.md`)).toEqual([]);
+  });
+
+  test('are verified once more if the machine is lost meanwhile, and do not answer for a link that set-up made', async () => {
+    const app = await onBox(
+      { main: [delegates([{ goal: 'one' }]), 'done'], one: [runs('echo >a'), 'did'] },
+      { sshd: { sandbox: false } },
+    );
+    app.setProject('subagentTerminal', true);
+    app.setProject('setupCommand', 'ln -s /bin/sh python');
+    app.setProject('landing', { verifyCommand: 'mkdir ~/tried 2>/dev/null && sleep 1000; true' });
+    await app.send();
+    await expect.poll(() => existsSync(join(app.box.home, 'tried'))).toBe(true);
+    await app.box.reboot();
+    await app.conversation.idle();
+    expect(app.run('one')).toMatchObject({
+      state: 'completed',
+      landing: { state: 'landed', verification: { outcome: 'passed' } },
+    });
   });
 
   test('keep their finished steps when the machine is lost, and resume on another', async () => {

@@ -24,7 +24,7 @@ export interface PlacementUses {
   modelChoice: ModelChoice;
 }
 
-/** Chooses the machine for one start of a run, and holds its permit there. A run stays on that machine until it ends. */
+/** Chooses the machine for one start of a run, and holds its permit there. */
 export class Placement implements Disposable {
   readonly permit: Permit;
   /** This is undefined for a run on this computer. */
@@ -32,6 +32,8 @@ export class Placement implements Disposable {
   readonly #uses: PlacementUses;
   readonly #runId: string;
   readonly #signal: AbortSignal;
+  /** Why each machine that was tried could not be used. */
+  readonly #causes = new Map<string, string>();
   #name: string | undefined;
 
   constructor(uses: PlacementUses, runId: string, signal: AbortSignal) {
@@ -48,7 +50,7 @@ export class Placement implements Disposable {
   /** Waits for a free place on the first machine that has one and can be used. Throws if the last cannot be. */
   async take(): Promise<void> {
     const { journal, factory, places } = this.#uses;
-    const causes = new Map<string, string>();
+    const causes = this.#causes;
     for (;;) {
       const listed = this.#listed();
       const untried = listed.filter((name) => !causes.has(name));
@@ -59,32 +61,51 @@ export class Placement implements Disposable {
         // The user may have taken the machine off the list while the run waited.
         if (this.#listed().includes(name)) {
           this.machine = await factory.machines.reach(name, this.#signal);
-          for (const passed of listed.slice(0, listed.indexOf(name))) {
+          for (const passed of new Set([...causes.keys(), ...listed.slice(0, listed.indexOf(name))])) {
             const cause = causes.get(passed) ?? places.recentFailure(passed);
-            if (cause)
+            if (cause && passed !== name)
               journal.warn(this.#runId, `${cause} This ran on ${machineTitle(this.machine?.name)}.`, 'machines');
           }
           return;
         }
       } catch (error) {
         this.#signal.throwIfAborted();
-        places.noteFailure(name, messageOf(error));
-        causes.set(name, messageOf(error));
+        this.#noteFailure(name, messageOf(error));
         if (listed.every((each) => causes.has(each))) throw error;
       }
       this.permit.release();
     }
   }
 
-  /** Returns what confines the run's programs, or null if it can start none. */
-  async isolation(): Promise<Isolation | null> {
+  /** Whether the project has a machine that this run has not tried. */
+  hasOthers(): boolean {
+    return this.#listed().some((name) => name !== this.#name && !this.#causes.has(name));
+  }
+
+  /** Gives up a machine that answered, and then could not give the run a workspace, and waits for another. */
+  async move(cause: string): Promise<void> {
+    if (this.machine) this.#noteFailure(this.machine.name, cause);
+    this.permit.release();
+    await this.take();
+  }
+
+  /** Says where the run is, and what confines its programs. That is null if it can start none. */
+  async describe(): Promise<{ isolation: Isolation | null; machine?: string }> {
     const { journal, project } = this.#uses;
-    if (!journal.run(this.#runId).tools.includes('terminal') && !this.#agent()) return null;
-    return this.machine?.isolation(project.settings().sandbox.network, this.#signal) ?? project.isolation();
+    const { machine } = this;
+    const startsPrograms = journal.run(this.#runId).tools.includes('terminal') || this.#agent() !== null;
+    if (!machine) return { isolation: startsPrograms ? await project.isolation() : null };
+    const { network } = project.settings().sandbox;
+    return { isolation: startsPrograms ? await machine.isolation(network, this.#signal) : null, machine: machine.name };
   }
 
   [Symbol.dispose](): void {
     this.permit.release();
+  }
+
+  #noteFailure(name: string, cause: string): void {
+    this.#uses.places.noteFailure(name, cause);
+    this.#causes.set(name, cause);
   }
 
   async #takeOneOf(names: readonly string[], first: boolean): Promise<string> {

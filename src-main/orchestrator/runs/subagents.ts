@@ -1,4 +1,3 @@
-import { addAbortListener } from 'node:events';
 import type { Start } from '../../../src-shared/log/events';
 import { isGivenUp, isUnlanded, type Run } from '../../../src-shared/log/runs';
 import { messageOf, ProblemError } from '../../../src-shared/problem';
@@ -6,7 +5,6 @@ import { abortable } from '../../common/abortable';
 import { paced } from '../../common/pacing';
 import { hasUnread, lastText } from '../../loop/history';
 import { Ending } from '../../loop/run';
-import { LeaseRanOut } from '../../workspaces/remote/session/lost';
 import type { Journal } from '../conversation/journal';
 import type { Landings } from '../landings/landings';
 import type { Runner } from '../runners/runner';
@@ -15,14 +13,12 @@ import { requireDependencies, startOf } from './dependencies';
 import { wholeSummary } from './follow-ups';
 import type { Permit } from './permits';
 import { Placement, type PlacementUses } from './placement';
+import { workWherePossible } from './relocation';
 import { saveRework } from './rework';
 import type { Launch, Outcome, Scheduler } from './scheduler';
 import { checkOutput } from './structured-output';
 import type { RunWorkspace } from './work/run-workspace';
 import type { Workspaces } from './work/workspaces';
-
-/** A run whose workspace is ended more often than this, in one job, fails. */
-const MOST_NEW_WORKSPACES = 5;
 
 interface Uses extends PlacementUses {
   workspaces: Workspaces;
@@ -47,6 +43,8 @@ export class Subagents {
     const since = journal.eventsOf(runId).length;
     using placement = new Placement(this.#uses, runId, signal);
     const { permit } = placement;
+    const work = (from: Launch, own: AbortController): Promise<string> =>
+      this.#work(journal.run(runId), from, placement, own);
     let summary = '';
     let next: Launch | null = launch;
 
@@ -59,14 +57,13 @@ export class Subagents {
       await placement.take();
       // Runs start one at a time. With 100, that brought the first request forward from 280 ms to under 140 ms.
       await paced(() => signal.throwIfAborted(), 10);
-      const isolation = await placement.isolation();
+      const where = await placement.describe();
       signal.throwIfAborted();
       const model = modelChoice.toStartOn(before);
-      const where = placement.machine && { machine: placement.machine.name };
-      journal.append({ type: 'run_started', runId, isolation, ...where, ...(model !== before.model && { model }) });
+      journal.append({ type: 'run_started', runId, ...where, ...(model !== before.model && { model }) });
 
       while (next) {
-        const answer = await this.#workThroughSleeps(runId, next, placement, controller);
+        const answer: string = await workWherePossible({ journal, runId, placement, controller, work }, next);
         // What a run says about a conflict or a failed check is not a summary of its task.
         summary = wholeSummary(before, journal.eventsOf(runId)) ?? (next.rework ? summary || before.summary : answer);
         const lands: boolean =
@@ -87,42 +84,6 @@ export class Subagents {
       const events = journal.eventsOf(runId);
       const partial = wholeSummary(before, events) ?? (next?.rework ? summary : lastText(events.slice(since)));
       return failure(journal, before, signal.aborted ? signal.reason : error, partial || before.summary);
-    }
-  }
-
-  /** Another machine ends a workspace while this computer sleeps. The run then goes on in a new one, as after a Resume. */
-  async #workThroughSleeps(
-    runId: string,
-    launch: Launch,
-    placement: Placement,
-    whole: AbortController,
-  ): Promise<string> {
-    const { journal } = this.#uses;
-    if (!placement.machine) return this.#work(journal.run(runId), launch, placement, whole);
-    for (let tries = 0, next = launch; ; tries++) {
-      const own = new AbortController();
-      const since = journal.eventsOf(runId).length;
-      const isNewWorkspaceDue = (): boolean => own.signal.reason instanceof LeaseRanOut && tries < MOST_NEW_WORKSPACES;
-      using _stop = addAbortListener(whole.signal, () => own.abort(whole.signal.reason));
-      using _end = addAbortListener(own.signal, () => isNewWorkspaceDue() || whole.abort(own.signal.reason));
-      try {
-        return await this.#work(journal.run(runId), next, placement, own);
-      } catch (error) {
-        if (!isNewWorkspaceDue() || whole.signal.aborted) throw error;
-      }
-      const cause = messageOf(own.signal.reason);
-      journal.warn(runId, `${cause} The run went on in a new workspace, with its files as they were last fetched.`);
-      // What the run has saved since takes the place of what it was launched with.
-      if (
-        journal
-          .eventsOf(runId)
-          .slice(since)
-          .some(({ type }) => type === 'run_captured')
-      )
-        next = {};
-      if (journal.run(runId).steps === 0) continue;
-      const text = `From the app: ${cause} You go on in a new workspace, with your files as they were after your last finished step. A command that was under way may have run in part or in full, and was not run again. Check before you repeat it.`;
-      journal.append({ type: 'message', runId, origin: 'app', text });
     }
   }
 

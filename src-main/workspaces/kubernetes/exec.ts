@@ -100,7 +100,7 @@ async function openSocket(
     if (reason.endsWith(': 401')) api.credentials.forget();
     const cure = reason.endsWith(': 403')
       ? 'Ask for the rights to get and create pods/exec.'
-      : 'Check that kubectl exec works.';
+      : 'Check that the cluster can be reached, and that kubectl exec works.';
     throw new ProblemError(`A shell cannot be started in the pod (${reason}). ${cure}`, 'machines');
   } finally {
     signal.removeEventListener('abort', abort);

@@ -23,7 +23,7 @@ export interface RemoteOptions extends SiteOptions, SeatRequest {
   platform: Platform;
   /** The tree that the worktree holds, and its files that are to be sent although they are in no tree. */
   tree: Tree;
-  ignoredGiven: readonly GitPath[];
+  ignoredGiven(): readonly GitPath[];
   /** Is told when the workspace is gone. The mirror then has all that was fetched. */
   onLost?: ((reason: unknown) => void) | undefined;
   /** Is told when the link to the machine drops, and when it is back. */
@@ -33,6 +33,8 @@ export interface RemoteOptions extends SiteOptions, SeatRequest {
 export interface RemoteWorkspace extends Workspace {
   /** The mirror, as the folder that the run's children start from and land in. */
   folder: Folder;
+  /** Marks that the run begins, so that a file which was refused before is not missed in its work. */
+  begin(): void;
   /** Sends the machine a folder that has been put in the mirror, by its path from the folder that the run works in. */
   sendFolder(this: void, path: string): Promise<void>;
 }
@@ -56,7 +58,7 @@ export async function remoteWorkspace(
   await checkOut(machine, site, shipping, options.tree);
   owned.defer(() => prepareSpare(site, options.tree));
   const sync = owned.use(new Sync(site, shipping, options.platform));
-  await sendLoose(worktree, sync, options.ignoredGiven);
+  await sendLoose(worktree, sync, options.ignoredGiven());
   sync.start();
 
   const folderThere = (cwd = worktree.place.dir): string =>
@@ -86,6 +88,7 @@ export async function remoteWorkspace(
     spawn: (program) => terminal.spawn(program),
     capture: (written) => capture(worktree, sync, written.map(fromRoot)),
     folder: syncedFolder(worktree, sync, fromRoot),
+    begin: () => sync.mirror.forgiveRefused(),
     sendFolder: (path) => sendLoose(worktree, sync, [fromRoot(path)]),
     [Symbol.asyncDispose]: () => held.disposeAsync(),
   };

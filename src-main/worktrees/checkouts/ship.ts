@@ -32,7 +32,7 @@ export function shippingOf(
   };
   return {
     prefix: layout.prefix,
-    ignoredGiven: [...lease.provided, ...lease.restored],
+    ignoredGiven: (withIncluded) => [...(withIncluded ? lease.provided : []), ...lease.restored],
     known: (trees) =>
       whileOpen(async () => {
         const input = trees.map((tree) => `${tree}\n`).join('');

@@ -2,8 +2,9 @@ import type { Change } from '../../../../src-shared/log/changes';
 import type { Queueing } from '../../../terminals/load/command-queue';
 import type { Doubt } from '../../../worktrees/worktrees';
 import type { ProjectCommands } from '../../projects/open-project';
+import type { Where } from '../../runs/work/open-elsewhere';
 import { runProjectCommand, setUp } from '../../runs/work/project-commands';
-import type { Where, WorkspaceFactory } from '../../runs/work/workspace-factory';
+import type { WorkspaceFactory } from '../../runs/work/workspace-factory';
 
 /** The result of running the user's commands in a fresh copy of the project. */
 export interface Trial {

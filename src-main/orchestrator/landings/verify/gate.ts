@@ -141,7 +141,7 @@ export class Gate {
   /** Has the package manager rebuild lock files from the merged manifests. Returns null when that fails. */
   async #rebuildLockFiles(tree: Tree, paths: readonly string[], signal: AbortSignal): Promise<Tree | null> {
     const { factory } = this.#uses;
-    await using copy = await factory.open(tree, signal, { machine: await factory.machines.forVerify(signal) });
+    await using copy = await factory.machines.forVerify(signal, (machine) => factory.open(tree, signal, { machine }));
     for (const path of paths) {
       const command = regenerateCommand(path);
       await using terminal = copy.terminal.another(join(copy.worktree.place.dir, posix.dirname(path)));

@@ -21,9 +21,12 @@ export async function checkProject({ project, factory }: Uses, signal: AbortSign
   const { command } = commands;
   try {
     const tree = await project.folder().snapshot({ signal });
-    const machine = await factory.machines.forVerify(signal);
+    const change = { base: tree, result: tree };
+    const { machine, trial } = await factory.machines.forVerify(signal, async (machine) => ({
+      machine,
+      trial: await tryInFreshCopy(factory, change, commands, signal, { machine }),
+    }));
     const fresh = `a fresh workspace${onMachine(machine?.name)}`;
-    const trial = await tryInFreshCopy(factory, { base: tree, result: tree }, commands, signal, { machine });
     const output = cutMiddle(trial.output, OUTPUT_KEPT);
     if (trial.outcome === 'passed')
       return { ok: true, summary: `${quoted(command)} passes in ${fresh}.`, output, differences: [] };

@@ -2,6 +2,7 @@ import type { Change } from '../../../../src-shared/log/changes';
 import type { Verification } from '../../../../src-shared/log/runs';
 import { messageOf } from '../../../../src-shared/problem';
 import { cutMiddle, listSome, oneLine } from '../../../../src-shared/text';
+import { MachineLost } from '../../../workspaces/remote/session/lost';
 import type { ProjectFolder } from '../../../worktrees/worktrees';
 import type { OpenProject, ProjectCommands } from '../../projects/open-project';
 import { proposeFor } from '../../projects/proposals/propose';
@@ -62,12 +63,13 @@ export async function verify(check: Check, signal: AbortSignal): Promise<Verific
   const { commands, change } = check;
   const ran = { ...commands, tree: change.result };
   try {
-    const machine = await check.factory.machines.forVerify(signal);
-    const { output, ...verdict } = await judge({ ...check, setting: { ...check.setting, machine } }, signal);
-    return { ...ran, ...(machine && { machine: machine.name }), ...verdict, output: cutMiddle(output, OUTPUT_KEPT) };
+    return await check.factory.machines.forVerify(signal, async (machine) => {
+      const { output, ...verdict } = await judge({ ...check, setting: { ...check.setting, machine } }, signal);
+      return { ...ran, ...(machine && { machine: machine.name }), ...verdict, output: cutMiddle(output, OUTPUT_KEPT) };
+    });
   } catch (error) {
     signal.throwIfAborted();
-    const reason = `The verify command could not be started: ${oneLine(messageOf(error), 600)}`;
+    const reason = `The verify command could not ${error instanceof MachineLost ? 'finish' : 'be started'}: ${oneLine(messageOf(error), 600)}`;
     return { ...ran, outcome: 'could_not_run', cause: 'error', reason, output: '', failsWithout: true };
   }
 }

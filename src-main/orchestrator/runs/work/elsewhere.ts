@@ -2,7 +2,7 @@ import { logFault } from '../../../common/diagnostics';
 import type { Machine } from '../../../workspaces/machine';
 import type { Journal } from '../../conversation/journal';
 import { type CommandWaits, outlasts } from './command-waits';
-import type { Where } from './workspace-factory';
+import type { Where } from './open-elsewhere';
 
 /** A pod's deadline is beyond the run's own limit, whose clock stops while the run waits for a model or its children. */
 const SPARE_SECONDS = { usual: 3600, delegating: 24 * 3600 };

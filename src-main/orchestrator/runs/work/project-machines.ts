@@ -2,6 +2,7 @@ import { ProblemError } from '../../../../src-shared/problem';
 import { LOCAL } from '../../../../src-shared/settings/machines';
 import { definedMachine } from '../../../../src-shared/settings/project-machines';
 import type { Machine, Machines } from '../../../workspaces/machine';
+import { MachineLost } from '../../../workspaces/remote/session/lost';
 import type { OpenProject } from '../../projects/open-project';
 
 /** A question to the user does not wait longer than this for a machine. */
@@ -30,18 +31,24 @@ export class ProjectMachines {
     return machine;
   }
 
-  /** Returns the machine that verify runs on, or undefined for this computer. Throws if none can be reached. */
-  async forVerify(signal: AbortSignal): Promise<Machine | undefined> {
+  /**
+   * Does a job on the machine that verify runs on, which is undefined for this computer. If the machine is lost the job is
+   * done once more, and if that machine cannot be used it is done on the next.
+   */
+  async forVerify<Value>(signal: AbortSignal, job: (machine: Machine | undefined) => Promise<Value>): Promise<Value> {
     const { machines, landing } = this.#project.ownSettings();
-    const names = landing.verifyOn === undefined ? machines : [landing.verifyOn];
-    for (const [index, name] of names.entries()) {
+    const left = landing.verifyOn === undefined ? [...machines] : [landing.verifyOn];
+    for (let wasLost = false; ;) {
+      const [name = LOCAL] = left;
       try {
-        return await this.reach(name, signal);
+        return await job(await this.reach(name, signal));
       } catch (error) {
-        if (signal.aborted || index === names.length - 1) throw error;
+        if (signal.aborted || !(error instanceof ProblemError) || error.fix !== 'machines') throw error;
+        wasLost = error instanceof MachineLost && !wasLost;
+        if (!wasLost) left.shift();
+        if (left.length === 0) throw error;
       }
     }
-    return undefined;
   }
 
   /** Says why a subagent's terminal may not be confined, on one of the machines that it may get, or returns null. */

@@ -91,8 +91,9 @@ export class RunWorkspace implements Workspace {
 
   /** Returns the folder that the run's children start from and land in. */
   async folder(): Promise<Folder> {
-    if (this.#start) return (await this.#open()).folder;
-    return this.#parent()?.folder() ?? this.#uses.project.folder();
+    if (!this.#start) return this.#parent()?.folder() ?? this.#uses.project.folder();
+    const { remote, worktree } = await this.#open();
+    return remote?.folder ?? worktree;
   }
 
   /** A run with no worktree reads its parent's files, or else the project's. */
@@ -279,6 +280,7 @@ export class RunWorkspace implements Workspace {
       const text = `The project's set-up command, ${command}, failed in your folder:\n${cutMiddle(output, 4000)}`;
       journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
     }
+    opened.remote?.begin();
     // A kept worktree holds work that is in no tree, and that must not join the base.
     if (isKept) return start;
     const tree = await opened.worktree.begin();

@@ -103,11 +103,11 @@ export async function takesBackOf(
 export function usersWorkWatcher(
   journal: Journal,
   runId: string,
-): (command: string, held: Held & Pick<OpenWorkspace, 'sendFolder'>) => Promise<string | null> {
+): (command: string, held: Held & Pick<OpenWorkspace, 'remote'>) => Promise<string | null> {
   let told = new Set<string>();
   const warningAfter = async (
     command: string,
-    { worktree, start, sendFolder }: Held & Pick<OpenWorkspace, 'sendFolder'>,
+    { worktree, start, remote }: Held & Pick<OpenWorkspace, 'remote'>,
   ): Promise<string | null> => {
     const isResetting = RESETS.test(command);
     if (!isResetting && !DELETES.test(command)) return null;
@@ -119,7 +119,7 @@ export function usersWorkWatcher(
     told = new Set(paths);
     if (fresh.length === 0) return null;
     const { folder, absent } = await worktree.offerCopies(start.base, fresh);
-    if (folder) await sendFolder?.(folder);
+    if (folder) await remote?.sendFolder(folder);
     const ways = [
       /\bstash\b/.test(command) && 'If you stashed it, run `git stash pop` before you finish.',
       folder && `The files as you got them are in ${folder}, to copy or merge back.`,

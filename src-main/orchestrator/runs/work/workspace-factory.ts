@@ -2,14 +2,15 @@ import { logFault } from '../../../common/diagnostics';
 import { credentialPaths } from '../../../terminals/sandboxes/hidden-paths';
 import type { RunTerminal, Terminals } from '../../../terminals/terminal';
 import type { FileOperations } from '../../../workspaces/file-operations';
-import { localWorkspace, mountAlone, projectFiles } from '../../../workspaces/local';
+import { localWorkspace, projectFiles } from '../../../workspaces/local';
 import type { Machine, Machines } from '../../../workspaces/machine';
-import { type RemoteOptions, type RemoteWorkspace, remoteWorkspace } from '../../../workspaces/remote/workspace';
+import type { RemoteWorkspace } from '../../../workspaces/remote/workspace';
 import type { Workspace } from '../../../workspaces/workspace';
-import type { CheckoutOptions, Folder, Tree, Worktree } from '../../../worktrees/worktrees';
+import type { CheckoutOptions, Tree, Worktree } from '../../../worktrees/worktrees';
 import { branchSurroundings } from '../../branches/places';
 import type { OpenProject } from '../../projects/open-project';
 import type { Skills } from '../../prompts/skills';
+import { openElsewhere, type Where } from './open-elsewhere';
 import { ProjectMachines } from './project-machines';
 
 interface Uses {
@@ -25,25 +26,9 @@ export interface OpenWorkspace extends AsyncDisposable {
   worktree: Worktree;
   workspace: Workspace;
   terminal: RunTerminal;
-  /** The folder that children start from and land in. On another machine, it keeps that machine in step. */
-  folder: Folder;
-  sendFolder?: RemoteWorkspace['sendFolder'];
+  /** This is set if the workspace is on another machine, and the worktree is its mirror. */
+  remote?: RemoteWorkspace;
 }
-
-/** Where a workspace is to be. With no `machine`, it is on this computer. */
-export interface Where extends Partial<
-  Pick<
-    RemoteOptions,
-    'runId' | 'isTemporary' | 'deadlineSeconds' | 'patienceSeconds' | 'onWaiting' | 'onLink' | 'onLost'
-  >
-> {
-  machine?: Machine | undefined;
-  /** Is told when the workspace is about to be made there, which may take long. */
-  onOpening?(this: void, over: Promise<unknown>): void;
-}
-
-/** This is enough for a set-up command and a verify command that each take as long as they may. */
-const USUAL_DEADLINE_SECONDS = 3600;
 
 type OpenOptions = Pick<CheckoutOptions, 'generated' | 'history' | 'judging' | 'onCopy'> &
   Where & {
@@ -112,7 +97,6 @@ export class WorkspaceFactory {
     return {
       worktree,
       workspace,
-      folder: worktree,
       terminal: await workspace.terminal(),
       async [Symbol.asyncDispose]() {
         await using _worktree = worktree;
@@ -123,52 +107,26 @@ export class WorkspaceFactory {
 
   /** The worktree is only the mirror of the workspace there, so it has none of the user's ignored files. */
   async #openOn(machine: Machine, tree: Tree, signal: AbortSignal, opening: OpenOptions): Promise<OpenWorkspace> {
-    const { project, terminals } = this.#uses;
-    const { kept, generated, history, judging, isTemporary, patienceSeconds, onOpening, onLink, onLost } = opening;
-    const { runId = null, deadlineSeconds = USUAL_DEADLINE_SECONDS, onWaiting = (): void => {} } = opening;
-    const { sendsIncluded, sandbox: allowed } = project.ownSettings();
-    const folder = project.folder();
-    const mirror = { hasIncluded: sendsIncluded };
+    const { project } = this.#uses;
+    const { kept, generated, history, judging } = opening;
+    const options = {
+      generated,
+      history,
+      judging,
+      mirror: { hasIncluded: project.ownSettings().sendsIncluded },
+      signal,
+    };
     await using owned = new AsyncDisposableStack();
     const worktree = owned.use(
-      kept ??
-        (await folder.checkout(tree, {
-          ...(await this.kindOfWorktree()),
-          generated,
-          history,
-          judging,
-          mirror,
-          signal,
-        })),
+      kept ?? (await project.folder().checkout(tree, { ...(await this.kindOfWorktree()), ...options })),
     );
-    await mountAlone(worktree, terminals);
-    const making = remoteWorkspace(machine, worktree, {
-      // A kept worktree may have been a local one, with all of the user's ignored files.
-      tree: kept ? await worktree.snapshot() : tree,
-      ignoredGiven: kept ? [] : worktree.shipping.ignoredGiven,
-      project: project.path,
-      dir: project.dir,
-      platform: folder.platform,
-      network: project.settings().sandbox.network,
-      allowed,
-      hidden: Object.values(project.settings().providers).flatMap(({ stateDirs = [] }) => stateDirs),
-      runId,
-      isTemporary,
-      deadlineSeconds,
-      patienceSeconds,
-      signal,
-      onWaiting,
-      onLink,
-      onLost,
-    });
-    onOpening?.(making);
-    const workspace = owned.use(await making);
+    const mirrored = { worktree, tree: kept ? null : tree };
+    const workspace = owned.use(await openElsewhere(this.#uses, mirrored, { ...opening, machine }, signal));
     const held = owned.move();
     return {
       worktree,
       workspace,
-      folder: workspace.folder,
-      sendFolder: workspace.sendFolder,
+      remote: workspace,
       terminal: await workspace.terminal(),
       [Symbol.asyncDispose]: () => held.disposeAsync(),
     };

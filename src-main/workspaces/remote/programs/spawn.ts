@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import { posix } from 'node:path';
 import { PassThrough, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -60,12 +60,11 @@ export async function spawnRemote(
     }),
   ].join('\n');
 
-  site.lost.throwIfAborted();
-  sync.noteProgram();
+  await sync.beforeProgram();
   const started = site.session.start(script, { input: `${stem}.parts`, mayLeaveProcesses: true, after: state.after });
   const dispose = (): Promise<void> => site.end(started);
   const onAbort = (): void => void dispose().catch((error: unknown) => logSwallowed('ending a program', error));
-  signal.addEventListener('abort', onAbort);
+  const listening = addAbortListener(signal, onAbort);
   const [stdout, stderr] = [new PassThrough(), new PassThrough()];
   started.stdout.pipe(stdout);
   started.stderr.pipe(stderr);
@@ -73,7 +72,7 @@ export async function spawnRemote(
     .wait(started.exited)
     .catch(() => null)
     .finally(dispose)
-    .finally(() => signal.removeEventListener('abort', onAbort));
+    .finally(() => listening[Symbol.dispose]());
 
   // The driver script prints one byte before it runs the program.
   await site.wait(once(stdout, 'readable'));

@@ -18,7 +18,7 @@ if [ -z "$lasting" ]; then
     echo unconfined "Its bubblewrap does not work:" $why
   fi
 elif [ -d "$lasting" ]; then
-  [ -w "$lasting" ] || { echo "the pod's user cannot write to $lasting" >&2; exit 1; }
+  [ -w "$lasting" ] || { echo "its pod's user cannot write to $lasting. Give that user the volume, as with fsGroup or chown." >&2; exit 1; }
   cache=$lasting
 fi
 if [ -n "$cache" ]; then

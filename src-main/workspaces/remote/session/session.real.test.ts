@@ -93,6 +93,14 @@ describe.runIf(CAN_START_SSHD)('a session over SSH', () => {
     expect(await lost).not.toBeInstanceOf(LeaseRanOut);
   });
 
+  test('is lost, with the cause, when it cannot keep the output of a command', async () => {
+    const server = await sshd({ sandbox: false });
+    const { run } = await sshWorkspace(server);
+    await expect(run('chmod 500 ~/.cache/muster/sessions/*/data; seq 100000')).rejects.toThrow(
+      'Check that its disk has room',
+    );
+  });
+
   test('is lost, with the cause, when the machine stays out of reach', async () => {
     const server = await sshd();
     const { run } = await sshWorkspace(server, {}, { lease: SHORT_LEASE });

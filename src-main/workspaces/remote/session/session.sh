@@ -29,7 +29,9 @@ pump() {
   while [ -n "$more" ]; do
     piece=$1.$((number += 1))
     while [ -e "$session/out/$1.$((number - 16))" ]; do sleep 0.05; done
-    dd bs=65536 count=1 >"$session/data/$piece" && [ -s "$session/data/$piece" ] || more=
+    # Output that cannot be kept must not pass for the end of the stream.
+    dd bs=65536 count=1 >"$session/data/$piece" || { echo failed 1<>"$session/bell"; return; }
+    [ -s "$session/data/$piece" ] || more=
     post "$piece"
   done
 }

@@ -23,6 +23,8 @@ export class Mirror {
   readonly elsewhere = new Set<GitPath>();
   /** The files that are not taken, each with the rest of a sentence that says why. */
   readonly refused = new Map<GitPath, string>();
+  /** Those of the refused files that were there before the run began, and so are no part of its work. */
+  readonly forgiven = new Set<GitPath>();
   /** Whether a `.gitignore` has changed since `elsewhere` was last checked. */
   hasNewRules = false;
   readonly #shipping: Shipping;
@@ -42,6 +44,10 @@ export class Mirror {
     const held = new Set(paths.flatMap((path) => [path, ...parentsOf(path)]));
     this.#writing.add(held);
     return { [Symbol.dispose]: () => void this.#writing.delete(held) };
+  }
+
+  forgiveRefused(): void {
+    for (const path of this.refused.keys()) this.forgiven.add(path);
   }
 
   withDisk<Value>(job: (disk: MirrorDisk) => Promise<Value>): Promise<Value> {
@@ -116,8 +122,7 @@ export class Mirror {
 
   #note(disk: MirrorDisk, entry: Entry): void {
     const { path, kind } = entry;
-    this.owed.delete(path);
-    this.refused.delete(path);
+    for (const known of [this.owed, this.refused, this.forgiven]) known.delete(path);
     // Whether a rule matches can depend on what kind of thing is at the path.
     if (this.elsewhere.has(path) && (kind !== 'folder' || !disk.hasFolder(path))) this.elsewhere.delete(path);
     if (isUnder(path, this.elsewhere) || isDraft(path) || this.#isWriting(path)) return;

@@ -33,6 +33,7 @@ export class Sync implements AsyncDisposable {
   readonly #unread = new WeakSet<Entry>();
   readonly #told = new Set<GitPath>();
   readonly #news: string[] = [];
+  /** Until a program has run, nothing but Muster has touched the files, so there is nothing to fetch. */
   #hasRunPrograms = false;
 
   constructor(site: Site, shipping: Shipping, platform: Platform) {
@@ -51,14 +52,15 @@ export class Sync implements AsyncDisposable {
     this.#tell('baseline');
   }
 
-  /** Until this is called, nothing but Muster has touched the files, so there is nothing to fetch. */
-  noteProgram(): void {
+  /** Resolves when a program may start, which is once the machine has listed its files and made all earlier writes. */
+  beforeProgram(): Promise<void> {
     this.#hasRunPrograms = true;
+    return this.#worker.ask({ prepare: () => ':' });
   }
 
   /** Runs `code`, which starts a command, after all earlier writes. Resolves when the command's changes are here. */
   async begin(token: string, code: Code, unless: AbortSignal): Promise<void> {
-    this.noteProgram();
+    this.#hasRunPrograms = true;
     const ended = this.#worker.afterCommand(token);
     this.#tell(code, unless);
     await ended;
@@ -253,7 +255,10 @@ export class Sync implements AsyncDisposable {
 
   /** Returns those of the files that would have been part of the run's change. */
   async #ofWork(files: readonly [GitPath, string][]): Promise<[GitPath, string][]> {
-    const content = files.filter(([path, why]) => why !== NOT_A_FILE && !isUnder(path, this.mirror.elsewhere));
+    const { elsewhere, forgiven } = this.mirror;
+    const content = files.filter(
+      ([path, why]) => why !== NOT_A_FILE && !isUnder(path, elsewhere) && !forgiven.has(path),
+    );
     if (content.length === 0) return [];
     const ignored = await this.#shipping.ignored(content.map(([path]) => path));
     return content.filter(([path]) => !ignored.has(path));

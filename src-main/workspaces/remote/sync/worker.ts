@@ -1,4 +1,3 @@
-import { text } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import { messageOf } from '../../../../src-shared/problem';
 import { oneLine } from '../../../../src-shared/text';
@@ -85,7 +84,8 @@ export class Worker implements AsyncDisposable {
 
   async #read(frames: Frames): Promise<void> {
     const { session, control } = this.#site;
-    const complaint = text(this.#program.stderr);
+    let complaint = '';
+    this.#program.stderr.setEncoding('utf8').on('data', (more: string) => (complaint = (complaint + more).slice(-500)));
     let reply: Reply = {};
     for await (const chunk of this.#program.stdout as AsyncIterable<Buffer>) {
       for (const { label, body } of this.#isClosed || this.#site.lost.aborted ? [] : frames.take(chunk)) {
@@ -101,6 +101,7 @@ export class Worker implements AsyncDisposable {
         if (name.startsWith('request-')) session.remove(`${control}/${name}`);
       }
     }
-    if (!this.#isClosed) throw new Error(`Muster's helper there ended. ${await complaint}`);
+    await this.#program.exited;
+    if (!this.#isClosed) throw new Error(`Muster's helper there ended. ${complaint}`);
   }
 }
