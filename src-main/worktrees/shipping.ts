@@ -11,6 +11,7 @@ export interface Shipping {
   readonly prefix: string;
   /** Lists the ignored files that the worktree was given: the run's own earlier ones, and perhaps the user's included. */
   ignoredGiven(withIncluded: boolean): GitPath[];
+  countFiles(tree: string): Promise<number>;
   /** Returns those of the trees that the store has. */
   known(trees: readonly string[]): Promise<string[]>;
   /** Hands `read` a tar archive of the files that a change adds or alters. Returns those that it deletes or alters. */

@@ -62,6 +62,18 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
     await app.conversation.idle();
   });
 
+  test('that wait for a place take one on a machine that is added to the list meanwhile', async () => {
+    const app = await onBox(
+      { main: [delegates([{ goal: 'a' }, { goal: 'b' }]), 'done'], '*': () => never },
+      { machines: ['local'], settings: { delegation: { maxConcurrent: 1 } } },
+    );
+    await app.send();
+    await app.requested('a');
+    app.setProject('machines', ['local', 'box']);
+    await app.requested('b');
+    expect(app.run('b').machine).toBe('box');
+  });
+
   test('stay here if they only read, and send nothing to a machine that the project does not list', async () => {
     const app = await onBox({
       main: [delegates([{ goal: 'read', tools: ['read'] }]), 'done', delegates([{ goal: 'write' }]), 'done'],
@@ -153,6 +165,24 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
     expect(app.run('one')).toMatchObject({
       state: 'completed',
       landing: { state: 'landed', verification: { outcome: 'passed' } },
+    });
+  });
+
+  test('are not sent the ignored files that they wrote while they worked on this computer', async () => {
+    const app = await onBox(
+      {
+        main: [delegates([{ goal: 'one' }]), 'done'],
+        one: [runs('cp .env .env.test'), 'did', runs('ls -A | grep env'), 'did'],
+      },
+      { machines: ['local'], files: { '.gitignore': '.env*\n', '.worktreeinclude': '.env\n' } },
+    );
+    app.write({ '.env': 'KEY=made-up\n' });
+    await app.turn();
+    app.setProject('machines', ['box']);
+    await app.message('one', 'Go on');
+    expect(app.run('one')).toMatchObject({
+      machine: 'box',
+      evidence: { commands: [{ exitCode: 0 }, { exitCode: 1 }] },
     });
   });
 

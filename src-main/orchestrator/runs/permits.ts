@@ -83,22 +83,23 @@ export class Permit implements Disposable {
     this.#signal = signal;
   }
 
-  async take(first = false): Promise<void> {
+  /** `signal` must abort when the run's does. */
+  async take(first = false, signal = this.#signal): Promise<void> {
     for (const need of this.#needs()) {
       const { permits, weight, waitsFor } = need;
       const words = permits.isFull(weight) ? waitsFor : undefined;
       if (words) this.#onWait(words);
-      await permits.take(this.#signal, first, weight);
+      await permits.take(signal, first, weight);
       this.#held.push(need);
       if (words) this.#onWait(null);
     }
   }
 
   /** Adds the needs of the first choice that has room, or else of the one that has room soonest. Returns its key. */
-  async takeAny(choices: ReadonlyMap<string, readonly Need[]>, first = false): Promise<string> {
+  async takeAny(choices: ReadonlyMap<string, readonly Need[]>, first: boolean, until: AbortSignal): Promise<string> {
     const free = [...choices].find(([, needs]) => needs.every(({ permits, weight }) => !permits.isFull(weight)));
     const over = new AbortController();
-    const signal = AbortSignal.any([this.#signal, over.signal]);
+    const signal = AbortSignal.any([until, over.signal]);
     const tries = (free ? [free] : [...choices]).map(async ([key, needs]) => {
       using own = new Permit(
         () => needs,
@@ -111,7 +112,7 @@ export class Permit implements Disposable {
       this.#held.push(...own.#held.splice(0));
       return key;
     });
-    return Promise.any(tries).catch(() => Promise.reject(this.#signal.reason));
+    return Promise.any(tries).catch(() => Promise.reject(until.reason));
   }
 
   /** Several waits can overlap. The last to end takes the permit back. */

@@ -12,6 +12,7 @@ import type { OpenProject } from '../projects/open-project';
 import type { ModelChoice } from './model-choice';
 import { type Need, Permit } from './permits';
 import type { Places } from './places';
+import { outlasts } from './work/command-waits';
 import type { WorkspaceFactory } from './work/workspace-factory';
 
 export interface PlacementUses {
@@ -49,29 +50,18 @@ export class Placement implements Disposable {
 
   /** Waits for a free place on the first machine that has one and can be used. Throws if the last cannot be. */
   async take(): Promise<void> {
-    const { journal, factory, places } = this.#uses;
+    const { journal, factory } = this.#uses;
     const causes = this.#causes;
     for (;;) {
       const listed = this.#listed();
       const untried = listed.filter((name) => !causes.has(name));
-      const sound = untried.filter((name) => places.recentFailure(name) === null);
-      const names = sound.length > 0 ? sound : untried.length > 0 ? untried : listed;
-      const name = await this.#takeOneOf(names, causes.size > 0);
-      try {
-        // The user may have taken the machine off the list while the run waited.
-        if (this.#listed().includes(name)) {
-          this.machine = await factory.machines.reach(name, this.#signal);
-          for (const passed of new Set([...causes.keys(), ...listed.slice(0, listed.indexOf(name))])) {
-            const cause = causes.get(passed) ?? places.recentFailure(passed);
-            if (cause && passed !== name)
-              journal.warn(this.#runId, `${cause} This ran on ${machineTitle(this.machine?.name)}.`, 'machines');
-          }
-          return;
+      const name = await this.#takeOneOf(factory.machines.worthTrying(untried.length > 0 ? untried : listed));
+      if (name !== null && (await this.#settleOn(name))) {
+        for (const passed of new Set([...causes.keys(), ...listed.slice(0, listed.indexOf(name))])) {
+          const cause = passed !== name && (causes.get(passed) ?? factory.machines.recentFailure(passed));
+          if (cause) journal.warn(this.#runId, `${cause} This ran on ${machineTitle(this.machine?.name)}.`, 'machines');
         }
-      } catch (error) {
-        this.#signal.throwIfAborted();
-        this.#noteFailure(name, messageOf(error));
-        if (listed.every((each) => causes.has(each))) throw error;
+        return;
       }
       this.permit.release();
     }
@@ -103,16 +93,55 @@ export class Placement implements Disposable {
     this.permit.release();
   }
 
+  async #reach(name: string): Promise<Machine | undefined> {
+    const { journal, factory } = this.#uses;
+    const reaching = factory.machines.reach(name, this.#signal);
+    const over = Promise.allSettled([reaching]).then(() => {});
+    if (name === LOCAL || !(await outlasts({ over }))) return reaching;
+    journal.append({ type: 'machine_waiting', runId: this.#runId, cause: `Connecting to ${name}` });
+    await over;
+    journal.append({ type: 'machine_waiting', runId: this.#runId, cause: null });
+    return reaching;
+  }
+
   #noteFailure(name: string, cause: string): void {
-    this.#uses.places.noteFailure(name, cause);
+    this.#uses.factory.machines.noteFailure(name, cause);
     this.#causes.set(name, cause);
   }
 
-  async #takeOneOf(names: readonly string[], first: boolean): Promise<string> {
-    this.#name = names.length === 1 ? names[0] : undefined;
-    await this.permit.take(first);
-    const choices = new Map(names.map((name) => [name, this.#needsOn(name)]));
-    return (this.#name ??= await this.permit.takeAny(choices, first));
+  /** Says whether the machine answers. Throws if it does not, and no other is left. */
+  async #settleOn(name: string): Promise<boolean> {
+    try {
+      this.machine = await this.#reach(name);
+      return true;
+    } catch (error) {
+      this.#signal.throwIfAborted();
+      this.#noteFailure(name, messageOf(error));
+      if (!this.hasOthers()) throw error;
+      return false;
+    }
+  }
+
+  /** Returns the machine on which the run has got a place, or null if the project's list changed while it waited. */
+  async #takeOneOf(names: readonly string[]): Promise<string | null> {
+    const { journal, project } = this.#uses;
+    const listed = this.#listed().join();
+    const changed = new AbortController();
+    using _watch = project.onSettingsChange(() => this.#listed().join() === listed || changed.abort());
+    const signal = AbortSignal.any([this.#signal, changed.signal]);
+    // A run that has had its turn once does not wait for it again.
+    const first = this.#causes.size > 0;
+    try {
+      this.#name = names.length === 1 ? names[0] : undefined;
+      await this.permit.take(first, signal);
+      const choices = new Map(names.map((name) => [name, this.#needsOn(name)]));
+      return (this.#name ??= await this.permit.takeAny(choices, first, signal));
+    } catch (error) {
+      if (this.#signal.aborted || !changed.signal.aborted) throw error;
+      if (journal.run(this.#runId).activity)
+        journal.append({ type: 'run_activity', runId: this.#runId, activity: null });
+      return null;
+    }
   }
 
   /** A run that only reads has nothing to do on another machine. */

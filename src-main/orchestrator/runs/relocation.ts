@@ -9,7 +9,7 @@ import type { Launch } from './scheduler';
 /** A run that needs more new workspaces than this, in one job, fails. */
 const MOST_NEW_WORKSPACES = 5;
 const UNDER_WAY =
-  'You go on in a new workspace, with your files as they were after your last finished step. A command that was under way may have run in part or in full, and was not run again. Check before you repeat it.';
+  'You go on in a new workspace, with your files as they were after your last finished step. A command that was under way may have run in part or in full, and was not run again. Only some of its changes may be there, so check before you repeat it.';
 
 interface Job {
   journal: Journal;
@@ -57,7 +57,7 @@ export async function workWherePossible(job: Job, first: Launch): Promise<string
     // What the run has saved since takes the place of what it was launched with.
     if (hasLogged('run_captured')) launch = {};
     if (journal.run(runId).steps === 0) continue;
-    const moved = `You go on on ${machineTitle(placement.machine?.name)}. Your latest tool calls may not have run.`;
+    const moved = `You now work on ${machineTitle(placement.machine?.name)}. Your latest tool calls may not have run.`;
     const text = `From the app: ${cause} ${remedy === 'move' ? moved : UNDER_WAY}`;
     journal.append({ type: 'message', runId, origin: 'app', text });
   }

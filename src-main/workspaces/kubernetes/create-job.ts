@@ -20,7 +20,11 @@ export async function createJob(api: Api, plan: JobPlan, { isDryRun = false } = 
     throw templateProblem(
       reason
         .replace(/^.*?(strict decoding error|is invalid|cannot be handled as a Job): (strict decoding error: )?/, '')
-        .replaceAll('spec.template.', ''),
+        .replaceAll('spec.template.', '')
+        .replace(
+          /quantities must match the regular expression.*/,
+          'an amount in resources must be written like 500m, 2 or 4Gi',
+        ),
     );
   }
 }

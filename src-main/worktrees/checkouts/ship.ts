@@ -2,11 +2,14 @@ import { join } from 'node:path';
 import { repositoryFinder } from '../git/committed';
 import { uncountedEdits } from '../git/differences';
 import { fields, joinFields, linesOf } from '../git/git';
+import { remembered } from '../git/remembered';
 import { withEdits } from '../git/trees';
 import { type GitPath, type Layout, toText } from '../paths';
 import { EMPTY_TREE, type Shipping } from '../shipping';
 import type { Store, Tracked } from '../store/store';
 import type { Checkout, Lease } from './checkout';
+
+const counts = remembered<number>(64);
 
 interface Source {
   store: Store;
@@ -33,6 +36,12 @@ export function shippingOf(
   return {
     prefix: layout.prefix,
     ignoredGiven: (withIncluded) => [...(withIncluded ? lease.provided : []), ...lease.restored],
+    countFiles: (tree) =>
+      counts(tree, () =>
+        whileOpen(
+          async () => fields((await store.git(['ls-tree', '-r', '-z', '--name-only', tree])).stdout).toArray().length,
+        ),
+      ),
     known: (trees) =>
       whileOpen(async () => {
         const input = trees.map((tree) => `${tree}\n`).join('');

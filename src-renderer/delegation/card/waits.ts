@@ -17,7 +17,7 @@ function awaitedBy({ after, spans }: Run, runs: Runs): Run[] {
 
 /** Says which other runs this one waits for, if it does. `cap` says how many subagents may work at once. */
 export function describeWait(run: Run, runs: Runs, cap: string): string | null {
-  if (run.stopped) return null;
+  if (run.stopped || run.machineWait) return null;
   if (run.state === 'queued') {
     const names = [...new Set(awaitedBy(run, runs).map((other) => quotedName(other, 40)))];
     return names.length > 0 ? `Waiting for ${listSome(names, 2)}` : `Waiting for its turn: ${cap}`;

@@ -7,6 +7,11 @@ import type { OpenProject } from '../../projects/open-project';
 
 /** A question to the user does not wait longer than this for a machine. */
 const ASKING_MS = 5000;
+/** Each run and each verify would otherwise wait for a time-out of its own before it turned to the next machine. */
+const SHUNNED_MS = 120_000;
+
+/** A machine whose settings have been corrected is another object, and so is tried at once. */
+const failures = new WeakMap<Machine, { cause: string; at: number }>();
 
 /** The other machines, as one project's settings name them. */
 export class ProjectMachines {
@@ -19,9 +24,27 @@ export class ProjectMachines {
   }
 
   named(name: string): Machine {
-    const settings = definedMachine(this.#project.settings(), name);
-    if (settings) return this.#machines.get(name, settings);
+    const machine = this.#defined(name);
+    if (machine) return machine;
     throw new ProblemError(`This project uses ${name}, but Settings → Machines has no such machine.`, 'machines');
+  }
+
+  noteFailure(name: string, cause: string): void {
+    const machine = this.#defined(name);
+    if (machine) failures.set(machine, { cause, at: performance.now() });
+  }
+
+  /** Says why a machine could not be used a moment ago, or returns null. */
+  recentFailure(name: string): string | null {
+    const machine = this.#defined(name);
+    const failure = machine && failures.get(machine);
+    return failure && performance.now() - failure.at < SHUNNED_MS ? failure.cause : null;
+  }
+
+  /** Leaves out the machines that have just failed, unless all have. */
+  worthTrying(names: readonly string[]): string[] {
+    const sound = names.filter((name) => this.recentFailure(name) === null);
+    return sound.length > 0 ? sound : [...names];
   }
 
   /** Returns a machine once it has answered, or undefined for this computer. Throws if it cannot be used. */
@@ -37,7 +60,7 @@ export class ProjectMachines {
    */
   async forVerify<Value>(signal: AbortSignal, job: (machine: Machine | undefined) => Promise<Value>): Promise<Value> {
     const { machines, landing } = this.#project.ownSettings();
-    const left = landing.verifyOn === undefined ? [...machines] : [landing.verifyOn];
+    const left = landing.verifyOn === undefined ? this.worthTrying(machines) : [landing.verifyOn];
     for (let wasLost = false; ;) {
       const [name = LOCAL] = left;
       try {
@@ -45,7 +68,9 @@ export class ProjectMachines {
       } catch (error) {
         if (signal.aborted || !(error instanceof ProblemError) || error.fix !== 'machines') throw error;
         wasLost = error instanceof MachineLost && !wasLost;
-        if (!wasLost) left.shift();
+        if (wasLost) continue;
+        this.noteFailure(name, error.message);
+        left.shift();
         if (left.length === 0) throw error;
       }
     }
@@ -61,5 +86,10 @@ export class ProjectMachines {
           Promise.try(() => this.named(name).isolation(network, AbortSignal.timeout(ASKING_MS))).catch(() => null),
     );
     return (await Promise.all(asked)).find((isolation) => isolation?.kind === 'none')?.detail ?? null;
+  }
+
+  #defined(name: string): Machine | undefined {
+    const settings = definedMachine(this.#project.settings(), name);
+    return settings && this.#machines.get(name, settings);
   }
 }

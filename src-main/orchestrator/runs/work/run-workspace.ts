@@ -149,6 +149,13 @@ export class RunWorkspace implements Workspace {
     if (failure) throw new Ending('failed', failure);
   }
 
+  /** The ignored files that a run wrote on this computer may be copies of the user's secrets. */
+  #mayHaveGenerated(): boolean {
+    const { journal, project } = this.#uses;
+    if (!this.#elsewhere || project.ownSettings().sendsIncluded) return true;
+    return journal.run(this.#runId).spans.every(({ machine }) => machine !== undefined);
+  }
+
   #parent(): RunWorkspace | undefined {
     return this.#uses.workspaceOf(this.#uses.journal.run(this.#runId).parentId);
   }
@@ -182,7 +189,7 @@ export class RunWorkspace implements Workspace {
         kept: kept?.worktree,
         runsCommands: isolation !== null || (!reviews && Boolean(project.setupCommand())),
         onCopy: (over) => this.waits.forCopy(over),
-        generated: journal.run(this.#runId).change?.generated,
+        generated: this.#mayHaveGenerated() ? journal.run(this.#runId).change?.generated : undefined,
         history: repository && {
           ...repository,
           isSameWork: earlier !== undefined && start.tree !== start.base,
@@ -233,6 +240,9 @@ export class RunWorkspace implements Workspace {
         "The user dropped your earlier work, with any stashes and branches. You have the project's files as they are now.",
       evidence.commands.length > 0 &&
         'Your shell is new, and your jobs and all that you wrote outside the project are gone.',
+      change?.generated !== undefined &&
+        !this.#mayHaveGenerated() &&
+        'The ignored files that you had generated were not sent to this machine.',
       unsaved.length > 0 &&
         `What you had built or installed in ${listSome(unsaved, 12)} is gone, so do that again if you need it.`,
     );

@@ -175,6 +175,7 @@ export class RemoteTerminal implements RunTerminal {
     // A command can keep its shell from telling the worker, as by lowering its limit on open files.
     const isFetched = answer?.kind === 'end' && (await Promise.race([fetched.then(() => true), stop.promise]));
     if (!isFetched && !stop.aborted) await sync.refresh();
+    else if (!isFetched && site.lost.aborted) result.notes.push('Only some of its changes may have been fetched.');
     if (hasSandbox(site.facts) && result.exitCode !== 0 && /Read-only file system/i.test(result.output)) {
       result.causes = [
         `The sandbox on ${site.machine} lets commands write only to their folder, /tmp and toolchain caches. The user can allow another path under Sandbox in Settings → Project.`,

@@ -46,7 +46,7 @@ class Checkouts {
   }
 
   async #fromCache(site: Site, shipping: Shipping, tree: Tree): Promise<void> {
-    const checkOut = `check_out ${word(site.run)}`;
+    const checkOut = `check_out ${word(site.run)} ${await shipping.countFiles(tree)}`;
     const queue = this.#sending.get(site.project) ?? pLimit(1);
     this.#sending.set(site.project, queue);
     let answer = await run(site, tree, checkOut);

@@ -107,6 +107,16 @@ describe.runIf(process.platform !== 'win32')('a mirror', () => {
     expect([readdirSync(root), readFileSync(join(root, 'link'), 'utf8')]).toEqual([['.git', 'link'], 'a']);
   });
 
+  test('deletes nothing of a move until the files have come, so that a loss in between loses none', async () => {
+    const { mirror, send, listing, root } = mirrorOf();
+    writeFiles(root, { 'src/a': 'x', 'src/b': 'x' });
+    await mirror.take({ gone: Buffer.from('./src\n./src/a\n./src/b\n'), listed: listing(['./lib/a', './lib/b']) });
+    await send([{ name: './lib/a' }], []);
+    expect([readdirSync(join(root, 'src')), readdirSync(join(root, 'lib'))]).toEqual([['a', 'b'], ['a']]);
+    await send([{ name: './lib/b' }], []);
+    expect(readdirSync(root)).toEqual(['.git', 'lib']);
+  });
+
   test('keeps a write that the machine has yet to see', async () => {
     const { mirror, send, root } = mirrorOf();
     mkdirSync(join(root, 'dir'));

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { isDraft } from '../../../common/drafts';
 import { paced, pacedEach } from '../../../common/pacing';
+import { foldedText } from '../../../common/path-names';
 import type { Platform } from '../../../common/platform';
-import { type GitPath, isUnder, parentsOf } from '../../../worktrees/paths';
+import { type GitPath, isUnder, parentsOf, toText } from '../../../worktrees/paths';
 import type { Shipping } from '../../../worktrees/shipping';
 import { LIMITS } from '../../../worktrees/snapshots/size-limits';
 import { type Arrival, type Entry, leadsOut, readArchive, readEntries, readPaths, whyNameUnfit } from './entries';
@@ -14,6 +15,10 @@ const TOO_LARGE = 'is over 100 MB, too large to fetch';
 const TOO_MUCH = 'is past the limit of 1 GB, or 250,000 files, that a run may bring back';
 const LEADS_OUT = 'is a link that leads outside your folder';
 export const NOT_A_FILE = 'is a pipe, a socket or a device, not a regular file';
+
+function folded(path: GitPath): string {
+  return foldedText(toText(path));
+}
 
 /** The local copy of a workspace's files, and what is known of the files that it lacks. */
 export class Mirror {
@@ -31,6 +36,9 @@ export class Mirror {
   readonly #platform: Platform;
   /** Each set holds paths that were written here, and that the machine has yet to confirm. */
   readonly #writing = new Set<ReadonlySet<GitPath>>();
+  /** What is deleted there stays here until the files that are owed have come, or a loss would turn a move into a deletion. */
+  readonly #doomed = new Set<GitPath>();
+  readonly #doomedFolded = new Set<string>();
   readonly #sizes = new Map<GitPath, number>();
   #bytes = 0;
 
@@ -43,6 +51,7 @@ export class Mirror {
   writing(paths: readonly GitPath[]): Disposable {
     const held = new Set(paths.flatMap((path) => [path, ...parentsOf(path)]));
     this.#writing.add(held);
+    for (const path of held) this.#doomed.delete(path);
     return { [Symbol.dispose]: () => void this.#writing.delete(held) };
   }
 
@@ -61,12 +70,22 @@ export class Mirror {
     const isRules = (path: GitPath): boolean => posix.basename(path) === '.gitignore';
     this.hasNewRules ||= removed.some(isRules) || entries.some(({ path }) => isRules(path));
     await this.withDisk(async (disk) => {
-      await pacedEach(removed, (path) => this.#remove(disk, path));
+      await pacedEach(removed, (path) => this.#noteGone(path));
       await pacedEach(entries, (entry) => this.#note(disk, entry));
-      if (!files) return;
-      for await (const arrival of readArchive(files))
-        if (this.owed.delete(arrival.path)) await paced(() => this.#write(disk, arrival));
+      for await (const arrival of files ? readArchive(files) : []) {
+        if (!this.owed.has(arrival.path)) continue;
+        // This disk may take an old name for the new one, if they differ only in letter case.
+        const names = [...parentsOf(arrival.path), arrival.path].map(folded);
+        if (names.some((name) => this.#doomedFolded.has(name))) await this.#removeDoomed(disk);
+        await paced(() => this.owed.delete(arrival.path) && this.#write(disk, arrival));
+      }
+      if (this.owed.size === 0) await this.#removeDoomed(disk);
     });
+  }
+
+  /** Makes the deletions that were held back. Call this when all that can be fetched has come. */
+  async finishDeleting(): Promise<void> {
+    if (this.#doomed.size > 0) await this.withDisk((disk) => this.#removeDoomed(disk));
   }
 
   /** Takes in what is at a path that is otherwise left there. Returns false if that was too much to send. */
@@ -114,15 +133,25 @@ export class Mirror {
     else this.#sizes.set(path, size);
   }
 
-  #remove(disk: MirrorDisk, path: GitPath): void {
+  async #removeDoomed(disk: MirrorDisk): Promise<void> {
+    await pacedEach(
+      [...this.#doomed],
+      (path) => this.#doomed.delete(path) && !this.#isWriting(path) && disk.remove(path),
+    );
+    if (this.#doomed.size === 0) this.#doomedFolded.clear();
+  }
+
+  #noteGone(path: GitPath): void {
     for (const known of [this.owed, this.elsewhere, this.refused]) known.delete(path);
     this.#count(path, null);
-    if (!this.#isWriting(path) && !whyNameUnfit(path, this.#platform)) disk.remove(path);
+    if (this.#isWriting(path) || whyNameUnfit(path, this.#platform)) return;
+    this.#doomed.add(path);
+    this.#doomedFolded.add(folded(path));
   }
 
   #note(disk: MirrorDisk, entry: Entry): void {
     const { path, kind } = entry;
-    for (const known of [this.owed, this.refused, this.forgiven]) known.delete(path);
+    for (const known of [this.owed, this.refused, this.forgiven, this.#doomed]) known.delete(path);
     // Whether a rule matches can depend on what kind of thing is at the path.
     if (this.elsewhere.has(path) && (kind !== 'folder' || !disk.hasFolder(path))) this.elsewhere.delete(path);
     if (isUnder(path, this.elsewhere) || isDraft(path) || this.#isWriting(path)) return;

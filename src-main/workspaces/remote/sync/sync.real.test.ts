@@ -250,6 +250,14 @@ describe.runIf(CAN_START_SSHD).each([
     expect((await capture()).changed).toEqual([]);
   });
 
+  test("are sent again if the machine's copy has lost one", async () => {
+    const first = await sshWorkspace(server, { a: 'old', b: 'whole' });
+    for (const path of globSync(`${server.home}/.cache/muster/projects/${keyOf(first.dir)}/trees/*/files/b`))
+      rmSync(path);
+    writeFiles(first.dir, { a: 'new' });
+    expect(await (await openIn(first)).output('cat a b')).toBe('newwhole');
+  });
+
   test('that git ignores are not sent, and included ones only if that is allowed', async () => {
     const project = remoteProject(server.settings, { '.gitignore': '.env\nnotes\n', '.worktreeinclude': '.env\n' });
     const secret = randomBytes(8).toString('hex');

@@ -161,6 +161,7 @@ export class Sync implements AsyncDisposable {
       if (rules.length === 0) this.#leaveThere(ignored, due);
       await this.#fetch(rules.length > 0 ? rules : wanted);
     }
+    await mirror.finishDeleting();
     const fresh = [...mirror.refused].filter(([path]) => !this.#told.has(path));
     for (const [path] of fresh) this.#told.add(path);
     for (const [path, why] of (await this.#ofWork(fresh)).slice(0, 10))

@@ -12,12 +12,15 @@ make_folders() {
 }
 
 # Gives a run a copy of the tree in $1/files, and prints `ready`. If the tree is not here, it lists those that are.
+# $2 is the number of its files.
 check_out() {
   make_folders "$1" || return
   # An old tree may be removed in the middle of the copy.
   if [ -d "$trees/$tree" ] && why=$({ mv "$trees/$tree/spare" "$1/files" 2>/dev/null || cp -RPp "$trees/$tree/files" "$1/files"; } 2>&1) &&
     true >"$trees/$tree/used" && rm -f "$trees/$tree/used"; then
-    echo ready
+    [ "$(cd "$1/files" && find . -name .git -prune -o ! -type d -print | grep -c '^[.]/')" != "$2" ] || { echo ready; return; }
+    # A cleaner of caches has deleted files, perhaps from the other trees too, so all are sent again.
+    mv "$trees" "$1/damaged" && rm -rf "$1/damaged" "$1/files"
   elif [ -d "$trees/$tree" ] && [ -n "$why" ]; then
     echo "$why" >&2
     return 1

@@ -33,8 +33,8 @@ look() {
 
 # Writes the list of all files to $manifest.new. What cannot be read would seem deleted, so it is made readable first.
 survey() {
-  cd "$top" && look && return
-  cd "$top" || return
+  cd "$top" 2>/dev/null || { echo 'Its folder there was deleted.' >&2; return 1; }
+  look && return
   eval "find . \\( $pruned \\) -prune -o \\( -type d ! -perm -500 -o -type f ! -perm -400 \\) -exec chmod u+rX {} \\;" 2>/dev/null
   # A build that deletes its own files makes find fail too, which does no harm. A full disk does.
   look || { [ "$?" -lt 126 ] && echo room >"$state/room" && rm "$state/room"; }

@@ -92,7 +92,8 @@ export class Worker implements AsyncDisposable {
         if (label === 'gone' || label === 'listed' || label === 'files') reply[label] = body;
         const [, name = '', code] = /^done ([\w-]+) (\d+)$/.exec(label) ?? [];
         if (!name || this.#isClosed) continue;
-        if (code !== '0') throw new Error(`Its files could not be kept in step: ${body.toString() || `code ${code}`}`);
+        if (code !== '0')
+          throw new Error(`Its files could not be kept in step. ${body.toString() || 'Check that its disk has room.'}`);
         const { take, resolve } = this.#waiting.get(name) ?? { take: this.#takeChanges };
         await (this.#taking = take?.(reply));
         reply = {};
