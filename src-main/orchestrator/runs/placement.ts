@@ -105,7 +105,7 @@ export class Placement implements Disposable {
   }
 
   #noteFailure(name: string, cause: string): void {
-    this.#uses.factory.machines.noteFailure(name, cause);
+    if (this.#listed().includes(name)) this.#uses.factory.machines.noteFailure(name, cause);
     this.#causes.set(name, cause);
   }
 

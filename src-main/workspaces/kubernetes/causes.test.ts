@@ -54,8 +54,8 @@ test('a finished init container, or an eviction that is only planned, is no end'
 test.for<[string, JobState]>([
   ['Pulling the image', { pod: pod({}), podEvent: event('Pulling', 'Pulling image "tools"') }],
   [
-    'The cluster refuses the pod: violates PodSecurity',
-    { jobEvent: event('FailedCreate', 'Error creating: pods "a-b" is forbidden: violates PodSecurity') },
+    'The cluster refuses the pod: status unknown for quota',
+    { jobEvent: event('FailedCreate', 'Error creating: pods "a-b" is forbidden: status unknown for quota') },
   ],
   ['Waiting for the cluster to answer: socket hang up', { trouble: 'socket hang up' }],
 ])('a pod that waits says "%s"', ([words, state]) => {

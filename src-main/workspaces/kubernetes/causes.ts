@@ -6,6 +6,9 @@ const CARD_LENGTH = 200;
 const THROTTLED = /QPS exceeded|toomanyrequests|too many requests/i;
 /** A busy container runtime fails in these ways, and the kubelet then tries again. */
 const BUSY_RUNTIME = /deadline exceeded|is reserved for|timed out waiting/i;
+/** These refusals are of the pod as it is, so no wait helps. Others, such as a webhook that is down, may pass. */
+const FOR_GOOD =
+  /violates PodSecurity|must specify|denied (the )?request|m(ax|in)imum \S+ usage per|serviceaccount "(?!default")|no PriorityClass/;
 const DEADLINE_PASSED = "The Job's deadline passed, so the cluster ended its pod.";
 const NODE_LOST = "The pod's node was lost";
 
@@ -44,7 +47,10 @@ export function whyRefused(message: string): string {
 }
 
 /** Returns the cause and the cure if a container of the pod will never start. */
-export function whyUnstartable({ pod, pullError = '' }: JobState): string | null {
+export function whyUnstartable({ pod, jobEvent, pullError = '' }: JobState): string | null {
+  const refusal = !pod && jobEvent?.reason === 'FailedCreate' ? (jobEvent.message ?? '') : '';
+  if (FOR_GOOD.test(refusal))
+    return `The cluster refuses the pod: ${sentence(refusal.replace(/^.*? is forbidden: /, ''))} Correct the pod template.`;
   for (const status of pod ? statusesOf(pod) : []) {
     const { reason = '', message = '' } = status.state?.waiting ?? status.state?.terminated ?? {};
     const image = containerOf(pod, status)?.image ?? 'of the pod';

@@ -40,6 +40,13 @@ describe.runIf(CAN_START_CLUSTER)('a workspace in a pod', () => {
   }
   const jobNames = async () => (await cluster.jobs()).map(({ metadata }) => metadata.name);
 
+  test('is refused at once, with the cause, if the cluster will never accept the pod', async () => {
+    const { open } = remoteProject({ ...cluster.settings, pod: { serviceAccountName: 'absent' } }, {});
+    await expect(open()).rejects.toThrow(
+      /refuses the pod.*serviceaccount "absent" not found.*Correct the pod template/,
+    );
+  });
+
   test('is given up after a time, where its own parent may be what it waits for', async () => {
     const { outcome } = await pendingPod(2);
     expect(await outcome).toMatchObject({
