@@ -29,7 +29,8 @@ export function shippingOf(
       on,
       config: { 'core.excludesFile': excludes },
       input: joinFields(paths.map((path) => `./${path}`)),
-      exitCodes: [0, 1],
+      // Git stops at a name that it cannot take, and the rest then count as not ignored.
+      exitCodes: [0, 1, 128],
     });
     return new Set(fields(stdout).map((path) => path.slice('./'.length)));
   };

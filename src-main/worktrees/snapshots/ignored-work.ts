@@ -17,7 +17,7 @@ import { scan, type Scan } from './indexing';
 /** How many ignored files are looked through for those that were moved there. */
 const SEARCHED = 50_000;
 /** Past these sizes, what a run's own new rule ignores is taken for output. */
-const NEWLY_IGNORED = { files: 50, bytes: 1024 ** 2 };
+export const NEWLY_IGNORED = { files: 50, bytes: 1024 ** 2 };
 
 export interface CaptureSource {
   store: Store;

@@ -32,6 +32,8 @@ export class Mirror {
   readonly forgiven = new Set<GitPath>();
   /** Whether a `.gitignore` has changed since `elsewhere` was last checked. */
   hasNewRules = false;
+  /** Whether one has changed at all. */
+  hasChangedRules = false;
   readonly #shipping: Shipping;
   readonly #platform: Platform;
   /** Each set holds paths that were written here, and that the machine has yet to confirm. */
@@ -69,6 +71,7 @@ export class Mirror {
     if (removed.length === 0 && entries.length === 0 && !files) return;
     const isRules = (path: GitPath): boolean => posix.basename(path) === '.gitignore';
     this.hasNewRules ||= removed.some(isRules) || entries.some(({ path }) => isRules(path));
+    this.hasChangedRules ||= this.hasNewRules;
     await this.withDisk(async (disk) => {
       await pacedEach(removed, (path) => this.#noteGone(path));
       await pacedEach(entries, (entry) => this.#note(disk, entry));

@@ -157,6 +157,12 @@ describe.runIf(CAN_START_SSHD).each([
     expect((await capture()).changed.filter((path) => path.startsWith('lib/made/'))).toHaveLength(250);
   });
 
+  test("come back in a large change if they are few, and only the run's own rule ignores them", async () => {
+    const { run, capture } = await sshWorkspace(server);
+    await run(`${many('out')}; printf 'out\\nlocal.cfg\\n' >.gitignore; echo >local.cfg`);
+    expect((await capture()).changed).toEqual(['.gitignore', 'local.cfg']);
+  });
+
   test('come back if they were moved into an ignored folder', async () => {
     const { run, capture } = await sshWorkspace(server, {
       '.gitignore': 'dist\n',

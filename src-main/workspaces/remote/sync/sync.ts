@@ -6,6 +6,7 @@ import type { Platform } from '../../../common/platform';
 import { shellWord } from '../../../common/shell-word';
 import { type GitPath, isUnder, parentsOf, toText } from '../../../worktrees/paths';
 import type { Shipping } from '../../../worktrees/shipping';
+import { NEWLY_IGNORED } from '../../../worktrees/snapshots/ignored-work';
 import { type Code, pathWord, word } from '../session/words';
 import type { Site } from '../site';
 import { type Entry, LINE_END, readEntries } from './entries';
@@ -18,6 +19,10 @@ const BATCH = { files: 5000, bytes: 16 * 2 ** 20 };
 const SMALL_BYTES = 2 ** 20;
 /** An ignored folder with this many changed files is no longer looked through. Each such folder slows every look. */
 const PRUNED = { fromFiles: 50, mostFolders: 200 };
+const MOST_NEWLY_IGNORED = 2000;
+
+/** Changed files, by the ignored path that they are at or below. */
+type Groups = ReadonlyMap<GitPath, readonly Entry[]>;
 
 /**
  * Keeps a workspace's files on another machine and their local copy, the mirror, in step. So the file tools, capture,
@@ -154,11 +159,12 @@ export class Sync implements AsyncDisposable {
       if (!mirror.owed.values().some((entry) => this.#isDue(entry))) await this.#takeBack();
       const due = [...mirror.owed.values()].filter((entry) => this.#isDue(entry));
       if (due.length === 0) break;
-      const ignored = await this.#ignoredAmong(due);
-      const wanted = due.filter(({ path }) => !isUnder(path, ignored));
+      const ignored = this.#withoutOwnRules(groupUnder(await this.#ignoredAmong(due), due));
+      const left = new Set([...ignored.values()].flat());
+      const wanted = due.filter((entry) => !left.has(entry));
       // New rules decide what else is wanted.
       const rules = wanted.filter(({ path }) => posix.basename(path) === '.gitignore');
-      if (rules.length === 0) this.#leaveThere(ignored, due);
+      if (rules.length === 0) this.#leaveThere(ignored);
       await this.#fetch(rules.length > 0 ? rules : wanted);
     }
     await mirror.finishDeleting();
@@ -193,12 +199,20 @@ export class Sync implements AsyncDisposable {
     return tops;
   }
 
-  #leaveThere(tops: ReadonlySet<GitPath>, entries: readonly Entry[]): void {
+  /** What only a rule of the run's own ignores may be part of its work, if it is small, so a capture must see it. */
+  #withoutOwnRules(groups: Groups): Groups {
+    let room = this.mirror.hasChangedRules ? MOST_NEWLY_IGNORED : 0;
+    const isLeft = (group: readonly Entry[]): boolean =>
+      group.length > NEWLY_IGNORED.files ||
+      group.reduce((bytes, { size }) => bytes + size, 0) > NEWLY_IGNORED.bytes ||
+      (room -= group.length) < 0;
+    return new Map([...groups].filter(([, group]) => isLeft(group)));
+  }
+
+  #leaveThere(groups: Groups): void {
     const { owed, elsewhere } = this.mirror;
-    const groups = Map.groupBy(entries, ({ path }) => [...parentsOf(path), path].find((each) => tops.has(each)));
     const large: GitPath[] = [];
     for (const [top, group] of groups) {
-      if (top === undefined) continue;
       elsewhere.add(top);
       for (const { path } of group) owed.delete(path);
       if (group.length >= PRUNED.fromFiles && this.#pruned.size + large.length < PRUNED.mostFolders) large.push(top);
@@ -264,6 +278,12 @@ export class Sync implements AsyncDisposable {
     const ignored = await this.#shipping.ignored(content.map(([path]) => path));
     return content.filter(([path]) => !ignored.has(path));
   }
+}
+
+function groupUnder(tops: ReadonlySet<GitPath>, entries: readonly Entry[]): Groups {
+  const groups = Map.groupBy(entries, ({ path }) => [...parentsOf(path), path].find((each) => tops.has(each)) ?? '');
+  groups.delete('');
+  return groups;
 }
 
 /** A request fails only with the loss of its site, which whoever next uses the site is told of. */
