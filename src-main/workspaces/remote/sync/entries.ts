@@ -1,4 +1,3 @@
-import { extract } from 'tar-stream';
 import { isGitFolder, whyUnfit } from '../../../common/path-names';
 import type { Platform } from '../../../common/platform';
 import { type GitPath, toText } from '../../../worktrees/paths';
@@ -68,6 +67,8 @@ export function leadsOut({ path, bytes }: Arrival): boolean {
 
 /** Yields the files and links of a tar archive. Nothing is written by the names in it: the caller only looks them up. */
 export async function* readArchive(archive: Buffer): AsyncGenerator<Arrival> {
+  // Most starts of the app never use another machine, so they do not load the library.
+  const { extract } = await import('tar-stream');
   const reader = extract(BYTE_NAMES);
   const earlier = new Map<GitPath, Arrival>();
   reader.end(archive);
