@@ -9,8 +9,8 @@ export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 export interface Shipping {
   /** The way from the root to the folder that runs work in, with forward slashes. */
   readonly prefix: string;
-  /** Lists the ignored files that the worktree was given: the run's own earlier ones, and perhaps the user's included. */
-  ignoredGiven(withIncluded: boolean): GitPath[];
+  /** The ignored files that the worktree was given: the run's own earlier ones, and perhaps the user's included. */
+  readonly ignoredGiven: readonly GitPath[];
   countFiles(tree: string): Promise<number>;
   /** Returns those of the trees that the store has. */
   known(trees: readonly string[]): Promise<string[]>;

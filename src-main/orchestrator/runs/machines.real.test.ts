@@ -186,6 +186,31 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
     });
   });
 
+  test.each([true, false])('get secrets only if that is still allowed when the files leave: %s', async (isAllowed) => {
+    const app = await onBox(
+      {
+        main: [delegates([{ goal: 'one' }]), 'done'],
+        one: [runs('cp .env .env.test'), 'did', runs('ls -A | grep env'), 'did'],
+      },
+      { machines: ['local'], files: { '.gitignore': '.env*\n', '.worktreeinclude': '.env\n' } },
+    );
+    app.write({ '.env': 'KEY=made-up\n' });
+    await app.turn();
+    app.setProject('machines', ['box']);
+    app.setProject('sendsIncluded', true);
+    {
+      using _freezing = app.journal.listen(() => app.run('one').spans.length === 2 && app.box.freeze());
+      await app.command('run.message', { runId: app.run('one').id, text: 'Go on' });
+      await app.until(() => app.run('one').machineWait?.startsWith('Preparing'));
+    }
+    app.setProject('sendsIncluded', isAllowed);
+    app.box.thaw();
+    await app.conversation.idle();
+    expect(app.requestsOf('one').at(-1).messages.at(-1).text).toBe(
+      isAllowed ? '.env\n.env.test\nExit code: 0' : 'Exit code: 1',
+    );
+  });
+
   test('keep their finished steps when the machine is lost, and resume on another', async () => {
     const app = await onBox(
       {

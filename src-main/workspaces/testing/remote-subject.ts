@@ -22,7 +22,7 @@ export function remoteProject(settings: MachineSettings, files: Record<string, s
     const links: boolean[] = [];
     const workspace = await remoteWorkspace(machine, worktree, {
       tree: base,
-      ignoredGiven: () => worktree.shipping.ignoredGiven(true),
+      ignoredGiven: () => worktree.shipping.ignoredGiven,
       project: dir,
       dir,
       platform: process.platform,

@@ -36,7 +36,7 @@ export function shippingOf(
   };
   return {
     prefix: layout.prefix,
-    ignoredGiven: (withIncluded) => [...(withIncluded ? lease.provided : []), ...lease.restored],
+    ignoredGiven: [...lease.provided, ...lease.restored],
     countFiles: (tree) =>
       counts(tree, () =>
         whileOpen(

@@ -22,12 +22,14 @@ export interface Where extends Partial<Pick<RemoteOptions, Passed>> {
 interface Mirrored {
   worktree: Worktree;
   tree: Tree | null;
+  /** Whether it was made while the user let secrets be sent, and so may hold some. */
+  hasIncluded: boolean;
 }
 
 /** Makes a workspace on another machine. The user may take that off the project's list until the files have left. */
 export async function openElsewhere(
   { project, terminals }: { project: OpenProject; terminals: Terminals },
-  { worktree, tree }: Mirrored,
+  { worktree, tree, hasIncluded }: Mirrored,
   { machine, onOpening, ...where }: Where & { machine: Machine },
   signal: AbortSignal,
 ): Promise<RemoteWorkspace> {
@@ -48,8 +50,11 @@ export async function openElsewhere(
     onWaiting() {},
     ...where,
     tree: tree ?? (await worktree.snapshot()),
-    // A kept worktree may have been a local one, with all of the user's ignored files.
-    ignoredGiven: () => (tree === null ? [] : worktree.shipping.ignoredGiven(project.ownSettings().sendsIncluded)),
+    ignoredGiven() {
+      const isRevoked = hasIncluded && !project.ownSettings().sendsIncluded;
+      // A kept worktree may have been a local one, with all of the user's ignored files.
+      return tree === null || isRevoked ? [] : worktree.shipping.ignoredGiven;
+    },
     project: project.path,
     dir: project.dir,
     platform: project.folder().platform,

@@ -120,7 +120,7 @@ export class WorkspaceFactory {
     const worktree = owned.use(
       kept ?? (await project.folder().checkout(tree, { ...(await this.kindOfWorktree()), ...options })),
     );
-    const mirrored = { worktree, tree: kept ? null : tree };
+    const mirrored = { worktree, tree: kept ? null : tree, ...options.mirror };
     const workspace = owned.use(await openElsewhere(this.#uses, mirrored, { ...opening, machine }, signal));
     const held = owned.move();
     return {
