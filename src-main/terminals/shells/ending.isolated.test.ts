@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fixture, PLAIN, run, stubbornProcesses } from '../testing/fixture';
 import { standInForWindowsShells } from '../testing/windows-shells';
@@ -84,6 +85,27 @@ describe.runIf(process.platform === 'linux')('on macOS', () => {
     expect(sleeper()).toBeUndefined();
   });
 });
+
+test.runIf(process.platform === 'linux').each(['linux', 'darwin'] as const)(
+  'on %s, the port of a large program is free as soon as it has been killed',
+  async (platform) => {
+    fixture(PLAIN, { platform });
+    const mark = newMark();
+    const ending = endingOf(platform, mark);
+    // The system frees the memory, where the mark is, before it closes the port.
+    const script = `globalThis.held = Buffer.alloc(2 ** 29, 1);
+      const server = require('net').createServer().listen(0, '127.0.0.1', () => process.send(server.address().port));`;
+    const child = spawn(process.execPath, ['-e', script], {
+      env: { ...process.env, [MARK_VARIABLE]: mark },
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    });
+    const [port] = await once(child, 'message');
+    await ending.kill(null);
+    await using next = createServer().listen(port, '127.0.0.1');
+    await once(next, 'listening');
+    expect(next.address()).toMatchObject({ port });
+  },
+);
 
 test.runIf(process.platform === 'linux')('on Windows without Git Bash, a tree is still ended', async () => {
   standInForWindowsShells({ bash: false });

@@ -4,22 +4,29 @@
 # SWEEP_ON names the platform, unless that is Linux. On Windows this runs in Git's shell, which has a /proc of its own.
 # That holds the shells of Git and the programs that they started, Windows' own programs among them.
 
+# The processes that the last round killed count as marked. One that is ending loses its environment, and so its mark,
+# before it frees its ports and locks.
+ending=
+
 in_proc() {
-  grep -lsE "^Max file locks +$1|AGENT_PROCESS_MARK=$1" /proc/[0-9]*/limits /proc/[0-9]*/environ |
-    while IFS=/ read -r _ _ pid _; do
-      read -r stat <"/proc/$pid/stat" || continue
-      set -- ${stat##*) }
-      [ "$1" = Z ] || echo "$pid $2"
-    done
+  {
+    grep -lsE "^Max file locks +$1|AGENT_PROCESS_MARK=$1" /proc/[0-9]*/limits /proc/[0-9]*/environ
+    for pid in $ending; do echo "/proc/$pid"; done
+  } | while IFS=/ read -r _ _ pid _; do
+    read -r stat <"/proc/$pid/stat" || continue
+    set -- ${stat##*) }
+    # The state is only that of the first thread, so the number of threads matters too.
+    [ "$1" = Z ] && [ "${18}" -le 1 ] || echo "$pid $2"
+  done
 }
 
 # macOS shows no limits, and hides the environment of Apple's own programs, bash among them. A shell is therefore known
 # by its arguments, and its descendants, their process groups and its terminal count too.
 in_ps() {
-  "$SWEEP_PS" -axEww -o pid=,ppid=,pgid=,tty=,state=,command= | MARK=$1 awk '
+  "$SWEEP_PS" -axEww -o pid=,ppid=,pgid=,tty=,state=,command= | MARK=$1 ENDING="$ending " awk '
     $5 ~ /^Z/ { next }
     { parent[$1] = $2; group[$1] = $3; tty[$1] = $4 }
-    $0 ~ ("AGENT_PROCESS_MARK=" ENVIRON["MARK"]) { found[$1] = 1 }
+    $0 ~ ("AGENT_PROCESS_MARK=" ENVIRON["MARK"]) || index(ENVIRON["ENDING"], " " $1 " ") { found[$1] = 1 }
     $0 ~ ("/control/driver[.]sh .* " ENVIRON["MARK"]) { found[$1] = 1; if ($4 !~ /[?]/) owned[$4] = 1 }
     END {
       do {
@@ -49,7 +56,7 @@ windows_ids() {
 
 # Fails if none of these processes could be killed.
 kill_all() {
-  killed=
+  killed= ending=
   if [ "$SWEEP_ON" = win32 ]; then
     # What a program of Windows starts is not in /proc, so each one's whole tree is ended.
     trees=
@@ -57,9 +64,10 @@ kill_all() {
     [ -z "$killed" ] || "$SWEEP_TASKKILL" /f /t $trees >/dev/null
   else
     for pid; do
+      case "$ending " in *" $pid "*) continue ;; esac
       # Killing the group that a process leads also reaches a child that it has started since the list was made.
       if [ "$SWEEP_ON" = darwin ]; then kill -s KILL -- "-$pid" && killed=1; fi
-      kill -9 "$pid" && killed=1
+      kill -9 "$pid" && killed=1 ending="$ending $pid"
     done
   fi
   [ -n "$killed" ]

@@ -15,12 +15,14 @@ const SH = '#!/bin/sh\nPATH=/usr/bin:/bin\n';
 /**
  * Apple's programs hide their environment, as all in /bin and /usr/bin do here. A missing terminal reads `??`. Each
  * container here has a pts/0 of its own, so a terminal is named by its session, or a sweep would end other tests' shells.
+ * On macOS a process is not yet a zombie while it has threads left.
  */
 const APPLE_PS = `${SH}
 [ "$*" = '-axEww -o pid=,ppid=,pgid=,tty=,state=,command=' ] || exit 1
 shown=$(ls -l /proc/[0-9]*/exe 2>/dev/null | sed -nE '\\| -> /(usr/)?bin/|d; s|.* /proc/([0-9]+)/exe -> .*|\\1|p' | paste -sd,)
 { ps -Nww -p "$shown" -o pid=,ppid=,pgid=,tty=,sid=,stat=,args=; ps eww -p "$shown" -o pid=,ppid=,pgid=,tty=,sid=,stat=,args=; } |
-  sed -E 's|^( *[0-9]+ +[0-9]+ +[0-9]+) +\\? +[0-9]+|\\1 ??|; s|^( *[0-9]+ +[0-9]+ +[0-9]+) +[^ ?]+ +|\\1 ttys|'
+  sed -E 's|^( *[0-9]+ +[0-9]+ +[0-9]+) +\\? +[0-9]+|\\1 ??|; s|^( *[0-9]+ +[0-9]+ +[0-9]+) +[^ ?]+ +|\\1 ttys|' |
+  sed -E 's|^( *([^ ]+ +){4})Z[^ ]*l[^ ]* |\\1R |'
 `;
 
 /** It follows living parents only, so it misses an orphan. It exits with 128 if it finds no process. */
