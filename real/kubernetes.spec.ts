@@ -71,6 +71,7 @@ test('a pod that fits no node says why on the card, and Stop removes its Job', a
   await app.send('Add a note');
   const card = await openCard(app, 'Write it');
   await expect(card).toContainText(/Waiting for a node: .*Insufficient cpu/);
+  await expect(card.getByText('Waiting', { exact: true })).toBeVisible();
   // A real model is slower than the scheduler, so the cause must outlast the start of the first call.
   reply.open();
   await expect(card).toContainText(/Waiting for a node: .*Latest tool calls.*echo Noted/s);

@@ -3,7 +3,7 @@ import { isActive, isVerifying, type Run, type RunState, WAIT_WORDS } from '../.
 import { oneLine } from '../../../src-shared/text';
 import { RETURNED } from '../../review/landing-view';
 
-/** A running run shows as waiting for a command's turn or for its subagents, and as landing in the merge queue. */
+/** A running run shows as waiting for a command's turn, a machine or its subagents, and as landing in the merge queue. */
 export type ShownState = RunState | 'waiting' | 'landing';
 
 export const STATE_WORDS: Record<ShownState, string> = {
@@ -21,7 +21,7 @@ const CHARACTERS_PER_TOKEN = 4;
 
 export function shownState(run: Run): ShownState {
   if (run.state === 'running' && (run.queue || isVerifying(run))) return 'landing';
-  return run.waiting || run.delegating?.length ? 'waiting' : run.state;
+  return run.waiting || run.machineWait || run.delegating?.length ? 'waiting' : run.state;
 }
 
 /** Returns how long the run has worked, in milliseconds. Its own and its commands' time in a queue does not count. */
