@@ -170,7 +170,7 @@ export function sharedScenes(current: () => Remote): void {
 
     await row(app, 'From the window').first().click();
     const card = await openCard(app, 'Write and serve');
-    await expect(card).toContainText(/Aborted.*Interrupted/);
+    await expect(card).toContainText(/Aborted.*Interrupted.*Some of its work may not have come back/s);
     await app.button('Land', card).click();
     await expect.poll(() => app.read('kept.txt')).toBe('Kept\n');
 

@@ -102,13 +102,21 @@ async function saveUnsaved(journal: Journal, project: OpenProject): Promise<void
 
 /** Saves a worktree's files as its run's change. If anything fails, the worktree is kept for a later try. */
 async function save(journal: Journal, project: OpenProject, { runId, worktreeId }: Taken, start: Start): Promise<void> {
+  const run = journal.run(runId);
+  const unfetched =
+    isActive(run) && run.machine ? `Muster was interrupted while it worked on ${run.machine}.` : undefined;
   try {
     await using worktree = await project.folder().reclaim(worktreeId, start.tree);
     if (worktree) {
       // Until a capture has succeeded, the worktree is the only copy of the work.
       worktree.keep();
       await project.mount(worktree);
-      await saveChanges({ journal, project }, runId, { worktree, start });
+      await saveChanges(
+        { journal, project },
+        runId,
+        { worktree, start },
+        { capture: async (written) => ({ ...(await worktree.capture(written)), unfetched }) },
+      );
       return;
     }
   } catch (error) {
