@@ -59,6 +59,8 @@ export interface LandOptions {
   side?: 'ours' | 'theirs';
   /** The only files in which `side` may settle a conflict. */
   settles?: readonly string[];
+  /** Lets files with an unresolved conflict be written, for a worktree in which that conflict is being settled. */
+  allowsMarkers?: boolean;
   /** Runs in the queue on a clean merge, with the folder before and after. It returns the tree to apply, or null to refuse. */
   check?(merged: MergedInSteps): Promise<Tree | null>;
   /**

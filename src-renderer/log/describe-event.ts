@@ -102,6 +102,10 @@ export function describeEvent(event: LogEvent, usesMachines = false): LogLine {
       return { title: `Waited ${formatDuration(event.ms)}, which does not count against its time` };
     case 'machine_waiting':
       return { title: event.cause ?? 'No longer waiting for its machine' };
+    case 'files_refused':
+      return event.paths.length > 0
+        ? line('Cannot be fetched', event.paths.join(', '))
+        : { title: 'All of its files can be fetched' };
     case 'job_ended':
       return line(`Job ${event.job} ended`, event.exitCode === null ? '' : `Exit code: ${event.exitCode}`);
     case 'compacted':

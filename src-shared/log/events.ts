@@ -78,6 +78,8 @@ const startSchema = z.object({
   head: z.string().optional(),
   /** `base` without what the set-up command wrote. */
   beforeSetUp: z.string().optional(),
+  /** The set-up command that ran in this worktree, if it succeeded. */
+  setupCommand: z.string().optional(),
 });
 export type Start = z.infer<typeof startSchema>;
 
@@ -157,6 +159,8 @@ export const eventBodySchema = z.discriminatedUnion('type', [
   event('command_waited', { runId: subagent, ms: z.number() }),
   /** The run waits for another machine, as for a pod or a connection. With a `cause` of null, that wait is over. */
   event('machine_waiting', { runId: subagent, cause: z.string().nullable() }),
+  /** The files of the run's work that cannot be fetched from its machine just now. A long list is cut short. */
+  event('files_refused', { runId: subagent, paths: z.array(z.string()) }),
   /** A background job ended by itself. */
   event('job_ended', {
     runId: anyRun,

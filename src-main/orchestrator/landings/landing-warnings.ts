@@ -2,13 +2,20 @@ import { existsSync } from 'node:fs';
 import { takesBackWarning } from '../../../src-shared/log/landing-states';
 import type { Run } from '../../../src-shared/log/runs';
 import { hasToolset } from '../../../src-shared/settings/toolsets';
-import { oneLine } from '../../../src-shared/text';
+import { listSome, oneLine } from '../../../src-shared/text';
 import { DETACHED } from '../../worktrees/git/head';
+import type { Journal } from '../conversation/journal';
 import type { OpenProject } from '../projects/open-project';
+import { leftBehind } from '../runs/work/refused-files';
 import type { Workspaces } from '../runs/work/workspaces';
 
 /** Returns why only the user may land this work now. Work for a parent's worktree is judged with the parent's. */
-export async function warningOf(project: OpenProject, workspaces: Workspaces, run: Run): Promise<string | undefined> {
+export async function warningOf(
+  journal: Journal,
+  project: OpenProject,
+  workspaces: Workspaces,
+  run: Run,
+): Promise<string | undefined> {
   const { change } = run;
   if (!change || workspaces.destinationOf(run) !== null) return undefined;
   const head = change.branch === undefined ? undefined : await project.folder().head();
@@ -30,7 +37,11 @@ export async function warningOf(project: OpenProject, workspaces: Workspaces, ru
     run.outside &&
     !hasToolset(run.tools, 'write') &&
     `${run.outside.name} was not allowed to change files, and has changed these.`;
-  return [unasked, takesBackWarning(change), moved, away, submodules].filter(Boolean).join(' ') || undefined;
+  const refused = leftBehind(journal, run);
+  const partial =
+    refused.length > 0 &&
+    `It may not be whole, because ${listSome(refused)} could not be fetched from another machine.`;
+  return [unasked, takesBackWarning(change), partial, moved, away, submodules].filter(Boolean).join(' ') || undefined;
 }
 
 export function nameOfBranch(branch: string): string {

@@ -96,7 +96,7 @@ export async function tryLanding(
   const requireNoWarning = async (): Promise<void> => {
     const warnings = new Map<string, string>();
     for (const run of request.ignoresWarnings ? [] : runs) {
-      const warning = await warningOf(project, workspaces, run);
+      const warning = await warningOf(journal, project, workspaces, run);
       if (warning && warning !== request.accepted) warnings.set(run.id, warning);
     }
     if (warnings.size > 0) throw new Warned(warnings);

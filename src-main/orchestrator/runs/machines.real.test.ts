@@ -263,6 +263,51 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
     expect(textOf(app.requestsOf('one').at(-1))).toContain('may have run in part or in full, and was not run again');
   });
 
+  test.each(['Resume', 'a restart'])('wait for the user if half of a move was refused, after %s', async (cause) => {
+    const move = runs('mv tools moved; ln -sf /bin/sh moved/shell');
+    const between = cause === 'Resume' ? 'did' : runs('echo begun; sleep 1000');
+    const app = await onBox(
+      { main: [delegates([{ goal: 'one' }]), 'done'], one: [move, between, runs('ls moved'), 'did'] },
+      { files: { 'tools/shell': 'mine\n', 'tools/notes': 'notes\n' } },
+    );
+    await app.send();
+    if (cause === 'Resume') await app.conversation.idle().then(() => app.resume('one'));
+    else await app.shown('one', 'begun').then(() => app.box.reboot());
+    await app.conversation.idle();
+    expect(app.run('one')).toMatchObject({
+      state: 'completed',
+      landing: { state: 'pending', warning: expect.stringContaining('moved/shell could not be fetched') },
+    });
+    expect(textOf(app.requestsOf('one').at(-1))).toContain('What you wrote to moved/shell could not be fetched');
+    expect(app.read('tools/shell')).toBe('mine\n');
+
+    await app.land(['one']);
+    expect([app.read('tools/shell'), app.read('moved/notes')]).toEqual([null, 'notes\n']);
+  });
+
+  test('land by themselves once they have deleted a file that was refused', async () => {
+    const app = await onBox({
+      main: [delegates([{ goal: 'one' }]), 'done'],
+      one: [runs('echo >a; ln -s /bin/sh shell'), runs('rm shell'), 'did'],
+    });
+    await app.turn();
+    expect(app.run('one').landing.state).toBe('landed');
+  });
+
+  test('keep their edit to a file that the set-up command writes again after a restart', async () => {
+    const app = await onBox({
+      main: [delegates([{ goal: 'one' }]), 'done'],
+      one: [runs('echo mine >>made'), runs('echo begun; sleep 1000'), runs('cp made copy'), 'did'],
+    });
+    app.write({ made: 'made\n' });
+    app.setProject('setupCommand', 'echo made >made');
+    await app.send();
+    await app.shown('one', 'begun');
+    await app.box.reboot();
+    await app.conversation.idle();
+    expect([app.read('made'), app.read('copy')]).toEqual(['made\nmine\n', 'made\nmine\n']);
+  });
+
   test('leave no process after a Stop, and keep what the stopped command wrote', async () => {
     const stubborn = stubbornProcesses();
     const app = await onBox({

@@ -35,6 +35,8 @@ export interface RemoteWorkspace extends Workspace {
   folder: Folder;
   /** Marks that the run begins, so that a file which was refused before is not missed in its work. */
   begin(): void;
+  /** Tells the listener which files of the work cannot be fetched, whenever that changes. */
+  watchRefused(listener: (paths: string[]) => void): void;
   /** Sends the machine a folder that has been put in the mirror, by its path from the folder that the run works in. */
   sendFolder(this: void, path: string): Promise<void>;
 }
@@ -89,6 +91,7 @@ export async function remoteWorkspace(
     capture: (written) => capture(worktree, sync, written.map(fromRoot)),
     folder: syncedFolder(worktree, sync, fromRoot),
     begin: () => sync.mirror.forgiveRefused(),
+    watchRefused: (listener) => sync.watchRefused((paths) => listener(paths.map((path) => shown(shipping, path)))),
     sendFolder: (path) => sendLoose(worktree, sync, [fromRoot(path)]),
     [Symbol.asyncDispose]: () => held.disposeAsync(),
   };

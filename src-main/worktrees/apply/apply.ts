@@ -188,7 +188,7 @@ export async function apply(
   change: MergedInSteps,
   id: string,
   signal: AbortSignal,
-  isUndo = false,
+  { isUndo = false, allowsMarkers = false } = {},
 ): Promise<Applied> {
   const { home } = store;
   const applied = { base: change.base, result: change.result };
@@ -220,7 +220,8 @@ export async function apply(
     // Once a file is replaced, the store has the only copy of what it held.
     await Promise.all([store.sync(), home.syncLog()]);
     signal.throwIfAborted();
-    if (marked.length > 0) return await abandon(home, pending).then(() => ({ kind: 'marked', paths: marked }));
+    if (marked.length > 0 && !allowsMarkers)
+      return await abandon(home, pending).then(() => ({ kind: 'marked', paths: marked }));
     const swapping: PendingLanding = { ...pending, state: 'swapping' };
     await commitPending(home, swapping);
     writeFileSync(pendingCopyIn(stagingDirOf(pending)), JSON.stringify(swapping));

@@ -111,12 +111,16 @@ async function mergeSteps(
 async function writeSteps(
   folder: ManagedFolder,
   merged: MergedInSteps,
-  { id, signal }: LandOptions,
+  { id, signal, allowsMarkers }: LandOptions,
   isUndo: boolean,
 ): Promise<Applied> {
   await untilAwake(signal);
   const name = typeof id === 'string' ? id : await id(merged);
-  return withFiles(folder, () => apply(folder.store, folder.layout, merged, name, signal, isUndo), signal);
+  return withFiles(
+    folder,
+    () => apply(folder.store, folder.layout, merged, name, signal, { isUndo, allowsMarkers }),
+    signal,
+  );
 }
 
 async function landNow(folder: ManagedFolder, given: readonly Step[], options: LandOptions): Promise<LandOutcome> {

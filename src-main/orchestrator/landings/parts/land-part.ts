@@ -48,14 +48,14 @@ export async function landPart(uses: Uses, run: Run, split: Split, request: Land
   const shown = [...(landing.conflicts ?? []), ...(landing.selected?.conflicts ?? [])];
   const asPart = { ...run, change: split.part, landing: { ...landing, conflicts: shown.length ? shown : undefined } };
   journal.append({ type: 'run_activity', runId: run.id, activity: 'landing' });
-  const wasWarned = landing.warning === (await warningOf(project, workspaces, run));
-  const accepted = wasWarned ? await warningOf(project, workspaces, asPart) : undefined;
+  const wasWarned = landing.warning === (await warningOf(journal, project, workspaces, run));
+  const accepted = wasWarned ? await warningOf(journal, project, workspaces, asPart) : undefined;
 
   const tried = await queue.take(asPart, { ...request, accepted, split });
   const outcome = outcomeOf(tried);
   if (!outcome) return;
   const isWarned = tried.outcome.kind === 'waits' && tried.outcome.warnings !== undefined;
-  const warning = isWarned ? await warningOf(project, workspaces, run) : landing.warning;
+  const warning = isWarned ? await warningOf(journal, project, workspaces, run) : landing.warning;
   const selected = { ...split.selection, ...outcome };
   logMoves(journal, [{ runId: run.id, landing: { ...landing, warning, selected } }]);
 }

@@ -100,13 +100,13 @@ export class VerifyAhead {
   }
 
   async #try(convoy: readonly Waiter[], convoys: Convoys<Waiter>): Promise<void> {
-    const { project, workspaces, gate } = this.#uses;
+    const { journal, project, workspaces, gate } = this.#uses;
     const commands = project.commands();
     if (!commands) return convoy.forEach((waiter) => this.#drop(waiter));
     // A failure on another branch is not for the run to fix.
     const head = await project.folder().head();
     for (const waiter of convoy.filter(({ run }) => head !== (run.change?.branch ?? head)))
-      this.#record(waiter, { state: 'pending', warning: await warningOf(project, workspaces, waiter.run) });
+      this.#record(waiter, { state: 'pending', warning: await warningOf(journal, project, workspaces, waiter.run) });
 
     const { members, merged } = await this.#merge(convoy.filter((waiter) => this.#waiting.has(waiter)));
     if (!merged) return;

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Start } from '../../../../src-shared/log/events';
-import { changesFiles } from '../../../../src-shared/settings/toolsets';
-import { cutMiddle, listSome } from '../../../../src-shared/text';
+import { listSome } from '../../../../src-shared/text';
 import { paced } from '../../../common/pacing';
 import { Ending } from '../../../loop/run';
 import type { SpawnedProgram } from '../../../terminals/program';
@@ -18,7 +17,8 @@ import { reworkOf } from '../rework';
 import { CommandWaits } from './command-waits';
 import { type Elsewhere, whereToWork } from './elsewhere';
 import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept, wasJustDropped } from './kept-work';
-import { setUp } from './project-commands';
+import { lastRefused } from './refused-files';
+import { setUpRun } from './run-set-up';
 import { saveChanges } from './save-changes';
 import { type Held, usersWorkWatcher } from './users-work';
 import type { OpenWorkspace, WorkspaceFactory } from './workspace-factory';
@@ -203,9 +203,11 @@ export class RunWorkspace implements Workspace {
     this.#hasFolder.resolve();
     try {
       const head = earlier?.head ?? opened.worktree.head ?? start.head;
-      const ready = await this.#setUp(opened, { ...start, head, beforeSetUp: earlier?.beforeSetUp }, kept !== null);
+      const job = { journal, project, runId: this.#runId, opened, signal: this.#signal, queueing: this.waits.queueing };
+      const ready = await setUpRun(job, { ...start, head, beforeSetUp: earlier?.beforeSetUp }, kept !== null);
       journal.append({ type: 'worktree_taken', runId: this.#runId, worktreeId: opened.worktree.id, start: ready });
       this.#opened = { ...opened, start: ready };
+      opened.remote?.watchRefused((paths) => journal.append({ type: 'files_refused', runId: this.#runId, paths }));
       this.#tellWhatIsMissing(opened.worktree);
       return opened;
     } catch (error) {
@@ -235,6 +237,7 @@ export class RunWorkspace implements Workspace {
     const { journal } = this.#uses;
     const { change, evidence } = journal.run(this.#runId);
     const unsaved = keptWorktree(journal, this.#runId) ? [] : (change?.unsaved ?? []);
+    const refused = lastRefused(journal, this.#runId);
     this.#tell(
       wasJustDropped(journal, this.#runId) &&
         "The user dropped your earlier work, with any stashes and branches. You have the project's files as they are now.",
@@ -243,6 +246,8 @@ export class RunWorkspace implements Workspace {
       change?.generated !== undefined &&
         !this.#mayHaveGenerated() &&
         'The ignored files that you had generated were not sent to this machine.',
+      refused.length > 0 &&
+        `What you wrote to ${listSome(refused, 12)} could not be fetched from the machine, and is gone. Say so in your summary.`,
       unsaved.length > 0 &&
         `What you had built or installed in ${listSome(unsaved, 12)} is gone, so do that again if you need it.`,
     );
@@ -270,31 +275,5 @@ export class RunWorkspace implements Workspace {
     const text = lines.filter((line) => line !== false).join('\n');
     if (text && !journal.run(this.#runId).sealedFiles)
       journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
-  }
-
-  /** Runs the set-up command. What the command writes is not the run's work, so it is added to the base. */
-  async #setUp(opened: OpenWorkspace, start: Start, isKept: boolean): Promise<Start> {
-    const { journal, project } = this.#uses;
-    const command = project.setupCommand();
-    // A reviewer, or an outside agent that only reads, has no use for what the command would install.
-    const { reviews, isolation, tools } = journal.run(this.#runId);
-    if (!command || reviews || (isolation && !changesFiles(tools))) return start;
-    journal.append({ type: 'run_activity', runId: this.#runId, activity: `setting up: ${command}` });
-    const { ok, output } = await setUp(opened.terminal, command, this.#signal, this.waits.queueing);
-    if (!ok) {
-      journal.warn(
-        this.#runId,
-        `The set-up command (${command}) failed. Its output is in this run's transcript.`,
-        'project',
-      );
-      const text = `The project's set-up command, ${command}, failed in your folder:\n${cutMiddle(output, 4000)}`;
-      journal.append({ type: 'message', runId: this.#runId, origin: 'notice', text });
-    }
-    opened.remote?.begin();
-    // A kept worktree holds work that is in no tree, and that must not join the base.
-    if (isKept) return start;
-    const tree = await opened.worktree.begin();
-    const base = await project.folder().merge(start.base, { base: start.tree, result: tree });
-    return base.conflicts.length ? start : { ...start, base: base.tree, beforeSetUp: start.beforeSetUp ?? start.base };
   }
 }

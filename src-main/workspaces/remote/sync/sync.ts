@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Change } from '../../../../src-shared/log/changes';
 import { batched } from '../../../common/batched';
 import { pacedEach } from '../../../common/pacing';
@@ -20,6 +21,7 @@ const SMALL_BYTES = 2 ** 20;
 /** An ignored folder with this many changed files is no longer looked through. Each such folder slows every look. */
 const PRUNED = { fromFiles: 50, mostFolders: 200 };
 const MOST_NEWLY_IGNORED = 2000;
+const MOST_NAMED = 20;
 
 /** Changed files, by the ignored path that they are at or below. */
 type Groups = ReadonlyMap<GitPath, readonly Entry[]>;
@@ -40,6 +42,7 @@ export class Sync implements AsyncDisposable {
   readonly #news: string[] = [];
   /** Until a program has run, nothing but Muster has touched the files, so there is nothing to fetch. */
   #hasRunPrograms = false;
+  #onRefused: ((lacking: readonly [GitPath, string][]) => void) | undefined;
 
   constructor(site: Site, shipping: Shipping, platform: Platform) {
     this.#site = site;
@@ -113,6 +116,15 @@ export class Sync implements AsyncDisposable {
     return fits;
   }
 
+  /** Tells the listener which files of the work cannot be fetched, whenever that changes. They end with the workspace. */
+  watchRefused(listener: (paths: GitPath[]) => void): void {
+    let known: GitPath[] = [];
+    this.#onRefused = (lacking) => {
+      const paths = lacking.slice(0, MOST_NAMED).map(([path]) => path);
+      if (!isDeepStrictEqual(paths, known)) listener((known = paths));
+    };
+  }
+
   /** Returns what the run has not been told yet about files that will not come back. */
   news(): string[] {
     return this.#news.splice(0);
@@ -123,7 +135,7 @@ export class Sync implements AsyncDisposable {
    * them, beside those that were `written`. `lacking` has a phrase for each file of it that could not be fetched.
    */
   async finish(written: readonly GitPath[]): Promise<{ kept: GitPath[]; lacking: string[] }> {
-    const { owed, elsewhere, refused } = this.mirror;
+    const { owed, elsewhere } = this.mirror;
     let kept: Entry[] = [];
     const take = async ({ listed }: Reply): Promise<void> => void (kept = readEntries(listed));
     if (this.#hasRunPrograms)
@@ -133,8 +145,9 @@ export class Sync implements AsyncDisposable {
     for (const path of written) if (isUnder(path, elsewhere)) await this.show(path, false);
 
     const wanted = new Set([...written, ...kept.map(({ path }) => path)]);
-    const missing = [...refused, ...owed.keys().map((path): [GitPath, string] => [path, 'could not be read'])];
+    const missing = this.#missing();
     const lacking = new Set([...missing.filter(([path]) => wanted.has(path)), ...(await this.#ofWork(missing))]);
+    this.#onRefused?.([...lacking]);
     return { kept: [...wanted], lacking: [...lacking].map(([path, why]) => `${toText(path)} ${why}`) };
   }
 
@@ -167,14 +180,22 @@ export class Sync implements AsyncDisposable {
       if (rules.length === 0) this.#leaveThere(ignored);
       await this.#fetch(rules.length > 0 ? rules : wanted);
     }
+    const lacking = await this.#ofWork(this.#missing());
+    this.#onRefused?.(lacking);
     await mirror.finishDeleting();
-    const fresh = [...mirror.refused].filter(([path]) => !this.#told.has(path));
+    const fresh = lacking.filter(([path]) => mirror.refused.has(path) && !this.#told.has(path));
     for (const [path] of fresh) this.#told.add(path);
-    for (const [path, why] of (await this.#ofWork(fresh)).slice(0, 10))
+    for (const [path, why] of fresh.slice(0, 10))
       this.#news.push(
         `${toText(path)} ${why}, so it cannot come back as part of your work. Delete it, or have git ignore it.`,
       );
   });
+
+  #missing(): [GitPath, string][] {
+    const { refused, owed } = this.mirror;
+    const unread = [...owed.values()].filter((entry) => !this.#isDue(entry));
+    return [...refused, ...unread.map(({ path }): [GitPath, string] => [path, 'could not be read'])];
+  }
 
   #isDue(entry: Entry): boolean {
     return !this.#unread.has(entry);
