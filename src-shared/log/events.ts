@@ -78,8 +78,6 @@ const startSchema = z.object({
   head: z.string().optional(),
   /** `base` without what the set-up command wrote. */
   beforeSetUp: z.string().optional(),
-  /** The set-up command that ran in this worktree, if it succeeded. */
-  setupCommand: z.string().optional(),
 });
 export type Start = z.infer<typeof startSchema>;
 

@@ -285,6 +285,23 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
     expect([app.read('tools/shell'), app.read('moved/notes')]).toEqual([null, 'notes\n']);
   });
 
+  test.each(['discard', 'undo'])('wait again if a follow-up brings back such work after a %s', async (action) => {
+    const app = await onBox({
+      main: [delegates([{ goal: 'one' }]), 'done'],
+      one: [runs('echo >a; ln -s /bin/sh shell'), 'did', runs('echo >b'), 'did'],
+    });
+    await app.turn();
+    // The first try shows the warning, and the second accepts it.
+    if (action === 'undo') await app.land(['one']).then(() => app.land(['one']));
+    await app[action]('one');
+    await app.message('one', 'Go on');
+    await app.land(['one']);
+    expect(app.run('one').landing).toMatchObject({
+      state: 'pending',
+      warning: expect.stringContaining('shell could not'),
+    });
+  });
+
   test('land by themselves once they have deleted a file that was refused', async () => {
     const app = await onBox({
       main: [delegates([{ goal: 'one' }]), 'done'],

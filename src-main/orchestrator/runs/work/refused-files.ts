@@ -7,17 +7,20 @@ export function lastRefused(journal: Journal, runId: string): string[] {
   return last?.type === 'files_refused' ? last.paths : [];
 }
 
-/** Lists the files that stayed behind in any workspace of the run or of its children, since its work was last settled. */
+/** Lists the files that stayed behind in any workspace of the run or of its children, since its work last landed. */
 export function leftBehind(journal: Journal, run: Run): string[] {
-  const settled = journal
+  // Work that was discarded or undone comes back with a follow-up.
+  const last = journal
     .eventsOf(run.id)
-    .findLast((event) => event.type === 'landing_changed' && ['landed', 'discarded'].includes(event.landing.state));
+    .filter((event) => event.type === 'landing_changed')
+    .findLast(({ landing }) => landing.state === 'landed' || landing.state === 'undone');
+  const since = last?.landing.state === 'landed' ? last.seq : 0;
   const authors = journal.family(run.id).filter(({ id, landed }) => id === run.id || landed.length > 0);
   const paths = authors.flatMap(({ id }) => {
     const events = journal.eventsOf(id).filter(({ type }) => type === 'files_refused' || type === 'worktree_taken');
     // Only a workspace's last list counts, because the run may have deleted a file when it was told.
     return events.flatMap((event, at) =>
-      event.type === 'files_refused' && event.seq > (settled?.seq ?? 0) && events[at + 1]?.type !== 'files_refused'
+      event.type === 'files_refused' && event.seq > since && events[at + 1]?.type !== 'files_refused'
         ? event.paths
         : [],
     );

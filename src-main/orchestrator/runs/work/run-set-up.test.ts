@@ -43,6 +43,7 @@ test('a lock file follows the manifest, even if the set-up command always rewrit
   expect(h.run('a').change.files.map(({ path }) => path)).toEqual(['package.json']);
   await h.message('a', 'Go on');
   expect(h.run('a').change.files.map(({ path }) => path)).toEqual(['package-lock.json', 'package.json']);
+  expect(textOf(h.requestsOf('a').at(-1))).toContain('before your work was put in your folder. package.json changed.');
 });
 
 test('what the set-up command writes for each worktree is new there, and does not land', async () => {
@@ -70,8 +71,42 @@ test('a conflict that is handed back keeps its markers, although the set-up comm
   );
   h.write({ f: 'theirs\n' });
   await h.land(['a']);
-  expect(h.requestsOf('a').at(-1).last.text).toMatch(/<<<<<<<.*theirs.*mine.*>>>>>>>/s);
+  expect(textOf(h.requestsOf('a').at(-1))).toMatch(/<<<<<<<.*\ntheirs\n.*\nmine\n>>>>>>>/s);
   expect(h.run('a').change.files).toMatchObject([{ path: 'f', additions: 1, deletions: 0 }]);
+});
+
+test('code that the run generates lands, even if the set-up command is new or always rewrites it', async () => {
+  const generate = 'cp schema out.gen';
+  const h = await afterFirstStep('false', { schema: 'a\n', 'out.gen': 'a\n' }, 'echo b >>schema', generate);
+  h.setProject('setupCommand', generate);
+  expect(await landedAfterSecondStep(h)).toEqual({ schema: 'a\nb\n', 'out.gen': 'a\nb\n' });
+});
+
+test("after a hand-back the run has the command's output for the user's newer files, and that does not land", async () => {
+  const files = { f: 'f\n', schema: 'a\n', 's.sh': 'echo old\n' };
+  const setup = 'chmod +x s.sh; cp schema out.gen';
+  const h = await afterFirstStep(
+    setup,
+    files,
+    'echo mine >f; echo "cat out.gen" >s.sh',
+    'cp schema out.gen; { echo theirs; ./s.sh; } >f',
+  );
+  h.write({ f: 'theirs\n', schema: 'b\n' });
+  await h.land(['a']);
+  expect(h.run('a').change.files.map(({ path }) => path)).toEqual(['f', 's.sh']);
+  expect(h.run('a').evidence.commands.at(-1).exitCode).toBe(0);
+});
+
+test("the run's own ignore rules and ignored files are as it left them", async () => {
+  const first = 'printf "a.log\\nlocal\\n" >.gitignore; echo built >a.log; echo mine >local; git add -f local';
+  const h = await afterFirstStep('true', { f: 'f\n' }, first, 'cat a.log local >copy; echo more >>a.log');
+  h.setProject('setupCommand', 'echo made >local');
+  expect(await landedAfterSecondStep(h)).toEqual({
+    f: 'f\n',
+    '.gitignore': 'a.log\nlocal\n',
+    local: 'mine\n',
+    copy: 'built\nmine\n',
+  });
 });
 
 test('a kept worktree, whose work is saved nowhere else, is not set up again', async () => {

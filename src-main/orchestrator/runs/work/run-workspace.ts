@@ -18,7 +18,7 @@ import { CommandWaits } from './command-waits';
 import { type Elsewhere, whereToWork } from './elsewhere';
 import { dropKept, KEPT_IS_GONE, keptWorktree, savedRepository, startOfKept, wasJustDropped } from './kept-work';
 import { lastRefused } from './refused-files';
-import { setUpRun } from './run-set-up';
+import { planSetUp, setUpRun } from './run-set-up';
 import { saveChanges } from './save-changes';
 import { type Held, usersWorkWatcher } from './users-work';
 import type { OpenWorkspace, WorkspaceFactory } from './workspace-factory';
@@ -183,8 +183,10 @@ export class RunWorkspace implements Workspace {
       .at(-1);
     const repository = savedRepository(journal, this.#runId);
     const { isolation, reviews } = journal.run(this.#runId);
+    const uses = { journal, project, runId: this.#runId };
+    const plan = await planSetUp(uses, start, kept !== null);
     const opened = await factory
-      .open(start.tree, this.#signal, {
+      .open(plan?.tree ?? start.tree, this.#signal, {
         ...(this.#elsewhere && whereToWork(journal, this.#runId, this.#elsewhere, this.waits)),
         kept: kept?.worktree,
         runsCommands: isolation !== null || (!reviews && Boolean(project.setupCommand())),
@@ -203,8 +205,9 @@ export class RunWorkspace implements Workspace {
     this.#hasFolder.resolve();
     try {
       const head = earlier?.head ?? opened.worktree.head ?? start.head;
-      const job = { journal, project, runId: this.#runId, opened, signal: this.#signal, queueing: this.waits.queueing };
-      const ready = await setUpRun(job, { ...start, head, beforeSetUp: earlier?.beforeSetUp }, kept !== null);
+      const job = { ...uses, opened, signal: this.#signal, queueing: this.waits.queueing };
+      const taken = { ...start, head, beforeSetUp: earlier?.beforeSetUp };
+      const ready = plan ? await setUpRun(job, plan, taken) : taken;
       journal.append({ type: 'worktree_taken', runId: this.#runId, worktreeId: opened.worktree.id, start: ready });
       this.#opened = { ...opened, start: ready };
       opened.remote?.watchRefused((paths) => journal.append({ type: 'files_refused', runId: this.#runId, paths }));

@@ -187,7 +187,7 @@ export class Sync implements AsyncDisposable {
     for (const [path] of fresh) this.#told.add(path);
     for (const [path, why] of fresh.slice(0, 10))
       this.#news.push(
-        `${toText(path)} ${why}, so it cannot come back as part of your work. Delete it, or have git ignore it.`,
+        `${toText(path)} ${why}, so it cannot come back as part of your work. If you moved it, move it back, or the user's file would only be deleted. Otherwise delete it, or have git ignore it.`,
       );
   });
 
