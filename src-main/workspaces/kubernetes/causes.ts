@@ -1,3 +1,4 @@
+import { oneLine } from '../../../src-shared/text';
 import type { Condition, Container, ContainerStatus, Job, Pod } from './objects';
 import type { JobState } from './tracker';
 
@@ -137,8 +138,7 @@ function holding(conditions: Condition[] | undefined, ...types: string[]): Condi
 }
 
 function card(words: string, detail: string | undefined): string {
-  const line = detail ? `${words}: ${detail.trim().replaceAll(/\s+/g, ' ')}` : words;
-  return line.length > CARD_LENGTH ? `${line.slice(0, CARD_LENGTH - 1)}…` : line;
+  return oneLine(detail ? `${words}: ${detail}` : words, CARD_LENGTH);
 }
 
 function sentence(text: string): string {

@@ -4,6 +4,7 @@ import { codeOf, messageOf, ProblemError } from '../../../src-shared/problem';
 import { abortable } from '../../common/abortable';
 import { loginEnvironmentLoaded, userEnvironment } from '../../terminals/login-environment';
 import { chooseContext, mergeKubeconfigs, readKubeconfigs } from './kubeconfig';
+import { SharedAnswer } from './shared-answer';
 
 const FRESH_MS = 1000;
 const PLUGIN_TIMEOUT_MS = 30_000;
@@ -19,8 +20,8 @@ export class Credentials implements Disposable {
   readonly #context: string | null;
   /** An idle connection is soon closed, since one that has slept with the laptop would only time out. */
   readonly #agent = new Agent({ keepAlive: true, timeout: 5000 });
+  readonly #access = new SharedAnswer(FRESH_MS, () => this.#read());
   #loaded: { key: string; config: KubeConfig; current: string } | null = null;
-  #latest: { access: Promise<Access>; until: number } | null = null;
   #holders = 0;
   #heldContext: string | null = null;
 
@@ -30,20 +31,12 @@ export class Credentials implements Disposable {
 
   /** Callers share one reading, so that a hundred runs do not start a hundred credential plugins. */
   get(): Promise<Access> {
-    if (this.#latest && performance.now() < this.#latest.until) return this.#latest.access;
-    const latest = { access: this.#read(), until: Infinity };
-    this.#latest = latest;
-    latest.access.then(
-      () => (latest.until = performance.now() + FRESH_MS),
-      () => (latest.until = 0),
-    );
-    return latest.access;
+    return this.#access.get();
   }
 
   /** Forgets credentials that the server has refused, so that a plugin is asked again. */
   forget(): void {
-    if (this.#latest?.until === Infinity) return;
-    this.#latest = this.#loaded = null;
+    if (this.#access.forget()) this.#loaded = null;
   }
 
   /** Keeps to the present context while a Job exists, which could not be found if the user switched to another. */

@@ -8,6 +8,7 @@ import { ownedBy, planJob } from './job';
 import { JobHost } from './job-host';
 import type { Job } from './objects';
 import type { Pods } from './pods';
+import { SharedAnswer } from './shared-answer';
 import { Tracker } from './tracker';
 import { checkUsable } from './usable';
 
@@ -19,21 +20,14 @@ export function openPods(settings: KubernetesSettings, owner: string): Pods {
   const api = new Api(credentials, settings.namespace);
   const tracker = new Tracker(api, owner);
   const hosts = new Set<JobHost>();
-  let check: { done: Promise<void>; until: number } | null = null;
+  const usable = new SharedAnswer(USABLE_MS, () =>
+    checkUsable(api, planJob(settings, owner, { sessionId: '0', runId: null })),
+  );
   let isClosed = false;
 
   return {
     async requireUsable(signal) {
-      if (!check || performance.now() >= check.until) {
-        const sample = planJob(settings, owner, { sessionId: '0', runId: null });
-        const latest = { done: checkUsable(api, sample), until: Infinity };
-        check = latest;
-        latest.done.then(
-          () => (latest.until = performance.now() + USABLE_MS),
-          () => (latest.until = 0),
-        );
-      }
-      await abortable(check.done, signal);
+      await abortable(usable.get(), signal);
     },
 
     async start(request) {
