@@ -17,6 +17,21 @@ async function onBox(script, { sshd = {}, box = {}, machines = ['box'], ...optio
   return { ...app, box: server };
 }
 
+/** A run has copied a secret on this computer, and will take its next step on the other machine. */
+async function afterCopyingSecretHere() {
+  const app = await onBox(
+    {
+      main: [delegates([{ goal: 'one' }]), 'done'],
+      one: [runs('cp .env .env.test'), 'did', runs('ls -A | grep env'), 'did'],
+    },
+    { machines: ['local'], files: { '.gitignore': '.env*\n', '.worktreeinclude': '.env\n' } },
+  );
+  app.write({ '.env': 'KEY=made-up\n' });
+  await app.turn();
+  app.setProject('machines', ['box']);
+  return app;
+}
+
 describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
   test('work there from the uncommitted files, are verified there, and land here', async () => {
     const app = await onBox({
@@ -169,16 +184,7 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
   });
 
   test('are not sent the ignored files that they wrote while they worked on this computer', async () => {
-    const app = await onBox(
-      {
-        main: [delegates([{ goal: 'one' }]), 'done'],
-        one: [runs('cp .env .env.test'), 'did', runs('ls -A | grep env'), 'did'],
-      },
-      { machines: ['local'], files: { '.gitignore': '.env*\n', '.worktreeinclude': '.env\n' } },
-    );
-    app.write({ '.env': 'KEY=made-up\n' });
-    await app.turn();
-    app.setProject('machines', ['box']);
+    const app = await afterCopyingSecretHere();
     await app.message('one', 'Go on');
     expect(app.run('one')).toMatchObject({
       machine: 'box',
@@ -187,16 +193,7 @@ describe.runIf(CAN_START_SSHD)('subagents over SSH', () => {
   });
 
   test.each([true, false])('get secrets only if that is still allowed when the files leave: %s', async (isAllowed) => {
-    const app = await onBox(
-      {
-        main: [delegates([{ goal: 'one' }]), 'done'],
-        one: [runs('cp .env .env.test'), 'did', runs('ls -A | grep env'), 'did'],
-      },
-      { machines: ['local'], files: { '.gitignore': '.env*\n', '.worktreeinclude': '.env\n' } },
-    );
-    app.write({ '.env': 'KEY=made-up\n' });
-    await app.turn();
-    app.setProject('machines', ['box']);
+    const app = await afterCopyingSecretHere();
     app.setProject('sendsIncluded', true);
     {
       using _freezing = app.journal.listen(() => app.run('one').spans.length === 2 && app.box.freeze());

@@ -1,10 +1,24 @@
 import type { Run } from '../../../../src-shared/log/runs';
 import type { Journal } from '../../conversation/journal';
 
+interface Refused {
+  seq: number;
+  paths: string[];
+}
+
+/** Returns the last list of each of a run's workspaces, because the run may have deleted a file when it was told. */
+function lastLists(journal: Journal, runId: string): Refused[] {
+  const lists: Refused[] = [];
+  for (const event of journal.eventsOf(runId)) {
+    if (event.type === 'worktree_taken') lists.push({ seq: event.seq, paths: [] });
+    else if (event.type === 'files_refused') lists.splice(-1, 1, event);
+  }
+  return lists;
+}
+
 /** Lists the files of a run's latest workspace on another machine that could not be fetched. */
 export function lastRefused(journal: Journal, runId: string): string[] {
-  const last = journal.eventsOf(runId).findLast(({ type }) => type === 'files_refused' || type === 'worktree_taken');
-  return last?.type === 'files_refused' ? last.paths : [];
+  return lastLists(journal, runId).at(-1)?.paths ?? [];
 }
 
 /** Lists the files that stayed behind in any workspace of the run or of its children, since its work last landed. */
@@ -16,14 +30,6 @@ export function leftBehind(journal: Journal, run: Run): string[] {
     .findLast(({ landing }) => landing.state === 'landed' || landing.state === 'undone');
   const since = last?.landing.state === 'landed' ? last.seq : 0;
   const authors = journal.family(run.id).filter(({ id, landed }) => id === run.id || landed.length > 0);
-  const paths = authors.flatMap(({ id }) => {
-    const events = journal.eventsOf(id).filter(({ type }) => type === 'files_refused' || type === 'worktree_taken');
-    // Only a workspace's last list counts, because the run may have deleted a file when it was told.
-    return events.flatMap((event, at) =>
-      event.type === 'files_refused' && event.seq > since && events[at + 1]?.type !== 'files_refused'
-        ? event.paths
-        : [],
-    );
-  });
-  return [...new Set(paths)];
+  const lists = authors.flatMap(({ id }) => lastLists(journal, id)).filter(({ seq }) => seq > since);
+  return [...new Set(lists.flatMap(({ paths }) => paths))];
 }

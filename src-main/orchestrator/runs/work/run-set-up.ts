@@ -91,11 +91,15 @@ async function runCommand({ journal, runId, opened, signal, queueing }: Job, com
 
 /** Returns the run's change with the command's output on both sides. A file in which the two clash stays the run's. */
 async function withOutput(folder: ProjectFolder, start: Start, made: Change): Promise<Change> {
-  const paths = [...(await folder.merge(start.tree, made)).conflicts, ...start.conflicts];
-  const reversal = { reverses: [{ change: made, paths, followsRenames: false }], restore: paths };
-  const output =
-    paths.length > 0 ? { ...made, result: (await folder.previewReversal(made.result, reversal)).tree } : made;
-  const [base, result] = await Promise.all([folder.merge(start.base, output), folder.merge(start.tree, output)]);
+  let output = made;
+  let result = await folder.merge(start.tree, made);
+  const paths = [...result.conflicts, ...start.conflicts];
+  if (paths.length > 0) {
+    const reversal = { reverses: [{ change: made, paths, followsRenames: false }], restore: paths };
+    output = { ...made, result: (await folder.previewReversal(made.result, reversal)).tree };
+    result = await folder.merge(start.tree, output);
+  }
+  const base = await folder.merge(start.base, output);
   const isClean = base.conflicts.length === 0 && result.conflicts.length === 0;
   return isClean ? { base: base.tree, result: result.tree } : { base: start.base, result: start.tree };
 }
